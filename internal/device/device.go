@@ -1,0 +1,47 @@
+// Package device is the interface between the runtime and whatever runs kernels.
+package device
+
+import (
+	"context"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// Device runs kernels. It may be used from many goroutines.
+type Device interface {
+	Info() Info
+	// Load prepares a kernel. Compiling that depends on the launch is left to Executable.Run.
+	Load(kernel *ir.Kernel, checks check.Level) (Executable, error)
+}
+
+// Executable is a kernel on a device. It may be run from many goroutines at once.
+type Executable interface {
+	// Run checks the launch, chooses its group size if it has none, and runs it to its end, using the calling
+	// thread too. When ctx passes its deadline the launch stops with a timeout finding; when ctx is cancelled it
+	// stops with ctx's error. Findings are not errors, and may come with one.
+	Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error)
+	// Usage is the memory that the kernel's own variables need.
+	Usage() Usage
+	// Release gives back the kernel's code. Launches that are running finish first.
+	Release()
+}
+
+// Lister is an Executable that can show its code for a launch.
+type Lister interface {
+	Assembly(l *launch.Launch) (string, error)
+}
+
+// Info describes a device.
+type Info struct {
+	Name        string // as --device spells it
+	Description string // "AMD EPYC, 2 cores, AVX-512"
+	Threads     int
+	Lanes       int // 32-bit lanes in a vector register
+}
+
+// Usage is the memory that a kernel's own variables need, in bytes.
+type Usage struct {
+	Local, Private int64
+}

@@ -1,0 +1,130 @@
+package ir
+
+import "github.com/kiln/kiln/internal/source"
+
+// Module is a compiled program. It is never changed once a front end has returned it, so launches share it.
+type Module struct {
+	Kernels []*Kernel
+	Funcs   []*Func
+}
+
+// Kernel is a function that can be launched.
+type Kernel struct {
+	Name string
+	// Entry takes no parameters: it reads the arguments through OpInput and through its Params' objects.
+	Entry      *Func
+	Params     []Param
+	GroupSize  [3]uint64 // from reqd_work_group_size; zero when any will do
+	Attributes string    // as CL_KERNEL_ATTRIBUTES gives them
+	Pos        source.Pos
+}
+
+// ParamKind says what sort of argument a parameter takes.
+type ParamKind uint8
+
+// The kinds of kernel parameter.
+const (
+	ParamValue  ParamKind = iota // a scalar, vector or struct
+	ParamBuffer                  // a global or constant pointer
+	ParamLocal                   // a local pointer
+	ParamImage
+	ParamSampler
+)
+
+// Param is a kernel's parameter.
+type Param struct {
+	Name     string
+	Kind     ParamKind
+	TypeName string    // without qualifiers, as CL_KERNEL_ARG_TYPE_NAME gives it: "float4*"
+	Data     *DataType // of the value, or of what the pointer points to; nil for void, images and samplers
+	// Object is the memory behind a pointer or image. A struct has one too, in space Constant, holding its bytes.
+	Object                    *Object
+	Const, Restrict, Volatile bool
+	Image                     ImageKind
+	CanRead, CanWrite         bool // an image's access qualifier
+	Pos                       source.Pos
+}
+
+// DataType describes data well enough to check an argument against it or to build one from text.
+type DataType struct {
+	Name   string // as the source spells it
+	Size   int64
+	Align  int64
+	Scalar string    // of a scalar or a vector's components: "char", "uchar", ... "ulong", "half", "float", "double"
+	Length int       // 1 for a scalar; the components of a vector; the elements of an array
+	Elem   *DataType // of an array
+	Fields []Field   // of a struct or union
+}
+
+// Field is a member of a struct or union.
+type Field struct {
+	Name   string
+	Offset int64
+	Type   *DataType
+}
+
+// Space says who shares an object.
+type Space uint8
+
+// The address spaces.
+const (
+	Private  Space = iota // one for each work-item
+	Local                 // one for each group
+	Global                // one for the launch
+	Constant              // one for the launch; writes to it are dropped
+)
+
+var spaceNames = [...]string{"private", "local", "global", "constant"}
+
+func (s Space) String() string { return spaceNames[s] }
+
+// Object is a piece of memory that pointers stay within: a buffer, an image, an array or a variable.
+// A function's private objects serve all its calls, since there is no recursion.
+type Object struct {
+	Name     string
+	Space    Space
+	Size     int64 // in bytes; not used when IsParam
+	Align    int64
+	ElemSize int64 // the unit in which findings give indices and sizes; 0 for bytes
+	IsParam  bool  // its memory and size come with argument Param
+	Param    int
+	Data     []byte    // the contents of a Constant that is no parameter
+	Pointers []Pointer // the pointers among those contents
+	Pos      source.Pos
+}
+
+// Pointer is a pointer stored in a constant object's contents.
+type Pointer struct {
+	At     int64 // where it is stored
+	To     *Object
+	Offset int64
+}
+
+// Access describes a load, store or atomic. Values may share one, so it is never changed.
+type Access struct {
+	Align  int64   // what the language demands of the address
+	Object *Object // from StageCore on
+	Site   *Site   // where a Checked access reports
+}
+
+// Site is a place where a fault can be met. Package check knows what its details mean and how to word it.
+type Site struct {
+	Kind   string // as findings name it: "out-of-bounds"
+	Pos    source.Pos
+	Object *Object
+	Write  bool
+	Bytes  int64
+	Note   string // a name that the wording needs, such as a sampler's
+}
+
+// Format is the format of an OpPrint.
+type Format struct {
+	Text string
+	Args []FormatArg
+}
+
+// FormatArg is one argument after the format.
+type FormatArg struct {
+	Values int    // how many of the operation's values it takes: 1, a vector's components, or 0 for a string
+	Text   string // a string literal
+}

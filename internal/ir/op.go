@@ -1,0 +1,377 @@
+package ir
+
+// Op is an operation. None has undefined behaviour; Eval gives the result of each arithmetic one.
+// In StageMachine an arithmetic operation works on each lane when its value has Lanes.
+type Op uint8
+
+// The operations. Arguments are in parentheses.
+const (
+	OpInvalid Op = iota
+
+	OpConst   // Imm holds the bits; it belongs to no block. With Lanes, every lane has them. A Ptr constant is null.
+	OpUndef   // any bits, for lanes or paths that are never looked at; it belongs to no block
+	OpCopy    // (x) what Value.ReplaceWith leaves behind, until Func.Cleanup
+	OpPhi     // one argument for each of Block.Preds, at the start of the block
+	OpVarGet  // the current value of Func.Vars[Imm], until PromoteVars
+	OpVarSet  // (x)
+	OpExtract // (tuple) result number Imm; it follows the tuple in the same block
+	OpUninit  // zero, standing for what a variable holds before it is set; Aux is its name
+
+	// Integers wrap. OpAnd, OpOr, OpXor, OpNot, OpEq and OpNe also take Bool.
+	OpAdd
+	OpSub
+	OpMul
+	OpMulHiS // the high half of the full product
+	OpMulHiU
+	OpDivS // x/0 is 0, and the least integer divided by -1 is itself
+	OpDivU
+	OpRemS // x - x/y*y
+	OpRemU
+	OpAnd
+	OpOr
+	OpXor
+	OpNot
+	OpShl // (x, count) both of one type; the count is taken modulo the width, as in the next three
+	OpShrS
+	OpShrU
+	OpRotl
+	OpMinS
+	OpMinU
+	OpMaxS
+	OpMaxU
+	OpAbs
+	OpClz // of zero is the width
+	OpPopcount
+	OpEq
+	OpNe
+	OpLtS
+	OpLeS
+	OpLtU
+	OpLeU
+
+	// Floating point is IEEE 754, rounding to nearest even, with denormals. A NaN result's bits are not fixed.
+	OpFAdd
+	OpFSub
+	OpFMul
+	OpFDiv
+	OpFma // (a, b, c) a*b+c, rounded once
+	OpFNeg
+	OpFAbs
+	OpFMin // a < b ? a : b
+	OpFMax // a > b ? a : b
+	OpSqrt
+	OpRsqrt // 1/sqrt(x) within 2 ulp: the one operation whose result may differ between devices
+	OpFloor
+	OpCeil
+	OpFTrunc
+	OpRint
+	OpFEq
+	OpFNe // true for a NaN, unlike the other three
+	OpFLt
+	OpFLe
+
+	OpSelect      // (bool, then, else) of any type but Tuple
+	OpSExt8       // the low 8 bits of an I32, sign-extended
+	OpSExt16      // the low 16 bits
+	OpSExt        // I32 to I64
+	OpZExt        // I32 to I64
+	OpTrunc       // I64 to I32
+	OpSToF        // either integer type to either float type, as in the next one
+	OpUToF        //
+	OpFToS        // toward zero; NaN and what does not fit give the least integer
+	OpFToU        // x >= 2^(w-1) ? FToS(x-2^(w-1)) ^ 1<<(w-1) : FToS(x), for the result's width w
+	OpFConvert    // F32 to F64 or back
+	OpBitcast     // between the integer and float types of one size
+	OpHalfToFloat // the low 16 bits of an I32 to F32
+	OpFloatToHalf // F32 to the low 16 bits of an I32, the others zero
+
+	OpInput    // a number that the launch gives; Imm is a packed Input
+	OpGlobalID // I64, in dimension Imm, with the offset added
+	OpLocalID  // I64, in dimension Imm
+	OpGroupID  // I64, in dimension Imm
+
+	// Accesses take a Ptr in StageFront. In StageCore they take an I64 byte offset into Access.Object.
+	// Aux is an *Access. Any alignment works.
+	OpLoad    // (place) a Tuple of Count adjacent values of form Mem
+	OpStore   // (place, values...) Count adjacent values of form Mem
+	OpAtomic  // (place, x) or, for AtomicCmpXchg, (place, expected, x): the old value. The offset is rounded down to Mem's size.
+	OpFence   // orders this work-item's accesses as other groups see them
+	OpBarrier // (I32 fence flags: 1 local, 2 global)
+	OpPrint   // (values...) Aux is a *Format
+	OpFault   // (bool, integer details...) records a fault at Aux, a *Site, if the condition holds
+
+	// Only in StageFront.
+	OpParam      // parameter Imm of the function, in its entry block
+	OpCall       // (arguments...) Aux is a *Func; a Tuple of its results
+	OpAddress    // a Ptr to the start of Aux, an *Object. An image is passed around as such a Ptr, a sampler as an I32.
+	OpPtrAdd     // (ptr, I64 bytes)
+	OpPtrField   // (ptr) the same pointer, entering an array of Imm bytes that is a struct's field or a row; Aux is its name
+	OpPtrToInt   // (ptr) 64 bits that still name the object; pointers are compared and subtracted through it
+	OpIntToPtr   // (I64)
+	OpImageInfo  // (image) an I32; Imm is the InputKind, from InputImageWidth on
+	OpImageRead  // (image, sampler, coordinates...) a Tuple of four; coordinates are all I32 or all F32; Aux is an *ImageAccess
+	OpImageWrite // (image, I32 coordinates..., four values) Aux is an *ImageAccess
+
+	// Only while the lanes pass builds a group's code.
+	OpLane   // I32: how far this lane is from the first of its batch, in dimension Imm
+	OpEnable // (bool) from here on, these lanes hold work-items
+	OpAny    // (bool) whether it holds in any active lane. In StageMachine: in any lane of the mask.
+	OpNever  // false, which no pass may know: the way out of a loop that has none
+	OpPoll   // stops the launch here if it was cancelled
+
+	// Only in StageMachine. A vector fills one register: Lanes is C for 32-bit types and C/2 for 64-bit ones.
+	// A 32-bit vector of C/2 lanes exists only on its way to or from a 64-bit one. A Bool with Lanes is a mask
+	// for the vectors that fill a register with that many lanes.
+	OpFrame         // I64: the address of the frame, the block of memory that the code was called with
+	OpFixed         // the scalar at byte Imm of the frame, which does not change during a call
+	OpVector        // a constant; Aux is a []uint64 with each lane's bits
+	OpSplat         // (scalar) in every lane; Bool too
+	OpGetLane       // (vector) lane Imm; not Bool
+	OpBuild         // (one scalar for each lane) not Bool
+	OpHalf          // (C lanes) the low (Imm 0) or high (Imm 1) C/2 lanes; 32-bit types and Bool
+	OpConcat        // (low, high) the reverse of OpHalf
+	OpShuffle       // (a, b) Aux is a []uint64: lane i is lane Aux[i] of a followed by b
+	OpAll           // (mask) a scalar Bool
+	OpMaskBits      // (mask) a scalar I32 with lane i in bit i
+	OpAndNot        // (a, b) a &^ b
+	OpMulWideU      // (I64, I64) the product of their low 32 bits, unsigned
+	OpRsqrtEstimate // F32, to Target.EstimateBits; denormals may count as zero
+	// The address is base + index*Scale + int32(Imm), where base and index are I64 scalars and Scale is 1, 2, 4 or 8.
+	// A lane that a mask turns off touches no memory and reads zero.
+	OpRead      // (base, index[, mask]) a scalar, or Lanes adjacent values, of form Mem
+	OpReadSplat // (base, index) one value of form Mem in every lane
+	OpWrite     // (base, index, x[, mask])
+	// Here index is a vector with as many lanes as the value: I32, sign-extended, or I64. Lanes go in rising order.
+	OpGather  // (base, index[, mask]) with a mask, it may also read at base+Imm itself if flagged BaseReadable
+	OpScatter // (base, index, x[, mask])
+	OpUpdate  // (base, index, mask, x) or (base, index, mask, expected, x): OpAtomic for each lane
+	OpHost    // returns to Go with the request Imm; when Go resumes it, every register is as it was
+
+	opCount
+)
+
+// Effect says how freely an operation may be moved or removed.
+type Effect uint8
+
+// The effects, from least to most binding.
+const (
+	Pure   Effect = iota // depends on its arguments alone
+	Pinned               // stays in its block, but goes if unused
+	Writes               // always stays, in order
+)
+
+// Stages is a set of Stage values.
+type Stages uint8
+
+// Has reports whether stage is in the set.
+func (s Stages) Has(stage Stage) bool { return s&(1<<stage) != 0 }
+
+const (
+	front   Stages = 1 << StageFront
+	core    Stages = 1 << StageCore
+	group   Stages = 1 << StageGroup
+	machine Stages = 1 << StageMachine
+	item           = front | core | group
+	every          = item | machine
+)
+
+// Class is the rule that an arithmetic operation's types follow.
+type Class uint8
+
+// The classes. Operations of class Special have rules of their own in the verifier.
+const (
+	Special      Class = iota
+	IntMath            // integers of the result's type
+	Bitwise            // integers or Bools of the result's type
+	FloatMath          // floats of the result's type
+	IntCompare         // two integers of one type, giving Bool
+	FloatCompare       // two floats of one type, giving Bool
+	Conversion         // one argument of another type
+)
+
+// OpInfo is one row of the operation table.
+type OpInfo struct {
+	Name     string
+	Args     int // -1 when the number varies
+	Class    Class
+	Effect   Effect
+	Stages   Stages
+	Commutes bool // in its first two arguments
+}
+
+func math(name string, args int, class Class) OpInfo {
+	return OpInfo{Name: name, Args: args, Class: class, Stages: every}
+}
+
+func commuting(name string, args int, class Class) OpInfo {
+	return OpInfo{Name: name, Args: args, Class: class, Stages: every, Commutes: true}
+}
+
+func special(name string, args int, effect Effect, stages Stages) OpInfo {
+	return OpInfo{Name: name, Args: args, Effect: effect, Stages: stages}
+}
+
+var ops = [opCount]OpInfo{
+	OpInvalid: special("invalid", 0, Pinned, 0),
+	OpConst:   special("const", 0, Pure, every),
+	OpUndef:   special("undef", 0, Pure, group|machine),
+	OpCopy:    special("copy", 1, Pure, every),
+	OpPhi:     special("phi", -1, Pinned, every),
+	OpVarGet:  special("get", 0, Pinned, every),
+	OpVarSet:  special("set", 1, Writes, every),
+	OpExtract: special("extract", 1, Pinned, item),
+	OpUninit:  special("uninit", 0, Pinned, front),
+
+	OpAdd:      commuting("add", 2, IntMath),
+	OpSub:      math("sub", 2, IntMath),
+	OpMul:      commuting("mul", 2, IntMath),
+	OpMulHiS:   commuting("mulhis", 2, IntMath),
+	OpMulHiU:   commuting("mulhiu", 2, IntMath),
+	OpDivS:     math("divs", 2, IntMath),
+	OpDivU:     math("divu", 2, IntMath),
+	OpRemS:     math("rems", 2, IntMath),
+	OpRemU:     math("remu", 2, IntMath),
+	OpAnd:      commuting("and", 2, Bitwise),
+	OpOr:       commuting("or", 2, Bitwise),
+	OpXor:      commuting("xor", 2, Bitwise),
+	OpNot:      math("not", 1, Bitwise),
+	OpShl:      math("shl", 2, IntMath),
+	OpShrS:     math("shrs", 2, IntMath),
+	OpShrU:     math("shru", 2, IntMath),
+	OpRotl:     math("rotl", 2, IntMath),
+	OpMinS:     commuting("mins", 2, IntMath),
+	OpMinU:     commuting("minu", 2, IntMath),
+	OpMaxS:     commuting("maxs", 2, IntMath),
+	OpMaxU:     commuting("maxu", 2, IntMath),
+	OpAbs:      math("abs", 1, IntMath),
+	OpClz:      math("clz", 1, IntMath),
+	OpPopcount: math("popcount", 1, IntMath),
+	OpEq:       commuting("eq", 2, IntCompare),
+	OpNe:       commuting("ne", 2, IntCompare),
+	OpLtS:      math("lts", 2, IntCompare),
+	OpLeS:      math("les", 2, IntCompare),
+	OpLtU:      math("ltu", 2, IntCompare),
+	OpLeU:      math("leu", 2, IntCompare),
+
+	OpFAdd:   commuting("fadd", 2, FloatMath),
+	OpFSub:   math("fsub", 2, FloatMath),
+	OpFMul:   commuting("fmul", 2, FloatMath),
+	OpFDiv:   math("fdiv", 2, FloatMath),
+	OpFma:    commuting("fma", 3, FloatMath),
+	OpFNeg:   math("fneg", 1, FloatMath),
+	OpFAbs:   math("fabs", 1, FloatMath),
+	OpFMin:   math("fmin", 2, FloatMath),
+	OpFMax:   math("fmax", 2, FloatMath),
+	OpSqrt:   math("sqrt", 1, FloatMath),
+	OpRsqrt:  {Name: "rsqrt", Args: 1, Class: FloatMath, Stages: item},
+	OpFloor:  math("floor", 1, FloatMath),
+	OpCeil:   math("ceil", 1, FloatMath),
+	OpFTrunc: math("ftrunc", 1, FloatMath),
+	OpRint:   math("rint", 1, FloatMath),
+	OpFEq:    commuting("feq", 2, FloatCompare),
+	OpFNe:    commuting("fne", 2, FloatCompare),
+	OpFLt:    math("flt", 2, FloatCompare),
+	OpFLe:    math("fle", 2, FloatCompare),
+
+	OpSelect:      special("select", 3, Pure, every),
+	OpSExt8:       math("sext8", 1, IntMath),
+	OpSExt16:      math("sext16", 1, IntMath),
+	OpSExt:        math("sext", 1, Conversion),
+	OpZExt:        math("zext", 1, Conversion),
+	OpTrunc:       math("trunc", 1, Conversion),
+	OpSToF:        math("stof", 1, Conversion),
+	OpUToF:        math("utof", 1, Conversion),
+	OpFToS:        math("ftos", 1, Conversion),
+	OpFToU:        {Name: "ftou", Args: 1, Class: Conversion, Stages: item},
+	OpFConvert:    math("fconvert", 1, Conversion),
+	OpBitcast:     math("bitcast", 1, Conversion),
+	OpHalfToFloat: math("halftofloat", 1, Conversion),
+	OpFloatToHalf: math("floattohalf", 1, Conversion),
+
+	OpInput:    special("input", 0, Pure, item),
+	OpGlobalID: special("globalid", 0, Pure, front|core),
+	OpLocalID:  special("localid", 0, Pure, front|core),
+	OpGroupID:  special("groupid", 0, Pure, front|core),
+
+	OpLoad:    special("load", 1, Pinned, item),
+	OpStore:   special("store", -1, Writes, item),
+	OpAtomic:  special("atomic", -1, Writes, item),
+	OpFence:   special("fence", 0, Writes, every),
+	OpBarrier: special("barrier", 1, Writes, front|core),
+	OpPrint:   special("print", -1, Writes, item),
+	OpFault:   special("fault", -1, Writes, item),
+
+	OpParam:      special("param", 0, Pinned, front),
+	OpCall:       special("call", -1, Writes, front),
+	OpAddress:    special("address", 0, Pure, front),
+	OpPtrAdd:     special("ptradd", 2, Pure, front),
+	OpPtrField:   special("ptrfield", 1, Pure, front),
+	OpPtrToInt:   special("ptrtoint", 1, Pure, front),
+	OpIntToPtr:   special("inttoptr", 1, Pure, front),
+	OpImageInfo:  special("imageinfo", 1, Pure, front),
+	OpImageRead:  special("imageread", -1, Writes, front),
+	OpImageWrite: special("imagewrite", -1, Writes, front),
+
+	OpLane:   special("lane", 0, Pure, group),
+	OpEnable: special("enable", 1, Writes, group),
+	OpAny:    special("any", 1, Pure, group|machine),
+	OpNever:  special("never", 0, Pure, core|group),
+	OpPoll:   special("poll", 0, Writes, core|group),
+
+	OpFrame:         special("frame", 0, Pure, machine),
+	OpFixed:         special("fixed", 0, Pure, group|machine),
+	OpVector:        special("vector", 0, Pure, machine),
+	OpSplat:         special("splat", 1, Pure, machine),
+	OpGetLane:       special("getlane", 1, Pure, machine),
+	OpBuild:         special("build", -1, Pure, machine),
+	OpHalf:          special("half", 1, Pure, machine),
+	OpConcat:        special("concat", 2, Pure, machine),
+	OpShuffle:       special("shuffle", 2, Pure, machine),
+	OpAll:           special("all", 1, Pure, machine),
+	OpMaskBits:      special("maskbits", 1, Pure, machine),
+	OpAndNot:        {Name: "andnot", Args: 2, Class: Bitwise, Stages: machine},
+	OpMulWideU:      {Name: "mulwideu", Args: 2, Class: IntMath, Stages: machine, Commutes: true},
+	OpRsqrtEstimate: {Name: "rsqrtestimate", Args: 1, Class: FloatMath, Stages: machine},
+	OpRead:          special("read", -1, Pinned, machine),
+	OpReadSplat:     special("readsplat", 2, Pinned, machine),
+	OpWrite:         special("write", -1, Writes, machine),
+	OpGather:        special("gather", -1, Pinned, machine),
+	OpScatter:       special("scatter", -1, Writes, machine),
+	OpUpdate:        special("update", -1, Writes, machine),
+	OpHost:          special("host", 0, Writes, group|machine),
+}
+
+// Info returns the operation's row of the table.
+func (op Op) Info() *OpInfo { return &ops[op] }
+
+func (op Op) String() string { return ops[op].Name }
+
+// OpNamed returns the operation that the text form spells so, or OpInvalid.
+func OpNamed(name string) Op {
+	for op := range opCount {
+		if ops[op].Name == name {
+			return op
+		}
+	}
+	return OpInvalid
+}
+
+// AtomicKind is what an OpAtomic or OpUpdate does to an I32 or I64 in memory.
+type AtomicKind uint8
+
+// The atomic operations. Subtraction, increment and decrement are additions.
+const (
+	AtomicAdd AtomicKind = iota
+	AtomicAnd
+	AtomicOr
+	AtomicXor
+	AtomicMinS
+	AtomicMinU
+	AtomicMaxS
+	AtomicMaxU
+	AtomicXchg
+	AtomicCmpXchg
+)
+
+// AtomicNames spells each AtomicKind.
+var AtomicNames = [...]string{"add", "and", "or", "xor", "mins", "minu", "maxs", "maxu", "xchg", "cmpxchg"}

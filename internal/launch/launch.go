@@ -1,0 +1,50 @@
+// Package launch describes one run of a kernel: its range and its arguments.
+package launch
+
+import (
+	"io"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// The limits that every device shares.
+const (
+	MaxGroupSize    = 4096    // work-items in a group
+	MaxLocalBytes   = 4 << 20 // local memory of a group
+	MaxPrivateBytes = 1 << 20 // private arrays of a work-item
+)
+
+// Launch is one run of a kernel.
+type Launch struct {
+	Range
+	Args   []Arg     // one for each parameter
+	Output io.Writer // takes what printf prints; nil discards it
+}
+
+// Range is the work-items of a launch. Past Dims, Global and Local are 1 and Offset is 0.
+type Range struct {
+	Dims   int
+	Global [3]uint64
+	Local  [3]uint64 // divides Global; all zero to let the device choose
+	Offset [3]uint64
+}
+
+// Arg is a kernel's argument. Which fields count depends on the parameter's kind.
+type Arg struct {
+	// Bytes is a value (a sampler is the 4 bytes of its ir.Sampler bits), or the memory of a buffer or image.
+	// It is nil for a null pointer.
+	Bytes []byte
+	// Slack is how many bytes before and after a buffer or image belong to its allocation and may be read.
+	// Vector code is faster when it can read whole registers there.
+	Slack      int
+	LocalBytes int64
+	Image      Image
+}
+
+// Image is the layout of an image argument. Sizes that its kind does not have are 1.
+type Image struct {
+	Kind                         ir.ImageKind
+	Order, Type                  uint32 // CL_RGBA, CL_UNORM_INT8, ... by their numbers in the OpenCL API
+	Width, Height, Depth, Layers int
+	RowPitch, SlicePitch         int64 // in bytes; SlicePitch is also the step between layers
+}

@@ -1,0 +1,26 @@
+// Package source holds source files, positions in them and the diagnostics that point at them.
+package source
+
+import "fmt"
+
+// File is a source text, decoded to UTF-8 with "\n" line ends.
+type File struct {
+	Name string
+	Text string
+}
+
+// Pos is a place in a File. Line and Column count from 1, Column in characters. The zero Pos is no place.
+type Pos struct {
+	File         *File
+	Line, Column int32
+}
+
+// IsKnown reports whether p names a place.
+func (p Pos) IsKnown() bool { return p.File != nil }
+
+func (p Pos) String() string {
+	if !p.IsKnown() {
+		return "?"
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File.Name, p.Line, p.Column)
+}
