@@ -7,6 +7,8 @@ import "fmt"
 type File struct {
 	Name string
 	Text string
+	// LineOffset is how much greater a position's Line is than its line in Text. Only #line makes it other than zero.
+	LineOffset int32
 }
 
 // Pos is a place in a File. Line and Column count from 1, Column in characters. The zero Pos is no place.
