@@ -1,0 +1,8 @@
+package native
+
+import "unsafe"
+
+const hasTrampoline = true
+
+// enter starts the code at entry on the stack that ends at link, or resumes it if entry is zero.
+func enter(link unsafe.Pointer, entry uintptr, frame unsafe.Pointer) (request uint32)

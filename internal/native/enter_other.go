@@ -1,0 +1,10 @@
+//go:build !amd64
+
+package native
+
+import "unsafe"
+
+const hasTrampoline = false
+
+// enter cannot be reached, since neither a Stack nor a Routine can be made.
+func enter(unsafe.Pointer, uintptr, unsafe.Pointer) uint32 { panic(ErrUnsupported) }
