@@ -12,6 +12,10 @@ const (
 	MaxGroupSize    = 4096    // work-items in a group
 	MaxLocalBytes   = 4 << 20 // local memory of a group
 	MaxPrivateBytes = 1 << 20 // private arrays of a work-item
+	MaxBufferBytes  = 1 << 46 // one buffer, so that a pointer's 64 bits hold its object too
+	MaxWorkItems    = 1 << 62 // in a range
+	MaxImageSide    = 1 << 30 // pixels along one side of an image
+	MaxPrintBytes   = 8 << 20 // what one launch may print
 )
 
 // Launch is one run of a kernel.
@@ -19,6 +23,7 @@ type Launch struct {
 	Range
 	Args   []Arg     // one for each parameter
 	Output io.Writer // takes what printf prints; nil discards it
+	Strict bool      // with every check on, also report the races that are usually harmless
 }
 
 // Range is the work-items of a launch. Past Dims, Global and Local are 1 and Offset is 0.
@@ -39,6 +44,15 @@ type Arg struct {
 	Slack      int
 	LocalBytes int64
 	Image      Image
+
+	// The rest matters only with every check on.
+
+	// ReadOnly and WriteOnly are what the host promised of a buffer or image. Mapped says that the host holds a
+	// mapping of it for writing or reading, so that a kernel may not write it.
+	ReadOnly, WriteOnly, Mapped bool
+	// Unset has a byte for each of Bytes, which is not zero if nothing has ever been written there. It belongs to
+	// the allocation, and a launch brings it up to date. It is nil if all of the memory has been written.
+	Unset []byte
 }
 
 // Image is the layout of an image argument. Sizes that its kind does not have are 1.

@@ -1,0 +1,177 @@
+package check
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// MaxFaults is how many faults a launch may meet before it is stopped.
+const MaxFaults = 1_000_000
+
+// ErrTooManyFaults is the error of a launch that was stopped for its faults.
+var ErrTooManyFaults = errors.New("the launch was stopped after a million faults")
+
+// Fault is one work-item's meeting with a site.
+type Fault struct {
+	Site     *ir.Site
+	Group    uint64 // linear, x fastest
+	Interval uint64 // how many barriers the group has passed
+	Item     uint64 // the linear local id
+	Details  [4]int64
+}
+
+// Collector gathers the faults of one launch, from any thread. Each work-item must record its own faults in
+// the order that it met them; between work-items the order does not matter.
+type Collector struct {
+	kernel *ir.Kernel
+	launch *launch.Launch
+
+	mu      sync.Mutex
+	bySite  map[*ir.Site]*tally
+	byPlace map[place]*tally
+	timeout *tally
+	total   uint64
+}
+
+type place struct {
+	kind string
+	pos  source.Pos
+}
+
+// tally is the faults of one kind at one place.
+type tally struct {
+	place
+	first         Fault
+	arrival       uint64 // of first, among all faults
+	count, writes uint64
+	parked        []*ir.Site // of a divergent barrier
+}
+
+// NewCollector returns a collector for a valid launch that has its group size.
+func NewCollector(kernel *ir.Kernel, l *launch.Launch) *Collector {
+	return &Collector{kernel: kernel, launch: l}
+}
+
+// Record notes a fault, and reports whether the launch must stop.
+func (c *Collector) Record(fault Fault) (stop bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t := c.bySite[fault.Site]
+	if t == nil {
+		t = c.tallyAt(place{c.kindAt(fault.Site), fault.Site.Pos})
+		c.bySite[fault.Site] = t
+	}
+	if fault.Site.Write {
+		t.writes++
+	}
+	c.add(t, &fault)
+	return c.total >= MaxFaults
+}
+
+// RecordDivergence notes that a group did not meet at one barrier, and reports whether the launch must stop.
+// parked has the barrier at which each work-item waits, or nil if it has returned.
+func (c *Collector) RecordDivergence(group, interval uint64, parked []*ir.Site) (stop bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if item := slices.IndexFunc(parked, func(site *ir.Site) bool { return site != nil }); item >= 0 {
+		t := c.tallyAt(place{BarrierDivergence, parked[item].Pos})
+		if c.add(t, &Fault{Site: parked[item], Group: group, Interval: interval, Item: uint64(item)}) {
+			t.parked = append(t.parked[:0], parked...)
+		}
+	}
+	return c.total >= MaxFaults
+}
+
+// RecordTimeout notes where a work-item was when time ran out. Of several, the lowest work-item that was in a loop counts.
+func (c *Collector) RecordTimeout(pos source.Pos, group, item uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t := &tally{place: place{Timeout, pos}, first: Fault{Group: group, Item: item}, count: 1}
+	switch old := c.timeout; {
+	case old == nil, pos.IsKnown() && !old.pos.IsKnown():
+		c.timeout = t
+	case pos.IsKnown() == old.pos.IsKnown() && compareFaults(&t.first, &old.first) < 0:
+		c.timeout = t
+	}
+}
+
+// Err is ErrTooManyFaults if the launch had to stop, and otherwise nil.
+func (c *Collector) Err() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.total >= MaxFaults {
+		return ErrTooManyFaults
+	}
+	return nil
+}
+
+// Findings words what was recorded, causes before what may have followed from them.
+func (c *Collector) Findings() []Finding {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var tallies []*tally
+	for _, t := range c.byPlace {
+		tallies = append(tallies, t)
+	}
+	slices.SortFunc(tallies, compareTallies)
+	if c.timeout != nil {
+		tallies = append(tallies, c.timeout)
+	}
+	var findings []Finding
+	for _, t := range tallies {
+		findings = append(findings, c.word(t))
+	}
+	return findings
+}
+
+func (c *Collector) tallyAt(p place) *tally {
+	if c.byPlace == nil {
+		c.byPlace, c.bySite = map[place]*tally{}, map[*ir.Site]*tally{}
+	}
+	if c.byPlace[p] == nil {
+		c.byPlace[p] = &tally{place: p}
+	}
+	return c.byPlace[p]
+}
+
+// kindAt tells an access through a null argument from an overrun; to a device both are outside an object.
+func (c *Collector) kindAt(site *ir.Site) string {
+	if object := site.Object; site.Kind == OutOfBounds && object != nil && object.IsParam &&
+		c.kernel.Params[object.Param].Kind == ir.ParamBuffer && c.launch.Args[object.Param].Bytes == nil {
+		return NullPointer
+	}
+	return site.Kind
+}
+
+// add counts a fault, and reports whether it is the first at its place so far.
+func (c *Collector) add(t *tally, fault *Fault) bool {
+	c.total++
+	t.count++
+	if t.count > 1 && compareFaults(fault, &t.first) >= 0 {
+		return false
+	}
+	t.first, t.arrival = *fault, c.total
+	return true
+}
+
+func compareFaults(a, b *Fault) int {
+	return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Interval, b.Interval), cmp.Compare(a.Item, b.Item))
+}
+
+func compareTallies(a, b *tally) int {
+	when := func(t *tally) *Fault {
+		fault := t.first
+		if t.parked != nil {
+			fault.Item = math.MaxUint64 // a barrier ends its interval
+		}
+		return &fault
+	}
+	return cmp.Or(compareFaults(when(a), when(b)), cmp.Compare(a.arrival, b.arrival))
+}

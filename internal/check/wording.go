@@ -1,0 +1,208 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// wording is what is said about one kind of fault.
+type wording struct {
+	message string
+	unit    string   // what Count counts
+	advice  []string // notes that follow the work-item
+}
+
+func (c *Collector) word(t *tally) Finding {
+	w := c.wordingOf(t)
+	who := c.workItem(t.first.Group, t.first.Item)
+	if t.count > 1 {
+		who += "; " + counted(t.count, w.unit) + " in all"
+	}
+	return Finding{
+		Kind: t.kind, Pos: t.pos, WorkItem: c.launch.GlobalID(t.first.Group, t.first.Item), Count: t.count,
+		Message: w.message, Notes: append([]string{who}, w.advice...),
+	}
+}
+
+func (c *Collector) wordingOf(t *tally) wording {
+	switch t.kind {
+	case OutOfBounds:
+		return c.outOfBounds(t)
+	case NullPointer:
+		return nullPointer(t)
+	case ImageBounds:
+		return c.imageBounds(t)
+	case ImageType:
+		return c.imageType(t)
+	case BarrierDivergence:
+		return c.divergence(t)
+	case Timeout:
+		return timeout(t)
+	}
+	return wording{message: t.first.Site.Note, unit: "time"}
+}
+
+func (c *Collector) workItem(group, item uint64) string {
+	l := c.launch
+	return "work-item " + l.Spell(l.GlobalID(group, item)) + " in group " + l.Spell(l.GroupID(group))
+}
+
+func verb(site *ir.Site) string {
+	if site.Write {
+		return "write"
+	}
+	return "read"
+}
+
+// accesses names what an access's tally counts.
+func (t *tally) accesses() string {
+	if t.writes == 0 || t.writes == t.count {
+		return verb(t.first.Site)
+	}
+	return "access"
+}
+
+// describe names an object as its user thinks of it: `buffer "src"`, `local array "tile"`.
+func (c *Collector) describe(object *ir.Object) string {
+	what := object.Space.String() + " variable"
+	switch {
+	case object.IsParam:
+		what = [...]string{"argument", "buffer", "local argument", "image", "sampler"}[c.kernel.Params[object.Param].Kind]
+	case object.ElemSize > 0 && object.Size > object.ElemSize:
+		what = object.Space.String() + " array"
+	}
+	if object.Name == "" {
+		return "an unnamed " + what
+	}
+	return fmt.Sprintf("%s %q", what, object.Name)
+}
+
+// locate says where in an object an access lies, and how large the object is, in elements where they fit.
+func locate(site *ir.Site, offset, size int64) (where, extent string) {
+	unit := site.Object.ElemSize
+	switch {
+	case unit <= 0 || size < unit:
+		return fmt.Sprintf("of %s at byte %d", counted(site.Bytes, "byte"), offset), counted(size, "byte")
+	case offset%unit == 0 && site.Bytes > unit && site.Bytes%unit == 0:
+		where = fmt.Sprintf("at indices %d to %d", offset/unit, (offset+site.Bytes)/unit-1)
+	case offset < 0:
+		where = fmt.Sprintf("at index %d", (offset+1)/unit-1)
+	default:
+		where = fmt.Sprintf("at index %d", offset/unit)
+	}
+	if extent = counted(size/unit, "element"); size%unit != 0 {
+		extent += fmt.Sprintf(" of %d bytes, and %s more", unit, counted(size%unit, "byte"))
+	}
+	return where, extent
+}
+
+func (c *Collector) outOfBounds(t *tally) wording {
+	site, offset := t.first.Site, t.first.Details[0]
+	if site.Object == nil {
+		return wording{verb(site) + " through a pointer that points into no buffer or variable", t.accesses(),
+			[]string{"a pointer is good only in the launch that made it: pass the buffer as an argument, and store indices in place of pointers"}}
+	}
+	size := c.launch.ObjectSize(c.kernel, site.Object)
+	where, extent := locate(site, offset, size)
+	message := fmt.Sprintf("%s %s is outside %s (%s)", verb(site), where, c.describe(site.Object), extent)
+	return wording{message, t.accesses(), []string{c.boundsRemedy(t, offset, size)}}
+}
+
+func (c *Collector) boundsRemedy(t *tally, offset, size int64) string {
+	site, l := t.first.Site, c.launch
+	object, unit := site.Object, max(site.Object.ElemSize, 1)
+	id, last := l.GlobalID(t.first.Group, t.first.Item)[0], l.Offset[0]+l.Global[0]
+	switch {
+	case offset < 0:
+		return "the index is negative: test for the edge before the access, or clamp the index"
+	case offset/unit >= 1<<31 && offset/unit < 1<<32 && offset/2 > size:
+		return fmt.Sprintf("the index is %d taken as unsigned: test for the edge before subtracting, or use a signed index", int32(offset/unit))
+	case !object.IsParam:
+		return "keep the index below the size, or declare " + c.describe(object) + " larger"
+	case object.Space == ir.Local && offset/unit == int64(t.first.Item):
+		return fmt.Sprintf("a local argument's size is in bytes: it was given %d, and an element for each work-item takes %d", size, uint64(unit)*l.GroupSize())
+	case object.Space == ir.Local:
+		return fmt.Sprintf("a local argument's size is in bytes, and it was given %d: give it more, or keep the index below the size", size)
+	case unit%4 == 0 && strings.HasSuffix(c.kernel.Params[object.Param].TypeName, "3*"):
+		return "a vector of 3 takes the room of 4: pad the data, or use vload3 and vstore3 on a pointer to scalars"
+	case uint64(offset/unit) == id:
+		return fmt.Sprintf("global ids run to %d, past the end of the buffer: test the id against the number of elements, or pass a larger buffer", last-1)
+	}
+	return "test the index against the number of elements, or pass a larger buffer"
+}
+
+func nullPointer(t *tally) wording {
+	site := t.first.Site
+	if site.Object == nil {
+		return wording{verb(site) + " through a null pointer", t.accesses(), []string{"test the pointer before using it, or make sure that it is set"}}
+	}
+	return wording{fmt.Sprintf("%s through argument %q, which is null", verb(site), site.Object.Name), t.accesses(),
+		[]string{"pass a buffer for it, or test the pointer before using it"}}
+}
+
+func (c *Collector) imageBounds(t *tally) wording {
+	site := t.first.Site
+	var at, sides []string
+	for i, side := range c.launch.Args[site.Object.Param].Image.Extent() {
+		at, sides = append(at, fmt.Sprint(int32(t.first.Details[i]))), append(sides, fmt.Sprint(side))
+	}
+	message := fmt.Sprintf("%s at (%s) is outside %s (%s)", verb(site), strings.Join(at, ", "), c.describe(site.Object), strings.Join(sides, " x "))
+	remedy := fmt.Sprintf("sampler %q has no addressing mode, so this read is undefined: fix the coordinate, or add CLK_ADDRESS_CLAMP", site.Note)
+	if site.Write {
+		remedy = "a write is never clamped: test the coordinate against the size of this image"
+	} else if site.Note == "" {
+		remedy = "this read has no addressing mode, so it is undefined: fix the coordinate, or use a sampler with CLK_ADDRESS_CLAMP"
+	}
+	return wording{message, t.accesses(), []string{remedy}}
+}
+
+func (c *Collector) imageType(t *tally) wording {
+	site := t.first.Site
+	format := c.launch.Args[site.Object.Param].Image.Format()
+	message := fmt.Sprintf("%s cannot %s %s, whose channel type is CL_%s", site.Note, verb(site), c.describe(site.Object), launch.TypeName(format.Type))
+	remedy := fmt.Sprintf("use %s and convert the values, or give the image another channel type", ImageFunction(site.Write, format.Texel()))
+	return wording{message, t.accesses(), []string{remedy}}
+}
+
+// ImageFunction names the built-in that reads or writes pixels of a type.
+func ImageFunction(write bool, texel ir.Texel) string {
+	return verb(&ir.Site{Write: write}) + "_image" + [...]string{"f", "i", "ui"}[texel]
+}
+
+func (c *Collector) divergence(t *tally) wording {
+	here, arrived := t.first.Site, 0
+	for _, site := range t.parked {
+		if site == here {
+			arrived++
+		}
+	}
+	w := wording{message: fmt.Sprintf("only %d of the group's %d work-items reach this barrier", arrived, len(t.parked)), unit: "time"}
+	remedy := "every work-item of a group must reach the same barriers: take the barrier out of the condition, or give the loop one length for the whole group"
+	if item := slices.IndexFunc(t.parked, func(site *ir.Site) bool { return site != here }); item >= 0 {
+		other := "work-item " + c.launch.Spell(c.launch.GlobalID(t.first.Group, uint64(item)))
+		switch site := t.parked[item]; {
+		case site == nil:
+			other += " has returned without reaching it"
+			remedy = "every work-item of a group must reach the barrier: put only the work under the condition, in place of a return or break before the barrier"
+		case site.Pos == here.Pos:
+			other += " waits at the same barrier, but through another call of its function"
+		default:
+			other += " waits at the barrier at " + site.Pos.String()
+		}
+		w.advice = append(w.advice, other)
+	}
+	w.advice = append(w.advice, remedy)
+	return w
+}
+
+func timeout(t *tally) wording {
+	if !t.pos.IsKnown() {
+		return wording{message: "the launch was still running when its time ran out", advice: []string{"allow it more time, or give it a smaller range"}}
+	}
+	return wording{message: "this loop was still running when the launch's time ran out",
+		advice: []string{"make sure that the loop's step is not zero and that its condition can fail, or allow the launch more time"}}
+}

@@ -1,0 +1,130 @@
+package launch
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// AddressShift is where an object's number, plus one, lies in the 64 bits of a pointer.
+const AddressShift = 48
+
+// Validate reports everything that keeps l from being a launch of kernel.
+func (l *Launch) Validate(kernel *ir.Kernel) error {
+	err := l.validate(kernel)
+	if len(l.Args) != len(kernel.Params) {
+		return errors.Join(err, fmt.Errorf("kernel %q takes %d arguments, not %d", kernel.Name, len(kernel.Params), len(l.Args)))
+	}
+	var localBytes int64
+	for i := range l.Args {
+		param, arg := &kernel.Params[i], &l.Args[i]
+		if problem := arg.validate(param); problem != nil {
+			err = errors.Join(err, fmt.Errorf("argument %q: %w", param.Name, problem))
+		} else if param.Kind == ir.ParamLocal {
+			localBytes += arg.LocalBytes
+		}
+	}
+	if localBytes > MaxLocalBytes {
+		err = errors.Join(err, fmt.Errorf("the arguments take %d bytes of local memory; a group may have %d", localBytes, MaxLocalBytes))
+	}
+	return err
+}
+
+// Prepared validates l and returns it with its group size chosen. l itself is not changed.
+func (l *Launch) Prepared(kernel *ir.Kernel) (*Launch, error) {
+	if err := l.Validate(kernel); err != nil {
+		return nil, err
+	}
+	if l.HasLocal() {
+		return l, nil
+	}
+	chosen := *l
+	chosen.Local = ChooseLocal(kernel, l.Range)
+	return &chosen, nil
+}
+
+func (a *Arg) validate(param *ir.Param) error {
+	switch param.Kind {
+	case ir.ParamValue:
+		if param.Data != nil && int64(len(a.Bytes)) != param.Data.Size {
+			return fmt.Errorf("a value of type %s has %d bytes, not %d", param.TypeName, param.Data.Size, len(a.Bytes))
+		}
+	case ir.ParamSampler:
+		if len(a.Bytes) != 4 {
+			return fmt.Errorf("a sampler has 4 bytes, not %d", len(a.Bytes))
+		}
+	case ir.ParamLocal:
+		if a.LocalBytes <= 0 || a.LocalBytes > MaxLocalBytes {
+			return fmt.Errorf("local memory needs a size from 1 to %d bytes, not %d", MaxLocalBytes, a.LocalBytes)
+		}
+	case ir.ParamBuffer:
+		if int64(len(a.Bytes)) > MaxBufferBytes {
+			return fmt.Errorf("a buffer may have %d bytes, not %d", int64(MaxBufferBytes), len(a.Bytes))
+		}
+		if a.Unset != nil && len(a.Unset) != len(a.Bytes) {
+			return fmt.Errorf("the buffer has %d bytes, but the record of what was written has %d", len(a.Bytes), len(a.Unset))
+		}
+	case ir.ParamImage:
+		if a.Image.Kind != param.Image {
+			return fmt.Errorf("the kernel takes %s, not %s", KindName(param.Image), KindName(a.Image.Kind))
+		}
+		return a.Image.validate(int64(len(a.Bytes)))
+	}
+	return nil
+}
+
+// Input returns the bits of a number that the launch gives. l must be valid and have its group size.
+func (l *Launch) Input(kernel *ir.Kernel, in ir.Input) uint64 {
+	switch in.Kind {
+	case ir.InputWorkDim:
+		return uint64(l.Dims)
+	case ir.InputGlobalSize:
+		return l.Global[in.Index]
+	case ir.InputLocalSize:
+		return l.Local[in.Index]
+	case ir.InputNumGroups:
+		return l.Global[in.Index] / l.Local[in.Index]
+	case ir.InputGlobalOffset:
+		return l.Offset[in.Index]
+	case ir.InputValue:
+		var word [8]byte
+		copy(word[:in.Bytes], l.Args[in.Index].Bytes[in.Offset:])
+		return binary.LittleEndian.Uint64(word[:])
+	case ir.InputSize:
+		if kernel.Params[in.Index].Kind == ir.ParamLocal {
+			return uint64(l.Args[in.Index].LocalBytes)
+		}
+		return uint64(len(l.Args[in.Index].Bytes))
+	case ir.InputAddress:
+		return l.address(kernel, int(in.Index))
+	default:
+		return l.Args[in.Index].Image.input(in.Kind)
+	}
+}
+
+// ObjectSize is the number of bytes that an object of kernel has in this launch.
+func (l *Launch) ObjectSize(kernel *ir.Kernel, object *ir.Object) int64 {
+	if object.IsParam {
+		return int64(l.Input(kernel, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)}))
+	}
+	return object.Size
+}
+
+func (l *Launch) address(kernel *ir.Kernel, index int) uint64 {
+	param, memory := &kernel.Params[index], l.Args[index].Bytes
+	if param.Kind == ir.ParamBuffer && memory == nil {
+		return 0
+	}
+	if param.Kind == ir.ParamBuffer && len(memory) > 0 {
+		for n := range index {
+			other := l.Args[n].Bytes
+			if kernel.Params[n].Kind == ir.ParamBuffer && kernel.Params[n].Object.Space == param.Object.Space &&
+				len(other) == len(memory) && &other[0] == &memory[0] {
+				return uint64(n+1) << AddressShift
+			}
+		}
+	}
+	return uint64(index+1) << AddressShift
+}

@@ -1,0 +1,147 @@
+package launch
+
+import (
+	"fmt"
+	"math/bits"
+	"strconv"
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// preferredGroupSize is large enough to spread a group's overhead and small enough to keep many threads busy.
+const preferredGroupSize = 256
+
+// HasLocal reports whether the group size is given.
+func (r Range) HasLocal() bool { return r.Local != [3]uint64{} }
+
+// GroupSize is the number of work-items in a group.
+func (r Range) GroupSize() uint64 { return r.Local[0] * r.Local[1] * r.Local[2] }
+
+// Groups is the number of groups in each dimension.
+func (r Range) Groups() [3]uint64 {
+	return [3]uint64{r.Global[0] / r.Local[0], r.Global[1] / r.Local[1], r.Global[2] / r.Local[2]}
+}
+
+// NumGroups is the number of groups in the range.
+func (r Range) NumGroups() uint64 {
+	groups := r.Groups()
+	return groups[0] * groups[1] * groups[2]
+}
+
+// GroupID turns a group's linear number, in which x varies fastest, into its id.
+func (r Range) GroupID(group uint64) [3]uint64 { return spread(group, r.Groups()) }
+
+// LocalID turns a work-item's linear number within its group into its local id.
+func (r Range) LocalID(item uint64) [3]uint64 { return spread(item, r.Local) }
+
+// GlobalID is the global id, offset included, of a work-item given by linear numbers.
+func (r Range) GlobalID(group, item uint64) [3]uint64 {
+	groupID, id := r.GroupID(group), r.LocalID(item)
+	for d := range id {
+		id[d] += r.Offset[d] + groupID[d]*r.Local[d]
+	}
+	return id
+}
+
+func spread(n uint64, size [3]uint64) [3]uint64 {
+	return [3]uint64{n % size[0], n / size[0] % size[1], n / size[0] / size[1]}
+}
+
+// Spell writes an id or a size as "(2, 0)", with as many numbers as the range has dimensions.
+func (r Range) Spell(id [3]uint64) string {
+	dims := min(max(r.Dims, 1), 3)
+	if dims == 1 {
+		return strconv.FormatUint(id[0], 10)
+	}
+	parts := make([]string, dims)
+	for d := range parts {
+		parts[d] = strconv.FormatUint(id[d], 10)
+	}
+	return "(" + strings.Join(parts, ", ") + ")"
+}
+
+// ChooseLocal returns the group size for a valid range: its own if it has one, else the one that the kernel
+// requires, else up to 256 work-items in rows that fill whole vectors where the global size allows.
+func ChooseLocal(kernel *ir.Kernel, r Range) [3]uint64 {
+	if r.HasLocal() {
+		return r.Local
+	}
+	if kernel.GroupSize != [3]uint64{} {
+		return kernel.GroupSize
+	}
+	var local [3]uint64
+	for _, step := range [...]uint64{16, 8, 1} {
+		if local[0] = largestDivisor(r.Global[0], preferredGroupSize, step); local[0] != 0 {
+			break
+		}
+	}
+	local[1] = largestDivisor(r.Global[1], preferredGroupSize/local[0], 1)
+	local[2] = largestDivisor(r.Global[2], preferredGroupSize/local[0]/local[1], 1)
+	return local
+}
+
+// largestDivisor returns the largest multiple of step, up to limit, that divides n; or 0.
+func largestDivisor(n, limit, step uint64) uint64 {
+	if n%step != 0 {
+		return 0
+	}
+	d := min(n, limit) / step * step
+	for d > 0 && n%d != 0 {
+		d -= step
+	}
+	return d
+}
+
+func (r Range) validate(kernel *ir.Kernel) error {
+	if r.Dims < 1 || r.Dims > 3 {
+		return fmt.Errorf("a range has 1, 2 or 3 dimensions, not %d", r.Dims)
+	}
+	items := uint64(1)
+	for d, size := range r.Global {
+		if d >= r.Dims && (size != 1 || r.Offset[d] != 0 || r.Local[d] > 1) {
+			return fmt.Errorf("the range has %d dimensions, but has sizes or an offset in dimension %d", r.Dims, d)
+		}
+		if size == 0 {
+			return fmt.Errorf("the global size %s is zero in dimension %d", r.Spell(r.Global), d)
+		}
+		if _, carry := bits.Add64(size, r.Offset[d], 0); carry != 0 {
+			return fmt.Errorf("the offset %s plus the global size %s does not fit in 64 bits", r.Spell(r.Offset), r.Spell(r.Global))
+		}
+		var over uint64
+		if over, items = bits.Mul64(items, size); over != 0 || items > MaxWorkItems {
+			return fmt.Errorf("the global size %s is more than 2^62 work-items", r.Spell(r.Global))
+		}
+	}
+	return r.validateLocal(kernel)
+}
+
+func (r Range) validateLocal(kernel *ir.Kernel) error {
+	if required := kernel.GroupSize; required != [3]uint64{} {
+		if r.HasLocal() && r.Local != required {
+			return fmt.Errorf("kernel %q requires the local size %s, not %s", kernel.Name, Range{Dims: 3}.Spell(required), r.Spell(r.Local))
+		}
+		r.Local = required
+		if required[2] > 1 || required[1] > 1 {
+			r.Dims = 3
+		}
+	}
+	if !r.HasLocal() {
+		return nil
+	}
+	for d, size := range r.Local {
+		if size == 0 {
+			return fmt.Errorf("the local size %s is zero in dimension %d", r.Spell(r.Local), d)
+		}
+	}
+	if max(r.Local[0], r.Local[1], r.Local[2]) > MaxGroupSize || r.GroupSize() > MaxGroupSize {
+		return fmt.Errorf("the local size %s is more than the %d work-items that a group may have", r.Spell(r.Local), MaxGroupSize)
+	}
+	for d, size := range r.Local {
+		if r.Global[d]%size != 0 {
+			return fmt.Errorf("the local size %s does not divide the global size %s: round the global size up to %d in dimension %d, and test the id in the kernel",
+				r.Spell(r.Local), r.Spell(r.Global), (r.Global[d]/size+1)*size, d)
+		}
+	}
+	return nil
+}
