@@ -48,12 +48,24 @@ func (f *Func) Cleanup() {
 // SortBlocks drops the blocks that cannot be reached and puts the rest in reverse postorder, with a branch's
 // first target before its second.
 func (f *Func) SortBlocks() {
+	order, seen := f.reversePostorder()
+	for _, b := range f.Blocks {
+		for _, s := range b.Succs {
+			if !seen[b.ID] && seen[s.ID] {
+				s.RemovePred(b)
+			}
+		}
+	}
+	f.Blocks = order
+}
+
+func (f *Func) reversePostorder() (order []*Block, seen []bool) {
 	type visit struct {
 		block *Block
 		left  int
 	}
-	seen := make([]bool, f.NumBlocks())
-	order := make([]*Block, 0, len(f.Blocks))
+	seen = make([]bool, f.NumBlocks())
+	order = make([]*Block, 0, len(f.Blocks))
 	stack := []visit{{f.Entry(), len(f.Entry().Succs)}}
 	seen[f.Entry().ID] = true
 	for len(stack) > 0 {
@@ -69,13 +81,6 @@ func (f *Func) SortBlocks() {
 			stack = append(stack, visit{next, len(next.Succs)})
 		}
 	}
-	for _, b := range f.Blocks {
-		for _, s := range b.Succs {
-			if !seen[b.ID] && seen[s.ID] {
-				s.RemovePred(b)
-			}
-		}
-	}
 	slices.Reverse(order)
-	f.Blocks = order
+	return order, seen
 }
