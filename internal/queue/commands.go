@@ -1,0 +1,136 @@
+package queue
+
+import (
+	"context"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// briefBytes is the most that a transfer may move and still be Brief: it then takes about as long as waking a worker.
+const briefBytes = 256 << 10
+
+// View is a box that lies within its memory.
+type View struct {
+	Memory *Memory
+	Box
+}
+
+// rowOf is the view's nth row in its memory's bytes or in the record of which are unset.
+func (v View) rowOf(bytes []byte, n uint64) []byte { return bytes[v.row(n):][:v.Size[0]] }
+
+func (v View) isBrief() bool { return v.Size[0]*v.rowCount() <= briefBytes }
+
+func (v View) markWritten() {
+	if v.Memory.unset == nil {
+		return
+	}
+	for n := range v.rowCount() {
+		clear(v.rowOf(v.Memory.unset, n))
+	}
+}
+
+// Copy is the command that copies between two views with as many rows, of the same length.
+func Copy(to, from View) Command {
+	run := func() error {
+		tracked := to.Memory.unset != nil && from.Memory.unset != nil
+		for n := range to.rowCount() {
+			copy(to.rowOf(to.Memory.Bytes, n), from.rowOf(from.Memory.Bytes, n))
+			if tracked {
+				copy(to.rowOf(to.Memory.unset, n), from.rowOf(from.Memory.unset, n))
+			}
+		}
+		if !tracked {
+			to.markWritten()
+		}
+		return nil
+	}
+	return Command{Run: run, Brief: to.isBrief(), Keeps: []*Lifetime{&to.Memory.Lifetime, &from.Memory.Lifetime}}
+}
+
+// Fill is the command that repeats pattern along each row of a view. The pattern's length divides a row's.
+func Fill(to View, pattern []byte) Command {
+	run := func() error {
+		for n := range to.rowCount() {
+			repeat(to.rowOf(to.Memory.Bytes, n), pattern)
+		}
+		to.markWritten()
+		return nil
+	}
+	return Command{Run: run, Brief: to.isBrief(), Keeps: []*Lifetime{&to.Memory.Lifetime}}
+}
+
+func repeat(to, pattern []byte) {
+	// The part that is copied doubles only while it stays in the nearest cache.
+	const largestStep = 16 << 10
+	filled := copy(to, pattern)
+	for step := filled; filled < len(to); {
+		if step < largestStep {
+			step = filled
+		}
+		filled += copy(to[filled:], to[:step])
+	}
+}
+
+// Map is the command after which the host may use a view's bytes in place, until a matching Unmap.
+func Map(v View, writes bool) Command {
+	run := func() error {
+		v.Memory.mappings.Add(1)
+		if writes {
+			v.markWritten()
+		}
+		return nil
+	}
+	return Command{Run: run, Brief: true, Keeps: []*Lifetime{&v.Memory.Lifetime}}
+}
+
+// Unmap is the command that ends one mapping of m.
+func Unmap(m *Memory) Command {
+	run := func() error {
+		m.mappings.Add(-1)
+		return nil
+	}
+	return Command{Run: run, Brief: true, Keeps: []*Lifetime{&m.Lifetime}}
+}
+
+// Kernel is an executable that is released once its creator and all its launches have let go of it.
+type Kernel struct {
+	Lifetime
+	device.Executable
+}
+
+// NewKernel takes over an executable.
+func NewKernel(executable device.Executable) *Kernel {
+	k := &Kernel{Executable: executable}
+	k.AtEnd(executable.Release)
+	return k
+}
+
+// Release removes a user.
+func (k *Kernel) Release() { k.Lifetime.Release() }
+
+// Launch is the command that runs a kernel. Where memories[i] is not nil it supplies the memory of l.Args[i]. The
+// command owns l and memories. It passes what the launch came to through judge, whose result is the command's.
+func Launch(ctx context.Context, k *Kernel, l *launch.Launch, memories []*Memory, judge func([]check.Finding, error) error) Command {
+	keeps := append(make([]*Lifetime, 0, 1+len(memories)), &k.Lifetime)
+	for _, m := range memories {
+		if m != nil {
+			keeps = append(keeps, &m.Lifetime)
+		}
+	}
+	run := func() error {
+		for i, m := range memories {
+			if m != nil {
+				m.bind(&l.Args[i])
+			}
+		}
+		var findings []check.Finding
+		err := protect(func() (err error) {
+			findings, err = k.Run(ctx, l)
+			return err
+		})
+		return judge(findings, err)
+	}
+	return Command{Run: run, Keeps: keeps}
+}

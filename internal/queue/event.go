@@ -1,0 +1,167 @@
+package queue
+
+import (
+	"errors"
+	"time"
+)
+
+// State is how far an event has come. It only ever rises.
+type State uint8
+
+// The states.
+const (
+	Queued State = iota // waiting for other events
+	Ready
+	Running
+	Ended // it has succeeded or failed
+)
+
+// ErrDependency is the error of a command that was not run because an event that it names failed.
+var ErrDependency = errors.New("an event that the command waited for failed")
+
+// Event follows a command, or stands for something that happens outside the queues.
+type Event struct {
+	scheduler *Scheduler
+	queue     *Queue // nil for a user event
+
+	// The rest is guarded by the scheduler's lock.
+	state     State
+	err       error
+	times     [Ended + 1]time.Duration
+	run       func() error
+	keeps     []*Lifetime
+	awaited   int      // how many of the events that it follows have not ended
+	leaders   []*Event // those events, and some that have ended since
+	followers []follower
+	listeners []listener
+	ended     chan struct{} // made for the first goroutine that has to sleep
+
+	listed         bool
+	listedAt       int64 // in the scheduler's ticks
+	previous, next *Event
+}
+
+type follower struct {
+	*Event
+	failsToo bool
+}
+
+type listener struct {
+	state State
+	call  func(error)
+}
+
+// NewUserEvent returns an event that ends when End is called.
+func (s *Scheduler) NewUserEvent() *Event { return &Event{scheduler: s, state: Ready} }
+
+// End ends a user event, as a failure unless err is nil. It reports false if e is a command's, or has ended already.
+func (e *Event) End(err error) bool {
+	s := e.scheduler
+	s.mu.Lock()
+	open := e.queue == nil && e.state != Ended
+	if open {
+		s.end(e, err)
+		s.flush()
+	}
+	s.mu.Unlock()
+	s.notifier.settle()
+	return open
+}
+
+// Poll returns the event's state and, once it has ended, its error. Asking hurries a command that is still waiting.
+func (e *Event) Poll() (State, error) {
+	s := e.scheduler
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e.state != Ended {
+		s.flush()
+		return e.state, nil
+	}
+	return Ended, e.err
+}
+
+// Wait returns the event's error once it has ended. Meanwhile the calling goroutine runs the commands that it needs.
+func (e *Event) Wait() error {
+	s := e.scheduler
+	s.mu.Lock()
+	s.await(e)
+	s.mu.Unlock()
+	s.notifier.settle()
+	return e.err
+}
+
+// Notify has call called, on another goroutine, once the event has reached or passed a state. Its argument is the
+// event's error, if the event failed before it reached that state or as it did.
+func (e *Event) Notify(state State, call func(error)) {
+	s := e.scheduler
+	s.mu.Lock()
+	e.listeners = append(e.listeners, listener{state, call})
+	e.tellListeners()
+	due := e.state >= state
+	s.mu.Unlock()
+	if due {
+		s.notifier.settle()
+	}
+}
+
+// Time is when a command of a timed queue reached a state, on a steady clock that all events share.
+func (e *Event) Time(state State) time.Duration {
+	e.scheduler.mu.Lock()
+	defer e.scheduler.mu.Unlock()
+	return e.times[state]
+}
+
+var clockStart = time.Now()
+
+func (e *Event) advance(state State) {
+	e.state = state
+	if e.queue != nil && e.queue.options.Timed {
+		e.times[state] = time.Since(clockStart)
+	}
+	e.tellListeners()
+}
+
+func (e *Event) tellListeners() {
+	var err error
+	if e.state == Ended {
+		err = e.err
+	}
+	later := e.listeners[:0]
+	for _, l := range e.listeners {
+		if l.state <= e.state {
+			e.scheduler.notifier.post(func() { l.call(err) })
+		} else {
+			later = append(later, l)
+		}
+	}
+	clear(e.listeners[len(later):])
+	e.listeners = later
+}
+
+// follow makes e wait for leader.
+func (e *Event) follow(leader *Event, failsToo bool) {
+	if leader.state == Ended {
+		e.inherit(leader, failsToo)
+		return
+	}
+	e.awaited++
+	e.leaders = append(e.leaders, leader)
+	leader.followers = append(leader.followers, follower{e, failsToo})
+}
+
+func (e *Event) inherit(leader *Event, failsToo bool) {
+	if failsToo && leader.err != nil {
+		e.err = ErrDependency
+	}
+}
+
+// openLeader returns an event that e still waits for, or nil.
+func (e *Event) openLeader() *Event {
+	for len(e.leaders) > 0 {
+		if e.leaders[0].state != Ended {
+			return e.leaders[0]
+		}
+		e.leaders = e.leaders[1:]
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+// Package queue orders commands by their dependencies and runs them, and owns the memory that they work on.
+//
+// Handing a command to another thread and being woken at its end costs far more than a small kernel does. So a
+// command that is ready to run is only listed, and whoever waits for it runs it on their own thread. Nothing depends
+// on there being such a waiter: a flush, or a millisecond or two without one, gives the command to a worker.
+// Enqueue therefore never runs anything that might not end.
+package queue
+
+// Command is one piece of work.
+type Command struct {
+	// Run does the work. It is nil for a command that only marks a place.
+	Run func() error
+	// Brief says that Run is sure to end soon, so that Enqueue may call it if nothing is in its way.
+	Brief bool
+	// After lists events of the same Scheduler that must end first. If one fails, so does the command.
+	After []*Event
+	// AfterAll makes it wait for all that was enqueued before it, and BeforeAll makes all that is enqueued later wait
+	// for it. In an in-order queue both always hold. Failure does not spread along such an order.
+	AfterAll, BeforeAll bool
+	// Keeps are held from Enqueue until just before the command's event ends.
+	Keeps []*Lifetime
+}
+
+// Options say how a Queue behaves.
+type Options struct {
+	OutOfOrder bool // commands wait only for what they name
+	Timed      bool // events record their Times
+}
+
+// Queue is a sequence of commands. It may be used from many goroutines, and needs no closing.
+type Queue struct {
+	scheduler *Scheduler
+	options   Options
+
+	// Guarded by the scheduler's lock.
+	barrier *Event              // the last command that later ones wait for
+	open    map[*Event]struct{} // in an out-of-order queue, the commands that have not ended
+}
+
+// NewQueue returns an empty queue.
+func (s *Scheduler) NewQueue(options Options) *Queue {
+	q := &Queue{scheduler: s, options: options}
+	if options.OutOfOrder {
+		q.open = map[*Event]struct{}{}
+	}
+	return q
+}
+
+// Enqueue adds a command and returns its event.
+func (q *Queue) Enqueue(command Command) *Event {
+	s := q.scheduler
+	e := &Event{scheduler: s, queue: q, run: command.Run, keeps: command.Keeps}
+	for _, kept := range e.keeps {
+		kept.Retain()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e.advance(Queued)
+	for _, earlier := range command.After {
+		e.follow(earlier, true)
+	}
+	q.place(e, command)
+	if e.awaited == 0 {
+		e.advance(Ready)
+		if command.Brief || e.run == nil {
+			s.execute(e)
+			s.serveSleepers()
+		} else {
+			s.list(e)
+		}
+	}
+	return e
+}
+
+// place puts e after the commands that the queue's own order makes it follow.
+func (q *Queue) place(e *Event, command Command) {
+	if q.barrier != nil {
+		e.follow(q.barrier, false)
+	}
+	if command.BeforeAll || !q.options.OutOfOrder {
+		q.barrier = e
+	}
+	if !q.options.OutOfOrder {
+		return
+	}
+	if command.AfterAll {
+		for earlier := range q.open {
+			e.follow(earlier, false)
+		}
+		clear(q.open) // waiting for e now implies them
+	}
+	q.open[e] = struct{}{}
+}
+
+// Finish waits until every command enqueued so far has ended, whether or not it failed.
+func (q *Queue) Finish() {
+	s := q.scheduler
+	var last *Event
+	if q.options.OutOfOrder {
+		last = q.Enqueue(Command{AfterAll: true})
+	}
+	s.mu.Lock()
+	if last == nil {
+		last = q.barrier
+	}
+	if last != nil {
+		s.await(last)
+	}
+	s.mu.Unlock()
+	s.notifier.settle()
+}

@@ -1,0 +1,209 @@
+package queue
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+)
+
+const (
+	tickLength = time.Millisecond
+	// lingerTicks is how long the watcher stays after the last command was listed, so that a run of launches does
+	// not pay for starting it each time.
+	lingerTicks = 8
+)
+
+// ErrBadAddress is the error of a command that was given memory which is not mapped.
+var ErrBadAddress = errors.New("memory is not mapped")
+
+// Scheduler runs the commands of a set of queues whose events may wait for each other. The zero value is ready for
+// use, and has no goroutines while it is idle.
+type Scheduler struct {
+	notifier notifier
+
+	mu          sync.Mutex
+	first, last *Event // the commands that are ready and that no one has taken, oldest first
+	workers     int
+	sleepers    int // goroutines that wait for an event which they could do nothing for
+	watched     bool
+	tick        int64
+	listedAt    int64 // the last tick in which a command was listed
+	takenAt     int64 // the last in which a worker was started or took one
+}
+
+// Flush starts the commands that are ready, without waiting for them.
+func (s *Scheduler) Flush() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.flush()
+}
+
+// The methods below, but for work and watch, are called with the lock held.
+
+func (s *Scheduler) flush() {
+	if s.first != nil && s.workers == 0 {
+		s.startWorker()
+	}
+}
+
+// serveSleepers is called by a goroutine that has ended commands and will run no more.
+func (s *Scheduler) serveSleepers() {
+	if s.sleepers > 0 {
+		s.flush()
+	}
+}
+
+// await returns when target has ended. It runs only commands that target needs: any other might be waiting for
+// something that the caller does next.
+func (s *Scheduler) await(target *Event) {
+	path := append(make([]*Event, 0, 8), target)
+	for target.state != Ended {
+		e := path[len(path)-1]
+		if e.state == Ended {
+			path = path[:len(path)-1]
+		} else if e.listed {
+			s.unlist(e)
+			s.execute(e)
+		} else if leader := e.openLeader(); leader != nil {
+			path = append(path, leader)
+		} else {
+			s.sleepUntil(target)
+		}
+	}
+	s.serveSleepers()
+}
+
+func (s *Scheduler) sleepUntil(e *Event) {
+	if e.ended == nil {
+		e.ended = make(chan struct{})
+	}
+	s.flush()
+	s.sleepers++
+	s.mu.Unlock()
+	<-e.ended
+	s.mu.Lock()
+	s.sleepers--
+}
+
+// execute runs a ready command that is not listed, without the lock, and ends its event.
+func (s *Scheduler) execute(e *Event) {
+	err, run, keeps := e.err, e.run, e.keeps
+	e.run, e.keeps = nil, nil
+	if err == nil {
+		e.advance(Running)
+	}
+	s.mu.Unlock()
+	if err == nil && run != nil {
+		err = protect(run)
+	}
+	for _, kept := range keeps {
+		kept.Release()
+	}
+	s.mu.Lock()
+	s.end(e, err)
+}
+
+// protect calls run, and turns a panic or a touch of unmapped memory into an error.
+func protect(run func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = PanicError(cause)
+		}
+	}()
+	return run()
+}
+
+// PanicError words what recover returned, as ErrBadAddress if it came from touching unmapped memory under
+// debug.SetPanicOnFault. Called before the stack has unwound, it gives the stack with any other cause.
+func PanicError(cause any) error {
+	if fault, ok := cause.(interface{ Addr() uintptr }); ok {
+		return fmt.Errorf("%w at address %#x", ErrBadAddress, fault.Addr())
+	}
+	return fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+}
+
+func (s *Scheduler) end(e *Event, err error) {
+	e.err = err
+	e.advance(Ended)
+	for _, f := range e.followers {
+		f.inherit(e, f.failsToo)
+		if f.awaited--; f.awaited == 0 {
+			f.advance(Ready)
+			s.list(f.Event)
+		}
+	}
+	e.leaders, e.followers = nil, nil
+	if e.queue != nil {
+		delete(e.queue.open, e)
+	}
+	if e.ended != nil {
+		close(e.ended)
+	}
+}
+
+func (s *Scheduler) list(e *Event) {
+	e.listed, e.listedAt, e.previous = true, s.tick, s.last
+	if s.last == nil {
+		s.first = e
+	} else {
+		s.last.next = e
+	}
+	s.last, s.listedAt = e, s.tick
+	if !s.watched {
+		s.watched = true
+		go s.watch()
+	}
+}
+
+func (s *Scheduler) unlist(e *Event) {
+	if e.previous == nil {
+		s.first = e.next
+	} else {
+		e.previous.next = e.next
+	}
+	if e.next == nil {
+		s.last = e.previous
+	} else {
+		e.next.previous = e.previous
+	}
+	e.listed, e.previous, e.next = false, nil, nil
+}
+
+func (s *Scheduler) startWorker() {
+	s.workers++
+	s.takenAt = s.tick
+	go s.work()
+}
+
+func (s *Scheduler) work() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.first != nil {
+		e := s.first
+		s.unlist(e)
+		s.takenAt = s.tick
+		s.execute(e)
+	}
+	s.workers--
+}
+
+// watch starts a worker whenever a listed command has been left alone for a while. A kernel uses every core, so one
+// worker is enough unless a running command waits for a listed one. That cannot be told from a long run, so each
+// further worker takes twice as long to come.
+func (s *Scheduler) watch() {
+	for watching := true; watching; {
+		time.Sleep(tickLength)
+		s.mu.Lock()
+		s.tick++
+		if s.first == nil {
+			s.watched = s.tick-s.listedAt < lingerTicks
+		} else if s.tick-max(s.first.listedAt, s.takenAt) > 1<<s.workers {
+			s.startWorker()
+		}
+		watching = s.watched
+		s.mu.Unlock()
+	}
+}
