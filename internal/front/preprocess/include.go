@@ -1,6 +1,9 @@
 package preprocess
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,7 +28,7 @@ func (p *preprocessor) include(line []token, end source.Pos) {
 	case len(p.inputs) > MaxIncludeDepth:
 		p.stop(pos, "#include is nested more than %d deep, which is the limit; does \"%s\" include itself?",
 			MaxIncludeDepth, name)
-	case p.once == nil || !p.once[identity(file)]:
+	case p.once == nil || !p.once[p.identity(file)]:
 		p.open(file, pos)
 	}
 }
@@ -99,22 +102,20 @@ func (p *preprocessor) findHeader(name string, pos source.Pos) *source.File {
 	return nil
 }
 
-// load reads a file once. It passes over devices and pipes, which may never end.
+// load reads a file once. It returns nil if there is none.
 func (p *preprocessor) load(path string, pos source.Pos) *source.File {
 	if file := p.headers[path]; file != nil {
 		return file
 	}
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return nil
+	read := p.options.ReadFile
+	if read == nil {
+		read = ReadHeader
 	}
-	if info.Size() > MaxSourceBytes {
-		p.admit(info.Size(), pos)
-		return nil
-	}
-	raw, err := os.ReadFile(path)
-	if err != nil {
+	raw, err := read(path)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, errTooLarge) {
 		p.stop(pos, "cannot read header: %v", err)
+	}
+	if err != nil {
 		return nil
 	}
 	if p.headers == nil {
@@ -124,9 +125,28 @@ func (p *preprocessor) load(path string, pos source.Pos) *source.File {
 	return p.headers[path]
 }
 
+var errTooLarge = errors.New("it is over the limit on the size of a source")
+
+// ReadHeader is how headers are read when Options.ReadFile is nil. It refuses devices and pipes, which may never end.
+func ReadHeader(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a plain file", path)
+	case info.Size() > MaxSourceBytes:
+		return nil, fmt.Errorf("%s: %w, %d MiB", path, errTooLarge, MaxSourceBytes>>20)
+	}
+	return os.ReadFile(path)
+}
+
 // identity gives one name to a file, by whatever path it was reached.
-func identity(file *source.File) string {
-	name := file.Name
+func (p *preprocessor) identity(file *source.File) string {
+	name := filepath.Clean(file.Name)
+	if p.options.ReadFile != nil {
+		return name
+	}
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		name = resolved
 	}

@@ -172,14 +172,33 @@ func TestInclude(t *testing.T) {
 	}
 }
 
+func TestReadFile(t *testing.T) {
+	read := func(path string) ([]byte, error) {
+		if path != filepath.Join("lib", "token.go") {
+			return nil, os.ErrNotExist
+		}
+		return []byte("given"), nil
+	}
+	// The disk has a token.go in the folder that is searched first.
+	if got, log := run("a.cl", "#include <token.go>", Options{IncludeDirs: []string{"lib"}, ReadFile: read}); got != "given" {
+		t.Errorf("got %q\n%s", got, log)
+	}
+}
+
 func FuzzRun(f *testing.F) {
 	for _, c := range expansions {
 		f.Add(c.text)
 	}
 	f.Add("#if (1 ? 'a' : 2u) << 3 % -1 || defined(A) && __has_include(<a>)\n#include \"a\"\n#endif")
+	options := Options{Predefined: predefined, ReadFile: func(path string) ([]byte, error) {
+		if path != "a" {
+			return nil, os.ErrNotExist
+		}
+		return []byte("#pragma once\n#define A(x) x"), nil
+	}}
 	f.Fuzz(func(t *testing.T, text string) {
 		var log source.Diagnostics
-		tokens := Run(source.NewFile("a.cl", []byte(text)), Options{Predefined: predefined}, &log)
+		tokens := Run(source.NewFile("a.cl", []byte(text)), options, &log)
 		for i, token := range tokens {
 			if (token.Kind == EOF) != (i == len(tokens)-1) || token.Kind > Pragma || !token.Pos.IsKnown() {
 				t.Fatalf("token %d of %d is %+v\n%s", i, len(tokens), token, log)

@@ -108,7 +108,7 @@ func (p *preprocessor) pragma(line []token, pos source.Pos) (token, bool) {
 		if p.once == nil {
 			p.once = map[string]bool{}
 		}
-		p.once[identity(p.input().opened)] = true
+		p.once[p.identity(p.input().opened)] = true
 		return token{}, false
 	case "OPENCL", "STDC": // never expanded: an extension's name is also a macro
 	default:

@@ -32,4 +32,6 @@ type Options struct {
 	// Predefined gives the body of a macro that the language defines. It is asked only for names that the source
 	// uses, so that a build does not pay for the rest.
 	Predefined func(name string) (definition string, ok bool)
+	// ReadFile, if not nil, stands in for the disk. An error means that no header is at that path.
+	ReadFile func(path string) ([]byte, error)
 }
