@@ -1,0 +1,213 @@
+package builtin
+
+// The library is a set of templates in the .cl files. Each is a header line and one function:
+//
+//	//@ fmin fmax; elementwise; scalars 1; T=floats
+//	$T f($T x, $T y) { ... }
+//
+// The header lists the names that the template defines, then clauses. "X=a b c" makes one overload for each value
+// of the variable X, where "-" is the empty value and the words in valueSet stand for several. A name may hold
+// variables, as in vload$N. The other clauses set an Overload's Spread and Scalars; an elementwise template's N
+// is its Width. Lookup reads only the headers, and a body is expanded (see expand.go) only when it is compiled.
+
+import (
+	_ "embed"
+	"strconv"
+	"strings"
+)
+
+var (
+	//go:embed atomic.cl
+	atomicSource string
+	//go:embed common.cl
+	commonSource string
+	//go:embed convert.cl
+	convertSource string
+	//go:embed exponential.cl
+	exponentialSource string
+	//go:embed float.cl
+	floatSource string
+	//go:embed geometric.cl
+	geometricSource string
+	//go:embed half.cl
+	halfSource string
+	//go:embed integer.cl
+	integerSource string
+	//go:embed memory.cl
+	memorySource string
+	//go:embed native.cl
+	nativeSource string
+	//go:embed power.cl
+	powerSource string
+	//go:embed relational.cl
+	relationalSource string
+	//go:embed special.cl
+	specialSource string
+	//go:embed trigonometric.cl
+	trigonometricSource string
+)
+
+// Lookup returns the overloads of a built-in function, or nil if there is none of that name.
+func Lookup(name string) []Overload {
+	var overloads []Overload
+	for t := range templates {
+		for patterns := t.names; patterns != ""; {
+			var pattern string
+			pattern, patterns, _ = strings.Cut(patterns, " ")
+			if mayMatch(pattern, name) {
+				overloads = t.appendOverloads(overloads, pattern, name)
+			}
+		}
+	}
+	return overloads
+}
+
+// mayMatch is a quick test that rules out nearly every name that a pattern does not stand for.
+func mayMatch(pattern, name string) bool {
+	if name == "" || pattern[0] != name[0] {
+		return false
+	}
+	prefix, _, open := strings.Cut(pattern, "$")
+	return pattern == name || open && strings.HasPrefix(name, prefix)
+}
+
+// template is one header and the function under it.
+type template struct {
+	names   string
+	clauses string
+	text    string // from the function's first line to the next header
+}
+
+// templates yields the whole library. Only headers hold an at sign, which makes them quick to find.
+func templates(yield func(template) bool) {
+	for _, file := range [...]string{
+		floatSource, exponentialSource, powerSource, trigonometricSource, specialSource, nativeSource, commonSource,
+		geometricSource, halfSource, integerSource, relationalSource, convertSource, memorySource, atomicSource,
+	} {
+		_, rest, more := strings.Cut(file, "@")
+		for more {
+			var t template
+			var header string
+			t.text, rest, more = strings.Cut(rest, "@")
+			header, t.text, _ = strings.Cut(t.text[1:], "\n")
+			t.names, t.clauses, _ = strings.Cut(header, ";")
+			if !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+// variable is a clause of the form X=values.
+type variable struct {
+	letter byte
+	values []string
+}
+
+// parseClauses returns what all of a template's overloads share, and the variables that tell them apart.
+func (t template) parseClauses() (shared Overload, variables []variable) {
+	for clause := range strings.SplitSeq(t.clauses, ";") {
+		switch clause = strings.TrimSpace(clause); {
+		case clause == "":
+		case clause == "elementwise":
+			shared.Spread = Elementwise
+		case clause == "relational":
+			shared.Spread = Relational
+		case strings.HasPrefix(clause, "scalars "):
+			for digit := range strings.FieldsSeq(strings.TrimPrefix(clause, "scalars ")) {
+				shared.Scalars |= 1 << (digit[0] - '0')
+			}
+		default:
+			v := variable{letter: clause[0]}
+			for word := range strings.FieldsSeq(clause[len("X="):]) {
+				v.values = append(v.values, valueSet(word)...)
+			}
+			variables = append(variables, v)
+		}
+	}
+	return shared, variables
+}
+
+func valueSet(word string) []string {
+	switch word {
+	case "-":
+		return []string{""}
+	case "signed":
+		return []string{"char", "short", "int", "long"}
+	case "unsigned":
+		return []string{"uchar", "ushort", "uint", "ulong"}
+	case "integers":
+		return []string{"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"}
+	case "floats":
+		return []string{"float", "double"}
+	case "numbers":
+		return append(valueSet("integers"), "float", "double", "half")
+	case "widths":
+		return []string{"2", "3", "4", "8", "16"}
+	case "modes":
+		return []string{"_rte", "_rtz", "_rtp", "_rtn"}
+	}
+	return []string{word}
+}
+
+// bind narrows the variables in a pattern to the values that make it spell name, and reports whether there are any.
+func bind(pattern, name string, variables []variable) bool {
+	prefix, rest, open := strings.Cut(pattern, "$")
+	name, ok := strings.CutPrefix(name, prefix)
+	if !ok || !open {
+		return ok && name == ""
+	}
+	for i, v := range variables {
+		if v.letter != rest[0] {
+			continue
+		}
+		for k, value := range v.values {
+			if tail, ok := strings.CutPrefix(name, value); ok && bind(rest[1:], tail, variables) {
+				variables[i].values = v.values[k : k+1]
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// combine calls visit with every choice of values for the variables.
+func combine(s scope, variables []variable, visit func(scope)) {
+	if len(variables) == 0 {
+		visit(s)
+		return
+	}
+	for _, value := range variables[0].values {
+		combine(s.with(variables[0].letter, value), variables[1:], visit)
+	}
+}
+
+func (t template) appendOverloads(overloads []Overload, pattern, name string) []Overload {
+	shared, variables := t.parseClauses()
+	if !bind(pattern, name, variables) {
+		return overloads
+	}
+	signature, _, _ := strings.Cut(t.text, ") {")
+	combine(scope{name: name}, variables, func(s scope) {
+		o := shared
+		o.Result, o.Params = splitSignature(s.expand(signature))
+		if width, ok := s.value('N'); ok && o.Spread == Elementwise {
+			if o.Width, _ = strconv.Atoi(width); width == "" {
+				o.Spread = Exact
+			}
+		}
+		o.Source = func() string { return s.expand(t.text) }
+		overloads = append(overloads, o)
+	})
+	return overloads
+}
+
+// splitSignature finds the types in text such as "float f(float x, int* e".
+func splitSignature(signature string) (result string, params []string) {
+	result, list, _ := strings.Cut(signature, " f(")
+	params = strings.Split(list, ", ")
+	for i, param := range params {
+		params[i] = param[:strings.LastIndexByte(param, ' ')]
+	}
+	return result, params
+}
