@@ -1,0 +1,199 @@
+package ir
+
+import (
+	"cmp"
+
+	"github.com/kiln/kiln/internal/source"
+)
+
+var (
+	stageNames     = []string{"front", "core", "group", "machine"}
+	paramKindNames = []string{"value", "buffer", "local", "image", "sampler"}
+	imageNames     = []string{"none", "1d", "1dbuffer", "1darray", "2d", "2darray", "3d"}
+	texelNames     = []string{"float", "int", "uint"}
+	flagNames      = []string{"volatile", "checked", "fusable", "narrow", "unshared", "basereadable"}
+	inputNames     = []string{
+		"workdim", "globalsize", "localsize", "numgroups", "globaloffset", "value", "size", "address",
+		"width", "height", "depth", "layers", "order", "type", "rowpitch", "slicepitch",
+	}
+)
+
+func (c *coder) file(_ string, f *source.File) { c.text("name=", &f.Name) }
+
+func (c *coder) object(symbol string, o *Object) {
+	c.name(symbol, &o.Name)
+	choice(c, "space=", &o.Space, false, spaceNames[:])
+	attribute(c, "param=", &o.Param, !o.IsParam, showInteger, func(text string) (int, error) {
+		o.IsParam = true
+		return readInteger[int](text)
+	})
+	number(c, "size=", &o.Size)
+	number(c, "align=", &o.Align)
+	number(c, "elem=", &o.ElemSize)
+	c.bytes("data=", &o.Data)
+	c.position(&o.Pos)
+	parts(c, "pointer", &o.Pointers, func(p *Pointer) {
+		number(c, "stored=", &p.At)
+		reference(c, "@", &p.To, &c.objects)
+		number(c, "offset=", &p.Offset)
+	})
+}
+
+func (c *coder) site(_ string, s *Site) {
+	c.text("kind=", &s.Kind)
+	reference(c, "@", &s.Object, &c.objects)
+	c.flag("write", &s.Write)
+	number(c, "bytes=", &s.Bytes)
+	c.text("note=", &s.Note)
+	c.position(&s.Pos)
+}
+
+func (c *coder) format(_ string, f *Format) {
+	c.text("text=", &f.Text)
+	parts(c, "arg", &f.Args, func(arg *FormatArg) {
+		number(c, "values=", &arg.Values)
+		c.text("text=", &arg.Text)
+	})
+}
+
+func (c *coder) dataType(symbol string, t *DataType) {
+	c.name(symbol, &t.Name)
+	number(c, "size=", &t.Size)
+	number(c, "align=", &t.Align)
+	c.text("scalar=", &t.Scalar)
+	number(c, "length=", &t.Length)
+	reference(c, "elem=", &t.Elem, &c.types)
+	parts(c, "field", &t.Fields, func(f *Field) {
+		c.text("name=", &f.Name)
+		number(c, "offset=", &f.Offset)
+		reference(c, "type=", &f.Type, &c.types)
+	})
+}
+
+func (c *coder) kernel(k *Kernel) {
+	c.text("name=", &k.Name)
+	reference(c, "entry=", &k.Entry, &c.funcs)
+	for i, prefix := range []string{"x=", "y=", "z="} {
+		number(c, prefix, &k.GroupSize[i])
+	}
+	c.text("attributes=", &k.Attributes)
+	c.position(&k.Pos)
+	parts(c, "param", &k.Params, c.param)
+}
+
+func (c *coder) param(p *Param) {
+	c.text("name=", &p.Name)
+	choice(c, "kind=", &p.Kind, false, paramKindNames)
+	c.text("type=", &p.TypeName)
+	reference(c, "data=", &p.Data, &c.types)
+	reference(c, "@", &p.Object, &c.objects)
+	c.flag("const", &p.Const)
+	c.flag("restrict", &p.Restrict)
+	c.flag("volatile", &p.Volatile)
+	choice(c, "image=", &p.Image, p.Image == NoImage, imageNames)
+	c.flag("read", &p.CanRead)
+	c.flag("write", &p.CanWrite)
+	c.position(&p.Pos)
+}
+
+func (c *coder) signature(symbol string, f *Func) {
+	c.name(symbol, &f.Name)
+	choice(c, "stage=", &f.Stage, false, stageNames)
+	several(c, "params=", &f.Params, Type.String, readNameIn[Type](typeNames[:]))
+	several(c, "results=", &f.Results, Type.String, readNameIn[Type](typeNames[:]))
+	c.flag("library", &f.Library)
+	c.position(&f.Pos)
+}
+
+func (c *coder) variable(v *Var) {
+	c.text("name=", &v.Name)
+	choice(c, "type=", &v.Type, false, typeNames[:])
+	number(c, "lanes=", &v.Lanes)
+}
+
+func (c *coder) blockAttributes(b *Block) {
+	c.flag("cold", &b.Cold)
+	number(c, "unroll=", &b.Unroll)
+}
+
+func (c *coder) valueAttributes(v *Value) {
+	c.immediate(v)
+	isAtomic := v.Op == OpAtomic || v.Op == OpUpdate
+	choice(c, "atomic=", &v.Atomic, !isAtomic && v.Atomic == 0, AtomicNames[:])
+	attribute(c, "mem=", &v.Mem, v.Mem == MemNone, Mem.String, readMem)
+	number(c, "count=", &v.Count)
+	number(c, "scale=", &v.Scale)
+	c.auxiliary(v)
+	for i, name := range flagNames {
+		isSet := v.Flags&(1<<i) != 0
+		if c.flag(name, &isSet); isSet && c.reading {
+			v.Flags |= 1 << i
+		}
+	}
+	c.position(&v.Pos)
+}
+
+func readMem(text string) (Mem, error) {
+	names := make([]string, len(mems))
+	for i := range mems {
+		names[i] = mems[i].name
+	}
+	return readNameIn[Mem](names)(text)
+}
+
+func (c *coder) immediate(v *Value) {
+	switch v.Op {
+	case OpInput, OpImageInfo:
+		in := UnpackInput(v.Imm)
+		choice(c, "kind=", &in.Kind, false, inputNames)
+		attribute(c, "#", &in.Index, v.Op == OpImageInfo && in.Index == 0, showInteger, readInteger)
+		number(c, "offset=", &in.Offset)
+		number(c, "bytes=", &in.Bytes)
+		if c.reading {
+			v.Imm = in.Pack()
+		}
+	case OpExtract, OpVarGet, OpVarSet, OpParam, OpGlobalID, OpLocalID, OpGroupID, OpLane, OpGetLane, OpHalf, OpFixed:
+		attribute(c, "#", &v.Imm, false, showInteger, readInteger)
+	default:
+		number(c, "#", &v.Imm)
+	}
+}
+
+// withAux runs record on v.Aux as a T, which is zero if Aux is not one.
+func withAux[T any](c *coder, v *Value, record func(*T)) {
+	aux, _ := v.Aux.(T)
+	if record(&aux); c.reading {
+		v.Aux = aux
+	}
+}
+
+func (c *coder) auxiliary(v *Value) {
+	switch v.Op {
+	case OpUninit, OpPtrField:
+		withAux(c, v, func(name *string) { c.text("name=", name) })
+	case OpAddress:
+		withAux(c, v, func(o **Object) { reference(c, "@", o, &c.objects) })
+	case OpCall:
+		withAux(c, v, func(f **Func) { reference(c, "func=", f, &c.funcs) })
+	case OpFault:
+		withAux(c, v, func(s **Site) { reference(c, "site=", s, &c.sites) })
+	case OpPrint:
+		withAux(c, v, func(f **Format) { reference(c, "format=", f, &c.formats) })
+	case OpVector, OpShuffle:
+		withAux(c, v, func(lanes *[]uint64) { several(c, "lanes=", lanes, showInteger, readInteger) })
+	case OpLoad, OpStore, OpAtomic:
+		withAux(c, v, func(field **Access) {
+			*field = cmp.Or(*field, &Access{})
+			reference(c, "@", &(*field).Object, &c.objects)
+			number(c, "align=", &(*field).Align)
+			reference(c, "site=", &(*field).Site, &c.sites)
+		})
+	case OpImageRead, OpImageWrite:
+		withAux(c, v, func(field **ImageAccess) {
+			*field = cmp.Or(*field, &ImageAccess{})
+			choice(c, "image=", &(*field).Kind, false, imageNames)
+			choice(c, "texel=", &(*field).Texel, false, texelNames)
+			c.text("sampler=", &(*field).Sampler)
+		})
+	}
+}
