@@ -1,0 +1,106 @@
+// Package array reads and writes the data that kernels work on: NumPy's .npy files, PNG pictures and raw bytes.
+//
+// Whatever the file held, an Array is little-endian with its last axis varying fastest, in memory that a kernel
+// can use as it is.
+package array
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/kiln/kiln/internal/memory"
+)
+
+// Kind is a class of element types. Its values are NumPy's letters.
+type Kind byte
+
+// The kinds of element.
+const (
+	Int    Kind = 'i'
+	Uint   Kind = 'u'
+	Float  Kind = 'f'
+	Record Kind = 'V' // bytes that are taken as they are
+)
+
+// Type is the type of an array's elements.
+type Type struct {
+	Kind Kind
+	Size int64
+}
+
+// Byte is the type of a raw file's elements.
+var Byte = Type{Uint, 1}
+
+// String gives NumPy's name for the type.
+func (t Type) String() string {
+	switch t.Kind {
+	case Int:
+		return fmt.Sprintf("int%d", 8*t.Size)
+	case Uint:
+		return fmt.Sprintf("uint%d", 8*t.Size)
+	case Float:
+		return fmt.Sprintf("float%d", 8*t.Size)
+	}
+	return fmt.Sprintf("%d-byte record", t.Size)
+}
+
+// Matches reports whether the types are the same, signedness aside.
+func (t Type) Matches(other Type) bool {
+	return t.Size == other.Size && (t.Kind == other.Kind || t.isInteger() && other.isInteger())
+}
+
+func (t Type) isInteger() bool { return t.Kind == Int || t.Kind == Uint }
+
+// Array is a block of elements with a shape. Its owner frees it.
+type Array struct {
+	*memory.Block
+	Type  Type
+	Shape []int64 // the slowest axis first, as in NumPy
+
+	fields string // a Record's fields as its file described them, so that they can be written back
+}
+
+// New returns an array of zeros.
+func New(t Type, shape ...int64) (*Array, error) {
+	size, err := byteSize(t, shape)
+	if err != nil {
+		return nil, err
+	}
+	block, err := memory.Allocate(size)
+	if err != nil {
+		return nil, err
+	}
+	return &Array{Block: block, Type: t, Shape: shape}, nil
+}
+
+// byteSize multiplies without overflow. The limit holds for an empty array's other axes too.
+func byteSize(t Type, shape []int64) (int64, error) {
+	size, isEmpty := uint64(t.Size), false
+	for _, length := range shape {
+		high, low := bits.Mul64(size, uint64(max(length, 1)))
+		if length < 0 || high != 0 || low > memory.MaxSize {
+			return 0, fmt.Errorf("an array of %s with shape %s is over the limit of %d GiB",
+				t, FormatShape(shape), memory.MaxSize>>30)
+		}
+		size, isEmpty = low, isEmpty || length == 0
+	}
+	if isEmpty {
+		return 0, nil
+	}
+	return int64(size), nil
+}
+
+// FormatShape writes a shape as Python does: (3,) or (2, 3).
+func FormatShape(shape []int64) string {
+	if len(shape) == 1 {
+		return fmt.Sprintf("(%d,)", shape[0])
+	}
+	text := "("
+	for i, length := range shape {
+		if i > 0 {
+			text += ", "
+		}
+		text += fmt.Sprint(length)
+	}
+	return text + ")"
+}

@@ -1,0 +1,122 @@
+package array
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// maxHeapBytes is the most that is read into the Go heap: a PNG file, or a pipe, whose size is known only at its end.
+const maxHeapBytes = 256 << 20
+
+// Format is a way to keep an array in a file.
+type Format uint8
+
+// The formats.
+const (
+	Raw Format = iota
+	NPY
+	PNG
+)
+
+// FormatOf tells a file's format by its extension. It refuses the extensions of formats that kiln does not know,
+// since taking such a file as raw bytes would be a silent mistake.
+func FormatOf(path string) (Format, error) {
+	switch extension := strings.ToLower(filepath.Ext(path)); extension {
+	case ".npy":
+		return NPY, nil
+	case ".png":
+		return PNG, nil
+	case ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm":
+		return Raw, fmt.Errorf("kiln does not know %s pictures: use .png, or .bin for bytes as they are", extension)
+	case ".npz", ".csv", ".tsv", ".mat", ".h5":
+		return Raw, fmt.Errorf("kiln does not know %s files: use .npy, or .bin for bytes as they are", extension)
+	}
+	return Raw, nil
+}
+
+// wrongFormat says that a file which begins with start is not what its name promises.
+func wrongFormat(start []byte, promised string) error {
+	if len(start) == 0 {
+		return errors.New("it is empty")
+	}
+	for _, known := range [...]struct{ magic, name string }{
+		{npyMagic + "\x01", "a .npy file"}, {pngMagic, "a PNG picture"}, {"\xff\xd8\xff", "a JPEG picture"},
+		{"GIF8", "a GIF picture"}, {"PK\x03\x04", "a zip archive, such as numpy.savez writes"},
+		{"version ", "text, perhaps a Git LFS pointer"},
+	} {
+		if bytes.HasPrefix(start, []byte(known.magic)) && known.name != promised {
+			return fmt.Errorf("it is not %s but %s", promised, known.name)
+		}
+	}
+	return fmt.Errorf("it is not %s", promised)
+}
+
+// LoadNPY reads the .npy file at path.
+func LoadNPY(path string) (*Array, error) { return load(path, ReadNPY) }
+
+// LoadRaw reads the file at path as an array of bytes.
+func LoadRaw(path string) (*Array, error) {
+	return load(path, func(r io.Reader, size int64) (*Array, error) { return readElements(r, Byte, size) })
+}
+
+// LoadPNG reads the PNG file at path.
+func LoadPNG(path string) (*Picture, error) {
+	return load(path, func(r io.Reader, size int64) (*Picture, error) {
+		if size > maxHeapBytes {
+			return nil, fmt.Errorf("its %d bytes are over the limit of %d MiB for a PNG file", size, maxHeapBytes>>20)
+		}
+		file := make([]byte, size)
+		if _, err := io.ReadFull(r, file); err != nil {
+			return nil, err
+		}
+		return DecodePNG(file)
+	})
+}
+
+func load[T any](path string, read func(r io.Reader, size int64) (*T, error)) (result *T, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot read %s: %w", path, Cause(err))
+		}
+	}()
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode().IsRegular() {
+		return read(file, info.Size())
+	}
+	stream, err := ReadAtMost(file, maxHeapBytes)
+	if err != nil {
+		return nil, err
+	}
+	return read(bytes.NewReader(stream), int64(len(stream)))
+}
+
+// ReadAtMost reads r to its end, which must come within limit bytes.
+func ReadAtMost(r io.Reader, limit int64) ([]byte, error) {
+	all, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if int64(len(all)) > limit {
+		return nil, fmt.Errorf("it goes on past the limit of %d MiB", limit>>20)
+	}
+	return all, err
+}
+
+// Cause strips the operation and path from a file error, for a message that names the file itself.
+func Cause(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
+}

@@ -1,0 +1,184 @@
+package array
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"io"
+)
+
+const (
+	// MaxPixels is the size of the largest PNG picture that is read.
+	MaxPixels = 1 << 27
+	// A byte of a PNG file unpacks to at most 1032 bytes, each of at most 8 pixels.
+	maxPixelsPerByte = 1032 * 8
+	pngMagic         = "\x89PNG\r\n\x1a\n"
+)
+
+// Picture is a decoded PNG file.
+type Picture struct {
+	// Depth is 16 for a picture with 16-bit samples, and 8 for any other.
+	Depth  int
+	pixels image.Image
+}
+
+// DecodePNG reads a PNG file of any colour type and depth.
+func DecodePNG(file []byte) (*Picture, error) {
+	if !bytes.HasPrefix(file, []byte(pngMagic)) {
+		return nil, wrongFormat(file, "a PNG picture")
+	}
+	config, err := png.DecodeConfig(bytes.NewReader(file))
+	if err != nil {
+		return nil, damagedPNG(err)
+	}
+	count := int64(config.Width) * int64(config.Height)
+	if count > MaxPixels {
+		return nil, fmt.Errorf("its %d x %d pixels are over the limit of %d", config.Width, config.Height, MaxPixels)
+	}
+	if count > maxPixelsPerByte*int64(len(file)) {
+		return nil, damagedPNG(io.ErrUnexpectedEOF)
+	}
+	pixels, err := png.Decode(bytes.NewReader(file))
+	if err != nil {
+		return nil, damagedPNG(err)
+	}
+	switch pixels.(type) {
+	case *image.Gray16, *image.RGBA64, *image.NRGBA64:
+		return &Picture{16, pixels}, nil
+	}
+	return &Picture{8, pixels}, nil
+}
+
+func damagedPNG(cause error) error {
+	if errors.Is(cause, io.ErrUnexpectedEOF) {
+		return errors.New("it is cut short")
+	}
+	return fmt.Errorf("it is damaged (%w)", cause)
+}
+
+// HoldsSamples reports whether a picture's samples can be converted to and from the type.
+func (t Type) HoldsSamples() bool { return t.Kind == Float || t.isInteger() && t.Size <= 2 }
+
+// Array gives grey levels with shape (height, width) for 1 channel, or RGBA with shape (height, width, 4) for 4.
+// White is the largest unsigned value of the type, which must hold samples, or 1 for a Float.
+// Colours are never multiplied by alpha.
+func (p *Picture) Array(t Type, channels int) (*Array, error) {
+	size := p.pixels.Bounds().Size()
+	shape := []int64{int64(size.Y), int64(size.X)}
+	if channels > 1 {
+		shape = append(shape, 4)
+	}
+	a, err := New(t, shape...)
+	if err != nil {
+		return nil, err
+	}
+	levels, at, to := sampleLevels(p.Depth, t), p.reader(), a.Bytes
+	for y := range size.Y {
+		for x := range size.X {
+			pixel := at(x, y)
+			if channels == 1 {
+				pixel[0] = luma(pixel)
+			}
+			for _, sample := range pixel[:channels] {
+				t.PutBits(to, levels[sample])
+				to = to[t.Size:]
+			}
+		}
+	}
+	return a, nil
+}
+
+// sampleLevels gives the element that stands for each sample.
+func sampleLevels(depth int, t Type) []uint64 {
+	levels := make([]uint64, 1<<depth)
+	white := uint64(len(levels) - 1)
+	for sample := range white + 1 {
+		if t.Kind == Float {
+			levels[sample] = t.FloatBits(float64(sample) / float64(white))
+		} else {
+			levels[sample] = (sample*(1<<(8*t.Size)-1) + white/2) / white
+		}
+	}
+	return levels
+}
+
+// luma weighs a colour as ITU-R BT.601 does. The weights add up to 1, so that grey stays as it is.
+func luma(pixel [4]uint16) uint16 {
+	return uint16((19595*uint32(pixel[0]) + 38470*uint32(pixel[1]) + 7471*uint32(pixel[2]) + 1<<15) >> 16)
+}
+
+// reader returns a function that gives a pixel's RGBA samples as the file holds them. The image package's own
+// conversions multiply by alpha, which loses the colour of what is nearly transparent.
+func (p *Picture) reader() func(x, y int) [4]uint16 {
+	narrow := func(c color.NRGBA) [4]uint16 { return [4]uint16{uint16(c.R), uint16(c.G), uint16(c.B), uint16(c.A)} }
+	wide := func(c color.NRGBA64) [4]uint16 { return [4]uint16{c.R, c.G, c.B, c.A} }
+	switch pixels := p.pixels.(type) {
+	case *image.NRGBA:
+		return func(x, y int) [4]uint16 { return narrow(pixels.NRGBAAt(x, y)) }
+	case *image.NRGBA64:
+		return func(x, y int) [4]uint16 { return wide(pixels.NRGBA64At(x, y)) }
+	case *image.Paletted:
+		return func(x, y int) [4]uint16 { return narrow(color.NRGBAModel.Convert(pixels.At(x, y)).(color.NRGBA)) }
+	}
+	opaque, shift := p.pixels.(image.RGBA64Image), 16-p.Depth
+	return func(x, y int) [4]uint16 {
+		c := opaque.RGBA64At(x, y)
+		return [4]uint16{c.R >> shift, c.G >> shift, c.B >> shift, c.A >> shift}
+	}
+}
+
+// Raster is pixels in memory, row after row.
+type Raster struct {
+	Bytes         []byte
+	Type          Type // it holds samples
+	Width, Height int
+	Channels      int // 1 for grey, 4 for RGBA, or 3 for RGB with a fourth sample of padding
+}
+
+// WritePNG writes a picture with 16-bit samples if the type is a 16-bit integer, and 8-bit ones otherwise.
+// Floats are clamped to the range from 0 to 1.
+func (r Raster) WritePNG(w io.Writer) error {
+	bounds := image.Rect(0, 0, r.Width, r.Height)
+	samples, sampleSize := r.samples()
+	if r.Channels == 3 {
+		for alpha := 3 * sampleSize; alpha < len(samples); alpha += 4 * sampleSize {
+			samples[alpha], samples[alpha+sampleSize-1] = 0xff, 0xff
+		}
+	}
+	stride := len(samples) / max(r.Height, 1)
+	switch {
+	case r.Channels == 1 && sampleSize == 1:
+		return png.Encode(w, &image.Gray{Pix: samples, Stride: stride, Rect: bounds})
+	case r.Channels == 1:
+		return png.Encode(w, &image.Gray16{Pix: samples, Stride: stride, Rect: bounds})
+	case sampleSize == 1:
+		return png.Encode(w, &image.NRGBA{Pix: samples, Stride: stride, Rect: bounds})
+	}
+	return png.Encode(w, &image.NRGBA64{Pix: samples, Stride: stride, Rect: bounds})
+}
+
+// samples copies the pixels into the image package's form, which is big-endian.
+func (r Raster) samples() (samples []byte, sampleSize int) {
+	size := int(r.Type.Size)
+	switch {
+	case r.Type.Kind == Float:
+		samples = make([]byte, len(r.Bytes)/size)
+		for i := range samples {
+			if x := r.Type.Float(r.Bytes[i*size:]); x > 0 { // NaN is black.
+				samples[i] = byte(min(x, 1)*255 + 0.5)
+			}
+		}
+		return samples, 1
+	case size == 2:
+		samples = make([]byte, len(r.Bytes))
+		for i := 0; i+1 < len(samples); i += 2 {
+			binary.BigEndian.PutUint16(samples[i:], binary.LittleEndian.Uint16(r.Bytes[i:]))
+		}
+		return samples, 2
+	}
+	return bytes.Clone(r.Bytes), 1
+}
