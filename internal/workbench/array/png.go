@@ -9,6 +9,7 @@ import (
 	"image/color"
 	"image/png"
 	"io"
+	"strings"
 )
 
 const (
@@ -54,7 +55,7 @@ func DecodePNG(file []byte) (*Picture, error) {
 }
 
 func damagedPNG(cause error) error {
-	if errors.Is(cause, io.ErrUnexpectedEOF) {
+	if strings.HasSuffix(cause.Error(), io.ErrUnexpectedEOF.Error()) { // The png package may keep only its text.
 		return errors.New("it is cut short")
 	}
 	return fmt.Errorf("it is damaged (%w)", cause)
