@@ -15,6 +15,13 @@ const (
 	ImageType         = "image-type"   // Site.Note is the function that was called
 	BarrierDivergence = "barrier-divergence"
 	Timeout           = "timeout"
+
+	DivisionByZero = "division-by-zero"
+	Misaligned     = "misaligned" // the offset, and the alignment that it lacks
+	Access         = "access"
+	// OutOfField is reported as OutOfBounds. The details are the offset, and the start and end of the field or
+	// row, whose name is Site.Note.
+	OutOfField = "out-of-field"
 )
 
 // Finding stands for all the faults of one kind at one place.

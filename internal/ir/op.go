@@ -220,7 +220,7 @@ var ops = [opCount]OpInfo{
 	OpVarGet:  special("get", 0, Pinned, every),
 	OpVarSet:  special("set", 1, Writes, every),
 	OpExtract: special("extract", 1, Pinned, item),
-	OpUninit:  special("uninit", 0, Pinned, front),
+	OpUninit:  special("uninit", 0, Pinned, front|core),
 
 	OpAdd:      commuting("add", 2, IntMath),
 	OpSub:      math("sub", 2, IntMath),

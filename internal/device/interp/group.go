@@ -1,0 +1,233 @@
+package interp
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// spinTurns is how often a loop that looks at atomic or volatile values may go round before others get a turn.
+const spinTurns = 16
+
+// state says why a work-item is not running.
+type state uint8
+
+const (
+	ready state = iota
+	parked
+	returned
+	stopped
+)
+
+// item is a work-item that has started and not yet returned.
+type item struct {
+	number    uint64
+	localID   [3]uint64
+	registers []uint64
+	private   []byte
+	block     *block
+	next      int        // the instruction of block to resume at
+	loop      source.Pos // the last that it went round
+	watching  bool       // it has read an atomic or volatile value during this turn
+}
+
+// group runs one group after another on one thread.
+type group struct {
+	*run
+	number, interval uint64
+	id               [3]uint64
+	memory           [][]byte // for each object that is not private
+	items            []*item
+	states           []state
+	barriers         []*ir.Site // where each work-item is parked
+	spare            []*item
+	moving           []uint64
+}
+
+func newGroup(r *run) *group {
+	size := r.launch.GroupSize()
+	g := &group{run: r, items: make([]*item, size), states: make([]state, size), barriers: make([]*ir.Site, size)}
+	for _, object := range r.objects {
+		memory := object.Data
+		switch {
+		case object.Space == ir.Local && object.IsParam:
+			memory = make([]byte, r.launch.Args[object.Param].LocalBytes)
+		case object.Space == ir.Local:
+			memory = make([]byte, object.Size)
+		case object.IsParam:
+			memory = r.launch.Args[object.Param].Bytes
+		}
+		g.memory = append(g.memory, memory)
+	}
+	return g
+}
+
+// runGroup reports whether the group ran to its end.
+func (g *group) runGroup(number uint64) bool {
+	g.number, g.interval, g.id = number, 0, g.launch.GroupID(number)
+	for i, object := range g.objects {
+		if object.Space == ir.Local {
+			clear(g.memory[i])
+		}
+	}
+	clear(g.states)
+	for ; g.runInterval(); g.interval++ {
+		if !slices.Contains(g.states, parked) {
+			return true
+		}
+		g.release()
+	}
+	return false
+}
+
+// runInterval gives the work-items turns until each is parked or has returned, and reports whether they got so far.
+func (g *group) runInterval() bool {
+	for again := true; again; {
+		again = false
+		for i := range g.states {
+			if g.states[i] != ready {
+				continue
+			}
+			w := g.items[i]
+			if w == nil {
+				w = g.start(uint64(i))
+			}
+			if g.states[i] = stopped; !g.stop.Load() {
+				g.states[i] = g.resume(w)
+			}
+			switch g.states[i] {
+			case stopped:
+				g.abandon(w.loop, g.number, w.number)
+				return false
+			case returned:
+				g.items[i], g.barriers[i], g.spare = nil, nil, append(g.spare, w)
+			case ready:
+				again = true
+			}
+		}
+	}
+	return true
+}
+
+// release lets every parked work-item go on, whether or not they all reached one barrier.
+func (g *group) release() {
+	diverged := slices.ContainsFunc(g.barriers, func(site *ir.Site) bool { return site != g.barriers[0] })
+	if diverged && g.level != check.Off && g.faults.RecordDivergence(g.number, g.interval, g.barriers) {
+		g.stop.Store(true)
+	}
+	for i, s := range g.states {
+		if s == parked {
+			g.states[i] = ready
+		}
+	}
+}
+
+func (g *group) start(number uint64) *item {
+	var w *item
+	if last := len(g.spare) - 1; last >= 0 {
+		w, g.spare = g.spare[last], g.spare[:last]
+		clear(w.private)
+	} else {
+		w = &item{registers: slices.Clone(g.run.registers), private: make([]byte, g.private)}
+	}
+	w.number, w.localID, w.block, w.next, w.loop = number, g.launch.LocalID(number), &g.blocks[0], 0, source.Pos{}
+	g.items[number] = w
+	return w
+}
+
+// resume runs a work-item for one turn.
+func (g *group) resume(w *item) state {
+	r, turns := w.registers, 0
+	for w.watching = false; ; w.next = 0 {
+		b := w.block
+		for i := w.next; i < len(b.instructions); i++ {
+			switch in := &b.instructions[i]; {
+			case in.op < ir.OpInput && in.op != ir.OpSelect:
+				r[in.to] = ir.Eval(in.op, in.result, in.operand, r[in.a], r[in.b], r[in.c])
+			case in.op == ir.OpBarrier:
+				w.next, g.barriers[w.number] = i+1, in.value.Aux.(*ir.Site)
+				return parked
+			default:
+				g.execute(w, in)
+			}
+		}
+		if len(b.edges) == 0 {
+			return returned
+		}
+		e := &b.edges[0]
+		if len(b.edges) > 1 && r[b.cond] == 0 {
+			e = &b.edges[1]
+		}
+		if g.follow(w, e); !e.isBack {
+			continue
+		}
+		if w.loop, w.next = e.loop, 0; g.stop.Load() {
+			return stopped
+		}
+		if turns++; w.watching && turns > spinTurns {
+			return ready
+		}
+	}
+}
+
+func (g *group) follow(w *item, e *edge) {
+	g.moving = g.moving[:0]
+	for _, from := range e.from {
+		g.moving = append(g.moving, w.registers[from])
+	}
+	for i, to := range e.to {
+		w.registers[to] = g.moving[i]
+	}
+	w.block = e.target
+}
+
+// execute carries out an operation that is neither arithmetic nor a barrier.
+func (g *group) execute(w *item, in *instruction) {
+	r, v := w.registers, in.value
+	switch in.op {
+	case ir.OpSelect:
+		if r[in.to] = r[in.c]; r[in.a] != 0 {
+			r[in.to] = r[in.b]
+		}
+	case ir.OpGlobalID:
+		r[in.to] = g.launch.Offset[v.Imm] + g.id[v.Imm]*g.launch.Local[v.Imm] + w.localID[v.Imm]
+	case ir.OpLocalID:
+		r[in.to] = w.localID[v.Imm]
+	case ir.OpGroupID:
+		r[in.to] = g.id[v.Imm]
+	case ir.OpLoad:
+		g.load(w, in)
+	case ir.OpStore:
+		g.store(w, in)
+	case ir.OpAtomic:
+		g.atomic(w, in)
+	case ir.OpFence:
+		g.nextGroup.Add(0) // any atomic operation orders this thread's accesses
+	case ir.OpPrint:
+		g.print(w, in)
+	case ir.OpFault:
+		if r[in.a] != 0 {
+			var details [4]int64
+			for i, arg := range in.args[1:] {
+				details[i] = ir.Signed(v.Args[1+i].Type, r[arg])
+			}
+			g.record(w, v.Aux.(*ir.Site), details)
+		}
+	}
+}
+
+func (g *group) print(w *item, in *instruction) {
+	types, values := make([]ir.Type, len(in.args)), make([]uint64, len(in.args))
+	for i, arg := range in.args {
+		types[i], values[i] = in.value.Args[i].Type, w.registers[arg]
+	}
+	g.printer.Print(in.value.Aux.(*ir.Format), types, values)
+}
+
+func (g *group) record(w *item, site *ir.Site, details [4]int64) {
+	if g.faults.Record(check.Fault{Site: site, Group: g.number, Interval: g.interval, Item: w.number, Details: details}) {
+		g.stop.Store(true)
+	}
+}

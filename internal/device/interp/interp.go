@@ -1,0 +1,128 @@
+// Package interp is the device that defines what the IR means. It runs one work-item at a time, one operation at
+// a time, on any processor. Other devices are compared with it.
+package interp
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// maxVariants bounds how many combinations of image formats and samplers a kernel keeps code for.
+const maxVariants = 32
+
+type interpreter struct{ threads int }
+
+// New returns the interpreter.
+func New() device.Device { return &interpreter{threads: runtime.GOMAXPROCS(0)} }
+
+func (d *interpreter) Info() device.Info {
+	return device.Info{Name: "interp", Description: "interpreter", Threads: d.threads, Lanes: 1}
+}
+
+func (d *interpreter) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, error) {
+	return &executable{kernel: kernel, level: checks, threads: d.threads}, nil
+}
+
+type executable struct {
+	kernel  *ir.Kernel
+	level   check.Level
+	threads int
+
+	mu       sync.Mutex
+	variants map[string]*code
+}
+
+func (e *executable) Usage() device.Usage { return lower.Usage(e.kernel) }
+
+func (e *executable) Release() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.variants = nil
+}
+
+func (e *executable) codeFor(l *launch.Launch) (*code, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	key := lower.Key(e.kernel, l)
+	if e.variants[key] == nil {
+		program, err := lower.Kernel(e.kernel, l, e.level)
+		if err != nil {
+			return nil, err
+		}
+		if e.variants == nil || len(e.variants) == maxVariants {
+			e.variants = map[string]*code{}
+		}
+		e.variants[key] = translate(program)
+	}
+	return e.variants[key], nil
+}
+
+// run is what the threads of one launch share.
+type run struct {
+	*code
+	ctx       context.Context
+	launch    *launch.Launch
+	level     check.Level
+	registers []uint64 // as each work-item starts with them: the constants and inputs are set
+	faults    *check.Collector
+	printer   *launch.Printer
+	nextGroup atomic.Uint64
+	stop      atomic.Bool
+	cutShort  atomic.Bool // whether stopping left work undone
+	unaligned sync.Mutex  // stands in for the processor's atomics where a buffer is not aligned
+}
+
+func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error) {
+	l, err := l.Prepared(e.kernel)
+	if err != nil {
+		return nil, err
+	}
+	code, err := e.codeFor(l)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{
+		code: code, ctx: ctx, launch: l, level: e.level, registers: code.initialRegisters(e.kernel, l),
+		faults: check.NewCollector(e.kernel, l), printer: launch.NewPrinter(l),
+	}
+	r.stop.Store(ctx.Err() != nil)
+	defer context.AfterFunc(ctx, func() { r.stop.Store(true) })()
+	var helpers sync.WaitGroup
+	for range min(uint64(e.threads), l.NumGroups()) - 1 {
+		helpers.Go(r.work)
+	}
+	r.work()
+	helpers.Wait()
+	if r.cutShort.Load() && errors.Is(ctx.Err(), context.Canceled) {
+		return r.faults.Findings(), ctx.Err()
+	}
+	return r.faults.Findings(), r.faults.Err()
+}
+
+// work runs groups, in increasing order, until none is left.
+func (r *run) work() {
+	g := newGroup(r)
+	for count := r.launch.NumGroups(); ; {
+		if n := r.nextGroup.Add(1) - 1; n >= count || !g.runGroup(n) {
+			return
+		}
+	}
+}
+
+// abandon notes that a work-item was left unfinished, in the loop at pos if that is known.
+func (r *run) abandon(pos source.Pos, group, item uint64) {
+	r.cutShort.Store(true)
+	if errors.Is(r.ctx.Err(), context.DeadlineExceeded) {
+		r.faults.RecordTimeout(pos, group, item)
+	}
+}

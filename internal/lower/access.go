@@ -1,0 +1,146 @@
+package lower
+
+import (
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// access appends a copy of an access or image operation for each object that its pointer may point into, and
+// returns its results.
+func (r *pointerRemover) access(v *ir.Value) []*ir.Value {
+	p := r.pointerOf(v.Args[0])
+	r.encodeAll(v.Args[1:])
+	if v.Mem == ir.MemPtr {
+		v.Mem = ir.MemI64
+	}
+	return choose(r.b, p.number, r.candidates(v.Args[0]), func(number int32) []*ir.Value {
+		switch {
+		case number > null && IsAccess(v):
+			return r.accessObject(v, r.objects[number], p)
+		case number > null && r.isImage(r.objects[number]):
+			return r.imageOperation(r.b, v, r.objects[number])
+		}
+		return r.accessNothing(v, number, p)
+	})
+}
+
+func (r *pointerRemover) isImage(object *ir.Object) bool {
+	return object.IsParam && r.kernel.Params[object.Param].Kind == ir.ParamImage
+}
+
+func siteOf(kind string, v *ir.Value, object *ir.Object) *ir.Site {
+	write := v.Op == ir.OpStore || v.Op == ir.OpAtomic || v.Op == ir.OpImageWrite
+	return &ir.Site{Kind: kind, Pos: v.Pos, Object: object, Write: write, Bytes: v.AccessBytes()}
+}
+
+// accessNothing stands for an access through a pointer that is null or wild.
+func (r *pointerRemover) accessNothing(v *ir.Value, number int32, p *pointer) []*ir.Value {
+	if r.level != check.Off {
+		kind := check.OutOfBounds
+		if number == null {
+			kind = check.NullPointer
+		}
+		Fault(r.b, r.f.Bool(true), siteOf(kind, v, nil), p.offset)
+	}
+	switch v.Op {
+	case ir.OpLoad:
+		return zeros(r.f, v.Mem.Type(), int(v.Count))
+	case ir.OpImageRead:
+		return zeros(r.f, texelType(v.Aux.(*ir.ImageAccess).Texel), 4)
+	case ir.OpStore, ir.OpImageWrite:
+		return nil
+	}
+	return zeros(r.f, v.Type, 1)
+}
+
+func (r *pointerRemover) accessObject(v *ir.Value, object *ir.Object, p *pointer) []*ir.Value {
+	b := r.b
+	access, flags := &ir.Access{Align: v.Access().Align, Object: object}, v.Flags&^ir.Checked
+	if r.level != check.Off && !r.isPlainlyInside(object, p.offset, v.AccessBytes()) {
+		access.Site, flags = siteOf(check.OutOfBounds, v, object), flags|ir.Checked
+	}
+	if r.level == check.All {
+		r.checkStrictly(v, object, p)
+	}
+	switch {
+	case v.Op == ir.OpLoad:
+		return b.Load(v.Mem, int(v.Count), p.offset, access, flags)
+	case object.Space == ir.Constant && v.Op == ir.OpAtomic:
+		return b.Load(v.Mem, 1, p.offset, access, flags)
+	case object.Space == ir.Constant:
+		return nil
+	}
+	c := b.Block.Append(b.CopyValue(v))
+	c.Args[0], c.Aux, c.Flags = p.offset, access, flags
+	if v.Op == ir.OpAtomic {
+		return []*ir.Value{c}
+	}
+	return nil
+}
+
+func (r *pointerRemover) isPlainlyInside(object *ir.Object, offset *ir.Value, bytes int64) bool {
+	size := object.Size
+	if object.IsParam {
+		param := &r.kernel.Params[object.Param]
+		if param.Kind != ir.ParamValue || param.Data == nil {
+			return false
+		}
+		size = param.Data.Size
+	}
+	return offset.IsConst() && offset.Int() >= 0 && offset.Int() <= size-bytes
+}
+
+// Inside appends the test that bytes at offset lie within an object.
+func Inside(b *ir.Builder, object *ir.Object, offset *ir.Value, bytes int64) *ir.Value {
+	size := b.Int(ir.I64, object.Size)
+	if object.IsParam {
+		size = b.Input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)})
+	}
+	return Arith(b, ir.OpLtU, offset, ArithImm(b, ir.OpMaxS, ArithImm(b, ir.OpSub, size, bytes-1), 0))
+}
+
+// checkStrictly reports the accesses that are wrong but still carried out. One that leaves its object is
+// reported for that alone.
+func (r *pointerRemover) checkStrictly(v *ir.Value, object *ir.Object, p *pointer) {
+	b := r.b
+	report := func(wrong *ir.Value, site *ir.Site, details ...*ir.Value) {
+		If(b, wrong, true, func() { Fault(b, Inside(b, object, p.offset, site.Bytes), site, details...) })
+	}
+	if align := v.Access().Align; align > 1 && !isMultiple(p.offset, align, 8) {
+		excess := ArithImm(b, ir.OpAnd, Resize(b, ir.I32, p.offset), align-1)
+		report(ArithImm(b, ir.OpNe, excess, 0), siteOf(check.Misaligned, v, object), p.offset, b.Int(ir.I64, align))
+	}
+	if p.hasField() {
+		site := siteOf(check.OutOfField, v, object)
+		site.Note = p.field
+		after := Arith(b, ir.OpLtS, p.end, ArithImm(b, ir.OpAdd, p.offset, site.Bytes))
+		report(Arith(b, ir.OpOr, Arith(b, ir.OpLtS, p.offset, p.start), after), site, p.offset, p.start, p.end)
+	}
+	if v.Op != ir.OpLoad && object.Space == ir.Constant {
+		Fault(b, b.Bool(true), siteOf(check.Access, v, object))
+	}
+}
+
+// IsMultiple reports whether an integer is plainly a multiple of a power of two.
+func IsMultiple(x *ir.Value, power int64) bool { return isMultiple(x, power, 8) }
+
+func isMultiple(x *ir.Value, power int64, depth int) bool {
+	x = x.Resolve()
+	switch {
+	case x.IsConst() || power == 1:
+		return x.Int()&(power-1) == 0
+	case depth == 0:
+		return false
+	}
+	switch x.Op {
+	case ir.OpAdd, ir.OpSub:
+		return isMultiple(x.Args[0], power, depth-1) && isMultiple(x.Args[1], power, depth-1)
+	case ir.OpMul, ir.OpAnd:
+		return isMultiple(x.Args[1], power, depth-1) || isMultiple(x.Args[0], power, depth-1)
+	case ir.OpShl:
+		return x.Args[1].IsConst() && x.Args[1].Imm < 32 && isMultiple(x.Args[0], max(power>>x.Args[1].Imm, 1), depth-1)
+	case ir.OpSExt, ir.OpZExt:
+		return isMultiple(x.Args[0], power, depth-1)
+	}
+	return false
+}

@@ -1,0 +1,164 @@
+// Package lower takes a kernel from StageFront to StageCore: one function in SSA form, with no calls, pointers or
+// images, in which each access names its object and carries its check. Every device starts from the result, so
+// all have the same checks and the same arithmetic.
+package lower
+
+import (
+	"fmt"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// MaxValues is the most operations that a kernel may have once its calls are inlined.
+const MaxValues = 1 << 20
+
+// Program is a kernel in StageCore. Its owner may change it.
+type Program struct {
+	Func    *ir.Func
+	Objects []*ir.Object // those that Func accesses, in order of first use
+	Usage   device.Usage // of Objects
+}
+
+// Observer is shown the function after each step. An error from it ends the lowering.
+type Observer func(step string, f *ir.Func) error
+
+// lowering is what the steps share.
+type lowering struct {
+	kernel *ir.Kernel
+	launch *launch.Launch
+	level  check.Level
+	f      *ir.Func
+	err    error
+}
+
+var steps = [...]struct {
+	name string
+	run  func(*lowering)
+}{
+	{"inline", (*lowering).inline},
+	{"fuse", func(l *lowering) { fuse(l.f) }}, // while variables still keep expressions apart
+	{"promote", func(l *lowering) { promote(l.f) }},
+	{"unpack-pointers", (*lowering).unpackPointers},
+	{"remove-pointers", (*lowering).removePointers},
+	{"split-private", func(l *lowering) { splitRepeatedly(l.f, splitOptions{markUnset: l.level == check.All}) }},
+	{"freeze-tables", (*lowering).freezeTables},
+}
+
+// Kernel lowers a kernel for a valid launch, of which only the part that Key gives matters. The kernel is not
+// changed. One that is already in StageCore is only copied.
+//
+// At level check.All the result has the checks that need no shadow memory, and keeps its OpUninit values for
+// package sanitize, which adds the rest.
+func Kernel(kernel *ir.Kernel, l *launch.Launch, level check.Level) (*Program, error) {
+	return Observe(kernel, l, level, nil)
+}
+
+// Observe is Kernel with an observer, which may be nil.
+func Observe(kernel *ir.Kernel, l *launch.Launch, level check.Level, observer Observer) (*Program, error) {
+	if kernel.Entry.Stage == ir.StageCore {
+		return newProgram(kernel.Entry.Clone()), nil
+	}
+	state := &lowering{kernel: kernel, launch: l, level: level}
+	for _, step := range steps {
+		step.run(state)
+		if state.err == nil && observer != nil {
+			state.err = observer(step.name, state.f)
+		}
+		if state.err != nil {
+			return nil, fmt.Errorf("kernel %q: %w", kernel.Name, state.err)
+		}
+	}
+	p := newProgram(state.f)
+	if p.Usage.Local > launch.MaxLocalBytes {
+		return nil, fmt.Errorf("kernel %q has %d bytes of local memory; a group may have %d", kernel.Name, p.Usage.Local, launch.MaxLocalBytes)
+	}
+	if p.Usage.Private > launch.MaxPrivateBytes {
+		return nil, fmt.Errorf("kernel %q has %d bytes of private memory; a work-item may have %d", kernel.Name, p.Usage.Private, launch.MaxPrivateBytes)
+	}
+	return p, nil
+}
+
+func newProgram(f *ir.Func) *Program {
+	objects := Objects(f)
+	return &Program{Func: f, Objects: objects, Usage: usageOf(objects)}
+}
+
+// Key is the part of a valid launch on which Kernel's result depends: its samplers, its images' formats, and
+// which images are too large for 32-bit indices.
+func Key(kernel *ir.Kernel, l *launch.Launch) string {
+	var key []byte
+	for i := range kernel.Params {
+		switch arg := &l.Args[i]; kernel.Params[i].Kind {
+		case ir.ParamSampler:
+			key = append(key, arg.Bytes...)
+		case ir.ParamImage:
+			key = append(key, byte(arg.Image.Order), byte(arg.Image.Type), 0)
+			if isLarge(arg) {
+				key[len(key)-1] = 1
+			}
+		}
+	}
+	return string(key)
+}
+
+// IsAccess reports whether v is an OpLoad, OpStore or OpAtomic.
+func IsAccess(v *ir.Value) bool {
+	return v.Op == ir.OpLoad || v.Op == ir.OpStore || v.Op == ir.OpAtomic
+}
+
+// Objects lists the objects that a function in StageCore accesses, in order of first use.
+func Objects(f *ir.Func) []*ir.Object {
+	var objects []*ir.Object
+	seen := map[*ir.Object]bool{}
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if IsAccess(v) && !seen[v.Access().Object] {
+				seen[v.Access().Object] = true
+				objects = append(objects, v.Access().Object)
+			}
+		}
+	}
+	return objects
+}
+
+// Usage is the memory of the variables that a kernel and the functions it calls declare. Lowering may need less.
+func Usage(kernel *ir.Kernel) device.Usage {
+	if kernel.Entry.Stage == ir.StageCore {
+		return usageOf(Objects(kernel.Entry))
+	}
+	var objects []*ir.Object
+	seen := map[any]bool{kernel.Entry: true}
+	for work := []*ir.Func{kernel.Entry}; len(work) > 0; work = work[1:] {
+		for _, b := range work[0].Blocks {
+			for _, v := range b.Values {
+				if v.Op != ir.OpCall && v.Op != ir.OpAddress || seen[v.Aux] {
+					continue
+				}
+				if seen[v.Aux] = true; v.Op == ir.OpCall {
+					work = append(work, v.Aux.(*ir.Func))
+				} else {
+					objects = append(objects, v.Aux.(*ir.Object))
+				}
+			}
+		}
+	}
+	return usageOf(objects)
+}
+
+func usageOf(objects []*ir.Object) device.Usage {
+	var usage device.Usage
+	for _, object := range objects {
+		size := min(object.Size, launch.MaxBufferBytes) // so that the sum cannot wrap
+		switch {
+		case object.IsParam:
+		case object.Space == ir.Local:
+			usage.Local += size
+		case object.Space == ir.Private:
+			usage.Private += size
+		}
+	}
+	return usage
+}

@@ -1,0 +1,218 @@
+package lower
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// Each pointer becomes an object's number and an offset. Nearly always the number is a constant, and only the
+// offset is left. As an integer, a pointer is its number above its offset.
+
+// pointer is the values that stand for a Ptr.
+type pointer struct {
+	number, offset *ir.Value // I32 and I64
+	// start and end bound the field or row that the pointer has entered. They are constants unless every check is on.
+	start, end *ir.Value
+	field      string
+}
+
+// parts lists the values of a pointer, to be merged one by one.
+func (p *pointer) parts() [4]**ir.Value {
+	return [...]**ir.Value{&p.number, &p.offset, &p.start, &p.end}
+}
+
+type pointerRemover struct {
+	*lowering
+	*targets
+	b        *ir.Builder
+	pointers []*pointer // by the ID of the Ptr, or of an OpPtrToInt of it
+	results  map[*ir.Value][]*ir.Value
+	phis     []*ir.Value
+	replaced [][2]*ir.Value // put off until the end, so that the walk sees the original operations
+}
+
+func (l *lowering) removePointers() {
+	r := &pointerRemover{lowering: l, targets: findTargets(l.kernel, l.f), results: map[*ir.Value][]*ir.Value{}}
+	if len(r.objects) > maxObjects {
+		l.err = fmt.Errorf("it has more than %d arrays and variables in memory", maxObjects)
+		return
+	}
+	r.pointers = make([]*pointer, l.f.NumValues())
+	Rewrite(l.f, func(b *ir.Builder, v *ir.Value) {
+		if r.b = b; l.f.NumValues() <= 4*MaxValues {
+			r.rewrite(v)
+		}
+	})
+	if l.f.NumValues() > 4*MaxValues {
+		l.err = fmt.Errorf("it has more than %d operations once its pointers and images are expanded", 4*MaxValues)
+		return
+	}
+	r.finishPhis()
+	for _, pair := range r.replaced {
+		pair[0].ReplaceWith(pair[1])
+	}
+	l.f.Stage = ir.StageCore
+	l.f.SortBlocks()
+	Fold(l.f)
+}
+
+func (r *pointerRemover) replace(old, with *ir.Value) {
+	r.replaced = append(r.replaced, [2]*ir.Value{old, with})
+}
+
+func (r *pointerRemover) rewrite(v *ir.Value) {
+	switch {
+	case v.Type == ir.Ptr:
+		r.pointers[v.ID] = r.split(v)
+	case v.Op == ir.OpPtrToInt:
+		r.replace(v, r.encode(v.Args[0]))
+	case v.Op == ir.OpExtract:
+		r.replace(v, r.results[v.Args[0]][v.Imm])
+	case IsAccess(v) || v.Op == ir.OpImageRead || v.Op == ir.OpImageWrite || v.Op == ir.OpImageInfo:
+		results := r.access(v)
+		if v.Type == ir.Tuple {
+			r.results[v] = results
+		} else if v.Type != ir.Void {
+			r.replace(v, results[0])
+		}
+	case r.isWithinOneObject(v):
+		// Offsets are signed, and a pointer just before its object is below the object.
+		if v.Op == ir.OpLtU {
+			v.Op = ir.OpLtS
+		} else if v.Op == ir.OpLeU {
+			v.Op = ir.OpLeS
+		}
+		v.SetArgs(r.pointerOf(v.Args[0].Args[0]).offset, r.pointerOf(v.Args[1].Args[0]).offset)
+		r.b.Block.Append(v)
+	default:
+		r.encodeAll(v.Args)
+		r.b.Block.Append(v)
+	}
+}
+
+func (r *pointerRemover) encodeAll(args []*ir.Value) {
+	for i, arg := range args {
+		if arg.Type == ir.Ptr {
+			args[i] = r.encode(arg)
+		}
+	}
+}
+
+func (r *pointerRemover) newPointer(number, offset *ir.Value) *pointer {
+	return &pointer{number: number, offset: offset, start: r.f.Int(ir.I64, math.MinInt64), end: r.f.Int(ir.I64, math.MaxInt64)}
+}
+
+func (r *pointerRemover) startOf(number int32) *pointer {
+	return r.newPointer(r.f.Int(ir.I32, int64(number)), r.f.Int(ir.I64, 0))
+}
+
+func (r *pointerRemover) pointerOf(v *ir.Value) *pointer {
+	if v.IsConst() {
+		return r.startOf(null)
+	}
+	return r.pointers[v.ID]
+}
+
+// split works out the parts of the pointer that v makes.
+func (r *pointerRemover) split(v *ir.Value) *pointer {
+	b := r.b
+	switch v.Op {
+	case ir.OpAddress:
+		return r.startOf(r.of(v)[0])
+	case ir.OpUninit:
+		p := r.startOf(null)
+		p.offset = b.Emit(ir.OpUninit, ir.I64)
+		p.offset.Aux = v.Aux
+		return p
+	case ir.OpIntToPtr:
+		return r.decode(v.Args[0])
+	case ir.OpExtract:
+		return r.decode(r.results[v.Args[0]][v.Imm])
+	case ir.OpPhi, ir.OpSelect:
+		return r.merge(v)
+	}
+	p := *r.pointerOf(v.Args[0])
+	if v.Op == ir.OpPtrAdd {
+		p.offset = Arith(b, ir.OpAdd, p.offset, v.Args[1])
+	} else if r.level == check.All {
+		start, end := p.offset, ArithImm(b, ir.OpAdd, p.offset, int64(v.Imm))
+		if p.hasField() {
+			start, end = Arith(b, ir.OpMaxS, p.start, start), Arith(b, ir.OpMinS, p.end, end)
+		}
+		p.start, p.end = start, end
+		p.field, _ = v.Aux.(string)
+	}
+	return &p
+}
+
+func (p *pointer) hasField() bool { return !p.end.IsConst() || p.end.Int() != math.MaxInt64 }
+
+// merge makes a phi or a select for each part that can differ.
+func (r *pointerRemover) merge(v *ir.Value) *pointer {
+	set := r.of(v)
+	p := r.startOf(set[0])
+	for i, part := range p.parts() {
+		switch {
+		case i == 0 && len(set) == 1 && set[0] != anywhere, i >= 2 && r.level != check.All:
+		case v.Op == ir.OpSelect:
+			*part = Arith(r.b, ir.OpSelect, v.Args[0], *r.pointerOf(v.Args[1]).parts()[i], *r.pointerOf(v.Args[2]).parts()[i])
+		default:
+			*part = r.b.Emit(ir.OpPhi, (*part).Type)
+		}
+	}
+	if v.Op == ir.OpPhi {
+		r.phis = append(r.phis, v)
+		if first := r.pointerOf(v.Args[0]); first != nil {
+			p.field = first.field
+		}
+	}
+	return p
+}
+
+func (r *pointerRemover) finishPhis() {
+	for _, v := range r.phis {
+		for i, part := range r.pointers[v.ID].parts() {
+			if phi := *part; phi.Op == ir.OpPhi {
+				for _, arg := range v.Args {
+					phi.Args = append(phi.Args, *r.pointerOf(arg).parts()[i])
+				}
+			}
+		}
+	}
+}
+
+// bufferAddress is the integer for the start of a buffer, which depends on the launch since arguments may be
+// null or the same. It is nil for any other object.
+func (r *pointerRemover) bufferAddress(number int32) *ir.Value {
+	if number <= null || int(number) > len(r.kernel.Params) || r.kernel.Params[number-1].Kind != ir.ParamBuffer {
+		return nil
+	}
+	return r.b.Input(ir.I64, ir.Input{Kind: ir.InputAddress, Index: uint16(number - 1)})
+}
+
+func (r *pointerRemover) encode(v *ir.Value) *ir.Value {
+	b, p := r.b, r.pointerOf(v)
+	base := ArithImm(b, ir.OpShl, Resize(b, ir.I64, p.number), launch.AddressShift)
+	for _, n := range r.candidates(v) {
+		if address := r.bufferAddress(n); address != nil {
+			base = Arith(b, ir.OpSelect, ArithImm(b, ir.OpEq, p.number, int64(n)), address, base)
+		}
+	}
+	return Arith(b, ir.OpAdd, base, p.offset)
+}
+
+func (r *pointerRemover) decode(bits *ir.Value) *pointer {
+	b := r.b
+	high := ArithImm(b, ir.OpShrU, ArithImm(b, ir.OpAdd, bits, 1<<(launch.AddressShift-1)), launch.AddressShift)
+	base, number := ArithImm(b, ir.OpShl, high, launch.AddressShift), Resize(b, ir.I32, high)
+	for _, n := range r.escaped {
+		if address := r.bufferAddress(n); address != nil {
+			number = Arith(b, ir.OpSelect, Arith(b, ir.OpEq, base, address), b.Int(ir.I32, int64(n)), number)
+		}
+	}
+	return r.newPointer(number, Arith(b, ir.OpSub, bits, base))
+}

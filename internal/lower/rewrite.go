@@ -1,0 +1,124 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// Rewrite rebuilds f's blocks in order, in linear time. It hands each value to each, which appends to the builder
+// what is to stand in its place, be that the value itself, and may branch as long as it leaves the builder in an
+// open block. The caller cleans up.
+func Rewrite(f *ir.Func, each func(b *ir.Builder, v *ir.Value)) {
+	b := ir.NewBuilder(f.Entry())
+	for _, block := range f.Blocks {
+		old := *block
+		b.Block, block.Values = block, make([]*ir.Value, 0, len(old.Values))
+		for _, v := range old.Values {
+			b.At = v.Pos
+			each(b, v)
+		}
+		if last := b.Block; last != block {
+			last.Kind, last.Cond, last.Results, last.Succs, last.Pos = old.Kind, old.Cond, old.Results, old.Succs, old.Pos
+			for _, s := range old.Succs {
+				s.Preds[s.PredIndex(block)] = last
+			}
+		}
+	}
+}
+
+// Arith appends an arithmetic operation, comparison or OpSelect, unless its result is already at hand.
+func Arith(b *ir.Builder, op ir.Op, args ...*ir.Value) *ir.Value {
+	return Convert(b, op, ir.ResultType(op, args), args...)
+}
+
+// Convert is Arith for an operation whose result is of type t.
+func Convert(b *ir.Builder, op ir.Op, t ir.Type, args ...*ir.Value) *ir.Value {
+	if v := simplified(b.Func, op, t, args); v != nil {
+		return v
+	}
+	return b.Emit(op, t, args...)
+}
+
+// ArithImm is Arith with a constant as the second argument.
+func ArithImm(b *ir.Builder, op ir.Op, x *ir.Value, n int64) *ir.Value {
+	return Arith(b, op, x, b.Int(x.Type, n))
+}
+
+// Resize gives an integer the type t, by dropping high bits or adding zeros.
+func Resize(b *ir.Builder, t ir.Type, x *ir.Value) *ir.Value {
+	switch x.Type {
+	case t:
+		return x
+	case ir.I32:
+		return Convert(b, ir.OpZExt, t, x)
+	}
+	return Convert(b, ir.OpTrunc, t, x)
+}
+
+// Fault appends an OpFault, unless its condition is plainly false.
+func Fault(b *ir.Builder, cond *ir.Value, site *ir.Site, details ...*ir.Value) {
+	if !cond.IsConst() || cond.Imm != 0 {
+		b.Emit(ir.OpFault, ir.Void, append([]*ir.Value{cond}, details...)...).Aux = site
+	}
+}
+
+// If appends code that runs only if cond holds. cold says that it rarely does.
+func If(b *ir.Builder, cond *ir.Value, cold bool, then func()) {
+	if cond.IsConst() {
+		if cond.Imm != 0 {
+			then()
+		}
+		return
+	}
+	inside, after := newBlock(b), newBlock(b)
+	inside.Cold = inside.Cold || cold
+	b.Block.BranchTo(cond, inside, after)
+	b.Block = inside
+	then()
+	b.Block.JumpTo(after)
+	b.Block = after
+}
+
+func newBlock(b *ir.Builder) *ir.Block {
+	block := b.NewBlock()
+	block.Cold, block.Pos = b.Block.Cold, b.At
+	return block
+}
+
+// choose appends a branch to arm(key) for each of keys, the last of which also stands for any other value of the
+// I32 selector. It returns the results of the arm that ran.
+func choose(b *ir.Builder, selector *ir.Value, keys []int32, arm func(key int32) []*ir.Value) []*ir.Value {
+	if len(keys) == 1 {
+		return arm(keys[0])
+	}
+	if selector.IsConst() && slices.Contains(keys, int32(selector.Imm)) {
+		return arm(int32(selector.Imm))
+	}
+	join := newBlock(b)
+	var phis []*ir.Value
+	for i, key := range keys {
+		next := join
+		if i < len(keys)-1 {
+			matched := newBlock(b)
+			next = newBlock(b)
+			b.Block.BranchTo(b.Op(ir.OpEq, selector, b.Int(ir.I32, int64(key))), matched, next)
+			b.Block = matched
+		}
+		for n, result := range arm(key) {
+			if i == 0 {
+				phis = append(phis, join.Append(b.NewValue(ir.OpPhi, result.Type)))
+				phis[n].Pos = b.At
+			}
+			phis[n].Args = append(phis[n].Args, result)
+		}
+		b.Block.JumpTo(join)
+		b.Block = next
+	}
+	return phis
+}
+
+// zeros returns count zeros of type t.
+func zeros(f *ir.Func, t ir.Type, count int) []*ir.Value {
+	return slices.Repeat([]*ir.Value{f.Const(t, 0)}, count)
+}

@@ -1,0 +1,277 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// A private object that is accessed only at constant offsets is cut wherever an accessed element starts or ends,
+// and each piece becomes a variable. An element that spans several pieces, as in a union, is put together from
+// them with shifts.
+
+const (
+	maxPieces = 1024 // of one object; more would only be spilled again
+	maxRounds = 8    // each round sees one level further through values that were kept in memory
+)
+
+type splitOptions struct {
+	onlyPointerHolders bool // leave alone the objects that no pointer is stored in
+	markUnset          bool // pieces start as OpUninit, not as zero
+}
+
+// layout is how an object is cut up.
+type layout struct {
+	object       *ir.Object
+	refused      bool
+	holdsPointer bool
+	accesses     []*ir.Value
+	cuts         []int64 // piece i runs from cuts[i] to cuts[i+1]
+	vars         []int   // for each piece; -1 if nothing touches it
+}
+
+// location is a constant place in a private object.
+type location struct {
+	layout *layout
+	offset int64
+}
+
+type splitter struct {
+	splitOptions
+	f       *ir.Func
+	layouts map[*ir.Object]*layout
+	order   []*layout
+	places  []location // of accesses and pointers, by ID
+}
+
+// SplitPrivate turns the private objects of a cleaned-up function, in StageFront or StageCore, into SSA values
+// where all their accesses are at constant offsets within them. It reports whether it changed f, which it leaves
+// cleaned up. Objects gives what is left.
+func SplitPrivate(f *ir.Func) bool { return splitRepeatedly(f, splitOptions{}) }
+
+// unpackPointers frees the pointers that are kept in private structs, so that their objects are known.
+func (l *lowering) unpackPointers() {
+	splitRepeatedly(l.f, splitOptions{onlyPointerHolders: true, markUnset: l.level == check.All})
+}
+
+func splitRepeatedly(f *ir.Func, options splitOptions) bool {
+	rounds := 0
+	for rounds < maxRounds && (&splitter{splitOptions: options, f: f}).split() {
+		promote(f)
+		rounds++
+	}
+	return rounds > 0
+}
+
+func (s *splitter) split() bool {
+	s.locate()
+	b := ir.NewBuilder(s.f.Entry())
+	rest, changed := b.Block.Values, false
+	b.Block.Values = nil
+	for _, l := range s.order {
+		l.refused = l.refused || len(l.accesses) == 0 || s.onlyPointerHolders && !l.holdsPointer || !s.cut(l)
+		if !l.refused {
+			s.declare(b, l)
+			changed = true
+		}
+	}
+	if !changed {
+		b.Block.Values = rest
+		return false
+	}
+	b.Block.Values = append(b.Block.Values, rest...)
+	loaded := map[*ir.Value][]*ir.Value{}
+	Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
+		switch {
+		case v.Op == ir.OpExtract && loaded[v.Args[0]] != nil:
+			v.ReplaceWith(loaded[v.Args[0]][v.Imm])
+		case !IsAccess(v) || s.places[v.ID].layout == nil || s.places[v.ID].layout.refused:
+			b.Block.Append(v)
+		case v.Op == ir.OpLoad:
+			for i := range int64(v.Count) {
+				loaded[v] = append(loaded[v], s.places[v.ID].read(b, v.Mem, i))
+			}
+		default:
+			for i, x := range v.Args[1:] {
+				s.places[v.ID].write(b, v.Mem, int64(i), x)
+			}
+		}
+	})
+	return true
+}
+
+// locate finds where each access to a private object lies, and refuses the objects that are used in any other way.
+func (s *splitter) locate() {
+	for _, b := range s.f.Blocks {
+		for _, v := range b.Values {
+			switch {
+			case s.f.Stage != ir.StageFront:
+				if IsAccess(v) && v.Access().Object.Space == ir.Private {
+					l := s.layoutOf(v.Access().Object)
+					l.refused = l.refused || !v.Args[0].IsConst()
+					s.note(v, location{l, v.Args[0].Int()})
+				}
+			case v.Op == ir.OpAddress && v.Aux.(*ir.Object).Space == ir.Private:
+				l := s.layoutOf(v.Aux.(*ir.Object))
+				s.places[v.ID].layout = l
+			case s.places == nil:
+			case v.Op == ir.OpPtrField:
+				s.places[v.ID] = s.places[v.Args[0].ID]
+			case v.Op == ir.OpPtrAdd && v.Args[1].IsConst():
+				s.places[v.ID] = s.places[v.Args[0].ID]
+				s.places[v.ID].offset += v.Args[1].Int()
+			case IsAccess(v) && s.places[v.Args[0].ID].layout != nil:
+				s.note(v, s.places[v.Args[0].ID])
+			}
+		}
+	}
+	if s.f.Stage == ir.StageFront && s.places != nil {
+		s.refuseEscapes()
+	}
+}
+
+func (s *splitter) refuseEscapes() {
+	for _, b := range s.f.Blocks {
+		for _, v := range b.Values {
+			for i, arg := range v.Args {
+				if l := s.places[arg.ID].layout; arg.Type == ir.Ptr && l != nil && (i > 0 || s.places[v.ID].layout == nil) {
+					l.refused = true
+				}
+			}
+		}
+	}
+}
+
+func (s *splitter) layoutOf(object *ir.Object) *layout {
+	if s.layouts == nil {
+		s.layouts, s.places = map[*ir.Object]*layout{}, make([]location, s.f.NumValues())
+	}
+	if s.layouts[object] == nil {
+		s.layouts[object] = &layout{object: object}
+		s.order = append(s.order, s.layouts[object])
+	}
+	return s.layouts[object]
+}
+
+func (s *splitter) note(access *ir.Value, at location) {
+	l := at.layout
+	s.places[access.ID] = at
+	l.accesses = append(l.accesses, access)
+	l.holdsPointer = l.holdsPointer || access.Mem == ir.MemPtr
+	l.refused = l.refused || access.Op == ir.OpAtomic || access.Flags&ir.Volatile != 0 ||
+		at.offset < 0 || at.offset > l.object.Size-access.AccessBytes()
+}
+
+// cut works out an object's pieces, and reports whether they are few enough.
+func (s *splitter) cut(l *layout) bool {
+	for _, v := range l.accesses {
+		for i := range int64(v.Count) + 1 {
+			l.cuts = append(l.cuts, s.places[v.ID].offset+i*int64(v.Mem.Bytes()))
+		}
+	}
+	slices.Sort(l.cuts)
+	l.cuts = slices.Compact(l.cuts)
+	return len(l.cuts) <= maxPieces+1
+}
+
+// declare makes a variable for each piece: of the type of an element that it matches, or else an integer.
+func (s *splitter) declare(b *ir.Builder, l *layout) {
+	types := make([]ir.Type, len(l.cuts)-1)
+	for _, v := range l.accesses {
+		for i := range int64(v.Count) {
+			first, end := s.places[v.ID].pieces(v.Mem, i)
+			for p := first; p < end; p++ {
+				if end-first == 1 && !types[p].IsFloat() && types[p] != ir.Ptr || v.Mem == ir.MemPtr && end-first == 1 {
+					types[p] = v.Mem.Type()
+				} else if types[p] == ir.Void {
+					types[p] = intType(l.cuts[p+1] - l.cuts[p])
+				}
+			}
+		}
+	}
+	b.At, l.vars = l.object.Pos, make([]int, len(types))
+	for p, t := range types {
+		if l.vars[p] = -1; t == ir.Void {
+			continue
+		}
+		l.vars[p] = b.NewVar(l.object.Name, t)
+		start := b.Const(t, 0)
+		if s.markUnset {
+			start = b.Emit(ir.OpUninit, t)
+			start.Aux = l.object.Name
+		}
+		b.Set(l.vars[p], start)
+	}
+}
+
+func intType(bytes int64) ir.Type {
+	if bytes > 4 {
+		return ir.I64
+	}
+	return ir.I32
+}
+
+// pieces gives the range of pieces that make up an element of an access.
+func (at location) pieces(mem ir.Mem, element int64) (first, end int) {
+	start := at.offset + element*int64(mem.Bytes())
+	first, _ = slices.BinarySearch(at.layout.cuts, start)
+	end, _ = slices.BinarySearch(at.layout.cuts, start+int64(mem.Bytes()))
+	return first, end
+}
+
+// read loads an element. The bits of a variable above its piece's size are not looked at.
+func (at location) read(b *ir.Builder, mem ir.Mem, element int64) *ir.Value {
+	l := at.layout
+	first, end := at.pieces(mem, element)
+	if end-first == 1 {
+		return extend(b, mem, reinterpret(b, mem.Type(), b.Get(l.vars[first])))
+	}
+	whole := b.Const(intType(int64(mem.Bytes())), 0)
+	for p := first; p < end; p++ {
+		size := l.cuts[p+1] - l.cuts[p]
+		part := ArithImm(b, ir.OpAnd, reinterpret(b, intType(size), b.Get(l.vars[p])), 1<<(8*size)-1)
+		whole = Arith(b, ir.OpOr, whole, ArithImm(b, ir.OpShl, Resize(b, whole.Type, part), 8*(l.cuts[p]-l.cuts[first])))
+	}
+	return extend(b, mem, reinterpret(b, mem.Type(), whole))
+}
+
+func (at location) write(b *ir.Builder, mem ir.Mem, element int64, x *ir.Value) {
+	l := at.layout
+	first, end := at.pieces(mem, element)
+	if end-first == 1 {
+		b.Set(l.vars[first], reinterpret(b, b.Vars[l.vars[first]].Type, x))
+		return
+	}
+	whole := reinterpret(b, intType(int64(mem.Bytes())), x)
+	for p := first; p < end; p++ {
+		part := Resize(b, intType(l.cuts[p+1]-l.cuts[p]), ArithImm(b, ir.OpShrU, whole, 8*(l.cuts[p]-l.cuts[first])))
+		b.Set(l.vars[p], reinterpret(b, b.Vars[l.vars[p]].Type, part))
+	}
+}
+
+// reinterpret gives the bits of x another type of the same size.
+func reinterpret(b *ir.Builder, t ir.Type, x *ir.Value) *ir.Value {
+	switch {
+	case x.Type == t:
+		return x
+	case x.Type == ir.Ptr:
+		return reinterpret(b, t, b.Emit(ir.OpPtrToInt, ir.I64, x))
+	case t == ir.Ptr:
+		return b.Emit(ir.OpIntToPtr, t, reinterpret(b, ir.I64, x))
+	}
+	return Convert(b, ir.OpBitcast, t, x)
+}
+
+// extend gives what a load of form mem makes of the low bits of x.
+func extend(b *ir.Builder, mem ir.Mem, x *ir.Value) *ir.Value {
+	switch mem {
+	case ir.MemS8:
+		return Arith(b, ir.OpSExt8, x)
+	case ir.MemS16:
+		return Arith(b, ir.OpSExt16, x)
+	case ir.MemU8, ir.MemU16:
+		return ArithImm(b, ir.OpAnd, x, 1<<(8*mem.Bytes())-1)
+	}
+	return x
+}
