@@ -1,0 +1,147 @@
+// Package registry opens devices by name. It is the one place that reads kiln's environment variables, so that the
+// command and the OpenCL driver obey them alike:
+//
+//	KILN_DEVICE   the device to use when none is named
+//	KILN_CHECKS   the checks to make when none are named
+//	KILN_ISA      the CPU device's instruction set
+//	KILN_THREADS  the CPU device's number of threads
+//	KILN_DISABLE  the optional passes to leave out, with commas between them
+package registry
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/interp"
+)
+
+// MaxThreads is the most that KILN_THREADS may ask for.
+const MaxThreads = 1024
+
+// devices lists every known name, the default first. One with no open function is not in this build.
+var devices = [...]struct {
+	name string
+	open func() (device.Device, error)
+}{
+	{"cpu", openCPU},
+	{"interp", func() (device.Device, error) { return interp.New(), nil }},
+	{"cuda", nil},
+	{"opencl", nil},
+}
+
+// Open returns the device with a name. The empty name stands for KILN_DEVICE, or else the CPU.
+func Open(name string) (device.Device, error) {
+	origin := ""
+	if name == "" {
+		name, origin = variable("KILN_DEVICE"), "KILN_DEVICE: "
+	}
+	for _, d := range devices {
+		switch {
+		case name != d.name && name != "":
+		case d.open == nil:
+			return nil, fmt.Errorf("%sthis build of kiln has no %s device: choose cpu or interp", origin, name)
+		default:
+			return d.open()
+		}
+	}
+	return nil, fmt.Errorf("%sthere is no device %q: choose cpu or interp", origin, name)
+}
+
+// Checks returns the level with a name. The empty name stands for KILN_CHECKS, or else the default.
+func Checks(name string) (check.Level, error) {
+	if name != "" {
+		return check.ParseLevel(name)
+	}
+	level, err := check.ParseLevel(variable("KILN_CHECKS"))
+	if err != nil {
+		err = fmt.Errorf("KILN_CHECKS: %w", err)
+	}
+	return level, err
+}
+
+// Entry is a known device, and what it is or why it cannot be used.
+type Entry struct{ Name, Description string }
+
+// List describes every known device. It fails only if the environment is wrong.
+func List() ([]Entry, error) {
+	var entries []Entry
+	for _, known := range devices {
+		entry := Entry{known.name, "not available: this build of kiln has no such device"}
+		if known.open != nil {
+			d, err := known.open()
+			if err != nil {
+				return nil, err
+			}
+			entry.Description = d.Info().Description
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+func openCPU() (device.Device, error) {
+	isas := cpuISAs()
+	isa, isaErr := chosenISA(isas)
+	threads, threadsErr := chosenThreads()
+	disabled, disabledErr := disabledPasses(cpuPasses())
+	if err := errors.Join(isaErr, threadsErr, disabledErr); err != nil {
+		return nil, err
+	}
+	if len(isas) == 0 {
+		return standIn{interp.New()}, nil
+	}
+	return cpuNew(isa, threads, disabled)
+}
+
+func chosenISA(available []string) (string, error) {
+	text := variable("KILN_ISA")
+	isa := strings.ReplaceAll(strings.ToLower(text), "-", "")
+	switch {
+	case isa == "" || slices.Contains(available, isa):
+		return isa, nil
+	case len(available) == 0:
+		return "", fmt.Errorf("KILN_ISA=%s: kiln has no back end for this processor; leave it unset", text)
+	}
+	return "", fmt.Errorf("KILN_ISA=%s: on this processor, choose %s", text, strings.Join(available, " or "))
+}
+
+// chosenThreads gives 0 to let the device choose.
+func chosenThreads() (int, error) {
+	text := variable("KILN_THREADS")
+	if text == "" {
+		return 0, nil
+	}
+	threads, err := strconv.Atoi(text)
+	if err != nil || threads < 1 || threads > MaxThreads {
+		return 0, fmt.Errorf("KILN_THREADS=%s: give a whole number from 1 to %d", text, MaxThreads)
+	}
+	return threads, nil
+}
+
+func disabledPasses(optional []string) ([]string, error) {
+	names := strings.FieldsFunc(variable("KILN_DISABLE"), func(r rune) bool { return r == ',' || r == ' ' })
+	for _, name := range names {
+		if !slices.Contains(optional, name) {
+			return nil, fmt.Errorf("KILN_DISABLE: there is no optional pass %q: choose among %s", name, strings.Join(optional, ", "))
+		}
+	}
+	return names, nil
+}
+
+// standIn is the interpreter, serving as the CPU device of a processor that has no back end.
+type standIn struct{ device.Device }
+
+func (s standIn) Info() device.Info {
+	info := s.Device.Info()
+	info.Description += fmt.Sprintf(", standing in because kiln has no back end for this %s processor", runtime.GOARCH)
+	return info
+}
