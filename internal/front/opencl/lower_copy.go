@@ -1,0 +1,83 @@
+package opencl
+
+// Copying and clearing structs and arrays.
+
+import "github.com/kiln/kiln/internal/ir"
+
+// maxUnrolledLeaves is the most numbers, vectors and pointers that are copied one by one, as opposed to by a loop.
+const maxUnrolledLeaves = 64
+
+func (l *lowerer) copy(to, from place) {
+	l.eachLeaf([]place{to, from}, func(leaves []place) { l.store(leaves[0], l.load(leaves[1])) })
+}
+
+func (l *lowerer) zero(to place) {
+	l.eachLeaf([]place{to}, func(leaves []place) {
+		t := leaves[0].typ
+		l.store(leaves[0], l.repeat(l.Const(t.valueType(), 0), t.width()))
+	})
+}
+
+// eachLeaf walks places of one type side by side.
+func (l *lowerer) eachLeaf(places []place, visit func([]place)) {
+	t := places[0].typ
+	large := t.leaves() > maxUnrolledLeaves
+	word := wordOf(t.plain().alignment())
+	switch {
+	case t.size() == 0:
+	case t.component().kind == kindHalf: // copied as bits, which keeps a NaN's payload
+		visit(l.parts(places, vectorOf(typeUshort, t.width()), 0))
+	case !t.isAggregate():
+		visit(places)
+	case t.kind == kindArray && large:
+		l.eachElement(places, visit)
+	case t.kind == kindArray:
+		for i := range t.length {
+			l.eachLeaf(l.parts(places, t.elem, i*t.elem.size()), visit)
+		}
+	case t.record.isUnion, large && !isMostlyArrays(t.record):
+		l.eachLeaf(l.parts(places, arrayOf(word, t.size()/word.size()), 0), visit)
+	default:
+		for _, f := range t.record.fields {
+			l.eachLeaf(l.parts(places, f.typ, f.offset), visit)
+		}
+	}
+}
+
+// isMostlyArrays reports whether a large struct takes little code to copy field by field.
+func isMostlyArrays(r *record) bool {
+	for _, f := range r.fields {
+		if f.typ.innermost().kind == kindRecord && f.typ.innermost().leaves() > maxUnrolledLeaves {
+			return false
+		}
+	}
+	return len(r.fields) <= maxUnrolledLeaves/4
+}
+
+func (l *lowerer) parts(places []place, t *ctype, offset int64) []place {
+	parts := make([]place, len(places))
+	for i, whole := range places {
+		parts[i] = l.part(whole, t, offset)
+	}
+	return parts
+}
+
+// eachElement walks arrays in a loop.
+func (l *lowerer) eachElement(arrays []place, visit func([]place)) {
+	l.At = arrays[0].pos
+	elem := arrays[0].typ.innermost()
+	counter, header, body, done := l.NewVar("", ir.I32), l.NewBlock(), l.NewBlock(), l.NewBlock()
+	l.Set(counter, l.Int(ir.I32, 0))
+	l.fallInto(header)
+	i := l.Get(counter)
+	l.branchOn(l.op(ir.OpLtS, i, l.Int(ir.I32, min(arrays[0].typ.size()/elem.size(), 1<<31-1))), body, done)
+	l.Block = body
+	elements, index := l.parts(arrays, elem, 0), l.convertNumber(i, typeInt, typeLong)
+	for j := range elements {
+		elements[j].address = l.step(elements[j].address, index, elem.size())
+	}
+	l.eachLeaf(elements, visit)
+	l.Set(counter, l.op(ir.OpAdd, i, l.Int(ir.I32, 1)))
+	l.closeLoop(header, arrays[0].pos)
+	l.Block = done
+}
