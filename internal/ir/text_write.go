@@ -7,7 +7,7 @@ import (
 )
 
 // positionColumn is where the positions of values line up, out of the way of the code.
-const positionColumn = 56
+const positionColumn = 57
 
 // String gives f in the text form, followed by what it refers to. The functions that it calls are only declared.
 // It copes with a function that Verify would refuse.
