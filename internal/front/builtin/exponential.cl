@@ -167,7 +167,4 @@ $T f($T x) {
 }
 
 //@ atanh; elementwise; T=floats
-$T f($T x) {
-    $T a = fabs(x), twice = a + a;
-    return __flip(0.5 * log1p(fma(twice, a / (1.0 - a), twice)), x);
-}
+$T f($T x) { return __flip(0.5 * log1p(2.0 * (fabs(x) / (1.0 - fabs(x)))), x); }

@@ -44,23 +44,24 @@ $T f($T$N a, $T$N b) { return length(a - b); }
 //@ normalize fast_normalize; T=floats
 $T f($T v) { return v > 0.0 ? 1.0 : v < 0.0 ? -1.0 : v; }
 
+// A long vector is scaled down last, so that its small components keep their bits.
+//@ __normalize_extreme; T=floats; N=2 3 4
+$T$N f($T$N v, $T scale) {
+    $T sum = dot(v * scale, v * scale);
+    if (sum == $inf) {
+        $each(v.s$i = __flip(fabs(v.s$i) == $inf ? 1.0 : 0.0, v.s$i);)
+        sum = dot(v, v);
+        scale = 1.0;
+    }
+    return v * __ir_fmax(scale, 1.0) * rsqrt(sum == 0.0 ? 1.0 : sum) * __ir_fmin(scale, 1.0);
+}
+
 //@ normalize; T=floats; N=2 3 4
 $T$N f($T$N v) {
     $T sum = dot(v, v);
-    if (!__well_scaled(sum)) {
-        $T scale = __rescaling(sum);
-        if (dot(v * scale, v * scale) == $inf) {
-            $each(v.s$i = __flip(fabs(v.s$i) == $inf ? 1.0 : 0.0, v.s$i);)
-            scale = 1.0;
-        }
-        sum = dot(v * scale, v * scale);
-        if (sum == 0.0) sum = 1.0;
-        // Scaling a small component down would lose bits that the result has room for, so the factor takes half.
-        $T share = scale < 1.0 ? $by(0x1p-60; 0x1p-500) : scale;
-        v *= share;
-        sum *= (share / scale) * (share / scale);
-    }
-    return v * rsqrt(sum);
+    $T$N unit = v * rsqrt(sum);
+    if (!__well_scaled(sum)) unit = __normalize_extreme(v, __rescaling(sum));
+    return unit;
 }
 
 //@ fast_length; T=floats; N=2 3 4

@@ -65,9 +65,9 @@ double f(double a) {
 
 // Far from zero, gamma(a) = sqrt(2 pi / a) (a/e)^a e^stirling, and gamma(-a) follows by reflection.
 // The power is applied in two halves, since alone it can leave the range when the result does not.
-//@ tgamma; elementwise
+//@ tgamma; elementwise; T=double
 double f(double x) {
-    if (x < 0.0 && floor(x) == x) return as_double(0x7ff8000000000000);
+    if (x <= 0.0 && floor(x) == x) return x == 0.0 ? 1.0 / x : $nan;
     if (fabs(x) < 24.0) {
         double2 near = __gamma_near(x);
         return x > 0.5 ? near.x / (1.0 + near.y) : 1.0 / fma(near.x, near.y, near.x);
@@ -81,10 +81,10 @@ double f(double x) {
     return factor * root * root;
 }
 
-//@ lgamma; elementwise
+//@ lgamma; elementwise; T=double
 double f(double x) {
     double a = fabs(x);
-    if (x <= 0.0 && floor(x) == x || a == as_double(0x7ff0000000000000)) return as_double(0x7ff0000000000000);
+    if (x <= 0.0 && floor(x) == x || a == $inf) return $inf;
     if (a < 24.0) {
         double2 near = __gamma_near(x);
         double l = log(fabs(near.x));

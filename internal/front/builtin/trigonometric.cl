@@ -75,11 +75,12 @@ $T2 f($T2 angle) {
     return ($T2)(__flip(both.x, as_$T(steps)), __flip(both.y, as_$T(steps)));
 }
 
-// The sine of an angle in half turns. The polynomial is (sin(r) - r) / r^3 in r^2, |r| <= pi/2.
+// The sine of an angle in half turns. The polynomial is (sin(r) - r) / r^3 in r^2, |r| <= pi/2,
+// nudged so that the result reaches one and never passes it.
 //@ __sin_near; T=float
 $T f($T r, $T t) {
     $T z = r * r;
-    return as_$T(as_$U(fma(r * z, $poly(z, -0.1666666, 0.008333066, -0.00019809326, 2.6048087e-6), r)) ^ as_$U(t) <<
+    return as_$T(as_$U(fma(r * z, $poly(z, -0.1666666, 0.008333066, -0.00019809282, 2.6044995e-6), r)) ^ as_$U(t) <<
         31);
 }
 
