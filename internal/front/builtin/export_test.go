@@ -1,17 +1,14 @@
 package builtin
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Names returns every name that the library defines, helpers included.
 func Names() []string {
 	var names []string
-	for t := range templates {
-		_, variables := t.parseClauses()
+	for _, e := range index() {
+		_, variables := e.parseClauses()
 		combine(scope{}, variables, func(s scope) {
-			names = append(names, strings.Fields(s.expand(t.names))...)
+			names = append(names, s.expand(e.pattern))
 		})
 	}
 	slices.Sort(names)

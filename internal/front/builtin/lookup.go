@@ -14,6 +14,7 @@ import (
 	_ "embed"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 var (
@@ -50,17 +51,38 @@ var (
 // Lookup returns the overloads of a built-in function, or nil if there is none of that name.
 func Lookup(name string) []Overload {
 	var overloads []Overload
-	for t := range templates {
-		for patterns := t.names; patterns != ""; {
-			var pattern string
-			pattern, patterns, _ = strings.Cut(patterns, " ")
-			if mayMatch(pattern, name) {
-				overloads = t.appendOverloads(overloads, pattern, name)
-			}
+	for _, e := range index() {
+		if mayMatch(e.pattern, name) {
+			overloads = e.appendOverloads(overloads, name)
 		}
 	}
 	return overloads
 }
+
+// entry is one of the names in a header.
+type entry struct {
+	pattern string
+	*template
+}
+
+// index lists the whole library's names. Only headers hold an at sign, which makes them quick to find.
+var index = sync.OnceValue(func() []entry {
+	entries := make([]entry, 0, 400)
+	for _, file := range [...]string{
+		floatSource, exponentialSource, powerSource, trigonometricSource, specialSource, nativeSource, commonSource,
+		geometricSource, halfSource, integerSource, relationalSource, convertSource, memorySource, atomicSource,
+	} {
+		for _, piece := range strings.Split(file, "@")[1:] {
+			header, text, _ := strings.Cut(piece[1:], "\n")
+			names, clauses, _ := strings.Cut(header, ";")
+			t := &template{clauses: clauses, text: text}
+			for pattern := range strings.SplitSeq(names, " ") {
+				entries = append(entries, entry{pattern, t})
+			}
+		}
+	}
+	return entries
+})
 
 // mayMatch is a quick test that rules out nearly every name that a pattern does not stand for.
 func mayMatch(pattern, name string) bool {
@@ -71,31 +93,10 @@ func mayMatch(pattern, name string) bool {
 	return pattern == name || open && strings.HasPrefix(name, prefix)
 }
 
-// template is one header and the function under it.
+// template is the clauses of one header and the function under it.
 type template struct {
-	names   string
 	clauses string
 	text    string // from the function's first line to the next header
-}
-
-// templates yields the whole library. Only headers hold an at sign, which makes them quick to find.
-func templates(yield func(template) bool) {
-	for _, file := range [...]string{
-		floatSource, exponentialSource, powerSource, trigonometricSource, specialSource, nativeSource, commonSource,
-		geometricSource, halfSource, integerSource, relationalSource, convertSource, memorySource, atomicSource,
-	} {
-		_, rest, more := strings.Cut(file, "@")
-		for more {
-			var t template
-			var header string
-			t.text, rest, more = strings.Cut(rest, "@")
-			header, t.text, _ = strings.Cut(t.text[1:], "\n")
-			t.names, t.clauses, _ = strings.Cut(header, ";")
-			if !yield(t) {
-				return
-			}
-		}
-	}
 }
 
 // variable is a clause of the form X=values.
@@ -105,7 +106,7 @@ type variable struct {
 }
 
 // parseClauses returns what all of a template's overloads share, and the variables that tell them apart.
-func (t template) parseClauses() (shared Overload, variables []variable) {
+func (t *template) parseClauses() (shared Overload, variables []variable) {
 	for clause := range strings.SplitSeq(t.clauses, ";") {
 		switch clause = strings.TrimSpace(clause); {
 		case clause == "":
@@ -182,12 +183,12 @@ func combine(s scope, variables []variable, visit func(scope)) {
 	}
 }
 
-func (t template) appendOverloads(overloads []Overload, pattern, name string) []Overload {
-	shared, variables := t.parseClauses()
-	if !bind(pattern, name, variables) {
+func (e entry) appendOverloads(overloads []Overload, name string) []Overload {
+	shared, variables := e.parseClauses()
+	if !bind(e.pattern, name, variables) {
 		return overloads
 	}
-	signature, _, _ := strings.Cut(t.text, ") {")
+	signature, _, _ := strings.Cut(e.text, ") {")
 	combine(scope{name: name}, variables, func(s scope) {
 		o := shared
 		o.Result, o.Params = splitSignature(s.expand(signature))
@@ -196,7 +197,7 @@ func (t template) appendOverloads(overloads []Overload, pattern, name string) []
 				o.Spread = Exact
 			}
 		}
-		o.Source = func() string { return s.expand(t.text) }
+		o.Source = func() string { return s.expand(e.text) }
 		overloads = append(overloads, o)
 	})
 	return overloads
