@@ -1,0 +1,37 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln/kiln/internal/workbench"
+)
+
+// describeJob gives a command the flags and arguments that name a kernel and its launch, and has them fill in job.
+func describeJob(command *cobra.Command, job *workbench.Job) {
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&job.Kernel, "kernel", "", "the kernel's `name`; needed only when the file has several")
+	flags.StringVar(&job.Global, "global", "", "the range, as `X[,Y[,Z]]` or like:NAME")
+	flags.StringVar(&job.Local, "local", "", "the group size, as `X[,Y[,Z]]`; kiln chooses if there is none")
+	flags.StringVar(&job.Offset, "offset", "", "the first global id, as `X[,Y[,Z]]`")
+	flags.StringVar(&job.Device, "device", "", "`cpu` (the default, or KILN_DEVICE) or interp")
+	flags.StringVar(&job.Checks, "checks", "", "`safe` (the default, or KILN_CHECKS), all or off")
+	flags.StringArrayVarP(&job.Defines, "define", "D", nil, "define a macro, as `NAME[=VALUE]`")
+	flags.StringArrayVarP(&job.IncludeDirs, "include", "I", nil, "look for headers in `DIR`")
+	flags.StringVar(&job.Options, "options", "", "OpenCL build `options`, such as \"-w -cl-fast-relaxed-math\"")
+
+	command.Args = func(command *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return errors.New("name a file of OpenCL C, as in: " + command.CommandPath() + " kernel.cl")
+		}
+		// Arguments may stand before the file. Its own name may have an = if it comes first.
+		file := max(slices.IndexFunc(args, func(arg string) bool { return !strings.Contains(arg, "=") }), 0)
+		job.File, job.Arguments = args[file], slices.Concat(args[:file], args[file+1:])
+		job.Printed, job.Messages = command.OutOrStdout(), command.ErrOrStderr()
+		return nil
+	}
+}

@@ -1,0 +1,94 @@
+// Kiln compiles and runs data-parallel kernels. docs/command.md is its manual.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln/kiln/internal/workbench"
+)
+
+// exitStatus is an error that ends the command with that status, and with no message.
+type exitStatus int
+
+const (
+	statusFindings    exitStatus = 1
+	statusUsage       exitStatus = 2
+	statusInternal    exitStatus = 3
+	statusInterrupted exitStatus = 130
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() {
+	collectLess()
+	os.Exit(int(runCommandLine(newRootCommand())))
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "kiln",
+		Short:         "Run OpenCL C kernels on every core and vector lane, safely",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		newRunCommand(),
+		newBuildCommand(),
+		newDevicesCommand(),
+	)
+	return root
+}
+
+// collectLess keeps the garbage collector out of an ordinary build, which ends before the heap reaches 32 MiB.
+// The limit is soft: near it, a huge build collects more often.
+func collectLess() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(800)
+		debug.SetMemoryLimit(640 << 20)
+	}
+}
+
+// runCommandLine runs the command, and prints what went wrong.
+func runCommandLine(root *cobra.Command) (status exitStatus) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(root.ErrOrStderr(), "kiln: internal error: %v\nPlease report it, with the kernel, the command line and this trace:\n%s", cause, debug.Stack())
+			status = statusInternal
+		}
+	}()
+	isParsed := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { isParsed = true }
+	command, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if !isParsed {
+		err = workbench.Usagef("%v\nSee %q.", err, command.CommandPath()+" --help")
+	}
+	status, message := explain(err)
+	fmt.Fprint(root.ErrOrStderr(), message)
+	return status
+}
+
+func explain(err error) (status exitStatus, message string) {
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return status, ""
+	}
+	if _, ok := errors.AsType[*workbench.CompileError](err); ok {
+		return statusUsage, err.Error() + "\n"
+	}
+	if errors.Is(err, context.Canceled) {
+		return statusInterrupted, "kiln: interrupted\n"
+	}
+	status = statusInternal
+	if _, ok := errors.AsType[*workbench.UsageError](err); ok {
+		status = statusUsage
+	}
+	return status, "kiln: " + err.Error() + "\n"
+}

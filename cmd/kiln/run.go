@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln/kiln/internal/workbench"
+)
+
+const runHelp = `Compile a kernel and launch it. Arguments are bound by the kernel's parameter names:
+
+  n=42  scale=0.5  tint=1,0,0,1          a scalar or vector
+  w=src.width                            another argument's width, height, depth or count
+  src=@in.npy  src=@photo.png  @raw.bin  a buffer or image from a file
+  dst=zeros:N  random:N  iota:N          N elements; WxH for a picture; WxH:FORMAT (rgba8, r32f, ...) for an image
+  dst=like:src  extra=null               zeros in another's shape; a null pointer
+  part=local:BYTES                       local memory
+  s=sampler:nearest,clamp                a sampler
+  opts={gain=2,taps=5}                   a struct
+
+Exit status: 0 when clean, 1 with findings, 2 for a usage or compile error, 3 for any other error, 130 after Ctrl-C.`
+
+func newRunCommand() *cobra.Command {
+	var job workbench.Job
+	var wantsJSON bool
+	command := &cobra.Command{
+		Use:     "run FILE [flags] [NAME=VALUE ...]",
+		Short:   "Compile a kernel and launch it",
+		Long:    runHelp,
+		Example: "  kiln run blur.cl --global like:src src=@photo.png dst=like:src width=src.width --out dst=blurred.png",
+		RunE:    func(command *cobra.Command, _ []string) error { return run(command, &job, wantsJSON) },
+	}
+	describeJob(command, &job)
+	flags := command.Flags()
+	flags.StringArrayVar(&job.Outputs, "out", nil, "write an argument after the launch, as `NAME=FILE` (.npy, .png or raw)")
+	flags.IntVar(&job.Repeat, "repeat", 1, "launch `N` times, each from the initial contents")
+	flags.DurationVar(&job.Timeout, "timeout", 0, "end a launch that takes longer, such as 5s")
+	flags.BoolVar(&job.KeepGoing, "keep-going", false, "go on, and write outputs, after a finding")
+	flags.BoolVar(&wantsJSON, "json", false, "print one JSON object; the kernel's printf goes to standard error")
+	return command
+}
+
+func run(command *cobra.Command, job *workbench.Job, wantsJSON bool) error {
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second Ctrl-C kills, in case the first comes while a pipe is being read.
+
+	messages := command.ErrOrStderr()
+	if wantsJSON {
+		job.Printed = messages
+	}
+	report, err := job.Run(ctx)
+	for _, finding := range report.Findings {
+		fmt.Fprintln(messages, finding)
+	}
+	if wantsJSON {
+		if err := report.WriteJSON(command.OutOrStdout(), err); err != nil {
+			return err
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case len(report.Findings) > 0:
+		if len(job.Outputs) > 0 && !job.KeepGoing {
+			fmt.Fprintln(messages, "kiln: nothing was written; add --keep-going to write the outputs all the same")
+		}
+		return statusFindings
+	case !wantsJSON:
+		fmt.Fprintln(messages, report.Summary())
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package workbench
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// errReported is the failure of something that depends on a mistake which has been listed already.
+var errReported = errors.New("depends on an earlier mistake")
+
+// binding is a job's arguments matched with a kernel's parameters.
+type binding struct {
+	kernel    *ir.Kernel
+	arguments []argument // one for each parameter
+	launch    launch.Launch
+	mistakes  mistakes
+	messages  io.Writer
+}
+
+// argument is what was given for one parameter. It is made on demand, since it may refer to a later one.
+type argument struct {
+	param    *ir.Param
+	texts    []string // one, unless it was left out or repeated
+	progress progress
+	err      error
+	value    launch.Arg
+	data     *data // of a buffer or image that is not null
+}
+
+type progress uint8
+
+const (
+	unmade progress = iota
+	making
+	made
+)
+
+// bind makes the job's arguments and range, and lists every mistake in them.
+func bind(job *Job, kernel *ir.Kernel) *binding {
+	b := &binding{kernel: kernel, arguments: make([]argument, len(kernel.Params)), messages: job.Messages}
+	for i := range kernel.Params {
+		b.arguments[i].param = &kernel.Params[i]
+	}
+	for _, text := range job.Arguments {
+		b.assign(text)
+	}
+	for i := range b.arguments {
+		b.make(&b.arguments[i])
+	}
+	b.launch = launch.Launch{Range: b.parseRange(job), Output: job.Printed}
+	for i := range b.arguments {
+		a := &b.arguments[i]
+		b.launch.Args = append(b.launch.Args, a.value)
+		switch {
+		case len(a.texts) == 0:
+			b.mistakes.addf("missing argument %q (%s): add %s", a.param.Name, declaredType(a.param), b.advice(a.param))
+		case a.err != nil && !errors.Is(a.err, errReported):
+			b.mistakes.addf("%s=%s: %v", a.param.Name, a.texts[len(a.texts)-1], a.err)
+		}
+	}
+	if len(b.mistakes) == 0 {
+		b.mistakes.add(b.launch.Validate(kernel))
+	}
+	return b
+}
+
+func (b *binding) assign(text string) {
+	name, value, isPair := strings.Cut(text, "=")
+	if !isPair {
+		b.mistakes.addf("%q is not an argument: write NAME=VALUE, with no spaces round the =", text)
+	} else if a, err := b.find(name); err != nil {
+		b.mistakes.addf("%s: %v", text, err)
+	} else {
+		a.texts = append(a.texts, value)
+	}
+}
+
+func (b *binding) find(name string) (*argument, error) {
+	var names []string
+	for _, param := range b.kernel.Params {
+		names = append(names, param.Name)
+	}
+	if i := slices.Index(names, name); i >= 0 {
+		return &b.arguments[i], nil
+	}
+	return nil, fmt.Errorf("kernel %q has no parameter %q: %s", b.kernel.Name, name, choices(name, "parameters", names))
+}
+
+// dataNamed gives the buffer or image that another argument, the range or an output refers to.
+func (b *binding) dataNamed(name string) (*data, error) {
+	a, err := b.find(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case a.param.Kind != ir.ParamBuffer && a.param.Kind != ir.ParamImage:
+		return nil, fmt.Errorf("%q is %s, not a buffer or an image", name, declaredType(a.param))
+	case a.progress == making:
+		return nil, fmt.Errorf("the size of %q depends on itself: give it one, as in %s=zeros:1024", name, name)
+	}
+	if b.make(a); a.err != nil {
+		return nil, errReported
+	}
+	if a.data == nil {
+		return nil, fmt.Errorf("%q is null", name)
+	}
+	return a.data, nil
+}
+
+func (b *binding) make(a *argument) {
+	if a.progress == unmade {
+		a.progress = making
+		a.err = b.parse(a)
+		a.progress = made
+	}
+}
+
+func (b *binding) parse(a *argument) (err error) {
+	if len(a.texts) == 0 {
+		return errReported
+	}
+	text := a.texts[0]
+	if isStruct(a.param) && !strings.HasPrefix(text, "{") {
+		text = "{" + strings.Join(a.texts, ",") + "}" // A shell turns opts={a=1,b=2} into opts=a=1 opts=b=2.
+	} else if len(a.texts) > 1 {
+		return fmt.Errorf("%q was given already, as %s=%s: keep one", a.param.Name, a.param.Name, text)
+	}
+	switch a.param.Kind {
+	case ir.ParamValue:
+		a.value.Bytes = make([]byte, a.param.Data.Size)
+		err = b.parseValue(a.value.Bytes, a.param.Data, text)
+	case ir.ParamSampler:
+		var bits uint32
+		bits, err = parseSampler(text)
+		a.value.Bytes = binary.LittleEndian.AppendUint32(nil, bits)
+	case ir.ParamLocal:
+		a.value.LocalBytes, err = b.parseLocal(text)
+	default:
+		if a.data, err = b.parseData(a.param, text); a.data != nil {
+			a.value = a.data.arg()
+		}
+		return err
+	}
+	if err != nil {
+		return fmt.Errorf("%w; write %s", err, b.example(a.param))
+	}
+	return nil
+}
+
+func (b *binding) parseLocal(text string) (int64, error) {
+	size, isLocal := strings.CutPrefix(text, "local:")
+	if !isLocal {
+		return 0, errors.New("a local pointer takes only a size in bytes")
+	}
+	bytes, err := b.parseCount(size)
+	if err == nil && (bytes == 0 || bytes > launch.MaxLocalBytes) {
+		err = fmt.Errorf("local memory has from 1 to %d bytes", launch.MaxLocalBytes)
+	}
+	return int64(bytes), err
+}
+
+// data lists the buffers and images that have been made.
+func (b *binding) data() []*data {
+	var all []*data
+	for _, a := range b.arguments {
+		if a.data != nil {
+			all = append(all, a.data)
+		}
+	}
+	return all
+}
+
+func (b *binding) free() {
+	for _, d := range b.data() {
+		d.Free()
+	}
+}
+
+func (b *binding) warnf(format string, args ...any) {
+	fmt.Fprintf(b.messages, "kiln: warning: "+format+"\n", args...)
+}

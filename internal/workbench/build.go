@@ -1,0 +1,145 @@
+package workbench
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// Build compiles the job without running it. It returns the kernels' declarations if emit is empty, and otherwise
+// their "ir" from the front end, their "core" IR with its checks, or their "asm".
+func (job *Job) Build(emit string) (string, error) {
+	switch emit {
+	case "", "ir", "core", "asm":
+	case "ptx", "opencl":
+		return "", Usagef("--emit %s: this build has no such back end; choose ir, core or asm", emit)
+	default:
+		return "", Usagef("--emit %s: choose ir, core or asm", emit)
+	}
+	program, err := job.compile()
+	if err != nil {
+		return "", err
+	}
+	kernels := program.module.Kernels
+	if job.Kernel != "" || len(job.Arguments) > 0 {
+		kernel, err := program.kernel(job.Kernel)
+		if err != nil {
+			return "", err
+		}
+		kernels = []*ir.Kernel{kernel}
+	}
+	var parts []string
+	for _, kernel := range kernels {
+		part, err := job.buildKernel(program, kernel, emit)
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, part)
+	}
+	if emit == "ir" {
+		for _, f := range program.module.Funcs {
+			if !slices.ContainsFunc(program.module.Kernels, func(k *ir.Kernel) bool { return k.Entry == f }) {
+				parts = append(parts, f.String())
+			}
+		}
+	}
+	return strings.Join(parts, "\n"), nil
+}
+
+func (job *Job) buildKernel(program *program, kernel *ir.Kernel, emit string) (string, error) {
+	executable, err := program.load(kernel)
+	if err != nil {
+		return "", err
+	}
+	defer executable.Release()
+	example := job.withExampleLaunch(kernel)
+	b := bind(example, kernel)
+	defer b.free()
+	var core *ir.Func
+	// A kernel for which no launch can be made up can still be listed.
+	if err = b.mistakes.err(); err == nil {
+		core, err = program.lowered(b)
+	} else if (emit == "" || emit == "ir") && len(job.Arguments) == 0 {
+		err = nil
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case emit == "":
+		return declaration(kernel, executable.Usage()), nil
+	case emit == "ir":
+		return kernel.Entry.String(), nil
+	case emit == "core":
+		return core.String(), nil
+	}
+	lister, canList := executable.(device.Lister)
+	if !canList {
+		return "", Usagef("--emit asm: the device (%s) makes no machine code", program.device.Info().Description)
+	}
+	listing, err := lister.Assembly(&b.launch)
+	return fmt.Sprintf("# %s, for --global %s %s\n%s", kernel.Name, example.Global, strings.Join(example.Arguments, " "), listing), err
+}
+
+func declaration(kernel *ir.Kernel, usage device.Usage) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "kernel %s\n", kernel.Name)
+	width := 0
+	for _, param := range kernel.Params {
+		width = max(width, len(param.Name))
+	}
+	for i, param := range kernel.Params {
+		fmt.Fprintf(&text, "  %-*s  %s\n", width, param.Name, declaredType(&kernel.Params[i]))
+	}
+	if kernel.GroupSize != [3]uint64{} {
+		fmt.Fprintf(&text, "  requires groups of %s\n", joinSizes(kernel.GroupSize[:], " x "))
+	}
+	if usage.Local > 0 {
+		fmt.Fprintf(&text, "  declares %d bytes of local memory\n", usage.Local)
+	}
+	return text.String()
+}
+
+// withExampleLaunch fills in the range and arguments that the job leaves out, since code is compiled for a launch.
+func (job *Job) withExampleLaunch(kernel *ir.Kernel) *Job {
+	example := *job
+	if job.Global == "" {
+		example.Global = job.exampleGlobal(kernel)
+	}
+	quiet := example
+	quiet.Messages = io.Discard
+	given := bind(&quiet, kernel)
+	defer given.free()
+	example.Arguments = slices.Clone(job.Arguments)
+	for _, a := range given.arguments {
+		if len(a.texts) == 0 {
+			example.Arguments = append(example.Arguments, given.example(a.param))
+		}
+	}
+	return &example
+}
+
+// exampleGlobal gives a range of several groups each way.
+func (job *Job) exampleGlobal(kernel *ir.Kernel) string {
+	const groups = 16
+	group := []uint64{64, 16}
+	if kernel.GroupSize != [3]uint64{} {
+		group = slices.Clone(kernel.GroupSize[:])
+	} else if job.Offset != "" {
+		group = slices.Repeat([]uint64{16}, len(splitList(job.Offset)))
+	}
+	if job.Local != "" {
+		group = nil
+		for _, item := range splitList(job.Local) {
+			size, _ := parseWhole(item) // Binding reports what is wrong with it.
+			group = append(group, max(size, 1))
+		}
+	}
+	for d := range group {
+		group[d] *= groups
+	}
+	return joinSizes(group, ",")
+}

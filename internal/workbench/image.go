@@ -1,0 +1,109 @@
+package workbench
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/workbench/array"
+)
+
+// A format's name is an order's followed by a channel type's: rgba8, r32f.
+var imageOrders = [...]struct {
+	name  string
+	order uint32
+}{{"rgba", launch.OrderRGBA}, {"rg", launch.OrderRG}, {"r", launch.OrderR}}
+
+// The first row for each component is the one that an array of it implies.
+var channelTypes = [...]struct {
+	name      string
+	number    uint32
+	component array.Type
+}{
+	{"8i", launch.TypeSignedInt8, array.Type{Kind: array.Int, Size: 1}},
+	{"16i", launch.TypeSignedInt16, array.Type{Kind: array.Int, Size: 2}},
+	{"32i", launch.TypeSignedInt32, array.Type{Kind: array.Int, Size: 4}},
+	{"8ui", launch.TypeUnsignedInt8, array.Type{Kind: array.Uint, Size: 1}},
+	{"16ui", launch.TypeUnsignedInt16, array.Type{Kind: array.Uint, Size: 2}},
+	{"32ui", launch.TypeUnsignedInt32, array.Type{Kind: array.Uint, Size: 4}},
+	{"16f", launch.TypeHalfFloat, array.Type{Kind: array.Float, Size: 2}},
+	{"32f", launch.TypeFloat, array.Type{Kind: array.Float, Size: 4}},
+	{"8", launch.TypeUNormInt8, array.Type{Kind: array.Uint, Size: 1}},
+	{"16", launch.TypeUNormInt16, array.Type{Kind: array.Uint, Size: 2}},
+	{"8snorm", launch.TypeSNormInt8, array.Type{Kind: array.Int, Size: 1}},
+	{"16snorm", launch.TypeSNormInt16, array.Type{Kind: array.Int, Size: 2}},
+}
+
+// findImageLayout gives the first format for which isWanted holds.
+func findImageLayout(isWanted func(name string, l layout) bool) (layout, bool) {
+	for _, order := range imageOrders {
+		for _, t := range channelTypes {
+			channels := int64(len(order.name))
+			l := layout{t.component, channels, channels * t.component.Size, launch.Format{Order: order.order, Type: t.number}}
+			if isWanted(order.name+t.name, l) {
+				return l, true
+			}
+		}
+	}
+	return layout{}, false
+}
+
+func parseImageFormat(text string) (layout, error) {
+	wanted := strings.ToLower(text)
+	if l, ok := findImageLayout(func(name string, _ layout) bool {
+		return name == wanted || name == wanted+"i" && strings.HasSuffix(wanted, "u")
+	}); ok {
+		return l, nil
+	}
+	if text == "" {
+		return layout{}, errors.New("an image needs a format, such as rgba8, r32i or r32f")
+	}
+	var types []string
+	for _, t := range channelTypes {
+		types = append(types, t.name)
+	}
+	return layout{}, fmt.Errorf("%q is not an image format, which is r, rg or rgba and then one of %s", text, strings.Join(types, ", "))
+}
+
+// asImage gives the image format that holds the same elements.
+func (l layout) asImage() (layout, error) {
+	if l.format != (launch.Format{}) {
+		return l, nil
+	}
+	if found, ok := findImageLayout(func(_ string, c layout) bool { return c.component == l.component && c.channels == l.channels }); ok {
+		return found, nil
+	}
+	return layout{}, fmt.Errorf("an image has 1, 2 or 4 channels of numbers up to 32 bits, not %d of %s", l.channels, l.component)
+}
+
+// checkImageExtent refuses an extent that does not suit an image parameter. Any will do for a buffer.
+func (d *data) checkImageExtent() error {
+	if d.param.Kind != ir.ParamImage {
+		return nil
+	}
+	if wanted := d.param.Image.Coordinates(); len(d.extent) != wanted {
+		return fmt.Errorf("%s has %s, not %d", d.param.TypeName, counted(wanted, "dimension"), len(d.extent))
+	}
+	if slices.Contains(d.extent, 0) {
+		return errors.New("an image cannot be empty")
+	}
+	return nil
+}
+
+func (d *data) image() launch.Image {
+	kind, format := d.param.Image, d.layout.format
+	m := launch.Image{Kind: kind, Order: format.Order, Type: format.Type, Width: 1, Height: 1, Depth: 1, Layers: 1}
+	sizes := []*int{&m.Width, &m.Height, &m.Depth}[:len(d.extent)]
+	if kind == ir.Image1DArray || kind == ir.Image2DArray {
+		sizes[len(sizes)-1] = &m.Layers
+	}
+	for axis, size := range sizes {
+		*size = int(d.extent[axis])
+	}
+	m.RowPitch = int64(m.Width) * d.layout.size
+	m.SlicePitch = int64(m.Height) * m.RowPitch
+	return m
+}

@@ -1,0 +1,200 @@
+package workbench
+
+// This file makes buffers and images from files.
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/workbench/array"
+)
+
+// dataFile is FILE[:SIZES][:FORMAT].
+type dataFile struct {
+	path   string
+	extent []int64 // nil to take the file's
+	layout layout  // zero to take the file's
+}
+
+func (b *binding) parseDataFile(param *ir.Param, text string) (f dataFile, err error) {
+	f.path = text
+	if _, err := os.Stat(text); err == nil {
+		return f, nil // Its name may have colons.
+	}
+	lastPart := func() (string, bool) {
+		colon := strings.LastIndexByte(f.path, ':')
+		part := f.path[colon+1:]
+		return part, colon > 0 && part != "" && !strings.ContainsAny(part, `/\.`)
+	}
+	if part, ok := lastPart(); ok && part[0] > '9' {
+		if param.Kind != ir.ParamImage {
+			return f, errors.New("only an image has a format")
+		}
+		if f.layout, err = parseImageFormat(part); err != nil {
+			return f, err
+		}
+		f.path = strings.TrimSuffix(f.path, ":"+part)
+	}
+	if part, ok := lastPart(); ok {
+		f.extent, err = b.parseExtent(part)
+		f.path = strings.TrimSuffix(f.path, ":"+part)
+	}
+	return f, err
+}
+
+func (b *binding) loadData(param *ir.Param, text string) (*data, error) {
+	file, err := b.parseDataFile(param, text)
+	if err != nil {
+		return nil, err
+	}
+	format, err := array.FormatOf(file.path)
+	if err != nil {
+		return nil, err
+	}
+	d := &data{param: param, layout: file.layout}
+	if param.Kind == ir.ParamBuffer {
+		d.layout = bufferLayout(param.Data)
+	}
+	switch format {
+	case array.NPY:
+		err = b.loadNPY(d, file.path)
+	case array.PNG:
+		err = b.loadPNG(d, file.path)
+	default:
+		err = loadRaw(d, file)
+	}
+	if err == nil && file.extent != nil {
+		err = d.reshape(file.extent)
+	}
+	if err == nil {
+		err = d.checkImageExtent()
+	}
+	if err != nil && d.Array != nil {
+		d.Free()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func (b *binding) loadNPY(d *data, path string) (err error) {
+	if d.Array, err = array.LoadNPY(path); err != nil {
+		return err
+	}
+	if d.layout.size == 0 {
+		return d.adoptImageLayout()
+	}
+	if wanted := d.layout.component; wanted.Kind != array.Record && !wanted.Matches(d.Type) {
+		return fmt.Errorf("the array holds %s, but %s needs %s: save it with astype(numpy.%s)",
+			d.Type, declaredType(d.param), wanted, wanted)
+	}
+	d.extent = d.extentOfShape()
+	if axes := len(d.Shape); d.layout.channels == 3 && axes > 1 && d.Shape[axes-1] == 3 {
+		b.warnf("%s has rows of 3, but an element of %s takes the room of 4: pad the rows, or use vload3", path, d.param.TypeName)
+	} else if d.Type.Kind == array.Record && d.param.Data != nil && d.Type.Size != d.layout.size {
+		b.warnf("%s has records of %d bytes, but an element of %s has %d: does its dtype need align=True?",
+			path, d.Type.Size, d.param.TypeName, d.layout.size)
+	}
+	return nil
+}
+
+// adoptImageLayout gives an image the format of its array. An axis more than the image has is the channels.
+func (d *data) adoptImageLayout() (err error) {
+	shape, pixel := d.Shape, layout{component: d.Type, channels: 1}
+	if last := len(shape) - 1; last == d.param.Image.Coordinates() {
+		shape, pixel.channels = shape[:last], shape[last]
+	}
+	d.extent = reversed(shape)
+	if d.layout, err = pixel.asImage(); err != nil {
+		return fmt.Errorf("%w: convert the array with astype(numpy.float32) or int32, or pad its channels", err)
+	}
+	return nil
+}
+
+// extentOfShape counts the array's axes in the parameter's elements, which may each take several of the array's.
+func (d *data) extentOfShape() []int64 {
+	extent := reversed(d.Shape)
+	if len(extent) > 0 {
+		switch rowBytes := extent[0] * d.Type.Size; {
+		case rowBytes == d.layout.size && extent[0] > 1 && len(extent) > 1:
+			return extent[1:]
+		case rowBytes%d.layout.size == 0:
+			extent[0] = rowBytes / d.layout.size
+			return extent
+		}
+	}
+	return []int64{int64(len(d.Bytes)) / d.layout.size}
+}
+
+func (b *binding) loadPNG(d *data, path string) error {
+	picture, err := array.LoadPNG(path)
+	if err != nil {
+		return err
+	}
+	if d.layout.size == 0 {
+		if d.layout, err = parseImageFormat(fmt.Sprint("rgba", picture.Depth)); err != nil {
+			return err
+		}
+	}
+	if !d.layout.holdsPicture() {
+		return fmt.Errorf("a PNG gives grey levels or RGBA as uchar, ushort or float, which does not suit %s: use a .npy file", d.describe())
+	}
+	if picture.Depth == 16 && d.layout.component.Size == 1 {
+		b.warnf("%s has 16-bit samples, which are scaled down to 8 bits for %s", path, d.describe())
+	}
+	if d.Array, err = picture.Array(d.layout.component, int(d.layout.channels)); err != nil {
+		return err
+	}
+	d.extent = reversed(d.Shape[:2])
+	return nil
+}
+
+func (l layout) holdsPicture() bool {
+	return l.component.HoldsSamples() && (l.channels == 1 || l.channels == 3 || l.channels == 4)
+}
+
+// describe names the type of a buffer or the format of an image.
+func (d *data) describe() string {
+	if d.param.Kind == ir.ParamImage {
+		return "an image of " + d.layout.format.String()
+	}
+	return d.param.TypeName
+}
+
+func loadRaw(d *data, file dataFile) (err error) {
+	if d.param.Kind == ir.ParamImage && (file.extent == nil || d.layout.size == 0) {
+		return fmt.Errorf("a raw file does not say its size or format; write %s=@%s:WxH:FORMAT, such as :640x480:rgba8", d.param.Name, file.path)
+	}
+	if d.Array, err = array.LoadRaw(file.path); err != nil {
+		return err
+	}
+	d.extent = []int64{int64(len(d.Bytes)) / d.layout.size}
+	if int64(len(d.Bytes))%d.layout.size == 0 {
+		d.Type, d.Shape = d.layout.arrayOf(d.extent)
+	}
+	return nil
+}
+
+// reshape gives the data another extent with as many elements.
+func (d *data) reshape(extent []int64) error {
+	left := int64(len(d.Bytes))
+	for _, length := range extent {
+		if left%length != 0 {
+			left = 0
+		}
+		left /= length
+	}
+	if left != d.layout.size {
+		return fmt.Errorf("its %d bytes are not %s elements of %s each",
+			len(d.Bytes), joinSizes(extent, " x "), counted(int(d.layout.size), "byte"))
+	}
+	d.extent = extent
+	if d.Type.Kind != array.Record {
+		d.Type, d.Shape = d.layout.arrayOf(extent)
+	}
+	return nil
+}

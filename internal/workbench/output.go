@@ -1,0 +1,99 @@
+package workbench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/workbench/array"
+)
+
+// output is a file to write after the launch.
+type output struct {
+	path  string // as the user gave it
+	to    destination
+	write func(io.Writer) error
+}
+
+// planOutputs reads NAME=FILE pairs. It finds out now what could not be written, so that no launch is wasted.
+func (b *binding) planOutputs(texts []string) []output {
+	var outputs []output
+	for _, text := range texts {
+		o, err := b.planOutput(text)
+		if err == nil && o.to.isFile && slices.ContainsFunc(outputs, func(other output) bool { return other.to.path == o.to.path }) {
+			err = errors.New("another --out writes the same file")
+		}
+		if err == nil {
+			outputs = append(outputs, o)
+		} else if !errors.Is(err, errReported) {
+			b.mistakes.addf("--out %s: %v", text, err)
+		}
+	}
+	return outputs
+}
+
+func (b *binding) planOutput(text string) (o output, err error) {
+	name, path, _ := strings.Cut(text, "=")
+	if o.path = strings.TrimPrefix(path, "@"); o.path == "" {
+		return o, errors.New("write --out NAME=FILE, as in --out dst=dst.npy")
+	}
+	format, err := array.FormatOf(o.path)
+	if err != nil {
+		return o, err
+	}
+	if o.to, err = findDestination(o.path); err != nil {
+		return o, fmt.Errorf("cannot write %s: %w", o.path, array.Cause(err))
+	}
+	d, err := b.dataNamed(name)
+	if err != nil {
+		return o, err
+	}
+	o.write, err = d.writer(format)
+	return o, err
+}
+
+func (d *data) writer(format array.Format) (func(io.Writer) error, error) {
+	switch {
+	case format == array.NPY:
+		return d.WriteNPY, nil
+	case format == array.Raw:
+		return func(w io.Writer) error {
+			_, err := w.Write(d.Bytes)
+			return err
+		}, nil
+	case !d.layout.holdsPicture():
+		return nil, fmt.Errorf("a PNG holds grey levels or RGBA from uchar, ushort or float, not %s: save it as .npy", d.describe())
+	case len(d.extent) != 2 || len(d.Bytes) == 0:
+		return nil, fmt.Errorf("a picture needs a width and a height, and %q has the size %s: give it as WxH, as in %s=zeros:640x480",
+			d.param.Name, joinSizes(d.extent, "x"), d.param.Name)
+	}
+	return array.Raster{
+		Bytes: d.Bytes, Type: d.layout.component,
+		Width: int(d.extent[0]), Height: int(d.extent[1]), Channels: int(d.layout.channels),
+	}.WritePNG, nil
+}
+
+// writeOutputs replaces no file until all have been written in full. It returns the paths of those that it wrote.
+func writeOutputs(ctx context.Context, outputs []output) (written []string, err error) {
+	drafts := make([]draft, len(outputs))
+	for i, o := range outputs {
+		drafts[i], err = o.to.prepare(o.write)
+		defer drafts[i].discard()
+		if err != nil {
+			return nil, fmt.Errorf("cannot write %s: %w", o.path, array.Cause(err))
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	for i, o := range outputs {
+		if err := drafts[i].commit(); err != nil {
+			return written, fmt.Errorf("cannot write %s: %w", o.path, err)
+		}
+		written = append(written, o.path)
+	}
+	return written, nil
+}

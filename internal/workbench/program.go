@@ -1,0 +1,131 @@
+package workbench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/registry"
+	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/workbench/array"
+)
+
+// maxSourceBytes stops the reading of an endless file. The compiler has limits of its own.
+const maxSourceBytes = 64 << 20
+
+// CompileError is a build that failed.
+type CompileError struct{ Diagnostics source.Diagnostics }
+
+func (e *CompileError) Error() string { return strings.TrimSuffix(e.Diagnostics.String(), "\n") }
+
+// program is a job's file, compiled, and the device that is to run it.
+type program struct {
+	file    string
+	module  *ir.Module
+	device  device.Device
+	checks  check.Level
+	elapsed time.Duration // from source text to module
+}
+
+func (job *Job) compile() (*program, error) {
+	p := &program{file: job.File}
+	var wrong mistakes
+	text, err := readSource(job.File)
+	wrong.add(err)
+	p.device, err = registry.Open(job.Device)
+	wrong.add(err)
+	p.checks, err = registry.Checks(job.Checks)
+	wrong.add(err)
+	options, err := opencl.ParseOptions(job.Options)
+	wrong.add(err)
+	if err := wrong.err(); err != nil {
+		return nil, err
+	}
+	options.Defines = append(options.Defines, job.Defines...)
+	options.IncludeDirs = append(options.IncludeDirs, job.IncludeDirs...)
+
+	start := time.Now()
+	module, diagnostics := opencl.Compile(source.NewFile(job.File, text), options)
+	p.module, p.elapsed = module, time.Since(start)
+	if module == nil {
+		return nil, &CompileError{diagnostics}
+	}
+	fmt.Fprint(job.Messages, diagnostics.String())
+	return p, nil
+}
+
+func readSource(path string) ([]byte, error) {
+	switch extension := strings.ToLower(filepath.Ext(path)); extension {
+	case ".toml", ".sim", ".npy", ".png", ".spv":
+		return nil, fmt.Errorf("%s: kiln takes OpenCL C source here, not a %s file", path, extension)
+	}
+	var text []byte
+	file, err := os.Open(path)
+	if err == nil {
+		text, err = array.ReadAtMost(file, maxSourceBytes)
+		_ = file.Close()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, array.Cause(err))
+	}
+	return text, nil
+}
+
+// kernel finds a kernel by name, or the only one if the name is empty.
+func (p *program) kernel(name string) (*ir.Kernel, error) {
+	var names []string
+	for _, kernel := range p.module.Kernels {
+		if kernel.Name == name || name == "" && len(p.module.Kernels) == 1 {
+			return kernel, nil
+		}
+		names = append(names, kernel.Name)
+	}
+	switch {
+	case len(names) == 0:
+		return nil, Usagef("%s has no kernel: begin a function with \"kernel void\"", p.file)
+	case name == "":
+		return nil, Usagef("%s has several kernels: add --kernel %s", p.file, strings.Join(names, " or --kernel "))
+	}
+	return nil, Usagef("%s has no kernel %q: %s", p.file, name, choices(name, "kernels", names))
+}
+
+// load gives a kernel to the device. What the device refuses is a fault of the source.
+func (p *program) load(kernel *ir.Kernel) (device.Executable, error) {
+	executable, err := p.device.Load(kernel, p.checks)
+	if err != nil {
+		return nil, refusal(kernel, err)
+	}
+	return executable, nil
+}
+
+// lowered takes the step that every device begins a launch with, which refuses a kernel that is past a limit.
+func (p *program) lowered(b *binding) (*ir.Func, error) {
+	core, err := lower.Kernel(b.kernel, &b.launch, p.checks)
+	if err != nil {
+		return nil, refusal(b.kernel, err)
+	}
+	return core.Func, nil
+}
+
+// blame tells a launch that failed because of its kernel from one that failed because of the device.
+func (p *program) blame(b *binding, failure error) error {
+	if errors.Is(failure, context.Canceled) {
+		return failure
+	}
+	_, refused := p.lowered(b)
+	return cmp.Or(refused, failure)
+}
+
+func refusal(kernel *ir.Kernel, cause error) error {
+	return &CompileError{source.Diagnostics{{Pos: kernel.Pos, Message: cause.Error()}}}
+}

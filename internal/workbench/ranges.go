@@ -1,0 +1,81 @@
+package workbench
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// parseRange reads the job's sizes. After a mistake in them it returns the zero Range.
+func (b *binding) parseRange(job *Job) launch.Range {
+	isWrong := job.Global == ""
+	if all := b.data(); isWrong && len(all) > 0 {
+		b.mistakes.addf("missing range: add --global like:%s, or its sizes as --global X[,Y[,Z]]", all[0].param.Name)
+	} else if isWrong {
+		b.mistakes.addf("missing range: add --global 1024, or other sizes as --global X[,Y[,Z]]")
+	}
+	r := launch.Range{Global: [3]uint64{1, 1, 1}}
+	if job.Local != "" {
+		r.Local = r.Global
+	}
+	for _, part := range [...]struct {
+		flag, text string
+		sizes      *[3]uint64
+	}{{"--global", job.Global, &r.Global}, {"--local", job.Local, &r.Local}, {"--offset", job.Offset, &r.Offset}} {
+		if part.text == "" {
+			continue
+		}
+		sizes, err := b.parseSizes(part.text)
+		if err == nil && part.sizes == &r.Global {
+			r.Dims = len(sizes)
+		} else if err == nil && r.Dims != 0 && len(sizes) != r.Dims {
+			err = fmt.Errorf("it has %s, but --global has %d: give one for each dimension", counted(len(sizes), "size"), r.Dims)
+		}
+		if err == nil && part.sizes == &r.Local && slices.Contains(sizes, 0) {
+			err = errors.New("a group cannot be empty: leave --local out to have kiln choose")
+		}
+		copy(part.sizes[:], sizes)
+		isWrong = isWrong || err != nil
+		if err != nil && !errors.Is(err, errReported) {
+			b.mistakes.addf("%s %s: %v", part.flag, part.text, err)
+		}
+	}
+	if isWrong {
+		return launch.Range{}
+	}
+	withoutParams := &ir.Kernel{Name: b.kernel.Name, GroupSize: b.kernel.GroupSize}
+	if err := (&launch.Launch{Range: r}).Validate(withoutParams); err != nil {
+		b.mistakes.add(err)
+		return launch.Range{}
+	}
+	return r
+}
+
+func (b *binding) parseSizes(text string) ([]uint64, error) {
+	var sizes []uint64
+	if name, isLike := strings.CutPrefix(text, "like:"); isLike {
+		d, err := b.dataNamed(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, length := range d.extent {
+			sizes = append(sizes, uint64(length))
+		}
+	} else {
+		for _, item := range splitList(text) {
+			size, err := b.parseCount(item)
+			if err != nil {
+				return nil, fmt.Errorf("%w: write whole numbers with commas between them, as in 640,480", err)
+			}
+			sizes = append(sizes, size)
+		}
+	}
+	if len(sizes) > 3 {
+		return nil, fmt.Errorf("a range has 1, 2 or 3 dimensions, not %d", len(sizes))
+	}
+	return sizes, nil
+}

@@ -1,0 +1,96 @@
+package workbench
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// Report is what happened in a run.
+type Report struct {
+	Device   string
+	Build    time.Duration   // from source text to a kernel that can be launched
+	Launches []time.Duration // of those that ended
+	Findings []check.Finding // of the first launch that had any
+	Written  []string        // the output files
+}
+
+// Summary gives the device and the times in one line.
+func (r *Report) Summary() string {
+	text := fmt.Sprintf("%s: built in %.2f ms", r.Device, milliseconds(r.Build))
+	if len(r.Launches) > 0 {
+		text += fmt.Sprintf(", ran in %.2f ms", milliseconds(r.Launches[0]))
+	}
+	if len(r.Launches) > 1 {
+		later := slices.Sorted(slices.Values(r.Launches[1:]))
+		median := (later[(len(later)-1)/2] + later[len(later)/2]) / 2
+		text += fmt.Sprintf(", then %.2f ms (median of %d)", milliseconds(median), len(later))
+	}
+	if len(r.Written) > 0 {
+		text += "; wrote " + strings.Join(r.Written, ", ")
+	}
+	return text
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+type jsonReport struct {
+	Device   string        `json:"device"`
+	BuildMS  float64       `json:"build_ms"`
+	KernelMS []float64     `json:"kernel_ms"`
+	Findings []jsonFinding `json:"findings"`
+	Error    string        `json:"error,omitempty"`
+}
+
+type jsonFinding struct {
+	Kind     string    `json:"kind"`
+	File     string    `json:"file"`
+	Line     int32     `json:"line"`
+	Column   int32     `json:"column"`
+	WorkItem [3]uint64 `json:"work_item"`
+	Count    uint64    `json:"count"`
+	Message  string    `json:"message"`
+	Notes    []string  `json:"notes,omitempty"`
+}
+
+// WriteJSON writes the report as one object, with the error that ended the run if there was one.
+// A compile error becomes findings.
+func (r *Report) WriteJSON(w io.Writer, failure error) error {
+	object := jsonReport{Device: r.Device, BuildMS: milliseconds(r.Build), KernelMS: []float64{}, Findings: []jsonFinding{}}
+	for _, elapsed := range r.Launches {
+		object.KernelMS = append(object.KernelMS, milliseconds(elapsed))
+	}
+	findings := r.Findings
+	if compileError, ok := errors.AsType[*CompileError](failure); ok {
+		findings = compileError.findings()
+	} else if failure != nil {
+		object.Error = failure.Error()
+	}
+	for _, f := range findings {
+		entry := jsonFinding{f.Kind, "", f.Pos.Line, f.Pos.Column, f.WorkItem, f.Count, f.Message, f.Notes}
+		if f.Pos.IsKnown() {
+			entry.File = f.Pos.File.Name
+		}
+		object.Findings = append(object.Findings, entry)
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(object)
+}
+
+func (e *CompileError) findings() []check.Finding {
+	var findings []check.Finding
+	for _, d := range e.Diagnostics {
+		if d.Severity == source.Error {
+			findings = append(findings, check.Finding{Kind: "compile-error", Pos: d.Pos, Count: 1, Message: d.Message, Notes: d.Notes})
+		}
+	}
+	return findings
+}

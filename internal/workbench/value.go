@@ -1,0 +1,256 @@
+package workbench
+
+// This file makes the arguments that are passed by value: numbers, vectors, structs and samplers.
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/workbench/array"
+)
+
+// scalarType is the type of a scalar or of a vector's components. Anything else is a record of its size.
+func scalarType(t *ir.DataType) array.Type {
+	if t == nil {
+		return array.Type{Kind: array.Record, Size: 1}
+	}
+	kind, name := array.Int, t.Scalar
+	if signed, isUnsigned := strings.CutPrefix(name, "u"); isUnsigned {
+		kind, name = array.Uint, signed
+	}
+	if i := slices.Index([]string{"char", "short", "int", "long"}, name); i >= 0 && t.Elem == nil {
+		return array.Type{Kind: kind, Size: 1 << i}
+	}
+	if i := slices.Index([]string{"half", "float", "double"}, name); i >= 0 && t.Elem == nil {
+		return array.Type{Kind: array.Float, Size: 2 << i}
+	}
+	return array.Type{Kind: array.Record, Size: elementSize(t)}
+}
+
+// elementSize is the step of a pointer to t. That of a pointer to void is a byte.
+func elementSize(t *ir.DataType) int64 {
+	if t == nil {
+		return 1
+	}
+	return max(t.Size, 1)
+}
+
+// parseValue stores what text spells, as a t, at the start of to.
+func (b *binding) parseValue(to []byte, t *ir.DataType, text string) error {
+	items := splitList(text)
+	if len(t.Fields) > 0 {
+		return b.parseFields(to, t, items)
+	}
+	count := max(t.Length, 1)
+	if len(items) != count && len(items) != 1 { // One value fills a vector, as in OpenCL C.
+		return fmt.Errorf("%s takes %s, not %d", t.Name, counted(count, "value"), len(items))
+	}
+	component := scalarType(t)
+	for i := range int64(count) {
+		item := items[int(i)%len(items)]
+		if t.Elem != nil {
+			if err := b.parseValue(to[i*t.Elem.Size:], t.Elem, item); err != nil {
+				return err
+			}
+			continue
+		}
+		bits, err := b.parseScalar(component, t.Scalar, item)
+		if err != nil {
+			return err
+		}
+		component.PutBits(to[i*component.Size:], bits)
+	}
+	return nil
+}
+
+// splitList drops the brackets round a list, if it has them, and splits it at its own commas.
+func splitList(text string) []string {
+	var items []string
+	text = strings.TrimSpace(text)
+	depth, start := 0, 0
+	for i, c := range text {
+		switch c {
+		case '{', '(':
+			depth++
+		case '}', ')':
+			if depth--; depth == 0 && i == len(text)-1 && len(items) == 0 && strings.IndexAny(text, "{(") == 0 {
+				return splitList(text[1:i])
+			}
+		case ',':
+			if depth == 0 {
+				items, start = append(items, strings.TrimSpace(text[start:i])), i+1
+			}
+		}
+	}
+	return append(items, strings.TrimSpace(text[start:]))
+}
+
+// parseFields takes items such as "gain=2". One with no name goes on with the field before it: tint=1,0,0,1.
+func (b *binding) parseFields(to []byte, t *ir.DataType, items []string) error {
+	var names []string
+	for _, field := range t.Fields {
+		names = append(names, field.Name)
+	}
+	values, current := make([][]string, len(names)), -1
+	for _, item := range items {
+		name, value, isNamed := strings.Cut(item, "=")
+		if name = strings.TrimSpace(name); isNamed && !strings.ContainsAny(name, "{(") {
+			if current, item = slices.Index(names, name), value; current < 0 {
+				return fmt.Errorf("%s has no field %q (%s)", t.Name, name, choices(name, "fields", names))
+			} else if values[current] != nil {
+				return fmt.Errorf("field %q is given twice", name)
+			}
+		} else if current < 0 {
+			return fmt.Errorf("the fields of %s are given by name", t.Name)
+		}
+		values[current] = append(values[current], item)
+	}
+	isUnion := t.Fields[len(t.Fields)-1].Offset == 0
+	for i, field := range t.Fields {
+		if values[i] == nil && !isUnion {
+			return fmt.Errorf("field %q is missing", field.Name)
+		} else if values[i] == nil {
+			continue
+		}
+		if err := b.parseValue(to[field.Offset:], field.Type, strings.Join(values[i], ",")); err != nil {
+			return fmt.Errorf("field %q: %w", field.Name, err)
+		}
+	}
+	return nil
+}
+
+// parseScalar gives the bits of a number, or of another argument's size.
+func (b *binding) parseScalar(t array.Type, typeName, text string) (uint64, error) {
+	if isReference(text) {
+		count, err := b.parseCount(text)
+		if err != nil {
+			return 0, err
+		}
+		text = strconv.FormatUint(count, 10)
+	}
+	switch t.Kind {
+	case array.Record:
+		return 0, errors.New("it has a type that cannot be written as text")
+	case array.Float:
+		return parseFloat(t, typeName, text)
+	}
+	digits, isNegative := strings.CutPrefix(text, "-")
+	magnitude, err := parseWhole(digits)
+	if err != nil && !errors.Is(err, strconv.ErrRange) {
+		return 0, fmt.Errorf("%s takes a whole number, not %q", typeName, text)
+	}
+	below, above := uint64(0), ^uint64(0)>>(64-8*t.Size)
+	if t.Kind == array.Int {
+		below, above = above/2+1, above/2
+	}
+	switch {
+	case err == nil && isNegative && magnitude <= below:
+		return -magnitude, nil
+	case err == nil && !isNegative && magnitude <= above:
+		return magnitude, nil
+	}
+	return 0, fmt.Errorf("%s is outside the range of %s, %d to %d", text, typeName, int64(-below), above)
+}
+
+// parseWhole reads a decimal or hexadecimal number. A leading zero does not make it octal.
+func parseWhole(text string) (uint64, error) {
+	text = strings.TrimPrefix(text, "+")
+	if digits, isHex := strings.CutPrefix(strings.ToLower(text), "0x"); isHex {
+		return strconv.ParseUint(digits, 16, 64)
+	}
+	return strconv.ParseUint(text, 10, 64)
+}
+
+func parseFloat(t array.Type, typeName, text string) (uint64, error) {
+	precision := max(32, 8*int(t.Size))
+	x, err := strconv.ParseFloat(text, precision)
+	if errors.Is(err, strconv.ErrSyntax) {
+		x, err = strconv.ParseFloat(strings.TrimSuffix(text, "f"), precision)
+	}
+	if errors.Is(err, strconv.ErrSyntax) {
+		return 0, fmt.Errorf("%s takes a number, not %q", typeName, text)
+	}
+	var stored [8]byte
+	t.PutBits(stored[:], t.FloatBits(x))
+	if err != nil || math.IsInf(t.Float(stored[:]), 0) && !math.IsInf(x, 0) {
+		return 0, fmt.Errorf("%s is too large for %s", text, typeName)
+	}
+	return t.FloatBits(x), nil
+}
+
+// isReference reports whether text has the form of src.width.
+func isReference(text string) bool {
+	return strings.IndexByte(text, '.') > 0 && !strings.ContainsRune("0123456789+-@", rune(text[0]))
+}
+
+// parseCount reads a whole number, or another argument's size.
+func (b *binding) parseCount(text string) (uint64, error) {
+	if !isReference(text) {
+		count, err := parseWhole(text)
+		if err != nil {
+			return 0, fmt.Errorf("%q is not a size", text)
+		}
+		return count, nil
+	}
+	name, property, _ := strings.Cut(text, ".")
+	d, err := b.dataNamed(name)
+	if err != nil {
+		return 0, err
+	}
+	count, err := d.property(property)
+	return uint64(count), err
+}
+
+var samplerWords = [...]struct {
+	word       string
+	bits, mask uint32
+}{
+	{"nearest", ir.SamplerNearest, ir.SamplerNearest | ir.SamplerLinear},
+	{"linear", ir.SamplerLinear, ir.SamplerNearest | ir.SamplerLinear},
+	{"none", ir.SamplerAddressNone, ir.SamplerAddressMask},
+	{"clamp", ir.SamplerClamp, ir.SamplerAddressMask},
+	{"clamp_to_edge", ir.SamplerClampToEdge, ir.SamplerAddressMask},
+	{"repeat", ir.SamplerRepeat, ir.SamplerAddressMask},
+	{"mirrored_repeat", ir.SamplerMirroredRepeat, ir.SamplerAddressMask},
+	{"normalized", ir.SamplerNormalized, ir.SamplerNormalized},
+}
+
+func parseSampler(text string) (uint32, error) {
+	words, isSampler := strings.CutPrefix(text, "sampler:")
+	if !isSampler {
+		return 0, errors.New("this is not a sampler")
+	}
+	var known []string
+	for _, entry := range samplerWords {
+		known = append(known, entry.word)
+	}
+	bits, chosen := uint32(ir.SamplerNearest), uint32(0)
+	for _, word := range splitList(words) {
+		i := slices.Index(known, strings.ReplaceAll(word, "-", "_"))
+		if i < 0 {
+			return 0, fmt.Errorf("a sampler has no setting %q (%s)", word, choices(word, "settings", known))
+		}
+		setting := samplerWords[i]
+		if chosen&setting.mask != 0 {
+			return 0, errors.New("a sampler has one filter and one addressing mode")
+		}
+		bits, chosen = bits&^setting.mask|setting.bits, chosen|setting.mask
+	}
+	if bits&ir.SamplerAddressMask >= ir.SamplerRepeat && bits&ir.SamplerNormalized == 0 {
+		return 0, errors.New("a sampler repeats only with normalized coordinates (add \",normalized\")")
+	}
+	return bits, nil
+}
+
+// counted spells a number of things: "1 value", "2 values".
+func counted(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
