@@ -18,23 +18,22 @@ bool hits(const Ray *ray, float4 sphere, float *t) {
 kernel void spheres(constant float4 *seeds, global float *shade, int count, int side) {
     int x = get_global_id(0), y = get_global_id(1);
     Ray ray = {(float3)(0), normalize((float3)((float)x / side - 0.5f, (float)y / side - 0.5f, 1))};
-    float nearest = INFINITY, t, light = 0;
-    int hit = -1;
+    float nearest = INFINITY, t = 0, light = 0;
+    float3 centre = 0;
     for (int s = 0; s < count; s++) {
-        if (hits(&ray, place(seeds[s]), &t) && t < nearest) {
+        float4 sphere = place(seeds[s]);
+        if (hits(&ray, sphere, &t) && t < nearest) {
             nearest = t;
-            hit = s;
+            centre = sphere.xyz;
         }
     }
-    if (hit >= 0) {
-        Ray toSun = {nearest * ray.direction, normalize((float3)(1, -1, -1))};
-        float4 sphere = place(seeds[hit]);
-        light = max(dot(normalize(toSun.origin - sphere.xyz), toSun.direction), 0.0f);
-        for (int s = 0; s < count; s++) {
-            if (s != hit && hits(&toSun, place(seeds[s]), &t)) {
+    if (nearest < INFINITY) {
+        float3 point = nearest * ray.direction, normal = normalize(point - centre);
+        Ray toSun = {point + 0.01f * normal, normalize((float3)(1, -1, -1))};
+        light = max(dot(normal, toSun.direction), 0.0f);
+        for (int s = 0; s < count && light > 0; s++) {
+            if (hits(&toSun, place(seeds[s]), &t))
                 light = 0;
-                break;
-            }
         }
         light += 0.1f;
     }
