@@ -117,7 +117,7 @@ func pointerRank(from, to *ctype) rank {
 	switch {
 	case !sameSpace(from, to), from.space() == ir.Constant && !to.has(qualConst|qualConstant):
 		return rankNone
-	case from.kind == kindVoid != (to.kind == kindVoid):
+	case (from.kind == kindVoid) != (to.kind == kindVoid):
 		return rankWidening
 	case !sameType(from, to):
 		return rankDubious
@@ -181,6 +181,9 @@ func (p *parser) rankAll(ranks []rank, args []*expr, c *callee) bool {
 }
 
 func beats(a, b []rank) bool {
+	if dubious := slices.Contains(a, rankDubious); dubious != slices.Contains(b, rankDubious) {
+		return !dubious
+	}
 	for i := range a {
 		if a[i] > b[i] {
 			return false

@@ -9,14 +9,17 @@ import (
 // node allocates an expression, and works out what follows from its operands.
 func (p *parser) node(e expr) *expr {
 	if len(p.spare) == 0 {
-		p.spare = make([]expr, min(8+p.at/4, 128))
+		p.spare = make([]expr, min(8+p.nodes/2, 128))
+		if p.nodes += len(p.spare); p.nodes > maxNodes {
+			p.fatalf(e.pos, "the program is too large: it has more than %d operators and operands; pass large tables as buffers, or split it", maxNodes)
+		}
 	}
 	n := &p.spare[0]
 	*n, p.spare = e, p.spare[1:]
 	switch n.op {
 	case exprVariable:
 		n.foldable = !n.sym.automatic
-	case exprLiteral, exprComma, exprAssign, exprUpdate, exprOld, exprBlock, exprCall:
+	case exprLiteral, exprComma, exprAssign, exprUpdate, exprOld, exprOperand, exprBlock, exprCall:
 	default:
 		n.foldable = true
 	}

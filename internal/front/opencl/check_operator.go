@@ -92,7 +92,7 @@ func (p *parser) commonType(operator string, x, y *expr, pos source.Pos) *ctype 
 // isHarmlessConstant lets through the 1 in "bytes + 1" and the 0.5 in "floats * 0.5", whose meaning is plain.
 func (p *parser) isHarmlessConstant(e *expr, component *ctype) bool {
 	if component.isFloat() {
-		return e.foldable && !e.lvalue
+		return e.isConstant()
 	}
 	n, ok := p.foldInteger(e)
 	return ok && fitsIn(component, n)
@@ -185,12 +185,10 @@ func (p *parser) orElse(x, y *expr, pos source.Pos) *expr {
 
 // standIn is a way to read x, which an exprLet or exprUpdate has worked out.
 func (p *parser) standIn(x *expr) *expr {
-	if x.foldable && !x.lvalue {
+	if x.isConstant() {
 		return x
 	}
-	e := p.node(expr{op: exprOperand, typ: x.typ, pos: x.pos})
-	e.foldable = false
-	return e
+	return p.node(expr{op: exprOperand, typ: x.typ, pos: x.pos})
 }
 
 func (p *parser) assign(x, y *expr) *expr {

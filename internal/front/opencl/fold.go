@@ -13,7 +13,7 @@ import (
 
 // evaluate lowers e into the scratch function. It returns nil if e cannot be a constant.
 func (p *parser) evaluate(e *expr) []*ir.Value {
-	if !e.foldable || e.lvalue {
+	if !e.isConstant() {
 		return nil
 	}
 	if p.folder == nil || p.folder.NumValues() > scratchValues {
@@ -102,7 +102,7 @@ func isVarying(entry initEntry) bool {
 	if e.op == exprVariable && e.sym.data != nil && e.typ.space() == ir.Constant {
 		return false
 	}
-	return !e.foldable || e.lvalue
+	return !e.isConstant()
 }
 
 // foldData returns the bytes of a t with this initialiser, or nil if it is not constant.
@@ -110,24 +110,39 @@ func (p *parser) foldData(t *ctype, init *initializer, pos source.Pos) *data {
 	if slices.ContainsFunc(init.entries, isVarying) {
 		return nil
 	}
-	if p.dataBytes += t.size(); p.dataBytes > maxConstantBytes {
-		p.fatalf(pos, "the program has more than %d MiB of constant data; pass large tables as buffers", maxConstantBytes>>20)
-	}
+	p.countData(t.size(), pos)
 	d := &data{bytes: make([]byte, t.size())}
 	for _, entry := range init.entries {
 		if init.designated {
-			d.forgetPointers(entry.offset, entry.value.typ.size())
+			size := entry.value.typ.size()
+			p.countData(size, pos) // it may write over other entries, so the total is not bounded by t's size
+			d.forgetPointers(entry.offset, size)
 		}
 		if !p.foldEntry(d, entry.offset, entry.value) {
 			return nil
 		}
 	}
-	slices.SortFunc(d.pointers, func(a, b dataPointer) int { return int(a.at - b.at) })
 	return d
 }
 
+func (p *parser) countData(bytes int64, pos source.Pos) {
+	if p.dataBytes += bytes; p.dataBytes > maxConstantBytes {
+		p.fatalf(pos, "the program has more than %d MiB of constant data; pass large tables as buffers", maxConstantBytes>>20)
+	}
+}
+
+// forgetPointers drops the pointers that overlap some bytes.
 func (d *data) forgetPointers(at, size int64) {
-	d.pointers = slices.DeleteFunc(d.pointers, func(p dataPointer) bool { return p.at < at+size && at < p.at+8 })
+	for i := at - 7; i < at+size && len(d.pointers) > 0; i++ {
+		delete(d.pointers, i)
+	}
+}
+
+func (d *data) setPointer(at int64, pointer dataPointer) {
+	if d.pointers == nil {
+		d.pointers = map[int64]dataPointer{}
+	}
+	d.pointers[at] = pointer
 }
 
 func (p *parser) foldEntry(d *data, at int64, e *expr) bool {
@@ -136,13 +151,13 @@ func (p *parser) foldEntry(d *data, at int64, e *expr) bool {
 		clear(d.bytes[at : at+e.typ.size()])
 	case e.op == exprVariable:
 		copy(d.bytes[at:], e.sym.data.bytes)
-		for _, pointer := range e.sym.data.pointers {
-			d.pointers = append(d.pointers, dataPointer{at + pointer.at, pointer.to, pointer.offset})
+		for offset, pointer := range e.sym.data.pointers {
+			d.setPointer(at+offset, pointer)
 		}
 	case e.typ.isPointer():
 		pointer, ok := p.foldPointer(e)
-		if pointer.at = at; pointer.to != nil {
-			d.pointers = append(d.pointers, pointer)
+		if pointer.to != nil {
+			d.setPointer(at, pointer)
 			pointer.offset = 0
 		}
 		d.put(at, typeUlong, uint64(pointer.offset))

@@ -10,5 +10,6 @@ const (
 	maxAlignment       = 4096
 	maxParameters      = 1024
 	maxOverloads       = 1024
-	maxValues          = 3_000_000 // IR operations in a program, before inlining
+	maxValues          = 2_000_000 // IR operations in a program, before inlining
+	maxNodes           = 2_500_000 // operators and operands in a unit
 )

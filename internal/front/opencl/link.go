@@ -3,6 +3,7 @@ package opencl
 // Linking: names are matched across units, and what the kernels reach is lowered.
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ type linker struct {
 	module      *ir.Module
 	diagnostics *source.Diagnostics
 	library     *library
-	at          source.Pos // of the latest statement, for an internal error
+	at          source.Pos // of what is being lowered, for an internal error
 
 	definitions map[string]*function
 	variables   map[string]*symbol
@@ -108,10 +109,6 @@ func shape(t *ctype) string {
 		return shape(t.innermost()) + t.dimensions()
 	case kindImage:
 		return describe(t.plain().qualified(t.quals))
-	case kindRecord:
-		if t.record.tag == "" {
-			return t.spell(false)
-		}
 	}
 	return t.plain().String()
 }
@@ -166,7 +163,7 @@ func (k *linker) libraryFunc(fn *libraryFunction) *ir.Func {
 
 // finish adds a lowered function to the module, after the functions that it calls.
 func (k *linker) finish(f *ir.Func) {
-	k.values += f.NumValues()
+	k.values += f.NumValues() + f.NumBlocks()
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
 			if v.Op == ir.OpCall {
@@ -198,11 +195,15 @@ func (k *linker) lowerCallee(f *ir.Func, call source.Pos) {
 	k.finish(f)
 }
 
-func (k *linker) checkSize(f *ir.Func, pos source.Pos) {
-	if pos.IsKnown() {
-		k.at = pos
+func (l *lowerer) checkSize() {
+	k := l.linker
+	if k == nil {
+		return
 	}
-	if k.values+f.NumValues() > maxValues {
+	if l.At.IsKnown() {
+		k.at = l.At
+	}
+	if k.values+l.NumValues()+l.NumBlocks() > maxValues {
 		k.diagnostics.Errorf(k.at, "the program is too large: it has more than %d operations; use loops, or split it", maxValues)
 		panic(stop{})
 	}
@@ -225,8 +226,9 @@ func (k *linker) object(sym *symbol) *ir.Object {
 		k.diagnostics.Errorf(sym.pos, "constant %q is declared but never defined; give it a value, or link the program that has it", sym.name)
 	default:
 		object.Data = sym.data.bytes
-		for _, pointer := range sym.data.pointers {
-			object.Pointers = append(object.Pointers, ir.Pointer{At: pointer.at, To: k.object(pointer.to), Offset: pointer.offset})
+		for _, at := range slices.Sorted(maps.Keys(sym.data.pointers)) {
+			pointer := sym.data.pointers[at]
+			object.Pointers = append(object.Pointers, ir.Pointer{At: at, To: k.object(pointer.to), Offset: pointer.offset})
 		}
 	}
 	return object

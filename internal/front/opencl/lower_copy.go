@@ -2,7 +2,11 @@ package opencl
 
 // Copying and clearing structs and arrays.
 
-import "github.com/kiln/kiln/internal/ir"
+import (
+	"math"
+
+	"github.com/kiln/kiln/internal/ir"
+)
 
 // maxUnrolledLeaves is the most numbers, vectors and pointers that are copied one by one, as opposed to by a loop.
 const maxUnrolledLeaves = 64
@@ -20,6 +24,7 @@ func (l *lowerer) zero(to place) {
 
 // eachLeaf walks places of one type side by side.
 func (l *lowerer) eachLeaf(places []place, visit func([]place)) {
+	l.checkSize()
 	t := places[0].typ
 	large := t.leaves() > maxUnrolledLeaves
 	word := wordOf(t.plain().alignment())
@@ -66,18 +71,29 @@ func (l *lowerer) parts(places []place, t *ctype, offset int64) []place {
 func (l *lowerer) eachElement(arrays []place, visit func([]place)) {
 	l.At = arrays[0].pos
 	elem := arrays[0].typ.innermost()
-	counter, header, body, done := l.NewVar("", ir.I32), l.NewBlock(), l.NewBlock(), l.NewBlock()
-	l.Set(counter, l.Int(ir.I32, 0))
+	l.countedLoop(l.Int(ir.I64, arrays[0].typ.size()/elem.size()), func(index *ir.Value) {
+		elements := l.parts(arrays, elem, 0)
+		for i := range elements {
+			elements[i].address = l.step(elements[i].address, index, elem.size())
+		}
+		l.eachLeaf(elements, visit)
+	})
+}
+
+// countedLoop runs body for each I64 index below count. It counts in 32 bits where it can, as a kernel's own loop would.
+func (l *lowerer) countedLoop(count *ir.Value, body func(index *ir.Value)) {
+	pos, t := l.At, typeUlong
+	if count.IsConst() && count.Imm <= math.MaxInt32 {
+		t, count = typeInt, l.Const(ir.I32, count.Imm)
+	}
+	counter, header, inside, done := l.NewVar("", count.Type), l.NewBlock(), l.NewBlock(), l.NewBlock()
+	l.Set(counter, l.Int(count.Type, 0))
 	l.fallInto(header)
 	i := l.Get(counter)
-	l.branchOn(l.op(ir.OpLtS, i, l.Int(ir.I32, min(arrays[0].typ.size()/elem.size(), 1<<31-1))), body, done)
-	l.Block = body
-	elements, index := l.parts(arrays, elem, 0), l.convertNumber(i, typeInt, typeLong)
-	for j := range elements {
-		elements[j].address = l.step(elements[j].address, index, elem.size())
-	}
-	l.eachLeaf(elements, visit)
-	l.Set(counter, l.op(ir.OpAdd, i, l.Int(ir.I32, 1)))
-	l.closeLoop(header, arrays[0].pos)
+	l.branchOn(l.compare(opLt, t, i, count), inside, done)
+	l.Block = inside
+	body(l.convertNumber(i, t, typeLong))
+	l.Set(counter, l.op(ir.OpAdd, i, l.Int(count.Type, 1)))
+	l.closeLoop(header, pos)
 	l.Block = done
 }

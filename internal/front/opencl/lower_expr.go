@@ -11,6 +11,7 @@ func (l *lowerer) scalar(e *expr) *ir.Value { return l.value(e)[0] }
 
 // value lowers e. Callers may keep the result but not change it.
 func (l *lowerer) value(e *expr) []*ir.Value {
+	l.checkSize()
 	if isPlace(e) {
 		return l.load(l.place(e))
 	}
@@ -186,14 +187,22 @@ func (l *lowerer) choice(e *expr) []*ir.Value {
 	if e.x.typ.isVector() {
 		return l.vectorChoice(e)
 	}
-	then, otherwise, done := l.NewBlock(), l.NewBlock(), l.NewBlock()
-	if known := l.knownCondition(e.x); known == nil {
+	then, otherwise := l.NewBlock(), l.NewBlock()
+	if !e.x.isConstant() {
 		l.branch(e.x, then, otherwise)
-	} else if known.Imm != 0 {
+	} else if condition := l.condition(e.x); !condition.IsConst() {
+		l.branchOn(condition, then, otherwise)
+	} else if condition.Imm != 0 {
 		return l.value(e.y)
 	} else {
 		return l.value(e.z)
 	}
+	return l.joinArms(e, then, otherwise)
+}
+
+// joinArms lowers the two results of ?: into their blocks, and gives the one that ran.
+func (l *lowerer) joinArms(e *expr, then, otherwise *ir.Block) []*ir.Value {
+	done := l.NewBlock()
 	result := place{typ: e.typ, pos: e.pos}
 	var object *ir.Object
 	if e.typ.isAggregate() {
@@ -214,16 +223,6 @@ func (l *lowerer) choice(e *expr) []*ir.Value {
 		return l.one(l.addressOf(object))
 	}
 	return l.load(result)
-}
-
-// knownCondition returns a condition that folds to a constant, or else nil.
-func (l *lowerer) knownCondition(e *expr) *ir.Value {
-	if e.foldable && !e.lvalue {
-		if v := l.condition(e); v.IsConst() {
-			return v
-		}
-	}
-	return nil
 }
 
 func (l *lowerer) vectorChoice(e *expr) []*ir.Value {

@@ -8,8 +8,8 @@ import (
 )
 
 func (l *lowerer) statement(s *stmt) {
-	l.linker.checkSize(l.Func, s.pos)
 	l.At = s.pos
+	l.checkSize()
 	switch s.op {
 	case stmtBlock:
 		for _, item := range s.list {

@@ -74,6 +74,20 @@ func (p *parser) attribute(a *attributes) {
 	}
 }
 
+// kernelExec parses kernel_exec(X, type), which the specification defines as a macro for kernel with two hints.
+func (p *parser) kernelExec(s *specifiers) bool {
+	if s.typ != nil || p.ahead(1).Text != "(" {
+		return false
+	}
+	p.at += 2
+	size := p.integerConstant("the first argument of kernel_exec")
+	p.expect(",")
+	s.kernel = true
+	s.kernelText += fmt.Sprintf("work_group_size_hint(%d,1,1) vec_type_hint(%s) ", size, p.typeName())
+	p.expect(")")
+	return true
+}
+
 func (p *parser) positiveArguments(name string, count int) (values [3]int64) {
 	p.expect("(")
 	for i := range count {

@@ -78,6 +78,9 @@ func (p *parser) staticAssertion() bool {
 
 func (p *parser) declareTypedef(d *declarator) {
 	t := d.typ.named(d.name)
+	if t.record != nil && t.record.alias == "" {
+		t.record.alias = d.name
+	}
 	if d.align != 0 {
 		t.align = d.align
 	}

@@ -255,7 +255,7 @@ func (p *parser) repeatEntries(init *initializer, first int, c *cursor, repeats 
 	}
 	for i := range repeats {
 		for _, entry := range entries {
-			if !entry.value.foldable {
+			if !entry.value.isConstant() {
 				p.failf(entry.value.pos, "the value for a range of elements must be constant")
 			}
 			init.entries = append(init.entries, initEntry{entry.offset + (i+1)*c.typ.elem.size(), entry.value})

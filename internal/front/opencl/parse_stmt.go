@@ -139,8 +139,10 @@ func (p *parser) statement() *stmt {
 	case p.accept("switch"):
 		p.switchStatement(s)
 	default:
-		p.simpleStatement(s)
-		p.endStatement()
+		if !p.attempt(func() { p.simpleStatement(s); p.endStatement() }, ";") {
+			s.op = stmtBlock
+			p.accept(";")
+		}
 	}
 	return s
 }

@@ -155,6 +155,8 @@ func (p *parser) storageSpecifier(s *specifiers) bool {
 	case "kernel", "__kernel":
 		s.kernel = true
 	case "register", "auto", "_Noreturn":
+	case "kernel_exec", "__kernel_exec":
+		return p.kernelExec(s)
 	case "_Alignas":
 		p.next()
 		s.align = max(s.align, p.alignmentArgument())

@@ -33,6 +33,7 @@ type parser struct {
 	folder    *lowerer
 	dataBytes int64
 	repeated  int64 // values set by ranges in initialisers
+	nodes     int
 	spare     []expr
 }
 
@@ -97,7 +98,13 @@ func (p *parser) unexpected(wanted string) {
 	if p.atEnd() {
 		p.fatalf(p.tokens[max(p.at-1, 0)].Pos, "expected %s, but the file ends here", wanted)
 	}
-	p.failf(p.pos(), "expected %s before '%s'", wanted, p.peek().Text)
+	hint := ""
+	for _, t := range p.tokens[max(p.at-1, 0) : p.at+1] {
+		if slices.Contains([]string{"kernel", "local", "global", "constant", "private", "half", "read_only", "write_only"}, t.Text) {
+			hint = "; '" + t.Text + "' is a reserved word in OpenCL C, so it cannot be a name"
+		}
+	}
+	p.failf(p.pos(), "expected %s before '%s'%s", wanted, p.peek().Text, hint)
 }
 
 func (p *parser) seesName() bool {

@@ -44,11 +44,10 @@ type symbol struct {
 // data is the contents of a constant object.
 type data struct {
 	bytes    []byte
-	pointers []dataPointer
+	pointers map[int64]dataPointer // by where they are stored
 }
 
 type dataPointer struct {
-	at     int64
 	to     *symbol
 	offset int64
 }
@@ -170,6 +169,9 @@ type expr struct {
 	body     *stmt
 	callee   *callee
 }
+
+// isConstant reports whether e has the form of a constant expression. It may still fail to fold, as 1/0 does.
+func (e *expr) isConstant() bool { return e.foldable && !e.lvalue }
 
 // callee is one thing that a call can mean. Exactly one of function, library and emit is set.
 type callee struct {

@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,6 +73,7 @@ const unknownLength = -1
 
 // record is a struct or union.
 type record struct {
+	alias       string // its first typedef
 	tag         string
 	isUnion     bool
 	complete    bool
@@ -427,7 +429,7 @@ func (r *record) String() string {
 		word = "union"
 	}
 	if r.tag == "" {
-		return "unnamed " + word
+		return cmp.Or(r.alias, "unnamed "+word)
 	}
 	return word + " " + r.tag
 }
