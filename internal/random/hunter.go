@@ -1,0 +1,217 @@
+package random
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/random/generate"
+)
+
+// The timeouts of launches.
+const (
+	ordinaryTimeout = 5 * time.Second
+	endlessTimeout  = 100 * time.Millisecond // for a program that may never end
+)
+
+// Options say what a Hunter compares with the interpreter.
+type Options struct {
+	// Peer is part of the name of another OpenCL platform, which is reached through Python, or empty for none.
+	Peer, Python string
+	// EveryPass switches off each optional pass in turn for every program, not just a few chosen by its seed.
+	EveryPass bool
+}
+
+// Hunter tries programs one at a time.
+type Hunter struct {
+	options    Options
+	kiln, peer client
+}
+
+// NewHunter returns a hunter, having made sure that any peer answers.
+func NewHunter(options Options) (*Hunter, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	h := &Hunter{options: options}
+	h.kiln.argv, h.peer.argv = []string{self}, []string{options.Python, "-c", peerScript, options.Peer}
+	if options.Peer != "" {
+		outcomes, err := h.peer.ask(request{Case: &generate.Case{Source: "kernel void test(void) {}"}, Configs: []Config{{Device: peer}}})
+		if err == nil && outcomes[0].Crash+outcomes[0].Refusal != "" {
+			err = errors.New(outcomes[0].Crash + outcomes[0].Refusal)
+		}
+		if err != nil {
+			h.Close()
+			return nil, fmt.Errorf("cannot use the peer: %w", err)
+		}
+	}
+	return h, nil
+}
+
+// Close ends the workers.
+func (h *Hunter) Close() {
+	h.kiln.stop()
+	h.peer.stop()
+}
+
+// Result is what came of trying a program.
+type Result struct {
+	Failure *Failure // nil if nothing was wrong
+	// Compared is how many outcomes were compared with the interpreter's. Those of a program that is racy or does
+	// not finish are only checked for safety.
+	Compared int
+	Findings int // that the interpreter reported
+}
+
+// Failure is a program with something that went wrong.
+type Failure struct {
+	Mode   generate.Mode
+	Seed   uint64
+	Config Config
+	difference
+	program *generate.Program
+}
+
+// Kind is the same for failures that look alike.
+func (f *Failure) Kind() string { return f.kind }
+
+func (f *Failure) String() string {
+	return fmt.Sprintf("%s seed %d on %v: %s\n%s", f.Mode, f.Seed, f.Config, f.kind, f.detail)
+}
+
+// Try runs the program for a seed in the configurations for that seed.
+func (h *Hunter) Try(mode generate.Mode, seed uint64) (Result, error) {
+	program := generate.New(mode, seed)
+	c := program.Case()
+	result, err := h.check(c, mode, h.configs(c, mode, seed))
+	if f := result.Failure; f != nil {
+		f.Mode, f.Seed, f.program = mode, seed, program
+	}
+	return result, err
+}
+
+func (h *Hunter) configs(c *generate.Case, mode generate.Mode, seed uint64) []Config {
+	random := rand.New(rand.NewPCG(seed, 0))
+	levels := []check.Level{check.Safe}
+	if mode == generate.Sound {
+		levels = append(levels, check.Off)
+	}
+	var list []Config
+	add := func(isa string, level check.Level, disabled ...string) {
+		list = append(list, Config{
+			Device: isa, Checks: level, Disabled: disabled,
+			Threads: 1 + 2*random.IntN(2), Slack: memory.Slack * random.IntN(2), AtStart: random.IntN(3) == 0,
+		})
+	}
+	withAll := random.IntN(3) == 0 // which is slow
+	if withAll {
+		add(interpreter, check.All)
+	}
+	for _, isa := range instructionSets() {
+		for _, level := range levels {
+			add(isa, level)
+		}
+		if withAll {
+			add(isa, check.All)
+		}
+		passes := slices.Clone(optionalPasses())
+		random.Shuffle(len(passes), func(i, j int) { passes[i], passes[j] = passes[j], passes[i] })
+		for i, pass := range passes {
+			if h.options.EveryPass || i < 2 {
+				add(isa, levels[random.IntN(len(levels))], pass)
+			}
+		}
+	}
+	if h.options.Peer != "" && c.Portable {
+		list = append(list, Config{Device: peer})
+	}
+	return list
+}
+
+// trial is one program's runs.
+type trial struct {
+	*Hunter
+	request
+	mode       generate.Mode
+	references map[check.Level]outcome
+	Result
+}
+
+// check runs c on the interpreter and in each of configs, up to the first thing that is wrong.
+func (h *Hunter) check(c *generate.Case, mode generate.Mode, configs []Config) (Result, error) {
+	t := &trial{Hunter: h, request: request{Case: c, Timeout: ordinaryTimeout}, mode: mode, references: map[check.Level]outcome{}}
+	if c.Endless {
+		t.Timeout = endlessTimeout
+	}
+	first := []Config{{Device: interpreter}}
+	if slices.ContainsFunc(configs, func(c Config) bool { return c.Checks == check.All }) {
+		first = append(first, Config{Device: interpreter, Checks: check.All})
+	}
+	err := t.run(&h.kiln, first)
+	if t.references[check.Safe].finished() && (len(first) == 1 || t.references[check.All].finished()) {
+		t.Timeout = ordinaryTimeout
+	} else {
+		t.Timeout, t.references = endlessTimeout/10, nil
+	}
+	if err == nil {
+		err = t.run(&h.kiln, slices.DeleteFunc(slices.Clone(configs), func(c Config) bool { return c.Device == interpreter || c.Device == peer }))
+	}
+	if err == nil && t.references != nil && slices.ContainsFunc(configs, func(c Config) bool { return c.Device == peer }) {
+		err = t.run(&h.peer, []Config{{Device: peer}})
+	}
+	return t.Result, err
+}
+
+func (t *trial) run(worker *client, configs []Config) error {
+	if t.Failure != nil || len(configs) == 0 {
+		return nil
+	}
+	t.Configs = configs
+	outcomes, err := worker.ask(t.request)
+	for i, got := range outcomes {
+		if d := t.judge(configs[i], got); d != nil {
+			t.Failure = &Failure{Config: configs[i], difference: *d}
+			break
+		}
+	}
+	return err
+}
+
+func (t *trial) judge(config Config, got outcome) *difference {
+	if d := unsafety(got, t.mode, t.Timeout); d != nil {
+		return d
+	}
+	level := config.Checks
+	if config.Device == interpreter {
+		t.references[level] = got
+		for _, r := range got.Runs {
+			t.Findings += len(r.Findings)
+		}
+		if level == check.Safe || t.mode == generate.Wrong || !got.finished() {
+			return nil
+		}
+	}
+	if t.mode == generate.Sound { // every level must give the same
+		level = check.Safe
+	}
+	want, ok := t.references[level]
+	if !ok || t.Case.Racy || !want.finished() {
+		return nil
+	}
+	t.Compared++
+	return compare(t.Case, want, got)
+}
+
+// Devices names what is compared with the interpreter on this machine.
+func (o Options) Devices() []string {
+	if o.Peer != "" {
+		return append(slices.Clone(instructionSets()), o.Peer)
+	}
+	return instructionSets()
+}

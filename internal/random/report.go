@@ -1,0 +1,120 @@
+package random
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/random/generate"
+)
+
+// Shrink spends up to limit on making the failure's program smaller.
+func (h *Hunter) Shrink(f *Failure, limit time.Duration) error {
+	var err error
+	deadline := time.Now().Add(limit)
+	f.program.Shrink(func(c *generate.Case) (fails, stop bool) {
+		var result Result
+		if result, err = h.check(c, f.Mode, []Config{f.Config}); result.Failure != nil {
+			fails = result.Failure.kind == f.kind && result.Failure.Config.Device == f.Config.Device
+		}
+		if fails {
+			f.detail = result.Failure.detail
+		}
+		return fails, err != nil || time.Now().After(deadline)
+	})
+	return err
+}
+
+// TestFile gives the failure's program in the form that tests/README.md describes, expecting what the interpreter gives.
+func (h *Hunter) TestFile(f *Failure) (string, error) {
+	c, level := f.program.Case(), check.Safe
+	if f.Mode == generate.Wrong {
+		level = f.Config.Checks
+	}
+	outcomes, err := h.kiln.ask(request{Case: c, Configs: []Config{{Device: interpreter, Checks: level}}, Timeout: ordinaryTimeout / 5})
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	text.WriteString(c.Source + "\n// Shrunk from " + strings.ReplaceAll(fmt.Sprintf("%.600s", strings.TrimSpace(f.String())), "\n", "\n// ") + "\n")
+	for i, l := range c.Launches {
+		var want run
+		if i < len(outcomes[0].Runs) {
+			want = outcomes[0].Runs[i]
+		}
+		text.WriteString("\n//! run" + rangeSettings(l))
+		if f.Mode == generate.Wrong {
+			text.WriteString(" checks=" + level.String())
+		}
+		if want.timedOut() {
+			text.WriteString(" timeout=20ms")
+		}
+		text.WriteString("\n" + argumentLines(l.Args) + expectationLines(l.Args, want, c.Racy))
+	}
+	return text.String(), nil
+}
+
+func rangeSettings(l generate.Launch) string {
+	setting := func(name string, sizes [3]uint64) string {
+		if sizes == [3]uint64{} {
+			return ""
+		}
+		return " " + name + "=" + strings.ReplaceAll(strings.Trim(fmt.Sprint(sizes[:l.Dims]), "[]"), " ", ",")
+	}
+	return setting("global", l.Global) + setting("local", l.Local) + setting("offset", l.Offset)
+}
+
+func argumentLines(args []generate.Arg) string {
+	var text strings.Builder
+	for i, arg := range args {
+		var values []string
+		switch arg.Kind {
+		case generate.Null:
+			values = []string{"null"}
+		case generate.Alias:
+			values = []string{"same:" + args[i-1].Name}
+		case generate.Local:
+			values = []string{fmt.Sprint("local:", len(arg.Data))}
+		default:
+			values = arg.Spell(arg.Data)
+		}
+		text.WriteString(directive("arg "+arg.Name, values))
+	}
+	return text.String()
+}
+
+func expectationLines(args []generate.Arg, want run, racy bool) string {
+	var text strings.Builder
+	for i, data := range want.Buffers {
+		if len(data) > 0 && !racy && !want.timedOut() {
+			text.WriteString(directive("want "+args[i].Name, args[i].Spell(data)))
+		}
+	}
+	for _, f := range want.Findings {
+		fmt.Fprintf(&text, "//! finding %d: %s: %s\n", f.Line, f.Kind, f.Message)
+	}
+	return text.String()
+}
+
+// directive writes values with repeats folded, over as many lines as they need.
+func directive(head string, values []string) string {
+	const width = 118
+	var text strings.Builder
+	row := "//! " + head + " ="
+	for len(values) > 0 {
+		word, count := values[0], 1
+		for count < len(values) && values[count] == word {
+			count++
+		}
+		if values = values[count:]; count > 1 {
+			word = fmt.Sprint(count, "*", word)
+		}
+		if len(row)+len(word) > width {
+			text.WriteString(row + "\n")
+			row = "//!  "
+		}
+		row += " " + word
+	}
+	return text.String() + row + "\n"
+}

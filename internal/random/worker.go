@@ -1,0 +1,157 @@
+package random
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/random/generate"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// workerVariable is set in a worker's environment.
+const workerVariable = "KILN_RANDOM_WORKER"
+
+// ServeIfWorker must be called first by any program that hunts, since workers are further runs of that program.
+// In a worker it does not return.
+func ServeIfWorker() {
+	if os.Getenv(workerVariable) == "" {
+		return
+	}
+	if err := serve(os.Stdin, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+type worker struct {
+	devices map[string]device.Device
+	regions []region // by the number of the argument
+}
+
+func serve(in io.Reader, out io.Writer) error {
+	w := &worker{devices: map[string]device.Device{}}
+	for requests, outcomes := json.NewDecoder(in), json.NewEncoder(out); ; {
+		var r request
+		if err := requests.Decode(&r); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		kernel, refusal := compile(r.Case.Source)
+		for _, config := range r.Configs {
+			result, err := outcome{Refusal: refusal}, error(nil)
+			if kernel != nil {
+				result, err = w.runCase(kernel, &r, config)
+			}
+			if err = errors.Join(err, outcomes.Encode(result)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func compile(text string) (kernel *ir.Kernel, refusal string) {
+	module, log := opencl.Compile(source.NewFile("random.cl", []byte(text)), opencl.Options{})
+	if module == nil {
+		return nil, log.String()
+	}
+	for _, f := range module.Funcs {
+		if err := ir.Verify(f); err != nil {
+			return nil, err.Error()
+		}
+	}
+	return module.Kernels[0], ""
+}
+
+func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome, error) {
+	key := fmt.Sprint(config.Device, config.Threads, config.Disabled)
+	if w.devices[key] == nil {
+		d, err := openDevice(config)
+		if err != nil {
+			return outcome{}, err
+		}
+		w.devices[key] = d
+	}
+	executable, err := w.devices[key].Load(kernel, config.Checks)
+	if err != nil {
+		return outcome{Refusal: err.Error()}, nil
+	}
+	defer executable.Release()
+	var result outcome
+	for _, l := range r.Case.Launches {
+		args, err := w.place(l.Args, config)
+		if err != nil {
+			return outcome{}, err
+		}
+		done := runLaunch(executable, &launch.Launch{Range: l.Range, Args: args}, r.Timeout)
+		w.collect(&done, l.Args, args)
+		result.Runs = append(result.Runs, done)
+	}
+	return result, nil
+}
+
+func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Duration) run {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	start := time.Now()
+	findings, err := executable.Run(ctx, l)
+	done := run{Took: time.Since(start)}
+	if err != nil {
+		done.Error = err.Error()
+	}
+	for _, f := range findings {
+		done.Findings = append(done.Findings, finding{f.Kind, f.Pos.Line, f.Pos.Column, f.WorkItem, f.Count, f.Message})
+	}
+	return done
+}
+
+// place copies each buffer into a region of its own.
+func (w *worker) place(args []generate.Arg, config Config) ([]launch.Arg, error) {
+	placed := make([]launch.Arg, len(args))
+	for i, arg := range args {
+		if i == len(w.regions) {
+			w.regions = append(w.regions, region{})
+		}
+		switch arg.Kind {
+		case generate.Value:
+			placed[i].Bytes = arg.Data
+		case generate.Local:
+			placed[i].LocalBytes = int64(len(arg.Data))
+		case generate.Alias:
+			placed[i] = placed[i-1]
+		case generate.Input, generate.Output:
+			memory, err := w.regions[i].place(arg.Data, config.Slack, config.AtStart)
+			if err != nil {
+				return nil, err
+			}
+			placed[i] = launch.Arg{Bytes: memory, Slack: config.Slack}
+		}
+	}
+	return placed, nil
+}
+
+func (w *worker) collect(done *run, args []generate.Arg, placed []launch.Arg) {
+	done.Buffers = make([][]byte, len(args))
+	for i, arg := range args {
+		if arg.Kind != generate.Input && arg.Kind != generate.Output {
+			continue
+		}
+		if !w.regions[i].canariesLive() {
+			done.Breach = "a byte outside buffer " + arg.Name + " was changed"
+		}
+		if arg.Kind == generate.Output || !bytes.Equal(placed[i].Bytes, arg.Data) {
+			done.Buffers[i] = bytes.Clone(placed[i].Bytes)
+		}
+	}
+}
