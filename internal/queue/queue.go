@@ -21,6 +21,9 @@ type Command struct {
 	Keeps []*Lifetime
 }
 
+// RunNow does the command's work outside any queue, for memory that nothing else can be using yet.
+func (c Command) RunNow() error { return protect(c.Run) }
+
 // Options say how a Queue behaves.
 type Options struct {
 	OutOfOrder bool // commands wait only for what they name

@@ -1,0 +1,128 @@
+//go:build linux && cgo && (amd64 || arm64)
+
+package main
+
+import "C"
+
+import (
+	"fmt"
+	"hash/maphash"
+	"sync"
+	"sync/atomic"
+
+	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/hosted"
+	"github.com/kiln/kiln/internal/queue"
+)
+
+type context struct {
+	object
+	device           *computeDevice
+	properties       []uint64
+	notify, userData address
+	scheduler        queue.Scheduler
+	life             queue.Lifetime // ends after its memory has been freed
+	closed           atomic.Bool    // the callback may no longer be called
+	reported         sync.Map       // the places whose findings have been given
+}
+
+func (*context) kind() kind { return kind{"a context", cl.INVALID_CONTEXT} }
+
+// report gives a message to the callback, and to standard error if that is always or the API is being logged.
+// The context may be nil.
+func (x *context) report(message string, always bool) {
+	if always || environment().logAPI {
+		fmt.Fprintln(standardError, "kiln:", message)
+	}
+	if x != nil && x.notify != 0 && !x.closed.Load() {
+		tell(x.notify, message, x.userData)
+	}
+}
+
+var placeSeed = maphash.MakeSeed()
+
+// reportFinding reports the first finding of each kind at each place. All programs have the same file name, so a
+// place includes its file's text.
+func (x *context) reportFinding(kernel string, f check.Finding) {
+	place := fmt.Sprint(f.Kind, " ", f.Pos)
+	if f.Pos.IsKnown() {
+		place += fmt.Sprint(" ", maphash.String(placeSeed, f.Pos.File.Text))
+	}
+	if _, seen := x.reported.LoadOrStore(place, nil); seen {
+		return
+	}
+	x.report(fmt.Sprintf("in kernel %q:\n%s", kernel, f), true)
+	record(hosted.Finding{Kind: f.Kind, Place: f.Pos.String(), Kernel: kernel, Message: f.Message})
+}
+
+// record tells "kiln exec", if that is what runs the program.
+func record(f hosted.Finding) {
+	if err := hosted.Record(f); err != nil {
+		fmt.Fprintln(standardError, "kiln:", err)
+	}
+}
+
+func newContext(c *call, list, notify, userData address, choose func() *computeDevice) handle {
+	chosenPlatform, userSync := uint64(thePlatform()), uint64(0)
+	x := &context{notify: notify, userData: userData}
+	c.context = x
+	x.properties = properties(list, cl.INVALID_PROPERTY,
+		map[uint64]*uint64{cl.CONTEXT_PLATFORM: &chosenPlatform, cl.CONTEXT_INTEROP_USER_SYNC: &userSync})
+	find[*platform](c, "the platform in properties", handle(chosenPlatform))
+	if uint32(userSync) > 1 {
+		refuse(cl.INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is %d, which is neither true nor false", userSync)
+	}
+	checkCallback(notify, userData)
+	x.device = choose()
+	x.destroy = func() {
+		x.closed.Store(true)
+		x.life.Release()
+	}
+	return publish(x, x)
+}
+
+//export kilnCreateContext
+func kilnCreateContext(list address, count uint32, devices, notify, userData, statusOut address) handle {
+	return create("clCreateContext", statusOut, func(c *call) handle {
+		return newContext(c, list, notify, userData, func() *computeDevice {
+			checkDevices(c, "devices", required("devices", devices, count))
+			return openDevice()
+		})
+	})
+}
+
+//export kilnCreateContextFromType
+func kilnCreateContextFromType(list address, types uint64, notify, userData, statusOut address) handle {
+	return create("clCreateContextFromType", statusOut, func(c *call) handle {
+		return newContext(c, list, notify, userData, func() *computeDevice { return deviceOfType(types) })
+	})
+}
+
+//export kilnRetainContext
+func kilnRetainContext(h handle) int32 { return retain[*context]("clRetainContext", "context", h) }
+
+//export kilnReleaseContext
+func kilnReleaseContext(h handle) int32 { return release[*context]("clReleaseContext", "context", h) }
+
+//export kilnSetContextDestructorCallback
+func kilnSetContextDestructorCallback(h handle, notify, userData address) int32 {
+	return answer("clSetContextDestructorCallback", func(c *call) {
+		x := find[*context](c, "context", h)
+		need("pfn_notify", notify)
+		x.life.AtEnd(func() { callBack(notify, address(h), userData) })
+	})
+}
+
+//export kilnGetContextInfo
+func kilnGetContextInfo(h handle, name uint32, room uint64, value, sizeOut address) int32 {
+	return answer("clGetContextInfo", func(c *call) {
+		x := find[*context](c, "context", h)
+		query{name, room, value, sizeOut}.from(info{
+			cl.CONTEXT_REFERENCE_COUNT: x.referenceCount(),
+			cl.CONTEXT_NUM_DEVICES:     1,
+			cl.CONTEXT_DEVICES:         x.device.handle,
+			cl.CONTEXT_PROPERTIES:      x.properties,
+		})
+	})
+}

@@ -1,0 +1,84 @@
+//go:build linux && cgo && (amd64 || arm64)
+
+package main
+
+import "C"
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/queue"
+)
+
+// mapView hands the host a view of m itself: the device has no memory of its own to copy from.
+func (q *commandQueue) mapView(c *call, commandType uint32, m *memObject, view queue.View, flags uint64, blocking uint32, around events) address {
+	const writing = cl.MAP_WRITE | cl.MAP_WRITE_INVALIDATE_REGION
+	if flags&^(cl.MAP_READ|cl.MAP_WRITE) != 0 && flags != cl.MAP_WRITE_INVALIDATE_REGION {
+		refuse(cl.INVALID_VALUE, "map_flags is %#x, but must be CL_MAP_READ, CL_MAP_WRITE, both, or CL_MAP_WRITE_INVALIDATE_REGION alone", flags)
+	}
+	m.checkHostAccess(flags&cl.MAP_READ != 0, flags&writing != 0)
+	q.submit(c, commandType, queue.Map(view, flags != cl.MAP_READ), blocking, around)
+	at := addressOf(m.storage.Bytes) + address(view.Offset)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.mappings = append(m.mappings, at)
+	return at
+}
+
+func (m *memObject) mapCount() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.mappings)
+}
+
+// findMapping reports whether at is one of m's mappings, and forgets it if asked to.
+func (m *memObject) findMapping(at address, forget bool) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	i := slices.Index(m.mappings, at)
+	if i >= 0 && forget {
+		m.mappings = slices.Delete(m.mappings, i, i+1)
+	}
+	return i >= 0
+}
+
+//export kilnEnqueueMapBuffer
+func kilnEnqueueMapBuffer(h, buffer handle, blocking uint32, flags, offset, size uint64, count uint32, list, out, statusOut address) address {
+	return create("clEnqueueMapBuffer", statusOut, func(c *call) address {
+		q, m := find[*commandQueue](c, "command_queue", h), findBuffer(c, "buffer", buffer)
+		if size == 0 {
+			refuse(cl.INVALID_VALUE, "size is 0")
+		}
+		return q.mapView(c, cl.COMMAND_MAP_BUFFER, m, m.view("buffer", queue.Run(offset, size)), flags, blocking, events{count, list, out})
+	})
+}
+
+//export kilnEnqueueMapImage
+func kilnEnqueueMapImage(h, image handle, blocking uint32, flags uint64, origin, region, rowOut, sliceOut address,
+	count uint32, list, out, statusOut address) address {
+	return create("clEnqueueMapImage", statusOut, func(c *call) address {
+		q, m := find[*commandQueue](c, "command_queue", h), findImage(c, "image", image)
+		view := m.pixels("origin", origin, region)
+		need("image_row_pitch", rowOut)
+		if m.image.Kind == ir.Image3D || isArray(m.image.Kind) {
+			need("image_slice_pitch", sliceOut)
+		}
+		store(rowOut, m.image.RowPitch)
+		store(sliceOut, m.slicePitch())
+		return q.mapView(c, cl.COMMAND_MAP_IMAGE, m, view, flags, blocking, events{count, list, out})
+	})
+}
+
+//export kilnEnqueueUnmapMemObject
+func kilnEnqueueUnmapMemObject(h, memory handle, at address, count uint32, list, out address) int32 {
+	return onQueue("clEnqueueUnmapMemObject", h, func(c *call, q *commandQueue) {
+		m := findIn[*memObject](c, "memobj", memory)
+		if !m.findMapping(at, false) {
+			refuse(cl.INVALID_VALUE, "mapped_ptr (%#x) is not a mapping of memobj, or has been unmapped", at)
+		}
+		q.submit(c, cl.COMMAND_UNMAP_MEM_OBJECT, queue.Unmap(m.storage), 0, events{count, list, out})
+		m.findMapping(at, true)
+	})
+}

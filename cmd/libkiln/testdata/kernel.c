@@ -1,0 +1,18 @@
+// kernel SOURCE [STATUS] launches kernel k of SOURCE three times, with five work-items and a buffer of four ints that
+// has never been written, and prints what the host sees. It exits with STATUS.
+#include "harness.h"
+
+int main(int count, char **arguments) {
+	start();
+	cl_kernel kernel = kernel_of(arguments[1]);
+	cl_mem buffer = buffer_of(4 * sizeof(int), NULL);
+	cl_event event;
+	SET(kernel, 0, buffer);
+	for (int i = 0; i < 3; i++) OK(run(queue, kernel, 5, &event));
+	OK(clFinish(queue));
+	printf("callbacks %d\n", heard_count);
+	printf("event %d, last %d\n", state_of(event), int_at(buffer, 3));
+	OK(run(queue, kernel, 5, NULL));
+	printf("finish %d\n", clFinish(queue));
+	return count > 2 ? atoi(arguments[2]) : failures;
+}

@@ -1,0 +1,203 @@
+//go:build linux && cgo && (amd64 || arm64)
+
+package main
+
+import "C"
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+
+	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
+	"github.com/kiln/kiln/internal/queue"
+)
+
+// view returns a box of m, which is the argument called name, if it lies within m.
+func (m *memObject) view(name string, box queue.Box) queue.View {
+	switch {
+	case box.End() <= m.size():
+	case box.Size[1] == 1 && box.Size[2] == 1:
+		refuse(cl.INVALID_VALUE, "%d bytes from offset %d go past the end of %s, which has %d", box.Size[0], box.Offset, name, m.size())
+	default:
+		refuse(cl.INVALID_VALUE, "the region %v from offset %d goes past the end of %s, which has %d bytes", box.Size, box.Offset, name, m.size())
+	}
+	return queue.View{Memory: m.storage, Box: box}
+}
+
+// hostView returns a box of the host's memory at a.
+func hostView(status cl.Status, name string, a address, box queue.Box) queue.View {
+	need(name, a)
+	a, box.Offset = a+address(box.Offset), 0
+	return queue.View{Memory: queue.Borrow(hostBytes(status, name, a, box.End())), Box: box}
+}
+
+// run is the box of a transfer that has an offset and a size.
+func (c *call) run(offset, size uint64) queue.Box {
+	if size == 0 {
+		c.remark("size is 0, so this does nothing")
+	}
+	return queue.Run(offset, size)
+}
+
+// sizes reads an origin or a region.
+func sizes(name string, a address) [3]uint64 {
+	need(name, a)
+	return load[[3]uint64](a)
+}
+
+func regionAt(a address) [3]uint64 {
+	region := sizes("region", a)
+	if slices.Contains(region[:], 0) {
+		refuse(cl.INVALID_VALUE, "region %v has a size of 0; a dimension that is not used has size 1", region)
+	}
+	return region
+}
+
+// pitched is the box of this size in memory with these pitches, where 0 means tightly packed. The arguments that
+// gave them begin with prefix.
+func pitched(status cl.Status, prefix string, size [3]uint64, rowPitch, slicePitch uint64) queue.Box {
+	if rowPitch == 0 {
+		rowPitch = size[0]
+	}
+	if rowPitch < size[0] {
+		refuse(status, "%srow_pitch is %d, but a row has %d bytes", prefix, rowPitch, size[0])
+	}
+	slice := queue.MultiplyAdd(size[1], rowPitch, 0)
+	if slicePitch == 0 {
+		slicePitch = slice
+	}
+	if slicePitch < slice {
+		refuse(status, "%sslice_pitch is %d, but a slice has %d bytes", prefix, slicePitch, slice)
+	}
+	return queue.Box{Size: size, RowPitch: rowPitch, SlicePitch: slicePitch}
+}
+
+// rectangle is one side of a rectangular transfer.
+type rectangle struct {
+	prefix               string
+	origin               address
+	rowPitch, slicePitch uint64
+}
+
+func (r rectangle) box(region address) queue.Box {
+	box := pitched(cl.INVALID_VALUE, r.prefix, regionAt(region), r.rowPitch, r.slicePitch)
+	if box.SlicePitch%box.RowPitch != 0 {
+		refuse(cl.INVALID_VALUE, "%sslice_pitch %d is not a multiple of the row pitch %d", r.prefix, box.SlicePitch, box.RowPitch)
+	}
+	return box.At(sizes(r.prefix+"origin", r.origin))
+}
+
+func (m *memObject) checkHostAccess(reads, writes bool) {
+	if reads && m.flags&(cl.MEM_HOST_WRITE_ONLY|cl.MEM_HOST_NO_ACCESS) != 0 {
+		refuse(cl.INVALID_OPERATION, "the memory object was created with flags that keep the host from reading it")
+	}
+	if writes && m.flags&(cl.MEM_HOST_READ_ONLY|cl.MEM_HOST_NO_ACCESS) != 0 {
+		refuse(cl.INVALID_OPERATION, "the memory object was created with flags that keep the host from writing it")
+	}
+}
+
+// exchange is the command, of one of the types that read or write, which moves data between a view of m and the host.
+func (m *memObject) exchange(commandType uint32, inside queue.View, host address, hostBox queue.Box) queue.Command {
+	reads := commandType == cl.COMMAND_READ_BUFFER || commandType == cl.COMMAND_READ_BUFFER_RECT || commandType == cl.COMMAND_READ_IMAGE
+	outside := hostView(cl.INVALID_VALUE, "ptr", host, hostBox)
+	m.checkHostAccess(reads, !reads)
+	if reads {
+		return queue.Copy(outside, inside)
+	}
+	return queue.Copy(inside, outside)
+}
+
+func exchangeRun(name string, commandType uint32, h, buffer handle, blocking uint32, offset, size uint64, host address, around events) int32 {
+	return onQueue(name, h, func(c *call, q *commandQueue) {
+		m := findBuffer(c, "buffer", buffer)
+		inside := m.view("buffer", c.run(offset, size))
+		q.submit(c, commandType, m.exchange(commandType, inside, host, queue.Run(0, size)), blocking, around)
+	})
+}
+
+//export kilnEnqueueReadBuffer
+func kilnEnqueueReadBuffer(h, buffer handle, blocking uint32, offset, size uint64, host address, count uint32, list, out address) int32 {
+	return exchangeRun("clEnqueueReadBuffer", cl.COMMAND_READ_BUFFER, h, buffer, blocking, offset, size, host, events{count, list, out})
+}
+
+//export kilnEnqueueWriteBuffer
+func kilnEnqueueWriteBuffer(h, buffer handle, blocking uint32, offset, size uint64, host address, count uint32, list, out address) int32 {
+	return exchangeRun("clEnqueueWriteBuffer", cl.COMMAND_WRITE_BUFFER, h, buffer, blocking, offset, size, host, events{count, list, out})
+}
+
+func exchangeRect(name string, commandType uint32, h, buffer handle, blocking uint32, inside, outside rectangle, region, host address, around events) int32 {
+	return onQueue(name, h, func(c *call, q *commandQueue) {
+		m := findBuffer(c, "buffer", buffer)
+		q.submit(c, commandType, m.exchange(commandType, m.view("buffer", inside.box(region)), host, outside.box(region)), blocking, around)
+	})
+}
+
+//export kilnEnqueueReadBufferRect
+func kilnEnqueueReadBufferRect(h, buffer handle, blocking uint32, origin, hostOrigin, region address,
+	row, slice, hostRow, hostSlice uint64, host address, count uint32, list, out address) int32 {
+	return exchangeRect("clEnqueueReadBufferRect", cl.COMMAND_READ_BUFFER_RECT, h, buffer, blocking,
+		rectangle{"buffer_", origin, row, slice}, rectangle{"host_", hostOrigin, hostRow, hostSlice}, region, host, events{count, list, out})
+}
+
+//export kilnEnqueueWriteBufferRect
+func kilnEnqueueWriteBufferRect(h, buffer handle, blocking uint32, origin, hostOrigin, region address,
+	row, slice, hostRow, hostSlice uint64, host address, count uint32, list, out address) int32 {
+	return exchangeRect("clEnqueueWriteBufferRect", cl.COMMAND_WRITE_BUFFER_RECT, h, buffer, blocking,
+		rectangle{"buffer_", origin, row, slice}, rectangle{"host_", hostOrigin, hostRow, hostSlice}, region, host, events{count, list, out})
+}
+
+// root returns the object that m lies in, or m, and where a box of m lies in that.
+func (m *memObject) root(box queue.Box) (*memObject, queue.Box) {
+	for ; m.parent != nil; m = m.parent {
+		box.Offset += m.offset
+	}
+	return m, box
+}
+
+// copyBetween is the command that copies a view of one object to a view of another, with which it shares no byte.
+func copyBetween(to *memObject, toView queue.View, from *memObject, fromView queue.View) queue.Command {
+	toRoot, toBox := to.root(toView.Box)
+	if fromRoot, fromBox := from.root(fromView.Box); toRoot == fromRoot && toBox.Overlaps(fromBox) {
+		refuse(cl.MEM_COPY_OVERLAP, "the source and the destination overlap")
+	}
+	return queue.Copy(toView, fromView)
+}
+
+//export kilnEnqueueCopyBuffer
+func kilnEnqueueCopyBuffer(h, source, destination handle, fromOffset, toOffset, size uint64, count uint32, list, out address) int32 {
+	return onQueue("clEnqueueCopyBuffer", h, func(c *call, q *commandQueue) {
+		from, to := findBuffer(c, "src_buffer", source), findBuffer(c, "dst_buffer", destination)
+		command := copyBetween(to, to.view("dst_buffer", c.run(toOffset, size)), from, from.view("src_buffer", queue.Run(fromOffset, size)))
+		q.submit(c, cl.COMMAND_COPY_BUFFER, command, 0, events{count, list, out})
+	})
+}
+
+//export kilnEnqueueCopyBufferRect
+func kilnEnqueueCopyBufferRect(h, source, destination handle, fromOrigin, toOrigin, region address,
+	fromRow, fromSlice, toRow, toSlice uint64, count uint32, list, out address) int32 {
+	return onQueue("clEnqueueCopyBufferRect", h, func(c *call, q *commandQueue) {
+		from, to := findBuffer(c, "src_buffer", source), findBuffer(c, "dst_buffer", destination)
+		fromView := from.view("src_buffer", rectangle{"src_", fromOrigin, fromRow, fromSlice}.box(region))
+		toView := to.view("dst_buffer", rectangle{"dst_", toOrigin, toRow, toSlice}.box(region))
+		if from == to && fromView.RowPitch != toView.RowPitch && fromView.SlicePitch != toView.SlicePitch {
+			refuse(cl.INVALID_VALUE, "src_buffer is dst_buffer, but their pitches differ")
+		}
+		q.submit(c, cl.COMMAND_COPY_BUFFER_RECT, copyBetween(to, toView, from, fromView), 0, events{count, list, out})
+	})
+}
+
+//export kilnEnqueueFillBuffer
+func kilnEnqueueFillBuffer(h, buffer handle, pattern address, patternSize, offset, size uint64, count uint32, list, out address) int32 {
+	return onQueue("clEnqueueFillBuffer", h, func(c *call, q *commandQueue) {
+		to := findBuffer(c, "buffer", buffer).view("buffer", c.run(offset, size))
+		need("pattern", pattern)
+		if bits.OnesCount64(patternSize) != 1 || patternSize > 128 {
+			refuse(cl.INVALID_VALUE, "pattern_size is %d, but must be a power of two up to 128", patternSize)
+		}
+		if (offset|size)%patternSize != 0 {
+			refuse(cl.INVALID_VALUE, "offset %d and size %d must be multiples of pattern_size %d", offset, size, patternSize)
+		}
+		q.submit(c, cl.COMMAND_FILL_BUFFER, queue.Fill(to, bytes.Clone(array[byte](pattern, patternSize))), 0, events{count, list, out})
+	})
+}
