@@ -41,6 +41,7 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(),
 		newBuildCommand(),
 		newDevicesCommand(),
+		newExecCommand(),
 	)
 	return root
 }
