@@ -44,11 +44,11 @@ func (b *binding) advice(param *ir.Param) string {
 	if param.Kind != ir.ParamBuffer && param.Kind != ir.ParamImage {
 		return b.example(param)
 	}
-	other := "@FILE"
-	if all := b.data(); len(all) > 0 && !isInput(param) {
-		other = "like:" + all[0].param.Name
+	all := b.data()
+	if len(all) > 0 && !isInput(param) && all[0].param.Kind == param.Kind && all[0].param.Image == param.Image {
+		return fmt.Sprintf("%s=like:%s or %s", param.Name, all[0].param.Name, b.example(param))
 	}
-	return fmt.Sprintf("%s or %s=%s", b.example(param), param.Name, other)
+	return fmt.Sprintf("%s or %s=@FILE", b.example(param), param.Name)
 }
 
 // example gives a valid argument for a parameter, sized for the range if that is known.
