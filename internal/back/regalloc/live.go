@@ -1,0 +1,193 @@
+package regalloc
+
+import "math"
+
+// variable is what is known of a Var.
+type variable struct {
+	block     int32 // that defines it; -1 if it is remade
+	next, end int32 // its uses that are still to come, in allocator.uses
+	slot      int32 // -1 until it needs one
+	mark      int32 // a stamp, for sets
+	feeds     Var   // a phi whose register it would best have
+	phi       int32 // one more than its place among its block's phis, or zero
+	reg       Reg
+	home      Reg  // the register that it was defined in
+	global    bool // it is live on some edge
+}
+
+// use is a place where a variable is read. Instruction i is at 2i+1, and a phi's argument is read at the even
+// position that ends the predecessor.
+type use struct{ position, block int32 }
+
+const never = math.MaxInt32
+
+// liveNode is a member of a list of variables. Node zero ends each list.
+type liveNode struct {
+	v    Var
+	next int32
+}
+
+// outgoing calls visit for each argument that b gives to a phi.
+func (a *allocator) outgoing(b *Block, visit func(arg Var, phi Var, to *Block)) {
+	for _, succ := range b.IR.Succs {
+		if to := a.block(succ); len(to.Phis) > 0 {
+			i := succ.PredIndex(b.IR)
+			for _, phi := range to.Phis {
+				if phi.Args[i] != 0 {
+					visit(phi.Args[i], phi.Def, to)
+				}
+			}
+		}
+	}
+}
+
+// listUses finds each variable's definition, and its uses in rising order.
+func (a *allocator) listUses() {
+	for n := range a.Blocks {
+		b := &a.Blocks[n]
+		for i, phi := range b.Phis {
+			v := &a.vars[phi.Def]
+			v.block, v.phi, v.global = int32(n), int32(i+1), true
+		}
+		for i := b.Start; i < b.End; i++ {
+			in := &a.Instrs[i]
+			a.vars[in.Def].block = int32(n)
+			for _, v := range &in.Uses {
+				if v != 0 {
+					a.vars[v].end++
+				}
+			}
+		}
+		a.outgoing(b, func(arg, _ Var, _ *Block) { a.vars[arg].end++ })
+	}
+	total := int32(0)
+	for i := range a.vars {
+		v := &a.vars[i]
+		v.next, v.end, total = total, total, total+v.end
+		v.slot, v.reg, v.home = -1, NoReg, NoReg
+		if a.Vars[i].Remade {
+			v.block = -1
+		}
+	}
+	a.uses = make([]use, total)
+	add := func(v Var, position, block int32) {
+		a.uses[a.vars[v].end] = use{position, block}
+		a.vars[v].end++
+	}
+	for n := range a.Blocks {
+		b := &a.Blocks[n]
+		for i := b.Start; i < b.End; i++ {
+			for _, v := range &a.Instrs[i].Uses {
+				if v != 0 {
+					add(v, 2*i+1, int32(n))
+				}
+			}
+		}
+		a.outgoing(b, func(arg, _ Var, _ *Block) {
+			a.vars[arg].global = true
+			add(arg, 2*b.End, int32(n))
+		})
+	}
+}
+
+// findLiveIns walks back from each use to the definition. A block's own phis are not among its live-ins.
+func (a *allocator) findLiveIns() {
+	a.live = make([]liveNode, 1, 16*len(a.Blocks))
+	var work []int32
+	for i := range a.vars {
+		v := &a.vars[i]
+		if v.block < 0 {
+			continue
+		}
+		for _, u := range a.uses[v.next:v.end] {
+			if u.block != v.block {
+				work = append(work, u.block)
+			}
+		}
+		for len(work) > 0 {
+			n := work[len(work)-1]
+			work = work[:len(work)-1]
+			b := &a.Blocks[n]
+			if n == v.block || b.liveIn != 0 && a.live[b.liveIn].v == Var(i) {
+				continue
+			}
+			a.live = append(a.live, liveNode{Var(i), b.liveIn})
+			b.liveIn, v.global = int32(len(a.live)-1), true
+			for _, pred := range b.IR.Preds {
+				work = append(work, a.number[pred.ID])
+			}
+		}
+	}
+}
+
+// markLiveIn makes the marked variables those that are live into b.
+func (a *allocator) markLiveIn(b *Block) {
+	a.stamp++
+	for n := b.liveIn; n != 0; n = a.live[n].next {
+		a.vars[a.live[n].v].mark = a.stamp
+	}
+}
+
+func (a *allocator) marked(v Var) bool { return a.vars[v].mark == a.stamp }
+
+// scan goes backwards through b to find where variables die, which phis they feed, and the most that are live.
+func (a *allocator) scan(b *Block) {
+	var live [classCount]int32
+	a.stamp++
+	revive := func(v Var) bool {
+		if a.marked(v) || a.vars[v].block < 0 {
+			return false
+		}
+		a.vars[v].mark = a.stamp
+		live[a.Vars[v].Class]++
+		return true
+	}
+	for _, succ := range b.IR.Succs {
+		for n := a.block(succ).liveIn; n != 0; n = a.live[n].next {
+			revive(a.live[n].v)
+		}
+	}
+	a.outgoing(b, func(arg, phi Var, to *Block) {
+		revive(arg)
+		if v := &a.vars[arg]; v.block >= 0 && arg != phi && (v.feeds == 0 || !b.cold && (to.loopEnd != 0 || a.vars[v.feeds].block > a.vars[phi].block)) {
+			v.feeds = phi
+		}
+	})
+	b.pressure = live
+	for i := b.End - 1; i >= b.Start; i-- {
+		in := &a.Instrs[i]
+		var extra [classCount]int32
+		if in.Def != 0 {
+			class := a.Vars[in.Def].Class
+			if in.unused = !a.marked(in.Def); !in.unused {
+				live[class]--
+			}
+			if in.Early {
+				extra[class]++
+			}
+		}
+		for k, v := range &in.Uses {
+			if v != 0 && revive(v) {
+				in.last |= 1 << k
+				if in.Tie>>k&1 != 0 && in.Tie&in.last == 1<<k {
+					a.vars[v].feeds = a.vars[in.Def].feeds
+				}
+			}
+		}
+		extra[Integer] += int32(Set(in.Clobbers).count())
+		for c := range classCount {
+			b.pressure[c] = max(b.pressure[c], live[c]+extra[c]+int32(in.Temps[c]))
+		}
+	}
+}
+
+// nextUse is the position of v's first use after the current one.
+func (a *allocator) nextUse(v Var) int32 {
+	info := &a.vars[v]
+	for ; info.next < info.end; info.next++ {
+		if position := a.uses[info.next].position; position > a.position {
+			return position
+		}
+	}
+	return never
+}

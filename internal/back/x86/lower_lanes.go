@@ -1,0 +1,160 @@
+package x86
+
+import "github.com/kiln/kiln/internal/ir"
+
+// rearrange lowers the operations that move values between lanes, or between lanes and scalars.
+func (l *lowering) rearrange(v *ir.Value) variable {
+	u, x := l.unitOf(v), v.Args[0]
+	switch v.Op {
+	case ir.OpSplat:
+		return u.splat(x)
+	case ir.OpGetLane:
+		return l.unitOf(x).lane(l.use(x), v.Type, int32(v.Imm))
+	case ir.OpBuild:
+		return u.build(v)
+	case ir.OpHalf:
+		return l.half(v)
+	case ir.OpConcat:
+		return u.concat(v)
+	case ir.OpMaskBits:
+		return l.maskBits(x)
+	}
+	return l.shuffleValues(v)
+}
+
+func (u unit) splat(x *ir.Value) variable {
+	t := x.Type
+	if t.IsFloat() || u.foldableRead(x) && x.Mem.Bytes() >= 4 {
+		return u.op(vbroadcast.of(t), u.once(x))
+	}
+	n := u.use(x)
+	if t == ir.Bool {
+		if n = u.wide(4).op(neg, n); u.avx512 {
+			return u.op(kmovIn, n)
+		}
+	}
+	if u.avx512 {
+		return u.op(vbroadcastGPR.of(t), n)
+	}
+	return u.op(vbroadcast.of(t), u.op(vmovIn.of(t), n))
+}
+
+func (u unit) lane(x variable, t ir.Type, i int32) variable {
+	const chunk = 16
+	at := i * int32(t.Bytes())
+	if at >= chunk {
+		x = u.opImm(vextract128, at/chunk, x)
+	}
+	u, at = u.wide(chunk), at%chunk
+	switch {
+	case t.IsFloat() && at == 0:
+		return x
+	case t.IsFloat():
+		return u.opImm(vpshufd, at/4|3<<2, x)
+	case at == 0:
+		return u.op(vmovOut.of(t), x)
+	}
+	return u.opImm(vpextr.of(t), at/int32(t.Bytes()), x)
+}
+
+// pack puts count elements of this size side by side. put adds element i to a 128-bit chunk, of which it is number
+// at; the chunk does not exist yet when that is zero.
+func (l *lowering) pack(first, count, size int, put func(chunk variable, i int, at int32) variable) variable {
+	if count*size > 16 {
+		low := l.pack(first, count/2, size, put)
+		return l.wide(uint8(count*size)).join(low, l.pack(first+count/2, count/2, size, put))
+	}
+	var chunk variable
+	for at := range count {
+		chunk = put(chunk, first+at, int32(at))
+	}
+	return chunk
+}
+
+func (u unit) build(v *ir.Value) variable {
+	t, x := v.Type, u.wide(16)
+	return u.pack(0, len(v.Args), t.Bytes(), func(chunk variable, i int, at int32) variable {
+		switch arg := v.Args[i]; {
+		case at == 0 && t.IsFloat():
+			return u.use(arg)
+		case at == 0:
+			return x.op(vmovIn.of(t), u.once(arg))
+		case t == ir.F32:
+			return x.opImm(vinsertps, at<<4, chunk, u.once(arg))
+		case t == ir.F64:
+			return x.op(vunpckl[1], chunk, u.use(arg))
+		default:
+			return x.opImm(vpinsr.of(t), at, chunk, u.once(arg))
+		}
+	})
+}
+
+// join makes a vector from two of half the width.
+func (u unit) join(low, high variable) variable {
+	if u.width == 64 {
+		return u.opImm(vinsert256, 1, low, high)
+	}
+	return u.opImm(vinsert128, 1, low, high)
+}
+
+func (u unit) highHalf(x variable) variable {
+	if u.width == 64 {
+		return u.opImm(vextract256, 1, x)
+	}
+	return u.opImm(vextract128, 1, x)
+}
+
+func (l *lowering) half(v *ir.Value) variable {
+	u, x := l.unitOf(v.Args[0]), l.use(v.Args[0])
+	switch {
+	case v.Type != ir.Bool:
+		return u.highHalf(x)
+	case l.avx512:
+		return u.opImm(kshiftrw, 8, x)
+	case v.Imm == 1:
+		x = u.highHalf(x)
+	}
+	return u.op(vpmovsxdq, x)
+}
+
+func (u unit) concat(v *ir.Value) variable {
+	low, high := v.Args[0], v.Args[1]
+	switch {
+	case v.Type == ir.Bool && u.avx512:
+		return u.op(kunpckbw, u.use(high), u.use(low))
+	case v.Type == ir.Bool:
+		return u.shuffle(u.use(low), u.use(high), u.pattern(evenLane))
+	case u.is(low, ir.OpTrunc) && u.is(high, ir.OpTrunc):
+		return u.shuffle(u.use(low.Args[0]), u.use(high.Args[0]), u.pattern(evenLane))
+	}
+	return u.join(u.use(low), u.once(high))
+}
+
+func evenLane(i int) int { return 2 * i }
+
+// truncate packs the low halves of 64-bit lanes.
+func (u unit) truncate(x variable) variable {
+	if u.avx512 {
+		return u.op(vpmovqd, x)
+	}
+	return u.wide(16).opImm(vshufps, 0x88, x, u.highHalf(x))
+}
+
+// narrow packs the low size bytes of each 32-bit lane.
+func (u unit) narrow(x variable, size int) variable {
+	if u.avx512 {
+		return u.op(narrowing(size), x)
+	}
+	x = u.op(vpshufb, x, u.tableOfLanes(1, func(i int) uint64 { return uint64((i/size*4 + i%size) & 15) }))
+	if u.width == 16 {
+		return x
+	}
+	return u.wide(16).op(vunpckl[size/2], x, u.highHalf(x))
+}
+
+func narrowing(size int) *opcode {
+	if size == 1 {
+		return vpmovdb
+	}
+	return vpmovdw
+}

@@ -1,0 +1,328 @@
+package x86
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/back/regalloc"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// exposeNegations rewrites each vector comparison that AVX2 lacks as the OpNot of one that it has, since most users
+// of a mask can take its opposite for nothing.
+func exposeNegations(f *ir.Func) {
+	for _, b := range f.Blocks {
+		if !slices.ContainsFunc(b.Values, lackedByAVX2) {
+			continue
+		}
+		values := b.Values
+		b.Values = make([]*ir.Value, 0, len(values)+8)
+		for _, v := range values {
+			if lackedByAVX2(v) && !nudgeConstant(f, v) {
+				opposite := b.Append(f.CopyValue(v))
+				opposite.Op = oppositeOf(v.Op)
+				opposite.SetArgs(v.Args[1], v.Args[0])
+				v.Op = ir.OpNot
+				v.SetArgs(opposite)
+			}
+			b.Append(v)
+		}
+	}
+}
+
+func lackedByAVX2(v *ir.Value) bool {
+	if v.Lanes == 0 || v.Op < ir.OpNe || v.Op > ir.OpLeU {
+		return false
+	}
+	t := v.Args[0].Type
+	return v.Op == ir.OpNe && t != ir.Bool || v.Op == ir.OpLeS || v.Op == ir.OpLtU && t == ir.I32 || v.Op == ir.OpLeU && t == ir.I64
+}
+
+// oppositeOf is the comparison that fails when op holds, given the operands the other way round.
+func oppositeOf(op ir.Op) ir.Op {
+	return [...]ir.Op{ir.OpNe, ir.OpEq, ir.OpLeS, ir.OpLtS, ir.OpLeU, ir.OpLtU}[op-ir.OpEq]
+}
+
+// nudgeConstant turns x <= 4 into x < 5, and so on, if the constant does not wrap.
+func nudgeConstant(f *ir.Func, v *ir.Value) bool {
+	t := v.Args[0].Type
+	least := uint64(0)
+	if v.Op == ir.OpLeS {
+		least = t.SignBit()
+	}
+	for i, arg := range v.Args {
+		step, limit := uint64(1), (least-1)&t.Ones()
+		if (i == 0) != (v.Op == ir.OpLtU) {
+			step, limit = allOnes, least
+		}
+		if n, known := constantOf(arg); known && n != limit && v.Op != ir.OpNe {
+			v.Op, v.Args[i] = oppositeOf(v.Op), f.Floating(ir.OpConst, t, arg.Lanes, n+step)
+			return true
+		}
+	}
+	return false
+}
+
+func isComparison(v *ir.Value) bool {
+	class := v.Op.Info().Class
+	return class == ir.FloatCompare || class == ir.IntCompare && v.Args[0].Type != ir.Bool
+}
+
+// maskSize picks from a maskOp.
+func maskSize(mask *ir.Value) int { return int(bit(mask.Lanes < 16)) }
+
+// maskMath lowers what gives a mask: comparisons, and logic on masks.
+func (l *lowering) maskMath(v *ir.Value) variable {
+	u, size := l.unitOf(v), maskSize(v)
+	switch {
+	case isComparison(v):
+		return l.comparison(v, false, 0)
+	case !l.avx512:
+		return u.bitwise(v)
+	case v.Op == ir.OpNot && isComparison(v.Args[0]) && l.foldable(v.Args[0]):
+		return l.comparison(v.Args[0], true, 0)
+	case v.Op == ir.OpNot:
+		return u.direct(knot[size], v)
+	case v.Op == ir.OpOr:
+		return u.direct(kor[size], v)
+	case v.Op == ir.OpXor || v.Op == ir.OpNe:
+		return u.direct(kxor[size], v)
+	case v.Op == ir.OpEq:
+		return u.direct(kxnor[size], v)
+	}
+	a, b, negated := l.conjunction(v)
+	switch {
+	case isComparison(b) && l.foldable(b) && l.foldableNot(v, b):
+		return l.comparison(b, negated, l.use(a))
+	case negated:
+		return u.op(kandn[size], l.use(b), l.use(a))
+	case isComparison(a) && l.foldable(a):
+		return l.comparison(a, false, l.use(b))
+	}
+	return u.op(kand[size], l.use(a), l.use(b))
+}
+
+// foldableNot reports whether user reaches inner directly, or else through an OpNot that nothing else needs.
+func (l *lowering) foldableNot(user, inner *ir.Value) bool {
+	return !slices.ContainsFunc(user.Args, func(arg *ir.Value) bool {
+		return arg.Op == ir.OpNot && arg.Args[0] == inner && !l.foldable(arg)
+	})
+}
+
+// predicates are the immediates of vcmp and vpcmp, for the operands in order and exchanged.
+var predicates = [...][2]int32{
+	ir.OpEq: {0, 0}, ir.OpNe: {4, 4}, ir.OpLtS: {1, 6}, ir.OpLeS: {2, 5}, ir.OpLtU: {1, 6}, ir.OpLeU: {2, 5},
+	ir.OpFEq: {0, 0}, ir.OpFNe: {4, 4}, ir.OpFLt: {1, 14}, ir.OpFLe: {2, 13},
+}
+
+// comparison makes a mask, even from scalar floats. Only AVX-512 can negate it or confine it to another mask.
+func (l *lowering) comparison(v *ir.Value, negated bool, within variable) variable {
+	a, b := v.Args[0], v.Args[1]
+	u, t := l.unitOf(a), a.Type
+	if !l.avx512 && t.IsInt() {
+		return u.widenMask(v, u.compareInts(v))
+	}
+	predicate := predicates[v.Op][0]
+	if _, known := constantOf(a); known || l.foldableRead(a) {
+		a, b, predicate = b, a, predicates[v.Op][1]
+	}
+	predicate ^= 4 * int32(bit(negated))
+	var op *opcode
+	switch {
+	case !l.avx512:
+		return u.widenMask(v, u.opImm(vcmp.of(a), predicate, l.use(a), l.once(b)))
+	case t.IsFloat():
+		op = vcmpK.of(a)
+	case predicate&3 == 0 && isZero(b) && l.is(a, ir.OpAnd):
+		return u.op([...]*sized{&vptestn, &vptestm}[predicate/4].of(t), l.once(a.Args[0]), l.once(a.Args[1]), within)
+	case v.Op == ir.OpLtU || v.Op == ir.OpLeU:
+		op = vpcmpuK.of(t)
+	default:
+		op = vpcmpK.of(t)
+	}
+	return u.opImm(op, predicate, l.use(a), l.once(b), within)
+}
+
+// compareInts takes the comparisons that exposeNegations leaves.
+func (u unit) compareInts(v *ir.Value) variable {
+	a, b := v.Args[0], v.Args[1]
+	switch v.Op {
+	case ir.OpEq:
+		return u.direct(vpcmpeq.of(a.Type), v)
+	case ir.OpLeU:
+		return u.op(vpcmpeq[0], u.op(vpminu[0], u.use(a), u.use(b)), u.use(a))
+	case ir.OpLtS:
+		return u.op(vpcmpgt.of(a.Type), u.use(b), u.once(a))
+	}
+	return u.less(a, b, false)
+}
+
+// less compares 64-bit lanes on AVX2.
+func (u unit) less(a, b *ir.Value, signed bool) variable {
+	ordered := func(v *ir.Value) variable {
+		if signed {
+			return u.use(v)
+		}
+		if n, known := constantOf(v); known {
+			return u.repeat(n ^ 1<<63)
+		}
+		return u.op(vpxor[1], u.use(v), u.repeat(1<<63))
+	}
+	return u.op(vpcmpgt[1], ordered(b), ordered(a))
+}
+
+// widenMask makes an AVX2 mask fill its register, if it came from comparing half vectors.
+func (u unit) widenMask(v *ir.Value, mask variable) variable {
+	if v.Lanes != 0 && u.width == 16 {
+		return u.wide(32).op(vpmovsxdq, mask)
+	}
+	return mask
+}
+
+// maskFor returns the mask in the form that goes with vectors of this unit's width.
+func (u unit) maskFor(mask *ir.Value) variable {
+	if !u.avx512 && u.width == 16 {
+		return u.wide(32).truncate(u.use(mask))
+	}
+	return u.use(mask)
+}
+
+// testMask sets the flags from a mask, and returns the condition under which any or all of its lanes are on.
+func (l *lowering) testMask(mask *ir.Value, all bool) condition {
+	inner, negated := strip(mask, ir.OpNot)
+	all = all != negated
+	u, size := l.unitOf(inner), maskSize(inner)
+	testBoth, testOne, c := vtestps, vtestps, notEqual
+	if l.avx512 {
+		testBoth, testOne = ktest[size], kortest[size]
+	}
+	conjoined := !all && inner == mask && (l.is(inner, ir.OpAnd) || l.is(inner, ir.OpAndNot))
+	switch {
+	case conjoined && !(l.avx512 && slices.ContainsFunc(inner.Args, func(v *ir.Value) bool { return isComparison(v) && l.foldable(v) })):
+		a, b, without := l.conjunction(inner)
+		u.op(testBoth, l.use(b), l.use(a))
+		if without {
+			c = aboveOrEqual
+		}
+	case l.avx512 && inner == mask && l.is(inner, ir.OpOr):
+		u.op(testOne, l.use(inner.Args[0]), l.use(inner.Args[1]))
+	case all && !l.avx512:
+		u.op(vtestps, l.use(inner), u.repeat(allOnes))
+	default:
+		u.op(testOne, l.use(inner), l.use(inner))
+	}
+	if all {
+		c = below
+	}
+	return c ^ condition(bit(negated))
+}
+
+// maskBits has a bit for each lane of a mask, or is the scalar Bool itself.
+func (l *lowering) maskBits(mask *ir.Value) variable {
+	switch {
+	case mask.Lanes == 0:
+		return l.use(mask)
+	case l.avx512:
+		return l.wide(4).op(kmovOut[maskSize(mask)], l.use(mask))
+	}
+	return l.wide(32).op(vmovmsk[bit(mask.Lanes == 4)], l.use(mask))
+}
+
+// choose lowers OpSelect.
+func (l *lowering) choose(v *ir.Value) variable {
+	u, cond, then, otherwise := l.unitOf(v), v.Args[0], v.Args[1], v.Args[2]
+	switch {
+	case cond.Lanes != 0:
+		return u.chooseLanes(v)
+	case l.infoFor(v).Class == regalloc.Integer:
+		return u.opIf(cmov, l.flags(cond), l.once(otherwise), l.once(then))
+	case v.Lanes == 0 && cond.Op.Info().Class == ir.FloatCompare && cond.Args[0].Type == v.Type && l.foldable(cond):
+		return u.blend(v.Type, l.comparison(cond, false, 0), l.use(then), l.use(otherwise))
+	}
+	return u.opIf(moveIf, l.flags(cond), l.use(otherwise), l.use(then))
+}
+
+func (u unit) blend(t ir.Type, mask, then, otherwise variable) variable {
+	if u.avx512 {
+		return u.op(vpblendm.of(t), otherwise, then, mask)
+	}
+	return u.op(vblendvps, otherwise, then, mask)
+}
+
+// keep is x in the lanes that the mask turns on, and zero in the others.
+func (u unit) keep(t ir.Type, mask, x variable) variable {
+	if !u.avx512 {
+		return u.op(vpand[0], mask, x)
+	}
+	return u.zeroing(u.op(vload.of(t), x, mask))
+}
+
+// zeroing makes the last instruction clear the lanes that its mask turns off.
+func (u unit) zeroing(result variable) variable {
+	needs, in := u.last()
+	in.zeroing = needs.Uses[slotMask] != 0
+	return result
+}
+
+func (u unit) chooseLanes(v *ir.Value) variable {
+	cond, negated := strip(v.Args[0], ir.OpNot)
+	then, otherwise := v.Args[1], v.Args[2]
+	// On AVX-512, a mask that is made anyway is worth using as it is, for the operation that it may absorb.
+	if negated && u.avx512 && (!u.foldable(v.Args[0]) || isComparison(cond) && u.foldable(cond)) {
+		cond = v.Args[0]
+	} else if negated {
+		then, otherwise = otherwise, then
+	}
+	mask := u.maskFor(cond)
+	switch {
+	case u.avx512 && v.Type == ir.Bool:
+		size := maskSize(v)
+		return u.op(kor[size], u.op(kand[size], mask, u.use(then)), u.op(kandn[size], mask, u.use(otherwise)))
+	case u.avx512 && u.mayAbsorbMask(then):
+		return u.masked(then, mask, otherwise)
+	case isZero(otherwise):
+		return u.keep(v.Type, mask, u.once(then))
+	case isZero(then) && !u.avx512:
+		return u.op(vpandn[0], mask, u.once(otherwise))
+	}
+	return u.blend(v.Type, mask, u.once(then), u.use(otherwise))
+}
+
+func (l *lowering) mayAbsorbMask(v *ir.Value) bool {
+	return v.Op.Info().Class != ir.Special && l.foldable(v) && l.sameRegister(v) == nil
+}
+
+// masked works out x here, and has its last instruction write only the lanes of the mask if it can.
+func (u unit) masked(x *ir.Value, mask variable, otherwise *ir.Value) variable {
+	start := len(u.Instrs)
+	result := u.value(x)
+	if len(u.Instrs) > start {
+		needs, in := u.last()
+		if op := in.op; needs.Def == result && needs.Uses[slotMask] == 0 && op.resultKind() == full && op.rm == full &&
+			in.width == u.width && int(op.laneBytes()) == x.Type.Bytes() {
+			if isZero(otherwise) {
+				needs.Uses[slotMask] = mask
+				return u.zeroing(result)
+			}
+			if u.mergeInto(needs, u.use(otherwise)) {
+				needs.Uses[slotMask] = mask
+				return result
+			}
+		}
+	}
+	return u.blend(x.Type, mask, result, u.use(otherwise))
+}
+
+// mergeInto makes an instruction overwrite old. One that is already tied can only do so if old is an operand.
+func (u unit) mergeInto(needs *regalloc.Instr, old variable) bool {
+	if needs.Tie == 0 {
+		needs.Uses[slotReg], needs.Tie = old, 1<<slotReg
+		return true
+	}
+	slot := slices.Index(needs.Uses[:slotMask], old)
+	if slot < 0 || needs.Tie>>slot&1 == 0 {
+		return false
+	}
+	needs.Tie = 1 << slot
+	needs.Memory &^= needs.Tie
+	return true
+}

@@ -1,0 +1,255 @@
+package x86
+
+import (
+	"github.com/kiln/kiln/internal/back/regalloc"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// displace adds n to the address if the sum fits.
+func (a *address) displace(n int64) bool {
+	sum := int64(a.disp) + n
+	if sum != int64(int32(sum)) {
+		return false
+	}
+	a.disp = int32(sum)
+	return true
+}
+
+// addressOf is the address of an access, without its index if that is a vector.
+func (l *lowering) addressOf(v *ir.Value) address {
+	a := address{scale: max(v.Scale, 1), disp: int32(v.Imm), pinned: rbp}
+	base, index := v.Args[0], v.Args[1]
+	if offset, ok := frameOffset(base); !ok || !a.displace(int64(offset)) {
+		a.base = l.use(l.takeConstant(&a, base, 1))
+	}
+	if index.Lanes != 0 || v.Op == ir.OpUpdate {
+		return a
+	}
+	if n, ok := immediate(index); !ok || !a.displace(int64(n)*int64(a.scale)) {
+		a.index = l.use(l.takeConstant(&a, index, a.scale))
+	}
+	return a
+}
+
+// takeConstant moves a constant term of v into the displacement, and returns the rest.
+func (l *lowering) takeConstant(a *address, v *ir.Value, scale uint8) *ir.Value {
+	if l.is(v, ir.OpAdd) {
+		rest, term := constantLast(v)
+		if n, ok := immediate(term); ok && a.displace(int64(n)*int64(scale)) {
+			return rest
+		}
+	}
+	return v
+}
+
+// optional is the mask that is v's argument i, or nil if there is none or it is all on.
+func optional(v *ir.Value, i int) *ir.Value {
+	if i < len(v.Args) {
+		if on, known := constantOf(v.Args[i]); !known || on == 0 {
+			return v.Args[i]
+		}
+	}
+	return nil
+}
+
+// useMask is maskFor, or zero if there is no mask.
+func (u unit) useMask(mask *ir.Value) variable {
+	if mask == nil {
+		return 0
+	}
+	return u.maskFor(mask)
+}
+
+func (l *lowering) read(v *ir.Value) variable {
+	u, mask, isNarrow := l.unitOf(v), optional(v, 2), v.Mem.Bytes() < 4
+	op := vload.of(v.Type)
+	switch {
+	case mask != nil && (v.Lanes == 0 || isNarrow && !l.avx512):
+		return l.laneByLane(v, mask, nil)
+	case mask != nil && !l.avx512:
+		return u.op(vmaskload.of(v.Type), u.maskFor(mask), l.at(l.addressOf(v)))
+	case v.Lanes == 0 && v.Type.IsFloat():
+		op = vloadScalar.of(v.Type)
+	case v.Lanes == 0:
+		op = scalarLoad[v.Mem]
+	case isNarrow:
+		op = vextend[v.Mem]
+	}
+	return u.zeroing(u.op(op, l.at(l.addressOf(v)), u.useMask(mask)))
+}
+
+func (l *lowering) readSplat(v *ir.Value) variable {
+	u, from := l.unitOf(v), l.at(l.addressOf(v))
+	shift := vpsrl[0]
+	if v.Mem == ir.MemS8 || v.Mem == ir.MemS16 {
+		shift = vpsra[0]
+	}
+	switch v.Mem.Bytes() {
+	case 1:
+		return u.opImm(shift, 24, u.op(vpbroadcastb, from))
+	case 2:
+		return u.opImm(shift, 16, u.op(vpbroadcastw, from))
+	}
+	return u.op(vbroadcast.of(v.Type), from)
+}
+
+func (l *lowering) write(v *ir.Value) variable {
+	x, mask, size := v.Args[2], optional(v, 3), v.Mem.Bytes()
+	if mask != nil && (x.Lanes == 0 || size < 4 && !l.avx512) {
+		return l.laneByLane(v, mask, x)
+	}
+	u, to := l.unitOf(x), l.addressOf(v)
+	switch {
+	case x.Lanes == 0:
+		l.writeScalar(to, x, uint8(size))
+	case size < 4 && l.avx512:
+		u.store(narrowing(size), to, l.use(x), u.useMask(mask))
+	case size < 4:
+		bytes := uint8(size) * x.Lanes
+		_, op := transfer(regalloc.Vector, bytes)
+		l.wide(bytes).store(op, to, u.narrow(l.use(x), size))
+	case mask == nil || l.avx512:
+		u.store(vstore.of(x.Type), to, l.use(x), u.useMask(mask))
+	case l.slowMaskedStore:
+		lanes := u.maskFor(mask)
+		u.op(vtestps, lanes, u.repeat(allOnes))
+		u.store(storeEither, to, l.use(x), lanes)
+		_, in := l.last()
+		in.cond = below
+	default:
+		u.store(vmaskstore.of(x.Type), to, l.use(x), u.maskFor(mask))
+	}
+	return 0
+}
+
+func (l *lowering) writeScalar(to address, x *ir.Value, size uint8) {
+	if x.IsConst() && (size == 4 || size == 8 && x.Imm == uint64(int32(x.Imm))) {
+		l.wide(size).store(movImm, to)
+		_, in := l.last()
+		in.imm = int32(x.Imm)
+	} else if x.Type.IsFloat() {
+		l.wide(16).store(vstoreScalar.of(x.Type), to, l.use(x))
+	} else {
+		l.wide(size).store(scalarStore[size], to, l.use(x))
+	}
+}
+
+// indexed appends a gather or scatter instruction, which needs a mask register to use up.
+func (l *lowering) indexed(op *opcode, v, data, mask *ir.Value) variable {
+	index := v.Args[1]
+	u, lanes := l.wide(max(l.unitOf(data).width, l.unitOf(index).width)), l.unitOf(data).useMask(mask)
+	var result variable
+	if op == gather {
+		result = u.op(op, lanes)
+	} else {
+		u.op(op, l.use(data), lanes)
+	}
+	at := l.addressOf(v)
+	at.index = l.use(index)
+	l.setAddress(-1, at)
+	needs, _ := l.last()
+	needs.Early = true
+	needs.Temps[regalloc.Vector], needs.Temps[regalloc.Mask] = bit(!l.avx512), bit(l.avx512)
+	return result
+}
+
+func (l *lowering) gather(v *ir.Value) variable {
+	index, mask, isNarrow := v.Args[1], optional(v, 2), v.Mem.Bytes() < 4
+	switch {
+	case (isNarrow || l.slowGather) && mask == nil:
+		return l.gatherByLoads(v, l.use(index))
+	case (isNarrow || l.slowGather) && v.Flags&ir.BaseReadable != 0:
+		u, ui := l.unitOf(v), l.unitOf(index)
+		lanes := l.gatherByLoads(v, ui.keep(index.Type, ui.maskFor(mask), l.use(index)))
+		return u.keep(v.Type, u.maskFor(mask), lanes)
+	case isNarrow:
+		return l.laneByLane(v, mask, nil)
+	}
+	return l.indexed(gather, v, v, mask)
+}
+
+func scratch(at int32) address { return address{pinned: rsp, disp: at} }
+
+// setAside copies x, the variable for a value like v, to the scratch area.
+func (l *lowering) setAside(at int32, v *ir.Value, x variable) {
+	info := l.infoFor(v)
+	_, op := transfer(info.Class, info.Bytes)
+	l.Reserved = int(scratchBytes)
+	l.wide(info.Bytes).store(op, scratch(at), x)
+}
+
+// element is the address of lane i of a gather or scatter whose indices are in the scratch area.
+func (l *lowering) element(v *ir.Value, i int) address {
+	a, t := l.addressOf(v), v.Args[1].Type
+	a.index = l.wide(8).op(indexLoad.of(t), l.at(scratch(scratchIndex+int32(i*t.Bytes()))))
+	return a
+}
+
+func (l *lowering) gatherByLoads(v *ir.Value, index variable) variable {
+	l.setAside(scratchIndex, v.Args[1], index)
+	size, x := v.Mem.Bytes(), l.wide(16)
+	insert := [...]*opcode{1: vpinsrb, 2: vpinsrw, 4: vpinsr[0], 8: vpinsr[1]}[size]
+	lanes := l.pack(0, int(v.Lanes), size, func(chunk variable, i int, at int32) variable {
+		from := l.at(l.element(v, i))
+		if at == 0 && size >= 4 {
+			return x.op(vmovIn.of(v.Type), from)
+		} else if at == 0 {
+			chunk = x.repeat(0)
+		}
+		return x.opImm(insert, at, chunk, from)
+	})
+	if size < 4 {
+		return l.unitOf(v).op(vextend[v.Mem], lanes)
+	}
+	return lanes
+}
+
+func (l *lowering) scatter(v *ir.Value) variable {
+	x, mask, size := v.Args[2], optional(v, 3), v.Mem.Bytes()
+	switch {
+	case l.avx512 && size >= 4 && (mask != nil || !l.slowScatter):
+		return l.indexed(scatter, v, x, mask)
+	case mask != nil:
+		return l.laneByLane(v, mask, x)
+	}
+	l.setAside(scratchIndex, v.Args[1], l.use(v.Args[1]))
+	l.setAside(scratchValue, x, l.use(x))
+	u := l.wide(uint8(x.Type.Bytes()))
+	for i := range int(x.Lanes) {
+		u.store(scalarStore[size], l.element(v, i), u.op(mov, l.at(scratch(scratchValue+int32(i)*int32(u.width)))))
+	}
+	return 0
+}
+
+// laneByLane lowers an access as a loop over the lanes of its mask. x is what it writes, if anything.
+func (l *lowering) laneByLane(v, mask, x *ir.Value) variable {
+	at, contiguous := l.addressOf(v), v.Op == ir.OpRead || v.Op == ir.OpWrite
+	if !contiguous {
+		l.setAside(scratchIndex, v.Args[1], l.use(v.Args[1]))
+	} else if at.index != 0 {
+		at = address{base: l.wide(8).op(lea, l.at(at))}
+	}
+	if x != nil {
+		l.setAside(scratchValue, x, l.use(x))
+	}
+	if v.Op == ir.OpUpdate && v.Atomic == ir.AtomicCmpXchg {
+		l.setAside(scratchExpected, x, l.use(v.Args[3]))
+	}
+	wanted := l.values[v.ID].v != 0
+	if wanted || x == nil {
+		l.setAside(scratchResult, v, l.constant(v, 0))
+	}
+	l.wide(4).opImm(eachLane, int32(bit(wanted)), l.maskBits(mask))
+	l.setAddress(-1, at)
+	needs, _ := l.last()
+	needs.Temps[regalloc.Integer] = 4 - bit(contiguous)
+	if v.Op == ir.OpUpdate {
+		needs.Clobbers = 1 << rax
+	}
+	if !wanted {
+		return 0
+	}
+	info := l.infoFor(v)
+	load, _ := transfer(info.Class, info.Bytes)
+	return l.wide(info.Bytes).op(load, l.at(scratch(scratchResult)))
+}
