@@ -86,6 +86,9 @@ func compare(c *generate.Case, want, got outcome) *difference {
 				return &difference{"values", fmt.Sprintf("launch %d: %s", i, detail)}
 			}
 		}
+		if a, b := want.Runs[i].Printed, got.Runs[i].Printed; !slices.Equal(a, b) {
+			return &difference{"printing", fmt.Sprintf("launch %d: got  %q\nwant %q", i, b, a)}
+		}
 		if a, b := repeatable(want.Runs[i].Findings, l), repeatable(got.Runs[i].Findings, l); !slices.Equal(a, b) {
 			return &difference{"findings", fmt.Sprintf("launch %d: got  %v\nwant %v", i, b, a)}
 		}

@@ -44,7 +44,8 @@ def main():
     platforms = [p for p in cl.get_platforms() if sys.argv[1].lower() in (p.name + " " + p.version).lower()]
     if not platforms:
         sys.exit(f"no OpenCL platform is named like {sys.argv[1]!r}")
-    queue = cl.CommandQueue(cl.Context(platforms[0].get_devices()[:1]))
+    context = cl.Context(platforms[0].get_devices()[:1])  # on Intel's runtime a queue does not keep it alive
+    queue = cl.CommandQueue(context)
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # some runtimes print as they build
     for line in sys.stdin:

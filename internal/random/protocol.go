@@ -61,6 +61,7 @@ type run struct {
 	Error    string
 	Breach   string   // memory that the kernel had no right to change
 	Buffers  [][]byte // for each argument; empty unless it is an output
+	Printed  []string // in sorted order
 	Findings []finding
 	Took     time.Duration
 }

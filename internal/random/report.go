@@ -91,6 +91,9 @@ func expectationLines(args []generate.Arg, want run, racy bool) string {
 			text.WriteString(directive("want "+args[i].Name, args[i].Spell(data)))
 		}
 	}
+	for _, line := range want.Printed {
+		text.WriteString("//! prints " + line)
+	}
 	for _, f := range want.Findings {
 		fmt.Fprintf(&text, "//! finding %d: %s: %s\n", f.Line, f.Kind, f.Message)
 	}

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/kiln/kiln/internal/device"
@@ -104,9 +106,11 @@ func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome,
 func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Duration) run {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
+	var printed strings.Builder
+	l.Output = &printed
 	start := time.Now()
 	findings, err := executable.Run(ctx, l)
-	done := run{Took: time.Since(start)}
+	done := run{Took: time.Since(start), Printed: slices.Sorted(strings.Lines(printed.String()))}
 	if err != nil {
 		done.Error = err.Error()
 	}

@@ -34,6 +34,7 @@ func (s *scope) declareBuffers() []*node {
 		s.declareOutput()
 	}
 	s.addBuffer("sums", Output, "global", unsigned32).needs = []extent{fixed(atomicCells * 8)}
+	s.addBuffer(lockName, Output, "global", unsigned32).needs = []extent{fixed(2)}
 	s.addBuffer("sink", Output, "global", s.anyInteger().scalar).needs = []extent{func(sh *shape) int { return sh.n }}
 	return nil
 }

@@ -5,8 +5,11 @@ import (
 	"slices"
 )
 
-// resultName is the buffer that takes each work-item's checksum.
-const resultName = "result"
+// The buffers that always have their full size.
+const (
+	resultName = "result" // takes each work-item's checksum
+	lockName   = "lock"   // starts as zeros
+)
 
 // generator holds what is chosen once for a program.
 type generator struct {

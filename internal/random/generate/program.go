@@ -130,14 +130,14 @@ func (q *param) argument(s *shape, d dice) Arg {
 	for _, need := range q.needs {
 		count = max(count, need(s))
 	}
-	if s.skimps && q.name != resultName && d.chance(40) {
+	if s.skimps && q.name != resultName && q.name != lockName && d.chance(40) {
 		if q.kind != Local && d.chance(5) {
 			arg.Kind = Null
 			return arg
 		}
 		count = max(1, oneOf(d, count-1, count-d.IntN(20), count/2, 1+d.IntN(count)))
 	}
-	if s.blankOutputs && q.kind == Output {
+	if s.blankOutputs && q.kind == Output || q.name == lockName {
 		arg.Data = make([]byte, count*q.scalar.bytes())
 		return arg
 	}

@@ -28,6 +28,9 @@ func statementMakers() []maker {
 		{make: (*scope).declareBufferPointer, weight: 2, inKernel: true},
 		{make: (*scope).atomic, weight: 2, inKernel: true},
 		{make: (*scope).exchange, weight: 9, inKernel: true},
+		{make: (*scope).window, weight: 2, inKernel: true},
+		{make: (*scope).spinLock, weight: 1, inKernel: true},
+		{make: (*scope).print, weight: 1, inKernel: true},
 		{make: (*scope).mistake, weight: 6, inKernel: true},
 	}
 }
