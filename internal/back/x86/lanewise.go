@@ -38,7 +38,7 @@ func (l *laneLoop) scratch(at int32) operand { return memory(rsp, at).plus(l.lan
 // eachLane does a memory operation for each set bit of its operand. Its immediate says whether results are wanted.
 func (e *emitter) eachLane(in *instr, at *regalloc.Assignment) {
 	v, left := in.value, at.Temps[0]
-	l := laneLoop{emitter: e, access: v, width: uint8(memoryForm(v).Type().Bytes()), lane: at.Temps[1], temp: at.Temps[2]}
+	l := laneLoop{emitter: e, access: v, width: uint8(v.Mem.Type().Bytes()), lane: at.Temps[1], temp: at.Temps[2]}
 	e.move(left, at.Uses[slotReg], 4)
 	e.put(test, 4, left, direct(left))
 	done := e.jumpAhead(equal, '1')
@@ -69,14 +69,6 @@ func (e *emitter) eachLane(in *instr, at *regalloc.Assignment) {
 }
 
 var indexLoad = sized{movsxd, mov}
-
-// memoryForm is v.Mem, which an OpUpdate may leave to its operand's type.
-func memoryForm(v *ir.Value) ir.Mem {
-	if v.Op == ir.OpUpdate {
-		return ir.MemOf(v.Args[3].Type)
-	}
-	return v.Mem
-}
 
 var atomicALU = [...]*alu{ir.AtomicAdd: &add, ir.AtomicAnd: &and, ir.AtomicOr: &or, ir.AtomicXor: &xor}
 

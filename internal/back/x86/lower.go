@@ -251,7 +251,7 @@ func (l *lowering) remake(v *ir.Value) variable {
 		return l.constant(v, scalar.Imm)
 	case v.Op == ir.OpVector:
 		return l.constantVector(v)
-	case scalar.Op == ir.OpFixed && (v.Type != ir.Bool || v.Lanes == 0):
+	case scalar.Op == ir.OpFixed:
 		return l.remade(home{kind: inFrame, class: info.Class, size: info.Bytes, bytes: uint8(v.Type.Bytes()), bits: scalar.Imm})
 	}
 	if offset, ok := frameOffset(v); ok {

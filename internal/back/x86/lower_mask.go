@@ -216,12 +216,9 @@ func (l *lowering) testMask(mask *ir.Value, all bool) condition {
 	return c ^ condition(bit(negated))
 }
 
-// maskBits has a bit for each lane of a mask, or is the scalar Bool itself.
+// maskBits has a bit for each lane of a mask.
 func (l *lowering) maskBits(mask *ir.Value) variable {
-	switch {
-	case mask.Lanes == 0:
-		return l.use(mask)
-	case l.avx512:
+	if l.avx512 {
 		return l.wide(4).op(kmovOut[maskSize(mask)], l.use(mask))
 	}
 	return l.wide(32).op(vmovmsk[bit(mask.Lanes == 4)], l.use(mask))

@@ -22,7 +22,7 @@ func (l *lowering) addressOf(v *ir.Value) address {
 	if offset, ok := frameOffset(base); !ok || !a.displace(int64(offset)) {
 		a.base = l.use(l.takeConstant(&a, base, 1))
 	}
-	if index.Lanes != 0 || v.Op == ir.OpUpdate {
+	if index.Lanes != 0 {
 		return a
 	}
 	if n, ok := immediate(index); !ok || !a.displace(int64(n)*int64(a.scale)) {
@@ -64,7 +64,7 @@ func (l *lowering) read(v *ir.Value) variable {
 	u, mask, isNarrow := l.unitOf(v), optional(v, 2), v.Mem.Bytes() < 4
 	op := vload.of(v.Type)
 	switch {
-	case mask != nil && (v.Lanes == 0 || isNarrow && !l.avx512):
+	case mask != nil && isNarrow && !l.avx512:
 		return l.laneByLane(v, mask, nil)
 	case mask != nil && !l.avx512:
 		return u.op(vmaskload.of(v.Type), u.maskFor(mask), l.at(l.addressOf(v)))
@@ -95,7 +95,7 @@ func (l *lowering) readSplat(v *ir.Value) variable {
 
 func (l *lowering) write(v *ir.Value) variable {
 	x, mask, size := v.Args[2], optional(v, 3), v.Mem.Bytes()
-	if mask != nil && (x.Lanes == 0 || size < 4 && !l.avx512) {
+	if mask != nil && size < 4 && !l.avx512 {
 		return l.laneByLane(v, mask, x)
 	}
 	u, to := l.unitOf(x), l.addressOf(v)

@@ -1,0 +1,104 @@
+package backtest
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/kiln/kiln/internal/back"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// Operations yields cases for each arithmetic operation that target takes, scalar and vector: one on every pair of
+// edge values and on random ones, and one with each edge value as a constant on either side.
+func Operations(target back.Target) iter.Seq[Case] {
+	return func(yield func(Case) bool) {
+		for i, s := range signatures(target) {
+			name := fmt.Sprintf("%v %v to %v", s.op, s.operand, s.result)
+			if !yield(newMaker(target, uint64(i)).overPairs(s).finish(name)) ||
+				!yield(newMaker(target, uint64(i)).withConstants(s).finish(name+" with constants")) {
+				return
+			}
+		}
+	}
+}
+
+// repeat emits a loop that runs body count times.
+func (m *maker) repeat(count int, body func(turn *ir.Value)) {
+	header := m.NewBlock()
+	m.Block.JumpTo(header)
+	m.Block = header
+	turn := m.Emit(ir.OpPhi, ir.I64, m.Int(ir.I64, 0))
+	body(turn)
+	next, after := m.Op(ir.OpAdd, turn, m.Int(ir.I64, 1)), m.NewBlock()
+	turn.Args = append(turn.Args, next)
+	m.Block.BranchTo(m.Op(ir.OpLtS, next, m.Int(ir.I64, int64(count))), header, after)
+	m.Block = after
+}
+
+// column puts a list of values in the frame, and returns a way to read those of a turn.
+func (m *maker) column(s shape, turns int, value func(i int) uint64) func(turn *ir.Value) *ir.Value {
+	stored := s
+	if s.Type == ir.Bool {
+		stored.Type = ir.I32
+		if s.lanes == m.full/2 {
+			stored.Type = ir.I64
+		}
+	}
+	mem, count := ir.MemOf(stored.Type), turns*s.count()
+	at := m.reserve((count + s.count()) * mem.Bytes())
+	for i := range count {
+		store(m.frame[at+i*mem.Bytes():], mem, value(i))
+	}
+	return func(turn *ir.Value) *ir.Value {
+		index := m.Op(ir.OpMul, turn, m.Int(ir.I64, int64(s.count())))
+		if m.isHalf(stored) {
+			return m.emit(ir.OpHalf, s, m.access(ir.OpRead, shape{s.Type, m.full}, mem, at, 4, m.base, index))
+		}
+		v := m.access(ir.OpRead, stored, mem, at, mem.Bytes(), m.base, index)
+		if s.Type == ir.Bool {
+			return m.emit(ir.OpNe, s, v, m.constant(stored, 0))
+		}
+		return v
+	}
+}
+
+func (m *maker) overPairs(s signature) *maker {
+	const random = 512
+	special, arity := edges(s.operand.Type), s.op.Info().Args
+	pairs := len(special) * len(special)
+	turns := (pairs + random) / s.operand.count()
+	var columns []func(*ir.Value) *ir.Value
+	for k := range arity {
+		columns = append(columns, m.column(s.operand, turns, func(i int) uint64 {
+			if i >= pairs || k == 2 {
+				return m.number(s.operand.Type)
+			}
+			return special[[...]int{i % len(special), i / len(special)}[k]]
+		}))
+	}
+	m.repeat(turns, func(turn *ir.Value) {
+		var args []*ir.Value
+		for _, column := range columns {
+			args = append(args, column(turn))
+		}
+		m.show(m.apply(s, args...), turn, turns)
+	})
+	return m
+}
+
+func (m *maker) withConstants(s signature) *maker {
+	special, arity := edges(s.operand.Type), s.op.Info().Args
+	turns := len(special)/s.operand.count() + 2
+	column := m.column(s.operand, turns, func(i int) uint64 { return special[i%len(special)] })
+	m.repeat(turns, func(turn *ir.Value) {
+		for k := range arity {
+			for _, n := range special {
+				x := column(turn)
+				args := []*ir.Value{x, x, x}[:arity]
+				args[k] = m.constant(s.operand, n)
+				m.show(m.apply(s, args...), turn, turns)
+			}
+		}
+	})
+	return m
+}
