@@ -60,7 +60,9 @@ static void *extension_function(const char *name) {
 	return NULL;
 }
 
-static void *platform_extension_function(kiln_word platform, const char *name) { return extension_function(name); }
+static void *platform_extension_function(kiln_word platform, const char *name) {
+	return platform ? extension_function(name) : NULL;
+}
 
 #define ENTRY(name, count, result) (void *)enter_##name,
 #define ABSENT ENTRY

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
+	"github.com/kiln/kiln/cmd/libkiln/internal/compiled"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 )
@@ -247,7 +248,11 @@ func (k *kernel) localArgumentBytes() (total int64) {
 //export kilnGetKernelArgInfo
 func kilnGetKernelArgInfo(h handle, index, name uint32, room uint64, value, sizeOut address) int32 {
 	return answer("clGetKernelArgInfo", func(c *call) {
-		p := find[*kernel](c, "kernel", h).parameter(index)
+		k := find[*kernel](c, "kernel", h)
+		p := k.parameter(index)
+		if b := k.program.lastBuild(); !compiled.AsksForArgumentInfo(b.options) && !b.result.HasArgumentInfo() {
+			refuse(cl.KERNEL_ARG_INFO_NOT_AVAILABLE, "kernel's program was built without -cl-kernel-arg-info")
+		}
 		query{name, room, value, sizeOut}.from(info{
 			cl.KERNEL_ARG_NAME:              p.Name,
 			cl.KERNEL_ARG_TYPE_NAME:         p.TypeName,

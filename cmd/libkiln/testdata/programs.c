@@ -56,8 +56,10 @@ static void rebuilding(void) {
 }
 
 static void argument_info(void) {
-	cl_kernel kernel = kernel_of("kernel __attribute__((reqd_work_group_size(2, 3, 1)))\n"
-	                             "void k(constant unsigned int *restrict table, write_only image2d_t picture, local int *scratch) {}");
+	cl_program program = program_of("kernel __attribute__((reqd_work_group_size(2, 3, 1)))\n"
+	                                "void k(constant unsigned int *restrict table, write_only image2d_t picture, local int *scratch) {}");
+	OK(clBuildProgram(program, 0, NULL, "-cl-kernel-arg-info", NULL, NULL));
+	cl_kernel kernel = MADE(clCreateKernel(program, "k", &status));
 	char name[100];
 	cl_uint qualifier;
 	cl_kernel_arg_type_qualifier bits;

@@ -154,6 +154,7 @@ static void programs(void) {
 static void arguments(void) {
 	int n = 1;
 	REFUSED(CL_INVALID_KERNEL_ARGS, "0 (out), 1 (n), 2 (scratch)", run(queue, kernel, 1, NULL));
+	REFUSED(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "-cl-kernel-arg-info", clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, sizeof host, host, NULL));
 	REFUSED(CL_INVALID_ARG_INDEX, "has 3 arguments", clSetKernelArg(kernel, 3, sizeof n, &n));
 	REFUSED(CL_INVALID_ARG_SIZE, "(int n)", clSetKernelArg(kernel, 1, 8, host));
 	REFUSED(CL_INVALID_ARG_VALUE, "needs a value", clSetKernelArg(kernel, 1, sizeof n, NULL));

@@ -21,6 +21,7 @@ const (
 	EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST Status = -14
 	COMPILE_PROGRAM_FAILURE                   Status = -15
 	LINK_PROGRAM_FAILURE                      Status = -17
+	KERNEL_ARG_INFO_NOT_AVAILABLE             Status = -19
 	INVALID_VALUE                             Status = -30
 	INVALID_DEVICE_TYPE                       Status = -31
 	INVALID_PLATFORM                          Status = -32
@@ -73,6 +74,7 @@ var statusNames = [...]string{
 	-EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: "EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST",
 	-COMPILE_PROGRAM_FAILURE:                   "COMPILE_PROGRAM_FAILURE",
 	-LINK_PROGRAM_FAILURE:                      "LINK_PROGRAM_FAILURE",
+	-KERNEL_ARG_INFO_NOT_AVAILABLE:             "KERNEL_ARG_INFO_NOT_AVAILABLE",
 	-INVALID_VALUE:                             "INVALID_VALUE",
 	-INVALID_DEVICE_TYPE:                       "INVALID_DEVICE_TYPE",
 	-INVALID_PLATFORM:                          "INVALID_PLATFORM",

@@ -152,6 +152,16 @@ func (p *Program) Rebuild(options string) (*Program, string, error) {
 	return Link(Executable, p)
 }
 
+// AsksForArgumentInfo reports whether options say that kernels' arguments may be asked about.
+func AsksForArgumentInfo(options string) bool {
+	return slices.Contains(strings.Fields(options), "-cl-kernel-arg-info")
+}
+
+// HasArgumentInfo reports whether the options of any of the program's sources asked for that.
+func (p *Program) HasArgumentInfo() bool {
+	return slices.ContainsFunc(p.units, func(u *unit) bool { return AsksForArgumentInfo(u.options) })
+}
+
 // ParseLinkOptions returns the kind of program that a linker's options ask for.
 func ParseLinkOptions(options string) (Kind, error) {
 	kind, words := Executable, strings.Fields(options)

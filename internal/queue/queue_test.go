@@ -1,0 +1,186 @@
+package queue
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// bubble runs a test on a fake clock, where a deadlock fails at once.
+func bubble(t *testing.T, test func(t *testing.T, s *Scheduler)) {
+	synctest.Test(t, func(t *testing.T) {
+		test(t, &Scheduler{})
+		time.Sleep(2 * lingerTicks * tickLength) // the bubble fails unless every goroutine has then left
+	})
+}
+
+func do(work func()) Command {
+	return Command{Run: func() error { work(); return nil }}
+}
+
+func TestAWaiterRunsOnlyWhatItNeeds(t *testing.T) {
+	bubble(t, func(t *testing.T, s *Scheduler) {
+		var ran []string
+		q := s.NewQueue(Options{})
+		s.NewQueue(Options{}).Enqueue(do(func() { ran = append(ran, "unrelated") }))
+		q.Enqueue(do(func() { ran = append(ran, "first") }))
+		second := q.Enqueue(do(func() { ran = append(ran, "second") }))
+		q.Enqueue(do(func() {}))
+		start := time.Now()
+		if err := second.Wait(); err != nil || !slices.Equal(ran, []string{"first", "second"}) || time.Since(start) != 0 {
+			t.Errorf("after %v: ran %v, with error %v", time.Since(start), ran, err)
+		}
+		s.Flush()
+	})
+}
+
+func TestCommandsRunWithNoWaiter(t *testing.T) {
+	bubble(t, func(t *testing.T, s *Scheduler) {
+		// Each command ends only once all have started.
+		const count = 5
+		var started sync.WaitGroup
+		started.Add(count)
+		q := s.NewQueue(Options{OutOfOrder: true})
+		for range count {
+			q.Enqueue(do(func() { started.Done(); started.Wait() }))
+		}
+		started.Wait()
+	})
+}
+
+func TestOnlyBriefCommandsRunInEnqueue(t *testing.T) {
+	bubble(t, func(t *testing.T, s *Scheduler) {
+		q, ran := s.NewQueue(Options{}), 0
+		brief := do(func() { ran++ })
+		brief.Brief = true
+		q.Enqueue(brief)
+		release := make(chan struct{})
+		q.Enqueue(do(func() { <-release }))
+		q.Enqueue(brief)
+		if ran != 1 {
+			t.Errorf("%d brief commands ran, want only the one that nothing was in the way of", ran)
+		}
+		close(release)
+		q.Finish()
+		if ran != 2 {
+			t.Errorf("%d brief commands had run after Finish, want 2", ran)
+		}
+	})
+}
+
+func TestFailure(t *testing.T) {
+	bubble(t, func(t *testing.T, s *Scheduler) {
+		q, gate := s.NewQueue(Options{}), s.NewUserEvent()
+		var kept Lifetime
+		var freed atomic.Bool
+		kept.AtEnd(func() { freed.Store(true) })
+		held := q.Enqueue(Command{Run: func() error { panic("must not run") }, After: []*Event{gate}, Keeps: []*Lifetime{&kept}})
+		next := q.Enqueue(do(func() { panic("boom") }))
+		kept.Release()
+		if freed.Load() || held.End(nil) || !gate.End(errors.New("no")) || gate.End(nil) {
+			t.Error("only a user event can be ended, once, and a waiting command keeps what it uses")
+		}
+		if err := held.Wait(); !errors.Is(err, ErrDependency) || !freed.Load() {
+			t.Errorf("got %v, freed %v", err, freed.Load())
+		}
+		if err := next.Wait(); err == nil || !strings.Contains(err.Error(), "boom") {
+			t.Errorf("the next command gave %v, want its own panic", err)
+		}
+		if err := q.Enqueue(Command{After: []*Event{held}}).Wait(); !errors.Is(err, ErrDependency) {
+			t.Errorf("naming a failed event gave %v", err)
+		}
+	})
+}
+
+func TestListeners(t *testing.T) {
+	bubble(t, func(t *testing.T, s *Scheduler) {
+		var heard []State
+		q := s.NewQueue(Options{Timed: true})
+		e := q.Enqueue(do(func() { time.Sleep(time.Second) }))
+		for _, state := range []State{Ended, Running, Ready} {
+			e.Notify(state, func(error) { heard = append(heard, state) })
+		}
+		q.Finish()
+		if !slices.Equal(heard, []State{Ready, Running, Ended}) || e.Time(Ended)-e.Time(Running) != time.Second {
+			t.Errorf("heard %v; ran from %v to %v", heard, e.Time(Running), e.Time(Ended))
+		}
+		waitsForCaller := make(chan struct{})
+		e.Notify(Ended, func(error) { <-waitsForCaller })
+		start := time.Now()
+		q.Finish()
+		if time.Since(start) != 0 {
+			t.Error("a listener that blocks held up more than one call")
+		}
+		close(waitsForCaller)
+	})
+}
+
+// In random graphs with many waiters, each command must run once, after all that it names or that its queue implies.
+func TestRandomGraphs(t *testing.T) {
+	for seed := range uint64(100) {
+		bubble(t, func(t *testing.T, s *Scheduler) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			queues := []*Queue{s.NewQueue(Options{}), s.NewQueue(Options{}), s.NewQueue(Options{OutOfOrder: true})}
+			gate := s.NewUserEvent()
+			const count = 60
+			var runs [count]atomic.Int32
+			var events []*Event
+			var earlier, barriers [3][]int
+			var waiters sync.WaitGroup
+			for n := range count {
+				q := random.IntN(len(queues))
+				command := Command{Brief: random.IntN(3) == 0, AfterAll: random.IntN(6) == 0, BeforeAll: random.IntN(6) == 0}
+				needs := slices.Clone(barriers[q])
+				if command.AfterAll || !queues[q].options.OutOfOrder {
+					needs = slices.Clone(earlier[q])
+				}
+				if named := random.IntN(2*n + 1); named < n {
+					needs, command.After = append(needs, named), []*Event{events[named]}
+				} else if random.IntN(20) == 0 {
+					command.After = []*Event{gate}
+				}
+				command.Run = func() error {
+					if slices.ContainsFunc(needs, func(need int) bool { return runs[need].Load() != 1 }) {
+						t.Errorf("seed %d: command %d ran before one of %v", seed, n, needs)
+					}
+					time.Sleep(time.Duration(n%3) * tickLength)
+					runs[n].Add(1)
+					return nil
+				}
+				e := queues[q].Enqueue(command)
+				events, earlier[q] = append(events, e), append(earlier[q], n)
+				if command.BeforeAll {
+					barriers[q] = append(barriers[q], n)
+				}
+				if random.IntN(8) == 0 {
+					waiters.Go(func() { _ = e.Wait() })
+				}
+			}
+			gate.End(nil)
+			for _, q := range queues {
+				q.Finish()
+			}
+			for n := range runs {
+				if runs[n].Load() != 1 {
+					t.Errorf("seed %d: command %d ran %d times", seed, n, runs[n].Load())
+				}
+			}
+			waiters.Wait()
+		})
+	}
+}
+
+func BenchmarkEnqueueAndFinish(b *testing.B) {
+	q, command := new(Scheduler).NewQueue(Options{}), do(func() {})
+	b.ReportAllocs()
+	for b.Loop() {
+		q.Enqueue(command)
+		q.Finish()
+	}
+}
