@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"errors"
-	"math"
 	"slices"
 	"sync"
 
@@ -38,6 +37,8 @@ type Collector struct {
 	byPlace map[place]*tally
 	timeout *tally
 	total   uint64
+
+	allowances Allowances
 }
 
 type place struct {
@@ -48,6 +49,7 @@ type place struct {
 // tally is the faults of one kind at one place.
 type tally struct {
 	place
+	allowed       bool // by a comment, so that nothing is counted
 	first         Fault
 	arrival       uint64 // of first, among all faults
 	count, writes uint64
@@ -61,6 +63,12 @@ func NewCollector(kernel *ir.Kernel, l *launch.Launch) *Collector {
 
 // Record notes a fault, and reports whether the launch must stop.
 func (c *Collector) Record(fault Fault) (stop bool) {
+	if fault.Site.Kind == Quiet {
+		return false
+	}
+	if fault.Site.Kind == DataRace {
+		fault.seenFromWrite()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t := c.bySite[fault.Site]
@@ -118,9 +126,11 @@ func (c *Collector) Findings() []Finding {
 	defer c.mu.Unlock()
 	var tallies []*tally
 	for _, t := range c.byPlace {
-		tallies = append(tallies, t)
+		if t.count > 0 {
+			tallies = append(tallies, t)
+		}
 	}
-	slices.SortFunc(tallies, compareTallies)
+	order(tallies)
 	if c.timeout != nil {
 		tallies = append(tallies, c.timeout)
 	}
@@ -136,13 +146,19 @@ func (c *Collector) tallyAt(p place) *tally {
 		c.byPlace, c.bySite = map[place]*tally{}, map[*ir.Site]*tally{}
 	}
 	if c.byPlace[p] == nil {
-		c.byPlace[p] = &tally{place: p}
+		c.byPlace[p] = &tally{place: p, allowed: c.allowances.Allows(p.pos, p.kind)}
 	}
 	return c.byPlace[p]
 }
 
-// kindAt tells an access through a null argument from an overrun; to a device both are outside an object.
+// kindAt is the kind of finding for a site. To a device, an access through a null argument is just an overrun.
 func (c *Collector) kindAt(site *ir.Site) string {
+	switch site.Kind {
+	case OutOfField:
+		return OutOfBounds
+	case UnfinishedCopy:
+		return DataRace
+	}
 	if object := site.Object; site.Kind == OutOfBounds && object != nil && object.IsParam &&
 		c.kernel.Params[object.Param].Kind == ir.ParamBuffer && c.launch.Args[object.Param].Bytes == nil {
 		return NullPointer
@@ -152,26 +168,14 @@ func (c *Collector) kindAt(site *ir.Site) string {
 
 // add counts a fault, and reports whether it is the first at its place so far.
 func (c *Collector) add(t *tally, fault *Fault) bool {
+	if t.allowed {
+		return false
+	}
 	c.total++
 	t.count++
-	if t.count > 1 && compareFaults(fault, &t.first) >= 0 {
+	if t.count > 1 && cmp.Or(fault.vagueness()-t.first.vagueness(), compareFaults(fault, &t.first)) >= 0 {
 		return false
 	}
 	t.first, t.arrival = *fault, c.total
 	return true
-}
-
-func compareFaults(a, b *Fault) int {
-	return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Interval, b.Interval), cmp.Compare(a.Item, b.Item))
-}
-
-func compareTallies(a, b *tally) int {
-	when := func(t *tally) *Fault {
-		fault := t.first
-		if t.parked != nil {
-			fault.Item = math.MaxUint64 // a barrier ends its interval
-		}
-		return &fault
-	}
-	return cmp.Or(compareFaults(when(a), when(b)), cmp.Compare(a.arrival, b.arrival))
 }

@@ -7,23 +7,6 @@ import (
 	"github.com/kiln/kiln/internal/source"
 )
 
-// The kinds of finding. Beside each is what the details of its faults mean.
-const (
-	OutOfBounds       = "out-of-bounds" // the offset in Site.Object; with no object, a pointer into none
-	NullPointer       = "null-pointer"
-	ImageBounds       = "image-bounds" // the 32-bit coordinates; Site.Note is the sampler's name
-	ImageType         = "image-type"   // Site.Note is the function that was called
-	BarrierDivergence = "barrier-divergence"
-	Timeout           = "timeout"
-
-	DivisionByZero = "division-by-zero"
-	Misaligned     = "misaligned" // the offset, and the alignment that it lacks
-	Access         = "access"
-	// OutOfField is reported as OutOfBounds. The details are the offset, and the start and end of the field or
-	// row, whose name is Site.Note.
-	OutOfField = "out-of-field"
-)
-
 // Finding stands for all the faults of one kind at one place.
 type Finding struct {
 	Kind     string

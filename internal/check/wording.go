@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,25 @@ func (c *Collector) word(t *tally) Finding {
 func (c *Collector) wordingOf(t *tally) wording {
 	switch t.kind {
 	case OutOfBounds:
+		if t.first.Site.Kind == OutOfField {
+			return c.outOfField(t)
+		}
 		return c.outOfBounds(t)
+	case DataRace:
+		if t.first.Site.Kind == UnfinishedCopy {
+			return c.unfinishedCopy(t)
+		}
+		return c.dataRace(t)
+	case Uninitialized:
+		return c.uninitialized(t)
+	case Misaligned:
+		return c.misaligned(t)
+	case Access:
+		return c.forbidden(t)
+	case AsyncCopy:
+		return asyncCopy(t)
+	case DivisionByZero:
+		return wording{"an integer is divided by zero", "division", []string{"other devices may give any value, or crash: test the divisor first"}}
 	case NullPointer:
 		return nullPointer(t)
 	case ImageBounds:
@@ -180,7 +199,7 @@ func (c *Collector) divergence(t *tally) wording {
 			arrived++
 		}
 	}
-	w := wording{message: fmt.Sprintf("only %d of the group's %d work-items reach this barrier", arrived, len(t.parked)), unit: "time"}
+	w := wording{message: fmt.Sprintf("only %d of the group's %d work-items reach this %s", arrived, len(t.parked), cmp.Or(here.Note, "barrier")), unit: "time"}
 	remedy := "every work-item of a group must reach the same barriers: take the barrier out of the condition, or give the loop one length for the whole group"
 	if item := slices.IndexFunc(t.parked, func(site *ir.Site) bool { return site != here }); item >= 0 {
 		other := "work-item " + c.launch.Spell(c.launch.GlobalID(t.first.Group, uint64(item)))
@@ -194,6 +213,9 @@ func (c *Collector) divergence(t *tally) wording {
 			other += " waits at the barrier at " + site.Pos.String()
 		}
 		w.advice = append(w.advice, other)
+	}
+	if here.Note == AtCopy {
+		remedy = "a copy is made by the whole group: every work-item must start it and wait for it"
 	}
 	w.advice = append(w.advice, remedy)
 	return w

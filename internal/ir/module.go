@@ -114,7 +114,8 @@ type Site struct {
 	Object *Object
 	Write  bool
 	Bytes  int64
-	Note   string // a name that the wording needs, such as a sampler's
+	Note   string  // a name that the wording needs, such as a sampler's
+	Peers  []*Site // other places that a fault's details refer to, such as the other side of a race
 }
 
 // Format is the format of an OpPrint.

@@ -138,7 +138,8 @@ func (r *rule) general() bool {
 		r.input()
 	case OpGlobalID, OpLocalID, OpGroupID:
 		r.require(r.Imm < 3, "a dimension below 3")
-		r.is(scalar(I64))
+		r.require(r.Type.IsInt(), "an integer result")
+		r.is(scalar(r.Type))
 	case OpLane:
 		r.require(r.Imm < 3, "a dimension below 3")
 		r.is(scalar(I32))
@@ -199,8 +200,10 @@ func (r *rule) input() {
 		r.require(isNumber(r.Type) && in.Bytes > 0 && int(in.Bytes) <= r.Type.Bytes(), "a number type that holds its bytes")
 	case in.Kind == InputWorkDim, in.Kind >= InputImageWidth && in.Kind <= InputImageType:
 		r.is(scalar(I32))
+	case in.Kind <= InputGlobalOffset:
+		r.require(in.Index < 3 && r.Type.IsInt(), "a dimension below 3 and an integer result")
+		r.is(scalar(r.Type))
 	default:
-		r.require(in.Kind > InputGlobalOffset || in.Index < 3, "a dimension below 3")
 		r.is(scalar(I64))
 	}
 }
@@ -231,7 +234,7 @@ func (r *rule) access() bool {
 		place = scalar(I64)
 		r.require(access.Object != nil, "an object")
 	}
-	r.require(r.Flags&Checked == 0 || access.Site != nil, "a site, being checked")
+	r.require(r.Flags&Checked == 0 || access.Site != nil || r.Block.Func.Stage == StageFront, "a site, being checked")
 	r.require(r.Op == OpAtomic || r.Count >= 1 && r.Count <= 16, "a count from 1 to 16")
 	switch r.Op {
 	case OpLoad:

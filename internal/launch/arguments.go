@@ -17,6 +17,9 @@ func (l *Launch) Validate(kernel *ir.Kernel) error {
 	if len(l.Args) != len(kernel.Params) {
 		return errors.Join(err, fmt.Errorf("kernel %q takes %d arguments, not %d", kernel.Name, len(kernel.Params), len(l.Args)))
 	}
+	if kernel.Entry.Stage != ir.StageFront {
+		return err // the arguments were validated before checks added their own, which no limit binds
+	}
 	var localBytes int64
 	for i := range l.Args {
 		param, arg := &kernel.Params[i], &l.Args[i]

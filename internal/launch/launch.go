@@ -47,12 +47,18 @@ type Arg struct {
 
 	// The rest matters only with every check on.
 
-	// ReadOnly and WriteOnly are what the host promised of a buffer or image. Mapped says that the host holds a
-	// mapping of it for writing or reading, so that a kernel may not write it.
+	// ReadOnly and WriteOnly are what the host promised of a buffer or image.
 	ReadOnly, WriteOnly, Mapped bool
+	Mappings                    []Mapping
 	// Unset has a byte for each of Bytes, which is not zero if nothing has ever been written there. It belongs to
 	// the allocation, and a launch brings it up to date. It is nil if all of the memory has been written.
 	Unset []byte
+}
+
+// Mapping is a part of Arg.Bytes that the host has mapped. A kernel may not write it, nor read it if the host may write.
+type Mapping struct {
+	Start, End int64
+	Writable   bool
 }
 
 // Image is the layout of an image argument. Sizes that its kind does not have are 1.

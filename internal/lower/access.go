@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
 )
@@ -8,14 +10,20 @@ import (
 // access appends a copy of an access or image operation for each object that its pointer may point into, and
 // returns its results.
 func (r *pointerRemover) access(v *ir.Value) []*ir.Value {
-	p := r.pointerOf(v.Args[0])
 	r.encodeAll(v.Args[1:])
 	if v.Mem == ir.MemPtr {
 		v.Mem = ir.MemI64
 	}
+	return r.accessThrough(v, r.pointerOf(v.Args[0]))
+}
+
+func (r *pointerRemover) accessThrough(v *ir.Value, p *pointer) []*ir.Value {
 	return choose(r.b, p.number, r.candidates(v.Args[0]), func(number int32) []*ir.Value {
 		switch {
 		case number > null && IsAccess(v):
+			if r.async != nil {
+				r.async.checkAccess(v, number, p.offset)
+			}
 			return r.accessObject(v, r.objects[number], p)
 		case number > null && r.isImage(r.objects[number]):
 			return r.imageOperation(r.b, v, r.objects[number])
@@ -106,41 +114,57 @@ func (r *pointerRemover) checkStrictly(v *ir.Value, object *ir.Object, p *pointe
 	report := func(wrong *ir.Value, site *ir.Site, details ...*ir.Value) {
 		If(b, wrong, true, func() { Fault(b, Inside(b, object, p.offset, site.Bytes), site, details...) })
 	}
-	if align := v.Access().Align; align > 1 && !isMultiple(p.offset, align, 8) {
+	if align := v.Access().Align; align > 1 && !IsMultiple(p.offset, align) {
 		excess := ArithImm(b, ir.OpAnd, Resize(b, ir.I32, p.offset), align-1)
 		report(ArithImm(b, ir.OpNe, excess, 0), siteOf(check.Misaligned, v, object), p.offset, b.Int(ir.I64, align))
 	}
 	if p.hasField() {
 		site := siteOf(check.OutOfField, v, object)
 		site.Note = p.field
-		after := Arith(b, ir.OpLtS, p.end, ArithImm(b, ir.OpAdd, p.offset, site.Bytes))
-		report(Arith(b, ir.OpOr, Arith(b, ir.OpLtS, p.offset, p.start), after), site, p.offset, p.start, p.end)
+		report(p.leavesField(b, site.Bytes), site, p.offset, p.start, p.end)
 	}
 	if v.Op != ir.OpLoad && object.Space == ir.Constant {
-		Fault(b, b.Bool(true), siteOf(check.Access, v, object))
+		Fault(b, b.Bool(true), siteOf(check.Access, v, object), p.offset)
 	}
 }
 
-// IsMultiple reports whether an integer is plainly a multiple of a power of two.
-func IsMultiple(x *ir.Value, power int64) bool { return isMultiple(x, power, 8) }
+func (p *pointer) leavesField(b *ir.Builder, bytes int64) *ir.Value {
+	if p.within != nil {
+		return Arith(b, ir.OpLeU, b.Int(ir.I64, max(p.size-bytes+1, 0)), p.within)
+	}
+	after := Arith(b, ir.OpLtS, p.end, ArithImm(b, ir.OpAdd, p.offset, bytes))
+	return Arith(b, ir.OpOr, Arith(b, ir.OpLtS, p.offset, p.start), after)
+}
 
-func isMultiple(x *ir.Value, power int64, depth int) bool {
-	x = x.Resolve()
-	switch {
-	case x.IsConst() || power == 1:
-		return x.Int()&(power-1) == 0
-	case depth == 0:
+// IsMultiple reports whether an integer is plainly a multiple of a power of two.
+func IsMultiple(x *ir.Value, power int64) bool {
+	effort := 64
+	var assumed []*ir.Value // phis, which are multiples if all that flows into them from elsewhere is
+	var test func(x *ir.Value) bool
+	test = func(x *ir.Value) bool {
+		x = x.Resolve()
+		if effort--; x.IsConst() || effort < 0 {
+			return x.IsConst() && x.Int()&(power-1) == 0
+		}
+		switch x.Op {
+		case ir.OpAdd, ir.OpSub, ir.OpSelect:
+			return test(x.Args[len(x.Args)-2]) && test(x.Args[len(x.Args)-1])
+		case ir.OpMul, ir.OpAnd:
+			return test(x.Args[1]) || test(x.Args[0])
+		case ir.OpShl:
+			return x.Args[1].IsConst() && x.Args[1].Imm < 32 && 1<<x.Args[1].Imm >= power || test(x.Args[0])
+		case ir.OpSExt, ir.OpZExt:
+			return test(x.Args[0])
+		case ir.OpPhi:
+			if slices.Contains(assumed, x) {
+				return true
+			}
+			assumed = append(assumed, x)
+			all := len(x.Args) == len(x.Block.Preds) && len(x.Args) > 1 && !slices.ContainsFunc(x.Args, func(arg *ir.Value) bool { return !test(arg) })
+			assumed = assumed[:len(assumed)-1]
+			return all
+		}
 		return false
 	}
-	switch x.Op {
-	case ir.OpAdd, ir.OpSub:
-		return isMultiple(x.Args[0], power, depth-1) && isMultiple(x.Args[1], power, depth-1)
-	case ir.OpMul, ir.OpAnd:
-		return isMultiple(x.Args[1], power, depth-1) || isMultiple(x.Args[0], power, depth-1)
-	case ir.OpShl:
-		return x.Args[1].IsConst() && x.Args[1].Imm < 32 && isMultiple(x.Args[0], max(power>>x.Args[1].Imm, 1), depth-1)
-	case ir.OpSExt, ir.OpZExt:
-		return isMultiple(x.Args[0], power, depth-1)
-	}
-	return false
+	return power == 1 || test(x)
 }

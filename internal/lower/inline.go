@@ -220,6 +220,11 @@ func (in *inliner) copyCall(call *ir.Value, it *instance) {
 	if it.tuples == nil {
 		it.tuples = map[*ir.Value][]*ir.Value{}
 	}
+	if in.level == check.All && isAsync(callee) && !it.library {
+		it.tuples[call] = in.noteAsync(callee, inner.args)
+		in.copyFunc(callee, inner)
+		return
+	}
 	it.tuples[call] = in.copyFunc(callee, inner)
 }
 
@@ -243,7 +248,7 @@ func (in *inliner) connect(b *ir.Block, it *instance) {
 	if tail != head || !tail.Pos.IsKnown() {
 		tail.Pos = it.place(b.Pos)
 	}
-	tail.Kind, tail.Succs = b.Kind, make([]*ir.Block, len(b.Succs))
+	tail.Kind, tail.Library, tail.Succs = b.Kind, it.library, make([]*ir.Block, len(b.Succs))
 	for i, s := range b.Succs {
 		tail.Succs[i] = it.heads[s.ID]
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/source"
 )
 
 // MaxValues is the most operations that a kernel may have once its calls are inlined.
@@ -20,6 +21,10 @@ type Program struct {
 	Func    *ir.Func
 	Objects []*ir.Object // those that Func accesses, in order of first use
 	Usage   device.Usage // of Objects
+	// AsyncCopies has the places of the calls that start one, at level check.All. Their accesses have the same place.
+	AsyncCopies map[source.Pos]bool
+	// Bookkeeping is the object that the checks on those calls use, or nil.
+	Bookkeeping *ir.Object
 }
 
 // Observer is shown the function after each step. An error from it ends the lowering.
@@ -32,6 +37,9 @@ type lowering struct {
 	level  check.Level
 	f      *ir.Func
 	err    error
+
+	asyncCopies map[source.Pos]bool // not nil if any async function is called
+	bookkeeping *ir.Object
 }
 
 var steps = [...]struct {
@@ -72,6 +80,7 @@ func Observe(kernel *ir.Kernel, l *launch.Launch, level check.Level, observer Ob
 		}
 	}
 	p := newProgram(state.f)
+	p.AsyncCopies, p.Bookkeeping = state.asyncCopies, state.bookkeeping
 	if p.Usage.Local > launch.MaxLocalBytes {
 		return nil, fmt.Errorf("kernel %q has %d bytes of local memory; a group may have %d", kernel.Name, p.Usage.Local, launch.MaxLocalBytes)
 	}

@@ -18,6 +18,9 @@ type pointer struct {
 	// start and end bound the field or row that the pointer has entered. They are constants unless every check is on.
 	start, end *ir.Value
 	field      string
+	// Where the field's size is known, within is offset - start, for a cheaper test.
+	within *ir.Value
+	size   int64
 }
 
 // parts lists the values of a pointer, to be merged one by one.
@@ -32,6 +35,7 @@ type pointerRemover struct {
 	pointers []*pointer // by the ID of the Ptr, or of an OpPtrToInt of it
 	results  map[*ir.Value][]*ir.Value
 	phis     []*ir.Value
+	async    *asyncChecker
 	replaced [][2]*ir.Value // put off until the end, so that the walk sees the original operations
 }
 
@@ -41,7 +45,7 @@ func (l *lowering) removePointers() {
 		l.err = fmt.Errorf("it has more than %d arrays and variables in memory", maxObjects)
 		return
 	}
-	r.pointers = make([]*pointer, l.f.NumValues())
+	r.pointers, r.async = make([]*pointer, l.f.NumValues()), newAsyncChecker(r)
 	Rewrite(l.f, func(b *ir.Builder, v *ir.Value) {
 		if r.b = b; l.f.NumValues() <= 4*MaxValues {
 			r.rewrite(v)
@@ -52,12 +56,14 @@ func (l *lowering) removePointers() {
 		return
 	}
 	r.finishPhis()
+	if r.async != nil {
+		r.async.checkReturns()
+	}
 	for _, pair := range r.replaced {
 		pair[0].ReplaceWith(pair[1])
 	}
 	l.f.Stage = ir.StageCore
-	l.f.SortBlocks()
-	Fold(l.f)
+	promote(l.f)
 }
 
 func (r *pointerRemover) replace(old, with *ir.Value) {
@@ -70,6 +76,8 @@ func (r *pointerRemover) rewrite(v *ir.Value) {
 		r.pointers[v.ID] = r.split(v)
 	case v.Op == ir.OpPtrToInt:
 		r.replace(v, r.encode(v.Args[0]))
+	case v.Op == ir.OpCall:
+		r.async.call(v)
 	case v.Op == ir.OpExtract:
 		r.replace(v, r.results[v.Args[0]][v.Imm])
 	case IsAccess(v) || v.Op == ir.OpImageRead || v.Op == ir.OpImageWrite || v.Op == ir.OpImageInfo:
@@ -138,10 +146,13 @@ func (r *pointerRemover) split(v *ir.Value) *pointer {
 	p := *r.pointerOf(v.Args[0])
 	if v.Op == ir.OpPtrAdd {
 		p.offset = Arith(b, ir.OpAdd, p.offset, v.Args[1])
+		if p.within != nil {
+			p.within = Arith(b, ir.OpAdd, p.within, v.Args[1])
+		}
 	} else if r.level == check.All {
 		start, end := p.offset, ArithImm(b, ir.OpAdd, p.offset, int64(v.Imm))
-		if p.hasField() {
-			start, end = Arith(b, ir.OpMaxS, p.start, start), Arith(b, ir.OpMinS, p.end, end)
+		if p.within, p.size = b.Int(ir.I64, 0), int64(v.Imm); p.hasField() {
+			p.within, start, end = nil, Arith(b, ir.OpMaxS, p.start, start), Arith(b, ir.OpMinS, p.end, end)
 		}
 		p.start, p.end = start, end
 		p.field, _ = v.Aux.(string)

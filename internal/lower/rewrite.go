@@ -20,6 +20,7 @@ func Rewrite(f *ir.Func, each func(b *ir.Builder, v *ir.Value)) {
 		}
 		if last := b.Block; last != block {
 			last.Kind, last.Cond, last.Results, last.Succs, last.Pos = old.Kind, old.Cond, old.Results, old.Succs, old.Pos
+			last.Library, block.Library = old.Library, false
 			for _, s := range old.Succs {
 				s.Preds[s.PredIndex(block)] = last
 			}
@@ -121,4 +122,31 @@ func choose(b *ir.Builder, selector *ir.Value, keys []int32, arm func(key int32)
 // zeros returns count zeros of type t.
 func zeros(f *ir.Func, t ir.Type, count int) []*ir.Value {
 	return slices.Repeat([]*ir.Value{f.Const(t, 0)}, count)
+}
+
+// Loop appends a loop that runs body for the I32 values 0, step, 2*step ... below limit.
+func Loop(b *ir.Builder, limit, step *ir.Value, body func(i *ir.Value)) {
+	before, head, inside, after := b.Block, newBlock(b), newBlock(b), newBlock(b)
+	before.JumpTo(head)
+	b.Block = head
+	i := b.Emit(ir.OpPhi, ir.I32, b.Int(ir.I32, 0))
+	head.BranchTo(b.Op(ir.OpLtS, i, limit), inside, after)
+	b.Block = inside
+	body(i)
+	i.Args = append(i.Args, b.Op(ir.OpAdd, i, step))
+	b.Block.JumpTo(head)
+	b.Block = after
+}
+
+// Meet appends a barrier that a check needs. It has no fence, so it hides none of the kernel's races.
+func Meet(b *ir.Builder, site *ir.Site) { b.Emit(ir.OpBarrier, ir.Void, b.Int(ir.I32, 0)).Aux = site }
+
+// LocalNumber appends the work-item's linear number in its group, an I32.
+func LocalNumber(b *ir.Builder) *ir.Value {
+	number := b.Int(ir.I32, 0)
+	for d := 2; d >= 0; d-- {
+		number = Arith(b, ir.OpMul, number, Resize(b, ir.I32, b.Input(ir.I64, ir.Input{Kind: ir.InputLocalSize, Index: uint16(d)})))
+		number = Arith(b, ir.OpAdd, number, Resize(b, ir.I32, b.EmitImm(ir.OpLocalID, ir.I64, uint64(d))))
+	}
+	return number
 }

@@ -154,3 +154,7 @@ func (t *targets) candidates(pointer *ir.Value) []int32 {
 	}
 	return set
 }
+
+func (t *targets) mayPointTo(pointer *ir.Value, number int32) bool {
+	return slices.Contains(t.candidates(pointer), number)
+}

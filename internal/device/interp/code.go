@@ -61,7 +61,7 @@ func translate(p *lower.Program) *code {
 	for i, b := range f.Blocks {
 		out := &t.blocks[i]
 		for _, v := range b.Values {
-			if v.Op != ir.OpPhi && v.Op != ir.OpExtract && v.Op != ir.OpInput && v.Op != ir.OpUninit {
+			if v.Op != ir.OpPhi && v.Op != ir.OpExtract && v.Op != ir.OpInput {
 				out.instructions = append(out.instructions, t.instruction(v))
 			}
 		}

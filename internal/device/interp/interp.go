@@ -14,6 +14,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/sanitize"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -30,6 +31,9 @@ func (d *interpreter) Info() device.Info {
 }
 
 func (d *interpreter) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, error) {
+	if checks == check.All {
+		return sanitize.Load(d, kernel), nil
+	}
 	return &executable{kernel: kernel, level: checks, threads: d.threads}, nil
 }
 

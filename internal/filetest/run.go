@@ -1,0 +1,166 @@
+package filetest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/sanitize"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// filler surrounds each buffer, so that stray reads give wrong values and stray writes can be seen.
+const filler = 0xa5
+
+// outcome is what a launch did.
+type outcome struct {
+	contents [][]byte // of each argument
+	printed  string
+	findings []check.Finding
+	err      error
+}
+
+// Check runs the test at path on a device, and returns what was not as expected.
+func Check(path string, d device.Device) error {
+	mismatches, _, err := examine(path, d)
+	for _, m := range mismatches {
+		err = errors.Join(err, errors.New(m.message))
+	}
+	return err
+}
+
+// examine returns the mismatches of each run, from the first way of launching it that has any.
+func examine(path string, d device.Device) ([]mismatch, *testFile, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	f, err := parse(path, string(text))
+	if err != nil {
+		return nil, nil, err
+	}
+	options, err := opencl.ParseOptions(f.options)
+	if err != nil {
+		return nil, nil, err
+	}
+	module, diagnostics := opencl.Compile(source.NewFile(path, text), options)
+	if module == nil || len(f.errors) > 0 {
+		return f.compareErrors(diagnostics), f, nil
+	}
+	var mismatches []mismatch
+	for _, run := range f.runs {
+		found, err := run.examine(path, module, d)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s:%d: %w", path, run.first+1, err)
+		}
+		mismatches = append(mismatches, found...)
+	}
+	return mismatches, f, nil
+}
+
+func (r *testRun) examine(path string, module *ir.Module, d device.Device) ([]mismatch, error) {
+	p, err := r.plan(module)
+	if err != nil {
+		return nil, err
+	}
+	for _, level := range p.levels {
+		if err := p.verify(level); err != nil {
+			return nil, err
+		}
+		if mismatches, err := r.examineAt(path, p, d, level); err != nil || mismatches != nil {
+			return mismatches, err
+		}
+	}
+	return nil, nil
+}
+
+func (r *testRun) examineAt(path string, p *plan, d device.Device, level check.Level) ([]mismatch, error) {
+	executable, err := d.Load(p.kernel, level)
+	if err != nil {
+		return nil, err
+	}
+	defer executable.Release()
+	for _, slack := range []int{memory.Slack, 0} {
+		got, err := p.execute(executable, slack)
+		if err != nil {
+			return nil, fmt.Errorf("checks %s, slack %d: %w", level, slack, err)
+		}
+		mismatches, err := r.compare(p, got)
+		for i := range mismatches {
+			mismatches[i].message = fmt.Sprintf("%s:%d: checks %s, slack %d: %s", path, r.first+1, level, slack, mismatches[i].message)
+		}
+		if err != nil || mismatches != nil {
+			return mismatches, err
+		}
+	}
+	return nil, nil
+}
+
+// verify checks the IR after each step of lowering. A kernel that is refused is left for the device to refuse.
+func (p *plan) verify(level check.Level) (broken error) {
+	l, invalid := p.launch.Prepared(p.kernel)
+	if invalid != nil {
+		return nil
+	}
+	verify := func(step string, f *ir.Func) error {
+		if err := ir.Verify(f); err != nil {
+			broken = fmt.Errorf("checks %s, after %s: %w\n%s", level, step, err, f)
+		}
+		return broken
+	}
+	if level == check.All {
+		_, _ = sanitize.Kernel(p.kernel, l, verify)
+	} else {
+		_, _ = lower.Observe(p.kernel, l, level, verify)
+	}
+	return broken
+}
+
+// execute launches the kernel on fresh copies of its buffers, each of which ends slack bytes before a guard page.
+func (p *plan) execute(executable device.Executable, slack int) (got *outcome, err error) {
+	var printed strings.Builder
+	l := p.launch
+	l.Args, l.Output = slices.Clone(l.Args), &printed
+	var surroundings [][]byte
+	for i := range l.Args {
+		arg, kind := &l.Args[i], p.kernel.Params[i].Kind
+		if same, ok := p.sameAs[i]; ok {
+			arg.Bytes, arg.Slack, arg.Unset = l.Args[same].Bytes, slack, l.Args[same].Unset
+		} else if arg.Bytes != nil && (kind == ir.ParamBuffer || kind == ir.ParamImage) {
+			all, free, failure := AllocateGuarded(len(arg.Bytes) + 2*slack)
+			if failure != nil {
+				return nil, failure
+			}
+			defer func() { err = errors.Join(err, free()) }()
+			start, end := len(all)-slack-len(arg.Bytes), len(all)-slack
+			copy(all, bytes.Repeat([]byte{filler}, len(all)))
+			copy(all[start:], arg.Bytes)
+			arg.Bytes, arg.Slack, arg.Unset = all[start:end:end], slack, slices.Clone(arg.Unset)
+			surroundings = append(surroundings, all[:start], all[end:])
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), p.timeout)
+	defer cancel()
+	got = &outcome{}
+	got.findings, got.err = executable.Run(ctx, &l)
+	got.printed = printed.String()
+	for _, arg := range l.Args {
+		got.contents = append(got.contents, slices.Clone(arg.Bytes))
+	}
+	for _, around := range surroundings {
+		if bytes.Count(around, []byte{filler}) != len(around) {
+			return nil, errors.New("the launch wrote outside its buffers")
+		}
+	}
+	return got, nil
+}

@@ -1,0 +1,49 @@
+package filetest
+
+import (
+	"os"
+	"strings"
+
+	"github.com/kiln/kiln/internal/device"
+)
+
+const lineWidth = 116
+
+// Update rewrites the expectations in the test at path that a device does not meet.
+func Update(path string, d device.Device) error {
+	mismatches, f, err := examine(path, d)
+	if err != nil || len(mismatches) == 0 {
+		return err
+	}
+	dropped, added := map[int]bool{}, map[int][]string{}
+	for _, m := range mismatches {
+		for _, stale := range m.stale {
+			for line := stale.first; line <= stale.last; line++ {
+				dropped[line], m.after = true, line
+			}
+		}
+		added[m.after] = append(added[m.after], m.fresh...)
+	}
+	var text strings.Builder
+	for i, line := range f.lines {
+		if !dropped[i] {
+			text.WriteString(line + "\n")
+		}
+		for _, fresh := range added[i] {
+			text.WriteString(marker + fresh + "\n")
+		}
+	}
+	return os.WriteFile(path, []byte(text.String()), 0o666)
+}
+
+// wrap spreads a directive over lines.
+func wrap(head string, words []string) []string {
+	lines := []string{head}
+	for _, word := range words {
+		if len(lines[len(lines)-1])+len(word) >= lineWidth {
+			lines = append(lines, " ")
+		}
+		lines[len(lines)-1] += " " + word
+	}
+	return lines
+}

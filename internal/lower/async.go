@@ -1,0 +1,210 @@
+package lower
+
+import (
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// Async copies are carried out at once, so a kernel that misuses them works here and fails elsewhere. With every
+// check on, their calls stay beside the inlined code until pointers are removed, and then become bookkeeping: each
+// work-item numbers the events, and keeps a bit for each that it has not waited for.
+
+const waitName = "wait_group_events"
+
+func isAsync(f *ir.Func) bool {
+	return f.Library && (f.Name == "async_work_group_copy" || f.Name == "async_work_group_strided_copy" || f.Name == waitName)
+}
+
+// asyncCopy is a call that starts a copy. Its variables describe the latest copy that it started.
+type asyncCopy struct {
+	call          *ir.Value
+	element       int64 // bytes
+	event, events int   // the bit of its event, and of all that it ever had
+	count         int
+	sides         [2]struct{ number, offset, stride int } // to, from
+}
+
+type asyncChecker struct {
+	*pointerRemover
+	copies []*asyncCopy
+	// pending has the bit of each event that is still to be waited for. Once two such share a bit, crowded is true.
+	issued, pending, crowded int
+}
+
+// newAsyncChecker returns nil if the kernel has no calls to check.
+func newAsyncChecker(r *pointerRemover) *asyncChecker {
+	if r.asyncCopies == nil {
+		return nil
+	}
+	f := r.f
+	a := &asyncChecker{
+		pointerRemover: r, issued: f.NewVar("issued", ir.I64), pending: f.NewVar("pending", ir.I64), crowded: f.NewVar("crowded", ir.Bool),
+	}
+	r.bookkeeping = &ir.Object{Name: "async.arguments", Space: ir.Local, Size: 5 * 8, Align: 8}
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if v.Op != ir.OpCall || v.Aux.(*ir.Func).Name == waitName {
+				continue
+			}
+			c := &asyncCopy{call: v, element: storedBytes(v.Aux.(*ir.Func))}
+			c.event, c.events, c.count = f.NewVar("event", ir.I64), f.NewVar("events", ir.I64), f.NewVar("count", ir.I64)
+			for i := range c.sides {
+				side := &c.sides[i]
+				side.number, side.offset, side.stride = f.NewVar("number", ir.I32), f.NewVar("offset", ir.I64), f.NewVar("stride", ir.I64)
+			}
+			a.copies = append(a.copies, c)
+		}
+	}
+	return a
+}
+
+// storedBytes is the size of the first store in f or what it calls, or 0.
+func storedBytes(f *ir.Func) int64 {
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if v.Op == ir.OpStore {
+				return v.AccessBytes()
+			} else if v.Op == ir.OpCall && storedBytes(v.Aux.(*ir.Func)) > 0 {
+				return storedBytes(v.Aux.(*ir.Func))
+			}
+		}
+	}
+	return 0
+}
+
+func (a *asyncChecker) call(v *ir.Value) {
+	for _, c := range a.copies {
+		if c.call == v {
+			a.results[v] = []*ir.Value{a.start(c)}
+			return
+		}
+	}
+	a.wait(v)
+}
+
+func (a *asyncChecker) bit(event *ir.Value) *ir.Value {
+	return Arith(a.b, ir.OpShl, a.f.Int(ir.I64, 1), event)
+}
+
+func (a *asyncChecker) isPending(bits *ir.Value) *ir.Value {
+	return ArithImm(a.b, ir.OpNe, Arith(a.b, ir.OpAnd, a.b.Get(a.pending), bits), 0)
+}
+
+// checkEvent reports an event other than 0 that no copy gave, or that has been waited for.
+func (a *asyncChecker) checkEvent(event *ir.Value) {
+	b := a.b
+	isLive := Arith(b, ir.OpAnd, Arith(b, ir.OpLeU, event, b.Get(a.issued)), Arith(b, ir.OpOr, a.isPending(a.bit(event)), b.Get(a.crowded)))
+	Fault(b, Arith(b, ir.OpNot, isLive), &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.BadEvent})
+}
+
+// start notes a copy, and returns its event.
+func (a *asyncChecker) start(c *asyncCopy) *ir.Value {
+	b, args := a.b, c.call.Args
+	given, event := args[len(args)-1], b.NewVar("event", ir.I64)
+	b.Set(event, given)
+	If(b, ArithImm(b, ir.OpNe, given, 0), false, func() { a.checkEvent(given) })
+	If(b, ArithImm(b, ir.OpEq, given, 0), false, func() {
+		b.Set(a.issued, ArithImm(b, ir.OpAdd, b.Get(a.issued), 1))
+		b.Set(event, b.Get(a.issued))
+		b.Set(a.crowded, Arith(b, ir.OpOr, b.Get(a.crowded), a.isPending(a.bit(b.Get(event)))))
+	})
+	bit := a.bit(b.Get(event))
+	b.Set(a.pending, Arith(b, ir.OpOr, b.Get(a.pending), bit))
+	b.Set(c.event, bit)
+	b.Set(c.events, Arith(b, ir.OpOr, b.Get(c.events), bit))
+	b.Set(c.count, args[2])
+	for i, side := range c.sides {
+		p, stride := a.pointerOf(args[i]), b.Int(ir.I64, c.element)
+		if n := a.candidates(args[i])[0]; len(args) == 5 && n > null && a.objects[n].Space != ir.Local {
+			stride = Arith(b, ir.OpMul, stride, args[3])
+		}
+		b.Set(side.number, p.number)
+		b.Set(side.offset, p.offset)
+		b.Set(side.stride, stride)
+	}
+	a.checkAgreement(append([]*ir.Value{a.encode(args[0]), a.encode(args[1])}, args[2:]...))
+	return b.Get(event)
+}
+
+// checkAgreement reports a copy that not all of a group's work-items start, or not with the same arguments.
+func (a *asyncChecker) checkAgreement(args []*ir.Value) {
+	b, access := a.b, &ir.Access{Align: 8, Object: a.bookkeeping}
+	Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: check.AtCopy})
+	If(b, ArithImm(b, ir.OpEq, LocalNumber(b), 0), false, func() { b.Store(ir.MemI64, b.Int(ir.I64, 0), args, access, 0) })
+	Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: check.AtCopy})
+	differs := b.Bool(false)
+	for i, first := range b.Load(ir.MemI64, len(args), b.Int(ir.I64, 0), access, 0) {
+		differs = Arith(b, ir.OpOr, differs, Arith(b, ir.OpNe, first, args[i]))
+	}
+	Fault(b, differs, &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.OtherArguments})
+}
+
+func (a *asyncChecker) wait(call *ir.Value) {
+	b, list := a.b, call.Args[1]
+	left := b.NewVar("left", ir.I64) // an event may be listed twice, so none is released until all are checked
+	b.Set(left, b.Get(a.pending))
+	Loop(b, call.Args[0], b.Int(ir.I32, 1), func(i *ir.Value) {
+		p := *a.pointerOf(list)
+		p.offset = Arith(b, ir.OpAdd, p.offset, ArithImm(b, ir.OpMul, Resize(b, ir.I64, i), 8))
+		load := b.NewValue(ir.OpLoad, ir.Tuple, list)
+		load.Mem, load.Count, load.Aux, load.Pos = ir.MemI64, 1, &ir.Access{Align: 1}, call.Pos
+		event := a.accessThrough(load, &p)[0]
+		If(b, ArithImm(b, ir.OpNe, event, 0), false, func() {
+			a.checkEvent(event)
+			b.Set(left, Arith(b, ir.OpAnd, b.Get(left), Arith(b, ir.OpNot, a.bit(event))))
+		})
+	})
+	b.Set(a.pending, b.Get(left))
+	for _, c := range a.copies { // a released bit may serve a later event
+		b.Set(c.event, Arith(b, ir.OpAnd, b.Get(c.event), b.Get(left)))
+		b.Set(c.events, Arith(b, ir.OpAnd, b.Get(c.events), b.Get(left)))
+	}
+}
+
+// checkAccess reports touching what an unfinished copy writes, or writing what it reads.
+func (a *asyncChecker) checkAccess(v *ir.Value, number int32, offset *ir.Value) {
+	b := a.b
+	for _, c := range a.copies {
+		for i, side := range c.sides {
+			if a.asyncCopies[v.Pos] || i == 1 && v.Op == ir.OpLoad || !a.mayPointTo(c.call.Args[i], number) {
+				continue
+			}
+			site := siteOf(check.UnfinishedCopy, v, a.objects[number])
+			site.Peers = []*ir.Site{{Pos: c.call.Pos, Write: i == 0}}
+			into, stride := Arith(b, ir.OpSub, offset, b.Get(side.offset)), b.Get(side.stride)
+			isOpen := Arith(b, ir.OpAnd, ArithImm(b, ir.OpNe, b.Get(c.event), 0), ArithImm(b, ir.OpEq, b.Get(side.number), int64(number)))
+			If(b, Arith(b, ir.OpAnd, isOpen, Arith(b, ir.OpLtU, into, Arith(b, ir.OpMul, b.Get(c.count), stride))), true, func() {
+				Fault(b, ArithImm(b, ir.OpLtU, Arith(b, ir.OpRemU, into, stride), c.element), site, offset)
+			})
+		}
+	}
+}
+
+// checkReturns reports the copies that were never waited for.
+func (a *asyncChecker) checkReturns() {
+	for _, block := range a.f.Blocks {
+		if block.Kind != ir.Return {
+			continue
+		}
+		b := ir.NewBuilder(block)
+		for _, c := range a.copies {
+			b.At = c.call.Pos
+			Fault(b, ArithImm(b, ir.OpNe, b.Get(c.events), 0), &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.NeverAwaited})
+		}
+	}
+}
+
+// noteAsync keeps the call of an async function beside its inlined code, and returns the call's results.
+func (in *inliner) noteAsync(callee *ir.Func, args []*ir.Value) []*ir.Value {
+	call := in.b.Emit(ir.OpCall, ir.Tuple, args...)
+	call.Aux = callee
+	if in.asyncCopies == nil {
+		in.asyncCopies = map[source.Pos]bool{}
+	}
+	if callee.Name == waitName {
+		return nil
+	}
+	in.asyncCopies[call.Pos] = true
+	return []*ir.Value{in.b.Emit(ir.OpExtract, ir.I64, call)}
+}

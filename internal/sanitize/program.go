@@ -1,0 +1,197 @@
+package sanitize
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lower"
+)
+
+// maxValues bounds a kernel's size once it has every check.
+const maxValues = 4 * lower.MaxValues
+
+// Program is a kernel with every check.
+type Program struct {
+	// Kernel's Entry is in StageCore. Its parameters are the original's, then the shadows.
+	Kernel  *ir.Kernel
+	shadows []*shadow // of the added parameters
+}
+
+// shadow is memory that says something about each granule of an object.
+type shadow struct {
+	*ir.Object
+	of            *ir.Object
+	role          string
+	granule, cell int64  // cell bytes stand for granule bytes
+	fill          uint32 // what each word of a private or local shadow starts as
+}
+
+// size is the shadow's size for an object of n bytes.
+func (s *shadow) size(n int64) int64 { return ((n+s.granule-1)/s.granule*s.cell + 3) &^ 3 }
+
+// sanitizer is what the passes share.
+type sanitizer struct {
+	*Program
+	*shape
+	lowered  *lower.Program
+	f        *ir.Func
+	isShadow map[*ir.Object]bool
+	toFill   []*shadow
+	quiet    *ir.Site
+	err      error
+
+	allowances check.Allowances
+}
+
+var passes = [...]struct {
+	name string
+	run  func(*sanitizer)
+}{
+	{"check-host-access", (*sanitizer).checkHostAccess},
+	{"check-uninitialized", (*sanitizer).checkUninitialized},
+	{"check-races", (*sanitizer).checkRaces},
+	{"fill-shadows", (*sanitizer).fillShadows},
+}
+
+// Kernel lowers a kernel with every check, for a valid launch that has its group size. observer may be nil.
+func Kernel(kernel *ir.Kernel, l *launch.Launch, observer lower.Observer) (*Program, error) {
+	lowered, err := lower.Observe(kernel, l, check.All, observer)
+	if err != nil {
+		return nil, err
+	}
+	widened := *kernel
+	widened.Entry, widened.Params = lowered.Func, slices.Clip(kernel.Params)
+	s := &sanitizer{
+		Program: &Program{Kernel: &widened}, shape: shapeOf(kernel, l), lowered: lowered, f: lowered.Func,
+		isShadow: map[*ir.Object]bool{lowered.Bookkeeping: true}, quiet: &ir.Site{Kind: check.Quiet},
+	}
+	for _, pass := range passes {
+		if pass.run(s); s.isTooLarge() {
+			s.err = fmt.Errorf("it has more than %d operations with every check on", maxValues)
+		}
+		if s.err == nil {
+			ir.PromoteVars(s.f)
+		}
+		if s.err == nil && observer != nil {
+			s.err = observer(pass.name, s.f)
+		}
+		if s.err != nil {
+			return nil, fmt.Errorf("kernel %q: %w", kernel.Name, s.err)
+		}
+	}
+	return s.Program, nil
+}
+
+func (s *sanitizer) isTooLarge() bool { return s.f.NumValues() > maxValues }
+
+// newShadow makes a shadow in its object's space: a further parameter if the object is one.
+func (s *sanitizer) newShadow(of *ir.Object, role string, granule, cell int64, fill uint32) *shadow {
+	object := &ir.Object{Name: of.Name + "." + role, Space: of.Space, Align: 8, ElemSize: cell}
+	made := &shadow{Object: object, of: of, role: role, granule: granule, cell: cell, fill: fill}
+	s.isShadow[object] = true
+	param := ir.Param{Name: object.Name, Kind: ir.ParamLocal, Object: object}
+	if of.Space == ir.Local || of.Space == ir.Private {
+		s.toFill = append(s.toFill, made)
+	} else {
+		object.Space, param.Kind, param.Restrict = ir.Global, ir.ParamBuffer, !s.args[of.Param].isShared
+	}
+	if of.IsParam {
+		object.IsParam, object.Param = true, len(s.Kernel.Params)
+		s.Kernel.Params, s.shadows = append(s.Kernel.Params, param), append(s.shadows, made)
+	} else {
+		object.Size = made.size(of.Size)
+	}
+	return made
+}
+
+// accessFor describes the shadow's side of an access. Where that may leave its object, this one may too, and
+// then does nothing.
+func (s *sanitizer) accessFor(v *ir.Value, to *shadow) (*ir.Access, ir.Flags) {
+	return s.accessLike(v, to.Object, min(to.cell, 8))
+}
+
+func (s *sanitizer) accessLike(v *ir.Value, object *ir.Object, align int64) (*ir.Access, ir.Flags) {
+	access := &ir.Access{Align: align, Object: object}
+	if v.Flags&ir.Checked != 0 {
+		access.Site = s.quiet
+	}
+	return access, v.Flags & ir.Checked
+}
+
+// fillShadows puts the code that gives private and local shadows their first contents before the kernel's own.
+func (s *sanitizer) fillShadows() {
+	if len(s.toFill) == 0 {
+		return
+	}
+	body, entry := s.f.Entry(), len(s.f.Blocks)
+	b := ir.NewBuilder(s.f.NewBlock())
+	anyLocal := false
+	for _, made := range s.toFill {
+		words := b.Int(ir.I64, made.Size/4)
+		if made.IsParam {
+			words = lower.ArithImm(b, ir.OpShrU, b.Input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(made.Param)}), 2)
+		}
+		words = lower.Resize(b, ir.I32, words)
+		first, step := b.Int(ir.I32, 0), b.Int(ir.I32, 1)
+		if made.Space == ir.Local {
+			first, step, anyLocal = lower.LocalNumber(b), groupSize(b), true
+		}
+		lower.Loop(b, words, step, func(base *ir.Value) {
+			index := lower.Arith(b, ir.OpAdd, base, first)
+			lower.If(b, b.Op(ir.OpLtS, index, words), false, func() {
+				wide := b.Emit(ir.OpSExt, ir.I64, index)
+				wide.Flags = ir.Narrow
+				fill := []*ir.Value{b.Const(ir.I32, uint64(made.fill))}
+				b.Store(ir.MemI32, lower.ArithImm(b, ir.OpMul, wide, 4), fill, &ir.Access{Align: 4, Object: made.Object}, 0)
+			})
+		})
+	}
+	if anyLocal {
+		lower.Meet(b, &ir.Site{Kind: check.BarrierDivergence})
+	}
+	b.Block.JumpTo(body)
+	s.f.Blocks[0], s.f.Blocks[entry] = s.f.Blocks[entry], body
+}
+
+func groupSize(b *ir.Builder) *ir.Value {
+	size := b.Int(ir.I64, 1)
+	for d := range uint16(3) {
+		size = lower.Arith(b, ir.OpMul, size, b.Input(ir.I64, ir.Input{Kind: ir.InputLocalSize, Index: d}))
+	}
+	return lower.Resize(b, ir.I32, size)
+}
+
+// checkHostAccess reports accesses that go against a buffer's flags or its mappings.
+func (s *sanitizer) checkHostAccess() {
+	lower.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
+		if lower.IsAccess(v) && v.Access().Object.IsParam {
+			s.checkUse(b, v, &s.launch.Args[v.Access().Object.Param])
+		}
+		b.Block.Append(v)
+	})
+}
+
+func (s *sanitizer) checkUse(b *ir.Builder, v *ir.Value, arg *launch.Arg) {
+	offset := v.Args[0]
+	report := func(cond *ir.Value, why string, write bool) {
+		site := &ir.Site{Kind: check.Access, Pos: v.Pos, Object: v.Access().Object, Write: write, Bytes: v.AccessBytes(), Note: why}
+		lower.Fault(b, lower.Arith(b, ir.OpAnd, cond, lower.Inside(b, site.Object, offset, site.Bytes)), site, offset)
+	}
+	if arg.ReadOnly && v.Op != ir.OpLoad {
+		report(b.Bool(true), check.ReadOnly, true)
+	}
+	if arg.WriteOnly && v.Op != ir.OpStore {
+		report(b.Bool(true), check.WriteOnly, false)
+	}
+	mapped := b.Bool(false)
+	for _, m := range arg.Mappings {
+		if m.Writable || v.Op != ir.OpLoad {
+			past := lower.ArithImm(b, ir.OpSub, offset, m.Start-v.AccessBytes()+1)
+			mapped = lower.Arith(b, ir.OpOr, mapped, lower.ArithImm(b, ir.OpLtU, past, m.End-m.Start+v.AccessBytes()-1))
+		}
+	}
+	report(mapped, check.Mapped, v.Op != ir.OpLoad)
+}
