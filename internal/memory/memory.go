@@ -6,6 +6,7 @@ package memory
 
 import (
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -27,8 +28,14 @@ const (
 	staggerCount = 16
 )
 
-// largeBlocks counts the blocks that have been staggered.
-var largeBlocks atomic.Uint32
+// ampleBytes is so little that any machine has it, and the system need not be asked.
+const ampleBytes = 256 << 20
+
+var (
+	largeBlocks atomic.Uint32 // how many have been staggered
+	largeBytes  atomic.Int64  // how much those that are not yet freed hold
+	capacity    = sync.OnceValue(systemCapacity)
+)
 
 // Block is an allocation. The garbage collector does not free it.
 type Block struct {
@@ -56,7 +63,20 @@ func Allocate(size int64) (*Block, error) {
 	return block, nil
 }
 
+// allocateLarge refuses what the machine could never hold. The system might grant it, and kill the process when
+// the pages are touched.
 func allocateLarge(size int) (*Block, error) {
+	if held := largeBytes.Load(); held+int64(size) > ampleBytes && held+int64(size) > capacity() {
+		return nil, fmt.Errorf("there are %d MiB of memory here, and other buffers take %d MiB", capacity()>>20, held>>20)
+	}
+	block, err := mapBlock(size)
+	if err == nil {
+		largeBytes.Add(int64(len(block.mapping)))
+	}
+	return block, err
+}
+
+func mapBlock(size int) (*Block, error) {
 	start := Slack + int(largeBlocks.Add(1)%staggerCount)*staggerStep
 	span := start + size + Slack
 	if size < hugePage {
@@ -100,6 +120,7 @@ func (b *Block) Free() {
 	case b.slab != nil:
 		b.slab.release(b.slot)
 	case b.mapping != nil:
+		largeBytes.Add(-int64(len(b.mapping)))
 		unmapPages(b.mapping)
 	}
 	*b = Block{}

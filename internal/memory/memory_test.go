@@ -99,6 +99,18 @@ func TestSizesOutsideTheLimitAreRefused(t *testing.T) {
 	}
 }
 
+func TestMoreThanTheMachineHasIsRefused(t *testing.T) {
+	actual := capacity
+	defer func() { capacity = actual }()
+	capacity = func() int64 { return 3 * ampleBytes }
+	first := allocate(t, 2*ampleBytes)
+	if _, err := Allocate(2 * ampleBytes); err == nil || !strings.Contains(err.Error(), "768 MiB of memory") {
+		t.Errorf("got %v, want the machine's memory", err)
+	}
+	first.Free()
+	allocate(t, 2*ampleBytes).Free()
+}
+
 func BenchmarkSmallBlock(b *testing.B) {
 	for b.Loop() {
 		block, err := Allocate(256)

@@ -105,6 +105,9 @@ func exampleValue(t *ir.DataType) string {
 		}
 		return "{" + strings.Join(fields, ",") + "}"
 	}
+	if t.Elem != nil && t.Elem.Elem == nil && t.Elem.Length > 1 {
+		return "{{" + exampleValue(t.Elem) + "}}"
+	}
 	if t.Elem != nil {
 		return "{" + exampleValue(t.Elem) + "}"
 	}

@@ -32,6 +32,9 @@ func (job *Job) Build(emit string) (string, error) {
 		}
 		kernels = []*ir.Kernel{kernel}
 	}
+	if len(kernels) == 0 {
+		fmt.Fprintf(job.Messages, "kiln: warning: %s has no kernel\n", job.File)
+	}
 	var parts []string
 	for _, kernel := range kernels {
 		part, err := job.buildKernel(program, kernel, emit)

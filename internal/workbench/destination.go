@@ -29,7 +29,7 @@ func findDestination(path string) (destination, error) {
 		return destination{}, err
 	case existing.IsDir():
 		return destination{}, errors.New("it is a folder")
-	case !existing.Mode().IsRegular():
+	case !existing.Mode().IsRegular() || isStandardOutput(existing):
 		return destination{path: path}, nil
 	case existing.Mode().Perm()&0o222 == 0:
 		return destination{}, errors.New("it is read-only")
@@ -51,6 +51,12 @@ func findDestination(path string) (destination, error) {
 	return to, errors.Join(trial.Close(), os.Remove(trial.Name()))
 }
 
+// isStandardOutput recognises /dev/stdout when a shell has sent it to a file, which must not be replaced.
+func isStandardOutput(file fs.FileInfo) bool {
+	stdout, err := os.Stdout.Stat()
+	return err == nil && os.SameFile(file, stdout)
+}
+
 // createTemporary does not use os.CreateTemp, whose files ignore the umask and are private.
 func (to destination) createTemporary() (*os.File, error) {
 	name := filepath.Join(filepath.Dir(to.path), fmt.Sprintf(".kiln-%016x.part", rand.Uint64()))
@@ -64,7 +70,7 @@ type draft struct{ temporary, final string }
 func (to destination) prepare(write func(io.Writer) error) (d draft, err error) {
 	var file *os.File
 	if !to.isFile {
-		file, err = os.OpenFile(to.path, os.O_WRONLY, 0)
+		file, err = os.OpenFile(to.path, os.O_WRONLY|os.O_APPEND, 0)
 	} else if file, err = to.createTemporary(); err == nil {
 		d = draft{file.Name(), to.path}
 	}

@@ -88,7 +88,8 @@ func (b *binding) loadNPY(d *data, path string) (err error) {
 	if d.layout.size == 0 {
 		return d.adoptImageLayout()
 	}
-	if wanted := d.layout.component; wanted.Kind != array.Record && !wanted.Matches(d.Type) {
+	isVectorAsRecord := d.layout.channels > 1 && d.Type.Kind == array.Record // as PyOpenCL's vector types are
+	if wanted := d.layout.component; wanted.Kind != array.Record && !isVectorAsRecord && !wanted.Matches(d.Type) {
 		return fmt.Errorf("the array holds %s, but %s needs %s: save it with astype(numpy.%s)",
 			d.Type, declaredType(d.param), wanted, wanted)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -47,8 +46,9 @@ func (b *binding) parseRange(job *Job) launch.Range {
 	if isWrong {
 		return launch.Range{}
 	}
-	withoutParams := &ir.Kernel{Name: b.kernel.Name, GroupSize: b.kernel.GroupSize}
-	if err := (&launch.Launch{Range: r}).Validate(withoutParams); err != nil {
+	withoutParams := *b.kernel // so that the range is judged even while arguments are wrong
+	withoutParams.Params = nil
+	if err := (&launch.Launch{Range: r}).Validate(&withoutParams); err != nil {
 		b.mistakes.add(err)
 		return launch.Range{}
 	}

@@ -68,23 +68,28 @@ func (b *binding) parseValue(to []byte, t *ir.DataType, text string) error {
 	return nil
 }
 
-// splitList drops the brackets round a list, if it has them, and splits it at its own commas.
+// splitList splits a list at its own commas. It may have one pair of brackets round it.
 func splitList(text string) []string {
+	items := splitAtCommas(text)
+	if only := items[0]; len(items) == 1 && len(only) >= 2 {
+		if ends := only[:1] + only[len(only)-1:]; ends == "{}" || ends == "()" {
+			return splitAtCommas(only[1 : len(only)-1])
+		}
+	}
+	return items
+}
+
+func splitAtCommas(text string) []string {
 	var items []string
-	text = strings.TrimSpace(text)
 	depth, start := 0, 0
 	for i, c := range text {
-		switch c {
-		case '{', '(':
+		switch {
+		case c == '{' || c == '(':
 			depth++
-		case '}', ')':
-			if depth--; depth == 0 && i == len(text)-1 && len(items) == 0 && strings.IndexAny(text, "{(") == 0 {
-				return splitList(text[1:i])
-			}
-		case ',':
-			if depth == 0 {
-				items, start = append(items, strings.TrimSpace(text[start:i])), i+1
-			}
+		case c == '}' || c == ')':
+			depth--
+		case c == ',' && depth == 0:
+			items, start = append(items, strings.TrimSpace(text[start:i])), i+1
 		}
 	}
 	return append(items, strings.TrimSpace(text[start:]))
