@@ -25,7 +25,9 @@ func tool(t *testing.T, name string, args ...string) string {
 
 func needGNUTools(t *testing.T) {
 	for _, name := range []string{"as", "objdump"} {
-		if out, err := exec.Command(name, "--help").Output(); err != nil || !bytes.Contains(out, []byte("x86-64")) || !bytes.Contains(out, []byte("sourceware")) {
+		version, _ := exec.Command(name, "--version").Output()
+		help, _ := exec.Command(name, "--help").Output()
+		if !bytes.HasPrefix(version, []byte("GNU")) || !regexp.MustCompile(`x86.64|generic64`).Match(help) {
 			t.Skipf("GNU %s for x86-64 is not installed", name)
 		}
 	}

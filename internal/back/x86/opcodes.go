@@ -35,6 +35,14 @@ func wideInEVEX(s sized) sized {
 	return s
 }
 
+// unbroadcast is for moves, whose masks have lanes but whose memory is always a whole vector.
+func unbroadcast(s sized) sized {
+	for _, o := range s {
+		o.attrs &^= lane4 | lane8
+	}
+	return s
+}
+
 func logic(name string, a attrs, code byte) sized {
 	s := ints(name, a|both|m0F, code, code, rvm(full))
 	for _, o := range s {
@@ -158,7 +166,7 @@ var (
 // Moves to, from and between vector registers.
 var (
 	vmovaps      = def("vmovaps", both|m0F, 0x28, rm(full, full))
-	vload        = packed("vmovu", both, 0x10, rm(full, full))
+	vload        = unbroadcast(packed("vmovu", both, 0x10, rm(full, full)))
 	vstore       = packed("vmovu", both, 0x11, mr(full, full))
 	vloadScalar  = scalar("vmov", both, 0x10, rm(x4, x4), rm(x8, x8))
 	vstoreScalar = scalar("vmov", both, 0x11, mr(x4, x4), mr(x8, x8))
