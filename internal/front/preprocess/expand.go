@@ -1,6 +1,7 @@
 package preprocess
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/source"
@@ -87,6 +88,9 @@ func (p *preprocessor) next() token {
 
 // expandAll expands a list of tokens as if nothing followed it.
 func (p *preprocessor) expandAll(tokens []token, end source.Pos) []token {
+	if !p.inCondition && !slices.ContainsFunc(tokens, func(t token) bool { return t.kind == Identifier && p.lookup(t.text) != nil }) {
+		return tokens
+	}
 	if p.nesting == MaxNesting {
 		p.stop(end, "macro calls are nested more than %d deep, which is the limit", MaxNesting)
 		return nil
@@ -111,7 +115,7 @@ type argument struct {
 // arguments reads a macro's arguments, after the opening parenthesis.
 func (p *preprocessor) arguments(m *macro, use token) ([]argument, bool) {
 	args := make([]argument, 0, max(1, m.params))
-	var tokens []token
+	tokens := make([]token, 0, 8)
 	for depth, start := 0, 0; depth >= 0; {
 		t, _ := p.raw()
 		switch {
@@ -142,7 +146,11 @@ func (p *preprocessor) arguments(m *macro, use token) ([]argument, bool) {
 
 // push substitutes args in m's body and makes the result the next input.
 func (p *preprocessor) push(m *macro, use token, args []argument) {
-	result := make([]token, 0, len(m.body))
+	size := len(m.body)
+	for i := range args {
+		size += len(args[i].tokens)
+	}
+	result := make([]token, 0, size)
 	leftIsEmpty := false // the left operand of a ## has no tokens
 	for i := 0; i < len(m.body) && p.spend(use.pos, m.body[i]); i++ {
 		pasting := m.body[i].is("##")

@@ -1,6 +1,7 @@
 package preprocess
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/source"
@@ -52,6 +53,9 @@ func Run(file *source.File, options Options, log *source.Diagnostics) []Token {
 		}
 		if len(tokens) == MaxTokens {
 			p.stop(t.pos, "the program has more than %d tokens after preprocessing, which is the limit", MaxTokens)
+		}
+		if len(tokens) == cap(tokens) {
+			tokens = slices.Grow(tokens, len(tokens)) // append would grow it in many small steps
 		}
 		tokens = append(tokens, Token{t.kind, t.text, t.pos})
 		if t.kind == EOF && !p.stopped {
