@@ -212,7 +212,7 @@ func (p *parser) failWithForms(name *token, forms []*callee, args []*expr, forma
 	}
 	p.errorf(name.Pos, format, name.Text, describeAll(types))
 	annotate(p.diagnostics, notes...)
-	panic(abandon{})
+	p.abandon()
 }
 
 // annotate gives notes to the latest diagnostic.

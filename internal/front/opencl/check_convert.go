@@ -204,8 +204,8 @@ func (p *parser) reinterpret(e *expr, t *ctype, pos source.Pos) *expr {
 }
 
 func (p *parser) vectorLiteral(t *ctype, parts []*expr, pos source.Pos) *expr {
-	if len(parts) == 1 && !parts[0].typ.isVector() || len(parts) == 1 && parts[0].typ.length == t.length {
-		return p.cast(parts[0], t, pos)
+	if len(parts) == 1 && !parts[0].typ.isVector() {
+		return p.cast(p.assignable(parts[0], t.elem, "this component"), t, pos)
 	}
 	width := 0
 	for i, part := range parts {

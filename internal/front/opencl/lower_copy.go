@@ -11,6 +11,10 @@ import (
 // maxUnrolledLeaves is the most numbers, vectors and pointers that are copied one by one, as opposed to by a loop.
 const maxUnrolledLeaves = 64
 
+// maxCopyCost is the most accesses with which a struct is copied field by field, which leaves its padding alone.
+// Beyond that it is copied as words.
+const maxCopyCost = 1024
+
 func (l *lowerer) copy(to, from place) {
 	l.eachLeaf([]place{to, from}, func(leaves []place) { l.store(leaves[0], l.load(leaves[1])) })
 }
@@ -26,7 +30,6 @@ func (l *lowerer) zero(to place) {
 func (l *lowerer) eachLeaf(places []place, visit func([]place)) {
 	l.checkSize()
 	t := places[0].typ
-	large := t.leaves() > maxUnrolledLeaves
 	word := wordOf(t.plain().alignment())
 	switch {
 	case t.size() == 0:
@@ -34,13 +37,13 @@ func (l *lowerer) eachLeaf(places []place, visit func([]place)) {
 		visit(l.parts(places, vectorOf(typeUshort, t.width()), 0))
 	case !t.isAggregate():
 		visit(places)
-	case t.kind == kindArray && large:
+	case t.kind == kindArray && t.leaves() > maxUnrolledLeaves:
 		l.eachElement(places, visit)
 	case t.kind == kindArray:
 		for i := range t.length {
 			l.eachLeaf(l.parts(places, t.elem, i*t.elem.size()), visit)
 		}
-	case t.record.isUnion, large && !isMostlyArrays(t.record):
+	case t.record.isUnion, t.copyCost() > maxCopyCost:
 		l.eachLeaf(l.parts(places, arrayOf(word, t.size()/word.size()), 0), visit)
 	default:
 		for _, f := range t.record.fields {
@@ -49,14 +52,15 @@ func (l *lowerer) eachLeaf(places []place, visit func([]place)) {
 	}
 }
 
-// isMostlyArrays reports whether a large struct takes little code to copy field by field.
-func isMostlyArrays(r *record) bool {
-	for _, f := range r.fields {
-		if f.typ.innermost().kind == kindRecord && f.typ.innermost().leaves() > maxUnrolledLeaves {
-			return false
-		}
+// copyCost is about how many accesses eachLeaf makes for a t.
+func (t *ctype) copyCost() int64 {
+	switch {
+	case t.leaves() <= maxUnrolledLeaves:
+		return t.leaves()
+	case t.kind == kindArray:
+		return t.innermost().copyCost()
 	}
-	return len(r.fields) <= maxUnrolledLeaves/4
+	return min(t.record.copyCost, maxCopyCost+1)
 }
 
 func (l *lowerer) parts(places []place, t *ctype, offset int64) []place {

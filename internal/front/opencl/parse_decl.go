@@ -42,7 +42,7 @@ func (p *parser) declaration(list []*stmt) []*stmt {
 			}
 		case s.broken:
 			p.scopes.add(&symbol{kind: symbolBroken, name: d.name})
-			panic(abandon{})
+			p.abandon()
 		case s.typedef:
 			p.declareTypedef(&d)
 		default:
@@ -245,10 +245,10 @@ func (p *parser) checkKernel(fn *function, d *declarator) {
 	}
 	for _, param := range d.typ.params {
 		switch t := param.typ; {
-		case t.isPointer() && t.elem.space() == ir.Private:
-			p.errorf(param.pos, "kernel parameter %q must point to global, constant or local memory; write \"global %s\"", param.name, pointerTo(withoutSpace(t.elem)))
 		case t.isPointer() && t.elem.isPointer():
 			p.errorf(param.pos, "kernel parameter %q cannot be a pointer to a pointer; pass one flat buffer and index it", param.name)
+		case t.isPointer() && t.elem.space() == ir.Private:
+			p.errorf(param.pos, "kernel parameter %q must point to global, constant or local memory; write \"global %s\"", param.name, pointerTo(withoutSpace(t.elem)))
 		case t.kind == kindBool, t.kind == kindEvent:
 			p.errorf(param.pos, "kernel parameter %q cannot be %s, whose size the host does not know; use int", param.name, t.plain())
 		case t.kind == kindRecord && t.hasPointer():

@@ -282,7 +282,7 @@ func (p *parser) identifier(name *token) *expr {
 	sym := p.scopes.lookup(name.Text)
 	switch {
 	case sym != nil && sym.kind == symbolBroken:
-		panic(abandon{})
+		p.abandon()
 	case p.namedType(name.Text) != nil:
 		p.failf(name.Pos, "%q is a type, but a value is needed here; a cast or vector is written (%s)(...)", name.Text, name.Text)
 	case (sym == nil || sym.kind == symbolFunction) && p.sees("("):

@@ -176,7 +176,7 @@ func (p *parser) listItem(init *initializer, path []cursor) []cursor {
 			if top.index += value.typ.length - 1; value.typ.elem != top.typ.elem || top.exhausted() {
 				p.failf(pos, "%s does not fit here in %s", value.typ.plain(), top.typ.plain())
 			}
-		case (at.typ.isAggregate() || at.typ.isVector()) && !sameType(at.typ, value.typ):
+		case at.typ.isAggregate() && !sameType(at.typ, value.typ):
 			path = append(path, at)
 			continue
 		default:

@@ -111,7 +111,7 @@ func (p *parser) layOut(r *record, members []declarator, a *attributes, pos sour
 		if r.size > maxTypeBytes {
 			p.fatalf(pos, "%s is larger than the limit of %d bytes for a type", r, int64(maxTypeBytes))
 		}
-		r.leaves += max(m.typ.leaves(), 1)
+		r.leaves, r.copyCost = min(r.leaves+max(m.typ.leaves(), 1), 1<<40), r.copyCost+m.typ.copyCost()
 		r.hasPointer, r.hasUnion = r.hasPointer || m.typ.hasPointer(), r.hasUnion || m.typ.hasUnion()
 		if !m.typ.innermost().isPointer() {
 			r.depth = max(r.depth, p.checkTypeDepth(m.typ, m.pos)+1)
@@ -121,7 +121,7 @@ func (p *parser) layOut(r *record, members []declarator, a *attributes, pos sour
 	}
 	r.size, r.complete = roundUp(r.size, r.align), true
 	if r.isUnion {
-		r.leaves = r.size / wordOf(r.align).size()
+		r.leaves, r.copyCost = r.size/wordOf(r.align).size(), 1
 	}
 }
 

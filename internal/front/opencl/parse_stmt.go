@@ -352,7 +352,7 @@ func (p *parser) statementExpression(pos source.Pos) *expr {
 	e := expr{op: exprBlock, typ: typeVoid, pos: pos, body: p.blockItems()}
 	p.scopes.leave()
 	if p.abandoned > errors {
-		panic(abandon{})
+		p.abandon()
 	}
 	if last := len(e.body.list) - 1; last >= 0 && e.body.list[last].op == stmtExpr {
 		e.x = p.operand(e.body.list[last].x)

@@ -255,7 +255,7 @@ func (p *parser) modifiedType(base *ctype, w typeWords, pos source.Pos) *ctype {
 func (p *parser) typeName() *ctype {
 	s := p.specifiers()
 	if s.broken {
-		panic(abandon{})
+		p.abandon()
 	}
 	d := p.declarator(&s)
 	if d.name != "" {

@@ -22,6 +22,7 @@ type parser struct {
 
 	diagnostics       *source.Diagnostics
 	errors, abandoned int
+	abandoning        bool
 
 	options   *Options
 	isLibrary bool
@@ -37,11 +38,14 @@ type parser struct {
 	spare     []expr
 }
 
-// abandon unwinds to the nearest attempt; stop unwinds the whole compilation.
-type (
-	abandon struct{}
-	stop    struct{}
-)
+// stop is the panic that ends a compilation, or with parser.abandoning only a construct, once an error is reported.
+type stop struct{}
+
+// abandon unwinds to the nearest attempt.
+func (p *parser) abandon() {
+	p.abandoning = true
+	panic(stop{})
+}
 
 func newParser(tokens []token, options *Options, lib *library, diagnostics *source.Diagnostics) *parser {
 	p := &parser{options: options, library: lib, diagnostics: diagnostics, contract: true, unit: &Unit{}}
@@ -135,7 +139,7 @@ func (p *parser) errorf(pos source.Pos, format string, args ...any) {
 // failf reports an error and abandons the construct.
 func (p *parser) failf(pos source.Pos, format string, args ...any) {
 	p.errorf(pos, format, args...)
-	panic(abandon{})
+	p.abandon()
 }
 
 // fatalf reports an error and ends the compilation.
@@ -149,12 +153,11 @@ func (p *parser) fatalf(pos source.Pos, format string, args ...any) {
 func (p *parser) attempt(parse func(), until ...string) (ok bool) {
 	start, nesting, scope := p.at, p.nesting, len(p.scopes.marks)
 	defer func() {
-		if ok {
+		if !p.abandoning {
 			return
 		}
-		if r := recover(); r != (abandon{}) {
-			panic(r)
-		}
+		p.abandoning = false
+		_ = recover()
 		if p.abandoned++; p.abandoned > 4*source.MaxErrors {
 			panic(stop{})
 		}
@@ -204,7 +207,7 @@ func (p *parser) leave() { p.nesting-- }
 // guard runs one stage of a compilation, and turns a panic into an error.
 func guard(diagnostics *source.Diagnostics, where func() source.Pos, stage func()) {
 	defer func() {
-		if r := recover(); r != nil && r != (stop{}) && r != (abandon{}) {
+		if r := recover(); r != nil && r != (stop{}) {
 			diagnostics.Errorf(where(), "internal error in the compiler: %s; please report it with this source", fmt.Sprint(r))
 		}
 	}()

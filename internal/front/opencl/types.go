@@ -80,6 +80,7 @@ type record struct {
 	hasPointer  bool
 	hasUnion    bool
 	size, align int64
+	copyCost    int64
 	leaves      int64
 	depth       int
 	fields      []field
