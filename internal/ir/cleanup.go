@@ -46,7 +46,7 @@ func (f *Func) Cleanup() {
 }
 
 // SortBlocks drops the blocks that cannot be reached and puts the rest in reverse postorder, with a branch's
-// first target before its second.
+// first target before its second, unless only the first is cold.
 func (f *Func) SortBlocks() {
 	order, seen := f.reversePostorder()
 	for _, b := range f.Blocks {
@@ -76,7 +76,11 @@ func (f *Func) reversePostorder() (order []*Block, seen []bool) {
 			continue
 		}
 		top.left--
-		if next := top.block.Succs[top.left]; !seen[next.ID] {
+		next := top.block.Succs[top.left]
+		if succs := top.block.Succs; len(succs) == 2 && succs[0].Cold && !succs[1].Cold {
+			next = succs[1-top.left]
+		}
+		if !seen[next.ID] {
 			seen[next.ID] = true
 			stack = append(stack, visit{next, len(next.Succs)})
 		}

@@ -86,7 +86,7 @@ const (
 	OpFloatToHalf // F32 to the low 16 bits of an I32, the others zero
 
 	OpInput    // a number that the launch gives; Imm is a packed Input
-	OpGlobalID // I64, in dimension Imm, with the offset added
+	OpGlobalID // I64, in dimension Imm, with the offset added. The optimiser makes ids and sizes I32 where they fit.
 	OpLocalID  // I64, in dimension Imm
 	OpGroupID  // I64, in dimension Imm
 

@@ -5,15 +5,20 @@ import "slices"
 // PromoteVars turns f's variables into SSA values, and cleans f up. A variable that was never set is zero;
 // from StageGroup on, where only passes make variables, it is undefined.
 func PromoteVars(f *Func) {
+	RenameVars(f)
+	f.Cleanup()
+	if RemoveTrivialPhis(f) {
+		f.Cleanup()
+	}
+}
+
+// RenameVars is PromoteVars without the cleaning up.
+func RenameVars(f *Func) {
 	if len(f.Vars) > 0 {
 		f.SortBlocks()
 		dom := Dominators(f)
 		renameVars(f, dom, placePhis(f, dom))
 		f.Vars = nil
-	}
-	f.Cleanup()
-	if RemoveTrivialPhis(f) {
-		f.Cleanup()
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/interp"
 )
 
@@ -89,17 +90,17 @@ func List() ([]Entry, error) {
 func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 func openCPU() (device.Device, error) {
-	isas := cpuISAs()
+	isas := cpu.ISAs()
 	isa, isaErr := chosenISA(isas)
 	threads, threadsErr := chosenThreads()
-	disabled, disabledErr := disabledPasses(cpuPasses())
+	disabled, disabledErr := disabledPasses(cpu.Passes())
 	if err := errors.Join(isaErr, threadsErr, disabledErr); err != nil {
 		return nil, err
 	}
 	if len(isas) == 0 {
 		return standIn{interp.New()}, nil
 	}
-	return cpuNew(isa, threads, disabled)
+	return cpu.New(cpu.Options{ISA: isa, Threads: threads, Disabled: disabled})
 }
 
 func chosenISA(available []string) (string, error) {

@@ -1,0 +1,93 @@
+// Package cpu is the device that runs kernels as native vector code on every core.
+package cpu
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/back"
+	"github.com/kiln/kiln/internal/back/x86"
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lanes"
+	"github.com/kiln/kiln/internal/opt"
+	"github.com/kiln/kiln/internal/sanitize"
+)
+
+// passSpecialise is compiling for a launch's sizes and integer arguments.
+const passSpecialise = "specialise"
+
+// Options configure the device. The zero value is the best that the machine can do.
+type Options struct {
+	ISA      string    // one of ISAs
+	Threads  int       // how many threads share a launch
+	Disabled []string  // some of Passes
+	Verify   bool      // check the IR after each pass
+	Dump     io.Writer // takes the IR after each pass
+}
+
+// ISAs names the instruction sets that this machine runs, the best last.
+func ISAs() []string {
+	var names []string
+	for _, isa := range x86.Available() {
+		names = append(names, isa.String())
+	}
+	return names
+}
+
+// Passes names the optimisations that can be switched off.
+func Passes() []string { return slices.Concat([]string{passSpecialise}, opt.Passes(), lanes.Passes()) }
+
+type cpu struct {
+	target  back.Target
+	threads int
+	passes  opt.Options
+	idle    *workerPool
+}
+
+// New returns the device.
+func New(options Options) (device.Device, error) {
+	names := ISAs()
+	chosen := len(names) - 1
+	if options.ISA != "" {
+		chosen = slices.Index(names, options.ISA)
+	}
+	switch {
+	case len(names) == 0:
+		return nil, fmt.Errorf("there is no back end for this %s processor", runtime.GOARCH)
+	case chosen < 0:
+		return nil, fmt.Errorf("this processor does not run %q: choose %s", options.ISA, strings.Join(names, " or "))
+	}
+	for _, name := range options.Disabled {
+		if !slices.Contains(Passes(), name) {
+			return nil, fmt.Errorf("there is no pass %q: choose among %s", name, strings.Join(Passes(), ", "))
+		}
+	}
+	if options.Threads <= 0 {
+		options.Threads = runtime.GOMAXPROCS(0)
+	}
+	d := &cpu{target: x86.New(x86.Available()[chosen]), threads: options.Threads, idle: &workerPool{},
+		passes: opt.Options{Disabled: options.Disabled, Verify: options.Verify, Dump: options.Dump}}
+	runtime.AddCleanup(d, (*workerPool).free, d.idle)
+	return d, nil
+}
+
+func (d *cpu) Info() device.Info {
+	cores, traits := "cores", d.target.Traits()
+	if d.threads == 1 {
+		cores = "core"
+	}
+	return device.Info{Name: "cpu", Description: fmt.Sprintf("%s, %d %s, %s", processorName(), d.threads, cores, traits.Name),
+		Threads: d.threads, Lanes: traits.Lanes}
+}
+
+func (d *cpu) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, error) {
+	if checks == check.All {
+		return sanitize.Load(d, kernel), nil
+	}
+	return &executable{device: d, kernel: kernel, level: checks}, nil
+}

@@ -1,0 +1,115 @@
+package cpu
+
+import (
+	"math/bits"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lanes"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// serve does what generated code has asked for, and reports whether it is to go on.
+func (w *worker) serve(request *lanes.Request) bool {
+	stop := false
+	switch request.Kind {
+	case lanes.RequestDiverged:
+		stop = w.level != check.Off && w.reportDivergence()
+	case lanes.RequestPrint:
+		values := make([]uint64, len(request.Types))
+		for lane := range w.requestingLanes {
+			for i, t := range request.Types {
+				values[i] = w.detail(i, t, lane)
+			}
+			w.output().Print(request.Format, request.Types, values)
+		}
+	case lanes.RequestFault:
+		faults := w.collector()
+		for lane := range w.requestingLanes {
+			fault := check.Fault{Site: request.Site, Interval: w.get(lanes.FrameInterval)}
+			fault.Group, fault.Item = w.workItem(lane)
+			for i, t := range request.Types {
+				fault.Details[i] = ir.Signed(t, w.detail(i, t, lane))
+			}
+			stop = faults.Record(fault) || stop
+		}
+	case lanes.RequestCancel:
+		for lane := range w.requestingLanes {
+			group, item := w.workItem(lane)
+			w.abandon(request.Pos, group, item)
+		}
+		return false
+	}
+	if stop {
+		w.stop()
+		return false
+	}
+	// Printing and reporting are slow enough to hold up a stop, if it waited for the next poll.
+	if w.stopped.Load() && request.Kind != lanes.RequestFault {
+		w.abandonBox()
+		return false
+	}
+	return true
+}
+
+func (w *worker) requestingLanes(yield func(lane int) bool) {
+	for chunk := range w.Batch.Chunks() {
+		for mask := w.get32(lanes.FrameMask + 4*chunk); mask != 0; mask &= mask - 1 {
+			if !yield(chunk*w.Batch.Chunk + bits.TrailingZeros32(mask)) {
+				return
+			}
+		}
+	}
+}
+
+func (w *worker) detail(i int, t ir.Type, lane int) uint64 {
+	return w.get(w.Details+i*w.Batch.Lanes()*8+lane*t.Bytes()) & t.Ones()
+}
+
+// workItem gives the linear numbers of the work-item in a lane of the current batch, and of its group.
+func (w *worker) workItem(lane int) (group, item uint64) {
+	var position [3]uint64
+	for d, offset := range w.Batch.Place(lane) {
+		if position[d] = w.get(lanes.FramePlace + 8*d); w.Grouped {
+			position[d] = position[d]*w.launch.Local[d] + w.get(lanes.FrameBatch+8*d)
+		}
+		position[d] += uint64(offset)
+	}
+	return w.numbersOf(position)
+}
+
+// numbersOf takes a global id without the offset.
+func (w *worker) numbersOf(position [3]uint64) (group, item uint64) {
+	groups, local := w.launch.Groups(), w.launch.Local
+	for d := 2; d >= 0; d-- {
+		group, item = group*groups[d]+position[d]/local[d], item*local[d]+position[d]%local[d]
+	}
+	return group, item
+}
+
+// abandonBox notes that the box's first work-item was stopped outside any loop.
+func (w *worker) abandonBox() {
+	var position [3]uint64
+	for d := range position {
+		position[d] = w.get(lanes.FrameBoxStart+8*d) * w.step(d)
+	}
+	group, item := w.numbersOf(position)
+	w.abandon(source.Pos{}, group, item)
+}
+
+func (w *worker) reportDivergence() (stop bool) {
+	local, size := w.launch.Local, w.Batch.Size
+	count := w.Batch.Count([3]int{int(local[0]), int(local[1]), int(local[2])})
+	parked := make([]*ir.Site, w.launch.GroupSize())
+	for item := range parked {
+		batch, lane := 0, 0
+		for d, id := 2, w.launch.LocalID(uint64(item)); d >= 0; d-- {
+			batch, lane = batch*count[d]+int(id[d])/size[d], lane*size[d]+int(id[d])%size[d]
+		}
+		if state := w.get32(w.States + 4*(batch*w.Batch.Lanes()+lane)); state != 0 {
+			parked[item] = w.Barriers[state-1]
+		}
+	}
+	group, _ := w.workItem(0)
+	return w.collector().RecordDivergence(group, w.get(lanes.FrameInterval), parked)
+}

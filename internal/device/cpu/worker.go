@@ -1,0 +1,153 @@
+package cpu
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/kiln/kiln/internal/lanes"
+	"github.com/kiln/kiln/internal/native"
+)
+
+// maxIdleFrame is the largest frame that is kept for the next launch.
+const maxIdleFrame = 16 << 20
+
+// worker is the memory that one thread needs to run generated code.
+type worker struct {
+	*run
+	frame  []byte
+	stack  *native.Stack
+	tables *lanes.Program // whose constant tables the frame holds
+}
+
+// workerPool keeps workers between launches, at most one for each thread.
+type workerPool struct {
+	sync.Mutex
+	workers []*worker
+}
+
+func (pool *workerPool) take() *worker {
+	pool.Lock()
+	defer pool.Unlock()
+	if len(pool.workers) == 0 {
+		return &worker{}
+	}
+	w := pool.workers[len(pool.workers)-1]
+	pool.workers = pool.workers[:len(pool.workers)-1]
+	return w
+}
+
+func (pool *workerPool) put(w *worker, limit int) {
+	pool.Lock()
+	defer pool.Unlock()
+	if w.run = nil; len(pool.workers) < limit && len(w.frame) <= maxIdleFrame {
+		pool.workers = append(pool.workers, w)
+	} else {
+		w.free()
+	}
+}
+
+// free gives back the idle workers' memory.
+func (pool *workerPool) free() {
+	for _, w := range pool.workers {
+		w.free()
+	}
+}
+
+func (w *worker) free() {
+	if native.Unmap(w.frame); w.stack != nil {
+		w.stack.Free()
+	}
+	*w = worker{}
+}
+
+// hire returns a worker whose frame is ready for this launch.
+func (r *run) hire() (*worker, error) {
+	w := r.device.idle.take()
+	if err := w.reserve(r.Bytes, r.stackBytes); err != nil {
+		w.free()
+		return nil, fmt.Errorf("no memory to run kernel %q: %w", r.kernel.Name, err)
+	}
+	w.run = r
+	clear(w.frame[:lanes.FrameMask])
+	for _, slot := range r.Inputs {
+		w.put(slot.At, r.launch.Input(r.kernel, slot.Input))
+	}
+	for _, slot := range r.Buffers {
+		w.put(slot.At, uint64(address(r.launch.Args[slot.Object.Param].Bytes)))
+	}
+	if w.tables != r.Program {
+		w.tables = r.Program
+		for _, slot := range r.Tables {
+			copy(w.frame[slot.At:], slot.Object.Data)
+		}
+	}
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.workers = append(r.workers, w)
+	return w, nil
+}
+
+func (r *run) dismiss(w *worker) {
+	r.lock.Lock()
+	r.workers = slices.DeleteFunc(r.workers, func(other *worker) bool { return other == w })
+	r.lock.Unlock()
+	r.device.idle.put(w, r.device.threads)
+}
+
+func (w *worker) reserve(frameBytes, stackBytes int) (err error) {
+	if len(w.frame) >= frameBytes && w.stack.Size() >= stackBytes {
+		return nil
+	}
+	frameBytes = max(frameBytes, len(w.frame), 64<<10)
+	w.free()
+	if w.frame, err = native.Map(frameBytes); err == nil {
+		w.stack, err = native.NewStack(max(stackBytes, 32<<10))
+	}
+	return err
+}
+
+func (w *worker) put(at int, x uint64) { binary.LittleEndian.PutUint64(w.frame[at:], x) }
+func (w *worker) get(at int) uint64    { return binary.LittleEndian.Uint64(w.frame[at:]) }
+func (w *worker) get32(at int) uint32  { return binary.LittleEndian.Uint32(w.frame[at:]) }
+
+func (w *worker) cancel() *atomic.Uint32 {
+	return (*atomic.Uint32)(unsafe.Pointer(&w.frame[lanes.FrameCancel]))
+}
+
+// setBox chooses the largest box that starts at unit first and has at most limit units, and returns how many it has:
+// part of a row, some whole rows, or some whole planes.
+func (w *worker) setBox(first, limit uint64) (units uint64) {
+	units, grows := 1, true
+	for d, count := range w.units {
+		start, size := first%count, uint64(1)
+		if first /= count; grows {
+			size = max(1, min(count-start, limit/units))
+			units, grows = units*size, size == count
+		}
+		end := start + size
+		if !w.Grouped {
+			end = min(end*w.step(d), w.launch.Global[d])
+		}
+		w.put(lanes.FrameBoxStart+8*d, start)
+		w.put(lanes.FrameBoxEnd+8*d, end)
+	}
+	return units
+}
+
+// runBox reports whether the launch goes on.
+func (w *worker) runBox() bool {
+	if w.stopped.Load() {
+		w.abandonBox()
+		return false
+	}
+	for request := w.stack.Call(w.routine, unsafe.Pointer(&w.frame[0])); request != 0; request = w.stack.Resume() {
+		if !w.serve(&w.Requests[request-1]) {
+			return false
+		}
+	}
+	return true
+}

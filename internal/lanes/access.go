@@ -1,0 +1,162 @@
+package lanes
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// Each access takes the cheapest form that its addresses allow: scalars, whole registers, or a lane at a time.
+// The first two test all their bytes at once where a test is needed, and fall back on the last, which is exact.
+
+func isChecked(v *ir.Value) bool { return v.Flags&ir.Checked != 0 }
+
+func (z *vectorizer) load(v *ir.Value) []laneValue {
+	if z.of(v).kind != varying {
+		return z.loadScalars(v)
+	}
+	gather := func() []*ir.Value { return z.gather(v) }
+	var parts []*ir.Value
+	if line, pattern := z.lineOf(v); pattern == nil {
+		parts = gather()
+	} else {
+		object, tests, m := v.Access().Object, line.guards, mask(nil)
+		bytes := stretches(line.firsts, pattern.least, pattern.most)
+		harmless := z.active == nil && (!pattern.overreaches || pattern.most-pattern.least <= z.slack(object)) ||
+			z.withinSlack(object, bytes)
+		switch {
+		case isChecked(v):
+			tests = append(tests, z.inside(object, bytes)...)
+		case harmless:
+		case pattern.contiguous && (z.target.Traits().MaskedAccess || v.Mem.Bytes() >= 4):
+			m = z.maskFor(z.active, v.Mem.Type())
+		default:
+			tests = append(tests, z.inside(object, bytes)...)
+		}
+		parts = z.choose(tests, true, func() []*ir.Value { return z.readWindows(v, line, pattern, m) }, gather)
+	}
+	elements, each := make([]laneValue, v.Count), len(parts)/int(v.Count)
+	for i := range elements {
+		elements[i].parts = parts[i*each : (i+1)*each]
+	}
+	return elements
+}
+
+// loadScalars loads once for the batch, or for each chunk. Floats are also loaded straight into vectors;
+// whichever form is not used goes away.
+func (z *vectorizer) loadScalars(v *ir.Value) []laneValue {
+	object, offsets := v.Access().Object, z.inShapeOf(v, v.Args[0])
+	alsoSplat := v.Mem.Type().IsFloat() && v.Flags&ir.Volatile == 0
+	eachElement := func(build func(offset *ir.Value, displacement int64) (scalar, vector *ir.Value)) []*ir.Value {
+		var results []*ir.Value
+		for i := range int64(v.Count) {
+			for j, offset := range offsets {
+				if earlier := slices.Index(offsets, offset); earlier < j {
+					results = append(results, results[len(results)-2*(j-earlier):][:2]...)
+					continue
+				}
+				scalar, vector := build(offset, i*int64(v.Mem.Bytes()))
+				if vector == nil {
+					vector = z.splat(scalar)
+				}
+				results = append(results, scalar, vector)
+			}
+		}
+		return results
+	}
+	var tests []*ir.Value
+	if bytes := stretches(offsets, 0, v.AccessBytes()-1); isChecked(v) || z.active != nil && len(offsets) > 1 && !z.withinSlack(object, bytes) {
+		tests = z.inside(object, bytes)
+	}
+	results := z.choose(tests, true, func() []*ir.Value {
+		return eachElement(func(offset *ir.Value, displacement int64) (scalar, vector *ir.Value) {
+			at := z.addressOf(object, offset).plus(displacement)
+			scalar = z.read(ir.OpRead, at, v.Mem, 0, nil)
+			if scalar.Flags = v.Flags & ir.Volatile; alsoSplat {
+				vector = z.read(ir.OpReadSplat, at, v.Mem, z.chunk*4/v.Mem.Bytes(), nil)
+			}
+			return scalar, vector
+		})
+	}, func() []*ir.Value {
+		z.reportOutside(v)
+		return eachElement(func(offset *ir.Value, displacement int64) (scalar, vector *ir.Value) {
+			inside, start := z.Op(ir.OpLtU, offset, z.room(object, v.AccessBytes())), z.start(object)
+			at := z.inFrame(0)
+			at.base = z.Op(ir.OpSelect, inside, z.Op(ir.OpAdd, z.With(ir.OpAdd, start.base, start.displacement), offset), at.base)
+			scalar = z.read(ir.OpRead, at.plus(displacement), v.Mem, 0, nil)
+			return z.Op(ir.OpSelect, inside, scalar, z.Like(scalar, 0)), nil
+		})
+	})
+	elements := make([]laneValue, v.Count)
+	for i := range elements {
+		for range offsets {
+			elements[i].scalars = append(elements[i].scalars, results[0])
+			if alsoSplat {
+				parts := z.chunks / len(offsets) * v.Mem.Bytes() / 4
+				elements[i].parts = append(elements[i].parts, slices.Repeat(results[1:2], parts)...)
+			}
+			results = results[2:]
+		}
+	}
+	return elements
+}
+
+func (z *vectorizer) store(v *ir.Value) {
+	object := v.Access().Object
+	if !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !z.of(arg).isUniform() }) {
+		z.storeScalars(v)
+		return
+	}
+	scatter := func() []*ir.Value {
+		z.scatter(v)
+		return nil
+	}
+	line, pattern := z.lineOf(v)
+	if pattern == nil {
+		scatter()
+		return
+	}
+	tests, bytes := line.guards, stretches(line.firsts, pattern.least, pattern.most)
+	if isChecked(v) {
+		tests = append(tests, z.inside(object, bytes)...)
+	}
+	// Memory that no other thread sees can be read, blended and written back, which beats a slow masked write.
+	hasMasks := z.target.Traits().MaskedAccess
+	blend := !hasMasks && inFrame(object) && z.withinSlack(object, bytes)
+	if pattern.hasGaps && !hasMasks && !blend {
+		scatter()
+		return
+	}
+	write := func(m mask) func() []*ir.Value {
+		return func() []*ir.Value {
+			z.writeWindows(v, line, pattern, z.maskFor(m, v.Mem.Type()), blend)
+			return nil
+		}
+	}
+	z.choose(tests, true, func() []*ir.Value {
+		switch {
+		case z.active == nil, pattern.contiguous && (hasMasks || blend):
+			return write(z.active)()
+		case pattern.contiguous:
+			return z.choose([]*ir.Value{z.all(z.active)}, false, write(nil), write(z.active))
+		}
+		return z.choose([]*ir.Value{z.all(z.active)}, false, write(nil), scatter)
+	}, scatter)
+}
+
+func (z *vectorizer) storeScalars(v *ir.Value) {
+	object, offset := v.Access().Object, z.first(v.Args[0], 0)
+	var tests []*ir.Value
+	if isChecked(v) {
+		tests = append(tests, z.Op(ir.OpLtU, offset, z.room(object, v.AccessBytes())))
+	}
+	z.choose(tests, true, func() []*ir.Value {
+		for i, x := range v.Args[1:] {
+			z.write(z.addressOf(object, offset).plus(int64(i*v.Mem.Bytes())), v.Mem, z.first(x, 0), nil)
+		}
+		return nil
+	}, func() []*ir.Value {
+		z.request(Request{Site: v.Access().Site}, z.active, v.Args[:1])
+		return nil
+	})
+}

@@ -1,0 +1,187 @@
+package lanes
+
+import (
+	"math/bits"
+
+	"github.com/kiln/kiln/internal/back"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/opt"
+)
+
+const (
+	maxChunks = 8
+	// maxInterleavedCost bounds the code that several chunks may come to, for the sake of compile time.
+	maxInterleavedCost = 2400
+)
+
+// Batch is a box of work-items that run together, with x varying fastest. All its sizes are powers of two.
+type Batch struct {
+	Size  [3]int
+	Chunk int // lanes in a register
+}
+
+// Lanes is the number of work-items in the batch.
+func (b Batch) Lanes() int { return b.Size[0] * b.Size[1] * b.Size[2] }
+
+// Chunks is the number of registers that a 32-bit value takes.
+func (b Batch) Chunks() int { return b.Lanes() / b.Chunk }
+
+// Place is how far a lane is from the first in each dimension.
+func (b Batch) Place(lane int) [3]int {
+	return [3]int{lane % b.Size[0], lane / b.Size[0] % b.Size[1], lane / b.Size[0] / b.Size[1]}
+}
+
+// Count is how many batches it takes to cover a group in each dimension.
+func (b Batch) Count(local [3]int) (count [3]int) {
+	for d := range count {
+		count[d] = (local[d] + b.Size[d] - 1) / b.Size[d]
+	}
+	return count
+}
+
+// offset is how much more a value with these steps is in a lane than in the first.
+func (b Batch) offset(step [3]int64, lane int) int64 {
+	at := b.Place(lane)
+	return step[0]*int64(at[0]) + step[1]*int64(at[1]) + step[2]*int64(at[2])
+}
+
+// plan is how a kernel is to be run.
+type plan struct {
+	*opt.Runner
+	traits
+	grouped bool
+	local   [3]int // the group size, if it is known
+	batch   Batch
+	shapes  *analysis // with the whole group as lanes
+}
+
+func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
+	p := &plan{Runner: runner, traits: survey(f)}
+	// Without a known global size, expect long rows.
+	extent := [3]int{1 << 20, 1, 1}
+	for d := range extent {
+		size, _ := p.Facts.Input(ir.InputLocalSize, d)
+		p.local[d] = int(size)
+		if size, known := p.Facts.Input(ir.InputGlobalSize, d); known {
+			extent[d] = int(min(size, 1<<20))
+		}
+	}
+	p.grouped = p.barriers || p.localMemory || p.groupIDs && p.local[0]%target.Lanes == 0
+	lanes := Batch{Size: [3]int{target.Lanes, 1, 1}}
+	if p.grouped {
+		extent, lanes.Size = p.local, p.local
+	}
+	loops := opt.Normalize(f)
+	opt.CloseLoops(f, loops)
+	p.shapes = analyse(f, loops, lanes, opt.FindWriters(f.Blocks, p.Facts))
+	chunks := 1
+	if p.Enabled(passInterleave) {
+		chunks = wantedChunks(f, p.shapes, target)
+	}
+	p.batch = fitBatch(extent, target.Lanes, chunks)
+	return p
+}
+
+// fitBatch shapes a batch of at most so many chunks so that few of its lanes hang over the edge of extent.
+func fitBatch(extent [3]int, chunk, chunks int) Batch {
+	var best Batch
+	bestScore := 0.0
+	for lanes := chunk; lanes <= chunk*chunks; lanes *= 2 {
+		for width := lanes; width >= 1; width /= 2 {
+			height := min(lanes/width, 1<<bits.Len(uint(extent[1]-1)))
+			b := Batch{Size: [3]int{width, height, lanes / width / height}, Chunk: chunk}
+			// Each doubling of the batch gains a little; rows shorter than a register lose much.
+			score := (1 + 0.1*float64(bits.Len(uint(lanes/chunk)))) * (1 + 0.001*float64(bits.Len(uint(width))))
+			if width < chunk {
+				score *= 0.6
+			}
+			for d, count := range b.Count(extent) {
+				score *= float64(extent[d]) / float64(count*b.Size[d])
+			}
+			if score > bestScore {
+				best, bestScore = b, score
+			}
+		}
+	}
+	return best
+}
+
+// wantedChunks is how many chunks to run side by side. More hide latency and share the scalar work, until they
+// run out of registers or, in a loop of uneven length, wait for one another.
+func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits) int {
+	cost, pressure, chunks := 0, 0, 4
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if !shapes.of(v).isUniform() || v.Op == ir.OpStore {
+				cost += opt.Cost(v)
+			}
+			if v.Flags&ir.Checked != 0 {
+				cost += 8
+			}
+		}
+	}
+	for _, loop := range shapes.loops.All {
+		if shapes.divergent[loop.Index] {
+			chunks = min(chunks, 2)
+			if touchesMemory(loop.Blocks) {
+				return 1
+			}
+		}
+		if loop.Inner {
+			pressure = max(pressure, shapes.pressure(loop.Blocks))
+		}
+	}
+	if len(shapes.loops.All) == 0 {
+		pressure = shapes.pressure(f.Blocks)
+	}
+	for chunks > 1 && (chunks*pressure > target.Registers || chunks*cost > maxInterleavedCost) {
+		chunks /= 2
+	}
+	return chunks
+}
+
+func touchesMemory(blocks []*ir.Block) bool {
+	for _, b := range blocks {
+		for _, v := range b.Values {
+			if v.Op == ir.OpLoad || v.Op == ir.OpStore || v.Op == ir.OpAtomic {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// pressure estimates how many vector registers one chunk needs at once for the values that blocks compute.
+func (a *analysis) pressure(blocks []*ir.Block) int {
+	inside := make(map[*ir.Block]bool, len(blocks))
+	for _, b := range blocks {
+		inside[b] = true
+	}
+	live := map[*ir.Value]bool{}
+	now, most := 0, 0
+	use := func(v *ir.Value) {
+		if a.of(v).kind == varying && v.Type != ir.Tuple && inside[v.Block] && !live[v] {
+			live[v] = true
+			now += v.Type.Bytes() / 4
+		}
+	}
+	for _, phi := range blocks[0].Phis() {
+		for _, arg := range phi.Args {
+			use(arg)
+		}
+	}
+	for i := len(blocks) - 1; i >= 0; i-- {
+		for j := len(blocks[i].Values) - 1; j >= 0; j-- {
+			v := blocks[i].Values[j]
+			if most = max(most, now); live[v] {
+				now -= v.Type.Bytes() / 4
+			}
+			if v.Op != ir.OpPhi || i > 0 {
+				for _, arg := range v.Args {
+					use(arg)
+				}
+			}
+		}
+	}
+	return most
+}

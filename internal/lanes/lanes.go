@@ -1,0 +1,89 @@
+// Package lanes turns one work-item's code into code that takes a box of the range through a vector unit.
+// It knows no instruction set.
+//
+// A batch is the work-items that run together: one or more chunks, each as many lanes as a register holds.
+// The work is done in two steps. The first stays scalar: it wraps the kernel in loops over groups and batches, and
+// cuts it at its barriers (ir.StageGroup). The second makes vectors of whatever differs between the lanes of a
+// batch, and masks of the branches that do (ir.StageMachine).
+package lanes
+
+import (
+	"github.com/kiln/kiln/internal/back"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/opt"
+)
+
+// The optional parts of the pass.
+const (
+	passInterleave = "interleave" // several chunks in a batch
+	passRegions    = "regions"    // plain loops between barriers that all work-items reach together
+	passTrim       = "trim"       // leaving out the batches that have nothing to do in a region
+	passContiguous = "contiguous" // whole-register accesses in place of gathers and scatters
+	passSpeculate  = "speculate"  // the same, where a test at run time must show that they serve
+)
+
+// Passes names the parts that can be switched off.
+func Passes() []string {
+	return []string{passInterleave, passRegions, passTrim, passContiguous, passSpeculate}
+}
+
+// Program is a kernel ready for a back end, with all that is needed to call it.
+type Program struct {
+	Func *ir.Func
+	Frame
+	Batch Batch
+	// Grouped says that the box counts groups. Otherwise the kernel has no use for groups, and it counts work-items.
+	Grouped bool
+	// Work estimates the cost of one work-item.
+	Work uint64
+}
+
+// NeedsGroupSize reports whether Compile must be told the local size for a function of ir.StageCore.
+func NeedsGroupSize(f *ir.Func) bool {
+	s := survey(f)
+	return s.barriers || s.localMemory || s.groupIDs || s.mayWait
+}
+
+// Compile consumes an optimised function of ir.StageCore.
+func Compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, error) {
+	p := &Program{}
+	prepare(f)
+	p.Work = addPolls(f, runner.Facts)
+	plan := makePlan(f, runner, target.Traits())
+	p.Batch, p.Grouped = plan.batch, plan.grouped
+	runner.Facts.Batch = plan.batch.Size
+	p.Frame.start()
+
+	group := buildGroup(f, plan, p)
+	runner.Finished("group", group)
+
+	p.Func = vectorize(group, runner, target, p)
+	runner.Finished("vectorize", p.Func)
+	return p, p.Frame.finish()
+}
+
+// traits is what a kernel makes use of.
+type traits struct {
+	barriers, yields, localMemory, groupIDs bool
+	mayWait                                 bool // it reads what another work-item may be about to change
+	reports                                 bool // it may have to say where it is
+}
+
+func survey(f *ir.Func) traits {
+	var t traits
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			switch v.Op {
+			case ir.OpBarrier:
+				t.barriers, t.yields = true, t.yields || v.Aux == yieldSite
+			case ir.OpLocalID, ir.OpGroupID:
+				t.groupIDs = true
+			case ir.OpLoad, ir.OpStore, ir.OpAtomic:
+				t.localMemory = t.localMemory || v.Access().Object.Space == ir.Local
+				t.mayWait = t.mayWait || v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0
+			}
+			t.reports = t.reports || v.Op == ir.OpFault || v.Op == ir.OpPoll || v.Op == ir.OpBarrier || v.Flags&ir.Checked != 0
+		}
+	}
+	return t
+}

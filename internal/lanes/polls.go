@@ -1,0 +1,107 @@
+package lanes
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/opt"
+)
+
+const (
+	// maxUnpolled is the most work, in the units of opt.Cost, that a loop may do without looking for a cancellation.
+	maxUnpolled = 1 << 18
+	// maxUnpolledItem is the same for a whole work-item, of which thousands run between returns to Go.
+	maxUnpolledItem = 1 << 10
+	// guessedTrips stands in, when work is estimated, for a number of rounds that is not known.
+	guessedTrips = 1 << 10
+	// retriesBeforeYield is how often a compare-and-swap loop goes round before it lets others run. Some lane wins
+	// each round, so it needs no help unless it is really a lock.
+	retriesBeforeYield = 64
+)
+
+// yieldSite marks a barrier that waits for nobody: the work-item steps aside, and goes on in the next round.
+var yieldSite = &ir.Site{Kind: "yield"}
+
+// addPolls makes the loops that may run long look for a cancellation, and those that may wait for another work-item
+// yield to it. It returns an estimate of a work-item's work.
+func addPolls(f *ir.Func, facts *opt.Facts) uint64 {
+	loops := opt.Normalize(f)
+	trips := opt.Trips(f, loops, facts)
+	// By loop, with the function itself last: the work of one round that no poll interrupts, and all of it.
+	unpolled, work := make([]uint64, len(loops.All)+1), make([]uint64, len(loops.All)+1)
+	index := func(loop *ir.Loop) int {
+		if loop == nil {
+			return len(loops.All)
+		}
+		return loop.Index
+	}
+	used := make([]bool, f.NumValues())
+	opt.EachUse(f, func(v *ir.Value, _ *ir.Block) { used[v.ID] = true })
+	for _, b := range f.Blocks {
+		cost := uint64(1)
+		for _, v := range b.Values {
+			cost += uint64(opt.Cost(v))
+		}
+		unpolled[index(loops.Of(b))] += cost
+		work[index(loops.Of(b))] += cost
+	}
+	var yields []func()
+	for _, loop := range slices.Backward(loops.All) {
+		rounds, round := min(trips[loop.Index], 1<<30), unpolled[loop.Index]
+		if rounds != 0 && rounds*round <= maxUnpolled {
+			round *= rounds
+		} else {
+			b := ir.NewBuilder(loop.Latches[0])
+			if b.At = b.Block.Pos; !b.At.IsKnown() {
+				b.At = loop.Header.Pos
+			}
+			b.Emit(ir.OpPoll, ir.Void)
+		}
+		if rounds == 0 {
+			if waits, retries := waitsOnMemory(loop, loops, used); waits {
+				yields = append(yields, func() { addYield(loop, retries) })
+			}
+		}
+		if rounds == 0 || rounds > 1<<20 {
+			rounds = guessedTrips
+		}
+		unpolled[index(loop.Parent)] += round
+		work[index(loop.Parent)] += min(rounds*work[loop.Index], 1<<32)
+	}
+	for _, add := range yields {
+		add()
+	}
+	if len(f.Vars) > 0 {
+		ir.PromoteVars(f)
+	}
+	return work[len(loops.All)]
+}
+
+// waitsOnMemory reports whether a loop reads what another work-item may change, and whether it does so to retry
+// a compare-and-swap.
+func waitsOnMemory(loop *ir.Loop, loops *ir.Loops, used []bool) (waits, retries bool) {
+	for _, b := range loop.Blocks {
+		for _, v := range b.Values {
+			if (v.Op == ir.OpAtomic || v.Op == ir.OpLoad && v.Flags&ir.Volatile != 0) && used[v.ID] {
+				waits = true
+				retries = retries || v.Atomic == ir.AtomicCmpXchg && loops.Holds(loop, v.Args[1].Block)
+			}
+		}
+	}
+	return waits, retries
+}
+
+func addYield(loop *ir.Loop, retries bool) {
+	b := ir.NewBuilder(loop.Latches[0])
+	if retries {
+		tries := b.NewVar("tries", ir.I32)
+		ir.NewBuilder(loop.Header.Preds[1-loop.Header.PredIndex(b.Block)]).Set(tries, b.Int(ir.I32, 0))
+		rest, pause := b.Block.SplitAt(len(b.Block.Values)), b.NewBlock()
+		count := b.Op(ir.OpAdd, b.Get(tries), b.Int(ir.I32, 1))
+		b.Set(tries, count)
+		b.Block.BranchTo(b.Op(ir.OpLtU, count, b.Int(ir.I32, retriesBeforeYield)), rest, pause)
+		pause.JumpTo(rest)
+		b.Block = pause
+	}
+	b.Emit(ir.OpBarrier, ir.Void, b.Int(ir.I32, 0)).Aux = yieldSite
+}

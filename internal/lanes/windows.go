@@ -1,0 +1,250 @@
+package lanes
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// pattern covers the elements that a chunk's lanes touch with windows: runs of adjacent elements, one register each.
+// Shuffles take the elements between the windows and the lanes.
+type pattern struct {
+	parts       []partPattern // for each register of the chunk
+	least, most int64         // the first and last byte in any window, from the first lane's offset
+	contiguous  bool          // each register is one window, in order
+	repeated    bool          // all lanes touch the same elements
+	hasGaps     bool          // some window holds an element that no lane touches
+	overreaches bool          // some such element lies outside the span of those that are touched
+}
+
+// partPattern counts in elements, from the chunk's first lane's.
+type partPattern struct {
+	starts  []int64 // of each lane
+	windows []int64
+	stride  int // from lane to lane, if that is one power of two and the windows lie end to end; else 0
+}
+
+// patternOf returns nil if going lane by lane is better.
+func (z *vectorizer) patternOf(v *ir.Value, step [3]int64) *pattern {
+	size, count := int64(v.Mem.Bytes()), int64(v.Count)
+	if step[0]%size != 0 || step[1]%size != 0 || step[2]%size != 0 {
+		return nil
+	}
+	if step == [3]int64{} {
+		if v.Op == ir.OpStore {
+			return nil
+		}
+		return &pattern{most: v.AccessBytes() - 1, repeated: true}
+	}
+	p := &pattern{contiguous: count == 1}
+	least, most := z.batch.reach(step, z.chunk)
+	if most-least > maxReach {
+		return nil
+	}
+	p.least, p.most = least, most+v.AccessBytes()-1
+	lanes := z.chunk * 4 / v.Mem.Type().Bytes()
+	for firstLane := 0; firstLane < z.chunk; firstLane += lanes {
+		part := partPattern{starts: make([]int64, lanes)}
+		var touched []int64
+		for lane := range part.starts {
+			part.starts[lane] = z.batch.offset(step, firstLane+lane) / size
+			p.contiguous = p.contiguous && part.starts[lane] == part.starts[0]+int64(lane)
+			for element := range count {
+				touched = append(touched, part.starts[lane]+element)
+			}
+		}
+		slices.Sort(touched)
+		touched = slices.Compact(touched)
+		part.cover(touched, lanes, count)
+		if len(part.windows) > max(int(count)*4/3, lanes/2) {
+			return nil
+		}
+		p.hasGaps = p.hasGaps || len(touched) < lanes*len(part.windows)
+		if end := (part.windows[len(part.windows)-1]+int64(lanes))*size - 1; end > p.most {
+			p.most, p.overreaches = end, true
+		}
+		p.parts = append(p.parts, part)
+	}
+	return p
+}
+
+// cover lays windows over the touched elements, from the lowest up.
+func (part *partPattern) cover(touched []int64, lanes int, count int64) {
+	for _, element := range touched {
+		if last := len(part.windows) - 1; last < 0 || element >= part.windows[last]+int64(lanes) {
+			part.windows = append(part.windows, element)
+		}
+	}
+	stride := part.starts[1] - part.starts[0]
+	for lane, start := range part.starts {
+		if start != part.starts[0]+int64(lane)*stride {
+			return
+		}
+	}
+	if stride >= count && bits.OnesCount64(uint64(stride)) == 1 && len(part.windows) == int(stride) &&
+		part.windows[stride-1] == part.starts[0]+(stride-1)*int64(lanes) {
+		part.stride = int(stride)
+	}
+}
+
+func picksBy(lanes int, pick func(lane int) int) []uint64 {
+	picks := make([]uint64, lanes)
+	for lane := range picks {
+		picks[lane] = uint64(pick(lane))
+	}
+	return picks
+}
+
+// readWindows returns the parts of each element in turn. Only a contiguous pattern may have a mask.
+func (z *vectorizer) readWindows(v *ir.Value, l line, p *pattern, m mask) []*ir.Value {
+	size, halves := int64(v.Mem.Bytes()), v.Mem.Type().Bytes()/4
+	lanes, parts := z.chunk/halves, z.chunks*halves
+	results := make([]*ir.Value, int(v.Count)*parts)
+	for i := range parts {
+		first := l.firsts[i/halves]
+		at := z.addressOf(v.Access().Object, first)
+		var windows []*ir.Value
+		twin := slices.Index(l.firsts, first)*halves + i%halves
+		if m != nil {
+			twin = i
+		}
+		if !p.repeated && twin == i {
+			for _, start := range p.parts[i%halves].windows {
+				window := z.read(ir.OpRead, at.plus(start*size), v.Mem, lanes, m.part(i))
+				window.Flags = v.Flags & ir.Volatile
+				windows = append(windows, window)
+			}
+		}
+		for element := range int(v.Count) {
+			switch result := &results[element*parts+i]; {
+			case twin != i:
+				*result = results[element*parts+twin]
+			case p.repeated:
+				*result = z.splat(z.read(ir.OpRead, at.plus(int64(element)*size), v.Mem, 0, nil))
+			default:
+				*result = z.pickLanes(&p.parts[i%halves], windows, element)
+			}
+		}
+	}
+	return results
+}
+
+// pickLanes takes one element of each lane out of the windows.
+func (z *vectorizer) pickLanes(part *partPattern, windows []*ir.Value, element int) *ir.Value {
+	lanes := len(part.starts)
+	if part.stride != 0 {
+		// Each stage keeps every other element, and the stages are shared between the elements of a vector type.
+		for ; len(windows) > 1; element /= 2 {
+			kept := make([]*ir.Value, len(windows)/2)
+			for i := range kept {
+				kept[i] = z.Shuffle(windows[2*i], windows[2*i+1], picksBy(lanes, func(lane int) int { return 2*lane + element%2 }))
+			}
+			windows = kept
+		}
+		return windows[0]
+	}
+	sources, owners := make([]origin, lanes), make([]origin, lanes)
+	distinct := true
+	for lane, start := range part.starts {
+		window, found := slices.BinarySearch(part.windows, start+int64(element))
+		if !found {
+			window--
+		}
+		s := origin{windows[window], int(start + int64(element) - part.windows[window])}
+		distinct = distinct && (owners[s.lane].vector == nil || owners[s.lane] == s)
+		sources[lane], owners[s.lane] = s, s
+	}
+	if !distinct || z.target.Traits().MaskedAccess {
+		return z.assemble(sources)
+	}
+	// The wanted elements sit in different lanes, so cheap blends can bring them into one register first.
+	blended := z.assemble(owners)
+	return z.Shuffle(blended, blended, picksBy(lanes, func(lane int) int { return sources[lane].lane }))
+}
+
+// origin is a lane of a vector. Without a vector, any value will do.
+type origin struct {
+	vector *ir.Value
+	lane   int
+}
+
+// assemble builds a vector from lanes of others, taking in one more vector with each shuffle.
+func (z *vectorizer) assemble(sources []origin) *ir.Value {
+	var vectors []*ir.Value
+	for _, s := range sources {
+		if s.vector != nil && !slices.Contains(vectors, s.vector) {
+			vectors = append(vectors, s.vector)
+		}
+	}
+	result := vectors[0]
+	for i := min(1, len(vectors)-1); i < len(vectors); i++ {
+		result = z.Shuffle(result, vectors[i], picksBy(len(sources), func(lane int) int {
+			switch s := sources[lane]; {
+			case i <= 1 && s.vector == vectors[0]:
+				return s.lane
+			case s.vector == vectors[i]:
+				return len(sources) + s.lane
+			}
+			return lane
+		}))
+	}
+	return result
+}
+
+// writeWindows writes a store's elements. Only a contiguous pattern may have a mask.
+func (z *vectorizer) writeWindows(v *ir.Value, l line, p *pattern, m mask, blend bool) {
+	size, halves := int64(v.Mem.Bytes()), len(p.parts)
+	for i := range z.chunks * halves {
+		part, elements := &p.parts[i%halves], make([]*ir.Value, v.Count)
+		for element := range elements {
+			elements[element] = z.vector(v.Args[1+element])[i]
+		}
+		windows, lanes := z.fillWindows(part, elements)
+		for j, window := range windows {
+			at, written := z.addressOf(v.Access().Object, l.firsts[i/halves]).plus(part.windows[j]*size), lanes[j]
+			if written == nil {
+				written = m.part(i)
+			}
+			if blend && !isOn(written) && !isOff(written) {
+				window, written = z.Op(ir.OpSelect, written, window, z.read(ir.OpRead, at, v.Mem, int(window.Lanes), nil)), nil
+			}
+			z.write(at, v.Mem, window, written)
+		}
+	}
+}
+
+// fillWindows puts the lanes' elements in their windows. With each comes a mask of the filled places, or nil for all.
+func (z *vectorizer) fillWindows(part *partPattern, elements []*ir.Value) (windows, filled []*ir.Value) {
+	lanes := len(part.starts)
+	filled = make([]*ir.Value, len(part.windows))
+	if part.stride == len(elements) {
+		for range bits.Len(uint(part.stride)) - 1 {
+			zipped, half := make([]*ir.Value, len(elements)), len(elements)/2
+			for i := range zipped {
+				zipped[i] = z.Shuffle(elements[i/2], elements[half+i/2],
+					picksBy(lanes, func(lane int) int { return lane%2*lanes + i%2*lanes/2 + lane/2 }))
+			}
+			elements = zipped
+		}
+		return elements, filled
+	}
+	for i, windowStart := range part.windows {
+		sources, flags := make([]origin, lanes), make([]uint64, lanes)
+		for lane, start := range part.starts {
+			for element, vector := range elements {
+				if place := start + int64(element) - windowStart; place >= 0 && place < int64(lanes) {
+					sources[place], flags[place] = origin{vector, lane}, 1
+				}
+			}
+		}
+		windows = append(windows, z.assemble(sources))
+		if t := ir.I32; slices.Contains(flags, 0) {
+			if elements[0].Type.Bytes() == 8 {
+				t = ir.I64
+			}
+			filled[i] = z.With(ir.OpEq, z.Vector(t, flags), 1)
+		}
+	}
+	return windows, filled
+}

@@ -1,0 +1,156 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// The most work that a loop may come to when unrolled, and that unrolling may bring a kernel to.
+const (
+	unrollPlain  = 320
+	unrollUseful = 1600 // when it was asked for, or may turn an array into constants or registers
+	unrollKernel = 6000
+	maxTrips     = 256
+)
+
+// unrollLoops replaces each innermost loop that goes round a small constant number of times with copies of its body.
+func unrollLoops(f *ir.Func, _ *Facts) bool {
+	loops := ir.FindLoops(f)
+	if !slices.ContainsFunc(loops.All, func(loop *ir.Loop) bool { return loop.Inner && loop.Header.Unroll != 1 }) {
+		return false
+	}
+	loops = Normalize(f)
+	room := unrollKernel - blocksCost(f.Blocks)
+	var plans []unrolling
+	for _, loop := range loops.All {
+		if !loop.Inner || loop.Header.Unroll == 1 {
+			continue
+		}
+		cost := blocksCost(loop.Blocks)
+		if plan, ok := countTrips(loop, loops, min(maxTrips, min(room, unrollBudget(loop))/cost)); ok {
+			plans = append(plans, plan)
+			room -= plan.repeats * cost
+		}
+	}
+	if plans == nil {
+		return false
+	}
+	CloseLoops(f, loops)
+	copier := ir.NewCopier(f, f)
+	for _, plan := range plans {
+		plan.apply(copier)
+	}
+	return true
+}
+
+func blocksCost(blocks []*ir.Block) int {
+	cost := len(blocks)
+	for _, b := range blocks {
+		for _, v := range b.Values {
+			cost += Cost(v)
+		}
+	}
+	return cost
+}
+
+func unrollBudget(loop *ir.Loop) int {
+	if loop.Header.Unroll != 0 {
+		return unrollUseful
+	}
+	for _, b := range loop.Blocks {
+		for _, v := range b.Values {
+			if v.Op == ir.OpLoad || v.Op == ir.OpStore {
+				if object := v.Access().Object; object.Space == ir.Private || object.Data != nil {
+					return unrollUseful
+				}
+			}
+		}
+	}
+	return unrollPlain
+}
+
+// unrolling says that a loop jumps back repeats times, and then leaves along edge side of block test.
+type unrolling struct {
+	loop    *ir.Loop
+	repeats int
+	test    *ir.Block
+	side    int
+}
+
+// countTrips runs the loop's constant counters until a test that every round makes says to leave.
+func countTrips(loop *ir.Loop, loops *ir.Loops, limit int) (unrolling, bool) {
+	var tests []unrolling
+	for b := loop.Latches[0]; loops.Holds(loop, b); b = loops.Parent(b) {
+		if side := slices.IndexFunc(b.Succs, func(s *ir.Block) bool { return !loops.Holds(loop, s) }); side >= 0 {
+			tests = append(tests, unrolling{loop: loop, test: b, side: side})
+		}
+	}
+	back := loop.Header.PredIndex(loop.Latches[0])
+	counters := map[*ir.Value]uint64{}
+	for _, phi := range loop.Header.Phis() {
+		if start := phi.Args[1-back]; start.IsConst() {
+			counters[phi] = start.Imm
+		}
+	}
+	for repeats := 0; repeats <= limit; repeats++ {
+		decidable := false
+		for _, plan := range tests {
+			holds, known := evaluate(plan.test.Cond, counters, 8)
+			if known && int(holds) != plan.side {
+				plan.repeats = repeats
+				return plan, true
+			}
+			decidable = decidable || known
+		}
+		if !decidable {
+			break
+		}
+		next := make(map[*ir.Value]uint64, len(counters))
+		for phi := range counters {
+			if bits, known := evaluate(phi.Args[back], counters, 8); known {
+				next[phi] = bits
+			}
+		}
+		counters = next
+	}
+	return unrolling{}, false
+}
+
+func evaluate(v *ir.Value, given map[*ir.Value]uint64, depth int) (bits uint64, known bool) {
+	if v.IsConst() {
+		return v.Imm, true
+	}
+	if v.Op.Info().Class == ir.Special || depth == 0 {
+		bits, known = given[v]
+		return bits, known
+	}
+	var args [3]uint64
+	for i, arg := range v.Args {
+		if args[i], known = evaluate(arg, given, depth-1); !known {
+			return 0, false
+		}
+	}
+	return ir.Eval(v.Op, v.Type, v.Args[0].Type, args[0], args[1], args[2]), true
+}
+
+// apply puts the copies before the loop, whose own blocks become the last round.
+func (u unrolling) apply(copier *ir.Copier) {
+	header, latch := u.loop.Header, u.loop.Latches[0]
+	back := header.PredIndex(latch)
+	phis := header.Phis()
+	for range u.repeats {
+		copier.Copy(u.loop.Blocks)
+		first, last, before := copier.Block(header), copier.Block(latch), header.Preds[1-back]
+		before.Succs[0], first.Preds[0] = first, before
+		last.Succs[0], header.Preds[1-back] = header, last
+		first.Unroll = 0
+		for _, phi := range phis {
+			copied := copier.Value(phi)
+			copied.Args[0], phi.Args[1-back] = phi.Args[1-back], copied.Args[0]
+		}
+	}
+	copier.Forget(u.loop.Blocks)
+	header.Unroll = 0
+	u.test.TakeOnly(u.side)
+}
