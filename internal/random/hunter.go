@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/memory"
 	"github.com/kiln/kiln/internal/random/generate"
 )
@@ -105,7 +106,7 @@ func (h *Hunter) configs(c *generate.Case, mode generate.Mode, seed uint64) []Co
 	var list []Config
 	add := func(isa string, level check.Level, disabled ...string) {
 		list = append(list, Config{
-			Device: isa, Checks: level, Disabled: disabled,
+			Device: isa, Checks: level, Disabled: disabled, Verify: len(disabled) == 0,
 			Threads: 1 + 2*random.IntN(2), Slack: memory.Slack * random.IntN(2), AtStart: random.IntN(3) == 0,
 		})
 	}
@@ -113,14 +114,14 @@ func (h *Hunter) configs(c *generate.Case, mode generate.Mode, seed uint64) []Co
 	if withAll {
 		add(interpreter, check.All)
 	}
-	for _, isa := range instructionSets() {
+	for _, isa := range cpu.ISAs() {
 		for _, level := range levels {
 			add(isa, level)
 		}
 		if withAll {
 			add(isa, check.All)
 		}
-		passes := slices.Clone(optionalPasses())
+		passes := cpu.Passes()
 		random.Shuffle(len(passes), func(i, j int) { passes[i], passes[j] = passes[j], passes[i] })
 		for i, pass := range passes {
 			if h.options.EveryPass || i < 2 {
@@ -157,7 +158,7 @@ func (h *Hunter) check(c *generate.Case, mode generate.Mode, configs []Config) (
 	if t.references[check.Safe].finished() && (len(first) == 1 || t.references[check.All].finished()) {
 		t.Timeout = ordinaryTimeout
 	} else {
-		t.Timeout, t.references = endlessTimeout/10, nil
+		t.Timeout, t.references = endlessTimeout/4, nil
 	}
 	if err == nil {
 		err = t.run(&h.kiln, slices.DeleteFunc(slices.Clone(configs), func(c Config) bool { return c.Device == interpreter || c.Device == peer }))
@@ -211,7 +212,7 @@ func (t *trial) judge(config Config, got outcome) *difference {
 // Devices names what is compared with the interpreter on this machine.
 func (o Options) Devices() []string {
 	if o.Peer != "" {
-		return append(slices.Clone(instructionSets()), o.Peer)
+		return append(cpu.ISAs(), o.Peer)
 	}
-	return instructionSets()
+	return cpu.ISAs()
 }

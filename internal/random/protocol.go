@@ -24,6 +24,7 @@ type Config struct {
 	Checks   check.Level
 	Disabled []string // optional passes
 	Threads  int
+	Verify   bool // the IR after each pass
 	Slack    int  // readable bytes round each buffer; guard pages lie beyond them
 	AtStart  bool // buffers are placed against the guard page before them, not the one after
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/cpu"
+	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/front/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
@@ -77,7 +79,7 @@ func compile(text string) (kernel *ir.Kernel, refusal string) {
 }
 
 func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome, error) {
-	key := fmt.Sprint(config.Device, config.Threads, config.Disabled)
+	key := fmt.Sprint(config.Device, config.Threads, config.Disabled, config.Verify)
 	if w.devices[key] == nil {
 		d, err := openDevice(config)
 		if err != nil {
@@ -101,6 +103,13 @@ func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome,
 		result.Runs = append(result.Runs, done)
 	}
 	return result, nil
+}
+
+func openDevice(config Config) (device.Device, error) {
+	if config.Device == interpreter {
+		return interp.New(), nil
+	}
+	return cpu.New(cpu.Options{ISA: config.Device, Threads: config.Threads, Disabled: config.Disabled, Verify: config.Verify})
 }
 
 func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Duration) run {
