@@ -67,7 +67,7 @@ func (c *Collector) Record(fault Fault) (stop bool) {
 		return false
 	}
 	if fault.Site.Kind == DataRace {
-		fault.seenFromWrite()
+		fault.seenFromWrite(c.launch)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -14,7 +15,7 @@ import (
 // element says which part of its object a fault's access touches: `at index 3 of buffer "x"`.
 func (c *Collector) element(fault *Fault) string {
 	site := *fault.Site
-	site.Bytes = min(site.Bytes, max(site.Object.ElemSize, 1))
+	site.Bytes = min(site.Bytes, site.Object.ElemSize)
 	if site.Object.IsParam && c.kernel.Params[site.Object.Param].Kind == ir.ParamImage {
 		image := &c.launch.Args[site.Object.Param].Image
 		at, rest := make([]string, image.Kind.Coordinates()), fault.Details[0]
@@ -23,7 +24,13 @@ func (c *Collector) element(fault *Fault) string {
 		}
 		return fmt.Sprintf("at (%s) of %s", strings.Join(at, ", "), c.describe(site.Object))
 	}
-	where, _ := locate(&site, fault.Details[0], c.launch.ObjectSize(c.kernel, site.Object))
+	size := c.launch.ObjectSize(c.kernel, site.Object)
+	if !site.Object.IsParam && size == fault.Site.Bytes {
+		return "of " + c.describe(site.Object)
+	} else if site.Bytes == 0 || size < site.Object.ElemSize {
+		return fmt.Sprintf("at byte %d of %s", fault.Details[0], c.describe(site.Object))
+	}
+	where, _ := locate(&site, fault.Details[0], size)
 	return where + " of " + c.describe(site.Object)
 }
 
@@ -49,10 +56,13 @@ func (f *Fault) rival() (site *ir.Site, group, item uint64) {
 
 // seenFromWrite turns a race round so that it is reported at one place, whichever side came second: at the side
 // that writes, or else the later in the source, or else that of the lower work-item.
-func (f *Fault) seenFromWrite() {
+func (f *Fault) seenFromWrite(l *launch.Launch) {
 	other, group, item := f.rival()
-	if other.Object != f.Site.Object || cmp.Or(cmp.Compare(rank(other), rank(f.Site)), cmp.Compare(f.Group, group), cmp.Compare(f.Item, item)) <= 0 {
+	if cmp.Or(cmp.Compare(rank(other), rank(f.Site)), cmp.Compare(f.Group, group), cmp.Compare(f.Item, item)) <= 0 {
 		return
+	}
+	if other.Object != f.Site.Object {
+		f.Details[0] += l.Args[other.Object.Param].DistanceTo(&l.Args[f.Site.Object.Param])
 	}
 	for i, peer := range other.Peers {
 		if peer == f.Site {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
@@ -91,7 +92,10 @@ func (r *testRun) examineAt(path string, p *plan, d device.Device, level check.L
 	}
 	defer executable.Release()
 	for _, slack := range []int{memory.Slack, 0} {
-		got, err := p.execute(executable, slack)
+		got, err := p.execute(executable, slack, p.timeout)
+		if err == nil && p.timeout < patience && slices.ContainsFunc(got.findings, isEarlyTimeout) {
+			got, err = p.execute(executable, slack, 10*p.timeout)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("checks %s, slack %d: %w", level, slack, err)
 		}
@@ -105,6 +109,9 @@ func (r *testRun) examineAt(path string, p *plan, d device.Device, level check.L
 	}
 	return nil, nil
 }
+
+// isEarlyTimeout reports whether time ran out before any loop was reached, as it may on a busy machine.
+func isEarlyTimeout(f check.Finding) bool { return f.Kind == check.Timeout && !f.Pos.IsKnown() }
 
 // verify checks the IR after each step of lowering. A kernel that is refused is left for the device to refuse.
 func (p *plan) verify(level check.Level) (broken error) {
@@ -127,7 +134,7 @@ func (p *plan) verify(level check.Level) (broken error) {
 }
 
 // execute launches the kernel on fresh copies of its buffers, each of which ends slack bytes before a guard page.
-func (p *plan) execute(executable device.Executable, slack int) (got *outcome, err error) {
+func (p *plan) execute(executable device.Executable, slack int, timeout time.Duration) (got *outcome, err error) {
 	var printed strings.Builder
 	l := p.launch
 	l.Args, l.Output = slices.Clone(l.Args), &printed
@@ -149,7 +156,7 @@ func (p *plan) execute(executable device.Executable, slack int) (got *outcome, e
 			surroundings = append(surroundings, all[:start], all[end:])
 		}
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), p.timeout)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	got = &outcome{}
 	got.findings, got.err = executable.Run(ctx, &l)

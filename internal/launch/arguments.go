@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"unsafe"
 
 	"github.com/kiln/kiln/internal/ir"
 )
@@ -113,6 +114,12 @@ func (l *Launch) ObjectSize(kernel *ir.Kernel, object *ir.Object) int64 {
 		return int64(l.Input(kernel, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)}))
 	}
 	return object.Size
+}
+
+// DistanceTo is how many bytes after the start of a's memory that of other starts.
+func (a *Arg) DistanceTo(other *Arg) int64 {
+	start := func(arg *Arg) int64 { return int64(uintptr(unsafe.Pointer(unsafe.SliceData(arg.Bytes)))) }
+	return start(other) - start(a)
 }
 
 func (l *Launch) address(kernel *ir.Kernel, index int) uint64 {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
@@ -33,7 +32,7 @@ type placement struct {
 func shapeOf(kernel *ir.Kernel, l *launch.Launch) *shape {
 	s := &shape{launch: l, itemBits: bits.Len64(l.GroupSize() - 1), args: make([]placement, len(l.Args))}
 	s.groupBits = max((bits.Len64(l.NumGroups())+3)&^3, 20) // coarse, so that few launches need new code
-	address := func(i int) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(l.Args[i].Bytes))) }
+	distance := func(from, to int) int64 { return l.Args[from].DistanceTo(&l.Args[to]) }
 	var order []int
 	for i, param := range kernel.Params {
 		s.args[i].region = i
@@ -41,13 +40,13 @@ func shapeOf(kernel *ir.Kernel, l *launch.Launch) *shape {
 			order = append(order, i)
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(address(a), address(b)) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(0, distance(a, b)) })
 	first, end := -1, int64(0)
 	for _, i := range order {
-		if first < 0 || int64(address(i)-address(first)) >= end {
+		if first < 0 || distance(first, i) >= end {
 			first, end = i, 0
 		}
-		start := int64(address(i) - address(first))
+		start := distance(first, i)
 		s.args[i] = placement{region: first, start: start, end: start + int64(len(l.Args[i].Bytes))}
 		s.args[i].isShared, s.args[first].isShared = i != first, i != first
 		end = max(end, s.args[i].end)

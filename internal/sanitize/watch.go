@@ -40,7 +40,17 @@ func (r *raceChecker) watch(b *ir.Builder, access *watched) {
 		eachGranule(w.compareWithEarlierWrite)
 	}
 	b.Block.Append(v)
-	eachGranule([...]func(){w.afterRead, w.afterAtomic, w.afterWrite, w.afterWrite}[access.kind])
+	switch access.kind {
+	case read:
+		eachGranule(w.afterRead)
+	case atomicUpdate:
+		eachGranule(w.afterAtomic)
+	default:
+		// One lane's first granule may be another's last, and both must see that before they compare values.
+		var replaced []*ir.Value
+		eachGranule(func() { replaced = append(replaced, w.exchange(w.writer)) })
+		eachGranule(func() { w.afterWrite(replaced[w.granule]) })
+	}
 }
 
 // rescale gives offset / granule * cell, in a form whose steps from lane to lane stay plain to see.
@@ -162,16 +172,16 @@ func (w *watcher) look(cells ...*shadow) {
 	}
 }
 
-// enter puts my stamp in a cell. If it meets a rival's, it calls met and leaves that one, flagged as one of several.
-func (w *watcher) enter(cell *shadow, met func(rival *ir.Value)) {
-	old := w.exchange(cell)
+// settle follows an exchange that gave old. If I met a rival there, it calls met and leaves the higher stamp, flagged as
+// one of several. It is mostly the first work-item that comes back to race with it, so the finding can name both.
+func (w *watcher) settle(cell *shadow, old *ir.Value, met func(rival *ir.Value)) {
 	latest := w.load(cell, true)
 	lower.If(w.b, w.op(ir.OpOr, w.isLive(old), w.op(ir.OpNe, latest, w.me)), false, func() {
 		rival := w.op(ir.OpSelect, w.isRival(old), old, latest)
 		lower.If(w.b, w.isRival(rival), true, func() {
 			met(rival)
 			several := w.op(ir.OpSelect, w.groupsDiffer(rival, w.now), w.b.Int(w.t, severalGroups), w.b.Int(w.t, w.severalItems()))
-			w.store(cell, w.op(ir.OpOr, rival, several))
+			w.store(cell, w.op(ir.OpOr, w.op(ir.OpMaxU, rival, w.me), several))
 		})
 	})
 }
@@ -183,7 +193,7 @@ func (w *watcher) join(cell *shadow) {
 	if w.space == ir.Global {
 		covered = w.op(ir.OpOr, covered, w.imm(ir.OpLtS, old, 0))
 	}
-	lower.If(w.b, w.op(ir.OpNot, covered), false, func() { w.enter(cell, func(*ir.Value) {}) })
+	lower.If(w.b, w.op(ir.OpNot, covered), false, func() { w.settle(cell, w.exchange(cell), func(*ir.Value) {}) })
 }
 
 // joinReaders keeps two readers such that whoever writes later is a rival of one, if of any: readers from two
@@ -221,8 +231,8 @@ func (w *watcher) afterAtomic() {
 	w.look(w.writer, w.reader, w.otherReader)
 }
 
-func (w *watcher) afterWrite() {
-	w.enter(w.writer, func(rival *ir.Value) {
+func (w *watcher) afterWrite(replaced *ir.Value) {
+	w.settle(w.writer, replaced, func(rival *ir.Value) {
 		isRace := w.b.Bool(true)
 		if w.mayBeHarmless() {
 			isRace = w.op(ir.OpOr, w.op(ir.OpNot, w.isPlainWrite(rival)), w.differsFromMemory())
