@@ -122,6 +122,9 @@ func (e *Event) advance(state State) {
 }
 
 func (e *Event) tellListeners() {
+	if len(e.listeners) == 0 {
+		return
+	}
 	var err error
 	if e.state == Ended {
 		err = e.err
