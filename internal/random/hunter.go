@@ -24,7 +24,7 @@ const (
 type Options struct {
 	// Peer is part of the name of another OpenCL platform, which is reached through Python, or empty for none.
 	Peer, Python string
-	// EveryPass switches off each optional pass in turn for every program, not just a few chosen by its seed.
+	// EveryPass switches off each optional pass in turn for every program, not just one chosen by its seed.
 	EveryPass bool
 }
 
@@ -106,11 +106,11 @@ func (h *Hunter) configs(c *generate.Case, mode generate.Mode, seed uint64) []Co
 	var list []Config
 	add := func(isa string, level check.Level, disabled ...string) {
 		list = append(list, Config{
-			Device: isa, Checks: level, Disabled: disabled, Verify: len(disabled) == 0,
+			Device: isa, Checks: level, Disabled: disabled, Verify: random.IntN(4) == 0,
 			Threads: 1 + 2*random.IntN(2), Slack: memory.Slack * random.IntN(2), AtStart: random.IntN(3) == 0,
 		})
 	}
-	withAll := random.IntN(3) == 0 // which is slow
+	withAll := random.IntN(7) == 0 // which is slow
 	if withAll {
 		add(interpreter, check.All)
 	}
@@ -124,9 +124,12 @@ func (h *Hunter) configs(c *generate.Case, mode generate.Mode, seed uint64) []Co
 		passes := cpu.Passes()
 		random.Shuffle(len(passes), func(i, j int) { passes[i], passes[j] = passes[j], passes[i] })
 		for i, pass := range passes {
-			if h.options.EveryPass || i < 2 {
+			if h.options.EveryPass || i == 0 {
 				add(isa, levels[random.IntN(len(levels))], pass)
 			}
+		}
+		if random.IntN(3) == 0 {
+			add(isa, levels[random.IntN(len(levels))], passes[:random.IntN(len(passes))+1]...)
 		}
 	}
 	if h.options.Peer != "" && c.Portable {

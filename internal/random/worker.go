@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +33,9 @@ func ServeIfWorker() {
 	if os.Getenv(workerVariable) == "" {
 		return
 	}
+	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), 3)) // there is a worker for each core
+	debug.SetGCPercent(800)
+	debug.SetMemoryLimit(512 << 20)
 	if err := serve(os.Stdin, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
