@@ -90,7 +90,7 @@ func (p *parser) fieldIndex(t *ctype, name *token) int {
 	}
 	index, ok := t.record.byName[name.Text]
 	if !ok {
-		p.failf(name.Pos, "%s has no field %q%s", describe(t), name.Text, didYouMean(name.Text, t.record.fieldNames()))
+		p.failf(name.Pos, "%s has no field %q%s", describe(t), name.Text, didYouMean(name.Text, t.record.appendFieldNames(nil)))
 	}
 	return index
 }

@@ -9,10 +9,8 @@ import (
 // node allocates an expression, and works out what follows from its operands.
 func (p *parser) node(e expr) *expr {
 	if len(p.spare) == 0 {
-		p.spare = make([]expr, min(8+p.nodes/2, 128))
-		if p.nodes += len(p.spare); p.nodes > maxNodes {
-			p.fatalf(e.pos, "the program is too large: it has more than %d operators and operands; pass large tables as buffers, or split it", maxNodes)
-		}
+		p.spare = make([]expr, min(8+p.nodes/4, 128))
+		p.countNodes(len(p.spare), e.pos)
 	}
 	n := &p.spare[0]
 	*n, p.spare = e, p.spare[1:]
@@ -34,6 +32,12 @@ func (p *parser) node(e expr) *expr {
 		p.fatalf(n.pos, "this expression chains more than %d operators; split it into statements", maxExpressionDepth)
 	}
 	return n
+}
+
+func (p *parser) countNodes(n int, pos source.Pos) {
+	if p.nodes += n; p.nodes > maxNodes {
+		p.fatalf(pos, "the program is too large: it has more than %d operators and operands; pass large tables as buffers, or split it", maxNodes)
+	}
 }
 
 func (e *expr) adopt(operand *expr, usesAddress bool) {

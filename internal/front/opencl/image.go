@@ -13,7 +13,8 @@ func (p *parser) imageCall(name *token, args []*expr) *expr {
 	verb, detail, _ := strings.Cut(name.Text, "_image")
 	pixel, texel := pixelType(detail)
 	queries := imageQueries(detail)
-	if !(verb == "get" && queries != nil || (verb == "read" || verb == "write") && pixel != nil) {
+	isQuery, isAccess := verb == "get" && queries != nil, (verb == "read" || verb == "write") && pixel != nil
+	if !isQuery && !isAccess {
 		return nil
 	}
 	if len(args) == 0 || args[0].typ.kind != kindImage {

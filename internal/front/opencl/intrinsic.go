@@ -9,11 +9,12 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-type emitter = func(l *lowerer, args []*ir.Value) []*ir.Value
-
 // intrinsicCall checks a call to one of those functions. It returns nil for any other name.
 func (p *parser) intrinsicCall(name *token, args []*expr) *expr {
 	if c := workItemFunction(name.Text); c != nil {
+		if name.Text == "work_group_barrier" && len(args) == 2 {
+			c.params = append(c.params, typeUint) // the scope, which can only be the group
+		}
 		return p.callTo(c, name, args)
 	}
 	if target, ok := strings.CutPrefix(name.Text, "as_"); ok {
@@ -47,7 +48,11 @@ func workItemFunction(name string) *callee {
 		return idFunction(ir.OpGroupID)
 	case "get_global_size":
 		return sizeFunction(ir.InputGlobalSize, 1)
-	case "get_local_size":
+	case "get_global_linear_id":
+		return linearIDFunction(ir.OpGlobalID, ir.InputGlobalSize)
+	case "get_local_linear_id":
+		return linearIDFunction(ir.OpLocalID, ir.InputLocalSize)
+	case "get_local_size", "get_enqueued_local_size":
 		return sizeFunction(ir.InputLocalSize, 1)
 	case "get_num_groups":
 		return sizeFunction(ir.InputNumGroups, 1)
@@ -57,7 +62,7 @@ func workItemFunction(name string) *callee {
 		return &callee{result: typeUint, emit: func(l *lowerer, _ []*ir.Value) []*ir.Value {
 			return l.one(l.Input(ir.I32, ir.Input{Kind: ir.InputWorkDim}))
 		}}
-	case "barrier":
+	case "barrier", "work_group_barrier":
 		return &callee{result: typeVoid, params: []*ctype{typeUint}, emit: func(l *lowerer, args []*ir.Value) []*ir.Value {
 			l.Emit(ir.OpBarrier, ir.Void, args[0])
 			return nil
@@ -68,6 +73,20 @@ func workItemFunction(name string) *callee {
 
 func idFunction(op ir.Op) *callee {
 	return dimensionFunction(0, func(l *lowerer, dim uint64) *ir.Value { return l.EmitImm(op, ir.I64, dim) })
+}
+
+func linearIDFunction(op ir.Op, size ir.InputKind) *callee {
+	return &callee{result: typeUlong, emit: func(l *lowerer, _ []*ir.Value) []*ir.Value {
+		linear := l.Int(ir.I64, 0)
+		for _, dim := range []uint16{2, 1, 0} {
+			id := l.EmitImm(op, ir.I64, uint64(dim))
+			if op == ir.OpGlobalID {
+				id = l.op(ir.OpSub, id, l.Input(ir.I64, ir.Input{Kind: ir.InputGlobalOffset, Index: dim}))
+			}
+			linear = l.op(ir.OpAdd, l.op(ir.OpMul, linear, l.Input(ir.I64, ir.Input{Kind: size, Index: dim})), id)
+		}
+		return l.one(linear)
+	}}
 }
 
 func sizeFunction(kind ir.InputKind, beyond int64) *callee {

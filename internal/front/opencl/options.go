@@ -46,8 +46,8 @@ func (o *Options) set(word string) error {
 		o.SinglePrecisionConstants = true
 	case "-cl-fast-relaxed-math":
 		o.FastRelaxedMath = true
-	case "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2":
-		o.Version = 100 + 10*int(word[len(word)-1]-'0')
+	case "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL3.0":
+		o.Version = 100*int(word[len(word)-3]-'0') + 10*int(word[len(word)-1]-'0')
 	case "-cl-opt-disable", "-cl-mad-enable", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations", "-cl-finite-math-only",
 		"-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-strict-aliasing", "-cl-kernel-arg-info",
 		"-cl-uniform-work-group-size", "-cl-no-subgroup-ifp", "-g":
@@ -59,7 +59,7 @@ func (o *Options) set(word string) error {
 		case strings.HasPrefix(word, "-I"):
 			o.IncludeDirs = append(o.IncludeDirs, word[2:])
 		case strings.HasPrefix(word, "-cl-std="):
-			return fmt.Errorf("%s is not supported: kiln compiles OpenCL C 1.0 to 1.2", word)
+			return fmt.Errorf("%s is not supported: kiln takes CL1.0, CL1.1, CL1.2 and CL3.0", word)
 		default:
 			return fmt.Errorf("unknown build option %q", word)
 		}

@@ -131,7 +131,8 @@ func wordOf(align int64) *ctype { return integerOfSize(min(align, 4), false) }
 func (p *parser) nameField(r *record, m declarator) {
 	names := []string{m.name}
 	if m.name == "" {
-		names = m.typ.record.fieldNames()
+		names = m.typ.record.appendFieldNames(nil)
+		p.countNodes(len(names), m.pos)
 	}
 	for _, name := range names {
 		if _, taken := r.byName[name]; taken {
@@ -141,10 +142,10 @@ func (p *parser) nameField(r *record, m declarator) {
 	}
 }
 
-func (r *record) fieldNames() (names []string) {
+func (r *record) appendFieldNames(names []string) []string {
 	for _, f := range r.fields {
 		if f.name == "" {
-			names = append(names, f.typ.record.fieldNames()...)
+			names = f.typ.record.appendFieldNames(names)
 		} else {
 			names = append(names, f.name)
 		}

@@ -27,7 +27,7 @@ type context struct {
 
 // island is a statement expression: a goto may leave it but not enter it.
 type island struct {
-	outer *island
+	start, end int // its tokens
 }
 
 type label struct {
@@ -37,8 +37,8 @@ type label struct {
 }
 
 type jump struct {
-	name   *token
-	island *island
+	name *token
+	at   int
 }
 
 // blockItems parses {...} in the current scope.
@@ -104,7 +104,11 @@ func (p *parser) startsDeclaration() bool {
 	}
 	// Two names in a row can only be a declaration with an unknown type.
 	next := p.ahead(1)
-	return next.Kind == preprocess.Identifier && next.Pos.Line == p.pos().Line && p.seesName() && !p.sees("__extension__")
+	return next.Kind == preprocess.Identifier && next.Pos.Line == p.pos().Line && p.seesName() && !p.sees("__extension__") && !p.seesAssembly()
+}
+
+func (p *parser) seesAssembly() bool {
+	return isOneOf(p.peek(), "asm", "__asm", "__asm__") && p.scopes.lookup(p.peek().Text) == nil
 }
 
 func (p *parser) statement() *stmt {
@@ -154,7 +158,7 @@ func (p *parser) simpleStatement(s *stmt) {
 	case p.accept("goto"):
 		name := p.name("a label")
 		s.op, s.label = stmtGoto, p.label(name.Text).number
-		p.body.gotos = append(p.body.gotos, jump{name, p.body.island})
+		p.body.gotos = append(p.body.gotos, jump{name, p.at})
 	case p.accept("break"):
 		if s.op = stmtBreak; !p.body.canBreak {
 			p.errorf(s.pos, "break is not inside a loop or switch")
@@ -163,6 +167,8 @@ func (p *parser) simpleStatement(s *stmt) {
 		if s.op = stmtContinue; !p.body.canContinue {
 			p.errorf(s.pos, "continue is not inside a loop")
 		}
+	case p.seesAssembly():
+		p.failf(s.pos, "kiln has no inline assembly; write this in OpenCL C")
 	case p.sees("else"):
 		p.failf(s.pos, "this else has no if; look for a stray ';' or missing braces before it")
 	default:
@@ -327,13 +333,9 @@ func (p *parser) label(name string) *label {
 
 func (p *parser) checkGotos() {
 	for _, g := range p.body.gotos {
-		target, from := p.body.labels[g.name.Text], g.island
-		for from != nil && from != target.island {
-			from = from.outer
-		}
-		if !target.defined {
+		if target := p.body.labels[g.name.Text]; !target.defined {
 			p.errorf(g.name.Pos, "there is no label %q in this function", g.name.Text)
-		} else if from != target.island {
+		} else if in := target.island; in != nil && (g.at < in.start || g.at >= in.end) {
 			p.errorf(g.name.Pos, "goto cannot jump into a statement expression")
 		}
 	}
@@ -346,11 +348,12 @@ func (p *parser) statementExpression(pos source.Pos) *expr {
 	}
 	enclosing := p.body.context
 	defer func(body *bodyState) { body.context = enclosing }(p.body)
-	p.body.switchStmt, p.body.island = nil, &island{outer: enclosing.island}
+	p.body.switchStmt, p.body.island = nil, &island{start: p.at, end: len(p.tokens)}
 	errors := p.abandoned
 	p.scopes.enter()
 	e := expr{op: exprBlock, typ: typeVoid, pos: pos, body: p.blockItems()}
 	p.scopes.leave()
+	p.body.island.end = p.at
 	if p.abandoned > errors {
 		p.abandon()
 	}

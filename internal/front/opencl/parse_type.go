@@ -123,6 +123,9 @@ func (p *parser) unknownType() {
 		p.failf(name.Pos, "expected a type before %q", name.Text)
 	}
 	hint := p.similarName(name.Text, symbolTypedef, "float", "double", "int", "uint", "uchar", "float4", "kernel", "global", "__kernel", "__global", "size_t", "image2d_t")
+	if isOneOf(name, "generic", "__generic", "pipe", "queue_t", "atomic_int", "atomic_uint", "atomic_float", "atomic_flag") {
+		hint = "; it is part of OpenCL C 2.0, and kiln compiles OpenCL C 1.2"
+	}
 	p.errorf(name.Pos, "unknown type %q%s", name.Text, hint)
 	if p.startsType(p.peek()) {
 		p.specifiers()

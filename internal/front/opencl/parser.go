@@ -104,7 +104,7 @@ func (p *parser) unexpected(wanted string) {
 	}
 	hint := ""
 	for _, t := range p.tokens[max(p.at-1, 0) : p.at+1] {
-		if slices.Contains([]string{"kernel", "local", "global", "constant", "private", "half", "read_only", "write_only"}, t.Text) {
+		if isOneOf(&t, "kernel", "local", "global", "constant", "private", "half", "read_only", "write_only") {
 			hint = "; '" + t.Text + "' is a reserved word in OpenCL C, so it cannot be a name"
 		}
 	}
@@ -186,14 +186,14 @@ func (p *parser) resynchronize(start int, until []string) {
 		case "{":
 			braces++
 		case "}":
-			if braces--; past && braces == 0 && len(until) == 0 && !isPunctuation(p.ahead(1), ";", ",", ")") {
+			if braces--; past && braces == 0 && len(until) == 0 && !isOneOf(p.ahead(1), ";", ",", ")") {
 				return
 			}
 		}
 	}
 }
 
-func isPunctuation(t *token, texts ...string) bool { return slices.Contains(texts, t.Text) }
+func isOneOf(t *token, texts ...string) bool { return slices.Contains(texts, t.Text) }
 
 // enter counts one more level of nesting, which leave takes back.
 func (p *parser) enter() {

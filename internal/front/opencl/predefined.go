@@ -28,6 +28,8 @@ func (o *Options) predefined(name string) string {
 		return "1"
 	case name == "__OPENCL_C_VERSION__":
 		return strconv.Itoa(cmp.Or(o.Version, 120))
+	case name == "memory_scope_work_group" && o.Version == 300:
+		return "1"
 	case name == "__FAST_RELAXED_MATH__" && o.FastRelaxedMath:
 		return "1"
 	}

@@ -107,6 +107,7 @@ func (p *parser) constantString(e *expr) (string, bool) {
 		return "", false
 	}
 	text, _, _ := bytes.Cut(pointer.to.data.bytes[pointer.offset:], []byte{0})
+	p.countData(int64(len(text)), e.pos)
 	return string(text), true
 }
 
