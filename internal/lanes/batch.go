@@ -49,10 +49,11 @@ func (b Batch) offset(step [3]int64, lane int) int64 {
 type plan struct {
 	*opt.Runner
 	traits
-	grouped bool
-	local   [3]int // the group size, if it is known
-	batch   Batch
-	shapes  *analysis // with the whole group as lanes
+	grouped     bool
+	pollBatches bool
+	local       [3]int // the group size, if it is known
+	batch       Batch
+	shapes      *analysis // with the whole group as lanes
 }
 
 func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {

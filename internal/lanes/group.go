@@ -213,7 +213,7 @@ func (g *grouper) enterBatch() {
 	if enabled != everyLane {
 		g.Emit(ir.OpEnable, ir.Void, enabled)
 	}
-	if g.program.Work > maxUnpolledItem {
+	if g.pollBatches {
 		g.Emit(ir.OpPoll, ir.Void)
 	}
 }

@@ -46,11 +46,11 @@ func NeedsGroupSize(f *ir.Func) bool {
 
 // Compile consumes an optimised function of ir.StageCore.
 func Compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, error) {
-	p := &Program{}
 	prepare(f)
-	p.Work = addPolls(f, runner.Facts)
+	work, pollBatches := addPolls(f, runner.Facts)
 	plan := makePlan(f, runner, target.Traits())
-	p.Batch, p.Grouped = plan.batch, plan.grouped
+	plan.pollBatches, plan.reports = pollBatches, plan.reports || pollBatches
+	p := &Program{Batch: plan.batch, Grouped: plan.grouped, Work: work}
 	runner.Facts.Batch = plan.batch.Size
 	p.Frame.start()
 

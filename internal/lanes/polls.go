@@ -23,8 +23,8 @@ const (
 var yieldSite = &ir.Site{Kind: "yield"}
 
 // addPolls makes the loops that may run long look for a cancellation, and those that may wait for another work-item
-// yield to it. It returns an estimate of a work-item's work.
-func addPolls(f *ir.Func, facts *opt.Facts) uint64 {
+// yield to it. It returns an estimate of a work-item's work, and whether each batch must poll as well.
+func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool) {
 	loops := opt.Normalize(f)
 	trips := opt.Trips(f, loops, facts)
 	// By loop, with the function itself last: the work of one round that no poll interrupts, and all of it.
@@ -74,7 +74,7 @@ func addPolls(f *ir.Func, facts *opt.Facts) uint64 {
 	if len(f.Vars) > 0 {
 		ir.PromoteVars(f)
 	}
-	return work[len(loops.All)]
+	return work[len(loops.All)], unpolled[len(loops.All)] > maxUnpolledItem
 }
 
 // waitsOnMemory reports whether a loop reads what another work-item may change, and whether it does so to retry

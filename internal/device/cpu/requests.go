@@ -44,8 +44,8 @@ func (w *worker) serve(request *lanes.Request) bool {
 		w.stop()
 		return false
 	}
-	// Printing and reporting are slow enough to hold up a stop, if it waited for the next poll.
-	if w.stopped.Load() && request.Kind != lanes.RequestFault {
+	// Printing is slow enough to hold up a stop, if that waited for the next poll.
+	if w.stopped.Load() && request.Kind == lanes.RequestPrint {
 		w.abandonBox()
 		return false
 	}

@@ -147,7 +147,9 @@ func (r *run) work() {
 			return
 		}
 		for end := first + min(r.share, r.total-first); first < end; {
-			if first += w.setBox(first, end-first); !w.runBox() {
+			// The first box runs even if time is already up, so that an endless loop can name itself.
+			insist := first == 0 && errors.Is(r.ctx.Err(), context.DeadlineExceeded)
+			if first += w.setBox(first, end-first); !w.runBox(insist) {
 				return
 			}
 		}

@@ -139,10 +139,13 @@ func (w *worker) setBox(first, limit uint64) (units uint64) {
 }
 
 // runBox reports whether the launch goes on.
-func (w *worker) runBox() bool {
+func (w *worker) runBox(insist bool) bool {
 	if w.stopped.Load() {
-		w.abandonBox()
-		return false
+		if !insist {
+			w.abandonBox()
+			return false
+		}
+		w.cancel().Store(1)
 	}
 	for request := w.stack.Call(w.routine, unsafe.Pointer(&w.frame[0])); request != 0; request = w.stack.Resume() {
 		if !w.serve(&w.Requests[request-1]) {
