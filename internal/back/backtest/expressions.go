@@ -40,13 +40,17 @@ func (p *program) fresh(s shape, depth int) *ir.Value {
 // arithmetic favours the operations that back ends fold into each other. It takes old as an operand if it can.
 func (p *program) arithmetic(s shape, depth int, old *ir.Value) *ir.Value {
 	sig := pick(p.maker, p.byResult[s]...)
-	folded := []ir.Op{ir.OpAdd, ir.OpShl, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpNot, ir.OpFma, ir.OpFNeg}
+	folded := []ir.Op{ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpShl, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpNot, ir.OpFma, ir.OpFNeg}
 	for tries := p.dice.IntN(4); tries > 0 && !slices.Contains(folded, sig.op); tries-- {
 		sig = pick(p.maker, p.byResult[s]...)
 	}
 	args := make([]*ir.Value, sig.op.Info().Args)
 	for i := range args {
 		args[i] = p.value(sig.operand, depth)
+	}
+	if s.IsInt() && sig.operand == s && p.oneIn(6) {
+		args[0] = p.emit(ir.OpSelect, s, p.value(s.with(ir.Bool), depth), args[0], p.constant(s, 0))
+		slices.Reverse(args[:1+p.dice.IntN(len(args))])
 	}
 	if old != nil && sig.operand == s {
 		args[p.dice.IntN(len(args))] = old
@@ -59,6 +63,8 @@ func (p *program) choice(s shape, depth int) *ir.Value {
 	old := p.value(s, depth)
 	if p.oneIn(2) {
 		return p.emit(ir.OpSelect, s, cond, p.arithmetic(s, depth, old), old)
+	} else if p.oneIn(3) {
+		return p.emit(ir.OpSelect, s, cond, old, p.arithmetic(s, depth, old))
 	}
 	return p.emit(ir.OpSelect, s, cond, p.value(s, depth), old)
 }
@@ -116,7 +122,7 @@ func (m *maker) shufflePattern(lanes []uint64) {
 		func(i int) int { return start + i },
 		func(i int) int { return start%2 + i*run },
 		func(int) int { return start % 2 },
-		func(i int) int { return i/2 + i%2*n },
+		func(i int) int { return start%2*n/2 + i/run*(run/2) + i%(run/2) + i%run/(run/2)*n },
 		func(i int) int { return i + i/(n/2)*(n/2) },
 		func(i int) int { return random[i/run]*run + i%run },
 		func(i int) int { return random[i/run]*run%n + i%run + i/(n/2)*n },
@@ -198,7 +204,11 @@ func (p *program) readMemory(s shape, depth int) *ir.Value {
 	case s.lanes != 0 && p.oneIn(4):
 		op, mask = ir.OpReadSplat, nil
 	}
-	return p.touch(op, s, p.memoryForm(s.Type), mask, depth, mask)
+	v := p.touch(op, s, p.memoryForm(s.Type), mask, depth, mask)
+	if p.oneIn(8) {
+		v.Flags |= ir.Volatile
+	}
+	return v
 }
 
 func (p *program) writeMemory() {

@@ -224,8 +224,8 @@ func (p *program) existing(s shape, live []*ir.Value) *ir.Value {
 	if i := slices.IndexFunc(live, func(v *ir.Value) bool { return shapeOf(v) == s }); i >= 0 && !p.oneIn(4) {
 		return live[i]
 	}
-	if p.oneIn(4) {
-		return p.constant(s, 0)
+	if p.oneIn(3) {
+		return p.constant(s, pick[uint64](p.maker, 0, 0, 1, 2, s.Ones()))
 	}
 	return p.constant(s, p.number(s.Type))
 }

@@ -92,7 +92,7 @@ func (a *allocator) enter(n int32) {
 		a.enterLoop(n, argRegs)
 	} else {
 		if rivals {
-			a.forgetStores(n)
+			a.compromise(n)
 		}
 		a.placePhis(b, argRegs)
 	}
@@ -122,15 +122,26 @@ func (a *allocator) leadingPred(n int32) (index int, rivals bool) {
 	return index, ties > 1 && !b.cold
 }
 
-// forgetStores keeps block n from demanding a store of one hot predecessor because another happened to make it.
-func (a *allocator) forgetStores(n int32) {
+// compromise keeps block n from demanding a store or load of one hot predecessor because another happened to make it.
+func (a *allocator) compromise(n int32) {
+	var unsaved, absent Set
 	for _, pred := range a.Blocks[n].IR.Preds {
-		if a.number[pred.ID] < n {
-			for _, h := range a.block(pred).exit {
-				if r := a.vars[h.v].reg; r != NoReg && !h.saved {
-					a.saved &^= 1 << r
-				}
+		if a.number[pred.ID] >= n {
+			continue
+		}
+		var present Set
+		for _, h := range a.block(pred).exit {
+			r := a.vars[h.v].reg
+			if present |= 1 << r; !h.saved {
+				unsaved |= 1 << r
 			}
+		}
+		absent |= ^present
+	}
+	a.saved &^= unsaved
+	for s := a.saved & absent; s != 0; s &= s - 1 {
+		if !a.resident(s.first()) {
+			a.release(s.first())
 		}
 	}
 }

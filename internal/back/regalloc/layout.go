@@ -48,9 +48,10 @@ func (a *allocator) layOut(pieces []Piece) []Piece {
 			pieces[n].Next = exit
 		}
 	}
-	order := a.order(pieces, entry, exit)
 	a.markInnerLoops(pieces)
-	return arrange(pieces, order)
+	arranged := arrange(pieces, a.order(pieces, entry, exit))
+	rotateLoops(arranged)
+	return arranged
 }
 
 // order puts an edge's code after its block where that costs no extra jump or closes a loop, and otherwise last.
@@ -119,12 +120,42 @@ func arrange(pieces []Piece, order []int32) []Piece {
 			arranged = append(arranged, pieces[i])
 		}
 	}
-	for i := range arranged {
-		for _, target := range [...]*int32{&arranged[i].Next, &arranged[i].Else} {
+	renumber(arranged, func(i int32) int32 { return number[resolve(i)] })
+	return arranged
+}
+
+// rotateLoops moves the header of an inner loop that tests at the top to its bottom, which saves a jump each turn.
+func rotateLoops(pieces []Piece) {
+	number := make([]int32, len(pieces))
+	for i := range number {
+		number[i] = int32(i)
+	}
+	for last := range int32(len(pieces)) {
+		first := pieces[last].Next
+		if pieces[last].Else >= 0 || first < 0 || first >= last || number[first] != first || number[first+1] != first+1 {
+			continue
+		}
+		header := pieces[first]
+		if !header.InnerLoop || min(header.Next, header.Else) != first+1 || max(header.Next, header.Else) != last+1 {
+			continue
+		}
+		copy(pieces[first:last], pieces[first+1:])
+		pieces[last] = header
+		pieces[first].InnerLoop, pieces[last].InnerLoop = true, false
+		for i := first + 1; i <= last; i++ {
+			number[i] = i - 1
+		}
+		number[first] = last
+	}
+	renumber(pieces, func(i int32) int32 { return number[i] })
+}
+
+func renumber(pieces []Piece, number func(old int32) int32) {
+	for i := range pieces {
+		for _, target := range [...]*int32{&pieces[i].Next, &pieces[i].Else} {
 			if *target >= 0 {
-				*target = number[resolve(*target)]
+				*target = number(*target)
 			}
 		}
 	}
-	return arranged
 }

@@ -138,7 +138,7 @@ type Emitter interface {
 }
 
 // SetBlocks gives p the blocks of f: the hot ones, then the cold ones, each in the order that they have in f.
-// A block that is reached only through cold ones is cold.
+// A block that is reached only through cold ones is cold. Values that only cold blocks use are moved into them.
 func (p *Program) SetBlocks(f *ir.Func) {
 	hot := make([]bool, f.NumBlocks())
 	place := make([]int32, f.NumBlocks())
@@ -162,6 +162,7 @@ func (p *Program) SetBlocks(f *ir.Func) {
 	for n := range p.Blocks {
 		p.findLoop(int32(n), place)
 	}
+	p.sink(f)
 }
 
 // findLoop marks the loop that block n heads, if any. Loops guide choices, and nothing is wrong if one is misjudged.

@@ -251,7 +251,7 @@ func (u unit) settle(d *deferred, slot int8, may bool) variable {
 		if !may {
 			return u.use(read)
 		}
-		d.address, in.broadcast = u.addressOf(read), read.Op == ir.OpReadSplat
+		d.address, in.broadcast = u.take(read), read.Op == ir.OpReadSplat
 	}
 	u.setAddress(slot, d.address)
 	return 0

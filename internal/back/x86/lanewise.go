@@ -29,6 +29,7 @@ type laneLoop struct {
 	access     *ir.Value
 	width      uint8
 	lane, temp reg
+	old        reg // rax, if there is a cmpxchg
 	element    operand
 }
 
@@ -59,6 +60,9 @@ func (e *emitter) eachLane(in *instr, at *regalloc.Assignment) {
 		e.put(mov, l.width, l.temp, l.scratch(scratchValue))
 		e.put(scalarStore[v.Mem.Bytes()], l.width, l.temp, l.element)
 	default:
+		if l.old = rax; !retries(v, in.imm != 0) {
+			l.old = at.Temps[4]
+		}
 		if old := l.update(in.imm != 0); in.imm != 0 {
 			e.put(movStore, l.width, old, l.scratch(scratchResult))
 		}
@@ -72,47 +76,56 @@ var indexLoad = sized{movsxd, mov}
 
 var atomicALU = [...]*alu{ir.AtomicAdd: &add, ir.AtomicAnd: &and, ir.AtomicOr: &or, ir.AtomicXor: &xor}
 
+// singleUpdate is the one instruction that does an OpUpdate to a lane, or nil.
+func singleUpdate(v *ir.Value, wanted bool) *opcode {
+	switch shared := v.Flags&ir.Unshared == 0; {
+	case v.Atomic <= ir.AtomicXor && !wanted:
+		return atomicALU[v.Atomic].mem
+	case v.Atomic == ir.AtomicAdd && shared:
+		return xadd
+	case v.Atomic == ir.AtomicXchg && shared:
+		return xchg
+	}
+	return nil
+}
+
+// retries reports whether an OpUpdate is a loop round cmpxchg.
+func retries(v *ir.Value, wanted bool) bool {
+	return v.Flags&ir.Unshared == 0 && singleUpdate(v, wanted) == nil
+}
+
 // update emits one lane of an OpUpdate, and returns the register with the old value.
 func (l *laneLoop) update(wanted bool) reg {
-	kind, shared := l.access.Atomic, l.access.Flags&ir.Unshared == 0
-	var single *opcode
-	switch {
-	case kind <= ir.AtomicXor && !wanted:
-		single = atomicALU[kind].mem
-	case kind == ir.AtomicAdd && shared:
-		single = xadd
-	case kind == ir.AtomicXchg && shared:
-		single = xchg
-	}
-	if single != nil {
+	shared := l.access.Flags&ir.Unshared == 0
+	if single := singleUpdate(l.access, wanted); single != nil {
 		l.put(mov, l.width, l.temp, l.scratch(scratchValue))
 		l.encode(&fields{op: single, width: l.width, reg: l.temp, rm: l.element, lock: shared && single != xchg})
 		return l.temp
 	}
-	l.put(mov, l.width, rax, l.element)
+	l.put(mov, l.width, l.old, l.element)
 	if !shared {
 		l.combine()
 		l.put(movStore, l.width, l.temp, l.element)
-		return rax
+		return l.old
 	}
 	// An update that changes nothing only reads, so threads that wait or lose do not fight over the line.
 	retry := l.here('3')
 	l.combine()
-	l.put(cmp, l.width, l.temp, direct(rax))
+	l.put(cmp, l.width, l.temp, direct(l.old))
 	unchanged := l.jumpAhead(equal, '4')
 	l.encode(&fields{op: cmpxchg, width: l.width, reg: l.temp, rm: l.element, lock: true})
 	l.jumpBack(notEqual, retry)
 	l.land(unchanged)
-	return rax
+	return l.old
 }
 
-// combine works out the new value in l.temp from the old one in rax.
+// combine works out the new value in l.temp from the old one.
 func (l *laneLoop) combine() {
 	l.put(mov, l.width, l.temp, l.scratch(scratchValue))
 	switch kind := l.access.Atomic; kind {
 	case ir.AtomicXchg:
 	case ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr, ir.AtomicXor:
-		l.put(atomicALU[kind].reg, l.width, l.temp, direct(rax))
+		l.put(atomicALU[kind].reg, l.width, l.temp, direct(l.old))
 	default:
 		other := direct(l.temp)
 		if kind == ir.AtomicCmpXchg {
@@ -121,7 +134,7 @@ func (l *laneLoop) combine() {
 		keepOld := [...]condition{
 			ir.AtomicMinS: less, ir.AtomicMinU: below, ir.AtomicMaxS: greater, ir.AtomicMaxU: above, ir.AtomicCmpXchg: notEqual,
 		}[kind]
-		l.put(cmp, l.width, rax, other)
-		l.put(l.conditioned(cmov, keepOld), l.width, l.temp, direct(rax))
+		l.put(cmp, l.width, l.old, other)
+		l.put(l.conditioned(cmov, keepOld), l.width, l.temp, direct(l.old))
 	}
 }

@@ -14,6 +14,7 @@ type valueInfo struct {
 	uses  int32
 	place int32 // among all the function's values
 	epoch int32 // changes at each write and each block
+	taken bool  // it is a read that its user has made
 }
 
 type lowering struct {
@@ -123,7 +124,7 @@ func (l *lowering) lowerBlock(b *regalloc.Block, end valueInfo) {
 	}
 	for _, v := range slices.Backward(b.IR.Values[len(b.Phis):]) {
 		info := l.values[v.ID]
-		if v.Effect() != ir.Writes && (info.v == 0 || l.Vars[info.v].Remade || l.sameRegister(v) != nil) {
+		if info.taken || v.Effect() != ir.Writes && (info.v == 0 || l.Vars[info.v].Remade || l.sameRegister(v) != nil) {
 			continue
 		}
 		start := len(l.Instrs)
@@ -317,9 +318,14 @@ func (l *lowering) foldableRead(v *ir.Value) bool {
 		(v.Lanes == 0 || v.Mem.Bytes() >= 4) && l.foldable(v) && l.unchangedSince(v)
 }
 
-// unchangedSince reports whether a read would give the same here as where it is.
+// unchangedSince reports whether a read may be made here. A volatile one, which starts an epoch itself, goes
+// only into the next value.
 func (l *lowering) unchangedSince(read *ir.Value) bool {
-	return read.Flags&ir.Volatile == 0 && l.values[read.ID].epoch == l.now.epoch
+	info := &l.values[read.ID]
+	if read.Flags&ir.Volatile != 0 {
+		return info.epoch+1 == l.now.epoch && l.values[l.current.ID].place == info.place+1 && l.now.place <= info.place+2
+	}
+	return info.epoch == l.now.epoch
 }
 
 // once is use for an operand of a single instruction, which may then read it from memory.

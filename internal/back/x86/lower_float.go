@@ -98,7 +98,7 @@ func (l *lowering) convert(v *ir.Value) variable {
 		return u.direct(vconvert.packed[from], v)
 	case ir.OpHalfToFloat:
 		if l.is(x, ir.OpRead) && x.Mem.Bytes() == 2 && len(x.Args) == 2 && l.unchangedSince(x) {
-			return u.op(vcvtph2ps, l.at(l.addressOf(x)))
+			return u.op(vcvtph2ps, l.at(l.take(x)))
 		}
 		return u.op(vcvtph2ps, u.narrow(l.use(x), 2))
 	case ir.OpFloatToHalf:

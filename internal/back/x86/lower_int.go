@@ -8,6 +8,9 @@ import (
 
 // intMath lowers arithmetic on vectors of integers.
 func (u unit) intMath(v *ir.Value) variable {
+	if result := u.withMaskedOperand(v); result != 0 {
+		return result
+	}
 	t := v.Type
 	switch v.Op {
 	case ir.OpAdd:
@@ -177,9 +180,44 @@ func (u unit) upper(v *ir.Value) variable {
 	return u.high32(u.use(v))
 }
 
+// What an I32 is known to be. vpmaddwd, which is much faster than vpmulld, multiplies a short by a positive short.
+const (
+	anyInt = iota
+	short
+	positiveShort
+)
+
+func rangeOf(v *ir.Value) int {
+	if v.Op == ir.OpSplat {
+		v = v.Args[0]
+	}
+	switch v.Op {
+	case ir.OpRead, ir.OpReadSplat, ir.OpGather:
+		return [...]int{ir.MemS8: short, ir.MemU8: positiveShort, ir.MemS16: short, ir.MemF64: anyInt}[v.Mem]
+	case ir.OpSExt8, ir.OpSExt16:
+		return short
+	case ir.OpConst:
+		if v.Int() < 0 && v.Int() >= math.MinInt16 {
+			return short
+		}
+	case ir.OpShrU:
+		if n, known := constantOf(v.Args[1]); known && n&31 > 16 {
+			return positiveShort
+		}
+	}
+	if v.IsConst() && v.Imm <= math.MaxInt16 || atMost(v, math.MaxInt16) {
+		return positiveShort
+	}
+	return anyInt
+}
+
 func (u unit) multiply(v *ir.Value) variable {
 	a, b := constantLast(v)
-	switch {
+	switch n, known := constantOf(b); {
+	case v.Type == ir.I32 && known && rangeOf(b) != anyInt && rangeOf(a) != anyInt:
+		return u.op(vpmaddwd, u.once(a), u.each(ir.I32, n&0xffff))
+	case v.Type == ir.I32 && rangeOf(a)+rangeOf(b) > 2*short:
+		return u.direct(vpmaddwd, v)
 	case v.Type == ir.I64 && fits32(a, false) && fits32(b, false):
 		return u.direct(vpmuludq, v)
 	case v.Type == ir.I64 && fits32(a, true) && fits32(b, true):

@@ -3,7 +3,6 @@ package x86
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/back/regalloc"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -222,104 +221,4 @@ func (l *lowering) maskBits(mask *ir.Value) variable {
 		return l.wide(4).op(kmovOut[maskSize(mask)], l.use(mask))
 	}
 	return l.wide(32).op(vmovmsk[bit(mask.Lanes == 4)], l.use(mask))
-}
-
-// choose lowers OpSelect.
-func (l *lowering) choose(v *ir.Value) variable {
-	u, cond, then, otherwise := l.unitOf(v), v.Args[0], v.Args[1], v.Args[2]
-	switch {
-	case cond.Lanes != 0:
-		return u.chooseLanes(v)
-	case l.infoFor(v).Class == regalloc.Integer:
-		return u.opIf(cmov, l.flags(cond), l.once(otherwise), l.once(then))
-	case v.Lanes == 0 && cond.Op.Info().Class == ir.FloatCompare && cond.Args[0].Type == v.Type && l.foldable(cond):
-		return u.blend(v.Type, l.comparison(cond, false, 0), l.use(then), l.use(otherwise))
-	}
-	return u.opIf(moveIf, l.flags(cond), l.use(otherwise), l.use(then))
-}
-
-func (u unit) blend(t ir.Type, mask, then, otherwise variable) variable {
-	if u.avx512 {
-		return u.op(vpblendm.of(t), otherwise, then, mask)
-	}
-	return u.op(vblendvps, otherwise, then, mask)
-}
-
-// keep is x in the lanes that the mask turns on, and zero in the others.
-func (u unit) keep(t ir.Type, mask, x variable) variable {
-	if !u.avx512 {
-		return u.op(vpand[0], mask, x)
-	}
-	return u.zeroing(u.op(vload.of(t), x, mask))
-}
-
-// zeroing makes the last instruction clear the lanes that its mask turns off.
-func (u unit) zeroing(result variable) variable {
-	needs, in := u.last()
-	in.zeroing = needs.Uses[slotMask] != 0
-	return result
-}
-
-func (u unit) chooseLanes(v *ir.Value) variable {
-	cond, negated := strip(v.Args[0], ir.OpNot)
-	then, otherwise := v.Args[1], v.Args[2]
-	// On AVX-512, a mask that is made anyway is worth using as it is, for the operation that it may absorb.
-	if negated && u.avx512 && (!u.foldable(v.Args[0]) || isComparison(cond) && u.foldable(cond)) {
-		cond = v.Args[0]
-	} else if negated {
-		then, otherwise = otherwise, then
-	}
-	mask := u.maskFor(cond)
-	switch {
-	case u.avx512 && v.Type == ir.Bool:
-		size := maskSize(v)
-		return u.op(kor[size], u.op(kand[size], mask, u.use(then)), u.op(kandn[size], mask, u.use(otherwise)))
-	case u.avx512 && u.mayAbsorbMask(then):
-		return u.masked(then, mask, otherwise)
-	case isZero(otherwise):
-		return u.keep(v.Type, mask, u.once(then))
-	case isZero(then) && !u.avx512:
-		return u.op(vpandn[0], mask, u.once(otherwise))
-	}
-	return u.blend(v.Type, mask, u.once(then), u.use(otherwise))
-}
-
-func (l *lowering) mayAbsorbMask(v *ir.Value) bool {
-	return v.Op.Info().Class != ir.Special && l.foldable(v) && l.sameRegister(v) == nil
-}
-
-// masked works out x here, and has its last instruction write only the lanes of the mask if it can.
-func (u unit) masked(x *ir.Value, mask variable, otherwise *ir.Value) variable {
-	start := len(u.Instrs)
-	result := u.value(x)
-	if len(u.Instrs) > start {
-		needs, in := u.last()
-		if op := in.op; needs.Def == result && needs.Uses[slotMask] == 0 && op.resultKind() == full && op.rm == full &&
-			in.width == u.width && int(op.laneBytes()) == x.Type.Bytes() {
-			if isZero(otherwise) {
-				needs.Uses[slotMask] = mask
-				return u.zeroing(result)
-			}
-			if u.mergeInto(needs, u.use(otherwise)) {
-				needs.Uses[slotMask] = mask
-				return result
-			}
-		}
-	}
-	return u.blend(x.Type, mask, result, u.use(otherwise))
-}
-
-// mergeInto makes an instruction overwrite old. One that is already tied can only do so if old is an operand.
-func (u unit) mergeInto(needs *regalloc.Instr, old variable) bool {
-	if needs.Tie == 0 {
-		needs.Uses[slotReg], needs.Tie = old, 1<<slotReg
-		return true
-	}
-	slot := slices.Index(needs.Uses[:slotMask], old)
-	if slot < 0 || needs.Tie>>slot&1 == 0 {
-		return false
-	}
-	needs.Tie = 1 << slot
-	needs.Memory &^= needs.Tie
-	return true
 }

@@ -31,6 +31,12 @@ func (l *lowering) addressOf(v *ir.Value) address {
 	return a
 }
 
+// take is the address of a read that its user is about to make.
+func (l *lowering) take(read *ir.Value) address {
+	l.values[read.ID].taken = true
+	return l.addressOf(read)
+}
+
 // takeConstant moves a constant term of v into the displacement, and returns the rest.
 func (l *lowering) takeConstant(a *address, v *ir.Value, scale uint8) *ir.Value {
 	if l.is(v, ir.OpAdd) {
@@ -243,8 +249,10 @@ func (l *lowering) laneByLane(v, mask, x *ir.Value) variable {
 	l.setAddress(-1, at)
 	needs, _ := l.last()
 	needs.Temps[regalloc.Integer] = 4 - bit(contiguous)
-	if v.Op == ir.OpUpdate {
+	if v.Op == ir.OpUpdate && retries(v, wanted) {
 		needs.Clobbers = 1 << rax
+	} else if v.Op == ir.OpUpdate && singleUpdate(v, wanted) == nil {
+		needs.Temps[regalloc.Integer]++
 	}
 	if !wanted {
 		return 0
