@@ -14,7 +14,8 @@ type Finding struct {
 	WorkItem [3]uint64 // the global id of the lowest work-item that met it
 	Count    uint64
 	Message  string
-	Notes    []string // who met it and how often, then what to do about it
+	Notes    []string   // who met it and how often, then what to do about it
+	Related  source.Pos // the other place that the notes speak of, if any
 }
 
 // String gives the place, the message, the source line with a caret and the notes, with no newline at the end.

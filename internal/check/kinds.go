@@ -20,6 +20,37 @@ const (
 	Uninitialized = "uninitialized"
 )
 
+// Summary says in a sentence what a kind of finding is.
+func Summary(kind string) string {
+	switch kind {
+	case OutOfBounds:
+		return "An access lies outside its buffer, array or field."
+	case NullPointer:
+		return "An access goes through a null pointer."
+	case ImageBounds:
+		return "A coordinate lies outside its image."
+	case ImageType:
+		return "An image function does not suit the image's channel type."
+	case BarrierDivergence:
+		return "Not all of a group's work-items reach a barrier."
+	case Timeout:
+		return "A launch ran out of time."
+	case DivisionByZero:
+		return "An integer is divided by zero."
+	case Misaligned:
+		return "A pointer is not aligned for its type."
+	case Access:
+		return "A buffer is used against its flags or while it is mapped."
+	case AsyncCopy:
+		return "An async copy or its event is misused."
+	case DataRace:
+		return "Two work-items touch the same memory with nothing to order them."
+	case Uninitialized:
+		return "A value that was never set is used."
+	}
+	return "The kernel does not compile."
+}
+
 // The kinds of site that are reported as another kind, or not at all.
 const (
 	// OutOfField is reported as OutOfBounds. The details are the offset, and the start and end of the field or

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/source"
 )
 
 // wording is what is said about one kind of fault.
@@ -25,8 +26,21 @@ func (c *Collector) word(t *tally) Finding {
 	}
 	return Finding{
 		Kind: t.kind, Pos: t.pos, WorkItem: c.launch.GlobalID(t.first.Group, t.first.Item), Count: t.count,
-		Message: w.message, Notes: append([]string{who}, w.advice...),
+		Related: t.related(), Message: w.message, Notes: append([]string{who}, w.advice...),
 	}
+}
+
+func (t *tally) related() source.Pos {
+	switch {
+	case t.kind == Uninitialized && t.first.origin() != nil:
+		return t.first.origin().Pos
+	case t.kind == DataRace && t.first.Site.Kind == UnfinishedCopy:
+		return t.first.Site.Peers[0].Pos
+	case t.kind == DataRace:
+		other, _, _ := t.first.rival()
+		return other.Pos
+	}
+	return source.Pos{}
 }
 
 func (c *Collector) wordingOf(t *tally) wording {
