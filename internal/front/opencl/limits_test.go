@@ -84,8 +84,8 @@ func expanded(text string) (words []string) {
 	return words
 }
 
-// checkAnySource demands valid IR or an ordinary error.
-func checkAnySource(t *testing.T, text string) {
+// checkAnySource demands valid IR or an ordinary error, and reports whether the text compiled.
+func checkAnySource(t *testing.T, text string) bool {
 	noDisk := func(string) ([]byte, error) { return nil, os.ErrNotExist }
 	module, diagnostics := Compile(fileOf(text), Options{Options: preprocess.Options{ReadFile: noDisk}})
 	for _, d := range diagnostics {
@@ -99,13 +99,14 @@ func checkAnySource(t *testing.T, text string) {
 	if module != nil {
 		verify(t, module)
 	}
+	return module != nil
 }
 
 func FuzzCompile(f *testing.F) {
 	for _, text := range testSources(f) {
 		f.Add(strings.Join(expanded(text), " "))
 	}
-	f.Fuzz(checkAnySource)
+	f.Fuzz(func(t *testing.T, text string) { checkAnySource(t, text) })
 }
 
 func BenchmarkCompile(b *testing.B) {
