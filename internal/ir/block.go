@@ -75,16 +75,27 @@ func (b *Block) ReturnWith(results ...*Value) {
 func (b *Block) PredIndex(pred *Block) int { return slices.Index(b.Preds, pred) }
 
 // RemovePred forgets the edge from pred, with its arguments in b's phis. The caller mends pred.Succs.
-func (b *Block) RemovePred(pred *Block) {
-	i := b.PredIndex(pred)
-	b.Preds = slices.Delete(b.Preds, i, i+1)
+func (b *Block) RemovePred(pred *Block) { b.RemovePreds(func(p *Block) bool { return p == pred }) }
+
+// RemovePreds is RemovePred for each predecessor that gone picks.
+func (b *Block) RemovePreds(gone func(pred *Block) bool) {
+	if !slices.ContainsFunc(b.Preds, gone) {
+		return
+	}
 	for _, v := range b.Values {
 		if v.Op == OpPhi {
-			v.Args = slices.Delete(v.Args, i, i+1)
+			kept := v.Args[:0]
+			for i, pred := range b.Preds {
+				if !gone(pred) {
+					kept = append(kept, v.Args[i])
+				}
+			}
+			v.Args = kept
 		} else if v.Op != OpCopy {
 			break
 		}
 	}
+	b.Preds = slices.DeleteFunc(b.Preds, gone)
 }
 
 // TakeOnly turns b's branch into a jump to Succs[i].

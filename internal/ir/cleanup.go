@@ -49,11 +49,9 @@ func (f *Func) Cleanup() {
 // first target before its second, unless only the first is cold.
 func (f *Func) SortBlocks() {
 	order, seen := f.reversePostorder()
-	for _, b := range f.Blocks {
-		for _, s := range b.Succs {
-			if !seen[b.ID] && seen[s.ID] {
-				s.RemovePred(b)
-			}
+	if len(order) < len(f.Blocks) {
+		for _, b := range order {
+			b.RemovePreds(func(p *Block) bool { return !seen[p.ID] })
 		}
 	}
 	f.Blocks = order

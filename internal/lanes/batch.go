@@ -2,9 +2,11 @@ package lanes
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/kiln/kiln/internal/back"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lower"
 	"github.com/kiln/kiln/internal/opt"
 )
 
@@ -12,6 +14,8 @@ const (
 	maxChunks = 8
 	// maxInterleavedCost bounds the code that several chunks may come to, for the sake of compile time.
 	maxInterleavedCost = 2400
+	// costPerGather is the arithmetic for each gathered element above which lanes pay even in a ragged loop.
+	costPerGather = 10
 )
 
 // Batch is a box of work-items that run together, with x varying fastest. All its sizes are powers of two.
@@ -24,7 +28,10 @@ type Batch struct {
 func (b Batch) Lanes() int { return b.Size[0] * b.Size[1] * b.Size[2] }
 
 // Chunks is the number of registers that a 32-bit value takes.
-func (b Batch) Chunks() int { return b.Lanes() / b.Chunk }
+func (b Batch) Chunks() int { return max(1, b.Lanes()/b.Chunk) }
+
+// DetailBytes is the room that one value of a request takes.
+func (b Batch) DetailBytes() int { return 8 * b.Chunks() * b.Chunk }
 
 // Place is how far a lane is from the first in each dimension.
 func (b Batch) Place(lane int) [3]int {
@@ -80,6 +87,9 @@ func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
 		chunks = wantedChunks(f, p.shapes, target)
 	}
 	p.batch = fitBatch(extent, target.Lanes, chunks)
+	if p.Enabled(passRagged) && !p.barriers && p.shapes.isRagged() {
+		p.batch.Size = [3]int{1, 1, 1}
+	}
 	return p
 }
 
@@ -141,10 +151,45 @@ func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits) int {
 	return chunks
 }
 
+// isRagged reports whether the kernel's inner loops all walk, for uneven lengths, along a different stretch of
+// memory in each work-item and do little else, as over the rows of a sparse matrix. Lanes would gather what one
+// work-item alone reads in order, and wait for the longest row, so such a kernel runs one work-item at a time.
+func (a *analysis) isRagged() bool {
+	for _, loop := range a.loops.All {
+		if !loop.Inner {
+			continue
+		}
+		walks, gathers, cost := false, 0, 0
+		for _, b := range loop.Blocks {
+			for _, v := range b.Values {
+				cost += opt.Cost(v)
+				if lower.IsAccess(v) && v.Access().Object.Space != ir.Private && a.of(v.Args[0]).kind == varying {
+					gathers += int(max(v.Count, 1))
+					walks = walks || followsCounter(v.Args[0], loop, 5)
+				}
+			}
+		}
+		if !a.divergent[loop.Index] || !walks || cost > costPerGather*gathers {
+			return false
+		}
+	}
+	return len(a.loops.All) > 0
+}
+
+// followsCounter reports whether an offset is made from something that the loop steps by a small constant.
+func followsCounter(v *ir.Value, loop *ir.Loop, depth int) bool {
+	if v.Op == ir.OpPhi && v.Block == loop.Header {
+		next := v.Args[loop.Header.PredIndex(loop.Latches[0])]
+		return next.Op == ir.OpAdd && next.Args[0] == v && next.Args[1].IsConst() && max(next.Args[1].Int(), -next.Args[1].Int()) <= 16
+	}
+	return depth > 0 && v.Effect() == ir.Pure &&
+		slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return followsCounter(arg, loop, depth-1) })
+}
+
 func touchesMemory(blocks []*ir.Block) bool {
 	for _, b := range blocks {
 		for _, v := range b.Values {
-			if v.Op == ir.OpLoad || v.Op == ir.OpStore || v.Op == ir.OpAtomic {
+			if lower.IsAccess(v) {
 				return true
 			}
 		}

@@ -30,7 +30,7 @@ type Frame struct {
 	Buffers  []ObjectSlot // where each argument's address goes
 	Tables   []ObjectSlot // where each constant object's contents go
 	Requests []Request    // by their number less one
-	// Details is where a request's values are: for each, room for 8 bytes a lane, holding the lanes side by side.
+	// Details is where a request's values are: for each, Batch.DetailBytes holding the lanes side by side.
 	Details int
 	// States is where a kernel whose work-items can be parked keeps an int32 for each, batch after batch:
 	// 0 once it has returned, or one more than the index in Barriers of where it waits.

@@ -134,13 +134,12 @@ func (z *vectorizer) atomic(v *ir.Value) []*ir.Value {
 	if s.lanes == nil {
 		s.lanes = slices.Repeat(mask{z.Floating(ir.OpConst, ir.Bool, operands[0][0].Lanes, 1)}, len(s.addresses))
 	}
-	if op, identity := combiner(v); op != ir.OpInvalid && !z.used[v.ID] && !s.halved && z.of(v.Args[0]).isUniform() {
+	if op, identity := combiner(v); op != ir.OpInvalid && !z.used[v.ID] && !s.halved && z.batch.Lanes() > 1 &&
+		z.of(v.Args[0]).isUniform() {
 		// All lanes update one place and none looks at the result, so one update can stand for them.
 		total := z.acrossLanes(op, z.each(ir.OpSelect, s.lanes, operands[0], z.constant(operands[0], identity)))
-		numbers := make([]uint64, total.Lanes)
-		numbers[0] = 1
-		anyLane := z.Make(ir.OpSplat, ir.Bool, len(numbers), 0, z.Make(ir.OpAny, ir.Bool, 0, 0, z.reduce(ir.OpOr, s.lanes)))
-		z.update(v, s.addresses[0], z.Op(ir.OpAnd, anyLane, z.With(ir.OpEq, z.Vector(v.Type, numbers), 1)), total)
+		anyLane := z.Make(ir.OpSplat, ir.Bool, int(total.Lanes), 0, z.any(s.lanes))
+		z.update(v, s.addresses[0], z.Op(ir.OpAnd, anyLane, z.firstLane(int(total.Lanes))), total)
 		return nil
 	}
 	results := make([]*ir.Value, len(s.addresses))

@@ -12,7 +12,7 @@ func (z *vectorizer) reserveDetails() {
 			}
 		}
 	}
-	z.program.Details = z.program.allocate(int64(most*z.batch.Lanes()*8), 64)
+	z.program.Details = z.program.allocate(int64(most*z.batch.DetailBytes()), 64)
 }
 
 // callHost builds a fault, a print or a poll.
@@ -46,7 +46,7 @@ func (z *vectorizer) request(r Request, m mask, details []*ir.Value) {
 	for i, detail := range details {
 		r.Types = append(r.Types, detail.Type)
 		for j, part := range z.vector(detail) {
-			z.write(z.inFrame(z.program.Details+i*z.batch.Lanes()*8+j*z.chunk*4), ir.MemOf(detail.Type), part, nil)
+			z.write(z.inFrame(z.program.Details+i*z.batch.DetailBytes()+j*z.chunk*4), ir.MemOf(detail.Type), part, nil)
 		}
 	}
 	z.EmitImm(ir.OpHost, ir.Void, z.program.request(r))

@@ -16,6 +16,7 @@ import (
 // The optional parts of the pass.
 const (
 	passInterleave = "interleave" // several chunks in a batch
+	passRagged     = "ragged"     // one work-item at a time, where lanes would only gather and wait
 	passRegions    = "regions"    // plain loops between barriers that all work-items reach together
 	passTrim       = "trim"       // leaving out the batches that have nothing to do in a region
 	passContiguous = "contiguous" // whole-register accesses in place of gathers and scatters
@@ -24,7 +25,7 @@ const (
 
 // Passes names the parts that can be switched off.
 func Passes() []string {
-	return []string{passInterleave, passRegions, passTrim, passContiguous, passSpeculate}
+	return []string{passInterleave, passRagged, passRegions, passTrim, passContiguous, passSpeculate}
 }
 
 // Program is a kernel ready for a back end, with all that is needed to call it.

@@ -109,6 +109,9 @@ func (a *analysis) transfer(v *ir.Value) shape {
 	case ir.OpAny:
 		return uniformShape
 	case ir.OpAtomic:
+		if a.batch.Lanes() == 1 && a.writers == nil {
+			return uniformShape
+		}
 		return varyingShape
 	case ir.OpLoad:
 		// Between barriers the batches of a group run one after another, so they may see memory differently.

@@ -204,7 +204,11 @@ func (z *vectorizer) value(v *ir.Value) {
 	case ir.OpStore:
 		z.store(v)
 	case ir.OpAtomic:
-		z.define(v, z.atomic(v))
+		old := z.atomic(v)
+		if z.of(v).isUniform() && old != nil {
+			old = []*ir.Value{z.Make(ir.OpGetLane, v.Type, 0, 0, old[0])}
+		}
+		z.define(v, old)
 	case ir.OpFence, ir.OpHost:
 		z.EmitImm(v.Op, ir.Void, v.Imm)
 	case ir.OpFault, ir.OpPrint, ir.OpPoll:

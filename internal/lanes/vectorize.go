@@ -32,10 +32,11 @@ type vectorizer struct {
 // laneBlock is what a block of the scalar function has become.
 type laneBlock struct {
 	start   *ir.Block
-	source  *ir.Block // an earlier block that runs with the same lanes, if there is one
-	maskVar int       // the first of the variables that collect its lanes; -1 if it needs none
-	given   mask      // its lanes, if its one predecessor could simply hand them over
-	phiVars []int     // the first variable of each phi
+	source  *ir.Block   // an earlier block that runs with the same lanes, if there is one
+	maskVar int         // the first of the variables that collect its lanes; -1 if it needs none
+	given   mask        // its lanes, if its one predecessor could simply hand them over
+	guards  []*ir.Value // and the scalar tests without which it has none
+	phiVars []int       // the first variable of each phi
 	// These are as at its end.
 	active, enabled mask
 	mayBeEmpty      bool
@@ -51,6 +52,9 @@ func vectorize(group *ir.Func, runner *opt.Runner, target back.Target, program *
 		blocks: make([]laneBlock, group.NumBlocks())}
 	opt.EachUse(group, func(v *ir.Value, _ *ir.Block) { z.used[v.ID] = true })
 	z.reserveDetails()
+	if program.Batch.Lanes() == 1 {
+		z.blocks[group.Entry().ID].enabled = mask{z.firstLane(z.chunk)}
+	}
 	reached := slices.DeleteFunc(slices.Clone(z.order), func(b *ir.Block) bool { return !z.flows[b.ID].reached })
 	for _, b := range reached {
 		z.declare(b)
@@ -64,6 +68,7 @@ func vectorize(group *ir.Func, runner *opt.Runner, target back.Target, program *
 	opt.Lower(f)
 	opt.JoinBlocks(f)
 	f.Cleanup()
+	polish(f)
 	f.Blocks = ir.FindLoops(f).Layout()
 	return f
 }
@@ -132,8 +137,13 @@ func (z *vectorizer) build(b *ir.Block) {
 	}
 	if block.mayBeEmpty && z.needsLanes(b) {
 		block.mayBeEmpty = false
-		body, skip := z.newBlock(), z.newBlock()
-		z.Block.BranchTo(z.any(z.active), body, skip)
+		skip := z.newBlock()
+		for _, test := range append(block.guards, z.any(z.active)) {
+			next := z.newBlock()
+			z.Block.BranchTo(test, next, skip)
+			z.Block = next
+		}
+		body := z.Block
 		z.Block = skip
 		z.goTo(flow.waiting)
 		z.Block = body
@@ -192,7 +202,16 @@ func (z *vectorizer) end(b *ir.Block) {
 func (z *vectorizer) send(b *ir.Block, targets []*ir.Block) {
 	for side, target := range targets {
 		lanes, block := z.active, &z.blocks[target.ID]
-		if len(targets) == 2 {
+		if len(targets) == 2 && z.isHandedLanes(target) && z.needsLanes(target) {
+			// What is the same in all lanes can decide whether the block runs, and stay out of its mask.
+			opt.EachPart(b.Cond, side == 0, func(cond *ir.Value, holds bool) {
+				if z.of(cond).isUniform() {
+					block.guards = append(block.guards, z.Op(ir.OpEq, z.first(cond, 0), z.Bool(holds)))
+				} else {
+					lanes = z.where(lanes, z.vector(cond), holds)
+				}
+			})
+		} else if len(targets) == 2 {
 			lanes = z.where(lanes, z.vector(b.Cond), side == 0)
 		}
 		adding := z.flows[b.ID].waiting.has(z.flows[target.ID].rank)
@@ -236,6 +255,13 @@ func (z *vectorizer) goTo(holders blockSet) {
 		}
 	}
 	z.Block.JumpTo(z.blocks[next.ID].start)
+}
+
+// firstLane is the mask of just that.
+func (z *vectorizer) firstLane(lanes int) *ir.Value {
+	on := make([]uint64, lanes)
+	on[0] = 1
+	return z.Vector(ir.Bool, on)
 }
 
 // everyChunk spells out a mask that may be nil.

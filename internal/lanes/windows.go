@@ -239,11 +239,8 @@ func (z *vectorizer) fillWindows(part *partPattern, elements []*ir.Value) (windo
 			}
 		}
 		windows = append(windows, z.assemble(sources))
-		if t := ir.I32; slices.Contains(flags, 0) {
-			if elements[0].Type.Bytes() == 8 {
-				t = ir.I64
-			}
-			filled[i] = z.With(ir.OpEq, z.Vector(t, flags), 1)
+		if slices.Contains(flags, 0) {
+			filled[i] = z.Vector(ir.Bool, flags)
 		}
 	}
 	return windows, filled

@@ -44,7 +44,7 @@ func (r *ranges) continuingTests(loop *ir.Loop) []comparison {
 	var tests []comparison
 	for b := loop.Latches[0]; b != loop.Header; b = r.loops.Parent(b) {
 		if from := b.Preds[0]; len(b.Preds) == 1 && from.Kind == ir.Branch && r.loops.Of(from) == loop {
-			eachCondition(from.Cond, from.Succs[0] == b, 4, func(cond *ir.Value, holds bool) {
+			EachPart(from.Cond, from.Succs[0] == b, func(cond *ir.Value, holds bool) {
 				if c, ok := comparisonOf(cond, holds); ok {
 					tests = append(tests, c)
 				}

@@ -37,17 +37,38 @@ func (f *Folder) fold(n *node) *ir.Value {
 	return nil
 }
 
+// evaluate works out an arithmetic operation on constants, or returns nil.
 func (f *Folder) evaluate(n *node) *ir.Value {
-	var bits [3]uint64
-	for i, arg := range [...]*ir.Value{n.a, n.b, n.c} {
-		if arg != nil {
-			if !arg.IsConst() {
+	uneven := false
+	for _, arg := range [...]*ir.Value{n.a, n.b, n.c} {
+		if arg != nil && !arg.IsConst() {
+			if uneven = true; arg.Op != ir.OpVector {
 				return nil
 			}
-			bits[i] = arg.Imm
 		}
 	}
-	return f.Floating(ir.OpConst, n.typ, n.lanes, ir.Eval(n.op, n.typ, n.a.Type, bits[0], bits[1], bits[2]))
+	inLane := func(lane int) uint64 {
+		return ir.Eval(n.op, n.typ, n.a.Type, laneBits(n.a, lane), laneBits(n.b, lane), laneBits(n.c, lane))
+	}
+	if !uneven {
+		return f.Floating(ir.OpConst, n.typ, n.lanes, inLane(0))
+	}
+	lanes := make([]uint64, n.lanes)
+	for lane := range lanes {
+		lanes[lane] = inLane(lane)
+	}
+	return f.Vector(n.typ, lanes)
+}
+
+// laneBits is one lane of a constant, or 0 for no value.
+func laneBits(v *ir.Value, lane int) uint64 {
+	switch {
+	case v == nil:
+		return 0
+	case v.Op == ir.OpVector:
+		return v.Aux.([]uint64)[lane]
+	}
+	return v.Imm
 }
 
 // choosesConstants reports whether v selects between two constants, as C's comparisons do.
@@ -235,6 +256,10 @@ func (f *Folder) foldLanes(n *node) *ir.Value {
 		switch {
 		case a.IsFloating():
 			return f.Floating(a.Op, n.typ, n.lanes, a.Imm)
+		case a.Op == ir.OpVector && (n.op == ir.OpAny || n.op == ir.OpAll):
+			return f.Bool(n.op == ir.OpAny) // its lanes are not all the same
+		case a.Op == ir.OpVector && n.op == ir.OpHalf:
+			return f.Vector(n.typ, a.Aux.([]uint64)[n.imm*uint64(n.lanes):][:n.lanes])
 		case a.Op == ir.OpSplat && n.lanes == 0:
 			return a.Args[0]
 		case a.Op == ir.OpSplat && n.typ == ir.Bool:

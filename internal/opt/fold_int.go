@@ -203,6 +203,8 @@ func (f *Folder) foldBits(n *node) *ir.Value {
 		return a
 	case b.IsConst():
 		return f.joinConstants(n)
+	case n.typ == ir.Bool && a.Op == ir.OpSplat && b.Op == ir.OpSplat:
+		return f.Make(ir.OpSplat, ir.Bool, int(n.lanes), 0, f.Op(n.op, a.Args[0], b.Args[0]))
 	case choosesConstants(a) && choosesConstants(b) && a.Args[1] == b.Args[1] && a.Args[2] == b.Args[2] && a.Args[2].Imm == 0:
 		return f.Op(ir.OpSelect, f.Op(n.op, a.Args[0], b.Args[0]), a.Args[1], a.Args[2])
 	}

@@ -169,6 +169,7 @@ func joinEdges(b *ir.Block, preds []*ir.Block) {
 	joint := b.Func.NewBlock()
 	joint.Pos, joint.Preds = preds[0].Pos, slices.Clone(preds)
 	builder := ir.NewBuilder(joint)
+	var merged []*ir.Value
 	for _, phi := range b.Phis() {
 		args := make([]*ir.Value, len(preds))
 		for i, p := range preds {
@@ -178,13 +179,16 @@ func joinEdges(b *ir.Block, preds []*ir.Block) {
 			args[0] = builder.Emit(ir.OpPhi, phi.Type, args...)
 			args[0].Lanes = phi.Lanes
 		}
-		phi.Args = append(phi.Args, args[0])
+		merged = append(merged, args[0])
 	}
 	for _, p := range preds {
-		b.RemovePred(p)
 		p.Succs[slices.Index(p.Succs, b)] = joint
 	}
+	b.RemovePreds(func(p *ir.Block) bool { return !slices.Contains(p.Succs, b) })
 	joint.JumpTo(b)
+	for i, phi := range b.Phis() {
+		phi.Args = append(phi.Args, merged[i])
+	}
 }
 
 // Preheader is the block that leads into a loop of a normalized function.

@@ -27,6 +27,8 @@ var passes = []pass{
 	{"reuse", reuseLoads, 1},
 	{"hoist", hoistLoads, 1},
 	{"flatten", flattenBranches, 1},
+	{"combine", combineAccesses, 1},
+	{"sums", regroupSums, 1},
 }
 
 // Passes names the passes that can be switched off.

@@ -170,16 +170,21 @@ func comparisonOf(cond *ir.Value, holds bool) (comparison, bool) {
 	return c, true
 }
 
-// eachCondition calls visit on cond, and on each part of it whose truth follows from cond's.
-func eachCondition(cond *ir.Value, holds bool, depth int, visit func(cond *ir.Value, holds bool)) {
-	visit(cond, holds)
+// EachPart takes apart the statement that cond holds, or that it does not, into smaller ones that together say
+// the same.
+func EachPart(cond *ir.Value, holds bool, visit func(cond *ir.Value, holds bool)) {
+	eachPart(cond, holds, 8, visit)
+}
+
+func eachPart(cond *ir.Value, holds bool, depth int, visit func(cond *ir.Value, holds bool)) {
 	switch {
-	case depth == 0:
-	case cond.Op == ir.OpNot:
-		eachCondition(cond.Args[0], !holds, depth-1, visit)
-	case cond.Op == ir.OpAnd && holds, cond.Op == ir.OpOr && !holds:
-		eachCondition(cond.Args[0], holds, depth-1, visit)
-		eachCondition(cond.Args[1], holds, depth-1, visit)
+	case depth > 0 && cond.Op == ir.OpNot:
+		eachPart(cond.Args[0], !holds, depth-1, visit)
+	case depth > 0 && (cond.Op == ir.OpAnd && holds || cond.Op == ir.OpOr && !holds):
+		eachPart(cond.Args[0], holds, depth-1, visit)
+		eachPart(cond.Args[1], holds, depth-1, visit)
+	default:
+		visit(cond, holds)
 	}
 }
 
@@ -187,7 +192,7 @@ func (r *ranges) assumeEdge(from, to *ir.Block) {
 	if from.Kind != ir.Branch {
 		return
 	}
-	eachCondition(from.Cond, from.Succs[0] == to, 8, func(cond *ir.Value, holds bool) {
+	EachPart(from.Cond, from.Succs[0] == to, func(cond *ir.Value, holds bool) {
 		if c, ok := comparisonOf(cond, holds); ok {
 			a, b := given(c.op, r.at(c.a), r.at(c.b))
 			r.assume(c.a, a, 3)

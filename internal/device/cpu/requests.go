@@ -63,7 +63,7 @@ func (w *worker) requestingLanes(yield func(lane int) bool) {
 }
 
 func (w *worker) detail(i int, t ir.Type, lane int) uint64 {
-	return w.get(w.Details+i*w.Batch.Lanes()*8+lane*t.Bytes()) & t.Ones()
+	return w.get(w.Details+i*w.Batch.DetailBytes()+lane*t.Bytes()) & t.Ones()
 }
 
 // workItem gives the linear numbers of the work-item in a lane of the current batch, and of its group.

@@ -89,7 +89,7 @@ func (r *run) divide() (threads int) {
 		r.total *= r.units[d]
 		unitItems *= step
 	}
-	unitWork := max(1, r.Work*unitItems/uint64(r.Batch.Chunk))
+	unitWork := max(1, r.Work*unitItems/uint64(min(r.Batch.Chunk, r.Batch.Lanes())))
 	threads = int(max(1, min(uint64(r.device.threads), r.total, min(r.total, 1<<20)*min(unitWork, 1<<40)/workPerThread)))
 	r.share = max(r.total/uint64(threads*sharesPerThread), minShareWork/unitWork)
 	if threads == 1 {

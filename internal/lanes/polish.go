@@ -1,0 +1,93 @@
+package lanes
+
+import "github.com/kiln/kiln/internal/ir"
+
+// polish undoes the sharing that costs more than it saves, once nothing will merge values again.
+func polish(f *ir.Func) {
+	repeatInColdBlocks(f)
+	repeatTests(f)
+	f.Cleanup()
+}
+
+// repeatInColdBlocks gives each cold block its own copy of the values that only cold blocks use. Shared, they would
+// sit on the usual path.
+func repeatInColdBlocks(f *ir.Func) {
+	needed := make([]bool, f.NumValues())
+	var work []*ir.Value
+	need := func(v *ir.Value) {
+		if !needed[v.ID] {
+			needed[v.ID], work = true, append(work, v)
+		}
+	}
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if v.Op == ir.OpPhi || !b.Cold && v.Effect() != ir.Pure {
+				need(v)
+			}
+		}
+		if !b.Cold && b.Cond != nil {
+			need(b.Cond)
+		}
+	}
+	for len(work) > 0 {
+		v := work[len(work)-1]
+		work = work[:len(work)-1]
+		for _, arg := range v.Args {
+			need(arg)
+		}
+	}
+	for _, b := range f.Blocks {
+		if b.Cold {
+			repeatIn(b, needed)
+		}
+	}
+}
+
+// maxRepeated bounds how far back a cold block works out again what it needs.
+const maxRepeated = 6
+
+func repeatIn(b *ir.Block, needed []bool) {
+	var copies map[*ir.Value]*ir.Value
+	var own func(v *ir.Value, depth int) *ir.Value
+	own = func(v *ir.Value, depth int) *ir.Value {
+		if v.Block == nil || v.Block.Cold || needed[v.ID] || v.Effect() != ir.Pure || depth == 0 {
+			return v
+		}
+		if copies[v] == nil {
+			clone := b.Func.CopyValue(v)
+			for i, arg := range clone.Args {
+				clone.Args[i] = own(arg, depth-1)
+			}
+			if copies == nil {
+				copies = map[*ir.Value]*ir.Value{}
+			}
+			copies[v] = b.Append(clone)
+		}
+		return copies[v]
+	}
+	values := b.Values
+	b.Values = make([]*ir.Value, 0, len(values))
+	for _, v := range values {
+		for i, arg := range v.Args {
+			if v.Op != ir.OpPhi {
+				v.Args[i] = own(arg, maxRepeated)
+			}
+		}
+		b.Append(v)
+	}
+	if b.Cond != nil {
+		b.Cond = own(b.Cond, maxRepeated)
+	}
+}
+
+// repeatTests makes each branch do its own test, which is as quick as keeping the answer and testing that.
+func repeatTests(f *ir.Func) {
+	for _, b := range f.Blocks {
+		if cond := b.Cond; cond != nil && cond.Block != b && cond.Block != nil {
+			isScalarTest := cond.Op.Info().Class == ir.IntCompare && cond.Args[1].IsConst()
+			if isScalarTest || cond.Op == ir.OpAny || cond.Op == ir.OpAll {
+				b.Cond = b.Append(f.CopyValue(cond))
+			}
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package opt
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// maxCombined is the most elements that one access can have.
+const maxCombined = 16
+
+// combineAccesses joins a block's loads, or its stores, of adjacent elements into one access, as if the fields of
+// a struct were the components of a vector. The lanes pass can then move whole registers where it would have picked
+// at each field. Neighbours along a row of the range are left alone, since each of those is a whole register already.
+func combineAccesses(f *ir.Func, facts *Facts) bool {
+	changed := false
+	for _, b := range f.Blocks {
+		var open []*accessRun
+		var runs [][]*ir.Value
+		closeIf := func(ends func(*accessRun) bool) {
+			open = slices.DeleteFunc(open, func(r *accessRun) bool {
+				if !ends(r) {
+					return false
+				}
+				runs = append(runs, r.adjacent()...)
+				return true
+			})
+		}
+		for _, v := range b.Values {
+			if synchronises(v) {
+				closeIf(func(*accessRun) bool { return true })
+			}
+			if v.Op != ir.OpLoad && v.Op != ir.OpStore {
+				continue
+			}
+			closeIf(func(r *accessRun) bool {
+				return len(open) > maxRemembered || (v.Op == ir.OpStore || (*r)[0].Op == ir.OpStore) && r.clashes(v, facts)
+			})
+			if v.Flags != 0 || v.Access().Object.Space == ir.Private {
+				continue
+			}
+			if i := slices.IndexFunc(open, func(r *accessRun) bool { return r.takes(v) }); i >= 0 {
+				*open[i] = append(*open[i], v)
+			} else if root, _ := splitAddress(v.Args[0]); root != nil {
+				open = append(open, &accessRun{v})
+			}
+		}
+		closeIf(func(*accessRun) bool { return true })
+		if runs != nil {
+			joinRuns(b, runs)
+			changed = true
+		}
+	}
+	return changed
+}
+
+// accessRun is loads, or stores, at constant distances from one another that can be moved next to one another.
+type accessRun []*ir.Value
+
+func (r *accessRun) takes(v *ir.Value) bool {
+	first := (*r)[0]
+	root, _ := splitAddress(first.Args[0])
+	other, _ := splitAddress(v.Args[0])
+	return v.Op == first.Op && root == other && v.Access().Object == first.Access().Object &&
+		(v.Mem == first.Mem || v.Mem.Bytes() >= 4 && v.Mem.Bytes() == first.Mem.Bytes()) && len(*r) < 4*maxCombined
+}
+
+// clashes reports whether v must keep its place among the run. Later loads move up to the first, so any write to
+// their object ends a run of them.
+func (r *accessRun) clashes(v *ir.Value, facts *Facts) bool {
+	if first := (*r)[0]; first.Op == ir.OpLoad {
+		return facts.MayOverlap(v.Access().Object, first.Access().Object)
+	}
+	return slices.ContainsFunc(*r, func(other *ir.Value) bool { return facts.mayClash(v, other) })
+}
+
+func distanceOf(access *ir.Value) int64 {
+	_, distance := splitAddress(access.Args[0])
+	return distance
+}
+
+// adjacent returns the stretches of the run that lie end to end within one record, each in order of address.
+func (r *accessRun) adjacent() (stretches [][]*ir.Value) {
+	root, _ := splitAddress((*r)[0].Args[0])
+	record := recordSize(root, 4)
+	slices.SortStableFunc(*r, func(a, b *ir.Value) int { return cmp.Compare(distanceOf(a), distanceOf(b)) })
+	for rest := *r; len(rest) > 0; {
+		n, bytes := 1, rest[0].AccessBytes()
+		for ; n < len(rest) && distanceOf(rest[n]) == distanceOf(rest[0])+bytes; n++ {
+			if bytes += rest[n].AccessBytes(); bytes > min(record, maxCombined*int64(rest[0].Mem.Bytes())) {
+				break
+			}
+		}
+		if n > 1 {
+			stretches = append(stretches, rest[:n])
+		}
+		rest = rest[n:]
+	}
+	return stretches
+}
+
+// recordSize is a number that plainly divides an offset.
+func recordSize(v *ir.Value, depth int) int64 {
+	switch x, factor, scaled := withConst(v, ir.OpMul); {
+	case depth == 0:
+	case scaled && factor > 0 && factor < 1<<15:
+		return factor * recordSize(x, depth-1)
+	case isExtension(v):
+		return recordSize(v.Args[0], depth-1)
+	case v.Op == ir.OpAdd:
+		a, b := recordSize(v.Args[0], depth-1), recordSize(v.Args[1], depth-1)
+		for b != 0 {
+			a, b = b, a%b
+		}
+		return a
+	}
+	return 1
+}
+
+// joinRuns puts one load at the first of each run of loads, and one store at the last of each run of stores.
+func joinRuns(b *ir.Block, runs [][]*ir.Value) {
+	runOf, left := map[*ir.Value]int{}, make([]int, len(runs))
+	for i, run := range runs {
+		for _, v := range run {
+			runOf[v], left[i] = i, len(run)
+		}
+	}
+	builder, values := ir.NewBuilder(b), b.Values
+	as := func(t ir.Type, x *ir.Value) *ir.Value {
+		if x.Type == t {
+			return x
+		}
+		return builder.Emit(ir.OpBitcast, t, x)
+	}
+	loaded := map[*ir.Value][]*ir.Value{}
+	b.Values = nil
+	for _, v := range values {
+		i, joined := runOf[v]
+		if builder.At = v.Pos; !joined {
+			if v.Op == ir.OpExtract && loaded[v.Args[0]] != nil {
+				v.ReplaceWith(as(v.Type, loaded[v.Args[0]][v.Imm]))
+			}
+			b.Append(v)
+			continue
+		}
+		run, lowest := runs[i], runs[i][0]
+		if left[i]--; v.Op == ir.OpStore && left[i] == 0 {
+			var elements []*ir.Value
+			for _, store := range run {
+				for _, x := range store.Args[1:] {
+					elements = append(elements, as(lowest.Mem.Type(), x))
+				}
+			}
+			builder.Store(lowest.Mem, lowest.Args[0], elements, lowest.Access(), 0)
+		} else if v.Op == ir.OpLoad && loaded[v] == nil {
+			last, size := run[len(run)-1], int64(lowest.Mem.Bytes())
+			elements := builder.Load(lowest.Mem, int((distanceOf(last)-distanceOf(lowest))/size)+int(last.Count),
+				lowest.Args[0], lowest.Access(), 0)
+			for _, load := range run {
+				loaded[load], elements = elements[:load.Count], elements[load.Count:]
+			}
+		}
+	}
+}
