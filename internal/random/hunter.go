@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"slices"
 	"time"
 
@@ -117,6 +118,10 @@ func (h *Hunter) configs(c *generate.Case, mode generate.Mode, seed uint64) []Co
 	for _, isa := range cpu.ISAs() {
 		for _, level := range levels {
 			add(isa, level)
+		}
+		if mode == generate.Sound && runtime.GOOS == "linux" && random.IntN(5) == 0 { // where untouched memory is free
+			add(isa, levels[random.IntN(len(levels))])
+			list[len(list)-1].Vast = true
 		}
 		if withAll {
 			add(isa, check.All)

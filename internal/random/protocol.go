@@ -26,6 +26,7 @@ type Config struct {
 	Threads  int
 	Verify   bool // the IR after each pass
 	Slack    int  // readable bytes round each buffer; guard pages lie beyond them
+	Vast     bool // buffers go on for a gigabyte past their data, so that the device cannot count on small offsets
 	AtStart  bool // buffers are placed against the guard page before them, not the one after
 }
 
@@ -36,6 +37,9 @@ func (c Config) String() string {
 	text := fmt.Sprintf("%s checks=%v slack=%d", c.Device, c.Checks, c.Slack)
 	if c.Threads > 0 {
 		text += fmt.Sprint(" threads=", c.Threads)
+	}
+	if c.Vast {
+		text += " vast"
 	}
 	if len(c.Disabled) > 0 {
 		text += " without=" + strings.Join(c.Disabled, ",")

@@ -121,7 +121,7 @@ func TestDifferencesAreSeen(t *testing.T) {
 
 func TestCanaries(t *testing.T) {
 	var r region
-	if _, err := r.place([]byte{1, 2, 3}, 64, false); err != nil || !r.canariesLive() {
+	if _, err := r.place([]byte{1, 2, 3}, Config{Slack: 64}); err != nil || !r.canariesLive() {
 		t.Fatalf("a fresh region is damaged, or %v", err)
 	}
 	if r.memory[r.end] = 0; r.canariesLive() {

@@ -45,11 +45,16 @@ func ServeIfWorker() {
 
 type worker struct {
 	devices map[string]device.Device
-	regions []region // by the number of the argument
+	regions map[regionKey]*region
+}
+
+type regionKey struct {
+	arg  int
+	vast bool
 }
 
 func serve(in io.Reader, out io.Writer) error {
-	w := &worker{devices: map[string]device.Device{}}
+	w := &worker{devices: map[string]device.Device{}, regions: map[regionKey]*region{}}
 	for requests, outcomes := json.NewDecoder(in), json.NewEncoder(out); ; {
 		var r request
 		if err := requests.Decode(&r); errors.Is(err, io.EOF) {
@@ -104,7 +109,7 @@ func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome,
 			return outcome{}, err
 		}
 		done := runLaunch(executable, &launch.Launch{Range: l.Range, Args: args}, r.Timeout)
-		w.collect(&done, l.Args, args)
+		w.collect(&done, l.Args, config)
 		result.Runs = append(result.Runs, done)
 	}
 	return result, nil
@@ -134,13 +139,18 @@ func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Dura
 	return done
 }
 
+func (w *worker) region(arg int, config Config) *region {
+	key := regionKey{arg, config.Vast}
+	if w.regions[key] == nil {
+		w.regions[key] = &region{}
+	}
+	return w.regions[key]
+}
+
 // place copies each buffer into a region of its own.
 func (w *worker) place(args []generate.Arg, config Config) ([]launch.Arg, error) {
 	placed := make([]launch.Arg, len(args))
 	for i, arg := range args {
-		if i == len(w.regions) {
-			w.regions = append(w.regions, region{})
-		}
 		switch arg.Kind {
 		case generate.Value:
 			placed[i].Bytes = arg.Data
@@ -149,7 +159,7 @@ func (w *worker) place(args []generate.Arg, config Config) ([]launch.Arg, error)
 		case generate.Alias:
 			placed[i] = placed[i-1]
 		case generate.Input, generate.Output:
-			memory, err := w.regions[i].place(arg.Data, config.Slack, config.AtStart)
+			memory, err := w.region(i, config).place(arg.Data, config)
 			if err != nil {
 				return nil, err
 			}
@@ -159,17 +169,18 @@ func (w *worker) place(args []generate.Arg, config Config) ([]launch.Arg, error)
 	return placed, nil
 }
 
-func (w *worker) collect(done *run, args []generate.Arg, placed []launch.Arg) {
+func (w *worker) collect(done *run, args []generate.Arg, config Config) {
 	done.Buffers = make([][]byte, len(args))
 	for i, arg := range args {
 		if arg.Kind != generate.Input && arg.Kind != generate.Output {
 			continue
 		}
-		if !w.regions[i].canariesLive() {
+		r := w.region(i, config)
+		if !r.canariesLive() {
 			done.Breach = "a byte outside buffer " + arg.Name + " was changed"
 		}
-		if arg.Kind == generate.Output || !bytes.Equal(placed[i].Bytes, arg.Data) {
-			done.Buffers[i] = bytes.Clone(placed[i].Bytes)
+		if arg.Kind == generate.Output || !bytes.Equal(r.data(), arg.Data) {
+			done.Buffers[i] = bytes.Clone(r.data())
 		}
 	}
 }

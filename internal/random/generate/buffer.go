@@ -93,6 +93,8 @@ func (s *scope) load(t typ, uniform bool) *node {
 	case m.param != nil && (t.n > 1 || s.chance(8)):
 		from := typ{m.scalar, width}
 		return s.reshape(t, from, s.vectorLoad(m, from, uniform))
+	case m.param != nil && m.scalar == ushort && s.chance(30):
+		return s.reshape(t, typ{float, 1}, code("vload_half($, (const $ half *)$)", s.index(m, 1, uniform), m.space, m.name))
 	case s.chance(15):
 		it := s.indexType()
 		i := s.anyIndex(it, uniform)
@@ -200,10 +202,13 @@ func (s *scope) exchange() *node {
 	case roll == 0 && s.trips < 8:
 		write = code("for (int step = 1; step < size; step *= 2) {\nif (lid % (2 * step) == 0 && lid + step < size) $[lid] = $;\n$\n}",
 			m.name, s.combine(m.typ, code("$[lid]", m.name), code("$[lid + step]", m.name)), m.barrier())
+	case roll == 2 && s.trips < 8:
+		write = code("for (int step = $ / 2; step > 0; step >>= 1) {\nif (lid < step && lid + step < size) $[lid] = $;\n$\n}",
+			oneOf(s.dice, "size", "32", "64"), m.name, s.combine(m.typ, code("$[lid]", m.name), code("$[lid + step]", m.name)), m.barrier())
 	case roll == 1 && m.bytes() == 4 && !m.isFloat():
 		write = code("atomic_$(&$[($)$ % size], $);", oneOf(s.dice, "add", "xor", "max", "min"), m.name, uintType, v, v)
 	default:
-		write = code("$$[$] = $;", oneOf(s.dice, "", "", "if (h & 1) ", "if (lid == 0) "), m.name, oneOf(s.dice, "lid", "size - 1 - lid"), v)
+		write = code("$$[$] = $;", oneOf(s.dice, "", "", "if (h & 1) ", code("if $ ", s.leaders()).String()), m.name, oneOf(s.dice, "lid", "size - 1 - lid"), v)
 	}
 	return line("{\nconst $ $ = $;\n$\n$\n$\n}", m.typ, v, s.value(m.typ), m.barrier(), write, m.barrier())
 }

@@ -191,6 +191,9 @@ func (s *scope) integerOperation(t typ, operand func() *node) *node {
 		return exact(code("($ $ $)", operand(), oneOf(s.dice, "/", "%"), s.divisor(t, operand)))
 	case roll == 15:
 		return t.cast(code("($($))", oneOf(s.dice, "~", "~", "abs", "clz", "popcount"), operand()))
+	case roll == 17 && t.bytes() >= 4 && !t.isSigned():
+		x, count := operand(), s.between(1, 8*t.bytes()-1)
+		return code("($ << $ | $ >> $)", x, count, x, 8*t.bytes()-count-s.IntN(2))
 	case roll == 16:
 		low := s.IntN(60)
 		return code("clamp($, $, $)", operand(), t.small(low), t.small(low+s.IntN(60)))
@@ -228,6 +231,12 @@ func (s *scope) divisor(t typ, operand func() *node) *node {
 
 func (s *scope) comparison() string { return oneOf(s.dice, "<", "<", "<=", ">", ">=", "==", "!=") }
 
+// leaders picks some of a group's work-items by their local ids alone.
+func (s *scope) leaders() *node {
+	id := oneOf(s.dice, code("lid"), code("get_local_id($)", s.IntN(s.dims)))
+	return code("($ $ $)", id, oneOf(s.dice, "<", "<", "<", ">=", "=="), oneOf(s.dice, 0, 1, 2, 4, 8, 16, 20, 32, 64))
+}
+
 // condition gives an int that is 0 or 1.
 func (s *scope) condition(depth int, uniform bool) *node {
 	var n *node
@@ -237,7 +246,11 @@ func (s *scope) condition(depth int, uniform bool) *node {
 		n = code("($ $ $)", left, oneOf(s.dice, "&&", "||"), right).or(left, right)
 	case roll == 4 && depth > 0:
 		n = code("(!$)", s.condition(depth-1, uniform))
-	case roll < 10 && s.helper == nil:
+	case roll == 5 && depth > 0:
+		n = code("($ $ $)", s.condition(depth-1, uniform), oneOf(s.dice, "==", "!=", "&", "|", "^"), s.condition(depth-1, uniform))
+	case roll == 6 && s.grouped && !uniform && s.helper == nil:
+		n = s.leaders()
+	case roll < 11 && s.helper == nil:
 		t = s.indexType()
 		limit := oneOf(s.dice, code("n"), code("width"), code("(n - 1)"), code("$", s.IntN(40)), s.affine(t, uniform))
 		n = code("($ $ $)", s.affine(t, uniform), s.comparison(), limit)

@@ -43,6 +43,12 @@ func (s *scope) term(uniform bool) (*node, extent) {
 		return code("($ / $)", x, c), func(sh *shape) int { return p.most(sh) / c }
 	case roll == 5:
 		return code("($ % $)", x, c), func(sh *shape) int { return min(p.most(sh), c-1) }
+	case roll == 11 && s.chance(60):
+		period, shift := oneOf(s.dice, 16, 32, 64, 100, 128, 256), s.IntN(300)
+		if s.chance(50) {
+			return code("(($ + $) / $)", x, shift, period), func(sh *shape) int { return (p.most(sh) + shift) / period }
+		}
+		return code("(($ + $) % $)", x, shift, period), func(sh *shape) int { return min(p.most(sh)+shift, period-1) }
 	case roll == 6:
 		return code("($ ^ 1)", x), func(sh *shape) int { return p.most(sh) | 1 }
 	case roll > 12 || s.helper != nil:
@@ -97,7 +103,9 @@ func (s *scope) affineStep(t typ, x *node) *node {
 	case roll == 10:
 		return code("$($, $)", oneOf(s.dice, "min", "max"), x, t.small(s.IntN(40)))
 	case roll == 11 || s.helper != nil:
-		return code("($ $ $)", x, oneOf(s.dice, ">>", "/", "%", "&"), s.between(1, 8))
+		return code("($ $ $)", x, oneOf(s.dice, ">>", "/", "%", "&"), oneOf(s.dice, 1, 2, 3, 4, 7, 8, 15, 16, 31, 64, 255, 1000))
+	case roll == 13 && s.chance(50):
+		return code("($ $ ($)$ ? $ : ($)$)", x, s.comparison(), t, oneOf(s.dice, "n", "0", "3", "width"), x, t, s.IntN(3))
 	case roll == 12:
 		return s.wrapping(t, t.cast(code("n")), "-", x)
 	}

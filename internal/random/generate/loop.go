@@ -12,9 +12,11 @@ func (s *scope) anyLoop() *node {
 	name := s.name("i")
 	counter := &place{typ: oneOf(s.dice, intType, intType, intType, uintType, longType, ulongType), text: named(name), uniform: uniform, isID: true}
 	var head *node
-	switch roll := s.IntN(10); {
+	switch roll := s.IntN(11); {
 	case roll < 2:
 		return in.openLoop(counter, name)
+	case roll > 7:
+		return in.freeLoop(counter, name)
 	case roll == 2 && s.helper == nil:
 		head = in.pointerLoop(uniform)
 	case roll < 5:
@@ -101,6 +103,38 @@ func (s *scope) openLoop(counter *place, i string) *node {
 	default:
 		return line("{\n$\nfor (;;) {\nif ($ >= $) break;\n$++;\n$}\n$}", start, i, count, i, body, s.mix(counter.typ, code(i)))
 	}
+}
+
+// freeLoop counts from anywhere, by any step, to any bound. It may wrap around, so it burns fuel.
+func (s *scope) freeLoop(counter *place, i string) *node {
+	t, fuel := counter.typ, s.name("fuel")
+	origin := s.bits(t.scalar)
+	near := func() *node {
+		if s.chance(30) {
+			return s.affine(t, counter.uniform)
+		}
+		return t.literal(origin + uint64(s.between(-8, 8))).or(t.small(0))
+	}
+	start, bound := near(), near()
+	step := func(i string) *node {
+		switch roll := s.IntN(10); {
+		case roll == 0:
+			return code("$ $ $", i, oneOf(s.dice, ">>", "/"), s.between(1, 3))
+		case roll == 1:
+			return s.wrapping(t, code(i), "*", t.small(oneOf(s.dice, 2, 3, -2, 1<<16)))
+		case roll == 2:
+			return s.wrapping(t, code(i), "+", t.cast(code("($ ? $ : $)", s.condition(0, counter.uniform), s.between(-1, 3), s.between(-1, 3))))
+		}
+		return s.wrapping(t, code(i), oneOf(s.dice, "+", "+", "-"), t.small(oneOf(s.dice, 1, 1, 1, 2, 3, 5, 1<<30)))
+	}
+	other, otherStart := s.name("i"), near()
+	tested := oneOf(s.dice, code(i), code(i), s.wrapping(t, code(i), "+", t.small(s.between(-2, 2))), s.indexType().cast(code(i)))
+	head := code("$ $ $; $ = $, $ = $", tested, oneOf(s.dice, "<", "<", "<=", ">", ">=", "!="), bound, i, step(i), other, step(other))
+	s.add(counter)
+	s.add(&place{typ: t, text: named(other), uniform: counter.uniform, isID: true})
+	probe := line("h = h * 3 + ($ $ $);", oneOf(s.dice, i, other), s.comparison(), near())
+	return line("{\nint $ = $;\nfor ($ $ = $, $ = $; $) {\nif ($-- == 0) break;\n$$}\n}",
+		fuel, s.between(3, 12), t, i, start, other, otherStart, head, fuel, probe, s.block())
 }
 
 // pointerLoop steps a pointer through a buffer.

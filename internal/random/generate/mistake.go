@@ -24,6 +24,8 @@ func (s *scope) mistake() *node {
 		return line("{\nvolatile ulong kept[2] = {(ulong)sink, 0};\n((global char *)kept[$ & 1])[$ * sizeof *sink] = 77;\n}", s.value(uintType), wild)
 	case roll < 33:
 		return line("atomic_or(&sums[$ * 8L + $], 1);", code("(ushort)$", wild), 8*atomicCells-1)
+	case roll == 35 && s.traits.Racy:
+		return line("atomic_inc((global int *)((global char *)sums + $));", wild)
 	case roll == 33:
 		return s.hugeArray(wild)
 	case roll == 34:
