@@ -12,6 +12,12 @@ import (
 	"github.com/kiln/kiln/internal/queue"
 )
 
+// mapping is a pointer that the host has been given, and the command that takes it back.
+type mapping struct {
+	at    address
+	unmap queue.Command
+}
+
 // mapView hands the host a view of m itself: the device has no memory of its own to copy from.
 func (q *commandQueue) mapView(c *call, commandType uint32, m *memObject, view queue.View, flags uint64, blocking uint32, around events) address {
 	const writing = cl.MAP_WRITE | cl.MAP_WRITE_INVALIDATE_REGION
@@ -19,11 +25,12 @@ func (q *commandQueue) mapView(c *call, commandType uint32, m *memObject, view q
 		refuse(cl.INVALID_VALUE, "map_flags is %#x, but must be CL_MAP_READ, CL_MAP_WRITE, both, or CL_MAP_WRITE_INVALIDATE_REGION alone", flags)
 	}
 	m.checkHostAccess(flags&cl.MAP_READ != 0, flags&writing != 0)
-	q.submit(c, commandType, queue.Map(view, flags != cl.MAP_READ), blocking, around)
+	begin, end := queue.Map(view, flags != cl.MAP_READ)
+	q.submit(c, commandType, begin, blocking, around)
 	at := addressOf(m.storage.Bytes) + address(view.Offset)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.mappings = append(m.mappings, at)
+	m.mappings = append(m.mappings, mapping{at, end})
 	return at
 }
 
@@ -33,15 +40,17 @@ func (m *memObject) mapCount() int {
 	return len(m.mappings)
 }
 
-// findMapping reports whether at is one of m's mappings, and forgets it if asked to.
-func (m *memObject) findMapping(at address, forget bool) bool {
+// takeMapping forgets a mapping, and returns the command that ends it.
+func (m *memObject) takeMapping(at address) queue.Command {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	i := slices.Index(m.mappings, at)
-	if i >= 0 && forget {
-		m.mappings = slices.Delete(m.mappings, i, i+1)
+	i := slices.IndexFunc(m.mappings, func(each mapping) bool { return each.at == at })
+	if i < 0 {
+		refuse(cl.INVALID_VALUE, "mapped_ptr (%#x) is not a mapping of memobj, or has been unmapped", at)
 	}
-	return i >= 0
+	unmap := m.mappings[i].unmap
+	m.mappings = slices.Delete(m.mappings, i, i+1)
+	return unmap
 }
 
 //export kilnEnqueueMapBuffer
@@ -75,10 +84,8 @@ func kilnEnqueueMapImage(h, image handle, blocking uint32, flags uint64, origin,
 func kilnEnqueueUnmapMemObject(h, memory handle, at address, count uint32, list, out address) int32 {
 	return onQueue("clEnqueueUnmapMemObject", h, func(c *call, q *commandQueue) {
 		m := findIn[*memObject](c, "memobj", memory)
-		if !m.findMapping(at, false) {
-			refuse(cl.INVALID_VALUE, "mapped_ptr (%#x) is not a mapping of memobj, or has been unmapped", at)
-		}
-		q.submit(c, cl.COMMAND_UNMAP_MEM_OBJECT, queue.Unmap(m.storage), 0, events{count, list, out})
-		m.findMapping(at, true)
+		around := events{count, list, out}
+		around.check(c) // a refused call must leave the mapping in place
+		q.submit(c, cl.COMMAND_UNMAP_MEM_OBJECT, m.takeMapping(at), 0, around)
 	})
 }

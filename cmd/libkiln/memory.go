@@ -35,7 +35,7 @@ type memObject struct {
 	image      launch.Image
 
 	mu       sync.Mutex
-	mappings []address
+	mappings []mapping
 }
 
 func (*memObject) kind() kind { return kind{"a memory object", cl.INVALID_MEM_OBJECT} }

@@ -62,7 +62,7 @@ func kilnEnqueueCopyImage(h, source, destination handle, fromOrigin, toOrigin, r
 		if from.image.Format() != to.image.Format() {
 			refuse(cl.IMAGE_FORMAT_MISMATCH, "src_image is %s, but dst_image is %s", from.image.Format(), to.image.Format())
 		}
-		command := copyBetween(to, to.pixels("dst_origin", toOrigin, region), from, from.pixels("src_origin", fromOrigin, region))
+		command := copyBetween(to.pixels("dst_origin", toOrigin, region), from.pixels("src_origin", fromOrigin, region))
 		q.submit(c, cl.COMMAND_COPY_IMAGE, command, 0, events{count, list, out})
 	})
 }

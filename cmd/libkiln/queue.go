@@ -127,13 +127,18 @@ func findEvents(c *call, name string, list []handle, status cl.Status) []*queue.
 	return found
 }
 
-// submit checks the wait list, enqueues the command and, if blocking is not zero, waits for it.
-func (q *commandQueue) submit(c *call, commandType uint32, command queue.Command, blocking uint32, around events) {
-	list := counted("event_wait_list", around.list, around.count, cl.INVALID_EVENT_WAIT_LIST)
-	command.After = append(command.After, findEvents(c, "event_wait_list", list, cl.INVALID_EVENT_WAIT_LIST)...)
-	if around.out != 0 {
-		store(around.out, load[handle](around.out)) // so that a bad pointer is refused before anything is enqueued
+// check refuses the call if these arguments are wrong, and otherwise returns the wait list.
+func (e events) check(c *call) []*queue.Event {
+	if e.out != 0 {
+		store(e.out, load[handle](e.out))
 	}
+	list := counted("event_wait_list", e.list, e.count, cl.INVALID_EVENT_WAIT_LIST)
+	return findEvents(c, "event_wait_list", list, cl.INVALID_EVENT_WAIT_LIST)
+}
+
+// submit enqueues a command and, if blocking is not zero, waits for it.
+func (q *commandQueue) submit(c *call, commandType uint32, command queue.Command, blocking uint32, around events) {
+	command.After = around.check(c)
 	enqueued := q.Enqueue(command)
 	if blocking != 0 {
 		checkEnd(enqueued.Wait())

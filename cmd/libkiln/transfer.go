@@ -147,28 +147,19 @@ func kilnEnqueueWriteBufferRect(h, buffer handle, blocking uint32, origin, hostO
 		rectangle{"buffer_", origin, row, slice}, rectangle{"host_", hostOrigin, hostRow, hostSlice}, region, host, events{count, list, out})
 }
 
-// root returns the object that m lies in, or m, and where a box of m lies in that.
-func (m *memObject) root(box queue.Box) (*memObject, queue.Box) {
-	for ; m.parent != nil; m = m.parent {
-		box.Offset += m.offset
-	}
-	return m, box
-}
-
-// copyBetween is the command that copies a view of one object to a view of another, with which it shares no byte.
-func copyBetween(to *memObject, toView queue.View, from *memObject, fromView queue.View) queue.Command {
-	toRoot, toBox := to.root(toView.Box)
-	if fromRoot, fromBox := from.root(fromView.Box); toRoot == fromRoot && toBox.Overlaps(fromBox) {
+// copyBetween is the command that copies between views which share no byte.
+func copyBetween(to, from queue.View) queue.Command {
+	if to.Overlaps(from) {
 		refuse(cl.MEM_COPY_OVERLAP, "the source and the destination overlap")
 	}
-	return queue.Copy(toView, fromView)
+	return queue.Copy(to, from)
 }
 
 //export kilnEnqueueCopyBuffer
 func kilnEnqueueCopyBuffer(h, source, destination handle, fromOffset, toOffset, size uint64, count uint32, list, out address) int32 {
 	return onQueue("clEnqueueCopyBuffer", h, func(c *call, q *commandQueue) {
 		from, to := findBuffer(c, "src_buffer", source), findBuffer(c, "dst_buffer", destination)
-		command := copyBetween(to, to.view("dst_buffer", c.run(toOffset, size)), from, from.view("src_buffer", queue.Run(fromOffset, size)))
+		command := copyBetween(to.view("dst_buffer", c.run(toOffset, size)), from.view("src_buffer", queue.Run(fromOffset, size)))
 		q.submit(c, cl.COMMAND_COPY_BUFFER, command, 0, events{count, list, out})
 	})
 }
@@ -183,7 +174,7 @@ func kilnEnqueueCopyBufferRect(h, source, destination handle, fromOrigin, toOrig
 		if from == to && fromView.RowPitch != toView.RowPitch && fromView.SlicePitch != toView.SlicePitch {
 			refuse(cl.INVALID_VALUE, "src_buffer is dst_buffer, but their pitches differ")
 		}
-		q.submit(c, cl.COMMAND_COPY_BUFFER_RECT, copyBetween(to, toView, from, fromView), 0, events{count, list, out})
+		q.submit(c, cl.COMMAND_COPY_BUFFER_RECT, copyBetween(toView, fromView), 0, events{count, list, out})
 	})
 }
 

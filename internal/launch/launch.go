@@ -48,8 +48,8 @@ type Arg struct {
 	// The rest matters only with every check on.
 
 	// ReadOnly and WriteOnly are what the host promised of a buffer or image.
-	ReadOnly, WriteOnly, Mapped bool
-	Mappings                    []Mapping
+	ReadOnly, WriteOnly bool
+	Mappings            []Mapping
 	// Unset has a byte for each of Bytes, which is not zero if nothing has ever been written there. It belongs to
 	// the allocation, and a launch brings it up to date. It is nil if all of the memory has been written.
 	Unset []byte

@@ -36,7 +36,9 @@ func MultiplyAdd(a, b, c uint64) uint64 {
 }
 
 // row is the offset of the box's nth row, counting through all slices.
-func (b Box) row(n uint64) uint64 { return b.Offset + n/b.Size[1]*b.SlicePitch + n%b.Size[1]*b.RowPitch }
+func (b Box) row(n uint64) uint64 {
+	return b.Offset + n/b.Size[1]*b.SlicePitch + n%b.Size[1]*b.RowPitch
+}
 
 func (b Box) rowCount() uint64 { return b.Size[1] * b.Size[2] }
 

@@ -73,25 +73,28 @@ func repeat(to, pattern []byte) {
 	}
 }
 
-// Map is the command after which the host may use a view's bytes in place, until a matching Unmap.
-func Map(v View, writes bool) Command {
-	run := func() error {
-		v.Memory.mappings.Add(1)
-		if writes {
-			v.markWritten()
+// Map returns the two commands between which the host may use a view's bytes in place.
+func Map(v View, writes bool) (begin, end Command) {
+	m := v.Memory
+	mapping := &launch.Mapping{Start: int64(m.offset + v.Offset), End: int64(m.offset + v.End()), Writable: writes}
+	step := func(mapped bool) Command {
+		run := func() error {
+			m.setMapped(mapping, mapped)
+			if mapped && writes {
+				v.markWritten()
+			}
+			return nil
 		}
-		return nil
+		return Command{Run: run, Brief: true, Keeps: []*Lifetime{&m.Lifetime}}
 	}
-	return Command{Run: run, Brief: true, Keeps: []*Lifetime{&v.Memory.Lifetime}}
+	return step(true), step(false)
 }
 
-// Unmap is the command that ends one mapping of m.
-func Unmap(m *Memory) Command {
-	run := func() error {
-		m.mappings.Add(-1)
-		return nil
-	}
-	return Command{Run: run, Brief: true, Keeps: []*Lifetime{&m.Lifetime}}
+// Overlaps reports whether two views share a byte.
+func (v View) Overlaps(other View) bool {
+	v.Offset += v.Memory.offset
+	other.Offset += other.Memory.offset
+	return v.Memory.root() == other.Memory.root() && v.Box.Overlaps(other.Box)
 }
 
 // Kernel is an executable that is released once its creator and all its launches have let go of it.

@@ -1,6 +1,8 @@
 package queue
 
 import (
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/kiln/kiln/internal/launch"
@@ -57,9 +59,13 @@ type Memory struct {
 	// Access is set by the creator, before any launch.
 	Access Access
 
-	slack    int
-	unset    []byte // as launch.Arg.Unset
-	mappings atomic.Int64
+	slack  int
+	unset  []byte  // as launch.Arg.Unset
+	whole  *Memory // what a part lies in; nil for a whole
+	offset uint64  // within that
+
+	mu       sync.Mutex
+	mappings []*launch.Mapping // of a whole: its own and its parts'
 }
 
 // Allocate returns size bytes of zeros.
@@ -92,7 +98,7 @@ func (m *Memory) TrackWrites() error {
 // Part returns size bytes of m from offset on. It keeps m alive.
 func (m *Memory) Part(offset, size uint64) *Memory {
 	end := offset + size
-	part := &Memory{Bytes: m.Bytes[offset:end:end], Access: m.Access, slack: m.slack}
+	part := &Memory{Bytes: m.Bytes[offset:end:end], Access: m.Access, slack: m.slack, whole: m.root(), offset: m.offset + offset}
 	if m.unset != nil {
 		part.unset = m.unset[offset:end:end]
 	}
@@ -104,5 +110,32 @@ func (m *Memory) Part(offset, size uint64) *Memory {
 // bind makes arg stand for m as it is now.
 func (m *Memory) bind(arg *launch.Arg) {
 	arg.Bytes, arg.Slack, arg.Unset = m.Bytes, m.slack, m.unset
-	arg.ReadOnly, arg.WriteOnly, arg.Mapped = m.Access == ReadOnly, m.Access == WriteOnly, m.mappings.Load() > 0
+	arg.ReadOnly, arg.WriteOnly = m.Access == ReadOnly, m.Access == WriteOnly
+	whole, offset := m.root(), int64(m.offset)
+	whole.mu.Lock()
+	defer whole.mu.Unlock()
+	for _, mapping := range whole.mappings {
+		if start, end := max(mapping.Start-offset, 0), min(mapping.End-offset, int64(len(m.Bytes))); start < end {
+			arg.Mappings = append(arg.Mappings, launch.Mapping{Start: start, End: end, Writable: mapping.Writable})
+		}
+	}
+}
+
+func (m *Memory) root() *Memory {
+	if m.whole == nil {
+		return m
+	}
+	return m.whole
+}
+
+// setMapped adds or removes a mapping, whose place is given within the whole.
+func (m *Memory) setMapped(mapping *launch.Mapping, mapped bool) {
+	whole := m.root()
+	whole.mu.Lock()
+	defer whole.mu.Unlock()
+	if mapped {
+		whole.mappings = append(whole.mappings, mapping)
+	} else if i := slices.Index(whole.mappings, mapping); i >= 0 {
+		whole.mappings = slices.Delete(whole.mappings, i, i+1)
+	}
 }

@@ -3,6 +3,7 @@ package queue
 import (
 	"bytes"
 	"math"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -73,13 +74,13 @@ func TestWhatALaunchIsTold(t *testing.T) {
 	freed := false
 	whole.AtEnd(func() { freed = true })
 	whole.Release()
+	mapToRead, _ := Map(View{whole, Run(1, 3)}, false)
+	mapToWrite, unmap := Map(View{part, Run(5, 1)}, true)
 	for _, command := range []Command{
 		Copy(View{part, Run(0, 2)}, View{host, Run(0, 2)}),
 		Copy(View{part, Run(1, 2)}, View{whole, Run(0, 2)}), // of bytes that are unset
 		Fill(View{part, Run(3, 1)}, []byte{1}),
-		Map(View{part, Run(4, 1)}, false),
-		Map(View{part, Run(5, 1)}, true),
-		Unmap(part),
+		mapToRead, mapToWrite, unmap,
 	} {
 		if err := command.RunNow(); err != nil {
 			t.Fatal(err)
@@ -88,10 +89,11 @@ func TestWhatALaunchIsTold(t *testing.T) {
 	var own, borrowed launch.Arg
 	part.bind(&own)
 	host.bind(&borrowed)
-	if !bytes.Equal(own.Unset, []byte{0, 0xff, 0xff, 0, 0xff, 0}) || !own.Mapped || own.Slack != memory.Slack || freed {
+	if !bytes.Equal(own.Unset, []byte{0, 0xff, 0xff, 0, 0xff, 0}) || !slices.Equal(own.Mappings, []launch.Mapping{{End: 2}}) ||
+		own.Slack != memory.Slack || freed {
 		t.Errorf("the part is %+v, and its whole freed: %v", own, freed)
 	}
-	if borrowed.Slack != 0 || borrowed.Unset != nil || borrowed.Mapped {
+	if borrowed.Slack != 0 || borrowed.Unset != nil || borrowed.Mappings != nil {
 		t.Errorf("borrowed memory is %+v", borrowed)
 	}
 	if part.Release(); !freed {
