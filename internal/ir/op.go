@@ -130,6 +130,7 @@ const (
 	OpBuild         // (one scalar for each lane) not Bool
 	OpHalf          // (C lanes) the low (Imm 0) or high (Imm 1) C/2 lanes; 32-bit types and Bool
 	OpConcat        // (low, high) the reverse of OpHalf
+	OpUnpack        // (I32 vector) lane i is its 16-bit element i + Imm*Lanes, zero-extended; Imm is 0 or 1
 	OpShuffle       // (a, b) Aux is a []uint64: lane i is lane Aux[i] of a followed by b
 	OpAll           // (mask) a scalar Bool
 	OpMaskBits      // (mask) a scalar I32 with lane i in bit i
@@ -141,6 +142,7 @@ const (
 	OpRead      // (base, index[, mask]) a scalar, or Lanes adjacent values, of form Mem
 	OpReadSplat // (base, index) one value of form Mem in every lane
 	OpWrite     // (base, index, x[, mask])
+	OpPrefetch  // (base, index) asks for the cache line, at any address
 	// Here index is a vector with as many lanes as the value: I32, sign-extended, or I64. Lanes go in rising order.
 	OpGather  // (base, index[, mask]) with a mask, it may also read at base+Imm itself if flagged BaseReadable
 	OpScatter // (base, index, x[, mask])
@@ -326,6 +328,7 @@ var ops = [opCount]OpInfo{
 	OpBuild:         special("build", -1, Pure, machine),
 	OpHalf:          special("half", 1, Pure, machine),
 	OpConcat:        special("concat", 2, Pure, machine),
+	OpUnpack:        special("unpack", 1, Pure, machine),
 	OpShuffle:       special("shuffle", 2, Pure, machine),
 	OpAll:           special("all", 1, Pure, machine),
 	OpMaskBits:      special("maskbits", 1, Pure, machine),
@@ -335,6 +338,7 @@ var ops = [opCount]OpInfo{
 	OpRead:          special("read", -1, Pinned, machine),
 	OpReadSplat:     special("readsplat", 2, Pinned, machine),
 	OpWrite:         special("write", -1, Writes, machine),
+	OpPrefetch:      special("prefetch", 2, Writes, machine),
 	OpGather:        special("gather", -1, Pinned, machine),
 	OpScatter:       special("scatter", -1, Writes, machine),
 	OpUpdate:        special("update", -1, Writes, machine),

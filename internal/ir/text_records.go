@@ -11,7 +11,7 @@ var (
 	paramKindNames = []string{"value", "buffer", "local", "image", "sampler"}
 	imageNames     = []string{"none", "1d", "1dbuffer", "1darray", "2d", "2darray", "3d"}
 	texelNames     = []string{"float", "int", "uint"}
-	flagNames      = []string{"volatile", "checked", "fusable", "narrow", "unshared", "basereadable"}
+	flagNames      = []string{"volatile", "checked", "fusable", "narrow", "unshared", "basereadable", "streaming"}
 	inputNames     = []string{
 		"workdim", "globalsize", "localsize", "numgroups", "globaloffset", "value", "size", "address",
 		"width", "height", "depth", "layers", "order", "type", "rowpitch", "slicepitch",
@@ -152,7 +152,7 @@ func (c *coder) immediate(v *Value) {
 		if c.reading {
 			v.Imm = in.Pack()
 		}
-	case OpExtract, OpVarGet, OpVarSet, OpParam, OpGlobalID, OpLocalID, OpGroupID, OpLane, OpGetLane, OpHalf, OpFixed:
+	case OpExtract, OpVarGet, OpVarSet, OpParam, OpGlobalID, OpLocalID, OpGroupID, OpLane, OpGetLane, OpHalf, OpUnpack, OpFixed:
 		attribute(c, "#", &v.Imm, false, showInteger, readInteger)
 	default:
 		number(c, "#", &v.Imm)

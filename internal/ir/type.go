@@ -58,6 +58,8 @@ const (
 	MemF32
 	MemF64
 	MemPtr // only in StageFront
+	// MemU8Pair is two bytes, each zero-extended to 16 bits of an I32. Only an unmasked vector OpRead takes it.
+	MemU8Pair
 )
 
 var mems = [...]struct {
@@ -66,7 +68,7 @@ var mems = [...]struct {
 	bytes int
 }{
 	{"none", Void, 0}, {"s8", I32, 1}, {"u8", I32, 1}, {"s16", I32, 2}, {"u16", I32, 2},
-	{"i32", I32, 4}, {"i64", I64, 8}, {"f32", F32, 4}, {"f64", F64, 8}, {"ptr", Ptr, 8},
+	{"i32", I32, 4}, {"i64", I64, 8}, {"f32", F32, 4}, {"f64", F64, 8}, {"ptr", Ptr, 8}, {"u8pair", I32, 2},
 }
 
 func (m Mem) String() string { return mems[m].name }

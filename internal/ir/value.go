@@ -40,6 +40,9 @@ const (
 	Unshared
 	// BaseReadable on an OpGather lets lanes that are off read at index zero.
 	BaseReadable
+	// Streaming on an unmasked OpWrite of a whole register, to an address aligned to its size, bypasses the caches.
+	// Other threads see it once the code has returned or made a request.
+	Streaming
 )
 
 // Effect is the operation's effect, given its flags.

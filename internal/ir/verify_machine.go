@@ -32,6 +32,9 @@ func (r *rule) lanes() bool {
 	case OpHalf:
 		r.require(own.typ.Bytes() == 4 && own.lanes > 0 && r.Imm < 2, "half 0 or 1 of a 32-bit vector or a mask")
 		r.is(own, form{own.typ, 2 * own.lanes})
+	case OpUnpack:
+		r.require(own.typ == I32 && own.lanes > 0 && r.Imm < 2, "half 0 or 1 of a vector of i32")
+		r.is(own, own)
 	case OpConcat:
 		r.require(own.typ.Bytes() == 4 && own.lanes > 1, "32-bit vectors or masks")
 		r.is(own, repeat(form{own.typ, own.lanes / 2}, 2)...)
@@ -51,6 +54,8 @@ func (r *rule) addressed() {
 	result, args := element, []form{scalar(I64), scalar(I64)}
 	switch r.Op {
 	case OpRead, OpWrite:
+	case OpPrefetch:
+		result = scalar(Void)
 	case OpReadSplat:
 		r.require(r.Lanes > 0, "lanes")
 	case OpGather, OpScatter, OpUpdate:
@@ -59,7 +64,10 @@ func (r *rule) addressed() {
 	default:
 		r.require(false, "a rule in the verifier")
 	}
-	r.require(r.Mem != MemNone, "a form in memory")
+	r.require(r.Mem != MemNone || r.Op == OpPrefetch, "a form in memory")
+	r.require(r.Mem != MemU8Pair || r.Op == OpRead && r.Lanes > 0 && len(r.Args) == 2, "to be an unmasked vector read, to take pairs")
+	r.require(r.Flags&Streaming == 0 || r.Op == OpWrite && r.Lanes > 0 && len(r.Args) == 3 && r.Mem.Bytes() >= 4,
+		"to be an unmasked write of a whole vector, to stream")
 	r.require(r.Scale == 1 || r.Scale == 2 || r.Scale == 4 || r.Scale == 8, "a scale of 1, 2, 4 or 8")
 	if r.Op == OpWrite || r.Op == OpScatter {
 		result, args = form{Void, r.Lanes}, append(args, element)

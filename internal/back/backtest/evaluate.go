@@ -93,7 +93,10 @@ func (m *machine) lane(v *ir.Value, i int) uint64 {
 	case ir.OpHost:
 		m.requests = append(m.requests, uint32(v.Imm))
 		return 0
-	case ir.OpFence:
+	case ir.OpUnpack:
+		i += int(v.Imm) * int(v.Lanes)
+		return m.get(v.Args[0], i/2) >> (i % 2 * 16) & 0xffff
+	case ir.OpFence, ir.OpPrefetch:
 		return 0
 	}
 	return m.access(v, i)
@@ -152,6 +155,9 @@ func load(from []byte, mem ir.Mem) uint64 {
 	if slices.Contains([]ir.Mem{ir.MemS8, ir.MemS16}, mem) {
 		sign := uint64(1) << (8*mem.Bytes() - 1)
 		return (n ^ sign - sign) & ir.I32.Ones()
+	}
+	if mem == ir.MemU8Pair {
+		return n&0xff | n>>8<<16
 	}
 	return n
 }

@@ -99,6 +99,10 @@ func (p *program) rearranged(s shape, depth int) *ir.Value {
 			args = append(args, p.value(shape{s.Type, 0}, min(depth, 0)))
 		}
 		return p.emit(ir.OpBuild, s, args...)
+	case roll < 9 && s.Type == ir.I32 && p.oneIn(2):
+		v = p.emit(ir.OpUnpack, s, p.value(s, depth))
+		v.Imm = uint64(p.dice.IntN(2))
+		return v
 	case roll < 8:
 		v = p.emit(ir.OpVector, s)
 		for i := range lanes {
@@ -193,7 +197,16 @@ func (p *program) maybeMask(s shape, depth int) *ir.Value {
 	if s.lanes == 0 || p.oneIn(2) {
 		return nil
 	}
-	return p.value(s.with(ir.Bool), depth)
+	return p.mask(s, depth)
+}
+
+// mask often has every lane on, for which there are paths of their own.
+func (p *program) mask(s shape, depth int) *ir.Value {
+	mask := p.value(s.with(ir.Bool), depth)
+	if p.oneIn(4) {
+		return p.emit(ir.OpEq, shapeOf(mask), mask, mask)
+	}
+	return mask
 }
 
 func (p *program) readMemory(s shape, depth int) *ir.Value {
@@ -205,6 +218,9 @@ func (p *program) readMemory(s shape, depth int) *ir.Value {
 		op, mask = ir.OpReadSplat, nil
 	}
 	v := p.touch(op, s, p.memoryForm(s.Type), mask, depth, mask)
+	if op == ir.OpRead && s.Type == ir.I32 && s.lanes != 0 && mask == nil && p.oneIn(4) {
+		v.Mem = ir.MemU8Pair
+	}
 	if p.oneIn(8) {
 		v.Flags |= ir.Volatile
 	}
@@ -228,11 +244,14 @@ func (p *program) writeMemory() {
 		x = p.storable(x)
 	}
 	mask := p.maybeMask(s, 1)
-	p.touch(op, s.with(ir.Void), p.memoryForm(t), mask, 0, x, mask)
+	v := p.touch(op, s.with(ir.Void), p.memoryForm(t), mask, 0, x, mask)
+	if op == ir.OpWrite && s.lanes != 0 && mask == nil && v.Mem.Bytes() >= 4 && p.oneIn(2) {
+		v.Flags, v.Imm, v.Args[1] = ir.Streaming, v.Imm&^63, p.Int(ir.I64, 0)
+	}
 }
 
 func (p *program) update(s shape) {
-	kind, mask := ir.AtomicKind(p.dice.IntN(len(ir.AtomicNames))), p.value(s.with(ir.Bool), 1)
+	kind, mask := ir.AtomicKind(p.dice.IntN(len(ir.AtomicNames))), p.mask(s, 1)
 	args := []*ir.Value{mask, p.value(s, 1)}
 	if kind == ir.AtomicCmpXchg {
 		args = append(args, p.value(s, 1))

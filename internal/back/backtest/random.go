@@ -104,6 +104,8 @@ func (p *program) statements() {
 			p.EmitImm(ir.OpHost, ir.Void, uint64(1+p.dice.IntN(1000)))
 		case roll < 11 && p.oneIn(4):
 			p.Emit(ir.OpFence, ir.Void)
+		case roll < 11:
+			p.access(ir.OpPrefetch, shape{}, ir.MemNone, 64, 8, p.base, p.value(shape{ir.I64, 0}, 1))
 		case roll < 14 && len(p.live) > 0:
 			i := p.dice.IntN(len(p.live))
 			p.show(p.live[i], p.Int(ir.I64, 0), 1)

@@ -123,7 +123,8 @@ type Assignment struct {
 	Slot   int32  // where that is on the stack, unless it is remade
 }
 
-// Emitter writes a target's code. Move, Load and Store must leave the condition flags alone.
+// Emitter writes a target's code. Move, Load and Store may come between an instruction that sets condition flags
+// and one that reads them, but not between a block's last instruction and its branch.
 // A slot is a distance in bytes from the bottom of the stack, and is aligned to its variable's size.
 type Emitter interface {
 	Instr(in *Instr, at *Assignment)
@@ -138,7 +139,7 @@ type Emitter interface {
 }
 
 // SetBlocks gives p the blocks of f: the hot ones, then the cold ones, each in the order that they have in f.
-// A block that is reached only through cold ones is cold. Values that only cold blocks use are moved into them.
+// A block that is reached only through cold ones is cold.
 func (p *Program) SetBlocks(f *ir.Func) {
 	hot := make([]bool, f.NumBlocks())
 	place := make([]int32, f.NumBlocks())
@@ -162,7 +163,6 @@ func (p *Program) SetBlocks(f *ir.Func) {
 	for n := range p.Blocks {
 		p.findLoop(int32(n), place)
 	}
-	p.sink(f)
 }
 
 // findLoop marks the loop that block n heads, if any. Loops guide choices, and nothing is wrong if one is misjudged.

@@ -30,6 +30,7 @@ type instr struct {
 	cond       condition
 	broadcast  bool
 	zeroing    bool
+	flagsLive  bool // after it
 }
 
 // address is memory, from base or else from the pinned register.
@@ -75,6 +76,7 @@ type lowered struct {
 	homeOf     []int32     // by variable, a place in homes
 	homes      []home
 	tables     [][]byte
+	streams    bool // there is a non-temporal store
 }
 
 func (l *lowered) home(v variable) *home { return &l.homes[l.homeOf[v]] }

@@ -15,6 +15,7 @@ type emitter struct {
 	pool       pool
 	stackBytes int32 // from the link down to rsp
 	callsHost  bool
+	flagsLive  bool
 
 	// The current instruction's operands, by slot, and which of them is in memory.
 	operands [3]operand
@@ -38,6 +39,7 @@ func (e *emitter) Instr(needs *regalloc.Instr, at *regalloc.Assignment) {
 	if e.listing != nil && in.value != nil {
 		e.listing.note(in.value.Pos)
 	}
+	e.flagsLive = in.flagsLive
 	for slot := range e.operands {
 		e.operands[slot] = direct(at.Uses[slot])
 	}
@@ -234,6 +236,8 @@ func (e *emitter) Load(to reg, v variable, slot int32) {
 
 func (e *emitter) constant(to reg, pattern uint64, size uint8, load *opcode) {
 	switch {
+	case to < k0 && pattern == 0 && !e.flagsLive:
+		e.put(xor.reg, 4, to, direct(to))
 	case to < k0:
 		e.moveImmediate(to, pattern)
 	case pattern == 0:
@@ -273,7 +277,15 @@ func (e *emitter) Enter(stackBytes int) {
 	e.putImm(sub.imm, 8, direct(rsp), e.stackBytes-returnAddressBytes)
 }
 
+// drain makes non-temporal stores visible before Go goes on.
+func (e *emitter) drain() {
+	if e.streams {
+		e.raw("sfence", 0x0f, 0xae, 0xf8)
+	}
+}
+
 func (e *emitter) Leave(int) {
+	e.drain()
 	e.put(lea, 8, rcx, memory(rsp, e.stackBytes))
 	e.putImm(add.imm, 8, direct(rsp), e.stackBytes-returnAddressBytes)
 	e.put(xor.reg, 4, rax, direct(rax))

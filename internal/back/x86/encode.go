@@ -225,9 +225,10 @@ func (a *assembler) moveImmediate(to reg, n uint64) {
 	}
 }
 
-// label is a place within one expanded instruction, so it is in reach of a short jump.
+// label is a place within one expanded instruction.
 type label struct {
 	at   int
+	far  bool
 	name byte // a digit, as GNU as has them for local labels
 }
 
@@ -248,11 +249,21 @@ func (a *assembler) localJump(c condition, name, direction byte, distance int) {
 // jumpAhead starts a jump that land ends.
 func (a *assembler) jumpAhead(c condition, name byte) label {
 	a.localJump(c, name, 'f', 0)
-	return label{len(a.code), name}
+	return label{at: len(a.code), name: name}
+}
+
+// jumpFarAhead is jumpAhead, on a condition, over more than 127 bytes.
+func (a *assembler) jumpFarAhead(c condition, name byte) label {
+	a.raw("j"+conditionNames[c]+" "+string(name)+"f", 0x0f, 0x80|byte(c), 0, 0, 0, 0)
+	return label{at: len(a.code), far: true, name: name}
 }
 
 func (a *assembler) land(l label) {
-	a.code[l.at-1] = byte(len(a.code) - l.at)
+	if distance := len(a.code) - l.at; l.far {
+		binary.LittleEndian.PutUint32(a.code[l.at-4:], uint32(distance))
+	} else {
+		a.code[l.at-1] = byte(distance)
+	}
 	a.here(l.name)
 }
 
@@ -261,7 +272,7 @@ func (a *assembler) here(name byte) label {
 	if a.listing != nil {
 		a.listing.label(name)
 	}
-	return label{len(a.code), name}
+	return label{at: len(a.code), name: name}
 }
 
 func (a *assembler) jumpBack(c condition, l label) { a.localJump(c, l.name, 'b', l.at-len(a.code)-2) }

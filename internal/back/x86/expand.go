@@ -19,7 +19,7 @@ var (
 	gather       = &opcode{form: rm(full, absent), expand: (*emitter).gather}
 	scatter      = &opcode{form: compares(full, absent), expand: (*emitter).scatter}
 	storeEither  = &opcode{form: vmaskstore[0].form, expand: (*emitter).storeEither}
-	eachLane     = &opcode{form: compares(r32, absent), expand: (*emitter).eachLane}
+	eachLane     = &opcode{form: form{reg: r32, vvvv: full}, expand: (*emitter).eachLane}
 )
 
 func (e *emitter) sum(in *instr, at *regalloc.Assignment) {
@@ -149,6 +149,7 @@ func (e *emitter) hostThunk() {
 	}
 	e.putImm(sub.imm, 8, direct(rsp), thunkSaveBytes)
 	everyRegister(false)
+	e.drain()
 	e.put(mov, 4, rax, memory(rsp, thunkSaveBytes+8))
 	e.put(lea, 8, rcx, memory(rsp, thunkSaveBytes+16+e.stackBytes))
 	e.put(call, 8, noReg, memory(rcx, -returnAddressBytes))

@@ -23,53 +23,138 @@ var (
 	scalarStore = [...]*opcode{1: mov8, 2: mov16, 4: movStore, 8: movStore}
 )
 
-// laneLoop is the state of an eachLane while its body is emitted.
+// laneTemps is how many general registers eachLane needs. Some updates need one more, and a read a vector.
+const laneTemps = 4
+
+// laneLoop is the state of an eachLane while it is emitted.
 type laneLoop struct {
 	*emitter
-	access     *ir.Value
-	width      uint8
-	lane, temp reg
-	old        reg // rax, if there is a cmpxchg
-	element    operand
+	access           *ir.Value
+	wanted           bool // its results
+	width            uint8
+	lane             reg // or noReg, and then the lane is number
+	number           int32
+	index, temp, old reg
+	base, element    operand
+}
+
+func isContiguous(v *ir.Value) bool { return v.Op == ir.OpRead || v.Op == ir.OpWrite }
+
+// writtenConstant is the operand of a scatter or update, if it is the same small number in every lane.
+func writtenConstant(v *ir.Value) (int32, bool) {
+	x := v.Args[len(v.Args)-1]
+	switch v.Op {
+	case ir.OpRead, ir.OpGather:
+		return 0, false
+	case ir.OpWrite, ir.OpScatter:
+		x = v.Args[2]
+	}
+	n, known := constantOf(x)
+	return int32(n), known && (x.Type.Bytes() == 4 || n == uint64(int32(n)))
+}
+
+// inLane is this lane's element of an array.
+func (l *laneLoop) inLane(array operand, size uint8) operand {
+	if l.lane == noReg {
+		array.disp += l.number * int32(size)
+		return array
+	}
+	return array.plus(l.lane, size)
 }
 
 // scratch is this lane of a vector in the scratch area.
-func (l *laneLoop) scratch(at int32) operand { return memory(rsp, at).plus(l.lane, l.width) }
+func (l *laneLoop) scratch(at int32) operand { return l.inLane(memory(rsp, at), l.width) }
 
-// eachLane does a memory operation for each set bit of its operand. Its immediate says whether results are wanted.
+// eachLane does a memory operation for each set bit of its operand, or for all lanes if it has none. Its immediate
+// says whether results are wanted.
 func (e *emitter) eachLane(in *instr, at *regalloc.Assignment) {
-	v, left := in.value, at.Temps[0]
-	l := laneLoop{emitter: e, access: v, width: uint8(v.Mem.Type().Bytes()), lane: at.Temps[1], temp: at.Temps[2]}
-	e.move(left, at.Uses[slotReg], 4)
-	e.put(test, 4, left, direct(left))
-	done := e.jumpAhead(equal, '1')
-	top := e.here('2')
-	e.put(tzcnt, 4, l.lane, direct(left))
-	if v.Op == ir.OpRead || v.Op == ir.OpWrite {
-		l.element = in.address(at).plus(l.lane, uint8(v.Mem.Bytes()))
-	} else {
-		size := uint8(v.Args[1].Type.Bytes())
-		e.put(indexLoad.of(v.Args[1].Type), 8, at.Temps[3], memory(rsp, scratchIndex).plus(l.lane, size))
-		l.element = in.address(at).plus(at.Temps[3], in.scale)
+	v, bits := in.value, at.Uses[slotReg]
+	l := laneLoop{emitter: e, access: v, wanted: in.imm != 0, width: uint8(v.Mem.Type().Bytes()), base: in.address(at),
+		index: at.Temps[0], temp: at.Temps[1], old: at.Temps[laneTemps]}
+	if v.Op == ir.OpUpdate && retries(v, l.wanted) {
+		l.old = rax
 	}
+	all := int32(1)<<v.Lanes - 1
+	// Beside a locked instruction, the loop costs nothing.
+	switch locked := v.Op == ir.OpUpdate && v.Flags&ir.Unshared == 0; {
+	case locked && bits == noReg:
+		e.moveImmediate(at.Temps[2], uint64(all))
+		l.someLanes(at.Temps[2], at)
+	case locked:
+		l.someLanes(bits, at)
+	case bits == noReg:
+		l.allLanes(at)
+	default:
+		e.putImm(cmpImm, 4, direct(bits), all)
+		some := e.jumpFarAhead(notEqual, '5')
+		l.allLanes(at)
+		done := e.jumpAhead(always, '6')
+		e.land(some)
+		l.someLanes(bits, at)
+		e.land(done)
+	}
+}
+
+func (l *laneLoop) allLanes(at *regalloc.Assignment) {
+	switch v := l.access; v.Op {
+	case ir.OpRead:
+		l.put(vextend[v.Mem], 4*v.Lanes, at.Temps[laneTemps], l.base)
+		l.put(vstore[0], 4*v.Lanes, at.Temps[laneTemps], memory(rsp, scratchResult))
+	case ir.OpWrite:
+		size := v.Lanes * uint8(v.Mem.Bytes())
+		_, store := transfer(regalloc.Vector, size)
+		l.put(store, size, at.Uses[slotVVVV], l.base)
+	default:
+		for l.lane, l.number = noReg, 0; l.number < int32(v.Lanes); l.number++ {
+			l.oneLane()
+		}
+	}
+}
+
+func (l *laneLoop) someLanes(bits reg, at *regalloc.Assignment) {
+	left := at.Temps[2]
+	l.lane = at.Temps[3]
+	l.move(left, bits, 4)
+	l.put(test, 4, left, direct(left))
+	done := l.jumpAhead(equal, '1')
+	top := l.here('2')
+	l.put(tzcnt, 4, l.lane, direct(left))
+	l.oneLane()
+	l.put3(blsr, 4, noReg, left, direct(left))
+	l.jumpBack(notEqual, top)
+	l.land(done)
+}
+
+func (l *laneLoop) oneLane() {
+	v := l.access
+	if isContiguous(v) {
+		l.element = l.inLane(l.base, uint8(v.Mem.Bytes()))
+	} else {
+		t := v.Args[1].Type
+		l.put(indexLoad.of(t), 8, l.index, l.inLane(memory(rsp, scratchIndex), uint8(t.Bytes())))
+		l.element = l.base.plus(l.index, l.base.scale)
+	}
+	result := l.temp
 	switch v.Op {
 	case ir.OpRead, ir.OpGather:
-		e.put(scalarLoad[v.Mem], l.width, l.temp, l.element)
-		e.put(movStore, l.width, l.temp, l.scratch(scratchResult))
+		l.put(scalarLoad[v.Mem], l.width, l.temp, l.element)
 	case ir.OpWrite, ir.OpScatter:
-		e.put(mov, l.width, l.temp, l.scratch(scratchValue))
-		e.put(scalarStore[v.Mem.Bytes()], l.width, l.temp, l.element)
+		l.loadValue()
+		l.put(scalarStore[v.Mem.Bytes()], l.width, l.temp, l.element)
 	default:
-		if l.old = rax; !retries(v, in.imm != 0) {
-			l.old = at.Temps[4]
-		}
-		if old := l.update(in.imm != 0); in.imm != 0 {
-			e.put(movStore, l.width, old, l.scratch(scratchResult))
-		}
+		result = l.update()
 	}
-	e.put3(blsr, 4, noReg, left, direct(left))
-	e.jumpBack(notEqual, top)
-	e.land(done)
+	if l.wanted {
+		l.put(movStore, l.width, result, l.scratch(scratchResult))
+	}
+}
+
+func (l *laneLoop) loadValue() {
+	if n, known := writtenConstant(l.access); known {
+		l.putImm(movImm, l.width, direct(l.temp), n)
+	} else {
+		l.put(mov, l.width, l.temp, l.scratch(scratchValue))
+	}
 }
 
 var indexLoad = sized{movsxd, mov}
@@ -95,10 +180,14 @@ func retries(v *ir.Value, wanted bool) bool {
 }
 
 // update emits one lane of an OpUpdate, and returns the register with the old value.
-func (l *laneLoop) update(wanted bool) reg {
+func (l *laneLoop) update() reg {
 	shared := l.access.Flags&ir.Unshared == 0
-	if single := singleUpdate(l.access, wanted); single != nil {
-		l.put(mov, l.width, l.temp, l.scratch(scratchValue))
+	if n, known := writtenConstant(l.access); known && !l.wanted && l.access.Atomic <= ir.AtomicXor {
+		l.encode(&fields{op: atomicALU[l.access.Atomic].imm, width: l.width, imm: n, rm: l.element, lock: shared})
+		return noReg
+	}
+	if single := singleUpdate(l.access, l.wanted); single != nil {
+		l.loadValue()
 		l.encode(&fields{op: single, width: l.width, reg: l.temp, rm: l.element, lock: shared && single != xchg})
 		return l.temp
 	}
@@ -121,7 +210,7 @@ func (l *laneLoop) update(wanted bool) reg {
 
 // combine works out the new value in l.temp from the old one.
 func (l *laneLoop) combine() {
-	l.put(mov, l.width, l.temp, l.scratch(scratchValue))
+	l.loadValue()
 	switch kind := l.access.Atomic; kind {
 	case ir.AtomicXchg:
 	case ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr, ir.AtomicXor:

@@ -49,7 +49,7 @@ func newLowering(t *target, f *ir.Func) *lowering {
 // function lowers the blocks and their values last to first, so that all of a value's users come before it.
 func (l *lowering) function() {
 	if !l.avx512 {
-		exposeNegations(l.f)
+		rewriteForAVX2(l.f)
 	}
 	l.SetBlocks(l.f)
 	ends := l.survey()
@@ -81,7 +81,7 @@ func (l *lowering) survey() []valueInfo {
 		for _, v := range b.Values {
 			l.values[v.ID].place, l.values[v.ID].epoch = now.place, now.epoch
 			now.place++
-			if v.Effect() == ir.Writes {
+			if v.Effect() == ir.Writes && v.Op != ir.OpPrefetch {
 				now.epoch++
 			}
 			for _, arg := range v.Args {
@@ -132,9 +132,17 @@ func (l *lowering) lowerBlock(b *regalloc.Block, end valueInfo) {
 		if result := l.value(v); info.v != 0 {
 			l.deliver(result, info.v, start)
 		}
+		l.protectFlags(start)
 		slices.Reverse(l.Instrs[start:])
 	}
 	b.Start = int32(len(l.Instrs))
+}
+
+// protectFlags marks the instructions from start on after which another of them may still read the flags.
+func (l *lowering) protectFlags(start int) {
+	for i := len(l.instrs) - 1; i > start; i-- {
+		l.instrs[i-1].flagsLive = l.instrs[i].flagsLive || l.instrs[i].cond != 0
+	}
 }
 
 // deliver makes the instructions from start on leave their result in v.
@@ -162,14 +170,16 @@ func (l *lowering) value(v *ir.Value) variable {
 	case ir.OpScatter:
 		return l.scatter(v)
 	case ir.OpUpdate:
-		return l.laneByLane(v, v.Args[2], v.Args[len(v.Args)-1])
+		return l.laneByLane(v, optional(v, 2), v.Args[len(v.Args)-1])
+	case ir.OpPrefetch:
+		return l.wide(0).op(prefetch, l.at(l.addressOf(v)))
 	case ir.OpFence:
 		return l.wide(0).op(fence)
 	case ir.OpHost:
 		return l.wide(0).opImm(askHost, int32(v.Imm))
 	case ir.OpSelect:
 		return l.choose(v)
-	case ir.OpSplat, ir.OpGetLane, ir.OpBuild, ir.OpHalf, ir.OpConcat, ir.OpShuffle, ir.OpMaskBits:
+	case ir.OpSplat, ir.OpGetLane, ir.OpBuild, ir.OpHalf, ir.OpConcat, ir.OpUnpack, ir.OpShuffle, ir.OpMaskBits:
 		return l.rearrange(v)
 	case ir.OpAny, ir.OpAll:
 		return l.wide(4).opIf(setBool, l.compare(v))

@@ -97,7 +97,7 @@ func (l *lowering) convert(v *ir.Value) variable {
 	case ir.OpFConvert:
 		return u.direct(vconvert.packed[from], v)
 	case ir.OpHalfToFloat:
-		if l.is(x, ir.OpRead) && x.Mem.Bytes() == 2 && len(x.Args) == 2 && l.unchangedSince(x) {
+		if l.is(x, ir.OpRead) && (x.Mem == ir.MemU16 || x.Mem == ir.MemS16) && len(x.Args) == 2 && l.unchangedSince(x) {
 			return u.op(vcvtph2ps, l.at(l.take(x)))
 		}
 		return u.op(vcvtph2ps, u.narrow(l.use(x), 2))

@@ -193,7 +193,7 @@ func rangeOf(v *ir.Value) int {
 	}
 	switch v.Op {
 	case ir.OpRead, ir.OpReadSplat, ir.OpGather:
-		return [...]int{ir.MemS8: short, ir.MemU8: positiveShort, ir.MemS16: short, ir.MemF64: anyInt}[v.Mem]
+		return [...]int{ir.MemS8: short, ir.MemU8: positiveShort, ir.MemS16: short, ir.MemU8Pair: anyInt}[v.Mem]
 	case ir.OpSExt8, ir.OpSExt16:
 		return short
 	case ir.OpConst:

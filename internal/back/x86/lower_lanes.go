@@ -16,6 +16,11 @@ func (l *lowering) rearrange(v *ir.Value) variable {
 		return l.half(v)
 	case ir.OpConcat:
 		return u.concat(v)
+	case ir.OpUnpack:
+		if v.Imm == 0 {
+			return u.op(vextend[ir.MemU16], l.use(x))
+		}
+		return u.op(vextend[ir.MemU16], u.highHalf(l.use(x)))
 	case ir.OpMaskBits:
 		return l.maskBits(x)
 	}

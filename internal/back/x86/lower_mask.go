@@ -6,61 +6,6 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// exposeNegations rewrites each vector comparison that AVX2 lacks as the OpNot of one that it has, since most users
-// of a mask can take its opposite for nothing.
-func exposeNegations(f *ir.Func) {
-	for _, b := range f.Blocks {
-		if !slices.ContainsFunc(b.Values, lackedByAVX2) {
-			continue
-		}
-		values := b.Values
-		b.Values = make([]*ir.Value, 0, len(values)+8)
-		for _, v := range values {
-			if lackedByAVX2(v) && !nudgeConstant(f, v) {
-				opposite := b.Append(f.CopyValue(v))
-				opposite.Op = oppositeOf(v.Op)
-				opposite.SetArgs(v.Args[1], v.Args[0])
-				v.Op = ir.OpNot
-				v.SetArgs(opposite)
-			}
-			b.Append(v)
-		}
-	}
-}
-
-func lackedByAVX2(v *ir.Value) bool {
-	if v.Lanes == 0 || v.Op < ir.OpNe || v.Op > ir.OpLeU {
-		return false
-	}
-	t := v.Args[0].Type
-	return v.Op == ir.OpNe && t != ir.Bool || v.Op == ir.OpLeS || v.Op == ir.OpLtU && t == ir.I32 || v.Op == ir.OpLeU && t == ir.I64
-}
-
-// oppositeOf is the comparison that fails when op holds, given the operands the other way round.
-func oppositeOf(op ir.Op) ir.Op {
-	return [...]ir.Op{ir.OpNe, ir.OpEq, ir.OpLeS, ir.OpLtS, ir.OpLeU, ir.OpLtU}[op-ir.OpEq]
-}
-
-// nudgeConstant turns x <= 4 into x < 5, and so on, if the constant does not wrap.
-func nudgeConstant(f *ir.Func, v *ir.Value) bool {
-	t := v.Args[0].Type
-	least := uint64(0)
-	if v.Op == ir.OpLeS {
-		least = t.SignBit()
-	}
-	for i, arg := range v.Args {
-		step, limit := uint64(1), (least-1)&t.Ones()
-		if (i == 0) != (v.Op == ir.OpLtU) {
-			step, limit = allOnes, least
-		}
-		if n, known := constantOf(arg); known && n != limit && v.Op != ir.OpNe {
-			v.Op, v.Args[i] = oppositeOf(v.Op), f.Floating(ir.OpConst, t, arg.Lanes, n+step)
-			return true
-		}
-	}
-	return false
-}
-
 func isComparison(v *ir.Value) bool {
 	class := v.Op.Info().Class
 	return class == ir.FloatCompare || class == ir.IntCompare && v.Args[0].Type != ir.Bool
@@ -141,7 +86,7 @@ func (l *lowering) comparison(v *ir.Value, negated bool, within variable) variab
 	return u.opImm(op, predicate, l.use(a), l.once(b), within)
 }
 
-// compareInts takes the comparisons that exposeNegations leaves.
+// compareInts takes the comparisons that rewriteForAVX2 leaves.
 func (u unit) compareInts(v *ir.Value) variable {
 	a, b := v.Args[0], v.Args[1]
 	switch v.Op {

@@ -114,6 +114,9 @@ func (l *lowering) write(v *ir.Value) variable {
 		bytes := uint8(size) * x.Lanes
 		_, op := transfer(regalloc.Vector, bytes)
 		l.wide(bytes).store(op, to, u.narrow(l.use(x), size))
+	case v.Flags&ir.Streaming != 0:
+		l.streams = true
+		u.store(vstream, to, l.use(x))
 	case mask == nil || l.avx512:
 		u.store(vstore.of(x.Type), to, l.use(x), u.useMask(mask))
 	case l.slowMaskedStore:
@@ -211,53 +214,49 @@ func (l *lowering) gatherByLoads(v *ir.Value, index variable) variable {
 }
 
 func (l *lowering) scatter(v *ir.Value) variable {
-	x, mask, size := v.Args[2], optional(v, 3), v.Mem.Bytes()
-	switch {
-	case l.avx512 && size >= 4 && (mask != nil || !l.slowScatter):
+	x, mask := v.Args[2], optional(v, 3)
+	if l.avx512 && v.Mem.Bytes() >= 4 && !l.slowScatter {
 		return l.indexed(scatter, v, x, mask)
-	case mask != nil:
-		return l.laneByLane(v, mask, x)
 	}
-	l.setAside(scratchIndex, v.Args[1], l.use(v.Args[1]))
-	l.setAside(scratchValue, x, l.use(x))
-	u := l.wide(uint8(x.Type.Bytes()))
-	for i := range int(x.Lanes) {
-		u.store(scalarStore[size], l.element(v, i), u.op(mov, l.at(scratch(scratchValue+int32(i)*int32(u.width)))))
-	}
-	return 0
+	return l.laneByLane(v, mask, x)
 }
 
-// laneByLane lowers an access as a loop over the lanes of its mask. x is what it writes, if anything.
+// laneByLane lowers an access as one scalar access for each lane of its mask, which may be nil. x is what it
+// writes, if anything.
 func (l *lowering) laneByLane(v, mask, x *ir.Value) variable {
-	at, contiguous := l.addressOf(v), v.Op == ir.OpRead || v.Op == ir.OpWrite
-	if !contiguous {
+	at, wanted := l.addressOf(v), l.values[v.ID].v != 0 || x == nil
+	if !isContiguous(v) {
 		l.setAside(scratchIndex, v.Args[1], l.use(v.Args[1]))
 	} else if at.index != 0 {
 		at = address{base: l.wide(8).op(lea, l.at(at))}
 	}
-	if x != nil {
+	if _, known := writtenConstant(v); x != nil && !known {
 		l.setAside(scratchValue, x, l.use(x))
 	}
 	if v.Op == ir.OpUpdate && v.Atomic == ir.AtomicCmpXchg {
 		l.setAside(scratchExpected, x, l.use(v.Args[3]))
 	}
-	wanted := l.values[v.ID].v != 0
-	if wanted || x == nil {
+	var bits, packed variable
+	if mask != nil {
+		bits = l.maskBits(mask)
+	}
+	if wanted && mask != nil {
 		l.setAside(scratchResult, v, l.constant(v, 0))
 	}
-	l.wide(4).opImm(eachLane, int32(bit(wanted)), l.maskBits(mask))
+	if v.Op == ir.OpWrite {
+		packed = l.unitOf(x).narrow(l.use(x), v.Mem.Bytes())
+	}
+	l.wide(4).opImm(eachLane, int32(bit(wanted)), bits, packed)
 	l.setAddress(-1, at)
 	needs, _ := l.last()
-	needs.Temps[regalloc.Integer] = 4 - bit(contiguous)
+	needs.Temps[regalloc.Integer], needs.Temps[regalloc.Vector] = laneTemps, bit(v.Op == ir.OpRead)
 	if v.Op == ir.OpUpdate && retries(v, wanted) {
 		needs.Clobbers = 1 << rax
 	} else if v.Op == ir.OpUpdate && singleUpdate(v, wanted) == nil {
 		needs.Temps[regalloc.Integer]++
 	}
-	if !wanted {
+	if l.Reserved = int(scratchBytes); !wanted {
 		return 0
 	}
-	info := l.infoFor(v)
-	load, _ := transfer(info.Class, info.Bytes)
-	return l.wide(info.Bytes).op(load, l.at(scratch(scratchResult)))
+	return l.unitOf(v).op(vload[0], l.at(scratch(scratchResult)))
 }

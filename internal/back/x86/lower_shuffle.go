@@ -52,11 +52,6 @@ func (p pattern) splits(span int) bool {
 	return p.is(func(i int) int { return p[i]%len(p) + i%span/(span/2)*len(p) })
 }
 
-// zips reports whether p takes runs of this many lanes from each source in turn, through one half of both.
-func (p pattern) zips(run int) bool {
-	return p.is(func(i int) int { return p[0]/group*group + i/(2*run)*run + i%run + i/run%2*len(p) })
-}
-
 func (u unit) indices(p pattern) variable {
 	return u.tableOfLanes(4, func(i int) uint64 { return uint64(p[i]) })
 }
@@ -112,20 +107,10 @@ func (u unit) shuffle(a, b variable, p pattern) variable {
 		return u.opImm(valignd, int32(p[0]), b, a)
 	case u.avx512:
 		return u.op(vpermt2d, a, u.indices(p), b)
-	case n == 8 && (p.zips(1) || p.zips(2)):
-		return u.zip(a, b, p)
 	case n == 8 && p.inRuns(group):
 		return u.opImm(vperm2i128, int32(p[0]/group|p[group]/group<<4), a, b)
 	}
 	return u.shuffleInSteps(a, b, p)
-}
-
-func (u unit) zip(a, b variable, p pattern) variable {
-	size := bit(p.zips(2))
-	if p[0] == 0 {
-		return u.join(u.wide(16).op(vunpckl[size], a, b), u.wide(16).op(vunpckh[size], a, b))
-	}
-	return u.opImm(vperm2i128, 0x31, u.op(vunpckl[size], a, b), u.op(vunpckh[size], a, b))
 }
 
 // shuffleInSteps gets the lanes into one register, if one instruction can, and then puts them in order.

@@ -160,6 +160,7 @@ var (
 	xadd     = def("xadd", m0F, 0xc1, mr(gpr, gpr))
 	xchg     = def("xchg", 0, 0x87, mr(gpr, gpr))
 	cmpxchg  = def("cmpxchg", m0F, 0xb1, mr(gpr, gpr))
+	prefetch = def("prefetcht0", m0F, 0x18, compares(absent, r8)).slash(1)
 	call     = def("call", 0, 0xff, compares(absent, r64)).slash(2)
 )
 
@@ -168,6 +169,7 @@ var (
 	vmovaps      = def("vmovaps", both|m0F, 0x28, rm(full, full))
 	vload        = unbroadcast(packed("vmovu", both, 0x10, rm(full, full)))
 	vstore       = packed("vmovu", both, 0x11, mr(full, full))
+	vstream      = def("vmovntps", both|m0F, 0x2b, mr(full, full))
 	vloadScalar  = scalar("vmov", both, 0x10, rm(x4, x4), rm(x8, x8))
 	vstoreScalar = scalar("vmov", both, 0x11, mr(x4, x4), mr(x8, x8))
 	vmaskload    = intsByW("vpmaskmov", vex|m0F38, 0x8c, rvm(full))
@@ -331,10 +333,11 @@ var (
 var (
 	// vextend widens each narrow form of memory to 32 bits.
 	vextend = [...]*opcode{
-		ir.MemS8:  def("vpmovsxbd", both|p66|m0F38, 0x21, rm(full, quarter)),
-		ir.MemU8:  def("vpmovzxbd", both|p66|m0F38, 0x31, rm(full, quarter)),
-		ir.MemS16: def("vpmovsxwd", both|p66|m0F38, 0x23, rm(full, half)),
-		ir.MemU16: def("vpmovzxwd", both|p66|m0F38, 0x33, rm(full, half)),
+		ir.MemS8:     def("vpmovsxbd", both|p66|m0F38, 0x21, rm(full, quarter)),
+		ir.MemU8:     def("vpmovzxbd", both|p66|m0F38, 0x31, rm(full, quarter)),
+		ir.MemS16:    def("vpmovsxwd", both|p66|m0F38, 0x23, rm(full, half)),
+		ir.MemU16:    def("vpmovzxwd", both|p66|m0F38, 0x33, rm(full, half)),
+		ir.MemU8Pair: def("vpmovzxbw", both|p66|m0F38, 0x30, rm(full, half)),
 	}
 	vpmovsxdq = def("vpmovsxdq", both|p66|m0F38, 0x25, rm(full, half))
 	vpmovzxdq = def("vpmovzxdq", both|p66|m0F38, 0x35, rm(full, half))
