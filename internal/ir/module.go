@@ -88,6 +88,7 @@ type Object struct {
 	ElemSize int64 // the unit in which findings give indices and sizes; 0 for bytes
 	IsParam  bool  // its memory and size come with argument Param
 	Param    int
+	IsShadow bool      // only checks use it, so no loop waits for it to change
 	Data     []byte    // the contents of a Constant that is no parameter
 	Pointers []Pointer // the pointers among those contents
 	Pos      source.Pos

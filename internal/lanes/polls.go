@@ -82,7 +82,7 @@ func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool) 
 func waitsOnMemory(loop *ir.Loop, loops *ir.Loops, used []bool) (waits, retries bool) {
 	for _, b := range loop.Blocks {
 		for _, v := range b.Values {
-			if (v.Op == ir.OpAtomic || v.Op == ir.OpLoad && v.Flags&ir.Volatile != 0) && used[v.ID] {
+			if (v.Op == ir.OpAtomic || v.Op == ir.OpLoad && v.Flags&ir.Volatile != 0) && used[v.ID] && !v.Access().Object.IsShadow {
 				waits = true
 				retries = retries || v.Atomic == ir.AtomicCmpXchg && loops.Holds(loop, v.Args[1].Block)
 			}

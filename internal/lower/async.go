@@ -30,6 +30,7 @@ type asyncChecker struct {
 	copies []*asyncCopy
 	// pending has the bit of each event that is still to be waited for. Once two such share a bit, crowded is true.
 	issued, pending, crowded int
+	first                    *ir.Object // where a group's first work-item leaves its arguments
 }
 
 // newAsyncChecker returns nil if the kernel has no calls to check.
@@ -41,7 +42,7 @@ func newAsyncChecker(r *pointerRemover) *asyncChecker {
 	a := &asyncChecker{
 		pointerRemover: r, issued: f.NewVar("issued", ir.I64), pending: f.NewVar("pending", ir.I64), crowded: f.NewVar("crowded", ir.Bool),
 	}
-	r.bookkeeping = &ir.Object{Name: "async.arguments", Space: ir.Local, Size: 5 * 8, Align: 8}
+	a.first = &ir.Object{Name: "async.arguments", Space: ir.Local, Size: 5 * 8, Align: 8, IsShadow: true}
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
 			if v.Op != ir.OpCall || v.Aux.(*ir.Func).Name == waitName {
@@ -129,7 +130,7 @@ func (a *asyncChecker) start(c *asyncCopy) *ir.Value {
 
 // checkAgreement reports a copy that not all of a group's work-items start, or not with the same arguments.
 func (a *asyncChecker) checkAgreement(args []*ir.Value) {
-	b, access := a.b, &ir.Access{Align: 8, Object: a.bookkeeping}
+	b, access := a.b, &ir.Access{Align: 8, Object: a.first}
 	Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: check.AtCopy})
 	If(b, ArithImm(b, ir.OpEq, LocalNumber(b), 0), false, func() { b.Store(ir.MemI64, b.Int(ir.I64, 0), args, access, 0) })
 	Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: check.AtCopy})

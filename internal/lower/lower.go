@@ -23,8 +23,6 @@ type Program struct {
 	Usage   device.Usage // of Objects
 	// AsyncCopies has the places of the calls that start one, at level check.All. Their accesses have the same place.
 	AsyncCopies map[source.Pos]bool
-	// Bookkeeping is the object that the checks on those calls use, or nil.
-	Bookkeeping *ir.Object
 }
 
 // Observer is shown the function after each step. An error from it ends the lowering.
@@ -39,7 +37,6 @@ type lowering struct {
 	err    error
 
 	asyncCopies map[source.Pos]bool // not nil if any async function is called
-	bookkeeping *ir.Object
 }
 
 var steps = [...]struct {
@@ -80,7 +77,7 @@ func Observe(kernel *ir.Kernel, l *launch.Launch, level check.Level, observer Ob
 		}
 	}
 	p := newProgram(state.f)
-	p.AsyncCopies, p.Bookkeeping = state.asyncCopies, state.bookkeeping
+	p.AsyncCopies = state.asyncCopies
 	if p.Usage.Local > launch.MaxLocalBytes {
 		return nil, fmt.Errorf("kernel %q has %d bytes of local memory; a group may have %d", kernel.Name, p.Usage.Local, launch.MaxLocalBytes)
 	}

@@ -16,8 +16,10 @@ const maxValues = 4 * lower.MaxValues
 // Program is a kernel with every check.
 type Program struct {
 	// Kernel's Entry is in StageCore. Its parameters are the original's, then the shadows.
-	Kernel  *ir.Kernel
-	shadows []*shadow // of the added parameters
+	Kernel   *ir.Kernel
+	shadows  []*shadow // of the added parameters
+	contests []contest
+	assumed  string // the verdicts on them that the code relies on
 }
 
 // shadow is memory that says something about each granule of an object.
@@ -36,12 +38,11 @@ func (s *shadow) size(n int64) int64 { return ((n+s.granule-1)/s.granule*s.cell 
 type sanitizer struct {
 	*Program
 	*shape
-	lowered  *lower.Program
-	f        *ir.Func
-	isShadow map[*ir.Object]bool
-	toFill   []*shadow
-	quiet    *ir.Site
-	err      error
+	lowered *lower.Program
+	f       *ir.Func
+	toFill  []*shadow
+	quiet   *ir.Site
+	err     error
 
 	allowances check.Allowances
 }
@@ -66,7 +67,7 @@ func Kernel(kernel *ir.Kernel, l *launch.Launch, observer lower.Observer) (*Prog
 	widened.Entry, widened.Params = lowered.Func, slices.Clip(kernel.Params)
 	s := &sanitizer{
 		Program: &Program{Kernel: &widened}, shape: shapeOf(kernel, l), lowered: lowered, f: lowered.Func,
-		isShadow: map[*ir.Object]bool{lowered.Bookkeeping: true}, quiet: &ir.Site{Kind: check.Quiet},
+		quiet: &ir.Site{Kind: check.Quiet},
 	}
 	for _, pass := range passes {
 		if pass.run(s); s.isTooLarge() {
@@ -89,9 +90,8 @@ func (s *sanitizer) isTooLarge() bool { return s.f.NumValues() > maxValues }
 
 // newShadow makes a shadow in its object's space: a further parameter if the object is one.
 func (s *sanitizer) newShadow(of *ir.Object, role string, granule, cell int64, fill uint32) *shadow {
-	object := &ir.Object{Name: of.Name + "." + role, Space: of.Space, Align: 8, ElemSize: cell}
+	object := &ir.Object{Name: of.Name + "." + role, Space: of.Space, Align: 8, ElemSize: cell, IsShadow: true}
 	made := &shadow{Object: object, of: of, role: role, granule: granule, cell: cell, fill: fill}
-	s.isShadow[object] = true
 	param := ir.Param{Name: object.Name, Kind: ir.ParamLocal, Object: object}
 	if of.Space == ir.Local || of.Space == ir.Private {
 		s.toFill = append(s.toFill, made)

@@ -58,14 +58,10 @@ type raceChecker struct {
 func (s *sanitizer) checkRaces() {
 	r := &raceChecker{sanitizer: s, byValue: map[*ir.Value]*watched{}, regions: map[any]*region{}}
 	r.findAccesses()
-	r.all = slices.DeleteFunc(r.all, func(w *watched) bool { return !w.region.mayRace() })
-	if len(r.all) == 0 {
+	if r.keepContested(); len(r.all) == 0 {
 		return
 	}
 	slices.SortStableFunc(r.all, func(a, b *watched) int { return int(a.kind) - int(b.kind) })
-	for _, w := range r.all {
-		r.byValue[w.value] = w
-	}
 	b := ir.NewBuilder(s.f.Entry())
 	body := b.Block.Values
 	b.Block.Values = nil
@@ -93,10 +89,6 @@ func (r *raceChecker) instrument() {
 			}
 		}
 	})
-}
-
-func (g *region) mayRace() bool {
-	return g.has[write] || g.has[update] || g.has[atomicUpdate] && g.has[read]
 }
 
 func (r *raceChecker) findAccesses() {
@@ -130,7 +122,24 @@ func (r *raceChecker) findAccesses() {
 	}
 	r.all = slices.DeleteFunc(r.all, func(w *watched) bool { return excused[w.value] })
 	for _, w := range r.all {
-		w.region = r.regionOf(w.value.Access().Object)
+		w.region, r.byValue[w.value] = r.regionOf(w.value.Access().Object), w
+	}
+}
+
+// keepContested forgets the accesses that cannot race, and fits the regions to the rest.
+func (r *raceChecker) keepContested() {
+	r.contests = r.findContests()
+	r.assumed = r.verdicts(r.shape)
+	clear(r.byValue)
+	for i, settled := range r.assumed {
+		for _, w := range r.contests[i] {
+			if settled == 0 {
+				r.byValue[w.value] = w
+			}
+		}
+	}
+	r.all = slices.DeleteFunc(r.all, func(w *watched) bool { return r.byValue[w.value] == nil })
+	for _, w := range r.all {
 		w.region.has[w.kind] = true
 		w.region.granule = min(w.region.granule, granuleOf(w.value))
 	}
@@ -138,7 +147,7 @@ func (r *raceChecker) findAccesses() {
 
 // isShared reports whether work-items share an object and may, through some argument, change it.
 func (r *raceChecker) isShared(object *ir.Object) bool {
-	return !r.isShadow[object] && (object.Space == ir.Local || object.Space == ir.Global || object.IsParam && r.args[object.Param].isShared)
+	return !object.IsShadow && (object.Space == ir.Local || object.Space == ir.Global || object.IsParam && r.args[object.Param].isShared)
 }
 
 func (r *raceChecker) regionOf(object *ir.Object) *region {

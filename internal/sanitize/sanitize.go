@@ -4,6 +4,7 @@
 package sanitize
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -29,12 +30,13 @@ type executable struct {
 	kernel *ir.Kernel
 
 	mu       sync.Mutex
-	variants map[string]*variant
+	variants []*variant
 }
 
 // variant is the kernel for the launches of one shape.
 type variant struct {
 	*Program
+	key  string
 	code device.Executable
 	kept bool
 }
@@ -98,8 +100,14 @@ func (e *executable) variantFor(l *launch.Launch, s *shape) (*variant, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	key := lower.Key(e.kernel, l) + s.key()
-	if v := e.variants[key]; v != nil {
-		return v, nil
+	var verdicts string
+	for _, v := range e.variants {
+		if v.key != key {
+			continue
+		}
+		if verdicts = cmp.Or(verdicts, v.verdicts(s)); verdicts == v.assumed {
+			return v, nil
+		}
 	}
 	program, err := Kernel(e.kernel, l, nil)
 	if err != nil {
@@ -109,12 +117,9 @@ func (e *executable) variantFor(l *launch.Launch, s *shape) (*variant, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &variant{Program: program, code: code, kept: len(e.variants) < maxVariants}
-	if e.variants == nil {
-		e.variants = map[string]*variant{}
-	}
+	v := &variant{Program: program, key: key, code: code, kept: len(e.variants) < maxVariants}
 	if v.kept {
-		e.variants[key] = v
+		e.variants = append(e.variants, v)
 	}
 	return v, nil
 }

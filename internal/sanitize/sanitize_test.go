@@ -2,6 +2,8 @@ package sanitize_test
 
 import (
 	"context"
+	"encoding/binary"
+	"math"
 	"slices"
 	"testing"
 
@@ -57,6 +59,22 @@ func TestOverlappingArgumentsShareTheirShadow(t *testing.T) {
 	}
 }
 
+func TestAProofIsRenewedForEachLaunch(t *testing.T) {
+	run := runner(t, `kernel void k(global int *a, int step) { a[(int)get_global_id(0) * step + 16] = get_global_id(0); }`)
+	for _, c := range []struct {
+		step int32
+		want []string
+	}{
+		{1, nil}, {0, []string{check.DataRace}}, {-2, nil},
+		{math.MinInt32, []string{check.DataRace, check.OutOfBounds}}, // wraps round to the same element
+	} {
+		got := run(launch.Arg{Bytes: make([]byte, 128)}, launch.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(c.step))})
+		if !slices.Equal(got, c.want) {
+			t.Errorf("step %d: got %v, want %v", c.step, got, c.want)
+		}
+	}
+}
+
 func TestWhatALaunchWritesIsSetForTheNext(t *testing.T) {
 	run := runner(t, copying)
 	fresh := func() launch.Arg { return launch.Arg{Bytes: make([]byte, 16), Unset: slices.Repeat([]byte{0xff}, 16)} }
@@ -73,7 +91,8 @@ func TestShadowOfWordsIsAtMostSevenTimesTheirSize(t *testing.T) {
 	for body, want := range map[string]int64{
 		"*out = a[i];":       1,
 		"atomic_inc(&a[i]);": 1,
-		"a[i] += 1;":         3,
+		"a[i] += 1;":         1,
+		"a[i / 2] += 1;":     3,
 		"a[i] = a[1];":       7,
 		"a[i] = a[1]; atomic_inc(&a[2]); a[3]++;": 7,
 	} {

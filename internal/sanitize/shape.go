@@ -14,6 +14,9 @@ import (
 // maxGranule is the most bytes that one cell of a race shadow stands for.
 const maxGranule = 16
 
+// touchedPerItem is the most shadow, in bytes for each work-item, that a launch is taken to use all of.
+const touchedPerItem = 512
+
 // shape is what the checks need to know of a launch, beyond what lowering does.
 type shape struct {
 	launch              *launch.Launch
@@ -104,6 +107,10 @@ func (p *Program) bind(l *launch.Launch, s *shape) (_ *launch.Launch, free func(
 			if blocks[which] == nil {
 				if blocks[which], err = memory.Allocate(made.size(s.regionSize(at.region))); err != nil {
 					return nil, free, fmt.Errorf("shadow memory for argument %q: %w", made.of.Name, err)
+				}
+				// A page that is read before it is written costs several faults, so supply those that will be used.
+				if block := blocks[which]; uint64(len(block.Bytes))/touchedPerItem <= l.NumGroups()*l.GroupSize() {
+					block.Touch()
 				}
 			}
 			arg.Bytes, arg.Slack = blocks[which].Bytes[made.size(at.start):made.size(at.end)], memory.Slack

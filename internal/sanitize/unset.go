@@ -40,7 +40,7 @@ func (s *sanitizer) checkUninitialized() {
 		memory: map[*ir.Object]*shadow{}, loaded: map[*ir.Value][]*ir.Value{}, numbers: map[origin]uint64{},
 	}
 	for _, object := range s.lowered.Objects {
-		if s.isShadow[object] {
+		if object.IsShadow {
 			continue
 		}
 		if object.Space == ir.Private || object.Space == ir.Local || object.IsParam && s.launch.Args[object.Param].Unset != nil {
