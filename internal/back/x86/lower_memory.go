@@ -181,10 +181,15 @@ func scratch(at int32) address { return address{pinned: rsp, disp: at} }
 
 // setAside copies x, the variable for a value like v, to the scratch area.
 func (l *lowering) setAside(at int32, v *ir.Value, x variable) {
-	info := l.infoFor(v)
-	_, op := transfer(info.Class, info.Bytes)
+	u := l.unitOf(v)
 	l.Reserved = int(scratchBytes)
-	l.wide(info.Bytes).store(op, scratch(at), x)
+	l.wide(min(u.width, 32)).store(vstore[0], scratch(at), x)
+	// Intel's cores stall on a scalar load from the upper half of a 64-byte store.
+	if u.width == 64 {
+		u.store(vextract256, scratch(at+32), x)
+		_, in := l.last()
+		in.imm = 1
+	}
 }
 
 // element is the address of lane i of a gather or scatter whose indices are in the scratch area.
