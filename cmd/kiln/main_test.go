@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"os"
@@ -85,6 +86,19 @@ func TestAPanicBecomesAnInternalError(t *testing.T) {
 	var messages bytes.Buffer
 	root.SetErr(&messages)
 	if status := runCommandLine(root); status != statusInternal || !strings.Contains(messages.String(), "internal error: broken") {
+		t.Errorf("got %v and %q", status, &messages)
+	}
+}
+
+func TestInterruptionHasItsOwnStatus(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	root := newRootCommand()
+	root.SetContext(ctx)
+	root.SetArgs([]string{"run", "../../examples/landscape.cl", "--global", "1", "dst=zeros:1"})
+	var messages bytes.Buffer
+	root.SetErr(&messages)
+	if status := runCommandLine(root); status != 130 {
 		t.Errorf("got %v and %q", status, &messages)
 	}
 }

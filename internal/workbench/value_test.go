@@ -19,7 +19,7 @@ func nestedKernel(t testing.TB) *ir.Kernel {
 		typedef struct { short x, y; } Point;
 		typedef struct { short2 pairs[2]; Point points[2]; short grid[2][2]; union { short s; char c; } either; } Nested;
 		kernel void nested(Nested all, float3 v, long n, sampler_t s, local int *part) {}`)), opencl.Options{})
-	if module == nil {
+	if diagnostics.HasErrors() {
 		t.Fatal(diagnostics)
 	}
 	return module.Kernels[0]
