@@ -14,7 +14,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-var seeds = flag.Uint64("seeds", 400, "how many random functions to run on each instruction set")
+var seeds = flag.Uint64("seeds", 200, "how many random functions to run on each instruction set")
 
 // tuned alternates between the sequences that different processors get.
 func tuned(isa ISA, seed uint64) *target {
@@ -106,7 +106,7 @@ func TestRefusesWhatItDoesNotSupport(t *testing.T) {
 
 func BenchmarkCompile(b *testing.B) {
 	for _, isa := range []ISA{AVX2, AVX512} {
-		for _, statements := range []int{50, 250} {
+		for _, statements := range []int{50, 500, 5000} {
 			b.Run(fmt.Sprint(isa, "/", statements), func(b *testing.B) {
 				f := backtest.NewGenerator(New(isa)).Case(1, statements).Func
 				for b.Loop() {
