@@ -5,6 +5,7 @@ package builtin
 //	$name                 the name that was looked up
 //	$I, $U, $max, ...     facts about the type T; see scalar.go
 //	$by(A; B)             A if T is float, and otherwise B
+//	$rare(condition)      a condition that seldom holds, so that what it guards stays behind a branch
 //	$poly(x, c0, c1, ...) the polynomial c0 + c1*x + ..., by Horner's rule
 //	$each(text)           text for each of the N components, with $i as its digit; $rest leaves out the first,
 //	                      and $list puts commas between them
@@ -121,6 +122,9 @@ func (s *scope) writePlaceholder(out *strings.Builder, text string) string {
 			args = args[1:]
 		}
 		s.write(out, args[0])
+	case "rare":
+		args, text = arguments(text, 0)
+		s.write(out, "__builtin_expect("+args[0]+", 0)")
 	case "poly":
 		args, text = arguments(text, ',')
 		s.writePolynomial(out, args[0], args[1:])

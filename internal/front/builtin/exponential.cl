@@ -68,14 +68,14 @@ $T f($T x) {
 
 //@ expm1; elementwise; T=floats
 $T f($T x) {
-    if (x > 80.0) return exp(x);
+    if ($rare(x > 80.0)) return exp(x);
     return x == 0.0 ? x : __expm1(__ir_fmax(-80.0, x));
 }
 
 //@ sinh; elementwise; T=floats
 $T f($T x) {
     $T a = fabs(x), e = __expm1(a), r = 0.5 * (e + e / (e + 1.0));
-    if (a > 20.0) r = __exp(a, 1.0);
+    if ($rare(a > 20.0)) r = __exp(a, 1.0);
     return __flip(r, x);
 }
 
@@ -98,7 +98,7 @@ $T2 f($T x) {
     const $U start = as_$U(0.70710678118654752);
     $U bits = as_$U(x) - start;
     $T e = ($T)$by(((int)bits >> 23); ((int)(bits >> 32) >> 20));
-    if (as_$U(x) - as_$U($tiny) >= as_$U($inf) - as_$U($tiny)) {
+    if ($rare(as_$U(x) - as_$U($tiny) >= as_$U($inf) - as_$U($tiny))) {
         bits = as_$U(x * 0x1p64) - start;
         e = x == 0.0 ? -$inf : x < 0.0 ? $nan : x < 1.0 ? ($T)((int)(($I)bits >> $frac) - 64) : x;
     }

@@ -87,7 +87,7 @@ $T f($T x, int* exponent) {
 // Where two factors are needed, the first product is exact, so that a denormal result is rounded only once.
 //@ ldexp; elementwise; scalars 1; T=floats
 $T f($T x, int n) {
-    if ((uint)n + ($bias - 1) >= 2 * $bias) {
+    if ($rare((uint)n + ($bias - 1) >= 2 * $bias)) {
         n = clamp(__exponent(x) + 1 + clamp(n, -4 * $bias, 4 * $bias), -$bias - 64, $bias + 64);
         if (x != 0.0 && fabs(x) < $inf) x = __significand(x) * __two_to_$T(n >> 1);
         n -= n >> 1;
@@ -106,7 +106,7 @@ $T2 f($T a, $T b) {
 //@ __divide; T=floats
 $T2 f($T a, $T b) {
     const $T stride = $by(0x1p22; 0x1p51);
-    if (a / b > stride && a < $inf && b > 0.0) {
+    if ($rare(a / b > stride && a < $inf && b > 0.0)) {
         $T multiple = b * 128.0;
         while (multiple * stride <= a) multiple *= stride;
         for (; multiple > b; multiple *= 1.0 / stride) a = __divide_once(a, multiple).x;

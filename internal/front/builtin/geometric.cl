@@ -30,7 +30,7 @@ $T f($T v) { return fabs(v); }
 //@ length; T=floats; N=2 3 4
 $T f($T$N v) {
     $T sum = dot(v, v), unit = 1.0;
-    if (!__well_scaled(sum)) {
+    if ($rare(!__well_scaled(sum))) {
         unit = 1.0 / __rescaling(sum);
         v *= __rescaling(sum);
         sum = dot(v, v);
@@ -60,7 +60,7 @@ $T$N f($T$N v, $T scale) {
 $T$N f($T$N v) {
     $T sum = dot(v, v);
     $T$N unit = v * rsqrt(sum);
-    if (!__well_scaled(sum)) unit = __normalize_extreme(v, __rescaling(sum));
+    if ($rare(!__well_scaled(sum))) unit = __normalize_extreme(v, __rescaling(sum));
     return unit;
 }
 

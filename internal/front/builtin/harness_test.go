@@ -14,6 +14,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/front/opencl"
 	"github.com/kiln/kiln/internal/ir"
@@ -99,7 +100,15 @@ type namedDevice struct {
 
 func devices(t *testing.T) []namedDevice {
 	t.Helper()
-	return []namedDevice{{"interp", interp.New()}}
+	all := []namedDevice{{"interp", interp.New()}}
+	for _, isa := range cpu.ISAs() {
+		d, err := cpu.New(cpu.Options{ISA: isa})
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, namedDevice{isa, d})
+	}
+	return all
 }
 
 func compile(t testing.TB, text string) *ir.Module {

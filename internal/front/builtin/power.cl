@@ -54,7 +54,7 @@ $T f($T x, $T y) {
     if (y == 2.0) return x * x;
     $T2 l = __log2_wide(fabs(x));
     $T r = __exp2_wide(y, l.x, y * l.y);
-    if (!(x > 0.0 && x + fabs(y) < $inf)) r = __pow_edge(x, y, r);
+    if ($rare(!(x > 0.0 && x + fabs(y) < $inf))) r = __pow_edge(x, y, r);
     return r;
 }
 
@@ -62,7 +62,7 @@ $T f($T x, $T y) {
 $T f($T x, $T y) {
     $T2 l = __log2_wide(x);
     $T r = __exp2_wide(y, l.x, y * l.y);
-    if (!(fabs(l.x) + fabs(y) < $inf)) {
+    if ($rare(!(fabs(l.x) + fabs(y) < $inf))) {
         $T exponent = y * (x == 0.0 ? -$inf : x == $inf ? x : l.x);
         r = exponent < 0.0 ? 0.0 : exponent;
     }
@@ -79,7 +79,7 @@ $T f($T x, int n) {
     $T y = ($T)n, y_low = ($T)(n & -256) - y + ($T)(n & 255);
     $T2 l = __log2_wide(fabs(x));
     $T r = __exp2_wide(y, l.x, fma(y, l.y, y_low * l.x));
-    if (!(x > 0.0 && x < $inf)) r = __pow_edge(x, ($T)__stand_in(n), r);
+    if ($rare(!(x > 0.0 && x < $inf))) r = __pow_edge(x, ($T)__stand_in(n), r);
     return r;
 }
 
@@ -88,7 +88,7 @@ $T f($T x, int n) {
     $T y = 1.0 / ($T)n, y_low = y * fma(-y, ($T)n, 1.0);
     $T2 l = __log2_wide(fabs(x));
     $T r = __exp2_wide(y, l.x, fma(y, l.y, y_low * l.x));
-    if (!(x > 0.0 && x < $inf)) r = __pow_edge(x, ($T)__stand_in(n), r);
+    if ($rare(!(x > 0.0 && x < $inf))) r = __pow_edge(x, ($T)__stand_in(n), r);
     return n == 0 || x < 0.0 && (n & 1) == 0 ? $nan : r;
 }
 

@@ -4,17 +4,19 @@
 
 // Reduces a large magnitude, plus some quarter turns, to steps of a turn over 2^k (Payne and Hanek's method).
 // Only the bits of 1/(2 pi) that reach the fraction of a turn are multiplied; the constants start 8 bits early.
-//@ __reduce_large
-float2 f(float a, uint quarters, int k) {
-    ulong m = as_uint(a) & 0x7fffff | 0x800000;
-    uint at = (as_uint(a) >> 23) - 142;
-    ulong first = at < 64 ? 0x0028be60db939105ul : 0x4a7f09d5f47d4d37ul;
-    ulong second = at < 64 ? 0x4a7f09d5f47d4d37ul : 0x7036d8a5664f10e4ul;
-    ulong third = at < 64 ? 0x7036d8a5664f10e4ul : 0x107f9458eaf7aef1ul;
-    ulong turns = m * (first << at | second >> 1 >> ~at) + (m * ((second << at | third >> 1 >> ~at) >> 32) >> 32);
-    turns += (ulong)quarters << 62;
-    float r = (float)((double)(long)(turns << k) * (0x1.921fb54442d18p-62 / (1 << k)));
-    return (float2)(r + (a - a), as_float((uint)(turns >> 63 - k) + 1 >> 1));
+//@ __reduce_large; T=float
+$T2 f($T a, uint quarters, int k) {
+    const uint8 c = (uint8)(0x0028be60, 0xdb939105, 0x4a7f09d5, 0xf47d4d37, 0x7036d8a5, 0x664f10e4, 0x107f9458, 0);
+    uint m = as_uint(a) & 0x7fffff | 0x800000, at = (as_uint(a) >> 23) - 142;
+    uint4 words = at < 32 ? c.s0123 : at < 64 ? c.s1234 : at < 96 ? c.s2345 : c.s3456;
+    uint3 w = words.xyz << at | words.yzw >> 1 >> ~at;
+    uint spill = __ir_mulhiu(m, w.z), low = m * w.y + spill;
+    uint turns = m * w.x + __ir_mulhiu(m, w.y) + (low < spill) + (quarters << 30);
+    // Both words are taken as signed, so that they cannot cancel.
+    int next = low << k, high = (turns << k | low >> 32 - k) - (next >> 31);
+    $T top = ($T)high, rest = fma(($T)next, 0x1p-32, ($T)(high - (int)top));
+    $T r = fma(top, 6.2831853071795865, fma(rest, 6.2831853071795865, top * -1.7484555e-7));
+    return ($T2)(fma(r, 0x1p-32 / (1 << k), a - a), as_$T((turns - (high >> k)) + (1 << 31 - k) >> 32 - k));
 }
 
 // The same with 128 bits of the fraction; the table starts 64 bits early.
@@ -47,7 +49,7 @@ $T2 f($T a) {
     $T t = fma(a, 0.63661977236758134, $shifter), n = t - $shifter;
     $T r = fma(n, $by(4.371139e-8; -6.123233995736766e-17), fma(n, -1.5707963267948966, a));
     $T2 reduced = ($T2)(fma(n, $by(1.7151245e-15; 1.4973849048591698e-33), r), t);
-    if (a > $by(0x1p17; 0x1p30)) reduced = __reduce_large(a, 0u, 2);
+    if ($rare(a > $by(0x1p17; 0x1p30))) reduced = __reduce_large(a, 0u, 2);
     return reduced;
 }
 
@@ -90,7 +92,7 @@ $T f($T r, $T t) {
 $T f($T a, uint quarters, $T n, $T t) {
     $T r = fma(n, 3.430249e-15, fma(n, 8.742278e-8, fma(n, -3.1415926535897932, a)));
     $T2 angle = ($T2)(r, t);
-    if (a > 0x1p17) angle = __reduce_large(a, quarters, 1);
+    if ($rare(a > 0x1p17)) angle = __reduce_large(a, quarters, 1);
     return __sin_near(angle.x, angle.y);
 }
 
