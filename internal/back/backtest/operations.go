@@ -10,12 +10,18 @@ import (
 
 // Operations yields cases for each arithmetic operation that target takes, scalar and vector: one on every pair of
 // edge values and on random ones, and one with each edge value as a constant on either side.
+// Then come the pairs of operations that are often one instruction.
 func Operations(target back.Target) iter.Seq[Case] {
 	return func(yield func(Case) bool) {
 		for i, s := range signatures(target) {
 			name := fmt.Sprintf("%v %v to %v", s.op, s.operand, s.result)
 			if !yield(newMaker(target, uint64(i)).overPairs(s).finish(name)) ||
 				!yield(newMaker(target, uint64(i)).withConstants(s).finish(name+" with constants")) {
+				return
+			}
+		}
+		for i, s := range signatures(target) {
+			if m := newMaker(target, uint64(i)); m.idioms(s) && !yield(m.finish(fmt.Sprintf("idioms of %v %v", s.op, s.operand))) {
 				return
 			}
 		}
@@ -101,4 +107,37 @@ func (m *maker) withConstants(s signature) *maker {
 		}
 	})
 	return m
+}
+
+// idioms emits those that end in s, and reports whether there are any.
+func (m *maker) idioms(s signature) bool {
+	const turns = 64
+	var inner []ir.Op
+	switch {
+	case s.op == ir.OpFToS && !m.isHalf(s.operand):
+		inner = []ir.Op{ir.OpRint}
+	case s.op == ir.OpAnd && s.operand.IsInt():
+		inner = []ir.Op{ir.OpShrU, ir.OpShrS}
+	case s.op == ir.OpMul && s.operand.Type == ir.I32:
+		inner = []ir.Op{ir.OpShrU, ir.OpAnd, ir.OpSExt8, ir.OpSExt16}
+	}
+	column := m.column(s.operand, turns, func(int) uint64 { return m.number(s.operand.Type) })
+	m.repeat(turns, func(turn *ir.Value) {
+		for _, op := range inner {
+			for _, n := range []uint64{0, 8, 16, 17, 24, 56, 72, 0x7fff, 0x8000} {
+				operand := func() *ir.Value {
+					return m.emit(op, s.operand, []*ir.Value{column(turn), m.constant(s.operand, n)}[:op.Info().Args]...)
+				}
+				if s.op.Info().Args == 1 {
+					m.show(m.apply(s, operand()), turn, turns)
+					continue
+				}
+				m.show(m.apply(s, operand(), operand()), turn, turns)
+				for _, c := range []int64{0xff, 0x7fff, 0x8000, -0x8000, -0x8001} {
+					m.show(m.apply(s, operand(), m.constant(s.operand, uint64(c))), turn, turns)
+				}
+			}
+		}
+	})
+	return len(inner) > 0
 }

@@ -93,6 +93,9 @@ func (l *lowering) convert(v *ir.Value) variable {
 	case ir.OpTrunc:
 		return u.truncate(l.use(x))
 	case ir.OpFToS:
+		if x.Op == ir.OpRint && x.Type == ir.F32 && v.Type == ir.I32 {
+			return u.op(vtoNearest, l.use(x.Args[0]))
+		}
 		return u.direct(vtoSigned[from].of(v.Type), v)
 	case ir.OpFConvert:
 		return u.direct(vconvert.packed[from], v)

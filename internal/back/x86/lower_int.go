@@ -6,6 +6,8 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
+const eachByte = 0x0101010101010101
+
 // intMath lowers arithmetic on vectors of integers.
 func (u unit) intMath(v *ir.Value) variable {
 	if result := u.withMaskedOperand(v); result != 0 {
@@ -40,12 +42,29 @@ func (u unit) intMath(v *ir.Value) variable {
 		return u.leadingZeros(v)
 	case ir.OpPopcount:
 		return u.popcount(v)
+	case ir.OpAnd:
+		if x, at := u.byteOf(v); x != nil {
+			const zero = 0x80
+			size := t.Bytes()
+			return u.op(vpshufb, u.use(x), u.tableOfLanes(size, func(i int) uint64 { return zero*eachByte&^0xff + uint64(i*size&15) + at }))
+		}
 	case ir.OpSExt8:
 		return u.opImm(vpsra[0], 24, u.opImm(vpsll[0], 24, u.use(v.Args[0])))
 	case ir.OpSExt16:
 		return u.opImm(vpsra[0], 16, u.opImm(vpsll[0], 16, u.use(v.Args[0])))
 	}
 	return u.bitwise(v)
+}
+
+// byteOf recognises x>>(8*at) & 0xff.
+func (l *lowering) byteOf(v *ir.Value) (x *ir.Value, at uint64) {
+	shifted, mask := constantLast(v)
+	if n, known := constantOf(mask); known && n == 0xff && (l.is(shifted, ir.OpShrU) || l.is(shifted, ir.OpShrS)) {
+		if count, known := constantOf(shifted.Args[1]); known && count%8 == 0 {
+			return shifted.Args[0], count & lastShift(v.Type) / 8
+		}
+	}
+	return nil, 0
 }
 
 // has reports whether the target has an instruction.
@@ -362,7 +381,6 @@ func (u unit) leadingZeros(v *ir.Value) variable {
 
 // popcount looks up each four bits in a table.
 func (u unit) popcount(v *ir.Value) variable {
-	const eachByte = 0x0101010101010101
 	x, nibble := u.use(v.Args[0]), u.repeat(15*eachByte)
 	counts := u.table(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4)
 	low := u.op(vpshufb, counts, u.op(vpand[0], x, nibble))

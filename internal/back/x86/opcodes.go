@@ -364,6 +364,7 @@ var (
 		{def("vcvttps2dq", both|pF3|m0F|dwords, 0x5b, rm(full, full)), def("vcvttps2qq", evex|p66|m0F|dwords, 0x7a, rm(full, half))},
 		{def("vcvttpd2dq", both|p66|m0F|qwords, 0xe6, rm(half, full)), def("vcvttpd2qq", evex|p66|m0F|qwords, 0x7a, rm(full, full))},
 	}
+	vtoNearest = def("vcvtps2dq", both|p66|m0F|dwords, 0x5b, rm(full, full))
 	fromSigned = [2]sized{
 		{def("vcvtsi2ss", both|pF3|m0F, 0x2a, three(x4, x4, r32)), def("vcvtsi2sd", both|pF2|m0F, 0x2a, three(x8, x8, r32))},
 		{def("vcvtsi2ss", both|pF3|m0F|w1, 0x2a, three(x4, x4, r64)), def("vcvtsi2sd", both|pF2|m0F|w1, 0x2a, three(x8, x8, r64))},
