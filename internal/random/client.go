@@ -2,6 +2,7 @@ package random
 
 import (
 	"bytes"
+	"context"
 	_ "embed" // for the peer's script
 	"encoding/json"
 	"fmt"
@@ -9,16 +10,19 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"github.com/kiln/kiln/internal/random/generate"
 )
 
 //go:embed peer.py
 var peerScript string
 
-// patience is how long a worker may take over an outcome, besides its launches' timeouts, before it counts as hung.
-const patience = 30 * time.Second
+// patience is how long a worker may take over an outcome, besides one launch's timeout, before it counts as hung.
+const patience = 20 * time.Second
 
 // client talks to a worker, and starts another when it has died.
 type client struct {
+	ctx      context.Context // kills the worker when it ends
 	argv     []string
 	process  *exec.Cmd
 	requests io.WriteCloser
@@ -27,7 +31,7 @@ type client struct {
 }
 
 func (c *client) start() error {
-	process := exec.Command(c.argv[0], c.argv[1:]...)
+	process := exec.CommandContext(c.ctx, c.argv[0], c.argv[1:]...)
 	process.Env = append(os.Environ(), workerVariable+"=1")
 	c.stderr.Reset()
 	process.Stderr = &c.stderr
@@ -63,28 +67,45 @@ func killAfter(process *exec.Cmd, wait time.Duration) *time.Timer {
 	return time.AfterFunc(wait, func() { _ = process.Process.Kill() }) // which fails only if it has ended
 }
 
-// ask returns an outcome for each of r.Configs, or fewer if the last one is a crash.
-func (c *client) ask(r request) ([]outcome, error) {
+// ask passes the outcome for each of r.Configs to take, until that returns false or the worker dies.
+func (c *client) ask(r request, take func(Config, outcome) bool) error {
 	if c.process == nil {
 		if err := c.start(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if err := json.NewEncoder(c.requests).Encode(r); err != nil {
-		return []outcome{{Crash: c.stop()}}, nil
-	}
-	var outcomes []outcome
-	for range r.Configs {
+	err := json.NewEncoder(c.requests).Encode(r)
+	for i, config := range r.Configs {
 		var result outcome
-		timer := killAfter(c.process, patience+r.Timeout*time.Duration(len(r.Case.Launches)))
-		err := c.outcomes.Decode(&result)
-		if hung := !timer.Stop(); hung {
-			return append(outcomes, outcome{Crash: "the worker hung\n" + c.stop()}), nil
+		timer := killAfter(c.process, patience+r.Timeout)
+		if err == nil {
+			err = c.outcomes.Decode(&result)
 		}
-		if err != nil {
-			return append(outcomes, outcome{Crash: c.stop()}), nil
+		hung := !timer.Stop()
+		switch {
+		case c.ctx.Err() != nil:
+			return fmt.Errorf("stopped on %v: %w", config, c.ctx.Err())
+		case hung:
+			result = outcome{Crash: "the worker hung\n" + c.stop()}
+		case err != nil:
+			result = outcome{Crash: c.stop()}
 		}
-		outcomes = append(outcomes, result)
+		if !take(config, result) || c.process == nil {
+			if c.process != nil && i < len(r.Configs)-1 {
+				killAfter(c.process, 0) // its other outcomes may be long in coming
+				c.stop()
+			}
+			return nil
+		}
 	}
-	return outcomes, nil
+	return nil
+}
+
+// askOne returns the outcome in one configuration.
+func (c *client) askOne(program *generate.Case, config Config, timeout time.Duration) (result outcome, err error) {
+	err = c.ask(request{program, []Config{config}, timeout}, func(_ Config, got outcome) bool {
+		result = got
+		return true
+	})
+	return result, err
 }

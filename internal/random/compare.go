@@ -74,7 +74,7 @@ func (o outcome) finished() bool {
 
 // compare finds how got differs from the interpreter's outcome, which is finished.
 func compare(c *generate.Case, want, got outcome) *difference {
-	if len(got.Runs) != len(want.Runs) {
+	if got.Refusal != "" {
 		return &difference{"refusal: " + gist(got.Refusal), got.Refusal}
 	}
 	for i, l := range c.Launches {

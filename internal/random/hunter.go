@@ -1,12 +1,14 @@
 package random
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
@@ -35,18 +37,19 @@ type Hunter struct {
 	kiln, peer client
 }
 
-// NewHunter returns a hunter, having made sure that any peer answers.
-func NewHunter(options Options) (*Hunter, error) {
+// NewHunter returns a hunter, having made sure that any peer answers. It stops when ctx ends.
+func NewHunter(ctx context.Context, options Options) (*Hunter, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	h := &Hunter{options: options}
+	h.kiln.ctx, h.peer.ctx = ctx, ctx
 	h.kiln.argv, h.peer.argv = []string{self}, []string{options.Python, "-c", peerScript, options.Peer}
 	if options.Peer != "" {
-		outcomes, err := h.peer.ask(request{Case: &generate.Case{Source: "kernel void test(void) {}"}, Configs: []Config{{Device: peer}}})
-		if err == nil && outcomes[0].Crash+outcomes[0].Refusal != "" {
-			err = errors.New(outcomes[0].Crash + outcomes[0].Refusal)
+		got, err := h.peer.askOne(&generate.Case{Source: "kernel void test(void) {}"}, Config{Device: peer}, ordinaryTimeout)
+		if err == nil && got.Crash+got.Refusal != "" {
+			err = errors.New(got.Crash + got.Refusal)
 		}
 		if err != nil {
 			h.Close()
@@ -84,7 +87,7 @@ type Failure struct {
 func (f *Failure) Kind() string { return f.kind }
 
 func (f *Failure) String() string {
-	return fmt.Sprintf("%s seed %d on %v: %s\n%s", f.Mode, f.Seed, f.Config, f.kind, f.detail)
+	return strings.TrimSpace(fmt.Sprintf("%s seed %d on %v: %s\n%.900s", f.Mode, f.Seed, f.Config, f.kind, f.detail))
 }
 
 // Try runs the program for a seed in the configurations for that seed.
@@ -182,14 +185,12 @@ func (t *trial) run(worker *client, configs []Config) error {
 		return nil
 	}
 	t.Configs = configs
-	outcomes, err := worker.ask(t.request)
-	for i, got := range outcomes {
-		if d := t.judge(configs[i], got); d != nil {
-			t.Failure = &Failure{Config: configs[i], difference: *d}
-			break
+	return worker.ask(t.request, func(config Config, got outcome) bool {
+		if d := t.judge(config, got); d != nil {
+			t.Failure = &Failure{Config: config, difference: *d}
 		}
-	}
-	return err
+		return t.Failure == nil
+	})
 }
 
 func (t *trial) judge(config Config, got outcome) *difference {

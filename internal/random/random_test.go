@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 
 func newHunter(t *testing.T, options Options) *Hunter {
 	t.Helper()
-	h, err := NewHunter(options)
+	h, err := NewHunter(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +61,7 @@ func TestWrongPrograms(t *testing.T) {
 
 func TestPeer(t *testing.T) {
 	t.Parallel()
-	h, err := NewHunter(Options{Peer: "pocl", Python: "/usr/bin/python3"})
+	h, err := NewHunter(t.Context(), Options{Peer: "pocl", Python: "/usr/bin/python3"})
 	if err != nil {
 		t.Skipf("needs PoCL and PyOpenCL: %v", err)
 	}

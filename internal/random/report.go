@@ -32,16 +32,16 @@ func (h *Hunter) TestFile(f *Failure) (string, error) {
 	if f.Mode == generate.Wrong {
 		level = f.Config.Checks
 	}
-	outcomes, err := h.kiln.ask(request{Case: c, Configs: []Config{{Device: interpreter, Checks: level}}, Timeout: ordinaryTimeout / 5})
+	reference, err := h.kiln.askOne(c, Config{Device: interpreter, Checks: level}, ordinaryTimeout/10)
 	if err != nil {
 		return "", err
 	}
 	var text strings.Builder
-	text.WriteString(c.Source + "\n// Shrunk from " + strings.ReplaceAll(fmt.Sprintf("%.600s", strings.TrimSpace(f.String())), "\n", "\n// ") + "\n")
+	text.WriteString(c.Source + "\n// Shrunk from " + strings.ReplaceAll(f.String(), "\n", "\n// ") + "\n")
 	for i, l := range c.Launches {
 		var want run
-		if i < len(outcomes[0].Runs) {
-			want = outcomes[0].Runs[i]
+		if i < len(reference.Runs) {
+			want = reference.Runs[i]
 		}
 		text.WriteString("\n//! run" + rangeSettings(l))
 		if f.Mode == generate.Wrong {

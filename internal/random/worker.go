@@ -110,7 +110,9 @@ func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome,
 		}
 		done := runLaunch(executable, &launch.Launch{Range: l.Range, Args: args}, r.Timeout)
 		w.collect(&done, l.Args, config)
-		result.Runs = append(result.Runs, done)
+		if result.Runs = append(result.Runs, done); done.timedOut() && r.Timeout >= time.Second {
+			break // the rest would be as slow
+		}
 	}
 	return result, nil
 }

@@ -56,10 +56,10 @@ func New(mode Mode, seed uint64) *Program {
 
 // chooseTraits leaves much out of each program, so that what remains is dense and other things cannot mask it.
 func (g *generator) chooseTraits() {
-	g.grouped = g.chance(55)
-	g.barriers = g.grouped && g.chance(65)
+	g.grouped = g.chance(60)
+	g.barriers = g.grouped && g.chance(70)
 	g.dims = oneOf(g.dice, 1, 1, 1, 2, 2, 3)
-	g.budget = oneOf(g.dice, 3, 6, 10, 16, 24, 40)
+	g.budget = oneOf(g.dice, 3, 3, 5, 5, 8, 8, 12, 12, 20, 36)
 	g.traits.Portable = !g.wrong && g.chance(75)
 	g.traits.Racy = g.wrong && g.chance(12)
 	g.types = []typ{oneOf(g.dice, intType, uintType)}
@@ -71,7 +71,7 @@ func (g *generator) chooseTraits() {
 		g.types = append(g.types, t)
 	}
 	for i, maker := range statementMakers() {
-		g.weights = append(g.weights, maker.weight*oneOf(g.dice, 0, 1, 1, 3))
+		g.weights = append(g.weights, maker.weight*oneOf(g.dice, 0, 0, 1, 1, 4))
 		if i == 0 {
 			g.weights[0] = maker.weight
 		}

@@ -38,6 +38,9 @@ func (s *scope) tripCount(uniform bool) (*node, extent) {
 	switch roll := s.IntN(3); {
 	case !uniform && roll == 0 && s.helper == nil:
 		return code("(int)(own % 5)"), fixed(4)
+	case uniform && s.helper == nil && s.chance(30): // a device that specialises on the launch still does not know it
+		m := s.inputs[0]
+		return code("($ & 3)", s.convert(intType, m.typ, code("$[$]", m.name, s.index(m, 1, true)))).or(code("1")), fixed(3)
 	case !uniform || roll == 0:
 		mask := oneOf(s.dice, 1, 3, 3, 7)
 		return code("(int)($ & $)", s.expression(s.anyInteger(), 1, uniform), mask).or(code("1")), fixed(mask)

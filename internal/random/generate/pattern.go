@@ -36,6 +36,33 @@ func (s *scope) window() *node {
 		outer, rise, rise, reach, reach, y, inner)
 }
 
+// rounds is a loop of barriers that carries a value for the whole group. Its length comes from memory, so it stays a loop.
+func (s *scope) rounds() *node {
+	if !s.barriers || !s.converged || s.trips > 8 {
+		return nil
+	}
+	t, total, i := s.anyInteger(), s.name("v"), s.name("i")
+	first, m := s.expression(t, 0, true), s.inputs[0]
+	count := s.convert(intType, m.typ, code("$[$]", m.name, s.index(m, 1, true)))
+	s.add(&place{typ: t, text: named(total), uniform: true, writable: true})
+	in := s.inner(true)
+	in.loop = &target{converged: true}
+	in.breakTo, in.trips = in.loop, s.trips*4
+	in.add(&place{typ: intType, text: named(i), uniform: true, isID: true, most: fixed(3)})
+	barrier := func() *node { return oneOf(s.dice, line("barrier(CLK_LOCAL_MEM_FENCE);"), in.exchange()) }
+	body := []*node{line("$ = $;", total, s.wrapping(t, code(total), oneOf(s.dice, "+", "*"), in.expression(t, 1, true)))}
+	for range s.between(1, 2) {
+		body = append(body, in.statements(s.IntN(2)), oneOf(s.dice, (*scope).branch, (*scope).guardedStore)(in), barrier())
+	}
+	return line("$ $ = $;\nfor (int $ = 0; $ <= ($ & 3); $++) {\n$}\n$", t, total, first, i, i, count, i, join("", body),
+		oneOf(s.dice, &node{}, line("barrier(CLK_LOCAL_MEM_FENCE);")))
+}
+
+// guardedStore is a branch that changes no variable, so that nothing but control flow joins after it.
+func (s *scope) guardedStore() *node {
+	return line("if ($) {\n$}", s.condition(s.IntN(2), false), s.inner(false).store())
+}
+
 // spinLock guards a sum that is not atomic as a whole. Other runtimes need not finish it.
 func (s *scope) spinLock() *node {
 	if s.traits.Portable || s.traits.Racy || s.trips > 5 {

@@ -54,7 +54,7 @@ func (g *generator) newShapes() []shape {
 
 func (g *generator) chooseRange(s *shape) {
 	limit := oneOf[uint64](g.dice, 40, 70, 70, 140, 140, 300)
-	if g.budget < 12 && g.chance(20) {
+	if g.budget < 8 && g.chance(12) {
 		limit = 3000
 	}
 	for s.Range = g.anyRange(s.rawIDs); s.Global[0]*s.Global[1]*s.Global[2] > limit || s.GroupSize() > 256; {

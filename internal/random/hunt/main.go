@@ -2,15 +2,18 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/kiln/kiln/internal/random"
@@ -46,7 +49,7 @@ func main() {
 	flag.Uint64Var(&h.count, "count", 20000, "programs of each mode")
 	flag.IntVar(&h.jobs, "jobs", runtime.GOMAXPROCS(0), "programs to run at once")
 	flag.IntVar(&h.maxFails, "failures", 10, "stop after this many failures")
-	flag.DurationVar(&h.limit, "time", 0, "start no more programs after this long")
+	flag.DurationVar(&h.limit, "time", 0, "start no more programs after this long, and end at most -shrink and 5 s later")
 	flag.DurationVar(&h.shrink, "shrink", time.Minute, "the most time to spend shrinking one failure")
 	flag.StringVar(&h.folder, "out", "failures", "the folder for failures, as test files")
 	flag.BoolVar(&h.EveryPass, "every-pass", false, "switch off each optional pass in turn, not just one for each program")
@@ -73,11 +76,17 @@ func main() {
 
 func (h *hunt) run() error {
 	fmt.Printf("from seed %d, comparing the interpreter with %v\n", h.seed, h.Devices())
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if h.limit > 0 {
+		defer time.AfterFunc(h.limit+h.shrink+5*time.Second, stop).Stop()
+	}
+	go h.showProgress(ctx)
 	errs := make([]error, h.jobs)
 	var jobs sync.WaitGroup
 	for i := range h.jobs {
 		jobs.Go(func() {
-			if errs[i] = h.work(); errs[i] != nil {
+			if errs[i] = h.work(ctx); errs[i] != nil {
 				h.stop.Store(true)
 			}
 		})
@@ -91,8 +100,22 @@ func (h *hunt) run() error {
 	return errors.Join(errs...)
 }
 
-func (h *hunt) work() error {
-	hunter, err := random.NewHunter(h.Options)
+func (h *hunt) showProgress(ctx context.Context) {
+	for ticks := time.Tick(20 * time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			h.mu.Lock()
+			fmt.Printf("%v: %d sound, %d wrong, %d failures\n", time.Since(h.start).Round(time.Second),
+				h.tallies[generate.Sound].programs, h.tallies[generate.Wrong].programs, h.failed)
+			h.mu.Unlock()
+		}
+	}
+}
+
+func (h *hunt) work(ctx context.Context) error {
+	hunter, err := random.NewHunter(ctx, h.Options)
 	if err != nil {
 		return err
 	}
@@ -104,13 +127,13 @@ func (h *hunt) work() error {
 			break
 		}
 		result, err := hunter.Try(mode, h.seed+index)
-		if err != nil {
-			return err
-		}
-		if isWorthShrinking := h.record(mode, result); result.Failure != nil {
-			if err := h.report(hunter, result.Failure, isWorthShrinking); err != nil {
-				return err
+		if err == nil {
+			if isWorthShrinking := h.record(mode, result); result.Failure != nil {
+				err = h.report(hunter, result.Failure, isWorthShrinking)
 			}
+		}
+		if err != nil {
+			return fmt.Errorf("%s seed %d: %w", mode, h.seed+index, err)
 		}
 	}
 	return nil
@@ -125,9 +148,6 @@ func (h *hunt) record(mode generate.Mode, result random.Result) bool {
 	t.programs++
 	t.compared += result.Compared
 	t.findings += result.Findings
-	if t.programs%2000 == 0 {
-		fmt.Printf("%s: %d programs so far\n", mode, t.programs)
-	}
 	if result.Failure == nil {
 		if result.Compared == 0 {
 			t.safetyOnly++
@@ -142,17 +162,22 @@ func (h *hunt) record(mode generate.Mode, result random.Result) bool {
 	return h.failures[result.Failure.Kind()] <= shrunkOfAKind
 }
 
+// report saves a failure at once, in case the run is stopped, and again when it is shrunk.
 func (h *hunt) report(hunter *random.Hunter, f *random.Failure, shrink bool) error {
-	if shrink && h.shrink > 0 {
-		if err := hunter.Shrink(f, h.shrink); err != nil {
+	path := filepath.Join(h.folder, fmt.Sprintf("%s-%d.cl", f.Mode, f.Seed))
+	fmt.Printf("%s: %.400s\n", path, f)
+	save := func() error {
+		text, err := hunter.TestFile(f)
+		if err != nil {
 			return err
 		}
+		return errors.Join(os.MkdirAll(h.folder, 0o755), os.WriteFile(path, []byte(text), 0o644))
 	}
-	text, err := hunter.TestFile(f)
-	if err != nil {
+	if err := save(); err != nil || !shrink || h.shrink == 0 {
 		return err
 	}
-	path := filepath.Join(h.folder, fmt.Sprintf("%s-%d.cl", f.Mode, f.Seed))
-	fmt.Printf("%s: %.700s\n", path, f)
-	return errors.Join(os.MkdirAll(h.folder, 0o755), os.WriteFile(path, []byte(text), 0o644))
+	if err := hunter.Shrink(f, h.shrink); err != nil {
+		return err
+	}
+	return save()
 }
