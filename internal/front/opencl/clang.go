@@ -25,7 +25,7 @@ func (p *parser) clangBuiltin(name *token) *expr {
 	switch stem {
 	case "expect":
 		p.checkCount(name, args, 2)
-		return p.cast(args[0], typeLong, name.Pos)
+		return p.expectation(args[0], args[1], name)
 	case "assume", "unreachable", "prefetch":
 		return p.cast(p.integer(typeInt, 0, name.Pos), typeVoid, name.Pos)
 	case "constant_p":
@@ -45,6 +45,20 @@ func (p *parser) clangBuiltin(name *token) *expr {
 		return p.memoryFunction(name, stem == "memcpy", args)
 	}
 	return p.mathFunction(name, stem, args)
+}
+
+// expectation is x as a long, with a note of whether it is likely to hold.
+func (p *parser) expectation(x, expected *expr, name *token) *expr {
+	if !x.typ.isInteger() {
+		x = p.cast(x, typeLong, name.Pos)
+	}
+	e := p.cast(x, typeLong, name.Pos)
+	if n, ok := p.foldInteger(expected); ok && n == 0 {
+		e.odds = unlikely
+	} else if ok {
+		e.odds = likely
+	}
+	return e
 }
 
 func (p *parser) truthValue(holds bool, at *token) *expr {

@@ -15,6 +15,7 @@ type lowerer struct {
 	labels   []*ir.Block
 	result   *ir.Value // where a struct is returned
 
+	isRare              bool // within an arm that __builtin_expect says is not taken
 	breakTo, continueTo *ir.Block
 	old, operand        []*ir.Value // what exprOld and exprOperand read
 	spare               []*ir.Value

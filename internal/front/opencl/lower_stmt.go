@@ -27,6 +27,7 @@ func (l *lowerer) statement(s *stmt) {
 		l.switchStatement(s)
 	case stmtLabel:
 		l.fallInto(l.label(s.label))
+		l.Block.Cold = l.isRare
 	case stmtGoto:
 		l.jumpAway(l.label(s.label))
 	case stmtBreak:
@@ -40,7 +41,7 @@ func (l *lowerer) statement(s *stmt) {
 
 func (l *lowerer) label(number int) *ir.Block {
 	if l.labels[number] == nil {
-		l.labels[number] = l.NewBlock()
+		l.labels[number] = l.Func.NewBlock()
 	}
 	return l.labels[number]
 }
@@ -78,6 +79,8 @@ func (l *lowerer) branch(e *expr, then, otherwise *ir.Block) {
 	switch {
 	case e.op == exprUnary && e.operator == opNot:
 		l.branch(e.x, otherwise, then)
+	case e.odds != 0:
+		l.branch(e.x, then, otherwise)
 	case e.op == exprLogical:
 		second := l.NewBlock()
 		if e.operator == opAndAlso {
@@ -101,14 +104,35 @@ func (l *lowerer) ifStatement(s *stmt) {
 		otherwise = l.NewBlock()
 	}
 	l.branch(s.x, then, otherwise)
-	l.Block = then
-	l.statement(s.body)
+	l.arm(then, s.body, oddsOf(s.x) == unlikely)
 	if s.other != nil {
 		l.jump(done)
-		l.Block = otherwise
-		l.statement(s.other)
+		l.arm(otherwise, s.other, oddsOf(s.x) == likely)
 	}
 	l.fallInto(done)
+}
+
+func oddsOf(condition *expr) odds {
+	if condition.op == exprUnary && condition.operator == opNot {
+		return -oddsOf(condition.x)
+	}
+	return condition.odds
+}
+
+// arm lowers one side of an if, starting in the block first.
+func (l *lowerer) arm(first *ir.Block, body *stmt, isRare bool) {
+	wasRare := l.isRare
+	l.isRare = wasRare || isRare
+	l.Block, first.Cold = first, l.isRare
+	l.statement(body)
+	l.isRare = wasRare
+}
+
+// NewBlock makes a block, which is cold if the code being lowered is.
+func (l *lowerer) NewBlock() *ir.Block {
+	b := l.Func.NewBlock()
+	b.Cold = l.isRare
+	return b
 }
 
 // loop gives every loop one jump back to its header.

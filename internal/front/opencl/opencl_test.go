@@ -154,6 +154,25 @@ func TestPragmas(t *testing.T) {
 	}
 }
 
+func TestUnexpectedArmsAreCold(t *testing.T) {
+	f := compile(t, `kernel void k(global int *o, float x) {
+		if (__builtin_expect(x < 0 || x > 9, 0)) { *o = 1; if (x) *o = 2; }
+		*o = 3;
+		if (__builtin_expect(x > 1, 1)) *o = 4; else *o = 5;
+		if (!__builtin_expect(!!o, 1)) { *o = 6; goto end; }
+		end: *o = 7;
+	}`).Funcs[0]
+	var cold []int64
+	for _, store := range valuesOf(f, ir.OpStore) {
+		if store.Block.Cold {
+			cold = append(cold, store.Args[1].Int())
+		}
+	}
+	if slices.Sort(cold); !slices.Equal(cold, []int64{1, 2, 5, 6}) || len(valuesOf(f, ir.OpSelect)) > 0 {
+		t.Errorf("the cold stores are %v in\n%s", cold, f)
+	}
+}
+
 func TestOnlyChosenOverloadsAreCompiledOnce(t *testing.T) {
 	module := compile(t, `int unreached(int x) { return clz(x); }
 		kernel void a(global int4 *v) { v[0] = min(v[1], 2); }

@@ -150,6 +150,14 @@ var operatorNames = [...]string{"", "+", "-", "*", "/", "%", "&", "|", "^", "<<"
 
 func (o operator) String() string { return operatorNames[o] }
 
+// odds is what __builtin_expect says of a condition.
+type odds int8
+
+const (
+	unlikely odds = -1
+	likely   odds = 1
+)
+
 type expr struct {
 	op       exprOp
 	operator operator
@@ -157,6 +165,7 @@ type expr struct {
 	fusable  bool
 	postfix  bool // an exprUpdate gives the old value
 	foldable bool // it has no effect and reads no variable; of an lvalue, that holds for its address
+	odds     odds // of an exprConvert of an integer to long
 	height   int32
 	typ      *ctype
 	pos      source.Pos
