@@ -15,8 +15,14 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 	if z.of(v).kind != varying {
 		return z.loadScalars(v)
 	}
-	gather := func() []*ir.Value { return z.gather(v) }
+	gather := func() []*ir.Value {
+		if z.inMemoryOrder[v] {
+			return reorder(z.gather(v), int(v.Count), z.zip)
+		}
+		return z.gather(v)
+	}
 	var parts []*ir.Value
+	var pairs paired
 	if line, pattern := z.lineOf(v); pattern == nil {
 		parts = gather()
 	} else {
@@ -33,11 +39,14 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 		default:
 			tests = append(tests, z.inside(object, bytes)...)
 		}
+		if len(tests) == 0 && (harmless || m == nil) {
+			pairs = z.readPairs(v, line, pattern)
+		}
 		parts = z.choose(tests, true, func() []*ir.Value { return z.readWindows(v, line, pattern, m) }, gather)
 	}
 	elements, each := make([]laneValue, v.Count), len(parts)/int(v.Count)
 	for i := range elements {
-		elements[i].parts = parts[i*each : (i+1)*each]
+		elements[i] = laneValue{parts: parts[i*each : (i+1)*each], pairs: pairs}
 	}
 	return elements
 }
@@ -131,6 +140,14 @@ func (z *vectorizer) store(v *ir.Value) {
 		return func() []*ir.Value {
 			z.writeWindows(v, line, pattern, z.maskFor(m, v.Mem.Type()), blend)
 			return nil
+		}
+	}
+	if streams := z.streamTests(v, line, pattern); streams != nil {
+		cached := write
+		write = func(m mask) func() []*ir.Value {
+			return func() []*ir.Value {
+				return z.choose(append(streams, z.all(m)), false, z.streaming(cached(nil)), cached(m))
+			}
 		}
 	}
 	z.choose(tests, true, func() []*ir.Value {

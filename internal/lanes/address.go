@@ -155,7 +155,12 @@ func (z *vectorizer) lowest(s stretch, t ir.Type) *ir.Value {
 func (z *vectorizer) inside(object *ir.Object, bytes []stretch) []*ir.Value {
 	tests := make([]*ir.Value, len(bytes))
 	for i, s := range bytes {
-		tests[i] = z.Op(ir.OpLtU, z.lowest(s, ir.I64), z.room(object, s.most-s.least+1))
+		lowest, room := z.lowest(s, ir.I64), z.room(object, s.most-s.least+1)
+		if index, unit, constant := soleIndex(lowest); index != nil && constant%unit == 0 {
+			// Counted in elements, the test needs no multiplication that the address does not.
+			lowest, room = z.With(ir.OpAdd, index, constant/unit), z.With(ir.OpDivU, z.With(ir.OpAdd, room, unit-1), unit)
+		}
+		tests[i] = z.Op(ir.OpLtU, lowest, room)
 	}
 	return tests
 }

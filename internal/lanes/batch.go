@@ -56,11 +56,12 @@ func (b Batch) offset(step [3]int64, lane int) int64 {
 type plan struct {
 	*opt.Runner
 	traits
-	grouped     bool
-	pollBatches bool
-	local       [3]int // the group size, if it is known
-	batch       Batch
-	shapes      *analysis // with the whole group as lanes
+	grouped          bool
+	isTwoDimensional bool
+	pollBatches      bool
+	local            [3]int // the group size, if it is known
+	batch            Batch
+	shapes           *analysis // with the whole group as lanes
 }
 
 func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
@@ -75,6 +76,7 @@ func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
 		}
 	}
 	p.grouped = p.barriers || p.localMemory || p.groupIDs && p.local[0]%target.Lanes == 0
+	p.isTwoDimensional = extent[1] > 1
 	lanes := Batch{Size: [3]int{target.Lanes, 1, 1}}
 	if p.grouped {
 		extent, lanes.Size = p.local, p.local
@@ -132,23 +134,42 @@ func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits) int {
 		}
 	}
 	for _, loop := range shapes.loops.All {
-		if shapes.divergent[loop.Index] {
-			chunks = min(chunks, 2)
-			if touchesMemory(loop.Blocks) {
-				return 1
-			}
-		}
 		if loop.Inner {
 			pressure = max(pressure, shapes.pressure(loop.Blocks))
 		}
+		if shapes.isUneven(loop) {
+			chunks = min(chunks, 2)
+		}
+		if shapes.readsColumns(loop) {
+			return 1
+		}
 	}
+	// Without a loop, a value that is spilled is stored and loaded just once, which costs less than waiting.
 	if len(shapes.loops.All) == 0 {
-		pressure = shapes.pressure(f.Blocks)
+		pressure = shapes.pressure(f.Blocks) * 2 / 3
 	}
 	for chunks > 1 && (chunks*pressure > target.Registers || chunks*cost > maxInterleavedCost) {
 		chunks /= 2
 	}
 	return chunks
+}
+
+// isUneven reports whether neighbouring work-items may go round a loop very different numbers of times.
+func (a *analysis) isUneven(loop *ir.Loop) bool {
+	return a.divergent[loop.Index] && slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
+		leaves := slices.ContainsFunc(b.Succs, func(s *ir.Block) bool { return !a.loops.Holds(loop, s) })
+		return leaves && !a.followsIDs(b.Cond, 4)
+	})
+}
+
+// readsColumns reports whether each lane walks along a row of its own in a loop. The lines that all of them are in
+// the middle of must fit in the cache, often in one set of it.
+func (a *analysis) readsColumns(loop *ir.Loop) bool {
+	return slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
+		return slices.ContainsFunc(b.Values, func(v *ir.Value) bool {
+			return v.Op == ir.OpLoad && abs(a.of(v.Args[0]).step[0]) >= 8*cacheLine && followsCounter(v.Args[0], loop, 5)
+		})
+	})
 }
 
 // isRagged reports whether the kernel's inner loops all walk, for uneven lengths, along a different stretch of
@@ -180,21 +201,10 @@ func (a *analysis) isRagged() bool {
 func followsCounter(v *ir.Value, loop *ir.Loop, depth int) bool {
 	if v.Op == ir.OpPhi && v.Block == loop.Header {
 		next := v.Args[loop.Header.PredIndex(loop.Latches[0])]
-		return next.Op == ir.OpAdd && next.Args[0] == v && next.Args[1].IsConst() && max(next.Args[1].Int(), -next.Args[1].Int()) <= 16
+		return next.Op == ir.OpAdd && next.Args[0] == v && next.Args[1].IsConst() && abs(next.Args[1].Int()) <= 16
 	}
 	return depth > 0 && v.Effect() == ir.Pure &&
 		slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return followsCounter(arg, loop, depth-1) })
-}
-
-func touchesMemory(blocks []*ir.Block) bool {
-	for _, b := range blocks {
-		for _, v := range b.Values {
-			if lower.IsAccess(v) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // pressure estimates how many vector registers one chunk needs at once for the values that blocks compute.

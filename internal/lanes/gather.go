@@ -84,11 +84,11 @@ func (z *vectorizer) spreadOf(v *ir.Value) spread {
 	return s
 }
 
-func (z *vectorizer) spreadValue(s spread, v *ir.Value) []*ir.Value {
+func (z *vectorizer) spreadParts(s spread, parts []*ir.Value) []*ir.Value {
 	if s.halved {
-		return z.halves(z.vector(v))
+		return z.halves(parts)
 	}
-	return z.vector(v)
+	return parts
 }
 
 func (z *vectorizer) collect(s spread, parts []*ir.Value) []*ir.Value {
@@ -118,10 +118,16 @@ func (z *vectorizer) gather(v *ir.Value) []*ir.Value {
 
 func (z *vectorizer) scatter(v *ir.Value) {
 	s := z.spreadOf(v)
-	for element, x := range v.Args[1:] {
-		for i, part := range z.spreadValue(s, x) {
-			z.write(s.addresses[i].plus(int64(element*v.Mem.Bytes())), v.Mem, part, s.lanes.part(i))
-		}
+	var parts []*ir.Value
+	for _, x := range v.Args[1:] {
+		parts = append(parts, z.vector(x)...)
+	}
+	if z.inMemoryOrder[v] {
+		parts = reorder(parts, int(v.Count), z.unzip)
+	}
+	for i, part := range z.spreadParts(s, parts) {
+		element, j := i/len(s.addresses), i%len(s.addresses)
+		z.write(s.addresses[j].plus(int64(element*v.Mem.Bytes())), v.Mem, part, s.lanes.part(j))
 	}
 }
 
@@ -129,7 +135,7 @@ func (z *vectorizer) atomic(v *ir.Value) []*ir.Value {
 	s := z.spreadOf(v)
 	operands := make([][]*ir.Value, len(v.Args)-1)
 	for i, arg := range v.Args[1:] {
-		operands[i] = z.spreadValue(s, arg)
+		operands[i] = z.spreadParts(s, z.vector(arg))
 	}
 	if s.lanes == nil {
 		s.lanes = slices.Repeat(mask{z.Floating(ir.OpConst, ir.Bool, operands[0][0].Lanes, 1)}, len(s.addresses))
@@ -155,7 +161,7 @@ func (z *vectorizer) atomic(v *ir.Value) []*ir.Value {
 
 func (z *vectorizer) update(v *ir.Value, at address, args ...*ir.Value) *ir.Value {
 	update := z.access(ir.OpUpdate, v.Type, at, v.Mem, int(args[0].Lanes), args...)
-	if update.Atomic = v.Atomic; inFrame(v.Access().Object) {
+	if update.Atomic = v.Atomic; z.isUnshared(v.Access().Object) {
 		update.Flags = ir.Unshared
 	}
 	return update

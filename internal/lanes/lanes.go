@@ -20,12 +20,17 @@ const (
 	passRegions    = "regions"    // plain loops between barriers that all work-items reach together
 	passTrim       = "trim"       // leaving out the batches that have nothing to do in a region
 	passContiguous = "contiguous" // whole-register accesses in place of gathers and scatters
+	passComponents = "components" // vector types left in the order of memory
+	passPairs      = "pairs"      // sums of bytes in 16 bits
+	passStream     = "stream"     // large outputs written past the caches
+	passTally      = "tally"      // a copy for each thread of a buffer that is only added to
 	passSpeculate  = "speculate"  // the same, where a test at run time must show that they serve
 )
 
 // Passes names the parts that can be switched off.
 func Passes() []string {
-	return []string{passInterleave, passRagged, passRegions, passTrim, passContiguous, passSpeculate}
+	return []string{passInterleave, passRagged, passRegions, passTrim, passContiguous, passSpeculate,
+		passComponents, passPairs, passStream, passTally}
 }
 
 // Program is a kernel ready for a back end, with all that is needed to call it.
@@ -37,6 +42,12 @@ type Program struct {
 	Grouped bool
 	// Work estimates the cost of one work-item.
 	Work uint64
+	// Tiled says that boxes of work-items should be small squares, not rows.
+	Tiled   bool
+	Tallies []Tally
+
+	streamed []*ir.Object
+	oneBatch bool // a group is a single batch
 }
 
 // NeedsGroupSize reports whether Compile must be told the local size for a function of ir.StageCore.
@@ -48,10 +59,14 @@ func NeedsGroupSize(f *ir.Func) bool {
 // Compile consumes an optimised function of ir.StageCore.
 func Compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, error) {
 	prepare(f)
-	work, pollBatches := addPolls(f, runner.Facts)
+	work, pollBatches, additions := addPolls(f, runner.Facts)
 	plan := makePlan(f, runner, target.Traits())
 	plan.pollBatches, plan.reports = pollBatches, plan.reports || pollBatches
-	p := &Program{Batch: plan.batch, Grouped: plan.grouped, Work: work}
+	p := &Program{Batch: plan.batch, Grouped: plan.grouped, Work: work,
+		oneBatch: plan.grouped && plan.batch.Count(plan.local) == [3]int{1, 1, 1}}
+	p.Tiled = !plan.grouped && plan.isTwoDimensional &&
+		analyse(f, plan.shapes.loops, Batch{Size: [3]int{2, 2, 1}}, plan.shapes.writers).crossesRows(f)
+	p.planTraffic(f, plan, additions)
 	runner.Facts.Batch = plan.batch.Size
 	p.Frame.start()
 

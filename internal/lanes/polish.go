@@ -50,7 +50,7 @@ func repeatIn(b *ir.Block, needed []bool) {
 	var copies map[*ir.Value]*ir.Value
 	var own func(v *ir.Value, depth int) *ir.Value
 	own = func(v *ir.Value, depth int) *ir.Value {
-		if v.Block == nil || v.Block.Cold || needed[v.ID] || v.Effect() != ir.Pure || depth == 0 {
+		if v.Block == nil || v.Block.Cold || needed[v.ID] && !isScalarTest(v) || v.Effect() != ir.Pure || depth == 0 {
 			return v
 		}
 		if copies[v] == nil {
@@ -80,12 +80,15 @@ func repeatIn(b *ir.Block, needed []bool) {
 	}
 }
 
+func isScalarTest(v *ir.Value) bool {
+	return v.Op.Info().Class == ir.IntCompare && v.Lanes == 0 && v.Args[1].IsConst()
+}
+
 // repeatTests makes each branch do its own test, which is as quick as keeping the answer and testing that.
 func repeatTests(f *ir.Func) {
 	for _, b := range f.Blocks {
 		if cond := b.Cond; cond != nil && cond.Block != b && cond.Block != nil {
-			isScalarTest := cond.Op.Info().Class == ir.IntCompare && cond.Args[1].IsConst()
-			if isScalarTest || cond.Op == ir.OpAny || cond.Op == ir.OpAll {
+			if isScalarTest(cond) || cond.Op == ir.OpAny || cond.Op == ir.OpAll {
 				b.Cond = b.Append(f.CopyValue(cond))
 			}
 		}

@@ -23,8 +23,9 @@ const (
 var yieldSite = &ir.Site{Kind: "yield"}
 
 // addPolls makes the loops that may run long look for a cancellation, and those that may wait for another work-item
-// yield to it. It returns an estimate of a work-item's work, and whether each batch must poll as well.
-func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool) {
+// yield to it. It returns an estimate of a work-item's work, whether each batch must poll as well, and an estimate
+// of a work-item's atomic updates to each object.
+func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool, updates map[*ir.Object]uint64) {
 	loops := opt.Normalize(f)
 	trips := opt.Trips(f, loops, facts)
 	// By loop, with the function itself last: the work of one round that no poll interrupts, and all of it.
@@ -35,12 +36,19 @@ func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool) 
 		}
 		return loop.Index
 	}
+	updates = map[*ir.Object]uint64{}
 	used := make([]bool, f.NumValues())
 	opt.EachUse(f, func(v *ir.Value, _ *ir.Block) { used[v.ID] = true })
 	for _, b := range f.Blocks {
 		cost := uint64(1)
 		for _, v := range b.Values {
-			cost += uint64(opt.Cost(v))
+			if cost += uint64(opt.Cost(v)); v.Op == ir.OpAtomic {
+				times := uint64(1)
+				for loop := loops.Of(b); loop != nil; loop = loop.Parent {
+					times = min(times*likelyTrips(trips[loop.Index]), 1<<32)
+				}
+				updates[v.Access().Object] += times
+			}
 		}
 		unpolled[index(loops.Of(b))] += cost
 		work[index(loops.Of(b))] += cost
@@ -62,11 +70,8 @@ func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool) 
 				yields = append(yields, func() { addYield(loop, retries) })
 			}
 		}
-		if rounds == 0 || rounds > 1<<20 {
-			rounds = guessedTrips
-		}
 		unpolled[index(loop.Parent)] += round
-		work[index(loop.Parent)] += min(rounds*work[loop.Index], 1<<32)
+		work[index(loop.Parent)] += min(likelyTrips(rounds)*work[loop.Index], 1<<32)
 	}
 	for _, add := range yields {
 		add()
@@ -74,7 +79,15 @@ func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool) 
 	if len(f.Vars) > 0 {
 		ir.PromoteVars(f)
 	}
-	return work[len(loops.All)], unpolled[len(loops.All)] > maxUnpolledItem
+	return work[len(loops.All)], unpolled[len(loops.All)] > maxUnpolledItem, updates
+}
+
+// likelyTrips turns a bound on a loop's trips into an estimate. A huge bound only reflects the counter's type.
+func likelyTrips(bound uint64) uint64 {
+	if bound == 0 || bound > 1<<20 {
+		return guessedTrips
+	}
+	return bound
 }
 
 // waitsOnMemory reports whether a loop reads what another work-item may change, and whether it does so to retry

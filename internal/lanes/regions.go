@@ -101,10 +101,8 @@ func (g *grouper) runRegion(c *cut, blocks []*ir.Block, live []*saved, reach fun
 	})
 }
 
-func (g *grouper) isOneBatch() bool { return g.batch.Count(g.local) == [3]int{1, 1, 1} }
-
 // isHeld reports whether one variable can keep a value for the whole group.
-func (g *grouper) isHeld(s *saved) bool { return s.shape.kind == linear || g.isOneBatch() }
+func (g *grouper) isHeld(s *saved) bool { return s.shape.kind == linear || g.program.oneBatch }
 
 func (g *grouper) heldVar(s *saved) int {
 	if s.held < 0 {
@@ -115,7 +113,7 @@ func (g *grouper) heldVar(s *saved) int {
 
 // withLanes adds or subtracts the part of a linear value that comes from the local id.
 func (g *grouper) withLanes(op ir.Op, x *ir.Value, s *saved) *ir.Value {
-	if s.shape.step == [3]int64{} || g.isOneBatch() {
+	if s.shape.step == [3]int64{} || g.program.oneBatch {
 		return x
 	}
 	return g.Op(op, x, g.dot([3]*ir.Value{g.as(x.Type, g.localID[0]), g.as(x.Type, g.localID[1]), g.as(x.Type, g.localID[2])},

@@ -217,3 +217,14 @@ func (a *analysis) alignedShape(v *ir.Value) shape {
 	}
 	return varyingShape
 }
+
+// followsIDs reports whether a condition comes from evenly spaced values, and so changes seldom along a row.
+func (a *analysis) followsIDs(v *ir.Value, depth int) bool {
+	if a.of(v).kind != varying {
+		return true
+	}
+	if depth == 0 || v.Type != ir.Bool || v.Effect() != ir.Pure || v.Op == ir.OpSelect {
+		return false
+	}
+	return a.followsIDs(v.Args[0], depth-1) && a.followsIDs(v.Args[len(v.Args)-1], depth-1)
+}

@@ -173,14 +173,3 @@ func (s *speculation) selection(v *ir.Value, depth int) (line, bool) {
 	}
 	return line{}, false
 }
-
-// followsIDs reports whether a condition comes from evenly spaced values, and so changes seldom along a row.
-func (s *speculation) followsIDs(v *ir.Value, depth int) bool {
-	if s.of(v).kind != varying {
-		return true
-	}
-	if depth == 0 || v.Type != ir.Bool || v.Effect() != ir.Pure || v.Op == ir.OpSelect {
-		return false
-	}
-	return s.followsIDs(v.Args[0], depth-1) && s.followsIDs(v.Args[len(v.Args)-1], depth-1)
-}

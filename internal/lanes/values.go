@@ -1,6 +1,7 @@
 package lanes
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 type laneValue struct {
 	scalars  []*ir.Value // the first lane of the batch, or of each chunk
 	parts    []*ir.Value // its vectors: one for each chunk, or two if the type has 64 bits
+	pairs    paired
 	elements []laneValue // of a load
 }
 
@@ -258,6 +260,9 @@ func (z *vectorizer) onVectors(v *ir.Value) []*ir.Value {
 	if v.Op == ir.OpTrunc {
 		return z.lowHalves(v.Args[0], 4)
 	}
+	if parts := z.onPairs(v); parts != nil {
+		return parts
+	}
 	args, wide := make([][]*ir.Value, len(v.Args)), v.Type.Bytes() == 8
 	for i, arg := range v.Args {
 		args[i], wide = z.vector(arg), wide || arg.Type.Bytes() == 8
@@ -341,7 +346,7 @@ func (z *vectorizer) exactRsqrt(x []*ir.Value) []*ir.Value {
 	return z.each(ir.OpFDiv, z.floats(x, 1), z.each(ir.OpSqrt, x))
 }
 
-// rsqrt refines the target's estimate. Zeros, infinities and denormals spoil the residual, and go the exact way.
+// rsqrt refines the target's estimate. Zeros, infinities and denormals spoil the correction, and go the exact way.
 func (z *vectorizer) rsqrt(x []*ir.Value) []*ir.Value {
 	estimate := z.each(ir.OpRsqrtEstimate, x)
 	residual := z.each(ir.OpFma, z.each(ir.OpFNeg, z.each(ir.OpFMul, x, estimate)), estimate, z.floats(x, 1))
@@ -349,8 +354,9 @@ func (z *vectorizer) rsqrt(x []*ir.Value) []*ir.Value {
 	if z.target.Traits().EstimateBits < 14 {
 		slope = z.each(ir.OpFma, residual, z.floats(x, 0.375), slope)
 	}
-	refined := z.each(ir.OpFma, z.each(ir.OpFMul, estimate, residual), slope, estimate)
-	sound := z.each(ir.OpFLt, z.floats(x, -1), residual)
+	correction := z.each(ir.OpFMul, estimate, residual)
+	refined := z.each(ir.OpFma, correction, slope, estimate)
+	sound := z.each(ir.OpFLt, z.floats(x, math.Inf(-1)), correction)
 	unneeded := z.each(ir.OpNot, z.everyChunk(z.active))
 	return z.choose([]*ir.Value{z.all(z.each(ir.OpOr, sound, unneeded))}, true,
 		func() []*ir.Value { return refined },

@@ -18,15 +18,16 @@ type mask []*ir.Value
 type vectorizer struct {
 	*opt.Folder
 	*analysis
-	runner  *opt.Runner
-	target  back.Target
-	program *Program
-	chunk   int // lanes in a chunk
-	chunks  int
-	values  []laneValue
-	used    []bool
-	blocks  []laneBlock
-	active  mask // the lanes in the block that is being built
+	runner        *opt.Runner
+	target        back.Target
+	program       *Program
+	chunk         int // lanes in a chunk
+	chunks        int
+	values        []laneValue
+	used          []bool
+	blocks        []laneBlock
+	inMemoryOrder map[*ir.Value]bool
+	active        mask // the lanes in the block that is being built
 }
 
 // laneBlock is what a block of the scalar function has become.
@@ -52,6 +53,7 @@ func vectorize(group *ir.Func, runner *opt.Runner, target back.Target, program *
 		blocks: make([]laneBlock, group.NumBlocks())}
 	opt.EachUse(group, func(v *ir.Value, _ *ir.Block) { z.used[v.ID] = true })
 	z.reserveDetails()
+	z.inMemoryOrder = z.findMemoryOrder(group)
 	if program.Batch.Lanes() == 1 {
 		z.blocks[group.Entry().ID].enabled = mask{z.firstLane(z.chunk)}
 	}
@@ -154,6 +156,7 @@ func (z *vectorizer) build(b *ir.Block) {
 			count, _ := z.partsOf(v)
 			z.define(v, z.getVars(block.phiVars[i], count))
 		case ir.OpEnable:
+			z.requireSharedState(b)
 			block.enabled = z.vector(v.Args[0])
 			z.active = block.enabled
 		default:
@@ -162,6 +165,18 @@ func (z *vectorizer) build(b *ir.Block) {
 	}
 	block.active, z.At = z.active, b.Pos
 	z.end(b)
+}
+
+// requireSharedState checks that what one batch passes to the next is the same in all lanes, at a block where
+// the lanes that are on may change. Otherwise a lane that is off would miss an update.
+func (z *vectorizer) requireSharedState(b *ir.Block) {
+	differs := len(z.flows[b.ID].waiting) > 0
+	if loop := z.loops.Of(b); loop != nil && !z.program.oneBatch {
+		differs = differs || slices.ContainsFunc(loop.Header.Phis(), func(phi *ir.Value) bool { return !z.of(phi).isUniform() })
+	}
+	if differs {
+		panic("the loop over batches differs between lanes")
+	}
 }
 
 // newBlock makes a block that is as cold as the current one.
@@ -300,7 +315,7 @@ func (z *vectorizer) reduce(op ir.Op, parts []*ir.Value) *ir.Value {
 
 // choose builds usual if all the conditions hold and otherwise unusual, and returns the values that they give.
 func (z *vectorizer) choose(conditions []*ir.Value, rare bool, usual, unusual func() []*ir.Value) []*ir.Value {
-	conditions = slices.DeleteFunc(conditions, func(cond *ir.Value) bool { return cond == z.Bool(true) })
+	conditions = slices.DeleteFunc(slices.Clone(conditions), func(cond *ir.Value) bool { return cond == z.Bool(true) })
 	if len(conditions) == 0 {
 		return usual()
 	}

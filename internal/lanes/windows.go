@@ -122,6 +122,8 @@ func (z *vectorizer) readWindows(v *ir.Value, l line, p *pattern, m mask) []*ir.
 				*result = results[element*parts+twin]
 			case p.repeated:
 				*result = z.splat(z.read(ir.OpRead, at.plus(int64(element)*size), v.Mem, 0, nil))
+			case z.inMemoryOrder[v]:
+				*result = windows[element]
 			default:
 				*result = z.pickLanes(&p.parts[i%halves], windows, element)
 			}
@@ -134,15 +136,7 @@ func (z *vectorizer) readWindows(v *ir.Value, l line, p *pattern, m mask) []*ir.
 func (z *vectorizer) pickLanes(part *partPattern, windows []*ir.Value, element int) *ir.Value {
 	lanes := len(part.starts)
 	if part.stride != 0 {
-		// Each stage keeps every other element, and the stages are shared between the elements of a vector type.
-		for ; len(windows) > 1; element /= 2 {
-			kept := make([]*ir.Value, len(windows)/2)
-			for i := range kept {
-				kept[i] = z.Shuffle(windows[2*i], windows[2*i+1], picksBy(lanes, func(lane int) int { return 2*lane + element%2 }))
-			}
-			windows = kept
-		}
-		return windows[0]
+		return z.unzipOne(windows, element)
 	}
 	sources, owners := make([]origin, lanes), make([]origin, lanes)
 	distinct := true
@@ -200,7 +194,10 @@ func (z *vectorizer) writeWindows(v *ir.Value, l line, p *pattern, m mask, blend
 		for element := range elements {
 			elements[element] = z.vector(v.Args[1+element])[i]
 		}
-		windows, lanes := z.fillWindows(part, elements)
+		windows, lanes := elements, make([]*ir.Value, len(elements))
+		if !z.inMemoryOrder[v] {
+			windows, lanes = z.fillWindows(part, elements)
+		}
 		for j, window := range windows {
 			at, written := z.addressOf(v.Access().Object, l.firsts[i/halves]).plus(part.windows[j]*size), lanes[j]
 			if written == nil {
@@ -219,15 +216,7 @@ func (z *vectorizer) fillWindows(part *partPattern, elements []*ir.Value) (windo
 	lanes := len(part.starts)
 	filled = make([]*ir.Value, len(part.windows))
 	if part.stride == len(elements) {
-		for range bits.Len(uint(part.stride)) - 1 {
-			zipped, half := make([]*ir.Value, len(elements)), len(elements)/2
-			for i := range zipped {
-				zipped[i] = z.Shuffle(elements[i/2], elements[half+i/2],
-					picksBy(lanes, func(lane int) int { return lane%2*lanes + i%2*lanes/2 + lane/2 }))
-			}
-			elements = zipped
-		}
-		return elements, filled
+		return z.zip(elements), filled
 	}
 	for i, windowStart := range part.windows {
 		sources, flags := make([]origin, lanes), make([]uint64, lanes)

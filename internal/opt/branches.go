@@ -6,8 +6,11 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// maxSpeculation is the most work that is done unasked to save a branch.
-const maxSpeculation = 16
+// The most work that is done unasked: to save a branch, and to join two tests into one.
+const (
+	maxSpeculation = 10
+	maxJoinedTest  = 16
+)
 
 // Cost is roughly the cycles for which v keeps a vector unit busy.
 func Cost(v *ir.Value) int {
@@ -36,7 +39,11 @@ func JoinBlocks(f *ir.Func) {
 		}
 	}
 	for _, b := range loops.Order[1:] {
-		if b.Kind == ir.Jump && len(b.Values) == 0 && loops.HeadedBy(b.Succs[0]) == nil {
+		if b.Kind != ir.Jump || len(b.Values) > 0 || loops.HeadedBy(b.Succs[0]) != nil {
+			continue
+		}
+		// Where lanes come together again must stay apart from the phis beyond, or those would seem to differ by lane.
+		if len(b.Preds) == 1 || len(b.Succs[0].Phis()) == 0 || b.Func.Stage == ir.StageMachine {
 			bypass(b)
 		}
 	}
@@ -89,9 +96,12 @@ func flattenBranches(f *ir.Func, _ *Facts) bool {
 
 // isCheapArm reports whether arm can run whenever the one block that leads to it does.
 func isCheapArm(arm *ir.Block) bool {
-	cost := 0
+	cost, limit := 0, maxSpeculation
+	if arm.Kind == ir.Branch {
+		limit = maxJoinedTest
+	}
 	for _, v := range arm.Values {
-		if cost += Cost(v); v.Effect() != ir.Pure || v.Op == ir.OpNever || cost > maxSpeculation {
+		if cost += Cost(v); v.Effect() != ir.Pure || v.Op == ir.OpNever || cost > limit {
 			return false
 		}
 	}

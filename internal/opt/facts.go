@@ -11,6 +11,7 @@ type Facts struct {
 	Narrow bool                // every id and size of the range is below NarrowLimit
 	// Buffers describes each buffer or image argument, by the number of its parameter.
 	Buffers []Buffer
+	Threads int // the most that share a launch
 	// Batch is how many lanes lie side by side in each dimension, once the lanes pass has chosen.
 	Batch [3]int
 }

@@ -121,6 +121,7 @@ func (e *executable) newFamily(l *launch.Launch) (*family, error) {
 
 func (e *executable) compile(f *family, v *variant, options back.Options) (*lanes.Program, *back.Code, error) {
 	runner := &opt.Runner{Options: e.device.passes, Facts: f.facts(v)}
+	runner.Facts.Threads = e.device.threads
 	core := f.core.Clone()
 	runner.Optimise(core)
 	program, err := lanes.Compile(core, runner, e.device.target)

@@ -91,7 +91,11 @@ func (w *worker) numbersOf(position [3]uint64) (group, item uint64) {
 func (w *worker) abandonBox() {
 	var position [3]uint64
 	for d := range position {
-		position[d] = w.get(lanes.FrameBoxStart+8*d) * w.step(d)
+		if position[d] = w.get(lanes.FrameBoxStart + 8*d); w.Grouped {
+			position[d] *= w.launch.Local[d]
+		} else {
+			position[d] *= uint64(w.Batch.Size[d])
+		}
 	}
 	group, item := w.numbersOf(position)
 	w.abandon(source.Pos{}, group, item)

@@ -21,11 +21,13 @@ const (
 	minShareWork = 8_000
 	// maxShareItems bounds the time between looks at whether the launch was cancelled.
 	maxShareItems = 1 << 16
+	// tileSide is the size of a tile, for kernels that want them.
+	tileSide = 32
 	// spinsBeforeSleep is how long the caller watches for the last helper, which is usually quicker than sleeping.
 	spinsBeforeSleep = 20_000
 )
 
-// run is what the threads of one launch share. The range is counted in units, which are groups or else batches,
+// run is what the threads of one launch share. The range is counted in units, which are groups, tiles or batches,
 // with x varying fastest. Threads take shares of adjacent units in increasing order.
 type run struct {
 	*executable
@@ -43,8 +45,8 @@ type run struct {
 	helpers  sync.WaitGroup
 
 	lock    sync.Mutex
-	workers []*worker // those that are running
-	over    bool      // no helper may join any more
+	workers []*worker
+	over    bool // no helper may join any more
 	failure error
 	faults  *check.Collector
 	printer *launch.Printer
@@ -60,10 +62,11 @@ func (e *executable) run(ctx context.Context, v *variant, l *launch.Launch) ([]c
 	for range threads - 1 {
 		go r.help()
 	}
-	r.work()
+	r.work(false)
 	if threads > 1 {
 		r.waitForHelpers()
 	}
+	r.dismissAll()
 	runtime.KeepAlive(l)
 	var findings []check.Finding
 	err := r.failure
@@ -104,6 +107,9 @@ func (r *run) step(d int) uint64 {
 	if r.Grouped {
 		return r.launch.Local[d]
 	}
+	if r.Tiled && d < 2 {
+		return uint64(max(r.Batch.Size[d], tileSide))
+	}
 	return uint64(r.Batch.Size[d])
 }
 
@@ -116,7 +122,7 @@ func (r *run) help() {
 	}
 	r.lock.Unlock()
 	if !late {
-		r.work()
+		r.work(true)
 		r.helpers.Done()
 		r.helping.Add(-1)
 	}
@@ -134,13 +140,12 @@ func (r *run) waitForHelpers() {
 }
 
 // work runs shares until none is left.
-func (r *run) work() {
-	w, err := r.hire()
+func (r *run) work(helper bool) {
+	w, err := r.hire(helper)
 	if err != nil {
 		r.fail(err)
 		return
 	}
-	defer r.dismiss(w)
 	for {
 		first := r.next.Add(r.share) - r.share
 		if first >= r.total {

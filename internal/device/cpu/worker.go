@@ -9,18 +9,21 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/lanes"
+	"github.com/kiln/kiln/internal/memory"
 	"github.com/kiln/kiln/internal/native"
 )
 
-// maxIdleFrame is the largest frame that is kept for the next launch.
-const maxIdleFrame = 16 << 20
+// maxIdleBytes is the most memory that a worker keeps for the next launch.
+const maxIdleBytes = 16 << 20
 
 // worker is the memory that one thread needs to run generated code.
 type worker struct {
 	*run
-	frame  []byte
-	stack  *native.Stack
-	tables *lanes.Program // whose constant tables the frame holds
+	isHelper bool // it is not on the thread that launched
+	frame    []byte
+	stack    *native.Stack
+	tallies  []*memory.Block // all zero between launches
+	tables   *lanes.Program  // whose constant tables the frame holds
 }
 
 // workerPool keeps workers between launches, at most one for each thread.
@@ -43,7 +46,7 @@ func (pool *workerPool) take() *worker {
 func (pool *workerPool) put(w *worker, limit int) {
 	pool.Lock()
 	defer pool.Unlock()
-	if w.run = nil; len(pool.workers) < limit && len(w.frame) <= maxIdleFrame {
+	if w.run = nil; len(pool.workers) < limit && w.bytes() <= maxIdleBytes {
 		pool.workers = append(pool.workers, w)
 	} else {
 		w.free()
@@ -57,21 +60,44 @@ func (pool *workerPool) free() {
 	}
 }
 
+func (w *worker) bytes() int {
+	bytes := len(w.frame)
+	for _, block := range w.tallies {
+		bytes += len(block.Bytes)
+	}
+	return bytes
+}
+
 func (w *worker) free() {
 	if native.Unmap(w.frame); w.stack != nil {
 		w.stack.Free()
+	}
+	for _, block := range w.tallies {
+		if block != nil {
+			block.Free()
+		}
 	}
 	*w = worker{}
 }
 
 // hire returns a worker whose frame is ready for this launch.
-func (r *run) hire() (*worker, error) {
+func (r *run) hire(helper bool) (*worker, error) {
 	w := r.device.idle.take()
-	if err := w.reserve(r.Bytes, r.stackBytes); err != nil {
+	if err := w.prepare(r, helper); err != nil {
 		w.free()
 		return nil, fmt.Errorf("no memory to run kernel %q: %w", r.kernel.Name, err)
 	}
-	w.run = r
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.workers = append(r.workers, w)
+	return w, nil
+}
+
+func (w *worker) prepare(r *run, helper bool) error {
+	if err := w.reserve(r.Bytes, r.stackBytes); err != nil {
+		return err
+	}
+	w.run, w.isHelper = r, helper
 	clear(w.frame[:lanes.FrameMask])
 	for _, slot := range r.Inputs {
 		w.put(slot.At, r.launch.Input(r.kernel, slot.Input))
@@ -85,17 +111,23 @@ func (r *run) hire() (*worker, error) {
 			copy(w.frame[slot.At:], slot.Object.Data)
 		}
 	}
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	r.workers = append(r.workers, w)
-	return w, nil
+	if helper {
+		return w.takeTallies()
+	}
+	return nil
 }
 
-func (r *run) dismiss(w *worker) {
+// dismissAll ends the launch's use of its workers, once none is running.
+func (r *run) dismissAll() {
 	r.lock.Lock()
-	r.workers = slices.DeleteFunc(r.workers, func(other *worker) bool { return other == w })
-	r.lock.Unlock()
-	r.device.idle.put(w, r.device.threads)
+	defer r.lock.Unlock()
+	for _, w := range slices.Backward(r.workers) {
+		if w.isHelper {
+			w.addTallies()
+		}
+		r.device.idle.put(w, r.device.threads)
+	}
+	r.workers = nil
 }
 
 func (w *worker) reserve(frameBytes, stackBytes int) (err error) {
@@ -121,7 +153,7 @@ func (w *worker) cancel() *atomic.Uint32 {
 // setBox chooses the largest box that starts at unit first and has at most limit units, and returns how many it has:
 // part of a row, some whole rows, or some whole planes.
 func (w *worker) setBox(first, limit uint64) (units uint64) {
-	units, grows := 1, true
+	units, grows := 1, !w.Tiled
 	for d, count := range w.units {
 		start, size := first%count, uint64(1)
 		if first /= count; grows {
@@ -130,7 +162,7 @@ func (w *worker) setBox(first, limit uint64) (units uint64) {
 		}
 		end := start + size
 		if !w.Grouped {
-			end = min(end*w.step(d), w.launch.Global[d])
+			start, end = start*w.step(d)/uint64(w.Batch.Size[d]), min(end*w.step(d), w.launch.Global[d])
 		}
 		w.put(lanes.FrameBoxStart+8*d, start)
 		w.put(lanes.FrameBoxEnd+8*d, end)

@@ -1,0 +1,144 @@
+package lanes
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/opt"
+)
+
+const (
+	cacheLine = 64
+	// minStreamed is the size from which an output would not stay in the caches anyway.
+	minStreamed = 16 << 20
+	// lockedCost is how many elements can be added up, when tallies are merged, for the price of one locked update.
+	lockedCost = 8
+)
+
+// bufferUse is what a kernel does with one of its arguments.
+type bufferUse struct {
+	loads, stores bool
+	additions     ir.Mem // the form of its atomic additions whose results go unused
+	otherAtomics  bool
+	alone         bool // no other object that the kernel touches shares its memory
+}
+
+func findBufferUses(f *ir.Func, facts *opt.Facts) map[*ir.Object]*bufferUse {
+	used := make([]bool, f.NumValues())
+	opt.EachUse(f, func(v *ir.Value, _ *ir.Block) { used[v.ID] = true })
+	uses := map[*ir.Object]*bufferUse{}
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if !lower.IsAccess(v) || !v.Access().Object.IsParam || inFrame(v.Access().Object) {
+				continue
+			}
+			use := uses[v.Access().Object]
+			if use == nil {
+				use = &bufferUse{alone: true}
+				uses[v.Access().Object] = use
+			}
+			switch {
+			case v.Op == ir.OpLoad:
+				use.loads = true
+			case v.Op == ir.OpStore:
+				use.stores = true
+			case v.Atomic == ir.AtomicAdd && !used[v.ID] && (use.additions == ir.MemNone || use.additions == v.Mem):
+				use.additions = v.Mem
+			default:
+				use.otherAtomics = true
+			}
+		}
+	}
+	for object, use := range uses {
+		for other := range uses {
+			use.alone = use.alone && (other == object || !facts.MayOverlap(object, other))
+		}
+	}
+	return uses
+}
+
+// Tally is a buffer that the kernel only adds to, such as a histogram. Its updates take no lock: each thread but one
+// must be given a zeroed copy, which is added to the buffer afterwards.
+type Tally struct {
+	Object *ir.Object
+	Mem    ir.Mem
+}
+
+// planTraffic chooses the buffers to tally and those to write past the caches.
+func (p *Program) planTraffic(f *ir.Func, plan *plan, additions map[*ir.Object]uint64) {
+	items := uint64(1)
+	for d := range 3 {
+		size, _ := plan.Facts.Input(ir.InputGlobalSize, d)
+		items = min(items*uint64(min(size, 1<<24)), 1<<32)
+	}
+	threads := uint64(plan.Facts.Threads)
+	for object, use := range findBufferUses(f, plan.Facts) {
+		size, known := plan.Facts.Size(object)
+		switch {
+		case !known || !use.alone || use.loads || use.otherAtomics:
+		case use.additions == ir.MemNone:
+			if size >= minStreamed && !plan.mayWait && plan.Enabled(passStream) {
+				p.streamed = append(p.streamed, object)
+			}
+		case !use.stores && plan.Enabled(passTally) &&
+			items*min(additions[object], 1<<20)*lockedCost > uint64(size)/uint64(use.additions.Bytes())*threads*(threads-1):
+			p.Tallies = append(p.Tallies, Tally{object, use.additions})
+		}
+	}
+	slices.SortFunc(p.Tallies, func(a, b Tally) int { return a.Object.Param - b.Object.Param })
+}
+
+// isUnshared reports whether no other thread touches an object's memory during a launch.
+func (z *vectorizer) isUnshared(object *ir.Object) bool {
+	return inFrame(object) || slices.ContainsFunc(z.program.Tallies, func(t Tally) bool { return t.Object == object })
+}
+
+// streamTests returns the tests under which a store can bypass the caches, which needs it to fill whole lines.
+// They are nil if it never can.
+func (z *vectorizer) streamTests(v *ir.Value, l line, p *pattern) []*ir.Value {
+	object := v.Access().Object
+	bytes := stretches(l.firsts, p.least, p.most)
+	if !slices.Contains(z.program.streamed, object) || v.Mem.Bytes() < 4 || p.hasGaps || p.least != 0 || len(bytes) != 1 ||
+		bytes[0].most-bytes[0].least+1 != v.AccessBytes()*int64(z.batch.Lanes()) {
+		return nil
+	}
+	// A batch that fills less than a line will do if the next one goes on from it.
+	filled := v.AccessBytes() * int64(z.batch.Lanes())
+	if filled < cacheLine && z.program.Grouped {
+		return nil
+	}
+	first := z.Op(ir.OpAdd, z.start(object).base, z.lowest(bytes[0], ir.I64))
+	return []*ir.Value{z.With(ir.OpEq, z.With(ir.OpAnd, first, min(filled&-filled, cacheLine)-1), 0)}
+}
+
+// streaming makes the writes that build emits bypass the caches.
+func (z *vectorizer) streaming(build func() []*ir.Value) func() []*ir.Value {
+	return func() []*ir.Value {
+		build()
+		for _, v := range z.Block.Values {
+			if v.Op == ir.OpWrite {
+				v.Flags |= ir.Streaming
+			}
+		}
+		return nil
+	}
+}
+
+// crossesRows reports whether some access walks down a column as x rises and along a row as y does, as in a
+// transposition. Such a kernel must take its range in tiles, or it would use one element of each line that it loads.
+func (a *analysis) crossesRows(f *ir.Func) bool {
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if !lower.IsAccess(v) || inFrame(v.Access().Object) {
+				continue
+			}
+			if s := a.of(v.Args[0]); s.kind != varying && s.step[1] != 0 && abs(s.step[1]) < cacheLine && abs(s.step[0]) >= cacheLine {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func abs(n int64) int64 { return max(n, -n) }
