@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"context"
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
@@ -10,44 +9,19 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/cpu"
-	"github.com/kiln/kiln/internal/device/interp"
-	"github.com/kiln/kiln/internal/front/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/source"
 )
 
-// onEveryDevice gives test a way to launch a kernel over count work-items.
-func onEveryDevice(t *testing.T, text string, test func(t *testing.T, run func(count int, args ...launch.Arg))) {
-	module, diagnostics := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{})
-	if module == nil {
-		t.Fatal(diagnostics.String())
-	}
-	devices := map[string]device.Device{"interp": interp.New()}
-	for _, isa := range cpu.ISAs() {
-		d, err := cpu.New(cpu.Options{ISA: isa})
-		if err != nil {
-			t.Fatal(err)
-		}
-		devices[isa] = d
-	}
-	for name, d := range devices {
-		t.Run(name, func(t *testing.T) {
-			executable, err := d.Load(module.Kernels[0], check.Safe)
-			if err != nil {
-				t.Fatal(err)
+// withoutFindings gives test a way to launch a correct kernel over count work-items, on each device in turn.
+func withoutFindings(t *testing.T, text string, test func(t *testing.T, run func(count int, args ...launch.Arg))) {
+	onEveryDevice(t, text, check.Safe, func(t *testing.T, run func(*launch.Launch) []check.Finding) {
+		test(t, func(count int, args ...launch.Arg) {
+			if findings := run(&launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{uint64(count), 1, 1}}, Args: args}); findings != nil {
+				t.Fatal(findings)
 			}
-			defer executable.Release()
-			test(t, func(count int, args ...launch.Arg) {
-				l := &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{uint64(count), 1, 1}}, Args: args}
-				if findings, err := executable.Run(context.Background(), l); err != nil || findings != nil {
-					t.Fatal(findings, err)
-				}
-			})
 		})
-	}
+	})
 }
 
 func floatArg(t *testing.T, values []float32) launch.Arg {
@@ -119,7 +93,7 @@ func TestEverySamplerFollowsTheSpecification(t *testing.T) {
 		}
 		return sum
 	}
-	onEveryDevice(t, text, func(t *testing.T, run func(int, ...launch.Arg)) {
+	withoutFindings(t, text, func(t *testing.T, run func(int, ...launch.Arg)) {
 		for _, addressing := range []uint32{2, 3, 4, 5, 7, 9} {
 			for _, sampler := range []uint32{addressing | ir.SamplerNearest, addressing | ir.SamplerLinear} {
 				out := make([]byte, 4*count)
@@ -142,7 +116,7 @@ func TestEveryFormatSurvivesReadingAndWriting(t *testing.T) {
 			int x = get_global_id(0);
 			write_image$(to, x, read_image$(from, x));
 		}`, "$", suffix)
-		onEveryDevice(t, text, func(t *testing.T, run func(int, ...launch.Arg)) {
+		withoutFindings(t, text, func(t *testing.T, run func(int, ...launch.Arg)) {
 			random := rand.New(rand.NewPCG(5, 6))
 			for _, format := range launch.Formats() {
 				if format.Texel() != ir.Texel(texel) {

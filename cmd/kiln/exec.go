@@ -7,31 +7,32 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/hosted"
 	"github.com/kiln/kiln/internal/workbench"
 )
 
 func newExecCommand() *cobra.Command {
 	var checks string
+	var strict bool
 	command := &cobra.Command{
 		Use:   "exec [--checks C] -- PROGRAM [ARGUMENT ...]",
 		Short: "Run an OpenCL program on kiln's driver",
 		Long: "Run an OpenCL program with kiln as its only platform. Wrong calls and faults in kernels are explained as they\n" +
 			"happen. The exit status is the program's own if that is not 0, and otherwise 1 if a kernel had a finding.",
 		Example: "  kiln exec -- ./blur photo.png\n  kiln exec --checks all -- python3 -m pytest",
-		RunE:    func(_ *cobra.Command, args []string) error { return execute(checks, args) },
+		RunE:    func(_ *cobra.Command, args []string) error { return execute(checks, strict, args) },
 	}
 	command.Flags().StringVar(&checks, "checks", "", "off, safe or all (default safe, or KILN_CHECKS)")
+	command.Flags().BoolVar(&strict, "strict", false, strictHelp)
 	command.Flags().SetInterspersed(false)
 	return command
 }
 
-func execute(checks string, args []string) error {
+func execute(checks string, strict bool, args []string) error {
 	if len(args) == 0 {
 		return workbench.Usagef("exec needs a program to run: kiln exec -- PROGRAM ...")
 	}
-	level, err := registry.Checks(checks)
+	level, err := workbench.Checks(checks, strict)
 	if err != nil {
 		return workbench.Usagef("%v", err)
 	}
@@ -48,6 +49,9 @@ func execute(checks string, args []string) error {
 	}
 	program := exec.Command(args[0], args[1:]...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if strict {
+		program.Env = append(program.Environ(), "KILN_STRICT=1")
+	}
 	result, err := hosted.Run(program, library, level)
 	if err != nil {
 		return err

@@ -10,6 +10,8 @@ import (
 	"github.com/kiln/kiln/internal/workbench"
 )
 
+const strictHelp = "make all checks, and also report the races that are usually harmless"
+
 // describeJob gives a command the flags and arguments that name a kernel and its launch, and has them fill in job.
 func describeJob(command *cobra.Command, job *workbench.Job) {
 	flags := command.Flags()
@@ -20,6 +22,7 @@ func describeJob(command *cobra.Command, job *workbench.Job) {
 	flags.StringVar(&job.Offset, "offset", "", "the first global id, as `X[,Y[,Z]]`")
 	flags.StringVar(&job.Device, "device", "", "`cpu` (the default, or KILN_DEVICE) or interp")
 	flags.StringVar(&job.Checks, "checks", "", "`safe` (the default, or KILN_CHECKS), all or off")
+	flags.BoolVar(&job.Strict, "strict", false, strictHelp)
 	flags.StringArrayVarP(&job.Defines, "define", "D", nil, "define a macro, as `NAME[=VALUE]`")
 	flags.StringArrayVarP(&job.IncludeDirs, "include", "I", nil, "look for headers in `DIR`")
 	flags.StringVar(&job.Options, "options", "", "OpenCL build `options`, such as \"-w -cl-fast-relaxed-math\"")

@@ -11,13 +11,14 @@ import (
 	"github.com/kiln/kiln/internal/workbench"
 )
 
-const runHelp = `Compile a kernel and launch it. Arguments are bound by the kernel's parameter names:
+const runHelp = `Compile a kernel and launch it. FILE is OpenCL C, or an Oclgrind .sim file. Arguments are bound by the kernel's parameter names:
 
   n=42  scale=0.5  tint=1,0,0,1          a scalar or vector
   w=src.width                            another argument's width, height, depth or count
   src=@in.npy  src=@photo.png  @raw.bin  a buffer or image from a file
   dst=zeros:N  random:N  iota:N          N elements; WxH for a picture; WxH:FORMAT (rgba8, r32f, ...) for an image
   dst=like:src  extra=null               zeros in another's shape; a null pointer
+  dst=unset:N                            never written, so that --checks all reports its use
   part=local:BYTES                       local memory
   s=sampler:nearest,clamp                a sampler
   opts={gain=2,taps=5}                   a struct
@@ -40,6 +41,7 @@ func newRunCommand() *cobra.Command {
 	flags.IntVar(&job.Repeat, "repeat", 1, "launch `N` times, each from the initial contents")
 	flags.DurationVar(&job.Timeout, "timeout", 0, "end a launch that takes longer, such as 5s")
 	flags.BoolVar(&job.KeepGoing, "keep-going", false, "go on, and write outputs, after a finding")
+	flags.StringVar(&job.SARIF, "sarif", "", "write the findings to `FILE`, for code-scanning services")
 	flags.BoolVar(&wantsJSON, "json", false, "print one JSON object; the kernel's printf goes to standard error")
 	return command
 }

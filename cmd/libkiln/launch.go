@@ -124,7 +124,7 @@ func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.R
 	if localBytes += code.Usage().Local; localBytes > launch.MaxLocalBytes {
 		refuse(cl.OUT_OF_RESOURCES, "kernel %q takes %d bytes of local memory, but a group has %d", k.Name, localBytes, launch.MaxLocalBytes)
 	}
-	l := &launch.Launch{Range: r, Args: args, Output: standardOutput}
+	l := &launch.Launch{Range: r, Args: args, Output: standardOutput, Strict: environment().strict}
 	if err := l.Validate(k.Kernel); err != nil { // only the group size is left to be wrong
 		refuse(cl.INVALID_WORK_GROUP_SIZE, "local_work_size does not fit: %v", err)
 	}

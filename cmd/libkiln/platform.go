@@ -39,12 +39,14 @@ func checkPlatform(c *call, h handle) {
 type settings struct {
 	logAPI      bool
 	failOnFault bool
+	strict      bool
 }
 
 var environment = sync.OnceValue(func() settings {
 	return settings{
 		logAPI:      strings.Contains(","+os.Getenv("KILN_LOG")+",", ",api,"),
 		failOnFault: os.Getenv("KILN_ON_FAULT") == "fail",
+		strict:      os.Getenv("KILN_STRICT") == "1",
 	}
 })
 

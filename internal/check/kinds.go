@@ -87,8 +87,8 @@ const (
 
 // Site.Note for an AsyncCopy, and for a BarrierDivergence at one.
 const (
-	BadEvent       = "bad event"
-	NeverAwaited   = "never awaited"
-	OtherArguments = "other arguments"
-	AtCopy         = "async copy"
+	BadEvent     = "bad event"
+	NeverAwaited = "never awaited"
+	AtCopy       = "async copy" // for an AsyncCopy, with other arguments than the rest of the group
+	AtWait       = "wait"
 )

@@ -108,6 +108,9 @@ func (c *Collector) describe(object *ir.Object) string {
 	case object.ElemSize > 0 && object.Size > object.ElemSize:
 		what = object.Space.String() + " array"
 	}
+	if object.Space == ir.Constant {
+		what = strings.TrimPrefix(what, "constant ") // it may have been declared private, and never changed
+	}
 	if object.Name == "" {
 		return "an unnamed " + what
 	}
@@ -228,7 +231,7 @@ func (c *Collector) divergence(t *tally) wording {
 		}
 		w.advice = append(w.advice, other)
 	}
-	if here.Note == AtCopy {
+	if here.Note != "" {
 		remedy = "a copy is made by the whole group: every work-item must start it and wait for it"
 	}
 	w.advice = append(w.advice, remedy)

@@ -143,6 +143,9 @@ func asyncCopy(t *tally) wording {
 	case BadEvent:
 		return wording{"this event is not that of an unfinished async copy", "time",
 			[]string{"use the event that the copy returned, and wait for it only once; pass 0 to start a new event"}}
+	case AtWait:
+		return wording{"this work-item waits for other events than the first of its group", "time",
+			[]string{"the whole group must wait for the same events at once"}}
 	case NeverAwaited:
 		return wording{"the kernel ends without waiting for this async copy", "time",
 			[]string{"keep the event that the copy returns, and pass it to wait_group_events"}}

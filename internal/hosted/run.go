@@ -29,7 +29,7 @@ func Run(command *exec.Cmd, library string, checks check.Level) (result Result, 
 		return result, err
 	}
 	others := func(setting string) bool { return strings.HasPrefix(setting, "OCL_ICD_FILENAMES=") }
-	command.Env = append(slices.DeleteFunc(os.Environ(), others),
+	command.Env = append(slices.DeleteFunc(command.Environ(), others),
 		"OCL_ICD_VENDORS="+folder+string(filepath.Separator), journalVariable+"="+journal,
 		"KILN_CHECKS="+checks.String(), "KILN_LOG=api")
 	if result.Status, err = supervise(command); err != nil {

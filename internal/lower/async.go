@@ -92,10 +92,10 @@ func (a *asyncChecker) isPending(bits *ir.Value) *ir.Value {
 	return ArithImm(a.b, ir.OpNe, Arith(a.b, ir.OpAnd, a.b.Get(a.pending), bits), 0)
 }
 
-// checkEvent reports an event other than 0 that no copy gave, or that has been waited for.
+// checkEvent reports an event that no copy gave, or that has been waited for.
 func (a *asyncChecker) checkEvent(event *ir.Value) {
 	b := a.b
-	isLive := Arith(b, ir.OpAnd, Arith(b, ir.OpLeU, event, b.Get(a.issued)), Arith(b, ir.OpOr, a.isPending(a.bit(event)), b.Get(a.crowded)))
+	isLive := Arith(b, ir.OpAnd, Arith(b, ir.OpLtU, ArithImm(b, ir.OpSub, event, 1), b.Get(a.issued)), Arith(b, ir.OpOr, a.isPending(a.bit(event)), b.Get(a.crowded)))
 	Fault(b, Arith(b, ir.OpNot, isLive), &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.BadEvent})
 }
 
@@ -124,21 +124,21 @@ func (a *asyncChecker) start(c *asyncCopy) *ir.Value {
 		b.Set(side.offset, p.offset)
 		b.Set(side.stride, stride)
 	}
-	a.checkAgreement(append([]*ir.Value{a.encode(args[0]), a.encode(args[1])}, args[2:]...))
+	a.checkAgreement(check.AtCopy, append([]*ir.Value{a.encode(args[0]), a.encode(args[1])}, args[2:]...))
 	return b.Get(event)
 }
 
-// checkAgreement reports a copy that not all of a group's work-items start, or not with the same arguments.
-func (a *asyncChecker) checkAgreement(args []*ir.Value) {
+// checkAgreement reports a call that not all of a group's work-items make, or not with the same arguments.
+func (a *asyncChecker) checkAgreement(call string, args []*ir.Value) {
 	b, access := a.b, &ir.Access{Align: 8, Object: a.first}
-	Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: check.AtCopy})
+	Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: call})
 	If(b, ArithImm(b, ir.OpEq, LocalNumber(b), 0), false, func() { b.Store(ir.MemI64, b.Int(ir.I64, 0), args, access, 0) })
-	Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: check.AtCopy})
+	Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: call})
 	differs := b.Bool(false)
 	for i, first := range b.Load(ir.MemI64, len(args), b.Int(ir.I64, 0), access, 0) {
 		differs = Arith(b, ir.OpOr, differs, Arith(b, ir.OpNe, first, args[i]))
 	}
-	Fault(b, differs, &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.OtherArguments})
+	Fault(b, differs, &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: call})
 }
 
 func (a *asyncChecker) wait(call *ir.Value) {
@@ -151,11 +151,10 @@ func (a *asyncChecker) wait(call *ir.Value) {
 		load := b.NewValue(ir.OpLoad, ir.Tuple, list)
 		load.Mem, load.Count, load.Aux, load.Pos = ir.MemI64, 1, &ir.Access{Align: 1}, call.Pos
 		event := a.accessThrough(load, &p)[0]
-		If(b, ArithImm(b, ir.OpNe, event, 0), false, func() {
-			a.checkEvent(event)
-			b.Set(left, Arith(b, ir.OpAnd, b.Get(left), Arith(b, ir.OpNot, a.bit(event))))
-		})
+		a.checkEvent(event)
+		b.Set(left, Arith(b, ir.OpAnd, b.Get(left), Arith(b, ir.OpNot, a.bit(event))))
 	})
+	a.checkAgreement(check.AtWait, []*ir.Value{b.Get(left)})
 	b.Set(a.pending, b.Get(left))
 	for _, c := range a.copies { // a released bit may serve a later event
 		b.Set(c.event, Arith(b, ir.OpAnd, b.Get(c.event), b.Get(left)))

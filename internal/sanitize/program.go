@@ -57,8 +57,12 @@ var passes = [...]struct {
 	{"fill-shadows", (*sanitizer).fillShadows},
 }
 
-// Kernel lowers a kernel with every check, for a valid launch that has its group size. observer may be nil.
+// Kernel lowers a kernel with every check, for launches of the same shape as l. observer may be nil.
 func Kernel(kernel *ir.Kernel, l *launch.Launch, observer lower.Observer) (*Program, error) {
+	l, err := l.Prepared(kernel)
+	if err != nil {
+		return nil, err
+	}
 	lowered, err := lower.Observe(kernel, l, check.All, observer)
 	if err != nil {
 		return nil, err

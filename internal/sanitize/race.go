@@ -17,7 +17,8 @@ import (
 type accessKind uint8
 
 const (
-	read accessKind = iota
+	failedSwap accessKind = iota // a compare-and-swap that changed nothing, which races only with plain writes
+	read
 	atomicUpdate
 	write
 	update // a write that also stands for the read before it, as in x += y
@@ -30,7 +31,8 @@ type watched struct {
 	kind   accessKind
 	region *region
 	site   *ir.Site
-	number int64 // of its site in its space
+	number int64    // of its site in its space
+	failed *watched // what a compare-and-swap is when it fails
 }
 
 // region is an object, or the arguments that overlap in memory.
@@ -140,6 +142,10 @@ func (r *raceChecker) keepContested() {
 	}
 	r.all = slices.DeleteFunc(r.all, func(w *watched) bool { return r.byValue[w.value] == nil })
 	for _, w := range r.all {
+		if w.value.Op == ir.OpAtomic && w.value.Atomic == ir.AtomicCmpXchg {
+			w.failed = &watched{value: w.value, kind: failedSwap, region: w.region}
+			r.all, w.region.has[failedSwap] = append(r.all, w.failed), true
+		}
 		w.region.has[w.kind] = true
 		w.region.granule = min(w.region.granule, granuleOf(w.value))
 	}
@@ -207,7 +213,7 @@ func (r *raceChecker) cellsOf(w *watched, st *stamps) *cells {
 		}
 		writes := g.has[write] || g.has[update]
 		g.cells[object] = &cells{
-			writer: shadowIf(writes, "writer"), atomic: shadowIf(g.has[atomicUpdate], "atomic"), reader: shadowIf(g.has[read], "reader"),
+			writer: shadowIf(writes, "writer"), atomic: shadowIf(g.has[atomicUpdate], "atomic"), reader: shadowIf(g.has[read] || g.has[failedSwap] && writes, "reader"),
 			otherReader: shadowIf(g.has[read] && (!writes || !g.has[atomicUpdate]), "reader2"),
 		}
 	}

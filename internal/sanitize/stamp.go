@@ -31,10 +31,10 @@ type stamps struct {
 	space                             ir.Space
 	t                                 ir.Type
 	itemShift, epochShift, groupShift int64
-	firstUpdate                       int64     // the sites from here on are of kind update
-	epoch                             int       // the variable that holds the group and epoch fields
-	lastEpoch                         *ir.Value // its largest value
-	item                              *ir.Value // the item field
+	ends                              [accessKinds]int64 // sites are numbered by kind; this is where each kind's end
+	epoch                             int                // the variable that holds the group and epoch fields
+	lastEpoch                         *ir.Value          // its largest value
+	item                              *ir.Value          // the item field
 }
 
 // newStamps numbers the accesses to a space and appends the code that starts its epochs. It is nil if there are none.
@@ -44,11 +44,12 @@ func (r *raceChecker) newStamps(b *ir.Builder, space ir.Space) *stamps {
 	for _, w := range r.all {
 		if v := w.value; spaceOf(v) == space {
 			w.number, w.site = int64(len(sites)), &ir.Site{
-				Kind: check.DataRace, Pos: v.Pos, Object: v.Access().Object, Write: w.kind != read, Bytes: v.AccessBytes(),
-				Note: [...]string{check.ByRead, check.ByAtomic, check.ByWrite, check.ByUpdate}[w.kind],
+				Kind: check.DataRace, Pos: v.Pos, Object: v.Access().Object, Write: w.kind > read, Bytes: v.AccessBytes(),
+				Note: [...]string{check.ByAtomic, check.ByRead, check.ByAtomic, check.ByWrite, check.ByUpdate}[w.kind],
 			}
-			if sites = append(sites, w.site); w.kind != update {
-				st.firstUpdate = int64(len(sites))
+			sites = append(sites, w.site)
+			for kind := w.kind; kind < accessKinds; kind++ {
+				st.ends[kind]++
 			}
 		}
 	}
@@ -93,9 +94,10 @@ func (st *stamps) passBarrier(b *ir.Builder, fences *ir.Value) {
 	if st.space == ir.Global {
 		fence = fenceGlobal
 	}
+	isFenced, step := lower.ArithImm(b, ir.OpNe, lower.ArithImm(b, ir.OpAnd, fences, fence), 0), b.Int(st.t, 1<<st.epochShift)
 	epoch := b.Get(st.epoch)
-	moves := lower.Arith(b, ir.OpAnd, lower.ArithImm(b, ir.OpNe, lower.ArithImm(b, ir.OpAnd, fences, fence), 0), b.Op(ir.OpNe, epoch, st.lastEpoch))
-	b.Set(st.epoch, lower.Arith(b, ir.OpSelect, moves, lower.ArithImm(b, ir.OpAdd, epoch, 1<<st.epochShift), epoch))
+	next := b.Op(ir.OpAdd, b.Op(ir.OpMinU, epoch, lower.Arith(b, ir.OpSub, st.lastEpoch, step)), step)
+	b.Set(st.epoch, lower.Arith(b, ir.OpSelect, isFenced, next, epoch))
 }
 
 func (st *stamps) severalItems() int64 { return 1 << (st.epochShift - 1) }

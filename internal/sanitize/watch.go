@@ -167,7 +167,9 @@ func (w *watcher) look(cells ...*shadow) {
 	for _, cell := range cells {
 		if cell != nil {
 			stamp := w.load(cell, false)
-			w.ifRival(stamp, func() { w.report(w.b.Bool(true), stamp) })
+			w.ifRival(stamp, func() {
+				w.report(w.op(ir.OpOr, w.b.Bool(w.kind != atomicUpdate), w.op(ir.OpNot, w.isAtMost(stamp, failedSwap))), stamp)
+			})
 		}
 	}
 }
@@ -223,19 +225,32 @@ func (w *watcher) afterRead() {
 	} else {
 		w.join(w.reader)
 	}
-	w.look(w.writer, w.atomic)
+	if w.look(w.writer); w.kind == read {
+		w.look(w.atomic)
+	}
 }
 
 func (w *watcher) afterAtomic() {
-	w.join(w.atomic)
-	w.look(w.writer, w.reader, w.otherReader)
+	changed := w.b.Bool(true)
+	if w.failed != nil {
+		changed = w.op(ir.OpEq, w.value, w.value.Args[1])
+	}
+	if w.failed != nil && w.writer != nil {
+		failure := *w
+		failure.watched, failure.me = w.failed, w.imm(ir.OpXor, w.me, w.number^w.failed.number)
+		lower.If(w.b, w.op(ir.OpNot, changed), false, failure.afterRead)
+	}
+	lower.If(w.b, changed, false, func() {
+		w.join(w.atomic)
+		w.look(w.writer, w.reader, w.otherReader)
+	})
 }
 
 func (w *watcher) afterWrite(replaced *ir.Value) {
 	w.settle(w.writer, replaced, func(rival *ir.Value) {
 		isRace := w.b.Bool(true)
 		if w.mayBeHarmless() {
-			isRace = w.op(ir.OpOr, w.op(ir.OpNot, w.isPlainWrite(rival)), w.differsFromMemory())
+			isRace = w.op(ir.OpOr, w.op(ir.OpNot, w.isAtMost(rival, write)), w.differsFromMemory())
 		}
 		w.report(isRace, rival)
 	})
@@ -245,15 +260,16 @@ func (w *watcher) afterWrite(replaced *ir.Value) {
 // mayBeHarmless reports whether the access is excused for racing with a write of the same value.
 func (w *watcher) mayBeHarmless() bool { return w.kind == write && !w.launch.Strict }
 
-func (w *watcher) isPlainWrite(stamp *ir.Value) *ir.Value {
-	return w.imm(ir.OpLtU, w.imm(ir.OpAnd, stamp, 1<<w.itemShift-1), w.firstUpdate)
+// isAtMost reports whether a stamp is of an access of this kind or an earlier one.
+func (w *watcher) isAtMost(stamp *ir.Value, kind accessKind) *ir.Value {
+	return w.imm(ir.OpLtU, w.imm(ir.OpAnd, stamp, 1<<w.itemShift-1), w.ends[kind])
 }
 
 // compareWithEarlierWrite looks at a rival's value while it is still in memory. A write stores its data before its
 // stamp, so the data is there if the stamp is.
 func (w *watcher) compareWithEarlierWrite() {
 	stamp := w.load(w.writer, false)
-	w.ifRival(stamp, func() { w.report(w.op(ir.OpAnd, w.isPlainWrite(stamp), w.differsFromMemory()), stamp) })
+	w.ifRival(stamp, func() { w.report(w.op(ir.OpAnd, w.isAtMost(stamp, write), w.differsFromMemory()), stamp) })
 }
 
 // differsFromMemory reports whether memory holds other bits than the store's, in the elements that touch the granule.

@@ -20,6 +20,7 @@ type binding struct {
 	kernel    *ir.Kernel
 	arguments []argument // one for each parameter
 	launch    launch.Launch
+	dumps     []dump
 	mistakes  mistakes
 	messages  io.Writer
 }
@@ -51,10 +52,11 @@ func bind(job *Job, kernel *ir.Kernel) *binding {
 	for _, text := range job.Arguments {
 		b.assign(text)
 	}
+	b.takeSimulation(job.simulation)
 	for i := range b.arguments {
 		b.make(&b.arguments[i])
 	}
-	b.launch = launch.Launch{Range: b.parseRange(job), Output: job.Printed}
+	b.launch = launch.Launch{Range: b.parseRange(job), Output: job.Printed, Strict: job.Strict}
 	for i := range b.arguments {
 		a := &b.arguments[i]
 		b.launch.Args = append(b.launch.Args, a.value)
@@ -179,6 +181,7 @@ func (b *binding) data() []*data {
 func (b *binding) free() {
 	for _, d := range b.data() {
 		d.Free()
+		d.unset.Free()
 	}
 }
 

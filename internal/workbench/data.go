@@ -21,7 +21,8 @@ type data struct {
 	*array.Array
 	param  *ir.Param
 	layout layout
-	extent []int64 // in elements or pixels, with the axis that varies fastest first
+	extent []int64       // in elements or pixels, with the axis that varies fastest first
+	unset  *memory.Block // nil unless it starts with nothing written
 }
 
 // layout is how one element or pixel lies in memory.
@@ -54,10 +55,25 @@ func (l layout) arrayOf(extent []int64) (array.Type, []int64) {
 
 func (d *data) arg() launch.Arg {
 	arg := launch.Arg{Bytes: d.Bytes, Slack: memory.Slack}
+	if d.unset != nil {
+		arg.Unset = d.unset.Bytes
+	}
 	if d.param.Kind == ir.ParamImage {
 		arg.Image = d.image()
 	}
 	return arg
+}
+
+// markUnset makes the data count as never written. It frees the data if it fails.
+func (d *data) markUnset() (err error) {
+	if d.unset, err = memory.Allocate(int64(len(d.Bytes))); err != nil {
+		d.Free()
+		return err
+	}
+	for i := range d.unset.Bytes {
+		d.unset.Bytes[i] = 0xff
+	}
+	return nil
 }
 
 func (d *data) property(name string) (int64, error) {
@@ -82,7 +98,7 @@ func (b *binding) parseData(param *ir.Param, text string) (*data, error) {
 		return b.loadData(param, path)
 	}
 	form, size, _ := strings.Cut(text, ":")
-	if form != "zeros" && form != "random" && form != "iota" && form != "like" {
+	if form != "zeros" && form != "random" && form != "iota" && form != "like" && form != "unset" {
 		if format, _ := array.FormatOf(text); format != array.Raw || strings.HasSuffix(text, ".bin") {
 			return nil, fmt.Errorf("a file's name follows an @; write %s=@%s", param.Name, text)
 		}
@@ -97,6 +113,10 @@ func (b *binding) parseData(param *ir.Param, text string) (*data, error) {
 		d.fill(randomValues(param.Name))
 	case "iota":
 		d.fill(countingValues())
+	case "unset":
+		if err := d.markUnset(); err != nil {
+			return nil, err
+		}
 	}
 	return d, nil
 }

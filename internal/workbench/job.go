@@ -17,10 +17,12 @@ type Job struct {
 	Kernel      string // may be empty if the file has only one
 
 	Device, Checks string // empty for the environment's or the default
+	Strict         bool   // also report the races that are usually harmless
 
 	Global, Local, Offset string
 	Arguments             []string // NAME=VALUE
 	Outputs               []string // NAME=FILE
+	SARIF                 string   // the file to write the findings to, if any
 
 	Repeat    int           // at least 1
 	Timeout   time.Duration // of each launch; 0 for none
@@ -28,12 +30,14 @@ type Job struct {
 
 	Printed  io.Writer // takes what the kernel prints
 	Messages io.Writer // takes warnings
+
+	simulation *simulation // if File was an Oclgrind launch file
 }
 
 // Run compiles and launches the job, and writes its outputs. The report holds all that happened before any error.
 func (job *Job) Run(ctx context.Context) (*Report, error) {
 	report := &Report{}
-	err := job.run(ctx, report)
+	err := job.withSARIF(report, func() error { return job.run(ctx, report) })
 	if err == nil {
 		err = ctx.Err()
 	}
@@ -72,6 +76,9 @@ func (job *Job) run(ctx context.Context, report *Report) error {
 	}
 	if err := job.launchAll(ctx, executable, binding, report); err != nil {
 		return program.blame(binding, err)
+	}
+	if err := binding.printDumps(job.Printed); err != nil {
+		return err
 	}
 	if len(report.Findings) > 0 && !job.KeepGoing {
 		return nil

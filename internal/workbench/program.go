@@ -16,6 +16,7 @@ import (
 	"github.com/kiln/kiln/internal/front/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/sanitize"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
@@ -38,13 +39,16 @@ type program struct {
 }
 
 func (job *Job) compile() (*program, error) {
+	if err := job.expandSimulation(); err != nil {
+		return nil, err
+	}
 	p := &program{file: job.File}
 	var wrong mistakes
 	text, err := readSource(job.File)
 	wrong.add(err)
 	p.device, err = registry.Open(job.Device)
 	wrong.add(err)
-	p.checks, err = registry.Checks(job.Checks)
+	p.checks, err = Checks(job.Checks, job.Strict)
 	wrong.add(err)
 	options, err := opencl.ParseOptions(job.Options)
 	wrong.add(err)
@@ -64,11 +68,25 @@ func (job *Job) compile() (*program, error) {
 	return p, nil
 }
 
+// Checks returns the level that a flag or the environment names. Being strict needs every check.
+func Checks(name string, strict bool) (check.Level, error) {
+	if strict && cmp.Or(name, "all") != "all" {
+		return check.All, fmt.Errorf("--strict is about races, which --checks %s does not look for: leave one out", name)
+	} else if strict {
+		return check.All, nil
+	}
+	return registry.Checks(name)
+}
+
 func readSource(path string) ([]byte, error) {
 	switch extension := strings.ToLower(filepath.Ext(path)); extension {
 	case ".toml", ".sim", ".npy", ".png", ".spv":
 		return nil, fmt.Errorf("%s: kiln takes OpenCL C source here, not a %s file", path, extension)
 	}
+	return readText(path)
+}
+
+func readText(path string) ([]byte, error) {
 	var text []byte
 	file, err := os.Open(path)
 	if err == nil {
@@ -110,6 +128,13 @@ func (p *program) load(kernel *ir.Kernel) (device.Executable, error) {
 
 // lowered takes the step that every device begins a launch with, which refuses a kernel that is past a limit.
 func (p *program) lowered(b *binding) (*ir.Func, error) {
+	if p.checks == check.All {
+		checked, err := sanitize.Kernel(b.kernel, &b.launch, nil)
+		if err != nil {
+			return nil, refusal(b.kernel, err)
+		}
+		return checked.Kernel.Entry, nil
+	}
 	core, err := lower.Kernel(b.kernel, &b.launch, p.checks)
 	if err != nil {
 		return nil, refusal(b.kernel, err)

@@ -35,6 +35,17 @@ kernel void hasty(global int *a, local int *tile) {
     wait_group_events(1, &e);
 }
 
+kernel void uneven(global int *a, local int *tile) {
+    event_t e[2] = {async_work_group_copy(tile, a, 2, 0), async_work_group_copy(tile + 2, a + 2, 2, 0)};
+    wait_group_events(1, e + get_local_id(0));
+    wait_group_events(1, e + 1 - get_local_id(0));
+}
+
+kernel void nothing() {
+    event_t e = 0;
+    wait_group_events(1, &e);
+}
+
 //! run early global=4 local=4 checks=all
 //! arg a = 4*0
 //! arg tile = local:16
@@ -65,3 +76,11 @@ kernel void hasty(global int *a, local int *tile) {
 //! arg a = 4*0
 //! arg tile = local:16
 //! finding 33: data-race: write at index 0 of local argument "tile" races with a read
+
+//! run uneven global=2 local=2 checks=all
+//! arg a = 4*0
+//! arg tile = local:16
+//! finding 40: async-copy: this work-item waits for other events
+
+//! run nothing global=2 local=2 checks=all
+//! finding 46: async-copy: this event is not

@@ -34,7 +34,7 @@ kernel void integer(global int *a, global int *other, long bytes) {
 //! arg a = 3*9
 //! arg b = 3*9
 //! want b = 20 30 0
-//! finding 16: out-of-bounds: read at index 2 is outside constant array "small" (2 elements)
+//! finding 16: out-of-bounds: read at index 2 is outside array "small" (2 elements)
 
 //! run integer global=1
 //! arg a = 0 0

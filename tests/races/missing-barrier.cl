@@ -2,16 +2,16 @@
 kernel void k(global int *out, local int *part) {
     int i = get_local_id(0);
     part[i] = i;
-    out[i] = part[31 - i];
+    out[i] = part[255 - i];
 }
 
 kernel void pixels(write_only image2d_t image) {
     write_imagei(image, (int2)(get_global_id(0) / 2 + 1, 1), (int4)(get_global_id(0)));
 }
 
-//! run k global=32 local=32 checks=all
-//! arg out = 32*0
-//! arg part = local:128
+//! run k global=256 local=256 checks=all
+//! arg out = 256*0
+//! arg part = local:1024
 //! finding 4: data-race: write at index 0 of local argument "part" races with a read by another work-item
 //! note put barrier(CLK_LOCAL_MEM_FENCE) between the two
 //! finding 5: uninitialized

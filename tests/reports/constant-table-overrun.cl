@@ -11,6 +11,6 @@ kernel void k(global const int *grade, global float *gain)
 //! run global=32 local=8 checks=safe
 //! arg grade count=32 = 0..6
 //! arg gain = 32*0
-//! finding 8: out-of-bounds: read at index 5 is outside constant array "curve" (5 elements)
+//! finding 8: out-of-bounds: read at index 5 is outside array "curve" (5 elements)
 //! note work-item 5 in group 0; 8 reads in all
-//! note keep the index below the size, or declare constant array "curve" larger
+//! note keep the index below the size, or declare array "curve" larger

@@ -1,0 +1,105 @@
+package workbench
+
+// This file writes findings in SARIF 2.1.0, the format that code-scanning services take.
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/workbench/array"
+)
+
+const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+type jsonObject = map[string]any
+
+// withSARIF calls run, and then writes the job's SARIF file, if it has one, however the run ended.
+func (job *Job) withSARIF(report *Report, run func() error) error {
+	if job.SARIF == "" {
+		return run()
+	}
+	to, err := findDestination(job.SARIF)
+	if err != nil {
+		return Usagef("--sarif: cannot write %s: %v", job.SARIF, array.Cause(err))
+	}
+	failure := run()
+	write := func(w io.Writer) error { return report.writeSARIF(w, job.File, failure) }
+	if _, err := writeOutputs(context.Background(), []output{{job.SARIF, to, write}}); err != nil {
+		return errors.Join(failure, err)
+	}
+	return failure
+}
+
+// writeSARIF places a finding that has no place of its own at the start of file.
+func (r *Report) writeSARIF(w io.Writer, file string, failure error) error {
+	findings, invocation := r.Findings, jsonObject{"executionSuccessful": true}
+	if compileError, ok := errors.AsType[*CompileError](failure); ok {
+		findings = compileError.findings()
+	} else if failure != nil {
+		invocation = jsonObject{
+			"executionSuccessful":        false,
+			"toolExecutionNotifications": []jsonObject{{"level": "error", "message": sarifMessage(failure.Error())}},
+		}
+	}
+	var kinds []string
+	rules, results := []jsonObject{}, []jsonObject{}
+	for _, f := range findings {
+		if !slices.Contains(kinds, f.Kind) {
+			kinds = append(kinds, f.Kind)
+			rules = append(rules, jsonObject{"id": f.Kind, "shortDescription": jsonObject{"text": check.Summary(f.Kind)}})
+		}
+		if !f.Pos.IsKnown() {
+			f.Pos = source.Pos{File: &source.File{Name: file}, Line: 1, Column: 1}
+		}
+		results = append(results, sarifResult(f, slices.Index(kinds, f.Kind)))
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(jsonObject{"$schema": sarifSchema, "version": "2.1.0", "runs": []jsonObject{{
+		"tool":        jsonObject{"driver": jsonObject{"name": "kiln", "rules": rules}},
+		"invocations": []jsonObject{invocation},
+		"columnKind":  "unicodeCodePoints",
+		"results":     results,
+	}}})
+}
+
+func sarifResult(f check.Finding, rule int) jsonObject {
+	lines := []string{f.Message}
+	for _, note := range f.Notes {
+		first, _, _ := strings.Cut(note, "\n") // the rest quotes the source
+		lines = append(lines, first)
+	}
+	result := jsonObject{
+		"ruleId": f.Kind, "ruleIndex": rule, "level": "error", "message": sarifMessage(strings.Join(lines, "\n")),
+		"locations": []jsonObject{sarifLocation(f.Pos)}, "occurrenceCount": max(f.Count, 1),
+	}
+	if f.Related.IsKnown() {
+		result["relatedLocations"] = []jsonObject{sarifLocation(f.Related)}
+	}
+	return result
+}
+
+// sarifMessage doubles braces, which would otherwise be taken for placeholders.
+func sarifMessage(text string) jsonObject {
+	return jsonObject{"text": strings.NewReplacer("{", "{{", "}", "}}").Replace(text)}
+}
+
+func sarifLocation(pos source.Pos) jsonObject {
+	uri := url.URL{Path: filepath.ToSlash(filepath.Clean(pos.File.Name))}
+	if filepath.IsAbs(pos.File.Name) {
+		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
+	}
+	return jsonObject{"physicalLocation": jsonObject{
+		"artifactLocation": jsonObject{"uri": uri.String()},
+		"region":           jsonObject{"startLine": max(pos.Line, 1), "startColumn": max(pos.Column, 1)},
+	}}
+}
