@@ -18,6 +18,7 @@ type generator struct {
 	wrong    bool
 	grouped  bool // the kernel knows of groups, so every launch gives their size
 	barriers bool
+	isPlain  bool // the kernel is one plain statement
 	dims     int
 	budget   int   // statements still to make
 	types    []typ // the few that this program favours
@@ -40,7 +41,7 @@ func New(mode Mode, seed uint64) *Program {
 	g.declareTop()
 	s := &scope{generator: g, converged: true, trips: 1}
 	prelude := slices.Concat(s.declareScalars(), s.declareIDs(), s.declareBuffers())
-	for range g.between(1, 4) {
+	for i := 0; !g.isPlain && i < g.between(1, 4); i++ {
 		prelude = append(prelude, s.declareVariable())
 	}
 	for i := 0; g.barriers && i < g.between(0, 2); i++ {
@@ -49,7 +50,11 @@ func New(mode Mode, seed uint64) *Program {
 	if !g.barriers && g.chance(25) {
 		prelude = append(prelude, line("if ($) return;", s.edgeTest()))
 	}
-	g.body = code("$$$", join("", prelude), s.statements(g.budget), line("$[own] = h;", resultName))
+	body := s.plain
+	if !g.isPlain {
+		body = func() *node { return s.statements(g.budget) }
+	}
+	g.body = code("$$$", join("", prelude), body(), line("$[own] = h;", resultName))
 	g.top = join("", g.tops)
 	return g.Program
 }
@@ -60,6 +65,9 @@ func (g *generator) chooseTraits() {
 	g.barriers = g.grouped && g.chance(70)
 	g.dims = oneOf(g.dice, 1, 1, 1, 2, 2, 3)
 	g.budget = oneOf(g.dice, 3, 3, 5, 5, 8, 8, 12, 12, 20, 36)
+	if g.isPlain = g.chance(22); g.isPlain {
+		g.barriers, g.budget = false, 1
+	}
 	g.traits.Portable = !g.wrong && g.chance(75)
 	g.traits.Racy = g.wrong && g.chance(12)
 	g.types = []typ{oneOf(g.dice, intType, uintType)}

@@ -54,10 +54,12 @@ func (g *generator) newShapes() []shape {
 
 func (g *generator) chooseRange(s *shape) {
 	limit := oneOf[uint64](g.dice, 40, 70, 70, 140, 140, 300)
-	if g.budget < 8 && g.chance(12) {
+	if g.isPlain && g.chance(50) || g.budget < 8 && g.chance(12) {
 		limit = 3000
 	}
-	for s.Range = g.anyRange(s.rawIDs); s.Global[0]*s.Global[1]*s.Global[2] > limit || s.GroupSize() > 256; {
+	least := map[bool]uint64{true: limit / 10}[g.isPlain]
+	fits := func(items uint64) bool { return items >= least && items <= limit }
+	for s.Range = g.anyRange(s.rawIDs); !fits(s.Global[0]*s.Global[1]*s.Global[2]) || s.GroupSize() > 256; {
 		s.Range = g.anyRange(s.rawIDs)
 	}
 	if !g.grouped && g.chance(50) {
