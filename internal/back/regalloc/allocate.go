@@ -98,6 +98,10 @@ func (a *allocator) allocate(in *Instr) {
 	}
 	if in.Def != 0 && !in.unused {
 		a.define(at.Def, in.Def)
+		if !a.vars[in.Def].tracked {
+			a.out.Store(at.Def, in.Def, a.slot(in.Def))
+			a.saved |= 1 << at.Def
+		}
 	}
 }
 
@@ -147,7 +151,7 @@ func (a *allocator) worthLoading(v Var) bool {
 // dies reports whether use k's register is free once the instruction has read it.
 func (a *allocator) dies(in *Instr, k int) bool {
 	v := in.Uses[k]
-	if a.vars[v].block >= 0 {
+	if a.vars[v].tracked {
 		return in.last>>k&1 != 0
 	}
 	return !a.current.cold && a.nextUse(v)-a.position > soon && !a.resident(a.vars[v].reg)

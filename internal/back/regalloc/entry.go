@@ -84,7 +84,7 @@ func (a *allocator) enter(n int32) {
 	a.markLiveIn(b)
 	for s := a.occupied; s != 0; s &= s - 1 {
 		r := s.first()
-		if v := a.holds[r]; a.vars[v].block >= 0 && !a.marked(v) || a.vars[v].block < 0 && rivals && !a.resident(r) {
+		if v := a.holds[r]; a.vars[v].tracked && !a.marked(v) || !a.vars[v].tracked && rivals && !a.resident(r) {
 			a.release(r)
 		}
 	}
@@ -148,18 +148,19 @@ func (a *allocator) compromise(n int32) {
 
 // placePhis gives registers to b's phis while they last. The others are in their slots.
 func (a *allocator) placePhis(b *Block, argRegs []Reg) {
+	homeless := func(phi Phi) bool { return a.vars[phi.Def].reg == NoReg && a.vars[phi.Def].tracked }
 	for _, phi := range b.Phis {
-		if r := a.wish(phi.Def, a.free(phi.Def)); r != NoReg && b.loopEnd == 0 {
+		if r := a.wish(phi.Def, a.free(phi.Def)); r != NoReg && b.loopEnd == 0 && homeless(phi) {
 			a.define(r, phi.Def)
 		}
 	}
 	for i, phi := range b.Phis {
-		if a.vars[phi.Def].reg == NoReg && a.free(phi.Def).Has(argRegs[i]) {
+		if homeless(phi) && a.free(phi.Def).Has(argRegs[i]) {
 			a.define(argRegs[i], phi.Def)
 		}
 	}
 	for _, phi := range b.Phis {
-		if a.vars[phi.Def].reg == NoReg {
+		if homeless(phi) {
 			if r := a.pick(phi.Def); r != NoReg {
 				a.define(r, phi.Def)
 			}
@@ -182,7 +183,7 @@ func (a *allocator) enterLoop(n int32, argRegs []Reg) {
 		v := a.holds[r]
 		if class := a.Vars[v].Class; a.marked(v) {
 			continue
-		} else if spare[class] > 0 && (a.vars[v].block >= 0 || a.resident(r)) {
+		} else if spare[class] > 0 && (a.vars[v].tracked || a.resident(r)) {
 			spare[class]--
 		} else {
 			a.release(r)

@@ -1,6 +1,9 @@
 package regalloc
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // variable is what is known of a Var.
 type variable struct {
@@ -12,6 +15,7 @@ type variable struct {
 	phi       int32 // one more than its place among its block's phis, or zero
 	reg       Reg
 	home      Reg  // the register that it was defined in
+	tracked   bool // where it is live is known; if not, it can be loaded anywhere
 	global    bool // it is live on some edge
 }
 
@@ -90,34 +94,47 @@ func (a *allocator) listUses() {
 	}
 }
 
-// findLiveIns walks back from each use to the definition. A block's own phis are not among its live-ins.
+// findLiveIns lists the variables that are live into each block. Its own phis are not among them.
 func (a *allocator) findLiveIns() {
+	const atLeast, perInstr, shortLife = 1 << 15, 4, 4
+	budget := cmp.Or(a.LiveBudget, atLeast+perInstr*len(a.Instrs))
 	a.live = make([]liveNode, 1, 16*len(a.Blocks))
-	var work []int32
+	var reached []int32
 	for i := range a.vars {
-		v := &a.vars[i]
+		v, before := &a.vars[i], len(a.live)
 		if v.block < 0 {
 			continue
 		}
-		for _, u := range a.uses[v.next:v.end] {
-			if u.block != v.block {
-				work = append(work, u.block)
+		limit := max(budget-before, shortLife)
+		reached = a.walkBack(Var(i), reached[:0], limit)
+		v.global, v.tracked = v.global || len(reached) > 0, len(reached) <= limit
+		if !v.tracked {
+			for _, n := range reached {
+				a.Blocks[n].liveIn = a.live[a.Blocks[n].liveIn].next
 			}
-		}
-		for len(work) > 0 {
-			n := work[len(work)-1]
-			work = work[:len(work)-1]
-			b := &a.Blocks[n]
-			if n == v.block || b.liveIn != 0 && a.live[b.liveIn].v == Var(i) {
-				continue
-			}
-			a.live = append(a.live, liveNode{Var(i), b.liveIn})
-			b.liveIn, v.global = int32(len(a.live)-1), true
-			for _, pred := range b.IR.Preds {
-				work = append(work, a.number[pred.ID])
-			}
+			a.live, budget = a.live[:before], 0
 		}
 	}
+}
+
+// walkBack makes v live into the blocks between its definition and its uses, and lists them. It gives up past limit.
+func (a *allocator) walkBack(v Var, reached []int32, limit int) []int32 {
+	info := &a.vars[v]
+	reach := func(n int32) {
+		if b := &a.Blocks[n]; n != info.block && (b.liveIn == 0 || a.live[b.liveIn].v != v) {
+			a.live = append(a.live, liveNode{v, b.liveIn})
+			b.liveIn, reached = int32(len(a.live)-1), append(reached, n)
+		}
+	}
+	for _, u := range a.uses[info.next:info.end] {
+		reach(u.block)
+	}
+	for i := 0; i < len(reached) && len(reached) <= limit; i++ {
+		for _, pred := range a.Blocks[reached[i]].IR.Preds {
+			reach(a.number[pred.ID])
+		}
+	}
+	return reached
 }
 
 // markLiveIn makes the marked variables those that are live into b.
@@ -135,7 +152,7 @@ func (a *allocator) scan(b *Block) {
 	var live [classCount]int32
 	a.stamp++
 	revive := func(v Var) bool {
-		if a.marked(v) || a.vars[v].block < 0 {
+		if a.marked(v) || !a.vars[v].tracked {
 			return false
 		}
 		a.vars[v].mark = a.stamp
@@ -149,7 +166,12 @@ func (a *allocator) scan(b *Block) {
 	}
 	a.outgoing(b, func(arg, phi Var, to *Block) {
 		revive(arg)
-		if v := &a.vars[arg]; v.block >= 0 && arg != phi && (v.feeds == 0 || !b.cold && (to.loopEnd != 0 || a.vars[v.feeds].block > a.vars[phi].block)) {
+		v := &a.vars[arg]
+		if !v.tracked || arg == phi {
+			return
+		}
+		// A loop's phi matters most, and then the nearest.
+		if v.feeds == 0 || !b.cold && (to.loopEnd != 0 || a.vars[v.feeds].block > a.vars[phi].block) {
 			v.feeds = phi
 		}
 	})
@@ -157,7 +179,7 @@ func (a *allocator) scan(b *Block) {
 	for i := b.End - 1; i >= b.Start; i-- {
 		in := &a.Instrs[i]
 		var extra [classCount]int32
-		if in.Def != 0 {
+		if in.Def != 0 && a.vars[in.Def].tracked {
 			class := a.Vars[in.Def].Class
 			if in.unused = !a.marked(in.Def); !in.unused {
 				live[class]--

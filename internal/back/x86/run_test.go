@@ -11,6 +11,7 @@ import (
 
 	"github.com/kiln/kiln/internal/back"
 	"github.com/kiln/kiln/internal/back/backtest"
+	"github.com/kiln/kiln/internal/back/regalloc"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -55,6 +56,28 @@ func TestRandomFunctions(t *testing.T) {
 					code, _ := tuned(isa, seed).Compile(f, back.Options{Listing: true})
 					t.Fatalf("%d statements: %v\n%.4000s\n%.6000s", statements, err, text, code.Listing)
 				}
+			}
+		}
+	})
+}
+
+// frugal has next to no budget for liveness, as if each function were huge.
+type frugal struct{ *target }
+
+func (t frugal) Compile(f *ir.Func, _ back.Options) (*back.Code, error) {
+	l := newLowering(t.target, f)
+	l.function()
+	l.LiveBudget = 50
+	e := newEmitter(l, false)
+	return e.link(regalloc.Run(&l.Program, e)), l.err
+}
+
+func TestRandomFunctionsPastTheLivenessBudget(t *testing.T) {
+	onEachISA(t, func(t *testing.T, isa ISA) {
+		generator := backtest.NewGenerator(New(isa))
+		for seed := range *seeds / 2 {
+			if err := generator.Case(seed, 120).Check(frugal{tuned(isa, seed)}); err != nil {
+				t.Fatal(err)
 			}
 		}
 	})
