@@ -22,7 +22,7 @@ type Block struct {
 	ID      int32 // below Func.NumBlocks
 	Kind    BlockKind
 	Cold    bool // rarely run: kept out of the way of the code around it
-	Library bool // its end is inside a built-in; kept only until the checks are in place
+	Library bool // its branch is a built-in's or a check's; kept only until the checks are in place
 	Unroll  int  // on a loop's header, what the source asked for: 0 nothing, -1 all, else the factor
 	Values  []*Value
 	Cond    *Value

@@ -29,6 +29,7 @@ type instance struct {
 	args     []*ir.Value
 	call     source.Pos // for a library function, the place of the call in the user's code
 	library  bool
+	cold     bool // the call is rarely made
 	firstVar uint64
 	values   []*ir.Value // copies, by the original's ID
 	heads    []*ir.Block // where each block's copy starts and, after the calls in it, ends
@@ -114,7 +115,7 @@ func (in *inliner) copyFunc(f *ir.Func, it *instance) []*ir.Value {
 	for i, b := range order {
 		if i > 0 {
 			in.b.Block = in.f.NewBlock()
-			in.b.Block.Cold, in.b.Block.Unroll, in.b.Block.Pos = b.Cold, b.Unroll, it.place(b.Pos)
+			in.b.Block.Cold, in.b.Block.Unroll, in.b.Block.Pos = b.Cold || it.cold, b.Unroll, it.place(b.Pos)
 		}
 		it.heads[b.ID] = in.b.Block
 		for _, v := range b.Values {
@@ -213,7 +214,7 @@ func (in *inliner) adjust(v *ir.Value, it *instance) {
 
 func (in *inliner) copyCall(call *ir.Value, it *instance) {
 	callee := call.Aux.(*ir.Func)
-	inner := &instance{call: in.b.At, library: callee.Library || it.library, args: make([]*ir.Value, len(call.Args))}
+	inner := &instance{call: in.b.At, library: callee.Library || it.library, cold: in.b.Block.Cold, args: make([]*ir.Value, len(call.Args))}
 	for i, arg := range call.Args {
 		inner.args[i] = in.mapped(arg, it)
 	}
@@ -261,12 +262,14 @@ func (in *inliner) joinReturns(f *ir.Func, returns []*ir.Block, it *instance) []
 	results := make([]*ir.Value, len(f.Results))
 	if len(returns) == 1 {
 		in.b.Block = it.tails[returns[0].ID]
+		in.b.Block.Cold = it.cold
 		for i := range results {
 			results[i] = in.mapped(returns[0].Results[i], it)
 		}
 		return results
 	}
 	in.b.Block, in.b.At = in.f.NewBlock(), it.call
+	in.b.Block.Cold = it.cold
 	for i, t := range f.Results {
 		results[i] = in.b.Emit(ir.OpPhi, t)
 	}

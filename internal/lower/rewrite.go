@@ -14,13 +14,14 @@ func Rewrite(f *ir.Func, each func(b *ir.Builder, v *ir.Value)) {
 	for _, block := range f.Blocks {
 		old := *block
 		b.Block, block.Values = block, make([]*ir.Value, 0, len(old.Values))
+		block.Library = false
 		for _, v := range old.Values {
 			b.At = v.Pos
 			each(b, v)
 		}
+		b.Block.Library = old.Library
 		if last := b.Block; last != block {
 			last.Kind, last.Cond, last.Results, last.Succs, last.Pos = old.Kind, old.Cond, old.Results, old.Succs, old.Pos
-			last.Library, block.Library = old.Library, false
 			for _, s := range old.Succs {
 				s.Preds[s.PredIndex(block)] = last
 			}
@@ -64,8 +65,9 @@ func Fault(b *ir.Builder, cond *ir.Value, site *ir.Site, details ...*ir.Value) {
 	}
 }
 
-// If appends code that runs only if cond holds. cold says that it rarely does.
-func If(b *ir.Builder, cond *ir.Value, cold bool, then func()) {
+// If appends code that runs only if cond holds. toReport says that the code deals with a fault, so it is rarely
+// run and the branch is not the kernel's own.
+func If(b *ir.Builder, cond *ir.Value, toReport bool, then func()) {
 	if cond.IsConst() {
 		if cond.Imm != 0 {
 			then()
@@ -73,7 +75,7 @@ func If(b *ir.Builder, cond *ir.Value, cold bool, then func()) {
 		return
 	}
 	inside, after := newBlock(b), newBlock(b)
-	inside.Cold = inside.Cold || cold
+	inside.Cold, b.Block.Library = inside.Cold || toReport, toReport
 	b.Block.BranchTo(cond, inside, after)
 	b.Block = inside
 	then()

@@ -125,8 +125,7 @@ func (u *unsetChecker) finishPhi(phi *ir.Value) {
 
 func (u *unsetChecker) checkBranches() {
 	for _, block := range u.f.Blocks {
-		// A branch to a cold block is a check's own, and the access that it is about has its report.
-		if block.Cond != nil && !block.Library && !block.Succs[0].Cold {
+		if block.Cond != nil && !block.Library {
 			b := ir.NewBuilder(block)
 			if b.At = block.Cond.Pos; !b.At.IsKnown() {
 				b.At = block.Pos
