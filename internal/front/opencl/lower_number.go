@@ -113,6 +113,9 @@ func (l *lowerer) normalize(v *ir.Value, t *ctype) *ir.Value {
 func (l *lowerer) toBits(v *ir.Value, t *ctype) *ir.Value {
 	switch t.kind {
 	case kindHalf:
+		if v.Op == ir.OpHalfToFloat { // the trip through a float would quiet a signalling NaN that is only being moved
+			return v.Args[0]
+		}
 		return l.conversion(ir.OpFloatToHalf, ir.I32, v)
 	case kindFloat:
 		return l.conversion(ir.OpBitcast, ir.I32, v)
