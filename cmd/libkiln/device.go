@@ -144,7 +144,8 @@ func driverVersion() string {
 }
 
 func (d *computeDevice) describe() {
-	const floats = cl.FP_DENORM | cl.FP_INF_NAN | cl.FP_ROUND_TO_NEAREST | cl.FP_FMA
+	// A kernel can choose a rounding mode only in a conversion, and there it has them all.
+	const floats = cl.FP_DENORM | cl.FP_INF_NAN | cl.FP_FMA | cl.FP_ROUND_TO_NEAREST | cl.FP_ROUND_TO_ZERO | cl.FP_ROUND_TO_INF
 	about := d.Info()
 	d.info = info{
 		cl.DEVICE_TYPE:              uint64(cl.DEVICE_TYPE_CPU),

@@ -127,6 +127,8 @@ const (
 	FP_DENORM                                      = 1 << 0
 	FP_INF_NAN                                     = 1 << 1
 	FP_ROUND_TO_NEAREST                            = 1 << 2
+	FP_ROUND_TO_ZERO                               = 1 << 3
+	FP_ROUND_TO_INF                                = 1 << 4
 	FP_FMA                                         = 1 << 5
 	FP_CORRECTLY_ROUNDED_DIVIDE_SQRT               = 1 << 7
 	READ_WRITE_CACHE                               = 0x2
