@@ -46,6 +46,7 @@ type Program struct {
 	Tiled   bool
 	Tallies []Tally
 
+	writers  *opt.Writers
 	streamed []*ir.Object
 	oneBatch bool // a group is a single batch
 }
@@ -62,7 +63,7 @@ func Compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 	work, pollBatches, additions := addPolls(f, runner.Facts)
 	plan := makePlan(f, runner, target.Traits())
 	plan.pollBatches, plan.reports = pollBatches, plan.reports || pollBatches
-	p := &Program{Batch: plan.batch, Grouped: plan.grouped, Work: work,
+	p := &Program{Batch: plan.batch, Grouped: plan.grouped, Work: work, writers: plan.shapes.writers,
 		oneBatch: plan.grouped && plan.batch.Count(plan.local) == [3]int{1, 1, 1}}
 	p.Tiled = !plan.grouped && plan.isTwoDimensional &&
 		analyse(f, plan.shapes.loops, Batch{Size: [3]int{2, 2, 1}}, plan.shapes.writers).crossesRows(f)

@@ -22,6 +22,10 @@ func (z *vectorizer) readPairs(v *ir.Value, l line, p *pattern) paired {
 	if v.Mem != ir.MemU8 || v.Flags != 0 || !p.contiguous || z.chunks%2 != 0 || !z.runner.Enabled(passPairs) {
 		return paired{}
 	}
+	// If both forms are used, both must see the same bytes, or a proven index could turn out wrong.
+	if z.program.writers.MayChange(v.Access().Object) {
+		return paired{}
+	}
 	for chunk := 0; chunk < z.chunks; chunk += 2 {
 		if l.firsts[chunk+1] != z.With(ir.OpAdd, l.firsts[chunk], int64(z.chunk)) {
 			return paired{}

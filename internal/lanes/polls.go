@@ -9,9 +9,9 @@ import (
 
 const (
 	// maxUnpolled is the most work, in the units of opt.Cost, that a loop may do without looking for a cancellation.
-	maxUnpolled = 1 << 18
+	maxUnpolled = 1 << 15
 	// maxUnpolledItem is the same for a whole work-item, of which thousands run between returns to Go.
-	maxUnpolledItem = 1 << 10
+	maxUnpolledItem = 1 << 8
 	// guessedTrips stands in, when work is estimated, for a number of rounds that is not known.
 	guessedTrips = 1 << 10
 	// retriesBeforeYield is how often a compare-and-swap loop goes round before it lets others run. Some lane wins

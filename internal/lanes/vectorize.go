@@ -101,7 +101,8 @@ func (z *vectorizer) setVars(first int, values []*ir.Value) {
 func (z *vectorizer) declare(b *ir.Block) {
 	block := &z.blocks[b.ID]
 	block.start, block.maskVar = z.NewBlock(), -1
-	block.start.Cold = b.Cold
+	// The test for whether a cold block has any lanes is not itself cold.
+	block.start.Cold = b.Cold && z.loops.Parent(b) != nil && z.loops.Parent(b).Cold
 	if len(z.flows[b.ID].waiting) > 0 {
 		if block.source = z.sameLanesAs(b); block.source == nil && !z.isHandedLanes(b) {
 			block.maskVar = z.newVars(z.chunks, ir.Bool, z.chunk)
@@ -149,6 +150,11 @@ func (z *vectorizer) build(b *ir.Block) {
 		z.Block = skip
 		z.goTo(flow.waiting)
 		z.Block = body
+	}
+	if b.Cold && !z.Block.Cold {
+		body := z.newBlock()
+		z.Block.JumpTo(body)
+		z.Block, body.Cold = body, true
 	}
 	for i, v := range b.Values {
 		switch z.At = v.Pos; v.Op {

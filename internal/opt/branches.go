@@ -58,6 +58,8 @@ func absorb(b, next *ir.Block) {
 		}
 		b.Append(v)
 	}
+	// What follows a branch is cold if the rest of it is.
+	b.Cold = b.Cold || next.Cold && len(b.Preds) == 1 && b.Preds[0].Kind == ir.Branch
 	next.Values, next.Preds = nil, nil
 	next.MoveEndTo(b)
 }
@@ -105,7 +107,7 @@ func isCheapArm(arm *ir.Block) bool {
 			return false
 		}
 	}
-	return len(arm.Preds) == 1
+	return len(arm.Preds) == 1 && (!arm.Cold || arm.Preds[0].Cold)
 }
 
 func flattenDiamond(b *ir.Block) bool {

@@ -15,16 +15,50 @@ func MakeReducible(f *ir.Func) {
 		return
 	}
 	demoteAll(f)
-	for loops.Irreducible {
-		joinEntries(f, cycleEntries(f, loops.DomTree))
-		loops = ir.FindLoops(f)
+	setIn, original := make([][]*ir.Block, len(f.Vars)), f.NumBlocks()
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if v.Op == ir.OpVarSet {
+				setIn[v.Imm] = append(setIn[v.Imm], b)
+			}
+		}
+	}
+	for ; loops.Irreducible; loops = ir.FindLoops(f) {
+		above, blocks, entries := findTangle(f, loops.DomTree)
+		for int(above.ID) >= original {
+			above = loops.Parent(above)
+		}
+		resetBefore(above, blocks, setIn, loops.DomTree)
+		joinEntries(f, entries)
 	}
 	ir.PromoteVars(f)
 }
 
-// cycleEntries returns the ways into the first tangle of cycles that has several.
-func cycleEntries(f *ir.Func, dom *ir.DomTree) []*ir.Block {
-	var start, above *ir.Block
+// resetBefore clears, at the start of above, the variables that blocks set and that are not in use there. The new
+// header will have paths, never taken, on which they are read first; those must not keep older values alive.
+func resetBefore(above *ir.Block, blocks []*ir.Block, setIn [][]*ir.Block, dom *ir.DomTree) {
+	f, values, done := above.Func, above.Values, map[uint64]bool{}
+	var unused []int
+	for _, b := range blocks {
+		for _, v := range b.Values {
+			if v.Op == ir.OpVarSet && int(v.Imm) < len(setIn) && !done[v.Imm] {
+				done[v.Imm] = true
+				if !slices.ContainsFunc(setIn[v.Imm], func(set *ir.Block) bool { return !dom.Dominates(above, set) }) {
+					unused = append(unused, int(v.Imm))
+				}
+			}
+		}
+	}
+	above.Values = nil
+	for _, variable := range unused {
+		ir.NewBuilder(above).Set(variable, f.Const(f.Vars[variable].Type, 0))
+	}
+	above.Values = append(above.Values, values...)
+}
+
+// findTangle returns the first tangle of cycles that has several entries, and the last block that dominates it.
+func findTangle(f *ir.Func, dom *ir.DomTree) (above *ir.Block, blocks, entries []*ir.Block) {
+	var start *ir.Block
 	for _, b := range dom.Order {
 		for _, p := range b.Preds {
 			if start == nil && dom.Rank(p) > dom.Rank(b) && !dom.Dominates(b, p) {
@@ -47,13 +81,15 @@ func cycleEntries(f *ir.Func, dom *ir.DomTree) []*ir.Block {
 	forward := reach(func(b *ir.Block) []*ir.Block { return b.Succs })
 	backward := reach(func(b *ir.Block) []*ir.Block { return b.Preds })
 	outside := func(b *ir.Block) bool { return !forward[b.ID] || !backward[b.ID] }
-	var entries []*ir.Block
 	for _, b := range dom.Order {
-		if !outside(b) && slices.ContainsFunc(b.Preds, outside) {
+		if outside(b) {
+			continue
+		}
+		if blocks = append(blocks, b); slices.ContainsFunc(b.Preds, outside) {
 			entries = append(entries, b)
 		}
 	}
-	return entries
+	return above, blocks, entries
 }
 
 func joinEntries(f *ir.Func, entries []*ir.Block) {
