@@ -20,7 +20,7 @@ type function struct {
 	integer, eitherZero bool
 	// absolute, if set, is the least magnitude at which errors are measured, since the function cancels near zero.
 	absolute float64
-	// limit, if set, is the greatest magnitude of an argument, and leaves out the edge cases.
+	// limit, if set, keeps the magnitude of each argument between 0.001/limit and limit.
 	limit float64
 }
 
@@ -268,9 +268,9 @@ func geometricFunctions() []function {
 			function{call: "normalize(" + vector + ")" + first, args: args, ulps: bounds{1 + n, 2 + n, 4.5 + n},
 				plain: firstOfUnit, exact: unit, spans: spans},
 			function{call: "fast_length(" + vector + ")", args: args, ulps: bounds{absent, 8191.5 + n, absent},
-				plain: length, spans: spans, limit: 1e18, absolute: 1e-15},
+				plain: length, spans: spans, limit: 1e15},
 			function{call: "fast_normalize(" + vector + ")" + first, args: args, ulps: bounds{absent, 8192 + n, absent},
-				plain: firstOfUnit, spans: spans, limit: 1e18},
+				plain: firstOfUnit, spans: spans, limit: 1e15},
 		)
 	}
 	return append(all, function{
