@@ -1,10 +1,10 @@
 package x86
 
 import (
-	"encoding/binary"
 	"math"
 
 	"github.com/kiln/kiln/internal/back/regalloc"
+	"github.com/kiln/kiln/internal/back/selection"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -47,60 +47,10 @@ type deferred struct {
 	address
 }
 
-// home says how a remade variable is made.
-type home struct {
-	kind  homeKind
-	bytes uint8  // of the scalar in the frame
-	size  uint8  // of the variable
-	bits  uint64 // the pattern, the offset in the frame, or the place in lowered.tables
-	class regalloc.Class
-}
-
-type homeKind uint8
-
-const (
-	repeated homeKind = iota // a constant that repeats every 64 bits
-	inTable
-	inFrame // a scalar there, in every lane
-	frameAddress
-)
-
 const allOnes = math.MaxUint64
 
-// lowered is a function of instructions.
-type lowered struct {
-	regalloc.Program
-	*target
-	instrs     []instr
-	conditions []condition // by the ID of each block that branches
-	homeOf     []int32     // by variable, a place in homes
-	homes      []home
-	tables     [][]byte
-	streams    bool // there is a non-temporal store
-}
-
-func (l *lowered) home(v variable) *home { return &l.homes[l.homeOf[v]] }
-
-func (l *lowered) canBroadcast(op *opcode) bool {
+func (l *lowering) canBroadcast(op *opcode) bool {
 	return l.avx512 && op.has(evex) && op.laneBytes() != 0
-}
-
-// remade returns the one variable with this home.
-func (l *lowering) remade(h home) variable {
-	v := l.remades[h]
-	if v == 0 {
-		v = l.NewVar(regalloc.VarInfo{Class: h.class, Bytes: h.size, Remade: true})
-		l.homeOf = append(l.homeOf, make([]int32, len(l.Vars)-len(l.homeOf))...)
-		l.remades[h], l.homeOf[v] = v, int32(len(l.homes))
-		l.homes = append(l.homes, h)
-	}
-	return v
-}
-
-func (l *lowering) integer(n uint64) variable { return l.remade(home{size: 8, bits: n}) }
-
-func (l *lowering) maskOfBits(bits uint64) variable {
-	return l.remade(home{class: regalloc.Mask, size: 2, bits: bits})
 }
 
 // unit appends instructions of one width.
@@ -112,38 +62,12 @@ type unit struct {
 func (l *lowering) wide(width uint8) unit { return unit{l, width} }
 
 // repeat is the vector with these 64 bits throughout.
-func (u unit) repeat(pattern uint64) variable {
-	return u.remade(home{class: regalloc.Vector, size: u.width, bits: pattern})
-}
+func (u unit) repeat(pattern uint64) variable { return u.each(ir.I64, pattern) }
 
-// each is the vector with n in every lane of type t.
-func (u unit) each(t ir.Type, n uint64) variable {
-	if t.Bytes() == 4 {
-		n = uint64(uint32(n)) * (1<<32 + 1)
-	}
-	return u.repeat(n)
-}
+func (u unit) each(t ir.Type, n uint64) variable { return u.Each(u.width, t, n) }
 
-// table is the vector with these bytes, repeated to fill it.
-func (u unit) table(data ...byte) variable {
-	for len(data) < int(u.width) {
-		data = append(data, data...)
-	}
-	n, known := u.tableOf[string(data)]
-	if !known {
-		n = len(u.tables)
-		u.tables, u.tableOf[string(data)] = append(u.tables, append([]byte(nil), data...)), n
-	}
-	return u.remade(home{kind: inTable, class: regalloc.Vector, size: u.width, bits: uint64(n)})
-}
-
-// tableOfLanes is the vector whose lanes, of size bytes each, lane gives.
 func (u unit) tableOfLanes(size int, lane func(i int) uint64) variable {
-	var data [64 + 8]byte
-	for i := 0; i*size < int(u.width); i++ {
-		binary.LittleEndian.PutUint64(data[i*size:], lane(i))
-	}
-	return u.table(data[:u.width]...)
+	return u.Table(u.width, size, lane)
 }
 
 // op appends an instruction and returns its result. The arguments are the operands that it reads, in the order of
@@ -204,7 +128,7 @@ func (op *opcode) readSlots() uint8 {
 
 func (u unit) begin(op *opcode, imm int32, args []variable) *regalloc.Instr {
 	u.Instrs = append(u.Instrs, regalloc.Instr{Tag: int32(len(u.instrs))})
-	u.instrs = append(u.instrs, instr{op: op, value: u.current, imm: imm, width: u.width, memorySlot: -1})
+	u.instrs = append(u.instrs, instr{op: op, value: u.Current, imm: imm, width: u.width, memorySlot: -1})
 	needs, in := u.last()
 	slots := op.readSlots()
 	for slot := 0; len(args) > 0; slot++ {
@@ -251,7 +175,7 @@ func (u unit) settle(d *deferred, slot int8, may bool) variable {
 			may = may && size*max(read.Lanes, 1) == in.op.rm.bytes(u.width)
 		}
 		if !may {
-			return u.use(read)
+			return u.Use(read)
 		}
 		d.address, in.broadcast = u.take(read), read.Op == ir.OpReadSplat
 	}
@@ -265,12 +189,12 @@ func (u unit) readableAtHome(v variable, op *opcode) bool {
 	if !info.Remade {
 		return info.Bytes >= size
 	}
-	switch h := u.home(v); h.kind {
-	case inFrame:
-		return size <= h.bytes || info.Bytes >= 16 && u.canBroadcast(op) && op.laneBytes() == h.bytes
-	case inTable:
+	switch h := u.Home(v); h.Kind {
+	case selection.InFrame:
+		return size <= h.Bytes || info.Bytes >= 16 && u.canBroadcast(op) && op.laneBytes() == h.Bytes
+	case selection.InTable:
 		return info.Bytes >= size
 	default:
-		return h.kind == repeated
+		return h.Kind == selection.Repeated
 	}
 }

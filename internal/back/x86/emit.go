@@ -4,15 +4,15 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/kiln/kiln/internal/back/link"
 	"github.com/kiln/kiln/internal/back/regalloc"
-	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/back/selection"
 )
 
 // emitter writes instructions once the allocator has placed their operands.
 type emitter struct {
 	assembler
-	*lowered
-	pool       pool
+	*lowering
 	stackBytes int32 // from the link down to rsp
 	callsHost  bool
 	flagsLive  bool
@@ -24,20 +24,26 @@ type emitter struct {
 }
 
 func newEmitter(l *lowering, withListing bool) *emitter {
-	e := &emitter{lowered: &l.lowered}
-	e.code = make([]byte, 0, 8*len(l.Instrs)+256)
+	e := &emitter{lowering: l}
+	e.Code = make([]byte, 0, 8*len(l.Instrs)+256)
 	if withListing {
-		e.listing = &listing{sources: map[*source.File][]string{}}
+		e.Listing = &link.Listing{Heading: "\t.intel_syntax noprefix\n", Comment: "#"}
 	}
 	return e
 }
 
-func (e *emitter) Position() int32 { return int32(len(e.code)) }
+func (e *emitter) table(h *selection.Home) operand { return memory(rip, e.Pool.Add(e.Tables[h.Bits])) }
+
+func (e *emitter) repeated(pattern uint64, size uint8) operand {
+	return memory(rip, e.Pool.Repeat(pattern, size))
+}
+
+func (e *emitter) Position() int32 { return int32(len(e.Code)) }
 
 func (e *emitter) Instr(needs *regalloc.Instr, at *regalloc.Assignment) {
 	in := &e.instrs[needs.Tag]
-	if e.listing != nil && in.value != nil {
-		e.listing.note(in.value.Pos)
+	if e.Listing != nil && in.value != nil {
+		e.Listing.Note(in.value.Pos)
 	}
 	e.flagsLive = in.flagsLive
 	for slot := range e.operands {
@@ -108,7 +114,7 @@ func (e *emitter) conditioned(op *opcode, c condition) *opcode {
 	}
 	e.variant = *op
 	e.variant.code += byte(c)
-	if e.listing != nil {
+	if e.Listing != nil {
 		e.variant.name += conditionNames[c]
 	}
 	return &e.variant
@@ -134,7 +140,7 @@ func (e *emitter) multiplyAdd(in *instr, at *regalloc.Assignment) {
 	} else if order[2] == 0 {
 		e.variant.code, digits = in.op.code-0x10, "213"
 	}
-	if e.listing != nil {
+	if e.Listing != nil {
 		e.variant.name = strings.Replace(in.op.name, "231", digits, 1)
 	}
 	e.plain(&e.variant, in, at, 0)
@@ -161,23 +167,23 @@ func (e *emitter) homeOperand(v variable, slot int32, in *instr) operand {
 	if !e.Vars[v].Remade {
 		return memory(rsp, slot)
 	}
-	h, size := e.home(v), in.op.rm.bytes(in.width)
+	h, size := e.Home(v), in.op.rm.bytes(in.width)
 	lane := in.op.laneBytes()
 	broadcast := e.canBroadcast(in.op)
-	switch h.kind {
-	case inTable:
-		return e.pool.add(e.tables[h.bits])
-	case inFrame:
-		o := memory(rbp, int32(h.bits))
-		o.broadcast = size > h.bytes
+	switch h.Kind {
+	case selection.InTable:
+		return e.table(h)
+	case selection.InFrame:
+		o := memory(rbp, int32(h.Bits))
+		o.broadcast = size > h.Bytes
 		return o
 	}
-	if broadcast && (lane == 8 || h.bits == bits.RotateLeft64(h.bits, 32)) {
-		o := e.pool.repeat(h.bits, lane)
+	if broadcast && (lane == 8 || h.Bits == bits.RotateLeft64(h.Bits, 32)) {
+		o := e.repeated(h.Bits, lane)
 		o.broadcast = true
 		return o
 	}
-	return e.pool.repeat(h.bits, size)
+	return e.repeated(h.Bits, size)
 }
 
 func (e *emitter) Move(to, from reg, v variable) { e.move(to, from, e.Vars[v].Bytes) }
@@ -220,17 +226,17 @@ func (e *emitter) Load(to reg, v variable, slot int32) {
 		e.put(load, info.Bytes, to, memory(rsp, slot))
 		return
 	}
-	switch h := e.home(v); {
-	case h.kind == frameAddress:
-		e.put(lea, 8, to, memory(rbp, int32(h.bits)))
-	case h.kind == inTable:
-		e.put(load, info.Bytes, to, e.pool.add(e.tables[h.bits]))
-	case h.kind == inFrame && info.Bytes >= 16:
-		e.put(vbroadcast[h.bytes/8], info.Bytes, to, memory(rbp, int32(h.bits)))
-	case h.kind == inFrame:
-		e.put(load, h.bytes, to, memory(rbp, int32(h.bits)))
+	switch h := e.Home(v); {
+	case h.Kind == selection.FrameAddress:
+		e.put(lea, 8, to, memory(rbp, int32(h.Bits)))
+	case h.Kind == selection.InTable:
+		e.put(load, info.Bytes, to, e.table(h))
+	case h.Kind == selection.InFrame && info.Bytes >= 16:
+		e.put(vbroadcast[h.Bytes/8], info.Bytes, to, memory(rbp, int32(h.Bits)))
+	case h.Kind == selection.InFrame:
+		e.put(load, h.Bytes, to, memory(rbp, int32(h.Bits)))
 	default:
-		e.constant(to, h.bits, info.Bytes, load)
+		e.constant(to, h.Bits, info.Bytes, load)
 	}
 }
 
@@ -245,9 +251,9 @@ func (e *emitter) constant(to reg, pattern uint64, size uint8, load *opcode) {
 	case to < xmm0 && pattern == 0xffff || to >= xmm0 && pattern == allOnes && !e.avx512:
 		e.ones(to, max(size, 16))
 	case size < 16:
-		e.put(load, size, to, e.pool.repeat(pattern, size))
+		e.put(load, size, to, e.repeated(pattern, size))
 	default:
-		e.put(vbroadcast[1], size, to, e.pool.repeat(pattern, 8))
+		e.put(vbroadcast[1], size, to, e.repeated(pattern, 8))
 	}
 }
 
@@ -273,7 +279,7 @@ func (e *emitter) ones(r reg, width uint8) {
 const returnAddressBytes = 8
 
 func (e *emitter) Enter(stackBytes int) {
-	e.stackBytes = alignUp(int32(stackBytes)+returnAddressBytes, 64)
+	e.stackBytes = link.AlignUp(int32(stackBytes)+returnAddressBytes, 64)
 	e.putImm(sub.imm, 8, direct(rsp), e.stackBytes-returnAddressBytes)
 }
 

@@ -1,6 +1,10 @@
 package x86
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/kiln/kiln/internal/back/link"
+)
 
 // operand is what goes in the r/m field: a register, or memory if reg is noReg.
 type operand struct {
@@ -33,15 +37,8 @@ type fields struct {
 	lock      bool
 }
 
-// reference is a 32-bit displacement from the instruction that ends at end to a place in the pool.
-type reference struct{ at, end, offset int32 }
-
 // assembler encodes instructions.
-type assembler struct {
-	code       []byte
-	references []reference
-	listing    *listing // nil unless text is wanted
-}
+type assembler struct{ link.Buffer }
 
 // number is how r is encoded.
 func number(r reg) byte {
@@ -59,7 +56,7 @@ func bit(b bool) byte {
 }
 
 func (a *assembler) encode(f *fields) {
-	op, start := f.op, len(a.code)
+	op, start := f.op, len(a.Code)
 	r, v, b, x := op.digit, byte(0), byte(0), byte(0)
 	if op.reg != absent {
 		r = number(f.reg)
@@ -84,30 +81,30 @@ func (a *assembler) encode(f *fields) {
 	switch {
 	case isEVEX:
 		w |= bit(op.has(evexW1))
-		a.code = append(a.code, 0x62, inverted|^r&16|space, w<<7|^v&15<<3|4|prefix,
+		a.Code = append(a.Code, 0x62, inverted|^r&16|space, w<<7|^v&15<<3|4|prefix,
 			bit(f.zeroing)<<7|f.length()<<5|bit(f.rm.broadcast)<<4|^(v|x)&16>>1|f.mask)
 		scale = int32(f.memoryBytes())
 	case op.has(vex) && inverted&0x60 == 0x60 && w == 0 && space == 1:
-		a.code = append(a.code, 0xc5, inverted&0x80|^v&15<<3|f.length()<<2|prefix)
+		a.Code = append(a.Code, 0xc5, inverted&0x80|^v&15<<3|f.length()<<2|prefix)
 	case op.has(vex):
-		a.code = append(a.code, 0xc4, inverted|space, w<<7|^v&15<<3|f.length()<<2|prefix)
+		a.Code = append(a.Code, 0xc4, inverted|space, w<<7|^v&15<<3|f.length()<<2|prefix)
 	default:
 		a.legacyPrefixes(f, w<<3|^inverted>>5)
 	}
 	short := op.has(shortImm) && f.imm == int32(int8(f.imm))
-	a.code = append(a.code, op.code+2*bit(short))
+	a.Code = append(a.Code, op.code+2*bit(short))
 	a.modRM(r&7<<3, &f.rm, scale)
-	end := len(a.code)
+	end := len(a.Code)
 	if short || op.has(imm8|fourth) {
-		a.code = append(a.code, byte(f.imm))
+		a.Code = append(a.Code, byte(f.imm))
 	} else if op.has(imm32) {
 		a.int32(f.imm)
 	}
 	if f.rm.base == rip {
-		a.references = append(a.references, reference{int32(end - 4), int32(len(a.code)), f.rm.disp})
+		a.References = append(a.References, link.Reference{At: int32(end - 4), End: int32(len(a.Code)), Offset: f.rm.disp})
 	}
-	if a.listing != nil {
-		a.listing.add(start, f.text(isEVEX))
+	if a.Listing != nil {
+		a.Listing.Add(start, f.text(isEVEX))
 	}
 }
 
@@ -128,17 +125,17 @@ func (f *fields) memoryBytes() uint8 {
 
 func (a *assembler) legacyPrefixes(f *fields, rex byte) {
 	if f.lock {
-		a.code = append(a.code, 0xf0)
+		a.Code = append(a.Code, 0xf0)
 	}
 	if prefix := f.op.attrs & 3; prefix != 0 {
-		a.code = append(a.code, [...]byte{p66: 0x66, pF3: 0xf3, pF2: 0xf2}[prefix])
+		a.Code = append(a.Code, [...]byte{p66: 0x66, pF3: 0xf3, pF2: 0xf2}[prefix])
 	}
 	// Without REX, byte registers 4 to 7 would be the high bytes of the first four.
 	if rex != 0 || f.op.reg == r8 && f.reg >= rsp || f.op.rm == r8 && f.rm.reg != noReg && f.rm.reg >= rsp {
-		a.code = append(a.code, 0x40|rex)
+		a.Code = append(a.Code, 0x40|rex)
 	}
 	if f.op.has(m0F) {
-		a.code = append(a.code, 0x0f)
+		a.Code = append(a.Code, 0x0f)
 	}
 }
 
@@ -146,11 +143,11 @@ func (a *assembler) legacyPrefixes(f *fields, rex byte) {
 func (a *assembler) modRM(regField byte, o *operand, scale int32) {
 	const withSIB, noIndex, needsDisp = 4, 4, 5
 	if o.reg != noReg {
-		a.code = append(a.code, 0xc0|regField|number(o.reg)&7)
+		a.Code = append(a.Code, 0xc0|regField|number(o.reg)&7)
 		return
 	}
 	if o.base == rip {
-		a.code = append(a.code, regField|needsDisp, 0, 0, 0, 0)
+		a.Code = append(a.Code, regField|needsDisp, 0, 0, 0, 0)
 		return
 	}
 	base, mod, units := number(o.base)&7, byte(0x80), o.disp
@@ -165,21 +162,21 @@ func (a *assembler) modRM(regField byte, o *operand, scale int32) {
 	switch {
 	case o.index != noReg:
 		log := [...]byte{2: 1, 4: 2, 8: 3}[o.scale]
-		a.code = append(a.code, mod|regField|withSIB, log<<6|number(o.index)&7<<3|base)
+		a.Code = append(a.Code, mod|regField|withSIB, log<<6|number(o.index)&7<<3|base)
 	case base == withSIB:
-		a.code = append(a.code, mod|regField|withSIB, noIndex<<3|base)
+		a.Code = append(a.Code, mod|regField|withSIB, noIndex<<3|base)
 	default:
-		a.code = append(a.code, mod|regField|base)
+		a.Code = append(a.Code, mod|regField|base)
 	}
 	switch mod {
 	case 0x40:
-		a.code = append(a.code, byte(units))
+		a.Code = append(a.Code, byte(units))
 	case 0x80:
 		a.int32(o.disp)
 	}
 }
 
-func (a *assembler) int32(n int32) { a.code = binary.LittleEndian.AppendUint32(a.code, uint32(n)) }
+func (a *assembler) int32(n int32) { a.Code = binary.LittleEndian.AppendUint32(a.Code, uint32(n)) }
 
 // put encodes an instruction of two operands.
 func (a *assembler) put(op *opcode, width uint8, r reg, rm operand) {
@@ -197,31 +194,31 @@ func (a *assembler) putImm(op *opcode, width uint8, rm operand, imm int32) {
 
 // raw writes an instruction that the table cannot describe.
 func (a *assembler) raw(text string, code ...byte) {
-	if a.listing != nil {
-		a.listing.add(len(a.code), text)
+	if a.Listing != nil {
+		a.Listing.Add(len(a.Code), text)
 	}
-	a.code = append(a.code, code...)
+	a.Code = append(a.Code, code...)
 }
 
 // moveImmediate sets a general register in the shortest way that leaves the flags alone.
 func (a *assembler) moveImmediate(to reg, n uint64) {
-	start, width := len(a.code), uint8(4)
+	start, width := len(a.Code), uint8(4)
 	switch {
 	case n>>32 == 0:
 		if to >= 8 {
-			a.code = append(a.code, 0x41)
+			a.Code = append(a.Code, 0x41)
 		}
-		a.code = append(a.code, 0xb8|byte(to)&7)
+		a.Code = append(a.Code, 0xb8|byte(to)&7)
 		a.int32(int32(n))
 	case int64(n) == int64(int32(n)):
 		a.putImm(movImm, 8, direct(to), int32(n))
 		return
 	default:
 		width = 8
-		a.code = binary.LittleEndian.AppendUint64(append(a.code, 0x48|byte(to)>>3, 0xb8|byte(to)&7), n)
+		a.Code = binary.LittleEndian.AppendUint64(append(a.Code, 0x48|byte(to)>>3, 0xb8|byte(to)&7), n)
 	}
-	if a.listing != nil {
-		a.listing.add(start, "mov "+registerName(to, gpr, width)+", "+hex(int64(n)))
+	if a.Listing != nil {
+		a.Listing.Add(start, "mov "+registerName(to, gpr, width)+", "+hex(int64(n)))
 	}
 }
 
@@ -240,39 +237,39 @@ func shortJump(c condition) byte {
 }
 
 func (a *assembler) localJump(c condition, name, direction byte, distance int) {
-	if a.listing != nil {
-		a.listing.add(len(a.code), "j"+conditionNames[c]+" "+string([]byte{name, direction}))
+	if a.Listing != nil {
+		a.Listing.Add(len(a.Code), "j"+conditionNames[c]+" "+string([]byte{name, direction}))
 	}
-	a.code = append(a.code, shortJump(c), byte(distance))
+	a.Code = append(a.Code, shortJump(c), byte(distance))
 }
 
 // jumpAhead starts a jump that land ends.
 func (a *assembler) jumpAhead(c condition, name byte) label {
 	a.localJump(c, name, 'f', 0)
-	return label{at: len(a.code), name: name}
+	return label{at: len(a.Code), name: name}
 }
 
 // jumpFarAhead is jumpAhead, on a condition, over more than 127 bytes.
 func (a *assembler) jumpFarAhead(c condition, name byte) label {
 	a.raw("j"+conditionNames[c]+" "+string(name)+"f", 0x0f, 0x80|byte(c), 0, 0, 0, 0)
-	return label{at: len(a.code), far: true, name: name}
+	return label{at: len(a.Code), far: true, name: name}
 }
 
 func (a *assembler) land(l label) {
-	if distance := len(a.code) - l.at; l.far {
-		binary.LittleEndian.PutUint32(a.code[l.at-4:], uint32(distance))
+	if distance := len(a.Code) - l.at; l.far {
+		binary.LittleEndian.PutUint32(a.Code[l.at-4:], uint32(distance))
 	} else {
-		a.code[l.at-1] = byte(distance)
+		a.Code[l.at-1] = byte(distance)
 	}
 	a.here(l.name)
 }
 
 // here marks a place for jumpBack.
 func (a *assembler) here(name byte) label {
-	if a.listing != nil {
-		a.listing.label(name)
+	if a.Listing != nil {
+		a.Listing.Label(name)
 	}
-	return label{at: len(a.code), name: name}
+	return label{at: len(a.Code), name: name}
 }
 
-func (a *assembler) jumpBack(c condition, l label) { a.localJump(c, l.name, 'b', l.at-len(a.code)-2) }
+func (a *assembler) jumpBack(c condition, l label) { a.localJump(c, l.name, 'b', l.at-len(a.Code)-2) }

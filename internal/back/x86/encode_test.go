@@ -11,7 +11,7 @@ import (
 
 	"github.com/kiln/kiln/internal/back"
 	"github.com/kiln/kiln/internal/back/backtest"
-	"github.com/kiln/kiln/internal/back/regalloc"
+	"github.com/kiln/kiln/internal/back/link"
 )
 
 func tool(t *testing.T, name string, args ...string) string {
@@ -89,16 +89,14 @@ func TestEncodingAgreesWithGNU(t *testing.T) {
 			}
 			seen := map[string]bool{}
 			collect := func(target *target, c backtest.Case) {
-				l := newLowering(target, c.Func)
-				l.function()
-				e := newEmitter(l, true)
-				e.link(regalloc.Run(&l.Program, e))
-				lines := append(e.listing.lines, line{at: e.Position()})
+				e := newEmitter(lower(target, c.Func), true)
+				e.finish()
+				lines := append(e.Listing.Lines, link.Line{At: e.Position()})
 				for i, line := range lines[:len(lines)-1] {
-					instruction, _, _ := strings.Cut(line.text, "\n")
-					if !seen[instruction] && instruction[1] != 'j' && instruction != "\tcall host" {
+					instruction := line.Text
+					if !seen[instruction] && instruction[0] != 'j' && instruction != "call host" {
 						seen[instruction] = true
-						code = append(code, e.code[line.at:lines[i+1].at]...)
+						code = append(code, e.Code[line.At:lines[i+1].At]...)
 						text.WriteString(instruction + "\n")
 					}
 				}

@@ -1,6 +1,7 @@
 package x86
 
 import (
+	"github.com/kiln/kiln/internal/back/link"
 	"github.com/kiln/kiln/internal/back/regalloc"
 	"github.com/kiln/kiln/internal/ir"
 )
@@ -119,7 +120,7 @@ func (e *emitter) askHost(in *instr, _ *regalloc.Assignment) {
 	e.raw("push "+hex(int64(in.imm)), 0x68)
 	e.int32(in.imm)
 	e.raw("call host", 0xe8, 0, 0, 0, 0)
-	e.references = append(e.references, reference{e.Position() - 4, e.Position(), toThunk})
+	e.References = append(e.References, link.Reference{At: e.Position() - 4, End: e.Position(), Offset: link.ToThunk})
 }
 
 const (

@@ -2,6 +2,7 @@ package x86
 
 import (
 	"github.com/kiln/kiln/internal/back/regalloc"
+	"github.com/kiln/kiln/internal/back/selection"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -38,8 +39,6 @@ type laneLoop struct {
 	base, element    operand
 }
 
-func isContiguous(v *ir.Value) bool { return v.Op == ir.OpRead || v.Op == ir.OpWrite }
-
 // writtenConstant is the operand of a scatter or update, if it is the same small number in every lane.
 func writtenConstant(v *ir.Value) (int32, bool) {
 	x := v.Args[len(v.Args)-1]
@@ -49,7 +48,7 @@ func writtenConstant(v *ir.Value) (int32, bool) {
 	case ir.OpWrite, ir.OpScatter:
 		x = v.Args[2]
 	}
-	n, known := constantOf(x)
+	n, known := selection.ConstantOf(x)
 	return int32(n), known && (x.Type.Bytes() == 4 || n == uint64(int32(n)))
 }
 
@@ -127,7 +126,7 @@ func (l *laneLoop) someLanes(bits reg, at *regalloc.Assignment) {
 
 func (l *laneLoop) oneLane() {
 	v := l.access
-	if isContiguous(v) {
+	if selection.IsContiguous(v) {
 		l.element = l.inLane(l.base, uint8(v.Mem.Bytes()))
 	} else {
 		t := v.Args[1].Type

@@ -2,57 +2,11 @@ package x86
 
 import (
 	"fmt"
-	"sort"
 	"strconv"
 	"strings"
-
-	"github.com/kiln/kiln/internal/source"
 )
 
-// listing is the text of the emitted instructions, in the Intel syntax of GNU as.
-type listing struct {
-	lines   []line
-	comment string // goes before the next instruction
-	pos     source.Pos
-	sources map[*source.File][]string
-}
-
-type line struct {
-	at   int32
-	text string
-}
-
-func (l *listing) add(at int, text string) {
-	l.lines = append(l.lines, line{int32(at), l.comment + "\t" + text + "\n"})
-	l.comment = ""
-}
-
-func (l *listing) label(name byte) { l.lines[len(l.lines)-1].text += string(name) + ":\n" }
-
-// note quotes the source line at pos, unless that was the last one quoted.
-func (l *listing) note(pos source.Pos) {
-	if !pos.IsKnown() || pos.File == l.pos.File && pos.Line == l.pos.Line {
-		return
-	}
-	l.pos = pos
-	if l.sources[pos.File] == nil {
-		l.sources[pos.File] = strings.Split(pos.File.Text, "\n")
-	}
-	text := ""
-	if lines, i := l.sources[pos.File], int(pos.Line-pos.File.LineOffset)-1; i >= 0 && i < len(lines) {
-		text = strings.TrimSpace(lines[i])
-	}
-	l.comment = fmt.Sprintf("\t# %s:%d: %.100s\n", pos.File.Name, pos.Line, text)
-}
-
-// write copies the text of the code from start to end.
-func (l *listing) write(out *strings.Builder, start, end int32) {
-	i := sort.Search(len(l.lines), func(i int) bool { return l.lines[i].at >= start })
-	for ; i < len(l.lines) && l.lines[i].at < end; i++ {
-		out.WriteString(l.lines[i].text)
-	}
-}
-
+// text is the instruction in the Intel syntax of GNU as.
 func (f *fields) text(isEVEX bool) string {
 	op := f.op
 	name := op.name

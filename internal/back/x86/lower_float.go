@@ -49,7 +49,7 @@ func (l *lowering) floatMath(v *ir.Value) variable {
 	}
 	switch {
 	case v.Op != ir.OpRsqrtEstimate || t != ir.F32:
-		return l.refuse(v)
+		return l.Refuse(v)
 	case l.avx512:
 		return u.unary(vrsqrt14.of(v), 0, v.Args[0])
 	}
@@ -59,7 +59,7 @@ func (l *lowering) floatMath(v *ir.Value) variable {
 // unary gives a scalar instruction its operand twice, so that the lanes it passes through wait for nothing else.
 func (u unit) unary(op *opcode, imm int32, x *ir.Value) variable {
 	if op.vvvv != absent {
-		return u.opImm(op, imm, u.use(x), u.use(x))
+		return u.opImm(op, imm, u.Use(x), u.Use(x))
 	}
 	return u.opImm(op, imm, u.once(x))
 }
@@ -70,10 +70,10 @@ func (u unit) multiplyAdd(v *ir.Value) variable {
 	for i, arg := range v.Args {
 		if negated[i] = arg.Op == ir.OpFNeg; !negated[i] {
 			args[i] = u.once(arg)
-		} else if u.foldable(arg) {
+		} else if u.Foldable(arg) {
 			args[i] = u.once(arg.Args[0])
 		} else {
-			args[i] = u.use(arg.Args[0])
+			args[i] = u.Use(arg.Args[0])
 		}
 	}
 	return u.op(vfma[bit(negated[2])+2*bit(negated[0] != negated[1])].of(v), args[2], args[0], args[1])
@@ -91,21 +91,21 @@ func (l *lowering) convert(v *ir.Value) variable {
 	case ir.OpZExt:
 		return u.direct(vpmovzxdq, v)
 	case ir.OpTrunc:
-		return u.truncate(l.use(x))
+		return u.truncate(l.Use(x))
 	case ir.OpFToS:
 		if x.Op == ir.OpRint && x.Type == ir.F32 && v.Type == ir.I32 {
-			return u.op(vtoNearest, l.use(x.Args[0]))
+			return u.op(vtoNearest, l.Use(x.Args[0]))
 		}
 		return u.direct(vtoSigned[from].of(v.Type), v)
 	case ir.OpFConvert:
 		return u.direct(vconvert.packed[from], v)
 	case ir.OpHalfToFloat:
-		if l.is(x, ir.OpRead) && (x.Mem == ir.MemU16 || x.Mem == ir.MemS16) && len(x.Args) == 2 && l.unchangedSince(x) {
+		if l.Is(x, ir.OpRead) && (x.Mem == ir.MemU16 || x.Mem == ir.MemS16) && len(x.Args) == 2 && l.UnchangedSince(x) {
 			return u.op(vcvtph2ps, l.at(l.take(x)))
 		}
-		return u.op(vcvtph2ps, u.narrow(l.use(x), 2))
+		return u.op(vcvtph2ps, u.narrow(l.Use(x), 2))
 	case ir.OpFloatToHalf:
-		return u.op(vextend[ir.MemU16], u.op(vcvtps2ph, l.use(x)))
+		return u.op(vextend[ir.MemU16], u.op(vcvtps2ph, l.Use(x)))
 	}
 	signed, op := v.Op == ir.OpSToF, vfromUnsigned[from].of(v.Type)
 	if signed {
@@ -115,14 +115,14 @@ func (l *lowering) convert(v *ir.Value) variable {
 	case u.has(op):
 		return u.direct(op, v)
 	case x.Type == ir.I64 && v.Type == ir.F64:
-		return u.doublesFrom64(l.use(x), signed)
+		return u.doublesFrom64(l.Use(x), signed)
 	case x.Type == ir.I64:
-		return u.op(vconvert.packed[1], u.doublesFrom64(u.roundToOdd(l.use(x), signed), signed))
+		return u.op(vconvert.packed[1], u.doublesFrom64(u.roundToOdd(l.Use(x), signed), signed))
 	case v.Type == ir.F64:
-		return u.doublesFrom32(l.use(x), false)
+		return u.doublesFrom32(l.Use(x), false)
 	}
-	high := u.op(vfromSigned[0][0], u.opImm(vpsrl[0], 16, l.use(x)))
-	low := u.op(vfromSigned[0][0], u.op(vpand[0], l.use(x), u.each(ir.I32, 0xffff)))
+	high := u.op(vfromSigned[0][0], u.opImm(vpsrl[0], 16, l.Use(x)))
+	low := u.op(vfromSigned[0][0], u.op(vpand[0], l.Use(x), u.each(ir.I32, 0xffff)))
 	return u.op(vfma[0].packed[0], low, high, u.each(ir.F32, ir.FloatBits(ir.F32, 1<<16)))
 }
 
@@ -174,7 +174,7 @@ func (l *lowering) convertScalar(v *ir.Value) variable {
 	case ir.OpHalfToFloat:
 		return u.op(vcvtph2ps, u.op(vmovIn[0], l.once(x)))
 	case ir.OpFloatToHalf:
-		return l.wide(4).op(movzx16, u.op(vmovOut[0], u.op(vcvtps2ph, l.use(x))))
+		return l.wide(4).op(movzx16, u.op(vmovOut[0], u.op(vcvtps2ph, l.Use(x))))
 	case ir.OpBitcast:
 		if v.Type.IsFloat() {
 			return u.direct(vmovIn[from], v)
@@ -182,9 +182,9 @@ func (l *lowering) convertScalar(v *ir.Value) variable {
 		if l.foldableRead(x) {
 			return l.unitOf(v).direct(mov, v)
 		}
-		return u.op(vmovOut[from], l.use(x))
+		return u.op(vmovOut[from], l.Use(x))
 	}
-	return l.refuse(v)
+	return l.Refuse(v)
 }
 
 // floatFromUnsigned halves a number too large to be signed, keeping its lowest bit for the rounding.
@@ -193,7 +193,7 @@ func (u unit) floatFromUnsigned(v *ir.Value) variable {
 	if v.Args[0].Type == ir.I32 {
 		return u.op(convert, u.repeat(0), u.widen(v.Args[0], false))
 	}
-	x := u.use(v.Args[0])
+	x := u.Use(v.Args[0])
 	halved := q.op(or.reg, q.opImm(shr, 1, x), q.opImm(and.imm, 1, x))
 	q.op(test, x, x)
 	f := u.op(convert, u.repeat(0), q.opIf(cmov, notNegative, halved, x))

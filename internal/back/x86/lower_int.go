@@ -2,7 +2,9 @@ package x86
 
 import (
 	"math"
+	"math/bits"
 
+	"github.com/kiln/kiln/internal/back/selection"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -35,7 +37,7 @@ func (u unit) intMath(v *ir.Value) variable {
 		if u.has(vpabs.of(t)) {
 			return u.direct(vpabs.of(t), v)
 		}
-		x := u.use(v.Args[0])
+		x := u.Use(v.Args[0])
 		sign := u.signs64(x)
 		return u.op(vpsub[1], u.op(vpxor[1], x, sign), sign)
 	case ir.OpClz:
@@ -46,22 +48,22 @@ func (u unit) intMath(v *ir.Value) variable {
 		if x, at := u.byteOf(v); x != nil {
 			const zero = 0x80
 			size := t.Bytes()
-			return u.op(vpshufb, u.use(x), u.tableOfLanes(size, func(i int) uint64 { return zero*eachByte&^0xff + uint64(i*size&15) + at }))
+			return u.op(vpshufb, u.Use(x), u.tableOfLanes(size, func(i int) uint64 { return zero*eachByte&^0xff + uint64(i*size&15) + at }))
 		}
 	case ir.OpSExt8:
-		return u.opImm(vpsra[0], 24, u.opImm(vpsll[0], 24, u.use(v.Args[0])))
+		return u.opImm(vpsra[0], 24, u.opImm(vpsll[0], 24, u.Use(v.Args[0])))
 	case ir.OpSExt16:
-		return u.opImm(vpsra[0], 16, u.opImm(vpsll[0], 16, u.use(v.Args[0])))
+		return u.opImm(vpsra[0], 16, u.opImm(vpsll[0], 16, u.Use(v.Args[0])))
 	}
 	return u.bitwise(v)
 }
 
 // byteOf recognises x>>(8*at) & 0xff.
 func (l *lowering) byteOf(v *ir.Value) (x *ir.Value, at uint64) {
-	shifted, mask := constantLast(v)
-	if n, known := constantOf(mask); known && n == 0xff && (l.is(shifted, ir.OpShrU) || l.is(shifted, ir.OpShrS)) {
-		if count, known := constantOf(shifted.Args[1]); known && count%8 == 0 {
-			return shifted.Args[0], count & lastShift(v.Type) / 8
+	shifted, mask := selection.ConstantLast(v)
+	if n, known := selection.ConstantOf(mask); known && n == 0xff && (l.Is(shifted, ir.OpShrU) || l.Is(shifted, ir.OpShrS)) {
+		if count, known := selection.ConstantOf(shifted.Args[1]); known && count%8 == 0 {
+			return shifted.Args[0], count & selection.LastShift(v.Type) / 8
 		}
 	}
 	return nil, 0
@@ -93,8 +95,8 @@ func (u unit) bitwise(v *ir.Value) variable {
 	}
 	switch v.Op {
 	case ir.OpNot:
-		if x, odd := strip(v, ir.OpNot); !odd {
-			return u.use(x)
+		if x, odd := selection.Strip(v, ir.OpNot); !odd {
+			return u.Use(x)
 		}
 		return u.op(vpxor.of(t), u.once(v.Args[0]), u.repeat(allOnes))
 	case ir.OpOr:
@@ -104,23 +106,11 @@ func (u unit) bitwise(v *ir.Value) variable {
 	case ir.OpEq:
 		return u.direct(vpcmpeq[0], v)
 	}
-	a, b, negated := u.conjunction(v)
+	a, b, negated := u.Conjunction(v)
 	if negated {
-		return u.op(vpandn.of(t), u.use(b), u.once(a))
+		return u.op(vpandn.of(t), u.Use(b), u.once(a))
 	}
 	return u.op(vpand.of(t), u.once(a), u.once(b))
-}
-
-// conjunction gives an OpAnd or OpAndNot as a&b or, if negated, a&^b, taking in what OpNot it can.
-func (l *lowering) conjunction(v *ir.Value) (a, b *ir.Value, negated bool) {
-	a, b, negated = v.Args[0], v.Args[1], v.Op == ir.OpAndNot
-	if a.Op == ir.OpNot && !negated {
-		a, b = b, a
-	}
-	if b.Op == ir.OpNot && (b.Type == ir.Bool || l.foldable(b)) {
-		b, negated = b.Args[0], !negated
-	}
-	return a, b, negated
 }
 
 // logicTree gathers bitwise operations on at most three values, for one vpternlog.
@@ -139,7 +129,7 @@ func (t *logicTree) grow(l *lowering, v *ir.Value, depth int) uint8 {
 	for opened := 1<<len(v.Args) - 1; opened >= 0; opened-- {
 		trial := *t
 		for i, arg := range v.Args {
-			if opened>>i&1 != 0 && depth > 0 && arg.Op.Info().Class == ir.Bitwise && l.foldable(arg) {
+			if opened>>i&1 != 0 && depth > 0 && arg.Op.Info().Class == ir.Bitwise && l.Foldable(arg) {
 				tables[i] = uint64(trial.grow(l, arg, depth-1))
 			} else {
 				tables[i] = uint64(trial.leaf(arg))
@@ -174,7 +164,7 @@ func (t *logicTree) emit(u unit, typ ir.Type, table uint8) variable {
 		if t.count == len(args) {
 			args[i] = u.once(t.leaves[i])
 		} else {
-			args[i] = u.use(t.leaves[i%t.count])
+			args[i] = u.Use(t.leaves[i%t.count])
 		}
 	}
 	return u.opImm(vpternlog.of(typ), int32(table), args[:]...)
@@ -182,7 +172,7 @@ func (t *logicTree) emit(u unit, typ ir.Type, table uint8) variable {
 
 // fits32 reports whether every lane of the I64 v is an extension of its low half.
 func fits32(v *ir.Value, signed bool) bool {
-	n, known := constantOf(v)
+	n, known := selection.ConstantOf(v)
 	if signed {
 		return v.Op == ir.OpSExt || known && n == uint64(int32(n))
 	}
@@ -191,12 +181,12 @@ func fits32(v *ir.Value, signed bool) bool {
 
 // upper moves the high half of each 64-bit lane of v to the low half.
 func (u unit) upper(v *ir.Value) variable {
-	if n, known := constantOf(v); known && v.Type == ir.I32 {
-		return u.use(v)
+	if n, known := selection.ConstantOf(v); known && v.Type == ir.I32 {
+		return u.Use(v)
 	} else if known {
 		return u.repeat(n >> 32)
 	}
-	return u.high32(u.use(v))
+	return u.high32(u.Use(v))
 }
 
 // What an I32 is known to be. vpmaddwd, which is much faster than vpmulld, multiplies a short by a positive short.
@@ -220,19 +210,19 @@ func rangeOf(v *ir.Value) int {
 			return short
 		}
 	case ir.OpShrU:
-		if n, known := constantOf(v.Args[1]); known && n&31 > 16 {
+		if n, known := selection.ConstantOf(v.Args[1]); known && n&31 > 16 {
 			return positiveShort
 		}
 	}
-	if v.IsConst() && v.Imm <= math.MaxInt16 || atMost(v, math.MaxInt16) {
+	if v.IsConst() && v.Imm <= math.MaxInt16 || selection.AtMost(v, math.MaxInt16) {
 		return positiveShort
 	}
 	return anyInt
 }
 
 func (u unit) multiply(v *ir.Value) variable {
-	a, b := constantLast(v)
-	switch n, known := constantOf(b); {
+	a, b := selection.ConstantLast(v)
+	switch n, known := selection.ConstantOf(b); {
 	case v.Type == ir.I32 && known && rangeOf(b) != anyInt && rangeOf(a) != anyInt:
 		return u.op(vpmaddwd, u.once(a), u.each(ir.I32, n&0xffff))
 	case v.Type == ir.I32 && rangeOf(a)+rangeOf(b) > 2*short:
@@ -246,15 +236,15 @@ func (u unit) multiply(v *ir.Value) variable {
 	case fits32(a, false):
 		a, b = b, a
 	}
-	cross := u.op(vpmuludq, u.upper(a), u.use(b))
+	cross := u.op(vpmuludq, u.upper(a), u.Use(b))
 	if !fits32(b, false) {
-		cross = u.op(vpadd[1], cross, u.op(vpmuludq, u.use(a), u.upper(b)))
+		cross = u.op(vpadd[1], cross, u.op(vpmuludq, u.Use(a), u.upper(b)))
 	}
-	return u.op(vpadd[1], u.opImm(vpsll[1], 32, cross), u.op(vpmuludq, u.use(a), u.use(b)))
+	return u.op(vpadd[1], u.opImm(vpsll[1], 32, cross), u.op(vpmuludq, u.Use(a), u.Use(b)))
 }
 
 func (u unit) mulHigh(v *ir.Value) variable {
-	a, b, signed := u.use(v.Args[0]), u.use(v.Args[1]), v.Op == ir.OpMulHiS
+	a, b, signed := u.Use(v.Args[0]), u.Use(v.Args[1]), v.Op == ir.OpMulHiS
 	aHigh, bHigh := u.upper(v.Args[0]), u.upper(v.Args[1])
 	if v.Type == ir.I32 {
 		op := vpmuludq
@@ -274,7 +264,7 @@ func (u unit) mulHigh(v *ir.Value) variable {
 
 // divideThroughDoubles divides 32-bit integers, whose rounded quotient as doubles never reaches the next integer.
 func (u unit) divideThroughDoubles(v *ir.Value) variable {
-	a, b, signed := u.use(v.Args[0]), u.use(v.Args[1]), v.Op == ir.OpDivS || v.Op == ir.OpRemS
+	a, b, signed := u.Use(v.Args[0]), u.Use(v.Args[1]), v.Op == ir.OpDivS || v.Op == ir.OpRemS
 	whole := u.wide(u.vectorBytes())
 	quotient := func(a, b variable) variable {
 		q := whole.op(vdiv.packed[1], whole.doublesFrom32(a, signed), whole.doublesFrom32(b, signed))
@@ -305,19 +295,19 @@ func (u unit) minMax(v *ir.Value) variable {
 	if v.Op == ir.OpMinS || v.Op == ir.OpMinU {
 		a, b = b, a
 	}
-	return u.op(vblendvps, u.use(a), u.use(b), less)
+	return u.op(vblendvps, u.Use(a), u.Use(b), less)
 }
 
 func (u unit) shift(v *ir.Value) variable {
-	t, x, last := v.Type, u.use(v.Args[0]), lastShift(v.Type)
-	if n, known := constantOf(v.Args[1]); known {
+	t, x, last := v.Type, u.Use(v.Args[0]), selection.LastShift(v.Type)
+	if n, known := selection.ConstantOf(v.Args[1]); known {
 		return u.shiftBy(v.Op, t, x, int32(n&last))
 	}
-	count := u.use(v.Args[1])
+	count := u.Use(v.Args[1])
 	if v.Op == ir.OpRotl && u.avx512 {
 		return u.op(vprolv.of(t), x, count)
 	}
-	if !atMost(v.Args[1], last) {
+	if !selection.AtMost(v.Args[1], last) {
 		count = u.op(vpand.of(t), count, u.each(t, last))
 	}
 	switch {
@@ -329,19 +319,6 @@ func (u unit) shift(v *ir.Value) variable {
 		return u.op(vpxor[1], u.op(vpsrlv[1], u.op(vpxor[1], x, sign), count), sign)
 	}
 	return u.op([...]*sized{&vpsllv, &vpsrav, &vpsrlv}[v.Op-ir.OpShl].of(t), x, count)
-}
-
-// atMost reports whether v is plainly masked to no more than limit.
-func atMost(v *ir.Value, limit uint64) bool {
-	if v.Op == ir.OpSplat {
-		v = v.Args[0]
-	}
-	if v.Op != ir.OpAnd {
-		return false
-	}
-	_, mask := constantLast(v)
-	n, known := constantOf(mask)
-	return known && n <= limit
 }
 
 func (u unit) shiftBy(op ir.Op, t ir.Type, x variable, n int32) variable {
@@ -369,7 +346,7 @@ func (u unit) leadingZeros(v *ir.Value) variable {
 		return u.direct(vplzcnt.of(v.Type), v)
 	}
 	const exponentOfBit31 = 127 + 31
-	x := u.use(v.Args[0])
+	x := u.Use(v.Args[0])
 	exponent := u.opImm(vpsrl[0], 23, u.op(vfromSigned[0][0], u.op(vpandn[0], u.opImm(vpsrl[0], 8, x), x)))
 	zeros := u.op(vpminu[0], u.op(vpsubusw, u.each(ir.I32, exponentOfBit31), exponent), u.each(ir.I32, 32))
 	if v.Type == ir.I32 {
@@ -381,8 +358,8 @@ func (u unit) leadingZeros(v *ir.Value) variable {
 
 // popcount looks up each four bits in a table.
 func (u unit) popcount(v *ir.Value) variable {
-	x, nibble := u.use(v.Args[0]), u.repeat(15*eachByte)
-	counts := u.table(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4)
+	x, nibble := u.Use(v.Args[0]), u.repeat(15*eachByte)
+	counts := u.tableOfLanes(1, func(i int) uint64 { return uint64(bits.OnesCount(uint(i % 16))) })
 	low := u.op(vpshufb, counts, u.op(vpand[0], x, nibble))
 	perByte := u.op(vpaddb, low, u.op(vpshufb, counts, u.op(vpand[0], u.opImm(vpsrl[0], 4, x), nibble)))
 	if v.Type == ir.I64 {

@@ -9,7 +9,7 @@ func (l *lowering) rearrange(v *ir.Value) variable {
 	case ir.OpSplat:
 		return u.splat(x)
 	case ir.OpGetLane:
-		return l.unitOf(x).lane(l.use(x), v.Type, int32(v.Imm))
+		return l.unitOf(x).lane(l.Use(x), v.Type, int32(v.Imm))
 	case ir.OpBuild:
 		return u.build(v)
 	case ir.OpHalf:
@@ -18,9 +18,9 @@ func (l *lowering) rearrange(v *ir.Value) variable {
 		return u.concat(v)
 	case ir.OpUnpack:
 		if v.Imm == 0 {
-			return u.op(vextend[ir.MemU16], l.use(x))
+			return u.op(vextend[ir.MemU16], l.Use(x))
 		}
-		return u.op(vextend[ir.MemU16], u.highHalf(l.use(x)))
+		return u.op(vextend[ir.MemU16], u.highHalf(l.Use(x)))
 	case ir.OpMaskBits:
 		return l.maskBits(x)
 	}
@@ -32,7 +32,7 @@ func (u unit) splat(x *ir.Value) variable {
 	if t.IsFloat() || u.foldableRead(x) && x.Mem.Bytes() >= 4 {
 		return u.op(vbroadcast.of(t), u.once(x))
 	}
-	n := u.use(x)
+	n := u.Use(x)
 	if t == ir.Bool {
 		if n = u.wide(4).op(neg, n); u.avx512 {
 			return u.op(kmovIn, n)
@@ -81,13 +81,13 @@ func (u unit) build(v *ir.Value) variable {
 	return u.pack(0, len(v.Args), t.Bytes(), func(chunk variable, i int, at int32) variable {
 		switch arg := v.Args[i]; {
 		case at == 0 && t.IsFloat():
-			return u.use(arg)
+			return u.Use(arg)
 		case at == 0:
 			return x.op(vmovIn.of(t), u.once(arg))
 		case t == ir.F32:
 			return x.opImm(vinsertps, at<<4, chunk, u.once(arg))
 		case t == ir.F64:
-			return x.op(vunpckl[1], chunk, u.use(arg))
+			return x.op(vunpckl[1], chunk, u.Use(arg))
 		default:
 			return x.opImm(vpinsr.of(t), at, chunk, u.once(arg))
 		}
@@ -110,7 +110,7 @@ func (u unit) highHalf(x variable) variable {
 }
 
 func (l *lowering) half(v *ir.Value) variable {
-	u, x := l.unitOf(v.Args[0]), l.use(v.Args[0])
+	u, x := l.unitOf(v.Args[0]), l.Use(v.Args[0])
 	switch {
 	case v.Type != ir.Bool:
 		return u.highHalf(x)
@@ -126,13 +126,13 @@ func (u unit) concat(v *ir.Value) variable {
 	low, high := v.Args[0], v.Args[1]
 	switch {
 	case v.Type == ir.Bool && u.avx512:
-		return u.op(kunpckbw, u.use(high), u.use(low))
+		return u.op(kunpckbw, u.Use(high), u.Use(low))
 	case v.Type == ir.Bool:
-		return u.shuffle(u.use(low), u.use(high), u.pattern(evenLane))
-	case u.is(low, ir.OpTrunc) && u.is(high, ir.OpTrunc):
-		return u.shuffle(u.use(low.Args[0]), u.use(high.Args[0]), u.pattern(evenLane))
+		return u.shuffle(u.Use(low), u.Use(high), u.pattern(evenLane))
+	case u.Is(low, ir.OpTrunc) && u.Is(high, ir.OpTrunc):
+		return u.shuffle(u.Use(low.Args[0]), u.Use(high.Args[0]), u.pattern(evenLane))
 	}
-	return u.join(u.use(low), u.once(high))
+	return u.join(u.Use(low), u.once(high))
 }
 
 func evenLane(i int) int { return 2 * i }

@@ -3,6 +3,7 @@ package x86
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/back/selection"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -22,7 +23,7 @@ func (l *lowering) maskMath(v *ir.Value) variable {
 		return l.comparison(v, false, 0)
 	case !l.avx512:
 		return u.bitwise(v)
-	case v.Op == ir.OpNot && isComparison(v.Args[0]) && l.foldable(v.Args[0]):
+	case v.Op == ir.OpNot && isComparison(v.Args[0]) && l.Foldable(v.Args[0]):
 		return l.comparison(v.Args[0], true, 0)
 	case v.Op == ir.OpNot:
 		return u.direct(knot[size], v)
@@ -33,22 +34,22 @@ func (l *lowering) maskMath(v *ir.Value) variable {
 	case v.Op == ir.OpEq:
 		return u.direct(kxnor[size], v)
 	}
-	a, b, negated := l.conjunction(v)
+	a, b, negated := l.Conjunction(v)
 	switch {
-	case isComparison(b) && l.foldable(b) && l.foldableNot(v, b):
-		return l.comparison(b, negated, l.use(a))
+	case isComparison(b) && l.Foldable(b) && l.foldableNot(v, b):
+		return l.comparison(b, negated, l.Use(a))
 	case negated:
-		return u.op(kandn[size], l.use(b), l.use(a))
-	case isComparison(a) && l.foldable(a):
-		return l.comparison(a, false, l.use(b))
+		return u.op(kandn[size], l.Use(b), l.Use(a))
+	case isComparison(a) && l.Foldable(a):
+		return l.comparison(a, false, l.Use(b))
 	}
-	return u.op(kand[size], l.use(a), l.use(b))
+	return u.op(kand[size], l.Use(a), l.Use(b))
 }
 
 // foldableNot reports whether user reaches inner directly, or else through an OpNot that nothing else needs.
 func (l *lowering) foldableNot(user, inner *ir.Value) bool {
 	return !slices.ContainsFunc(user.Args, func(arg *ir.Value) bool {
-		return arg.Op == ir.OpNot && arg.Args[0] == inner && !l.foldable(arg)
+		return arg.Op == ir.OpNot && arg.Args[0] == inner && !l.Foldable(arg)
 	})
 }
 
@@ -66,24 +67,24 @@ func (l *lowering) comparison(v *ir.Value, negated bool, within variable) variab
 		return u.widenMask(v, u.compareInts(v))
 	}
 	predicate := predicates[v.Op][0]
-	if _, known := constantOf(a); known || l.foldableRead(a) {
+	if _, known := selection.ConstantOf(a); known || l.foldableRead(a) {
 		a, b, predicate = b, a, predicates[v.Op][1]
 	}
 	predicate ^= 4 * int32(bit(negated))
 	var op *opcode
 	switch {
 	case !l.avx512:
-		return u.widenMask(v, u.opImm(vcmp.of(a), predicate, l.use(a), l.once(b)))
+		return u.widenMask(v, u.opImm(vcmp.of(a), predicate, l.Use(a), l.once(b)))
 	case t.IsFloat():
 		op = vcmpK.of(a)
-	case predicate&3 == 0 && isZero(b) && l.is(a, ir.OpAnd):
+	case predicate&3 == 0 && selection.IsZero(b) && l.Is(a, ir.OpAnd):
 		return u.op([...]*sized{&vptestn, &vptestm}[predicate/4].of(t), l.once(a.Args[0]), l.once(a.Args[1]), within)
 	case v.Op == ir.OpLtU || v.Op == ir.OpLeU:
 		op = vpcmpuK.of(t)
 	default:
 		op = vpcmpK.of(t)
 	}
-	return u.opImm(op, predicate, l.use(a), l.once(b), within)
+	return u.opImm(op, predicate, l.Use(a), l.once(b), within)
 }
 
 // compareInts takes the comparisons that rewriteForAVX2 leaves.
@@ -93,9 +94,9 @@ func (u unit) compareInts(v *ir.Value) variable {
 	case ir.OpEq:
 		return u.direct(vpcmpeq.of(a.Type), v)
 	case ir.OpLeU:
-		return u.op(vpcmpeq[0], u.op(vpminu[0], u.use(a), u.use(b)), u.use(a))
+		return u.op(vpcmpeq[0], u.op(vpminu[0], u.Use(a), u.Use(b)), u.Use(a))
 	case ir.OpLtS:
-		return u.op(vpcmpgt.of(a.Type), u.use(b), u.once(a))
+		return u.op(vpcmpgt.of(a.Type), u.Use(b), u.once(a))
 	}
 	return u.less(a, b, false)
 }
@@ -104,12 +105,12 @@ func (u unit) compareInts(v *ir.Value) variable {
 func (u unit) less(a, b *ir.Value, signed bool) variable {
 	ordered := func(v *ir.Value) variable {
 		if signed {
-			return u.use(v)
+			return u.Use(v)
 		}
-		if n, known := constantOf(v); known {
+		if n, known := selection.ConstantOf(v); known {
 			return u.repeat(n ^ 1<<63)
 		}
-		return u.op(vpxor[1], u.use(v), u.repeat(1<<63))
+		return u.op(vpxor[1], u.Use(v), u.repeat(1<<63))
 	}
 	return u.op(vpcmpgt[1], ordered(b), ordered(a))
 }
@@ -125,34 +126,34 @@ func (u unit) widenMask(v *ir.Value, mask variable) variable {
 // maskFor returns the mask in the form that goes with vectors of this unit's width.
 func (u unit) maskFor(mask *ir.Value) variable {
 	if !u.avx512 && u.width == 16 {
-		return u.wide(32).truncate(u.use(mask))
+		return u.wide(32).truncate(u.Use(mask))
 	}
-	return u.use(mask)
+	return u.Use(mask)
 }
 
 // testMask sets the flags from a mask, and returns the condition under which any or all of its lanes are on.
 func (l *lowering) testMask(mask *ir.Value, all bool) condition {
-	inner, negated := strip(mask, ir.OpNot)
+	inner, negated := selection.Strip(mask, ir.OpNot)
 	all = all != negated
 	u, size := l.unitOf(inner), maskSize(inner)
 	testBoth, testOne, c := vtestps, vtestps, notEqual
 	if l.avx512 {
 		testBoth, testOne = ktest[size], kortest[size]
 	}
-	conjoined := !all && inner == mask && (l.is(inner, ir.OpAnd) || l.is(inner, ir.OpAndNot))
+	conjoined := !all && inner == mask && (l.Is(inner, ir.OpAnd) || l.Is(inner, ir.OpAndNot))
 	switch {
-	case conjoined && !(l.avx512 && slices.ContainsFunc(inner.Args, func(v *ir.Value) bool { return isComparison(v) && l.foldable(v) })):
-		a, b, without := l.conjunction(inner)
-		u.op(testBoth, l.use(b), l.use(a))
+	case conjoined && !(l.avx512 && slices.ContainsFunc(inner.Args, func(v *ir.Value) bool { return isComparison(v) && l.Foldable(v) })):
+		a, b, without := l.Conjunction(inner)
+		u.op(testBoth, l.Use(b), l.Use(a))
 		if without {
 			c = aboveOrEqual
 		}
-	case l.avx512 && inner == mask && l.is(inner, ir.OpOr):
-		u.op(testOne, l.use(inner.Args[0]), l.use(inner.Args[1]))
+	case l.avx512 && inner == mask && l.Is(inner, ir.OpOr):
+		u.op(testOne, l.Use(inner.Args[0]), l.Use(inner.Args[1]))
 	case all && !l.avx512:
-		u.op(vtestps, l.use(inner), u.repeat(allOnes))
+		u.op(vtestps, l.Use(inner), u.repeat(allOnes))
 	default:
-		u.op(testOne, l.use(inner), l.use(inner))
+		u.op(testOne, l.Use(inner), l.Use(inner))
 	}
 	if all {
 		c = below
@@ -163,7 +164,7 @@ func (l *lowering) testMask(mask *ir.Value, all bool) condition {
 // maskBits has a bit for each lane of a mask.
 func (l *lowering) maskBits(mask *ir.Value) variable {
 	if l.avx512 {
-		return l.wide(4).op(kmovOut[maskSize(mask)], l.use(mask))
+		return l.wide(4).op(kmovOut[maskSize(mask)], l.Use(mask))
 	}
-	return l.wide(32).op(vmovmsk[bit(mask.Lanes == 4)], l.use(mask))
+	return l.wide(32).op(vmovmsk[bit(mask.Lanes == 4)], l.Use(mask))
 }

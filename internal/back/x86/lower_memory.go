@@ -2,6 +2,7 @@ package x86
 
 import (
 	"github.com/kiln/kiln/internal/back/regalloc"
+	"github.com/kiln/kiln/internal/back/selection"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -19,43 +20,33 @@ func (a *address) displace(n int64) bool {
 func (l *lowering) addressOf(v *ir.Value) address {
 	a := address{scale: max(v.Scale, 1), disp: int32(v.Imm), pinned: rbp}
 	base, index := v.Args[0], v.Args[1]
-	if offset, ok := frameOffset(base); !ok || !a.displace(int64(offset)) {
-		a.base = l.use(l.takeConstant(&a, base, 1))
+	if offset, ok := selection.FrameOffset(base); !ok || !a.displace(int64(offset)) {
+		a.base = l.Use(l.takeConstant(&a, base, 1))
 	}
 	if index.Lanes != 0 {
 		return a
 	}
-	if n, ok := immediate(index); !ok || !a.displace(int64(n)*int64(a.scale)) {
-		a.index = l.use(l.takeConstant(&a, index, a.scale))
+	if n, ok := selection.Immediate(index); !ok || !a.displace(int64(n)*int64(a.scale)) {
+		a.index = l.Use(l.takeConstant(&a, index, a.scale))
 	}
 	return a
 }
 
 // take is the address of a read that its user is about to make.
 func (l *lowering) take(read *ir.Value) address {
-	l.values[read.ID].taken = true
+	l.Take(read)
 	return l.addressOf(read)
 }
 
 // takeConstant moves a constant term of v into the displacement, and returns the rest.
 func (l *lowering) takeConstant(a *address, v *ir.Value, scale uint8) *ir.Value {
-	if l.is(v, ir.OpAdd) {
-		rest, term := constantLast(v)
-		if n, ok := immediate(term); ok && a.displace(int64(n)*int64(scale)) {
+	if l.Is(v, ir.OpAdd) {
+		rest, term := selection.ConstantLast(v)
+		if n, ok := selection.Immediate(term); ok && a.displace(int64(n)*int64(scale)) {
 			return rest
 		}
 	}
 	return v
-}
-
-// optional is the mask that is v's argument i, or nil if there is none or it is all on.
-func optional(v *ir.Value, i int) *ir.Value {
-	if i < len(v.Args) {
-		if on, known := constantOf(v.Args[i]); !known || on == 0 {
-			return v.Args[i]
-		}
-	}
-	return nil
 }
 
 // useMask is maskFor, or zero if there is no mask.
@@ -67,7 +58,7 @@ func (u unit) useMask(mask *ir.Value) variable {
 }
 
 func (l *lowering) read(v *ir.Value) variable {
-	u, mask, isNarrow := l.unitOf(v), optional(v, 2), v.Mem.Bytes() < 4
+	u, mask, isNarrow := l.unitOf(v), selection.MaskOf(v), v.Mem.Bytes() < 4
 	op := vload.of(v.Type)
 	switch {
 	case mask != nil && isNarrow && !l.avx512:
@@ -100,7 +91,7 @@ func (l *lowering) readSplat(v *ir.Value) variable {
 }
 
 func (l *lowering) write(v *ir.Value) variable {
-	x, mask, size := v.Args[2], optional(v, 3), v.Mem.Bytes()
+	x, mask, size := v.Args[2], selection.MaskOf(v), v.Mem.Bytes()
 	if mask != nil && size < 4 && !l.avx512 {
 		return l.laneByLane(v, mask, x)
 	}
@@ -109,24 +100,24 @@ func (l *lowering) write(v *ir.Value) variable {
 	case x.Lanes == 0:
 		l.writeScalar(to, x, uint8(size))
 	case size < 4 && l.avx512:
-		u.store(narrowing(size), to, l.use(x), u.useMask(mask))
+		u.store(narrowing(size), to, l.Use(x), u.useMask(mask))
 	case size < 4:
 		bytes := uint8(size) * x.Lanes
 		_, op := transfer(regalloc.Vector, bytes)
-		l.wide(bytes).store(op, to, u.narrow(l.use(x), size))
+		l.wide(bytes).store(op, to, u.narrow(l.Use(x), size))
 	case v.Flags&ir.Streaming != 0:
 		l.streams = true
-		u.store(vstream, to, l.use(x))
+		u.store(vstream, to, l.Use(x))
 	case mask == nil || l.avx512:
-		u.store(vstore.of(x.Type), to, l.use(x), u.useMask(mask))
+		u.store(vstore.of(x.Type), to, l.Use(x), u.useMask(mask))
 	case l.slowMaskedStore:
 		lanes := u.maskFor(mask)
 		u.op(vtestps, lanes, u.repeat(allOnes))
-		u.store(storeEither, to, l.use(x), lanes)
+		u.store(storeEither, to, l.Use(x), lanes)
 		_, in := l.last()
 		in.cond = below
 	default:
-		u.store(vmaskstore.of(x.Type), to, l.use(x), u.maskFor(mask))
+		u.store(vmaskstore.of(x.Type), to, l.Use(x), u.maskFor(mask))
 	}
 	return 0
 }
@@ -137,9 +128,9 @@ func (l *lowering) writeScalar(to address, x *ir.Value, size uint8) {
 		_, in := l.last()
 		in.imm = int32(x.Imm)
 	} else if x.Type.IsFloat() {
-		l.wide(16).store(vstoreScalar.of(x.Type), to, l.use(x))
+		l.wide(16).store(vstoreScalar.of(x.Type), to, l.Use(x))
 	} else {
-		l.wide(size).store(scalarStore[size], to, l.use(x))
+		l.wide(size).store(scalarStore[size], to, l.Use(x))
 	}
 }
 
@@ -151,10 +142,10 @@ func (l *lowering) indexed(op *opcode, v, data, mask *ir.Value) variable {
 	if op == gather {
 		result = u.op(op, lanes)
 	} else {
-		u.op(op, l.use(data), lanes)
+		u.op(op, l.Use(data), lanes)
 	}
 	at := l.addressOf(v)
-	at.index = l.use(index)
+	at.index = l.Use(index)
 	l.setAddress(-1, at)
 	needs, _ := l.last()
 	needs.Early = true
@@ -163,13 +154,13 @@ func (l *lowering) indexed(op *opcode, v, data, mask *ir.Value) variable {
 }
 
 func (l *lowering) gather(v *ir.Value) variable {
-	index, mask, isNarrow := v.Args[1], optional(v, 2), v.Mem.Bytes() < 4
+	index, mask, isNarrow := v.Args[1], selection.MaskOf(v), v.Mem.Bytes() < 4
 	switch {
 	case (isNarrow || l.slowGather) && mask == nil:
-		return l.gatherByLoads(v, l.use(index))
+		return l.gatherByLoads(v, l.Use(index))
 	case (isNarrow || l.slowGather) && v.Flags&ir.BaseReadable != 0:
 		u, ui := l.unitOf(v), l.unitOf(index)
-		lanes := l.gatherByLoads(v, ui.keep(index.Type, ui.maskFor(mask), l.use(index)))
+		lanes := l.gatherByLoads(v, ui.keep(index.Type, ui.maskFor(mask), l.Use(index)))
 		return u.keep(v.Type, u.maskFor(mask), lanes)
 	case isNarrow:
 		return l.laneByLane(v, mask, nil)
@@ -219,7 +210,7 @@ func (l *lowering) gatherByLoads(v *ir.Value, index variable) variable {
 }
 
 func (l *lowering) scatter(v *ir.Value) variable {
-	x, mask := v.Args[2], optional(v, 3)
+	x, mask := v.Args[2], selection.MaskOf(v)
 	if l.avx512 && v.Mem.Bytes() >= 4 && !l.slowScatter {
 		return l.indexed(scatter, v, x, mask)
 	}
@@ -229,27 +220,27 @@ func (l *lowering) scatter(v *ir.Value) variable {
 // laneByLane lowers an access as one scalar access for each lane of its mask, which may be nil. x is what it
 // writes, if anything.
 func (l *lowering) laneByLane(v, mask, x *ir.Value) variable {
-	at, wanted := l.addressOf(v), l.values[v.ID].v != 0 || x == nil
-	if !isContiguous(v) {
-		l.setAside(scratchIndex, v.Args[1], l.use(v.Args[1]))
+	at, wanted := l.addressOf(v), l.Wanted(v) || x == nil
+	if !selection.IsContiguous(v) {
+		l.setAside(scratchIndex, v.Args[1], l.Use(v.Args[1]))
 	} else if at.index != 0 {
 		at = address{base: l.wide(8).op(lea, l.at(at))}
 	}
 	if _, known := writtenConstant(v); x != nil && !known {
-		l.setAside(scratchValue, x, l.use(x))
+		l.setAside(scratchValue, x, l.Use(x))
 	}
 	if v.Op == ir.OpUpdate && v.Atomic == ir.AtomicCmpXchg {
-		l.setAside(scratchExpected, x, l.use(v.Args[3]))
+		l.setAside(scratchExpected, x, l.Use(v.Args[3]))
 	}
 	var bits, packed variable
 	if mask != nil {
 		bits = l.maskBits(mask)
 	}
 	if wanted && mask != nil {
-		l.setAside(scratchResult, v, l.constant(v, 0))
+		l.setAside(scratchResult, v, l.Constant(l.InfoFor(v), v.Type, 0))
 	}
 	if v.Op == ir.OpWrite {
-		packed = l.unitOf(x).narrow(l.use(x), v.Mem.Bytes())
+		packed = l.unitOf(x).narrow(l.Use(x), v.Mem.Bytes())
 	}
 	l.wide(4).opImm(eachLane, int32(bit(wanted)), bits, packed)
 	l.setAddress(-1, at)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/kiln/kiln/internal/back/selection"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -30,23 +31,23 @@ func (l *lowering) scalarMath(v *ir.Value) variable {
 	case ir.OpXor:
 		return u.alu(&xor, v)
 	case ir.OpAndNot:
-		return u.op(andn, l.use(v.Args[1]), l.once(a))
+		return u.op(andn, l.Use(v.Args[1]), l.once(a))
 	case ir.OpNot:
 		if v.Type != ir.Bool {
-			return u.op(not, l.use(a))
+			return u.op(not, l.Use(a))
 		}
-		if !setsFlags(a) || !l.foldable(a) {
-			return u.opImm(xor.imm, 1, l.use(a))
+		if !setsFlags(a) || !l.Foldable(a) {
+			return u.opImm(xor.imm, 1, l.Use(a))
 		}
 		return u.opIf(setBool, l.compare(a).not())
 	case ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpRotl:
 		return u.scalarShift(v)
 	case ir.OpMinS, ir.OpMinU, ir.OpMaxS, ir.OpMaxU:
-		x, y := l.use(a), l.use(v.Args[1])
+		x, y := l.Use(a), l.Use(v.Args[1])
 		u.op(cmp, x, y)
 		return u.opIf(cmov, [...]condition{greater, above, less, below}[v.Op-ir.OpMinS], x, y)
 	case ir.OpAbs:
-		return u.opIf(cmov, negative, u.op(neg, l.use(a)), l.use(a))
+		return u.opIf(cmov, negative, u.op(neg, l.Use(a)), l.Use(a))
 	case ir.OpClz:
 		return u.direct(lzcnt, v)
 	case ir.OpPopcount:
@@ -66,21 +67,21 @@ func (l *lowering) scalarMath(v *ir.Value) variable {
 }
 
 func (u unit) alu(op *alu, v *ir.Value) variable {
-	a, b := constantLast(v)
-	if n, ok := immediate(b); ok {
-		return u.opImm(op.imm, n, u.use(a))
+	a, b := selection.ConstantLast(v)
+	if n, ok := selection.Immediate(b); ok {
+		return u.opImm(op.imm, n, u.Use(a))
 	}
 	return u.direct(op.reg, v)
 }
 
 func (u unit) scalarAdd(v *ir.Value) variable {
-	a, b := constantLast(v)
-	n, isImmediate := immediate(b)
+	a, b := selection.ConstantLast(v)
+	n, isImmediate := selection.Immediate(b)
 	switch {
-	case isImmediate && u.is(a, ir.OpAdd) && !a.Args[0].IsConst() && !a.Args[1].IsConst():
+	case isImmediate && u.Is(a, ir.OpAdd) && !a.Args[0].IsConst() && !a.Args[1].IsConst():
 		return u.scaledSum(a.Args[0], a.Args[1], n)
 	case isImmediate:
-		return u.opImm(sumImm, n, u.use(a))
+		return u.opImm(sumImm, n, u.Use(a))
 	case u.foldableRead(a) || u.foldableRead(b):
 		return u.direct(add.reg, v)
 	}
@@ -88,12 +89,12 @@ func (u unit) scalarAdd(v *ir.Value) variable {
 	if _, scaleB := u.scaled(b); scaleA > 1 || scaleB > 1 {
 		return u.scaledSum(a, b, 0)
 	}
-	return u.op(sum, u.use(a), u.use(b))
+	return u.op(sum, u.Use(a), u.Use(b))
 }
 
 // scaled splits off a factor that an address can hold.
 func (l *lowering) scaled(v *ir.Value) (*ir.Value, uint8) {
-	if l.is(v, ir.OpShl) && v.Args[1].IsConst() && v.Args[1].Imm <= 3 {
+	if l.Is(v, ir.OpShl) && v.Args[1].IsConst() && v.Args[1].Imm <= 3 {
 		return v.Args[0], 1 << v.Args[1].Imm
 	}
 	return v, 1
@@ -105,28 +106,28 @@ func (u unit) scaledSum(a, b *ir.Value, disp int32) variable {
 		index, scale = u.scaled(a)
 		a = b
 	}
-	return u.op(lea, u.at(address{base: u.use(a), index: u.use(index), scale: scale, disp: disp}))
+	return u.op(lea, u.at(address{base: u.Use(a), index: u.Use(index), scale: scale, disp: disp}))
 }
 
 func (u unit) scalarSub(v *ir.Value) variable {
-	if isZero(v.Args[0]) {
-		return u.op(neg, u.use(v.Args[1]))
+	if selection.IsZero(v.Args[0]) {
+		return u.op(neg, u.Use(v.Args[1]))
 	}
-	if n, ok := immediate(v.Args[1]); ok && n != math.MinInt32 {
-		return u.opImm(sumImm, -n, u.use(v.Args[0]))
+	if n, ok := selection.Immediate(v.Args[1]); ok && n != math.MinInt32 {
+		return u.opImm(sumImm, -n, u.Use(v.Args[0]))
 	}
 	return u.direct(sub.reg, v)
 }
 
 func (u unit) scalarMul(v *ir.Value) variable {
-	a, b := constantLast(v)
-	switch n, ok := immediate(b); {
+	a, b := selection.ConstantLast(v)
+	switch n, ok := selection.Immediate(b); {
 	case !ok:
 		return u.direct(imul, v)
 	case n == 2 || n == 3 || n == 5 || n == 9:
-		return u.op(lea, u.at(address{base: u.use(a), index: u.use(a), scale: uint8(n - 1)}))
+		return u.op(lea, u.at(address{base: u.Use(a), index: u.Use(a), scale: uint8(n - 1)}))
 	case n > 0 && n&(n-1) == 0:
-		return u.opImm(shl, int32(bits.TrailingZeros32(uint32(n))), u.use(a))
+		return u.opImm(shl, int32(bits.TrailingZeros32(uint32(n))), u.Use(a))
 	default:
 		return u.opImm(imulImm, n, u.once(a))
 	}
@@ -136,9 +137,9 @@ func (u unit) scalarMul(v *ir.Value) variable {
 func (l *lowering) widen(v *ir.Value, signed bool) variable {
 	switch {
 	case v.IsConst() && signed:
-		return l.integer(uint64(int32(v.Imm)))
+		return l.Integer(uint64(int32(v.Imm)))
 	case v.IsConst():
-		return l.integer(uint64(uint32(v.Imm)))
+		return l.Integer(uint64(uint32(v.Imm)))
 	case signed:
 		return l.wide(8).op(movsxd, l.once(v))
 	}
@@ -154,14 +155,14 @@ func (u unit) scalarMulHigh(v *ir.Value) variable {
 }
 
 func (u unit) inRAXAndRDX(op *opcode, v *ir.Value) variable {
-	result := u.op(op, u.use(v.Args[0]), u.use(v.Args[1]))
+	result := u.op(op, u.Use(v.Args[0]), u.Use(v.Args[1]))
 	needs, in := u.last()
 	needs.Clobbers, in.value = 1<<rax|1<<rdx, v
 	return result
 }
 
 func (u unit) scalarAnd(v *ir.Value) variable {
-	a, b := constantLast(v)
+	a, b := selection.ConstantLast(v)
 	switch {
 	case b.IsConst() && b.Imm == 0xff:
 		return u.op(movzx8, u.once(a))
@@ -170,35 +171,32 @@ func (u unit) scalarAnd(v *ir.Value) variable {
 	case b.IsConst() && b.Imm == math.MaxUint32:
 		return u.widen(a, false)
 	case b.IsConst() && b.Imm>>32 == 0:
-		return u.wide(4).opImm(and.imm, int32(b.Imm), u.use(a))
-	case u.is(a, ir.OpNot):
-		return u.op(andn, u.use(a.Args[0]), u.once(b))
-	case u.is(b, ir.OpNot):
-		return u.op(andn, u.use(b.Args[0]), u.once(a))
+		return u.wide(4).opImm(and.imm, int32(b.Imm), u.Use(a))
+	case u.Is(a, ir.OpNot):
+		return u.op(andn, u.Use(a.Args[0]), u.once(b))
+	case u.Is(b, ir.OpNot):
+		return u.op(andn, u.Use(b.Args[0]), u.once(a))
 	}
 	return u.alu(&and, v)
 }
 
-// lastShift is the greatest count, and the mask that takes a count modulo the width.
-func lastShift(t ir.Type) uint64 { return uint64(8*t.Bytes() - 1) }
-
 func (u unit) scalarShift(v *ir.Value) variable {
-	x, count, last := v.Args[0], v.Args[1], lastShift(v.Type)
+	x, count, last := v.Args[0], v.Args[1], selection.LastShift(v.Type)
 	if count.IsConst() && v.Op == ir.OpRotl {
 		return u.opImm(rorx, int32(-count.Imm&last), u.once(x))
 	}
 	if count.IsConst() {
-		return u.opImm([...]*opcode{shl, sar, shr}[v.Op-ir.OpShl], int32(count.Imm&last), u.use(x))
+		return u.opImm([...]*opcode{shl, sar, shr}[v.Op-ir.OpShl], int32(count.Imm&last), u.Use(x))
 	}
 	if count.Op == ir.OpAnd {
-		if a, b := constantLast(count); b.IsConst() && b.Imm&last == last {
+		if a, b := selection.ConstantLast(count); b.IsConst() && b.Imm&last == last {
 			count = a
 		}
 	}
 	if v.Op == ir.OpRotl {
-		return u.op(or.reg, u.op(shlx, u.use(count), u.use(x)), u.op(shrx, u.op(neg, u.use(count)), u.use(x)))
+		return u.op(or.reg, u.op(shlx, u.Use(count), u.Use(x)), u.op(shrx, u.op(neg, u.Use(count)), u.Use(x)))
 	}
-	return u.op([...]*opcode{shlx, sarx, shrx}[v.Op-ir.OpShl], u.use(count), u.once(x))
+	return u.op([...]*opcode{shlx, sarx, shrx}[v.Op-ir.OpShl], u.Use(count), u.once(x))
 }
 
 // setsFlags reports whether compare takes the scalar Bool v.
@@ -208,22 +206,17 @@ func setsFlags(v *ir.Value) bool {
 
 // flags sets the flags from a scalar Bool, and returns the condition under which it is true.
 func (l *lowering) flags(v *ir.Value) condition {
-	inner, negated := strip(v, ir.OpNot)
-	for w := v; ; w = w.Args[0] {
-		if l.repeating = l.repeating || !l.foldable(w); w == inner {
-			break
-		}
-	}
 	c := notEqual
-	switch {
-	case setsFlags(inner) && inner.Block == l.block && (!l.repeating || l.now.place-l.values[inner.ID].place <= reach):
-		c = l.compare(inner)
-	case l.is(inner, ir.OpAnd):
-		l.wide(4).op(test, l.use(inner.Args[0]), l.use(inner.Args[1]))
-	default:
-		l.wide(4).op(test, l.use(inner), l.use(inner))
-	}
-	l.repeating = false
+	negated := l.Test(v, func(inner *ir.Value, near bool) {
+		switch {
+		case setsFlags(inner) && near:
+			c = l.compare(inner)
+		case l.Is(inner, ir.OpAnd):
+			l.wide(4).op(test, l.Use(inner.Args[0]), l.Use(inner.Args[1]))
+		default:
+			l.wide(4).op(test, l.Use(inner), l.Use(inner))
+		}
+	})
 	return c ^ condition(bit(negated))
 }
 
@@ -244,22 +237,22 @@ func (l *lowering) compare(v *ir.Value) condition {
 	if a.IsConst() || !b.IsConst() && (a.Op == ir.OpFixed || l.foldableRead(a)) {
 		a, b, c = b, a, c.swapped()
 	}
-	switch n, ok := immediate(b); {
+	switch n, ok := selection.Immediate(b); {
 	case !ok:
-		u.op(cmp, l.use(a), l.once(b))
-	case n == 0 && l.is(a, ir.OpAnd):
-		x, y := constantLast(a)
-		if mask, ok := immediate(y); ok {
+		u.op(cmp, l.Use(a), l.once(b))
+	case n == 0 && l.Is(a, ir.OpAnd):
+		x, y := selection.ConstantLast(a)
+		if mask, ok := selection.Immediate(y); ok {
 			u.opImm(testImm, mask, l.once(x))
 		} else {
 			u.direct(test, a)
 		}
 	case n == 0 && !l.foldableRead(a) && a.Op != ir.OpFixed:
-		u.op(test, l.use(a), l.use(a))
+		u.op(test, l.Use(a), l.Use(a))
 	default:
 		u.opImm(cmpImm, n, l.once(a))
 	}
 	return c
 }
 
-func (l *lowering) floatFlags(a, b *ir.Value) { l.wide(16).op(vucomi.of(a.Type), l.use(a), l.once(b)) }
+func (l *lowering) floatFlags(a, b *ir.Value) { l.wide(16).op(vucomi.of(a.Type), l.Use(a), l.once(b)) }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/back/regalloc"
+	"github.com/kiln/kiln/internal/back/selection"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -13,12 +14,12 @@ func (l *lowering) choose(v *ir.Value) variable {
 	switch {
 	case cond.Lanes != 0:
 		return u.chooseLanes(v)
-	case l.infoFor(v).Class == regalloc.Integer:
+	case l.InfoFor(v).Class == regalloc.Integer:
 		return u.opIf(cmov, l.flags(cond), l.once(otherwise), l.once(then))
-	case v.Lanes == 0 && cond.Op.Info().Class == ir.FloatCompare && cond.Args[0].Type == v.Type && l.foldable(cond):
-		return u.blend(v.Type, l.comparison(cond, false, 0), l.use(then), l.use(otherwise))
+	case v.Lanes == 0 && cond.Op.Info().Class == ir.FloatCompare && cond.Args[0].Type == v.Type && l.Foldable(cond):
+		return u.blend(v.Type, l.comparison(cond, false, 0), l.Use(then), l.Use(otherwise))
 	}
-	return u.opIf(moveIf, l.flags(cond), l.use(otherwise), l.use(then))
+	return u.opIf(moveIf, l.flags(cond), l.Use(otherwise), l.Use(then))
 }
 
 func (u unit) blend(t ir.Type, mask, then, otherwise variable) variable {
@@ -44,10 +45,10 @@ func (u unit) zeroing(result variable) variable {
 }
 
 func (u unit) chooseLanes(v *ir.Value) variable {
-	cond, negated := strip(v.Args[0], ir.OpNot)
+	cond, negated := selection.Strip(v.Args[0], ir.OpNot)
 	then, otherwise := v.Args[1], v.Args[2]
 	// On AVX-512, a mask that is made anyway is worth using as it is, for the operation that it may absorb.
-	if negated && u.avx512 && (!u.foldable(v.Args[0]) || isComparison(cond) && u.foldable(cond)) {
+	if negated && u.avx512 && (!u.Foldable(v.Args[0]) || isComparison(cond) && u.Foldable(cond)) {
 		cond = v.Args[0]
 	} else if negated {
 		then, otherwise = otherwise, then
@@ -56,23 +57,23 @@ func (u unit) chooseLanes(v *ir.Value) variable {
 	switch {
 	case u.avx512 && v.Type == ir.Bool:
 		size := maskSize(v)
-		return u.op(kor[size], u.op(kand[size], mask, u.use(then)), u.op(kandn[size], mask, u.use(otherwise)))
+		return u.op(kor[size], u.op(kand[size], mask, u.Use(then)), u.op(kandn[size], mask, u.Use(otherwise)))
 	case u.avx512 && u.mayAbsorbMask(then):
 		return u.masked(then, mask, otherwise)
 	case u.leavesOrChanges(then, otherwise):
 		return u.underMask(then, otherwise, then.Args[bit(then.Args[0] == otherwise)], mask, false)
 	case u.leavesOrChanges(otherwise, then) && !u.avx512:
 		return u.underMask(otherwise, then, otherwise.Args[bit(otherwise.Args[0] == then)], mask, true)
-	case isZero(otherwise):
+	case selection.IsZero(otherwise):
 		return u.keep(v.Type, mask, u.once(then))
-	case isZero(then) && !u.avx512:
+	case selection.IsZero(then) && !u.avx512:
 		return u.op(vpandn[0], mask, u.once(otherwise))
 	}
-	return u.blend(v.Type, mask, u.once(then), u.use(otherwise))
+	return u.blend(v.Type, mask, u.once(then), u.Use(otherwise))
 }
 
 func (l *lowering) mayAbsorbMask(v *ir.Value) bool {
-	return v.Op.Info().Class != ir.Special && l.foldable(v) && l.sameRegister(v) == nil
+	return v.Op.Info().Class != ir.Special && l.Foldable(v) && l.SameRegister(v) == nil
 }
 
 // masked works out x here, and has its last instruction write only the lanes of the mask if it can.
@@ -83,17 +84,17 @@ func (u unit) masked(x *ir.Value, mask variable, otherwise *ir.Value) variable {
 		needs, in := u.last()
 		if op := in.op; needs.Def == result && needs.Uses[slotMask] == 0 && op.resultKind() == full && op.rm == full &&
 			in.width == u.width && int(op.laneBytes()) == x.Type.Bytes() {
-			if isZero(otherwise) {
+			if selection.IsZero(otherwise) {
 				needs.Uses[slotMask] = mask
 				return u.zeroing(result)
 			}
-			if u.mergeInto(needs, u.use(otherwise)) {
+			if u.mergeInto(needs, u.Use(otherwise)) {
 				needs.Uses[slotMask] = mask
 				return result
 			}
 		}
 	}
-	return u.blend(x.Type, mask, result, u.use(otherwise))
+	return u.blend(x.Type, mask, result, u.Use(otherwise))
 }
 
 // mergeInto makes an instruction overwrite old. One that is already tied can only do so if old is an operand.
@@ -120,16 +121,16 @@ func isUnchangedByZero(v *ir.Value) bool {
 
 // leavesOrChanges reports whether changed is such an operation on x, and is needed only to be selected.
 func (l *lowering) leavesOrChanges(changed, x *ir.Value) bool {
-	return isUnchangedByZero(changed) && l.foldable(changed) && (changed.Args[0] == x || changed.Args[1] == x && changed.Op != ir.OpSub)
+	return isUnchangedByZero(changed) && l.Foldable(changed) && (changed.Args[0] == x || changed.Args[1] == x && changed.Op != ir.OpSub)
 }
 
 // withMaskedOperand lowers x op select(mask, y, 0), or returns zero if v is not of that form.
 func (u unit) withMaskedOperand(v *ir.Value) variable {
 	for i := 1; i >= 0 && isUnchangedByZero(v) && (i == 1 || v.Op != ir.OpSub); i-- {
-		if s := v.Args[i]; u.is(s, ir.OpSelect) && s.Args[0].Lanes != 0 && isZero(s.Args[2]) {
+		if s := v.Args[i]; u.Is(s, ir.OpSelect) && s.Args[0].Lanes != 0 && selection.IsZero(s.Args[2]) {
 			cond, negated := s.Args[0], false
 			if !u.avx512 {
-				cond, negated = strip(cond, ir.OpNot)
+				cond, negated = selection.Strip(cond, ir.OpNot)
 			}
 			return u.underMask(v, v.Args[1-i], s.Args[1], u.maskFor(cond), negated)
 		}
@@ -140,11 +141,11 @@ func (u unit) withMaskedOperand(v *ir.Value) variable {
 // underMask is v's operation on x and y in the lanes of the mask, or on AVX2 of its opposite, and x in the others.
 func (u unit) underMask(v, x, y *ir.Value, mask variable, negated bool) variable {
 	op := unchangedByZero[v.Op].of(v.Type)
-	switch n, known := constantOf(y); {
+	switch n, known := selection.ConstantOf(y); {
 	case u.avx512:
-		result := u.op(op, u.use(x), u.once(y), mask)
+		result := u.op(op, u.Use(x), u.once(y), mask)
 		needs, _ := u.last()
-		u.mergeInto(needs, u.use(x))
+		u.mergeInto(needs, u.Use(x))
 		return result
 	case negated:
 		mask = u.op(vpandn[0], mask, u.once(y))
@@ -153,5 +154,5 @@ func (u unit) underMask(v, x, y *ir.Value, mask variable, negated bool) variable
 	case !known || n != v.Type.Ones():
 		mask = u.op(vpand[0], mask, u.once(y))
 	}
-	return u.op(op, u.use(x), mask)
+	return u.op(op, u.Use(x), mask)
 }

@@ -69,13 +69,13 @@ func (l *lowering) shuffleValues(v *ir.Value) variable {
 	} else if a.Op == ir.OpUndef || slices.Min(p) >= n {
 		a = b
 	}
-	return u.shuffle(l.use(a), l.use(b), p)
+	return u.shuffle(l.Use(a), l.Use(b), p)
 }
 
 // shuffleMasks goes by way of vectors, since nothing shuffles k registers.
 func (l *lowering) shuffleMasks(v *ir.Value) variable {
 	u, lanes := l.wide(4*v.Lanes), v.Aux.([]uint64)
-	spread := func(mask *ir.Value) variable { return u.keep(ir.I32, l.use(mask), u.repeat(allOnes)) }
+	spread := func(mask *ir.Value) variable { return u.keep(ir.I32, l.Use(mask), u.repeat(allOnes)) }
 	x := u.shuffle(spread(v.Args[0]), spread(v.Args[1]), u.pattern(func(i int) int { return int(lanes[i]) }))
 	return u.op(vptestm[0], x, x)
 }
@@ -144,7 +144,7 @@ func (u unit) mix(a, b variable, fromB func(i int) bool) variable {
 		bits |= int32(bit(fromB(i))) << i
 	}
 	if u.avx512 {
-		return u.op(vpblendm[0], a, b, u.maskOfBits(uint64(bits)))
+		return u.op(vpblendm[0], a, b, u.MaskOfBits(uint64(bits)))
 	}
 	return u.opImm(vpblendd, bits, a, b)
 }

@@ -3,6 +3,7 @@ package x86
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/back/selection"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -95,7 +96,7 @@ func nudgeConstant(f *ir.Func, v *ir.Value) bool {
 		if (i == 0) != (v.Op == ir.OpLtU) {
 			step, limit = allOnes, least
 		}
-		if n, known := constantOf(arg); known && n != limit && v.Op != ir.OpNe {
+		if n, known := selection.ConstantOf(arg); known && n != limit && v.Op != ir.OpNe {
 			v.Op, v.Args[i] = oppositeOf(v.Op), f.Floating(ir.OpConst, t, arg.Lanes, n+step)
 			return true
 		}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/kiln/kiln/internal/back"
 	"github.com/kiln/kiln/internal/back/backtest"
-	"github.com/kiln/kiln/internal/back/regalloc"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -65,11 +64,9 @@ func TestRandomFunctions(t *testing.T) {
 type frugal struct{ *target }
 
 func (t frugal) Compile(f *ir.Func, _ back.Options) (*back.Code, error) {
-	l := newLowering(t.target, f)
-	l.function()
+	l := lower(t.target, f)
 	l.LiveBudget = 50
-	e := newEmitter(l, false)
-	return e.link(regalloc.Run(&l.Program, e)), l.err
+	return newEmitter(l, false).finish(), l.Err
 }
 
 func TestRandomFunctionsPastTheLivenessBudget(t *testing.T) {

@@ -2,7 +2,7 @@
 //
 // Lowering (the lower*.go files) turns each value into instructions over variables, going backwards so that what
 // was folded into its user is never made. Package regalloc then drives the emitter, which settles each
-// instruction's form and encodes it from the table in opcodes.go. Linking adds the jumps and the constants.
+// instruction's form and encodes it from the table in opcodes.go. Package link adds the jumps and constants.
 // The way into and out of the code is described in package native.
 package x86
 
@@ -10,7 +10,6 @@ import (
 	"fmt"
 
 	"github.com/kiln/kiln/internal/back"
-	"github.com/kiln/kiln/internal/back/regalloc"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -85,10 +84,9 @@ func (t *target) Supports(op ir.Op, result, operand ir.Type) bool {
 }
 
 func (t *target) Compile(f *ir.Func, options back.Options) (*back.Code, error) {
-	l := newLowering(t, f)
-	if l.function(); l.err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Traits().Name, l.err)
+	l := lower(t, f)
+	if l.Err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Traits().Name, l.Err)
 	}
-	e := newEmitter(l, options.Listing)
-	return e.link(regalloc.Run(&l.Program, e)), nil
+	return newEmitter(l, options.Listing).finish(), nil
 }

@@ -1,4 +1,4 @@
-package x86
+package link
 
 import (
 	"encoding/binary"
@@ -6,14 +6,17 @@ import (
 	"strings"
 )
 
-// pool holds the constants that follow the code, each once and aligned to its size.
-type pool struct {
+const poolAlignment = 64
+
+// Pool holds the constants that follow the code, each once and aligned to its size.
+type Pool struct {
 	bytes   []byte
 	offsets map[string]int32
 	gaps    [65]int32 // for each size, where the next may go in a line that was begun for that size
 }
 
-func (p *pool) add(data []byte) operand {
+// Add returns the offset of data, whose size is a power of two up to 64.
+func (p *Pool) Add(data []byte) int32 {
 	offset, known := p.offsets[string(data)]
 	if !known {
 		gap := &p.gaps[len(data)]
@@ -28,19 +31,19 @@ func (p *pool) add(data []byte) operand {
 		}
 		p.offsets[string(data)] = offset
 	}
-	return memory(rip, offset)
+	return offset
 }
 
-// repeat adds size bytes that repeat a pattern.
-func (p *pool) repeat(pattern uint64, size uint8) operand {
+// Repeat adds size bytes that repeat a pattern.
+func (p *Pool) Repeat(pattern uint64, size uint8) int32 {
 	var data [64]byte
 	for i := uint8(0); i < size; i += 8 {
 		binary.LittleEndian.PutUint64(data[i:], pattern)
 	}
-	return p.add(data[:size])
+	return p.Add(data[:size])
 }
 
-func (p *pool) write(out *strings.Builder) {
+func (p *Pool) write(out *strings.Builder, comment string) {
 	const perLine = 32
 	if len(p.bytes) > 0 {
 		fmt.Fprintf(out, "\t.data\n\t.balign %d\npool:\n", poolAlignment)
@@ -50,6 +53,6 @@ func (p *pool) write(out *strings.Builder) {
 		for i := at; i < at+perLine; i += 4 {
 			words = append(words, fmt.Sprintf("%#x", binary.LittleEndian.Uint32(p.bytes[i:])))
 		}
-		fmt.Fprintf(out, "\t.long %s\t# +%d\n", strings.Join(words, ", "), at)
+		fmt.Fprintf(out, "\t.long %s\t%s +%d\n", strings.Join(words, ", "), comment, at)
 	}
 }
