@@ -38,6 +38,7 @@ func buildGroup(kernel *ir.Func, plan *plan, program *Program) *ir.Func {
 	if plan.Facts.Narrow {
 		g.counter = ir.I32
 	}
+	layouts := g.planPrivate()
 	g.takeOutIDs()
 	cut := cutAtBarriers(kernel, g.shapes, g.fromIDs)
 	f.Vars = slices.Clone(kernel.Vars)
@@ -53,7 +54,7 @@ func buildGroup(kernel *ir.Func, plan *plan, program *Program) *ir.Func {
 		g.copyBlocks(kernel.Blocks, kernel.Entry(), func(*ir.Block) {})
 	})
 	g.Block.ReturnWith()
-	g.layOutPrivate()
+	g.layOutPrivate(layouts)
 	ir.PromoteVars(f)
 	opt.MakeReducible(f)
 	opt.Tidy(f)

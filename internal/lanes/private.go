@@ -17,8 +17,8 @@ type privateLayout struct {
 	access    *ir.Access
 }
 
-// layOutPrivate turns accesses to private objects into accesses to memory that the group shares.
-func (g *grouper) layOutPrivate() {
+// planPrivate chooses the layouts. It needs the whole of each offset, so it comes before the kernel is taken apart.
+func (g *grouper) planPrivate() map[*ir.Object]*privateLayout {
 	alignment := opt.FindAlignment(g.kernel, [3]uint8{})
 	layouts := map[*ir.Object]*privateLayout{}
 	for _, b := range g.kernel.Blocks {
@@ -35,6 +35,11 @@ func (g *grouper) layOutPrivate() {
 			}
 		}
 	}
+	return layouts
+}
+
+// layOutPrivate turns accesses to private objects into accesses to memory that the group shares.
+func (g *grouper) layOutPrivate(layouts map[*ir.Object]*privateLayout) {
 	if len(layouts) == 0 {
 		return
 	}

@@ -100,7 +100,7 @@ func (z *vectorizer) streamTests(v *ir.Value, l line, p *pattern) []*ir.Value {
 	object := v.Access().Object
 	bytes := stretches(l.firsts, p.least, p.most)
 	if !slices.Contains(z.program.streamed, object) || v.Mem.Bytes() < 4 || p.hasGaps || p.least != 0 || len(bytes) != 1 ||
-		bytes[0].most-bytes[0].least+1 != v.AccessBytes()*int64(z.batch.Lanes()) {
+		bytes[0].most-bytes[0].least+1 != v.AccessBytes()*int64(z.batch.Lanes()) || !z.tilesRegisters(v, l, p) {
 		return nil
 	}
 	// A batch that fills less than a line will do if the next one goes on from it.
@@ -110,6 +110,23 @@ func (z *vectorizer) streamTests(v *ir.Value, l line, p *pattern) []*ir.Value {
 	}
 	first := z.Op(ir.OpAdd, z.start(object).base, z.lowest(bytes[0], ir.I64))
 	return []*ir.Value{z.With(ir.OpEq, z.With(ir.OpAnd, first, min(filled&-filled, cacheLine)-1), 0)}
+}
+
+// tilesRegisters reports whether all of a store's windows are whole registers apart, so that one test shows them
+// all to be aligned. Work-items that write over one another can break that.
+func (z *vectorizer) tilesRegisters(v *ir.Value, l line, p *pattern) bool {
+	_, origin := splitConstant(l.firsts[0])
+	for _, first := range l.firsts {
+		_, at := splitConstant(first)
+		for _, part := range p.parts {
+			for _, window := range part.windows {
+				if (at-origin+window*int64(v.Mem.Bytes()))%int64(4*z.chunk) != 0 {
+					return false
+				}
+			}
+		}
+	}
+	return true
 }
 
 // streaming makes the writes that build emits bypass the caches.

@@ -14,8 +14,10 @@ const allZero = 64
 // FindAlignment works out the alignment of f's values, taking lane's word for that of ir.OpLane in each dimension.
 func FindAlignment(f *ir.Func, lane [3]uint8) Alignment {
 	a := make(Alignment, f.NumValues())
-	for i := range a {
-		a[i] = allZero
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			a[v.ID] = allZero
+		}
 	}
 	for changed := true; changed; {
 		changed = false

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
@@ -113,6 +114,10 @@ func (w *worker) reportDivergence() (stop bool) {
 		if state := w.get32(w.States + 4*(batch*w.Batch.Lanes()+lane)); state != 0 {
 			parked[item] = w.Barriers[state-1]
 		}
+	}
+	// Unrolling makes copies of a barrier, and they are still one barrier.
+	if !slices.ContainsFunc(parked, func(site *ir.Site) bool { return site != parked[0] }) {
+		return false
 	}
 	group, _ := w.workItem(0)
 	return w.collector().RecordDivergence(group, w.get(lanes.FrameInterval), parked)
