@@ -1,7 +1,10 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
 
@@ -12,11 +15,19 @@ import (
 
 const strictHelp = "make all checks, and also report the races that are usually harmless"
 
+// interruptible returns a context that Ctrl-C cancels.
+func interruptible(command *cobra.Command) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt)
+	context.AfterFunc(ctx, stop) // A second Ctrl-C kills, in case the first comes while a pipe is being read.
+	return ctx, stop
+}
+
 // describeJob gives a command the flags and arguments that name a kernel and its launch, and has them fill in job.
 func describeJob(command *cobra.Command, job *workbench.Job) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&job.Kernel, "kernel", "", "the kernel's `name`; needed only when the file has several")
+	flags.IntVar(&job.Launch, "launch", 0, "in a job with several launches, the `number` of the one that is meant")
 	flags.StringVar(&job.Global, "global", "", "the range, as `X[,Y[,Z]]` or like:NAME")
 	flags.StringVar(&job.Local, "local", "", "the group size, as `X[,Y[,Z]]`; kiln chooses if there is none")
 	flags.StringVar(&job.Offset, "offset", "", "the first global id, as `X[,Y[,Z]]`")

@@ -40,6 +40,8 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newRunCommand(),
 		newBuildCommand(),
+		newNewCommand(),
+		newImportCommand(),
 		newDevicesCommand(),
 		newExecCommand(),
 	)

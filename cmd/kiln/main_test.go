@@ -23,14 +23,15 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"kiln": main}
 // TestScripts runs testdata/*.txtar. In them, $ARRAYS is a folder of files saved by NumPy and Pillow, and the
 // condition [native] holds where kiln has a back end.
 func TestScripts(t *testing.T) {
-	arrays, err := filepath.Abs("../../internal/workbench/array/testdata")
+	repository, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("ARRAYS", arrays)
+			env.Setenv("REPOSITORY", repository)
+			env.Setenv("ARRAYS", filepath.Join(repository, "internal/workbench/array/testdata"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -1,17 +1,15 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"os/signal"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kiln/kiln/internal/workbench"
 )
 
-const runHelp = `Compile a kernel and launch it. FILE is OpenCL C, or an Oclgrind .sim file. Arguments are bound by the kernel's parameter names:
+const runHelp = `Compile a kernel and launch it. FILE is OpenCL C, a saved job (.toml) or an Oclgrind .sim file.
+Arguments are bound by the kernel's parameter names:
 
   n=42  scale=0.5  tint=1,0,0,1          a scalar or vector
   w=src.width                            another argument's width, height, depth or count
@@ -23,7 +21,7 @@ const runHelp = `Compile a kernel and launch it. FILE is OpenCL C, or an Oclgrin
   s=sampler:nearest,clamp                a sampler
   opts={gain=2,taps=5}                   a struct
 
-Exit status: 0 when clean, 1 with findings, 2 for a usage or compile error, 3 for any other error, 130 after Ctrl-C.`
+Exit status: 0 when clean, 1 with findings or a wrong output, 2 for a usage or compile error, 3 for any other error, 130 after Ctrl-C.`
 
 func newRunCommand() *cobra.Command {
 	var job workbench.Job
@@ -37,7 +35,7 @@ func newRunCommand() *cobra.Command {
 	}
 	describeJob(command, &job)
 	flags := command.Flags()
-	flags.StringArrayVar(&job.Outputs, "out", nil, "write an argument after the launch, as `NAME=FILE` (.npy, .png or raw)")
+	flags.StringArrayVar(&job.Outputs, "out", nil, "write an argument after the launch, as `NAME=FILE` (.npy, .png, .csv or raw)")
 	flags.IntVar(&job.Repeat, "repeat", 1, "launch `N` times, each from the initial contents")
 	flags.DurationVar(&job.Timeout, "timeout", 0, "end a launch that takes longer, such as 5s")
 	flags.BoolVar(&job.KeepGoing, "keep-going", false, "go on, and write outputs, after a finding")
@@ -47,9 +45,8 @@ func newRunCommand() *cobra.Command {
 }
 
 func run(command *cobra.Command, job *workbench.Job, wantsJSON bool) error {
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt)
+	ctx, stop := interruptible(command)
 	defer stop()
-	context.AfterFunc(ctx, stop) // A second Ctrl-C kills, in case the first comes while a pipe is being read.
 
 	messages := command.ErrOrStderr()
 	if wantsJSON {
@@ -68,7 +65,7 @@ func run(command *cobra.Command, job *workbench.Job, wantsJSON bool) error {
 	case err != nil:
 		return err
 	case len(report.Findings) > 0:
-		if len(job.Outputs) > 0 && !job.KeepGoing {
+		if report.Withheld {
 			fmt.Fprintln(messages, "kiln: nothing was written; add --keep-going to write the outputs all the same")
 		}
 		return statusFindings

@@ -8,6 +8,7 @@ const (
 	ImageType         = "image-type"   // Site.Note is the function that was called
 	BarrierDivergence = "barrier-divergence"
 	Timeout           = "timeout"
+	Panic             = "panic" // of a Go kernel; Site.Note is the message
 
 	DivisionByZero = "division-by-zero"
 	Misaligned     = "misaligned" // the offset, and the alignment that it lacks
@@ -19,6 +20,9 @@ const (
 	// Uninitialized's detail has a byte that is the place of the value's origin in Site.Peers, plus one.
 	Uninitialized = "uninitialized"
 )
+
+// WrongOutput is the kind of finding that a saved job gives for a buffer that does not hold what it expects.
+const WrongOutput = "wrong-output"
 
 // Summary says in a sentence what a kind of finding is.
 func Summary(kind string) string {
@@ -33,8 +37,12 @@ func Summary(kind string) string {
 		return "An image function does not suit the image's channel type."
 	case BarrierDivergence:
 		return "Not all of a group's work-items reach a barrier."
+	case WrongOutput:
+		return "A buffer does not hold what its job expects."
 	case Timeout:
 		return "A launch ran out of time."
+	case Panic:
+		return "A Go kernel panicked."
 	case DivisionByZero:
 		return "An integer is divided by zero."
 	case Misaligned:

@@ -84,10 +84,17 @@ func (b *binding) exampleExtent(dims int) []int64 {
 	return extent
 }
 
-func (b *binding) exampleNumber(param *ir.Param) string {
-	property := map[string]string{"w": "width", "width": "width", "h": "height", "height": "height",
+// sizeNamed gives the size that a parameter's name suggests that it is, if it is a scalar.
+func sizeNamed(param *ir.Param) string {
+	if param.Kind != ir.ParamValue || param.Data.Length != 1 {
+		return ""
+	}
+	return map[string]string{"w": "width", "width": "width", "h": "height", "height": "height", "depth": "depth",
 		"n": "count", "count": "count"}[strings.ToLower(param.Name)]
-	if all := b.data(); len(all) > 0 && param.Data.Length == 1 && property != "" {
+}
+
+func (b *binding) exampleNumber(param *ir.Param) string {
+	if all, property := b.data(), sizeNamed(param); len(all) > 0 && property != "" {
 		if _, err := all[0].property(property); err == nil {
 			return all[0].param.Name + "." + property
 		}

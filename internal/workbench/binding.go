@@ -4,12 +4,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
 // errReported is the failure of something that depends on a mistake which has been listed already.
@@ -17,22 +17,37 @@ var errReported = errors.New("depends on an earlier mistake")
 
 // binding is a job's arguments matched with a kernel's parameters.
 type binding struct {
+	job       *Job
 	kernel    *ir.Kernel
 	arguments []argument // one for each parameter
 	launch    launch.Launch
 	dumps     []dump
 	mistakes  mistakes
-	messages  io.Writer
+
+	saved     jobfile.Launch // if the job is a saved one
+	variables []*variable
 }
 
 // argument is what was given for one parameter. It is made on demand, since it may refer to a later one.
 type argument struct {
+	binding  *binding
 	param    *ir.Param
 	texts    []string // one, unless it was left out or repeated
 	progress progress
 	err      error
 	value    launch.Arg
 	data     *data // of a buffer or image that is not null
+
+	line     int       // in a saved job
+	variable *variable // that it takes
+	isView   bool      // its data belongs to another argument
+}
+
+func (a *argument) name() string {
+	if a.variable != nil {
+		return a.variable.Name
+	}
+	return a.param.Name
 }
 
 type progress uint8
@@ -45,13 +60,25 @@ const (
 
 // bind makes the job's arguments and range, and lists every mistake in them.
 func bind(job *Job, kernel *ir.Kernel) *binding {
-	b := &binding{kernel: kernel, arguments: make([]argument, len(kernel.Params)), messages: job.Messages}
+	b := newBinding(job, kernel)
+	b.finish()
+	return b
+}
+
+// newBinding assigns the job's arguments to parameters, but does not make them yet.
+func newBinding(job *Job, kernel *ir.Kernel) *binding {
+	b := &binding{job: job, kernel: kernel, arguments: make([]argument, len(kernel.Params))}
 	for i := range kernel.Params {
-		b.arguments[i].param = &kernel.Params[i]
+		b.arguments[i].binding, b.arguments[i].param = b, &kernel.Params[i]
 	}
 	for _, text := range job.Arguments {
 		b.assign(text)
 	}
+	return b
+}
+
+func (b *binding) finish() {
+	job := b.job
 	b.takeSimulation(job.simulation)
 	for i := range b.arguments {
 		b.make(&b.arguments[i])
@@ -61,16 +88,18 @@ func bind(job *Job, kernel *ir.Kernel) *binding {
 		a := &b.arguments[i]
 		b.launch.Args = append(b.launch.Args, a.value)
 		switch {
+		case len(a.texts) == 0 && job.saved != nil:
+			b.mistakes.addf("%smissing argument %q (%s): under [variables], add %s", job.at(max(b.saved.Line, 1)), a.param.Name,
+				declaredType(a.param), jobfile.Setting{Name: a.param.Name, Value: b.suggestion(a.param)})
 		case len(a.texts) == 0:
 			b.mistakes.addf("missing argument %q (%s): add %s", a.param.Name, declaredType(a.param), b.advice(a.param))
 		case a.err != nil && !errors.Is(a.err, errReported):
-			b.mistakes.addf("%s=%s: %v", a.param.Name, a.texts[len(a.texts)-1], a.err)
+			b.mistakes.addf("%s%s=%.200s: %v", job.at(a.line), a.name(), a.texts[len(a.texts)-1], a.err)
 		}
 	}
 	if len(b.mistakes) == 0 {
-		b.mistakes.add(b.launch.Validate(kernel))
+		b.mistakes.add(b.launch.Validate(b.kernel))
 	}
-	return b
 }
 
 func (b *binding) assign(text string) {
@@ -98,6 +127,9 @@ func (b *binding) find(name string) (*argument, error) {
 // dataNamed gives the buffer or image that another argument, the range or an output refers to.
 func (b *binding) dataNamed(name string) (*data, error) {
 	a, err := b.find(name)
+	if v := findVariable(b.variables, name); v != nil && v.owner != nil {
+		a, err = v.owner, nil
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -106,7 +138,7 @@ func (b *binding) dataNamed(name string) (*data, error) {
 	case a.progress == making:
 		return nil, fmt.Errorf("the size of %q depends on itself: give it one, as in %s=zeros:1024", name, name)
 	}
-	if b.make(a); a.err != nil {
+	if a.binding.make(a); a.err != nil {
 		return nil, errReported
 	}
 	if a.data == nil {
@@ -127,8 +159,11 @@ func (b *binding) parse(a *argument) (err error) {
 	if len(a.texts) == 0 {
 		return errReported
 	}
+	if v := a.variable; v != nil && v.owner != a && (a.param.Kind == ir.ParamBuffer || a.param.Kind == ir.ParamImage) {
+		return a.share(v.owner)
+	}
 	text := a.texts[0]
-	if isStruct(a.param) && !strings.HasPrefix(text, "{") {
+	if isStruct(a.param) && !strings.HasPrefix(text, "bytes:") && !strings.HasPrefix(text, "{") {
 		text = "{" + strings.Join(a.texts, ",") + "}" // A shell turns opts={a=1,b=2} into opts=a=1 opts=b=2.
 	} else if len(a.texts) > 1 {
 		return fmt.Errorf("%q was given already, as %s=%s: keep one", a.param.Name, a.param.Name, text)
@@ -144,7 +179,7 @@ func (b *binding) parse(a *argument) (err error) {
 	case ir.ParamLocal:
 		a.value.LocalBytes, err = b.parseLocal(text)
 	default:
-		if a.data, err = b.parseData(a.param, text); a.data != nil {
+		if a.data, err = b.parseData(a.param, a.name(), text); a.data != nil {
 			a.value = a.data.arg()
 		}
 		return err
@@ -156,8 +191,8 @@ func (b *binding) parse(a *argument) (err error) {
 }
 
 func (b *binding) parseLocal(text string) (int64, error) {
-	size, isLocal := strings.CutPrefix(text, "local:")
-	if !isLocal {
+	form, size, _ := strings.Cut(text, ":")
+	if !strings.EqualFold(form, "local") {
 		return 0, errors.New("a local pointer takes only a size in bytes")
 	}
 	bytes, err := b.parseCount(size)
@@ -179,12 +214,13 @@ func (b *binding) data() []*data {
 }
 
 func (b *binding) free() {
-	for _, d := range b.data() {
-		d.Free()
-		d.unset.Free()
+	for _, a := range b.arguments {
+		if a.data != nil && !a.isView {
+			a.data.free()
+		}
 	}
 }
 
 func (b *binding) warnf(format string, args ...any) {
-	fmt.Fprintf(b.messages, "kiln: warning: "+format+"\n", args...)
+	fmt.Fprintf(b.job.Messages, "kiln: warning: "+format+"\n", args...)
 }

@@ -20,6 +20,11 @@ func (job *Job) Build(emit string) (string, error) {
 	default:
 		return "", Usagef("--emit %s: choose ir, core or asm", emit)
 	}
+	if saved, err := job.Saved(); err != nil {
+		return "", err
+	} else if saved != nil {
+		return job.buildSaved(emit)
+	}
 	program, err := job.compile()
 	if err != nil {
 		return "", err
@@ -69,22 +74,43 @@ func (job *Job) buildKernel(program *program, kernel *ir.Kernel, emit string) (s
 	} else if (emit == "" || emit == "ir") && len(job.Arguments) == 0 {
 		err = nil
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
-	case emit == "":
-		return declaration(kernel, executable.Usage()), nil
-	case emit == "ir":
-		return kernel.Entry.String(), nil
-	case emit == "core":
+	}
+	text, err := show(program, &Step{kernel, &b.launch, executable, b}, core, emit)
+	if emit == "asm" {
+		text = fmt.Sprintf("# %s, for --global %s %s\n%s", kernel.Name, example.Global, strings.Join(example.Arguments, " "), text)
+	}
+	return text, err
+}
+
+func (job *Job) buildSaved(emit string) (string, error) {
+	s, err := job.Open()
+	if err != nil {
+		return "", err
+	}
+	defer s.Close()
+	core, err := s.Lowered()
+	if err != nil {
+		return "", err
+	}
+	return show(s.program, s.Step(), core, emit)
+}
+
+func show(program *program, step *Step, core *ir.Func, emit string) (string, error) {
+	switch emit {
+	case "":
+		return declaration(step.Kernel, step.Executable.Usage()), nil
+	case "ir":
+		return step.Kernel.Entry.String(), nil
+	case "core":
 		return core.String(), nil
 	}
-	lister, canList := executable.(device.Lister)
+	lister, canList := step.Executable.(device.Lister)
 	if !canList {
 		return "", Usagef("--emit asm: the device (%s) makes no machine code", program.device.Info().Description)
 	}
-	listing, err := lister.Assembly(&b.launch)
-	return fmt.Sprintf("# %s, for --global %s %s\n%s", kernel.Name, example.Global, strings.Join(example.Arguments, " "), listing), err
+	return lister.Assembly(step.Launch)
 }
 
 func declaration(kernel *ir.Kernel, usage device.Usage) string {

@@ -64,6 +64,20 @@ func (d *data) arg() launch.Arg {
 	return arg
 }
 
+func (d *data) allocate() (err error) {
+	component, shape := d.layout.arrayOf(d.extent)
+	d.Array, err = array.New(component, shape...)
+	return err
+}
+
+func (d *data) free() {
+	d.Free()
+	d.unset.Free()
+}
+
+// whole is the contents without any part of an element that a raw file left at the end.
+func (d *data) whole() []byte { return d.Bytes[:len(d.Bytes)-len(d.Bytes)%int(d.layout.size)] }
+
 // markUnset makes the data count as never written. It frees the data if it fails.
 func (d *data) markUnset() (err error) {
 	if d.unset, err = memory.Allocate(int64(len(d.Bytes))); err != nil {
@@ -90,14 +104,24 @@ func (d *data) property(name string) (int64, error) {
 }
 
 // parseData makes a buffer or image. It returns nil for a null pointer.
-func (b *binding) parseData(param *ir.Param, text string) (*data, error) {
-	if text == "null" && param.Kind == ir.ParamBuffer {
+func (b *binding) parseData(param *ir.Param, name, text string) (*data, error) {
+	if strings.EqualFold(text, "null") && param.Kind == ir.ParamBuffer {
 		return nil, nil
 	}
 	if path, isFile := strings.CutPrefix(text, "@"); isFile {
-		return b.loadData(param, path)
+		return b.loadData(param, path, nil)
+	}
+	if strings.HasPrefix(text, "{") {
+		return b.listedData(param, text)
 	}
 	form, size, _ := strings.Cut(text, ":")
+	form = strings.ToLower(form)
+	if rest, seed, isSeeded := strings.Cut(size, ":seed="); isSeeded && form == "random" {
+		number, err := parseWhole(seed)
+		if size, name = rest, fmt.Sprint(number); err != nil {
+			return nil, fmt.Errorf("a seed is a whole number, and comes last, as in random:1024:seed=7")
+		}
+	}
 	if form != "zeros" && form != "random" && form != "iota" && form != "like" && form != "unset" {
 		if format, _ := array.FormatOf(text); format != array.Raw || strings.HasSuffix(text, ".bin") {
 			return nil, fmt.Errorf("a file's name follows an @; write %s=@%s", param.Name, text)
@@ -110,7 +134,7 @@ func (b *binding) parseData(param *ir.Param, text string) (*data, error) {
 	}
 	switch form {
 	case "random":
-		d.fill(randomValues(param.Name))
+		d.fill(randomValues(name))
 	case "iota":
 		d.fill(countingValues())
 	case "unset":
@@ -148,16 +172,14 @@ func (b *binding) allocateData(param *ir.Param, text string, isLike bool) (d *da
 	if err != nil {
 		return nil, err
 	}
-	component, shape := d.layout.arrayOf(d.extent)
-	d.Array, err = array.New(component, shape...)
-	return d, err
+	return d, d.allocate()
 }
 
 // parseExtent reads N, WxH or WxHxD.
 func (b *binding) parseExtent(text string) ([]int64, error) {
 	items := splitList(text)
 	if len(items) == 1 && !isReference(text) {
-		items = strings.Split(text, "x")
+		items = strings.Split(strings.ToLower(text), "x")
 	}
 	var extent []int64
 	for _, item := range items {
@@ -185,16 +207,25 @@ type slot struct {
 	array.Type
 }
 
-// fill sets every number of every element, in order, and leaves padding as it is.
-func (d *data) fill(next func(array.Type) uint64) {
+// slots lists the numbers of one element. What has no type is bytes.
+func (d *data) slots() []slot {
 	var slots []slot
 	if d.param.Data != nil {
 		slots = appendSlots(nil, d.param.Data, 0)
-	} else {
+	} else if component := d.layout.component; component.Kind != array.Record {
 		for channel := range d.layout.channels {
-			slots = append(slots, slot{channel * d.layout.component.Size, d.Type})
+			slots = append(slots, slot{channel * component.Size, component})
 		}
 	}
+	if slots == nil {
+		return []slot{{0, array.Byte}}
+	}
+	return slots
+}
+
+// fill sets every number of every element, in order, and leaves padding as it is.
+func (d *data) fill(next func(array.Type) uint64) {
+	slots := d.slots()
 	for element := range slices.Chunk(d.Bytes, int(d.layout.size)) {
 		for _, s := range slots {
 			s.PutBits(element[s.offset:], next(s.Type))

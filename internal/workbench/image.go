@@ -58,6 +58,12 @@ func parseImageFormat(text string) (layout, error) {
 	}); ok {
 		return l, nil
 	}
+	order, channelType, _ := strings.Cut(wanted, "-")
+	for _, format := range launch.Formats() {
+		if strings.EqualFold(launch.OrderName(format.Order), order) && strings.EqualFold(launch.TypeName(format.Type), channelType) {
+			return formatLayout(format), nil
+		}
+	}
 	if text == "" {
 		return layout{}, errors.New("an image needs a format, such as rgba8, r32i or r32f")
 	}
@@ -66,6 +72,18 @@ func parseImageFormat(text string) (layout, error) {
 		types = append(types, t.name)
 	}
 	return layout{}, fmt.Errorf("%q is not an image format, which is r, rg or rgba and then one of %s", text, strings.Join(types, ", "))
+}
+
+// formatLayout takes a packed pixel as one integer.
+func formatLayout(format launch.Format) layout {
+	size := int64(format.PixelBytes())
+	l := layout{array.Type{Kind: array.Uint, Size: size}, 1, size, format}
+	for _, t := range channelTypes {
+		if t.number == format.Type {
+			l.component, l.channels = t.component, size/t.component.Size
+		}
+	}
+	return l
 }
 
 // asImage gives the image format that holds the same elements.

@@ -6,6 +6,8 @@ import (
 	"context"
 	"io"
 	"time"
+
+	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
 // Job is a kernel and its launch, as a user spells them. docs/command.md gives the forms.
@@ -15,6 +17,7 @@ type Job struct {
 	IncludeDirs []string
 	Options     string // OpenCL build options
 	Kernel      string // may be empty if the file has only one
+	Launch      int    // which of a saved job's launches the range is for, from 1; 0 to go by Kernel
 
 	Device, Checks string // empty for the environment's or the default
 	Strict         bool   // also report the races that are usually harmless
@@ -31,7 +34,8 @@ type Job struct {
 	Printed  io.Writer // takes what the kernel prints
 	Messages io.Writer // takes warnings
 
-	simulation *simulation // if File was an Oclgrind launch file
+	saved      *jobfile.File // if File was a saved job
+	simulation *simulation   // if File was an Oclgrind launch file
 }
 
 // Run compiles and launches the job, and writes its outputs. The report holds all that happened before any error.
@@ -48,41 +52,28 @@ func (job *Job) run(ctx context.Context, report *Report) error {
 	if job.Repeat < 1 {
 		return Usagef("--repeat %d: launch at least once", job.Repeat)
 	}
-	if job.Timeout < 0 {
-		return Usagef("--timeout %v: a time limit cannot be negative", job.Timeout)
+	s := &Session{Job: job}
+	defer s.Close()
+	err := s.open()
+	if s.Device != nil {
+		report.Device, report.Build = s.Device.Info().Description, s.Build
 	}
-	program, err := job.compile()
+	if err == nil {
+		err = s.launchAll(ctx, report)
+	}
+	if err == nil {
+		err = s.Step().binding.printDumps(job.Printed)
+	}
 	if err != nil {
 		return err
 	}
-	report.Device, report.Build = program.device.Info().Description, program.elapsed
-	kernel, err := program.kernel(job.Kernel)
-	if err != nil {
-		return err
-	}
-	start := time.Now()
-	executable, err := program.load(kernel)
-	if err != nil {
-		return err
-	}
-	defer executable.Release()
-	report.Build += time.Since(start)
-
-	binding := bind(job, kernel)
-	defer binding.free()
-	outputs := binding.planOutputs(job.Outputs)
-	if err := binding.mistakes.err(); err != nil {
-		return err
-	}
-	if err := job.launchAll(ctx, executable, binding, report); err != nil {
-		return program.blame(binding, err)
-	}
-	if err := binding.printDumps(job.Printed); err != nil {
-		return err
+	if len(report.Findings) == 0 || job.KeepGoing {
+		report.Findings, report.Verified = append(report.Findings, s.Verify()...), len(s.expectations)
 	}
 	if len(report.Findings) > 0 && !job.KeepGoing {
+		report.Withheld = len(s.outputs) > 0
 		return nil
 	}
-	report.Written, err = writeOutputs(ctx, outputs)
+	report.Written, err = writeOutputs(ctx, s.outputs)
 	return err
 }

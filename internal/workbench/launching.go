@@ -7,38 +7,28 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/memory"
 )
 
-// launchAll runs and times the job's launches, each from the initial contents.
-func (job *Job) launchAll(ctx context.Context, executable device.Executable, b *binding, report *Report) error {
-	var snapshots []snapshot
-	for _, d := range b.data() {
-		d.Touch()
-		if job.Repeat > 1 {
-			initial, err := memory.Allocate(int64(len(d.Bytes)))
-			if err != nil {
-				return err
-			}
-			defer initial.Free()
-			copy(initial.Bytes, d.Bytes)
-			snapshots = append(snapshots, snapshot{d, initial.Bytes})
+// launchAll runs and times the job's launches, each round from the initial contents.
+func (s *Session) launchAll(ctx context.Context, report *Report) (err error) {
+	for _, b := range s.Buffers() {
+		b.data.Touch()
+	}
+	initial := &Snapshot{}
+	if s.Job.Repeat > 1 {
+		if initial, err = s.Snapshot(); err != nil {
+			return err
 		}
+		defer initial.Free()
 	}
 	runtime.GC() // Decoding a picture leaves garbage, which should not be collected while the clock runs.
 
-	for round := range job.Repeat {
-		if round == 1 {
-			snapshots = slices.DeleteFunc(snapshots, snapshot.isNeedless)
-		}
+	for round := range s.Job.Repeat {
 		if round > 0 {
-			for _, s := range snapshots {
-				copy(s.of.Bytes, s.initial)
-			}
+			initial.Restore()
 		}
-		findings, elapsed, err := job.launchOnce(ctx, executable, b)
+		findings, elapsed, err := s.Run(ctx, s.Steps...)
 		if len(report.Findings) == 0 {
 			report.Findings = findings
 		}
@@ -46,33 +36,101 @@ func (job *Job) launchAll(ctx context.Context, executable device.Executable, b *
 			return err
 		}
 		report.Launches = append(report.Launches, elapsed)
-		if len(findings) > 0 && !job.KeepGoing {
+		if len(findings) > 0 && !s.Job.KeepGoing {
 			break
 		}
 	}
 	return nil
 }
 
-func (job *Job) launchOnce(ctx context.Context, executable device.Executable, b *binding) ([]check.Finding, time.Duration, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, 0, err
-	}
-	if job.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, job.Timeout)
-		defer cancel()
-	}
-	start := time.Now()
-	findings, err := executable.Run(ctx, &b.launch)
-	return findings, time.Since(start), err
+// Snapshot is what a session's buffers and images held at one time.
+type Snapshot struct {
+	copies   []snapshotCopy
+	isSifted bool
 }
 
-// snapshot is what a buffer or image held before the first launch.
-type snapshot struct {
-	of      *data
-	initial []byte
+type snapshotCopy struct {
+	of         Buffer
+	live       []byte // the contents, or the record of which are unset
+	kept       *memory.Block
+	isOnlyRead bool
 }
 
-// isNeedless reports, after one launch, whether the data is only read. Its declaration is not enough, since a
-// kernel can cast const away.
-func (s snapshot) isNeedless() bool { return isInput(s.of.param) && bytes.Equal(s.of.Bytes, s.initial) }
+// Snapshot copies the session's data. The caller frees the copy.
+func (s *Session) Snapshot() (*Snapshot, error) {
+	snapshot := &Snapshot{}
+	for _, b := range s.Buffers() {
+		parts := [][]byte{b.data.Bytes}
+		if b.data.unset != nil {
+			parts = append(parts, b.data.unset.Bytes)
+		}
+		for _, live := range parts {
+			kept, err := memory.Allocate(int64(len(live)))
+			if err != nil {
+				snapshot.Free()
+				return nil, err
+			}
+			copy(kept.Bytes, live)
+			snapshot.copies = append(snapshot.copies, snapshotCopy{of: b, live: live, kept: kept})
+		}
+	}
+	return snapshot, nil
+}
+
+// Restore undoes the launches since the snapshot. An input that the first of them left alone is not copied again;
+// its declaration is not enough, since a kernel can cast const away.
+func (s *Snapshot) Restore() {
+	for i := range s.copies {
+		c := &s.copies[i]
+		if !s.isSifted {
+			c.isOnlyRead = c.of.IsInput && bytes.Equal(c.live, c.kept.Bytes)
+		}
+		if !c.isOnlyRead {
+			copy(c.live, c.kept.Bytes)
+		}
+	}
+	s.isSifted = true
+}
+
+// Contents returns what one of the session's buffers held.
+func (s *Snapshot) Contents(b Buffer) []byte {
+	return s.copies[slices.IndexFunc(s.copies, func(c snapshotCopy) bool { return c.of.data == b.data })].kept.Bytes
+}
+
+// Free gives back the snapshot's memory.
+func (s *Snapshot) Free() {
+	for _, c := range s.copies {
+		c.kept.Free()
+	}
+	s.copies = nil
+}
+
+// Timing sums up several runs of one launch.
+type Timing struct {
+	Median time.Duration
+	Noise  float64 // half the distance between the quartiles, as a share of the median
+	Runs   int
+}
+
+// TimingOf sums up times, of which there is at least one.
+func TimingOf(times []time.Duration) Timing {
+	sorted, last := slices.Sorted(slices.Values(times)), len(times)-1
+	median := max((sorted[last/2]+sorted[len(times)/2])/2, 1)
+	return Timing{median, float64(sorted[last-last/4]-sorted[last/4]) / 2 / float64(median), len(times)}
+}
+
+// Measure times the chosen step, each time from the snapshot. It runs it least times, and then until a span of
+// time has gone by, so that brief launches get more runs.
+func (s *Session) Measure(ctx context.Context, from *Snapshot, least int, span time.Duration) (Timing, error) {
+	const most = 1000
+	var times []time.Duration
+	for start := time.Now(); len(times) < least || len(times) < most && time.Since(start) < span; {
+		from.Restore()
+		_, elapsed, err := s.Run(ctx, s.Step())
+		if err != nil {
+			return Timing{}, err
+		}
+		times = append(times, elapsed)
+	}
+	return TimingOf(times), nil
+}

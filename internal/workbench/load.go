@@ -45,7 +45,8 @@ func (b *binding) parseDataFile(param *ir.Param, text string) (f dataFile, err e
 	return f, err
 }
 
-func (b *binding) loadData(param *ir.Param, text string) (*data, error) {
+// loadData reads a file. If there is a model, an image has its format and size unless the text says otherwise.
+func (b *binding) loadData(param *ir.Param, text string, model *data) (*data, error) {
 	file, err := b.parseDataFile(param, text)
 	if err != nil {
 		return nil, err
@@ -54,6 +55,9 @@ func (b *binding) loadData(param *ir.Param, text string) (*data, error) {
 	if err != nil {
 		return nil, err
 	}
+	if model != nil && file.layout.size == 0 && file.extent == nil && format != array.NPY {
+		file.layout, file.extent = model.layout, model.extent
+	}
 	d := &data{param: param, layout: file.layout}
 	if param.Kind == ir.ParamBuffer {
 		d.layout = bufferLayout(param.Data)
@@ -61,8 +65,10 @@ func (b *binding) loadData(param *ir.Param, text string) (*data, error) {
 	switch format {
 	case array.NPY:
 		err = b.loadNPY(d, file.path)
-	case array.PNG:
-		err = b.loadPNG(d, file.path)
+	case array.PNG, array.JPEG:
+		err = b.loadPicture(d, file.path)
+	case array.CSV:
+		err = b.loadCSV(d, file.path)
 	default:
 		err = loadRaw(d, file)
 	}
@@ -131,8 +137,8 @@ func (d *data) extentOfShape() []int64 {
 	return []int64{int64(len(d.Bytes)) / d.layout.size}
 }
 
-func (b *binding) loadPNG(d *data, path string) error {
-	picture, err := array.LoadPNG(path)
+func (b *binding) loadPicture(d *data, path string) error {
+	picture, err := array.LoadPicture(path)
 	if err != nil {
 		return err
 	}
@@ -142,7 +148,7 @@ func (b *binding) loadPNG(d *data, path string) error {
 		}
 	}
 	if !d.layout.holdsPicture() {
-		return fmt.Errorf("a PNG gives grey levels or RGBA as uchar, ushort or float, which does not suit %s: use a .npy file", d.describe())
+		return fmt.Errorf("a picture gives grey levels or RGBA as uchar, ushort or float, which does not suit %s: use a .npy file", d.describe())
 	}
 	if picture.Depth == 16 && d.layout.component.Size == 1 {
 		b.warnf("%s has 16-bit samples, which are scaled down to 8 bits for %s", path, d.describe())

@@ -13,6 +13,13 @@ func Usagef(format string, args ...any) error {
 	return &UsageError{Mistakes: []string{fmt.Sprintf(format, args...)}}
 }
 
+// usage returns a UsageError with the mistake on each line of err.
+func usage(err error) error {
+	var m mistakes
+	m.add(err)
+	return m.err()
+}
+
 func (e *UsageError) Error() string {
 	if len(e.Mistakes) == 1 {
 		return e.Mistakes[0]

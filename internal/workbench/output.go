@@ -19,9 +19,9 @@ type output struct {
 }
 
 // planOutputs reads NAME=FILE pairs. It finds out now what could not be written, so that no launch is wasted.
-func (b *binding) planOutputs(texts []string) []output {
+func (b *binding) planOutputs() []output {
 	var outputs []output
-	for _, text := range texts {
+	plan := func(origin, text string) {
 		o, err := b.planOutput(text)
 		if err == nil && o.to.isFile && slices.ContainsFunc(outputs, func(other output) bool { return other.to.path == o.to.path }) {
 			err = errors.New("another --out writes the same file")
@@ -29,8 +29,18 @@ func (b *binding) planOutputs(texts []string) []output {
 		if err == nil {
 			outputs = append(outputs, o)
 		} else if !errors.Is(err, errReported) {
-			b.mistakes.addf("--out %s: %v", text, err)
+			b.mistakes.addf("%s %s: %v", origin, text, err)
 		}
+	}
+	if saved := b.job.saved; saved != nil {
+		for _, s := range saved.Outputs {
+			if !hasName(b.job.Outputs, s.Name) {
+				plan(b.job.at(s.Line)+"output", s.Name+"="+b.job.beside(strings.TrimPrefix(s.Value, "@")))
+			}
+		}
+	}
+	for _, text := range b.job.Outputs {
+		plan("--out", text)
 	}
 	return outputs
 }
@@ -59,6 +69,10 @@ func (d *data) writer(format array.Format) (func(io.Writer) error, error) {
 	switch {
 	case format == array.NPY:
 		return d.WriteNPY, nil
+	case format == array.CSV:
+		return d.writeCSV, nil
+	case format == array.JPEG:
+		return nil, errors.New("kiln does not write JPEG pictures, which would change the values: use .png")
 	case format == array.Raw:
 		return func(w io.Writer) error {
 			_, err := w.Write(d.Bytes)

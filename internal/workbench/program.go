@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,21 +43,34 @@ func (job *Job) compile() (*program, error) {
 	if err := job.expandSimulation(); err != nil {
 		return nil, err
 	}
+	saved, err := job.Saved()
+	if err != nil {
+		return nil, err
+	}
 	p := &program{file: job.File}
 	var wrong mistakes
 	text, err := readSource(job.File)
+	if err != nil && saved != nil {
+		err = fmt.Errorf("%s%w", job.at(saved.Source.Line), err)
+	}
 	wrong.add(err)
 	p.device, err = registry.Open(job.Device)
 	wrong.add(err)
 	p.checks, err = Checks(job.Checks, job.Strict)
+	if err != nil && saved != nil && job.Checks == saved.Checks.Value {
+		err = fmt.Errorf("%s%w", job.at(saved.Checks.Line), err)
+	}
 	wrong.add(err)
 	options, err := opencl.ParseOptions(job.Options)
+	if err != nil && saved != nil {
+		err = fmt.Errorf("%s%w", job.at(saved.Options.Line), err)
+	}
 	wrong.add(err)
 	if err := wrong.err(); err != nil {
 		return nil, err
 	}
 	options.Defines = append(options.Defines, job.Defines...)
-	options.IncludeDirs = append(options.IncludeDirs, job.IncludeDirs...)
+	options.IncludeDirs = slices.Concat(job.IncludeDirs, options.IncludeDirs)
 
 	start := time.Now()
 	module, diagnostics := opencl.Compile(source.NewFile(job.File, text), options)

@@ -1,30 +1,42 @@
 package workbench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
 // parseRange reads the job's sizes. After a mistake in them it returns the zero Range.
 func (b *binding) parseRange(job *Job) launch.Range {
-	isWrong := job.Global == ""
-	if all := b.data(); isWrong && len(all) > 0 {
+	global, local := cmp.Or(job.Global, b.saved.Global.Value), cmp.Or(job.Local, b.saved.Local.Value)
+	isWrong := global == ""
+	if all := b.data(); isWrong && job.saved != nil {
+		b.mistakes.addf("%smissing range: under [[launch]], add %s", job.at(max(b.saved.Line, 1)), jobfile.Setting{Name: "global", Value: b.suggestedRange()})
+	} else if isWrong && len(all) > 0 {
 		b.mistakes.addf("missing range: add --global like:%s, or its sizes as --global X[,Y[,Z]]", all[0].param.Name)
 	} else if isWrong {
 		b.mistakes.addf("missing range: add --global 1024, or other sizes as --global X[,Y[,Z]]")
 	}
 	r := launch.Range{Global: [3]uint64{1, 1, 1}}
-	if job.Local != "" {
+	if local != "" {
 		r.Local = r.Global
 	}
 	for _, part := range [...]struct {
 		flag, text string
+		saved      jobfile.Setting
 		sizes      *[3]uint64
-	}{{"--global", job.Global, &r.Global}, {"--local", job.Local, &r.Local}, {"--offset", job.Offset, &r.Offset}} {
+	}{
+		{"--global", job.Global, b.saved.Global, &r.Global}, {"--local", job.Local, b.saved.Local, &r.Local},
+		{"--offset", job.Offset, b.saved.Offset, &r.Offset},
+	} {
+		if part.text == "" {
+			part.flag, part.text = job.at(part.saved.Line)+part.saved.Name, part.saved.Value
+		}
 		if part.text == "" {
 			continue
 		}
@@ -49,7 +61,7 @@ func (b *binding) parseRange(job *Job) launch.Range {
 	withoutParams := *b.kernel // so that the range is judged even while arguments are wrong
 	withoutParams.Params = nil
 	if err := (&launch.Launch{Range: r}).Validate(&withoutParams); err != nil {
-		b.mistakes.add(err)
+		b.mistakes.add(fmt.Errorf("%s%w", job.at(cmp.Or(b.saved.Local.Line, b.saved.Line)), err))
 		return launch.Range{}
 	}
 	return r
@@ -57,7 +69,7 @@ func (b *binding) parseRange(job *Job) launch.Range {
 
 func (b *binding) parseSizes(text string) ([]uint64, error) {
 	var sizes []uint64
-	if name, isLike := strings.CutPrefix(text, "like:"); isLike {
+	if form, name, _ := strings.Cut(text, ":"); strings.EqualFold(form, "like") {
 		d, err := b.dataNamed(name)
 		if err != nil {
 			return nil, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +19,8 @@ type Report struct {
 	Launches []time.Duration // of those that ended
 	Findings []check.Finding // of the first launch that had any
 	Written  []string        // the output files
+	Withheld bool            // there were outputs, but findings kept them from being written
+	Verified int             // how many buffers were compared with what a saved job expects
 }
 
 // Summary gives the device and the times in one line.
@@ -29,9 +30,11 @@ func (r *Report) Summary() string {
 		text += fmt.Sprintf(", ran in %.2f ms", milliseconds(r.Launches[0]))
 	}
 	if len(r.Launches) > 1 {
-		later := slices.Sorted(slices.Values(r.Launches[1:]))
-		median := (later[(len(later)-1)/2] + later[len(later)/2]) / 2
-		text += fmt.Sprintf(", then %.2f ms (median of %d)", milliseconds(median), len(later))
+		later := TimingOf(r.Launches[1:])
+		text += fmt.Sprintf(", then %.2f ms (median of %d)", milliseconds(later.Median), later.Runs)
+	}
+	if r.Verified > 0 {
+		text += "; " + counted(r.Verified, "output") + " as expected"
 	}
 	if len(r.Written) > 0 {
 		text += "; wrote " + strings.Join(r.Written, ", ")

@@ -3,6 +3,7 @@ package workbench
 // This file makes the arguments that are passed by value: numbers, vectors, structs and samplers.
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -42,6 +43,14 @@ func elementSize(t *ir.DataType) int64 {
 
 // parseValue stores what text spells, as a t, at the start of to.
 func (b *binding) parseValue(to []byte, t *ir.DataType, text string) error {
+	if digits, isBytes := strings.CutPrefix(text, "bytes:"); isBytes {
+		bytes, err := hex.DecodeString(digits)
+		if err != nil || int64(len(bytes)) != t.Size {
+			return fmt.Errorf("%s takes %d hexadecimal digits", t.Name, 2*t.Size)
+		}
+		copy(to, bytes)
+		return nil
+	}
 	items := splitList(text)
 	if len(t.Fields) > 0 {
 		return b.parseFields(to, t, items)
@@ -226,7 +235,7 @@ var samplerWords = [...]struct {
 }
 
 func parseSampler(text string) (uint32, error) {
-	words, isSampler := strings.CutPrefix(text, "sampler:")
+	words, isSampler := strings.CutPrefix(strings.ToLower(text), "sampler:")
 	if !isSampler {
 		return 0, errors.New("this is not a sampler")
 	}

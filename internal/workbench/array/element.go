@@ -3,6 +3,7 @@ package array
 import (
 	"encoding/binary"
 	"math"
+	"strconv"
 
 	"github.com/x448/float16"
 )
@@ -41,4 +42,37 @@ func (t Type) Float(from []byte) float64 {
 		return float64(math.Float32frombits(binary.LittleEndian.Uint32(from)))
 	}
 	return math.Float64frombits(binary.LittleEndian.Uint64(from))
+}
+
+// Bits reads the element that begins at from, extended by its sign if the type is Int.
+func (t Type) Bits(from []byte) uint64 {
+	var word [8]byte
+	copy(word[:t.Size], from)
+	bits, unused := binary.LittleEndian.Uint64(word[:]), 64-8*t.Size
+	if t.Kind == Int {
+		return uint64(int64(bits<<unused) >> unused)
+	}
+	return bits
+}
+
+// Number reads an element of any type but a Record. A large integer is rounded.
+func (t Type) Number(from []byte) float64 {
+	switch t.Kind {
+	case Float:
+		return t.Float(from)
+	case Int:
+		return float64(int64(t.Bits(from)))
+	}
+	return float64(t.Bits(from))
+}
+
+// Spell gives the shortest text that reads back as the element.
+func (t Type) Spell(from []byte) string {
+	switch t.Kind {
+	case Float:
+		return strconv.FormatFloat(t.Float(from), 'g', -1, max(32, 8*int(t.Size)))
+	case Int:
+		return strconv.FormatInt(int64(t.Bits(from)), 10)
+	}
+	return strconv.FormatUint(t.Bits(from), 10)
 }

@@ -22,6 +22,8 @@ const (
 	Raw Format = iota
 	NPY
 	PNG
+	JPEG
+	CSV
 )
 
 // FormatOf tells a file's format by its extension. It refuses the extensions of formats that kiln does not know,
@@ -32,9 +34,13 @@ func FormatOf(path string) (Format, error) {
 		return NPY, nil
 	case ".png":
 		return PNG, nil
-	case ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm":
+	case ".jpg", ".jpeg":
+		return JPEG, nil
+	case ".csv", ".tsv":
+		return CSV, nil
+	case ".gif", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm":
 		return Raw, fmt.Errorf("kiln does not know %s pictures: use .png, or .bin for bytes as they are", extension)
-	case ".npz", ".csv", ".tsv", ".mat", ".h5":
+	case ".npz", ".xlsx", ".xls", ".mat", ".h5":
 		return Raw, fmt.Errorf("kiln does not know %s files: use .npy, or .bin for bytes as they are", extension)
 	}
 	return Raw, nil
@@ -65,15 +71,18 @@ func LoadRaw(path string) (*Array, error) {
 	return load(path, func(r io.Reader, size int64) (*Array, error) { return readElements(r, Byte, size) })
 }
 
-// LoadPNG reads the PNG file at path.
-func LoadPNG(path string) (*Picture, error) {
+// LoadPicture reads the PNG or JPEG file at path.
+func LoadPicture(path string) (*Picture, error) {
 	return load(path, func(r io.Reader, size int64) (*Picture, error) {
 		if size > maxHeapBytes {
-			return nil, fmt.Errorf("its %d bytes are over the limit of %d MiB for a PNG file", size, maxHeapBytes>>20)
+			return nil, fmt.Errorf("its %d bytes are over the limit of %d MiB for a picture", size, maxHeapBytes>>20)
 		}
 		file := make([]byte, size)
 		if _, err := io.ReadFull(r, file); err != nil {
 			return nil, err
+		}
+		if format, _ := FormatOf(path); format == JPEG {
+			return DecodeJPEG(file)
 		}
 		return DecodePNG(file)
 	})

@@ -20,7 +20,7 @@ const (
 	pngMagic         = "\x89PNG\r\n\x1a\n"
 )
 
-// Picture is a decoded PNG file.
+// Picture is a decoded PNG or JPEG file.
 type Picture struct {
 	// Depth is 16 for a picture with 16-bit samples, and 8 for any other.
 	Depth  int
@@ -34,18 +34,18 @@ func DecodePNG(file []byte) (*Picture, error) {
 	}
 	config, err := png.DecodeConfig(bytes.NewReader(file))
 	if err != nil {
-		return nil, damagedPNG(err)
+		return nil, damagedPicture(err)
 	}
 	count := int64(config.Width) * int64(config.Height)
 	if count > MaxPixels {
 		return nil, fmt.Errorf("its %d x %d pixels are over the limit of %d", config.Width, config.Height, MaxPixels)
 	}
 	if count > maxPixelsPerByte*int64(len(file)) {
-		return nil, damagedPNG(io.ErrUnexpectedEOF)
+		return nil, damagedPicture(io.ErrUnexpectedEOF)
 	}
 	pixels, err := png.Decode(bytes.NewReader(file))
 	if err != nil {
-		return nil, damagedPNG(err)
+		return nil, damagedPicture(err)
 	}
 	switch pixels.(type) {
 	case *image.Gray16, *image.RGBA64, *image.NRGBA64:
@@ -54,7 +54,7 @@ func DecodePNG(file []byte) (*Picture, error) {
 	return &Picture{8, pixels}, nil
 }
 
-func damagedPNG(cause error) error {
+func damagedPicture(cause error) error {
 	if strings.HasSuffix(cause.Error(), io.ErrUnexpectedEOF.Error()) { // The png package may keep only its text.
 		return errors.New("it is cut short")
 	}

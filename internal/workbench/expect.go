@@ -1,0 +1,82 @@
+package workbench
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/workbench/jobfile"
+)
+
+// expectation is what a saved job says that a buffer must hold at the end.
+type expectation struct {
+	Buffer
+	want      *data
+	tolerance Tolerance
+	pos       source.Pos
+}
+
+func (b *binding) planExpectations() []*expectation {
+	if b.job.saved == nil {
+		return nil
+	}
+	var all []*expectation
+	for _, given := range b.job.saved.Expect {
+		if e, err := b.planExpectation(given); err == nil {
+			all = append(all, e)
+		} else if !errors.Is(err, errReported) {
+			b.mistakes.addf("%sexpected %s: %v", b.job.at(given.Line), given.Name, err)
+		}
+	}
+	return all
+}
+
+func (b *binding) planExpectation(given jobfile.Expectation) (*expectation, error) {
+	got, err := b.dataNamed(given.Name)
+	if err != nil {
+		return nil, err
+	}
+	var want *data
+	if text := b.job.resolved(given.Setting).Value; got.param.Kind == ir.ParamImage && text != "" && text[0] == '@' {
+		want, err = b.loadData(got.param, text[1:], got)
+	} else {
+		want, err = b.parseData(got.param, given.Name, text)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case want == nil:
+		return nil, errors.New("null has no contents")
+	case len(want.Bytes) != len(got.Bytes) || want.layout != got.layout:
+		defer want.free()
+		return nil, fmt.Errorf("it is %s, but %s is %s", Buffer{data: want}.Describe(), given.Name, Buffer{data: got}.Describe())
+	}
+	return &expectation{Buffer{Name: given.Name, data: got}, want, Tolerance{given.Absolute, given.Relative},
+		source.Pos{File: b.job.saved.Text, Line: int32(given.Line), Column: 1}}, nil
+}
+
+// Expected returns what the job says that a buffer must hold at the end. It is nil if the job does not say.
+func (s *Session) Expected(b Buffer) ([]byte, Tolerance) {
+	for _, e := range s.expectations {
+		if e.data.Array == b.data.Array {
+			return e.want.Bytes, e.tolerance
+		}
+	}
+	return nil, Tolerance{}
+}
+
+// Verify gives a finding for each buffer that does not hold what the job expects.
+func (s *Session) Verify() []check.Finding {
+	var findings []check.Finding
+	for _, e := range s.expectations {
+		if d := e.Compare(e.want.Bytes, e.tolerance); d.Count > 0 {
+			findings = append(findings, check.Finding{
+				Kind: check.WrongOutput, Pos: e.pos, Count: uint64(d.Count), Notes: d.Examples,
+				Message: fmt.Sprintf("%q differs in %d of %s, %s", e.Name, d.Count, counted(int(d.Total), "element"), d.Span),
+			})
+		}
+	}
+	return findings
+}

@@ -1,0 +1,232 @@
+// Package jobfile reads, writes and edits jobs: TOML files that describe a kernel's launches. docs/jobs.md gives the
+// format. Values are kept as the text that the command line would give them, and are judged when they are bound.
+package jobfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kiln/kiln/internal/source"
+)
+
+// The version that is written, and the limits on what is read.
+const (
+	Version     = 1
+	MaxBytes    = 1 << 20
+	MaxLaunches = 1024
+)
+
+// File is a job.
+type File struct {
+	Comment                 string       // stands at the top when the job is written
+	Text                    *source.File // what it was read from
+	Source, Options, Checks Setting
+	Include                 []string
+	Defines, Variables      []Setting
+	Launches                []Launch
+	Expect                  []Expectation
+	Outputs                 []Setting
+	Try                     []Setting // for each macro to tune, and for "local", values with spaces between them
+	Constraints             []Setting
+}
+
+// Setting is one key and its value. One with no Value is absent.
+type Setting struct {
+	Name, Value string
+	Line        int
+	// These matter only to writing.
+	Comment    string
+	Suggestion bool // it is commented out
+
+	start, end int // the bytes of the key and value in File.Text
+}
+
+// Launch is one [[launch]] table.
+type Launch struct {
+	Line                          int
+	Kernel, Global, Local, Offset Setting
+	Arguments                     []Setting
+}
+
+// Expectation is what a variable must hold at the end: each number within Absolute + Relative*|expected|.
+type Expectation struct {
+	Setting
+	Absolute, Relative float64
+}
+
+// Find returns the index of the setting with a name, or -1.
+func Find(settings []Setting, name string) int {
+	return slices.IndexFunc(settings, func(s Setting) bool { return s.Name == name })
+}
+
+// Parse reads a job. Its error has one mistake on each line.
+func Parse(name string, raw []byte) (*File, error) {
+	if len(raw) > MaxBytes {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for a job: keep data in files of its own", name, MaxBytes>>20)
+	}
+	r := &reader{File: &File{Text: source.NewFile(name, raw)}}
+	root, err := parseTree(r.Text)
+	if err != nil {
+		return nil, err
+	}
+	if r.readVersion(root); r.mistakes == nil {
+		r.readJob(root)
+	}
+	if r.mistakes != nil {
+		return nil, errors.Join(r.mistakes...)
+	}
+	return r.File, nil
+}
+
+type reader struct {
+	*File
+	mistakes []error
+}
+
+func (r *reader) failf(n *node, format string, args ...any) {
+	r.mistakes = append(r.mistakes, fmt.Errorf("%s:%d: %s", r.Text.Name, n.line, fmt.Sprintf(format, args...)))
+}
+
+func (r *reader) readVersion(root *node) {
+	n := root.child("version")
+	if n == nil {
+		r.failf(root, "a job begins with its format's version: add version = %d", Version)
+	} else if number, err := strconv.Atoi(n.text); err != nil || number < 1 {
+		r.failf(n, "the version is a whole number: write version = %d", Version)
+	} else if number > Version {
+		r.failf(n, "this job has version %d, and this kiln reads up to version %d: use a newer kiln", number, Version)
+	}
+}
+
+// keys maps each key that a table may have to what reads it.
+type keys map[string]func(*node)
+
+func (r *reader) readTable(table *node, what string, known keys) {
+	for _, n := range r.entries(table) {
+		if read := known[n.name]; read != nil {
+			read(n)
+			continue
+		}
+		var names []string
+		for name := range known {
+			names = append(names, name)
+		}
+		slices.Sort(names)
+		r.failf(n, "%s has no key %q: its keys are %s; arguments go under [variables]", what, n.name, strings.Join(names, ", "))
+	}
+}
+
+func (r *reader) entries(n *node) []*node {
+	if n.kind != table {
+		r.failf(n, "%s is a table: write [%s], and its keys on the lines below", n.name, n.name)
+		return nil
+	}
+	return n.children
+}
+
+func (r *reader) readJob(root *node) {
+	r.readTable(root, "a job", keys{
+		"version": func(*node) {},
+		"source":  r.word(&r.Source), "options": r.word(&r.Options), "checks": r.word(&r.Checks),
+		"include": func(n *node) {
+			for _, item := range n.items() {
+				r.Include = append(r.Include, item.spell())
+			}
+		},
+		"defines": r.settings(&r.Defines), "variables": r.settings(&r.Variables), "output": r.settings(&r.Outputs),
+		"launch": func(n *node) {
+			if len(n.items()) > MaxLaunches {
+				r.failf(n, "a job has at most %d launches", MaxLaunches)
+				return
+			}
+			for _, item := range n.items() {
+				r.readLaunch(item)
+			}
+		},
+		"expect": func(n *node) {
+			for _, entry := range r.entries(n) {
+				r.readExpectation(entry)
+			}
+		},
+		"tune": r.readTuning,
+	})
+	r.Checks.Value = strings.ToLower(r.Checks.Value)
+	if root.child("source") == nil || r.Source.Value == "" && r.mistakes == nil {
+		r.failf(root, `the job names no file of OpenCL C: add source = "kernel.cl" above its first table`)
+	}
+	if len(r.Launches) == 0 {
+		r.Launches = []Launch{{}}
+	}
+}
+
+func (r *reader) word(to *Setting) func(*node) {
+	return func(n *node) {
+		if *to = n.setting(); n.kind != text {
+			r.failf(n, "%s takes text in quotes", n.name)
+		}
+	}
+}
+
+func (r *reader) settings(to *[]Setting) func(*node) {
+	return func(n *node) {
+		for _, entry := range r.entries(n) {
+			*to = append(*to, entry.setting())
+		}
+	}
+}
+
+func (r *reader) readLaunch(n *node) {
+	l := Launch{Line: n.line}
+	sizes := func(to *Setting) func(*node) {
+		return func(n *node) {
+			if *to = n.setting(); n.kind == list {
+				to.Value = to.Value[1 : len(to.Value)-1]
+			}
+		}
+	}
+	r.readTable(n, "a launch", keys{
+		"kernel": r.word(&l.Kernel), "global": sizes(&l.Global), "local": sizes(&l.Local), "offset": sizes(&l.Offset),
+		"arguments": r.settings(&l.Arguments),
+	})
+	r.Launches = append(r.Launches, l)
+}
+
+func (r *reader) readExpectation(n *node) {
+	e := Expectation{Setting: n.setting()}
+	tolerance := func(to *float64) func(*node) {
+		return func(n *node) {
+			var err error
+			if *to, err = strconv.ParseFloat(n.text, 64); err != nil || !(*to >= 0) {
+				r.failf(n, "%s takes a number that is not negative, such as 1e-6", n.name)
+			}
+		}
+	}
+	if n.kind == table {
+		r.readTable(n, "an expected output", keys{
+			"value":    func(n *node) { e.Value = n.spell() },
+			"absolute": tolerance(&e.Absolute), "relative": tolerance(&e.Relative),
+		})
+		if n.child("value") == nil {
+			r.failf(n, `%s has no expected contents: add value = "@FILE"`, n.name)
+		}
+	}
+	r.Expect = append(r.Expect, e)
+}
+
+func (r *reader) readTuning(tune *node) {
+	for _, n := range r.entries(tune) {
+		var values []string
+		for _, item := range n.items() {
+			values = append(values, strings.Trim(item.spell(), "{}"))
+			if n.name == "constraints" {
+				r.Constraints = append(r.Constraints, Setting{Value: item.spell(), Line: n.line})
+			}
+		}
+		if n.name != "constraints" {
+			r.Try = append(r.Try, Setting{Name: n.name, Value: strings.Join(values, " "), Line: n.line})
+		}
+	}
+}

@@ -1,0 +1,204 @@
+package jobfile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// String gives the setting as a line of TOML.
+func (s Setting) String() string {
+	line := formatKey(s.Name) + " = " + formatValue(s.Value)
+	if s.Suggestion {
+		line = "# " + line
+	}
+	if s.Comment != "" {
+		line += "  # " + oneLine(s.Comment)
+	}
+	return line
+}
+
+func oneLine(comment string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' || r == 0x7f {
+			return ' '
+		}
+		return r
+	}, comment)
+}
+
+func formatKey(key string) string {
+	if key == "" || strings.Trim(strings.ToLower(key), "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
+		return quote(key)
+	}
+	return key
+}
+
+// formatValue writes numbers and lists of them bare, where that reads back as the same text.
+func formatValue(value string) string {
+	items := strings.Split(value, ",")
+	switch {
+	case slices.ContainsFunc(items, func(item string) bool { return !isPlainNumber(item) }):
+		return quote(value)
+	case len(items) > 1:
+		return "[" + strings.Join(items, ", ") + "]"
+	}
+	return value
+}
+
+func isPlainNumber(text string) bool {
+	whole, fraction, hasPoint := strings.Cut(text, ".")
+	x, err := strconv.ParseInt(whole, 10, 64)
+	return err == nil && (strconv.FormatInt(x, 10) == whole || hasPoint && whole == "-0") &&
+		(!hasPoint || fraction != "" && strings.Trim(fraction, "0123456789") == "")
+}
+
+func quote(text string) string {
+	var quoted strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			quoted.WriteString(`\` + string(r))
+		case r < ' ' || r == 0x7f:
+			fmt.Fprintf(&quoted, `\u%04x`, r)
+		default:
+			quoted.WriteRune(r)
+		}
+	}
+	return `"` + quoted.String() + `"`
+}
+
+// defineLine keeps a macro's commas, which a list would put braces round.
+func defineLine(s Setting) string {
+	if strings.Contains(s.Value, ",") {
+		return formatKey(s.Name) + " = " + quote(s.Value)
+	}
+	return s.String()
+}
+
+// Format writes a job, all but its [tune] table.
+func (f *File) Format() []byte {
+	var lines []string
+	for line := range strings.Lines(f.Comment) {
+		lines = append(lines, "# "+strings.TrimSpace(oneLine(line)))
+	}
+	lines = append(lines, fmt.Sprint("version = ", Version))
+	named := func(name string, s Setting, format func(string) string) {
+		if s.Name = name; s.Suggestion {
+			lines = append(lines, s.String())
+		} else if s.Value != "" {
+			lines = append(lines, name+" = "+format(s.Value))
+		}
+	}
+	named("source", f.Source, quote)
+	named("options", f.Options, quote)
+	named("checks", f.Checks, quote)
+	if len(f.Include) > 0 {
+		folders := make([]string, len(f.Include))
+		for i, folder := range f.Include {
+			folders[i] = quote(folder)
+		}
+		lines = append(lines, "include = ["+strings.Join(folders, ", ")+"]")
+	}
+	lines = appendTable(lines, "defines", f.Defines, defineLine)
+	lines = appendTable(lines, "variables", f.Variables, Setting.String)
+	for _, l := range f.Launches {
+		lines = append(lines, "", "[[launch]]")
+		named("kernel", l.Kernel, quote)
+		named("global", l.Global, formatValue)
+		named("local", l.Local, formatValue)
+		named("offset", l.Offset, formatValue)
+		for _, a := range l.Arguments {
+			lines = append(lines, "arguments."+a.String())
+		}
+	}
+	lines = appendTable(lines, "expect", f.Expect, Expectation.line)
+	lines = appendTable(lines, "output", f.Outputs, Setting.String)
+	return []byte(strings.Join(lines, "\n") + "\n")
+}
+
+func (e Expectation) line() string {
+	if e.Absolute == 0 && e.Relative == 0 {
+		return e.String()
+	}
+	return fmt.Sprintf("%s = { value = %s, absolute = %g, relative = %g }", formatKey(e.Name), quote(e.Value), e.Absolute, e.Relative)
+}
+
+func appendTable[T any](lines []string, name string, entries []T, format func(T) string) []string {
+	if len(entries) > 0 {
+		lines = append(lines, "", "["+name+"]")
+	}
+	for _, entry := range entries {
+		lines = append(lines, format(entry))
+	}
+	return lines
+}
+
+// Retuned returns the job's text with a launch's local size and some macros changed, and all else as it was, comments
+// included. An empty size removes the key.
+func (f *File) Retuned(launch int, local string, defines []Setting) (string, error) {
+	type edit struct {
+		start, end int
+		text       string
+	}
+	var edits []edit
+	var added []Setting
+	text, l := f.Text.Text, f.Launches[launch]
+	localLine := Setting{Name: "local", Value: local}.String()
+	switch {
+	case local == "" && l.Local.end > 0:
+		edits = append(edits, edit{l.Local.start, l.Local.end, "# local: kiln chooses"})
+	case local == "":
+	case l.Local.end > 0:
+		edits = append(edits, edit{l.Local.start, l.Local.end, localLine})
+	case l.Line == 0:
+		edits = append(edits, edit{len(text), len(text), "\n[[launch]]\n" + localLine + "\n"})
+	default:
+		at := f.lineAfter(l.Line, l.Global.end)
+		edits = append(edits, edit{at, at, localLine + "\n"})
+	}
+	for _, define := range defines {
+		if i := Find(f.Defines, define.Name); i >= 0 {
+			edits = append(edits, edit{f.Defines[i].start, f.Defines[i].end, defineLine(define)})
+		} else {
+			added = append(added, define)
+		}
+	}
+	if lines := appendTable(nil, "defines", added, defineLine); lines != nil {
+		at := len(text)
+		if root, _ := parseTree(f.Text); root.child("defines") != nil {
+			at, lines = f.lineAfter(root.child("defines").line, 0), lines[2:]
+		}
+		edits = append(edits, edit{at, at, strings.Join(lines, "\n") + "\n"})
+	}
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+	for _, e := range slices.Backward(edits) {
+		text = text[:e.start] + e.text + text[e.end:]
+	}
+	if !holds(text, launch, local, defines) {
+		return "", fmt.Errorf("%s: kiln edits only [[launch]] and [defines] tables that have a key on each line: change it by hand", f.Text.Name)
+	}
+	return text, nil
+}
+
+// lineAfter gives the start of the line after the one that has the byte at offset, or after a line if offset is 0.
+func (f *File) lineAfter(line, offset int) int {
+	if offset > 0 {
+		line = 1
+	}
+	for range line {
+		offset += strings.IndexByte(f.Text.Text[offset:], '\n') + 1
+	}
+	return offset
+}
+
+// holds reports whether an edit came out as it was meant to.
+func holds(text string, launch int, local string, defines []Setting) bool {
+	f, err := Parse("", []byte(text))
+	return err == nil && f.Launches[launch].Local.Value == local && !slices.ContainsFunc(defines, func(define Setting) bool {
+		i := Find(f.Defines, define.Name)
+		return i < 0 || f.Defines[i].Value != define.Value
+	})
+}

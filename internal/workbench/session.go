@@ -1,0 +1,178 @@
+package workbench
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// Session is a job that has been compiled and given its data. Tools run it as often as they like, and then close it.
+type Session struct {
+	Job    *Job
+	Device device.Device
+	Checks check.Level
+	Build  time.Duration // from source text to kernels that can be launched
+	Steps  []*Step
+	Chosen int // the index of the step that --kernel or --launch picks, or 0
+
+	program      *program
+	outputs      []output
+	expectations []*expectation
+}
+
+// Step is one launch of a session.
+type Step struct {
+	Kernel     *ir.Kernel
+	Launch     *launch.Launch
+	Executable device.Executable
+
+	binding *binding
+}
+
+// Open compiles the job and makes its arguments. It lists all the mistakes that it finds.
+func (job *Job) Open() (*Session, error) {
+	s := &Session{Job: job}
+	if err := s.open(); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Session) open() (err error) {
+	if s.Job.Timeout < 0 {
+		return Usagef("--timeout %v: a time limit cannot be negative", s.Job.Timeout)
+	}
+	if s.program, err = s.Job.compile(); err != nil {
+		return err
+	}
+	s.Device, s.Checks, s.Build = s.program.device, s.program.checks, s.program.elapsed
+	var wrong mistakes
+	bindings, err := s.assign(&wrong)
+	if err != nil {
+		return err
+	}
+	for _, b := range bindings {
+		start := time.Now()
+		executable, err := s.program.load(b.kernel)
+		if err != nil {
+			return err
+		}
+		s.Build += time.Since(start)
+		s.Steps = append(s.Steps, &Step{b.kernel, &b.launch, executable, b})
+	}
+	for _, b := range bindings {
+		b.finish()
+	}
+	s.outputs, s.expectations = s.Step().binding.planOutputs(), s.Step().binding.planExpectations()
+	for _, b := range bindings {
+		for _, mistake := range b.mistakes {
+			if !slices.Contains(wrong, mistake) {
+				wrong = append(wrong, mistake)
+			}
+		}
+	}
+	return wrong.err()
+}
+
+func (s *Session) assign(wrong *mistakes) (bindings []*binding, err error) {
+	job := s.Job
+	if job.saved == nil {
+		kernel, err := s.program.kernel(job.Kernel)
+		if err != nil {
+			return nil, err
+		} else if job.Launch > 1 {
+			return nil, Usagef("--launch %d: only a saved job has several launches", job.Launch)
+		}
+		return []*binding{newBinding(job, kernel)}, nil
+	}
+	if s.Chosen, err = job.chosenLaunch(); err != nil {
+		return nil, err
+	}
+	if bindings = job.bindSaved(s.program, s.Chosen, wrong); len(bindings) < len(job.saved.Launches) {
+		return nil, wrong.err()
+	}
+	return bindings, nil
+}
+
+// Close frees the session's code and data.
+func (s *Session) Close() {
+	for _, step := range s.Steps {
+		step.Executable.Release()
+		step.binding.free()
+	}
+	for _, e := range s.expectations {
+		e.want.free()
+	}
+	s.Steps, s.expectations = nil, nil
+}
+
+// Step returns the chosen step.
+func (s *Session) Step() *Step { return s.Steps[s.Chosen] }
+
+// Run launches some of the session's steps in order, within the job's time limit for each, and adds up their times.
+// It stops at the first with findings, unless the job is to keep going.
+func (s *Session) Run(ctx context.Context, steps ...*Step) (findings []check.Finding, total time.Duration, err error) {
+	for _, step := range steps {
+		more, elapsed, err := s.launch(ctx, step)
+		if findings, total = append(findings, more...), total+elapsed; err != nil {
+			return findings, total, s.program.blame(step.binding, err)
+		}
+		if len(more) > 0 && !s.Job.KeepGoing {
+			break
+		}
+	}
+	return findings, total, nil
+}
+
+func (s *Session) launch(ctx context.Context, step *Step) ([]check.Finding, time.Duration, error) {
+	if err := ctx.Err(); errors.Is(err, context.Canceled) {
+		return nil, 0, err
+	}
+	if s.Job.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.Job.Timeout)
+		defer cancel()
+	}
+	start := time.Now()
+	findings, err := step.Executable.Run(ctx, step.Launch)
+	return findings, time.Since(start), err
+}
+
+// Rewind runs the steps before the chosen one, and returns the snapshot from which the chosen one can be repeated.
+func (s *Session) Rewind(ctx context.Context) (*Snapshot, []check.Finding, error) {
+	findings, _, err := s.Run(ctx, s.Steps[:s.Chosen]...)
+	if err != nil {
+		return nil, findings, err
+	}
+	snapshot, err := s.Snapshot()
+	return snapshot, findings, err
+}
+
+// Lowered returns the chosen step's kernel once it is inlined and checked.
+func (s *Session) Lowered() (*ir.Func, error) { return s.program.lowered(s.Step().binding) }
+
+// Buffers lists the session's buffers and images, each once.
+func (s *Session) Buffers() []Buffer {
+	var all []Buffer
+	for _, step := range s.Steps {
+		for i := range step.binding.arguments {
+			if a := &step.binding.arguments[i]; a.data != nil && !a.isView {
+				all = append(all, Buffer{Name: a.name(), IsInput: !s.mayWrite(a.data), data: a.data})
+			}
+		}
+	}
+	return all
+}
+
+func (s *Session) mayWrite(d *data) bool {
+	return slices.ContainsFunc(s.Steps, func(step *Step) bool {
+		return slices.ContainsFunc(step.binding.data(), func(view *data) bool { return view.Array == d.Array && !isInput(view.param) })
+	})
+}

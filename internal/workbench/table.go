@@ -1,0 +1,99 @@
+package workbench
+
+// This file makes buffers and images from numbers in text: CSV files, and lists in braces.
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/workbench/array"
+)
+
+func (b *binding) loadCSV(d *data, path string) error {
+	if d.layout.size == 0 {
+		return fmt.Errorf("a CSV file does not say its format; write %s=@%s:FORMAT, such as :r32f", d.param.Name, path)
+	}
+	slots := d.slots()
+	table, err := array.LoadCSV(path, !slices.ContainsFunc(slots, func(s slot) bool { return s.Kind == array.Float }))
+	if err != nil {
+		return err
+	}
+	if table.Columns%len(slots) != 0 && (table.Columns > 1 || len(table.Cells)%len(slots) != 0) {
+		return fmt.Errorf("its rows have %s, but an element of %s has %d", counted(table.Columns, "number"), d.describe(), len(slots))
+	}
+	d.extent = []int64{int64(len(table.Cells) / len(slots))}
+	if width := table.Columns / len(slots); width > 1 && len(table.Lines) > 1 {
+		d.extent = []int64{int64(width), int64(len(table.Lines))}
+	}
+	if err := d.allocate(); err != nil {
+		return err
+	}
+	for i, cell := range table.Cells {
+		s := slots[i%len(slots)]
+		bits, err := b.parseScalar(s.Type, s.String(), asWhole(cell, s.Type))
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", path, table.Lines[i/table.Columns], err)
+		}
+		s.PutBits(d.Bytes[int64(i/len(slots))*d.layout.size+s.offset:], bits)
+	}
+	return nil
+}
+
+// asWhole lets 3.0 and 1e3 stand for integers, as numpy.savetxt writes them.
+func asWhole(cell string, t array.Type) string {
+	if t.Kind != array.Float && strings.ContainsAny(cell, ".eE") {
+		if x, err := strconv.ParseFloat(cell, 64); err == nil && x == math.Trunc(x) && math.Abs(x) < 1<<53 {
+			return strconv.FormatInt(int64(x), 10)
+		}
+	}
+	return cell
+}
+
+// writeCSV puts a row of a two-dimensional buffer on each line, or an element of any other.
+func (d *data) writeCSV(w io.Writer) error {
+	rowBytes, slots := d.layout.size, d.slots()
+	if len(d.extent) > 1 {
+		rowBytes *= d.extent[0]
+	}
+	for row := range slices.Chunk(d.whole(), int(rowBytes)) {
+		var cells []string
+		for element := range slices.Chunk(row, int(d.layout.size)) {
+			for _, s := range slots {
+				cell := s.Spell(element[s.offset:])
+				if s.Kind == array.Float && strings.Trim(cell, "-0123456789") == "" {
+					cell += ".0" // so that two columns cannot be taken for one with decimal commas
+				}
+				cells = append(cells, cell)
+			}
+		}
+		if _, err := fmt.Fprintln(w, strings.Join(cells, ",")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listedData makes a buffer from its elements: {1,2,3}.
+func (b *binding) listedData(param *ir.Param, text string) (*data, error) {
+	if param.Kind != ir.ParamBuffer || param.Data == nil {
+		return nil, errors.New("only a pointer to a type with a size takes a list of elements")
+	}
+	items := splitList(text)
+	d := &data{param: param, layout: bufferLayout(param.Data), extent: []int64{int64(len(items))}}
+	if err := d.allocate(); err != nil {
+		return nil, err
+	}
+	for i, item := range items {
+		if err := b.parseValue(d.Bytes[int64(i)*d.layout.size:], param.Data, item); err != nil {
+			d.Free()
+			return nil, fmt.Errorf("element %d: %w", i, err)
+		}
+	}
+	return d, nil
+}
