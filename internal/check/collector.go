@@ -154,8 +154,12 @@ func (c *Collector) tallyAt(p place) *tally {
 // kindAt is the kind of finding for a site. To a device, an access through a null argument is just an overrun.
 func (c *Collector) kindAt(site *ir.Site) string {
 	switch site.Kind {
-	case OutOfField:
+	case OutOfField, IndexRange, SliceRange:
 		return OutOfBounds
+	case NilPointer:
+		return NullPointer
+	case ZeroDivisor:
+		return DivisionByZero
 	case UnfinishedCopy:
 		return DataRace
 	}

@@ -44,6 +44,9 @@ func (t *tally) related() source.Pos {
 }
 
 func (c *Collector) wordingOf(t *tally) wording {
+	if w, ok := goWording(&t.first); ok {
+		return w
+	}
 	switch t.kind {
 	case OutOfBounds:
 		if t.first.Site.Kind == OutOfField {

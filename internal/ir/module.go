@@ -40,6 +40,7 @@ type Param struct {
 	// Object is the memory behind a pointer or image. A struct has one too, in space Constant, holding its bytes.
 	Object                    *Object
 	Const, Restrict, Volatile bool
+	Linked                    bool // a buffer that holds pointers into itself
 	Image                     ImageKind
 	CanRead, CanWrite         bool // an image's access qualifier
 	Pos                       source.Pos

@@ -89,6 +89,7 @@ func (c *coder) param(p *Param) {
 	reference(c, "@", &p.Object, &c.objects)
 	c.flag("const", &p.Const)
 	c.flag("restrict", &p.Restrict)
+	c.flag("linked", &p.Linked)
 	c.flag("volatile", &p.Volatile)
 	choice(c, "image=", &p.Image, p.Image == NoImage, imageNames)
 	c.flag("read", &p.CanRead)

@@ -54,6 +54,11 @@ func findTargets(kernel *ir.Kernel, f *ir.Func) *targets {
 			changed = changed || len(t.sets[v.ID]) != before
 		}
 	}
+	for i := range kernel.Params {
+		if kernel.Params[i].Linked {
+			t.escaped = append(t.escaped, t.number(kernel.Params[i].Object))
+		}
+	}
 	t.findEscapes(f)
 	return t
 }

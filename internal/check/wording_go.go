@@ -1,0 +1,44 @@
+package check
+
+import "fmt"
+
+// The kinds of site at which Go's own rules end a work-item. Site.Note names what was used, where that is known.
+const (
+	// IndexRange is reported as OutOfBounds. The details are the index, the length and, for a coordinate of a
+	// buffer, its dimension plus one.
+	IndexRange = "index-range"
+	// SliceRange is reported as OutOfBounds. The details are the two bounds and the most that they may be.
+	SliceRange = "slice-range"
+	// NilPointer is reported as NullPointer.
+	NilPointer = "nil-pointer"
+	// ZeroDivisor is reported as DivisionByZero.
+	ZeroDivisor = "zero-divisor"
+)
+
+func goWording(fault *Fault) (w wording, ok bool) {
+	details, of, remedy := fault.Details, "", ""
+	if fault.Site == nil {
+		return w, false
+	}
+	if fault.Site.Note != "" {
+		of = " for " + fault.Site.Note
+	}
+	switch fault.Site.Kind {
+	case IndexRange:
+		index := [...]string{"index", "x =", "y =", "z ="}[details[2]&3]
+		size := [...]string{"length", "width", "height", "depth"}[details[2]&3]
+		w.message = fmt.Sprintf("%s %d is out of range%s with %s %d", index, details[0], of, size, details[1])
+		remedy = "test the index first, or launch a range that fits the data"
+	case SliceRange:
+		w.message = fmt.Sprintf("slice bounds [%d:%d] are out of range%s with capacity %d", details[0], details[1], of, details[2])
+		remedy = "keep the bounds in order, and within the slice"
+	case NilPointer:
+		w.message, remedy = "the pointer"+of+" is nil", "test the pointer before using it, or make sure that it is set"
+	case ZeroDivisor:
+		w.message, remedy = "an integer is divided by zero", "test the divisor first"
+	default:
+		return w, false
+	}
+	w.unit, w.advice = "work-item", []string{"the work-item ended here: " + remedy}
+	return w, true
+}
