@@ -1,0 +1,173 @@
+package kiln
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/kiln/kiln/internal/front/golang"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/queue"
+)
+
+// Buffer is an array of one to three dimensions that stays on a device between launches. Its first dimension
+// varies fastest. It may be used from many goroutines and by many queues.
+//
+// A buffer lives for as long as any accessor or unfinished work refers to it, so it need not be closed. Its memory
+// lies outside the Go heap, where it does not hasten a collection: [Buffer.Close] gives it back sooner.
+type Buffer[T any] struct {
+	_       [0]T // so that a buffer cannot be converted to one of another type
+	storage *storage
+}
+
+// storage is a buffer of any type.
+type storage struct {
+	memory  *queue.Memory
+	element reflect.Type
+	shape   golang.Shape
+	cleanup runtime.Cleanup
+	history
+}
+
+func (s *storage) count() int { return int(s.shape[0] * s.shape[1] * s.shape[2]) }
+
+func (s *storage) size(dim int) int {
+	if dim < 0 || dim > 2 {
+		panic("kiln: a dimension is 0, 1 or 2")
+	}
+	return int(s.shape[dim])
+}
+
+func (s *storage) whole() queue.View {
+	return queue.View{Memory: s.memory, Box: queue.Run(0, uint64(len(s.memory.Bytes)))}
+}
+
+// NewBuffer returns a buffer of zeros with one, two or three sizes. T is made of numbers and bools, in any arrays
+// and structs.
+func NewBuffer[T any](width int, heightAndDepth ...int) (*Buffer[T], error) {
+	sizes := append([]int{width}, heightAndDepth...)
+	s := &storage{element: reflect.TypeFor[T](), shape: golang.Shape{1, 1, 1, int64(len(sizes))}}
+	if !isPlain(s.element) {
+		return nil, fmt.Errorf("kiln: a buffer cannot hold %s: use numbers and bools, in any arrays and structs", s.element)
+	}
+	if len(sizes) > 3 {
+		return nil, fmt.Errorf("kiln: a buffer has 1, 2 or 3 dimensions, not %d", len(sizes))
+	}
+	count := uint64(1)
+	for d, size := range sizes {
+		if size < 0 {
+			return nil, fmt.Errorf("kiln: the buffer's size %v is negative", sizes)
+		}
+		s.shape[d], count = int64(size), queue.MultiplyAdd(count, uint64(size), 0)
+	}
+	bytes := queue.MultiplyAdd(count, uint64(s.element.Size()), 0)
+	if max(count, bytes) > launch.MaxBufferBytes {
+		return nil, fmt.Errorf("kiln: a buffer of %v %s is more than the %d bytes that one may have", sizes, s.element, int64(launch.MaxBufferBytes))
+	}
+	var err error
+	if s.memory, err = queue.Allocate(int64(bytes)); err != nil {
+		return nil, fmt.Errorf("kiln: %w", err)
+	}
+	s.cleanup = runtime.AddCleanup(s, (*queue.Memory).Release, s.memory)
+	return &Buffer[T]{storage: s}, nil
+}
+
+func isPlain(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return isPlain(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !isPlain(field.Type) {
+				return false
+			}
+		}
+		return true
+	}
+	return t.Kind() >= reflect.Bool && t.Kind() <= reflect.Complex128
+}
+
+// Size is the buffer's width, height or depth, for dim 0, 1 or 2. One that it was not given is 1.
+func (b *Buffer[T]) Size(dim int) int { return b.storage.size(dim) }
+
+// Len is the number of elements in the buffer.
+func (b *Buffer[T]) Len() int { return b.storage.count() }
+
+// Close frees the buffer once the work that was already asked for has ended. It does not wait. Later uses fail
+// with [ErrClosed].
+func (b *Buffer[T]) Close() {
+	s := b.storage
+	order.Lock()
+	wasOpen := !s.closed
+	s.closed = true
+	order.Unlock()
+	if wasOpen {
+		s.cleanup.Stop()
+		s.memory.Release()
+	}
+	runtime.KeepAlive(s)
+}
+
+var errNoBuffer = errors.New("kiln: there is no buffer: make one with NewBuffer or NewImage")
+
+// access calls visit with the buffer's elements, when the turn of such a use has come.
+func (b *Buffer[T]) access(ctx context.Context, u use, holds bool, visit func(elements []T) error) error {
+	if b == nil || b.storage == nil {
+		return errNoBuffer
+	}
+	u.buffer = b.storage
+	return perform(ctx, []use{u}, holds, func() error {
+		if len(u.buffer.memory.Bytes) == 0 {
+			return visit(make([]T, b.Len()))
+		}
+		return visit(unsafe.Slice((*T)(unsafe.Pointer(&u.buffer.memory.Bytes[0])), b.Len()))
+	})
+}
+
+func copyAll[T any](to, from []T) error {
+	if len(to) != len(from) {
+		return fmt.Errorf("kiln: cannot copy %d elements to %d: the lengths must be equal", len(from), len(to))
+	}
+	copy(to, from)
+	return nil
+}
+
+// Read copies the buffer to a slice of the same length, after the earlier work that writes it.
+func (b *Buffer[T]) Read(ctx context.Context, to []T) error {
+	return b.access(ctx, use{reads: true}, false, func(elements []T) error { return copyAll(to, elements) })
+}
+
+// Write fills the buffer from a slice of the same length, after the earlier work that uses it.
+func (b *Buffer[T]) Write(ctx context.Context, from []T) error {
+	return b.access(ctx, use{writes: true}, false, func(elements []T) error { return copyAll(elements, from) })
+}
+
+// Host lends the buffer's elements to f, after the earlier work that uses it, and returns f's error. Later work
+// waits until f has returned. If f itself waits for such work, the wait fails with [ErrDeadlock].
+func (b *Buffer[T]) Host(ctx context.Context, f func(View[T]) error) error {
+	return b.access(ctx, use{reads: true, writes: true}, true, func(elements []T) error {
+		view := View[T]{b.storage, new(atomic.Pointer[[]T])}
+		view.elements.Store(&elements)
+		defer view.elements.Store(nil)
+		return f(view)
+	})
+}
+
+// Copy submits a copy between two buffers of the same length. It is ordered as [Queue.Submit] is.
+func Copy[T any](ctx context.Context, q *Queue, to, from *Buffer[T]) *Event {
+	if to == nil || from == nil || to.storage == nil || from.storage == nil {
+		return q.submit(nil, errNoBuffer, nil)
+	}
+	return q.submit([]use{to.Writer().use(), from.Reader().use()}, nil, func() error {
+		if to.Len() != from.Len() {
+			return fmt.Errorf("kiln: cannot copy a buffer of %d elements to one of %d: the lengths must be equal", from.Len(), to.Len())
+		} else if err := ctx.Err(); err != nil {
+			return err
+		}
+		return queue.Copy(to.storage.whole(), from.storage.whole()).RunNow()
+	})
+}

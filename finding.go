@@ -1,0 +1,61 @@
+package kiln
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// Finding is a mistake in a kernel, met as it ran or as it was compiled. One stands for all the faults of one kind
+// at one place. An error may join several, causes first; [errors.As] finds the first.
+type Finding struct {
+	// Kind is "compile-error", "out-of-bounds", "null-pointer", "division-by-zero", "panic", "barrier-divergence",
+	// "timeout", "image-bounds" or "image-type"; with KILN_CHECKS=all, also "data-race", "uninitialized",
+	// "misaligned" and others.
+	Kind         string
+	File         string // empty if it has no place
+	Line, Column int
+	WorkItem     [3]int // the global id of the lowest work-item that met it
+	Count        int    // how often it was met
+	Message      string
+
+	text string
+}
+
+// Error gives the place and the message, then the source line and what to do.
+func (f *Finding) Error() string {
+	if f.text == "" {
+		return f.Kind + ": " + f.Message
+	}
+	return f.text
+}
+
+func newFinding(kind string, pos source.Pos, message, text string) *Finding {
+	f := &Finding{Kind: kind, Line: int(pos.Line), Column: int(pos.Column), Count: 1, Message: message, text: text}
+	if pos.IsKnown() {
+		f.File = pos.File.Name
+	}
+	return f
+}
+
+func launchError(findings []check.Finding, others ...error) error {
+	var all []error
+	for _, found := range findings {
+		f := newFinding(found.Kind, found.Pos, found.Message, found.String())
+		f.Count, f.WorkItem = int(found.Count), [3]int{int(found.WorkItem[0]), int(found.WorkItem[1]), int(found.WorkItem[2])}
+		all = append(all, f)
+	}
+	return errors.Join(append(all, others...)...)
+}
+
+func compileError(diagnostics source.Diagnostics) error {
+	var all []error
+	for _, d := range diagnostics {
+		if d.Severity == source.Error {
+			all = append(all, newFinding("compile-error", d.Pos, d.Message, strings.TrimSuffix(d.String(), "\n")))
+		}
+	}
+	return errors.Join(all...)
+}

@@ -1,0 +1,260 @@
+package golang
+
+// Loads, stores and variables. Data lies in memory as Go lays it out.
+
+import (
+	"go/types"
+	"math"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lower"
+)
+
+// LinkedBase is the pointer, as an integer, to the start of ParamLinked.
+const LinkedBase = (ParamLinked + 1) << launch.AddressShift
+
+// maxZeroedLeaves is the most that are zeroed without a loop. An array filled that way can become a constant table.
+const maxZeroedLeaves = 1024
+
+func (l *lowerer) addressOf(object *ir.Object, o origin) *value {
+	x := l.Emit(ir.OpAddress, ir.Ptr)
+	x.Aux = object
+	return &value{x: x, origin: o}
+}
+
+func (l *lowerer) newObject(name string, t types.Type, space ir.Space, limit int64) *ir.Object {
+	object := &ir.Object{Name: name, Space: space, Size: sizes.Sizeof(t), Align: sizes.Alignof(t), Pos: l.At}
+	if object.Size < 0 || object.Size > limit {
+		l.refuse("pass the memory in as a slice or a buffer", "a %s variable may have %d bytes, and a %s has more", space, limit, t)
+	}
+	for array, ok := t.Underlying().(*types.Array); ok; array, ok = array.Elem().Underlying().(*types.Array) {
+		object.ElemSize = sizes.Sizeof(array.Elem())
+	}
+	return object
+}
+
+// variable makes private memory for a t.
+func (l *lowerer) variable(name string, t types.Type) *value {
+	o := origin{space: privateSpace, nonNil: true, name: name, oldest: l.depth, youngest: l.depth}
+	return l.addressOf(l.newObject(name, t, ir.Private, launch.MaxPrivateBytes), o)
+}
+
+// temporary is a variable that only the compiler writes, so it may hold pointers to anything.
+func (l *lowerer) temporary(t types.Type) *value {
+	at := l.variable("", t)
+	at.oldest = math.MaxInt
+	return at
+}
+
+// spill puts a value in memory of its own.
+func (l *lowerer) spill(t types.Type, v *value) *value {
+	at := l.temporary(t)
+	l.store(at, t, v)
+	return at
+}
+
+// inMemory returns an address from which an array value can be read.
+func (l *lowerer) inMemory(t types.Type, array *value) *value {
+	if array.x != nil {
+		return array
+	}
+	return l.spill(t, array)
+}
+
+// materialised gives a pointer its address.
+func (l *lowerer) materialised(t types.Type, p *value) *value {
+	if p.target == nil {
+		return p
+	}
+	at := l.spill(elementOf(t), p.target)
+	at.youngest = 0 // only a picture's header comes here, and that is the same each time
+	return at
+}
+
+func (l *lowerer) offset(p *value, bytes *ir.Value) *value {
+	moved := &value{x: p.x, origin: p.origin}
+	if moved.nonNil = true; !bytes.IsConst() || bytes.Imm != 0 {
+		moved.x = l.Emit(ir.OpPtrAdd, ir.Ptr, p.x, bytes)
+	}
+	return moved
+}
+
+func (l *lowerer) element(p *value, t types.Type, index *ir.Value) *value {
+	return l.offset(p, l.imm(ir.OpMul, index, sizes.Sizeof(t)))
+}
+
+// partsOf takes apart a value, whatever form it has.
+func (l *lowerer) partsOf(t types.Type, v *value) []*value {
+	if _, isArray := t.Underlying().(*types.Array); !isArray || v.parts != nil {
+		return v.parts
+	}
+	var parts []*value
+	for _, m := range members(t) {
+		if v.x == nil {
+			parts = append(parts, l.zero(m.typ))
+		} else {
+			parts = append(parts, l.view(l.offset(v, l.int(m.offset)), m.typ))
+		}
+	}
+	return parts
+}
+
+// load reads a value.
+func (l *lowerer) load(p *value, t types.Type) *value { return l.read(p, t, false) }
+
+// view reads from memory that will stay as it is for as long as the value is used, so large arrays are not copied.
+func (l *lowerer) view(p *value, t types.Type) *value { return l.read(p, t, true) }
+
+func (l *lowerer) read(p *value, t types.Type, steady bool) *value {
+	v := &value{}
+	switch n := numberOf(t); {
+	case p.target != nil:
+		return p.target
+	case n.typ == ir.Bool:
+		v.x = l.imm(ir.OpNe, l.loadAs(n.mem, p), 0)
+	case n.typ != ir.Void:
+		v.x = l.loadAs(n.mem, p)
+	case largeArray(t) != nil && steady:
+		return p
+	case largeArray(t) != nil:
+		v = l.spill(t, p)
+		v.youngest = p.youngest
+		return v
+	case isAddress(t) && p.space == linkedSpace:
+		v = l.linked(l.loadAs(ir.MemI64, p), "")
+	case isAddress(t):
+		v.x, v.youngest = l.loadAs(ir.MemPtr, p), min(p.youngest, l.deepestShared)
+	case isFunction(t):
+		l.refuseUnknownFunction()
+	}
+	for _, m := range members(t) {
+		v.parts = append(v.parts, l.read(l.offset(p, l.int(m.offset)), m.typ, steady))
+	}
+	return v
+}
+
+// linked makes a pointer from its bits in ParamLinked. Nil lies far outside the object, and has the bits of null.
+func (l *lowerer) linked(bits *ir.Value, name string) *value {
+	p := l.offset(l.addressOf(l.kernel.Params[ParamLinked].Object, origin{space: linkedSpace, name: name}), l.imm(ir.OpSub, bits, LinkedBase))
+	p.nonNil = false
+	return p
+}
+
+func accessOf(mem ir.Mem) *ir.Access { return &ir.Access{Align: int64(mem.Bytes())} }
+
+func (l *lowerer) loadAs(mem ir.Mem, p *value) *ir.Value {
+	return l.Load(mem, 1, p.x, accessOf(mem), 0)[0]
+}
+
+func (l *lowerer) storeAs(mem ir.Mem, p *value, x *ir.Value) {
+	l.noteWrite(p)
+	l.Store(mem, p.x, []*ir.Value{x}, accessOf(mem), 0)
+}
+
+func (l *lowerer) noteWrite(p *value) {
+	if p.target != nil {
+		l.refuse("write to its pixels, and change the rest before the launch", "a kernel cannot change the size or layout of an image")
+	}
+	l.kernel.WritesLinked = l.kernel.WritesLinked || p.space == linkedSpace || p.space == anySpace
+}
+
+func (l *lowerer) store(p *value, t types.Type, v *value) {
+	l.checkSize()
+	switch n := numberOf(t); {
+	case p.target != nil:
+		l.noteWrite(p)
+	case n.typ == ir.Bool:
+		l.storeAs(n.mem, p, l.op(ir.OpSelect, v.x, l.Int(ir.I32, 1), l.Int(ir.I32, 0)))
+	case n.typ != ir.Void:
+		l.storeAs(n.mem, p, v.x)
+	case largeArray(t) != nil && v.x != nil:
+		l.copyElements(p, v, elementOf(t), l.int(largeArray(t).Len()), nil)
+		return
+	case largeArray(t) != nil && v.parts == nil && leaves(t) > maxZeroedLeaves:
+		l.zeroElements(p, elementOf(t), l.int(largeArray(t).Len()))
+		return
+	case isAddress(t):
+		v = l.materialised(t, v)
+		l.checkPointerStore(p, v)
+		l.storeAs(ir.MemPtr, p, v.x)
+	case isFunction(t) && v.closure != nil:
+		l.refuseUnknownFunction()
+	}
+	parts := l.partsOf(t, v)
+	for i, m := range members(t) {
+		l.store(l.offset(p, l.int(m.offset)), m.typ, parts[i])
+	}
+}
+
+// copyElements goes from the last element to the first if backwards, which may be nil, holds.
+func (l *lowerer) copyElements(to, from *value, t types.Type, count, backwards *ir.Value) {
+	l.repeat(count, func(i *ir.Value) {
+		if backwards != nil {
+			i = l.op(ir.OpSelect, backwards, l.op(ir.OpSub, l.imm(ir.OpSub, count, 1), i), i)
+		}
+		l.store(l.element(to, t, i), t, l.view(l.element(from, t, i), t))
+	})
+}
+
+func (l *lowerer) zeroElements(to *value, t types.Type, count *ir.Value) {
+	l.repeat(count, func(i *ir.Value) { l.store(l.element(to, t, i), t, l.zero(t)) })
+}
+
+// repeat emits a loop over the I64 values below count.
+func (l *lowerer) repeat(count *ir.Value, body func(i *ir.Value)) {
+	counter, head, inside, after := l.NewVar("", ir.I64), l.newBlock(), l.newBlock(), l.newBlock()
+	l.Set(counter, l.int(0))
+	l.Block.JumpTo(head)
+	l.Block = head
+	i := l.Get(counter)
+	head.BranchTo(l.op(ir.OpLtS, i, count), inside, after)
+	l.Block = inside
+	body(i)
+	l.Set(counter, l.imm(ir.OpAdd, i, 1))
+	l.Block.JumpTo(head)
+	l.Block = after
+}
+
+func (l *lowerer) checkPointerStore(to, pointer *value) {
+	switch {
+	case to.space == anySpace:
+		l.doubtfulStores[l.At] = true
+	case to.space != privateSpace:
+		l.refuseSharedPointer()
+	}
+	if pointer.youngest > to.oldest {
+		l.refuseAllocation()
+	}
+}
+
+func (l *lowerer) refuseSharedPointer() {
+	l.refuse("store an index, or keep the pointer in a variable of the function",
+		"a kernel cannot store a pointer or a slice outside its own variables, since the garbage collector would not see it")
+}
+
+func (l *lowerer) refuseAllocation() {
+	l.refuse("declare an array before the loop, and point into that",
+		"a kernel cannot allocate: this keeps a pointer to a variable that is made anew each time round a loop")
+}
+
+// settleDoubtfulStores refuses the stores of pointers that prove, once pointers are traced through variables, to
+// reach shared memory.
+func (l *lowerer) settleDoubtfulStores() {
+	if len(l.doubtfulStores) == 0 || !l.kernel.Params[ParamLinked].Linked {
+		return
+	}
+	program, err := lower.Kernel(l.kernel.Kernel, nil, check.Off)
+	if err != nil {
+		l.refuse("make the kernel smaller", "%v", err)
+	}
+	for _, b := range program.Func.Blocks {
+		for _, v := range b.Values {
+			if v.Op == ir.OpStore && l.doubtfulStores[v.Pos] && v.Access().Object == l.kernel.Params[ParamLinked].Object {
+				l.At = v.Pos
+				l.refuseSharedPointer()
+			}
+		}
+	}
+}

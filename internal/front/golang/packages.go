@@ -1,0 +1,358 @@
+package golang
+
+// Reading the source, and picking out by name what a kernel may reach. Names can be shadowed, so this picks too
+// much; check.go narrows it once there are types.
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"io/fs"
+	"path"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kiln/kiln/internal/source"
+)
+
+const (
+	kilnPath  = "github.com/kiln/kiln"
+	workPath  = kilnPath + "/work"
+	entryName = "_kilnEntry"
+	// divideName is the function of package work's kernel side that divides complex numbers.
+	divideName = "divideComplex"
+
+	embedAdvice = "name the file that declares it in the //go:embed line"
+)
+
+//go:embed library/*.txt
+var library embed.FS
+
+// isLibrary reports whether an import path has a kernel-side version.
+func isLibrary(importPath string) bool {
+	return slices.Contains([]string{kilnPath, workPath, "math", "math/bits", "image", "image/color", "cmp", "iter"}, importPath)
+}
+
+// pack is a package's source.
+type pack struct {
+	path    string
+	files   []*ast.File
+	named   map[string][]*declaration
+	methods map[string][]*declaration // by their own name
+	globals map[string]bool           // its variables, which are left out
+}
+
+// declaration is a function, a method, or one line of a type or const declaration.
+type declaration struct {
+	node     ast.Node
+	group    *ast.GenDecl // of a constant, which may depend on the lines before it
+	receiver string
+	pack     *pack
+	file     *ast.File
+	picked   bool
+}
+
+// program is the packages that a kernel is made from.
+type program struct {
+	*compiler
+	tree      fs.FS
+	folders   map[string][]string // the Go files of tree
+	root      *pack
+	packs     map[string]*pack // by import path; nil for one that kernels cannot use
+	entry     *declaration
+	picked    []*declaration
+	selectors map[string]bool
+}
+
+func (c *compiler) load(tree fs.FS, real reflect.Type) *program {
+	if real.Kind() != reflect.Struct || real.Name() == "" {
+		c.fail(source.Pos{}, "declare a struct whose fields are the arguments, and register that", "%s is not a named struct type", real)
+	}
+	p := &program{compiler: c, tree: tree, packs: map[string]*pack{}, selectors: map[string]bool{}}
+	p.listFiles()
+	p.findRoot(real)
+	p.pick(p.entry)
+	for next := 0; next < len(p.picked); {
+		for ; next < len(p.picked); next++ {
+			p.follow(p.picked[next])
+		}
+		p.pickMethods()
+	}
+	return p
+}
+
+func (p *program) listFiles() {
+	p.folders = map[string][]string{}
+	if p.tree == nil {
+		return
+	}
+	err := fs.WalkDir(p.tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && path.Ext(name) == ".go" {
+			p.folders[path.Dir(name)] = append(p.folders[path.Dir(name)], name)
+		}
+		return err
+	})
+	if err != nil {
+		p.fail(source.Pos{}, "register an embed.FS", "the kernel's source cannot be read: %v", err)
+	}
+}
+
+// findRoot makes the package that declares the kernel, with a function that calls its Run.
+func (p *program) findRoot(real reflect.Type) {
+	name, _, _ := strings.Cut(real.Name(), "[")
+	packageName, _, _ := strings.Cut(real.String(), ".")
+	folder := p.folderOf(real.PkgPath(), ".")
+	if len(p.folders) == 1 {
+		for folder = range p.folders {
+		}
+	}
+	files := slices.DeleteFunc(p.parseFolder(folder), func(file *ast.File) bool { return file.Name.Name != packageName })
+	p.root = newPack(real.PkgPath(), append(files, p.parse("entry", entrySource(packageName, real))))
+	p.packs[p.root.path], p.entry = p.root, p.root.named[entryName][0]
+	if p.root.named[name] == nil {
+		p.fail(source.Pos{}, embedAdvice, "type %s is not declared at the top level of any file given to Register", real)
+	}
+}
+
+// folderOf returns the folder whose name is the longest ending of an import path.
+func (p *program) folderOf(importPath, otherwise string) string {
+	for rest, found := importPath, true; found; _, rest, found = strings.Cut(rest, "/") {
+		if p.folders[rest] != nil {
+			return rest
+		}
+	}
+	return otherwise
+}
+
+// entrySource spells the entry. Reflection qualifies type arguments by import path, so those become imports.
+func entrySource(packageName string, real reflect.Type) string {
+	var imports, spelled strings.Builder
+	for rest := real.Name(); rest != ""; {
+		end := strings.IndexAny(rest+" ", "[],* ")
+		word := rest[:max(end, 1)]
+		rest = rest[len(word):]
+		if dot := strings.LastIndexByte(word, '.'); dot >= 0 && word[:dot] == real.PkgPath() {
+			word = word[dot+1:]
+		} else if dot >= 0 {
+			alias := fmt.Sprintf("_kiln%d", len(rest))
+			fmt.Fprintf(&imports, "import %s %q\n", alias, word[:dot])
+			word = alias + word[dot:]
+		}
+		spelled.WriteString(word)
+	}
+	return fmt.Sprintf("package %s\nimport _kilnWork %q\n%sfunc %s(k %s, it _kilnWork.Item) { k.Run(it) }",
+		packageName, workPath, &imports, entryName, &spelled)
+}
+
+func (p *program) parseFolder(folder string) []*ast.File {
+	var files []*ast.File
+	for _, name := range p.folders[folder] {
+		raw, err := fs.ReadFile(p.tree, name)
+		if err != nil {
+			p.fail(source.Pos{}, "register an embed.FS", "the kernel's source cannot be read: %v", err)
+		}
+		text := source.NewFile(name, raw)
+		file := p.parseAs(text)
+		p.files[p.fset.File(file.FileStart)] = text
+		files = append(files, file)
+	}
+	return files
+}
+
+func (p *program) parse(name, text string) *ast.File {
+	return p.parseAs(&source.File{Name: name, Text: text})
+}
+
+func (p *program) parseAs(text *source.File) *ast.File {
+	file, err := parser.ParseFile(p.fset, text.Name, text.Text, parser.SkipObjectResolution)
+	if list := (scanner.ErrorList{}); errors.As(err, &list) {
+		p.fail(source.Pos{File: text, Line: int32(list[0].Pos.Line), Column: int32(list[0].Pos.Column)},
+			"embed only files that compile", "%s", list[0].Msg)
+	}
+	return file
+}
+
+func newPack(importPath string, files []*ast.File) *pack {
+	k := &pack{path: importPath, files: files, named: map[string][]*declaration{}, methods: map[string][]*declaration{}, globals: map[string]bool{}}
+	for _, file := range files {
+		for _, decl := range file.Decls {
+			switch decl := decl.(type) {
+			case *ast.FuncDecl:
+				d, table := &declaration{node: decl, pack: k, file: file}, k.named
+				if decl.Recv.NumFields() > 0 {
+					d.receiver, table = firstName(decl.Recv.List[0].Type), k.methods
+				}
+				table[decl.Name.Name] = append(table[decl.Name.Name], d)
+			case *ast.GenDecl:
+				k.addSpecs(decl, file)
+			}
+		}
+	}
+	delete(k.named, "_")
+	delete(k.named, "init")
+	return k
+}
+
+func (k *pack) addSpecs(decl *ast.GenDecl, file *ast.File) {
+	for _, spec := range decl.Specs {
+		d := &declaration{node: spec, pack: k, file: file}
+		switch spec := spec.(type) {
+		case *ast.TypeSpec:
+			k.named[spec.Name.Name] = append(k.named[spec.Name.Name], d)
+		case *ast.ValueSpec:
+			for _, name := range spec.Names {
+				if d.group = decl; decl.Tok == token.VAR {
+					k.globals[name.Name] = true
+				} else {
+					k.named[name.Name] = append(k.named[name.Name], d)
+				}
+			}
+		}
+	}
+}
+
+func firstName(node ast.Node) string {
+	for n := range ast.Preorder(node) {
+		if ident, ok := n.(*ast.Ident); ok {
+			return ident.Name
+		}
+	}
+	return ""
+}
+
+// imported returns the source of a package, or nil if kernels cannot use it.
+func (p *program) imported(importPath string) *pack {
+	k, known := p.packs[importPath]
+	if known {
+		return k
+	}
+	if isLibrary(importPath) {
+		name := "library/" + path.Base(importPath) + ".txt"
+		text, _ := library.ReadFile(name)
+		k = newPack(importPath, []*ast.File{p.parse(name, string(text))})
+	} else if folder := p.folderOf(importPath, ""); folder != "" {
+		k = newPack(importPath, slices.DeleteFunc(p.parseFolder(folder), func(file *ast.File) bool {
+			return strings.HasSuffix(file.Name.Name, "_test")
+		}))
+	}
+	p.packs[importPath] = k
+	return k
+}
+
+// importedAs returns the source of the packages that a file knows by a name, which may be ".".
+func (p *program) importedAs(file *ast.File, name string) []*pack {
+	var packs []*pack
+	for _, spec := range file.Imports {
+		importPath, _ := strconv.Unquote(spec.Path.Value)
+		if spec.Name != nil && spec.Name.Name == name || spec.Name == nil && guessName(importPath) == name {
+			if k := p.imported(importPath); k != nil {
+				packs = append(packs, k)
+			}
+		}
+	}
+	return packs
+}
+
+// guessName is the name that a package has by convention.
+func guessName(importPath string) string {
+	folder, name := path.Split(importPath)
+	if _, err := strconv.Atoi(strings.TrimPrefix(name, "v")); err == nil && folder != "" {
+		return path.Base(folder)
+	}
+	return name
+}
+
+func (p *program) pick(declarations ...*declaration) {
+	for _, d := range declarations {
+		if !d.picked {
+			d.picked, p.picked = true, append(p.picked, d)
+		}
+	}
+}
+
+// follow picks what a declaration names.
+func (p *program) follow(d *declaration) {
+	scopes, node := append(p.importedAs(d.file, "."), d.pack), d.node
+	if d.group != nil {
+		node = d.group
+	}
+	var visit func(n ast.Node) bool
+	visit = func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.Ident:
+			for _, k := range scopes {
+				p.pick(k.named[n.Name]...)
+			}
+			if strings.HasPrefix(n.Name, "complex") {
+				p.pickDivision()
+			}
+		case *ast.BasicLit:
+			if n.Kind == token.IMAG {
+				p.pickDivision()
+			}
+		case *ast.InterfaceType:
+			for _, method := range n.Methods.List {
+				p.selectors[firstName(method)] = true
+			}
+		case *ast.SelectorExpr:
+			if x, ok := n.X.(*ast.Ident); ok {
+				for _, k := range p.importedAs(d.file, x.Name) {
+					p.pick(k.named[n.Sel.Name]...)
+				}
+			}
+			p.selectors[n.Sel.Name] = true
+			ast.Inspect(n.X, visit)
+			return false
+		}
+		return true
+	}
+	ast.Inspect(node, visit)
+}
+
+func (p *program) pickDivision() { p.pick(p.imported(workPath).named[divideName]...) }
+
+// pickMethods picks the methods of picked types whose names have been selected from anything.
+func (p *program) pickMethods() {
+	for _, d := range p.picked {
+		spec, isType := d.node.(*ast.TypeSpec)
+		if !isType {
+			continue
+		}
+		for name, methods := range d.pack.methods {
+			for _, method := range methods {
+				if p.selectors[name] && method.receiver == spec.Name.Name {
+					p.pick(method)
+				}
+			}
+		}
+	}
+}
+
+// prune leaves only the imports and the picked declarations in each file.
+func (p *program) prune() {
+	kept := map[ast.Node]bool{}
+	for _, d := range p.picked {
+		if kept[d.node] = d.picked; d.picked && d.group != nil {
+			kept[d.group] = true
+		}
+	}
+	unwanted := func(decl ast.Decl) bool {
+		group, isGroup := decl.(*ast.GenDecl)
+		if !isGroup || group.Tok != token.TYPE {
+			return !kept[decl] && (!isGroup || group.Tok != token.IMPORT)
+		}
+		group.Specs = slices.DeleteFunc(group.Specs, func(spec ast.Spec) bool { return !kept[spec] })
+		return len(group.Specs) == 0
+	}
+	for _, k := range p.packs {
+		for i := 0; k != nil && i < len(k.files); i++ {
+			k.files[i].Decls = slices.DeleteFunc(k.files[i].Decls, unwanted)
+		}
+	}
+}

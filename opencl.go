@@ -1,0 +1,130 @@
+package kiln
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/layout"
+	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/work"
+)
+
+// Program is compiled OpenCL C. It may be used from many goroutines and on any queue.
+type Program struct{ kernels map[string]*code }
+
+// BuildOpenCL compiles OpenCL C. The file name is for messages, and options are those of clBuildProgram, such as
+// "-D TILE=16". Each mistake in the text is a [Finding].
+func BuildOpenCL(fileName, text string, options ...string) (*Program, error) {
+	settings, err := opencl.ParseOptions(strings.Join(options, " "))
+	if err != nil {
+		return nil, fmt.Errorf("kiln: %w", err)
+	}
+	module, diagnostics := opencl.Compile(source.NewFile(fileName, []byte(text)), settings)
+	if module == nil {
+		return nil, compileError(diagnostics)
+	}
+	p := &Program{kernels: map[string]*code{}}
+	for _, kernel := range module.Kernels {
+		p.kernels[kernel.Name] = newCode(kernel)
+	}
+	return p, nil
+}
+
+// Args are the arguments of an OpenCL C kernel, by the names of its parameters:
+//
+//	parameter                  argument
+//	global or constant T *     an accessor of a Buffer[T]; a Reader only if T is const
+//	local T *                  LocalBytes
+//	image1d_t to image3d_t     an accessor of a buffer with as many dimensions
+//	int, float, ...            int32, float32, ...; or an int or a float64, if it fits
+//	float4, ...                [4]float32, ...; a vector of 3 takes the room of 4
+//	a struct                   a struct with the same fields at the same offsets
+//
+// Fields' names are compared without case or underscores, and Go fields named _ are padding. The elements of an
+// image are color.Gray or color.RGBA, which read_imagef scales to 0..1; or 1, 2 or 4 float32 values or integers
+// of up to 32 bits. Declare samplers in the kernel's source.
+type Args map[string]any
+
+// LocalBytes is an argument that gives each group so many bytes of local memory.
+type LocalBytes int
+
+// Kernel returns the named kernel with its arguments, for [Queue.Run] and [Queue.Submit]. Its Run method cannot be
+// called. The error lists every argument that is missing, unknown or of the wrong type.
+func (p *Program) Kernel(name string, args Args) (Kernel, error) {
+	compiled := p.kernels[name]
+	if compiled == nil {
+		return nil, fmt.Errorf("kiln: the program has no kernel %q; it has %q", name, slices.Sorted(maps.Keys(p.kernels)))
+	}
+	params := compiled.kernel.Params
+	k := &openCLKernel{call{code: compiled, args: make([]launch.Arg, len(params))}}
+	var problems []error
+	for i := range params {
+		if err := k.bind(i, &params[i], args[params[i].Name]); err != nil {
+			problems = append(problems, fmt.Errorf("kiln: kernel %q, argument %q (%s): %w", name, params[i].Name, params[i].TypeName, err))
+		}
+	}
+	for _, given := range slices.Sorted(maps.Keys(args)) {
+		if !slices.ContainsFunc(params, func(param ir.Param) bool { return param.Name == given }) {
+			problems = append(problems, fmt.Errorf("kiln: kernel %q has no parameter %q", name, given))
+		}
+	}
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
+	return k, nil
+}
+
+type openCLKernel struct{ call call }
+
+func (*openCLKernel) Run(work.Item) { panic("kiln: only a queue can run an OpenCL C kernel") }
+
+func (k *openCLKernel) bind(index int, param *ir.Param, given any) (err error) {
+	arg := &k.call.args[index]
+	switch {
+	case param.Kind == ir.ParamSampler:
+		return errors.New("a sampler cannot be passed from Go: declare it in the kernel's source")
+	case given == nil:
+		return errors.New("it is missing")
+	case param.Kind == ir.ParamValue:
+		arg.Bytes, err = layout.Value(reflect.ValueOf(given), param.Data)
+		return err
+	case param.Kind == ir.ParamLocal:
+		size, ok := given.(LocalBytes)
+		if arg.LocalBytes = int64(size); !ok {
+			return fmt.Errorf("it takes a kiln.LocalBytes, not a %T", given)
+		}
+		return nil
+	}
+	a, ok := given.(accessor)
+	if !ok || reflect.TypeOf(given).Kind() != reflect.Struct || a.use().buffer == nil {
+		return fmt.Errorf("it takes a buffer's Reader, Writer or ReadWriter, and this %T is none", given)
+	}
+	u := a.use()
+	u.param, u.name = index, param.Name
+	k.call.uses = append(k.call.uses, u)
+	if param.Kind == ir.ParamImage {
+		arg.Image, err = layout.Image(u.buffer.element, u.buffer.shape[:u.buffer.shape[3]], param.Image)
+	} else {
+		err = layout.Elements(u.buffer.element, param.Data)
+	}
+	return errors.Join(err, checkDirection(param, u))
+}
+
+// checkDirection makes sure that an accessor tells the queue all that the kernel may do.
+func checkDirection(param *ir.Param, u use) error {
+	onlyReads := param.Const || param.Kind == ir.ParamImage && !param.CanWrite
+	switch {
+	case !onlyReads && !u.writes:
+		return errors.New("the kernel may write it, which a Reader does not allow: declare it const or read_only, or pass a Writer or ReadWriter")
+	case (onlyReads || param.CanRead) && !u.reads:
+		return errors.New("the kernel reads it, which a Writer does not allow: pass a Reader or ReadWriter")
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package kiln
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/kiln/kiln/internal/arena"
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device/registry"
+	"github.com/kiln/kiln/internal/front/golang"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/queue"
+)
+
+// Queue launches kernels on a device. It may be used from many goroutines, and needs no closing.
+type Queue struct {
+	device  Device
+	setting setting
+
+	mu      sync.Mutex
+	pending []*Event // submitted work that has not ended, or whose error no one has seen
+	tidyAt  int      // how long pending may grow before the rest is dropped
+}
+
+// NewQueue returns a queue on the default device, or on the one that [Select] chooses.
+func NewQueue(options ...Option) (*Queue, error) {
+	checks, err := registry.Checks("")
+	if err != nil {
+		return nil, err
+	}
+	d, err := chooseDevice(options)
+	if err != nil {
+		return nil, err
+	}
+	return &Queue{device: d, setting: setting{d.device.Info(), checks}}, nil
+}
+
+// Device describes the queue's device.
+func (q *Queue) Device() Device { return q.device }
+
+// Run runs a kernel once for each work-item of a range, after the earlier work on its buffers, and returns when it
+// has ended. Mistakes in the kernel come back as a [Finding] each. When ctx ends the launch stops, leaving its
+// output partly written, and the error matches ctx's.
+//
+// Memory without pointers that a field refers to, such as a []float32 or an image's pixels, is used in place on the
+// CPU. Nested data, such as a [][]float32, is copied to the device, and what the kernel changes is copied back.
+func (q *Queue) Run(ctx context.Context, r Range, k Kernel) error {
+	c, err := newCall(k)
+	if err != nil {
+		return err
+	}
+	return perform(ctx, c.uses, false, func() error { return q.launch(ctx, r, c) })
+}
+
+// Submit is like [Queue.Run], but returns at once. The kernel's fields are copied, and may refer to memory only
+// through accessors.
+//
+// No error goes unnoticed. Until [Event.Wait] or [Queue.Wait] has returned it, the next use by the host of a buffer
+// that the launch was to write returns it, as does that of a buffer which was computed from one.
+func (q *Queue) Submit(ctx context.Context, r Range, k Kernel) *Event {
+	c, err := newCall(k)
+	if err == nil && c.plain != "" {
+		err = fmt.Errorf("kiln: %s refers to Go memory, which could change while the launch waits: use Run, or a Buffer and its accessor", c.plain)
+	}
+	return q.submit(c.uses, err, func() error { return q.launch(ctx, r, c) })
+}
+
+// Wait waits for all that has been submitted to the queue, and returns the errors that have not been seen yet.
+func (q *Queue) Wait() error {
+	q.mu.Lock()
+	events := slices.Clone(q.pending)
+	q.mu.Unlock()
+	if err := await(context.Background(), events); err != nil {
+		return err
+	}
+	var all []error
+	for _, e := range events {
+		if !e.seen.Swap(true) {
+			all = append(all, e.err)
+		}
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.tidy()
+	return errors.Join(all...)
+}
+
+func (q *Queue) tidy() {
+	q.pending = slices.DeleteFunc(q.pending, func(e *Event) bool { return e.ended.Load() && (e.err == nil || e.seen.Load()) })
+	q.tidyAt = 2*len(q.pending) + 16
+}
+
+// submit schedules work, or its failure if err is not nil.
+func (q *Queue) submit(uses []use, err error, run func() error) *Event {
+	e := schedule(uses, err, run)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.pending) >= q.tidyAt {
+		q.tidy()
+	}
+	q.pending = append(q.pending, e)
+	return e
+}
+
+// launch runs a call whose turn has come.
+func (q *Queue) launch(ctx context.Context, r Range, c *call) error {
+	if q.device.device == nil {
+		return errors.New("kiln: the queue has no device: make it with NewQueue")
+	}
+	extent, empty, err := launchRange(r)
+	if err = errors.Join(err, ctx.Err()); err != nil || empty {
+		return err
+	}
+	executable, err := c.code.on(q)
+	if err != nil {
+		return err
+	}
+	defer runtime.KeepAlive(c)
+	if len(c.roots) > 0 {
+		linked, err := arena.New(c.roots, c.options)
+		if err != nil {
+			return fmt.Errorf("kiln: copying the kernel's nested data: %w", err)
+		}
+		defer linked.Finish()
+		c.args[golang.ParamLinked] = linked.Arg
+	}
+	memories := make([]*queue.Memory, len(c.args))
+	for _, u := range c.uses {
+		memories[u.param] = u.buffer.memory
+	}
+	judge := func(findings []check.Finding, err error) error {
+		if slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Kind == check.Timeout }) {
+			return launchError(findings, err, ctx.Err())
+		} else if len(findings) > 0 {
+			return launchError(findings, err)
+		}
+		return err
+	}
+	l := &launch.Launch{Range: extent, Args: c.args, Output: os.Stdout}
+	return queue.Launch(ctx, &queue.Kernel{Executable: executable}, l, memories, judge).RunNow()
+}
