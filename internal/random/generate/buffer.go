@@ -193,6 +193,8 @@ func (s *scope) exchange() *node {
 	switch {
 	case !s.barriers || !s.converged && (len(s.tiles) > 0 && !s.traits.Racy || !s.slips()):
 		return nil
+	case s.converged && !s.traits.Portable && s.chance(8): // kiln asks only that all arrive, not that they do so in one round
+		return line("for (int k = 0; k < 2; k++) if (k == $) barrier(CLK_LOCAL_MEM_FENCE);", oneOf(s.dice, "(lid & 1)", "(lid < 8)", "(x > n / 2)"))
 	case len(s.tiles) == 0 || s.chance(15):
 		return line("barrier(CLK_LOCAL_MEM_FENCE);")
 	}

@@ -1,5 +1,7 @@
 package generate
 
+import "slices"
+
 func (s *scope) declareVariable() *node {
 	p, name := &place{typ: s.anyType(), writable: true, uniform: s.converged && s.helper == nil && s.chance(25)}, s.name("v")
 	first := s.expression(p.typ, s.IntN(3), p.uniform || s.chance(25))
@@ -41,9 +43,53 @@ func (s *scope) declareArray() *node {
 		n = line("$ $[$];\nfor (int k = 0; k < $; k++) $[k] = $;", m.typ, m.name, m.length, m.length, m.name, in.value(m.typ))
 	}
 	s.addArray(m).change = func(s *scope) *node {
+		if m.n == 1 && !m.isFloat() && s.chance(75) {
+			return s.throughView(m, true)
+		}
 		return line("for (int k = 0; k < $; k++) {\n$}", m.length, s.mix(m.typ, code("$[k]", m.name)))
 	}
+	if m.n == 1 && !m.isFloat() && s.chance(40) {
+		return code("$$", n, s.throughView(m, true)).or(&node{})
+	}
 	return n
+}
+
+// throughView reads or writes several elements of an array of integers at once, perhaps as elements of another size.
+func (s *scope) throughView(m *memory, mayWrite bool) *node {
+	view := &memory{typ: oneOf(s.dice, m.typ, typ{uchar, 1}), exact: m.exact}
+	if !s.traits.Portable && s.chance(30) { // other compilers may assume that types do not mix
+		view.typ = typ{scalar(s.IntN(int(m.scalar) + 1)), 1}
+	}
+	view.length = m.length * m.bytes() / view.bytes()
+	t, pointer := typ{view.scalar, oneOf(s.dice, 1, 2, 3, 4, 4, 8)}, code("(($ $ *)$)", m.space, view.typ, m.name)
+	if t.n > view.length {
+		t.n = 1
+	}
+	switch i, writes := s.index(view, t.n, false), mayWrite && s.chance(40); {
+	case t.n == 1 && writes:
+		return line("$[$] = $;", pointer, i, s.value(t))
+	case t.n == 1:
+		return s.mix(t, code("$[$]", pointer, i))
+	case writes:
+		return line("vstore$($, 0, $ + $);", t.n, s.value(t), pointer, i)
+	default:
+		return s.mix(t, code("vload$(0, $ + $)", t.n, pointer, i))
+	}
+}
+
+// view reads part of a table or a tile as another type.
+func (s *scope) view() *node {
+	m := *oneOf(s.dice, slices.Concat(s.inputs, s.tiles)...)
+	switch {
+	case m.isFloat():
+		return nil
+	case m.param != nil:
+		m.length = s.between(4, 100)
+		m.param.needs = append(m.param.needs, fixed(m.length))
+	case m.limit == "size":
+		return s.mix(typ{uchar, 1}, code("(($ uchar *)$)[$ * $ + $]", m.space, m.name, s.index(&m, 1, false), m.bytes(), s.IntN(m.bytes())))
+	}
+	return s.throughView(&m, false)
 }
 
 // record is a struct or union type.

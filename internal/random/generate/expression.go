@@ -262,5 +262,8 @@ func (s *scope) condition(depth int, uniform bool) *node {
 			n = code("$$", oneOf(s.dice, "any", "all"), n)
 		}
 	}
+	if !s.traits.Portable && s.chance(5) {
+		n = code("(int)__builtin_expect($, $)", n, s.IntN(2)).or(n)
+	}
 	return code("$", n).or(code("1"), code("0"))
 }

@@ -8,7 +8,7 @@ func (s *scope) plain() *node {
 		return nil
 	}
 	return oneOf(s.dice, (*scope).filter, (*scope).componentwise, (*scope).componentwise, (*scope).fields,
-		(*scope).histogram, (*scope).raggedRows, (*scope).window)(s)
+		(*scope).histogram, (*scope).transposition, (*scope).overlap, (*scope).raggedRows, (*scope).window)(s)
 }
 
 // ownBuffer adds a buffer with so many elements for each work-item, and some more.
@@ -85,6 +85,32 @@ func (s *scope) fields() *node {
 		list = append(list, line("$ = $;", field(oneOf(s.dice, out, out, out, twin), i), value))
 	}
 	return halves(list)
+}
+
+// transposition reads or writes down columns that are far apart.
+func (s *scope) transposition() *node {
+	t, height := s.anyScalar().scalar, s.greatest(func(sh *shape) int { return sh.side(1) })+oneOf(s.dice, 16, 17, 64)
+	if s.dims != 2 || s.greatest((*shape).pitch)*height > 1<<15 {
+		return s.fields()
+	}
+	columns := func(sh *shape) int { return sh.pitch() * height }
+	in, out := s.ownBuffer(Input, t, 1, columns), s.ownBuffer(Output, t, 1, columns)
+	across, down := code("own"), code("x * $ + y", height)
+	if s.chance(50) {
+		across, down = down, across
+	}
+	return line("$[$] = $[$];", out.name, across, in.name, down)
+}
+
+// overlap has work-items write the same cells, which is harmless since each cell has one value.
+func (s *scope) overlap() *node {
+	out := s.ownBuffer(Output, oneOf(s.dice, signed32, float, long, uchar), 0, func(sh *shape) int { return sh.side(0) + 8*sh.side(1) })
+	y := oneOf(s.dice, "0", "y")
+	if s.dims == 1 {
+		y = "0"
+	}
+	at := code("(x + $ * $)", y, s.IntN(9))
+	return line("$[$] = $ % 100;", out.name, at, at)
 }
 
 // histogram only adds to its bins.

@@ -30,6 +30,7 @@ func statementMakers() []maker {
 		{make: (*scope).exchange, weight: 9, inKernel: true},
 		{make: (*scope).rounds, weight: 4, inKernel: true, nests: true},
 		{make: (*scope).guardedStore, weight: 5, inKernel: true},
+		{make: (*scope).view, weight: 2, inKernel: true},
 		{make: (*scope).plain, weight: 3, inKernel: true},
 		{make: (*scope).window, weight: 2, inKernel: true},
 		{make: (*scope).spinLock, weight: 1, inKernel: true},
