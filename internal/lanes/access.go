@@ -24,6 +24,7 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 	var parts []*ir.Value
 	var pairs paired
 	if line, pattern := z.lineOf(v); pattern == nil {
+		z.remarkOn(v, gathers)
 		parts = gather()
 	} else {
 		object, tests, m := v.Access().Object, line.guards, mask(nil)
@@ -122,6 +123,7 @@ func (z *vectorizer) store(v *ir.Value) {
 	}
 	line, pattern := z.lineOf(v)
 	if pattern == nil {
+		z.remarkOn(v, scatters)
 		scatter()
 		return
 	}
@@ -133,6 +135,7 @@ func (z *vectorizer) store(v *ir.Value) {
 	hasMasks := z.target.Traits().MaskedAccess
 	blend := !hasMasks && inFrame(object) && z.withinSlack(object, bytes)
 	if pattern.hasGaps && !hasMasks && !blend {
+		z.remarkOn(v, scatters)
 		scatter()
 		return
 	}
@@ -152,7 +155,7 @@ func (z *vectorizer) store(v *ir.Value) {
 	}
 	z.choose(tests, true, func() []*ir.Value {
 		switch {
-		case z.active == nil, pattern.contiguous && (hasMasks || blend):
+		case z.active == nil, !pattern.overlaps && (hasMasks || blend):
 			return write(z.active)()
 		case pattern.contiguous:
 			return z.choose([]*ir.Value{z.all(z.active)}, false, write(nil), write(z.active))

@@ -20,9 +20,10 @@ type analysis struct {
 	flows     []flow // by block
 	shapes    []shape
 	divergent []bool // by loop: lanes may leave it at different times
-	alignment opt.Alignment
-	writers   *opt.Writers // only for a whole group
-	changed   bool
+	// These are of the first lane of each chunk, and of the batch.
+	alignment, batchAlignment opt.Alignment
+	writers                   *opt.Writers // only for a whole group
+	changed                   bool
 }
 
 type flow struct {
@@ -69,6 +70,7 @@ func analyse(f *ir.Func, loops *ir.Loops, batch Batch, writers *opt.Writers) *an
 		}
 		zeros := func(d int) uint8 { return uint8(bits.TrailingZeros64(uint64(firstLanes[d]))) }
 		a.alignment = opt.FindAlignment(f, [3]uint8{zeros(0), zeros(1), zeros(2)})
+		a.batchAlignment = opt.FindAlignment(f, [3]uint8{64, 64, 64})
 	}
 	for a.changed = true; a.changed; {
 		a.changed = false

@@ -62,6 +62,7 @@ type plan struct {
 	local            [3]int // the group size, if it is known
 	batch            Batch
 	shapes           *analysis // with the whole group as lanes
+	remarks          []Remark
 }
 
 func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
@@ -89,7 +90,7 @@ func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
 		chunks = wantedChunks(f, p.shapes, target)
 	}
 	p.batch = fitBatch(extent, target.Lanes, chunks)
-	if p.Enabled(passRagged) && !p.barriers && p.shapes.isRagged() {
+	if p.Enabled(passRagged) && (!p.barriers && p.shapes.isRagged() || p.grouped && p.local == [3]int{1, 1, 1}) {
 		p.batch.Size = [3]int{1, 1, 1}
 	}
 	return p
@@ -135,7 +136,11 @@ func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits) int {
 	}
 	for _, loop := range shapes.loops.All {
 		if loop.Inner {
-			pressure = max(pressure, shapes.pressure(loop.Blocks))
+			need := shapes.pressure(loop.Blocks)
+			if shapes.waitsOnItself(loop) {
+				need = need * 2 / 3
+			}
+			pressure = max(pressure, need)
 		}
 		if shapes.isUneven(loop) {
 			chunks = min(chunks, 2)
@@ -152,6 +157,34 @@ func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits) int {
 		chunks /= 2
 	}
 	return chunks
+}
+
+// waitsOnItself reports whether a round of a loop takes much longer to come out than to issue, so that spills
+// for another chunk would be hidden.
+func (a *analysis) waitsOnItself(loop *ir.Loop) bool {
+	ready, cost := map[*ir.Value]int{}, 0
+	for _, phi := range loop.Header.Phis() {
+		ready[phi] = 1
+	}
+	longest := 0
+	for _, b := range loop.Blocks {
+		for _, v := range b.Values {
+			if a.of(v).kind != varying {
+				continue
+			}
+			latency := opt.Cost(v)
+			if cost += latency; v.Type.IsFloat() || v.Op == ir.OpMul || v.Op == ir.OpLoad {
+				latency = 2*latency + 2*min(latency, 1)
+			}
+			for _, arg := range v.Args {
+				if ready[arg] > 0 && (b != loop.Header || v.Op != ir.OpPhi) {
+					ready[v] = max(ready[v], ready[arg]+latency)
+				}
+			}
+			longest = max(longest, ready[v])
+		}
+	}
+	return longest > cost
 }
 
 // isUneven reports whether neighbouring work-items may go round a loop very different numbers of times.

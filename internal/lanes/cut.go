@@ -37,13 +37,17 @@ func cutAtBarriers(f *ir.Func, shapes *analysis, fromIDs []bool) *cut {
 	c := &cut{after: map[*ir.Block]*stop{}, together: true}
 	for _, b := range slices.Clone(f.Blocks) {
 		apart := len(shapes.flows[b.ID].waiting) > 0
-		for {
-			i := slices.IndexFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.OpBarrier })
-			if i < 0 {
-				break
+		if !slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.OpBarrier }) {
+			continue
+		}
+		values := b.Values
+		b.Values = nil
+		for _, v := range values {
+			if v.Op != ir.OpBarrier {
+				b.Append(v)
+				continue
 			}
-			s := &stop{number: len(c.stops), site: b.Values[i].Aux.(*ir.Site), resume: b.SplitAt(i + 1)}
-			b.Values = b.Values[:i]
+			s := &stop{number: len(c.stops), site: v.Aux.(*ir.Site), resume: b.SplitAt(len(b.Values))}
 			b.JumpTo(s.resume)
 			c.stops, c.after[b] = append(c.stops, s), s
 			c.together = c.together && !apart && s.site != yieldSite

@@ -17,6 +17,7 @@ type grouper struct {
 	program *Program
 	kernel  *ir.Func
 	copier  *ir.Copier
+	copied  []*ir.Block // what it copied last
 	// fromIDs marks the kernel's values that follow from ids and inputs alone. They are taken out of its blocks, and
 	// each batch rebuilds those that it needs.
 	fromIDs []bool
@@ -182,6 +183,10 @@ func (g *grouper) overBatches(count [3]int, body func()) {
 		}
 		inner := func(at *ir.Value) {
 			first[d], g.localID[d] = at, g.Op(ir.OpAdd, at, g.lane(d))
+			if g.local[d] == 1 {
+				// What the whole group shares must be the same in the lanes that hang over its edge too.
+				g.localID[d] = at
+			}
 			if g.local[d] > g.batch.Size[d] {
 				g.tell(FrameBatch+8*d, at)
 			}
@@ -204,6 +209,8 @@ func (g *grouper) enterBatch() {
 	for d, size := range g.batch.Size {
 		global, known := g.Facts.Input(ir.InputGlobalSize, d)
 		switch {
+		case g.grouped && g.local[d] < size:
+			enabled = g.Op(ir.OpAnd, enabled, g.Op(ir.OpLtS, g.lane(d), g.Int(ir.I32, int64(g.local[d]))))
 		case g.grouped && g.local[d]%size != 0:
 			enabled = g.Op(ir.OpAnd, enabled, g.Op(ir.OpLtS, g.localID[d], g.Int(ir.I32, int64(g.local[d]))))
 		case !g.grouped && size > 1 && (!known || global%int64(size) != 0):
@@ -272,8 +279,9 @@ func (g *grouper) rebuild(v *ir.Value) *ir.Value {
 // that has no successor, and from there goes on in a new block. Control goes to entry; if that is nil, the current
 // block is left open, and returned.
 func (g *grouper) copyBlocks(blocks []*ir.Block, entry *ir.Block, leave func(end *ir.Block)) (before *ir.Block) {
-	g.copier.Forget(g.kernel.Blocks)
+	g.copier.Forget(g.copied)
 	g.copier.Copy(blocks)
+	g.copied = blocks
 	before, after := g.Block, g.NewBlock()
 	for _, b := range blocks {
 		clone := g.copier.Block(b)

@@ -45,6 +45,7 @@ type Program struct {
 	// Tiled says that boxes of work-items should be small squares, not rows.
 	Tiled   bool
 	Tallies []Tally
+	Remarks []Remark
 
 	writers  *opt.Writers
 	streamed []*ir.Object
@@ -71,7 +72,9 @@ func Compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 	runner.Facts.Batch = plan.batch.Size
 	p.Frame.start()
 
+	plan.remarkOnLoops()
 	group := buildGroup(f, plan, p)
+	p.Remarks = plan.remarks
 	runner.Finished("group", group)
 
 	p.Func = vectorize(group, runner, target, p)

@@ -11,6 +11,7 @@ import (
 func (g *grouper) runGroup(c *cut) {
 	g.Set(g.interval, g.Int(ir.I64, 0))
 	if !c.together || c.stops != nil && !g.Enabled(passRegions) {
+		g.remarkOnRounds(c)
 		g.runRounds(c)
 		return
 	}

@@ -2,8 +2,10 @@ package lanes
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/opt"
 )
 
 // shapeKind says how much of a value can stay in scalars. Later kinds are more general.
@@ -131,15 +133,13 @@ func (a *analysis) transfer(v *ir.Value) shape {
 	if step, ok := a.linearStep(v); ok {
 		return a.shaped(kind, step, v.Type)
 	}
-	if flat {
-		for _, arg := range v.Args {
-			if !a.of(arg).isUniform() {
-				kind = chunked
-			}
-		}
-		return a.shaped(kind, [3]int64{}, v.Type)
+	if !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !a.of(arg).isUniform() }) {
+		return uniformShape
 	}
-	return a.alignedShape(v)
+	if aligned := a.alignedShape(v); aligned.kind == linear || !flat {
+		return aligned
+	}
+	return a.shaped(chunked, [3]int64{}, v.Type)
 }
 
 func (a *analysis) phiShape(phi *ir.Value) shape {
@@ -195,27 +195,46 @@ func combineSteps(v *ir.Value, x, y [3]int64) (step [3]int64, ok bool) {
 	return step, true
 }
 
-// alignedShape finds what keeps its shape because a chunk's lanes differ only in low bits that are zero in its first.
+// alignedShape finds what keeps its shape because the lanes of the batch, or else of each chunk, differ only in low
+// bits that are zero in the first.
 func (a *analysis) alignedShape(v *ir.Value) shape {
-	if a.alignment == nil || len(v.Args) != 2 || !a.isFlat(a.of(v.Args[1])) {
+	if a.alignment == nil || len(v.Args) != 2 {
 		return varyingShape
 	}
-	x, y := v.Args[0], v.Args[1]
-	least, most := a.batch.reach(a.of(x).step, a.batch.Chunk)
-	low := uint8(bits.Len64(uint64(most)))
-	if least < 0 || low > 30 || a.alignment.Of(x) < low {
-		return varyingShape
+	x, y := a.of(v.Args[0]), a.of(v.Args[1])
+	if x.kind == linear && y.isUniform() {
+		if step, ok := a.alignedStep(v, a.batchAlignment, a.batch.Lanes()); ok {
+			return a.shaped(linear, step, v.Type)
+		}
 	}
-	lowBits := uint64(1)<<low - 1
-	switch above := a.alignment.Of(y) >= low; {
-	case above && (v.Op == ir.OpDivU || v.Op == ir.OpAnd || v.Op == ir.OpLtS || v.Op == ir.OpLtU),
-		(v.Op == ir.OpShrS || v.Op == ir.OpShrU) && y.IsConst() && y.Imm >= uint64(low) && y.Imm < 32:
-		return a.shaped(chunked, [3]int64{}, v.Type)
-	case above && (v.Op == ir.OpRemU || v.Op == ir.OpXor || v.Op == ir.OpOr),
-		v.Op == ir.OpAnd && y.IsConst() && y.Imm&lowBits == lowBits:
-		return a.shaped(chunked, a.inChunk(a.of(x).step), v.Type)
+	if step, ok := a.alignedStep(v, a.alignment, a.batch.Chunk); ok && a.isFlat(y) {
+		return a.shaped(chunked, a.inChunk(step), v.Type)
 	}
 	return varyingShape
+}
+
+func (a *analysis) alignedStep(v *ir.Value, alignment opt.Alignment, lanes int) (step [3]int64, ok bool) {
+	x, y := v.Args[0], v.Args[1]
+	least, most := a.batch.reach(a.of(x).step, lanes)
+	low := uint8(bits.Len64(uint64(most)))
+	if least < 0 || low > 30 || alignment.Of(x) < low {
+		return step, false
+	}
+	lowBits, above := uint64(1)<<low-1, alignment.Of(y) >= low
+	switch v.Op {
+	case ir.OpDivU, ir.OpLtS, ir.OpLtU:
+		return step, above
+	case ir.OpShrS, ir.OpShrU:
+		return step, y.IsConst() && y.Imm >= uint64(low) && y.Imm < 32
+	case ir.OpRemU, ir.OpXor, ir.OpOr:
+		return a.of(x).step, above
+	case ir.OpAnd:
+		if above {
+			return step, true
+		}
+		return a.of(x).step, y.IsConst() && y.Imm&lowBits == lowBits
+	}
+	return step, false
 }
 
 // followsIDs reports whether a condition comes from evenly spaced values, and so changes seldom along a row.

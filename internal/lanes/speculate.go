@@ -1,16 +1,37 @@
 package lanes
 
 import (
+	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// line is an integer that is evenly spaced within each chunk, provided that the guards hold.
+// line is an integer whose lanes lie at fixed distances within each chunk, provided that the guards hold.
 type line struct {
-	firsts []*ir.Value // in each chunk's first lane
-	step   [3]int64
-	guards []*ir.Value
+	firsts    []*ir.Value // in each chunk's first lane
+	distances []int64     // of each lane from that
+	guards    []*ir.Value
+}
+
+func (l line) reach() (least, most int64) { return slices.Min(l.distances), slices.Max(l.distances) }
+
+func (l line) isFlat() bool {
+	least, most := l.reach()
+	return least == most
+}
+
+// distancesBy builds a line's distances in type t. They are nil if any is too large to be of use.
+func (z *vectorizer) distancesBy(t ir.Type, inLane func(lane int) int64) []int64 {
+	distances := make([]int64, z.chunk)
+	for lane := range distances {
+		if distances[lane] = ir.Signed(t, uint64(inLane(lane)-inLane(0))); abs(distances[lane]) >= maxReach/maxChunks ||
+			distances[lane] == math.MinInt64 {
+			return nil
+		}
+	}
+	return distances
 }
 
 // lineOf gives an access's offsets as a line, and the registers' worth of memory that cover it. The pattern is nil
@@ -30,7 +51,7 @@ func (z *vectorizer) lineOf(v *ir.Value) (line, *pattern) {
 	if l.guards = s.guards; !ok {
 		return l, nil
 	}
-	return l, z.patternOf(v, l.step)
+	return l, z.patternOf(v, l)
 }
 
 // speculation finds the line that a varying integer follows most of the time: when nothing in it wraps, no clamp
@@ -43,7 +64,8 @@ type speculation struct {
 
 func (s *speculation) line(v *ir.Value, depth int) (line, bool) {
 	if shape := s.of(v); shape.kind != varying {
-		return line{firsts: s.firsts(v), step: s.inChunk(shape.step)}, true
+		distances := s.distancesBy(v.Type, func(lane int) int64 { return s.batch.offset(shape.step, lane) })
+		return line{firsts: s.firsts(v), distances: distances}, distances != nil
 	}
 	if v.Op == ir.OpSelect && depth > 0 {
 		return s.selection(v, depth)
@@ -59,19 +81,25 @@ func (s *speculation) line(v *ir.Value, depth int) (line, bool) {
 	if !ok {
 		return line{}, false
 	}
-	step, linear := combineSteps(v, x.step, y.step)
-	if shape := s.shaped(chunked, step, v.Type); linear && shape.kind != varying || x.isFlat() && y.isFlat() {
-		return line{firsts: s.onFirsts(v, x, y), step: shape.step}, true
+	if _, linear := combineSteps(v, [3]int64{}, [3]int64{}); linear || x.isFlat() && y.isFlat() {
+		distances := s.distancesBy(v.Type, func(lane int) int64 {
+			step, _ := combineSteps(v, [3]int64{x.distances[lane]}, [3]int64{y.distances[lane]})
+			return step[0]
+		})
+		return line{firsts: s.onFirsts(v, x, y), distances: distances}, distances != nil
+	}
+	if l, ok := s.lowBits(v, x, y); ok {
+		return l, true
 	}
 	if v.Op.Info().Commutes && x.isFlat() {
 		x, y = y, x
 	}
-	if least, most := s.batch.reach(x.step, s.batch.Lanes()); v.Args[0].Type != ir.I32 || most-least >= maxReach {
+	if v.Args[0].Type != ir.I32 {
 		return line{}, false
 	}
 	switch v.Op {
 	case ir.OpSExt, ir.OpZExt:
-		if v != s.trusted {
+		if v != s.trusted && v.Flags&ir.Narrow == 0 {
 			s.guardNarrow(x, v.Op == ir.OpZExt)
 		}
 		for i, first := range x.firsts {
@@ -84,7 +112,23 @@ func (s *speculation) line(v *ir.Value, depth int) (line, bool) {
 	return s.divided(v, x, y)
 }
 
-func (l line) isFlat() bool { return l.step == [3]int64{} }
+// lowBits follows the masks and shifts that pair lanes off in sorts and transforms. It needs no guard where
+// a chunk's lanes differ only in low bits that are zero in its first.
+func (s *speculation) lowBits(v *ir.Value, x, y line) (line, bool) {
+	least, most := x.reach()
+	zeros, constant := s.alignment.Of(v.Args[0]), v.Args[len(v.Args)-1]
+	if v.Op != ir.OpAnd && v.Op != ir.OpOr && v.Op != ir.OpXor && v.Op != ir.OpShrU && v.Op != ir.OpShrS ||
+		!constant.IsConst() || least < 0 || bits.Len64(uint64(most)) > int(zeros) {
+		return line{}, false
+	}
+	l := line{firsts: s.onFirsts(v, x, y), distances: s.distancesBy(v.Type, func(lane int) int64 {
+		return int64(ir.Eval(v.Op, v.Type, v.Type, uint64(x.distances[lane]), constant.Imm, 0))
+	})}
+	if v.Op == ir.OpAnd && bits.Len64(constant.Imm) <= int(zeros) {
+		l.firsts = s.constant(l.firsts, 0)
+	}
+	return l, l.distances != nil
+}
 
 func (s *speculation) onFirsts(v *ir.Value, x, y line) []*ir.Value {
 	results := make([]*ir.Value, s.chunks)
@@ -95,7 +139,7 @@ func (s *speculation) onFirsts(v *ir.Value, x, y line) []*ir.Value {
 }
 
 func (s *speculation) stretches(x line) []stretch {
-	least, most := s.batch.reach(x.step, s.chunk)
+	least, most := x.reach()
 	return stretches(x.firsts, least, most)
 }
 
@@ -120,7 +164,7 @@ func (s *speculation) clamped(op ir.Op, x, bound line) (line, bool) {
 		compare = ir.OpLeU
 	}
 	s.guardNarrow(x, compare == ir.OpLeU)
-	least, most := s.batch.reach(x.step, s.chunk)
+	least, most := x.reach()
 	for i, first := range x.firsts {
 		if op == ir.OpMinS || op == ir.OpMinU {
 			s.guards = append(s.guards, s.Op(compare, s.With(ir.OpAdd, first, most), bound.firsts[i]))
@@ -133,7 +177,7 @@ func (s *speculation) clamped(op ir.Op, x, bound line) (line, bool) {
 
 // divided follows a quotient or remainder, also one written as a shift or a mask, between two of its jumps.
 func (s *speculation) divided(v *ir.Value, x, y line) (line, bool) {
-	least, most := s.batch.reach(x.step, s.chunk)
+	least, most := x.reach()
 	if !y.isFlat() || least < 0 {
 		return line{}, false
 	}
@@ -155,9 +199,9 @@ func (s *speculation) divided(v *ir.Value, x, y line) (line, bool) {
 	}
 	s.guardNarrow(x, true)
 	if v.Op == ir.OpAnd || v.Op == ir.OpRemS || v.Op == ir.OpRemU {
-		return line{firsts: remainders, step: x.step}, true
+		return line{firsts: remainders, distances: x.distances}, true
 	}
-	return line{firsts: s.onFirsts(v, x, y)}, true
+	return line{firsts: s.onFirsts(v, x, y), distances: y.distances}, true
 }
 
 // selection follows the side of a selection that differs between lanes, when the other is a value for the edge.

@@ -80,6 +80,10 @@ func (z *vectorizer) vector(v *ir.Value) []*ir.Value {
 		return z.values[v.ID].parts
 	}
 	s, halves := z.of(v), v.Type.Bytes()/4
+	if s.kind == chunked && v.Op.Info().Class == ir.IntCompare && z.of(v.Args[0]).kind == linear && z.of(v.Args[1]).kind == linear {
+		// One comparison of vectors is less work than making a mask of each chunk's answer.
+		return z.onVectors(v)
+	}
 	parts, lanes := make([]*ir.Value, z.chunks*halves), z.chunk/halves
 	for i := range parts {
 		chunk, firstLane := 0, i*lanes

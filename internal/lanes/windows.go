@@ -15,6 +15,7 @@ type pattern struct {
 	contiguous  bool          // each register is one window, in order
 	repeated    bool          // all lanes touch the same elements
 	hasGaps     bool          // some window holds an element that no lane touches
+	overlaps    bool          // lanes of one register touch the same element
 	overreaches bool          // some such element lies outside the span of those that are touched
 }
 
@@ -26,29 +27,27 @@ type partPattern struct {
 }
 
 // patternOf returns nil if going lane by lane is better.
-func (z *vectorizer) patternOf(v *ir.Value, step [3]int64) *pattern {
+func (z *vectorizer) patternOf(v *ir.Value, l line) *pattern {
 	size, count := int64(v.Mem.Bytes()), int64(v.Count)
-	if step[0]%size != 0 || step[1]%size != 0 || step[2]%size != 0 {
+	switch {
+	case slices.ContainsFunc(l.distances, func(distance int64) bool { return distance%size != 0 }):
 		return nil
-	}
-	if step == [3]int64{} {
-		if v.Op == ir.OpStore {
-			return nil
-		}
+	case l.isFlat() && v.Op == ir.OpStore:
+		return nil
+	case l.isFlat():
 		return &pattern{most: v.AccessBytes() - 1, repeated: true}
 	}
-	p := &pattern{contiguous: count == 1}
-	least, most := z.batch.reach(step, z.chunk)
-	if most-least > maxReach {
-		return nil
-	}
-	p.least, p.most = least, most+v.AccessBytes()-1
+	least, most := l.reach()
+	most += v.AccessBytes() - 1
+	p := &pattern{least: least, most: most, contiguous: count == 1}
+	_, lead := splitConstant(l.firsts[0])
 	lanes := z.chunk * 4 / v.Mem.Type().Bytes()
-	for firstLane := 0; firstLane < z.chunk; firstLane += lanes {
+	var all []int64
+	for distances := range slices.Chunk(l.distances, lanes) {
 		part := partPattern{starts: make([]int64, lanes)}
 		var touched []int64
-		for lane := range part.starts {
-			part.starts[lane] = z.batch.offset(step, firstLane+lane) / size
+		for lane, distance := range distances {
+			part.starts[lane] = distance / size
 			p.contiguous = p.contiguous && part.starts[lane] == part.starts[0]+int64(lane)
 			for element := range count {
 				touched = append(touched, part.starts[lane]+element)
@@ -56,25 +55,32 @@ func (z *vectorizer) patternOf(v *ir.Value, step [3]int64) *pattern {
 		}
 		slices.Sort(touched)
 		touched = slices.Compact(touched)
-		part.cover(touched, lanes, count)
-		if len(part.windows) > max(int(count)*4/3, lanes/2) {
+		if part.cover(touched, count, lead/size); len(part.windows) > max(int(count)*4/3, lanes/2) {
 			return nil
 		}
 		p.hasGaps = p.hasGaps || len(touched) < lanes*len(part.windows)
-		if end := (part.windows[len(part.windows)-1]+int64(lanes))*size - 1; end > p.most {
-			p.most, p.overreaches = end, true
-		}
-		p.parts = append(p.parts, part)
+		p.least = min(p.least, part.windows[0]*size)
+		p.most = max(p.most, (part.windows[len(part.windows)-1]+int64(lanes))*size-1)
+		p.parts, all = append(p.parts, part), append(all, touched...)
 	}
+	p.overreaches, p.overlaps = p.least < least || p.most > most, len(all) < z.chunk*int(count)
 	return p
 }
 
-// cover lays windows over the touched elements, from the lowest up.
-func (part *partPattern) cover(touched []int64, lanes int, count int64) {
+// cover lays windows over the touched elements. If it takes no more of them, they go where those of the neighbouring
+// fields would, counting from an element that is lead before the first lane's: then they end with the records, and
+// a read finds what a write left in one piece.
+func (part *partPattern) cover(touched []int64, count, lead int64) {
+	lanes := int64(len(part.starts))
+	var aligned []int64
 	for _, element := range touched {
-		if last := len(part.windows) - 1; last < 0 || element >= part.windows[last]+int64(lanes) {
+		if last := len(part.windows) - 1; last < 0 || element >= part.windows[last]+lanes {
 			part.windows = append(part.windows, element)
 		}
+		aligned = append(aligned, (element+lead)&-lanes-lead)
+	}
+	if aligned = slices.Compact(aligned); len(aligned) == len(part.windows) {
+		part.windows = aligned
 	}
 	stride := part.starts[1] - part.starts[0]
 	for lane, start := range part.starts {
@@ -82,8 +88,8 @@ func (part *partPattern) cover(touched []int64, lanes int, count int64) {
 			return
 		}
 	}
-	if stride >= count && bits.OnesCount64(uint64(stride)) == 1 && len(part.windows) == int(stride) &&
-		part.windows[stride-1] == part.starts[0]+(stride-1)*int64(lanes) {
+	if part.starts[0]-part.windows[0]+count <= stride && bits.OnesCount64(uint64(stride)) == 1 &&
+		len(part.windows) == int(stride) && part.windows[stride-1] == part.windows[0]+(stride-1)*lanes {
 		part.stride = int(stride)
 	}
 }
@@ -136,16 +142,13 @@ func (z *vectorizer) readWindows(v *ir.Value, l line, p *pattern, m mask) []*ir.
 func (z *vectorizer) pickLanes(part *partPattern, windows []*ir.Value, element int) *ir.Value {
 	lanes := len(part.starts)
 	if part.stride != 0 {
-		return z.unzipOne(windows, element)
+		return z.unzipOne(windows, int(part.starts[0]-part.windows[0])+element)
 	}
 	sources, owners := make([]origin, lanes), make([]origin, lanes)
 	distinct := true
 	for lane, start := range part.starts {
-		window, found := slices.BinarySearch(part.windows, start+int64(element))
-		if !found {
-			window--
-		}
-		s := origin{windows[window], int(start + int64(element) - part.windows[window])}
+		window, place := part.place(start + int64(element))
+		s := origin{windows[window], place}
 		distinct = distinct && (owners[s.lane].vector == nil || owners[s.lane] == s)
 		sources[lane], owners[s.lane] = s, s
 	}
@@ -186,7 +189,7 @@ func (z *vectorizer) assemble(sources []origin) *ir.Value {
 	return result
 }
 
-// writeWindows writes a store's elements. Only a contiguous pattern may have a mask.
+// writeWindows writes a store's elements. A pattern that overlaps may have no mask.
 func (z *vectorizer) writeWindows(v *ir.Value, l line, p *pattern, m mask, blend bool) {
 	size, halves := int64(v.Mem.Bytes()), len(p.parts)
 	for i := range z.chunks * halves {
@@ -198,17 +201,36 @@ func (z *vectorizer) writeWindows(v *ir.Value, l line, p *pattern, m mask, blend
 		if !z.inMemoryOrder[v] {
 			windows, lanes = z.fillWindows(part, elements)
 		}
+		if !isOn(m.part(i)) {
+			lanes = z.spreadMask(part, m[i], v.Mem.Type().Bytes(), len(elements), lanes)
+		}
 		for j, window := range windows {
 			at, written := z.addressOf(v.Access().Object, l.firsts[i/halves]).plus(part.windows[j]*size), lanes[j]
-			if written == nil {
-				written = m.part(i)
-			}
 			if blend && !isOn(written) && !isOff(written) {
 				window, written = z.Op(ir.OpSelect, written, window, z.read(ir.OpRead, at, v.Mem, int(window.Lanes), nil)), nil
 			}
 			z.write(at, v.Mem, window, written)
 		}
 	}
+}
+
+// spreadMask takes a mask to the places in the windows where its lanes' elements are.
+func (z *vectorizer) spreadMask(part *partPattern, m *ir.Value, bytes, count int, filled []*ir.Value) []*ir.Value {
+	if part.stride == 1 || isOff(m) {
+		return slices.Repeat([]*ir.Value{m}, len(filled))
+	}
+	t := ir.I32
+	if bytes == 8 {
+		t = ir.I64
+	}
+	zero := z.Floating(ir.OpConst, t, m.Lanes, 0)
+	windows, _ := z.fillWindows(part, slices.Repeat([]*ir.Value{z.Op(ir.OpSelect, m, z.Like(zero, t.Ones()), zero)}, count))
+	for i, window := range windows {
+		if windows[i] = z.Op(ir.OpLtS, window, zero); filled[i] != nil {
+			windows[i] = z.Op(ir.OpAnd, windows[i], filled[i])
+		}
+	}
+	return windows
 }
 
 // fillWindows puts the lanes' elements in their windows. With each comes a mask of the filled places, or nil for all.
@@ -218,12 +240,21 @@ func (z *vectorizer) fillWindows(part *partPattern, elements []*ir.Value) (windo
 	if part.stride == len(elements) {
 		return z.zip(elements), filled
 	}
+	// Where a register's lanes all land in different places of their windows, one shuffle of it and blends will do.
+	moved := make([]*ir.Value, len(elements))
+	for element, vector := range elements {
+		if picks := part.landings(element); picks != nil && !z.target.Traits().MaskedAccess {
+			moved[element] = z.Shuffle(vector, vector, picks)
+		}
+	}
 	for i, windowStart := range part.windows {
 		sources, flags := make([]origin, lanes), make([]uint64, lanes)
 		for lane, start := range part.starts {
 			for element, vector := range elements {
 				if place := start + int64(element) - windowStart; place >= 0 && place < int64(lanes) {
-					sources[place], flags[place] = origin{vector, lane}, 1
+					if sources[place], flags[place] = (origin{vector, lane}), 1; moved[element] != nil {
+						sources[place] = origin{moved[element], int(place)}
+					}
 				}
 			}
 		}
@@ -233,4 +264,26 @@ func (z *vectorizer) fillWindows(part *partPattern, elements []*ir.Value) (windo
 		}
 	}
 	return windows, filled
+}
+
+// place is the window that holds an element, and where.
+func (part *partPattern) place(element int64) (window, lane int) {
+	window, found := slices.BinarySearch(part.windows, element)
+	if !found {
+		window--
+	}
+	return window, int(element - part.windows[window])
+}
+
+// landings gives, for each place of a window, the lane whose element goes there, or nil if there are several.
+func (part *partPattern) landings(element int) []uint64 {
+	picks, taken := make([]uint64, len(part.starts)), uint64(0)
+	for lane, start := range part.starts {
+		_, place := part.place(start + int64(element))
+		picks[place], taken = uint64(lane), taken|1<<place
+	}
+	if bits.OnesCount64(taken) < len(picks) {
+		return nil
+	}
+	return picks
 }

@@ -1,6 +1,10 @@
 package opt
 
-import "github.com/kiln/kiln/internal/ir"
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+)
 
 // useBounds drops the checks that cannot fail, decides the comparisons that go one way, and does in 32 bits or
 // without signs what needs no more.
@@ -108,7 +112,8 @@ func (r *ranges) cheaper(f *ir.Func, v *ir.Value) *ir.Value {
 	if a.lo >= 0 && b.lo >= 0 {
 		op = onNaturals(op)
 	}
-	if v.Args[0].Type == ir.I64 && a.within(narrow) && b.within(narrow) && worksOnHalves(op, a, b) {
+	if v.Args[0].Type == ir.I64 && a.within(narrow) && b.within(narrow) && worksOnHalves(op, a, b) &&
+		!slices.ContainsFunc(v.Args, isWideByNature) {
 		half := like(f, v, op, v.Type)
 		for _, arg := range v.Args {
 			half.Args = append(half.Args, like(f, v, ir.OpTrunc, ir.I32, arg))
@@ -123,6 +128,11 @@ func (r *ranges) cheaper(f *ir.Func, v *ir.Value) *ir.Value {
 		return like(f, v, op, v.Type, v.Args...)
 	}
 	return nil
+}
+
+// isWideByNature reports whether v is a few bits of a number that really has 64, which are best left in its lanes.
+func isWideByNature(v *ir.Value) bool {
+	return (v.Op == ir.OpAnd || v.Op == ir.OpShrU) && v.Args[0].Op == ir.OpPhi
 }
 
 // unchangedArg returns the argument that v equals when its arguments are within a and b, or nil.

@@ -12,6 +12,9 @@ const (
 	maxJoinedTest  = 16
 )
 
+// maxAbsorbed keeps a long run of branches from moving its tail once for each. A longer block is no cheap arm anyway.
+const maxAbsorbed = 64
+
 // Cost is roughly the cycles for which v keeps a vector unit busy.
 func Cost(v *ir.Value) int {
 	switch v.Op {
@@ -38,7 +41,8 @@ func JoinBlocks(f *ir.Func) {
 			absorb(b, b.Succs[0])
 		}
 	}
-	for _, b := range loops.Order[1:] {
+	// Backwards, so that an edge passes a whole chain of empty blocks in one move.
+	for _, b := range slices.Backward(loops.Order[1:]) {
 		if b.Kind != ir.Jump || len(b.Values) > 0 || loops.HeadedBy(b.Succs[0]) != nil {
 			continue
 		}
@@ -88,7 +92,7 @@ func flattenBranches(f *ir.Func, _ *Facts) bool {
 		for b.Kind == ir.Branch && b.Cond.Op != ir.OpNever &&
 			(flattenDiamond(b) || flattenArm(b, 0) || flattenArm(b, 1)) {
 			changed = true
-			for b.Kind == ir.Jump && len(b.Succs[0].Preds) == 1 {
+			for b.Kind == ir.Jump && len(b.Succs[0].Preds) == 1 && len(b.Succs[0].Values) <= maxAbsorbed {
 				absorb(b, b.Succs[0])
 			}
 		}

@@ -264,6 +264,8 @@ func (f *Folder) foldLanes(n *node) *ir.Value {
 			return a.Args[0]
 		case a.Op == ir.OpSplat && n.typ == ir.Bool:
 			return f.Make(ir.OpSplat, n.typ, int(n.lanes), 0, a.Args[0])
+		case a.Op == ir.OpNot && a.Args[0].Op == ir.OpConcat && n.op == ir.OpHalf:
+			return f.Op(ir.OpNot, a.Args[0].Args[n.imm])
 		case a.Op == ir.OpConcat && n.op == ir.OpHalf:
 			return a.Args[n.imm]
 		}

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
@@ -24,12 +25,13 @@ func MakeReducible(f *ir.Func) {
 		}
 	}
 	for ; loops.Irreducible; loops = ir.FindLoops(f) {
-		above, blocks, entries := findTangle(f, loops.DomTree)
-		for int(above.ID) >= original {
-			above = loops.Parent(above)
+		for _, t := range findTangles(loops.DomTree) {
+			for int(t.above.ID) >= original {
+				t.above = loops.Parent(t.above)
+			}
+			resetBefore(t.above, t.blocks, setIn, loops.DomTree)
+			joinEntries(f, t.entries)
 		}
-		resetBefore(above, blocks, setIn, loops.DomTree)
-		joinEntries(f, entries)
 	}
 	ir.PromoteVars(f)
 }
@@ -56,40 +58,55 @@ func resetBefore(above *ir.Block, blocks []*ir.Block, setIn [][]*ir.Block, dom *
 	above.Values = append(above.Values, values...)
 }
 
-// findTangle returns the first tangle of cycles that has several entries, and the last block that dominates it.
-func findTangle(f *ir.Func, dom *ir.DomTree) (above *ir.Block, blocks, entries []*ir.Block) {
-	var start *ir.Block
+// tangle is a set of cycles with several entries.
+type tangle struct {
+	above           *ir.Block // the last block that dominates it
+	blocks, entries []*ir.Block
+}
+
+// findTangles returns tangles that share no block. There is one at least if the function is irreducible.
+func findTangles(dom *ir.DomTree) (tangles []tangle) {
+	taken := map[*ir.Block]bool{}
 	for _, b := range dom.Order {
 		for _, p := range b.Preds {
-			if start == nil && dom.Rank(p) > dom.Rank(b) && !dom.Dominates(b, p) {
-				start, above = b, dom.Common(b, p)
+			if taken[b] || dom.Rank(p) <= dom.Rank(b) || dom.Dominates(b, p) {
+				continue
+			}
+			t := tangleAround(b, dom.Common(b, p), dom)
+			if !slices.ContainsFunc(t.blocks, func(b *ir.Block) bool { return taken[b] }) {
+				tangles = append(tangles, t)
+			}
+			for _, b := range t.blocks {
+				taken[b] = true
 			}
 		}
 	}
-	reach := func(edges func(*ir.Block) []*ir.Block) []bool {
-		seen := make([]bool, f.NumBlocks())
+	return tangles
+}
+
+// tangleAround finds the cycles through start that stay below above.
+func tangleAround(start, above *ir.Block, dom *ir.DomTree) tangle {
+	reach := func(edges func(*ir.Block) []*ir.Block, allowed func(*ir.Block) bool) map[*ir.Block]bool {
+		seen := map[*ir.Block]bool{}
 		for work := []*ir.Block{start}; len(work) > 0; {
 			b := work[len(work)-1]
 			work = work[:len(work)-1]
-			if !seen[b.ID] && b != above && dom.Dominates(above, b) {
-				seen[b.ID] = true
+			if !seen[b] && allowed(b) {
+				seen[b] = true
 				work = append(work, edges(b)...)
 			}
 		}
 		return seen
 	}
-	forward := reach(func(b *ir.Block) []*ir.Block { return b.Succs })
-	backward := reach(func(b *ir.Block) []*ir.Block { return b.Preds })
-	outside := func(b *ir.Block) bool { return !forward[b.ID] || !backward[b.ID] }
-	for _, b := range dom.Order {
-		if outside(b) {
-			continue
-		}
-		if blocks = append(blocks, b); slices.ContainsFunc(b.Preds, outside) {
-			entries = append(entries, b)
+	before := reach(func(b *ir.Block) []*ir.Block { return b.Preds }, func(b *ir.Block) bool { return b != above })
+	inside := reach(func(b *ir.Block) []*ir.Block { return b.Succs }, func(b *ir.Block) bool { return before[b] })
+	t := tangle{above: above, blocks: slices.SortedFunc(maps.Keys(inside), func(a, b *ir.Block) int { return dom.Rank(a) - dom.Rank(b) })}
+	for _, b := range t.blocks {
+		if slices.ContainsFunc(b.Preds, func(p *ir.Block) bool { return !inside[p] }) {
+			t.entries = append(t.entries, b)
 		}
 	}
-	return above, blocks, entries
+	return t
 }
 
 func joinEntries(f *ir.Func, entries []*ir.Block) {
@@ -130,7 +147,7 @@ func Normalize(f *ir.Func) *ir.Loops {
 	f.SortBlocks()
 	exit := joinReturns(f)
 	loops := ir.FindLoops(f)
-	for openEndlessLoop(f, loops, exit) {
+	if openEndlessLoops(f, loops, exit) {
 		loops = ir.FindLoops(f)
 	}
 	blocks := f.NumBlocks()
@@ -166,34 +183,45 @@ func joinReturns(f *ir.Func) *ir.Block {
 	return exit
 }
 
-// openEndlessLoop gives one loop that cannot be left an edge that is never taken, back to where control would have
-// gone had it passed the loop by. That keeps the loop among its neighbours in the layout.
-func openEndlessLoop(f *ir.Func, loops *ir.Loops, exit *ir.Block) bool {
+// openEndlessLoops gives each loop that cannot be left an edge that is never taken, to the header of the loop that it
+// stands in or else to the exit. That keeps it among its neighbours in the layout. It reports whether there was any.
+func openEndlessLoops(f *ir.Func, loops *ir.Loops, exit *ir.Block) bool {
 	ends := make([]bool, f.NumBlocks())
-	for work := []*ir.Block{exit}; len(work) > 0; {
-		b := work[len(work)-1]
-		work = work[:len(work)-1]
-		if !ends[b.ID] {
-			ends[b.ID] = true
-			work = append(work, b.Preds...)
+	markEnding := func(from *ir.Block) {
+		for work := []*ir.Block{from}; len(work) > 0; {
+			b := work[len(work)-1]
+			work = work[:len(work)-1]
+			if !ends[b.ID] {
+				ends[b.ID] = true
+				work = append(work, b.Preds...)
+			}
 		}
 	}
-	i := slices.IndexFunc(loops.All, func(loop *ir.Loop) bool { return !ends[loop.Header.ID] })
-	if i < 0 {
+	markEnding(exit)
+	var headers, targets []*ir.Block
+	for _, loop := range loops.All {
+		if ends[loop.Header.ID] {
+			continue
+		}
+		above, target := loop.Header, exit
+		for above != nil && !ends[above.ID] {
+			above = loops.Parent(above)
+		}
+		if around := loops.Of(above); around != nil {
+			target = around.Header
+		}
+		headers, targets = append(headers, loop.Header), append(targets, target)
+		markEnding(loop.Header)
+	}
+	if headers == nil {
 		return false
 	}
-	header, target := loops.All[i].Header, exit
-	for b := header; b != nil; b = loops.Parent(b) {
-		if i := slices.IndexFunc(b.Succs, func(s *ir.Block) bool { return ends[s.ID] }); i >= 0 {
-			target = b.Succs[i]
-			break
-		}
+	demoteAll(f)
+	for i, header := range headers {
+		rest := header.SplitAt(0)
+		header.BranchTo(ir.NewBuilder(header).Emit(ir.OpNever, ir.Bool), targets[i], rest)
 	}
-	rest := header.SplitAt(len(header.Phis()))
-	header.BranchTo(ir.NewBuilder(header).Emit(ir.OpNever, ir.Bool), target, rest)
-	for _, phi := range target.Phis() {
-		phi.Args = append(phi.Args, f.Const(phi.Type, 0))
-	}
+	ir.PromoteVars(f)
 	return true
 }
 

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
@@ -9,9 +10,11 @@ import (
 // The most work that a loop may come to when unrolled, and that unrolling may bring a kernel to.
 const (
 	unrollPlain  = 320
-	unrollUseful = 1600 // when it was asked for, or may turn an array into constants or registers
+	unrollUseful = 1600 // when it was asked for, or may turn an array into constants or registers, or fix the strides of a sort
 	unrollKernel = 6000
 	maxTrips     = 256
+	// typicalInnerTrips stands in for the trips of a loop that can be unrolled once the one around it is.
+	typicalInnerTrips = 4
 )
 
 // unrollLoops replaces each innermost loop that goes round a small constant number of times with copies of its body.
@@ -23,14 +26,20 @@ func unrollLoops(f *ir.Func, _ *Facts) bool {
 	loops = Normalize(f)
 	room := unrollKernel - blocksCost(f.Blocks)
 	var plans []unrolling
-	for _, loop := range loops.All {
-		if !loop.Inner || loop.Header.Unroll == 1 {
-			continue
-		}
-		cost := blocksCost(loop.Blocks)
-		if plan, ok := countTrips(loop, loops, min(maxTrips, min(room, unrollBudget(loop))/cost)); ok {
+	consider := func(loop *ir.Loop, cost int) {
+		if plan, ok := countTrips(loop, loops, min(maxTrips, min(room, unrollBudget(loop))/cost)); ok && loop.Header.Unroll != 1 {
 			plans = append(plans, plan)
 			room -= plan.repeats * cost
+		}
+	}
+	for _, loop := range loops.All {
+		if loop.Inner {
+			consider(loop, blocksCost(loop.Blocks))
+		}
+	}
+	for i := 0; i < len(loops.All) && plans == nil; i++ {
+		if loop := loops.All[i]; loop.Inner && isTriangular(loop, loops) {
+			consider(loop.Parent, typicalInnerTrips*blocksCost(loop.Parent.Blocks))
 		}
 	}
 	if plans == nil {
@@ -42,6 +51,25 @@ func unrollLoops(f *ir.Func, _ *Facts) bool {
 		plan.apply(copier)
 	}
 	return true
+}
+
+// isTriangular reports whether only the counter of the loop around it keeps a loop's trips from being known.
+func isTriangular(loop *ir.Loop, loops *ir.Loops) bool {
+	leaves := func(b *ir.Block) bool {
+		return b != loop.Header && slices.ContainsFunc(b.Succs, func(s *ir.Block) bool { return !loops.Holds(loop, s) })
+	}
+	if loop.Parent == nil || loop.Header.Unroll == 1 || slices.ContainsFunc(loop.Blocks, leaves) {
+		return false
+	}
+	outer, counters := loop.Parent, map[*ir.Value]uint64{}
+	for _, phi := range outer.Header.Phis() {
+		if start := phi.Args[outer.Header.PredIndex(Preheader(outer))]; start.IsConst() {
+			counters[phi] = start.Imm
+		}
+	}
+	_, known := countTripsGiven(loop, loops, maxTrips, counters)
+	_, knownAnyway := countTrips(loop, loops, maxTrips)
+	return known && !knownAnyway
 }
 
 func blocksCost(blocks []*ir.Block) int {
@@ -60,6 +88,9 @@ func unrollBudget(loop *ir.Loop) int {
 	}
 	for _, b := range loop.Blocks {
 		for _, v := range b.Values {
+			if v.Op == ir.OpBarrier && !loop.Inner {
+				return unrollUseful
+			}
 			if v.Op == ir.OpLoad || v.Op == ir.OpStore {
 				if object := v.Access().Object; object.Space == ir.Private || object.Data != nil {
 					return unrollUseful
@@ -80,6 +111,11 @@ type unrolling struct {
 
 // countTrips runs the loop's constant counters until a test that every round makes says to leave.
 func countTrips(loop *ir.Loop, loops *ir.Loops, limit int) (unrolling, bool) {
+	return countTripsGiven(loop, loops, limit, map[*ir.Value]uint64{})
+}
+
+// countTripsGiven is countTrips where some values outside the loop are known.
+func countTripsGiven(loop *ir.Loop, loops *ir.Loops, limit int, outside map[*ir.Value]uint64) (unrolling, bool) {
 	var tests []unrolling
 	for b := loop.Latches[0]; loops.Holds(loop, b); b = loops.Parent(b) {
 		if side := slices.IndexFunc(b.Succs, func(s *ir.Block) bool { return !loops.Holds(loop, s) }); side >= 0 {
@@ -87,10 +123,10 @@ func countTrips(loop *ir.Loop, loops *ir.Loops, limit int) (unrolling, bool) {
 		}
 	}
 	back := loop.Header.PredIndex(loop.Latches[0])
-	counters := map[*ir.Value]uint64{}
+	counters := maps.Clone(outside)
 	for _, phi := range loop.Header.Phis() {
-		if start := phi.Args[1-back]; start.IsConst() {
-			counters[phi] = start.Imm
+		if start, known := evaluate(phi.Args[1-back], outside, 8); known {
+			counters[phi] = start
 		}
 	}
 	for repeats := 0; repeats <= limit; repeats++ {
@@ -106,8 +142,8 @@ func countTrips(loop *ir.Loop, loops *ir.Loops, limit int) (unrolling, bool) {
 		if !decidable {
 			break
 		}
-		next := make(map[*ir.Value]uint64, len(counters))
-		for phi := range counters {
+		next := maps.Clone(outside)
+		for _, phi := range loop.Header.Phis() {
 			if bits, known := evaluate(phi.Args[back], counters, 8); known {
 				next[phi] = bits
 			}

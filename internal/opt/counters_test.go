@@ -1,0 +1,84 @@
+package opt
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// countedLoop is a loop with one counter and one test, whose numbers are constants or lie in short spans.
+type countedLoop struct {
+	*ir.Builder
+	random  *rand.Rand
+	inputs  map[*ir.Value]uint64
+	counter *ir.Value
+	goesOn  uint64 // what the test gives while the loop goes round
+}
+
+func (l *countedLoop) about(t ir.Type, n int64) *ir.Value {
+	if l.random.IntN(3) > 0 {
+		return l.Int(t, n)
+	}
+	input := l.Input(t, ir.Input{Kind: ir.InputValue})
+	l.inputs[input] = l.random.Uint64() & t.Ones()
+	return l.Op(ir.OpAdd, l.Op(ir.OpAnd, input, l.Int(t, pick[int64](l.random, 1, 3, 63))), l.Int(t, n))
+}
+
+func newCountedLoop(random *rand.Rand) *countedLoop {
+	f := &ir.Func{Stage: ir.StageCore}
+	l := &countedLoop{Builder: ir.NewBuilder(f.NewBlock()), random: random, inputs: map[*ir.Value]uint64{}, goesOn: random.Uint64N(2)}
+	t := pick(random, intTypes...)
+	first := edgyInt(random, t)
+	start, bound := l.about(t, first), l.about(t, pick(random, edgyInt(random, t), first+random.Int64N(41)-20))
+	step, lead := l.about(t, pick(random, 1, -1, 2, edgyInt(random, t))), l.about(t, pick(random, 1, edgyInt(random, t)))
+	wide := t == ir.I32 && random.IntN(4) == 0
+	if wide {
+		bound = l.Op(ir.OpAdd, l.Emit(ir.OpSExt, ir.I64, bound), l.Int(ir.I64, pick[int64](random, 0, 0, 1<<32, -1<<32)))
+	}
+	header, latch, exit := f.NewBlock(), f.NewBlock(), f.NewBlock()
+	l.Block.JumpTo(header)
+	l.Block = header
+	l.counter = l.Emit(ir.OpPhi, t, start, start)
+	next := l.Op(pick(random, ir.OpAdd, ir.OpAdd, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpShrS, ir.OpShrU, ir.OpDivS, ir.OpDivU), l.counter, step)
+	l.counter.Args[1] = next
+	tested := pick(random, l.counter, next, l.Op(ir.OpAdd, l.counter, lead))
+	if wide {
+		tested = l.Emit(ir.OpSExt, ir.I64, tested)
+	}
+	if random.IntN(2) == 0 {
+		tested, bound = bound, tested
+	}
+	targets := [2]*ir.Block{exit, latch}
+	header.BranchTo(l.Op(pick(random, comparisons...), tested, bound), targets[l.goesOn], targets[1-l.goesOn])
+	latch.JumpTo(header)
+	exit.ReturnWith()
+	return l
+}
+
+func TestCountersStayInTheirSpans(t *testing.T) {
+	const loops, rounds = 30_000, 100
+	bounded := 0
+	for seed := range uint64(loops) {
+		l := newCountedLoop(rand.New(rand.NewPCG(seed, 1)))
+		r := walkRanges(l.Func, Normalize(l.Func), &Facts{}, func(*ranges, *ir.Value) {})
+		s, trips := r.at(l.counter), r.trips[0]
+		if trips != 0 {
+			bounded++
+		}
+		next := l.counter.Args[0]
+		for round := range uint64(rounds) {
+			l.inputs[l.counter], _ = evaluate(next, l.inputs, 8)
+			if n := ir.Signed(l.counter.Type, l.inputs[l.counter]); !exactly(n).within(s) || trips != 0 && round >= trips {
+				t.Fatalf("seed %d: round %d has %d, against %d trips within %v\n%v", seed, round, n, trips, s, l.Func)
+			}
+			if test, _ := evaluate(l.counter.Block.Cond, l.inputs, 8); test != l.goesOn {
+				break
+			}
+			next = l.counter.Args[1]
+		}
+	}
+	if bounded < loops/10 {
+		t.Errorf("only %d of %d loops were bounded", bounded, loops)
+	}
+}
