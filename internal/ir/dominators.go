@@ -11,6 +11,7 @@ type domNode struct {
 	rank                   int32 // place in Order
 	first, size            int32 // the subtree's span in preorder
 	depth                  int32
+	search                 int32 // the latest search for a parent that walked through it
 }
 
 // Dominators builds the tree by the iterative method of Cooper, Harvey and Kennedy.
@@ -20,18 +21,19 @@ func Dominators(f *Func) *DomTree {
 	for i, b := range order {
 		t.nodes[b.ID].rank = int32(i)
 	}
+	search := int32(0)
 	for changed := true; changed; {
 		changed = false
 		for _, b := range order[1:] {
 			var parent *Block
-			// Later predecessors first: then many edges into one block cost one walk up the tree, not one each.
-			for i := len(b.Preds) - 1; i >= 0; i-- {
-				switch p := b.Preds[i]; {
+			search++
+			for _, p := range b.Preds {
+				switch {
 				case p != order[0] && t.nodes[p.ID].parent == nil:
 				case parent == nil:
 					parent = p
 				default:
-					parent = t.Common(parent, p)
+					parent = t.widen(parent, p, search)
 				}
 			}
 			if t.nodes[b.ID].parent != parent {
@@ -57,6 +59,19 @@ func Dominators(f *Func) *DomTree {
 		}
 	}
 	return t
+}
+
+// widen is Common for a search that has got as far as found. It stops where the search has been before, so that
+// many edges into one block cost one walk up the tree, not one each.
+func (t *DomTree) widen(found, b *Block, search int32) *Block {
+	for found != b && t.nodes[b.ID].search != search {
+		if above, node := &t.nodes[found.ID], &t.nodes[b.ID]; above.rank > node.rank {
+			above.search, found = search, above.parent
+		} else {
+			node.search, b = search, node.parent
+		}
+	}
+	return found
 }
 
 // Parent is b's immediate dominator, or nil for the entry.
