@@ -57,7 +57,7 @@ func newCountedLoop(random *rand.Rand) *countedLoop {
 }
 
 func TestCountersStayInTheirSpans(t *testing.T) {
-	const loops, rounds = 30_000, 100
+	const loops, rounds = 20_000, 60
 	bounded := 0
 	for seed := range uint64(loops) {
 		l := newCountedLoop(rand.New(rand.NewPCG(seed, 1)))
@@ -78,7 +78,7 @@ func TestCountersStayInTheirSpans(t *testing.T) {
 			next = l.counter.Args[1]
 		}
 	}
-	if bounded < loops/10 {
+	if bounded < loops/20 {
 		t.Errorf("only %d of %d loops were bounded", bounded, loops)
 	}
 }

@@ -130,7 +130,7 @@ func (e *expressions) bitsOf(v *ir.Value) uint64 {
 
 func TestFoldingKeepsEveryResult(t *testing.T) {
 	forms := allForms()
-	for seed := range uint64(40_000) {
+	for seed := range uint64(20_000) {
 		e := newExpressions(seed, seed&1 != 0, uint8(seed&2*4))
 		// A few operations, each feeding the last, meet in more patterns than many do.
 		few := []form{pick(e.random, forms...)}

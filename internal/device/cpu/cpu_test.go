@@ -1,0 +1,279 @@
+package cpu
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/source"
+)
+
+func onEachISA(t *testing.T, test func(t *testing.T, isa string)) {
+	if len(ISAs()) == 0 {
+		t.Skip("there is no back end for this processor")
+	}
+	for _, isa := range ISAs() {
+		t.Run(isa, func(t *testing.T) { test(t, isa) })
+	}
+}
+
+func open(t *testing.T, options Options) device.Device {
+	t.Helper()
+	options.Verify = true
+	d, err := New(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+// withKernel loads the kernel in text for each instruction set, with four threads.
+func withKernel(t *testing.T, text string, test func(t *testing.T, e *executable)) {
+	module, log := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{})
+	if module == nil {
+		t.Fatal(log)
+	}
+	onEachISA(t, func(t *testing.T, isa string) {
+		e, err := open(t, Options{ISA: isa, Threads: 4}).Load(module.Kernels[0], check.Safe)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer e.Release()
+		test(t, e.(*executable))
+	})
+}
+
+func buffer(words []uint32) launch.Arg {
+	return launch.Arg{Bytes: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))}
+}
+
+func number(n int) launch.Arg {
+	return launch.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(n))}
+}
+
+func over(items int, args ...launch.Arg) *launch.Launch {
+	return &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{uint64(items), 1, 1}}, Args: args}
+}
+
+// expectFaults runs a launch that should meet so many faults in all.
+func (e *executable) expectFaults(t *testing.T, l *launch.Launch, want int) {
+	t.Helper()
+	findings, err := e.Run(context.Background(), l)
+	got := 0
+	for _, f := range findings {
+		got += int(f.Count)
+	}
+	if err != nil || got != want {
+		t.Fatalf("%d faults, want %d: %v %v", got, want, findings, err)
+	}
+}
+
+func (e *executable) compilations() (count int) {
+	for _, f := range e.families {
+		count += f.compiled
+	}
+	return count
+}
+
+func expectWords(t *testing.T, words []uint32, want func(i int) int) {
+	t.Helper()
+	for i, got := range words {
+		if got != uint32(want(i)) {
+			t.Fatalf("element %d is %d, want %d", i, got, uint32(want(i)))
+		}
+	}
+}
+
+func TestOptionsAreRefusedWithTheChoices(t *testing.T) {
+	onEachISA(t, func(t *testing.T, isa string) {
+		if _, err := New(Options{ISA: "mmx"}); err == nil || !strings.Contains(err.Error(), `"mmx"`) || !strings.Contains(err.Error(), isa) {
+			t.Errorf("an unknown instruction set gives %v", err)
+		}
+		_, err := New(Options{ISA: isa, Disabled: []string{"unroll", "polish"}})
+		if err == nil || !strings.Contains(err.Error(), `"polish"`) || !strings.Contains(err.Error(), strings.Join(Passes(), ", ")) {
+			t.Errorf("an unknown pass gives %v", err)
+		}
+	})
+}
+
+func TestChangingLaunchesStopCompiling(t *testing.T) {
+	const text = `kernel void fill(global uint *out, int a, int b) { out[get_global_id(0)] = get_global_id(0) / a + b; }`
+	withKernel(t, text, func(t *testing.T, e *executable) {
+		for round := range 200 {
+			a, b, offset := 1+round, round/50, round%3
+			out := make([]uint32, 40+round)
+			l := over(len(out)-offset, buffer(out), number(a), number(b))
+			l.Offset[0] = uint64(offset)
+			e.expectFaults(t, l, 0)
+			expectWords(t, out[offset:], func(i int) int { return (i+offset)/a + b })
+		}
+		if count := e.compilations(); count < 2 || count > maxSpecialised {
+			t.Errorf("200 launches took %d compilations", count)
+		}
+	})
+}
+
+// The first launch proves its accesses safe. Each of the others breaks the proof in one way.
+func TestProofsAreNotReusedWhereTheyFail(t *testing.T) {
+	const text = `kernel void mark(global uint *out, int shift) { out[get_global_id(0) + shift] = 1; }`
+	withKernel(t, text, func(t *testing.T, e *executable) {
+		for range 2 {
+			for _, c := range []struct{ items, offset, words, shift, faults int }{
+				{64, 0, 64, 0, 0}, {65, 0, 64, 0, 1}, {64, 2, 64, 0, 2}, {64, 0, 61, 0, 3}, {64, 0, 64, 4, 4}, {64, 0, 64, -5, 5},
+				{64, 1 << 32, 64, 0, 64}, {64, 0, 0, 0, 64},
+			} {
+				words := make([]uint32, 256)
+				l := over(c.items, buffer(words[64:64+c.words]), number(c.shift))
+				l.Offset[0] = uint64(c.offset)
+				e.expectFaults(t, l, c.faults)
+				if slices.Contains(words[:64], 1) || slices.Contains(words[64+c.words:], 1) {
+					t.Fatalf("%+v wrote outside its buffer", c)
+				}
+			}
+		}
+	})
+}
+
+func TestArgumentsThatShareMemory(t *testing.T) {
+	const text = `kernel void update(global uint *a, global uint *b, global uint *out) {
+		int i = get_global_id(0);
+		uint before = b[i];
+		a[i + 64] = before + 10;
+		out[i] = b[i];
+	}`
+	withKernel(t, text, func(t *testing.T, e *executable) {
+		for _, start := range []int{128, 64, 128} {
+			words, out := make([]uint32, 192), make([]uint32, 64)
+			e.expectFaults(t, over(64, buffer(words[:128]), buffer(words[start:start+64]), buffer(out)), 0)
+			expectWords(t, out, func(int) int { return map[int]int{64: 10, 128: 0}[start] })
+		}
+	})
+}
+
+func TestTalliesAddUp(t *testing.T) {
+	const text = `kernel void count(global uint *bins, global long *total, global const uint *weight) {
+		int i = get_global_id(0);
+		atomic_add(&bins[i % 5], weight[0]);
+		atom_add(total, -1L);
+	}`
+	const items = 2_000_000
+	withKernel(t, text, func(t *testing.T, e *executable) {
+		// The sums wrap, and the launches after the first get copies that have been used.
+		bins, total, weight := []uint32{0, 1, 2, 3, 4}, make([]uint32, 2), 0x7654321
+		for round := 1; round <= 3; round++ {
+			e.expectFaults(t, over(items, buffer(bins), buffer(total), buffer([]uint32{uint32(weight)})), 0)
+			expectWords(t, bins, func(i int) int { return i + round*items/5*weight })
+			expectWords(t, total, func(i int) int { return -round * items >> (32 * i) })
+		}
+		for _, f := range e.families {
+			if count := len(f.variants[0].Tallies); count != 2 {
+				t.Errorf("%d buffers were tallied, want 2", count)
+			}
+		}
+		// A buffer that is also read, under another name, is updated in place.
+		shared := []uint32{0, 0, 0, 0, 0, 3}
+		e.expectFaults(t, over(items, buffer(shared), buffer(total), buffer(shared[5:])), 0)
+		expectWords(t, shared[:5], func(int) int { return 3 * items / 5 })
+	})
+}
+
+func largeBuffer(t *testing.T) []uint32 {
+	const words = 4<<20 + 64
+	block, err := memory.Allocate(4 * words)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(block.Free)
+	return unsafe.Slice((*uint32)(unsafe.Pointer(&block.Bytes[0])), words)
+}
+
+func TestStreamedOutputsAtAnyAlignment(t *testing.T) {
+	const text = `kernel void fill(global uint *out) { out[get_global_id(0)] = get_global_id(0) + 1; }`
+	withKernel(t, text, func(t *testing.T, e *executable) {
+		words := largeBuffer(t)
+		for _, start := range []int{0, 1, 8, 16} {
+			clear(words)
+			items := len(words) - 37
+			e.expectFaults(t, over(items, buffer(words[start:start+items])), 0)
+			expectWords(t, words, func(i int) int {
+				if i < start || i >= start+items {
+					return 0
+				}
+				return i - start + 1
+			})
+		}
+	})
+}
+
+// The rows of a batch span as many bytes as they hold, but they overlap, so not all of them are aligned.
+func TestStreamedRowsThatOverlap(t *testing.T) {
+	const text = `kernel void fill(global uint *out) {
+		out[get_global_id(0) + get_global_id(1) + (3 * get_global_size(0) - 1) * get_global_id(2)] = 1;
+	}`
+	for _, width := range []int{8, 16} {
+		withKernel(t, text, func(t *testing.T, e *executable) {
+			words := largeBuffer(t)
+			l := over(width, buffer(words))
+			l.Dims, l.Global[1], l.Global[2] = 3, 2, 2
+			e.expectFaults(t, l, 0)
+			row := slices.Repeat([]uint32{1}, width+1)
+			if want := slices.Concat(row, make([]uint32, 2*width-2), row, []uint32{0}); !slices.Equal(words[:len(want)], want) {
+				t.Errorf("wrote %v, want %v", words[:len(want)], want)
+			}
+		})
+	}
+}
+
+// None of these launches would end for days. Each is cancelled once it has been seen to start.
+func TestCancellationEndsEveryKindOfLongLaunch(t *testing.T) {
+	for name, c := range map[string]struct {
+		items int
+		body  string
+	}{
+		"endless":  {256, "for (;;) x = x * x + 1;"},
+		"counted":  {256, "for (int a = 0; a < 30000; a++) for (int b = 0; b < 30000; b++) for (int c = 0; c < 30000; c++) x = x * x + 1;"},
+		"barriers": {256, "while (!data[1]) barrier(CLK_GLOBAL_MEM_FENCE);"},
+		"waiting":  {256, "while (atomic_add(&data[1], 0) == 0) x++;"},
+		"tangled":  {256, "if (x & 1) goto second; first: x += 2; second: x += 4; if (x | data[0]) goto first;"},
+		"range":    {1 << 50, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			text := fmt.Sprintf(`kernel void spin(global uint *data) {
+				uint x = get_global_id(0);
+				if (x == 0) atomic_xchg(data, 1);
+				%s
+				if (x == 77) data[2] = x;
+			}`, c.body)
+			withKernel(t, text, func(t *testing.T, e *executable) {
+				data := make([]uint32, 3)
+				ctx, cancel := context.WithCancel(t.Context())
+				go func() {
+					for atomic.LoadUint32(&data[0]) == 0 && ctx.Err() == nil {
+						time.Sleep(time.Millisecond)
+					}
+					cancel()
+				}()
+				if findings, err := e.Run(ctx, over(c.items, buffer(data))); !errors.Is(err, context.Canceled) || findings != nil {
+					t.Errorf("cancelling gives %v, %v", findings, err)
+				}
+				ctx, cancel = context.WithTimeout(t.Context(), 5*time.Millisecond)
+				defer cancel()
+				if findings, err := e.Run(ctx, over(c.items, buffer(data))); err != nil || len(findings) != 1 || findings[0].Kind != check.Timeout {
+					t.Errorf("a deadline gives %v, %v", findings, err)
+				}
+			})
+		})
+	}
+}
