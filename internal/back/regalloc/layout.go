@@ -130,9 +130,13 @@ func rotateLoops(pieces []Piece) {
 	for i := range number {
 		number[i] = int32(i)
 	}
+	fixed := int32(-1) // pieces up to here stay put: they have been moved already, or the function's end is among them
 	for last := range int32(len(pieces)) {
 		first := pieces[last].Next
-		if pieces[last].Else >= 0 || first < 0 || first >= last || number[first] != first || number[first+1] != first+1 {
+		if first < 0 {
+			fixed = last
+		}
+		if pieces[last].Else >= 0 || first <= fixed || first >= last {
 			continue
 		}
 		header := pieces[first]
@@ -145,7 +149,7 @@ func rotateLoops(pieces []Piece) {
 		for i := first + 1; i <= last; i++ {
 			number[i] = i - 1
 		}
-		number[first] = last
+		number[first], fixed = last, last
 	}
 	renumber(pieces, func(i int32) int32 { return number[i] })
 }
