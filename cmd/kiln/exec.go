@@ -15,7 +15,7 @@ func newExecCommand() *cobra.Command {
 	var checks string
 	var strict bool
 	command := &cobra.Command{
-		Use:   "exec [--checks C] -- PROGRAM [ARGUMENT ...]",
+		Use:   "exec [--checks C] [--capture DIR] -- PROGRAM [ARGUMENT ...]",
 		Short: "Run an OpenCL program on kiln's driver",
 		Long: "Run an OpenCL program with kiln as its only platform. Wrong calls and faults in kernels are explained as they\n" +
 			"happen. The exit status is the program's own if that is not 0, and otherwise 1 if a kernel had a finding.",
@@ -25,6 +25,7 @@ func newExecCommand() *cobra.Command {
 	command.Flags().StringVar(&checks, "checks", "", "off, safe or all (default safe, or KILN_CHECKS)")
 	command.Flags().BoolVar(&strict, "strict", false, strictHelp)
 	command.Flags().SetInterspersed(false)
+	addCapture(command)
 	return command
 }
 

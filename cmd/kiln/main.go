@@ -42,6 +42,8 @@ func newRootCommand() *cobra.Command {
 		newBuildCommand(),
 		newNewCommand(),
 		newImportCommand(),
+		newTuneCommand(),
+		newProfileCommand(),
 		newDevicesCommand(),
 		newExecCommand(),
 	)

@@ -135,7 +135,7 @@ func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.R
 		}
 		return err
 	}
-	q.submit(c, commandType, queue.Launch(gocontext.Background(), code, l, memories, judge), 0, around)
+	q.submit(c, commandType, k.captured(l, queue.Launch(gocontext.Background(), code, l, memories, judge)), 0, around)
 }
 
 // judge reports what a launch came to, and returns its event's error.

@@ -29,8 +29,8 @@ func declaredType(param *ir.Param) string {
 	return param.Object.Space.String() + " " + param.TypeName
 }
 
-// isInput reports whether a buffer or image is declared to be only read.
-func isInput(param *ir.Param) bool {
+// IsInput reports whether a buffer or image is declared to be only read.
+func IsInput(param *ir.Param) bool {
 	if param.Kind == ir.ParamImage {
 		return !param.CanWrite
 	}
@@ -45,7 +45,7 @@ func (b *binding) advice(param *ir.Param) string {
 		return b.example(param)
 	}
 	all := b.data()
-	if len(all) > 0 && !isInput(param) && all[0].param.Kind == param.Kind && all[0].param.Image == param.Image {
+	if len(all) > 0 && !IsInput(param) && all[0].param.Kind == param.Kind && all[0].param.Image == param.Image {
 		return fmt.Sprintf("%s=like:%s or %s", param.Name, all[0].param.Name, b.example(param))
 	}
 	return fmt.Sprintf("%s or %s=@FILE", b.example(param), param.Name)
@@ -119,7 +119,7 @@ func exampleValue(t *ir.DataType) string {
 		return "{" + exampleValue(t.Elem) + "}"
 	}
 	number := "64"
-	if scalarType(t).Kind == array.Float {
+	if ScalarType(t).Kind == array.Float {
 		number = "0.5"
 	}
 	return strings.Join(slices.Repeat([]string{number}, max(t.Length, 1)), ",")

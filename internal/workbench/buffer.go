@@ -23,6 +23,9 @@ func (b Buffer) Bytes() []byte { return b.data.Bytes }
 // Extent is the buffer's size in elements, with the axis that varies fastest first.
 func (b Buffer) Extent() []int64 { return b.data.extent }
 
+// Len is the number of elements.
+func (b Buffer) Len() int64 { return int64(len(b.data.Bytes)) / b.data.layout.size }
+
 // Describe gives the size and the type.
 func (b Buffer) Describe() string {
 	return joinSizes(b.data.extent, " x ") + " of " + strings.TrimSuffix(b.data.describe(), "*")
@@ -53,7 +56,7 @@ type Difference struct {
 func (b Buffer) Compare(want []byte, tolerance Tolerance) Difference {
 	const shown = 3
 	d, slots := b.data, b.data.slots()
-	result := Difference{Total: int64(len(d.Bytes)) / d.layout.size}
+	result := Difference{Total: b.Len()}
 	if bytes.Equal(d.Bytes, want) {
 		return result
 	}

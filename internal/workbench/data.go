@@ -34,7 +34,7 @@ type layout struct {
 }
 
 func bufferLayout(t *ir.DataType) layout {
-	l := layout{component: scalarType(t), channels: 1, size: elementSize(t)}
+	l := layout{component: ScalarType(t), channels: 1, size: elementSize(t)}
 	if l.component.Kind != array.Record {
 		l.channels = int64(max(t.Length, 1))
 	}
@@ -237,7 +237,7 @@ func appendSlots(slots []slot, t *ir.DataType, offset int64) []slot {
 	for _, field := range t.Fields {
 		slots = appendSlots(slots, field.Type, offset+field.Offset)
 	}
-	component := scalarType(t)
+	component := ScalarType(t)
 	for i := range int64(t.Length) {
 		if t.Elem != nil {
 			slots = appendSlots(slots, t.Elem, offset+i*t.Elem.Size)

@@ -103,9 +103,9 @@ func (job *Job) completed(kernel *ir.Kernel) (*Job, error) {
 func (b *binding) suggestion(param *ir.Param) string {
 	sizes, all := b.suggestedExtent(), b.data()
 	switch axis := slices.Index([]string{"width", "height", "depth"}, sizeNamed(param)); {
-	case param.Kind == ir.ParamBuffer && !isInput(param) && len(all) > 0:
+	case param.Kind == ir.ParamBuffer && !IsInput(param) && len(all) > 0:
 		return "like:" + all[0].param.Name
-	case param.Kind == ir.ParamBuffer && isInput(param):
+	case param.Kind == ir.ParamBuffer && IsInput(param):
 		return "random:" + joinSizes(sizes, "x")
 	case param.Kind == ir.ParamBuffer:
 		return "zeros:" + joinSizes(sizes, "x")

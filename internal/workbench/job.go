@@ -23,6 +23,7 @@ type Job struct {
 	Strict         bool   // also report the races that are usually harmless
 
 	Global, Local, Offset string
+	ChoosesLocal          bool     // an empty Local overrides a saved job's too
 	Arguments             []string // NAME=VALUE
 	Outputs               []string // NAME=FILE
 	SARIF                 string   // the file to write the findings to, if any

@@ -97,8 +97,11 @@ func (s *Snapshot) Contents(b Buffer) []byte {
 	return s.copies[slices.IndexFunc(s.copies, func(c snapshotCopy) bool { return c.of.data == b.data })].kept.Bytes
 }
 
-// Free gives back the snapshot's memory.
+// Free gives back the snapshot's memory. s may be nil.
 func (s *Snapshot) Free() {
+	if s == nil {
+		return
+	}
 	for _, c := range s.copies {
 		c.kept.Free()
 	}

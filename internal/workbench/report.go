@@ -42,6 +42,17 @@ func (r *Report) Summary() string {
 	return text
 }
 
+// SpellTime gives a time to three digits or so.
+func SpellTime(d time.Duration) string {
+	switch {
+	case d < time.Millisecond-time.Microsecond:
+		return fmt.Sprintf("%.3g µs", 1000*milliseconds(d))
+	case d < time.Second-time.Millisecond:
+		return fmt.Sprintf("%.3g ms", milliseconds(d))
+	}
+	return fmt.Sprintf("%.2f s", d.Seconds())
+}
+
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 type jsonReport struct {

@@ -118,6 +118,8 @@ func (job *Job) bindSaved(p *program, chosen int, wrong *mistakes) []*binding {
 		own := *job
 		if own.Arguments = nil; i != chosen {
 			own.Kernel, own.Global, own.Local, own.Offset = "", "", "", ""
+		} else if job.ChoosesLocal {
+			l.Local = jobfile.Setting{}
 		}
 		kernel, err := p.kernel(cmp.Or(own.Kernel, l.Kernel.Value))
 		if err != nil {

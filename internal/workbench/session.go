@@ -145,14 +145,19 @@ func (s *Session) launch(ctx context.Context, step *Step) ([]check.Finding, time
 	return findings, time.Since(start), err
 }
 
-// Rewind runs the steps before the chosen one, and returns the snapshot from which the chosen one can be repeated.
-func (s *Session) Rewind(ctx context.Context) (*Snapshot, []check.Finding, error) {
-	findings, _, err := s.Run(ctx, s.Steps[:s.Chosen]...)
-	if err != nil {
-		return nil, findings, err
+// RunThrough runs all the steps once and verifies their outputs. It returns the snapshot from which the chosen step
+// can be repeated, which the caller frees.
+func (s *Session) RunThrough(ctx context.Context) (from *Snapshot, findings []check.Finding, err error) {
+	if findings, _, err = s.Run(ctx, s.Steps[:s.Chosen]...); err == nil {
+		from, err = s.Snapshot()
 	}
-	snapshot, err := s.Snapshot()
-	return snapshot, findings, err
+	if err == nil && findings == nil {
+		findings, _, err = s.Run(ctx, s.Steps[s.Chosen:]...)
+	}
+	if err == nil && findings == nil {
+		findings = s.Verify()
+	}
+	return from, findings, err
 }
 
 // Lowered returns the chosen step's kernel once it is inlined and checked.
@@ -173,6 +178,6 @@ func (s *Session) Buffers() []Buffer {
 
 func (s *Session) mayWrite(d *data) bool {
 	return slices.ContainsFunc(s.Steps, func(step *Step) bool {
-		return slices.ContainsFunc(step.binding.data(), func(view *data) bool { return view.Array == d.Array && !isInput(view.param) })
+		return slices.ContainsFunc(step.binding.data(), func(view *data) bool { return view.Array == d.Array && !IsInput(view.param) })
 	})
 }

@@ -143,7 +143,7 @@ func parseSimSettings(words []string, param *ir.Param) (s simSettings, err error
 	if param.Kind == ir.ParamSampler && data == nil {
 		data = &ir.DataType{Scalar: "uint"}
 	}
-	s.scalar.Type = scalarType(data)
+	s.scalar.Type = ScalarType(data)
 	return s, s.validate(param)
 }
 

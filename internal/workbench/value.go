@@ -15,8 +15,8 @@ import (
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
-// scalarType is the type of a scalar or of a vector's components. Anything else is a record of its size.
-func scalarType(t *ir.DataType) array.Type {
+// ScalarType is the type of a scalar or of a vector's components. Anything else is a record of its size.
+func ScalarType(t *ir.DataType) array.Type {
 	if t == nil {
 		return array.Type{Kind: array.Record, Size: 1}
 	}
@@ -59,7 +59,7 @@ func (b *binding) parseValue(to []byte, t *ir.DataType, text string) error {
 	if len(items) != count && len(items) != 1 { // One value fills a vector, as in OpenCL C.
 		return fmt.Errorf("%s takes %s, not %d", t.Name, counted(count, "value"), len(items))
 	}
-	component := scalarType(t)
+	component := ScalarType(t)
 	for i := range int64(count) {
 		item := items[int(i)%len(items)]
 		if t.Elem != nil {

@@ -44,6 +44,7 @@ type group struct {
 	barriers         []*ir.Site // where each work-item is parked
 	spare            []*item
 	moving           []uint64
+	probe            func(*item, *instruction) // only while a tool watches
 }
 
 func newGroup(r *run) *group {
@@ -130,7 +131,7 @@ func (g *group) start(number uint64) *item {
 		w, g.spare = g.spare[last], g.spare[:last]
 		clear(w.private)
 	} else {
-		w = &item{registers: slices.Clone(g.run.registers), private: make([]byte, g.private)}
+		w = &item{registers: slices.Clone(g.initial), private: make([]byte, g.private)}
 	}
 	w.number, w.localID, w.block, w.next, w.loop = number, g.launch.LocalID(number), &g.blocks[0], 0, source.Pos{}
 	g.items[number] = w
@@ -205,6 +206,8 @@ func (g *group) execute(w *item, in *instruction) {
 		g.atomic(w, in)
 	case ir.OpFence:
 		g.nextGroup.Add(0) // any atomic operation orders this thread's accesses
+	case opProbe:
+		g.probe(w, in)
 	case ir.OpPrint:
 		g.print(w, in)
 	case ir.OpFault:

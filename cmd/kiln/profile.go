@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/profile"
+)
+
+func newProfileCommand() *cobra.Command {
+	var job workbench.Job
+	var pprofPath string
+	command := &cobra.Command{
+		Use:   "profile FILE [flags] [NAME=VALUE ...]",
+		Short: "Show a launch's speed against the device's limits, and the cost of each line",
+		Long: "Show a launch's speed against the device's limits, the cost of each line, and why a line is slow.\n" +
+			"It takes the file, flags and arguments of \"kiln run\".",
+		Example: "  kiln profile blur.toml\n  kiln profile blur.toml --pprof blur.pprof",
+		RunE:    func(command *cobra.Command, _ []string) error { return takeProfile(command, &job, pprofPath) },
+	}
+	describeJob(command, &job)
+	command.Flags().StringVar(&pprofPath, "pprof", "", "also write the counts to `FILE`, for \"go tool pprof\"")
+	return command
+}
+
+func takeProfile(command *cobra.Command, job *workbench.Job, pprofPath string) (err error) {
+	ctx, stop := interruptible(command)
+	defer stop()
+	write := func(func(io.Writer) error) error { return nil }
+	if pprofPath != "" {
+		if write, err = workbench.Writer(pprofPath, true); err != nil {
+			return err
+		}
+	}
+	job.Printed = io.Discard
+	s, err := job.Open()
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	from, findings, err := s.RunThrough(ctx)
+	defer from.Free()
+	if err != nil {
+		return err
+	} else if findings != nil {
+		return printFindings(job.Messages, findings)
+	}
+	p, err := profile.Take(ctx, s, from)
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(command.OutOrStdout(), p)
+	return write(p.WritePprof)
+}

@@ -1,0 +1,57 @@
+//go:build linux && cgo && (amd64 || arm64)
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/workbench/capture"
+)
+
+// recorder is nil unless launches are to be saved.
+var recorder = sync.OnceValue(func() *capture.Recorder {
+	folder := os.Getenv(capture.FolderVariable)
+	if folder == "" {
+		return nil
+	}
+	r, err := capture.NewRecorder(folder, os.Getenv(capture.OnlyVariable))
+	if err != nil {
+		fmt.Fprintf(standardError, "kiln: %s: %v\n", capture.OnlyVariable, err)
+	}
+	return r
+})
+
+// captured makes a launch's command save the launch too, if it is one of those chosen. The launch runs in any case.
+func (k *kernel) captured(l *launch.Launch, command queue.Command) queue.Command {
+	if recorder() == nil {
+		return command
+	}
+	code, run := k.Kernel, command.Run
+	complain := func(err error) {
+		fmt.Fprintf(standardError, "kiln: a launch of %q was not captured: %v\n", code.Name, err)
+	}
+	var source capture.Source
+	number, err := recorder().Choose(code.Name)
+	if number > 0 {
+		k.program.mu.Lock()
+		source.Text, source.Options, source.Named, source.Read, err = k.program.result.Inputs()
+		k.program.mu.Unlock()
+	}
+	if err != nil {
+		complain(err)
+	} else if number > 0 {
+		command.Run = func() (failure error) {
+			if path, err := recorder().Save(number, source, code, l, func() { failure = run() }); err != nil {
+				complain(err)
+			} else {
+				fmt.Fprintln(standardError, "kiln: captured", path)
+			}
+			return failure
+		}
+	}
+	return command
+}

@@ -1,0 +1,55 @@
+package interp
+
+// This file lets tools watch a launch. They add probes to their own copy of the code, so other launches pay nothing.
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lower"
+)
+
+// opProbe calls the group's probe. It borrows an operation that lowering never makes.
+const opProbe = ir.OpPoll
+
+// newLoneGroup prepares to run a launch's groups on the calling thread.
+func newLoneGroup(ctx context.Context, c *code, kernel *ir.Kernel, l *launch.Launch, level check.Level) (g *group, done func() bool) {
+	r := &run{
+		code: c, ctx: ctx, launch: l, level: level, registers: c.initialRegisters(kernel, l),
+		faults: check.NewCollector(kernel, l), printer: launch.NewPrinter(l),
+	}
+	return newGroup(r), context.AfterFunc(ctx, func() { r.stop.Store(true) })
+}
+
+// Counts says how often each work-item of a group entered each block. It is nil for a block that none entered.
+type Counts [][]uint32
+
+// Count runs some groups of a launch that has its group size, and yields each one's counts, by the block's place in
+// the program. The counts are reused. It ends when ctx does, and does not yield the group that was cut short.
+func Count(ctx context.Context, p *lower.Program, kernel *ir.Kernel, l *launch.Launch, groups func(func(uint64) bool), yield func(Counts)) {
+	c := translate(p)
+	for i := range c.blocks {
+		c.blocks[i].instructions = slices.Insert(c.blocks[i].instructions, 0, instruction{op: opProbe, object: int32(i)})
+	}
+	g, done := newLoneGroup(ctx, c, kernel, l, check.Off)
+	defer done()
+	counts := make(Counts, len(c.blocks))
+	g.probe = func(w *item, in *instruction) {
+		if counts[in.object] == nil {
+			counts[in.object] = make([]uint32, len(g.items))
+		}
+		counts[in.object][w.number]++
+	}
+	for number := range groups {
+		if !g.runGroup(number) {
+			return
+		}
+		yield(counts)
+		for _, each := range counts {
+			clear(each)
+		}
+	}
+}

@@ -1,0 +1,88 @@
+// Package capture saves a running program's launches as jobs that replay them and check their outputs.
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// The environment variables through which the driver is told what to capture.
+const (
+	FolderVariable = "KILN_CAPTURE"
+	OnlyVariable   = "KILN_CAPTURE_ONLY"
+)
+
+// MaxLaunches is how many launches of one process are saved, so that a loop does not fill the disk.
+const MaxLaunches = 100
+
+// Recorder numbers a process's launches from 1, and chooses among them.
+type Recorder struct {
+	folder  string
+	kernels []string
+	spans   [][2]int
+
+	mu              sync.Mutex
+	launches, saved int
+	seen            map[string]bool
+}
+
+// NewRecorder takes a list such as "blur,3,10-12". If it is empty, the first launch of each kernel is chosen.
+func NewRecorder(folder, only string) (*Recorder, error) {
+	r := &Recorder{folder: folder, seen: map[string]bool{}}
+	for item := range strings.FieldsFuncSeq(only, func(c rune) bool { return c == ',' || c == ' ' }) {
+		if item[0] > '9' {
+			r.kernels = append(r.kernels, item)
+			continue
+		}
+		from, to, isSpan := strings.Cut(item, "-")
+		if !isSpan {
+			to = from
+		}
+		first, err1 := strconv.Atoi(from)
+		last, err2 := strconv.Atoi(to)
+		if err1 != nil || err2 != nil || first < 1 || last < first {
+			return nil, fmt.Errorf("%q is not a kernel's name, a launch's number from 1, or a span such as 3-5", item)
+		}
+		r.spans = append(r.spans, [2]int{first, last})
+	}
+	return r, nil
+}
+
+// Choose counts a launch, and returns its number if it is to be saved, or else 0. It fails for the first launch
+// that is past the limit.
+func (r *Recorder) Choose(kernel string) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.launches++
+	isChosen := slices.Contains(r.kernels, kernel) || r.kernels == nil && r.spans == nil && !r.seen[kernel] ||
+		slices.ContainsFunc(r.spans, func(span [2]int) bool { return span[0] <= r.launches && r.launches <= span[1] })
+	if r.seen[kernel] = true; !isChosen {
+		return 0, nil
+	}
+	if r.saved++; r.saved == MaxLaunches+1 {
+		return 0, fmt.Errorf("only %d are saved: choose later ones by number, from %d", MaxLaunches, r.launches)
+	} else if r.saved > MaxLaunches {
+		return 0, nil
+	}
+	return r.launches, nil
+}
+
+// newFolder never reuses one, which may be another process's or an earlier run's.
+func (r *Recorder) newFolder(number int, kernel string) (string, error) {
+	if err := os.MkdirAll(r.folder, 0o777); err != nil {
+		return "", err
+	}
+	name := filepath.Join(r.folder, fmt.Sprintf("%03d-%.100s", number, kernel))
+	for path, attempt := name, 2; ; path, attempt = fmt.Sprintf("%s-%d", name, attempt), attempt+1 {
+		if err := os.Mkdir(path, 0o777); !errors.Is(err, fs.ErrExist) {
+			return path, err
+		}
+	}
+}

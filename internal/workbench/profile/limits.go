@@ -1,0 +1,113 @@
+package profile
+
+// This file measures what a device can do, by running kernels that do nothing else.
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/source"
+)
+
+const limitKernels = `
+kernel void move(global float *dst, global const float *src, int turns) { dst[get_global_id(0)] = src[get_global_id(0)]; }
+
+kernel void floats(global float *dst, global const float *src, int turns) {
+    float k = src[0];
+    float3 x = src[get_global_id(0)] + (float3)(1, 2, 3);
+    for (int i = 0; i < turns; i++)
+        x = fma(fma(fma(fma(x, k, k), k, k), k, k), k, k);
+    dst[get_global_id(0)] = x.x + x.y + x.z;
+}
+
+kernel void integers(global int *dst, global const int *src, int turns) {
+    int k = src[0];
+    int3 x = src[get_global_id(0)] + (int3)(1, 2, 3);
+    for (int i = 0; i < turns; i++)
+        x = (((x + k ^ k) + k ^ k) + k ^ k) + k ^ k;
+    dst[get_global_id(0)] = x.x + x.y + x.z;
+}`
+
+const (
+	operationsPerTurn       = 24
+	leastMoved, mostMoved   = 256 << 10, 256 << 20
+	computingItems          = 8192
+	longEnough, measureSpan = 4 * time.Millisecond, 100 * time.Millisecond
+)
+
+// Limits are the best that a device was seen to do, in billions a second.
+type Limits struct {
+	Bytes, Flops, Integers float64
+	Moved                  int64 // the bytes that Bytes was measured with, since caches make small amounts faster
+}
+
+func measureLimits(ctx context.Context, d device.Device, traffic int64) (limits Limits, err error) {
+	module, diagnostics := opencl.Compile(source.NewFile("limits.cl", []byte(limitKernels)), opencl.Options{})
+	if module == nil {
+		return limits, errors.New(diagnostics.String())
+	}
+	if d.Info().Lanes == 1 {
+		traffic = 0 // The interpreter would take seconds, and is no faster for the caches.
+	}
+	limits.Moved = min(max(traffic, leastMoved), mostMoved) &^ (8*computingItems - 1)
+	l := &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{uint64(limits.Moved / 8), 1, 1}}}
+	for range 2 {
+		block, err := memory.Allocate(limits.Moved / 2)
+		if err != nil {
+			return limits, err
+		}
+		defer block.Free()
+		block.Touch()
+		l.Args = append(l.Args, launch.Arg{Bytes: block.Bytes, Slack: memory.Slack})
+	}
+	l.Args = append(l.Args, launch.Arg{Bytes: make([]byte, 4)})
+	moving, err := bestTime(ctx, d, module.Kernels[0], l, measureSpan)
+	if err != nil {
+		return limits, err
+	}
+	limits.Bytes, l.Global[0] = float64(limits.Moved)/float64(moving), computingItems
+	if limits.Flops, err = arithmeticLimit(ctx, d, module.Kernels[1], l); err == nil {
+		limits.Integers, err = arithmeticLimit(ctx, d, module.Kernels[2], l)
+	}
+	return limits, err
+}
+
+// arithmeticLimit lengthens the kernel's loop until starting a launch is a small part of it.
+func arithmeticLimit(ctx context.Context, d device.Device, kernel *ir.Kernel, l *launch.Launch) (float64, error) {
+	for turns := uint32(1); ; turns *= 8 {
+		binary.LittleEndian.PutUint32(l.Args[2].Bytes, turns)
+		elapsed, err := bestTime(ctx, d, kernel, l, 0)
+		if err == nil && elapsed < longEnough && turns < 1<<24 {
+			continue
+		} else if err == nil {
+			elapsed, err = bestTime(ctx, d, kernel, l, measureSpan)
+		}
+		return operationsPerTurn * computingItems * float64(turns) / float64(elapsed), err
+	}
+}
+
+// bestTime runs a kernel twice, since the first run compiles it, and then until a span of time has gone by.
+func bestTime(ctx context.Context, d device.Device, kernel *ir.Kernel, l *launch.Launch, span time.Duration) (time.Duration, error) {
+	executable, err := d.Load(kernel, check.Off)
+	if err != nil {
+		return 0, err
+	}
+	defer executable.Release()
+	best := time.Hour
+	for runs, first := 0, time.Now(); runs < 2 || time.Since(first) < span; runs++ {
+		start := time.Now()
+		if _, err := executable.Run(ctx, l); err != nil {
+			return 0, err
+		}
+		best = min(best, max(time.Since(start), 1))
+	}
+	return best, nil
+}

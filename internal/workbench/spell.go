@@ -1,0 +1,55 @@
+package workbench
+
+// This file is the reverse of value.go.
+
+import (
+	"bytes"
+	"encoding/hex"
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/workbench/array"
+)
+
+// SpellValue gives the text of an argument that has exactly these bytes, padding aside.
+func SpellValue(t *ir.DataType, value []byte) string {
+	text, again := spellParts(t, value), make([]byte, t.Size)
+	isExact := (&binding{kernel: &ir.Kernel{}}).parseValue(again, t, text) == nil
+	for _, s := range appendSlots(nil, t, 0) {
+		isExact = isExact && bytes.Equal(again[s.offset:][:s.Size], value[s.offset:][:s.Size])
+	}
+	if !isExact { // as for a NaN's payload
+		return "bytes:" + hex.EncodeToString(value)
+	}
+	return text
+}
+
+func spellParts(t *ir.DataType, value []byte) string {
+	var parts []string
+	for _, field := range t.Fields {
+		parts = append(parts, field.Name+"="+spellParts(field.Type, value[field.Offset:]))
+	}
+	component := ScalarType(t)
+	for i := range int64(t.Length) {
+		if t.Elem != nil {
+			parts = append(parts, "{"+spellParts(t.Elem, value[i*t.Elem.Size:])+"}")
+		} else if component.Kind != array.Record {
+			parts = append(parts, component.Spell(value[i*component.Size:]))
+		}
+	}
+	if component.Kind == array.Record {
+		return "{" + strings.Join(parts, ",") + "}"
+	}
+	return strings.Join(parts, ",")
+}
+
+// SpellSampler gives the text of a sampler argument.
+func SpellSampler(bits uint32) string {
+	var words []string
+	for _, entry := range samplerWords {
+		if bits&entry.mask == entry.bits {
+			words = append(words, entry.word)
+		}
+	}
+	return "sampler:" + strings.Join(words, ",")
+}

@@ -1,0 +1,197 @@
+package tune
+
+// This file lists the variants to try.
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/expression"
+	"github.com/kiln/kiln/internal/workbench/jobfile"
+)
+
+const (
+	// maxCombinations bounds the search before constraints thin it.
+	maxCombinations = 1 << 20
+	// The group sizes that are tried unless others are asked for.
+	leastGroup, mostGroup = 8, 1024
+)
+
+// axis is a macro, or "local", and its values.
+type axis struct {
+	name   string
+	values []string
+}
+
+// axes merges the flags with the saved job's [tune] table. A flag replaces the entry of its name.
+func (o Options) axes(saved *jobfile.File) (macros []axis, locals []string, err error) {
+	var given []jobfile.Setting
+	if saved != nil {
+		given = slices.Clone(saved.Try)
+	}
+	for _, text := range o.Try {
+		name, values, _ := strings.Cut(text, "=")
+		given = slices.DeleteFunc(given, func(s jobfile.Setting) bool { return s.Name == name })
+		given = append(given, jobfile.Setting{Name: name, Value: strings.ReplaceAll(values, ",", " ")})
+	}
+	for _, s := range given {
+		switch values := strings.Fields(s.Value); {
+		case s.Name == "" || len(values) == 0:
+			return nil, nil, workbench.Usagef("%q has no values to try: write, for example, --try TILE=8,16,32 or --try local=8x8,16x4", s.Name)
+		case s.Name == "local":
+			locals = values
+		default:
+			macros = append(macros, axis{s.Name, values})
+		}
+	}
+	return macros, locals, nil
+}
+
+func parseLocals(texts []string, r launch.Range) ([][3]uint64, error) {
+	var locals [][3]uint64
+	for _, text := range texts {
+		local, parts := [3]uint64{1, 1, 1}, strings.FieldsFunc(text, func(c rune) bool { return c == 'x' || c == ',' })
+		isRight := len(parts) == r.Dims
+		for d := 0; d < r.Dims && isRight; d++ {
+			local[d], _ = strconv.ParseUint(parts[d], 10, 32)
+			isRight = local[d] > 0
+		}
+		if !isRight {
+			return nil, workbench.Usagef("the local size %q needs a number above 0 for each of the range's dimensions, as in %s",
+				text, strings.Join(slices.Repeat([]string{"8"}, r.Dims), "x"))
+		}
+		locals = append(locals, local)
+	}
+	return locals, nil
+}
+
+// usualLocals gives the sizes that divide the range: powers of two, and other divisors where there are few of those.
+func usualLocals(r launch.Range) [][3]uint64 {
+	locals := [][3]uint64{{1, 1, 1}}
+	for d := range r.Dims {
+		var longer [][3]uint64
+		for size := uint64(1); size <= min(r.Global[d], mostGroup); size++ {
+			if r.Global[d]%size != 0 || size&(size-1) != 0 && r.Global[d]%16 == 0 {
+				continue
+			}
+			for _, local := range locals {
+				if local[d] = size; local[0]*local[1]*local[2] <= mostGroup {
+					longer = append(longer, local)
+				}
+			}
+		}
+		locals = longer
+	}
+	large := slices.DeleteFunc(slices.Clone(locals), func(l [3]uint64) bool { return l[0]*l[1]*l[2] < leastGroup })
+	if len(large) == 0 {
+		return locals
+	}
+	return large
+}
+
+type constraint struct {
+	origin string
+	expression.Expression
+}
+
+func (o Options) constraints(saved *jobfile.File) ([]constraint, error) {
+	var all []constraint
+	var given []jobfile.Setting
+	if saved != nil {
+		given = slices.Clone(saved.Constraints)
+	}
+	for _, text := range o.Constraints {
+		given = append(given, jobfile.Setting{Value: text})
+	}
+	for _, s := range given {
+		origin := fmt.Sprintf("the constraint %q", s.Value)
+		if s.Line > 0 {
+			origin = fmt.Sprintf("%s:%d: %s", saved.Text.Name, s.Line, origin)
+		}
+		e, err := expression.Parse(s.Value)
+		if err != nil {
+			return nil, workbench.Usagef("%s: %v", origin, err)
+		}
+		all = append(all, constraint{origin, e})
+	}
+	return all, nil
+}
+
+// variants lists every combination that meets the constraints.
+func (o Options) variants(job *workbench.Job, kernel *ir.Kernel, r launch.Range) ([]*Variant, error) {
+	saved, _ := job.Saved()
+	macros, texts, err := o.axes(saved)
+	if err != nil {
+		return nil, err
+	}
+	locals, err := parseLocals(texts, r)
+	if err != nil {
+		return nil, err
+	}
+	if locals == nil && kernel.GroupSize != [3]uint64{} {
+		locals = [][3]uint64{{}} // Each variant takes the size that its own source requires.
+	} else if locals == nil {
+		locals = usualLocals(r)
+	}
+	constraints, err := o.constraints(saved)
+	if err != nil {
+		return nil, err
+	}
+	var all []*Variant
+	for _, local := range locals {
+		all = append(all, &Variant{Local: local, dims: r.Dims})
+	}
+	for _, macro := range macros {
+		if len(all)*len(macro.values) > maxCombinations {
+			return nil, workbench.Usagef("there are more than %d combinations to try: give fewer values", maxCombinations)
+		}
+		var longer []*Variant
+		for _, value := range macro.values {
+			for _, v := range all {
+				longer = append(longer, &Variant{Local: v.Local, dims: r.Dims, Defines: append(slices.Clip(v.Defines), macro.name+"="+value)})
+			}
+		}
+		all = longer
+	}
+	for _, c := range constraints {
+		all = slices.DeleteFunc(all, func(v *Variant) bool {
+			holds, problem := c.Holds(v.scope(job.Defines, r))
+			if problem != nil {
+				err = workbench.Usagef("%s: %v", c.origin, problem)
+			}
+			return !holds
+		})
+	}
+	if err == nil && len(all) == 0 {
+		err = workbench.Usagef("no variant meets the constraints")
+	}
+	return all, err
+}
+
+// scope gives a constraint the macros, local_x to local_z, and global_x to global_z.
+func (v *Variant) scope(fixed []string, r launch.Range) expression.Scope {
+	return func(name string) (expression.Value, error) {
+		for _, define := range slices.Concat(v.Defines, fixed) {
+			if value, isIt := strings.CutPrefix(define, name+"="); isIt {
+				if x, err := expression.Number(value); err == nil {
+					return x, nil
+				}
+				return nil, fmt.Errorf("%s is not a number", define)
+			}
+		}
+		if d := slices.Index([]string{"local_x", "local_y", "local_z"}, name); d >= 0 && v.Local[0] == 0 {
+			return nil, fmt.Errorf("the kernel's source sets its group size, so constrain the macros and not %s", name)
+		} else if d >= 0 {
+			return int64(v.Local[d]), nil
+		}
+		if d := slices.Index([]string{"global_x", "global_y", "global_z"}, name); d >= 0 {
+			return int64(r.Global[d]), nil
+		}
+		return nil, fmt.Errorf("%q is not a macro of the job, local_x, local_y, local_z, global_x, global_y or global_z", name)
+	}
+}

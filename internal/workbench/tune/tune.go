@@ -1,0 +1,237 @@
+// Package tune searches a kernel's local sizes and macros for the fastest that gives the same output.
+//
+// The job as it stands is the reference. Variants are tried in a fixed random order, so that a search that runs out of
+// time has still sampled all of the space. The few fastest then run again in turns with the reference, since the
+// least of many noisy times is too low.
+package tune
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/workbench"
+)
+
+const (
+	finalists   = 3
+	finalRounds = 5
+	// A variant is stopped once it has taken so many times as long as the reference, and at least leastPatience.
+	patience      = 20
+	leastPatience = 2 * time.Second
+)
+
+// Options say what to search.
+type Options struct {
+	Try         []string // NAME=VALUE,VALUE,... for a macro or "local"
+	Constraints []string
+	Budget      time.Duration
+	Progress    func(done, total int) // may be nil
+}
+
+// Variant is one combination of a local size and macros.
+type Variant struct {
+	Local   [3]uint64 // zero if the device or the source chooses
+	Defines []string
+	workbench.Timing
+	Refusal string // why it was thrown out
+
+	dims int
+}
+
+// Result is what a search found.
+type Result struct {
+	Device    string
+	Reference *Variant
+	Timed     []*Variant // the finalists by their times in the final, then the others by theirs
+	Refused   []*Variant
+	Untried   int
+	Warnings  []string
+	Findings  []check.Finding // of the reference; there is no search if it has any
+
+	launch int
+}
+
+type search struct {
+	Options
+	*Result
+	reference *trial
+	outputs   *workbench.Snapshot // after the reference ran
+	limit     time.Duration
+}
+
+// trial is a job that is ready to repeat its chosen launch.
+type trial struct {
+	*workbench.Session
+	before *workbench.Snapshot
+}
+
+func (t *trial) close() {
+	t.before.Free()
+	t.Close()
+}
+
+// Search tunes the job's chosen launch.
+func Search(ctx context.Context, job *workbench.Job, options Options) (*Result, error) {
+	if options.Budget <= 0 {
+		return nil, workbench.Usagef("--budget %v: give the search some time, such as 10s", options.Budget)
+	}
+	start, quiet := time.Now(), *job
+	quiet.Printed = io.Discard
+	session, err := quiet.Open()
+	if err != nil {
+		return nil, err
+	}
+	r := session.Step().Launch.Range
+	s := &search{Options: options, reference: &trial{Session: session}, Result: &Result{
+		Device: session.Device.Info().Description, Reference: &Variant{Local: r.Local, dims: r.Dims}, launch: session.Chosen,
+	}}
+	defer s.reference.close()
+	variants, err := options.variants(&quiet, session.Step().Kernel, r)
+	if err != nil {
+		return nil, err
+	}
+	if s.Findings, err = s.reference.runThrough(ctx); err != nil || s.Findings != nil {
+		return s.Result, err
+	}
+	if s.outputs, err = session.Snapshot(); err != nil {
+		return nil, err
+	}
+	defer s.outputs.Free()
+	s.warnOfWeakChecks()
+	s.limit = max(leastPatience, patience*time.Since(start))
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(variants), func(i, j int) { variants[i], variants[j] = variants[j], variants[i] })
+	if err := s.tryAll(ctx, variants, start.Add(options.Budget*4/5)); err != nil {
+		return nil, err
+	}
+	return s.Result, s.final(ctx)
+}
+
+func (t *trial) runThrough(ctx context.Context) (findings []check.Finding, err error) {
+	t.before, findings, err = t.RunThrough(ctx)
+	return findings, err
+}
+
+func (s *search) warnOfWeakChecks() {
+	if !slices.ContainsFunc(s.reference.Buffers(), func(b workbench.Buffer) bool {
+		return !b.IsInput && (!b.IsConstant() || b.Len() == 1 && slices.Max(b.Bytes()) > 0)
+	}) {
+		s.Warnings = append(s.Warnings, "the output is constant, so that variants agree with it proves nothing: use varied inputs, such as random:N")
+	}
+}
+
+func (s *search) tryAll(ctx context.Context, variants []*Variant, deadline time.Time) error {
+	for i, v := range variants {
+		if i > 0 && time.Now().After(deadline) {
+			s.Untried = len(variants) - i
+			break
+		}
+		t, err := s.prepare(ctx, v)
+		if t != nil {
+			v.Timing, err = t.Measure(ctx, t.before, 3, min(s.Budget/time.Duration(2*len(variants)), 20*time.Millisecond))
+			t.close()
+		}
+		if err != nil {
+			return err
+		} else if t != nil {
+			s.Timed = append(s.Timed, v)
+		} else {
+			s.Refused = append(s.Refused, v)
+		}
+		if s.Progress != nil {
+			s.Progress(i+1, len(variants))
+		}
+	}
+	slices.SortStableFunc(s.Timed, byTime)
+	return nil
+}
+
+func byTime(a, b *Variant) int { return cmp.Compare(a.Median, b.Median) }
+
+// prepare builds a variant, runs it once and checks it. It returns nil if it is thrown out. Only an interruption is
+// an error.
+func (s *search) prepare(ctx context.Context, v *Variant) (*trial, error) {
+	job := *s.reference.Job
+	job.Messages, job.Timeout, job.Launch = io.Discard, cmp.Or(job.Timeout, s.limit), s.reference.Chosen+1
+	job.Local, job.ChoosesLocal = v.local(","), true
+	job.Define(v.Defines...)
+	session, err := job.Open()
+	if err != nil {
+		v.Refusal, _, _ = strings.Cut(err.Error(), "\n")
+		return nil, ctx.Err()
+	}
+	t := &trial{Session: session}
+	switch findings, err := t.runThrough(ctx); {
+	case errors.Is(err, context.Canceled):
+	case err != nil:
+		v.Refusal, _, _ = strings.Cut(err.Error(), "\n")
+	case findings != nil:
+		v.Refusal = fmt.Sprintf("%s: %s: %s", findings[0].Pos, findings[0].Kind, findings[0].Message)
+	default:
+		if v.Refusal = s.difference(t); v.Refusal == "" {
+			return t, nil
+		}
+	}
+	t.close()
+	return nil, ctx.Err()
+}
+
+// difference compares exactly each buffer for which the job has no expectation, with its tolerance, of its own.
+func (s *search) difference(t *trial) string {
+	originals, buffers := s.reference.Buffers(), t.Buffers()
+	if len(buffers) != len(originals) {
+		return "it has other parameters"
+	}
+	for i, b := range buffers {
+		if expected, _ := t.Expected(b); expected != nil || b.IsInput {
+			continue
+		}
+		want := s.outputs.Contents(originals[i])
+		if len(want) != len(b.Bytes()) {
+			return fmt.Sprintf("%q has another size", b.Name)
+		}
+		if d := b.Compare(want, workbench.Tolerance{}); d.Count > 0 {
+			return "its output differs: " + d.Examples[0]
+		}
+	}
+	return ""
+}
+
+func (s *search) final(ctx context.Context) error {
+	variants, trials := []*Variant{s.Reference}, []*trial{s.reference}
+	for len(variants) <= min(finalists, len(s.Timed)) {
+		v := s.Timed[len(variants)-1]
+		t, err := s.prepare(ctx, v)
+		if err != nil {
+			return err
+		} else if t == nil { // Its output is not the same each time.
+			s.Timed, s.Refused = slices.Delete(s.Timed, len(variants)-1, len(variants)), append(s.Refused, v)
+			continue
+		}
+		defer t.close()
+		variants, trials = append(variants, v), append(trials, t)
+	}
+	times := make([][]time.Duration, len(trials))
+	span := min(s.Budget/5/time.Duration(finalRounds*len(trials)), 20*time.Millisecond)
+	for range finalRounds {
+		for i, t := range trials {
+			timing, err := t.Measure(ctx, t.before, 1, span)
+			if err != nil {
+				return err
+			}
+			times[i] = append(times[i], timing.Median)
+		}
+	}
+	for i, v := range variants {
+		v.Timing = workbench.TimingOf(times[i])
+	}
+	slices.SortStableFunc(s.Timed[:len(variants)-1], byTime)
+	return nil
+}
