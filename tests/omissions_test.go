@@ -75,9 +75,10 @@ func launchFirst(t *testing.T, d device.Device, level check.Level, text string, 
 	l := &launch.Launch{Range: c.Launches[0].Range}
 	for i, given := range c.Launches[0].Args {
 		arg := launch.Arg{Bytes: slices.Clone(given.Data), LocalBytes: int64(len(given.Data))}
-		if given.Kind == generate.Alias {
+		switch given.Kind {
+		case generate.Alias:
 			arg = l.Args[i-1]
-		} else if given.Kind == generate.Null {
+		case generate.Null:
 			arg.Bytes = nil
 		}
 		l.Args = append(l.Args, arg)

@@ -19,6 +19,7 @@ func compile(t testing.TB, text string) (*ir.Kernel, *launch.Launch) {
 	module, diagnostics := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{})
 	if module == nil {
 		t.Fatal(diagnostics.String())
+		return nil, nil
 	}
 	return module.Kernels[0], &launch.Launch{Args: make([]launch.Arg, len(module.Kernels[0].Params))}
 }

@@ -89,9 +89,10 @@ func (r *pointerRemover) rewrite(v *ir.Value) {
 		}
 	case r.isWithinOneObject(v):
 		// Offsets are signed, and a pointer just before its object is below the object.
-		if v.Op == ir.OpLtU {
+		switch v.Op {
+		case ir.OpLtU:
 			v.Op = ir.OpLtS
-		} else if v.Op == ir.OpLeU {
+		case ir.OpLeU:
 			v.Op = ir.OpLeS
 		}
 		v.SetArgs(r.pointerOf(v.Args[0].Args[0]).offset, r.pointerOf(v.Args[1].Args[0]).offset)

@@ -93,10 +93,10 @@ func (u *unsetChecker) rewrite(b *ir.Builder, v *ir.Value) {
 		}
 	case v.Op == ir.OpFault:
 		// What the fault is about may only be wrong for being unset.
-		site := v.Aux.(*ir.Site)
-		if site.Kind == check.DivisionByZero {
+		switch site := v.Aux.(*ir.Site); site.Kind {
+		case check.DivisionByZero:
 			u.report(b, v.Args[0], check.UsedAsDivisor, nil)
-		} else if site.Kind == check.ImageBounds {
+		case check.ImageBounds:
 			u.report(b, v.Args[0], check.UsedAsIndex, site.Object)
 		}
 	case d == alwaysSet || v.Type == ir.Void:
@@ -155,8 +155,8 @@ func (u *unsetChecker) access(b *ir.Builder, v *ir.Value) {
 	if !isLibraryTable(v) {
 		u.report(b, v.Args[0], check.UsedAsIndex, object)
 	}
-	switch made := u.memory[object]; {
-	case v.Op == ir.OpLoad:
+	switch made := u.memory[object]; v.Op {
+	case ir.OpLoad:
 		b.Block.Append(v)
 		if made != nil {
 			u.loaded[v] = u.loadMarks(b, v, made)
@@ -165,7 +165,7 @@ func (u *unsetChecker) access(b *ir.Builder, v *ir.Value) {
 				u.loaded[v] = append(u.loaded[v], u.markOf(b, v.Args[0], whole))
 			}
 		}
-	case v.Op == ir.OpStore:
+	case ir.OpStore:
 		u.storeMarks(b, v, made, u.storedMarks(b, v))
 		b.Block.Append(v)
 	default:

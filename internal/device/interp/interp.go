@@ -77,7 +77,7 @@ type run struct {
 	ctx       context.Context
 	launch    *launch.Launch
 	level     check.Level
-	registers []uint64 // as each work-item starts with them: the constants and inputs are set
+	initial   []uint64 // the registers as each work-item starts with them: the constants and inputs are set
 	faults    *check.Collector
 	printer   *launch.Printer
 	nextGroup atomic.Uint64
@@ -96,7 +96,7 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 		return nil, err
 	}
 	r := &run{
-		code: code, ctx: ctx, launch: l, level: e.level, registers: code.initialRegisters(e.kernel, l),
+		code: code, ctx: ctx, launch: l, level: e.level, initial: code.initialRegisters(e.kernel, l),
 		faults: check.NewCollector(e.kernel, l), printer: launch.NewPrinter(l),
 	}
 	r.stop.Store(ctx.Err() != nil)

@@ -18,7 +18,7 @@ const opProbe = ir.OpPoll
 // newLoneGroup prepares to run a launch's groups on the calling thread.
 func newLoneGroup(ctx context.Context, c *code, kernel *ir.Kernel, l *launch.Launch, level check.Level) (g *group, done func() bool) {
 	r := &run{
-		code: c, ctx: ctx, launch: l, level: level, registers: c.initialRegisters(kernel, l),
+		code: c, ctx: ctx, launch: l, level: level, initial: c.initialRegisters(kernel, l),
 		faults: check.NewCollector(kernel, l), printer: launch.NewPrinter(l),
 	}
 	return newGroup(r), context.AfterFunc(ctx, func() { r.stop.Store(true) })
