@@ -126,7 +126,7 @@ func TestExec(t *testing.T) {
 		{"a wrong call is logged", "", []string{kernel, "nonsense", "0"}, 0, "", "kiln: clBuildProgram: the program has errors:\n<program>:1:1"},
 		{"a wrong setting", "KILN_ON_FAULT=shout", []string{kernel, clean}, 1, "no OpenCL device", "KILN_ON_FAULT is \"shout\""},
 		{"a signal", "", []string{"sh", "-c", "kill -TERM $$"}, 143, "", "never opened"},
-		{"no such program", "", []string{"--", "./absent"}, 2, "", "absent"},
+		{"no such program", "", []string{"--", "./absent"}, 2, "", "no such file"},
 		{"no such level", "", []string{"--checks", "most", "--", kernel}, 2, "", "most"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

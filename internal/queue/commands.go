@@ -101,14 +101,18 @@ func (v View) Overlaps(other View) bool {
 type Kernel struct {
 	Lifetime
 	device.Executable
+	usage device.Usage
 }
 
 // NewKernel takes over an executable.
 func NewKernel(executable device.Executable) *Kernel {
-	k := &Kernel{Executable: executable}
+	k := &Kernel{Executable: executable, usage: executable.Usage()}
 	k.AtEnd(executable.Release)
 	return k
 }
+
+// Usage is the executable's as NewKernel found it, since a device may walk all the code to answer.
+func (k *Kernel) Usage() device.Usage { return k.usage }
 
 // Release removes a user.
 func (k *Kernel) Release() { k.Lifetime.Release() }
