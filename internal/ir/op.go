@@ -317,7 +317,7 @@ var ops = [opCount]OpInfo{
 	OpLane:   special("lane", 0, Pure, group),
 	OpEnable: special("enable", 1, Writes, group),
 	OpAny:    special("any", 1, Pure, group|machine),
-	OpNever:  special("never", 0, Pure, core|group),
+	OpNever:  special("never", 0, Pinned, core|group),
 	OpPoll:   special("poll", 0, Writes, core|group),
 
 	OpFrame:         special("frame", 0, Pure, machine),

@@ -67,7 +67,7 @@ func (g *grouper) takeOutIDs() {
 	costs := make([]int, g.kernel.NumValues())
 	for _, b := range g.kernel.Blocks {
 		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
-			if v.Effect() != ir.Pure || v.Op == ir.OpNever {
+			if v.Effect() != ir.Pure {
 				return false
 			}
 			cost := opt.Cost(v)

@@ -107,7 +107,7 @@ func isCheapArm(arm *ir.Block) bool {
 		limit = maxJoinedTest
 	}
 	for _, v := range arm.Values {
-		if cost += Cost(v); v.Effect() != ir.Pure || v.Op == ir.OpNever || cost > limit {
+		if cost += Cost(v); v.Effect() != ir.Pure || cost > limit {
 			return false
 		}
 	}

@@ -7,6 +7,9 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
+// maxTangled bounds the blocks of all tangles, each counted once for each way in. The code grows with that product.
+const maxTangled = 200_000
+
 // MakeReducible gives each cycle one way in. Where goto made several, they meet at a new header, which passes
 // control on according to a variable.
 func MakeReducible(f *ir.Func) {
@@ -24,8 +27,11 @@ func MakeReducible(f *ir.Func) {
 			}
 		}
 	}
-	for ; loops.Irreducible; loops = ir.FindLoops(f) {
+	for size := 0; loops.Irreducible; loops = ir.FindLoops(f) {
 		for _, t := range findTangles(loops.DomTree) {
+			if size += len(t.entries) * len(t.blocks); size > maxTangled {
+				panic(Refusal("its loops are entered at too many places, by goto or after a barrier: use a switch in one loop"))
+			}
 			for int(t.above.ID) >= original {
 				t.above = loops.Parent(t.above)
 			}
@@ -183,8 +189,8 @@ func joinReturns(f *ir.Func) *ir.Block {
 	return exit
 }
 
-// openEndlessLoops gives each loop that cannot be left an edge that is never taken, to the header of the loop that it
-// stands in or else to the exit. That keeps it among its neighbours in the layout. It reports whether there was any.
+// openEndlessLoops gives each loop that cannot be left an edge that is never taken, and reports whether there was
+// any. The edge goes to the exit; in a group's code, to the header of the loop around, which keeps it in its batch.
 func openEndlessLoops(f *ir.Func, loops *ir.Loops, exit *ir.Block) bool {
 	ends := make([]bool, f.NumBlocks())
 	markEnding := func(from *ir.Block) {
@@ -207,7 +213,7 @@ func openEndlessLoops(f *ir.Func, loops *ir.Loops, exit *ir.Block) bool {
 		for above != nil && !ends[above.ID] {
 			above = loops.Parent(above)
 		}
-		if around := loops.Of(above); around != nil {
+		if around := loops.Of(above); around != nil && f.Stage == ir.StageGroup {
 			target = around.Header
 		}
 		headers, targets = append(headers, loop.Header), append(targets, target)
