@@ -26,7 +26,7 @@ type lowerer struct {
 	stack  []*frame
 
 	depth          int // how many loops are round the code being lowered, in all frames
-	deepestShared  int // the greatest depth so far of a variable whose address is taken
+	shared         []sharedVariable
 	doubtfulStores map[source.Pos]bool
 
 	flows    map[*ssa.Function]*flow
@@ -155,7 +155,7 @@ func (f *frame) block(b *ssa.BasicBlock) {
 		f.Block.Pos = f.At
 	}
 	for _, instruction := range b.Instrs {
-		f.moveTo(instruction.Pos())
+		f.moveTo(posOf(instruction))
 		switch in := instruction.(type) {
 		case *ssa.Phi:
 			f.phi(in)
@@ -173,6 +173,14 @@ func (f *frame) block(b *ssa.BasicBlock) {
 			f.perform(in)
 		}
 	}
+}
+
+// posOf is where an instruction is in the source, or else where its result is used.
+func posOf(instruction ssa.Instruction) token.Pos {
+	if v, ok := instruction.(*ssa.MakeInterface); ok && !v.Pos().IsValid() && len(*v.Referrers()) > 0 {
+		return (*v.Referrers())[0].Pos()
+	}
+	return instruction.Pos()
 }
 
 // firstPos is about where a block starts in the source, or else where those after it do.
@@ -252,12 +260,13 @@ func (f *frame) passValues(to *ssa.BasicBlock, edge int) {
 func (f *frame) phi(in *ssa.Phi) {
 	if cell := firstCell(in); cell != nil {
 		v := *f.values[cell]
-		v.youngest, f.deepestShared = f.depth, max(f.deepestShared, f.depth)
+		f.share(elementOf(cell.Type()))
+		v.youngest = f.depth
 		f.values[in], f.values[in.Edges[1]] = &v, &v
 		return
 	}
 	if f.isHeader[in.Block().Index] {
-		f.joins[in].expectMore(min(f.depth-1, f.deepestShared))
+		f.expectMore(f.joins[in])
 	}
 	f.values[in] = f.take(f.joins[in])
 }

@@ -128,7 +128,7 @@ func (f *frame) allocate(in *ssa.Alloc) *value {
 		return &value{target: &value{}, origin: origin{name: name}}
 	}
 	if in.Heap {
-		f.deepestShared = max(f.deepestShared, f.depth)
+		f.share(t)
 	}
 	at := f.variable(name, t)
 	f.store(at, t, f.zero(t))

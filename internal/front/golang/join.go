@@ -47,7 +47,7 @@ func (l *lowerer) give(j *join, v *value) {
 	switch {
 	case j.given && v.closure != j.closure:
 		l.refuseUnknownFunction()
-	case j.taken && v.youngest > j.origin.youngest && holdsPointers(j.typ) && (j.inbox == nil || l.deepestShared > j.origin.youngest):
+	case j.taken && min(v.youngest, l.youngestTarget(j.typ)) > j.origin.youngest:
 		l.refuseAllocation()
 	case j.given:
 		j.origin = j.origin.merge(v.origin)
@@ -67,11 +67,11 @@ func (l *lowerer) give(j *join, v *value) {
 }
 
 // expectMore forgets what the paths so far have shown, for a loop whose way back is not lowered yet. What comes that
-// way may point only to variables that have at most youngest loops round them.
-func (j *join) expectMore(youngest int) {
-	j.origin = origin{name: j.origin.name, youngest: max(j.origin.youngest, youngest)}
+// way may point only to variables that are declared outside the loop.
+func (l *lowerer) expectMore(j *join) {
+	j.origin = origin{name: j.origin.name, youngest: max(j.origin.youngest, min(l.depth-1, l.youngestTarget(j.typ)))}
 	for _, part := range j.parts {
-		part.expectMore(youngest)
+		l.expectMore(part)
 	}
 }
 

@@ -6,10 +6,8 @@ import (
 	"go/types"
 	"math"
 
-	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/lower"
 )
 
 // LinkedBase is the pointer, as an integer, to the start of ParamLinked.
@@ -125,7 +123,7 @@ func (l *lowerer) read(p *value, t types.Type, steady bool) *value {
 	case isAddress(t) && p.space == linkedSpace:
 		v = l.linked(l.loadAs(ir.MemI64, p), "")
 	case isAddress(t):
-		v.x, v.youngest = l.loadAs(ir.MemPtr, p), min(p.youngest, l.deepestShared)
+		v.x, v.youngest = l.loadAs(ir.MemPtr, p), min(p.youngest, l.youngestTarget(t))
 	case isFunction(t):
 		l.refuseUnknownFunction()
 	}
@@ -215,46 +213,4 @@ func (l *lowerer) repeat(count *ir.Value, body func(i *ir.Value)) {
 	l.Set(counter, l.imm(ir.OpAdd, i, 1))
 	l.Block.JumpTo(head)
 	l.Block = after
-}
-
-func (l *lowerer) checkPointerStore(to, pointer *value) {
-	switch {
-	case to.space == anySpace:
-		l.doubtfulStores[l.At] = true
-	case to.space != privateSpace:
-		l.refuseSharedPointer()
-	}
-	if pointer.youngest > to.oldest {
-		l.refuseAllocation()
-	}
-}
-
-func (l *lowerer) refuseSharedPointer() {
-	l.refuse("store an index, or keep the pointer in a variable of the function",
-		"a kernel cannot store a pointer or a slice outside its own variables, since the garbage collector would not see it")
-}
-
-func (l *lowerer) refuseAllocation() {
-	l.refuse("declare an array before the loop, and point into that",
-		"a kernel cannot allocate: this keeps a pointer to a variable that is made anew each time round a loop")
-}
-
-// settleDoubtfulStores refuses the stores of pointers that prove, once pointers are traced through variables, to
-// reach shared memory.
-func (l *lowerer) settleDoubtfulStores() {
-	if len(l.doubtfulStores) == 0 || !l.kernel.Params[ParamLinked].Linked {
-		return
-	}
-	program, err := lower.Kernel(l.kernel.Kernel, nil, check.Off)
-	if err != nil {
-		l.refuse("make the kernel smaller", "%v", err)
-	}
-	for _, b := range program.Func.Blocks {
-		for _, v := range b.Values {
-			if v.Op == ir.OpStore && l.doubtfulStores[v.Pos] && v.Access().Object == l.kernel.Params[ParamLinked].Object {
-				l.At = v.Pos
-				l.refuseSharedPointer()
-			}
-		}
-	}
 }

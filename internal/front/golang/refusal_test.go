@@ -1,0 +1,127 @@
+package golang
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+type subject struct {
+	Data []int
+	Rows [][]int
+}
+
+const preamble = `package golang
+import ("fmt"; "math"; "math/rand/v2"; "example.com/m/helpers"; "github.com/kiln/kiln/work")
+type subject struct { Data []int; Rows [][]int }
+var table = [2]int{1, 2}
+func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }
+func unreached() { fmt.Println(rand.Int(), make(chan int), elsewhere) }
+func (k subject) Run(it work.Item) {
+i := it.Global(0); _ = i
+`
+
+func compileBody(body string) (*Kernel, string) {
+	files := fstest.MapFS{
+		"k.go":               {Data: []byte(preamble + body + "\n}\n")},
+		"more.go":            {Data: []byte("package golang\nfunc double(n int) int { return 2 * n }\n")},
+		"other_test.go":      {Data: []byte("package golang_test\nfunc double() {}\n")},
+		"helpers/helpers.go": {Data: []byte("package helpers\nfunc Triple(n int) int { return 3 * n }\n")},
+	}
+	k, diagnostics := Compile(files, reflect.TypeFor[subject]())
+	return k, diagnostics.String()
+}
+
+func TestRefusals(t *testing.T) {
+	for _, test := range []struct {
+		body, want string
+		line       int // 0 for the body's
+	}{
+		{body: "k.Data[0] = len(make([]int, i))", want: "cannot call make"},
+		{body: "s := make([]int, 4); k.Data[0] = s[i]", want: "cannot call make"},
+		{body: "k.Data = append(k.Data, 1)", want: "cannot call append"},
+		{body: "k.Data = append(k.Data, k.Data...)", want: "cannot call append"},
+		{body: "m := map[int]int{}; k.Data[0] = m[i]", want: "cannot use a map"},
+		{body: "var m map[int]int; k.Data[0] = m[i]", want: "cannot use a map"},
+		{body: "c := make(chan int); c <- 1", want: "cannot use a channel"},
+		{body: "var c chan int; k.Data[0] = <-c", want: "cannot use a channel"},
+		{body: "select {}", want: "cannot use a channel"},
+		{body: `k.Data[0] = int("abc"[i])`, want: "cannot use a string"},
+		{body: "var x any = i; k.Data[0] = x.(int)", want: "cannot use an interface"},
+		{body: "go func() {}()", want: "cannot start a goroutine"},
+		{body: "defer func() {}()", want: "cannot use defer"},
+		{body: "println(i)", want: "cannot call println"},
+		{body: "k.Data[0] = fib(i)", want: "cannot use recursion", line: 5},
+		{body: "var f func(); f = func() { f() }; f()", want: "must know which function"},
+		{body: "f := math.Sin; if i > 0 { f = math.Cos }; k.Data[0] = int(f(1))", want: "must know which function"},
+		{body: "k.Rows[0] = k.Data", want: "cannot store a pointer or a slice"},
+		{body: "copy(k.Rows, k.Rows[1:])", want: "cannot store a pointer or a slice"},
+		{body: "p := &k.Data; if i > 0 { p = &k.Rows[0] }; *p = nil", want: "cannot store a pointer or a slice"},
+		{body: "_ = work.Local[[]int](it)", want: "cannot store a pointer or a slice"},
+		{body: "var ps [4]*int; for j := range 4 { ps[j] = &j }; k.Data[0] = *ps[i]", want: "cannot allocate"},
+		{body: "var ps [4]*int; for j := 0; j < 4; j++ { ps[j] = &j }; k.Data[0] = *ps[i]", want: "cannot allocate"},
+		{body: "type n struct{ next *n }; var p *n; for range i { p = &n{p} }; if p.next == p { k.Data[0] = 1 }", want: "cannot allocate"},
+		{body: "var a [1 << 40]int; a[i] = 1", want: "a private variable may have"},
+		{body: "k.Data[0] = table[i]", want: "package-level variable table"},
+		{body: "fmt.Println(i)", want: "cannot use fmt.Println"},
+		{body: "k.Data[0] = rand.Int()", want: "cannot use rand.Int"},
+		{body: "k.Data[0] = int(math.J0(1))", want: "cannot use math.J0"},
+		{body: "k.Data[0] = elsewhere(i)", want: "elsewhere is not declared in the files"},
+		{body: "k.Data[0] = )", want: "expected operand"},
+	} {
+		line := test.line
+		if line == 0 {
+			line = strings.Count(preamble, "\n") + 1
+		}
+		k, log := compileBody(test.body)
+		if k != nil || !strings.HasPrefix(log, fmt.Sprintf("k.go:%d:", line)) || !strings.Contains(log, test.want) || strings.Count(log, ": error: ") != 1 {
+			t.Errorf("%s: want %q at line %d, got:\n%s", test.body, test.want, line, log)
+		}
+	}
+}
+
+func TestAccepted(t *testing.T) {
+	for _, body := range []string{
+		"unreached, table := double(i), helpers.Triple(i); k.Data[unreached] = table",
+		"var a, b []int; p := &a; if i > 0 { p = &b }; *p = k.Rows[0]; k.Data[0] = len(a)",
+		"for range i { var a [4]int; for s := a[:]; len(s) > 0; s = s[1:] { s[0] = i }; k.Data[0] += a[i] }",
+		"for { }",
+		`panic("always")`,
+	} {
+		k, log := compileBody(body)
+		if k == nil {
+			t.Errorf("%s:\n%s", body, log)
+		} else if err := ir.Verify(k.Entry); err != nil {
+			t.Errorf("%s: %v", body, err)
+		}
+	}
+}
+
+func TestExponentialInliningIsRefused(t *testing.T) {
+	body := "f0 := func() { k.Data[i]++ }\n"
+	for n := range 40 {
+		body += fmt.Sprintf("f%d := func() { f%d(); f%d() }\n", n+1, n, n)
+	}
+	if _, log := compileBody(body + "f40()"); !strings.Contains(log, "operations once its calls are inlined") {
+		t.Error(log)
+	}
+}
+
+func TestEmbeddedStructMustBeTheRealOne(t *testing.T) {
+	for declaration, want := range map[string]string{
+		"type subject struct { Data []int32; Rows [][]int }": "subject.Data is int32 in the files given to Register, but int in the program",
+		"type subject struct { Rows [][]int; Data []int }":   "but struct{Data []int; Rows [][]int} in the program",
+		"type subject struct { Data []int }":                 "subject is struct{Data []int} in the files",
+		"type subject struct { Data string; Rows [][]int }":  "subject.Data is a string",
+		"type another struct{}":                              "golang.subject is not declared at the top level",
+	} {
+		text := fmt.Sprintf("package golang\nimport %q\n%s\nfunc (subject) Run(work.Item) {}", workPath, declaration)
+		if _, log := Compile(fstest.MapFS{"k.go": {Data: []byte(text)}}, reflect.TypeFor[subject]()); !strings.Contains(log.String(), want) {
+			t.Errorf("%s: want %q, got:\n%s", declaration, want, log)
+		}
+	}
+}

@@ -1,0 +1,245 @@
+package kiln_test
+
+import (
+	"context"
+	"errors"
+	"image"
+	"image/color"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kiln/kiln"
+	"github.com/kiln/kiln/work"
+)
+
+func succeed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func failWith(t *testing.T, err error, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if err == nil || !strings.Contains(err.Error(), text) {
+			t.Errorf("want an error with %q, got: %v", text, err)
+		}
+	}
+}
+
+func equal[T comparable](t *testing.T, got []T, want ...T) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func filled[T any](data ...T) *kiln.Buffer[T] {
+	b := must(kiln.NewBuffer[T](len(data)))
+	return must(b, b.Write(context.Background(), data))
+}
+
+func contents[T any](t *testing.T, b *kiln.Buffer[T]) []T {
+	t.Helper()
+	data := make([]T, b.Len())
+	succeed(t, b.Read(t.Context(), data))
+	return data
+}
+
+// everywhere runs a test on each device, with the default checks and with all.
+func everywhere(t *testing.T, test func(t *testing.T, q *kiln.Queue)) {
+	for _, d := range must(kiln.Devices()) {
+		for _, checks := range []string{"safe", "all"} {
+			t.Run(d.ID+"/"+checks, func(t *testing.T) {
+				t.Setenv("KILN_DEVICE", d.ID)
+				t.Setenv("KILN_CHECKS", checks)
+				test(t, must(kiln.NewQueue()))
+			})
+		}
+	}
+}
+
+func TestKernelsCompile(t *testing.T) { succeed(t, kiln.Check()) }
+
+func TestDevices(t *testing.T) {
+	for _, d := range must(kiln.Devices()) {
+		if slices.Contains([]string{d.ID, d.Name, d.Vendor, d.Version, d.Driver}, "") || min(d.ComputeUnits, d.Lanes, d.MaxGroupSize) < 1 {
+			t.Errorf("%+v is not complete", d)
+		}
+		q := must(kiln.NewQueue(kiln.Select(func(other kiln.Device) int {
+			if other.ID == d.ID {
+				return 2
+			}
+			return 1
+		})))
+		equal(t, []string{q.Device().ID}, d.ID)
+	}
+	if _, err := kiln.NewQueue(kiln.Select(kiln.GPU)); !errors.Is(err, kiln.ErrNoDevice) {
+		t.Errorf("without a GPU: %v", err)
+	}
+	t.Setenv("KILN_CHECKS", "some")
+	_, err := kiln.NewQueue()
+	failWith(t, err, "KILN_CHECKS")
+}
+
+func TestIDs(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		out := must(kiln.NewBuffer[[6][3]int](8, 6, 4))
+		succeed(t, q.Run(t.Context(), kiln.Range3(8, 6, 4).Offset(10, 20, 30).Group(4, 2, 1), ids{out.Writer()}))
+		got := contents(t, out)[(3*6+5)*8+6]
+		equal(t, got[:], [3]int{16, 25, 33}, [3]int{2, 1, 0}, [3]int{1, 2, 3}, [3]int{8, 6, 4}, [3]int{4, 2, 1}, [3]int{10, 20, 30})
+	})
+}
+
+func TestWrongLaunches(t *testing.T) {
+	q, k := must(kiln.NewQueue()), Saxpy{}
+	succeed(t, q.Run(t.Context(), kiln.Range2(0, 5), &k))
+	failWith(t, q.Run(t.Context(), nil, k), "range is nil")
+	failWith(t, q.Run(t.Context(), kiln.Range2(3, -1), k), "[3 -1] is negative")
+	failWith(t, q.Run(t.Context(), kiln.Range1(3).Offset(-1), k), "offset")
+	failWith(t, q.Run(t.Context(), kiln.Range1(3).Offset(math.MaxInt), k), "offset")
+	failWith(t, q.Run(t.Context(), kiln.Range1(3).Group(0), k), "at least 1")
+	failWith(t, q.Run(t.Context(), kiln.Range1(10).Group(4), k), "does not divide")
+	failWith(t, q.Run(t.Context(), kiln.Range1(1), nil), "kernel is nil")
+	failWith(t, q.Run(t.Context(), kiln.Range1(1), (*Saxpy)(nil)), "kernel is nil")
+	failWith(t, q.Run(t.Context(), kiln.Range1(1), unknown{}), "kiln.Register[unknown]")
+	failWith(t, q.Run(t.Context(), kiln.Range1(1), step{}), "step.From is not set", "step.To is not set")
+	failWith(t, q.Run(t.Context(), kiln.Range1(1), grey{}), "grey.From is nil")
+	failWith(t, q.Submit(t.Context(), kiln.Range1(1), k).Wait(), "Saxpy.Y refers to Go memory")
+	failWith(t, new(kiln.Queue).Run(t.Context(), kiln.Range1(1), k), "NewQueue")
+}
+
+func TestAliasesStayAliases(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		data, same := []int16{1, 2, 3, 4, 5}, false
+		succeed(t, q.Run(t.Context(), kiln.Range1(1), shift{To: data[1:], From: data[:3], Same: &same}))
+		equal(t, data, 1, 1, 2, 3, 5)
+		equal(t, []bool{same}, true)
+		other := []int16{100}
+		succeed(t, q.Run(t.Context(), kiln.Range1(1), shift{data[2:4], data[3:], [][]int16{data[3:], other, data[3:4], data}, &same}))
+		equal(t, append(data, other...), 4, 1, 3, 11, 5, 103)
+		equal(t, []bool{same}, false)
+	})
+}
+
+func TestNestedData(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		k := histogram{[]float32{0, 1, 2, 3, 4, 5, 0.5, 7}, &table{2, [][]int32{make([]int32, 3), {0, 0, 0, 10}}}}
+		succeed(t, q.Run(t.Context(), kiln.Range1(8), k))
+		equal(t, slices.Concat(k.Table.Counts...), 2, 1, 1, 1, 1, 1, 11)
+	})
+}
+
+func TestPictures(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		from, whole := image.NewRGBA(image.Rect(-2, -2, 6, 6)), image.NewGray(image.Rect(0, 0, 4, 3))
+		from.SetRGBA(2, 1, color.RGBA{1, 2, 3, 4})
+		from.SetRGBA(3, 1, color.RGBA{5, 6, 7, 8})
+		succeed(t, q.Run(t.Context(), kiln.Range2(2, 2), grey{from, whole.SubImage(image.Rect(1, 1, 3, 3)).(*image.Gray)}))
+		equal(t, whole.Pix, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0)
+		equal(t, []color.RGBA{from.RGBAAt(2, 1), from.RGBAAt(3, 1)}, color.RGBA{3, 2, 1, 4}, color.RGBA{5, 6, 7, 8})
+
+		part := must(kiln.NewImage[color.Gray](whole.SubImage(image.Rect(1, 1, 3, 3))))
+		succeed(t, q.Run(t.Context(), kiln.Range1(1), corner[color.Gray]{1, 0, part.ReadWriter()}))
+		equal(t, must(kiln.ReadImage(t.Context(), part)).(*image.Gray).Pix, 2, 2, 0, 0)
+		failWith(t, q.Run(t.Context(), kiln.Range1(1), corner[color.Gray]{2, 0, part.ReadWriter()}), "x = 2 is out of range for Cells with width 2")
+		failWith(t, q.Run(t.Context(), kiln.Range1(1), corner[color.Gray]{0, 0, filled(color.Gray{}).ReadWriter()}), "does not have two dimensions")
+	})
+}
+
+func TestAtomics(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		got, want := tallies{Clear: -1}, tallies{Clear: -1}
+		succeed(t, q.Run(t.Context(), kiln.Range1(1000), atomics{&got}))
+		for i := range 1000 {
+			want.count(i)
+		}
+		equal(t, []tallies{got, want}, slices.Repeat([]tallies{{2000, -994, 499500, 500, 999 << 22, 1<<20 - 1, -512, 3000, 7}}, 2)...)
+	})
+}
+
+func TestGroupReductions(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		for _, size := range [][2]int{{1, 1}, {7, 3}, {64, 2}} {
+			count := size[0] * size[1]
+			out := make([][3]int32, 3*count)
+			succeed(t, q.Run(t.Context(), kiln.Range2(size[0], 3*size[1]).Group(size[0], size[1]), groups{out}))
+			for first := 0; first < len(out); first += count {
+				want := [3]int32{0, 100, -100}
+				for i := first; i < first+count; i++ {
+					x := int32(i*37%101 - 50)
+					want = [3]int32{want[0] + x, min(want[1], x), max(want[2], x)}
+				}
+				equal(t, out[first:first+count], slices.Repeat([][3]int32{want}, count)...)
+			}
+		}
+	})
+}
+
+func TestBufferReductions(t *testing.T) {
+	ctx, q := t.Context(), must(kiln.NewQueue())
+	for _, n := range []int{1, 1025, 8192, 8192*17 + 5} {
+		data, sum := make([]float32, n), float32(0)
+		for i := range data {
+			data[i] = float32(i*37%101 - 50)
+		}
+		data[n-1] = 99
+		for _, x := range data {
+			sum += x
+		}
+		b := filled(data...)
+		equal(t, []float32{must(kiln.Sum(ctx, q, b)), must(kiln.Min(ctx, q, b)), must(kiln.Max(ctx, q, b))}, sum, slices.Min(data), 99)
+	}
+	equal(t, []uint64{must(kiln.Sum(ctx, q, filled[uint64]()))}, 0)
+	_, err := kiln.Min(ctx, q, filled[int]())
+	failWith(t, err, "empty")
+}
+
+func TestFindings(t *testing.T) {
+	lines := strings.Split(string(must(source.ReadFile("kernels_test.go"))), "\n")
+	for which, want := range []struct {
+		mark, checks, kind, message string
+		item                        int
+	}{
+		{"index", "off", "out-of-bounds", "index 8 is out of range for Data with length 8", 6},
+		{"nil", "safe", "null-pointer", "Missing", 0},
+		{"divide", "safe", "division-by-zero", "divided by zero", 3},
+		{"slice", "safe", "out-of-bounds", "[9:8]", 5},
+		{"panic", "safe", "panic", "on purpose", 0},
+		{"barrier", "safe", "barrier-divergence", "only 4", 0},
+		{"race", "all", "data-race", "Data", -1},
+		{"unset", "all", "uninitialized", "", 0},
+	} {
+		t.Setenv("KILN_CHECKS", want.checks)
+		err := must(kiln.NewQueue()).Run(t.Context(), kiln.Range1(8).Group(8), mistake{Which: which, Data: make([]int32, 8)})
+		f, found := errors.AsType[*kiln.Finding](err)
+		if !found || f.Kind != want.kind || f.File != "kernels_test.go" || !strings.HasSuffix(lines[f.Line-1], "// "+want.mark) ||
+			!strings.Contains(f.Message, want.message) || want.item >= 0 && f.WorkItem[0] != want.item {
+			t.Errorf("want %+v, got %#v:\n%v", want, f, err)
+		}
+	}
+}
+
+func TestContextEndsALaunch(t *testing.T) {
+	q, k := must(kiln.NewQueue()), spin{filled[int32](0).ReadWriter()}
+	ctx, cancel := context.WithCancel(t.Context())
+	time.AfterFunc(20*time.Millisecond, cancel)
+	if err := q.Submit(ctx, kiln.Range1(1), k).Wait(); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled: %v", err)
+	}
+	ctx, cancel = context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	if err := q.Run(ctx, kiln.Range1(1), k); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("timed out: %v", err)
+	}
+}
+
+func TestZeroItemIsALaunchOfOne(t *testing.T) {
+	out := make([][3]int32, 1)
+	groups{out}.Run(work.Item{})
+	equal(t, out, [3]int32{-50, -50, -50})
+}

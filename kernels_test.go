@@ -1,0 +1,170 @@
+package kiln_test
+
+import (
+	"embed"
+	"image"
+	"image/color"
+
+	"github.com/kiln/kiln"
+	"github.com/kiln/kiln/work"
+)
+
+//go:embed kernels_test.go example_test.go
+var source embed.FS
+
+func init() {
+	kiln.Register[ids](source)
+	kiln.Register[step](source)
+	kiln.Register[spin](source)
+	kiln.Register[shift](source)
+	kiln.Register[grey](source)
+	kiln.Register[histogram](source)
+	kiln.Register[atomics](source)
+	kiln.Register[groups](source)
+	kiln.Register[mistake](source)
+	kiln.Register[corner[color.Gray]](source)
+}
+
+type ids struct{ Out kiln.Writer[[6][3]int] }
+
+func (k ids) Run(it work.Item) {
+	var all [6][3]int
+	for d := range 3 {
+		for i, n := range [...]int{it.Global(d), it.Local(d), it.Group(d), it.GlobalSize(d), it.GroupSize(d), it.Offset(d)} {
+			all[i][d] = n
+		}
+	}
+	k.Out.Set3(it.Global(0)-it.Offset(0), it.Global(1)-it.Offset(1), it.Global(2)-it.Offset(2), all)
+}
+
+// step is a function whose repeats do not commute.
+type step struct {
+	Add  int32
+	From kiln.Reader[int32]
+	To   kiln.Writer[int32]
+}
+
+func (k step) Run(it work.Item) { k.To.Set(it.Global(0), 3*k.From.At(it.Global(0))+k.Add) }
+
+// spin never ends while its flag is zero.
+type spin struct{ Flag kiln.ReadWriter[int32] }
+
+func (k spin) Run(work.Item) {
+	for work.AtomicLoad(&k.Flag.Slice()[0]) == 0 {
+	}
+}
+
+type shift struct {
+	To, From []int16
+	Rows     [][]int16
+	Same     *bool
+}
+
+func (k shift) Run(work.Item) {
+	copy(k.To, k.From)
+	for _, row := range k.Rows {
+		row[0] += k.To[0]
+	}
+	*k.Same = &k.To[0] == &k.From[1]
+}
+
+type grey struct {
+	From *image.RGBA
+	To   *image.Gray
+}
+
+func (k grey) Run(it work.Item) {
+	p := k.To.Bounds().Min.Add(image.Pt(it.Global(0), it.Global(1)))
+	c := k.From.RGBAAt(p.X, p.Y)
+	k.To.SetGray(p.X, p.Y, color.Gray{Y: c.G})
+	k.From.SetRGBA(p.X, p.Y, color.RGBA{R: c.B, G: c.G, B: c.R, A: c.A})
+}
+
+type table struct {
+	Width  float32
+	Counts [][]int32
+}
+
+func (t *table) add(row int, x float32) { work.AtomicAdd(&t.Counts[row][int(x/t.Width)], 1) }
+
+type histogram struct {
+	Samples []float32
+	Table   *table
+}
+
+func (k histogram) Run(it work.Item) { k.Table.add(it.Global(0)%2, k.Samples[it.Global(0)]) }
+
+type tallies struct {
+	Count, Least int
+	Sum          float64
+	Half         float32
+	Most, Bits   uint32
+	Clear        int32
+	Swaps, Last  uint64
+}
+
+type atomics struct{ T *tallies }
+
+func (k atomics) Run(it work.Item) { k.T.count(it.Global(0)) }
+
+func (t *tallies) count(i int) {
+	work.AtomicAdd(&t.Count, 2)
+	work.AtomicMin(&t.Least, 5-i)
+	work.AtomicAdd(&t.Sum, float64(i))
+	work.AtomicAdd(&t.Half, 0.5)
+	work.AtomicMax(&t.Most, uint32(i)<<22)
+	work.AtomicOr(&t.Bits, 1<<(i%20))
+	work.AtomicAnd(&t.Clear, ^(1 << (i % 9)))
+	work.AtomicSwap(&t.Last, 7)
+	for old := uint64(0); !work.AtomicCompareAndSwap(&t.Swaps, old, old+3); {
+		old = work.AtomicLoad(&t.Swaps)
+	}
+}
+
+type groups struct{ Out [][3]int32 }
+
+func (k groups) Run(it work.Item) {
+	i := it.Global(1)*it.GlobalSize(0) + it.Global(0)
+	x := int32(i*37%101 - 50)
+	k.Out[i] = [3]int32{work.GroupSum(it, x), work.GroupMin(it, x), work.GroupMax(it, x)}
+}
+
+type mistake struct {
+	Which   int
+	Data    []int32
+	Missing *int32
+}
+
+func (k mistake) Run(it work.Item) {
+	i := it.Global(0)
+	switch k.Which {
+	case 0:
+		k.Data[i+2] = 1 // index
+	case 1:
+		k.Data[i] = *k.Missing // nil
+	case 2:
+		k.Data[i] = int32(8 / (i - 3)) // divide
+	case 3:
+		k.Data[i] = int32(len(k.Data[i+4:])) // slice
+	case 4:
+		panic("on purpose") // panic
+	case 5:
+		if i < 4 {
+			it.Barrier() // barrier
+		}
+	case 6:
+		k.Data[0] += int32(i) // race
+	case 7:
+		k.Data[i] = work.Local[[8]int32](it)[i] // unset
+	}
+}
+
+type corner[T any] struct {
+	X, Y  int
+	Cells kiln.ReadWriter[T]
+}
+
+func (k corner[T]) Run(work.Item) { k.Cells.Set2(0, 0, k.Cells.At2(k.X, k.Y)) }
+
+// unknown is not registered.
+type unknown struct{ step }
