@@ -24,7 +24,7 @@ type Traits struct {
 	Lanes        int    // 32-bit lanes in a register
 	Registers    int    // vector registers
 	MaskedAccess bool   // masked reads and writes of every form cost no more than plain ones
-	EstimateBits int    // how exact ir.OpRsqrtEstimate is
+	EstimateBits int    // how exact ir.OpRsqrtEstimate is; zero if there is none
 }
 
 // Options adjust Target.Compile.

@@ -352,6 +352,9 @@ func (z *vectorizer) exactRsqrt(x []*ir.Value) []*ir.Value {
 
 // rsqrt refines the target's estimate. Zeros, infinities and denormals spoil the correction, and go the exact way.
 func (z *vectorizer) rsqrt(x []*ir.Value) []*ir.Value {
+	if z.target.Traits().EstimateBits == 0 {
+		return z.exactRsqrt(x)
+	}
 	estimate := z.each(ir.OpRsqrtEstimate, x)
 	residual := z.each(ir.OpFma, z.each(ir.OpFNeg, z.each(ir.OpFMul, x, estimate)), estimate, z.floats(x, 1))
 	slope := z.floats(x, 0.5)

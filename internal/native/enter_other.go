@@ -1,4 +1,4 @@
-//go:build !amd64
+//go:build !amd64 && !(arm64 && (linux || darwin))
 
 package native
 
@@ -8,3 +8,5 @@ const hasTrampoline = false
 
 // enter cannot be reached, since neither a Stack nor a Routine can be made.
 func enter(unsafe.Pointer, uintptr, unsafe.Pointer) uint32 { panic(ErrUnsupported) }
+
+func publish([]byte) {}

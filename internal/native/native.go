@@ -15,6 +15,9 @@ import (
 // ErrUnsupported is the error on a system where generated code cannot run.
 var ErrUnsupported = errors.New("there is no native code for " + runtime.GOOS + "/" + runtime.GOARCH)
 
+// Supported reports whether generated code can run on this system.
+func Supported() bool { return hasTrampoline }
+
 // Routine is machine code that is ready to run, on any number of stacks at once.
 type Routine struct {
 	memory     []byte
@@ -35,6 +38,7 @@ func Load(code *back.Code) (*Routine, error) {
 		Unmap(memory)
 		return nil, fmt.Errorf("cannot make generated code executable: %w", err)
 	}
+	publish(memory)
 	return &Routine{memory: memory, stackBytes: code.StackBytes}, nil
 }
 

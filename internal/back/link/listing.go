@@ -59,3 +59,9 @@ func (l *Listing) write(out *strings.Builder, start, end int32) {
 		out.WriteString(l.Lines[i].before + "\t" + l.Lines[i].Text + "\n" + l.Lines[i].after)
 	}
 }
+
+// Retract forgets the last instruction, which is about to be replaced.
+func (l *Listing) Retract() {
+	last := len(l.Lines) - 1
+	l.Lines, l.note = l.Lines[:last], l.Lines[last].before+l.note
+}

@@ -56,3 +56,6 @@ func (p *Pool) write(out *strings.Builder, comment string) {
 		fmt.Fprintf(out, "\t.long %s\t%s +%d\n", strings.Join(words, ", "), comment, at)
 	}
 }
+
+// Size is the bytes that the pool adds to the code.
+func (p *Pool) Size() int { return len(p.bytes) }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/back"
-	"github.com/kiln/kiln/internal/back/x86"
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/ir"
@@ -28,15 +27,6 @@ type Options struct {
 	Disabled []string  // some of Passes
 	Verify   bool      // check the IR after each pass
 	Dump     io.Writer // takes the IR after each pass
-}
-
-// ISAs names the instruction sets that this machine runs, the best last.
-func ISAs() []string {
-	var names []string
-	for _, isa := range x86.Available() {
-		names = append(names, isa.String())
-	}
-	return names
 }
 
 // Passes names the optimisations that can be switched off.
@@ -70,7 +60,7 @@ func New(options Options) (device.Device, error) {
 	if options.Threads <= 0 {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
-	d := &cpu{target: x86.New(x86.Available()[chosen]), threads: options.Threads, idle: &workerPool{},
+	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, idle: &workerPool{},
 		passes: opt.Options{Disabled: options.Disabled, Verify: options.Verify, Dump: options.Dump}}
 	runtime.AddCleanup(d, (*workerPool).free, d.idle)
 	return d, nil
