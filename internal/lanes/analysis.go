@@ -8,6 +8,9 @@ import (
 	"github.com/kiln/kiln/internal/opt"
 )
 
+// maxWaiting bounds the pairs of a block and a later one where lanes may be waiting. Compiling grows with their number.
+const maxWaiting = 2_500_000
+
 // analysis finds how each value differs between lanes, and where lanes can be waiting while each block runs.
 //
 // It follows Moll and Hack's partial linearisation. Blocks run in layout order. When lanes part, those bound for
@@ -84,6 +87,7 @@ func (a *analysis) sweep() {
 		a.flows[i].waiting, a.flows[i].reached, a.flows[i].awaited = nil, false, false
 	}
 	a.flows[a.order[0].ID].reached = true
+	waiting := 0
 	for _, b := range a.order {
 		flow := &a.flows[b.ID]
 		if !flow.reached {
@@ -91,6 +95,10 @@ func (a *analysis) sweep() {
 		}
 		if loop := a.loops.HeadedBy(b); loop != nil && a.divergent[loop.Index] {
 			flow.waiting = flow.waiting.with(a.exitRanks(loop)...)
+		}
+		if waiting += len(flow.waiting); waiting > maxWaiting {
+			panic(opt.Refusal("its work-items can be at too many places at once, in nested branches, cases that fall through, " +
+				"conditional barriers or waiting loops: split the kernel"))
 		}
 		for _, v := range b.Values {
 			if s := a.join(a.shapes[v.ID], a.transfer(v)); s != a.shapes[v.ID] {

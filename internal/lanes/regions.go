@@ -1,8 +1,6 @@
 package lanes
 
 import (
-	"slices"
-
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/opt"
 )
@@ -74,7 +72,11 @@ func (g *grouper) runRegion(c *cut, blocks []*ir.Block, live []*saved, reach fun
 			before[i] = g.Get(g.heldVar(s))
 		}
 	}
-	defines := func(s *saved) bool { return slices.Contains(blocks, s.value.Block) }
+	inside := make(map[*ir.Block]bool, len(blocks))
+	for _, b := range blocks {
+		inside[b] = true
+	}
+	defines := func(s *saved) bool { return inside[s.value.Block] }
 	busy := g.busyBatches(c, blocks, defines)
 	g.overBatches(busy.count, func() {
 		for i, s := range live {

@@ -42,6 +42,12 @@ func Passes() []string {
 	return names
 }
 
+// Refusal is what a pass panics with when a kernel is past one of the compiler's limits. It is the kernel's fault,
+// not a bug, so whoever runs the passes returns it as an error.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
 // Options say which passes run and who watches them.
 type Options struct {
 	Disabled []string

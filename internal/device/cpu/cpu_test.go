@@ -236,6 +236,26 @@ func TestStreamedRowsThatOverlap(t *testing.T) {
 	}
 }
 
+func TestKernelsThatWouldTakeTooLongToCompileAreRefused(t *testing.T) {
+	const lines = 3000
+	for reason, line := range map[string]string{
+		"entered at too many places": "at%[1]d: x = x * 3 + 1; if (x %% 7 == 0) goto at%[2]d;",
+		"too many places at once":    "if (data[0] < %[1]d) barrier(CLK_LOCAL_MEM_FENCE); x = x * x + %[2]d;",
+	} {
+		var body strings.Builder
+		for i := range lines {
+			fmt.Fprintf(&body, line+"\n", i, i*319%lines)
+		}
+		withKernel(t, "kernel void maze(global uint *data) { uint x = data[0];\n"+body.String()+"data[0] = x; }", func(t *testing.T, e *executable) {
+			e.device.passes.Verify = false
+			_, err := e.Run(t.Context(), over(64, buffer(make([]uint32, 1))))
+			if err == nil || !strings.HasPrefix(err.Error(), `kernel "maze" is too complex`) || !strings.Contains(err.Error(), reason) {
+				t.Errorf("want a refusal for being %s, got %v", reason, err)
+			}
+		})
+	}
+}
+
 // None of these launches would end for days. Each is cancelled once it has been seen to start.
 func TestCancellationEndsEveryKindOfLongLaunch(t *testing.T) {
 	for name, c := range map[string]struct {

@@ -135,7 +135,11 @@ func (e *executable) compile(f *family, v *variant, options back.Options) (*lane
 
 // recoverInto keeps a bug in the compiler from ending the program that uses it.
 func (e *executable) recoverInto(err *error) {
-	if cause := recover(); cause != nil {
+	switch cause := recover().(type) {
+	case nil:
+	case opt.Refusal:
+		*err = fmt.Errorf("kernel %q is too complex to compile: %w", e.kernel.Name, cause)
+	default:
 		*err = fmt.Errorf("internal error compiling kernel %q: %v\nplease report this with the kernel's source and its launch\n%s",
 			e.kernel.Name, cause, debug.Stack())
 	}
