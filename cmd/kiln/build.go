@@ -17,9 +17,10 @@ func newBuildCommand() *cobra.Command {
 	var job workbench.Job
 	var emit string
 	command := &cobra.Command{
-		Use:   "build FILE [flags] [NAME=VALUE ...]",
-		Short: "Compile a file, and list its kernels or show their code",
-		Long:  buildHelp,
+		Use:     "build FILE [flags] [NAME=VALUE ...]",
+		Short:   "Compile a file, and list its kernels or show their code",
+		Long:    buildHelp,
+		Example: "  kiln build blur.cl\n  kiln build blur.toml --emit asm",
 		RunE: func(command *cobra.Command, _ []string) error {
 			text, err := job.Build(emit)
 			if err == nil {

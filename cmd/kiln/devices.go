@@ -11,9 +11,10 @@ import (
 
 func newDevicesCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "devices",
-		Short: "List what can run kernels here, and why the rest cannot",
-		Args:  cobra.NoArgs,
+		Use:     "devices",
+		Short:   "List what can run kernels here, and why the rest cannot",
+		Example: "  kiln devices",
+		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			entries, err := registry.List()
 			if err != nil {

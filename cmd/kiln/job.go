@@ -38,6 +38,7 @@ func describeJob(command *cobra.Command, job *workbench.Job) {
 	flags.StringArrayVarP(&job.IncludeDirs, "include", "I", nil, "look for headers in `DIR`")
 	flags.StringVar(&job.Options, "options", "", "OpenCL build `options`, such as \"-w -cl-fast-relaxed-math\"")
 
+	completeJob(command, job)
 	command.Args = func(command *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("name a file of OpenCL C, as in: " + command.CommandPath() + " kernel.cl")

@@ -44,9 +44,12 @@ func newRootCommand() *cobra.Command {
 		newImportCommand(),
 		newTuneCommand(),
 		newProfileCommand(),
+		newReportCommand(),
+		newDebugCommand(),
 		newDevicesCommand(),
 		newExecCommand(),
 	)
+	addCompletion(root)
 	return root
 }
 

@@ -82,17 +82,18 @@ func (s Space) String() string { return spaceNames[s] }
 // Object is a piece of memory that pointers stay within: a buffer, an image, an array or a variable.
 // A function's private objects serve all its calls, since there is no recursion.
 type Object struct {
-	Name     string
-	Space    Space
-	Size     int64 // in bytes; not used when IsParam
-	Align    int64
-	ElemSize int64 // the unit in which findings give indices and sizes; 0 for bytes
-	IsParam  bool  // its memory and size come with argument Param
-	Param    int
-	IsShadow bool      // only checks use it, so no loop waits for it to change
-	Data     []byte    // the contents of a Constant that is no parameter
-	Pointers []Pointer // the pointers among those contents
-	Pos      source.Pos
+	Name      string
+	Space     Space
+	Size      int64 // in bytes; not used when IsParam
+	Align     int64
+	ElemSize  int64 // the unit in which findings give indices and sizes; 0 for bytes
+	IsParam   bool  // its memory and size come with argument Param
+	Param     int
+	IsWatched bool      // a debugger may look at it, so it stays in memory
+	IsShadow  bool      // only checks use it, so no loop waits for it to change
+	Data      []byte    // the contents of a Constant that is no parameter
+	Pointers  []Pointer // the pointers among those contents
+	Pos       source.Pos
 }
 
 // Pointer is a pointer stored in a constant object's contents.
@@ -107,6 +108,7 @@ type Access struct {
 	Align  int64   // what the language demands of the address
 	Object *Object // from StageCore on
 	Site   *Site   // where a Checked access reports
+	Margin int64   // how many bytes of the object are proved to lie on each side of what a load reads
 }
 
 // Site is a place where a fault can be met. Package check knows what its details mean and how to word it.
@@ -124,6 +126,7 @@ type Site struct {
 type Format struct {
 	Text string
 	Args []FormatArg
+	Mark *Mark // if it is for a debugger, and prints nothing
 }
 
 // FormatArg is one argument after the format.

@@ -19,7 +19,7 @@ func (l *lowering) freezeTables() {
 	tables := map[*ir.Object]*table{}
 	for _, b := range l.f.Blocks {
 		for _, v := range b.Values {
-			if IsAccess(v) && v.Access().Object.Space == ir.Private {
+			if IsAccess(v) && v.Access().Object.Space == ir.Private && !v.Access().Object.IsWatched {
 				object := v.Access().Object
 				if tables[object] == nil {
 					frozen := *object

@@ -98,6 +98,10 @@ func (r *pointerRemover) rewrite(v *ir.Value) {
 		v.SetArgs(r.pointerOf(v.Args[0].Args[0]).offset, r.pointerOf(v.Args[1].Args[0]).offset)
 		r.b.Block.Append(v)
 	default:
+		if v.Mark() != nil {
+			format, mark := *v.Aux.(*ir.Format), *v.Mark()
+			mark.Objects, format.Mark, v.Aux = r.objects, &mark, &format
+		}
 		r.encodeAll(v.Args)
 		r.b.Block.Append(v)
 	}

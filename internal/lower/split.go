@@ -70,7 +70,7 @@ func (s *splitter) split() bool {
 	rest, changed := b.Block.Values, false
 	b.Block.Values = nil
 	for _, l := range s.order {
-		l.refused = l.refused || len(l.accesses) == 0 || s.onlyPointerHolders && !l.holdsPointer || !s.cut(l)
+		l.refused = l.refused || l.object.IsWatched || len(l.accesses) == 0 || s.onlyPointerHolders && !l.holdsPointer || !s.cut(l)
 		if !l.refused {
 			s.declare(b, l)
 			changed = true

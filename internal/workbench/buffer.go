@@ -66,7 +66,7 @@ func (b Buffer) Compare(want []byte, tolerance Tolerance) Difference {
 		isCounted := false
 		for n, s := range slots {
 			at := i*d.layout.size + s.offset
-			gap := distance(s.Type, d.Bytes[at:], want[at:])
+			gap := Distance(s.Type, d.Bytes[at:], want[at:])
 			if gap == 0 || gap <= tolerance.Absolute+tolerance.Relative*math.Abs(s.Number(want[at:])) && !math.IsInf(gap, 0) {
 				continue
 			}
@@ -91,8 +91,8 @@ func (b Buffer) Compare(want []byte, tolerance Tolerance) Difference {
 	return result
 }
 
-// distance is infinite between a NaN and a number, and exact between large integers.
-func distance(t array.Type, got, want []byte) float64 {
+// Distance is how far apart two numbers are. It is infinite between a NaN and a number, and exact between large integers.
+func Distance(t array.Type, got, want []byte) float64 {
 	if t.Kind != array.Float {
 		x, y := t.Bits(got), t.Bits(want)
 		if t.Kind == array.Int {
@@ -120,5 +120,5 @@ func (b Buffer) example(want []byte, index int64, slots []slot, n int) string {
 		name = fmt.Sprintf("component %d of %s", n, name)
 	}
 	got, want := b.data.Bytes[index*b.data.layout.size+s.offset:], want[index*b.data.layout.size+s.offset:]
-	return fmt.Sprintf("%s is %s, not %s: off by %.3g", name, s.Spell(got), s.Spell(want), distance(s.Type, got, want))
+	return fmt.Sprintf("%s is %s, not %s: off by %.3g", name, s.Spell(got), s.Spell(want), Distance(s.Type, got, want))
 }

@@ -18,6 +18,15 @@ import (
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
+// Kernels compiles the job and returns all the kernels of its source.
+func (job *Job) Kernels() ([]*ir.Kernel, error) {
+	program, err := job.compile()
+	if err != nil {
+		return nil, err
+	}
+	return program.module.Kernels, nil
+}
+
 // FindKernel compiles the job and returns its kernel.
 func (job *Job) FindKernel() (*ir.Kernel, error) {
 	program, err := job.compile()

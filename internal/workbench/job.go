@@ -16,6 +16,7 @@ type Job struct {
 	Defines     []string // NAME or NAME=VALUE
 	IncludeDirs []string
 	Options     string // OpenCL build options
+	Marks       bool   // compile for the debugger
 	Kernel      string // may be empty if the file has only one
 	Launch      int    // which of a saved job's launches the range is for, from 1; 0 to go by Kernel
 

@@ -92,6 +92,12 @@ func (s *Snapshot) Restore() {
 	s.isSifted = true
 }
 
+// RestoreAll is Restore for when the first launch may have been stopped part of the way through.
+func (s *Snapshot) RestoreAll() {
+	s.isSifted = false
+	s.Restore()
+}
+
 // Contents returns what one of the session's buffers held.
 func (s *Snapshot) Contents(b Buffer) []byte {
 	return s.copies[slices.IndexFunc(s.copies, func(c snapshotCopy) bool { return c.of.data == b.data })].kept.Bytes

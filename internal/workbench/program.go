@@ -69,6 +69,7 @@ func (job *Job) compile() (*program, error) {
 	if err := wrong.err(); err != nil {
 		return nil, err
 	}
+	options.Marks = job.Marks
 	options.Defines = append(options.Defines, job.Defines...)
 	options.IncludeDirs = slices.Concat(job.IncludeDirs, options.IncludeDirs)
 

@@ -28,9 +28,10 @@ type item struct {
 	registers []uint64
 	private   []byte
 	block     *block
-	next      int        // the instruction of block to resume at
-	loop      source.Pos // the last that it went round
-	watching  bool       // it has read an atomic or volatile value during this turn
+	next      int            // the instruction of block to resume at
+	loop      source.Pos     // the last that it went round
+	watching  bool           // it has read an atomic or volatile value during this turn
+	frames    []*instruction // its latest mark in each function that it is in, while a debugger watches
 }
 
 // group runs one group after another on one thread.
@@ -45,6 +46,7 @@ type group struct {
 	spare            []*item
 	moving           []uint64
 	probe            func(*item, *instruction) // only while a tool watches
+	faulted          func(*item, *ir.Site)
 }
 
 func newGroup(r *run) *group {
@@ -115,8 +117,11 @@ func (g *group) runInterval() bool {
 // release lets every parked work-item go on, whether or not they all reached one barrier.
 func (g *group) release() {
 	diverged := slices.ContainsFunc(g.barriers, func(site *ir.Site) bool { return site != g.barriers[0] })
-	if diverged && g.level != check.Off && g.faults.RecordDivergence(g.number, g.interval, g.barriers) {
-		g.stop.Store(true)
+	if diverged && g.level != check.Off {
+		if g.faults.RecordDivergence(g.number, g.interval, g.barriers) {
+			g.stop.Store(true)
+		}
+		g.noteDivergence()
 	}
 	for i, s := range g.states {
 		if s == parked {
@@ -232,5 +237,8 @@ func (g *group) print(w *item, in *instruction) {
 func (g *group) record(w *item, site *ir.Site, details [4]int64) {
 	if g.faults.Record(check.Fault{Site: site, Group: g.number, Interval: g.interval, Item: w.number, Details: details}) {
 		g.stop.Store(true)
+	}
+	if g.faulted != nil {
+		g.faulted(w, site)
 	}
 }

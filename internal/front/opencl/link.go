@@ -27,6 +27,7 @@ type linker struct {
 	fields       map[*record][]ir.Field
 	accesses     [16]*ir.Access // by the logarithm of their alignment
 	values       int
+	marks        bool
 }
 
 // pendingBody is the source of a function that is called but not yet lowered.
@@ -49,6 +50,7 @@ func (k *linker) link(units []*Unit) {
 	for _, unit := range units {
 		functions = append(functions, unit.functions...)
 		k.export(unit)
+		k.marks = k.marks || unit.marks
 	}
 	if k.refuseRecursion(functions); k.diagnostics.HasErrors() {
 		return

@@ -19,6 +19,7 @@ type lowerer struct {
 	breakTo, continueTo *ir.Block
 	old, operand        []*ir.Value // what exprOld and exprOperand read
 	spare               []*ir.Value
+	visible             []*symbol // the variables in scope, if there are marks
 }
 
 // storage is where an automatic variable lives: in an object, at an address, or else in IR variables.

@@ -8,6 +8,14 @@ import (
 )
 
 func (l *lowerer) statement(s *stmt) {
+	if l.hasMarks() {
+		l.markedStatement(s)
+	} else {
+		l.plainStatement(s)
+	}
+}
+
+func (l *lowerer) plainStatement(s *stmt) {
 	l.At = s.pos
 	l.checkSize()
 	switch s.op {
@@ -139,6 +147,7 @@ func (l *lowerer) NewBlock() *ir.Block {
 func (l *lowerer) loop(s *stmt) {
 	header, latch, done := l.NewBlock(), l.NewBlock(), l.NewBlock()
 	l.fallInto(header)
+	l.mark(s.pos)
 	if s.op == stmtLoop && s.x != nil {
 		l.leaveUnless(s.x, done)
 	}
@@ -222,6 +231,7 @@ func (l *lowerer) returnStatement(s *stmt) {
 }
 
 func (l *lowerer) returnWith(results []*ir.Value) {
+	l.markReturn()
 	l.Block.Pos = l.At
 	l.Block.ReturnWith(results...)
 }

@@ -17,6 +17,7 @@ import (
 type Unit struct {
 	functions []*function
 	variables []*symbol // those that other units can see
+	marks     bool
 }
 
 // Compile compiles a whole program. The module is nil if there are errors.
@@ -49,6 +50,7 @@ func CompileUnit(file *source.File, options Options) (*Unit, source.Diagnostics)
 	if diagnostics = options.treatWarnings(diagnostics); diagnostics.HasErrors() {
 		return nil, diagnostics
 	}
+	p.unit.marks = options.Marks
 	return p.unit, diagnostics
 }
 

@@ -15,6 +15,7 @@ type Options struct {
 	Version                  int  // __OPENCL_C_VERSION__, from -cl-std; 0 means 120
 	SinglePrecisionConstants bool // 1.0 is a float
 	FastRelaxedMath          bool // defines __FAST_RELAXED_MATH__; results stay as accurate as ever
+	Marks                    bool // add an ir.Mark before each statement, for a debugger
 	NoWarnings               bool
 	WarningsAreErrors        bool
 }

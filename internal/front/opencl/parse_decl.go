@@ -46,7 +46,7 @@ func (p *parser) declaration(list []*stmt) []*stmt {
 		case s.typedef:
 			p.declareTypedef(&d)
 		default:
-			if sym := p.declareVariable(&s, &d); sym.automatic {
+			if sym := p.declareVariable(&s, &d); sym.automatic || p.options.Marks && sym.typ.isComplete() {
 				list = append(list, &stmt{op: stmtDeclare, sym: sym, pos: sym.pos})
 			}
 		}

@@ -21,7 +21,9 @@ func (p *Profile) Figures() []Figure {
 	if p.Groups == 0 {
 		return figures
 	}
-	against := func(rate, limit float64) string { return fmt.Sprintf("%.0f%% of the %s", 100*rate/limit, Round(limit)) }
+	against := func(rate, limit float64) string {
+		return fmt.Sprintf("%s%% of the %s", Round(math.Round(1000*rate/limit)/10), Round(limit))
+	}
 	amount, limit, unit := p.Arithmetic()
 	return append(figures,
 		Figure{"memory", Round(p.Rate(p.Traffic)) + " GB/s",

@@ -1,0 +1,75 @@
+package main
+
+// This file tells shells what may come next on a command line.
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln/kiln/internal/device/registry"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/workbench"
+)
+
+// addCompletion adds the command that prints a shell's script, and completes the flags that have fixed choices.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	choices := map[string]cobra.CompletionFunc{
+		"checks": cobra.FixedCompletions([]string{"off", "safe", "all"}, cobra.ShellCompDirectiveNoFileComp),
+		"emit":   cobra.FixedCompletions([]string{"ir", "core", "asm"}, cobra.ShellCompDirectiveNoFileComp),
+		"device": completeDevice,
+	}
+	for _, command := range root.Commands() {
+		if command.Name() == "completion" {
+			command.Example = "  source <(kiln completion bash)\n  kiln completion fish | source"
+		}
+		for flag, complete := range choices {
+			if command.Flags().Lookup(flag) != nil {
+				_ = command.RegisterFlagCompletionFunc(flag, complete) // It fails only if the flag has its own.
+			}
+		}
+	}
+}
+
+func completeDevice(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	entries, _ := registry.List()
+	for _, entry := range entries {
+		names = append(names, entry.Name+"\t"+entry.Description)
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeJob offers a file, and then the names of its kernels and of the parameters that have no argument yet.
+func completeJob(command *cobra.Command, job *workbench.Job) {
+	kernels := func(args []string) []*ir.Kernel {
+		if command.Args(command, args) != nil {
+			return nil
+		}
+		job.Messages = io.Discard
+		all, _ := job.Kernels()
+		return all
+	}
+	command.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			return []string{"cl", "toml", "sim", "xml"}, cobra.ShellCompDirectiveFilterFileExt
+		}
+		for _, kernel := range kernels(args) {
+			for _, param := range kernel.Params {
+				isGiven := slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, param.Name+"=") })
+				if !isGiven && (job.Kernel == "" || job.Kernel == kernel.Name) && strings.HasPrefix(param.Name, typed) {
+					names = append(names, param.Name+"=\t"+param.TypeName)
+				}
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoSpace
+	}
+	_ = command.RegisterFlagCompletionFunc("kernel", func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+		for _, kernel := range kernels(args) {
+			names = append(names, kernel.Name)
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	})
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/debug"
+)
+
+func newDebugCommand() *cobra.Command {
+	var job workbench.Job
+	command := &cobra.Command{
+		Use:   "debug FILE [flags] [NAME=VALUE ...]",
+		Short: "Step through a launch on the interpreter",
+		Long: "Step through a launch on the interpreter, which stops at each finding. It takes the file, flags and arguments of\n" +
+			"\"kiln run\", and reads these commands from a terminal or a pipe:\n\n" + debug.Help,
+		Example: "  kiln debug blur.toml\n  printf 'break 12 item 5,3\\ncontinue\\nlocals\\n' | kiln debug blur.toml",
+		RunE: func(command *cobra.Command, _ []string) error {
+			console := &debug.Console{In: command.InOrStdin(), Out: command.OutOrStdout()}
+			if isTerminal(console.In) {
+				console.Prompt = "(kiln) "
+				defer interruptInto(console)()
+			}
+			outcome, err := debug.Run(command.Context(), &job, console)
+			switch {
+			case err == nil && outcome.Mistakes > 0 && console.Prompt == "":
+				return statusUsage
+			case err == nil && outcome.Findings > 0:
+				return statusFindings
+			}
+			return err
+		},
+	}
+	describeJob(command, &job)
+	return command
+}
+
+// interruptInto makes Ctrl-C stop the kernel and not the command.
+func interruptInto(console *debug.Console) (undo func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt)
+	go func() {
+		for range signals {
+			console.Interrupted.Store(true)
+		}
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+	}
+}

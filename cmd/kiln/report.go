@@ -1,0 +1,53 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/report"
+	"github.com/kiln/kiln/internal/workbench/tune"
+)
+
+func newReportCommand() *cobra.Command {
+	var job workbench.Job
+	var options tune.Options
+	var path string
+	command := &cobra.Command{
+		Use:   "report FILE [flags] [NAME=VALUE ...]",
+		Short: "Write one HTML page with a launch's findings, profile, tuning, pictures and code",
+		Long: "Write one HTML page, which works offline, with a launch's findings, profile, tuning, pictures and code.\n" +
+			"It takes the file, flags and arguments of \"kiln tune\". With --budget 0 it does not tune.",
+		Example: "  kiln report blur.toml -o blur.html",
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx, stop := interruptible(command)
+			defer stop()
+			path, job.Printed = cmp.Or(path, withExtension(job.File, ".html")), io.Discard
+			write, err := workbench.Writer(path, true)
+			if err != nil {
+				return err
+			}
+			r, err := report.Gather(ctx, &job)
+			if err == nil && r.Findings == nil && options.Budget != 0 {
+				r.Tuning, err = search(ctx, &job, options)
+			}
+			if err == nil {
+				err = write(r.Write)
+			}
+			if err != nil {
+				return err
+			}
+			defer fmt.Fprintln(job.Messages, "wrote", path)
+			return printFindings(job.Messages, r.Findings)
+		},
+	}
+	describeJob(command, &job)
+	describeSearch(command, &options, 5*time.Second)
+	command.Flags().StringVarP(&path, "output", "o", "", "the page's `FILE`; by default the job's name with .html")
+	command.Flags().DurationVar(&job.Timeout, "timeout", 0, "end a launch that takes longer, such as 5s")
+	return command
+}

@@ -1,0 +1,155 @@
+package interp
+
+// This file runs a kernel that has marks (ir.Mark) for a debugger: on the calling thread, in a fixed order.
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/sanitize"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// Watcher is told what a launch does. The launch waits until each call returns.
+type Watcher interface {
+	// Statement is called before each statement.
+	Statement(w WorkItem)
+	// Fault is called after the first fault at each place, with all the findings so far.
+	Fault(w WorkItem, findings []check.Finding)
+}
+
+// Watch returns an executable whose launches the watcher sees.
+func Watch(kernel *ir.Kernel, level check.Level, watcher Watcher) device.Executable {
+	e, _ := (&watched{Device: New(), watcher: watcher}).Load(kernel, level)
+	return e
+}
+
+// watched is a device so that the checks that need shadows can load their kernel into it.
+type watched struct {
+	device.Device
+	watcher Watcher
+}
+
+type watchedExecutable struct {
+	executable
+	watcher Watcher
+}
+
+func (d *watched) Load(kernel *ir.Kernel, level check.Level) (device.Executable, error) {
+	if level == check.All {
+		return sanitize.Load(d, kernel), nil
+	}
+	return &watchedExecutable{executable{kernel: kernel, level: level}, d.watcher}, nil
+}
+
+func (e *watchedExecutable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error) {
+	l, err := l.Prepared(e.kernel)
+	if err != nil {
+		return nil, err
+	}
+	program, err := lower.Kernel(e.kernel, l, e.level)
+	if err != nil {
+		return nil, err
+	}
+	c := translate(program)
+	for _, b := range c.blocks {
+		for i := range b.instructions {
+			if in := &b.instructions[i]; in.value.Mark() != nil {
+				in.op = opProbe
+			}
+		}
+	}
+	g, done := newLoneGroup(ctx, c, e.kernel, l, e.level)
+	defer done()
+	g.probe = func(w *item, in *instruction) {
+		mark, top := in.value.Mark(), len(w.frames)-1
+		if top >= 0 && w.frames[top].value.Mark().Func == mark.Func { // There is no recursion.
+			w.frames = w.frames[:top]
+		}
+		if !mark.Leaves {
+			w.frames = append(w.frames, in)
+			e.watcher.Statement(WorkItem{g, w})
+		}
+	}
+	seen := map[*ir.Site]bool{}
+	g.faulted = func(w *item, site *ir.Site) {
+		if !seen[site] {
+			seen[site] = true
+			e.watcher.Fault(WorkItem{g, w}, g.faults.Findings())
+		}
+	}
+	for number := uint64(0); number < l.NumGroups() && g.runGroup(number); {
+		number++
+	}
+	return g.faults.Findings(), g.faults.Err()
+}
+
+// noteDivergence tells a watcher of the first work-item that is parked.
+func (g *group) noteDivergence() {
+	if i := slices.Index(g.states, parked); g.faulted != nil {
+		g.faulted(g.items[i], g.barriers[i])
+	}
+}
+
+// WorkItem is one that has started and not returned. It may be used only during the Watcher's call.
+type WorkItem struct {
+	g *group
+	w *item
+}
+
+// Frame is a function that a work-item is in, at the statement that it last began.
+type Frame struct {
+	*ir.Mark
+	Pos source.Pos
+
+	w  *item
+	in *instruction
+}
+
+// Value gives one of the mark's values. SSA form keeps those of a caller as they were.
+func (f Frame) Value(i int) (bits uint64, t ir.Type) {
+	return f.w.registers[f.in.args[i]], f.in.value.Args[i].Type
+}
+
+// Place gives the work-item's group and its number within it.
+func (w WorkItem) Place() (group, item uint64) { return w.g.number, w.w.number }
+
+// Depth is the number of frames.
+func (w WorkItem) Depth() int { return len(w.w.frames) }
+
+// Frame counts from 0 for the innermost.
+func (w WorkItem) Frame(i int) Frame {
+	in := w.w.frames[len(w.w.frames)-1-i]
+	return Frame{in.value.Mark(), in.value.Pos, w.w, in}
+}
+
+// Peer returns another work-item of the group if it is under way, and otherwise whether it has returned.
+func (w WorkItem) Peer(item uint64) (peer WorkItem, isUnderWay, hasReturned bool) {
+	other := w.g.items[item]
+	return WorkItem{w.g, other}, other != nil, w.g.states[item] == returned
+}
+
+// Memory returns an object's bytes as the work-item sees them.
+func (w WorkItem) Memory(object *ir.Object) []byte {
+	switch i := slices.Index(w.g.objects, object); {
+	case i >= 0 && object.Space == ir.Private:
+		return w.w.private[w.g.places[i]:][:object.Size]
+	case i >= 0:
+		return w.g.memory[i]
+	case object.IsParam && object.Space == ir.Local:
+		return make([]byte, w.g.launch.Args[object.Param].LocalBytes)
+	case object.IsParam:
+		return w.g.launch.Args[object.Param].Bytes
+	}
+	untouched := make([]byte, min(object.Size, launch.MaxLocalBytes))
+	copy(untouched, object.Data)
+	return untouched
+}
+
+// Stop ends the launch once the work-item returns, loops or waits.
+func (w WorkItem) Stop() { w.g.stop.Store(true) }

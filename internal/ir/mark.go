@@ -1,0 +1,29 @@
+package ir
+
+// Mark tells a debugger where a work-item is. A front end makes marks only when asked. Each is an OpPrint whose
+// Format has no text, and whose values are those of the variables in scope.
+type Mark struct {
+	Func      string
+	Leaves    bool // the function returns here; otherwise a statement starts
+	Variables []Variable
+	// Objects has the object behind each number that a pointer's bits may hold, from StageCore on.
+	Objects []*Object
+}
+
+// Variable is a named variable at a Mark.
+type Variable struct {
+	Name, TypeName string
+	Data           *DataType // of the variable or, if IsPointer, of what it points to; nil for void and images
+	IsPointer      bool
+	// The variable is Count of the mark's values from First, one for each component. If InMemory, one is its address.
+	First, Count int
+	InMemory     bool
+}
+
+// Mark returns the mark that v is, or nil.
+func (v *Value) Mark() *Mark {
+	if v.Op != OpPrint {
+		return nil
+	}
+	return v.Aux.(*Format).Mark
+}

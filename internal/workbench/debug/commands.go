@@ -1,0 +1,191 @@
+package debug
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kiln/kiln/internal/source"
+)
+
+const anyDepth = math.MaxInt
+
+// Help lists the commands.
+const Help = `  break [[FILE:]LINE] [item X,Y,Z] [if CONDITION]   stop there; b for short
+  delete [N]          remove a breakpoint, or all
+  continue            run to a breakpoint, a finding or the end; c
+  step, next          run this work-item to its next line, into calls or over them; s, n
+  finish              run it out of this function
+  item X[,Y[,Z]]      switch to the work-item with this global id
+  backtrace           list the calls; bt
+  frame N             look at one of them
+  print EXPRESSION    show a value, or with @N after it N elements of memory; p
+  locals              show the variables in scope
+  list                show the source round this line; l
+  restart, help, quit`
+
+var (
+	errResume = errors.New("the launch is to go on")
+	errEnded  = errors.New("the launch has ended: restart it, or switch to a work-item with \"item\"")
+)
+
+// converse carries out commands until one lets the launch go on.
+func (d *debugger) converse() {
+	for {
+		if fmt.Fprint(d.Out, d.Prompt); !d.commands.Scan() {
+			d.ending = quitting
+			return
+		}
+		line := strings.TrimSpace(strings.TrimPrefix(d.commands.Text(), "\ufeff"))
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		word, rest, _ := strings.Cut(line, " ")
+		if err := d.obey(word, strings.TrimSpace(rest)); errors.Is(err, errResume) {
+			return
+		} else if err != nil {
+			fmt.Fprintf(d.Out, "%.100s: %v\n", line, err)
+			d.Mistakes++
+		}
+	}
+}
+
+func (d *debugger) obey(word, rest string) error {
+	switch word {
+	case "break", "b":
+		return d.addBreakpoint(rest)
+	case "delete":
+		return d.deleteBreakpoint(rest)
+	case "print", "p":
+		return d.print(rest)
+	case "item":
+		return d.switchTo(rest)
+	case "restart":
+		d.ending, d.goal = restarting, goal{depth: anyDepth}
+		return errResume
+	case "quit", "q":
+		d.ending = quitting
+		return errResume
+	case "help":
+		fmt.Fprintln(d.Out, Help)
+		return nil
+	}
+	command := d.liveCommand(word, rest)
+	switch {
+	case command == nil:
+		return errors.New("there is no such command: try \"help\"")
+	case rest != "" && word != "frame":
+		return errors.New("this command takes nothing after it")
+	case !d.isLive:
+		return errEnded
+	}
+	return command()
+}
+
+// liveCommand finds a command that needs a current work-item.
+func (d *debugger) liveCommand(word, rest string) func() error {
+	runTo := func(depth func() int) func() error {
+		return func() error {
+			d.goal = goal{place: placeOf(d.current), depth: depth()}
+			return errResume
+		}
+	}
+	switch word {
+	case "continue", "c":
+		return runTo(func() int { return 0 })
+	case "step", "s":
+		return runTo(func() int { return anyDepth })
+	case "next", "n":
+		return runTo(func() int { return d.current.Depth() - d.frame })
+	case "finish":
+		if d.isLive && d.current.Depth()-d.frame == 1 {
+			return func() error { return errors.New("this is the kernel's own frame: use \"continue\"") }
+		}
+		return runTo(func() int { return d.current.Depth() - d.frame - 1 })
+	case "backtrace", "bt":
+		return d.backtrace
+	case "frame":
+		return func() error { return d.chooseFrame(rest) }
+	case "locals":
+		return d.locals
+	case "list", "l":
+		return func() error {
+			d.quote(d.current.Frame(d.frame).Pos, 4)
+			return nil
+		}
+	}
+	return nil
+}
+
+func (d *debugger) backtrace() error {
+	for i := range d.current.Depth() {
+		f := d.current.Frame(i)
+		fmt.Fprintf(d.Out, "#%d %s at %s:%d\n", i, f.Func, f.Pos.File.Name, f.Pos.Line)
+	}
+	return nil
+}
+
+func (d *debugger) chooseFrame(text string) error {
+	number, err := strconv.Atoi(text)
+	if err != nil || number < 0 || number >= d.current.Depth() {
+		return fmt.Errorf("the frames are numbered from 0 to %d", d.current.Depth()-1)
+	}
+	d.frame = number
+	d.sayWhere()
+	return nil
+}
+
+// quote prints a line of the source, with some on each side of it.
+func (d *debugger) quote(pos source.Pos, around int32) {
+	number := pos.File.LineOffset
+	for line := range strings.Lines(pos.File.Text) {
+		if number++; number == pos.Line {
+			fmt.Fprintf(d.Out, ">%4d | %s", number, line)
+		} else if number >= pos.Line-around && number <= pos.Line+around {
+			fmt.Fprintf(d.Out, "%5d | %s", number, line)
+		}
+	}
+}
+
+// findItem reads a global id.
+func (d *debugger) findItem(text string) (p place, err error) {
+	r := d.launch.Range
+	parts := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune("(), ", c) })
+	last := r.GlobalID(r.NumGroups()-1, r.GroupSize()-1)
+	wrong := fmt.Errorf("the work-items run from %s to %s", r.Spell(r.Offset), r.Spell(last))
+	if len(parts) != r.Dims {
+		return p, wrong
+	}
+	for axis, part := range slices.Backward(parts) {
+		id, err := strconv.ParseUint(part, 10, 64)
+		if err != nil || id < r.Offset[axis] || id > last[axis] {
+			return p, wrong
+		}
+		id -= r.Offset[axis]
+		p = place{p.group*r.Groups()[axis] + id/r.Local[axis], p.item*r.Local[axis] + id%r.Local[axis]}
+	}
+	return p, nil
+}
+
+// switchTo looks at a work-item that is waiting. Any other is run to its first statement, from the start if need be.
+func (d *debugger) switchTo(text string) error {
+	p, err := d.findItem(text)
+	if err != nil {
+		return err
+	}
+	if d.isLive && placeOf(d.current).group == p.group {
+		if peer, isUnderWay, _ := d.current.Peer(p.item); isUnderWay && peer.Depth() > 0 {
+			d.current, d.frame = peer, 0
+			d.sayWhere()
+			return nil
+		}
+	}
+	if d.goal = (goal{place: p, depth: anyDepth, isDirect: true}); !d.isLive || d.hasReturned(d.current, p) {
+		fmt.Fprintf(d.Out, "work-item %s has returned, so the launch starts again\n", d.spell(p))
+		d.ending = restarting
+	}
+	return errResume
+}

@@ -1,0 +1,103 @@
+package report
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/tune"
+)
+
+const markup = `</code></pre></script><img id=injected src=x>`
+
+const kernel = `kernel void shade(global const uchar *src, global uchar *dst) { // ` + markup + `
+    int at = get_global_id(1) * 16 + get_global_id(0);
+    dst[at] = src[at] * src[at] / 3 + 1;
+}`
+
+// inspection looks at the page in a frame of each width, under the page's own policy, as a reader would.
+const inspection = `<pre id=out></pre><script>
+for (const width of [1300, 360]) {
+  const frame = Object.assign(document.createElement("iframe"), {src: "report.html", width, height: 800});
+  frame.onload = () => {
+    const page = frame.contentDocument, count = (selector) => page.querySelectorAll(selector).length;
+    page.getElementById("f0-2").click();
+    [...page.querySelectorAll("button")].at(-1).click();
+    const checks = {
+      fits: page.documentElement.scrollWidth <= width,
+      tied: page.querySelector(".listing:not([hidden]) .chosen")?.textContent.includes("globalid"),
+      text: !page.getElementById("injected") && page.getElementById("f0-1").textContent.includes("<img id=injected"),
+      pictures: [...page.images].filter((image) => image.naturalWidth === 16).length === 3,
+      charts: count("#roofline circle") === 1 && count("#tuning .timed") === 2 && count("#tuning .refused") === 1,
+      offline: frame.contentWindow.performance.getEntriesByType("resource").length === 0,
+    };
+    out.textContent += "[" + width + " fails:" + Object.keys(checks).filter((name) => !checks[name]) + "]";
+  };
+  document.body.append(frame);
+}
+</script>`
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newJob(t *testing.T, size string) *workbench.Job {
+	job := &workbench.Job{
+		File: filepath.Join(t.TempDir(), "a&b.cl"), Global: "16,8", Messages: io.Discard, Printed: io.Discard,
+		Arguments: []string{"src=random:" + size, "dst=like:src"},
+	}
+	must(t, os.WriteFile(job.File, []byte(kernel), 0o666))
+	return job
+}
+
+func TestAFindingStandsAtItsLine(t *testing.T) {
+	r, err := Gather(t.Context(), newJob(t, "100"))
+	must(t, err)
+	var page strings.Builder
+	must(t, r.Write(&page))
+	_, row, _ := strings.Cut(page.String(), `<tr id="f0-3"`)
+	if row, _, _ = strings.Cut(row, "</tr>"); !strings.Contains(row, `<p class="finding">out-of-bounds`) || strings.Contains(page.String(), markup) {
+		t.Errorf("got\n%s", &page)
+	}
+}
+
+func TestInChromium(t *testing.T) {
+	chromium, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Skip("this needs chromium on the path")
+	}
+	job := newJob(t, "128")
+	r, err := Gather(t.Context(), job)
+	must(t, err)
+	r.Tuning, err = tune.Search(t.Context(), job, tune.Options{Try: []string{"local=4x4,8x2,5x1"}, Budget: time.Hour})
+	must(t, err)
+	var page bytes.Buffer
+	must(t, r.Write(&page))
+	folder := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(folder, "report.html"), page.Bytes(), 0o666))
+	must(t, os.WriteFile(filepath.Join(folder, "inspect.html"), []byte(inspection), 0o666))
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--disable-sync", "--user-data-dir=" + filepath.Join(folder, "profile"), "--allow-file-access-from-files", "--dump-dom",
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // Chromium has none for root.
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	dom, err := exec.CommandContext(ctx, chromium, append(args, filepath.Join(folder, "inspect.html"))...).Output()
+	must(t, err)
+	if results, _, _ := strings.Cut(string(dom), "</pre>"); !strings.Contains(results, "[1300 fails:]") || !strings.Contains(results, "[360 fails:]") {
+		t.Errorf("got %s", results)
+	}
+}
