@@ -27,8 +27,8 @@ func RenameVars(f *Func) {
 func placePhis(f *Func, dom *DomTree) [][]*Value {
 	setIn := make([][]*Block, len(f.Vars))
 	crosses := make([]bool, len(f.Vars))
+	var live *liveness
 	frontier := make([][]*Block, f.NumBlocks())
-	endsWith := func(list []*Block, b *Block) bool { return len(list) > 0 && list[len(list)-1] == b }
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
 			if v.Op == OpVarGet && !endsWith(setIn[v.Imm], b) {
@@ -52,6 +52,14 @@ func placePhis(f *Func, dom *DomTree) [][]*Value {
 				if have := phis[join.ID]; len(have) > 0 && have[len(have)-1].Imm == uint64(variable) {
 					continue
 				}
+				if len(join.Preds) >= wideJoin {
+					if live == nil {
+						live = newLiveness(f)
+					}
+					if !live.at(join, variable) {
+						continue
+					}
+				}
 				phi := f.NewValue(OpPhi, f.Vars[variable].Type)
 				phi.Lanes, phi.Imm, phi.Block = f.Vars[variable].Lanes, uint64(variable), join
 				phi.Args = slices.Grow(phi.Args, len(join.Preds))[:len(join.Preds)]
@@ -62,6 +70,58 @@ func placePhis(f *Func, dom *DomTree) [][]*Value {
 	}
 	return phis
 }
+
+// wideJoin is the number of predecessors from which a phi is worth making only if its variable is live. Dead phis for
+// every variable would make such a block quadratic.
+const wideJoin = 32
+
+// liveness finds the blocks that need one variable at a time.
+type liveness struct {
+	readIn, setIn [][]*Block // by variable; a block reads one only if it does so before setting it
+	variable      int
+	needs, sets   []int // by block: the latest variable, plus one, for which it does
+}
+
+func newLiveness(f *Func) *liveness {
+	l := &liveness{readIn: make([][]*Block, len(f.Vars)), setIn: make([][]*Block, len(f.Vars)), variable: -1,
+		needs: make([]int, f.NumBlocks()), sets: make([]int, f.NumBlocks())}
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if v.Op == OpVarSet {
+				l.setIn[v.Imm] = append(l.setIn[v.Imm], b)
+			} else if v.Op == OpVarGet && !endsWith(l.setIn[v.Imm], b) {
+				l.readIn[v.Imm] = append(l.readIn[v.Imm], b)
+			}
+		}
+	}
+	return l
+}
+
+// at reports whether a variable may be read after the start of b before it is set. Variables must come in turn.
+func (l *liveness) at(b *Block, variable int) bool {
+	mark := variable + 1
+	if l.variable != variable {
+		l.variable = variable
+		for _, set := range l.setIn[variable] {
+			l.sets[set.ID] = mark
+		}
+		for work := l.readIn[variable]; len(work) > 0; {
+			needy := work[len(work)-1]
+			if work = work[:len(work)-1]; l.needs[needy.ID] == mark {
+				continue
+			}
+			l.needs[needy.ID] = mark
+			for _, p := range needy.Preds {
+				if l.sets[p.ID] != mark {
+					work = append(work, p)
+				}
+			}
+		}
+	}
+	return l.needs[b.ID] == mark
+}
+
+func endsWith(list []*Block, b *Block) bool { return len(list) > 0 && list[len(list)-1] == b }
 
 func renameVars(f *Func, dom *DomTree, phis [][]*Value) {
 	type earlier struct {

@@ -237,16 +237,16 @@ func TestStreamedRowsThatOverlap(t *testing.T) {
 }
 
 func TestKernelsThatWouldTakeTooLongToCompileAreRefused(t *testing.T) {
-	const lines = 3000
+	const lines = 1300
 	for reason, line := range map[string]string{
 		"entered at too many places": "at%[1]d: x = x * 3 + 1; if (x %% 7 == 0) goto at%[2]d;",
-		"too many places at once":    "if (data[0] < %[1]d) barrier(CLK_LOCAL_MEM_FENCE); x = x * x + %[2]d;",
+		"too many places at once":    "if (y < %[1]d) barrier(CLK_LOCAL_MEM_FENCE); x = x * x + %[2]d;",
 	} {
 		var body strings.Builder
 		for i := range lines {
 			fmt.Fprintf(&body, line+"\n", i, i*319%lines)
 		}
-		withKernel(t, "kernel void maze(global uint *data) { uint x = data[0];\n"+body.String()+"data[0] = x; }", func(t *testing.T, e *executable) {
+		withKernel(t, "kernel void maze(global uint *data) { uint x = data[0], y = x;\n"+body.String()+"data[0] = x; }", func(t *testing.T, e *executable) {
 			e.device.passes.Verify = false
 			_, err := e.Run(t.Context(), over(64, buffer(make([]uint32, 1))))
 			if err == nil || !strings.HasPrefix(err.Error(), `kernel "maze" is too complex`) || !strings.Contains(err.Error(), reason) {
