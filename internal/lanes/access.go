@@ -28,9 +28,10 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 		parts = gather()
 	} else {
 		object, tests, m := v.Access().Object, line.guards, mask(nil)
+		z.prefetch(v, line, pattern)
 		bytes := stretches(line.firsts, pattern.least, pattern.most)
 		harmless := z.active == nil && (!pattern.overreaches || pattern.most-pattern.least <= z.slack(object)) ||
-			z.withinSlack(object, bytes)
+			z.withinSlack(v.Access(), bytes)
 		switch {
 		case isChecked(v):
 			tests = append(tests, z.inside(object, bytes)...)
@@ -75,7 +76,7 @@ func (z *vectorizer) loadScalars(v *ir.Value) []laneValue {
 		return results
 	}
 	var tests []*ir.Value
-	if bytes := stretches(offsets, 0, v.AccessBytes()-1); isChecked(v) || z.active != nil && len(offsets) > 1 && !z.withinSlack(object, bytes) {
+	if bytes := stretches(offsets, 0, v.AccessBytes()-1); isChecked(v) || z.active != nil && len(offsets) > 1 && !z.withinSlack(v.Access(), bytes) {
 		tests = z.inside(object, bytes)
 	}
 	results := z.choose(tests, true, func() []*ir.Value {
@@ -133,7 +134,7 @@ func (z *vectorizer) store(v *ir.Value) {
 	}
 	// Memory that no other thread sees can be read, blended and written back, which beats a slow masked write.
 	hasMasks := z.target.Traits().MaskedAccess
-	blend := !hasMasks && inFrame(object) && z.withinSlack(object, bytes)
+	blend := !hasMasks && inFrame(object) && z.withinSlack(v.Access(), bytes)
 	if pattern.hasGaps && !hasMasks && !blend {
 		z.remarkOn(v, scatters)
 		scatter()

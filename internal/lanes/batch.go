@@ -56,13 +56,13 @@ func (b Batch) offset(step [3]int64, lane int) int64 {
 type plan struct {
 	*opt.Runner
 	traits
-	grouped          bool
-	isTwoDimensional bool
-	pollBatches      bool
-	local            [3]int // the group size, if it is known
-	batch            Batch
-	shapes           *analysis // with the whole group as lanes
-	remarks          []Remark
+	grouped     bool
+	tiled       bool
+	pollBatches bool
+	local       [3]int // the group size, if it is known
+	batch       Batch
+	shapes      *analysis // with the whole group as lanes
+	remarks     []Remark
 }
 
 func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
@@ -77,7 +77,6 @@ func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
 		}
 	}
 	p.grouped = p.barriers || p.localMemory || p.groupIDs && p.local[0]%target.Lanes == 0
-	p.isTwoDimensional = extent[1] > 1
 	lanes := Batch{Size: [3]int{target.Lanes, 1, 1}}
 	if p.grouped {
 		extent, lanes.Size = p.local, p.local
@@ -88,6 +87,11 @@ func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
 	chunks := 1
 	if p.Enabled(passInterleave) {
 		chunks = wantedChunks(f, p.shapes, target)
+	}
+	p.tiled = !p.grouped && extent[1] > 1 && analyse(f, loops, Batch{Size: [3]int{2, 2, 1}}, p.shapes.writers).crossesRows(f)
+	if p.tiled {
+		// The chunks of a batch should touch the same lines of the column.
+		extent[0] = min(extent[0], target.Lanes)
 	}
 	p.batch = fitBatch(extent, target.Lanes, chunks)
 	if p.Enabled(passRagged) && (!p.barriers && p.shapes.isRagged() || p.grouped && p.local == [3]int{1, 1, 1}) {
@@ -138,7 +142,9 @@ func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits) int {
 		if loop.Inner {
 			need := shapes.pressure(loop.Blocks)
 			if shapes.waitsOnItself(loop) {
-				need = need * 2 / 3
+				if need = need * 2 / 3; len(shapes.loops.All) == 1 {
+					chunks = maxChunks
+				}
 			}
 			pressure = max(pressure, need)
 		}
@@ -249,6 +255,13 @@ func (a *analysis) pressure(blocks []*ir.Block) int {
 	live := map[*ir.Value]bool{}
 	now, most := 0, 0
 	use := func(v *ir.Value) {
+		if v.Op == ir.OpExtract {
+			// A load from one place along the row is a broadcast, made as it is needed.
+			if place := a.of(v.Args[0].Args[0]); place.kind != varying && place.step[0] == 0 &&
+				v.Args[0].Access().Object.Space != ir.Private {
+				return
+			}
+		}
 		if a.of(v).kind == varying && v.Type != ir.Tuple && inside[v.Block] && !live[v] {
 			live[v] = true
 			now += v.Type.Bytes() / 4

@@ -23,6 +23,7 @@ const (
 	passComponents = "components" // vector types left in the order of memory
 	passPairs      = "pairs"      // sums of bytes in 16 bits
 	passStream     = "stream"     // large outputs written past the caches
+	passPrefetch   = "prefetch"   // asking for memory a round of a loop ahead
 	passTally      = "tally"      // a copy for each thread of a buffer that is only added to
 	passSpeculate  = "speculate"  // the same, where a test at run time must show that they serve
 )
@@ -30,7 +31,7 @@ const (
 // Passes names the parts that can be switched off.
 func Passes() []string {
 	return []string{passInterleave, passRagged, passRegions, passTrim, passContiguous, passSpeculate,
-		passComponents, passPairs, passStream, passTally}
+		passComponents, passPairs, passStream, passPrefetch, passTally}
 }
 
 // Program is a kernel ready for a back end, with all that is needed to call it.
@@ -47,9 +48,10 @@ type Program struct {
 	Tallies []Tally
 	Remarks []Remark
 
-	writers  *opt.Writers
-	streamed []*ir.Object
-	oneBatch bool // a group is a single batch
+	writers    *opt.Writers
+	prefetches map[*ir.Access]int64
+	streamed   []*ir.Object
+	oneBatch   bool // a group is a single batch
 }
 
 // NeedsGroupSize reports whether Compile must be told the local size for a function of ir.StageCore.
@@ -66,8 +68,7 @@ func Compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 	plan.pollBatches, plan.reports = pollBatches, plan.reports || pollBatches
 	p := &Program{Batch: plan.batch, Grouped: plan.grouped, Work: work, writers: plan.shapes.writers,
 		oneBatch: plan.grouped && plan.batch.Count(plan.local) == [3]int{1, 1, 1}}
-	p.Tiled = !plan.grouped && plan.isTwoDimensional &&
-		analyse(f, plan.shapes.loops, Batch{Size: [3]int{2, 2, 1}}, plan.shapes.writers).crossesRows(f)
+	p.Tiled, p.prefetches = plan.tiled, planPrefetches(plan)
 	p.planTraffic(f, plan, additions)
 	runner.Facts.Batch = plan.batch.Size
 	p.Frame.start()

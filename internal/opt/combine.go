@@ -42,7 +42,7 @@ func combineAccesses(f *ir.Func, facts *Facts) bool {
 			}
 			if i := slices.IndexFunc(open, func(r *accessRun) bool { return r.takes(v) }); i >= 0 {
 				*open[i] = append(*open[i], v)
-			} else if root, _ := splitAddress(v.Args[0]); root != nil {
+			} else if root, _ := splitAddress(v.Args[0]); root != nil && mayFollowX(root, 8) {
 				open = append(open, &accessRun{v})
 			}
 		}
@@ -53,6 +53,20 @@ func combineAccesses(f *ir.Func, facts *Facts) bool {
 		}
 	}
 	return changed
+}
+
+// mayFollowX reports whether a value may differ along a row of the range. If an offset does not, its load is
+// a broadcast, which is best made just where it is used.
+func mayFollowX(v *ir.Value, depth int) bool {
+	switch {
+	case v.Op == ir.OpGlobalID || v.Op == ir.OpLocalID || v.Op == ir.OpGroupID:
+		return v.Imm == 0
+	case v.Op == ir.OpExtract || v.Op == ir.OpAtomic:
+		return true
+	case depth == 0:
+		return false
+	}
+	return slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return mayFollowX(arg, depth-1) })
 }
 
 // accessRun is loads, or stores, at constant distances from one another that can be moved next to one another.

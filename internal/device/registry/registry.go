@@ -100,7 +100,11 @@ func openCPU() (device.Device, error) {
 	if len(isas) == 0 {
 		return standIn{interp.New()}, nil
 	}
-	return cpu.New(cpu.Options{ISA: isa, Threads: threads, Disabled: disabled})
+	options := cpu.Options{ISA: isa, Threads: threads, Disabled: disabled}
+	if variable("KILN_DUMP") != "" {
+		options.Dump, options.Verify = os.Stderr, true
+	}
+	return cpu.New(options)
 }
 
 func chosenISA(available []string) (string, error) {
