@@ -53,6 +53,8 @@ func ParseCSV(raw []byte, wantsWhole bool) (*Table, error) {
 		return nil, errors.New("it holds no numbers")
 	case len(header) == t.Columns && header[0] == "":
 		return nil, errors.New("its first column has no name, so it looks like row numbers: save it without them (index=False)")
+	case len(header) > t.Columns && separator != ' ':
+		return nil, fmt.Errorf("its header names %d columns, but its rows have %d: fill or remove the empty ones", len(header), t.Columns)
 	case separator == ',' && !isStated && !wantsWhole && len(header) != 2 && t.Columns == 2 && t.looksLikeFractions():
 		if len(header) == 1 {
 			return ParseCSV([]byte("sep=;\n"+text), false)
@@ -97,7 +99,7 @@ func findSeparator(text string) (rest string, separator rune, isStated bool) {
 
 func (t *Table) readRows(text string, separator rune) (header []string, err error) {
 	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.Comment, reader.FieldsPerRecord, reader.LazyQuotes = separator, '#', -1, true
+	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = separator, -1, true
 	reader.TrimLeadingSpace = separator != '\t'
 	for {
 		row, err := reader.Read()
@@ -112,14 +114,19 @@ func (t *Table) readRows(text string, separator rune) (header []string, err erro
 		for len(row) > 0 && row[len(row)-1] == "" {
 			row = row[:len(row)-1]
 		}
-		if line, _ := reader.FieldPos(0); len(row) == 0 {
+		if line, _ := reader.FieldPos(0); len(row) == 0 || row[0] == "#" || strings.HasPrefix(row[0], "# ") {
 			continue
-		} else if len(t.Cells) == 0 && !slices.ContainsFunc(row, isNumber) {
+		} else if len(t.Cells) == 0 && !slices.ContainsFunc(row, isNumber) && !slices.ContainsFunc(row, isFailedCell) {
 			header = row
 		} else if err := t.addRow(row, line); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// isFailedCell recognises what a spreadsheet writes in place of a number, which is neither a header nor a comment.
+func isFailedCell(cell string) bool {
+	return slices.Contains([]string{"#N/A", "N/A", "NA", "#NAME?"}, strings.ToUpper(cell)) || strings.HasPrefix(cell, "#") && strings.HasSuffix(cell, "!")
 }
 
 func isNumber(cell string) bool {
