@@ -45,14 +45,14 @@ func placePhis(f *Func, dom *DomTree) [][]*Value {
 	}
 	phis := make([][]*Value, f.NumBlocks())
 	for variable, work := range setIn {
-		for crosses[variable] && len(work) > 0 {
+		for edges := 0; crosses[variable] && len(work) > 0; {
 			b := work[len(work)-1]
 			work = work[:len(work)-1]
 			for _, join := range frontier[b.ID] {
 				if have := phis[join.ID]; len(have) > 0 && have[len(have)-1].Imm == uint64(variable) {
 					continue
 				}
-				if len(join.Preds) >= wideJoin {
+				if edges += len(join.Preds); edges >= manyEdges {
 					if live == nil {
 						live = newLiveness(f)
 					}
@@ -71,9 +71,9 @@ func placePhis(f *Func, dom *DomTree) [][]*Value {
 	return phis
 }
 
-// wideJoin is the number of predecessors from which a phi is worth making only if its variable is live. Dead phis for
-// every variable would make such a block quadratic.
-const wideJoin = 32
+// manyEdges is how many arguments a variable's phis may have before more are made only where it is live. Dead phis
+// for every variable, at one wide join or along a chain of them, would be quadratic.
+const manyEdges = 32
 
 // liveness finds the blocks that need one variable at a time.
 type liveness struct {

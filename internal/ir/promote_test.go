@@ -4,7 +4,7 @@ import "testing"
 
 // Each arm of a long chain sets a variable of its own and reads it at once, and one variable is read where they meet.
 func TestPromotingMakesNoDeadPhisAtAWideJoin(t *testing.T) {
-	const arms = 2 * wideJoin
+	const arms = 2 * manyEdges
 	f := &Func{}
 	b := NewBuilder(f.NewBlock())
 	shared, join := f.NewVar("shared", I32), f.NewBlock()
