@@ -187,6 +187,7 @@ func (c *coder) auxiliary(v *Value) {
 			*field = cmp.Or(*field, &Access{})
 			reference(c, "@", &(*field).Object, &c.objects)
 			number(c, "align=", &(*field).Align)
+			number(c, "margin=", &(*field).Margin)
 			reference(c, "site=", &(*field).Site, &c.sites)
 		})
 	case OpImageRead, OpImageWrite:

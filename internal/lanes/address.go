@@ -165,7 +165,7 @@ func (z *vectorizer) inside(object *ir.Object, bytes []stretch) []*ir.Value {
 	return tests
 }
 
-// withinSlack reports whether all of the stretches can be read, given that one of their bytes is in the object.
-func (z *vectorizer) withinSlack(object *ir.Object, bytes []stretch) bool {
-	return len(bytes) == 1 && bytes[0].most-bytes[0].least <= z.slack(object)
+// withinSlack reports whether all of the stretches can be read, given that an active lane's access lies in them.
+func (z *vectorizer) withinSlack(access *ir.Access, bytes []stretch) bool {
+	return len(bytes) == 1 && bytes[0].most-bytes[0].least <= z.slack(access.Object)+access.Margin
 }

@@ -17,6 +17,7 @@ func useBounds(f *ir.Func, facts *Facts) bool {
 			size, known := facts.Size(v.Access().Object)
 			if known && r.at(v.Args[0]).within(span{0, size - v.AccessBytes()}) {
 				v.Flags &^= ir.Checked
+				noteMargin(v, r.at(v.Args[0]), size)
 			}
 			if offset := r.narrowed(f, v.Args[0], 6); offset != v.Args[0] {
 				changes = append(changes, func() { v.Args[0] = offset })
@@ -44,6 +45,16 @@ func useBounds(f *ir.Func, facts *Facts) bool {
 		change()
 	}
 	return true
+}
+
+// noteMargin records how far a load stays from the ends of an argument. Memory without slack can then still be
+// read in whole registers.
+func noteMargin(v *ir.Value, offsets span, size int64) {
+	if access := *v.Access(); v.Op == ir.OpLoad && access.Object.IsParam {
+		if access.Margin = min(offsets.lo, size-v.AccessBytes()-offsets.hi); access.Margin > v.Access().Margin {
+			v.Aux = &access
+		}
+	}
 }
 
 // like makes an operation in the place of v.

@@ -20,14 +20,22 @@ type term struct {
 func regroupSums(f *ir.Func, _ *Facts) bool {
 	uses, inner := make([]int, f.NumValues()), make([]bool, f.NumValues())
 	EachUse(f, func(v *ir.Value, _ *ir.Block) { uses[v.ID]++ })
-	changed := false
+	positions, changed := map[*ir.Value]int{}, false
 	for _, b := range f.Blocks {
 		var made []*ir.Value
+		clear(positions)
 		for _, v := range slices.Backward(b.Values) {
 			if v.Op != ir.OpAdd && v.Op != ir.OpSub || inner[v.ID] {
 				continue
 			}
 			if terms := termsOf(v, uses, inner); isFilter(terms) {
+				if made == nil {
+					for i, x := range b.Values {
+						positions[x] = i + 1
+					}
+				}
+				// In the order in which they are computed, so that none has to wait for a later one.
+				slices.SortStableFunc(terms, func(s, t term) int { return positions[s.x] - positions[t.x] })
 				made = append(made, v)
 				v.ReplaceWith(sumOf(v, terms))
 			}
