@@ -188,7 +188,7 @@ func (s *scope) declarePrivatePointer() *node {
 		return nil
 	}
 	outer := s.inner(false) // only what is declared by now outlives the pointer
-	return s.declarePointer(&place{typ: first.typ, writable: true}, first.typ.String(), func(s *scope) *node {
+	return s.declarePointer(&place{typ: first.typ, writable: true}, first.String(), func(s *scope) *node {
 		return code("&$", outer.find(func(p *place) bool { return p.addressable && p.typ == first.typ }).text(s, false))
 	})
 }
@@ -203,7 +203,7 @@ func (s *scope) declareBufferPointer() *node {
 		})
 	}
 	m := oneOf(s.dice, s.inputs...)
-	return s.declarePointer(&place{typ: m.typ}, "const "+m.space+" "+m.typ.String(), func(s *scope) *node {
+	return s.declarePointer(&place{typ: m.typ}, "const "+m.space+" "+m.String(), func(s *scope) *node {
 		other := oneOf(s.dice, s.inputs...)
 		for other.typ != m.typ || other.space != m.space {
 			other = oneOf(s.dice, s.inputs...)

@@ -76,10 +76,10 @@ func (s *scope) launchNumber(uniform bool) *node {
 
 // reshape turns x into a t, taking or repeating components as needed.
 func (s *scope) reshape(t, from typ, x *node) *node {
-	switch {
-	case from.n == t.n:
+	switch from.n {
+	case t.n:
 		return s.convert(t, from, x)
-	case from.n == 1:
+	case 1:
 		return code("(($)($))", t, s.convert(t.element(), from, x))
 	}
 	swizzle := ""

@@ -120,12 +120,12 @@ func (s *scope) freeLoop(counter *place, i string) *node {
 	}
 	start, bound := near(), near()
 	step := func(i string) *node {
-		switch roll := s.IntN(10); {
-		case roll == 0:
+		switch s.IntN(10) {
+		case 0:
 			return code("$ $ $", i, oneOf(s.dice, ">>", "/"), s.between(1, 3))
-		case roll == 1:
+		case 1:
 			return s.wrapping(t, code(i), "*", t.small(oneOf(s.dice, 2, 3, -2, 1<<16)))
-		case roll == 2:
+		case 2:
 			return s.wrapping(t, code(i), "+", t.cast(code("($ ? $ : $)", s.condition(0, counter.uniform), s.between(-1, 3), s.between(-1, 3))))
 		}
 		return s.wrapping(t, code(i), oneOf(s.dice, "+", "+", "-"), t.small(oneOf(s.dice, 1, 1, 1, 2, 3, 5, 1<<30)))

@@ -18,7 +18,8 @@ func (s *scope) window() *node {
 	if s.slips() {
 		last = oneOf(s.dice, "pitch", "n")
 	}
-	outer, inner := "1", &node{}
+	outer := "1"
+	var inner *node
 	switch s.IntN(5) {
 	case 0:
 		inner = pixel("clamp(row, 0, rows - 1)", "clamp(column, 0, "+last+")")
