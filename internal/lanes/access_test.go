@@ -50,7 +50,9 @@ func newAccessCase(seed uint64) *accessCase {
 	r := rand.New(rand.NewPCG(seed, 1))
 	c := &accessCase{random: r}
 	index := func() string { return c.index(pick(r, 0, 0, 1, 1, 2, 3)) }
-	test := func() string { return pick(r, "1", "1", "x < n", "x > 2", "x % 3", "y != 1", "p >= 0 && p < n", "x == 5") }
+	test := func() string {
+		return pick(r, "1", "1", "x < n", "x > 2", "x % 3", "y != 1", "p >= 0 && p < n", "x == 5")
+	}
 	size := pick(r, 1, 2, 4, 4, 8)
 	scalar, count := map[int]string{1: "uchar", 2: "short", 4: "int", 8: "long"}[size], pick(r, 1, 1, 1, 2, 3, 4, 8)
 	load, store := "value = from[p]", "out[p] = p * 3 + 1"

@@ -89,10 +89,6 @@ func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
 		chunks = wantedChunks(f, p.shapes, target)
 	}
 	p.tiled = !p.grouped && extent[1] > 1 && analyse(f, loops, Batch{Size: [3]int{2, 2, 1}}, p.shapes.writers).crossesRows(f)
-	if p.tiled {
-		// The chunks of a batch should touch the same lines of the column.
-		extent[0] = min(extent[0], target.Lanes)
-	}
 	p.batch = fitBatch(extent, target.Lanes, chunks)
 	if p.Enabled(passRagged) && (!p.barriers && p.shapes.isRagged() || p.grouped && p.local == [3]int{1, 1, 1}) {
 		p.batch.Size = [3]int{1, 1, 1}

@@ -8,6 +8,9 @@
 package lanes
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/kiln/kiln/internal/back"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/opt"
@@ -60,8 +63,25 @@ func NeedsGroupSize(f *ir.Func) bool {
 	return s.barriers || s.localMemory || s.groupIDs || s.mayWait
 }
 
+var errApart = errors.New("internal error: the loop over batches differs between lanes")
+
 // Compile consumes an optimised function of ir.StageCore.
 func Compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, error) {
+	if !survey(f).barriers {
+		return compile(f, runner, target)
+	}
+	// Once its regions are copied and untangled, a value that the group shares may no longer be plainly so.
+	// Rounds rely on no such value.
+	p, err := compile(f.Clone(), runner, target)
+	if errors.Is(err, errApart) {
+		inRounds := *runner
+		inRounds.Disabled = append(slices.Clip(runner.Disabled), passRegions)
+		return compile(f, &inRounds, target)
+	}
+	return p, err
+}
+
+func compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, error) {
 	prepare(f)
 	work, pollBatches, additions := addPolls(f, runner.Facts)
 	plan := makePlan(f, runner, target.Traits())
@@ -78,7 +98,9 @@ func Compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 	p.Remarks = plan.remarks
 	runner.Finished("group", group)
 
-	p.Func = vectorize(group, runner, target, p)
+	if p.Func = vectorize(group, runner, target, p); p.Func == nil {
+		return nil, errApart
+	}
 	runner.Finished("vectorize", p.Func)
 	return p, p.Frame.finish()
 }

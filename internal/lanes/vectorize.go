@@ -43,6 +43,7 @@ type laneBlock struct {
 	mayBeEmpty      bool
 }
 
+// vectorize returns nil if the loops over batches do not stay the same in all lanes.
 func vectorize(group *ir.Func, runner *opt.Runner, target back.Target, program *Program) *ir.Func {
 	loops := opt.Normalize(group)
 	opt.CloseLoops(group, loops)
@@ -51,6 +52,9 @@ func vectorize(group *ir.Func, runner *opt.Runner, target back.Target, program *
 		runner: runner, target: target, program: program, chunk: program.Batch.Chunk, chunks: program.Batch.Chunks(),
 		values: make([]laneValue, group.NumValues()), used: make([]bool, group.NumValues()),
 		blocks: make([]laneBlock, group.NumBlocks())}
+	if !z.sharesState() {
+		return nil
+	}
 	opt.EachUse(group, func(v *ir.Value, _ *ir.Block) { z.used[v.ID] = true })
 	z.reserveDetails()
 	z.inMemoryOrder = z.findMemoryOrder(group)
@@ -162,7 +166,6 @@ func (z *vectorizer) build(b *ir.Block) {
 			count, _ := z.partsOf(v)
 			z.define(v, z.getVars(block.phiVars[i], count))
 		case ir.OpEnable:
-			z.requireSharedState(b)
 			block.enabled = z.vector(v.Args[0])
 			z.active = block.enabled
 		default:
@@ -173,16 +176,20 @@ func (z *vectorizer) build(b *ir.Block) {
 	z.end(b)
 }
 
-// requireSharedState checks that what one batch passes to the next is the same in all lanes, at a block where
-// the lanes that are on may change. Otherwise a lane that is off would miss an update.
-func (z *vectorizer) requireSharedState(b *ir.Block) {
-	differs := len(z.flows[b.ID].waiting) > 0
-	if loop := z.loops.Of(b); loop != nil && !z.program.oneBatch {
-		differs = differs || slices.ContainsFunc(loop.Header.Phis(), func(phi *ir.Value) bool { return !z.of(phi).isUniform() })
+// sharesState reports whether what one batch passes to the next is plainly the same in all lanes, wherever the lanes
+// that are on may change. Otherwise a lane that is off could miss an update.
+func (z *vectorizer) sharesState() bool {
+	for _, b := range z.order {
+		if !slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.OpEnable }) || !z.flows[b.ID].reached {
+			continue
+		}
+		loop := z.loops.Of(b)
+		if len(z.flows[b.ID].waiting) > 0 || loop != nil && !z.program.oneBatch &&
+			slices.ContainsFunc(loop.Header.Phis(), func(phi *ir.Value) bool { return !z.of(phi).isUniform() }) {
+			return false
+		}
 	}
-	if differs {
-		panic("the loop over batches differs between lanes")
-	}
+	return true
 }
 
 // newBlock makes a block that is as cold as the current one.

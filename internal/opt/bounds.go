@@ -57,6 +57,12 @@ func noteMargin(v *ir.Value, offsets span, size int64) {
 	}
 }
 
+func withoutMargin(load *ir.Value) *ir.Access {
+	access := *load.Access()
+	access.Margin = 0
+	return &access
+}
+
 // like makes an operation in the place of v.
 func like(f *ir.Func, v *ir.Value, op ir.Op, t ir.Type, args ...*ir.Value) *ir.Value {
 	made := f.NewValue(op, t, args...)

@@ -170,7 +170,7 @@ func joinRuns(b *ir.Block, runs [][]*ir.Value) {
 		} else if v.Op == ir.OpLoad && loaded[v] == nil {
 			last, size := run[len(run)-1], int64(lowest.Mem.Bytes())
 			elements := builder.Load(lowest.Mem, int((distanceOf(last)-distanceOf(lowest))/size)+int(last.Count),
-				lowest.Args[0], lowest.Access(), 0)
+				lowest.Args[0], withoutMargin(lowest), 0)
 			for _, load := range run {
 				loaded[load], elements = elements[:load.Count], elements[load.Count:]
 			}

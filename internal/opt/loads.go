@@ -145,7 +145,10 @@ func hoistLoads(f *ir.Func, facts *Facts) bool {
 					v.Op == ir.OpLoad && v.Flags == 0 && !loops.Holds(loop, v.Args[0].Block) &&
 						!writers.MayChange(v.Access().Object) && (b == loop.Header || alwaysInside(v))
 				if moves {
-					preheader.Append(v)
+					// The margin may rest on a branch that the load now stands before.
+					if preheader.Append(v); v.Op == ir.OpLoad && b != loop.Header {
+						v.Aux = withoutMargin(v)
+					}
 					changed = true
 				}
 				return moves

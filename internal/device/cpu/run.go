@@ -22,7 +22,7 @@ const (
 	// maxShareItems bounds the time between looks at whether the launch was cancelled.
 	maxShareItems = 1 << 16
 	// tileSide is the size of a tile, for kernels that want them.
-	tileSide = 16
+	tileSide = 32
 	// spinsBeforeSleep is how long the caller watches for the last helper, which is usually quicker than sleeping.
 	spinsBeforeSleep = 20_000
 )
