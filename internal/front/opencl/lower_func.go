@@ -153,6 +153,9 @@ func (l *lowerer) temporary(name string, t *ctype) place {
 }
 
 func (l *lowerer) addressOf(object *ir.Object) *ir.Value {
+	if l.hasMarks() && object.Space == ir.Private {
+		object.IsWatched = true // temporaries too, since a struct parameter is one
+	}
 	v := l.Emit(ir.OpAddress, ir.Ptr)
 	v.Aux = object
 	return v

@@ -42,9 +42,6 @@ func (l *lowerer) mark(pos source.Pos) {
 			at := l.variable(sym)
 			v := ir.Variable{Name: sym.name, TypeName: sym.typ.spell(false), First: len(values), InMemory: at.address != nil}
 			if v.InMemory {
-				if object, ok := at.address.Aux.(*ir.Object); ok {
-					object.IsWatched = object.Space == ir.Private
-				}
 				values = append(values, at.address)
 			} else {
 				values = append(values, l.load(at)...)

@@ -89,6 +89,10 @@ func newHeatMap(result *tune.Result) *heatMap {
 		byValue := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 		return cmp.Or(slices.CompareFunc(a.Defines, b.Defines, byValue), cmp.Compare(a.Local[2], b.Local[2]), cmp.Compare(a.Local[1], b.Local[1]))
 	})
+	best := math.Inf(1)
+	for _, v := range result.Timed {
+		best = min(best, float64(v.First.Median))
+	}
 	var varies [3]bool
 	for _, v := range all {
 		m.Columns = append(m.Columns, v.Local[0])
@@ -109,8 +113,8 @@ func newHeatMap(result *tune.Result) *heatMap {
 		cell := heatCell{Variant: v}
 		if v.Refusal == "" {
 			// Green is the best, and red three times as slow, so that mere noise keeps one colour.
-			cell.Ratio, cell.IsBest = float64(v.Median)/float64(result.Timed[0].Median), v == result.Timed[0]
-			cell.Hue = int(150 * (1 - min(max(math.Log(cell.Ratio)/math.Log(3), 0), 1)))
+			cell.Ratio, cell.IsBest = float64(v.First.Median)/best, float64(v.First.Median) == best
+			cell.Hue = int(150 * (1 - min(math.Log(cell.Ratio)/math.Log(3), 1)))
 		}
 		m.Rows[len(m.Rows)-1].Cells[slices.Index(m.Columns, v.Local[0])] = cell
 	}

@@ -38,10 +38,11 @@ type Options struct {
 
 // Variant is one combination of a local size and macros.
 type Variant struct {
-	Local   [3]uint64 // zero if the device or the source chooses
-	Defines []string
-	workbench.Timing
-	Refusal string // why it was thrown out
+	Local            [3]uint64 // zero if the device or the source chooses
+	Defines          []string
+	workbench.Timing                  // in the final, if it was in that
+	First            workbench.Timing // before the final, and so comparable with every other
+	Refusal          string           // why it was thrown out
 
 	dims int
 }
@@ -136,6 +137,7 @@ func (s *search) tryAll(ctx context.Context, variants []*Variant, deadline time.
 		t, err := s.prepare(ctx, v)
 		if t != nil {
 			v.Timing, err = t.Measure(ctx, t.before, 3, min(s.Budget/time.Duration(2*len(variants)), 20*time.Millisecond))
+			v.First = v.Timing
 			t.close()
 		}
 		if err != nil {
