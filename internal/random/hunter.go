@@ -45,7 +45,9 @@ func NewHunter(ctx context.Context, options Options) (*Hunter, error) {
 	}
 	h := &Hunter{options: options}
 	h.kiln.ctx, h.peer.ctx = ctx, ctx
-	h.kiln.argv, h.peer.argv = []string{self}, []string{options.Python, "-c", peerScript, options.Peer}
+	// An emulated program cannot start another unless the system knows to emulate that too.
+	h.kiln.argv = append(strings.Fields(os.Getenv("KILN_EMULATOR")), self)
+	h.peer.argv = []string{options.Python, "-c", peerScript, options.Peer}
 	if options.Peer != "" {
 		got, err := h.peer.askOne(&generate.Case{Source: "kernel void test(void) {}"}, Config{Device: peer}, ordinaryTimeout)
 		if err == nil && got.Crash+got.Refusal != "" {
