@@ -180,9 +180,10 @@ func (f form) text(regs operands) string {
 		case 'J':
 			out.WriteString(strconv.Itoa(int(f.j)))
 		case 'R', 'F', 'W', 'X', 'B', 'H', 'S', 'D', 'Q', 'V':
-			if c == 'R' {
+			switch c {
+			case 'R':
 				c = "WX"[size]
-			} else if c == 'F' {
+			case 'F':
 				c = "SD"[size]
 			}
 			text = text[1:]

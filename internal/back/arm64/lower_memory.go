@@ -29,9 +29,10 @@ func (l *lowering) access(v *ir.Value) variable {
 		uses[slotIndex] = l.Use(v.Args[1])
 	}
 	r := none
-	if v.Op == ir.OpWrite {
+	switch v.Op {
+	case ir.OpWrite:
 		uses[slotData] = l.narrow(v, l.Use(v.Args[2]))
-	} else if v.Op == ir.OpRead {
+	case ir.OpRead:
 		r = [...]result{regalloc.Integer: toInteger, regalloc.Vector: toVector}[l.InfoFor(v).Class]
 	}
 	x := l.add(instr{transfer: t, expand: (*emitter).access}, r, uses[:]...).Def
