@@ -91,7 +91,7 @@ func compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 	p.Tiled, p.prefetches = plan.tiled, planPrefetches(plan)
 	p.planTraffic(f, plan, additions)
 	runner.Facts.Batch = plan.batch.Size
-	p.Frame.start()
+	p.start()
 
 	plan.remarkOnLoops()
 	group := buildGroup(f, plan, p)
@@ -102,7 +102,7 @@ func compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 		return nil, errApart
 	}
 	runner.Finished("vectorize", p.Func)
-	return p, p.Frame.finish()
+	return p, p.finish()
 }
 
 // traits is what a kernel makes use of.

@@ -7,7 +7,7 @@ import (
 	"github.com/kiln/kiln/internal/source"
 )
 
-func (l *lowerer) hasMarks() bool { return l.linker != nil && l.linker.marks && !l.Func.Library }
+func (l *lowerer) hasMarks() bool { return l.linker != nil && l.linker.marks && !l.Library }
 
 // markedStatement lowers a statement after its mark, and keeps track of the variables in scope.
 func (l *lowerer) markedStatement(s *stmt) {
