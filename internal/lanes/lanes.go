@@ -90,7 +90,6 @@ func compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 		oneBatch: plan.grouped && plan.batch.Count(plan.local) == [3]int{1, 1, 1}}
 	p.Tiled, p.prefetches = plan.tiled, planPrefetches(plan)
 	p.planTraffic(f, plan, additions)
-	runner.Facts.Batch = plan.batch.Size
 	p.start()
 
 	plan.remarkOnLoops()

@@ -12,8 +12,6 @@ type Facts struct {
 	// Buffers describes each buffer or image argument, by the number of its parameter.
 	Buffers []Buffer
 	Threads int // the most that share a launch
-	// Batch is how many lanes lie side by side in each dimension, once the lanes pass has chosen.
-	Batch [3]int
 }
 
 // Buffer is what is known of the memory behind a parameter.
@@ -55,8 +53,6 @@ func (facts *Facts) spanOf(v *ir.Value) span {
 		return counts
 	}
 	switch v.Op {
-	case ir.OpLane:
-		return span{0, int64(facts.Batch[v.Imm] - 1)}
 	case ir.OpLocalID:
 		return below(ir.InputLocalSize, 0)
 	case ir.OpGroupID:

@@ -90,11 +90,6 @@ func (r *Runner) Optimise(f *ir.Func) {
 	}
 }
 
-// Run runs one pass of the table again.
-func (r *Runner) Run(name string, f *ir.Func) {
-	r.run(passes[slices.IndexFunc(passes, func(p pass) bool { return p.name == name })], f)
-}
-
 func (r *Runner) run(p pass, f *ir.Func) {
 	for round := 0; round < p.rounds && r.Enabled(p.name) && p.run(f, r.Facts); round++ {
 		Tidy(f)

@@ -118,7 +118,7 @@ func (r *ranges) transfer(v *ir.Value, depth int) span {
 		return memSpan(v.Args[0].Mem)
 	case ir.OpSelect:
 		return r.selectionSpan(v, depth)
-	case ir.OpGlobalID, ir.OpLocalID, ir.OpGroupID, ir.OpLane, ir.OpInput:
+	case ir.OpGlobalID, ir.OpLocalID, ir.OpGroupID, ir.OpInput:
 		return r.facts.spanOf(v)
 	}
 	if v.Op.Info().Class == ir.Special || !isBounded(v.Args[0].Type) {
