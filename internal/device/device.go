@@ -28,6 +28,22 @@ type Executable interface {
 	Release()
 }
 
+// Discrete is a Device with memory of its own.
+type Discrete interface {
+	Device
+	// Allocate returns storage whose contents are unspecified.
+	Allocate(size int64) (launch.Storage, error)
+}
+
+// Remote is an Executable of a Discrete device.
+type Remote interface {
+	Executable
+	// Device is where its launches' storage must come from.
+	Device() Discrete
+	// MayWrite reports whether a launch can change the memory given for a parameter.
+	MayWrite(param int) bool
+}
+
 // Lister is an Executable that can show its code for a launch.
 type Lister interface {
 	Assembly(l *launch.Launch) (string, error)

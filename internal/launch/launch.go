@@ -44,6 +44,10 @@ type Arg struct {
 	Slack      int
 	LocalBytes int64
 	Image      Image
+	// Storage, on a device with memory of its own, holds the buffer or image from StorageOffset on, and Bytes then
+	// only gives its size. Without it, such a device copies Bytes over for the launch, and back if it may write them.
+	Storage       Storage
+	StorageOffset int64
 
 	// The rest matters only with every check on.
 
@@ -53,6 +57,13 @@ type Arg struct {
 	// Unset has a byte for each of Bytes, which is not zero if nothing has ever been written there. It belongs to
 	// the allocation, and a launch brings it up to date. It is nil if all of the memory has been written.
 	Unset []byte
+}
+
+// Storage is memory on a device. Its copies have ended when they return, and may overlap other goroutines' launches.
+type Storage interface {
+	Upload(offset int64, from []byte) error
+	Download(to []byte, offset int64) error
+	Free()
 }
 
 // Mapping is a part of Arg.Bytes that the host has mapped. A kernel may not write it, nor read it if the host may write.
