@@ -118,6 +118,7 @@ const (
 	OpAny    // (bool) whether it holds in any active lane. In StageMachine: in any lane of the mask.
 	OpNever  // false, which no pass may know: the way out of a loop that has none
 	OpPoll   // stops the launch here if it was cancelled
+	OpExpect // (any I64 offset) a hint that the object of Aux, an *Access, will soon be read there
 
 	// Only in StageMachine. A vector fills one register: Lanes is C for 32-bit types and C/2 for 64-bit ones.
 	// A 32-bit vector of C/2 lanes exists only on its way to or from a 64-bit one. A Bool with Lanes is a mask
@@ -319,6 +320,7 @@ var ops = [opCount]OpInfo{
 	OpAny:    special("any", 1, Pure, group|machine),
 	OpNever:  special("never", 0, Pinned, core|group),
 	OpPoll:   special("poll", 0, Writes, core|group),
+	OpExpect: special("expect", 1, Writes, core|group),
 
 	OpFrame:         special("frame", 0, Pure, machine),
 	OpFixed:         special("fixed", 0, Pure, group|machine),

@@ -182,7 +182,7 @@ func (c *coder) auxiliary(v *Value) {
 		withAux(c, v, func(f **Format) { reference(c, "format=", f, &c.formats) })
 	case OpVector, OpShuffle:
 		withAux(c, v, func(lanes *[]uint64) { several(c, "lanes=", lanes, showInteger, readInteger) })
-	case OpLoad, OpStore, OpAtomic:
+	case OpLoad, OpStore, OpAtomic, OpExpect:
 		withAux(c, v, func(field **Access) {
 			*field = cmp.Or(*field, &Access{})
 			reference(c, "@", &(*field).Object, &c.objects)

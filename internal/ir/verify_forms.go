@@ -147,6 +147,8 @@ func (r *rule) general() bool {
 		r.is(form{})
 	case OpBarrier:
 		r.is(form{}, scalar(I32))
+	case OpExpect:
+		r.is(form{}, scalar(I64))
 	case OpEnable:
 		r.is(form{}, scalar(Bool))
 	case OpNever:

@@ -81,19 +81,33 @@ func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
 	if p.grouped {
 		extent, lanes.Size = p.local, p.local
 	}
-	loops := opt.Normalize(f)
-	opt.CloseLoops(f, loops)
-	p.shapes = analyse(f, loops, lanes, opt.FindWriters(f.Blocks, p.Facts))
+	p.analyse(f, lanes)
 	chunks := 1
 	if p.Enabled(passInterleave) {
 		chunks = wantedChunks(f, p.shapes, target)
 	}
-	p.tiled = !p.grouped && extent[1] > 1 && analyse(f, loops, Batch{Size: [3]int{2, 2, 1}}, p.shapes.writers).crossesRows(f)
+	p.tiled = !p.grouped && extent[1] > 1 && analyse(f, p.shapes.loops, Batch{Size: [3]int{2, 2, 1}}, p.shapes.writers).crossesRows(f)
 	p.batch = fitBatch(extent, target.Lanes, chunks)
 	if p.Enabled(passRagged) && (!p.barriers && p.shapes.isRagged() || p.grouped && p.local == [3]int{1, 1, 1}) {
 		p.batch.Size = [3]int{1, 1, 1}
+		if p.Enabled(passStretch) && p.stretchLoops(f) {
+			p.reshaped(f, passStretch)
+		}
 	}
 	return p
+}
+
+func (p *plan) analyse(f *ir.Func, lanes Batch) {
+	loops := opt.Normalize(f)
+	opt.CloseLoops(f, loops)
+	p.shapes = analyse(f, loops, lanes, opt.FindWriters(f.Blocks, p.Facts))
+}
+
+// reshaped brings the plan up to date after a pass has changed f.
+func (p *plan) reshaped(f *ir.Func, pass string) {
+	opt.Tidy(f)
+	p.Finished(pass, f)
+	p.analyse(f, p.shapes.batch)
 }
 
 // fitBatch shapes a batch of at most so many chunks so that few of its lanes hang over the edge of extent.

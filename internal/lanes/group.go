@@ -155,15 +155,17 @@ func (g *grouper) dot(values [3]*ir.Value, factors [3]int64) *ir.Value {
 	return sum
 }
 
-// as gives a narrow integer the type t.
-func (g *grouper) as(t ir.Type, x *ir.Value) *ir.Value {
+func (g *grouper) as(t ir.Type, x *ir.Value) *ir.Value { return resize(g.Builder, t, x) }
+
+// resize gives a narrow integer the type t.
+func resize(b *ir.Builder, t ir.Type, x *ir.Value) *ir.Value {
 	switch {
 	case x.Type == t:
 		return x
 	case t == ir.I32:
-		return g.Emit(ir.OpTrunc, t, x)
+		return b.Emit(ir.OpTrunc, t, x)
 	}
-	wide := g.Emit(ir.OpSExt, t, x)
+	wide := b.Emit(ir.OpSExt, t, x)
 	wide.Flags = ir.Narrow
 	return wide
 }

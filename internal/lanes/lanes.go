@@ -20,6 +20,7 @@ import (
 const (
 	passInterleave = "interleave" // several chunks in a batch
 	passRagged     = "ragged"     // one work-item at a time, where lanes would only gather and wait
+	passStretch    = "stretch"    // there, one poll and one pair of checks for many rounds of a loop
 	passRegions    = "regions"    // plain loops between barriers that all work-items reach together
 	passTrim       = "trim"       // leaving out the batches that have nothing to do in a region
 	passContiguous = "contiguous" // whole-register accesses in place of gathers and scatters
@@ -33,7 +34,7 @@ const (
 
 // Passes names the parts that can be switched off.
 func Passes() []string {
-	return []string{passInterleave, passRagged, passRegions, passTrim, passContiguous, passSpeculate,
+	return []string{passInterleave, passRagged, passStretch, passRegions, passTrim, passContiguous, passSpeculate,
 		passComponents, passPairs, passStream, passPrefetch, passTally}
 }
 

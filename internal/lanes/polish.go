@@ -1,11 +1,16 @@
 package lanes
 
-import "github.com/kiln/kiln/internal/ir"
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+)
 
 // polish undoes the sharing that costs more than it saves, once nothing will merge values again.
 func polish(f *ir.Func) {
 	repeatInColdBlocks(f)
 	repeatTests(f)
+	extendAsRead(f)
 	f.Cleanup()
 }
 
@@ -91,6 +96,24 @@ func repeatTests(f *ir.Func) {
 			if isScalarTest(cond) || cond.Op == ir.OpAny || cond.Op == ir.OpAll {
 				b.Cond = b.Append(f.CopyValue(cond))
 			}
+		}
+	}
+}
+
+// extendAsRead leaves the extension of a loaded index as the load's only user, so that one instruction can do both.
+// The other users take the low half of that, which is free.
+func extendAsRead(f *ir.Func) {
+	for _, b := range f.Blocks {
+		for i := 0; i+1 < len(b.Values); i++ {
+			narrow, wide := b.Values[i], b.Values[i+1]
+			if narrow.Op != ir.OpRead || narrow.Lanes != 0 || narrow.Flags != 0 || wide.Op != ir.OpSExt || wide.Args[0] != narrow {
+				continue
+			}
+			read := f.CopyValue(narrow)
+			read.Block, wide.Args[0] = b, read
+			narrow.Op, narrow.Mem, narrow.Scale, narrow.Imm = ir.OpTrunc, ir.MemNone, 0, 0
+			narrow.SetArgs(wide)
+			b.Values = slices.Replace(b.Values, i, i+2, read, wide, narrow)
 		}
 	}
 }

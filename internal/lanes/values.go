@@ -215,6 +215,8 @@ func (z *vectorizer) value(v *ir.Value) {
 			old = []*ir.Value{z.Make(ir.OpGetLane, v.Type, 0, 0, old[0])}
 		}
 		z.define(v, old)
+	case ir.OpExpect:
+		z.access(ir.OpPrefetch, ir.Void, z.addressOf(v.Access().Object, z.first(v.Args[0], 0)), ir.MemNone, 0)
 	case ir.OpFence, ir.OpHost:
 		z.EmitImm(v.Op, ir.Void, v.Imm)
 	case ir.OpFault, ir.OpPrint, ir.OpPoll:

@@ -24,7 +24,7 @@ func unrollLoops(f *ir.Func, _ *Facts) bool {
 		return false
 	}
 	loops = Normalize(f)
-	room := unrollKernel - blocksCost(f.Blocks)
+	room := unrollKernel - BlocksCost(f.Blocks)
 	var plans []unrolling
 	consider := func(loop *ir.Loop, cost int) {
 		if plan, ok := countTrips(loop, loops, min(maxTrips, min(room, unrollBudget(loop))/cost)); ok && loop.Header.Unroll != 1 {
@@ -34,12 +34,12 @@ func unrollLoops(f *ir.Func, _ *Facts) bool {
 	}
 	for _, loop := range loops.All {
 		if loop.Inner {
-			consider(loop, blocksCost(loop.Blocks))
+			consider(loop, BlocksCost(loop.Blocks))
 		}
 	}
 	for i := 0; i < len(loops.All) && plans == nil; i++ {
 		if loop := loops.All[i]; loop.Inner && isTriangular(loop, loops) {
-			consider(loop.Parent, typicalInnerTrips*blocksCost(loop.Parent.Blocks))
+			consider(loop.Parent, typicalInnerTrips*BlocksCost(loop.Parent.Blocks))
 		}
 	}
 	if plans == nil {
@@ -72,7 +72,8 @@ func isTriangular(loop *ir.Loop, loops *ir.Loops) bool {
 	return known && !knownAnyway
 }
 
-func blocksCost(blocks []*ir.Block) int {
+// BlocksCost is the Cost of all that blocks hold, with their ends.
+func BlocksCost(blocks []*ir.Block) int {
 	cost := len(blocks)
 	for _, b := range blocks {
 		for _, v := range b.Values {

@@ -1,0 +1,65 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// Counted is a loop whose header does nothing but test a counter against a bound that the loop does not change.
+type Counted struct {
+	*ir.Loop
+	Stay    int // the side of the header's branch that goes round
+	counter *ir.Value
+	test    comparison
+}
+
+// FindCounted recognises a counted loop of a normalized function.
+func FindCounted(loop *ir.Loop, loops *ir.Loops) (Counted, bool) {
+	header := loop.Header
+	leave := slices.IndexFunc(header.Succs, func(s *ir.Block) bool { return !loops.Holds(loop, s) })
+	if leave < 0 || slices.ContainsFunc(header.Values[len(header.Phis()):], func(v *ir.Value) bool { return v.Effect() != ir.Pure }) {
+		return Counted{}, false
+	}
+	test, ok := comparisonOf(header.Cond, leave == 1)
+	if !ok || test.op == ir.OpEq || test.op == ir.OpNe {
+		return Counted{}, false
+	}
+	c := Counted{Loop: loop, Stay: 1 - leave, test: test}
+	if Step(test.a, loop) > 0 && !loops.Holds(loop, test.b.Block) {
+		c.counter = test.a
+	} else if Step(test.b, loop) < 0 && !loops.Holds(loop, test.a.Block) {
+		c.counter = test.b
+	}
+	return c, c.counter != nil
+}
+
+// Step is the small constant that each round of a loop adds to a phi of its header. It is 0 for any other value.
+func Step(v *ir.Value, loop *ir.Loop) int64 {
+	if v.Op == ir.OpPhi && v.Block == loop.Header {
+		if x, step := splitOffset(v.Args[loop.Header.PredIndex(loop.Latches[0])]); x == v {
+			return step
+		}
+	}
+	return 0
+}
+
+// Rounds builds the tests under which the loop goes round, given what the phis of its header start from. If they
+// hold, it goes round at least as often as the unsigned number says, which is not zero, and at most once more.
+func (c Counted) Rounds(f *Folder, start func(phi *ir.Value) *ir.Value) (tests []*ir.Value, rounds *ir.Value) {
+	low, high, step := c.test.a, c.test.b, Step(c.counter, c.Loop)
+	if step > 0 {
+		low = start(low)
+	} else {
+		high, step = start(high), -step
+	}
+	below := ir.OpLtS
+	if c.test.op == ir.OpLtU || c.test.op == ir.OpLeU {
+		below = ir.OpLtU
+	}
+	tests, rounds = append(tests, f.Op(below, low, high)), f.With(ir.OpDivU, f.Op(ir.OpSub, high, low), step)
+	if step > 1 {
+		tests = append(tests, f.With(ir.OpNe, rounds, 0))
+	}
+	return tests, rounds
+}
