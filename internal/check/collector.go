@@ -53,7 +53,7 @@ type tally struct {
 	first         Fault
 	arrival       uint64 // of first, among all faults
 	count, writes uint64
-	parked        []*ir.Site // of a divergent barrier
+	divergence    *Divergence // of first, at a barrier
 }
 
 // NewCollector returns a collector for a valid launch that has its group size.
@@ -83,18 +83,45 @@ func (c *Collector) Record(fault Fault) (stop bool) {
 	return c.total >= MaxFaults
 }
 
+// Divergence sums up a group that did not meet at one barrier.
+type Divergence struct {
+	Item      uint64   // the lowest work-item that waits
+	Site      *ir.Site // where it waits
+	Arrived   int      // how many wait there
+	Other     uint64   // the lowest work-item that does not
+	OtherSite *ir.Site // where that waits, or nil if it has returned
+}
+
 // RecordDivergence notes that a group did not meet at one barrier, and reports whether the launch must stop.
-// parked has the barrier at which each work-item waits, or nil if it has returned.
+// parked has the barrier at which each work-item waits, or nil if it has returned; not all are the same.
 func (c *Collector) RecordDivergence(group, interval uint64, parked []*ir.Site) (stop bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if item := slices.IndexFunc(parked, func(site *ir.Site) bool { return site != nil }); item >= 0 {
-		t := c.tallyAt(place{BarrierDivergence, parked[item].Pos})
-		if c.add(t, &Fault{Site: parked[item], Group: group, Interval: interval, Item: uint64(item)}) {
-			t.parked = append(t.parked[:0], parked...)
+	item := slices.IndexFunc(parked, func(site *ir.Site) bool { return site != nil })
+	other := slices.IndexFunc(parked, func(site *ir.Site) bool { return site != parked[item] })
+	d := Divergence{Item: uint64(item), Site: parked[item], Other: uint64(other), OtherSite: parked[other]}
+	for _, site := range parked {
+		if site == d.Site {
+			d.Arrived++
 		}
 	}
+	return c.RecordSummedDivergence(group, interval, d)
+}
+
+// RecordSummedDivergence is RecordDivergence for a device that has summed the group up itself.
+func (c *Collector) RecordSummedDivergence(group, interval uint64, d Divergence) (stop bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t := c.tallyAt(place{BarrierDivergence, d.Site.Pos})
+	if c.add(t, &Fault{Site: d.Site, Group: group, Interval: interval, Item: d.Item}) {
+		t.divergence = &d
+	}
 	return c.total >= MaxFaults
+}
+
+// Silences reports whether faults at a site would not be counted.
+func (c *Collector) Silences(site *ir.Site) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return site.Kind == Quiet || c.allowances.Allows(site.Pos, c.kindAt(site))
 }
 
 // RecordTimeout notes where a work-item was when time ran out. Of several, the lowest work-item that was in a loop counts.

@@ -16,7 +16,7 @@ func compareFaults(a, b *Fault) int {
 func order(tallies []*tally) {
 	when := func(t *tally) *Fault {
 		fault := t.first
-		if t.parked != nil {
+		if t.divergence != nil {
 			fault.Item = math.MaxUint64 // a barrier ends its interval
 		}
 		return &fault

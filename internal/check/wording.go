@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
@@ -213,27 +212,20 @@ func ImageFunction(write bool, texel ir.Texel) string {
 }
 
 func (c *Collector) divergence(t *tally) wording {
-	here, arrived := t.first.Site, 0
-	for _, site := range t.parked {
-		if site == here {
-			arrived++
-		}
-	}
-	w := wording{message: fmt.Sprintf("only %d of the group's %d work-items reach this %s", arrived, len(t.parked), cmp.Or(here.Note, "barrier")), unit: "time"}
+	here, d := t.first.Site, t.divergence
+	w := wording{message: fmt.Sprintf("only %d of the group's %d work-items reach this %s", d.Arrived, c.launch.GroupSize(), cmp.Or(here.Note, "barrier")), unit: "time"}
 	remedy := "every work-item of a group must reach the same barriers: take the barrier out of the condition, or give the loop one length for the whole group"
-	if item := slices.IndexFunc(t.parked, func(site *ir.Site) bool { return site != here }); item >= 0 {
-		other := "work-item " + c.launch.Spell(c.launch.GlobalID(t.first.Group, uint64(item)))
-		switch site := t.parked[item]; {
-		case site == nil:
-			other += " has returned without reaching it"
-			remedy = "every work-item of a group must reach the barrier: put only the work under the condition, in place of a return or break before the barrier"
-		case site.Pos == here.Pos:
-			other += " waits at the same barrier, but through another call of its function"
-		default:
-			other += " waits at the barrier at " + site.Pos.String()
-		}
-		w.advice = append(w.advice, other)
+	other := "work-item " + c.launch.Spell(c.launch.GlobalID(t.first.Group, d.Other))
+	switch site := d.OtherSite; {
+	case site == nil:
+		other += " has returned without reaching it"
+		remedy = "every work-item of a group must reach the barrier: put only the work under the condition, in place of a return or break before the barrier"
+	case site.Pos == here.Pos:
+		other += " waits at the same barrier, but through another call of its function"
+	default:
+		other += " waits at the barrier at " + site.Pos.String()
 	}
+	w.advice = append(w.advice, other)
 	if here.Note != "" {
 		remedy = "a copy is made by the whole group: every work-item must start it and wait for it"
 	}

@@ -122,6 +122,15 @@ func (a *Arg) DistanceTo(other *Arg) int64 {
 	return start(other) - start(a)
 }
 
+// Overlaps reports whether two buffers or images share a byte.
+func (a *Arg) Overlaps(other *Arg) bool {
+	distance := other.StorageOffset - a.StorageOffset
+	if a.Storage == nil {
+		distance = a.DistanceTo(other)
+	}
+	return a.Storage == other.Storage && distance < int64(len(a.Bytes)) && -distance < int64(len(other.Bytes))
+}
+
 func (l *Launch) address(kernel *ir.Kernel, index int) uint64 {
 	param, memory := &kernel.Params[index], l.Args[index].Bytes
 	if param.Kind == ir.ParamBuffer && memory == nil {

@@ -88,8 +88,8 @@ func EachUse(f *ir.Func, visit func(v *ir.Value, usedIn *ir.Block)) {
 	}
 }
 
-// demoteAll leaves f with no phi and no value that is used outside its block.
-func demoteAll(f *ir.Func) {
+// DemoteAll leaves f with no phi and no value that is used outside its block.
+func DemoteAll(f *ir.Func) {
 	for _, b := range f.Blocks {
 		for _, phi := range b.Phis() {
 			variable := f.NewVar("", phi.Type)

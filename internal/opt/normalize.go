@@ -18,7 +18,7 @@ func MakeReducible(f *ir.Func) {
 	if !loops.Irreducible {
 		return
 	}
-	demoteAll(f)
+	DemoteAll(f)
 	setIn, original := make([][]*ir.Block, len(f.Vars)), f.NumBlocks()
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
@@ -222,7 +222,7 @@ func openEndlessLoops(f *ir.Func, loops *ir.Loops, exit *ir.Block) bool {
 	if headers == nil {
 		return false
 	}
-	demoteAll(f)
+	DemoteAll(f)
 	for i, header := range headers {
 		rest := header.SplitAt(0)
 		header.BranchTo(ir.NewBuilder(header).Emit(ir.OpNever, ir.Bool), targets[i], rest)

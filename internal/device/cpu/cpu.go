@@ -79,5 +79,5 @@ func (d *cpu) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, er
 	if checks == check.All {
 		return sanitize.Load(d, kernel), nil
 	}
-	return &executable{device: d, kernel: kernel, level: checks}, nil
+	return newExecutable(d, kernel, checks), nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/variant"
 	"github.com/kiln/kiln/internal/front/opencl"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/memory"
@@ -80,11 +81,15 @@ func (e *executable) expectFaults(t *testing.T, l *launch.Launch, want int) {
 	}
 }
 
-func (e *executable) compilations() (count int) {
-	for _, f := range e.families {
-		count += f.compiled
+// watchBuilds returns the list to which e's compilations will be added.
+func (e *executable) watchBuilds() *[]*compiled {
+	var builds []*compiled
+	e.variants.Build = func(request variant.Request) (*compiled, error) {
+		c, err := e.build(request)
+		builds = append(builds, c)
+		return c, err
 	}
-	return count
+	return &builds
 }
 
 func expectWords(t *testing.T, words []uint32, want func(i int) int) {
@@ -111,6 +116,7 @@ func TestOptionsAreRefusedWithTheChoices(t *testing.T) {
 func TestChangingLaunchesStopCompiling(t *testing.T) {
 	const text = `kernel void fill(global uint *out, int a, int b) { out[get_global_id(0)] = get_global_id(0) / a + b; }`
 	withKernel(t, text, func(t *testing.T, e *executable) {
+		builds := e.watchBuilds()
 		for round := range 200 {
 			a, b, offset := 1+round, round/50, round%3
 			out := make([]uint32, 40+round)
@@ -119,7 +125,7 @@ func TestChangingLaunchesStopCompiling(t *testing.T) {
 			e.expectFaults(t, l, 0)
 			expectWords(t, out[offset:], func(i int) int { return (i+offset)/a + b })
 		}
-		if count := e.compilations(); count < 2 || count > maxSpecialised {
+		if count := len(*builds); count < 2 || count > 12 {
 			t.Errorf("200 launches took %d compilations", count)
 		}
 	})
@@ -170,6 +176,7 @@ func TestTalliesAddUp(t *testing.T) {
 	}`
 	const items = 2_000_000
 	withKernel(t, text, func(t *testing.T, e *executable) {
+		builds := e.watchBuilds()
 		// The sums wrap, and the launches after the first get copies that have been used.
 		bins, total, weight := []uint32{0, 1, 2, 3, 4}, make([]uint32, 2), 0x7654321
 		for round := 1; round <= 3; round++ {
@@ -177,10 +184,8 @@ func TestTalliesAddUp(t *testing.T) {
 			expectWords(t, bins, func(i int) int { return i + round*items/5*weight })
 			expectWords(t, total, func(i int) int { return -round * items >> (32 * i) })
 		}
-		for _, f := range e.families {
-			if count := len(f.variants[0].Tallies); count != 2 {
-				t.Errorf("%d buffers were tallied, want 2", count)
-			}
+		if count := len((*builds)[0].Tallies); count != 2 {
+			t.Errorf("%d buffers were tallied, want 2", count)
 		}
 		// A buffer that is also read, under another name, is updated in place.
 		shared := []uint32{0, 0, 0, 0, 0, 3}

@@ -31,7 +31,7 @@ const (
 // with x varying fastest. Threads take shares of adjacent units in increasing order.
 type run struct {
 	*executable
-	*variant
+	*compiled
 	ctx    context.Context
 	launch *launch.Launch
 	units  [3]uint64
@@ -52,8 +52,8 @@ type run struct {
 	printer *launch.Printer
 }
 
-func (e *executable) run(ctx context.Context, v *variant, l *launch.Launch) ([]check.Finding, error) {
-	r := &run{executable: e, variant: v, ctx: ctx, launch: l}
+func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]check.Finding, error) {
+	r := &run{executable: e, compiled: v, ctx: ctx, launch: l}
 	threads := r.divide()
 	if ctx.Done() != nil {
 		r.stopped.Store(ctx.Err() != nil)

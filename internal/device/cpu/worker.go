@@ -186,3 +186,5 @@ func (w *worker) runBox(insist bool) bool {
 	}
 	return true
 }
+
+func address(memory []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(memory))) }

@@ -1,15 +1,12 @@
-package cpu
+package variant
 
 import (
 	"slices"
-	"sync/atomic"
-	"unsafe"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/lanes"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lower"
-	"github.com/kiln/kiln/internal/native"
 	"github.com/kiln/kiln/internal/opt"
 )
 
@@ -17,45 +14,36 @@ import (
 const (
 	maxChanges     = 2  // an input that has changed so often is read at run time from then on
 	maxSpecialised = 12 // after so many variants, all that can be are
-	maxVariants    = 32 // kept at once
 )
 
 // usefulSlack is the slack that code may count on if an argument has at least as much.
 const usefulSlack = 4096
 
-// family is a kernel, lowered for one set of image formats and samplers, and the code made from it.
+// family is a kernel, lowered for one set of image formats and samplers.
 //
-// A launch is described by a list of numbers: the value of each of inputs, one for the range, and one for each
-// parameter's memory. A variant serves the launches that agree with it in the numbers that it was compiled for.
+// A launch is described by a list of numbers: the value of each of inputs, one for the range, one for each
+// parameter's memory, and the device's own. A variant serves the launches that agree with it in the numbers that
+// it was compiled for.
 type family struct {
 	kernel   *ir.Kernel
 	core     *ir.Func
+	grouped  bool
 	inputs   []ir.Input
 	required int   // how many of the first inputs every variant must know
 	changes  []int // how often each input has changed
-	variants []*variant
 	compiled int
-	latest   []uint64
+	previous []uint64 // the description of the latest launch that was compiled for
+	written  []bool
 }
 
-// variant is code for some of a family's launches.
-type variant struct {
-	*lanes.Program
-	routine     *native.Routine
-	stackBytes  int
+// choice is the launches that a variant is for.
+type choice struct {
 	description []uint64
-	ignored     []bool       // the numbers that do not matter to it
-	users       atomic.Int32 // launches, and the family while it keeps it
-}
-
-func (v *variant) release() {
-	if v.users.Add(-1) == 0 {
-		v.routine.Free()
-	}
+	ignored     []bool // the numbers that do not matter to it
 }
 
 func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
-	f := &family{kernel: kernel, core: core}
+	f := &family{kernel: kernel, core: core, grouped: lanes.NeedsGroupSize(core)}
 	add := func(in ir.Input) {
 		if !slices.Contains(f.inputs, in) {
 			f.inputs = append(f.inputs, in)
@@ -66,8 +54,7 @@ func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
 			add(ir.Input{Kind: kind, Index: d})
 		}
 	}
-	needsGroups := lanes.NeedsGroupSize(core)
-	if needsGroups {
+	if f.grouped {
 		addDimensions(ir.InputLocalSize)
 	}
 	for i, param := range kernel.Params {
@@ -78,7 +65,7 @@ func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
 	f.required = len(f.inputs)
 	if specialise {
 		addDimensions(ir.InputGlobalSize)
-		if addDimensions(ir.InputGlobalOffset); needsGroups {
+		if addDimensions(ir.InputGlobalOffset); f.grouped {
 			addDimensions(ir.InputNumGroups)
 		}
 		for _, b := range core.Blocks {
@@ -126,7 +113,7 @@ func (f *family) describe(l *launch.Launch, numbers []uint64) []uint64 {
 		}
 		numbers = append(numbers, number)
 		for j := range i {
-			if f.isShared(i) && f.isShared(j) && overlap(arg.Bytes, l.Args[j].Bytes) {
+			if f.isShared(i) && f.isShared(j) && arg.Overlaps(&l.Args[j]) {
 				mergeOverlaps(numbers[first:], i, j)
 			}
 		}
@@ -138,12 +125,6 @@ func (f *family) isShared(param int) bool {
 	return f.kernel.Params[param].Kind == ir.ParamBuffer || f.kernel.Params[param].Kind == ir.ParamImage
 }
 
-func address(memory []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(memory))) }
-
-func overlap(a, b []byte) bool {
-	return address(a) < address(b)+uintptr(len(b)) && address(b) < address(a)+uintptr(len(a))
-}
-
 func mergeOverlaps(numbers []uint64, i, j int) {
 	from, to := numbers[i]/overlapUnit, numbers[j]/overlapUnit
 	for k, number := range numbers {
@@ -153,53 +134,51 @@ func mergeOverlaps(numbers []uint64, i, j int) {
 	}
 }
 
-// find returns the oldest variant that suits a launch, which is also the most specialised, or nil.
-func (f *family) find(description []uint64) *variant {
-next:
-	for _, v := range f.variants {
-		for i, number := range description {
-			if number != v.description[i] && !v.ignored[i] {
-				continue next
-			}
+func (c *choice) suits(description []uint64) bool {
+	for i, number := range description {
+		if number != c.description[i] && !c.ignored[i] {
+			return false
 		}
-		return v
 	}
-	return nil
+	return true
 }
 
-// newVariant decides what to compile for a launch that no variant suits.
-func (f *family) newVariant(description []uint64) *variant {
-	v := &variant{description: slices.Clone(description), ignored: make([]bool, len(description))}
+// choose decides what to compile for a launch that no variant suits.
+func (f *family) choose(description []uint64) *choice {
+	c := &choice{description: slices.Clone(description), ignored: make([]bool, len(description))}
 	for i := f.required; i < len(f.inputs); i++ {
-		if len(f.variants) > 0 && f.variants[len(f.variants)-1].description[i] != description[i] {
+		if f.previous != nil && f.previous[i] != description[i] {
 			f.changes[i]++
 		}
-		v.ignored[i] = f.changes[i] >= maxChanges || f.compiled >= maxSpecialised
+		c.ignored[i] = f.changes[i] >= maxChanges || f.compiled >= maxSpecialised
 	}
-	return v
+	return c
 }
 
-func (f *family) keep(v *variant) {
-	if len(f.variants) == maxVariants {
-		f.variants[0].release()
-		f.variants = slices.Delete(f.variants, 0, 1)
-	}
-	v.users.Store(1)
-	f.variants = append(f.variants, v)
-	f.compiled++
-}
-
-// facts is what the compiler may assume for a variant.
-func (f *family) facts(v *variant) *opt.Facts {
-	facts := &opt.Facts{Inputs: make(map[ir.Input]uint64, len(f.inputs)), Narrow: v.description[len(f.inputs)] == 1}
+func (f *family) request(c *choice, l *launch.Launch) Request {
+	facts := &opt.Facts{Inputs: make(map[ir.Input]uint64, len(f.inputs)), Narrow: c.description[len(f.inputs)] == 1}
 	for i, in := range f.inputs {
-		if !v.ignored[i] {
-			facts.Inputs[in] = v.description[i]
+		if !c.ignored[i] {
+			facts.Inputs[in] = c.description[i]
 		}
 	}
-	for _, number := range v.description[len(f.inputs)+1:] {
+	for _, number := range c.description[len(f.inputs)+1:][:len(l.Args)] {
 		facts.Buffers = append(facts.Buffers, opt.Buffer{Overlap: int(number / overlapUnit),
 			Slack: int(number&hasSlack) * usefulSlack, Small: number&isSmall != 0})
 	}
-	return facts
+	return Request{Core: f.core.Clone(), Facts: facts, Grouped: f.grouped, Launch: l}
+}
+
+func (f *family) writtenParams() []bool {
+	if f.written == nil {
+		f.written = make([]bool, len(f.kernel.Params))
+		for _, b := range f.core.Blocks {
+			for _, v := range b.Values {
+				if (v.Op == ir.OpStore || v.Op == ir.OpAtomic) && v.Access().Object.IsParam {
+					f.written[v.Access().Object.Param] = true
+				}
+			}
+		}
+	}
+	return f.written
 }
