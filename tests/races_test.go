@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -105,5 +106,26 @@ func TestRacesAreFoundExactly(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// Whether the barriers then diverge depends on the device, so this cannot be a test file.
+func TestARaceComesBeforeTheDivergenceThatItCauses(t *testing.T) {
+	const text = `kernel void settle(global int *out) {
+		local int changed;
+		int v = get_local_id(0);
+		do {
+			if (get_local_id(0) == 0) changed = 0;
+			barrier(CLK_LOCAL_MEM_FENCE);
+			if (v > 1) { v /= 2; changed = 1; }
+			barrier(CLK_LOCAL_MEM_FENCE);
+		} while (changed);
+		out[get_local_id(0)] = v;
+	}`
+	l := launchOver(16, 1, make([]byte, 64))
+	l.Local = l.Global
+	findings, err := runOnce(interp.New(), text, check.All, l)
+	if err != nil || len(findings) < 2 || findings[0].Kind != check.DataRace || findings[1].Kind != check.BarrierDivergence {
+		t.Errorf("got %v, %v", findings, err)
 	}
 }

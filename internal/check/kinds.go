@@ -89,6 +89,7 @@ const (
 const (
 	UsedInBranch  = "steers a branch"
 	UsedAsDivisor = "is a divisor"
+	UsedAsPointer = "is used as a pointer"
 	UsedAsIndex   = "forms an address in"
 	UsedInGlobal  = "is stored in"
 )

@@ -46,5 +46,14 @@ func (t *tally) explains(effect *tally) bool {
 		return unset == t.first.Site.Object
 	}
 	return effect.first.Group == t.first.Group && effect.first.Interval == t.first.Interval &&
-		(effect.kind == DataRace || unset != nil && unset.Space == ir.Local)
+		(effect.kind == DataRace && !effect.first.steers() || unset != nil && unset.Space == ir.Local)
+}
+
+// steers reports whether a race is on a value that chooses between barriers.
+func (f *Fault) steers() bool {
+	if f.Site.Kind != DataRace {
+		return false
+	}
+	other, _, _ := f.rival()
+	return f.Site.Steers || other.Steers
 }

@@ -109,6 +109,8 @@ type Access struct {
 	Object *Object // from StageCore on
 	Site   *Site   // where a Checked access reports
 	Margin int64   // how many bytes of the object are proved to lie on each side of what a load reads
+	// Padding has a bit for each element of a store that may be padding, and so need not have been set.
+	Padding int64
 }
 
 // Site is a place where a fault can be met. Package check knows what its details mean and how to word it.
@@ -117,6 +119,7 @@ type Site struct {
 	Pos    source.Pos
 	Object *Object
 	Write  bool
+	Steers bool // what is read here chooses the barrier that the work-item comes to next
 	Bytes  int64
 	Note   string  // a name that the wording needs, such as a sampler's
 	Peers  []*Site // other places that a fault's details refer to, such as the other side of a race

@@ -99,6 +99,7 @@ const (
 	OpBarrier // (I32 fence flags: 1 local, 2 global)
 	OpPrint   // (values...) Aux is a *Format
 	OpFault   // (bool, integer details...) records a fault at Aux, a *Site, if the condition holds
+	OpForget  // Aux, a private *Object, is declared anew and so holds no value; only for the checks, which remove it
 
 	// Only in StageFront.
 	OpParam      // parameter Imm of the function, in its entry block
@@ -117,7 +118,7 @@ const (
 	OpEnable // (bool) from here on, these lanes hold work-items
 	OpAny    // (bool) whether it holds in any active lane. In StageMachine: in any lane of the mask.
 	OpNever  // false, which no pass may know: the way out of a loop that has none
-	OpPoll   // stops the launch here if it was cancelled
+	OpPoll   // stops the launch here if it was cancelled; Imm is the depth of the loop that it is for
 	OpExpect // (any I64 offset) a hint that the object of Aux, an *Access, will soon be read there
 
 	// Only in StageMachine. A vector fills one register: Lanes is C for 32-bit types and C/2 for 64-bit ones.
@@ -303,6 +304,7 @@ var ops = [opCount]OpInfo{
 	OpBarrier: special("barrier", 1, Writes, front|core),
 	OpPrint:   special("print", -1, Writes, item),
 	OpFault:   special("fault", -1, Writes, item),
+	OpForget:  special("forget", 0, Writes, front|core),
 
 	OpParam:      special("param", 0, Pinned, front),
 	OpCall:       special("call", -1, Writes, front),

@@ -43,6 +43,7 @@ func (c *coder) site(_ string, s *Site) {
 	c.text("kind=", &s.Kind)
 	reference(c, "@", &s.Object, &c.objects)
 	c.flag("write", &s.Write)
+	c.flag("steers", &s.Steers)
 	number(c, "bytes=", &s.Bytes)
 	c.text("note=", &s.Note)
 	c.position(&s.Pos)
@@ -172,7 +173,7 @@ func (c *coder) auxiliary(v *Value) {
 	switch v.Op {
 	case OpUninit, OpPtrField:
 		withAux(c, v, func(name *string) { c.text("name=", name) })
-	case OpAddress:
+	case OpAddress, OpForget:
 		withAux(c, v, func(o **Object) { reference(c, "@", o, &c.objects) })
 	case OpCall:
 		withAux(c, v, func(f **Func) { reference(c, "func=", f, &c.funcs) })
@@ -188,6 +189,7 @@ func (c *coder) auxiliary(v *Value) {
 			reference(c, "@", &(*field).Object, &c.objects)
 			number(c, "align=", &(*field).Align)
 			number(c, "margin=", &(*field).Margin)
+			number(c, "padding=", &(*field).Padding)
 			reference(c, "site=", &(*field).Site, &c.sites)
 		})
 	case OpImageRead, OpImageWrite:

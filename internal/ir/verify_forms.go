@@ -271,6 +271,10 @@ func (r *rule) front() bool {
 		object, _ := r.Aux.(*Object)
 		r.require(object != nil, "an object")
 		r.is(pointer)
+	case OpForget:
+		object, _ := r.Aux.(*Object)
+		r.require(object != nil, "an object")
+		r.is(form{})
 	case OpPtrAdd:
 		r.is(pointer, pointer, scalar(I64))
 	case OpPtrField:

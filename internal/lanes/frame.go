@@ -70,6 +70,7 @@ type Request struct {
 	Format *ir.Format
 	Types  []ir.Type // of the details
 	Pos    source.Pos
+	Depth  int // of the loop that polls
 }
 
 func (frame *Frame) start() {

@@ -23,7 +23,8 @@ func (z *vectorizer) callHost(v *ir.Value) {
 	case ir.OpPoll:
 		cancel := z.read(ir.OpRead, z.inFrame(FrameCancel), ir.MemI32, 0, nil)
 		cancel.Flags = ir.Volatile
-		z.rarely(z.With(ir.OpNe, cancel, 0), func() { z.request(Request{Kind: RequestCancel, Pos: v.Pos}, z.active, nil) })
+		request := Request{Kind: RequestCancel, Pos: v.Pos, Depth: int(v.Imm)}
+		z.rarely(z.With(ir.OpNe, cancel, 0), func() { z.request(request, z.active, nil) })
 	case ir.OpFault:
 		if cond, site := v.Args[0], v.Aux.(*ir.Site); z.of(cond).isUniform() {
 			z.rarely(z.first(cond, 0), func() { z.request(Request{Site: site}, z.active, v.Args[1:]) })

@@ -63,7 +63,7 @@ func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool, 
 			if b.At = b.Block.Pos; !b.At.IsKnown() {
 				b.At = loop.Header.Pos
 			}
-			b.Emit(ir.OpPoll, ir.Void)
+			b.EmitImm(ir.OpPoll, ir.Void, uint64(loop.Depth))
 		}
 		if rounds == 0 {
 			if waits, retries := waitsOnMemory(loop, loops, used); waits {

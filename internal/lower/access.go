@@ -63,7 +63,7 @@ func (r *pointerRemover) accessNothing(v *ir.Value, number int32, p *pointer) []
 
 func (r *pointerRemover) accessObject(v *ir.Value, object *ir.Object, p *pointer) []*ir.Value {
 	b := r.b
-	access, flags := &ir.Access{Align: v.Access().Align, Object: object}, v.Flags&^ir.Checked
+	access, flags := &ir.Access{Align: v.Access().Align, Padding: v.Access().Padding, Object: object}, v.Flags&^ir.Checked
 	if r.level != check.Off && !r.isPlainlyInside(object, p.offset, v.AccessBytes()) {
 		access.Site, flags = siteOf(check.OutOfBounds, v, object), flags|ir.Checked
 	}

@@ -169,6 +169,10 @@ func (in *inliner) copyValue(v *ir.Value, it *instance) *ir.Value {
 		if in.level != check.All || it.library {
 			return in.f.Const(v.Type, 0)
 		}
+	case ir.OpForget:
+		if in.level != check.All || it.library {
+			return nil
+		}
 	case ir.OpInput:
 		if input := ir.UnpackInput(v.Imm); input.Kind == ir.InputValue && in.kernel.Params[input.Index].Kind == ir.ParamSampler {
 			return in.f.Const(v.Type, in.launch.Input(in.kernel, input))

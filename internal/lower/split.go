@@ -86,6 +86,8 @@ func (s *splitter) split() bool {
 		switch {
 		case v.Op == ir.OpExtract && loaded[v.Args[0]] != nil:
 			v.ReplaceWith(loaded[v.Args[0]][v.Imm])
+		case v.Op == ir.OpForget && s.isSplit(v.Aux.(*ir.Object)):
+			s.reset(b, s.layouts[v.Aux.(*ir.Object)])
 		case !IsAccess(v) || s.places[v.ID].layout == nil || s.places[v.ID].layout.refused:
 			b.Block.Append(v)
 		case v.Op == ir.OpLoad:
@@ -99,6 +101,10 @@ func (s *splitter) split() bool {
 		}
 	})
 	return true
+}
+
+func (s *splitter) isSplit(object *ir.Object) bool {
+	return s.layouts[object] != nil && !s.layouts[object].refused
 }
 
 // locate finds where each access to a private object lies, and refuses the objects that are used in any other way.
@@ -190,18 +196,28 @@ func (s *splitter) declare(b *ir.Builder, l *layout) {
 			}
 		}
 	}
-	b.At, l.vars = l.object.Pos, make([]int, len(types))
+	l.vars = make([]int, len(types))
 	for p, t := range types {
-		if l.vars[p] = -1; t == ir.Void {
+		if l.vars[p] = -1; t != ir.Void {
+			l.vars[p] = b.NewVar(l.object.Name, t)
+		}
+	}
+	s.reset(b, l)
+}
+
+// reset gives an object's pieces the values that they have before they are set.
+func (s *splitter) reset(b *ir.Builder, l *layout) {
+	b.At = l.object.Pos
+	for _, variable := range l.vars {
+		if variable < 0 {
 			continue
 		}
-		l.vars[p] = b.NewVar(l.object.Name, t)
-		start := b.Const(t, 0)
+		start := b.Const(b.Vars[variable].Type, 0)
 		if s.markUnset {
-			start = b.Emit(ir.OpUninit, t)
+			start = b.Emit(ir.OpUninit, start.Type)
 			start.Aux = l.object.Name
 		}
-		b.Set(l.vars[p], start)
+		b.Set(variable, start)
 	}
 }
 

@@ -54,6 +54,7 @@ var passes = [...]struct {
 	{"check-host-access", (*sanitizer).checkHostAccess},
 	{"check-uninitialized", (*sanitizer).checkUninitialized},
 	{"check-races", (*sanitizer).checkRaces},
+	{"refill-shadows", (*sanitizer).refillShadows},
 	{"fill-shadows", (*sanitizer).fillShadows},
 }
 
@@ -123,49 +124,6 @@ func (s *sanitizer) accessLike(v *ir.Value, object *ir.Object, align int64) (*ir
 		access.Site = s.quiet
 	}
 	return access, v.Flags & ir.Checked
-}
-
-// fillShadows puts the code that gives private and local shadows their first contents before the kernel's own.
-func (s *sanitizer) fillShadows() {
-	if len(s.toFill) == 0 {
-		return
-	}
-	body, entry := s.f.Entry(), len(s.f.Blocks)
-	b := ir.NewBuilder(s.f.NewBlock())
-	anyLocal := false
-	for _, made := range s.toFill {
-		words := b.Int(ir.I64, made.Size/4)
-		if made.IsParam {
-			words = lower.ArithImm(b, ir.OpShrU, b.Input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(made.Param)}), 2)
-		}
-		words = lower.Resize(b, ir.I32, words)
-		first, step := b.Int(ir.I32, 0), b.Int(ir.I32, 1)
-		if made.Space == ir.Local {
-			first, step, anyLocal = lower.LocalNumber(b), groupSize(b), true
-		}
-		lower.Loop(b, words, step, func(base *ir.Value) {
-			index := lower.Arith(b, ir.OpAdd, base, first)
-			lower.If(b, b.Op(ir.OpLtS, index, words), false, func() {
-				wide := b.Emit(ir.OpSExt, ir.I64, index)
-				wide.Flags = ir.Narrow
-				fill := []*ir.Value{b.Const(ir.I32, uint64(made.fill))}
-				b.Store(ir.MemI32, lower.ArithImm(b, ir.OpMul, wide, 4), fill, &ir.Access{Align: 4, Object: made.Object}, 0)
-			})
-		})
-	}
-	if anyLocal {
-		lower.Meet(b, &ir.Site{Kind: check.BarrierDivergence})
-	}
-	b.Block.JumpTo(body)
-	s.f.Blocks[0], s.f.Blocks[entry] = s.f.Blocks[entry], body
-}
-
-func groupSize(b *ir.Builder) *ir.Value {
-	size := b.Int(ir.I64, 1)
-	for d := range uint16(3) {
-		size = lower.Arith(b, ir.OpMul, size, b.Input(ir.I64, ir.Input{Kind: ir.InputLocalSize, Index: d}))
-	}
-	return lower.Resize(b, ir.I32, size)
 }
 
 // checkHostAccess reports accesses that go against a buffer's flags or its mappings.

@@ -32,6 +32,7 @@ type watched struct {
 	region *region
 	site   *ir.Site
 	number int64    // of its site in its space
+	steers bool     // as in ir.Site
 	failed *watched // what a compare-and-swap is when it fails
 }
 
@@ -63,6 +64,7 @@ func (s *sanitizer) checkRaces() {
 	if r.keepContested(); len(r.all) == 0 {
 		return
 	}
+	r.findSteering()
 	slices.SortStableFunc(r.all, func(a, b *watched) int { return int(a.kind) - int(b.kind) })
 	b := ir.NewBuilder(s.f.Entry())
 	body := b.Block.Values
@@ -192,13 +194,22 @@ func (r *raceChecker) compareAndSwapReads() map[*ir.Value]bool {
 				v := work[0]
 				if v.Op == ir.OpLoad && v.Access().Object == swap.Access().Object {
 					reads[v] = true
-				} else if !seen[v] && (v.Op == ir.OpPhi || v.Op == ir.OpBitcast || v.Op == ir.OpExtract) {
+				} else if !seen[v] && onlyMovesBits(v.Op) {
 					seen[v], work = true, append(work, v.Args...)
 				}
 			}
 		}
 	}
 	return reads
+}
+
+// onlyMovesBits holds for the operations with which a value is read through a union or a cast.
+func onlyMovesBits(op ir.Op) bool {
+	switch op {
+	case ir.OpPhi, ir.OpExtract, ir.OpBitcast, ir.OpZExt, ir.OpTrunc, ir.OpShl, ir.OpShrU, ir.OpAnd, ir.OpOr:
+		return true
+	}
+	return false
 }
 
 // cellsOf gives an access's object at most three cells for each granule.

@@ -44,7 +44,7 @@ func (r *raceChecker) newStamps(b *ir.Builder, space ir.Space) *stamps {
 	for _, w := range r.all {
 		if v := w.value; spaceOf(v) == space {
 			w.number, w.site = int64(len(sites)), &ir.Site{
-				Kind: check.DataRace, Pos: v.Pos, Object: v.Access().Object, Write: w.kind > read, Bytes: v.AccessBytes(),
+				Kind: check.DataRace, Pos: v.Pos, Object: v.Access().Object, Write: w.kind > read, Steers: w.steers, Bytes: v.AccessBytes(),
 				Note: [...]string{check.ByAtomic, check.ByRead, check.ByAtomic, check.ByWrite, check.ByUpdate}[w.kind],
 			}
 			sites = append(sites, w.site)

@@ -59,12 +59,24 @@ func (u *unsetChecker) detailOf(v *ir.Value) detail {
 			d = bytewise
 		}
 	default:
-		d = min(d, whole)
+		if !fillsGap(v) {
+			d = min(d, whole)
+		}
 	}
 	if v.Type == ir.Bool {
 		return min(d, whole)
 	}
 	return d
+}
+
+// fillsGap reports whether v adds to a word of which a part was cleared, as in (word & ~0xff00) + (c << 8).
+// That carries nothing, so the other bytes stay as they were.
+func fillsGap(v *ir.Value) bool {
+	if v.Op != ir.OpAdd || v.Args[0].Op != ir.OpAnd {
+		return false
+	}
+	mask := v.Args[0].Args[1]
+	return mask.Op == ir.OpNot || mask.IsConst() && mask.Imm > 0xffff
 }
 
 // steering returns the condition inside a built-in that chooses a phi's value, or nil. A built-in may branch on

@@ -96,6 +96,8 @@ func (u *unsetChecker) rewrite(b *ir.Builder, v *ir.Value) {
 		switch site := v.Aux.(*ir.Site); site.Kind {
 		case check.DivisionByZero:
 			u.report(b, v.Args[0], check.UsedAsDivisor, nil)
+		case check.NullPointer:
+			u.report(b, v.Args[1], check.UsedAsPointer, nil)
 		case check.ImageBounds:
 			u.report(b, v.Args[0], check.UsedAsIndex, site.Object)
 		}
@@ -193,12 +195,15 @@ func (u *unsetChecker) loadMarks(b *ir.Builder, v *ir.Value, made *shadow) []*ir
 func (u *unsetChecker) storedMarks(b *ir.Builder, v *ir.Value) []*ir.Value {
 	var marks []*ir.Value
 	object, unset := v.Access().Object, b.Int(ir.I32, 0)
-	for _, x := range v.Args[1:] {
+	for i, x := range v.Args[1:] {
 		mark := u.markOf(b, x, bytewise)
 		if object.Space == ir.Global {
-			if u.details[x.ID] == whole {
+			switch {
+			case v.Access().Padding>>i&1 != 0:
+				mark = b.Int(ir.I32, 0)
+			case u.details[x.ID] == whole:
 				mark = u.markOf(b, x, whole)
-			} else if v.Mem.Bytes() < 4 {
+			case v.Mem.Bytes() < 4:
 				mark = lower.ArithImm(b, ir.OpAnd, mark, 1<<(8*v.Mem.Bytes())-1)
 			}
 			unset, mark = either(b, unset, collapse(b, mark)), b.Const(markType(x.Type, bytewise), 0)

@@ -37,8 +37,12 @@ func (w *worker) serve(request *lanes.Request) bool {
 	case lanes.RequestCancel:
 		for lane := range w.requestingLanes {
 			group, item := w.workItem(lane)
-			w.abandon(request.Pos, group, item)
+			w.overtime.Note(request.Pos, request.Depth, group, item)
 		}
+		if request.Depth > 0 && w.isLate() && w.overtime.GoesOn() {
+			return true
+		}
+		w.abandon(&w.overtime)
 		return false
 	}
 	if stop {
@@ -88,7 +92,7 @@ func (w *worker) numbersOf(position [3]uint64) (group, item uint64) {
 	return group, item
 }
 
-// abandonBox notes that the box's first work-item was stopped outside any loop.
+// abandonBox notes that the box's first work-item was stopped outside any loop, unless one is already to blame.
 func (w *worker) abandonBox() {
 	var position [3]uint64
 	for d := range position {
@@ -99,7 +103,8 @@ func (w *worker) abandonBox() {
 		}
 	}
 	group, item := w.numbersOf(position)
-	w.abandon(source.Pos{}, group, item)
+	w.overtime.Note(source.Pos{}, 0, group, item)
+	w.abandon(&w.overtime)
 }
 
 func (w *worker) reportDivergence() (stop bool) {

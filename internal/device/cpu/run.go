@@ -9,7 +9,6 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/source"
 )
 
 const (
@@ -153,7 +152,7 @@ func (r *run) work(helper bool) {
 		}
 		for end := first + min(r.share, r.total-first); first < end; {
 			// The first box runs even if time is already up, so that an endless loop can name itself.
-			insist := first == 0 && errors.Is(r.ctx.Err(), context.DeadlineExceeded)
+			insist := first == 0 && r.isLate()
 			if first += w.setBox(first, end-first); !w.runBox(insist) {
 				return
 			}
@@ -178,11 +177,12 @@ func (r *run) fail(err error) {
 	r.stop()
 }
 
-// abandon notes that a work-item was left unfinished, in the loop at pos if that is known.
-func (r *run) abandon(pos source.Pos, group, item uint64) {
-	r.cutShort.Store(true)
-	if errors.Is(r.ctx.Err(), context.DeadlineExceeded) {
-		r.collector().RecordTimeout(pos, group, item)
+func (r *run) isLate() bool { return errors.Is(r.ctx.Err(), context.DeadlineExceeded) }
+
+// abandon notes that a work-item was left unfinished.
+func (r *run) abandon(where *check.Overtime) {
+	if r.cutShort.Store(true); r.isLate() {
+		r.collector().RecordTimeout(where.Pos, where.Group, where.Item)
 	}
 }
 

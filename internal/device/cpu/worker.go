@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/lanes"
 	"github.com/kiln/kiln/internal/memory"
 	"github.com/kiln/kiln/internal/native"
@@ -24,6 +25,7 @@ type worker struct {
 	stack    *native.Stack
 	tallies  []*memory.Block // all zero between launches
 	tables   *lanes.Program  // whose constant tables the frame holds
+	overtime check.Overtime
 }
 
 // workerPool keeps workers between launches, at most one for each thread.
@@ -97,7 +99,7 @@ func (w *worker) prepare(r *run, helper bool) error {
 	if err := w.reserve(r.Bytes, r.stackBytes); err != nil {
 		return err
 	}
-	w.run, w.isHelper = r, helper
+	w.run, w.isHelper, w.overtime = r, helper, check.Overtime{}
 	clear(w.frame[:lanes.FrameMask])
 	for _, slot := range r.Inputs {
 		w.put(slot.At, r.launch.Input(r.kernel, slot.Input))

@@ -36,17 +36,19 @@ type edge struct {
 	from, to []int32 // the moves for the target's phis
 	isBack   bool
 	loop     source.Pos
+	depth    int // of that loop
 }
 
 type translator struct {
 	code
+	loops      *ir.Loops
 	registerOf []int32 // by ID; register 0 is never used
 	objectOf   map[*ir.Object]int32
 }
 
 func translate(p *lower.Program) *code {
 	f := p.Func
-	t := &translator{registerOf: make([]int32, f.NumValues()), objectOf: map[*ir.Object]int32{}}
+	t := &translator{loops: ir.FindLoops(f), registerOf: make([]int32, f.NumValues()), objectOf: map[*ir.Object]int32{}}
 	t.objects, t.registers, t.blocks = p.Objects, []*ir.Value{nil}, make([]block, len(f.Blocks))
 	for i, object := range p.Objects {
 		t.objectOf[object], t.places = int32(i), append(t.places, t.private)
@@ -108,7 +110,7 @@ func (t *translator) instruction(v *ir.Value) instruction {
 }
 
 func (t *translator) edge(from, to *ir.Block, target *block, isBack bool) edge {
-	e := edge{target: target, isBack: isBack, loop: to.Pos}
+	e := edge{target: target, isBack: isBack, loop: to.Pos, depth: t.loops.Of(to).Nesting()}
 	if !e.loop.IsKnown() {
 		e.loop = from.Pos
 	}

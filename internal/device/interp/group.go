@@ -5,7 +5,6 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/source"
 )
 
 // spinTurns is how often a loop that looks at atomic or volatile values may go round before others get a turn.
@@ -29,7 +28,6 @@ type item struct {
 	private   []byte
 	block     *block
 	next      int            // the instruction of block to resume at
-	loop      source.Pos     // the last that it went round
 	watching  bool           // it has read an atomic or volatile value during this turn
 	frames    []*instruction // its latest mark in each function that it is in, while a debugger watches
 }
@@ -45,6 +43,7 @@ type group struct {
 	barriers         []*ir.Site // where each work-item is parked
 	spare            []*item
 	moving           []uint64
+	overtime         check.Overtime
 	probe            func(*item, *instruction) // only while a tool watches
 	faulted          func(*item, *ir.Site)
 }
@@ -94,15 +93,17 @@ func (g *group) runInterval() bool {
 				continue
 			}
 			w := g.items[i]
-			if w == nil {
+			isNew := w == nil
+			if isNew {
 				w = g.start(uint64(i))
 			}
-			if g.states[i] = stopped; !g.stop.Load() {
+			// When time is up, those that are under way run on, so that a loop can name itself. So does the very first.
+			if g.states[i] = stopped; !g.stop.Load() || g.isLate() && (!isNew || g.number == 0 && i == 0) {
 				g.states[i] = g.resume(w)
 			}
 			switch g.states[i] {
 			case stopped:
-				g.abandon(w.loop, g.number, w.number)
+				g.abandon(w)
 				return false
 			case returned:
 				g.items[i], g.barriers[i], g.spare = nil, nil, append(g.spare, w)
@@ -138,7 +139,7 @@ func (g *group) start(number uint64) *item {
 	} else {
 		w = &item{registers: slices.Clone(g.initial), private: make([]byte, g.private)}
 	}
-	w.number, w.localID, w.block, w.next, w.loop = number, g.launch.LocalID(number), &g.blocks[0], 0, source.Pos{}
+	w.number, w.localID, w.block, w.next = number, g.launch.LocalID(number), &g.blocks[0], 0
 	g.items[number] = w
 	return w
 }
@@ -169,8 +170,10 @@ func (g *group) resume(w *item) state {
 		if g.follow(w, e); !e.isBack {
 			continue
 		}
-		if w.loop, w.next = e.loop, 0; g.stop.Load() {
-			return stopped
+		if w.next = 0; g.stop.Load() {
+			if g.overtime.Note(e.loop, e.depth, g.number, w.number); !g.isLate() || !g.overtime.GoesOn() {
+				return stopped
+			}
 		}
 		if turns++; w.watching && turns > spinTurns {
 			return ready

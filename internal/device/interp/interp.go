@@ -123,10 +123,12 @@ func (r *run) work() {
 	}
 }
 
-// abandon notes that a work-item was left unfinished, in the loop at pos if that is known.
-func (r *run) abandon(pos source.Pos, group, item uint64) {
-	r.cutShort.Store(true)
-	if errors.Is(r.ctx.Err(), context.DeadlineExceeded) {
-		r.faults.RecordTimeout(pos, group, item)
+func (r *run) isLate() bool { return errors.Is(r.ctx.Err(), context.DeadlineExceeded) }
+
+// abandon notes that a work-item was left unfinished.
+func (g *group) abandon(w *item) {
+	g.overtime.Note(source.Pos{}, 0, g.number, w.number)
+	if g.cutShort.Store(true); g.isLate() {
+		g.faults.RecordTimeout(g.overtime.Pos, g.overtime.Group, g.overtime.Item)
 	}
 }

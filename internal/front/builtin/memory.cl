@@ -31,18 +31,19 @@ void f($T$N v, ulong offset, half* p) { ((ushort$N*)p)[offset] = __half_bits$R(v
 void f($T3 v, ulong offset, half* p) { __ir_vstore(__half_bits$R(v), (ushort*)p + offset * 4); }
 
 // Each work-item copies its share at once, and waiting is a barrier.
-//@ __copy; T=numbers; N=- 2 4 8 16
+//@ __copy; T=numbers; N=- widths
 void f($T$N* to, ulong to_stride, const $T$N* from, ulong from_stride, ulong count) {
     ulong first = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
     ulong items = get_local_size(0) * get_local_size(1) * get_local_size(2);
-    for (ulong i = first; i < count; i += items) to[i * to_stride] = from[i * from_stride];
+    for (ulong i = first; i < count; i += items) __move(to + i * to_stride, from + i * from_stride);
 }
 
+//@ __move; T=numbers; N=- 2 4 8 16
+void f($T$N* to, const $T$N* from) { *to = *from; }
+
 // The specification has vectors of three copied as vectors of four.
-//@ __copy; T=numbers
-void f($T3* to, ulong to_stride, const $T3* from, ulong from_stride, ulong count) {
-    __copy(($T4*)to, to_stride, (const $T4*)from, from_stride, count);
-}
+//@ __move; T=numbers
+void f($T3* to, const $T3* from) { __ir_store_padded(*(const $T4*)from, ($T4*)to); }
 
 //@ async_work_group_copy; T=numbers; N=- widths
 event_t f(local $T$N* to, const global $T$N* from, ulong count, event_t event) {

@@ -13,6 +13,7 @@
 //	__ir_fence()
 //	__ir_vload(pointer, N)         N elements as one access, needing only their own alignment: a vector of N
 //	__ir_vstore(vector, pointer)
+//	__ir_store_padded(vector, pointer)   *pointer = vector, whose last component need not be set
 //
 // Multiplications and additions in the library are never fused unless it calls fma. It may define constant
 // tables inside functions. The front end itself provides the work-item functions, barrier, as_TYPE, vec_step,

@@ -210,6 +210,9 @@ func (p *parser) failWithForms(name *token, forms []*callee, args []*expr, forma
 	for _, c := range forms[:min(len(forms), 4)] {
 		notes = append(notes, "there is "+name.Text+"("+describeAll(c.params)+")")
 	}
+	if strings.HasPrefix(name.Text, "atom") && len(types) > 0 && types[0].isPointer() && types[0].elem.isFloat() {
+		format, notes = "no form of %s takes (%s)", []string{"atomic arithmetic is for integers: retry atomic_cmpxchg on the number's bits, or add up in fixed point"}
+	}
 	p.errorf(name.Pos, format, name.Text, describeAll(types))
 	annotate(p.diagnostics, notes...)
 	p.abandon()

@@ -131,6 +131,14 @@ func (p *parser) primitiveCall(name *token, primitive string, args []*expr) *exp
 			l.store(l.memory(t, args[t.width()], t.component().size()), args[:t.width()])
 			return nil
 		}}
+	case primitive == "store_padded":
+		t := args[0].typ.plain()
+		c = &callee{result: typeVoid, params: []*ctype{t, args[1].typ}, emit: func(l *lowerer, args []*ir.Value) []*ir.Value {
+			to := l.memory(t, args[t.width()], t.alignment())
+			to.padding = 1 << (t.width() - 1)
+			l.store(to, args[:t.width()])
+			return nil
+		}}
 	default:
 		op := ir.OpNamed(primitive)
 		if op.Info().Class == ir.Special || len(args) == 0 {

@@ -44,7 +44,11 @@ func (l *lowerer) eachLeaf(places []place, visit func([]place)) {
 			l.eachLeaf(l.parts(places, t.elem, i*t.elem.size()), visit)
 		}
 	case t.record.isUnion, t.copyCost() > maxCopyCost:
-		l.eachLeaf(l.parts(places, arrayOf(word, t.size()/word.size()), 0), visit)
+		words := l.parts(places, arrayOf(word, t.size()/word.size()), 0)
+		if t.hasGaps() {
+			words[0].padding = 1
+		}
+		l.eachLeaf(words, visit)
 	default:
 		for _, f := range t.record.fields {
 			l.eachLeaf(l.parts(places, f.typ, f.offset), visit)

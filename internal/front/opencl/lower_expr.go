@@ -24,7 +24,7 @@ func (l *lowerer) value(e *expr) []*ir.Value {
 		vector, index := l.value(e.x), l.scalar(e.y)
 		return l.one(l.pickLane(vector, index))
 	case exprAddress:
-		return l.one(l.place(e.x).address)
+		return l.one(l.place(addressed(e.x)).address)
 	case exprDecay:
 		return l.one(l.enterArray(e.x).address)
 	case exprConvert:

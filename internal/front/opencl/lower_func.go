@@ -4,6 +4,7 @@ package opencl
 
 import (
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/source"
 )
 
 // lowerer turns one function's tree into IR.
@@ -19,6 +20,7 @@ type lowerer struct {
 	breakTo, continueTo *ir.Block
 	old, operand        []*ir.Value // what exprOld and exprOperand read
 	spare               []*ir.Value
+	unborn              *symbol   // whose initialiser is being lowered, until that reads the variable itself
 	visible             []*symbol // the variables in scope, if there are marks
 }
 
@@ -168,20 +170,36 @@ func (l *lowerer) declare(sym *symbol) {
 		return
 	}
 	l.allocate(sym)
+	if here := l.Block; l.function.labels > 0 && here != l.Entry() && l.storage[sym.slot].object == nil {
+		l.Block = l.Entry() // A jump may pass over the declaration.
+		l.unset(sym)
+		l.Block = here
+	}
 	switch t := sym.typ; {
-	case sym.init == nil && l.storage[sym.slot].object == nil:
-		for i := range t.width() {
-			l.Set(l.storage[sym.slot].firstVar+i, l.uninitialized(t.valueType(), sym.name))
-		}
 	case sym.init == nil:
+		l.unset(sym)
 	case !t.isAggregate():
+		l.unborn = sym
 		values := l.value(sym.init.entries[0].value)
-		l.At = sym.pos
+		l.At, l.unborn = sym.pos, nil
 		l.store(l.variable(sym), values)
 	case sym.data != nil && len(sym.init.entries) > maxUnrolledLeaves:
 		l.copy(l.variable(sym), l.memory(t, l.addressOf(l.linker.object(sym)), t.alignment()))
 	default:
 		l.initializeAggregate(l.variable(sym), sym.init)
+	}
+}
+
+// unset says that a variable holds no value, whatever an earlier round or call left in it.
+func (l *lowerer) unset(sym *symbol) {
+	s := l.storage[sym.slot]
+	defer func(at source.Pos) { l.At = at }(l.At)
+	if l.At = sym.pos; s.object != nil {
+		l.Emit(ir.OpForget, ir.Void).Aux = s.object
+		return
+	}
+	for i := range sym.typ.width() {
+		l.Set(s.firstVar+i, l.uninitialized(sym.typ.valueType(), sym.name))
 	}
 }
 

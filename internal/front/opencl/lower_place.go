@@ -13,6 +13,7 @@ type place struct {
 	pos      source.Pos
 	address  *ir.Value
 	align    int64
+	padding  int64 // as in ir.Access
 	firstVar int
 	lanes    []uint8   // if not nil, only these components
 	index    *ir.Value // if not nil, only this one of those
@@ -81,6 +82,10 @@ func composeLanes(outer, inner []uint8) []uint8 {
 }
 
 func (l *lowerer) variable(sym *symbol) place {
+	if sym == l.unborn {
+		l.unborn = nil
+		l.unset(sym)
+	}
 	var s storage
 	switch {
 	case sym.automatic:
@@ -103,17 +108,46 @@ func (l *lowerer) part(whole place, t *ctype, offset int64) place {
 	if offset != 0 {
 		align = min(align, offset&-offset)
 	}
-	return place{typ: t.qualified(whole.typ.quals & qualVolatile), pos: whole.pos, address: l.offset(whole.address, offset), align: align}
+	t = t.qualified(whole.typ.quals & qualVolatile)
+	return place{typ: t, pos: whole.pos, address: l.offset(whole.address, offset), align: align, padding: whole.padding}
 }
 
 // enterArray gives an array's place, marking its bounds if it is a field or a row.
 func (l *lowerer) enterArray(e *expr) place {
 	array := l.place(e)
-	if (e.op == exprMember || e.op == exprElement || e.op == exprDeref) && e.typ.size() > 0 {
+	if (e.op == exprMember || e.op == exprElement || e.op == exprDeref) && e.typ.size() > 0 && !isOpenEnded(e) {
 		array.address = l.EmitImm(ir.OpPtrField, ir.Ptr, uint64(e.typ.size()), array.address)
 		array.address.Aux = arrayName(e)
 	}
 	return array
+}
+
+// isOpenEnded reports whether e is an array of one at the end of a struct, which by custom stands for any length.
+func isOpenEnded(e *expr) bool {
+	if e.op != exprMember || e.typ.length != 1 {
+		return false
+	}
+	fields := e.x.typ.record.fields
+	return !e.x.typ.record.isUnion && fields[len(fields)-1].name == e.name
+}
+
+// addressed gives the whole of an array of rows for its very first element, since &a[0][0] is how C names all of it.
+func addressed(e *expr) *expr {
+	for isFirstElement(e) && isFirstElement(e.x) {
+		e = e.x
+	}
+	return e
+}
+
+func isFirstElement(e *expr) bool {
+	if e.op != exprElement {
+		return false
+	}
+	index := e.y
+	for index.op == exprConvert {
+		index = index.x
+	}
+	return index.op == exprConst && index.bits == 0
 }
 
 func arrayName(e *expr) string {
@@ -276,6 +310,9 @@ func (l *lowerer) store(at place, values []*ir.Value) {
 			}
 		}
 		address, access := l.run(&at, first, count)
+		if at.padding != 0 {
+			access = &ir.Access{Align: access.Align, Padding: at.padding >> first}
+		}
 		l.Store(at.typ.mem(), address, run, access, at.flags())
 	})
 }

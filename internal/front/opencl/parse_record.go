@@ -120,9 +120,20 @@ func (p *parser) layOut(r *record, members []declarator, a *attributes, pos sour
 		r.fields = append(r.fields, f)
 	}
 	r.size, r.complete = roundUp(r.size, r.align), true
-	if r.isUnion {
+	if r.hasGaps = !r.isFilled(); r.isUnion {
 		r.leaves, r.copyCost = r.size/wordOf(r.align).size(), 1
 	}
+}
+
+// isFilled reports whether the fields of a struct together, or each of those of a union, cover all its bytes.
+func (r *record) isFilled() bool {
+	total := int64(0)
+	for _, f := range r.fields {
+		if total += f.typ.size(); f.typ.hasGaps() || r.isUnion && f.typ.size() < r.size {
+			return false
+		}
+	}
+	return total >= r.size
 }
 
 // wordOf is the unit in which memory of this alignment is copied when its types are not known.

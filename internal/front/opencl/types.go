@@ -79,6 +79,7 @@ type record struct {
 	complete    bool
 	hasPointer  bool
 	hasUnion    bool
+	hasGaps     bool
 	size, align int64
 	copyCost    int64
 	leaves      int64
@@ -309,6 +310,12 @@ func (t *ctype) hasPointer() bool {
 func (t *ctype) hasUnion() bool {
 	t = t.innermost()
 	return t.kind == kindRecord && (t.record.isUnion || t.record.hasUnion)
+}
+
+// hasGaps reports whether a t that has its value may have bytes that are not set.
+func (t *ctype) hasGaps() bool {
+	t = t.innermost()
+	return t.kind == kindRecord && t.record.hasGaps || t.isVector() && t.length == 3
 }
 
 func (t *ctype) size() int64 {
