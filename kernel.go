@@ -17,6 +17,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/work"
 )
 
@@ -40,7 +41,7 @@ func Register[K Kernel](source fs.FS) {
 	if registered.byType[t] == nil {
 		registered.order = append(registered.order, t)
 	}
-	registered.byType[t] = newGoKernel(source, t)
+	registered.byType[t] = newGoKernel(func() (*golang.Kernel, diagnostics) { return golang.Compile(source, t) })
 }
 
 // Check compiles every registered kernel, and returns their mistakes as findings. One test can so stand for all:
@@ -77,14 +78,32 @@ type goKernel struct {
 	code *code
 }
 
-func newGoKernel(source fs.FS, t reflect.Type) func() (*goKernel, error) {
+type diagnostics = source.Diagnostics
+
+func newGoKernel(compile func() (*golang.Kernel, diagnostics)) func() (*goKernel, error) {
 	return sync.OnceValues(func() (*goKernel, error) {
-		compiled, diagnostics := golang.Compile(source, t)
+		compiled, mistakes := compile()
 		if compiled == nil {
-			return nil, compileError(diagnostics)
+			return nil, compileError(mistakes)
 		}
 		return &goKernel{compiled, newCode(compiled.Kernel)}, nil
 	})
+}
+
+// unregistered has the compilers of kiln's own kernels and of outlined loops, which Check leaves out.
+var unregistered sync.Map
+
+// callUnregistered binds a kernel that is compiled the first time that its key is seen.
+func callUnregistered(key any, compile func() (*golang.Kernel, diagnostics), args reflect.Value) (*call, error) {
+	compiler, found := unregistered.Load(key)
+	if !found {
+		compiler, _ = unregistered.LoadOrStore(key, newGoKernel(compile))
+	}
+	k, err := compiler.(func() (*goKernel, error))()
+	if err != nil {
+		return &call{}, err
+	}
+	return k.bind(args)
 }
 
 func lookUp(t reflect.Type) (*goKernel, error) {
@@ -131,20 +150,24 @@ func (c *code) on(q *Queue) (device.Executable, error) {
 
 // call is a kernel with its arguments, ready for one launch.
 type call struct {
-	code    *code
-	args    []launch.Arg
-	uses    []use
-	roots   []arena.Root // the Go memory that it refers to
-	options arena.Options
-	plain   string // the name of a field that refers to Go memory, if there is one
+	code   *code
+	args   []launch.Arg
+	uses   []use
+	memory arena.Launch // the Go memory that it refers to
+	plain  string       // the name of a field that refers to Go memory, if there is one
 }
 
 // newCall copies a kernel's arguments. With an error, it still gives the buffers that it could find.
 func newCall(k Kernel) (*call, error) {
-	if foreign, ok := k.(*openCLKernel); ok {
-		c := foreign.call
+	switch k := k.(type) {
+	case *openCLKernel:
+		c := k.call
 		c.args = slices.Clone(c.args)
 		return &c, nil
+	case golang.OutlinedCall:
+		c, err := callUnregistered(k.Loop, func() (*golang.Kernel, diagnostics) { return golang.CompileOutlined(*k.Loop, k.Args.Type()) }, k.Args)
+		c.memory.Place = k.Loop.Name
+		return c, err
 	}
 	given := reflect.Indirect(reflect.ValueOf(k))
 	if !given.IsValid() {
@@ -178,14 +201,14 @@ func usesAt(p unsafe.Pointer, t reflect.Type) (uses []use) {
 }
 
 func (k *goKernel) bind(given reflect.Value) (*call, error) {
-	c := &call{code: k.code, args: make([]launch.Arg, len(k.Params)),
-		options: arena.Options{Base: golang.LinkedBase, Capacity: k.UsesCapacity, Writes: k.WritesLinked}}
+	c := &call{code: k.code, args: make([]launch.Arg, len(k.Params))}
+	c.memory = arena.Launch{Use: k.Use, Linked: &c.args[golang.ParamLinked]}
 	own := copyOf(given)
 	fields := slices.Clone(bytesAt(own, given.Type().Size()))
 	c.args[golang.ParamFields].Bytes = fields
 	var problems []error
 	for _, slot := range k.Slots {
-		root := arena.Root{At: unsafe.Add(own, slot.Offset), Type: slot.Type, Word: fields[slot.Offset:], Arg: &c.args[slot.Param]}
+		root := arena.Root{At: unsafe.Add(own, slot.Offset), Type: slot.Type, Path: slot.Path, Word: fields[slot.Offset:], Arg: &c.args[slot.Param]}
 		switch slot.Kind {
 		case golang.Accessor:
 			a := reflect.NewAt(slot.Type, root.At).Interface().(accessor).use()
@@ -208,7 +231,7 @@ func (k *goKernel) bind(given reflect.Value) (*call, error) {
 		case golang.Linked:
 			root.Arg = nil
 		}
-		c.roots, c.plain = append(c.roots, root), k.Name+"."+slot.Name
+		c.memory.Roots, c.plain = append(c.memory.Roots, root), k.Name+"."+slot.Name
 	}
 	return c, errors.Join(problems...)
 }

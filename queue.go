@@ -12,7 +12,6 @@ import (
 	"github.com/kiln/kiln/internal/arena"
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device/registry"
-	"github.com/kiln/kiln/internal/front/golang"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/queue"
 )
@@ -47,8 +46,8 @@ func (q *Queue) Device() Device { return q.device }
 // has ended. Mistakes in the kernel come back as a [Finding] each. When ctx ends the launch stops, leaving its
 // output partly written, and the error matches ctx's.
 //
-// Memory without pointers that a field refers to, such as a []float32 or an image's pixels, is used in place on the
-// CPU. Nested data, such as a [][]float32, is copied to the device, and what the kernel changes is copied back.
+// The Go memory that the kernel's fields lead to, to any depth, is used in place on the CPU. A GPU is sent what the
+// kernel may use of it, and what the kernel may have written comes back. Package acc keeps it there between launches.
 func (q *Queue) Run(ctx context.Context, r Range, k Kernel) error {
 	c, err := newCall(k)
 	if err != nil {
@@ -121,14 +120,6 @@ func (q *Queue) launch(ctx context.Context, r Range, c *call) error {
 		return err
 	}
 	defer runtime.KeepAlive(c)
-	if len(c.roots) > 0 {
-		linked, err := arena.New(c.roots, c.options)
-		if err != nil {
-			return fmt.Errorf("kiln: copying the kernel's nested data: %w", err)
-		}
-		defer linked.Finish()
-		c.args[golang.ParamLinked] = linked.Arg
-	}
 	memories := make([]*queue.Memory, len(c.args))
 	for _, u := range c.uses {
 		memories[u.param] = u.buffer.memory
@@ -142,5 +133,14 @@ func (q *Queue) launch(ctx context.Context, r Range, c *call) error {
 		return err
 	}
 	l := &launch.Launch{Range: extent, Args: c.args, Output: os.Stdout}
-	return queue.Launch(ctx, &queue.Kernel{Executable: executable}, l, memories, judge).RunNow()
+	c.memory.Run = queue.Launch(ctx, &queue.Kernel{Executable: executable}, l, memories, judge).RunNow
+	switch space := arena.On(q.device.device); {
+	case len(c.memory.Roots) == 0:
+		return c.memory.Run()
+	case space != nil:
+		return space.Run(ctx, &c.memory)
+	case q.setting.checks == check.All:
+		return c.memory.Bounded()
+	}
+	return c.memory.InPlace()
 }

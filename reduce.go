@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"sync"
 
+	"github.com/kiln/kiln/internal/front/golang"
 	"github.com/kiln/kiln/internal/reduce"
 )
 
@@ -35,9 +35,6 @@ func Max[T Number](ctx context.Context, q *Queue, b *Buffer[T]) (T, error) {
 // fewElements is how many the host finishes by itself.
 const fewElements = 1024
 
-// reducers has the compiler of each type's kernel. They are not registered, which would cost every program.
-var reducers sync.Map
-
 func reduceBuffer[T Number](ctx context.Context, q *Queue, b *Buffer[T], operation reduce.Operation) (result T, err error) {
 	err = b.access(ctx, use{reads: true}, false, func(left []T) error {
 		for len(left) > fewElements {
@@ -58,12 +55,7 @@ func reduceBuffer[T Number](ctx context.Context, q *Queue, b *Buffer[T], operati
 }
 
 func (q *Queue) reduceStep(ctx context.Context, items int, step reflect.Value) error {
-	compile, _ := reducers.LoadOrStore(step.Type(), newGoKernel(reduce.Source, step.Type()))
-	k, err := compile.(func() (*goKernel, error))()
-	if err != nil {
-		return err
-	}
-	c, err := k.bind(step)
+	c, err := callUnregistered(step.Type(), func() (*golang.Kernel, diagnostics) { return golang.Compile(reduce.Source, step.Type()) }, step)
 	if err != nil {
 		return err
 	}

@@ -6,29 +6,29 @@ import (
 )
 
 // AtomicAdd adds x to *p in one step, and returns the old value.
-func AtomicAdd[T Number](p *T, x T) T { return update(p, func(old T) T { return old + x }) }
+func AtomicAdd[T Number](p *T, x T) T { return AtomicUpdate(p, func(old T) T { return old + x }) }
 
 // AtomicMin lowers *p to x if that is less, in one step, and returns the old value.
-func AtomicMin[T Integer](p *T, x T) T { return update(p, func(old T) T { return min(old, x) }) }
+func AtomicMin[T Integer](p *T, x T) T { return AtomicUpdate(p, func(old T) T { return min(old, x) }) }
 
 // AtomicMax raises *p to x if that is greater, in one step, and returns the old value.
-func AtomicMax[T Integer](p *T, x T) T { return update(p, func(old T) T { return max(old, x) }) }
+func AtomicMax[T Integer](p *T, x T) T { return AtomicUpdate(p, func(old T) T { return max(old, x) }) }
 
 // AtomicAnd clears the bits of *p that x does not have, in one step, and returns the old value.
-func AtomicAnd[T Integer](p *T, x T) T { return update(p, func(old T) T { return old & x }) }
+func AtomicAnd[T Integer](p *T, x T) T { return AtomicUpdate(p, func(old T) T { return old & x }) }
 
 // AtomicOr sets the bits of x in *p, in one step, and returns the old value.
-func AtomicOr[T Integer](p *T, x T) T { return update(p, func(old T) T { return old | x }) }
+func AtomicOr[T Integer](p *T, x T) T { return AtomicUpdate(p, func(old T) T { return old | x }) }
 
 // AtomicSwap sets *p to x, in one step, and returns the old value.
-func AtomicSwap[T Integer](p *T, x T) T { return update(p, func(T) T { return x }) }
+func AtomicSwap[T Integer](p *T, x T) T { return AtomicUpdate(p, func(T) T { return x }) }
 
 // AtomicLoad reads *p, which other work-items may be changing atomically.
 func AtomicLoad[T Integer](p *T) T { return AtomicOr(p, 0) }
 
 // AtomicCompareAndSwap sets *p to x if it equals old, in one step, and reports whether it did.
 func AtomicCompareAndSwap[T Integer](p *T, old, x T) bool {
-	return old == update(p, func(found T) T {
+	return old == AtomicUpdate(p, func(found T) T {
 		if found == old {
 			return x
 		}
@@ -36,7 +36,9 @@ func AtomicCompareAndSwap[T Integer](p *T, old, x T) bool {
 	})
 }
 
-func update[T Number](p *T, change func(old T) T) T {
+// AtomicUpdate sets *p to change(*p) in one step, and returns the old value. It calls change again whenever another
+// work-item has come between, so change should only compute.
+func AtomicUpdate[T Number](p *T, change func(old T) T) T {
 	if unsafe.Sizeof(*p) == 4 {
 		return updateBits(p, change, atomic.LoadUint32, atomic.CompareAndSwapUint32)
 	}

@@ -40,7 +40,7 @@ type Param struct {
 	// Object is the memory behind a pointer or image. A struct has one too, in space Constant, holding its bytes.
 	Object                    *Object
 	Const, Restrict, Volatile bool
-	Linked                    bool // a buffer that holds pointers into itself
+	Linked                    bool // a buffer that holds offsets into itself, and whose accesses the front end has tested
 	Image                     ImageKind
 	CanRead, CanWrite         bool // an image's access qualifier
 	Pos                       source.Pos
@@ -111,6 +111,7 @@ type Access struct {
 	Margin int64   // how many bytes of the object are proved to lie on each side of what a load reads
 	// Padding has a bit for each element of a store that may be padding, and so need not have been set.
 	Padding int64
+	Steady  bool // nothing in the launch writes what this load reads, although it may write the object
 }
 
 // Site is a place where a fault can be met. Package check knows what its details mean and how to word it.

@@ -190,6 +190,7 @@ func (c *coder) auxiliary(v *Value) {
 			number(c, "align=", &(*field).Align)
 			number(c, "margin=", &(*field).Margin)
 			number(c, "padding=", &(*field).Padding)
+			c.flag("steady", &(*field).Steady)
 			reference(c, "site=", &(*field).Site, &c.sites)
 		})
 	case OpImageRead, OpImageWrite:

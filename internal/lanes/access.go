@@ -39,7 +39,7 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 		case pattern.contiguous && (z.target.Traits().MaskedAccess || v.Mem.Bytes() >= 4):
 			m = z.maskFor(z.active, v.Mem.Type())
 		default:
-			tests = append(tests, z.inside(object, bytes)...)
+			tests = append(tests, z.readable(object, bytes)...)
 		}
 		if len(tests) == 0 && (harmless || m == nil) {
 			pairs = z.readPairs(v, line, pattern)
@@ -76,8 +76,11 @@ func (z *vectorizer) loadScalars(v *ir.Value) []laneValue {
 		return results
 	}
 	var tests []*ir.Value
+	isInside := func(offset *ir.Value) *ir.Value { return z.Op(ir.OpLtU, offset, z.room(object, v.AccessBytes())) }
 	if bytes := stretches(offsets, 0, v.AccessBytes()-1); isChecked(v) || z.active != nil && len(offsets) > 1 && !z.withinSlack(v.Access(), bytes) {
-		tests = z.inside(object, bytes)
+		if tests = z.readable(object, bytes); z.runner.Facts.IsUnbounded(object) {
+			tests, isInside = z.wantedOffsets(offsets)
+		}
 	}
 	results := z.choose(tests, true, func() []*ir.Value {
 		return eachElement(func(offset *ir.Value, displacement int64) (scalar, vector *ir.Value) {
@@ -91,7 +94,7 @@ func (z *vectorizer) loadScalars(v *ir.Value) []laneValue {
 	}, func() []*ir.Value {
 		z.reportOutside(v)
 		return eachElement(func(offset *ir.Value, displacement int64) (scalar, vector *ir.Value) {
-			inside, start := z.Op(ir.OpLtU, offset, z.room(object, v.AccessBytes())), z.start(object)
+			inside, start := isInside(offset), z.start(object)
 			at := z.inFrame(0)
 			at.base = z.Op(ir.OpSelect, inside, z.Op(ir.OpAdd, z.With(ir.OpAdd, start.base, start.displacement), offset), at.base)
 			scalar = z.read(ir.OpRead, at.plus(displacement), v.Mem, 0, nil)
@@ -110,6 +113,24 @@ func (z *vectorizer) loadScalars(v *ir.Value) []laneValue {
 		}
 	}
 	return elements
+}
+
+// wantedOffsets takes an offset for each chunk. It returns the tests that some active lane has each, and a way to
+// ask that of one.
+func (z *vectorizer) wantedOffsets(offsets []*ir.Value) (tests []*ir.Value, isWanted func(offset *ir.Value) *ir.Value) {
+	isWanted = func(offset *ir.Value) *ir.Value {
+		var lanes mask
+		for chunk, own := range offsets {
+			if own == offset {
+				lanes = append(lanes, z.active[chunk])
+			}
+		}
+		return z.any(lanes)
+	}
+	for _, offset := range offsets {
+		tests = append(tests, isWanted(offset))
+	}
+	return tests, isWanted
 }
 
 func (z *vectorizer) store(v *ir.Value) {

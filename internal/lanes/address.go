@@ -165,6 +165,24 @@ func (z *vectorizer) inside(object *ir.Object, bytes []stretch) []*ir.Value {
 	return tests
 }
 
+// smallestPage divides the size of a page on every system.
+const smallestPage = 4096
+
+// readable returns tests under which all of the stretches can be read, given that an active lane's access lies in them.
+func (z *vectorizer) readable(object *ir.Object, bytes []stretch) []*ir.Value {
+	if !z.runner.Facts.IsUnbounded(object) {
+		return z.inside(object, bytes)
+	}
+	var tests []*ir.Value
+	for _, s := range bytes {
+		tests = append(tests, z.With(ir.OpLtS, z.With(ir.OpAnd, z.lowest(s, ir.I64), smallestPage-1), smallestPage-(s.most-s.least)))
+	}
+	if len(bytes) > 1 {
+		tests = append(tests, z.all(z.active))
+	}
+	return tests
+}
+
 // withinSlack reports whether all of the stretches can be read, given that an active lane's access lies in them.
 func (z *vectorizer) withinSlack(access *ir.Access, bytes []stretch) bool {
 	return len(bytes) == 1 && bytes[0].most-bytes[0].least <= z.slack(access.Object)+access.Margin

@@ -23,7 +23,7 @@ func (z *vectorizer) readPairs(v *ir.Value, l line, p *pattern) paired {
 		return paired{}
 	}
 	// If both forms are used, both must see the same bytes, or a proven index could turn out wrong.
-	if z.program.writers.MayChange(v.Access().Object) {
+	if z.program.writers.MayChange(v) {
 		return paired{}
 	}
 	for chunk := 0; chunk < z.chunks; chunk += 2 {

@@ -118,7 +118,7 @@ func (a *analysis) transfer(v *ir.Value) shape {
 	case ir.OpLoad:
 		// Between barriers the batches of a group run one after another, so they may see memory differently.
 		if object := v.Access().Object; a.writers != nil && (object.Space == ir.Private || v.Flags&ir.Volatile != 0 ||
-			a.writers.MayChange(object)) {
+			a.writers.MayChange(v)) {
 			return varyingShape
 		}
 	}

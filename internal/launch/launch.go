@@ -43,7 +43,10 @@ type Arg struct {
 	// Vector code is faster when it can read whole registers there.
 	Slack      int
 	LocalBytes int64
-	Image      Image
+	// Unbounded, for a Linked parameter on a device that shares the host's memory, stands in for Bytes: offsets are
+	// addresses, and only the pages that a work-item touches may be read. It cannot be used with every check on.
+	Unbounded bool
+	Image     Image
 	// Storage, on a device with memory of its own, holds the buffer or image from StorageOffset on, and Bytes then
 	// only gives its size. Without it, such a device copies Bytes over for the launch, and back if it may write them.
 	Storage       Storage

@@ -11,6 +11,8 @@ import (
 // returns its results.
 func (r *pointerRemover) access(v *ir.Value) []*ir.Value {
 	r.encodeAll(v.Args[1:])
+	// A pointer that may come from elsewhere too must have the same form when it comes from linked memory.
+	r.encodesLinks = v.Op == ir.OpLoad && v.Mem == ir.MemPtr && !r.isAllLinked(r.of(v.Args[0]))
 	if v.Mem == ir.MemPtr {
 		v.Mem = ir.MemI64
 	}
@@ -24,7 +26,11 @@ func (r *pointerRemover) accessThrough(v *ir.Value, p *pointer) []*ir.Value {
 			if r.async != nil {
 				r.async.checkAccess(v, number, p.offset)
 			}
-			return r.accessObject(v, r.objects[number], p)
+			results := r.accessObject(v, r.objects[number], p)
+			if number == r.linked && r.encodesLinks {
+				results[0] = r.encodeLinked(results[0])
+			}
+			return results
 		case number > null && r.isImage(r.objects[number]):
 			return r.imageOperation(r.b, v, r.objects[number])
 		}
@@ -64,7 +70,9 @@ func (r *pointerRemover) accessNothing(v *ir.Value, number int32, p *pointer) []
 func (r *pointerRemover) accessObject(v *ir.Value, object *ir.Object, p *pointer) []*ir.Value {
 	b := r.b
 	access, flags := &ir.Access{Align: v.Access().Align, Padding: v.Access().Padding, Object: object}, v.Flags&^ir.Checked
-	if r.level != check.Off && !r.isPlainlyInside(object, p.offset, v.AccessBytes()) {
+	if object == r.objects[r.linked] {
+		access.Steady = v.Access().Steady
+	} else if r.level != check.Off && !r.isPlainlyInside(object, p.offset, v.AccessBytes()) {
 		access.Site, flags = siteOf(check.OutOfBounds, v, object), flags|ir.Checked
 	}
 	if r.level == check.All {

@@ -37,6 +37,8 @@ type pointerRemover struct {
 	phis     []*ir.Value
 	async    *asyncChecker
 	replaced [][2]*ir.Value // put off until the end, so that the walk sees the original operations
+
+	encodesLinks bool // of the access that is being rewritten
 }
 
 func (l *lowering) removePointers() {
@@ -87,6 +89,9 @@ func (r *pointerRemover) rewrite(v *ir.Value) {
 		} else if v.Type != ir.Void {
 			r.replace(v, results[0])
 		}
+	case r.testsLinkedForNil(v):
+		v.SetArgs(r.pointerOf(v.Args[0].Args[0]).offset, v.Args[1])
+		r.b.Block.Append(v)
 	case r.isWithinOneObject(v):
 		// Offsets are signed, and a pointer just before its object is below the object.
 		switch v.Op {
@@ -144,7 +149,11 @@ func (r *pointerRemover) split(v *ir.Value) *pointer {
 	case ir.OpIntToPtr:
 		return r.decode(v.Args[0])
 	case ir.OpExtract:
-		return r.decode(r.results[v.Args[0]][v.Imm])
+		load := v.Args[0]
+		if load.Op == ir.OpLoad && r.isAllLinked(r.of(load.Args[0])) {
+			return r.newPointer(b.Int(ir.I32, int64(r.linked)), r.results[load][v.Imm])
+		}
+		return r.decode(r.results[load][v.Imm])
 	case ir.OpPhi, ir.OpSelect:
 		return r.merge(v)
 	}
@@ -204,7 +213,7 @@ func (r *pointerRemover) finishPhis() {
 // bufferAddress is the integer for the start of a buffer, which depends on the launch since arguments may be
 // null or the same. It is nil for any other object.
 func (r *pointerRemover) bufferAddress(number int32) *ir.Value {
-	if number <= null || int(number) > len(r.kernel.Params) || r.kernel.Params[number-1].Kind != ir.ParamBuffer {
+	if number <= null || number == r.linked || int(number) > len(r.kernel.Params) || r.kernel.Params[number-1].Kind != ir.ParamBuffer {
 		return nil
 	}
 	return r.b.Input(ir.I64, ir.Input{Kind: ir.InputAddress, Index: uint16(number - 1)})
@@ -218,7 +227,11 @@ func (r *pointerRemover) encode(v *ir.Value) *ir.Value {
 			base = Arith(b, ir.OpSelect, ArithImm(b, ir.OpEq, p.number, int64(n)), address, base)
 		}
 	}
-	return Arith(b, ir.OpAdd, base, p.offset)
+	bits := Arith(b, ir.OpAdd, base, p.offset)
+	if r.linked != null && r.mayPointTo(v, r.linked) {
+		return r.ifLinked(p.number, r.encodeLinked(p.offset), bits)
+	}
+	return bits
 }
 
 func (r *pointerRemover) decode(bits *ir.Value) *pointer {
@@ -230,5 +243,9 @@ func (r *pointerRemover) decode(bits *ir.Value) *pointer {
 			number = Arith(b, ir.OpSelect, Arith(b, ir.OpEq, base, address), b.Int(ir.I32, int64(n)), number)
 		}
 	}
-	return r.newPointer(number, Arith(b, ir.OpSub, bits, base))
+	offset := Arith(b, ir.OpSub, bits, base)
+	if r.linked != null {
+		offset = r.ifLinked(number, ArithImm(b, ir.OpAdd, offset, linkedBias), offset)
+	}
+	return r.newPointer(number, offset)
 }

@@ -22,10 +22,16 @@ type targets struct {
 	numbers map[*ir.Object]int32
 	sets    [][]int32 // sorted numbers, by the pointer's ID; shared, so never changed
 	escaped []int32
+	linked  int32 // the number of the Linked parameter, or null
 }
 
 func findTargets(kernel *ir.Kernel, f *ir.Func) *targets {
 	t := &targets{objects: make([]*ir.Object, 1+len(kernel.Params)), numbers: map[*ir.Object]int32{}, sets: make([][]int32, f.NumValues())}
+	for _, param := range kernel.Params {
+		if param.Linked {
+			t.linked = t.number(param.Object)
+		}
+	}
 	var derived []*ir.Value
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
@@ -35,7 +41,7 @@ func findTargets(kernel *ir.Kernel, f *ir.Func) *targets {
 				t.sets[v.ID] = []int32{t.number(v.Aux.(*ir.Object))}
 			case v.Op == ir.OpUninit:
 				t.sets[v.ID] = []int32{null}
-			case v.Op == ir.OpIntToPtr || v.Op == ir.OpExtract:
+			case v.Op == ir.OpIntToPtr || v.Op == ir.OpExtract && (t.linked == null || v.Args[0].Op != ir.OpLoad):
 				t.sets[v.ID] = []int32{anywhere}
 			default:
 				derived = append(derived, v)
@@ -49,14 +55,11 @@ func findTargets(kernel *ir.Kernel, f *ir.Func) *targets {
 			for _, arg := range v.Args {
 				if arg.Type == ir.Ptr {
 					t.sets[v.ID] = union(t.sets[v.ID], t.of(arg))
+				} else if arg.Op == ir.OpLoad {
+					t.sets[v.ID] = union(t.sets[v.ID], t.loadedThrough(t.of(arg.Args[0])))
 				}
 			}
 			changed = changed || len(t.sets[v.ID]) != before
-		}
-	}
-	for i := range kernel.Params {
-		if kernel.Params[i].Linked {
-			t.escaped = append(t.escaped, t.number(kernel.Params[i].Object))
 		}
 	}
 	t.findEscapes(f)

@@ -76,7 +76,7 @@ func (r *accessRun) takes(v *ir.Value) bool {
 	first := (*r)[0]
 	root, _ := splitAddress(first.Args[0])
 	other, _ := splitAddress(v.Args[0])
-	return v.Op == first.Op && root == other && v.Access().Object == first.Access().Object &&
+	return v.Op == first.Op && root == other && v.Access().Object == first.Access().Object && v.Access().Steady == first.Access().Steady &&
 		(v.Mem == first.Mem || v.Mem.Bytes() >= 4 && v.Mem.Bytes() == first.Mem.Bytes()) && len(*r) < 4*maxCombined
 }
 

@@ -19,6 +19,8 @@ type Buffer struct {
 	Overlap int  // the same number for arguments whose memory overlaps
 	Slack   int  // readable bytes on both sides
 	Small   bool // under 2^30 bytes
+	// Unbounded memory has no size: only the pages that a work-item touches are known to exist.
+	Unbounded bool
 }
 
 // Input returns an input's value, if it is known.
@@ -32,7 +34,13 @@ func (facts *Facts) Size(object *ir.Object) (size int64, known bool) {
 	if !object.IsParam {
 		return object.Size, true
 	}
-	return facts.Input(ir.InputSize, object.Param)
+	size, known = facts.Input(ir.InputSize, object.Param)
+	return size, known && !facts.IsUnbounded(object)
+}
+
+// IsUnbounded reports whether an object's offsets are plain addresses.
+func (facts *Facts) IsUnbounded(object *ir.Object) bool {
+	return object.IsParam && object.Param < len(facts.Buffers) && facts.Buffers[object.Param].Unbounded
 }
 
 // MayOverlap reports whether two objects may share memory.

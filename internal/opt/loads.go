@@ -29,9 +29,10 @@ func FindWriters(blocks []*ir.Block, facts *Facts) *Writers {
 	return w
 }
 
-// MayChange reports whether the blocks may write any of an object's memory.
-func (w *Writers) MayChange(object *ir.Object) bool {
-	return slices.ContainsFunc(w.objects, func(written *ir.Object) bool { return w.facts.MayOverlap(written, object) })
+// MayChange reports whether the blocks may write any of the memory that a load could read.
+func (w *Writers) MayChange(load *ir.Value) bool {
+	object := load.Access().Object
+	return !load.Access().Steady && slices.ContainsFunc(w.objects, func(written *ir.Object) bool { return w.facts.MayOverlap(written, object) })
 }
 
 func synchronises(v *ir.Value) bool {
@@ -94,7 +95,7 @@ func reuseLoads(f *ir.Func, facts *Facts) bool {
 				if v.Flags == 0 && v.Mem.Bytes() >= 4 {
 					recent, parts[v] = append(recent, v), v.Args[1:]
 				}
-			case v.Op == ir.OpLoad && v.Flags == 0 && !writers.MayChange(v.Access().Object):
+			case v.Op == ir.OpLoad && v.Flags == 0 && !writers.MayChange(v):
 				if first := fixed[placeOf(v)]; first != nil && dom.Dominates(first.Block, b) {
 					earlier[v] = first
 				} else {
@@ -143,7 +144,7 @@ func hoistLoads(f *ir.Func, facts *Facts) bool {
 			b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
 				moves := v.Op == ir.OpExtract && v.Args[0].Block == preheader ||
 					v.Op == ir.OpLoad && v.Flags == 0 && !loops.Holds(loop, v.Args[0].Block) &&
-						!writers.MayChange(v.Access().Object) && (b == loop.Header || alwaysInside(v))
+						!writers.MayChange(v) && (b == loop.Header || alwaysInside(v))
 				if moves {
 					// The margin may rest on a branch that the load now stands before.
 					if preheader.Append(v); v.Op == ir.OpLoad && b != loop.Header {

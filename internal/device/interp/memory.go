@@ -14,6 +14,9 @@ func (g *group) bytesAt(w *item, in *instruction, offset int64) []byte {
 	memory := g.memory[in.object]
 	if object := g.objects[in.object]; object.Space == ir.Private {
 		memory = w.private[g.places[in.object]:][:object.Size]
+	} else if memory == nil && object.IsParam && g.launch.Args[object.Param].Unbounded {
+		address := uintptr(offset) // of memory that the launch's caller keeps alive
+		return unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), in.value.AccessBytes())
 	}
 	if size := in.value.AccessBytes(); offset >= 0 && offset <= int64(len(memory))-size {
 		return memory[offset : offset+size]

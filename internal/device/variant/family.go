@@ -87,6 +87,7 @@ func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
 const (
 	hasSlack = 1 << iota
 	isSmall
+	isUnbounded
 	overlapUnit
 )
 
@@ -108,7 +109,9 @@ func (f *family) describe(l *launch.Launch, numbers []uint64) []uint64 {
 		if arg.Slack >= usefulSlack && len(arg.Bytes) > 0 {
 			number |= hasSlack
 		}
-		if len(arg.Bytes) < 1<<30 {
+		if arg.Unbounded {
+			number |= isUnbounded
+		} else if len(arg.Bytes) < 1<<30 {
 			number |= isSmall
 		}
 		numbers = append(numbers, number)
@@ -164,7 +167,7 @@ func (f *family) request(c *choice, l *launch.Launch) Request {
 	}
 	for _, number := range c.description[len(f.inputs)+1:][:len(l.Args)] {
 		facts.Buffers = append(facts.Buffers, opt.Buffer{Overlap: int(number / overlapUnit),
-			Slack: int(number&hasSlack) * usefulSlack, Small: number&isSmall != 0})
+			Slack: int(number&hasSlack) * usefulSlack, Small: number&isSmall != 0, Unbounded: number&isUnbounded != 0})
 	}
 	return Request{Core: f.core.Clone(), Facts: facts, Grouped: f.grouped, Launch: l}
 }

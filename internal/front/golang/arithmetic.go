@@ -140,6 +140,12 @@ func (l *lowerer) equal(t types.Type, a, b *value) *ir.Value {
 	case isAddress(t) && (a.target != nil || b.target != nil):
 		return l.Bool(a.target == b.target)
 	case isAddress(t):
+		if !a.x.IsConst() && !b.x.IsConst() {
+			a.path.Use()
+			b.path.Use()
+		} else if a.x.IsConst() {
+			a, b = b, a
+		}
 		return l.op(ir.OpEq, l.addressBits(a), l.addressBits(b))
 	case largeArray(t) != nil:
 		return l.equalArrays(largeArray(t), l.inMemory(t, a), l.inMemory(t, b))

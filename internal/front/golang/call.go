@@ -83,7 +83,7 @@ func (l *lowerer) size(capacity bool, t types.Type, v *value) *ir.Value {
 		return l.int(t.Len())
 	}
 	if capacity {
-		l.kernel.UsesCapacity = true
+		l.kernel.Capacity = true
 		return v.capacity()
 	}
 	return v.length()
@@ -117,6 +117,8 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 	case "Barrier":
 		l.Emit(ir.OpBarrier, ir.Void, l.Int(ir.I32, bothFences))
 		return nil
+	case "swap":
+		return l.swapBits(numberOf(elementOf(function.Signature.Params().At(0).Type())), args[0], numbers[1], numbers[2])
 	case "reinterpret":
 		return scalar(l.reinterpret(numbers[0]))
 	case "within":
@@ -153,35 +155,50 @@ func (l *lowerer) localMemory(t types.Type) *value {
 	return l.addressOf(l.newObject("", t, ir.Local, launch.MaxLocalBytes), origin{space: flatSpace, nonNil: true})
 }
 
-// atomic emits an operation that returns the old value. Floats are added by swapping their bits until none has
-// come between.
+// atomic emits an operation that returns the old value.
 func (l *lowerer) atomic(name string, n number, p *value, operands []*ir.Value) *ir.Value {
-	l.noteWrite(l.nonNil(p))
-	emit := func(kind ir.AtomicKind, operands ...*ir.Value) *ir.Value {
-		t := operands[0].Type
-		v := l.Emit(ir.OpAtomic, t, append([]*ir.Value{p.x}, operands...)...)
-		v.Atomic, v.Mem, v.Aux = kind, ir.MemOf(t), accessOf(ir.MemOf(t))
-		return v
+	if operands[0].Type.IsFloat() {
+		known := *l.nonNil(p)
+		known.nonNil = true
+		return l.addFloat(n, &known, operands[0])
 	}
+	l.noteWrite(l.nonNil(p), n.mem)
 	if (name == "min" || name == "max") && n.signed {
 		name += "s"
 	} else if name == "min" || name == "max" {
 		name += "u"
 	}
-	if n.typ.IsInt() {
-		return emit(ir.AtomicKind(slices.Index(ir.AtomicNames[:], name)), operands...)
-	}
-	zero := l.reinterpret(l.Const(n.typ, 0))
-	guess, again, done := l.NewVar("", zero.Type), l.newBlock(), l.newBlock()
-	l.Set(guess, zero)
+	t := operands[0].Type
+	v := l.Emit(ir.OpAtomic, t, append([]*ir.Value{p.x}, operands...)...)
+	v.Atomic, v.Mem, v.Aux = ir.AtomicKind(slices.Index(ir.AtomicNames[:], name)), ir.MemOf(t), accessOf(ir.MemOf(t))
+	return v
+}
+
+// addFloat swaps a float's bits until no other work-item has come between.
+func (l *lowerer) addFloat(n number, p *value, x *ir.Value) *ir.Value {
+	guess, again, done := l.NewVar("", n.typ), l.newBlock(), l.newBlock()
+	l.Set(guess, l.Const(n.typ, 0))
 	l.Block.JumpTo(again)
 	l.Block = again
 	expected := l.Get(guess)
-	old := emit(ir.AtomicCmpXchg, expected, l.reinterpret(l.op(ir.OpFAdd, l.reinterpret(expected), operands[0])))
-	l.Set(guess, old)
-	again.BranchTo(l.op(ir.OpEq, old, expected), done, again)
+	swap := l.swapBits(n, p, expected, l.op(ir.OpFAdd, expected, x))
+	l.Set(guess, swap.parts[0].x)
+	l.Block.BranchTo(swap.parts[1].x, done, again)
 	l.Block = done
-	return l.reinterpret(old)
+	return swap.parts[0].x
+}
+
+// swapBits is a compare-and-swap for any number. It gives what it found, and whether that had the expected bits.
+func (l *lowerer) swapBits(n number, p *value, expected, x *ir.Value) *value {
+	other := func(x *ir.Value) *ir.Value {
+		if n.typ.IsFloat() {
+			return l.reinterpret(x)
+		}
+		return x
+	}
+	expected = other(expected)
+	found := l.atomic("cmpxchg", n, p, []*ir.Value{expected, other(x)})
+	return pair(other(found), l.op(ir.OpEq, found, expected))
 }
 
 // mathsFunction returns one of OpenCL C's built-ins, by compiling a kernel that calls it.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/reach"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -24,6 +25,12 @@ type lowerer struct {
 	*ir.Builder
 	kernel *Kernel
 	stack  []*frame
+
+	receiver     *value
+	fields       *types.Struct
+	linkedTypes  []types.Type // the elements of all that Linked slots lead to
+	linkedWrites reach.Kinds
+	loads        map[reach.Kinds][]*ir.Access
 
 	depth          int // how many loops are round the code being lowered, in all frames
 	shared         []sharedVariable
@@ -53,18 +60,22 @@ type exit struct {
 	result *value
 }
 
-func (c *compiler) lower(entry *ssa.Function, real reflect.Type) *Kernel {
+func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *Kernel {
 	kernelType := entry.Params[0].Type()
 	pos := c.place(types.Unalias(kernelType).(*types.Named).Obj().Pos())
-	f := &ir.Func{Name: real.Name(), Pos: pos}
+	f := &ir.Func{Name: name, Pos: pos}
 	l := &lowerer{
 		compiler: c, Builder: ir.NewBuilder(f.NewBlock()), kernel: &Kernel{Kernel: &ir.Kernel{Name: f.Name, Entry: f, Pos: pos}},
 		doubtfulStores: map[source.Pos]bool{}, flows: map[*ssa.Function]*flow{}, readOnly: map[ssa.Value]bool{}, maths: map[string]*ir.Func{},
+		loads: map[reach.Kinds][]*ir.Access{},
 	}
 	l.At = pos
-	l.inline(&closure{function: entry}, []*value{l.receive(kernelType, real), {}})
+	l.receiver = l.receive(kernelType, real)
+	l.fields = kernelType.Underlying().(*types.Struct)
+	l.inline(&closure{function: entry}, []*value{l.receiver, {}})
 	l.Block.ReturnWith()
 	f.SortBlocks()
+	l.markSteadyLoads()
 	l.settleDoubtfulStores()
 	return l.kernel
 }
@@ -289,6 +300,8 @@ func (f *frame) operand(v ssa.Value) *value {
 	switch v := v.(type) {
 	case *ssa.Const:
 		return f.constant(v)
+	case *ssa.Global:
+		return f.global(v)
 	case *ssa.Function:
 		return &value{closure: &closure{function: v}}
 	}

@@ -12,9 +12,13 @@ import (
 	"io/fs"
 	"reflect"
 	"runtime/debug"
+	"strings"
 	"unicode/utf8"
 
+	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/reach"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -23,19 +27,16 @@ const (
 	// ParamFields is the bytes of the kernel's struct. In place of each address that a Slot names, it has an
 	// offset into the slot's buffer.
 	ParamFields = iota
-	// ParamLinked is all the data that holds pointers or is reached through them. A pointer in it, or to it, is
-	// LinkedBase plus an offset, or zero.
+	// ParamLinked is all the data that holds pointers or may be reached through them. A pointer in it, or to it, is
+	// an offset, and zero is nil.
 	ParamLinked
 )
 
 // Kernel is a compiled kernel, and how a value of its struct becomes its arguments.
 type Kernel struct {
 	*ir.Kernel
+	reach.Use
 	Slots []Slot
-	// UsesCapacity says that the kernel may reach the elements between a slice's length and its capacity.
-	UsesCapacity bool
-	// WritesLinked says that the kernel may write through a pointer that came from ParamLinked.
-	WritesLinked bool
 }
 
 // SlotKind says what a Slot holds.
@@ -43,12 +44,13 @@ type SlotKind uint8
 
 // The kinds of slot.
 const (
-	// Flat is a slice of, or pointer to, data without pointers. Param is its memory.
+	// Flat is a slice of, or pointer to, data that holds no pointers, and that by its type no Linked slot can lead to.
+	// Param is its memory.
 	Flat SlotKind = iota
 	// Linked is any other slice or pointer. It points into ParamLinked.
 	Linked
-	// Picture is an *image.Gray or *image.RGBA. Param is its pixels, and the next one the bytes of its struct,
-	// which starts with a slice that is treated as a Flat slot is.
+	// Picture is an *image.Gray or *image.RGBA whose pixels could be a Flat slot. Param is its pixels, and the next
+	// one the bytes of its struct, which starts with a slice that is treated as such a slot is.
 	Picture
 	// Accessor is a buffer's accessor. Param is the buffer, and the next one a Shape.
 	Accessor
@@ -59,8 +61,9 @@ type Slot struct {
 	Kind   SlotKind
 	Name   string // as the kernel spells it, without the receiver
 	Offset uintptr
-	Type   reflect.Type
+	Type   reflect.Type // nil if the kernel was only checked
 	Param  int
+	Path   *reach.Path // of the memory; for a picture, of its pixels
 }
 
 // Shape is a buffer's width, height and depth, and then how many of those it was given.
@@ -71,6 +74,7 @@ type compiler struct {
 	fset        *token.FileSet
 	files       map[*token.File]*source.File // the user's own
 	diagnostics source.Diagnostics
+	outlined    *outlined // nil for an ordinary kernel
 }
 
 // stop is what a stage panics with once it has reported an error that it cannot go on from.
@@ -78,20 +82,49 @@ type stop struct{}
 
 // Compile compiles the Run method of a struct type, whose source is among the Go files in files. The kernel is nil
 // if there are errors.
-func Compile(files fs.FS, real reflect.Type) (kernel *Kernel, diagnostics source.Diagnostics) {
+func Compile(files fs.FS, real reflect.Type) (*Kernel, source.Diagnostics) {
+	return compile(real.String(), func(c *compiler) *Kernel {
+		if real.Kind() != reflect.Struct || real.Name() == "" {
+			c.fail(source.Pos{}, "declare a struct whose fields are the arguments, and register that", "%s is not a named struct type", real)
+		}
+		packageName, _, _ := strings.Cut(real.String(), ".")
+		return c.lower(c.check(c.load(files, typeName{real.PkgPath(), packageName, real.Name()})), real.Name(), real)
+	})
+}
+
+// Check returns the mistakes that Compile and a launch would find, for a type that is not in the running program.
+// name is as package reflect would give it: "Scale[float32]".
+func Check(files fs.FS, importPath, packageName, name string) source.Diagnostics {
+	_, diagnostics := compile(name, func(c *compiler) *Kernel {
+		return c.checkLimits(c.lower(c.check(c.load(files, typeName{importPath, packageName, name})), name, nil))
+	})
+	return diagnostics
+}
+
+func (c *compiler) checkLimits(k *Kernel) *Kernel {
+	if _, err := lower.Kernel(k.Kernel, nil, check.Safe); err != nil {
+		c.fail(k.Pos, "make the kernel smaller", "%v", err)
+	}
+	return k
+}
+
+func compile(name string, stages func(*compiler) *Kernel) (kernel *Kernel, diagnostics source.Diagnostics) {
 	c := &compiler{fset: token.NewFileSet(), files: map[*token.File]*source.File{}}
 	defer func() {
 		cause := recover()
 		if _, reported := cause.(stop); cause != nil && !reported {
-			c.diagnostics.Errorf(source.Pos{}, "internal error compiling %s: %v\nplease report this with the kernel's source\n%s", real, cause, debug.Stack())
+			c.diagnostics.Errorf(source.Pos{}, "internal error compiling %s: %v\nplease report this with the kernel's source\n%s", name, cause, debug.Stack())
 		}
 		diagnostics = c.diagnostics
 	}()
-	return c.lower(c.check(c.load(files, real)), real), nil
+	return stages(c), nil
 }
 
 // place converts a position. One in the library is no place.
 func (c *compiler) place(pos token.Pos) source.Pos {
+	if c.outlined != nil {
+		return c.outlined.place(c.fset.Position(pos))
+	}
 	tokens := c.fset.File(pos)
 	file := c.files[tokens]
 	if file == nil {

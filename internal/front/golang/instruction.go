@@ -162,7 +162,7 @@ func (f *frame) fieldAddress(in *ssa.FieldAddr) *value {
 	if p.target != nil {
 		field = &value{target: p.target.parts[in.Field]}
 	} else {
-		field = f.offset(p, f.int(members(t)[in.Field].offset))
+		field = f.memberOf(p, t, in.Field, members(t)[in.Field])
 	}
 	field.name = t.Underlying().(*types.Struct).Field(in.Field).Name()
 	return field
@@ -212,7 +212,7 @@ func (f *frame) slice(in *ssa.Slice) *value {
 		length := f.int(t.Underlying().(*types.Array).Len())
 		s = sliceAt(f.arrayAddress(t, f.nonNil(s)), length, length)
 	} else if in.High != nil {
-		f.kernel.UsesCapacity = true
+		f.kernel.Capacity = true
 	}
 	low, high, limit := f.int(0), s.length(), s.capacity()
 	if in.Low != nil {

@@ -69,6 +69,7 @@ func (l *lowerer) give(j *join, v *value) {
 // expectMore forgets what the paths so far have shown, for a loop whose way back is not lowered yet. What comes that
 // way may point only to variables that are declared outside the loop.
 func (l *lowerer) expectMore(j *join) {
+	j.origin.path.Escape()
 	j.origin = origin{name: j.origin.name, youngest: max(j.origin.youngest, min(l.depth-1, l.youngestTarget(j.typ)))}
 	for _, part := range j.parts {
 		l.expectMore(part)

@@ -8,10 +8,8 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/reach"
 )
-
-// LinkedBase is the pointer, as an integer, to the start of ParamLinked.
-const LinkedBase = (ParamLinked + 1) << launch.AddressShift
 
 // maxZeroedLeaves is the most that are zeroed without a loop. An array filled that way can become a constant table.
 const maxZeroedLeaves = 1024
@@ -19,6 +17,9 @@ const maxZeroedLeaves = 1024
 func (l *lowerer) addressOf(object *ir.Object, o origin) *value {
 	x := l.Emit(ir.OpAddress, ir.Ptr)
 	x.Aux = object
+	if o.path == nil && o.space == flatSpace {
+		o.path = reach.New() // so that it is not taken for a stray
+	}
 	return &value{x: x, origin: o}
 }
 
@@ -67,7 +68,7 @@ func (l *lowerer) materialised(t types.Type, p *value) *value {
 		return p
 	}
 	at := l.spill(elementOf(t), p.target)
-	at.youngest = 0 // only a picture's header comes here, and that is the same each time
+	at.youngest = 0 // only a picture's header or a package's variable comes here, and that is the same each time
 	return at
 }
 
@@ -120,49 +121,95 @@ func (l *lowerer) read(p *value, t types.Type, steady bool) *value {
 		v = l.spill(t, p)
 		v.youngest = p.youngest
 		return v
-	case isAddress(t) && p.space == linkedSpace:
-		v = l.linked(l.loadAs(ir.MemI64, p), "")
 	case isAddress(t):
-		v.x, v.youngest = l.loadAs(ir.MemPtr, p), min(p.youngest, l.youngestTarget(t))
+		return l.readAddress(p, t)
 	case isFunction(t):
 		l.refuseUnknownFunction()
 	}
-	for _, m := range members(t) {
-		v.parts = append(v.parts, l.read(l.offset(p, l.int(m.offset)), m.typ, steady))
+	for i, m := range members(t) {
+		v.parts = append(v.parts, l.read(l.memberOf(p, t, i, m), m.typ, steady))
 	}
 	return v
 }
 
-// linked makes a pointer from its bits in ParamLinked. Nil lies far outside the object, and has the bits of null.
-func (l *lowerer) linked(bits *ir.Value, name string) *value {
-	p := l.offset(l.addressOf(l.kernel.Params[ParamLinked].Object, origin{space: linkedSpace, name: name}), l.imm(ir.OpSub, bits, LinkedBase))
-	p.nonNil = false
-	return p
+// memberOf gives the address of a part of the t that p points to.
+func (l *lowerer) memberOf(p *value, t types.Type, index int, m member) *value {
+	at := l.offset(p, l.int(m.offset))
+	if _, isStruct := t.Underlying().(*types.Struct); isStruct {
+		at.path = p.path.Field(index)
+	}
+	return at
 }
+
+// readAddress loads a pointer or a slice. One in shared memory never changes, since no kernel can store it.
+func (l *lowerer) readAddress(p *value, t types.Type) *value {
+	p.path.Use()
+	l.kernel.StrayLinks = l.kernel.StrayLinks || p.isStray()
+	word := func(mem ir.Mem, offset int64) *ir.Value {
+		return l.Load(mem, 1, l.offset(p, l.int(offset)).x, &ir.Access{Align: 8, Steady: true}, 0)[0]
+	}
+	v := &value{x: word(ir.MemPtr, 0), origin: origin{space: linkedSpace, path: p.path.Target()}}
+	if p.space != linkedSpace {
+		v.origin = origin{youngest: min(p.youngest, l.youngestTarget(t))}
+	}
+	for _, m := range members(t) {
+		v.parts = append(v.parts, scalar(word(ir.MemI64, m.offset)))
+	}
+	return v
+}
+
+// isStray reports whether an address may be in an argument's memory, without being known to lie on a path.
+func (o origin) isStray() bool { return o.path == nil && o.space != privateSpace }
 
 func accessOf(mem ir.Mem) *ir.Access { return &ir.Access{Align: int64(mem.Bytes())} }
 
+func kindOf(mem ir.Mem) reach.Kinds { return reach.KindOf(mem.Bytes(), mem.Type().IsFloat()) }
+
 func (l *lowerer) loadAs(mem ir.Mem, p *value) *ir.Value {
-	return l.Load(mem, 1, p.x, accessOf(mem), 0)[0]
+	p.path.Use()
+	access := accessOf(mem)
+	l.loads[kindOf(mem)] = append(l.loads[kindOf(mem)], access)
+	return l.Load(mem, 1, p.x, access, 0)[0]
+}
+
+// markSteadyLoads tells the optimiser which sorts of number the kernel never writes in linked memory.
+func (l *lowerer) markSteadyLoads() {
+	for kind, loads := range l.loads {
+		for _, access := range loads {
+			access.Steady = l.linkedWrites&kind == 0
+		}
+	}
 }
 
 func (l *lowerer) storeAs(mem ir.Mem, p *value, x *ir.Value) {
-	l.noteWrite(p)
+	if mem != ir.MemPtr {
+		l.noteWrite(p, mem)
+	}
 	l.Store(mem, p.x, []*ir.Value{x}, accessOf(mem), 0)
 }
 
-func (l *lowerer) noteWrite(p *value) {
+func (l *lowerer) noteWrite(p *value, mem ir.Mem) {
+	l.demandMemory(p)
+	if p.path.Write(); p.isStray() {
+		l.kernel.StrayWrites |= kindOf(mem)
+	}
+	if p.space == linkedSpace || p.space == anySpace {
+		l.linkedWrites |= kindOf(mem)
+	}
+}
+
+// demandMemory refuses a write to something that is only a value.
+func (l *lowerer) demandMemory(p *value) {
 	if p.target != nil {
 		l.refuse("write to its pixels, and change the rest before the launch", "a kernel cannot change the size or layout of an image")
 	}
-	l.kernel.WritesLinked = l.kernel.WritesLinked || p.space == linkedSpace || p.space == anySpace
 }
 
 func (l *lowerer) store(p *value, t types.Type, v *value) {
 	l.checkSize()
 	switch n := numberOf(t); {
 	case p.target != nil:
-		l.noteWrite(p)
+		l.demandMemory(p)
 	case n.typ == ir.Bool:
 		l.storeAs(n.mem, p, l.op(ir.OpSelect, v.x, l.Int(ir.I32, 1), l.Int(ir.I32, 0)))
 	case n.typ != ir.Void:
@@ -176,6 +223,7 @@ func (l *lowerer) store(p *value, t types.Type, v *value) {
 	case isAddress(t):
 		v = l.materialised(t, v)
 		l.checkPointerStore(p, v)
+		v.path.Escape()
 		l.storeAs(ir.MemPtr, p, v.x)
 	case isFunction(t) && v.closure != nil:
 		l.refuseUnknownFunction()

@@ -13,7 +13,6 @@ import (
 	"go/token"
 	"io/fs"
 	"path"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,13 +69,35 @@ type program struct {
 	selectors map[string]bool
 }
 
-func (c *compiler) load(tree fs.FS, real reflect.Type) *program {
-	if real.Kind() != reflect.Struct || real.Name() == "" {
-		c.fail(source.Pos{}, "declare a struct whose fields are the arguments, and register that", "%s is not a named struct type", real)
-	}
-	p := &program{compiler: c, tree: tree, packs: map[string]*pack{}, selectors: map[string]bool{}}
+// typeName is a type at the top level of a package.
+type typeName struct {
+	importPath, packageName string
+	name                    string // with any type arguments
+}
+
+func (c *compiler) load(tree fs.FS, kernel typeName) *program {
+	p := c.newProgram(tree)
 	p.listFiles()
-	p.findRoot(real)
+	folder := p.folderOf(kernel.importPath, ".")
+	if len(p.folders) == 1 {
+		for folder = range p.folders {
+		}
+	}
+	p.pickFrom(kernel, slices.DeleteFunc(p.parseFolder(folder), func(file *ast.File) bool { return file.Name.Name != kernel.packageName }))
+	return p
+}
+
+func (c *compiler) newProgram(tree fs.FS) *program {
+	return &program{compiler: c, tree: tree, packs: map[string]*pack{}, selectors: map[string]bool{}}
+}
+
+// pickFrom makes the package that declares the kernel, with a function that calls its Run, and picks what that reaches.
+func (p *program) pickFrom(kernel typeName, files []*ast.File) {
+	p.root = p.newPack(kernel.importPath, append(files, p.parse("entry", entrySource(kernel))))
+	p.packs[p.root.path], p.entry = p.root, p.root.named[entryName][0]
+	if name, _, _ := strings.Cut(kernel.name, "["); p.root.named[name] == nil {
+		p.fail(source.Pos{}, embedAdvice, "type %s.%s is not declared at the top level of any file given to Register", kernel.packageName, kernel.name)
+	}
 	p.pick(p.entry)
 	for next := 0; next < len(p.picked); {
 		for ; next < len(p.picked); next++ {
@@ -84,7 +105,6 @@ func (c *compiler) load(tree fs.FS, real reflect.Type) *program {
 		}
 		p.pickMethods()
 	}
-	return p
 }
 
 func (p *program) listFiles() {
@@ -103,23 +123,6 @@ func (p *program) listFiles() {
 	}
 }
 
-// findRoot makes the package that declares the kernel, with a function that calls its Run.
-func (p *program) findRoot(real reflect.Type) {
-	name, _, _ := strings.Cut(real.Name(), "[")
-	packageName, _, _ := strings.Cut(real.String(), ".")
-	folder := p.folderOf(real.PkgPath(), ".")
-	if len(p.folders) == 1 {
-		for folder = range p.folders {
-		}
-	}
-	files := slices.DeleteFunc(p.parseFolder(folder), func(file *ast.File) bool { return file.Name.Name != packageName })
-	p.root = newPack(real.PkgPath(), append(files, p.parse("entry", entrySource(packageName, real))))
-	p.packs[p.root.path], p.entry = p.root, p.root.named[entryName][0]
-	if p.root.named[name] == nil {
-		p.fail(source.Pos{}, embedAdvice, "type %s is not declared at the top level of any file given to Register", real)
-	}
-}
-
 // folderOf returns the folder whose name is the longest ending of an import path.
 func (p *program) folderOf(importPath, otherwise string) string {
 	for rest, found := importPath, true; found; _, rest, found = strings.Cut(rest, "/") {
@@ -131,13 +134,13 @@ func (p *program) folderOf(importPath, otherwise string) string {
 }
 
 // entrySource spells the entry. Reflection qualifies type arguments by import path, so those become imports.
-func entrySource(packageName string, real reflect.Type) string {
+func entrySource(kernel typeName) string {
 	var imports, spelled strings.Builder
-	for rest := real.Name(); rest != ""; {
+	for rest := kernel.name; rest != ""; {
 		end := strings.IndexAny(rest+" ", "[],* ")
 		word := rest[:max(end, 1)]
 		rest = rest[len(word):]
-		if dot := strings.LastIndexByte(word, '.'); dot >= 0 && word[:dot] == real.PkgPath() {
+		if dot := strings.LastIndexByte(word, '.'); dot >= 0 && word[:dot] == kernel.importPath {
 			word = word[dot+1:]
 		} else if dot >= 0 {
 			alias := fmt.Sprintf("_kiln%d", len(rest))
@@ -147,7 +150,7 @@ func entrySource(packageName string, real reflect.Type) string {
 		spelled.WriteString(word)
 	}
 	return fmt.Sprintf("package %s\nimport _kilnWork %q\n%sfunc %s(k %s, it _kilnWork.Item) { k.Run(it) }",
-		packageName, workPath, &imports, entryName, &spelled)
+		kernel.packageName, workPath, &imports, entryName, &spelled)
 }
 
 func (p *program) parseFolder(folder string) []*ast.File {
@@ -178,7 +181,7 @@ func (p *program) parseAs(text *source.File) *ast.File {
 	return file
 }
 
-func newPack(importPath string, files []*ast.File) *pack {
+func (p *program) newPack(importPath string, files []*ast.File) *pack {
 	k := &pack{path: importPath, files: files, named: map[string][]*declaration{}, methods: map[string][]*declaration{}, globals: map[string]bool{}}
 	for _, file := range files {
 		for _, decl := range file.Decls {
@@ -190,7 +193,7 @@ func newPack(importPath string, files []*ast.File) *pack {
 				}
 				table[decl.Name.Name] = append(table[decl.Name.Name], d)
 			case *ast.GenDecl:
-				k.addSpecs(decl, file)
+				k.addSpecs(decl, file, p.outlined != nil)
 			}
 		}
 	}
@@ -199,7 +202,7 @@ func newPack(importPath string, files []*ast.File) *pack {
 	return k
 }
 
-func (k *pack) addSpecs(decl *ast.GenDecl, file *ast.File) {
+func (k *pack) addSpecs(decl *ast.GenDecl, file *ast.File, withVariables bool) {
 	for _, spec := range decl.Specs {
 		d := &declaration{node: spec, pack: k, file: file}
 		switch spec := spec.(type) {
@@ -207,7 +210,7 @@ func (k *pack) addSpecs(decl *ast.GenDecl, file *ast.File) {
 			k.named[spec.Name.Name] = append(k.named[spec.Name.Name], d)
 		case *ast.ValueSpec:
 			for _, name := range spec.Names {
-				if d.group = decl; decl.Tok == token.VAR {
+				if d.group = decl; decl.Tok == token.VAR && !withVariables {
 					k.globals[name.Name] = true
 				} else {
 					k.named[name.Name] = append(k.named[name.Name], d)
@@ -235,9 +238,9 @@ func (p *program) imported(importPath string) *pack {
 	if isLibrary(importPath) {
 		name := "library/" + path.Base(importPath) + ".txt"
 		text, _ := library.ReadFile(name)
-		k = newPack(importPath, []*ast.File{p.parse(name, string(text))})
+		k = p.newPack(importPath, []*ast.File{p.parse(name, string(text))})
 	} else if folder := p.folderOf(importPath, ""); folder != "" {
-		k = newPack(importPath, slices.DeleteFunc(p.parseFolder(folder), func(file *ast.File) bool {
+		k = p.newPack(importPath, slices.DeleteFunc(p.parseFolder(folder), func(file *ast.File) bool {
 			return strings.HasSuffix(file.Name.Name, "_test")
 		}))
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/reach"
 )
 
 // maxLooseLeaves is the most numbers that an array may have for its values to be kept out of memory.
@@ -42,7 +43,7 @@ type space uint8
 const (
 	anySpace     space = iota
 	privateSpace       // a work-item's own variables
-	flatSpace          // shared memory that holds no pointers
+	flatSpace          // shared memory that holds no pointers, and that none leads to
 	linkedSpace        // ParamLinked
 )
 
@@ -51,6 +52,7 @@ type origin struct {
 	space  space
 	nonNil bool
 	name   string // for messages
+	path   *reach.Path
 	// oldest and youngest bound the number of loops round the declaration of what it points to.
 	oldest, youngest int
 }
@@ -61,6 +63,11 @@ func (o origin) merge(other origin) origin {
 	}
 	if o.name != other.name {
 		o.name = ""
+	}
+	if o.path != other.path {
+		o.path.Escape()
+		other.path.Escape()
+		o.path = nil
 	}
 	o.nonNil, o.oldest, o.youngest = o.nonNil && other.nonNil, min(o.oldest, other.oldest), max(o.youngest, other.youngest)
 	return o

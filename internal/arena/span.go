@@ -1,0 +1,167 @@
+package arena
+
+// Runs of Go memory, and where the pointers lie in them.
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/kiln/kiln/internal/reach"
+)
+
+// shape is the layout of a type.
+type shape struct {
+	size  uintptr
+	links []linkField
+	holes []hole // in order
+	kinds reach.Kinds
+}
+
+// linkField is a slice or pointer within a type.
+type linkField struct {
+	offset  uintptr
+	fields  []int // that lead to it
+	isSlice bool
+	element reflect.Type
+}
+
+// hole is bytes that the collector may look at, or that describe such: a pointer, a slice, a string, a map and so on.
+type hole struct{ from, to uintptr }
+
+var shapes sync.Map // by reflect.Type
+
+func shapeOf(t reflect.Type) *shape {
+	if known, ok := shapes.Load(t); ok {
+		return known.(*shape)
+	}
+	s := &shape{size: t.Size()}
+	switch kind := t.Kind(); {
+	case s.size == 0:
+	case kind == reflect.Struct:
+		for field := range t.Fields() {
+			s.embed(shapeOf(field.Type), field.Offset, field.Index)
+		}
+	case kind == reflect.Array:
+		element := shapeOf(t.Elem())
+		s.kinds = element.kinds
+		for i := 0; i < t.Len() && element.holes != nil; i++ {
+			s.embed(element, uintptr(i)*element.size, nil)
+		}
+	case kind == reflect.Complex64, kind == reflect.Complex128:
+		s.kinds = reach.KindOf(int(s.size/2), true)
+	case kind <= reflect.Float64:
+		s.kinds = reach.KindOf(int(s.size), kind >= reflect.Float32)
+	case kind == reflect.Pointer, kind == reflect.Slice:
+		s.links = []linkField{{isSlice: kind == reflect.Slice, element: t.Elem()}}
+		fallthrough
+	default:
+		s.holes = []hole{{0, s.size}}
+	}
+	shapes.Store(t, s)
+	return s
+}
+
+func (s *shape) embed(inner *shape, offset uintptr, fields []int) {
+	s.kinds |= inner.kinds
+	for _, link := range inner.links {
+		link.offset, link.fields = offset+link.offset, slices.Concat(fields, link.fields)
+		s.links = append(s.links, link)
+	}
+	for _, h := range inner.holes {
+		s.holes = append(s.holes, hole{offset + h.from, offset + h.to})
+	}
+}
+
+// span is a run of Go memory within one allocation, which it keeps alive.
+type span struct {
+	start unsafe.Pointer
+	size  uintptr
+	shape *shape  // of its elements
+	phase uintptr // how far into an element it starts
+	way   way
+}
+
+// way says in which directions a span's bytes may travel.
+type way uint8
+
+const (
+	there way = 1 << iota
+	back
+)
+
+func (s span) from() uintptr { return uintptr(s.start) }
+func (s span) to() uintptr   { return uintptr(s.start) + s.size }
+func (s span) bytes() []byte { return unsafe.Slice((*byte)(s.start), s.size) }
+
+// part is the span between two of s's addresses.
+func (s span) part(from, to uintptr) span {
+	if skipped := from - s.from(); skipped > 0 {
+		s.start, s.phase = unsafe.Add(s.start, skipped), (s.phase+skipped)%s.shape.size
+	}
+	s.size = to - from
+	return s
+}
+
+// referent is what the slice or pointer at an address refers to.
+func referent(at unsafe.Pointer, isSlice bool, element *shape, toCapacity bool) span {
+	s := span{start: *(*unsafe.Pointer)(at), size: element.size, shape: element}
+	switch {
+	case s.start == nil:
+		s.size = 0
+	case isSlice && toCapacity:
+		s.size *= uintptr(cap(*(*[]struct{})(at)))
+	case isSlice:
+		s.size *= uintptr(len(*(*[]struct{})(at)))
+	}
+	return s
+}
+
+// eachNumbers calls visit with the offsets of each stretch of s that lies between holes.
+func (s span) eachNumbers(visit func(from, to uintptr)) {
+	next := s.phase // counted from the start of the first element
+	for element := uintptr(0); s.shape.holes != nil && element < s.phase+s.size; element += s.shape.size {
+		for _, h := range s.shape.holes {
+			if end := min(element+h.from, s.phase+s.size); next < end {
+				visit(next-s.phase, end-s.phase)
+			}
+			next = max(next, element+h.to)
+		}
+	}
+	if next < s.phase+s.size {
+		visit(next-s.phase, s.size)
+	}
+}
+
+func sortSpans(spans []span) {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Or(cmp.Compare(a.from(), b.from()), cmp.Compare(b.size, a.size)) })
+}
+
+// joined sorts spans, and returns them with those that overlap made one. The results' shapes mean nothing.
+func joined(spans []span) []span {
+	sortSpans(spans)
+	pieces := make([]span, 0, len(spans))
+	for _, s := range spans {
+		if len(pieces) == 0 || pieces[len(pieces)-1].to() <= s.from() {
+			pieces = append(pieces, s)
+			continue
+		}
+		last := &pieces[len(pieces)-1]
+		last.size, last.way = max(last.to(), s.to())-last.from(), last.way|s.way
+	}
+	return pieces
+}
+
+// disjoint sorts spans, and trims them in place so that none overlap. Where two do, both have the same holes.
+func disjoint(spans []span) []span {
+	sortSpans(spans)
+	trimmed, end := spans[:0], uintptr(0)
+	for _, s := range spans {
+		if s.to() > end {
+			trimmed, end = append(trimmed, s.part(max(s.from(), end), s.to())), s.to()
+		}
+	}
+	return trimmed
+}

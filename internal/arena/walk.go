@@ -1,0 +1,86 @@
+package arena
+
+// Following slices and pointers.
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/kiln/kiln/internal/reach"
+)
+
+// graph is the memory that some roots reach.
+type graph struct {
+	use   reach.Use
+	spans []span // marked as going back if a kernel may write them
+	links []link
+	work  []visit
+	seen  map[visit]bool
+}
+
+// link is a slice or pointer that a kernel may load.
+type link struct {
+	at       unsafe.Pointer
+	to       uintptr // zero for nil
+	size     uint8   // of the link itself
+	followed bool    // its target has bytes that are in the graph
+}
+
+// visit is a span with the way to it.
+type visit struct {
+	span
+	path  *reach.Path
+	stray bool // the kernel may come here by ways that are not known
+}
+
+// everything is the use of a clause, which stands for all that it reaches.
+var everything = reach.Use{StrayLinks: true}
+
+// add takes in a span and all that it leads to.
+func (g *graph) add(v visit) {
+	for g.note(v); len(g.work) > 0; {
+		v, g.work = g.work[0], g.work[1:]
+		g.follow(v)
+	}
+}
+
+// note takes in a span if it is used, and reports whether it did.
+func (g *graph) note(v visit) bool {
+	if v.size == 0 || !v.stray && !v.path.Used {
+		return false
+	}
+	v.stray = v.stray || v.path.Escaped
+	if v.shape.links != nil {
+		if g.seen[v] {
+			return true
+		} else if g.seen == nil {
+			g.seen = map[visit]bool{}
+		}
+		g.seen[v], g.work = true, append(g.work, v)
+	}
+	if v.path != nil && v.path.Written || v.stray && v.shape.kinds&g.use.StrayWrites != 0 {
+		v.way = back
+	}
+	g.spans = append(g.spans, v.span)
+	return true
+}
+
+func (g *graph) follow(v visit) {
+	stray, count := v.stray && g.use.StrayLinks, int(v.size/v.shape.size)
+	for _, field := range v.shape.links {
+		path, element := v.path.Beyond(field.fields), shapeOf(field.element)
+		if path == nil && !stray {
+			continue
+		}
+		size := uint8(8)
+		if field.isSlice {
+			size = 24
+		}
+		g.links, g.spans = slices.Grow(g.links, count), slices.Grow(g.spans, count)
+		for offset := field.offset; offset < v.size; offset += v.shape.size {
+			at := unsafe.Add(v.start, offset)
+			target := referent(at, field.isSlice, element, g.use.Capacity)
+			g.links = append(g.links, link{at, target.from(), size, g.note(visit{target, path, stray})})
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package golang
+
+// Kernels that were made from loops. Their source is one generated file, whose line comments lead back to the user's.
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/work"
+)
+
+// Outlined is a kernel that kiln go made from a loop.
+type Outlined struct {
+	Name string // for messages: "main.go:12"
+	// Source is one file, which declares the struct _kernel and its Run. A variable at its top level stands for the
+	// field of the same name, which holds either its value or its address.
+	Source string
+	Files  map[string]string // the user's text, by the names in Source's line comments
+}
+
+// OutlinedCall is such a kernel with its arguments, in the form that a queue takes.
+type OutlinedCall struct {
+	Loop *Outlined     // the same for each call
+	Args reflect.Value // a struct with the fields of _kernel
+}
+
+// Run is never called.
+func (OutlinedCall) Run(work.Item) { panic("kiln: only a queue can run an outlined loop") }
+
+// CompileOutlined is Compile for an outlined loop. real is a struct with the fields of _kernel.
+func CompileOutlined(o Outlined, real reflect.Type) (*Kernel, source.Diagnostics) {
+	return compile(o.Name, func(c *compiler) *Kernel { return c.lowerOutlined(o, real) })
+}
+
+// CheckOutlined is Check for an outlined loop.
+func CheckOutlined(o Outlined) source.Diagnostics {
+	_, diagnostics := compile(o.Name, func(c *compiler) *Kernel { return c.checkLimits(c.lowerOutlined(o, nil)) })
+	return diagnostics
+}
+
+func (c *compiler) lowerOutlined(o Outlined, real reflect.Type) *Kernel {
+	c.outlined = &outlined{Outlined: o, texts: map[string]*userText{}}
+	p := c.newProgram(nil)
+	file := p.parse("outlined loop", o.Source)
+	p.pickFrom(typeName{"outlined", file.Name.Name, "_kernel"}, []*ast.File{file})
+	return c.lower(c.check(p), o.Name, real)
+}
+
+type outlined struct {
+	Outlined
+	texts map[string]*userText
+}
+
+type userText struct {
+	file  *source.File
+	lines []string
+}
+
+// place converts a position that has followed the line comments. One outside the user's files is no place.
+func (o *outlined) place(at token.Position) source.Pos {
+	name := strings.ReplaceAll(at.Filename, `\`, "/")
+	raw, found := o.Files[name]
+	if !found {
+		return source.Pos{}
+	}
+	if o.texts[name] == nil {
+		file := source.NewFile(name, []byte(raw))
+		o.texts[name] = &userText{file, strings.Split(file.Text, "\n")}
+	}
+	text := o.texts[name]
+	line := min(max(at.Line, 1), len(text.lines))
+	before := text.lines[line-1]
+	before = before[:min(max(at.Column-1, 0), len(before))]
+	return source.Pos{File: text.file, Line: int32(line), Column: int32(utf8.RuneCountInString(before) + 1)}
+}
+
+// global gives the address of a variable at the top level.
+func (l *lowerer) global(variable *ssa.Global) *value {
+	for i := range l.fields.NumFields() {
+		switch field := l.fields.Field(i); {
+		case field.Name() != variable.Name():
+		case types.Identical(field.Type(), variable.Type()):
+			return l.receiver.parts[i]
+		case types.Identical(field.Type(), elementOf(variable.Type())):
+			return &value{target: l.receiver.parts[i], origin: origin{name: variable.Name()}}
+		}
+	}
+	l.refuse("pass it as a field", "a kernel cannot use the package-level variable %s", variable.Name())
+	return nil
+}
