@@ -1,9 +1,8 @@
 package lanes
 
 import (
-	"fmt"
-
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -80,7 +79,7 @@ func (frame *Frame) start() {
 func (frame *Frame) finish() error {
 	frame.Bytes, frame.places = frame.Bytes+frameSlack, nil
 	if frame.Bytes > maxFrameBytes {
-		return fmt.Errorf("a group needs %d MiB for its private and local memory, and the limit is %d MiB: use a smaller group",
+		return launch.Refusef("a group needs %d MiB for its private and local memory, and the limit is %d MiB: use a smaller group",
 			frame.Bytes>>20, maxFrameBytes>>20)
 	}
 	return nil

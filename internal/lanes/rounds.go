@@ -13,6 +13,9 @@ const (
 	stateStarting = math.MaxInt32
 )
 
+// maxStops bounds the stops of a kernel that runs in rounds. Compiling grows with the square of their number.
+const maxStops = 1000
+
 func (s *stop) state() int {
 	switch {
 	case s == nil:
@@ -26,6 +29,9 @@ func (s *stop) state() int {
 // runRounds builds a group whose work-items may be anywhere. Each round takes every work-item that can run on to its
 // next stop. Those at barriers are released, together, once none has merely yielded.
 func (g *grouper) runRounds(c *cut) {
+	if len(c.stops) > maxStops {
+		panic(opt.Refusal("its work-items can be at too many places at once, in over 1,000 conditional barriers or waiting loops: split the kernel"))
+	}
 	states := g.newArray("states", ir.I32)
 	g.program.States = g.program.place(states.Object, states.Object.Size)
 	for _, s := range c.stops {

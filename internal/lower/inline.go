@@ -1,11 +1,11 @@
 package lower
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -20,8 +20,9 @@ type inliner struct {
 
 // body is what is worked out once for each function.
 type body struct {
-	order []*ir.Block // those that can be reached, each after the blocks that dominate it
-	size  int         // with its calls inlined; -1 while that is being added up
+	order    []*ir.Block // those that can be reached, each after the blocks that dominate it
+	size     int         // with its calls inlined; -1 while that is being added up
+	barriers int         // likewise
 }
 
 // instance is one copy of a function.
@@ -53,12 +54,12 @@ func (l *lowering) inline() {
 func (in *inliner) measure(f *ir.Func) error {
 	if known := in.bodies[f]; known != nil {
 		if known.size < 0 {
-			return fmt.Errorf("%s: function %q calls itself, which a kernel may not", f.Pos, f.Name)
+			return launch.Refusef("%s: function %q calls itself, which a kernel may not", f.Pos, f.Name)
 		}
 		return nil
 	}
 	if len(f.Blocks) == 0 {
-		return fmt.Errorf("%s: function %q is called but never defined", f.Pos, f.Name)
+		return launch.Refusef("%s: function %q is called but never defined", f.Pos, f.Name)
 	}
 	this := &body{order: reversePostorder(f), size: -1}
 	in.bodies[f] = this
@@ -66,17 +67,24 @@ func (in *inliner) measure(f *ir.Func) error {
 	for _, b := range this.order {
 		size += 1 + len(b.Values)
 		for _, v := range b.Values {
+			if v.Op == ir.OpBarrier {
+				this.barriers++
+			}
 			if v.Op != ir.OpCall {
 				continue
 			}
 			if err := in.measure(v.Aux.(*ir.Func)); err != nil {
 				return err
 			}
-			size += in.bodies[v.Aux.(*ir.Func)].size
+			callee := in.bodies[v.Aux.(*ir.Func)]
+			size, this.barriers = size+callee.size, this.barriers+callee.barriers
 		}
 	}
+	if this.barriers > maxBarriers {
+		return launch.Refusef("%s: function %q has more than %d barriers once its calls are inlined: use a loop", f.Pos, f.Name, maxBarriers)
+	}
 	if this.size = size; size > MaxValues {
-		return fmt.Errorf("%s: function %q has more than %d operations once its calls are inlined", f.Pos, f.Name, MaxValues)
+		return launch.Refusef("%s: function %q has more than %d operations once its calls are inlined", f.Pos, f.Name, MaxValues)
 	}
 	return nil
 }

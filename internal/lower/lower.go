@@ -16,6 +16,9 @@ import (
 // MaxValues is the most operations that a kernel may have once its calls are inlined.
 const MaxValues = 1 << 20
 
+// maxBarriers is the same for barriers, each of which a device may turn into a loop.
+const maxBarriers = 4096
+
 // Program is a kernel in StageCore. Its owner may change it.
 type Program struct {
 	Func    *ir.Func
@@ -79,10 +82,10 @@ func Observe(kernel *ir.Kernel, l *launch.Launch, level check.Level, observer Ob
 	p := newProgram(state.f)
 	p.AsyncCopies = state.asyncCopies
 	if p.Usage.Local > launch.MaxLocalBytes {
-		return nil, fmt.Errorf("kernel %q has %d bytes of local memory; a group may have %d", kernel.Name, p.Usage.Local, launch.MaxLocalBytes)
+		return nil, launch.Refusef("kernel %q has %d bytes of local memory; a group may have %d", kernel.Name, p.Usage.Local, launch.MaxLocalBytes)
 	}
 	if p.Usage.Private > launch.MaxPrivateBytes {
-		return nil, fmt.Errorf("kernel %q has %d bytes of private memory; a work-item may have %d", kernel.Name, p.Usage.Private, launch.MaxPrivateBytes)
+		return nil, launch.Refusef("kernel %q has %d bytes of private memory; a work-item may have %d", kernel.Name, p.Usage.Private, launch.MaxPrivateBytes)
 	}
 	return p, nil
 }

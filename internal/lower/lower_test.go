@@ -59,6 +59,7 @@ func TestLimitsAreRefused(t *testing.T) {
 		doubling += fmt.Sprintf("int f%d(int x) { return f%d(f%d(x)); }\n", i+1, i, i)
 	}
 	for text, want := range map[string]string{
+		"kernel void k(global int *p) {" + strings.Repeat("barrier(1);", 4097) + "}":   "more than 4096 barriers",
 		doubling + "kernel void k(global int *p) { *p = f60(*p); }":                    "once its calls are inlined",
 		"kernel void k(global int *p) { int a[1 << 19]; a[*p] = 1; *p = a[1]; }":       "bytes of private memory",
 		"kernel void k(global int *p) { local int a[1 << 21]; a[*p] = 1; *p = a[1]; }": "bytes of local memory",

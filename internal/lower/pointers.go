@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/kiln/kiln/internal/check"
@@ -44,7 +43,7 @@ type pointerRemover struct {
 func (l *lowering) removePointers() {
 	r := &pointerRemover{lowering: l, targets: findTargets(l.kernel, l.f), results: map[*ir.Value][]*ir.Value{}}
 	if len(r.objects) > maxObjects {
-		l.err = fmt.Errorf("it has more than %d arrays and variables in memory", maxObjects)
+		l.err = launch.Refusef("it has more than %d arrays and variables in memory", maxObjects)
 		return
 	}
 	r.pointers, r.async = make([]*pointer, l.f.NumValues()), newAsyncChecker(r)
@@ -54,7 +53,7 @@ func (l *lowering) removePointers() {
 		}
 	})
 	if l.f.NumValues() > 4*MaxValues {
-		l.err = fmt.Errorf("it has more than %d operations once its pointers and images are expanded", 4*MaxValues)
+		l.err = launch.Refusef("it has more than %d operations once its pointers and images are expanded", 4*MaxValues)
 		return
 	}
 	r.finishPhis()

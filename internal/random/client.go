@@ -20,6 +20,8 @@ var peerScript string
 // patience is how long a worker may take over an outcome, besides one launch's timeout, before it counts as hung.
 const patience = 20 * time.Second
 
+const workerHung = "the worker hung\n"
+
 // client talks to a worker, and starts another when it has died.
 type client struct {
 	ctx      context.Context // kills the worker when it ends
@@ -86,7 +88,7 @@ func (c *client) ask(r request, take func(Config, outcome) bool) error {
 		case c.ctx.Err() != nil:
 			return fmt.Errorf("stopped on %v: %w", config, c.ctx.Err())
 		case hung:
-			result = outcome{Crash: "the worker hung\n" + c.stop()}
+			result = outcome{Crash: workerHung + c.stop()}
 		case err != nil:
 			result = outcome{Crash: c.stop()}
 		}

@@ -16,6 +16,12 @@ import (
 // lateness is how long past its timeout a launch may run. It is generous, since the machine may be busy.
 const lateness = 10 * time.Second
 
+// The kinds of difference that come of taking too long.
+const (
+	late       = "late"
+	unfinished = "unfinished"
+)
+
 // difference is something wrong with an outcome.
 type difference struct {
 	kind   string // what shrinking must keep the same
@@ -55,7 +61,7 @@ func unsafety(got outcome, mode generate.Mode, timeout time.Duration) *differenc
 		case refused(r.Error):
 			return &difference{"error: " + gist(r.Error), fmt.Sprintf("launch %d: %s", i, r.Error)}
 		case r.Took > timeout+lateness:
-			return &difference{"late", fmt.Sprintf("launch %d took %v, with a timeout of %v", i, r.Took, timeout)}
+			return &difference{late, fmt.Sprintf("launch %d took %v, with a timeout of %v", i, r.Took, timeout)}
 		case mode == generate.Sound && len(r.Findings) > 0 && !r.timedOut():
 			return &difference{"finding: " + r.Findings[0].Kind, fmt.Sprintf("launch %d of a sound program: %v", i, r.Findings[0])}
 		}
@@ -79,7 +85,7 @@ func compare(c *generate.Case, want, got outcome) *difference {
 	}
 	for i, l := range c.Launches {
 		if got.Runs[i].timedOut() || got.Runs[i].Error != "" {
-			return &difference{"unfinished", fmt.Sprintf("launch %d: %v %s", i, got.Runs[i].Findings, got.Runs[i].Error)}
+			return &difference{unfinished, fmt.Sprintf("launch %d: %v %s", i, got.Runs[i].Findings, got.Runs[i].Error)}
 		}
 		for k, arg := range l.Args {
 			if detail := compareBuffers(arg, want.Runs[i].Buffers[k], got.Runs[i].Buffers[k]); detail != "" {

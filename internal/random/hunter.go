@@ -20,6 +20,7 @@ import (
 // The timeouts of launches.
 const (
 	ordinaryTimeout = 5 * time.Second
+	patientTimeout  = time.Minute
 	endlessTimeout  = 100 * time.Millisecond // for a program that may never end
 )
 
@@ -88,6 +89,10 @@ type Failure struct {
 // Kind is the same for failures that look alike.
 func (f *Failure) Kind() string { return f.kind }
 
+func (f *Failure) isSlowness() bool {
+	return f.kind == unfinished || f.kind == late || strings.HasPrefix(f.detail, workerHung)
+}
+
 func (f *Failure) String() string {
 	return strings.TrimSpace(fmt.Sprintf("%s seed %d on %v: %s\n%.900s", f.Mode, f.Seed, f.Config, f.kind, f.detail))
 }
@@ -96,7 +101,10 @@ func (f *Failure) String() string {
 func (h *Hunter) Try(mode generate.Mode, seed uint64) (Result, error) {
 	program := generate.New(mode, seed)
 	c := program.Case()
-	result, err := h.check(c, mode, h.configs(c, mode, seed))
+	result, err := h.check(c, mode, h.configs(c, mode, seed), ordinaryTimeout)
+	if f := result.Failure; err == nil && f != nil && f.isSlowness() { // which may be the machine's, so try with more time
+		result, err = h.check(c, mode, h.configs(c, mode, seed), patientTimeout)
+	}
 	if f := result.Failure; f != nil {
 		f.Mode, f.Seed, f.program = mode, seed, program
 	}
@@ -157,8 +165,9 @@ type trial struct {
 	Result
 }
 
-// check runs c on the interpreter and in each of configs, up to the first thing that is wrong.
-func (h *Hunter) check(c *generate.Case, mode generate.Mode, configs []Config) (Result, error) {
+// check runs c on the interpreter and in each of configs, up to the first thing that is wrong. timeout is for
+// the launches that the interpreter finished.
+func (h *Hunter) check(c *generate.Case, mode generate.Mode, configs []Config, timeout time.Duration) (Result, error) {
 	t := &trial{Hunter: h, request: request{Case: c, Timeout: ordinaryTimeout}, mode: mode, references: map[check.Level]outcome{}}
 	if c.Endless {
 		t.Timeout = endlessTimeout
@@ -169,7 +178,7 @@ func (h *Hunter) check(c *generate.Case, mode generate.Mode, configs []Config) (
 	}
 	err := t.run(&h.kiln, first)
 	if t.references[check.Safe].finished() && (len(first) == 1 || t.references[check.All].finished()) {
-		t.Timeout = ordinaryTimeout
+		t.Timeout = timeout
 	} else {
 		t.Timeout, t.references = endlessTimeout/4, nil
 	}

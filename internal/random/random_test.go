@@ -69,7 +69,7 @@ func TestPeer(t *testing.T) {
 	compared := 0
 	for seed := range uint64(12) {
 		if c := generate.New(generate.Sound, seed).Case(); c.Portable && len(c.Source) < 3000 && !strings.Contains(c.Source, "barrier") {
-			result, err := h.check(c, generate.Sound, []Config{{Device: peer}})
+			result, err := h.check(c, generate.Sound, []Config{{Device: peer}}, ordinaryTimeout)
 			if compared += result.Compared; err != nil || result.Failure != nil {
 				t.Errorf("seed %d: %v %v", seed, result.Failure, err)
 			}
@@ -135,7 +135,7 @@ func TestACrashIsAnOutcome(t *testing.T) {
 		Source:   "kernel void test(global int *p) {}",
 		Launches: []generate.Launch{{Args: []generate.Arg{{Kind: generate.Alias}}}}, // of nothing, so the worker panics
 	}
-	if result, err := h.check(broken, generate.Sound, nil); err != nil || result.Failure == nil || !strings.HasPrefix(result.Failure.kind, "crash: panic") {
+	if result, err := h.check(broken, generate.Sound, nil, ordinaryTimeout); err != nil || result.Failure == nil || !strings.HasPrefix(result.Failure.kind, "crash: panic") {
 		t.Fatalf("got %v, %v", result.Failure, err)
 	}
 	trySeeds(t, h, generate.Sound, 1)
@@ -147,7 +147,7 @@ func TestShrinkingEndsInATestFile(t *testing.T) {
 	for seed := uint64(0); ; seed++ {
 		program := generate.New(generate.Wrong, seed)
 		before := program.Case()
-		result, err := h.check(before, generate.Sound, nil)
+		result, err := h.check(before, generate.Sound, nil, ordinaryTimeout)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -15,7 +15,7 @@ func (h *Hunter) Shrink(f *Failure, limit time.Duration) error {
 	deadline := time.Now().Add(limit)
 	f.program.Shrink(func(c *generate.Case) (fails, stop bool) {
 		var result Result
-		if result, err = h.check(c, f.Mode, []Config{f.Config}); result.Failure != nil {
+		if result, err = h.check(c, f.Mode, []Config{f.Config}, ordinaryTimeout); result.Failure != nil {
 			fails = result.Failure.kind == f.kind && result.Failure.Config.Device == f.Config.Device
 		}
 		if fails {

@@ -76,7 +76,7 @@ func Kernel(kernel *ir.Kernel, l *launch.Launch, observer lower.Observer) (*Prog
 	}
 	for _, pass := range passes {
 		if pass.run(s); s.isTooLarge() {
-			s.err = fmt.Errorf("it has more than %d operations with every check on", maxValues)
+			s.err = launch.Refusef("it has more than %d operations with every check on", maxValues)
 		}
 		if s.err == nil {
 			ir.PromoteVars(s.f)

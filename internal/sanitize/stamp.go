@@ -1,11 +1,11 @@
 package sanitize
 
 import (
-	"errors"
 	"math/bits"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lower"
 )
 
@@ -67,7 +67,7 @@ func (r *raceChecker) newStamps(b *ir.Builder, space ir.Space) *stamps {
 		st.t, st.groupShift = ir.I32, 32
 	}
 	if st.groupShift < st.epochShift+2 {
-		r.err = errors.New("the range has too many work-items to check for races")
+		r.err = launch.Refusal("the range has too many work-items to check for races")
 		return nil
 	}
 	st.start(b)

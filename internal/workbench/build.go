@@ -110,7 +110,8 @@ func show(program *program, step *Step, core *ir.Func, emit string) (string, err
 	if !canList {
 		return "", Usagef("--emit asm: the device (%s) makes no machine code", program.device.Info().Description)
 	}
-	return lister.Assembly(step.Launch)
+	text, err := lister.Assembly(step.Launch)
+	return text, blame(step.Kernel, err)
 }
 
 func declaration(kernel *ir.Kernel, usage device.Usage) string {

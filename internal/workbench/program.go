@@ -2,7 +2,6 @@ package workbench
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/front/opencl"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lower"
 	"github.com/kiln/kiln/internal/sanitize"
 	"github.com/kiln/kiln/internal/source"
@@ -158,12 +158,11 @@ func (p *program) lowered(b *binding) (*ir.Func, error) {
 }
 
 // blame tells a launch that failed because of its kernel from one that failed because of the device.
-func (p *program) blame(b *binding, failure error) error {
-	if errors.Is(failure, context.Canceled) {
-		return failure
+func blame(kernel *ir.Kernel, failure error) error {
+	if _, ok := errors.AsType[launch.Refusal](failure); ok {
+		return refusal(kernel, failure)
 	}
-	_, refused := p.lowered(b)
-	return cmp.Or(refused, failure)
+	return failure
 }
 
 func refusal(kernel *ir.Kernel, cause error) error {

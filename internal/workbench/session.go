@@ -122,7 +122,7 @@ func (s *Session) Run(ctx context.Context, steps ...*Step) (findings []check.Fin
 	for _, step := range steps {
 		more, elapsed, err := s.launch(ctx, step)
 		if findings, total = append(findings, more...), total+elapsed; err != nil {
-			return findings, total, s.program.blame(step.binding, err)
+			return findings, total, blame(step.Kernel, err)
 		}
 		if len(more) > 0 && !s.Job.KeepGoing {
 			break

@@ -177,7 +177,7 @@ func (s *Set[Code]) recoverInto(err *error) {
 	switch cause := recover().(type) {
 	case nil:
 	case opt.Refusal:
-		*err = fmt.Errorf("kernel %q is too complex to compile: %w", s.Kernel.Name, cause)
+		*err = launch.Refusef("kernel %q is too complex to compile: %v", s.Kernel.Name, cause)
 	default:
 		*err = fmt.Errorf("internal error compiling kernel %q: %v\nplease report this with the kernel's source and its launch\n%s",
 			s.Kernel.Name, cause, debug.Stack())
