@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/random/generate"
 )
 
@@ -79,9 +80,17 @@ func argumentLines(args []generate.Arg) string {
 		default:
 			values = arg.Spell(arg.Data)
 		}
-		text.WriteString(directive("arg "+arg.Name, values))
+		text.WriteString(directive("arg "+arg.Name+imageSetting(arg.Image), values))
 	}
 	return text.String()
+}
+
+func imageSetting(m launch.Image) string {
+	if m.Width == 0 {
+		return ""
+	}
+	sides := strings.ReplaceAll(strings.Trim(fmt.Sprint(m.Extent()), "[]"), " ", "x")
+	return fmt.Sprintf(" image=%s,%s,%s", launch.OrderName(m.Order), launch.TypeName(m.Type), sides)
 }
 
 func expectationLines(args []generate.Arg, want run, racy bool) string {

@@ -165,7 +165,7 @@ func (w *worker) place(args []generate.Arg, config Config) ([]launch.Arg, error)
 			if err != nil {
 				return nil, err
 			}
-			placed[i] = launch.Arg{Bytes: memory, Slack: config.Slack}
+			placed[i] = launch.Arg{Bytes: memory, Slack: config.Slack, Image: arg.Image}
 		}
 	}
 	return placed, nil

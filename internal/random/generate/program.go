@@ -59,6 +59,7 @@ type Arg struct {
 	Kind   ArgKind
 	Scalar string // the type of the value, or of the buffer's elements
 	Data   []byte
+	Image  launch.Image // if it is one
 }
 
 // Program is a kernel in the form that can be shrunk.
@@ -78,6 +79,7 @@ type param struct {
 	value     func(*shape) uint64
 	needs     []extent // each is a number of elements that a buffer must have
 	twin      *param   // the one before it, whose memory it may share
+	picture   *picture // if it is an image
 }
 
 // extent is a number that depends on the launch.
@@ -117,6 +119,9 @@ func (q *param) declaration() string {
 	if q.kind == Value {
 		return q.scalar.String() + " " + q.name
 	}
+	if q.picture != nil {
+		return q.qualifier + " " + q.picture.typeName() + " " + q.name
+	}
 	return q.qualifier + " " + q.scalar.String() + " *" + q.name
 }
 
@@ -124,6 +129,10 @@ func (q *param) argument(s *shape, d dice) Arg {
 	arg := Arg{Name: q.name, Kind: q.kind, Scalar: q.scalar.String()}
 	if q.kind == Value {
 		arg.Data = appendBits(nil, q.scalar, q.value(s))
+		return arg
+	}
+	if q.picture != nil {
+		q.picture.fill(&arg, q.scalar, s, d)
 		return arg
 	}
 	count := 1

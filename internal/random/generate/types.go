@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
 )
 
 // scalar is one of OpenCL C's number types. Each signed integer type is followed by its unsigned twin.
@@ -160,6 +162,9 @@ func appendBits(data []byte, s scalar, bits uint64) []byte {
 
 // Spell writes each element of data, which is of the argument's type, as a test file has it.
 func (a Arg) Spell(data []byte) []string {
+	if a.Scalar == half {
+		return Arg{Scalar: "float"}.Spell(widen(data))
+	}
 	s := char
 	for s.String() != a.Scalar {
 		s++
@@ -171,6 +176,16 @@ func (a Arg) Spell(data []byte) []string {
 		values = append(values, s.spell(binary.LittleEndian.Uint64(word[:])))
 	}
 	return values
+}
+
+// half is the type of some images' channels, though of no variable.
+const half = "half"
+
+func widen(halves []byte) (floats []byte) {
+	for bits := range slices.Chunk(halves, 2) {
+		floats = appendBits(floats, float, ir.Eval(ir.OpHalfToFloat, ir.F32, ir.I32, uint64(binary.LittleEndian.Uint16(bits)), 0, 0))
+	}
+	return floats
 }
 
 func (s scalar) spell(bits uint64) string {
