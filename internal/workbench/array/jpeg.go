@@ -2,9 +2,11 @@ package array
 
 import (
 	"bytes"
-	"fmt"
 	"image/jpeg"
 )
+
+// Each block of 64 pixels takes at least a bit.
+const jpegPixelsPerByte = 64 * 8
 
 // DecodeJPEG reads a JPEG file. Its pixels come as they are stored, whatever way up its metadata says to show them.
 func DecodeJPEG(file []byte) (*Picture, error) {
@@ -15,8 +17,8 @@ func DecodeJPEG(file []byte) (*Picture, error) {
 	if err != nil {
 		return nil, damagedPicture(err)
 	}
-	if int64(config.Width)*int64(config.Height) > MaxPixels {
-		return nil, fmt.Errorf("its %d x %d pixels are over the limit of %d", config.Width, config.Height, MaxPixels)
+	if err := checkPixels(config, jpegPixelsPerByte*int64(len(file))); err != nil {
+		return nil, err
 	}
 	pixels, err := jpeg.Decode(bytes.NewReader(file))
 	if err != nil {

@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// MaxPixels is the size of the largest PNG picture that is read.
+	// MaxPixels is the size of the largest picture that is read.
 	MaxPixels = 1 << 27
 	// A byte of a PNG file unpacks to at most 1032 bytes, each of at most 8 pixels.
-	maxPixelsPerByte = 1032 * 8
+	pngPixelsPerByte = 1032 * 8
 	pngMagic         = "\x89PNG\r\n\x1a\n"
 )
 
@@ -36,12 +36,8 @@ func DecodePNG(file []byte) (*Picture, error) {
 	if err != nil {
 		return nil, damagedPicture(err)
 	}
-	count := int64(config.Width) * int64(config.Height)
-	if count > MaxPixels {
-		return nil, fmt.Errorf("its %d x %d pixels are over the limit of %d", config.Width, config.Height, MaxPixels)
-	}
-	if count > maxPixelsPerByte*int64(len(file)) {
-		return nil, damagedPicture(io.ErrUnexpectedEOF)
+	if err := checkPixels(config, pngPixelsPerByte*int64(len(file))); err != nil {
+		return nil, err
 	}
 	pixels, err := png.Decode(bytes.NewReader(file))
 	if err != nil {
@@ -52,6 +48,17 @@ func DecodePNG(file []byte) (*Picture, error) {
 		return &Picture{16, pixels}, nil
 	}
 	return &Picture{8, pixels}, nil
+}
+
+// checkPixels refuses a picture before its memory is taken. possible is the most pixels that its file could hold.
+func checkPixels(config image.Config, possible int64) error {
+	switch count := int64(config.Width) * int64(config.Height); {
+	case count > MaxPixels:
+		return fmt.Errorf("its %d x %d pixels are over the limit of %d", config.Width, config.Height, MaxPixels)
+	case count > possible:
+		return damagedPicture(io.ErrUnexpectedEOF)
+	}
+	return nil
 }
 
 func damagedPicture(cause error) error {

@@ -31,3 +31,12 @@ func TestValuesAndMistakes(t *testing.T) {
 		}
 	}
 }
+
+func FuzzEvaluate(f *testing.F) {
+	f.Add("(1 + 2.5f) * n << -3 % 0x10 <= a[2].x || !~*p && 7 / n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if evaluate(text) == "" {
+			t.Error("there is neither a value nor a message")
+		}
+	})
+}
