@@ -130,10 +130,6 @@ func hoistLoads(f *ir.Func, facts *Facts) bool {
 		return false
 	}
 	r := walkRanges(f, loops, facts, func(*ranges, *ir.Value) {})
-	alwaysInside := func(load *ir.Value) bool {
-		size, known := facts.Size(load.Access().Object)
-		return known && r.within(load.Args[0], 0).within(span{0, size - load.AccessBytes()})
-	}
 	changed := false
 	for _, loop := range slices.Backward(loops.All) {
 		writers, preheader := FindWriters(loop.Blocks, facts), Preheader(loop)
@@ -144,7 +140,7 @@ func hoistLoads(f *ir.Func, facts *Facts) bool {
 			b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
 				moves := v.Op == ir.OpExtract && v.Args[0].Block == preheader ||
 					v.Op == ir.OpLoad && v.Flags == 0 && !loops.Holds(loop, v.Args[0].Block) &&
-						!writers.MayChange(v) && (b == loop.Header || alwaysInside(v))
+						!writers.MayChange(v) && (b == loop.Header || r.alwaysInside(v))
 				if moves {
 					// The margin may rest on a branch that the load now stands before.
 					if preheader.Append(v); v.Op == ir.OpLoad && b != loop.Header {
@@ -157,4 +153,10 @@ func hoistLoads(f *ir.Func, facts *Facts) bool {
 		}
 	}
 	return changed
+}
+
+// alwaysInside reports, once the walk is over, whether an access is safe wherever its offset is defined.
+func (r *ranges) alwaysInside(access *ir.Value) bool {
+	size, known := r.facts.Size(access.Access().Object)
+	return known && r.within(access.Args[0], 0).within(span{0, size - access.AccessBytes()})
 }

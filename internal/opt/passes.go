@@ -25,6 +25,7 @@ var passes = []pass{
 	{"registers", func(f *ir.Func, _ *Facts) bool { return lower.SplitPrivate(f) }, 1},
 	{"bounds", useBounds, 1},
 	{"reuse", reuseLoads, 1},
+	{"carry", carryInRegisters, 3},
 	{"hoist", hoistLoads, 1},
 	{"flatten", flattenBranches, 1},
 	{"combine", combineAccesses, 1},
