@@ -24,6 +24,7 @@ type Traits struct {
 	Lanes        int    // 32-bit lanes in a register
 	Registers    int    // vector registers
 	MaskedAccess bool   // masked reads and writes of every form cost no more than plain ones
+	Gathers      bool   // gathering whole elements is quicker than loading each by itself
 	EstimateBits int    // how exact ir.OpRsqrtEstimate is; zero if there is none
 }
 

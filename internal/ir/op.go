@@ -123,14 +123,15 @@ const (
 
 	// Only in StageMachine. A vector fills one register: Lanes is C for 32-bit types and C/2 for 64-bit ones.
 	// A 32-bit vector of C/2 lanes exists only on its way to or from a 64-bit one. A Bool with Lanes is a mask
-	// for the vectors that fill a register with that many lanes.
+	// for the vectors that fill a register with that many lanes. Shorter vectors of 16 bytes or more also lie between
+	// an unmasked OpRead and OpConcat, and between OpHalf and an unmasked OpWrite.
 	OpFrame         // I64: the address of the frame, the block of memory that the code was called with
 	OpFixed         // the scalar at byte Imm of the frame, which does not change during a call
 	OpVector        // a constant; Aux is a []uint64 with each lane's bits
 	OpSplat         // (scalar) in every lane; Bool too
 	OpGetLane       // (vector) lane Imm; not Bool
 	OpBuild         // (one scalar for each lane) not Bool
-	OpHalf          // (C lanes) the low (Imm 0) or high (Imm 1) C/2 lanes; 32-bit types and Bool
+	OpHalf          // (vector) the low (Imm 0) or high (Imm 1) half of its lanes
 	OpConcat        // (low, high) the reverse of OpHalf
 	OpUnpack        // (I32 vector) lane i is its 16-bit element i + Imm*Lanes, zero-extended; Imm is 0 or 1
 	OpShuffle       // (a, b) Aux is a []uint64: lane i is lane Aux[i] of a followed by b

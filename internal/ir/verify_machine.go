@@ -30,13 +30,13 @@ func (r *rule) lanes() bool {
 		r.require(isNumber(own.typ) && own.lanes > 0, "to be a vector of numbers")
 		r.is(own, repeat(scalar(own.typ), int(own.lanes))...)
 	case OpHalf:
-		r.require(own.typ.Bytes() == 4 && own.lanes > 0 && r.Imm < 2, "half 0 or 1 of a 32-bit vector or a mask")
+		r.require(isData(own.typ) && own.lanes > 0 && r.Imm < 2, "half 0 or 1 of a vector or a mask")
 		r.is(own, form{own.typ, 2 * own.lanes})
 	case OpUnpack:
 		r.require(own.typ == I32 && own.lanes > 0 && r.Imm < 2, "half 0 or 1 of a vector of i32")
 		r.is(own, own)
 	case OpConcat:
-		r.require(own.typ.Bytes() == 4 && own.lanes > 1, "32-bit vectors or masks")
+		r.require(isData(own.typ) && own.lanes > 1, "vectors or masks")
 		r.is(own, repeat(form{own.typ, own.lanes / 2}, 2)...)
 	case OpShuffle:
 		r.require(own.lanes > 0 && len(table) == int(own.lanes) && slices.Max(table) < 2*uint64(own.lanes),

@@ -28,7 +28,9 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 		parts = gather()
 	} else {
 		object, tests, m := v.Access().Object, line.guards, mask(nil)
-		z.prefetch(v, line, pattern)
+		if z.prefetch(v, line, pattern); pattern.single {
+			z.remarkOn(v, gathers)
+		}
 		bytes := stretches(line.firsts, pattern.least, pattern.most)
 		harmless := z.active == nil && (!pattern.overreaches || pattern.most-pattern.least <= z.slack(object)) ||
 			z.withinSlack(v.Access(), bytes)
@@ -149,6 +151,7 @@ func (z *vectorizer) store(v *ir.Value) {
 		scatter()
 		return
 	}
+	z.prefetch(v, line, pattern)
 	tests, bytes := line.guards, stretches(line.firsts, pattern.least, pattern.most)
 	if isChecked(v) {
 		tests = append(tests, z.inside(object, bytes)...)

@@ -22,7 +22,7 @@ import (
 	"github.com/kiln/kiln/internal/source"
 )
 
-var accesses = flag.Uint64("accesses", 300, "how many random patterns of access to try")
+var accesses = flag.Uint64("accesses", 400, "how many random patterns of access to try")
 
 // accessCase is a kernel that reads and writes at nearly regular places, of which some lie outside their objects.
 // What it writes follows from where, so work-items that meet in one place agree.
@@ -37,7 +37,7 @@ func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN
 func (c *accessCase) index(depth int) string {
 	r := c.random
 	if depth == 0 {
-		return fmt.Sprintf("(x * %d + y * %d + z * %d + %s)", pick(r, 1, 1, 1, 1, 2, 3, 4, 5, 8, -1, -2, 0), pick(r, 0, 1, 4, 8, 16, 19, -8),
+		return fmt.Sprintf("(x * %d + y * %d + z * %d + %s)", pick(r, 1, 1, 1, 1, 2, 3, 4, 5, 8, -1, -2, 0, 16, 17, 36, -20), pick(r, 0, 1, 1, 4, 8, 16, 19, -8),
 			pick(r, 0, 3, 32), pick(r, "0", "0", "1", "-1", "-3", "7", "40", "n", "n", "-n", "0x7ffffffa"))
 	}
 	return strings.NewReplacer("@", c.index(depth-1), "#", pick(r, "1", "2", "3", "4", "7", "8", "16", "63", "64", "100", "255", "n")).Replace(
@@ -55,32 +55,36 @@ func newAccessCase(seed uint64) *accessCase {
 	}
 	size := pick(r, 1, 2, 4, 4, 8)
 	scalar, count := map[int]string{1: "uchar", 2: "short", 4: "int", 8: "long"}[size], pick(r, 1, 1, 1, 2, 3, 4, 8)
-	load, store := "value = from[p]", "out[p] = p * 3 + 1"
+	load, store := "value = value * (T)3 + from[p]", "out[p] = p * 3 + 1"
 	if count > 1 {
 		ramp := map[int]string{2: "0, 3", 3: "0, 3, 6", 4: "0, 3, 6, 9", 8: "0, 3, 6, 9, 12, 15, 18, 21"}[count]
-		load, store = "value = vloadN(0, from + p)", "vstoreN((TN)(T)(p * 3 + 1) + (TN)("+ramp+"), 0, out + p)"
+		load, store = "value = value * (T)3 + vloadN(0, from + p)", "vstoreN((TN)(T)(p * 3 + 1) + (TN)("+ramp+"), 0, out + p)"
+	}
+	walk := func() string {
+		return pick(r, "", "", fmt.Sprintf("\n#pragma unroll 1\nfor (int k = 0; k < %s; k++, p += %d)", pick(r, "n", "n / 4", "16", "x"), count))
 	}
 	const fill = "for (int i = 0; i < 50; i++) from[i] = i * 7 + x;"
 	c.text = fmt.Sprintf(`kernel void access(global const T *in, global TN *seen, global T *out, int n) {
 		%s x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
 		%s
 		TN value = 0;
-		{ long p = %s; if (%s) %s; }
+		{ long p = %s; if (%s) %s %s; }
 		seen[(z * get_global_size(1) + y) * get_global_size(0) + x] = value;
-		{ long p = %s; if (%s) %s; }
+		{ long p = %s; if (%s) %s %s; }
 	}`, pick(r, "int", "int", "uint", "long"), pick(r, "global const T *from = in;", "global const T *from = in;", "T from[50]; "+fill,
 		"local T from[50]; if (get_local_id(0) + get_local_id(1) + get_local_id(2) == 0) "+fill+" barrier(CLK_LOCAL_MEM_FENCE);"),
-		index(), test(), load, index(), test(), store)
+		index(), test(), walk(), load, index(), test(), walk(), store)
 	suffix := strings.TrimPrefix(fmt.Sprint(count), "1")
 	c.text = strings.NewReplacer("TN", scalar+suffix, "T *", scalar+" *", "T from", scalar+" from", "(T)", "("+scalar+")", "N(", suffix+"(").Replace(c.text)
 
-	local := pick(r, [3]uint64{64, 1, 1}, [3]uint64{37, 1, 1}, [3]uint64{8, 2, 2}, [3]uint64{4, 4, 1}, [3]uint64{16, 3, 1}, [3]uint64{2, 2, 4})
+	local := pick(r, [3]uint64{64, 1, 1}, [3]uint64{37, 1, 1}, [3]uint64{8, 2, 2}, [3]uint64{4, 4, 1}, [3]uint64{16, 3, 1}, [3]uint64{2, 2, 4},
+		[3]uint64{16, 4, 1}, [3]uint64{16, 8, 1})
 	c.launch.Range = launch.Range{Dims: 3, Local: local, Global: [3]uint64{local[0] * pick[uint64](r, 1, 1, 2), local[1], local[2]}}
-	in := make([]byte, size*pick(r, 9, 37, 64, 130, 1024))
+	in := make([]byte, size*pick(r, 9, 37, 64, 130, 1024, 6000, 6000))
 	for i := range in {
 		in[i] = byte(r.Uint32())
 	}
-	c.launch.Args = []launch.Arg{{Bytes: in}, {Bytes: make([]byte, 128*8*size)}, {Bytes: make([]byte, size*pick(r, 9, 37, 64, 130, 1024))},
+	c.launch.Args = []launch.Arg{{Bytes: in}, {Bytes: make([]byte, 256*8*size)}, {Bytes: make([]byte, size*pick(r, 9, 37, 64, 130, 1024, 6000, 6000))},
 		{Bytes: []byte{byte(1 + r.IntN(70)), 0, 0, 0}}}
 	return c
 }

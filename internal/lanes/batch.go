@@ -16,6 +16,8 @@ const (
 	maxInterleavedCost = 2400
 	// costPerGather is the arithmetic for each gathered element above which lanes pay even in a ragged loop.
 	costPerGather = 10
+	// minTall is the rows that a batch needs for their elements to fill a piece.
+	minTall = 4
 )
 
 // Batch is a box of work-items that run together, with x varying fastest. All its sizes are powers of two.
@@ -82,12 +84,23 @@ func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
 		extent, lanes.Size = p.local, p.local
 	}
 	p.analyse(f, lanes)
+	tall := false
+	if extent[1] > 1 {
+		square := analyse(f, p.shapes.loops, Batch{Size: [3]int{2, 2, 1}}, p.shapes.writers)
+		p.tiled = !p.grouped && square.crossesRows(f, false)
+		tall = p.Enabled(passTall) && extent[1] >= minTall && (square.crossesRows(f, true) || square.sharesColumns())
+	}
 	chunks := 1
 	if p.Enabled(passInterleave) {
-		chunks = wantedChunks(f, p.shapes, target)
+		chunks = wantedChunks(f, p.shapes, target, tall)
 	}
-	p.tiled = !p.grouped && extent[1] > 1 && analyse(f, p.shapes.loops, Batch{Size: [3]int{2, 2, 1}}, p.shapes.writers).crossesRows(f)
-	p.batch = fitBatch(extent, target.Lanes, chunks)
+	if p.Enabled(passRows) && extent[0] > 1 && p.unrollRows(f, target.Lanes) {
+		p.reshaped(f, passRows)
+		for chunks > 1 && chunks*opt.BlocksCost(f.Blocks) > maxInterleavedCost {
+			chunks /= 2
+		}
+	}
+	p.batch = fitBatch(extent, target.Lanes, chunks, tall)
 	if p.Enabled(passRagged) && (!p.barriers && p.shapes.isRagged() || p.grouped && p.local == [3]int{1, 1, 1}) {
 		p.batch.Size = [3]int{1, 1, 1}
 		if p.Enabled(passStretch) && p.stretchLoops(f) {
@@ -111,7 +124,7 @@ func (p *plan) reshaped(f *ir.Func, pass string) {
 }
 
 // fitBatch shapes a batch of at most so many chunks so that few of its lanes hang over the edge of extent.
-func fitBatch(extent [3]int, chunk, chunks int) Batch {
+func fitBatch(extent [3]int, chunk, chunks int, tall bool) Batch {
 	var best Batch
 	bestScore := 0.0
 	for lanes := chunk; lanes <= chunk*chunks; lanes *= 2 {
@@ -122,6 +135,8 @@ func fitBatch(extent [3]int, chunk, chunks int) Batch {
 			score := (1 + 0.1*float64(bits.Len(uint(lanes/chunk)))) * (1 + 0.001*float64(bits.Len(uint(width))))
 			if width < chunk {
 				score *= 0.6
+			} else if tall {
+				score *= 1 + 0.01*float64(bits.Len(uint(min(height, minTall))))
 			}
 			for d, count := range b.Count(extent) {
 				score *= float64(extent[d]) / float64(count*b.Size[d])
@@ -136,7 +151,7 @@ func fitBatch(extent [3]int, chunk, chunks int) Batch {
 
 // wantedChunks is how many chunks to run side by side. More hide latency and share the scalar work, until they
 // run out of registers or, in a loop of uneven length, wait for one another.
-func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits) int {
+func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits, tall bool) int {
 	cost, pressure, chunks := 0, 0, 4
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
@@ -161,13 +176,15 @@ func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits) int {
 		if shapes.isUneven(loop) {
 			chunks = min(chunks, 2)
 		}
-		if shapes.readsColumns(loop) {
+		if !tall && shapes.readsColumns(loop) {
 			return 1
 		}
 	}
 	// Without a loop, a value that is spilled is stored and loaded just once, which costs less than waiting.
 	if len(shapes.loops.All) == 0 {
-		pressure = shapes.pressure(f.Blocks) * 2 / 3
+		if pressure = shapes.pressure(f.Blocks) * 2 / 3; tall {
+			chunks = maxChunks
+		}
 	}
 	for chunks > 1 && (chunks*pressure > target.Registers || chunks*cost > maxInterleavedCost) {
 		chunks /= 2
@@ -221,6 +238,25 @@ func (a *analysis) readsColumns(loop *ir.Loop) bool {
 	})
 }
 
+// sharesColumns reports whether a loop moves a load that differs along a row of the range but is the same in the next
+// row, as in a matrix product. A batch of several rows then loads it once for all of them.
+func (a *analysis) sharesColumns() bool {
+	for _, loop := range a.loops.All {
+		for _, b := range loop.Blocks {
+			if loop.Inner && slices.ContainsFunc(b.Values, func(v *ir.Value) bool {
+				if v.Op != ir.OpLoad || inFrame(v.Access().Object) {
+					return false
+				}
+				stride, _ := strideIn(v.Args[0], loop, a.loops, 8)
+				return stride != 0 && a.of(v.Args[0]).step[0] != 0 && a.of(v.Args[0]).step[1] == 0
+			}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // isRagged reports whether the kernel's inner loops all walk, for uneven lengths, along a different stretch of
 // memory in each work-item and do little else, as over the rows of a sparse matrix. Lanes would gather what one
 // work-item alone reads in order, and wait for the longest row, so such a kernel runs one work-item at a time.
@@ -233,7 +269,7 @@ func (a *analysis) isRagged() bool {
 		for _, b := range loop.Blocks {
 			for _, v := range b.Values {
 				cost += opt.Cost(v)
-				if lower.IsAccess(v) && v.Access().Object.Space != ir.Private && a.of(v.Args[0]).kind == varying {
+				if lower.IsAccess(v) && v.Access().Object.Space != ir.Private && a.isScattered(v) {
 					gathers += int(max(v.Count, 1))
 					walks = walks || followsCounter(v.Args[0], loop, 5)
 				}
@@ -244,6 +280,12 @@ func (a *analysis) isRagged() bool {
 		}
 	}
 	return len(a.loops.All) > 0
+}
+
+// isScattered reports whether the lanes of an access may each touch a line of their own.
+func (a *analysis) isScattered(access *ir.Value) bool {
+	s := a.of(access.Args[0])
+	return s.kind == varying || abs(s.step[0]) >= cacheLine
 }
 
 // followsCounter reports whether an offset is made from something that the loop steps by a small constant.

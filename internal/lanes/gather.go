@@ -101,19 +101,48 @@ func (z *vectorizer) collect(s spread, parts []*ir.Value) []*ir.Value {
 // gather returns the parts of each element in turn.
 func (z *vectorizer) gather(v *ir.Value) []*ir.Value {
 	s, object := z.spreadOf(v), v.Access().Object
+	distance := s.addresses[0].displacement - z.start(object).displacement
+	baseReadable := abs(distance)+v.AccessBytes()+pieceBytes <= z.slack(object)
+	// The rare way round a failed test is kept short.
+	if z.hasRecords(v, int(v.Count)) && v.AccessBytes() > 8 && z.isSmall(object) && !z.Block.Cold &&
+		(baseReadable || s.lanes == nil && v.AccessBytes() >= pieceBytes) {
+		return z.gatherRecords(v, s)
+	}
+	// Narrow elements come in words. One alone might have to wait for the stores to its neighbours.
+	mem, count := v.Mem, v.Count
+	if mem.Bytes() < 4 && v.Flags&ir.Volatile == 0 && z.slack(object) >= 4 &&
+		(count > 1 || z.target.Traits().Gathers && object.Space != ir.Local && !z.program.writers.MayChange(v)) {
+		mem, count = ir.MemI32, uint8((v.AccessBytes()+3)/4)
+	}
 	var parts []*ir.Value
-	for element := range int64(v.Count) {
+	for element := range int64(count) {
 		for i, at := range s.addresses {
-			at = at.plus(element * int64(v.Mem.Bytes()))
-			part := z.read(ir.OpGather, at, v.Mem, int(at.index.Lanes), s.lanes.part(i))
-			part.Flags = v.Flags & ir.Volatile
-			if distance := at.displacement - z.start(object).displacement; max(distance, -distance)+8 <= z.slack(object) {
+			part := z.read(ir.OpGather, at.plus(element*int64(mem.Bytes())), mem, int(at.index.Lanes), s.lanes.part(i))
+			if part.Flags = v.Flags & ir.Volatile; baseReadable {
 				part.Flags |= ir.BaseReadable
 			}
 			parts = append(parts, part)
 		}
 	}
-	return z.collect(s, parts)
+	if parts = z.collect(s, parts); mem != v.Mem {
+		return z.unpackWords(v, parts)
+	}
+	return parts
+}
+
+// unpackWords takes the parts of each of a load's narrow elements out of those of the words that hold them.
+func (z *vectorizer) unpackWords(v *ir.Value, words []*ir.Value) (parts []*ir.Value) {
+	size := 8 * v.Mem.Bytes()
+	for at := 0; at < size*int(v.Count); at += size {
+		for _, word := range words[at/32*z.chunks:][:z.chunks] {
+			element := z.With(ir.OpShrU, word, int64(at%32))
+			if v.Mem == ir.MemU8 || v.Mem == ir.MemU16 {
+				element = z.With(ir.OpAnd, element, 1<<size-1)
+			}
+			parts = append(parts, z.Extend(v.Mem, element))
+		}
+	}
+	return parts
 }
 
 func (z *vectorizer) scatter(v *ir.Value) {
@@ -140,13 +169,9 @@ func (z *vectorizer) atomic(v *ir.Value) []*ir.Value {
 	if s.lanes == nil {
 		s.lanes = slices.Repeat(mask{z.Floating(ir.OpConst, ir.Bool, operands[0][0].Lanes, 1)}, len(s.addresses))
 	}
-	if op, identity := combiner(v); op != ir.OpInvalid && !z.used[v.ID] && !s.halved && z.batch.Lanes() > 1 &&
+	if op, identity := combiner(v); op != ir.OpInvalid && (op == ir.OpAdd || !z.used[v.ID]) && !s.halved && z.batch.Lanes() > 1 &&
 		z.of(v.Args[0]).isUniform() {
-		// All lanes update one place and none looks at the result, so one update can stand for them.
-		total := z.acrossLanes(op, z.each(ir.OpSelect, s.lanes, operands[0], z.constant(operands[0], identity)))
-		anyLane := z.Make(ir.OpSplat, ir.Bool, int(total.Lanes), 0, z.any(s.lanes))
-		z.update(v, s.addresses[0], z.Op(ir.OpAnd, anyLane, z.firstLane(int(total.Lanes))), total)
-		return nil
+		return z.updateOnce(v, s, op, z.each(ir.OpSelect, s.lanes, operands[0], z.constant(operands[0], identity)))
 	}
 	results := make([]*ir.Value, len(s.addresses))
 	for i, at := range s.addresses {
@@ -157,6 +182,34 @@ func (z *vectorizer) atomic(v *ir.Value) []*ir.Value {
 		results[i] = z.update(v, at, args...)
 	}
 	return z.collect(s, results)
+}
+
+// updateOnce lets one update stand for those of all the lanes, which share a place. Results, which only an addition
+// may have, are as if the lanes had gone in order.
+func (z *vectorizer) updateOnce(v *ir.Value, s spread, op ir.Op, operands []*ir.Value) []*ir.Value {
+	lanes := int(operands[0].Lanes)
+	once := z.Op(ir.OpAnd, z.Make(ir.OpSplat, ir.Bool, lanes, 0, z.any(s.lanes)), z.firstLane(lanes))
+	if !z.used[v.ID] {
+		z.update(v, s.addresses[0], once, z.acrossLanes(op, operands))
+		return nil
+	}
+	everywhere := func(x *ir.Value, lane int) *ir.Value {
+		return z.Shuffle(x, x, picksBy(lanes, func(int) int { return lane }))
+	}
+	zero := z.Like(operands[0], 0)
+	total, earlier := zero, make([]*ir.Value, len(operands))
+	for i, sums := range operands {
+		for distance := 1; distance < lanes; distance *= 2 {
+			sums = z.Op(op, sums, z.Shuffle(zero, sums, picksBy(lanes, func(lane int) int { return lanes + lane - distance })))
+		}
+		earlier[i] = z.Op(op, total, z.Op(ir.OpSub, sums, operands[i]))
+		total = z.Op(op, total, everywhere(sums, lanes-1))
+	}
+	results := z.each(op, earlier, slices.Repeat([]*ir.Value{everywhere(z.update(v, s.addresses[0], once, total), 0)}, len(earlier)))
+	if isChecked(v) {
+		return z.each(ir.OpSelect, s.lanes, results, z.constant(results, 0))
+	}
+	return results
 }
 
 func (z *vectorizer) update(v *ir.Value, at address, args ...*ir.Value) *ir.Value {

@@ -24,10 +24,13 @@ const (
 	passRegions    = "regions"    // plain loops between barriers that all work-items reach together
 	passTrim       = "trim"       // leaving out the batches that have nothing to do in a region
 	passContiguous = "contiguous" // whole-register accesses in place of gathers and scatters
+	passRecords    = "records"    // pieces and transposition, where each lane has several adjacent elements far from the others'
+	passRows       = "rows"       // several rounds at once of a loop that walks along a row in each lane
+	passTall       = "tall"       // batches of several rows, where those share their loads or are transposed
 	passComponents = "components" // vector types left in the order of memory
 	passPairs      = "pairs"      // sums of bytes in 16 bits
 	passStream     = "stream"     // large outputs written past the caches
-	passPrefetch   = "prefetch"   // asking for memory a round of a loop ahead
+	passPrefetch   = "prefetch"   // asking for memory a round of a loop, or a tile, ahead
 	passTally      = "tally"      // a copy for each thread of a buffer that is only added to
 	passSpeculate  = "speculate"  // the same, where a test at run time must show that they serve
 )
@@ -35,8 +38,11 @@ const (
 // Passes names the parts that can be switched off.
 func Passes() []string {
 	return []string{passInterleave, passRagged, passStretch, passRegions, passTrim, passContiguous, passSpeculate,
-		passComponents, passPairs, passStream, passPrefetch, passTally}
+		passRecords, passRows, passTall, passComponents, passPairs, passStream, passPrefetch, passTally}
 }
+
+// TileSide is the size of a tile, for the programs that want them.
+const TileSide = 32
 
 // Program is a kernel ready for a back end, with all that is needed to call it.
 type Program struct {
@@ -52,10 +58,11 @@ type Program struct {
 	Tallies []Tally
 	Remarks []Remark
 
-	writers    *opt.Writers
-	prefetches map[*ir.Access]int64
-	streamed   []*ir.Object
-	oneBatch   bool // a group is a single batch
+	writers         *opt.Writers
+	prefetches      map[*ir.Access]int64
+	prefetchesTiles bool
+	streamed        []*ir.Object
+	oneBatch        bool // a group is a single batch
 }
 
 // NeedsGroupSize reports whether Compile must be told the local size for a function of ir.StageCore.
@@ -90,6 +97,7 @@ func compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 	p := &Program{Batch: plan.batch, Grouped: plan.grouped, Work: work, writers: plan.shapes.writers,
 		oneBatch: plan.grouped && plan.batch.Count(plan.local) == [3]int{1, 1, 1}}
 	p.Tiled, p.prefetches = plan.tiled, planPrefetches(plan)
+	p.prefetchesTiles = plan.tiled && len(plan.shapes.loops.All) == 0 && plan.Enabled(passPrefetch)
 	p.planTraffic(f, plan, additions)
 	p.start()
 

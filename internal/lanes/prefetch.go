@@ -71,15 +71,25 @@ func strideIn(v *ir.Value, loop *ir.Loop, loops *ir.Loops, depth int) (stride in
 	return step[0], steadyX && steadyY && linear
 }
 
-// prefetch asks for the lines that a load will read in a later round, if that was planned.
+// prefetch asks for the lines that an access will touch in a later round or tile, if that was planned.
 func (z *vectorizer) prefetch(v *ir.Value, l line, p *pattern) {
 	ahead := z.program.prefetches[v.Access()]
+	if z.program.prefetchesTiles {
+		ahead = z.toNextTile(v)
+	}
 	if ahead == 0 {
 		return
 	}
+	places := []int64{p.least}
+	if p.apart {
+		places = l.distances
+	}
+	for !p.apart && len(places) < 5 && places[len(places)-1]+cacheLine <= p.most {
+		places = append(places, places[len(places)-1]+cacheLine)
+	}
 	var asked []address
 	for _, first := range l.firsts {
-		for at := p.least; at <= min(p.most, p.least+4*cacheLine); at += cacheLine {
+		for _, at := range places {
 			next := z.addressOf(v.Access().Object, first).plus(at + ahead)
 			if !slices.ContainsFunc(asked, func(a address) bool {
 				return a.base == next.base && a.index == next.index && abs(a.displacement-next.displacement) < cacheLine
@@ -89,4 +99,14 @@ func (z *vectorizer) prefetch(v *ir.Value, l line, p *pattern) {
 			}
 		}
 	}
+}
+
+// toNextTile is how far on an access to a large buffer will be in the next tile. No processor foresees that jump.
+func (z *vectorizer) toNextTile(v *ir.Value) int64 {
+	object, step := v.Access().Object, z.of(v.Args[0]).step[0]
+	size, known := z.runner.Facts.Size(object)
+	if inFrame(object) || known && size < minPrefetched || abs(step) > maxReach/TileSide {
+		return 0
+	}
+	return step * TileSide
 }

@@ -98,17 +98,29 @@ func (z *vectorizer) isUnshared(object *ir.Object) bool {
 // They are nil if it never can.
 func (z *vectorizer) streamTests(v *ir.Value, l line, p *pattern) []*ir.Value {
 	object := v.Access().Object
-	bytes := stretches(l.firsts, p.least, p.most)
-	if !slices.Contains(z.program.streamed, object) || v.Mem.Bytes() < 4 || p.hasGaps || p.least != 0 || len(bytes) != 1 ||
-		bytes[0].most-bytes[0].least+1 != v.AccessBytes()*int64(z.batch.Lanes()) || !z.tilesRegisters(v, l, p) {
+	if !slices.Contains(z.program.streamed, object) || v.Mem.Bytes() < 4 || p.hasGaps || p.apart || p.least != 0 ||
+		p.most+1 != v.AccessBytes()*int64(z.chunk) || !z.tilesRegisters(v, l, p) {
 		return nil
+	}
+	// The chunks make runs of one length, each of which must start a line.
+	root, origin := splitConstant(l.firsts[0])
+	run := 1
+	for run < z.chunks && l.firsts[run] == z.With(ir.OpAdd, l.firsts[0], int64(run)*(p.most+1)) {
+		run++
+	}
+	for chunk, first := range l.firsts {
+		start := l.firsts[chunk-chunk%run]
+		if other, at := splitConstant(start); other != root || (at-origin)%cacheLine != 0 ||
+			first != z.With(ir.OpAdd, start, int64(chunk%run)*(p.most+1)) {
+			return nil
+		}
 	}
 	// A batch that fills less than a line will do if the next one goes on from it.
-	filled := v.AccessBytes() * int64(z.batch.Lanes())
-	if filled < cacheLine && z.program.Grouped {
+	filled := int64(run) * (p.most + 1)
+	if filled < cacheLine && (z.program.Grouped || run < z.chunks) {
 		return nil
 	}
-	first := z.Op(ir.OpAdd, z.start(object).base, z.lowest(bytes[0], ir.I64))
+	first := z.Op(ir.OpAdd, z.start(object).base, l.firsts[0])
 	return []*ir.Value{z.With(ir.OpEq, z.With(ir.OpAnd, first, min(filled&-filled, cacheLine)-1), 0)}
 }
 
@@ -144,10 +156,10 @@ func (z *vectorizer) streaming(build func() []*ir.Value) func() []*ir.Value {
 
 // crossesRows reports whether some access walks down a column as x rises and along a row as y does, as in a
 // transposition. Such a kernel must take its range in tiles, or it would use one element of each line that it loads.
-func (a *analysis) crossesRows(f *ir.Func) bool {
+func (a *analysis) crossesRows(f *ir.Func, evenInFrame bool) bool {
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
-			if !lower.IsAccess(v) || inFrame(v.Access().Object) {
+			if !lower.IsAccess(v) || inFrame(v.Access().Object) && !evenInFrame {
 				continue
 			}
 			if s := a.of(v.Args[0]); s.kind != varying && s.step[1] != 0 && abs(s.step[1]) < cacheLine && abs(s.step[0]) >= cacheLine {

@@ -84,6 +84,10 @@ func (z *vectorizer) vector(v *ir.Value) []*ir.Value {
 		// One comparison of vectors is less work than making a mask of each chunk's answer.
 		return z.onVectors(v)
 	}
+	if v.Op == ir.OpFMul && v.Args[0].Op == ir.OpExtract && v.Args[1].IsConst() {
+		// Memory can be read into every lane for nothing, but a product would need a shuffle.
+		return z.onVectors(v)
+	}
 	parts, lanes := make([]*ir.Value, z.chunks*halves), z.chunk/halves
 	for i := range parts {
 		chunk, firstLane := 0, i*lanes

@@ -27,6 +27,7 @@ type vectorizer struct {
 	used          []bool
 	blocks        []laneBlock
 	inMemoryOrder map[*ir.Value]bool
+	indexSlot     int  // where in the frame a vector of indices is taken apart; 0 until it is needed
 	active        mask // the lanes in the block that is being built
 }
 

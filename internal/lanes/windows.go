@@ -7,6 +7,9 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
+// maxAssembled is the most windows of no regular stride that are quicker to shuffle than records are.
+const maxAssembled = 4
+
 // pattern covers the elements that a chunk's lanes touch with windows: runs of adjacent elements, one register each.
 // Shuffles take the elements between the windows and the lanes.
 type pattern struct {
@@ -17,6 +20,9 @@ type pattern struct {
 	hasGaps     bool          // some window holds an element that no lane touches
 	overlaps    bool          // lanes of one register touch the same element
 	overreaches bool          // some such element lies outside the span of those that are touched
+	// Lanes that are apart have no windows. They move records, or else single elements.
+	apart, single bool
+	stacked       int // chunks whose elements make a record together
 }
 
 // partPattern counts in elements, from the chunk's first lane's.
@@ -55,8 +61,9 @@ func (z *vectorizer) patternOf(v *ir.Value, l line) *pattern {
 		}
 		slices.Sort(touched)
 		touched = slices.Compact(touched)
-		if part.cover(touched, count, lead/size); len(part.windows) > max(int(count)*4/3, lanes/2) {
-			return nil
+		if part.cover(touched, count, lead/size); len(part.windows) > max(int(count)*4/3, lanes/2) ||
+			part.stride == 0 && len(part.windows) > maxAssembled && z.hasRecords(v, int(count)) && !z.inMemoryOrder[v] {
+			return z.apartPattern(v, l)
 		}
 		p.hasGaps = p.hasGaps || len(touched) < lanes*len(part.windows)
 		p.least = min(p.least, part.windows[0]*size)
@@ -104,6 +111,9 @@ func picksBy(lanes int, pick func(lane int) int) []uint64 {
 
 // readWindows returns the parts of each element in turn. Only a contiguous pattern may have a mask.
 func (z *vectorizer) readWindows(v *ir.Value, l line, p *pattern, m mask) []*ir.Value {
+	if p.apart {
+		return z.readApart(v, l, p)
+	}
 	size, halves := int64(v.Mem.Bytes()), v.Mem.Type().Bytes()/4
 	lanes, parts := z.chunk/halves, z.chunks*halves
 	results := make([]*ir.Value, int(v.Count)*parts)
@@ -191,6 +201,10 @@ func (z *vectorizer) assemble(sources []origin) *ir.Value {
 
 // writeWindows writes a store's elements. A pattern that overlaps may have no mask.
 func (z *vectorizer) writeWindows(v *ir.Value, l line, p *pattern, m mask, blend bool) {
+	if p.apart {
+		z.writeApart(v, l, p)
+		return
+	}
 	size, halves := int64(v.Mem.Bytes()), len(p.parts)
 	for i := range z.chunks * halves {
 		part, elements := &p.parts[i%halves], make([]*ir.Value, v.Count)

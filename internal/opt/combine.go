@@ -2,6 +2,7 @@ package opt
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
@@ -14,6 +15,26 @@ const maxCombined = 16
 // a struct were the components of a vector. The lanes pass can then move whole registers where it would have picked
 // at each field. Neighbours along a row of the range are left alone, since each of those is a whole register already.
 func combineAccesses(f *ir.Func, facts *Facts) bool {
+	return combine(f, facts, func(v *ir.Value) int64 {
+		if root, _ := splitAddress(v.Args[0]); root != nil && mayFollowX(root, 8) {
+			return recordSize(root, 4)
+		}
+		return 0
+	})
+}
+
+// CombineChosen joins adjacent accesses whose Access is among chosen, however far they reach. Simplify must follow.
+func CombineChosen(f *ir.Func, facts *Facts, chosen map[*ir.Access]bool) {
+	combine(f, facts, func(v *ir.Value) int64 {
+		if chosen[v.Access()] {
+			return math.MaxInt64
+		}
+		return 0
+	})
+}
+
+// combine joins accesses into ones of as many bytes as record allows the first of them.
+func combine(f *ir.Func, facts *Facts, record func(access *ir.Value) int64) bool {
 	changed := false
 	for _, b := range f.Blocks {
 		var open []*accessRun
@@ -35,15 +56,15 @@ func combineAccesses(f *ir.Func, facts *Facts) bool {
 				continue
 			}
 			closeIf(func(r *accessRun) bool {
-				return len(open) > maxRemembered || (v.Op == ir.OpStore || (*r)[0].Op == ir.OpStore) && r.clashes(v, facts)
+				return len(open) > maxRemembered || !r.letsPass(v, facts)
 			})
 			if v.Flags != 0 || v.Access().Object.Space == ir.Private {
 				continue
 			}
 			if i := slices.IndexFunc(open, func(r *accessRun) bool { return r.takes(v) }); i >= 0 {
-				*open[i] = append(*open[i], v)
-			} else if root, _ := splitAddress(v.Args[0]); root != nil && mayFollowX(root, 8) {
-				open = append(open, &accessRun{v})
+				open[i].accesses = append(open[i].accesses, v)
+			} else if bytes := record(v); bytes > 0 {
+				open = append(open, &accessRun{accesses: []*ir.Value{v}, record: bytes})
 			}
 		}
 		closeIf(func(*accessRun) bool { return true })
@@ -70,23 +91,32 @@ func mayFollowX(v *ir.Value, depth int) bool {
 }
 
 // accessRun is loads, or stores, at constant distances from one another that can be moved next to one another.
-type accessRun []*ir.Value
+type accessRun struct {
+	accesses []*ir.Value
+	record   int64
+	stores   []*ir.Value // to its memory since its first load, which the later ones will move up past
+}
 
 func (r *accessRun) takes(v *ir.Value) bool {
-	first := (*r)[0]
+	first := r.accesses[0]
 	root, _ := splitAddress(first.Args[0])
 	other, _ := splitAddress(v.Args[0])
 	return v.Op == first.Op && root == other && v.Access().Object == first.Access().Object && v.Access().Steady == first.Access().Steady &&
-		(v.Mem == first.Mem || v.Mem.Bytes() >= 4 && v.Mem.Bytes() == first.Mem.Bytes()) && len(*r) < 4*maxCombined
+		(v.Mem == first.Mem || v.Mem.Bytes() >= 4 && v.Mem.Bytes() == first.Mem.Bytes()) && len(r.accesses) < 4*maxCombined
 }
 
-// clashes reports whether v must keep its place among the run. Later loads move up to the first, so any write to
-// their object ends a run of them.
-func (r *accessRun) clashes(v *ir.Value, facts *Facts) bool {
-	if first := (*r)[0]; first.Op == ir.OpLoad {
-		return facts.MayOverlap(v.Access().Object, first.Access().Object)
+// letsPass reports whether the run can go on after v.
+func (r *accessRun) letsPass(v *ir.Value, facts *Facts) bool {
+	clashes := func(other *ir.Value) bool { return facts.mayClash(v, other) }
+	switch first := r.accesses[0]; {
+	case first.Op == ir.OpStore:
+		return !slices.ContainsFunc(r.accesses, clashes)
+	case v.Op == ir.OpLoad:
+		return !r.takes(v) || !slices.ContainsFunc(r.stores, clashes)
+	case facts.MayOverlap(v.Access().Object, first.Access().Object):
+		r.stores = append(r.stores, v)
 	}
-	return slices.ContainsFunc(*r, func(other *ir.Value) bool { return facts.mayClash(v, other) })
+	return len(r.stores) <= maxCombined
 }
 
 func distanceOf(access *ir.Value) int64 {
@@ -96,13 +126,11 @@ func distanceOf(access *ir.Value) int64 {
 
 // adjacent returns the stretches of the run that lie end to end within one record, each in order of address.
 func (r *accessRun) adjacent() (stretches [][]*ir.Value) {
-	root, _ := splitAddress((*r)[0].Args[0])
-	record := recordSize(root, 4)
-	slices.SortStableFunc(*r, func(a, b *ir.Value) int { return cmp.Compare(distanceOf(a), distanceOf(b)) })
-	for rest := *r; len(rest) > 0; {
+	slices.SortStableFunc(r.accesses, func(a, b *ir.Value) int { return cmp.Compare(distanceOf(a), distanceOf(b)) })
+	for rest := r.accesses; len(rest) > 0; {
 		n, bytes := 1, rest[0].AccessBytes()
 		for ; n < len(rest) && distanceOf(rest[n]) == distanceOf(rest[0])+bytes; n++ {
-			if bytes += rest[n].AccessBytes(); bytes > min(record, maxCombined*int64(rest[0].Mem.Bytes())) {
+			if bytes += rest[n].AccessBytes(); bytes > min(r.record, maxCombined*int64(rest[0].Mem.Bytes())) {
 				break
 			}
 		}

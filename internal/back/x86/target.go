@@ -58,9 +58,9 @@ func New(isa ISA) back.Target { return &target{avx512: isa == AVX512, tuning: ho
 
 func (t *target) Traits() back.Traits {
 	if t.avx512 {
-		return back.Traits{Name: "AVX-512", Lanes: 16, Registers: 32, MaskedAccess: true, EstimateBits: 14}
+		return back.Traits{Name: "AVX-512", Lanes: 16, Registers: 32, MaskedAccess: true, Gathers: !t.slowGather, EstimateBits: 14}
 	}
-	return back.Traits{Name: "AVX2", Lanes: 8, Registers: 16, EstimateBits: 11}
+	return back.Traits{Name: "AVX2", Lanes: 8, Registers: 16, Gathers: !t.slowGather, EstimateBits: 11}
 }
 
 // vectorBytes is the size of a vector register.

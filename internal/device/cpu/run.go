@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/lanes"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -20,8 +21,6 @@ const (
 	minShareWork = 8_000
 	// maxShareItems bounds the time between looks at whether the launch was cancelled.
 	maxShareItems = 1 << 16
-	// tileSide is the size of a tile, for kernels that want them.
-	tileSide = 32
 	// spinsBeforeSleep is how long the caller watches for the last helper, which is usually quicker than sleeping.
 	spinsBeforeSleep = 20_000
 )
@@ -107,7 +106,7 @@ func (r *run) step(d int) uint64 {
 		return r.launch.Local[d]
 	}
 	if r.Tiled && d < 2 {
-		return uint64(max(r.Batch.Size[d], tileSide))
+		return uint64(max(r.Batch.Size[d], lanes.TileSide))
 	}
 	return uint64(r.Batch.Size[d])
 }
