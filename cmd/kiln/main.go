@@ -9,7 +9,10 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/tools/go/analysis/unitchecker"
 
+	"github.com/kiln/kiln/acc/vet"
+	"github.com/kiln/kiln/internal/gocommand"
 	"github.com/kiln/kiln/internal/workbench"
 )
 
@@ -27,6 +30,9 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 func main() {
 	collectLess()
+	if gocommand.IsVetTool(os.Args[1:]) {
+		unitchecker.Main(vet.Analyzer)
+	}
 	os.Exit(int(runCommandLine(newRootCommand())))
 }
 
@@ -48,6 +54,7 @@ func newRootCommand() *cobra.Command {
 		newDebugCommand(),
 		newDevicesCommand(),
 		newExecCommand(),
+		newGoCommand(),
 	)
 	addCompletion(root)
 	return root

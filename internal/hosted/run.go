@@ -32,15 +32,15 @@ func Run(command *exec.Cmd, library string, checks check.Level) (result Result, 
 	command.Env = append(slices.DeleteFunc(command.Environ(), others),
 		"OCL_ICD_VENDORS="+folder+string(filepath.Separator), journalVariable+"="+journal,
 		"KILN_CHECKS="+checks.String(), "KILN_LOG=api")
-	if result.Status, err = supervise(command); err != nil {
+	if result.Status, err = Supervise(command); err != nil {
 		return result, err
 	}
 	err = result.readJournal(journal)
 	return result, err
 }
 
-// supervise runs a command to its end. Requests to stop are passed on to it, so that its findings are still summed up.
-func supervise(command *exec.Cmd) (status int, err error) {
+// Supervise runs a command to its end. Requests to stop are passed on to it, so that the caller can still tidy up.
+func Supervise(command *exec.Cmd) (status int, err error) {
 	signals := make(chan os.Signal, 1)
 	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 		if !signal.Ignored(s) {

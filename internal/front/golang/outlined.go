@@ -6,7 +6,9 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"path"
 	"reflect"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -94,4 +96,10 @@ func (l *lowerer) global(variable *ssa.Global) *value {
 	}
 	l.refuse("pass it as a field", "a kernel cannot use the package-level variable %s", variable.Name())
 	return nil
+}
+
+// Provides reports whether the kernel side of a package has an exported function.
+func Provides(importPath, name string) bool {
+	text, _ := library.ReadFile("library/" + path.Base(importPath) + ".txt")
+	return isLibrary(importPath) && token.IsExported(name) && regexp.MustCompile(`(?m)^func `+name+`[(\[]`).Match(text)
 }

@@ -1,0 +1,162 @@
+// Package outlined is what the code that "kiln go" generates calls. It is not for other code: hand-written kernels
+// have package acc.
+//
+// Directives have no results, so whatever goes wrong in one is a panic, with an error as its value.
+package outlined
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/kiln/kiln/acc/internal/offload"
+)
+
+// Value is any value. Generated code cannot count on the predeclared names.
+type Value = any
+
+// Int converts any integer.
+func Int[T integer](n T) int { return int(n) }
+
+// Directive is one execution of a directive, with its clauses evaluated.
+type Directive struct {
+	place                       string
+	data                        []offload.Clause
+	queue                       int
+	after                       []int
+	isAsync, afterAll, finalize bool
+}
+
+// At starts the directive at "FILE:LINE".
+func At(place string) Directive { return Directive{place: place} }
+
+// Async adds that clause.
+func (d Directive) Async(queue int) Directive {
+	d.isAsync, d.queue = true, queue
+	return d
+}
+
+// After adds a "wait" clause. With no queues, it waits for all.
+func (d Directive) After(queues ...int) Directive {
+	d.after, d.afterAll = append(d.after, queues...), d.afterAll || len(queues) == 0
+	return d
+}
+
+// Finalize adds that clause.
+func (d Directive) Finalize() Directive {
+	d.finalize = true
+	return d
+}
+
+var motions = map[string]offload.Motion{
+	"copy": offload.Copy, "copyin": offload.CopyIn, "copyout": offload.CopyOut, "create": offload.Create,
+	"present": offload.Present, "delete": offload.Delete, "self": offload.Self, "device": offload.Device,
+}
+
+// Move adds a slice or a pointer to a data clause. Within it come the bounds of a range of each of its elements, then
+// those of each of theirs, and so on. An upper bound of -1 is the length.
+func (d Directive) Move(clause, name string, value any, within ...int) Directive {
+	d.move(offload.Clause{Motion: motions[clause], Name: name}, reflect.ValueOf(value), within)
+	return d
+}
+
+func (d *Directive) move(c offload.Clause, v reflect.Value, within []int) {
+	if v.Kind() == reflect.Slice {
+		v = v.Slice3(0, v.Len(), v.Len())
+	}
+	if len(within) == 0 {
+		c.Value = v.Interface()
+		d.data = append(d.data, c)
+		return
+	}
+	for i := range v.Len() {
+		row, low, high := v.Index(i), within[0], within[1]
+		if high == -1 {
+			high = row.Len()
+		}
+		if low < 0 || low > high || high > row.Cap() {
+			raise(fmt.Errorf("%s: %s: the range [%d:%d] does not fit a row of length %d", d.place, c.Name, low, high, row.Len()))
+		}
+		d.move(c, row.Slice(low, high), within[2:])
+	}
+}
+
+// failure is a runtime.Error, as the panics of the serial loop are.
+type failure struct{ error }
+
+func (failure) RuntimeError()   {}
+func (f failure) Unwrap() error { return f.error }
+
+func raise(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+// perform queues work, or does it after all that is queued.
+func (d Directive) perform(work func() error) {
+	if !d.isAsync || d.afterAll {
+		raise(offload.Wait())
+	}
+	if !d.isAsync {
+		raise(work())
+		return
+	}
+	offload.Async(d.queue, d.after, work)
+}
+
+// Enter is "enter data".
+func (d Directive) Enter() {
+	d.perform(func() error { return offload.Enter(d.place, d.data) })
+}
+
+// Exit is "exit data".
+func (d Directive) Exit() {
+	d.perform(func() error { return offload.Exit(d.place, d.finalize, d.data) })
+}
+
+// Update is "update".
+func (d Directive) Update() {
+	d.perform(func() error { return offload.Update(d.place, d.data) })
+}
+
+// Await is "wait".
+func (d Directive) Await() {
+	if !d.isAsync && !d.afterAll {
+		raise(offload.Wait(d.after...))
+		return
+	}
+	d.perform(func() error { return nil })
+}
+
+// Region is the state of a "data" directive in one call of its function. Its zero value is closed.
+type Region struct {
+	open       *offload.Region
+	isDeferred bool
+}
+
+// Begin opens the region. It returns true the first time, when the caller must defer End.
+func (r *Region) Begin(d Directive) (isFirst bool) {
+	raise(offload.Wait())
+	open, err := offload.Begin(d.place, d.data)
+	raise(err)
+	r.open, r.isDeferred, isFirst = open, true, !r.isDeferred
+	return isFirst
+}
+
+// End closes the region, if it is open.
+func (r *Region) End() {
+	if open := r.open; open != nil {
+		r.open = nil
+		queued, err := offload.Wait(), open.End()
+		raise(queued)
+		raise(err)
+	}
+}
+
+// Flush brings back what End would, and leaves the region open.
+func (r *Region) Flush() {
+	if r.open != nil {
+		raise(offload.Wait())
+		raise(r.open.Flush())
+	}
+}

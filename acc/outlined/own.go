@@ -1,0 +1,161 @@
+package outlined
+
+// Variables of which each work-item has a copy in memory: reductions, and private slices.
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/kiln/kiln/acc/internal/offload"
+)
+
+// Own is an argument that fills two fields: a slice with a copy for each work-item, and the length of one copy.
+type Own struct {
+	// Operator combines the copies into the variable after the launch. If it is empty, they are dropped.
+	Operator string
+	// Variable points to a slice, or to anything else, which is taken as a slice of one element.
+	Variable any
+}
+
+func (o Own) elements() reflect.Value {
+	v := reflect.ValueOf(o.Variable)
+	if v.Elem().Kind() == reflect.Slice {
+		return v.Elem()
+	}
+	return reflect.SliceAt(v.Type().Elem(), v.UnsafePointer(), 1)
+}
+
+// ownBytes is the size of one work-item's copies.
+func ownBytes(args []any) (size int) {
+	for _, arg := range args {
+		if own, ok := arg.(Own); ok {
+			v := own.elements()
+			size += v.Len() * int(v.Type().Elem().Size())
+		}
+	}
+	return size
+}
+
+// update moves the variable, if a data clause has put it on the device. None puts a scalar there.
+func (o Own) update(place string, motion offload.Motion) error {
+	if kind := reflect.TypeOf(o.Variable).Elem().Kind(); kind != reflect.Slice && kind != reflect.Array && kind != reflect.Struct {
+		return nil
+	}
+	return offload.Update(place, []offload.Clause{{Motion: motion, Name: "the reduction's variable", Value: o.elements().Interface()}})
+}
+
+type copies struct {
+	Own
+	one, all reflect.Value
+}
+
+// multiply makes the copies. Where the operator is idempotent, the variable's value serves as its identity.
+func (o Own) multiply(place string, items int) (copies, error) {
+	c := copies{Own: o, one: o.elements()}
+	n := c.one.Len()
+	c.all = reflect.MakeSlice(c.one.Type(), items*n, items*n)
+	if err := o.update(place, offload.Self); err != nil || o.Operator == "+" || o.Operator == "^" {
+		return c, err
+	}
+	if o.Operator == "*" {
+		foldNumbers("one", c.all.Slice(0, n), c.one)
+	} else {
+		reflect.Copy(c.all, c.one)
+	}
+	for filled := n; filled < c.all.Len(); filled *= 2 {
+		reflect.Copy(c.all.Slice(filled, c.all.Len()), c.all.Slice(0, filled))
+	}
+	return c, nil
+}
+
+func (c copies) reduce(place string) error {
+	foldNumbers(c.Operator, c.one, c.all)
+	return c.update(place, offload.Device)
+}
+
+// column is one number of a variable, and the same one in each of its copies.
+type column struct {
+	operator      string
+	into, from    unsafe.Pointer
+	stride, total uintptr
+}
+
+// foldNumbers combines each number in one with its counterparts in all, which is many times as long.
+func foldNumbers(operator string, one, all reflect.Value) {
+	element := one.Type().Elem()
+	c := column{operator, one.UnsafePointer(), all.UnsafePointer(), uintptr(one.Len()) * element.Size(), uintptr(all.Len()) * element.Size()}
+	for i := range uintptr(one.Len()) {
+		c.within(element, i*element.Size())
+	}
+}
+
+func (c column) within(t reflect.Type, offset uintptr) {
+	switch t.Kind() {
+	case reflect.Array:
+		for i := range uintptr(t.Len()) {
+			c.within(t.Elem(), offset+i*t.Elem().Size())
+		}
+	case reflect.Struct:
+		for field := range t.Fields() {
+			c.within(field.Type, offset+field.Offset)
+		}
+	default:
+		c.into, c.from = unsafe.Add(c.into, offset), unsafe.Add(c.from, offset)
+		folders[t.Kind()](c)
+	}
+}
+
+var folders = [...]func(column){
+	reflect.Bool: foldIntegers[uint8], reflect.Uintptr: foldIntegers[uintptr],
+	reflect.Int: foldIntegers[int], reflect.Int8: foldIntegers[int8], reflect.Int16: foldIntegers[int16],
+	reflect.Int32: foldIntegers[int32], reflect.Int64: foldIntegers[int64],
+	reflect.Uint: foldIntegers[uint], reflect.Uint8: foldIntegers[uint8], reflect.Uint16: foldIntegers[uint16],
+	reflect.Uint32: foldIntegers[uint32], reflect.Uint64: foldIntegers[uint64],
+	reflect.Float32: foldOrdered[float32], reflect.Float64: foldOrdered[float64],
+	reflect.Complex64: foldArithmetic[complex64], reflect.Complex128: foldArithmetic[complex128],
+}
+
+func foldIntegers[T integer](c column) {
+	switch c.operator {
+	case "&", "&&":
+		fold(c, func(a, b T) T { return a & b })
+	case "|", "||":
+		fold(c, func(a, b T) T { return a | b })
+	case "^":
+		fold(c, func(a, b T) T { return a ^ b })
+	default:
+		foldOrdered[T](c)
+	}
+}
+
+type ordered interface{ integer | float32 | float64 }
+
+func foldOrdered[T ordered](c column) {
+	switch c.operator {
+	case "min":
+		fold(c, func(a, b T) T { return min(a, b) })
+	case "max":
+		fold(c, func(a, b T) T { return max(a, b) })
+	default:
+		foldArithmetic[T](c)
+	}
+}
+
+func foldArithmetic[T ordered | complex64 | complex128](c column) {
+	switch c.operator {
+	case "+":
+		fold(c, func(a, b T) T { return a + b })
+	case "*":
+		fold(c, func(a, b T) T { return a * b })
+	case "one":
+		*(*T)(c.into) = 1
+	}
+}
+
+func fold[T any](c column, combine func(a, b T) T) {
+	result := *(*T)(c.into)
+	for offset := uintptr(0); offset < c.total; offset += c.stride {
+		result = combine(result, *(*T)(unsafe.Add(c.from, offset)))
+	}
+	*(*T)(c.into) = result
+}

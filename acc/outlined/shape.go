@@ -1,0 +1,139 @@
+package outlined
+
+// Counting a nest's iterations, and sharing them among work-items. The innermost loop runs across the lanes.
+
+import (
+	"errors"
+	"math"
+	"math/bits"
+	"reflect"
+)
+
+// Span is the values of a loop's variable.
+type Span struct{ First, Step, Count int }
+
+type integer interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
+}
+
+// Range is the span of a range loop over an integer, a slice, or a pointer to an array.
+func Range(over any) Span {
+	switch v := reflect.ValueOf(over); {
+	case v.CanInt():
+		return Span{Step: 1, Count: int(v.Int())}
+	case v.CanUint():
+		return Span{Step: 1, Count: int(min(v.Uint(), math.MaxInt))}
+	default:
+		return Span{Step: 1, Count: v.Len()}
+	}
+}
+
+// From is a span with no end, whose step is sign times size.
+func From[T integer](first T, sign int, size T) Span {
+	return Span{First: int(first), Step: sign * int(size), Count: math.MaxInt}
+}
+
+// While ends a span where "from relation to" first fails, as from moves by the span's step.
+func While[T integer](s Span, from T, relation string, to T) Span {
+	isUp := relation[0] == '<' || relation == "!=" && from < to
+	isClosed := relation == "<=" || relation == ">="
+	distance, stride := uint64(to)-uint64(from), uint64(s.Step)
+	if !isUp {
+		distance, stride = -distance, -stride
+	}
+	switch {
+	case from == to && !isClosed, from != to && isUp != (from < to):
+		return Span{}
+	case int64(stride) <= 0, relation == "!=" && distance%stride != 0:
+		return s // countsOf refuses it, unless another test ends it
+	case !isClosed:
+		distance--
+	}
+	s.Count = min(s.Count, int(min(distance/stride, math.MaxInt-1))+1)
+	return s
+}
+
+const (
+	maxIterations = 1 << 60
+	maxGroup      = 256
+	// minGroups is enough for the cores to share, where there are that many iterations.
+	minGroups = 64
+)
+
+func countsOf(spans []Span) ([]int, error) {
+	counts, total := make([]int, len(spans)), 1
+	for i, s := range spans {
+		if counts[i] = max(s.Count, 0); total > 0 && counts[i] > maxIterations/total {
+			return nil, errors.New("the loop does not end, or has more than 2^60 iterations: check its step and its condition")
+		}
+		total *= counts[i]
+	}
+	return counts, nil
+}
+
+type shape struct{ global, group [3]int }
+
+func product(counts []int) int {
+	total := 1
+	for _, n := range counts {
+		total *= n
+	}
+	return total
+}
+
+func divideUp(n, by int) int { return (n + by - 1) / by }
+
+// groupAlong returns a power of two, from least to most, that pads n little and leaves enough groups in total.
+func groupAlong(n, total, least, most int) int {
+	size := min(most, 1<<bits.Len(uint(n-1)))
+	for size > least && (divideUp(n, size)*size-n > n/8 || total/size < minGroups) {
+		size /= 2
+	}
+	return size
+}
+
+// spread gives each iteration a work-item. Loops outside the innermost two share the last dimension.
+func spread(counts []int) shape {
+	size := [3]int{1, 1, 1}
+	for i, n := range counts {
+		size[min(len(counts)-1-i, 2)] *= n
+	}
+	total := product(counts)
+	x := groupAlong(size[0], total, 16, maxGroup)
+	y := groupAlong(size[1], total/x, 1, maxGroup/x)
+	return shape{[3]int{divideUp(size[0], x) * x, divideUp(size[1], y) * y, size[2]}, [3]int{x, y, 1}}
+}
+
+// tiling cuts each run of the innermost loop into segments, which are the tiles. A row of work-items takes perItem
+// tiles, one after another, and strides through each. It depends on nothing but the loop, so that floats are reduced
+// in the same order on every run and device.
+type tiling struct {
+	shape
+	tiles, perItem   int
+	segments, length int
+}
+
+const (
+	tileWidth = 64
+	// Up to fewItems iterations, each has a work-item, in case they are long. Then each work-item takes more, up to
+	// iterationsPerItem, before their number grows to manyItems.
+	fewItems, manyItems = 1 << 11, 1 << 17
+	iterationsPerItem   = 256
+	// maxOwnBytes bounds the memory of all the work-items' own copies, unless one row of them needs more.
+	maxOwnBytes = 32 << 20
+)
+
+func tile(counts []int, ownBytes int) tiling {
+	inner, total := counts[len(counts)-1], product(counts)
+	items := min(max(total/iterationsPerItem, fewItems), manyItems, max(maxOwnBytes/max(ownBytes, 1), 1))
+	width := groupAlong(min(inner, items), min(total, items), 16, tileWidth)
+	rows, outer := divideUp(items, width), total/inner
+	t := tiling{length: divideUp(divideUp(inner, divideUp(rows, outer)), width) * width}
+	t.segments = divideUp(inner, t.length)
+	t.tiles = outer * t.segments
+	t.perItem = divideUp(t.tiles, rows)
+	rows = divideUp(t.tiles, t.perItem)
+	height := groupAlong(rows, rows, 1, tileWidth/width)
+	t.shape = shape{[3]int{width, divideUp(rows, height) * height, 1}, [3]int{width, height, 1}}
+	return t
+}

@@ -1,0 +1,342 @@
+package directive
+
+// What becomes of each variable that a loop names but does not declare.
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+type role uint8
+
+const (
+	byValue      role = iota // it is only read
+	byPointer                // all iterations share it
+	private                  // each iteration has its own
+	firstPrivate             // and that starts as a copy
+	scratch                  // a slice, of whose elements each work-item has a copy
+	firstScratch             // and each iteration starts with the original's
+	reduced
+)
+
+// capture is a variable from outside the loop.
+type capture struct {
+	variable *types.Var
+	role     role
+	operator string    // of a reduction
+	spelling string    // on the host, where the loop is
+	pos      token.Pos // of its first mention
+}
+
+// closure is a function variable that is set once, outside the loop.
+type closure struct {
+	variable *types.Var
+	value    ast.Expr
+}
+
+// isInner reports whether the loop, or a closure that it calls, declares an object.
+func (l *loop) isInner(object types.Object) bool {
+	return holds(l.whole, object.Pos()) || slices.ContainsFunc(l.closures, func(c closure) bool { return holds(c.value, object.Pos()) })
+}
+
+func (l *loop) closureNamed(v *types.Var) bool {
+	return slices.ContainsFunc(l.closures, func(c closure) bool { return c.variable == v })
+}
+
+func (l *loop) captureOf(v *types.Var) *capture {
+	if i := slices.IndexFunc(l.captures, func(c *capture) bool { return c.variable == v }); i >= 0 {
+		return l.captures[i]
+	}
+	return nil
+}
+
+// accessesOf returns those of the kernel's that start from a variable.
+func (l *loop) accessesOf(v *types.Var) []*access {
+	return slices.DeleteFunc(slices.Clone(l.accesses), func(a *access) bool { return a.root != v })
+}
+
+// assignRoles reports whether each variable has one.
+func (l *loop) assignRoles() bool {
+	before := len(l.problems)
+	for _, part := range l.parts() {
+		l.collect(part)
+	}
+	if len(l.problems) > before {
+		return false
+	}
+	for _, v := range l.levels {
+		l.addOuterCounter(v.counter, v.stmt)
+		l.addOuterCounter(v.element, v.stmt)
+	}
+	for _, a := range l.accesses {
+		if !l.isInner(a.root) && !l.closureNamed(a.root) && l.captureOf(a.root) == nil {
+			c := &capture{variable: a.root, spelling: a.root.Name(), pos: a.expr.Pos()}
+			l.captures = append(l.captures, c)
+			l.assignRole(c)
+		}
+	}
+	l.checkBounds()
+	l.checkInnerLoops()
+	return len(l.problems) == before
+}
+
+// collect gathers the accesses in a part, and in the closures that it names. A closure comes after those that it calls.
+func (l *loop) collect(part ast.Node) {
+	found := l.accessesIn(l.info, part)
+	l.accesses = append(l.accesses, found...)
+	for _, a := range found {
+		v := a.root
+		if !is[*types.Signature](v.Type().Underlying()) || l.isInner(v) || l.closureNamed(v) {
+			continue
+		}
+		value := l.onlyValue(v)
+		if value == nil {
+			l.report(a.expr.Pos(), "call a function by its name, use a closure that is set once where it is declared, or pass a type with a method as a type parameter",
+				"a loop must know which function it calls, and %s may be any", v.Name())
+			continue
+		}
+		l.closures = append(l.closures, closure{v, value})
+		l.collect(value)
+		slices.SortFunc(l.closures, func(a, b closure) int { return int(a.value.Pos() - b.value.Pos()) })
+	}
+}
+
+// onlyValue returns the function that a local variable is declared with, if it keeps it.
+func (l *loop) onlyValue(v *types.Var) (value ast.Expr) {
+	if isGlobal(v) || l.isAssigned(l.path[1], v) {
+		return nil
+	}
+	path := pathTo(l.path[1], v.Pos())
+	switch decl := path[len(path)-2].(type) {
+	case *ast.AssignStmt:
+		if len(decl.Rhs) == len(decl.Lhs) {
+			value = decl.Rhs[slices.Index(decl.Lhs, path[len(path)-1].(ast.Expr))]
+		}
+	case *ast.ValueSpec:
+		if len(decl.Values) == len(decl.Names) {
+			value = decl.Values[slices.Index(decl.Names, path[len(path)-1].(*ast.Ident))]
+		}
+	}
+	if !is[*ast.FuncLit](value) && !is[*types.Func](objectOf(l.info, value)) {
+		return nil
+	}
+	return value
+}
+
+// clauseFor finds where the loop, or one within it, lists a variable as private, firstprivate or reduced.
+func (l *loop) clauseFor(v *types.Var) (*clause, *item) {
+	for _, d := range l.files[l.path[0].(*ast.File)] {
+		if d.target == nil || !holds(l.target, d.target.Pos()) {
+			continue
+		}
+		for _, c := range d.clauses {
+			if i := slices.IndexFunc(c.items, func(it *item) bool { return d.variable(it) == v }); i >= 0 && among("private firstprivate reduction", c.name) {
+				return c, c.items[i]
+			}
+		}
+	}
+	return nil, nil
+}
+
+// addOuterCounter deals with "for i = 0", whose variable is declared earlier.
+func (l *loop) addOuterCounter(v *types.Var, s ast.Stmt) {
+	if v == nil || l.isInner(v) || l.captureOf(v) != nil {
+		return
+	}
+	if c, _ := l.clauseFor(v); c == nil && l.isLiveAfter(v) {
+		l.report(s.Pos(), "declare it in the loop, with :=", "%s is used after the loop, where a parallel loop gives it no last value", v.Name())
+	}
+	l.captures = append(l.captures, &capture{variable: v, role: private, pos: s.Pos()})
+}
+
+func (l *loop) assignRole(c *capture) {
+	v, all := c.variable, l.accessesOf(c.variable)
+	if _, found := l.pkg.Types.Scope().Innermost(l.target.Pos()).LookupParent(v.Name(), l.target.Pos()); found != v && !isGlobal(v) {
+		l.report(c.pos, "rename one of them", "the loop needs this %s, but another variable hides it there", v.Name())
+	}
+	listed, it := l.clauseFor(v)
+	switch {
+	case unusable(v.Type()) != "" && !l.isOnlyIndexed(v, all):
+		l.report(c.pos, "use numbers, and slices, arrays and structs of them; or work out what the loop needs before it", "a loop cannot use %s, which is %s", v.Name(), unusable(v.Type()))
+	case listed != nil:
+		c.spelling = it.text
+		if part, ok := it.expr.(*ast.SliceExpr); ok {
+			c.spelling = types.ExprString(part.X)
+		}
+		l.assignListedRole(c, listed, it)
+	default:
+		if isAggregate(v.Type()) || slices.ContainsFunc(all, func(a *access) bool { return a.isWhole && (a.kind != reads || a.isAtomic) }) {
+			c.role = byPointer
+		}
+		if l.isSerial() {
+			return
+		}
+		if l.isTemporary(v, all) {
+			c.role = private
+		} else {
+			l.checkShared(all)
+		}
+	}
+}
+
+// isOnlyIndexed reports whether a string can be treated as its bytes.
+func (l *loop) isOnlyIndexed(v *types.Var, all []*access) bool {
+	return isBasic(v.Type(), types.IsString) && !slices.ContainsFunc(all, func(a *access) bool {
+		if !a.isWhole || len(a.stack) == 0 {
+			return a.isWhole
+		}
+		call, ok := a.stack[len(a.stack)-1].(*ast.CallExpr)
+		return !ok || builtinOf(l.info, call) != "len"
+	})
+}
+
+func assignsWhole(a *access) bool { return a.isWhole && a.changes() && !a.isAtomic }
+
+func (l *loop) isTemporary(v *types.Var, all []*access) bool {
+	return slices.ContainsFunc(all, assignsWhole) && !l.isExposed(v, l.body) && !l.isLiveAfter(v)
+}
+
+func (l *loop) assignListedRole(c *capture, listed *clause, it *item) {
+	v, all := c.variable, l.accessesOf(c.variable)
+	isExposed, assigned := l.isExposed(v, l.body), slices.IndexFunc(all, assignsWhole)
+	slice, isSlice := core(v.Type()).(*types.Slice)
+	isFirst := listed.name == "firstprivate"
+	switch {
+	case listed.name == "reduction":
+		c.role, c.operator = reduced, listed.operator
+		if l.isSerial() { // which needs no copies
+			c.role = byPointer
+		} else {
+			l.checkReduction(c, it, all)
+		}
+	case !isExposed:
+		c.role = private
+	case assigned >= 0 && !l.isSerial():
+		l.refuseCarried(all[assigned], all)
+	case isFirst && !slices.ContainsFunc(all, l.mayWriteThrough):
+		c.role = firstPrivate
+	case isSlice && !holdsPointers(slice.Elem()):
+		if c.role = scratch; isFirst {
+			c.role = firstScratch
+		}
+	case holdsPointers(v.Type()):
+		l.report(it.pos, "declare an array inside the loop, or list a slice of numbers", "what %s points to cannot be made %s", v.Name(), listed.name)
+	case isFirst:
+		c.role = firstPrivate
+	case isAggregate(v.Type()) || slices.ContainsFunc(all, func(a *access) bool { return a.kind == lends }):
+		c.role = private
+	default:
+		l.report(c.pos, "assign it first, or write firstprivate("+v.Name()+")", "%s is private, so it has no value here", v.Name())
+	}
+}
+
+// mayWriteThrough reports whether an access changes its variable or what that points to, or lets other code.
+func (l *loop) mayWriteThrough(a *access) bool {
+	if a.kind != reads || !holdsPointers(l.info.TypeOf(a.expr)) || len(a.stack) == 0 {
+		return a.kind != reads
+	}
+	switch parent := a.stack[len(a.stack)-1].(type) {
+	case *ast.CallExpr:
+		if a.callee != nil && is[*types.Pointer](a.parameter.Type()) {
+			return l.changeThrough(a.callee, a.parameter) != nil
+		}
+		return !among("len cap", builtinOf(l.info, parent))
+	case *ast.RangeStmt:
+		return false
+	case *ast.SelectorExpr:
+		return a.callee == nil || l.changeThrough(a.callee, a.parameter) != nil
+	}
+	return is[*types.Slice](core(l.info.TypeOf(a.expr)))
+}
+
+// isExposed reports whether a run of s may read the value that a variable had before it.
+func (l *loop) isExposed(v *types.Var, s ast.Stmt) bool {
+	f := &flow{info: l.info, variable: v}
+	for _, c := range l.closures {
+		if mentions(l.info, c.value, func(x *types.Var) bool { return x == v || slices.Contains(f.readers, x) }) {
+			f.readers = append(f.readers, c.variable)
+		}
+	}
+	if s == l.body {
+		for _, part := range l.parts() {
+			f.read(part, part == l.body)
+		}
+	}
+	f.follow(s, false)
+	return f.exposed
+}
+
+// isLiveAfter reports whether the value that the loop leaves in a variable may be read.
+func (l *loop) isLiveAfter(v *types.Var) bool {
+	if isGlobal(v) || v.Kind() == types.ResultVar || slices.ContainsFunc(l.accessesIn(l.info, l.path[1]), func(a *access) bool {
+		isInClosure := slices.ContainsFunc(a.stack, func(n ast.Node) bool {
+			return is[*ast.FuncLit](n) && !holds(n, v.Pos()) && !holds(l.whole, n.Pos())
+		})
+		return a.root == v && (isInClosure || a.kind == lends && !holds(l.whole, a.expr.Pos()))
+	}) {
+		return true
+	}
+	f := &flow{info: l.info, variable: v}
+	for _, outer := range l.path {
+		if list, ok := statementsOf(outer); ok {
+			f.list(slices.DeleteFunc(slices.Clone(list), func(s ast.Stmt) bool { return s.Pos() < l.whole.End() }), false)
+		} else if counted, ok := outer.(*ast.ForStmt); ok {
+			f.follow(counted.Post, false)
+			f.read(counted.Cond, false)
+		}
+		if isLoop(outer) && !holds(bodyOf(outer.(ast.Stmt)), v.Pos()) {
+			f.follow(bodyOf(outer.(ast.Stmt)), false)
+		}
+	}
+	return f.exposed
+}
+
+// checkBounds refuses a loop that changes what it was counted from.
+func (l *loop) checkBounds() {
+	for _, v := range l.levels {
+		for _, e := range v.header() {
+			if v.isRagged || v == l.levels[0] && (e == v.first || e == v.over) {
+				continue
+			}
+			for _, bound := range l.accessesIn(l.info, e) {
+				if i := slices.IndexFunc(l.accesses, func(a *access) bool {
+					return a.changes() && len(a.indices) == 0 && a.overlaps(bound)
+				}); i >= 0 && bound.root != v.counter {
+					l.report(l.accesses[i].expr.Pos(), "all iterations run at once, so their number must be known before: change a copy",
+						"%s bounds the loop, and is changed in it", l.text(bound.expr))
+				}
+			}
+		}
+	}
+}
+
+// checkInnerLoops refuses a variable that is stepped across an inner loop whose iterations are said to be independent.
+func (l *loop) checkInnerLoops() {
+	var parallel []ast.Stmt
+	for _, d := range l.files[l.path[0].(*ast.File)] {
+		if d.target == nil || !holds(l.target, d.target.Pos()) || !isLoop(d.target) || d.kind == dataRegion || d.isSerial() {
+			continue
+		}
+		for nest, left := []ast.Stmt{d.target}, d.collapse(); left > 0 && len(nest) == 1; nest, left = innerLoops(bodyOf(nest[0])), left-1 {
+			parallel = append(parallel, nest[0])
+		}
+	}
+	for _, s := range parallel {
+		inside := l.accessesIn(l.info, bodyOf(s))
+		if s != l.target {
+			l.checkExits(s, bodyOf(s))
+		}
+		for _, a := range inside {
+			if !assignsWhole(a) || !l.isInner(a.root) || holds(s, a.root.Pos()) || !l.isExposed(a.root, bodyOf(s)) {
+				continue
+			}
+			all := slices.DeleteFunc(slices.Clone(inside), func(other *access) bool { return other.root != a.root })
+			if l.reductionFor(all) == "" {
+				l.report(a.expr.Pos(), l.rewrite(a, all, s)+"; or make that loop serial, with //acc:loop seq",
+					"%s is carried from one iteration of the inner loop to the next", a.root.Name())
+			}
+		}
+	}
+}

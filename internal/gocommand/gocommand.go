@@ -1,0 +1,214 @@
+// Package gocommand runs the go command with //acc: directives in force. The rewritten files, and a go.mod if one is
+// needed, are in a temporary folder that the flags -overlay and -modfile point to. Nothing of the user's is changed.
+package gocommand
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/directive"
+	"github.com/kiln/kiln/internal/directive/program"
+	"github.com/kiln/kiln/internal/hosted"
+)
+
+// Verbs are the go commands that Run takes.
+var Verbs = []string{"build", "run", "test", "install", "vet"}
+
+// errRefused ends a build whose problems have been printed.
+var errRefused = errors.New("the build was refused")
+
+// build is one run of the go command.
+type build struct {
+	*arguments
+	dir       string // absolute
+	temporary string
+	env       struct{ GOFLAGS, GOMOD, GOWORK, GOMODCACHE string }
+	messages  io.Writer
+}
+
+// Run runs "go VERB ARGS", and returns its exit status. That is 1 if a directive is refused, as for any compile error.
+func Run(verb string, args []string, messages io.Writer) (status int, err error) {
+	b := &build{messages: messages}
+	if b.dir, err = filepath.Abs(parseArguments(verb, args, "").flags["C"]); err != nil {
+		return 0, err
+	}
+	if b.temporary, err = os.MkdirTemp("", "kiln-go-"); err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.temporary)) }()
+	status, err = b.run(verb, args)
+	if failed, ok := errors.AsType[*program.GoError](err); ok {
+		fmt.Fprintln(messages, failed)
+		return 1, nil
+	} else if errors.Is(err, errRefused) {
+		return 1, nil
+	}
+	return status, err
+}
+
+func (b *build) run(verb string, args []string) (status int, err error) {
+	settings, err := program.Go(b.dir, "env", "-json", "GOFLAGS", "GOMOD", "GOWORK", "GOMODCACHE")
+	if err != nil {
+		return 0, err
+	}
+	if err := json.Unmarshal(settings, &b.env); err != nil {
+		return 0, fmt.Errorf("reading the output of go env: %w", err)
+	}
+	if b.arguments = parseArguments(verb, args, b.env.GOFLAGS); verb == "vet" {
+		return b.vet()
+	}
+	if b.temporary, err = filepath.Abs(b.temporary); err != nil {
+		return 0, err
+	}
+	if err := b.rewrite(); err != nil {
+		return 0, err
+	}
+	return hosted.Supervise(b.command())
+}
+
+func (b *build) command(flags ...string) *exec.Cmd {
+	command := exec.Command("go", slices.Concat([]string{b.verb}, flags, b.spell("overlay", "mod", "modfile"), b.rest)...)
+	command.Dir, command.Stdin, command.Stdout, command.Stderr = b.dir, os.Stdin, os.Stdout, b.messages
+	return command
+}
+
+// vet runs go vet with its own analysers, and then with this program as its tool.
+func (b *build) vet() (status int, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return 0, err
+	}
+	if status, err = hosted.Supervise(b.command()); err != nil || status > 1 {
+		return status, err
+	}
+	b.rest = append(b.spell("tags", "json", "c", "race", "x", "n", "v"), b.packages...) // the rest are for those analysers
+	own := b.command("-vettool=" + self)
+	own.Env = append(own.Environ(), "GOFLAGS="+b.env.GOFLAGS+" "+quoteFlags(b.choosing()))
+	second, err := hosted.Supervise(own)
+	return max(status, second), err
+}
+
+func quoteFlags(flags []string) string {
+	for i, flag := range flags {
+		if strings.Contains(flag, " ") {
+			flags[i] = "'" + flag + "'"
+		}
+	}
+	return strings.Join(flags, " ")
+}
+
+// IsVetTool reports whether arguments are those that go vet gives its tool.
+func IsVetTool(args []string) bool {
+	if len(args) == 1 && (args[0] == "-V=full" || args[0] == "-flags") {
+		return true
+	}
+	return len(args) > 0 && filepath.Base(args[len(args)-1]) == "vet.cfg" && (len(args) == 1 || strings.HasPrefix(args[0], "-"))
+}
+
+// rewrite sets the flags that put the directives in force, if there are any.
+func (b *build) rewrite() error {
+	flags := b.choosing()
+	if b.verb == "test" {
+		flags = append(flags, "-test")
+	}
+	p, err := program.List(b.dir, slices.Concat(flags, []string{"--"}, b.packages)...)
+	if err != nil {
+		return err
+	}
+	if p.Overlay, err = b.readOverlay(); err != nil {
+		return err
+	}
+	marked := slices.DeleteFunc(directive.Marked(p), b.isReadOnly)
+	files, problems := directive.Rewrite(p, marked)
+	if err := b.report(p, marked, problems); err != nil || len(files) == 0 {
+		return err
+	}
+	if _, isCovered := b.flags["cover"]; isCovered || len(b.spell("coverprofile", "covermode", "coverpkg")) > 0 {
+		fmt.Fprintln(b.messages, "kiln: coverage is measured on the files as they are, so the loops of covered packages run serially")
+	}
+	if err := b.provideImports(); err != nil {
+		return err
+	}
+	return b.writeOverlay(p.Overlay, files)
+}
+
+// isReadOnly reports whether the go command would refuse an overlay for a package, and says so.
+func (b *build) isReadOnly(k *program.Package) bool {
+	relative, err := filepath.Rel(b.env.GOMODCACHE, k.Dir)
+	if err != nil || !filepath.IsLocal(relative) {
+		return false
+	}
+	fmt.Fprintf(b.messages, "kiln: the loops of %s stay serial, since files in the module cache cannot be overlaid: replace its module with a copy\n", k.Path())
+	return true
+}
+
+func (b *build) report(p *program.Program, marked []*program.Package, problems []directive.Problem) (err error) {
+	for _, k := range marked {
+		if len(k.Errors) > 0 { // the compiler says it best
+			_, err := program.Go(b.dir, slices.Concat([]string{"list", "-export", "-deps"}, b.choosing(), map[bool][]string{true: {"-test"}}[b.verb == "test"], []string{"--"}, b.packages)...)
+			return cmp.Or(err, error(&program.GoError{Output: errors.Join(k.Errors...).Error()}))
+		}
+	}
+	for _, problem := range problems {
+		name := p.Fset.File(problem.Pos).Name()
+		if relative, err := filepath.Rel(b.dir, name); err == nil && len(relative) < len(name) {
+			name = relative
+		}
+		if fmt.Fprint(b.messages, problem.Diagnostic(p, name)); !problem.IsWarning {
+			err = errRefused
+		}
+	}
+	return err
+}
+
+type overlay struct{ Replace map[string]string }
+
+func (b *build) absolute(name string) string {
+	if name == "" || filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(b.dir, name)
+}
+
+// readOverlay returns the user's own, with absolute names.
+func (b *build) readOverlay() (map[string]string, error) {
+	replaced, given := map[string]string{}, overlay{}
+	if b.flags["overlay"] == "" {
+		return replaced, nil
+	}
+	text, err := os.ReadFile(b.absolute(b.flags["overlay"]))
+	if err == nil {
+		err = json.Unmarshal(text, &given)
+	}
+	for name, other := range given.Replace {
+		replaced[b.absolute(name)] = b.absolute(other)
+	}
+	return replaced, err
+}
+
+func (b *build) writeOverlay(replaced map[string]string, files map[string][]byte) error {
+	for i, name := range slices.Sorted(maps.Keys(files)) {
+		replaced[name] = filepath.Join(b.temporary, fmt.Sprint(i, "-", filepath.Base(name)))
+		if err := os.WriteFile(replaced[name], files[name], 0o600); err != nil {
+			return err
+		}
+		if _, isKept := b.flags["work"]; isKept {
+			fmt.Fprintf(b.messages, "kiln: %s becomes\n%s\n", name, files[name])
+		}
+	}
+	text, err := json.Marshal(overlay{replaced})
+	if err != nil {
+		return err
+	}
+	b.flags["overlay"] = filepath.Join(b.temporary, "overlay.json")
+	return os.WriteFile(b.flags["overlay"], text, 0o600)
+}
