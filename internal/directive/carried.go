@@ -25,12 +25,14 @@ func (l *loop) checkShared(all []*access) {
 		case isFixed && a.callee != nil && l.changeThrough(a.callee, a.parameter) != nil:
 			l.report(a.expr.Pos(), "give each iteration its own, made inside the loop from the loop's counter; or put //acc:atomic on that assignment",
 				"%s is carried from one iteration to the next: %s assigns %s", name, a.callee.Name(), l.text(l.changeThrough(a.callee, a.parameter).expr))
-		case l.isScratch(a, all):
-			l.report(a.expr.Pos(), "declare an array inside the loop, or add private("+a.root.Name()+")", "every iteration writes %s, and they all run at once", name)
 		default:
 			continue
 		}
 		return
+	}
+	if i := slices.IndexFunc(all, func(a *access) bool { return l.isScratch(a, all) }); i >= 0 {
+		l.report(all[i].expr.Pos(), "declare an array inside the loop, or add private("+all[i].root.Name()+")",
+			"every iteration writes %s, and they all run at once", l.text(all[i].expr))
 	}
 }
 
@@ -43,7 +45,7 @@ func isFlag(a *access, all []*access) bool {
 
 // isScratch reports whether every iteration is sure to fill the same element, and then reads it.
 func (l *loop) isScratch(a *access, all []*access) bool {
-	if a.kind != writes || len(a.indices) == 0 || a.isConditional() || uses(l.info, a.value, a.root) {
+	if a.kind != writes || a.isAtomic || len(a.indices) == 0 || a.isConditional() || uses(l.info, a.value, a.root) {
 		return false
 	}
 	for jump, isOurs := range l.continues {

@@ -1,0 +1,3 @@
+package kernels
+
+func elsewhere() int { return 1 }

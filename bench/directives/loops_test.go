@@ -1,0 +1,78 @@
+package directives
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func random[T float32 | float64](n int, low, high T) []T {
+	all, source := make([]T, n), rand.New(rand.NewPCG(uint64(n), uint64(high)))
+	for i := range all {
+		all[i] = low + (high-low)*T(source.Float64())
+	}
+	return all
+}
+
+func rows(flat []float32, w int) (all [][]float32) {
+	for row := range slices.Chunk(flat, w) {
+		all = append(all, slices.Clone(row))
+	}
+	return all
+}
+
+// measure leaves out the first runs, which compile the loop.
+func measure(b *testing.B, run func()) {
+	for range 3 {
+		run()
+	}
+	for b.Loop() {
+		run()
+	}
+}
+
+const side = 1024
+
+func BenchmarkStencil(b *testing.B) {
+	to, from := make([]float32, side*side), random[float32](side*side, 0, 1)
+	measure(b, func() { Stencil(to, from, side, side) })
+}
+
+func BenchmarkStencilRows(b *testing.B) {
+	to, from := rows(make([]float32, side*side), side), rows(random[float32](side*side, 0, 1), side)
+	measure(b, func() { StencilRows(to, from) })
+}
+
+func BenchmarkNBody(b *testing.B) {
+	s := &System{Pull: make([][3]float32, 4096), Softening: 0.01}
+	for v := range slices.Chunk(random[float32](4*len(s.Pull), 0, 1), 4) {
+		s.Bodies = append(s.Bodies, Body{v[0], v[1], v[2], v[3]})
+	}
+	measure(b, s.Attract)
+}
+
+func BenchmarkOptions(b *testing.B) {
+	const n = 1 << 20
+	calls, spots, strikes, years := make([]float64, n), random(n, 5.0, 30), random(n, 1.0, 100), random(n, 0.25, 10)
+	measure(b, func() { Price(calls, spots, strikes, years, 0.02, 0.3) })
+}
+
+// TestLoops holds for either build.
+func TestLoops(t *testing.T) {
+	from, to := []float32{0, 1, 0, 2, 9, 3, 0, 4, 0}, make([]float32, 9)
+	if Stencil(to, from, 3, 3); to[4] != 2.5 {
+		t.Errorf("the stencil gave %v", to)
+	}
+	if change := StencilRows(rows(to, 3), rows(from, 3)); change != 6.5 {
+		t.Errorf("the largest change is %v", change)
+	}
+	s := &System{Bodies: []Body{{Mass: 1}, {X: 3, Mass: 125}}, Pull: make([][3]float32, 2), Softening: 16}
+	if s.Attract(); s.Pull[0] != [3]float32{3, 0, 0} {
+		t.Errorf("the pulls are %v", s.Pull)
+	}
+	call := []float64{0}
+	if Price(call, []float64{100}, []float64{100}, []float64{1}, 0.05, 0.2); math.Abs(call[0]-10.450584) > 1e-6 {
+		t.Errorf("the call costs %v", call[0])
+	}
+}
