@@ -190,23 +190,29 @@ func TestTwinsAgree(t *testing.T) {
 	}
 }
 
+// bestTimes takes some functions in turn, and returns each one's best time in milliseconds.
+func bestTimes(b *testing.B, forms ...func()) []float64 {
+	best := slices.Repeat([]float64{math.Inf(1)}, len(forms))
+	for b.Loop() {
+		for i, form := range forms {
+			for range 3 {
+				start := time.Now()
+				form()
+				best[i] = min(best[i], time.Since(start).Seconds()*1000)
+			}
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	return best
+}
+
 // BenchmarkTwins takes the three forms in turn and reports each one's best time. The geometric means come last.
 func BenchmarkTwins(b *testing.B) {
 	var overC, underPlain, count float64
 	for _, maker := range makers {
 		b.Run(maker.name, func(b *testing.B) {
 			forms := maker.make(b, 1).forms(b, maker.name)
-			best := [3]float64{math.Inf(1), math.Inf(1), math.Inf(1)}
-			for b.Loop() {
-				for i, form := range forms {
-					for range 3 {
-						start := time.Now()
-						form()
-						best[i] = min(best[i], time.Since(start).Seconds()*1000)
-					}
-				}
-			}
-			b.ReportMetric(0, "ns/op")
+			best := bestTimes(b, forms[:]...)
 			for i, unit := range []string{"kernel-ms", "opencl-ms", "plain-ms"} {
 				b.ReportMetric(best[i], unit)
 			}

@@ -31,6 +31,7 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 		if z.prefetch(v, line, pattern); pattern.single {
 			z.remarkOn(v, gathers)
 		}
+		var unmasked []*ir.Value // tests under which the mask is not needed
 		bytes := stretches(line.firsts, pattern.least, pattern.most)
 		harmless := z.active == nil && (!pattern.overreaches || pattern.most-pattern.least <= z.slack(object)) ||
 			z.withinSlack(v.Access(), bytes)
@@ -39,14 +40,25 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 			tests = append(tests, z.inside(object, bytes)...)
 		case harmless:
 		case pattern.contiguous && (z.target.Traits().MaskedAccess || v.Mem.Bytes() >= 4):
-			m = z.maskFor(z.active, v.Mem.Type())
+			// Without mask registers a masked read can cost six plain ones, so it is kept for the edges.
+			if m = z.maskFor(z.active, v.Mem.Type()); !z.target.Traits().MaskedAccess {
+				unmasked = z.readable(object, bytes)
+			}
 		default:
 			tests = append(tests, z.readable(object, bytes)...)
 		}
 		if len(tests) == 0 && (harmless || m == nil) {
 			pairs = z.readPairs(v, line, pattern)
 		}
-		parts = z.choose(tests, true, func() []*ir.Value { return z.readWindows(v, line, pattern, m) }, gather)
+		read := func(m mask) func() []*ir.Value {
+			return func() []*ir.Value { return z.readWindows(v, line, pattern, m) }
+		}
+		parts = z.choose(tests, true, func() []*ir.Value {
+			if unmasked == nil {
+				return read(m)()
+			}
+			return z.choose(unmasked, true, read(nil), read(m))
+		}, gather)
 	}
 	elements, each := make([]laneValue, v.Count), len(parts)/int(v.Count)
 	for i := range elements {

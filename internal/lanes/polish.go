@@ -20,7 +20,7 @@ func repeatInColdBlocks(f *ir.Func) {
 	needed := make([]bool, f.NumValues())
 	var work []*ir.Value
 	need := func(v *ir.Value) {
-		if !needed[v.ID] {
+		if !needed[v.ID] && (v.Op == ir.OpPhi || v.Block == nil || !v.Block.Cold) {
 			needed[v.ID], work = true, append(work, v)
 		}
 	}

@@ -27,7 +27,8 @@ type vectorizer struct {
 	used          []bool
 	blocks        []laneBlock
 	inMemoryOrder map[*ir.Value]bool
-	indexSlot     int  // where in the frame a vector of indices is taken apart; 0 until it is needed
+	indexSlot     int // where in the frame a vector of indices is taken apart; 0 until it is needed
+	traps         map[*ir.Block]trap
 	active        mask // the lanes in the block that is being built
 }
 
@@ -46,13 +47,14 @@ type laneBlock struct {
 
 // vectorize returns nil if the loops over batches do not stay the same in all lanes.
 func vectorize(group *ir.Func, runner *opt.Runner, target back.Target, program *Program) *ir.Func {
+	traps := gatherTraps(group)
 	loops := opt.Normalize(group)
 	opt.CloseLoops(group, loops)
 	f := &ir.Func{Name: group.Name, Stage: ir.StageMachine, Pos: group.Pos}
 	z := &vectorizer{Folder: opt.NewFolder(f.NewBlock()), analysis: analyse(group, loops, program.Batch, nil),
 		runner: runner, target: target, program: program, chunk: program.Batch.Chunk, chunks: program.Batch.Chunks(),
 		values: make([]laneValue, group.NumValues()), used: make([]bool, group.NumValues()),
-		blocks: make([]laneBlock, group.NumBlocks())}
+		blocks: make([]laneBlock, group.NumBlocks()), traps: traps}
 	if !z.sharesState() {
 		return nil
 	}
@@ -122,7 +124,7 @@ func (z *vectorizer) declare(b *ir.Block) {
 // isHandedLanes reports whether b runs just when its one predecessor has, with the lanes that took one side.
 func (z *vectorizer) isHandedLanes(b *ir.Block) bool {
 	pred := b.Preds[0]
-	return len(b.Preds) == 1 && z.loops.Of(pred) == z.loops.Of(b) && len(z.ways(pred)[0]) == 2
+	return len(b.Preds) == 1 && z.loops.Of(pred) == z.loops.Of(b) && len(z.ways(pred)[0]) == 2 && !z.followsTrap(b)
 }
 
 func (z *vectorizer) build(b *ir.Block) {
@@ -140,7 +142,7 @@ func (z *vectorizer) build(b *ir.Block) {
 		z.active, block.mayBeEmpty = block.given, true
 	default:
 		z.active = z.getVars(block.maskVar, z.chunks)
-		block.mayBeEmpty = flow.awaited ||
+		block.mayBeEmpty = flow.awaited && !z.followsTrap(b) ||
 			slices.ContainsFunc(b.Preds, func(p *ir.Block) bool { return z.blocks[p.ID].mayBeEmpty })
 	}
 	if block.mayBeEmpty && z.needsLanes(b) {
@@ -169,6 +171,10 @@ func (z *vectorizer) build(b *ir.Block) {
 		case ir.OpEnable:
 			block.enabled = z.vector(v.Args[0])
 			z.active = block.enabled
+		case ir.OpFault:
+			if !slices.Contains(z.traps[b].faults, v) {
+				z.value(v)
+			}
 		default:
 			z.value(v)
 		}
@@ -212,6 +218,10 @@ func (z *vectorizer) needsLanes(b *ir.Block) bool {
 }
 
 func (z *vectorizer) end(b *ir.Block) {
+	if t, found := z.traps[b]; found {
+		z.endInTrap(b, t)
+		return
+	}
 	switch ways := z.ways(b); len(ways) {
 	case 0:
 		z.Block.ReturnWith()
@@ -229,6 +239,14 @@ func (z *vectorizer) end(b *ir.Block) {
 
 // send hands b's lanes to targets, and goes on with the first block that may have any.
 func (z *vectorizer) send(b *ir.Block, targets []*ir.Block) {
+	if z.handOver(b, targets); z.loops.Dominates(targets[0], b) {
+		z.Block.JumpTo(z.blocks[targets[0].ID].start)
+		return
+	}
+	z.goTo(z.holders(b, targets))
+}
+
+func (z *vectorizer) handOver(b *ir.Block, targets []*ir.Block) {
 	for side, target := range targets {
 		lanes, block := z.active, &z.blocks[target.ID]
 		if len(targets) == 2 && z.isHandedLanes(target) && z.needsLanes(target) {
@@ -260,11 +278,6 @@ func (z *vectorizer) send(b *ir.Block, targets []*ir.Block) {
 			z.setVars(block.phiVars[i], parts)
 		}
 	}
-	if z.loops.Dominates(targets[0], b) {
-		z.Block.JumpTo(z.blocks[targets[0].ID].start)
-		return
-	}
-	z.goTo(z.holders(b, targets))
 }
 
 // goTo jumps to the first of the blocks that may have lanes, after emptying the others that it thinks may have some.

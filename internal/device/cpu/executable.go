@@ -69,9 +69,12 @@ func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
 }
 
 func (e *executable) build(request variant.Request) (*compiled, error) {
-	program, code, err := e.compile(request, back.Options{})
+	dump := e.device.passes.Dump
+	program, code, err := e.compile(request, back.Options{Listing: dump != nil})
 	if err != nil {
 		return nil, err
+	} else if dump != nil {
+		_, _ = fmt.Fprintf(dump, "; machine code\n%s\n", code.Listing)
 	}
 	routine, err := native.Load(code)
 	return &compiled{program, routine, code.StackBytes}, err
