@@ -1,6 +1,7 @@
 package kiln
 
 import (
+	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -32,16 +33,30 @@ type Kernel interface {
 // the Go file which declares the type, and those of the helpers that it calls. Each instance of a generic type is
 // registered by itself.
 //
-// Register costs nothing at start-up. The kernel is compiled, and its embedded struct is checked against the real
-// one, by its first launch or by [Check], which return any errors.
-func Register[K Kernel](source fs.FS) {
+// Register checks the struct in that file against the real one. Its error may be dropped, since [Check] and every
+// launch of the kernel return it too. They compile the rest.
+func Register[K Kernel](source fs.FS) error {
 	t := reflect.TypeFor[K]()
 	registered.Lock()
 	defer registered.Unlock()
+	files := sourceOf(source)
 	if registered.byType[t] == nil {
 		registered.order = append(registered.order, t)
 	}
-	registered.byType[t] = newGoKernel(func() (*golang.Kernel, diagnostics) { return golang.Compile(source, t) })
+	registered.byType[t] = newGoKernel(func() (*golang.Kernel, diagnostics) { return files.Compile(t) })
+	return compileError(files.Match(t))
+}
+
+// sourceOf lets the kernels of one embed.FS share the parsing of it. Any other sort of tree could change.
+func sourceOf(tree fs.FS) *golang.Source {
+	embedded, ok := tree.(embed.FS)
+	if !ok {
+		return golang.NewSource(tree)
+	}
+	if registered.sources[embedded] == nil {
+		registered.sources[embedded] = golang.NewSource(tree)
+	}
+	return registered.sources[embedded]
 }
 
 // Check compiles every registered kernel, and returns their mistakes as findings. One test can so stand for all:
@@ -68,9 +83,10 @@ func Check() error {
 
 var registered = struct {
 	sync.RWMutex
-	byType map[reflect.Type]func() (*goKernel, error)
-	order  []reflect.Type
-}{byType: map[reflect.Type]func() (*goKernel, error){}}
+	byType  map[reflect.Type]func() (*goKernel, error)
+	order   []reflect.Type
+	sources map[embed.FS]*golang.Source
+}{sources: map[embed.FS]*golang.Source{}, byType: map[reflect.Type]func() (*goKernel, error){}}
 
 // goKernel is a compiled kernel type.
 type goKernel struct {

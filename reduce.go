@@ -55,7 +55,7 @@ func reduceBuffer[T Number](ctx context.Context, q *Queue, b *Buffer[T], operati
 }
 
 func (q *Queue) reduceStep(ctx context.Context, items int, step reflect.Value) error {
-	c, err := callUnregistered(step.Type(), func() (*golang.Kernel, diagnostics) { return golang.Compile(reduce.Source, step.Type()) }, step)
+	c, err := callUnregistered(step.Type(), func() (*golang.Kernel, diagnostics) { return golang.NewSource(reduce.Source).Compile(step.Type()) }, step)
 	if err != nil {
 		return err
 	}

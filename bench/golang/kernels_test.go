@@ -17,7 +17,36 @@ func init() {
 	kiln.Register[NBody](source)
 	kiln.Register[Mandelbrot](source)
 	kiln.Register[Reduce](source)
+	kiln.Register[Buffered[uint8, uint8, Conv11]](source)
+	kiln.Register[Buffered[float32, float32, Heat3D]](source)
+	kiln.Register[Buffered[float32, float32, Sgemm]](source)
+	kiln.Register[Buffered[Body, Body, NBody]](source)
+	kiln.Register[Buffered[int32, int32, Mandelbrot]](source)
+	kiln.Register[Buffered[float32, float32, Reduce]](source)
 }
+
+// Buffered runs a kernel on the buffers that its twin uses, in place of its own slices.
+type Buffered[In, Out any, K movable[In, Out, K]] struct {
+	Kernel K
+	A, B   kiln.ReadWriter[In]
+	Out    kiln.ReadWriter[Out]
+}
+
+type movable[In, Out, K any] interface {
+	Run(it work.Item)
+	on(a, b []In, out []Out) K
+}
+
+func (k Buffered[In, Out, K]) Run(it work.Item) {
+	k.Kernel.on(k.A.Slice(), k.B.Slice(), k.Out.Slice()).Run(it)
+}
+
+func (k Conv11) on(a, _, out []uint8) Conv11         { return Conv11{a, out, k.Width, k.Height} }
+func (k Heat3D) on(a, _, out []float32) Heat3D       { return Heat3D{a, out, k.N} }
+func (k Sgemm) on(a, b, out []float32) Sgemm         { return Sgemm{a, b, out, k.N} }
+func (NBody) on(a, _, out []Body) NBody              { return NBody{a, out} }
+func (k Mandelbrot) on(_, _, out []int32) Mandelbrot { return Mandelbrot{out, k.Side, k.Limit} }
+func (Reduce) on(a, _, out []float32) Reduce         { return Reduce{a, out} }
 
 type Conv11 struct {
 	Src, Dst      []uint8

@@ -14,14 +14,15 @@ import (
 	"github.com/kiln/kiln"
 )
 
-// twin is one computation in three forms.
+// twin is one computation in four forms.
 type twin struct {
-	over   kiln.Range
-	kernel kiln.Kernel
-	args   kiln.Args // of the OpenCL C kernel
-	plain  func()
-	// results gives what the Go forms, and what the OpenCL C form, have written since it was last called.
-	results func() (fromGo, fromC []float64)
+	over     kiln.Range
+	kernel   kiln.Kernel
+	buffered kiln.Kernel
+	args     kiln.Args // of the OpenCL C kernel
+	plain    func()
+	// results gives what has been written, to the slice and to the buffer, since it was last called.
+	results func() (inSlice, inBuffer []float64)
 }
 
 // makers build the twins, at the sizes in suite.json when shrink is 1.
@@ -32,15 +33,15 @@ var makers = []struct {
 	{"conv11", func(t testing.TB, shrink int) twin {
 		n := 2048 / shrink
 		k := Conv11{random(n*n, func(x float32) uint8 { return uint8(256 * x) }), make([]uint8, n*n), n, n}
-		dst, weights := buffer(t, k.Dst), emboss()
-		return twin{kiln.Range2(n, n), k, kiln.Args{"src": buffer(t, k.Src).Reader(), "dst": dst.Writer(), "width": n, "height": n},
+		src, dst, weights := buffer(t, k.Src), buffer(t, k.Dst), emboss()
+		return twin{kiln.Range2(n, n), k, buffered(k, src, src, dst), kiln.Args{"src": src.Reader(), "dst": dst.Writer(), "width": n, "height": n},
 			rows(n, n, func(x, y int) { k.pixel(x, y, &weights) }), results(t, k.Dst, dst, number)}
 	}},
 	{"heat3d", func(t testing.TB, shrink int) twin {
 		n := 256 / shrink
 		k := Heat3D{floats(n * n * n), make([]float32, n*n*n), n}
-		dst := buffer(t, k.Dst)
-		return twin{kiln.Range3(n, n, n).Group(32, 4, 2), k, kiln.Args{"src": buffer(t, k.Src).Reader(), "dst": dst.Writer(), "n": n},
+		src, dst := buffer(t, k.Src), buffer(t, k.Dst)
+		return twin{kiln.Range3(n, n, n).Group(32, 4, 2), k, buffered(k, src, src, dst), kiln.Args{"src": src.Reader(), "dst": dst.Writer(), "n": n},
 			spread(n*n, func(row int) {
 				for x, y, z := 0, row%n, row/n; x < n; x++ {
 					k.cell(x, y, z)
@@ -50,31 +51,36 @@ var makers = []struct {
 	{"sgemm", func(t testing.TB, shrink int) twin {
 		n := 768 / shrink
 		k := Sgemm{floats(n * n), floats(n * n), make([]float32, n*n), n}
-		c := buffer(t, k.C)
-		return twin{kiln.Range2(n, n).Group(tile, tile), k, kiln.Args{"a": buffer(t, k.A).Reader(), "b": buffer(t, k.B).Reader(), "c": c.Writer(), "n": n},
+		a, b, c := buffer(t, k.A), buffer(t, k.B), buffer(t, k.C)
+		return twin{kiln.Range2(n, n).Group(tile, tile), k, buffered(k, a, b, c), kiln.Args{"a": a.Reader(), "b": b.Reader(), "c": c.Writer(), "n": n},
 			rows(n/tile, n/tile, func(x, y int) { k.group(x*tile, y*tile) }), results(t, k.C, c, number)}
 	}},
 	{"nbody", func(t testing.TB, shrink int) twin {
 		n := 8192 / shrink
 		k := NBody{random(n, func(x float32) Body { return Body{x, x * x, 1 - x*x*x, x / 64} }), make([]Body, n)}
-		accel := buffer(t, k.Accel)
-		return twin{kiln.Range1(n).Group(64), k, kiln.Args{"body": buffer(t, k.Bodies).Reader(), "accel": accel.Writer(), "n": n},
+		bodies, accel := buffer(t, k.Bodies), buffer(t, k.Accel)
+		return twin{kiln.Range1(n).Group(64), k, buffered(k, bodies, bodies, accel), kiln.Args{"body": bodies.Reader(), "accel": accel.Writer(), "n": n},
 			spread(n, k.pull), results(t, k.Accel, accel, func(b Body) float64 { return float64(b.X + 2*b.Y + 5*b.Z) })}
 	}},
 	{"mandelbrot", func(t testing.TB, shrink int) twin {
 		n := 1024 / shrink
 		k := Mandelbrot{make([]int32, n*n), n, 256}
 		steps := buffer(t, k.Steps)
-		return twin{kiln.Range2(n, n), k, kiln.Args{"steps": steps.Writer(), "side": n, "limit": k.Limit},
+		return twin{kiln.Range2(n, n), k, buffered(k, steps, steps, steps), kiln.Args{"steps": steps.Writer(), "side": n, "limit": k.Limit},
 			rows(n, n, k.point), results(t, k.Steps, steps, number)}
 	}},
 	{"reduce", func(t testing.TB, shrink int) twin {
 		n := 1 << 24 / (shrink * shrink)
 		k := Reduce{floats(n), make([]float32, n/groupSize)}
-		sums := buffer(t, k.Sums)
-		return twin{kiln.Range1(n).Group(groupSize), k, kiln.Args{"src": buffer(t, k.Src).Reader(), "sums": sums.Writer(), "part": kiln.LocalBytes(4 * groupSize)},
+		src, sums := buffer(t, k.Src), buffer(t, k.Sums)
+		return twin{kiln.Range1(n).Group(groupSize), k, buffered(k, src, src, sums),
+			kiln.Args{"src": src.Reader(), "sums": sums.Writer(), "part": kiln.LocalBytes(4 * groupSize)},
 			spread(n/groupSize, k.group), results(t, k.Sums, sums, number)}
 	}},
+}
+
+func buffered[In, Out any, K movable[In, Out, K]](k K, a, b *kiln.Buffer[In], out *kiln.Buffer[Out]) kiln.Kernel {
+	return Buffered[In, Out, K]{k, a.ReadWriter(), b.ReadWriter(), out.ReadWriter()}
 }
 
 func must(t testing.TB, err error) {
@@ -104,7 +110,7 @@ func buffer[T any](t testing.TB, data []T) *kiln.Buffer[T] {
 	return b
 }
 
-func results[T any](t testing.TB, slice []T, b *kiln.Buffer[T], convert func(T) float64) func() (fromGo, fromC []float64) {
+func results[T any](t testing.TB, slice []T, b *kiln.Buffer[T], convert func(T) float64) func() (inSlice, inBuffer []float64) {
 	take := func() (numbers []float64) {
 		for _, x := range slice {
 			numbers = append(numbers, convert(x))
@@ -112,10 +118,12 @@ func results[T any](t testing.TB, slice []T, b *kiln.Buffer[T], convert func(T) 
 		clear(slice)
 		return numbers
 	}
-	return func() (fromGo, fromC []float64) {
-		fromGo = take()
+	return func() (inSlice, inBuffer []float64) {
+		inSlice = take()
 		must(t, b.Read(t.Context(), slice))
-		return fromGo, take()
+		inBuffer = take()
+		must(t, b.Write(t.Context(), slice))
+		return inSlice, inBuffer
 	}
 }
 
@@ -147,8 +155,8 @@ func rows(width, height int, body func(x, y int)) func() {
 	})
 }
 
-// forms returns functions that run the Go kernel, the OpenCL C kernel and the plain loops.
-func (w twin) forms(t testing.TB, name string) [3]func() {
+// forms returns functions that run the Go kernel on slices, the OpenCL C kernel, the plain loops, and the Go kernel on buffers.
+func (w twin) forms(t testing.TB, name string) []func() {
 	text, err := os.ReadFile("../" + name + ".cl")
 	must(t, err)
 	program, err := kiln.BuildOpenCL(name+".cl", string(text))
@@ -157,10 +165,11 @@ func (w twin) forms(t testing.TB, name string) [3]func() {
 	must(t, err)
 	q, err := kiln.NewQueue()
 	must(t, err)
-	return [3]func(){
+	return []func(){
 		func() { must(t, q.Run(t.Context(), w.over, w.kernel)) },
 		func() { must(t, q.Run(t.Context(), w.over, foreign)) },
 		w.plain,
+		func() { must(t, q.Run(t.Context(), w.over, w.buffered)) },
 	}
 }
 
@@ -173,9 +182,10 @@ func TestTwinsAgree(t *testing.T) {
 			forms[1]()
 			fromKernel, fromC := w.results()
 			forms[2]()
-			fromLoops, _ := w.results()
+			forms[3]()
+			fromLoops, fromBuffers := w.results()
 			// OpenCL C fuses products and sums, which moves a few points across the edge of the Mandelbrot set.
-			for name, other := range map[string][]float64{"OpenCL C": fromC, "plain Go": fromLoops} {
+			for name, other := range map[string][]float64{"OpenCL C": fromC, "plain Go": fromLoops, "buffers": fromBuffers} {
 				differing := 0
 				for i, x := range other {
 					if !(math.Abs(x-fromKernel[i]) <= 1e-3*max(math.Abs(x), 1)) {
@@ -206,22 +216,25 @@ func bestTimes(b *testing.B, forms ...func()) []float64 {
 	return best
 }
 
-// BenchmarkTwins takes the three forms in turn and reports each one's best time. The geometric means come last.
+// BenchmarkTwins reports each form's best time. The geometric means come last.
 func BenchmarkTwins(b *testing.B) {
-	var overC, underPlain, count float64
+	var logs [4]float64
+	count := 0.0
 	for _, maker := range makers {
 		b.Run(maker.name, func(b *testing.B) {
-			forms := maker.make(b, 1).forms(b, maker.name)
-			best := bestTimes(b, forms[:]...)
-			for i, unit := range []string{"kernel-ms", "opencl-ms", "plain-ms"} {
-				b.ReportMetric(best[i], unit)
+			for i, best := range bestTimes(b, maker.make(b, 1).forms(b, maker.name)...) {
+				b.ReportMetric(best, [...]string{"slices-ms", "opencl-ms", "plain-ms", "buffers-ms"}[i])
+				logs[i] += math.Log(best)
 			}
-			overC, underPlain, count = overC+math.Log(best[0]/best[1]), underPlain+math.Log(best[2]/best[0]), count+1
+			count++
 		})
 	}
 	b.Run("geomean", func(b *testing.B) {
+		ratio := func(i, j int) float64 { return math.Exp((logs[i] - logs[j]) / count) }
 		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(math.Exp(overC/count), "kernel/opencl")
-		b.ReportMetric(math.Exp(underPlain/count), "plain/kernel")
+		b.ReportMetric(ratio(3, 1), "buffers/opencl")
+		b.ReportMetric(ratio(0, 1), "slices/opencl")
+		b.ReportMetric(ratio(2, 3), "plain/buffers")
+		b.ReportMetric(ratio(2, 0), "plain/slices")
 	})
 }

@@ -4,6 +4,7 @@ package offload
 import (
 	"fmt"
 	"reflect"
+	"sync"
 
 	"github.com/kiln/kiln"
 	"github.com/kiln/kiln/internal/arena"
@@ -40,12 +41,19 @@ type Target struct {
 
 // On returns the target of a queue's launches.
 func On(q *kiln.Queue) (*Target, error) {
-	d, err := registry.Open(q.Device().ID)
-	if err != nil {
-		return nil, err
+	id := q.Device().ID
+	space, found := spaces.Load(id)
+	if !found {
+		d, err := registry.Open(id)
+		if err != nil {
+			return nil, err
+		}
+		space, _ = spaces.LoadOrStore(id, arena.On(d))
 	}
-	return &Target{q, arena.On(d)}, nil
+	return &Target{q, space.(*arena.Space)}, nil
 }
+
+var spaces sync.Map // by the device's ID
 
 // apply gathers the data of some clauses, and passes it to do unless the device shares the host's memory.
 func (t *Target) apply(place string, clauses []Clause, do func([]arena.Data) error) error {

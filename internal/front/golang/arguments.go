@@ -19,18 +19,36 @@ func isAccessor(t types.Type) bool {
 	return ok && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == kilnPath && named.TypeArgs().Len() == 1
 }
 
-// demandArgument refuses a type that cannot be an argument. nested says that it is reached through a pointer or a slice.
+// checkFields refuses a struct that cannot be a kernel, or that is not the real one. real may be nil.
+func (l *lowerer) checkFields(kernel types.Type, real reflect.Type) {
+	seen := map[types.Type]bool{}
+	l.eachField(kernel.Underlying().(*types.Struct), func(_ int, field *types.Var) {
+		name, element := l.kernel.Name+"."+field.Name(), field.Type()
+		for depth := 0; depth < maxSlots && (isAddress(element) || isArray(element)); depth++ {
+			element = elementOf(element)
+		}
+		if what, remedy := unusable(element); what != "" {
+			l.refuse(remedy, "%s is %s, which a kernel cannot use", name, what)
+		}
+		l.demandArgument(field.Type(), name, false, seen)
+	})
+	if real != nil {
+		l.match(kernel, real, l.kernel.Name, map[matching]bool{})
+	}
+}
+
+// demandArgument refuses a type that cannot be part of an argument. A struct may have fields that kernels cannot use, as
+// long as they do not. nested says that the type is reached through a pointer or a slice.
 func (l *lowerer) demandArgument(t types.Type, name string, nested bool, seen map[types.Type]bool) {
-	if seen[t] {
+	if nested && seen[t] {
 		return
 	}
-	seen[t] = nested
-	if what, remedy := unusable(t); what != "" {
-		l.refuse(remedy, "%s is %s, which a kernel cannot use", name, what)
-	}
+	seen[t] = seen[t] || nested
 	switch u := t.Underlying().(type) {
 	case *types.Signature:
-		l.refuse("call the function by name, or make it a method of a type parameter", "%s is a function, which a kernel cannot take as an argument", name)
+		if !nested {
+			l.refuse("call the function by name, or make it a method of a type parameter", "%s is a function, which a kernel cannot take as an argument", name)
+		}
 	case *types.Array, *types.Pointer, *types.Slice:
 		l.demandArgument(elementOf(t), name, nested || isAddress(t), seen)
 	case *types.Struct:
@@ -38,8 +56,6 @@ func (l *lowerer) demandArgument(t types.Type, name string, nested bool, seen ma
 			l.eachField(u, func(_ int, field *types.Var) { l.demandArgument(field.Type(), name+"."+field.Name(), nested, seen) })
 		} else if nested {
 			l.refuse("make the accessor a field of the kernel, or an element of an array that is one", "%s holds an accessor behind a pointer or a slice", name)
-		} else {
-			l.demandArgument(accessorElement(t), name, true, seen)
 		}
 	}
 }
@@ -65,7 +81,16 @@ func (l *lowerer) match(t types.Type, real reflect.Type, name string, seen map[m
 	same := false
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
-		same = types.Typ[u.Kind()].Name() == real.Kind().String() && uintptr(sizes.Sizeof(u)) == real.Size()
+		same = (types.Typ[u.Kind()].Name() == real.Kind().String() || u.Kind() == types.UnsafePointer && real.Kind() == reflect.UnsafePointer) &&
+			uintptr(sizes.Sizeof(u)) == real.Size()
+	case *types.Map:
+		same = real.Kind() == reflect.Map
+	case *types.Chan:
+		same = real.Kind() == reflect.Chan
+	case *types.Interface:
+		same = real.Kind() == reflect.Interface
+	case *types.Signature:
+		same = real.Kind() == reflect.Func
 	case *types.Array:
 		same = real.Kind() == reflect.Array && int64(real.Len()) == u.Len()
 	case *types.Pointer:
@@ -81,7 +106,7 @@ func (l *lowerer) match(t types.Type, real reflect.Type, name string, seen map[m
 		l.refuse("embed the files that the program is built from", "%s is %s in the files given to Register, but %s in the program",
 			name, types.TypeString(t.Underlying(), (*types.Package).Name), describe(real))
 	}
-	if _, isBasic := t.Underlying().(*types.Basic); !isBasic {
+	if isAddress(t) || isArray(t) {
 		l.match(elementOf(t), real.Elem(), name, seen)
 	}
 }

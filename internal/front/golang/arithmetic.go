@@ -132,6 +132,7 @@ func (l *lowerer) shift(op token.Token, n, countType number, x, count *ir.Value)
 }
 
 func (l *lowerer) equal(t types.Type, a, b *value) *ir.Value {
+	l.demandUsable(t)
 	switch n := numberOf(t); {
 	case n.typ != ir.Void:
 		return l.op(n.pick(ir.OpEq, ir.OpEq, ir.OpFEq), a.x, b.x)

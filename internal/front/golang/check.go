@@ -24,30 +24,38 @@ type checker struct {
 	errors   []types.Error
 }
 
-// check returns the entry, whose parameters are the kernel and the work-item.
-func (c *compiler) check(p *program) *ssa.Function {
+func (c *compiler) check(p *program) *checker {
 	k := &checker{program: p, packages: map[string]*types.Package{}, info: &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
 		Implicits: map[ast.Node]types.Object{}, Instances: map[*ast.Ident]types.Instance{}, Scopes: map[ast.Node]*types.Scope{},
 		Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
 	}}
 	p.prune()
-	root, _ := k.Import(p.root.path)
+	_, _ = k.Import(p.root.path) // it notes its errors
 	if len(k.errors) > 0 {
 		k.narrow()
 		k.reportErrors()
 		p.prune()
 	}
-	built := ssa.NewProgram(c.fset, ssa.InstantiateGenerics|ssa.BuildSerially|ssa.BareInits)
+	return k
+}
+
+func (k *checker) kernelType() types.Type {
+	return k.packages[k.root.path].Scope().Lookup(entryName).(*types.Func).Signature().Params().At(0).Type()
+}
+
+// entry builds the function whose parameters are the kernel and the work-item.
+func (k *checker) entry() *ssa.Function {
+	built := ssa.NewProgram(k.fset, ssa.InstantiateGenerics|ssa.BuildSerially|ssa.BareInits)
 	for _, checked := range k.order {
 		var files []*ast.File
-		if source := p.packs[checked.Path()]; source != nil {
+		if source := k.packs[checked.Path()]; source != nil {
 			files = source.files
 		}
 		built.CreatePackage(checked, files, k.info, true)
 	}
 	built.Build()
-	return built.Package(root).Func(entryName)
+	return built.Package(k.packages[k.root.path]).Func(entryName)
 }
 
 // Import checks a package. One of which nothing was picked is empty.
@@ -92,7 +100,7 @@ func (k *checker) narrow() {
 	for _, d := range k.picked {
 		d.picked = isLibrary(d.pack.path)
 	}
-	for reach(k.entry); len(reached) > 0; reached = reached[1:] {
+	for reach(k.start); len(reached) > 0; reached = reached[1:] {
 		for n := range ast.Preorder(reached[0].node) {
 			ident, _ := n.(*ast.Ident)
 			object := k.info.Uses[ident]

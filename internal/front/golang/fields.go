@@ -27,10 +27,9 @@ type part struct {
 
 // receive makes the kernel's parameters, and returns the value of its receiver. real may be nil.
 func (l *lowerer) receive(t types.Type, real reflect.Type) *value {
-	l.demandArgument(t, l.kernel.Name, false, map[types.Type]bool{})
+	l.checkFields(t, real)
 	size := uintptr(sizes.Sizeof(t))
 	if real != nil {
-		l.match(t, real, l.kernel.Name, map[matching]bool{})
 		size = real.Size()
 	}
 	l.valueParam("fields", size)
@@ -119,8 +118,7 @@ func couldLieIn(inner, outer types.Type) bool {
 	}
 	// Elements of a slice lie in a slice or an array, never in a field by themselves.
 	hasThem := func(t types.Type) bool {
-		_, isArray := t.Underlying().(*types.Array)
-		return (isArray || t == outer) && types.IdenticalIgnoreTags(elementOf(t).Underlying(), elementOf(inner).Underlying())
+		return (isArray(t) || t == outer) && types.IdenticalIgnoreTags(elementOf(t).Underlying(), elementOf(inner).Underlying())
 	}
 	return hasThem(outer) || anyPart(elementOf(outer), hasThem)
 }
@@ -140,7 +138,6 @@ func (l *lowerer) word(param int, offset uintptr) *ir.Value {
 
 // field reads a part of the struct in a parameter.
 func (l *lowerer) field(p part) *value {
-	_, isArray := p.typ.Underlying().(*types.Array)
 	switch n := numberOf(p.typ); {
 	case n.typ != ir.Void:
 		return scalar(l.input(n, p.param, p.offset))
@@ -152,7 +149,7 @@ func (l *lowerer) field(p part) *value {
 		return &value{target: l.field(part{typ: header, name: p.name, param: l.valueParam(p.name, uintptr(sizes.Sizeof(header)))})}
 	case isAddress(p.typ):
 		return l.reference(p)
-	case isArray && !holdsPointers(p.typ):
+	case isArray(p.typ) && !holdsPointers(p.typ):
 		return l.offset(l.addressOf(l.kernel.Params[p.param].Object, origin{space: flatSpace, name: p.name}), l.int(int64(p.offset)))
 	}
 	v := &value{}

@@ -60,8 +60,7 @@ type exit struct {
 	result *value
 }
 
-func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *Kernel {
-	kernelType := entry.Params[0].Type()
+func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
 	pos := c.place(types.Unalias(kernelType).(*types.Named).Obj().Pos())
 	f := &ir.Func{Name: name, Pos: pos}
 	l := &lowerer{
@@ -70,11 +69,17 @@ func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *K
 		loads: map[reach.Kinds][]*ir.Access{},
 	}
 	l.At = pos
+	return l
+}
+
+func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *Kernel {
+	kernelType := entry.Params[0].Type()
+	l := c.newLowerer(kernelType, name)
 	l.receiver = l.receive(kernelType, real)
 	l.fields = kernelType.Underlying().(*types.Struct)
 	l.inline(&closure{function: entry}, []*value{l.receiver, {}})
 	l.Block.ReturnWith()
-	f.SortBlocks()
+	l.SortBlocks()
 	l.markSteadyLoads()
 	l.settleDoubtfulStores()
 	return l.kernel

@@ -71,6 +71,7 @@ type Shape [4]int64
 
 // compiler is what the stages share.
 type compiler struct {
+	source      *Source
 	fset        *token.FileSet
 	files       map[*token.File]*source.File // the user's own
 	diagnostics source.Diagnostics
@@ -80,23 +81,39 @@ type compiler struct {
 // stop is what a stage panics with once it has reported an error that it cannot go on from.
 type stop struct{}
 
-// Compile compiles the Run method of a struct type, whose source is among the Go files in files. The kernel is nil
-// if there are errors.
-func Compile(files fs.FS, real reflect.Type) (*Kernel, source.Diagnostics) {
-	return compile(real.String(), func(c *compiler) *Kernel {
-		if real.Kind() != reflect.Struct || real.Name() == "" {
-			c.fail(source.Pos{}, "declare a struct whose fields are the arguments, and register that", "%s is not a named struct type", real)
-		}
-		packageName, _, _ := strings.Cut(real.String(), ".")
-		return c.lower(c.check(c.load(files, typeName{real.PkgPath(), packageName, real.Name()})), real.Name(), real)
+// Compile compiles the Run method of a struct type. The kernel is nil if there are errors.
+func (s *Source) Compile(real reflect.Type) (*Kernel, source.Diagnostics) {
+	return s.compile(real.String(), func(c *compiler) *Kernel {
+		return c.lower(c.check(c.load(c.nameOf(real))).entry(), real.Name(), real)
 	})
+}
+
+// Match does the first and quickest part of Compile: it compares the struct in the source with the real one.
+func (s *Source) Match(real reflect.Type) source.Diagnostics {
+	_, diagnostics := s.compile(real.String(), func(c *compiler) *Kernel {
+		name := c.nameOf(real)
+		name.onlyFields = true
+		t := c.check(c.load(name)).kernelType()
+		c.newLowerer(t, real.Name()).checkFields(t, real)
+		return nil
+	})
+	return diagnostics
+}
+
+func (c *compiler) nameOf(real reflect.Type) typeName {
+	if real.Kind() != reflect.Struct || real.Name() == "" {
+		c.fail(source.Pos{}, "declare a struct whose fields are the arguments, give its Run a receiver that is no pointer, and register that",
+			"%s is not a named struct type", real)
+	}
+	packageName, _, _ := strings.Cut(real.String(), ".")
+	return typeName{importPath: real.PkgPath(), packageName: packageName, name: real.Name()}
 }
 
 // Check returns the mistakes that Compile and a launch would find, for a type that is not in the running program.
 // name is as package reflect would give it: "Scale[float32]".
 func Check(files fs.FS, importPath, packageName, name string) source.Diagnostics {
-	_, diagnostics := compile(name, func(c *compiler) *Kernel {
-		return c.checkLimits(c.lower(c.check(c.load(files, typeName{importPath, packageName, name})), name, nil))
+	_, diagnostics := NewSource(files).compile(name, func(c *compiler) *Kernel {
+		return c.checkLimits(c.lower(c.check(c.load(typeName{importPath: importPath, packageName: packageName, name: name})).entry(), name, nil))
 	})
 	return diagnostics
 }
@@ -108,8 +125,8 @@ func (c *compiler) checkLimits(k *Kernel) *Kernel {
 	return k
 }
 
-func compile(name string, stages func(*compiler) *Kernel) (kernel *Kernel, diagnostics source.Diagnostics) {
-	c := &compiler{fset: token.NewFileSet(), files: map[*token.File]*source.File{}}
+func (s *Source) compile(name string, stages func(*compiler) *Kernel) (kernel *Kernel, diagnostics source.Diagnostics) {
+	c := &compiler{source: s, fset: s.fset, files: map[*token.File]*source.File{}}
 	defer func() {
 		cause := recover()
 		if _, reported := cause.(stop); cause != nil && !reported {

@@ -58,7 +58,8 @@ func TestLibraryMatchesTheRealPackages(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &program{compiler: &compiler{fset: token.NewFileSet()}, packs: map[string]*pack{}}
+	files := NewSource(nil)
+	p := &program{compiler: &compiler{source: files, fset: files.fset}, packs: map[string]*pack{}}
 	k := &checker{program: p, packages: map[string]*types.Package{}, info: &types.Info{Uses: map[*ast.Ident]types.Object{}}}
 	for i, importPath := range paths {
 		open := func(string) (io.ReadCloser, error) { return os.Open(strings.Split(string(listed), "\n")[i]) }

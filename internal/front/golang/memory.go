@@ -86,7 +86,7 @@ func (l *lowerer) element(p *value, t types.Type, index *ir.Value) *value {
 
 // partsOf takes apart a value, whatever form it has.
 func (l *lowerer) partsOf(t types.Type, v *value) []*value {
-	if _, isArray := t.Underlying().(*types.Array); !isArray || v.parts != nil {
+	if !isArray(t) || v.parts != nil {
 		return v.parts
 	}
 	var parts []*value
@@ -225,8 +225,10 @@ func (l *lowerer) store(p *value, t types.Type, v *value) {
 		l.checkPointerStore(p, v)
 		v.path.Escape()
 		l.storeAs(ir.MemPtr, p, v.x)
-	case isFunction(t) && v.closure != nil:
+	case isFunction(t) && (v.closure != nil || p.space != privateSpace):
 		l.refuseUnknownFunction()
+	case p.space != privateSpace && !isArray(t):
+		l.demandUsable(t) // a field that was left out of its struct's value
 	}
 	parts := l.partsOf(t, v)
 	for i, m := range members(t) {

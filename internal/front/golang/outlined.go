@@ -38,21 +38,21 @@ func (OutlinedCall) Run(work.Item) { panic("kiln: only a queue can run an outlin
 
 // CompileOutlined is Compile for an outlined loop. real is a struct with the fields of _kernel.
 func CompileOutlined(o Outlined, real reflect.Type) (*Kernel, source.Diagnostics) {
-	return compile(o.Name, func(c *compiler) *Kernel { return c.lowerOutlined(o, real) })
+	return NewSource(nil).compile(o.Name, func(c *compiler) *Kernel { return c.lowerOutlined(o, real) })
 }
 
 // CheckOutlined is Check for an outlined loop.
 func CheckOutlined(o Outlined) source.Diagnostics {
-	_, diagnostics := compile(o.Name, func(c *compiler) *Kernel { return c.checkLimits(c.lowerOutlined(o, nil)) })
+	_, diagnostics := NewSource(nil).compile(o.Name, func(c *compiler) *Kernel { return c.checkLimits(c.lowerOutlined(o, nil)) })
 	return diagnostics
 }
 
 func (c *compiler) lowerOutlined(o Outlined, real reflect.Type) *Kernel {
 	c.outlined = &outlined{Outlined: o, texts: map[string]*userText{}}
-	p := c.newProgram(nil)
-	file := p.parse("outlined loop", o.Source)
-	p.pickFrom(typeName{"outlined", file.Name.Name, "_kernel"}, []*ast.File{file})
-	return c.lower(c.check(p), o.Name, real)
+	p := c.newProgram()
+	file := p.parse(&source.File{Name: "outlined loop", Text: o.Source})
+	p.pickFrom(typeName{importPath: "outlined", packageName: file.Name.Name, name: "_kernel"}, []*ast.File{file})
+	return c.lower(c.check(p).entry(), o.Name, real)
 }
 
 type outlined struct {

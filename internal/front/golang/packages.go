@@ -5,13 +5,9 @@ package golang
 
 import (
 	"embed"
-	"errors"
 	"fmt"
 	"go/ast"
-	"go/parser"
-	"go/scanner"
 	"go/token"
-	"io/fs"
 	"path"
 	"slices"
 	"strconv"
@@ -60,11 +56,10 @@ type declaration struct {
 // program is the packages that a kernel is made from.
 type program struct {
 	*compiler
-	tree      fs.FS
-	folders   map[string][]string // the Go files of tree
+	folders   map[string][]string // the Go files of the source
 	root      *pack
 	packs     map[string]*pack // by import path; nil for one that kernels cannot use
-	entry     *declaration
+	start     *declaration     // the entry
 	picked    []*declaration
 	selectors map[string]bool
 }
@@ -73,11 +68,12 @@ type program struct {
 type typeName struct {
 	importPath, packageName string
 	name                    string // with any type arguments
+	onlyFields              bool   // its methods are not wanted
 }
 
-func (c *compiler) load(tree fs.FS, kernel typeName) *program {
-	p := c.newProgram(tree)
-	p.listFiles()
+func (c *compiler) load(kernel typeName) *program {
+	p := c.newProgram()
+	p.folders = p.listFiles()
 	folder := p.folderOf(kernel.importPath, ".")
 	if len(p.folders) == 1 {
 		for folder = range p.folders {
@@ -87,39 +83,23 @@ func (c *compiler) load(tree fs.FS, kernel typeName) *program {
 	return p
 }
 
-func (c *compiler) newProgram(tree fs.FS) *program {
-	return &program{compiler: c, tree: tree, packs: map[string]*pack{}, selectors: map[string]bool{}}
+func (c *compiler) newProgram() *program {
+	return &program{compiler: c, packs: map[string]*pack{}, selectors: map[string]bool{}}
 }
 
 // pickFrom makes the package that declares the kernel, with a function that calls its Run, and picks what that reaches.
 func (p *program) pickFrom(kernel typeName, files []*ast.File) {
-	p.root = p.newPack(kernel.importPath, append(files, p.parse("entry", entrySource(kernel))))
-	p.packs[p.root.path], p.entry = p.root, p.root.named[entryName][0]
+	p.root = p.newPack(kernel.importPath, append(files, p.parse(&source.File{Name: "entry", Text: entrySource(kernel)})))
+	p.packs[p.root.path], p.start = p.root, p.root.named[entryName][0]
 	if name, _, _ := strings.Cut(kernel.name, "["); p.root.named[name] == nil {
 		p.fail(source.Pos{}, embedAdvice, "type %s.%s is not declared at the top level of any file given to Register", kernel.packageName, kernel.name)
 	}
-	p.pick(p.entry)
+	p.pick(p.start)
 	for next := 0; next < len(p.picked); {
 		for ; next < len(p.picked); next++ {
 			p.follow(p.picked[next])
 		}
 		p.pickMethods()
-	}
-}
-
-func (p *program) listFiles() {
-	p.folders = map[string][]string{}
-	if p.tree == nil {
-		return
-	}
-	err := fs.WalkDir(p.tree, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && path.Ext(name) == ".go" {
-			p.folders[path.Dir(name)] = append(p.folders[path.Dir(name)], name)
-		}
-		return err
-	})
-	if err != nil {
-		p.fail(source.Pos{}, "register an embed.FS", "the kernel's source cannot be read: %v", err)
 	}
 }
 
@@ -149,36 +129,11 @@ func entrySource(kernel typeName) string {
 		}
 		spelled.WriteString(word)
 	}
+	if kernel.onlyFields {
+		return fmt.Sprintf("package %s\n%sfunc %s(k %s) {}", kernel.packageName, &imports, entryName, &spelled)
+	}
 	return fmt.Sprintf("package %s\nimport _kilnWork %q\n%sfunc %s(k %s, it _kilnWork.Item) { k.Run(it) }",
 		kernel.packageName, workPath, &imports, entryName, &spelled)
-}
-
-func (p *program) parseFolder(folder string) []*ast.File {
-	var files []*ast.File
-	for _, name := range p.folders[folder] {
-		raw, err := fs.ReadFile(p.tree, name)
-		if err != nil {
-			p.fail(source.Pos{}, "register an embed.FS", "the kernel's source cannot be read: %v", err)
-		}
-		text := source.NewFile(name, raw)
-		file := p.parseAs(text)
-		p.files[p.fset.File(file.FileStart)] = text
-		files = append(files, file)
-	}
-	return files
-}
-
-func (p *program) parse(name, text string) *ast.File {
-	return p.parseAs(&source.File{Name: name, Text: text})
-}
-
-func (p *program) parseAs(text *source.File) *ast.File {
-	file, err := parser.ParseFile(p.fset, text.Name, text.Text, parser.SkipObjectResolution)
-	if list := (scanner.ErrorList{}); errors.As(err, &list) {
-		p.fail(source.Pos{File: text, Line: int32(list[0].Pos.Line), Column: int32(list[0].Pos.Column)},
-			"embed only files that compile", "%s", list[0].Msg)
-	}
-	return file
 }
 
 func (p *program) newPack(importPath string, files []*ast.File) *pack {
@@ -236,9 +191,7 @@ func (p *program) imported(importPath string) *pack {
 		return k
 	}
 	if isLibrary(importPath) {
-		name := "library/" + path.Base(importPath) + ".txt"
-		text, _ := library.ReadFile(name)
-		k = p.newPack(importPath, []*ast.File{p.parse(name, string(text))})
+		k = p.newPack(importPath, []*ast.File{p.parseOnce(library, "library/"+path.Base(importPath)+".txt").syntax})
 	} else if folder := p.folderOf(importPath, ""); folder != "" {
 		k = p.newPack(importPath, slices.DeleteFunc(p.parseFolder(folder), func(file *ast.File) bool {
 			return strings.HasSuffix(file.Name.Name, "_test")
@@ -345,17 +298,24 @@ func (p *program) prune() {
 			kept[d.group] = true
 		}
 	}
-	unwanted := func(decl ast.Decl) bool {
-		group, isGroup := decl.(*ast.GenDecl)
-		if !isGroup || group.Tok != token.TYPE {
-			return !kept[decl] && (!isGroup || group.Tok != token.IMPORT)
-		}
-		group.Specs = slices.DeleteFunc(group.Specs, func(spec ast.Spec) bool { return !kept[spec] })
-		return len(group.Specs) == 0
-	}
 	for _, k := range p.packs {
 		for i := 0; k != nil && i < len(k.files); i++ {
-			k.files[i].Decls = slices.DeleteFunc(k.files[i].Decls, unwanted)
+			k.files[i].Decls = keptOf(k.files[i].Decls, kept)
 		}
 	}
+}
+
+func keptOf(decls []ast.Decl, kept map[ast.Node]bool) (left []ast.Decl) {
+	for _, decl := range decls {
+		switch group, isGroup := decl.(*ast.GenDecl); {
+		case isGroup && group.Tok == token.TYPE:
+			own := *group // the syntax is shared with other kernels
+			if own.Specs = slices.DeleteFunc(slices.Clone(group.Specs), func(spec ast.Spec) bool { return !kept[spec] }); len(own.Specs) > 0 {
+				left = append(left, &own)
+			}
+		case kept[decl], isGroup && group.Tok == token.IMPORT:
+			left = append(left, decl)
+		}
+	}
+	return left
 }

@@ -20,7 +20,7 @@ import ("fmt"; "math"; "math/rand/v2"; "example.com/m/helpers"; "github.com/seed
 type subject struct { Data []int; Rows [][]int }
 var table = [2]int{1, 2}
 func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }
-func unreached() { fmt.Println(rand.Int(), make(chan int), elsewhere) }
+type named struct { name string; n int }; func unreached() { fmt.Println(rand.Int(), make(chan int), elsewhere) }
 func (k subject) Run(it work.Item) {
 i := it.Global(0); _ = i
 `
@@ -32,7 +32,7 @@ func compileBody(body string) (*Kernel, string) {
 		"other_test.go":      {Data: []byte("package golang_test\nfunc double() {}\n")},
 		"helpers/helpers.go": {Data: []byte("package helpers\nfunc Triple(n int) int { return 3 * n }\n")},
 	}
-	k, diagnostics := Compile(files, reflect.TypeFor[subject]())
+	k, diagnostics := NewSource(files).Compile(reflect.TypeFor[subject]())
 	return k, diagnostics.String()
 }
 
@@ -66,6 +66,9 @@ func TestRefusals(t *testing.T) {
 		{body: "var ps [4]*int; for j := 0; j < 4; j++ { ps[j] = &j }; k.Data[0] = *ps[i]", want: "cannot allocate"},
 		{body: "type n struct{ next *n }; var p *n; for range i { p = &n{p} }; if p.next == p { k.Data[0] = 1 }", want: "cannot allocate"},
 		{body: "var a [1 << 40]int; a[i] = 1", want: "a private variable may have"},
+		{body: "var a, b named; a.n = i; if a == b { k.Data[0] = 1 }", want: "cannot use a string"},
+		{body: "var a named; a.n = i; k.Data[0] = len(a.name)", want: "cannot use a string"},
+		{body: "*work.Local[named](it) = named{n: i}", want: "cannot use a string"},
 		{body: "k.Data[0] = table[i]", want: "package-level variable table"},
 		{body: "fmt.Println(i)", want: "cannot use fmt.Println"},
 		{body: "k.Data[0] = rand.Int()", want: "cannot use rand.Int"},
@@ -89,6 +92,7 @@ func TestAccepted(t *testing.T) {
 		"unreached, table := double(i), helpers.Triple(i); k.Data[unreached] = table",
 		"var a, b []int; p := &a; if i > 0 { p = &b }; *p = k.Rows[0]; k.Data[0] = len(a)",
 		"for range i { var a [4]int; for s := a[:]; len(s) > 0; s = s[1:] { s[0] = i }; k.Data[0] += a[i] }",
+		"var a [2]named; a[i].n = i; b := a[0]; k.Data[0] = b.n",
 		"for { }",
 		`panic("always")`,
 	} {
@@ -120,8 +124,12 @@ func TestEmbeddedStructMustBeTheRealOne(t *testing.T) {
 		"type another struct{}":                              "golang.subject is not declared at the top level",
 	} {
 		text := fmt.Sprintf("package golang\nimport %q\n%s\nfunc (subject) Run(work.Item) {}", workPath, declaration)
-		if _, log := Compile(fstest.MapFS{"k.go": {Data: []byte(text)}}, reflect.TypeFor[subject]()); !strings.Contains(log.String(), want) {
+		files := NewSource(fstest.MapFS{"k.go": {Data: []byte(text)}})
+		if _, log := files.Compile(reflect.TypeFor[subject]()); !strings.Contains(log.String(), want) {
 			t.Errorf("%s: want %q, got:\n%s", declaration, want, log)
+		}
+		if log := files.Match(reflect.TypeFor[subject]()); !strings.Contains(log.String(), want) {
+			t.Errorf("%s: want %q from the fields alone, got:\n%s", declaration, want, log)
 		}
 	}
 }

@@ -189,6 +189,11 @@ func isAddress(t types.Type) bool {
 	return false
 }
 
+func isArray(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Array)
+	return ok
+}
+
 func isFunction(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Signature)
 	return ok
@@ -236,14 +241,20 @@ func unusable(t types.Type) (what, remedy string) {
 	return "", ""
 }
 
-// demandUsable refuses a type whose values cannot be made.
+// demandUsable refuses a type whose values cannot be made. A struct's fields may have such types: they are left out
+// of its values, and nothing can take them out or put them in.
 func (l *lowerer) demandUsable(t types.Type) {
-	anyPart(t, func(part types.Type) bool {
-		if what, remedy := unusable(part); what != "" {
-			l.refuse(remedy, "a kernel cannot use %s", what)
+	switch u := t.Underlying().(type) {
+	case *types.Array:
+		l.demandUsable(u.Elem())
+	case *types.Tuple:
+		for v := range u.Variables() {
+			l.demandUsable(v.Type())
 		}
-		return false
-	})
+	}
+	if what, remedy := unusable(t); what != "" {
+		l.refuse(remedy, "a kernel cannot use %s", what)
+	}
 }
 
 func (l *lowerer) zero(t types.Type) *value {
