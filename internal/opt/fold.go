@@ -244,6 +244,10 @@ func (f *Folder) narrowFloat(wide *ir.Value) *ir.Value {
 		if a, b := single(wide.Args[0]), single(wide.Args[1]); a != nil && b != nil {
 			return f.Op(wide.Op, a, b)
 		}
+	case ir.OpSqrt, ir.OpFAbs, ir.OpFloor, ir.OpCeil: // Go's package math has these only for doubles
+		if a := single(wide.Args[0]); a != nil {
+			return f.Op(wide.Op, a)
+		}
 	}
 	return single(wide)
 }

@@ -78,7 +78,7 @@ func allForms() []form {
 		add(ir.Bool, t, comparisons...)
 	}
 	for _, t := range []ir.Type{ir.F32, ir.F64} {
-		add(t, t, ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFDiv, ir.OpFma, ir.OpFNeg, ir.OpFAbs, ir.OpFMin, ir.OpFMax, ir.OpSelect)
+		add(t, t, ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFDiv, ir.OpFma, ir.OpFNeg, ir.OpFAbs, ir.OpSqrt, ir.OpFloor, ir.OpCeil, ir.OpFMin, ir.OpFMax, ir.OpSelect)
 		add(ir.Bool, t, ir.OpFEq, ir.OpFNe, ir.OpFLt, ir.OpFLe)
 	}
 	add(ir.Bool, ir.Bool, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpNot, ir.OpAndNot, ir.OpEq, ir.OpNe, ir.OpSelect)
