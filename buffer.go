@@ -121,6 +121,9 @@ func (b *Buffer[T]) access(ctx context.Context, u use, holds bool, visit func(el
 	}
 	u.buffer = b.storage
 	return perform(ctx, []use{u}, holds, func() error {
+		if err := u.buffer.whole().OnHost(true, u.writes); err != nil {
+			return err
+		}
 		if len(u.buffer.memory.Bytes) == 0 {
 			return visit(make([]T, b.Len()))
 		}

@@ -1,6 +1,7 @@
 package kiln
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"runtime/debug"
@@ -16,7 +17,7 @@ var ErrNoDevice = errors.New("kiln: the selector rejects every device")
 
 // Device describes something that runs kernels.
 type Device struct {
-	ID      string // as KILN_DEVICE spells it: "cpu", "interp"
+	ID      string // as KILN_DEVICE spells it: "cpu", "interp", "cuda", "opencl:1"
 	Name    string // "AMD EPYC, 2 cores, AVX2"
 	Vendor  string
 	Version string // of OpenCL C, which it runs as well as Go
@@ -28,8 +29,8 @@ type Device struct {
 	MaxLocalBytes  int64 // local memory of a group
 	MaxBufferBytes int64
 
-	isDefault bool
-	device    device.Device
+	isDefault, isGPU bool
+	device           device.Device
 }
 
 // Devices lists the devices that can be used. It fails only if a KILN_ environment variable is wrong.
@@ -54,10 +55,10 @@ func Devices() ([]Device, error) {
 func describeDevice(id string, d device.Device, isDefault bool) Device {
 	info := d.Info()
 	return Device{
-		ID: id, Name: info.Description, Vendor: vendorOf(info.Description), Version: "OpenCL C 1.2", Driver: "kiln " + ownVersion(),
-		ComputeUnits: info.Threads, Lanes: info.Lanes,
-		MaxGroupSize: launch.MaxGroupSize, MaxLocalBytes: launch.MaxLocalBytes, MaxBufferBytes: launch.MaxBufferBytes,
-		isDefault: isDefault, device: d,
+		ID: id, Name: info.Description, Vendor: cmp.Or(info.Vendor, vendorOf(info.Description)), Version: "OpenCL C 1.2",
+		Driver: cmp.Or(info.Driver, "kiln "+ownVersion()), ComputeUnits: info.Threads, Lanes: info.Lanes,
+		MaxGroupSize: cmp.Or(info.MaxGroupSize, launch.MaxGroupSize), MaxLocalBytes: cmp.Or(info.MaxLocalBytes, launch.MaxLocalBytes),
+		MaxBufferBytes: cmp.Or(info.MaxBufferBytes, launch.MaxBufferBytes), isDefault: isDefault, isGPU: info.IsGPU, device: d,
 	}
 }
 
@@ -89,8 +90,8 @@ func Default(d Device) int { return accept(d.isDefault) }
 // CPU is the selector that takes the processor's own cores.
 func CPU(d Device) int { return accept(d.ID == "cpu") }
 
-// GPU is the selector that takes a graphics processor.
-func GPU(d Device) int { return accept(d.ID != "cpu" && d.ID != "interp") }
+// GPU is the selector that takes a graphics processor. There are none unless the program imports package gpu.
+func GPU(d Device) int { return accept(d.isGPU) }
 
 func accept(suits bool) int {
 	if suits {
@@ -107,11 +108,18 @@ type Option struct{ selector func(Device) int }
 func Select(selector func(Device) int) Option { return Option{selector} }
 
 func chooseDevice(options []Option) (Device, error) {
-	selector := Default
+	var selector func(Device) int
 	for _, option := range options {
 		if option.selector != nil {
 			selector = option.selector
 		}
+	}
+	if selector == nil { // listing the devices would load every GPU's driver
+		d, err := registry.Open("")
+		if err != nil {
+			return Device{}, err
+		}
+		return describeDevice(d.Info().Name, d, true), nil
 	}
 	devices, err := Devices()
 	if err != nil {

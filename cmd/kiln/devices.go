@@ -21,7 +21,7 @@ func newDevicesCommand() *cobra.Command {
 				return workbench.Usagef("%v", err)
 			}
 			for _, entry := range entries {
-				fmt.Fprintf(command.OutOrStdout(), "%-8s%s\n", entry.Name, entry.Description)
+				fmt.Fprintf(command.OutOrStdout(), "%-10s%s\n", entry.Name, entry.Description)
 			}
 			return nil
 		},

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"sync"
@@ -26,7 +27,7 @@ var recorder = sync.OnceValue(func() *capture.Recorder {
 })
 
 // captured makes a launch's command save the launch too, if it is one of those chosen. The launch runs in any case.
-func (k *kernel) captured(l *launch.Launch, command queue.Command) queue.Command {
+func (k *kernel) captured(l *launch.Launch, memories []*queue.Memory, command queue.Command) queue.Command {
 	if recorder() == nil {
 		return command
 	}
@@ -45,7 +46,10 @@ func (k *kernel) captured(l *launch.Launch, command queue.Command) queue.Command
 		complain(err)
 	} else if number > 0 {
 		command.Run = func() (failure error) {
-			if path, err := recorder().Save(number, source, code, l, func() { failure = run() }); err != nil {
+			if err := bringToHost(memories); err != nil {
+				return err
+			}
+			if path, err := recorder().Save(number, source, code, l, func() { failure = cmp.Or(run(), bringToHost(memories)) }); err != nil {
 				complain(err)
 			} else {
 				fmt.Fprintln(standardError, "kiln: captured", path)
@@ -54,4 +58,13 @@ func (k *kernel) captured(l *launch.Launch, command queue.Command) queue.Command
 		}
 	}
 	return command
+}
+
+func bringToHost(memories []*queue.Memory) (err error) {
+	for _, m := range memories {
+		if m != nil {
+			err = cmp.Or(err, queue.View{Memory: m, Box: queue.Run(0, uint64(len(m.Bytes)))}.OnHost(true, false))
+		}
+	}
+	return err
 }

@@ -5,6 +5,7 @@ package main
 import "C"
 
 import (
+	"cmp"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -49,14 +50,30 @@ func deviceOfType(types uint64) *computeDevice {
 	if types != cl.DEVICE_TYPE_ALL && (types == 0 || types&^defined != 0) {
 		refuse(cl.INVALID_DEVICE_TYPE, "device_type %#x is not a set of device types", types)
 	}
-	if types&(cl.DEVICE_TYPE_CPU|cl.DEVICE_TYPE_DEFAULT) == 0 {
-		refuse(cl.DEVICE_NOT_FOUND, "device_type %#x leaves out kiln's device, which is a CPU", types)
-	}
 	d := openDevice()
 	if d == nil {
 		refuse(cl.DEVICE_NOT_FOUND, "the device cannot be opened as the environment asks")
 	}
+	if types&(d.deviceType()|cl.DEVICE_TYPE_DEFAULT) == 0 {
+		refuse(cl.DEVICE_NOT_FOUND, "device_type %#x leaves out kiln's device, which is a %s", types, map[bool]string{false: "CPU", true: "GPU"}[d.Info().IsGPU])
+	}
 	return d
+}
+
+func (d *computeDevice) deviceType() uint64 {
+	if d.Info().IsGPU {
+		return cl.DEVICE_TYPE_GPU
+	}
+	return cl.DEVICE_TYPE_CPU
+}
+
+// maxGroupSize and maxLocalBytes are those of kiln, or less on a GPU.
+func (d *computeDevice) maxGroupSize() uint64 {
+	return uint64(cmp.Or(d.Info().MaxGroupSize, launch.MaxGroupSize))
+}
+
+func (d *computeDevice) maxLocalBytes() int64 {
+	return cmp.Or(d.Info().MaxLocalBytes, launch.MaxLocalBytes)
 }
 
 // checkDevices makes sure that a list names nothing but the device.
@@ -148,7 +165,7 @@ func (d *computeDevice) describe() {
 	const floats = cl.FP_DENORM | cl.FP_INF_NAN | cl.FP_FMA | cl.FP_ROUND_TO_NEAREST | cl.FP_ROUND_TO_ZERO | cl.FP_ROUND_TO_INF
 	about := d.Info()
 	d.info = info{
-		cl.DEVICE_TYPE:              uint64(cl.DEVICE_TYPE_CPU),
+		cl.DEVICE_TYPE:              d.deviceType(),
 		cl.DEVICE_PLATFORM:          thePlatform(),
 		cl.DEVICE_NAME:              productName + " (" + about.Description + ")",
 		cl.DEVICE_VENDOR:            productName,
@@ -184,8 +201,8 @@ func (d *computeDevice) describe() {
 
 		cl.DEVICE_MAX_COMPUTE_UNITS:                  about.Threads,
 		cl.DEVICE_MAX_WORK_ITEM_DIMENSIONS:           3,
-		cl.DEVICE_MAX_WORK_GROUP_SIZE:                uint64(launch.MaxGroupSize),
-		cl.DEVICE_MAX_WORK_ITEM_SIZES:                [3]uint64{launch.MaxGroupSize, launch.MaxGroupSize, launch.MaxGroupSize},
+		cl.DEVICE_MAX_WORK_GROUP_SIZE:                d.maxGroupSize(),
+		cl.DEVICE_MAX_WORK_ITEM_SIZES:                [3]uint64{d.maxGroupSize(), d.maxGroupSize(), d.maxGroupSize()},
 		cl.DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: d.groupMultiple(),
 		cl.DEVICE_MAX_PARAMETER_SIZE:                 uint64(4096),
 		cl.DEVICE_MAX_CONSTANT_ARGS:                  512,
@@ -200,7 +217,7 @@ func (d *computeDevice) describe() {
 		cl.DEVICE_GLOBAL_MEM_CACHELINE_SIZE: 64,
 		cl.DEVICE_GLOBAL_MEM_CACHE_SIZE:     cacheBytes(),
 		cl.DEVICE_LOCAL_MEM_TYPE:            cl.GLOBAL,
-		cl.DEVICE_LOCAL_MEM_SIZE:            uint64(launch.MaxLocalBytes),
+		cl.DEVICE_LOCAL_MEM_SIZE:            uint64(d.maxLocalBytes()),
 
 		cl.DEVICE_IMAGE_SUPPORT:         true,
 		cl.DEVICE_MAX_READ_IMAGE_ARGS:   128,
@@ -213,6 +230,11 @@ func (d *computeDevice) describe() {
 		cl.DEVICE_IMAGE3D_MAX_DEPTH:     uint64(maxImageDepth),
 		cl.DEVICE_IMAGE_MAX_ARRAY_SIZE:  uint64(maxImageDepth),
 		cl.DEVICE_IMAGE_MAX_BUFFER_SIZE: uint64(maxImageBuffer),
+	}
+	if _, isDiscrete := d.Device.(device.Discrete); isDiscrete {
+		d.info[cl.DEVICE_HOST_UNIFIED_MEMORY], d.info[cl.DEVICE_LOCAL_MEM_TYPE] = false, cl.LOCAL
+		d.info[cl.DEVICE_GLOBAL_MEM_SIZE] = uint64(about.MemoryBytes)
+		d.info[cl.DEVICE_MAX_MEM_ALLOC_SIZE] = min(maxAllocation(), uint64(about.MaxBufferBytes))
 	}
 	d.describeVectors(about.Lanes)
 	d.describeAbsences()

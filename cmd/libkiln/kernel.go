@@ -228,7 +228,7 @@ func kilnGetKernelWorkGroupInfo(h, device handle, name uint32, room uint64, valu
 			q.give(k.program.load(k.Kernel).Usage().Private)
 		default:
 			q.from(info{
-				cl.KERNEL_WORK_GROUP_SIZE:                    uint64(launch.MaxGroupSize),
+				cl.KERNEL_WORK_GROUP_SIZE:                    openDevice().maxGroupSize(),
 				cl.KERNEL_COMPILE_WORK_GROUP_SIZE:            k.GroupSize,
 				cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: k.context.device.groupMultiple(),
 			})

@@ -78,11 +78,13 @@ func product(size [3]uint64) uint64 {
 }
 
 func checkLocal(r launch.Range) {
-	switch longest := slices.Max(r.Local[:]); {
+	switch longest, most := slices.Max(r.Local[:]), openDevice().maxGroupSize(); {
 	case longest >= 1<<32:
 		refuse(cl.INVALID_WORK_ITEM_SIZE, "local_work_size %s is far too large: %s", r.Spell(r.Local), shortVectorHint)
-	case longest > launch.MaxGroupSize:
-		refuse(cl.INVALID_WORK_ITEM_SIZE, "local_work_size %s is more than %d in one dimension", r.Spell(r.Local), launch.MaxGroupSize)
+	case longest > most:
+		refuse(cl.INVALID_WORK_ITEM_SIZE, "local_work_size %s is more than %d in one dimension", r.Spell(r.Local), most)
+	case r.GroupSize() > most:
+		refuse(cl.INVALID_WORK_GROUP_SIZE, "local_work_size %s is more than the %d work-items that a group may have", r.Spell(r.Local), most)
 	case r.GroupSize() == 0:
 		refuse(cl.INVALID_WORK_GROUP_SIZE, "local_work_size %s has a size of 0; pass NULL to let kiln choose", r.Spell(r.Local))
 	}
@@ -121,8 +123,8 @@ func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.R
 		return
 	}
 	code := k.program.load(k.Kernel)
-	if localBytes += code.Usage().Local; localBytes > launch.MaxLocalBytes {
-		refuse(cl.OUT_OF_RESOURCES, "kernel %q takes %d bytes of local memory, but a group has %d", k.Name, localBytes, launch.MaxLocalBytes)
+	if localBytes += code.Usage().Local; localBytes > openDevice().maxLocalBytes() {
+		refuse(cl.OUT_OF_RESOURCES, "kernel %q takes %d bytes of local memory, but a group has %d", k.Name, localBytes, openDevice().maxLocalBytes())
 	}
 	l := &launch.Launch{Range: r, Args: args, Output: standardOutput, Strict: environment().strict}
 	if err := l.Validate(k.Kernel); err != nil { // only the group size is left to be wrong
@@ -135,7 +137,7 @@ func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.R
 		}
 		return err
 	}
-	q.submit(c, commandType, k.captured(l, queue.Launch(gocontext.Background(), code, l, memories, judge)), 0, around)
+	q.submit(c, commandType, k.captured(l, memories, queue.Launch(gocontext.Background(), code, l, memories, judge)), 0, around)
 }
 
 // judge reports what a launch came to, and returns its event's error.

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
+	_ "github.com/kiln/kiln/gpu" // for KILN_DEVICE
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/hosted"
 )

@@ -53,8 +53,14 @@ type Lister interface {
 type Info struct {
 	Name        string // as --device spells it
 	Description string // "AMD EPYC, 2 cores, AVX-512"
-	Threads     int
-	Lanes       int // 32-bit lanes in a vector register
+	Threads     int    // or a GPU's compute units
+	Lanes       int    // 32-bit lanes in a vector register
+
+	// The rest is zero for the devices that run in this process, whose limits are those of package launch.
+	IsGPU                                      bool
+	Vendor, Driver                             string
+	MaxGroupSize                               int
+	MaxLocalBytes, MaxBufferBytes, MemoryBytes int64
 }
 
 // Usage is the memory that a kernel's own variables need, in bytes.

@@ -14,6 +14,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/front/opencl"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lower"
 	"github.com/kiln/kiln/internal/memory"
 	"github.com/kiln/kiln/internal/sanitize"
@@ -40,21 +41,46 @@ func Check(path string, d device.Device) error {
 	return err
 }
 
-// examine returns the mismatches of each run, from the first way of launching it that has any.
-func examine(path string, d device.Device) ([]mismatch, *testFile, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, nil, err
+// EachLaunch visits the launches of the test at path, but for those that are to fail or need every check.
+// They must not be run.
+func EachLaunch(path string, visit func(*ir.Kernel, *launch.Launch) error) error {
+	f, module, _, err := load(path)
+	if module == nil {
+		return err
 	}
-	f, err := parse(path, string(text))
+	for _, run := range f.runs {
+		p, err := run.plan(module)
+		if err == nil && len(run.all("fails")) == 0 && !slices.Equal(p.levels, []check.Level{check.All}) {
+			err = visit(p.kernel, &p.launch)
+		}
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", path, run.first+1, err)
+		}
+	}
+	return nil
+}
+
+func load(path string) (f *testFile, module *ir.Module, diagnostics source.Diagnostics, err error) {
+	text, err := os.ReadFile(path)
+	if err == nil {
+		f, err = parse(path, string(text))
+	}
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	options, err := opencl.ParseOptions(f.options)
+	if err == nil {
+		module, diagnostics = opencl.Compile(source.NewFile(path, text), options)
+	}
+	return f, module, diagnostics, err
+}
+
+// examine returns the mismatches of each run, from the first way of launching it that has any.
+func examine(path string, d device.Device) ([]mismatch, *testFile, error) {
+	f, module, diagnostics, err := load(path)
 	if err != nil {
 		return nil, nil, err
 	}
-	module, diagnostics := opencl.Compile(source.NewFile(path, text), options)
 	if module == nil || len(f.errors) > 0 {
 		return f.compareErrors(diagnostics), f, nil
 	}
@@ -75,6 +101,9 @@ func (r *testRun) examine(path string, module *ir.Module, d device.Device) ([]mi
 		return nil, err
 	}
 	for _, level := range p.levels {
+		if _, isDiscrete := d.(device.Discrete); isDiscrete && level == check.All {
+			continue // such a device refuses them
+		}
 		if err := p.verify(level); err != nil {
 			return nil, err
 		}

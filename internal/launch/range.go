@@ -44,6 +44,15 @@ func (r Range) GlobalID(group, item uint64) [3]uint64 {
 	return id
 }
 
+// NumbersOf is the reverse of GlobalID, for an id without the offset.
+func (r Range) NumbersOf(position [3]uint64) (group, item uint64) {
+	groups := r.Groups()
+	for d := 2; d >= 0; d-- {
+		group, item = group*groups[d]+position[d]/r.Local[d], item*r.Local[d]+position[d]%r.Local[d]
+	}
+	return group, item
+}
+
 func spread(n uint64, size [3]uint64) [3]uint64 {
 	return [3]uint64{n % size[0], n / size[0] % size[1], n / size[0] / size[1]}
 }

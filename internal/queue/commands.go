@@ -2,10 +2,12 @@ package queue
 
 import (
 	"context"
+	"errors"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/mirror"
 )
 
 // briefBytes is the most that a transfer may move and still be Brief: it then takes about as long as waking a worker.
@@ -34,6 +36,9 @@ func (v View) markWritten() {
 // Copy is the command that copies between two views with as many rows, of the same length.
 func Copy(to, from View) Command {
 	run := func() error {
+		if err := errors.Join(from.OnHost(true, false), to.OnHost(false, true)); err != nil {
+			return err
+		}
 		tracked := to.Memory.unset != nil && from.Memory.unset != nil
 		for n := range to.rowCount() {
 			copy(to.rowOf(to.Memory.Bytes, n), from.rowOf(from.Memory.Bytes, n))
@@ -52,6 +57,9 @@ func Copy(to, from View) Command {
 // Fill is the command that repeats pattern along each row of a view. The pattern's length divides a row's.
 func Fill(to View, pattern []byte) Command {
 	run := func() error {
+		if err := to.OnHost(false, true); err != nil {
+			return err
+		}
 		for n := range to.rowCount() {
 			repeat(to.rowOf(to.Memory.Bytes, n), pattern)
 		}
@@ -83,7 +91,7 @@ func Map(v View, writes bool) (begin, end Command) {
 			if mapped && writes {
 				v.markWritten()
 			}
-			return nil
+			return v.OnHost(mapped, writes && !mapped)
 		}
 		return Command{Run: run, Brief: true, Keeps: []*Lifetime{&m.Lifetime}}
 	}
@@ -127,13 +135,20 @@ func Launch(ctx context.Context, k *Kernel, l *launch.Launch, memories []*Memory
 		}
 	}
 	run := func() error {
+		uses := make([]mirror.Use, len(memories))
 		for i, m := range memories {
 			if m != nil {
 				m.bind(&l.Args[i])
+				uses[i] = m.use(0, uint64(len(m.Bytes)))
 			}
 		}
 		var findings []check.Finding
-		err := protect(func() (err error) {
+		err := protect(func() error {
+			wrote, err := mirror.Bind(k.Executable, l.Args, uses)
+			if err != nil {
+				return err
+			}
+			defer wrote()
 			findings, err = k.Run(ctx, l)
 			return err
 		})

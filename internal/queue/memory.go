@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/mirror"
 )
 
 // Lifetime counts the users of something that commands need, so that its owner may let go of it while they wait.
@@ -55,14 +56,16 @@ const (
 // Memory is the storage of a buffer or an image. Its creator is its first user.
 type Memory struct {
 	Lifetime
+	// Bytes are the host's. Outside a command, View.OnHost must come before using them.
 	Bytes []byte
 	// Access is set by the creator, before any launch.
 	Access Access
 
 	slack  int
-	unset  []byte  // as launch.Arg.Unset
-	whole  *Memory // what a part lies in; nil for a whole
-	offset uint64  // within that
+	unset  []byte         // as launch.Arg.Unset
+	whole  *Memory        // what a part lies in; nil for a whole
+	offset uint64         // within that
+	mirror *mirror.Mirror // of a whole
 
 	mu       sync.Mutex
 	mappings []*launch.Mapping // of a whole: its own and its parts'
@@ -74,13 +77,18 @@ func Allocate(size int64) (*Memory, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Memory{Bytes: block.Bytes, slack: memory.Slack}
+	m := Borrow(block.Bytes)
+	m.slack = memory.Slack
 	m.AtEnd(block.Free)
 	return m, nil
 }
 
 // Borrow uses the caller's bytes in place. Nothing round them is ever read.
-func Borrow(bytes []byte) *Memory { return &Memory{Bytes: bytes} }
+func Borrow(bytes []byte) *Memory {
+	m := &Memory{Bytes: bytes, mirror: mirror.New(bytes)}
+	m.AtEnd(m.mirror.Free)
+	return m
+}
 
 // TrackWrites starts a record of which bytes have been written, so that launches can report reads of the others.
 // It is for the creator to call, before any other use.

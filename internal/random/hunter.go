@@ -13,7 +13,10 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device/cpu"
+	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/opt"
 	"github.com/kiln/kiln/internal/random/generate"
 )
 
@@ -30,6 +33,8 @@ type Options struct {
 	Peer, Python string
 	// EveryPass switches off each optional pass in turn for every program, not just one chosen by its seed.
 	EveryPass bool
+	// GPU names a device, such as cuda or opencl, to compare in place of the CPU. The program must import package gpu.
+	GPU string
 }
 
 // Hunter tries programs one at a time.
@@ -49,6 +54,11 @@ func NewHunter(ctx context.Context, options Options) (*Hunter, error) {
 	// An emulated program cannot start another unless the system knows to emulate that too.
 	h.kiln.argv = append(strings.Fields(os.Getenv("KILN_EMULATOR")), self)
 	h.peer.argv = []string{options.Python, "-c", peerScript, options.Peer}
+	if options.GPU != "" {
+		if _, err := registry.OpenGPU(options.GPU, offload.Options{}); err != nil {
+			return nil, err
+		}
+	}
 	if options.Peer != "" {
 		got, err := h.peer.askOne(&generate.Case{Source: "kernel void test(void) {}"}, Config{Device: peer}, ordinaryTimeout)
 		if err == nil && got.Crash+got.Refusal != "" {
@@ -117,6 +127,9 @@ func (h *Hunter) configs(c *generate.Case, mode generate.Mode, seed uint64) []Co
 	if mode == generate.Sound {
 		levels = append(levels, check.Off)
 	}
+	if h.options.GPU != "" {
+		return h.gpuConfigs(levels, random)
+	}
 	var list []Config
 	add := func(isa string, level check.Level, disabled ...string) {
 		list = append(list, Config{
@@ -152,6 +165,16 @@ func (h *Hunter) configs(c *generate.Case, mode generate.Mode, seed uint64) []Co
 	}
 	if h.options.Peer != "" && c.Portable {
 		list = append(list, Config{Device: peer})
+	}
+	return list
+}
+
+// gpuConfigs are few, since a vendor's compiler is slow.
+func (h *Hunter) gpuConfigs(levels []check.Level, random *rand.Rand) []Config {
+	list := []Config{{Device: h.options.GPU, IsGPU: true, Checks: check.Safe}}
+	if random.IntN(2) == 0 {
+		passes := slices.DeleteFunc(append(opt.Passes(), "specialise", "specialise"), func(string) bool { return random.IntN(3) > 0 })
+		list = append(list, Config{Device: h.options.GPU, IsGPU: true, Checks: levels[len(levels)-1], Disabled: passes, Verify: true})
 	}
 	return list
 }
@@ -205,6 +228,14 @@ func (t *trial) run(worker *client, configs []Config) error {
 }
 
 func (t *trial) judge(config Config, got outcome) *difference {
+	if slices.ContainsFunc(got.Runs, func(r run) bool { return r.PastLimit }) {
+		return nil
+	}
+	if config.IsGPU {
+		for i := range got.Runs {
+			got.Runs[i].Took = 0 // which is mostly the vendor's compiler; a launch that hangs still ends its worker
+		}
+	}
 	if d := unsafety(got, t.mode, t.Timeout); d != nil {
 		return d
 	}
@@ -231,6 +262,9 @@ func (t *trial) judge(config Config, got outcome) *difference {
 
 // Devices names what is compared with the interpreter on this machine.
 func (o Options) Devices() []string {
+	if o.GPU != "" {
+		return []string{o.GPU}
+	}
 	if o.Peer != "" {
 		return append(cpu.ISAs(), o.Peer)
 	}

@@ -21,6 +21,7 @@ const (
 // Config is one way to run a program.
 type Config struct {
 	Device   string
+	IsGPU    bool
 	Checks   check.Level
 	Disabled []string // optional passes
 	Threads  int
@@ -63,12 +64,13 @@ type outcome struct {
 
 // run is what came of one launch.
 type run struct {
-	Error    string
-	Breach   string   // memory that the kernel had no right to change
-	Buffers  [][]byte // for each argument; empty unless it is an output
-	Printed  []string // in sorted order
-	Findings []finding
-	Took     time.Duration
+	Error     string
+	PastLimit bool     // the error is that a GPU allows less than the kernel needs
+	Breach    string   // memory that the kernel had no right to change
+	Buffers   [][]byte // for each argument; empty unless it is an output
+	Printed   []string // in sorted order
+	Findings  []finding
+	Took      time.Duration
 }
 
 type finding struct {

@@ -17,9 +17,12 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/interp"
+	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/front/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/opt"
 	"github.com/kiln/kiln/internal/random/generate"
 	"github.com/kiln/kiln/internal/source"
 )
@@ -121,6 +124,11 @@ func openDevice(config Config) (device.Device, error) {
 	if config.Device == interpreter {
 		return interp.New(), nil
 	}
+	if config.IsGPU {
+		return registry.OpenGPU(config.Device, offload.Options{
+			Options: opt.Options{Disabled: config.Disabled, Verify: config.Verify}, General: slices.Contains(config.Disabled, "specialise"),
+		})
+	}
 	return cpu.New(cpu.Options{ISA: config.Device, Threads: config.Threads, Disabled: config.Disabled, Verify: config.Verify})
 }
 
@@ -133,7 +141,7 @@ func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Dura
 	findings, err := executable.Run(ctx, l)
 	done := run{Took: time.Since(start), Printed: slices.Sorted(strings.Lines(printed.String()))}
 	if err != nil {
-		done.Error = err.Error()
+		done.Error, done.PastLimit = err.Error(), errors.As(err, new(device.Unsupported))
 	}
 	for _, f := range findings {
 		done.Findings = append(done.Findings, finding{f.Kind, f.Pos.Line, f.Pos.Column, f.WorkItem, f.Count, f.Message})

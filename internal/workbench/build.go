@@ -7,18 +7,15 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/offload"
 	"github.com/kiln/kiln/internal/ir"
 )
 
 // Build compiles the job without running it. It returns the kernels' declarations if emit is empty, and otherwise
-// their "ir" from the front end, their "core" IR with its checks, or their "asm".
+// their "ir" from the front end, their "core" IR with its checks, their "asm", or their code for a GPU: "ptx" or "opencl".
 func (job *Job) Build(emit string) (string, error) {
-	switch emit {
-	case "", "ir", "core", "asm":
-	case "ptx", "opencl":
-		return "", Usagef("--emit %s: this build has no such back end; choose ir, core or asm", emit)
-	default:
-		return "", Usagef("--emit %s: choose ir, core or asm", emit)
+	if !slices.Contains([]string{"", "ir", "core", "asm", "ptx", "opencl"}, emit) {
+		return "", Usagef("--emit %s: choose ir, core, asm, ptx or opencl", emit)
 	}
 	if saved, err := job.Saved(); err != nil {
 		return "", err
@@ -78,8 +75,9 @@ func (job *Job) buildKernel(program *program, kernel *ir.Kernel, emit string) (s
 		return "", err
 	}
 	text, err := show(program, &Step{kernel, &b.launch, executable, b}, core, emit)
-	if emit == "asm" {
-		text = fmt.Sprintf("# %s, for --global %s %s\n%s", kernel.Name, example.Global, strings.Join(example.Arguments, " "), text)
+	if comment := map[string]string{"asm": "#", "ptx": "//", "opencl": "//"}[emit]; comment != "" {
+		launch := strings.Fields(strings.ReplaceAll(example.Global+" "+strings.Join(example.Arguments, " "), `\`, "/")) // so that it stays one line
+		text = fmt.Sprintf("%s %s, for --global %s\n%s", comment, kernel.Name, strings.Join(launch, " "), text)
 	}
 	return text, err
 }
@@ -105,6 +103,13 @@ func show(program *program, step *Step, core *ir.Func, emit string) (string, err
 		return step.Kernel.Entry.String(), nil
 	case "core":
 		return core.String(), nil
+	case "ptx", "opencl":
+		language := map[string]offload.Language{"ptx": offload.PTX, "opencl": offload.OpenCLC}[emit]
+		text, err := offload.Text(language, step.Kernel, program.checks, step.Launch)
+		if err != nil {
+			err = blame(step.Kernel, err)
+		}
+		return text, err
 	}
 	lister, canList := step.Executable.(device.Lister)
 	if !canList {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/mirror"
 )
 
 // launchAll runs and times the job's launches, each round from the initial contents.
@@ -53,6 +54,7 @@ type snapshotCopy struct {
 	of         Buffer
 	live       []byte // the contents, or the record of which are unset
 	kept       *memory.Block
+	mirror     *mirror.Mirror
 	isOnlyRead bool
 }
 
@@ -71,7 +73,7 @@ func (s *Session) Snapshot() (*Snapshot, error) {
 				return nil, err
 			}
 			copy(kept.Bytes, live)
-			snapshot.copies = append(snapshot.copies, snapshotCopy{of: b, live: live, kept: kept})
+			snapshot.copies = append(snapshot.copies, snapshotCopy{of: b, live: live, kept: kept, mirror: s.mirrorOf(b.data)})
 		}
 	}
 	return snapshot, nil
@@ -87,6 +89,7 @@ func (s *Snapshot) Restore() {
 		}
 		if !c.isOnlyRead {
 			copy(c.live, c.kept.Bytes)
+			c.mirror.Wrote(nil, c.mirror.Whole())
 		}
 	}
 	s.isSifted = true

@@ -54,7 +54,9 @@ func (job *Job) compile() (*program, error) {
 		err = fmt.Errorf("%s%w", job.at(saved.Source.Line), err)
 	}
 	wrong.add(err)
-	p.device, err = registry.Open(job.Device)
+	if p.device, err = registry.Open(job.Device); errors.As(err, new(device.Failure)) && wrong == nil {
+		return nil, err
+	}
 	wrong.add(err)
 	p.checks, err = Checks(job.Checks, job.Strict)
 	if err != nil && saved != nil && job.Checks == saved.Checks.Value {
@@ -135,7 +137,9 @@ func (p *program) kernel(name string) (*ir.Kernel, error) {
 // load gives a kernel to the device. What the device refuses is a fault of the source.
 func (p *program) load(kernel *ir.Kernel) (device.Executable, error) {
 	executable, err := p.device.Load(kernel, p.checks)
-	if err != nil {
+	if errors.As(err, new(device.Unsupported)) {
+		return nil, usage(err)
+	} else if err != nil {
 		return nil, refusal(kernel, err)
 	}
 	return executable, nil
@@ -161,6 +165,9 @@ func (p *program) lowered(b *binding) (*ir.Func, error) {
 func blame(kernel *ir.Kernel, failure error) error {
 	if _, ok := errors.AsType[launch.Refusal](failure); ok {
 		return refusal(kernel, failure)
+	}
+	if errors.As(failure, new(device.Unsupported)) {
+		return usage(failure)
 	}
 	return failure
 }

@@ -1,6 +1,7 @@
 package workbench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/mirror"
+	"github.com/kiln/kiln/internal/workbench/array"
 )
 
 // Session is a job that has been compiled and given its data. Tools run it as often as they like, and then close it.
@@ -24,6 +27,7 @@ type Session struct {
 	program      *program
 	outputs      []output
 	expectations []*expectation
+	mirrors      map[*array.Array]*mirror.Mirror
 }
 
 // Step is one launch of a session.
@@ -46,6 +50,7 @@ func (job *Job) Open() (*Session, error) {
 }
 
 func (s *Session) open() (err error) {
+	s.mirrors = map[*array.Array]*mirror.Mirror{}
 	if s.Job.Timeout < 0 {
 		return Usagef("--timeout %v: a time limit cannot be negative", s.Job.Timeout)
 	}
@@ -110,6 +115,9 @@ func (s *Session) Close() {
 	for _, e := range s.expectations {
 		e.want.free()
 	}
+	for _, m := range s.mirrors {
+		m.Free()
+	}
 	s.Steps, s.expectations = nil, nil
 }
 
@@ -119,6 +127,11 @@ func (s *Session) Step() *Step { return s.Steps[s.Chosen] }
 // Run launches some of the session's steps in order, within the job's time limit for each, and adds up their times.
 // It stops at the first with findings, unless the job is to keep going.
 func (s *Session) Run(ctx context.Context, steps ...*Step) (findings []check.Finding, total time.Duration, err error) {
+	defer func() {
+		for _, m := range s.mirrors {
+			err = cmp.Or(err, m.ToHost(m.Whole()))
+		}
+	}()
 	for _, step := range steps {
 		more, elapsed, err := s.launch(ctx, step)
 		if findings, total = append(findings, more...), total+elapsed; err != nil {
@@ -135,14 +148,39 @@ func (s *Session) launch(ctx context.Context, step *Step) ([]check.Finding, time
 	if err := ctx.Err(); errors.Is(err, context.Canceled) {
 		return nil, 0, err
 	}
+	l := *step.Launch
+	l.Args = slices.Clone(l.Args)
+	wrote, err := mirror.Bind(step.Executable, l.Args, s.usesOf(step))
+	if err != nil {
+		return nil, 0, err
+	}
+	defer wrote()
 	if s.Job.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, s.Job.Timeout)
 		defer cancel()
 	}
 	start := time.Now()
-	findings, err := step.Executable.Run(ctx, step.Launch)
+	findings, err := step.Executable.Run(ctx, &l)
 	return findings, time.Since(start), err
+}
+
+func (s *Session) usesOf(step *Step) []mirror.Use {
+	uses := make([]mirror.Use, len(step.Launch.Args))
+	for i, a := range step.binding.arguments {
+		if a.data != nil {
+			uses[i].Mirror = s.mirrorOf(a.data)
+			uses[i].Span = uses[i].Whole()
+		}
+	}
+	return uses
+}
+
+func (s *Session) mirrorOf(d *data) *mirror.Mirror {
+	if s.mirrors[d.Array] == nil {
+		s.mirrors[d.Array] = mirror.New(d.Bytes)
+	}
+	return s.mirrors[d.Array]
 }
 
 // RunThrough runs all the steps once and verifies their outputs. It returns the snapshot from which the chosen step

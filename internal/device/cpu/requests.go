@@ -80,16 +80,7 @@ func (w *worker) workItem(lane int) (group, item uint64) {
 		}
 		position[d] += uint64(offset)
 	}
-	return w.numbersOf(position)
-}
-
-// numbersOf takes a global id without the offset.
-func (w *worker) numbersOf(position [3]uint64) (group, item uint64) {
-	groups, local := w.launch.Groups(), w.launch.Local
-	for d := 2; d >= 0; d-- {
-		group, item = group*groups[d]+position[d]/local[d], item*local[d]+position[d]%local[d]
-	}
-	return group, item
+	return w.launch.NumbersOf(position)
 }
 
 // abandonBox notes that the box's first work-item was stopped outside any loop, unless one is already to blame.
@@ -102,7 +93,7 @@ func (w *worker) abandonBox() {
 			position[d] *= uint64(w.Batch.Size[d])
 		}
 	}
-	group, item := w.numbersOf(position)
+	group, item := w.launch.NumbersOf(position)
 	w.overtime.Note(source.Pos{}, 0, group, item)
 	w.abandon(&w.overtime)
 }

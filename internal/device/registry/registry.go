@@ -26,33 +26,24 @@ import (
 // MaxThreads is the most that KILN_THREADS may ask for.
 const MaxThreads = 1024
 
-// devices lists every known name, the default first. One with no open function is not in this build.
-var devices = [...]struct {
-	name string
-	open func() (device.Device, error)
-}{
-	{"cpu", openCPU},
-	{"interp", func() (device.Device, error) { return interp.New(), nil }},
-	{"cuda", nil},
-	{"opencl", nil},
-}
-
 // Open returns the device with a name. The empty name stands for KILN_DEVICE, or else the CPU.
 func Open(name string) (device.Device, error) {
-	origin := ""
-	if name == "" {
-		name, origin = variable("KILN_DEVICE"), "KILN_DEVICE: "
-	}
-	for _, d := range devices {
-		switch {
-		case name != d.name && name != "":
-		case d.open == nil:
-			return nil, fmt.Errorf("%sthis build of kiln has no %s device: choose cpu or interp", origin, name)
-		default:
-			return d.open()
+	if name == "" && variable("KILN_DEVICE") != "" {
+		d, err := Open(variable("KILN_DEVICE"))
+		if err != nil {
+			err = fmt.Errorf("KILN_DEVICE: %w", err)
 		}
+		return d, err
 	}
-	return nil, fmt.Errorf("%sthere is no device %q: choose cpu or interp", origin, name)
+	switch f, number := familyOf(name); {
+	case f != nil:
+		return f.open(number)
+	case name == "cpu" || name == "":
+		return openCPU()
+	case name == "interp":
+		return interp.New(), nil
+	}
+	return nil, fmt.Errorf("there is no device %q: choose cpu, interp, cuda or opencl", name)
 }
 
 // Checks returns the level with a name. The empty name stands for KILN_CHECKS, or else the default.
@@ -72,17 +63,13 @@ type Entry struct{ Name, Description string }
 
 // List describes every known device. It fails only if the environment is wrong.
 func List() ([]Entry, error) {
-	var entries []Entry
-	for _, known := range devices {
-		entry := Entry{known.name, "not available: this build of kiln has no such device"}
-		if known.open != nil {
-			d, err := known.open()
-			if err != nil {
-				return nil, err
-			}
-			entry.Description = d.Info().Description
-		}
-		entries = append(entries, entry)
+	processor, err := openCPU()
+	if err != nil {
+		return nil, err
+	}
+	entries := []Entry{{"cpu", processor.Info().Description}, {"interp", interp.New().Info().Description}}
+	for _, f := range families {
+		entries = append(entries, f.entries()...)
 	}
 	return entries, nil
 }
@@ -147,6 +134,7 @@ type standIn struct{ device.Device }
 
 func (s standIn) Info() device.Info {
 	info := s.Device.Info()
+	info.Name = "cpu"
 	info.Description += fmt.Sprintf(", standing in because kiln has no back end for this %s processor", runtime.GOARCH)
 	return info
 }

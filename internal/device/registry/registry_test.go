@@ -38,7 +38,7 @@ func TestANameOutranksTheEnvironment(t *testing.T) {
 func TestBadSettingsAreRefused(t *testing.T) {
 	for setting, want := range map[string]string{
 		"KILN_DEVICE=gpu":      `KILN_DEVICE: there is no device "gpu"`,
-		"KILN_DEVICE=opencl":   "this build of kiln has no opencl device",
+		"KILN_DEVICE=opencl":   "the opencl device is not available: this program does not import",
 		"KILN_CHECKS=most":     `KILN_CHECKS: there are no checks "most"`,
 		"KILN_ISA=sse2":        "KILN_ISA=sse2: ",
 		"KILN_THREADS=0":       "from 1 to 1024",

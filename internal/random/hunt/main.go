@@ -53,6 +53,7 @@ func main() {
 	flag.DurationVar(&h.shrink, "shrink", time.Minute, "the most time to spend shrinking one failure")
 	flag.StringVar(&h.folder, "out", "failures", "the folder for failures, as test files")
 	flag.BoolVar(&h.EveryPass, "every-pass", false, "switch off each optional pass in turn, not just one for each program")
+	flag.StringVar(&h.GPU, "gpu", "", "compare this device, such as cuda or opencl, in place of the CPU")
 	flag.StringVar(&h.Peer, "peer", "", "also compare with the OpenCL platform that has this in its name, such as pocl or intel")
 	flag.StringVar(&h.Python, "python", "python3", "a Python that has PyOpenCL, for -peer")
 	flag.Parse()

@@ -14,6 +14,7 @@ const (
 	PLATFORM_EXTENSIONS_WITH_VERSION               = 0x0907
 	DEVICE_TYPE_DEFAULT                            = 1 << 0
 	DEVICE_TYPE_CPU                                = 1 << 1
+	DEVICE_TYPE_GPU                                = 1 << 2
 	DEVICE_TYPE_CUSTOM                             = 1 << 4
 	DEVICE_TYPE_ALL                                = 0xFFFFFFFF
 	DEVICE_TYPE                                    = 0x1000
@@ -132,6 +133,7 @@ const (
 	FP_FMA                                         = 1 << 5
 	FP_CORRECTLY_ROUNDED_DIVIDE_SQRT               = 1 << 7
 	READ_WRITE_CACHE                               = 0x2
+	LOCAL                                          = 0x1
 	GLOBAL                                         = 0x2
 	EXEC_KERNEL                                    = 1 << 0
 	DEVICE_ATOMIC_ORDER_RELAXED                    = 1 << 0

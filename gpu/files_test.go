@@ -1,0 +1,90 @@
+package gpu
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/device/registry"
+	"github.com/kiln/kiln/internal/filetest"
+	"github.com/kiln/kiln/internal/opt"
+	"github.com/kiln/kiln/internal/random"
+	"github.com/kiln/kiln/internal/random/generate"
+)
+
+func TestMain(m *testing.M) {
+	random.ServeIfWorker()
+	os.Exit(m.Run())
+}
+
+// skipUnless skips for want of a tool or device, unless KILN_TEST_NEEDS names it, as CI does.
+func skipUnless(t *testing.T, name string, err error) {
+	t.Helper()
+	if err != nil && strings.Contains(os.Getenv("KILN_TEST_NEEDS"), name) {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
+	}
+}
+
+func onEachDevice(t *testing.T, test func(t *testing.T, d device.Discrete)) {
+	for _, name := range []string{"cuda", "opencl"} {
+		t.Run(name, func(t *testing.T) {
+			d, err := registry.OpenGPU(name, offload.Options{Options: opt.Options{Verify: true}})
+			skipUnless(t, name, err)
+			test(t, d.(device.Discrete))
+		})
+	}
+}
+
+func eachFile(t *testing.T, test func(t *testing.T, path string)) {
+	paths, err := filepath.Glob("../tests/*/*.cl")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no test files: %v", err)
+	}
+	for _, path := range paths {
+		path = filepath.ToSlash(path)
+		t.Run(strings.TrimSuffix(strings.TrimPrefix(path, "../tests/"), ".cl"), func(t *testing.T) {
+			t.Parallel()
+			test(t, path)
+		})
+	}
+}
+
+func TestFiles(t *testing.T) {
+	onEachDevice(t, func(t *testing.T, d device.Discrete) {
+		eachFile(t, func(t *testing.T, path string) {
+			if err := filetest.Check(path, d); err != nil {
+				t.Error(err)
+			}
+		})
+	})
+}
+
+func TestRandomPrograms(t *testing.T) {
+	onEachDevice(t, func(t *testing.T, d device.Discrete) {
+		for _, mode := range []generate.Mode{generate.Sound, generate.Wrong} {
+			t.Run(string(mode), func(t *testing.T) {
+				t.Parallel()
+				h, err := random.NewHunter(t.Context(), random.Options{GPU: d.Info().Name})
+				if err != nil {
+					t.Fatal(err)
+				}
+				defer h.Close()
+				compared := 0
+				for seed := range uint64(8) {
+					result, err := h.Try(mode, seed)
+					if compared += result.Compared; err != nil || result.Failure != nil {
+						t.Fatal(err, result.Failure)
+					}
+				}
+				if compared == 0 {
+					t.Error("nothing was compared")
+				}
+			})
+		}
+	})
+}

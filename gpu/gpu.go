@@ -1,0 +1,21 @@
+// Package gpu adds GPUs to kiln's devices. Import it for its effect:
+//
+//	import _ "github.com/kiln/kiln/gpu"
+//
+// The device "cuda" is an NVIDIA GPU, and "opencl" is any vendor's, through its OpenCL driver. Further ones are
+// "cuda:1", "opencl:1" and so on. Choose one with KILN_DEVICE, or with a selector such as kiln.GPU.
+//
+// No toolkit or cgo is needed. A driver is loaded only when its devices are asked for, but a program that imports
+// this package is linked dynamically.
+package gpu
+
+import (
+	"github.com/kiln/kiln/gpu/internal/cuda"
+	"github.com/kiln/kiln/gpu/internal/opencl"
+	"github.com/kiln/kiln/internal/device/registry"
+)
+
+func init() {
+	registry.Provide("cuda", cuda.Find)
+	registry.Provide("opencl", opencl.Find)
+}

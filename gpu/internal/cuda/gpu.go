@@ -1,0 +1,227 @@
+package cuda
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/kiln/kiln/gpu/internal/foreign"
+	"github.com/kiln/kiln/internal/back/ptx"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/simt"
+)
+
+// Constants of the driver API.
+const (
+	streamNonBlocking     = 1
+	hostAllocDeviceMap    = 2
+	jitErrorLog           = 5
+	jitErrorLogSize       = 6
+	maxDynamicSharedBytes = 8
+	launchParamBuffer     = 1
+	launchParamBufferSize = 2
+)
+
+// gpu is an offload.Driver.
+type gpu struct {
+	*library
+	device int32
+	name   string
+
+	retain     sync.Once
+	context    uintptr // the primary one, which other users of CUDA in the process share
+	contextErr error
+	copiers    foreign.Pool // streams
+}
+
+// inContext runs work with the GPU's context current, and leaves the thread with the one that it had.
+func (g *gpu) inContext(work func() error) error {
+	g.retain.Do(func() {
+		g.contextErr = g.failure("cannot open "+g.name, g.primaryCtxRetain.Call(uintptr(unsafe.Pointer(&g.context)), uintptr(g.device)))
+	})
+	if g.contextErr != nil {
+		return g.contextErr
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := g.failure("cannot use the GPU", g.ctxPushCurrent.Call(g.context)); err != nil {
+		return err
+	}
+	defer g.ctxPopCurrent.Call(0)
+	return work()
+}
+
+// release calls a function that frees something. If it fails, the context is lost with all that it held.
+func (g *gpu) release(f foreign.Func, handle uintptr) {
+	_ = g.inContext(func() error { f.Call(handle); return nil })
+}
+
+// storage is a launch.Storage.
+type storage struct {
+	*gpu
+	address uintptr
+}
+
+func (g *gpu) Allocate(size int64) (launch.Storage, error) {
+	s := &storage{gpu: g}
+	err := g.inContext(func() error {
+		result := g.memAlloc.Call(uintptr(unsafe.Pointer(&s.address)), uintptr(size))
+		if int32(result) != errorOutOfMemory {
+			return g.failure("cannot allocate on the GPU", result)
+		}
+		var free, total uint64
+		g.memGetInfo.Call(uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total)))
+		return device.Failuref("out of memory on %s: %d MiB are needed, and %d of its %d MiB are free", g.name, (size-1)>>20+1, free>>20, total>>20)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *storage) Free() { s.release(s.memFree, s.address) }
+
+func (s *storage) Upload(offset int64, from []byte) error {
+	defer runtime.KeepAlive(from)
+	return s.copy(func(stream uintptr) uintptr {
+		return s.memcpyHtoDAsync.Call(s.address+uintptr(offset), uintptr(unsafe.Pointer(unsafe.SliceData(from))), uintptr(len(from)), stream)
+	})
+}
+
+func (s *storage) Download(to []byte, offset int64) error {
+	defer runtime.KeepAlive(to)
+	return s.copy(func(stream uintptr) uintptr {
+		return s.memcpyDtoHAsync.Call(uintptr(unsafe.Pointer(unsafe.SliceData(to))), s.address+uintptr(offset), uintptr(len(to)), stream)
+	})
+}
+
+// copy makes a transfer on a stream of its own, so that it need not wait for any launch.
+func (g *gpu) copy(start func(stream uintptr) uintptr) error {
+	return g.inContext(func() error {
+		return g.copiers.With(g.createStream, func(stream uintptr) error {
+			result := start(stream)
+			if int32(result) == 0 {
+				result = g.streamSynchronize.Call(stream)
+			}
+			return g.failure("cannot copy between the host and the GPU", result)
+		})
+	})
+}
+
+func (g *gpu) createStream() (handle uintptr, err error) {
+	err = g.failure("cannot make a stream", g.streamCreate.Call(uintptr(unsafe.Pointer(&handle)), streamNonBlocking))
+	return handle, err
+}
+
+// code is an offload.Code.
+type code struct {
+	*gpu
+	module, function uintptr
+	threads          [3]int
+	sharedBytes      uintptr
+}
+
+// jitOptions holds the address of its own log, so it must not be on a stack.
+type jitOptions struct {
+	names  [2]int32
+	values [2]uintptr
+	log    [2048]byte
+}
+
+func (g *gpu) Build(p *simt.Program, text string) (offload.Code, error) {
+	c := &code{gpu: g, threads: p.Threads, sharedBytes: uintptr(p.LocalBytes)}
+	err := g.inContext(func() error {
+		o := &jitOptions{names: [2]int32{jitErrorLog, jitErrorLogSize}}
+		o.values = [2]uintptr{uintptr(unsafe.Pointer(&o.log)), uintptr(len(o.log))}
+		result := g.moduleLoadDataEx.Call(uintptr(unsafe.Pointer(&c.module)), uintptr(unsafe.Pointer(foreign.CString(text))),
+			uintptr(len(o.names)), uintptr(unsafe.Pointer(&o.names)), uintptr(unsafe.Pointer(&o.values)))
+		if log, _, _ := strings.Cut(string(o.log[:]), "\x00"); int32(result) == errorInvalidPTX {
+			return fmt.Errorf("internal error: the driver refuses kiln's PTX: %s\nplease report this with the kernel's source and its launch", log)
+		} else if int32(result) != 0 {
+			return g.failure("cannot load the code", result)
+		}
+		result = g.moduleGetFunction.Call(uintptr(unsafe.Pointer(&c.function)), c.module, uintptr(unsafe.Pointer(foreign.CString(ptx.Entry))))
+		if int32(result) == 0 {
+			result = g.funcSetAttribute.Call(c.function, maxDynamicSharedBytes, c.sharedBytes)
+		}
+		if int32(result) != 0 {
+			g.moduleUnload.Call(c.module)
+		}
+		return g.failure("cannot load the code", result)
+	})
+	return c, err
+}
+
+func (c *code) Free() { c.release(c.moduleUnload, c.module) }
+
+// stream is an offload.Stream.
+type stream struct {
+	*gpu
+	handle uintptr
+	signal offload.Signal
+	// What cuLaunchKernel is given by address.
+	params     []uint64
+	paramBytes uintptr
+	extra      [5]uintptr
+}
+
+func (g *gpu) NewStream() (offload.Stream, error) {
+	shared := &storage{gpu: g}
+	s := &stream{gpu: g, signal: offload.Signal{Storage: shared, Live: true}}
+	err := g.inContext(func() (err error) {
+		if s.handle, err = g.createStream(); err != nil {
+			return err
+		}
+		result := g.memHostAlloc.Call(uintptr(unsafe.Pointer(&s.signal.Words)), unsafe.Sizeof(*s.signal.Words), hostAllocDeviceMap)
+		if int32(result) == 0 {
+			*s.signal.Words = [2]atomic.Uint32{}
+			result = g.memHostGetDevicePointer.Call(uintptr(unsafe.Pointer(&shared.address)), uintptr(unsafe.Pointer(s.signal.Words)), 0)
+		}
+		if int32(result) != 0 {
+			s.Free()
+		}
+		return g.failure("cannot share memory with the GPU", result)
+	})
+	return s, err
+}
+
+func (s *stream) Signal() offload.Signal { return s.signal }
+
+func (s *stream) Free() {
+	s.release(s.streamDestroy, s.handle)
+	s.release(s.memFreeHost, uintptr(unsafe.Pointer(s.signal.Words)))
+}
+
+func (s *stream) Run(program offload.Code, blocks [3]uint64, buffers []offload.Place, inputs []uint64) error {
+	c := program.(*code)
+	s.params = s.params[:0]
+	for _, place := range buffers {
+		var address uintptr
+		if place.Storage != nil {
+			address = place.Storage.(*storage).address + uintptr(place.Offset)
+		}
+		s.params = append(s.params, uint64(address))
+	}
+	s.params = append(s.params, inputs...)
+	if s.paramBytes, s.extra = uintptr(8*len(s.params)), [5]uintptr{}; len(s.params) > 0 {
+		s.extra = [5]uintptr{launchParamBuffer, uintptr(unsafe.Pointer(&s.params[0])), launchParamBufferSize, uintptr(unsafe.Pointer(&s.paramBytes))}
+	}
+	return s.inContext(func() error {
+		result := s.launchKernel.Call(c.function, uintptr(blocks[0]), uintptr(blocks[1]), uintptr(blocks[2]),
+			uintptr(c.threads[0]), uintptr(c.threads[1]), uintptr(c.threads[2]), c.sharedBytes, s.handle, 0, uintptr(unsafe.Pointer(&s.extra)))
+		if int32(result) == errorOutOfMemory {
+			return device.Failuref("out of memory on %s for the kernel's private arrays: make them smaller", s.name)
+		} else if int32(result) != 0 {
+			return s.failure("cannot launch", result)
+		}
+		if err := s.failure("the GPU ended the launch", s.streamSynchronize.Call(s.handle)); err != nil {
+			return fmt.Errorf("%w; this process cannot use it again. If checks were off, turn them on to find the cause", err)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,146 @@
+// Package mirror keeps a piece of the host's memory in step with its copies on devices. Bytes move only when they
+// are wanted where they are out of date.
+package mirror
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// Mirror is some memory of the host, with its copies. It may be used from many goroutines.
+type Mirror struct {
+	mu     sync.Mutex
+	host   []byte
+	copies []*replica
+}
+
+// replica is the memory on one device. Where it is newer than the host's, the host's and the other copies are stale.
+type replica struct {
+	device       device.Discrete
+	storage      launch.Storage
+	stale, newer spans
+}
+
+// New returns a mirror of host, which is up to date.
+func New(host []byte) *Mirror { return &Mirror{host: host} }
+
+// Whole is all of the memory.
+func (m *Mirror) Whole() Span { return Span{0, int64(len(m.host))} }
+
+// ToHost brings a span of the host's memory up to date.
+func (m *Mirror) ToHost(span Span) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.toHost(span)
+}
+
+func (m *Mirror) toHost(span Span) error {
+	for _, r := range m.copies {
+		for _, part := range r.newer.within(span) {
+			if err := r.storage.Download(m.host[part.Start:part.End], part.Start); err != nil {
+				return err
+			}
+			r.newer.remove(part)
+		}
+	}
+	return nil
+}
+
+// ToDevice brings a span of a device's copy up to date, and returns the whole copy.
+func (m *Mirror) ToDevice(d device.Discrete, span Span) (launch.Storage, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	r, err := m.replicaOn(d)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range r.stale.within(span) {
+		if err := m.toHost(part); err != nil {
+			return nil, err
+		}
+		if err := r.storage.Upload(part.Start, m.host[part.Start:part.End]); err != nil {
+			return nil, err
+		}
+		r.stale.remove(part)
+	}
+	return r.storage, nil
+}
+
+func (m *Mirror) replicaOn(d device.Discrete) (*replica, error) {
+	if i := slices.IndexFunc(m.copies, func(r *replica) bool { return r.device == d }); i >= 0 {
+		return m.copies[i], nil
+	}
+	storage, err := d.Allocate(int64(len(m.host)))
+	if err != nil {
+		return nil, err
+	}
+	r := &replica{device: d, storage: storage}
+	r.stale.add(m.Whole())
+	m.copies = append(m.copies, r)
+	return r, nil
+}
+
+// Wrote notes that a span has been written on a device, or by the host if that is nil. The span was up to date there,
+// or all of it was written.
+func (m *Mirror) Wrote(d device.Discrete, span Span) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, r := range m.copies {
+		if r.device == d {
+			r.newer.add(span)
+			r.stale.remove(span)
+		} else {
+			r.stale.add(span)
+			r.newer.remove(span)
+		}
+	}
+}
+
+// Free gives back the copies, with whatever only they hold.
+func (m *Mirror) Free() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, r := range m.copies {
+		r.storage.Free()
+	}
+	m.copies = nil
+}
+
+// Use is an argument of a launch that lies in a mirror.
+type Use struct {
+	*Mirror
+	Span
+}
+
+// Bind brings the memory of a launch's arguments to where an executable runs. uses has an entry for each argument,
+// with no Mirror for those that lie in none. The caller calls wrote when the launch has ended.
+func Bind(e device.Executable, args []launch.Arg, uses []Use) (wrote func(), err error) {
+	remote, isRemote := e.(device.Remote)
+	for i, use := range uses {
+		switch {
+		case use.Mirror == nil:
+		case isRemote:
+			args[i].Storage, err = use.ToDevice(remote.Device(), use.Span)
+			args[i].StorageOffset = use.Start
+		default:
+			err = use.ToHost(use.Span)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return func() {
+		for i, use := range uses {
+			switch {
+			case use.Mirror == nil:
+			case !isRemote:
+				use.Wrote(nil, use.Span)
+			case remote.MayWrite(i):
+				use.Wrote(remote.Device(), use.Span)
+			}
+		}
+	}, nil
+}

@@ -1,0 +1,25 @@
+package queue
+
+import (
+	"github.com/kiln/kiln/internal/mirror"
+)
+
+// use is the bytes of m from start up to end, in the mirror of its whole.
+func (m *Memory) use(start, end uint64) mirror.Use {
+	return mirror.Use{Mirror: m.root().mirror, Span: mirror.Span{Start: int64(m.offset + start), End: int64(m.offset + end)}}
+}
+
+// OnHost prepares a view's bytes for the host to read or write in place, since a device may have newer ones.
+// A write that follows no read must cover the view.
+func (v View) OnHost(reads, writes bool) error {
+	use := v.Memory.use(v.Offset, v.End())
+	if reads || v.rowCount() > 1 {
+		if err := use.ToHost(use.Span); err != nil {
+			return err
+		}
+	}
+	if writes {
+		use.Wrote(nil, use.Span)
+	}
+	return nil
+}
