@@ -9,9 +9,11 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/kiln/kiln/internal/arena"
 	"github.com/kiln/kiln/internal/front/golang"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/reduce"
 )
 
 // Buffer is an array of one to three dimensions that stays on a device between launches. Its first dimension
@@ -121,19 +123,28 @@ func (b *Buffer[T]) access(ctx context.Context, u use, holds bool, visit func(el
 	}
 	u.buffer = b.storage
 	return perform(ctx, []use{u}, holds, func() error {
-		if err := u.buffer.whole().OnHost(true, u.writes); err != nil {
+		if err := u.buffer.whole().OnHost(u.reads, u.writes); err != nil {
 			return err
 		}
-		if len(u.buffer.memory.Bytes) == 0 {
-			return visit(make([]T, b.Len()))
-		}
-		return visit(unsafe.Slice((*T)(unsafe.Pointer(&u.buffer.memory.Bytes[0])), b.Len()))
+		return visit(elementsOf[T](u.buffer))
 	})
+}
+
+// elementsOf is a buffer's memory on the host, which may be out of date, as Ts.
+func elementsOf[T any](s *storage) []T {
+	if len(s.memory.Bytes) == 0 {
+		return make([]T, s.count())
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&s.memory.Bytes[0])), len(s.memory.Bytes)/int(unsafe.Sizeof(*new(T))))
+}
+
+func errLengths(from, to int) error {
+	return fmt.Errorf("kiln: cannot copy %d elements to %d: the lengths must be equal", from, to)
 }
 
 func copyAll[T any](to, from []T) error {
 	if len(to) != len(from) {
-		return fmt.Errorf("kiln: cannot copy %d elements to %d: the lengths must be equal", len(from), len(to))
+		return errLengths(len(from), len(to))
 	}
 	copy(to, from)
 	return nil
@@ -146,6 +157,9 @@ func (b *Buffer[T]) Read(ctx context.Context, to []T) error {
 
 // Write fills the buffer from a slice of the same length, after the earlier work that uses it.
 func (b *Buffer[T]) Write(ctx context.Context, from []T) error {
+	if b != nil && b.storage != nil && len(from) != b.Len() {
+		return errLengths(len(from), b.Len()) // before a device's copy is given up
+	}
 	return b.access(ctx, use{writes: true}, false, func(elements []T) error { return copyAll(elements, from) })
 }
 
@@ -167,10 +181,22 @@ func Copy[T any](ctx context.Context, q *Queue, to, from *Buffer[T]) *Event {
 	}
 	return q.submit([]use{to.Writer().use(), from.Reader().use()}, nil, func() error {
 		if to.Len() != from.Len() {
-			return fmt.Errorf("kiln: cannot copy a buffer of %d elements to one of %d: the lengths must be equal", from.Len(), to.Len())
+			return errLengths(from.Len(), to.Len())
 		} else if err := ctx.Err(); err != nil {
 			return err
 		}
-		return queue.Copy(to.storage.whole(), from.storage.whole()).RunNow()
+		return q.copy(ctx, to.storage, from.storage)
 	})
+}
+
+// copy keeps the data on a device that has memory of its own.
+func (q *Queue) copy(ctx context.Context, to, from *storage) error {
+	switch size := len(to.memory.Bytes); {
+	case size == 0 || arena.On(q.device.device) == nil:
+		return queue.Copy(to.whole(), from.whole()).RunNow()
+	case size%4 == 0:
+		return q.launchOwn(ctx, size/4, reduce.Copy[uint32]{From: elementsOf[uint32](from), To: elementsOf[uint32](to)}, from, to)
+	default:
+		return q.launchOwn(ctx, size, reduce.Copy[uint8]{From: from.memory.Bytes, To: to.memory.Bytes}, from, to)
+	}
 }

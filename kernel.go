@@ -218,7 +218,7 @@ func usesAt(p unsafe.Pointer, t reflect.Type) (uses []use) {
 
 func (k *goKernel) bind(given reflect.Value) (*call, error) {
 	c := &call{code: k.code, args: make([]launch.Arg, len(k.Params))}
-	c.memory = arena.Launch{Use: k.Use, Linked: &c.args[golang.ParamLinked]}
+	c.memory = arena.Launch{Capacity: k.Capacity, Linked: &c.args[golang.ParamLinked]}
 	own := copyOf(given)
 	fields := slices.Clone(bytesAt(own, given.Type().Size()))
 	c.args[golang.ParamFields].Bytes = fields

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/kiln/kiln"
+	_ "github.com/kiln/kiln/gpu"
 	"github.com/kiln/kiln/work"
 )
 
@@ -50,10 +52,13 @@ func contents[T any](t *testing.T, b *kiln.Buffer[T]) []T {
 	return data
 }
 
-// everywhere runs a test on each device, with the default checks and with all.
+// everywhere runs a test on the first device of each sort, with the default checks and, where it has them, with all.
 func everywhere(t *testing.T, test func(t *testing.T, q *kiln.Queue)) {
 	for _, d := range must(kiln.Devices()) {
 		for _, checks := range []string{"safe", "all"} {
+			if strings.Contains(d.ID, ":") || checks == "all" && d.ID != "cpu" && d.ID != "interp" {
+				continue
+			}
 			t.Run(d.ID+"/"+checks, func(t *testing.T) {
 				t.Setenv("KILN_DEVICE", d.ID)
 				t.Setenv("KILN_CHECKS", checks)
@@ -78,8 +83,9 @@ func TestDevices(t *testing.T) {
 		})))
 		equal(t, []string{q.Device().ID}, d.ID)
 	}
-	if _, err := kiln.NewQueue(kiln.Select(kiln.GPU)); !errors.Is(err, kiln.ErrNoDevice) {
-		t.Errorf("without a GPU: %v", err)
+	hasGPU := slices.ContainsFunc(must(kiln.Devices()), func(d kiln.Device) bool { return kiln.GPU(d) >= 0 })
+	if q, err := kiln.NewQueue(kiln.Select(kiln.GPU)); errors.Is(err, kiln.ErrNoDevice) == hasGPU || hasGPU && kiln.CPU(q.Device()) >= 0 {
+		t.Errorf("with a GPU (%v): %v", hasGPU, err)
 	}
 	t.Setenv("KILN_CHECKS", "some")
 	_, err := kiln.NewQueue()
@@ -180,8 +186,10 @@ func TestGroupReductions(t *testing.T) {
 	})
 }
 
-func TestBufferReductions(t *testing.T) {
-	ctx, q := t.Context(), must(kiln.NewQueue())
+func TestBufferReductions(t *testing.T) { everywhere(t, testBufferReductions) }
+
+func testBufferReductions(t *testing.T, q *kiln.Queue) {
+	ctx := t.Context()
 	for _, n := range []int{1, 1025, 8192, 8192*17 + 5} {
 		data, sum := make([]float32, n), float32(0)
 		for i := range data {
@@ -195,8 +203,35 @@ func TestBufferReductions(t *testing.T) {
 		equal(t, []float32{must(kiln.Sum(ctx, q, b)), must(kiln.Min(ctx, q, b)), must(kiln.Max(ctx, q, b))}, sum, slices.Min(data), 99)
 	}
 	equal(t, []uint64{must(kiln.Sum(ctx, q, filled[uint64]()))}, 0)
+	equal(t, []time.Duration{must(kiln.Sum(ctx, q, filled(slices.Repeat([]time.Duration{time.Second}, 3600)...)))}, time.Hour)
 	_, err := kiln.Min(ctx, q, filled[int]())
 	failWith(t, err, "empty")
+}
+
+func TestBuffersFollowTheirLaunches(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		ctx, pixels := t.Context(), must(kiln.NewBuffer[color.Gray](3, 1))
+		copied := filled(color.Gray{}, color.Gray{}, color.Gray{})
+		succeed(t, pixels.Write(ctx, []color.Gray{{1}, {2}, {3}}))
+		q.Submit(ctx, kiln.Range1(1), corner[color.Gray]{2, 0, pixels.ReadWriter()})
+		kiln.Copy(ctx, q, copied, pixels)
+		failWith(t, pixels.Write(ctx, nil), "lengths must be equal")
+		equal(t, append(contents(t, pixels), contents(t, copied)...), slices.Repeat([]color.Gray{{3}, {2}, {3}}, 2)...)
+
+		from, to := filled(slices.Repeat([]int32{2}, 2000)...), filled(make([]int32, 2000)...)
+		kiln.Copy(ctx, q, to, from)
+		equal(t, []int32{must(kiln.Sum(ctx, q, to))}, 4000)
+	})
+}
+
+func TestRegisterChecksTheStruct(t *testing.T) {
+	defer kiln.Register[step](source)
+	stale := fstest.MapFS{"old.go": {Data: []byte("package kiln_test\ntype step struct{ From []int32 }")}}
+	err := kiln.Register[step](stale)
+	if f, found := errors.AsType[*kiln.Finding](err); !found || f.File != "old.go" || f.Line != 2 {
+		t.Errorf("got %v", err)
+	}
+	failWith(t, kiln.Register[step](fstest.MapFS{}), "not declared")
 }
 
 func TestFindings(t *testing.T) {

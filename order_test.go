@@ -164,7 +164,7 @@ func TestWrongBuffers(t *testing.T) {
 	failWith(t, second(kiln.NewBuffer[int](1<<40, 1<<40)), "bytes")
 	b := must(kiln.NewBuffer[int32](2, 3))
 	failWith(t, b.Read(t.Context(), nil), "6 elements to 0")
-	failWith(t, kiln.Copy(t.Context(), must(kiln.NewQueue()), filled[int32](1), b).Wait(), "6 elements to one of 1")
+	failWith(t, kiln.Copy(t.Context(), must(kiln.NewQueue()), filled[int32](1), b).Wait(), "6 elements to 1")
 	panics := func(want string, f func()) {
 		defer func() { failWith(t, fmt.Errorf("%v", recover()), want) }()
 		f()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"runtime"
 	"slices"
 	"sync"
@@ -12,8 +13,10 @@ import (
 	"github.com/kiln/kiln/internal/arena"
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device/registry"
+	"github.com/kiln/kiln/internal/front/golang"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/reduce"
 )
 
 // Queue launches kernels on a device. It may be used from many goroutines, and needs no closing.
@@ -104,6 +107,21 @@ func (q *Queue) submit(uses []use, err error, run func() error) *Event {
 	}
 	q.pending = append(q.pending, e)
 	return e
+}
+
+// launchOwn runs a kernel of package reduce, whose first slices stand for some buffers that the caller has its turn on.
+func (q *Queue) launchOwn(ctx context.Context, items int, k Kernel, buffers ...*storage) error {
+	t := reflect.TypeOf(k)
+	c, err := callUnregistered(t, func() (*golang.Kernel, diagnostics) { return golang.NewSource(reduce.Source).Compile(t) }, reflect.ValueOf(k))
+	if err != nil {
+		return err
+	}
+	for i, buffer := range buffers {
+		clear(c.memory.Roots[i].Word[:8])
+		c.uses = append(c.uses, use{buffer: buffer, param: golang.ParamLinked + 1 + i})
+	}
+	c.memory.Roots = c.memory.Roots[len(buffers):]
+	return q.launch(ctx, Range1(items), c)
 }
 
 // launch runs a call whose turn has come.

@@ -30,11 +30,11 @@ type Root struct {
 
 // Launch is what one launch needs.
 type Launch struct {
-	reach.Use
-	Roots  []Root
-	Linked *launch.Arg
-	Run    func() error // called once the words and arguments are filled in
-	Place  string       // for the log; may be empty
+	Capacity bool // slices reach to their capacity
+	Roots    []Root
+	Linked   *launch.Arg
+	Run      func() error // called once the words and arguments are filled in
+	Place    string       // for the log; may be empty
 }
 
 // InPlace runs a launch on the Go memory itself. Its cost does not depend on the size of the data.
@@ -72,7 +72,7 @@ func (l *Launch) target(root Root) span {
 func (l *Launch) bindFlat() {
 	var spans []span
 	for _, root := range l.Roots {
-		if s := l.target(root); root.Arg != nil && root.Path.Used && s.size > 0 {
+		if s := l.target(root); root.Arg != nil && root.Path.IsUsed() && s.size > 0 {
 			spans = append(spans, s)
 		}
 	}
@@ -86,7 +86,7 @@ func (l *Launch) bindFlat() {
 			root.Arg.Bytes = []byte{}
 		}
 		for _, piece := range pieces {
-			if root.Path.Used && s.size > 0 && piece.from() <= s.from() && s.from() < piece.to() {
+			if root.Path.IsUsed() && s.size > 0 && piece.from() <= s.from() && s.from() < piece.to() {
 				root.Arg.Bytes, offset = piece.bytes(), s.from()-piece.from()
 			}
 		}

@@ -41,8 +41,8 @@ type Data struct {
 func (d *Data) Gather(value reflect.Value) {
 	own := reflect.New(value.Type())
 	own.Elem().Set(value)
-	g := graph{use: everything}
-	g.add(visit{span: referent(own.UnsafePointer(), value.Kind() == reflect.Slice, shapeOf(value.Type().Elem()), false), stray: true})
+	var g graph
+	g.add(visit{span: referent(own.UnsafePointer(), value.Kind() == reflect.Slice, shapeOf(value.Type().Elem()), false)})
 	d.spans, d.links = disjoint(g.spans), g.links
 }
 
@@ -54,7 +54,7 @@ func (s *Space) Enter(where string, count Count, data []Data) error {
 	return s.do(context.Background(), where, func() error {
 		var all []span
 		for _, d := range data {
-			if d.Required && slices.ContainsFunc(s.absent(d.spans), func(part span) bool { return part.shape.kinds != 0 }) {
+			if d.Required && slices.ContainsFunc(s.absent(d.spans), func(part span) bool { return part.shape.numbers != 0 }) {
 				return fmt.Errorf("%s is not present on %s: name it in a copy, copyin or create clause first", d.Name, s.heap.device.Info().Name)
 			}
 			all = append(all, d.spans...)
@@ -81,7 +81,7 @@ func (d *Data) wayOf(s span) (w way) {
 	if d.In || d.Required || s.shape.holes != nil || !isZero(s.bytes()) {
 		w = there
 	}
-	if d.Out && s.shape.kinds != 0 {
+	if d.Out && s.shape.numbers != 0 {
 		w |= back
 	}
 	return w

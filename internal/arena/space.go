@@ -89,7 +89,7 @@ func (s *Space) Run(ctx context.Context, l *Launch) error {
 }
 
 func (s *Space) run(l *Launch) error {
-	g := graph{use: l.Use}
+	g := graph{capacity: l.Capacity}
 	for _, root := range l.Roots {
 		g.add(visit{span: l.target(root), path: root.Path})
 	}
@@ -152,7 +152,7 @@ func (s *Space) absent(spans []span) (absent []span) {
 func (s *Space) bind(l *Launch) {
 	for _, root := range l.Roots {
 		target := l.target(root)
-		placed := root.Path.Used && target.size > 0
+		placed := root.Path.IsUsed() && target.size > 0
 		switch {
 		case root.Arg != nil && placed:
 			root.Arg.Storage = s.heap.storage

@@ -8,16 +8,14 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
-
-	"github.com/kiln/kiln/internal/reach"
 )
 
 // shape is the layout of a type.
 type shape struct {
-	size  uintptr
-	links []linkField
-	holes []hole // in order
-	kinds reach.Kinds
+	size    uintptr
+	links   []linkField
+	holes   []hole  // in order
+	numbers uintptr // has a bit for the size of each sort of number in it
 }
 
 // linkField is a slice or pointer within a type.
@@ -46,14 +44,14 @@ func shapeOf(t reflect.Type) *shape {
 		}
 	case kind == reflect.Array:
 		element := shapeOf(t.Elem())
-		s.kinds = element.kinds
+		s.numbers = element.numbers
 		for i := 0; i < t.Len() && element.holes != nil; i++ {
 			s.embed(element, uintptr(i)*element.size, nil)
 		}
 	case kind == reflect.Complex64, kind == reflect.Complex128:
-		s.kinds = reach.KindOf(int(s.size/2), true)
+		s.numbers = s.size / 2
 	case kind <= reflect.Float64:
-		s.kinds = reach.KindOf(int(s.size), kind >= reflect.Float32)
+		s.numbers = s.size
 	case kind == reflect.Pointer, kind == reflect.Slice:
 		s.links = []linkField{{isSlice: kind == reflect.Slice, element: t.Elem()}}
 		fallthrough
@@ -65,7 +63,7 @@ func shapeOf(t reflect.Type) *shape {
 }
 
 func (s *shape) embed(inner *shape, offset uintptr, fields []int) {
-	s.kinds |= inner.kinds
+	s.numbers |= inner.numbers
 	for _, link := range inner.links {
 		link.offset, link.fields = offset+link.offset, slices.Concat(fields, link.fields)
 		s.links = append(s.links, link)

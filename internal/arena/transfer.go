@@ -9,7 +9,6 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/memory"
-	"github.com/kiln/kiln/internal/reach"
 )
 
 // maxDirect is the most stretches of the heap that are copied one by one. For more, a kernel packs or unpacks them.
@@ -203,7 +202,7 @@ func (s *Space) clear(sh *shipment) error {
 func (s *Space) fetch(spans []span, before func(parcel) []byte) error {
 	var in shipment
 	for _, part := range spans {
-		if part.shape.kinds != 0 {
+		if part.shape.numbers != 0 {
 			in.add(s.extents.at(part.from()), part)
 		}
 	}
@@ -222,7 +221,7 @@ func (s *Space) fetch(spans []span, before func(parcel) []byte) error {
 			if old == nil {
 				copy(host[from:to], now[from:to])
 			} else {
-				copyChanges(host[from:to], now[from:to], old[from:to], p.shape.kinds)
+				copyChanges(host[from:to], now[from:to], old[from:to], p.shape.numbers)
 			}
 			if mirrored != nil {
 				copy(mirrored[from:to], now[from:to])
@@ -262,8 +261,8 @@ func (s *Space) download(to []byte, at int64) error {
 }
 
 // copyChanges goes in the largest steps that take in no two numbers.
-func copyChanges(to, now, before []byte, kinds reach.Kinds) {
-	sizes := uintptr(kinds.Sizes()) | uintptr(len(to)) | uintptr(unsafe.Pointer(&to[0])) | 8
+func copyChanges(to, now, before []byte, numbers uintptr) {
+	sizes := numbers | uintptr(len(to)) | uintptr(unsafe.Pointer(&to[0])) | 8
 	switch {
 	case string(now) == string(before):
 	case sizes&3 != 0:

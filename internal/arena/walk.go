@@ -11,11 +11,11 @@ import (
 
 // graph is the memory that some roots reach.
 type graph struct {
-	use   reach.Use
-	spans []span // marked as going back if a kernel may write them
-	links []link
-	work  []visit
-	seen  map[visit]bool
+	capacity bool
+	spans    []span // marked as going back if a kernel may write them
+	links    []link
+	work     []visit
+	seen     map[visit]bool
 }
 
 // link is a slice or pointer that a kernel may load.
@@ -29,12 +29,8 @@ type link struct {
 // visit is a span with the way to it.
 type visit struct {
 	span
-	path  *reach.Path
-	stray bool // the kernel may come here by ways that are not known
+	path *reach.Path // nil for a clause, which stands for all that it reaches
 }
-
-// everything is the use of a clause, which stands for all that it reaches.
-var everything = reach.Use{StrayLinks: true}
 
 // add takes in a span and all that it leads to.
 func (g *graph) add(v visit) {
@@ -46,10 +42,9 @@ func (g *graph) add(v visit) {
 
 // note takes in a span if it is used, and reports whether it did.
 func (g *graph) note(v visit) bool {
-	if v.size == 0 || !v.stray && !v.path.Used {
+	if v.size == 0 || v.path != nil && !v.path.IsUsed() {
 		return false
 	}
-	v.stray = v.stray || v.path.Escaped
 	if v.shape.links != nil {
 		if g.seen[v] {
 			return true
@@ -58,7 +53,7 @@ func (g *graph) note(v visit) bool {
 		}
 		g.seen[v], g.work = true, append(g.work, v)
 	}
-	if v.path != nil && v.path.Written || v.stray && v.shape.kinds&g.use.StrayWrites != 0 {
+	if v.path != nil && v.path.IsWritten() {
 		v.way = back
 	}
 	g.spans = append(g.spans, v.span)
@@ -66,21 +61,23 @@ func (g *graph) note(v visit) bool {
 }
 
 func (g *graph) follow(v visit) {
-	stray, count := v.stray && g.use.StrayLinks, int(v.size/v.shape.size)
+	count := int(v.size / v.shape.size)
 	for _, field := range v.shape.links {
-		path, element := v.path.Beyond(field.fields), shapeOf(field.element)
-		if path == nil && !stray {
-			continue
+		path := v.path
+		if path != nil {
+			if path = path.Beyond(field.fields); path == nil {
+				continue
+			}
 		}
-		size := uint8(8)
+		element, size := shapeOf(field.element), uint8(8)
 		if field.isSlice {
 			size = 24
 		}
 		g.links, g.spans = slices.Grow(g.links, count), slices.Grow(g.spans, count)
 		for offset := field.offset; offset < v.size; offset += v.shape.size {
 			at := unsafe.Add(v.start, offset)
-			target := referent(at, field.isSlice, element, g.use.Capacity)
-			g.links = append(g.links, link{at, target.from(), size, g.note(visit{target, path, stray})})
+			target := referent(at, field.isSlice, element, g.capacity)
+			g.links = append(g.links, link{at, target.from(), size, g.note(visit{target, path})})
 		}
 	}
 }

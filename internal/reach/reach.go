@@ -1,101 +1,127 @@
 // Package reach describes what a Go kernel may do with the memory that its fields lead to. The front end writes the
 // description, and package arena reads it to copy no more than a launch needs.
+//
+// It is Steensgaard's analysis, with fields kept apart: each pointer has a path, and paths that meet in one variable
+// become one. A loop along a list so gives a path that leads back to itself.
 package reach
 
-// Use is what holds for all of a kernel's fields.
-type Use struct {
-	// Capacity says that the kernel may reach the elements between a slice's length and its capacity.
-	Capacity bool
-	// The rest is what it does through pointers that are not known to lie on any Path: whether it loads further
-	// pointers, and which numbers it writes. That can only concern memory that has escaped, and what lies beyond it.
-	StrayLinks  bool
-	StrayWrites Kinds
-}
+import "slices"
 
-// Kinds is a set of the sorts of number that Go keeps apart in memory.
-type Kinds uint8
-
-// KindOf returns the set of the integers and bools, or else the floats, that have a size.
-func KindOf(bytes int, isFloat bool) Kinds {
-	if isFloat {
-		return Kinds(bytes << 2)
-	}
-	return Kinds(bytes)
-}
-
-// Sizes has a bit for the size, in bytes, of each sort of number.
-func (k Kinds) Sizes() int { return int(k&15 | k>>4<<2) }
-
-// Path stands for all the memory that one chain of fields and pointers leads to, whatever the indices on the way.
-// A nil Path is an unknown one, and takes no notes.
+// Path stands for all the memory that some chains of fields and pointers lead to, whatever the indices on the way.
+// That of the nil pointer is nil, and takes no notes. Once it is complete, many goroutines may read it.
 type Path struct {
-	*Notes // shared with the other parts of what the last pointer points to
-	fields map[int]*Path
-	target *Path
+	joined *Path  // the path that it has become part of, if any
+	notes  *notes // shared by all the parts of what a pointer points to
+	steps  []step
 }
 
-// Notes is what a kernel may do with some memory.
-type Notes struct {
-	Used, Written bool
-	Escaped       bool // a pointer to it went where it could not be followed
+// step leads to a struct's field, or through the slice or pointer that a path ends at.
+type step struct {
+	field int
+	to    *Path
 }
 
-// New returns the path of one of a kernel's own slices or pointers.
-func New() *Path { return &Path{Notes: &Notes{}} }
+const through = -1
+
+type notes struct {
+	joined        *notes
+	used, written bool
+}
+
+// New returns the path of a variable, or of what one of a kernel's fields points to.
+func New() *Path { return &Path{notes: &notes{}} }
+
+func (p *Path) root() *Path {
+	for p.joined != nil {
+		p = p.joined
+	}
+	return p
+}
+
+func (n *notes) root() *notes {
+	for n.joined != nil {
+		n = n.joined
+	}
+	return n
+}
+
+func (p *Path) next(field int) *Path {
+	steps := p.root().steps
+	if i := slices.IndexFunc(steps, func(s step) bool { return s.field == field }); i >= 0 {
+		return steps[i].to.root()
+	}
+	return nil
+}
 
 // Field extends p to a struct's field.
 func (p *Path) Field(index int) *Path {
 	if p == nil {
 		return nil
 	}
-	if p.fields == nil {
-		p.fields = map[int]*Path{}
+	next := p.next(index)
+	if next == nil {
+		if next = (&Path{notes: p.notes}); index == through {
+			next = New()
+		}
+		p.root().steps = append(p.root().steps, step{index, next})
 	}
-	if p.fields[index] == nil {
-		p.fields[index] = &Path{Notes: p.Notes}
-	}
-	return p.fields[index]
+	return next
 }
 
-// Target extends p through the slice or pointer that it leads to.
-func (p *Path) Target() *Path {
-	if p == nil {
-		return nil
-	}
-	if p.target == nil {
-		p.target = New()
-	}
-	return p.target
-}
+// Target extends p through the slice or pointer that it ends at.
+func (p *Path) Target() *Path { return p.Field(through) }
 
-// Beyond returns the path through the slice or pointer in some nested fields, or nil if the kernel never loads it.
-func (p *Path) Beyond(fields []int) *Path {
-	for ; p != nil && len(fields) > 0; fields = fields[1:] {
-		p = p.fields[fields[0]]
+// Join makes two paths one, with all that lies beyond them. Chains stay short if the newer one comes second.
+func Join(older, newer *Path) {
+	if older == nil || newer == nil {
+		return
 	}
-	if p == nil {
-		return nil
+	for work := [][2]*Path{{older, newer}}; len(work) > 0; work = work[1:] {
+		kept, other := work[0][0].root(), work[0][1].root()
+		if kept == other {
+			continue
+		}
+		if a, b := kept.notes.root(), other.notes.root(); a != b {
+			a.used, a.written, b.joined = a.used || b.used, a.written || b.written, a
+		}
+		other.joined = kept
+		for _, s := range other.steps {
+			if own := kept.next(s.field); own != nil {
+				work = append(work, [2]*Path{own, s.to})
+			} else {
+				kept.steps = append(kept.steps, s)
+			}
+		}
 	}
-	return p.target
 }
 
 // Use notes that the memory is read, or its address compared.
 func (p *Path) Use() {
 	if p != nil {
-		p.Used = true
+		p.notes.root().used = true
 	}
 }
 
 // Write notes that the memory is written.
 func (p *Path) Write() {
 	if p != nil {
-		p.Used, p.Written = true, true
+		n := p.notes.root()
+		n.used, n.written = true, true
 	}
 }
 
-// Escape notes that a pointer to the memory is about to lose its path.
-func (p *Path) Escape() {
-	if p != nil {
-		p.Used, p.Escaped = true, true
+// IsUsed reports whether a kernel may need the memory.
+func (p *Path) IsUsed() bool { return p.notes.root().used }
+
+// IsWritten reports whether a kernel may change the memory.
+func (p *Path) IsWritten() bool { return p.notes.root().written }
+
+// Beyond returns the path through the slice or pointer in some nested fields, or nil if the kernel never loads it.
+func (p *Path) Beyond(fields []int) *Path {
+	for _, field := range fields {
+		if p = p.next(field); p == nil {
+			return nil
+		}
 	}
+	return p.next(through)
 }

@@ -1,4 +1,4 @@
-// Package reduce is the kernel behind kiln's Sum, Min and Max.
+// Package reduce has the kernels behind kiln's Sum, Min and Max, and behind its Copy on a GPU.
 package reduce
 
 import (
@@ -7,7 +7,7 @@ import (
 	"github.com/kiln/kiln/work"
 )
 
-// Source holds the kernel.
+// Source holds the kernels.
 //
 //go:embed reduce.go
 var Source embed.FS
@@ -64,3 +64,9 @@ func Combine[T work.Number](operation Operation, a, b T) T {
 	}
 	return a + b
 }
+
+// Copy copies one element for each work-item.
+type Copy[T uint8 | uint32] struct{ From, To []T }
+
+// Run copies an element.
+func (k Copy[T]) Run(it work.Item) { k.To[it.Global(0)] = k.From[it.Global(0)] }

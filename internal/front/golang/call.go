@@ -100,8 +100,8 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 	for _, arg := range args {
 		numbers = append(numbers, arg.x)
 	}
-	if kind, ok := strings.CutPrefix(name, "atomic_"); ok {
-		return scalar(l.atomic(kind, numberOf(results.At(0).Type()), args[0], numbers[1:]))
+	if op, ok := strings.CutPrefix(name, "atomic_"); ok {
+		return scalar(l.atomic(op, numberOf(results.At(0).Type()), args[0], numbers[1:]))
 	}
 	if op, ok := strings.CutPrefix(name, "op_"); ok {
 		return scalar(l.op(ir.OpNamed(op), numbers...))

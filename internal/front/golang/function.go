@@ -12,7 +12,6 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/lower"
-	"github.com/kiln/kiln/internal/reach"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -29,8 +28,8 @@ type lowerer struct {
 	receiver     *value
 	fields       *types.Struct
 	linkedTypes  []types.Type // the elements of all that Linked slots lead to
-	linkedWrites reach.Kinds
-	loads        map[reach.Kinds][]*ir.Access
+	linkedWrites map[kind]bool
+	loads        map[kind][]*ir.Access
 
 	depth          int // how many loops are round the code being lowered, in all frames
 	shared         []sharedVariable
@@ -66,7 +65,7 @@ func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
 	l := &lowerer{
 		compiler: c, Builder: ir.NewBuilder(f.NewBlock()), kernel: &Kernel{Kernel: &ir.Kernel{Name: f.Name, Entry: f, Pos: pos}},
 		doubtfulStores: map[source.Pos]bool{}, flows: map[*ssa.Function]*flow{}, readOnly: map[ssa.Value]bool{}, maths: map[string]*ir.Func{},
-		loads: map[reach.Kinds][]*ir.Access{},
+		loads: map[kind][]*ir.Access{}, linkedWrites: map[kind]bool{},
 	}
 	l.At = pos
 	return l

@@ -35,8 +35,9 @@ const (
 // Kernel is a compiled kernel, and how a value of its struct becomes its arguments.
 type Kernel struct {
 	*ir.Kernel
-	reach.Use
 	Slots []Slot
+	// Capacity says that the kernel may reach the elements between a slice's length and its capacity.
+	Capacity bool
 }
 
 // SlotKind says what a Slot holds.

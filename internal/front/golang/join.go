@@ -3,11 +3,13 @@ package golang
 // Values that come together from several paths.
 
 import (
+	"cmp"
 	"go/types"
 	"math"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/reach"
 )
 
 // join is the IR variables that carry one Go value into a block.
@@ -15,7 +17,8 @@ type join struct {
 	typ      types.Type
 	variable int // -1 if it has none
 	parts    []*join
-	inbox    *ir.Object // for a large array
+	inbox    *ir.Object  // for a large array
+	path     *reach.Path // of that, or of an address
 
 	given, taken bool
 	origin       origin
@@ -30,7 +33,7 @@ func (l *lowerer) newJoin(t types.Type, name string) *join {
 	case isAddress(t):
 		j.variable = l.NewVar(name, ir.Ptr)
 	case largeArray(t) != nil:
-		j.inbox = l.newObject(name, t, ir.Private, launch.MaxPrivateBytes)
+		j.inbox, j.path = l.newObject(name, t, ir.Private, launch.MaxPrivateBytes), reach.New()
 		return j
 	}
 	for _, m := range members(t) {
@@ -43,6 +46,8 @@ func (l *lowerer) newJoin(t types.Type, name string) *join {
 func (l *lowerer) give(j *join, v *value) {
 	if isAddress(j.typ) {
 		v = l.materialised(j.typ, v)
+		j.path = cmp.Or(j.path, v.path, reach.New())
+		reach.Join(j.path, v.path)
 	}
 	switch {
 	case j.given && v.closure != j.closure:
@@ -55,7 +60,7 @@ func (l *lowerer) give(j *join, v *value) {
 		j.given, j.origin, j.closure = true, v.origin, v.closure
 	}
 	if j.inbox != nil {
-		l.store(l.addressOf(j.inbox, origin{space: privateSpace, oldest: math.MaxInt}), j.typ, v)
+		l.store(l.addressOf(j.inbox, origin{space: privateSpace, path: j.path, oldest: math.MaxInt}), j.typ, v)
 		return
 	}
 	if j.variable >= 0 {
@@ -69,7 +74,6 @@ func (l *lowerer) give(j *join, v *value) {
 // expectMore forgets what the paths so far have shown, for a loop whose way back is not lowered yet. What comes that
 // way may point only to variables that are declared outside the loop.
 func (l *lowerer) expectMore(j *join) {
-	j.origin.path.Escape()
 	j.origin = origin{name: j.origin.name, youngest: max(j.origin.youngest, min(l.depth-1, l.youngestTarget(j.typ)))}
 	for _, part := range j.parts {
 		l.expectMore(part)
@@ -81,11 +85,11 @@ func (l *lowerer) take(j *join) *value {
 	j.taken = true
 	if j.inbox != nil {
 		// A copy, since the inbox may be written for the next time round while this value is still needed.
-		return l.load(l.addressOf(j.inbox, origin{space: privateSpace, youngest: j.origin.youngest}), j.typ)
+		return l.load(l.addressOf(j.inbox, origin{space: privateSpace, path: j.path, youngest: j.origin.youngest}), j.typ)
 	}
 	v := &value{origin: j.origin, closure: j.closure}
 	if j.variable >= 0 {
-		v.x = l.Get(j.variable)
+		v.x, v.path = l.Get(j.variable), j.path
 	}
 	for _, part := range j.parts {
 		v.parts = append(v.parts, l.take(part))

@@ -1,16 +1,23 @@
 package golang_test
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"math"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/kiln/kiln"
+	_ "github.com/kiln/kiln/gpu"
 )
 
 //go:embed cases_test.go
 var cases embed.FS
+
+// devices is the one that KILN_DEVICE names, or else the two that every machine has.
+var devices = strings.Fields(cmp.Or(os.Getenv("KILN_DEVICE"), "cpu interp"))
 
 func plainly(e evaluator, i int) (result uint64, finished bool) {
 	defer func() { finished = recover() == nil }()
@@ -19,7 +26,7 @@ func plainly(e evaluator, i int) (result uint64, finished bool) {
 
 func agree[E evaluator](t *testing.T, name string, e E, same func(got, want uint64) bool) {
 	kiln.Register[apply[E]](cases)
-	for _, id := range []string{"cpu", "interp"} {
+	for _, id := range devices {
 		t.Run(name+"/"+id, func(t *testing.T) {
 			t.Setenv("KILN_DEVICE", id)
 			q, err := kiln.NewQueue()

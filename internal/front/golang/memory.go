@@ -17,8 +17,8 @@ const maxZeroedLeaves = 1024
 func (l *lowerer) addressOf(object *ir.Object, o origin) *value {
 	x := l.Emit(ir.OpAddress, ir.Ptr)
 	x.Aux = object
-	if o.path == nil && o.space == flatSpace {
-		o.path = reach.New() // so that it is not taken for a stray
+	if o.path == nil {
+		o.path = reach.New()
 	}
 	return &value{x: x, origin: o}
 }
@@ -144,13 +144,12 @@ func (l *lowerer) memberOf(p *value, t types.Type, index int, m member) *value {
 // readAddress loads a pointer or a slice. One in shared memory never changes, since no kernel can store it.
 func (l *lowerer) readAddress(p *value, t types.Type) *value {
 	p.path.Use()
-	l.kernel.StrayLinks = l.kernel.StrayLinks || p.isStray()
 	word := func(mem ir.Mem, offset int64) *ir.Value {
 		return l.Load(mem, 1, l.offset(p, l.int(offset)).x, &ir.Access{Align: 8, Steady: true}, 0)[0]
 	}
 	v := &value{x: word(ir.MemPtr, 0), origin: origin{space: linkedSpace, path: p.path.Target()}}
 	if p.space != linkedSpace {
-		v.origin = origin{youngest: min(p.youngest, l.youngestTarget(t))}
+		v.origin = origin{path: v.path, youngest: min(p.youngest, l.youngestTarget(t))}
 	}
 	for _, m := range members(t) {
 		v.parts = append(v.parts, scalar(word(ir.MemI64, m.offset)))
@@ -158,12 +157,15 @@ func (l *lowerer) readAddress(p *value, t types.Type) *value {
 	return v
 }
 
-// isStray reports whether an address may be in an argument's memory, without being known to lie on a path.
-func (o origin) isStray() bool { return o.path == nil && o.space != privateSpace }
-
 func accessOf(mem ir.Mem) *ir.Access { return &ir.Access{Align: int64(mem.Bytes())} }
 
-func kindOf(mem ir.Mem) reach.Kinds { return reach.KindOf(mem.Bytes(), mem.Type().IsFloat()) }
+// kind is a sort of number that Go keeps apart from the others in memory.
+type kind struct {
+	bytes   int
+	isFloat bool
+}
+
+func kindOf(mem ir.Mem) kind { return kind{mem.Bytes(), mem.Type().IsFloat()} }
 
 func (l *lowerer) loadAs(mem ir.Mem, p *value) *ir.Value {
 	p.path.Use()
@@ -176,7 +178,7 @@ func (l *lowerer) loadAs(mem ir.Mem, p *value) *ir.Value {
 func (l *lowerer) markSteadyLoads() {
 	for kind, loads := range l.loads {
 		for _, access := range loads {
-			access.Steady = l.linkedWrites&kind == 0
+			access.Steady = !l.linkedWrites[kind]
 		}
 	}
 }
@@ -190,11 +192,8 @@ func (l *lowerer) storeAs(mem ir.Mem, p *value, x *ir.Value) {
 
 func (l *lowerer) noteWrite(p *value, mem ir.Mem) {
 	l.demandMemory(p)
-	if p.path.Write(); p.isStray() {
-		l.kernel.StrayWrites |= kindOf(mem)
-	}
-	if p.space == linkedSpace || p.space == anySpace {
-		l.linkedWrites |= kindOf(mem)
+	if p.path.Write(); p.space == linkedSpace || p.space == anySpace {
+		l.linkedWrites[kindOf(mem)] = true
 	}
 }
 
@@ -223,7 +222,7 @@ func (l *lowerer) store(p *value, t types.Type, v *value) {
 	case isAddress(t):
 		v = l.materialised(t, v)
 		l.checkPointerStore(p, v)
-		v.path.Escape()
+		reach.Join(v.path, p.path.Target())
 		l.storeAs(ir.MemPtr, p, v.x)
 	case isFunction(t) && (v.closure != nil || p.space != privateSpace):
 		l.refuseUnknownFunction()
@@ -232,7 +231,7 @@ func (l *lowerer) store(p *value, t types.Type, v *value) {
 	}
 	parts := l.partsOf(t, v)
 	for i, m := range members(t) {
-		l.store(l.offset(p, l.int(m.offset)), m.typ, parts[i])
+		l.store(l.memberOf(p, t, i, m), m.typ, parts[i])
 	}
 }
 

@@ -64,11 +64,6 @@ func (o origin) merge(other origin) origin {
 	if o.name != other.name {
 		o.name = ""
 	}
-	if o.path != other.path {
-		o.path.Escape()
-		other.path.Escape()
-		o.path = nil
-	}
 	o.nonNil, o.oldest, o.youngest = o.nonNil && other.nonNil, min(o.oldest, other.oldest), max(o.youngest, other.youngest)
 	return o
 }

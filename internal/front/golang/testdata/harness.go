@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -9,8 +10,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"strings"
 
 	"github.com/kiln/kiln"
+	_ "github.com/kiln/kiln/gpu"
 	"github.com/kiln/kiln/work"
 )
 
@@ -49,6 +52,8 @@ func plainly(e evaluator, i int, seed uint64, rows [][]int32) (result uint64) {
 
 var finished, ended int
 
+var devices = strings.Fields(cmp.Or(os.Getenv("KILN_DEVICE"), "cpu interp"))
+
 func compare[E evaluator](e E) {
 	const items = 100
 	kiln.Register[apply[E]](source)
@@ -57,7 +62,7 @@ func compare[E evaluator](e E) {
 	for i := range k.Seeds {
 		k.Seeds[i] = uint64(numbers.Int64()<<1>>numbers.IntN(64) ^ int64(i))
 	}
-	for _, id := range []string{"cpu", "interp"} {
+	for _, id := range devices {
 		os.Setenv("KILN_DEVICE", id)
 		clear(k.Results)
 		q, err := kiln.NewQueue()
