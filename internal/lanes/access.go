@@ -44,6 +44,8 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 			if m = z.maskFor(z.active, v.Mem.Type()); !z.target.Traits().MaskedAccess {
 				unmasked = z.readable(object, bytes)
 			}
+		case pattern.apart && !pattern.overreaches && z.runner.Facts.IsUnbounded(object):
+			tests = append(tests, z.all(z.active))
 		default:
 			tests = append(tests, z.readable(object, bytes)...)
 		}
@@ -169,8 +171,9 @@ func (z *vectorizer) store(v *ir.Value) {
 		tests = append(tests, z.inside(object, bytes)...)
 	}
 	// Memory that no other thread sees can be read, blended and written back, which beats a slow masked write.
+	// It beats a quick one too where a read soon follows, which would wait for that to reach the cache.
 	hasMasks := z.target.Traits().MaskedAccess
-	blend := !hasMasks && inFrame(object) && z.withinSlack(v.Access(), bytes)
+	blend := (!hasMasks && inFrame(object) || slices.Contains(z.program.privates, object)) && z.withinSlack(v.Access(), bytes)
 	if pattern.hasGaps && !hasMasks && !blend {
 		z.remarkOn(v, scatters)
 		scatter()

@@ -91,7 +91,8 @@ func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
 		tall = p.Enabled(passTall) && extent[1] >= minTall && (square.crossesRows(f, true) || square.sharesColumns())
 	}
 	chunks := 1
-	if p.Enabled(passInterleave) {
+	// Lanes that wait for memory to change mostly wait for one another.
+	if p.Enabled(passInterleave) && !p.yields {
 		chunks = wantedChunks(f, p.shapes, target, tall)
 	}
 	if p.Enabled(passRows) && extent[0] > 1 && p.unrollRows(f, target.Lanes) {

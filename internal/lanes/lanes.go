@@ -27,6 +27,7 @@ const (
 	passRecords    = "records"    // pieces and transposition, where each lane has several adjacent elements far from the others'
 	passRows       = "rows"       // several rounds at once of a loop that walks along a row in each lane
 	passTall       = "tall"       // batches of several rows, where those share their loads or are transposed
+	passExits      = "exits"      // offsets worked out again after a loop, so that only its counter is blended
 	passComponents = "components" // vector types left in the order of memory
 	passPairs      = "pairs"      // sums of bytes in 16 bits
 	passStream     = "stream"     // large outputs written past the caches
@@ -38,7 +39,7 @@ const (
 // Passes names the parts that can be switched off.
 func Passes() []string {
 	return []string{passInterleave, passRagged, passStretch, passRegions, passTrim, passContiguous, passSpeculate,
-		passRecords, passRows, passTall, passComponents, passPairs, passStream, passPrefetch, passTally}
+		passRecords, passRows, passTall, passExits, passComponents, passPairs, passStream, passPrefetch, passTally}
 }
 
 // TileSide is the size of a tile, for the programs that want them.
@@ -61,6 +62,7 @@ type Program struct {
 	writers         *opt.Writers
 	prefetches      map[*ir.Access]int64
 	prefetchesTiles bool
+	privates        []*ir.Object // where the work-items' private arrays lie
 	streamed        []*ir.Object
 	oneBatch        bool // a group is a single batch
 }

@@ -26,7 +26,7 @@ func repeatInColdBlocks(f *ir.Func) {
 	}
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
-			if v.Op == ir.OpPhi || !b.Cold && v.Effect() != ir.Pure {
+			if v.Effect() != ir.Pure {
 				need(v)
 			}
 		}

@@ -8,10 +8,15 @@ import (
 	"github.com/kiln/kiln/internal/opt"
 )
 
+// maxSpread is the size of the largest private array whose narrow elements each get 32 bits.
+const maxSpread = 256
+
 // privateLayout is how the work-items' copies of a private object share memory. Where every access is aligned they
 // are interleaved, grain by grain, so that one index in all lanes is one whole vector.
 type privateLayout struct {
-	grain     int64 // the largest element; 0 once the copies must lie one after another
+	grain     int64 // the largest element
+	least     int64 // the smallest
+	spread    int64 // how many times its own size each element takes, so that narrow ones fill a lane and need no packing
 	unaligned bool
 	stride    int64 // the bytes of one copy, with a spare place that takes the accesses which fail their check
 	access    *ir.Access
@@ -26,10 +31,10 @@ func (g *grouper) planPrivate() map[*ir.Object]*privateLayout {
 			if lower.IsAccess(v) && v.Access().Object.Space == ir.Private {
 				object, size := v.Access().Object, int64(v.Mem.Bytes())
 				if layouts[object] == nil {
-					layouts[object] = &privateLayout{}
+					layouts[object] = &privateLayout{least: size, spread: 1}
 				}
 				layout := layouts[object]
-				layout.grain = max(layout.grain, size)
+				layout.grain, layout.least = max(layout.grain, size), min(layout.least, size)
 				layout.stride = max(layout.stride, spareOffset(object)+(v.AccessBytes()+7)&^7)
 				layout.unaligned = layout.unaligned || int(alignment.Of(v.Args[0])) < bits.TrailingZeros64(uint64(size))
 			}
@@ -48,7 +53,12 @@ func (g *grouper) layOutPrivate(layouts map[*ir.Object]*privateLayout) {
 		lanes = g.groupLanes()
 	}
 	for object, layout := range layouts {
+		if layout.grain < 4 && layout.least == layout.grain && !layout.unaligned && object.Size <= maxSpread {
+			layout.spread, layout.grain = 4/layout.grain, 4
+			layout.stride *= layout.spread
+		}
 		layout.access = &ir.Access{Align: 1, Object: &ir.Object{Name: object.Name, Space: ir.Local, Size: layout.stride * lanes}}
+		g.program.privates = append(g.program.privates, layout.access.Object)
 	}
 	loaded := map[*ir.Value][]*ir.Value{}
 	lower.Rewrite(g.Func, func(b *ir.Builder, v *ir.Value) {
@@ -70,30 +80,57 @@ func spareOffset(object *ir.Object) int64 { return (object.Size + 7) &^ 7 }
 
 // accessPrivate builds one access for each element of v, and returns what they read.
 func (g *grouper) accessPrivate(v *ir.Value, layout *privateLayout) []*ir.Value {
-	object, size := v.Access().Object, int64(v.Mem.Bytes())
-	offset, outside := g.as(ir.I32, v.Args[0]), g.Bool(false)
-	if v.Flags&ir.Checked != 0 {
-		outside = g.Op(ir.OpLeU, g.Int(ir.I64, max(object.Size-v.AccessBytes()+1, 0)), v.Args[0])
-		g.Emit(ir.OpFault, ir.Void, outside, v.Args[0]).Aux = v.Access().Site
-		offset = g.Op(ir.OpSelect, outside, g.Int(ir.I32, spareOffset(object)), offset)
+	object, mem, offset := v.Access().Object, v.Mem, g.as(ir.I32, v.Args[0])
+	if layout.spread > 1 {
+		mem = ir.MemI32
+	}
+	place := func(offset *ir.Value, i int) *ir.Value {
+		offset = g.Op(ir.OpAdd, offset, g.Int(ir.I32, int64(i*v.Mem.Bytes())))
+		return g.privatePlace(g.Op(ir.OpMul, offset, g.Int(ir.I32, layout.spread)), int64(mem.Bytes()), layout)
+	}
+	count := int(max(v.Count, 1))
+	if isChecked(v) {
+		outside, spare := g.Op(ir.OpLeU, g.Int(ir.I64, max(object.Size-v.AccessBytes()+1, 0)), v.Args[0]), g.Int(ir.I32, spareOffset(object))
+		chosen, failed, rest := g.NewVar("", ir.I32), g.NewBlock(), g.NewBlock()
+		g.Set(chosen, offset)
+		failed.Cold, rest.Cold = true, g.Block.Cold
+		g.Block.BranchTo(outside, failed, rest)
+		g.Block = failed
+		g.Emit(ir.OpFault, ir.Void, g.Bool(true), v.Args[0]).Aux = v.Access().Site
+		for i := 0; i < count && v.Op != ir.OpStore; i++ {
+			g.Store(mem, place(spare, i), []*ir.Value{g.Const(mem.Type(), 0)}, layout.access, 0)
+		}
+		g.Set(chosen, spare)
+		failed.JumpTo(rest)
+		g.Block = rest
+		offset = g.Get(chosen)
 	}
 	var results []*ir.Value
-	for i := range int(max(v.Count, 1)) {
-		place := g.privatePlace(g.Op(ir.OpAdd, offset, g.Int(ir.I32, int64(i)*size)), size, layout)
-		var result *ir.Value
-		switch v.Op {
+	for i := range count {
+		switch at := place(offset, i); v.Op {
 		case ir.OpStore:
-			g.Store(v.Mem, place, v.Args[1+i:2+i], layout.access, 0)
-			continue
+			g.Store(mem, at, v.Args[1+i:2+i], layout.access, 0)
 		case ir.OpLoad:
-			result = g.Load(v.Mem, 1, place, layout.access, 0)[0]
+			results = append(results, g.narrowedTo(v.Mem, mem, g.Load(mem, 1, at, layout.access, 0)[0]))
 		default:
-			result = g.Block.Append(g.CopyValue(v))
-			result.Args[0], result.Aux, result.Flags = place, layout.access, 0
+			results = append(results, g.Block.Append(g.CopyValue(v)))
+			results[i].Args[0], results[i].Aux, results[i].Flags = at, layout.access, 0
 		}
-		results = append(results, g.Op(ir.OpSelect, outside, g.Const(result.Type, 0), result))
 	}
 	return results
+}
+
+// narrowedTo turns what a load of form read gave into what one of form wanted would have.
+func (g *grouper) narrowedTo(wanted, read ir.Mem, x *ir.Value) *ir.Value {
+	switch wanted {
+	case read:
+		return x
+	case ir.MemS8:
+		return g.Op(ir.OpSExt8, x)
+	case ir.MemS16:
+		return g.Op(ir.OpSExt16, x)
+	}
+	return g.Op(ir.OpAnd, x, g.Int(ir.I32, 1<<(8*wanted.Bytes())-1))
 }
 
 // privatePlace is where this lane's copy has the element of this size at an I32 offset.

@@ -49,6 +49,9 @@ type laneBlock struct {
 func vectorize(group *ir.Func, runner *opt.Runner, target back.Target, program *Program) *ir.Func {
 	traps := gatherTraps(group)
 	loops := opt.Normalize(group)
+	if runner.Enabled(passExits) {
+		recomputeAfterLoops(group, loops)
+	}
 	opt.CloseLoops(group, loops)
 	f := &ir.Func{Name: group.Name, Stage: ir.StageMachine, Pos: group.Pos}
 	z := &vectorizer{Folder: opt.NewFolder(f.NewBlock()), analysis: analyse(group, loops, program.Batch, nil),

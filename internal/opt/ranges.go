@@ -128,7 +128,28 @@ func (r *ranges) transfer(v *ir.Value, depth int) span {
 	if len(v.Args) > 1 {
 		b = r.within(v.Args[1], depth)
 	}
+	if v.Op == ir.OpSub {
+		return spanOf(v.Op, v.Type, a, b).intersect(r.lessOwnRemainder(v, depth))
+	}
 	return spanOf(v.Op, v.Type, a, b)
+}
+
+// lessOwnRemainder bounds k*x - x%n, which rises with x. Sorts and transforms pair their elements off that way.
+func (r *ranges) lessOwnRemainder(v *ir.Value, depth int) span {
+	x, k, scaled := withConst(v.Args[0], ir.OpMul)
+	if !scaled {
+		k = 1
+	}
+	y, n, divided := withConst(v.Args[1], ir.OpRemU)
+	if !divided {
+		y, n, divided = withConst(v.Args[1], ir.OpAnd)
+		n++
+		divided = divided && n&(n-1) == 0
+	}
+	if s := r.within(x, depth); divided && x == y && n > 0 && k > 0 && k <= 1<<15 && s.within(span{0, narrow.hi / k}) {
+		return span{k*s.lo - s.lo%n, k*s.hi - s.hi%n}
+	}
+	return anyOf(v.Type)
 }
 
 func (r *ranges) selectionSpan(v *ir.Value, depth int) span {
