@@ -12,6 +12,7 @@ import tempfile
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -82,6 +83,29 @@ def run(target, source, launch, repeat=1, timeout=300):
         return result
 
 
+def warm_ms(result):
+    return median(result.kernel_ms[1:] or result.kernel_ms)
+
+
+def compare(targets, source, launch, repeat):
+    """Returns each target's device and times, and what went wrong. Outputs must agree with the last target's."""
+    results = {target: run(target, source, launch, repeat) for target in targets}
+    faults = [f"{target}: exit {r.status}: {r.log.strip()[-200:]}" for target, r in results.items() if r.status]
+    faults = faults or [f"{target}: {why}" for target in targets[:-1]
+                        if (why := mismatch(launch, results[target].outputs, results[targets[-1]].outputs))]
+    if faults:
+        return {}, faults
+    return {target: dict(device=r.device, ms=warm_ms(r), ready_ms=r.build_ms + max(r.kernel_ms[0] - warm_ms(r), 0))
+            for target, r in results.items()}, []
+
+
+def profile(source, launch):
+    """What `kiln profile` prints."""
+    with tempfile.TemporaryDirectory() as folder:
+        done = subprocess.run([KILN, "profile", *_kiln_arguments(source, launch, Path(folder))], capture_output=True, text=True)
+    return done.stdout + done.stderr
+
+
 def mismatch(launch, got, want):
     """Says how two sets of outputs differ, or returns None when they agree."""
     for arg in launch["args"]:
@@ -115,24 +139,30 @@ def only_driver(target, folder):
     return dict(OCL_ICD_VENDORS=str(folder))
 
 
-def _kiln_command(target, source, launch, repeat, folder):
-    command = [KILN, "run", str(source), "--kernel", launch["kernel"], "--json", "--repeat", str(repeat)]
-    for flag, value in zip(("--device", "--checks"), target.split(":")[1:]):
-        command += [flag, value]
+def _kiln_arguments(source, launch, folder):
+    arguments = [str(source), "--kernel", launch["kernel"]]
     for size in ("global", "local", "offset"):
         if launch.get(size):
-            command += [f"--{size}", ",".join(map(str, launch[size]))]
+            arguments += [f"--{size}", ",".join(map(str, launch[size]))]
     for arg in launch["args"]:
         name = arg["name"]
         if "value" in arg:
-            command.append(f"{name}={arg['value']}")
+            arguments.append(f"{name}={arg['value']}")
         elif "local_bytes" in arg:
-            command.append(f"{name}=local:{arg['local_bytes']}")
+            arguments.append(f"{name}=local:{arg['local_bytes']}")
         else:
             np.save(folder / f"in-{name}.npy", contents(arg))
-            command.append(f"{name}=@{folder}/in-{name}.npy")
-            if arg.get("out"):
-                command += ["--out", f"{name}={folder}/out-{name}.npy"]
+            arguments.append(f"{name}=@{folder}/in-{name}.npy")
+    return arguments
+
+
+def _kiln_command(target, source, launch, repeat, folder):
+    command = [KILN, "run", *_kiln_arguments(source, launch, folder), "--json", "--repeat", str(repeat)]
+    for flag, value in zip(("--device", "--checks"), target.split(":")[1:]):
+        command += [flag, value]
+    for arg in launch["args"]:
+        if arg.get("out"):
+            command += ["--out", f"{arg['name']}={folder}/out-{arg['name']}.npy"]
     return command, {}
 
 
