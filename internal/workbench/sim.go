@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/source"
 )
 
 // simulation is a launch file's arguments, in the order of the kernel's parameters.
@@ -38,7 +39,7 @@ func (job *Job) expandSimulation() error {
 		return Usagef("%v", err)
 	}
 	sim := &simulation{path: job.File}
-	head, err := sim.parse(string(text))
+	head, err := sim.parse(source.NewFile(job.File, text).Text)
 	if err != nil {
 		return Usagef("%s: %v", job.File, err)
 	}

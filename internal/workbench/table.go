@@ -27,6 +27,9 @@ func (b *binding) loadCSV(d *data, path string) error {
 	if table.Columns%len(slots) != 0 && (table.Columns > 1 || len(table.Cells)%len(slots) != 0) {
 		return fmt.Errorf("its rows have %s, but an element of %s has %d", counted(table.Columns, "number"), d.describe(), len(slots))
 	}
+	if table.Columns == len(slots) {
+		slots = inHeaderOrder(slots, partNames(d.param.Data), table.Header)
+	}
 	d.extent = []int64{int64(len(table.Cells) / len(slots))}
 	if width := table.Columns / len(slots); width > 1 && len(table.Lines) > 1 {
 		d.extent = []int64{int64(width), int64(len(table.Lines))}
@@ -43,6 +46,39 @@ func (b *binding) loadCSV(d *data, path string) error {
 		s.PutBits(d.Bytes[int64(i/len(slots))*d.layout.size+s.offset:], bits)
 	}
 	return nil
+}
+
+// partNames lists a struct's fields or a short vector's components. t may be nil.
+func partNames(t *ir.DataType) (names []string) {
+	switch {
+	case t == nil:
+	case t.Fields != nil:
+		for _, field := range t.Fields {
+			names = append(names, field.Name)
+		}
+	case t.Length <= 4:
+		names = []string{"x", "y", "z", "w"}[:t.Length]
+	}
+	return names
+}
+
+// inHeaderOrder reorders slots, if a header has just their names.
+func inHeaderOrder(slots []slot, names, header []string) []slot {
+	if len(names) != len(slots) || len(header) != len(slots) {
+		return slots
+	}
+	ordered, taken := make([]slot, len(slots)), map[int]bool{}
+	for column, title := range header {
+		i := slices.Index(names, title)
+		if i < 0 {
+			i = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, title) })
+		}
+		if i < 0 || taken[i] {
+			return slots
+		}
+		ordered[column], taken[i] = slots[i], true
+	}
+	return ordered
 }
 
 // asWhole lets 3.0 and 1e3 stand for integers, as numpy.savetxt writes them.

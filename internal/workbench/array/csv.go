@@ -23,7 +23,8 @@ const MaxCSVBytes = 32 << 20
 type Table struct {
 	Cells   []string // row after row, each as strconv.ParseFloat takes it
 	Columns int
-	Lines   []int // of each row
+	Lines   []int    // of each row
+	Header  []string // the last row of it, if any
 }
 
 // LoadCSV reads the CSV file at path. wantsWhole says that its numbers are known to have no fractions.
@@ -62,6 +63,7 @@ func ParseCSV(raw []byte, wantsWhole bool) (*Table, error) {
 		return nil, fmt.Errorf(`line %d, "%s,%s", may be two numbers or one with a decimal comma: add a first line "sep=," for two or "sep=;" for one`,
 			t.Lines[0], t.Cells[0], t.Cells[1])
 	}
+	t.Header = header
 	return t, t.settleCommas(separator == ';')
 }
 
