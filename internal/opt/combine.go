@@ -16,7 +16,7 @@ const maxCombined = 16
 // at each field. Neighbours along a row of the range are left alone, since each of those is a whole register already.
 func combineAccesses(f *ir.Func, facts *Facts) bool {
 	return combine(f, facts, func(v *ir.Value) int64 {
-		if root, _ := splitAddress(v.Args[0]); root != nil && mayFollowX(root, 8) {
+		if root, _ := splitAddress(v.Args[0]); root != nil && (facts.OwnThreads || mayFollowX(root, 8)) {
 			return recordSize(root, 4)
 		}
 		return 0

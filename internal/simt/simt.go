@@ -70,6 +70,8 @@ const (
 type Program struct {
 	Func    *ir.Func
 	Threads [3]int // in the hardware's block
+	// Resident is how many blocks each compute unit gets in a launch too small to fill them, and otherwise zero.
+	Resident int
 	// Buffers and then Inputs are the parameters. A buffer that is no argument's is a table, which holds its Data.
 	Buffers []*ir.Object
 	Inputs  []ir.Input

@@ -60,6 +60,10 @@ func (w *writer) signature() {
 	}
 	// Knowing the block's size, the driver never uses more registers than a block can have.
 	fmt.Fprintf(w, ".visible .entry %s(%s)\n.reqntid %d, %d, %d\n", Entry, strings.Join(params, ", "), w.Threads[0], w.Threads[1], w.Threads[2])
+	if w.Resident > 0 {
+		// Otherwise the driver is sparing with registers, to make room for threads that this launch does not have.
+		fmt.Fprintf(w, ".minnctapersm %d\n", w.Resident)
+	}
 }
 
 // declare names the registers. A value's is its type's letter and its ID; a phi has a second, through which its

@@ -117,6 +117,7 @@ func (e *executable) compile(request variant.Request) (*simt.Program, error) {
 		return nil, device.Unsupported(fmt.Sprintf("the local size %s is more than the %d work-items that a group may have on the %s device",
 			l.Spell(l.Local), e.MaxGroupSize, e.Name))
 	}
+	request.Facts.OwnThreads = true
 	(&opt.Runner{Options: e.options.Options, Facts: request.Facts}).Optimise(request.Core)
 	wanted := simt.Request{
 		Traits: e.Language.Traits, Kernel: e.kernel, Level: e.level, Facts: request.Facts, Grouped: request.Grouped,
@@ -129,10 +130,27 @@ func (e *executable) compile(request variant.Request) (*simt.Program, error) {
 		wanted.Alignment = append(wanted.Alignment, alignmentOf(&l.Args[i]))
 	}
 	p := simt.Compile(request.Core, wanted)
+	p.Resident = e.resident(request.Facts, wanted.Block)
 	if e.options.Dump != nil {
 		_, _ = fmt.Fprintf(e.options.Dump, "; for the driver\n%s\n", e.Language.Write(p))
 	}
 	return p, e.checkMemory(p)
+}
+
+func (e *executable) resident(facts *opt.Facts, block [3]int) int {
+	const fullUnit, mostBlocks = 1024, 16
+	blocks := int64(1)
+	for d, step := range block {
+		size, known := facts.Input(ir.InputGlobalSize, d)
+		if !known {
+			return 0
+		}
+		blocks *= (size-1)/int64(step) + 1
+	}
+	if each := (blocks-1)/int64(e.Threads) + 1; each <= min(mostBlocks, int64(fullUnit/(block[0]*block[1]*block[2]))) {
+		return int(each)
+	}
+	return 0
 }
 
 func (e *executable) checkMemory(p *simt.Program) error {
