@@ -22,7 +22,7 @@ func headers() {
 		i != 60; i += 4 {
 		a[i+3]++
 	}
-	//acc:parallel loop
+	//acc:parallel loop // empty
 	for i := 5; i < 5; i++ {
 		a[i] = -1
 	}
@@ -55,7 +55,7 @@ func headers() {
 		i += 50
 		a[i] ^= 1
 	}
-	//acc:parallel loop
+	//acc:parallel loop // empty
 	for i := range n - 200 {
 		a[i] = -1
 	}
@@ -118,7 +118,7 @@ rows:
 	show("rows", g)
 
 	var none [][]int32
-	//acc:parallel loop collapse(2)
+	//acc:parallel loop collapse(2) // empty
 	for y := range none {
 		for x := 0; x < len(none[0]); x++ {
 			none[y][x]++
