@@ -24,9 +24,6 @@ import (
 
 const kilnPath = "github.com/kiln/kiln"
 
-// Imports are the packages that rewritten files need.
-var Imports = []string{kilnPath + "/acc/outlined", kilnPath + "/gpu"}
-
 // Problem is a mistake in the user's source.
 type Problem struct {
 	Pos             token.Pos
@@ -109,14 +106,10 @@ func Marked(p *program.Program) []*program.Package {
 // not compile, whose Errors then say why.
 func Rewrite(p *program.Program, packages []*program.Package) (map[string][]byte, []Problem) {
 	b := newBuilder(p, packages)
-	files := map[string][]byte{}
 	for _, k := range packages {
 		b.outline(k)
 	}
-	for name, h := range b.hosts {
-		files[name] = h.bytes()
-	}
-	return files, b.sorted()
+	return b.rewritten(), b.sorted()
 }
 
 // Vet returns the mistakes in one package's directives, and in its kernels.

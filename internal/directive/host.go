@@ -4,20 +4,13 @@ package directive
 // so its variables and imports are still used. Inserted code names nothing predeclared, which the user's could hide.
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"go/ast"
-	"go/constant"
-	"go/scanner"
 	"go/token"
 	"go/types"
-	"hash/crc32"
-	"maps"
-	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kiln/kiln/internal/directive/program"
@@ -64,7 +57,7 @@ func (b *builder) place(pos token.Pos) string {
 // nameFor returns a name that no other directive of the package has.
 func (h *hostFile) nameFor(d *directive) string {
 	at := h.Fset.PositionFor(d.Pos(), false)
-	return fmt.Sprintf("_kiln%08x_%d", crc32.ChecksumIEEE([]byte(filepath.Base(at.Filename))), at.Line)
+	return fmt.Sprint("_kiln", digest(filepath.Base(at.Filename)), "_", at.Line)
 }
 
 func (h *hostFile) open(pos token.Pos, format string, args ...any) {
@@ -209,7 +202,7 @@ func (h *hostFile) addLoop(l *loop) {
 func (h *hostFile) addKernel(l *loop, name string, parameters *types.TypeParamList, found instance) {
 	before, kernels := len(h.problems), h.loops[name].kernels
 	key := typekey.Of(found.arguments)
-	k := l.write(parameters, found.arguments, fmt.Sprintf("%s_%08x", name, crc32.ChecksumIEEE([]byte(key))))
+	k := l.write(parameters, found.arguments, name+"_"+digest(key))
 	switch {
 	case k == nil && !found.isCalled:
 		h.problems = h.problems[:before]
@@ -227,177 +220,4 @@ func (h *hostFile) addKernel(l *loop, name string, parameters *types.TypeParamLi
 	default:
 		kernels[key] = k
 	}
-}
-
-// call puts the launch before the loop, which becomes the other branch.
-func (h *hostFile) call(l *loop, name, instance string) {
-	var spans, ranges, captured []string
-	counting := ""
-	for i, v := range l.levels {
-		span := fmt.Sprint("_kilnSpan", i)
-		spans, counting = append(spans, span), counting+"var "+span+" _kiln.Span; "
-		if l.passesRange(v) {
-			ranges, counting = append(ranges, fmt.Sprint(", _kilnOver", i)), counting+fmt.Sprintf("var _kilnOver%d _kiln.Value; ", i)
-		}
-		if i > 0 { // an inner loop's bounds may have no value if the outer one is empty
-			counting += fmt.Sprintf("if _kilnSpan%d.Count > 0 ", i-1)
-		}
-		counting += "{ " + l.count(v, i) + " }; "
-	}
-	mayQueue := true
-	for _, c := range l.captures {
-		captured = append(captured, c.arguments()...)
-		// The host would not know when a scalar that the next directive takes by value has been written.
-		mayQueue = mayQueue && c.role != reduced && (c.role != byPointer || isAggregate(c.variable.Type()))
-	}
-	args := strings.Join(captured, "")
-	h.open(l.whole.Pos(), "if %s { %s%s.Run(%s, %s, []_kiln.Span{%s}%s%s) } else { _kilnDone := %[3]s.OnHost(%[9]q, %[5]s%[8]s); ",
-		l.condition(), counting, name, h.evaluate(l.directive, mayQueue), instance, strings.Join(spans, ", "), strings.Join(ranges, ""), args, h.place(l.Pos()))
-	h.close(l.whole.End(), "; _kilnDone() }")
-}
-
-// arguments spells what fills the fields that writer.receive makes.
-func (c *capture) arguments() []string {
-	value := c.spelling
-	if c.role == byPointer || isAggregate(c.variable.Type()) {
-		value = "&" + value
-	}
-	own := fmt.Sprintf(", _kiln.Own{Operator: %q, Variable: &%s}", c.operator, c.spelling)
-	switch {
-	case c.role == private, c.role <= byPointer && isGlobal(c.variable):
-		return nil
-	case c.role == firstScratch:
-		return []string{own, ", " + value}
-	case c.role >= scratch:
-		return []string{own}
-	}
-	return []string{", " + value}
-}
-
-// inline spells an expression on one line.
-func (b *builder) inline(e ast.Expr) string {
-	text := b.text(e)
-	if !strings.Contains(text, "\n") {
-		return text
-	}
-	var words []string
-	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", -1, len(text)), []byte(text), nil, 0)
-	for {
-		switch _, kind, word := s.Scan(); kind {
-		case token.EOF:
-			return strings.TrimSuffix(strings.Join(words, " "), " ;")
-		case token.STRING:
-			unquoted, _ := strconv.Unquote(word)
-			words = append(words, strconv.Quote(unquoted))
-		case token.SEMICOLON:
-			words = append(words, ";")
-		default:
-			words = append(words, cmp.Or(word, kind.String()))
-		}
-	}
-}
-
-// count spells the statements that set a level's span.
-func (l *loop) count(v *level, i int) string {
-	span := fmt.Sprint("_kilnSpan", i)
-	if v.isRagged {
-		return fmt.Sprintf("%s = _kiln.Range(%d)", span, raggedLanes)
-	} else if v.over != nil {
-		return l.countRange(v, span, i)
-	}
-	counter, step, sign := v.counter.Name(), "1", 1
-	if v.step != nil {
-		step = l.inline(v.step)
-	}
-	if v.isDown {
-		sign = -1
-	}
-	text := fmt.Sprintf("%s := %s; ", counter, l.inline(v.first))
-	if !l.isInner(v.counter) {
-		text = fmt.Sprintf("%s := %[1]s; %[1]s = %s; ", counter, l.inline(v.first))
-	}
-	text += fmt.Sprintf("_kilnStep := %s; _kilnStep = %s; %s = _kiln.From(%[1]s, %[4]d, _kilnStep)", counter, step, span, sign)
-	for _, t := range v.tests {
-		text += fmt.Sprintf("; %s = _kiln.While(%[1]s, %s, %q, %s)", span, l.inline(t.from), t.relation, l.inline(t.to))
-	}
-	return text
-}
-
-func (l *loop) countRange(v *level, span string, i int) string {
-	found, over := l.info.Types[v.over], "("+l.inline(v.over)+")"
-	array, isArray := core(found.Type).(*types.Array)
-	switch {
-	case found.Value != nil:
-		return fmt.Sprintf("%s = _kiln.Range(%s)", span, constant.ToInt(found.Value).ExactString())
-	case l.passesRange(v) && isArray && found.Addressable() && !l.copiesRange(v):
-		return fmt.Sprintf("_kilnOver%d = %s[:]; %s = _kiln.Range(_kilnOver%[1]d)", i, over, span)
-	case l.passesRange(v):
-		return fmt.Sprintf("_kilnAll := %s; _kilnOver%d = _kilnAll[:]; %s = _kiln.Range(_kilnOver%[2]d)", over, i, span)
-	case isArray:
-		return fmt.Sprintf("%s = _kiln.Range(%d)", span, array.Len())
-	}
-	return fmt.Sprintf("%s = _kiln.Range%s", span, over)
-}
-
-func (h *hostFile) bytes() []byte {
-	var tail strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(h.loops)) {
-		h.declare(&tail, name)
-	}
-	imports := fmt.Sprintf("; import (_kiln %q; _ %q; _kilnUnsafe \"unsafe\")", Imports[0], Imports[1])
-	all := append(slices.Clone(h.insertions), insertion{pos: h.file.Name.End(), text: imports})
-	slices.SortFunc(all, func(a, b insertion) int { return cmp.Or(cmp.Compare(a.pos, b.pos), cmp.Compare(a.order, b.order)) })
-	var text bytes.Buffer
-	at := h.file.FileStart
-	for _, next := range all {
-		text.WriteString(h.Between(at, next.pos) + next.text)
-		at = next.pos
-	}
-	fmt.Fprintf(&text, "%s\n\nvar _ _kilnUnsafe.Pointer\n\n%s", h.Between(at, h.file.FileEnd), &tail)
-	return text.Bytes()
-}
-
-// declare writes a loop's variable, and the types that it needs.
-func (h *hostFile) declare(tail *strings.Builder, name string) {
-	l, entries := h.loops[name], ""
-	for _, key := range slices.Sorted(maps.Keys(l.kernels)) {
-		k := l.kernels[key]
-		tail.WriteString(k.mirrors)
-		var globals []string
-		for i, g := range k.globals {
-			globals = append(globals, h.reach(tail, g, fmt.Sprintf("%s_var%d", k.prefix, i)))
-		}
-		entries += fmt.Sprintf("{Instance: %q, Source: %q, Files: %#v, Fields: (*%s)(nil), Globals: func() []_kiln.Value { return []_kiln.Value{%s} }},\n",
-			key, k.Source, k.Files, k.prefix, strings.Join(globals, ", "))
-	}
-	fmt.Fprintf(tail, "var %s = _kiln.Loop{IsTiled: %t, Kernels: []_kiln.Kernel{\n%s}}\n", name, l.isTiled, entries)
-}
-
-// reach spells a package variable's value or address. One that the file cannot name is reached through the linker,
-// which takes the larger of two variables with one name.
-func (h *hostFile) reach(tail *strings.Builder, g global, alias string) string {
-	v, k := g.variable, h.PackageOf(g.variable)
-	isTest := func(pos token.Pos) bool { return strings.HasSuffix(h.Fset.File(pos).Name(), "_test.go") }
-	address := "&" + v.Name()
-	switch {
-	case k.Standard:
-		address = "&" + g.mirror + "{}"
-	case k.Path() != h.pkg.Path() || isTest(v.Pos()) && !isTest(h.file.Pos()):
-		fmt.Fprintf(tail, "//go:linkname %s %s.%s\nvar %[1]s byte\n", alias, h.symbolPrefix(k), v.Name())
-		address = fmt.Sprintf("(*%s)(_kilnUnsafe.Pointer(&%s))", g.mirror, alias)
-	}
-	if g.role == byPointer {
-		return address
-	}
-	return "*" + address
-}
-
-// symbolPrefix is how the linker spells a package.
-func (h *hostFile) symbolPrefix(k *program.Package) string {
-	if k.Name == "main" && k.ImportPath == k.Path() {
-		return "main"
-	}
-	folder, name := path.Split(k.Path())
-	return folder + strings.ReplaceAll(name, ".", "%2e")
 }

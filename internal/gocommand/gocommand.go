@@ -116,11 +116,8 @@ func IsVetTool(args []string) bool {
 
 // rewrite sets the flags that put the directives in force, if there are any.
 func (b *build) rewrite() error {
-	flags := b.choosing()
-	if b.verb == "test" {
-		flags = append(flags, "-test")
-	}
-	p, err := program.List(b.dir, slices.Concat(flags, []string{"--"}, b.packages)...)
+	original := b.choosing()
+	p, err := program.List(b.dir, b.listing(original)...)
 	if err != nil {
 		return err
 	}
@@ -135,10 +132,24 @@ func (b *build) rewrite() error {
 	if _, isCovered := b.flags["cover"]; isCovered || len(b.spell("coverprofile", "covermode", "coverpkg")) > 0 {
 		fmt.Fprintln(b.messages, "kiln: coverage is measured on the files as they are, so the loops of covered packages run serially")
 	}
-	if err := b.provideImports(); err != nil {
+	if err := b.writeOverlay(p.Overlay, files); err != nil {
 		return err
 	}
-	return b.writeOverlay(p.Overlay, files)
+	return b.provideImports(original)
+}
+
+// listing returns the arguments with which go list finds the build's packages.
+func (b *build) listing(flags []string, more ...string) []string {
+	if b.verb == "test" {
+		more = append(more, "-test")
+	}
+	return slices.Concat(flags, more, []string{"--"}, b.packages)
+}
+
+// list fails if the go command cannot load the build's packages.
+func (b *build) list(flags []string, more ...string) error {
+	_, err := program.Go(b.dir, append([]string{"list", "-deps"}, b.listing(flags, more...)...)...)
+	return err
 }
 
 // isReadOnly reports whether the go command would refuse an overlay for a package, and says so.
@@ -154,8 +165,7 @@ func (b *build) isReadOnly(k *program.Package) bool {
 func (b *build) report(p *program.Program, marked []*program.Package, problems []directive.Problem) (err error) {
 	for _, k := range marked {
 		if len(k.Errors) > 0 { // the compiler says it best
-			_, err := program.Go(b.dir, slices.Concat([]string{"list", "-export", "-deps"}, b.choosing(), map[bool][]string{true: {"-test"}}[b.verb == "test"], []string{"--"}, b.packages)...)
-			return cmp.Or(err, error(&program.GoError{Output: errors.Join(k.Errors...).Error()}))
+			return cmp.Or(b.list(b.choosing(), "-export"), error(&program.GoError{Output: errors.Join(k.Errors...).Error()}))
 		}
 	}
 	for _, problem := range problems {

@@ -18,7 +18,6 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
-	"github.com/kiln/kiln/internal/directive"
 	"github.com/kiln/kiln/internal/directive/program"
 )
 
@@ -27,19 +26,19 @@ const (
 	getAdvice  = "run: go get -tool " + kilnModule + "/cmd/kiln"
 )
 
-// listImports fails if the go command cannot build what the rewritten files import.
-func (b *build) listImports(mode string) error {
-	flags := b.choosing()
-	if mode != "" {
-		flags = append(flags, "-mod="+mode)
+// provideImports switches to copies of go.mod and go.sum, if the user's lack what the rewritten files import, and
+// completes them. original is the flags that choose the user's own files.
+func (b *build) provideImports(original []string) error {
+	var readOnly []string
+	if b.flags["mod"] == "mod" {
+		readOnly = []string{"-mod=readonly"}
 	}
-	_, err := program.Go(b.dir, slices.Concat([]string{"list", "-deps"}, flags, directive.Imports)...)
-	return err
-}
-
-// provideImports switches to copies of go.mod and go.sum, if the user's lack something, and completes them.
-func (b *build) provideImports() error {
-	missing := b.listImports(map[string]string{"mod": "readonly"}[b.flags["mod"]])
+	missing := b.list(b.choosing(), readOnly...)
+	if missing != nil {
+		if err := b.list(original); err != nil { // which is not for kiln to mend
+			return err
+		}
+	}
 	switch {
 	case missing == nil:
 		return nil
@@ -48,15 +47,15 @@ func (b *build) provideImports() error {
 	case b.env.GOMOD == "" || b.env.GOMOD == os.DevNull:
 		return &program.GoError{Output: "kiln: directives need a module: run go mod init NAME"}
 	}
-	original, name := cmp.Or(b.absolute(b.flags["modfile"]), b.env.GOMOD), filepath.Join(b.temporary, "go.mod")
-	if err := copyModule(original, name); err != nil {
+	own, name := cmp.Or(b.absolute(b.flags["modfile"]), b.env.GOMOD), filepath.Join(b.temporary, "go.mod")
+	if err := copyModule(own, name); err != nil {
 		return err
 	}
 	b.flags["modfile"], b.flags["mod"] = name, "readonly" // a vendor folder would not match
 	if err := b.addSums(); err != nil {
 		return err
 	}
-	return b.listImports("mod")
+	return b.list(b.choosing(), "-mod=mod")
 }
 
 func sumsOf(modFile string) string { return strings.TrimSuffix(modFile, ".mod") + ".sum" }

@@ -81,7 +81,7 @@ func calls() {
 		for y := range 10 {
 			for x := range width {
 				p := shifted(x, y)
-				out[at(x, y)] = p.a - p.b
+				out[at(x, y)] = p.a - p.b*shapes.Gain
 			}
 		}
 	}()
