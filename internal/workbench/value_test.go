@@ -56,9 +56,9 @@ func FuzzValues(f *testing.F) {
 		f.Add(uint8(i), text)
 	}
 	f.Fuzz(func(t *testing.T, index uint8, text string) {
-		argument := kernel.Params[int(index)%len(kernel.Params)].Name + "=" + text
-		if wrong := bindWithExamples(kernel, argument).mistakes; len(wrong) > 1 || len(wrong) == 1 && !strings.HasPrefix(wrong[0], argument) {
-			t.Errorf("%s gives %q", argument, wrong)
+		start := kernel.Params[int(index)%len(kernel.Params)].Name + "="
+		if wrong := bindWithExamples(kernel, start+text).mistakes; len(wrong) > 1 || len(wrong) == 1 && !strings.HasPrefix(wrong[0], start) {
+			t.Errorf("%q gives %q", start+text, wrong)
 		}
 	})
 }

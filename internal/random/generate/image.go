@@ -119,7 +119,7 @@ func (s *scope) writeImage() *node {
 		return nil
 	}
 	p := &picture{kind: ir.Image2D, sides: func(sh *shape, _ dice) [3]int { return [3]int{sh.pitch(), sh.cells() / sh.pitch(), 1} }}
-	name, x := s.addImage(Output, p).name, code("(int)x")
+	name, x := s.addImage(Output, p).name, code("(int)(own % pitch)")
 	if s.slips() {
 		if x = s.anyIndex(intType, false); !s.traits.Racy {
 			x = oneOf(s.dice, code("(min($, 0) - 1)", x), code("max($, pitch)", x))
