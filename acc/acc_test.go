@@ -1,6 +1,7 @@
 package acc_test
 
 import (
+	"errors"
 	"fmt"
 	"image"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/kiln/kiln"
 	"github.com/kiln/kiln/acc"
+	"github.com/kiln/kiln/acc/internal/offload"
 	"github.com/kiln/kiln/work"
 )
 
@@ -215,6 +217,21 @@ func TestTheHeapGrowsAndShrinks(t *testing.T) {
 		succeed(t, region.End())
 		same(t, append(small, large[len(large)-3:]...), []uint8{2, 3, 4, 0, 1, 1})
 	})
+}
+
+func TestFlushLeavesARegionOpen(t *testing.T) {
+	q, own, held := queueOn("apart"), []uint8{1}, []uint8{1}
+	outer := must(acc.Begin(q, acc.Copy(held)))
+	inner := must(must(offload.On(q)).Begin("here", []offload.Clause{{Value: own}, {Value: held}}))
+	for want := range uint8(2) {
+		succeed(t, q.Run(t.Context(), kiln.Range1(1), increment{Data: own}))
+		succeed(t, q.Run(t.Context(), kiln.Range1(1), increment{Data: held}))
+		same(t, own[0], 1+want)
+		succeed(t, inner.Flush())
+		same(t, []uint8{own[0], held[0]}, []uint8{2 + want, 1})
+	}
+	succeed(t, errors.Join(inner.End(), outer.End()))
+	same(t, held[0], uint8(3))
 }
 
 func TestMisuse(t *testing.T) {

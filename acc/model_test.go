@@ -21,6 +21,7 @@ type model struct {
 	counts       [][2]int // structured and dynamic
 	written      []bool
 	ends         []func()
+	tables       [2]choice // long ones, which launches use again and again
 }
 
 const arrays, length = 5, 24
@@ -83,6 +84,9 @@ func (m *model) exit(c choice, counter int, out, finalize bool) {
 
 func (m *model) launch() {
 	from, to, flat := m.choose(), m.choose(), m.choose()
+	if m.random.IntN(2) == 0 {
+		from, to = m.tables[0], m.tables[1]
+	}
 	flat.bounds = flat.bounds[:1]
 	succeed(m, m.q.Run(m.Context(), kiln.Range1(1), mix{from.rows, to.rows, flat.rows[0]}))
 	for i, x := range m.host {
@@ -91,7 +95,7 @@ func (m *model) launch() {
 		}
 	}
 	mix{from.within(m.device), to.within(m.device), flat.within(m.device)[0]}.Run(work.Item{})
-	choice{bounds: append(to.bounds, flat.bounds...)}.each(func(i int) {
+	choice{bounds: slices.Concat(to.bounds, flat.bounds)}.each(func(i int) {
 		if m.written[i] = true; !m.isPresent(i) {
 			m.host[i] = m.device[i]
 		}
@@ -113,6 +117,7 @@ func (m *model) begin(c choice) {
 	if (err != nil) != (kind == 4 && absent) {
 		m.Fatalf("clause %d, with absent data (%v): %v", kind, absent, err)
 	} else if err == nil {
+		c.bounds = slices.Clone(c.bounds)
 		m.enter(c, 0)
 		m.ends = append(m.ends, func() {
 			succeed(m, region.End())
@@ -123,7 +128,14 @@ func (m *model) begin(c choice) {
 
 func (m *model) step() (name string) {
 	c, either := m.choose(), m.random.IntN(2)
-	switch m.random.IntN(12) {
+	if m.random.IntN(4) == 0 {
+		c = m.tables[m.random.IntN(2)]
+	}
+	switch m.random.IntN(16) {
+	case 10:
+		other, i := m.choose(), m.random.IntN(len(c.rows))
+		c.rows[i], c.bounds[i] = other.rows[0], other.bounds[0]
+		return "a change of row"
 	case 0:
 		m.begin(c)
 		return "begin"
@@ -171,7 +183,12 @@ func TestPresenceFollowsTheModel(t *testing.T) {
 			for range arrays {
 				m.arrays = append(m.arrays, make([]int32, length))
 			}
-			for step := range 200 {
+			for i := range m.tables {
+				for table, c := &m.tables[i], m.choose(); len(table.rows) < 16; {
+					table.rows, table.bounds = append(table.rows, c.rows...), append(table.bounds, c.bounds...)
+				}
+			}
+			for step := range 300 {
 				if name, got := m.step(), slices.Concat(m.arrays...); !slices.Equal(got, m.host) {
 					t.Fatalf("seed %d, step %d, after %s:\n got %v\nwant %v", seed, step, name, got, m.host)
 				}

@@ -62,6 +62,7 @@ func (s *Space) place(pieces []span) error {
 	}
 	for _, old := range absorbed {
 		s.leave(old.block)
+		clear(s.settled)
 	}
 	s.extents.insert(added)
 	return nil
@@ -143,7 +144,7 @@ func mirrorOf(e *entry[extent]) []byte {
 
 // relink brings the device's links up to date with the host's, by adding those that differ to a shipment.
 func (s *Space) relink(links []link, out *shipment) {
-	var holder *entry[extent]
+	var holder, changed *entry[extent]
 	var bytes [24]byte
 	for _, l := range links {
 		if at := uintptr(l.at); holder == nil || at < holder.from || at >= holder.to {
@@ -162,6 +163,10 @@ func (s *Space) relink(links []link, out *shipment) {
 			word = nowhere
 		}
 		if binary.LittleEndian.PutUint64(wanted, word); string(wanted) != string(known) {
+			if holder != changed {
+				s.settled.forget(holder.from, holder.to)
+				changed = holder
+			}
 			if copy(known, wanted); holder.value.sent != s.operation {
 				out.add(holder, span{start: l.at, size: uintptr(l.size)})
 			}

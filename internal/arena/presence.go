@@ -33,8 +33,9 @@ type Data struct {
 	In, Out  bool // it is copied in if it is absent, and back when it becomes so
 	Required bool // it must be present already
 
-	spans []span // sorted and disjoint
-	links []link
+	reached []span // sorted
+	spans   []span // the same bytes, disjoint
+	links   []link
 }
 
 // Gather follows a slice or a pointer, to any depth.
@@ -43,7 +44,7 @@ func (d *Data) Gather(value reflect.Value) {
 	own.Elem().Set(value)
 	var g graph
 	g.add(visit{span: referent(own.UnsafePointer(), value.Kind() == reflect.Slice, shapeOf(value.Type().Elem()), false)})
-	d.spans, d.links = disjoint(g.spans), g.links
+	d.reached, d.spans, d.links = g.spans, disjoint(g.spans), g.links
 }
 
 // Enter adds one to a counter of each datum, and makes present what is absent. It does all of that or nothing.
@@ -52,19 +53,18 @@ func (d *Data) Gather(value reflect.Value) {
 // another result than its serial form. Zeros need no transfer for that.
 func (s *Space) Enter(where string, count Count, data []Data) error {
 	return s.do(context.Background(), where, func() error {
-		var all []span
 		for _, d := range data {
 			if d.Required && slices.ContainsFunc(s.absent(d.spans), func(part span) bool { return part.shape.numbers != 0 }) {
 				return fmt.Errorf("%s is not present on %s: name it in a copy, copyin or create clause first", d.Name, s.heap.device.Info().Name)
 			}
-			all = append(all, d.spans...)
-			for i := len(all) - len(d.spans); i < len(all); i++ {
-				all[i].way = d.wayOf(all[i])
+			for i, part := range d.reached {
+				d.reached[i].way = d.wayOf(part)
 			}
 		}
+		all := allOf(data)
 		pieces := joined(all)
-		defer s.tidy(pieces)
 		if err := s.fill(pieces, disjoint(all), data); err != nil {
+			s.tidy(pieces)
 			return err
 		}
 		for _, d := range data {
@@ -75,6 +75,16 @@ func (s *Space) Enter(where string, count Count, data []Data) error {
 		}
 		return nil
 	})
+}
+
+func allOf(data []Data) (all []span) {
+	if len(data) == 1 {
+		return data[0].reached
+	}
+	for _, d := range data {
+		all = append(all, d.reached...)
+	}
+	return all
 }
 
 func (d *Data) wayOf(s span) (w way) {
@@ -122,16 +132,17 @@ func (s *Space) Exit(where string, count Count, finalize bool, data []Data) erro
 				if c.counts[count] = max(c.counts[count]-1, 0); finalize {
 					c.counts[count] = 0
 				}
+				if !c.isHeld() && len(s.settled) > 0 {
+					clear(s.settled)
+				}
 				return c, c.isHeld() || c.written
 			})
 		}
 		err := s.fetch(s.owed(data, func(c *claim) bool { return c.written && !c.isHeld() }), changesOnly)
-		var all []span
 		for _, d := range data {
 			s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) { return c, c.isHeld() })
-			all = append(all, d.spans...)
 		}
-		s.tidy(disjoint(all))
+		s.tidy(joined(allOf(data)))
 		return err
 	})
 }
@@ -192,6 +203,7 @@ func (s *Space) bringBack(spans []span, before func(parcel) []byte) error {
 }
 
 func (s *Space) markSame(spans []span) {
+	clear(s.settled) // their rows must be marked again when they are written
 	s.claims.edit(spans, func(_ span, c claim) (claim, bool) { return claim{counts: c.counts}, true })
 }
 

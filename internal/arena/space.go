@@ -20,6 +20,7 @@ type Space struct {
 	heap    heap
 	extents table[extent]
 	claims  table[claim]
+	settled settled
 
 	outgoing, incoming staging
 
@@ -88,30 +89,41 @@ func (s *Space) Run(ctx context.Context, l *Launch) error {
 	})
 }
 
-func (s *Space) run(l *Launch) error {
-	g := graph{capacity: l.Capacity}
+// gather finds what a launch needs, and gives it room. The pieces must be tidied, even after an error.
+func (s *Space) gather(l *Launch) (g *graph, pieces, written []span, err error) {
+	g, hadSettled := &graph{capacity: l.Capacity, settled: s.settled}, len(s.settled) > 0
 	for _, root := range l.Roots {
 		g.add(visit{span: l.target(root), path: root.Path})
 	}
-	var written []span
 	for i, part := range g.spans {
 		if g.spans[i].way |= there; part.way == back {
 			written = append(written, part)
 		}
 	}
-	pieces := joined(g.spans)
+	pieces = joined(g.spans)
+	if err = s.place(pieces); err == nil && hadSettled && len(s.settled) == 0 {
+		return s.gather(l) // rows have moved, so no table can be left out
+	}
+	return g, pieces, written, err
+}
+
+func (s *Space) run(l *Launch) error {
+	g, pieces, written, err := s.gather(l)
 	defer s.tidy(pieces)
-	out, returning := &shipment{}, s.noteWrites(disjoint(written))
-	if err := s.place(pieces); err != nil {
+	if err != nil {
 		return fmt.Errorf("making room for the kernel's data: %w", err)
 	}
-	for _, part := range s.absent(disjoint(g.spans)) {
+	out, returning := &shipment{}, s.noteWrites(disjoint(written))
+	absent := s.absent(disjoint(g.spans))
+	out.parcels = make([]parcel, 0, len(absent))
+	for _, part := range absent {
 		s.load(out, part, false)
 	}
 	s.relink(g.links, out)
 	if err := s.send(out, len(returning) > 0); err != nil {
 		return fmt.Errorf("copying the kernel's data: %w", err)
 	}
+	s.settle(g)
 	s.bind(l)
 	ran := l.Run()
 	if err := s.fetch(returning, out.bytesOf); err != nil {
@@ -134,9 +146,10 @@ func (s *Space) noteWrites(spans []span) (absent []span) {
 	return absent
 }
 
+// absent returns the parts of some sorted, disjoint spans that are not present.
 func (s *Space) absent(spans []span) (absent []span) {
-	if len(s.claims.entries) == 0 {
-		return slices.Clip(spans)
+	if !slices.ContainsFunc(spans, func(whole span) bool { return len(s.claims.within(whole.from(), whole.to())) > 0 }) {
+		return spans
 	}
 	for _, whole := range spans {
 		s.claims.split(whole, func(part span, c *claim) {

@@ -3,7 +3,6 @@ package arena
 // Runs of Go memory, and where the pointers lie in them.
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"sync"
@@ -77,8 +76,8 @@ func (s *shape) embed(inner *shape, offset uintptr, fields []int) {
 type span struct {
 	start unsafe.Pointer
 	size  uintptr
-	shape *shape  // of its elements
-	phase uintptr // how far into an element it starts
+	shape *shape // of its elements
+	phase uint32 // how far into an element it starts
 	way   way
 }
 
@@ -97,7 +96,7 @@ func (s span) bytes() []byte { return unsafe.Slice((*byte)(s.start), s.size) }
 // part is the span between two of s's addresses.
 func (s span) part(from, to uintptr) span {
 	if skipped := from - s.from(); skipped > 0 {
-		s.start, s.phase = unsafe.Add(s.start, skipped), (s.phase+skipped)%s.shape.size
+		s.start, s.phase = unsafe.Add(s.start, skipped), uint32((uintptr(s.phase)+skipped)%s.shape.size)
 	}
 	s.size = to - from
 	return s
@@ -119,28 +118,43 @@ func referent(at unsafe.Pointer, isSlice bool, element *shape, toCapacity bool) 
 
 // eachNumbers calls visit with the offsets of each stretch of s that lies between holes.
 func (s span) eachNumbers(visit func(from, to uintptr)) {
-	next := s.phase // counted from the start of the first element
-	for element := uintptr(0); s.shape.holes != nil && element < s.phase+s.size; element += s.shape.size {
+	phase := uintptr(s.phase)
+	next := phase // counted from the start of the first element
+	for element := uintptr(0); s.shape.holes != nil && element < phase+s.size; element += s.shape.size {
 		for _, h := range s.shape.holes {
-			if end := min(element+h.from, s.phase+s.size); next < end {
-				visit(next-s.phase, end-s.phase)
+			if end := min(element+h.from, phase+s.size); next < end {
+				visit(next-phase, end-phase)
 			}
 			next = max(next, element+h.to)
 		}
 	}
-	if next < s.phase+s.size {
-		visit(next-s.phase, s.size)
+	if next < phase+s.size {
+		visit(next-phase, s.size)
 	}
 }
 
-func sortSpans(spans []span) {
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Or(cmp.Compare(a.from(), b.from()), cmp.Compare(b.size, a.size)) })
+// sortSpans reports whether any of them overlap.
+func sortSpans(spans []span) (overlap bool) {
+	inOrder := func() bool {
+		for i := 1; i < len(spans); i++ {
+			if spans[i-1].to() > spans[i].from() {
+				return false
+			}
+		}
+		return true
+	}
+	if inOrder() {
+		return false
+	}
+	sortBy(spans, func(s *span) uint64 { return uint64(s.from()) })
+	return !inOrder()
 }
 
 // joined sorts spans, and returns them with those that overlap made one. The results' shapes mean nothing.
-func joined(spans []span) []span {
-	sortSpans(spans)
-	pieces := make([]span, 0, len(spans))
+func joined(spans []span) (pieces []span) {
+	if !sortSpans(spans) {
+		return spans
+	}
 	for _, s := range spans {
 		if len(pieces) == 0 || pieces[len(pieces)-1].to() <= s.from() {
 			pieces = append(pieces, s)
@@ -152,10 +166,12 @@ func joined(spans []span) []span {
 	return pieces
 }
 
-// disjoint sorts spans, and trims them in place so that none overlap. Where two do, both have the same holes.
-func disjoint(spans []span) []span {
-	sortSpans(spans)
-	trimmed, end := spans[:0], uintptr(0)
+// disjoint sorts spans, and returns them trimmed so that none overlap. Where two do, both have the same holes.
+func disjoint(spans []span) (trimmed []span) {
+	if !sortSpans(spans) {
+		return spans
+	}
+	end := uintptr(0)
 	for _, s := range spans {
 		if s.to() > end {
 			trimmed, end = append(trimmed, s.part(max(s.from(), end), s.to())), s.to()

@@ -4,7 +4,6 @@ package arena
 
 import (
 	"cmp"
-	"slices"
 	"sort"
 	"unsafe"
 
@@ -49,7 +48,7 @@ func (sh *shipment) add(e *entry[extent], s span) { sh.parcels = append(sh.parce
 
 // plan finds the runs.
 func (sh *shipment) plan() {
-	slices.SortFunc(sh.parcels, func(a, b parcel) int { return cmp.Compare(a.at(), b.at()) })
+	sortBy(sh.parcels, func(p *parcel) uint64 { return uint64(p.at()) })
 	for _, p := range sh.parcels {
 		start, last := p.at(), len(sh.runs)-1
 		if p.offset() == 0 {
@@ -66,8 +65,10 @@ func (sh *shipment) plan() {
 
 // bytesOf is where a parcel that lies within the runs is packed.
 func (sh *shipment) bytesOf(p parcel) []byte {
-	at := p.at()
-	r := sh.runs[sort.Search(len(sh.runs), func(i int) bool { return sh.runs[i].end() > at })]
+	at, r := p.at(), sh.runs[0]
+	if at >= r.end() {
+		r = sh.runs[sort.Search(len(sh.runs), func(i int) bool { return sh.runs[i].end() > at })]
+	}
 	return sh.packed[r.packedAt+at-r.at:][:p.size]
 }
 
@@ -200,7 +201,7 @@ func (s *Space) clear(sh *shipment) error {
 // fetch makes the transfer to the host. Where before gives what a parcel held, only the numbers that have changed are
 // written: the others may be another goroutine's to write.
 func (s *Space) fetch(spans []span, before func(parcel) []byte) error {
-	var in shipment
+	in := shipment{parcels: make([]parcel, 0, len(spans))}
 	for _, part := range spans {
 		if part.shape.numbers != 0 {
 			in.add(s.extents.at(part.from()), part)

@@ -16,6 +16,8 @@ type graph struct {
 	links    []link
 	work     []visit
 	seen     map[visit]bool
+	settled  settled // tables to leave out
+	tables   []visit // those that were not left out
 }
 
 // link is a slice or pointer that a kernel may load.
@@ -46,12 +48,14 @@ func (g *graph) note(v visit) bool {
 		return false
 	}
 	if v.shape.links != nil {
-		if g.seen[v] {
+		if g.seen[v] || g.settled.holds(v) {
 			return true
 		} else if g.seen == nil {
 			g.seen = map[visit]bool{}
 		}
-		g.seen[v], g.work = true, append(g.work, v)
+		if g.seen[v], g.work = true, append(g.work, v); isTable(v) {
+			g.tables = append(g.tables, v)
+		}
 	}
 	if v.path != nil && v.path.IsWritten() {
 		v.way = back
