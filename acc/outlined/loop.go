@@ -62,6 +62,11 @@ func (l *Loop) prepare(place string, t reflect.Type) *prepared {
 func (l *Loop) Run(d Directive, instance reflect.Type, spans []Span, args ...any) {
 	p := l.prepare(d.place, instance)
 	args = append(args, p.Globals()...)
+	// The host may go on to change the variables themselves, such as by swapping a struct's slices, or to read them.
+	d.isAsync = d.isAsync && !slices.ContainsFunc(args, func(arg any) bool {
+		_, isOwn := arg.(Own)
+		return isOwn || reflect.TypeOf(arg).Kind() == reflect.Pointer
+	})
 	d.perform(func() error {
 		if len(d.data) == 0 {
 			return l.launch(p, d.place, spans, args)

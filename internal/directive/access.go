@@ -54,7 +54,8 @@ func (a *access) statement() ast.Stmt {
 
 func (a *access) isConditional() bool {
 	return slices.ContainsFunc(a.stack, func(n ast.Node) bool {
-		return is[*ast.IfStmt](n) || is[*ast.CaseClause](n) || is[*ast.FuncLit](n)
+		return is[*ast.IfStmt](n) || is[*ast.CaseClause](n) || is[*ast.FuncLit](n) ||
+			is[*ast.BinaryExpr](n) && (n.(*ast.BinaryExpr).Op == token.LAND || n.(*ast.BinaryExpr).Op == token.LOR)
 	})
 }
 

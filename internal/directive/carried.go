@@ -43,15 +43,20 @@ func isFlag(a *access, all []*access) bool {
 	})
 }
 
-// isScratch reports whether every iteration is sure to fill the same element, and then reads it.
-func (l *loop) isScratch(a *access, all []*access) bool {
-	if a.kind != writes || a.isAtomic || len(a.indices) == 0 || a.isConditional() || uses(l.info, a.value, a.root) {
-		return false
-	}
-	for jump, isOurs := range l.continues {
-		if isOurs && jump.Pos() < a.expr.Pos() {
+// isCertain reports whether no condition decides if an access is made.
+func (l *loop) isCertain(a *access) bool {
+	for jump := range l.continues {
+		if jump.Pos() < a.expr.Pos() {
 			return false
 		}
+	}
+	return !a.isConditional()
+}
+
+// isScratch reports whether every iteration is sure to fill the same element, and then reads it.
+func (l *loop) isScratch(a *access, all []*access) bool {
+	if a.kind != writes || a.isAtomic || len(a.indices) == 0 || !l.isCertain(a) || uses(l.info, a.value, a.root) {
+		return false
 	}
 	return !slices.ContainsFunc(a.indices, func(e ast.Expr) bool { return !l.startsAlike(e, a.stack) }) &&
 		slices.ContainsFunc(all, func(other *access) bool { return other.kind != writes && other.overlaps(a) })
@@ -107,6 +112,8 @@ func (l *loop) rewrite(a *access, all []*access, s ast.Stmt) string {
 		return fmt.Sprintf("compute it from the counter, at the top of the body: %s := %s %s %s", name, name, u.operator, l.times(turns, u.operand))
 	case part != nil && a.isWhole && sameExpr(part.X, a.expr) && part.Low != nil && l.isFixed(part.Low):
 		return fmt.Sprintf("slice it from the counter, at the top of the body: %s := %s[%s:]", name, name, l.times(turns, part.Low))
+	case is[*ast.CallExpr](a.value) && builtinOf(l.info, a.value.(*ast.CallExpr)) == "append":
+		return "give it its length before the loop, and assign its elements"
 	case !a.isWhole && all[0].kind == writes && isAggregate(a.root.Type()):
 		return "declare " + a.root.Name() + " inside the loop, or add private(" + a.root.Name() + ")"
 	}

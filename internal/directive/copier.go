@@ -195,7 +195,7 @@ func (c *copier) global(ident *ast.Ident, v *types.Var) {
 	u := c.bundle
 	own := u.loop.captureOf(v)
 	switch {
-	case own != nil && own.role > byPointer:
+	case own != nil && own.role > byPointer, c.loop != nil && c.loop.closureNamed(v):
 	case u.loop.PackageOf(v).Standard && !isEmpty(v.Type()):
 		c.refuse(ident, v.Pkg().Name()+"."+v.Name())
 	case unusable(v.Type()) != "" && c.loop == nil:

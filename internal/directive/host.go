@@ -76,7 +76,7 @@ func (h *hostFile) add(d *directive) {
 		h.addRegion(d)
 	default:
 		method := map[string]string{enterData: "Enter", exitData: "Exit", updateData: "Update", waitFor: "Await"}[d.kind]
-		h.open(d.Pos(), "if %s { %s.%s() }; ", d.condition(), h.evaluate(d, true), method)
+		h.open(d.Pos(), "if %s { %s.%s() }; ", d.condition(), h.evaluate(d), method)
 	}
 }
 
@@ -88,7 +88,7 @@ func (d *directive) condition() string {
 }
 
 // evaluate spells a directive's clauses as an outlined.Directive.
-func (h *hostFile) evaluate(d *directive, mayQueue bool) string {
+func (h *hostFile) evaluate(d *directive) string {
 	text := fmt.Sprintf("_kiln.At(%q)", h.place(d.Pos()))
 	for _, c := range d.clauses {
 		var queues []string
@@ -103,7 +103,7 @@ func (h *hostFile) evaluate(d *directive, mayQueue bool) string {
 			text += ".Finalize()"
 		case c.name == "wait":
 			text += ".After(" + strings.Join(queues, ", ") + ")"
-		case c.name == "async" && mayQueue:
+		case c.name == "async":
 			text += ".Async(" + cmp.Or(strings.Join(queues, ""), "-1") + ")"
 		}
 	}
@@ -148,7 +148,7 @@ func (h *hostFile) addRegion(d *directive) {
 			break
 		}
 	}
-	h.open(d.whole.Pos(), "{ if %s && %s.Begin(%s) { defer %[2]s.End() }; ", d.condition(), name, h.evaluate(d, false))
+	h.open(d.whole.Pos(), "{ if %s && %s.Begin(%s) { defer %[2]s.End() }; ", d.condition(), name, h.evaluate(d))
 	h.close(d.whole.End(), "; %s.End() }", name)
 	eachJump(h.pkg.Info, d.path[1], d.target, func(jump *ast.BranchStmt, to ast.Node) {
 		if !holds(d.target, to.Pos()) {

@@ -8,7 +8,6 @@ import (
 	_ "embed"
 	"fmt"
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -88,6 +87,7 @@ func (l *loop) write(parameters *types.TypeParamList, arguments []types.Type, pr
 		k.globals[i].mirror = w.resolve(k.globals[i].mirror)
 	}
 	for _, d := range golang.CheckOutlined(k.Outlined) {
+		d.Message = strings.TrimPrefix(d.Message, k.Name+".") // before the name of a field
 		l.addDiagnostic(d, w.files, l.Pos())
 	}
 	if len(l.problems) > before {
@@ -177,6 +177,8 @@ func (w *writer) receive(c *capture, i int, each, last *strings.Builder) {
 		if isSlice {
 			copies.typ = slice
 			w.printf("var %s %s = _ownPart(_k.%s, _id, _k._size%d)", name, w.speller.spell(t), copies.name, i)
+		} else if is[*types.Array](t.Underlying()) && !slices.ContainsFunc(w.loop.accessesOf(c.variable), func(a *access) bool { return a.isWhole }) {
+			w.printf("%s := &_k.%s[_id]", name, copies.name) // it may be too large for a variable
 		} else {
 			w.printf("%s := _k.%s[_id]", name, copies.name)
 			fmt.Fprintf(last, "_k.%s[_id] = %s\n", copies.name, name)
@@ -279,10 +281,8 @@ func (w *writer) known(e ast.Expr, missing int, field string, level int) string 
 	if e == nil {
 		return fmt.Sprint(missing)
 	}
-	if value := w.loop.info.Types[e].Value; value != nil {
-		if n, isExact := constant.Int64Val(constant.ToInt(value)); isExact {
-			return grouped(fmt.Sprint(n))
-		}
+	if n, ok := w.loop.integer(e); ok {
+		return grouped(fmt.Sprint(n))
 	}
 	return fmt.Sprint(field, level)
 }

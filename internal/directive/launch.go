@@ -29,15 +29,12 @@ func (h *hostFile) call(l *loop, name, instance string) {
 		}
 		counting += "{ " + l.count(v, i) + " }; "
 	}
-	mayQueue := true
 	for _, c := range l.captures {
 		captured = append(captured, c.arguments()...)
-		// The host would not know when a scalar that the next directive takes by value has been written.
-		mayQueue = mayQueue && c.role != reduced && (c.role != byPointer || isAggregate(c.variable.Type()))
 	}
 	args := strings.Join(captured, "")
 	h.open(l.whole.Pos(), "if %s { %s%s.Run(%s, %s, []_kiln.Span{%s}%s%s) } else { _kilnDone := %[3]s.OnHost(%[9]q, %[5]s%[8]s); ",
-		l.condition(), counting, name, h.evaluate(l.directive, mayQueue), instance, strings.Join(spans, ", "), strings.Join(ranges, ""), args, h.place(l.Pos()))
+		l.condition(), counting, name, h.evaluate(l.directive), instance, strings.Join(spans, ", "), strings.Join(ranges, ""), args, h.place(l.Pos()))
 	h.close(l.whole.End(), "; _kilnDone() }")
 }
 

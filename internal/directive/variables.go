@@ -98,17 +98,26 @@ func (l *loop) collect(part ast.Node) {
 			continue
 		}
 		l.closures = append(l.closures, closure{v, value})
+		own := len(l.closures) - 1
 		l.collect(value)
-		slices.SortFunc(l.closures, func(a, b closure) int { return int(a.value.Pos() - b.value.Pos()) })
+		l.closures = append(slices.Delete(l.closures, own, own+1), closure{v, value})
 	}
 }
 
-// onlyValue returns the function that a local variable is declared with, if it keeps it.
+// onlyValue returns the function that a variable is declared with, if it keeps it.
 func (l *loop) onlyValue(v *types.Var) (value ast.Expr) {
-	if isGlobal(v) || l.isAssigned(l.path[1], v) {
+	if v.Pkg() != l.pkg.Types || isGlobal(v) && v.Exported() && l.pkg.Name != "main" {
 		return nil
 	}
-	path := pathTo(l.path[1], v.Pos())
+	var path []ast.Node
+	for _, file := range l.pkg.Syntax {
+		if holds(file, v.Pos()) {
+			path = pathTo(file, v.Pos())
+		}
+		if (isGlobal(v) || holds(file, v.Pos())) && l.isAssigned(file, v) {
+			return nil
+		}
+	}
 	switch decl := path[len(path)-2].(type) {
 	case *ast.AssignStmt:
 		if len(decl.Rhs) == len(decl.Lhs) {
@@ -177,6 +186,7 @@ func (l *loop) assignRole(c *capture) {
 			c.role = private
 		} else {
 			l.checkShared(all)
+			l.checkNeighbours(all)
 		}
 	}
 }

@@ -51,6 +51,33 @@ func stepped(a, row []int, w, h int) {
 	}
 }
 
+func neighbours(a []int, g [][]int) {
+	//acc:parallel loop
+	for i := 1; i < len(a); i++ {
+		a[i] += a[i-1] // want `a\[i-1\] is carried.*another iteration writes it as a\[i\]`
+	}
+	//acc:parallel loop collapse(2)
+	for y := range len(g) - 1 {
+		for x := range 9 {
+			g[y][x] = g[y+1][x] // want `g\[y\+1\]\[x\] is carried`
+		}
+	}
+	//acc:parallel loop
+	for i := 1; i < len(a); i += 2 {
+		a[i] = a[i-1]
+	}
+	//acc:parallel loop
+	for i := range len(a) / 2 {
+		a[2*i] = a[2*i+1]
+	}
+	//acc:parallel loop
+	for y := 1; y < len(g); y++ {
+		for x := y % 2; x < 9; x += 2 {
+			g[y][x] = g[y-1][x]
+		}
+	}
+}
+
 type stats struct{ sum, n int }
 
 func (s *stats) add(v int) { s.sum += v }

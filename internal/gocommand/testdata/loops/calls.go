@@ -17,6 +17,11 @@ var offset = 100.0
 
 func scale(x float64) float64 { return x + offset }
 
+var (
+	square = func(x float64) float64 { return times(x, x) }
+	times  = func(x, y float64) float64 { return x*y + offset }
+)
+
 type body struct {
 	name     string
 	at, push vector
@@ -81,7 +86,7 @@ func calls() {
 		for y := range 10 {
 			for x := range width {
 				p := shifted(x, y)
-				out[at(x, y)] = p.a - p.b*shapes.Gain
+				out[at(x, y)] = square(p.a) - p.b*shapes.Gain
 			}
 		}
 	}()

@@ -31,16 +31,20 @@ func leave(a []int, how int) int {
 	}
 }
 
-type plate struct{ now, next [][]float64 }
+type plate struct {
+	now, next [][]float64
+	sweeps    int
+}
 
 func (p *plate) sweep() {
-	//acc:parallel loop collapse(2)
+	//acc:parallel loop collapse(2) async
 	for y := 1; y < len(p.now)-1; y++ {
 		for x := 1; x < len(p.now[0])-1; x++ {
 			p.next[y][x] = (p.now[y-1][x] + p.now[y+1][x] + p.now[y][x-1] + p.now[y][x+1]) / 4
 		}
 	}
 	p.now, p.next = p.next, p.now
+	p.sweeps++
 }
 
 func regions() {
@@ -62,7 +66,7 @@ func regions() {
 	}
 	show("jumps", a)
 
-	p := plate{grid[float64](9, 9), grid[float64](9, 9)}
+	p := plate{now: grid[float64](9, 9), next: grid[float64](9, 9)}
 	//acc:data copy(p)
 	for range 5 {
 		p.sweep()
