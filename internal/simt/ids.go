@@ -52,7 +52,11 @@ func (l *lowering) blockID(b *ir.Builder, d int) *ir.Value {
 	if size, known := l.Facts.Input(ir.InputGlobalSize, d); known && uint64(size) <= uint64(l.Block[d]) {
 		return b.Int(t, 0)
 	}
-	return b.Op(ir.OpAdd, lower.Resize(b, t, hardwareID(b, ir.OpGroupID, d)), lower.Resize(b, t, l.setting(b, SettingFirstBlock+8*d)))
+	id := b.Op(ir.OpAdd, lower.Resize(b, t, hardwareID(b, ir.OpGroupID, d)), lower.Resize(b, t, l.setting(b, SettingFirstBlock+8*d)))
+	if l.Turns[d] > 1 {
+		id = b.Op(ir.OpAdd, lower.ArithImm(b, ir.OpMul, id, int64(l.Turns[d])), lower.Resize(b, t, b.Get(l.turn)))
+	}
+	return id
 }
 
 // coordinate is the global id without its offset.
@@ -97,4 +101,58 @@ func (l *lowering) lowerIDs() {
 	}
 	b.Block.BranchTo(inside, body, home)
 	home.ReturnWith()
+}
+
+// planTurns has each thread of a large launch of a short kernel serve several blocks. The hardware starts blocks no
+// faster than such a kernel ends them, and the loads of all the turns can be in flight together.
+func (l *lowering) planTurns() {
+	const turns, shortWork = 4, 160
+	l.Turns, l.turn = [3]int{1, 1, 1}, l.Func.NewVar("turn", ir.I32)
+	if l.Grouped || l.Work > shortWork || l.FullThreads == 0 || len(ir.FindLoops(l.Func).All) > 0 {
+		return
+	}
+	items, along := int64(1), -1
+	for d, step := range l.Block {
+		size, known := l.Facts.Input(ir.InputGlobalSize, d)
+		if !known {
+			return
+		}
+		if items *= size; along < 0 && size%int64(turns*step) == 0 {
+			along = d
+		}
+	}
+	if along >= 0 && items >= 4*turns*l.FullThreads {
+		l.Turns[along] = turns
+	}
+}
+
+// takeTurns repeats the function's code for each of a thread's turns.
+func (l *lowering) takeTurns() {
+	f := l.Func
+	f.Cleanup()
+	turns, body, ends := max(l.Turns[0], l.Turns[1], l.Turns[2]), f.Blocks, returns(f)
+	if turns == 1 {
+		return
+	}
+	copier, previous := ir.NewCopier(f, f), ends
+	var links []func()
+	for turn := 1; turn < turns; turn++ {
+		copier.Copy(body)
+		start, before := f.NewBlock(), previous
+		b := ir.NewBuilder(start)
+		b.Set(l.turn, b.Int(ir.I32, int64(turn)))
+		start.JumpTo(copier.Block(body[0]))
+		previous = nil
+		for _, end := range ends {
+			previous = append(previous, copier.Block(end))
+		}
+		links = append(links, func() {
+			for _, end := range before {
+				end.JumpTo(start)
+			}
+		})
+	}
+	for _, link := range links { // only now, so that the original was copied with its returns
+		link()
+	}
 }

@@ -40,6 +40,8 @@ type Request struct {
 	// Flat says that the hardware's block has one dimension, since Block's would not fit.
 	Flat      bool
 	Alignment []int64 // of each parameter's memory, up to MaxAlign
+	// FullThreads is about how many threads the device runs at once, or zero if each is to have one turn.
+	FullThreads int64
 	// Silenced reports whether faults at a site are not wanted.
 	Silenced func(*ir.Site) bool
 }
@@ -70,6 +72,7 @@ const (
 type Program struct {
 	Func    *ir.Func
 	Threads [3]int // in the hardware's block
+	Turns   [3]int // how many blocks of the range each of the hardware's serves
 	// Resident is how many blocks each compute unit gets in a launch too small to fill them, and otherwise zero.
 	Resident int
 	// Buffers and then Inputs are the parameters. A buffer that is no argument's is a table, which holds its Data.
@@ -95,6 +98,7 @@ type lowering struct {
 	*Program
 	log, signal *ir.Object
 	meeting     meeting
+	turn        int       // the variable that counts turns
 	interval    int       // the variable that counts the barriers passed
 	stop        *ir.Block // where a thread goes to give up; nil if it cannot
 }
@@ -110,10 +114,12 @@ func Compile(f *ir.Func, request Request) *Program {
 	l.markPolls()
 	l.planBarriers()
 	unrollCounted(f, l.Facts)
+	l.planTurns()
 	l.planLog()
 	l.lowerEffects()
 	l.lowerBarriers()
 	l.lowerIDs()
+	l.takeTurns()
 	ir.PromoteVars(f)
 	opt.MakeReducible(f)
 	opt.Tidy(f)

@@ -22,6 +22,12 @@ const (
 	preferredBlock = 256
 )
 
+// fullUnit is the threads that any compute unit can hold.
+const fullUnit = 1024
+
+// passTurns is having a thread serve several work-items, as the CPU has several batches run at once.
+const passTurns = "interleave"
+
 type executable struct {
 	*offloader
 	kernel   *ir.Kernel
@@ -34,7 +40,7 @@ type executable struct {
 type compiled struct {
 	*simt.Program
 	code   Code
-	block  [3]int
+	block  [3]int         // the work-items that one of the hardware's blocks serves
 	tables launch.Storage // nil if it has none
 	starts map[*ir.Object]int64
 }
@@ -118,10 +124,14 @@ func (e *executable) compile(request variant.Request) (*simt.Program, error) {
 			l.Spell(l.Local), e.MaxGroupSize, e.Name))
 	}
 	request.Facts.OwnThreads = true
-	(&opt.Runner{Options: e.options.Options, Facts: request.Facts}).Optimise(request.Core)
+	runner := &opt.Runner{Options: e.options.Options, Facts: request.Facts}
+	runner.Optimise(request.Core)
 	wanted := simt.Request{
 		Traits: e.Language.Traits, Kernel: e.kernel, Level: e.level, Facts: request.Facts, Grouped: request.Grouped,
 		Block: e.blockFor(l, request.Grouped), Silenced: check.NewCollector(e.kernel, l).Silences,
+	}
+	if e.IsGPU && runner.Enabled(passTurns) {
+		wanted.FullThreads = int64(e.Threads) * fullUnit
 	}
 	for d, size := range wanted.Block {
 		wanted.Flat = wanted.Flat || size > e.MaxBlock[d]
@@ -138,7 +148,7 @@ func (e *executable) compile(request variant.Request) (*simt.Program, error) {
 }
 
 func (e *executable) resident(facts *opt.Facts, block [3]int) int {
-	const fullUnit, mostBlocks = 1024, 16
+	const mostBlocks = 16
 	blocks := int64(1)
 	for d, step := range block {
 		size, known := facts.Input(ir.InputGlobalSize, d)
@@ -172,6 +182,9 @@ func (e *executable) build(request variant.Request) (*compiled, error) {
 		return nil, err
 	}
 	c := &compiled{Program: p, block: e.blockFor(request.Launch, request.Grouped)}
+	for d, turns := range p.Turns {
+		c.block[d] *= turns
+	}
 	if c.code, err = e.driver.Build(p, e.Language.Write(p)); err != nil {
 		return nil, fmt.Errorf("kernel %q: %w", e.kernel.Name, err)
 	}

@@ -113,7 +113,7 @@ func (d *offloader) Load(kernel *ir.Kernel, checks check.Level) (device.Executab
 
 // Text returns the code that a typical GPU would be given for a launch. It needs no driver.
 func Text(language Language, kernel *ir.Kernel, checks check.Level, l *launch.Launch) (string, error) {
-	info := device.Info{Name: "GPU", Threads: 64, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes}
+	info := device.Info{Name: "GPU", IsGPU: true, Threads: 64, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes}
 	executable, err := New(nil, Hardware{
 		Info: info, Language: language, MaxBlock: [3]int{1024, 1024, 64},
 		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 1024 * launch.MaxPrivateBytes,
