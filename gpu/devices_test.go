@@ -14,6 +14,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/device/offload"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/front/opencl"
@@ -39,7 +40,9 @@ func buffer(words []uint32) launch.Arg {
 	return launch.Arg{Bytes: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))}
 }
 
-func number(n int) launch.Arg { return launch.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(n))} }
+func number(n int) launch.Arg {
+	return launch.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(n))}
+}
 
 func over(items uint64, args ...launch.Arg) *launch.Launch {
 	return &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{items, 1, 1}}, Args: args}
@@ -240,5 +243,28 @@ func TestNilPointersStillPanic(t *testing.T) {
 			}
 		}()
 		t.Log(*map[int]*int{}[0])
+	})
+}
+
+// A launch this large is one in which a thread serves several work-items.
+func TestALargeLaunchHasTheInterpretersResultsAndFindings(t *testing.T) {
+	const text = `kernel void k(global uint *out) {
+		uint x = get_global_id(0), y = get_global_id(1);
+		if (x % 3 != 0)
+			out[y * 1000 + x] = x ^ y;
+	}`
+	onEachDevice(t, func(t *testing.T, d device.Discrete) {
+		var outs [2][]uint32
+		var findings [2]string
+		for i, d := range []device.Device{interp.New(), d} {
+			outs[i] = make([]uint32, 4090*1000)
+			found, err := load(t, d, text).Run(t.Context(), &launch.Launch{
+				Range: launch.Range{Dims: 2, Global: [3]uint64{1000, 4096, 1}}, Args: []launch.Arg{buffer(outs[i])},
+			})
+			findings[i] = fmt.Sprint(found, err)
+		}
+		if !slices.Equal(outs[0], outs[1]) || findings[0] != findings[1] || !strings.Contains(findings[0], "3,996 writes") {
+			t.Errorf("equal values: %v\n%s\nwant %s", slices.Equal(outs[0], outs[1]), findings[1], findings[0])
+		}
 	})
 }

@@ -69,6 +69,11 @@ type Storage interface {
 	Free()
 }
 
+// Copier is a Storage that can take bytes from another on its device, which they do not overlap.
+type Copier interface {
+	CopyFrom(offset int64, from Storage, fromOffset, size int64) error
+}
+
 // Mapping is a part of Arg.Bytes that the host has mapped. A kernel may not write it, nor read it if the host may write.
 type Mapping struct {
 	Start, End int64

@@ -115,6 +115,41 @@ type Use struct {
 	Span
 }
 
+// UseAll is the use of all of the memory.
+func (m *Mirror) UseAll() Use { return Use{m, m.Whole()} }
+
+// NewerOn returns a device that has some of the span's bytes newer than the host's, or nil.
+func (u Use) NewerOn() device.Discrete {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, r := range u.copies {
+		if r.newer.within(u.Span) != nil {
+			return r.device
+		}
+	}
+	return nil
+}
+
+// CopyOn copies between spans of one length, which do not overlap, on a device. It does nothing if d is nil or cannot.
+func CopyOn(d device.Discrete, to, from Use) (done bool, err error) {
+	if d == nil || to.Start == to.End {
+		return false, nil
+	}
+	target, err := to.ToDevice(d, Span{})
+	copier, canCopy := target.(launch.Copier)
+	if !canCopy {
+		return false, err
+	}
+	source, err := from.ToDevice(d, from.Span)
+	if err == nil {
+		err = copier.CopyFrom(to.Start, source, from.Start, to.End-to.Start)
+	}
+	if err == nil {
+		to.Wrote(d, to.Span)
+	}
+	return err == nil, err
+}
+
 // Bind brings the memory of a launch's arguments to where an executable runs. uses has an entry for each argument,
 // with no Mirror for those that lie in none. The caller calls wrote when the launch has ended.
 func Bind(e device.Executable, args []launch.Arg, uses []Use) (wrote func(), err error) {

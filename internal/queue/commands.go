@@ -36,6 +36,9 @@ func (v View) markWritten() {
 // Copy is the command that copies between two views with as many rows, of the same length.
 func Copy(to, from View) Command {
 	run := func() error {
+		if done, err := copyOnDevice(to, from); done || err != nil {
+			return err
+		}
 		if err := errors.Join(from.OnHost(true, false), to.OnHost(false, true)); err != nil {
 			return err
 		}

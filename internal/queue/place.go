@@ -23,3 +23,13 @@ func (v View) OnHost(reads, writes bool) error {
 	}
 	return nil
 }
+
+// copyOnDevice copies a run that a device has written without bringing it to the host, unless it goes to the
+// caller's own memory.
+func copyOnDevice(to, from View) (done bool, err error) {
+	if to.rowCount() > 1 || to.Memory.slack == 0 || to.Overlaps(from) {
+		return false, nil
+	}
+	source := from.Memory.use(from.Offset, from.End())
+	return mirror.CopyOn(source.NewerOn(), to.Memory.use(to.Offset, to.End()), source)
+}

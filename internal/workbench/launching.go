@@ -2,11 +2,13 @@ package workbench
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
 	"time"
 
+	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/memory"
 	"github.com/kiln/kiln/internal/mirror"
 )
@@ -25,11 +27,12 @@ func (s *Session) launchAll(ctx context.Context, report *Report) (err error) {
 	}
 	runtime.GC() // Decoding a picture leaves garbage, which should not be collected while the clock runs.
 
+	defer func() { err = cmp.Or(err, s.bringBack()) }()
 	for round := range s.Job.Repeat {
 		if round > 0 {
-			initial.Restore()
+			initial.restoreOn(s.Device)
 		}
-		findings, elapsed, err := s.Run(ctx, s.Steps...)
+		findings, elapsed, err := s.runOnDevice(ctx, s.Steps...)
 		if len(report.Findings) == 0 {
 			report.Findings = findings
 		}
@@ -54,7 +57,7 @@ type snapshotCopy struct {
 	of         Buffer
 	live       []byte // the contents, or the record of which are unset
 	kept       *memory.Block
-	mirror     *mirror.Mirror
+	to, from   mirror.Use // of live and kept
 	isOnlyRead bool
 }
 
@@ -73,7 +76,7 @@ func (s *Session) Snapshot() (*Snapshot, error) {
 				return nil, err
 			}
 			copy(kept.Bytes, live)
-			snapshot.copies = append(snapshot.copies, snapshotCopy{of: b, live: live, kept: kept, mirror: s.mirrorOf(b.data)})
+			snapshot.copies = append(snapshot.copies, snapshotCopy{of: b, live: live, kept: kept, to: s.mirrorOf(b.data).UseAll(), from: mirror.New(kept.Bytes).UseAll()})
 		}
 	}
 	return snapshot, nil
@@ -81,15 +84,23 @@ func (s *Session) Snapshot() (*Snapshot, error) {
 
 // Restore undoes the launches since the snapshot. An input that the first of them left alone is not copied again;
 // its declaration is not enough, since a kernel can cast const away.
-func (s *Snapshot) Restore() {
+func (s *Snapshot) Restore() { s.restoreOn(nil) }
+
+// restoreOn is Restore within a device's own memory, if it has any.
+func (s *Snapshot) restoreOn(d device.Device) {
+	discrete, _ := d.(device.Discrete)
 	for i := range s.copies {
 		c := &s.copies[i]
 		if !s.isSifted {
-			c.isOnlyRead = c.of.IsInput && bytes.Equal(c.live, c.kept.Bytes)
+			c.isOnlyRead = c.of.IsInput && c.to.NewerOn() == nil && bytes.Equal(c.live, c.kept.Bytes)
 		}
-		if !c.isOnlyRead {
+		if c.isOnlyRead {
+			continue
+		}
+		// A device with no room for the snapshot gets it from the host each time.
+		if done, _ := mirror.CopyOn(discrete, c.to, c.from); !done {
 			copy(c.live, c.kept.Bytes)
-			c.mirror.Wrote(nil, c.mirror.Whole())
+			c.to.Wrote(nil, c.to.Span)
 		}
 	}
 	s.isSifted = true
@@ -112,6 +123,7 @@ func (s *Snapshot) Free() {
 		return
 	}
 	for _, c := range s.copies {
+		c.from.Free()
 		c.kept.Free()
 	}
 	s.copies = nil
@@ -137,12 +149,12 @@ func (s *Session) Measure(ctx context.Context, from *Snapshot, least int, span t
 	const most = 1000
 	var times []time.Duration
 	for start := time.Now(); len(times) < least || len(times) < most && time.Since(start) < span; {
-		from.Restore()
-		_, elapsed, err := s.Run(ctx, s.Step())
+		from.restoreOn(s.Device)
+		_, elapsed, err := s.runOnDevice(ctx, s.Step())
 		if err != nil {
 			return Timing{}, err
 		}
 		times = append(times, elapsed)
 	}
-	return TimingOf(times), nil
+	return TimingOf(times), s.bringBack()
 }

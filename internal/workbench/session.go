@@ -127,11 +127,20 @@ func (s *Session) Step() *Step { return s.Steps[s.Chosen] }
 // Run launches some of the session's steps in order, within the job's time limit for each, and adds up their times.
 // It stops at the first with findings, unless the job is to keep going.
 func (s *Session) Run(ctx context.Context, steps ...*Step) (findings []check.Finding, total time.Duration, err error) {
-	defer func() {
-		for _, m := range s.mirrors {
-			err = cmp.Or(err, m.ToHost(m.Whole()))
-		}
-	}()
+	findings, total, err = s.runOnDevice(ctx, steps...)
+	return findings, total, cmp.Or(err, s.bringBack())
+}
+
+// bringBack fetches what launches have left on a device.
+func (s *Session) bringBack() (err error) {
+	for _, m := range s.mirrors {
+		err = cmp.Or(err, m.ToHost(m.Whole()))
+	}
+	return err
+}
+
+// runOnDevice is Run for when another launch comes next.
+func (s *Session) runOnDevice(ctx context.Context, steps ...*Step) (findings []check.Finding, total time.Duration, err error) {
 	for _, step := range steps {
 		more, elapsed, err := s.launch(ctx, step)
 		if findings, total = append(findings, more...), total+elapsed; err != nil {
@@ -169,8 +178,7 @@ func (s *Session) usesOf(step *Step) []mirror.Use {
 	uses := make([]mirror.Use, len(step.Launch.Args))
 	for i, a := range step.binding.arguments {
 		if a.data != nil {
-			uses[i].Mirror = s.mirrorOf(a.data)
-			uses[i].Span = uses[i].Whole()
+			uses[i] = s.mirrorOf(a.data).UseAll()
 		}
 	}
 	return uses

@@ -100,6 +100,12 @@ func (s *storage) Download(to []byte, offset int64) error {
 	})
 }
 
+func (s *storage) CopyFrom(offset int64, from launch.Storage, fromOffset, size int64) error {
+	return s.copy(func(stream uintptr) uintptr {
+		return s.memcpyDtoDAsync.Call(s.address+uintptr(offset), from.(*storage).address+uintptr(fromOffset), uintptr(size), stream)
+	})
+}
+
 // copy makes a transfer on a stream of its own, so that it need not wait for any launch.
 func (g *gpu) copy(start func(stream uintptr) uintptr) error {
 	return g.inContext(func() error {
@@ -108,7 +114,7 @@ func (g *gpu) copy(start func(stream uintptr) uintptr) error {
 			if int32(result) == 0 {
 				result = g.streamSynchronize.Call(stream)
 			}
-			return g.failure("cannot copy between the host and the GPU", result)
+			return g.failure("cannot copy to or from the GPU", result)
 		})
 	})
 }

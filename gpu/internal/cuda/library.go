@@ -44,7 +44,7 @@ type library struct {
 	init, getErrorString, deviceGetCount, deviceGet, deviceGetName, deviceGetAttribute, deviceTotalMem foreign.Func
 	primaryCtxRetain, ctxPushCurrent, ctxPopCurrent                                                    foreign.Func
 	memAlloc, memFree, memGetInfo, memHostAlloc, memHostGetDevicePointer, memFreeHost                  foreign.Func
-	memcpyHtoDAsync, memcpyDtoHAsync, streamCreate, streamSynchronize, streamDestroy                   foreign.Func
+	memcpyHtoDAsync, memcpyDtoHAsync, memcpyDtoDAsync, streamCreate, streamSynchronize, streamDestroy  foreign.Func
 	moduleLoadDataEx, moduleGetFunction, moduleUnload, funcSetAttribute, launchKernel                  foreign.Func
 
 	version string // of CUDA, the latest that the driver supports
@@ -69,7 +69,7 @@ func load(name string) (*library, error) {
 		"cuDevicePrimaryCtxRetain": &l.primaryCtxRetain, "cuCtxPushCurrent_v2": &l.ctxPushCurrent, "cuCtxPopCurrent_v2": &l.ctxPopCurrent,
 		"cuMemAlloc_v2": &l.memAlloc, "cuMemFree_v2": &l.memFree, "cuMemGetInfo_v2": &l.memGetInfo, "cuMemHostAlloc": &l.memHostAlloc,
 		"cuMemHostGetDevicePointer_v2": &l.memHostGetDevicePointer, "cuMemFreeHost": &l.memFreeHost,
-		"cuMemcpyHtoDAsync_v2": &l.memcpyHtoDAsync, "cuMemcpyDtoHAsync_v2": &l.memcpyDtoHAsync,
+		"cuMemcpyHtoDAsync_v2": &l.memcpyHtoDAsync, "cuMemcpyDtoHAsync_v2": &l.memcpyDtoHAsync, "cuMemcpyDtoDAsync_v2": &l.memcpyDtoDAsync,
 		"cuStreamCreate": &l.streamCreate, "cuStreamSynchronize": &l.streamSynchronize, "cuStreamDestroy_v2": &l.streamDestroy,
 		"cuModuleLoadDataEx": &l.moduleLoadDataEx, "cuModuleGetFunction": &l.moduleGetFunction, "cuModuleUnload": &l.moduleUnload,
 		"cuFuncSetAttribute": &l.funcSetAttribute, "cuLaunchKernel": &l.launchKernel,

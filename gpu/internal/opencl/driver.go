@@ -116,6 +116,13 @@ func (s *storage) Download(to []byte, offset int64) error {
 	return s.copy(enqueueReadBuffer, offset, to)
 }
 
+func (s *storage) CopyFrom(offset int64, from launch.Storage, fromOffset, size int64) error {
+	return s.copiers.With(s.createQueue, func(queue uintptr) error {
+		status := s.table[enqueueCopyBuffer].Call(queue, from.(*storage).handle, s.handle, uintptr(fromOffset), uintptr(offset), uintptr(size), 0, 0, 0)
+		return s.await("cannot copy on the device", queue, status)
+	})
+}
+
 func (s *storage) copy(direction int, offset int64, host []byte) error {
 	if len(host) == 0 {
 		return nil

@@ -36,6 +36,7 @@ const (
 	finish                  = 47
 	enqueueReadBuffer       = 48
 	enqueueWriteBuffer      = 49
+	enqueueCopyBuffer       = 50
 	enqueueNDRangeKernel    = 59
 )
 

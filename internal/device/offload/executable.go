@@ -130,7 +130,7 @@ func (e *executable) compile(request variant.Request) (*simt.Program, error) {
 		Traits: e.Language.Traits, Kernel: e.kernel, Level: e.level, Facts: request.Facts, Grouped: request.Grouped,
 		Block: e.blockFor(l, request.Grouped), Silenced: check.NewCollector(e.kernel, l).Silences,
 	}
-	if e.IsGPU && runner.Enabled(passTurns) {
+	if runner.Enabled(passTurns) {
 		wanted.FullThreads = int64(e.Threads) * fullUnit
 	}
 	for d, size := range wanted.Block {

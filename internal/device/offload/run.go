@@ -27,9 +27,10 @@ type run struct {
 	*executable
 	*compiled
 	*channel
-	ctx    context.Context
-	launch launch.Launch // its Args go on with simt's
-	staged []int
+	ctx      context.Context
+	launch   launch.Launch // its Args go on with simt's
+	staged   []int
+	settings [simt.SettingsBytes]byte
 	// Where the device is budgeted and ctx has a deadline, these stand for the time that was left before compiling.
 	allowed time.Duration
 	budget  uint64
@@ -106,10 +107,9 @@ func (r *run) bringOver() error {
 	if err != nil {
 		return err
 	}
-	settings := make([]byte, simt.SettingsBytes)
-	binary.LittleEndian.PutUint64(settings[simt.SettingBudget:], r.budget)
+	binary.LittleEndian.PutUint64(r.settings[simt.SettingBudget:], r.budget)
 	extra := [simt.ExtraArgs]launch.Arg{
-		simt.ArgSettings: {Bytes: settings}, simt.ArgLog: {Storage: r.log.Storage},
+		simt.ArgSettings: {Bytes: r.settings[:]}, simt.ArgLog: {Storage: r.log.Storage},
 		simt.ArgSignal: {Storage: r.Signal().Storage}, simt.ArgInputs: {Storage: r.spills.Storage},
 	}
 	r.launch.Args = append(r.launch.Args, extra[:]...)
@@ -162,9 +162,8 @@ func (r *run) runGrids() error {
 }
 
 func (r *run) runGrid(first, blocks [3]uint64) error {
-	settings := r.launch.Args[len(r.kernel.Params)+simt.ArgSettings].Bytes
 	for d, n := range first {
-		binary.LittleEndian.PutUint64(settings[simt.SettingFirstBlock+8*d:], n)
+		binary.LittleEndian.PutUint64(r.settings[simt.SettingFirstBlock+8*d:], n)
 	}
 	buffers, inputs := make([]Place, len(r.Buffers)), make([]uint64, len(r.Inputs))
 	for i, object := range r.Buffers {
@@ -189,7 +188,7 @@ func (r *run) runGrid(first, blocks [3]uint64) error {
 
 // watch signals the threads when the launch is to stop, until end is called.
 func (r *run) watch() (end func()) {
-	if r.ctx.Done() == nil {
+	if r.ctx.Done() == nil || r.Log.Stops.Words == 0 { // no thread would look
 		return func() {}
 	}
 	unwatch := context.AfterFunc(r.ctx, func() {
@@ -225,5 +224,6 @@ func (r *run) isStopped() (bool, error) {
 	header, err := r.header()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.stopping || header != nil && simt.IsStopped(header), err
+	isLate := r.ctx.Err() != nil && (r.allowed == 0 || r.Log.Stops.Words == 0)
+	return isLate || r.stopping || header != nil && simt.IsStopped(header), err
 }
