@@ -27,6 +27,7 @@ var passes = []pass{
 	{"reuse", reuseLoads, 1},
 	{"carry", carryInRegisters, 3},
 	{"hoist", hoistLoads, 1},
+	{"sink", sinkStores, 1},
 	{"flatten", flattenBranches, 1},
 	{"combine", combineAccesses, 1},
 	{"sums", regroupSums, 1},
