@@ -37,7 +37,7 @@ func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN
 func (c *accessCase) index(depth int) string {
 	r := c.random
 	if depth == 0 {
-		return fmt.Sprintf("(x * %d + y * %d + z * %d + %s)", pick(r, 1, 1, 1, 1, 2, 3, 4, 5, 8, -1, -2, 0, 16, 17, 36, -20), pick(r, 0, 1, 1, 4, 8, 16, 19, -8),
+		return fmt.Sprintf("(x * %d + y * %d + z * %d + %s)", pick(r, 1, 1, 1, 1, 2, 3, 4, 5, 8, -1, -2, 0, 16, 17, 36, -20), pick(r, 0, 1, 1, 1, 4, 8, 16, 19, -8),
 			pick(r, 0, 3, 32), pick(r, "0", "0", "1", "-1", "-3", "7", "40", "n", "n", "-n", "0x7ffffffa"))
 	}
 	return strings.NewReplacer("@", c.index(depth-1), "#", pick(r, "1", "2", "3", "4", "7", "8", "16", "63", "64", "100", "255", "n")).Replace(
@@ -78,7 +78,7 @@ func newAccessCase(seed uint64) *accessCase {
 	c.text = strings.NewReplacer("TN", scalar+suffix, "T *", scalar+" *", "T from", scalar+" from", "(T)", "("+scalar+")", "N(", suffix+"(").Replace(c.text)
 
 	local := pick(r, [3]uint64{64, 1, 1}, [3]uint64{37, 1, 1}, [3]uint64{8, 2, 2}, [3]uint64{4, 4, 1}, [3]uint64{16, 3, 1}, [3]uint64{2, 2, 4},
-		[3]uint64{16, 4, 1}, [3]uint64{16, 8, 1})
+		[3]uint64{16, 4, 1}, [3]uint64{16, 8, 1}, [3]uint64{3, 19, 1}, [3]uint64{4, 16, 2})
 	c.launch.Range = launch.Range{Dims: 3, Local: local, Global: [3]uint64{local[0] * pick[uint64](r, 1, 1, 2), local[1], local[2]}}
 	in := make([]byte, size*pick(r, 9, 37, 64, 130, 1024, 6000, 6000))
 	for i := range in {

@@ -1,7 +1,6 @@
 package lanes
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/kiln/kiln/internal/back"
@@ -16,8 +15,6 @@ const (
 	maxInterleavedCost = 2400
 	// costPerGather is the arithmetic for each gathered element above which lanes pay even in a ragged loop.
 	costPerGather = 10
-	// minTall is the rows that a batch needs for their elements to fill a piece.
-	minTall = 4
 )
 
 // Batch is a box of work-items that run together, with x varying fastest. All its sizes are powers of two.
@@ -67,7 +64,7 @@ type plan struct {
 	remarks     []Remark
 }
 
-func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
+func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits, work uint64) *plan {
 	p := &plan{Runner: runner, traits: survey(f)}
 	// Without a known global size, expect long rows.
 	extent := [3]int{1 << 20, 1, 1}
@@ -84,31 +81,35 @@ func makePlan(f *ir.Func, runner *opt.Runner, target back.Traits) *plan {
 		extent, lanes.Size = p.local, p.local
 	}
 	p.analyse(f, lanes)
-	tall := false
-	if extent[1] > 1 {
-		square := analyse(f, p.shapes.loops, Batch{Size: [3]int{2, 2, 1}}, p.shapes.writers)
-		p.tiled = !p.grouped && square.crossesRows(f, false)
-		tall = p.Enabled(passTall) && extent[1] >= minTall && (square.crossesRows(f, true) || square.sharesColumns())
-	}
-	chunks := 1
+	p.chooseBatch(f, extent, target, work)
+	return p
+}
+
+// chooseBatch also rewrites the loops that the choice calls for.
+func (p *plan) chooseBatch(f *ir.Func, extent [3]int, target back.Traits, work uint64) {
+	layout, chunks := p.chooseLayout(f, extent, target.Lanes), 1
+	// Few work-items with much to do are better spread over threads than over lanes.
+	items, heavy := extent[0]*extent[1]*extent[2], !p.grouped && work >= heavyWork
+	alone := p.grouped && items == 1 || heavy && items <= max(p.Facts.Threads, target.Lanes/4)
 	// Lanes that wait for memory to change mostly wait for one another.
 	if p.Enabled(passInterleave) && !p.yields {
-		chunks = wantedChunks(f, p.shapes, target, tall)
+		chunks = wantedChunks(f, p.shapes, target, layout)
 	}
-	if p.Enabled(passRows) && extent[0] > 1 && p.unrollRows(f, target.Lanes) {
+	unrolled := p.Enabled(passRows) && !alone && extent[0] > 1 && layout.along == 0 && p.unrollRows(f, target.Lanes)
+	if unrolled {
 		p.reshaped(f, passRows)
-		for chunks > 1 && chunks*opt.BlocksCost(f.Blocks) > maxInterleavedCost {
-			chunks /= 2
-		}
 	}
-	p.batch = fitBatch(extent, target.Lanes, chunks, tall)
-	if p.Enabled(passRagged) && (!p.barriers && p.shapes.isRagged() || p.grouped && p.local == [3]int{1, 1, 1}) {
+	for chunks > 1 && (unrolled && chunks*opt.BlocksCost(f.Blocks) > maxInterleavedCost ||
+		heavy && items < chunks*target.Lanes*p.Facts.Threads) {
+		chunks /= 2
+	}
+	p.batch = fitBatch(extent, target.Lanes, chunks, layout)
+	if p.Enabled(passRagged) && (alone || !p.barriers && layout.along == 0 && p.shapes.isRagged()) {
 		p.batch.Size = [3]int{1, 1, 1}
 		if p.Enabled(passStretch) && p.stretchLoops(f) {
 			p.reshaped(f, passStretch)
 		}
 	}
-	return p
 }
 
 func (p *plan) analyse(f *ir.Func, lanes Batch) {
@@ -124,35 +125,9 @@ func (p *plan) reshaped(f *ir.Func, pass string) {
 	p.analyse(f, p.shapes.batch)
 }
 
-// fitBatch shapes a batch of at most so many chunks so that few of its lanes hang over the edge of extent.
-func fitBatch(extent [3]int, chunk, chunks int, tall bool) Batch {
-	var best Batch
-	bestScore := 0.0
-	for lanes := chunk; lanes <= chunk*chunks; lanes *= 2 {
-		for width := lanes; width >= 1; width /= 2 {
-			height := min(lanes/width, 1<<bits.Len(uint(extent[1]-1)))
-			b := Batch{Size: [3]int{width, height, lanes / width / height}, Chunk: chunk}
-			// Each doubling of the batch gains a little; rows shorter than a register lose much.
-			score := (1 + 0.1*float64(bits.Len(uint(lanes/chunk)))) * (1 + 0.001*float64(bits.Len(uint(width))))
-			if width < chunk {
-				score *= 0.6
-			} else if tall {
-				score *= 1 + 0.01*float64(bits.Len(uint(min(height, minTall))))
-			}
-			for d, count := range b.Count(extent) {
-				score *= float64(extent[d]) / float64(count*b.Size[d])
-			}
-			if score > bestScore {
-				best, bestScore = b, score
-			}
-		}
-	}
-	return best
-}
-
 // wantedChunks is how many chunks to run side by side. More hide latency and share the scalar work, until they
 // run out of registers or, in a loop of uneven length, wait for one another.
-func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits, tall bool) int {
+func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits, l layout) int {
 	cost, pressure, chunks := 0, 0, 4
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
@@ -177,13 +152,13 @@ func wantedChunks(f *ir.Func, shapes *analysis, target back.Traits, tall bool) i
 		if shapes.isUneven(loop) {
 			chunks = min(chunks, 2)
 		}
-		if !tall && shapes.readsColumns(loop) {
+		if l == (layout{}) && shapes.readsColumns(loop) {
 			return 1
 		}
 	}
 	// Without a loop, a value that is spilled is stored and loaded just once, which costs less than waiting.
 	if len(shapes.loops.All) == 0 {
-		if pressure = shapes.pressure(f.Blocks) * 2 / 3; tall {
+		if pressure = shapes.pressure(f.Blocks) * 2 / 3; l.tall {
 			chunks = maxChunks
 		}
 	}
@@ -237,25 +212,6 @@ func (a *analysis) readsColumns(loop *ir.Loop) bool {
 			return v.Op == ir.OpLoad && abs(a.of(v.Args[0]).step[0]) >= 8*cacheLine && followsCounter(v.Args[0], loop, 5)
 		})
 	})
-}
-
-// sharesColumns reports whether a loop moves a load that differs along a row of the range but is the same in the next
-// row, as in a matrix product. A batch of several rows then loads it once for all of them.
-func (a *analysis) sharesColumns() bool {
-	for _, loop := range a.loops.All {
-		for _, b := range loop.Blocks {
-			if loop.Inner && slices.ContainsFunc(b.Values, func(v *ir.Value) bool {
-				if v.Op != ir.OpLoad || inFrame(v.Access().Object) {
-					return false
-				}
-				stride, _ := strideIn(v.Args[0], loop, a.loops, 8)
-				return stride != 0 && a.of(v.Args[0]).step[0] != 0 && a.of(v.Args[0]).step[1] == 0
-			}) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // isRagged reports whether the kernel's inner loops all walk, for uneven lengths, along a different stretch of

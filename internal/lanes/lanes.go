@@ -27,6 +27,7 @@ const (
 	passRecords    = "records"    // pieces and transposition, where each lane has several adjacent elements far from the others'
 	passRows       = "rows"       // several rounds at once of a loop that walks along a row in each lane
 	passTall       = "tall"       // batches of several rows, where those share their loads or are transposed
+	passSideways   = "sideways"   // lanes along y or z, where memory runs that way
 	passExits      = "exits"      // offsets worked out again after a loop, so that only its counter is blended
 	passComponents = "components" // vector types left in the order of memory
 	passPairs      = "pairs"      // sums of bytes in 16 bits
@@ -39,7 +40,7 @@ const (
 // Passes names the parts that can be switched off.
 func Passes() []string {
 	return []string{passInterleave, passRagged, passStretch, passRegions, passTrim, passContiguous, passSpeculate,
-		passRecords, passRows, passTall, passExits, passComponents, passPairs, passStream, passPrefetch, passTally}
+		passRecords, passRows, passTall, passSideways, passExits, passComponents, passPairs, passStream, passPrefetch, passTally}
 }
 
 // TileSide is the size of a tile, for the programs that want them.
@@ -94,7 +95,7 @@ func Compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 func compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, error) {
 	prepare(f)
 	work, pollBatches, additions := addPolls(f, runner.Facts)
-	plan := makePlan(f, runner, target.Traits())
+	plan := makePlan(f, runner, target.Traits(), work)
 	plan.pollBatches, plan.reports = pollBatches, plan.reports || pollBatches
 	p := &Program{Batch: plan.batch, Grouped: plan.grouped, Work: work, writers: plan.shapes.writers,
 		oneBatch: plan.grouped && plan.batch.Count(plan.local) == [3]int{1, 1, 1}}

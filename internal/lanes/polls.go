@@ -84,10 +84,10 @@ func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool, 
 
 // likelyTrips turns a bound on a loop's trips into an estimate. A huge bound only reflects the counter's type.
 func likelyTrips(bound uint64) uint64 {
-	if bound == 0 || bound > 1<<20 {
+	if bound == 0 || bound >= 1<<27 {
 		return guessedTrips
 	}
-	return bound
+	return min(bound, 1<<20)
 }
 
 // waitsOnMemory reports whether a loop reads what another work-item may change, and whether it does so to retry
