@@ -19,7 +19,7 @@ func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	choices := map[string]cobra.CompletionFunc{
 		"checks": cobra.FixedCompletions([]string{"off", "safe", "all"}, cobra.ShellCompDirectiveNoFileComp),
-		"emit":   cobra.FixedCompletions([]string{"ir", "core", "asm"}, cobra.ShellCompDirectiveNoFileComp),
+		"emit":   cobra.FixedCompletions([]string{"ir", "core", "asm", "ptx", "opencl"}, cobra.ShellCompDirectiveNoFileComp),
 		"device": completeDevice,
 	}
 	for _, command := range root.Commands() {

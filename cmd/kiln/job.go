@@ -31,7 +31,7 @@ func describeJob(command *cobra.Command, job *workbench.Job) {
 	flags.StringVar(&job.Global, "global", "", "the range, as `X[,Y[,Z]]` or like:NAME")
 	flags.StringVar(&job.Local, "local", "", "the group size, as `X[,Y[,Z]]`; kiln chooses if there is none")
 	flags.StringVar(&job.Offset, "offset", "", "the first global id, as `X[,Y[,Z]]`")
-	flags.StringVar(&job.Device, "device", "", "`cpu` (the default, or KILN_DEVICE) or interp")
+	flags.StringVar(&job.Device, "device", "", "`cpu` (the default, or KILN_DEVICE), interp, cuda or opencl")
 	flags.StringVar(&job.Checks, "checks", "", "`safe` (the default, or KILN_CHECKS), all or off")
 	flags.BoolVar(&job.Strict, "strict", false, strictHelp)
 	flags.StringArrayVarP(&job.Defines, "define", "D", nil, "define a macro, as `NAME[=VALUE]`")

@@ -14,6 +14,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/mirror"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -57,7 +58,11 @@ func measureLimits(ctx context.Context, d device.Device, traffic int64) (limits 
 	if d.Info().Lanes == 1 {
 		traffic = 0 // The interpreter would take seconds, and is no faster for the caches.
 	}
-	limits.Moved = min(max(traffic, leastMoved), mostMoved) &^ (8*computingItems - 1)
+	items := int64(computingItems)
+	if d.Info().IsGPU {
+		items *= int64(d.Info().Threads+3) / 4 // enough to fill each compute unit
+	}
+	limits.Moved = max(min(max(traffic, leastMoved), mostMoved)&^(8*computingItems-1), 8*items)
 	l := &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{uint64(limits.Moved / 8), 1, 1}}}
 	for range 2 {
 		block, err := memory.Allocate(limits.Moved / 2)
@@ -66,14 +71,22 @@ func measureLimits(ctx context.Context, d device.Device, traffic int64) (limits 
 		}
 		defer block.Free()
 		block.Touch()
-		l.Args = append(l.Args, launch.Arg{Bytes: block.Bytes, Slack: memory.Slack})
+		arg := launch.Arg{Bytes: block.Bytes, Slack: memory.Slack}
+		if discrete, ok := d.(device.Discrete); ok { // or the transfers would be timed too
+			copies := mirror.New(block.Bytes)
+			defer copies.Free()
+			if arg.Storage, err = copies.ToDevice(discrete, copies.Whole()); err != nil {
+				return limits, err
+			}
+		}
+		l.Args = append(l.Args, arg)
 	}
 	l.Args = append(l.Args, launch.Arg{Bytes: make([]byte, 4)})
 	moving, err := bestTime(ctx, d, module.Kernels[0], l, measureSpan)
 	if err != nil {
 		return limits, err
 	}
-	limits.Bytes, l.Global[0] = float64(limits.Moved)/float64(moving), computingItems
+	limits.Bytes, l.Global[0] = float64(limits.Moved)/float64(moving), uint64(items)
 	if limits.Flops, err = arithmeticLimit(ctx, d, module.Kernels[1], l); err == nil {
 		limits.Integers, err = arithmeticLimit(ctx, d, module.Kernels[2], l)
 	}
@@ -90,7 +103,7 @@ func arithmeticLimit(ctx context.Context, d device.Device, kernel *ir.Kernel, l 
 		} else if err == nil {
 			elapsed, err = bestTime(ctx, d, kernel, l, measureSpan)
 		}
-		return operationsPerTurn * computingItems * float64(turns) / float64(elapsed), err
+		return operationsPerTurn * float64(l.Global[0]) * float64(turns) / float64(elapsed), err
 	}
 }
 
