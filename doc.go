@@ -1,5 +1,5 @@
-// Package kiln runs data-parallel kernels, written in Go or OpenCL C, on every core and vector lane. It needs no
-// toolkit, no cgo, and no Go toolchain when the program runs.
+// Package kiln runs data-parallel kernels, written in Go or OpenCL C, on every core and vector lane, or
+// with package gpu on a GPU. It needs no toolkit, no cgo, and no Go toolchain when the program runs.
 //
 // A kernel is a struct whose fields are its arguments. Its Run method is called once for each work-item of a range.
 // kiln compiles it from its source, which the program embeds:
@@ -32,7 +32,8 @@
 // [Queue.Run] blocks, so its kernels may hold plain slices, pointers, *image.Gray and *image.RGBA. Data that is to
 // stay on a device goes in a [Buffer], which a kernel holds through an accessor: a [Reader], a [Writer] or a
 // [ReadWriter]. [Queue.Submit] does not block. Launches, copies and the host's use of a buffer take effect in the
-// order in which they were asked for, wherever one of them writes what another uses, on whichever queue.
+// order in which they were asked for, wherever one of them writes what another uses, on whichever queue. Package acc
+// keeps plain Go data on a GPU between launches.
 //
 // # Environment
 //

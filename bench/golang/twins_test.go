@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln"
+	_ "github.com/kiln/kiln/gpu"
 )
 
 // twin is one computation in four forms.

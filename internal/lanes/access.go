@@ -39,6 +39,8 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 		case isChecked(v):
 			tests = append(tests, z.inside(object, bytes)...)
 		case harmless:
+		case len(tests) == 0 && z.canPair(v, line, pattern) && z.liesEndToEnd(line):
+			line = z.readableLine(v, line, bytes)
 		case pattern.contiguous && (z.target.Traits().MaskedAccess || v.Mem.Bytes() >= 4):
 			// Without mask registers a masked read can cost six plain ones, so it is kept for the edges.
 			if m = z.maskFor(z.active, v.Mem.Type()); !z.target.Traits().MaskedAccess {

@@ -17,19 +17,55 @@ type paired struct {
 	loads int
 }
 
-// readPairs reads a load of adjacent bytes as pairs, or returns nothing. All its lanes must be safe to read.
-func (z *vectorizer) readPairs(v *ir.Value, l line, p *pattern) paired {
+// canPair reports whether a load reads adjacent bytes that can be taken as pairs.
+func (z *vectorizer) canPair(v *ir.Value, l line, p *pattern) bool {
 	if v.Mem != ir.MemU8 || v.Flags != 0 || !p.contiguous || z.chunks%2 != 0 || !z.runner.Enabled(passPairs) {
-		return paired{}
+		return false
 	}
 	// If both forms are used, both must see the same bytes, or a proven index could turn out wrong.
 	if z.program.writers.MayChange(v) {
-		return paired{}
+		return false
 	}
 	for chunk := 0; chunk < z.chunks; chunk += 2 {
 		if l.firsts[chunk+1] != z.With(ir.OpAdd, l.firsts[chunk], int64(z.chunk)) {
-			return paired{}
+			return false
 		}
+	}
+	return true
+}
+
+// liesEndToEnd reports whether each byte of a line follows the one before.
+func (z *vectorizer) liesEndToEnd(l line) bool {
+	for chunk, first := range l.firsts {
+		if first != z.With(ir.OpAdd, l.firsts[0], int64(chunk*z.chunk)) {
+			return false
+		}
+	}
+	return true
+}
+
+// readableLine takes a line of bytes that lie end to end, and returns one whose lanes are all safe to read. At the very
+// edge of memory without slack, it leads to a copy in the frame.
+func (z *vectorizer) readableLine(v *ir.Value, l line, bytes []stretch) line {
+	object := v.Access().Object
+	first := z.choose(z.readable(object, bytes), true, func() []*ir.Value { return l.firsts[:1] }, func() []*ir.Value {
+		room, start := z.inFrame(z.program.allocate(int64(z.chunks*z.chunk), 64)), z.start(object)
+		for chunk, part := range z.gather(v) {
+			z.write(room.plus(int64(chunk*z.chunk)), v.Mem, part, nil)
+		}
+		return []*ir.Value{z.With(ir.OpAdd, z.Op(ir.OpSub, room.base, start.base), room.displacement-start.displacement)}
+	})[0]
+	l.firsts = make([]*ir.Value, z.chunks)
+	for chunk := range l.firsts {
+		l.firsts[chunk] = z.With(ir.OpAdd, first, int64(chunk*z.chunk))
+	}
+	return l
+}
+
+// readPairs reads a load as pairs, or returns nothing. All its lanes must be safe to read.
+func (z *vectorizer) readPairs(v *ir.Value, l line, p *pattern) paired {
+	if !z.canPair(v, l, p) {
+		return paired{}
 	}
 	pairs := paired{most: math.MaxUint8, loads: 1}
 	for chunk := 0; chunk < z.chunks; chunk += 2 {

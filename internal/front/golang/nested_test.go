@@ -66,6 +66,9 @@ func (k *ragged) cell(x, y int) {
 			row = k.Words[(y+i)%len(k.Words)][i:]
 		}
 		*out = int64(row[int32(x)-2])
+	case 7:
+		bytes := k.Bytes[y]
+		*out = int64(int32(bytes[x-1]) + 2*int32(bytes[x]) + int32(bytes[x+1]) + int32(bytes[x+5]))
 	}
 }
 
@@ -96,7 +99,7 @@ func TestNestedDataIsUsedInPlaceAndNeverOverrun(t *testing.T) {
 		t.Fatal(err)
 	}
 	random := rand.New(rand.NewPCG(7, 9))
-	for pattern := range 7 {
+	for pattern := range 8 {
 		// Devices specialise on only a few launches, so the later ones try the general code.
 		for _, width := range []int{64, 8, 77, 3} {
 			const height = 12
