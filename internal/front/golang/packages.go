@@ -137,6 +137,13 @@ func entrySource(kernel typeName) string {
 }
 
 func (p *program) newPack(importPath string, files []*ast.File) *pack {
+	if k := p.index(importPath, files); !k.hasRivals() {
+		return k
+	}
+	return p.index(importPath, p.builtFiles(files))
+}
+
+func (p *program) index(importPath string, files []*ast.File) *pack {
 	k := &pack{path: importPath, files: files, named: map[string][]*declaration{}, methods: map[string][]*declaration{}, globals: map[string]bool{}}
 	for _, file := range files {
 		for _, decl := range file.Decls {

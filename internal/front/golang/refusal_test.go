@@ -29,6 +29,8 @@ func compileBody(body string) (*Kernel, string) {
 	files := fstest.MapFS{
 		"k.go":               {Data: []byte(preamble + body + "\n}\n")},
 		"more.go":            {Data: []byte("package golang\nfunc double(n int) int { return 2 * n }\n")},
+		"more_plan9.go":      {Data: []byte("package golang\nfunc double(n int) int { return <-make(chan int) }\n")},
+		"generate.go":        {Data: []byte("//go:build ignore\n\npackage golang\ntype subject int\n")},
 		"other_test.go":      {Data: []byte("package golang_test\nfunc double() {}\n")},
 		"helpers/helpers.go": {Data: []byte("package helpers\nfunc Triple(n int) int { return 3 * n }\n")},
 	}
