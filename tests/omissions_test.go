@@ -74,7 +74,7 @@ func launchFirst(t *testing.T, d device.Device, level check.Level, text string, 
 	defer executable.Release()
 	l := &launch.Launch{Range: c.Launches[0].Range}
 	for i, given := range c.Launches[0].Args {
-		arg := launch.Arg{Bytes: slices.Clone(given.Data), LocalBytes: int64(len(given.Data))}
+		arg := launch.Arg{Bytes: slices.Clone(given.Data), LocalBytes: int64(len(given.Data)), Image: given.Image}
 		switch given.Kind {
 		case generate.Alias:
 			arg = l.Args[i-1]

@@ -231,6 +231,9 @@ func (t *trial) judge(config Config, got outcome) *difference {
 	if slices.ContainsFunc(got.Runs, func(r run) bool { return r.PastLimit }) {
 		return nil
 	}
+	if config.Device == peer && got.Crash != "" { // It says nothing of kiln. PoCL's compiler dies of some barriers.
+		return nil
+	}
 	if config.IsGPU {
 		for i := range got.Runs {
 			got.Runs[i].Took = 0 // which is mostly the vendor's compiler; a launch that hangs still ends its worker

@@ -6,7 +6,8 @@ function reveal(except) {
   for (const pane of all(".code .scroll")) {
     const first = pane.querySelector(".chosen");
     if (first && !pane.contains(except)) {
-      pane.scrollTop += first.getBoundingClientRect().top - pane.getBoundingClientRect().top - 60;
+      const line = first.getBoundingClientRect(), view = pane.getBoundingClientRect();
+      if (line.top < view.top + 30 || line.bottom > view.bottom) pane.scrollTop += line.top - view.top - 60;
     }
   }
 }
