@@ -113,7 +113,7 @@ func (h *hostFile) evaluate(d *directive) string {
 // move spells one item of a data clause. A scalar needs none: every loop gets its value.
 func move(d *directive, c *clause, it *item) string {
 	e, within := it.expr, ""
-	for {
+	for depth := rowDepth(d.info.TypeOf(e)); depth > 0; depth-- {
 		part, ok := e.(*ast.SliceExpr)
 		if !ok || !is[*ast.SliceExpr](part.X) {
 			break
@@ -133,6 +133,15 @@ func move(d *directive, c *clause, it *item) string {
 		return ""
 	}
 	return fmt.Sprintf(".Move(%q, %q, %s%s)", c.name, it.text, value, within)
+}
+
+// rowDepth is how many ranges can follow the first, each for the elements of the one before.
+func rowDepth(t types.Type) (depth int) {
+	const most = 8 // a type may hold itself
+	for ; depth <= most && (is[*types.Slice](core(t)) || is[*types.Array](core(t))); depth++ {
+		t = core(t).(interface{ Elem() types.Type }).Elem()
+	}
+	return depth - 1
 }
 
 // addRegion ends the region on every way out: after it, before each jump from it, and by a deferred call in a panic.

@@ -166,6 +166,9 @@ func (l *loop) assignRole(c *capture) {
 		l.report(c.pos, "rename one of them", "the loop needs this %s, but another variable hides it there", v.Name())
 	}
 	listed, it := l.clauseFor(v)
+	if listed != nil && listed.name == "reduction" && !slices.Contains(l.clauses, listed) && !l.isExposed(v, l.body) {
+		listed = nil // it is reduced by an inner loop, afresh in each iteration
+	}
 	switch {
 	case unusable(v.Type()) != "" && !l.isOnlyIndexed(v, all):
 		l.report(c.pos, "use numbers, and slices, arrays and structs of them; or work out what the loop needs before it", "a loop cannot use %s, which is %s", v.Name(), unusable(v.Type()))

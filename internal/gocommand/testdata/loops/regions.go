@@ -74,7 +74,7 @@ func regions() {
 	show("swapped", p)
 
 	g, spare, out := grid[int](6, 8), make([]int, 6), noise[int](8)
-	//acc:data copyin(g[1:5][2:]) create(spare) copyout(out[1:7])
+	//acc:data copyin(g[1:5][2:]) create(spare) copyout(out[1:][:6])
 	{
 		//acc:parallel loop
 		for y := 1; y < 5; y++ {

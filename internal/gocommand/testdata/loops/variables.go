@@ -14,6 +14,7 @@ func variables() {
 	//acc:parallel loop
 	for i = 0; i < len(a); i++ {
 		t = 0
+		//acc:loop reduction(+:t)
 		for j = 0; j < 3; j++ {
 			t += a[(i+j)%len(a)]
 		}
