@@ -14,8 +14,6 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
-        # The launch returns the same error.
-        - github.com/kiln/kiln.Register
 
 issues:
   max-issues-per-linter: 0

@@ -33,18 +33,20 @@ type Kernel interface {
 // the Go file which declares the type, and those of the helpers that it calls. Each instance of a generic type is
 // registered by itself.
 //
-// Register checks the struct in that file against the real one. Its error may be dropped, since [Check] and every
-// launch of the kernel return it too. They compile the rest.
-func Register[K Kernel](source fs.FS) error {
+// Register panics with a [Finding] if the files do not declare K as the program has it, since then the wrong ones were
+// embedded. The kernel is compiled by its first launch or by [Check], which return any other mistakes.
+func Register[K Kernel](source fs.FS) {
 	t := reflect.TypeFor[K]()
 	registered.Lock()
 	defer registered.Unlock()
 	files := sourceOf(source)
+	if err := compileError(files.Match(t)); err != nil {
+		panic(err)
+	}
 	if registered.byType[t] == nil {
 		registered.order = append(registered.order, t)
 	}
 	registered.byType[t] = newGoKernel(func() (*golang.Kernel, diagnostics) { return files.Compile(t) })
-	return compileError(files.Match(t))
 }
 
 // sourceOf lets the kernels of one embed.FS share the parsing of it. Any other sort of tree could change.

@@ -225,13 +225,17 @@ func TestBuffersFollowTheirLaunches(t *testing.T) {
 }
 
 func TestRegisterChecksTheStruct(t *testing.T) {
-	defer kiln.Register[step](source)
-	stale := fstest.MapFS{"old.go": {Data: []byte("package kiln_test\ntype step struct{ From []int32 }")}}
-	err := kiln.Register[step](stale)
+	register := func(files fstest.MapFS) (err error) {
+		defer func() { err, _ = recover().(error) }()
+		kiln.Register[step](files)
+		return nil
+	}
+	err := register(fstest.MapFS{"old.go": {Data: []byte("package kiln_test\ntype step struct{ From []int32 }")}})
 	if f, found := errors.AsType[*kiln.Finding](err); !found || f.File != "old.go" || f.Line != 2 {
 		t.Errorf("got %v", err)
 	}
-	failWith(t, kiln.Register[step](fstest.MapFS{}), "not declared")
+	failWith(t, register(fstest.MapFS{}), "not declared")
+	succeed(t, kiln.Check())
 }
 
 func TestFindings(t *testing.T) {

@@ -34,19 +34,19 @@ type Buffered[In, Out any, K movable[In, Out, K]] struct {
 
 type movable[In, Out, K any] interface {
 	Run(it work.Item)
-	on(a, b []In, out []Out) K
+	On(a, b []In, out []Out) K
 }
 
 func (k Buffered[In, Out, K]) Run(it work.Item) {
-	k.Kernel.on(k.A.Slice(), k.B.Slice(), k.Out.Slice()).Run(it)
+	k.Kernel.On(k.A.Slice(), k.B.Slice(), k.Out.Slice()).Run(it)
 }
 
-func (k Conv11) on(a, _, out []uint8) Conv11         { return Conv11{a, out, k.Width, k.Height} }
-func (k Heat3D) on(a, _, out []float32) Heat3D       { return Heat3D{a, out, k.N} }
-func (k Sgemm) on(a, b, out []float32) Sgemm         { return Sgemm{a, b, out, k.N} }
-func (NBody) on(a, _, out []Body) NBody              { return NBody{a, out} }
-func (k Mandelbrot) on(_, _, out []int32) Mandelbrot { return Mandelbrot{out, k.Side, k.Limit} }
-func (Reduce) on(a, _, out []float32) Reduce         { return Reduce{a, out} }
+func (k Conv11) On(a, _, out []uint8) Conv11         { return Conv11{a, out, k.Width, k.Height} }
+func (k Heat3D) On(a, _, out []float32) Heat3D       { return Heat3D{a, out, k.N} }
+func (k Sgemm) On(a, b, out []float32) Sgemm         { return Sgemm{a, b, out, k.N} }
+func (NBody) On(a, _, out []Body) NBody              { return NBody{a, out} }
+func (k Mandelbrot) On(_, _, out []int32) Mandelbrot { return Mandelbrot{out, k.Side, k.Limit} }
+func (Reduce) On(a, _, out []float32) Reduce         { return Reduce{a, out} }
 
 type Conv11 struct {
 	Src, Dst      []uint8

@@ -36,12 +36,12 @@ func (p *program) builtFiles(files []*ast.File) []*ast.File {
 	context.OpenFile = func(name string) (io.ReadCloser, error) { return p.source.tree.Open(name) }
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range info.Settings {
-			switch {
-			case setting.Key == "-tags":
+			switch setting.Key {
+			case "-tags":
 				context.BuildTags = append(context.BuildTags, strings.Split(setting.Value, ",")...)
-			case setting.Key == "-race":
+			case "-race":
 				context.BuildTags = append(context.BuildTags, "race")
-			case setting.Key == "CGO_ENABLED":
+			case "CGO_ENABLED":
 				context.CgoEnabled = setting.Value == "1"
 			}
 		}

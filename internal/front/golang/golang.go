@@ -89,15 +89,22 @@ func (s *Source) Compile(real reflect.Type) (*Kernel, source.Diagnostics) {
 	})
 }
 
-// Match does the first and quickest part of Compile: it compares the struct in the source with the real one.
+// Match makes sure that the source declares a struct as the real one is. It leaves all other mistakes to Compile.
 func (s *Source) Match(real reflect.Type) source.Diagnostics {
+	isOtherMistake := false
 	_, diagnostics := s.compile(real.String(), func(c *compiler) *Kernel {
 		name := c.nameOf(real)
 		name.onlyFields = true
-		t := c.check(c.load(name)).kernelType()
-		c.newLowerer(t, real.Name()).checkFields(t, real)
+		p := c.load(name)
+		isOtherMistake = true
+		t := c.check(p).kernelType()
+		isOtherMistake = false
+		c.newLowerer(t, real.Name()).match(t, real, real.Name(), map[matching]bool{})
 		return nil
 	})
+	if isOtherMistake {
+		return nil
+	}
 	return diagnostics
 }
 

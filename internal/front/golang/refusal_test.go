@@ -117,12 +117,24 @@ func TestExponentialInliningIsRefused(t *testing.T) {
 	}
 }
 
+func TestMatchLeavesOtherMistakesToCompile(t *testing.T) {
+	type kernel struct{ Name string }
+	for declaration, want := range map[string]string{"Name string": "kernel.Name is a string", "Name elsewhere": "elsewhere is not declared"} {
+		text := fmt.Sprintf("package golang\nimport %q\ntype kernel struct{ %s }\nfunc (kernel) Run(work.Item) {}", workPath, declaration)
+		files := NewSource(fstest.MapFS{"k.go": {Data: []byte(text)}})
+		early := files.Match(reflect.TypeFor[kernel]())
+		if _, log := files.Compile(reflect.TypeFor[kernel]()); early != nil || !strings.Contains(log.String(), want) {
+			t.Errorf("%s: want %q only from Compile, got:\n%s\nand then:\n%s", declaration, want, early, log)
+		}
+	}
+}
+
 func TestEmbeddedStructMustBeTheRealOne(t *testing.T) {
 	for declaration, want := range map[string]string{
 		"type subject struct { Data []int32; Rows [][]int }": "subject.Data is int32 in the files given to Register, but int in the program",
 		"type subject struct { Rows [][]int; Data []int }":   "but struct{Data []int; Rows [][]int} in the program",
 		"type subject struct { Data []int }":                 "subject is struct{Data []int} in the files",
-		"type subject struct { Data string; Rows [][]int }":  "subject.Data is a string",
+		"type subject struct { Data string; Rows [][]int }":  "subject.Data is",
 		"type another struct{}":                              "golang.subject is not declared at the top level",
 	} {
 		text := fmt.Sprintf("package golang\nimport %q\n%s\nfunc (subject) Run(work.Item) {}", workPath, declaration)
