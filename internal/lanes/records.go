@@ -12,6 +12,9 @@ import (
 // pieceBytes is the part of a register that the cheapest shuffles stay within.
 const pieceBytes = 16
 
+// maxAssembled is the most windows of no regular stride that are quicker to shuffle than pieces are.
+const maxAssembled = 4
+
 func perPiece(mem ir.Mem) int { return pieceBytes / mem.Type().Bytes() }
 
 // hasRecords reports whether records of so many elements repay being moved in pieces. A load may read past a short one.
@@ -21,6 +24,16 @@ func (z *vectorizer) hasRecords(v *ir.Value, count int) bool {
 		least = 2
 	}
 	return count >= least && v.Mem.Bytes() >= 4 && v.Flags&ir.Volatile == 0 && z.runner.Enabled(passRecords)
+}
+
+// prefersRecords reports whether an access that windows could cover is quicker in pieces.
+func (z *vectorizer) prefersRecords(v *ir.Value, part *partPattern) bool {
+	if z.inMemoryOrder[v] || !z.hasRecords(v, int(v.Count)) {
+		return false
+	}
+	// Without mask registers, picking from two whole registers takes two shuffles, one of them slow.
+	return part.stride == 0 && len(part.windows) > maxAssembled ||
+		v.Op == ir.OpLoad && v.AccessBytes()%pieceBytes == 0 && len(part.windows) >= int(v.Count) && !z.target.Traits().MaskedAccess
 }
 
 // apartPattern is the pattern for lanes at known distances that share no window, or nil if a gather or scatter is

@@ -7,9 +7,6 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// maxAssembled is the most windows of no regular stride that are quicker to shuffle than records are.
-const maxAssembled = 4
-
 // pattern covers the elements that a chunk's lanes touch with windows: runs of adjacent elements, one register each.
 // Shuffles take the elements between the windows and the lanes.
 type pattern struct {
@@ -61,8 +58,7 @@ func (z *vectorizer) patternOf(v *ir.Value, l line) *pattern {
 		}
 		slices.Sort(touched)
 		touched = slices.Compact(touched)
-		if part.cover(touched, count, lead/size); len(part.windows) > max(int(count)*4/3, lanes/2) ||
-			part.stride == 0 && len(part.windows) > maxAssembled && z.hasRecords(v, int(count)) && !z.inMemoryOrder[v] {
+		if part.cover(touched, count, lead/size); len(part.windows) > max(int(count)*4/3, lanes/2) || z.prefersRecords(v, &part) {
 			return z.apartPattern(v, l)
 		}
 		p.hasGaps = p.hasGaps || len(touched) < lanes*len(part.windows)
