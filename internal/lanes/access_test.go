@@ -60,6 +60,10 @@ func newAccessCase(seed uint64) *accessCase {
 		ramp := map[int]string{2: "0, 3", 3: "0, 3, 6", 4: "0, 3, 6, 9", 8: "0, 3, 6, 9, 12, 15, 18, 21"}[count]
 		load, store = "value = value * (T)3 + vloadN(0, from + p)", "vstoreN((TN)(T)(p * 3 + 1) + (TN)("+ramp+"), 0, out + p)"
 	}
+	if count == 1 && r.IntN(3) == 0 {
+		load = strings.NewReplacer("@", pick(r, "(int)", "(uint)"), "#", pick(r, "1", "3", "4")).Replace(
+			"{ int q = in[x & 7] % 50 + p; for (int j = -1; j < 4; j++) value = value * (T)3 + from[@(q * # + j * j)]; }")
+	}
 	walk := func() string {
 		return pick(r, "", "", fmt.Sprintf("\n#pragma unroll 1\nfor (int k = 0; k < %s; k++, p += %d)", pick(r, "n", "n / 4", "16", "x"), count))
 	}

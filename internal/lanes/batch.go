@@ -109,6 +109,10 @@ func (p *plan) chooseBatch(f *ir.Func, extent [3]int, target back.Traits, work u
 		if p.Enabled(passStretch) && p.stretchLoops(f) {
 			p.reshaped(f, passStretch)
 		}
+	} else if p.Enabled(passFields) && p.joinFields(f) {
+		opt.Tidy(f)
+		prepare(f)
+		p.reshaped(f, passFields)
 	}
 }
 

@@ -25,6 +25,7 @@ const (
 	passTrim       = "trim"       // leaving out the batches that have nothing to do in a region
 	passContiguous = "contiguous" // whole-register accesses in place of gathers and scatters
 	passRecords    = "records"    // pieces and transposition, where each lane has several adjacent elements far from the others'
+	passFields     = "fields"     // one load for neighbouring fields, where each would be checked and gathered
 	passRows       = "rows"       // several rounds at once of a loop that walks along a row in each lane
 	passTall       = "tall"       // batches of several rows, where those share their loads or are transposed
 	passSideways   = "sideways"   // lanes along y or z, where memory runs that way
@@ -40,7 +41,7 @@ const (
 // Passes names the parts that can be switched off.
 func Passes() []string {
 	return []string{passInterleave, passRagged, passStretch, passRegions, passTrim, passContiguous, passSpeculate,
-		passRecords, passRows, passTall, passSideways, passExits, passComponents, passPairs, passStream, passPrefetch, passTally}
+		passRecords, passFields, passRows, passTall, passSideways, passExits, passComponents, passPairs, passStream, passPrefetch, passTally}
 }
 
 // TileSide is the size of a tile, for the programs that want them.
