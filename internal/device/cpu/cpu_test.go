@@ -241,6 +241,33 @@ func TestStreamedRowsThatOverlap(t *testing.T) {
 	}
 }
 
+// Large transpositions ask for the next tile, or stream several rows of a batch at once.
+func TestLargeTranspositions(t *testing.T) {
+	const side = 2048
+	for _, body := range []string{
+		`out[get_global_id(0) * 2048 + get_global_id(1)] = in[get_global_id(1) * 2048 + get_global_id(0)];`,
+		`local uint tile[16][17];
+		int x = get_local_id(0), y = get_local_id(1), left = 16 * get_group_id(0), top = 16 * get_group_id(1);
+		tile[y][x] = in[(top + y) * 2048 + left + x];
+		barrier(CLK_LOCAL_MEM_FENCE);
+		out[(left + y) * 2048 + top + x] = tile[x][y];`,
+	} {
+		withKernel(t, "kernel void turn(global const uint *in, global uint *out) {"+body+"}", func(t *testing.T, e *executable) {
+			in, words := largeBuffer(t)[:side*side], largeBuffer(t)
+			for i := range in {
+				in[i] = uint32(i)
+			}
+			for _, start := range []int{0, 3} {
+				out := words[start:][:side*side]
+				l := over(side, buffer(in), buffer(out))
+				l.Dims, l.Global[1], l.Local = 2, side, [3]uint64{16, 16, 1}
+				e.expectFaults(t, l, 0)
+				expectWords(t, out, func(i int) int { return i%side*side + i/side })
+			}
+		})
+	}
+}
+
 func TestKernelsThatWouldTakeTooLongToCompileAreRefused(t *testing.T) {
 	const lines = 1300
 	for reason, line := range map[string]string{
