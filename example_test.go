@@ -81,8 +81,10 @@ func ExampleBuffer_Host() {
 func ExampleSelect() {
 	preferGPU := func(d kiln.Device) int { return max(2*kiln.GPU(d), kiln.CPU(d)) }
 	q := must(kiln.NewQueue(kiln.Select(preferGPU)))
-	fmt.Println(q.Device().ID)
-	// Output: cpu
+	x := []float32{1, 2}
+	err := q.Run(context.Background(), kiln.Range1(len(x)), Saxpy{A: 2, X: x, Y: x})
+	fmt.Println(x, err)
+	// Output: [3 6] <nil>
 }
 
 func ExampleBuildOpenCL() {

@@ -62,9 +62,14 @@ func BenchmarkPresent(b *testing.B) {
 		b.Run(id, func(b *testing.B) {
 			q := queueOn(id)
 			region := must(acc.Begin(q, acc.CopyIn(from, to)))
-			for b.Loop() {
+			sweep := func() {
 				succeed(b, q.Run(b.Context(), kiln.Range2(1, 1).Offset(1, 1), Sweep{from, to}))
 				from, to = to, from
+			}
+			sweep() // the first two compile the kernel and look up the rows
+			sweep()
+			for b.Loop() {
+				sweep()
 			}
 			succeed(b, region.End())
 		})

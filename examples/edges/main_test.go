@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	_ "github.com/kiln/kiln/gpu" // so that KILN_DEVICE can name a GPU
 )
 
 func TestAgainstPlainGo(t *testing.T) {

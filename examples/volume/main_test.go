@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln"
-	_ "github.com/kiln/kiln/gpu" // so that KILN_DEVICE can name a GPU
 )
 
 func plainly() []float32 {

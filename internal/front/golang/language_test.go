@@ -6,11 +6,11 @@ import (
 	"errors"
 	"math"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/kiln/kiln"
-	_ "github.com/kiln/kiln/gpu"
 )
 
 //go:embed cases_test.go
@@ -69,7 +69,9 @@ func TestKernelsAgreeWithGo(t *testing.T) {
 	agree(t, "linked", linked{tree, [2][]uint8{rows[2][1:], {9}}}, equal)
 	agree(t, "iterators", iterators{}, equal)
 	agree(t, "faults", faults{}, equal)
-	agree(t, "complex", complexes{}, equal)
+	if runtime.GOARCH == "amd64" { // elsewhere the Go compiler fuses the products
+		agree(t, "complex", complexes{}, equal)
+	}
 	agree(t, "exact maths", exactMaths{}, equal)
 	agree(t, "bits", bitwise{}, equal)
 	agree(t, "rough maths", roughMaths{}, func(got, want uint64) bool {
