@@ -203,6 +203,9 @@ func BenchmarkLongKernel(b *testing.B) {
 		{"barriers", "tile[i] = a; barrier(CLK_LOCAL_MEM_FENCE); a += tile[(i + %[1]d) & 63]; barrier(CLK_LOCAL_MEM_FENCE);"},
 	} {
 		for _, lines := range []int{2000, 20000} {
+			if style.name == "barriers" {
+				lines /= 10 // to stay within their limit
+			}
 			var text strings.Builder
 			text.WriteString("kernel void run(global uint *data) {\nlocal uint tile[64];\nuint i = get_global_id(0), a = i, b = data[i];\n")
 			for n := range lines {

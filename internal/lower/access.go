@@ -20,7 +20,9 @@ func (r *pointerRemover) access(v *ir.Value) []*ir.Value {
 }
 
 func (r *pointerRemover) accessThrough(v *ir.Value, p *pointer) []*ir.Value {
-	return choose(r.b, p.number, r.candidates(v.Args[0]), func(number int32) []*ir.Value {
+	candidates := r.candidates(v.Args[0])
+	r.alternatives += len(candidates) - 1
+	return choose(r.b, p.number, candidates, func(number int32) []*ir.Value {
 		switch {
 		case number > null && IsAccess(v):
 			if r.async != nil {

@@ -58,7 +58,9 @@ func TestLimitsAreRefused(t *testing.T) {
 	for i := range 60 {
 		doubling += fmt.Sprintf("int f%d(int x) { return f%d(f%d(x)); }\n", i+1, i, i)
 	}
+	scattered := "kernel void k(global int *p) { int *all[200], n = 0;" + strings.Repeat("{ int a[1]; all[n++] = a; } *all[*p] = 1;", 200) + "}"
 	for text, want := range map[string]string{
+		scattered: "choose among more than",
 		"kernel void k(global int *p) {" + strings.Repeat("barrier(1);", 4097) + "}":   "more than 4096 barriers",
 		doubling + "kernel void k(global int *p) { *p = f60(*p); }":                    "once its calls are inlined",
 		"kernel void k(global int *p) { int a[1 << 19]; a[*p] = 1; *p = a[1]; }":       "bytes of private memory",

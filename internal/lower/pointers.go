@@ -38,6 +38,22 @@ type pointerRemover struct {
 	replaced [][2]*ir.Value // put off until the end, so that the walk sees the original operations
 
 	encodesLinks bool // of the access that is being rewritten
+
+	alternatives int // the further objects that accesses may be to
+}
+
+// maxAlternatives bounds those, since each is a branch and a copy of its access.
+const maxAlternatives = 1 << 15
+
+// excess is the limit that the code has grown past, or nil.
+func (r *pointerRemover) excess() error {
+	switch {
+	case r.f.NumValues() > 4*MaxValues:
+		return launch.Refusef("it has more than %d operations once its pointers and images are expanded", 4*MaxValues)
+	case r.alternatives > maxAlternatives:
+		return launch.Refusef("its accesses choose among more than %d arrays in all: use one array and indices in place of stored pointers", maxAlternatives)
+	}
+	return nil
 }
 
 func (l *lowering) removePointers() {
@@ -48,12 +64,12 @@ func (l *lowering) removePointers() {
 	}
 	r.pointers, r.async = make([]*pointer, l.f.NumValues()), newAsyncChecker(r)
 	Rewrite(l.f, func(b *ir.Builder, v *ir.Value) {
-		if r.b = b; l.f.NumValues() <= 4*MaxValues {
+		if r.b = b; l.err == nil {
 			r.rewrite(v)
+			l.err = r.excess()
 		}
 	})
-	if l.f.NumValues() > 4*MaxValues {
-		l.err = launch.Refusef("it has more than %d operations once its pointers and images are expanded", 4*MaxValues)
+	if l.err != nil {
 		return
 	}
 	r.finishPhis()

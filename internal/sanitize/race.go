@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lower"
 )
 
@@ -64,6 +65,10 @@ func (s *sanitizer) checkRaces() {
 	if r.keepContested(); len(r.all) == 0 {
 		return
 	}
+	if r.granules() > maxGranules {
+		s.err = launch.Refusef("it has more than %d accesses to watch for races: check a part of it at a time", maxGranules)
+		return
+	}
 	r.findSteering()
 	slices.SortStableFunc(r.all, func(a, b *watched) int { return int(a.kind) - int(b.kind) })
 	b := ir.NewBuilder(s.f.Entry())
@@ -75,6 +80,16 @@ func (s *sanitizer) checkRaces() {
 	if b.Block.Values = append(b.Block.Values, body...); s.err == nil {
 		r.instrument()
 	}
+}
+
+// maxGranules bounds the watching, which takes about a hundred operations for each granule of each access.
+const maxGranules = 1 << 15
+
+func (r *raceChecker) granules() (count int64) {
+	for _, w := range r.all {
+		count += w.value.AccessBytes() / w.region.granule
+	}
+	return count
 }
 
 func (r *raceChecker) instrument() {

@@ -3,8 +3,10 @@ package sanitize_test
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
@@ -112,5 +114,14 @@ func TestShadowOfWordsIsAtMostSevenTimesTheirSize(t *testing.T) {
 		if got != 4*want {
 			t.Errorf("%s: %d bytes for each word, want %d", body, got, 4*want)
 		}
+	}
+}
+
+func TestTooMuchToWatchIsRefused(t *testing.T) {
+	text := "kernel void k(global uchar16 *p, global uchar *q) { *q = 1;" + strings.Repeat("p[*q] = 2;", 2100) + "}"
+	shared := launch.Arg{Bytes: make([]byte, 64)}
+	_, err := sanitize.Kernel(compile(t, text), launchOf(shared, shared), nil)
+	if _, ok := errors.AsType[launch.Refusal](err); !ok || !strings.Contains(err.Error(), "accesses to watch") {
+		t.Errorf("got %v", err)
 	}
 }
