@@ -19,11 +19,11 @@ func (b *builder) read(k *program.Package, file *ast.File) []*directive {
 	var all []*directive
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
-			if mistyped.MatchString(comment.Text) {
+			if mistyped().MatchString(comment.Text) {
 				b.report(comment.Pos(), "start it with exactly //acc:, and no space", "this looks like a directive, but is an ordinary comment")
 				b.problems[len(b.problems)-1].IsWarning = true
 			}
-			if !marked.MatchString(comment.Text) {
+			if !marked().MatchString(comment.Text) {
 				continue
 			}
 			d := b.parse(comment)

@@ -12,7 +12,6 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,7 +58,7 @@ func (u *bundle) token(object types.Object) string {
 	return "\x00" + strconv.Itoa(number) + "\x00"
 }
 
-var tokens = regexp.MustCompile("\x00[0-9]+\x00")
+var tokens = pattern("\x00[0-9]+\x00")
 
 // chooseNames keeps each object's own where it can, since findings show them.
 func (u *bundle) chooseNames() {
@@ -79,7 +78,7 @@ func (u *bundle) chooseNames() {
 }
 
 func (u *bundle) resolve(text string) string {
-	return tokens.ReplaceAllStringFunc(text, func(found string) string {
+	return tokens().ReplaceAllStringFunc(text, func(found string) string {
 		number, _ := strconv.Atoi(found[1 : len(found)-1])
 		return u.names[number]
 	})
@@ -194,7 +193,7 @@ var syncAtomics = map[string]string{
 	"CompareAndSwap": "return _work.AtomicCompareAndSwap(addr, old, new)",
 }
 
-var syncAtomicName = regexp.MustCompile(`^(\w+?)(Int|Uint)(32|64)$`)
+var syncAtomicName = pattern(`^(\w+?)(Int|Uint)(32|64)$`)
 
 func (u *bundle) copyFunction(p *pick) {
 	k := u.loop.PackageOf(p.function)
@@ -210,7 +209,7 @@ func (u *bundle) copyFunction(p *pick) {
 		c.replaced[decl.Name] = u.token(p.function)
 	}
 	p.text = c.copy(decl)
-	if parts := syncAtomicName.FindStringSubmatch(p.function.Name()); decl.Body == nil && k.Path() == "sync/atomic" && parts != nil {
+	if parts := syncAtomicName().FindStringSubmatch(p.function.Name()); decl.Body == nil && k.Path() == "sync/atomic" && parts != nil {
 		p.text += "{ " + syncAtomics[parts[1]] + " }"
 	} else if decl.Body == nil && c.via != nil {
 		c.refuse(c.via, "")

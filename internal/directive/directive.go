@@ -84,7 +84,7 @@ func (b *builder) sorted() []Problem {
 
 // IsMarked reports whether a comment is a directive, or looks like one.
 func IsMarked(comment *ast.Comment) bool {
-	return marked.MatchString(comment.Text) || mistyped.MatchString(comment.Text)
+	return marked().MatchString(comment.Text) || mistyped().MatchString(comment.Text)
 }
 
 // Marked returns the packages that have such comments.

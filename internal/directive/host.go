@@ -98,12 +98,12 @@ func (h *hostFile) evaluate(d *directive) string {
 			}
 			queues = append(queues, "_kiln.Int("+it.text+")")
 		}
-		switch {
-		case c.name == "finalize":
+		switch c.name {
+		case "finalize":
 			text += ".Finalize()"
-		case c.name == "wait":
+		case "wait":
 			text += ".After(" + strings.Join(queues, ", ") + ")"
-		case c.name == "async":
+		case "async":
 			text += ".Async(" + cmp.Or(strings.Join(queues, ""), "-1") + ")"
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"go/types"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,7 +62,7 @@ func isKernel(t *types.Named) bool {
 	return false
 }
 
-var embedPattern = regexp.MustCompile("\"(\\\\.|[^\"])*\"|`[^`]*`|\\S+")
+var embedPattern = pattern("\"(\\\\.|[^\"])*\"|`[^`]*`|\\S+")
 
 // embedded returns the files of a variable's //go:embed lines, or nil if it has none.
 func embedded(k *program.Package, v *types.Var) (names []string) {
@@ -80,7 +79,7 @@ func embedded(k *program.Package, v *types.Var) (names []string) {
 		}
 		for _, comment := range cmp.Or(spec.Doc, group.Doc).List {
 			if list, ok := strings.CutPrefix(comment.Text, "//go:embed"); ok {
-				patterns = append(patterns, embedPattern.FindAllString(list, -1)...)
+				patterns = append(patterns, embedPattern().FindAllString(list, -1)...)
 			}
 		}
 	}

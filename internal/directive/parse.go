@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -98,22 +99,27 @@ func (d *directive) find(name string) *clause {
 
 func (d *directive) isSerial() bool { return d.find("seq") != nil || d.find("auto") != nil }
 
+// pattern puts off compiling an expression, which would cost every run of the command.
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
+
 const knownWords = `(parallel|loop|atomic|data|enter|exit|update|wait|routine|declare|kernels|serial)`
 
 var (
 	// After a space, only a directive's name marks one, since prose may start "acc: the sum so far".
-	marked   = regexp.MustCompile(`^//acc:([^ \t]|[ \t]+` + knownWords + `\b)`)
-	mistyped = regexp.MustCompile(`^(//[ \t]+acc:|/\*[ \t]*acc:|//[ \t]*(ACC:|acc |acc :|#pragma acc ))[ \t]*` + knownWords + `\b`)
-	kindName = regexp.MustCompile(`^[ \t]*(parallel[ \t]+loop\b|enter[ \t]+data\b|exit[ \t]+data\b|[^ \t(]*)`)
-	wordName = regexp.MustCompile(`^\w+`)
-	modifier = regexp.MustCompile(`^\s*(readonly|queues|force)\s*:`)
+	marked   = pattern(`^//acc:([^ \t]|[ \t]+` + knownWords + `\b)`)
+	mistyped = pattern(`^(//[ \t]+acc:|/\*[ \t]*acc:|//[ \t]*(ACC:|acc |acc :|#pragma acc ))[ \t]*` + knownWords + `\b`)
+	kindName = pattern(`^[ \t]*(parallel[ \t]+loop\b|enter[ \t]+data\b|exit[ \t]+data\b|[^ \t(]*)`)
+	wordName = pattern(`^\w+`)
+	modifier = pattern(`^\s*(readonly|queues|force)\s*:`)
 )
 
 // parse returns nil, and reports why, for a comment that is no sound directive.
 func (b *builder) parse(comment *ast.Comment) *directive {
 	const prefix = len("//acc:")
 	text, _, _ := strings.Cut(comment.Text[prefix:], "//")
-	name := kindName.FindString(text)
+	name := kindName().FindString(text)
 	d := &directive{kind: strings.Join(strings.Fields(name), " "), comment: comment}
 	if _, known := clausesOf[d.kind]; !known {
 		remedy := "the directives are parallel loop, loop, atomic, data, enter data, exit data, update, wait, routine and declare"
@@ -141,7 +147,7 @@ func (b *builder) parse(comment *ast.Comment) *directive {
 
 // parseClause adds the clause that text starts with, and returns its length, or zero after an error.
 func (b *builder) parseClause(d *directive, text string, pos token.Pos) int {
-	word := wordName.FindString(text)
+	word := wordName().FindString(text)
 	c := &clause{name: word, pos: pos}
 	if name := otherNames[word]; name != "" {
 		c.name = name
@@ -193,7 +199,7 @@ func splitList(text string) (parts []string, length int) {
 
 func (b *builder) parseItems(c *clause, parts []string, pos token.Pos) bool {
 	for i, part := range parts {
-		text := part[len(modifier.FindString(part)):]
+		text := part[len(modifier().FindString(part)):]
 		if i == 0 && c.name == "reduction" {
 			c.operator, text, _ = strings.Cut(text, ":")
 			if c.operator = strings.TrimSpace(c.operator); !among(operators, c.operator) {

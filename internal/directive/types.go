@@ -180,7 +180,8 @@ func isRepeatable(info *types.Info, e ast.Expr, mayReadElements bool) bool {
 		case *ast.FuncLit, *ast.CompositeLit:
 			return false
 		case *ast.CallExpr:
-			if !isConversion(info, n) && !among("len cap min max real imag", builtinOf(info, n)) {
+			isCheap := isConversion(info, n) && !isBasic(info.TypeOf(n.Args[0]), types.IsString)
+			if !isCheap && !among("len cap min max real imag", builtinOf(info, n)) {
 				return false
 			}
 		case *ast.UnaryExpr:

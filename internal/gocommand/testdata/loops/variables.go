@@ -66,6 +66,10 @@ func variables() {
 			isFound = true
 		}
 	}
+	//acc:parallel loop
+	for i, letter := range []byte(text) {
+		out[i] -= float64(letter) / 2
+	}
 	show("stepped", out, running, isFound)
 }
 
