@@ -19,8 +19,8 @@ type Device interface {
 // Executable is a kernel on a device. It may be run from many goroutines at once.
 type Executable interface {
 	// Run checks the launch, chooses its group size if it has none, and runs it to its end, using the calling
-	// thread too. When ctx passes its deadline the launch stops with a timeout finding; when ctx is cancelled it
-	// stops with ctx's error. Findings are not errors, and may come with one.
+	// thread too. When ctx passes its deadline, or the launch its timeout, it stops with a timeout finding; when
+	// ctx is cancelled it stops with ctx's error. Findings are not errors, and may come with one.
 	Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error)
 	// Usage is the memory that the kernel's own variables need.
 	Usage() Usage

@@ -185,10 +185,8 @@ func (p *plan) execute(executable device.Executable, slack int, timeout time.Dur
 			surroundings = append(surroundings, all[:start], all[end:])
 		}
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	got = &outcome{}
-	got.findings, got.err = executable.Run(ctx, &l)
+	got, l.Timeout = &outcome{}, timeout
+	got.findings, got.err = executable.Run(context.Background(), &l)
 	got.printed = printed.String()
 	for _, arg := range l.Args {
 		got.contents = append(got.contents, slices.Clone(arg.Bytes))

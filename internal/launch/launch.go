@@ -2,7 +2,9 @@
 package launch
 
 import (
+	"context"
 	"io"
+	"time"
 
 	"github.com/kiln/kiln/internal/ir"
 )
@@ -24,6 +26,16 @@ type Launch struct {
 	Args   []Arg     // one for each parameter
 	Output io.Writer // takes what printf prints; nil discards it
 	Strict bool      // with every check on, also report the races that are usually harmless
+	// Timeout, if not zero, is how long it may run once its code is ready. A context's deadline counts compiling too.
+	Timeout time.Duration
+}
+
+// StartClock returns ctx, limited to the launch's timeout from now on.
+func (l *Launch) StartClock(ctx context.Context) (context.Context, context.CancelFunc) {
+	if l.Timeout == 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, l.Timeout)
 }
 
 // Range is the work-items of a launch. Past Dims, Global and Local are 1 and Offset is 0.

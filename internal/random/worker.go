@@ -133,12 +133,10 @@ func openDevice(config Config) (device.Device, error) {
 }
 
 func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Duration) run {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
 	var printed strings.Builder
-	l.Output = &printed
+	l.Output, l.Timeout = &printed, timeout
 	start := time.Now()
-	findings, err := executable.Run(ctx, l)
+	findings, err := executable.Run(context.Background(), l)
 	done := run{Took: time.Since(start), Printed: slices.Sorted(strings.Lines(printed.String()))}
 	if err != nil {
 		done.Error, done.PastLimit = err.Error(), errors.As(err, new(device.Unsupported))

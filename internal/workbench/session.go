@@ -158,17 +158,12 @@ func (s *Session) launch(ctx context.Context, step *Step) ([]check.Finding, time
 		return nil, 0, err
 	}
 	l := *step.Launch
-	l.Args = slices.Clone(l.Args)
+	l.Args, l.Timeout = slices.Clone(l.Args), s.Job.Timeout
 	wrote, err := mirror.Bind(step.Executable, l.Args, s.usesOf(step))
 	if err != nil {
 		return nil, 0, err
 	}
 	defer wrote()
-	if s.Job.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, s.Job.Timeout)
-		defer cancel()
-	}
 	start := time.Now()
 	findings, err := step.Executable.Run(ctx, &l)
 	return findings, time.Since(start), err

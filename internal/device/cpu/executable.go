@@ -54,6 +54,8 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 		return nil, err
 	}
 	defer v.Release()
+	ctx, cancel := l.StartClock(ctx)
+	defer cancel()
 	return e.run(ctx, v.Code, l)
 }
 

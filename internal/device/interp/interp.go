@@ -95,6 +95,8 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := l.StartClock(ctx)
+	defer cancel()
 	r := &run{
 		code: code, ctx: ctx, launch: l, level: e.level, initial: code.initialRegisters(e.kernel, l),
 		faults: check.NewCollector(e.kernel, l), printer: launch.NewPrinter(l),

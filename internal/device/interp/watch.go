@@ -64,6 +64,8 @@ func (e *watchedExecutable) Run(ctx context.Context, l *launch.Launch) ([]check.
 			}
 		}
 	}
+	ctx, cancel := l.StartClock(ctx)
+	defer cancel()
 	g, done := newLoneGroup(ctx, c, e.kernel, l, e.level)
 	defer done()
 	g.probe = func(w *item, in *instruction) {

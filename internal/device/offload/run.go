@@ -31,9 +31,10 @@ type run struct {
 	launch   launch.Launch // its Args go on with simt's
 	staged   []int
 	settings [simt.SettingsBytes]byte
-	// Where the device is budgeted and ctx has a deadline, these stand for the time that was left before compiling.
-	allowed time.Duration
-	budget  uint64
+	// Where the device is budgeted and time is limited, these stand for the time that was left before compiling.
+	allowed   time.Duration
+	budget    uint64
+	stopClock context.CancelFunc
 
 	mu       sync.Mutex
 	ended    bool // the signal may be another launch's by now
@@ -48,9 +49,12 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) (findings []chec
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
 	}
-	r := &run{executable: e, ctx: ctx, launch: *l, budget: math.MaxUint64}
-	if deadline, ok := ctx.Deadline(); ok && e.Language.Budgeted {
-		r.allowed = max(time.Until(deadline), 1)
+	r := &run{executable: e, ctx: ctx, launch: *l, budget: math.MaxUint64, stopClock: func() {}}
+	defer func() { r.stopClock() }()
+	if deadline, ok := ctx.Deadline(); e.Language.Budgeted && (ok || l.Timeout > 0) {
+		if r.allowed = l.Timeout; ok && (l.Timeout == 0 || time.Until(deadline) < l.Timeout) {
+			r.allowed = max(time.Until(deadline), 1)
+		}
 		r.budget = uint64(r.allowed.Seconds() * roundsPerSecond / simt.RoundsPerPoll)
 	}
 	r.launch.Args = append(make([]launch.Arg, 0, len(l.Args)+simt.ExtraArgs), l.Args...)
@@ -78,6 +82,7 @@ func (r *run) compileAndRun() (err error) {
 	if err := r.bringOver(); err != nil {
 		return err
 	}
+	r.ctx, r.stopClock = r.launch.StartClock(r.ctx)
 	if err := r.runGrids(); err != nil {
 		return err
 	}
