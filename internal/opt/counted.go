@@ -63,3 +63,9 @@ func (c Counted) Rounds(f *Folder, start func(phi *ir.Value) *ir.Value) (tests [
 	}
 	return tests, rounds
 }
+
+// Widens reports whether v extends the counter so that, in the rounds that Rounds counts, it takes the counter's steps.
+func (c Counted) Widens(v *ir.Value) bool {
+	signed := c.test.op == ir.OpLtS || c.test.op == ir.OpLeS
+	return (v.Op == ir.OpSExt && signed || v.Op == ir.OpZExt && !signed) && v.Args[0] == c.counter
+}

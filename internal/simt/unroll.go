@@ -72,6 +72,12 @@ func unroll(f *opt.Folder, loop opt.Counted, copies int) {
 			if v.Op == ir.OpPoll && round < copies {
 				continue
 			}
+			if loop.Widens(v) { // so that the copies' addresses differ by constants
+				f.Block = rounds
+				first := f.Convert(v.Op, v.Type, head.Phis()[slices.Index(phis, v.Args[0])])
+				copied[v] = f.With(ir.OpAdd, first, int64(round-1)*opt.Step(v.Args[0], loop.Loop))
+				continue
+			}
 			c := rounds.Append(f.CopyValue(v))
 			for i, arg := range c.Args {
 				c.Args[i] = latest(arg)
