@@ -150,7 +150,7 @@ func (l *lowering) giveUp(b *ir.Builder, stops, leaves *ir.Value) {
 	l.stopLaunch(b, stops)
 	if l.stop != nil {
 		staying := b.NewBlock()
-		staying.Cold = true
+		staying.Cold = b.Block.Cold
 		b.Block.BranchTo(leaves, l.stop, staying)
 		b.Block = staying
 	}

@@ -83,7 +83,7 @@ func addYields(f *ir.Func, loops *ir.Loops, trips []uint64) {
 	}
 	var latches []*ir.Block
 	for _, loop := range loops.All {
-		if trips[loop.Index] == 0 && slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool { return slices.ContainsFunc(b.Values, watches) }) {
+		if trips[loop.Index] == 0 && holds(loop, watches) {
 			latches = append(latches, loop.Latches[0])
 		}
 	}

@@ -100,3 +100,38 @@ func unroll(f *opt.Folder, loop opt.Counted, copies int) {
 	}
 	body.Values = slices.DeleteFunc(body.Values, func(v *ir.Value) bool { return v.Op == ir.OpPoll })
 }
+
+// spreadPolls repeats the body of each tiny loop that polls, with all its ways out, so that counting its rounds is
+// a small part of it.
+func spreadPolls(f *ir.Func) {
+	const copies, tinyWork = 4, 24
+	isPoll := func(v *ir.Value) bool { return v.Op == ir.OpPoll }
+	chosen := slices.DeleteFunc(opt.Normalize(f).All, func(loop *ir.Loop) bool {
+		return !loop.Inner || loop.Header.Unroll == 1 || opt.BlocksCost(loop.Blocks) > tinyWork || !slices.ContainsFunc(loop.Latches[0].Values, isPoll) ||
+			holds(loop, isBarrier)
+	})
+	if len(chosen) == 0 {
+		return
+	}
+	opt.DemoteAll(f)
+	copier := ir.NewCopier(f, f)
+	for _, loop := range chosen {
+		latch := loop.Latches[0]
+		var headers, latches []*ir.Block
+		for range copies - 1 {
+			copier.Copy(loop.Blocks)
+			headers, latches = append(headers, copier.Block(loop.Header)), append(latches, copier.Block(latch))
+		}
+		copier.Forget(loop.Blocks)
+		for i, next := range append(headers, loop.Header) {
+			if redirect(latch, 0, next); next == loop.Header {
+				latch.Values[slices.IndexFunc(latch.Values, isPoll)].Imm *= copies
+			} else {
+				latch.Values, latch = slices.DeleteFunc(latch.Values, isPoll), latches[i]
+			}
+		}
+		loop.Header.Unroll = 1
+	}
+	ir.PromoteVars(f)
+	opt.Tidy(f)
+}
