@@ -1,0 +1,81 @@
+package simt_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/device/registry"
+	"github.com/kiln/kiln/internal/filetest"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/random"
+	"github.com/kiln/kiln/internal/random/generate"
+)
+
+var (
+	programs = flag.Uint64("programs", 30, "random programs of each mode, for each language")
+	seed     = flag.Uint64("seed", 0, "of the first")
+)
+
+// The simulator stands in for both devices. Its limits are small, so that ordinary launches pass them.
+var languages = map[string]offload.Language{"cuda": offload.PTX, "opencl": offload.OpenCLC}
+
+func TestMain(m *testing.M) {
+	for name, language := range languages {
+		registry.Provide(name, func() ([]registry.Found, error) {
+			return []registry.Found{{Driver: simulator{}, Hardware: offload.Hardware{
+				Info:     device.Info{Threads: 1, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes, MaxBufferBytes: 1 << 30},
+				Language: language, MaxBlock: [3]int{1024, 1024, 2}, MaxGrid: [3]uint64{7, 2, 2},
+				MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 64 << 20,
+			}}}, nil
+		})
+	}
+	random.ServeIfWorker()
+	os.Exit(m.Run())
+}
+
+func TestFiles(t *testing.T) {
+	paths, err := filepath.Glob("../../tests/*/*.cl")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no test files: %v", err)
+	}
+	for name := range languages {
+		d, err := registry.Open(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, path := range paths {
+			t.Run(name+"/"+filepath.Base(path), func(t *testing.T) {
+				if err := filetest.Check(path, d); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+	}
+}
+
+func TestRandomPrograms(t *testing.T) {
+	for name := range languages {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h, err := random.NewHunter(t.Context(), random.Options{GPU: name})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer h.Close()
+			compared := 0
+			for i := range 2 * *programs {
+				result, err := h.Try([]generate.Mode{generate.Sound, generate.Wrong}[i%2], *seed+i/2)
+				if compared += result.Compared; err != nil || result.Failure != nil {
+					t.Error(err, result.Failure)
+				}
+			}
+			if compared == 0 {
+				t.Error("nothing was compared")
+			}
+		})
+	}
+}
