@@ -32,12 +32,16 @@ func measure(b *testing.B, run func()) {
 	}
 }
 
-const side = 1024
+// side is that of grids which stay in the cache.
+const side = 600
 
-func BenchmarkStencil(b *testing.B) {
+func benchmarkStencil(b *testing.B, side int) {
 	to, from := make([]float32, side*side), random[float32](side*side, 0, 1)
 	measure(b, func() { Stencil(to, from, side, side) })
 }
+
+func BenchmarkStencil(b *testing.B)      { benchmarkStencil(b, side) }
+func BenchmarkStencilLarge(b *testing.B) { benchmarkStencil(b, 4000) }
 
 func BenchmarkStencilRows(b *testing.B) {
 	to, from := rows(make([]float32, side*side), side), rows(random[float32](side*side, 0, 1), side)

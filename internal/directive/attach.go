@@ -131,10 +131,13 @@ func (b *builder) attach(d *directive, file *ast.File) bool {
 
 // fitsAmong checks a directive against those that it lies within.
 func (b *builder) fitsAmong(d *directive, earlier []*directive) bool {
-	isInLoop, isInRegion := false, false
+	isInLoop, isOnHost := false, false
+	if function, ok := d.path[1].(*ast.FuncDecl); ok { // a loop may call any other, as a routine
+		isOnHost = function.Recv == nil && among("main init", function.Name.Name)
+	}
 	for _, outer := range earlier {
 		if outer.target != nil && d.Pos() < outer.target.End() {
-			isInLoop, isInRegion = isInLoop || outer.kind == parallelLoop, isInRegion || outer.kind == dataRegion
+			isInLoop, isOnHost = isInLoop || outer.kind == parallelLoop, isOnHost || outer.kind == dataRegion
 		}
 	}
 	switch {
@@ -142,7 +145,7 @@ func (b *builder) fitsAmong(d *directive, earlier []*directive) bool {
 		return b.refuse(d.Pos(), "write //acc:loop on the inner one", "a parallel loop cannot hold another")
 	case isInLoop && d.kind != innerLoop && d.kind != atomicStep:
 		return b.refuse(d.Pos(), "move it before or after the loop", "%s cannot be used inside a parallel loop", d.kind)
-	case !isInLoop && isInRegion && d.kind == innerLoop && !d.isSerial() && !slices.ContainsFunc(d.path, func(n ast.Node) bool { return is[*ast.FuncLit](n) }):
+	case !isInLoop && isOnHost && d.kind == innerLoop && !d.isSerial() && !slices.ContainsFunc(d.path, func(n ast.Node) bool { return is[*ast.FuncLit](n) }):
 		return b.refuse(d.Pos(), "write //acc:parallel loop", "this loop is not inside a parallel loop")
 	case d.kind != waitFor && (d.standsAlone() || d.kind == dataRegion) &&
 		!slices.ContainsFunc(d.clauses, func(c *clause) bool { return among(motionClauses+" default", c.name) }):

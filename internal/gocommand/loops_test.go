@@ -15,6 +15,9 @@ func TestLoopsPrintWhatTheSerialProgramPrints(t *testing.T) {
 	want, program := gotest.Serial(t, loops), gotest.Build(t, loops)
 	for _, device := range []string{"cpu", "opencl", "cuda"} {
 		t.Run(device, func(t *testing.T) {
+			if testing.Short() && device == "opencl" {
+				t.Skip("a vendor's compiler may take a second for each of the loops")
+			}
 			log := gotest.Compare(t, program, want, device)
 			for _, place := range launches(t) {
 				if !strings.Contains(log, "acc: loop "+place+" on ") {

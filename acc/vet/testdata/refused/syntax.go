@@ -55,6 +55,12 @@ func syntax(a []int, m map[int]int, n int) {
 	}
 }
 
+func init() {
+	//acc:loop // want `not inside a parallel loop: write //acc:parallel loop`
+	for range table {
+	}
+}
+
 func shapes(a []int, m map[int]int, n int) int {
 	//acc:parallel loop
 	for n > 0 { // want `must be counted before it starts`

@@ -2,6 +2,7 @@ package main
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -28,6 +29,16 @@ func leave(a []int, how int) int {
 			return double(a)
 		}
 		panic("out")
+	}
+}
+
+func descend(a []int, depth int) {
+	//acc:data copy(a)
+	for range slices.Values([]int{1, 2}) {
+		if double(a); depth == 0 {
+			return
+		}
+		descend(a[1:], depth-1)
 	}
 }
 
@@ -65,6 +76,14 @@ func regions() {
 		}
 	}
 	show("jumps", a)
+
+	low, high := a[:25], a[15:]
+	//acc:data copy(low, high)
+	{
+		descend(low, 2)
+		double(high)
+	}
+	show("overlapping", a)
 
 	p := plate{now: grid[float64](9, 9), next: grid[float64](9, 9)}
 	//acc:data copy(p)
