@@ -6,6 +6,7 @@
 //	KILN_ISA      the CPU device's instruction set
 //	KILN_THREADS  the CPU device's number of threads
 //	KILN_DISABLE  the optional passes to leave out, with commas between them
+//	KILN_LOG      the topics to write about on standard error, likewise
 package registry
 
 import (
