@@ -119,9 +119,8 @@ func (e *executable) blockFor(l *launch.Launch, grouped bool) (block [3]int) {
 
 func (e *executable) compile(request variant.Request) (*simt.Program, error) {
 	l := request.Launch
-	if l.GroupSize() > uint64(e.MaxGroupSize) {
-		return nil, device.Unsupported(fmt.Sprintf("the local size %s is more than the %d work-items that a group may have on the %s device",
-			l.Spell(l.Local), e.MaxGroupSize, e.Name))
+	if err := e.checkGroup(l); err != nil {
+		return nil, err
 	}
 	request.Facts.OwnThreads = true
 	runner := &opt.Runner{Options: e.options.Options, Facts: request.Facts}
@@ -161,6 +160,14 @@ func (e *executable) resident(facts *opt.Facts, block [3]int) int {
 		return int(each)
 	}
 	return 0
+}
+
+func (e *executable) checkGroup(l *launch.Launch) error {
+	if l.GroupSize() <= uint64(e.MaxGroupSize) {
+		return nil
+	}
+	return device.Unsupported(fmt.Sprintf("the local size %s is more than the %d work-items that a group may have on the %s device",
+		l.Spell(l.Local), e.MaxGroupSize, e.Name))
 }
 
 func (e *executable) checkMemory(p *simt.Program) error {

@@ -46,6 +46,9 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) (findings []chec
 	if l, err = l.Prepared(e.kernel); err != nil {
 		return nil, err
 	}
+	if err := e.checkGroup(l); err != nil { // code that has no use for groups would serve any
+		return nil, err
+	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
 	}
