@@ -26,6 +26,7 @@ type Remark struct {
 	kind   remarkKind
 	object *ir.Object
 	step   int64 // in bytes from one work-item to the next; 0 if it is uneven
+	narrow bool  // a vector holds several rows of work-items
 }
 
 func (r Remark) String() string {
@@ -42,6 +43,8 @@ func (r Remark) String() string {
 	switch size := r.object.ElemSize; {
 	case r.step == 0:
 		return fmt.Sprintf("%s %q because the index does not step evenly from one work-item to the next", verb, r.object.Name)
+	case r.narrow && r.step == size:
+		return fmt.Sprintf("%s %q because a vector spans several rows of work-items: make the group wider in x", verb, r.object.Name)
 	case size == 0 || r.step%size != 0 || r.step == size:
 		return fmt.Sprintf("%s %q because the address steps by %d bytes from one work-item to the next", verb, r.object.Name, r.step)
 	}
@@ -53,7 +56,7 @@ func (r Remark) String() string {
 func (z *vectorizer) remarkOn(v *ir.Value, kind remarkKind) {
 	if r := (Remark{Pos: v.Pos, kind: kind, object: v.Access().Object}); v.Pos.IsKnown() && z.batch.Lanes() > 1 {
 		if s := z.of(v.Args[0]); s.kind != varying && r.object.Space != ir.Private {
-			r.step = z.batch.offset(s.step, 1)
+			r.step, r.narrow = z.batch.offset(s.step, 1), z.batch.Size[0] < z.batch.Chunk
 		}
 		z.program.Remarks = append(z.program.Remarks, r)
 	}

@@ -95,6 +95,9 @@ func sizeNamed(param *ir.Param) string {
 
 func (b *binding) exampleNumber(param *ir.Param) string {
 	if all, property := b.data(), sizeNamed(param); len(all) > 0 && property != "" {
+		if strings.EqualFold(param.Name, "n") && b.launch.Dims > 1 { // the side of a matrix
+			property = "width"
+		}
 		if _, err := all[0].property(property); err == nil {
 			return all[0].param.Name + "." + property
 		}

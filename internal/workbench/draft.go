@@ -3,7 +3,6 @@ package workbench
 // This file writes a job out for saving, with suggestions for whatever it lacks.
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -89,7 +88,7 @@ func (job *Job) Draft(kernel *ir.Kernel, folder string) (*jobfile.File, error) {
 func (job *Job) completed(kernel *ir.Kernel) (*Job, error) {
 	complete := *job
 	complete.Arguments, complete.Messages = slices.Clone(job.Arguments), io.Discard
-	// Memory comes first, since the numbers that go with it are taken from its sizes.
+	// Memory comes first, since the range and the numbers that go with it are taken from its sizes.
 	isMemory := func(param *ir.Param) bool { return param.Kind == ir.ParamBuffer || param.Kind == ir.ParamImage }
 	for _, wanted := range [...]bool{true, false} {
 		for i := range kernel.Params {
@@ -99,11 +98,13 @@ func (job *Job) completed(kernel *ir.Kernel) (*Job, error) {
 				b.free()
 			}
 		}
+		if complete.Global == "" {
+			b := bind(&complete, kernel)
+			complete.Global = b.suggestedRange()
+			b.free()
+		}
 	}
 	b := bind(&complete, kernel)
-	complete.Global = cmp.Or(job.Global, b.suggestedRange())
-	b.free()
-	b = bind(&complete, kernel)
 	defer b.free()
 	return &complete, b.mistakes.err()
 }

@@ -189,11 +189,16 @@ func (s *Session) mirrorOf(d *data) *mirror.Mirror {
 // RunThrough runs all the steps once and verifies their outputs. It returns the snapshot from which the chosen step
 // can be repeated, which the caller frees.
 func (s *Session) RunThrough(ctx context.Context) (from *Snapshot, findings []check.Finding, err error) {
-	if findings, _, err = s.Run(ctx, s.Steps[:s.Chosen]...); err == nil {
+	run := func(steps []*Step) {
+		if findings, _, err = s.Run(ctx, steps...); errors.Is(err, check.ErrTooManyFaults) {
+			err = nil // The findings say more.
+		}
+	}
+	if run(s.Steps[:s.Chosen]); err == nil {
 		from, err = s.Snapshot()
 	}
 	if err == nil && findings == nil {
-		findings, _, err = s.Run(ctx, s.Steps[s.Chosen:]...)
+		run(s.Steps[s.Chosen:])
 	}
 	if err == nil && findings == nil {
 		findings = s.Verify()
