@@ -380,7 +380,9 @@ const (
 	AtomicMaxU
 	AtomicXchg
 	AtomicCmpXchg
+	// AtomicAddFloat adds the floats that have these bits. Only the lanes pass makes it.
+	AtomicAddFloat
 )
 
 // AtomicNames spells each AtomicKind.
-var AtomicNames = [...]string{"add", "and", "or", "xor", "mins", "minu", "maxs", "maxu", "xchg", "cmpxchg"}
+var AtomicNames = [...]string{"add", "and", "or", "xor", "mins", "minu", "maxs", "maxu", "xchg", "cmpxchg", "addfloat"}

@@ -34,6 +34,7 @@ const (
 	passPairs      = "pairs"      // sums of bytes in 16 bits
 	passStream     = "stream"     // large outputs written past the caches
 	passPrefetch   = "prefetch"   // asking for memory a round of a loop, or a tile, ahead
+	passFloatAdd   = "floatadd"   // one update for a loop that retries a compare-and-swap to add to a float
 	passTally      = "tally"      // a copy for each thread of a buffer that is only added to
 	passSpeculate  = "speculate"  // the same, where a test at run time must show that they serve
 )
@@ -41,7 +42,7 @@ const (
 // Passes names the parts that can be switched off.
 func Passes() []string {
 	return []string{passInterleave, passRagged, passStretch, passRegions, passTrim, passContiguous, passSpeculate,
-		passRecords, passFields, passRows, passTall, passSideways, passExits, passComponents, passPairs, passStream, passPrefetch, passTally}
+		passRecords, passFields, passRows, passTall, passSideways, passExits, passComponents, passPairs, passStream, passPrefetch, passTally, passFloatAdd}
 }
 
 // TileSide is the size of a tile, for the programs that want them.
@@ -95,6 +96,10 @@ func Compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 
 func compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, error) {
 	prepare(f)
+	if runner.Enabled(passFloatAdd) && survey(f).mayWait && addFloatsAtOnce(f) {
+		opt.Tidy(f)
+		runner.Finished(passFloatAdd, f)
+	}
 	work, pollBatches, additions := addPolls(f, runner.Facts)
 	plan := makePlan(f, runner, target.Traits(), work)
 	plan.pollBatches, plan.reports = pollBatches, plan.reports || pollBatches

@@ -103,7 +103,7 @@ func (l *lowering) laneByLane(v *ir.Value) variable {
 	}
 	needs := l.add(instr{expand: (*emitter).eachLane}, r, uses[:]...)
 	if needs.Early = true; v.Op == ir.OpUpdate {
-		needs.Temps[regalloc.Integer] = 3
+		needs.Temps[regalloc.Integer], needs.Temps[regalloc.Vector] = 3, 2*uint8(bit(v.Atomic == ir.AtomicAddFloat))
 	}
 	if r == none {
 		return 0
@@ -171,19 +171,19 @@ func (e *emitter) oneLane(v *ir.Value, at *regalloc.Assignment, i int) {
 // update changes the element at x16. On shared memory it both acquires and releases, which kernels that build
 // locks from atomics count on.
 func (e *emitter) update(v *ir.Value, at *regalloc.Assignment, i int) {
-	t, old, changed, expected := v.Mem.Type(), at.Temps[0], at.Temps[1], at.Temps[2]
+	t, old, expected := v.Mem.Type(), at.Temps[0], at.Temps[2]
 	e.put(umov.of(t).lane(i), x17, at.Uses[slotData])
 	if v.Atomic == ir.AtomicCmpXchg {
 		e.put(umov.of(t).lane(i), expected, at.Uses[slotExpected])
 	}
 	if load, store := transfers(old, uint8(t.Bytes())); v.Flags&ir.Unshared != 0 {
 		e.transfer(load, old, x16, 0)
-		e.transfer(store, e.combine(v, changed, old, expected), x16, 0)
+		e.transfer(store, e.combine(v, at), x16, 0)
 	} else {
 		retry := e.here('4')
 		e.put(ldaxr.of(t), old, x16)
 		// The link register is free to take the status, since the return address is in the link.
-		e.put(stlxr.of(t), e.combine(v, changed, old, expected), x16, lr)
+		e.put(stlxr.of(t), e.combine(v, at), x16, lr)
 		e.jumpBack(e.jumpOnZero(ne, lr, false), retry)
 	}
 	if at.Def != noReg {
@@ -192,9 +192,16 @@ func (e *emitter) update(v *ir.Value, at *regalloc.Assignment, i int) {
 }
 
 // combine works out the new value from the old one and x17, and returns the register that has it.
-func (e *emitter) combine(v *ir.Value, changed, old, expected reg) reg {
-	t := v.Mem.Type()
+func (e *emitter) combine(v *ir.Value, at *regalloc.Assignment) reg {
+	t, old, changed, expected := v.Mem.Type(), at.Temps[0], at.Temps[1], at.Temps[2]
 	switch {
+	case v.Atomic == ir.AtomicAddFloat:
+		sum, addend := at.Temps[3], at.Temps[4]
+		e.put(fmovIn.of(t), sum, old)
+		e.put(fmovIn.of(t), addend, x17)
+		e.put(scalarOps[ir.OpFAdd].of(t), sum, sum, addend)
+		e.put(fmovOut.of(t), changed, sum)
+		return changed
 	case v.Atomic == ir.AtomicXchg:
 		return x17
 	case v.Atomic <= ir.AtomicXor:

@@ -251,7 +251,7 @@ func (p *program) writeMemory() {
 }
 
 func (p *program) update(s shape) {
-	kind, mask := ir.AtomicKind(p.dice.IntN(len(ir.AtomicNames))), p.mask(s, 1)
+	kind, mask := ir.AtomicKind(p.dice.IntN(int(ir.AtomicCmpXchg)+1)), p.mask(s, 1)
 	args := []*ir.Value{mask, p.value(s, 1)}
 	if kind == ir.AtomicCmpXchg {
 		args = append(args, p.value(s, 1))

@@ -122,7 +122,7 @@ func (p *Program) NewVar(info VarInfo) Var {
 type Assignment struct {
 	Def    Reg
 	Uses   [MaxUses]Reg
-	Temps  [6]Reg // in the order of their classes
+	Temps  [7]Reg // in the order of their classes
 	Tied   int8   // the use that is in Def, or -1
 	Memory int8   // the use that is in memory, or -1
 	Slot   int32  // where that is on the stack, unless it is remade

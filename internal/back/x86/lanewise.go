@@ -36,6 +36,7 @@ type laneLoop struct {
 	lane             reg // or noReg, and then the lane is number
 	number           int32
 	index, temp, old reg
+	floats           []reg // two vector registers, to add floats in
 	base, element    operand
 }
 
@@ -71,7 +72,9 @@ func (e *emitter) eachLane(in *instr, at *regalloc.Assignment) {
 	l := laneLoop{emitter: e, access: v, wanted: in.imm != 0, width: uint8(v.Mem.Type().Bytes()), base: in.address(at),
 		index: at.Temps[0], temp: at.Temps[1], old: at.Temps[laneTemps]}
 	if v.Op == ir.OpUpdate && retries(v, l.wanted) {
-		l.old = rax
+		l.old, l.floats = rax, at.Temps[laneTemps:]
+	} else {
+		l.floats = at.Temps[laneTemps+1:]
 	}
 	all := int32(1)<<v.Lanes - 1
 	// Beside a locked instruction, the loop costs nothing.
@@ -212,6 +215,12 @@ func (l *laneLoop) combine() {
 	l.loadValue()
 	switch kind := l.access.Atomic; kind {
 	case ir.AtomicXchg:
+	case ir.AtomicAddFloat:
+		t, sum, addend := l.access.Mem.Type(), l.floats[0], l.floats[1]
+		l.put(vmovIn.of(t), 16, sum, direct(l.old))
+		l.put(vmovIn.of(t), 16, addend, direct(l.temp))
+		l.put3(vadd.scalar.of(t), 16, sum, sum, direct(addend))
+		l.put(vmovOut.of(t), 16, sum, direct(l.temp))
 	case ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr, ir.AtomicXor:
 		l.put(atomicALU[kind].reg, l.width, l.temp, direct(l.old))
 	default:

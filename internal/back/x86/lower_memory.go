@@ -246,6 +246,9 @@ func (l *lowering) laneByLane(v, mask, x *ir.Value) variable {
 	l.setAddress(-1, at)
 	needs, _ := l.last()
 	needs.Temps[regalloc.Integer], needs.Temps[regalloc.Vector] = laneTemps, bit(v.Op == ir.OpRead)
+	if v.Op == ir.OpUpdate && v.Atomic == ir.AtomicAddFloat {
+		needs.Temps[regalloc.Vector] = 2
+	}
 	if v.Op == ir.OpUpdate && retries(v, wanted) {
 		needs.Clobbers = 1 << rax
 	} else if v.Op == ir.OpUpdate && singleUpdate(v, wanted) == nil {
