@@ -137,8 +137,8 @@ func CopyOn(d device.Discrete, to, from Use) (done bool, err error) {
 	}
 	target, err := to.ToDevice(d, Span{})
 	copier, canCopy := target.(launch.Copier)
-	if !canCopy {
-		return false, err
+	if err != nil || !canCopy {
+		return false, nil // what the device has no room for is copied on the host
 	}
 	source, err := from.ToDevice(d, from.Span)
 	if err == nil {

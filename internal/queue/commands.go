@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"errors"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
@@ -39,7 +38,10 @@ func Copy(to, from View) Command {
 		if done, err := copyOnDevice(to, from); done || err != nil {
 			return err
 		}
-		if err := errors.Join(from.OnHost(true, false), to.OnHost(false, true)); err != nil {
+		if err := from.OnHost(true, false); err != nil {
+			return err
+		}
+		if err := to.OnHost(false, true); err != nil {
 			return err
 		}
 		tracked := to.Memory.unset != nil && from.Memory.unset != nil

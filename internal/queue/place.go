@@ -13,7 +13,14 @@ func (m *Memory) use(start, end uint64) mirror.Use {
 // A write that follows no read must cover the view.
 func (v View) OnHost(reads, writes bool) error {
 	use := v.Memory.use(v.Offset, v.End())
-	if reads || v.rowCount() > 1 {
+	hasGaps := v.End()-v.Offset > v.Size[0]*v.rowCount()
+	if hasGaps && writes && !reads && v.Memory.slack == 0 {
+		// The caller may have put the new rows in its own memory already, so only what lies between them may come.
+		for n := range v.rowCount() {
+			use.Wrote(nil, v.Memory.use(v.row(n), v.row(n)+v.Size[0]).Span)
+		}
+	}
+	if reads || hasGaps {
 		if err := use.ToHost(use.Span); err != nil {
 			return err
 		}
