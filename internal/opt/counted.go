@@ -64,6 +64,12 @@ func (c Counted) Rounds(f *Folder, start func(phi *ir.Value) *ir.Value) (tests [
 	return tests, rounds
 }
 
+// MayWrap reports whether some bound would have the counter wrap round instead of ending the loop.
+func (c Counted) MayWrap() bool {
+	step := Step(c.counter, c.Loop)
+	return c.test.op == ir.OpLeS || c.test.op == ir.OpLeU || step > 1 || step < -1
+}
+
 // Widens reports whether v extends the counter so that, in the rounds that Rounds counts, it takes the counter's steps.
 func (c Counted) Widens(v *ir.Value) bool {
 	signed := c.test.op == ir.OpLtS || c.test.op == ir.OpLeS

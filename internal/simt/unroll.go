@@ -35,17 +35,23 @@ func unrollCounted(f *ir.Func, facts *opt.Facts) {
 		}
 		if copies > 1 {
 			unroll(folder, counted, copies)
+			// The last few rounds need no poll, unless the counter can wrap round and make them endless.
+			if body := loop.Latches[0]; trips[loop.Index] != 0 || !counted.MayWrap() {
+				body.Values = slices.DeleteFunc(body.Values, isPoll)
+			}
 		}
 	}
 	opt.Tidy(f)
 }
+
+func isPoll(v *ir.Value) bool { return v.Op == ir.OpPoll }
 
 func waitsForLoads(body *ir.Block) bool {
 	return slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return v.Op == ir.OpLoad }) &&
 		!slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return isBarrier(v) || v.Op == ir.OpPrint })
 }
 
-// unroll leaves the loop itself for the last few rounds, which need no poll.
+// unroll leaves the loop itself for the last few rounds.
 func unroll(f *opt.Folder, loop opt.Counted, copies int) {
 	header, body, before := loop.Header, loop.Latches[0], opt.Preheader(loop.Loop)
 	entering, back, phis := header.PredIndex(before), header.PredIndex(body), header.Phis()
@@ -98,14 +104,12 @@ func unroll(f *opt.Folder, loop opt.Counted, copies int) {
 	for i, phi := range head.Phis() {
 		phi.Args = append(phi.Args, copied[phis[i]])
 	}
-	body.Values = slices.DeleteFunc(body.Values, func(v *ir.Value) bool { return v.Op == ir.OpPoll })
 }
 
 // spreadPolls repeats the body of each tiny loop that polls, with all its ways out, so that counting its rounds is
 // a small part of it.
 func spreadPolls(f *ir.Func) {
 	const copies, tinyWork = 4, 24
-	isPoll := func(v *ir.Value) bool { return v.Op == ir.OpPoll }
 	chosen := slices.DeleteFunc(opt.Normalize(f).All, func(loop *ir.Loop) bool {
 		return !loop.Inner || loop.Header.Unroll == 1 || opt.BlocksCost(loop.Blocks) > tinyWork || !slices.ContainsFunc(loop.Latches[0].Values, isPoll) ||
 			holds(loop, isBarrier)
