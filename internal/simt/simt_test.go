@@ -1,18 +1,22 @@
 package simt_test
 
 import (
+	"bytes"
 	"flag"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/offload"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/filetest"
+	"github.com/kiln/kiln/internal/front/opencl"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/random"
 	"github.com/kiln/kiln/internal/random/generate"
+	"github.com/kiln/kiln/internal/source"
 )
 
 var (
@@ -23,14 +27,18 @@ var (
 // The simulator stands in for both devices. Its limits are small, so that ordinary launches pass them.
 var languages = map[string]offload.Language{"cuda": offload.PTX, "opencl": offload.OpenCLC}
 
+func hardware(language offload.Language) offload.Hardware {
+	return offload.Hardware{
+		Info:     device.Info{Threads: 1, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes, MaxBufferBytes: 1 << 30},
+		Language: language, MaxBlock: [3]int{1024, 1024, 2}, MaxGrid: [3]uint64{7, 2, 2},
+		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 64 << 20,
+	}
+}
+
 func TestMain(m *testing.M) {
 	for name, language := range languages {
 		registry.Provide(name, func() ([]registry.Found, error) {
-			return []registry.Found{{Driver: simulator{}, Hardware: offload.Hardware{
-				Info:     device.Info{Threads: 1, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes, MaxBufferBytes: 1 << 30},
-				Language: language, MaxBlock: [3]int{1024, 1024, 2}, MaxGrid: [3]uint64{7, 2, 2},
-				MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 64 << 20,
-			}}}, nil
+			return []registry.Found{{Driver: simulator{}, Hardware: hardware(language)}}, nil
 		})
 	}
 	random.ServeIfWorker()
@@ -54,6 +62,26 @@ func TestFiles(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAChosenGroupFitsASmallDevice(t *testing.T) {
+	const text = `kernel void k(global uchar *sizes) { sizes[get_global_id(1) * 10 + get_global_id(0)] = get_local_size(0) * get_local_size(1); }`
+	module, log := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{})
+	if module == nil {
+		t.Fatal(log)
+	}
+	small := hardware(offload.OpenCLC)
+	small.MaxGroupSize = 64
+	e, err := offload.New(simulator{}, small, offload.Options{}).Load(module.Kernels[0], check.Safe)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer e.Release()
+	sizes := make([]byte, 200)
+	findings, err := e.Run(t.Context(), &launch.Launch{Range: launch.Range{Dims: 2, Global: [3]uint64{10, 20, 1}}, Args: []launch.Arg{{Bytes: sizes}}})
+	if findings != nil || err != nil || bytes.Count(sizes, []byte{50}) != len(sizes) {
+		t.Error(sizes, findings, err)
 	}
 }
 

@@ -77,7 +77,28 @@ func (e *executable) findWrites() []bool {
 	return written
 }
 
+// prepare is Launch.Prepared within the device's limit on groups.
+func (e *executable) prepare(given *launch.Launch) (*launch.Launch, error) {
+	l, err := given.Prepared(e.kernel)
+	if err != nil || l.GroupSize() <= uint64(e.MaxGroupSize) {
+		return l, err
+	}
+	if given.HasLocal() || e.kernel.GroupSize != [3]uint64{} {
+		return nil, device.Unsupported(fmt.Sprintf("the local size %s is more than the %d work-items that a group may have on the %s device",
+			l.Spell(l.Local), e.MaxGroupSize, e.Name))
+	}
+	for d := 2; d >= 0; d-- {
+		for l.Local[d] > 1 && (l.GroupSize() > uint64(e.MaxGroupSize) || l.Global[d]%l.Local[d] != 0) {
+			l.Local[d]--
+		}
+	}
+	return l, nil
+}
+
 func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
+	if l, err = e.prepare(l); err != nil {
+		return "", err
+	}
 	err = e.variants.Inspect(l, func(request variant.Request) error {
 		p, err := e.compile(request)
 		if err == nil {
@@ -119,9 +140,6 @@ func (e *executable) blockFor(l *launch.Launch, grouped bool) (block [3]int) {
 
 func (e *executable) compile(request variant.Request) (*simt.Program, error) {
 	l := request.Launch
-	if err := e.checkGroup(l); err != nil {
-		return nil, err
-	}
 	request.Facts.OwnThreads = true
 	runner := &opt.Runner{Options: e.options.Options, Facts: request.Facts}
 	runner.Optimise(request.Core)
@@ -160,14 +178,6 @@ func (e *executable) resident(facts *opt.Facts, block [3]int) int {
 		return int(each)
 	}
 	return 0
-}
-
-func (e *executable) checkGroup(l *launch.Launch) error {
-	if l.GroupSize() <= uint64(e.MaxGroupSize) {
-		return nil
-	}
-	return device.Unsupported(fmt.Sprintf("the local size %s is more than the %d work-items that a group may have on the %s device",
-		l.Spell(l.Local), e.MaxGroupSize, e.Name))
 }
 
 func (e *executable) checkMemory(p *simt.Program) error {

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// roundsPerSecond turns a time limit into a budget. No GPU's thread goes round a loop faster.
+	// roundsPerSecond turns a time limit into a budget. A tiny loop can go round faster, and so use it up early.
 	roundsPerSecond = 100_000_000
 	// minGridBlocks is enough to fill any device, however long each block takes.
 	minGridBlocks = 4096
@@ -43,10 +43,7 @@ type run struct {
 }
 
 func (e *executable) Run(ctx context.Context, l *launch.Launch) (findings []check.Finding, err error) {
-	if l, err = l.Prepared(e.kernel); err != nil {
-		return nil, err
-	}
-	if err := e.checkGroup(l); err != nil { // code that has no use for groups would serve any
+	if l, err = e.prepare(l); err != nil {
 		return nil, err
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
