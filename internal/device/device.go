@@ -40,7 +40,7 @@ type Remote interface {
 	Executable
 	// Device is where its launches' storage must come from.
 	Device() Discrete
-	// MayWrite reports whether a launch can change the memory given for a parameter.
+	// MayWrite reports whether the launches so far can have changed the memory given for a parameter.
 	MayWrite(param int) bool
 }
 

@@ -65,19 +65,34 @@ func TestFiles(t *testing.T) {
 	}
 }
 
-func TestAChosenGroupFitsASmallDevice(t *testing.T) {
-	const text = `kernel void k(global uchar *sizes) { sizes[get_global_id(1) * 10 + get_global_id(0)] = get_local_size(0) * get_local_size(1); }`
+func load(t *testing.T, on offload.Hardware, text string) device.Remote {
+	t.Helper()
 	module, log := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{})
 	if module == nil {
 		t.Fatal(log)
 	}
-	small := hardware(offload.OpenCLC)
-	small.MaxGroupSize = 64
-	e, err := offload.New(simulator{}, small, offload.Options{}).Load(module.Kernels[0], check.Safe)
+	e, err := offload.New(simulator{}, on, offload.Options{}).Load(module.Kernels[0], check.Safe)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer e.Release()
+	t.Cleanup(e.Release)
+	return e.(device.Remote)
+}
+
+func TestOnlyWhatIsStoredToCountsAsWritten(t *testing.T) {
+	e := load(t, hardware(offload.PTX), `kernel void k(global int *in, global const int *out, sampler_t s) { *(global int *)out = *in; }`)
+	args := []launch.Arg{{Bytes: make([]byte, 4)}, {Bytes: make([]byte, 4)}, {Bytes: make([]byte, 4)}}
+	findings, err := e.Run(t.Context(), &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{1, 1, 1}}, Args: args})
+	if findings != nil || err != nil || e.MayWrite(0) || !e.MayWrite(1) {
+		t.Error(e.MayWrite(0), e.MayWrite(1), findings, err)
+	}
+}
+
+func TestAChosenGroupFitsASmallDevice(t *testing.T) {
+	const text = `kernel void k(global uchar *sizes) { sizes[get_global_id(1) * 10 + get_global_id(0)] = get_local_size(0) * get_local_size(1); }`
+	small := hardware(offload.OpenCLC)
+	small.MaxGroupSize = 64
+	e := load(t, small, text)
 	sizes := make([]byte, 200)
 	findings, err := e.Run(t.Context(), &launch.Launch{Range: launch.Range{Dims: 2, Global: [3]uint64{10, 20, 1}}, Args: []launch.Arg{{Bytes: sizes}}})
 	if findings != nil || err != nil || bytes.Count(sizes, []byte{50}) != len(sizes) {

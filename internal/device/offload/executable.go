@@ -3,8 +3,7 @@ package offload
 import (
 	"fmt"
 	"math/bits"
-	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
@@ -33,7 +32,7 @@ type executable struct {
 	kernel   *ir.Kernel
 	level    check.Level
 	variants *variant.Set[*compiled]
-	writes   func() []bool
+	written  []atomic.Bool // by parameter: some code that was built stores there, whatever its declaration says
 }
 
 // compiled is a variant's code on the device.
@@ -46,11 +45,10 @@ type compiled struct {
 }
 
 func newExecutable(d *offloader, kernel *ir.Kernel, level check.Level) *executable {
-	e := &executable{offloader: d, kernel: kernel, level: level}
+	e := &executable{offloader: d, kernel: kernel, level: level, written: make([]atomic.Bool, len(kernel.Params))}
 	e.variants = &variant.Set[*compiled]{
 		Kernel: kernel, Level: level, Specialise: !d.options.General, Describe: e.describe, Build: e.build, Free: (*compiled).free,
 	}
-	e.writes = sync.OnceValue(e.findWrites)
 	return e
 }
 
@@ -60,22 +58,7 @@ func (e *executable) Release() { e.variants.Clear() }
 
 func (e *executable) Device() device.Discrete { return e.offloader }
 
-func (e *executable) MayWrite(param int) bool { return e.writes()[param] }
-
-// findWrites looks at the lowered code, since const can be cast away.
-func (e *executable) findWrites() []bool {
-	written := make([]bool, len(e.kernel.Params))
-	if !slices.ContainsFunc(e.kernel.Params, func(p ir.Param) bool { return p.Kind == ir.ParamImage || p.Kind == ir.ParamSampler }) {
-		if found, err := e.variants.Writers(&launch.Launch{Args: make([]launch.Arg, len(written))}); err == nil {
-			return found
-		}
-	}
-	// There is no lowered code without a launch's formats and samplers.
-	for i, p := range e.kernel.Params {
-		written[i] = p.Kind == ir.ParamImage && p.CanWrite || p.Kind == ir.ParamBuffer && p.Object.Space != ir.Constant
-	}
-	return written
-}
+func (e *executable) MayWrite(param int) bool { return e.written[param].Load() }
 
 // prepare is Launch.Prepared within the device's limit on groups.
 func (e *executable) prepare(given *launch.Launch) (*launch.Launch, error) {
@@ -206,6 +189,11 @@ func (e *executable) build(request variant.Request) (*compiled, error) {
 		return nil, fmt.Errorf("kernel %q: %w", e.kernel.Name, err)
 	}
 	p.Func = nil
+	for object := range p.Written {
+		if object.IsParam {
+			e.written[object.Param].Store(true)
+		}
+	}
 	if err := c.uploadTables(e.offloader); err != nil {
 		c.free()
 		return nil, err

@@ -33,7 +33,6 @@ type family struct {
 	changes  []int // how often each input has changed
 	compiled int
 	previous []uint64 // the description of the latest launch that was compiled for
-	written  []bool
 }
 
 // choice is the launches that a variant is for.
@@ -170,18 +169,4 @@ func (f *family) request(c *choice, l *launch.Launch) Request {
 			Slack: int(number&hasSlack) * usefulSlack, Small: number&isSmall != 0, Unbounded: number&isUnbounded != 0})
 	}
 	return Request{Core: f.core.Clone(), Facts: facts, Grouped: f.grouped, Launch: l}
-}
-
-func (f *family) writtenParams() []bool {
-	if f.written == nil {
-		f.written = make([]bool, len(f.kernel.Params))
-		for _, b := range f.core.Blocks {
-			for _, v := range b.Values {
-				if (v.Op == ir.OpStore || v.Op == ir.OpAtomic) && v.Access().Object.IsParam {
-					f.written[v.Access().Object.Param] = true
-				}
-			}
-		}
-	}
-	return f.written
 }

@@ -84,18 +84,6 @@ func (s *Set[Code]) For(l *launch.Launch) (v *Variant[Code], err error) {
 	return v, nil
 }
 
-// Writers returns what a prepared launch may write.
-func (s *Set[Code]) Writers(l *launch.Launch) (params []bool, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer s.recoverInto(&err)
-	f, err := s.familyFor(l)
-	if err != nil {
-		return nil, err
-	}
-	return f.writtenParams(), nil
-}
-
 // Inspect hands to look what would be compiled for a launch if it were the first. It keeps nothing.
 func (s *Set[Code]) Inspect(l *launch.Launch, look func(Request) error) (err error) {
 	if l, err = l.Prepared(s.Kernel); err != nil {
