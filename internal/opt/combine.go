@@ -64,7 +64,7 @@ func combine(f *ir.Func, facts *Facts, record func(access *ir.Value) int64) bool
 			if i := slices.IndexFunc(open, func(r *accessRun) bool { return r.takes(v) }); i >= 0 {
 				open[i].accesses = append(open[i].accesses, v)
 			} else if bytes := record(v); bytes > 0 {
-				open = append(open, &accessRun{accesses: []*ir.Value{v}, record: bytes})
+				open = append(open, &accessRun{accesses: []*ir.Value{v}, record: bytes, stores: sinking(open, v, facts)})
 			}
 		}
 		closeIf(func(*accessRun) bool { return true })
@@ -94,7 +94,17 @@ func mayFollowX(v *ir.Value, depth int) bool {
 type accessRun struct {
 	accesses []*ir.Value
 	record   int64
-	stores   []*ir.Value // to its memory since its first load, which the later ones will move up past
+	stores   []*ir.Value // to its memory, which may come after its first load, so that the later ones would move up past them
+}
+
+// sinking lists the earlier stores that may yet move down past a load.
+func sinking(open []*accessRun, load *ir.Value, facts *Facts) (stores []*ir.Value) {
+	for _, r := range open {
+		if first := r.accesses[0]; load.Op == ir.OpLoad && first.Op == ir.OpStore && facts.MayOverlap(first.Access().Object, load.Access().Object) {
+			stores = append(stores, r.accesses...)
+		}
+	}
+	return stores
 }
 
 func (r *accessRun) takes(v *ir.Value) bool {
