@@ -165,6 +165,11 @@ func TestArgumentsThatOverlapAtOddDistances(t *testing.T) {
 		if want := []byte{0, 1, 2, 3, 4, 0, 0, 0, 0, 1, 2, 3, 0, 0, 0, 0}; !slices.Equal(all, want) {
 			t.Errorf("got %v, want %v", all, want)
 		}
+		_, err := load(t, d, `kernel void k(global uint *a, global uint *b) { atomic_inc(b); }`).Run(t.Context(),
+			over(1, launch.Arg{Bytes: all}, launch.Arg{Bytes: all[1:5]}))
+		if err == nil || !strings.Contains(err.Error(), "aligned to 4 bytes") {
+			t.Errorf("a misaligned atomic gave %v", err)
+		}
 	})
 }
 

@@ -138,9 +138,6 @@ func (e *effects) access(b *ir.Builder, v *ir.Value) {
 	}
 	align := min(base, 1<<min(e.alignment.Of(t.offset), 8))
 	if v.Op == ir.OpAtomic && align < size {
-		if base < size {
-			panic(opt.Refusal("an atomic operation on a GPU needs aligned memory, and that of argument " + t.object.Name + " is not"))
-		}
 		t.offset = lower.ArithImm(b, ir.OpAnd, t.offset, -size)
 	}
 	if v.Flags&ir.Checked != 0 {

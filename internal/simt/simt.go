@@ -39,7 +39,7 @@ type Request struct {
 	Block   [3]int
 	// Flat says that the hardware's block has one dimension, since Block's would not fit.
 	Flat      bool
-	Alignment []int64 // of each parameter's memory, up to MaxAlign
+	Alignment []int64 // of each parameter's memory, up to MaxAlign; enough for its atomics
 	// FullThreads is about how many threads the device runs at once, or zero if each is to have one turn.
 	FullThreads int64
 	// Silenced reports whether faults at a site are not wanted.

@@ -139,6 +139,9 @@ func (e *executable) compile(request variant.Request) (*simt.Program, error) {
 	for i := range l.Args {
 		wanted.Alignment = append(wanted.Alignment, alignmentOf(&l.Args[i]))
 	}
+	if err := e.checkAtomics(request.Core, wanted.Alignment); err != nil {
+		return nil, err
+	}
 	p := simt.Compile(request.Core, wanted)
 	p.Resident = e.resident(request.Facts, wanted.Block)
 	if e.options.Dump != nil {
@@ -161,6 +164,22 @@ func (e *executable) resident(facts *opt.Facts, block [3]int) int {
 		return int(each)
 	}
 	return 0
+}
+
+// checkAtomics refuses the one access that cannot be made byte by byte.
+func (e *executable) checkAtomics(f *ir.Func, alignment []int64) error {
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if v.Op != ir.OpAtomic {
+				continue
+			}
+			if object := v.Access().Object; object.IsParam && alignment[object.Param] < v.AccessBytes() {
+				return device.Unsupported(fmt.Sprintf("kernel %q has atomics on %q, whose memory the %s device needs aligned to %d bytes",
+					e.kernel.Name, object.Name, e.Name, v.AccessBytes()))
+			}
+		}
+	}
+	return nil
 }
 
 func (e *executable) checkMemory(p *simt.Program) error {
