@@ -386,3 +386,11 @@ const (
 
 // AtomicNames spells each AtomicKind.
 var AtomicNames = [...]string{"add", "and", "or", "xor", "mins", "minu", "maxs", "maxu", "xchg", "cmpxchg", "addfloat"}
+
+// Op is the arithmetic that an atomic on integers does, other than an exchange.
+func (k AtomicKind) Op() Op {
+	return [...]Op{
+		AtomicAdd: OpAdd, AtomicAnd: OpAnd, AtomicOr: OpOr, AtomicXor: OpXor,
+		AtomicMinS: OpMinS, AtomicMinU: OpMinU, AtomicMaxS: OpMaxS, AtomicMaxU: OpMaxU,
+	}[k]
+}

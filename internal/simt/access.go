@@ -261,11 +261,6 @@ func (t transfer) eitherWay(b *ir.Builder) []*ir.Value {
 	return results
 }
 
-var atomicOps = [...]ir.Op{
-	ir.AtomicAdd: ir.OpAdd, ir.AtomicAnd: ir.OpAnd, ir.AtomicOr: ir.OpOr, ir.AtomicXor: ir.OpXor,
-	ir.AtomicMinS: ir.OpMinS, ir.AtomicMinU: ir.OpMinU, ir.AtomicMaxS: ir.OpMaxS, ir.AtomicMaxU: ir.OpMaxU,
-}
-
 // update makes an atomic operation. Private memory has none, and needs none.
 func (t transfer) update(b *ir.Builder) *ir.Value {
 	if t.object.Space != ir.Private {
@@ -276,7 +271,7 @@ func (t transfer) update(b *ir.Builder) *ir.Value {
 	if t.Atomic == ir.AtomicCmpXchg {
 		next = b.Op(ir.OpSelect, b.Op(ir.OpEq, old, t.Args[1]), t.Args[2], old)
 	} else if t.Atomic != ir.AtomicXchg {
-		next = b.Op(atomicOps[t.Atomic], old, next)
+		next = b.Op(t.Atomic.Op(), old, next)
 	}
 	guarded(store(b, t.object, t.Mem, t.offset, next, 0), t.guard)
 	return old

@@ -119,9 +119,5 @@ func combine(v *ir.Value, old, x, y uint64) uint64 {
 		}
 		return old
 	}
-	ops := [...]ir.Op{
-		ir.AtomicAdd: ir.OpAdd, ir.AtomicAnd: ir.OpAnd, ir.AtomicOr: ir.OpOr, ir.AtomicXor: ir.OpXor,
-		ir.AtomicMinS: ir.OpMinS, ir.AtomicMinU: ir.OpMinU, ir.AtomicMaxS: ir.OpMaxS, ir.AtomicMaxU: ir.OpMaxU,
-	}
-	return ir.Eval(ops[v.Atomic], v.Mem.Type(), v.Mem.Type(), old, x, 0)
+	return ir.Eval(v.Atomic.Op(), v.Mem.Type(), v.Mem.Type(), old, x, 0)
 }
