@@ -33,16 +33,13 @@ type Kernel interface {
 // the Go file which declares the type, and those of the helpers that it calls. Each instance of a generic type is
 // registered by itself.
 //
-// Register panics with a [Finding] if the files do not declare K as the program has it, since then the wrong ones were
-// embedded. The kernel is compiled by its first launch or by [Check], which return any other mistakes.
+// The kernel is compiled by its first launch or by [Check], which return its mistakes as findings. One is that the
+// files do not declare K as the program has it, because the wrong ones were embedded.
 func Register[K Kernel](source fs.FS) {
 	t := reflect.TypeFor[K]()
 	registered.Lock()
 	defer registered.Unlock()
 	files := sourceOf(source)
-	if err := compileError(files.Match(t)); err != nil {
-		panic(err)
-	}
 	if registered.byType[t] == nil {
 		registered.order = append(registered.order, t)
 	}
@@ -173,6 +170,8 @@ type call struct {
 	uses   []use
 	memory arena.Launch // the Go memory that it refers to
 	plain  string       // the name of a field that refers to Go memory, if there is one
+
+	iteration func(id [3]uint64) string // as in launch.Launch
 }
 
 // newCall copies a kernel's arguments. With an error, it still gives the buffers that it could find.
@@ -184,7 +183,7 @@ func newCall(k Kernel) (*call, error) {
 		return &c, nil
 	case golang.OutlinedCall:
 		c, err := callUnregistered(k.Loop, func() (*golang.Kernel, diagnostics) { return golang.CompileOutlined(*k.Loop, k.Args.Type()) }, k.Args)
-		c.memory.Place = k.Loop.Name
+		c.memory.Place, c.iteration = k.Loop.Name, k.Iteration
 		return c, err
 	}
 	given := reflect.Indirect(reflect.ValueOf(k))

@@ -224,18 +224,18 @@ func TestBuffersFollowTheirLaunches(t *testing.T) {
 	})
 }
 
-func TestRegisterChecksTheStruct(t *testing.T) {
-	register := func(files fstest.MapFS) (err error) {
-		defer func() { err, _ = recover().(error) }()
-		kiln.Register[step](files)
-		return nil
+func TestWrongFilesAreAnErrorOfTheLaunch(t *testing.T) {
+	defer kiln.Register[step](source)
+	kiln.Register[step](fstest.MapFS{"old.go": {Data: []byte(`package kiln_test
+		type step struct{ From []int32 }
+		func (step) Run(any) {}`)}})
+	for _, err := range []error{must(kiln.NewQueue()).Run(t.Context(), kiln.Range1(1), step{}), kiln.Check()} {
+		if f, found := errors.AsType[*kiln.Finding](err); !found || f.File != "old.go" || f.Line != 2 {
+			t.Errorf("got %v", err)
+		}
 	}
-	err := register(fstest.MapFS{"old.go": {Data: []byte("package kiln_test\ntype step struct{ From []int32 }")}})
-	if f, found := errors.AsType[*kiln.Finding](err); !found || f.File != "old.go" || f.Line != 2 {
-		t.Errorf("got %v", err)
-	}
-	failWith(t, register(fstest.MapFS{}), "not declared")
-	succeed(t, kiln.Check())
+	kiln.Register[step](fstest.MapFS{})
+	failWith(t, kiln.Check(), "//go:embed")
 }
 
 func TestFindings(t *testing.T) {

@@ -5,16 +5,14 @@ package kiln
 // and is a user event there.
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
+	"github.com/kiln/kiln/internal/goroutine"
 	"github.com/kiln/kiln/internal/queue"
 )
 
@@ -157,7 +155,7 @@ func perform(ctx context.Context, uses []use, holds bool, run func() error) erro
 	}
 	e := &Event{inner: order.scheduler.NewUserEvent()}
 	if holds {
-		e.holder = goroutine()
+		e.holder = goroutine.ID()
 	}
 	leaders, uses, err := e.reserve(uses)
 	if err != nil {
@@ -188,7 +186,7 @@ func (e *Event) reserve(uses []use) (leaders []*Event, entered []use, err error)
 	if leaders, err = leadersOf(uses); err != nil {
 		return nil, nil, err
 	}
-	if order.holds > 0 && len(leaders) > 0 && isBlockedBy(goroutine(), leaders) {
+	if order.holds > 0 && len(leaders) > 0 && isBlockedBy(goroutine.ID(), leaders) {
 		return nil, nil, ErrDeadlock
 	}
 	if e.leaders = leaders; e.holder != 0 {
@@ -236,7 +234,7 @@ func startWaiting(events []*Event) (stop func(), err error) {
 	if order.holds == 0 {
 		return func() {}, nil
 	}
-	me := goroutine()
+	me := goroutine.ID()
 	if isBlockedBy(me, events) {
 		return nil, ErrDeadlock
 	}
@@ -264,12 +262,4 @@ func isBlockedBy(holder uint64, events []*Event) bool {
 		}
 	}
 	return false
-}
-
-// goroutine returns the calling goroutine's number, which only its stack trace gives. A context could carry a mark
-// instead, but a caller that passed the wrong one would then hang.
-func goroutine() uint64 {
-	var trace [40]byte
-	id, _ := strconv.ParseUint(string(bytes.Fields(trace[:runtime.Stack(trace[:], false)])[1]), 10, 64)
-	return id
 }

@@ -150,7 +150,7 @@ func (q *Queue) launch(ctx context.Context, r Range, c *call) error {
 		}
 		return err
 	}
-	l := &launch.Launch{Range: extent, Args: c.args, Output: os.Stdout}
+	l := &launch.Launch{Range: extent, Args: c.args, Output: os.Stdout, Iteration: c.iteration}
 	c.memory.Run = queue.Launch(ctx, &queue.Kernel{Executable: executable}, l, memories, judge).RunNow
 	switch space := arena.On(q.device.device); {
 	case len(c.memory.Roots) == 0:

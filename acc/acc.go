@@ -20,8 +20,8 @@
 // # Data
 //
 // A clause takes slices and pointers. Each stands for all that it leads to through further slices and pointers, which
-// may share, overlap and form cycles. A part of a slice is a slice: acc.Copy(a[10:20]). Strings, maps, channels,
-// functions and interface values are passed over.
+// may share, overlap and form cycles. A part of a slice is a slice: acc.Copy(a[10:20]). Maps, channels, functions and
+// interface values are passed over. So are strings, which go with each launch that reads them.
 //
 // While data is present, launches use the device's copy of its numbers and the host uses its own, until an update or
 // the end of the region. Slices and pointers within it always are as the host has them, so they may be swapped.

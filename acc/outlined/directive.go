@@ -37,7 +37,9 @@ func (d Directive) Async(queue int) Directive {
 
 // After adds a "wait" clause. With no queues, it waits for all.
 func (d Directive) After(queues ...int) Directive {
-	d.after, d.afterAll = append(d.after, queues...), d.afterAll || len(queues) == 0
+	if d.after, d.afterAll = append(d.after, queues...), d.afterAll || len(queues) == 0; d.afterAll {
+		d.after = nil
+	}
 	return d
 }
 
@@ -94,10 +96,11 @@ func raise(err error) {
 
 // perform queues work, or does it after all that is queued.
 func (d Directive) perform(work func() error) {
-	if !d.isAsync || d.afterAll {
-		raise(offload.Wait())
+	if d.afterAll || !d.isAsync && d.after != nil {
+		raise(offload.Wait(d.after...))
 	}
 	if !d.isAsync {
+		raise(offload.Drain())
 		raise(work())
 		return
 	}
@@ -121,7 +124,7 @@ func (d Directive) Update() {
 
 // Await is "wait".
 func (d Directive) Await() {
-	if !d.isAsync && !d.afterAll {
+	if !d.isAsync {
 		raise(offload.Wait(d.after...))
 		return
 	}
@@ -136,7 +139,7 @@ type Region struct {
 
 // Begin opens the region. It returns true the first time, when the caller must defer End.
 func (r *Region) Begin(d Directive) (isFirst bool) {
-	raise(offload.Wait())
+	raise(offload.Drain())
 	open, err := offload.Begin(d.place, d.data)
 	raise(err)
 	r.open, r.isDeferred, isFirst = open, true, !r.isDeferred
@@ -147,7 +150,7 @@ func (r *Region) Begin(d Directive) (isFirst bool) {
 func (r *Region) End() {
 	if open := r.open; open != nil {
 		r.open = nil
-		queued, err := offload.Wait(), open.End()
+		queued, err := offload.Drain(), open.End()
 		raise(queued)
 		raise(err)
 	}
@@ -156,7 +159,7 @@ func (r *Region) End() {
 // Flush brings back what End would, and leaves the region open.
 func (r *Region) Flush() {
 	if r.open != nil {
-		raise(offload.Wait())
+		raise(offload.Drain())
 		raise(r.open.Flush())
 	}
 }

@@ -19,6 +19,8 @@ type Loop struct {
 	Kernels []Kernel
 	// IsTiled says that each work-item runs many iterations, and takes a tiling after its spans.
 	IsTiled bool
+	// Counters has the name of each span's, or "" if findings cannot tell its value.
+	Counters []string
 
 	prepared sync.Map // from the instance's reflect.Type
 }
@@ -113,7 +115,8 @@ func (l *Loop) launch(p *prepared, place string, spans []Span, args []any) error
 			reductions = append(reductions, c)
 		}
 	}
-	err = p.code.Run(shape.global, shape.group, fields.all.Addr().UnsafePointer())
+	iteration := func(id [3]uint64) string { return spellIteration(l.Counters, spans, id) }
+	err = p.code.Run(shape.global, shape.group, fields.all.Addr().UnsafePointer(), iteration)
 	for _, c := range reductions {
 		err = errors.Join(err, c.reduce(place))
 	}
@@ -132,10 +135,6 @@ func (f *filler) take() unsafe.Pointer {
 }
 
 func (f *filler) add(v reflect.Value) {
-	if v.Kind() == reflect.String { // which the kernel only indexes
-		*(*[]byte)(f.take()) = unsafe.Slice(unsafe.StringData(v.String()), v.Len())
-		return
-	}
 	reflect.NewAt(v.Type(), f.take()).Elem().Set(v)
 }
 
@@ -145,7 +144,7 @@ func (f *filler) addInts(values ...int) {
 	}
 }
 
-// OnHost prepares for a loop whose "if" clause is false: what it uses comes back from the device. The function that
+// OnHost prepares for a loop whose "if" clause is false: what kernels wrote of its data comes back from the device. The function that
 // it returns sends that there again.
 func (l *Loop) OnHost(place string, instance reflect.Type, args ...any) (done func()) {
 	args = append(args, l.prepare(place, instance).Globals()...)
@@ -161,7 +160,7 @@ func (l *Loop) OnHost(place string, instance reflect.Type, args ...any) (done fu
 		}
 		raise(offload.Update(place, clauses))
 	}
-	raise(offload.Wait())
-	move(offload.Self)
+	raise(offload.Drain())
+	move(offload.Written)
 	return func() { move(offload.Device) }
 }

@@ -54,7 +54,7 @@ func (o Own) multiply(place string, items int) (copies, error) {
 	c := copies{Own: o, one: o.elements()}
 	n := c.one.Len()
 	c.all = reflect.MakeSlice(c.one.Type(), items*n, items*n)
-	if err := o.update(place, offload.Self); err != nil || o.Operator == "+" || o.Operator == "^" {
+	if err := o.update(place, offload.Written); err != nil || o.Operator == "+" || o.Operator == "^" {
 		return c, err
 	}
 	if o.Operator == "*" {

@@ -4,9 +4,12 @@ package outlined
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/bits"
 	"reflect"
+	"slices"
+	"strings"
 )
 
 // Span is the values of a loop's variable.
@@ -102,6 +105,19 @@ func spread(counts []int) shape {
 	x := groupAlong(size[0], total, 16, maxGroup)
 	y := groupAlong(size[1], total/x, 1, maxGroup/x)
 	return shape{[3]int{divideUp(size[0], x) * x, divideUp(size[1], y) * y, size[2]}, [3]int{x, y, 1}}
+}
+
+// spellIteration gives the counters' values in a work-item of spread: "y = 3, x = 5".
+func spellIteration(counters []string, spans []Span, id [3]uint64) string {
+	var parts []string
+	for i, s := range slices.Backward(spans) {
+		dimension := min(len(spans)-1-i, 2)
+		if counters[i] != "" {
+			parts = slices.Insert(parts, 0, fmt.Sprintf("%s = %d", counters[i], s.First+int(id[dimension])%s.Count*s.Step))
+		}
+		id[dimension] /= uint64(s.Count)
+	}
+	return strings.Join(parts, ", ")
 }
 
 // tiling cuts each run of the innermost loop into segments, which are the tiles. A row of work-items takes perItem

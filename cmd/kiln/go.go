@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/kiln/kiln/acc/outlined" // so that a module with this tool vendors what its loops call
 	"github.com/kiln/kiln/internal/gocommand"
 	"github.com/kiln/kiln/internal/workbench"
 )

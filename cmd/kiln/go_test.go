@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/zip"
 )
 
 // TestGoScripts runs testdata/go/*.txtar, each in a module outside the checkout. Nothing is downloaded: the command
@@ -29,7 +32,8 @@ func TestGoScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": checkStatus,
+			"status":  checkStatus,
+			"publish": publish,
 			"require": func(ts *testscript.TestScript, _ bool, _ []string) {
 				const kiln = "github.com/kiln/kiln"
 				ts.Check(ts.Exec("go", "mod", "edit", "-require", kiln+"@v0.0.0", "-replace", kiln+"="+repository))
@@ -41,4 +45,18 @@ func TestGoScripts(t *testing.T) {
 			},
 		},
 	})
+}
+
+// publish is "publish PATH VERSION FOLDER". It makes a module that can be downloaded, into a cache of the script's own.
+func publish(ts *testscript.TestScript, _ bool, args []string) {
+	url := func(folder string) string { return "file:///" + strings.TrimPrefix(filepath.ToSlash(folder), "/") }
+	var archive bytes.Buffer
+	stem := ts.MkAbs(filepath.Join("proxy", args[0], "@v", args[1]))
+	ts.Check(zip.CreateFromDir(&archive, module.Version{Path: args[0], Version: args[1]}, ts.MkAbs(args[2])))
+	ts.Check(os.MkdirAll(filepath.Dir(stem), 0o700))
+	ts.Check(os.WriteFile(stem+".zip", archive.Bytes(), 0o600))
+	ts.Check(os.WriteFile(stem+".mod", []byte(ts.ReadFile(args[2]+"/go.mod")), 0o600))
+	ts.Check(os.WriteFile(stem+".info", []byte(`{"Version": "`+args[1]+`"}`), 0o600))
+	ts.Setenv("GOPROXY", url(ts.MkAbs("proxy"))+","+url(filepath.Join(ts.Getenv("GOMODCACHE"), "cache", "download")))
+	ts.Setenv("GOMODCACHE", ts.MkAbs("cache"))
 }

@@ -72,5 +72,5 @@ func TestMissingAtomicIsARace(t *testing.T) {
 	if err == nil {
 		t.Error("it did not fail")
 	}
-	expect(t, log, "panic: "+place, "data-race", "hist.Cells[hist.Index(x, y)][code] += 1")
+	expect(t, log, "panic: "+place, "data-race", "by another iteration", "put //acc:atomic", "hist.Cells[hist.Index(x, y)][code] += 1")
 }

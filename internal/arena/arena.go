@@ -17,7 +17,7 @@ import (
 	"github.com/kiln/kiln/internal/reach"
 )
 
-// Root is a slice or pointer that the kernel holds directly.
+// Root is a slice, string or pointer that the kernel holds directly.
 type Root struct {
 	At   unsafe.Pointer // where it is
 	Type reflect.Type
@@ -64,7 +64,7 @@ func (l *Launch) Bounded() error {
 }
 
 func (l *Launch) target(root Root) span {
-	return referent(root.At, root.Type.Kind() == reflect.Slice, shapeOf(root.Type.Elem()), l.Capacity)
+	return referent(root.At, root.Type.Kind(), elementOf(root.Type), l.Capacity)
 }
 
 // bindFlat gives each root that has an argument its Go memory. Those that overlap get the same, so that their

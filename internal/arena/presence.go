@@ -43,7 +43,7 @@ func (d *Data) Gather(value reflect.Value) {
 	own := reflect.New(value.Type())
 	own.Elem().Set(value)
 	var g graph
-	g.add(visit{span: referent(own.UnsafePointer(), value.Kind() == reflect.Slice, shapeOf(value.Type().Elem()), false)})
+	g.add(visit{span: referent(own.UnsafePointer(), value.Kind(), elementOf(value.Type()), false)})
 	d.reached, d.spans, d.links = g.spans, disjoint(g.spans), g.links
 }
 
@@ -162,6 +162,13 @@ func (s *Space) Preview(where string, data []Data) error {
 		spans := s.owed(data, func(c *claim) bool { return c.written && !c.isHeld() })
 		recount(+1)
 		return s.bringBack(spans, changesOnly)
+	})
+}
+
+// Refresh brings back what kernels may have written of the data, and leaves alone what only the host has changed.
+func (s *Space) Refresh(where string, data []Data) error {
+	return s.do(context.Background(), where, func() error {
+		return s.bringBack(s.owed(data, func(c *claim) bool { return c.written }), changesOnly)
 	})
 }
 

@@ -30,7 +30,7 @@ func (known settled) forget(from, to uintptr) {
 
 func isTable(v visit) bool {
 	return v.size >= minTable*v.shape.size &&
-		!slices.ContainsFunc(v.shape.links, func(field linkField) bool { return shapeOf(field.element).links != nil })
+		!slices.ContainsFunc(v.shape.links, func(field linkField) bool { return elementOf(field.typ).links != nil })
 }
 
 // settle remembers the tables of a launch that is ready to run.

@@ -17,12 +17,19 @@ type shape struct {
 	numbers uintptr // has a bit for the size of each sort of number in it
 }
 
-// linkField is a slice or pointer within a type.
+// linkField is a slice, string or pointer within a type.
 type linkField struct {
-	offset  uintptr
-	fields  []int // that lead to it
-	isSlice bool
-	element reflect.Type
+	offset uintptr
+	fields []int // that lead to it
+	typ    reflect.Type
+}
+
+// elementOf is the shape of what a slice, string or pointer refers to.
+func elementOf(link reflect.Type) *shape {
+	if link.Kind() == reflect.String {
+		return shapeOf(reflect.TypeFor[byte]())
+	}
+	return shapeOf(link.Elem())
 }
 
 // hole is bytes that the collector may look at, or that describe such: a pointer, a slice, a string, a map and so on.
@@ -51,8 +58,8 @@ func shapeOf(t reflect.Type) *shape {
 		s.numbers = s.size / 2
 	case kind <= reflect.Float64:
 		s.numbers = s.size
-	case kind == reflect.Pointer, kind == reflect.Slice:
-		s.links = []linkField{{isSlice: kind == reflect.Slice, element: t.Elem()}}
+	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.String:
+		s.links = []linkField{{typ: t}}
 		fallthrough
 	default:
 		s.holes = []hole{{0, s.size}}
@@ -102,15 +109,17 @@ func (s span) part(from, to uintptr) span {
 	return s
 }
 
-// referent is what the slice or pointer at an address refers to.
-func referent(at unsafe.Pointer, isSlice bool, element *shape, toCapacity bool) span {
+// referent is what the slice, string or pointer at an address refers to.
+func referent(at unsafe.Pointer, kind reflect.Kind, element *shape, toCapacity bool) span {
 	s := span{start: *(*unsafe.Pointer)(at), size: element.size, shape: element}
 	switch {
 	case s.start == nil:
 		s.size = 0
-	case isSlice && toCapacity:
+	case kind == reflect.String:
+		s.size = uintptr(len(*(*string)(at)))
+	case kind == reflect.Slice && toCapacity:
 		s.size *= uintptr(cap(*(*[]struct{})(at)))
-	case isSlice:
+	case kind == reflect.Slice:
 		s.size *= uintptr(len(*(*[]struct{})(at)))
 	}
 	return s

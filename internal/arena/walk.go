@@ -3,6 +3,7 @@ package arena
 // Following slices and pointers.
 
 import (
+	"reflect"
 	"slices"
 	"unsafe"
 
@@ -20,7 +21,7 @@ type graph struct {
 	tables   []visit // those that were not left out
 }
 
-// link is a slice or pointer that a kernel may load.
+// link is a slice, string or pointer that a kernel may load.
 type link struct {
 	at       unsafe.Pointer
 	to       uintptr // zero for nil
@@ -67,20 +68,19 @@ func (g *graph) note(v visit) bool {
 func (g *graph) follow(v visit) {
 	count := int(v.size / v.shape.size)
 	for _, field := range v.shape.links {
-		path := v.path
+		path, kind := v.path, field.typ.Kind()
 		if path != nil {
 			if path = path.Beyond(field.fields); path == nil {
 				continue
 			}
+		} else if kind == reflect.String { // which is never present, since an update could not write to it
+			continue
 		}
-		element, size := shapeOf(field.element), uint8(8)
-		if field.isSlice {
-			size = 24
-		}
+		element, size := elementOf(field.typ), uint8(field.typ.Size())
 		g.links, g.spans = slices.Grow(g.links, count), slices.Grow(g.spans, count)
 		for offset := field.offset; offset < v.size; offset += v.shape.size {
 			at := unsafe.Add(v.start, offset)
-			target := referent(at, field.isSlice, element, g.capacity)
+			target := referent(at, kind, element, g.capacity)
 			g.links = append(g.links, link{at, target.from(), size, g.note(visit{target, path})})
 		}
 	}

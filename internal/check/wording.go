@@ -43,7 +43,7 @@ func (t *tally) related() source.Pos {
 }
 
 func (c *Collector) wordingOf(t *tally) wording {
-	if w, ok := goWording(&t.first); ok {
+	if w, ok := c.goWording(&t.first); ok {
 		return w
 	}
 	switch t.kind {
@@ -83,6 +83,12 @@ func (c *Collector) wordingOf(t *tally) wording {
 
 func (c *Collector) workItem(group, item uint64) string {
 	l := c.launch
+	if l.Iteration != nil {
+		if counters := l.Iteration(l.GlobalID(group, item)); counters != "" {
+			return "the iteration with " + counters
+		}
+		return "an iteration"
+	}
 	return "work-item " + l.Spell(l.GlobalID(group, item)) + " in group " + l.Spell(l.GroupID(group))
 }
 

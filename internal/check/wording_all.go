@@ -98,9 +98,13 @@ func (c *Collector) dataRace(t *tally) wording {
 	site := t.first.Site
 	other, group, item := t.first.rival()
 	who, whose := "by "+c.workItem(group, item), "by another work-item"
-	if group != t.first.Group {
+	isLoop := c.launch.Iteration != nil
+	if isLoop {
+		whose = "by another iteration"
+	} else if group != t.first.Group {
 		whose = "in another group"
-	} else if item == t.first.Item {
+	}
+	if group == t.first.Group && item == t.first.Item {
 		who = whose // one of several, or an async copy
 	}
 	w := wording{unit: "time", message: fmt.Sprintf("%s %s races with %s %s", site.Note, c.element(&t.first), withArticle(other.Note), whose)}
@@ -112,7 +116,11 @@ func (c *Collector) dataRace(t *tally) wording {
 	if other.Object != site.Object {
 		w.advice = append(w.advice, fmt.Sprintf("arguments %q and %q were given the same memory", site.Object.Name, other.Object.Name))
 	}
-	w.advice = append(w.advice, raceRemedy(site, other, group == t.first.Group))
+	remedy := raceRemedy(site, other, group == t.first.Group)
+	if isLoop {
+		remedy = "put //acc:atomic before the statement, use a reduction, or write the results to a second slice"
+	}
+	w.advice = append(w.advice, remedy)
 	return w
 }
 

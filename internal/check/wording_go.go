@@ -15,7 +15,7 @@ const (
 	ZeroDivisor = "zero-divisor"
 )
 
-func goWording(fault *Fault) (w wording, ok bool) {
+func (c *Collector) goWording(fault *Fault) (w wording, ok bool) {
 	details, of, remedy := fault.Details, "", ""
 	if fault.Site == nil {
 		return w, false
@@ -38,6 +38,10 @@ func goWording(fault *Fault) (w wording, ok bool) {
 		w.message, remedy = "an integer is divided by zero", "test the divisor first"
 	default:
 		return w, false
+	}
+	if c.launch.Iteration != nil { // the serial loop would have panicked too, and its author knows the remedy
+		w.unit = "time"
+		return w, true
 	}
 	w.unit, w.advice = "work-item", []string{"the work-item ended here: " + remedy}
 	return w, true

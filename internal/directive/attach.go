@@ -20,8 +20,7 @@ func (b *builder) read(k *program.Package, file *ast.File) []*directive {
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
 			if mistyped().MatchString(comment.Text) {
-				b.report(comment.Pos(), "start it with exactly //acc:, and no space", "this looks like a directive, but is an ordinary comment")
-				b.problems[len(b.problems)-1].IsWarning = true
+				b.warn(comment.Pos(), "start it with exactly //acc:, and no space", "this looks like a directive, but is an ordinary comment")
 			}
 			if !marked().MatchString(comment.Text) {
 				continue
@@ -203,7 +202,7 @@ func (b *builder) checkItem(d *directive, c *clause, it *item) bool {
 		return b.refuse(it.pos, "copy it to a variable before the loop, and name that", "%s needs a variable's name, not %s", c.name, it.text)
 	case among(motionClauses, c.name) && isAggregate(found.Type) && !found.Addressable():
 		return b.refuse(it.pos, "assign it to a variable, and name that", "%s in %s has no address", it.text, c.name)
-	case among(motionClauses, c.name) && unusable(found.Type) != "" && !isBasic(found.Type, types.IsString):
+	case among(motionClauses, c.name) && unusable(found.Type) != "":
 		return b.refuse(it.pos, "use a slice, an array or a struct", "%s in %s is %s, which cannot go to a device", it.text, c.name, unusable(found.Type))
 	}
 	return true

@@ -28,12 +28,13 @@ type bundle struct {
 	numbers map[types.Object]int // and back
 	locals  map[string]bool      // the names that copied code declares
 	names   []string
+	members map[string]types.Object // one field or method for each package's use of a name that is not exported
 
 	functions []*pick
 	picked    map[*types.Func]bool
 	globals   []*capture
 	fields    map[token.Pos]bool     // those that the code names
-	methods   map[string]*types.Func // those that are called on type parameters
+	methods   map[string]*types.Func // those that are called on type parameters, by Id
 	arguments []types.Type           // the type arguments, whose methods those may be
 	compares  bool                   // values of type parameters are compared
 
@@ -58,12 +59,31 @@ func (u *bundle) token(object types.Object) string {
 	return "\x00" + strconv.Itoa(number) + "\x00"
 }
 
+// member spells the name of a field or method. Those that two packages do not export must stay distinct in one file.
+func (u *bundle) member(object types.Object) string {
+	if object.Exported() || object.Name() == "_" || object.Pkg() == nil {
+		return object.Name()
+	}
+	if u.members[object.Id()] == nil {
+		u.members[object.Id()] = types.NewLabel(token.NoPos, object.Pkg(), object.Name()) // a mere name, in its own scope
+	}
+	return u.token(u.members[object.Id()])
+}
+
 var tokens = pattern("\x00[0-9]+\x00")
 
 // chooseNames keeps each object's own where it can, since findings show them.
 func (u *bundle) chooseNames() {
 	taken := map[string]bool{"init": true, "main": true, "Run": true}
 	for _, object := range u.objects {
+		if is[*types.Label](object) {
+			name := object.Name()
+			for n := 2; taken["."+name]; n++ {
+				name = fmt.Sprint(object.Name(), "_", n)
+			}
+			taken["."+name], u.names = true, append(u.names, name)
+			continue
+		}
 		// Only a variable that was named without its package is sure to be hidden nowhere that it is used.
 		mayBeHidden := !is[*types.Var](object) || object.Pkg() != u.loop.pkg.Types
 		name := object.Name()
@@ -150,7 +170,7 @@ func (u *bundle) pickMethods(t types.Type) {
 		u.useAllFields(t)
 	}
 	for _, name := range slices.Sorted(maps.Keys(u.methods)) {
-		found, index, _ := types.LookupFieldOrMethod(t, true, u.methods[name].Pkg(), name)
+		found, index, _ := types.LookupFieldOrMethod(t, true, u.methods[name].Pkg(), u.methods[name].Name())
 		if method, ok := found.(*types.Func); ok && !isAbstract(method) {
 			u.useEmbedded(t, index)
 			u.pick(method, nil)
@@ -186,15 +206,6 @@ func (u *bundle) useAllFields(t types.Type) {
 	}
 }
 
-// syncAtomics are the bodies of package sync/atomic's functions, which are written in assembly.
-var syncAtomics = map[string]string{
-	"Add": "return _work.AtomicAdd(addr, delta) + delta", "And": "return _work.AtomicAnd(addr, mask)", "Or": "return _work.AtomicOr(addr, mask)",
-	"Load": "return _work.AtomicLoad(addr)", "Store": "_work.AtomicSwap(addr, val)", "Swap": "return _work.AtomicSwap(addr, new)",
-	"CompareAndSwap": "return _work.AtomicCompareAndSwap(addr, old, new)",
-}
-
-var syncAtomicName = pattern(`^(\w+?)(Int|Uint)(32|64)$`)
-
 func (u *bundle) copyFunction(p *pick) {
 	k := u.loop.PackageOf(p.function)
 	decl := k.Declaration(p.function)
@@ -205,16 +216,20 @@ func (u *bundle) copyFunction(p *pick) {
 	if p.via != nil && slices.ContainsFunc(u.loop.problems, func(found Problem) bool { return found.Pos == p.via.Pos() }) {
 		return // one reason is enough, and the rest of the library is large
 	}
-	if decl.Recv == nil {
+	if text := substitutes[p.function.FullName()]; text != "" {
+		p.text = c.markAt(decl.Pos()) + "func " + u.token(p.function) + text
+		return
+	} else if decl.Recv == nil {
 		c.replaced[decl.Name] = u.token(p.function)
 	}
 	p.text = c.copy(decl)
-	if parts := syncAtomicName().FindStringSubmatch(p.function.Name()); decl.Body == nil && k.Path() == "sync/atomic" && parts != nil {
+	if parts := syncAtomicName().FindStringSubmatch(p.function.FullName()); parts != nil {
 		p.text += "{ " + syncAtomics[parts[1]] + " }"
 	} else if decl.Body == nil && c.via != nil {
 		c.refuse(c.via, "")
 	} else if decl.Body != nil && !k.Standard {
 		u.checkGlobals(k, decl)
+		u.loop.routines[u.loop.Fset.PositionFor(decl.Pos(), false)] = true
 	}
 }
 

@@ -102,6 +102,8 @@ func (c *copier) call(call *ast.CallExpr) string {
 	case isConversion(c.info, call) && isAggregate(c.info.TypeOf(call)):
 		c.bundle.useAllFields(c.info.TypeOf(call))
 		c.bundle.useAllFields(c.info.TypeOf(call.Args[0]))
+	case among("Sizeof Alignof Offsetof", name) && c.info.Types[call].Value != nil:
+		return "_uintptr(" + c.info.Types[call].Value.ExactString() + ")"
 	case name == "panic":
 		// The message may be built with fmt or errors, which a kernel cannot call. Its source stands for it.
 		message := c.bundle.loop.text(call.Args[0])
@@ -135,8 +137,10 @@ func (c *copier) name(ident *ast.Ident) string {
 		u.fields[field.Pos()] = true
 		if named := embeddedName(field); named != nil && c.isOuter(named) {
 			return u.token(named)
+		} else if field.Embedded() {
+			return ""
 		}
-		return ""
+		return u.member(field)
 	}
 	if function, ok := object.(*types.Func); ok {
 		return c.function(ident, function)
@@ -148,6 +152,9 @@ func (c *copier) name(ident *ast.Ident) string {
 	case u.loop.PackageOf(object) == nil:
 		c.refuse(ident, object.Pkg().Name()+"."+object.Name())
 	case isVariable && isGlobal(v):
+		if table := c.table(v); table != "" {
+			return table
+		}
 		c.global(ident, v)
 	}
 	return u.token(object)
@@ -177,13 +184,15 @@ func (c *copier) function(ident *ast.Ident, function *types.Func) string {
 	}
 	switch isMethod := function.Signature().Recv() != nil; {
 	case isAbstract(function):
-		u.methods[function.Name()] = function
+		u.methods[function.Id()] = function
+		return u.member(function)
 	case k == nil:
 		c.refuse(ident, function.FullName())
 	case libraries[k.Path()] != "" && !isMethod && golang.Provides(k.Path(), function.Name()):
 		return libraries[k.Path()] + "." + function.Name()
 	case isMethod:
 		u.pick(function, via)
+		return u.member(function)
 	default:
 		u.pick(function, via)
 		return u.token(function.Origin())
@@ -199,7 +208,7 @@ func (c *copier) global(ident *ast.Ident, v *types.Var) {
 	case u.loop.PackageOf(v).Standard && !isEmpty(v.Type()):
 		c.refuse(ident, v.Pkg().Name()+"."+v.Name())
 	case unusable(v.Type()) != "" && c.loop == nil:
-		u.loop.report(ident.Pos(), "use numbers, and slices, arrays and structs of them", "a loop cannot use %s, which is %s", v.Name(), unusable(v.Type()))
+		u.loop.report(ident.Pos(), "use numbers and strings, and slices, arrays and structs of them", "a loop cannot use %s, which is %s", v.Name(), unusable(v.Type()))
 	default:
 		u.global(v, ident.Pos())
 	}

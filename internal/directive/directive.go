@@ -58,10 +58,15 @@ type builder struct {
 	marks    map[ast.Stmt][]*directive
 	hosts    map[string]*hostFile // by name, since a test's build has some files in two packages
 	changes  map[*types.Var]*access
+	routines map[token.Position]bool // the functions that loops reach
 }
 
 func (b *builder) report(pos token.Pos, remedy, format string, args ...any) {
 	b.problems = append(b.problems, Problem{Pos: pos, Message: fmt.Sprintf(format, args...), Remedy: remedy})
+}
+
+func (b *builder) warn(pos token.Pos, remedy, message string) {
+	b.problems = append(b.problems, Problem{Pos: pos, Message: message, Remedy: remedy, IsWarning: true})
 }
 
 // refuse reports a problem, and returns false.
@@ -109,6 +114,9 @@ func Rewrite(p *program.Program, packages []*program.Package) (map[string][]byte
 	for _, k := range packages {
 		b.outline(k)
 	}
+	if slices.ContainsFunc(p.Packages, func(k *program.Package) bool { return k.Name == "main" }) {
+		b.findOrphans(packages...)
+	}
 	return b.rewritten(), b.sorted()
 }
 
@@ -120,6 +128,9 @@ func Vet(p *program.Program, k *program.Package) []Problem {
 		return !slices.Contains(k.Files(), p.Fset.File(found.Pos).Name())
 	})
 	b.outline(k)
+	if k.Name == "main" { // loops in other packages may call a library's functions
+		b.findOrphans(k)
+	}
 	if len(k.Errors) == 0 {
 		b.checkKernels(k)
 	}
@@ -129,7 +140,7 @@ func Vet(p *program.Program, k *program.Package) []Problem {
 func newBuilder(p *program.Program, packages []*program.Package) *builder {
 	b := &builder{
 		Program: p, files: map[*ast.File][]*directive{}, marks: map[ast.Stmt][]*directive{},
-		hosts: map[string]*hostFile{}, changes: map[*types.Var]*access{},
+		hosts: map[string]*hostFile{}, changes: map[*types.Var]*access{}, routines: map[token.Position]bool{},
 	}
 	for _, k := range packages {
 		k.IsWhole = true
@@ -162,6 +173,28 @@ func (b *builder) outline(k *program.Package) {
 				h.add(d)
 				for i := before; i < len(b.problems); i++ {
 					b.problems[i].Loop, b.problems[i].isInLoop = d.Pos(), d.target == nil || holds(d.path[1], b.problems[i].Pos)
+				}
+			}
+		}
+	}
+}
+
+// findOrphans warns of loops that lack the word parallel. It knows what loops reach only if none was refused.
+func (b *builder) findOrphans(packages ...*program.Package) {
+	if slices.ContainsFunc(b.problems, func(p Problem) bool { return !p.IsWarning }) {
+		return
+	}
+	for _, k := range packages {
+		for _, file := range k.Syntax {
+			var outer ast.Node // the latest parallel loop or orphan
+			for _, d := range b.files[file] {
+				isInner := outer != nil && d.Pos() < outer.End()
+				if isInner || !is[*ast.FuncDecl](d.path[1]) || d.kind != parallelLoop && (d.kind != innerLoop || d.isSerial()) {
+					continue
+				}
+				isInClosure := slices.ContainsFunc(d.path, func(n ast.Node) bool { return is[*ast.FuncLit](n) })
+				if outer = d.target; d.kind == innerLoop && !isInClosure && !b.routines[b.Fset.PositionFor(d.path[1].Pos(), false)] {
+					b.warn(d.Pos(), "write //acc:parallel loop", "this loop stays serial, since no parallel loop holds it or calls its function")
 				}
 			}
 		}

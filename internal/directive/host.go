@@ -9,6 +9,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,8 +35,9 @@ type insertion struct {
 }
 
 type hostLoop struct {
-	isTiled bool
-	kernels map[string]*kernel // by key
+	isTiled  bool
+	counters []string
+	kernels  map[string]*kernel // by key
 }
 
 // newHostFile takes over the kernels that the file has in another package of a test's build.
@@ -69,6 +71,9 @@ func (h *hostFile) close(pos token.Pos, format string, args ...any) {
 }
 
 func (h *hostFile) add(d *directive) {
+	if d.target != nil && h.marks[d.target][0] == d {
+		h.admitJumps(d)
+	}
 	switch d.kind {
 	case parallelLoop:
 		h.addLoop(&loop{builder: h.builder, directive: d, pkg: h.pkg, info: h.pkg.Info})
@@ -77,6 +82,23 @@ func (h *hostFile) add(d *directive) {
 	default:
 		method := map[string]string{enterData: "Enter", exitData: "Exit", updateData: "Update", waitFor: "Await"}[d.kind]
 		h.open(d.Pos(), "if %s { %s.%s() }; ", d.condition(), h.evaluate(d), method)
+	}
+}
+
+// admitJumps gives a statement's labels twins, outside the block that it is about to be in, for gotos from elsewhere.
+func (h *hostFile) admitJumps(d *directive) {
+	for s, ok := d.whole.(*ast.LabeledStmt); ok; s, ok = s.Stmt.(*ast.LabeledStmt) {
+		isUsed := false
+		for n := range ast.Preorder(d.path[1]) {
+			if jump, ok := n.(*ast.BranchStmt); ok && !holds(d.whole, jump.Pos()) && h.pkg.Info.Uses[jump.Label] == h.pkg.Info.Defs[s.Label] {
+				h.open(jump.Label.Pos(), "_kiln")
+				isUsed = true
+			}
+		}
+		if isUsed {
+			h.open(d.whole.Pos(), "_kiln%s: ", s.Label.Name)
+			h.insertions = append(h.insertions, insertion{d.whole.Pos(), math.MaxInt, "if 0 != 0 { goto " + s.Label.Name + " }; "})
+		}
 	}
 }
 
@@ -192,7 +214,7 @@ func (h *hostFile) addLoop(l *loop) {
 	}
 	name := h.nameFor(l.directive)
 	if h.loops[name] == nil {
-		h.loops[name] = &hostLoop{l.isTiled(), map[string]*kernel{}}
+		h.loops[name] = &hostLoop{l.isTiled(), l.counters(), map[string]*kernel{}}
 	}
 	function, parameters := genericAt(h.pkg, h.file, l.Pos())
 	var names []string
@@ -206,6 +228,17 @@ func (h *hostFile) addLoop(l *loop) {
 		h.addKernel(l, name, parameters, found)
 	}
 	h.call(l, name, "_kiln.Instance[func("+strings.Join(names, ", ")+")]()")
+}
+
+// counters names each level's, for findings. It gives "" for one that a work-item's id does not show.
+func (l *loop) counters() []string {
+	names := make([]string, len(l.levels))
+	for i, v := range l.levels {
+		if v.counter != nil && !v.isRagged && !l.isTiled() {
+			names[i] = v.counter.Name()
+		}
+	}
+	return names
 }
 
 func (h *hostFile) addKernel(l *loop, name string, parameters *types.TypeParamList, found instance) {

@@ -65,7 +65,8 @@ func (l *loop) write(parameters *types.TypeParamList, arguments []types.Type, pr
 	before := len(l.problems)
 	w := &writer{bundle: &bundle{
 		loop: l, env: bind(parameters, arguments), numbers: map[types.Object]int{}, locals: map[string]bool{}, picked: map[*types.Func]bool{},
-		fields: map[token.Pos]bool{}, methods: map[string]*types.Func{}, files: map[string]*token.File{}, shown: map[*token.File][][2]int{},
+		members: map[string]types.Object{},
+		fields:  map[token.Pos]bool{}, methods: map[string]*types.Func{}, files: map[string]*token.File{}, shown: map[*token.File][][2]int{},
 	}}
 	w.code, w.speller = w.newCopier(l.pkg, l), w.newSpeller()
 	for _, c := range l.captures {
@@ -120,9 +121,6 @@ func (w *writer) addInts(names ...string) {
 // addVariable gives the kernel a variable's value, or its address.
 func (w *writer) addVariable(c *capture, name string) {
 	f := field{name, c.variable.Type(), c.pos}
-	if isBasic(f.typ, types.IsString) && c.role == byValue {
-		f.typ = types.NewSlice(types.Typ[types.Uint8])
-	}
 	if w.variables = append(w.variables, f); c.role == byPointer || isAggregate(f.typ) {
 		f.typ = types.NewPointer(f.typ)
 	}

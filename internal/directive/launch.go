@@ -101,7 +101,7 @@ func (l *loop) count(v *level, i int) string {
 	}
 	text += fmt.Sprintf("_kilnStep := %s; _kilnStep = %s; %s = _kiln.From(%[1]s, %[4]d, _kilnStep)", counter, step, span, sign)
 	for _, t := range v.tests {
-		text += fmt.Sprintf("; %s = _kiln.While(%[1]s, %s, %q, %s)", span, l.inline(t.from), t.relation, l.inline(t.to))
+		text += fmt.Sprintf("; if %s.Count > 0 { %[1]s = _kiln.While(%[1]s, %s, %q, %s) }", span, l.inline(t.from), t.relation, l.inline(t.to))
 	}
 	return text
 }

@@ -3,6 +3,7 @@ package directive
 // Which loops of a nest run in parallel, and how their iterations are counted.
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -122,6 +123,9 @@ func (l *loop) join(v *level) bool {
 	if outer.isRagged || unlabelled(list[len(list)-1]) != v.stmt || slices.ContainsFunc(v.prelude, func(s ast.Stmt) bool { return !l.canRepeat(s) }) {
 		return false
 	}
+	if l.mayChangeElement(outer) { // which each inner iteration would copy afresh
+		return false
+	}
 	isInner := func(x *types.Var) bool {
 		return x != v.counter && (holds(l.target, x.Pos()) || l.isAssigned(l.target, x) && !isAggregate(x.Type()))
 	}
@@ -138,6 +142,23 @@ func (l *loop) join(v *level) bool {
 	isSimple := v.over != nil || v.step == nil && !v.isDown && len(v.tests) == 1 &&
 		variableOf(l.info, v.tests[0].from) != nil && (v.tests[0].relation == token.LSS || v.tests[0].relation == token.LEQ)
 	return isSimple && !slices.ContainsFunc(header, func(e ast.Expr) bool { return !isRepeatable(l.info, e, true) })
+}
+
+// mayChangeElement reports whether a level could write the place that its element is a copy of.
+func (l *loop) mayChangeElement(v *level) bool {
+	if v.element == nil || isReference(v.element.Type()) {
+		return false
+	}
+	over := ast.Unparen(v.over)
+	for is[*ast.SliceExpr](over) {
+		over = ast.Unparen(over.(*ast.SliceExpr).X)
+	}
+	source := &access{place: placeOf(l.info, over)}
+	source.path += "[]"
+	return source.root == nil || slices.ContainsFunc(l.accessesIn(l.info, v.body), func(a *access) bool {
+		isPassed := a.callee != nil && holdsPointers(l.info.TypeOf(a.expr))
+		return a.overlaps(source) && (isPassed || l.mayWriteThrough(a))
+	})
 }
 
 // canRepeat reports whether a statement declares variables that would be the same in each iteration of an inner loop.
@@ -191,7 +212,10 @@ func (l *loop) readLevel(s ast.Stmt) (*level, *Problem) {
 
 func (l *loop) readRange(v *level, s *ast.RangeStmt) *Problem {
 	t := l.info.TypeOf(s.X)
-	if !isBasic(t, types.IsInteger) && !isReference(t) && !is[*types.Array](core(t)) {
+	if isBasic(t, types.IsString) {
+		return &Problem{Pos: s.X.Pos(), Message: "a parallel loop cannot range over a string, since each character's place depends on those before it",
+			Remedy: fmt.Sprintf("range over len(%s) for its bytes, or []rune(%[1]s) for its characters", l.text(s.X))}
+	} else if !isBasic(t, types.IsInteger) && !isReference(t) && !is[*types.Array](core(t)) {
 		return &Problem{Pos: s.X.Pos(), Message: "a parallel loop cannot range over " + unusable(core(t)), Remedy: "collect the values in a slice, and range over that"}
 	}
 	for _, e := range []ast.Expr{s.Key, s.Value} {

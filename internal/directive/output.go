@@ -62,6 +62,10 @@ func (o *output) rewrite(h *hostFile) string {
 		o.declare(h, name)
 	}
 	imports := fmt.Sprintf("; import (_kiln %q; _ %q; _kilnUnsafe %q)", kilnPath+"/acc/outlined", kilnPath+"/gpu", "unsafe")
+	// The compiler and go vet would otherwise name the temporary file.
+	if at := h.Fset.Position(h.file.Name.End()); at.Column > 0 && !strings.ContainsAny(at.Filename, "*\n") {
+		imports += fmt.Sprintf("/*line %s:%d:%d*/", at.Filename, at.Line, at.Column)
+	}
 	all := append(slices.Clone(h.insertions), insertion{pos: h.file.Name.End(), text: imports})
 	slices.SortFunc(all, func(a, b insertion) int { return cmp.Or(cmp.Compare(a.pos, b.pos), cmp.Compare(a.order, b.order)) })
 	var text strings.Builder
@@ -86,7 +90,7 @@ func (o *output) declare(h *hostFile, name string) {
 		entries += fmt.Sprintf("{Instance: %q, Source: %q, Files: %#v, Fields: (*%s)(nil), Globals: func() []_kiln.Value { return []_kiln.Value{%s} }},\n",
 			key, k.Source, k.Files, k.prefix, strings.Join(globals, ", "))
 	}
-	o.add(h.file.Pos(), "var %s = _kiln.Loop{IsTiled: %t, Kernels: []_kiln.Kernel{\n%s}}", name, l.isTiled, entries)
+	o.add(h.file.Pos(), "var %s = _kiln.Loop{IsTiled: %t, Counters: %#v, Kernels: []_kiln.Kernel{\n%s}}", name, l.isTiled, l.counters, entries)
 }
 
 // reach spells a package variable's value or address. It may declare a variable with the spare name.

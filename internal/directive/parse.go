@@ -111,14 +111,21 @@ var (
 	marked   = pattern(`^//acc:([^ \t]|[ \t]+` + knownWords + `\b)`)
 	mistyped = pattern(`^(//[ \t]+acc:|/\*[ \t]*acc:|//[ \t]*(ACC:|acc |acc :|#pragma acc ))[ \t]*` + knownWords + `\b`)
 	kindName = pattern(`^[ \t]*(parallel[ \t]+loop\b|enter[ \t]+data\b|exit[ \t]+data\b|[^ \t(]*)`)
+	quoted   = pattern(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|\x60[^\x60]*\x60`)
 	wordName = pattern(`^\w+`)
 	modifier = pattern(`^\s*(readonly|queues|force)\s*:`)
 )
 
+// withoutLiterals blanks out strings and characters, whose contents are no syntax.
+func withoutLiterals(text string) string {
+	return quoted().ReplaceAllStringFunc(text, func(found string) string { return strings.Repeat("_", len(found)) })
+}
+
 // parse returns nil, and reports why, for a comment that is no sound directive.
 func (b *builder) parse(comment *ast.Comment) *directive {
 	const prefix = len("//acc:")
-	text, _, _ := strings.Cut(comment.Text[prefix:], "//")
+	code, _, _ := strings.Cut(withoutLiterals(comment.Text[prefix:]), "//")
+	text := comment.Text[prefix:][:len(code)]
 	name := kindName().FindString(text)
 	d := &directive{kind: strings.Join(strings.Fields(name), " "), comment: comment}
 	if _, known := clausesOf[d.kind]; !known {
@@ -182,7 +189,7 @@ func splitList(text string) (parts []string, length int) {
 		return nil, 0
 	}
 	depth, start := 0, 1
-	for i, r := range text {
+	for i, r := range withoutLiterals(text) {
 		switch {
 		case strings.ContainsRune("([{", r):
 			depth++

@@ -82,8 +82,8 @@ func (s speller) unusual(t types.Type) string {
 			parts = append(parts, s.spell(embedded))
 		}
 		for method := range t.ExplicitMethods() {
-			if s.bundle.methods[method.Name()] != nil { // no type needs the others
-				parts = append(parts, method.Name()+s.signature(method.Signature()))
+			if s.bundle.methods[method.Id()] != nil { // no type needs the others
+				parts = append(parts, s.bundle.member(method)+s.signature(method.Signature()))
 			}
 		}
 	}
@@ -147,13 +147,15 @@ func (s speller) fields(t *types.Struct, mayPad bool) string {
 	for field := range t.Fields() {
 		switch named := embeddedName(field); {
 		case mayPad && !s.bundle.fields[field.Pos()] && holdsPointers(field.Type()):
-			parts = append(parts, field.Name()+" "+s.padding(field.Type()))
+			parts = append(parts, s.bundle.member(field)+" "+s.padding(field.Type()))
 		case field.Embedded() && s.mirror == nil:
 			parts = append(parts, s.spell(field.Type()))
 		case named != nil:
 			parts = append(parts, s.bundle.token(named)+" "+s.spell(field.Type()))
-		default:
+		case field.Embedded():
 			parts = append(parts, field.Name()+" "+s.spell(field.Type()))
+		default:
+			parts = append(parts, s.bundle.member(field)+" "+s.spell(field.Type()))
 		}
 	}
 	return "struct{" + strings.Join(parts, "; ") + "}"

@@ -50,9 +50,7 @@ func unusable(t types.Type) string {
 			return "an interface value"
 		}
 	case *types.Basic:
-		if u.Info()&types.IsString != 0 {
-			return "a string"
-		} else if u.Kind() == types.UnsafePointer {
+		if u.Kind() == types.UnsafePointer {
 			return "an unsafe.Pointer"
 		}
 	}

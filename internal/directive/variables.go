@@ -7,6 +7,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/kiln/kiln/internal/directive/program"
 )
 
 type role uint8
@@ -105,33 +107,39 @@ func (l *loop) collect(part ast.Node) {
 }
 
 // onlyValue returns the function that a variable is declared with, if it keeps it.
-func (l *loop) onlyValue(v *types.Var) (value ast.Expr) {
-	if v.Pkg() != l.pkg.Types || isGlobal(v) && v.Exported() && l.pkg.Name != "main" {
+func (l *loop) onlyValue(v *types.Var) ast.Expr {
+	if v.Pkg() != l.pkg.Types || isGlobal(v) && v.Exported() && l.pkg.Name != "main" ||
+		slices.ContainsFunc(l.pkg.Syntax, func(file *ast.File) bool { return (isGlobal(v) || holds(file, v.Pos())) && l.isAssigned(file, v) }) {
 		return nil
 	}
-	var path []ast.Node
-	for _, file := range l.pkg.Syntax {
-		if holds(file, v.Pos()) {
-			path = pathTo(file, v.Pos())
-		}
-		if (isGlobal(v) || holds(file, v.Pos())) && l.isAssigned(file, v) {
-			return nil
-		}
+	value := declaredValue(l.pkg, v)
+	named := value
+	switch instance := value.(type) {
+	case *ast.IndexExpr:
+		named = instance.X
+	case *ast.IndexListExpr:
+		named = instance.X
 	}
-	switch decl := path[len(path)-2].(type) {
-	case *ast.AssignStmt:
-		if len(decl.Rhs) == len(decl.Lhs) {
-			value = decl.Rhs[slices.Index(decl.Lhs, path[len(path)-1].(ast.Expr))]
-		}
-	case *ast.ValueSpec:
-		if len(decl.Values) == len(decl.Names) {
-			value = decl.Values[slices.Index(decl.Names, path[len(path)-1].(*ast.Ident))]
-		}
-	}
-	if !is[*ast.FuncLit](value) && !is[*types.Func](objectOf(l.info, value)) {
+	if !is[*ast.FuncLit](value) && !is[*types.Func](objectOf(l.info, named)) {
 		return nil
 	}
 	return value
+}
+
+// declaredValue returns the expression that one of a package's variables starts as, or nil.
+func declaredValue(k *program.Package, v *types.Var) ast.Expr {
+	path := pathTo(k.Syntax[slices.IndexFunc(k.Syntax, func(file *ast.File) bool { return holds(file, v.Pos()) })], v.Pos())
+	switch decl := path[len(path)-2].(type) {
+	case *ast.AssignStmt:
+		if len(decl.Rhs) == len(decl.Lhs) {
+			return decl.Rhs[slices.Index(decl.Lhs, path[len(path)-1].(ast.Expr))]
+		}
+	case *ast.ValueSpec:
+		if len(decl.Values) == len(decl.Names) {
+			return decl.Values[slices.Index(decl.Names, path[len(path)-1].(*ast.Ident))]
+		}
+	}
+	return nil
 }
 
 // clauseFor finds where the loop, or one within it, lists a variable as private, firstprivate or reduced.
@@ -170,8 +178,8 @@ func (l *loop) assignRole(c *capture) {
 		listed = nil // it is reduced by an inner loop, afresh in each iteration
 	}
 	switch {
-	case unusable(v.Type()) != "" && !l.isOnlyIndexed(v, all):
-		l.report(c.pos, "use numbers, and slices, arrays and structs of them; or work out what the loop needs before it", "a loop cannot use %s, which is %s", v.Name(), unusable(v.Type()))
+	case unusable(v.Type()) != "":
+		l.report(c.pos, "use numbers and strings, and slices, arrays and structs of them; or work out what the loop needs before it", "a loop cannot use %s, which is %s", v.Name(), unusable(v.Type()))
 	case listed != nil:
 		c.spelling = it.text
 		if part, ok := it.expr.(*ast.SliceExpr); ok {
@@ -192,17 +200,6 @@ func (l *loop) assignRole(c *capture) {
 			l.checkNeighbours(all)
 		}
 	}
-}
-
-// isOnlyIndexed reports whether a string can be treated as its bytes.
-func (l *loop) isOnlyIndexed(v *types.Var, all []*access) bool {
-	return isBasic(v.Type(), types.IsString) && !slices.ContainsFunc(all, func(a *access) bool {
-		if !a.isWhole || len(a.stack) == 0 {
-			return a.isWhole
-		}
-		call, ok := a.stack[len(a.stack)-1].(*ast.CallExpr)
-		return !ok || builtinOf(l.info, call) != "len"
-	})
 }
 
 func assignsWhole(a *access) bool { return a.isWhole && a.changes() && !a.isAtomic }
@@ -247,7 +244,7 @@ func (l *loop) assignListedRole(c *capture, listed *clause, it *item) {
 
 // mayWriteThrough reports whether an access changes its variable or what that points to, or lets other code.
 func (l *loop) mayWriteThrough(a *access) bool {
-	if a.kind != reads || !holdsPointers(l.info.TypeOf(a.expr)) || len(a.stack) == 0 {
+	if t := l.info.TypeOf(a.expr); a.kind != reads || !holdsPointers(t) || isBasic(t, types.IsString) || len(a.stack) == 0 {
 		return a.kind != reads
 	}
 	switch parent := a.stack[len(a.stack)-1].(type) {

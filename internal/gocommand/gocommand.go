@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,7 +28,7 @@ var errRefused = errors.New("the build was refused")
 // build is one run of the go command.
 type build struct {
 	*arguments
-	dir       string // absolute
+	tool      program.Go // its folder is absolute
 	temporary string
 	env       struct{ GOFLAGS, GOMOD, GOWORK, GOMODCACHE string }
 	messages  io.Writer
@@ -38,7 +37,7 @@ type build struct {
 // Run runs "go VERB ARGS", and returns its exit status. That is 1 if a directive is refused, as for any compile error.
 func Run(verb string, args []string, messages io.Writer) (status int, err error) {
 	b := &build{messages: messages}
-	if b.dir, err = filepath.Abs(parseArguments(verb, args, "").flags["C"]); err != nil {
+	if b.tool.Dir, err = filepath.Abs(parseArguments(verb, args, "").flags["C"]); err != nil {
 		return 0, err
 	}
 	if b.temporary, err = os.MkdirTemp("", "kiln-go-"); err != nil {
@@ -56,7 +55,7 @@ func Run(verb string, args []string, messages io.Writer) (status int, err error)
 }
 
 func (b *build) run(verb string, args []string) (status int, err error) {
-	settings, err := program.Go(b.dir, "env", "-json", "GOFLAGS", "GOMOD", "GOWORK", "GOMODCACHE")
+	settings, err := b.tool.Run("env", "-json", "GOFLAGS", "GOMOD", "GOWORK", "GOMODCACHE")
 	if err != nil {
 		return 0, err
 	}
@@ -76,8 +75,8 @@ func (b *build) run(verb string, args []string) (status int, err error) {
 }
 
 func (b *build) command(flags ...string) *exec.Cmd {
-	command := exec.Command("go", slices.Concat([]string{b.verb}, flags, b.spell("overlay", "mod", "modfile"), b.rest)...)
-	command.Dir, command.Stdin, command.Stdout, command.Stderr = b.dir, os.Stdin, os.Stdout, b.messages
+	command := b.tool.Command(slices.Concat([]string{b.verb}, flags, b.spell("overlay", "mod", "modfile"), b.rest)...)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, b.messages
 	return command
 }
 
@@ -117,14 +116,14 @@ func IsVetTool(args []string) bool {
 // rewrite sets the flags that put the directives in force, if there are any.
 func (b *build) rewrite() error {
 	original := b.choosing()
-	p, err := program.List(b.dir, b.listing(original)...)
+	p, err := program.List(b.tool.Dir, b.listing(original)...)
 	if err != nil {
 		return err
 	}
 	if p.Overlay, err = b.readOverlay(); err != nil {
 		return err
 	}
-	marked := slices.DeleteFunc(directive.Marked(p), b.isReadOnly)
+	marked := directive.Marked(p)
 	files, problems := directive.Rewrite(p, marked)
 	if err := b.report(p, marked, problems); err != nil || len(files) == 0 {
 		return err
@@ -132,10 +131,14 @@ func (b *build) rewrite() error {
 	if _, isCovered := b.flags["cover"]; isCovered || len(b.spell("coverprofile", "covermode", "coverpkg")) > 0 {
 		fmt.Fprintln(b.messages, "kiln: coverage is measured on the files as they are, so the loops of covered packages run serially")
 	}
+	copies, err := b.copyOutOfCache(p, files)
+	if err != nil {
+		return err
+	}
 	if err := b.writeOverlay(p.Overlay, files); err != nil {
 		return err
 	}
-	return b.provideImports(original)
+	return b.provideImports(original, copies)
 }
 
 // listing returns the arguments with which go list finds the build's packages.
@@ -148,18 +151,8 @@ func (b *build) listing(flags []string, more ...string) []string {
 
 // list fails if the go command cannot load the build's packages.
 func (b *build) list(flags []string, more ...string) error {
-	_, err := program.Go(b.dir, append([]string{"list", "-deps"}, b.listing(flags, more...)...)...)
+	_, err := b.tool.Run(append([]string{"list", "-deps"}, b.listing(flags, more...)...)...)
 	return err
-}
-
-// isReadOnly reports whether the go command would refuse an overlay for a package, and says so.
-func (b *build) isReadOnly(k *program.Package) bool {
-	relative, err := filepath.Rel(b.env.GOMODCACHE, k.Dir)
-	if err != nil || !filepath.IsLocal(relative) {
-		return false
-	}
-	fmt.Fprintf(b.messages, "kiln: the loops of %s stay serial, since files in the module cache cannot be overlaid: replace its module with a copy\n", k.Path())
-	return true
 }
 
 func (b *build) report(p *program.Program, marked []*program.Package, problems []directive.Problem) (err error) {
@@ -170,7 +163,7 @@ func (b *build) report(p *program.Program, marked []*program.Package, problems [
 	}
 	for _, problem := range problems {
 		name := p.Fset.File(problem.Pos).Name()
-		if relative, err := filepath.Rel(b.dir, name); err == nil && len(relative) < len(name) {
+		if relative, err := filepath.Rel(b.tool.Dir, name); err == nil && len(relative) < len(name) {
 			name = relative
 		}
 		if fmt.Fprint(b.messages, problem.Diagnostic(p, name)); !problem.IsWarning {
@@ -178,47 +171,4 @@ func (b *build) report(p *program.Program, marked []*program.Package, problems [
 		}
 	}
 	return err
-}
-
-type overlay struct{ Replace map[string]string }
-
-func (b *build) absolute(name string) string {
-	if name == "" || filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(b.dir, name)
-}
-
-// readOverlay returns the user's own, with absolute names.
-func (b *build) readOverlay() (map[string]string, error) {
-	replaced, given := map[string]string{}, overlay{}
-	if b.flags["overlay"] == "" {
-		return replaced, nil
-	}
-	text, err := os.ReadFile(b.absolute(b.flags["overlay"]))
-	if err == nil {
-		err = json.Unmarshal(text, &given)
-	}
-	for name, other := range given.Replace {
-		replaced[b.absolute(name)] = b.absolute(other)
-	}
-	return replaced, err
-}
-
-func (b *build) writeOverlay(replaced map[string]string, files map[string][]byte) error {
-	for i, name := range slices.Sorted(maps.Keys(files)) {
-		replaced[name] = filepath.Join(b.temporary, fmt.Sprint(i, "-", filepath.Base(name)))
-		if err := os.WriteFile(replaced[name], files[name], 0o600); err != nil {
-			return err
-		}
-		if _, isKept := b.flags["work"]; isKept {
-			fmt.Fprintf(b.messages, "kiln: %s becomes\n%s\n", name, files[name])
-		}
-	}
-	text, err := json.Marshal(overlay{replaced})
-	if err != nil {
-		return err
-	}
-	b.flags["overlay"] = filepath.Join(b.temporary, "overlay.json")
-	return os.WriteFile(b.flags["overlay"], text, 0o600)
 }

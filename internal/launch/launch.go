@@ -28,6 +28,9 @@ type Launch struct {
 	Strict bool      // with every check on, also report the races that are usually harmless
 	// Timeout, if not zero, is how long it may run once its code is ready. A context's deadline counts compiling too.
 	Timeout time.Duration
+	// Iteration is set if the kernel was made from a loop, whose findings speak of iterations. It spells the counters of
+	// the work-item with a global id, or gives "" if that runs several iterations.
+	Iteration func(id [3]uint64) string
 }
 
 // StartClock returns ctx, limited to the launch's timeout from now on.

@@ -8,12 +8,20 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/kiln/kiln/internal/goroutine"
 )
 
 // activity is one queue. It exists from its first work until a Wait has seen its last.
 type activity struct {
 	latest chan struct{} // closed when all its work has ended
-	errors []error
+	errors []failure
+}
+
+// failure is the error of some work, with the goroutine that queued it.
+type failure struct {
+	err   error
+	owner uint64
 }
 
 var activities struct {
@@ -24,6 +32,7 @@ var activities struct {
 
 // Async runs work after the earlier work of a queue, and that of the queues in after. It returns at once.
 func Async(queue int, after []int, work func() error) {
+	owner := goroutine.ID()
 	activities.Lock()
 	defer activities.Unlock()
 	leaders, done := latestOf(append(slices.Clip(after), queue)), make(chan struct{})
@@ -44,7 +53,7 @@ func Async(queue int, after []int, work func() error) {
 		if err := work(); err != nil {
 			activities.Lock()
 			defer activities.Unlock()
-			a.errors = append(a.errors, err)
+			a.errors = append(a.errors, failure{err, owner})
 		}
 	}()
 }
@@ -59,7 +68,12 @@ func latestOf(queues []int) (ends []chan struct{}) {
 }
 
 // Wait waits for the work of some queues, or of all if none is given, and returns their errors that no call has yet.
-func Wait(queues ...int) error {
+func Wait(queues ...int) error { return wait(queues, func(failure) bool { return true }) }
+
+// Drain waits for all queues, on behalf of a directive that does not ask to. It leaves other goroutines their errors.
+func Drain() error { return wait(nil, func(f failure) bool { return f.owner == goroutine.ID() }) }
+
+func wait(queues []int, takes func(failure) bool) error {
 	if activities.count.Load() == 0 {
 		return nil
 	}
@@ -77,7 +91,14 @@ func Wait(queues ...int) error {
 	var all []error
 	for _, queue := range queues {
 		if a := activities.byNumber[queue]; a != nil {
-			if all, a.errors = append(all, a.errors...), nil; slices.Contains(ends, a.latest) {
+			a.errors = slices.DeleteFunc(a.errors, func(f failure) bool {
+				if !takes(f) {
+					return false
+				}
+				all = append(all, f.err)
+				return true
+			})
+			if len(a.errors) == 0 && slices.Contains(ends, a.latest) {
 				delete(activities.byNumber, queue)
 				activities.count.Add(-1)
 			}

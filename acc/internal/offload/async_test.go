@@ -33,3 +33,12 @@ func TestQueuesKeepTheirOrder(t *testing.T) {
 		t.Errorf("the error must come once, and came as %v and %v", first, second)
 	}
 }
+
+func TestDrainLeavesOtherGoroutinesTheirErrors(t *testing.T) {
+	failure, other := errors.New("it failed"), make(chan error)
+	Async(1, nil, func() error { return failure })
+	go func() { other <- Drain() }()
+	if theirs, own := <-other, Drain(); theirs != nil || !errors.Is(own, failure) || activities.count.Load() != 0 {
+		t.Errorf("another goroutine got %v, and the one that queued the work %v", theirs, own)
+	}
+}

@@ -24,6 +24,8 @@ const (
 	Delete
 	Self
 	Device
+	// Written is Self for only what kernels have written. A directive's own needs should not undo the host's writes.
+	Written
 )
 
 // Clause is one variable of a data clause.
@@ -65,7 +67,7 @@ func (t *Target) apply(place string, clauses []Clause, do func([]arena.Data) err
 		}
 		if t.space != nil {
 			d := arena.Data{Name: c.Name, Required: c.Motion == Present,
-				In: c.Motion == Copy || c.Motion == CopyIn || c.Motion == Device, Out: c.Motion == Copy || c.Motion == CopyOut || c.Motion == Self}
+				In: c.Motion == Copy || c.Motion == CopyIn || c.Motion == Device, Out: c.Motion == Copy || c.Motion == CopyOut || c.Motion == Self || c.Motion == Written}
 			d.Gather(value)
 			data = append(data, d)
 		}
@@ -130,7 +132,13 @@ func (t *Target) Exit(place string, finalize bool, clauses []Clause) error {
 	return t.apply(place, clauses, func(data []arena.Data) error { return t.space.Exit(place, arena.Dynamic, finalize, data) })
 }
 
-// Update is OpenACC's update. It passes over what is absent, which every launch copies anyway.
+// Update is OpenACC's update. It passes over what is absent, which every launch copies anyway. Written does not mix with
+// the other motions.
 func (t *Target) Update(place string, clauses []Clause) error {
-	return t.apply(place, clauses, func(data []arena.Data) error { return t.space.Update(place, data) })
+	return t.apply(place, clauses, func(data []arena.Data) error {
+		if clauses[0].Motion == Written {
+			return t.space.Refresh(place, data)
+		}
+		return t.space.Update(place, data)
+	})
 }

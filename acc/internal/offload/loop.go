@@ -68,23 +68,15 @@ type Kernel struct {
 // NewKernel takes a loop, and the struct type of its arguments.
 func NewKernel(loop golang.Outlined, args reflect.Type) *Kernel { return &Kernel{loop, args} }
 
-// Run launches the loop with the struct that args points to, and waits for it. A group of zeros lets the device choose.
-func (k *Kernel) Run(global, group [3]int, args unsafe.Pointer) error {
+// Run launches the loop with the struct that args points to, and waits for it.
+func (k *Kernel) Run(global, group [3]int, args unsafe.Pointer, iteration func(id [3]uint64) string) error {
 	return onDefault(func(t *Target) error {
-		over, start := rangeOf(global, group), time.Now()
-		err := t.queue.Run(context.Background(), over, golang.OutlinedCall{Loop: &k.loop, Args: reflect.NewAt(k.args, args).Elem()})
+		over, start := kiln.Range3(global[0], global[1], global[2]).Group(group[0], group[1], group[2]), time.Now()
+		err := t.queue.Run(context.Background(), over, golang.OutlinedCall{Loop: &k.loop, Args: reflect.NewAt(k.args, args).Elem(), Iteration: iteration})
 		if output := registry.Log(registry.LogAcc); output != nil {
 			_, _ = fmt.Fprintf(output, "acc: loop %s on %s with %d work-items in %v\n", k.loop.Name, t.queue.Device().ID,
 				global[0]*global[1]*global[2], time.Since(start).Round(time.Microsecond))
 		}
 		return err
 	})
-}
-
-func rangeOf(global, group [3]int) kiln.Range {
-	over := kiln.Range3(global[0], global[1], global[2])
-	if group == [3]int{} {
-		return over
-	}
-	return over.Group(group[0], group[1], group[2])
 }

@@ -21,12 +21,12 @@ type Listed struct {
 	// ImportPath has a suffix in a package that is compiled for a test.
 	ImportPath                                  string
 	Name, Dir                                   string
-	Standard, DepOnly                           bool
+	Standard                                    bool
 	GoFiles, CgoFiles                           []string
 	EmbedFiles, TestEmbedFiles, XTestEmbedFiles []string
 	Imports                                     []string
 	ImportMap                                   map[string]string
-	Module                                      *struct{ Path, Dir, GoVersion string }
+	Module                                      *struct{ Path, Dir string }
 }
 
 // Path is the import path.
@@ -65,11 +65,23 @@ type GoError struct{ Output string }
 
 func (e *GoError) Error() string { return strings.TrimSpace(e.Output) }
 
-// Go runs the go command in a folder, and returns its standard output.
-func Go(dir string, args ...string) ([]byte, error) {
+// Go is the go command, in a folder and with more environment variables.
+type Go struct {
+	Dir string
+	Env []string
+}
+
+// Command prepares to run it.
+func (g Go) Command(args ...string) *exec.Cmd {
 	command := exec.Command("go", args...)
-	command.Dir = dir
-	output, err := command.Output()
+	command.Dir = g.Dir
+	command.Env = append(command.Environ(), g.Env...)
+	return command
+}
+
+// Run returns its standard output.
+func (g Go) Run(args ...string) ([]byte, error) {
+	output, err := g.Command(args...).Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
 		return nil, &GoError{string(failed.Stderr)}
 	}
@@ -78,8 +90,8 @@ func Go(dir string, args ...string) ([]byte, error) {
 
 // List finds packages. args are the flags and patterns of "go list".
 func List(dir string, args ...string) (*Program, error) {
-	const fields = "-json=ImportPath,Name,Dir,Standard,DepOnly,GoFiles,CgoFiles,EmbedFiles,TestEmbedFiles,XTestEmbedFiles,Imports,ImportMap,Module"
-	output, err := Go(dir, append([]string{"list", "-e", "-deps", fields}, args...)...)
+	const fields = "-json=ImportPath,Name,Dir,Standard,GoFiles,CgoFiles,EmbedFiles,TestEmbedFiles,XTestEmbedFiles,Imports,ImportMap,Module"
+	output, err := Go{Dir: dir}.Run(append([]string{"list", "-e", "-deps", fields}, args...)...)
 	if err != nil {
 		return nil, err
 	}

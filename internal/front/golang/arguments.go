@@ -106,7 +106,7 @@ func (l *lowerer) match(t types.Type, real reflect.Type, name string, seen map[m
 		l.refuse("embed the files that the program is built from", "%s is %s in the files given to Register, but %s in the program",
 			name, types.TypeString(t.Underlying(), (*types.Package).Name), describe(real))
 	}
-	if isAddress(t) || isArray(t) {
+	if isAddress(t) && !isString(t) || isArray(t) {
 		l.match(elementOf(t), real.Elem(), name, seen)
 	}
 }

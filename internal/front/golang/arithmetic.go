@@ -73,6 +73,8 @@ func (l *lowerer) binary(op token.Token, left, right types.Type, a, b *value) *v
 		return scalar(l.op(ir.OpNe, a.x, b.x))
 	case op == token.NEQ:
 		return scalar(l.op(ir.OpNot, l.equal(left, a, b)))
+	case isString(left):
+		return l.stringBinary(op, a, b)
 	case isComplex(left):
 		return l.complexBinary(op, left, a, b)
 	case op == token.SHL || op == token.SHR:
@@ -136,6 +138,8 @@ func (l *lowerer) equal(t types.Type, a, b *value) *ir.Value {
 	switch n := numberOf(t); {
 	case n.typ != ir.Void:
 		return l.op(n.pick(ir.OpEq, ir.OpEq, ir.OpFEq), a.x, b.x)
+	case isString(t):
+		return l.callHelper(equalStrings, a, b).x
 	case isFunction(t):
 		return l.Bool(a.closure == b.closure) // one is nil
 	case isAddress(t) && (a.target != nil || b.target != nil):
@@ -180,8 +184,7 @@ func (l *lowerer) complexBinary(op token.Token, t types.Type, a, b *value) *valu
 	wide := types.Typ[types.Complex128]
 	a, b = l.convert(wide, t, a), l.convert(wide, t, b)
 	if op == token.QUO {
-		divide := l.stack[0].function.Prog.ImportedPackage(workPath).Func(divideName)
-		return l.convert(t, wide, l.inline(&closure{function: divide}, []*value{a, b}))
+		return l.convert(t, wide, l.callHelper(divideComplex, a, b))
 	}
 	product := func(i, j int) *ir.Value { return l.op(ir.OpFMul, a.parts[i].x, b.parts[j].x) }
 	return l.convert(t, wide, pair(l.op(ir.OpFSub, product(0, 0), product(1, 1)), l.op(ir.OpFAdd, product(0, 1), product(1, 0))))

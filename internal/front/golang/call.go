@@ -50,6 +50,9 @@ func (f *frame) builtin(name string, operands []ssa.Value) *value {
 	case "len", "cap":
 		return scalar(f.size(name == "cap", t, args[0]))
 	case "min", "max":
+		if isString(t) {
+			f.refuse("compare them with <", "a kernel cannot call %s on strings", name)
+		}
 		x := args[0].x
 		for _, arg := range args[1:] {
 			x = f.extreme(name == "max", numberOf(t), x, arg.x)

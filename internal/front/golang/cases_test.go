@@ -338,3 +338,28 @@ func (roughMaths) eval(i int) uint64 {
 	}
 	return math.Float64bits(all[i%len(all)])
 }
+
+type texts struct {
+	Text  string
+	Words []string
+}
+
+func (k texts) eval(i int) (hash uint64) {
+	word := k.Words[i%len(k.Words)]
+	if i%3 == 0 {
+		word = k.Text[i/3%len(k.Text):]
+	}
+	for at, r := range word[:min(len(word), i%13)] {
+		hash = hash*31 + uint64(at) + uint64(r)
+	}
+	var start [2]byte
+	switch n := copy(start[:], word); {
+	case string(start[:n]) == "ab":
+		hash++
+	case word < [...]string{"", "b", "é"}[i%3]:
+		hash += 2
+	case word != k.Words[0]:
+		hash += uint64([]byte(word)[i%4])
+	}
+	return hash + uint64("0123456789"[i%11])
+}

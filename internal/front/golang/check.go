@@ -16,6 +16,8 @@ import (
 // sizes is Go's layout on every processor that kiln supports.
 var sizes = types.SizesFor("gc", "amd64")
 
+const sourceAdvice = "a kernel sees only the files given to Register, and only the kernel side of the packages that they import"
+
 type checker struct {
 	*program
 	info     *types.Info
@@ -38,10 +40,6 @@ func (c *compiler) check(p *program) *checker {
 		p.prune()
 	}
 	return k
-}
-
-func (k *checker) kernelType() types.Type {
-	return k.packages[k.root.path].Scope().Lookup(entryName).(*types.Func).Signature().Params().At(0).Type()
 }
 
 // entry builds the function whose parameters are the kernel and the work-item.
@@ -139,7 +137,7 @@ func (k *checker) reportErrors() {
 		case undefined:
 			k.report(pos, embedAdvice, "%s is not declared in the files given to Register", name)
 		default:
-			k.report(pos, "a kernel sees only the files given to Register, and only the kernel side of the packages that they import", "%s", problem.Msg)
+			k.report(pos, sourceAdvice, "%s", problem.Msg)
 		}
 	}
 	if len(k.diagnostics) > 0 {

@@ -27,7 +27,7 @@ func (l *lowerer) share(t types.Type) {
 func (l *lowerer) youngestTarget(t types.Type) (depth int) {
 	anyPart(t, func(pointer types.Type) bool {
 		for _, v := range l.shared {
-			if v.depth > depth && isAddress(pointer) && couldHold(v.typ, elementOf(pointer)) {
+			if v.depth > depth && isAddress(pointer) && !isString(pointer) && couldHold(v.typ, elementOf(pointer)) {
 				depth = v.depth
 			}
 		}
@@ -55,9 +55,10 @@ func (l *lowerer) checkPointerStore(to, pointer *value) {
 	}
 }
 
+const pointerAdvice = "store an index, or keep the pointer in a variable of the function"
+
 func (l *lowerer) refuseSharedPointer() {
-	l.refuse("store an index, or keep the pointer in a variable of the function",
-		"a kernel cannot store a pointer or a slice outside its own variables, since the garbage collector would not see it")
+	l.refuse(pointerAdvice, "a kernel cannot store a pointer, slice or string outside its own variables, since the garbage collector would not see it")
 }
 
 func (l *lowerer) refuseAllocation() {

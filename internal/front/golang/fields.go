@@ -103,7 +103,9 @@ func (l *lowerer) findLinkedTypes(kernel types.Type) {
 }
 
 func (l *lowerer) isLinked(reference types.Type) bool {
-	if isPicture(reference) {
+	if isString(reference) { // nothing writes it, so what it overlaps does not matter
+		return false
+	} else if isPicture(reference) {
 		return l.isLinked(types.NewSlice(types.Typ[types.Uint8]))
 	}
 	return holdsPointers(elementOf(reference)) || slices.ContainsFunc(l.linkedTypes, func(linked types.Type) bool {
@@ -188,7 +190,7 @@ func (l *lowerer) startOfSlot(space space, name string) *value {
 	return l.addressOf(l.kernel.Params[slot.Param].Object, origin{space: space, name: name, path: slot.Path})
 }
 
-// reference reads a pointer or a slice.
+// reference reads a pointer, a slice or a string.
 func (l *lowerer) reference(p part) *value {
 	var start *value
 	if l.isLinked(p.typ) {
@@ -205,6 +207,8 @@ func (l *lowerer) reference(p part) *value {
 	start.nonNil = false
 	if _, isPointer := p.typ.Underlying().(*types.Pointer); isPointer {
 		return start
+	} else if isString(p.typ) {
+		return stringAt(start, l.word(p.param, p.offset+8))
 	}
 	return sliceAt(start, l.word(p.param, p.offset+8), l.word(p.param, p.offset+16))
 }

@@ -38,6 +38,7 @@ type lowerer struct {
 	flows    map[*ssa.Function]*flow
 	readOnly map[ssa.Value]bool
 	maths    map[string]*ir.Func
+	strings  map[string]*ir.Object // the constant ones
 }
 
 // frame is one call.
@@ -65,7 +66,7 @@ func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
 	l := &lowerer{
 		compiler: c, Builder: ir.NewBuilder(f.NewBlock()), kernel: &Kernel{Kernel: &ir.Kernel{Name: f.Name, Entry: f, Pos: pos}},
 		doubtfulStores: map[source.Pos]bool{}, flows: map[*ssa.Function]*flow{}, readOnly: map[ssa.Value]bool{}, maths: map[string]*ir.Func{},
-		loads: map[kind][]*ir.Access{}, linkedWrites: map[kind]bool{},
+		loads: map[kind][]*ir.Access{}, linkedWrites: map[kind]bool{}, strings: map[string]*ir.Object{},
 	}
 	l.At = pos
 	return l
@@ -123,6 +124,11 @@ func (l *lowerer) inline(callee *closure, args []*value) *value {
 	}
 	l.stack, l.depth, l.At = l.stack[:len(l.stack)-1], outside, f.caller
 	return f.joinReturns()
+}
+
+// callHelper calls a function that carries out an operator.
+func (l *lowerer) callHelper(name string, args ...*value) *value {
+	return l.inline(&closure{function: l.stack[0].function.Prog.ImportedPackage(workPath).Func(name)}, args)
 }
 
 // refuseRecursion lets a function be entered again only with other functions as arguments, as nested iterators are.

@@ -45,8 +45,8 @@ type SlotKind uint8
 
 // The kinds of slot.
 const (
-	// Flat is a slice of, or pointer to, data that holds no pointers, and that by its type no Linked slot can lead to.
-	// Param is its memory.
+	// Flat is a string, or a slice of or pointer to data that holds no pointers, and that by its type no Linked slot can
+	// lead to. Param is its memory.
 	Flat SlotKind = iota
 	// Linked is any other slice or pointer. It points into ParamLinked.
 	Linked
@@ -87,25 +87,6 @@ func (s *Source) Compile(real reflect.Type) (*Kernel, source.Diagnostics) {
 	return s.compile(real.String(), func(c *compiler) *Kernel {
 		return c.lower(c.check(c.load(c.nameOf(real))).entry(), real.Name(), real)
 	})
-}
-
-// Match makes sure that the source declares a struct as the real one is. It leaves all other mistakes to Compile.
-func (s *Source) Match(real reflect.Type) source.Diagnostics {
-	isOtherMistake := false
-	_, diagnostics := s.compile(real.String(), func(c *compiler) *Kernel {
-		name := c.nameOf(real)
-		name.onlyFields = true
-		p := c.load(name)
-		isOtherMistake = true
-		t := c.check(p).kernelType()
-		isOtherMistake = false
-		c.newLowerer(t, real.Name()).match(t, real, real.Name(), map[matching]bool{})
-		return nil
-	})
-	if isOtherMistake {
-		return nil
-	}
-	return diagnostics
 }
 
 func (c *compiler) nameOf(real reflect.Type) typeName {
@@ -162,6 +143,9 @@ func (c *compiler) place(pos token.Pos) source.Pos {
 
 // report adds an error, with a note that says what to do about it.
 func (c *compiler) report(pos source.Pos, remedy, format string, args ...any) {
+	if c.outlined != nil {
+		format, remedy = forLoop(format), forLoop(remedy)
+	}
 	c.diagnostics.Add(source.Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Notes: []string{remedy}})
 }
 

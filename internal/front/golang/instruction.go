@@ -24,6 +24,7 @@ func (f *frame) compute(instruction ssa.Value) *value {
 	}
 	if ranged, ok := instruction.(*ssa.Range); ok {
 		f.demandUsable(ranged.X.Type())
+		return f.startRange(f.operand(ranged.X))
 	}
 	if call, ok := instruction.(*ssa.Call); ok && call.Call.Value.Name() == "ssa:deferstack" {
 		return &value{}
@@ -45,6 +46,9 @@ func (f *frame) compute(instruction ssa.Value) *value {
 	case *ssa.ChangeType:
 		return f.operand(in.X)
 	case *ssa.Convert:
+		if isString(in.Type()) || isString(in.X.Type()) {
+			return f.convertString(in)
+		}
 		return f.convert(in.Type(), in.X.Type(), f.operand(in.X))
 	case *ssa.Extract:
 		return f.operand(in.Tuple).parts[in.Index]
@@ -52,7 +56,12 @@ func (f *frame) compute(instruction ssa.Value) *value {
 		return f.operand(in.X).parts[in.Field]
 	case *ssa.FieldAddr:
 		return f.fieldAddress(in)
+	case *ssa.Next:
+		return f.nextRune(f.operand(in.Iter))
 	case *ssa.Index:
+		if isString(in.X.Type()) {
+			return f.load(f.sliceElement(in.X, in.Index), in.Type())
+		}
 		return f.view(f.arrayElement(in.X.Type(), &value{target: f.operand(in.X)}, in.Index), in.Type())
 	case *ssa.IndexAddr:
 		return f.indexAddress(in)
@@ -174,13 +183,17 @@ func (f *frame) integer(v ssa.Value) *ir.Value {
 }
 
 func (f *frame) indexAddress(in *ssa.IndexAddr) *value {
-	base := f.operand(in.X)
 	if _, isSlice := in.X.Type().Underlying().(*types.Slice); !isSlice {
-		return f.arrayElement(elementOf(in.X.Type()), f.nonNil(base), in.Index)
+		return f.arrayElement(elementOf(in.X.Type()), f.nonNil(f.operand(in.X)), in.Index)
 	}
-	index := f.integer(in.Index)
+	return f.sliceElement(in.X, in.Index)
+}
+
+// sliceElement gives the address of an element of a slice or a string.
+func (f *frame) sliceElement(slice, indexValue ssa.Value) *value {
+	base, index := f.operand(slice), f.integer(indexValue)
 	f.requireIndex(index, base.length(), base.name)
-	at := f.element(base, elementOf(in.X.Type()), index)
+	at := f.element(base, elementOf(slice.Type()), index)
 	at.name = ""
 	return at
 }
@@ -211,7 +224,7 @@ func (f *frame) slice(in *ssa.Slice) *value {
 		t = elementOf(t)
 		length := f.int(t.Underlying().(*types.Array).Len())
 		s = sliceAt(f.arrayAddress(t, f.nonNil(s)), length, length)
-	} else if in.High != nil {
+	} else if in.High != nil && !isString(t) {
 		f.kernel.Capacity = true
 	}
 	low, high, limit := f.int(0), s.length(), s.capacity()
@@ -232,7 +245,9 @@ func (f *frame) slice(in *ssa.Slice) *value {
 		f.require(f.op(ir.OpLeU, low, high), check.SliceRange, s.name, low, high, limit)
 	}
 	start := f.element(s, elementOf(t), low)
-	start.nonNil = s.nonNil
+	if start.nonNil = s.nonNil; isString(t) {
+		return stringAt(start, f.difference(high, low))
+	}
 	return sliceAt(start, f.difference(high, low), f.difference(limit, low))
 }
 

@@ -31,6 +31,8 @@ type Outlined struct {
 type OutlinedCall struct {
 	Loop *Outlined     // the same for each call
 	Args reflect.Value // a struct with the fields of _kernel
+	// Iteration is as in launch.Launch.
+	Iteration func(id [3]uint64) string
 }
 
 // Run is never called.
@@ -81,6 +83,19 @@ func (o *outlined) place(at token.Position) source.Pos {
 	before := text.lines[line-1]
 	before = before[:min(max(at.Column-1, 0), len(before))]
 	return source.Pos{File: text.file, Line: int32(line), Column: int32(utf8.RuneCountInString(before) + 1)}
+}
+
+// forLoop rewords a refusal for someone who wrote a loop, and no kernel.
+func forLoop(text string) string {
+	return strings.NewReplacer(
+		allocationAdvice, "use an array of a fixed size, or make a slice before the loop and list it in private",
+		pointerAdvice, "store an index, or assign a struct's numbers field by field",
+		sourceAdvice, "the Go compiler accepts this, so it is a fault in kiln: please report it with the loop",
+		"pass the memory in as a slice or a buffer", "make a slice before the loop, and list it in private",
+		"launch more work-items", "the iterations already run at once",
+		"; work-items of a group can share work.Local memory", "",
+		"the launch", "the loop", "a kernel", "a loop", "the kernel", "the loop",
+	).Replace(text)
 }
 
 // global gives the address of a variable at the top level.

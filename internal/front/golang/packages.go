@@ -20,8 +20,12 @@ const (
 	kilnPath  = "github.com/kiln/kiln"
 	workPath  = kilnPath + "/work"
 	entryName = "_kilnEntry"
-	// divideName is the function of package work's kernel side that divides complex numbers.
-	divideName = "divideComplex"
+
+	// These functions of package work's kernel side carry out operators.
+	divideComplex  = "divideComplex"
+	equalStrings   = "equalStrings"
+	compareStrings = "compareStrings"
+	decodeRune     = "decodeRune"
 
 	embedAdvice = "name the file that declares it in the //go:embed line"
 )
@@ -68,7 +72,6 @@ type program struct {
 type typeName struct {
 	importPath, packageName string
 	name                    string // with any type arguments
-	onlyFields              bool   // its methods are not wanted
 }
 
 func (c *compiler) load(kernel typeName) *program {
@@ -128,9 +131,6 @@ func entrySource(kernel typeName) string {
 			word = alias + word[dot:]
 		}
 		spelled.WriteString(word)
-	}
-	if kernel.onlyFields {
-		return fmt.Sprintf("package %s\n%sfunc %s(k %s) {}", kernel.packageName, &imports, entryName, &spelled)
 	}
 	return fmt.Sprintf("package %s\nimport _kilnWork %q\n%sfunc %s(k %s, it _kilnWork.Item) { k.Run(it) }",
 		kernel.packageName, workPath, &imports, entryName, &spelled)
@@ -253,12 +253,18 @@ func (p *program) follow(d *declaration) {
 				p.pick(k.named[n.Name]...)
 			}
 			if strings.HasPrefix(n.Name, "complex") {
-				p.pickDivision()
+				p.pickHelpers(divideComplex)
+			} else if n.Name == "string" {
+				p.pickHelpers(equalStrings, decodeRune)
 			}
 		case *ast.BasicLit:
 			if n.Kind == token.IMAG {
-				p.pickDivision()
+				p.pickHelpers(divideComplex)
+			} else if n.Kind == token.STRING {
+				p.pickHelpers(equalStrings, decodeRune)
 			}
+		case *ast.CallExpr:
+			return !isPlainPanic(n)
 		case *ast.InterfaceType:
 			for _, method := range n.Methods.List {
 				p.selectors[firstName(method)] = true
@@ -278,7 +284,20 @@ func (p *program) follow(d *declaration) {
 	ast.Inspect(node, visit)
 }
 
-func (p *program) pickDivision() { p.pick(p.imported(workPath).named[divideName]...) }
+func (p *program) pickHelpers(names ...string) {
+	for _, name := range names {
+		p.pick(p.imported(workPath).named[name]...)
+	}
+}
+
+// isPlainPanic spares most kernels the time that the helpers for strings take.
+func isPlainPanic(call *ast.CallExpr) bool {
+	if name, ok := call.Fun.(*ast.Ident); !ok || name.Name != "panic" || len(call.Args) != 1 {
+		return false
+	}
+	_, isLiteral := call.Args[0].(*ast.BasicLit)
+	return isLiteral
+}
 
 // pickMethods picks the methods of picked types whose names have been selected from anything.
 func (p *program) pickMethods() {

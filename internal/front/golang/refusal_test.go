@@ -20,7 +20,7 @@ import ("fmt"; "math"; "math/rand/v2"; "example.com/m/helpers"; "github.com/seed
 type subject struct { Data []int; Rows [][]int }
 var table = [2]int{1, 2}
 func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }
-type named struct { name string; n int }; func unreached() { fmt.Println(rand.Int(), make(chan int), elsewhere) }
+type named struct { name chan int; n int }; func unreached() { fmt.Println(rand.Int(), make(chan int), elsewhere) }
 func (k subject) Run(it work.Item) {
 i := it.Global(0); _ = i
 `
@@ -52,7 +52,10 @@ func TestRefusals(t *testing.T) {
 		{body: "c := make(chan int); c <- 1", want: "cannot use a channel"},
 		{body: "var c chan int; k.Data[0] = <-c", want: "cannot use a channel"},
 		{body: "select {}", want: "cannot use a channel"},
-		{body: `k.Data[0] = int("abc"[i])`, want: "cannot use a string"},
+		{body: `s := "abc"[i:]; k.Data[0] = len(s + s)`, want: "cannot make or copy a string"},
+		{body: `b := []byte("abc"); b[i] = 0; k.Data[0] = int(b[0])`, want: "cannot make or copy a string"},
+		{body: `var b [2]byte; s := string(b[:]); b[i] = 1; k.Data[0] = int(s[0])`, want: "cannot make or copy a string"},
+		{body: `k.Data[0] = len(string(rune(i)))`, want: "cannot make or copy a string"},
 		{body: "var x any = i; k.Data[0] = x.(int)", want: "cannot use an interface"},
 		{body: "go func() {}()", want: "cannot start a goroutine"},
 		{body: "defer func() {}()", want: "cannot use defer"},
@@ -60,17 +63,17 @@ func TestRefusals(t *testing.T) {
 		{body: "k.Data[0] = fib(i)", want: "cannot use recursion", line: 5},
 		{body: "var f func(); f = func() { f() }; f()", want: "must know which function"},
 		{body: "f := math.Sin; if i > 0 { f = math.Cos }; k.Data[0] = int(f(1))", want: "must know which function"},
-		{body: "k.Rows[0] = k.Data", want: "cannot store a pointer or a slice"},
-		{body: "copy(k.Rows, k.Rows[1:])", want: "cannot store a pointer or a slice"},
-		{body: "p := &k.Data; if i > 0 { p = &k.Rows[0] }; *p = nil", want: "cannot store a pointer or a slice"},
-		{body: "_ = work.Local[[]int](it)", want: "cannot store a pointer or a slice"},
+		{body: "k.Rows[0] = k.Data", want: "cannot store a pointer, slice or string"},
+		{body: "copy(k.Rows, k.Rows[1:])", want: "cannot store a pointer, slice or string"},
+		{body: "p := &k.Data; if i > 0 { p = &k.Rows[0] }; *p = nil", want: "cannot store a pointer, slice or string"},
+		{body: "_ = work.Local[[]int](it)", want: "cannot store a pointer, slice or string"},
 		{body: "var ps [4]*int; for j := range 4 { ps[j] = &j }; k.Data[0] = *ps[i]", want: "cannot allocate"},
 		{body: "var ps [4]*int; for j := 0; j < 4; j++ { ps[j] = &j }; k.Data[0] = *ps[i]", want: "cannot allocate"},
 		{body: "type n struct{ next *n }; var p *n; for range i { p = &n{p} }; if p.next == p { k.Data[0] = 1 }", want: "cannot allocate"},
 		{body: "var a [1 << 40]int; a[i] = 1", want: "a private variable may have"},
-		{body: "var a, b named; a.n = i; if a == b { k.Data[0] = 1 }", want: "cannot use a string"},
-		{body: "var a named; a.n = i; k.Data[0] = len(a.name)", want: "cannot use a string"},
-		{body: "*work.Local[named](it) = named{n: i}", want: "cannot use a string"},
+		{body: "var a, b named; a.n = i; if a == b { k.Data[0] = 1 }", want: "cannot use a channel"},
+		{body: "var a named; a.n = i; k.Data[0] = len(a.name)", want: "cannot use a channel"},
+		{body: "*work.Local[named](it) = named{n: i}", want: "cannot use a channel"},
 		{body: "k.Data[0] = table[i]", want: "package-level variable table"},
 		{body: "fmt.Println(i)", want: "cannot use fmt.Println"},
 		{body: "k.Data[0] = rand.Int()", want: "cannot use rand.Int"},
@@ -117,18 +120,6 @@ func TestExponentialInliningIsRefused(t *testing.T) {
 	}
 }
 
-func TestMatchLeavesOtherMistakesToCompile(t *testing.T) {
-	type kernel struct{ Name string }
-	for declaration, want := range map[string]string{"Name string": "kernel.Name is a string", "Name elsewhere": "elsewhere is not declared"} {
-		text := fmt.Sprintf("package golang\nimport %q\ntype kernel struct{ %s }\nfunc (kernel) Run(work.Item) {}", workPath, declaration)
-		files := NewSource(fstest.MapFS{"k.go": {Data: []byte(text)}})
-		early := files.Match(reflect.TypeFor[kernel]())
-		if _, log := files.Compile(reflect.TypeFor[kernel]()); early != nil || !strings.Contains(log.String(), want) {
-			t.Errorf("%s: want %q only from Compile, got:\n%s\nand then:\n%s", declaration, want, early, log)
-		}
-	}
-}
-
 func TestEmbeddedStructMustBeTheRealOne(t *testing.T) {
 	for declaration, want := range map[string]string{
 		"type subject struct { Data []int32; Rows [][]int }": "subject.Data is int32 in the files given to Register, but int in the program",
@@ -141,9 +132,6 @@ func TestEmbeddedStructMustBeTheRealOne(t *testing.T) {
 		files := NewSource(fstest.MapFS{"k.go": {Data: []byte(text)}})
 		if _, log := files.Compile(reflect.TypeFor[subject]()); !strings.Contains(log.String(), want) {
 			t.Errorf("%s: want %q, got:\n%s", declaration, want, log)
-		}
-		if log := files.Match(reflect.TypeFor[subject]()); !strings.Contains(log.String(), want) {
-			t.Errorf("%s: want %q from the fields alone, got:\n%s", declaration, want, log)
 		}
 	}
 }

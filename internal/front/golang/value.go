@@ -22,6 +22,7 @@ const maxLooseLeaves = 16
 //	struct, results    parts
 //	array              parts; or x, the address of memory that stays as it is; or neither, for zeros
 //	slice              x, and parts: the length and capacity
+//	string             x, and parts: the length
 //	pointer            x; or target, if what it points to never changes
 //	function           closure, unless it is nil
 type value struct {
@@ -80,7 +81,7 @@ func sliceAt(start *value, length, capacity *ir.Value) *value {
 }
 
 func (v *value) length() *ir.Value   { return v.parts[0].x }
-func (v *value) capacity() *ir.Value { return v.parts[1].x }
+func (v *value) capacity() *ir.Value { return v.parts[len(v.parts)-1].x }
 
 // number is how a Go number or bool is kept: in an IR type, extended from its size by its signedness.
 type number struct {
@@ -122,7 +123,7 @@ type member struct {
 	offset int64
 }
 
-// members takes apart a struct, an array, a complex number or results. For a slice it gives the two sizes.
+// members takes apart a struct, an array, a complex number or results. For a slice or a string it gives the sizes.
 func members(t types.Type) []member {
 	var list []member
 	switch t := t.Underlying().(type) {
@@ -145,7 +146,9 @@ func members(t types.Type) []member {
 	case *types.Slice:
 		list = []member{{types.Typ[types.Int], 8}, {types.Typ[types.Int], 16}}
 	case *types.Basic:
-		if t.Kind() == types.Complex64 {
+		if isString(t) {
+			list = []member{{types.Typ[types.Int], 8}}
+		} else if t.Kind() == types.Complex64 {
 			list = []member{{types.Typ[types.Float32], 0}, {types.Typ[types.Float32], 4}}
 		} else if isComplex(t) {
 			list = []member{{types.Typ[types.Float64], 0}, {types.Typ[types.Float64], 8}}
@@ -175,13 +178,13 @@ func largeArray(t types.Type) *types.Array {
 	return nil
 }
 
-// isAddress reports whether t is a pointer or a slice.
+// isAddress reports whether t is a pointer, a slice or a string.
 func isAddress(t types.Type) bool {
 	switch t.Underlying().(type) {
 	case *types.Pointer, *types.Slice:
 		return true
 	}
-	return false
+	return isString(t)
 }
 
 func isArray(t types.Type) bool {
@@ -194,8 +197,11 @@ func isFunction(t types.Type) bool {
 	return ok
 }
 
-// elementOf is what a pointer points to, or the element of a slice or array.
+// elementOf is what a pointer points to, or the element of a slice, string or array.
 func elementOf(t types.Type) types.Type {
+	if isString(t) {
+		return types.Typ[types.Uint8]
+	}
 	return t.Underlying().(interface{ Elem() types.Type }).Elem()
 }
 
@@ -227,9 +233,7 @@ func unusable(t types.Type) (what, remedy string) {
 	case *types.Interface:
 		return "an interface value", "use a concrete type or a type parameter"
 	case *types.Basic:
-		if t.Info()&types.IsString != 0 {
-			return "a string", "use a []byte or an array of bytes"
-		} else if t.Kind() == types.UnsafePointer {
+		if t.Kind() == types.UnsafePointer {
 			return "an unsafe.Pointer", "use a slice or a typed pointer"
 		}
 	}
@@ -272,6 +276,8 @@ func (l *lowerer) constant(c *ssa.Const) *value {
 	switch n := numberOf(c.Type()); {
 	case c.Value == nil:
 		return l.zero(c.Type())
+	case isString(c.Type()):
+		return l.stringConstant(constant.StringVal(c.Value))
 	case isComplex(c.Type()):
 		part := numberOf(members(c.Type())[0].typ).typ
 		return pair(l.floatConstant(part, constant.Real(c.Value)), l.floatConstant(part, constant.Imag(c.Value)))

@@ -20,7 +20,7 @@ func unsupported(a []int, m map[int]int, f func(int) int, name string) {
 	}
 	//acc:parallel loop
 	for i := range a {
-		if name == "a" { // want `cannot use name, which is a string`
+		if name == "a" {
 			a[i] = m[i] // want `cannot use m, which is a map`
 		}
 	}
@@ -35,19 +35,23 @@ func unsupported(a []int, m map[int]int, f func(int) int, name string) {
 	}
 	//acc:parallel loop
 	for i := range a {
-		a[i] = len(make([]int, i)) // want `cannot call make`
+		a[i] = len(make([]int, i)) // want `a loop cannot allocate.*list it in private`
+	}
+	//acc:parallel loop
+	for i := range name { // want `cannot range over a string.*len\(name\) for its bytes`
+		a[i] = 0
 	}
 	rows := [][]int{nil}
 	//acc:parallel loop
 	for i := range rows {
-		rows[i] = a // want `cannot store a pointer or a slice`
+		rows[i] = a // want `cannot store a pointer, slice or string`
 	}
 }
 
 func fill[T any](a []T, v T) {
 	//acc:parallel loop
 	for i := range a {
-		a[i] = v // want `a string.*, where T is string`
+		a[i] = v // want `or string.*, where T is string`
 	}
 }
 

@@ -182,3 +182,37 @@ func generics() {
 	shapes.Map(floats, halver{})
 	show("constraints", ints, floats)
 }
+
+type inner struct{ n int }
+
+func (inner) size() int { return 77 }
+
+func negated[T number](x T) T { return -x }
+
+// merged has what the kernel's one file, or its one copy of each iteration's variables, could get wrong.
+func merged() {
+	type middle struct{ inner }
+	both := struct {
+		shapes.Counter
+		middle
+	}{shapes.NewCounter(3), middle{inner{5}}}
+	rows, flip, tries := make([][100]int, 3), negated[int], 0
+	copy(rows[1][:], noise[int](100))
+again:
+	//acc:data copy(rows)
+	//acc:parallel loop collapse(2)
+	for y, old := range rows {
+		for x := range old {
+			rows[y][x] = flip(old[99-x]) + both.n*both.size() + both.Total()
+		}
+	}
+	if tries++; tries < 3 {
+		goto again
+	}
+	var none [][]int
+	//acc:parallel loop // empty
+	for i := 0; i < len(none) && i < len(none[0]); i++ {
+		none[i][i]++
+	}
+	show("merged", rows)
+}

@@ -126,6 +126,22 @@ func regions() {
 	show("counted", a)
 }
 
+// hostWrites changes present data on the host, where the copies that directives make unasked must not undo it.
+func hostWrites() {
+	p, bins := &plate{now: grid[float64](2, 9)}, [4]int{}
+	//acc:data copy(p, bins)
+	for round := range 4 {
+		bins = [4]int{}
+		//acc:parallel loop if(round%2 == 0) reduction(+:bins)
+		for i := range p.now[0] {
+			p.now[0][i]++
+			bins[(i+round)%4]++
+		}
+		p.sweeps++
+	}
+	show("host", *p, bins)
+}
+
 func queues() {
 	a, b, sum := noise[int](900), noise[int](900), 0
 	//acc:enter data copyin(a, b) async(1)

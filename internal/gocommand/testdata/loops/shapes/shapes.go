@@ -64,3 +64,11 @@ func Map[S ~[]E, E any, F interface {
 		s[i] = f.Apply(v)
 	}
 }
+
+// Counter has names that another package may have too.
+type Counter struct{ n int }
+
+func NewCounter(n int) Counter { return Counter{n} }
+
+func (c Counter) size() int  { return 2 * c.n }
+func (c Counter) Total() int { return c.size() + c.n }
