@@ -55,6 +55,8 @@ type Program struct {
 	Batch Batch
 	// Grouped says that the box counts groups. Otherwise the kernel has no use for groups, and it counts work-items.
 	Grouped bool
+	// Waits says that a work-item may wait for another, which may be in an earlier group.
+	Waits bool
 	// Work estimates the cost of one work-item.
 	Work uint64
 	// Tiled says that boxes of work-items should be small squares, not rows.
@@ -103,7 +105,7 @@ func compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 	work, pollBatches, additions := addPolls(f, runner.Facts)
 	plan := makePlan(f, runner, target.Traits(), work)
 	plan.pollBatches, plan.reports = pollBatches, plan.reports || pollBatches
-	p := &Program{Batch: plan.batch, Grouped: plan.grouped, Work: work, writers: plan.shapes.writers,
+	p := &Program{Batch: plan.batch, Grouped: plan.grouped, Waits: plan.yields, Work: work, writers: plan.shapes.writers,
 		oneBatch: plan.grouped && plan.batch.Count(plan.local) == [3]int{1, 1, 1}}
 	p.Tiled, p.prefetches = plan.tiled, planPrefetches(plan)
 	p.prefetchesTiles = plan.tiled && len(plan.shapes.loops.All) == 0 && plan.Enabled(passPrefetch)

@@ -20,7 +20,8 @@ const maxIdleBytes = 16 << 20
 // worker is the memory that one thread needs to run generated code.
 type worker struct {
 	*run
-	isHelper bool // it is not on the thread that launched
+	portion  portion
+	helped   bool // it has worked, on another thread than the one that launched
 	frame    []byte
 	stack    *native.Stack
 	tallies  []*memory.Block // all zero between launches
@@ -34,24 +35,30 @@ type workerPool struct {
 	workers []*worker
 }
 
-func (pool *workerPool) take() *worker {
+// take returns workers in the order in which they were put back, so that each stays with its thread.
+func (pool *workerPool) take(count int) []*worker {
 	pool.Lock()
 	defer pool.Unlock()
-	if len(pool.workers) == 0 {
-		return &worker{}
+	workers := make([]*worker, count)
+	for i := range workers {
+		if last := len(pool.workers) - 1; last >= 0 {
+			workers[i], pool.workers = pool.workers[last], pool.workers[:last]
+		} else {
+			workers[i] = &worker{}
+		}
 	}
-	w := pool.workers[len(pool.workers)-1]
-	pool.workers = pool.workers[:len(pool.workers)-1]
-	return w
+	return workers
 }
 
-func (pool *workerPool) put(w *worker, limit int) {
+func (pool *workerPool) put(workers []*worker, limit int) {
 	pool.Lock()
 	defer pool.Unlock()
-	if w.run = nil; len(pool.workers) < limit && w.bytes() <= maxIdleBytes {
-		pool.workers = append(pool.workers, w)
-	} else {
-		w.free()
+	for _, w := range slices.Backward(workers) {
+		if w.run, w.helped = nil, false; len(pool.workers) < limit && w.frame != nil && w.bytes() <= maxIdleBytes {
+			pool.workers = append(pool.workers, w)
+		} else {
+			w.free()
+		}
 	}
 }
 
@@ -65,7 +72,9 @@ func (pool *workerPool) free() {
 func (w *worker) bytes() int {
 	bytes := len(w.frame)
 	for _, block := range w.tallies {
-		bytes += len(block.Bytes)
+		if block != nil {
+			bytes += len(block.Bytes)
+		}
 	}
 	return bytes
 }
@@ -82,24 +91,26 @@ func (w *worker) free() {
 	*w = worker{}
 }
 
-// hire returns a worker whose frame is ready for this launch.
-func (r *run) hire(helper bool) (*worker, error) {
-	w := r.device.idle.take()
-	if err := w.prepare(r, helper); err != nil {
-		w.free()
-		return nil, fmt.Errorf("no memory to run kernel %q: %w", r.kernel.Name, err)
+// hire finds the memory for so many threads.
+func (r *run) hire(threads int) error {
+	r.workers = r.device.idle.take(threads)
+	for _, w := range r.workers {
+		if err := w.reserve(r.Bytes, r.stackBytes); err != nil {
+			w.free()
+			r.dismissAll()
+			return r.noMemory(err)
+		}
 	}
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	r.workers = append(r.workers, w)
-	return w, nil
+	return nil
 }
 
+func (r *run) noMemory(err error) error {
+	return fmt.Errorf("no memory to run kernel %q: %w", r.kernel.Name, err)
+}
+
+// prepare makes the frame ready for a launch. That undoes an earlier stop, which runBox looks for.
 func (w *worker) prepare(r *run, helper bool) error {
-	if err := w.reserve(r.Bytes, r.stackBytes); err != nil {
-		return err
-	}
-	w.run, w.isHelper, w.overtime = r, helper, check.Overtime{}
+	w.run, w.overtime = r, check.Overtime{}
 	clear(w.frame[:lanes.FrameMask])
 	for _, slot := range r.Inputs {
 		w.put(slot.At, r.launch.Input(r.kernel, slot.Input))
@@ -113,22 +124,24 @@ func (w *worker) prepare(r *run, helper bool) error {
 			copy(w.frame[slot.At:], slot.Object.Data)
 		}
 	}
-	if helper {
-		return w.takeTallies()
+	if !helper {
+		return nil
 	}
-	return nil
+	err := w.takeTallies()
+	w.helped = err == nil
+	return err
 }
 
 // dismissAll ends the launch's use of its workers, once none is running.
 func (r *run) dismissAll() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	for _, w := range slices.Backward(r.workers) {
-		if w.isHelper {
+	for _, w := range r.workers {
+		if w.helped {
 			w.addTallies()
 		}
-		r.device.idle.put(w, r.device.threads)
 	}
+	r.device.idle.put(r.workers, r.device.threads)
 	r.workers = nil
 }
 
@@ -170,6 +183,20 @@ func (w *worker) setBox(first, limit uint64) (units uint64) {
 		w.put(lanes.FrameBoxEnd+8*d, end)
 	}
 	return units
+}
+
+// runPortion runs what is left of a portion, and reports whether the launch goes on.
+func (w *worker) runPortion(p *portion) bool {
+	for first, end := p.take(w.share); first < end; first, end = p.take(w.share) {
+		for first < end {
+			// The first box runs even if time is already up, so that an endless loop can name itself.
+			insist := first == 0 && w.isLate()
+			if first += w.setBox(first, end-first); !w.runBox(insist) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // runBox reports whether the launch goes on.
