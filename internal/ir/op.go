@@ -117,6 +117,8 @@ const (
 	OpLane   // I32: how far this lane is from the first of its batch, in dimension Imm
 	OpEnable // (bool) from here on, these lanes hold work-items
 	OpAny    // (bool) whether it holds in any active lane. In StageMachine: in any lane of the mask.
+	OpEvery  // (bool) whether every lane of the batch is active, and it holds in all
+	OpFirst  // (integer) its value in the first lane, which must be active wherever the result is used
 	OpNever  // false, which no pass may know: the way out of a loop that has none
 	OpPoll   // stops the launch here if it was cancelled; Imm is the depth of the loop that it is for
 	OpExpect // (any I64 offset) a hint that the object of Aux, an *Access, will soon be read there
@@ -321,6 +323,8 @@ var ops = [opCount]OpInfo{
 	OpLane:   special("lane", 0, Pure, group),
 	OpEnable: special("enable", 1, Writes, group),
 	OpAny:    special("any", 1, Pure, group|machine),
+	OpEvery:  special("every", 1, Pinned, group),
+	OpFirst:  special("first", 1, Pure, group),
 	OpNever:  special("never", 0, Pinned, core|group),
 	OpPoll:   special("poll", 0, Writes, core|group),
 	OpExpect: special("expect", 1, Writes, core|group),

@@ -151,6 +151,11 @@ func (r *rule) general() bool {
 		r.is(form{}, scalar(I64))
 	case OpEnable:
 		r.is(form{}, scalar(Bool))
+	case OpEvery:
+		r.is(scalar(Bool), scalar(Bool))
+	case OpFirst:
+		r.require(r.Type.IsInt(), "an integer result")
+		r.is(scalar(r.Type), scalar(r.Type))
 	case OpNever:
 		r.is(scalar(Bool))
 	case OpPrint:

@@ -127,7 +127,9 @@ func (c *accessCase) run(t *testing.T, d device.Device, kernel *ir.Kernel, slack
 	return found, slices.Concat(blocks...)
 }
 
-func TestAccessesMatchTheInterpreter(t *testing.T) {
+func TestAccessesMatchTheInterpreter(t *testing.T) { matchTheInterpreter(t, *accesses, newAccessCase) }
+
+func matchTheInterpreter(t *testing.T, seeds uint64, newCase func(seed uint64) *accessCase) {
 	if len(cpu.ISAs()) == 0 {
 		t.Skip("there is no back end for this processor")
 	}
@@ -139,8 +141,8 @@ func TestAccessesMatchTheInterpreter(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		for seed := range *accesses {
-			c := newAccessCase(seed)
+		for seed := range seeds {
+			c := newCase(seed)
 			module, log := opencl.Compile(source.NewFile("access.cl", []byte(c.text)), opencl.Options{})
 			if module == nil {
 				t.Fatal(log)

@@ -63,7 +63,7 @@ func followsOneCounter(v *ir.Value, loop *ir.Loop, loops *ir.Loops) bool {
 			return false
 		}
 		steps++
-		return steps > maxExitSteps || v.Effect() != ir.Pure || v.Op == ir.OpAny || slices.ContainsFunc(v.Args, strays)
+		return steps > maxExitSteps || v.Effect() != ir.Pure || v.Op == ir.OpAny || v.Op == ir.OpFirst || slices.ContainsFunc(v.Args, strays)
 	}
 	return !strays(v)
 }

@@ -106,21 +106,29 @@ func (g *grouper) overBox(d int, body func()) {
 		body()
 		return
 	}
-	count, step := ir.InputGlobalSize, g.batch.Size[d]
+	step := g.batch.Size[d]
 	if g.grouped {
-		count, step = ir.InputNumGroups, 1
+		step = 1
 	}
 	inner := func(place *ir.Value) {
 		g.place[d] = place
 		g.tell(FramePlace+8*d, place)
 		g.overBox(d-1, body)
 	}
-	if size, known := g.Facts.Input(count, d); known && size <= int64(step) {
+	if size, known := g.Facts.Input(g.boxCounts(), d); known && size <= int64(step) {
 		inner(g.Int(g.counter, 0))
 		return
 	}
 	start := g.EmitImm(ir.OpFixed, g.counter, uint64(FrameBoxStart+8*d))
 	g.repeat(g.Op(ir.OpMul, start, g.Int(g.counter, int64(step))), g.boxEnd(d), step, inner)
+}
+
+// boxCounts is the input that gives the size of the largest box.
+func (p *plan) boxCounts() ir.InputKind {
+	if p.grouped {
+		return ir.InputNumGroups
+	}
+	return ir.InputGlobalSize
 }
 
 func (g *grouper) boxEnd(d int) *ir.Value {

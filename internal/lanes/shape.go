@@ -108,7 +108,7 @@ func (a *analysis) transfer(v *ir.Value) shape {
 		s := uniformShape
 		s.step[v.Imm] = int64(min(a.batch.Size[v.Imm]-1, 1))
 		return s
-	case ir.OpAny:
+	case ir.OpAny, ir.OpEvery, ir.OpFirst:
 		return uniformShape
 	case ir.OpAtomic:
 		if a.batch.Lanes() == 1 && a.writers == nil {

@@ -154,7 +154,7 @@ func (s *stretcher) testWalks() (walks []walk) {
 			}
 			w := walk{v, s.atStart(v.Args[0]), stride}
 			if walks = append(walks, w); isChecked(v) {
-				room := s.With(ir.OpMaxS, s.With(ir.OpAdd, s.sizeOf(v.Access().Object), 1-v.AccessBytes()), 0)
+				room := roomIn(s.Folder, s.Facts, v)
 				last := s.offsetIn(w, s.With(ir.OpAdd, s.rounds, -1))
 				s.tests = append(s.tests, s.Op(ir.OpLtU, w.first, room), s.Op(ir.OpLtU, last, room))
 			}
@@ -163,11 +163,15 @@ func (s *stretcher) testWalks() (walks []walk) {
 	return walks
 }
 
-func (s *stretcher) sizeOf(object *ir.Object) *ir.Value {
-	if size, known := s.Facts.Size(object); known {
-		return s.Int(ir.I64, size)
+// roomIn builds the number of offsets at which an access fits in its object.
+func roomIn(f *opt.Folder, facts *opt.Facts, access *ir.Value) *ir.Value {
+	object := access.Access().Object
+	size, known := facts.Size(object)
+	bytes := f.Int(ir.I64, size)
+	if !known {
+		bytes = f.Make(ir.OpInput, ir.I64, 0, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)}.Pack())
 	}
-	return s.Input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)})
+	return f.With(ir.OpMaxS, f.With(ir.OpAdd, bytes, 1-access.AccessBytes()), 0)
 }
 
 func (s *stretcher) offsetIn(w walk, round *ir.Value) *ir.Value {

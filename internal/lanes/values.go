@@ -207,6 +207,18 @@ func (z *vectorizer) value(v *ir.Value) {
 		z.define(v, []*ir.Value{z.input(v.Type, ir.UnpackInput(v.Imm))})
 	case ir.OpAny:
 		z.define(v, []*ir.Value{z.any(z.where(z.active, z.vector(v.Args[0]), true))})
+	case ir.OpEvery:
+		if cond := v.Args[0]; z.of(cond).isUniform() {
+			z.define(v, []*ir.Value{z.Op(ir.OpAnd, z.all(z.active), z.first(cond, 0))})
+		} else {
+			z.define(v, []*ir.Value{z.all(z.where(z.active, z.vector(cond), true))})
+		}
+	case ir.OpFirst:
+		if x := v.Args[0]; z.of(x).kind == varying {
+			z.define(v, []*ir.Value{z.Make(ir.OpGetLane, v.Type, 0, 0, z.vector(x)[0])})
+		} else {
+			z.define(v, []*ir.Value{z.first(x, 0)})
+		}
 	case ir.OpExtract:
 		z.values[v.ID] = z.values[v.Args[0].ID].elements[v.Imm]
 	case ir.OpLoad:

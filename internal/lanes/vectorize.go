@@ -137,6 +137,8 @@ func (z *vectorizer) build(b *ir.Block) {
 		block.enabled = z.blocks[above.ID].enabled
 	}
 	switch {
+	case z.hasEveryLane(b):
+		z.active, block.enabled = nil, nil
 	case len(flow.waiting) == 0:
 		z.active = block.enabled
 	case block.source != nil:
@@ -184,6 +186,18 @@ func (z *vectorizer) build(b *ir.Block) {
 	}
 	block.active, z.At = z.active, b.Pos
 	z.end(b)
+}
+
+// hasEveryLane reports whether b runs only straight after a block that had every lane, and gets them all.
+func (z *vectorizer) hasEveryLane(b *ir.Block) bool {
+	if len(b.Preds) != 1 || z.flows[b.ID].awaited {
+		return false
+	}
+	pred := b.Preds[0]
+	if pred.Kind == ir.Branch && pred.Cond.Op == ir.OpEvery && pred.Cond.Block == pred && pred.Succs[0] == b {
+		return true
+	}
+	return z.blocks[pred.ID].active == nil && len(z.ways(pred)[0]) == 1 && z.loops.Left(pred, b) == nil
 }
 
 // sharesState reports whether what one batch passes to the next is plainly the same in all lanes, wherever the lanes

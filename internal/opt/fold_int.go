@@ -239,7 +239,7 @@ func (f *Folder) foldNot(a *ir.Value) *ir.Value {
 		return a.Args[0]
 	}
 	// A mask's opposite is cheaper to derive than to compare for.
-	if op, swap := opposite(a.Op); op != ir.OpInvalid && a.Lanes == 0 {
+	if op, swap := Opposite(a.Op); op != ir.OpInvalid && a.Lanes == 0 {
 		if swap {
 			return f.Op(op, a.Args[1], a.Args[0])
 		}
@@ -248,8 +248,8 @@ func (f *Folder) foldNot(a *ir.Value) *ir.Value {
 	return nil
 }
 
-// opposite returns the integer comparison that holds when op does not, and whether its arguments change places.
-func opposite(op ir.Op) (other ir.Op, swap bool) {
+// Opposite returns the integer comparison that holds when op does not, and whether its arguments change places.
+func Opposite(op ir.Op) (other ir.Op, swap bool) {
 	switch op {
 	case ir.OpEq:
 		return ir.OpNe, false

@@ -10,7 +10,7 @@ import (
 type Writers struct {
 	facts   *Facts
 	objects []*ir.Object
-	syncs   bool // they may see what other work-items wrote
+	syncs   bool
 }
 
 // FindWriters looks through blocks for stores and atomics.
@@ -34,6 +34,9 @@ func (w *Writers) MayChange(load *ir.Value) bool {
 	object := load.Access().Object
 	return !load.Access().Steady && slices.ContainsFunc(w.objects, func(written *ir.Object) bool { return w.facts.MayOverlap(written, object) })
 }
+
+// Synchronises reports whether the blocks may see what other work-items wrote.
+func (w *Writers) Synchronises() bool { return w.syncs }
 
 func synchronises(v *ir.Value) bool {
 	return v.Op == ir.OpBarrier || v.Op == ir.OpFence || v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0

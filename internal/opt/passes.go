@@ -24,7 +24,7 @@ var passes = []pass{
 	{"unroll", unrollLoops, 6},
 	{"registers", func(f *ir.Func, _ *Facts) bool { return lower.SplitPrivate(f) }, 1},
 	{"bounds", useBounds, 1},
-	{"reuse", reuseLoads, 1},
+	{"reuse", reuseLoads, 2},
 	{"carry", carryInRegisters, 3},
 	{"hoist", hoistLoads, 1},
 	{"sink", sinkStores, 1},

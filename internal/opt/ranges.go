@@ -184,7 +184,7 @@ func comparisonOf(cond *ir.Value, holds bool) (comparison, bool) {
 	c := comparison{cond.Op, cond.Args[0], cond.Args[1]}
 	if !holds {
 		var swap bool
-		if c.op, swap = opposite(c.op); swap {
+		if c.op, swap = Opposite(c.op); swap {
 			c.a, c.b = c.b, c.a
 		}
 	}

@@ -15,6 +15,9 @@ const (
 	sharesPerThread = 64
 	// minShareWork keeps the cost of taking a share small beside the share.
 	minShareWork = 8_000
+	// maxShareWork is where that cost no longer shows. Up to it, a share is one of sharesOfRest in what is left.
+	maxShareWork = 200_000
+	sharesOfRest = 4
 	// maxShareItems bounds the time between looks at whether the launch was cancelled.
 	maxShareItems = 1 << 16
 )
@@ -24,7 +27,8 @@ const (
 type division struct {
 	units [3]uint64
 	total uint64
-	share uint64
+	// These bound a share.
+	least, most uint64
 }
 
 // portion is the units that a thread starts on. It gets the same ones in each launch, so a loop of launches finds
@@ -37,13 +41,21 @@ type portion struct {
 	_    processor.CacheLinePad
 }
 
-// take returns an empty share when none is left.
-func (p *portion) take(share uint64) (first, end uint64) {
-	if p.next.Load() >= p.end {
-		return 0, 0
+// take returns an empty share when none is left. Shares start large, and shrink so that the threads end together.
+func (p *portion) take(d *division) (first, end uint64) {
+	for {
+		if first = p.next.Load(); first == p.end {
+			return first, first
+		}
+		size := min(max((p.end-first)/sharesOfRest, d.least), d.most, p.end-first)
+		// Whole rows are one box, where parts of rows would be three.
+		if end = first + size; end < p.end && size > d.units[0] {
+			end -= end % d.units[0]
+		}
+		if p.next.CompareAndSwap(first, end) {
+			return first, end
+		}
 	}
-	first = p.next.Add(share) - share
-	return first, min(first+share, p.end)
 }
 
 // divide sizes the units and shares, and returns how many threads to use.
@@ -58,11 +70,15 @@ func (r *run) divide() (threads int) {
 	}
 	unitWork := max(1, r.Work*unitItems/uint64(min(r.Batch.Chunk, r.Batch.Lanes())))
 	threads = int(max(1, min(uint64(r.device.threads), r.total, min(r.total, 1<<20)*min(unitWork, 1<<40)/workPerThread)))
-	r.share = max(r.total/uint64(threads*sharesPerThread), minShareWork/unitWork)
-	if threads == 1 {
-		r.share = r.total
+	r.least, r.most = max(1, r.total/uint64(threads*sharesPerThread), minShareWork/unitWork), max(1, maxShareItems/unitItems)
+	switch {
+	case threads == 1:
+		r.least = r.total
+	case !r.Waits:
+		r.most = min(r.most, max(r.least, maxShareWork/unitWork))
+	default:
+		r.most = min(r.most, r.least)
 	}
-	r.share = max(1, min(r.share, maxShareItems/unitItems))
 	return threads
 }
 

@@ -187,7 +187,7 @@ func (w *worker) setBox(first, limit uint64) (units uint64) {
 
 // runPortion runs what is left of a portion, and reports whether the launch goes on.
 func (w *worker) runPortion(p *portion) bool {
-	for first, end := p.take(w.share); first < end; first, end = p.take(w.share) {
+	for first, end := p.take(&w.division); first < end; first, end = p.take(&w.division) {
 		for first < end {
 			// The first box runs even if time is already up, so that an endless loop can name itself.
 			insist := first == 0 && w.isLate()

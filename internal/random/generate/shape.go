@@ -57,8 +57,11 @@ func (g *generator) chooseRange(s *shape) {
 	if g.isPlain && g.chance(50) || g.budget < 8 && g.chance(12) {
 		limit = 3000
 	}
-	least := map[bool]uint64{true: limit / 10}[g.isPlain]
-	fits := func(items uint64) bool { return items >= least && items <= limit }
+	least, leastRow := map[bool]uint64{true: limit / 10}[g.isPlain], uint64(0)
+	if g.budget < 8 && g.chance(25) { // long enough for a stretch with no edge in it
+		limit, leastRow = max(limit, 1300), 400
+	}
+	fits := func(items uint64) bool { return items >= least && items <= limit && s.Global[0] >= leastRow }
 	for s.Range = g.anyRange(s.rawIDs); !fits(s.Global[0]*s.Global[1]*s.Global[2]) || s.GroupSize() > 256; {
 		s.Range = g.anyRange(s.rawIDs)
 	}
