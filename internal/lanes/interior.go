@@ -30,6 +30,8 @@ const (
 	savedByScalar   = 1
 )
 
+func repays(saving, cost int) bool { return saving >= minSaving && saving*costPerSaving >= cost }
+
 // interior adds the bare copy to one loop.
 type interior struct {
 	*opt.Folder // builds the tests, in a chain of blocks that each may refuse
@@ -52,7 +54,10 @@ type interior struct {
 
 // copyInteriors gives bare copies to the loops of a function of ir.StageGroup that repay them.
 func (p *plan) copyInteriors(f *ir.Func) {
-	if p.batch.Lanes() < p.batch.Chunk || p.batch.Lanes() == 1 || !slices.ContainsFunc(ir.FindLoops(f).All, p.mayHaveInterior) {
+	if p.batch.Lanes() < p.batch.Chunk || p.batch.Lanes() == 1 {
+		return
+	}
+	if loops := ir.FindLoops(f); !slices.ContainsFunc(loops.All, func(loop *ir.Loop) bool { return p.mayHaveInterior(loop, loops) }) {
 		return
 	}
 	loops := opt.Normalize(f)
@@ -61,7 +66,7 @@ func (p *plan) copyInteriors(f *ir.Func) {
 	folder := opt.NewFolder(f.Entry())
 	for _, loop := range loops.All {
 		cost := opt.BlocksCost(loop.Blocks)
-		if cost > room || !p.mayHaveInterior(loop) || !shapes.flows[loop.Header.ID].reached {
+		if cost > room || !p.mayHaveInterior(loop, loops) || !shapes.flows[loop.Header.ID].reached {
 			continue
 		}
 		top := f.NewBlock()
@@ -69,58 +74,13 @@ func (p *plan) copyInteriors(f *ir.Func) {
 		c := &interior{Folder: folder, analysis: shapes, facts: p.Facts, loop: loop, refused: f.NewBlock(),
 			writers: opt.FindWriters(loop.Blocks, p.Facts), starts: map[*ir.Value]*ir.Value{},
 			sole: map[*ir.Value]*ir.Value{}, trends: map[*ir.Value]trend{}, firsts: map[*ir.Value]*ir.Value{}}
-		if c.followUsualPath() && c.saving >= minSaving && c.saving*costPerSaving >= cost {
+		if c.followUsualPath() && repays(c.saving, cost) {
 			c.insertCopy(top, copier)
 			room -= cost
 		}
 	}
 	opt.Tidy(f)
 	p.Finished(passInterior, f)
-}
-
-// mayHaveInterior is a quick look for a long inner loop with something to go without.
-func (p *plan) mayHaveInterior(loop *ir.Loop) bool {
-	if !loop.Inner || loop.Header.Cold || opt.BlocksCost(loop.Blocks) > maxInteriorCost/2 {
-		return false
-	}
-	edges := -1 // one branch ends the loop
-	for _, b := range loop.Blocks {
-		if b.Kind == ir.Branch {
-			if edges++; p.endsSoon(b, loop) {
-				return false
-			}
-		}
-		for _, v := range b.Values {
-			if isChecked(v) || v.Op == ir.OpEnable || isClamp(v) || isDivision(v) {
-				edges++
-			}
-		}
-	}
-	return edges > 0 || slices.Contains(p.shapes.divergent, true)
-}
-
-// endsSoon reports whether b leaves the loop after a few rounds, as far as constants and the range show.
-func (p *plan) endsSoon(b *ir.Block, loop *ir.Loop) bool {
-	if b.Cond.Op.Info().Class != ir.IntCompare || len(loop.Latches) > 1 ||
-		slices.Contains(loop.Blocks, b.Succs[0]) && slices.Contains(loop.Blocks, b.Succs[1]) {
-		return false
-	}
-	for i, arg := range b.Cond.Args {
-		counter, _ := splitConstant(arg)
-		if counter == nil || opt.Step(counter, loop) == 0 {
-			continue
-		}
-		few := minInteriorRounds * abs(opt.Step(counter, loop))
-		start, end := counter.Args[1-loop.Header.PredIndex(loop.Latches[0])], b.Cond.Args[1-i]
-		if start.IsConst() && end.IsConst() {
-			return abs(end.Int()-start.Int()) < few
-		}
-		if d := (int(end.Imm) - FrameBoxEnd) / 8; end.Op == ir.OpFixed && d >= 0 && d < 3 {
-			count, known := p.Facts.Input(p.boxCounts(), d)
-			return p.tiled || known && count < few
-		}
-	}
-	return false
 }
 
 // followUsualPath builds the tests under which rounds take one way through every branch that follows from ids and
