@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/kiln/kiln/internal/source"
@@ -32,19 +31,4 @@ func (f Finding) String() string {
 		text.WriteString("\n  " + note)
 	}
 	return text.String()
-}
-
-// counted spells a number of things: "1 read", "3,968 reads".
-func counted[N int | int64 | uint64](n N, thing string) string {
-	digits := fmt.Sprint(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	if n == 1 {
-		return digits + " " + thing
-	}
-	if strings.HasSuffix(thing, "s") {
-		thing += "e"
-	}
-	return digits + " " + thing + "s"
 }

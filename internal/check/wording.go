@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -21,7 +22,7 @@ func (c *Collector) word(t *tally) Finding {
 	w := c.wordingOf(t)
 	who := c.workItem(t.first.Group, t.first.Item)
 	if t.count > 1 {
-		who += "; " + counted(t.count, w.unit) + " in all"
+		who += "; " + phrase.Counted(t.count, w.unit) + " in all"
 	}
 	return Finding{
 		Kind: t.kind, Pos: t.pos, WorkItem: c.launch.GlobalID(t.first.Group, t.first.Item), Count: t.count,
@@ -130,7 +131,7 @@ func locate(site *ir.Site, offset, size int64) (where, extent string) {
 	unit := site.Object.ElemSize
 	switch {
 	case unit <= 0 || size < unit:
-		return fmt.Sprintf("of %s at byte %d", counted(site.Bytes, "byte"), offset), counted(size, "byte")
+		return fmt.Sprintf("of %s at byte %d", phrase.Counted(site.Bytes, "byte"), offset), phrase.Counted(size, "byte")
 	case offset%unit == 0 && site.Bytes > unit && site.Bytes%unit == 0:
 		where = fmt.Sprintf("at indices %d to %d", offset/unit, (offset+site.Bytes)/unit-1)
 	case offset < 0:
@@ -138,8 +139,8 @@ func locate(site *ir.Site, offset, size int64) (where, extent string) {
 	default:
 		where = fmt.Sprintf("at index %d", offset/unit)
 	}
-	if extent = counted(size/unit, "element"); size%unit != 0 {
-		extent += fmt.Sprintf(" of %d bytes, and %s more", unit, counted(size%unit, "byte"))
+	if extent = phrase.Counted(size/unit, "element"); size%unit != 0 {
+		extent += fmt.Sprintf(" of %d bytes, and %s more", unit, phrase.Counted(size%unit, "byte"))
 	}
 	return where, extent
 }

@@ -1,5 +1,7 @@
 package opencl
 
+import "github.com/kiln/kiln/internal/phrase"
+
 // scopes maps each name to its innermost declaration, so that a look-up costs the same at any depth.
 type scopes struct {
 	names    map[scopeKey]*symbol
@@ -61,7 +63,7 @@ func didYouMean(name string, candidates []string) string {
 		if len(name) > 64 || max(len(name)-len(candidate), len(candidate)-len(name)) >= least {
 			continue
 		}
-		if d := editDistance(name, candidate); d < least {
+		if d := phrase.EditDistance(name, candidate); d < least {
 			best, least = candidate, d
 		}
 	}
@@ -69,22 +71,4 @@ func didYouMean(name string, candidates []string) string {
 		return ""
 	}
 	return `; did you mean "` + best + `"?`
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
