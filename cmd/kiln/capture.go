@@ -1,9 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,35 +27,39 @@ func addCapture(command *cobra.Command) {
 		} else if folder == "" {
 			return execute(command, args)
 		}
-		before, err := startCapture(folder, only)
+		recorder, err := capture.NewRecorder(folder, only)
 		if err != nil {
+			return workbench.Usagef("--only: %v", err)
+		} else if err := startCapture(folder, only); err != nil {
 			return workbench.Usagef("--capture %s: %v", folder, err)
 		}
+		before := namesIn(folder)
 		err = execute(command, args)
-		if after, _ := os.ReadDir(folder); len(after) == len(before) {
+		if _, hasStatus := errors.AsType[exitStatus](err); err != nil && !hasStatus {
+			return err
+		}
+		saved := slices.DeleteFunc(namesIn(folder), func(name string) bool { return slices.Contains(before, name) })
+		if missed := recorder.Missed(saved); missed != nil {
+			fmt.Fprintln(command.ErrOrStderr(), "kiln: warning: no launch was captured for", strings.Join(missed, ", "))
+		} else if len(saved) == 0 {
 			fmt.Fprintln(command.ErrOrStderr(), "kiln: warning: no launch was captured")
 		}
 		return err
 	}
 }
 
-// startCapture returns what the folder holds already.
-func startCapture(folder, only string) ([]os.DirEntry, error) {
+func startCapture(folder, only string) error {
 	folder, err := filepath.Abs(folder)
-	if err == nil {
-		_, err = capture.NewRecorder(folder, only)
-	}
-	if err == nil {
-		err = os.MkdirAll(folder, 0o777)
-	}
-	if err == nil {
-		err = os.Setenv(capture.FolderVariable, folder)
-	}
-	if err == nil {
-		err = os.Setenv(capture.OnlyVariable, only)
-	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return os.ReadDir(folder)
+	return errors.Join(os.MkdirAll(folder, 0o777), os.Setenv(capture.FolderVariable, folder), os.Setenv(capture.OnlyVariable, only))
+}
+
+func namesIn(folder string) (names []string) {
+	entries, _ := os.ReadDir(folder) // One that cannot be read has no launches to show.
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
 }

@@ -49,17 +49,22 @@ func completeJob(command *cobra.Command, job *workbench.Job) {
 			return nil
 		}
 		job.Messages = io.Discard
-		all, _ := job.Kernels()
-		return all
+		module, err := job.Module()
+		if err != nil {
+			return nil
+		}
+		return module.Kernels
 	}
 	command.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
-		if len(args) == 0 {
-			return []string{"cl", "toml", "sim", "xml"}, cobra.ShellCompDirectiveFilterFileExt
+		if extensions, isSpecial := map[string][]string{"new": {"cl"}, "import": {"xml"}}[command.Name()]; len(args) == 0 && isSpecial {
+			return extensions, cobra.ShellCompDirectiveFilterFileExt
+		} else if len(args) == 0 {
+			return []string{"cl", "toml", "sim"}, cobra.ShellCompDirectiveFilterFileExt
 		}
 		for _, kernel := range kernels(args) {
 			for _, param := range kernel.Params {
-				isGiven := slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, param.Name+"=") })
-				if !isGiven && (job.Kernel == "" || job.Kernel == kernel.Name) && strings.HasPrefix(param.Name, typed) {
+				isListed := slices.ContainsFunc(slices.Concat(args, names), func(arg string) bool { return strings.HasPrefix(arg, param.Name+"=") })
+				if !isListed && (job.Kernel == "" || job.Kernel == kernel.Name) && strings.HasPrefix(param.Name, typed) {
 					names = append(names, param.Name+"=\t"+param.TypeName)
 				}
 			}

@@ -19,7 +19,7 @@ func newDebugCommand() *cobra.Command {
 			"\"kiln run\", and reads these commands from a terminal or a pipe:\n\n" + debug.Help,
 		Example: "  kiln debug blur.toml\n  printf 'break 12 item 5,3\\ncontinue\\nlocals\\n' | kiln debug blur.toml",
 		RunE: func(command *cobra.Command, _ []string) error {
-			console := &debug.Console{In: command.InOrStdin(), Out: command.OutOrStdout()}
+			console := &debug.Console{In: command.InOrStdin(), Out: job.Printed}
 			if isTerminal(console.In) {
 				console.Prompt = "(kiln) "
 				defer interruptInto(console)()
@@ -34,7 +34,9 @@ func newDebugCommand() *cobra.Command {
 			return err
 		},
 	}
-	describeJob(command, &job)
+	describeTool(command, &job)
+	command.Flags().Lookup("timeout").Usage = "stop the kernel when one command has run it for so long, such as 5s"
+	command.Flags().Lookup("repeat").Usage = "with --json, launch `N` times in the plain run"
 	return command
 }
 

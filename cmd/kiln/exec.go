@@ -62,7 +62,7 @@ func execute(checks string, strict bool, args []string) error {
 	case result.Status != 0:
 		return exitStatus(result.Status)
 	case len(result.Findings) > 0:
-		return exitStatus(1)
+		return statusFindings
 	}
 	return nil
 }

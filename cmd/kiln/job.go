@@ -3,13 +3,17 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
+	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/workbench"
 )
 
@@ -49,4 +53,20 @@ func describeJob(command *cobra.Command, job *workbench.Job) {
 		job.Printed, job.Messages = command.OutOrStdout(), command.ErrOrStderr()
 		return nil
 	}
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// printFindings returns the status that findings call for, or nil if there are none.
+func printFindings(w io.Writer, findings []check.Finding) error {
+	for _, finding := range findings {
+		fmt.Fprintln(w, finding)
+	}
+	if len(findings) > 0 {
+		return statusFindings
+	}
+	return nil
 }

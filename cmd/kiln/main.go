@@ -40,6 +40,7 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kiln",
 		Short:         "Run OpenCL C kernels on every core and vector lane, safely",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -58,6 +59,13 @@ func newRootCommand() *cobra.Command {
 	)
 	addCompletion(root)
 	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
 
 // collectLess keeps the garbage collector out of an ordinary build, which ends before the heap reaches 32 MiB.

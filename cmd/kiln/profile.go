@@ -21,7 +21,7 @@ func newProfileCommand() *cobra.Command {
 		Example: "  kiln profile blur.toml\n  kiln profile blur.toml --pprof blur.pprof",
 		RunE:    func(command *cobra.Command, _ []string) error { return takeProfile(command, &job, pprofPath) },
 	}
-	describeJob(command, &job)
+	describeTool(command, &job)
 	command.Flags().StringVar(&pprofPath, "pprof", "", "also write the counts to `FILE`, for \"go tool pprof\"")
 	return command
 }
@@ -29,12 +29,13 @@ func newProfileCommand() *cobra.Command {
 func takeProfile(command *cobra.Command, job *workbench.Job, pprofPath string) (err error) {
 	ctx, stop := interruptible(command)
 	defer stop()
-	write := func(func(io.Writer) error) error { return nil }
+	write := workbench.Writer(func(func(io.Writer) error) error { return nil })
 	if pprofPath != "" {
-		if write, err = workbench.Writer(pprofPath, true); err != nil {
+		if write, err = workbench.ResultWriter(pprofPath); err != nil {
 			return err
 		}
 	}
+	out := job.Printed
 	job.Printed = io.Discard
 	s, err := job.Open()
 	if err != nil {
@@ -52,6 +53,6 @@ func takeProfile(command *cobra.Command, job *workbench.Job, pprofPath string) (
 	if err != nil {
 		return err
 	}
-	fmt.Fprint(command.OutOrStdout(), p)
+	fmt.Fprint(out, p)
 	return write(p.WritePprof)
 }

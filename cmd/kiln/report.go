@@ -27,7 +27,7 @@ func newReportCommand() *cobra.Command {
 			ctx, stop := interruptible(command)
 			defer stop()
 			path, job.Printed = cmp.Or(path, withExtension(job.File, ".html")), io.Discard
-			write, err := workbench.Writer(path, true)
+			write, err := workbench.ResultWriter(path)
 			if err != nil {
 				return err
 			}
@@ -45,9 +45,8 @@ func newReportCommand() *cobra.Command {
 			return printFindings(job.Messages, r.Findings)
 		},
 	}
-	describeJob(command, &job)
+	describeTool(command, &job)
 	describeSearch(command, &options, 5*time.Second)
 	command.Flags().StringVarP(&path, "output", "o", "", "the page's `FILE`; by default the job's name with .html")
-	command.Flags().DurationVar(&job.Timeout, "timeout", 0, "end a launch that takes longer, such as 5s")
 	return command
 }

@@ -1,10 +1,15 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/workbench"
 )
 
@@ -13,7 +18,7 @@ Arguments are bound by the kernel's parameter names:
 
   n=42  scale=0.5  tint=1,0,0,1          a scalar or vector
   w=src.width                            another argument's width, height, depth or count
-  src=@in.npy  src=@photo.png  @raw.bin  a buffer or image from a file
+  src=@in.npy  src=@photo.png            a buffer or image from a .npy, PNG, JPEG, CSV or raw file
   dst=zeros:N  random:N  iota:N          N elements; WxH for a picture; WxH:FORMAT (rgba8, r32f, ...) for an image
   dst=like:src  extra=null               zeros in another's shape; a null pointer
   dst=unset:N                            never written, so that --checks all reports its use
@@ -33,16 +38,53 @@ func newRunCommand() *cobra.Command {
 		Example: "  kiln run blur.cl --global like:src src=@photo.png dst=like:src width=src.width --out dst=blurred.png",
 		RunE:    func(command *cobra.Command, _ []string) error { return run(command, &job, wantsJSON) },
 	}
-	describeJob(command, &job)
+	describeRun(command, &job, &wantsJSON)
+	return command
+}
+
+func describeRun(command *cobra.Command, job *workbench.Job, wantsJSON *bool) {
+	describeJob(command, job)
 	flags := command.Flags()
 	flags.StringArrayVar(&job.Outputs, "out", nil, "write an argument after the launch, as `NAME=FILE` (.npy, .png, .csv or raw)")
 	flags.IntVar(&job.Repeat, "repeat", 1, "launch `N` times, each from the initial contents")
 	flags.DurationVar(&job.Timeout, "timeout", 0, "end a launch that takes longer, such as 5s")
 	flags.BoolVar(&job.KeepGoing, "keep-going", false, "go on, and write outputs, after a finding")
 	flags.StringVar(&job.SARIF, "sarif", "", "write the findings to `FILE`, for code-scanning services")
-	flags.BoolVar(&wantsJSON, "json", false, "print one JSON object; the kernel's printf goes to standard error")
-	return command
+	flags.BoolVar(wantsJSON, "json", false, "print one JSON object; the kernel's printf goes to standard error")
 }
+
+// describeTool gives a tool all the flags of "kiln run". Those that ask for a run's results get them from a run of
+// their own, before the tool starts.
+func describeTool(command *cobra.Command, job *workbench.Job) {
+	var wantsJSON bool
+	describeRun(command, job, &wantsJSON)
+	command.Flags().Lookup("json").Usage = "print the JSON object of a plain run; all else goes to standard error"
+	command.Flags().Lookup("repeat").Usage = "time each launch at least `N` times"
+	command.PreRunE = func(command *cobra.Command, _ []string) error {
+		if !wantsJSON && job.SARIF == "" && job.Outputs == nil {
+			return nil
+		}
+		ctx, stop := interruptible(command)
+		defer stop()
+		plain := *job
+		plain.Printed, plain.Messages = io.Discard, io.Discard
+		report, err := plain.Run(ctx)
+		if wantsJSON {
+			err, job.Printed = cmp.Or(report.WriteJSON(job.Printed, err), err), job.Messages
+		}
+		if report.Withheld {
+			fmt.Fprintln(job.Messages, withheld)
+		} else if report.Written != nil {
+			fmt.Fprintln(job.Messages, "wrote", strings.Join(report.Written, ", "))
+		}
+		if errors.Is(err, check.ErrTooManyFaults) {
+			return nil // The tool shows the findings.
+		}
+		return err
+	}
+}
+
+const withheld = "kiln: nothing was written; add --keep-going to write the outputs all the same"
 
 func run(command *cobra.Command, job *workbench.Job, wantsJSON bool) error {
 	ctx, stop := interruptible(command)
@@ -66,7 +108,7 @@ func run(command *cobra.Command, job *workbench.Job, wantsJSON bool) error {
 		return err
 	case len(report.Findings) > 0:
 		if report.Withheld {
-			fmt.Fprintln(messages, "kiln: nothing was written; add --keep-going to write the outputs all the same")
+			fmt.Fprintln(messages, withheld)
 		}
 		return statusFindings
 	case !wantsJSON:

@@ -4,12 +4,15 @@ package workbench
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench/array"
+	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
 // declaredType spells a parameter's type with its address space or access.
@@ -37,23 +40,40 @@ func IsInput(param *ir.Param) bool {
 	return param.Const || param.Object.Space == ir.Constant
 }
 
+func isMemory(param *ir.Param) bool {
+	return param.Kind == ir.ParamBuffer || param.Kind == ir.ParamImage
+}
+
 func isStruct(param *ir.Param) bool { return param.Kind == ir.ParamValue && len(param.Data.Fields) > 0 }
 
 // advice gives the likely ways to supply a parameter.
 func (b *binding) advice(param *ir.Param) string {
-	if param.Kind != ir.ParamBuffer && param.Kind != ir.ParamImage {
+	if !isMemory(param) {
 		return b.example(param)
 	}
 	all := b.data()
 	if len(all) > 0 && !IsInput(param) && all[0].param.Kind == param.Kind && all[0].param.Image == param.Image {
-		return fmt.Sprintf("%s=like:%s or %s", param.Name, all[0].param.Name, b.example(param))
+		return b.written(param, "like:"+all[0].name) + " or " + b.example(param)
 	}
-	return fmt.Sprintf("%s or %s=@FILE", b.example(param), param.Name)
+	return b.example(param) + " or " + b.written(param, "@FILE")
 }
 
-// example gives a valid argument for a parameter, sized for the range if that is known.
-func (b *binding) example(param *ir.Param) string {
-	var value string
+// written spells an argument as it would stand where the parameter was given: in the job, or on the command line.
+func (b *binding) written(param *ir.Param, value string) string {
+	a, err := b.find(param.Name)
+	switch {
+	case err != nil:
+		return param.Name + "=" + value
+	case a.line > 0:
+		return jobfile.Setting{Name: a.name(), Value: value}.String()
+	}
+	return a.name() + "=" + value
+}
+
+func (b *binding) example(param *ir.Param) string { return b.written(param, b.validValue(param)) }
+
+// validValue gives a value that a parameter takes, sized for the range if that is known.
+func (b *binding) validValue(param *ir.Param) (value string) {
 	switch param.Kind {
 	case ir.ParamValue:
 		value = b.exampleNumber(param)
@@ -66,16 +86,20 @@ func (b *binding) example(param *ir.Param) string {
 		}
 		value = fmt.Sprint("local:", min(int64(items)*elementSize(param.Data), launch.MaxLocalBytes))
 	case ir.ParamBuffer:
-		value = "zeros:" + joinSizes(b.exampleExtent(max(b.launch.Dims, 1)), "x")
+		value = "zeros:" + phrase.Join(b.exampleExtent(max(b.launch.Dims, 1)), "x")
 	case ir.ParamImage:
-		value = "zeros:" + joinSizes(b.exampleExtent(param.Image.Coordinates()), "x") + ":rgba8"
+		value = "zeros:" + phrase.Join(b.exampleExtent(param.Image.Coordinates()), "x") + ":rgba8"
 	}
-	return param.Name + "=" + value
+	return value
 }
 
 func (b *binding) exampleExtent(dims int) []int64 {
 	if b.launch.Dims == 0 {
-		return slices.Repeat([]int64{[...]int64{1024, 256, 64}[dims-1]}, dims)
+		extent := slices.Repeat([]int64{[...]int64{1024, 256, 64}[dims-1]}, dims)
+		for d, group := range b.exampleGroup()[:dims] {
+			extent[d] = (extent[d] + group - 1) / group * group
+		}
+		return extent
 	}
 	extent := make([]int64, dims)
 	for d := range extent {
@@ -84,13 +108,26 @@ func (b *binding) exampleExtent(dims int) []int64 {
 	return extent
 }
 
+// exampleGroup is the group size that the kernel or the job asks for, with ones where neither says.
+func (b *binding) exampleGroup() []int64 {
+	group, given := []int64{1, 1, 1}, splitSizes(b.job.Local)
+	for d := range group {
+		size := b.kernel.GroupSize[d]
+		if size == 0 && d < len(given) {
+			size, _ = parseWhole(given[d]) // Binding reports what is wrong with it.
+		}
+		group[d] = int64(min(max(size, 1), math.MaxInt32))
+	}
+	return group
+}
+
 // sizeNamed gives the size that a parameter's name suggests that it is, if it is a scalar.
 func sizeNamed(param *ir.Param) string {
 	if param.Kind != ir.ParamValue || param.Data.Length != 1 {
 		return ""
 	}
 	return map[string]string{"w": "width", "width": "width", "h": "height", "height": "height", "depth": "depth",
-		"n": "count", "count": "count"}[strings.ToLower(param.Name)]
+		"cols": "width", "rows": "height", "n": "count", "count": "count", "size": "count", "len": "count", "length": "count"}[strings.ToLower(param.Name)]
 }
 
 func (b *binding) exampleNumber(param *ir.Param) string {
@@ -99,7 +136,7 @@ func (b *binding) exampleNumber(param *ir.Param) string {
 			property = "width"
 		}
 		if _, err := all[0].property(property); err == nil {
-			return all[0].param.Name + "." + property
+			return all[0].name + "." + property
 		}
 	}
 	return exampleValue(param.Data)
@@ -126,12 +163,4 @@ func exampleValue(t *ir.DataType) string {
 		number = "0.5"
 	}
 	return strings.Join(slices.Repeat([]string{number}, max(t.Length, 1)), ",")
-}
-
-func joinSizes[N int64 | uint64](sizes []N, separator string) string {
-	texts := make([]string, len(sizes))
-	for i, size := range sizes {
-		texts[i] = fmt.Sprint(size)
-	}
-	return strings.Join(texts, separator)
 }

@@ -4,11 +4,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
@@ -23,6 +26,7 @@ type binding struct {
 	launch    launch.Launch
 	dumps     []dump
 	mistakes  mistakes
+	misnamed  int // how many of them, at the start, are in the names of arguments
 
 	saved     jobfile.Launch // if the job is a saved one
 	variables []*variable
@@ -74,6 +78,7 @@ func newBinding(job *Job, kernel *ir.Kernel) *binding {
 	for _, text := range job.Arguments {
 		b.assign(text)
 	}
+	b.misnamed = len(b.mistakes)
 	return b
 }
 
@@ -102,10 +107,25 @@ func (b *binding) finish() {
 	}
 }
 
-func (b *binding) assign(text string) {
+// CheckArgument says why a parameter cannot take a value that refers to no other.
+func CheckArgument(param *ir.Param, value string) error {
+	b := newBinding(&Job{Arguments: []string{param.Name + "=" + value}, Messages: io.Discard}, &ir.Kernel{Params: []ir.Param{*param}})
+	defer b.free()
+	b.make(&b.arguments[0])
+	return b.arguments[0].err
+}
+
+func splitArgument(text string) (name, value string, err error) {
 	name, value, isPair := strings.Cut(text, "=")
-	if !isPair {
-		b.mistakes.addf("%q is not an argument: write NAME=VALUE, with no spaces round the =", text)
+	if !isPair || name == "" {
+		return "", "", fmt.Errorf("%q is not an argument: write NAME=VALUE, with no spaces round the =", text)
+	}
+	return name, value, nil
+}
+
+func (b *binding) assign(text string) {
+	if name, value, err := splitArgument(text); err != nil {
+		b.mistakes.add(err)
 	} else if a, err := b.find(name); err != nil {
 		b.mistakes.addf("%s: %v", text, err)
 	} else {
@@ -121,7 +141,7 @@ func (b *binding) find(name string) (*argument, error) {
 	if i := slices.Index(names, name); i >= 0 {
 		return &b.arguments[i], nil
 	}
-	return nil, fmt.Errorf("kernel %q has no parameter %q: %s", b.kernel.Name, name, choices(name, "parameters", names))
+	return nil, fmt.Errorf("kernel %q has no parameter %q: %s", b.kernel.Name, name, phrase.Choices(name, "parameters", names))
 }
 
 // dataNamed gives the buffer or image that another argument, the range or an output refers to.
@@ -129,11 +149,15 @@ func (b *binding) dataNamed(name string) (*data, error) {
 	a, err := b.find(name)
 	if v := findVariable(b.variables, name); v != nil && v.owner != nil {
 		a, err = v.owner, nil
+	} else if v != nil && err != nil {
+		return nil, fmt.Errorf("no launch takes %q, so it has no type", name)
+	} else if err != nil && b.variables != nil {
+		return nil, fmt.Errorf("there is no variable %q: %s", name, phrase.Choices(name, "variables", b.variableNames()))
 	}
 	switch {
 	case err != nil:
 		return nil, err
-	case a.param.Kind != ir.ParamBuffer && a.param.Kind != ir.ParamImage:
+	case !isMemory(a.param):
 		return nil, fmt.Errorf("%q is %s, not a buffer or an image", name, declaredType(a.param))
 	case a.progress == making:
 		return nil, fmt.Errorf("the size of %q depends on itself: give it one, as in %s=zeros:1024", name, name)
@@ -159,14 +183,14 @@ func (b *binding) parse(a *argument) (err error) {
 	if len(a.texts) == 0 {
 		return errReported
 	}
-	if v := a.variable; v != nil && v.owner != a && (a.param.Kind == ir.ParamBuffer || a.param.Kind == ir.ParamImage) {
+	if v := a.variable; v != nil && v.owner != a && isMemory(a.param) {
 		return a.share(v.owner)
 	}
 	text := a.texts[0]
 	if isStruct(a.param) && !strings.HasPrefix(text, "bytes:") && !strings.HasPrefix(text, "{") {
 		text = "{" + strings.Join(a.texts, ",") + "}" // A shell turns opts={a=1,b=2} into opts=a=1 opts=b=2.
 	} else if len(a.texts) > 1 {
-		return fmt.Errorf("%q was given already, as %s=%s: keep one", a.param.Name, a.param.Name, text)
+		return a.repeated()
 	}
 	switch a.param.Kind {
 	case ir.ParamValue:
@@ -180,7 +204,7 @@ func (b *binding) parse(a *argument) (err error) {
 		a.value.LocalBytes, err = b.parseLocal(text)
 	default:
 		if a.data, err = b.parseData(a.param, a.name(), text); a.data != nil {
-			a.value = a.data.arg()
+			a.data.name, a.value = a.name(), a.data.arg()
 		}
 		return err
 	}
@@ -188,6 +212,13 @@ func (b *binding) parse(a *argument) (err error) {
 		return fmt.Errorf("%w; write %s", err, b.example(a.param))
 	}
 	return nil
+}
+
+func (a *argument) repeated() error {
+	if _, err := strconv.ParseFloat(a.texts[0], 64); err == nil && a.param.Kind == ir.ParamBuffer {
+		return fmt.Errorf("the shell has split its list: quote it, as in '%s={%s}'", a.name(), strings.Join(a.texts, ","))
+	}
+	return fmt.Errorf("%q was given already, as %s=%s: keep one", a.name(), a.name(), a.texts[0])
 }
 
 func (b *binding) parseLocal(text string) (int64, error) {

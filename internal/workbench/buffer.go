@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -28,7 +30,7 @@ func (b Buffer) Len() int64 { return int64(len(b.data.Bytes)) / b.data.layout.si
 
 // Describe gives the size and the type.
 func (b Buffer) Describe() string {
-	return joinSizes(b.data.extent, " x ") + " of " + strings.TrimSuffix(b.data.describe(), "*")
+	return phrase.Join(b.data.extent, " x ") + " of " + strings.TrimSuffix(b.data.describe(), "*")
 }
 
 // Component is the type of a scalar or vector element's numbers, and how many it has. For a struct it is a Record.
@@ -87,7 +89,7 @@ func (b Buffer) Compare(want []byte, tolerance Tolerance) Difference {
 	if worstAt > lastShown {
 		result.Examples = append(result.Examples, "the worst: "+b.example(want, worstAt, slots, worstSlot))
 	}
-	result.Span = fmt.Sprintf("from [%s] to [%s]", joinSizes(low, ", "), joinSizes(high, ", "))
+	result.Span = fmt.Sprintf("from [%s] to [%s]", phrase.Join(low, ", "), phrase.Join(high, ", "))
 	return result
 }
 
@@ -115,10 +117,31 @@ func (b Buffer) example(want []byte, index int64, slots []slot, n int) string {
 	for axis, rest := 0, index; axis < len(b.data.extent); axis, rest = axis+1, rest/b.data.extent[axis] {
 		place = append(place, rest%b.data.extent[axis])
 	}
-	name, s := fmt.Sprintf("%s[%s]", b.Name, joinSizes(place, ", ")), slots[n]
-	if len(slots) > 1 {
-		name = fmt.Sprintf("component %d of %s", n, name)
+	name, s := fmt.Sprintf("%s[%s]", b.Name, phrase.Join(place, ", ")), slots[n]
+	if t := b.data.param.Data; t != nil {
+		name += partAt(t, s)
+	} else if len(slots) > 1 {
+		name = fmt.Sprintf("channel %d of %s", n, name)
 	}
 	got, want := b.data.Bytes[index*b.data.layout.size+s.offset:], want[index*b.data.layout.size+s.offset:]
 	return fmt.Sprintf("%s is %s, not %s: off by %.3g", name, s.Spell(got), s.Spell(want), Distance(s.Type, got, want))
+}
+
+// partAt spells the way from an element to one of its numbers, such as ".pos.y" or ".taps[2]".
+func partAt(t *ir.DataType, s slot) string {
+	for _, field := range t.Fields {
+		if within := (slot{s.offset - field.Offset, s.Type}); slices.Contains(appendSlots(nil, field.Type, 0), within) {
+			return strings.TrimSuffix("."+field.Name, ".") + partAt(field.Type, within)
+		}
+	}
+	switch {
+	case t.Elem != nil:
+		size := elementSize(t.Elem)
+		return fmt.Sprintf("[%d]%s", s.offset/size, partAt(t.Elem, slot{s.offset % size, s.Type}))
+	case t.Length > 4:
+		return fmt.Sprintf(".s%x", s.offset/s.Size)
+	case t.Length > 1:
+		return "." + partNames(t)[s.offset/s.Size]
+	}
+	return ""
 }

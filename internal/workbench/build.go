@@ -9,6 +9,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/offload"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/phrase"
 )
 
 // Build compiles the job without running it. It returns the kernels' declarations if emit is empty, and otherwise
@@ -130,7 +131,7 @@ func declaration(kernel *ir.Kernel, usage device.Usage) string {
 		fmt.Fprintf(&text, "  %-*s  %s\n", width, param.Name, declaredType(&kernel.Params[i]))
 	}
 	if kernel.GroupSize != [3]uint64{} {
-		fmt.Fprintf(&text, "  requires groups of %s\n", joinSizes(kernel.GroupSize[:], " x "))
+		fmt.Fprintf(&text, "  requires groups of %s\n", phrase.Join(kernel.GroupSize[:], " x "))
 	}
 	if usage.Local > 0 {
 		fmt.Fprintf(&text, "  declares %d bytes of local memory\n", usage.Local)
@@ -151,7 +152,7 @@ func (job *Job) withExampleLaunch(kernel *ir.Kernel) *Job {
 	example.Arguments = slices.Clone(job.Arguments)
 	for _, a := range given.arguments {
 		if len(a.texts) == 0 {
-			example.Arguments = append(example.Arguments, given.example(a.param))
+			example.Arguments = append(example.Arguments, a.param.Name+"="+given.validValue(a.param))
 		}
 	}
 	return &example
@@ -164,11 +165,11 @@ func (job *Job) exampleGlobal(kernel *ir.Kernel) string {
 	if kernel.GroupSize != [3]uint64{} {
 		group = slices.Clone(kernel.GroupSize[:])
 	} else if job.Offset != "" {
-		group = slices.Repeat([]uint64{16}, len(splitList(job.Offset)))
+		group = slices.Repeat([]uint64{16}, len(splitSizes(job.Offset)))
 	}
 	if job.Local != "" {
 		group = nil
-		for _, item := range splitList(job.Local) {
+		for _, item := range splitSizes(job.Local) {
 			size, _ := parseWhole(item) // Binding reports what is wrong with it.
 			group = append(group, max(size, 1))
 		}
@@ -176,5 +177,5 @@ func (job *Job) exampleGlobal(kernel *ir.Kernel) string {
 	for d := range group {
 		group[d] *= groups
 	}
-	return joinSizes(group, ",")
+	return phrase.Join(group, ",")
 }

@@ -13,12 +13,14 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
 // data is a buffer or an image.
 type data struct {
 	*array.Array
+	name   string // of its variable or parameter
 	param  *ir.Param
 	layout layout
 	extent []int64       // in elements or pixels, with the axis that varies fastest first
@@ -96,11 +98,11 @@ func (d *data) property(name string) (int64, error) {
 	case name == "count":
 		return int64(len(d.Bytes)) / d.layout.size, nil
 	case axis < 0:
-		return 0, fmt.Errorf("an argument has no size %q (%s)", name, choices(name, "sizes", append(axes, "count")))
+		return 0, fmt.Errorf("an argument has no size %q (%s)", name, phrase.Choices(name, "sizes", append(axes, "count")))
 	case axis < len(d.extent):
 		return d.extent[axis], nil
 	}
-	return 0, fmt.Errorf("%q has %s, so it has no %s", d.param.Name, counted(len(d.extent), "dimension"), name)
+	return 0, fmt.Errorf("%q has %s, so it has no %s", d.name, phrase.Counted(len(d.extent), "dimension"), name)
 }
 
 // parseData makes a buffer or image. It returns nil for a null pointer.
@@ -108,7 +110,9 @@ func (b *binding) parseData(param *ir.Param, name, text string) (*data, error) {
 	if strings.EqualFold(text, "null") && param.Kind == ir.ParamBuffer {
 		return nil, nil
 	}
-	if path, isFile := strings.CutPrefix(text, "@"); isFile {
+	if path, isFile := strings.CutPrefix(text, "@"); isFile && path == "" {
+		return nil, errors.New("a file's name follows the @")
+	} else if isFile {
 		return b.loadData(param, path, nil)
 	}
 	if strings.HasPrefix(text, "{") {
@@ -119,12 +123,12 @@ func (b *binding) parseData(param *ir.Param, name, text string) (*data, error) {
 	if rest, seed, isSeeded := strings.Cut(size, ":seed="); isSeeded && form == "random" {
 		number, err := parseWhole(seed)
 		if size, name = rest, fmt.Sprint(number); err != nil {
-			return nil, fmt.Errorf("a seed is a whole number, and comes last, as in random:1024:seed=7")
+			return nil, errors.New("a seed is a whole number, and comes last, as in random:1024:seed=7")
 		}
 	}
 	if form != "zeros" && form != "random" && form != "iota" && form != "like" && form != "unset" {
 		if format, _ := array.FormatOf(text); format != array.Raw || strings.HasSuffix(text, ".bin") {
-			return nil, fmt.Errorf("a file's name follows an @; write %s=@%s", param.Name, text)
+			return nil, fmt.Errorf("a file's name follows an @; write %s", b.written(param, "@"+text))
 		}
 		return nil, fmt.Errorf("%s takes a file or a size; write %s", declaredType(param), b.advice(param))
 	}
@@ -175,14 +179,19 @@ func (b *binding) allocateData(param *ir.Param, text string, isLike bool) (d *da
 	return d, d.allocate()
 }
 
+// splitSizes splits 640,480 or 640x480.
+func splitSizes(text string) []string {
+	items := splitList(text)
+	if _, err := parseWhole(text); err != nil && len(items) == 1 && !isReference(items[0]) {
+		return strings.Split(strings.ToLower(items[0]), "x")
+	}
+	return items
+}
+
 // parseExtent reads N, WxH or WxHxD.
 func (b *binding) parseExtent(text string) ([]int64, error) {
-	items := splitList(text)
-	if len(items) == 1 && !isReference(text) {
-		items = strings.Split(strings.ToLower(text), "x")
-	}
 	var extent []int64
-	for _, item := range items {
+	for _, item := range splitSizes(text) {
 		length, err := b.parseCount(item)
 		if err != nil {
 			return nil, err

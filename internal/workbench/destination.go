@@ -4,6 +4,7 @@ package workbench
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/workbench/array"
 )
 
 // destination is a place that can be written.
@@ -51,6 +56,55 @@ func findDestination(path string) (destination, error) {
 	return to, errors.Join(trial.Close(), os.Remove(trial.Name()))
 }
 
+// findResultDestination also refuses to put a result in place of a kernel or a job, which only a slip would ask for.
+func findResultDestination(path string) (destination, error) {
+	to, err := findDestination(path)
+	if err == nil && to.existing != nil && slices.Contains([]string{".cl", ".h", ".toml", ".sim"}, strings.ToLower(filepath.Ext(path))) {
+		return to, errors.New("that would replace a source file or a job: name another file")
+	}
+	return to, err
+}
+
+// Writer writes a file, whole or not at all.
+type Writer func(contents func(io.Writer) error) error
+
+// ResultWriter checks now that a result can be written to path.
+func ResultWriter(path string) (Writer, error) { return newWriter(path, findResultDestination) }
+
+// JobWriter checks now that a job can be written to path.
+func JobWriter(path string, mayReplace bool) (Writer, error) {
+	return newWriter(path, func(path string) (destination, error) {
+		to, err := findDestination(path)
+		switch {
+		case err != nil || !to.isFile:
+		case !isJob(path):
+			err = errors.New("a job's name ends in .toml")
+		case to.existing != nil && to.existing.Size() > 0 && !mayReplace:
+			err = errors.New("it exists: add --force to replace it, or name another file with -o")
+		}
+		return to, err
+	})
+}
+
+func newWriter(path string, find func(string) (destination, error)) (Writer, error) {
+	to, err := find(path)
+	if err != nil {
+		return nil, Usagef("cannot write %s: %v", path, array.Cause(err))
+	}
+	return func(contents func(io.Writer) error) error {
+		_, err := writeOutputs(context.Background(), []output{{path, to, contents}})
+		return err
+	}, nil
+}
+
+// Bytes writes contents that are in memory.
+func (write Writer) Bytes(contents []byte) error {
+	return write(func(w io.Writer) error {
+		_, err := w.Write(contents)
+		return err
+	})
+}
+
 // isStandardOutput recognises /dev/stdout when a shell has sent it to a file, which must not be replaced.
 func isStandardOutput(file fs.FileInfo) bool {
 	stdout, err := os.Stdout.Stat()
@@ -63,19 +117,19 @@ func (to destination) createTemporary() (*os.File, error) {
 	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
-// draft is a written file that is not yet in its place. The zero draft has nothing to move.
-type draft struct{ temporary, final string }
+// pending is a written file that is not yet in its place. The zero value has nothing to move.
+type pending struct{ temporary, final string }
 
-// prepare writes the contents. The draft must be discarded, even after an error.
-func (to destination) prepare(write func(io.Writer) error) (d draft, err error) {
+// prepare writes the contents. The result must be discarded, even after an error.
+func (to destination) prepare(write func(io.Writer) error) (p pending, err error) {
 	var file *os.File
 	if !to.isFile {
 		file, err = os.OpenFile(to.path, os.O_WRONLY|os.O_APPEND, 0)
 	} else if file, err = to.createTemporary(); err == nil {
-		d = draft{file.Name(), to.path}
+		p = pending{file.Name(), to.path}
 	}
 	if err != nil {
-		return d, err
+		return p, err
 	}
 	buffered := bufio.NewWriter(file)
 	if err = write(buffered); err == nil {
@@ -85,18 +139,18 @@ func (to destination) prepare(write func(io.Writer) error) (d draft, err error) 
 		_ = file.Chmod(to.existing.Mode().Perm()) // Some file systems have no modes.
 		err = file.Sync()                         // so that a power cut cannot lose both the old and the new
 	}
-	return d, errors.Join(err, file.Close())
+	return p, errors.Join(err, file.Close())
 }
 
-func (d draft) commit() error {
-	if d.temporary == "" {
+func (p pending) commit() error {
+	if p.temporary == "" {
 		return nil
 	}
-	return os.Rename(d.temporary, d.final)
+	return os.Rename(p.temporary, p.final)
 }
 
-func (d draft) discard() {
-	if d.temporary != "" {
-		_ = os.Remove(d.temporary) // It is gone if it was committed.
+func (p pending) discard() {
+	if p.temporary != "" {
+		_ = os.Remove(p.temporary) // It is gone if it was committed.
 	}
 }

@@ -3,10 +3,13 @@ package workbench
 import (
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
@@ -41,6 +44,8 @@ func (b *binding) planExpectation(given jobfile.Expectation) (*expectation, erro
 	var want *data
 	if text := b.job.resolved(given.Setting).Value; got.param.Kind == ir.ParamImage && text != "" && text[0] == '@' {
 		want, err = b.loadData(got.param, text[1:], got)
+	} else if _, notNumber := strconv.ParseFloat(text, 64); notNumber == nil {
+		want, err = b.filledLike(got, text)
 	} else {
 		want, err = b.parseData(got.param, given.Name, text)
 	}
@@ -55,6 +60,23 @@ func (b *binding) planExpectation(given jobfile.Expectation) (*expectation, erro
 	}
 	return &expectation{Buffer{Name: given.Name, data: got}, want, Tolerance{given.Absolute, given.Relative},
 		source.Pos{File: b.job.saved.Text, Line: int32(given.Line), Column: 1}}, nil
+}
+
+// filledLike makes data like the model, in which every number is the same.
+func (b *binding) filledLike(model *data, number string) (*data, error) {
+	bits := map[array.Type]uint64{}
+	for _, s := range model.slots() {
+		var err error
+		if bits[s.Type], err = b.parseScalar(s.Type, s.String(), number); err != nil {
+			return nil, err
+		}
+	}
+	d := &data{param: model.param, layout: model.layout, extent: model.extent}
+	if err := d.allocate(); err != nil {
+		return nil, err
+	}
+	d.fill(func(t array.Type) uint64 { return bits[t] })
+	return d, nil
 }
 
 // Expected returns what the job says that a buffer must hold at the end. It is nil if the job does not say.
@@ -74,7 +96,7 @@ func (s *Session) Verify() []check.Finding {
 		if d := e.Compare(e.want.Bytes, e.tolerance); d.Count > 0 {
 			findings = append(findings, check.Finding{
 				Kind: check.WrongOutput, Pos: e.pos, Count: uint64(d.Count), Notes: d.Examples,
-				Message: fmt.Sprintf("%q differs in %d of %s, %s", e.Name, d.Count, counted(int(d.Total), "element"), d.Span),
+				Message: fmt.Sprintf("%q differs in %s of %s, %s", e.Name, phrase.Grouped(d.Count), phrase.Counted(d.Total, "element"), d.Span),
 			})
 		}
 	}

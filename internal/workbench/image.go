@@ -8,6 +8,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -103,7 +104,7 @@ func (d *data) checkImageExtent() error {
 		return nil
 	}
 	if wanted := d.param.Image.Coordinates(); len(d.extent) != wanted {
-		return fmt.Errorf("%s has %s, not %d", d.param.TypeName, counted(wanted, "dimension"), len(d.extent))
+		return fmt.Errorf("%s has %s, not %d", d.param.TypeName, phrase.Counted(wanted, "dimension"), len(d.extent))
 	}
 	if slices.Contains(d.extent, 0) {
 		return errors.New("an image cannot be empty")

@@ -54,7 +54,7 @@ func (job *Job) run(ctx context.Context, report *Report) error {
 	if job.Repeat < 1 {
 		return Usagef("--repeat %d: launch at least once", job.Repeat)
 	}
-	s := &Session{Job: job}
+	s := &Session{Job: job, isWriting: true}
 	defer s.Close()
 	err := s.open()
 	if s.Device != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -48,13 +49,13 @@ func (b *binding) planOutputs() []output {
 func (b *binding) planOutput(text string) (o output, err error) {
 	name, path, _ := strings.Cut(text, "=")
 	if o.path = strings.TrimPrefix(path, "@"); o.path == "" {
-		return o, errors.New("write --out NAME=FILE, as in --out dst=dst.npy")
+		return o, errors.New("an output needs a file, as in dst=dst.npy")
 	}
 	format, err := array.FormatOf(o.path)
 	if err != nil {
 		return o, err
 	}
-	if o.to, err = findDestination(o.path); err != nil {
+	if o.to, err = findResultDestination(o.path); err != nil {
 		return o, fmt.Errorf("cannot write %s: %w", o.path, array.Cause(err))
 	}
 	d, err := b.dataNamed(name)
@@ -82,7 +83,7 @@ func (d *data) writer(format array.Format) (func(io.Writer) error, error) {
 		return nil, fmt.Errorf("a PNG holds grey levels or RGBA from uchar, ushort or float, not %s: save it as .npy", d.describe())
 	case len(d.extent) != 2 || len(d.Bytes) == 0:
 		return nil, fmt.Errorf("a picture needs a width and a height, and %q has the size %s: give it as WxH, as in %s=zeros:640x480",
-			d.param.Name, joinSizes(d.extent, "x"), d.param.Name)
+			d.name, phrase.Join(d.extent, "x"), d.name)
 	}
 	return array.Raster{
 		Bytes: d.Bytes, Type: d.layout.component,
@@ -92,10 +93,10 @@ func (d *data) writer(format array.Format) (func(io.Writer) error, error) {
 
 // writeOutputs replaces no file until all have been written in full. It returns the paths of those that it wrote.
 func writeOutputs(ctx context.Context, outputs []output) (written []string, err error) {
-	drafts := make([]draft, len(outputs))
+	files := make([]pending, len(outputs))
 	for i, o := range outputs {
-		drafts[i], err = o.to.prepare(o.write)
-		defer drafts[i].discard()
+		files[i], err = o.to.prepare(o.write)
+		defer files[i].discard()
 		if err != nil {
 			return nil, fmt.Errorf("cannot write %s: %w", o.path, array.Cause(err))
 		}
@@ -104,7 +105,7 @@ func writeOutputs(ctx context.Context, outputs []output) (written []string, err 
 		}
 	}
 	for i, o := range outputs {
-		if err := drafts[i].commit(); err != nil {
+		if err := files[i].commit(); err != nil {
 			return written, fmt.Errorf("cannot write %s: %w", o.path, err)
 		}
 		written = append(written, o.path)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/sanitize"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/workbench/array"
@@ -37,6 +37,24 @@ type program struct {
 	device  device.Device
 	checks  check.Level
 	elapsed time.Duration // from source text to module
+}
+
+// Module compiles the job's source.
+func (job *Job) Module() (*ir.Module, error) {
+	program, err := job.compile()
+	if err != nil {
+		return nil, err
+	}
+	return program.module, nil
+}
+
+// FindKernel compiles the job and returns its kernel.
+func (job *Job) FindKernel() (*ir.Kernel, error) {
+	program, err := job.compile()
+	if err != nil {
+		return nil, err
+	}
+	return program.kernel(job.Kernel)
 }
 
 func (job *Job) compile() (*program, error) {
@@ -64,15 +82,11 @@ func (job *Job) compile() (*program, error) {
 	}
 	wrong.add(err)
 	options, err := opencl.ParseOptions(job.Options)
-	if err != nil && saved != nil {
-		err = fmt.Errorf("%s%w", job.at(saved.Options.Line), err)
-	}
 	wrong.add(err)
 	if err := wrong.err(); err != nil {
 		return nil, err
 	}
-	options.Marks = job.Marks
-	options.Defines = append(options.Defines, job.Defines...)
+	options.Marks, options.Defines = job.Marks, job.Macros()
 	options.IncludeDirs = slices.Concat(job.IncludeDirs, options.IncludeDirs)
 
 	start := time.Now()
@@ -100,20 +114,7 @@ func readSource(path string) ([]byte, error) {
 	case ".toml", ".sim", ".npy", ".png", ".spv":
 		return nil, fmt.Errorf("%s: kiln takes OpenCL C source here, not a %s file", path, extension)
 	}
-	return readText(path)
-}
-
-func readText(path string) ([]byte, error) {
-	var text []byte
-	file, err := os.Open(path)
-	if err == nil {
-		text, err = array.ReadAtMost(file, maxSourceBytes)
-		_ = file.Close()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, array.Cause(err))
-	}
-	return text, nil
+	return array.ReadFile(path, maxSourceBytes)
 }
 
 // kernel finds a kernel by name, or the only one if the name is empty.
@@ -131,7 +132,7 @@ func (p *program) kernel(name string) (*ir.Kernel, error) {
 	case name == "":
 		return nil, Usagef("%s has several kernels: add --kernel %s", p.file, strings.Join(names, " or --kernel "))
 	}
-	return nil, Usagef("%s has no kernel %q: %s", p.file, name, choices(name, "kernels", names))
+	return nil, Usagef("%s has no kernel %q: %s", p.file, name, phrase.Choices(name, "kernels", names))
 }
 
 // load gives a kernel to the device. What the device refuses is a fault of the source.

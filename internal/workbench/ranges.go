@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
@@ -18,9 +19,13 @@ func (b *binding) parseRange(job *Job) launch.Range {
 	if all := b.data(); isWrong && job.saved != nil {
 		b.mistakes.addf("%smissing range: under [[launch]], add %s", job.at(max(b.saved.Line, 1)), jobfile.Setting{Name: "global", Value: b.suggestedRange()})
 	} else if isWrong && len(all) > 0 {
-		b.mistakes.addf("missing range: add --global like:%s, or its sizes as --global X[,Y[,Z]]", all[0].param.Name)
+		b.mistakes.addf("missing range: add --global like:%s, or its sizes as --global X[,Y[,Z]]", all[0].name)
 	} else if isWrong {
 		b.mistakes.addf("missing range: add --global 1024, or other sizes as --global X[,Y[,Z]]")
+	}
+	globalName := "--global"
+	if job.Global == "" {
+		globalName = "the job's global"
 	}
 	r := launch.Range{Global: [3]uint64{1, 1, 1}}
 	if local != "" {
@@ -44,10 +49,10 @@ func (b *binding) parseRange(job *Job) launch.Range {
 		if err == nil && part.sizes == &r.Global {
 			r.Dims = len(sizes)
 		} else if err == nil && r.Dims != 0 && len(sizes) != r.Dims {
-			err = fmt.Errorf("it has %s, but --global has %d: give one for each dimension", counted(len(sizes), "size"), r.Dims)
+			err = fmt.Errorf("it has %s, but %s has %d: give one for each dimension", phrase.Counted(len(sizes), "size"), globalName, r.Dims)
 		}
 		if err == nil && part.sizes == &r.Local && slices.Contains(sizes, 0) {
-			err = errors.New("a group cannot be empty: leave --local out to have kiln choose")
+			err = errors.New("a group cannot be empty: leave its size out to have kiln choose")
 		}
 		copy(part.sizes[:], sizes)
 		isWrong = isWrong || err != nil
@@ -61,7 +66,11 @@ func (b *binding) parseRange(job *Job) launch.Range {
 	withoutParams := *b.kernel // so that the range is judged even while arguments are wrong
 	withoutParams.Params = nil
 	if err := (&launch.Launch{Range: r}).Validate(&withoutParams); err != nil {
-		b.mistakes.add(fmt.Errorf("%s%w", job.at(cmp.Or(b.saved.Local.Line, b.saved.Line)), err))
+		line := cmp.Or(b.saved.Local.Line, b.saved.Global.Line)
+		if job.Local != "" || job.Global != "" && b.saved.Local.Value == "" {
+			line = 0 // The fault is in a flag.
+		}
+		b.mistakes.add(fmt.Errorf("%s%w", job.at(line), err))
 		return launch.Range{}
 	}
 	return r
@@ -78,7 +87,7 @@ func (b *binding) parseSizes(text string) ([]uint64, error) {
 			sizes = append(sizes, uint64(length))
 		}
 	} else {
-		for _, item := range splitList(text) {
+		for _, item := range splitSizes(text) {
 			size, err := b.parseCount(item)
 			if err != nil {
 				return nil, fmt.Errorf("%w: write whole numbers with commas between them, as in 640,480", err)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -34,7 +35,7 @@ func (r *Report) Summary() string {
 		text += fmt.Sprintf(", then %.2f ms (median of %d)", milliseconds(later.Median), later.Runs)
 	}
 	if r.Verified > 0 {
-		text += "; " + counted(r.Verified, "output") + " as expected"
+		text += "; " + phrase.Counted(r.Verified, "output") + " as expected"
 	}
 	if len(r.Written) > 0 {
 		text += "; wrote " + strings.Join(r.Written, ", ")

@@ -3,7 +3,6 @@ package workbench
 // This file writes findings in SARIF 2.1.0, the format that code-scanning services take.
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/source"
-	"github.com/kiln/kiln/internal/workbench/array"
 )
 
 const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -26,13 +24,12 @@ func (job *Job) withSARIF(report *Report, run func() error) error {
 	if job.SARIF == "" {
 		return run()
 	}
-	to, err := findDestination(job.SARIF)
+	write, err := ResultWriter(job.SARIF)
 	if err != nil {
-		return Usagef("--sarif: cannot write %s: %v", job.SARIF, array.Cause(err))
+		return Usagef("--sarif: %v", err)
 	}
 	failure := run()
-	write := func(w io.Writer) error { return report.writeSARIF(w, job.File, failure) }
-	if _, err := writeOutputs(context.Background(), []output{{job.SARIF, to, write}}); err != nil {
+	if err := write(func(w io.Writer) error { return report.writeSARIF(w, job.File, failure) }); err != nil {
 		return errors.Join(failure, err)
 	}
 	return failure

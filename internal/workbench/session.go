@@ -25,6 +25,7 @@ type Session struct {
 	Chosen int // the index of the step that --kernel or --launch picks, or 0
 
 	program      *program
+	isWriting    bool // Only a run writes the outputs.
 	outputs      []output
 	expectations []*expectation
 	mirrors      map[*array.Array]*mirror.Mirror
@@ -75,7 +76,9 @@ func (s *Session) open() (err error) {
 	for _, b := range bindings {
 		b.finish()
 	}
-	s.outputs, s.expectations = s.Step().binding.planOutputs(), s.Step().binding.planExpectations()
+	if s.expectations = s.Step().binding.planExpectations(); s.isWriting {
+		s.outputs = s.Step().binding.planOutputs()
+	}
 	for _, b := range bindings {
 		for _, mistake := range b.mistakes {
 			if !slices.Contains(wrong, mistake) {

@@ -13,7 +13,9 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/workbench/array"
 )
 
 // simulation is a launch file's arguments, in the order of the kernel's parameters.
@@ -28,13 +30,15 @@ type simArgument struct {
 	settings, values []string
 }
 
+func isSimulation(path string) bool { return strings.EqualFold(filepath.Ext(path), ".sim") }
+
 // expandSimulation makes a job that names a launch file into one that names its source. What the job says itself
 // takes precedence.
 func (job *Job) expandSimulation() error {
-	if !strings.EqualFold(filepath.Ext(job.File), ".sim") {
+	if !isSimulation(job.File) {
 		return nil
 	}
-	text, err := readText(job.File)
+	text, err := array.ReadFile(job.File, maxSourceBytes)
 	if err != nil {
 		return Usagef("%v", err)
 	}
@@ -90,7 +94,7 @@ func (b *binding) takeSimulation(sim *simulation) {
 		return
 	}
 	if len(sim.arguments) > len(b.arguments) {
-		b.mistakes.addf("%s:%d: kernel %q takes only %s", sim.path, sim.arguments[len(b.arguments)].line, b.kernel.Name, counted(len(b.arguments), "argument"))
+		b.mistakes.addf("%s:%d: kernel %q takes only %s", sim.path, sim.arguments[len(b.arguments)].line, b.kernel.Name, phrase.Counted(len(b.arguments), "argument"))
 	}
 	for i, given := range sim.arguments[:min(len(sim.arguments), len(b.arguments))] {
 		a := &b.arguments[i]

@@ -4,16 +4,15 @@ package workbench
 
 import (
 	"bufio"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -49,7 +48,7 @@ func (s *simSettings) make(a *argument, values []string) (err error) {
 }
 
 func (s *simSettings) makeBuffer(a *argument) (err error) {
-	d := &data{param: a.param, layout: bufferLayout(a.param.Data)}
+	d := &data{name: a.name(), param: a.param, layout: bufferLayout(a.param.Data)}
 	d.extent = []int64{s.size / d.layout.size}
 	component, shape := d.layout.arrayOf(d.extent)
 	if s.size%d.layout.size != 0 {
@@ -75,7 +74,7 @@ func (s *simSettings) setContents(to []byte, values []string) error {
 	case s.fill != "":
 		return t.setRange(to, s.fill+":0:"+s.fill)
 	case int64(len(values)) != count:
-		return fmt.Errorf("it needs %s, not %d", counted(int(count), "value"), len(values))
+		return fmt.Errorf("it needs %s, not %d", phrase.Counted(int(count), "value"), len(values))
 	}
 	for i, word := range values {
 		bits, _, err := t.parse(word)
@@ -131,7 +130,7 @@ func (t simScalar) setRange(to []byte, text string) error {
 		reaches = x[1] == 0 && bits[0] == bits[2] || math.Abs((x[2]-x[0])/x[1]-float64(steps)) < 0.5
 	}
 	if !reaches {
-		return fmt.Errorf("range=%s does not give %s", text, counted(int(steps+1), "value"))
+		return fmt.Errorf("range=%s does not give %s", text, phrase.Counted(int(steps+1), "value"))
 	}
 	for i := range steps + 1 {
 		value := bits[0] + uint64(i)*bits[1]
@@ -167,14 +166,11 @@ func (b *binding) printDumps(w io.Writer) error {
 
 // spell writes a value as a C++ stream does.
 func (t simScalar) spell(bytes []byte) string {
-	bits, unused := binary.LittleEndian.Uint64(slices.Concat(bytes, make([]byte, 8))), 64-8*t.Size
 	switch {
 	case t.Kind == array.Float:
 		return strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(t.Float(bytes), 'g', 6, 64), "+"))
 	case t.isHex:
-		return fmt.Sprintf("0x%0*x", 2*t.Size, bits)
-	case t.Kind == array.Int:
-		return strconv.FormatInt(int64(bits<<unused)>>unused, 10)
+		return fmt.Sprintf("0x%0*x", 2*t.Size, array.Type{Kind: array.Uint, Size: t.Size}.Bits(bytes))
 	}
-	return strconv.FormatUint(bits, 10)
+	return t.Spell(bytes)
 }

@@ -42,14 +42,3 @@ func spellParts(t *ir.DataType, value []byte) string {
 	}
 	return strings.Join(parts, ",")
 }
-
-// SpellSampler gives the text of a sampler argument.
-func SpellSampler(bits uint32) string {
-	var words []string
-	for _, entry := range samplerWords {
-		if bits&entry.mask == entry.bits {
-			words = append(words, entry.word)
-		}
-	}
-	return "sampler:" + strings.Join(words, ",")
-}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -24,8 +25,11 @@ func (b *binding) loadCSV(d *data, path string) error {
 	if err != nil {
 		return err
 	}
+	for _, doubt := range table.Doubts {
+		b.warnf("%s: %s", path, doubt)
+	}
 	if table.Columns%len(slots) != 0 && (table.Columns > 1 || len(table.Cells)%len(slots) != 0) {
-		return fmt.Errorf("its rows have %s, but an element of %s has %d", counted(table.Columns, "number"), d.describe(), len(slots))
+		return fmt.Errorf("its rows have %s, but an element of %s has %d", phrase.Counted(table.Columns, "number"), d.describe(), len(slots))
 	}
 	if table.Columns == len(slots) {
 		slots = inHeaderOrder(slots, partNames(d.param.Data), table.Header)
@@ -115,13 +119,25 @@ func (d *data) writeCSV(w io.Writer) error {
 	return nil
 }
 
-// listedData makes a buffer from its elements: {1,2,3}.
+// listedData makes a buffer from its elements, {1,2,3}, or one of scalars from its rows, {{1,2},{3,4}}.
 func (b *binding) listedData(param *ir.Param, text string) (*data, error) {
 	if param.Kind != ir.ParamBuffer || param.Data == nil {
 		return nil, errors.New("only a pointer to a type with a size takes a list of elements")
 	}
 	items := splitList(text)
+	if len(items) == 1 && items[0] == "" {
+		return nil, errors.New("the list is empty")
+	}
 	d := &data{param: param, layout: bufferLayout(param.Data), extent: []int64{int64(len(items))}}
+	if d.layout.component.Kind != array.Record && d.layout.channels == 1 && strings.HasPrefix(items[0], "{") {
+		rows, width := items, len(splitList(items[0]))
+		items, d.extent = nil, []int64{int64(width), int64(len(rows))}
+		for i, row := range rows {
+			if items = append(items, splitList(row)...); len(items) != (i+1)*width {
+				return nil, fmt.Errorf("row %d is not as long as the first", i)
+			}
+		}
+	}
 	if err := d.allocate(); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,6 @@
 package workbench
 
-// This file makes the arguments that are passed by value: numbers, vectors, structs and samplers.
+// This file makes the arguments that are passed by value: numbers, vectors and structs.
 
 import (
 	"encoding/hex"
@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -57,7 +58,7 @@ func (b *binding) parseValue(to []byte, t *ir.DataType, text string) error {
 	}
 	count := max(t.Length, 1)
 	if len(items) != count && len(items) != 1 { // One value fills a vector, as in OpenCL C.
-		return fmt.Errorf("%s takes %s, not %d", t.Name, counted(count, "value"), len(items))
+		return fmt.Errorf("%s takes %s, not %d", t.Name, phrase.Counted(count, "value"), len(items))
 	}
 	component := ScalarType(t)
 	for i := range int64(count) {
@@ -79,16 +80,17 @@ func (b *binding) parseValue(to []byte, t *ir.DataType, text string) error {
 
 // splitList splits a list at its own commas. It may have one pair of brackets round it.
 func splitList(text string) []string {
-	items := splitAtCommas(text)
+	items := SplitAtCommas(text)
 	if only := items[0]; len(items) == 1 && len(only) >= 2 {
 		if ends := only[:1] + only[len(only)-1:]; ends == "{}" || ends == "()" {
-			return splitAtCommas(only[1 : len(only)-1])
+			return SplitAtCommas(only[1 : len(only)-1])
 		}
 	}
 	return items
 }
 
-func splitAtCommas(text string) []string {
+// SplitAtCommas splits at the commas that are not in brackets.
+func SplitAtCommas(text string) []string {
 	var items []string
 	depth, start := 0, 0
 	for i, c := range text {
@@ -115,7 +117,7 @@ func (b *binding) parseFields(to []byte, t *ir.DataType, items []string) error {
 		name, value, isNamed := strings.Cut(item, "=")
 		if name = strings.TrimSpace(name); isNamed && !strings.ContainsAny(name, "{(") {
 			if current, item = slices.Index(names, name), value; current < 0 {
-				return fmt.Errorf("%s has no field %q (%s)", t.Name, name, choices(name, "fields", names))
+				return fmt.Errorf("%s has no field %q (%s)", t.Name, name, phrase.Choices(name, "fields", names))
 			} else if values[current] != nil {
 				return fmt.Errorf("field %q is given twice", name)
 			}
@@ -218,53 +220,4 @@ func (b *binding) parseCount(text string) (uint64, error) {
 	}
 	count, err := d.property(property)
 	return uint64(count), err
-}
-
-var samplerWords = [...]struct {
-	word       string
-	bits, mask uint32
-}{
-	{"nearest", ir.SamplerNearest, ir.SamplerNearest | ir.SamplerLinear},
-	{"linear", ir.SamplerLinear, ir.SamplerNearest | ir.SamplerLinear},
-	{"none", ir.SamplerAddressNone, ir.SamplerAddressMask},
-	{"clamp", ir.SamplerClamp, ir.SamplerAddressMask},
-	{"clamp_to_edge", ir.SamplerClampToEdge, ir.SamplerAddressMask},
-	{"repeat", ir.SamplerRepeat, ir.SamplerAddressMask},
-	{"mirrored_repeat", ir.SamplerMirroredRepeat, ir.SamplerAddressMask},
-	{"normalized", ir.SamplerNormalized, ir.SamplerNormalized},
-}
-
-func parseSampler(text string) (uint32, error) {
-	words, isSampler := strings.CutPrefix(strings.ToLower(text), "sampler:")
-	if !isSampler {
-		return 0, errors.New("this is not a sampler")
-	}
-	var known []string
-	for _, entry := range samplerWords {
-		known = append(known, entry.word)
-	}
-	bits, chosen := uint32(ir.SamplerNearest), uint32(0)
-	for _, word := range splitList(words) {
-		i := slices.Index(known, strings.ReplaceAll(word, "-", "_"))
-		if i < 0 {
-			return 0, fmt.Errorf("a sampler has no setting %q (%s)", word, choices(word, "settings", known))
-		}
-		setting := samplerWords[i]
-		if chosen&setting.mask != 0 {
-			return 0, errors.New("a sampler has one filter and one addressing mode")
-		}
-		bits, chosen = bits&^setting.mask|setting.bits, chosen|setting.mask
-	}
-	if bits&ir.SamplerAddressMask >= ir.SamplerRepeat && bits&ir.SamplerNormalized == 0 {
-		return 0, errors.New("a sampler repeats only with normalized coordinates (add \",normalized\")")
-	}
-	return bits, nil
-}
-
-// counted spells a number of things: "1 value", "2 values".
-func counted(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }

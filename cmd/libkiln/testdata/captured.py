@@ -5,6 +5,8 @@ import pyopencl as cl
 
 SOURCE = """
 #include "gain.h"
+#include "HEADERS/whole path.h"
+#include "../up.h"
 typedef struct { char bias; float2 weights; int taps[2]; } How;
 kernel void mix_all(global const float *src, global float *dst, global float *same, global int *absent,
                     local float *part, How how, float4 tint, ulong big, float odd) {
@@ -22,13 +24,17 @@ kernel void shift(read_only image2d_t src, write_only image2d_t dst, sampler_t s
 context = cl.Context(cl.get_platforms()[0].get_devices())
 queue, flags, random = cl.CommandQueue(context), cl.mem_flags, np.random.default_rng(1)
 with tempfile.TemporaryDirectory() as headers:
-    with open(os.path.join(headers, "gain.h"), "w") as header:
-        header.write("#define GAIN 3\n")
-    program = cl.Program(context, SOURCE).build(["-I", headers, "-DSTEP=2"])
+    os.makedirs(os.path.join(headers, "work", "near"))
+    for name, text in {"work/near/gain.h": "#define GAIN (ONE + TWO)", "whole path.h": "#define ONE 1", "up.h": "#define TWO 2"}.items():
+        with open(os.path.join(headers, name), "w") as header:
+            header.write(text)
+    os.chdir(os.path.join(headers, "work"))
+    program = cl.Program(context, SOURCE.replace("HEADERS", headers)).build(["-I", "near", "-DSTEP=2"])
+    os.chdir("/")
 
 values = random.random(64, np.float32)
 src = cl.Buffer(context, flags.COPY_HOST_PTR, hostbuf=values)
-dst = cl.Buffer(context, flags.COPY_HOST_PTR, hostbuf=values)
+dst = cl.Buffer(context, flags.COPY_HOST_PTR, hostbuf=random.random(512, np.float32))[1024:1280]  # a sub-buffer
 how = np.array((-3, (0.1, 0.7), (4, 5)), {"names": ["b", "w", "t"], "formats": ["i1", "2f4", "2i4"], "offsets": [0, 8, 16]})
 for source in src, dst:
     target = cl.Buffer(context, flags.COPY_HOST_PTR, hostbuf=values)

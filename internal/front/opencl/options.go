@@ -68,6 +68,20 @@ func (o *Options) set(word string) error {
 	return nil
 }
 
+// WithoutIncludes returns options that ParseOptions accepts, less their -I.
+func WithoutIncludes(text string) string {
+	words, _ := splitOptions(text)
+	var kept []string
+	for i := 0; i < len(words); i++ {
+		if words[i] == "-I" {
+			i++
+		} else if !strings.HasPrefix(words[i], "-I") {
+			kept = append(kept, strings.NewReplacer(`"`, `\"`, " ", `\ `, "\t", "\"\t\"").Replace(words[i]))
+		}
+	}
+	return strings.Join(kept, " ")
+}
+
 // splitOptions splits at spaces outside quotes. A backslash escapes only a quote or a space, so Windows paths survive.
 func splitOptions(text string) (words []string, err error) {
 	var word []byte

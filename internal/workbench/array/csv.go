@@ -19,18 +19,21 @@ import (
 // MaxCSVBytes is the size of the largest CSV file that is read.
 const MaxCSVBytes = 32 << 20
 
+const maxDoubts = 3
+
 // Table is the numbers of a CSV file.
 type Table struct {
 	Cells   []string // row after row, each as strconv.ParseFloat takes it
 	Columns int
 	Lines   []int    // of each row
 	Header  []string // the last row of it, if any
+	Doubts  []string // about rows that may have been meant otherwise
 }
 
 // LoadCSV reads the CSV file at path. wantsWhole says that its numbers are known to have no fractions.
 func LoadCSV(path string, wantsWhole bool) (*Table, error) {
 	return load(path, func(r io.Reader, _ int64) (*Table, error) {
-		raw, err := ReadAtMost(r, MaxCSVBytes)
+		raw, err := readAtMost(r, MaxCSVBytes)
 		if err != nil {
 			return nil, fmt.Errorf("%w for a CSV file: use .npy", err)
 		}
@@ -63,8 +66,38 @@ func ParseCSV(raw []byte, wantsWhole bool) (*Table, error) {
 		return nil, fmt.Errorf(`line %d, "%s,%s", may be two numbers or one with a decimal comma: add a first line "sep=," for two or "sep=;" for one`,
 			t.Lines[0], t.Cells[0], t.Cells[1])
 	}
-	t.Header = header
+	if t.Header = header; header == nil && t.beginsWithColumnNumbers() {
+		t.doubtf("line %d is read as data, but looks like column numbers: if it is, save it without them (header=False)", t.Lines[0])
+	}
+	if at := strings.Index("\n"+text, "\n\"\"\n"); at >= 0 && t.Columns == 1 {
+		t.doubtf("line %d has an empty cell, which is passed over", 1+strings.Count(text[:at], "\n"))
+	}
 	return t, t.settleCommas(separator == ';')
+}
+
+func (t *Table) doubtf(format string, args ...any) {
+	if len(t.Doubts) < maxDoubts {
+		t.Doubts = append(t.Doubts, fmt.Sprintf(format, args...))
+	}
+}
+
+// mayBeNumber tells "1.5 V" or "about 2" from a name such as "x1".
+func mayBeNumber(cell string) bool {
+	return slices.ContainsFunc(strings.Fields(cell), func(word string) bool {
+		digit := strings.IndexFunc(word, unicode.IsDigit)
+		return digit >= 0 && !strings.ContainsFunc(word[:digit], unicode.IsLetter)
+	})
+}
+
+// beginsWithColumnNumbers recognises the header that pandas gives a table of floats with no names.
+func (t *Table) beginsWithColumnNumbers() bool {
+	for i, cell := range t.Cells[:t.Columns] {
+		if cell != strconv.Itoa(i) {
+			return false
+		}
+	}
+	rest := t.Cells[t.Columns:]
+	return len(rest) > 0 && !slices.ContainsFunc(rest, func(cell string) bool { return strings.Trim(cell, "-0123456789") == "" })
 }
 
 func (t *Table) looksLikeFractions() bool {
@@ -119,7 +152,9 @@ func (t *Table) readRows(text string, separator rune) (header []string, err erro
 		if line, _ := reader.FieldPos(0); len(row) == 0 || row[0] == "#" || strings.HasPrefix(row[0], "# ") {
 			continue
 		} else if len(t.Cells) == 0 && !slices.ContainsFunc(row, isNumber) && !slices.ContainsFunc(row, isFailedCell) {
-			header = row
+			if header = row; slices.ContainsFunc(row, mayBeNumber) {
+				t.doubtf("line %d, %.40q, is passed over as a header, since it is not a plain number", line, strings.Join(row, string(separator)))
+			}
 		} else if err := t.addRow(row, line); err != nil {
 			return nil, err
 		}

@@ -1,10 +1,7 @@
 package array
 
 import (
-	"bytes"
 	"errors"
-	"image"
-	"image/jpeg"
 	"strconv"
 	"strings"
 	"testing"
@@ -41,6 +38,18 @@ func TestCSVThatIsWrongOrAmbiguous(t *testing.T) {
 	}
 }
 
+func TestCSVRowsThatMayBeMeantOtherwise(t *testing.T) {
+	for text, want := range map[string]string{
+		"about 1.5\n2\n": `line 1, "about 1.5", is passed over`, "１.５\n2\n": "line 1", "(1.5)\n2\n": "line 1", "x1,x2\n1.5,2\n": "",
+		"0,1,2\n0.5,1.0,2.0\n": "looks like column numbers", "0,1,2\n0.5,1,2\n": "", "1\n\"\"\n2\n": "line 2 has an empty cell",
+	} {
+		table, err := ParseCSV([]byte(text), false)
+		if err != nil || (len(table.Doubts) == 0) != (want == "") || !strings.Contains(strings.Join(table.Doubts, ""), want) {
+			t.Errorf("%q gives %v, %v, want %q", text, table, err, want)
+		}
+	}
+}
+
 func FuzzCSV(f *testing.F) {
 	f.Add([]byte("sep=;\nx;y\n1,5;2\n\"-3\";4e1\n"), false)
 	f.Add([]byte("1,2\n3,4\n"), true)
@@ -58,29 +67,4 @@ func FuzzCSV(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestJPEG(t *testing.T) {
-	var file bytes.Buffer
-	red := &image.RGBA{Pix: bytes.Repeat([]byte{200, 40, 40, 255}, 16*8), Stride: 64, Rect: image.Rect(0, 0, 16, 8)}
-	if err := jpeg.Encode(&file, red, &jpeg.Options{Quality: 100}); err != nil {
-		t.Fatal(err)
-	}
-	picture, err := DecodeJPEG(file.Bytes())
-	if err != nil {
-		t.Fatal(err)
-	}
-	a, err := picture.Array(Byte, 4)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer a.Free()
-	for i, want := range red.Pix {
-		if gap := int(a.Bytes[i]) - int(want); gap < -2 || gap > 2 {
-			t.Fatalf("byte %d is %d, want %d", i, a.Bytes[i], want)
-		}
-	}
-	if _, err := DecodeJPEG(file.Bytes()[:file.Len()/2]); err == nil {
-		t.Error("half a file was read")
-	}
 }

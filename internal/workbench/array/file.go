@@ -106,15 +106,29 @@ func load[T any](path string, read func(r io.Reader, size int64) (*T, error)) (r
 	if info.Mode().IsRegular() {
 		return read(file, info.Size())
 	}
-	stream, err := ReadAtMost(file, maxHeapBytes)
+	stream, err := readAtMost(file, maxHeapBytes)
 	if err != nil {
 		return nil, err
 	}
 	return read(bytes.NewReader(stream), int64(len(stream)))
 }
 
-// ReadAtMost reads r to its end, which must come within limit bytes.
-func ReadAtMost(r io.Reader, limit int64) ([]byte, error) {
+// ReadFile reads a file of at most limit bytes.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	var all []byte
+	file, err := os.Open(path)
+	if err == nil {
+		all, err = readAtMost(file, limit)
+		_ = file.Close()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, Cause(err))
+	}
+	return all, nil
+}
+
+// readAtMost reads r to its end, which must come within limit bytes.
+func readAtMost(r io.Reader, limit int64) ([]byte, error) {
 	all, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if int64(len(all)) > limit {
 		return nil, fmt.Errorf("it goes on past the limit of %d MiB", limit>>20)

@@ -45,3 +45,28 @@ func FuzzJPEG(f *testing.F) {
 		}
 	})
 }
+
+func TestJPEG(t *testing.T) {
+	var file bytes.Buffer
+	red := &image.RGBA{Pix: bytes.Repeat([]byte{200, 40, 40, 255}, 16*8), Stride: 64, Rect: image.Rect(0, 0, 16, 8)}
+	if err := jpeg.Encode(&file, red, &jpeg.Options{Quality: 100}); err != nil {
+		t.Fatal(err)
+	}
+	picture, err := DecodeJPEG(file.Bytes())
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, err := picture.Array(Byte, 4)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer a.Free()
+	for i, want := range red.Pix {
+		if gap := int(a.Bytes[i]) - int(want); gap < -2 || gap > 2 {
+			t.Fatalf("byte %d is %d, want %d", i, a.Bytes[i], want)
+		}
+	}
+	if _, err := DecodeJPEG(file.Bytes()[:file.Len()/2]); err == nil {
+		t.Error("half a file was read")
+	}
+}

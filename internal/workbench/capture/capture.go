@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/kiln/kiln/internal/phrase"
 )
 
 // The environment variables through which the driver is told what to capture.
@@ -21,6 +23,9 @@ const (
 
 // MaxLaunches is how many launches of one process are saved, so that a loop does not fill the disk.
 const MaxLaunches = 100
+
+// maxNameLength is how much of a kernel's name goes into its folder's.
+const maxNameLength = 100
 
 // Recorder numbers a process's launches from 1, and chooses among them.
 type Recorder struct {
@@ -74,12 +79,34 @@ func (r *Recorder) Choose(kernel string) (int, error) {
 	return r.launches, nil
 }
 
+// Missed lists the kernels and numbers that were chosen but have none of these folders.
+func (r *Recorder) Missed(folders []string) (missed []string) {
+	kernels, numbers := map[string]bool{}, []int{}
+	for _, name := range folders {
+		if parts := strings.Split(name, "-"); len(parts) > 1 {
+			number, _ := strconv.Atoi(parts[0])
+			kernels[parts[1]], numbers = true, append(numbers, number)
+		}
+	}
+	for _, kernel := range r.kernels {
+		if !kernels[fmt.Sprintf("%.*s", maxNameLength, kernel)] {
+			missed = append(missed, kernel)
+		}
+	}
+	for _, span := range r.spans {
+		if !slices.ContainsFunc(numbers, func(n int) bool { return span[0] <= n && n <= span[1] }) {
+			missed = append(missed, phrase.Join(slices.Compact(span[:]), "-"))
+		}
+	}
+	return missed
+}
+
 // newFolder never reuses one, which may be another process's or an earlier run's.
 func (r *Recorder) newFolder(number int, kernel string) (string, error) {
 	if err := os.MkdirAll(r.folder, 0o777); err != nil {
 		return "", err
 	}
-	name := filepath.Join(r.folder, fmt.Sprintf("%03d-%.100s", number, kernel))
+	name := filepath.Join(r.folder, fmt.Sprintf("%03d-%.*s", number, maxNameLength, kernel))
 	for path, attempt := name, 2; ; path, attempt = fmt.Sprintf("%s-%d", name, attempt), attempt+1 {
 		if err := os.Mkdir(path, 0o777); !errors.Is(err, fs.ErrExist) {
 			return path, err

@@ -7,22 +7,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/kiln/kiln/internal/front/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
-
-// Source is what a program was built from.
-type Source struct {
-	Text    []byte
-	Options string
-	Named   map[string][]byte // the headers that were given by name
-	Read    map[string][]byte // those that were found on disk, by path
-}
 
 // saver writes one launch's folder, and remembers what went wrong.
 type saver struct {
@@ -45,7 +38,7 @@ func (r *Recorder) Save(number int, source Source, kernel *ir.Kernel, l *launch.
 	run()
 	for i, name := range owners {
 		if name != "" {
-			s.saveOutput(name, &kernel.Params[i], &l.Args[i])
+			s.saveOutput(fileStem(kernel, i), &kernel.Params[i], &l.Args[i])
 		}
 	}
 	s.write("job.toml", s.job.Format())
@@ -68,31 +61,10 @@ func (s *saver) write(name string, contents []byte) {
 	}
 }
 
-// saveSource copies the headers into a tree like the one that they came from, so that they find each other.
-func (s *saver) saveSource(source Source) {
-	s.job.Source.Value, s.job.Options.Value = "program.cl", source.Options
-	s.write("program.cl", source.Text)
-	for name, text := range source.Named {
-		s.write(name, text)
-	}
-	mirrored := func(path string) string {
-		path, _ = filepath.Abs(path)
-		return filepath.ToSlash(filepath.Join("headers", strings.TrimPrefix(path, filepath.VolumeName(path))))
-	}
-	for path, text := range source.Read {
-		s.write(mirrored(path), text)
-	}
-	if options, _ := opencl.ParseOptions(source.Options); len(source.Read) > 0 {
-		for _, folder := range append([]string{"."}, options.IncludeDirs...) {
-			s.job.Include = append(s.job.Include, mirrored(folder))
-		}
-	}
-}
-
 // saveInputs returns, for each parameter that is the first to take some memory, its variable's name.
 func (s *saver) saveInputs(kernel *ir.Kernel, l *launch.Launch) []string {
 	sizes := func(all [3]uint64) jobfile.Setting {
-		return jobfile.Setting{Value: strings.ReplaceAll(strings.Trim(fmt.Sprint(all[:l.Dims]), "[]"), " ", ",")}
+		return jobfile.Setting{Value: phrase.Join(all[:l.Dims], ",")}
 	}
 	saved := jobfile.Launch{Kernel: jobfile.Setting{Value: kernel.Name}, Global: sizes(l.Global)}
 	if l.HasLocal() {
@@ -119,12 +91,21 @@ func (s *saver) saveInputs(kernel *ir.Kernel, l *launch.Launch) []string {
 				saved.Arguments = append(saved.Arguments, setting)
 				continue
 			}
-			owners[i], setting.Value = param.Name, s.saveMemory(param.Name+".bin", param, arg)
+			owners[i], setting.Value = param.Name, s.saveMemory(fileStem(kernel, i)+".bin", param, arg)
 		}
 		s.job.Variables = append(s.job.Variables, setting)
 	}
 	s.job.Launches = []jobfile.Launch{saved}
 	return owners
+}
+
+// fileStem keeps the files of parameters "a" and "A" apart where letter case does not.
+func fileStem(kernel *ir.Kernel, i int) string {
+	name := kernel.Params[i].Name
+	if slices.ContainsFunc(kernel.Params[:i], func(other ir.Param) bool { return strings.EqualFold(other.Name, name) }) {
+		return fmt.Sprintf("%s-%d", name, i)
+	}
+	return name
 }
 
 // findSharer names the owner, if any, that has the same memory as the argument after the owners.
@@ -151,8 +132,7 @@ func (s *saver) saveMemory(name string, param *ir.Param, arg *launch.Arg) string
 	}
 	s.write(name, packed(arg))
 	format := launch.OrderName(arg.Image.Order) + "-" + launch.TypeName(arg.Image.Type)
-	extent := strings.ReplaceAll(strings.Trim(fmt.Sprint(arg.Image.Extent()), "[]"), " ", "x")
-	return "@" + name + ":" + extent + ":" + strings.ToLower(format)
+	return "@" + name + ":" + phrase.Join(arg.Image.Extent(), "x") + ":" + strings.ToLower(format)
 }
 
 // packed gives an image's pixels without the gaps between its rows.
@@ -168,13 +148,13 @@ func packed(arg *launch.Arg) []byte {
 }
 
 // saveOutput expects memory that did not change to stay so, without a second copy of it.
-func (s *saver) saveOutput(name string, param *ir.Param, arg *launch.Arg) {
-	now, expected := arg.Bytes, s.job.Variables[jobfile.Find(s.job.Variables, name)]
+func (s *saver) saveOutput(stem string, param *ir.Param, arg *launch.Arg) {
+	now, expected := arg.Bytes, s.job.Variables[jobfile.Find(s.job.Variables, param.Name)]
 	if param.Kind == ir.ParamImage {
 		now = packed(arg)
 	}
-	if before, err := os.ReadFile(filepath.Join(s.folder, name+".bin")); err != nil || !bytes.Equal(before, now) {
-		expected.Value = s.saveMemory(name+".expected.bin", param, arg)
+	if before, err := os.ReadFile(filepath.Join(s.folder, stem+".bin")); err != nil || !bytes.Equal(before, now) {
+		expected.Value = s.saveMemory(stem+".expected.bin", param, arg)
 	} else if workbench.IsInput(param) {
 		return
 	}

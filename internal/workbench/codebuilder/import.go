@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
@@ -21,13 +22,19 @@ func Import(variablesPath string, job *workbench.Job, folder string) (f *jobfile
 	if err != nil {
 		return nil, nil, workbench.Usagef("%v", err)
 	}
-	kernel, err := job.FindKernel()
+	kernel, err := job.DraftKernel()
 	if err != nil {
 		return nil, nil, err
 	}
+	var pointers []string
+	for _, param := range kernel.Params {
+		if param.Kind == ir.ParamBuffer {
+			pointers = append(pointers, param.Name)
+		}
+	}
 	for _, b := range variables.Buffers {
 		i := slices.IndexFunc(kernel.Params, func(p ir.Param) bool { return p.Name == b.Name && p.Kind == ir.ParamBuffer })
-		problem := fmt.Sprintf("kernel %q has no global or constant pointer of that name", kernel.Name)
+		problem := fmt.Sprintf("kernel %q has no global or constant pointer of that name: %s", kernel.Name, phrase.Choices(b.Name, "pointers", pointers))
 		if i >= 0 {
 			problem = b.bind(job, &kernel.Params[i], filepath.Dir(variablesPath), folder)
 		}
@@ -46,14 +53,9 @@ func Import(variablesPath string, job *workbench.Job, folder string) (f *jobfile
 }
 
 func load(path string) (*Variables, error) {
-	file, err := os.Open(path)
-	var raw []byte
-	if err == nil {
-		raw, err = array.ReadAtMost(file, MaxBytes)
-		_ = file.Close()
-	}
+	raw, err := array.ReadFile(path, MaxBytes)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, array.Cause(err))
+		return nil, err
 	}
 	return Parse(path, raw)
 }
@@ -77,6 +79,11 @@ func (b Buffer) bind(job *workbench.Job, param *ir.Param, variablesFolder, jobFo
 		value = fmt.Sprint("random:", count)
 	case file != "":
 		value = fmt.Sprintf("@%s:%d", file, count)
+		if err := workbench.CheckArgument(param, value); err != nil && !b.IsOutput {
+			return fmt.Sprintf("%s does not give its %d elements: %v", file, count, err)
+		} else if err != nil {
+			value = fmt.Sprint("zeros:", count)
+		}
 	case b.Source != "" && !b.IsOutput:
 		return fmt.Sprintf("its %d elements come from %q, which is neither there nor beside the variables file", count, b.Source)
 	}

@@ -17,6 +17,9 @@ type breakpoint struct {
 	line      source.Pos
 	item      *place
 	condition expression.Expression
+	// A condition for every line fails wherever its variables are not in scope, which matters only if that is everywhere.
+	failure   error
+	hasWorked bool
 }
 
 func (d *debugger) addBreakpoint(text string) (err error) {
@@ -24,8 +27,8 @@ func (d *debugger) addBreakpoint(text string) (err error) {
 		return errors.New("say where, as in: break 12 item 3,0 if sum < 0")
 	}
 	b := &breakpoint{}
-	text, condition, hasCondition := strings.Cut(" "+text, " if ")
-	line, item, hasItem := strings.Cut(text, " item ")
+	text, condition, hasCondition := strings.Cut(" "+strings.Replace(text, "if(", "if (", 1)+" ", " if ")
+	line, item, hasItem := strings.Cut(text+" ", " item ")
 	if hasCondition {
 		if b.condition, err = expression.Parse(condition); err != nil {
 			return err
@@ -49,18 +52,21 @@ func (d *debugger) addBreakpoint(text string) (err error) {
 	return nil
 }
 
-// findLine gives the first statement at or after [FILE:]LINE.
+// findLine gives the first statement at or after [FILE:]LINE, or of a function.
 func (d *debugger) findLine(text string) (best source.Pos, err error) {
+	if pos, isFunction := d.functions[text]; isFunction {
+		return pos, nil
+	}
 	file := d.kernel.Pos.File.Name
 	if colon := strings.LastIndexByte(text, ':'); colon >= 0 {
 		file, text = text[:colon], text[colon+1:]
 	}
 	number, err := strconv.Atoi(text)
-	if err != nil {
-		return best, fmt.Errorf("%q is not a line's number", text)
+	if err != nil || number < 1 {
+		return best, fmt.Errorf("%q is neither a line's number nor a function that the kernel runs", text)
 	}
 	for _, pos := range d.lines {
-		isInFile := pos.File.Name == file || filepath.Base(pos.File.Name) == file
+		isInFile := strings.HasSuffix("/"+filepath.ToSlash(pos.File.Name), "/"+filepath.ToSlash(file))
 		if isInFile && int(pos.Line) >= number && (!best.IsKnown() || pos.Line < best.Line) {
 			best = pos
 		}
@@ -95,7 +101,7 @@ func (d *debugger) breaksAt(w interp.WorkItem, pos source.Pos) bool {
 		if b.condition != nil {
 			holds, err = b.condition.Holds(d.scope(w, 0))
 		}
-		if err != nil && b.line.IsKnown() {
+		if b.failure, b.hasWorked = err, b.hasWorked || err == nil; err != nil && b.line.IsKnown() {
 			fmt.Fprintf(d.Out, "the condition of breakpoint %d fails: %v\n", i+1, err)
 			d.Mistakes++
 			return true
@@ -105,4 +111,14 @@ func (d *debugger) breaksAt(w interp.WorkItem, pos source.Pos) bool {
 		}
 	}
 	return false
+}
+
+// reportIdleConditions is for the end of a launch.
+func (d *debugger) reportIdleConditions() {
+	for i, b := range d.breakpoints {
+		if b != nil && !b.line.IsKnown() && !b.hasWorked && b.failure != nil {
+			fmt.Fprintf(d.Out, "the condition of breakpoint %d failed on every line: %v\n", i+1, b.failure)
+			d.Mistakes++
+		}
+	}
 }

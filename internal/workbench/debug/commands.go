@@ -1,27 +1,30 @@
 package debug
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/workbench"
 )
 
 const anyDepth = math.MaxInt
 
 // Help lists the commands.
-const Help = `  break [[FILE:]LINE] [item X,Y,Z] [if CONDITION]   stop there; b for short
+const Help = `  break [[FILE:]LINE|FUNCTION] [item X,Y,Z] [if CONDITION]   stop there; b for short
   delete [N]          remove a breakpoint, or all
   continue            run to a breakpoint, a finding or the end; c
   step, next          run this work-item to its next line, into calls or over them; s, n
   finish              run it out of this function
   item X[,Y[,Z]]      switch to the work-item with this global id
   backtrace           list the calls; bt
-  frame N             look at one of them
+  frame N, up, down   look at one of them
   print EXPRESSION    show a value, or with @N after it N elements of memory; p
   locals              show the variables in scope
   list                show the source round this line; l
@@ -36,15 +39,22 @@ var (
 func (d *debugger) converse() {
 	for {
 		if fmt.Fprint(d.Out, d.Prompt); !d.commands.Scan() {
-			d.ending = quitting
+			if d.ending, d.failure = quitting, d.commands.Err(); errors.Is(d.failure, bufio.ErrTooLong) {
+				d.failure = workbench.Usagef("a command is over the limit of %d KiB", bufio.MaxScanTokenSize>>10)
+			}
 			return
 		}
 		line := strings.TrimSpace(strings.TrimPrefix(d.commands.Text(), "\ufeff"))
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		word, rest, _ := strings.Cut(line, " ")
-		if err := d.obey(word, strings.TrimSpace(rest)); errors.Is(err, errResume) {
+		word, rest, _ := strings.Cut(strings.ReplaceAll(line, "\t", " "), " ")
+		if strings.ContainsRune(line, 0) {
+			d.ending, d.failure = quitting, workbench.Usagef("the commands look like UTF-16: save them as UTF-8")
+			return
+		}
+		if err := d.obey(strings.ToLower(word), strings.TrimSpace(rest)); errors.Is(err, errResume) {
+			d.resumed = time.Now()
 			return
 		} else if err != nil {
 			fmt.Fprintf(d.Out, "%.100s: %v\n", line, err)
@@ -54,7 +64,12 @@ func (d *debugger) converse() {
 }
 
 func (d *debugger) obey(word, rest string) error {
+	if word == "info" && rest == "locals" { // as in gdb
+		word, rest = rest, ""
+	}
 	switch word {
+	case "run", "r":
+		return errors.New("the launch is under way from the start: use \"continue\" or \"restart\"")
 	case "break", "b":
 		return d.addBreakpoint(rest)
 	case "delete":
@@ -105,7 +120,11 @@ func (d *debugger) liveCommand(word, rest string) func() error {
 			return func() error { return errors.New("this is the kernel's own frame: use \"continue\"") }
 		}
 		return runTo(func() int { return d.current.Depth() - d.frame - 1 })
-	case "backtrace", "bt":
+	case "up":
+		return func() error { return d.chooseFrame(strconv.Itoa(d.frame + 1)) }
+	case "down":
+		return func() error { return d.chooseFrame(strconv.Itoa(d.frame - 1)) }
+	case "backtrace", "bt", "where":
 		return d.backtrace
 	case "frame":
 		return func() error { return d.chooseFrame(rest) }

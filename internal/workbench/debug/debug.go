@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device/interp"
@@ -60,14 +61,18 @@ const (
 type debugger struct {
 	*Console
 	Outcome
-	commands *bufio.Scanner
-	kernel   *ir.Kernel
-	launch   *launch.Launch
-	lines    []source.Pos // of the statements
+	commands  *bufio.Scanner
+	kernel    *ir.Kernel
+	launch    *launch.Launch
+	lines     []source.Pos          // of the statements
+	functions map[string]source.Pos // the first statement of each
+	patience  time.Duration         // how long one command may run the kernel; 0 for ever
+	resumed   time.Time
 
 	breakpoints []*breakpoint
 	goal        goal
 	ending      ending
+	failure     error // in reading commands
 	shown       []check.Finding
 	latest      []visit // for each work-item of the group
 
@@ -89,7 +94,8 @@ func Run(ctx context.Context, job *workbench.Job, console *Console) (Outcome, er
 		return Outcome{}, err
 	}
 	defer s.Close()
-	d := &debugger{Console: console, commands: bufio.NewScanner(console.In), goal: goal{depth: anyDepth}}
+	d := &debugger{Console: console, commands: bufio.NewScanner(console.In), goal: goal{depth: anyDepth},
+		functions: map[string]source.Pos{}, patience: job.Timeout}
 	marked := *job
 	marked.Marks, marked.Messages, marked.Kernel = true, io.Discard, s.Step().Kernel.Name
 	if d.kernel, err = marked.FindKernel(); err != nil {
@@ -103,26 +109,36 @@ func Run(ctx context.Context, job *workbench.Job, console *Console) (Outcome, er
 	if d.show(earlier); err != nil {
 		return d.Outcome, err
 	}
+	err = d.launchUntilQuit(ctx, s)
+	return d.Outcome, err
+}
+
+func (d *debugger) launchUntilQuit(ctx context.Context, s *workbench.Session) error {
 	from, err := s.Snapshot()
 	if err != nil {
-		return d.Outcome, err
+		return err
 	}
 	defer from.Free()
 	executable := interp.Watch(d.kernel, s.Checks, d)
 	defer executable.Release()
 	for d.ending != quitting {
 		d.ending, d.shown, d.latest = running, nil, make([]visit, d.launch.GroupSize())
+		d.resumed = time.Now()
 		findings, err := executable.Run(ctx, d.launch)
 		if d.isLive = false; err != nil && findings == nil {
-			return d.Outcome, err
+			return err
 		} else if d.ending == running {
+			if findings == nil && s.Chosen == len(s.Steps)-1 {
+				findings = s.Verify()
+			}
 			d.show(findings)
+			d.reportIdleConditions()
 			fmt.Fprintln(d.Out, "the launch has ended")
 			d.converse()
 		}
 		from.RestoreAll()
 	}
-	return d.Outcome, d.commands.Err()
+	return d.failure
 }
 
 func (d *debugger) findLines(f *ir.Func, seen map[*ir.Func]bool) {
@@ -132,7 +148,9 @@ func (d *debugger) findLines(f *ir.Func, seen map[*ir.Func]bool) {
 			if callee, ok := v.Aux.(*ir.Func); ok && !seen[callee] {
 				d.findLines(callee, seen)
 			} else if mark := v.Mark(); mark != nil && !mark.Leaves {
-				d.lines = append(d.lines, v.Pos)
+				if d.lines = append(d.lines, v.Pos); !d.functions[mark.Func].IsKnown() {
+					d.functions[mark.Func] = v.Pos
+				}
 			}
 		}
 	}
@@ -150,6 +168,10 @@ func (d *debugger) Statement(w interp.WorkItem) {
 	}
 	isReached := hasPassed || d.goal.place == here && w.Depth() <= d.goal.depth
 	if !d.goal.isDirect && d.breaksAt(w, pos) || isReached || d.Interrupted.Load() {
+		d.stopAt(w)
+	} else if d.patience > 0 && time.Since(d.resumed) > d.patience {
+		fmt.Fprintf(d.Out, "timeout: the kernel has run for %v\n", d.patience)
+		d.Findings++
 		d.stopAt(w)
 	}
 }

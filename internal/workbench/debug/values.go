@@ -1,26 +1,21 @@
 package debug
 
-// This file gives expressions a work-item's variables and memory, and prints their values.
+// This file gives expressions a work-item's variables and memory.
 
 import (
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/expression"
-)
-
-const (
-	shownOfArray = 32 // unless @N asks for more
-	maxShown     = 1 << 16
 )
 
 // pointer is a place in an object, whose name is empty for null.
@@ -29,7 +24,11 @@ type pointer struct {
 	memory []byte
 	offset int64
 	to     *ir.DataType
+	image  string // its size and format, if it is one
 }
+
+// sampler is the bits of one.
+type sampler uint32
 
 // aggregate is a vector, array or struct.
 type aggregate struct {
@@ -41,6 +40,8 @@ func valueOf(t *ir.DataType, bytes []byte) expression.Value {
 	switch scalar := workbench.ScalarType(t); {
 	case scalar.Kind == array.Record || t.Length > 1:
 		return aggregate{t, bytes}
+	case scalar.Kind == array.Float && scalar.Size < 8:
+		return float32(scalar.Float(bytes))
 	case scalar.Kind == array.Float:
 		return scalar.Float(bytes)
 	case scalar.Kind == array.Uint && scalar.Size == 8:
@@ -65,6 +66,20 @@ func (p pointer) Index(i int64) (expression.Value, error) {
 	return valueOf(t, p.memory[at:][:t.Size]), nil
 }
 
+func (p pointer) step() int64 {
+	if p.to == nil {
+		return 1
+	}
+	return max(p.to.Size, 1)
+}
+
+func (p pointer) Add(elements int64) expression.Value {
+	p.offset += elements * p.step()
+	return p
+}
+
+func (p pointer) Place() (object string, index int64) { return p.object, p.offset / p.step() }
+
 func (pointer) Field(name string) (expression.Value, error) {
 	return nil, fmt.Errorf("a pointer has no fields: write ->%s", name)
 }
@@ -84,27 +99,49 @@ func (a aggregate) Field(name string) (expression.Value, error) {
 	for _, field := range a.t.Fields {
 		if field.Name == name {
 			return valueOf(field.Type, a.bytes[field.Offset:]), nil
+		} else if field.Name == "" {
+			if x, err := (aggregate{field.Type, a.bytes[field.Offset:]}).Field(name); err == nil {
+				return x, nil
+			}
 		}
 	}
-	if a.t.Scalar != "" && len(name) == 1 && strings.Contains("xyzw", name) {
-		return a.Index(int64(strings.Index("xyzw", name)))
+	missing := fmt.Errorf("%s has no field %q", a.t.Name, name)
+	if a.t.Scalar == "" || a.t.Elem != nil {
+		return nil, missing
 	}
-	if i, err := strconv.ParseInt(name[1:], 16, 8); a.t.Scalar != "" && len(name) == 2 && name[0] == 's' && err == nil {
-		return a.Index(i)
+	letters, picks := "xyzw", name
+	if len(name) > 1 && (name[0] == 's' || name[0] == 'S') {
+		letters, picks = "0123456789abcdef", strings.ToLower(name[1:])
 	}
-	return nil, fmt.Errorf("%s has no field %q", a.t.Name, name)
+	size := int(workbench.ScalarType(a.t).Size)
+	var bytes []byte
+	for _, letter := range picks {
+		i := strings.IndexRune(letters, letter)
+		if i < 0 || i >= a.t.Length {
+			return nil, missing
+		}
+		bytes = append(bytes, a.bytes[i*size:][:size]...)
+	}
+	return valueOf(&ir.DataType{Name: fmt.Sprint(a.t.Scalar, len(picks)), Scalar: a.t.Scalar, Length: len(picks), Size: int64(len(bytes))}, bytes), nil
 }
 
-func variableOf(w interp.WorkItem, f interp.Frame, v ir.Variable) (expression.Value, error) {
+func (d *debugger) variableOf(w interp.WorkItem, f interp.Frame, v ir.Variable) (expression.Value, error) {
 	decode := func(bits uint64, to *ir.DataType) pointer {
 		number := (bits + 1<<(launch.AddressShift-1)) >> launch.AddressShift
 		if number >= uint64(len(f.Objects)) || f.Objects[number] == nil {
 			return pointer{}
 		}
-		return pointer{f.Objects[number].Name, w.Memory(f.Objects[number]), int64(bits - number<<launch.AddressShift), to}
+		object := f.Objects[number]
+		p := pointer{object: object.Name, memory: w.Memory(object), offset: int64(bits - number<<launch.AddressShift), to: to}
+		if object.IsParam {
+			p.image = d.describeImage(object.Param)
+		}
+		return p
 	}
 	first, _ := f.Value(v.First)
 	switch {
+	case v.TypeName == "sampler_t" && !v.InMemory:
+		return sampler(first), nil
 	case v.IsPointer && v.InMemory:
 		home := decode(first, nil)
 		return decode(binary.LittleEndian.Uint64(home.memory[home.offset:]), v.Data), nil
@@ -124,119 +161,61 @@ func variableOf(w interp.WorkItem, f interp.Frame, v ir.Variable) (expression.Va
 	return valueOf(v.Data, bytes), nil
 }
 
-// scope has a frame's variables, innermost first, and then the ids from global_x to group_z.
+func (d *debugger) describeImage(param int) string {
+	if d.kernel.Params[param].Kind != ir.ParamImage {
+		return ""
+	}
+	m := &d.launch.Args[param].Image
+	return fmt.Sprintf("image %q (%s, %v)", d.kernel.Params[param].Name, phrase.Join(m.Extent(), " x "), m.Format())
+}
+
+// scope has a frame's variables, innermost first, then the work-item's ids and sizes, and then the buffers.
 func (d *debugger) scope(w interp.WorkItem, frame int) expression.Scope {
 	return func(name string) (expression.Value, error) {
 		f := w.Frame(frame)
 		for _, v := range slices.Backward(f.Variables) {
 			if v.Name == name {
-				return variableOf(w, f, v)
+				return d.variableOf(w, f, v)
 			}
 		}
-		kind, axis, _ := strings.Cut(name, "_")
-		which, dimension := slices.Index([]string{"global", "local", "group"}, kind), slices.Index([]string{"x", "y", "z"}, axis)
-		if group, item := w.Place(); which >= 0 && dimension >= 0 {
-			return int64([...][3]uint64{d.launch.GlobalID(group, item), d.launch.LocalID(item), d.launch.GroupID(group)}[which][dimension]), nil
+		if x, ok := d.id(placeOf(w), name); ok {
+			return int64(x), nil
 		}
 		return d.buffer(name)
 	}
+}
+
+// id takes a name such as "local_y", or a call such as "get_local_size(1)".
+func (d *debugger) id(p place, name string) (uint64, bool) {
+	l := d.launch
+	for _, entry := range [...]struct {
+		short, function string
+		values          [3]uint64
+	}{
+		{"global", "global_id", l.GlobalID(p.group, p.item)}, {"local", "local_id", l.LocalID(p.item)}, {"group", "group_id", l.GroupID(p.group)},
+		{"", "global_size", l.Global}, {"", "local_size", l.Local}, {"", "num_groups", l.Groups()}, {"", "global_offset", l.Offset},
+	} {
+		axis, isShort := strings.CutPrefix(name, entry.short+"_")
+		dimension := slices.Index([]string{"x", "y", "z"}, axis)
+		if !isShort || entry.short == "" {
+			dimension = slices.Index([]string{"(0)", "(1)", "(2)"}, strings.TrimPrefix(name, "get_"+entry.function))
+		}
+		if dimension >= 0 {
+			return entry.values[dimension], true
+		}
+	}
+	return 0, false
 }
 
 // buffer is the scope of the kernel's buffers, which can be seen from any frame and after the end.
 func (d *debugger) buffer(name string) (expression.Value, error) {
 	for i, param := range d.kernel.Params {
 		if param.Name == name && (param.Kind == ir.ParamBuffer || param.Kind == ir.ParamImage) {
-			return pointer{name, d.launch.Args[i].Bytes, 0, param.Data}, nil
+			return pointer{object: name, memory: d.launch.Args[i].Bytes, to: param.Data, image: d.describeImage(i)}, nil
 		}
+	}
+	if strings.Contains(name, "(") {
+		return nil, errors.New("only a work-item's functions, such as get_global_id(0), can be called")
 	}
 	return nil, fmt.Errorf("there is no variable %q here", name)
-}
-
-func (d *debugger) print(text string) error {
-	scope := expression.Scope(d.buffer)
-	if d.isLive {
-		scope = d.scope(d.current, d.frame)
-	}
-	evaluate := func(text string) (expression.Value, error) {
-		e, err := expression.Parse(text)
-		if err != nil {
-			return nil, err
-		}
-		return e(scope)
-	}
-	what, count, isRun := strings.Cut(text, "@")
-	x, err := evaluate(what)
-	if isRun && err == nil {
-		x, err = run(strings.TrimSpace(what), strings.TrimSpace(count), evaluate)
-	}
-	if err == nil {
-		fmt.Fprintf(d.Out, "%s = %s\n", text, spell(x))
-	}
-	return err
-}
-
-// run gives some elements from the start of a pointer or array, or from one of its elements: src@4 or src[i]@4.
-func run(what, countText string, evaluate func(string) (expression.Value, error)) (expression.Value, error) {
-	count, err := strconv.Atoi(countText)
-	if err != nil || count < 1 || count > maxShown {
-		return nil, fmt.Errorf("@ takes a count from 1 to %d", maxShown)
-	}
-	start := "0"
-	for i, depth := len(what)-1, 0; i >= 0 && strings.HasSuffix(what, "]"); i-- {
-		if depth += strings.Count(what[i:i+1], "]") - strings.Count(what[i:i+1], "["); depth == 0 {
-			what, start = what[:i], what[i+1:len(what)-1]
-			break
-		}
-	}
-	parts := make([]string, count)
-	for i := range parts {
-		x, err := evaluate(fmt.Sprintf("(%s)[(%s) + %d]", what, start, i))
-		if err != nil {
-			return nil, err
-		}
-		parts[i] = spell(x)
-	}
-	return "{" + strings.Join(parts, ", ") + "}", nil
-}
-
-func (d *debugger) locals() error {
-	f := d.current.Frame(d.frame)
-	for _, v := range f.Variables {
-		x, err := variableOf(d.current, f, v)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(d.Out, "%s %s = %s\n", v.TypeName, v.Name, spell(x))
-	}
-	return nil
-}
-
-func spell(x expression.Value) string {
-	switch x := x.(type) {
-	case float64:
-		if float64(float32(x)) == x {
-			return fmt.Sprint(float32(x))
-		}
-	case pointer:
-		if x.object == "" {
-			return "null"
-		} else if x.to == nil || x.to.Size == 0 || x.offset%x.to.Size != 0 {
-			return fmt.Sprintf("byte %d of %s", x.offset, x.object)
-		}
-		return fmt.Sprintf("&%s[%d]", x.object, x.offset/x.to.Size)
-	case aggregate:
-		var parts []string
-		for _, field := range x.t.Fields {
-			parts = append(parts, field.Name+" = "+spell(valueOf(field.Type, x.bytes[field.Offset:])))
-		}
-		for i := range int64(min(x.t.Length, shownOfArray)) {
-			element, _ := x.Index(i)
-			parts = append(parts, spell(element))
-		}
-		if x.t.Length > shownOfArray {
-			parts = append(parts, "...")
-		}
-		return "{" + strings.Join(parts, ", ") + "}"
-	}
-	return fmt.Sprint(x)
 }

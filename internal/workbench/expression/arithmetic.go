@@ -3,6 +3,7 @@ package expression
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 func combine(op string, left, right Expression) Expression {
@@ -44,12 +45,47 @@ func apply(op string, x, y Value) (Value, error) {
 	case isWholeX && isWholeY:
 		return integers(op, a, b)
 	}
+	if result, ok := pointers(op, x, y); ok {
+		return result, nil
+	}
 	f, errX := asFloat(x)
 	g, errY := asFloat(y)
 	if errX != nil || errY != nil {
 		return nil, errNotNumber
 	}
-	return numbers(op, f, g)
+	_, isDoubleX := x.(float64)
+	if _, isDoubleY := y.(float64); isDoubleX || isDoubleY {
+		return numbers(op, f, g)
+	}
+	return numbers(op, float32(f), float32(g))
+}
+
+// pointers moves a pointer, holds it against null, or compares or subtracts two.
+func pointers(op string, x, y Value) (result Value, ok bool) {
+	p, isPointer := x.(Pointer)
+	q, areBoth := y.(Pointer)
+	if !isPointer && areBoth && (op == "+" || op == "==" || op == "!=") {
+		return pointers(op, y, x)
+	} else if !isPointer {
+		return nil, false
+	}
+	object, index := p.Place()
+	switch n, isWhole := asInteger(y); {
+	case isWhole && op == "+":
+		return p.Add(n), true
+	case isWhole && op == "-":
+		return p.Add(-n), true
+	case isWhole && n == 0 && (op == "==" || op == "!="):
+		return truth(object == "" == (op == "==")), true
+	case !areBoth || !slices.Contains([]string{"-", "==", "!=", "<", "<=", ">", ">="}, op):
+		return nil, false
+	}
+	other, otherIndex := q.Place()
+	if other != object {
+		return truth(op == "!="), op == "==" || op == "!="
+	}
+	result, _ = numbers(op, index, otherIndex)
+	return result, true
 }
 
 func integers[N int64 | uint64](op string, x, y N) (Value, error) {
@@ -73,7 +109,7 @@ func integers[N int64 | uint64](op string, x, y N) (Value, error) {
 	return numbers(op, x, y)
 }
 
-func numbers[N int64 | uint64 | float64](op string, x, y N) (Value, error) {
+func numbers[N int64 | uint64 | float32 | float64](op string, x, y N) (Value, error) {
 	switch op {
 	case "+":
 		return x + y, nil
@@ -113,6 +149,8 @@ func asFloat(x Value) (float64, error) {
 	case int64:
 		return float64(x), nil
 	case uint64:
+		return float64(x), nil
+	case float32:
 		return float64(x), nil
 	case float64:
 		return x, nil

@@ -1,5 +1,5 @@
 // Package expression evaluates the C expressions in a tuner's constraints and a debugger's commands.
-// Integers have 64 bits and floats are doubles.
+// Integers have 64 bits.
 package expression
 
 import (
@@ -15,7 +15,7 @@ import (
 
 const maxLength = 1000
 
-// Value is an int64, a uint64, a float64 or a Compound.
+// Value is an int64, a uint64, a float32, a float64 or a Compound.
 type Value any
 
 // Compound is a value with parts.
@@ -24,7 +24,15 @@ type Compound interface {
 	Field(name string) (Value, error)
 }
 
-// Scope gives names their values.
+// Pointer is a Compound that can be moved, compared and tested.
+type Pointer interface {
+	Compound
+	Add(elements int64) Value
+	// Place gives the object, which is "" for null, and the index in it.
+	Place() (object string, index int64)
+}
+
+// Scope gives names their values. It is asked for a call with one whole number as "f(1)".
 type Scope func(name string) (Value, error)
 
 // Expression is evaluated by calling it.
@@ -35,6 +43,10 @@ func (e Expression) Holds(scope Scope) (bool, error) {
 	x, err := e(scope)
 	if err != nil {
 		return false, err
+	}
+	if p, ok := x.(Pointer); ok {
+		object, _ := p.Place()
+		return object != "", nil
 	}
 	number, err := asFloat(x)
 	return number != 0, err
@@ -150,6 +162,9 @@ func (p *parser) primary() Expression {
 	}
 	if p.tokens[0].Kind == preprocess.Identifier {
 		name := p.next()
+		if p.take("(") != "" {
+			return call(name, p.closedBy(")"))
+		}
 		return func(scope Scope) (Value, error) { return scope(name) }
 	}
 	if x, err := Number(p.tokens[0].Text); err == nil {
@@ -158,6 +173,16 @@ func (p *parser) primary() Expression {
 	}
 	p.fail("a name or a number")
 	return nil
+}
+
+func call(name string, argument Expression) Expression {
+	return func(scope Scope) (Value, error) {
+		x, err := argument(scope)
+		if err != nil {
+			return nil, err
+		}
+		return scope(fmt.Sprintf("%s(%v)", name, x))
+	}
 }
 
 // Number reads a C literal.
@@ -169,7 +194,8 @@ func Number(text string) (Value, error) {
 		return x, nil
 	}
 	if digits, isSingle := strings.CutSuffix(text, "f"); isSingle {
-		return strconv.ParseFloat(digits, 32)
+		x, err := strconv.ParseFloat(digits, 32)
+		return float32(x), err
 	}
 	return strconv.ParseFloat(text, 64)
 }

@@ -3,12 +3,16 @@
 package jobfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -29,8 +33,17 @@ type File struct {
 	Launches                []Launch
 	Expect                  []Expectation
 	Outputs                 []Setting
-	Try                     []Setting // for each macro to tune, and for "local", values with spaces between them
+	Try                     []Axis
 	Constraints             []Setting
+
+	raw []byte // the file as it was saved
+}
+
+// Axis is a macro to tune, or "local", and its values.
+type Axis struct {
+	Name   string
+	Values []string
+	Line   int
 }
 
 // Setting is one key and its value. One with no Value is absent.
@@ -41,7 +54,7 @@ type Setting struct {
 	Comment    string
 	Suggestion bool // it is commented out
 
-	start, end int // the bytes of the key and value in File.Text
+	node *node // nil unless it was read
 }
 
 // Launch is one [[launch]] table.
@@ -67,7 +80,7 @@ func Parse(name string, raw []byte) (*File, error) {
 	if len(raw) > MaxBytes {
 		return nil, fmt.Errorf("%s is over the limit of %d MiB for a job: keep data in files of its own", name, MaxBytes>>20)
 	}
-	r := &reader{File: &File{Text: source.NewFile(name, raw)}}
+	r := &reader{File: &File{Text: source.NewFile(name, raw), raw: raw}}
 	root, err := parseTree(r.Text)
 	if err != nil {
 		return nil, err
@@ -104,18 +117,42 @@ func (r *reader) readVersion(root *node) {
 // keys maps each key that a table may have to what reads it.
 type keys map[string]func(*node)
 
-func (r *reader) readTable(table *node, what string, known keys) {
+// topKeys are those that people add at the end of a job, where TOML gives them to the last table.
+var topKeys = []string{"version", "source", "options", "include", "checks"}
+
+// Misplaced says where a key belongs, if it is one of a job's or a launch's. Otherwise it returns "".
+func Misplaced(key string) string {
+	switch {
+	case slices.Contains(topKeys, key):
+		return "move it above the first table"
+	case slices.Contains([]string{"kernel", "global", "local", "offset"}, key):
+		return "move it under [[launch]]"
+	}
+	return ""
+}
+
+// readTable adds the hint to a message about a key that is like none that is known.
+func (r *reader) readTable(table *node, what, hint string, known keys) {
+	names := slices.Sorted(maps.Keys(known))
 	for _, n := range r.entries(table) {
 		if read := known[n.name]; read != nil {
 			read(n)
 			continue
 		}
-		var names []string
-		for name := range known {
-			names = append(names, name)
+		remedy := phrase.Choices(n.name, "keys", names)
+		if phrase.Closest(n.name, names) == "" {
+			remedy += hint
 		}
-		slices.Sort(names)
-		r.failf(n, "%s has no key %q: its keys are %s; arguments go under [variables]", what, n.name, strings.Join(names, ", "))
+		r.failf(n, "%s has no key %q: %s", what, n.name, cmp.Or(Misplaced(n.name), remedy))
+	}
+}
+
+const variablesHint = "; a kernel's arguments go under [variables]"
+
+// checkPath catches "data\new.npy", which is right as TOML but holds a line break.
+func (r *reader) checkPath(n *node) {
+	if strings.ContainsFunc(n.text, unicode.IsControl) {
+		r.failf(n, "the path %q holds a control character: %s", n.text, backslashRemedy)
 	}
 }
 
@@ -128,11 +165,12 @@ func (r *reader) entries(n *node) []*node {
 }
 
 func (r *reader) readJob(root *node) {
-	r.readTable(root, "a job", keys{
+	r.readTable(root, "a job", variablesHint, keys{
 		"version": func(*node) {},
 		"source":  r.word(&r.Source), "options": r.word(&r.Options), "checks": r.word(&r.Checks),
 		"include": func(n *node) {
 			for _, item := range n.items() {
+				r.checkPath(item)
 				r.Include = append(r.Include, item.spell())
 			}
 		},
@@ -154,6 +192,16 @@ func (r *reader) readJob(root *node) {
 		"tune": r.readTuning,
 	})
 	r.Checks.Value = strings.ToLower(r.Checks.Value)
+	for _, s := range slices.Concat([]Setting{r.Source}, r.Outputs) {
+		if s.node != nil {
+			r.checkPath(s.node)
+		}
+	}
+	for _, s := range r.Defines {
+		if name, _, _ := strings.Cut(s.Name, "("); strings.ContainsAny(name, "= ") {
+			r.failf(s.node, "%q cannot be a macro's name", s.Name)
+		}
+	}
 	if root.child("source") == nil || r.Source.Value == "" && r.mistakes == nil {
 		r.failf(root, `the job names no file of OpenCL C: add source = "kernel.cl" above its first table`)
 	}
@@ -173,7 +221,9 @@ func (r *reader) word(to *Setting) func(*node) {
 func (r *reader) settings(to *[]Setting) func(*node) {
 	return func(n *node) {
 		for _, entry := range r.entries(n) {
-			*to = append(*to, entry.setting())
+			if *to = append(*to, entry.setting()); strings.HasPrefix(entry.text, "@") {
+				r.checkPath(entry)
+			}
 		}
 	}
 }
@@ -187,7 +237,7 @@ func (r *reader) readLaunch(n *node) {
 			}
 		}
 	}
-	r.readTable(n, "a launch", keys{
+	r.readTable(n, "a launch", variablesHint, keys{
 		"kernel": r.word(&l.Kernel), "global": sizes(&l.Global), "local": sizes(&l.Local), "offset": sizes(&l.Offset),
 		"arguments": r.settings(&l.Arguments),
 	})
@@ -205,7 +255,7 @@ func (r *reader) readExpectation(n *node) {
 		}
 	}
 	if n.kind == table {
-		r.readTable(n, "an expected output", keys{
+		r.readTable(n, "an expected output", "", keys{
 			"value":    func(n *node) { e.Value = n.spell() },
 			"absolute": tolerance(&e.Absolute), "relative": tolerance(&e.Relative),
 		})
@@ -218,15 +268,19 @@ func (r *reader) readExpectation(n *node) {
 
 func (r *reader) readTuning(tune *node) {
 	for _, n := range r.entries(tune) {
-		var values []string
+		axis := Axis{Name: n.name, Line: n.line}
 		for _, item := range n.items() {
-			values = append(values, strings.Trim(item.spell(), "{}"))
-			if n.name == "constraints" {
-				r.Constraints = append(r.Constraints, Setting{Value: item.spell(), Line: n.line})
+			switch value := item.spell(); n.name {
+			case "constraints":
+				r.Constraints = append(r.Constraints, Setting{Value: value, Line: n.line})
+			case "local":
+				axis.Values = append(axis.Values, strings.Trim(value, "{}"))
+			default:
+				axis.Values = append(axis.Values, value)
 			}
 		}
 		if n.name != "constraints" {
-			r.Try = append(r.Try, Setting{Name: n.name, Value: strings.Join(values, " "), Line: n.line})
+			r.Try = append(r.Try, axis)
 		}
 	}
 }

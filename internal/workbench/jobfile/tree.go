@@ -28,11 +28,11 @@ const (
 )
 
 type node struct {
-	kind       kind
-	name, text string
-	children   []*node
-	line       int
-	start, end int
+	kind            kind
+	name, text      string
+	children        []*node
+	line            int
+	key, start, end int // where, in the text, its key begins and its value begins and ends
 }
 
 func (n *node) child(name string) *node {
@@ -51,7 +51,7 @@ func (n *node) items() []*node {
 }
 
 func (n *node) setting() Setting {
-	return Setting{Name: n.name, Value: n.spell(), Line: n.line, start: n.start, end: n.end}
+	return Setting{Name: n.name, Value: n.spell(), Line: n.line, node: n}
 }
 
 // spell gives the value as the command line would: a list as {1,2} and a table as {a=1,b=2}.
@@ -68,7 +68,10 @@ func (n *node) spell() string {
 	return "{" + strings.Join(parts, ",") + "}"
 }
 
-type treeBuilder struct{ lineEnds []int }
+type treeBuilder struct {
+	text     string
+	lineEnds []int
+}
 
 func parseTree(file *source.File) (*node, error) {
 	if strings.Count(file.Text, "=")+strings.Count(file.Text, "[") > maxKeys {
@@ -78,7 +81,7 @@ func parseTree(file *source.File) (*node, error) {
 	if err := toml.Unmarshal(raw, new(map[string]any)); err != nil { // The parser below checks only the syntax.
 		return nil, explain(file, err)
 	}
-	var b treeBuilder
+	b := treeBuilder{text: file.Text}
 	for i, c := range raw {
 		if c == '\n' {
 			b.lineEnds = append(b.lineEnds, i)
@@ -126,7 +129,11 @@ func (b *treeBuilder) descend(n *node, e *unstable.Node) *node {
 
 func (b *treeBuilder) addPair(parent *node, pair *unstable.Node) {
 	n := b.descend(parent, pair)
-	n.start, n.end = int(pair.Raw.Offset), int(pair.Raw.Offset+pair.Raw.Length)
+	for key := pair.Key(); key.Next(); {
+		n.start = int(key.Node().Raw.Offset + key.Node().Raw.Length)
+	}
+	n.key, n.end = int(pair.Raw.Offset), int(pair.Raw.Offset+pair.Raw.Length)
+	n.start = len(b.text) - len(strings.TrimLeft(b.text[n.start:], " \t="))
 	b.fill(n, pair.Value())
 }
 
@@ -141,7 +148,8 @@ func (b *treeBuilder) fill(n *node, value *unstable.Node) {
 	case unstable.Array:
 		n.kind = list
 		for items := value.Children(); items.Next(); {
-			item := &node{name: n.name, line: n.line}
+			raw := items.Node().Raw
+			item := &node{name: n.name, line: n.line, start: int(raw.Offset), end: int(raw.Offset + raw.Length)}
 			b.fill(item, items.Node())
 			n.children = append(n.children, item)
 		}
@@ -156,6 +164,8 @@ func (b *treeBuilder) fill(n *node, value *unstable.Node) {
 		n.kind = text
 	}
 }
+
+const backslashRemedy = `in a path write / for \, or use single quotes`
 
 // explain adds the line to a syntax error, and the remedy for the usual ones.
 func explain(file *source.File, err error) error {
@@ -174,7 +184,11 @@ func explain(file *source.File, err error) error {
 	case strings.ContainsRune(line, '\u00a0'):
 		message = "this line has a no-break space: use a plain one"
 	case strings.Contains(value, `\`):
-		message += `; in a path write / for \, or use single quotes`
+		message += "; " + backslashRemedy
+	case line == "[launch]":
+		message = "each launch begins with [[launch]], in double brackets"
+	case strings.EqualFold(value, "true") || strings.EqualFold(value, "false"):
+		message = "write " + strings.ToLower(value) + " in small letters"
 	case strings.Trim(value, "0123456789-, ") == "" && strings.Contains(value, ","):
 		message = "a number has a decimal point, as in 0.5, and a list has brackets, as in [640, 480]"
 	case value != "" && !strings.ContainsAny(value, `"'[{`) && !strings.Contains(message, "already"):

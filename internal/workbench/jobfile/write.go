@@ -1,7 +1,6 @@
 package jobfile
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -70,13 +69,15 @@ func quote(text string) string {
 	return `"` + quoted.String() + `"`
 }
 
-// defineLine keeps a macro's commas, which a list would put braces round.
-func defineLine(s Setting) string {
-	if strings.Contains(s.Value, ",") {
-		return formatKey(s.Name) + " = " + quote(s.Value)
+// defineValue keeps a macro's commas, which a list would put braces round.
+func defineValue(value string) string {
+	if strings.Contains(value, ",") {
+		return quote(value)
 	}
-	return s.String()
+	return formatValue(value)
 }
+
+func defineLine(s Setting) string { return formatKey(s.Name) + " = " + defineValue(s.Value) }
 
 // Format writes a job, all but its [tune] table.
 func (f *File) Format() []byte {
@@ -134,71 +135,4 @@ func appendTable[T any](lines []string, name string, entries []T, format func(T)
 		lines = append(lines, format(entry))
 	}
 	return lines
-}
-
-// Retuned returns the job's text with a launch's local size and some macros changed, and all else as it was, comments
-// included. An empty size removes the key.
-func (f *File) Retuned(launch int, local string, defines []Setting) (string, error) {
-	type edit struct {
-		start, end int
-		text       string
-	}
-	var edits []edit
-	var added []Setting
-	text, l := f.Text.Text, f.Launches[launch]
-	localLine := Setting{Name: "local", Value: local}.String()
-	switch {
-	case local == "" && l.Local.end > 0:
-		edits = append(edits, edit{l.Local.start, l.Local.end, "# local: kiln chooses"})
-	case local == "":
-	case l.Local.end > 0:
-		edits = append(edits, edit{l.Local.start, l.Local.end, localLine})
-	case l.Line == 0:
-		edits = append(edits, edit{len(text), len(text), "\n[[launch]]\n" + localLine + "\n"})
-	default:
-		at := f.lineAfter(l.Line, l.Global.end)
-		edits = append(edits, edit{at, at, localLine + "\n"})
-	}
-	for _, define := range defines {
-		if i := Find(f.Defines, define.Name); i >= 0 {
-			edits = append(edits, edit{f.Defines[i].start, f.Defines[i].end, defineLine(define)})
-		} else {
-			added = append(added, define)
-		}
-	}
-	if lines := appendTable(nil, "defines", added, defineLine); lines != nil {
-		at := len(text)
-		if root, _ := parseTree(f.Text); root.child("defines") != nil {
-			at, lines = f.lineAfter(root.child("defines").line, 0), lines[2:]
-		}
-		edits = append(edits, edit{at, at, strings.Join(lines, "\n") + "\n"})
-	}
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
-	for _, e := range slices.Backward(edits) {
-		text = text[:e.start] + e.text + text[e.end:]
-	}
-	if !holds(text, launch, local, defines) {
-		return "", fmt.Errorf("%s: kiln edits only [[launch]] and [defines] tables that have a key on each line: change it by hand", f.Text.Name)
-	}
-	return text, nil
-}
-
-// lineAfter gives the start of the line after the one that has the byte at offset, or after a line if offset is 0.
-func (f *File) lineAfter(line, offset int) int {
-	if offset > 0 {
-		line = 1
-	}
-	for range line {
-		offset += strings.IndexByte(f.Text.Text[offset:], '\n') + 1
-	}
-	return offset
-}
-
-// holds reports whether an edit came out as it was meant to.
-func holds(text string, launch int, local string, defines []Setting) bool {
-	f, err := Parse("", []byte(text))
-	return err == nil && f.Launches[launch].Local.Value == local && !slices.ContainsFunc(defines, func(define Setting) bool {
-		i := Find(f.Defines, define.Name)
-		return i < 0 || f.Defines[i].Value != define.Value
-	})
 }

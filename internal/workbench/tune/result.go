@@ -1,23 +1,25 @@
 package tune
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/workbench"
-	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
 // leastGain is the smallest share of the time that is worth changing a job for.
 const leastGain = 0.02
 
+const outputDiffers = "its output differs: "
+
 func (v *Variant) local(separator string) string {
 	if v.Local[0] == 0 {
 		return ""
 	}
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(v.Local[:v.dims]), "[]"), " ", separator)
+	return phrase.Join(v.Local[:v.dims], separator)
 }
 
 // String gives the flags that choose the variant.
@@ -27,7 +29,7 @@ func (v *Variant) String() string {
 		flags = append(flags, "--local", v.local(","))
 	}
 	for _, define := range v.Defines {
-		flags = append(flags, "-D", define)
+		flags = append(flags, "-D", phrase.ShellWord(define))
 	}
 	if flags == nil {
 		return "the source's own group size"
@@ -83,23 +85,8 @@ func (r *Result) Table(most int) string {
 	for _, v := range r.Refused[:min(most, len(r.Refused))] {
 		fmt.Fprintf(&text, "thrown out: %v: %s\n", v, v.Refusal)
 	}
+	if len(r.Timed) <= 1 && slices.ContainsFunc(r.Refused, func(v *Variant) bool { return strings.HasPrefix(v.Refusal, outputDiffers) }) {
+		fmt.Fprintln(&text, "outputs must be equal; where they may round differently, give them a tolerance under [expect] in the job")
+	}
 	return text.String() + r.Verdict() + "\n"
-}
-
-// Save puts a variant into the job's file, and leaves the rest of it as it was.
-func (r *Result) Save(v *Variant, file *jobfile.File) error {
-	var defines []jobfile.Setting
-	for _, define := range v.Defines {
-		name, value, _ := strings.Cut(define, "=")
-		defines = append(defines, jobfile.Setting{Name: name, Value: value})
-	}
-	now, err := (&workbench.Job{File: file.Text.Name}).Saved()
-	if err != nil || now.Text.Text != file.Text.Text {
-		return errors.New(file.Text.Name + " was changed during the search, so nothing was saved")
-	}
-	text, err := file.Retuned(r.launch, v.local(","), defines)
-	if err != nil {
-		return workbench.Usagef("%v", err)
-	}
-	return workbench.WriteFile(file.Text.Name, true, []byte(text))
 }

@@ -4,6 +4,7 @@ package tune
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,39 +23,82 @@ const (
 	leastGroup, mostGroup = 8, 1024
 )
 
-// axis is a macro, or "local", and its values.
-type axis struct {
-	name   string
-	values []string
+// space is what is to be searched.
+type space struct {
+	macros []jobfile.Axis
+	local  jobfile.Axis  // with no values for the usual ones
+	saved  *jobfile.File // may be nil
 }
 
-// axes merges the flags with the saved job's [tune] table. A flag replaces the entry of its name.
-func (o Options) axes(saved *jobfile.File) (macros []axis, locals []string, err error) {
-	var given []jobfile.Setting
+// at begins a message about a line of the job. Line 0 is the command line.
+func (s *space) at(line int) string {
+	if line == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d: ", s.saved.Text.Name, line)
+}
+
+// newSpace merges the flags with the saved job's [tune] table. A flag replaces the entry of its name.
+func newSpace(saved *jobfile.File, flags []string) (*space, error) {
+	s := &space{saved: saved}
+	var given []jobfile.Axis
 	if saved != nil {
 		given = slices.Clone(saved.Try)
 	}
-	for _, text := range o.Try {
+	for _, text := range flags {
 		name, values, _ := strings.Cut(text, "=")
-		given = slices.DeleteFunc(given, func(s jobfile.Setting) bool { return s.Name == name })
-		given = append(given, jobfile.Setting{Name: name, Value: strings.ReplaceAll(values, ",", " ")})
+		given = slices.DeleteFunc(given, func(a jobfile.Axis) bool { return a.Name == name })
+		given = append(given, jobfile.Axis{Name: name, Values: slices.DeleteFunc(workbench.SplitAtCommas(values), func(v string) bool { return v == "" })})
 	}
-	for _, s := range given {
-		switch values := strings.Fields(s.Value); {
-		case s.Name == "" || len(values) == 0:
-			return nil, nil, workbench.Usagef("%q has no values to try: write, for example, --try TILE=8,16,32 or --try local=8x8,16x4", s.Name)
-		case s.Name == "local":
-			locals = values
+	for _, a := range given {
+		switch {
+		case len(a.Values) == 0 && a.Line > 0:
+			return nil, workbench.Usagef("%s%q has no values to try: list some, as in [8, 16, 32]", s.at(a.Line), a.Name)
+		case a.Name == "" || len(a.Values) == 0:
+			return nil, workbench.Usagef("%q has no values to try: write, for example, --try TILE=8,16,32 or --try local=8x8,16x4", a.Name)
+		case a.Name == "local":
+			s.local = a
 		default:
-			macros = append(macros, axis{s.Name, values})
+			s.macros = append(s.macros, a)
 		}
 	}
-	return macros, locals, nil
+	return s, nil
 }
 
-func parseLocals(texts []string, r launch.Range) ([][3]uint64, error) {
+// startingValues gives the first value of each macro that the job does not define.
+func (s *space) startingValues(job *workbench.Job) (defines []string) {
+	for _, macro := range s.macros {
+		if !slices.ContainsFunc(job.Macros(), func(define string) bool { return strings.HasPrefix(define+"=", macro.Name+"=") }) {
+			defines = append(defines, macro.Name+"="+macro.Values[0])
+		}
+	}
+	return defines
+}
+
+// idleMacros names those whose first few values all give the job's own code.
+func (s *space) idleMacros(job workbench.Job) (names []string) {
+	job.Messages = io.Discard
+	code := func(defines ...string) string {
+		changed := job
+		changed.Defines = slices.Concat(job.Defines, defines)
+		module, err := changed.Module()
+		if err != nil {
+			return ""
+		}
+		return module.String()
+	}
+	for _, macro := range s.macros {
+		own, values := code(), macro.Values[:min(len(macro.Values), 8)]
+		if len(values) > 1 && !slices.ContainsFunc(values, func(value string) bool { return code(macro.Name+"="+value) != own }) {
+			names = append(names, macro.Name)
+		}
+	}
+	return names
+}
+
+func (s *space) parseLocals(r launch.Range) ([][3]uint64, error) {
 	var locals [][3]uint64
-	for _, text := range texts {
+	for _, text := range s.local.Values {
 		local, parts := [3]uint64{1, 1, 1}, strings.FieldsFunc(text, func(c rune) bool { return c == 'x' || c == ',' })
 		isRight := len(parts) == r.Dims
 		for d := 0; d < r.Dims && isRight; d++ {
@@ -62,8 +106,8 @@ func parseLocals(texts []string, r launch.Range) ([][3]uint64, error) {
 			isRight = local[d] > 0
 		}
 		if !isRight {
-			return nil, workbench.Usagef("the local size %q needs a number above 0 for each of the range's dimensions, as in %s",
-				text, strings.Join(slices.Repeat([]string{"8"}, r.Dims), "x"))
+			return nil, workbench.Usagef("%sthe local size %q needs a number above 0 for each of the range's dimensions, as in %s",
+				s.at(s.local.Line), text, strings.Join(slices.Repeat([]string{"8"}, r.Dims), "x"))
 		}
 		locals = append(locals, local)
 	}
@@ -99,21 +143,18 @@ type constraint struct {
 	expression.Expression
 }
 
-func (o Options) constraints(saved *jobfile.File) ([]constraint, error) {
+func (s *space) constraints(flags []string) ([]constraint, error) {
 	var all []constraint
 	var given []jobfile.Setting
-	if saved != nil {
-		given = slices.Clone(saved.Constraints)
+	if s.saved != nil {
+		given = slices.Clone(s.saved.Constraints)
 	}
-	for _, text := range o.Constraints {
+	for _, text := range flags {
 		given = append(given, jobfile.Setting{Value: text})
 	}
-	for _, s := range given {
-		origin := fmt.Sprintf("the constraint %q", s.Value)
-		if s.Line > 0 {
-			origin = fmt.Sprintf("%s:%d: %s", saved.Text.Name, s.Line, origin)
-		}
-		e, err := expression.Parse(s.Value)
+	for _, c := range given {
+		origin := fmt.Sprintf("%sthe constraint %q", s.at(c.Line), c.Value)
+		e, err := expression.Parse(c.Value)
 		if err != nil {
 			return nil, workbench.Usagef("%s: %v", origin, err)
 		}
@@ -123,13 +164,8 @@ func (o Options) constraints(saved *jobfile.File) ([]constraint, error) {
 }
 
 // variants lists every combination that meets the constraints.
-func (o Options) variants(job *workbench.Job, kernel *ir.Kernel, r launch.Range) ([]*Variant, error) {
-	saved, _ := job.Saved()
-	macros, texts, err := o.axes(saved)
-	if err != nil {
-		return nil, err
-	}
-	locals, err := parseLocals(texts, r)
+func (s *space) variants(conditions, fixed []string, kernel *ir.Kernel, r launch.Range) ([]*Variant, error) {
+	locals, err := s.parseLocals(r)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +174,7 @@ func (o Options) variants(job *workbench.Job, kernel *ir.Kernel, r launch.Range)
 	} else if locals == nil {
 		locals = usualLocals(r)
 	}
-	constraints, err := o.constraints(saved)
+	constraints, err := s.constraints(conditions)
 	if err != nil {
 		return nil, err
 	}
@@ -146,21 +182,21 @@ func (o Options) variants(job *workbench.Job, kernel *ir.Kernel, r launch.Range)
 	for _, local := range locals {
 		all = append(all, &Variant{Local: local, dims: r.Dims})
 	}
-	for _, macro := range macros {
-		if len(all)*len(macro.values) > maxCombinations {
+	for _, macro := range s.macros {
+		if len(all)*len(macro.Values) > maxCombinations {
 			return nil, workbench.Usagef("there are more than %d combinations to try: give fewer values", maxCombinations)
 		}
 		var longer []*Variant
-		for _, value := range macro.values {
+		for _, value := range macro.Values {
 			for _, v := range all {
-				longer = append(longer, &Variant{Local: v.Local, dims: r.Dims, Defines: append(slices.Clip(v.Defines), macro.name+"="+value)})
+				longer = append(longer, &Variant{Local: v.Local, dims: r.Dims, Defines: append(slices.Clip(v.Defines), macro.Name+"="+value)})
 			}
 		}
 		all = longer
 	}
 	for _, c := range constraints {
 		all = slices.DeleteFunc(all, func(v *Variant) bool {
-			holds, problem := c.Holds(v.scope(job.Defines, r))
+			holds, problem := c.Holds(v.scope(fixed, r))
 			if problem != nil {
 				err = workbench.Usagef("%s: %v", c.origin, problem)
 			}
@@ -177,7 +213,9 @@ func (o Options) variants(job *workbench.Job, kernel *ir.Kernel, r launch.Range)
 func (v *Variant) scope(fixed []string, r launch.Range) expression.Scope {
 	return func(name string) (expression.Value, error) {
 		for _, define := range slices.Concat(v.Defines, fixed) {
-			if value, isIt := strings.CutPrefix(define, name+"="); isIt {
+			if define == name {
+				return int64(1), nil
+			} else if value, isIt := strings.CutPrefix(define, name+"="); isIt {
 				if x, err := expression.Number(value); err == nil {
 					return x, nil
 				}

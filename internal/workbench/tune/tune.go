@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/workbench"
 )
 
@@ -57,7 +58,7 @@ type Result struct {
 	Warnings  []string
 	Findings  []check.Finding // of the reference; there is no search if it has any
 
-	launch int
+	job *workbench.Job // with its launch chosen
 }
 
 type search struct {
@@ -84,35 +85,73 @@ func Search(ctx context.Context, job *workbench.Job, options Options) (*Result, 
 	if options.Budget <= 0 {
 		return nil, workbench.Usagef("--budget %v: give the search some time, such as 10s", options.Budget)
 	}
-	start, quiet := time.Now(), *job
-	quiet.Printed = io.Discard
-	session, err := quiet.Open()
+	start, own := time.Now(), *job
+	saved, err := own.Saved()
 	if err != nil {
 		return nil, err
 	}
-	r := session.Step().Launch.Range
-	s := &search{Options: options, reference: &trial{Session: session}, Result: &Result{
-		Device: session.Device.Info().Description, Reference: &Variant{Local: r.Local, dims: r.Dims}, launch: session.Chosen,
-	}}
-	defer s.reference.close()
-	variants, err := options.variants(&quiet, session.Step().Kernel, r)
+	space, err := newSpace(saved, options.Try)
 	if err != nil {
 		return nil, err
 	}
-	if s.Findings, err = s.reference.runThrough(ctx); err != nil || s.Findings != nil {
+	s, err := newSearch(own)
+	if first := space.startingValues(&own); first != nil && errors.As(err, new(*workbench.CompileError)) {
+		own.Defines = slices.Concat(own.Defines, first)
+		fmt.Fprintln(own.Messages, "kiln: the source needs its macros, so the reference takes their first values:", &Variant{Defines: first})
+		s, err = newSearch(own)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	step := s.reference.Step()
+	variants, err := space.variants(options.Constraints, own.Macros(), step.Kernel, step.Launch.Range)
+	if err != nil {
+		return nil, err
+	}
+	s.Options = options
+	if err := s.runReference(ctx); err != nil || s.Findings != nil {
 		return s.Result, err
 	}
-	if s.outputs, err = session.Snapshot(); err != nil {
-		return nil, err
-	}
-	defer s.outputs.Free()
 	s.warnOfWeakChecks()
-	s.limit = max(leastPatience, patience*time.Since(start))
+	for _, name := range space.idleMacros(own) {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("the values of %s alone make no difference to the code: is it misspelt?", name))
+	}
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(variants), func(i, j int) { variants[i], variants[j] = variants[j], variants[i] })
 	if err := s.tryAll(ctx, variants, start.Add(options.Budget*4/5)); err != nil {
 		return nil, err
 	}
 	return s.Result, s.final(ctx)
+}
+
+// newSearch opens the reference.
+func newSearch(job workbench.Job) (*search, error) {
+	job.Printed = io.Discard
+	session, err := job.Open()
+	if err != nil {
+		return nil, err
+	}
+	job.Launch = session.Chosen + 1
+	r := session.Step().Launch.Range
+	return &search{reference: &trial{Session: session}, Result: &Result{
+		Device: session.Device.Info().Description, Reference: &Variant{Local: r.Local, dims: r.Dims}, job: &job,
+	}}, nil
+}
+
+// runReference keeps the reference's outputs, unless it has findings.
+func (s *search) runReference(ctx context.Context) (err error) {
+	start := time.Now()
+	if s.Findings, err = s.reference.runThrough(ctx); err != nil || s.Findings != nil {
+		return err
+	}
+	s.limit = max(leastPatience, patience*time.Since(start))
+	s.outputs, err = s.reference.Snapshot()
+	return err
+}
+
+func (s *search) close() {
+	s.outputs.Free()
+	s.reference.close()
 }
 
 func (t *trial) runThrough(ctx context.Context) (findings []check.Finding, err error) {
@@ -160,29 +199,58 @@ func byTime(a, b *Variant) int { return cmp.Compare(a.Median, b.Median) }
 // prepare builds a variant, runs it once and checks it. It returns nil if it is thrown out. Only an interruption is
 // an error.
 func (s *search) prepare(ctx context.Context, v *Variant) (*trial, error) {
-	job := *s.reference.Job
-	job.Messages, job.Timeout, job.Launch = io.Discard, cmp.Or(job.Timeout, s.limit), s.reference.Chosen+1
-	job.Local, job.ChoosesLocal = v.local(","), true
-	job.Define(v.Defines...)
+	job := *s.job
+	job.Messages, job.Timeout = io.Discard, cmp.Or(job.Timeout, s.limit)
+	job.Local, job.ChoosesLocal, job.Defines = v.local(","), true, slices.Concat(job.Defines, v.Defines)
+	if s.reference.Checks == check.Off { // Many variants are wrong, and one of them would end the process.
+		checked := job
+		checked.Checks = "safe"
+		t := s.try(ctx, &checked, v)
+		if t == nil {
+			return nil, ctx.Err()
+		}
+		t.close()
+	}
+	if t := s.try(ctx, &job, v); t != nil {
+		return t, nil
+	}
+	return nil, ctx.Err()
+}
+
+// try returns nil, and gives the variant the reason, unless the job runs cleanly and agrees with the reference.
+func (s *search) try(ctx context.Context, job *workbench.Job, v *Variant) *trial {
 	session, err := job.Open()
 	if err != nil {
-		v.Refusal, _, _ = strings.Cut(err.Error(), "\n")
-		return nil, ctx.Err()
+		v.Refusal = firstCause(err)
+		return nil
 	}
 	t := &trial{Session: session}
 	switch findings, err := t.runThrough(ctx); {
-	case errors.Is(err, context.Canceled):
 	case err != nil:
-		v.Refusal, _, _ = strings.Cut(err.Error(), "\n")
+		v.Refusal = firstCause(err)
 	case findings != nil:
 		v.Refusal = fmt.Sprintf("%s: %s: %s", findings[0].Pos, findings[0].Kind, findings[0].Message)
 	default:
 		if v.Refusal = s.difference(t); v.Refusal == "" {
-			return t, nil
+			return t
 		}
 	}
 	t.close()
-	return nil, ctx.Err()
+	return nil
+}
+
+// firstCause gives an error in one line.
+func firstCause(err error) string {
+	text := err.Error()
+	if usage, ok := errors.AsType[*workbench.UsageError](err); ok {
+		text = usage.Mistakes[0]
+	} else if compile, ok := errors.AsType[*workbench.CompileError](err); ok {
+		if i := slices.IndexFunc(compile.Diagnostics, func(d source.Diagnostic) bool { return d.Severity == source.Error }); i >= 0 {
+			text = compile.Diagnostics[i:].String()
+		}
+	}
+	line, _, _ := strings.Cut(text, "\n")
+	return line
 }
 
 // difference compares exactly each buffer for which the job has no expectation, with its tolerance, of its own.
@@ -200,7 +268,7 @@ func (s *search) difference(t *trial) string {
 			return fmt.Sprintf("%q has another size", b.Name)
 		}
 		if d := b.Compare(want, workbench.Tolerance{}); d.Count > 0 {
-			return "its output differs: " + d.Examples[0]
+			return outputDiffers + d.Examples[0]
 		}
 	}
 	return ""

@@ -1,0 +1,72 @@
+package capture
+
+// This file copies a program's headers into a tree like the one that they came from, so that they find each other.
+
+import (
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/front/opencl"
+)
+
+// Source is what a program was built from.
+type Source struct {
+	Text    []byte
+	Options string
+	Named   map[string][]byte // the headers that were given by name
+	Read    map[string][]byte // those that were found on disk, by path
+}
+
+// rootFolder stands for the root of the program's file system.
+const rootFolder = "headers/root"
+
+func (s *saver) saveSource(source Source) {
+	s.job.Source.Value, s.job.Options.Value = "program.cl", opencl.WithoutIncludes(source.Options)
+	options, _ := opencl.ParseOptions(source.Options) // The program was built with them.
+	paths := slices.Sorted(maps.Keys(source.Read))
+	here := workingFolder(slices.Concat(paths, options.IncludeDirs))
+	mirrored := func(name string) string {
+		if filepath.IsAbs(name) {
+			return path.Join(rootFolder, name)
+		}
+		return path.Join(here, name)
+	}
+	// An #include that gives a whole path loses its first slash, and so is looked for under rootFolder.
+	var wholePaths []string
+	for _, name := range paths {
+		if filepath.IsAbs(name) {
+			wholePaths = append(wholePaths, `"`+name+`"`, `"`+name[1:]+`"`, "<"+name+">", "<"+name[1:]+">")
+		}
+	}
+	folders, replacer := append([]string{"."}, options.IncludeDirs...), strings.NewReplacer(wholePaths...)
+	write := func(name string, text []byte) {
+		changed := replacer.Replace(string(text))
+		if s.write(name, []byte(changed)); changed != string(text) && !slices.Contains(folders, "/") {
+			folders = append(folders, "/")
+		}
+	}
+	write("program.cl", source.Text)
+	for name, text := range source.Named {
+		write(name, text)
+	}
+	for _, name := range paths {
+		write(mirrored(name), source.Read[name])
+	}
+	if len(paths) > 0 {
+		for _, folder := range folders {
+			s.job.Include = append(s.job.Include, mirrored(folder))
+		}
+	}
+}
+
+// workingFolder stands for the program's, which it may have left by now. It is deep enough for paths that lead up.
+func workingFolder(paths []string) string {
+	depth := 0
+	for _, name := range paths {
+		depth = max(depth, strings.Count(path.Clean(name)+"/", "../"))
+	}
+	return "headers/here" + strings.Repeat("/in", depth)
+}

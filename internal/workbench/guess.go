@@ -1,0 +1,146 @@
+package workbench
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/phrase"
+)
+
+// This file guesses the range and the arguments that a job leaves out.
+
+// completed binds the job, with guesses for all that it lacks. The caller frees the binding.
+func (job *Job) completed(kernel *ir.Kernel) *binding {
+	own := *job
+	own.Messages = io.Discard
+	b := bind(&own, kernel)
+	// Memory comes first, since the range and the numbers that go with it are taken from its sizes.
+	for _, wanted := range [...]bool{true, false} {
+		for i := range b.arguments {
+			if a := &b.arguments[i]; isMemory(a.param) == wanted && a.texts == nil {
+				a.texts = []string{b.suggestion(a.param)}
+				b.retry()
+			}
+		}
+		if own.Global == "" {
+			own.Global = b.suggestedRange()
+			b.retry()
+		}
+	}
+	if len(b.mistakes) == 0 {
+		b.refineGuesses(job.Arguments)
+	}
+	return b
+}
+
+// retry makes the arguments that failed for want of another, and lists the mistakes afresh.
+func (b *binding) retry() {
+	for i := range b.arguments {
+		if a := &b.arguments[i]; errors.Is(a.err, errReported) {
+			a.progress = unmade
+		}
+	}
+	b.mistakes = b.mistakes[:b.misnamed]
+	b.finish()
+}
+
+// refineGuesses changes the texts of guessed memory to suit what the kernel does with it: random contents if it is
+// read, and a format that its image functions take.
+func (b *binding) refineGuesses(given []string) {
+	program, err := lower.Kernel(b.kernel, &b.launch, check.Safe)
+	if err != nil {
+		return // A run will say why.
+	}
+	isRead, formats := map[int]bool{}, map[int]string{}
+	for _, block := range program.Func.Blocks {
+		for _, v := range block.Values {
+			if site, ok := v.Aux.(*ir.Site); ok && site.Kind == check.ImageType {
+				_, suffix, _ := strings.Cut(site.Note, "_image")
+				formats[site.Object.Param] = "rgba32" + suffix
+			} else if v.Op == ir.OpLoad && v.Access().Object.IsParam {
+				isRead[v.Access().Object.Param] = true
+			}
+		}
+	}
+	for i, a := range b.arguments {
+		if a.data == nil || hasName(given, a.param.Name) {
+			continue
+		}
+		if isRead[i] || IsInput(a.param) {
+			a.texts[0] = "random:" + phrase.Join(a.data.extent, "x")
+		}
+		if a.param.Kind == ir.ParamImage {
+			a.texts[0] = strings.TrimSuffix(a.texts[0], ":rgba8") + ":" + cmp.Or(formats[i], "rgba8")
+		}
+	}
+}
+
+// suggestion gives the likeliest value for a parameter.
+func (b *binding) suggestion(param *ir.Param) string {
+	sizes, all := b.suggestedExtent(), b.data()
+	switch axis := slices.Index([]string{"width", "height", "depth"}, sizeNamed(param)); {
+	case param.Kind == ir.ParamBuffer && !IsInput(param) && len(all) > 0:
+		return "like:" + all[0].name
+	case param.Kind == ir.ParamBuffer && IsInput(param):
+		return "random:" + phrase.Join(sizes, "x")
+	case param.Kind == ir.ParamImage && len(all) > 0 && len(all[0].extent) == param.Image.Coordinates():
+		return "zeros:" + phrase.Join(all[0].extent, "x") + ":rgba8"
+	case param.Kind == ir.ParamBuffer:
+		return "zeros:" + phrase.Join(sizes, "x")
+	case axis >= 0 && axis < len(sizes) && (len(all) == 0 || len(all[0].extent) != len(sizes)):
+		return fmt.Sprint(sizes[axis])
+	}
+	return b.validValue(param)
+}
+
+func (b *binding) suggestedRange() string {
+	sizes := b.suggestedExtent()
+	if all := b.data(); len(all) > 0 && slices.Equal(all[0].extent, sizes) {
+		return "like:" + all[0].name
+	}
+	return phrase.Join(sizes, ",")
+}
+
+// suggestedExtent is the range if that is known. Otherwise it has as many dimensions as the kernel uses, and covers
+// the first buffer, as a square or cube if need be.
+func (b *binding) suggestedExtent() []int64 {
+	if b.launch.Dims > 0 {
+		return b.exampleExtent(b.launch.Dims)
+	}
+	dims, all := dimensionsUsed(b.kernel.Entry, map[*ir.Func]bool{}), b.data()
+	for _, text := range [...]string{b.job.Local, b.job.Offset} {
+		if text != "" {
+			dims = min(len(splitSizes(text)), 3)
+		}
+	}
+	if len(all) == 0 {
+		return b.exampleExtent(dims)
+	} else if len(all[0].extent) == dims {
+		return all[0].extent
+	}
+	count, _ := all[0].property("count")
+	return slices.Repeat([]int64{max(1, int64(math.Pow(float64(count), 1/float64(dims))+1e-6))}, dims)
+}
+
+func dimensionsUsed(f *ir.Func, seen map[*ir.Func]bool) int {
+	dims := 1
+	for _, block := range f.Blocks {
+		for _, v := range block.Values {
+			if v.Op == ir.OpGlobalID || v.Op == ir.OpLocalID || v.Op == ir.OpGroupID {
+				dims = max(dims, int(v.Imm)+1)
+			} else if callee, ok := v.Aux.(*ir.Func); ok && !callee.Library && !seen[callee] {
+				seen[callee] = true
+				dims = max(dims, dimensionsUsed(callee, seen))
+			}
+		}
+	}
+	return dims
+}
