@@ -110,7 +110,7 @@ func (l *Loop) launch(p *prepared, place string, spans []Span, args []any) error
 			return err
 		}
 		fields.add(c.all)
-		fields.addInts(c.one.Len())
+		fields.addInts(c.one.Len(), c.used)
 		if own.Operator != "" {
 			reductions = append(reductions, c)
 		}
@@ -142,6 +142,12 @@ func (f *filler) addInts(values ...int) {
 	for _, v := range values {
 		*(*int)(f.take()) = v
 	}
+}
+
+// Fetch brings up to date what a pointer points to, for the host to work out a loop's bounds from.
+func Fetch(place string, pointer any) {
+	raise(offload.Drain())
+	raise(offload.Update(place, []offload.Clause{{Motion: offload.Written, Name: "the loop's bound", Value: pointer}}))
 }
 
 // OnHost prepares for a loop whose "if" clause is false: what kernels wrote of its data comes back from the device. The function that

@@ -9,12 +9,23 @@ import (
 	"github.com/kiln/kiln/acc/internal/offload"
 )
 
-// Own is an argument that fills two fields: a slice with a copy for each work-item, and the length of one copy.
+// Own is an argument that fills three fields: a slice with a copy for each work-item, and one copy's capacity and length.
 type Own struct {
 	// Operator combines the copies into the variable after the launch. If it is empty, they are dropped.
 	Operator string
 	// Variable points to a slice, or to anything else, which is taken as a slice of one element.
 	Variable any
+	// IsResliced says that the copies of a slice need its capacity.
+	IsResliced bool
+}
+
+// room is elements, to the length that each copy has in memory.
+func (o Own) room() reflect.Value {
+	v := o.elements()
+	if o.IsResliced {
+		return v.Slice(0, v.Cap())
+	}
+	return v
 }
 
 func (o Own) elements() reflect.Value {
@@ -29,7 +40,7 @@ func (o Own) elements() reflect.Value {
 func ownBytes(args []any) (size int) {
 	for _, arg := range args {
 		if own, ok := arg.(Own); ok {
-			v := own.elements()
+			v := own.room()
 			size += v.Len() * int(v.Type().Elem().Size())
 		}
 	}
@@ -47,11 +58,12 @@ func (o Own) update(place string, motion offload.Motion) error {
 type copies struct {
 	Own
 	one, all reflect.Value
+	used     int // of one's elements
 }
 
 // multiply makes the copies. Where the operator is idempotent, the variable's value serves as its identity.
 func (o Own) multiply(place string, items int) (copies, error) {
-	c := copies{Own: o, one: o.elements()}
+	c := copies{Own: o, one: o.room(), used: o.elements().Len()}
 	n := c.one.Len()
 	c.all = reflect.MakeSlice(c.one.Type(), items*n, items*n)
 	if err := o.update(place, offload.Written); err != nil || o.Operator == "+" || o.Operator == "^" {

@@ -168,7 +168,7 @@ func (s *Space) Preview(where string, data []Data) error {
 // Refresh brings back what kernels may have written of the data, and leaves alone what only the host has changed.
 func (s *Space) Refresh(where string, data []Data) error {
 	return s.do(context.Background(), where, func() error {
-		return s.bringBack(s.owed(data, func(c *claim) bool { return c.written }), changesOnly)
+		return s.bringBack(s.owed(data, func(c *claim) bool { return c.written }), parcel.mirrored)
 	})
 }
 
@@ -210,6 +210,9 @@ func (s *Space) bringBack(spans []span, before func(parcel) []byte) error {
 }
 
 func (s *Space) markSame(spans []span) {
+	if len(spans) == 0 {
+		return
+	}
 	clear(s.settled) // their rows must be marked again when they are written
 	s.claims.edit(spans, func(_ span, c claim) (claim, bool) { return claim{counts: c.counts}, true })
 }

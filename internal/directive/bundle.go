@@ -259,7 +259,7 @@ func (u *bundle) global(v *types.Var, pos token.Pos) *capture {
 		return u.globals[i]
 	}
 	c := &capture{variable: v, pos: pos}
-	if own := u.loop.captureOf(v); isAggregate(v.Type()) || own != nil && own.role == byPointer {
+	if own := u.loop.captureOf(v); isAggregate(v.Type()) || own != nil && own.role == byPointer || u.loop.isSerial() && u.loop.mayBeAliased(v) {
 		c.role = byPointer
 	}
 	u.globals = append(u.globals, c)

@@ -234,7 +234,11 @@ func (h *hostFile) addLoop(l *loop) {
 func (l *loop) counters() []string {
 	names := make([]string, len(l.levels))
 	for i, v := range l.levels {
-		if v.counter != nil && !v.isRagged && !l.isTiled() {
+		switch {
+		case v.isRagged || l.isTiled():
+		case v.counter == nil:
+			names[i] = "index"
+		default:
 			names[i] = v.counter.Name()
 		}
 	}

@@ -170,11 +170,11 @@ func (w *writer) receive(c *capture, i int, each, last *strings.Builder) {
 		w.addVariable(c, fmt.Sprint("_start", i))
 		fmt.Fprintf(each, "%s%s := _start%d\n", w.code.markAt(c.pos), name, i)
 	default:
-		copies := field{fmt.Sprint("_copies", i), types.NewSlice(t), c.pos}
+		copies := field{name, types.NewSlice(t), c.pos}
 		slice, isSlice := w.env.apply(t).Underlying().(*types.Slice)
 		if isSlice {
 			copies.typ = slice
-			w.printf("var %s %s = _ownPart(_k.%s, _id, _k._size%d)", name, w.speller.spell(t), copies.name, i)
+			w.printf("var %s %s = _ownPart(_k.%s, _id, _k._size%d, _k._used%[4]d)", name, w.speller.spell(t), copies.name, i)
 		} else if is[*types.Array](t.Underlying()) && !slices.ContainsFunc(w.loop.accessesOf(c.variable), func(a *access) bool { return a.isWhole }) {
 			w.printf("%s := &_k.%s[_id]", name, copies.name) // it may be too large for a variable
 		} else {
@@ -182,7 +182,7 @@ func (w *writer) receive(c *capture, i int, each, last *strings.Builder) {
 			fmt.Fprintf(last, "_k.%s[_id] = %s\n", copies.name, name)
 		}
 		w.inputs = append(w.inputs, copies)
-		w.addInts(fmt.Sprint("_size", i))
+		w.addInts(fmt.Sprint("_size", i), fmt.Sprint("_used", i))
 		if c.role == firstScratch {
 			w.addVariable(c, fmt.Sprint("_start", i))
 			fmt.Fprintf(each, "_fill(%s, _start%d)\n", name, i)
@@ -224,11 +224,12 @@ func (w *writer) schedule() (closing string) {
 // enter declares a level's variables. It returns what closes their scope.
 func (w *writer) enter(i int, v *level) (closing string) {
 	l, at := w.loop, fmt.Sprint("_at", i)
+	w.printf("{")
 	for _, s := range v.prelude {
 		w.printf("%s", w.code.copy(s))
 	}
 	w.printf("%s{", w.code.markAt(v.stmt.Pos()))
-	closing, first, step, over := "}\n", w.known(v.first, 0, "_k._first", i), w.known(v.step, 1, "_k._step", i), fmt.Sprint("_k._over", i)
+	closing, first, step, over := "}}\n", w.known(v.first, 0, "_k._first", i), w.known(v.step, 1, "_k._step", i), fmt.Sprint("_k._over", i)
 	if v.isDown && !strings.HasPrefix(step, "_k") {
 		step = "-" + grouped(step)
 	}
@@ -238,7 +239,7 @@ func (w *writer) enter(i int, v *level) (closing string) {
 	if v.isRagged {
 		first = w.count(v, over)
 		w.printf("for _base := 0; _base < _count; _base += %d {\nif _at := _base + %s; _at < _count {", raggedLanes, at)
-		closing, at = "}}}\n", "_at"
+		closing, at = closing+"}}\n", "_at"
 	}
 	var names, values []string
 	if v.counter != nil {

@@ -10,6 +10,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"go/types"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -44,7 +45,7 @@ func (c *capture) arguments() []string {
 	if c.role == byPointer || isAggregate(c.variable.Type()) {
 		value = "&" + value
 	}
-	own := fmt.Sprintf(", _kiln.Own{Operator: %q, Variable: &%s}", c.operator, c.spelling)
+	own := fmt.Sprintf(", _kiln.Own{Operator: %q, Variable: &%s, IsResliced: %s}", c.operator, c.spelling, map[bool]string{true: "0 == 0", false: "0 != 0"}[c.isResliced])
 	switch {
 	case c.role == private, c.role <= byPointer && isGlobal(c.variable):
 		return nil
@@ -86,7 +87,7 @@ func (l *loop) count(v *level, i int) string {
 	if v.isRagged {
 		return fmt.Sprintf("%s = _kiln.Range(%d)", span, raggedLanes)
 	} else if v.over != nil {
-		return l.countRange(v, span, i)
+		return l.fetch(v, v.over) + l.countRange(v, span, i)
 	}
 	counter, step, sign := v.counter.Name(), "1", 1
 	if v.step != nil {
@@ -99,9 +100,27 @@ func (l *loop) count(v *level, i int) string {
 	if !l.isInner(v.counter) {
 		text = fmt.Sprintf("%s := %[1]s; %[1]s = %s; ", counter, l.inline(v.first))
 	}
-	text += fmt.Sprintf("_kilnStep := %s; _kilnStep = %s; %s = _kiln.From(%[1]s, %[4]d, _kilnStep)", counter, step, span, sign)
+	text = l.fetch(v, v.first, v.step) + text + fmt.Sprintf("_kilnStep := %s; _kilnStep = %s; %s = _kiln.From(%[1]s, %[4]d, _kilnStep)", counter, step, span, sign)
 	for _, t := range v.tests {
-		text += fmt.Sprintf("; if %s.Count > 0 { %[1]s = _kiln.While(%[1]s, %s, %q, %s) }", span, l.inline(t.from), t.relation, l.inline(t.to))
+		text += fmt.Sprintf("; if %s.Count > 0 { %s%[1]s = _kiln.While(%[1]s, %[3]s, %q, %s) }", span, l.fetch(v, t.from, t.to), l.inline(t.from), t.relation, l.inline(t.to))
+	}
+	return text
+}
+
+// fetch spells the statements that bring up to date what the host reads of a level's header, which earlier loops may
+// have written on the device or still be writing.
+func (l *loop) fetch(v *level, header ...ast.Expr) (text string) {
+	for _, e := range header {
+		if e == nil {
+			continue
+		}
+		for _, a := range slices.Backward(l.accessesIn(l.info, e)) { // an index comes before its element
+			isNumber := !a.isWhole && a.kind == reads && isBasic(l.info.TypeOf(a.expr), types.IsNumeric)
+			isCopied := a.expr == ast.Unparen(v.over) && l.passesRange(v) && l.copiesRange(v)
+			if (isNumber || isCopied) && l.info.Types[a.expr].Addressable() && !a.isConditional() {
+				text += fmt.Sprintf("_kiln.Fetch(%q, &%s); ", l.place(l.Pos()), l.inline(a.expr))
+			}
+		}
 	}
 	return text
 }

@@ -127,7 +127,8 @@ func (l *loop) join(v *level) bool {
 		return false
 	}
 	isInner := func(x *types.Var) bool {
-		return x != v.counter && (holds(l.target, x.Pos()) || l.isAssigned(l.target, x) && !isAggregate(x.Type()))
+		isClosure := is[*types.Signature](x.Type().Underlying()) // which may read what the outer levels assign
+		return isClosure || x != v.counter && (holds(l.target, x.Pos()) || l.isAssigned(l.target, x) && !isAggregate(x.Type()))
 	}
 	// Each iteration will have its own copy of what the outer levels declare.
 	if mentions(l.info, v.body, func(x *types.Var) bool {

@@ -30,6 +30,8 @@ type capture struct {
 	operator string    // of a reduction
 	spelling string    // on the host, where the loop is
 	pos      token.Pos // of its first mention
+	// isResliced says that the copies of a private slice need its capacity.
+	isResliced bool
 }
 
 // closure is a function variable that is set once, outside the loop.
@@ -191,6 +193,9 @@ func (l *loop) assignRole(c *capture) {
 			c.role = byPointer
 		}
 		if l.isSerial() {
+			if l.mayBeAliased(v) {
+				c.role = byPointer
+			}
 			return
 		}
 		if l.isTemporary(v, all) {
@@ -200,6 +205,12 @@ func (l *loop) assignRole(c *capture) {
 			l.checkNeighbours(all)
 		}
 	}
+}
+
+// mayBeAliased reports whether a number could be changed through a pointer while the loop runs.
+func (l *loop) mayBeAliased(v *types.Var) bool {
+	return !holdsPointers(v.Type()) &&
+		(isGlobal(v) || slices.ContainsFunc(l.accessesIn(l.info, l.path[1]), func(a *access) bool { return a.root == v && a.kind == lends }))
 }
 
 func assignsWhole(a *access) bool { return a.isWhole && a.changes() && !a.isAtomic }
@@ -231,6 +242,7 @@ func (l *loop) assignListedRole(c *capture, listed *clause, it *item) {
 		if c.role = scratch; isFirst {
 			c.role = firstScratch
 		}
+		c.isResliced = slices.ContainsFunc(all, func(a *access) bool { return a.isWhole && a.isResliced() })
 	case holdsPointers(v.Type()):
 		l.report(it.pos, "declare an array inside the loop, or list a slice of numbers", "what %s points to cannot be made %s", v.Name(), listed.name)
 	case isFirst:

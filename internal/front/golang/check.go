@@ -136,6 +136,9 @@ func (k *checker) reportErrors() {
 			k.report(pos, "do this before or after the launch; kernels can call packages work, math and math/bits, and embedded functions", "a kernel cannot use %s", name)
 		case undefined:
 			k.report(pos, embedAdvice, "%s is not declared in the files given to Register", name)
+		case strings.Contains(problem.Msg, " does not implement "): // since only the methods that are called are picked
+			what, remedy := unusable(types.NewInterfaceType(nil, nil))
+			k.report(pos, remedy, "a kernel cannot use %s", what)
 		default:
 			k.report(pos, sourceAdvice, "%s", problem.Msg)
 		}

@@ -109,6 +109,12 @@ func gathered(a []int, s *stats) (sum, most, where int) {
 	for _, v := range a {
 		sum = sum*10 + v // want `sum is a reduction`
 	}
+	//acc:parallel loop reduction(max:most)
+	for i, v := range a {
+		if v > most { // want `most is a reduction.*as in most = max\(most, x\)`
+			most = i
+		}
+	}
 	//acc:parallel loop // want `helper.go:7:2: seed is carried`
 	for i := range a {
 		a[i] = helper.Next()

@@ -41,12 +41,24 @@ func unsupported(a []int, m map[int]int, f func(int) int, name string) {
 	for i := range name { // want `cannot range over a string.*len\(name\) for its bytes`
 		a[i] = 0
 	}
+	//acc:parallel loop
+	for i := range a {
+		a[i] = sizeOf(square(i)) // want `a loop cannot use an interface value`
+	}
 	rows := [][]int{nil}
 	//acc:parallel loop
 	for i := range rows {
 		rows[i] = a // want `cannot store a pointer, slice or string`
 	}
 }
+
+type square int
+
+func (s square) size() int { return int(s * s) }
+
+type shape interface{ size() int }
+
+func sizeOf(s shape) int { return s.size() }
 
 func fill[T any](a []T, v T) {
 	//acc:parallel loop

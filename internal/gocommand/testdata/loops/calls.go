@@ -209,6 +209,29 @@ again:
 	if tries++; tries < 3 {
 		goto again
 	}
+	var y int
+	width, spare := func() int { return 2 * y }, make([]int, 0, 4)
+	//acc:parallel loop collapse(2) private(y, spare)
+	for y = 0; y < 3; y++ {
+		for x := range width() {
+			own := spare[:4]
+			own[x] = len(spare) + 1
+			rows[y][x] = own[x]
+		}
+	}
+	//acc:parallel loop collapse(2)
+	for y := range rows {
+		y := 2 - y
+		for x := range 3 {
+			rows[y][x] += y
+		}
+	}
+	alias := &tries
+	//acc:parallel loop seq
+	for i := range rows {
+		*alias += i
+		rows[i][9] = tries
+	}
 	var none [][]int
 	//acc:parallel loop // empty
 	for i := 0; i < len(none) && i < len(none[0]); i++ {

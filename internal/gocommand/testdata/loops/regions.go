@@ -126,7 +126,8 @@ func regions() {
 	show("counted", a)
 }
 
-// hostWrites changes present data on the host, where the copies that directives make unasked must not undo it.
+// hostWrites changes present data on the host, where the copies that directives make unasked must not undo it. Then
+// it counts loops from what the device has written.
 func hostWrites() {
 	p, bins := &plate{now: grid[float64](2, 9)}, [4]int{}
 	//acc:data copy(p, bins)
@@ -140,6 +141,25 @@ func hostWrites() {
 		p.sweeps++
 	}
 	show("host", *p, bins)
+
+	count, out := []int{0}, [6]int{}
+	//acc:data copy(count, out)
+	{
+		//acc:parallel loop async
+		for range 5 {
+			//acc:atomic
+			count[0]++
+		}
+		//acc:parallel loop
+		for i := 1; i < count[0]; i++ {
+			out[i] = i
+		}
+		//acc:parallel loop
+		for i, v := range out {
+			out[5-i] = 2 * v
+		}
+	}
+	show("bounds", out)
 }
 
 func queues() {
