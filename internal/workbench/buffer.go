@@ -30,7 +30,24 @@ func (b Buffer) Len() int64 { return int64(len(b.data.Bytes)) / b.data.layout.si
 
 // Describe gives the size and the type.
 func (b Buffer) Describe() string {
-	return phrase.Join(b.data.extent, " x ") + " of " + strings.TrimSuffix(b.data.describe(), "*")
+	element := strings.TrimSuffix(b.data.param.TypeName, "*")
+	if b.data.param.Kind == ir.ParamImage {
+		element = b.data.layout.format.String()
+	}
+	return phrase.Join(b.data.extent, " x ") + " of " + element
+}
+
+// Spell gives one element of contents that the buffer has held.
+func (b Buffer) Spell(contents []byte, index int64) string {
+	element := contents[index*b.data.layout.size:]
+	if t := b.data.param.Data; t != nil {
+		return spellParts(t, element)
+	}
+	var numbers []string
+	for _, s := range b.data.slots() {
+		numbers = append(numbers, s.Spell(element[s.offset:]))
+	}
+	return strings.Join(numbers, ",")
 }
 
 // Component is the type of a scalar or vector element's numbers, and how many it has. For a struct it is a Record.
@@ -124,7 +141,11 @@ func (b Buffer) example(want []byte, index int64, slots []slot, n int) string {
 		name = fmt.Sprintf("channel %d of %s", n, name)
 	}
 	got, want := b.data.Bytes[index*b.data.layout.size+s.offset:], want[index*b.data.layout.size+s.offset:]
-	return fmt.Sprintf("%s is %s, not %s: off by %.3g", name, s.Spell(got), s.Spell(want), Distance(s.Type, got, want))
+	text := fmt.Sprintf("%s is %s, not %s", name, s.Spell(got), s.Spell(want))
+	if gap := Distance(s.Type, got, want); !math.IsInf(gap, 0) {
+		text += fmt.Sprintf(": off by %.3g", gap)
+	}
+	return text
 }
 
 // partAt spells the way from an element to one of its numbers, such as ".pos.y" or ".taps[2]".

@@ -21,14 +21,14 @@ func (p *Profile) Figures() []Figure {
 	if p.Groups == 0 {
 		return figures
 	}
-	against := func(rate, limit float64) string {
-		return fmt.Sprintf("%s%% of the %s", Round(math.Round(1000*rate/limit)/10), Round(limit))
+	against := func(rate, limit float64, unit string) string {
+		return fmt.Sprintf("%s%% of the %s %s", Round(math.Round(1000*rate/limit)/10), Round(limit), unit)
 	}
 	amount, limit, unit := p.Arithmetic()
 	return append(figures,
 		Figure{"memory", Round(p.Rate(p.Traffic)) + " GB/s",
-			fmt.Sprintf("%s that copying %s MB reaches", against(p.Rate(p.Traffic), p.Limits.Bytes), Round(float64(p.Limits.Moved)/1e6))},
-		Figure{"arithmetic", Round(p.Rate(amount)) + " " + unit, against(p.Rate(amount), limit) + " that the device reaches"},
+			fmt.Sprintf("%s that copying %s MB reaches", against(p.Rate(p.Traffic), p.Limits.Bytes, "GB/s"), Round(float64(p.Limits.Moved)/1e6))},
+		Figure{"arithmetic", Round(p.Rate(amount)) + " " + unit, against(p.Rate(amount), limit, strings.TrimPrefix(unit, "integer ")) + " that the device reaches"},
 		Figure{"lanes", fmt.Sprintf("%.0f%% full", 100*p.Total.Fullness()), fmt.Sprintf("in vectors of %d adjacent work-items", p.Lanes)})
 }
 

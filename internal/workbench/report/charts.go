@@ -13,8 +13,8 @@ import (
 	"github.com/kiln/kiln/internal/workbench/tune"
 )
 
-// The plot's edges within the roofline's view box.
-const plotLeft, plotRight, plotTop, plotBottom = 52, 424, 14, 226
+// The edges of the roofline's grid within its view box.
+const roofLeft, roofRight, roofTop, roofBottom = 52, 424, 14, 226
 
 type tick struct {
 	At    float64
@@ -47,8 +47,8 @@ func newRoofline(p *profile.Profile) *roofline {
 		return nil
 	}
 	intensity, ridge := amount/p.Traffic, peak/p.Limits.Bytes
-	x, least, most, xTicks := logAxis(plotLeft, plotRight, intensity, ridge/2, ridge)
-	y, _, _, yTicks := logAxis(plotBottom, plotTop, p.Rate(amount), peak, least*p.Limits.Bytes*2)
+	x, least, most, xTicks := logAxis(roofLeft, roofRight, intensity, ridge/2, ridge)
+	y, _, _, yTicks := logAxis(roofBottom, roofTop, p.Rate(amount), peak, least*p.Limits.Bytes*2)
 	bound := "arithmetic"
 	if intensity < ridge {
 		bound = "memory"
@@ -62,7 +62,6 @@ func newRoofline(p *profile.Profile) *roofline {
 }
 
 type heatMap struct {
-	Corner  string
 	Columns []uint64
 	Rows    []heatRow
 }
@@ -84,7 +83,7 @@ func newHeatMap(result *tune.Result) *heatMap {
 	if result == nil {
 		return nil
 	}
-	all, m := slices.Concat(result.Timed, result.Refused), &heatMap{Corner: "local x"}
+	all, m := slices.Concat(result.Timed, result.Refused), &heatMap{}
 	slices.SortFunc(all, func(a, b *tune.Variant) int {
 		byValue := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 		return cmp.Or(slices.CompareFunc(a.Defines, b.Defines, byValue), cmp.Compare(a.Local[2], b.Local[2]), cmp.Compare(a.Local[1], b.Local[1]))

@@ -4,10 +4,12 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source"
 )
@@ -18,8 +20,11 @@ const maxListing = 20_000
 type sourceFile struct {
 	Name  string
 	Lines []sourceLine
-	first int32 // the number of Lines[0]
+	text  string
 }
+
+// linePlace is how listings name a line. After a #line, that need not be where it stands in its file.
+type linePlace struct{ file, line string }
 
 type sourceLine struct {
 	ID, Text          string
@@ -45,25 +50,29 @@ func (r *Report) lineAt(pos source.Pos) *sourceLine {
 	if !pos.IsKnown() {
 		return &sourceLine{}
 	}
-	if !slices.ContainsFunc(r.Sources, func(f *sourceFile) bool { return f.Name == pos.File.Name }) {
-		f := &sourceFile{Name: pos.File.Name, first: 1 + pos.File.LineOffset}
-		for text := range strings.Lines(pos.File.Text) {
-			number := f.first + int32(len(f.Lines))
+	at := slices.IndexFunc(r.Sources, func(f *sourceFile) bool { return f.text == pos.File.Text })
+	if at < 0 {
+		f := &sourceFile{Name: pos.File.Name, text: pos.File.Text}
+		for text := range strings.Lines(f.text) {
+			number := int32(len(f.Lines) + 1)
 			f.Lines = append(f.Lines, sourceLine{ID: fmt.Sprintf("f%d-%d", len(r.Sources), number), Number: number, Text: strings.TrimSuffix(text, "\n")})
 		}
-		r.Sources = append(r.Sources, f)
+		at, r.Sources = len(r.Sources), append(r.Sources, f)
 	}
-	return r.lineNamed(pos.File.Name, strconv.Itoa(int(pos.Line)))
+	lines, i := r.Sources[at].Lines, int(pos.Line-pos.File.LineOffset)-1
+	if i < 0 || i >= len(lines) {
+		return &sourceLine{}
+	}
+	r.lines[linePlace{pos.File.Name, strconv.Itoa(int(pos.Line))}] = &lines[i]
+	return &lines[i]
 }
 
-func (r *Report) lineNamed(file, line string) *sourceLine {
-	number, _ := strconv.Atoi(line)
-	for _, f := range r.Sources {
-		if i := number - int(f.first); f.Name == file && i >= 0 && i < len(f.Lines) {
-			return &f.Lines[i]
-		}
+// idOf returns "" for a line that is not on the page.
+func (r *Report) idOf(file, line string) string {
+	if found := r.lines[linePlace{file, line}]; found != nil {
+		return found.ID
 	}
-	return &sourceLine{}
+	return ""
 }
 
 func (r *Report) annotate(kernel *ir.Kernel, core *ir.Func) {
@@ -116,7 +125,7 @@ func (r *Report) listIR(text string) listing {
 		id := ""
 		if at := strings.LastIndex(line, " at="); at >= 0 {
 			if parts := strings.Split(line[at+len(" at="):], ":"); len(parts) == 3 {
-				id, line = r.lineNamed(files[parts[0]], parts[1]).ID, strings.TrimRight(line[:at], " ")
+				id, line = r.idOf(files[parts[0]], parts[1]), strings.TrimRight(line[:at], " ")
 			}
 		}
 		l.add(i, id, line)
@@ -126,15 +135,39 @@ func (r *Report) listIR(text string) listing {
 
 // listAssembly takes text in which a comment, "# FILE:LINE: source", comes before each line's instructions.
 func (r *Report) listAssembly(text string) listing {
-	l, id := listing{Title: "Assembly"}, ""
+	l, id, names := listing{Title: "Assembly"}, "", map[string]bool{}
+	for place := range r.lines {
+		names[place.file] = true
+	}
+	files := slices.Sorted(maps.Keys(names))
 	for i, line := range strings.Split(text, "\n") {
-		for _, f := range r.Sources {
-			if rest, isIt := strings.CutPrefix(line, "\t# "+f.Name+":"); isIt {
+		for _, file := range files {
+			if rest, isIt := strings.CutPrefix(line, "\t# "+file+":"); isIt {
 				number, _, _ := strings.Cut(rest, ":")
-				id = r.lineNamed(f.Name, number).ID
+				id = r.idOf(file, number)
 			}
 		}
 		l.add(i, id, line)
 	}
 	return l
+}
+
+// paragraph is lines of a finding: words, which may wrap, or quoted source with a mark under it, which may not.
+type paragraph struct {
+	Text    string
+	IsQuote bool
+}
+
+func paragraphs(f check.Finding) (all []paragraph) {
+	for line := range strings.Lines(f.String()) {
+		isQuote := strings.HasPrefix(strings.TrimLeft(line, " 0123456789"), "|")
+		if last := len(all) - 1; isQuote && last >= 0 && all[last].IsQuote {
+			all[last].Text += line
+		} else if isQuote {
+			all = append(all, paragraph{line, true})
+		} else {
+			all = append(all, paragraph{strings.TrimSpace(line), false})
+		}
+	}
+	return all
 }

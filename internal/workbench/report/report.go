@@ -33,9 +33,11 @@ type Report struct {
 	Findings        []check.Finding
 	Profile         *profile.Profile // nil after a fault, since a wrong kernel's speed means little
 	Tuning          *tune.Result     // the caller's to fill in
-	Pictures        []picture
+	Figures         []figure
 	Sources         []*sourceFile
 	Listings        []listing
+
+	lines map[linePlace]*sourceLine // those that code or findings refer to
 }
 
 // Gather runs a job and profiles its chosen launch.
@@ -46,14 +48,14 @@ func Gather(ctx context.Context, job *workbench.Job) (*Report, error) {
 	}
 	defer s.Close()
 	step := s.Step()
-	r := &Report{Kernel: step.Kernel.Name, Checks: s.Checks}
+	r := &Report{Kernel: step.Kernel.Name, Checks: s.Checks, lines: map[linePlace]*sourceLine{}}
 	r.Heading = step.Kernel.Pos.File.Name + " over " + step.Launch.Spell(step.Launch.Global) + ", on " + s.Device.Info().Description
 	from, findings, err := s.RunThrough(ctx)
 	defer from.Free()
 	if r.Findings = findings; err != nil {
 		return nil, err
 	}
-	r.Pictures = drawAll(s, from)
+	r.Figures = drawAll(s, from)
 	if findings == nil || findings[0].Kind == check.WrongOutput {
 		if r.Profile, err = profile.Take(ctx, s, from); err != nil {
 			return nil, err
@@ -78,8 +80,9 @@ func Gather(ctx context.Context, job *workbench.Job) (*Report, error) {
 // Write writes the page. Its policy lets it load nothing, and run only its own script.
 func (r *Report) Write(w io.Writer) error {
 	page, err := template.New("").Funcs(template.FuncMap{
-		"percent": func(share float64) float64 { return 100 * share },
-		"time":    workbench.SpellTime,
+		"percent":    func(share float64) float64 { return 100 * share },
+		"time":       workbench.SpellTime,
+		"paragraphs": paragraphs,
 	}).Parse(pageText)
 	if err != nil {
 		return err
