@@ -45,6 +45,12 @@ func (job *Job) Draft(kernel *ir.Kernel, folder string) (*jobfile.File, error) {
 		Kernel: jobfile.Setting{Value: kernel.Name}, Global: jobfile.Setting{Name: "global", Value: b.job.Global, Suggestion: job.Global == ""},
 		Local: jobfile.Setting{Value: job.Local}, Offset: jobfile.Setting{Value: job.Offset},
 	}}
+	if job.Local == "" && kernel.GroupSize == [3]uint64{} && b.declaresLocalMemory() {
+		f.Launches[0].Local = jobfile.Setting{
+			Value: [...]string{"256", "16,16", "8,8,4"}[b.launch.Dims-1], Suggestion: true,
+			Comment: "the kernel has local arrays: give the group size that they were made for",
+		}
+	}
 	return f, nil
 }
 

@@ -83,6 +83,11 @@ func (b *binding) refineGuesses(given []string) {
 	}
 }
 
+func (b *binding) declaresLocalMemory() bool {
+	program, err := lower.Kernel(b.kernel, &b.launch, check.Off)
+	return err == nil && slices.ContainsFunc(program.Objects, func(o *ir.Object) bool { return o.Space == ir.Local && !o.IsParam })
+}
+
 // suggestion gives the likeliest value for a parameter.
 func (b *binding) suggestion(param *ir.Param) string {
 	sizes, all := b.suggestedExtent(), b.data()

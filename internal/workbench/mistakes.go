@@ -24,7 +24,12 @@ func (e *UsageError) Error() string {
 	if len(e.Mistakes) == 1 {
 		return e.Mistakes[0]
 	}
-	return fmt.Sprintf("%d things to fix:\n  %s", len(e.Mistakes), strings.Join(e.Mistakes, "\n  "))
+	const most = 50
+	text := fmt.Sprintf("%d things to fix:\n  %s", len(e.Mistakes), strings.Join(e.Mistakes[:min(len(e.Mistakes), most)], "\n  "))
+	if len(e.Mistakes) > most {
+		text += fmt.Sprintf("\n  and %d more", len(e.Mistakes)-most)
+	}
+	return text
 }
 
 // mistakes gathers what is wrong, so that the user hears all of it at once.

@@ -22,7 +22,7 @@ func (job *Job) Saved() (*jobfile.File, error) {
 	if job.saved != nil || !isJob(job.File) {
 		return job.saved, nil
 	}
-	text, err := array.ReadFile(job.File, maxSourceBytes)
+	text, err := array.ReadFile(job.File, jobfile.MaxBytes)
 	if err == nil {
 		job.saved, err = jobfile.Parse(job.File, text)
 	}

@@ -41,9 +41,13 @@ func (b *binding) loadCSV(d *data, path string) error {
 	if err := d.allocate(); err != nil {
 		return err
 	}
+	typeNames := make([]string, len(slots))
+	for i, s := range slots {
+		typeNames[i] = s.String()
+	}
 	for i, cell := range table.Cells {
 		s := slots[i%len(slots)]
-		bits, err := b.parseScalar(s.Type, s.String(), asWhole(cell, s.Type))
+		bits, err := b.parseScalar(s.Type, typeNames[i%len(slots)], asWhole(cell, s.Type))
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", path, table.Lines[i/table.Columns], err)
 		}

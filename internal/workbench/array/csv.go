@@ -25,7 +25,7 @@ const maxDoubts = 3
 type Table struct {
 	Cells   []string // row after row, each as strconv.ParseFloat takes it
 	Columns int
-	Lines   []int    // of each row
+	Lines   []int32  // of each row
 	Header  []string // the last row of it, if any
 	Doubts  []string // about rows that may have been meant otherwise
 }
@@ -48,7 +48,9 @@ func ParseCSV(raw []byte, wantsWhole bool) (*Table, error) {
 		return nil, wrongFormat(raw, "text")
 	}
 	text, separator, isStated := findSeparator(text)
-	t := &Table{}
+	// Growing these would take several times the memory.
+	rows := strings.Count(text, "\n")
+	t := &Table{Cells: make([]string, 0, min(rows+strings.Count(text, string(separator)), len(text)/2+1)), Lines: make([]int32, 0, rows)}
 	header, err := t.readRows(text, separator)
 	switch {
 	case err != nil:
@@ -118,10 +120,12 @@ func findSeparator(text string) (rest string, separator rune, isStated bool) {
 		return text[5:], rune(text[4]), true
 	}
 	var last string
-	for line := range strings.Lines(text) {
-		if strings.ContainsAny(line, "0123456789") && line[0] != '#' {
+	for before := text; before != "" && last == ""; {
+		start := strings.LastIndexByte(before[:len(before)-1], '\n') + 1
+		if line := before[start:]; strings.ContainsAny(line, "0123456789") && line[0] != '#' {
 			last = strings.TrimSpace(line)
 		}
+		before = before[:start]
 	}
 	if i := slices.IndexFunc([]rune(";\t|, "), func(r rune) bool { return strings.ContainsRune(last, r) }); i >= 0 {
 		return text, []rune(";\t|, ")[i], false
@@ -135,7 +139,7 @@ func findSeparator(text string) (rest string, separator rune, isStated bool) {
 func (t *Table) readRows(text string, separator rune) (header []string, err error) {
 	reader := csv.NewReader(strings.NewReader(text))
 	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = separator, -1, true
-	reader.TrimLeadingSpace = separator != '\t'
+	reader.TrimLeadingSpace, reader.ReuseRecord = separator != '\t', true
 	for {
 		row, err := reader.Read()
 		if err == io.EOF {
@@ -152,7 +156,7 @@ func (t *Table) readRows(text string, separator rune) (header []string, err erro
 		if line, _ := reader.FieldPos(0); len(row) == 0 || row[0] == "#" || strings.HasPrefix(row[0], "# ") {
 			continue
 		} else if len(t.Cells) == 0 && !slices.ContainsFunc(row, isNumber) && !slices.ContainsFunc(row, isFailedCell) {
-			if header = row; slices.ContainsFunc(row, mayBeNumber) {
+			if header = slices.Clone(row); slices.ContainsFunc(row, mayBeNumber) {
 				t.doubtf("line %d, %.40q, is passed over as a header, since it is not a plain number", line, strings.Join(row, string(separator)))
 			}
 		} else if err := t.addRow(row, line); err != nil {
@@ -184,7 +188,7 @@ func (t *Table) addRow(row []string, line int) error {
 	if len(row) != t.Columns {
 		return fmt.Errorf("the rows differ in length: line %d has %d, and line %d has %d", t.Lines[0], t.Columns, line, len(row))
 	}
-	t.Cells, t.Lines = append(t.Cells, row...), append(t.Lines, line)
+	t.Cells, t.Lines = append(t.Cells, row...), append(t.Lines, int32(line))
 	return nil
 }
 
