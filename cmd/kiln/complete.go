@@ -3,7 +3,10 @@ package main
 // This file tells shells what may come next on a command line.
 
 import (
+	"cmp"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -61,6 +64,9 @@ func completeJob(command *cobra.Command, job *workbench.Job) {
 		} else if len(args) == 0 {
 			return []string{"cl", "toml", "sim"}, cobra.ShellCompDirectiveFilterFileExt
 		}
+		if at := strings.Index(typed, "=@"); at > 0 {
+			return completePath(typed[:at+2], typed[at+2:]), cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
+		}
 		for _, kernel := range kernels(args) {
 			for _, param := range kernel.Params {
 				isListed := slices.ContainsFunc(slices.Concat(args, names), func(arg string) bool { return strings.HasPrefix(arg, param.Name+"=") })
@@ -77,4 +83,18 @@ func completeJob(command *cobra.Command, job *workbench.Job) {
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
 	})
+}
+
+// completePath lists files itself, since shells take what follows an @ for a host's name.
+func completePath(prefix, typed string) (words []string) {
+	folder, start := filepath.Split(typed)
+	entries, _ := os.ReadDir(cmp.Or(folder, "."))
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasPrefix(name, start) && entry.IsDir() {
+			words = append(words, prefix+folder+name+"/")
+		} else if strings.HasPrefix(name, start) {
+			words = append(words, prefix+folder+name)
+		}
+	}
+	return words
 }

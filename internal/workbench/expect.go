@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
@@ -17,6 +18,7 @@ import (
 type expectation struct {
 	Buffer
 	want      *data
+	isShared  bool // want is another variable
 	tolerance Tolerance
 	pos       source.Pos
 }
@@ -41,25 +43,43 @@ func (b *binding) planExpectation(given jobfile.Expectation) (*expectation, erro
 	if err != nil {
 		return nil, err
 	}
-	var want *data
-	if text := b.job.resolved(given.Setting).Value; got.param.Kind == ir.ParamImage && text != "" && text[0] == '@' {
-		want, err = b.loadData(got.param, text[1:], got)
-	} else if _, notNumber := strconv.ParseFloat(text, 64); notNumber == nil {
-		want, err = b.filledLike(got, text)
-	} else {
-		want, err = b.parseData(got.param, given.Name, text)
+	e := &expectation{
+		Buffer: Buffer{Name: given.Name, data: got}, isShared: isName(given.Value), tolerance: Tolerance{given.Absolute, given.Relative},
+		pos: source.Pos{File: b.job.saved.Text, Line: int32(given.Line), Column: 1},
 	}
-	switch {
+	switch e.want, err = b.expectedData(got, b.job.resolved(given.Setting).Value); {
 	case err != nil:
 		return nil, err
-	case want == nil:
+	case e.want == nil:
 		return nil, errors.New("null has no contents")
-	case len(want.Bytes) != len(got.Bytes) || want.layout != got.layout:
-		defer want.free()
-		return nil, fmt.Errorf("it is %s, but %s is %s", Buffer{data: want}.Describe(), given.Name, Buffer{data: got}.Describe())
+	case e.want == got:
+		return nil, errors.New("it would be compared with itself")
+	case len(e.want.Bytes) != len(got.Bytes) || e.want.layout != got.layout:
+		defer e.free()
+		return nil, fmt.Errorf("it is %s, but %s is %s", Buffer{data: e.want}.Describe(), given.Name, e.Describe())
 	}
-	return &expectation{Buffer{Name: given.Name, data: got}, want, Tolerance{given.Absolute, given.Relative},
-		source.Pos{File: b.job.saved.Text, Line: int32(given.Line), Column: 1}}, nil
+	return e, nil
+}
+
+func (b *binding) expectedData(got *data, text string) (*data, error) {
+	_, notNumber := strconv.ParseFloat(text, 64)
+	switch name, isLike := strings.CutPrefix(text, "like:"); {
+	case isName(text):
+		return b.dataNamed(text)
+	case isLike:
+		return nil, fmt.Errorf("%s means zeros: write 0 for those, or %q for its contents", text, name)
+	case notNumber == nil:
+		return b.filledLike(got, text)
+	case got.param.Kind == ir.ParamImage && strings.HasPrefix(text, "@"):
+		return b.loadData(got.param, text[1:], got)
+	}
+	return b.parseData(got.param, got.name, text)
+}
+
+func (e *expectation) free() {
+	if !e.isShared {
+		e.want.free()
+	}
 }
 
 // filledLike makes data like the model, in which every number is the same.

@@ -116,7 +116,7 @@ func (s *Session) Close() {
 		step.binding.free()
 	}
 	for _, e := range s.expectations {
-		e.want.free()
+		e.free()
 	}
 	for _, m := range s.mirrors {
 		m.Free()

@@ -99,7 +99,8 @@ func (a aggregate) Field(name string) (expression.Value, error) {
 	for _, field := range a.t.Fields {
 		if field.Name == name {
 			return valueOf(field.Type, a.bytes[field.Offset:]), nil
-		} else if field.Name == "" {
+		}
+		if field.Name == "" { // Its own fields count as the outer struct's.
 			if x, err := (aggregate{field.Type, a.bytes[field.Offset:]}).Field(name); err == nil {
 				return x, nil
 			}
