@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,7 +52,7 @@ func importVariables(command *cobra.Command, variablesPath string, job *workbenc
 	if err != nil {
 		return err
 	}
-	f, notes, err := codebuilder.Import(variablesPath, job, filepath.Dir(to.path))
+	f, notes, err := codebuilder.Import(variablesPath, job, to.folder())
 	if err == nil {
 		err = write.Bytes(f.Format())
 	}

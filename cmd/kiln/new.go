@@ -23,6 +23,14 @@ func (to *jobDestination) addFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&to.force, "force", false, "replace the file if it exists")
 }
 
+// folder is what the job's paths are relative to. For a job that goes to a pipe, it is the working one.
+func (to *jobDestination) folder() string {
+	if !strings.EqualFold(filepath.Ext(to.path), ".toml") {
+		return "."
+	}
+	return filepath.Dir(to.path)
+}
+
 // withExtension replaces the extension of a file's name.
 func withExtension(path, extension string) string {
 	return strings.TrimSuffix(path, filepath.Ext(path)) + extension
@@ -46,7 +54,7 @@ func newNewCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			f, err := job.Draft(kernel, filepath.Dir(to.path))
+			f, err := job.Draft(kernel, to.folder())
 			if err != nil {
 				return err
 			}

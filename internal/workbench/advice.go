@@ -3,6 +3,7 @@ package workbench
 // This file words parameters, and suggests arguments for them that can be pasted as they are.
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -46,12 +47,24 @@ func isMemory(param *ir.Param) bool {
 
 func isStruct(param *ir.Param) bool { return param.Kind == ir.ParamValue && len(param.Data.Fields) > 0 }
 
+// models lists the data whose shape a range or another buffer may be meant to have, the largest first. A list of
+// numbers is not among them.
+func (b *binding) models() (all []*data) {
+	for _, a := range b.arguments {
+		if a.data != nil && len(a.data.Bytes) > 0 && !strings.HasPrefix(a.texts[0], "{") {
+			all = append(all, a.data)
+		}
+	}
+	slices.SortStableFunc(all, func(x, y *data) int { return cmp.Compare(Buffer{data: y}.Len(), Buffer{data: x}.Len()) })
+	return all
+}
+
 // advice gives the likely ways to supply a parameter.
 func (b *binding) advice(param *ir.Param) string {
 	if !isMemory(param) {
 		return b.example(param)
 	}
-	all := b.data()
+	all := b.models()
 	if len(all) > 0 && !IsInput(param) && all[0].param.Kind == param.Kind && all[0].param.Image == param.Image {
 		return b.written(param, "like:"+all[0].name) + " or " + b.example(param)
 	}
@@ -131,7 +144,7 @@ func sizeNamed(param *ir.Param) string {
 }
 
 func (b *binding) exampleNumber(param *ir.Param) string {
-	if all, property := b.data(), sizeNamed(param); len(all) > 0 && property != "" {
+	if all, property := b.models(), sizeNamed(param); len(all) > 0 && property != "" {
 		if strings.EqualFold(param.Name, "n") && b.launch.Dims > 1 { // the side of a matrix
 			property = "width"
 		}

@@ -182,7 +182,7 @@ func (b *binding) allocateData(param *ir.Param, text string, isLike bool) (d *da
 // splitSizes splits 640,480 or 640x480.
 func splitSizes(text string) []string {
 	items := splitList(text)
-	if _, err := parseWhole(text); err != nil && len(items) == 1 && !isReference(items[0]) {
+	if _, err := parseWhole(text); err != nil && len(items) == 1 && strings.IndexAny(items[0], "0123456789") == 0 {
 		return strings.Split(strings.ToLower(items[0]), "x")
 	}
 	return items

@@ -90,7 +90,7 @@ func (b *binding) declaresLocalMemory() bool {
 
 // suggestion gives the likeliest value for a parameter.
 func (b *binding) suggestion(param *ir.Param) string {
-	sizes, all := b.suggestedExtent(), b.data()
+	sizes, all := b.suggestedExtent(), b.models()
 	switch axis := slices.Index([]string{"width", "height", "depth"}, sizeNamed(param)); {
 	case param.Kind == ir.ParamBuffer && !IsInput(param) && len(all) > 0:
 		return "like:" + all[0].name
@@ -108,7 +108,7 @@ func (b *binding) suggestion(param *ir.Param) string {
 
 func (b *binding) suggestedRange() string {
 	sizes := b.suggestedExtent()
-	if all := b.data(); len(all) > 0 && slices.Equal(all[0].extent, sizes) {
+	if all := b.models(); len(all) > 0 && slices.Equal(all[0].extent, sizes) {
 		return "like:" + all[0].name
 	}
 	return phrase.Join(sizes, ",")
@@ -120,7 +120,7 @@ func (b *binding) suggestedExtent() []int64 {
 	if b.launch.Dims > 0 {
 		return b.exampleExtent(b.launch.Dims)
 	}
-	dims, all := dimensionsUsed(b.kernel.Entry, map[*ir.Func]bool{}), b.data()
+	dims, all := dimensionsUsed(b.kernel.Entry, map[*ir.Func]bool{}), b.models()
 	for _, text := range [...]string{b.job.Local, b.job.Offset} {
 		if text != "" {
 			dims = min(len(splitSizes(text)), 3)

@@ -16,7 +16,7 @@ import (
 func (b *binding) parseRange(job *Job) launch.Range {
 	global, local := cmp.Or(job.Global, b.saved.Global.Value), cmp.Or(job.Local, b.saved.Local.Value)
 	isWrong := global == ""
-	if all := b.data(); isWrong && job.saved != nil {
+	if all := b.models(); isWrong && job.saved != nil {
 		b.mistakes.addf("%smissing range: under [[launch]], add %s", job.at(max(b.saved.Line, 1)), jobfile.Setting{Name: "global", Value: b.suggestedRange()})
 	} else if isWrong && len(all) > 0 {
 		b.mistakes.addf("missing range: add --global like:%s, or its sizes as --global X[,Y[,Z]]", all[0].name)

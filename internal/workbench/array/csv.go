@@ -171,8 +171,9 @@ func isFailedCell(cell string) bool {
 }
 
 func isNumber(cell string) bool {
-	if strings.Contains(cell, ",") {
-		cell = strings.NewReplacer(",", "", ".", "").Replace(cell)
+	if before, after, hasComma := strings.Cut(cell, ","); hasComma { // Further marks may part thousands.
+		withoutMarks := func(text string) string { return strings.ReplaceAll(strings.ReplaceAll(text, ",", ""), ".", "") }
+		cell = withoutMarks(before) + "." + withoutMarks(after)
 	}
 	_, err := strconv.ParseFloat(cell, 64)
 	return !errors.Is(err, strconv.ErrSyntax)

@@ -30,7 +30,7 @@ func TestCSVThatIsWrongOrAmbiguous(t *testing.T) {
 		"1,5\n2,25\n": "may be two numbers or one", `"1,234",5`: "may part thousands", "1.234,5;2\n": "may part thousands",
 		"1,2,3\n4,5\n": "line 1 has 3, and line 2 has 2", "1,2\n3,N/A\n": `line 2 has "N/A" in column 2`, "1,,3": `"" in column 2`,
 		"1.5,2\n#DIV/0!,3\n": `line 2 has "#DIV/0!"`, "#N/A\n1\n": `line 1 has "#N/A"`, "x,y,z\n1.5,2,\n": "names 3 columns",
-		"a,b\n": "no numbers", ",a,b\n0,1,2\n": "row numbers", "PK\x03\x04\x00\x00x": "zip archive",
+		"1;2\n,-4;3\n": `line 2 has ",-4"`, "a,b\n": "no numbers", ",a,b\n0,1,2\n": "row numbers", "PK\x03\x04\x00\x00x": "zip archive",
 	} {
 		if _, err := ParseCSV([]byte(text), false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)

@@ -83,8 +83,10 @@ func (r *Report) annotate(kernel *ir.Kernel, core *ir.Func) {
 		}
 	}
 	for _, f := range r.Findings {
-		line := r.lineAt(f.Pos)
-		line.Findings = append(line.Findings, f.Kind+": "+f.Message)
+		if f.Kind != check.WrongOutput { // That stands in the job, which has no code.
+			line := r.lineAt(f.Pos)
+			line.Findings = append(line.Findings, f.Kind+": "+f.Message)
+		}
 	}
 	if r.Profile == nil {
 		return
