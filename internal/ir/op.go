@@ -118,7 +118,7 @@ const (
 	OpEnable // (bool) from here on, these lanes hold work-items
 	OpAny    // (bool) whether it holds in any active lane. In StageMachine: in any lane of the mask.
 	OpEvery  // (bool) whether every lane of the batch is active, and it holds in all
-	OpFirst  // (integer) its value in the first lane, which must be active wherever the result is used
+	OpFirst  // (integer) its value in the first lane; if that is off, only a value evenly spaced across lanes has one
 	OpNever  // false, which no pass may know: the way out of a loop that has none
 	OpPoll   // stops the launch here if it was cancelled; Imm is the depth of the loop that it is for
 	OpExpect // (any I64 offset) a hint that the object of Aux, an *Access, will soon be read there

@@ -25,6 +25,7 @@ type grouper struct {
 	counter ir.Type    // of the loops over the box
 
 	place      [3]*ir.Value // the group, or else the batch's first work-item
+	rowStart   *ir.Value    // the first x of the box, if the batches begin before it
 	localID    [3]*ir.Value
 	rebuilt    map[*ir.Value]*ir.Value
 	batchStart int // a variable: the lanes in the group's earlier batches
@@ -111,7 +112,9 @@ func (g *grouper) overBox(d int, body func()) {
 		step = 1
 	}
 	inner := func(place *ir.Value) {
-		g.place[d] = place
+		if g.place[d] = place; g.rowStart != nil {
+			place = g.as(ir.I64, place) // it may be negative
+		}
 		g.tell(FramePlace+8*d, place)
 		g.overBox(d-1, body)
 	}
@@ -119,8 +122,11 @@ func (g *grouper) overBox(d int, body func()) {
 		inner(g.Int(g.counter, 0))
 		return
 	}
-	start := g.EmitImm(ir.OpFixed, g.counter, uint64(FrameBoxStart+8*d))
-	g.repeat(g.Op(ir.OpMul, start, g.Int(g.counter, int64(step))), g.boxEnd(d), step, inner)
+	start := g.Op(ir.OpMul, g.EmitImm(ir.OpFixed, g.counter, uint64(FrameBoxStart+8*d)), g.Int(g.counter, int64(step)))
+	if d == 0 {
+		start = g.skewed(start)
+	}
+	g.repeat(start, g.boxEnd(d), step, inner)
 }
 
 // boxCounts is the input that gives the size of the largest box.
@@ -219,6 +225,8 @@ func (g *grouper) enterBatch() {
 	for d, size := range g.batch.Size {
 		global, known := g.Facts.Input(ir.InputGlobalSize, d)
 		switch {
+		case d == 0 && g.rowStart != nil:
+			enabled = g.inSkewedRow()
 		case g.grouped && g.local[d] < size:
 			enabled = g.Op(ir.OpAnd, enabled, g.Op(ir.OpLtS, g.lane(d), g.Int(ir.I32, int64(g.local[d]))))
 		case g.grouped && g.local[d]%size != 0:

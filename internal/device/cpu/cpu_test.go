@@ -222,6 +222,34 @@ func TestStreamedOutputsAtAnyAlignment(t *testing.T) {
 	})
 }
 
+// Each row starts at another place in a line, so its batches begin early by another number of lanes.
+func TestStreamedRowsOfOddLength(t *testing.T) {
+	const text = `kernel void fill(global uint *out, global const uint *in, int pitch) {
+		int x = get_global_id(0), y = get_global_id(1);
+		out[y * pitch + x + 1] = in[x - 1] + y;
+	}`
+	const width, pitch, height = 1500, 1503, 40
+	withKernel(t, text, func(t *testing.T, e *executable) {
+		words, in := largeBuffer(t), slices.Repeat([]uint32{100}, width)
+		for _, start := range []int{0, 5} {
+			clear(words)
+			l := over(width, buffer(words[start:]), buffer(in), number(pitch))
+			l.Dims, l.Global[1] = 2, height
+			findings, err := e.Run(context.Background(), l)
+			if err != nil || len(findings) != 1 || findings[0].Count != height || findings[0].WorkItem != [3]uint64{} {
+				t.Fatalf("want %d faults from the first work-item on: %+v, %v", height, findings, err)
+			}
+			expectWords(t, words, func(i int) int {
+				x, y := (i-start-1)%pitch, (i-start-1)/pitch
+				if x < 0 || x >= width || y >= height {
+					return 0
+				}
+				return 100*min(x, 1) + y
+			})
+		}
+	})
+}
+
 // The rows of a batch span as many bytes as they hold, but they overlap, so not all of them are aligned.
 func TestStreamedRowsThatOverlap(t *testing.T) {
 	const text = `kernel void fill(global uint *out) {
