@@ -17,20 +17,16 @@
 DATA defaultMXCSR<>+0(SB)/4, $0x1f80
 GLOBL defaultMXCSR<>(SB), RODATA|NOPTR, $4
 
-// To the runtime this is a system call, so it neither waits for the code nor preempts it.
-TEXT ·enter(SB), NOSPLIT, $8-28
+TEXT ·call(SB), NOSPLIT, $8-28
 	NO_LOCAL_POINTERS
-	CALL runtime·entersyscall(SB)
 	MOVQ link+0(FP), CX
 	MOVQ entry+8(FP), AX
 	MOVQ frame+16(FP), DX
 	CALL switchStacks<>(SB)
 	MOVL AX, request+24(FP)
-	CALL runtime·exitsyscall(SB)
 	RET
 
-// This is apart from enter because a traceback stops at a function that writes SP. That is right for the profiler,
-// but the collector must get through enter.
+// A traceback stops at a function that writes SP, which is right for the profiler. The collector starts from enter.
 TEXT switchStacks<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ    SP, goSP(CX)
 	MOVQ    BP, goBP(CX)

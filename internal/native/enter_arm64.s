@@ -17,19 +17,16 @@
 #define codeSP 24
 #define codeLR 32
 
-// To the runtime this is a system call, so it neither waits for the code nor preempts it.
-TEXT ·enter(SB), NOSPLIT, $16-28
+TEXT ·call(SB), NOSPLIT, $16-28
 	NO_LOCAL_POINTERS
-	CALL runtime·entersyscall(SB)
 	MOVD link+0(FP), R1
 	MOVD entry+8(FP), R0
 	MOVD frame+16(FP), R2
 	CALL switchStacks<>(SB)
 	MOVW R0, request+24(FP)
-	CALL runtime·exitsyscall(SB)
 	RET
 
-// This is apart from enter because a traceback stops at a function that writes SP. An FPCR of zero rounds to nearest
+// A traceback stops at a function that writes SP, which is right for the profiler. An FPCR of zero rounds to nearest
 // even, keeps denormals and traps on nothing. Writing it is slow, so that is done only if the host has changed it.
 TEXT switchStacks<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD RSP, R3

@@ -6,7 +6,7 @@ import "unsafe"
 
 const hasTrampoline = false
 
-// enter cannot be reached, since neither a Stack nor a Routine can be made.
-func enter(unsafe.Pointer, uintptr, unsafe.Pointer) uint32 { panic(ErrUnsupported) }
+// call cannot be reached, since neither a Stack nor a Routine can be made.
+func call(unsafe.Pointer, uintptr, unsafe.Pointer) uint32 { panic(ErrUnsupported) }
 
 func publish([]byte) {}

@@ -100,11 +100,18 @@ func (s *Stack) Free() {
 // Call runs r until it returns, which gives request 0, or until it asks something of Go. Then the caller may
 // Resume, or abandon the call and use the stack for another. The collector and other goroutines run meanwhile.
 func (s *Stack) Call(r *Routine, frame unsafe.Pointer) (request uint32) {
+	return s.CallAgain(r, frame, nil)
+}
+
+// CallAgain is Call for long work. It may call r again each time that it returns, if more has refilled the frame.
+func (s *Stack) CallAgain(r *Routine, frame unsafe.Pointer, more Refiller) (request uint32) {
 	if r.stackBytes > s.size {
 		panic("native: the routine needs a larger stack")
 	}
-	s.frame = frame
-	return s.run(r.Address())
+	if s.frame = frame; isSanitized {
+		more = nil
+	}
+	return s.run(r.Address(), more)
 }
 
 // Resume goes on with the call that last made a request. Any goroutine may do it.
@@ -112,11 +119,11 @@ func (s *Stack) Resume() (request uint32) {
 	if !s.suspended {
 		panic("native: there is no call to resume")
 	}
-	return s.run(0)
+	return s.run(0, nil)
 }
 
-func (s *Stack) run(entry uintptr) uint32 {
-	request := enter(unsafe.Pointer(&s.memory[len(s.memory)-linkBytes]), entry, s.frame)
+func (s *Stack) run(entry uintptr, more Refiller) uint32 {
+	request := enter(unsafe.Pointer(&s.memory[len(s.memory)-linkBytes]), entry, s.frame, more)
 	s.suspended = request != 0
 	return request
 }

@@ -106,6 +106,34 @@ func TestCollectorAndProfilerRunMeanwhile(t *testing.T) {
 	}
 }
 
+type refills struct{ given, stop uint32 }
+
+//go:nosplit
+func (r *refills) Refill() bool {
+	return atomic.AddUint32(&r.given, 1) > 0 && atomic.LoadUint32(&r.stop) == 0
+}
+
+func TestCollectorAndProfilerRunDuringRefills(t *testing.T) {
+	if isSanitized {
+		t.Skip("a sanitized build makes no refills")
+	}
+	stack, routine := prepare(t, slices.Concat([]byte{0xff, 0x45, 0x00}, leave)) // inc dword [rbp]
+	if err := pprof.StartCPUProfile(io.Discard); err == nil {
+		defer pprof.StopCPUProfile()
+	}
+	var calls uint32
+	more, done := &refills{}, make(chan uint32)
+	go func() { done <- stack.CallAgain(routine, unsafe.Pointer(&calls), more) }()
+	for atomic.LoadUint32(&more.given) < 1e6 {
+		runtime.GC()
+		runtime.Stack(make([]byte, 1<<14), true)
+	}
+	atomic.StoreUint32(&more.stop, 1)
+	if request := <-done; request != 0 || calls != more.given {
+		t.Fatalf("request %d, and %d calls for %d refills", request, calls, more.given)
+	}
+}
+
 func TestMap(t *testing.T) {
 	for _, size := range []int{0, 1, 5000} {
 		memory, err := Map(size)

@@ -32,10 +32,10 @@ type run struct {
 
 func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]check.Finding, error) {
 	r := &run{executable: e, compiled: v, ctx: ctx, launch: l}
-	if err := r.hire(r.divide()); err != nil {
+	r.divide()
+	if err := r.hire(len(r.portions)); err != nil {
 		return nil, err
 	}
-	r.apportion()
 	if ctx.Done() != nil {
 		r.stopped.Store(ctx.Err() != nil)
 		defer context.AfterFunc(ctx, r.stop)()
@@ -61,18 +61,13 @@ func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]
 	return findings, err
 }
 
-// work runs shares until none is left.
 func (r *run) work(seat int) {
 	w := r.workers[seat]
-	if err := w.prepare(r, seat > 0); err != nil {
+	if err := w.prepare(r, seat); err != nil {
 		r.fail(r.noMemory(err))
 		return
 	}
-	for i := range r.workers {
-		if !w.runPortion(&r.workers[(seat+i)%len(r.workers)].portion) {
-			return
-		}
-	}
+	w.runBoxes()
 }
 
 // stop makes every thread give up at its next poll.
@@ -81,7 +76,7 @@ func (r *run) stop() {
 	defer r.lock.Unlock()
 	r.stopped.Store(true)
 	for _, w := range r.workers {
-		w.cancel().Store(1)
+		w.cancel()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/check"
@@ -14,13 +15,17 @@ import (
 	"github.com/kiln/kiln/internal/native"
 )
 
-// maxIdleBytes is the most memory that a worker keeps for the next launch.
-const maxIdleBytes = 16 << 20
+const (
+	// maxIdleBytes is the most memory that a worker keeps for the next launch.
+	maxIdleBytes = 16 << 20
+	// longTime is when returning to Go after each box has cost as much as it does to leave Go's scheduler altogether.
+	longTime = time.Millisecond
+)
 
 // worker is the memory that one thread needs to run generated code.
 type worker struct {
 	*run
-	portion  portion
+	cursor   cursor
 	helped   bool // it has worked, on another thread than the one that launched
 	frame    []byte
 	stack    *native.Stack
@@ -54,7 +59,8 @@ func (pool *workerPool) put(workers []*worker, limit int) {
 	pool.Lock()
 	defer pool.Unlock()
 	for _, w := range slices.Backward(workers) {
-		if w.run, w.helped = nil, false; len(pool.workers) < limit && w.frame != nil && w.bytes() <= maxIdleBytes {
+		w.run, w.cursor, w.helped = nil, cursor{}, false
+		if len(pool.workers) < limit && w.frame != nil && w.bytes() <= maxIdleBytes {
 			pool.workers = append(pool.workers, w)
 		} else {
 			w.free()
@@ -109,8 +115,9 @@ func (r *run) noMemory(err error) error {
 }
 
 // prepare makes the frame ready for a launch. That undoes an earlier stop, which runBox looks for.
-func (w *worker) prepare(r *run, helper bool) error {
+func (w *worker) prepare(r *run, seat int) error {
 	w.run, w.overtime = r, check.Overtime{}
+	w.cursor = cursor{division: &r.division, seat: seat, box: (*box)(unsafe.Pointer(&w.frame[lanes.FrameBoxStart])), cancel: w.cancelWord()}
 	clear(w.frame[:lanes.FrameMask])
 	for _, slot := range r.Inputs {
 		w.put(slot.At, r.launch.Input(r.kernel, slot.Input))
@@ -124,7 +131,7 @@ func (w *worker) prepare(r *run, helper bool) error {
 			copy(w.frame[slot.At:], slot.Object.Data)
 		}
 	}
-	if !helper {
+	if seat == 0 {
 		return nil
 	}
 	err := w.takeTallies()
@@ -161,54 +168,39 @@ func (w *worker) put(at int, x uint64) { binary.LittleEndian.PutUint64(w.frame[a
 func (w *worker) get(at int) uint64    { return binary.LittleEndian.Uint64(w.frame[at:]) }
 func (w *worker) get32(at int) uint32  { return binary.LittleEndian.Uint32(w.frame[at:]) }
 
-func (w *worker) cancel() *atomic.Uint32 {
-	return (*atomic.Uint32)(unsafe.Pointer(&w.frame[lanes.FrameCancel]))
-}
+func (w *worker) cancelWord() *uint32 { return (*uint32)(unsafe.Pointer(&w.frame[lanes.FrameCancel])) }
 
-// setBox chooses the largest box that starts at unit first and has at most limit units, and returns how many it has:
-// part of a row, some whole rows, or some whole planes.
-func (w *worker) setBox(first, limit uint64) (units uint64) {
-	units, grows := 1, !w.Tiled
-	for d, count := range w.units {
-		start, size := first%count, uint64(1)
-		if first /= count; grows {
-			size = max(1, min(count-start, limit/units))
-			units, grows = units*size, size == count
-		}
-		end := start + size
-		if !w.Grouped {
-			start, end = start*w.step(d)/uint64(w.Batch.Size[d]), min(end*w.step(d), w.launch.Global[d])
-		}
-		w.put(lanes.FrameBoxStart+8*d, start)
-		w.put(lanes.FrameBoxEnd+8*d, end)
-	}
-	return units
-}
+// cancel makes the code give up at its next poll.
+func (w *worker) cancel() { atomic.StoreUint32(w.cancelWord(), 1) }
 
-// runPortion runs what is left of a portion, and reports whether the launch goes on.
-func (w *worker) runPortion(p *portion) bool {
-	for first, end := p.take(&w.division); first < end; first, end = p.take(&w.division) {
-		for first < end {
-			// The first box runs even if time is already up, so that an endless loop can name itself.
-			insist := first == 0 && w.isLate()
-			if first += w.setBox(first, end-first); !w.runBox(insist) {
-				return false
-			}
+// runBoxes runs boxes until none is left or the launch stops.
+func (w *worker) runBoxes() {
+	var start time.Time
+	var more native.Refiller
+	for boxes := 0; w.cursor.nextBox(); boxes++ {
+		if boxes == 1 { // The smallest launches never read the clock.
+			start = time.Now()
+		} else if boxes > 1 && more == nil && time.Since(start) > longTime {
+			more = &w.cursor
+		}
+		if !w.runBox(more) {
+			return
 		}
 	}
-	return true
 }
 
-// runBox reports whether the launch goes on.
-func (w *worker) runBox(insist bool) bool {
+// runBox runs the box, and any that more gives. It reports whether the launch goes on.
+func (w *worker) runBox(more native.Refiller) bool {
 	if w.stopped.Load() {
-		if !insist {
+		// The first box runs even if time is already up, so that an endless loop can name itself.
+		if !w.cursor.isAtStart || !w.isLate() {
 			w.abandonBox()
 			return false
 		}
-		w.cancel().Store(1)
+		w.cancel()
 	}
-	for request := w.stack.Call(w.routine, unsafe.Pointer(&w.frame[0])); request != 0; request = w.stack.Resume() {
+	request := w.stack.CallAgain(w.routine, unsafe.Pointer(&w.frame[0]), more)
+	for ; request != 0; request = w.stack.Resume() {
 		if !w.serve(&w.Requests[request-1]) {
 			return false
 		}
