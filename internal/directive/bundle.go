@@ -219,6 +219,8 @@ func (u *bundle) copyFunction(p *pick) {
 	if text := substitutes[p.function.FullName()]; text != "" {
 		p.text = c.markAt(decl.Pos()) + "func " + u.token(p.function) + text
 		return
+	} else if !k.Standard && !u.loop.checkCgo(k.Info, decl) {
+		return
 	} else if decl.Recv == nil {
 		c.replaced[decl.Name] = u.token(p.function)
 	}

@@ -209,7 +209,7 @@ func functionParts(n ast.Node) (body *ast.BlockStmt, results *ast.FieldList) {
 }
 
 func (h *hostFile) addLoop(l *loop) {
-	if !l.measure() || !l.assignRoles() {
+	if !l.checkCgo(l.info, l.target) || !l.measure() || !l.assignRoles() {
 		return
 	}
 	name := h.nameFor(l.directive)

@@ -30,6 +30,8 @@ func (s speller) spell(t types.Type) string {
 	case *types.Basic:
 		if t.Kind() == types.UnsafePointer {
 			return "*struct{}"
+		} else if t.Kind() == types.Invalid {
+			s.bundle.loop.report(s.bundle.loop.Pos(), cgoRemedy, "the loop's data has a part whose type comes from package C")
 		}
 		return t.Name()
 	case *types.Alias:
@@ -163,7 +165,7 @@ func (s speller) fields(t *types.Struct, mayPad bool) string {
 
 // padding spells a type with the layout of t, whose pointers lead nowhere.
 func (s speller) padding(t types.Type) string {
-	if !holdsPointers(t) {
+	if !holdsPointers(t) || t.Underlying() == types.Typ[types.Invalid] {
 		return s.spell(t)
 	}
 	switch t := t.Underlying().(type) {

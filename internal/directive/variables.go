@@ -100,6 +100,8 @@ func (l *loop) collect(part ast.Node) {
 			l.report(a.expr.Pos(), "call a function by its name, use a closure that is set once where it is declared, or pass a type with a method as a type parameter",
 				"a loop must know which function it calls, and %s may be any", v.Name())
 			continue
+		} else if !l.checkCgo(l.info, value) {
+			continue
 		}
 		l.closures = append(l.closures, closure{v, value})
 		own := len(l.closures) - 1
