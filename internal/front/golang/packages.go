@@ -258,9 +258,10 @@ func (p *program) follow(d *declaration) {
 				p.pickHelpers(equalStrings, decodeRune)
 			}
 		case *ast.BasicLit:
-			if n.Kind == token.IMAG {
+			switch n.Kind {
+			case token.IMAG:
 				p.pickHelpers(divideComplex)
-			} else if n.Kind == token.STRING {
+			case token.STRING:
 				p.pickHelpers(equalStrings, decodeRune)
 			}
 		case *ast.CallExpr:
