@@ -119,6 +119,7 @@ const (
 	OpAny    // (bool) whether it holds in any active lane. In StageMachine: in any lane of the mask.
 	OpEvery  // (bool) whether every lane of the batch is active, and it holds in all
 	OpFirst  // (integer) its value in the first lane; if that is off, only a value evenly spaced across lanes has one
+	OpAcross // (integer) all its lanes, which must be active, folded by the Op in Imm
 	OpNever  // false, which no pass may know: the way out of a loop that has none
 	OpPoll   // stops the launch here if it was cancelled; Imm is the depth of the loop that it is for
 	OpExpect // (any I64 offset) a hint that the object of Aux, an *Access, will soon be read there
@@ -325,6 +326,7 @@ var ops = [opCount]OpInfo{
 	OpAny:    special("any", 1, Pure, group|machine),
 	OpEvery:  special("every", 1, Pinned, group),
 	OpFirst:  special("first", 1, Pure, group),
+	OpAcross: special("across", 1, Pinned, group),
 	OpNever:  special("never", 0, Pinned, core|group),
 	OpPoll:   special("poll", 0, Writes, core|group),
 	OpExpect: special("expect", 1, Writes, core|group),

@@ -153,7 +153,7 @@ func (r *rule) general() bool {
 		r.is(form{}, scalar(Bool))
 	case OpEvery:
 		r.is(scalar(Bool), scalar(Bool))
-	case OpFirst:
+	case OpFirst, OpAcross:
 		r.require(r.Type.IsInt(), "an integer result")
 		r.is(scalar(r.Type), scalar(r.Type))
 	case OpNever:

@@ -18,6 +18,7 @@ const maxWaiting = 2_500_000
 // the same way stays a branch.
 type analysis struct {
 	batch     Batch // without a Chunk, it is a whole group
+	isOneItem bool  // the batch is one work-item, and its lanes serve only for the rounds of loops
 	loops     *ir.Loops
 	order     []*ir.Block
 	flows     []flow // by block
@@ -63,6 +64,9 @@ func analyse(f *ir.Func, loops *ir.Loops, batch Batch, writers *opt.Writers) *an
 		shapes: make([]shape, f.NumValues()), divergent: make([]bool, len(loops.All))}
 	for rank, b := range a.order {
 		a.flows[b.ID].rank = rank
+	}
+	if a.isOneItem = batch.Lanes() == 1 && writers == nil; a.isOneItem && batch.Chunk != 0 {
+		a.batch.Size[0] = batch.Chunk
 	}
 	if batch.Chunk != 0 {
 		var firstLanes [3]int

@@ -58,6 +58,7 @@ type plan struct {
 	grouped     bool
 	tiled       bool
 	pollBatches bool
+	alone       bool   // there are so few work-items that each runs by itself
 	local       [3]int // the group size, if it is known
 	batch       Batch
 	shapes      *analysis // with the whole group as lanes
@@ -90,12 +91,13 @@ func (p *plan) chooseBatch(f *ir.Func, extent [3]int, target back.Traits, work u
 	layout, chunks := p.chooseLayout(f, extent, target.Lanes), 1
 	// Few work-items with much to do are better spread over threads than over lanes.
 	items, heavy := extent[0]*extent[1]*extent[2], !p.grouped && work >= heavyWork
-	alone := p.grouped && items == 1 || heavy && items <= max(p.Facts.Threads, target.Lanes/4)
+	p.alone = p.Enabled(passRagged) && (p.grouped && items == 1 || heavy && (items <= max(p.Facts.Threads, target.Lanes/4) ||
+		items < p.Facts.Threads*target.Lanes && p.hasOnlyIndependentLoops()))
 	// Lanes that wait for memory to change mostly wait for one another.
 	if p.Enabled(passInterleave) && !p.yields {
 		chunks = wantedChunks(f, p.shapes, target, layout)
 	}
-	unrolled := p.Enabled(passRows) && !alone && extent[0] > 1 && layout.along == 0 && p.unrollRows(f, target.Lanes)
+	unrolled := p.Enabled(passRows) && !p.alone && extent[0] > 1 && layout.along == 0 && p.unrollRows(f, target.Lanes)
 	if unrolled {
 		p.reshaped(f, passRows)
 	}
@@ -104,7 +106,7 @@ func (p *plan) chooseBatch(f *ir.Func, extent [3]int, target back.Traits, work u
 		chunks /= 2
 	}
 	p.batch = fitBatch(extent, target.Lanes, chunks, layout)
-	if p.Enabled(passRagged) && (alone || !p.barriers && layout.along == 0 && p.shapes.isRagged()) {
+	if p.alone || p.Enabled(passRagged) && !p.barriers && layout.along == 0 && p.shapes.isRagged() {
 		p.batch.Size = [3]int{1, 1, 1}
 		if p.Enabled(passStretch) && p.stretchLoops(f) {
 			p.reshaped(f, passStretch)

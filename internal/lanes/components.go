@@ -52,7 +52,7 @@ func (z *vectorizer) findMemoryOrder(f *ir.Func) map[*ir.Value]bool {
 // isDense reports whether an access's lanes and components together fill whole registers with adjacent elements.
 func (z *vectorizer) isDense(v *ir.Value) bool {
 	s := z.of(v.Args[0])
-	return v.Count > 1 && v.Count&(v.Count-1) == 0 && v.Mem.Bytes() >= 4 && z.batch.Size[0] >= z.chunk &&
+	return v.Count > 1 && v.Count&(v.Count-1) == 0 && v.Mem.Bytes() >= 4 && z.program.Batch.Size[0] >= z.chunk &&
 		s.kind != varying && s.step[0] == v.AccessBytes()
 }
 

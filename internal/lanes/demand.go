@@ -48,7 +48,7 @@ func (c *interior) canDemand(cond *ir.Value, wanted bool) bool {
 func (c *interior) demandThat(cond *ir.Value, wanted bool) {
 	opt.EachPart(cond, wanted, func(part *ir.Value, holds bool) {
 		if !c.holds(part.Block) {
-			c.test(c.Emit(ir.OpEvery, ir.Bool, c.Op(ir.OpEq, part, c.Bool(holds))))
+			c.testEveryLane(c.Op(ir.OpEq, part, c.Bool(holds)))
 			return
 		}
 		op, x, y := part.Op, c.moving(part.Args[0]), c.moving(part.Args[1])
@@ -156,6 +156,13 @@ func (c *interior) rounds() *ir.Value {
 		more = c.Op(ir.OpMinU, more, c.With(ir.OpDivU, l.distance, l.stride))
 	}
 	return c.With(ir.OpAdd, more, 1)
+}
+
+func (c *interior) testEveryLane(cond *ir.Value) {
+	if !c.isOneItem {
+		cond = c.Emit(ir.OpEvery, ir.Bool, cond)
+	}
+	c.test(cond)
 }
 
 // test goes on in a new block if cond holds.

@@ -169,7 +169,7 @@ func (z *vectorizer) atomic(v *ir.Value) []*ir.Value {
 	if s.lanes == nil {
 		s.lanes = slices.Repeat(mask{z.Floating(ir.OpConst, ir.Bool, operands[0][0].Lanes, 1)}, len(s.addresses))
 	}
-	if op, identity := combiner(v); op != ir.OpInvalid && (op == ir.OpAdd || !z.used[v.ID]) && !s.halved && z.batch.Lanes() > 1 &&
+	if op, identity := combiner(v); op != ir.OpInvalid && (op == ir.OpAdd || !z.used[v.ID]) && !s.halved && !z.isOneItem &&
 		z.of(v.Args[0]).isUniform() {
 		return z.updateOnce(v, s, op, z.each(ir.OpSelect, s.lanes, operands[0], z.constant(operands[0], identity)))
 	}

@@ -54,7 +54,11 @@ type interior struct {
 
 // copyInteriors gives bare copies to the loops of a function of ir.StageGroup that repay them.
 func (p *plan) copyInteriors(f *ir.Func) {
-	if p.batch.Lanes() < p.batch.Chunk || p.batch.Lanes() == 1 {
+	pass := passInterior
+	if p.batch.Lanes() == 1 {
+		pass = passAcross
+	}
+	if !p.Enabled(pass) || p.batch.Lanes() < p.batch.Chunk && !p.alone {
 		return
 	}
 	if loops := ir.FindLoops(f); !slices.ContainsFunc(loops.All, func(loop *ir.Loop) bool { return p.mayHaveInterior(loop, loops) }) {
@@ -74,13 +78,18 @@ func (p *plan) copyInteriors(f *ir.Func) {
 		c := &interior{Folder: folder, analysis: shapes, facts: p.Facts, loop: loop, refused: f.NewBlock(),
 			writers: opt.FindWriters(loop.Blocks, p.Facts), starts: map[*ir.Value]*ir.Value{},
 			sole: map[*ir.Value]*ir.Value{}, trends: map[*ir.Value]trend{}, firsts: map[*ir.Value]*ir.Value{}}
-		if c.followUsualPath() && repays(c.saving, cost) {
+		switch {
+		case !c.followUsualPath():
+		case pass == passInterior && repays(c.saving, cost):
 			c.insertCopy(top, copier)
+			room -= cost
+		case pass == passAcross && c.canGoAcross():
+			c.insertAcross(top, copier, int64(p.batch.Chunk))
 			room -= cost
 		}
 	}
 	opt.Tidy(f)
-	p.Finished(passInterior, f)
+	p.Finished(pass, f)
 }
 
 // followUsualPath builds the tests under which rounds take one way through every branch that follows from ids and
@@ -89,7 +98,7 @@ func (c *interior) followUsualPath() bool {
 	for _, phi := range c.loop.Header.Phis() {
 		c.starts[phi] = c.Emit(ir.OpPhi, phi.Type, phi.Args...)
 	}
-	c.test(c.Emit(ir.OpEvery, ir.Bool, c.Bool(true)))
+	c.testEveryLane(c.Bool(true))
 	ways, open := map[*ir.Block][]*ir.Block{c.loop.Header: {nil}}, 1 // by block, the predecessors that still lead to it
 	for _, b := range c.loop.Blocks {
 		from := ways[b]
@@ -212,38 +221,47 @@ func (c *interior) edit(saving int, v *ir.Value, change func(copied *ir.Value)) 
 
 // insertCopy puts the tests, which start at top, and the bare copy before each round of the loop.
 func (c *interior) insertCopy(top *ir.Block, copier *ir.Copier) {
-	header, rounds := c.loop.Header, c.rounds()
-	before := c.Block
+	_, ends := c.copyLoop(copier, c.rounds())
+	c.link(top, ends)
+}
+
+// copyLoop builds the bare copy after the current block, and goes on after it. It returns the copy's latch, and what
+// the header's phis have become. The copy's own take their start second.
+func (c *interior) copyLoop(copier *ir.Copier, rounds *ir.Value) (latch *ir.Block, ends []*ir.Value) {
 	copier.Copy(c.loop.Blocks)
 	for _, edit := range c.edits {
 		edit(copier)
 	}
-	bare, latch := copier.Block(header), copier.Block(c.loop.Latches[0])
+	bare, latch := copier.Block(c.loop.Header), copier.Block(c.loop.Latches[0])
 	for _, b := range c.loop.Blocks {
 		copied := copier.Block(b)
 		copied.Values = slices.DeleteFunc(copied.Values, func(v *ir.Value) bool { return v.Op == ir.OpEnable && v.Args[0] == c.Bool(true) })
 	}
 	copier.Forget(c.loop.Blocks)
-	before.JumpTo(bare)
-
-	var ends []*ir.Value
-	for _, phi := range header.Phis() {
+	c.Block.JumpTo(bare)
+	for _, phi := range c.loop.Header.Phis() {
 		copied := copier.Value(phi)
 		copied.Args, ends = append(copied.Args, c.starts[phi]), append(ends, copied.Args[0])
 	}
+
 	c.Block = latch
 	round := c.NewValue(ir.OpPhi, ir.I64)
 	round.Block, bare.Values = bare, slices.Insert(bare.Values, 0, round)
 	round.SetArgs(c.With(ir.OpAdd, round, 1), c.Int(ir.I64, 0))
-	after := c.NewBlock()
 	latch.Kind, latch.Cond = ir.Branch, c.Op(ir.OpLtU, round.Args[0], rounds)
-	latch.Succs, after.Preds = append(latch.Succs, after), []*ir.Block{latch}
+	c.Block = c.NewBlock()
+	latch.Succs, c.Block.Preds = append(latch.Succs, c.Block), []*ir.Block{latch}
+	return latch, ends
+}
 
+// link has each round of the loop begin at top, and go on to the loop's own code from the current block or a refusal.
+func (c *interior) link(top *ir.Block, ends []*ir.Value) {
+	header := c.loop.Header
 	top.Preds, header.Preds = header.Preds, nil
 	for _, pred := range top.Preds {
 		pred.Succs[0] = top
 	}
-	after.JumpTo(header)
+	c.Block.JumpTo(header)
 	c.refused.JumpTo(header)
 	for i, phi := range header.Phis() {
 		phi.SetArgs(ends[i], c.starts[phi])

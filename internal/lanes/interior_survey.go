@@ -32,7 +32,7 @@ func (p *plan) mayHaveInterior(loop *ir.Loop, loops *ir.Loops) bool {
 			saving += savedByMask
 		}
 	}
-	return repays(saving, cost)
+	return p.batch.Lanes() == 1 || repays(saving, cost)
 }
 
 // mayBeForeseen reports whether a value in a loop follows from its counters and from what it does not change.

@@ -79,6 +79,11 @@ func newEdgyCase(seed uint64) *accessCase {
 		body = fmt.Sprintf("if (%s)\n#pragma unroll 1\nfor (%s %s) {\n%s%s}\n", pick(r, "1", "1", "x < 70", "in[x] > 9"), pick(r, "int", "uint", "long"), head,
 			pick(r, "", "", "if ("+c.test(0)+") "+pick(r, "break", "continue", "return")+";\n"), c.statements(1+r.IntN(2)))
 	}
+	return c.finish(body, local, groups)
+}
+
+func (c *edgyCase) finish(body string, local [3]uint64, groups uint64) *accessCase {
+	r := c.random
 	c.text = fmt.Sprintf("kernel void edges(global const int *in, global uint *seen, global int *out, int n) {\n"+
 		"%s x = %s, y = get_global_id(1);\nuint h = 0;\n%sseen[y * get_global_size(0) + x] = h;\n}", pick(r, "int", "int", "uint", "long"),
 		pick(r, "get_global_id(0)", "get_global_id(0)", "get_group_id(0) * get_local_size(0) + get_local_id(0)"), body)
@@ -96,3 +101,23 @@ func newEdgyCase(seed uint64) *accessCase {
 }
 
 func TestEdgesMatchTheInterpreter(t *testing.T) { matchTheInterpreter(t, *interiors, newEdgyCase) }
+
+// newLoneCase makes one work-item with a long loop, whose rounds may or may not depend on each other.
+func newLoneCase(seed uint64) *accessCase {
+	r := rand.New(rand.NewPCG(seed, 3))
+	c := &edgyCase{&accessCase{random: r}, []string{"k"}}
+	var body string
+	for range 1 + r.IntN(3) {
+		body += strings.NewReplacer("@", c.number(pick(r, 0, 0, 1, 2)), "?", pick(r, c.test(1), "in[k] > 300"), "#", pick(r, "0", "0", "1", "2", "9")).Replace(
+			pick(r, "h += in[@];", "h -= in[@] * 3;", "h = in[@] - h;", "if (?) h += k;", "if (?) h = in[@];", "h ^= in[in[k] & 63];", "m = max(m, (T)(in[@] - 300));",
+				"if (in[k] < m) m = in[k];", "m |= (T)in[@] << 20;", "m &= in[@] | 0x1f3;", "m += h;", "out[k + #] = in[@] + k;", "out[k] += out[k + #] + 1;",
+				"if (?) out[@] = k;", "out[2 * k + #] = out[2 * k] + 1;", "out[k] = h;", "h += k / in[0] + in[k] % (n - 200);")) + "\n"
+	}
+	body = fmt.Sprintf("T m = in[5];\nlocal int alone[1];\nalone[0] = n;\nfor (int again = 0; again < in[6] %% 3 + 1; again++)\nfor (%s %s) {\n%s}\nh += (uint)m + (m >> 31) + atomic_inc(alone);\n",
+		pick(r, "int", "uint", "long"), pick(r, "k = 0; k < n; k++", "k = 3; k < in[0]; k += 2", "k = n; k > 2; k--"), body)
+	made := c.finish(strings.ReplaceAll(body, "T", pick(r, "int", "uint", "long", "ulong")), [3]uint64{1, 1, 1}, 1)
+	made.launch.Global[1] = 1
+	return made
+}
+
+func TestLoneLoopsMatchTheInterpreter(t *testing.T) { matchTheInterpreter(t, *interiors, newLoneCase) }

@@ -22,6 +22,7 @@ const (
 	passRagged     = "ragged"     // one work-item at a time, where lanes would only gather and wait
 	passStretch    = "stretch"    // there, one poll and one pair of checks for many rounds of a loop
 	passInterior   = "interior"   // a copy of an inner loop, with no masks or checks, for the rounds far from any edge
+	passAcross     = "across"     // the rounds of that copy as lanes, where there are too few work-items
 	passRegions    = "regions"    // plain loops between barriers that all work-items reach together
 	passTrim       = "trim"       // leaving out the batches that have nothing to do in a region
 	passContiguous = "contiguous" // whole-register accesses in place of gathers and scatters
@@ -42,7 +43,7 @@ const (
 
 // Passes names the parts that can be switched off.
 func Passes() []string {
-	return []string{passInterleave, passRagged, passStretch, passInterior, passRegions, passTrim, passContiguous, passSpeculate,
+	return []string{passInterleave, passRagged, passStretch, passInterior, passAcross, passRegions, passTrim, passContiguous, passSpeculate,
 		passRecords, passFields, passRows, passTall, passSideways, passExits, passComponents, passPairs, passStream, passPrefetch, passTally, passFloatAdd}
 }
 
@@ -117,9 +118,7 @@ func compile(f *ir.Func, runner *opt.Runner, target back.Target) (*Program, erro
 	group := buildGroup(f, plan, p)
 	p.Remarks = plan.remarks
 	runner.Finished("group", group)
-	if runner.Enabled(passInterior) {
-		plan.copyInteriors(group)
-	}
+	plan.copyInteriors(group)
 
 	if p.Func = vectorize(group, runner, target, p); p.Func == nil {
 		return nil, errApart

@@ -37,8 +37,7 @@ func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool, 
 		return loop.Index
 	}
 	updates = map[*ir.Object]uint64{}
-	used := make([]bool, f.NumValues())
-	opt.EachUse(f, func(v *ir.Value, _ *ir.Block) { used[v.ID] = true })
+	waits := opt.FindWaits(f)
 	for _, b := range f.Blocks {
 		cost := uint64(1)
 		for _, v := range b.Values {
@@ -66,7 +65,10 @@ func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool, 
 			b.EmitImm(ir.OpPoll, ir.Void, uint64(loop.Depth))
 		}
 		if rounds == 0 {
-			if waits, retries := waitsOnMemory(loop, loops, used); waits {
+			if watches := waits.In(loop); watches != nil {
+				retries := slices.ContainsFunc(watches, func(v *ir.Value) bool {
+					return v.Atomic == ir.AtomicCmpXchg && loops.Holds(loop, v.Args[1].Block)
+				})
 				yields = append(yields, func() { addYield(loop, retries) })
 			}
 		}
@@ -88,20 +90,6 @@ func likelyTrips(bound uint64) uint64 {
 		return guessedTrips
 	}
 	return min(bound, 1<<20)
-}
-
-// waitsOnMemory reports whether a loop reads what another work-item may change, and whether it does so to retry
-// a compare-and-swap.
-func waitsOnMemory(loop *ir.Loop, loops *ir.Loops, used []bool) (waits, retries bool) {
-	for _, b := range loop.Blocks {
-		for _, v := range b.Values {
-			if (v.Op == ir.OpAtomic || v.Op == ir.OpLoad && v.Flags&ir.Volatile != 0) && used[v.ID] && !v.Access().Object.IsShadow {
-				waits = true
-				retries = retries || v.Atomic == ir.AtomicCmpXchg && loops.Holds(loop, v.Args[1].Block)
-			}
-		}
-	}
-	return waits, retries
 }
 
 func addYield(loop *ir.Loop, retries bool) {

@@ -54,7 +54,7 @@ func (r Remark) String() string {
 
 // remarkOn notes an access that always goes a lane at a time.
 func (z *vectorizer) remarkOn(v *ir.Value, kind remarkKind) {
-	if r := (Remark{Pos: v.Pos, kind: kind, object: v.Access().Object}); v.Pos.IsKnown() && z.batch.Lanes() > 1 {
+	if r := (Remark{Pos: v.Pos, kind: kind, object: v.Access().Object}); v.Pos.IsKnown() && !z.isOneItem {
 		if s := z.of(v.Args[0]); s.kind != varying && r.object.Space != ir.Private {
 			r.step, r.narrow = z.batch.offset(s.step, 1), z.batch.Size[0] < z.batch.Chunk
 		}

@@ -108,10 +108,10 @@ func (a *analysis) transfer(v *ir.Value) shape {
 		s := uniformShape
 		s.step[v.Imm] = int64(min(a.batch.Size[v.Imm]-1, 1))
 		return s
-	case ir.OpAny, ir.OpEvery, ir.OpFirst:
+	case ir.OpAny, ir.OpEvery, ir.OpFirst, ir.OpAcross:
 		return uniformShape
 	case ir.OpAtomic:
-		if a.batch.Lanes() == 1 && a.writers == nil {
+		if a.isOneItem {
 			return uniformShape
 		}
 		return varyingShape

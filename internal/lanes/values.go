@@ -219,6 +219,8 @@ func (z *vectorizer) value(v *ir.Value) {
 		} else {
 			z.define(v, []*ir.Value{z.first(x, 0)})
 		}
+	case ir.OpAcross:
+		z.define(v, []*ir.Value{z.Make(ir.OpGetLane, v.Type, 0, 0, z.acrossLanes(ir.Op(v.Imm), z.vector(v.Args[0])))})
 	case ir.OpExtract:
 		z.values[v.ID] = z.values[v.Args[0].ID].elements[v.Imm]
 	case ir.OpLoad:
@@ -349,7 +351,7 @@ func (z *vectorizer) divide(op ir.Op, x, y []*ir.Value) []*ir.Value {
 	if signed {
 		toFloat = ir.OpSToF
 	}
-	exact := z.each(ir.OpFDiv, z.eachAs(toFloat, ir.F64, z.halves(x)), z.eachAs(toFloat, ir.F64, z.halves(y)))
+	exact := z.quotients(z.eachAs(toFloat, ir.F64, z.halves(x)), z.eachAs(toFloat, ir.F64, z.halves(y)), y[0].Op == ir.OpSplat)
 	quotient, zero := z.wholes(z.eachAs(ir.OpFToS, ir.I32, exact)), z.constant(x, 0)
 	if !signed {
 		quotient = z.each(ir.OpSelect, z.each(ir.OpEq, y, z.constant(y, 1)), x, quotient)
@@ -358,6 +360,15 @@ func (z *vectorizer) divide(op ir.Op, x, y []*ir.Value) []*ir.Value {
 		return z.each(ir.OpSub, x, z.each(ir.OpMul, quotient, y))
 	}
 	return z.each(ir.OpSelect, z.each(ir.OpEq, y, zero), zero, quotient)
+}
+
+// quotients divides doubles that hold 32-bit integers, to be truncated. Lanes that share a divisor share one division:
+// its reciprocal is raised by more than rounding can lose, and by far less than would reach the next integer.
+func (z *vectorizer) quotients(x, y []*ir.Value, isShared bool) []*ir.Value {
+	if !isShared {
+		return z.each(ir.OpFDiv, x, y)
+	}
+	return z.each(ir.OpFMul, x, z.each(ir.OpFDiv, z.floats(y, 1+0x1p-48), y))
 }
 
 func (z *vectorizer) floats(like []*ir.Value, x float64) []*ir.Value {

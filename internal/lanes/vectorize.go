@@ -174,7 +174,9 @@ func (z *vectorizer) build(b *ir.Block) {
 			count, _ := z.partsOf(v)
 			z.define(v, z.getVars(block.phiVars[i], count))
 		case ir.OpEnable:
-			block.enabled = z.vector(v.Args[0])
+			if block.enabled = z.vector(v.Args[0]); v.Args[0].IsConst() && v.Args[0].Imm == 1 {
+				block.enabled = nil
+			}
 			z.active = block.enabled
 		case ir.OpFault:
 			if !slices.Contains(z.traps[b].faults, v) {

@@ -76,14 +76,10 @@ func (l *lowering) markPolls() {
 
 // addYields has the loops that may wait for another work-item step aside now and then.
 func addYields(f *ir.Func, loops *ir.Loops, trips []uint64) {
-	used := make([]bool, f.NumValues())
-	opt.EachUse(f, func(v *ir.Value, _ *ir.Block) { used[v.ID] = true })
-	watches := func(v *ir.Value) bool {
-		return (v.Op == ir.OpAtomic || v.Op == ir.OpLoad && v.Flags&ir.Volatile != 0) && used[v.ID]
-	}
+	waits := opt.FindWaits(f)
 	var latches []*ir.Block
 	for _, loop := range loops.All {
-		if trips[loop.Index] == 0 && holds(loop, watches) {
+		if trips[loop.Index] == 0 && waits.In(loop) != nil {
 			latches = append(latches, loop.Latches[0])
 		}
 	}
