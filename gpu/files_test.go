@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,12 +24,14 @@ func TestMain(m *testing.M) {
 // skipUnless skips for want of a tool or device, unless KILN_TEST_NEEDS names it, as CI does.
 func skipUnless(t *testing.T, name string, err error) {
 	t.Helper()
-	if err != nil && strings.Contains(os.Getenv("KILN_TEST_NEEDS"), name) {
+	if err != nil && isNeeded(name) {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip(err)
 	}
 }
+
+func isNeeded(name string) bool { return strings.Contains(os.Getenv("KILN_TEST_NEEDS"), name) }
 
 func onEachDevice(t *testing.T, test func(t *testing.T, d device.Discrete)) {
 	for _, name := range []string{"cuda", "opencl"} {
@@ -57,6 +60,9 @@ func eachFile(t *testing.T, test func(t *testing.T, path string)) {
 func TestFiles(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, d device.Discrete) {
 		eachFile(t, func(t *testing.T, path string) {
+			if name := d.Info().Name; name == "opencl" && !isNeeded(name) && crc32.ChecksumIEEE([]byte(path))%8 != 0 {
+				t.Skip("a vendor's compiler takes minutes over all the files: KILN_TEST_NEEDS=opencl runs them")
+			}
 			if err := filetest.Check(path, d); err != nil {
 				t.Error(err)
 			}

@@ -30,6 +30,8 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 		object, tests, m := v.Access().Object, line.guards, mask(nil)
 		if z.prefetch(v, line, pattern); pattern.single {
 			z.remarkOn(v, gathers)
+		} else {
+			z.remarkOnPattern(v, pattern)
 		}
 		var unmasked []*ir.Value // tests under which the mask is not needed
 		bytes := stretches(line.firsts, pattern.least, pattern.most)
@@ -181,6 +183,7 @@ func (z *vectorizer) store(v *ir.Value) {
 		scatter()
 		return
 	}
+	z.remarkOnPattern(v, pattern)
 	write := func(m mask) func() []*ir.Value {
 		return func() []*ir.Value {
 			z.writeWindows(v, line, pattern, z.maskFor(m, v.Mem.Type()), blend)

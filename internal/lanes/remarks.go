@@ -15,6 +15,7 @@ type remarkKind uint8
 const (
 	gathers remarkKind = iota
 	scatters
+	skips
 	masksLoop
 	runsAlone
 	takesRounds
@@ -39,7 +40,7 @@ func (r Remark) String() string {
 		return "has a barrier that could not be proved uniform, so each work-item keeps a resume point: " +
 			"make the conditions round it the same for the whole group"
 	}
-	verb := [...]string{gathers: "gathers from", scatters: "scatters to"}[r.kind]
+	verb := [...]string{gathers: "gathers from", scatters: "scatters to", skips: "uses only part of the memory that it moves in"}[r.kind]
 	switch size := r.object.ElemSize; {
 	case r.step == 0:
 		return fmt.Sprintf("%s %q because the index does not step evenly from one work-item to the next", verb, r.object.Name)
@@ -52,7 +53,14 @@ func (r Remark) String() string {
 		verb, r.object.Name, r.step/r.object.ElemSize)
 }
 
-// remarkOn notes an access that always goes a lane at a time.
+// remarkOnPattern notes an access that moves whole registers of a buffer for some of their elements.
+func (z *vectorizer) remarkOnPattern(v *ir.Value, p *pattern) {
+	if s := z.of(v.Args[0]); p.hasGaps && !inFrame(v.Access().Object) && s.kind != varying && abs(z.batch.offset(s.step, 1)) > v.AccessBytes() {
+		z.remarkOn(v, skips)
+	}
+}
+
+// remarkOn notes an access that is slow in every batch.
 func (z *vectorizer) remarkOn(v *ir.Value, kind remarkKind) {
 	if r := (Remark{Pos: v.Pos, kind: kind, object: v.Access().Object}); v.Pos.IsKnown() && !z.isOneItem {
 		if s := z.of(v.Args[0]); s.kind != varying && r.object.Space != ir.Private {
