@@ -150,8 +150,8 @@ func Fetch(place string, pointer any) {
 	raise(offload.Update(place, []offload.Clause{{Motion: offload.Written, Name: "the loop's bound", Value: pointer}}))
 }
 
-// OnHost prepares for a loop whose "if" clause is false: what kernels wrote of its data comes back from the device. The function that
-// it returns sends that there again.
+// OnHost prepares for a loop whose "if" clause is false: what kernels wrote of its data comes back from the device.
+// The function that it returns sends that there again.
 func (l *Loop) OnHost(place string, instance reflect.Type, args ...any) (done func()) {
 	args = append(args, l.prepare(place, instance).Globals()...)
 	move := func(motion offload.Motion) {
