@@ -1,8 +1,8 @@
 // Package crew puts a function on many threads within microseconds.
 //
 // New goroutines are too slow for that: Go's scheduler wakes one thread, which wakes the next, and each step takes
-// tens of microseconds. So helpers stay after a job. They watch for the next one briefly, then sleep where they can
-// all be woken at once, and leave when there has been none for a while.
+// tens of microseconds. So helpers stay after a job. They watch for the next one briefly, then sleep where one
+// thread can wake many, and leave when there has been none for a while.
 package crew
 
 import (
@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// callsEach is how many helpers one thread calls. A call costs it a tenth of the time that a helper takes to wake.
+	// callsEach is how many helpers one thread calls. Those call the rest.
 	callsEach = 16
 	// closed is the bit of a job's state which says that no helper may join. The others count those at work.
 	closed = 1 << 30

@@ -154,5 +154,5 @@ func (c *interior) insertAcross(top *ir.Block, copier *ir.Copier, lanes int64) {
 	}
 	c.Block = after
 	c.Emit(ir.OpEnable, ir.Void, c.With(ir.OpEq, lane, 0))
-	c.link(top, ends)
+	detour{top, after, c.refused}.precede(c.loop.Header, c.starts, ends)
 }

@@ -113,7 +113,7 @@ func (c *interior) testDemand(d demand) {
 	t := d.root.Type
 	var lowest uint64
 	if d.order == ir.OpLtS || d.order == ir.OpLeS {
-		lowest = 1 << (8*t.Bytes() - 1)
+		lowest = t.SignBit()
 	}
 	far := c.With(ir.OpAdd, d.root, d.least)
 	low, high, behind := far, d.bound, c.Op(ir.OpSub, far, c.Const(t, lowest))

@@ -222,7 +222,7 @@ func (c *interior) edit(saving int, v *ir.Value, change func(copied *ir.Value)) 
 // insertCopy puts the tests, which start at top, and the bare copy before each round of the loop.
 func (c *interior) insertCopy(top *ir.Block, copier *ir.Copier) {
 	_, ends := c.copyLoop(copier, c.rounds())
-	c.link(top, ends)
+	detour{top, c.Block, c.refused}.precede(c.loop.Header, c.starts, ends)
 }
 
 // copyLoop builds the bare copy after the current block, and goes on after it. It returns the copy's latch, and what
@@ -243,27 +243,6 @@ func (c *interior) copyLoop(copier *ir.Copier, rounds *ir.Value) (latch *ir.Bloc
 		copied := copier.Value(phi)
 		copied.Args, ends = append(copied.Args, c.starts[phi]), append(ends, copied.Args[0])
 	}
-
-	c.Block = latch
-	round := c.NewValue(ir.OpPhi, ir.I64)
-	round.Block, bare.Values = bare, slices.Insert(bare.Values, 0, round)
-	round.SetArgs(c.With(ir.OpAdd, round, 1), c.Int(ir.I64, 0))
-	latch.Kind, latch.Cond = ir.Branch, c.Op(ir.OpLtU, round.Args[0], rounds)
-	c.Block = c.NewBlock()
-	latch.Succs, c.Block.Preds = append(latch.Succs, c.Block), []*ir.Block{latch}
+	countRounds(c.Folder, bare, latch, rounds)
 	return latch, ends
-}
-
-// link has each round of the loop begin at top, and go on to the loop's own code from the current block or a refusal.
-func (c *interior) link(top *ir.Block, ends []*ir.Value) {
-	header := c.loop.Header
-	top.Preds, header.Preds = header.Preds, nil
-	for _, pred := range top.Preds {
-		pred.Succs[0] = top
-	}
-	c.Block.JumpTo(header)
-	c.refused.JumpTo(header)
-	for i, phi := range header.Phis() {
-		phi.SetArgs(ends[i], c.starts[phi])
-	}
 }

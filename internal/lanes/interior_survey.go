@@ -9,8 +9,11 @@ import (
 
 // mayHaveInterior looks, with no analysis of lanes, for a long inner loop whose bare copy could save enough.
 func (p *plan) mayHaveInterior(loop *ir.Loop, loops *ir.Loops) bool {
+	if !loop.Inner || loop.Header.Cold {
+		return false
+	}
 	cost := opt.BlocksCost(loop.Blocks)
-	if !loop.Inner || loop.Header.Cold || cost > maxInteriorCost/2 {
+	if cost > maxInteriorCost/2 {
 		return false
 	}
 	foreseen, saving := map[*ir.Value]bool{}, 0
@@ -59,7 +62,7 @@ func mostSavedOn(v *ir.Value) int {
 		return savedByClamp
 	case isDivision(v):
 		return savedByDivision
-	case isExtension(v) && v.Flags&ir.Narrow == 0:
+	case opt.IsExtension(v) && v.Flags&ir.Narrow == 0:
 		return savedByScalar
 	}
 	return 0

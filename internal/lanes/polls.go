@@ -37,7 +37,7 @@ func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool, 
 		return loop.Index
 	}
 	updates = map[*ir.Object]uint64{}
-	waits := opt.FindWaits(f)
+	used := opt.FindUsed(f)
 	for _, b := range f.Blocks {
 		cost := uint64(1)
 		for _, v := range b.Values {
@@ -65,7 +65,7 @@ func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool, 
 			b.EmitImm(ir.OpPoll, ir.Void, uint64(loop.Depth))
 		}
 		if rounds == 0 {
-			if watches := waits.In(loop); watches != nil {
+			if watches := used.Watches(loop); watches != nil {
 				retries := slices.ContainsFunc(watches, func(v *ir.Value) bool {
 					return v.Atomic == ir.AtomicCmpXchg && loops.Holds(loop, v.Args[1].Block)
 				})

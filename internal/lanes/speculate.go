@@ -145,12 +145,11 @@ func (s *speculation) stretches(x line) []stretch {
 
 // guardNarrow demands that all of an I32 line is far from wrapping and, if asked, not negative.
 func (s *speculation) guardNarrow(x line, natural bool) {
-	const limit = 1 << 29
 	for _, stretch := range s.stretches(x) {
 		if lowest := s.lowest(stretch, ir.I32); natural {
-			s.guards = append(s.guards, s.With(ir.OpLtU, lowest, limit))
+			s.guards = append(s.guards, s.With(ir.OpLtU, lowest, narrowLimit))
 		} else {
-			s.guards = append(s.guards, s.With(ir.OpLtU, s.With(ir.OpAdd, lowest, limit), 2*limit))
+			s.guards = append(s.guards, s.With(ir.OpLtU, s.With(ir.OpAdd, lowest, narrowLimit), 2*narrowLimit))
 		}
 	}
 }

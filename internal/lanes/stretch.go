@@ -101,16 +101,7 @@ func (s *stretcher) stretch(copier *ir.Copier) {
 		}
 	}
 	ends := s.buildBare(copier, walks)
-
-	top.Preds, header.Preds = header.Preds, nil
-	for _, pred := range top.Preds {
-		pred.Succs[0] = top
-	}
-	s.Block.JumpTo(header)
-	refused.JumpTo(header)
-	for i, phi := range header.Phis() {
-		phi.SetArgs(ends[i], s.starts[phi])
-	}
+	detour{top, s.Block, refused}.precede(header, s.starts, ends)
 	for _, b := range s.loop.Blocks[1:] {
 		b.Cold = true
 	}
@@ -163,17 +154,6 @@ func (s *stretcher) testWalks() (walks []walk) {
 	return walks
 }
 
-// roomIn builds the number of offsets at which an access fits in its object.
-func roomIn(f *opt.Folder, facts *opt.Facts, access *ir.Value) *ir.Value {
-	object := access.Access().Object
-	size, known := facts.Size(object)
-	bytes := f.Int(ir.I64, size)
-	if !known {
-		bytes = f.Make(ir.OpInput, ir.I64, 0, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)}.Pack())
-	}
-	return f.With(ir.OpMaxS, f.With(ir.OpAdd, bytes, 1-access.AccessBytes()), 0)
-}
-
 func (s *stretcher) offsetIn(w walk, round *ir.Value) *ir.Value {
 	return s.Op(ir.OpAdd, w.first, s.With(ir.OpMul, round, w.stride))
 }
@@ -190,17 +170,13 @@ func (s *stretcher) buildBare(copier *ir.Copier, walks []walk) (ends []*ir.Value
 	before.JumpTo(header)
 	latch.Values = slices.DeleteFunc(latch.Values, func(v *ir.Value) bool { return v.Op == ir.OpPoll && before.Append(v) != nil })
 
+	round := countRounds(s.Folder, header, latch, s.rounds)
+	after := s.Block
 	s.Block = latch
-	round := s.NewValue(ir.OpPhi, ir.I64)
-	round.Block, header.Values = header, slices.Insert(header.Values, 0, round)
-	round.SetArgs(s.With(ir.OpAdd, round, 1), s.Int(ir.I64, 0))
 	for _, w := range walks {
 		access := copier.Value(w.access)
 		access.Args[0], access.Flags = s.offsetIn(w, round), access.Flags&^ir.Checked
 	}
-	after := s.NewBlock()
-	latch.Kind, latch.Cond = ir.Branch, s.Op(ir.OpLtU, round.Args[0], s.rounds)
-	latch.Succs, after.Preds = append(latch.Succs, after), []*ir.Block{latch}
 
 	s.Block = after
 	for _, phi := range phis {

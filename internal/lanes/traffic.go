@@ -25,8 +25,7 @@ type bufferUse struct {
 }
 
 func findBufferUses(f *ir.Func, facts *opt.Facts) map[*ir.Object]*bufferUse {
-	used := make([]bool, f.NumValues())
-	opt.EachUse(f, func(v *ir.Value, _ *ir.Block) { used[v.ID] = true })
+	used := opt.FindUsed(f)
 	uses := map[*ir.Object]*bufferUse{}
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {

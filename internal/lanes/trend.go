@@ -72,7 +72,7 @@ func (c *interior) findTrend(v *ir.Value) trend {
 	switch {
 	case x.isFixed() && y.isFixed():
 		return x
-	case isExtension(v) && abs(x.stride) <= maxNarrowStride:
+	case opt.IsExtension(v) && abs(x.stride) <= maxNarrowStride:
 		return x
 	case isClamp(v) && (x.isFixed() || y.isFixed()):
 		return c.trendOf(v.Args[c.unclamped(v)])
@@ -84,8 +84,6 @@ func (c *interior) findTrend(v *ir.Value) trend {
 	}
 	return trend{}
 }
-
-func isExtension(v *ir.Value) bool { return v.Op == ir.OpSExt || v.Op == ir.OpZExt }
 
 func isClamp(v *ir.Value) bool {
 	return v.Op == ir.OpMinS || v.Op == ir.OpMinU || v.Op == ir.OpMaxS || v.Op == ir.OpMaxU
@@ -146,7 +144,7 @@ func (c *interior) straighten(v *ir.Value, depth int) {
 	case !c.holds(v.Block) || c.of(v).kind == linear || depth == 0:
 	case c.trendOf(v).holds:
 		c.first(v)
-	case v.Op == ir.OpAdd || v.Op == ir.OpSub || v.Op == ir.OpMul || isExtension(v):
+	case v.Op == ir.OpAdd || v.Op == ir.OpSub || v.Op == ir.OpMul || opt.IsExtension(v):
 		for _, arg := range v.Args {
 			c.straighten(arg, depth-1)
 		}
@@ -175,7 +173,7 @@ func (c *interior) buildFirst(v *ir.Value) *ir.Value {
 	x, y := c.moving(v.Args[0]), c.moving(v.Args[len(v.Args)-1])
 	switch {
 	case x.isFixed() && y.isFixed():
-	case isExtension(v) && v.Flags&ir.Narrow == 0:
+	case opt.IsExtension(v) && v.Flags&ir.Narrow == 0:
 		c.demandNarrow(v, x)
 	case isClamp(v):
 		return c.demandUnclamped(v)

@@ -56,12 +56,11 @@ func vectorize(group *ir.Func, runner *opt.Runner, target back.Target, program *
 	f := &ir.Func{Name: group.Name, Stage: ir.StageMachine, Pos: group.Pos}
 	z := &vectorizer{Folder: opt.NewFolder(f.NewBlock()), analysis: analyse(group, loops, program.Batch, nil),
 		runner: runner, target: target, program: program, chunk: program.Batch.Chunk, chunks: program.Batch.Chunks(),
-		values: make([]laneValue, group.NumValues()), used: make([]bool, group.NumValues()),
+		values: make([]laneValue, group.NumValues()), used: opt.FindUsed(group),
 		blocks: make([]laneBlock, group.NumBlocks()), traps: traps}
 	if !z.sharesState() {
 		return nil
 	}
-	opt.EachUse(group, func(v *ir.Value, _ *ir.Block) { z.used[v.ID] = true })
 	z.reserveDetails()
 	z.inMemoryOrder = z.findMemoryOrder(group)
 	if program.Batch.Lanes() == 1 {

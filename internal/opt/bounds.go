@@ -122,7 +122,7 @@ func (r *ranges) cheaper(f *ir.Func, v *ir.Value) *ir.Value {
 	if same := unchangedArg(v, a, b); same != nil {
 		return same
 	}
-	if isExtension(v) && v.Flags&ir.Narrow == 0 && r.at(v).within(narrow) {
+	if IsExtension(v) && v.Flags&ir.Narrow == 0 && r.at(v).within(narrow) {
 		return widened(f, v.Args[0])
 	}
 	op := v.Op

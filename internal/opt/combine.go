@@ -158,7 +158,7 @@ func recordSize(v *ir.Value, depth int) int64 {
 	case depth == 0:
 	case scaled && factor > 0 && factor < 1<<15:
 		return factor * recordSize(x, depth-1)
-	case isExtension(v):
+	case IsExtension(v):
 		return recordSize(v.Args[0], depth-1)
 	case v.Op == ir.OpAdd:
 		a, b := recordSize(v.Args[0], depth-1), recordSize(v.Args[1], depth-1)

@@ -196,7 +196,7 @@ func (f *Folder) foldConversion(n *node) *ir.Value {
 			return f.With(ir.OpAdd, f.Widen(x), c)
 		}
 	case ir.OpTrunc:
-		if isExtension(a) {
+		if IsExtension(a) {
 			return a.Args[0]
 		}
 		if n.lanes == 0 && truncatesFreely(a, 5) {
@@ -214,7 +214,8 @@ func (f *Folder) foldConversion(n *node) *ir.Value {
 	return nil
 }
 
-func isExtension(v *ir.Value) bool { return v.Op == ir.OpSExt || v.Op == ir.OpZExt }
+// IsExtension reports whether v widens an I32.
+func IsExtension(v *ir.Value) bool { return v.Op == ir.OpSExt || v.Op == ir.OpZExt }
 
 // truncatesFreely reports whether the low half of v can be computed from 32-bit values alone.
 func truncatesFreely(v *ir.Value, depth int) bool {

@@ -76,10 +76,10 @@ func (l *lowering) markPolls() {
 
 // addYields has the loops that may wait for another work-item step aside now and then.
 func addYields(f *ir.Func, loops *ir.Loops, trips []uint64) {
-	waits := opt.FindWaits(f)
+	used := opt.FindUsed(f)
 	var latches []*ir.Block
 	for _, loop := range loops.All {
-		if trips[loop.Index] == 0 && waits.In(loop) != nil {
+		if trips[loop.Index] == 0 && used.Watches(loop) != nil {
 			latches = append(latches, loop.Latches[0])
 		}
 	}

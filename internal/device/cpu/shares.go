@@ -2,7 +2,7 @@ package cpu
 
 import "github.com/kiln/kiln/internal/lanes"
 
-// Work is in lanes.Program's units for each lane of a register. About 4,000 of them take a microsecond.
+// Work is in lanes.Program's units for each lane of a register.
 const (
 	// workPerThread is the least that repays a wake-up.
 	workPerThread = 60_000

@@ -77,6 +77,9 @@ func (s *space) startingValues(job *workbench.Job) (defines []string) {
 
 // idleMacros names those whose first few values all give the job's own code.
 func (s *space) idleMacros(job workbench.Job) (names []string) {
+	if len(s.macros) == 0 {
+		return nil
+	}
 	job.Messages = io.Discard
 	code := func(defines ...string) string {
 		changed := job
@@ -87,8 +90,9 @@ func (s *space) idleMacros(job workbench.Job) (names []string) {
 		}
 		return module.String()
 	}
+	own := code()
 	for _, macro := range s.macros {
-		own, values := code(), macro.Values[:min(len(macro.Values), 8)]
+		values := macro.Values[:min(len(macro.Values), 8)]
 		if len(values) > 1 && !slices.ContainsFunc(values, func(value string) bool { return code(macro.Name+"="+value) != own }) {
 			names = append(names, macro.Name)
 		}

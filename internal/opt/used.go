@@ -2,18 +2,18 @@ package opt
 
 import "github.com/kiln/kiln/internal/ir"
 
-// Waits is the values whose results a function uses, from which follows where it may wait for another work-item.
-type Waits []bool
+// Used says, by their numbers, which values have a use.
+type Used []bool
 
-// FindWaits looks through f as it is now.
-func FindWaits(f *ir.Func) Waits {
-	used := make(Waits, f.NumValues())
+// FindUsed looks through f as it is now.
+func FindUsed(f *ir.Func) Used {
+	used := make(Used, f.NumValues())
 	EachUse(f, func(v *ir.Value, _ *ir.Block) { used[v.ID] = true })
 	return used
 }
 
-// In returns the accesses by which a loop reads what another work-item may change.
-func (used Waits) In(loop *ir.Loop) (watches []*ir.Value) {
+// Watches returns the accesses by which a loop reads what another work-item may change.
+func (used Used) Watches(loop *ir.Loop) (watches []*ir.Value) {
 	for _, b := range loop.Blocks {
 		for _, v := range b.Values {
 			if (v.Op == ir.OpAtomic || v.Op == ir.OpLoad && v.Flags&ir.Volatile != 0) && used[v.ID] && !v.Access().Object.IsShadow {
