@@ -1,6 +1,6 @@
 package kiln
 
-// What these methods do in a kernel is in internal/front/golang/library/kiln.txt.
+// What these methods do in a kernel is in internal/frontend/golang/library/kiln.txt.
 
 const kernelsOnly = "kiln: only a kernel can reach elements through an accessor: use Buffer.Host, Read or Write"
 

@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/kiln/kiln/internal/arena"
-	"github.com/kiln/kiln/internal/front/golang"
+	"github.com/kiln/kiln/internal/frontend/golang"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/queue"
-	"github.com/kiln/kiln/internal/reduce"
+	"github.com/kiln/kiln/internal/runtime/deepcopy"
+	"github.com/kiln/kiln/internal/runtime/kernels"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 // Buffer is an array of one to three dimensions that stays on a device between launches. Its first dimension
@@ -192,11 +192,11 @@ func Copy[T any](ctx context.Context, q *Queue, to, from *Buffer[T]) *Event {
 // copy keeps the data on a device that has memory of its own.
 func (q *Queue) copy(ctx context.Context, to, from *storage) error {
 	switch size := len(to.memory.Bytes); {
-	case size == 0 || arena.On(q.device.device) == nil:
+	case size == 0 || deepcopy.On(q.device.device) == nil:
 		return queue.Copy(to.whole(), from.whole()).RunNow()
 	case size%4 == 0:
-		return q.launchOwn(ctx, size/4, reduce.Copy[uint32]{From: elementsOf[uint32](from), To: elementsOf[uint32](to)}, from, to)
+		return q.launchOwn(ctx, size/4, kernels.Copy[uint32]{From: elementsOf[uint32](from), To: elementsOf[uint32](to)}, from, to)
 	default:
-		return q.launchOwn(ctx, size, reduce.Copy[uint8]{From: from.memory.Bytes, To: to.memory.Bytes}, from, to)
+		return q.launchOwn(ctx, size, kernels.Copy[uint8]{From: from.memory.Bytes, To: to.memory.Bytes}, from, to)
 	}
 }

@@ -11,13 +11,13 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/kiln/kiln/internal/arena"
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/front/golang"
+	"github.com/kiln/kiln/internal/frontend/golang"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/lower"
+	"github.com/kiln/kiln/internal/runtime/deepcopy"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/work"
 )
@@ -168,8 +168,8 @@ type call struct {
 	code   *code
 	args   []launch.Arg
 	uses   []use
-	memory arena.Launch // the Go memory that it refers to
-	plain  string       // the name of a field that refers to Go memory, if there is one
+	memory deepcopy.Launch // the Go memory that it refers to
+	plain  string          // the name of a field that refers to Go memory, if there is one
 
 	iteration func(id [3]uint64) string // as in launch.Launch
 }
@@ -219,13 +219,13 @@ func usesAt(p unsafe.Pointer, t reflect.Type) (uses []use) {
 
 func (k *goKernel) bind(given reflect.Value) (*call, error) {
 	c := &call{code: k.code, args: make([]launch.Arg, len(k.Params))}
-	c.memory = arena.Launch{Capacity: k.Capacity, Linked: &c.args[golang.ParamLinked]}
+	c.memory = deepcopy.Launch{Capacity: k.Capacity, Linked: &c.args[golang.ParamLinked]}
 	own := copyOf(given)
 	fields := slices.Clone(bytesAt(own, given.Type().Size()))
 	c.args[golang.ParamFields].Bytes = fields
 	var problems []error
 	for _, slot := range k.Slots {
-		root := arena.Root{At: unsafe.Add(own, slot.Offset), Type: slot.Type, Path: slot.Path, Word: fields[slot.Offset:], Arg: &c.args[slot.Param]}
+		root := deepcopy.Root{At: unsafe.Add(own, slot.Offset), Type: slot.Type, Path: slot.Path, Word: fields[slot.Offset:], Arg: &c.args[slot.Param]}
 		switch slot.Kind {
 		case golang.Accessor:
 			a := reflect.NewAt(slot.Type, root.At).Interface().(accessor).use()

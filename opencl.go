@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/layout"
+	"github.com/kiln/kiln/internal/runtime/gotype"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/work"
 )
@@ -93,7 +93,7 @@ func (k *openCLKernel) bind(index int, param *ir.Param, given any) (err error) {
 	case given == nil:
 		return errors.New("it is missing")
 	case param.Kind == ir.ParamValue:
-		arg.Bytes, err = layout.Value(reflect.ValueOf(given), param.Data)
+		arg.Bytes, err = gotype.Value(reflect.ValueOf(given), param.Data)
 		return err
 	case param.Kind == ir.ParamLocal:
 		size, ok := given.(LocalBytes)
@@ -110,9 +110,9 @@ func (k *openCLKernel) bind(index int, param *ir.Param, given any) (err error) {
 	u.param, u.name = index, param.Name
 	k.call.uses = append(k.call.uses, u)
 	if param.Kind == ir.ParamImage {
-		arg.Image, err = layout.Image(u.buffer.element, u.buffer.shape[:u.buffer.shape[3]], param.Image)
+		arg.Image, err = gotype.Image(u.buffer.element, u.buffer.shape[:u.buffer.shape[3]], param.Image)
 	} else {
-		err = layout.Elements(u.buffer.element, param.Data)
+		err = gotype.Elements(u.buffer.element, param.Data)
 	}
 	return errors.Join(err, checkDirection(param, u))
 }

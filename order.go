@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/goroutine"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 var (

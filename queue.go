@@ -10,13 +10,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kiln/kiln/internal/arena"
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device/registry"
-	"github.com/kiln/kiln/internal/front/golang"
+	"github.com/kiln/kiln/internal/frontend/golang"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/queue"
-	"github.com/kiln/kiln/internal/reduce"
+	"github.com/kiln/kiln/internal/runtime/deepcopy"
+	"github.com/kiln/kiln/internal/runtime/kernels"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 // Queue launches kernels on a device. It may be used from many goroutines, and needs no closing.
@@ -112,7 +112,7 @@ func (q *Queue) submit(uses []use, err error, run func() error) *Event {
 // launchOwn runs a kernel of package reduce, whose first slices stand for some buffers that the caller has its turn on.
 func (q *Queue) launchOwn(ctx context.Context, items int, k Kernel, buffers ...*storage) error {
 	t := reflect.TypeOf(k)
-	c, err := callUnregistered(t, func() (*golang.Kernel, diagnostics) { return golang.NewSource(reduce.Source).Compile(t) }, reflect.ValueOf(k))
+	c, err := callUnregistered(t, func() (*golang.Kernel, diagnostics) { return golang.NewSource(kernels.Source).Compile(t) }, reflect.ValueOf(k))
 	if err != nil {
 		return err
 	}
@@ -152,7 +152,7 @@ func (q *Queue) launch(ctx context.Context, r Range, c *call) error {
 	}
 	l := &launch.Launch{Range: extent, Args: c.args, Output: os.Stdout, Iteration: c.iteration}
 	c.memory.Run = queue.Launch(ctx, &queue.Kernel{Executable: executable}, l, memories, judge).RunNow
-	switch space := arena.On(q.device.device); {
+	switch space := deepcopy.On(q.device.device); {
 	case len(c.memory.Roots) == 0:
 		return c.memory.Run()
 	case space != nil:

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/kiln/kiln/internal/reduce"
+	"github.com/kiln/kiln/internal/runtime/kernels"
 	"github.com/kiln/kiln/work"
 )
 
@@ -15,25 +15,25 @@ import (
 //
 // Within a kernel, [work.GroupSum] reduces values that were never stored.
 func Sum[T work.Number](ctx context.Context, q *Queue, b *Buffer[T]) (T, error) {
-	return reduceBuffer(ctx, q, b, reduce.Sum)
+	return reduceBuffer(ctx, q, b, kernels.Sum)
 }
 
 // Min is like [Sum], but gives what the built-in min would. An empty buffer is an error.
 func Min[T work.Number](ctx context.Context, q *Queue, b *Buffer[T]) (T, error) {
-	return reduceBuffer(ctx, q, b, reduce.Min)
+	return reduceBuffer(ctx, q, b, kernels.Min)
 }
 
 // Max is like [Sum], but gives what the built-in max would. An empty buffer is an error.
 func Max[T work.Number](ctx context.Context, q *Queue, b *Buffer[T]) (T, error) {
-	return reduceBuffer(ctx, q, b, reduce.Max)
+	return reduceBuffer(ctx, q, b, kernels.Max)
 }
 
-func reduceBuffer[T work.Number](ctx context.Context, q *Queue, b *Buffer[T], operation reduce.Operation) (result T, err error) {
+func reduceBuffer[T work.Number](ctx context.Context, q *Queue, b *Buffer[T], operation kernels.Operation) (result T, err error) {
 	if b == nil || b.storage == nil {
 		return 0, errNoBuffer
 	}
 	// The kernel's source knows none of the caller's named types.
-	as := map[reflect.Kind]func(context.Context, *Queue, *storage, reduce.Operation, unsafe.Pointer) error{
+	as := map[reflect.Kind]func(context.Context, *Queue, *storage, kernels.Operation, unsafe.Pointer) error{
 		reflect.Int: reduceAs[int], reflect.Int32: reduceAs[int32], reflect.Int64: reduceAs[int64],
 		reflect.Uint: reduceAs[uint], reflect.Uint32: reduceAs[uint32], reflect.Uint64: reduceAs[uint64],
 		reflect.Float32: reduceAs[float32], reflect.Float64: reduceAs[float64],
@@ -45,7 +45,7 @@ func reduceBuffer[T work.Number](ctx context.Context, q *Queue, b *Buffer[T], op
 // fewElements is how many the host finishes by itself.
 const fewElements = 1024
 
-func reduceAs[T work.Number](ctx context.Context, q *Queue, s *storage, operation reduce.Operation, result unsafe.Pointer) error {
+func reduceAs[T work.Number](ctx context.Context, q *Queue, s *storage, operation kernels.Operation, result unsafe.Pointer) error {
 	left, from := elementsOf[T](s), []*storage{s}
 	if len(left) <= fewElements {
 		if err := s.whole().OnHost(true, false); err != nil {
@@ -53,7 +53,7 @@ func reduceAs[T work.Number](ctx context.Context, q *Queue, s *storage, operatio
 		}
 	}
 	for ; len(left) > fewElements; from = nil {
-		step := reduce.Step[T]{Operation: operation, From: left, To: make([]T, reduce.Remaining(len(left)))}
+		step := kernels.Step[T]{Operation: operation, From: left, To: make([]T, kernels.Remaining(len(left)))}
 		if err := q.launchOwn(ctx, len(step.To), step, from...); err != nil {
 			return err
 		}
@@ -61,16 +61,16 @@ func reduceAs[T work.Number](ctx context.Context, q *Queue, s *storage, operatio
 	}
 	if len(left) > 0 {
 		*(*T)(result) = reduceOnHost(operation, left)
-	} else if operation != reduce.Sum {
+	} else if operation != kernels.Sum {
 		return errors.New("kiln: an empty buffer has no least or greatest element")
 	}
 	return nil
 }
 
-func reduceOnHost[T work.Number](operation reduce.Operation, elements []T) T {
+func reduceOnHost[T work.Number](operation kernels.Operation, elements []T) T {
 	half := len(elements) / 2
 	if half == 0 {
 		return elements[0]
 	}
-	return reduce.Combine(operation, reduceOnHost(operation, elements[:half]), reduceOnHost(operation, elements[half:]))
+	return kernels.Combine(operation, reduceOnHost(operation, elements[:half]), reduceOnHost(operation, elements[half:]))
 }

@@ -41,40 +41,40 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln"
-	"github.com/kiln/kiln/acc/internal/offload"
+	"github.com/kiln/kiln/acc/internal/execute"
 )
 
 // Clause says what happens to some data when it becomes present, and when it ceases to be.
 type Clause struct {
 	name   string
-	motion offload.Motion
+	motion execute.Motion
 	data   []any
 }
 
 // Copy is for [Begin]. It is both [CopyIn] and [CopyOut].
-func Copy(data ...any) Clause { return Clause{"Copy", offload.Copy, data} }
+func Copy(data ...any) Clause { return Clause{"Copy", execute.Copy, data} }
 
 // CopyIn is for [Begin] and [Enter]. It copies data to the device, and not back.
-func CopyIn(data ...any) Clause { return Clause{"CopyIn", offload.CopyIn, data} }
+func CopyIn(data ...any) Clause { return Clause{"CopyIn", execute.CopyIn, data} }
 
 // CopyOut is for [Begin] and [Exit]. Data starts as with [Create], and what a kernel may have written comes back.
-func CopyOut(data ...any) Clause { return Clause{"CopyOut", offload.CopyOut, data} }
+func CopyOut(data ...any) Clause { return Clause{"CopyOut", execute.CopyOut, data} }
 
 // Create is for [Begin] and [Enter]. It makes room for data, which does not come back. The room starts as the data
 // is on the host, which costs no transfer where that is all zeros.
-func Create(data ...any) Clause { return Clause{"Create", offload.Create, data} }
+func Create(data ...any) Clause { return Clause{"Create", execute.Create, data} }
 
 // Present is for [Begin], which then fails unless all of data is present already.
-func Present(data ...any) Clause { return Clause{"Present", offload.Present, data} }
+func Present(data ...any) Clause { return Clause{"Present", execute.Present, data} }
 
 // Delete is for [Exit]. Data does not come back.
-func Delete(data ...any) Clause { return Clause{"Delete", offload.Delete, data} }
+func Delete(data ...any) Clause { return Clause{"Delete", execute.Delete, data} }
 
 // Finalize is for [Exit], which then matches all the calls of [Enter] for its data at once.
 func Finalize() Clause { return Clause{name: "Finalize"} }
 
 // Region is a span of a program in which some data is present.
-type Region struct{ inner *offload.Region }
+type Region struct{ inner *execute.Region }
 
 // Begin makes data present on a queue's device, in one transfer, until the region's End.
 func Begin(q *kiln.Queue, clauses ...Clause) (*Region, error) {
@@ -118,7 +118,7 @@ func Exit(q *kiln.Queue, clauses ...Clause) error {
 
 // UpdateSelf copies data from a queue's device to the host. Data that is absent needs no update, and gets none.
 func UpdateSelf(q *kiln.Queue, data ...any) error {
-	d, err := newDirective("UpdateSelf", q, []Clause{{"UpdateSelf", offload.Self, data}}, "UpdateSelf")
+	d, err := newDirective("UpdateSelf", q, []Clause{{"UpdateSelf", execute.Self, data}}, "UpdateSelf")
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func UpdateSelf(q *kiln.Queue, data ...any) error {
 
 // UpdateDevice is like [UpdateSelf], but copies from the host to the device.
 func UpdateDevice(q *kiln.Queue, data ...any) error {
-	d, err := newDirective("UpdateDevice", q, []Clause{{"UpdateDevice", offload.Device, data}}, "UpdateDevice")
+	d, err := newDirective("UpdateDevice", q, []Clause{{"UpdateDevice", execute.Device, data}}, "UpdateDevice")
 	if err != nil {
 		return err
 	}
@@ -136,9 +136,9 @@ func UpdateDevice(q *kiln.Queue, data ...any) error {
 
 // directive is one call of this package.
 type directive struct {
-	target  *offload.Target
+	target  *execute.Target
 	place   string
-	clauses []offload.Clause
+	clauses []execute.Clause
 }
 
 // newDirective must be called by the function that the user called.
@@ -153,9 +153,9 @@ func newDirective(function string, q *kiln.Queue, clauses []Clause, allowed ...s
 			return d, fmt.Errorf("acc: %s: %s takes the clauses %v, and not %q", d.place, function, allowed, c.name)
 		}
 		for i, value := range c.data {
-			d.clauses = append(d.clauses, offload.Clause{Motion: c.motion, Name: fmt.Sprintf("argument %d of %s", i+1, c.name), Value: value})
+			d.clauses = append(d.clauses, execute.Clause{Motion: c.motion, Name: fmt.Sprintf("argument %d of %s", i+1, c.name), Value: value})
 		}
 	}
-	d.target, err = offload.On(q)
+	d.target, err = execute.On(q)
 	return d, err
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/kiln/kiln"
 	"github.com/kiln/kiln/acc"
-	"github.com/kiln/kiln/acc/internal/offload"
+	"github.com/kiln/kiln/acc/internal/execute"
 	"github.com/kiln/kiln/work"
 )
 
@@ -222,7 +222,7 @@ func TestTheHeapGrowsAndShrinks(t *testing.T) {
 func TestFlushLeavesARegionOpen(t *testing.T) {
 	q, own, held := queueOn("apart"), []uint8{1}, []uint8{1}
 	outer := must(acc.Begin(q, acc.Copy(held)))
-	inner := must(must(offload.On(q)).Begin("here", []offload.Clause{{Value: own}, {Value: held}}))
+	inner := must(must(execute.On(q)).Begin("here", []execute.Clause{{Value: own}, {Value: held}}))
 	for want := range uint8(2) {
 		succeed(t, q.Run(t.Context(), kiln.Range1(1), increment{Data: own}))
 		succeed(t, q.Run(t.Context(), kiln.Range1(1), increment{Data: held}))

@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/device/offload"
-	"github.com/kiln/kiln/internal/filetest"
+	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/testkit/filetest"
 )
 
 // NVIDIA's assembler takes the PTX of each launch that the test files make.
@@ -21,7 +21,7 @@ func TestPTXAssembles(t *testing.T) {
 		seen, folder := map[string]bool{}, t.TempDir()
 		err := filetest.EachLaunch(path, func(kernel *ir.Kernel, l *launch.Launch) error {
 			for _, level := range []check.Level{check.Safe, check.Off} {
-				text, err := offload.Text(offload.PTX, kernel, level, l)
+				text, err := discrete.Text(discrete.PTX, kernel, level, l)
 				if err != nil {
 					return err
 				} else if seen[text] {

@@ -7,17 +7,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/registry"
-	"github.com/kiln/kiln/internal/filetest"
-	"github.com/kiln/kiln/internal/opt"
-	"github.com/kiln/kiln/internal/random"
-	"github.com/kiln/kiln/internal/random/generate"
+	"github.com/kiln/kiln/internal/testkit/difftest"
+	"github.com/kiln/kiln/internal/testkit/filetest"
+	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
 
 func TestMain(m *testing.M) {
-	random.ServeIfWorker()
+	difftest.ServeIfWorker()
 	os.Exit(m.Run())
 }
 
@@ -36,7 +36,7 @@ func isNeeded(name string) bool { return strings.Contains(os.Getenv("KILN_TEST_N
 func onEachDevice(t *testing.T, test func(t *testing.T, d device.Discrete)) {
 	for _, name := range []string{"cuda", "opencl"} {
 		t.Run(name, func(t *testing.T) {
-			d, err := registry.OpenGPU(name, offload.Options{Options: opt.Options{Verify: true}})
+			d, err := registry.OpenGPU(name, discrete.Options{Options: opt.Options{Verify: true}})
 			skipUnless(t, name, err)
 			test(t, d.(device.Discrete))
 		})
@@ -72,10 +72,10 @@ func TestFiles(t *testing.T) {
 
 func TestRandomPrograms(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, d device.Discrete) {
-		for _, mode := range []generate.Mode{generate.Sound, generate.Wrong} {
+		for _, mode := range []fuzzgen.Mode{fuzzgen.Sound, fuzzgen.Wrong} {
 			t.Run(string(mode), func(t *testing.T) {
 				t.Parallel()
-				h, err := random.NewHunter(t.Context(), random.Options{GPU: d.Info().Name})
+				h, err := difftest.NewHunter(t.Context(), difftest.Options{GPU: d.Info().Name})
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -6,10 +6,10 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device/cpu"
-	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/memory"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 // BenchmarkChecks times kernels that do little but access memory, where checks cost the most.
@@ -36,14 +36,14 @@ func BenchmarkChecks(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	block, err := memory.Allocate(4 * count)
+	block, err := alloc.Allocate(4 * count)
 	if err != nil {
 		b.Fatal(err)
 	}
 	defer block.Free()
 	l := &launch.Launch{
 		Range: launch.Range{Dims: 1, Global: [3]uint64{count, 1, 1}, Local: [3]uint64{256, 1, 1}},
-		Args:  []launch.Arg{{Bytes: block.Bytes, Slack: memory.Slack}},
+		Args:  []launch.Arg{{Bytes: block.Bytes, Slack: alloc.Slack}},
 	}
 	for _, kernel := range module.Kernels {
 		for _, level := range []check.Level{check.Safe, check.All} {

@@ -10,7 +10,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/interp"
-	"github.com/kiln/kiln/internal/filetest"
+	"github.com/kiln/kiln/internal/testkit/filetest"
 )
 
 var update = flag.Bool("update", false, "rewrite the expectations that the interpreter does not meet")

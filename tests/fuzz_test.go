@@ -13,12 +13,12 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
-	"github.com/kiln/kiln/internal/filetest"
-	"github.com/kiln/kiln/internal/front/opencl"
-	"github.com/kiln/kiln/internal/front/preprocess"
+	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/frontend/preprocess"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/testkit/filetest"
 )
 
 const maxFuzzedSource = 1500

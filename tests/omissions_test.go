@@ -14,10 +14,10 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/interp"
-	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/random/generate"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
 
 var omissions = flag.Int("omissions", 6, "how many barriers, and how many initialisers, to take out of random kernels")
@@ -39,7 +39,7 @@ func TestOmissionsAreFound(t *testing.T) {
 	} {
 		pattern, random := regexp.MustCompile(omission.pattern), rand.New(rand.NewPCG(9, 10))
 		for seed, needed := uint64(0), 0; needed < *omissions; seed++ {
-			c := generate.New(generate.Sound, seed).Case()
+			c := fuzzgen.New(fuzzgen.Sound, seed).Case()
 			places := pattern.FindAllStringIndex(c.Source, -1)
 			if len(places) == 0 || c.Racy {
 				continue
@@ -62,7 +62,7 @@ func TestOmissionsAreFound(t *testing.T) {
 }
 
 // launchFirst runs text with a case's first launch. It returns the arguments afterwards, or nil if text does not compile.
-func launchFirst(t *testing.T, d device.Device, level check.Level, text string, c *generate.Case) ([]launch.Arg, []check.Finding) {
+func launchFirst(t *testing.T, d device.Device, level check.Level, text string, c *fuzzgen.Case) ([]launch.Arg, []check.Finding) {
 	module, _ := opencl.Compile(source.NewFile("random.cl", []byte(text)), opencl.Options{})
 	if module == nil {
 		return nil, nil
@@ -76,9 +76,9 @@ func launchFirst(t *testing.T, d device.Device, level check.Level, text string, 
 	for i, given := range c.Launches[0].Args {
 		arg := launch.Arg{Bytes: slices.Clone(given.Data), LocalBytes: int64(len(given.Data)), Image: given.Image}
 		switch given.Kind {
-		case generate.Alias:
+		case fuzzgen.Alias:
 			arg = l.Args[i-1]
-		case generate.Null:
+		case fuzzgen.Null:
 			arg.Bytes = nil
 		}
 		l.Args = append(l.Args, arg)

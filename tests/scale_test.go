@@ -13,10 +13,10 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/registry"
-	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/memory"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 var long = flag.Bool("long", false, "also run the tests that need 5 GiB of memory or billions of work-items")
@@ -147,7 +147,7 @@ func needLong(t *testing.T) {
 func TestLongBufferOver4GiB(t *testing.T) {
 	needLong(t)
 	const words = 1<<30 + 1<<20
-	block, err := memory.Allocate(4 * words)
+	block, err := alloc.Allocate(4 * words)
 	if err != nil {
 		t.Fatal(err)
 	}

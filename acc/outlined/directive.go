@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/kiln/kiln/acc/internal/offload"
+	"github.com/kiln/kiln/acc/internal/execute"
 )
 
 // Value is any value. Generated code cannot count on the predeclared names.
@@ -20,7 +20,7 @@ func Int[T integer](n T) int { return int(n) }
 // Directive is one execution of a directive, with its clauses evaluated.
 type Directive struct {
 	place                       string
-	data                        []offload.Clause
+	data                        []execute.Clause
 	queue                       int
 	after                       []int
 	isAsync, afterAll, finalize bool
@@ -49,19 +49,19 @@ func (d Directive) Finalize() Directive {
 	return d
 }
 
-var motions = map[string]offload.Motion{
-	"copy": offload.Copy, "copyin": offload.CopyIn, "copyout": offload.CopyOut, "create": offload.Create,
-	"present": offload.Present, "delete": offload.Delete, "self": offload.Self, "device": offload.Device,
+var motions = map[string]execute.Motion{
+	"copy": execute.Copy, "copyin": execute.CopyIn, "copyout": execute.CopyOut, "create": execute.Create,
+	"present": execute.Present, "delete": execute.Delete, "self": execute.Self, "device": execute.Device,
 }
 
 // Move adds a slice or a pointer to a data clause. Within it come the bounds of a range of each of its elements, then
 // those of each of theirs, and so on. An upper bound of -1 is the length.
 func (d Directive) Move(clause, name string, value any, within ...int) Directive {
-	d.move(offload.Clause{Motion: motions[clause], Name: name}, reflect.ValueOf(value), within)
+	d.move(execute.Clause{Motion: motions[clause], Name: name}, reflect.ValueOf(value), within)
 	return d
 }
 
-func (d *Directive) move(c offload.Clause, v reflect.Value, within []int) {
+func (d *Directive) move(c execute.Clause, v reflect.Value, within []int) {
 	if v.Kind() == reflect.Slice {
 		v = v.Slice3(0, v.Len(), v.Len())
 	}
@@ -97,35 +97,35 @@ func raise(err error) {
 // perform queues work, or does it after all that is queued.
 func (d Directive) perform(work func() error) {
 	if d.afterAll || !d.isAsync && d.after != nil {
-		raise(offload.Wait(d.after...))
+		raise(execute.Wait(d.after...))
 	}
 	if !d.isAsync {
-		raise(offload.Drain())
+		raise(execute.Drain())
 		raise(work())
 		return
 	}
-	offload.Async(d.queue, d.after, work)
+	execute.Async(d.queue, d.after, work)
 }
 
 // Enter is "enter data".
 func (d Directive) Enter() {
-	d.perform(func() error { return offload.Enter(d.place, d.data) })
+	d.perform(func() error { return execute.Enter(d.place, d.data) })
 }
 
 // Exit is "exit data".
 func (d Directive) Exit() {
-	d.perform(func() error { return offload.Exit(d.place, d.finalize, d.data) })
+	d.perform(func() error { return execute.Exit(d.place, d.finalize, d.data) })
 }
 
 // Update is "update".
 func (d Directive) Update() {
-	d.perform(func() error { return offload.Update(d.place, d.data) })
+	d.perform(func() error { return execute.Update(d.place, d.data) })
 }
 
 // Await is "wait".
 func (d Directive) Await() {
 	if !d.isAsync {
-		raise(offload.Wait(d.after...))
+		raise(execute.Wait(d.after...))
 		return
 	}
 	d.perform(func() error { return nil })
@@ -133,14 +133,14 @@ func (d Directive) Await() {
 
 // Region is the state of a "data" directive in one call of its function. Its zero value is closed.
 type Region struct {
-	open       *offload.Region
+	open       *execute.Region
 	isDeferred bool
 }
 
 // Begin opens the region. It returns true the first time, when the caller must defer End.
 func (r *Region) Begin(d Directive) (isFirst bool) {
-	raise(offload.Drain())
-	open, err := offload.Begin(d.place, d.data)
+	raise(execute.Drain())
+	open, err := execute.Begin(d.place, d.data)
 	raise(err)
 	r.open, r.isDeferred, isFirst = open, true, !r.isDeferred
 	return isFirst
@@ -150,7 +150,7 @@ func (r *Region) Begin(d Directive) (isFirst bool) {
 func (r *Region) End() {
 	if open := r.open; open != nil {
 		r.open = nil
-		queued, err := offload.Drain(), open.End()
+		queued, err := execute.Drain(), open.End()
 		raise(queued)
 		raise(err)
 	}
@@ -159,7 +159,7 @@ func (r *Region) End() {
 // Flush brings back what End would, and leaves the region open.
 func (r *Region) Flush() {
 	if r.open != nil {
-		raise(offload.Drain())
+		raise(execute.Drain())
 		raise(r.open.Flush())
 	}
 }

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/kiln/kiln/acc/internal/offload"
+	"github.com/kiln/kiln/acc/internal/execute"
 	"github.com/kiln/kiln/internal/directive/typekey"
-	"github.com/kiln/kiln/internal/front/golang"
+	"github.com/kiln/kiln/internal/frontend/golang"
 )
 
 // Loop is a "parallel loop".
@@ -39,7 +39,7 @@ type Kernel struct {
 type prepared struct {
 	*Kernel
 	fields reflect.Type
-	code   *offload.Kernel
+	code   *execute.Kernel
 }
 
 // Instance stands for a function's type arguments, which are the parameters of F.
@@ -55,7 +55,7 @@ func (l *Loop) prepare(place string, t reflect.Type) *prepared {
 		raise(fmt.Errorf("%s: the loop has no kernel for the type arguments in %s: call its function directly with them, and kiln go will make one or say why it cannot", place, t))
 	}
 	p := &prepared{Kernel: &l.Kernels[i], fields: reflect.TypeOf(l.Kernels[i].Fields).Elem()}
-	p.code = offload.NewKernel(golang.Outlined{Name: place, Source: p.Source, Files: p.Files}, p.fields)
+	p.code = execute.NewKernel(golang.Outlined{Name: place, Source: p.Source, Files: p.Files}, p.fields)
 	known, _ := l.prepared.LoadOrStore(t, p)
 	return known.(*prepared)
 }
@@ -73,7 +73,7 @@ func (l *Loop) Run(d Directive, instance reflect.Type, spans []Span, args ...any
 		if len(d.data) == 0 {
 			return l.launch(p, d.place, spans, args)
 		}
-		region, err := offload.Begin(d.place, d.data)
+		region, err := execute.Begin(d.place, d.data)
 		if err != nil {
 			return err
 		}
@@ -146,27 +146,27 @@ func (f *filler) addInts(values ...int) {
 
 // Fetch brings up to date what a pointer points to, for the host to work out a loop's bounds from.
 func Fetch(place string, pointer any) {
-	raise(offload.Drain())
-	raise(offload.Update(place, []offload.Clause{{Motion: offload.Written, Name: "the loop's bound", Value: pointer}}))
+	raise(execute.Drain())
+	raise(execute.Update(place, []execute.Clause{{Motion: execute.Written, Name: "the loop's bound", Value: pointer}}))
 }
 
 // OnHost prepares for a loop whose "if" clause is false: what kernels wrote of its data comes back from the device.
 // The function that it returns sends that there again.
 func (l *Loop) OnHost(place string, instance reflect.Type, args ...any) (done func()) {
 	args = append(args, l.prepare(place, instance).Globals()...)
-	move := func(motion offload.Motion) {
-		var clauses []offload.Clause
+	move := func(motion execute.Motion) {
+		var clauses []execute.Clause
 		for _, arg := range args {
 			if own, isOwn := arg.(Own); isOwn {
 				arg = own.elements().Interface()
 			}
 			if kind := reflect.TypeOf(arg).Kind(); kind == reflect.Slice || kind == reflect.Pointer {
-				clauses = append(clauses, offload.Clause{Motion: motion, Name: "the loop's data", Value: arg})
+				clauses = append(clauses, execute.Clause{Motion: motion, Name: "the loop's data", Value: arg})
 			}
 		}
-		raise(offload.Update(place, clauses))
+		raise(execute.Update(place, clauses))
 	}
-	raise(offload.Drain())
-	move(offload.Written)
-	return func() { move(offload.Device) }
+	raise(execute.Drain())
+	move(execute.Written)
+	return func() { move(execute.Device) }
 }

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/kiln/kiln/acc/internal/offload"
+	"github.com/kiln/kiln/acc/internal/execute"
 )
 
 // Own is an argument that fills three fields: a slice with a copy for each work-item, and one copy's capacity and length.
@@ -48,11 +48,11 @@ func ownBytes(args []any) (size int) {
 }
 
 // update moves the variable, if a data clause has put it on the device. None puts a scalar there.
-func (o Own) update(place string, motion offload.Motion) error {
+func (o Own) update(place string, motion execute.Motion) error {
 	if kind := reflect.TypeOf(o.Variable).Elem().Kind(); kind != reflect.Slice && kind != reflect.Array && kind != reflect.Struct {
 		return nil
 	}
-	return offload.Update(place, []offload.Clause{{Motion: motion, Name: "the reduction's variable", Value: o.elements().Interface()}})
+	return execute.Update(place, []execute.Clause{{Motion: motion, Name: "the reduction's variable", Value: o.elements().Interface()}})
 }
 
 type copies struct {
@@ -66,7 +66,7 @@ func (o Own) multiply(place string, items int) (copies, error) {
 	c := copies{Own: o, one: o.room(), used: o.elements().Len()}
 	n := c.one.Len()
 	c.all = reflect.MakeSlice(c.one.Type(), items*n, items*n)
-	if err := o.update(place, offload.Written); err != nil || o.Operator == "+" || o.Operator == "^" {
+	if err := o.update(place, execute.Written); err != nil || o.Operator == "+" || o.Operator == "^" {
 		return c, err
 	}
 	if o.Operator == "*" {
@@ -82,7 +82,7 @@ func (o Own) multiply(place string, items int) (copies, error) {
 
 func (c copies) reduce(place string) error {
 	foldNumbers(c.Operator, c.one, c.all)
-	return c.update(place, offload.Device)
+	return c.update(place, execute.Device)
 }
 
 // column is one number of a variable, and the same one in each of its copies.

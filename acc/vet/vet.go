@@ -13,7 +13,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/kiln/kiln/internal/directive"
-	"github.com/kiln/kiln/internal/directive/program"
+	"github.com/kiln/kiln/internal/directive/load"
 )
 
 // Analyzer reports what "kiln go build" would refuse, comments that look like directives but are not, and code that
@@ -67,11 +67,11 @@ func run(pass *analysis.Pass) (any, error) {
 
 // find returns the package that has just these files. If their folder's has others, as under other build tags, they are
 // listed by name.
-func find(names []string) (*program.Program, *program.Package, error) {
+func find(names []string) (*load.Program, *load.Package, error) {
 	slices.Sort(names)
 	var failure error
 	for _, patterns := range [][]string{{"."}, names} {
-		p, err := program.List(filepath.Dir(names[0]), append([]string{"-test"}, patterns...)...)
+		p, err := load.List(filepath.Dir(names[0]), append([]string{"-test"}, patterns...)...)
 		if failure = err; err != nil {
 			continue
 		}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kiln/kiln/internal/hosted"
 	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/hosted"
 )
 
 func newExecCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"github.com/kiln/kiln/acc/vet"
-	"github.com/kiln/kiln/internal/gocommand"
+	"github.com/kiln/kiln/internal/directive/gocmd"
 	"github.com/kiln/kiln/internal/workbench"
 )
 
@@ -30,7 +30,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 func main() {
 	collectLess()
-	if gocommand.IsVetTool(os.Args[1:]) {
+	if gocmd.IsVetTool(os.Args[1:]) {
 		unitchecker.Main(vet.Analyzer)
 	}
 	os.Exit(int(runCommandLine(newRootCommand())))

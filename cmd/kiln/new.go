@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench"
 )
 
@@ -63,7 +63,7 @@ func newNewCommand() *cobra.Command {
 			}
 			f.Launches[0].Global.Suggestion = false
 			if err = write.Bytes(f.Format()); err == nil {
-				fmt.Fprintf(command.ErrOrStderr(), "wrote %s: check its values, then: kiln run %s\n", to.path, phrase.ShellWord(to.path))
+				fmt.Fprintf(command.ErrOrStderr(), "wrote %s: check its values, then: kiln run %s\n", to.path, words.ShellWord(to.path))
 			}
 			return err
 		},

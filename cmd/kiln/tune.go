@@ -8,7 +8,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/tune"
 )
@@ -60,7 +60,7 @@ func tuneJob(command *cobra.Command, job *workbench.Job, options tune.Options, s
 	saved, err := job.Saved()
 	var write workbench.Writer
 	if err == nil && save && saved == nil {
-		err = workbench.Usagef("--save needs a job to save into: make one with \"kiln new %s\"", phrase.ShellWord(job.File))
+		err = workbench.Usagef("--save needs a job to save into: make one with \"kiln new %s\"", words.ShellWord(job.File))
 	} else if err == nil && save {
 		write, err = workbench.JobWriter(saved.Text.Name, true)
 	}

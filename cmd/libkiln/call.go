@@ -10,7 +10,7 @@ import (
 	"runtime/debug"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 // call is one call of the API, while it lasts.

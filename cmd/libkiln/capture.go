@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
 	"github.com/kiln/kiln/internal/workbench/capture"
 )
 

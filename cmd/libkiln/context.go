@@ -12,8 +12,8 @@ import (
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/hosted"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
+	"github.com/kiln/kiln/internal/workbench/hosted"
 )
 
 type context struct {

@@ -17,9 +17,9 @@ import (
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 // The largest images, in pixels.
@@ -138,7 +138,7 @@ var memoryBytes = sync.OnceValue(func() uint64 {
 	return total
 })
 
-func maxAllocation() uint64 { return min(memoryBytes()/2, memory.MaxSize) &^ (memory.Alignment - 1) }
+func maxAllocation() uint64 { return min(memoryBytes()/2, alloc.MaxSize) &^ (alloc.Alignment - 1) }
 
 // clockMHz is 0 where the system does not say.
 var clockMHz = sync.OnceValue(func() int {
@@ -211,8 +211,8 @@ func (d *computeDevice) describe() {
 		cl.DEVICE_GLOBAL_MEM_SIZE:           memoryBytes(),
 		cl.DEVICE_MAX_MEM_ALLOC_SIZE:        maxAllocation(),
 		cl.DEVICE_MAX_CONSTANT_BUFFER_SIZE:  min(maxAllocation(), 64<<20),
-		cl.DEVICE_MEM_BASE_ADDR_ALIGN:       8 * memory.Alignment,
-		cl.DEVICE_MIN_DATA_TYPE_ALIGN_SIZE:  memory.Alignment,
+		cl.DEVICE_MEM_BASE_ADDR_ALIGN:       8 * alloc.Alignment,
+		cl.DEVICE_MIN_DATA_TYPE_ALIGN_SIZE:  alloc.Alignment,
 		cl.DEVICE_GLOBAL_MEM_CACHE_TYPE:     cl.READ_WRITE_CACHE,
 		cl.DEVICE_GLOBAL_MEM_CACHELINE_SIZE: 64,
 		cl.DEVICE_GLOBAL_MEM_CACHE_SIZE:     cacheBytes(),

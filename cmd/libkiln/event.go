@@ -8,7 +8,7 @@ import (
 	"errors"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 type event struct {

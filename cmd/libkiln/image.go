@@ -10,7 +10,7 @@ import (
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 // memTypes gives each kind of image, and a buffer, its cl_mem_object_type.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/hosted"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
+	"github.com/kiln/kiln/internal/workbench/hosted"
 )
 
 // absurdCount is more work-items than a processor runs in many minutes, and less than nearly any address or pair of

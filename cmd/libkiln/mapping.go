@@ -9,7 +9,7 @@ import (
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 // mapping is a pointer that the host has been given, and the command that takes it back.

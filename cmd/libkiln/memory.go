@@ -12,8 +12,8 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/memory"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
+	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 // The groups of memory flags.
@@ -179,8 +179,8 @@ func kilnCreateSubBuffer(h handle, flags uint64, createType uint32, region, stat
 			refuse(cl.INVALID_BUFFER_SIZE, "the region's size is 0")
 		}
 		parent.view("buffer", queue.Run(origin, size))
-		if origin%memory.Alignment != 0 {
-			refuse(cl.MISALIGNED_SUB_BUFFER_OFFSET, "the region's origin %d is not a multiple of %d", origin, memory.Alignment)
+		if origin%alloc.Alignment != 0 {
+			refuse(cl.MISALIGNED_SUB_BUFFER_OFFSET, "the region's origin %d is not a multiple of %d", origin, alloc.Alignment)
 		}
 		m := &memObject{storage: parent.storage.Part(origin, size), flags: flags, parent: parent, offset: origin}
 		return m.publishIn(parent.context)

@@ -7,7 +7,7 @@ import "C"
 import (
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 // pixels returns a region of an image, if it lies within it. The layers of a 1D array are the view's rows.

@@ -13,7 +13,7 @@ import (
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	_ "github.com/kiln/kiln/gpu" // for KILN_DEVICE
 	"github.com/kiln/kiln/internal/device/registry"
-	"github.com/kiln/kiln/internal/hosted"
+	"github.com/kiln/kiln/internal/workbench/hosted"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/cmd/libkiln/internal/compiled"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 type origin uint8

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 type commandQueue struct {

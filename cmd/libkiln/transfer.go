@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
-	"github.com/kiln/kiln/internal/queue"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 // view returns a box of m, which is the argument called name, if it lies within m.

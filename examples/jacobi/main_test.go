@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kiln/kiln/internal/gocommand/gotest"
+	"github.com/kiln/kiln/internal/testkit/gotest"
 )
 
 func TestGridsCrossOnceEachWay(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kiln/kiln/internal/gocommand/gotest"
+	"github.com/kiln/kiln/internal/testkit/gotest"
 )
 
 func TestPrintsWhatTheSerialProgramPrints(t *testing.T) {

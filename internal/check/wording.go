@@ -7,8 +7,8 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/source/words"
 )
 
 // wording is what is said about one kind of fault.
@@ -22,7 +22,7 @@ func (c *Collector) word(t *tally) Finding {
 	w := c.wordingOf(t)
 	who := c.workItem(t.first.Group, t.first.Item)
 	if t.count > 1 {
-		who += "; " + phrase.Counted(t.count, w.unit) + " in all"
+		who += "; " + words.Counted(t.count, w.unit) + " in all"
 	}
 	return Finding{
 		Kind: t.kind, Pos: t.pos, WorkItem: c.launch.GlobalID(t.first.Group, t.first.Item), Count: t.count,
@@ -131,7 +131,7 @@ func locate(site *ir.Site, offset, size int64) (where, extent string) {
 	unit := site.Object.ElemSize
 	switch {
 	case unit <= 0 || size < unit:
-		return fmt.Sprintf("of %s at byte %d", phrase.Counted(site.Bytes, "byte"), offset), phrase.Counted(size, "byte")
+		return fmt.Sprintf("of %s at byte %d", words.Counted(site.Bytes, "byte"), offset), words.Counted(size, "byte")
 	case offset%unit == 0 && site.Bytes > unit && site.Bytes%unit == 0:
 		where = fmt.Sprintf("at indices %d to %d", offset/unit, (offset+site.Bytes)/unit-1)
 	case offset < 0:
@@ -139,8 +139,8 @@ func locate(site *ir.Site, offset, size int64) (where, extent string) {
 	default:
 		where = fmt.Sprintf("at index %d", offset/unit)
 	}
-	if extent = phrase.Counted(size/unit, "element"); size%unit != 0 {
-		extent += fmt.Sprintf(" of %d bytes, and %s more", unit, phrase.Counted(size%unit, "byte"))
+	if extent = words.Counted(size/unit, "element"); size%unit != 0 {
+		extent += fmt.Sprintf(" of %d bytes, and %s more", unit, words.Counted(size%unit, "byte"))
 	}
 	return where, extent
 }

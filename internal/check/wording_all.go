@@ -7,8 +7,8 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/source/words"
 )
 
 // The wording of the kinds that only level All finds.
@@ -217,7 +217,7 @@ func (c *Collector) outOfField(t *tally) wording {
 func (c *Collector) misaligned(t *tally) wording {
 	site, d := t.first.Site, t.first.Details
 	return wording{
-		fmt.Sprintf("%s of %s at byte %d of %s is not aligned to %d bytes", verb(site), phrase.Counted(site.Bytes, "byte"), d[0], c.describe(site.Object), d[1]),
+		fmt.Sprintf("%s of %s at byte %d of %s is not aligned to %d bytes", verb(site), words.Counted(site.Bytes, "byte"), d[0], c.describe(site.Object), d[1]),
 		t.accesses(), []string{"a pointer must be aligned for its type: use vloadn and vstoren in place of a cast, or pad the data"},
 	}
 }

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln/kiln/internal/directive/program"
+	"github.com/kiln/kiln/internal/directive/load"
 )
 
 // read returns a file's directives that are sound, in order.
-func (b *builder) read(k *program.Package, file *ast.File) []*directive {
+func (b *builder) read(k *load.Package, file *ast.File) []*directive {
 	var all []*directive
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
@@ -154,7 +154,7 @@ func (b *builder) fitsAmong(d *directive, earlier []*directive) bool {
 }
 
 // resolve type-checks the clauses.
-func (b *builder) resolve(k *program.Package, d *directive) bool {
+func (b *builder) resolve(k *load.Package, d *directive) bool {
 	d.info = &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}}
 	isSound := true
 	for _, c := range d.clauses {
@@ -178,7 +178,7 @@ func (b *builder) resolve(k *program.Package, d *directive) bool {
 	return isSound
 }
 
-func declares(k *program.Package, n ast.Node, name string) bool {
+func declares(k *load.Package, n ast.Node, name string) bool {
 	for n := range ast.Preorder(n) {
 		if ident, ok := n.(*ast.Ident); ok && ident.Name == name && k.Info.Defs[ident] != nil {
 			return true

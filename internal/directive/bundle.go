@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kiln/kiln/internal/directive/program"
+	"github.com/kiln/kiln/internal/directive/load"
 )
 
 // bundle is one kernel while it is being written.
@@ -105,7 +105,7 @@ func (u *bundle) resolve(text string) string {
 }
 
 // markAt gives the code after it the position pos. The standard library's has none, and so takes that of its call.
-func (u *bundle) markAt(k *program.Package, pos token.Pos) string {
+func (u *bundle) markAt(k *load.Package, pos token.Pos) string {
 	if k.Standard {
 		return "/*line library:1:1*/"
 	}
@@ -236,7 +236,7 @@ func (u *bundle) copyFunction(p *pick) {
 }
 
 // checkGlobals finds the package variables that a function changes.
-func (u *bundle) checkGlobals(k *program.Package, decl *ast.FuncDecl) {
+func (u *bundle) checkGlobals(k *load.Package, decl *ast.FuncDecl) {
 	l, all := u.loop, u.loop.accessesIn(k.Info, decl.Body)
 	for _, a := range all {
 		if !isGlobal(a.root) {

@@ -11,14 +11,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kiln/kiln/internal/directive/program"
-	"github.com/kiln/kiln/internal/front/golang"
+	"github.com/kiln/kiln/internal/directive/load"
+	"github.com/kiln/kiln/internal/frontend/golang"
 )
 
 // copier copies code from one function.
 type copier struct {
 	bundle   *bundle
-	pkg      *program.Package
+	pkg      *load.Package
 	info     *types.Info
 	loop     *loop      // nil, unless the code is the loop's own
 	via      *ast.Ident // where the user's code leads here, in the standard library
@@ -26,7 +26,7 @@ type copier struct {
 	plain    []ast.Stmt // atomic statements that have been dealt with
 }
 
-func (u *bundle) newCopier(k *program.Package, l *loop) *copier {
+func (u *bundle) newCopier(k *load.Package, l *loop) *copier {
 	return &copier{bundle: u, pkg: k, info: k.Info, loop: l, replaced: map[ast.Node]string{}}
 }
 

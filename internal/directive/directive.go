@@ -18,7 +18,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/kiln/kiln/internal/directive/program"
+	"github.com/kiln/kiln/internal/directive/load"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -34,7 +34,7 @@ type Problem struct {
 }
 
 // Diagnostic gives the problem its excerpt, in a file that is shown by name.
-func (p Problem) Diagnostic(in *program.Program, name string) source.Diagnostic {
+func (p Problem) Diagnostic(in *load.Program, name string) source.Diagnostic {
 	tokens := in.Fset.File(p.Pos)
 	line := tokens.PositionFor(p.Pos, false).Line
 	column := utf8.RuneCountInString(in.Between(tokens.LineStart(line), p.Pos)) + 1
@@ -52,7 +52,7 @@ func (p Problem) Diagnostic(in *program.Program, name string) source.Diagnostic 
 }
 
 type builder struct {
-	*program.Program
+	*load.Program
 	problems []Problem
 	files    map[*ast.File][]*directive
 	marks    map[ast.Stmt][]*directive
@@ -93,7 +93,7 @@ func IsMarked(comment *ast.Comment) bool {
 }
 
 // Marked returns the packages that have such comments.
-func Marked(p *program.Program) []*program.Package {
+func Marked(p *load.Program) []*load.Package {
 	hasMarks := func(name string) bool {
 		text, _ := p.Read(name) // the go command reports a file that cannot be read
 		if !slices.ContainsFunc([]string{"acc:", "acc ", "ACC:"}, func(s string) bool { return bytes.Contains(text, []byte(s)) }) {
@@ -102,26 +102,26 @@ func Marked(p *program.Program) []*program.Package {
 		file, _ := parser.ParseFile(token.NewFileSet(), name, text, parser.ParseComments|parser.SkipObjectResolution)
 		return slices.ContainsFunc(file.Comments, func(group *ast.CommentGroup) bool { return slices.ContainsFunc(group.List, IsMarked) })
 	}
-	return slices.DeleteFunc(slices.Clone(p.Packages), func(k *program.Package) bool {
+	return slices.DeleteFunc(slices.Clone(p.Packages), func(k *load.Package) bool {
 		return k.Standard || !slices.ContainsFunc(k.Files(), hasMarks)
 	})
 }
 
 // Rewrite returns the new contents of the files of packages that have directives. It leaves out a package that does
 // not compile, whose Errors then say why.
-func Rewrite(p *program.Program, packages []*program.Package) (map[string][]byte, []Problem) {
+func Rewrite(p *load.Program, packages []*load.Package) (map[string][]byte, []Problem) {
 	b := newBuilder(p, packages)
 	for _, k := range packages {
 		b.outline(k)
 	}
-	if slices.ContainsFunc(p.Packages, func(k *program.Package) bool { return k.Name == "main" }) {
+	if slices.ContainsFunc(p.Packages, func(k *load.Package) bool { return k.Name == "main" }) {
 		b.findOrphans(packages...)
 	}
 	return b.rewritten(), b.sorted()
 }
 
 // Vet returns the mistakes in one package's directives, and in its kernels.
-func Vet(p *program.Program, k *program.Package) []Problem {
+func Vet(p *load.Program, k *load.Package) []Problem {
 	k.IsWhole = true
 	b := newBuilder(p, append(Marked(p), k))
 	b.problems = slices.DeleteFunc(b.problems, func(found Problem) bool { // the others are found when they are vetted
@@ -137,7 +137,7 @@ func Vet(p *program.Program, k *program.Package) []Problem {
 	return b.sorted()
 }
 
-func newBuilder(p *program.Program, packages []*program.Package) *builder {
+func newBuilder(p *load.Program, packages []*load.Package) *builder {
 	b := &builder{
 		Program: p, files: map[*ast.File][]*directive{}, marks: map[ast.Stmt][]*directive{},
 		hosts: map[string]*hostFile{}, changes: map[*types.Var]*access{}, routines: map[token.Position]bool{},
@@ -159,7 +159,7 @@ func newBuilder(p *program.Program, packages []*program.Package) *builder {
 	return b
 }
 
-func (b *builder) outline(k *program.Package) {
+func (b *builder) outline(k *load.Package) {
 	for _, file := range k.Syntax {
 		var h *hostFile
 		for _, d := range b.files[file] {
@@ -180,7 +180,7 @@ func (b *builder) outline(k *program.Package) {
 }
 
 // findOrphans warns of loops that lack the word parallel. It knows what loops reach only if none was refused.
-func (b *builder) findOrphans(packages ...*program.Package) {
+func (b *builder) findOrphans(packages ...*load.Package) {
 	if slices.ContainsFunc(b.problems, func(p Problem) bool { return !p.IsWarning }) {
 		return
 	}

@@ -14,14 +14,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln/kiln/internal/directive/program"
+	"github.com/kiln/kiln/internal/directive/load"
 	"github.com/kiln/kiln/internal/directive/typekey"
 )
 
 // hostFile is a file with directives.
 type hostFile struct {
 	*builder
-	pkg        *program.Package
+	pkg        *load.Package
 	file       *ast.File
 	insertions []insertion
 	loops      map[string]*hostLoop // by the name of its variable
@@ -41,7 +41,7 @@ type hostLoop struct {
 }
 
 // newHostFile takes over the kernels that the file has in another package of a test's build.
-func (b *builder) newHostFile(k *program.Package, file *ast.File) *hostFile {
+func (b *builder) newHostFile(k *load.Package, file *ast.File) *hostFile {
 	name := b.Fset.File(file.Pos()).Name()
 	h := &hostFile{builder: b, pkg: k, file: file, loops: map[string]*hostLoop{}}
 	if earlier := b.hosts[name]; earlier != nil {

@@ -8,7 +8,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/kiln/kiln/internal/directive/program"
+	"github.com/kiln/kiln/internal/directive/load"
 )
 
 // instance is a list of type arguments.
@@ -20,7 +20,7 @@ type instance struct {
 }
 
 // genericAt returns the function or type that is declared round a position, with its type parameters, or nil.
-func genericAt(k *program.Package, file *ast.File, pos token.Pos) (types.Object, *types.TypeParamList) {
+func genericAt(k *load.Package, file *ast.File, pos token.Pos) (types.Object, *types.TypeParamList) {
 	for _, n := range pathTo(file, pos) {
 		switch n := n.(type) {
 		case *ast.FuncDecl:
@@ -84,7 +84,7 @@ func (b *builder) instancesOf(object types.Object, parameters *types.TypeParamLi
 		}
 	}
 	home := b.PackageOf(object)
-	for _, k := range append([]*program.Package{home}, b.Importers(home)...) {
+	for _, k := range append([]*load.Package{home}, b.Importers(home)...) {
 		k.Check()
 		for _, file := range k.Syntax {
 			for n := range ast.Preorder(file) {

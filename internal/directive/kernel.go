@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/directive/typekey"
-	"github.com/kiln/kiln/internal/front/golang"
+	"github.com/kiln/kiln/internal/frontend/golang"
 	"github.com/kiln/kiln/internal/source"
 )
 

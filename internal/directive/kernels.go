@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"github.com/kiln/kiln/internal/directive/program"
-	"github.com/kiln/kiln/internal/front/golang"
+	"github.com/kiln/kiln/internal/directive/load"
+	"github.com/kiln/kiln/internal/frontend/golang"
 )
 
 // HasKernels reports whether a package could declare or register one.
@@ -25,7 +25,7 @@ func HasKernels(k *types.Package) bool {
 
 // checkKernels compiles each kernel that a package registers, from the files that it embeds, and then the other kernels
 // that it declares, from those in its folder.
-func (b *builder) checkKernels(k *program.Package) {
+func (b *builder) checkKernels(k *load.Package) {
 	checked := map[types.Object]bool{}
 	for _, file := range k.Syntax {
 		for n := range ast.Preorder(file) {
@@ -65,7 +65,7 @@ func isKernel(t *types.Named) bool {
 var embedPattern = pattern("\"(\\\\.|[^\"])*\"|`[^`]*`|\\S+")
 
 // embedded returns the files of a variable's //go:embed lines, or nil if it has none.
-func embedded(k *program.Package, v *types.Var) (names []string) {
+func embedded(k *load.Package, v *types.Var) (names []string) {
 	var patterns []string
 	for _, file := range k.Syntax {
 		if v == nil || !holds(file, v.Pos()) {
@@ -99,7 +99,7 @@ func embedded(k *program.Package, v *types.Var) (names []string) {
 }
 
 // checkKernel takes the files in and under the package's folder if names is nil.
-func (b *builder) checkKernel(k *program.Package, kernel *types.Named, at token.Pos, names []string) {
+func (b *builder) checkKernel(k *load.Package, kernel *types.Named, at token.Pos, names []string) {
 	if names == nil {
 		for _, other := range b.Packages {
 			if other == k || other.Dir != k.Dir && other.Types != nil {

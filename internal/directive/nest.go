@@ -9,14 +9,14 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/kiln/kiln/internal/directive/program"
+	"github.com/kiln/kiln/internal/directive/load"
 )
 
 // loop is a parallel loop.
 type loop struct {
 	*builder
 	*directive
-	pkg  *program.Package
+	pkg  *load.Package
 	info *types.Info
 
 	levels    []*level // none if it is serial

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln/kiln/internal/directive/program"
+	"github.com/kiln/kiln/internal/directive/load"
 )
 
 // output is the new contents of files.
@@ -120,7 +120,7 @@ func (o *output) reach(h *hostFile, g global, spare string) string {
 }
 
 // symbolPrefix is how the linker spells a package.
-func symbolPrefix(k *program.Package) string {
+func symbolPrefix(k *load.Package) string {
 	if k.Name == "main" && k.ImportPath == k.Path() {
 		return "main"
 	}

@@ -8,7 +8,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/kiln/kiln/internal/directive/program"
+	"github.com/kiln/kiln/internal/directive/load"
 )
 
 type role uint8
@@ -131,7 +131,7 @@ func (l *loop) onlyValue(v *types.Var) ast.Expr {
 }
 
 // declaredValue returns the expression that one of a package's variables starts as, or nil.
-func declaredValue(k *program.Package, v *types.Var) ast.Expr {
+func declaredValue(k *load.Package, v *types.Var) ast.Expr {
 	path := pathTo(k.Syntax[slices.IndexFunc(k.Syntax, func(file *ast.File) bool { return holds(file, v.Pos()) })], v.Pos())
 	switch decl := path[len(path)-2].(type) {
 	case *ast.AssignStmt:

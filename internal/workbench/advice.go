@@ -11,7 +11,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
@@ -99,9 +99,9 @@ func (b *binding) validValue(param *ir.Param) (value string) {
 		}
 		value = fmt.Sprint("local:", min(int64(items)*elementSize(param.Data), launch.MaxLocalBytes))
 	case ir.ParamBuffer:
-		value = "zeros:" + phrase.Join(b.exampleExtent(max(b.launch.Dims, 1)), "x")
+		value = "zeros:" + words.Join(b.exampleExtent(max(b.launch.Dims, 1)), "x")
 	case ir.ParamImage:
-		value = "zeros:" + phrase.Join(b.exampleExtent(param.Image.Coordinates()), "x") + ":rgba8"
+		value = "zeros:" + words.Join(b.exampleExtent(param.Image.Coordinates()), "x") + ":rgba8"
 	}
 	return value
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
@@ -141,7 +141,7 @@ func (b *binding) find(name string) (*argument, error) {
 	if i := slices.Index(names, name); i >= 0 {
 		return &b.arguments[i], nil
 	}
-	return nil, fmt.Errorf("kernel %q has no parameter %q: %s", b.kernel.Name, name, phrase.Choices(name, "parameters", names))
+	return nil, fmt.Errorf("kernel %q has no parameter %q: %s", b.kernel.Name, name, words.Choices(name, "parameters", names))
 }
 
 // dataNamed gives the buffer or image that another argument, the range or an output refers to.
@@ -152,7 +152,7 @@ func (b *binding) dataNamed(name string) (*data, error) {
 	} else if v != nil && err != nil {
 		return nil, fmt.Errorf("no launch takes %q, so it has no type", name)
 	} else if err != nil && b.variables != nil {
-		return nil, fmt.Errorf("there is no variable %q: %s", name, phrase.Choices(name, "variables", b.variableNames()))
+		return nil, fmt.Errorf("there is no variable %q: %s", name, words.Choices(name, "variables", b.variableNames()))
 	}
 	switch {
 	case err != nil:

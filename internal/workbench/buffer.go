@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -34,7 +34,7 @@ func (b Buffer) Describe() string {
 	if b.data.param.Kind == ir.ParamImage {
 		element = b.data.layout.format.String()
 	}
-	return phrase.Join(b.data.extent, " x ") + " of " + element
+	return words.Join(b.data.extent, " x ") + " of " + element
 }
 
 // Spell gives one element of contents that the buffer has held.
@@ -106,7 +106,7 @@ func (b Buffer) Compare(want []byte, tolerance Tolerance) Difference {
 	if worstAt > lastShown {
 		result.Examples = append(result.Examples, "the worst: "+b.example(want, worstAt, slots, worstSlot))
 	}
-	result.Span = fmt.Sprintf("from [%s] to [%s]", phrase.Join(low, ", "), phrase.Join(high, ", "))
+	result.Span = fmt.Sprintf("from [%s] to [%s]", words.Join(low, ", "), words.Join(high, ", "))
 	return result
 }
 
@@ -134,7 +134,7 @@ func (b Buffer) example(want []byte, index int64, slots []slot, n int) string {
 	for axis, rest := 0, index; axis < len(b.data.extent); axis, rest = axis+1, rest/b.data.extent[axis] {
 		place = append(place, rest%b.data.extent[axis])
 	}
-	name, s := fmt.Sprintf("%s[%s]", b.Name, phrase.Join(place, ", ")), slots[n]
+	name, s := fmt.Sprintf("%s[%s]", b.Name, words.Join(place, ", ")), slots[n]
 	if t := b.data.param.Data; t != nil {
 		name += partAt(t, s)
 	} else if len(slots) > 1 {

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 )
 
 // Build compiles the job without running it. It returns the kernels' declarations if emit is empty, and otherwise
@@ -105,8 +105,8 @@ func show(program *program, step *Step, core *ir.Func, emit string) (string, err
 	case "core":
 		return core.String(), nil
 	case "ptx", "opencl":
-		language := map[string]offload.Language{"ptx": offload.PTX, "opencl": offload.OpenCLC}[emit]
-		text, err := offload.Text(language, step.Kernel, program.checks, step.Launch)
+		language := map[string]discrete.Language{"ptx": discrete.PTX, "opencl": discrete.OpenCLC}[emit]
+		text, err := discrete.Text(language, step.Kernel, program.checks, step.Launch)
 		if err != nil {
 			err = blame(step.Kernel, err)
 		}
@@ -131,7 +131,7 @@ func declaration(kernel *ir.Kernel, usage device.Usage) string {
 		fmt.Fprintf(&text, "  %-*s  %s\n", width, param.Name, declaredType(&kernel.Params[i]))
 	}
 	if kernel.GroupSize != [3]uint64{} {
-		fmt.Fprintf(&text, "  requires groups of %s\n", phrase.Join(kernel.GroupSize[:], " x "))
+		fmt.Fprintf(&text, "  requires groups of %s\n", words.Join(kernel.GroupSize[:], " x "))
 	}
 	if usage.Local > 0 {
 		fmt.Fprintf(&text, "  declares %d bytes of local memory\n", usage.Local)
@@ -177,5 +177,5 @@ func (job *Job) exampleGlobal(kernel *ir.Kernel) string {
 	for d := range group {
 		group[d] *= groups
 	}
-	return phrase.Join(group, ",")
+	return words.Join(group, ",")
 }

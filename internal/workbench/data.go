@@ -12,8 +12,8 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/memory"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/sys/alloc"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -23,8 +23,8 @@ type data struct {
 	name   string // of its variable or parameter
 	param  *ir.Param
 	layout layout
-	extent []int64       // in elements or pixels, with the axis that varies fastest first
-	unset  *memory.Block // nil unless it starts with nothing written
+	extent []int64      // in elements or pixels, with the axis that varies fastest first
+	unset  *alloc.Block // nil unless it starts with nothing written
 }
 
 // layout is how one element or pixel lies in memory.
@@ -56,7 +56,7 @@ func (l layout) arrayOf(extent []int64) (array.Type, []int64) {
 }
 
 func (d *data) arg() launch.Arg {
-	arg := launch.Arg{Bytes: d.Bytes, Slack: memory.Slack}
+	arg := launch.Arg{Bytes: d.Bytes, Slack: alloc.Slack}
 	if d.unset != nil {
 		arg.Unset = d.unset.Bytes
 	}
@@ -82,7 +82,7 @@ func (d *data) whole() []byte { return d.Bytes[:len(d.Bytes)-len(d.Bytes)%int(d.
 
 // markUnset makes the data count as never written. It frees the data if it fails.
 func (d *data) markUnset() (err error) {
-	if d.unset, err = memory.Allocate(int64(len(d.Bytes))); err != nil {
+	if d.unset, err = alloc.Allocate(int64(len(d.Bytes))); err != nil {
 		d.Free()
 		return err
 	}
@@ -98,11 +98,11 @@ func (d *data) property(name string) (int64, error) {
 	case name == "count":
 		return int64(len(d.Bytes)) / d.layout.size, nil
 	case axis < 0:
-		return 0, fmt.Errorf("an argument has no size %q (%s)", name, phrase.Choices(name, "sizes", append(axes, "count")))
+		return 0, fmt.Errorf("an argument has no size %q (%s)", name, words.Choices(name, "sizes", append(axes, "count")))
 	case axis < len(d.extent):
 		return d.extent[axis], nil
 	}
-	return 0, fmt.Errorf("%q has %s, so it has no %s", d.name, phrase.Counted(len(d.extent), "dimension"), name)
+	return 0, fmt.Errorf("%q has %s, so it has no %s", d.name, words.Counted(len(d.extent), "dimension"), name)
 }
 
 // parseData makes a buffer or image. It returns nil for a null pointer.
@@ -196,8 +196,8 @@ func (b *binding) parseExtent(text string) ([]int64, error) {
 		if err != nil {
 			return nil, err
 		}
-		if length == 0 || length > memory.MaxSize {
-			return nil, fmt.Errorf("a size is from 1 to %d", int64(memory.MaxSize))
+		if length == 0 || length > alloc.MaxSize {
+			return nil, fmt.Errorf("a size is from 1 to %d", int64(alloc.MaxSize))
 		}
 		extent = append(extent, int64(length))
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )

@@ -8,8 +8,8 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
@@ -116,7 +116,7 @@ func (s *Session) Verify() []check.Finding {
 		if d := e.Compare(e.want.Bytes, e.tolerance); d.Count > 0 {
 			findings = append(findings, check.Finding{
 				Kind: check.WrongOutput, Pos: e.pos, Count: uint64(d.Count), Notes: d.Examples,
-				Message: fmt.Sprintf("%q differs in %s of %s, %s", e.Name, phrase.Grouped(d.Count), phrase.Counted(d.Total, "element"), d.Span),
+				Message: fmt.Sprintf("%q differs in %s of %s, %s", e.Name, words.Grouped(d.Count), words.Counted(d.Total, "element"), d.Span),
 			})
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/lower"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 )
 
 // This file guesses the range and the arguments that a job leaves out.
@@ -75,7 +75,7 @@ func (b *binding) refineGuesses(given []string) {
 			continue
 		}
 		if isRead[i] || IsInput(a.param) {
-			a.texts[0] = "random:" + phrase.Join(a.data.extent, "x")
+			a.texts[0] = "random:" + words.Join(a.data.extent, "x")
 		}
 		if a.param.Kind == ir.ParamImage {
 			a.texts[0] = strings.TrimSuffix(a.texts[0], ":rgba8") + ":" + cmp.Or(formats[i], "rgba8")
@@ -95,11 +95,11 @@ func (b *binding) suggestion(param *ir.Param) string {
 	case param.Kind == ir.ParamBuffer && !IsInput(param) && len(all) > 0:
 		return "like:" + all[0].name
 	case param.Kind == ir.ParamBuffer && IsInput(param):
-		return "random:" + phrase.Join(sizes, "x")
+		return "random:" + words.Join(sizes, "x")
 	case param.Kind == ir.ParamImage && len(all) > 0 && len(all[0].extent) == param.Image.Coordinates():
-		return "zeros:" + phrase.Join(all[0].extent, "x") + ":rgba8"
+		return "zeros:" + words.Join(all[0].extent, "x") + ":rgba8"
 	case param.Kind == ir.ParamBuffer:
-		return "zeros:" + phrase.Join(sizes, "x")
+		return "zeros:" + words.Join(sizes, "x")
 	case axis >= 0 && axis < len(sizes) && (len(all) == 0 || len(all[0].extent) != len(sizes)):
 		return fmt.Sprint(sizes[axis])
 	}
@@ -111,7 +111,7 @@ func (b *binding) suggestedRange() string {
 	if all := b.models(); len(all) > 0 && slices.Equal(all[0].extent, sizes) {
 		return "like:" + all[0].name
 	}
-	return phrase.Join(sizes, ",")
+	return words.Join(sizes, ",")
 }
 
 // suggestedExtent is the range if that is known. Otherwise it has as many dimensions as the kernel uses, and covers

@@ -8,7 +8,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -104,7 +104,7 @@ func (d *data) checkImageExtent() error {
 		return nil
 	}
 	if wanted := d.param.Image.Coordinates(); len(d.extent) != wanted {
-		return fmt.Errorf("%s has %s, not %d", d.param.TypeName, phrase.Counted(wanted, "dimension"), len(d.extent))
+		return fmt.Errorf("%s has %s, not %d", d.param.TypeName, words.Counted(wanted, "dimension"), len(d.extent))
 	}
 	if slices.Contains(d.extent, 0) {
 		return errors.New("an image cannot be empty")

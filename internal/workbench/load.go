@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -198,7 +198,7 @@ func (d *data) reshape(extent []int64) error {
 	}
 	if left != d.layout.size {
 		return fmt.Errorf("its %d bytes are not %s elements of %s each",
-			len(d.Bytes), phrase.Join(extent, " x "), phrase.Counted(int(d.layout.size), "byte"))
+			len(d.Bytes), words.Join(extent, " x "), words.Counted(int(d.layout.size), "byte"))
 	}
 	d.extent = extent
 	if d.Type.Kind != array.Record {

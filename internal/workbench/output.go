@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -83,7 +83,7 @@ func (d *data) writer(format array.Format) (func(io.Writer) error, error) {
 		return nil, fmt.Errorf("a PNG holds grey levels or RGBA from uchar, ushort or float, not %s: save it as .npy", d.describe())
 	case len(d.extent) != 2 || len(d.Bytes) == 0:
 		return nil, fmt.Errorf("a picture needs a width and a height, and %q has the size %s: give it as WxH, as in %s=zeros:640x480",
-			d.name, phrase.Join(d.extent, "x"), d.name)
+			d.name, words.Join(d.extent, "x"), d.name)
 	}
 	return array.Raster{
 		Bytes: d.Bytes, Type: d.layout.component,

@@ -10,15 +10,15 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/sanitize"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/registry"
-	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/lower"
-	"github.com/kiln/kiln/internal/phrase"
-	"github.com/kiln/kiln/internal/sanitize"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -132,7 +132,7 @@ func (p *program) kernel(name string) (*ir.Kernel, error) {
 	case name == "":
 		return nil, Usagef("%s has several kernels: add --kernel %s", p.file, strings.Join(names, " or --kernel "))
 	}
-	return nil, Usagef("%s has no kernel %q: %s", p.file, name, phrase.Choices(name, "kernels", names))
+	return nil, Usagef("%s has no kernel %q: %s", p.file, name, words.Choices(name, "kernels", names))
 }
 
 // load gives a kernel to the device. What the device refuses is a fault of the source.

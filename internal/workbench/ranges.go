@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
@@ -49,7 +49,7 @@ func (b *binding) parseRange(job *Job) launch.Range {
 		if err == nil && part.sizes == &r.Global {
 			r.Dims = len(sizes)
 		} else if err == nil && r.Dims != 0 && len(sizes) != r.Dims {
-			err = fmt.Errorf("it has %s, but %s has %d: give one for each dimension", phrase.Counted(len(sizes), "size"), globalName, r.Dims)
+			err = fmt.Errorf("it has %s, but %s has %d: give one for each dimension", words.Counted(len(sizes), "size"), globalName, r.Dims)
 		}
 		if err == nil && part.sizes == &r.Local && slices.Contains(sizes, 0) {
 			err = errors.New("a group cannot be empty: leave its size out to have kiln choose")

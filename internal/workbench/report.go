@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/source/words"
 )
 
 // Report is what happened in a run.
@@ -35,7 +35,7 @@ func (r *Report) Summary() string {
 		text += fmt.Sprintf(", then %.2f ms (median of %d)", milliseconds(later.Median), later.Runs)
 	}
 	if r.Verified > 0 {
-		text += "; " + phrase.Counted(r.Verified, "output") + " as expected"
+		text += "; " + words.Counted(r.Verified, "output") + " as expected"
 	}
 	if len(r.Written) > 0 {
 		text += "; wrote " + strings.Join(r.Written, ", ")

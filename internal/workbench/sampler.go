@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 )
 
 var samplerWords = [...]struct {
@@ -32,7 +32,7 @@ func parseSampler(text string) (uint32, error) {
 			return binary.LittleEndian.Uint32(bytes), nil
 		}
 	}
-	words, isSampler := strings.CutPrefix(strings.ToLower(text), "sampler:")
+	text, isSampler := strings.CutPrefix(strings.ToLower(text), "sampler:")
 	if !isSampler {
 		return 0, errors.New("this is not a sampler")
 	}
@@ -41,10 +41,10 @@ func parseSampler(text string) (uint32, error) {
 		known = append(known, entry.word)
 	}
 	bits, chosen := uint32(ir.SamplerNearest), uint32(0)
-	for _, word := range splitList(words) {
+	for _, word := range splitList(text) {
 		i := slices.Index(known, strings.ReplaceAll(word, "-", "_"))
 		if i < 0 {
-			return 0, fmt.Errorf("a sampler has no setting %q (%s)", word, phrase.Choices(word, "settings", known))
+			return 0, fmt.Errorf("a sampler has no setting %q (%s)", word, words.Choices(word, "settings", known))
 		}
 		setting := samplerWords[i]
 		if chosen&setting.mask != 0 {

@@ -11,7 +11,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/mirror"
+	"github.com/kiln/kiln/internal/runtime/mirror"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 

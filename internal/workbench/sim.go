@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -94,7 +94,7 @@ func (b *binding) takeSimulation(sim *simulation) {
 		return
 	}
 	if len(sim.arguments) > len(b.arguments) {
-		b.mistakes.addf("%s:%d: kernel %q takes only %s", sim.path, sim.arguments[len(b.arguments)].line, b.kernel.Name, phrase.Counted(len(b.arguments), "argument"))
+		b.mistakes.addf("%s:%d: kernel %q takes only %s", sim.path, sim.arguments[len(b.arguments)].line, b.kernel.Name, words.Counted(len(b.arguments), "argument"))
 	}
 	for i, given := range sim.arguments[:min(len(sim.arguments), len(b.arguments))] {
 		a := &b.arguments[i]

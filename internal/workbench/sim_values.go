@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -74,7 +74,7 @@ func (s *simSettings) setContents(to []byte, values []string) error {
 	case s.fill != "":
 		return t.setRange(to, s.fill+":0:"+s.fill)
 	case int64(len(values)) != count:
-		return fmt.Errorf("it needs %s, not %d", phrase.Counted(int(count), "value"), len(values))
+		return fmt.Errorf("it needs %s, not %d", words.Counted(int(count), "value"), len(values))
 	}
 	for i, word := range values {
 		bits, _, err := t.parse(word)
@@ -130,7 +130,7 @@ func (t simScalar) setRange(to []byte, text string) error {
 		reaches = x[1] == 0 && bits[0] == bits[2] || math.Abs((x[2]-x[0])/x[1]-float64(steps)) < 0.5
 	}
 	if !reaches {
-		return fmt.Errorf("range=%s does not give %s", text, phrase.Counted(int(steps+1), "value"))
+		return fmt.Errorf("range=%s does not give %s", text, words.Counted(int(steps+1), "value"))
 	}
 	for i := range steps + 1 {
 		value := bits[0] + uint64(i)*bits[1]

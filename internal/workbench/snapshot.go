@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/memory"
-	"github.com/kiln/kiln/internal/mirror"
+	"github.com/kiln/kiln/internal/runtime/mirror"
+	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 // Snapshot is what a session's buffers and images held at one time.
@@ -18,7 +18,7 @@ type Snapshot struct {
 type snapshotCopy struct {
 	of         Buffer
 	live       []byte // the contents, or the record of which are unset
-	kept       *memory.Block
+	kept       *alloc.Block
 	to, from   mirror.Use // of live and kept
 	isOnlyRead bool
 }
@@ -32,7 +32,7 @@ func (s *Session) Snapshot() (*Snapshot, error) {
 			parts = append(parts, b.data.unset.Bytes)
 		}
 		for _, live := range parts {
-			kept, err := memory.Allocate(int64(len(live)))
+			kept, err := alloc.Allocate(int64(len(live)))
 			if err != nil {
 				snapshot.Free()
 				return nil, err

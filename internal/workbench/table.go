@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -29,7 +29,7 @@ func (b *binding) loadCSV(d *data, path string) error {
 		b.warnf("%s: %s", path, doubt)
 	}
 	if table.Columns%len(slots) != 0 && (table.Columns > 1 || len(table.Cells)%len(slots) != 0) {
-		return fmt.Errorf("its rows have %s, but an element of %s has %d", phrase.Counted(table.Columns, "number"), d.describe(), len(slots))
+		return fmt.Errorf("its rows have %s, but an element of %s has %d", words.Counted(table.Columns, "number"), d.describe(), len(slots))
 	}
 	if table.Columns == len(slots) {
 		slots = inHeaderOrder(slots, partNames(d.param.Data), table.Header)

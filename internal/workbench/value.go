@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -58,7 +58,7 @@ func (b *binding) parseValue(to []byte, t *ir.DataType, text string) error {
 	}
 	count := max(t.Length, 1)
 	if len(items) != count && len(items) != 1 { // One value fills a vector, as in OpenCL C.
-		return fmt.Errorf("%s takes %s, not %d", t.Name, phrase.Counted(count, "value"), len(items))
+		return fmt.Errorf("%s takes %s, not %d", t.Name, words.Counted(count, "value"), len(items))
 	}
 	component := ScalarType(t)
 	for i := range int64(count) {
@@ -117,7 +117,7 @@ func (b *binding) parseFields(to []byte, t *ir.DataType, items []string) error {
 		name, value, isNamed := strings.Cut(item, "=")
 		if name = strings.TrimSpace(name); isNamed && !strings.ContainsAny(name, "{(") {
 			if current, item = slices.Index(names, name), value; current < 0 {
-				return fmt.Errorf("%s has no field %q (%s)", t.Name, name, phrase.Choices(name, "fields", names))
+				return fmt.Errorf("%s has no field %q (%s)", t.Name, name, words.Choices(name, "fields", names))
 			} else if values[current] != nil {
 				return fmt.Errorf("field %q is given twice", name)
 			}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
@@ -79,7 +79,7 @@ func (job *Job) listUntaken(chosen jobfile.Launch, variables []*variable, parame
 		if v.owner != nil || v.Line > 0 && isOtherKernel {
 			continue
 		}
-		remedy := phrase.Choices(v.Name, "parameters", parameters)
+		remedy := words.Choices(v.Name, "parameters", parameters)
 		if slices.Contains(parameters, v.Name) {
 			remedy = "each that has this parameter gives it something else in its arguments"
 		} else if v.Line > 0 {
@@ -141,7 +141,7 @@ func (b *binding) assignSaved(overrides []string) {
 			a.take(v)
 		default:
 			if a.texts, a.line = []string{b.job.resolved(s).Value}, s.Line; isName(s.Value) {
-				a.progress, a.err = made, fmt.Errorf("there is no such variable: %s", phrase.Choices(s.Value, "variables", b.variableNames()))
+				a.progress, a.err = made, fmt.Errorf("there is no such variable: %s", words.Choices(s.Value, "variables", b.variableNames()))
 			}
 		}
 	}

@@ -9,11 +9,11 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/gpu/internal/foreign"
-	"github.com/kiln/kiln/internal/back/ptx"
+	"github.com/kiln/kiln/internal/backend/ptx"
+	"github.com/kiln/kiln/internal/compiler/simt"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/simt"
 )
 
 // Constants of the driver API.
@@ -139,7 +139,7 @@ type jitOptions struct {
 	log    [2048]byte
 }
 
-func (g *gpu) Build(p *simt.Program, text string) (offload.Code, error) {
+func (g *gpu) Build(p *simt.Program, text string) (discrete.Code, error) {
 	c := &code{gpu: g, threads: p.Threads, sharedBytes: uintptr(p.LocalBytes)}
 	err := g.inContext(func() error {
 		o := &jitOptions{names: [2]int32{jitErrorLog, jitErrorLogSize}}
@@ -169,16 +169,16 @@ func (c *code) Free() { c.release(c.moduleUnload, c.module) }
 type stream struct {
 	*gpu
 	handle uintptr
-	signal offload.Signal
+	signal discrete.Signal
 	// What cuLaunchKernel is given by address.
 	params     []uint64
 	paramBytes uintptr
 	extra      [5]uintptr
 }
 
-func (g *gpu) NewStream() (offload.Stream, error) {
+func (g *gpu) NewStream() (discrete.Stream, error) {
 	shared := &storage{gpu: g}
-	s := &stream{gpu: g, signal: offload.Signal{Storage: shared, Live: true}}
+	s := &stream{gpu: g, signal: discrete.Signal{Storage: shared, Live: true}}
 	err := g.inContext(func() (err error) {
 		if s.handle, err = g.createStream(); err != nil {
 			return err
@@ -196,14 +196,14 @@ func (g *gpu) NewStream() (offload.Stream, error) {
 	return s, err
 }
 
-func (s *stream) Signal() offload.Signal { return s.signal }
+func (s *stream) Signal() discrete.Signal { return s.signal }
 
 func (s *stream) Free() {
 	s.release(s.streamDestroy, s.handle)
 	s.release(s.memFreeHost, uintptr(unsafe.Pointer(s.signal.Words)))
 }
 
-func (s *stream) Run(program offload.Code, blocks [3]uint64, buffers []offload.Place, inputs []uint64) error {
+func (s *stream) Run(program discrete.Code, blocks [3]uint64, buffers []discrete.Place, inputs []uint64) error {
 	c := program.(*code)
 	s.params = s.params[:0]
 	for _, place := range buffers {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/kiln/kiln/gpu/internal/foreign"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/registry"
 )
 
@@ -130,7 +130,7 @@ func find(name string) (found []registry.Found, err error) {
 	return found, nil
 }
 
-func (g *gpu) describe(ordinal int32) (h offload.Hardware, err error) {
+func (g *gpu) describe(ordinal int32) (h discrete.Hardware, err error) {
 	note := func(result uintptr) { err = errors.Join(err, g.failure("cannot ask about the GPU", result)) }
 	attribute := func(which int) int {
 		var value int32
@@ -151,7 +151,7 @@ func (g *gpu) describe(ordinal int32) (h offload.Hardware, err error) {
 	for d := range h.MaxBlock {
 		h.MaxBlock[d], h.MaxGrid[d] = attribute(attributeMaxBlockX+d), uint64(attribute(attributeMaxGridX+d))
 	}
-	h.Language, h.GridWork = offload.PTX, uint64(h.Threads)<<36
+	h.Language, h.GridWork = discrete.PTX, uint64(h.Threads)<<36
 	h.MaxPrivateBytes, h.MaxBlockPrivateBytes = maxPrivateBytes, maxPrivateBytes*int64(h.MaxGroupSize)
 	return h, err
 }

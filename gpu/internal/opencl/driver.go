@@ -11,12 +11,12 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/gpu/internal/foreign"
-	"github.com/kiln/kiln/internal/back/clc"
+	"github.com/kiln/kiln/internal/backend/clc"
+	"github.com/kiln/kiln/internal/compiler/simt"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/memory"
-	"github.com/kiln/kiln/internal/simt"
+	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 // Constants of the OpenCL API.
@@ -143,7 +143,7 @@ type code struct {
 	hasRun          atomic.Bool
 }
 
-func (d *driver) Build(p *simt.Program, text string) (offload.Code, error) {
+func (d *driver) Build(p *simt.Program, text string) (discrete.Code, error) {
 	for _, extension := range clc.Extensions(p) {
 		if !slices.Contains(d.extensions, extension) {
 			return nil, device.Unsupported(fmt.Sprintf("it needs %s, which %s lacks: use the cpu device", extension, d.name))
@@ -188,16 +188,16 @@ func (c *code) Free() {
 type stream struct {
 	*driver
 	queue  uintptr
-	block  *memory.Block
-	signal offload.Signal
+	block  *alloc.Block
+	signal discrete.Signal
 }
 
 // NewStream lends the driver a page for the signal if it shares the host's memory. OpenCL does not promise that a
 // running kernel sees changes there, but such drivers use the page in place.
-func (d *driver) NewStream() (_ offload.Stream, err error) {
+func (d *driver) NewStream() (_ discrete.Stream, err error) {
 	const pageBytes = 4096
 	s := &stream{driver: d}
-	if s.block, err = memory.Allocate(2 * pageBytes); err != nil {
+	if s.block, err = alloc.Allocate(2 * pageBytes); err != nil {
 		return nil, err
 	}
 	page, flags := &s.block.Bytes[-uintptr(unsafe.Pointer(&s.block.Bytes[0]))%pageBytes], uintptr(memCopyHostPtr)
@@ -214,7 +214,7 @@ func (d *driver) NewStream() (_ offload.Stream, err error) {
 	return nil, err
 }
 
-func (s *stream) Signal() offload.Signal { return s.signal }
+func (s *stream) Signal() discrete.Signal { return s.signal }
 
 func (s *stream) Free() {
 	s.table[releaseCommandQueue].Call(s.queue)
@@ -222,7 +222,7 @@ func (s *stream) Free() {
 	s.block.Free()
 }
 
-func (s *stream) Run(program offload.Code, blocks [3]uint64, buffers []offload.Place, inputs []uint64) error {
+func (s *stream) Run(program discrete.Code, blocks [3]uint64, buffers []discrete.Place, inputs []uint64) error {
 	c := program.(*code)
 	if !c.hasRun.Swap(true) {
 		defer keepSignalHandlers()() // some drivers finish compiling at the first launch

@@ -12,7 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/gpu/internal/foreign"
-	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/launch"
 )
@@ -151,7 +151,7 @@ func (d *driver) numbers(name uintptr) [3]int64 {
 
 func (d *driver) number(name uintptr) int64 { return d.numbers(name)[0] }
 
-func (d *driver) describe() (h offload.Hardware, err error) {
+func (d *driver) describe() (h discrete.Hardware, err error) {
 	d.name, d.extensions = d.text(deviceName), strings.Fields(d.text(deviceExtensions))
 	d.roundsCorrectly, d.sharesMemory = d.number(singleFPConfig)&correctlyRounded != 0, d.number(hostUnifiedMemory) != 0
 	switch version := d.text(deviceVersion); {
@@ -169,7 +169,7 @@ func (d *driver) describe() (h offload.Hardware, err error) {
 	}
 	// OpenCL states none of the rest. These grids keep to 32-bit ids, and to what NVIDIA's hardware allows.
 	h.MaxGrid = [3]uint64{math.MaxInt32 / uint64(max(h.MaxGroupSize, 1)), math.MaxUint16, math.MaxUint16}
-	h.Language, h.GridWork = offload.OpenCLC, uint64(h.Threads)<<35
+	h.Language, h.GridWork = discrete.OpenCLC, uint64(h.Threads)<<35
 	h.MaxPrivateBytes, h.MaxBlockPrivateBytes = 64<<10, 64<<20
 	if d.number(deviceType)&typeCPU != 0 {
 		// Such drivers keep a whole group's private memory on a thread's stack, and crash when that overflows.

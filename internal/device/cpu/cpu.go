@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln/kiln/internal/back"
+	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/sanitize"
+	"github.com/kiln/kiln/internal/compiler/simd"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/lanes"
-	"github.com/kiln/kiln/internal/opt"
-	"github.com/kiln/kiln/internal/sanitize"
 )
 
 // passSpecialise is compiling for a launch's sizes and integer arguments.
@@ -30,10 +30,10 @@ type Options struct {
 }
 
 // Passes names the optimisations that can be switched off.
-func Passes() []string { return slices.Concat([]string{passSpecialise}, opt.Passes(), lanes.Passes()) }
+func Passes() []string { return slices.Concat([]string{passSpecialise}, opt.Passes(), simd.Passes()) }
 
 type cpu struct {
-	target  back.Target
+	target  backend.Target
 	threads int
 	passes  opt.Options
 	idle    *workerPool

@@ -14,11 +14,11 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/variant"
-	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/device/specialize"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/memory"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 func onEachISA(t *testing.T, test func(t *testing.T, isa string)) {
@@ -84,7 +84,7 @@ func (e *executable) expectFaults(t *testing.T, l *launch.Launch, want int) {
 // watchBuilds returns the list to which e's compilations will be added.
 func (e *executable) watchBuilds() *[]*compiled {
 	var builds []*compiled
-	e.variants.Build = func(request variant.Request) (*compiled, error) {
+	e.variants.Build = func(request specialize.Request) (*compiled, error) {
 		c, err := e.build(request)
 		builds = append(builds, c)
 		return c, err
@@ -196,7 +196,7 @@ func TestTalliesAddUp(t *testing.T) {
 
 func largeBuffer(t *testing.T) []uint32 {
 	const words = 4<<20 + 64
-	block, err := memory.Allocate(4 * words)
+	block, err := alloc.Allocate(4 * words)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,16 +4,16 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/kiln/kiln/internal/back"
+	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/simd"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/variant"
+	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/lanes"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/lower"
-	"github.com/kiln/kiln/internal/native"
-	"github.com/kiln/kiln/internal/opt"
+	"github.com/kiln/kiln/internal/sys/jit"
 )
 
 // executable compiles a kernel when it is launched, since it is the launch that makes the code fast.
@@ -21,19 +21,19 @@ type executable struct {
 	device   *cpu
 	kernel   *ir.Kernel
 	level    check.Level
-	variants *variant.Set[*compiled]
+	variants *specialize.Set[*compiled]
 }
 
 // compiled is a variant's code, ready to be called.
 type compiled struct {
-	*lanes.Program
-	routine    *native.Routine
+	*simd.Program
+	routine    *jit.Routine
 	stackBytes int
 }
 
 func newExecutable(d *cpu, kernel *ir.Kernel, level check.Level) *executable {
 	e := &executable{device: d, kernel: kernel, level: level}
-	e.variants = &variant.Set[*compiled]{
+	e.variants = &specialize.Set[*compiled]{
 		Kernel: kernel, Level: level, Specialise: (&opt.Runner{Options: d.passes}).Enabled(passSpecialise),
 		Build: e.build, Free: func(c *compiled) { c.routine.Free() },
 	}
@@ -60,8 +60,8 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 }
 
 func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
-	err = e.variants.Inspect(l, func(request variant.Request) error {
-		_, code, err := e.compile(request, back.Options{Listing: true})
+	err = e.variants.Inspect(l, func(request specialize.Request) error {
+		_, code, err := e.compile(request, backend.Options{Listing: true})
 		if err == nil {
 			text = code.Listing
 		}
@@ -70,23 +70,23 @@ func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
 	return text, err
 }
 
-func (e *executable) build(request variant.Request) (*compiled, error) {
+func (e *executable) build(request specialize.Request) (*compiled, error) {
 	dump := e.device.passes.Dump
-	program, code, err := e.compile(request, back.Options{Listing: dump != nil})
+	program, code, err := e.compile(request, backend.Options{Listing: dump != nil})
 	if err != nil {
 		return nil, err
 	} else if dump != nil {
 		_, _ = fmt.Fprintf(dump, "; machine code\n%s\n", code.Listing)
 	}
-	routine, err := native.Load(code)
+	routine, err := jit.Load(code)
 	return &compiled{program, routine, code.StackBytes}, err
 }
 
-func (e *executable) compile(request variant.Request, options back.Options) (*lanes.Program, *back.Code, error) {
+func (e *executable) compile(request specialize.Request, options backend.Options) (*simd.Program, *backend.Code, error) {
 	runner := &opt.Runner{Options: e.device.passes, Facts: request.Facts}
 	runner.Facts.Threads = e.device.threads
 	runner.Optimise(request.Core)
-	program, err := lanes.Compile(request.Core, runner, e.device.target)
+	program, err := simd.Compile(request.Core, runner, e.device.target)
 	if err != nil {
 		return nil, nil, fmt.Errorf("kernel %q: %w", e.kernel.Name, err)
 	}

@@ -6,9 +6,9 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/filetest"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/testkit/filetest"
 )
 
 // listingDevice keeps the code for the first launch that it is given.

@@ -1,16 +1,16 @@
 package cpu
 
 import (
-	"github.com/kiln/kiln/internal/back"
+	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/variant"
+	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/launch"
 )
 
 // Remarks makes the executable a device.Remarker.
 func (e *executable) Remarks(l *launch.Launch) (remarks []device.Remark, err error) {
-	err = e.variants.Inspect(l, func(request variant.Request) error {
-		program, _, err := e.compile(request, back.Options{})
+	err = e.variants.Inspect(l, func(request specialize.Request) error {
+		program, _, err := e.compile(request, backend.Options{})
 		if err != nil {
 			return err
 		}

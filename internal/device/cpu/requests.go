@@ -5,18 +5,18 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/simd"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/lanes"
 	"github.com/kiln/kiln/internal/source"
 )
 
 // serve does what generated code has asked for, and reports whether it is to go on.
-func (w *worker) serve(request *lanes.Request) bool {
+func (w *worker) serve(request *simd.Request) bool {
 	stop := false
 	switch request.Kind {
-	case lanes.RequestDiverged:
+	case simd.RequestDiverged:
 		stop = w.level != check.Off && w.reportDivergence()
-	case lanes.RequestPrint:
+	case simd.RequestPrint:
 		values := make([]uint64, len(request.Types))
 		for lane := range w.requestingLanes {
 			for i, t := range request.Types {
@@ -24,17 +24,17 @@ func (w *worker) serve(request *lanes.Request) bool {
 			}
 			w.output().Print(request.Format, request.Types, values)
 		}
-	case lanes.RequestFault:
+	case simd.RequestFault:
 		faults := w.collector()
 		for lane := range w.requestingLanes {
-			fault := check.Fault{Site: request.Site, Interval: w.get(lanes.FrameInterval)}
+			fault := check.Fault{Site: request.Site, Interval: w.get(simd.FrameInterval)}
 			fault.Group, fault.Item = w.workItem(lane)
 			for i, t := range request.Types {
 				fault.Details[i] = ir.Signed(t, w.detail(i, t, lane))
 			}
 			stop = faults.Record(fault) || stop
 		}
-	case lanes.RequestCancel:
+	case simd.RequestCancel:
 		for lane := range w.requestingLanes {
 			group, item := w.workItem(lane)
 			w.overtime.Note(request.Pos, request.Depth, group, item)
@@ -50,7 +50,7 @@ func (w *worker) serve(request *lanes.Request) bool {
 		return false
 	}
 	// Printing is slow enough to hold up a stop, if that waited for the next poll.
-	if w.stopped.Load() && request.Kind == lanes.RequestPrint {
+	if w.stopped.Load() && request.Kind == simd.RequestPrint {
 		w.abandonBox()
 		return false
 	}
@@ -59,7 +59,7 @@ func (w *worker) serve(request *lanes.Request) bool {
 
 func (w *worker) requestingLanes(yield func(lane int) bool) {
 	for chunk := range w.Batch.Chunks() {
-		for mask := w.get32(lanes.FrameMask + 4*chunk); mask != 0; mask &= mask - 1 {
+		for mask := w.get32(simd.FrameMask + 4*chunk); mask != 0; mask &= mask - 1 {
 			if !yield(chunk*w.Batch.Chunk + bits.TrailingZeros32(mask)) {
 				return
 			}
@@ -75,8 +75,8 @@ func (w *worker) detail(i int, t ir.Type, lane int) uint64 {
 func (w *worker) workItem(lane int) (group, item uint64) {
 	var position [3]uint64
 	for d, offset := range w.Batch.Place(lane) {
-		if position[d] = w.get(lanes.FramePlace + 8*d); w.Grouped {
-			position[d] = position[d]*w.launch.Local[d] + w.get(lanes.FrameBatch+8*d)
+		if position[d] = w.get(simd.FramePlace + 8*d); w.Grouped {
+			position[d] = position[d]*w.launch.Local[d] + w.get(simd.FrameBatch+8*d)
 		}
 		position[d] += uint64(offset)
 	}
@@ -87,7 +87,7 @@ func (w *worker) workItem(lane int) (group, item uint64) {
 func (w *worker) abandonBox() {
 	var position [3]uint64
 	for d := range position {
-		if position[d] = w.get(lanes.FrameBoxStart + 8*d); w.Grouped {
+		if position[d] = w.get(simd.FrameBoxStart + 8*d); w.Grouped {
 			position[d] *= w.launch.Local[d]
 		} else {
 			position[d] *= uint64(w.Batch.Size[d])
@@ -116,5 +116,5 @@ func (w *worker) reportDivergence() (stop bool) {
 		return false
 	}
 	group, _ := w.workItem(0)
-	return w.collector().RecordDivergence(group, w.get(lanes.FrameInterval), parked)
+	return w.collector().RecordDivergence(group, w.get(simd.FrameInterval), parked)
 }

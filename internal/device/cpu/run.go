@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/crew"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/sys/threadpool"
 )
 
 // run is what the threads of one launch share.
@@ -43,7 +43,7 @@ func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]
 	if len(r.workers) == 1 {
 		r.work(0)
 	} else {
-		crew.Run(len(r.workers), r.work)
+		threadpool.Run(len(r.workers), r.work)
 	}
 	r.dismissAll()
 	runtime.KeepAlive(l)

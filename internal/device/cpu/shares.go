@@ -1,6 +1,6 @@
 package cpu
 
-import "github.com/kiln/kiln/internal/lanes"
+import "github.com/kiln/kiln/internal/compiler/simd"
 
 // Work is in lanes.Program's units for each lane of a register.
 const (
@@ -62,7 +62,7 @@ func (r *run) step(d int) uint64 {
 		return r.launch.Local[d]
 	}
 	if r.Tiled && d < 2 {
-		return uint64(max(r.Batch.Size[d], lanes.TileSide))
+		return uint64(max(r.Batch.Size[d], simd.TileSide))
 	}
 	return uint64(r.Batch.Size[d])
 }

@@ -3,9 +3,9 @@ package cpu
 import (
 	"encoding/binary"
 
+	"github.com/kiln/kiln/internal/compiler/simd"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/lanes"
-	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 // takeTallies gives a helper its own zeroed copy of each buffer that the kernel only adds to.
@@ -16,7 +16,7 @@ func (w *worker) takeTallies() error {
 			w.tallies = append(w.tallies, nil)
 		}
 		if w.tallies[i] == nil || len(w.tallies[i].Bytes) < size {
-			block, err := memory.Allocate(int64(max(size, 1)))
+			block, err := alloc.Allocate(int64(max(size, 1)))
 			if err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ func (w *worker) addTallies() {
 	}
 }
 
-func addAndClear(total, part []byte, tally lanes.Tally) {
+func addAndClear(total, part []byte, tally simd.Tally) {
 	const topBits = 1<<63 | 1<<31
 	order := binary.LittleEndian
 	for ; len(total) >= 8 && len(part) >= 8; total, part = total[8:], part[8:] {

@@ -1,12 +1,12 @@
 package cpu
 
-import "github.com/kiln/kiln/internal/back"
+import "github.com/kiln/kiln/internal/backend"
 
 // target is an instruction set that this machine runs. Each architecture's file lists its own, the best last, so that
 // a program carries only its own back end.
 type target struct {
 	name string
-	open func() back.Target
+	open func() backend.Target
 }
 
 // ISAs names the instruction sets that this machine runs, the best last.

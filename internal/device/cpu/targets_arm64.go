@@ -1,12 +1,12 @@
 package cpu
 
 import (
-	"github.com/kiln/kiln/internal/back/arm64"
-	"github.com/kiln/kiln/internal/native"
+	"github.com/kiln/kiln/internal/backend/arm64"
+	"github.com/kiln/kiln/internal/sys/jit"
 )
 
 func targets() []target {
-	if !native.Supported() {
+	if !jit.Supported() {
 		return nil
 	}
 	return []target{{"neon", arm64.New}}

@@ -10,9 +10,9 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/lanes"
-	"github.com/kiln/kiln/internal/memory"
-	"github.com/kiln/kiln/internal/native"
+	"github.com/kiln/kiln/internal/compiler/simd"
+	"github.com/kiln/kiln/internal/sys/alloc"
+	"github.com/kiln/kiln/internal/sys/jit"
 )
 
 const (
@@ -28,9 +28,9 @@ type worker struct {
 	cursor   cursor
 	helped   bool // it has worked, on another thread than the one that launched
 	frame    []byte
-	stack    *native.Stack
-	tallies  []*memory.Block // all zero between launches
-	tables   *lanes.Program  // whose constant tables the frame holds
+	stack    *jit.Stack
+	tallies  []*alloc.Block // all zero between launches
+	tables   *simd.Program  // whose constant tables the frame holds
 	overtime check.Overtime
 }
 
@@ -86,7 +86,7 @@ func (w *worker) bytes() int {
 }
 
 func (w *worker) free() {
-	if native.Unmap(w.frame); w.stack != nil {
+	if jit.Unmap(w.frame); w.stack != nil {
 		w.stack.Free()
 	}
 	for _, block := range w.tallies {
@@ -117,8 +117,8 @@ func (r *run) noMemory(err error) error {
 // prepare makes the frame ready for a launch. That undoes an earlier stop, which runBox looks for.
 func (w *worker) prepare(r *run, seat int) error {
 	w.run, w.overtime = r, check.Overtime{}
-	w.cursor = cursor{division: &r.division, seat: seat, box: (*box)(unsafe.Pointer(&w.frame[lanes.FrameBoxStart])), cancel: w.cancelWord()}
-	clear(w.frame[:lanes.FrameMask])
+	w.cursor = cursor{division: &r.division, seat: seat, box: (*box)(unsafe.Pointer(&w.frame[simd.FrameBoxStart])), cancel: w.cancelWord()}
+	clear(w.frame[:simd.FrameMask])
 	for _, slot := range r.Inputs {
 		w.put(slot.At, r.launch.Input(r.kernel, slot.Input))
 	}
@@ -158,8 +158,8 @@ func (w *worker) reserve(frameBytes, stackBytes int) (err error) {
 	}
 	frameBytes = max(frameBytes, len(w.frame), 64<<10)
 	w.free()
-	if w.frame, err = native.Map(frameBytes); err == nil {
-		w.stack, err = native.NewStack(max(stackBytes, 32<<10))
+	if w.frame, err = jit.Map(frameBytes); err == nil {
+		w.stack, err = jit.NewStack(max(stackBytes, 32<<10))
 	}
 	return err
 }
@@ -168,7 +168,7 @@ func (w *worker) put(at int, x uint64) { binary.LittleEndian.PutUint64(w.frame[a
 func (w *worker) get(at int) uint64    { return binary.LittleEndian.Uint64(w.frame[at:]) }
 func (w *worker) get32(at int) uint32  { return binary.LittleEndian.Uint32(w.frame[at:]) }
 
-func (w *worker) cancelWord() *uint32 { return (*uint32)(unsafe.Pointer(&w.frame[lanes.FrameCancel])) }
+func (w *worker) cancelWord() *uint32 { return (*uint32)(unsafe.Pointer(&w.frame[simd.FrameCancel])) }
 
 // cancel makes the code give up at its next poll.
 func (w *worker) cancel() { atomic.StoreUint32(w.cancelWord(), 1) }
@@ -176,7 +176,7 @@ func (w *worker) cancel() { atomic.StoreUint32(w.cancelWord(), 1) }
 // runBoxes runs boxes until none is left or the launch stops.
 func (w *worker) runBoxes() {
 	var start time.Time
-	var more native.Refiller
+	var more jit.Refiller
 	for boxes := 0; w.cursor.nextBox(); boxes++ {
 		if boxes == 1 { // The smallest launches never read the clock.
 			start = time.Now()
@@ -190,7 +190,7 @@ func (w *worker) runBoxes() {
 }
 
 // runBox runs the box, and any that more gives. It reports whether the launch goes on.
-func (w *worker) runBox(more native.Refiller) bool {
+func (w *worker) runBox(more jit.Refiller) bool {
 	if w.stopped.Load() {
 		// The first box runs even if time is already up, so that an endless loop can name itself.
 		if !w.cursor.isAtStart || !w.isLate() {

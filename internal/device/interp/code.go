@@ -1,9 +1,9 @@
 package interp
 
 import (
+	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/lower"
 	"github.com/kiln/kiln/internal/source"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/lower"
 )
 
 // opProbe calls the group's probe. It borrows an operation that lowering never makes.

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/sanitize"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/lower"
-	"github.com/kiln/kiln/internal/sanitize"
 	"github.com/kiln/kiln/internal/source"
 )
 

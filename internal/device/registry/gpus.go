@@ -10,13 +10,13 @@ import (
 
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
-	"github.com/kiln/kiln/internal/device/offload"
+	"github.com/kiln/kiln/internal/device/discrete"
 )
 
 // Found is a device that a vendor's library has, or the reason why it cannot be used.
 type Found struct {
-	Driver   offload.Driver
-	Hardware offload.Hardware
+	Driver   discrete.Driver
+	Hardware discrete.Hardware
 	Err      error
 }
 
@@ -63,7 +63,7 @@ func (f *family) all() ([]Found, error) {
 }
 
 // OpenGPU returns a new device for a GPU's name, with these options in place of the environment's.
-func OpenGPU(name string, options offload.Options) (device.Device, error) {
+func OpenGPU(name string, options discrete.Options) (device.Device, error) {
 	f, number := familyOf(name)
 	if f == nil {
 		return nil, fmt.Errorf("there is no GPU device %q: choose cuda or opencl", name)
@@ -79,7 +79,7 @@ func OpenGPU(name string, options offload.Options) (device.Device, error) {
 	}
 	hardware := found[number].Hardware
 	hardware.Name = f.nameOf(number)
-	return offload.New(found[number].Driver, hardware, options), nil
+	return discrete.New(found[number].Driver, hardware, options), nil
 }
 
 func (f *family) open(number int) (d device.Device, err error) {
@@ -88,7 +88,7 @@ func (f *family) open(number int) (d device.Device, err error) {
 	if f.opened[number] != nil {
 		return f.opened[number], nil
 	}
-	var options offload.Options
+	var options discrete.Options
 	if options.Disabled, err = disabledPasses(cpu.Passes()); err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/kiln/kiln/internal/memory"
+	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 // Kind is a class of element types. Its values are NumPy's letters.
@@ -53,7 +53,7 @@ func (t Type) isInteger() bool { return t.Kind == Int || t.Kind == Uint }
 
 // Array is a block of elements with a shape. Its owner frees it.
 type Array struct {
-	*memory.Block
+	*alloc.Block
 	Type  Type
 	Shape []int64 // the slowest axis first, as in NumPy
 
@@ -66,7 +66,7 @@ func New(t Type, shape ...int64) (*Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	block, err := memory.Allocate(size)
+	block, err := alloc.Allocate(size)
 	if err != nil {
 		return nil, err
 	}
@@ -78,9 +78,9 @@ func byteSize(t Type, shape []int64) (int64, error) {
 	size, isEmpty := uint64(t.Size), false
 	for _, length := range shape {
 		high, low := bits.Mul64(size, uint64(max(length, 1)))
-		if length < 0 || high != 0 || low > memory.MaxSize {
+		if length < 0 || high != 0 || low > alloc.MaxSize {
 			return 0, fmt.Errorf("an array of %s with shape %s is over the limit of %d GiB",
-				t, FormatShape(shape), memory.MaxSize>>30)
+				t, FormatShape(shape), alloc.MaxSize>>30)
 		}
 		size, isEmpty = low, isEmpty || length == 0
 	}

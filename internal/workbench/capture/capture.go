@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 )
 
 // The environment variables through which the driver is told what to capture.
@@ -95,7 +95,7 @@ func (r *Recorder) Missed(folders []string) (missed []string) {
 	}
 	for _, span := range r.spans {
 		if !slices.ContainsFunc(numbers, func(n int) bool { return span[0] <= n && n <= span[1] }) {
-			missed = append(missed, phrase.Join(slices.Compact(span[:]), "-"))
+			missed = append(missed, words.Join(slices.Compact(span[:]), "-"))
 		}
 	}
 	return missed

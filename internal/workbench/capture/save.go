@@ -12,7 +12,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
@@ -64,7 +64,7 @@ func (s *saver) write(name string, contents []byte) {
 // saveInputs returns, for each parameter that is the first to take some memory, its variable's name.
 func (s *saver) saveInputs(kernel *ir.Kernel, l *launch.Launch) []string {
 	sizes := func(all [3]uint64) jobfile.Setting {
-		return jobfile.Setting{Value: phrase.Join(all[:l.Dims], ",")}
+		return jobfile.Setting{Value: words.Join(all[:l.Dims], ",")}
 	}
 	saved := jobfile.Launch{Kernel: jobfile.Setting{Value: kernel.Name}, Global: sizes(l.Global)}
 	if l.HasLocal() {
@@ -132,7 +132,7 @@ func (s *saver) saveMemory(name string, param *ir.Param, arg *launch.Arg) string
 	}
 	s.write(name, packed(arg))
 	format := launch.OrderName(arg.Image.Order) + "-" + launch.TypeName(arg.Image.Type)
-	return "@" + name + ":" + phrase.Join(arg.Image.Extent(), "x") + ":" + strings.ToLower(format)
+	return "@" + name + ":" + words.Join(arg.Image.Extent(), "x") + ":" + strings.ToLower(format)
 }
 
 // packed gives an image's pixels without the gaps between its rows.

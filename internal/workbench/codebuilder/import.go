@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
@@ -34,7 +34,7 @@ func Import(variablesPath string, job *workbench.Job, folder string) (f *jobfile
 	}
 	for _, b := range variables.Buffers {
 		i := slices.IndexFunc(kernel.Params, func(p ir.Param) bool { return p.Name == b.Name && p.Kind == ir.ParamBuffer })
-		problem := fmt.Sprintf("kernel %q has no global or constant pointer of that name: %s", kernel.Name, phrase.Choices(b.Name, "pointers", pointers))
+		problem := fmt.Sprintf("kernel %q has no global or constant pointer of that name: %s", kernel.Name, words.Choices(b.Name, "pointers", pointers))
 		if i >= 0 {
 			problem = b.bind(job, &kernel.Params[i], filepath.Dir(variablesPath), folder)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/expression"
@@ -167,7 +167,7 @@ func (d *debugger) describeImage(param int) string {
 		return ""
 	}
 	m := &d.launch.Args[param].Image
-	return fmt.Sprintf("image %q (%s, %v)", d.kernel.Params[param].Name, phrase.Join(m.Extent(), " x "), m.Format())
+	return fmt.Sprintf("image %q (%s, %v)", d.kernel.Params[param].Name, words.Join(m.Extent(), " x "), m.Format())
 }
 
 // scope has a frame's variables, innermost first, then the work-item's ids and sizes, and then the buffers.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/kiln/kiln/internal/phrase"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/source/words"
 )
 
 // The version that is written, and the limits on what is read.
@@ -139,8 +139,8 @@ func (r *reader) readTable(table *node, what, hint string, known keys) {
 			read(n)
 			continue
 		}
-		remedy := phrase.Choices(n.name, "keys", names)
-		if phrase.Closest(n.name, names) == "" {
+		remedy := words.Choices(n.name, "keys", names)
+		if words.Closest(n.name, names) == "" {
 			remedy += hint
 		}
 		r.failf(n, "%s has no key %q: %s", what, n.name, cmp.Or(Misplaced(n.name), remedy))

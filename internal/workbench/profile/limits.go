@@ -10,12 +10,12 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/front/opencl"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/memory"
-	"github.com/kiln/kiln/internal/mirror"
+	"github.com/kiln/kiln/internal/runtime/mirror"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 const limitKernels = `
@@ -65,13 +65,13 @@ func measureLimits(ctx context.Context, d device.Device, traffic int64) (limits 
 	limits.Moved = max(min(max(traffic, leastMoved), mostMoved)&^(8*computingItems-1), 8*items)
 	l := &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{uint64(limits.Moved / 8), 1, 1}}}
 	for range 2 {
-		block, err := memory.Allocate(limits.Moved / 2)
+		block, err := alloc.Allocate(limits.Moved / 2)
 		if err != nil {
 			return limits, err
 		}
 		defer block.Free()
 		block.Touch()
-		arg := launch.Arg{Bytes: block.Bytes, Slack: memory.Slack}
+		arg := launch.Arg{Bytes: block.Bytes, Slack: alloc.Slack}
 		if discrete, ok := d.(device.Discrete); ok { // or the transfers would be timed too
 			copies := mirror.New(block.Bytes)
 			defer copies.Free()

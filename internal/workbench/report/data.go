@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
@@ -194,10 +194,10 @@ func (p plane) drawDifference(other plane, otherName string) figure {
 	}
 	f := figure{
 		Title:  p.Name + ", difference from " + otherName,
-		Detail: fmt.Sprintf("%s of %s differ, by at most %.4g", phrase.Grouped(count), phrase.Grouped(total), worst),
+		Detail: fmt.Sprintf("%s of %s differ, by at most %.4g", words.Grouped(count), words.Grouped(total), worst),
 	}
 	if endless > 0 {
-		f.Detail += fmt.Sprintf(", and %s by NaN or infinity", phrase.Grouped(endless))
+		f.Detail += fmt.Sprintf(", and %s by NaN or infinity", words.Grouped(endless))
 	}
 	if p.isFlat() {
 		f.Plot = newPlot(gap, p.pixels(), 1, 0, worst)

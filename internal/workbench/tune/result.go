@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/kiln/kiln/internal/phrase"
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench"
 )
 
@@ -19,7 +19,7 @@ func (v *Variant) local(separator string) string {
 	if v.Local[0] == 0 {
 		return ""
 	}
-	return phrase.Join(v.Local[:v.dims], separator)
+	return words.Join(v.Local[:v.dims], separator)
 }
 
 // String gives the flags that choose the variant.
@@ -29,7 +29,7 @@ func (v *Variant) String() string {
 		flags = append(flags, "--local", v.local(","))
 	}
 	for _, define := range v.Defines {
-		flags = append(flags, "-D", phrase.ShellWord(define))
+		flags = append(flags, "-D", words.ShellWord(define))
 	}
 	if flags == nil {
 		return "the source's own group size"

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln/kiln/internal/front/opencl"
-	"github.com/kiln/kiln/internal/front/preprocess"
+	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/frontend/preprocess"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source"
 )

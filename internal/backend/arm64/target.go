@@ -1,0 +1,45 @@
+// Package arm64 is the back end for NEON. It uses only ARMv8.0.
+//
+// Lowering turns each value into instructions over variables, package regalloc drives the emitter, and package link
+// adds the jumps and constants. A mask is a vector whose lanes are all ones or all zeros. The way into and out of the
+// code is described in package native.
+package arm64
+
+import (
+	"fmt"
+
+	"github.com/kiln/kiln/internal/backend"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+const vectorBytes = 16
+
+type target struct{}
+
+// New returns the back end. The machine need not be able to run it.
+func New() backend.Target { return target{} }
+
+// Traits offers no estimate of a square root: from NEON's 8 bits, refining takes longer than dividing.
+func (target) Traits() backend.Traits {
+	return backend.Traits{Name: "NEON", Lanes: vectorBytes / 4, Registers: 32}
+}
+
+func (target) Supports(op ir.Op, result, operand ir.Type) bool {
+	switch op {
+	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU, ir.OpRsqrtEstimate:
+		return false
+	case ir.OpMul, ir.OpMulHiS, ir.OpMulHiU, ir.OpClz:
+		return operand == ir.I32
+	case ir.OpSToF, ir.OpUToF:
+		return operand == ir.I32 || result == ir.F64
+	}
+	return op.Info().Stages.Has(ir.StageMachine)
+}
+
+func (t target) Compile(f *ir.Func, options backend.Options) (*backend.Code, error) {
+	l := lower(f)
+	if l.Err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Traits().Name, l.Err)
+	}
+	return newEmitter(l, options.Listing).finish(), nil
+}

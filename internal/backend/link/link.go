@@ -1,0 +1,180 @@
+// Package link puts a function's pieces of code together with their jumps and constants, for any processor.
+package link
+
+import (
+	"fmt"
+	"sort"
+	"strings"
+
+	"github.com/kiln/kiln/internal/backend"
+	"github.com/kiln/kiln/internal/backend/regalloc"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// ToThunk as the offset of a reference names the code that serves OpHost.
+const ToThunk = -1
+
+// Reference is an instruction, ending at End, whose bytes at At name a place in the pool.
+type Reference struct{ At, End, Offset int32 }
+
+// Buffer is what an emitter writes.
+type Buffer struct {
+	Code       []byte
+	References []Reference
+	Pool       Pool
+	Listing    *Listing // nil unless text is wanted
+}
+
+// Jump ends a piece.
+type Jump struct {
+	If      *ir.Block // whose condition it tests; nil if it is always taken
+	Negated bool
+	Far     bool
+
+	to, size int32 // size is zero if there is no jump
+}
+
+// Processor is what linking must be told. A jump's distance is from its first byte.
+type Processor interface {
+	JumpBytes(j Jump) int32
+	// Reaches reports whether a jump that is not far will do.
+	Reaches(j Jump, distance int32) bool
+	AppendJump(out []byte, j Jump, distance int32) []byte
+	JumpText(j Jump, label string) string
+	AppendNops(out []byte, bytes int) []byte
+	// Patch completes a reference, given its bytes and the distance from its end.
+	Patch(code []byte, r Reference, distance int32)
+}
+
+const loopAlignment = 32
+
+// placed is a piece with its address and the jumps that it needs.
+type placed struct {
+	regalloc.Piece
+	address int32
+	jumps   [2]Jump
+	target  bool
+}
+
+// Link lays out the pieces, then the thunk, which is the code from thunkStart on, and then the pool.
+func (b *Buffer) Link(p Processor, pieces []regalloc.Piece, thunkStart int32) *backend.Code {
+	pieces = append(pieces, regalloc.Piece{Start: thunkStart, End: int32(len(b.Code)), Next: -1, Else: -1})
+	layout := chooseJumps(p, pieces)
+	poolAt := AlignUp(relax(p, layout), poolAlignment)
+	out := make([]byte, 0, int(poolAt)+len(b.Pool.bytes))
+	for i := range layout {
+		piece := &layout[i]
+		out = append(p.AppendNops(out, int(piece.address)-len(out)), b.Code[piece.Start:piece.End]...)
+		b.resolve(p, out, piece, poolAt, layout[len(layout)-1].address)
+		for _, j := range piece.jumps {
+			if j.size != 0 {
+				out = p.AppendJump(out, j, layout[j.to].address-int32(len(out)))
+			}
+		}
+	}
+	code := &backend.Code{Bytes: append(out[:poolAt], b.Pool.bytes...)}
+	if b.Listing != nil {
+		code.Listing = b.text(p, layout)
+	}
+	return code
+}
+
+// AlignUp rounds n up to a multiple of a power of two.
+func AlignUp(n, unit int32) int32 { return (n + unit - 1) &^ (unit - 1) }
+
+func chooseJumps(p Processor, pieces []regalloc.Piece) []placed {
+	layout := make([]placed, len(pieces))
+	set := func(at *Jump, j Jump) {
+		j.size = p.JumpBytes(j)
+		*at, layout[j.to].target = j, true
+	}
+	for i, piece := range pieces {
+		layout[i].Piece = piece
+		following, taken, otherwise := int32(i+1), piece.Else, piece.Next
+		if piece.Else >= 0 && piece.Else != piece.Next {
+			// The conditional jump goes to the side that does not follow, or else to the earlier and so hotter one.
+			negated := piece.Next == following || piece.Else != following && piece.Else < piece.Next
+			if !negated {
+				taken, otherwise = otherwise, taken
+			}
+			set(&layout[i].jumps[0], Jump{If: piece.Block, Negated: negated, to: taken})
+		}
+		if otherwise >= 0 && otherwise != following {
+			set(&layout[i].jumps[1], Jump{to: otherwise})
+		}
+	}
+	return layout
+}
+
+// relax gives each piece its address, lengthening the jumps that do not reach. It returns the size of the code.
+func relax(p Processor, layout []placed) int32 {
+	const patience = 8 // after which all jumps are made long, to keep the time linear
+	for round := 0; ; round++ {
+		size := int32(0)
+		for i := range layout {
+			piece := &layout[i]
+			if piece.InnerLoop {
+				size = AlignUp(size, loopAlignment)
+			}
+			piece.address = size
+			size += piece.End - piece.Start + piece.jumps[0].size + piece.jumps[1].size
+		}
+		settled := true
+		for i := range layout {
+			piece := &layout[i]
+			at := piece.address + piece.End - piece.Start
+			for k := range piece.jumps {
+				j := &piece.jumps[k]
+				distance := layout[j.to].address - at
+				if at += j.size; j.size != 0 && !j.Far && (round == patience || !p.Reaches(*j, distance)) {
+					j.Far, settled = true, false
+					j.size = p.JumpBytes(*j)
+				}
+			}
+		}
+		if settled {
+			return size
+		}
+	}
+}
+
+// resolve completes the references from a piece, which is already in out.
+func (b *Buffer) resolve(p Processor, out []byte, piece *placed, poolAt, thunkAt int32) {
+	moved := piece.address - piece.Start
+	i := sort.Search(len(b.References), func(i int) bool { return b.References[i].At >= piece.Start })
+	for ; i < len(b.References) && b.References[i].At < piece.End; i++ {
+		r := b.References[i]
+		to := poolAt + r.Offset
+		if r.Offset == ToThunk {
+			to = thunkAt
+		}
+		p.Patch(out[r.At+moved:], r, to-(r.End+moved))
+	}
+}
+
+// text is the whole listing.
+func (b *Buffer) text(p Processor, layout []placed) string {
+	var out strings.Builder
+	out.WriteString(b.Listing.Heading)
+	for i, piece := range layout {
+		if piece.InnerLoop {
+			fmt.Fprintf(&out, "\t.balign %d\n", loopAlignment)
+		}
+		if i == len(layout)-1 && piece.End > piece.Start {
+			out.WriteString("host:\n")
+		}
+		if piece.target && piece.Block != nil {
+			fmt.Fprintf(&out, ".L%d:\t%s b%d at %#x\n", i, b.Listing.Comment, piece.Block.ID, piece.address)
+		} else if piece.target {
+			fmt.Fprintf(&out, ".L%d:\n", i)
+		}
+		b.Listing.write(&out, piece.Start, piece.End)
+		for _, j := range piece.jumps {
+			if j.size != 0 {
+				fmt.Fprintf(&out, "\t%s\n", p.JumpText(j, fmt.Sprint(".L", j.to)))
+			}
+		}
+	}
+	b.Pool.write(&out, b.Listing.Comment)
+	return out.String()
+}

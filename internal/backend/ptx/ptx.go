@@ -1,0 +1,182 @@
+// Package ptx writes a thread's code out as PTX, which NVIDIA's driver compiles for its GPUs.
+package ptx
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/kiln/kiln/internal/compiler/simt"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// Traits are those of every GPU from compute capability 7.0 on.
+var Traits = simt.Traits{Independent: true, MaxInputs: 128}
+
+// Entry is the kernel's name in the text.
+const Entry = "kiln"
+
+type writer struct {
+	*simt.Program
+	strings.Builder
+	buffers map[*ir.Object]int
+	inputs  map[uint64]int
+}
+
+// Write returns a program's text. Its parameters have 64 bits each, and its local memory is the launch's dynamic
+// shared memory.
+func Write(p *simt.Program) string {
+	w := &writer{Program: p, buffers: map[*ir.Object]int{}, inputs: map[uint64]int{}}
+	w.WriteString(".version 7.0\n.target sm_70\n.address_size 64\n\n")
+	if p.LocalBytes > 0 {
+		fmt.Fprintf(w, ".extern .shared .align %d .b8 group[];\n\n", simt.MaxAlign)
+	}
+	w.signature()
+	w.WriteString("{\n")
+	w.declare()
+	for i, b := range p.Func.Blocks {
+		var next *ir.Block
+		if i+1 < len(p.Func.Blocks) {
+			next = p.Func.Blocks[i+1]
+		}
+		w.block(b, next)
+	}
+	w.WriteString("}\n")
+	return w.String()
+}
+
+func (w *writer) line(format string, args ...any) {
+	w.WriteByte('\t')
+	fmt.Fprintf(w, format, args...)
+	w.WriteString(";\n")
+}
+
+func (w *writer) signature() {
+	var params []string
+	for i, object := range w.Buffers {
+		w.buffers[object], params = i, append(params, fmt.Sprintf(".param .b64 buffer%d", i))
+	}
+	for i, in := range w.Inputs {
+		w.inputs[in.Pack()], params = i, append(params, fmt.Sprintf(".param .b64 input%d", i))
+	}
+	// Knowing the block's size, the driver never uses more registers than a block can have.
+	fmt.Fprintf(w, ".visible .entry %s(%s)\n.reqntid %d, %d, %d\n", Entry, strings.Join(params, ", "), w.Threads[0], w.Threads[1], w.Threads[2])
+	if w.Resident > 0 {
+		// Otherwise the driver is sparing with registers, to make room for threads that this launch does not have.
+		fmt.Fprintf(w, ".minnctapersm %d\n", w.Resident)
+	}
+}
+
+// declare names the registers. A value's is its type's letter and its ID; a phi has a second, through which its
+// argument comes. Those with an x are scratch, and those with a y take what is loaded but not wanted.
+func (w *writer) declare() {
+	for _, t := range []ir.Type{ir.Bool, ir.I32, ir.I64, ir.F32, ir.F64} {
+		w.line(".reg .%s %%%s<%d>, %%%[2]sin<%[3]d>, %%%[2]sx<3>, %%%[2]sy<4>", registerTypes[t], letters[t], w.Func.NumValues())
+	}
+	w.line(".reg .b16 %%half")
+	w.line(".reg .b64 %%buffer<%d>", len(w.Buffers)+1)
+	if w.PrivateBytes > 0 {
+		w.line(".local .align %d .b8 private[%d]", simt.MaxAlign, w.PrivateBytes)
+	}
+	for i := range w.Buffers {
+		w.line("ld.param.b64 %%buffer%d, [buffer%[1]d]", i)
+		w.line("cvta.to.global.u64 %%buffer%d, %%buffer%[1]d", i)
+	}
+}
+
+var (
+	letters       = [...]string{ir.Bool: "p", ir.I32: "r", ir.I64: "w", ir.F32: "f", ir.F64: "d"}
+	registerTypes = [...]string{ir.Bool: "pred", ir.I32: "b32", ir.I64: "b64", ir.F32: "f32", ir.F64: "f64"}
+)
+
+// name spells a value as an operand.
+func name(v *ir.Value) string {
+	switch {
+	case !v.IsConst():
+		return fmt.Sprintf("%%%s%d", letters[v.Type], v.ID)
+	case v.Type == ir.F32:
+		return fmt.Sprintf("0f%08X", v.Imm)
+	case v.Type == ir.F64:
+		return fmt.Sprintf("0d%016X", v.Imm)
+	case v.Int() < -1<<16:
+		return fmt.Sprintf("%#x", v.Imm)
+	}
+	return fmt.Sprint(v.Int())
+}
+
+func scratch(t ir.Type, n int) string { return fmt.Sprintf("%%%sx%d", letters[t], n) }
+
+// register is name for where no constant may stand. It may use scratch register n.
+func (w *writer) register(v *ir.Value, n int) string {
+	if !v.IsConst() {
+		return name(v)
+	}
+	w.move(v.Type, scratch(v.Type, n), name(v))
+	return scratch(v.Type, n)
+}
+
+func (w *writer) move(t ir.Type, to, from string) {
+	w.line("mov.%s %s, %s", registerTypes[t], to, from)
+}
+
+func incoming(phi *ir.Value) string { return fmt.Sprintf("%%%sin%d", letters[phi.Type], phi.ID) }
+
+func (w *writer) block(b, next *ir.Block) {
+	fmt.Fprintf(w, "b%d:\n", b.ID)
+	if b.Unroll == 1 {
+		w.line(`.pragma "nounroll"`)
+	}
+	for i, v := range b.Values {
+		switch v.Op {
+		case ir.OpLoad:
+			w.load(v, b.Values[i+1:])
+		case ir.OpExtract:
+		default:
+			w.value(v)
+		}
+	}
+	for _, s := range b.Succs {
+		for _, phi := range s.Phis() {
+			w.move(phi.Type, incoming(phi), name(phi.Args[s.PredIndex(b)]))
+		}
+	}
+	switch {
+	case b.Kind == ir.Return:
+		w.line("ret")
+	case b.Kind == ir.Branch && b.Succs[0] == next:
+		w.line("@!%s bra b%d", w.register(b.Cond, 0), b.Succs[1].ID)
+	case b.Kind == ir.Branch:
+		w.line("@%s bra b%d", w.register(b.Cond, 0), b.Succs[0].ID)
+		fallthrough
+	default:
+		if last := b.Succs[len(b.Succs)-1]; last != next {
+			w.line("bra b%d", last.ID)
+		}
+	}
+}
+
+func (w *writer) value(v *ir.Value) {
+	switch v.Op {
+	case ir.OpPhi:
+		w.move(v.Type, name(v), incoming(v))
+	case ir.OpInput:
+		w.line("ld.param.%s %s, [input%d]", registerTypes[v.Type], name(v), w.inputs[v.Imm])
+	case ir.OpLocalID:
+		w.line("mov.u32 %s, %%tid.%c", name(v), "xyz"[v.Imm])
+	case ir.OpGroupID:
+		w.line("mov.u32 %s, %%ctaid.%c", name(v), "xyz"[v.Imm])
+	case ir.OpStore:
+		w.store(v)
+	case ir.OpAtomic:
+		w.atomic(v)
+	case ir.OpFence:
+		w.line("fence.sc.gpu")
+	case ir.OpBarrier:
+		if w.EvenBarriers {
+			w.line("barrier.sync.aligned 0")
+		} else {
+			w.line("barrier.sync 0")
+		}
+	default:
+		w.arithmetic(v)
+	}
+}

@@ -1,0 +1,170 @@
+package x86
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/backend/isel"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+func isComparison(v *ir.Value) bool {
+	class := v.Op.Info().Class
+	return class == ir.FloatCompare || class == ir.IntCompare && v.Args[0].Type != ir.Bool
+}
+
+// maskSize picks from a maskOp.
+func maskSize(mask *ir.Value) int { return int(bit(mask.Lanes < 16)) }
+
+// maskMath lowers what gives a mask: comparisons, and logic on masks.
+func (l *lowering) maskMath(v *ir.Value) variable {
+	u, size := l.unitOf(v), maskSize(v)
+	switch {
+	case isComparison(v):
+		return l.comparison(v, false, 0)
+	case !l.avx512:
+		return u.bitwise(v)
+	case v.Op == ir.OpNot && isComparison(v.Args[0]) && l.Foldable(v.Args[0]):
+		return l.comparison(v.Args[0], true, 0)
+	case v.Op == ir.OpNot:
+		return u.direct(knot[size], v)
+	case v.Op == ir.OpOr:
+		return u.direct(kor[size], v)
+	case v.Op == ir.OpXor || v.Op == ir.OpNe:
+		return u.direct(kxor[size], v)
+	case v.Op == ir.OpEq:
+		return u.direct(kxnor[size], v)
+	}
+	a, b, negated := l.Conjunction(v)
+	switch {
+	case isComparison(b) && l.Foldable(b) && l.foldableNot(v, b):
+		return l.comparison(b, negated, l.Use(a))
+	case negated:
+		return u.op(kandn[size], l.Use(b), l.Use(a))
+	case isComparison(a) && l.Foldable(a):
+		return l.comparison(a, false, l.Use(b))
+	}
+	return u.op(kand[size], l.Use(a), l.Use(b))
+}
+
+// foldableNot reports whether user reaches inner directly, or else through an OpNot that nothing else needs.
+func (l *lowering) foldableNot(user, inner *ir.Value) bool {
+	return !slices.ContainsFunc(user.Args, func(arg *ir.Value) bool {
+		return arg.Op == ir.OpNot && arg.Args[0] == inner && !l.Foldable(arg)
+	})
+}
+
+// predicates are the immediates of vcmp and vpcmp, for the operands in order and exchanged.
+var predicates = [...][2]int32{
+	ir.OpEq: {0, 0}, ir.OpNe: {4, 4}, ir.OpLtS: {1, 6}, ir.OpLeS: {2, 5}, ir.OpLtU: {1, 6}, ir.OpLeU: {2, 5},
+	ir.OpFEq: {0, 0}, ir.OpFNe: {4, 4}, ir.OpFLt: {1, 14}, ir.OpFLe: {2, 13},
+}
+
+// comparison makes a mask, even from scalar floats. Only AVX-512 can negate it or confine it to another mask.
+func (l *lowering) comparison(v *ir.Value, negated bool, within variable) variable {
+	a, b := v.Args[0], v.Args[1]
+	u, t := l.unitOf(a), a.Type
+	if !l.avx512 && t.IsInt() {
+		return u.widenMask(v, u.compareInts(v))
+	}
+	predicate := predicates[v.Op][0]
+	if _, known := isel.ConstantOf(a); known || l.foldableRead(a) {
+		a, b, predicate = b, a, predicates[v.Op][1]
+	}
+	predicate ^= 4 * int32(bit(negated))
+	var op *opcode
+	switch {
+	case !l.avx512:
+		return u.widenMask(v, u.opImm(vcmp.of(a), predicate, l.Use(a), l.once(b)))
+	case t.IsFloat():
+		op = vcmpK.of(a)
+	case predicate&3 == 0 && isel.IsZero(b) && l.Is(a, ir.OpAnd):
+		return u.op([...]*sized{&vptestn, &vptestm}[predicate/4].of(t), l.once(a.Args[0]), l.once(a.Args[1]), within)
+	case v.Op == ir.OpLtU || v.Op == ir.OpLeU:
+		op = vpcmpuK.of(t)
+	default:
+		op = vpcmpK.of(t)
+	}
+	return u.opImm(op, predicate, l.Use(a), l.once(b), within)
+}
+
+// compareInts takes the comparisons that rewriteForAVX2 leaves.
+func (u unit) compareInts(v *ir.Value) variable {
+	a, b := v.Args[0], v.Args[1]
+	switch v.Op {
+	case ir.OpEq:
+		return u.direct(vpcmpeq.of(a.Type), v)
+	case ir.OpLeU:
+		return u.op(vpcmpeq[0], u.op(vpminu[0], u.Use(a), u.Use(b)), u.Use(a))
+	case ir.OpLtS:
+		return u.op(vpcmpgt.of(a.Type), u.Use(b), u.once(a))
+	}
+	return u.less(a, b, false)
+}
+
+// less compares 64-bit lanes on AVX2.
+func (u unit) less(a, b *ir.Value, signed bool) variable {
+	ordered := func(v *ir.Value) variable {
+		if signed {
+			return u.Use(v)
+		}
+		if n, known := isel.ConstantOf(v); known {
+			return u.repeat(n ^ 1<<63)
+		}
+		return u.op(vpxor[1], u.Use(v), u.repeat(1<<63))
+	}
+	return u.op(vpcmpgt[1], ordered(b), ordered(a))
+}
+
+// widenMask makes an AVX2 mask fill its register, if it came from comparing half vectors.
+func (u unit) widenMask(v *ir.Value, mask variable) variable {
+	if v.Lanes != 0 && u.width == 16 {
+		return u.wide(32).op(vpmovsxdq, mask)
+	}
+	return mask
+}
+
+// maskFor returns the mask in the form that goes with vectors of this unit's width.
+func (u unit) maskFor(mask *ir.Value) variable {
+	if !u.avx512 && u.width == 16 {
+		return u.wide(32).truncate(u.Use(mask))
+	}
+	return u.Use(mask)
+}
+
+// testMask sets the flags from a mask, and returns the condition under which any or all of its lanes are on.
+func (l *lowering) testMask(mask *ir.Value, all bool) condition {
+	inner, negated := isel.Strip(mask, ir.OpNot)
+	all = all != negated
+	u, size := l.unitOf(inner), maskSize(inner)
+	testBoth, testOne, c := vtestps, vtestps, notEqual
+	if l.avx512 {
+		testBoth, testOne = ktest[size], kortest[size]
+	}
+	conjoined := !all && inner == mask && (l.Is(inner, ir.OpAnd) || l.Is(inner, ir.OpAndNot))
+	switch {
+	case conjoined && !(l.avx512 && slices.ContainsFunc(inner.Args, func(v *ir.Value) bool { return isComparison(v) && l.Foldable(v) })):
+		a, b, without := l.Conjunction(inner)
+		u.op(testBoth, l.Use(b), l.Use(a))
+		if without {
+			c = aboveOrEqual
+		}
+	case l.avx512 && inner == mask && l.Is(inner, ir.OpOr):
+		u.op(testOne, l.Use(inner.Args[0]), l.Use(inner.Args[1]))
+	case all && !l.avx512:
+		u.op(vtestps, l.Use(inner), u.repeat(allOnes))
+	default:
+		u.op(testOne, l.Use(inner), l.Use(inner))
+	}
+	if all {
+		c = below
+	}
+	return c ^ condition(bit(negated))
+}
+
+// maskBits has a bit for each lane of a mask.
+func (l *lowering) maskBits(mask *ir.Value) variable {
+	if l.avx512 {
+		return l.wide(4).op(kmovOut[maskSize(mask)], l.Use(mask))
+	}
+	return l.wide(32).op(vmovmsk[bit(mask.Lanes == 4)], l.Use(mask))
+}

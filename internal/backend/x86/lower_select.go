@@ -1,0 +1,158 @@
+package x86
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/backend/isel"
+	"github.com/kiln/kiln/internal/backend/regalloc"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// choose lowers OpSelect.
+func (l *lowering) choose(v *ir.Value) variable {
+	u, cond, then, otherwise := l.unitOf(v), v.Args[0], v.Args[1], v.Args[2]
+	switch {
+	case cond.Lanes != 0:
+		return u.chooseLanes(v)
+	case l.InfoFor(v).Class == regalloc.Integer:
+		return u.opIf(cmov, l.flags(cond), l.once(otherwise), l.once(then))
+	case v.Lanes == 0 && cond.Op.Info().Class == ir.FloatCompare && cond.Args[0].Type == v.Type && l.Foldable(cond):
+		return u.blend(v.Type, l.comparison(cond, false, 0), l.Use(then), l.Use(otherwise))
+	}
+	return u.opIf(moveIf, l.flags(cond), l.Use(otherwise), l.Use(then))
+}
+
+func (u unit) blend(t ir.Type, mask, then, otherwise variable) variable {
+	if u.avx512 {
+		return u.op(vpblendm.of(t), otherwise, then, mask)
+	}
+	return u.op(vblendvps, otherwise, then, mask)
+}
+
+// keep is x in the lanes that the mask turns on, and zero in the others.
+func (u unit) keep(t ir.Type, mask, x variable) variable {
+	if !u.avx512 {
+		return u.op(vpand[0], mask, x)
+	}
+	return u.zeroing(u.op(vload.of(t), x, mask))
+}
+
+// zeroing makes the last instruction clear the lanes that its mask turns off.
+func (u unit) zeroing(result variable) variable {
+	needs, in := u.last()
+	in.zeroing = needs.Uses[slotMask] != 0
+	return result
+}
+
+func (u unit) chooseLanes(v *ir.Value) variable {
+	cond, negated := isel.Strip(v.Args[0], ir.OpNot)
+	then, otherwise := v.Args[1], v.Args[2]
+	// On AVX-512, a mask that is made anyway is worth using as it is, for the operation that it may absorb.
+	if negated && u.avx512 && (!u.Foldable(v.Args[0]) || isComparison(cond) && u.Foldable(cond)) {
+		cond = v.Args[0]
+	} else if negated {
+		then, otherwise = otherwise, then
+	}
+	mask := u.maskFor(cond)
+	switch {
+	case u.avx512 && v.Type == ir.Bool:
+		size := maskSize(v)
+		return u.op(kor[size], u.op(kand[size], mask, u.Use(then)), u.op(kandn[size], mask, u.Use(otherwise)))
+	case u.avx512 && u.mayAbsorbMask(then):
+		return u.masked(then, mask, otherwise)
+	case u.leavesOrChanges(then, otherwise):
+		return u.underMask(then, otherwise, then.Args[bit(then.Args[0] == otherwise)], mask, false)
+	case u.leavesOrChanges(otherwise, then) && !u.avx512:
+		return u.underMask(otherwise, then, otherwise.Args[bit(otherwise.Args[0] == then)], mask, true)
+	case isel.IsZero(otherwise):
+		return u.keep(v.Type, mask, u.once(then))
+	case isel.IsZero(then) && !u.avx512:
+		return u.op(vpandn[0], mask, u.once(otherwise))
+	}
+	return u.blend(v.Type, mask, u.once(then), u.Use(otherwise))
+}
+
+func (l *lowering) mayAbsorbMask(v *ir.Value) bool {
+	return v.Op.Info().Class != ir.Special && l.Foldable(v) && l.SameRegister(v) == nil
+}
+
+// masked works out x here, and has its last instruction write only the lanes of the mask if it can.
+func (u unit) masked(x *ir.Value, mask variable, otherwise *ir.Value) variable {
+	start := len(u.Instrs)
+	result := u.value(x)
+	if len(u.Instrs) > start {
+		needs, in := u.last()
+		if op := in.op; needs.Def == result && needs.Uses[slotMask] == 0 && op.resultKind() == full && op.rm == full &&
+			in.width == u.width && int(op.laneBytes()) == x.Type.Bytes() {
+			if isel.IsZero(otherwise) {
+				needs.Uses[slotMask] = mask
+				return u.zeroing(result)
+			}
+			if u.mergeInto(needs, u.Use(otherwise)) {
+				needs.Uses[slotMask] = mask
+				return result
+			}
+		}
+	}
+	return u.blend(x.Type, mask, result, u.Use(otherwise))
+}
+
+// mergeInto makes an instruction overwrite old. One that is already tied can only do so if old is an operand.
+func (u unit) mergeInto(needs *regalloc.Instr, old variable) bool {
+	if needs.Tie == 0 {
+		needs.Uses[slotReg], needs.Tie = old, 1<<slotReg
+		return true
+	}
+	slot := slices.Index(needs.Uses[:slotMask], old)
+	if slot < 0 || needs.Tie>>slot&1 == 0 {
+		return false
+	}
+	needs.Tie = 1 << slot
+	needs.Memory &^= needs.Tie
+	return true
+}
+
+// unchangedByZero are the operations that leave their first operand as it is when the second is zero.
+var unchangedByZero = [...]*sized{ir.OpAdd: &vpadd, ir.OpSub: &vpsub, ir.OpOr: &vpor, ir.OpXor: &vpxor}
+
+func isUnchangedByZero(v *ir.Value) bool {
+	return int(v.Op) < len(unchangedByZero) && unchangedByZero[v.Op] != nil && v.Type != ir.Bool
+}
+
+// leavesOrChanges reports whether changed is such an operation on x, and is needed only to be selected.
+func (l *lowering) leavesOrChanges(changed, x *ir.Value) bool {
+	return isUnchangedByZero(changed) && l.Foldable(changed) && (changed.Args[0] == x || changed.Args[1] == x && changed.Op != ir.OpSub)
+}
+
+// withMaskedOperand lowers x op select(mask, y, 0), or returns zero if v is not of that form.
+func (u unit) withMaskedOperand(v *ir.Value) variable {
+	for i := 1; i >= 0 && isUnchangedByZero(v) && (i == 1 || v.Op != ir.OpSub); i-- {
+		if s := v.Args[i]; u.Is(s, ir.OpSelect) && s.Args[0].Lanes != 0 && isel.IsZero(s.Args[2]) {
+			cond, negated := s.Args[0], false
+			if !u.avx512 {
+				cond, negated = isel.Strip(cond, ir.OpNot)
+			}
+			return u.underMask(v, v.Args[1-i], s.Args[1], u.maskFor(cond), negated)
+		}
+	}
+	return 0
+}
+
+// underMask is v's operation on x and y in the lanes of the mask, or on AVX2 of its opposite, and x in the others.
+func (u unit) underMask(v, x, y *ir.Value, mask variable, negated bool) variable {
+	op := unchangedByZero[v.Op].of(v.Type)
+	switch n, known := isel.ConstantOf(y); {
+	case u.avx512:
+		result := u.op(op, u.Use(x), u.once(y), mask)
+		needs, _ := u.last()
+		u.mergeInto(needs, u.Use(x))
+		return result
+	case negated:
+		mask = u.op(vpandn[0], mask, u.once(y))
+	case known && n == 1 && v.Op == ir.OpAdd:
+		op = vpsub.of(v.Type)
+	case !known || n != v.Type.Ones():
+		mask = u.op(vpand[0], mask, u.once(y))
+	}
+	return u.op(op, u.Use(x), mask)
+}

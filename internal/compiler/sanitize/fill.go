@@ -1,0 +1,74 @@
+package sanitize
+
+import (
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// fillShadows puts the code that gives private and local shadows their first contents before the kernel's own.
+func (s *sanitizer) fillShadows() {
+	if len(s.toFill) == 0 {
+		return
+	}
+	body, entry := s.f.Entry(), len(s.f.Blocks)
+	b := ir.NewBuilder(s.f.NewBlock())
+	anyLocal := false
+	for _, made := range s.toFill {
+		fill(b, made)
+		anyLocal = anyLocal || made.Space == ir.Local
+	}
+	if anyLocal {
+		lower.Meet(b, &ir.Site{Kind: check.BarrierDivergence})
+	}
+	b.Block.JumpTo(body)
+	s.f.Blocks[0], s.f.Blocks[entry] = s.f.Blocks[entry], body
+}
+
+// refillShadows makes a private array unset again at its declaration, if a work-item may have used it before.
+func (s *sanitizer) refillShadows() {
+	shadows, used := map[*ir.Object]*shadow{}, map[*ir.Object]bool{}
+	for _, made := range s.toFill {
+		shadows[made.of] = made
+	}
+	loops := ir.FindLoops(s.f)
+	lower.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
+		if v.Op != ir.OpForget {
+			if b.Block.Append(v); lower.IsAccess(v) {
+				used[v.Access().Object] = true
+			}
+		} else if made := shadows[v.Aux.(*ir.Object)]; made != nil && (used[made.of] || loops.Irreducible || loops.Of(v.Block) != nil) {
+			fill(b, made)
+		}
+	})
+}
+
+// fill appends a loop over a shadow's words. A group's work-items share out those in local memory.
+func fill(b *ir.Builder, made *shadow) {
+	words := b.Int(ir.I64, made.Size/4)
+	if made.IsParam {
+		words = lower.ArithImm(b, ir.OpShrU, b.Input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(made.Param)}), 2)
+	}
+	words = lower.Resize(b, ir.I32, words)
+	first, step := b.Int(ir.I32, 0), b.Int(ir.I32, 1)
+	if made.Space == ir.Local {
+		first, step = lower.LocalNumber(b), groupSize(b)
+	}
+	lower.Loop(b, words, step, func(base *ir.Value) {
+		index := lower.Arith(b, ir.OpAdd, base, first)
+		lower.If(b, b.Op(ir.OpLtS, index, words), false, func() {
+			wide := b.Emit(ir.OpSExt, ir.I64, index)
+			wide.Flags = ir.Narrow
+			word := []*ir.Value{b.Const(ir.I32, uint64(made.fill))}
+			b.Store(ir.MemI32, lower.ArithImm(b, ir.OpMul, wide, 4), word, &ir.Access{Align: 4, Object: made.Object}, 0)
+		})
+	})
+}
+
+func groupSize(b *ir.Builder) *ir.Value {
+	size := b.Int(ir.I64, 1)
+	for d := range uint16(3) {
+		size = lower.Arith(b, ir.OpMul, size, b.Input(ir.I64, ir.Input{Kind: ir.InputLocalSize, Index: d}))
+	}
+	return lower.Resize(b, ir.I32, size)
+}

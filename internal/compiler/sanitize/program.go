@@ -1,0 +1,159 @@
+package sanitize
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// maxValues bounds a kernel's size once it has every check.
+const maxValues = 4 * lower.MaxValues
+
+// Program is a kernel with every check.
+type Program struct {
+	// Kernel's Entry is in StageCore. Its parameters are the original's, then the shadows.
+	Kernel   *ir.Kernel
+	shadows  []*shadow // of the added parameters
+	contests []contest
+	assumed  string // the verdicts on them that the code relies on
+}
+
+// shadow is memory that says something about each granule of an object.
+type shadow struct {
+	*ir.Object
+	of            *ir.Object
+	role          string
+	granule, cell int64  // cell bytes stand for granule bytes
+	fill          uint32 // what each word of a private or local shadow starts as
+}
+
+// size is the shadow's size for an object of n bytes.
+func (s *shadow) size(n int64) int64 { return ((n+s.granule-1)/s.granule*s.cell + 3) &^ 3 }
+
+// sanitizer is what the passes share.
+type sanitizer struct {
+	*Program
+	*shape
+	lowered *lower.Program
+	f       *ir.Func
+	toFill  []*shadow
+	quiet   *ir.Site
+	err     error
+
+	allowances check.Allowances
+}
+
+var passes = [...]struct {
+	name string
+	run  func(*sanitizer)
+}{
+	{"check-host-access", (*sanitizer).checkHostAccess},
+	{"check-uninitialized", (*sanitizer).checkUninitialized},
+	{"check-races", (*sanitizer).checkRaces},
+	{"refill-shadows", (*sanitizer).refillShadows},
+	{"fill-shadows", (*sanitizer).fillShadows},
+}
+
+// Kernel lowers a kernel with every check, for launches of the same shape as l. observer may be nil.
+func Kernel(kernel *ir.Kernel, l *launch.Launch, observer lower.Observer) (*Program, error) {
+	l, err := l.Prepared(kernel)
+	if err != nil {
+		return nil, err
+	}
+	lowered, err := lower.Observe(kernel, l, check.All, observer)
+	if err != nil {
+		return nil, err
+	}
+	widened := *kernel
+	widened.Entry, widened.Params = lowered.Func, slices.Clip(kernel.Params)
+	s := &sanitizer{
+		Program: &Program{Kernel: &widened}, shape: shapeOf(kernel, l), lowered: lowered, f: lowered.Func,
+		quiet: &ir.Site{Kind: check.Quiet},
+	}
+	for _, pass := range passes {
+		if pass.run(s); s.isTooLarge() {
+			s.err = launch.Refusef("it has more than %d operations with every check on", maxValues)
+		}
+		if s.err == nil {
+			ir.PromoteVars(s.f)
+		}
+		if s.err == nil && observer != nil {
+			s.err = observer(pass.name, s.f)
+		}
+		if s.err != nil {
+			return nil, fmt.Errorf("kernel %q: %w", kernel.Name, s.err)
+		}
+	}
+	return s.Program, nil
+}
+
+func (s *sanitizer) isTooLarge() bool { return s.f.NumValues() > maxValues }
+
+// newShadow makes a shadow in its object's space: a further parameter if the object is one.
+func (s *sanitizer) newShadow(of *ir.Object, role string, granule, cell int64, fill uint32) *shadow {
+	object := &ir.Object{Name: of.Name + "." + role, Space: of.Space, Align: 8, ElemSize: cell, IsShadow: true}
+	made := &shadow{Object: object, of: of, role: role, granule: granule, cell: cell, fill: fill}
+	param := ir.Param{Name: object.Name, Kind: ir.ParamLocal, Object: object}
+	if of.Space == ir.Local || of.Space == ir.Private {
+		s.toFill = append(s.toFill, made)
+	} else {
+		object.Space, param.Kind, param.Restrict = ir.Global, ir.ParamBuffer, !s.args[of.Param].isShared
+	}
+	if of.IsParam {
+		object.IsParam, object.Param = true, len(s.Kernel.Params)
+		s.Kernel.Params, s.shadows = append(s.Kernel.Params, param), append(s.shadows, made)
+	} else {
+		object.Size = made.size(of.Size)
+	}
+	return made
+}
+
+// accessFor describes the shadow's side of an access. Where that may leave its object, this one may too, and
+// then does nothing.
+func (s *sanitizer) accessFor(v *ir.Value, to *shadow) (*ir.Access, ir.Flags) {
+	return s.accessLike(v, to.Object, min(to.cell, 8))
+}
+
+func (s *sanitizer) accessLike(v *ir.Value, object *ir.Object, align int64) (*ir.Access, ir.Flags) {
+	access := &ir.Access{Align: align, Object: object}
+	if v.Flags&ir.Checked != 0 {
+		access.Site = s.quiet
+	}
+	return access, v.Flags & ir.Checked
+}
+
+// checkHostAccess reports accesses that go against a buffer's flags or its mappings.
+func (s *sanitizer) checkHostAccess() {
+	lower.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
+		if lower.IsAccess(v) && v.Access().Object.IsParam {
+			s.checkUse(b, v, &s.launch.Args[v.Access().Object.Param])
+		}
+		b.Block.Append(v)
+	})
+}
+
+func (s *sanitizer) checkUse(b *ir.Builder, v *ir.Value, arg *launch.Arg) {
+	offset := v.Args[0]
+	report := func(cond *ir.Value, why string, write bool) {
+		site := &ir.Site{Kind: check.Access, Pos: v.Pos, Object: v.Access().Object, Write: write, Bytes: v.AccessBytes(), Note: why}
+		lower.Fault(b, lower.Arith(b, ir.OpAnd, cond, lower.Inside(b, site.Object, offset, site.Bytes)), site, offset)
+	}
+	if arg.ReadOnly && v.Op != ir.OpLoad {
+		report(b.Bool(true), check.ReadOnly, true)
+	}
+	if arg.WriteOnly && v.Op != ir.OpStore {
+		report(b.Bool(true), check.WriteOnly, false)
+	}
+	mapped := b.Bool(false)
+	for _, m := range arg.Mappings {
+		if m.Writable || v.Op != ir.OpLoad {
+			past := lower.ArithImm(b, ir.OpSub, offset, m.Start-v.AccessBytes()+1)
+			mapped = lower.Arith(b, ir.OpOr, mapped, lower.ArithImm(b, ir.OpLtU, past, m.End-m.Start+v.AccessBytes()-1))
+		}
+	}
+	report(mapped, check.Mapped, v.Op != ir.OpLoad)
+}

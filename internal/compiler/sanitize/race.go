@@ -1,0 +1,249 @@
+package sanitize
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// Two accesses race if they share a byte, are by different work-items, are not both reads or both atomics, and no
+// barrier with the right fence lies between them. For each granule of shared memory, cells remember who wrote it,
+// read it and updated it atomically. Each access enters itself and then looks at the other kinds' cells, so
+// whichever comes second sees the race. This file decides which accesses and cells there are.
+
+// accessKind is how an access takes part in races.
+type accessKind uint8
+
+const (
+	failedSwap accessKind = iota // a compare-and-swap that changed nothing, which races only with plain writes
+	read
+	atomicUpdate
+	write
+	update // a write that also stands for the read before it, as in x += y
+	accessKinds
+)
+
+// watched is an access that may race.
+type watched struct {
+	value  *ir.Value
+	kind   accessKind
+	region *region
+	site   *ir.Site
+	number int64    // of its site in its space
+	steers bool     // as in ir.Site
+	failed *watched // what a compare-and-swap is when it fails
+}
+
+// region is an object, or the arguments that overlap in memory.
+type region struct {
+	has     [accessKinds]bool
+	granule int64 // no access takes only a part of one
+	cells   map[*ir.Object]*cells
+}
+
+// cells are the shadows of one object. Those that nothing could race with are nil.
+type cells struct {
+	writer, atomic, reader *shadow
+	// otherReader names a second reader. Without it, the first is only flagged as one of several.
+	otherReader *shadow
+}
+
+type raceChecker struct {
+	*sanitizer
+	all     []*watched
+	byValue map[*ir.Value]*watched
+	regions map[any]*region
+	stamps  [ir.Global + 1]*stamps
+}
+
+func (s *sanitizer) checkRaces() {
+	r := &raceChecker{sanitizer: s, byValue: map[*ir.Value]*watched{}, regions: map[any]*region{}}
+	r.findAccesses()
+	if r.keepContested(); len(r.all) == 0 {
+		return
+	}
+	if r.granules() > maxGranules {
+		s.err = launch.Refusef("it has more than %d accesses to watch for races: check a part of it at a time", maxGranules)
+		return
+	}
+	r.findSteering()
+	slices.SortStableFunc(r.all, func(a, b *watched) int { return int(a.kind) - int(b.kind) })
+	b := ir.NewBuilder(s.f.Entry())
+	body := b.Block.Values
+	b.Block.Values = nil
+	for _, space := range [...]ir.Space{ir.Local, ir.Global} {
+		r.stamps[space] = r.newStamps(b, space)
+	}
+	if b.Block.Values = append(b.Block.Values, body...); s.err == nil {
+		r.instrument()
+	}
+}
+
+// maxGranules bounds the watching, which takes about a hundred operations for each granule of each access.
+const maxGranules = 1 << 15
+
+func (r *raceChecker) granules() (count int64) {
+	for _, w := range r.all {
+		count += w.value.AccessBytes() / w.region.granule
+	}
+	return count
+}
+
+func (r *raceChecker) instrument() {
+	lower.Rewrite(r.f, func(b *ir.Builder, v *ir.Value) {
+		switch w := r.byValue[v]; {
+		case w != nil && !r.isTooLarge():
+			r.watch(b, w)
+		case v.Op == ir.OpExtract:
+			v.Args[0].Block.Append(v) // watching a load may have ended its block
+		default:
+			b.Block.Append(v)
+		}
+		for _, st := range r.stamps {
+			if v.Op == ir.OpBarrier && st != nil {
+				st.passBarrier(b, v.Args[0])
+			}
+		}
+	})
+}
+
+func (r *raceChecker) findAccesses() {
+	excused := r.compareAndSwapReads()
+	type place struct {
+		object *ir.Object
+		offset *ir.Value
+		bytes  int64
+	}
+	reads := map[place]*watched{} // in this block, since the last barrier
+	for _, b := range r.f.Blocks {
+		clear(reads)
+		for _, v := range b.Values {
+			if v.Op == ir.OpBarrier {
+				clear(reads)
+			}
+			if !lower.IsAccess(v) || excused[v] || !r.isShared(v.Access().Object) || r.allowances.Allows(v.Pos, check.DataRace) {
+				continue
+			}
+			w, at := &watched{value: v, kind: write}, place{v.Access().Object, v.Args[0], v.AccessBytes()}
+			switch earlier := reads[at]; {
+			case v.Op == ir.OpLoad:
+				w.kind, reads[at] = read, w
+			case v.Op == ir.OpAtomic:
+				w.kind = atomicUpdate
+			case earlier != nil && earlier.value.Pos.Line == v.Pos.Line:
+				w.kind, excused[earlier.value] = update, true
+			}
+			r.all = append(r.all, w)
+		}
+	}
+	r.all = slices.DeleteFunc(r.all, func(w *watched) bool { return excused[w.value] })
+	for _, w := range r.all {
+		w.region, r.byValue[w.value] = r.regionOf(w.value.Access().Object), w
+	}
+}
+
+// keepContested forgets the accesses that cannot race, and fits the regions to the rest.
+func (r *raceChecker) keepContested() {
+	r.contests = r.findContests()
+	r.assumed = r.verdicts(r.shape)
+	clear(r.byValue)
+	for i, settled := range r.assumed {
+		for _, w := range r.contests[i] {
+			if settled == 0 {
+				r.byValue[w.value] = w
+			}
+		}
+	}
+	r.all = slices.DeleteFunc(r.all, func(w *watched) bool { return r.byValue[w.value] == nil })
+	for _, w := range r.all {
+		if w.value.Op == ir.OpAtomic && w.value.Atomic == ir.AtomicCmpXchg {
+			w.failed = &watched{value: w.value, kind: failedSwap, region: w.region}
+			r.all, w.region.has[failedSwap] = append(r.all, w.failed), true
+		}
+		w.region.has[w.kind] = true
+		w.region.granule = min(w.region.granule, granuleOf(w.value))
+	}
+}
+
+// isShared reports whether work-items share an object and may, through some argument, change it.
+func (r *raceChecker) isShared(object *ir.Object) bool {
+	return !object.IsShadow && (object.Space == ir.Local || object.Space == ir.Global || object.IsParam && r.args[object.Param].isShared)
+}
+
+func (r *raceChecker) regionOf(object *ir.Object) *region {
+	key, granule := any(object), int64(maxGranule)
+	if object.IsParam {
+		key, granule = r.args[object.Param].region, r.args[object.Param].granule()
+	}
+	if r.regions[key] == nil {
+		r.regions[key] = &region{granule: maxGranule, cells: map[*ir.Object]*cells{}}
+	}
+	r.regions[key].granule = min(r.regions[key].granule, granule)
+	return r.regions[key]
+}
+
+// granuleOf is the largest granule that an access takes whole. Up to a word, it trusts the alignment that the
+// language demands, whose lack is reported anyway.
+func granuleOf(v *ir.Value) int64 {
+	granule := lowestBit(v.AccessBytes() | maxGranule)
+	for granule > min(v.Access().Align, 4) && !lower.IsMultiple(v.Args[0], granule) {
+		granule /= 2
+	}
+	return granule
+}
+
+// compareAndSwapReads finds the plain reads that only guess what a compare-and-swap will find. A stale guess
+// does no harm, so they are no race unless the launch is strict.
+func (r *raceChecker) compareAndSwapReads() map[*ir.Value]bool {
+	reads := map[*ir.Value]bool{}
+	for _, b := range r.f.Blocks {
+		for _, swap := range b.Values {
+			if swap.Op != ir.OpAtomic || swap.Atomic != ir.AtomicCmpXchg || r.launch.Strict {
+				continue
+			}
+			seen := map[*ir.Value]bool{}
+			for work := []*ir.Value{swap.Args[1]}; len(work) > 0; work = work[1:] {
+				v := work[0]
+				if v.Op == ir.OpLoad && v.Access().Object == swap.Access().Object {
+					reads[v] = true
+				} else if !seen[v] && onlyMovesBits(v.Op) {
+					seen[v], work = true, append(work, v.Args...)
+				}
+			}
+		}
+	}
+	return reads
+}
+
+// onlyMovesBits holds for the operations with which a value is read through a union or a cast.
+func onlyMovesBits(op ir.Op) bool {
+	switch op {
+	case ir.OpPhi, ir.OpExtract, ir.OpBitcast, ir.OpZExt, ir.OpTrunc, ir.OpShl, ir.OpShrU, ir.OpAnd, ir.OpOr:
+		return true
+	}
+	return false
+}
+
+// cellsOf gives an access's object at most three cells for each granule.
+func (r *raceChecker) cellsOf(w *watched, st *stamps) *cells {
+	g, object := w.region, w.value.Access().Object
+	if g.cells[object] == nil {
+		shadowIf := func(needed bool, role string) *shadow {
+			if !needed {
+				return nil
+			}
+			return r.newShadow(object, role, g.granule, int64(st.t.Bytes()), 0)
+		}
+		writes := g.has[write] || g.has[update]
+		g.cells[object] = &cells{
+			writer: shadowIf(writes, "writer"), atomic: shadowIf(g.has[atomicUpdate], "atomic"), reader: shadowIf(g.has[read] || g.has[failedSwap] && writes, "reader"),
+			otherReader: shadowIf(g.has[read] && (!writes || !g.has[atomicUpdate]), "reader2"),
+		}
+	}
+	return g.cells[object]
+}
+
+func spaceOf(v *ir.Value) ir.Space { return min(v.Access().Object.Space, ir.Global) }

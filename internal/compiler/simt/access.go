@@ -1,0 +1,300 @@
+package simt
+
+import (
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// maxPending bounds the faults that wait to be tested for together, since their details wait in registers.
+const maxPending = 16
+
+// Guard is the Bool on which an access of a Program depends, or nil. Where it is false, the access touches no
+// memory, and reads zero.
+func Guard(v *ir.Value) *ir.Value {
+	if len(v.Args) > 1+len(Operands(v)) {
+		return v.Args[len(v.Args)-1]
+	}
+	return nil
+}
+
+// Operands are the arguments of an access between its offset and its guard.
+func Operands(v *ir.Value) []*ir.Value {
+	switch {
+	case v.Op == ir.OpStore:
+		return v.Args[1 : 1+v.Count]
+	case v.Op == ir.OpLoad:
+		return nil
+	case v.Atomic == ir.AtomicCmpXchg:
+		return v.Args[1:3]
+	}
+	return v.Args[1:2]
+}
+
+func guarded(access, guard *ir.Value) *ir.Value {
+	if guard != nil {
+		access.Args = append(access.Args, guard)
+	}
+	return access
+}
+
+func accessTo(object *ir.Object, mem ir.Mem) *ir.Access {
+	return &ir.Access{Object: object, Align: int64(mem.Bytes())}
+}
+
+func load(b *ir.Builder, object *ir.Object, mem ir.Mem, offset *ir.Value, flags ir.Flags) *ir.Value {
+	return b.Load(mem, 1, offset, accessTo(object, mem), flags)[0]
+}
+
+func store(b *ir.Builder, object *ir.Object, mem ir.Mem, offset, x *ir.Value, flags ir.Flags) *ir.Value {
+	return b.Store(mem, offset, []*ir.Value{x}, accessTo(object, mem), flags)
+}
+
+// effects lowers what a function does besides arithmetic and barriers. Checked accesses are guarded, not branched
+// round, so that loads can be in flight together; one test for a run of them leads to the code that reports.
+type effects struct {
+	*lowering
+	alignment opt.Alignment
+	results   map[*ir.Value][]*ir.Value // of the loads that were replaced
+	pending   []fault
+	polls     pollVars
+}
+
+func (l *lowering) lowerEffects() {
+	f := l.Func
+	e := &effects{lowering: l, alignment: opt.FindAlignment(f, [3]uint8{}), results: map[*ir.Value][]*ir.Value{}, polls: newPollVars(f)}
+	l.interval = f.NewVar("interval", ir.I32)
+	last := make([]*ir.Value, f.NumBlocks())
+	for _, b := range f.Blocks {
+		if len(b.Values) > 0 {
+			last[b.ID] = b.Values[len(b.Values)-1]
+		}
+	}
+	if l.Independent || l.meeting != plainBarriers {
+		l.stop = f.NewBlock()
+		l.stop.Cold = true
+		l.stop.ReturnWith()
+	}
+	lower.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
+		ends := v == last[v.Block.ID]
+		if e.lower(b, v); ends || len(e.pending) >= maxPending {
+			e.reportPending(b)
+		}
+	})
+	f.Cleanup()
+}
+
+func (e *effects) lower(b *ir.Builder, v *ir.Value) {
+	switch v.Op {
+	case ir.OpLoad, ir.OpStore, ir.OpAtomic:
+		e.access(b, v)
+		return
+	case ir.OpExtract:
+		v.ReplaceWith(e.results[v.Args[0]][v.Imm])
+	case ir.OpNever:
+		v.ReplaceWith(b.Bool(false))
+	case ir.OpFault:
+		e.expect(v.Args[0], v.Aux.(*ir.Site), v.Args[1:]...)
+		return
+	case ir.OpPrint:
+		e.print(b, v)
+		return
+	case ir.OpPoll:
+		e.reportPending(b)
+		e.poll(b, v, e.polls)
+		return
+	case ir.OpBarrier:
+		e.reportPending(b)
+	}
+	b.Block.Append(v)
+}
+
+func (e *effects) expect(happens *ir.Value, site *ir.Site, details ...*ir.Value) {
+	if !e.Silenced(site) {
+		e.pending = append(e.pending, fault{happens, site, details})
+	}
+}
+
+func (e *effects) reportPending(b *ir.Builder) {
+	if len(e.pending) > 0 {
+		e.report(b, e.pending)
+		e.pending = e.pending[:0]
+	}
+}
+
+// transfer is an access as it is to be made.
+type transfer struct {
+	*ir.Value
+	object        *ir.Object
+	offset, guard *ir.Value
+	flags         ir.Flags
+}
+
+func (e *effects) access(b *ir.Builder, v *ir.Value) {
+	t := transfer{Value: v, object: v.Access().Object, offset: v.Args[0], flags: v.Flags & ir.Volatile}
+	size, base := int64(v.Mem.Bytes()), int64(MaxAlign)
+	if t.object.IsParam {
+		base = e.Alignment[t.object.Param]
+	}
+	align := min(base, 1<<min(e.alignment.Of(t.offset), 8))
+	if v.Op == ir.OpAtomic && align < size {
+		t.offset = lower.ArithImm(b, ir.OpAnd, t.offset, -size)
+	}
+	if v.Flags&ir.Checked != 0 {
+		t.guard = e.inside(b, t)
+		e.expect(b.Op(ir.OpNot, t.guard), v.Access().Site, t.offset)
+	}
+	switch {
+	case v.Op == ir.OpAtomic:
+		v.ReplaceWith(t.update(b))
+		b.Block.Append(v)
+	case align >= size:
+		e.results[v] = t.whole(b, align)
+	case base < size:
+		e.results[v] = t.byBytes(b)
+	default:
+		e.results[v] = t.eitherWay(b)
+	}
+}
+
+// inside tests an access against its object's size. Where the offset scales a 32-bit index, it tests the index.
+func (e *effects) inside(b *ir.Builder, t transfer) *ir.Value {
+	size, known := e.Facts.Size(t.object)
+	if !known {
+		return lower.Inside(b, t.object, t.offset, t.AccessBytes())
+	}
+	scaled, displacement := SplitConstant(t.offset, ir.OpAdd, 0)
+	index, scale := SplitConstant(scaled, ir.OpMul, 1)
+	if index.Op != ir.OpSExt && index.Op != ir.OpZExt || scale <= 0 {
+		return lower.ArithImm(b, ir.OpLtU, t.offset, max(size-t.AccessBytes()+1, 0))
+	}
+	least, most := int64(0), int64(1<<32-1)
+	if index.Op == ir.OpSExt {
+		least, most = -1<<31, 1<<31-1
+	}
+	least, most = max(least, -floorDivide(displacement, scale)), min(most, floorDivide(size-t.AccessBytes()-displacement, scale))
+	if least > most {
+		return b.Bool(false)
+	}
+	return lower.ArithImm(b, ir.OpLeU, lower.ArithImm(b, ir.OpSub, index.Args[0], least), most-least)
+}
+
+// SplitConstant splits v into x and c if it is op(x, c) and c is small. Otherwise it returns v and neutral.
+func SplitConstant(v *ir.Value, op ir.Op, neutral int64) (x *ir.Value, c int64) {
+	const limit = 1 << 30
+	if v.Op == op && v.Args[1].IsConst() && v.Args[1].Int() > -limit && v.Args[1].Int() < limit {
+		return v.Args[0], v.Args[1].Int()
+	}
+	return v, neutral
+}
+
+func floorDivide(n, positive int64) int64 {
+	if n < 0 {
+		n -= positive - 1
+	}
+	return n / positive
+}
+
+// whole moves the elements in the widest pieces that an alignment allows.
+func (t transfer) whole(b *ir.Builder, align int64) (results []*ir.Value) {
+	size := t.Mem.Bytes()
+	for done := 0; done < int(t.Count); {
+		count := min(4, int(align)/size)
+		for count > int(t.Count)-done {
+			count /= 2
+		}
+		offset, access := lower.ArithImm(b, ir.OpAdd, t.offset, int64(done*size)), &ir.Access{Object: t.object, Align: int64(count * size), Steady: t.Access().Steady}
+		if t.Op == ir.OpStore {
+			guarded(b.Store(t.Mem, offset, t.Args[1+done:][:count], access, t.flags), t.guard)
+		} else {
+			results = append(results, b.Load(t.Mem, count, offset, access, t.flags)...)
+			guarded(results[done].Args[0], t.guard)
+		}
+		done += count
+	}
+	return results
+}
+
+func (t transfer) byBytes(b *ir.Builder) (results []*ir.Value) {
+	size, word := t.Mem.Bytes(), integerLike(t.Mem.Type())
+	for element := range int(t.Count) {
+		x := b.Int(word, 0)
+		if t.Op == ir.OpStore {
+			x = as(b, word, t.Args[1+element])
+		}
+		for i := range size {
+			offset := lower.ArithImm(b, ir.OpAdd, t.offset, int64(element*size+i))
+			if t.Op == ir.OpStore {
+				guarded(store(b, t.object, ir.MemU8, offset, lower.Resize(b, ir.I32, lower.ArithImm(b, ir.OpShrU, x, int64(8*i))), t.flags), t.guard)
+				continue
+			}
+			part := load(b, t.object, ir.MemU8, offset, t.flags)
+			guarded(part.Args[0], t.guard)
+			x = b.Op(ir.OpOr, x, lower.ArithImm(b, ir.OpShl, lower.Resize(b, word, part), int64(8*i)))
+		}
+		if t.Op == ir.OpLoad && t.Mem == ir.MemS16 {
+			x = b.Op(ir.OpSExt16, x)
+		}
+		if t.Op == ir.OpLoad {
+			results = append(results, as(b, t.Mem.Type(), x))
+		}
+	}
+	return results
+}
+
+// eitherWay looks at the offset, since a misaligned access would end every launch on the device.
+func (t transfer) eitherWay(b *ir.Builder) []*ir.Value {
+	size := int64(t.Mem.Bytes())
+	aligned, odd, join := b.NewBlock(), b.NewBlock(), b.NewBlock()
+	aligned.Cold, odd.Cold, join.Cold = b.Block.Cold, true, b.Block.Cold
+	b.Block.BranchTo(lower.ArithImm(b, ir.OpEq, lower.ArithImm(b, ir.OpAnd, lower.Resize(b, ir.I32, t.offset), size-1), 0), aligned, odd)
+	b.Block = aligned
+	results := t.whole(b, size)
+	aligned.JumpTo(join)
+	b.Block = odd
+	others := t.byBytes(b)
+	odd.JumpTo(join)
+	b.Block = join
+	for i, x := range results {
+		results[i] = b.Emit(ir.OpPhi, x.Type, x, others[i])
+	}
+	return results
+}
+
+// update makes an atomic operation. Private memory has none, and needs none.
+func (t transfer) update(b *ir.Builder) *ir.Value {
+	if t.object.Space != ir.Private {
+		return guarded(atomic(b, t.object, t.Atomic, t.offset, t.Args[1:]...), t.guard)
+	}
+	old, next := load(b, t.object, t.Mem, t.offset, 0), t.Args[1]
+	guarded(old.Args[0], t.guard)
+	if t.Atomic == ir.AtomicCmpXchg {
+		next = b.Op(ir.OpSelect, b.Op(ir.OpEq, old, t.Args[1]), t.Args[2], old)
+	} else if t.Atomic != ir.AtomicXchg {
+		next = b.Op(t.Atomic.Op(), old, next)
+	}
+	guarded(store(b, t.object, t.Mem, t.offset, next, 0), t.guard)
+	return old
+}
+
+func atomic(b *ir.Builder, object *ir.Object, kind ir.AtomicKind, offset *ir.Value, operands ...*ir.Value) *ir.Value {
+	v := b.Emit(ir.OpAtomic, operands[0].Type, append([]*ir.Value{offset}, operands...)...)
+	v.Atomic, v.Mem = kind, ir.MemOf(v.Type)
+	v.Aux = accessTo(object, v.Mem)
+	return v
+}
+
+func integerLike(t ir.Type) ir.Type {
+	if t.Bytes() == 8 {
+		return ir.I64
+	}
+	return ir.I32
+}
+
+// as gives x's bits another type of the same size.
+func as(b *ir.Builder, t ir.Type, x *ir.Value) *ir.Value {
+	if x.Type == t {
+		return x
+	}
+	return b.Emit(ir.OpBitcast, t, x)
+}

@@ -1,0 +1,145 @@
+package simt
+
+import (
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// A thread's state at a vote is one of these, or one more than its barrier's place in Log.Barriers.
+const (
+	returned = 0
+	yielding = 1<<16 - 1
+)
+
+// A ballot's sheet is 16-bit words of local memory: two flags, then each thread's state.
+const (
+	sheetMixed  = 0 // some thread's state differs from the first's
+	sheetBusy   = 2 // some thread has only stepped aside
+	sheetStates = 4
+)
+
+// divergenceWords is how many values a record of a group that did not meet has.
+const divergenceWords = 2
+
+// ballot lets the threads of a block learn where the others are. Votes use two sheets in turn, so that one can be
+// read while the next is being filled.
+type ballot struct {
+	*lowering
+	memory     *ir.Object
+	sheetBytes int64
+	sheet      int // the variable with the current sheet's offset
+	states     map[*ir.Site]int64
+}
+
+func (l *lowering) newBallot() *ballot {
+	t := &ballot{lowering: l, sheetBytes: sheetStates + 2*int64(l.blockSize()), sheet: l.Func.NewVar("sheet", ir.I32), states: map[*ir.Site]int64{}}
+	t.memory = &ir.Object{Name: "ballot", Space: ir.Local, Size: 2 * t.sheetBytes}
+	return t
+}
+
+// stateAt is the state of a thread that waits at a barrier. Copies of one barrier have the same.
+func (t *ballot) stateAt(barrier *ir.Value) int64 {
+	site := barrier.Aux.(*ir.Site)
+	if site == yieldSite {
+		return yielding
+	}
+	if t.states[site] == 0 {
+		t.Log.Barriers = append(t.Log.Barriers, site)
+		if t.states[site] = int64(len(t.Log.Barriers)); t.states[site] == yielding {
+			panic(opt.Refusal("it has too many barriers that not all work-items are sure to reach"))
+		}
+	}
+	return t.states[site]
+}
+
+func (t *ballot) read(b *ir.Builder, offset *ir.Value) *ir.Value {
+	return load(b, t.memory, ir.MemU16, lower.Resize(b, ir.I64, b.Op(ir.OpAdd, b.Get(t.sheet), offset)), 0)
+}
+
+func (t *ballot) write(b *ir.Builder, offset, x, guard *ir.Value) {
+	guarded(store(b, t.memory, ir.MemU16, lower.Resize(b, ir.I64, b.Op(ir.OpAdd, b.Get(t.sheet), offset)), x, 0), guard)
+}
+
+func stateOf(b *ir.Builder, thread *ir.Value) *ir.Value {
+	return lower.ArithImm(b, ir.OpAdd, lower.ArithImm(b, ir.OpMul, thread, 2), sheetStates)
+}
+
+// vote waits for the whole block, and tells a thread whether all have returned, and whether it may go on.
+func (t *ballot) vote(b *ir.Builder, mine *ir.Value) (allReturned, goesOn *ir.Value) {
+	number := func(n int64) *ir.Value { return b.Int(ir.I32, n) }
+	is := func(x *ir.Value, n int64) *ir.Value { return lower.ArithImm(b, ir.OpEq, x, n) }
+	meet := func() { b.Emit(ir.OpBarrier, ir.Void, number(3)) }
+	leads, settled := is(t.thread(b), 0), b.Bool(true)
+	t.write(b, stateOf(b, t.thread(b)), mine, nil)
+	t.write(b, number(sheetMixed), number(0), leads)
+	t.write(b, number(sheetBusy), number(0), leads)
+	meet()
+	first := t.read(b, number(sheetStates))
+	t.write(b, number(sheetMixed), number(1), b.Op(ir.OpNe, mine, first))
+	t.write(b, number(sheetBusy), number(1), is(mine, yielding))
+	meet()
+	alike := is(t.read(b, number(sheetMixed)), 0)
+	if t.meeting == votesInRounds {
+		settled = is(t.read(b, number(sheetBusy)), 0)
+	}
+	if t.reportsDivergence() {
+		lower.If(b, b.Op(ir.OpAnd, b.Op(ir.OpAnd, leads, settled), b.Op(ir.OpNot, alike)), true, func() { t.reportDivergence(b) })
+	}
+	b.Set(t.sheet, b.Op(ir.OpSub, number(t.sheetBytes), b.Get(t.sheet)))
+	b.Set(t.interval, b.Op(ir.OpAdd, b.Get(t.interval), b.Op(ir.OpSelect, settled, number(1), number(0))))
+	return b.Op(ir.OpAnd, alike, is(first, returned)), b.Op(ir.OpOr, is(mine, yielding), b.Op(ir.OpAnd, settled, b.Op(ir.OpNot, is(mine, returned))))
+}
+
+// reportDivergence sums the states up for Log.Divergence. Threads that were stopped have not diverged.
+func (t *ballot) reportDivergence(b *ir.Builder) {
+	const none = 1<<32 - 1
+	waiter, arrived, other := b.NewVar("", ir.I32), b.NewVar("", ir.I32), b.NewVar("", ir.I32)
+	// lowest keeps the first thread for which found holds, with its state below it.
+	lowest := func(variable int, found, thread, state *ir.Value) {
+		both := b.Op(ir.OpOr, lower.ArithImm(b, ir.OpShl, thread, 16), state)
+		b.Set(variable, b.Op(ir.OpMinU, b.Get(variable), b.Op(ir.OpSelect, found, both, b.Int(ir.I32, none))))
+	}
+	eachState := func(visit func(thread, state *ir.Value)) {
+		lower.Loop(b, b.Int(ir.I32, int64(t.blockSize())), b.Int(ir.I32, 1), func(thread *ir.Value) {
+			thread.Block.Unroll = 1
+			visit(thread, t.read(b, stateOf(b, thread)))
+		})
+	}
+	b.Set(waiter, b.Int(ir.I32, none))
+	b.Set(other, b.Int(ir.I32, none))
+	b.Set(arrived, b.Int(ir.I32, 0))
+	eachState(func(thread, state *ir.Value) {
+		lowest(waiter, lower.ArithImm(b, ir.OpNe, state, returned), thread, state)
+	})
+	eachState(func(thread, state *ir.Value) {
+		same := b.Op(ir.OpEq, state, lower.ArithImm(b, ir.OpAnd, b.Get(waiter), 1<<16-1))
+		b.Set(arrived, b.Op(ir.OpAdd, b.Get(arrived), b.Op(ir.OpSelect, same, b.Int(ir.I32, 1), b.Int(ir.I32, 0))))
+		lowest(other, b.Op(ir.OpNot, same), thread, state)
+	})
+	threads := b.Op(ir.OpOr, lower.ArithImm(b, ir.OpShl, lower.Resize(b, ir.I64, b.Get(other)), 32), lower.Resize(b, ir.I64, b.Get(waiter)))
+	full := t.whileRoom(b, &t.Log.Faults, func() {
+		t.record(b, &t.Log.Faults, lower.ArithImm(b, ir.OpEq, t.header(b, headerStopped), 0), Event{}, threads, b.Get(arrived))
+	})
+	t.stopLaunch(b, full)
+}
+
+// Divergence reads the values of a fault's record that has no site.
+func (log *Log) Divergence(values []uint64) (d check.Divergence, ok bool) {
+	site := func(state uint16) *ir.Site {
+		if state == returned || int(state) > len(log.Barriers) {
+			return nil
+		}
+		return log.Barriers[state-1]
+	}
+	if len(values) != divergenceWords {
+		return d, false
+	}
+	threads := values[0]
+	d = check.Divergence{
+		Item: uint64(uint16(threads >> 16)), Site: site(uint16(threads)), Arrived: int(values[1]),
+		Other: threads >> 48, OtherSite: site(uint16(threads >> 32)),
+	}
+	return d, d.Site != nil
+}

@@ -1,0 +1,73 @@
+package simt
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// detour takes the code that polls and reports out of innermost loops. NVIDIA's compiler treats a loop with a
+// volatile read anywhere in it as one that may be waiting, and lets the threads that have left it run on alone, so
+// that a warp falls apart. Here a thread that needs such code finishes its round in a copy, and enters the loop anew.
+func (l *lowering) detour() {
+	f := l.Func
+	if !l.Independent || l.Log.Bytes == 0 {
+		return
+	}
+	f.Cleanup()
+	isOwn := func(v *ir.Value) bool {
+		return lower.IsAccess(v) && (v.Access().Object == l.log || v.Access().Object == l.signal)
+	}
+	mayWait := func(v *ir.Value) bool { return (v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0) && !isOwn(v) }
+	chosen := slices.DeleteFunc(opt.Normalize(f).All, func(loop *ir.Loop) bool {
+		return !loop.Inner || loop.Header.Cold || holds(loop, isBarrier) ||
+			holds(loop, mayWait) || !holds(loop, isOwn)
+	})
+	if len(chosen) == 0 {
+		return
+	}
+	opt.DemoteAll(f)
+	copier := ir.NewCopier(f, f)
+	for _, loop := range chosen {
+		takeOut(loop, copier)
+	}
+}
+
+// takeOut gives the loop a single way out, at which its warp meets again, and from which each thread goes its way.
+func takeOut(loop *ir.Loop, copier *ir.Copier) {
+	f := loop.Header.Func
+	again, out, way := opt.Preheader(loop).SplitEdge(0), f.NewBlock(), f.NewVar("way", ir.I32)
+	copier.Copy(loop.Blocks)
+	defer copier.Forget(loop.Blocks)
+	redirect(copier.Block(loop.Latches[0]), 0, again)
+	var targets []*ir.Block
+	for _, b := range loop.Blocks {
+		copier.Block(b).Cold = true
+		for i, next := range b.Succs {
+			if b.Cold || copier.Block(next) != nil && !next.Cold {
+				continue
+			}
+			if next = cmp.Or(copier.Block(next), next); !slices.Contains(targets, next) {
+				targets = append(targets, next)
+			}
+			edge := ir.NewBuilder(b.SplitEdge(i))
+			edge.Set(way, f.Int(ir.I32, int64(slices.Index(targets, next))))
+			redirect(edge.Block, 0, out)
+		}
+	}
+	b := ir.NewBuilder(out)
+	opt.Dispatch(b, b.Get(way), targets, nil)
+}
+
+func holds(loop *ir.Loop, is func(*ir.Value) bool) bool {
+	return slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool { return slices.ContainsFunc(b.Values, is) })
+}
+
+// redirect moves an edge of a function that has no phis.
+func redirect(from *ir.Block, side int, to *ir.Block) {
+	from.Succs[side].RemovePred(from)
+	from.Succs[side], to.Preds = to, append(to.Preds, from)
+}

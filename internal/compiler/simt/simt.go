@@ -1,0 +1,220 @@
+// Package simt turns one work-item's code into one GPU thread's. Checks, printing, stopping and uneven barriers all
+// become plain operations on memory here, so that a back end has only to spell each operation out.
+//
+// In the result, OpLocalID and OpGroupID are the I32 numbers of the hardware's thread and block; an access may have
+// a guard (see Guard); its offset is aligned for its Mem, and for all its elements together if Access.Align says so;
+// no division traps; and OpFToS is used only where the result fits.
+package simt
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// MaxAlign is the widest access, and the alignment of the objects that a program or its device places itself.
+const MaxAlign = 16
+
+// Traits are what differs between the languages that programs are written out in.
+type Traits struct {
+	// Independent threads make progress whatever the others of their block do. They may leave while others wait at
+	// a barrier, and meet others that wait at a different one.
+	Independent bool
+	// Budgeted threads stop by themselves after a number of loop rounds, since the host may have no way to stop them.
+	Budgeted  bool
+	MaxInputs int // that fit among the parameters
+}
+
+// Request is what to compile for.
+type Request struct {
+	Traits
+	Kernel *ir.Kernel
+	Level  check.Level
+	Facts  *opt.Facts
+	// Grouped says that a block is a group. Otherwise blocks merely tile the range, and may reach past its end.
+	Grouped bool
+	Block   [3]int
+	// Flat says that the hardware's block has one dimension, since Block's would not fit.
+	Flat      bool
+	Alignment []int64 // of each parameter's memory, up to MaxAlign; enough for its atomics
+	// FullThreads is about how many threads the device runs at once, or zero if each is to have one turn.
+	FullThreads int64
+	// Silenced reports whether faults at a site are not wanted.
+	Silenced func(*ir.Site) bool
+}
+
+// The arguments that a program has after its kernel's own.
+const (
+	ArgSettings = iota // a value of SettingsBytes
+	ArgLog             // memory of Log.Bytes, whose first LogHeaderBytes are zero
+	ArgSignal          // two 32-bit words that the host shares
+	ArgInputs          // 8 bytes for each of Program.Spilled
+	ExtraArgs
+)
+
+// The 64-bit words of ArgSettings, by their offsets.
+const (
+	SettingFirstBlock = 0  // three words that are added to the hardware's block numbers
+	SettingBudget     = 24 // how often a thread may poll
+	SettingsBytes     = 32
+)
+
+// The words of ArgSignal.
+const (
+	SignalLogged = iota // set by a thread that has changed the log
+	SignalStop          // set by the host
+)
+
+// Program is one thread's code, with what a launch must give it.
+type Program struct {
+	Func    *ir.Func
+	Threads [3]int // in the hardware's block
+	Turns   [3]int // how many blocks of the range each of the hardware's serves
+	// Resident is how many blocks each compute unit gets in a launch too small to fill them, and otherwise zero.
+	Resident int
+	// Buffers and then Inputs are the parameters. A buffer that is no argument's is a table, which holds its Data.
+	Buffers []*ir.Object
+	Inputs  []ir.Input
+	Spilled []ir.Input
+	// Places gives each local or private object's offset within all the memory of its space.
+	Places                   map[*ir.Object]int64
+	LocalBytes, PrivateBytes int64
+	Written                  map[*ir.Object]bool
+	Log                      Log
+	// EvenBarriers says that all the threads of a block that are still running reach each barrier together.
+	EvenBarriers bool
+	// Work is the most that a thread does, in the units of opt.Cost, before it ends or sees that it is to stop.
+	Work uint64
+
+	readOnly map[*ir.Object]bool
+}
+
+// lowering is what the steps share.
+type lowering struct {
+	Request
+	*Program
+	log, signal *ir.Object
+	meeting     meeting
+	turn        int       // the variable that counts turns
+	interval    int       // the variable that counts the barriers passed
+	stop        *ir.Block // where a thread goes to give up; nil if it cannot
+}
+
+// Compile consumes an optimised function of ir.StageCore. Like the optimiser, it may panic with an opt.Refusal.
+func Compile(f *ir.Func, request Request) *Program {
+	l := &lowering{Request: request, Program: &Program{Func: f, Threads: request.Block}}
+	l.log, l.signal = l.extraObject("log", ArgLog), l.extraObject("signal", ArgSignal)
+	if l.Flat {
+		l.Threads = [3]int{l.blockSize(), 1, 1}
+	}
+	l.findReadOnly()
+	l.markPolls()
+	l.planBarriers()
+	unrollCounted(f, l.Facts)
+	spreadPolls(f)
+	l.planTurns()
+	l.planLog()
+	l.lowerEffects()
+	l.lowerBarriers()
+	l.lowerIDs()
+	l.takeTurns()
+	l.detour()
+	ir.PromoteVars(f)
+	opt.MakeReducible(f)
+	opt.Tidy(f)
+	legalise(f)
+	l.gatherParameters()
+	return l.Program
+}
+
+func (l *lowering) blockSize() int { return l.Block[0] * l.Block[1] * l.Block[2] }
+
+func (l *lowering) extraObject(name string, arg int) *ir.Object {
+	return &ir.Object{Name: name, Space: ir.Global, IsParam: true, Param: len(l.Kernel.Params) + arg}
+}
+
+func (l *lowering) setting(b *ir.Builder, offset int) *ir.Value {
+	return b.Input(ir.I64, ir.Input{Kind: ir.InputValue, Bytes: 8, Index: uint16(len(l.Kernel.Params) + ArgSettings), Offset: uint32(offset)})
+}
+
+// input reads a size or offset of the launch, as a constant where it is known.
+func (l *lowering) input(b *ir.Builder, kind ir.InputKind, index int) *ir.Value {
+	if value, known := l.Facts.Input(kind, index); known {
+		return b.Int(ir.I64, value)
+	}
+	return b.Input(ir.I64, ir.Input{Kind: kind, Index: uint16(index)})
+}
+
+func (l *lowering) findReadOnly() {
+	l.readOnly, l.Written = map[*ir.Object]bool{}, map[*ir.Object]bool{}
+	eachValue(l.Func, func(v *ir.Value) {
+		if v.Op == ir.OpStore || v.Op == ir.OpAtomic {
+			l.Written[v.Access().Object] = true
+		}
+	})
+	buffers := slices.DeleteFunc(lower.Objects(l.Func), func(object *ir.Object) bool { return !isBuffer(object) })
+	for _, object := range buffers {
+		l.readOnly[object] = !slices.ContainsFunc(buffers, func(other *ir.Object) bool { return l.Written[other] && l.Facts.MayOverlap(object, other) })
+	}
+}
+
+// IsSteady reports whether a load reads global memory that nothing writes during the launch.
+func (p *Program) IsSteady(load *ir.Value) bool {
+	access := load.Access()
+	return load.Flags&ir.Volatile == 0 && (p.readOnly[access.Object] || access.Steady && isBuffer(access.Object))
+}
+
+func isBuffer(object *ir.Object) bool {
+	return object.Space == ir.Global || object.Space == ir.Constant
+}
+
+func (l *lowering) gatherParameters() {
+	seen := map[uint64]bool{}
+	eachValue(l.Func, func(v *ir.Value) {
+		if v.Op == ir.OpInput && !seen[v.Imm] {
+			seen[v.Imm], l.Inputs = true, append(l.Inputs, ir.UnpackInput(v.Imm))
+		}
+	})
+	if len(l.Inputs) > l.MaxInputs {
+		l.spillInputs()
+	}
+	l.Places = map[*ir.Object]int64{}
+	for _, object := range lower.Objects(l.Func) {
+		used := &l.PrivateBytes
+		if isBuffer(object) {
+			l.Buffers = append(l.Buffers, object)
+			continue
+		} else if object.Space == ir.Local {
+			used = &l.LocalBytes
+		}
+		size, _ := l.Facts.Size(object)
+		l.Places[object] = *used
+		*used += max(size+MaxAlign-1, MaxAlign) &^ (MaxAlign - 1)
+	}
+}
+
+func (l *lowering) spillInputs() {
+	l.Inputs, l.Spilled = l.Inputs[:l.MaxInputs], l.Inputs[l.MaxInputs:]
+	memory := l.extraObject("inputs", ArgInputs)
+	l.readOnly[memory] = true
+	lower.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
+		if v.Op == ir.OpInput {
+			if i := slices.Index(l.Spilled, ir.UnpackInput(v.Imm)); i >= 0 {
+				v.ReplaceWith(load(b, memory, ir.MemOf(v.Type), b.Int(ir.I64, int64(8*i)), 0))
+			}
+		}
+		b.Block.Append(v)
+	})
+	l.Func.Cleanup()
+}
+
+func eachValue(f *ir.Func, visit func(v *ir.Value)) {
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			visit(v)
+		}
+	}
+}

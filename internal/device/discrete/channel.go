@@ -1,0 +1,120 @@
+package discrete
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"github.com/kiln/kiln/internal/compiler/simt"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+const (
+	maxIdleChannels = 4
+	// maxKeptStaging is the most staging memory that a channel keeps for its next launch.
+	maxKeptStaging = 64 << 20
+	stagingAlign   = 256
+)
+
+// channel is what one launch at a time needs on the device. Channels are kept, since allocating there is slow.
+type channel struct {
+	Stream
+	log, staging, spills room
+}
+
+// room is storage that grows when it has to.
+type room struct {
+	launch.Storage
+	size int64
+}
+
+// reserve reports whether the storage is new.
+func (r *room) reserve(d *offloader, size int64) (fresh bool, err error) {
+	if size <= r.size {
+		return false, nil
+	}
+	r.free()
+	if r.Storage, err = d.Allocate(size); err == nil {
+		r.size = size
+	}
+	return true, err
+}
+
+func (r *room) free() {
+	if r.size > 0 {
+		r.Free()
+	}
+	*r = room{}
+}
+
+func (d *offloader) takeChannel() (*channel, error) {
+	d.mu.Lock()
+	if last := len(d.idle) - 1; last >= 0 {
+		c := d.idle[last]
+		d.idle = d.idle[:last]
+		d.mu.Unlock()
+		return c, nil
+	}
+	d.mu.Unlock()
+	stream, err := d.driver.NewStream()
+	return &channel{Stream: stream}, err
+}
+
+// giveBack keeps a channel if its log and signal are clear again.
+func (d *offloader) giveBack(c *channel, clear bool) {
+	if c.staging.size > maxKeptStaging {
+		c.staging.free()
+	}
+	d.mu.Lock()
+	keep := clear && len(d.idle) < maxIdleChannels
+	if keep {
+		d.idle = append(d.idle, c)
+	}
+	d.mu.Unlock()
+	if !keep {
+		c.log.free()
+		c.staging.free()
+		c.spills.free()
+		c.Free()
+	}
+}
+
+func (c *channel) clearLog() error { return c.log.Upload(0, make([]byte, simt.LogHeaderBytes)) }
+
+func address(arg *launch.Arg) int64 {
+	return int64(uintptr(unsafe.Pointer(unsafe.SliceData(arg.Bytes))))
+}
+
+// place gives room in the channel to the arguments whose memory is the host's, and returns their numbers. Those
+// that overlap there do so on the device, with the alignment that they had.
+func (c *channel) place(d *offloader, kernel *ir.Kernel, args []launch.Arg) (staged []int, err error) {
+	for i := range args {
+		if param := &kernel.Params[i]; param.Object != nil && param.Kind != ir.ParamLocal && args[i].Storage == nil && len(args[i].Bytes) > 0 {
+			staged = append(staged, i)
+		}
+	}
+	slices.SortFunc(staged, func(i, j int) int { return cmp.Compare(address(&args[i]), address(&args[j])) })
+	var size int64
+	for rest := staged; len(rest) > 0; {
+		start := address(&args[rest[0]])
+		end, count := start, 0
+		for ; count == 0 || count < len(rest) && address(&args[rest[count]]) < end; count++ {
+			end = max(end, address(&args[rest[count]])+int64(len(args[rest[count]].Bytes)))
+		}
+		if size = (size + stagingAlign - 1) &^ (stagingAlign - 1); count > 1 {
+			size += start % simt.MaxAlign
+		}
+		for _, i := range rest[:count] {
+			args[i].StorageOffset = size + address(&args[i]) - start
+		}
+		size, rest = size+end-start, rest[count:]
+	}
+	if _, err := c.staging.reserve(d, size); err != nil {
+		return nil, err
+	}
+	for _, i := range staged {
+		args[i].Storage = c.staging.Storage
+	}
+	return staged, nil
+}

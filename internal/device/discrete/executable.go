@@ -1,0 +1,245 @@
+package discrete
+
+import (
+	"fmt"
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/simt"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/specialize"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// The threads in the blocks that kiln chooses.
+const (
+	warp           = 32
+	preferredBlock = 256
+)
+
+// fullUnit is the threads that any compute unit can hold.
+const fullUnit = 1024
+
+// passTurns is having a thread serve several work-items, as the CPU has several batches run at once.
+const passTurns = "interleave"
+
+type executable struct {
+	*offloader
+	kernel   *ir.Kernel
+	level    check.Level
+	variants *specialize.Set[*compiled]
+	written  []atomic.Bool // by parameter: some code that was built stores there, whatever its declaration says
+}
+
+// compiled is a variant's code on the device.
+type compiled struct {
+	*simt.Program
+	code   Code
+	block  [3]int         // the work-items that one of the hardware's blocks serves
+	tables launch.Storage // nil if it has none
+	starts map[*ir.Object]int64
+}
+
+func newExecutable(d *offloader, kernel *ir.Kernel, level check.Level) *executable {
+	e := &executable{offloader: d, kernel: kernel, level: level, written: make([]atomic.Bool, len(kernel.Params))}
+	e.variants = &specialize.Set[*compiled]{
+		Kernel: kernel, Level: level, Specialise: !d.options.General, Describe: e.describe, Build: e.build, Free: (*compiled).free,
+	}
+	return e
+}
+
+func (e *executable) Usage() device.Usage { return lower.Usage(e.kernel) }
+
+func (e *executable) Release() { e.variants.Clear() }
+
+func (e *executable) Device() device.Discrete { return e.offloader }
+
+func (e *executable) MayWrite(param int) bool { return e.written[param].Load() }
+
+// prepare is Launch.Prepared within the device's limit on groups.
+func (e *executable) prepare(given *launch.Launch) (*launch.Launch, error) {
+	l, err := given.Prepared(e.kernel)
+	if err != nil || l.GroupSize() <= uint64(e.MaxGroupSize) {
+		return l, err
+	}
+	if given.HasLocal() || e.kernel.GroupSize != [3]uint64{} {
+		return nil, device.Unsupported(fmt.Sprintf("the local size %s is more than the %d work-items that a group may have on the %s device",
+			l.Spell(l.Local), e.MaxGroupSize, e.Name))
+	}
+	for d := 2; d >= 0; d-- {
+		for l.Local[d] > 1 && (l.GroupSize() > uint64(e.MaxGroupSize) || l.Global[d]%l.Local[d] != 0) {
+			l.Local[d]--
+		}
+	}
+	return l, nil
+}
+
+func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
+	if l, err = e.prepare(l); err != nil {
+		return "", err
+	}
+	err = e.variants.Inspect(l, func(request specialize.Request) error {
+		p, err := e.compile(request)
+		if err == nil {
+			text = e.Language.Write(p)
+		}
+		return err
+	})
+	return text, err
+}
+
+func (e *executable) describe(numbers []uint64, l *launch.Launch, grouped bool) []uint64 {
+	for _, size := range e.blockFor(l, grouped) {
+		numbers = append(numbers, uint64(size))
+	}
+	for i := range l.Args {
+		numbers = append(numbers, uint64(alignmentOf(&l.Args[i])))
+	}
+	return numbers
+}
+
+func alignmentOf(arg *launch.Arg) int64 {
+	return 1 << bits.TrailingZeros64(uint64(arg.StorageOffset|simt.MaxAlign))
+}
+
+// blockFor gives the block's size. A kernel that has no use for its groups gets blocks of whole warps, small enough
+// to reach every compute unit, unless the launch asks for a tile that is as good.
+func (e *executable) blockFor(l *launch.Launch, grouped bool) (block [3]int) {
+	if size := l.GroupSize(); grouped || l.Local[1] > 1 && size >= preferredBlock/2 && size%warp == 0 {
+		return [3]int{int(l.Local[0]), int(l.Local[1]), int(l.Local[2])}
+	}
+	share := l.Global[0] * l.Global[1] * l.Global[2] / uint64(2*e.Threads)
+	size := min(1<<bits.Len64(min(max(share, warp), preferredBlock))/2, 1<<bits.Len(uint(e.MaxGroupSize))/2)
+	covering := func(d, most int) int { return min(most, 1<<bits.Len64(min(l.Global[d], preferredBlock)-1)) }
+	block[0] = covering(0, max(size/covering(1, 4), min(size, warp)))
+	block[1] = covering(1, size/block[0])
+	block[2] = covering(2, size/block[0]/block[1])
+	return block
+}
+
+func (e *executable) compile(request specialize.Request) (*simt.Program, error) {
+	l := request.Launch
+	request.Facts.OwnThreads = true
+	runner := &opt.Runner{Options: e.options.Options, Facts: request.Facts}
+	runner.Optimise(request.Core)
+	wanted := simt.Request{
+		Traits: e.Language.Traits, Kernel: e.kernel, Level: e.level, Facts: request.Facts, Grouped: request.Grouped,
+		Block: e.blockFor(l, request.Grouped), Silenced: check.NewCollector(e.kernel, l).Silences,
+	}
+	if runner.Enabled(passTurns) {
+		wanted.FullThreads = int64(e.Threads) * fullUnit
+	}
+	for d, size := range wanted.Block {
+		wanted.Flat = wanted.Flat || size > e.MaxBlock[d]
+	}
+	for i := range l.Args {
+		wanted.Alignment = append(wanted.Alignment, alignmentOf(&l.Args[i]))
+	}
+	if err := e.checkAtomics(request.Core, wanted.Alignment); err != nil {
+		return nil, err
+	}
+	p := simt.Compile(request.Core, wanted)
+	p.Resident = e.resident(request.Facts, wanted.Block)
+	if e.options.Dump != nil {
+		_, _ = fmt.Fprintf(e.options.Dump, "; for the driver\n%s\n", e.Language.Write(p))
+	}
+	return p, e.checkMemory(p)
+}
+
+func (e *executable) resident(facts *opt.Facts, block [3]int) int {
+	const mostBlocks = 16
+	blocks := int64(1)
+	for d, step := range block {
+		size, known := facts.Input(ir.InputGlobalSize, d)
+		if !known {
+			return 0
+		}
+		blocks *= (size-1)/int64(step) + 1
+	}
+	if each := (blocks-1)/int64(e.Threads) + 1; each <= min(mostBlocks, int64(fullUnit/(block[0]*block[1]*block[2]))) {
+		return int(each)
+	}
+	return 0
+}
+
+// checkAtomics refuses the one access that cannot be made byte by byte.
+func (e *executable) checkAtomics(f *ir.Func, alignment []int64) error {
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if v.Op != ir.OpAtomic {
+				continue
+			}
+			if object := v.Access().Object; object.IsParam && alignment[object.Param] < v.AccessBytes() {
+				return device.Unsupported(fmt.Sprintf("kernel %q has atomics on %q, whose memory the %s device needs aligned to %d bytes",
+					e.kernel.Name, object.Name, e.Name, v.AccessBytes()))
+			}
+		}
+	}
+	return nil
+}
+
+func (e *executable) checkMemory(p *simt.Program) error {
+	private := min(e.MaxPrivateBytes, e.MaxBlockPrivateBytes/int64(p.Threads[0]*p.Threads[1]*p.Threads[2]))
+	switch {
+	case p.LocalBytes > e.MaxLocalBytes:
+		return device.Unsupported(fmt.Sprintf("kernel %q needs %d bytes of local memory; a group may have %d on the %s device",
+			e.kernel.Name, p.LocalBytes, e.MaxLocalBytes, e.Name))
+	case p.PrivateBytes > private:
+		return device.Unsupported(fmt.Sprintf("kernel %q needs %d bytes of private memory; a work-item may have %d on the %s device",
+			e.kernel.Name, p.PrivateBytes, private, e.Name))
+	}
+	return nil
+}
+
+func (e *executable) build(request specialize.Request) (*compiled, error) {
+	p, err := e.compile(request)
+	if err != nil {
+		return nil, err
+	}
+	c := &compiled{Program: p, block: e.blockFor(request.Launch, request.Grouped)}
+	for d, turns := range p.Turns {
+		c.block[d] *= turns
+	}
+	if c.code, err = e.driver.Build(p, e.Language.Write(p)); err != nil {
+		return nil, fmt.Errorf("kernel %q: %w", e.kernel.Name, err)
+	}
+	p.Func = nil
+	for object := range p.Written {
+		if object.IsParam {
+			e.written[object.Param].Store(true)
+		}
+	}
+	if err := c.uploadTables(e.offloader); err != nil {
+		c.free()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *compiled) uploadTables(d *offloader) (err error) {
+	var all []byte
+	c.starts = map[*ir.Object]int64{}
+	for _, object := range c.Buffers {
+		if !object.IsParam {
+			c.starts[object] = int64(len(all))
+			all = append(append(all, object.Data...), make([]byte, simt.MaxAlign-len(object.Data)%simt.MaxAlign)...)
+		}
+	}
+	if all == nil {
+		return nil
+	}
+	if c.tables, err = d.Allocate(int64(len(all))); err != nil {
+		return err
+	}
+	return c.tables.Upload(0, all)
+}
+
+func (c *compiled) free() {
+	if c.code.Free(); c.tables != nil {
+		c.tables.Free()
+	}
+}

@@ -1,0 +1,125 @@
+// Package discrete is what the devices with memory of their own share: it compiles a kernel for each kind of launch,
+// brings its data over, covers its range with the hardware's grids, and turns its log into findings. What is left to
+// a Driver is to speak to the vendor's library.
+package discrete
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/kiln/kiln/internal/backend/clc"
+	"github.com/kiln/kiln/internal/backend/ptx"
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/simt"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// Language is what a driver compiles.
+type Language struct {
+	simt.Traits
+	Write func(*simt.Program) string
+}
+
+// The languages.
+var (
+	PTX     = Language{ptx.Traits, ptx.Write}
+	OpenCLC = Language{clc.Traits, clc.Write}
+)
+
+// Hardware describes a driver's device.
+type Hardware struct {
+	device.Info
+	Language Language
+	MaxBlock [3]int    // threads each way
+	MaxGrid  [3]uint64 // blocks each way
+	// The private memory of a thread, and of all the threads of a block.
+	MaxPrivateBytes, MaxBlockPrivateBytes int64
+	// GridWork is the work, in the units of opt.Cost, that takes it about half a second.
+	GridWork uint64
+}
+
+// Driver is one device of a vendor's library. It may be used from many goroutines.
+type Driver interface {
+	Allocate(size int64) (launch.Storage, error)
+	Build(p *simt.Program, text string) (Code, error)
+	NewStream() (Stream, error)
+}
+
+// Code is a program that a driver has compiled.
+type Code interface{ Free() }
+
+// Place is where a buffer starts. Its Storage is nil for a null or empty one.
+type Place struct {
+	Storage launch.Storage
+	Offset  int64
+}
+
+// Stream runs one grid at a time, alongside other streams and copies.
+type Stream interface {
+	// Run returns when the grid has ended.
+	Run(code Code, blocks [3]uint64, buffers []Place, inputs []uint64) error
+	Signal() Signal
+	Free()
+}
+
+// Signal is the memory for simt.ArgSignal.
+type Signal struct {
+	Storage launch.Storage
+	Words   *[2]atomic.Uint32
+	// Live says that each side is sure to see what the other writes.
+	Live bool
+}
+
+// Options say which of the optimiser's passes run.
+type Options struct {
+	opt.Options
+	General bool // no specialising on sizes and integer arguments
+}
+
+type offloader struct {
+	Hardware
+	driver  Driver
+	options Options
+
+	mu   sync.Mutex
+	idle []*channel
+}
+
+// New returns the device that runs on a driver.
+func New(driver Driver, hardware Hardware, options Options) device.Discrete {
+	return &offloader{Hardware: hardware, driver: driver, options: options}
+}
+
+func (d *offloader) Info() device.Info { return d.Hardware.Info }
+
+func (d *offloader) Allocate(size int64) (launch.Storage, error) {
+	if size < 0 || size > d.MaxBufferBytes {
+		return nil, device.Failuref("out of memory on %s: it allows %d MiB in one buffer, and %d MiB are needed", d.Name, d.MaxBufferBytes>>20, (size-1)>>20+1)
+	}
+	return d.driver.Allocate(max(size, 1))
+}
+
+func (d *offloader) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, error) {
+	if checks == check.All {
+		return nil, device.Unsupported(fmt.Sprintf(
+			`the %s device makes the checks "safe" and "off", but not "all": look for races and uninitialised values on the cpu device`, d.Name))
+	}
+	return newExecutable(d, kernel, checks), nil
+}
+
+// Text returns the code that a typical GPU would be given for a launch. It needs no driver.
+func Text(language Language, kernel *ir.Kernel, checks check.Level, l *launch.Launch) (string, error) {
+	info := device.Info{Name: "GPU", IsGPU: true, Threads: 64, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes}
+	executable, err := New(nil, Hardware{
+		Info: info, Language: language, MaxBlock: [3]int{1024, 1024, 64},
+		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 1024 * launch.MaxPrivateBytes,
+	}, Options{}).Load(kernel, checks)
+	if err != nil {
+		return "", err
+	}
+	return executable.(device.Lister).Assembly(l)
+}

@@ -1,0 +1,172 @@
+package specialize
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/simd"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+// Specialising stops where it would mean compiling at every launch.
+const (
+	maxChanges     = 2  // an input that has changed so often is read at run time from then on
+	maxSpecialised = 12 // after so many variants, all that can be are
+)
+
+// usefulSlack is the slack that code may count on if an argument has at least as much.
+const usefulSlack = 4096
+
+// family is a kernel, lowered for one set of image formats and samplers.
+//
+// A launch is described by a list of numbers: the value of each of inputs, one for the range, one for each
+// parameter's memory, and the device's own. A variant serves the launches that agree with it in the numbers that
+// it was compiled for.
+type family struct {
+	kernel   *ir.Kernel
+	core     *ir.Func
+	grouped  bool
+	inputs   []ir.Input
+	required int   // how many of the first inputs every variant must know
+	changes  []int // how often each input has changed
+	compiled int
+	previous []uint64 // the description of the latest launch that was compiled for
+}
+
+// choice is the launches that a variant is for.
+type choice struct {
+	description []uint64
+	ignored     []bool // the numbers that do not matter to it
+}
+
+func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
+	f := &family{kernel: kernel, core: core, grouped: simd.NeedsGroupSize(core)}
+	add := func(in ir.Input) {
+		if !slices.Contains(f.inputs, in) {
+			f.inputs = append(f.inputs, in)
+		}
+	}
+	addDimensions := func(kind ir.InputKind) {
+		for d := range uint16(3) {
+			add(ir.Input{Kind: kind, Index: d})
+		}
+	}
+	if f.grouped {
+		addDimensions(ir.InputLocalSize)
+	}
+	for i, param := range kernel.Params {
+		if param.Kind == ir.ParamLocal {
+			add(ir.Input{Kind: ir.InputSize, Index: uint16(i)})
+		}
+	}
+	f.required = len(f.inputs)
+	if specialise {
+		addDimensions(ir.InputGlobalSize)
+		if addDimensions(ir.InputGlobalOffset); f.grouped {
+			addDimensions(ir.InputNumGroups)
+		}
+		for _, b := range core.Blocks {
+			for _, v := range b.Values {
+				// Knowing a float saves next to nothing.
+				if v.Op == ir.OpInput && v.Type.IsInt() {
+					add(ir.UnpackInput(v.Imm))
+				} else if lower.IsAccess(v) && v.Access().Object.IsParam {
+					add(ir.Input{Kind: ir.InputSize, Index: uint16(v.Access().Object.Param)})
+				}
+			}
+		}
+	}
+	f.changes = make([]int, len(f.inputs))
+	return f
+}
+
+// The bits of the number that describes a parameter's memory. Above them is its opt.Buffer.Overlap.
+const (
+	hasSlack = 1 << iota
+	isSmall
+	isUnbounded
+	overlapUnit
+)
+
+// describe appends a launch's description to numbers.
+func (f *family) describe(l *launch.Launch, numbers []uint64) []uint64 {
+	for _, in := range f.inputs {
+		numbers = append(numbers, l.Input(f.kernel, in))
+	}
+	narrow := uint64(1)
+	for d := range l.Global {
+		if l.Global[d] >= opt.NarrowLimit || l.Offset[d] >= opt.NarrowLimit-l.Global[d] {
+			narrow = 0
+		}
+	}
+	numbers = append(numbers, narrow)
+	first := len(numbers)
+	for i := range l.Args {
+		arg, number := &l.Args[i], uint64(i)*overlapUnit
+		if arg.Slack >= usefulSlack && len(arg.Bytes) > 0 {
+			number |= hasSlack
+		}
+		if arg.Unbounded {
+			number |= isUnbounded
+		} else if len(arg.Bytes) < 1<<30 {
+			number |= isSmall
+		}
+		numbers = append(numbers, number)
+		for j := range i {
+			if f.isShared(i) && f.isShared(j) && arg.Overlaps(&l.Args[j]) {
+				mergeOverlaps(numbers[first:], i, j)
+			}
+		}
+	}
+	return numbers
+}
+
+func (f *family) isShared(param int) bool {
+	return f.kernel.Params[param].Kind == ir.ParamBuffer || f.kernel.Params[param].Kind == ir.ParamImage
+}
+
+func mergeOverlaps(numbers []uint64, i, j int) {
+	from, to := numbers[i]/overlapUnit, numbers[j]/overlapUnit
+	for k, number := range numbers {
+		if number/overlapUnit == from {
+			numbers[k] = to*overlapUnit + number%overlapUnit
+		}
+	}
+}
+
+func (c *choice) suits(description []uint64) bool {
+	for i, number := range description {
+		if number != c.description[i] && !c.ignored[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// choose decides what to compile for a launch that no variant suits.
+func (f *family) choose(description []uint64) *choice {
+	c := &choice{description: slices.Clone(description), ignored: make([]bool, len(description))}
+	for i := f.required; i < len(f.inputs); i++ {
+		if f.previous != nil && f.previous[i] != description[i] {
+			f.changes[i]++
+		}
+		c.ignored[i] = f.changes[i] >= maxChanges || f.compiled >= maxSpecialised
+	}
+	return c
+}
+
+func (f *family) request(c *choice, l *launch.Launch) Request {
+	facts := &opt.Facts{Inputs: make(map[ir.Input]uint64, len(f.inputs)), Narrow: c.description[len(f.inputs)] == 1}
+	for i, in := range f.inputs {
+		if !c.ignored[i] {
+			facts.Inputs[in] = c.description[i]
+		}
+	}
+	for _, number := range c.description[len(f.inputs)+1:][:len(l.Args)] {
+		facts.Buffers = append(facts.Buffers, opt.Buffer{Overlap: int(number / overlapUnit),
+			Slack: int(number&hasSlack) * usefulSlack, Small: number&isSmall != 0, Unbounded: number&isUnbounded != 0})
+	}
+	return Request{Core: f.core.Clone(), Facts: facts, Grouped: f.grouped, Launch: l}
+}

@@ -1,0 +1,225 @@
+package golang
+
+// Calls: of Go's built-in functions, and of the library's functions that have no body.
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// bothFences makes a barrier order local and global memory.
+const bothFences = 3
+
+func (f *frame) call(call *ssa.CallCommon) *value {
+	if builtin, ok := call.Value.(*ssa.Builtin); ok {
+		return f.builtin(builtin.Name(), call.Args)
+	}
+	f.demandUsable(call.Value.Type())
+	callee, args := f.operand(call.Value).closure, f.operands(call.Args)
+	switch {
+	case callee == nil:
+		f.refuse("give the variable its function where it is declared", "the function that is called here is nil")
+	case len(callee.function.Blocks) > 0:
+		return f.inline(callee, args)
+	}
+	return f.intrinsic(callee.function, args)
+}
+
+func (f *frame) builtin(name string, operands []ssa.Value) *value {
+	switch name {
+	case "append":
+		f.refuse(allocationAdvice, "a kernel cannot allocate, so it cannot call append")
+	case "print", "println", "recover":
+		f.refuse("write what you want to know to a slice, or call panic with a constant message", "a kernel cannot call %s", name)
+	case "ssa:wrapnilchk":
+		return f.nonNil(f.operand(operands[0]))
+	}
+	args, t := f.operands(operands), operands[0].Type()
+	f.demandUsable(t)
+	switch name {
+	case "len", "cap":
+		return scalar(f.size(name == "cap", t, args[0]))
+	case "min", "max":
+		if isString(t) {
+			f.refuse("compare them with <", "a kernel cannot call %s on strings", name)
+		}
+		x := args[0].x
+		for _, arg := range args[1:] {
+			x = f.extreme(name == "max", numberOf(t), x, arg.x)
+		}
+		return scalar(x)
+	case "real":
+		return args[0].parts[0]
+	case "imag":
+		return args[0].parts[1]
+	case "complex":
+		return &value{parts: args}
+	case "clear":
+		f.zeroElements(args[0], elementOf(t), args[0].length())
+		return nil
+	}
+	to, from := args[0], args[1] // only copy is left
+	count := f.op(ir.OpMinS, to.length(), from.length())
+	var backwards *ir.Value
+	if to.space == from.space || to.space != privateSpace && from.space != privateSpace || to.space == anySpace || from.space == anySpace {
+		backwards = f.op(ir.OpLtU, f.addressBits(from), f.addressBits(to))
+	}
+	f.copyElements(to, from, elementOf(t), count, backwards)
+	return scalar(count)
+}
+
+func (l *lowerer) size(capacity bool, t types.Type, v *value) *ir.Value {
+	switch t := t.Underlying().(type) {
+	case *types.Pointer:
+		return l.size(capacity, t.Elem(), nil)
+	case *types.Array:
+		return l.int(t.Len())
+	}
+	if capacity {
+		l.kernel.Capacity = true
+		return v.capacity()
+	}
+	return v.length()
+}
+
+// intrinsic lowers a function without a body. See library/README.md.
+func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
+	object := function.Object()
+	if object == nil || !isLibrary(object.Pkg().Path()) {
+		l.refuse("write it in Go", "%s has no body", function.Name())
+	}
+	name, results := object.Name(), function.Signature.Results()
+	var numbers []*ir.Value
+	for _, arg := range args {
+		numbers = append(numbers, arg.x)
+	}
+	if op, ok := strings.CutPrefix(name, "atomic_"); ok {
+		return scalar(l.atomic(op, numberOf(results.At(0).Type()), args[0], numbers[1:]))
+	}
+	if op, ok := strings.CutPrefix(name, "op_"); ok {
+		return scalar(l.op(ir.OpNamed(op), numbers...))
+	}
+	switch name {
+	case "Global", "Group", "GlobalSize", "GroupSize", "Offset":
+		return scalar(l.coordinate(name, numbers[1]))
+	case "Local":
+		if len(args) == 2 {
+			return scalar(l.coordinate(name, numbers[1]))
+		}
+		return l.localMemory(elementOf(results.At(0).Type()))
+	case "Barrier":
+		l.Emit(ir.OpBarrier, ir.Void, l.Int(ir.I32, bothFences))
+		return nil
+	case "swap":
+		return l.swapBits(numberOf(elementOf(function.Signature.Params().At(0).Type())), args[0], numbers[1], numbers[2])
+	case "reinterpret":
+		return scalar(l.reinterpret(numbers[0]))
+	case "within":
+		l.require(l.op(ir.OpLtU, numbers[1], numbers[2]), check.IndexRange, args[0].name, numbers[1:]...)
+		return nil
+	case "element":
+		return l.element(args[0], elementOf(results.At(0).Type()), numbers[1])
+	}
+	call := l.Emit(ir.OpCall, ir.Tuple, numbers...)
+	call.Aux = l.mathsFunction(strings.ToLower(name), numbers)
+	return scalar(l.EmitImm(ir.OpExtract, numberOf(results.At(0).Type()).typ, 0, call))
+}
+
+// coordinate reads one of a work-item's ids or sizes.
+func (l *lowerer) coordinate(name string, dimension *ir.Value) *ir.Value {
+	read := func(d uint64) *ir.Value {
+		if i := slices.Index([]string{"Global", "Local", "Group"}, name); i >= 0 {
+			return l.EmitImm([...]ir.Op{ir.OpGlobalID, ir.OpLocalID, ir.OpGroupID}[i], ir.I64, d)
+		}
+		i := slices.Index([]string{"GlobalSize", "GroupSize", "Offset"}, name)
+		return l.Input(ir.I64, ir.Input{Kind: [...]ir.InputKind{ir.InputGlobalSize, ir.InputLocalSize, ir.InputGlobalOffset}[i], Index: uint16(d)})
+	}
+	if dimension.IsConst() && dimension.Imm < 3 {
+		return read(dimension.Imm)
+	}
+	l.require(l.imm(ir.OpLtU, dimension, 3), check.Panic, "a dimension is 0, 1 or 2")
+	return l.op(ir.OpSelect, l.imm(ir.OpEq, dimension, 0), read(0), l.op(ir.OpSelect, l.imm(ir.OpEq, dimension, 1), read(1), read(2)))
+}
+
+func (l *lowerer) localMemory(t types.Type) *value {
+	if l.demandUsable(t); holdsPointers(t) {
+		l.refuseSharedPointer()
+	}
+	return l.addressOf(l.newObject("", t, ir.Local, launch.MaxLocalBytes), origin{space: flatSpace, nonNil: true})
+}
+
+// atomic emits an operation that returns the old value.
+func (l *lowerer) atomic(name string, n number, p *value, operands []*ir.Value) *ir.Value {
+	if operands[0].Type.IsFloat() {
+		known := *l.nonNil(p)
+		known.nonNil = true
+		return l.addFloat(n, &known, operands[0])
+	}
+	l.noteWrite(l.nonNil(p), n.mem)
+	if (name == "min" || name == "max") && n.signed {
+		name += "s"
+	} else if name == "min" || name == "max" {
+		name += "u"
+	}
+	t := operands[0].Type
+	v := l.Emit(ir.OpAtomic, t, append([]*ir.Value{p.x}, operands...)...)
+	v.Atomic, v.Mem, v.Aux = ir.AtomicKind(slices.Index(ir.AtomicNames[:], name)), ir.MemOf(t), accessOf(ir.MemOf(t))
+	return v
+}
+
+// addFloat swaps a float's bits until no other work-item has come between.
+func (l *lowerer) addFloat(n number, p *value, x *ir.Value) *ir.Value {
+	guess, again, done := l.NewVar("", n.typ), l.newBlock(), l.newBlock()
+	l.Set(guess, l.Const(n.typ, 0))
+	l.Block.JumpTo(again)
+	l.Block = again
+	expected := l.Get(guess)
+	swap := l.swapBits(n, p, expected, l.op(ir.OpFAdd, expected, x))
+	l.Set(guess, swap.parts[0].x)
+	l.Block.BranchTo(swap.parts[1].x, done, again)
+	l.Block = done
+	return swap.parts[0].x
+}
+
+// swapBits is a compare-and-swap for any number. It gives what it found, and whether that had the expected bits.
+func (l *lowerer) swapBits(n number, p *value, expected, x *ir.Value) *value {
+	other := func(x *ir.Value) *ir.Value {
+		if n.typ.IsFloat() {
+			return l.reinterpret(x)
+		}
+		return x
+	}
+	expected = other(expected)
+	found := l.atomic("cmpxchg", n, p, []*ir.Value{expected, other(x)})
+	return pair(other(found), l.op(ir.OpEq, found, expected))
+}
+
+// mathsFunction returns one of OpenCL C's built-ins, by compiling a kernel that calls it.
+func (l *lowerer) mathsFunction(name string, args []*ir.Value) *ir.Func {
+	var params, names []string
+	for i, arg := range args {
+		names = append(names, fmt.Sprint("a", i))
+		params = append(params, [...]string{ir.I32: "int", ir.F32: "float", ir.F64: "double"}[arg.Type]+" "+names[i])
+	}
+	text := fmt.Sprintf("kernel void f(global double *p, %s) { *p = %s(%s); }", strings.Join(params, ", "), name, strings.Join(names, ", "))
+	if l.maths[text] != nil {
+		return l.maths[text]
+	}
+	module, diagnostics := opencl.Compile(&source.File{Name: name, Text: text}, opencl.Options{})
+	if module == nil {
+		panic(diagnostics.String())
+	}
+	values := module.Kernels[0].Entry.Entry().Values
+	l.maths[text] = values[slices.IndexFunc(values, func(v *ir.Value) bool { return v.Op == ir.OpCall })].Aux.(*ir.Func)
+	return l.maths[text]
+}

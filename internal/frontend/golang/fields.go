@@ -1,0 +1,227 @@
+package golang
+
+// Reading the kernel's struct from the launch.
+
+import (
+	"fmt"
+	"go/types"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch/pointsto"
+)
+
+// maxSlots bounds the slices, pointers and accessors in a kernel's struct, arrays of them included.
+const maxSlots = 256
+
+// part is a place in a parameter's bytes.
+type part struct {
+	typ    types.Type
+	real   reflect.Type // nil if the kernel is only being checked
+	name   string
+	param  int
+	offset uintptr
+}
+
+// receive makes the kernel's parameters, and returns the value of its receiver. real may be nil.
+func (l *lowerer) receive(t types.Type, real reflect.Type) *value {
+	l.checkFields(t, real)
+	size := uintptr(sizes.Sizeof(t))
+	if real != nil {
+		size = real.Size()
+	}
+	l.valueParam("fields", size)
+	l.bufferParam("nested data", 0)
+	l.findLinkedTypes(t)
+	return l.field(part{typ: t, real: real, param: ParamFields})
+}
+
+func (l *lowerer) addParam(param ir.Param, space ir.Space, elemSize int64) int {
+	index := len(l.kernel.Params)
+	param.Pos = l.At
+	param.Object = &ir.Object{Name: param.Name, Space: space, Align: 1, ElemSize: elemSize, IsParam: true, Param: index, Pos: l.At}
+	l.kernel.Params = append(l.kernel.Params, param)
+	return index
+}
+
+func (l *lowerer) valueParam(name string, size uintptr) int {
+	return l.addParam(ir.Param{Name: name, Kind: ir.ParamValue, Data: &ir.DataType{Size: int64(size), Align: 8}}, ir.Constant, 0)
+}
+
+func (l *lowerer) bufferParam(name string, elemSize int64) int {
+	return l.addParam(ir.Param{Name: name, Kind: ir.ParamBuffer}, ir.Global, elemSize)
+}
+
+func isPicture(t types.Type) bool {
+	pointer, ok := types.Unalias(t).(*types.Pointer)
+	if !ok {
+		return false
+	}
+	name := types.Unalias(pointer.Elem()).String()
+	return name == "image.Gray" || name == "image.RGBA"
+}
+
+// references lists the types of the slices and pointers within a t.
+func references(t types.Type) (list []types.Type) {
+	switch u := t.Underlying().(type) {
+	case *types.Pointer, *types.Slice:
+		return []types.Type{t}
+	case *types.Array:
+		return references(u.Elem())
+	case *types.Struct:
+		for field := range u.Fields() {
+			if !isAccessor(t) {
+				list = append(list, references(field.Type())...)
+			}
+		}
+	}
+	return list
+}
+
+// findLinkedTypes decides which of the kernel's fields point into ParamLinked. Since all that could share memory with
+// nested data does, a launch need not look at that data to know which of its arguments overlap.
+func (l *lowerer) findLinkedTypes(kernel types.Type) {
+	var add func(reference types.Type)
+	add = func(reference types.Type) {
+		if !slices.ContainsFunc(l.linkedTypes, func(known types.Type) bool { return types.Identical(known, reference) }) {
+			l.linkedTypes = append(l.linkedTypes, reference)
+			for _, inner := range references(elementOf(reference)) {
+				add(inner)
+			}
+		}
+	}
+	for known := -1; known != len(l.linkedTypes); {
+		known = len(l.linkedTypes)
+		for _, reference := range references(kernel) {
+			if l.isLinked(reference) {
+				add(reference)
+			}
+		}
+	}
+}
+
+func (l *lowerer) isLinked(reference types.Type) bool {
+	if isString(reference) { // nothing writes it, so what it overlaps does not matter
+		return false
+	} else if isPicture(reference) {
+		return l.isLinked(types.NewSlice(types.Typ[types.Uint8]))
+	}
+	return holdsPointers(elementOf(reference)) || slices.ContainsFunc(l.linkedTypes, func(linked types.Type) bool {
+		return couldLieIn(reference, linked) || couldLieIn(linked, reference)
+	})
+}
+
+// couldLieIn reports whether what one slice or pointer refers to could be part of what another does.
+func couldLieIn(inner, outer types.Type) bool {
+	if _, isSlice := inner.Underlying().(*types.Slice); !isSlice {
+		return couldHold(elementOf(outer), elementOf(inner))
+	}
+	// Elements of a slice lie in a slice or an array, never in a field by themselves.
+	hasThem := func(t types.Type) bool {
+		return (isArray(t) || t == outer) && types.IdenticalIgnoreTags(elementOf(t).Underlying(), elementOf(inner).Underlying())
+	}
+	return hasThem(outer) || anyPart(elementOf(outer), hasThem)
+}
+
+// input reads a number from a parameter's bytes.
+func (l *lowerer) input(n number, param int, offset uintptr) *ir.Value {
+	in := ir.Input{Kind: ir.InputValue, Bytes: uint8(n.mem.Bytes()), Index: uint16(param), Offset: uint32(offset)}
+	if n.typ == ir.Bool {
+		return l.imm(ir.OpNe, l.Input(ir.I32, in), 0)
+	}
+	return l.wrap(n, l.Input(n.typ, in))
+}
+
+func (l *lowerer) word(param int, offset uintptr) *ir.Value {
+	return l.input(numbers[types.Int], param, offset)
+}
+
+// field reads a part of the struct in a parameter.
+func (l *lowerer) field(p part) *value {
+	switch n := numberOf(p.typ); {
+	case n.typ != ir.Void:
+		return scalar(l.input(n, p.param, p.offset))
+	case isAccessor(p.typ):
+		return l.accessor(p)
+	case isPicture(p.typ) && !l.isLinked(p.typ):
+		l.addSlot(Picture, p, l.bufferParam(p.name+".Pix", 1))
+		header := elementOf(p.typ)
+		return &value{target: l.field(part{typ: header, name: p.name, param: l.valueParam(p.name, uintptr(sizes.Sizeof(header)))})}
+	case isAddress(p.typ):
+		return l.reference(p)
+	case isArray(p.typ) && !holdsPointers(p.typ):
+		return l.offset(l.addressOf(l.kernel.Params[p.param].Object, origin{space: flatSpace, name: p.name}), l.int(int64(p.offset)))
+	}
+	v := &value{}
+	for i, m := range members(p.typ) {
+		v.parts = append(v.parts, l.field(p.member(i, m)))
+	}
+	return v
+}
+
+// member goes by the real type where there is one, since the library's accessors have another size.
+func (p part) member(index int, m member) part {
+	inner := part{typ: m.typ, param: p.param, offset: p.offset + uintptr(m.offset)}
+	switch t := p.typ.Underlying().(type) {
+	case *types.Array:
+		if inner.name = fmt.Sprintf("%s[%d]", p.name, index); p.real != nil {
+			inner.real, inner.offset = p.real.Elem(), p.offset+uintptr(index)*p.real.Elem().Size()
+		}
+	case *types.Struct:
+		if inner.name = strings.TrimPrefix(p.name+"."+t.Field(index).Name(), "."); p.real != nil {
+			inner.real, inner.offset = p.real.Field(index).Type, p.offset+p.real.Field(index).Offset
+		}
+	}
+	return inner
+}
+
+func (l *lowerer) addSlot(kind SlotKind, p part, param int) {
+	if len(l.kernel.Slots) == maxSlots {
+		l.refuse("use a slice of slices in place of an array of them", "a kernel's struct may hold %d slices, pointers and accessors, and this has more", maxSlots)
+	}
+	l.kernel.Slots = append(l.kernel.Slots, Slot{Kind: kind, Name: p.name, Offset: p.offset, Type: p.real, Param: param, Path: pointsto.New()})
+}
+
+// startOfSlot is the address of the latest slot's parameter.
+func (l *lowerer) startOfSlot(space space, name string) *value {
+	slot := l.kernel.Slots[len(l.kernel.Slots)-1]
+	return l.addressOf(l.kernel.Params[slot.Param].Object, origin{space: space, name: name, path: slot.Path})
+}
+
+// reference reads a pointer, a slice or a string.
+func (l *lowerer) reference(p part) *value {
+	var start *value
+	if l.isLinked(p.typ) {
+		l.addSlot(Linked, p, ParamLinked)
+		l.kernel.Params[ParamLinked].Linked = true
+		// Devices specialise on integers, and an address is not worth it.
+		start = l.offset(l.startOfSlot(linkedSpace, p.name), l.reinterpret(l.input(numbers[types.Float64], p.param, p.offset)))
+	} else {
+		if p.param == ParamFields { // otherwise it is the pixels of a picture, which has its slot
+			l.addSlot(Flat, p, l.bufferParam(p.name, sizes.Sizeof(elementOf(p.typ))))
+		}
+		start = l.offset(l.startOfSlot(flatSpace, p.name), l.word(p.param, p.offset))
+	}
+	start.nonNil = false
+	if _, isPointer := p.typ.Underlying().(*types.Pointer); isPointer {
+		return start
+	} else if isString(p.typ) {
+		return stringAt(start, l.word(p.param, p.offset+8))
+	}
+	return sliceAt(start, l.word(p.param, p.offset+8), l.word(p.param, p.offset+16))
+}
+
+// accessor makes the value that library/kiln.txt describes.
+func (l *lowerer) accessor(p part) *value {
+	l.addSlot(Accessor, p, l.bufferParam(p.name, sizes.Sizeof(accessorElement(p.typ))))
+	shape := l.valueParam(p.name, reflect.TypeFor[Shape]().Size())
+	v := &value{parts: []*value{nil}}
+	for i := range uintptr(len(Shape{})) {
+		v.parts = append(v.parts, scalar(l.word(shape, 8*i)))
+	}
+	count := l.op(ir.OpMul, l.op(ir.OpMul, v.parts[1].x, v.parts[2].x), v.parts[3].x)
+	v.parts[0] = sliceAt(l.startOfSlot(flatSpace, p.name), count, count)
+	return &value{parts: []*value{v}}
+}

@@ -1,0 +1,327 @@
+package golang
+
+// Lowering of functions: each call is a fresh copy of the callee's blocks.
+
+import (
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// maxCallDepth ends a recursion that passes another closure each time.
+const maxCallDepth = 200
+
+// lowerer builds a kernel's one function.
+type lowerer struct {
+	*compiler
+	*ir.Builder
+	kernel *Kernel
+	stack  []*frame
+
+	receiver     *value
+	fields       *types.Struct
+	linkedTypes  []types.Type // the elements of all that Linked slots lead to
+	linkedWrites map[kind]bool
+	loads        map[kind][]*ir.Access
+
+	depth          int // how many loops are round the code being lowered, in all frames
+	shared         []sharedVariable
+	doubtfulStores map[source.Pos]bool
+
+	flows    map[*ssa.Function]*flow
+	readOnly map[ssa.Value]bool
+	maths    map[string]*ir.Func
+	strings  map[string]*ir.Object // the constant ones
+}
+
+// frame is one call.
+type frame struct {
+	*lowerer
+	*flow
+	function *ssa.Function
+	args     []*value
+	caller   source.Pos
+	values   map[ssa.Value]*value
+	heads    []*ir.Block // by the index of the original
+	joins    map[*ssa.Phi]*join
+	returns  []exit
+}
+
+// exit is a block that is left open where a function returns.
+type exit struct {
+	block  *ir.Block
+	result *value
+}
+
+func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
+	pos := c.place(types.Unalias(kernelType).(*types.Named).Obj().Pos())
+	f := &ir.Func{Name: name, Pos: pos}
+	l := &lowerer{
+		compiler: c, Builder: ir.NewBuilder(f.NewBlock()), kernel: &Kernel{Kernel: &ir.Kernel{Name: f.Name, Entry: f, Pos: pos}},
+		doubtfulStores: map[source.Pos]bool{}, flows: map[*ssa.Function]*flow{}, readOnly: map[ssa.Value]bool{}, maths: map[string]*ir.Func{},
+		loads: map[kind][]*ir.Access{}, linkedWrites: map[kind]bool{}, strings: map[string]*ir.Object{},
+	}
+	l.At = pos
+	return l
+}
+
+func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *Kernel {
+	kernelType := entry.Params[0].Type()
+	l := c.newLowerer(kernelType, name)
+	l.receiver = l.receive(kernelType, real)
+	l.fields = kernelType.Underlying().(*types.Struct)
+	l.inline(&closure{function: entry}, []*value{l.receiver, {}})
+	l.Block.ReturnWith()
+	l.SortBlocks()
+	l.markSteadyLoads()
+	l.settleDoubtfulStores()
+	return l.kernel
+}
+
+func (l *lowerer) refuse(remedy, format string, args ...any) { l.fail(l.At, remedy, format, args...) }
+
+func (l *lowerer) refuseUnknownFunction() {
+	l.refuse("call it directly, pass it as an argument, or keep it in a variable that is set once, where it is declared",
+		"a kernel must know which function each call runs, so a function cannot be stored or chosen as it runs")
+}
+
+func (l *lowerer) checkSize() {
+	if l.NumValues()+l.NumBlocks() > lower.MaxValues {
+		l.refuse("use loops in place of repeated calls, or split the kernel", "the kernel has more than %d operations once its calls are inlined", lower.MaxValues)
+	}
+}
+
+func (l *lowerer) newBlock() *ir.Block {
+	b := l.NewBlock()
+	b.Pos = l.At
+	return b
+}
+
+// inline lowers a call. Its result has parts unless the function has exactly one.
+func (l *lowerer) inline(callee *closure, args []*value) *value {
+	function := callee.function
+	l.refuseRecursion(function, args)
+	f := &frame{lowerer: l, flow: l.flowOf(function), function: function, args: args, caller: l.At,
+		values: map[ssa.Value]*value{}, heads: make([]*ir.Block, len(function.Blocks)), joins: map[*ssa.Phi]*join{}}
+	for i, param := range function.Params {
+		f.values[param] = args[i]
+	}
+	for i, free := range function.FreeVars {
+		f.values[free] = callee.bindings[i]
+	}
+	outside := l.depth
+	l.stack, f.heads[0] = append(l.stack, f), l.Block
+	for _, b := range f.order {
+		l.Block, l.depth = f.heads[b.Index], outside+f.depths[b.Index]
+		f.block(b)
+	}
+	l.stack, l.depth, l.At = l.stack[:len(l.stack)-1], outside, f.caller
+	return f.joinReturns()
+}
+
+// callHelper calls a function that carries out an operator.
+func (l *lowerer) callHelper(name string, args ...*value) *value {
+	return l.inline(&closure{function: l.stack[0].function.Prog.ImportedPackage(workPath).Func(name)}, args)
+}
+
+// refuseRecursion lets a function be entered again only with other functions as arguments, as nested iterators are.
+func (l *lowerer) refuseRecursion(function *ssa.Function, args []*value) {
+	sameFunction := func(a, b *value) bool {
+		return a.closure == nil || b.closure == nil || a.closure.function == b.closure.function
+	}
+	again := func(f *frame) bool {
+		return f.function == function && len(function.FreeVars) == 0 && slices.EqualFunc(f.args, args, sameFunction)
+	}
+	if slices.ContainsFunc(l.stack, again) || len(l.stack) > maxCallDepth {
+		l.refuse("use a loop, with an array as its stack", "a kernel cannot use recursion: %s is called while it is running", function.Name())
+	}
+}
+
+func (f *frame) joinReturns() *value {
+	if len(f.returns) == 1 {
+		f.Block = f.returns[0].block
+		return f.returns[0].result
+	}
+	var t types.Type = f.function.Signature.Results()
+	if results := f.function.Signature.Results(); results.Len() == 1 {
+		t = results.At(0).Type()
+	}
+	j, after := f.newJoin(t, ""), f.newBlock()
+	for _, e := range f.returns {
+		f.Block = e.block
+		f.give(j, e.result)
+		f.Block.JumpTo(after)
+	}
+	f.Block = after
+	return f.take(j)
+}
+
+// moveTo gives the next operations a position. Library code has that of its call.
+func (f *frame) moveTo(pos token.Pos) {
+	if place := f.place(pos); place.IsKnown() {
+		f.At = place
+	}
+}
+
+func (f *frame) block(b *ssa.BasicBlock) {
+	f.checkSize()
+	if f.moveTo(firstPos(b)); f.isHeader[b.Index] {
+		f.Block.Pos = f.At
+	}
+	for _, instruction := range b.Instrs {
+		f.moveTo(posOf(instruction))
+		switch in := instruction.(type) {
+		case *ssa.Phi:
+			f.phi(in)
+		case *ssa.Jump:
+			f.jump(b, 0)
+		case *ssa.If:
+			f.branch(in)
+		case *ssa.Return:
+			f.leave(in)
+		case *ssa.Panic:
+			f.panic(in)
+		case ssa.Value:
+			f.values[in] = f.compute(in)
+		default:
+			f.perform(in)
+		}
+	}
+}
+
+// posOf is where an instruction is in the source, or else where its result is used.
+func posOf(instruction ssa.Instruction) token.Pos {
+	if v, ok := instruction.(*ssa.MakeInterface); ok && !v.Pos().IsValid() && len(*v.Referrers()) > 0 {
+		return (*v.Referrers())[0].Pos()
+	}
+	return instruction.Pos()
+}
+
+// firstPos is about where a block starts in the source, or else where those after it do.
+func firstPos(b *ssa.BasicBlock) token.Pos {
+	for range 3 {
+		for _, in := range b.Instrs {
+			if _, isPhi := in.(*ssa.Phi); !isPhi && in.Pos().IsValid() {
+				return in.Pos()
+			}
+		}
+		if len(b.Succs) > 0 {
+			b = b.Succs[0]
+		}
+	}
+	return token.NoPos
+}
+
+func (f *frame) leave(in *ssa.Return) {
+	result := &value{parts: f.operands(in.Results)}
+	if len(result.parts) == 1 {
+		result = result.parts[0]
+	}
+	f.returns = append(f.returns, exit{f.Block, result})
+}
+
+func (f *frame) branch(in *ssa.If) {
+	arms := [2]*ir.Block{f.newBlock(), f.newBlock()}
+	f.Block.BranchTo(f.operand(in.Cond).x, arms[0], arms[1])
+	for i, arm := range arms {
+		f.Block = arm
+		f.jump(in.Block(), i)
+	}
+}
+
+// jump ends the current block with the edge to one of from's successors.
+func (f *frame) jump(from *ssa.BasicBlock, successor int) {
+	to := from.Succs[successor]
+	if f.heads[to.Index] == nil && len(to.Preds) == 1 && len(from.Succs) == 2 && !isPhi(to.Instrs[0]) {
+		f.heads[to.Index] = f.Block
+		return
+	}
+	if f.heads[to.Index] == nil {
+		f.heads[to.Index] = f.newBlock()
+	}
+	edge := slices.Index(to.Preds, from)
+	if successor == 1 && from.Succs[0] == to {
+		edge += 1 + slices.Index(to.Preds[edge+1:], from)
+	}
+	f.passValues(to, edge)
+	if f.isHeader[to.Index] {
+		f.Block.Pos = f.heads[to.Index].Pos
+	}
+	f.Block.JumpTo(f.heads[to.Index])
+}
+
+func isPhi(in ssa.Instruction) bool {
+	_, ok := in.(*ssa.Phi)
+	return ok
+}
+
+func (f *frame) passValues(to *ssa.BasicBlock, edge int) {
+	for _, in := range to.Instrs {
+		phi, ok := in.(*ssa.Phi)
+		if !ok {
+			return
+		}
+		if firstCell(phi) != nil {
+			continue
+		}
+		if f.joins[phi] == nil {
+			f.joins[phi] = f.newJoin(phi.Type(), phi.Comment)
+		}
+		f.give(f.joins[phi], f.operand(phi.Edges[edge]))
+	}
+}
+
+func (f *frame) phi(in *ssa.Phi) {
+	if cell := firstCell(in); cell != nil {
+		v := *f.values[cell]
+		f.share(elementOf(cell.Type()))
+		v.youngest = f.depth
+		f.values[in], f.values[in.Edges[1]] = &v, &v
+		return
+	}
+	if f.isHeader[in.Block().Index] {
+		f.expectMore(f.joins[in])
+	}
+	f.values[in] = f.take(f.joins[in])
+}
+
+// firstCell returns the variable of a three-clause loop, if phi chooses between that and its copy for the next time
+// round. No pointer may outlive an iteration, so one cell serves for both.
+func firstCell(phi *ssa.Phi) *ssa.Alloc {
+	if len(phi.Edges) != 2 {
+		return nil
+	}
+	first, _ := phi.Edges[0].(*ssa.Alloc)
+	next, _ := phi.Edges[1].(*ssa.Alloc)
+	if first == nil || next == nil || first == next || first.Pos() != next.Pos() || !first.Pos().IsValid() {
+		return nil
+	}
+	return first
+}
+
+func (f *frame) operand(v ssa.Value) *value {
+	switch v := v.(type) {
+	case *ssa.Const:
+		return f.constant(v)
+	case *ssa.Global:
+		return f.global(v)
+	case *ssa.Function:
+		return &value{closure: &closure{function: v}}
+	}
+	return f.values[v]
+}
+
+func (f *frame) operands(list []ssa.Value) []*value {
+	values := make([]*value, len(list))
+	for i, v := range list {
+		values[i] = f.operand(v)
+	}
+	return values
+}

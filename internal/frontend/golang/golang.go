@@ -1,0 +1,155 @@
+// Package golang compiles a kernel written in Go to IR at ir.StageFront, with no toolchain.
+//
+// The declarations that the kernel's Run method reaches are picked out (packages.go) and type-checked (check.go),
+// against the kernel-side versions of the packages that kernels may import (library/). Their SSA form is then
+// lowered into one function (function.go), with every call inlined: that is what lets a failed test end the
+// work-item, and what makes each closure known where it is called.
+package golang
+
+import (
+	"fmt"
+	"go/token"
+	"io/fs"
+	"reflect"
+	"runtime/debug"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch/pointsto"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// The first parameters of every kernel.
+const (
+	// ParamFields is the bytes of the kernel's struct. In place of each address that a Slot names, it has an
+	// offset into the slot's buffer.
+	ParamFields = iota
+	// ParamLinked is all the data that holds pointers or may be reached through them. A pointer in it, or to it, is
+	// an offset, and zero is nil.
+	ParamLinked
+)
+
+// Kernel is a compiled kernel, and how a value of its struct becomes its arguments.
+type Kernel struct {
+	*ir.Kernel
+	Slots []Slot
+	// Capacity says that the kernel may reach the elements between a slice's length and its capacity.
+	Capacity bool
+}
+
+// SlotKind says what a Slot holds.
+type SlotKind uint8
+
+// The kinds of slot.
+const (
+	// Flat is a string, or a slice of or pointer to data that holds no pointers, and that by its type no Linked slot can
+	// lead to. Param is its memory.
+	Flat SlotKind = iota
+	// Linked is any other slice or pointer. It points into ParamLinked.
+	Linked
+	// Picture is an *image.Gray or *image.RGBA whose pixels could be a Flat slot. Param is its pixels, and the next
+	// one the bytes of its struct, which starts with a slice that is treated as such a slot is.
+	Picture
+	// Accessor is a buffer's accessor. Param is the buffer, and the next one a Shape.
+	Accessor
+)
+
+// Slot is a part of a kernel's struct that refers to memory.
+type Slot struct {
+	Kind   SlotKind
+	Name   string // as the kernel spells it, without the receiver
+	Offset uintptr
+	Type   reflect.Type // nil if the kernel was only checked
+	Param  int
+	Path   *pointsto.Path // of the memory; for a picture, of its pixels
+}
+
+// Shape is a buffer's width, height and depth, and then how many of those it was given.
+type Shape [4]int64
+
+// compiler is what the stages share.
+type compiler struct {
+	source      *Source
+	fset        *token.FileSet
+	files       map[*token.File]*source.File // the user's own
+	diagnostics source.Diagnostics
+	outlined    *outlined // nil for an ordinary kernel
+}
+
+// stop is what a stage panics with once it has reported an error that it cannot go on from.
+type stop struct{}
+
+// Compile compiles the Run method of a struct type. The kernel is nil if there are errors.
+func (s *Source) Compile(real reflect.Type) (*Kernel, source.Diagnostics) {
+	return s.compile(real.String(), func(c *compiler) *Kernel {
+		return c.lower(c.check(c.load(c.nameOf(real))).entry(), real.Name(), real)
+	})
+}
+
+func (c *compiler) nameOf(real reflect.Type) typeName {
+	if real.Kind() != reflect.Struct || real.Name() == "" {
+		c.fail(source.Pos{}, "declare a struct whose fields are the arguments, give its Run a receiver that is no pointer, and register that",
+			"%s is not a named struct type", real)
+	}
+	packageName, _, _ := strings.Cut(real.String(), ".")
+	return typeName{importPath: real.PkgPath(), packageName: packageName, name: real.Name()}
+}
+
+// Check returns the mistakes that Compile and a launch would find, for a type that is not in the running program.
+// name is as package reflect would give it: "Scale[float32]".
+func Check(files fs.FS, importPath, packageName, name string) source.Diagnostics {
+	_, diagnostics := NewSource(files).compile(name, func(c *compiler) *Kernel {
+		return c.checkLimits(c.lower(c.check(c.load(typeName{importPath: importPath, packageName: packageName, name: name})).entry(), name, nil))
+	})
+	return diagnostics
+}
+
+func (c *compiler) checkLimits(k *Kernel) *Kernel {
+	if _, err := lower.Kernel(k.Kernel, nil, check.Safe); err != nil {
+		c.fail(k.Pos, "make the kernel smaller", "%v", err)
+	}
+	return k
+}
+
+func (s *Source) compile(name string, stages func(*compiler) *Kernel) (kernel *Kernel, diagnostics source.Diagnostics) {
+	c := &compiler{source: s, fset: s.fset, files: map[*token.File]*source.File{}}
+	defer func() {
+		cause := recover()
+		if _, reported := cause.(stop); cause != nil && !reported {
+			c.diagnostics.Errorf(source.Pos{}, "internal error compiling %s: %v\nplease report this with the kernel's source\n%s", name, cause, debug.Stack())
+		}
+		diagnostics = c.diagnostics
+	}()
+	return stages(c), nil
+}
+
+// place converts a position. One in the library is no place.
+func (c *compiler) place(pos token.Pos) source.Pos {
+	if c.outlined != nil {
+		return c.outlined.place(c.fset.Position(pos))
+	}
+	tokens := c.fset.File(pos)
+	file := c.files[tokens]
+	if file == nil {
+		return source.Pos{}
+	}
+	offset, line := tokens.Offset(pos), tokens.PositionFor(pos, false).Line
+	before := file.Text[tokens.Offset(tokens.LineStart(line)):offset]
+	return source.Pos{File: file, Line: int32(line), Column: int32(utf8.RuneCountInString(before) + 1)}
+}
+
+// report adds an error, with a note that says what to do about it.
+func (c *compiler) report(pos source.Pos, remedy, format string, args ...any) {
+	if c.outlined != nil {
+		format, remedy = forLoop(format), forLoop(remedy)
+	}
+	c.diagnostics.Add(source.Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Notes: []string{remedy}})
+}
+
+func (c *compiler) fail(pos source.Pos, remedy, format string, args ...any) {
+	c.report(pos, remedy, format, args...)
+	panic(stop{})
+}

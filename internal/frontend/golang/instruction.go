@@ -1,0 +1,316 @@
+package golang
+
+// Lowering of the instructions that neither steer control nor do arithmetic.
+
+import (
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+const allocationAdvice = "use an array of a fixed size, or pass the memory in as a field"
+
+// compute lowers an instruction that has a result.
+func (f *frame) compute(instruction ssa.Value) *value {
+	if boxed, ok := instruction.(*ssa.MakeInterface); ok && feedsOnlyPanic(boxed) {
+		return nil
+	}
+	if ranged, ok := instruction.(*ssa.Range); ok {
+		f.demandUsable(ranged.X.Type())
+		return f.startRange(f.operand(ranged.X))
+	}
+	if call, ok := instruction.(*ssa.Call); ok && call.Call.Value.Name() == "ssa:deferstack" {
+		return &value{}
+	}
+	f.demandUsable(instruction.Type())
+	switch in := instruction.(type) {
+	case *ssa.Alloc:
+		return f.allocate(in)
+	case *ssa.BinOp:
+		return f.binary(in.Op, in.X.Type(), in.Y.Type(), f.operand(in.X), f.operand(in.Y))
+	case *ssa.UnOp:
+		if in.Op == token.MUL {
+			return f.dereference(in)
+		}
+		f.demandUsable(in.X.Type())
+		return f.unary(in.Op, in.Type(), f.operand(in.X))
+	case *ssa.Call:
+		return f.call(&in.Call)
+	case *ssa.ChangeType:
+		return f.operand(in.X)
+	case *ssa.Convert:
+		if isString(in.Type()) || isString(in.X.Type()) {
+			return f.convertString(in)
+		}
+		return f.convert(in.Type(), in.X.Type(), f.operand(in.X))
+	case *ssa.Extract:
+		return f.operand(in.Tuple).parts[in.Index]
+	case *ssa.Field:
+		return f.operand(in.X).parts[in.Field]
+	case *ssa.FieldAddr:
+		return f.fieldAddress(in)
+	case *ssa.Next:
+		return f.nextRune(f.operand(in.Iter))
+	case *ssa.Index:
+		if isString(in.X.Type()) {
+			return f.load(f.sliceElement(in.X, in.Index), in.Type())
+		}
+		return f.view(f.arrayElement(in.X.Type(), &value{target: f.operand(in.X)}, in.Index), in.Type())
+	case *ssa.IndexAddr:
+		return f.indexAddress(in)
+	case *ssa.Slice:
+		return f.slice(in)
+	case *ssa.SliceToArrayPointer:
+		s := f.operand(in.X)
+		needed := f.int(elementOf(in.Type()).Underlying().(*types.Array).Len())
+		f.require(f.op(ir.OpLeU, needed, s.length()), check.SliceRange, s.name, f.int(0), needed, s.length())
+		return &value{x: s.x, origin: s.origin}
+	case *ssa.MakeClosure:
+		return &value{closure: &closure{in.Fn.(*ssa.Function), f.operands(in.Bindings)}}
+	case *ssa.MakeSlice:
+		f.refuse(allocationAdvice, "a kernel cannot allocate, so it cannot call make")
+	}
+	f.refuseInstruction(instruction.(ssa.Instruction))
+	return nil
+}
+
+// perform lowers an instruction that has no result.
+func (f *frame) perform(instruction ssa.Instruction) {
+	store, ok := instruction.(*ssa.Store)
+	if !ok {
+		f.refuseInstruction(instruction)
+	}
+	if to := f.operand(store.Addr); to.target != nil && f.isFirstStore(store) {
+		to.target = f.operand(store.Val)
+	} else {
+		f.store(f.nonNil(to), elementOf(store.Addr.Type()), f.operand(store.Val))
+	}
+}
+
+func (f *frame) isFirstStore(store *ssa.Store) bool {
+	variable, ok := store.Addr.(*ssa.Alloc)
+	return ok && f.onlyStore(variable) == store
+}
+
+func (f *frame) refuseInstruction(instruction ssa.Instruction) {
+	switch instruction.(type) {
+	case *ssa.Go:
+		f.refuse("launch more work-items", "a kernel cannot start a goroutine")
+	case *ssa.Defer, *ssa.RunDefers:
+		f.refuse("make the call before each return", "a kernel cannot use defer")
+	case *ssa.Select:
+		f.demandUsable(types.NewChan(types.SendRecv, types.Typ[types.Int]))
+	}
+	for _, operand := range instruction.Operands(nil) {
+		if *operand != nil {
+			f.demandUsable((*operand).Type())
+		}
+	}
+	f.refuse("do this before or after the launch", "a kernel cannot run %s", instruction)
+}
+
+func (f *frame) allocate(in *ssa.Alloc) *value {
+	if shared := f.values[in]; shared != nil {
+		return shared // with the loop's first cell
+	}
+	t, name := elementOf(in.Type()), in.Comment
+	switch name {
+	case "makeslice":
+		f.refuse(allocationAdvice, "a kernel cannot allocate, so it cannot call make")
+	case "varargs":
+		if callee := variadicCallee(in); callee == "append" {
+			f.refuse(allocationAdvice, "a kernel cannot allocate, so it cannot call append")
+		}
+		name = ""
+	case "complit", "slicelit", "new":
+		name = ""
+	}
+	f.demandUsable(t)
+	if f.onlyStore(in) != nil {
+		return &value{target: &value{}, origin: origin{name: name}}
+	}
+	if in.Heap {
+		f.share(t)
+	}
+	at := f.variable(name, t)
+	f.store(at, t, f.zero(t))
+	return at
+}
+
+// variadicCallee names what is called with an array of variadic arguments.
+func variadicCallee(array *ssa.Alloc) string {
+	for _, use := range *array.Referrers() {
+		if slice, ok := use.(*ssa.Slice); ok && len(*slice.Referrers()) > 0 {
+			if call, ok := (*slice.Referrers())[0].(*ssa.Call); ok {
+				return call.Call.Value.Name()
+			}
+		}
+	}
+	return ""
+}
+
+func (f *frame) dereference(in *ssa.UnOp) *value {
+	p := f.nonNil(f.operand(in.X))
+	if len(*in.Referrers()) == 0 {
+		return nil
+	}
+	literal, ok := in.X.(*ssa.Alloc)
+	return f.read(p, in.Type(), ok && literal.Comment == "complit" && !literal.Heap)
+}
+
+func (f *frame) fieldAddress(in *ssa.FieldAddr) *value {
+	p, t := f.nonNil(f.operand(in.X)), elementOf(in.X.Type())
+	var field *value
+	if p.target != nil {
+		field = &value{target: p.target.parts[in.Field]}
+	} else {
+		field = f.memberOf(p, t, in.Field, members(t)[in.Field])
+	}
+	field.name = t.Underlying().(*types.Struct).Field(in.Field).Name()
+	return field
+}
+
+// integer widens an index or a bound to an I64. Compared without a sign, a negative one is too large.
+func (f *frame) integer(v ssa.Value) *ir.Value {
+	return f.convertNumber(numbers[types.Int], numberOf(v.Type()), f.operand(v).x)
+}
+
+func (f *frame) indexAddress(in *ssa.IndexAddr) *value {
+	if _, isSlice := in.X.Type().Underlying().(*types.Slice); !isSlice {
+		return f.arrayElement(elementOf(in.X.Type()), f.nonNil(f.operand(in.X)), in.Index)
+	}
+	return f.sliceElement(in.X, in.Index)
+}
+
+// sliceElement gives the address of an element of a slice or a string.
+func (f *frame) sliceElement(slice, indexValue ssa.Value) *value {
+	base, index := f.operand(slice), f.integer(indexValue)
+	f.requireIndex(index, base.length(), base.name)
+	at := f.element(base, elementOf(slice.Type()), index)
+	at.name = ""
+	return at
+}
+
+// arrayElement gives the address of an element of the array that p points to.
+func (f *frame) arrayElement(t types.Type, p *value, indexValue ssa.Value) *value {
+	f.demandUsable(t)
+	index, length := f.integer(indexValue), t.Underlying().(*types.Array).Len()
+	f.requireIndex(index, f.int(length), p.name)
+	if p.target != nil && index.IsConst() && index.Imm < uint64(len(p.target.parts)) {
+		return &value{target: p.target.parts[index.Imm]}
+	}
+	return f.element(f.arrayAddress(t, p), elementOf(t), index)
+}
+
+func (f *frame) arrayAddress(t types.Type, p *value) *value {
+	if p.target == nil {
+		return p
+	}
+	at := *f.inMemory(t, p.target)
+	at.name = p.name
+	return &at
+}
+
+func (f *frame) slice(in *ssa.Slice) *value {
+	s, t := f.operand(in.X), in.X.Type()
+	if _, isPointer := t.Underlying().(*types.Pointer); isPointer {
+		t = elementOf(t)
+		length := f.int(t.Underlying().(*types.Array).Len())
+		s = sliceAt(f.arrayAddress(t, f.nonNil(s)), length, length)
+	} else if in.High != nil && !isString(t) {
+		f.kernel.Capacity = true
+	}
+	low, high, limit := f.int(0), s.length(), s.capacity()
+	if in.Low != nil {
+		low = f.integer(in.Low)
+	}
+	if in.High != nil {
+		high = f.integer(in.High)
+	}
+	if in.Max != nil {
+		limit = f.integer(in.Max)
+		f.require(f.op(ir.OpLeU, limit, s.capacity()), check.SliceRange, s.name, low, limit, s.capacity())
+	}
+	if in.High != nil {
+		f.require(f.op(ir.OpLeU, high, limit), check.SliceRange, s.name, low, high, limit)
+	}
+	if in.Low != nil {
+		f.require(f.op(ir.OpLeU, low, high), check.SliceRange, s.name, low, high, limit)
+	}
+	start := f.element(s, elementOf(t), low)
+	if start.nonNil = s.nonNil; isString(t) {
+		return stringAt(start, f.difference(high, low))
+	}
+	return sliceAt(start, f.difference(high, low), f.difference(limit, low))
+}
+
+// difference sees that s[i:i+n] has n elements, which a test of ranges alone would not.
+func (l *lowerer) difference(a, b *ir.Value) *ir.Value {
+	if i := slices.Index(a.Args, b); a.Op == ir.OpAdd && i >= 0 {
+		return a.Args[1-i]
+	}
+	return l.op(ir.OpSub, a, b)
+}
+
+// require ends the work-item with a fault unless a condition holds.
+func (l *lowerer) require(holds *ir.Value, kind, note string, details ...*ir.Value) {
+	if holds == l.Bool(true) {
+		return
+	}
+	passed, failed := l.newBlock(), l.newBlock()
+	l.Block.BranchTo(holds, passed, failed)
+	l.Block = failed
+	l.end(kind, note, details...)
+	l.Block = passed
+}
+
+func (l *lowerer) end(kind, note string, details ...*ir.Value) {
+	lower.Fault(l.Builder, l.Bool(true), &ir.Site{Kind: kind, Pos: l.At, Note: note}, details...)
+	l.Block.Cold = l.Block != l.Entry()
+	l.Block.ReturnWith()
+}
+
+func (l *lowerer) requireIndex(index, length *ir.Value, name string) {
+	l.require(l.op(ir.OpLtU, index, length), check.IndexRange, name, index, length)
+}
+
+func (l *lowerer) addressBits(p *value) *ir.Value {
+	if p.x.IsConst() {
+		return l.int(0)
+	}
+	return l.Emit(ir.OpPtrToInt, ir.I64, p.x)
+}
+
+func (l *lowerer) nonNil(p *value) *value {
+	if p.target == nil && !p.nonNil {
+		l.require(l.imm(ir.OpNe, l.addressBits(p), 0), check.NilPointer, p.name)
+	}
+	return p
+}
+
+func feedsOnlyPanic(boxed *ssa.MakeInterface) bool {
+	return !slices.ContainsFunc(*boxed.Referrers(), func(use ssa.Instruction) bool {
+		_, isPanic := use.(*ssa.Panic)
+		return !isPanic
+	})
+}
+
+func (f *frame) panic(in *ssa.Panic) {
+	message := "the kernel panicked"
+	if boxed, ok := in.X.(*ssa.MakeInterface); ok {
+		if c, ok := boxed.X.(*ssa.Const); ok && c.Value != nil && c.Value.Kind() == constant.String {
+			message = constant.StringVal(c.Value)
+		}
+	}
+	own := f.newBlock()
+	f.Block.JumpTo(own)
+	f.Block = own
+	f.end(check.Panic, message)
+}

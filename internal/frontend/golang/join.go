@@ -1,0 +1,98 @@
+package golang
+
+// Values that come together from several paths.
+
+import (
+	"cmp"
+	"go/types"
+	"math"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/launch/pointsto"
+)
+
+// join is the IR variables that carry one Go value into a block.
+type join struct {
+	typ      types.Type
+	variable int // -1 if it has none
+	parts    []*join
+	inbox    *ir.Object     // for a large array
+	path     *pointsto.Path // of that, or of an address
+
+	given, taken bool
+	origin       origin
+	closure      *closure
+}
+
+func (l *lowerer) newJoin(t types.Type, name string) *join {
+	j := &join{typ: t, variable: -1}
+	switch n := numberOf(t); {
+	case n.typ != ir.Void:
+		j.variable = l.NewVar(name, n.typ)
+	case isAddress(t):
+		j.variable = l.NewVar(name, ir.Ptr)
+	case largeArray(t) != nil:
+		j.inbox, j.path = l.newObject(name, t, ir.Private, launch.MaxPrivateBytes), pointsto.New()
+		return j
+	}
+	for _, m := range members(t) {
+		j.parts = append(j.parts, l.newJoin(m.typ, name))
+	}
+	return j
+}
+
+// give passes a value along one path.
+func (l *lowerer) give(j *join, v *value) {
+	if isAddress(j.typ) {
+		v = l.materialised(j.typ, v)
+		j.path = cmp.Or(j.path, v.path, pointsto.New())
+		pointsto.Join(j.path, v.path)
+	}
+	switch {
+	case j.given && v.closure != j.closure:
+		l.refuseUnknownFunction()
+	case j.taken && min(v.youngest, l.youngestTarget(j.typ)) > j.origin.youngest:
+		l.refuseAllocation()
+	case j.given:
+		j.origin = j.origin.merge(v.origin)
+	default:
+		j.given, j.origin, j.closure = true, v.origin, v.closure
+	}
+	if j.inbox != nil {
+		l.store(l.addressOf(j.inbox, origin{space: privateSpace, path: j.path, oldest: math.MaxInt}), j.typ, v)
+		return
+	}
+	if j.variable >= 0 {
+		l.Set(j.variable, v.x)
+	}
+	for i, part := range l.partsOf(j.typ, v) {
+		l.give(j.parts[i], part)
+	}
+}
+
+// expectMore forgets what the paths so far have shown, for a loop whose way back is not lowered yet. What comes that
+// way may point only to variables that are declared outside the loop.
+func (l *lowerer) expectMore(j *join) {
+	j.origin = origin{name: j.origin.name, youngest: max(j.origin.youngest, min(l.depth-1, l.youngestTarget(j.typ)))}
+	for _, part := range j.parts {
+		l.expectMore(part)
+	}
+}
+
+// take receives the value, at the start of the block.
+func (l *lowerer) take(j *join) *value {
+	j.taken = true
+	if j.inbox != nil {
+		// A copy, since the inbox may be written for the next time round while this value is still needed.
+		return l.load(l.addressOf(j.inbox, origin{space: privateSpace, path: j.path, youngest: j.origin.youngest}), j.typ)
+	}
+	v := &value{origin: j.origin, closure: j.closure}
+	if j.variable >= 0 {
+		v.x, v.path = l.Get(j.variable), j.path
+	}
+	for _, part := range j.parts {
+		v.parts = append(v.parts, l.take(part))
+	}
+	return v
+}

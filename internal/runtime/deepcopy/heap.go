@@ -1,0 +1,224 @@
+package deepcopy
+
+// The device's memory: one allocation that grows, so that one argument reaches all of it.
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/sys/alloc"
+)
+
+const (
+	// blockAlignment is also the room at the heap's start, so that no pointer is zero.
+	blockAlignment = 128
+	// nowhere stands for a pointer that is not nil, but leads to nothing that the kernel uses.
+	nowhere = blockAlignment / 2
+	// A device's heap has at least minHeap bytes, and one of over maxIdleHeap is given back when it is empty.
+	minHeap     = 32 << 20
+	maxIdleHeap = 256 << 20
+)
+
+type heap struct {
+	device  device.Discrete // nil if the heap is in the host's memory
+	storage launch.Storage
+	host    *alloc.Block // its bytes, or on a device untouched pages that give its size
+	gaps    []stretch    // what is free, in order; the last one has no end
+	mover   device.Executable
+}
+
+// stretch is some of a heap.
+type stretch struct{ at, size int64 }
+
+func (s stretch) end() int64 { return s.at + s.size }
+
+func (h *heap) size() int64 {
+	if h.host == nil {
+		return 0
+	}
+	return int64(len(h.host.Bytes))
+}
+
+func (h *heap) arg() launch.Arg {
+	if h.device == nil {
+		return launch.Arg{Bytes: h.host.Bytes, Slack: alloc.Slack}
+	}
+	return launch.Arg{Bytes: h.host.Bytes, Storage: h.storage}
+}
+
+func (h *heap) allocate(size int64) (stretch, error) {
+	if h.gaps == nil {
+		h.gaps = []stretch{{blockAlignment, 1 << 62}}
+	}
+	size = (size + blockAlignment - 1) &^ (blockAlignment - 1)
+	i := slices.IndexFunc(h.gaps, func(gap stretch) bool { return gap.size >= size })
+	taken := stretch{h.gaps[i].at, size}
+	if taken.end() > h.size() {
+		if err := h.grow(taken.end()); err != nil {
+			return stretch{}, err
+		}
+	}
+	if h.gaps[i] = (stretch{taken.end(), h.gaps[i].size - size}); h.gaps[i].size == 0 {
+		h.gaps = slices.Delete(h.gaps, i, i+1)
+	}
+	return taken, nil
+}
+
+func (h *heap) release(s stretch) {
+	i := slices.IndexFunc(h.gaps, func(gap stretch) bool { return gap.at > s.at })
+	first, last := i, i
+	if h.gaps[i].at == s.end() {
+		s.size, last = s.size+h.gaps[i].size, i+1
+	}
+	if i > 0 && h.gaps[i-1].end() == s.at {
+		s, first = stretch{h.gaps[i-1].at, h.gaps[i-1].size + s.size}, i-1
+	}
+	h.gaps = slices.Replace(h.gaps, first, last, s)
+}
+
+// used is the stretch that holds all that is allocated.
+func (h *heap) used() stretch {
+	if h.gaps == nil {
+		return stretch{}
+	}
+	return stretch{blockAlignment, h.gaps[len(h.gaps)-1].at - blockAlignment}
+}
+
+// grow leaves room to spare if the device has it.
+func (h *heap) grow(size int64) error {
+	if h.device != nil && h.resize(max(size+size/4, 2*h.size(), minHeap)) == nil {
+		return nil
+	}
+	return h.resize(size)
+}
+
+func (h *heap) resize(size int64) (err error) {
+	used := h.used()
+	if used.size == 0 {
+		h.free()
+	}
+	other := heap{}
+	defer other.free()
+	swap := func() { h.host, h.storage, other.host, other.storage = other.host, other.storage, h.host, h.storage }
+	if other.host, err = alloc.Allocate(size); err == nil && h.device != nil {
+		other.storage, err = h.device.Allocate(size)
+	}
+	if err != nil {
+		other.storage = nil
+		return err
+	}
+	if swap(); used.size > 0 {
+		if err = h.move(launch.Arg{Bytes: other.host.Bytes, Storage: other.storage}, move{used.at, used.at, used.size}); err != nil {
+			swap()
+		}
+	}
+	return err
+}
+
+func (h *heap) free() {
+	if h.host.Free(); h.storage != nil {
+		h.storage.Free()
+	}
+	h.host, h.storage = nil, nil
+}
+
+func (h *heap) upload(at int64, from []byte) error {
+	if h.device == nil {
+		copy(h.host.Bytes[at:], from)
+		return nil
+	}
+	return h.storage.Upload(at, from)
+}
+
+func (h *heap) download(to []byte, at int64) error {
+	if h.device == nil {
+		copy(to, h.host.Bytes[at:])
+		return nil
+	}
+	return h.storage.Download(to, at)
+}
+
+// move is a copy within the device. One from zeros clears.
+type move struct{ to, from, size int64 }
+
+const (
+	zeros     = -1
+	moveBytes = 24       // in a list
+	moveChunk = 64 << 10 // the most that one group copies
+	moveGroup = 64
+)
+
+// moverSource takes either one move of any size, or a list in which each is at most a chunk.
+const moverSource = `
+kernel void move(global uchar *heap, global const uchar *source, long to, long from, long size, long list) {
+	long n = get_group_id(0), chunk = 64 << 10;
+	if (list != 0) {
+		global const long *entry = (global const long *)(source + list) + 3 * n;
+		to = entry[0], from = entry[1], size = entry[2];
+	} else {
+		to += n * chunk, from += from < 0 ? 0 : n * chunk, size = min(size - n * chunk, chunk);
+	}
+	long whole = ((to | max(from, 0L)) & 3) == 0 ? size & -4 : 0;
+	for (long i = 4 * get_local_id(0); i < whole; i += 4 * get_local_size(0))
+		*(global uint *)(heap + to + i) = from < 0 ? 0 : *(global const uint *)(source + from + i);
+	for (long i = whole + get_local_id(0); i < size; i += get_local_size(0))
+		heap[to + i] = from < 0 ? 0 : source[from + i];
+}`
+
+func (h *heap) move(source launch.Arg, m move) error {
+	return h.runMover(source, (m.size+moveChunk-1)/moveChunk, m, 0)
+}
+
+// listOf encodes moves for moveAll.
+func listOf(moves []move) (list []byte) {
+	for _, m := range moves {
+		for done := int64(0); done < m.size; done += moveChunk {
+			from := m.from
+			if from != zeros {
+				from += done
+			}
+			list = appendWords(list, m.to+done, from, min(m.size-done, moveChunk))
+		}
+	}
+	return list
+}
+
+func appendWords(bytes []byte, words ...int64) []byte {
+	for _, word := range words {
+		bytes = binary.LittleEndian.AppendUint64(bytes, uint64(word))
+	}
+	return bytes
+}
+
+// moveAll carries out a list that is in the heap.
+func (h *heap) moveAll(list stretch) error {
+	return h.runMover(h.arg(), list.size/moveBytes, move{}, list.at)
+}
+
+func (h *heap) runMover(from launch.Arg, groups int64, m move, list int64) error {
+	if h.mover == nil {
+		module, diagnostics := opencl.Compile(&source.File{Name: "move", Text: moverSource}, opencl.Options{})
+		if module == nil {
+			return errors.New(diagnostics.String())
+		}
+		mover, err := h.device.Load(module.Kernels[0], check.Off)
+		if err != nil {
+			return err
+		}
+		h.mover = mover
+	}
+	l := &launch.Launch{Args: []launch.Arg{h.arg(), from},
+		Range: launch.Range{Dims: 1, Global: [3]uint64{uint64(groups) * moveGroup, 1, 1}, Local: [3]uint64{moveGroup, 1, 1}}}
+	for _, word := range [...]int64{m.to, m.from, m.size, list} {
+		l.Args = append(l.Args, launch.Arg{Bytes: appendWords(nil, word)})
+	}
+	_, err := h.mover.Run(context.Background(), l)
+	return err
+}

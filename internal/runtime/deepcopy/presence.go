@@ -1,0 +1,242 @@
+package deepcopy
+
+// Presence, counted for each byte as OpenACC counts it for each variable.
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+)
+
+// claim says that the device's copy of some bytes is the one that counts.
+type claim struct {
+	counts  [2]int32 // by Count
+	written bool     // by a kernel, since the two copies were last made the same
+}
+
+func (c claim) isHeld() bool { return c.counts != [2]int32{} }
+
+// Count is one of OpenACC's two reference counters.
+type Count uint8
+
+// The counters.
+const (
+	Structured Count = iota // of the regions that have begun and not ended
+	Dynamic                 // of the entries that no exit has matched
+)
+
+// Data is what one variable of a clause reached when the clause was met.
+type Data struct {
+	Name     string
+	In, Out  bool // it is copied in if it is absent, and back when it becomes so
+	Required bool // it must be present already
+
+	reached []span // sorted
+	spans   []span // the same bytes, disjoint
+	links   []link
+}
+
+// Gather follows a slice or a pointer, to any depth.
+func (d *Data) Gather(value reflect.Value) {
+	own := reflect.New(value.Type())
+	own.Elem().Set(value)
+	var g graph
+	g.add(visit{span: referent(own.UnsafePointer(), value.Kind(), elementOf(value.Type()), false)})
+	d.reached, d.spans, d.links = g.spans, disjoint(g.spans), g.links
+}
+
+// Enter adds one to a counter of each datum, and makes present what is absent. It does all of that or nothing.
+//
+// Memory that is not copied in must still start as it is on the host, or a loop that writes a part of it would give
+// another result than its serial form. Zeros need no transfer for that.
+func (s *Space) Enter(where string, count Count, data []Data) error {
+	return s.do(context.Background(), where, func() error {
+		for _, d := range data {
+			if d.Required && slices.ContainsFunc(s.absent(d.spans), func(part span) bool { return part.shape.numbers != 0 }) {
+				return fmt.Errorf("%s is not present on %s: name it in a copy, copyin or create clause first", d.Name, s.heap.device.Info().Name)
+			}
+			for i, part := range d.reached {
+				d.reached[i].way = d.wayOf(part)
+			}
+		}
+		all := allOf(data)
+		pieces := joined(all)
+		if err := s.fill(pieces, disjoint(all), data); err != nil {
+			s.tidy(pieces)
+			return err
+		}
+		for _, d := range data {
+			s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) {
+				c.counts[count]++
+				return c, true
+			})
+		}
+		return nil
+	})
+}
+
+func allOf(data []Data) (all []span) {
+	if len(data) == 1 {
+		return data[0].reached
+	}
+	for _, d := range data {
+		all = append(all, d.reached...)
+	}
+	return all
+}
+
+func (d *Data) wayOf(s span) (w way) {
+	if d.In || d.Required || s.shape.holes != nil || !isZero(s.bytes()) {
+		w = there
+	}
+	if d.Out && s.shape.numbers != 0 {
+		w |= back
+	}
+	return w
+}
+
+func isZero(data []byte) bool { return data[0] == 0 && bytes.Equal(data[1:], data[:len(data)-1]) }
+
+// fill gives the absent parts of spans their room and contents.
+func (s *Space) fill(pieces, spans []span, data []Data) error {
+	if err := s.place(pieces); err != nil {
+		return err
+	}
+	var out, blank shipment
+	absent := s.absent(spans)
+	out.parcels = make([]parcel, 0, len(absent))
+	for _, part := range absent {
+		if e := s.extents.at(part.from()); (part.way|e.value.way)&there == 0 && e.value.mirror == nil {
+			blank.add(e, part)
+		} else {
+			s.load(&out, part, false)
+		}
+	}
+	for _, d := range data {
+		s.relink(d.links, &out)
+	}
+	if err := s.clear(&blank); err != nil {
+		return err
+	}
+	return s.send(&out, false)
+}
+
+// Exit takes one from a counter of each datum, or with finalize all. What is then no longer present comes back, if
+// the datum is Out and a kernel may have written it.
+func (s *Space) Exit(where string, count Count, finalize bool, data []Data) error {
+	return s.do(context.Background(), where, func() error {
+		for _, d := range data {
+			s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) {
+				if c.counts[count] = max(c.counts[count]-1, 0); finalize {
+					c.counts[count] = 0
+				}
+				if !c.isHeld() && len(s.settled) > 0 {
+					clear(s.settled)
+				}
+				return c, c.isHeld() || c.written
+			})
+		}
+		err := s.fetch(s.owed(data, func(c *claim) bool { return c.written && !c.isHeld() }), changesOnly)
+		for _, d := range data {
+			s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) { return c, c.isHeld() })
+		}
+		s.tidy(joined(allOf(data)))
+		return err
+	})
+}
+
+// Preview brings back what the end of a region would, and leaves it present.
+func (s *Space) Preview(where string, data []Data) error {
+	return s.do(context.Background(), where, func() error {
+		recount := func(change int32) {
+			for _, d := range data {
+				s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) {
+					c.counts[Structured] += change
+					return c, true
+				})
+			}
+		}
+		recount(-1)
+		spans := s.owed(data, func(c *claim) bool { return c.written && !c.isHeld() })
+		recount(+1)
+		return s.bringBack(spans, changesOnly)
+	})
+}
+
+// Refresh brings back what kernels may have written of the data, and leaves alone what only the host has changed.
+func (s *Space) Refresh(where string, data []Data) error {
+	return s.do(context.Background(), where, func() error {
+		return s.bringBack(s.owed(data, func(c *claim) bool { return c.written }), parcel.mirrored)
+	})
+}
+
+// changesOnly spares what the host has meanwhile written beside its pointers, such as a counter or a lock.
+func changesOnly(p parcel) []byte {
+	if p.shape.holes == nil {
+		return nil
+	}
+	return p.mirrored()
+}
+
+// owed lists the parts of the data that are Out whose claims pass a test.
+func (s *Space) owed(data []Data, test func(*claim) bool) (spans []span) {
+	for _, d := range data {
+		if d.Out {
+			spans = s.appendPresent(spans, d, test)
+		}
+	}
+	return disjoint(spans)
+}
+
+func (s *Space) appendPresent(spans []span, d Data, test func(*claim) bool) []span {
+	for _, whole := range d.spans {
+		s.claims.split(whole, func(part span, c *claim) {
+			if c != nil && test(c) {
+				spans = append(spans, part)
+			}
+		})
+	}
+	return spans
+}
+
+func (s *Space) bringBack(spans []span, before func(parcel) []byte) error {
+	err := s.fetch(spans, before)
+	if err == nil {
+		s.markSame(spans)
+	}
+	return err
+}
+
+func (s *Space) markSame(spans []span) {
+	if len(spans) == 0 {
+		return
+	}
+	clear(s.settled) // their rows must be marked again when they are written
+	s.claims.edit(spans, func(_ span, c claim) (claim, bool) { return claim{counts: c.counts}, true })
+}
+
+// Update copies what is present of the data, to the host if it is Out and to the device if it is In. The rest needs
+// no update, since each launch copies it.
+func (s *Space) Update(where string, data []Data) error {
+	return s.do(context.Background(), where, func() error {
+		always := func(*claim) bool { return true }
+		if err := s.bringBack(s.owed(data, always), func(parcel) []byte { return nil }); err != nil {
+			return err
+		}
+		var spans []span
+		for _, d := range data {
+			if d.In {
+				spans = s.appendPresent(spans, d, always)
+			}
+		}
+		var out shipment
+		spans = disjoint(spans)
+		for _, part := range spans {
+			s.load(&out, part, true)
+		}
+		s.markSame(spans)
+		return s.send(&out, false)
+	})
+}

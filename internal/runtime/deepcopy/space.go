@@ -1,0 +1,180 @@
+package deepcopy
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/registry"
+)
+
+// Space is the Go memory that a device has copies of. It may be used from many goroutines, and does one thing at a time.
+type Space struct {
+	turn    chan struct{}
+	heap    heap
+	extents table[extent]
+	claims  table[claim]
+	settled settled
+
+	outgoing, incoming staging
+
+	// These belong to the operation whose turn it is.
+	operation uint32
+	where     string
+	output    io.Writer
+}
+
+var spaces sync.Map // by device.Info
+
+// On returns a device's space, or nil if the device shares the host's memory.
+func On(d device.Device) *Space {
+	discrete, ok := d.(device.Discrete)
+	if !ok {
+		return nil
+	}
+	s, found := spaces.Load(d.Info())
+	if !found {
+		s, _ = spaces.LoadOrStore(d.Info(), newSpace(discrete))
+	}
+	return s.(*Space)
+}
+
+func newSpace(d device.Discrete) *Space {
+	return &Space{turn: make(chan struct{}, 1), heap: heap{device: d}}
+}
+
+// free gives back all memory. Nothing may be present.
+func (s *Space) free() {
+	s.heap.free()
+	s.outgoing.free()
+	s.incoming.free()
+}
+
+// do runs an operation when its turn comes.
+func (s *Space) do(ctx context.Context, where string, operation func() error) error {
+	select {
+	case s.turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer func() { <-s.turn }()
+	s.where, s.output = where, registry.Log(registry.LogAcc)
+	s.operation = max(s.operation+1, 1)
+	return operation()
+}
+
+func (s *Space) log(bytes int, direction string) {
+	if s.output == nil {
+		return
+	}
+	line := fmt.Sprintf("acc: copy %d bytes %s %s", bytes, direction, s.heap.device.Info().Name)
+	if s.where != "" {
+		line += " at " + s.where
+	}
+	_, _ = fmt.Fprintln(s.output, line)
+}
+
+// Run runs a launch. What it reaches and is not present goes to the device first, and what it may have written of that
+// comes back.
+func (s *Space) Run(ctx context.Context, l *Launch) error {
+	return s.do(ctx, l.Place, func() error {
+		l.bindFlat()
+		return s.run(l)
+	})
+}
+
+// gather finds what a launch needs, and gives it room. The pieces must be tidied, even after an error.
+func (s *Space) gather(l *Launch) (g *graph, pieces, written []span, err error) {
+	g, hadSettled := &graph{capacity: l.Capacity, settled: s.settled}, len(s.settled) > 0
+	for _, root := range l.Roots {
+		g.add(visit{span: l.target(root), path: root.Path})
+	}
+	for i, part := range g.spans {
+		if g.spans[i].way |= there; part.way == back {
+			written = append(written, part)
+		}
+	}
+	pieces = joined(g.spans)
+	if err = s.place(pieces); err == nil && hadSettled && len(s.settled) == 0 {
+		return s.gather(l) // rows have moved, so no table can be left out
+	}
+	return g, pieces, written, err
+}
+
+func (s *Space) run(l *Launch) error {
+	g, pieces, written, err := s.gather(l)
+	defer s.tidy(pieces)
+	if err != nil {
+		return fmt.Errorf("making room for the kernel's data: %w", err)
+	}
+	out, returning := &shipment{}, s.noteWrites(disjoint(written))
+	absent := s.absent(disjoint(g.spans))
+	out.parcels = make([]parcel, 0, len(absent))
+	for _, part := range absent {
+		s.load(out, part, false)
+	}
+	s.relink(g.links, out)
+	if err := s.send(out, len(returning) > 0); err != nil {
+		return fmt.Errorf("copying the kernel's data: %w", err)
+	}
+	s.settle(g)
+	s.bind(l)
+	ran := l.Run()
+	if err := s.fetch(returning, out.bytesOf); err != nil {
+		return errors.Join(ran, fmt.Errorf("copying the kernel's data back: %w", err))
+	}
+	return ran
+}
+
+// noteWrites marks what is present among some spans as written, and returns the rest.
+func (s *Space) noteWrites(spans []span) (absent []span) {
+	for _, whole := range spans {
+		s.claims.split(whole, func(part span, c *claim) {
+			if c != nil {
+				c.written = true
+			} else {
+				absent = append(absent, part)
+			}
+		})
+	}
+	return absent
+}
+
+// absent returns the parts of some sorted, disjoint spans that are not present.
+func (s *Space) absent(spans []span) (absent []span) {
+	if !slices.ContainsFunc(spans, func(whole span) bool { return len(s.claims.within(whole.from(), whole.to())) > 0 }) {
+		return spans
+	}
+	for _, whole := range spans {
+		s.claims.split(whole, func(part span, c *claim) {
+			if c == nil {
+				absent = append(absent, part)
+			}
+		})
+	}
+	return absent
+}
+
+// bind points a launch's words and arguments into the heap.
+func (s *Space) bind(l *Launch) {
+	for _, root := range l.Roots {
+		target := l.target(root)
+		placed := root.Path.IsUsed() && target.size > 0
+		switch {
+		case root.Arg != nil && placed:
+			root.Arg.Storage = s.heap.storage
+			root.Arg.StorageOffset = s.offsetOf(uintptr(unsafe.Pointer(&root.Arg.Bytes[0])))
+		case placed:
+			binary.LittleEndian.PutUint64(root.Word, uint64(s.offsetOf(target.from())))
+			*l.Linked = s.heap.arg()
+		case root.Arg == nil && target.start != nil:
+			binary.LittleEndian.PutUint64(root.Word, nowhere)
+		}
+	}
+}

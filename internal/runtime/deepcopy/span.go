@@ -1,0 +1,190 @@
+package deepcopy
+
+// Runs of Go memory, and where the pointers lie in them.
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+	"unsafe"
+)
+
+// shape is the layout of a type.
+type shape struct {
+	size    uintptr
+	links   []linkField
+	holes   []hole  // in order
+	numbers uintptr // has a bit for the size of each sort of number in it
+}
+
+// linkField is a slice, string or pointer within a type.
+type linkField struct {
+	offset uintptr
+	fields []int // that lead to it
+	typ    reflect.Type
+}
+
+// elementOf is the shape of what a slice, string or pointer refers to.
+func elementOf(link reflect.Type) *shape {
+	if link.Kind() == reflect.String {
+		return shapeOf(reflect.TypeFor[byte]())
+	}
+	return shapeOf(link.Elem())
+}
+
+// hole is bytes that the collector may look at, or that describe such: a pointer, a slice, a string, a map and so on.
+type hole struct{ from, to uintptr }
+
+var shapes sync.Map // by reflect.Type
+
+func shapeOf(t reflect.Type) *shape {
+	if known, ok := shapes.Load(t); ok {
+		return known.(*shape)
+	}
+	s := &shape{size: t.Size()}
+	switch kind := t.Kind(); {
+	case s.size == 0:
+	case kind == reflect.Struct:
+		for field := range t.Fields() {
+			s.embed(shapeOf(field.Type), field.Offset, field.Index)
+		}
+	case kind == reflect.Array:
+		element := shapeOf(t.Elem())
+		s.numbers = element.numbers
+		for i := 0; i < t.Len() && element.holes != nil; i++ {
+			s.embed(element, uintptr(i)*element.size, nil)
+		}
+	case kind == reflect.Complex64, kind == reflect.Complex128:
+		s.numbers = s.size / 2
+	case kind <= reflect.Float64:
+		s.numbers = s.size
+	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.String:
+		s.links = []linkField{{typ: t}}
+		fallthrough
+	default:
+		s.holes = []hole{{0, s.size}}
+	}
+	shapes.Store(t, s)
+	return s
+}
+
+func (s *shape) embed(inner *shape, offset uintptr, fields []int) {
+	s.numbers |= inner.numbers
+	for _, link := range inner.links {
+		link.offset, link.fields = offset+link.offset, slices.Concat(fields, link.fields)
+		s.links = append(s.links, link)
+	}
+	for _, h := range inner.holes {
+		s.holes = append(s.holes, hole{offset + h.from, offset + h.to})
+	}
+}
+
+// span is a run of Go memory within one allocation, which it keeps alive.
+type span struct {
+	start unsafe.Pointer
+	size  uintptr
+	shape *shape // of its elements
+	phase uint32 // how far into an element it starts
+	way   way
+}
+
+// way says in which directions a span's bytes may travel.
+type way uint8
+
+const (
+	there way = 1 << iota
+	back
+)
+
+func (s span) from() uintptr { return uintptr(s.start) }
+func (s span) to() uintptr   { return uintptr(s.start) + s.size }
+func (s span) bytes() []byte { return unsafe.Slice((*byte)(s.start), s.size) }
+
+// part is the span between two of s's addresses.
+func (s span) part(from, to uintptr) span {
+	if skipped := from - s.from(); skipped > 0 {
+		s.start, s.phase = unsafe.Add(s.start, skipped), uint32((uintptr(s.phase)+skipped)%s.shape.size)
+	}
+	s.size = to - from
+	return s
+}
+
+// referent is what the slice, string or pointer at an address refers to.
+func referent(at unsafe.Pointer, kind reflect.Kind, element *shape, toCapacity bool) span {
+	s := span{start: *(*unsafe.Pointer)(at), size: element.size, shape: element}
+	switch {
+	case s.start == nil:
+		s.size = 0
+	case kind == reflect.String:
+		s.size = uintptr(len(*(*string)(at)))
+	case kind == reflect.Slice && toCapacity:
+		s.size *= uintptr(cap(*(*[]struct{})(at)))
+	case kind == reflect.Slice:
+		s.size *= uintptr(len(*(*[]struct{})(at)))
+	}
+	return s
+}
+
+// eachNumbers calls visit with the offsets of each stretch of s that lies between holes.
+func (s span) eachNumbers(visit func(from, to uintptr)) {
+	phase := uintptr(s.phase)
+	next := phase // counted from the start of the first element
+	for element := uintptr(0); s.shape.holes != nil && element < phase+s.size; element += s.shape.size {
+		for _, h := range s.shape.holes {
+			if end := min(element+h.from, phase+s.size); next < end {
+				visit(next-phase, end-phase)
+			}
+			next = max(next, element+h.to)
+		}
+	}
+	if next < phase+s.size {
+		visit(next-phase, s.size)
+	}
+}
+
+// sortSpans reports whether any of them overlap.
+func sortSpans(spans []span) (overlap bool) {
+	inOrder := func() bool {
+		for i := 1; i < len(spans); i++ {
+			if spans[i-1].to() > spans[i].from() {
+				return false
+			}
+		}
+		return true
+	}
+	if inOrder() {
+		return false
+	}
+	sortBy(spans, func(s *span) uint64 { return uint64(s.from()) })
+	return !inOrder()
+}
+
+// joined sorts spans, and returns them with those that overlap made one. The results' shapes mean nothing.
+func joined(spans []span) (pieces []span) {
+	if !sortSpans(spans) {
+		return spans
+	}
+	for _, s := range spans {
+		if len(pieces) == 0 || pieces[len(pieces)-1].to() <= s.from() {
+			pieces = append(pieces, s)
+			continue
+		}
+		last := &pieces[len(pieces)-1]
+		last.size, last.way = max(last.to(), s.to())-last.from(), last.way|s.way
+	}
+	return pieces
+}
+
+// disjoint sorts spans, and returns them trimmed so that none overlap. Where two do, both have the same holes.
+func disjoint(spans []span) (trimmed []span) {
+	if !sortSpans(spans) {
+		return spans
+	}
+	end := uintptr(0)
+	for _, s := range spans {
+		if s.to() > end {
+			trimmed, end = append(trimmed, s.part(max(s.from(), end), s.to())), s.to()
+		}
+	}
+	return trimmed
+}

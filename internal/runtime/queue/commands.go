@@ -1,0 +1,163 @@
+package queue
+
+import (
+	"context"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/mirror"
+)
+
+// briefBytes is the most that a transfer may move and still be Brief: it then takes about as long as waking a worker.
+const briefBytes = 256 << 10
+
+// View is a box that lies within its memory.
+type View struct {
+	Memory *Memory
+	Box
+}
+
+// rowOf is the view's nth row in its memory's bytes or in the record of which are unset.
+func (v View) rowOf(bytes []byte, n uint64) []byte { return bytes[v.row(n):][:v.Size[0]] }
+
+func (v View) isBrief() bool { return v.Size[0]*v.rowCount() <= briefBytes }
+
+func (v View) markWritten() {
+	if v.Memory.unset == nil {
+		return
+	}
+	for n := range v.rowCount() {
+		clear(v.rowOf(v.Memory.unset, n))
+	}
+}
+
+// Copy is the command that copies between two views with as many rows, of the same length.
+func Copy(to, from View) Command {
+	run := func() error {
+		if done, err := copyOnDevice(to, from); done || err != nil {
+			return err
+		}
+		if err := from.OnHost(true, false); err != nil {
+			return err
+		}
+		if err := to.OnHost(false, true); err != nil {
+			return err
+		}
+		tracked := to.Memory.unset != nil && from.Memory.unset != nil
+		for n := range to.rowCount() {
+			copy(to.rowOf(to.Memory.Bytes, n), from.rowOf(from.Memory.Bytes, n))
+			if tracked {
+				copy(to.rowOf(to.Memory.unset, n), from.rowOf(from.Memory.unset, n))
+			}
+		}
+		if !tracked {
+			to.markWritten()
+		}
+		return nil
+	}
+	return Command{Run: run, Brief: to.isBrief(), Keeps: []*Lifetime{&to.Memory.Lifetime, &from.Memory.Lifetime}}
+}
+
+// Fill is the command that repeats pattern along each row of a view. The pattern's length divides a row's.
+func Fill(to View, pattern []byte) Command {
+	run := func() error {
+		if err := to.OnHost(false, true); err != nil {
+			return err
+		}
+		for n := range to.rowCount() {
+			repeat(to.rowOf(to.Memory.Bytes, n), pattern)
+		}
+		to.markWritten()
+		return nil
+	}
+	return Command{Run: run, Brief: to.isBrief(), Keeps: []*Lifetime{&to.Memory.Lifetime}}
+}
+
+func repeat(to, pattern []byte) {
+	// The part that is copied doubles only while it stays in the nearest cache.
+	const largestStep = 16 << 10
+	filled := copy(to, pattern)
+	for step := filled; filled < len(to); {
+		if step < largestStep {
+			step = filled
+		}
+		filled += copy(to[filled:], to[:step])
+	}
+}
+
+// Map returns the two commands between which the host may use a view's bytes in place.
+func Map(v View, writes bool) (begin, end Command) {
+	m := v.Memory
+	mapping := &launch.Mapping{Start: int64(m.offset + v.Offset), End: int64(m.offset + v.End()), Writable: writes}
+	step := func(mapped bool) Command {
+		run := func() error {
+			m.setMapped(mapping, mapped)
+			if mapped && writes {
+				v.markWritten()
+			}
+			return v.OnHost(mapped, writes && !mapped)
+		}
+		return Command{Run: run, Brief: true, Keeps: []*Lifetime{&m.Lifetime}}
+	}
+	return step(true), step(false)
+}
+
+// Overlaps reports whether two views share a byte.
+func (v View) Overlaps(other View) bool {
+	v.Offset += v.Memory.offset
+	other.Offset += other.Memory.offset
+	return v.Memory.root() == other.Memory.root() && v.Box.Overlaps(other.Box)
+}
+
+// Kernel is an executable that is released once its creator and all its launches have let go of it.
+type Kernel struct {
+	Lifetime
+	device.Executable
+	usage device.Usage
+}
+
+// NewKernel takes over an executable.
+func NewKernel(executable device.Executable) *Kernel {
+	k := &Kernel{Executable: executable, usage: executable.Usage()}
+	k.AtEnd(executable.Release)
+	return k
+}
+
+// Usage is the executable's as NewKernel found it, since a device may walk all the code to answer.
+func (k *Kernel) Usage() device.Usage { return k.usage }
+
+// Release removes a user.
+func (k *Kernel) Release() { k.Lifetime.Release() }
+
+// Launch is the command that runs a kernel. Where memories[i] is not nil it supplies the memory of l.Args[i]. The
+// command owns l and memories. It passes what the launch came to through judge, whose result is the command's.
+func Launch(ctx context.Context, k *Kernel, l *launch.Launch, memories []*Memory, judge func([]check.Finding, error) error) Command {
+	keeps := append(make([]*Lifetime, 0, 1+len(memories)), &k.Lifetime)
+	for _, m := range memories {
+		if m != nil {
+			keeps = append(keeps, &m.Lifetime)
+		}
+	}
+	run := func() error {
+		uses := make([]mirror.Use, len(memories))
+		for i, m := range memories {
+			if m != nil {
+				m.bind(&l.Args[i])
+				uses[i] = m.use(0, uint64(len(m.Bytes)))
+			}
+		}
+		var findings []check.Finding
+		err := protect(func() error {
+			wrote, err := mirror.Bind(k.Executable, l.Args, uses)
+			if err != nil {
+				return err
+			}
+			defer wrote()
+			findings, err = k.Run(ctx, l)
+			return err
+		})
+		return judge(findings, err)
+	}
+	return Command{Run: run, Keeps: keeps}
+}

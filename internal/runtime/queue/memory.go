@@ -1,0 +1,149 @@
+package queue
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/mirror"
+	"github.com/kiln/kiln/internal/sys/alloc"
+)
+
+// Lifetime counts the users of something that commands need, so that its owner may let go of it while they wait.
+// The zero value has one user, the owner.
+type Lifetime struct {
+	others atomic.Int64
+	atEnd  atomic.Pointer[cleanup]
+}
+
+type cleanup struct {
+	call func()
+	next *cleanup
+}
+
+// Retain adds a user. The caller must be one.
+func (l *Lifetime) Retain() { l.others.Add(1) }
+
+// Release removes a user. The last one to leave calls what was given to AtEnd, latest first.
+func (l *Lifetime) Release() {
+	if l.others.Add(-1) != -1 {
+		return
+	}
+	for c := l.atEnd.Swap(nil); c != nil; c = c.next {
+		c.call()
+	}
+}
+
+// AtEnd has call called when the last user has left. The caller must be one.
+func (l *Lifetime) AtEnd(call func()) {
+	c := &cleanup{call: call, next: l.atEnd.Load()}
+	for !l.atEnd.CompareAndSwap(c.next, c) {
+		c.next = l.atEnd.Load()
+	}
+}
+
+// Access is what kernels may do with a Memory.
+type Access uint8
+
+// The kinds of access.
+const (
+	ReadWrite Access = iota
+	ReadOnly
+	WriteOnly
+)
+
+// Memory is the storage of a buffer or an image. Its creator is its first user.
+type Memory struct {
+	Lifetime
+	// Bytes are the host's. Outside a command, View.OnHost must come before using them.
+	Bytes []byte
+	// Access is set by the creator, before any launch.
+	Access Access
+
+	slack  int
+	unset  []byte         // as launch.Arg.Unset
+	whole  *Memory        // what a part lies in; nil for a whole
+	offset uint64         // within that
+	mirror *mirror.Mirror // of a whole
+
+	mu       sync.Mutex
+	mappings []*launch.Mapping // of a whole: its own and its parts'
+}
+
+// Allocate returns size bytes of zeros.
+func Allocate(size int64) (*Memory, error) {
+	block, err := alloc.Allocate(size)
+	if err != nil {
+		return nil, err
+	}
+	m := Borrow(block.Bytes)
+	m.slack = alloc.Slack
+	m.AtEnd(block.Free)
+	return m, nil
+}
+
+// Borrow uses the caller's bytes in place. Nothing round them is ever read.
+func Borrow(bytes []byte) *Memory {
+	m := &Memory{Bytes: bytes, mirror: mirror.New(bytes)}
+	m.AtEnd(m.mirror.Free)
+	return m
+}
+
+// TrackWrites starts a record of which bytes have been written, so that launches can report reads of the others.
+// It is for the creator to call, before any other use.
+func (m *Memory) TrackWrites() error {
+	block, err := alloc.Allocate(int64(len(m.Bytes)))
+	if err != nil {
+		return err
+	}
+	m.unset = block.Bytes
+	repeat(m.unset, []byte{0xff})
+	m.AtEnd(block.Free)
+	return nil
+}
+
+// Part returns size bytes of m from offset on. It keeps m alive.
+func (m *Memory) Part(offset, size uint64) *Memory {
+	end := offset + size
+	part := &Memory{Bytes: m.Bytes[offset:end:end], Access: m.Access, slack: m.slack, whole: m.root(), offset: m.offset + offset}
+	if m.unset != nil {
+		part.unset = m.unset[offset:end:end]
+	}
+	m.Retain()
+	part.AtEnd(m.Release)
+	return part
+}
+
+// bind makes arg stand for m as it is now.
+func (m *Memory) bind(arg *launch.Arg) {
+	arg.Bytes, arg.Slack, arg.Unset = m.Bytes, m.slack, m.unset
+	arg.ReadOnly, arg.WriteOnly = m.Access == ReadOnly, m.Access == WriteOnly
+	whole, offset := m.root(), int64(m.offset)
+	whole.mu.Lock()
+	defer whole.mu.Unlock()
+	for _, mapping := range whole.mappings {
+		if start, end := max(mapping.Start-offset, 0), min(mapping.End-offset, int64(len(m.Bytes))); start < end {
+			arg.Mappings = append(arg.Mappings, launch.Mapping{Start: start, End: end, Writable: mapping.Writable})
+		}
+	}
+}
+
+func (m *Memory) root() *Memory {
+	if m.whole == nil {
+		return m
+	}
+	return m.whole
+}
+
+// setMapped adds or removes a mapping, whose place is given within the whole.
+func (m *Memory) setMapped(mapping *launch.Mapping, mapped bool) {
+	whole := m.root()
+	whole.mu.Lock()
+	defer whole.mu.Unlock()
+	if mapped {
+		whole.mappings = append(whole.mappings, mapping)
+	} else if i := slices.Index(whole.mappings, mapping); i >= 0 {
+		whole.mappings = slices.Delete(whole.mappings, i, i+1)
+	}
+}

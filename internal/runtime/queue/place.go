@@ -1,0 +1,42 @@
+package queue
+
+import (
+	"github.com/kiln/kiln/internal/runtime/mirror"
+)
+
+// use is the bytes of m from start up to end, in the mirror of its whole.
+func (m *Memory) use(start, end uint64) mirror.Use {
+	return mirror.Use{Mirror: m.root().mirror, Span: mirror.Span{Start: int64(m.offset + start), End: int64(m.offset + end)}}
+}
+
+// OnHost prepares a view's bytes for the host to read or write in place, since a device may have newer ones.
+// A write that follows no read must cover the view.
+func (v View) OnHost(reads, writes bool) error {
+	use := v.Memory.use(v.Offset, v.End())
+	hasGaps := v.End()-v.Offset > v.Size[0]*v.rowCount()
+	if hasGaps && writes && !reads && v.Memory.slack == 0 {
+		// The caller may have put the new rows in its own memory already, so only what lies between them may come.
+		for n := range v.rowCount() {
+			use.Wrote(nil, v.Memory.use(v.row(n), v.row(n)+v.Size[0]).Span)
+		}
+	}
+	if reads || hasGaps {
+		if err := use.ToHost(use.Span); err != nil {
+			return err
+		}
+	}
+	if writes {
+		use.Wrote(nil, use.Span)
+	}
+	return nil
+}
+
+// copyOnDevice copies a run that a device has written without bringing it to the host, unless it goes to the
+// caller's own memory.
+func copyOnDevice(to, from View) (done bool, err error) {
+	if to.rowCount() > 1 || to.Memory.slack == 0 || to.Overlaps(from) {
+		return false, nil
+	}
+	source := from.Memory.use(from.Offset, from.End())
+	return mirror.CopyOn(source.NewerOn(), to.Memory.use(to.Offset, to.End()), source)
+}

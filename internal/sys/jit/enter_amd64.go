@@ -1,0 +1,11 @@
+package jit
+
+import "unsafe"
+
+const hasTrampoline = true
+
+// call starts the code at entry on the stack that ends at link, or resumes it if entry is zero.
+func call(link unsafe.Pointer, entry uintptr, frame unsafe.Pointer) (request uint32)
+
+// publish has nothing to do, since instruction fetches see what was written.
+func publish([]byte) {}

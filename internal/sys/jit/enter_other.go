@@ -1,0 +1,12 @@
+//go:build !amd64 && !(arm64 && (linux || darwin))
+
+package jit
+
+import "unsafe"
+
+const hasTrampoline = false
+
+// call cannot be reached, since neither a Stack nor a Routine can be made.
+func call(unsafe.Pointer, uintptr, unsafe.Pointer) uint32 { panic(ErrUnsupported) }
+
+func publish([]byte) {}

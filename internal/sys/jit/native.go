@@ -1,0 +1,148 @@
+// Package jit runs generated machine code: it owns the memory that holds the code, the stacks that it runs on,
+// and the way in and out. The trampoline of each architecture states what the code must do in return.
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"unsafe"
+
+	"github.com/kiln/kiln/internal/backend"
+)
+
+// ErrUnsupported is the error on a system where generated code cannot run.
+var ErrUnsupported = errors.New("there is no native code for " + runtime.GOOS + "/" + runtime.GOARCH)
+
+// Supported reports whether generated code can run on this system.
+func Supported() bool { return hasTrampoline }
+
+// Routine is machine code that is ready to run, on any number of stacks at once.
+type Routine struct {
+	memory     []byte
+	stackBytes int
+}
+
+// Load copies code to memory of its own, which is made executable only once it can no longer be written.
+func Load(code *backend.Code) (*Routine, error) {
+	if !hasTrampoline {
+		return nil, ErrUnsupported
+	}
+	memory, err := Map(len(code.Bytes))
+	if err != nil {
+		return nil, err
+	}
+	copy(memory, code.Bytes)
+	if err := makeExecutable(memory); err != nil {
+		Unmap(memory)
+		return nil, fmt.Errorf("cannot make generated code executable: %w", err)
+	}
+	publish(memory)
+	return &Routine{memory: memory, stackBytes: code.StackBytes}, nil
+}
+
+// Address is where the code starts.
+func (r *Routine) Address() uintptr { return uintptr(unsafe.Pointer(&r.memory[0])) }
+
+// Free releases the code. No call of it may be running or be resumed later.
+func (r *Routine) Free() {
+	Unmap(r.memory)
+	r.memory = nil
+}
+
+const (
+	// signalRoom lies below what the code uses. A host program's signal handler runs there unless it asked for a
+	// stack of its own. Pages that are never touched cost nothing.
+	signalRoom = 256 << 10
+	// linkBytes at the top of a stack belong to the trampoline.
+	linkBytes = 64
+)
+
+// Stack is where one call at a time runs.
+type Stack struct {
+	memory    []byte
+	size      int
+	frame     unsafe.Pointer // keeps a suspended call's frame from the collector
+	suspended bool
+}
+
+// NewStack returns a stack for code whose StackBytes is at most bytes, with a page below it that cannot be touched.
+func NewStack(bytes int) (*Stack, error) {
+	if !hasTrampoline {
+		return nil, ErrUnsupported
+	}
+	if bytes < 0 {
+		return nil, fmt.Errorf("cannot make a stack of %d bytes", bytes)
+	}
+	page := os.Getpagesize()
+	usable := (bytes + linkBytes + page - 1) / page * page
+	memory, err := Map(page + signalRoom + usable)
+	if err != nil {
+		return nil, err
+	}
+	if err := makeGuard(memory[:page]); err != nil {
+		Unmap(memory)
+		return nil, fmt.Errorf("cannot guard a stack: %w", err)
+	}
+	return &Stack{memory: memory, size: usable - linkBytes}, nil
+}
+
+// Size is the most that the StackBytes of code run on s may be.
+func (s *Stack) Size() int { return s.size }
+
+// Free releases the stack. No call may be running on it.
+func (s *Stack) Free() {
+	Unmap(s.memory)
+	*s = Stack{}
+}
+
+// Call runs r until it returns, which gives request 0, or until it asks something of Go. Then the caller may
+// Resume, or abandon the call and use the stack for another. The collector and other goroutines run meanwhile.
+func (s *Stack) Call(r *Routine, frame unsafe.Pointer) (request uint32) {
+	return s.CallAgain(r, frame, nil)
+}
+
+// CallAgain is Call for long work. It may call r again each time that it returns, if more has refilled the frame.
+func (s *Stack) CallAgain(r *Routine, frame unsafe.Pointer, more Refiller) (request uint32) {
+	if r.stackBytes > s.size {
+		panic("native: the routine needs a larger stack")
+	}
+	if s.frame = frame; isSanitized {
+		more = nil
+	}
+	return s.run(r.Address(), more)
+}
+
+// Resume goes on with the call that last made a request. Any goroutine may do it.
+func (s *Stack) Resume() (request uint32) {
+	if !s.suspended {
+		panic("native: there is no call to resume")
+	}
+	return s.run(0, nil)
+}
+
+func (s *Stack) run(entry uintptr, more Refiller) uint32 {
+	request := enter(unsafe.Pointer(&s.memory[len(s.memory)-linkBytes]), entry, s.frame, more)
+	s.suspended = request != 0
+	return request
+}
+
+// Map returns size zeroed bytes outside the Go heap, starting at a page boundary.
+func Map(size int) ([]byte, error) {
+	if size < 0 {
+		return nil, fmt.Errorf("cannot map %d bytes", size)
+	}
+	memory, err := mapPages(max(size, 1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot map %d bytes: %w", size, err)
+	}
+	return memory[:size], nil
+}
+
+// Unmap releases what Map returned. It does nothing with nil.
+func Unmap(memory []byte) {
+	if cap(memory) > 0 {
+		_ = unmapPages(memory[:cap(memory)]) // fails only for memory that Map did not give
+	}
+}

@@ -1,0 +1,5 @@
+//go:build !race && !asan && !msan
+
+package jit
+
+const isSanitized = false

@@ -1,0 +1,218 @@
+package backtest
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/kiln/kiln/internal/backend"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// shape is a value's type and lanes.
+type shape struct {
+	ir.Type
+	lanes uint8
+}
+
+func shapeOf(v *ir.Value) shape { return shape{v.Type, v.Lanes} }
+
+func (s shape) String() string { return fmt.Sprintf("%vx%d", s.Type, s.lanes) }
+
+func (s shape) count() int { return int(max(s.lanes, 1)) }
+
+func (s shape) with(t ir.Type) shape { return shape{t, s.lanes} }
+
+var numbers = []ir.Type{ir.I32, ir.I64, ir.F32, ir.F64}
+
+// signature is one way to use an arithmetic operation.
+type signature struct {
+	op              ir.Op
+	result, operand shape
+}
+
+// signatures lists all that target takes, except estimates, which have no one right result.
+func signatures(target backend.Target) (all []signature) {
+	full := uint8(target.Traits().Lanes)
+	for op := ir.OpAdd; op <= ir.OpMulWideU; op++ {
+		if op.Info().Class == ir.Special || !op.Info().Stages.Has(ir.StageMachine) {
+			continue
+		}
+		for _, operand := range append([]ir.Type{ir.Bool}, numbers...) {
+			for _, result := range append([]ir.Type{ir.Bool}, numbers...) {
+				if !wellTyped(op, result, operand) {
+					continue
+				}
+				counts := []uint8{0}
+				if target.Supports(op, result, operand) {
+					counts = append(counts, full*4/uint8(max(result.Bytes(), operand.Bytes())))
+					if operand == ir.Bool {
+						counts = append(counts, full/2)
+					}
+				}
+				for _, lanes := range counts {
+					all = append(all, signature{op, shape{result, lanes}, shape{operand, lanes}})
+				}
+			}
+		}
+	}
+	return all
+}
+
+func wellTyped(op ir.Op, to, from ir.Type) bool {
+	switch op {
+	case ir.OpSExt8, ir.OpSExt16:
+		return from == ir.I32 && to == ir.I32
+	case ir.OpMulWideU:
+		return from == ir.I64 && to == ir.I64
+	case ir.OpEq, ir.OpNe:
+		return !from.IsFloat() && to == ir.Bool
+	case ir.OpSExt, ir.OpZExt:
+		return from == ir.I32 && to == ir.I64
+	case ir.OpTrunc:
+		return from == ir.I64 && to == ir.I32
+	case ir.OpSToF, ir.OpUToF:
+		return from.IsInt() && to.IsFloat()
+	case ir.OpFToS:
+		return from.IsFloat() && to.IsInt()
+	case ir.OpFConvert:
+		return from.IsFloat() && to.IsFloat() && from != to
+	case ir.OpBitcast:
+		return from != ir.Bool && to != ir.Bool && from != to && from.Bytes() == to.Bytes()
+	case ir.OpHalfToFloat:
+		return from == ir.I32 && to == ir.F32
+	case ir.OpFloatToHalf:
+		return from == ir.F32 && to == ir.I32
+	}
+	return [...]bool{
+		ir.IntMath: from.IsInt() && to == from, ir.Bitwise: !from.IsFloat() && to == from, ir.FloatMath: from.IsFloat() && to == from,
+		ir.IntCompare: from.IsInt() && to == ir.Bool, ir.FloatCompare: from.IsFloat() && to == ir.Bool,
+	}[op.Info().Class]
+}
+
+// edges are the values of each type at which operations tend to go wrong.
+func edges(t ir.Type) (all []uint64) {
+	switch {
+	case t == ir.Bool:
+		return []uint64{0, 1}
+	case t.IsFloat():
+		for _, x := range []float64{0, 0.5, 1, 1.5, 2.5, 65504, 65520, 3e-8, 1e-40, 5e-324, 1<<31 - 0.5, 1 << 31, 1 << 63, 3e38, 1e300, math.Inf(1)} {
+			all = append(all, ir.FloatBits(t, x), ir.FloatBits(t, -x))
+		}
+		return append(all, ir.FloatBits(t, math.NaN()))
+	}
+	for _, n := range []uint64{0, 1, 2, 3, 8, 31, 32, 64, 0x80, 0xff, 0xffff, 1<<24 + 1, 1<<25 - 1, 1<<31 - 1, 1 << 31, 1<<32 - 1} {
+		all = append(all, n, -n&t.Ones())
+	}
+	if t == ir.I64 {
+		all = append(all, 1<<32, 1<<53+1, 1<<63-1, 1<<63, 1<<63+1<<39+1, 1<<60+1<<36+1, 1<<63+1<<10+1, 1<<52+1<<28+1)
+	}
+	return all
+}
+
+// maker builds a Case.
+type maker struct {
+	*ir.Builder
+	dice  *rand.Rand
+	frame []byte
+	base  *ir.Value
+	full  uint8 // the lanes of a 32-bit vector
+}
+
+func newMaker(target backend.Target, seed uint64) *maker {
+	f := &ir.Func{Name: "test", Stage: ir.StageMachine}
+	m := &maker{Builder: ir.NewBuilder(f.NewBlock()), dice: rand.New(rand.NewPCG(seed, 1)), full: uint8(target.Traits().Lanes)}
+	m.base = m.Emit(ir.OpFrame, ir.I64)
+	return m
+}
+
+func (m *maker) finish(name string) Case {
+	m.Block.ReturnWith()
+	m.reserve(8)
+	return Case{name, m.Func, m.frame}
+}
+
+func pick[T any](m *maker, from ...T) T { return from[m.dice.IntN(len(from))] }
+
+func (m *maker) oneIn(n int) bool { return m.dice.IntN(n) == 0 }
+
+// number is an edge, a value of moderate size, or any bits.
+func (m *maker) number(t ir.Type) uint64 {
+	switch {
+	case m.oneIn(4):
+		return pick(m, edges(t)...)
+	case m.oneIn(3):
+		return m.dice.Uint64() & t.Ones()
+	case t.IsFloat():
+		return ir.FloatBits(t, m.dice.NormFloat64()*100)
+	}
+	return uint64(int64(m.dice.Uint64())>>m.dice.IntN(64)) & t.Ones()
+}
+
+// reserve adds room to the frame and returns where it starts.
+func (m *maker) reserve(bytes int) int {
+	at := len(m.frame)
+	m.frame = append(m.frame, make([]byte, (bytes+7)&^7)...)
+	return at
+}
+
+func (m *maker) emit(op ir.Op, s shape, args ...*ir.Value) *ir.Value {
+	v := m.Emit(op, s.Type, args...)
+	v.Lanes = s.lanes
+	return v
+}
+
+func (m *maker) constant(s shape, bits uint64) *ir.Value {
+	return m.Floating(ir.OpConst, s.Type, s.lanes, bits)
+}
+
+func (m *maker) access(op ir.Op, s shape, mem ir.Mem, at, scale int, args ...*ir.Value) *ir.Value {
+	v := m.emit(op, s, args...)
+	v.Mem, v.Imm, v.Scale = mem, uint64(at), uint8(scale)
+	return v
+}
+
+// apply emits an arithmetic operation so that the bits of a NaN, which are not fixed, cannot be seen.
+func (m *maker) apply(s signature, args ...*ir.Value) *ir.Value {
+	if s.op == ir.OpBitcast || s.op == ir.OpFloatToHalf {
+		args[0] = m.withoutNaN(args[0])
+	}
+	return m.emit(s.op, s.result, args...)
+}
+
+// withoutNaN replaces each NaN by a number that is unlikely to arise otherwise.
+func (m *maker) withoutNaN(v *ir.Value) *ir.Value {
+	if !v.Type.IsFloat() {
+		return v
+	}
+	s := shapeOf(v)
+	return m.emit(ir.OpSelect, s, m.emit(ir.OpFNe, s.with(ir.Bool), v, v), m.constant(s, ir.FloatBits(s.Type, 1234.5)), v)
+}
+
+// isHalf reports whether s is 32-bit lanes on their way to or from 64-bit ones.
+func (m *maker) isHalf(s shape) bool {
+	return s.Type != ir.Bool && s.Bytes() == 4 && s.lanes == m.full/2
+}
+
+// storable is v in a form that can be written.
+func (m *maker) storable(v *ir.Value) *ir.Value {
+	switch s := shapeOf(v); {
+	case s.Type == ir.Bool && s.lanes != 0:
+		return m.Emit(ir.OpMaskBits, ir.I32, v)
+	case s.Type == ir.Bool:
+		return m.Op(ir.OpSelect, v, m.Int(ir.I32, 1), m.Int(ir.I32, 0))
+	case m.isHalf(s):
+		v = m.emit(ir.OpConcat, shape{s.Type, m.full}, v, v)
+	}
+	return m.withoutNaN(v)
+}
+
+// show writes v to count places of its own, of which the I64 turn chooses one.
+func (m *maker) show(v, turn *ir.Value, count int) {
+	v = m.storable(v)
+	size := v.Type.Bytes() * shapeOf(v).count()
+	if count > 1 {
+		turn = m.Op(ir.OpMul, turn, m.Int(ir.I64, int64(size)))
+	}
+	m.access(ir.OpWrite, shapeOf(v).with(ir.Void), ir.MemOf(v.Type), m.reserve(size*count), 1, m.base, turn, v)
+}

@@ -1,0 +1,132 @@
+package difftest
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/testkit/fuzzgen"
+)
+
+// Shrink spends up to limit on making the failure's program smaller.
+func (h *Hunter) Shrink(f *Failure, limit time.Duration) error {
+	var err error
+	deadline := time.Now().Add(limit)
+	f.program.Shrink(func(c *fuzzgen.Case) (fails, stop bool) {
+		var result Result
+		if result, err = h.check(c, f.Mode, []Config{f.Config}, ordinaryTimeout); result.Failure != nil {
+			fails = result.Failure.kind == f.kind && result.Failure.Config.Device == f.Config.Device
+		}
+		if fails {
+			f.detail = result.Failure.detail
+		}
+		return fails, err != nil || time.Now().After(deadline)
+	})
+	return err
+}
+
+// TestFile gives the failure's program in the form that tests/README.md describes, expecting what the interpreter gives.
+func (h *Hunter) TestFile(f *Failure) (string, error) {
+	c, level := f.program.Case(), check.Safe
+	if f.Mode == fuzzgen.Wrong {
+		level = f.Config.Checks
+	}
+	reference, err := h.kiln.askOne(c, Config{Device: interpreter, Checks: level}, ordinaryTimeout/10)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	text.WriteString(c.Source + "\n// Shrunk from " + strings.ReplaceAll(f.String(), "\n", "\n// ") + "\n")
+	for i, l := range c.Launches {
+		var want run
+		if i < len(reference.Runs) {
+			want = reference.Runs[i]
+		}
+		text.WriteString("\n//! run" + rangeSettings(l))
+		if f.Mode == fuzzgen.Wrong {
+			text.WriteString(" checks=" + level.String())
+		}
+		if want.timedOut() {
+			text.WriteString(" timeout=20ms")
+		}
+		text.WriteString("\n" + argumentLines(l.Args) + expectationLines(l.Args, want, c.Racy))
+	}
+	return text.String(), nil
+}
+
+func rangeSettings(l fuzzgen.Launch) string {
+	setting := func(name string, sizes [3]uint64) string {
+		if sizes == [3]uint64{} {
+			return ""
+		}
+		return " " + name + "=" + strings.ReplaceAll(strings.Trim(fmt.Sprint(sizes[:l.Dims]), "[]"), " ", ",")
+	}
+	return setting("global", l.Global) + setting("local", l.Local) + setting("offset", l.Offset)
+}
+
+func argumentLines(args []fuzzgen.Arg) string {
+	var text strings.Builder
+	for i, arg := range args {
+		var values []string
+		switch arg.Kind {
+		case fuzzgen.Null:
+			values = []string{"null"}
+		case fuzzgen.Alias:
+			values = []string{"same:" + args[i-1].Name}
+		case fuzzgen.Local:
+			values = []string{fmt.Sprint("local:", len(arg.Data))}
+		default:
+			values = arg.Spell(arg.Data)
+		}
+		text.WriteString(directive("arg "+arg.Name+imageSetting(arg.Image), values))
+	}
+	return text.String()
+}
+
+func imageSetting(m launch.Image) string {
+	if m.Width == 0 {
+		return ""
+	}
+	sides := strings.ReplaceAll(strings.Trim(fmt.Sprint(m.Extent()), "[]"), " ", "x")
+	return fmt.Sprintf(" image=%s,%s,%s", launch.OrderName(m.Order), launch.TypeName(m.Type), sides)
+}
+
+func expectationLines(args []fuzzgen.Arg, want run, racy bool) string {
+	var text strings.Builder
+	for i, data := range want.Buffers {
+		if len(data) > 0 && !racy && !want.timedOut() {
+			text.WriteString(directive("want "+args[i].Name, args[i].Spell(data)))
+		}
+	}
+	for _, line := range want.Printed {
+		text.WriteString("//! prints " + line)
+	}
+	for _, f := range want.Findings {
+		fmt.Fprintf(&text, "//! finding %d: %s: %s\n", f.Line, f.Kind, f.Message)
+	}
+	return text.String()
+}
+
+// directive writes values with repeats folded, over as many lines as they need.
+func directive(head string, values []string) string {
+	const width = 118
+	var text strings.Builder
+	row := "//! " + head + " ="
+	for len(values) > 0 {
+		word, count := values[0], 1
+		for count < len(values) && values[count] == word {
+			count++
+		}
+		if values = values[count:]; count > 1 {
+			word = fmt.Sprint(count, "*", word)
+		}
+		if len(row)+len(word) > width {
+			text.WriteString(row + "\n")
+			row = "//!  "
+		}
+		row += " " + word
+	}
+	return text.String() + row + "\n"
+}

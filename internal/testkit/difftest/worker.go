@@ -1,0 +1,194 @@
+package difftest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/cpu"
+	"github.com/kiln/kiln/internal/device/discrete"
+	"github.com/kiln/kiln/internal/device/interp"
+	"github.com/kiln/kiln/internal/device/registry"
+	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/testkit/fuzzgen"
+)
+
+// workerVariable is set in a worker's environment.
+const workerVariable = "KILN_RANDOM_WORKER"
+
+// ServeIfWorker must be called first by any program that hunts, since workers are further runs of that program.
+// In a worker it does not return.
+func ServeIfWorker() {
+	if os.Getenv(workerVariable) == "" {
+		return
+	}
+	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), 3)) // there is a worker for each core
+	debug.SetGCPercent(800)
+	debug.SetMemoryLimit(512 << 20)
+	if err := serve(os.Stdin, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+type worker struct {
+	devices map[string]device.Device
+	regions map[regionKey]*region
+}
+
+type regionKey struct {
+	arg  int
+	vast bool
+}
+
+func serve(in io.Reader, out io.Writer) error {
+	w := &worker{devices: map[string]device.Device{}, regions: map[regionKey]*region{}}
+	for requests, outcomes := json.NewDecoder(in), json.NewEncoder(out); ; {
+		var r request
+		if err := requests.Decode(&r); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		kernel, refusal := compile(r.Case.Source)
+		for _, config := range r.Configs {
+			result, err := outcome{Refusal: refusal}, error(nil)
+			if kernel != nil {
+				result, err = w.runCase(kernel, &r, config)
+			}
+			if err = errors.Join(err, outcomes.Encode(result)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func compile(text string) (kernel *ir.Kernel, refusal string) {
+	module, log := opencl.Compile(source.NewFile("random.cl", []byte(text)), opencl.Options{})
+	if module == nil {
+		return nil, log.String()
+	}
+	for _, f := range module.Funcs {
+		if err := ir.Verify(f); err != nil {
+			return nil, err.Error()
+		}
+	}
+	return module.Kernels[0], ""
+}
+
+func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome, error) {
+	key := fmt.Sprint(config.Device, config.Threads, config.Disabled, config.Verify)
+	if w.devices[key] == nil {
+		d, err := openDevice(config)
+		if err != nil {
+			return outcome{}, err
+		}
+		w.devices[key] = d
+	}
+	executable, err := w.devices[key].Load(kernel, config.Checks)
+	if err != nil {
+		return outcome{Refusal: err.Error()}, nil
+	}
+	defer executable.Release()
+	var result outcome
+	for _, l := range r.Case.Launches {
+		args, err := w.place(l.Args, config)
+		if err != nil {
+			return outcome{}, err
+		}
+		done := runLaunch(executable, &launch.Launch{Range: l.Range, Args: args}, r.Timeout)
+		w.collect(&done, l.Args, config)
+		if result.Runs = append(result.Runs, done); done.timedOut() && r.Timeout >= time.Second {
+			break // the rest would be as slow
+		}
+	}
+	return result, nil
+}
+
+func openDevice(config Config) (device.Device, error) {
+	if config.Device == interpreter {
+		return interp.New(), nil
+	}
+	if config.IsGPU {
+		return registry.OpenGPU(config.Device, discrete.Options{
+			Options: opt.Options{Disabled: config.Disabled, Verify: config.Verify}, General: slices.Contains(config.Disabled, "specialise"),
+		})
+	}
+	return cpu.New(cpu.Options{ISA: config.Device, Threads: config.Threads, Disabled: config.Disabled, Verify: config.Verify})
+}
+
+func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Duration) run {
+	var printed strings.Builder
+	l.Output, l.Timeout = &printed, timeout
+	start := time.Now()
+	findings, err := executable.Run(context.Background(), l)
+	done := run{Took: time.Since(start), Printed: slices.Sorted(strings.Lines(printed.String()))}
+	if err != nil {
+		done.Error, done.PastLimit = err.Error(), errors.As(err, new(device.Unsupported))
+	}
+	for _, f := range findings {
+		done.Findings = append(done.Findings, finding{f.Kind, f.Pos.Line, f.Pos.Column, f.WorkItem, f.Count, f.Message})
+	}
+	return done
+}
+
+func (w *worker) region(arg int, config Config) *region {
+	key := regionKey{arg, config.Vast}
+	if w.regions[key] == nil {
+		w.regions[key] = &region{}
+	}
+	return w.regions[key]
+}
+
+// place copies each buffer into a region of its own.
+func (w *worker) place(args []fuzzgen.Arg, config Config) ([]launch.Arg, error) {
+	placed := make([]launch.Arg, len(args))
+	for i, arg := range args {
+		switch arg.Kind {
+		case fuzzgen.Value:
+			placed[i].Bytes = arg.Data
+		case fuzzgen.Local:
+			placed[i].LocalBytes = int64(len(arg.Data))
+		case fuzzgen.Alias:
+			placed[i] = placed[i-1]
+		case fuzzgen.Input, fuzzgen.Output:
+			memory, err := w.region(i, config).place(arg.Data, config)
+			if err != nil {
+				return nil, err
+			}
+			placed[i] = launch.Arg{Bytes: memory, Slack: config.Slack, Image: arg.Image}
+		}
+	}
+	return placed, nil
+}
+
+func (w *worker) collect(done *run, args []fuzzgen.Arg, config Config) {
+	done.Buffers = make([][]byte, len(args))
+	for i, arg := range args {
+		if arg.Kind != fuzzgen.Input && arg.Kind != fuzzgen.Output {
+			continue
+		}
+		r := w.region(i, config)
+		if !r.canariesLive() {
+			done.Breach = "a byte outside buffer " + arg.Name + " was changed"
+		}
+		if arg.Kind == fuzzgen.Output || !bytes.Equal(r.data(), arg.Data) {
+			done.Buffers[i] = bytes.Clone(r.data())
+		}
+	}
+}
