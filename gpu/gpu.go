@@ -6,16 +6,5 @@
 // "cuda:1", "opencl:1" and so on. Choose one with KILN_DEVICE, or with a selector such as kiln.GPU.
 //
 // No toolkit or cgo is needed. A driver is loaded only when its devices are asked for, but a program that imports
-// this package is linked dynamically.
+// this package is linked dynamically. The build tag nogpu empties the package, which gives a static program.
 package gpu
-
-import (
-	"github.com/kiln/kiln/gpu/internal/cuda"
-	"github.com/kiln/kiln/gpu/internal/opencl"
-	"github.com/kiln/kiln/internal/device/registry"
-)
-
-func init() {
-	registry.Provide("cuda", cuda.Find)
-	registry.Provide("opencl", opencl.Find)
-}

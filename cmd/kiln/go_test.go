@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"debug/elf"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,12 +14,16 @@ import (
 	"golang.org/x/mod/zip"
 )
 
-// TestGoScripts runs testdata/go/*.txtar, each in a module outside the checkout. Nothing is downloaded: the command
-// "require" makes the module require the checkout, and what that needs is in this machine's module cache.
+// TestGoScripts runs testdata/go/*.txtar, each in a module outside the checkout. The scripts are offline: the
+// command "require" makes the module require the checkout, and what that needs is in this machine's module cache.
 func TestGoScripts(t *testing.T) {
 	repository, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
+	}
+	// Building the test fetched only what this system imports, but completing a go.mod needs other systems' modules too.
+	if output, err := exec.Command("go", "mod", "download").CombinedOutput(); err != nil {
+		t.Fatalf("go mod download: %v\n%s", err, output)
 	}
 	caches, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
 	if err != nil {
@@ -28,12 +33,14 @@ func TestGoScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/go",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, "GOCACHE="+built, "GOMODCACHE="+modules, "GOPROXY=off", "GOSUMDB=off", "GOFLAGS=-buildvcs=false", "KILN_LOG=acc")
+			env.Vars = append(env.Vars, "GOCACHE="+built, "GOMODCACHE="+modules, "GOPROXY=off", "GOSUMDB=off",
+				"GOFLAGS=-buildvcs=false", "KILN_LOG=acc")
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status":  checkStatus,
 			"publish": publish,
+			"static":  checkStatic,
 			"require": func(ts *testscript.TestScript, _ bool, _ []string) {
 				const kiln = "github.com/kiln/kiln"
 				ts.Check(ts.Exec("go", "mod", "edit", "-require", kiln+"@v0.0.0", "-replace", kiln+"="+repository))
@@ -45,6 +52,16 @@ func TestGoScripts(t *testing.T) {
 			},
 		},
 	})
+}
+
+// checkStatic is "static FILE", which checks that an ELF program needs no dynamic linker.
+func checkStatic(ts *testscript.TestScript, negated bool, args []string) {
+	program, err := elf.Open(ts.MkAbs(args[0]))
+	ts.Check(err)
+	defer func() { ts.Check(program.Close()) }()
+	if isStatic := program.Section(".interp") == nil; isStatic == negated {
+		ts.Fatalf("%s is static: %v", args[0], isStatic)
+	}
 }
 
 // publish is "publish PATH VERSION FOLDER". It makes a module that can be downloaded, into a cache of the script's own.

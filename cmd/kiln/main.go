@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"github.com/kiln/kiln/acc/vet"
+	_ "github.com/kiln/kiln/gpu"
 	"github.com/kiln/kiln/internal/directive/gocmd"
 	"github.com/kiln/kiln/internal/workbench"
 )

@@ -57,7 +57,7 @@ func (f *family) nameOf(number int) string {
 
 func (f *family) all() ([]Found, error) {
 	if f.find == nil {
-		return nil, fmt.Errorf(`this program does not import _ "github.com/kiln/kiln/gpu"`)
+		return nil, fmt.Errorf(`this program does not import _ "github.com/kiln/kiln/gpu", or has the tag nogpu`)
 	}
 	return f.find()
 }

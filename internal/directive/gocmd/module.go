@@ -107,7 +107,7 @@ func requireKiln(file *modfile.File) error {
 		return file.AddRequire(kilnModule, info.Main.Version)
 	}
 	_, here, _, _ := runtime.Caller(0)
-	root := filepath.Dir(filepath.Dir(filepath.Dir(here)))
+	root := filepath.Join(here, "..", "..", "..", "..")
 	if _, err := os.Stat(filepath.Join(root, "go.mod")); err != nil || !filepath.IsAbs(root) {
 		return &load.GoError{Output: "kiln: this module does not require kiln, and the source of this command is gone: " + getAdvice}
 	}
