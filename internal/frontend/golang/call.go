@@ -14,7 +14,6 @@ import (
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/source"
 )
 
 // bothFences makes a barrier order local and global memory.
@@ -204,22 +203,15 @@ func (l *lowerer) swapBits(n number, p *value, expected, x *ir.Value) *value {
 	return pair(other(found), l.op(ir.OpEq, found, expected))
 }
 
-// mathsFunction returns one of OpenCL C's built-ins, by compiling a kernel that calls it.
+// mathsFunction returns one of OpenCL C's built-ins.
 func (l *lowerer) mathsFunction(name string, args []*ir.Value) *ir.Func {
-	var params, names []string
-	for i, arg := range args {
-		names = append(names, fmt.Sprint("a", i))
-		params = append(params, [...]string{ir.I32: "int", ir.F32: "float", ir.F64: "double"}[arg.Type]+" "+names[i])
+	var params []string
+	for _, arg := range args {
+		params = append(params, [...]string{ir.I32: "int", ir.F32: "float", ir.F64: "double"}[arg.Type])
 	}
-	text := fmt.Sprintf("kernel void f(global double *p, %s) { *p = %s(%s); }", strings.Join(params, ", "), name, strings.Join(names, ", "))
-	if l.maths[text] != nil {
-		return l.maths[text]
+	key := fmt.Sprint(name, params)
+	if l.maths[key] == nil {
+		l.maths[key] = opencl.Builtin(name, params...)
 	}
-	module, diagnostics := opencl.Compile(&source.File{Name: name, Text: text}, opencl.Options{})
-	if module == nil {
-		panic(diagnostics.String())
-	}
-	values := module.Kernels[0].Entry.Entry().Values
-	l.maths[text] = values[slices.IndexFunc(values, func(v *ir.Value) bool { return v.Op == ir.OpCall })].Aux.(*ir.Func)
-	return l.maths[text]
+	return l.maths[key]
 }

@@ -65,6 +65,20 @@ func Link(units ...*Unit) (*ir.Module, source.Diagnostics) {
 	return k.module, diagnostics
 }
 
+// Builtin returns the IR of the built-in function that takes exactly these types, spelled as in OpenCL C, or nil if
+// there is none. It is how other front ends share the library: they emit an ir.OpCall of the result.
+func Builtin(name string, params ...string) *ir.Func {
+	k := newLinker(&source.Diagnostics{})
+	for _, overload := range k.library.overloads(name) {
+		if slices.Equal(overload.Params, params) {
+			f := k.libraryFunc(overload)
+			k.lowerCallee(f, source.Pos{})
+			return f
+		}
+	}
+	return nil
+}
+
 func (o *Options) treatWarnings(diagnostics source.Diagnostics) source.Diagnostics {
 	if o.NoWarnings {
 		return slices.DeleteFunc(diagnostics, func(d source.Diagnostic) bool { return d.Severity == source.Warning })

@@ -186,6 +186,16 @@ func TestOnlyChosenOverloadsAreCompiledOnce(t *testing.T) {
 	}
 }
 
+func TestBuiltin(t *testing.T) {
+	f := Builtin("ldexp", "double", "int")
+	if err := ir.Verify(f); err != nil || !slices.Equal(f.Params, []ir.Type{ir.F64, ir.I32}) {
+		t.Errorf("ldexp is %v: %v", f, err)
+	}
+	if Builtin("ldexp", "double") != nil || Builtin("ldexq", "double", "int") != nil {
+		t.Error("a function that does not exist is found")
+	}
+}
+
 func unitsOf(t *testing.T, texts ...string) (units []*Unit) {
 	t.Helper()
 	for _, text := range texts {
