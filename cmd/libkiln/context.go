@@ -66,7 +66,7 @@ func record(f hosted.Finding) {
 func newContext(c *call, list, notify, userData address, choose func() *computeDevice) handle {
 	chosenPlatform, userSync := uint64(thePlatform()), uint64(0)
 	x := &context{notify: notify, userData: userData}
-	c.context = x
+	c.context, x.scheduler.InListener = x, inCallback
 	x.properties = properties(list, cl.INVALID_PROPERTY,
 		map[uint64]*uint64{cl.CONTEXT_PLATFORM: &chosenPlatform, cl.CONTEXT_INTEROP_USER_SYNC: &userSync})
 	find[*platform](c, "the platform in properties", handle(chosenPlatform))

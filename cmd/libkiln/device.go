@@ -47,7 +47,7 @@ func (*computeDevice) kind() kind { return kind{"a device", cl.INVALID_DEVICE} }
 // deviceOfType returns the device, if types takes it in.
 func deviceOfType(types uint64) *computeDevice {
 	const defined = cl.DEVICE_TYPE_CUSTOM<<1 - 1
-	if types != cl.DEVICE_TYPE_ALL && (types == 0 || types&^defined != 0) {
+	if types != cl.DEVICE_TYPE_ALL && types != 1<<64-1 && (types == 0 || types&^defined != 0) {
 		refuse(cl.INVALID_DEVICE_TYPE, "device_type %#x is not a set of device types", types)
 	}
 	d := openDevice()

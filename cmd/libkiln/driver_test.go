@@ -113,11 +113,11 @@ func TestExec(t *testing.T) {
 		stdout, stderr string
 	}{
 		{"clean", "", []string{"--", kernel, clean}, 0,
-			"item 7\nitem 7\nitem 7\ncallbacks 0\nevent 0, last 7\nitem 7\nfinish 0\n", "kiln: no findings\n"},
+			"item 7\nitem 7\nitem 7\nfinish 0\ncallbacks 0\nevent 0, last 7\nitem 7\nfinish 0\n", "kiln: no findings\n"},
 		{"a finding is given once and the program runs on", "", []string{"--", kernel, overrun}, 1,
 			"callbacks 1\nevent 0, last 7\nfinish 0\n", "kiln: 1 finding\n  out-of-bounds in kernel \"k\" at <program>:2:"},
 		{"a finding fails its event", "KILN_ON_FAULT=fail", []string{"--", kernel, overrun}, 1,
-			"callbacks 1\nevent -5, last 7\nfinish -5\n", "2 |  p[get_global_id(0)] = 7; }"},
+			"finish -5\ncallbacks 2\nevent -5, last 7\nfinish -5\n", "2 |  p[get_global_id(0)] = 7; }"},
 		{"the program's status comes first", "", []string{"--", kernel, overrun, "42"}, 42, "callbacks 1", "1 finding"},
 		{"safe checks", "", []string{"--checks", "safe", "--", kernel, unset}, 0, "callbacks 0", "no findings"},
 		{"all checks", "", []string{"--checks", "all", "--", kernel, unset}, 1, "callbacks 1", "  uninitialized in kernel"},

@@ -26,8 +26,10 @@ func executionStatus(state queue.State, err error) int32 {
 		return int32(queue.Ended) - int32(state)
 	}
 	status := cl.OUT_OF_RESOURCES
-	if !errors.As(err, &status) && errors.Is(err, queue.ErrDependency) {
+	if errors.Is(err, queue.ErrDependency) {
 		status = cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+	} else {
+		errors.As(err, &status) // a user event has the status that it was given
 	}
 	return int32(status)
 }

@@ -4,6 +4,7 @@
 #define _GNU_SOURCE
 #include "host.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -93,16 +94,21 @@ int kiln_is_forked(void) {
 	return forked;
 }
 
+static __thread int callback_depth;
+
+int kiln_in_callback(void) { return callback_depth; }
+
 void kiln_call_back(kiln_word function, kiln_word a, kiln_word b, kiln_word c, kiln_word d) {
+	callback_depth++;
 	((void (*)(kiln_word, kiln_word, kiln_word, kiln_word))function)(a, b, c, d);
+	callback_depth--;
 }
 
 void kiln_tell(kiln_word function, const char *text, kiln_word user_data) {
 	kiln_call_back(function, (kiln_word)text, 0, 0, user_data);
 }
 
-void kiln_print(int to_error, const void *text, size_t size) {
+int kiln_print(int to_error, const void *text, size_t size) {
 	FILE *stream = to_error ? stderr : stdout;
-	fwrite(text, 1, size, stream);
-	fflush(stream);
+	return fwrite(text, 1, size, stream) == size && fflush(stream) == 0 ? 0 : errno;
 }

@@ -7,6 +7,7 @@ package main
 import "C"
 
 import (
+	"syscall"
 	"unsafe"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
@@ -83,6 +84,9 @@ func callBack(function address, args ...address) {
 	C.kiln_call_back(C.kiln_word(function), a[0], a[1], a[2], a[3])
 }
 
+// inCallback reports whether this thread is inside callBack.
+func inCallback() bool { return C.kiln_in_callback() != 0 }
+
 // tell calls a context's callback.
 func tell(function address, message string, userData address) {
 	terminated := C.CString(message)
@@ -99,7 +103,9 @@ const (
 )
 
 func (s stream) Write(bytes []byte) (int, error) {
-	C.kiln_print(C.int(s), unsafe.Pointer(unsafe.SliceData(bytes)), C.size_t(len(bytes)))
+	if number := C.kiln_print(C.int(s), unsafe.Pointer(unsafe.SliceData(bytes)), C.size_t(len(bytes))); number != 0 {
+		return 0, syscall.Errno(number)
+	}
 	return len(bytes), nil
 }
 

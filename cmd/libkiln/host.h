@@ -14,10 +14,12 @@ typedef uintptr_t kiln_word;
 KILN_HIDDEN kiln_word kiln_dispatch_table(void);
 // Calls a host's callback that takes up to four arguments.
 KILN_HIDDEN void kiln_call_back(kiln_word function, kiln_word a, kiln_word b, kiln_word c, kiln_word d);
+// Reports whether this thread is inside kiln_call_back.
+KILN_HIDDEN int kiln_in_callback(void);
 // Calls a context's callback.
 KILN_HIDDEN void kiln_tell(kiln_word function, const char *text, kiln_word user_data);
-// Writes to the host's standard output or error, in order with what the host has printed.
-KILN_HIDDEN void kiln_print(int to_error, const void *text, size_t size);
+// Writes to the host's standard output or error, in order with what the host has printed. Returns 0 or errno.
+KILN_HIDDEN int kiln_print(int to_error, const void *text, size_t size);
 
 // What an entry point does before it calls Go, and after. kiln_enter returns what kiln_leave needs.
 KILN_HIDDEN uint64_t kiln_enter(void);

@@ -131,12 +131,7 @@ func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.R
 		refuse(cl.INVALID_WORK_GROUP_SIZE, "local_work_size does not fit: %v", err)
 	}
 	name := k.Name
-	judge := func(findings []check.Finding, err error) error {
-		if err = q.context.judge(name, findings, err); err != nil && around.out == 0 {
-			q.unseenFailure.Store(true)
-		}
-		return err
-	}
+	judge := func(findings []check.Finding, err error) error { return q.context.judge(name, findings, err) }
 	q.submit(c, commandType, k.captured(l, memories, queue.Launch(gocontext.Background(), code, l, memories, judge)), 0, around)
 }
 

@@ -6,7 +6,6 @@ import "C"
 
 import (
 	"errors"
-	"sync/atomic"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/runtime/queue"
@@ -17,8 +16,6 @@ type commandQueue struct {
 	*queue.Queue
 	features   uint64
 	properties []uint64
-	// unseenFailure says that a launch with no event has failed since the last clFinish.
-	unseenFailure atomic.Bool
 }
 
 func (*commandQueue) kind() kind { return kind{"a command queue", cl.INVALID_COMMAND_QUEUE} }
@@ -98,12 +95,7 @@ func kilnFlush(h handle) int32 {
 
 //export kilnFinish
 func kilnFinish(h handle) int32 {
-	return onQueue("clFinish", h, func(_ *call, q *commandQueue) {
-		q.Finish()
-		if q.unseenFailure.Swap(false) {
-			refuse(cl.OUT_OF_RESOURCES, "a launch that has no event failed")
-		}
-	})
+	return onQueue("clFinish", h, func(_ *call, q *commandQueue) { checkEnd(q.Finish()) })
 }
 
 // events is the last three arguments of every clEnqueue function.
@@ -152,8 +144,8 @@ func (q *commandQueue) submit(c *call, commandType uint32, command queue.Command
 func checkEnd(err error) {
 	switch {
 	case errors.Is(err, queue.ErrDependency):
-		refuse(cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event in event_wait_list failed")
-	case errors.Is(err, queue.ErrBadAddress):
+		refuse(cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "%v", err)
+	case errors.Is(err, queue.ErrBadAddress) && !errors.Is(err, queue.ErrSkipped):
 		refuse(cl.INVALID_VALUE, "ptr is wrong: %v", err)
 	case err != nil:
 		refuse(cl.OUT_OF_RESOURCES, "%v", err)

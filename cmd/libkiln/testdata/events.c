@@ -1,6 +1,8 @@
 // Orders commands, and relies on enqueue being asynchronous. A failure here is often a hang.
 #include "harness.h"
 
+#include <sys/mman.h>
+
 static const char append_digit[] = "kernel void k(global int *p, int digit) { *p = *p * 10 + digit; }";
 
 static void out_of_order(void) {
@@ -29,7 +31,7 @@ static void out_of_order(void) {
 	}
 }
 
-static void failure_spreads_only_by_wait_lists(void) {
+static void a_failed_user_event_spreads_only_by_wait_lists(void) {
 	cl_kernel kernel = kernel_of(append_digit);
 	cl_mem number = buffer_of(4, &(int){0});
 	cl_event gate = MADE(clCreateUserEvent(context, &status)), held;
@@ -40,6 +42,50 @@ static void failure_spreads_only_by_wait_lists(void) {
 	OK(clSetUserEventStatus(gate, -5));
 	EXPECT(clWaitForEvents(1, &held) == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
 	EXPECT(state_of(gate) == -5 && state_of(held) < 0 && int_at(number, 0) == 7);
+}
+
+static void a_failed_command_fails_the_next_blocking_call(void) {
+	cl_kernel kernel = kernel_of(append_digit);
+	SET(kernel, 1, (int){7});
+	for (int way = 0; way < 5; way++) {
+		cl_mem number = buffer_of(4, &(int){0});
+		cl_event gate = MADE(clCreateUserEvent(context, &status)), skipped;
+		int value = -1, *doomed = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		SET(kernel, 0, number);
+		OK(clEnqueueReadBuffer(queue, number, CL_FALSE, 0, 4, doomed, 1, &gate, NULL));
+		OK(run(queue, kernel, 1, &skipped));
+		mprotect(doomed, 4096, PROT_NONE);
+		OK(clSetUserEventStatus(gate, CL_COMPLETE));
+		if (way == 0) status = clFinish(queue);
+		if (way == 1) status = clWaitForEvents(1, &skipped);
+		if (way == 2) status = clEnqueueReadBuffer(queue, number, CL_TRUE, 0, 4, &value, NO_EVENTS);
+		if (way == 3) status = clEnqueueWriteBuffer(queue, number, CL_TRUE, 0, 4, &value, NO_EVENTS);
+		if (way == 4) EXPECT(!clEnqueueMapBuffer(queue, number, CL_TRUE, CL_MAP_READ, 0, 4, NO_EVENTS, &status));
+		EXPECT(status == (way == 1 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_OUT_OF_RESOURCES));
+		EXPECT(state_of(skipped) == CL_OUT_OF_RESOURCES && value == -1);
+		OK(run(queue, kernel, 1, NULL));
+		EXPECT(int_at(number, 0) == 7);
+	}
+}
+
+static void CL_CALLBACK complete(cl_event event, cl_int state, void *next) {
+	OK(clSetUserEventStatus(next, CL_COMPLETE));
+}
+
+static void CL_CALLBACK complete_and_wait(cl_event event, cl_int state, void *chain) {
+	OK(clSetUserEventStatus(((cl_event *)chain)[1], CL_COMPLETE));
+	OK(clWaitForEvents(1, (cl_event *)chain + 2));
+	OK(clSetUserEventStatus(((cl_event *)chain)[3], CL_COMPLETE));
+}
+
+// The first callback waits for an event that only the second one ends.
+static void callbacks_may_call_the_driver(void) {
+	static cl_event chain[4];
+	for (int i = 0; i < 4; i++) chain[i] = MADE(clCreateUserEvent(context, &status));
+	OK(clSetEventCallback(chain[0], CL_COMPLETE, complete_and_wait, chain));
+	OK(clSetEventCallback(chain[1], CL_COMPLETE, complete, chain[2]));
+	OK(clSetUserEventStatus(chain[0], CL_COMPLETE));
+	OK(clWaitForEvents(1, &chain[3]));
 }
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -111,7 +157,9 @@ static void threads(void) {
 int main(void) {
 	start();
 	out_of_order();
-	failure_spreads_only_by_wait_lists();
+	a_failed_user_event_spreads_only_by_wait_lists();
+	a_failed_command_fails_the_next_blocking_call();
+	callbacks_may_call_the_driver();
 	callbacks_may_need_the_callers_lock();
 	kernels_run_beside_the_host_and_each_other();
 	threads();

@@ -9,7 +9,7 @@ int main(int count, char **arguments) {
 	cl_event event;
 	SET(kernel, 0, buffer);
 	for (int i = 0; i < 3; i++) OK(run(queue, kernel, 5, &event));
-	OK(clFinish(queue));
+	printf("finish %d\n", clFinish(queue));
 	printf("callbacks %d\n", heard_count);
 	printf("event %d, last %d\n", state_of(event), int_at(buffer, 3));
 	OK(run(queue, kernel, 5, NULL));

@@ -18,7 +18,9 @@ func Run(offset, size uint64) Box { return Box{Offset: offset, Size: [3]uint64{s
 
 // At returns b moved by origin, which is in bytes, rows and slices.
 func (b Box) At(origin [3]uint64) Box {
-	b.Offset = MultiplyAdd(origin[2], b.SlicePitch, MultiplyAdd(origin[1], b.RowPitch, MultiplyAdd(origin[0], 1, b.Offset)))
+	for d, pitch := range [3]uint64{1, b.RowPitch, b.SlicePitch} {
+		b.Offset = MultiplyAdd(origin[d], pitch, b.Offset)
+	}
 	return b
 }
 

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
@@ -90,17 +91,23 @@ func repeat(to, pattern []byte) {
 func Map(v View, writes bool) (begin, end Command) {
 	m := v.Memory
 	mapping := &launch.Mapping{Start: int64(m.offset + v.Offset), End: int64(m.offset + v.End()), Writable: writes}
-	step := func(mapped bool) Command {
-		run := func() error {
-			m.setMapped(mapping, mapped)
-			if mapped && writes {
-				v.markWritten()
-			}
-			return v.OnHost(mapped, writes && !mapped)
+	var mapped atomic.Bool
+	begin = Command{Brief: true, Keeps: []*Lifetime{&m.Lifetime}}
+	end = begin
+	begin.Run = func() error {
+		mapped.Store(true)
+		m.setMapped(mapping, true)
+		if writes {
+			v.markWritten()
 		}
-		return Command{Run: run, Brief: true, Keeps: []*Lifetime{&m.Lifetime}}
+		return v.OnHost(true, false)
 	}
-	return step(true), step(false)
+	end.Always = true // or a failure in between would leave the view mapped for good, and lose the host's writes
+	end.Run = func() error {
+		m.setMapped(mapping, false)
+		return v.OnHost(false, writes && mapped.Load())
+	}
+	return begin, end
 }
 
 // Overlaps reports whether two views share a byte.
@@ -132,7 +139,8 @@ func (k *Kernel) Release() { k.Lifetime.Release() }
 
 // Launch is the command that runs a kernel. Where memories[i] is not nil it supplies the memory of l.Args[i]. The
 // command owns l and memories. It passes what the launch came to through judge, whose result is the command's.
-func Launch(ctx context.Context, k *Kernel, l *launch.Launch, memories []*Memory, judge func([]check.Finding, error) error) Command {
+func Launch(ctx context.Context, k *Kernel, l *launch.Launch, memories []*Memory,
+	judge func([]check.Finding, error) error) Command {
 	keeps := append(make([]*Lifetime, 0, 1+len(memories)), &k.Lifetime)
 	for _, m := range memories {
 		if m != nil {

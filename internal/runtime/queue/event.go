@@ -1,9 +1,6 @@
 package queue
 
-import (
-	"errors"
-	"time"
-)
+import "time"
 
 // State is how far an event has come. It only ever rises.
 type State uint8
@@ -16,17 +13,18 @@ const (
 	Ended // it has succeeded or failed
 )
 
-// ErrDependency is the error of a command that was not run because an event that it names failed.
-var ErrDependency = errors.New("an event that the command waited for failed")
-
 // Event follows a command, or stands for something that happens outside the queues.
 type Event struct {
 	scheduler *Scheduler
 	queue     *Queue // nil for a user event
+	number    uint64 // within the queue, from 1
+	always    bool   // as in Command
 
 	// The rest is guarded by the scheduler's lock.
 	state     State
 	err       error
+	cause     error    // err, or for a skipped command the error with which the chain of failures began
+	failure   *failure // nil unless the command failed in a way that its queue must report
 	times     [Ended + 1]time.Duration
 	run       func() error
 	keeps     []*Lifetime
@@ -43,7 +41,7 @@ type Event struct {
 
 type follower struct {
 	*Event
-	failsToo bool
+	named bool // the leader is in Command.After
 }
 
 type listener struct {
@@ -60,11 +58,12 @@ func (e *Event) End(err error) bool {
 	s.mu.Lock()
 	open := e.queue == nil && e.state != Ended
 	if open {
-		s.end(e, err)
+		e.err, e.cause = err, err
+		s.end(e)
 		s.flush()
 	}
 	s.mu.Unlock()
-	s.notifier.settle()
+	s.settle()
 	return open
 }
 
@@ -81,12 +80,14 @@ func (e *Event) Poll() (State, error) {
 }
 
 // Wait returns the event's error once it has ended. Meanwhile the calling goroutine runs the commands that it needs.
+// Returning a command's failure reports it, as Queue.Finish does.
 func (e *Event) Wait() error {
 	s := e.scheduler
 	s.mu.Lock()
 	s.await(e)
+	e.queue.report(e.failure)
 	s.mu.Unlock()
-	s.notifier.settle()
+	s.settle()
 	return e.err
 }
 
@@ -100,7 +101,7 @@ func (e *Event) Notify(state State, call func(error)) {
 	due := e.state >= state
 	s.mu.Unlock()
 	if due {
-		s.notifier.settle()
+		s.settle()
 	}
 }
 
@@ -142,20 +143,14 @@ func (e *Event) tellListeners() {
 }
 
 // follow makes e wait for leader.
-func (e *Event) follow(leader *Event, failsToo bool) {
+func (e *Event) follow(leader *Event, named bool) {
 	if leader.state == Ended {
-		e.inherit(leader, failsToo)
+		e.inherit(leader, named)
 		return
 	}
 	e.awaited++
 	e.leaders = append(e.leaders, leader)
-	leader.followers = append(leader.followers, follower{e, failsToo})
-}
-
-func (e *Event) inherit(leader *Event, failsToo bool) {
-	if failsToo && leader.err != nil {
-		e.err = ErrDependency
-	}
+	leader.followers = append(leader.followers, follower{e, named})
 }
 
 // openLeader returns an event that e still waits for, or nil.

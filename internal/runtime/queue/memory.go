@@ -83,7 +83,7 @@ func Allocate(size int64) (*Memory, error) {
 	return m, nil
 }
 
-// Borrow uses the caller's bytes in place. Nothing round them is ever read.
+// Borrow uses the caller's bytes in place. Nothing around them is ever read.
 func Borrow(bytes []byte) *Memory {
 	m := &Memory{Bytes: bytes, mirror: mirror.New(bytes)}
 	m.AtEnd(m.mirror.Free)
@@ -106,7 +106,8 @@ func (m *Memory) TrackWrites() error {
 // Part returns size bytes of m from offset on. It keeps m alive.
 func (m *Memory) Part(offset, size uint64) *Memory {
 	end := offset + size
-	part := &Memory{Bytes: m.Bytes[offset:end:end], Access: m.Access, slack: m.slack, whole: m.root(), offset: m.offset + offset}
+	part := &Memory{Bytes: m.Bytes[offset:end:end], Access: m.Access, slack: m.slack}
+	part.whole, part.offset = m.root(), m.offset+offset
 	if m.unset != nil {
 		part.unset = m.unset[offset:end:end]
 	}

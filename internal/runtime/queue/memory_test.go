@@ -60,7 +60,8 @@ func TestEndSaturates(t *testing.T) {
 func TestLongFill(t *testing.T) {
 	pattern := []byte("abc")
 	m := Borrow(make([]byte, 300_000))
-	if err := Fill(View{m, Run(0, 300_000)}, pattern).RunNow(); err != nil || !bytes.Equal(m.Bytes, bytes.Repeat(pattern, 100_000)) {
+	err := Fill(View{m, Run(0, 300_000)}, pattern).RunNow()
+	if err != nil || !bytes.Equal(m.Bytes, bytes.Repeat(pattern, 100_000)) {
 		t.Errorf("wrong contents; error %v", err)
 	}
 }
@@ -89,7 +90,8 @@ func TestWhatALaunchIsTold(t *testing.T) {
 	var own, borrowed launch.Arg
 	part.bind(&own)
 	host.bind(&borrowed)
-	if !bytes.Equal(own.Unset, []byte{0, 0xff, 0xff, 0, 0xff, 0}) || !slices.Equal(own.Mappings, []launch.Mapping{{End: 2}}) ||
+	if !bytes.Equal(own.Unset, []byte{0, 0xff, 0xff, 0, 0xff, 0}) ||
+		!slices.Equal(own.Mappings, []launch.Mapping{{End: 2}}) ||
 		own.Slack != alloc.Slack || freed {
 		t.Errorf("the part is %+v, and its whole freed: %v", own, freed)
 	}
@@ -102,7 +104,8 @@ func TestWhatALaunchIsTold(t *testing.T) {
 }
 
 func TestPixel(t *testing.T) {
-	floats := [4]uint32{math.Float32bits(0.5), math.Float32bits(-2), math.Float32bits(1), math.Float32bits(float32(math.NaN()))}
+	bits := math.Float32bits
+	floats := [4]uint32{bits(0.5), bits(-2), bits(1), bits(float32(math.NaN()))}
 	ints := [4]uint32{1, 300, math.MaxUint32, 4}
 	for _, c := range []struct {
 		order, channelType uint32

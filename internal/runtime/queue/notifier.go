@@ -13,55 +13,64 @@ const settleLimit = 50 * time.Millisecond
 type notifier struct {
 	mu      sync.Mutex
 	calls   []func()
-	running bool
-	drained chan struct{} // closed when the calls have been made; nil if no one should wait for that
+	drained chan struct{} // closed when the goroutine that makes the calls stops; nil if there is none
+	blocked bool          // a waiter has given up on that goroutine
 }
 
 func (n *notifier) post(call func()) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.calls = append(n.calls, call)
-	if !n.running {
-		n.running, n.drained = true, make(chan struct{})
-		go n.drain(n.drained)
+	if n.drained == nil {
+		n.start()
 	}
+}
+
+// overtake lets later listeners run beside the current one, which is about to block.
+func (n *notifier) overtake() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.start()
+}
+
+func (n *notifier) start() {
+	n.drained, n.blocked = make(chan struct{}), false
+	go n.drain(n.drained)
 }
 
 func (n *notifier) drain(drained chan struct{}) {
 	defer close(drained)
-	for {
-		n.mu.Lock()
-		calls := n.calls
-		n.calls = nil
-		if len(calls) == 0 {
-			n.running, n.drained = false, nil
-		}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for n.drained == drained && len(n.calls) > 0 {
+		call := n.calls[0]
+		n.calls = n.calls[1:]
 		n.mu.Unlock()
-		if len(calls) == 0 {
-			return
-		}
-		for _, call := range calls {
-			call()
-		}
+		call()
+		n.mu.Lock()
+	}
+	if n.drained == drained {
+		n.calls, n.drained = nil, nil
 	}
 }
 
+func (s *Scheduler) inListener() bool { return s.InListener != nil && s.InListener() }
+
 // settle lets the listeners that are due run first, since programs commonly expect that of a wait. It gives up on
 // those that block, as they may be waiting for the caller.
-func (n *notifier) settle() {
+func (s *Scheduler) settle() {
+	n := &s.notifier
 	n.mu.Lock()
-	drained := n.drained
+	drained, blocked := n.drained, n.blocked
 	n.mu.Unlock()
-	if drained == nil {
+	if drained == nil || blocked || s.inListener() {
 		return
 	}
 	select {
 	case <-drained:
 	case <-time.After(settleLimit):
 		n.mu.Lock()
-		if n.drained == drained {
-			n.drained = nil
-		}
-		n.mu.Unlock()
+		defer n.mu.Unlock()
+		n.blocked = n.blocked || n.drained == drained
 	}
 }

@@ -6,7 +6,8 @@ import (
 
 // use is the bytes of m from start up to end, in the mirror of its whole.
 func (m *Memory) use(start, end uint64) mirror.Use {
-	return mirror.Use{Mirror: m.root().mirror, Span: mirror.Span{Start: int64(m.offset + start), End: int64(m.offset + end)}}
+	span := mirror.Span{Start: int64(m.offset + start), End: int64(m.offset + end)}
+	return mirror.Use{Mirror: m.root().mirror, Span: span}
 }
 
 // OnHost prepares a view's bytes for the host to read or write in place, since a device may have newer ones.

@@ -85,7 +85,8 @@ func TestRowsWrittenInPlaceOutliveTheDevicesCopy(t *testing.T) {
 func TestAnImageThatIsWrittenWholeIsNotFetchedFirst(t *testing.T) {
 	d, m := &smallDevice{}, allocated(t, 8)
 	d.write(t, m, "abcdefgh")
-	if expectAfter(t, Fill(View{m, Box{Size: [3]uint64{4, 2, 1}, RowPitch: 4}}, []byte("x")), m, "xxxxxxxx"); d.fetched != 0 {
+	expectAfter(t, Fill(View{m, Box{Size: [3]uint64{4, 2, 1}, RowPitch: 4}}, []byte("x")), m, "xxxxxxxx")
+	if d.fetched != 0 {
 		t.Errorf("%d bytes were fetched", d.fetched)
 	}
 }

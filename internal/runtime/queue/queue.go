@@ -12,10 +12,12 @@ type Command struct {
 	Run func() error
 	// Brief says that Run is sure to end soon, so that Enqueue may call it if nothing is in its way.
 	Brief bool
-	// After lists events of the same Scheduler that must end first. If one fails, so does the command.
+	// Always has Run called even if the command is skipped, because it undoes an earlier one. Its event still fails.
+	Always bool
+	// After lists events of the same Scheduler that must end first. If one fails, the command is skipped.
 	After []*Event
 	// AfterAll makes it wait for all that was enqueued before it, and BeforeAll makes all that is enqueued later wait
-	// for it. In an in-order queue both always hold. Failure does not spread along such an order.
+	// for it. In an in-order queue both always hold. An unreported failure spreads along this order.
 	AfterAll, BeforeAll bool
 	// Keeps are held from Enqueue until just before the command's event ends.
 	Keeps []*Lifetime
@@ -38,6 +40,8 @@ type Queue struct {
 	// Guarded by the scheduler's lock.
 	barrier *Event              // the last command that later ones wait for
 	open    map[*Event]struct{} // in an out-of-order queue, the commands that have not ended
+	count   uint64              // of the commands so far
+	failure *failure            // the one that has not been reported, or nil
 }
 
 // NewQueue returns an empty queue.
@@ -52,12 +56,14 @@ func (s *Scheduler) NewQueue(options Options) *Queue {
 // Enqueue adds a command and returns its event.
 func (q *Queue) Enqueue(command Command) *Event {
 	s := q.scheduler
-	e := &Event{scheduler: s, queue: q, run: command.Run, keeps: command.Keeps}
+	e := &Event{scheduler: s, queue: q, run: command.Run, always: command.Always, keeps: command.Keeps}
 	for _, kept := range e.keeps {
 		kept.Retain()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	q.count++
+	e.number = q.count
 	e.advance(Queued)
 	for _, earlier := range command.After {
 		e.follow(earlier, true)
@@ -77,6 +83,9 @@ func (q *Queue) Enqueue(command Command) *Event {
 
 // place puts e after the commands that the queue's own order makes it follow.
 func (q *Queue) place(e *Event, command Command) {
+	if q.failure != nil && (command.AfterAll || !q.options.OutOfOrder) {
+		e.skip(q.failure)
+	}
 	if q.barrier != nil {
 		e.follow(q.barrier, false)
 	}
@@ -95,20 +104,6 @@ func (q *Queue) place(e *Event, command Command) {
 	q.open[e] = struct{}{}
 }
 
-// Finish waits until every command enqueued so far has ended, whether or not it failed.
-func (q *Queue) Finish() {
-	s := q.scheduler
-	var last *Event
-	if q.options.OutOfOrder {
-		last = q.Enqueue(Command{AfterAll: true})
-	}
-	s.mu.Lock()
-	if last == nil {
-		last = q.barrier
-	}
-	if last != nil {
-		s.await(last)
-	}
-	s.mu.Unlock()
-	s.notifier.settle()
-}
+// Finish waits until every command enqueued so far has ended. If one failed and that has not been reported, Finish
+// reports it by returning an error that wraps ErrSkipped and the cause. The queue then runs new commands again.
+func (q *Queue) Finish() error { return q.Enqueue(Command{AfterAll: true}).Wait() }

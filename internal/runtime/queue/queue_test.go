@@ -67,20 +67,22 @@ func TestOnlyBriefCommandsRunInEnqueue(t *testing.T) {
 			t.Errorf("%d brief commands ran, want only the one that nothing was in the way of", ran)
 		}
 		close(release)
-		q.Finish()
+		_ = q.Finish()
 		if ran != 2 {
 			t.Errorf("%d brief commands had run after Finish, want 2", ran)
 		}
 	})
 }
 
-func TestFailure(t *testing.T) {
+func TestAFailedUserEvent(t *testing.T) {
 	bubble(t, func(t *testing.T, s *Scheduler) {
 		q, gate := s.NewQueue(Options{}), s.NewUserEvent()
 		var kept Lifetime
 		var freed atomic.Bool
 		kept.AtEnd(func() { freed.Store(true) })
-		held := q.Enqueue(Command{Run: func() error { panic("must not run") }, After: []*Event{gate}, Keeps: []*Lifetime{&kept}})
+		forbidden := do(func() { panic("must not run") })
+		forbidden.After, forbidden.Keeps = []*Event{gate}, []*Lifetime{&kept}
+		held := q.Enqueue(forbidden)
 		next := q.Enqueue(do(func() { panic("boom") }))
 		kept.Release()
 		if freed.Load() || held.End(nil) || !gate.End(errors.New("no")) || gate.End(nil) {
@@ -98,6 +100,79 @@ func TestFailure(t *testing.T) {
 	})
 }
 
+var errStopped = errors.New("stopped")
+
+func TestAFailureSkipsWhatFollowsUntilItIsReported(t *testing.T) {
+	reports := map[string]func(q *Queue, failed *Event) error{
+		"Finish":          func(q *Queue, _ *Event) error { return q.Finish() },
+		"its own event":   func(_ *Queue, failed *Event) error { return failed.Wait() },
+		"a later command": func(q *Queue, _ *Event) error { return q.Enqueue(Command{AfterAll: true}).Wait() },
+	}
+	for name, report := range reports {
+		for _, outOfOrder := range []bool{false, true} {
+			bubble(t, func(t *testing.T, s *Scheduler) {
+				var ran []string
+				q, gate := s.NewQueue(Options{OutOfOrder: outOfOrder}), s.NewUserEvent()
+				enqueue := func(name string, c Command) *Event {
+					c.Run, c.AfterAll = do(func() { ran = append(ran, name) }).Run, true
+					return q.Enqueue(c)
+				}
+				failed := q.Enqueue(Command{Run: func() error { return errStopped }})
+				enqueue("before the failure", Command{})
+				enqueue("always", Command{Always: true})
+				time.Sleep(time.Second)
+				last := enqueue("before the report", Command{After: []*Event{gate}})
+				time.AfterFunc(time.Second, func() { gate.End(nil) })
+				if err := report(q, failed); !errors.Is(err, errStopped) {
+					t.Errorf("%s gave %v", name, err)
+				}
+				enqueue("after the report", Command{})
+				if err := q.Finish(); err != nil || !slices.Equal(ran, []string{"always", "after the report"}) {
+					t.Errorf("reported by %s: ran %q, then Finish gave %v", name, ran, err)
+				}
+				if err := last.Wait(); !errors.Is(err, ErrSkipped) || !errors.Is(err, errStopped) {
+					t.Errorf("a skipped command gave %v", err)
+				}
+			})
+		}
+	}
+}
+
+func TestEachQueueReportsAFailureThatReachesIt(t *testing.T) {
+	bubble(t, func(t *testing.T, s *Scheduler) {
+		first, second, apart := s.NewQueue(Options{OutOfOrder: true}), s.NewQueue(Options{}), s.NewQueue(Options{})
+		failed := first.Enqueue(Command{Run: func() error { return errStopped }})
+		second.Enqueue(Command{After: []*Event{failed}})
+		second.Enqueue(do(func() { t.Error("a command ran after one that was skipped") }))
+		time.Sleep(time.Second)
+		if err := errors.Join(apart.Finish(), first.Enqueue(do(func() {})).Wait()); err != nil {
+			t.Errorf("independent commands gave %v", err)
+		}
+		for _, q := range []*Queue{second, first} {
+			if err, again := q.Finish(), q.Finish(); !errors.Is(err, errStopped) || again != nil {
+				t.Errorf("Finish gave %v, then %v", err, again)
+			}
+		}
+	})
+}
+
+func TestAListenerMayCallTheScheduler(t *testing.T) {
+	bubble(t, func(t *testing.T, s *Scheduler) {
+		s.InListener = func() bool { return true }
+		first, second, third, start := s.NewUserEvent(), s.NewUserEvent(), s.NewUserEvent(), time.Now()
+		done := make(chan error)
+		second.Notify(Ended, func(error) { third.End(nil) })
+		first.Notify(Ended, func(error) {
+			second.End(nil)
+			done <- third.Wait()
+		})
+		first.End(nil)
+		if err := <-done; err != nil || time.Since(start) != 0 {
+			t.Errorf("got %v after %v", err, time.Since(start))
+		}
+	})
+}
+
 func TestListeners(t *testing.T) {
 	bubble(t, func(t *testing.T, s *Scheduler) {
 		var heard []State
@@ -106,14 +181,14 @@ func TestListeners(t *testing.T) {
 		for _, state := range []State{Ended, Running, Ready} {
 			e.Notify(state, func(error) { heard = append(heard, state) })
 		}
-		q.Finish()
+		_ = q.Finish()
 		if !slices.Equal(heard, []State{Ready, Running, Ended}) || e.Time(Ended)-e.Time(Running) != time.Second {
 			t.Errorf("heard %v; ran from %v to %v", heard, e.Time(Running), e.Time(Ended))
 		}
 		waitsForCaller := make(chan struct{})
 		e.Notify(Ended, func(error) { <-waitsForCaller })
 		start := time.Now()
-		q.Finish()
+		_ = q.Finish()
 		if time.Since(start) != 0 {
 			t.Error("a listener that blocks held up more than one call")
 		}
@@ -164,7 +239,7 @@ func TestRandomGraphs(t *testing.T) {
 			}
 			gate.End(nil)
 			for _, q := range queues {
-				q.Finish()
+				_ = q.Finish()
 			}
 			for n := range runs {
 				if runs[n].Load() != 1 {
@@ -181,6 +256,6 @@ func BenchmarkEnqueueAndFinish(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		q.Enqueue(command)
-		q.Finish()
+		_ = q.Finish()
 	}
 }

@@ -21,6 +21,10 @@ var ErrBadAddress = errors.New("memory is not mapped")
 // Scheduler runs the commands of a set of queues whose events may wait for each other. The zero value is ready for
 // use, and has no goroutines while it is idle.
 type Scheduler struct {
+	// InListener reports whether its caller is inside a function given to Event.Notify. It may be nil if those
+	// functions never call the scheduler.
+	InListener func() bool
+
 	notifier notifier
 
 	mu          sync.Mutex
@@ -79,6 +83,9 @@ func (s *Scheduler) sleepUntil(e *Event) {
 	if e.ended == nil {
 		e.ended = make(chan struct{})
 	}
+	if s.inListener() {
+		s.notifier.overtake() // a later listener may be what ends e
+	}
 	s.flush()
 	s.sleepers++
 	s.mu.Unlock()
@@ -89,20 +96,28 @@ func (s *Scheduler) sleepUntil(e *Event) {
 
 // execute runs a ready command that is not listed, without the lock, and ends its event.
 func (s *Scheduler) execute(e *Event) {
-	err, run, keeps := e.err, e.run, e.keeps
+	run, keeps := e.run, e.keeps
 	e.run, e.keeps = nil, nil
-	if err == nil {
+	if e.err == nil {
 		e.advance(Running)
+	} else if !e.always {
+		run = nil
 	}
-	s.mu.Unlock()
-	if err == nil && run != nil {
-		err = protect(run)
+	var err error
+	if run != nil || keeps != nil {
+		s.mu.Unlock()
+		if run != nil {
+			err = protect(run)
+		}
+		for _, kept := range keeps {
+			kept.Release()
+		}
+		s.mu.Lock()
 	}
-	for _, kept := range keeps {
-		kept.Release()
+	if err != nil && e.err == nil {
+		e.err, e.cause, e.failure = err, err, e.queue.fail(err)
 	}
-	s.mu.Lock()
-	s.end(e, err)
+	s.end(e)
 }
 
 // protect calls run, and turns a panic or a touch of unmapped memory into an error.
@@ -125,11 +140,10 @@ func PanicError(cause any) error {
 	return fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
 }
 
-func (s *Scheduler) end(e *Event, err error) {
-	e.err = err
+func (s *Scheduler) end(e *Event) {
 	e.advance(Ended)
 	for _, f := range e.followers {
-		f.inherit(e, f.failsToo)
+		f.inherit(e, f.named)
 		if f.awaited--; f.awaited == 0 {
 			f.advance(Ready)
 			s.list(f.Event)
