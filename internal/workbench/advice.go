@@ -12,34 +12,10 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
-
-// declaredType spells a parameter's type with its address space or access.
-func declaredType(param *ir.Param) string {
-	switch {
-	case param.Kind == ir.ParamImage && param.CanRead && param.CanWrite:
-		return "read_write " + param.TypeName
-	case param.Kind == ir.ParamImage && param.CanWrite:
-		return "write_only " + param.TypeName
-	case param.Kind == ir.ParamImage:
-		return "read_only " + param.TypeName
-	case param.Kind != ir.ParamBuffer && param.Kind != ir.ParamLocal:
-		return param.TypeName
-	case param.Const && param.Object.Space != ir.Constant:
-		return param.Object.Space.String() + " const " + param.TypeName
-	}
-	return param.Object.Space.String() + " " + param.TypeName
-}
-
-// IsInput reports whether a buffer or image is declared to be only read.
-func IsInput(param *ir.Param) bool {
-	if param.Kind == ir.ParamImage {
-		return !param.CanWrite
-	}
-	return param.Const || param.Object.Space == ir.Constant
-}
 
 func isMemory(param *ir.Param) bool {
 	return param.Kind == ir.ParamBuffer || param.Kind == ir.ParamImage
@@ -49,13 +25,13 @@ func isStruct(param *ir.Param) bool { return param.Kind == ir.ParamValue && len(
 
 // models lists the data whose shape a range or another buffer may be meant to have, the largest first. A list of
 // numbers is not among them.
-func (b *binding) models() (all []*data) {
+func (b *binding) models() (all []*args.Data) {
 	for _, a := range b.arguments {
 		if a.data != nil && len(a.data.Bytes) > 0 && !strings.HasPrefix(a.texts[0], "{") {
 			all = append(all, a.data)
 		}
 	}
-	slices.SortStableFunc(all, func(x, y *data) int { return cmp.Compare(Buffer{data: y}.Len(), Buffer{data: x}.Len()) })
+	slices.SortStableFunc(all, func(x, y *args.Data) int { return cmp.Compare(y.Len(), x.Len()) })
 	return all
 }
 
@@ -65,8 +41,8 @@ func (b *binding) advice(param *ir.Param) string {
 		return b.example(param)
 	}
 	all := b.models()
-	if len(all) > 0 && !IsInput(param) && all[0].param.Kind == param.Kind && all[0].param.Image == param.Image {
-		return b.written(param, "like:"+all[0].name) + " or " + b.example(param)
+	if len(all) > 0 && !args.IsInput(param) && all[0].Param.Kind == param.Kind && all[0].Param.Image == param.Image {
+		return b.written(param, "like:"+all[0].Name) + " or " + b.example(param)
 	}
 	return b.example(param) + " or " + b.written(param, "@FILE")
 }
@@ -97,7 +73,7 @@ func (b *binding) validValue(param *ir.Param) (value string) {
 		if items == 0 {
 			items = 256
 		}
-		value = fmt.Sprint("local:", min(int64(items)*elementSize(param.Data), launch.MaxLocalBytes))
+		value = fmt.Sprint("local:", min(int64(items)*args.ElementSize(param.Data), launch.MaxLocalBytes))
 	case ir.ParamBuffer:
 		value = "zeros:" + words.Join(b.exampleExtent(max(b.launch.Dims, 1)), "x")
 	case ir.ParamImage:
@@ -123,11 +99,11 @@ func (b *binding) exampleExtent(dims int) []int64 {
 
 // exampleGroup is the group size that the kernel or the job asks for, with ones where neither says.
 func (b *binding) exampleGroup() []int64 {
-	group, given := []int64{1, 1, 1}, splitSizes(b.job.Local)
+	group, given := []int64{1, 1, 1}, args.SplitSizes(b.job.Local)
 	for d := range group {
 		size := b.kernel.GroupSize[d]
 		if size == 0 && d < len(given) {
-			size, _ = parseWhole(given[d]) // Binding reports what is wrong with it.
+			size, _ = args.ParseWhole(given[d]) // Binding reports what is wrong with it.
 		}
 		group[d] = int64(min(max(size, 1), math.MaxInt32))
 	}
@@ -148,8 +124,8 @@ func (b *binding) exampleNumber(param *ir.Param) string {
 		if strings.EqualFold(param.Name, "n") && b.launch.Dims > 1 { // the side of a matrix
 			property = "width"
 		}
-		if _, err := all[0].property(property); err == nil {
-			return all[0].name + "." + property
+		if _, err := all[0].Property(property); err == nil {
+			return all[0].Name + "." + property
 		}
 	}
 	return exampleValue(param.Data)
@@ -172,7 +148,7 @@ func exampleValue(t *ir.DataType) string {
 		return "{" + exampleValue(t.Elem) + "}"
 	}
 	number := "64"
-	if ScalarType(t).Kind == array.Float {
+	if args.ScalarType(t).Kind == array.Float {
 		number = "0.5"
 	}
 	return strings.Join(slices.Repeat([]string{number}, max(t.Length, 1)), ",")

@@ -12,6 +12,8 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/workbench/args"
+	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
@@ -40,7 +42,7 @@ type argument struct {
 	progress progress
 	err      error
 	value    launch.Arg
-	data     *data // of a buffer or image that is not null
+	data     *args.Data // of a buffer or image that is not null
 
 	line     int       // in a saved job
 	variable *variable // that it takes
@@ -95,9 +97,9 @@ func (b *binding) finish() {
 		switch {
 		case len(a.texts) == 0 && job.saved != nil:
 			b.mistakes.addf("%smissing argument %q (%s): under [variables], add %s", job.at(max(b.saved.Line, 1)), a.param.Name,
-				declaredType(a.param), jobfile.Setting{Name: a.param.Name, Value: b.suggestion(a.param)})
+				args.DeclaredType(a.param), jobfile.Setting{Name: a.param.Name, Value: b.suggestion(a.param)})
 		case len(a.texts) == 0:
-			b.mistakes.addf("missing argument %q (%s): add %s", a.param.Name, declaredType(a.param), b.advice(a.param))
+			b.mistakes.addf("missing argument %q (%s): add %s", a.param.Name, args.DeclaredType(a.param), b.advice(a.param))
 		case a.err != nil && !errors.Is(a.err, errReported):
 			b.mistakes.addf("%s%s=%.200s: %v", job.at(a.line), a.name(), a.texts[len(a.texts)-1], a.err)
 		}
@@ -145,7 +147,7 @@ func (b *binding) find(name string) (*argument, error) {
 }
 
 // dataNamed gives the buffer or image that another argument, the range or an output refers to.
-func (b *binding) dataNamed(name string) (*data, error) {
+func (b *binding) dataNamed(name string) (*args.Data, error) {
 	a, err := b.find(name)
 	if v := findVariable(b.variables, name); v != nil && v.owner != nil {
 		a, err = v.owner, nil
@@ -158,7 +160,7 @@ func (b *binding) dataNamed(name string) (*data, error) {
 	case err != nil:
 		return nil, err
 	case !isMemory(a.param):
-		return nil, fmt.Errorf("%q is %s, not a buffer or an image", name, declaredType(a.param))
+		return nil, fmt.Errorf("%q is %s, not a buffer or an image", name, args.DeclaredType(a.param))
 	case a.progress == making:
 		return nil, fmt.Errorf("the size of %q depends on itself: give it one, as in %s=zeros:1024", name, name)
 	}
@@ -195,16 +197,16 @@ func (b *binding) parse(a *argument) (err error) {
 	switch a.param.Kind {
 	case ir.ParamValue:
 		a.value.Bytes = make([]byte, a.param.Data.Size)
-		err = b.parseValue(a.value.Bytes, a.param.Data, text)
+		err = b.scope().Value(a.value.Bytes, a.param.Data, text)
 	case ir.ParamSampler:
 		var bits uint32
-		bits, err = parseSampler(text)
+		bits, err = args.ParseSampler(text)
 		a.value.Bytes = binary.LittleEndian.AppendUint32(nil, bits)
 	case ir.ParamLocal:
-		a.value.LocalBytes, err = b.parseLocal(text)
+		a.value.LocalBytes, err = b.scope().LocalBytes(text)
 	default:
 		if a.data, err = b.parseData(a.param, a.name(), text); a.data != nil {
-			a.data.name, a.value = a.name(), a.data.arg()
+			a.data.Name, a.value = a.name(), a.data.Arg()
 		}
 		return err
 	}
@@ -221,21 +223,9 @@ func (a *argument) repeated() error {
 	return fmt.Errorf("%q was given already, as %s=%s: keep one", a.name(), a.name(), a.texts[0])
 }
 
-func (b *binding) parseLocal(text string) (int64, error) {
-	form, size, _ := strings.Cut(text, ":")
-	if !strings.EqualFold(form, "local") {
-		return 0, errors.New("a local pointer takes only a size in bytes")
-	}
-	bytes, err := b.parseCount(size)
-	if err == nil && (bytes == 0 || bytes > launch.MaxLocalBytes) {
-		err = fmt.Errorf("local memory has from 1 to %d bytes", launch.MaxLocalBytes)
-	}
-	return int64(bytes), err
-}
-
 // data lists the buffers and images that have been made.
-func (b *binding) data() []*data {
-	var all []*data
+func (b *binding) data() []*args.Data {
+	var all []*args.Data
 	for _, a := range b.arguments {
 		if a.data != nil {
 			all = append(all, a.data)
@@ -247,11 +237,33 @@ func (b *binding) data() []*data {
 func (b *binding) free() {
 	for _, a := range b.arguments {
 		if a.data != nil && !a.isView {
-			a.data.free()
+			a.data.Free()
 		}
 	}
 }
 
-func (b *binding) warnf(format string, args ...any) {
-	fmt.Fprintf(b.job.Messages, "kiln: warning: "+format+"\n", args...)
+func (b *binding) scope() args.Scope { return args.Scope{Find: b.dataNamed, Messages: b.job.Messages} }
+
+// parseData makes a buffer or image. It returns nil for a null pointer.
+func (b *binding) parseData(param *ir.Param, name, text string) (*args.Data, error) {
+	switch path, isFile := strings.CutPrefix(text, "@"); {
+	case strings.EqualFold(text, "null") && param.Kind == ir.ParamBuffer:
+		return nil, nil
+	case isFile && path == "":
+		return nil, errors.New("a file's name follows the @")
+	case isFile:
+		return b.scope().Load(param, path, nil)
+	case strings.HasPrefix(text, "{"):
+		return b.scope().Listed(param, text)
+	case args.IsGenerated(text):
+		d, err := b.scope().Generate(param, name, text)
+		if err != nil {
+			return nil, fmt.Errorf("%w; write %s", err, b.example(param))
+		}
+		return d, nil
+	}
+	if format, _ := array.FormatOf(text); format != array.Raw || strings.HasSuffix(text, ".bin") {
+		return nil, fmt.Errorf("a file's name follows an @; write %s", b.written(param, "@"+text))
+	}
+	return nil, fmt.Errorf("%s takes a file or a size; write %s", args.DeclaredType(param), b.advice(param))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/workbench/args"
 )
 
 // Build compiles the job without running it. It returns the kernels' declarations if emit is empty, and otherwise
@@ -128,7 +129,7 @@ func declaration(kernel *ir.Kernel, usage device.Usage) string {
 		width = max(width, len(param.Name))
 	}
 	for i, param := range kernel.Params {
-		fmt.Fprintf(&text, "  %-*s  %s\n", width, param.Name, declaredType(&kernel.Params[i]))
+		fmt.Fprintf(&text, "  %-*s  %s\n", width, param.Name, args.DeclaredType(&kernel.Params[i]))
 	}
 	if kernel.GroupSize != [3]uint64{} {
 		fmt.Fprintf(&text, "  requires groups of %s\n", words.Join(kernel.GroupSize[:], " x "))
@@ -165,12 +166,12 @@ func (job *Job) exampleGlobal(kernel *ir.Kernel) string {
 	if kernel.GroupSize != [3]uint64{} {
 		group = slices.Clone(kernel.GroupSize[:])
 	} else if job.Offset != "" {
-		group = slices.Repeat([]uint64{16}, len(splitSizes(job.Offset)))
+		group = slices.Repeat([]uint64{16}, len(args.SplitSizes(job.Offset)))
 	}
 	if job.Local != "" {
 		group = nil
-		for _, item := range splitSizes(job.Local) {
-			size, _ := parseWhole(item) // Binding reports what is wrong with it.
+		for _, item := range args.SplitSizes(job.Local) {
+			size, _ := args.ParseWhole(item) // Binding reports what is wrong with it.
 			group = append(group, max(size, 1))
 		}
 	}

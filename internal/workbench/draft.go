@@ -10,6 +10,7 @@ import (
 
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
@@ -32,7 +33,7 @@ func (job *Job) Draft(kernel *ir.Kernel, folder string) (*jobfile.File, error) {
 	f := job.draftSettings(folder)
 	for _, a := range b.arguments {
 		s := jobfile.Setting{
-			Name: a.param.Name, Value: strings.Join(a.texts, ","), Comment: declaredType(a.param), Suggestion: !hasName(job.Arguments, a.param.Name),
+			Name: a.param.Name, Value: strings.Join(a.texts, ","), Comment: args.DeclaredType(a.param), Suggestion: !hasName(job.Arguments, a.param.Name),
 		}
 		if path, isFile := strings.CutPrefix(s.Value, "@"); isFile {
 			s.Value = "@" + relative(path, folder)

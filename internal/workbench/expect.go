@@ -10,16 +10,16 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/source/words"
-	"github.com/kiln/kiln/internal/workbench/array"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
 // expectation is what a saved job says that a buffer must hold at the end.
 type expectation struct {
-	Buffer
-	want      *data
+	*args.Data
+	want      *args.Data
 	isShared  bool // want is another variable
-	tolerance Tolerance
+	tolerance args.Tolerance
 	pos       source.Pos
 }
 
@@ -44,8 +44,9 @@ func (b *binding) planExpectation(given jobfile.Expectation) (*expectation, erro
 		return nil, err
 	}
 	e := &expectation{
-		Buffer: Buffer{Name: given.Name, data: got}, isShared: isName(given.Value), tolerance: Tolerance{given.Absolute, given.Relative},
-		pos: source.Pos{File: b.job.saved.Text, Line: int32(given.Line), Column: 1},
+		Data: got, isShared: isName(given.Value),
+		tolerance: args.Tolerance{Absolute: given.Absolute, Relative: given.Relative},
+		pos:       source.Pos{File: b.job.saved.Text, Line: int32(given.Line), Column: 1},
 	}
 	switch e.want, err = b.expectedData(got, b.job.resolved(given.Setting).Value); {
 	case err != nil:
@@ -54,14 +55,14 @@ func (b *binding) planExpectation(given jobfile.Expectation) (*expectation, erro
 		return nil, errors.New("null has no contents")
 	case e.want == got:
 		return nil, errors.New("it would be compared with itself")
-	case len(e.want.Bytes) != len(got.Bytes) || e.want.layout != got.layout:
+	case !e.want.IsLike(got):
 		defer e.free()
-		return nil, fmt.Errorf("it is %s, but %s is %s", Buffer{data: e.want}.Describe(), given.Name, e.Describe())
+		return nil, fmt.Errorf("it is %s, but %s is %s", e.want.Describe(), given.Name, e.Describe())
 	}
 	return e, nil
 }
 
-func (b *binding) expectedData(got *data, text string) (*data, error) {
+func (b *binding) expectedData(got *args.Data, text string) (*args.Data, error) {
 	_, notNumber := strconv.ParseFloat(text, 64)
 	switch name, isLike := strings.CutPrefix(text, "like:"); {
 	case isName(text):
@@ -69,44 +70,27 @@ func (b *binding) expectedData(got *data, text string) (*data, error) {
 	case isLike:
 		return nil, fmt.Errorf("%s means zeros: write 0 for those, or %q for its contents", text, name)
 	case notNumber == nil:
-		return b.filledLike(got, text)
-	case got.param.Kind == ir.ParamImage && strings.HasPrefix(text, "@"):
-		return b.loadData(got.param, text[1:], got)
+		return b.scope().FilledLike(got, text)
+	case got.Param.Kind == ir.ParamImage && strings.HasPrefix(text, "@"):
+		return b.scope().Load(got.Param, text[1:], got)
 	}
-	return b.parseData(got.param, got.name, text)
+	return b.parseData(got.Param, got.Name, text)
 }
 
 func (e *expectation) free() {
 	if !e.isShared {
-		e.want.free()
+		e.want.Free()
 	}
-}
-
-// filledLike makes data like the model, in which every number is the same.
-func (b *binding) filledLike(model *data, number string) (*data, error) {
-	bits := map[array.Type]uint64{}
-	for _, s := range model.slots() {
-		var err error
-		if bits[s.Type], err = b.parseScalar(s.Type, s.String(), number); err != nil {
-			return nil, err
-		}
-	}
-	d := &data{param: model.param, layout: model.layout, extent: model.extent}
-	if err := d.allocate(); err != nil {
-		return nil, err
-	}
-	d.fill(func(t array.Type) uint64 { return bits[t] })
-	return d, nil
 }
 
 // Expected returns what the job says that a buffer must hold at the end. It is nil if the job does not say.
-func (s *Session) Expected(b Buffer) ([]byte, Tolerance) {
+func (s *Session) Expected(b Buffer) ([]byte, args.Tolerance) {
 	for _, e := range s.expectations {
-		if e.data.Array == b.data.Array {
+		if e.Array == b.Array {
 			return e.want.Bytes, e.tolerance
 		}
 	}
-	return nil, Tolerance{}
+	return nil, args.Tolerance{}
 }
 
 // Verify gives a finding for each buffer that does not hold what the job expects.

@@ -13,6 +13,7 @@ import (
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/workbench/args"
 )
 
 // This file guesses the range and the arguments that a job leaves out.
@@ -74,8 +75,8 @@ func (b *binding) refineGuesses(given []string) {
 		if a.data == nil || hasName(given, a.param.Name) {
 			continue
 		}
-		if isRead[i] || IsInput(a.param) {
-			a.texts[0] = "random:" + words.Join(a.data.extent, "x")
+		if isRead[i] || args.IsInput(a.param) {
+			a.texts[0] = "random:" + words.Join(a.data.Extent, "x")
 		}
 		if a.param.Kind == ir.ParamImage {
 			a.texts[0] = strings.TrimSuffix(a.texts[0], ":rgba8") + ":" + cmp.Or(formats[i], "rgba8")
@@ -92,15 +93,15 @@ func (b *binding) declaresLocalMemory() bool {
 func (b *binding) suggestion(param *ir.Param) string {
 	sizes, all := b.suggestedExtent(), b.models()
 	switch axis := slices.Index([]string{"width", "height", "depth"}, sizeNamed(param)); {
-	case param.Kind == ir.ParamBuffer && !IsInput(param) && len(all) > 0:
-		return "like:" + all[0].name
-	case param.Kind == ir.ParamBuffer && IsInput(param):
+	case param.Kind == ir.ParamBuffer && !args.IsInput(param) && len(all) > 0:
+		return "like:" + all[0].Name
+	case param.Kind == ir.ParamBuffer && args.IsInput(param):
 		return "random:" + words.Join(sizes, "x")
-	case param.Kind == ir.ParamImage && len(all) > 0 && len(all[0].extent) == param.Image.Coordinates():
-		return "zeros:" + words.Join(all[0].extent, "x") + ":rgba8"
+	case param.Kind == ir.ParamImage && len(all) > 0 && len(all[0].Extent) == param.Image.Coordinates():
+		return "zeros:" + words.Join(all[0].Extent, "x") + ":rgba8"
 	case param.Kind == ir.ParamBuffer:
 		return "zeros:" + words.Join(sizes, "x")
-	case axis >= 0 && axis < len(sizes) && (len(all) == 0 || len(all[0].extent) != len(sizes)):
+	case axis >= 0 && axis < len(sizes) && (len(all) == 0 || len(all[0].Extent) != len(sizes)):
 		return fmt.Sprint(sizes[axis])
 	}
 	return b.validValue(param)
@@ -108,8 +109,8 @@ func (b *binding) suggestion(param *ir.Param) string {
 
 func (b *binding) suggestedRange() string {
 	sizes := b.suggestedExtent()
-	if all := b.models(); len(all) > 0 && slices.Equal(all[0].extent, sizes) {
-		return "like:" + all[0].name
+	if all := b.models(); len(all) > 0 && slices.Equal(all[0].Extent, sizes) {
+		return "like:" + all[0].Name
 	}
 	return words.Join(sizes, ",")
 }
@@ -123,15 +124,15 @@ func (b *binding) suggestedExtent() []int64 {
 	dims, all := dimensionsUsed(b.kernel.Entry, map[*ir.Func]bool{}), b.models()
 	for _, text := range [...]string{b.job.Local, b.job.Offset} {
 		if text != "" {
-			dims = min(len(splitSizes(text)), 3)
+			dims = min(len(args.SplitSizes(text)), 3)
 		}
 	}
 	if len(all) == 0 {
 		return b.exampleExtent(dims)
-	} else if len(all[0].extent) == dims {
-		return all[0].extent
+	} else if len(all[0].Extent) == dims {
+		return all[0].Extent
 	}
-	count, _ := all[0].property("count")
+	count, _ := all[0].Property("count")
 	return slices.Repeat([]int64{max(1, int64(math.Pow(float64(count), 1/float64(dims))+1e-6))}, dims)
 }
 

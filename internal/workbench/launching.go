@@ -11,7 +11,7 @@ import (
 // launchAll runs and times the job's launches, each round from the initial contents.
 func (s *Session) launchAll(ctx context.Context, report *Report) (err error) {
 	for _, b := range s.Buffers() {
-		b.data.Touch()
+		b.Touch()
 	}
 	initial := &Snapshot{}
 	if s.Job.Repeat > 1 {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -62,33 +61,8 @@ func (b *binding) planOutput(text string) (o output, err error) {
 	if err != nil {
 		return o, err
 	}
-	o.write, err = d.writer(format)
+	o.write, err = d.Writer(format)
 	return o, err
-}
-
-func (d *data) writer(format array.Format) (func(io.Writer) error, error) {
-	switch {
-	case format == array.NPY:
-		return d.WriteNPY, nil
-	case format == array.CSV:
-		return d.writeCSV, nil
-	case format == array.JPEG:
-		return nil, errors.New("kiln does not write JPEG pictures, which would change the values: use .png")
-	case format == array.Raw:
-		return func(w io.Writer) error {
-			_, err := w.Write(d.Bytes)
-			return err
-		}, nil
-	case !d.layout.holdsPicture():
-		return nil, fmt.Errorf("a PNG holds grey levels or RGBA from uchar, ushort or float, not %s: save it as .npy", d.describe())
-	case len(d.extent) != 2 || len(d.Bytes) == 0:
-		return nil, fmt.Errorf("a picture needs a width and a height, and %q has the size %s: give it as WxH, as in %s=zeros:640x480",
-			d.name, words.Join(d.extent, "x"), d.name)
-	}
-	return array.Raster{
-		Bytes: d.Bytes, Type: d.layout.component,
-		Width: int(d.extent[0]), Height: int(d.extent[1]), Channels: int(d.layout.channels),
-	}.WritePNG, nil
 }
 
 // writeOutputs replaces no file until all have been written in full. It returns the paths of those that it wrote.

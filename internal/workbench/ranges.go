@@ -9,6 +9,7 @@ import (
 
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
@@ -19,7 +20,7 @@ func (b *binding) parseRange(job *Job) launch.Range {
 	if all := b.models(); isWrong && job.saved != nil {
 		b.mistakes.addf("%smissing range: under [[launch]], add %s", job.at(max(b.saved.Line, 1)), jobfile.Setting{Name: "global", Value: b.suggestedRange()})
 	} else if isWrong && len(all) > 0 {
-		b.mistakes.addf("missing range: add --global like:%s, or its sizes as --global X[,Y[,Z]]", all[0].name)
+		b.mistakes.addf("missing range: add --global like:%s, or its sizes as --global X[,Y[,Z]]", all[0].Name)
 	} else if isWrong {
 		b.mistakes.addf("missing range: add --global 1024, or other sizes as --global X[,Y[,Z]]")
 	}
@@ -83,12 +84,12 @@ func (b *binding) parseSizes(text string) ([]uint64, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, length := range d.extent {
+		for _, length := range d.Extent {
 			sizes = append(sizes, uint64(length))
 		}
 	} else {
-		for _, item := range splitSizes(text) {
-			size, err := b.parseCount(item)
+		for _, item := range args.SplitSizes(text) {
+			size, err := b.scope().Count(item)
 			if err != nil {
 				return nil, fmt.Errorf("%w: write whole numbers with commas between them, as in 640,480", err)
 			}

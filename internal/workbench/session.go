@@ -12,6 +12,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/runtime/mirror"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -38,6 +39,12 @@ type Step struct {
 	Executable device.Executable
 
 	binding *binding
+}
+
+// Buffer is a buffer or image of a session.
+type Buffer struct {
+	*args.Data
+	IsInput bool // every parameter that takes it is declared to be only read
 }
 
 // Open compiles the job and makes its arguments. It lists all the mistakes that it finds.
@@ -182,7 +189,7 @@ func (s *Session) usesOf(step *Step) []mirror.Use {
 	return uses
 }
 
-func (s *Session) mirrorOf(d *data) *mirror.Mirror {
+func (s *Session) mirrorOf(d *args.Data) *mirror.Mirror {
 	if s.mirrors[d.Array] == nil {
 		s.mirrors[d.Array] = mirror.New(d.Bytes)
 	}
@@ -218,15 +225,15 @@ func (s *Session) Buffers() []Buffer {
 	for _, step := range s.Steps {
 		for i := range step.binding.arguments {
 			if a := &step.binding.arguments[i]; a.data != nil && !a.isView {
-				all = append(all, Buffer{Name: a.name(), IsInput: !s.mayWrite(a.data), data: a.data})
+				all = append(all, Buffer{a.data, !s.mayWrite(a.data)})
 			}
 		}
 	}
 	return all
 }
 
-func (s *Session) mayWrite(d *data) bool {
+func (s *Session) mayWrite(d *args.Data) bool {
 	return slices.ContainsFunc(s.Steps, func(step *Step) bool {
-		return slices.ContainsFunc(step.binding.data(), func(view *data) bool { return view.Array == d.Array && !IsInput(view.param) })
+		return slices.ContainsFunc(step.binding.data(), func(view *args.Data) bool { return view.Array == d.Array && !args.IsInput(view.Param) })
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -148,7 +149,7 @@ func parseSimSettings(words []string, param *ir.Param) (s simSettings, err error
 	if param.Kind == ir.ParamSampler && data == nil {
 		data = &ir.DataType{Scalar: "uint"}
 	}
-	s.scalar.Type = ScalarType(data)
+	s.scalar.Type = args.ScalarType(data)
 	return s, s.validate(param)
 }
 

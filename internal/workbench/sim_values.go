@@ -13,6 +13,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -47,20 +48,12 @@ func (s *simSettings) make(a *argument, values []string) (err error) {
 	return s.setContents(a.value.Bytes, values)
 }
 
-func (s *simSettings) makeBuffer(a *argument) (err error) {
-	d := &data{name: a.name(), param: a.param, layout: bufferLayout(a.param.Data)}
-	d.extent = []int64{s.size / d.layout.size}
-	component, shape := d.layout.arrayOf(d.extent)
-	if s.size%d.layout.size != 0 {
-		component, shape = array.Byte, []int64{s.size}
-	}
-	if d.Array, err = array.New(component, shape...); err == nil && s.noinit {
-		err = d.markUnset()
-	}
+func (s *simSettings) makeBuffer(a *argument) error {
+	d, err := args.Zeros(a.param, s.size, s.noinit)
 	if err != nil {
 		return err
 	}
-	a.data, a.value = d, d.arg()
+	a.data, a.value = d, d.Arg()
 	a.value.ReadOnly, a.value.WriteOnly = s.read, s.write
 	return nil
 }

@@ -27,9 +27,9 @@ type snapshotCopy struct {
 func (s *Session) Snapshot() (*Snapshot, error) {
 	snapshot := &Snapshot{}
 	for _, b := range s.Buffers() {
-		parts := [][]byte{b.data.Bytes}
-		if b.data.unset != nil {
-			parts = append(parts, b.data.unset.Bytes)
+		parts := [][]byte{b.Bytes}
+		if b.Unset != nil {
+			parts = append(parts, b.Unset.Bytes)
 		}
 		for _, live := range parts {
 			kept, err := alloc.Allocate(int64(len(live)))
@@ -38,7 +38,7 @@ func (s *Session) Snapshot() (*Snapshot, error) {
 				return nil, err
 			}
 			copy(kept.Bytes, live)
-			snapshot.copies = append(snapshot.copies, snapshotCopy{of: b, live: live, kept: kept, to: s.mirrorOf(b.data).UseAll(), from: mirror.New(kept.Bytes).UseAll()})
+			snapshot.copies = append(snapshot.copies, snapshotCopy{of: b, live: live, kept: kept, to: s.mirrorOf(b.Data).UseAll(), from: mirror.New(kept.Bytes).UseAll()})
 		}
 	}
 	return snapshot, nil
@@ -76,7 +76,7 @@ func (s *Snapshot) RestoreAll() {
 
 // Contents returns what one of the session's buffers held.
 func (s *Snapshot) Contents(b Buffer) []byte {
-	return s.copies[slices.IndexFunc(s.copies, func(c snapshotCopy) bool { return c.of.data == b.data })].kept.Bytes
+	return s.copies[slices.IndexFunc(s.copies, func(c snapshotCopy) bool { return c.of.Data == b.Data })].kept.Bytes
 }
 
 // Free gives back the snapshot's memory. s may be nil.

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
@@ -177,7 +177,7 @@ func (a *argument) take(v *variable) {
 // share gives an argument the memory that another has made, in the elements of its own type.
 func (a *argument) share(owner *argument) error {
 	if owner.param.Kind != a.param.Kind {
-		return fmt.Errorf("%s cannot take the variable that %s took", declaredType(a.param), declaredType(owner.param))
+		return fmt.Errorf("%s cannot take the variable that %s took", args.DeclaredType(a.param), args.DeclaredType(owner.param))
 	}
 	if owner.progress == making {
 		return fmt.Errorf("the size of %q depends on itself", a.variable.Name)
@@ -188,11 +188,7 @@ func (a *argument) share(owner *argument) error {
 	if owner.data == nil {
 		return nil
 	}
-	view := *owner.data
-	view.param, a.isView = a.param, true
-	if l := bufferLayout(a.param.Data); a.param.Kind == ir.ParamBuffer && l != view.layout {
-		view.layout, view.extent = l, []int64{int64(len(view.Bytes)) / l.size}
-	}
-	a.data, a.value = &view, view.arg()
-	return view.checkImageExtent()
+	view, err := owner.data.View(a.param)
+	a.data, a.value, a.isView = view, view.Arg(), true
+	return err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source/words"
-	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
@@ -79,9 +79,9 @@ func (s *saver) saveInputs(kernel *ir.Kernel, l *launch.Launch) []string {
 		setting := jobfile.Setting{Name: param.Name}
 		switch {
 		case param.Kind == ir.ParamValue:
-			setting.Value = workbench.SpellValue(param.Data, arg.Bytes)
+			setting.Value = args.SpellValue(param.Data, arg.Bytes)
 		case param.Kind == ir.ParamSampler:
-			setting.Value = workbench.SpellSampler(binary.LittleEndian.Uint32(arg.Bytes))
+			setting.Value = args.SpellSampler(binary.LittleEndian.Uint32(arg.Bytes))
 		case param.Kind == ir.ParamLocal:
 			setting.Value = fmt.Sprint("local:", arg.LocalBytes)
 		case arg.Bytes == nil:
@@ -117,7 +117,7 @@ func (s *saver) findSharer(kernel *ir.Kernel, l *launch.Launch, owners []string)
 		case name == "" || gap >= int64(len(other.Bytes)) || -gap >= int64(len(arg.Bytes)):
 		case gap == 0 && len(other.Bytes) == len(arg.Bytes) && other.Image == arg.Image:
 			return name
-		case !workbench.IsInput(param) || !workbench.IsInput(&kernel.Params[i]):
+		case !args.IsInput(param) || !args.IsInput(&kernel.Params[i]):
 			s.err = fmt.Errorf("arguments %q and %q overlap in part, which a job cannot say", name, param.Name)
 		}
 	}
@@ -155,7 +155,7 @@ func (s *saver) saveOutput(stem string, param *ir.Param, arg *launch.Arg) {
 	}
 	if before, err := os.ReadFile(filepath.Join(s.folder, stem+".bin")); err != nil || !bytes.Equal(before, now) {
 		expected.Value = s.saveMemory(stem+".expected.bin", param, arg)
-	} else if workbench.IsInput(param) {
+	} else if args.IsInput(param) {
 		return
 	}
 	s.job.Expect = append(s.job.Expect, jobfile.Expectation{Setting: expected})

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/expression"
 )
 
@@ -76,7 +76,7 @@ func (d *debugger) locals() error {
 func spell(x expression.Value) string {
 	switch x := x.(type) {
 	case sampler:
-		return workbench.SpellSampler(uint32(x))
+		return args.SpellSampler(uint32(x))
 	case pointer:
 		if x.object == "" {
 			return "null"

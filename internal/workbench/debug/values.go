@@ -13,7 +13,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source/words"
-	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/expression"
 )
@@ -37,7 +37,7 @@ type aggregate struct {
 }
 
 func valueOf(t *ir.DataType, bytes []byte) expression.Value {
-	switch scalar := workbench.ScalarType(t); {
+	switch scalar := args.ScalarType(t); {
 	case scalar.Kind == array.Record || t.Length > 1:
 		return aggregate{t, bytes}
 	case scalar.Kind == array.Float && scalar.Size < 8:
@@ -87,7 +87,7 @@ func (pointer) Field(name string) (expression.Value, error) {
 func (a aggregate) Index(i int64) (expression.Value, error) {
 	element := a.t.Elem
 	if element == nil {
-		element = &ir.DataType{Scalar: a.t.Scalar, Length: 1, Size: workbench.ScalarType(a.t).Size}
+		element = &ir.DataType{Scalar: a.t.Scalar, Length: 1, Size: args.ScalarType(a.t).Size}
 	}
 	if i < 0 || i >= int64(a.t.Length) {
 		return nil, fmt.Errorf("%s has no element %d", a.t.Name, i)
@@ -114,7 +114,7 @@ func (a aggregate) Field(name string) (expression.Value, error) {
 	if len(name) > 1 && (name[0] == 's' || name[0] == 'S') {
 		letters, picks = "0123456789abcdef", strings.ToLower(name[1:])
 	}
-	size := int(workbench.ScalarType(a.t).Size)
+	size := int(args.ScalarType(a.t).Size)
 	var bytes []byte
 	for _, letter := range picks {
 		i := strings.IndexRune(letters, letter)
@@ -151,7 +151,7 @@ func (d *debugger) variableOf(w interp.WorkItem, f interp.Frame, v ir.Variable) 
 	case v.InMemory:
 		return decode(first, v.Data).Index(0)
 	}
-	scalar, bytes := workbench.ScalarType(v.Data), make([]byte, v.Data.Size)
+	scalar, bytes := args.ScalarType(v.Data), make([]byte, v.Data.Size)
 	for i := range v.Count {
 		bits, t := f.Value(v.First + i)
 		if t == ir.F32 && scalar.Size == 2 { // A half is kept as a float.

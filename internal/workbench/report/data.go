@@ -12,6 +12,7 @@ import (
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -40,8 +41,8 @@ type plane struct {
 // planeOf gives a flat buffer the range's shape if it has as many elements.
 func planeOf(b workbench.Buffer, r launch.Range) plane {
 	component, channels, size := b.Component()
-	p := plane{b, b.Bytes(), component, int(b.Len()), 1, channels, int(size)}
-	if extent := b.Extent(); len(extent) > 1 {
+	p := plane{b, b.Bytes, component, int(b.Len()), 1, channels, int(size)}
+	if extent := b.Extent; len(extent) > 1 {
 		p.width, p.height = int(extent[0]), int(extent[1])
 	} else if r.Dims > 1 && r.Global[0]*r.Global[1]*r.Global[2] == uint64(b.Len()) {
 		p.width, p.height = int(r.Global[0]), int(r.Global[1])
@@ -119,13 +120,13 @@ func drawAll(s *workbench.Session, before *workbench.Snapshot) []figure {
 			continue
 		}
 		outputs = append(outputs, now.draw("output"))
-		other, otherName := model, model.Name
 		if want, _ := s.Expected(b); want != nil {
-			other, otherName = now.with(want), "the expected"
-			outputs = append(outputs, other.draw("expected"))
-		}
-		if !now.isListed() && now.isLike(other) {
-			outputs = append(outputs, now.drawDifference(other, otherName))
+			outputs = append(outputs, now.with(want).draw("expected"))
+			if !now.isListed() {
+				outputs = append(outputs, now.drawDifference(now.with(want), "the expected"))
+			}
+		} else if !now.isListed() && now.isLike(model) {
+			outputs = append(outputs, now.drawDifference(model, model.Name))
 		}
 	}
 	return append(inputs, outputs...)
@@ -174,7 +175,7 @@ func (p plane) drawDifference(other plane, otherName string) figure {
 	gapAt := func(element int) (widest float64) {
 		for channel := range p.channels {
 			at := element*p.size + channel*int(p.component.Size)
-			widest = max(widest, workbench.Distance(p.component, p.bytes[at:], other.bytes[at:]))
+			widest = max(widest, args.Distance(p.component, p.bytes[at:], other.bytes[at:]))
 		}
 		return widest
 	}

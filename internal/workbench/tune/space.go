@@ -12,6 +12,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/expression"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
@@ -48,7 +49,7 @@ func newSpace(saved *jobfile.File, flags []string) (*space, error) {
 	for _, text := range flags {
 		name, values, _ := strings.Cut(text, "=")
 		given = slices.DeleteFunc(given, func(a jobfile.Axis) bool { return a.Name == name })
-		given = append(given, jobfile.Axis{Name: name, Values: slices.DeleteFunc(workbench.SplitAtCommas(values), func(v string) bool { return v == "" })})
+		given = append(given, jobfile.Axis{Name: name, Values: slices.DeleteFunc(args.SplitAtCommas(values), func(v string) bool { return v == "" })})
 	}
 	for _, a := range given {
 		switch {

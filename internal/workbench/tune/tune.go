@@ -19,6 +19,7 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/args"
 )
 
 const (
@@ -161,7 +162,7 @@ func (t *trial) runThrough(ctx context.Context) (findings []check.Finding, err e
 
 func (s *search) warnOfWeakChecks() {
 	if !slices.ContainsFunc(s.reference.Buffers(), func(b workbench.Buffer) bool {
-		return !b.IsInput && (!b.IsConstant() || b.Len() == 1 && slices.Max(b.Bytes()) > 0)
+		return !b.IsInput && (!b.IsConstant() || b.Len() == 1 && slices.Max(b.Bytes) > 0)
 	}) {
 		s.Warnings = append(s.Warnings, "the output is constant, so that variants agree with it proves nothing: use varied inputs, such as random:N")
 	}
@@ -264,10 +265,10 @@ func (s *search) difference(t *trial) string {
 			continue
 		}
 		want := s.outputs.Contents(originals[i])
-		if len(want) != len(b.Bytes()) {
+		if len(want) != len(b.Bytes) {
 			return fmt.Sprintf("%q has another size", b.Name)
 		}
-		if d := b.Compare(want, workbench.Tolerance{}); d.Count > 0 {
+		if d := b.Compare(want, args.Tolerance{}); d.Count > 0 {
 			return outputDiffers + d.Examples[0]
 		}
 	}

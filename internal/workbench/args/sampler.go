@@ -1,4 +1,4 @@
-package workbench
+package args
 
 import (
 	"encoding/binary"
@@ -26,7 +26,8 @@ var samplerWords = [...]struct {
 	{"normalized", ir.SamplerNormalized, ir.SamplerNormalized},
 }
 
-func parseSampler(text string) (uint32, error) {
+// ParseSampler reads a form such as sampler:nearest,clamp.
+func ParseSampler(text string) (uint32, error) {
 	if digits, isBytes := strings.CutPrefix(text, "bytes:"); isBytes {
 		if bytes, err := hex.DecodeString(digits); err == nil && len(bytes) == 4 {
 			return binary.LittleEndian.Uint32(bytes), nil
@@ -67,7 +68,7 @@ func SpellSampler(bits uint32) string {
 		}
 	}
 	text := "sampler:" + strings.Join(words, ",")
-	if again, err := parseSampler(text); err != nil || again != bits { // A program may pass one that makes no sense.
+	if again, err := ParseSampler(text); err != nil || again != bits { // A program may pass one that makes no sense.
 		return "bytes:" + hex.EncodeToString(binary.LittleEndian.AppendUint32(nil, bits))
 	}
 	return text

@@ -1,4 +1,4 @@
-package workbench
+package args
 
 import (
 	"errors"
@@ -99,28 +99,28 @@ func (l layout) asImage() (layout, error) {
 }
 
 // checkImageExtent refuses an extent that does not suit an image parameter. Any will do for a buffer.
-func (d *data) checkImageExtent() error {
-	if d.param.Kind != ir.ParamImage {
+func (d *Data) checkImageExtent() error {
+	if d.Param.Kind != ir.ParamImage {
 		return nil
 	}
-	if wanted := d.param.Image.Coordinates(); len(d.extent) != wanted {
-		return fmt.Errorf("%s has %s, not %d", d.param.TypeName, words.Counted(wanted, "dimension"), len(d.extent))
+	if wanted := d.Param.Image.Coordinates(); len(d.Extent) != wanted {
+		return fmt.Errorf("%s has %s, not %d", d.Param.TypeName, words.Counted(wanted, "dimension"), len(d.Extent))
 	}
-	if slices.Contains(d.extent, 0) {
+	if slices.Contains(d.Extent, 0) {
 		return errors.New("an image cannot be empty")
 	}
 	return nil
 }
 
-func (d *data) image() launch.Image {
-	kind, format := d.param.Image, d.layout.format
+func (d *Data) image() launch.Image {
+	kind, format := d.Param.Image, d.layout.format
 	m := launch.Image{Kind: kind, Order: format.Order, Type: format.Type, Width: 1, Height: 1, Depth: 1, Layers: 1}
-	sizes := []*int{&m.Width, &m.Height, &m.Depth}[:len(d.extent)]
+	sizes := []*int{&m.Width, &m.Height, &m.Depth}[:len(d.Extent)]
 	if kind == ir.Image1DArray || kind == ir.Image2DArray {
 		sizes[len(sizes)-1] = &m.Layers
 	}
 	for axis, size := range sizes {
-		*size = int(d.extent[axis])
+		*size = int(d.Extent[axis])
 	}
 	m.RowPitch = int64(m.Width) * d.layout.size
 	m.SlicePitch = int64(m.Height) * m.RowPitch

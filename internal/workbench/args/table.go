@@ -1,11 +1,10 @@
-package workbench
+package args
 
 // This file makes buffers and images from numbers in text: CSV files, and lists in braces.
 
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -16,9 +15,9 @@ import (
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
-func (b *binding) loadCSV(d *data, path string) error {
+func (s Scope) loadCSV(d *Data, path string) error {
 	if d.layout.size == 0 {
-		return fmt.Errorf("a CSV file does not say its format; write %s=@%s:FORMAT, such as :r32f", d.param.Name, path)
+		return fmt.Errorf("a CSV file does not say its format; write %s=@%s:FORMAT, such as :r32f", d.Param.Name, path)
 	}
 	slots := d.slots()
 	table, err := array.LoadCSV(path, !slices.ContainsFunc(slots, func(s slot) bool { return s.Kind == array.Float }))
@@ -26,17 +25,17 @@ func (b *binding) loadCSV(d *data, path string) error {
 		return err
 	}
 	for _, doubt := range table.Doubts {
-		b.warnf("%s: %s", path, doubt)
+		s.warnf("%s: %s", path, doubt)
 	}
 	if table.Columns%len(slots) != 0 && (table.Columns > 1 || len(table.Cells)%len(slots) != 0) {
 		return fmt.Errorf("its rows have %s, but an element of %s has %d", words.Counted(table.Columns, "number"), d.describe(), len(slots))
 	}
 	if table.Columns == len(slots) {
-		slots = inHeaderOrder(slots, partNames(d.param.Data), table.Header)
+		slots = inHeaderOrder(slots, partNames(d.Param.Data), table.Header)
 	}
-	d.extent = []int64{int64(len(table.Cells) / len(slots))}
+	d.Extent = []int64{int64(len(table.Cells) / len(slots))}
 	if width := table.Columns / len(slots); width > 1 && len(table.Lines) > 1 {
-		d.extent = []int64{int64(width), int64(len(table.Lines))}
+		d.Extent = []int64{int64(width), int64(len(table.Lines))}
 	}
 	if err := d.allocate(); err != nil {
 		return err
@@ -46,12 +45,12 @@ func (b *binding) loadCSV(d *data, path string) error {
 		typeNames[i] = s.String()
 	}
 	for i, cell := range table.Cells {
-		s := slots[i%len(slots)]
-		bits, err := b.parseScalar(s.Type, typeNames[i%len(slots)], asWhole(cell, s.Type))
+		at := slots[i%len(slots)]
+		bits, err := s.parseScalar(at.Type, typeNames[i%len(slots)], asWhole(cell, at.Type))
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", path, table.Lines[i/table.Columns], err)
 		}
-		s.PutBits(d.Bytes[int64(i/len(slots))*d.layout.size+s.offset:], bits)
+		at.PutBits(d.Bytes[int64(i/len(slots))*d.layout.size+at.offset:], bits)
 	}
 	return nil
 }
@@ -99,32 +98,8 @@ func asWhole(cell string, t array.Type) string {
 	return cell
 }
 
-// writeCSV puts a row of a two-dimensional buffer on each line, or an element of any other.
-func (d *data) writeCSV(w io.Writer) error {
-	rowBytes, slots := d.layout.size, d.slots()
-	if len(d.extent) > 1 {
-		rowBytes *= d.extent[0]
-	}
-	for row := range slices.Chunk(d.whole(), int(rowBytes)) {
-		var cells []string
-		for element := range slices.Chunk(row, int(d.layout.size)) {
-			for _, s := range slots {
-				cell := s.Spell(element[s.offset:])
-				if s.Kind == array.Float && strings.Trim(cell, "-0123456789") == "" {
-					cell += ".0" // so that two columns cannot be taken for one with decimal commas
-				}
-				cells = append(cells, cell)
-			}
-		}
-		if _, err := fmt.Fprintln(w, strings.Join(cells, ",")); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// listedData makes a buffer from its elements, {1,2,3}, or one of scalars from its rows, {{1,2},{3,4}}.
-func (b *binding) listedData(param *ir.Param, text string) (*data, error) {
+// Listed makes a buffer from its elements, {1,2,3}, or one of scalars from its rows, {{1,2},{3,4}}.
+func (s Scope) Listed(param *ir.Param, text string) (*Data, error) {
 	if param.Kind != ir.ParamBuffer || param.Data == nil {
 		return nil, errors.New("only a pointer to a type with a size takes a list of elements")
 	}
@@ -132,10 +107,10 @@ func (b *binding) listedData(param *ir.Param, text string) (*data, error) {
 	if len(items) == 1 && items[0] == "" {
 		return nil, errors.New("the list is empty")
 	}
-	d := &data{param: param, layout: bufferLayout(param.Data), extent: []int64{int64(len(items))}}
+	d := &Data{Param: param, layout: bufferLayout(param.Data), Extent: []int64{int64(len(items))}}
 	if d.layout.component.Kind != array.Record && d.layout.channels == 1 && strings.HasPrefix(items[0], "{") {
 		rows, width := items, len(splitList(items[0]))
-		items, d.extent = nil, []int64{int64(width), int64(len(rows))}
+		items, d.Extent = nil, []int64{int64(width), int64(len(rows))}
 		for i, row := range rows {
 			if items = append(items, splitList(row)...); len(items) != (i+1)*width {
 				return nil, fmt.Errorf("row %d is not as long as the first", i)
@@ -146,7 +121,7 @@ func (b *binding) listedData(param *ir.Param, text string) (*data, error) {
 		return nil, err
 	}
 	for i, item := range items {
-		if err := b.parseValue(d.Bytes[int64(i)*d.layout.size:], param.Data, item); err != nil {
+		if err := s.Value(d.Bytes[int64(i)*d.layout.size:], param.Data, item); err != nil {
 			d.Free()
 			return nil, fmt.Errorf("element %d: %w", i, err)
 		}

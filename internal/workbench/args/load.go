@@ -1,4 +1,4 @@
-package workbench
+package args
 
 // This file makes buffers and images from files.
 
@@ -20,7 +20,7 @@ type dataFile struct {
 	layout layout  // zero to take the file's
 }
 
-func (b *binding) parseDataFile(param *ir.Param, text string) (f dataFile, err error) {
+func (s Scope) parseDataFile(param *ir.Param, text string) (f dataFile, err error) {
 	f.path = text
 	if _, err := os.Stat(text); err == nil {
 		return f, nil // Its name may have colons.
@@ -40,15 +40,15 @@ func (b *binding) parseDataFile(param *ir.Param, text string) (f dataFile, err e
 		f.path = strings.TrimSuffix(f.path, ":"+part)
 	}
 	if part, ok := lastPart(); ok {
-		f.extent, err = b.parseExtent(part)
+		f.extent, err = s.parseExtent(part)
 		f.path = strings.TrimSuffix(f.path, ":"+part)
 	}
 	return f, err
 }
 
-// loadData reads a file. If there is a model, an image has its format and size unless the text says otherwise.
-func (b *binding) loadData(param *ir.Param, text string, model *data) (*data, error) {
-	file, err := b.parseDataFile(param, text)
+// Load reads a file. If there is a model, an image has its format and size unless the text says otherwise.
+func (s Scope) Load(param *ir.Param, text string, model *Data) (*Data, error) {
+	file, err := s.parseDataFile(param, text)
 	if err != nil {
 		return nil, err
 	}
@@ -57,19 +57,19 @@ func (b *binding) loadData(param *ir.Param, text string, model *data) (*data, er
 		return nil, err
 	}
 	if model != nil && file.layout.size == 0 && file.extent == nil && format != array.NPY {
-		file.layout, file.extent = model.layout, model.extent
+		file.layout, file.extent = model.layout, model.Extent
 	}
-	d := &data{param: param, layout: file.layout}
+	d := &Data{Param: param, layout: file.layout}
 	if param.Kind == ir.ParamBuffer {
 		d.layout = bufferLayout(param.Data)
 	}
 	switch format {
 	case array.NPY:
-		err = b.loadNPY(d, file.path)
+		err = s.loadNPY(d, file.path)
 	case array.PNG, array.JPEG:
-		err = b.loadPicture(d, file.path)
+		err = s.loadPicture(d, file.path)
 	case array.CSV:
-		err = b.loadCSV(d, file.path)
+		err = s.loadCSV(d, file.path)
 	default:
 		err = loadRaw(d, file)
 	}
@@ -88,7 +88,7 @@ func (b *binding) loadData(param *ir.Param, text string, model *data) (*data, er
 	return d, nil
 }
 
-func (b *binding) loadNPY(d *data, path string) (err error) {
+func (s Scope) loadNPY(d *Data, path string) (err error) {
 	if d.Array, err = array.LoadNPY(path); err != nil {
 		return err
 	}
@@ -98,25 +98,25 @@ func (b *binding) loadNPY(d *data, path string) (err error) {
 	isVectorAsRecord := d.layout.channels > 1 && d.Type.Kind == array.Record // as PyOpenCL's vector types are
 	if wanted := d.layout.component; wanted.Kind != array.Record && !isVectorAsRecord && !wanted.Matches(d.Type) {
 		return fmt.Errorf("the array holds %s, but %s needs %s: save it with astype(numpy.%s)",
-			d.Type, declaredType(d.param), wanted, wanted)
+			d.Type, DeclaredType(d.Param), wanted, wanted)
 	}
-	d.extent = d.extentOfShape()
+	d.Extent = d.extentOfShape()
 	if axes := len(d.Shape); d.layout.channels == 3 && axes > 1 && d.Shape[axes-1] == 3 {
-		b.warnf("%s has rows of 3, but an element of %s takes the room of 4: pad the rows, or use vload3", path, d.param.TypeName)
-	} else if d.Type.Kind == array.Record && d.param.Data != nil && d.Type.Size != d.layout.size {
-		b.warnf("%s has records of %d bytes, but an element of %s has %d: does its dtype need align=True?",
-			path, d.Type.Size, d.param.TypeName, d.layout.size)
+		s.warnf("%s has rows of 3, but an element of %s takes the room of 4: pad the rows, or use vload3", path, d.Param.TypeName)
+	} else if d.Type.Kind == array.Record && d.Param.Data != nil && d.Type.Size != d.layout.size {
+		s.warnf("%s has records of %d bytes, but an element of %s has %d: does its dtype need align=True?",
+			path, d.Type.Size, d.Param.TypeName, d.layout.size)
 	}
 	return nil
 }
 
 // adoptImageLayout gives an image the format of its array. An axis more than the image has is the channels.
-func (d *data) adoptImageLayout() (err error) {
+func (d *Data) adoptImageLayout() (err error) {
 	shape, pixel := d.Shape, layout{component: d.Type, channels: 1}
-	if last := len(shape) - 1; last == d.param.Image.Coordinates() {
+	if last := len(shape) - 1; last == d.Param.Image.Coordinates() {
 		shape, pixel.channels = shape[:last], shape[last]
 	}
-	d.extent = reversed(shape)
+	d.Extent = reversed(shape)
 	if d.layout, err = pixel.asImage(); err != nil {
 		return fmt.Errorf("%w: convert the array with astype(numpy.float32) or int32, or pad its channels", err)
 	}
@@ -124,7 +124,7 @@ func (d *data) adoptImageLayout() (err error) {
 }
 
 // extentOfShape counts the array's axes in the parameter's elements, which may each take several of the array's.
-func (d *data) extentOfShape() []int64 {
+func (d *Data) extentOfShape() []int64 {
 	extent := reversed(d.Shape)
 	if len(extent) > 0 {
 		switch rowBytes := extent[0] * d.Type.Size; {
@@ -138,7 +138,7 @@ func (d *data) extentOfShape() []int64 {
 	return []int64{int64(len(d.Bytes)) / d.layout.size}
 }
 
-func (b *binding) loadPicture(d *data, path string) error {
+func (s Scope) loadPicture(d *Data, path string) error {
 	picture, err := array.LoadPicture(path)
 	if err != nil {
 		return err
@@ -152,12 +152,12 @@ func (b *binding) loadPicture(d *data, path string) error {
 		return fmt.Errorf("a picture gives grey levels or RGBA as uchar, ushort or float, which does not suit %s: use a .npy file", d.describe())
 	}
 	if picture.Depth == 16 && d.layout.component.Size == 1 {
-		b.warnf("%s has 16-bit samples, which are scaled down to 8 bits for %s", path, d.describe())
+		s.warnf("%s has 16-bit samples, which are scaled down to 8 bits for %s", path, d.describe())
 	}
 	if d.Array, err = picture.Array(d.layout.component, int(d.layout.channels)); err != nil {
 		return err
 	}
-	d.extent = reversed(d.Shape[:2])
+	d.Extent = reversed(d.Shape[:2])
 	return nil
 }
 
@@ -166,29 +166,29 @@ func (l layout) holdsPicture() bool {
 }
 
 // describe names the type of a buffer or the format of an image.
-func (d *data) describe() string {
-	if d.param.Kind == ir.ParamImage {
+func (d *Data) describe() string {
+	if d.Param.Kind == ir.ParamImage {
 		return "an image of " + d.layout.format.String()
 	}
-	return d.param.TypeName
+	return d.Param.TypeName
 }
 
-func loadRaw(d *data, file dataFile) (err error) {
-	if d.param.Kind == ir.ParamImage && (file.extent == nil || d.layout.size == 0) {
-		return fmt.Errorf("a raw file does not say its size or format; write %s=@%s:WxH:FORMAT, such as :640x480:rgba8", d.param.Name, file.path)
+func loadRaw(d *Data, file dataFile) (err error) {
+	if d.Param.Kind == ir.ParamImage && (file.extent == nil || d.layout.size == 0) {
+		return fmt.Errorf("a raw file does not say its size or format; write %s=@%s:WxH:FORMAT, such as :640x480:rgba8", d.Param.Name, file.path)
 	}
 	if d.Array, err = array.LoadRaw(file.path); err != nil {
 		return err
 	}
-	d.extent = []int64{int64(len(d.Bytes)) / d.layout.size}
+	d.Extent = []int64{int64(len(d.Bytes)) / d.layout.size}
 	if int64(len(d.Bytes))%d.layout.size == 0 {
-		d.Type, d.Shape = d.layout.arrayOf(d.extent)
+		d.Type, d.Shape = d.layout.arrayOf(d.Extent)
 	}
 	return nil
 }
 
 // reshape gives the data another extent with as many elements.
-func (d *data) reshape(extent []int64) error {
+func (d *Data) reshape(extent []int64) error {
 	left := int64(len(d.Bytes))
 	for _, length := range extent {
 		if left%length != 0 {
@@ -200,7 +200,7 @@ func (d *data) reshape(extent []int64) error {
 		return fmt.Errorf("its %d bytes are not %s elements of %s each",
 			len(d.Bytes), words.Join(extent, " x "), words.Counted(int(d.layout.size), "byte"))
 	}
-	d.extent = extent
+	d.Extent = extent
 	if d.Type.Kind != array.Record {
 		d.Type, d.Shape = d.layout.arrayOf(extent)
 	}

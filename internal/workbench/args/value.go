@@ -1,4 +1,4 @@
-package workbench
+package args
 
 // This file makes the arguments that are passed by value: numbers, vectors and structs.
 
@@ -12,38 +12,13 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
-// ScalarType is the type of a scalar or of a vector's components. Anything else is a record of its size.
-func ScalarType(t *ir.DataType) array.Type {
-	if t == nil {
-		return array.Type{Kind: array.Record, Size: 1}
-	}
-	kind, name := array.Int, t.Scalar
-	if signed, isUnsigned := strings.CutPrefix(name, "u"); isUnsigned {
-		kind, name = array.Uint, signed
-	}
-	if i := slices.Index([]string{"char", "short", "int", "long"}, name); i >= 0 && t.Elem == nil {
-		return array.Type{Kind: kind, Size: 1 << i}
-	}
-	if i := slices.Index([]string{"half", "float", "double"}, name); i >= 0 && t.Elem == nil {
-		return array.Type{Kind: array.Float, Size: 2 << i}
-	}
-	return array.Type{Kind: array.Record, Size: elementSize(t)}
-}
-
-// elementSize is the step of a pointer to t. That of a pointer to void is a byte.
-func elementSize(t *ir.DataType) int64 {
-	if t == nil {
-		return 1
-	}
-	return max(t.Size, 1)
-}
-
-// parseValue stores what text spells, as a t, at the start of to.
-func (b *binding) parseValue(to []byte, t *ir.DataType, text string) error {
+// Value stores what text spells, as a t, at the start of to.
+func (s Scope) Value(to []byte, t *ir.DataType, text string) error {
 	if digits, isBytes := strings.CutPrefix(text, "bytes:"); isBytes {
 		bytes, err := hex.DecodeString(digits)
 		if err != nil || int64(len(bytes)) != t.Size {
@@ -54,7 +29,7 @@ func (b *binding) parseValue(to []byte, t *ir.DataType, text string) error {
 	}
 	items := splitList(text)
 	if len(t.Fields) > 0 {
-		return b.parseFields(to, t, items)
+		return s.parseFields(to, t, items)
 	}
 	count := max(t.Length, 1)
 	if len(items) != count && len(items) != 1 { // One value fills a vector, as in OpenCL C.
@@ -64,12 +39,12 @@ func (b *binding) parseValue(to []byte, t *ir.DataType, text string) error {
 	for i := range int64(count) {
 		item := items[int(i)%len(items)]
 		if t.Elem != nil {
-			if err := b.parseValue(to[i*t.Elem.Size:], t.Elem, item); err != nil {
+			if err := s.Value(to[i*t.Elem.Size:], t.Elem, item); err != nil {
 				return err
 			}
 			continue
 		}
-		bits, err := b.parseScalar(component, t.Scalar, item)
+		bits, err := s.parseScalar(component, t.Scalar, item)
 		if err != nil {
 			return err
 		}
@@ -107,7 +82,7 @@ func SplitAtCommas(text string) []string {
 }
 
 // parseFields takes items such as "gain=2". One with no name goes on with the field before it: tint=1,0,0,1.
-func (b *binding) parseFields(to []byte, t *ir.DataType, items []string) error {
+func (s Scope) parseFields(to []byte, t *ir.DataType, items []string) error {
 	var names []string
 	for _, field := range t.Fields {
 		names = append(names, field.Name)
@@ -133,7 +108,7 @@ func (b *binding) parseFields(to []byte, t *ir.DataType, items []string) error {
 		} else if values[i] == nil {
 			continue
 		}
-		if err := b.parseValue(to[field.Offset:], field.Type, strings.Join(values[i], ",")); err != nil {
+		if err := s.Value(to[field.Offset:], field.Type, strings.Join(values[i], ",")); err != nil {
 			return fmt.Errorf("field %q: %w", field.Name, err)
 		}
 	}
@@ -141,9 +116,9 @@ func (b *binding) parseFields(to []byte, t *ir.DataType, items []string) error {
 }
 
 // parseScalar gives the bits of a number, or of another argument's size.
-func (b *binding) parseScalar(t array.Type, typeName, text string) (uint64, error) {
-	if isReference(text) {
-		count, err := b.parseCount(text)
+func (s Scope) parseScalar(t array.Type, typeName, text string) (uint64, error) {
+	if isReference(text) && s.Find != nil {
+		count, err := s.Count(text)
 		if err != nil {
 			return 0, err
 		}
@@ -156,7 +131,7 @@ func (b *binding) parseScalar(t array.Type, typeName, text string) (uint64, erro
 		return parseFloat(t, typeName, text)
 	}
 	digits, isNegative := strings.CutPrefix(text, "-")
-	magnitude, err := parseWhole(digits)
+	magnitude, err := ParseWhole(digits)
 	if err != nil && !errors.Is(err, strconv.ErrRange) {
 		return 0, fmt.Errorf("%s takes a whole number, not %q", typeName, text)
 	}
@@ -173,8 +148,8 @@ func (b *binding) parseScalar(t array.Type, typeName, text string) (uint64, erro
 	return 0, fmt.Errorf("%s is outside the range of %s, %d to %d", text, typeName, int64(-below), above)
 }
 
-// parseWhole reads a decimal or hexadecimal number. A leading zero does not make it octal.
-func parseWhole(text string) (uint64, error) {
+// ParseWhole reads a decimal or hexadecimal number. A leading zero does not make it octal.
+func ParseWhole(text string) (uint64, error) {
 	text = strings.TrimPrefix(text, "+")
 	if digits, isHex := strings.CutPrefix(strings.ToLower(text), "0x"); isHex {
 		return strconv.ParseUint(digits, 16, 64)
@@ -204,20 +179,37 @@ func isReference(text string) bool {
 	return strings.IndexByte(text, '.') > 0 && !strings.ContainsRune("0123456789+-@", rune(text[0]))
 }
 
-// parseCount reads a whole number, or another argument's size.
-func (b *binding) parseCount(text string) (uint64, error) {
+// Count reads a whole number, or another argument's size.
+func (s Scope) Count(text string) (uint64, error) {
 	if !isReference(text) {
-		count, err := parseWhole(text)
+		count, err := ParseWhole(text)
 		if err != nil {
 			return 0, fmt.Errorf("%q is not a size", text)
 		}
 		return count, nil
 	}
 	name, property, _ := strings.Cut(text, ".")
-	d, err := b.dataNamed(name)
+	d, err := s.Find(name)
 	if err != nil {
 		return 0, err
 	}
-	count, err := d.property(property)
+	count, err := d.Property(property)
 	return uint64(count), err
+}
+
+// LocalBytes reads local:BYTES.
+func (s Scope) LocalBytes(text string) (int64, error) {
+	form, size, _ := strings.Cut(text, ":")
+	if !strings.EqualFold(form, "local") {
+		return 0, errors.New("a local pointer takes only a size in bytes")
+	}
+	bytes, err := s.Count(size)
+	if err == nil && (bytes == 0 || bytes > launch.MaxLocalBytes) {
+		err = fmt.Errorf("local memory has from 1 to %d bytes", launch.MaxLocalBytes)
+	}
+	return int64(bytes), err
+}
+
+func (s Scope) warnf(format string, args ...any) {
+	fmt.Fprintf(s.Messages, "kiln: warning: "+format+"\n", args...)
 }

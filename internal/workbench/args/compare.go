@@ -1,4 +1,4 @@
-package workbench
+package args
 
 import (
 	"bytes"
@@ -12,52 +12,39 @@ import (
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
-// Buffer is a buffer or image of a session.
-type Buffer struct {
-	Name    string
-	IsInput bool // every parameter that takes it is declared to be only read
-	data    *data
-}
-
-// Bytes is the buffer's memory.
-func (b Buffer) Bytes() []byte { return b.data.Bytes }
-
-// Extent is the buffer's size in elements, with the axis that varies fastest first.
-func (b Buffer) Extent() []int64 { return b.data.extent }
-
 // Len is the number of elements.
-func (b Buffer) Len() int64 { return int64(len(b.data.Bytes)) / b.data.layout.size }
+func (d *Data) Len() int64 { return int64(len(d.Bytes)) / d.layout.size }
 
 // Describe gives the size and the type.
-func (b Buffer) Describe() string {
-	element := strings.TrimSuffix(b.data.param.TypeName, "*")
-	if b.data.param.Kind == ir.ParamImage {
-		element = b.data.layout.format.String()
+func (d *Data) Describe() string {
+	element := strings.TrimSuffix(d.Param.TypeName, "*")
+	if d.Param.Kind == ir.ParamImage {
+		element = d.layout.format.String()
 	}
-	return words.Join(b.data.extent, " x ") + " of " + element
+	return words.Join(d.Extent, " x ") + " of " + element
 }
 
 // Spell gives one element of contents that the buffer has held.
-func (b Buffer) Spell(contents []byte, index int64) string {
-	element := contents[index*b.data.layout.size:]
-	if t := b.data.param.Data; t != nil {
+func (d *Data) Spell(contents []byte, index int64) string {
+	element := contents[index*d.layout.size:]
+	if t := d.Param.Data; t != nil {
 		return spellParts(t, element)
 	}
 	var numbers []string
-	for _, s := range b.data.slots() {
+	for _, s := range d.slots() {
 		numbers = append(numbers, s.Spell(element[s.offset:]))
 	}
 	return strings.Join(numbers, ",")
 }
 
 // Component is the type of a scalar or vector element's numbers, and how many it has. For a struct it is a Record.
-func (b Buffer) Component() (t array.Type, channels int, elementSize int64) {
-	return b.data.layout.component, int(b.data.layout.channels), b.data.layout.size
+func (d *Data) Component() (t array.Type, channels int, ElementSize int64) {
+	return d.layout.component, int(d.layout.channels), d.layout.size
 }
 
 // IsConstant reports whether all the elements are the same.
-func (b Buffer) IsConstant() bool {
-	all, size := b.data.whole(), int(b.data.layout.size)
+func (d *Data) IsConstant() bool {
+	all, size := d.whole(), int(d.layout.size)
 	return len(all) <= size || bytes.Equal(all[size:], all[:len(all)-size])
 }
 
@@ -72,14 +59,14 @@ type Difference struct {
 }
 
 // Compare holds the buffer against other contents of the same length. Padding is passed over, and NaN equals NaN.
-func (b Buffer) Compare(want []byte, tolerance Tolerance) Difference {
+func (d *Data) Compare(want []byte, tolerance Tolerance) Difference {
 	const shown = 3
-	d, slots := b.data, b.data.slots()
-	result := Difference{Total: b.Len()}
+	slots := d.slots()
+	result := Difference{Total: d.Len()}
 	if bytes.Equal(d.Bytes, want) {
 		return result
 	}
-	low, high := slices.Clone(d.extent), make([]int64, len(d.extent))
+	low, high := slices.Clone(d.Extent), make([]int64, len(d.Extent))
 	worst, worstAt, worstSlot, lastShown := 0.0, int64(0), 0, int64(0)
 	for i := range result.Total {
 		isCounted := false
@@ -96,15 +83,15 @@ func (b Buffer) Compare(want []byte, tolerance Tolerance) Difference {
 				continue
 			}
 			if isCounted, result.Count = true, result.Count+1; result.Count <= shown {
-				result.Examples, lastShown = append(result.Examples, b.example(want, i, slots, n)), i
+				result.Examples, lastShown = append(result.Examples, d.example(want, i, slots, n)), i
 			}
-			for axis, rest := 0, i; axis < len(low); axis, rest = axis+1, rest/d.extent[axis] {
-				low[axis], high[axis] = min(low[axis], rest%d.extent[axis]), max(high[axis], rest%d.extent[axis])
+			for axis, rest := 0, i; axis < len(low); axis, rest = axis+1, rest/d.Extent[axis] {
+				low[axis], high[axis] = min(low[axis], rest%d.Extent[axis]), max(high[axis], rest%d.Extent[axis])
 			}
 		}
 	}
 	if worstAt > lastShown {
-		result.Examples = append(result.Examples, "the worst: "+b.example(want, worstAt, slots, worstSlot))
+		result.Examples = append(result.Examples, "the worst: "+d.example(want, worstAt, slots, worstSlot))
 	}
 	result.Span = fmt.Sprintf("from [%s] to [%s]", words.Join(low, ", "), words.Join(high, ", "))
 	return result
@@ -129,18 +116,18 @@ func Distance(t array.Type, got, want []byte) float64 {
 	}
 }
 
-func (b Buffer) example(want []byte, index int64, slots []slot, n int) string {
+func (d *Data) example(want []byte, index int64, slots []slot, n int) string {
 	var place []int64
-	for axis, rest := 0, index; axis < len(b.data.extent); axis, rest = axis+1, rest/b.data.extent[axis] {
-		place = append(place, rest%b.data.extent[axis])
+	for axis, rest := 0, index; axis < len(d.Extent); axis, rest = axis+1, rest/d.Extent[axis] {
+		place = append(place, rest%d.Extent[axis])
 	}
-	name, s := fmt.Sprintf("%s[%s]", b.Name, words.Join(place, ", ")), slots[n]
-	if t := b.data.param.Data; t != nil {
+	name, s := fmt.Sprintf("%s[%s]", d.Name, words.Join(place, ", ")), slots[n]
+	if t := d.Param.Data; t != nil {
 		name += partAt(t, s)
 	} else if len(slots) > 1 {
 		name = fmt.Sprintf("channel %d of %s", n, name)
 	}
-	got, want := b.data.Bytes[index*b.data.layout.size+s.offset:], want[index*b.data.layout.size+s.offset:]
+	got, want := d.Bytes[index*d.layout.size+s.offset:], want[index*d.layout.size+s.offset:]
 	text := fmt.Sprintf("%s is %s, not %s", name, s.Spell(got), s.Spell(want))
 	if gap := Distance(s.Type, got, want); !math.IsInf(gap, 0) {
 		text += fmt.Sprintf(": off by %.3g", gap)
@@ -157,7 +144,7 @@ func partAt(t *ir.DataType, s slot) string {
 	}
 	switch {
 	case t.Elem != nil:
-		size := elementSize(t.Elem)
+		size := ElementSize(t.Elem)
 		return fmt.Sprintf("[%d]%s", s.offset/size, partAt(t.Elem, slot{s.offset % size, s.Type}))
 	case t.Length > 4:
 		return fmt.Sprintf(".s%x", s.offset/s.Size)
