@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/sys/jit"
+	"github.com/kiln/kiln/internal/sys/pages"
 	"github.com/kiln/kiln/internal/testkit/backtest"
 )
 
@@ -38,11 +38,11 @@ b0:
 // The page after the frame cannot be touched, so an access that strays ends the test.
 func TestAccessesStayWithinTheirElements(t *testing.T) {
 	page := os.Getpagesize()
-	memory, err := jit.Map(2 * page)
+	memory, err := pages.Map(2 * page)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer jit.Unmap(memory)
+	defer pages.Unmap(memory)
 	if err := unix.Mprotect(memory[page:], unix.PROT_NONE); err != nil {
 		t.Fatal(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/kiln/kiln/internal/compiler/simd"
 	"github.com/kiln/kiln/internal/sys/alloc"
 	"github.com/kiln/kiln/internal/sys/jit"
+	"github.com/kiln/kiln/internal/sys/pages"
 )
 
 const (
@@ -86,7 +87,7 @@ func (w *worker) bytes() int {
 }
 
 func (w *worker) free() {
-	if jit.Unmap(w.frame); w.stack != nil {
+	if pages.Unmap(w.frame); w.stack != nil {
 		w.stack.Free()
 	}
 	for _, block := range w.tallies {
@@ -158,7 +159,7 @@ func (w *worker) reserve(frameBytes, stackBytes int) (err error) {
 	}
 	frameBytes = max(frameBytes, len(w.frame), 64<<10)
 	w.free()
-	if w.frame, err = jit.Map(frameBytes); err == nil {
+	if w.frame, err = pages.Map(frameBytes); err == nil {
 		w.stack, err = jit.NewStack(max(stackBytes, 32<<10))
 	}
 	return err

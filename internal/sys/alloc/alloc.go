@@ -6,9 +6,12 @@ package alloc
 
 import (
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/kiln/kiln/internal/sys/pages"
 )
 
 const (
@@ -17,7 +20,7 @@ const (
 	// Alignment divides the address of every block. It is the size of OpenCL's largest type, long16.
 	Alignment = 128
 	// MaxSize is the size of the largest block.
-	MaxSize = 256 << 30
+	MaxSize = min(256<<30, math.MaxInt/2+1)
 )
 
 const (
@@ -28,14 +31,17 @@ const (
 	staggerCount = 16
 )
 
-// ampleBytes is so little that any machine has it, and the system need not be asked.
-const ampleBytes = 256 << 20
+// ampleBytes is so little that any process has it, and the system need not be asked.
+const ampleBytes = 32 << 20
 
 var (
 	largeBlocks atomic.Uint32 // how many have been staggered
 	largeBytes  atomic.Int64  // how much those that are not yet freed hold
 	capacity    = sync.OnceValue(systemCapacity)
 )
+
+// Capacity is the most memory that the process could have, in bytes, or a huge number if that is not known.
+func Capacity() int64 { return capacity() }
 
 // Block is an allocation. The garbage collector does not free it.
 type Block struct {
@@ -67,7 +73,8 @@ func Allocate(size int64) (*Block, error) {
 // the pages are touched.
 func allocateLarge(size int) (*Block, error) {
 	if held := largeBytes.Load(); held+int64(size) > ampleBytes && held+int64(size) > capacity() {
-		return nil, fmt.Errorf("there are %d MiB of memory here, and other buffers take %d MiB", capacity()>>20, held>>20)
+		return nil, fmt.Errorf("this process may have %d MiB of memory, and other buffers take %d MiB",
+			capacity()>>20, held>>20)
 	}
 	block, err := mapBlock(size)
 	if err == nil {
@@ -80,21 +87,21 @@ func mapBlock(size int) (*Block, error) {
 	start := Slack + int(largeBlocks.Add(1)%staggerCount)*staggerStep
 	span := start + size + Slack
 	if size < hugePage {
-		mapping, err := mapPages(span)
+		mapping, err := pages.Map(span)
 		if err != nil {
 			return nil, err
 		}
 		return &Block{Bytes: mapping[start : start+size : start+size], mapping: mapping}, nil
 	}
 	span = (span + hugePage - 1) &^ (hugePage - 1)
-	mapping, err := mapPages(span + hugePage)
+	mapping, err := pages.Map(span + hugePage)
 	if err != nil {
 		return nil, err
 	}
 	boundary := int(-address(mapping) & (hugePage - 1))
-	pages := mapping[boundary : boundary+span]
-	adviseHugePages(pages)
-	return &Block{Bytes: pages[start : start+size : start+size], mapping: mapping}, nil
+	aligned := mapping[boundary : boundary+span]
+	adviseHugePages(aligned)
+	return &Block{Bytes: aligned[start : start+size : start+size], mapping: mapping}, nil
 }
 
 // Touch has the system supply every page of the block now, so that no launch waits for one. It leaves the contents
@@ -121,7 +128,7 @@ func (b *Block) Free() {
 		b.slab.release(b.slot)
 	case b.mapping != nil:
 		largeBytes.Add(-int64(len(b.mapping)))
-		unmapPages(b.mapping)
+		pages.Unmap(b.mapping)
 	}
 	*b = Block{}
 }

@@ -104,7 +104,7 @@ func TestMoreThanTheMachineHasIsRefused(t *testing.T) {
 	defer func() { capacity = actual }()
 	capacity = func() int64 { return 3 * ampleBytes }
 	first := allocate(t, 2*ampleBytes)
-	if _, err := Allocate(2 * ampleBytes); err == nil || !strings.Contains(err.Error(), "768 MiB of memory") {
+	if _, err := Allocate(2 * ampleBytes); err == nil || !strings.Contains(err.Error(), "96 MiB of memory") {
 		t.Errorf("got %v, want the machine's memory", err)
 	}
 	first.Free()

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+
+	"github.com/kiln/kiln/internal/sys/pages"
 )
 
 const (
@@ -36,7 +38,7 @@ func allocateSmall(size int) (*Block, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if len(c.open) == 0 {
-		mapping, err := mapPages(Slack + slabBytes + Slack)
+		mapping, err := pages.Map(Slack + slabBytes + Slack)
 		if err != nil {
 			return nil, err
 		}
@@ -79,6 +81,6 @@ func (s *slab) release(slot int) {
 	s.freed = append(s.freed, slot)
 	if len(s.freed) == s.issued && len(c.open) > 1 {
 		c.open = slices.DeleteFunc(c.open, func(other *slab) bool { return other == s })
-		unmapPages(s.mapping)
+		pages.Unmap(s.mapping)
 	}
 }

@@ -2,10 +2,8 @@ package alloc
 
 import (
 	"math"
-	"os"
-	"strconv"
-	"strings"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"golang.org/x/sys/unix"
 )
 
@@ -13,18 +11,21 @@ func adviseHugePages(pages []byte) {
 	_ = unix.Madvise(pages, unix.MADV_HUGEPAGE) // A kernel without huge pages gives small ones.
 }
 
-// systemCapacity is the machine's memory and swap, or its container's limit if that is less.
+// systemCapacity is the machine's memory and swap, or less if the process's control groups or resource limits say so.
 func systemCapacity() int64 {
-	least := int64(math.MaxInt64)
+	least := uint64(math.MaxInt)
 	var info unix.Sysinfo_t
 	if unix.Sysinfo(&info) == nil {
-		least = (int64(info.Totalram) + int64(info.Totalswap)) * int64(info.Unit)
+		least = min(least, (uint64(info.Totalram)+uint64(info.Totalswap))*uint64(info.Unit))
 	}
-	for _, path := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
-		text, _ := os.ReadFile(path)
-		if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-			least = min(least, limit)
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		least = min(least, limit)
+	}
+	for _, resource := range []int{unix.RLIMIT_AS, unix.RLIMIT_DATA} {
+		var limit unix.Rlimit
+		if unix.Getrlimit(resource, &limit) == nil {
+			least = min(least, limit.Cur)
 		}
 	}
-	return least
+	return int64(least)
 }

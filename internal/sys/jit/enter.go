@@ -1,12 +1,16 @@
 package jit
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/kiln/kiln/internal/sys/blocking"
+)
 
 // Refiller makes a frame ready for another call, or reports that there is to be none.
 //
-// It runs inside what the runtime takes for a system call. So Refill, and all that it calls, must be marked go:nosplit,
-// and must not allocate, block, panic, store a pointer or convert an unsafe one. The methods of sync/atomic's types are
-// not so marked; its functions are.
+// It runs inside what the runtime takes for a system call. So Refill, and all that it calls, must be marked
+// go:nosplit, and must not allocate, block, panic, store a pointer or convert an unsafe one. The methods of
+// sync/atomic's types are not so marked; its functions are.
 type Refiller interface{ Refill() bool }
 
 // enter runs code for as long as it makes no request and there is a refill. To the runtime that is one system call,
@@ -18,25 +22,14 @@ type Refiller interface{ Refill() bool }
 //go:nosplit
 func enter(link unsafe.Pointer, entry uintptr, frame unsafe.Pointer, more Refiller) (request uint32) {
 	if more == nil {
-		entersyscall()
+		blocking.Enter()
 	} else {
-		entersyscallblock()
+		blocking.EnterLong()
 	}
 	request = call(link, entry, frame)
 	for request == 0 && more != nil && more.Refill() {
 		request = call(link, entry, frame)
 	}
-	exitsyscall()
+	blocking.Exit()
 	return request
 }
-
-// The runtime has undertaken to keep these (go.dev/issue/67401).
-
-//go:linkname entersyscall runtime.entersyscall
-func entersyscall()
-
-//go:linkname entersyscallblock runtime.entersyscallblock
-func entersyscallblock()
-
-//go:linkname exitsyscall runtime.exitsyscall
-func exitsyscall()

@@ -8,10 +8,9 @@
 #include "textflag.h"
 #include "funcdata.h"
 
-#define goSP 0
-#define goBP 8
-#define codeSP 16
+// The first three words at the link are switchStacks', in enter_amd64.go.
 #define goMXCSR 24
+#define switchStacks 32
 
 // Round to nearest even, keep denormals, trap on nothing.
 DATA defaultMXCSR<>+0(SB)/4, $0x1f80
@@ -19,31 +18,20 @@ GLOBL defaultMXCSR<>(SB), RODATA|NOPTR, $4
 
 TEXT ·call(SB), NOSPLIT, $8-28
 	NO_LOCAL_POINTERS
-	MOVQ link+0(FP), CX
-	MOVQ entry+8(FP), AX
-	MOVQ frame+16(FP), DX
-	CALL switchStacks<>(SB)
-	MOVL AX, request+24(FP)
-	RET
+	MOVQ  link+0(FP), CX
+	MOVQ  entry+8(FP), AX
+	MOVQ  frame+16(FP), DX
+	TESTQ AX, AX
+	JZ    run
+	LEAQ  -64(AX), BX
+	MOVQ  BX, switchStacks(CX)
 
-// A traceback stops at a function that writes SP, which is right for the profiler. The collector starts from enter.
-TEXT switchStacks<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ    SP, goSP(CX)
-	MOVQ    BP, goBP(CX)
+run:
 	STMXCSR goMXCSR(CX)
 	LDMXCSR defaultMXCSR<>(SB)
-	TESTQ   AX, AX
-	JZ      resume
-	MOVQ    CX, SP
-	MOVQ    DX, BP
-	CALL    AX
-	MOVQ    SP, codeSP(CX)
-	MOVQ    goSP(CX), SP
-	MOVQ    goBP(CX), BP
+	MOVQ    switchStacks(CX), BX
+	CALL    BX
 	LDMXCSR goMXCSR(CX)
 	VZEROUPPER
-	RET
-
-resume:
-	MOVQ codeSP(CX), SP
+	MOVL    AX, request+24(FP)
 	RET

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/backend"
+	"github.com/kiln/kiln/internal/sys/pages"
 )
 
 // ErrUnsupported is the error on a system where generated code cannot run.
@@ -29,25 +30,27 @@ func Load(code *backend.Code) (*Routine, error) {
 	if !hasTrampoline {
 		return nil, ErrUnsupported
 	}
-	memory, err := Map(len(code.Bytes))
+	memory, err := pages.Map(len(switchStacks) + len(code.Bytes))
 	if err != nil {
 		return nil, err
 	}
-	copy(memory, code.Bytes)
-	if err := makeExecutable(memory); err != nil {
-		Unmap(memory)
-		return nil, fmt.Errorf("cannot make generated code executable: %w", err)
+	copy(memory[copy(memory, switchStacks[:]):], code.Bytes)
+	if err := pages.Protect(memory, pages.ReadExecute); err != nil {
+		pages.Unmap(memory)
+		return nil, fmt.Errorf("cannot make generated code executable: %w: if a policy denies that (systemd's "+
+			"MemoryDenyWriteExecute, PR_SET_MDWE, SELinux's execmem), lift it for this program, or set "+
+			"KILN_DEVICE=interp to run kernels slowly without native code", err)
 	}
 	publish(memory)
 	return &Routine{memory: memory, stackBytes: code.StackBytes}, nil
 }
 
 // Address is where the code starts.
-func (r *Routine) Address() uintptr { return uintptr(unsafe.Pointer(&r.memory[0])) }
+func (r *Routine) Address() uintptr { return uintptr(unsafe.Pointer(&r.memory[len(switchStacks)])) }
 
 // Free releases the code. No call of it may be running or be resumed later.
 func (r *Routine) Free() {
-	Unmap(r.memory)
+	pages.Unmap(r.memory)
 	r.memory = nil
 }
 
@@ -77,12 +80,12 @@ func NewStack(bytes int) (*Stack, error) {
 	}
 	page := os.Getpagesize()
 	usable := (bytes + linkBytes + page - 1) / page * page
-	memory, err := Map(page + signalRoom + usable)
+	memory, err := pages.Map(page + signalRoom + usable)
 	if err != nil {
 		return nil, err
 	}
-	if err := makeGuard(memory[:page]); err != nil {
-		Unmap(memory)
+	if err := pages.Protect(memory[:page], pages.None); err != nil {
+		pages.Unmap(memory)
 		return nil, fmt.Errorf("cannot guard a stack: %w", err)
 	}
 	return &Stack{memory: memory, size: usable - linkBytes}, nil
@@ -93,7 +96,7 @@ func (s *Stack) Size() int { return s.size }
 
 // Free releases the stack. No call may be running on it.
 func (s *Stack) Free() {
-	Unmap(s.memory)
+	pages.Unmap(s.memory)
 	*s = Stack{}
 }
 
@@ -106,9 +109,10 @@ func (s *Stack) Call(r *Routine, frame unsafe.Pointer) (request uint32) {
 // CallAgain is Call for long work. It may call r again each time that it returns, if more has refilled the frame.
 func (s *Stack) CallAgain(r *Routine, frame unsafe.Pointer, more Refiller) (request uint32) {
 	if r.stackBytes > s.size {
-		panic("native: the routine needs a larger stack")
+		panic("jit: the routine needs a larger stack")
 	}
-	if s.frame = frame; isSanitized {
+	s.frame = frame
+	if isSanitized {
 		more = nil
 	}
 	return s.run(r.Address(), more)
@@ -117,7 +121,7 @@ func (s *Stack) CallAgain(r *Routine, frame unsafe.Pointer, more Refiller) (requ
 // Resume goes on with the call that last made a request. Any goroutine may do it.
 func (s *Stack) Resume() (request uint32) {
 	if !s.suspended {
-		panic("native: there is no call to resume")
+		panic("jit: there is no call to resume")
 	}
 	return s.run(0, nil)
 }
@@ -126,23 +130,4 @@ func (s *Stack) run(entry uintptr, more Refiller) uint32 {
 	request := enter(unsafe.Pointer(&s.memory[len(s.memory)-linkBytes]), entry, s.frame, more)
 	s.suspended = request != 0
 	return request
-}
-
-// Map returns size zeroed bytes outside the Go heap, starting at a page boundary.
-func Map(size int) ([]byte, error) {
-	if size < 0 {
-		return nil, fmt.Errorf("cannot map %d bytes", size)
-	}
-	memory, err := mapPages(max(size, 1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot map %d bytes: %w", size, err)
-	}
-	return memory[:size], nil
-}
-
-// Unmap releases what Map returned. It does nothing with nil.
-func Unmap(memory []byte) {
-	if cap(memory) > 0 {
-		_ = unmapPages(memory[:cap(memory)]) // fails only for memory that Map did not give
-	}
 }

@@ -134,18 +134,16 @@ func TestCollectorAndProfilerRunDuringRefills(t *testing.T) {
 	}
 }
 
-func TestMap(t *testing.T) {
-	for _, size := range []int{0, 1, 5000} {
-		memory, err := Map(size)
-		if err != nil || !slices.Equal(memory, make([]byte, size)) {
-			t.Fatalf("Map(%d) gave %d bytes, %v", size, len(memory), err)
-		}
-		Unmap(memory)
-	}
-	for _, size := range []int{-1, 1 << 60} {
-		if _, err := Map(size); err == nil {
-			t.Errorf("Map(%d) succeeded", size)
-		}
+// The code's return address is the last instruction to run on its stack.
+func TestNoGoFunctionRunsOnTheStackOfGeneratedCode(t *testing.T) {
+	stack, routine := prepare(t, slices.Concat([]byte{
+		0x48, 0x8b, 0x04, 0x24, // mov rax, [rsp]
+		0x48, 0x89, 0x45, 0x00, // mov [rbp], rax
+	}, leave))
+	var caller uintptr
+	stack.Call(routine, unsafe.Pointer(&caller))
+	if f := runtime.FuncForPC(caller); caller == 0 || f != nil {
+		t.Errorf("the code returns to %#x, in %q", caller, f.Name())
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"syscall"
 	"time"
 	"unsafe"
+
+	"github.com/kiln/kiln/internal/sys/blocking"
 )
 
 // The operations of futex(2), on a word that no other process sees.
@@ -26,10 +28,10 @@ func sleep(word *atomic.Uint32, value uint32, most time.Duration) {
 //go:norace
 //go:nocheckptr
 func blockOnFutex(word *atomic.Uint32, value uint32, limit *syscall.Timespec) {
-	entersyscallblock()
+	blocking.EnterLong()
 	_, _, _ = syscall.RawSyscall6(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWaitPrivate, uintptr(value),
 		uintptr(unsafe.Pointer(limit)), 0, 0)
-	exitsyscall()
+	blocking.Exit()
 }
 
 func wake(word *atomic.Uint32) {
@@ -38,11 +40,3 @@ func wake(word *atomic.Uint32) {
 
 // yield lets another thread have this core, if one is waiting for it.
 func yield() { _, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) }
-
-// The runtime has undertaken to keep these two (go.dev/issue/67401).
-
-//go:linkname entersyscallblock runtime.entersyscallblock
-func entersyscallblock()
-
-//go:linkname exitsyscall runtime.exitsyscall
-func exitsyscall()

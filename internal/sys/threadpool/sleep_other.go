@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// With no futex to sleep on, a helper leaves as soon as it has stopped watching.
+// With no futex to sleep on, a worker leaves as soon as it has stopped spinning.
 
 func sleep(*atomic.Uint32, uint32, time.Duration) {}
 

@@ -11,31 +11,31 @@ import (
 	"time"
 )
 
-// meet needs every seat to be taken, each once.
-func meet(t *testing.T, seats int) {
+// meet needs every index to be run, each once.
+func meet(t *testing.T, count int) {
 	var arrived sync.WaitGroup
-	arrived.Add(seats)
-	visits := make([]int, seats)
-	Run(seats, func(seat int) {
+	arrived.Add(count)
+	visits := make([]int, count)
+	Run(count, func(index int) {
 		arrived.Done()
 		arrived.Wait()
-		visits[seat]++
+		visits[index]++
 	})
 	if slices.Min(visits) != 1 || slices.Max(visits) != 1 {
-		t.Errorf("the seats were taken %v times", visits)
+		t.Errorf("the indices were run %v times", visits)
 	}
 }
 
-func TestEverySeatIsTakenWhetherHelpersWatchSleepOrHaveLeft(t *testing.T) {
-	for _, pause := range []time.Duration{0, 0, watchTime, 10 * watchTime, stayTime, 2 * stayTime} {
+func TestEveryIndexRunsWhetherWorkersSpinSleepOrHaveLeft(t *testing.T) {
+	for _, pause := range []time.Duration{0, 0, spinTime, 10 * spinTime, stayTime, 2 * stayTime} {
 		time.Sleep(pause)
-		meet(t, 3*callsEach)
+		meet(t, 3*fanOut)
 	}
 	meet(t, 1)
-	meet(t, len(helpers)+2)
+	meet(t, len(workers)+2)
 }
 
-func TestJobsAtOnceEachGetAllTheirSeats(t *testing.T) {
+func TestJobsAtOnceEachGetAllTheirWorkers(t *testing.T) {
 	var callers sync.WaitGroup
 	for caller := range 4 {
 		callers.Go(func() {
@@ -50,10 +50,10 @@ func TestJobsAtOnceEachGetAllTheirSeats(t *testing.T) {
 
 func TestNoWorkOutlivesItsJob(t *testing.T) {
 	var late atomic.Int32
-	for round := range 2000 {
+	for iteration := range 2000 {
 		var over atomic.Bool
-		Run(4, func(seat int) {
-			for range round % 3 * (1 + seat) {
+		Run(4, func(index int) {
+			for range iteration % 3 * (1 + index) {
 				runtime.Gosched()
 			}
 			if over.Load() {
@@ -62,30 +62,31 @@ func TestNoWorkOutlivesItsJob(t *testing.T) {
 		})
 		over.Store(true)
 	}
-	if waitForHelpersToLeave(); late.Load() > 0 {
-		t.Errorf("%d helpers worked after Run had returned", late.Load())
+	waitForWorkersToLeave()
+	if late.Load() > 0 {
+		t.Errorf("%d workers worked after Run had returned", late.Load())
 	}
 }
 
-func waitForHelpersToLeave() {
-	for seat := range helpers {
-		for helpers[seat].state.Load() != absent {
+func waitForWorkersToLeave() {
+	for index := range workers {
+		for workers[index].state.Load() != absent {
 			time.Sleep(stayTime / 10)
 		}
 	}
 }
 
-func TestHelpersKeepNoJobAlive(t *testing.T) {
+func TestWorkersKeepNoJobAlive(t *testing.T) {
 	Run(8, func(int) {})
-	waitForHelpersToLeave()
-	for seat := range helpers {
-		if helpers[seat].offered.Load() != nil {
-			t.Errorf("helper %d left with a job in hand", seat)
+	waitForWorkersToLeave()
+	for index := range workers {
+		if workers[index].offered.Load() != nil {
+			t.Errorf("worker %d left with a job in hand", index)
 		}
 	}
 }
 
-func TestHelpersCrossABubble(t *testing.T) {
+func TestWorkersCrossABubble(t *testing.T) {
 	count := func(t *testing.T) {
 		var arrived atomic.Int32
 		Run(2, func(int) {
@@ -94,10 +95,10 @@ func TestHelpersCrossABubble(t *testing.T) {
 			}
 		})
 		if arrived.Load() != 2 {
-			t.Errorf("%d seats were taken", arrived.Load())
+			t.Errorf("%d indices were run", arrived.Load())
 		}
 	}
-	waitForHelpersToLeave()
+	waitForWorkersToLeave()
 	synctest.Test(t, count)
 	count(t)
 	synctest.Test(t, count)

@@ -8,65 +8,67 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// stayTime is how long a helper sleeps before it leaves. Starting a whole crew again costs a hundredth of it.
+// stayTime is how long a worker sleeps before it leaves. Starting the whole pool again costs a hundredth of it.
 const stayTime = 100 * time.Millisecond
 
-// The states of a helper.
+// The states of a worker.
 const (
 	absent = iota
 	awake
 	asleep
 )
 
-// helper is the goroutine that takes one seat, in any job.
-type helper struct {
+// worker is the goroutine that runs one index of any job.
+type worker struct {
 	offered atomic.Pointer[job]
 	state   atomic.Uint32
 	_       cpu.CacheLinePad
 }
 
-// helpers are the whole process's, as its cores are.
-var helpers [512]helper
+// workers are the whole process's, as its cores are.
+var workers [512]worker
 
-// offer reports false if the helper is wanted for another job.
-func (h *helper) offer(j *job, seat int) bool {
-	if old := h.offered.Load(); old != nil && !old.isOver() || !h.offered.CompareAndSwap(old, j) {
+// offer reports false if the worker is wanted for another job.
+func (w *worker) offer(j *job, index int) bool {
+	if old := w.offered.Load(); old != nil && !old.isOver() || !w.offered.CompareAndSwap(old, j) {
 		return false
 	}
-	switch h.state.Swap(awake) {
+	switch w.state.Swap(awake) {
 	case absent:
-		go h.serve(seat)
+		go w.serve(index)
 	case asleep:
-		wake(&h.state)
+		wake(&w.state)
 	}
 	return true
 }
 
-func (h *helper) serve(seat int) {
-	// One that has no processor of its own would keep another from its work by watching.
-	mayWatch := seat < runtime.GOMAXPROCS(0)
+func (w *worker) serve(index int) {
+	// One that has no processor of its own would keep another from its work by spinning.
+	maySpin := index < runtime.GOMAXPROCS(0)
 	for {
-		if j := h.offered.Load(); j != nil {
-			j.help(seat)
-			h.offered.CompareAndSwap(j, nil)
-		} else if (!mayWatch || !watch(h.isWanted)) && !h.doze() {
+		if j := w.offered.Load(); j != nil {
+			j.help(index)
+			w.offered.CompareAndSwap(j, nil)
+		} else if (!maySpin || !spin(w.isWanted)) && !w.doze() {
 			return
 		}
 	}
 }
 
-func (h *helper) isWanted() bool {
+func (w *worker) isWanted() bool {
 	yield()
-	return h.offered.Load() != nil
+	return w.offered.Load() != nil
 }
 
-// doze reports false if no job came, and the helper has given up its seat.
-func (h *helper) doze() bool {
-	if h.state.Store(asleep); h.offered.Load() == nil {
-		if sleep(&h.state, asleep, stayTime); h.state.CompareAndSwap(asleep, absent) {
+// doze reports false if no job came, and the worker must leave.
+func (w *worker) doze() bool {
+	w.state.Store(asleep)
+	if w.offered.Load() == nil {
+		sleep(&w.state, asleep, stayTime)
+		if w.state.CompareAndSwap(asleep, absent) {
 			return false
 		}
 	}
-	h.state.Store(awake)
+	w.state.Store(awake)
 	return true
 }

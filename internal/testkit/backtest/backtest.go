@@ -10,6 +10,7 @@ import (
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/sys/jit"
+	"github.com/kiln/kiln/internal/sys/pages"
 )
 
 // Case is a function with the frame to call it on, which is all the memory that it touches.
@@ -24,11 +25,11 @@ func (c Case) Check(target backend.Target) error {
 	if err := ir.Verify(c.Func); err != nil {
 		return fmt.Errorf("%s: %w", c.Name, err)
 	}
-	frame, err := jit.Map(len(c.Frame))
+	frame, err := pages.Map(len(c.Frame))
 	if err != nil {
 		return err
 	}
-	defer jit.Unmap(frame)
+	defer pages.Unmap(frame)
 	copy(frame, c.Frame)
 	want := machine{frame: slices.Clone(c.Frame), address: uint64(uintptr(unsafe.Pointer(&frame[0])))}
 	want.run(c.Func)

@@ -1,6 +1,6 @@
 //go:build unix
 
-package jit
+package pages
 
 import "golang.org/x/sys/unix"
 
@@ -10,6 +10,7 @@ func mapPages(size int) ([]byte, error) {
 
 func unmapPages(memory []byte) error { return unix.Munmap(memory) }
 
-func makeExecutable(memory []byte) error { return unix.Mprotect(memory, unix.PROT_READ|unix.PROT_EXEC) }
-
-func makeGuard(memory []byte) error { return unix.Mprotect(memory, unix.PROT_NONE) }
+// Protect changes the access to pages that Map returned.
+func Protect(memory []byte, access Access) error {
+	return unix.Mprotect(memory, [...]int{None: unix.PROT_NONE, ReadExecute: unix.PROT_READ | unix.PROT_EXEC}[access])
+}
