@@ -12,8 +12,8 @@ import (
 // at one place. An error may join several, causes first; [errors.As] finds the first.
 type Finding struct {
 	// Kind is "compile-error", "out-of-bounds", "null-pointer", "division-by-zero", "panic", "barrier-divergence",
-	// "timeout", "image-bounds" or "image-type"; with KILN_CHECKS=all, also "data-race", "uninitialized",
-	// "misaligned" and others.
+	// "timeout", "group-size", "host-pointer", "image-bounds" or "image-type"; with KILN_CHECKS=all, also "data-race",
+	// "uninitialized", "misaligned" and others.
 	Kind         string
 	File         string // empty if it has no place
 	Line, Column int
@@ -48,6 +48,15 @@ func launchError(findings []check.Finding, others ...error) error {
 		all = append(all, f)
 	}
 	return errors.Join(append(all, others...)...)
+}
+
+func errNoGroupSize(kernel string, pos source.Pos, dims int) error {
+	example := [...]string{1: "Range1(n).Group(64)", "Range2(w, h).Group(8, 8)", "Range3(w, h, d).Group(4, 4, 4)"}[dims]
+	return launchError([]check.Finding{{
+		Kind: "group-size", Pos: pos, Count: 1,
+		Message: "what " + kernel + " does here depends on how its range is cut into groups, and the launch does not say",
+		Notes:   []string{"give the size that the kernel is written for, as in kiln." + example + ", or use only it.Global"},
+	}})
 }
 
 func compileError(diagnostics source.Diagnostics) error {

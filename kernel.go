@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"reflect"
+	"regexp"
 	"runtime"
 	"slices"
 	"sync"
@@ -31,12 +32,16 @@ type Kernel interface {
 
 // Register says where the source of a kernel type is. Call it from an init function, with an [embed.FS] that holds
 // the Go file which declares the type, and those of the helpers that it calls. Each instance of a generic type is
-// registered by itself.
+// registered by itself. K may be a pointer to the struct, as it must if Run has a pointer receiver: a launch still copies
+// the struct, so such a Run may not write the fields.
 //
 // The kernel is compiled by its first launch or by [Check], which return its mistakes as findings. One is that the
 // files do not declare K as the program has it, because the wrong ones were embedded.
 func Register[K Kernel](source fs.FS) {
 	t := reflect.TypeFor[K]()
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
 	registered.Lock()
 	defer registered.Unlock()
 	files := sourceOf(source)
@@ -126,9 +131,23 @@ func lookUp(t reflect.Type) (*goKernel, error) {
 	compile := registered.byType[t]
 	registered.RUnlock()
 	if compile == nil {
-		return nil, fmt.Errorf("kiln: kernel %s is not registered: embed its file, and call kiln.Register[%s](source) in an init function", t, t.Name())
+		return nil, errUnregistered(t)
 	}
 	return compile()
+}
+
+// errUnregistered spells the call of Register as the package that declares t would.
+func errUnregistered(t reflect.Type) error {
+	if t.Name() == "" {
+		return fmt.Errorf("kiln: kernel %s has no name: declare it as a type, and register that", t)
+	}
+	ownPackage := regexp.MustCompile(`([][,* ])` + regexp.QuoteMeta(t.PkgPath()+"."))
+	name := regexp.MustCompile(`[\w.~-]+/`).ReplaceAllString(ownPackage.ReplaceAllString(t.Name(), "$1"), "")
+	if !t.Implements(reflect.TypeFor[Kernel]()) {
+		name = "*" + name
+	}
+	return fmt.Errorf("kiln: kernel %s is not registered: embed its file, and call kiln.Register[%s](source) "+
+		"in an init function", t, name)
 }
 
 // code is a kernel in any language, with what each device has made of it.
@@ -166,6 +185,7 @@ func (c *code) on(q *Queue) (device.Executable, error) {
 // call is a kernel with its arguments, ready for one launch.
 type call struct {
 	code   *code
+	kernel *golang.Kernel // nil for OpenCL C
 	args   []launch.Arg
 	uses   []use
 	memory deepcopy.Launch // the Go memory that it refers to
@@ -218,7 +238,7 @@ func usesAt(p unsafe.Pointer, t reflect.Type) (uses []use) {
 }
 
 func (k *goKernel) bind(given reflect.Value) (*call, error) {
-	c := &call{code: k.code, args: make([]launch.Arg, len(k.Params))}
+	c := &call{code: k.code, kernel: k.Kernel, args: make([]launch.Arg, len(k.Params))}
 	c.memory = deepcopy.Launch{Capacity: k.Capacity, Linked: &c.args[golang.ParamLinked]}
 	own := copyOf(given)
 	fields := slices.Clone(bytesAt(own, given.Type().Size()))

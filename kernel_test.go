@@ -113,6 +113,8 @@ func TestWrongLaunches(t *testing.T) {
 	failWith(t, q.Run(t.Context(), kiln.Range1(1), nil), "kernel is nil")
 	failWith(t, q.Run(t.Context(), kiln.Range1(1), (*Saxpy)(nil)), "kernel is nil")
 	failWith(t, q.Run(t.Context(), kiln.Range1(1), unknown{}), "kiln.Register[unknown]")
+	failWith(t, q.Run(t.Context(), kiln.Range1(1), &unknownPointer[[]table, color.Gray]{}),
+		"kiln.Register[*unknownPointer[[]table,color.Gray]](source)")
 	failWith(t, q.Run(t.Context(), kiln.Range1(1), step{}), "step.From is not set", "step.To is not set")
 	failWith(t, q.Run(t.Context(), kiln.Range1(1), grey{}), "grey.From is nil")
 	failWith(t, q.Submit(t.Context(), kiln.Range1(1), k).Wait(), "Saxpy.Y refers to Go memory")
@@ -184,6 +186,13 @@ func TestGroupReductions(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestGroupSizeIsNeededOnlyWhereItMatters(t *testing.T) {
+	ctx, q, k := t.Context(), must(kiln.NewQueue()), &total{slices.Repeat([]int32{2}, 1000), new(int32)}
+	succeed(t, q.Run(ctx, kiln.Range1(1000), k))
+	failWith(t, q.Run(ctx, kiln.Range2(1000, 2), k), "kernels_test.go:", "group-size", "Range2(w, h).Group(")
+	equal(t, []int32{*k.Sum}, 2000)
 }
 
 func TestBufferReductions(t *testing.T) { everywhere(t, testBufferReductions) }

@@ -21,6 +21,7 @@ func init() {
 	kiln.Register[histogram](source)
 	kiln.Register[atomics](source)
 	kiln.Register[groups](source)
+	kiln.Register[*total](source)
 	kiln.Register[mistake](source)
 	kiln.Register[corner[color.Gray]](source)
 }
@@ -129,6 +130,18 @@ func (k groups) Run(it work.Item) {
 	k.Out[i] = [3]int32{work.GroupSum(it, x), work.GroupMin(it, x), work.GroupMax(it, x)}
 }
 
+// total has a pointer receiver, and a result that does not depend on the size of its groups.
+type total struct {
+	X   []int32
+	Sum *int32
+}
+
+func (k *total) Run(it work.Item) {
+	if sum := work.GroupSum(it, k.X[it.Global(0)]); it.Local(0) == 0 {
+		work.AtomicAdd(k.Sum, sum)
+	}
+}
+
 type mistake struct {
 	Which   int
 	Data    []int32
@@ -168,3 +181,5 @@ func (k corner[T]) Run(work.Item) { k.Cells.Set2(0, 0, k.Cells.At2(k.X, k.Y)) }
 
 // unknown is not registered.
 type unknown struct{ step }
+
+type unknownPointer[A, B any] struct{ total }

@@ -133,6 +133,11 @@ func (q *Queue) launch(ctx context.Context, r Range, c *call) error {
 	if err = errors.Join(err, ctx.Err()); err != nil || empty {
 		return err
 	}
+	if c.kernel != nil && !extent.HasLocal() {
+		if pos, found := c.kernel.GroupDependence(extent.Global); found {
+			return errNoGroupSize(c.kernel.Name, pos, extent.Dims)
+		}
+	}
 	executable, err := c.code.on(q)
 	if err != nil {
 		return err

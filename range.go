@@ -9,7 +9,8 @@ import (
 )
 
 // Range is the work-items of a launch: a [Range1D], a [Range2D] or a [Range3D]. The first dimension varies fastest.
-// A range with a size of zero runs nothing.
+// A range with a size of zero runs nothing. Without a group size kiln chooses one, and refuses a Go kernel whose
+// result can depend on the choice.
 type Range interface{ extents() box }
 
 // box is a range of any number of dimensions.
@@ -48,13 +49,13 @@ func (r Range2D) Offset(x, y int) Range2D { return Range2D{r.box.from(x, y, 0)} 
 // Offset returns the range with its global ids starting at (x, y, z).
 func (r Range3D) Offset(x, y, z int) Range3D { return Range3D{r.box.from(x, y, z)} }
 
-// Group returns the range cut into groups of n work-items, which must divide its size. Otherwise kiln chooses.
+// Group returns the range cut into groups of n work-items, which must divide its size.
 func (r Range1D) Group(n int) Range1D { return Range1D{r.box.grouped(n, 1, 1)} }
 
-// Group returns the range cut into groups, whose sizes must divide its own. Otherwise kiln chooses.
+// Group returns the range cut into groups, whose sizes must divide its own.
 func (r Range2D) Group(width, height int) Range2D { return Range2D{r.box.grouped(width, height, 1)} }
 
-// Group returns the range cut into groups, whose sizes must divide its own. Otherwise kiln chooses.
+// Group returns the range cut into groups, whose sizes must divide its own.
 func (r Range3D) Group(width, height, depth int) Range3D {
 	return Range3D{r.box.grouped(width, height, depth)}
 }

@@ -35,7 +35,11 @@ func (b *builder) checkKernels(k *load.Package) {
 			}
 			index := call.Fun.(*ast.IndexExpr)
 			function, _ := objectOf(k.Info, index.X).(*types.Func)
-			kernel, isNamed := types.Unalias(k.Info.TypeOf(index.Index)).(*types.Named)
+			registered := types.Unalias(k.Info.TypeOf(index.Index))
+			if pointer, ok := registered.(*types.Pointer); ok {
+				registered = types.Unalias(pointer.Elem())
+			}
+			kernel, isNamed := registered.(*types.Named)
 			if function == nil || function.FullName() != kilnPath+".Register" || !isNamed {
 				continue
 			}
@@ -55,7 +59,7 @@ func (b *builder) checkKernels(k *load.Package) {
 
 func isKernel(t *types.Named) bool {
 	for method := range t.Methods() {
-		if s := method.Signature(); method.Name() == "Run" && s.Params().Len() == 1 && s.Results().Len() == 0 && !is[*types.Pointer](s.Recv().Type()) {
+		if s := method.Signature(); method.Name() == "Run" && s.Params().Len() == 1 && s.Results().Len() == 0 {
 			return is[*types.Struct](t.Underlying()) && types.Unalias(s.Params().At(0).Type()).String() == kilnPath+"/work.Item"
 		}
 	}

@@ -146,8 +146,8 @@ func (l *lowerer) equal(t types.Type, a, b *value) *ir.Value {
 		return l.Bool(a.target == b.target)
 	case isAddress(t):
 		if !a.x.IsConst() && !b.x.IsConst() {
-			a.path.Use()
-			b.path.Use()
+			a.path.Use(l.At)
+			b.path.Use(l.At)
 		} else if a.x.IsConst() {
 			a, b = b, a
 		}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/frontend/golang/taint"
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
@@ -29,9 +30,27 @@ func (f *frame) call(call *ssa.CallCommon) *value {
 	case callee == nil:
 		f.refuse("give the variable its function where it is declared", "the function that is called here is nil")
 	case len(callee.function.Blocks) > 0:
-		return f.inline(callee, args)
+		first := int32(f.NumValues())
+		result := f.inline(callee, args)
+		if kind, ok := reductions[libraryName(callee.function)]; ok {
+			f.log.Reductions = append(f.log.Reductions,
+				taint.Reduction{Kind: kind, Operand: args[1].x, Result: result.x, First: first, End: int32(f.NumValues())})
+		}
+		return result
 	}
 	return f.intrinsic(callee.function, args)
+}
+
+var reductions = map[string]ir.AtomicKind{
+	"GroupSum": ir.AtomicAdd, "GroupMin": ir.AtomicMinS, "GroupMax": ir.AtomicMaxS,
+}
+
+// libraryName is a function's name without type arguments, or "" if it is the user's.
+func libraryName(function *ssa.Function) string {
+	if object := function.Object(); object != nil && isLibrary(object.Pkg().Path()) {
+		return object.Name()
+	}
+	return ""
 }
 
 func (f *frame) builtin(name string, operands []ssa.Value) *value {
@@ -93,11 +112,10 @@ func (l *lowerer) size(capacity bool, t types.Type, v *value) *ir.Value {
 
 // intrinsic lowers a function without a body. See library/README.md.
 func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
-	object := function.Object()
-	if object == nil || !isLibrary(object.Pkg().Path()) {
+	name, results := libraryName(function), function.Signature.Results()
+	if name == "" {
 		l.refuse("write it in Go", "%s has no body", function.Name())
 	}
-	name, results := object.Name(), function.Signature.Results()
 	var numbers []*ir.Value
 	for _, arg := range args {
 		numbers = append(numbers, arg.x)
@@ -117,6 +135,7 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 		}
 		return l.localMemory(elementOf(results.At(0).Type()))
 	case "Barrier":
+		l.kernel.usesGroups = true
 		l.Emit(ir.OpBarrier, ir.Void, l.Int(ir.I32, bothFences))
 		return nil
 	case "swap":
@@ -136,6 +155,7 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 
 // coordinate reads one of a work-item's ids or sizes.
 func (l *lowerer) coordinate(name string, dimension *ir.Value) *ir.Value {
+	l.kernel.usesGroups = l.kernel.usesGroups || name == "Local" || name == "Group" || name == "GroupSize"
 	read := func(d uint64) *ir.Value {
 		if i := slices.Index([]string{"Global", "Local", "Group"}, name); i >= 0 {
 			return l.EmitImm([...]ir.Op{ir.OpGlobalID, ir.OpLocalID, ir.OpGroupID}[i], ir.I64, d)
@@ -151,7 +171,9 @@ func (l *lowerer) coordinate(name string, dimension *ir.Value) *ir.Value {
 }
 
 func (l *lowerer) localMemory(t types.Type) *value {
-	if l.demandUsable(t); holdsPointers(t) {
+	l.kernel.usesGroups = true
+	l.demandUsable(t)
+	if holdsPointers(t) {
 		l.refuseSharedPointer()
 	}
 	return l.addressOf(l.newObject("", t, ir.Local, launch.MaxLocalBytes), origin{space: flatSpace, nonNil: true})
@@ -173,6 +195,7 @@ func (l *lowerer) atomic(name string, n number, p *value, operands []*ir.Value) 
 	t := operands[0].Type
 	v := l.Emit(ir.OpAtomic, t, append([]*ir.Value{p.x}, operands...)...)
 	v.Atomic, v.Mem, v.Aux = ir.AtomicKind(slices.Index(ir.AtomicNames[:], name)), ir.MemOf(t), accessOf(ir.MemOf(t))
+	l.log.note(v, p)
 	return v
 }
 

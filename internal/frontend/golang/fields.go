@@ -140,6 +140,12 @@ func (l *lowerer) word(param int, offset uintptr) *ir.Value {
 
 // field reads a part of the struct in a parameter.
 func (l *lowerer) field(p part) *value {
+	v := l.readField(p)
+	v.from = kernelField
+	return v
+}
+
+func (l *lowerer) readField(p part) *value {
 	switch n := numberOf(p.typ); {
 	case n.typ != ir.Void:
 		return scalar(l.input(n, p.param, p.offset))
@@ -152,7 +158,8 @@ func (l *lowerer) field(p part) *value {
 	case isAddress(p.typ):
 		return l.reference(p)
 	case isArray(p.typ) && !holdsPointers(p.typ):
-		return l.offset(l.addressOf(l.kernel.Params[p.param].Object, origin{space: flatSpace, name: p.name}), l.int(int64(p.offset)))
+		start := l.addressOf(l.kernel.Params[p.param].Object, origin{space: flatSpace, name: p.name, copyOf: kernelField})
+		return l.offset(start, l.int(int64(p.offset)))
 	}
 	v := &value{}
 	for i, m := range members(p.typ) {

@@ -11,7 +11,9 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/frontend/golang/taint"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch/pointsto"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -34,6 +36,7 @@ type lowerer struct {
 	depth          int // how many loops are round the code being lowered, in all frames
 	shared         []sharedVariable
 	doubtfulStores map[source.Pos]bool
+	log            accessLog
 
 	flows    map[*ssa.Function]*flow
 	readOnly map[ssa.Value]bool
@@ -69,6 +72,7 @@ func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
 		loads: map[kind][]*ir.Access{}, linkedWrites: map[kind]bool{}, strings: map[string]*ir.Object{},
 	}
 	l.At = pos
+	l.log.Func, l.log.Accesses, l.log.variables = f, map[*ir.Value]taint.Access{}, map[*pointsto.Path]ir.Space{}
 	return l
 }
 
@@ -82,6 +86,11 @@ func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *K
 	l.SortBlocks()
 	l.markSteadyLoads()
 	l.settleDoubtfulStores()
+	if c.outlined == nil {
+		l.log.finish(l.kernel.Slots)
+		l.refuseLostWrites(kernelType)
+		l.kernel.noteGroupUse(l.log.Kernel)
+	}
 	return l.kernel
 }
 

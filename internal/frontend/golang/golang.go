@@ -13,10 +13,12 @@ import (
 	"reflect"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/frontend/golang/taint"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch/pointsto"
 	"github.com/kiln/kiln/internal/source"
@@ -38,6 +40,30 @@ type Kernel struct {
 	Slots []Slot
 	// Capacity says that the kernel may reach the elements between a slice's length and its capacity.
 	Capacity bool
+
+	usesGroups bool
+	groupUses  [8]func() *ir.Value // by the dimensions in which kiln chooses the size; nil if nothing can depend on it
+}
+
+// GroupDependence returns the place of an access that can depend on how a range is cut into groups.
+func (k *Kernel) GroupDependence(global [3]uint64) (pos source.Pos, found bool) {
+	chosen := 0
+	for dim, size := range global {
+		if size > 1 {
+			chosen |= 1 << dim
+		}
+	}
+	if find := k.groupUses[chosen]; find != nil && find() != nil {
+		return find().Pos, true
+	}
+	return pos, false
+}
+
+// noteGroupUse leaves the analysis to the first launch that gives no group size.
+func (k *Kernel) noteGroupUse(code taint.Kernel) {
+	for chosen := 1; chosen < len(k.groupUses) && k.usesGroups; chosen++ {
+		k.groupUses[chosen] = sync.OnceValue(func() *ir.Value { return code.GroupDependence(taint.Dims(chosen)) })
+	}
 }
 
 // SlotKind says what a Slot holds.
@@ -91,7 +117,7 @@ func (s *Source) Compile(real reflect.Type) (*Kernel, source.Diagnostics) {
 
 func (c *compiler) nameOf(real reflect.Type) typeName {
 	if real.Kind() != reflect.Struct || real.Name() == "" {
-		c.fail(source.Pos{}, "declare a struct whose fields are the arguments, give its Run a receiver that is no pointer, and register that",
+		c.fail(source.Pos{}, "declare a struct whose fields are the arguments, give it the Run method, and register that",
 			"%s is not a named struct type", real)
 	}
 	packageName, _, _ := strings.Cut(real.String(), ".")

@@ -87,16 +87,19 @@ func (f *frame) perform(instruction ssa.Instruction) {
 	if !ok {
 		f.refuseInstruction(instruction)
 	}
-	if to := f.operand(store.Addr); to.target != nil && f.isFirstStore(store) {
-		to.target = f.operand(store.Val)
-	} else {
-		f.store(f.nonNil(to), elementOf(store.Addr.Type()), f.operand(store.Val))
+	to, v := f.operand(store.Addr), f.operand(store.Val)
+	variable, isWhole := store.Addr.(*ssa.Alloc)
+	if isWhole && to.target != nil && f.onlyStore(variable) == store {
+		to.target = v
+		return
 	}
-}
-
-func (f *frame) isFirstStore(store *ssa.Store) bool {
-	variable, ok := store.Addr.(*ssa.Alloc)
-	return ok && f.onlyStore(variable) == store
+	f.store(f.nonNil(to), elementOf(store.Addr.Type()), v)
+	if isWhole && v.from != noOriginal && to.copyOf == noOriginal {
+		param, _ := store.Val.(*ssa.Parameter)
+		isParam := param != nil && param.Pos() == variable.Pos()
+		to.copyOf = v.from
+		f.log.copies = append(f.log.copies, copied{variable, to, int32(f.NumValues()), isParam})
+	}
 }
 
 func (f *frame) refuseInstruction(instruction ssa.Instruction) {

@@ -20,6 +20,9 @@ func (l *lowerer) addressOf(object *ir.Object, o origin) *value {
 	if o.path == nil {
 		o.path = pointsto.New()
 	}
+	if object.Space == ir.Private || object.Space == ir.Local {
+		l.log.variables[o.path] = object.Space
+	}
 	return &value{x: x, origin: o}
 }
 
@@ -107,7 +110,10 @@ func (l *lowerer) load(p *value, t types.Type) *value { return l.read(p, t, fals
 func (l *lowerer) view(p *value, t types.Type) *value { return l.read(p, t, true) }
 
 func (l *lowerer) read(p *value, t types.Type, steady bool) *value {
-	v := &value{}
+	v := &value{from: p.copyOf}
+	if p.space != privateSpace && p.copyOf == noOriginal {
+		v.from = sharedMemory
+	}
 	switch n := numberOf(t); {
 	case p.target != nil:
 		return p.target
@@ -118,9 +124,9 @@ func (l *lowerer) read(p *value, t types.Type, steady bool) *value {
 	case largeArray(t) != nil && steady:
 		return p
 	case largeArray(t) != nil:
-		v = l.spill(t, p)
-		v.youngest = p.youngest
-		return v
+		spilled := l.spill(t, p)
+		spilled.youngest, spilled.from = p.youngest, v.from
+		return spilled
 	case isAddress(t):
 		return l.readAddress(p, t)
 	case isFunction(t):
@@ -143,9 +149,8 @@ func (l *lowerer) memberOf(p *value, t types.Type, index int, m member) *value {
 
 // readAddress loads a pointer or a slice. One in shared memory never changes, since no kernel can store it.
 func (l *lowerer) readAddress(p *value, t types.Type) *value {
-	p.path.Use()
 	word := func(mem ir.Mem, offset int64) *ir.Value {
-		return l.Load(mem, 1, l.offset(p, l.int(offset)).x, &ir.Access{Align: 8, Steady: true}, 0)[0]
+		return l.emitLoad(mem, l.offset(p, l.int(offset)), &ir.Access{Align: 8, Steady: true})
 	}
 	v := &value{x: word(ir.MemPtr, 0), origin: origin{space: linkedSpace, path: p.path.Target()}}
 	if p.space != linkedSpace {
@@ -168,10 +173,16 @@ type kind struct {
 func kindOf(mem ir.Mem) kind { return kind{mem.Bytes(), mem.Type().IsFloat()} }
 
 func (l *lowerer) loadAs(mem ir.Mem, p *value) *ir.Value {
-	p.path.Use()
 	access := accessOf(mem)
 	l.loads[kindOf(mem)] = append(l.loads[kindOf(mem)], access)
-	return l.Load(mem, 1, p.x, access, 0)[0]
+	return l.emitLoad(mem, p, access)
+}
+
+func (l *lowerer) emitLoad(mem ir.Mem, p *value, access *ir.Access) *ir.Value {
+	x := l.Load(mem, 1, p.x, access, 0)[0]
+	p.path.Use(l.At)
+	l.log.note(x.Args[0], p)
+	return x
 }
 
 // markSteadyLoads tells the optimiser which sorts of number the kernel never writes in linked memory.
@@ -187,12 +198,13 @@ func (l *lowerer) storeAs(mem ir.Mem, p *value, x *ir.Value) {
 	if mem != ir.MemPtr {
 		l.noteWrite(p, mem)
 	}
-	l.Store(mem, p.x, []*ir.Value{x}, accessOf(mem), 0)
+	l.log.note(l.Store(mem, p.x, []*ir.Value{x}, accessOf(mem), 0), p)
 }
 
 func (l *lowerer) noteWrite(p *value, mem ir.Mem) {
 	l.demandMemory(p)
-	if p.path.Write(); p.space == linkedSpace || p.space == anySpace {
+	p.path.Write(l.At)
+	if p.space == linkedSpace || p.space == anySpace {
 		l.linkedWrites[kindOf(mem)] = true
 	}
 }

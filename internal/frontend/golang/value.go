@@ -30,7 +30,8 @@ type value struct {
 	parts   []*value
 	target  *value
 	closure *closure
-	origin  // of x, if that is an address
+	from    original // what it is a copy of
+	origin           // of x, if that is an address
 }
 
 type closure struct {
@@ -54,6 +55,7 @@ type origin struct {
 	nonNil bool
 	name   string // for messages
 	path   *pointsto.Path
+	copyOf original // of the variable that it points into
 	// oldest and youngest bound the number of loops round the declaration of what it points to.
 	oldest, youngest int
 }

@@ -1,11 +1,16 @@
 // Package pointsto describes what a Go kernel may do with the memory that its fields lead to. The front end writes the
-// description, and package arena reads it to copy no more than a launch needs.
+// description, and package deepcopy reads it to copy no more than a launch needs.
 //
 // It is Steensgaard's analysis, with fields kept apart: each pointer has a path, and paths that meet in one variable
 // become one. A loop along a list so gives a path that leads back to itself.
 package pointsto
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kiln/kiln/internal/source"
+)
 
 // Path stands for all the memory that some chains of fields and pointers lead to, whatever the indices on the way.
 // That of the nil pointer is nil, and takes no notes. Once it is complete, many goroutines may read it.
@@ -24,15 +29,17 @@ type step struct {
 const through = -1
 
 type notes struct {
-	joined        *notes
-	used, written bool
+	joined            *notes
+	used, written     bool
+	usedAt, writtenAt source.Pos // the first places
 }
 
 // New returns the path of a variable, or of what one of a kernel's fields points to.
 func New() *Path { return &Path{notes: &notes{}} }
 
-func (p *Path) root() *Path {
-	for p.joined != nil {
+// Root is the same for all the paths that have become one.
+func (p *Path) Root() *Path {
+	for p != nil && p.joined != nil {
 		p = p.joined
 	}
 	return p
@@ -46,9 +53,9 @@ func (n *notes) root() *notes {
 }
 
 func (p *Path) next(field int) *Path {
-	steps := p.root().steps
+	steps := p.Root().steps
 	if i := slices.IndexFunc(steps, func(s step) bool { return s.field == field }); i >= 0 {
-		return steps[i].to.root()
+		return steps[i].to.Root()
 	}
 	return nil
 }
@@ -63,7 +70,7 @@ func (p *Path) Field(index int) *Path {
 		if next = (&Path{notes: p.notes}); index == through {
 			next = New()
 		}
-		p.root().steps = append(p.root().steps, step{index, next})
+		p.Root().steps = append(p.Root().steps, step{index, next})
 	}
 	return next
 }
@@ -77,12 +84,13 @@ func Join(older, newer *Path) {
 		return
 	}
 	for work := [][2]*Path{{older, newer}}; len(work) > 0; work = work[1:] {
-		kept, other := work[0][0].root(), work[0][1].root()
+		kept, other := work[0][0].Root(), work[0][1].Root()
 		if kept == other {
 			continue
 		}
 		if a, b := kept.notes.root(), other.notes.root(); a != b {
 			a.used, a.written, b.joined = a.used || b.used, a.written || b.written, a
+			a.usedAt, a.writtenAt = cmp.Or(a.usedAt, b.usedAt), cmp.Or(a.writtenAt, b.writtenAt)
 		}
 		other.joined = kept
 		for _, s := range other.steps {
@@ -96,18 +104,36 @@ func Join(older, newer *Path) {
 }
 
 // Use notes that the memory is read, or its address compared.
-func (p *Path) Use() {
+func (p *Path) Use(at source.Pos) {
 	if p != nil {
-		p.notes.root().used = true
+		n := p.notes.root()
+		n.used, n.usedAt = true, cmp.Or(n.usedAt, at)
 	}
 }
 
 // Write notes that the memory is written.
-func (p *Path) Write() {
+func (p *Path) Write(at source.Pos) {
 	if p != nil {
+		p.Use(at)
 		n := p.notes.root()
-		n.used, n.written = true, true
+		n.written, n.writtenAt = true, cmp.Or(n.writtenAt, at)
 	}
+}
+
+// Places returns where the memory is first used, and where it is first written.
+func (p *Path) Places() (used, written source.Pos) {
+	return p.notes.root().usedAt, p.notes.root().writtenAt
+}
+
+// Object is the same for the paths of all the parts of what a pointer may point to.
+type Object *notes
+
+// Object returns nil for the nil pointer.
+func (p *Path) Object() Object {
+	if p == nil {
+		return nil
+	}
+	return p.notes.root()
 }
 
 // IsUsed reports whether a kernel may need the memory.
