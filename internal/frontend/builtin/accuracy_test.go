@@ -42,7 +42,9 @@ func edgeRows(f function, n number) [][]float64 {
 			set = set[:[]int{2: 31, 3: 11, 4: 6}[len(f.args)]]
 		}
 		if kind == 'i' {
-			set = []float64{0, 1, -1, 2, -2, 3, -3, 127, 128, -127, -150, 1024, -1023, -1075, 2098, 1<<24 + 1, math.MaxInt32, math.MinInt32}
+			set = []float64{
+				0, 1, -1, 2, -2, 3, -3, 127, 128, -127, -150, 1024, -1023, -1075, 2098, 1<<24 + 1, math.MaxInt32, math.MinInt32,
+			}
 		}
 		sets = append(sets, set)
 	}
@@ -65,7 +67,8 @@ func randomRow(r *rand.Rand, f function, n number) []float64 {
 	row := make([]float64, len(f.args))
 	kind := r.IntN(len(f.spans) + 2)
 	for i := range row {
-		if row[i] = randomValue(r, f, n, kind); f.args[i] == 'i' {
+		row[i] = randomValue(r, f, n, kind)
+		if f.args[i] == 'i' {
 			row[i] = float64(int32(r.Uint32()) >> r.IntN(32))
 		}
 		if r.IntN(3) == 0 {
@@ -106,7 +109,9 @@ func argumentRows(f function, n number) [][]float64 {
 		return rows
 	}
 	return slices.DeleteFunc(rows, func(row []float64) bool {
-		return slices.ContainsFunc(row, func(x float64) bool { return !(math.Abs(x) <= f.limit && math.Abs(x) >= 0.001/f.limit) })
+		return slices.ContainsFunc(row, func(x float64) bool {
+			return !(math.Abs(x) <= f.limit && math.Abs(x) >= 0.001/f.limit)
+		})
 	})
 }
 
@@ -122,7 +127,8 @@ func targetOf(f function, n number, row []float64) target {
 	plain := f.plain(row)
 	atEdge := slices.ContainsFunc(row, isEdge)
 	// Besides poles and exact zeros, the specification prescribes the simple results at zero, one and infinity.
-	simple := (atEdge || math.Abs(row[0]) == 1) && (isEdge(plain) || slices.Contains([]float64{0.25, 0.5, 0.75, 1}, math.Abs(plain)))
+	simple := (atEdge || math.Abs(row[0]) == 1) &&
+		(isEdge(plain) || slices.Contains([]float64{0.25, 0.5, 0.75, 1}, math.Abs(plain)))
 	if f.ulps.of(n) == 0 || math.IsNaN(plain) || isPole(f, row, plain) || simple && isPrescribed(f, row) {
 		return target{high: plain, prescribed: true}
 	}
@@ -139,7 +145,8 @@ func targetOf(f function, n number, row []float64) target {
 
 // isPole reports a zero or an infinity at a multiple of a half, of the functions that have them there.
 func isPole(f function, row []float64, plain float64) bool {
-	periodic := strings.Contains(f.call, "pi(x)") && f.call[0] != 'a' || strings.Contains(f.call, "gamma") && row[0] <= 0 && sinpi(row[0]) == 0
+	periodic := strings.Contains(f.call, "pi(x)") && f.call[0] != 'a' ||
+		strings.Contains(f.call, "gamma") && row[0] <= 0 && sinpi(row[0]) == 0
 	return periodic && isEdge(plain) && math.Mod(row[0], 0.5) == 0
 }
 
@@ -177,7 +184,8 @@ func errorOf(f function, n number, got float64, want target) float64 {
 func worstError(t *testing.T, f function, n number) float64 {
 	params, result := make([]number, len(f.args)), n
 	for i, kind := range f.args {
-		if params[i] = n; kind == 'i' {
+		params[i] = n
+		if kind == 'i' {
 			params[i] = intType
 		}
 	}
@@ -251,6 +259,8 @@ func TestSineStaysWithinOne(t *testing.T) {
 	for step := range uint64(8000) {
 		rows = append(rows, []uint64{float.encode(math.Pi/2) - 4000 + step})
 	}
-	within := exactCase{expression{intType, "sin(x) <= 1 && cos(x - M_PI_2_F) <= 1"}, func([]uint64) (uint64, bool) { return 1, true }}
+	within := exactCase{
+		expression{intType, "sin(x) <= 1 && cos(x - M_PI_2_F) <= 1"}, func([]uint64) (uint64, bool) { return 1, true },
+	}
 	checkExact(t, []number{float}, rows, []exactCase{within})
 }

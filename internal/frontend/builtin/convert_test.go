@@ -13,7 +13,8 @@ import (
 func roundRatio(x *big.Rat, mode string) *big.Int {
 	floor, rest := new(big.Int).DivMod(x.Num(), x.Denom(), new(big.Int))
 	past := rest.Lsh(rest, 1).Cmp(x.Denom())
-	up := mode == "_rtp" || mode == "_rtz" && x.Sign() < 0 || mode == "_rte" && (past > 0 || past == 0 && floor.Bit(0) == 1)
+	up := mode == "_rtp" || mode == "_rtz" && x.Sign() < 0 ||
+		mode == "_rte" && (past > 0 || past == 0 && floor.Bit(0) == 1)
 	if up && !x.IsInt() {
 		floor.Add(floor, big.NewInt(1))
 	}
@@ -68,7 +69,8 @@ func conversionRows(n number) [][]uint64 {
 	var centres []uint64
 	for _, e := range []int{-150, -149, -126, -25, -24, -14, -1, 0, 7, 8, 11, 15, 16, 24, 31, 32, 53, 63, 64, 128} {
 		for _, x := range []float64{1, 1.5, 1 + 0x1p-11, 2 - 0x1p-11, 1 + 0x1p-24} {
-			if x = math.Ldexp(x, e); n.fraction != 0 {
+			x = math.Ldexp(x, e)
+			if n.fraction != 0 {
 				centres = append(centres, n.encode(x), n.encode(-x))
 			} else if x < 0x1p64 {
 				centres = append(centres, uint64(x), -uint64(x))

@@ -42,14 +42,16 @@ func two(f func(x, y float64) float64) func([]float64) float64 {
 	return func(a []float64) float64 { return f(a[0], a[1]) }
 }
 
-func unary(call string, halfUlps, ulps float64, plain func(float64) float64, exact func(wide) wide, spans ...span) function {
+func unary(call string, halfUlps, ulps float64, plain func(float64) float64, exact func(wide) wide,
+	spans ...span) function {
 	return function{
 		call: call, args: "r", ulps: bounds{halfUlps, ulps, ulps}, plain: one(plain), spans: spans,
 		exact: func(a []float64) wide { return exact(num(a[0])) },
 	}
 }
 
-func binaryOf(call, args string, halfUlps, ulps float64, plain func(x, y float64) float64, exact func(x, y float64) wide) function {
+func binaryOf(call, args string, halfUlps, ulps float64, plain func(x, y float64) float64,
+	exact func(x, y float64) wide) function {
 	return function{
 		call: call, args: args, ulps: bounds{halfUlps, ulps, ulps}, plain: two(plain), spans: []span{{0.5, 2}, {-40, 40}},
 		exact: func(a []float64) wide { return exact(a[0], a[1]) },
@@ -163,12 +165,15 @@ func powerFunctions() []function {
 		sqrt,
 		unary("rsqrt(x)", 1, 2, func(x float64) float64 { return 1 / math.Sqrt(x) },
 			func(x wide) wide { return quo(num(1), root(x)) }, span{0, 4}),
-		unary("cbrt(x)", 2, 2, math.Cbrt, func(x wide) wide { return power(near(x), quo(num(1), num(3)), true) }, span{-8, 8}),
+		unary("cbrt(x)", 2, 2, math.Cbrt,
+			func(x wide) wide { return power(near(x), quo(num(1), num(3)), true) }, span{-8, 8}),
 		binaryOf("hypot(x, y)", "rr", 2, 4, math.Hypot, func(x, y float64) wide { return exactLength([]float64{x, y}) }),
 		binaryOf("pow(x, y)", "rr", 4, 16, pow, exactPow),
 		binaryOf("powr(x, y)", "rr", 4, 16, powr, exactPow),
 		binaryOf("pown(x, y)", "ri", 4, 16, pow, exactPow),
-		binaryOf("rootn(x, y)", "ri", 4, 16, rootn, func(x, n float64) wide { return power(x, quo(num(1), num(n)), isOdd(n)) }),
+		binaryOf("rootn(x, y)", "ri", 4, 16, rootn, func(x, n float64) wide {
+			return power(x, quo(num(1), num(n)), isOdd(n))
+		}),
 	}
 }
 
@@ -213,7 +218,8 @@ func specialFunctions() []function {
 	return []function{
 		unary("erf(x)", 4, 16, math.Erf, erf, spans[:2]...),
 		unary("erfc(x)", 4, 16, math.Erfc, erfc, spans[:3]...),
-		unary("tgamma(x)", 4, 16, math.Gamma, func(x wide) wide { return mul(exp(logGamma(x)), num(gammaSign(near(x)))) }, spans...),
+		unary("tgamma(x)", 4, 16, math.Gamma,
+			func(x wide) wide { return mul(exp(logGamma(x)), num(gammaSign(near(x)))) }, spans...),
 		logarithm, withSign,
 		{call: "lgamma_r(x, &q), q", args: "r", plain: one(gammaSign), spans: spans, integer: true},
 	}
@@ -248,7 +254,8 @@ func firstOfUnit(a []float64) float64 {
 	case slices.ContainsFunc(a, func(x float64) bool { return math.IsInf(x, 0) }):
 		a = slices.Clone(a)
 		for i, x := range a {
-			if a[i] = 0 * x; math.IsInf(x, 0) {
+			a[i] = 0 * x
+			if math.IsInf(x, 0) {
 				a[i] = math.Copysign(1, x)
 			}
 		}
@@ -369,12 +376,15 @@ func exactFunctions(n number) []function {
 		{call: "logb(x)", plain: one(math.Logb)},
 		{call: "ilogb(x)", integer: true, plain: func(a []float64) float64 { return float64(math.Ilogb(a[0])) }},
 		{call: "frexp(x, &q)", plain: func(a []float64) float64 { m, _ := math.Frexp(a[0]); return m }},
-		{call: "frexp(x, &q), q", integer: true, plain: func(a []float64) float64 { _, e := math.Frexp(a[0]); return float64(e) }},
+		{call: "frexp(x, &q), q", integer: true,
+			plain: func(a []float64) float64 { _, e := math.Frexp(a[0]); return float64(e) }},
 		{call: "fract(x, &t)", plain: func(a []float64) float64 { return fract(n, a[0]) }},
 		{call: "fract(x, &t), t", plain: one(math.Floor)},
-		{call: "modf(x, &t)", plain: one(func(x float64) float64 { return math.Copysign(choose(math.IsInf(x, 0), 0, x-math.Trunc(x)), x) })},
+		{call: "modf(x, &t)",
+			plain: one(func(x float64) float64 { return math.Copysign(choose(math.IsInf(x, 0), 0, x-math.Trunc(x)), x) })},
 		{call: "modf(x, &t), t", plain: one(math.Trunc)},
-		{call: "sign(x)", plain: one(func(x float64) float64 { return choose(math.IsNaN(x), 0, choose(x == 0, x, math.Copysign(1, x))) })},
+		{call: "sign(x)",
+			plain: one(func(x float64) float64 { return choose(math.IsNaN(x), 0, choose(x == 0, x, math.Copysign(1, x))) })},
 		{call: "ldexp(x, y)", args: "ri", plain: two(func(x, e float64) float64 { return math.Ldexp(x, int(e)) })},
 		{call: "copysign(x, y)", args: "rr", plain: two(math.Copysign)},
 		{call: "fdim(x, y)", args: "rr", plain: two(func(x, y float64) float64 { return choose(x <= y, 0, x-y) })},
@@ -390,11 +400,13 @@ func exactFunctions(n number) []function {
 		{call: "remquo(x, y, &q)", args: "rr", plain: two(math.Remainder)},
 		{call: "remquo(x, y, &q), q", args: "rr", integer: true, plain: two(lowQuotient)},
 		{call: "nextafter(x, y)", args: "rr", plain: two(func(x, y float64) float64 { return nextafter(n, x, y) })},
-		{call: "clamp(x, y, z)", args: "rrr", eitherZero: true, plain: func(a []float64) float64 { return fmin(fmax(a[0], a[1]), a[2]) }},
+		{call: "clamp(x, y, z)", args: "rrr", eitherZero: true,
+			plain: func(a []float64) float64 { return fmin(fmax(a[0], a[1]), a[2]) }},
 		{call: "fma(x, y, z)", args: "rrr", plain: func(a []float64) float64 { return fma(n, a[0], a[1], a[2]) }},
 	}
 	for i := range all {
-		if all[i].spans = []span{{-4, 4}, {-300, 300}}; all[i].args == "" {
+		all[i].spans = []span{{-4, 4}, {-300, 300}}
+		if all[i].args == "" {
 			all[i].args = "r"
 		}
 	}

@@ -85,7 +85,9 @@ func integerCases(n number) []exactCase {
 	}
 	if n.bits == 32 {
 		define(n, "mul24(x >> 8, y >> 8)", func(x, y, _ *big.Int) uint64 { return wrap(x.Mul(x.Rsh(x, 8), y.Rsh(y, 8))) })
-		define(n, "mad24(x >> 8, y >> 8, z)", func(x, y, z *big.Int) uint64 { return wrap(x.Mul(x.Rsh(x, 8), y.Rsh(y, 8))) + wrap(z) })
+		define(n, "mad24(x >> 8, y >> 8, z)", func(x, y, z *big.Int) uint64 {
+			return wrap(x.Mul(x.Rsh(x, 8), y.Rsh(y, 8))) + wrap(z)
+		})
 	}
 	return cases
 }

@@ -11,42 +11,14 @@ package builtin
 // is its Width. Lookup reads only the headers, and a body is expanded (see expand.go) only when it is compiled.
 
 import (
-	_ "embed"
+	"embed"
 	"strconv"
 	"strings"
 	"sync"
 )
 
-var (
-	//go:embed atomic.cl
-	atomicSource string
-	//go:embed common.cl
-	commonSource string
-	//go:embed convert.cl
-	convertSource string
-	//go:embed exponential.cl
-	exponentialSource string
-	//go:embed float.cl
-	floatSource string
-	//go:embed geometric.cl
-	geometricSource string
-	//go:embed half.cl
-	halfSource string
-	//go:embed integer.cl
-	integerSource string
-	//go:embed memory.cl
-	memorySource string
-	//go:embed native.cl
-	nativeSource string
-	//go:embed power.cl
-	powerSource string
-	//go:embed relational.cl
-	relationalSource string
-	//go:embed special.cl
-	specialSource string
-	//go:embed trigonometric.cl
-	trigonometricSource string
-)
+//go:embed *.cl
+var files embed.FS
 
 // Lookup returns the overloads of a built-in function, or nil if there is none of that name.
 func Lookup(name string) []Overload {
@@ -68,11 +40,12 @@ type entry struct {
 // index lists the whole library's names. Only headers hold an at sign, which makes them quick to find.
 var index = sync.OnceValue(func() []entry {
 	entries := make([]entry, 0, 400)
-	for _, file := range [...]string{
-		floatSource, exponentialSource, powerSource, trigonometricSource, specialSource, nativeSource, commonSource,
-		geometricSource, halfSource, integerSource, relationalSource, convertSource, memorySource, atomicSource,
+	for _, family := range [...]string{ // in the order that overloads are listed in
+		"float", "exponential", "power", "trigonometric", "special", "native", "common", "geometric", "half", "integer",
+		"relational", "convert", "memory", "atomic",
 	} {
-		for _, piece := range strings.Split(file, "@")[1:] {
+		file, _ := files.ReadFile(family + ".cl")
+		for _, piece := range strings.Split(string(file), "@")[1:] {
 			header, text, _ := strings.Cut(piece[1:], "\n")
 			names, clauses, _ := strings.Cut(header, ";")
 			t := &template{clauses: clauses, text: text}
@@ -108,7 +81,8 @@ type variable struct {
 // parseClauses returns what all of a template's overloads share, and the variables that tell them apart.
 func (t *template) parseClauses() (shared Overload, variables []variable) {
 	for clause := range strings.SplitSeq(t.clauses, ";") {
-		switch clause = strings.TrimSpace(clause); {
+		clause = strings.TrimSpace(clause)
+		switch {
 		case clause == "":
 		case clause == "elementwise":
 			shared.Spread = Elementwise
@@ -193,7 +167,8 @@ func (e entry) appendOverloads(overloads []Overload, name string) []Overload {
 		o := shared
 		o.Result, o.Params = splitSignature(s.expand(signature))
 		if width, ok := s.value('N'); ok && o.Spread == Elementwise {
-			if o.Width, _ = strconv.Atoi(width); width == "" {
+			o.Width, _ = strconv.Atoi(width)
+			if width == "" {
 				o.Spread = Exact
 			}
 		}

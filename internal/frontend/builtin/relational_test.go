@@ -53,7 +53,9 @@ func choiceCases(n number) []exactCase {
 	var cases []exactCase
 	define := func(result number, text string, want func(row []uint64) uint64) {
 		text = strings.NewReplacer("T", n.name, "U", n.unsigned().name).Replace(text)
-		cases = append(cases, exactCase{expression{result, text}, func(row []uint64) (uint64, bool) { return want(row), true }})
+		cases = append(cases, exactCase{
+			expression{result, text}, func(row []uint64) (uint64, bool) { return want(row), true },
+		})
 	}
 	top := func(x uint64) uint64 { return x >> (n.bits - 1) }
 	define(n, "bitselect(x, y, z)", func(r []uint64) uint64 { return r[0]&^r[2] | r[1]&r[2] })
@@ -62,11 +64,13 @@ func choiceCases(n number) []exactCase {
 	const eight = "(T8)(x, y, z, z, y, y, x, z)"
 	order := []int{0, 1, 2, 2, 1, 1, 0, 2}
 	define(n, "shuffle("+eight+", (U2)(0, as_U(z))).y", func(r []uint64) uint64 { return r[order[r[2]%8]] })
-	define(n, "shuffle2("+eight+".lo, "+eight+".hi, (U16)(as_U(z))).sd", func(r []uint64) uint64 { return r[order[r[2]%8]] })
+	define(n, "shuffle2("+eight+".lo, "+eight+".hi, (U16)(as_U(z))).sd",
+		func(r []uint64) uint64 { return r[order[r[2]%8]] })
 	if n.signed && n.fraction == 0 {
 		define(intType, "any(x)", func(r []uint64) uint64 { return top(r[0]) })
 		define(intType, "any((T3)(x, y, z))", func(r []uint64) uint64 { return top(r[0] | r[1] | r[2]) })
-		define(intType, "all((T16)((T8)(x), (T4)(y), y, y, y, z))", func(r []uint64) uint64 { return top(r[0] & r[1] & r[2]) })
+		define(intType, "all((T16)((T8)(x), (T4)(y), y, y, y, z))",
+			func(r []uint64) uint64 { return top(r[0] & r[1] & r[2]) })
 	}
 	return cases
 }
@@ -94,14 +98,18 @@ func TestProductsAndBlends(t *testing.T) {
 			"cross((T3)(x, y, z), (T3)(2, 3, 7)).y":       func(x, _, z float64) float64 { return 2*z - 7*x },
 			"cross((T4)(x, y, z, 1), (T4)(2, 3, 7, 1)).z": func(x, y, _ float64) float64 { return 3*x - 2*y },
 			"cross((T4)(x, y, z, 1), (T4)(2, 3, 7, 1)).w": func(_, _, _ float64) float64 { return 0 },
-			"mad(x, y, z)":                                             func(x, y, z float64) float64 { return x*y + z },
-			"mix((T2)(x), (T2)(y), z / 4).y":                           func(x, y, z float64) float64 { return x + (y-x)*z/4 },
-			"smoothstep((T)0, (T)4, (T2)(x)).y":                        func(x, _, _ float64) float64 { s := min(max(x/4, 0), 1); return s * s * (3 - 2*s) },
+			"mad(x, y, z)":                   func(x, y, z float64) float64 { return x*y + z },
+			"mix((T2)(x), (T2)(y), z / 4).y": func(x, y, z float64) float64 { return x + (y-x)*z/4 },
+			"smoothstep((T)0, (T)4, (T2)(x)).y": func(x, _, _ float64) float64 {
+				s := min(max(x/4, 0), 1)
+				return s * s * (3 - 2*s)
+			},
 			"(T)fast_distance((float2)(3 * x, 0), (float2)(0, 4 * x))": func(x, _, _ float64) float64 { return 5 * math.Abs(x) },
 		} {
-			cases = append(cases, exactCase{expression{n, strings.ReplaceAll(text, "T", n.name)}, func(row []uint64) (uint64, bool) {
-				return n.encode(want(n.decode(row[0]), n.decode(row[1]), n.decode(row[2]))), true
-			}})
+			cases = append(cases,
+				exactCase{expression{n, strings.ReplaceAll(text, "T", n.name)}, func(row []uint64) (uint64, bool) {
+					return n.encode(want(n.decode(row[0]), n.decode(row[1]), n.decode(row[2]))), true
+				}})
 		}
 		checkExact(t, []number{n, n, n}, tuples(values, values, values), cases)
 	}

@@ -42,7 +42,8 @@ func TestLimitsAreRefused(t *testing.T) {
 		"error floods": {inKernel(repeat("x = ;", 1000)), "the rest are not shown"},
 	} {
 		module, diagnostics := Compile(fileOf(test.text), Options{})
-		if last := len(diagnostics) - 1; module != nil || !strings.Contains(diagnostics[0].Message+diagnostics[last].Message, test.want) {
+		last := len(diagnostics) - 1
+		if module != nil || !strings.Contains(diagnostics[0].Message+diagnostics[last].Message, test.want) {
 			t.Errorf("%s: want %q, got %.300s", name, test.want, diagnostics)
 		}
 	}
@@ -53,8 +54,10 @@ func TestDeepProgramsWithinLimits(t *testing.T) {
 	repeat := strings.Repeat
 	compile(t, inKernel("x = "+repeat("(", 500)+"1 / 0"+repeat(" ? 1 : 2)", 500)+";"))
 	compile(t, inKernel("x = "+repeat("(", 500)+"x"+repeat(" ?: 2)", 500)+";"))
-	compile(t, "typedef int t0;"+numbered("typedef struct { t%d a, b; } t%d;", 30)+"kernel void k(global t30 *p) { p[0] = p[1]; }")
-	compile(t, "typedef struct {} t0;"+numbered("typedef struct { t%d a, b; } t%d;", 200)+"kernel void k(t200 s) { t200 t = s; }")
+	compile(t,
+		"typedef int t0;"+numbered("typedef struct { t%d a, b; } t%d;", 30)+"kernel void k(global t30 *p) { p[0] = p[1]; }")
+	compile(t,
+		"typedef struct {} t0;"+numbered("typedef struct { t%d a, b; } t%d;", 200)+"kernel void k(t200 s) { t200 t = s; }")
 	compile(t, "void f0() {}"+numbered("void f%[2]d() { f%[1]d(); f%[1]d(); }", 200)+"kernel void k() { f200(); }")
 }
 

@@ -10,7 +10,7 @@ import (
 
 var mutants = flag.Int("mutants", 2000, "how many programs each random test compiles; also their seed")
 
-// Changing whole tokens keeps most programs nearly right, and so reaches the checker and the lowering far more
+// Changing whole tokens keeps most programs nearly right, and so reaches the checker and irgen far more
 // often than changing bytes does.
 func TestMutatedPrograms(t *testing.T) {
 	var programs [][]string
@@ -43,7 +43,7 @@ func TestMutatedPrograms(t *testing.T) {
 	})
 }
 
-// checkMany also demands that enough of the programs compile for the lowering to be tested.
+// checkMany also demands that enough of the programs compile for irgen to be tested.
 func checkMany(t *testing.T, generate func() string) {
 	compiled := 0
 	for range *mutants {
@@ -63,24 +63,28 @@ func TestEveryFormOnEveryOperand(t *testing.T) {
 	const prelude = `typedef struct { int a[2]; half h; } S; struct U; typedef union { float3 v; int *p; } W; enum { E };
 		constant S cs = {1}; constant int ct[] = {1, 2}; constant float2 cv = 1; extern constant int open[];
 		S make(void) { return cs; } void nothing(void) {} void take(S s, int *p) {}
-		kernel void k(global void *vp, global struct U *up, image2d_t im, write_only image1d_t wi, sampler_t sm, half h, uchar3 v) {
+		kernel void k(global void *vp, global struct U *up, image2d_t im, write_only image1d_t wi,
+		              sampler_t sm, half h, uchar3 v) {
 		bool b = 1; long n = 1; double16 d = 1; S s; W w; int a[2][2], *p = 0; event_t e = 0; local float l[2];`
-	values := strings.Fields(`0 -1 1/0 1.5 E b n h v v.hi v[n] d (int2)(1) cv cv.yx s cs s.a w make() make().a nothing() a a[n] ct open l
-		p vp *vp up *up (void*)0 &cs "s" im wi sm e ({}) ({s;}) (S){0} (int){1} (b?s:s) (b?im:im) (b,im)`)
-	types := strings.Fields(`void bool char half double uchar3 long16 S W struct~U int* global~void* int[2] int[] sampler_t event_t image2d_t
-		constant~S constant~int*constant const~float2 const~sampler_t local~S`)
+	values := strings.Fields(`0 -1 1/0 1.5 E b n h v v.hi v[n] d (int2)(1) cv cv.yx s cs s.a w make() make().a
+		nothing() a a[n] ct open l p vp *vp up *up (void*)0 &cs "s"
+		im wi sm e ({}) ({s;}) (S){0} (int){1} (b?s:s) (b?im:im) (b,im)`)
+	types := strings.Fields(`void bool char half double uchar3 long16 S W struct~U int* global~void* int[2] int[]
+		sampler_t event_t image2d_t constant~S constant~int*constant const~float2 const~sampler_t local~S`)
 	forms := []string{
-		"-A", "!A", "~A", "*A", "&A", "A++", "A.x", "A.a[n]", "A->a", "sizeof A", "vec_step(A)", "if (A) n++", "switch (A) { case B: ; }",
-		"return A", "A = B", "A += B", "A <<= B", "A - B", "A % B", "A < B", "A && B", "A[B]", "A[B] = 1", "(A, B)", "A ? B : B", "b ? A : B",
-		"A ?: B", "(T)A", "(T)(A, B)", "(T){A}", "T x = A", "T x = {A, B}", "T x[] = {A, [2] = B}", "T x; x = A", "typeof(A) x = B", "int x[A]",
-		"take(A, B)", "min(A, B)", "vload2(0, A)", "atomic_add(A, B)", "as_int(A)", "get_local_id(A)", "read_imagef(im, A, B)",
-		"write_imagef(A, 0, B)", "get_image_dim(A)", `printf("%s %d", A, B)`, "printf(A)", "__builtin_memcpy(A, B, 4)",
-		"__builtin_astype(A, T)", "__builtin_offsetof(T, a[A])", "__builtin_shufflevector(A, B, 0, 3)", "} T f(T x) { return A",
+		"-A", "!A", "~A", "*A", "&A", "A++", "A.x", "A.a[n]", "A->a", "sizeof A", "vec_step(A)", "if (A) n++",
+		"switch (A) { case B: ; }", "return A", "A = B", "A += B", "A <<= B", "A - B", "A % B", "A < B", "A && B", "A[B]",
+		"A[B] = 1", "(A, B)", "A ? B : B", "b ? A : B", "A ?: B", "(T)A", "(T)(A, B)", "(T){A}", "T x = A", "T x = {A, B}",
+		"T x[] = {A, [2] = B}", "T x; x = A", "typeof(A) x = B", "int x[A]", "take(A, B)", "min(A, B)", "vload2(0, A)",
+		"atomic_add(A, B)", "as_int(A)", "get_local_id(A)", "read_imagef(im, A, B)", "write_imagef(A, 0, B)",
+		"get_image_dim(A)", `printf("%s %d", A, B)`, "printf(A)", "__builtin_memcpy(A, B, 4)", "__builtin_astype(A, T)",
+		"__builtin_offsetof(T, a[A])", "__builtin_shufflevector(A, B, 0, 3)", "} T f(T x) { return A",
 	}
 	random := rand.New(rand.NewPCG(2, uint64(*mutants)))
 	pick := func(from []string) string { return from[random.IntN(len(from))] }
 	checkMany(t, func() string {
-		fill := strings.NewReplacer("A", "("+pick(values)+")", "B", "("+pick(values)+")", "T", strings.ReplaceAll(pick(types), "~", " "))
+		a, b, t := "("+pick(values)+")", "("+pick(values)+")", strings.ReplaceAll(pick(types), "~", " ")
+		fill := strings.NewReplacer("A", a, "B", b, "T", t)
 		return prelude + "\n" + fill.Replace(pick(forms)) + ";}"
 	})
 }

@@ -1,24 +1,29 @@
-// Package opencl compiles OpenCL C 1.2 to IR at ir.StageFront.
+// Package opencl compiles OpenCL C 1.2 to IR at ir.StageFront. It joins these packages:
 //
-// It works in two stages. Parsing (parse_*.go) and checking (check_*.go) run together, and turn a file's tokens
-// into a typed tree (tree.go), which is a Unit. Linking (link.go) matches names across units and lowers
-// (lower_*.go) what the kernels reach, built-in functions included.
+//	preprocess  text to tokens
+//	parser      the grammar; it hands each construct to typecheck
+//	typecheck   scopes, types and overloads; it builds the typed tree of package ast, out of package types
+//	consteval   the values of constant expressions, for typecheck
+//	irgen       linking, and the IR of what the kernels reach, built-in functions included
+//	diag        errors and limits, for all of them
 package opencl
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/kiln/kiln/internal/frontend/opencl/ast"
+	"github.com/kiln/kiln/internal/frontend/opencl/diag"
+	"github.com/kiln/kiln/internal/frontend/opencl/irgen"
+	"github.com/kiln/kiln/internal/frontend/opencl/parser"
+	"github.com/kiln/kiln/internal/frontend/opencl/typecheck"
 	"github.com/kiln/kiln/internal/frontend/preprocess"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source"
 )
 
 // Unit is a source file that has been checked but not linked. It may be linked any number of times, also at once.
-type Unit struct {
-	functions []*function
-	variables []*symbol // those that other units can see
-	marks     bool
-}
+type Unit = ast.Unit
 
 // Compile compiles a whole program. The module is nil if there are errors.
 func Compile(file *source.File, options Options) (*ir.Module, source.Diagnostics) {
@@ -33,50 +38,55 @@ func Compile(file *source.File, options Options) (*ir.Module, source.Diagnostics
 // CompileUnit checks one file of a program. The unit is nil if there are errors.
 func CompileUnit(file *source.File, options Options) (*Unit, source.Diagnostics) {
 	var diagnostics source.Diagnostics
-	var p *parser
-	where := func() source.Pos {
-		if p == nil {
-			return source.Pos{File: file, Line: 1, Column: 1}
-		}
-		return p.pos()
-	}
-	guard(&diagnostics, where, func() {
-		tokens := preprocess.Run(file, options.preprocessing(), &diagnostics)
-		if !diagnostics.HasErrors() {
-			p = newParser(tokens, &options, newLibrary(), &diagnostics)
-			p.translationUnit()
-		}
+	var tokens []preprocess.Token
+	r, unit := &diag.Reporter{Log: &diagnostics}, &Unit{Marks: options.Marks}
+	r.Guard(func() source.Pos { return source.Pos{File: file, Line: 1, Column: 1} }, func() {
+		tokens = preprocess.Run(file, options.preprocessing(), &diagnostics)
 	})
+	if !diagnostics.HasErrors() {
+		syntax := parser.Options{SinglePrecisionConstants: options.SinglePrecisionConstants, HasExtension: hasExtension}
+		parser.Parse(tokens, syntax, typecheck.New(unit, typecheck.NewLibrary(), false, r), r)
+	}
 	if diagnostics = options.treatWarnings(diagnostics); diagnostics.HasErrors() {
 		return nil, diagnostics
 	}
-	p.unit.marks = options.Marks
-	return p.unit, diagnostics
+	return unit, diagnostics
 }
 
 // Link joins units into a program. The module is nil if there are errors.
 func Link(units ...*Unit) (*ir.Module, source.Diagnostics) {
 	var diagnostics source.Diagnostics
-	k := newLinker(&diagnostics)
-	guard(&diagnostics, func() source.Pos { return k.at }, func() { k.link(units) })
+	module := irgen.Link(units, libraryParser(typecheck.NewLibrary(), &diagnostics), &diag.Reporter{Log: &diagnostics})
 	if diagnostics.HasErrors() {
 		return nil, diagnostics
 	}
-	return k.module, diagnostics
+	return module, diagnostics
 }
 
 // Builtin returns the IR of the built-in function that takes exactly these types, spelled as in OpenCL C, or nil if
 // there is none. It is how other front ends share the library: they emit an ir.OpCall of the result.
 func Builtin(name string, params ...string) *ir.Func {
-	k := newLinker(&source.Diagnostics{})
-	for _, overload := range k.library.overloads(name) {
-		if slices.Equal(overload.Params, params) {
-			f := k.libraryFunc(overload)
-			k.lowerCallee(f, source.Pos{})
-			return f
+	library, log := typecheck.NewLibrary(), &source.Diagnostics{}
+	for _, fn := range library.Overloads(name) {
+		if slices.Equal(fn.Overload.Params, params) {
+			return irgen.Builtin(fn, libraryParser(library, log), &diag.Reporter{Log: log})
 		}
 	}
 	return nil
+}
+
+// libraryParser checks each built-in function as a unit of its own.
+func libraryParser(library *typecheck.Library, log *source.Diagnostics) irgen.LibraryParser {
+	return func(fn *ast.LibraryFunction) *ast.Function {
+		name := "built-in " + fn.Name + "(" + strings.Join(fn.Overload.Params, ", ") + ")"
+		file := &source.File{Name: name, Text: fn.Source()}
+		r, unit, before := &diag.Reporter{Log: log, NoWarnings: true}, &Unit{}, len(*log)
+		parser.Parse(preprocess.Split(file), parser.Options{}, typecheck.New(unit, library, true, r), r)
+		if len(*log) > before {
+			return nil
+		}
+		return unit.Functions[len(unit.Functions)-1]
+	}
 }
 
 func (o *Options) treatWarnings(diagnostics source.Diagnostics) source.Diagnostics {

@@ -64,7 +64,8 @@ func TestKernelParameters(t *testing.T) {
 		{Name: "v", Kind: ir.ParamValue, TypeName: "short3"},
 	}
 	for i, got := range kernel.Params {
-		if got.Data, got.Object, got.Pos = nil, nil, (source.Pos{}); got != want[i] {
+		got.Data, got.Object, got.Pos = nil, nil, (source.Pos{})
+		if got != want[i] {
 			t.Errorf("parameter %d is %+v, want %+v", i, got, want[i])
 		}
 	}
@@ -168,7 +169,8 @@ func TestUnexpectedArmsAreCold(t *testing.T) {
 			cold = append(cold, store.Args[1].Int())
 		}
 	}
-	if slices.Sort(cold); !slices.Equal(cold, []int64{1, 2, 5, 6}) || len(valuesOf(f, ir.OpSelect)) > 0 {
+	slices.Sort(cold)
+	if !slices.Equal(cold, []int64{1, 2, 5, 6}) || len(valuesOf(f, ir.OpSelect)) > 0 {
 		t.Errorf("the cold stores are %v in\n%s", cold, f)
 	}
 }
@@ -209,9 +211,11 @@ func unitsOf(t *testing.T, texts ...string) (units []*Unit) {
 }
 
 func TestLinkJoinsUnits(t *testing.T) {
-	const header = "typedef struct { int a; } S; inline int same(void) { return 1; } extern constant int table[]; int get(S s);"
+	const header = "typedef struct { int a; } S; inline int same(void) { return 1; } extern constant int table[]; " +
+		"int get(S s);"
 	units := unitsOf(t,
-		header+"static int own(void) { return 2; } kernel void k(global int *o) { *o = get((S){1}) + own() + same() + table[1]; }",
+		header+`static int own(void) { return 2; }
+		kernel void k(global int *o) { *o = get((S){1}) + own() + same() + table[1]; }`,
 		header+"static int own(void) { return 3; } constant int table[] = {4, 5}; int get(S s) { return s.a + own(); }")
 	var modules [4]*ir.Module
 	var wg sync.WaitGroup
@@ -228,7 +232,8 @@ func TestLinkJoinsUnits(t *testing.T) {
 			}
 		}
 		addresses := valuesOf(module.Kernels[0].Entry, ir.OpAddress)
-		if data := addresses[len(addresses)-1].Aux.(*ir.Object).Data; !slices.Equal(results, []int64{3, 2}) || string(data) != "\x04\x00\x00\x00\x05\x00\x00\x00" {
+		data := addresses[len(addresses)-1].Aux.(*ir.Object).Data
+		if !slices.Equal(results, []int64{3, 2}) || string(data) != "\x04\x00\x00\x00\x05\x00\x00\x00" {
 			t.Errorf("static functions return %v, and the table holds %v", results, data)
 		}
 	}
@@ -243,14 +248,16 @@ func TestLinkErrors(t *testing.T) {
 		"recursion: k -> f -> k": {caller, "kernel void k(); int f(int x) { k(); return x; }"},
 		"has another value":      {"constant int c = 1;", "constant int c = 2;"},
 	} {
-		if module, diagnostics := Link(unitsOf(t, texts...)...); module != nil || !strings.Contains(diagnostics.String(), want) {
+		module, diagnostics := Link(unitsOf(t, texts...)...)
+		if module != nil || !strings.Contains(diagnostics.String(), want) {
 			t.Errorf("want %q, got: %s", want, diagnostics)
 		}
 	}
 }
 
 func TestParseOptions(t *testing.T) {
-	got, err := ParseOptions(` -D A=1 -DB -I "my dir" -IC:\inc -DS=\"x\" -cl-std=CL1.1 -cl-mad-enable -cl-fast-relaxed-math -w`)
+	got, err := ParseOptions(` -D A=1 -DB -I "my dir" -IC:\inc -DS=\"x\"
+		-cl-std=CL1.1 -cl-mad-enable -cl-fast-relaxed-math -w`)
 	want := Options{Version: 110, FastRelaxedMath: true, NoWarnings: true}
 	want.Defines, want.IncludeDirs = []string{"A=1", "B", `S="x"`}, []string{"my dir", `C:\inc`}
 	if err != nil || !reflect.DeepEqual(got, want) {
@@ -273,9 +280,11 @@ func TestOptionsTakeEffect(t *testing.T) {
 		{"-w", warns, true, false},
 		{"-Werror", warns, false, true},
 		{"", `kernel void k() { printf("%d %f", 1.5f); }`, true, true},
-		{"", "_Static_assert(__OPENCL_C_VERSION__ == CL_VERSION_1_2 && __OPENCL_VERSION__ == 300 && cl_khr_fp64 && CLK_RGBA == 0x10b5);", true, false},
+		{"", "_Static_assert(__OPENCL_C_VERSION__ == CL_VERSION_1_2 && __OPENCL_VERSION__ == 300 && cl_khr_fp64 && " +
+			"CLK_RGBA == 0x10b5);", true, false},
 		{"", "_Static_assert(__FAST_RELAXED_MATH__);", false, true},
-		{"-cl-fast-relaxed-math -cl-std=CL1.1", "_Static_assert(__FAST_RELAXED_MATH__ && __OPENCL_C_VERSION__ == 110);", true, false},
+		{"-cl-fast-relaxed-math -cl-std=CL1.1",
+			"_Static_assert(__FAST_RELAXED_MATH__ && __OPENCL_C_VERSION__ == 110);", true, false},
 		{"-cl-single-precision-constant", "_Static_assert(sizeof 1.0 == 4 && sizeof DBL_MAX == 8);", true, false},
 	} {
 		options, err := ParseOptions(test.options)

@@ -49,9 +49,9 @@ func (o *Options) set(word string) error {
 		o.FastRelaxedMath = true
 	case "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL3.0":
 		o.Version = 100*int(word[len(word)-3]-'0') + 10*int(word[len(word)-1]-'0')
-	case "-cl-opt-disable", "-cl-mad-enable", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations", "-cl-finite-math-only",
-		"-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-strict-aliasing", "-cl-kernel-arg-info",
-		"-cl-uniform-work-group-size", "-cl-no-subgroup-ifp", "-g":
+	case "-cl-opt-disable", "-cl-mad-enable", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
+		"-cl-finite-math-only", "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-strict-aliasing",
+		"-cl-kernel-arg-info", "-cl-uniform-work-group-size", "-cl-no-subgroup-ifp", "-g":
 		// These allow something that kiln does not need, or ask for what it always does.
 	default:
 		switch {

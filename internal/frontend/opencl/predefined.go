@@ -11,9 +11,9 @@ import (
 )
 
 // Extensions lists the language's extensions, as CL_DEVICE_EXTENSIONS does. Each is also a macro.
-const Extensions = "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics " +
-	"cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics " +
-	"cl_khr_int64_extended_atomics cl_khr_3d_image_writes cl_khr_fp16 cl_khr_fp64"
+const Extensions = "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics " +
+	"cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics " +
+	"cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_3d_image_writes cl_khr_fp16 cl_khr_fp64"
 
 func hasExtension(name string) bool { return slices.Contains(strings.Fields(Extensions), name) }
 
@@ -138,7 +138,9 @@ func mathMacro(name string) string {
 	} else if stem, ok := strings.CutSuffix(name, "_H"); ok {
 		name, suffix = stem, "h"
 	}
-	names := [...]string{"E", "LOG2E", "LOG10E", "LN2", "LN10", "PI", "PI_2", "PI_4", "1_PI", "2_PI", "2_SQRTPI", "SQRT2", "SQRT1_2"}
+	names := [...]string{
+		"E", "LOG2E", "LOG10E", "LN2", "LN10", "PI", "PI_2", "PI_4", "1_PI", "2_PI", "2_SQRTPI", "SQRT2", "SQRT1_2",
+	}
 	values := [...]float64{
 		math.E, math.Log2E, math.Log10E, math.Ln2, math.Ln10, math.Pi, math.Pi / 2, math.Pi / 4,
 		1 / math.Pi, 2 / math.Pi, 2 / math.SqrtPi, math.Sqrt2, 1 / math.Sqrt2,
@@ -169,13 +171,16 @@ func samplingMacro(name string) string {
 		return "0x20"
 	}
 	// Channel orders and types have the API's numbers.
-	orders := [...]string{"R", "A", "RG", "RA", "RGB", "RGBA", "BGRA", "ARGB", "INTENSITY", "LUMINANCE", "Rx", "RGx", "RGBx"}
+	orders := [...]string{
+		"R", "A", "RG", "RA", "RGB", "RGBA", "BGRA", "ARGB", "INTENSITY", "LUMINANCE", "Rx", "RGx", "RGBx",
+	}
 	if i := slices.Index(orders[:], name); i >= 0 {
 		return strconv.Itoa(0x10b0 + i)
 	}
 	types := [...]string{
 		"SNORM_INT8", "SNORM_INT16", "UNORM_INT8", "UNORM_INT16", "UNORM_SHORT_565", "UNORM_SHORT_555", "UNORM_INT_101010",
-		"SIGNED_INT8", "SIGNED_INT16", "SIGNED_INT32", "UNSIGNED_INT8", "UNSIGNED_INT16", "UNSIGNED_INT32", "HALF_FLOAT", "FLOAT",
+		"SIGNED_INT8", "SIGNED_INT16", "SIGNED_INT32", "UNSIGNED_INT8", "UNSIGNED_INT16", "UNSIGNED_INT32", "HALF_FLOAT",
+		"FLOAT",
 	}
 	if i := slices.Index(types[:], name); i >= 0 {
 		return strconv.Itoa(0x10d0 + i)

@@ -88,7 +88,8 @@ func (p *preprocessor) next() token {
 
 // expandAll expands a list of tokens as if nothing followed it.
 func (p *preprocessor) expandAll(tokens []token, end source.Pos) []token {
-	if !p.inCondition && !slices.ContainsFunc(tokens, func(t token) bool { return t.kind == Identifier && p.lookup(t.text) != nil }) {
+	isMacro := func(t token) bool { return t.kind == Identifier && p.lookup(t.text) != nil }
+	if !p.inCondition && !slices.ContainsFunc(tokens, isMacro) {
 		return tokens
 	}
 	if p.nesting == MaxNesting {

@@ -47,7 +47,8 @@ var expansions = []struct{ text, want string }{
 	{"#if 0\ndon't\n#if (\n#else\n#bad\n#endif\n#elif 1\na\n#elif 1/0\nb\n#else\nc\n#endif\n#", "a"},
 	{"VERSION\n#undef VERSION\n#ifndef VERSION\nVERSION\n#endif", "120 VERSION"},
 	{"#define L __LINE__\n\nL __FILE__ __COUNTER__ __COUNTER__\n#line 70 \"b.cl\"\nL __FILE__", `3 "a.cl" 0 1 70 "b.cl"`},
-	{"#define N 4\n#pragma unroll N\n#pragma OPENCL EXTENSION cl_khr_fp64:enable", "<unroll 4> <OPENCL EXTENSION cl_khr_fp64:enable>"},
+	{"#define N 4\n#pragma unroll N\n#pragma OPENCL EXTENSION cl_khr_fp64:enable",
+		"<unroll 4> <OPENCL EXTENSION cl_khr_fp64:enable>"},
 	{"#define P(x) _Pragma(#x) y\nP(say \"a\")", `<say "a"> y`},
 }
 
@@ -180,7 +181,8 @@ func TestReadFile(t *testing.T) {
 		return []byte("given"), nil
 	}
 	// The disk has a token.go in the folder that is searched first.
-	if got, log := run("a.cl", "#include <token.go>", Options{IncludeDirs: []string{"lib"}, ReadFile: read}); got != "given" {
+	options := Options{IncludeDirs: []string{"lib"}, ReadFile: read}
+	if got, log := run("a.cl", "#include <token.go>", options); got != "given" {
 		t.Errorf("got %q\n%s", got, log)
 	}
 }
