@@ -48,7 +48,7 @@ func (f *Func) Cleanup() {
 // SortBlocks drops the blocks that cannot be reached and puts the rest in reverse postorder, with a branch's
 // first target before its second, unless only the first is cold.
 func (f *Func) SortBlocks() {
-	order, seen := f.reversePostorder()
+	order, seen := f.ReversePostorder()
 	if len(order) < len(f.Blocks) {
 		for _, b := range order {
 			b.RemovePreds(func(p *Block) bool { return !seen[p.ID] })
@@ -57,7 +57,8 @@ func (f *Func) SortBlocks() {
 	f.Blocks = order
 }
 
-func (f *Func) reversePostorder() (order []*Block, seen []bool) {
+// ReversePostorder lists the blocks that can be reached, and marks them by their IDs. It does not change f.
+func (f *Func) ReversePostorder() (order []*Block, seen []bool) {
 	type visit struct {
 		block *Block
 		left  int

@@ -16,7 +16,7 @@ type domNode struct {
 
 // Dominators builds the tree by the iterative method of Cooper, Harvey and Kennedy.
 func Dominators(f *Func) *DomTree {
-	order, _ := f.reversePostorder()
+	order, _ := f.ReversePostorder()
 	t := &DomTree{Order: order, nodes: make([]domNode, f.NumBlocks())}
 	for i, b := range order {
 		t.nodes[b.ID].rank = int32(i)

@@ -42,3 +42,8 @@ func (in Input) Pack() uint64 {
 func UnpackInput(imm uint64) Input {
 	return Input{InputKind(imm), uint8(imm >> 8), uint16(imm >> 16), uint32(imm >> 32)}
 }
+
+// DescribesRange reports whether the input is a size, a count of groups or an offset of the launch's range.
+func (kind InputKind) DescribesRange() bool {
+	return kind >= InputGlobalSize && kind <= InputGlobalOffset
+}

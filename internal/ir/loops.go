@@ -152,3 +152,15 @@ func (l *Loops) Layout() []*Block {
 	}
 	return order
 }
+
+// Latch is the one block that jumps back to the header of a normalized loop.
+func (loop *Loop) Latch() *Block { return loop.Latches[0] }
+
+// Preheader is the one block that leads into a normalized loop.
+func (loop *Loop) Preheader() *Block { return loop.Header.Preds[1-loop.Header.PredIndex(loop.Latch())] }
+
+// Start is the value that a phi of a normalized loop's header has in the first iteration.
+func (loop *Loop) Start(phi *Value) *Value { return phi.Args[1-loop.Header.PredIndex(loop.Latch())] }
+
+// Next is the value that a phi of a normalized loop's header takes for the next iteration.
+func (loop *Loop) Next(phi *Value) *Value { return phi.Args[loop.Header.PredIndex(loop.Latch())] }

@@ -83,3 +83,6 @@ func (m Mem) Bytes() int { return mems[m].bytes }
 func MemOf(t Type) Mem {
 	return [...]Mem{I32: MemI32, I64: MemI64, F32: MemF32, F64: MemF64, Ptr: MemPtr, Tuple: MemNone}[t]
 }
+
+// Bits is the width of a number.
+func (t Type) Bits() int64 { return int64(8 * t.Bytes()) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // access appends a copy of an access or image operation for each object that its pointer may point into, and
@@ -24,7 +25,7 @@ func (r *pointerRemover) accessThrough(v *ir.Value, p *pointer) []*ir.Value {
 	r.alternatives += len(candidates) - 1
 	return choose(r.b, p.number, candidates, func(number int32) []*ir.Value {
 		switch {
-		case number > null && IsAccess(v):
+		case number > null && v.IsAccess():
 			if r.async != nil {
 				r.async.checkAccess(v, number, p.offset)
 			}
@@ -56,7 +57,7 @@ func (r *pointerRemover) accessNothing(v *ir.Value, number int32, p *pointer) []
 		if number == null {
 			kind = check.NullPointer
 		}
-		Fault(r.b, r.f.Bool(true), siteOf(kind, v, nil), p.offset)
+		build.Fault(r.b, r.f.Bool(true), siteOf(kind, v, nil), p.offset)
 	}
 	switch v.Op {
 	case ir.OpLoad:
@@ -114,7 +115,7 @@ func Inside(b *ir.Builder, object *ir.Object, offset *ir.Value, bytes int64) *ir
 	if object.IsParam {
 		size = b.Input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)})
 	}
-	return Arith(b, ir.OpLtU, offset, ArithImm(b, ir.OpMaxS, ArithImm(b, ir.OpSub, size, bytes-1), 0))
+	return build.Arith(b, ir.OpLtU, offset, build.ArithImm(b, ir.OpMaxS, build.ArithImm(b, ir.OpSub, size, bytes-1), 0))
 }
 
 // checkStrictly reports the accesses that are wrong but still carried out. One that leaves its object is
@@ -122,11 +123,11 @@ func Inside(b *ir.Builder, object *ir.Object, offset *ir.Value, bytes int64) *ir
 func (r *pointerRemover) checkStrictly(v *ir.Value, object *ir.Object, p *pointer) {
 	b := r.b
 	report := func(wrong *ir.Value, site *ir.Site, details ...*ir.Value) {
-		If(b, wrong, true, func() { Fault(b, Inside(b, object, p.offset, site.Bytes), site, details...) })
+		build.If(b, wrong, true, func() { build.Fault(b, Inside(b, object, p.offset, site.Bytes), site, details...) })
 	}
 	if align := v.Access().Align; align > 1 && !IsMultiple(p.offset, align) {
-		excess := ArithImm(b, ir.OpAnd, Resize(b, ir.I32, p.offset), align-1)
-		report(ArithImm(b, ir.OpNe, excess, 0), siteOf(check.Misaligned, v, object), p.offset, b.Int(ir.I64, align))
+		excess := build.ArithImm(b, ir.OpAnd, build.Resize(b, ir.I32, p.offset), align-1)
+		report(build.ArithImm(b, ir.OpNe, excess, 0), siteOf(check.Misaligned, v, object), p.offset, b.Int(ir.I64, align))
 	}
 	if p.hasField() {
 		site := siteOf(check.OutOfField, v, object)
@@ -134,16 +135,16 @@ func (r *pointerRemover) checkStrictly(v *ir.Value, object *ir.Object, p *pointe
 		report(p.leavesField(b, site.Bytes), site, p.offset, p.start, p.end)
 	}
 	if v.Op != ir.OpLoad && object.Space == ir.Constant {
-		Fault(b, b.Bool(true), siteOf(check.Access, v, object), p.offset)
+		build.Fault(b, b.Bool(true), siteOf(check.Access, v, object), p.offset)
 	}
 }
 
 func (p *pointer) leavesField(b *ir.Builder, bytes int64) *ir.Value {
 	if p.within != nil {
-		return Arith(b, ir.OpLeU, b.Int(ir.I64, max(p.size-bytes+1, 0)), p.within)
+		return build.Arith(b, ir.OpLeU, b.Int(ir.I64, max(p.size-bytes+1, 0)), p.within)
 	}
-	after := Arith(b, ir.OpLtS, p.end, ArithImm(b, ir.OpAdd, p.offset, bytes))
-	return Arith(b, ir.OpOr, Arith(b, ir.OpLtS, p.offset, p.start), after)
+	after := build.Arith(b, ir.OpLtS, p.end, build.ArithImm(b, ir.OpAdd, p.offset, bytes))
+	return build.Arith(b, ir.OpOr, build.Arith(b, ir.OpLtS, p.offset, p.start), after)
 }
 
 // IsMultiple reports whether an integer is plainly a multiple of a power of two.
@@ -177,4 +178,41 @@ func IsMultiple(x *ir.Value, power int64) bool {
 		return false
 	}
 	return power == 1 || test(x)
+}
+
+// choose appends a branch to arm(key) for each of keys, the last of which also stands for any other value of the
+// I32 selector. It returns the results of the arm that ran.
+func choose(b *ir.Builder, selector *ir.Value, keys []int32, arm func(key int32) []*ir.Value) []*ir.Value {
+	if len(keys) == 1 {
+		return arm(keys[0])
+	}
+	if selector.IsConst() && slices.Contains(keys, int32(selector.Imm)) {
+		return arm(int32(selector.Imm))
+	}
+	join := build.NewBlock(b)
+	var phis []*ir.Value
+	for i, key := range keys {
+		next := join
+		if i < len(keys)-1 {
+			matched := build.NewBlock(b)
+			next = build.NewBlock(b)
+			b.Block.BranchTo(b.Op(ir.OpEq, selector, b.Int(ir.I32, int64(key))), matched, next)
+			b.Block = matched
+		}
+		for n, result := range arm(key) {
+			if i == 0 {
+				phis = append(phis, join.Append(b.NewValue(ir.OpPhi, result.Type)))
+				phis[n].Pos = b.At
+			}
+			phis[n].Args = append(phis[n].Args, result)
+		}
+		b.Block.JumpTo(join)
+		b.Block = next
+	}
+	return phis
+}
+
+// zeros returns count zeros of type t.
+func zeros(f *ir.Func, t ir.Type, count int) []*ir.Value {
+	return slices.Repeat([]*ir.Value{f.Const(t, 0)}, count)
 }

@@ -3,6 +3,7 @@ package lower
 import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -85,18 +86,18 @@ func (a *asyncChecker) call(v *ir.Value) {
 }
 
 func (a *asyncChecker) bit(event *ir.Value) *ir.Value {
-	return Arith(a.b, ir.OpShl, a.f.Int(ir.I64, 1), event)
+	return build.Arith(a.b, ir.OpShl, a.f.Int(ir.I64, 1), event)
 }
 
 func (a *asyncChecker) isPending(bits *ir.Value) *ir.Value {
-	return ArithImm(a.b, ir.OpNe, Arith(a.b, ir.OpAnd, a.b.Get(a.pending), bits), 0)
+	return build.ArithImm(a.b, ir.OpNe, build.Arith(a.b, ir.OpAnd, a.b.Get(a.pending), bits), 0)
 }
 
 // checkEvent reports an event that no copy gave, or that has been waited for.
 func (a *asyncChecker) checkEvent(event *ir.Value) {
 	b := a.b
-	isLive := Arith(b, ir.OpAnd, Arith(b, ir.OpLtU, ArithImm(b, ir.OpSub, event, 1), b.Get(a.issued)), Arith(b, ir.OpOr, a.isPending(a.bit(event)), b.Get(a.crowded)))
-	Fault(b, Arith(b, ir.OpNot, isLive), &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.BadEvent})
+	isLive := build.Arith(b, ir.OpAnd, build.Arith(b, ir.OpLtU, build.ArithImm(b, ir.OpSub, event, 1), b.Get(a.issued)), build.Arith(b, ir.OpOr, a.isPending(a.bit(event)), b.Get(a.crowded)))
+	build.Fault(b, build.Arith(b, ir.OpNot, isLive), &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.BadEvent})
 }
 
 // start notes a copy, and returns its event.
@@ -104,21 +105,21 @@ func (a *asyncChecker) start(c *asyncCopy) *ir.Value {
 	b, args := a.b, c.call.Args
 	given, event := args[len(args)-1], b.NewVar("event", ir.I64)
 	b.Set(event, given)
-	If(b, ArithImm(b, ir.OpNe, given, 0), false, func() { a.checkEvent(given) })
-	If(b, ArithImm(b, ir.OpEq, given, 0), false, func() {
-		b.Set(a.issued, ArithImm(b, ir.OpAdd, b.Get(a.issued), 1))
+	build.If(b, build.ArithImm(b, ir.OpNe, given, 0), false, func() { a.checkEvent(given) })
+	build.If(b, build.ArithImm(b, ir.OpEq, given, 0), false, func() {
+		b.Set(a.issued, build.ArithImm(b, ir.OpAdd, b.Get(a.issued), 1))
 		b.Set(event, b.Get(a.issued))
-		b.Set(a.crowded, Arith(b, ir.OpOr, b.Get(a.crowded), a.isPending(a.bit(b.Get(event)))))
+		b.Set(a.crowded, build.Arith(b, ir.OpOr, b.Get(a.crowded), a.isPending(a.bit(b.Get(event)))))
 	})
 	bit := a.bit(b.Get(event))
-	b.Set(a.pending, Arith(b, ir.OpOr, b.Get(a.pending), bit))
+	b.Set(a.pending, build.Arith(b, ir.OpOr, b.Get(a.pending), bit))
 	b.Set(c.event, bit)
-	b.Set(c.events, Arith(b, ir.OpOr, b.Get(c.events), bit))
+	b.Set(c.events, build.Arith(b, ir.OpOr, b.Get(c.events), bit))
 	b.Set(c.count, args[2])
 	for i, side := range c.sides {
 		p, stride := a.pointerOf(args[i]), b.Int(ir.I64, c.element)
 		if n := a.candidates(args[i])[0]; len(args) == 5 && n > null && a.objects[n].Space != ir.Local {
-			stride = Arith(b, ir.OpMul, stride, args[3])
+			stride = build.Arith(b, ir.OpMul, stride, args[3])
 		}
 		b.Set(side.number, p.number)
 		b.Set(side.offset, p.offset)
@@ -131,34 +132,34 @@ func (a *asyncChecker) start(c *asyncCopy) *ir.Value {
 // checkAgreement reports a call that not all of a group's work-items make, or not with the same arguments.
 func (a *asyncChecker) checkAgreement(call string, args []*ir.Value) {
 	b, access := a.b, &ir.Access{Align: 8, Object: a.first}
-	Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: call})
-	If(b, ArithImm(b, ir.OpEq, LocalNumber(b), 0), false, func() { b.Store(ir.MemI64, b.Int(ir.I64, 0), args, access, 0) })
-	Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: call})
+	build.Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: call})
+	build.If(b, build.ArithImm(b, ir.OpEq, build.LocalNumber(b), 0), false, func() { b.Store(ir.MemI64, b.Int(ir.I64, 0), args, access, 0) })
+	build.Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: call})
 	differs := b.Bool(false)
 	for i, first := range b.Load(ir.MemI64, len(args), b.Int(ir.I64, 0), access, 0) {
-		differs = Arith(b, ir.OpOr, differs, Arith(b, ir.OpNe, first, args[i]))
+		differs = build.Arith(b, ir.OpOr, differs, build.Arith(b, ir.OpNe, first, args[i]))
 	}
-	Fault(b, differs, &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: call})
+	build.Fault(b, differs, &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: call})
 }
 
 func (a *asyncChecker) wait(call *ir.Value) {
 	b, list := a.b, call.Args[1]
 	left := b.NewVar("left", ir.I64) // an event may be listed twice, so none is released until all are checked
 	b.Set(left, b.Get(a.pending))
-	Loop(b, call.Args[0], b.Int(ir.I32, 1), func(i *ir.Value) {
+	build.Loop(b, call.Args[0], b.Int(ir.I32, 1), func(i *ir.Value) {
 		p := *a.pointerOf(list)
-		p.offset = Arith(b, ir.OpAdd, p.offset, ArithImm(b, ir.OpMul, Resize(b, ir.I64, i), 8))
+		p.offset = build.Arith(b, ir.OpAdd, p.offset, build.ArithImm(b, ir.OpMul, build.Resize(b, ir.I64, i), 8))
 		load := b.NewValue(ir.OpLoad, ir.Tuple, list)
 		load.Mem, load.Count, load.Aux, load.Pos = ir.MemI64, 1, &ir.Access{Align: 1}, call.Pos
 		event := a.accessThrough(load, &p)[0]
 		a.checkEvent(event)
-		b.Set(left, Arith(b, ir.OpAnd, b.Get(left), Arith(b, ir.OpNot, a.bit(event))))
+		b.Set(left, build.Arith(b, ir.OpAnd, b.Get(left), build.Arith(b, ir.OpNot, a.bit(event))))
 	})
 	a.checkAgreement(check.AtWait, []*ir.Value{b.Get(left)})
 	b.Set(a.pending, b.Get(left))
 	for _, c := range a.copies { // a released bit may serve a later event
-		b.Set(c.event, Arith(b, ir.OpAnd, b.Get(c.event), b.Get(left)))
-		b.Set(c.events, Arith(b, ir.OpAnd, b.Get(c.events), b.Get(left)))
+		b.Set(c.event, build.Arith(b, ir.OpAnd, b.Get(c.event), b.Get(left)))
+		b.Set(c.events, build.Arith(b, ir.OpAnd, b.Get(c.events), b.Get(left)))
 	}
 }
 
@@ -172,10 +173,10 @@ func (a *asyncChecker) checkAccess(v *ir.Value, number int32, offset *ir.Value) 
 			}
 			site := siteOf(check.UnfinishedCopy, v, a.objects[number])
 			site.Peers = []*ir.Site{{Pos: c.call.Pos, Write: i == 0}}
-			into, stride := Arith(b, ir.OpSub, offset, b.Get(side.offset)), b.Get(side.stride)
-			isOpen := Arith(b, ir.OpAnd, ArithImm(b, ir.OpNe, b.Get(c.event), 0), ArithImm(b, ir.OpEq, b.Get(side.number), int64(number)))
-			If(b, Arith(b, ir.OpAnd, isOpen, Arith(b, ir.OpLtU, into, Arith(b, ir.OpMul, b.Get(c.count), stride))), true, func() {
-				Fault(b, ArithImm(b, ir.OpLtU, Arith(b, ir.OpRemU, into, stride), c.element), site, offset)
+			into, stride := build.Arith(b, ir.OpSub, offset, b.Get(side.offset)), b.Get(side.stride)
+			isOpen := build.Arith(b, ir.OpAnd, build.ArithImm(b, ir.OpNe, b.Get(c.event), 0), build.ArithImm(b, ir.OpEq, b.Get(side.number), int64(number)))
+			build.If(b, build.Arith(b, ir.OpAnd, isOpen, build.Arith(b, ir.OpLtU, into, build.Arith(b, ir.OpMul, b.Get(c.count), stride))), true, func() {
+				build.Fault(b, build.ArithImm(b, ir.OpLtU, build.Arith(b, ir.OpRemU, into, stride), c.element), site, offset)
 			})
 		}
 	}
@@ -190,7 +191,7 @@ func (a *asyncChecker) checkReturns() {
 		b := ir.NewBuilder(block)
 		for _, c := range a.copies {
 			b.At = c.call.Pos
-			Fault(b, ArithImm(b, ir.OpNe, b.Get(c.events), 0), &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.NeverAwaited})
+			build.Fault(b, build.ArithImm(b, ir.OpNe, b.Get(c.events), 0), &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.NeverAwaited})
 		}
 	}
 }

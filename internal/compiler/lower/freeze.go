@@ -3,6 +3,7 @@ package lower
 import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // table is a private object that may prove to be a constant one.
@@ -19,7 +20,7 @@ func (l *lowering) freezeTables() {
 	tables := map[*ir.Object]*table{}
 	for _, b := range l.f.Blocks {
 		for _, v := range b.Values {
-			if IsAccess(v) && v.Access().Object.Space == ir.Private && !v.Access().Object.IsWatched {
+			if v.IsAccess() && v.Access().Object.Space == ir.Private && !v.Access().Object.IsWatched {
 				object := v.Access().Object
 				if tables[object] == nil {
 					frozen := *object
@@ -38,8 +39,8 @@ func (l *lowering) freezeTables() {
 	if len(tables) == 0 {
 		return
 	}
-	Rewrite(l.f, func(b *ir.Builder, v *ir.Value) {
-		if IsAccess(v) && tables[v.Access().Object] != nil {
+	build.Rewrite(l.f, func(b *ir.Builder, v *ir.Value) {
+		if v.IsAccess() && tables[v.Access().Object] != nil {
 			if v.Op == ir.OpStore {
 				return
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -104,7 +105,7 @@ func (e *imageExpander) fault(kind string, cond *ir.Value, note string, details 
 	if e.level != check.Off {
 		site := siteOf(kind, e.v, e.object)
 		site.Note = note
-		Fault(e.b, cond, site, details...)
+		build.Fault(e.b, cond, site, details...)
 	}
 }
 
@@ -139,32 +140,32 @@ func (e *imageExpander) offset(at []*ir.Value) *ir.Value {
 	}
 	index := b.Const(t, 0)
 	for c, x := range slices.Backward(at) {
-		x = Resize(b, t, x)
+		x = build.Resize(b, t, x)
 		if c > 0 {
 			pitch := ir.InputImageRowPitch
 			if c == 2 || e.isLayer(c) {
 				pitch = ir.InputImageSlicePitch
 			}
-			pixels := ArithImm(b, ir.OpShrU, e.info(pitch), int64(bits.TrailingZeros64(uint64(pixelBytes))))
-			x = Arith(b, ir.OpMul, x, Resize(b, t, pixels))
+			pixels := build.ArithImm(b, ir.OpShrU, e.info(pitch), int64(bits.TrailingZeros64(uint64(pixelBytes))))
+			x = build.Arith(b, ir.OpMul, x, build.Resize(b, t, pixels))
 		}
-		index = Arith(b, ir.OpAdd, index, x)
+		index = build.Arith(b, ir.OpAdd, index, x)
 	}
 	if t == ir.I32 {
 		index = b.Emit(ir.OpSExt, ir.I64, index)
 		index.Flags = ir.Narrow
 	}
-	return ArithImm(b, ir.OpMul, index, pixelBytes)
+	return build.ArithImm(b, ir.OpMul, index, pixelBytes)
 }
 
 func (e *imageExpander) write() {
 	b, n := e.b, len(e.v.Args)-4
 	at, inside := e.v.Args[1:n], b.Bool(true)
 	for c, x := range at {
-		inside = Arith(b, ir.OpAnd, inside, Arith(b, ir.OpLtU, x, e.size(c)))
+		inside = build.Arith(b, ir.OpAnd, inside, build.Arith(b, ir.OpLtU, x, e.size(c)))
 	}
-	e.fault(check.ImageBounds, Arith(b, ir.OpNot, inside), "", at...)
-	If(b, inside, false, func() { e.storePixel(e.offset(at), e.v.Args[n:]) })
+	e.fault(check.ImageBounds, build.Arith(b, ir.OpNot, inside), "", at...)
+	build.If(b, inside, false, func() { e.storePixel(e.offset(at), e.v.Args[n:]) })
 }
 
 func (e *imageExpander) read(sampler int32) []*ir.Value {
@@ -173,13 +174,13 @@ func (e *imageExpander) read(sampler int32) []*ir.Value {
 	var wanted []*ir.Value
 	for c, x := range e.v.Args[2:] {
 		a := e.axis(c, x, sampler)
-		axes, wanted, outside = append(axes, a), append(wanted, a.wanted), Arith(b, ir.OpOr, outside, a.outside)
+		axes, wanted, outside = append(axes, a), append(wanted, a.wanted), build.Arith(b, ir.OpOr, outside, a.outside)
 	}
 	e.fault(check.ImageBounds, outside, e.v.Aux.(*ir.ImageAccess).Sampler, wanted...)
 	colour := e.filter(axes, make([]*ir.Value, len(axes)), b.Bool(true))
 	if e.level != check.Off {
 		for i, x := range colour {
-			colour[i] = Arith(b, ir.OpSelect, outside, b.Const(x.Type, 0), x)
+			colour[i] = build.Arith(b, ir.OpSelect, outside, b.Const(x.Type, 0), x)
 		}
 	}
 	return colour
@@ -191,23 +192,23 @@ func (e *imageExpander) filter(axes []axis, at []*ir.Value, inside *ir.Value) []
 	if last < 0 {
 		colour, border := e.loadPixel(e.offset(at)), e.border()
 		for i, x := range colour {
-			colour[i] = Arith(b, ir.OpSelect, inside, x, border[i])
+			colour[i] = build.Arith(b, ir.OpSelect, inside, x, border[i])
 		}
 		return colour
 	}
 	var colour []*ir.Value
 	for _, t := range axes[last].taps {
 		at[last] = t.index
-		next := e.filter(axes[:last], at, Arith(b, ir.OpAnd, inside, t.inside))
+		next := e.filter(axes[:last], at, build.Arith(b, ir.OpAnd, inside, t.inside))
 		if colour == nil {
 			colour = next
 			continue
 		}
 		weight := axes[last].weight
-		rest := Arith(b, ir.OpFSub, b.Float(ir.F32, 1), weight)
+		rest := build.Arith(b, ir.OpFSub, b.Float(ir.F32, 1), weight)
 		for i, x := range next {
 			if x != colour[i] {
-				colour[i] = Arith(b, ir.OpFma, weight, x, Arith(b, ir.OpFMul, rest, colour[i]))
+				colour[i] = build.Arith(b, ir.OpFma, weight, x, build.Arith(b, ir.OpFMul, rest, colour[i]))
 			}
 		}
 	}
@@ -224,19 +225,19 @@ func (e *imageExpander) axis(coordinate int, x *ir.Value, sampler int32) axis {
 		mode = ir.SamplerClampToEdge
 	}
 	if x.Type == ir.F32 && e.isLayer(coordinate) {
-		a.wanted = e.toInt(Arith(b, ir.OpRint, x))
+		a.wanted = e.toInt(build.Arith(b, ir.OpRint, x))
 	} else if x.Type == ir.F32 {
-		extent := Convert(b, ir.OpSToF, ir.F32, size)
+		extent := build.Convert(b, ir.OpSToF, ir.F32, size)
 		if normalized {
-			x = Arith(b, ir.OpFMul, e.wrap(x, mode), extent)
+			x = build.Arith(b, ir.OpFMul, e.wrap(x, mode), extent)
 		}
-		a.wanted = e.toInt(Arith(b, ir.OpFloor, x))
+		a.wanted = e.toInt(build.Arith(b, ir.OpFloor, x))
 		if sampler&ir.SamplerLinear != 0 && e.texel == ir.TexelFloat {
 			return e.linear(a, x, size, extent, mode)
 		}
 	}
 	if mode == ir.SamplerAddressNone {
-		a.outside = Arith(b, ir.OpLeU, size, a.wanted)
+		a.outside = build.Arith(b, ir.OpLeU, size, a.wanted)
 	}
 	a.taps = []tap{e.tap(a.wanted, size, mode)}
 	return a
@@ -245,12 +246,12 @@ func (e *imageExpander) axis(coordinate int, x *ir.Value, sampler int32) axis {
 func (e *imageExpander) linear(a axis, x, size, extent *ir.Value, mode int32) axis {
 	b := e.b
 	if mode == ir.SamplerAddressNone {
-		a.outside = Arith(b, ir.OpNot, Arith(b, ir.OpAnd, Arith(b, ir.OpFLe, b.Float(ir.F32, 0), x), Arith(b, ir.OpFLe, x, extent)))
+		a.outside = build.Arith(b, ir.OpNot, build.Arith(b, ir.OpAnd, build.Arith(b, ir.OpFLe, b.Float(ir.F32, 0), x), build.Arith(b, ir.OpFLe, x, extent)))
 	}
-	x = e.clampFloat(Arith(b, ir.OpFSub, x, b.Float(ir.F32, 0.5)), -2, launch.MaxImageSide)
-	whole := Arith(b, ir.OpFloor, x)
-	first := Convert(b, ir.OpFToS, ir.I32, whole)
-	a.weight, a.taps = Arith(b, ir.OpFSub, x, whole), []tap{e.tap(first, size, mode), e.tap(ArithImm(b, ir.OpAdd, first, 1), size, mode)}
+	x = e.clampFloat(build.Arith(b, ir.OpFSub, x, b.Float(ir.F32, 0.5)), -2, launch.MaxImageSide)
+	whole := build.Arith(b, ir.OpFloor, x)
+	first := build.Convert(b, ir.OpFToS, ir.I32, whole)
+	a.weight, a.taps = build.Arith(b, ir.OpFSub, x, whole), []tap{e.tap(first, size, mode), e.tap(build.ArithImm(b, ir.OpAdd, first, 1), size, mode)}
 	return a
 }
 
@@ -259,33 +260,33 @@ func (e *imageExpander) wrap(s *ir.Value, mode int32) *ir.Value {
 	b := e.b
 	switch mode {
 	case ir.SamplerRepeat:
-		return Arith(b, ir.OpFSub, s, Arith(b, ir.OpFloor, s))
+		return build.Arith(b, ir.OpFSub, s, build.Arith(b, ir.OpFloor, s))
 	case ir.SamplerMirroredRepeat:
-		half := Arith(b, ir.OpRint, Arith(b, ir.OpFMul, s, b.Float(ir.F32, 0.5)))
-		return Arith(b, ir.OpFAbs, Arith(b, ir.OpFSub, s, Arith(b, ir.OpFAdd, half, half)))
+		half := build.Arith(b, ir.OpRint, build.Arith(b, ir.OpFMul, s, b.Float(ir.F32, 0.5)))
+		return build.Arith(b, ir.OpFAbs, build.Arith(b, ir.OpFSub, s, build.Arith(b, ir.OpFAdd, half, half)))
 	}
 	return s
 }
 
 func (e *imageExpander) tap(index, size *ir.Value, mode int32) tap {
 	b, inside := e.b, e.b.Bool(true)
-	last := ArithImm(b, ir.OpSub, size, 1)
+	last := build.ArithImm(b, ir.OpSub, size, 1)
 	switch mode {
 	case ir.SamplerClamp:
-		inside = Arith(b, ir.OpLtU, index, size)
+		inside = build.Arith(b, ir.OpLtU, index, size)
 	case ir.SamplerRepeat:
-		index = Arith(b, ir.OpSelect, Arith(b, ir.OpLtS, last, index), b.Int(ir.I32, 0), index)
-		index = Arith(b, ir.OpSelect, ArithImm(b, ir.OpLtS, index, 0), last, index)
+		index = build.Arith(b, ir.OpSelect, build.Arith(b, ir.OpLtS, last, index), b.Int(ir.I32, 0), index)
+		index = build.Arith(b, ir.OpSelect, build.ArithImm(b, ir.OpLtS, index, 0), last, index)
 	}
-	return tap{Arith(b, ir.OpMinS, ArithImm(b, ir.OpMaxS, index, 0), last), inside}
+	return tap{build.Arith(b, ir.OpMinS, build.ArithImm(b, ir.OpMaxS, index, 0), last), inside}
 }
 
 // toInt converts a whole number, keeping one that is too large on the right side of the image.
 func (e *imageExpander) toInt(x *ir.Value) *ir.Value {
-	return Convert(e.b, ir.OpFToS, ir.I32, Arith(e.b, ir.OpFMin, x, e.b.Float(ir.F32, launch.MaxImageSide)))
+	return build.Convert(e.b, ir.OpFToS, ir.I32, build.Arith(e.b, ir.OpFMin, x, e.b.Float(ir.F32, launch.MaxImageSide)))
 }
 
 // clampFloat takes a NaN to low.
 func (e *imageExpander) clampFloat(x *ir.Value, low, high float64) *ir.Value {
-	return Arith(e.b, ir.OpFMin, Arith(e.b, ir.OpFMax, x, e.b.Float(ir.F32, low)), e.b.Float(ir.F32, high))
+	return build.Arith(e.b, ir.OpFMin, build.Arith(e.b, ir.OpFMax, x, e.b.Float(ir.F32, low)), e.b.Float(ir.F32, high))
 }

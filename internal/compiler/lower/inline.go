@@ -1,10 +1,9 @@
 package lower
 
 import (
-	"slices"
-
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )
@@ -61,7 +60,8 @@ func (in *inliner) measure(f *ir.Func) error {
 	if len(f.Blocks) == 0 {
 		return launch.Refusef("%s: function %q is called but never defined", f.Pos, f.Name)
 	}
-	this := &body{order: reversePostorder(f), size: -1}
+	order, _ := f.ReversePostorder()
+	this := &body{order: order, size: -1}
 	in.bodies[f] = this
 	size := len(f.Vars)
 	for _, b := range this.order {
@@ -87,28 +87,6 @@ func (in *inliner) measure(f *ir.Func) error {
 		return launch.Refusef("%s: function %q has more than %d operations once its calls are inlined", f.Pos, f.Name, MaxValues)
 	}
 	return nil
-}
-
-// reversePostorder orders f's blocks without changing f, which launches share.
-func reversePostorder(f *ir.Func) []*ir.Block {
-	if len(f.Blocks) == 1 {
-		return f.Blocks
-	}
-	order := make([]*ir.Block, 0, len(f.Blocks))
-	seen := make([]bool, f.NumBlocks())
-	var visit func(b *ir.Block)
-	visit = func(b *ir.Block) {
-		seen[b.ID] = true
-		for _, s := range slices.Backward(b.Succs) {
-			if !seen[s.ID] {
-				visit(s)
-			}
-		}
-		order = append(order, b)
-	}
-	visit(f.Entry())
-	slices.Reverse(order)
-	return order
 }
 
 // copyFunc copies f to the end of the builder's block, leaves the builder where f returns to, and gives its results.
@@ -219,7 +197,7 @@ func (in *inliner) adjust(v *ir.Value, it *instance) {
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
 		if in.level == check.All && !it.library {
 			isZero := in.b.Op(ir.OpEq, v.Args[1], in.f.Const(v.Type, 0))
-			Fault(in.b, isZero, &ir.Site{Kind: check.DivisionByZero, Pos: v.Pos})
+			build.Fault(in.b, isZero, &ir.Site{Kind: check.DivisionByZero, Pos: v.Pos})
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -38,11 +39,11 @@ func (t *targets) testsLinkedForNil(v *ir.Value) bool {
 }
 
 func (r *pointerRemover) encodeLinked(offset *ir.Value) *ir.Value {
-	bits := ArithImm(r.b, ir.OpAdd, offset, int64(r.linked)<<launch.AddressShift-linkedBias)
-	return Arith(r.b, ir.OpSelect, ArithImm(r.b, ir.OpEq, offset, 0), offset, bits)
+	bits := build.ArithImm(r.b, ir.OpAdd, offset, int64(r.linked)<<launch.AddressShift-linkedBias)
+	return build.Arith(r.b, ir.OpSelect, build.ArithImm(r.b, ir.OpEq, offset, 0), offset, bits)
 }
 
 // ifLinked picks one of two values by a pointer's number.
 func (r *pointerRemover) ifLinked(number, then, otherwise *ir.Value) *ir.Value {
-	return Arith(r.b, ir.OpSelect, ArithImm(r.b, ir.OpEq, number, int64(r.linked)), then, otherwise)
+	return build.Arith(r.b, ir.OpSelect, build.ArithImm(r.b, ir.OpEq, number, int64(r.linked)), then, otherwise)
 }

@@ -91,7 +91,7 @@ func Observe(kernel *ir.Kernel, l *launch.Launch, level check.Level, observer Ob
 }
 
 func newProgram(f *ir.Func) *Program {
-	objects := Objects(f)
+	objects := f.Objects()
 	return &Program{Func: f, Objects: objects, Usage: usageOf(objects)}
 }
 
@@ -113,30 +113,10 @@ func Key(kernel *ir.Kernel, l *launch.Launch) string {
 	return string(key)
 }
 
-// IsAccess reports whether v is an OpLoad, OpStore or OpAtomic.
-func IsAccess(v *ir.Value) bool {
-	return v.Op == ir.OpLoad || v.Op == ir.OpStore || v.Op == ir.OpAtomic
-}
-
-// Objects lists the objects that a function in StageCore accesses, in order of first use.
-func Objects(f *ir.Func) []*ir.Object {
-	var objects []*ir.Object
-	seen := map[*ir.Object]bool{}
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			if IsAccess(v) && !seen[v.Access().Object] {
-				seen[v.Access().Object] = true
-				objects = append(objects, v.Access().Object)
-			}
-		}
-	}
-	return objects
-}
-
 // Usage is the memory of the variables that a kernel and the functions it calls declare. Lowering may need less.
 func Usage(kernel *ir.Kernel) device.Usage {
 	if kernel.Entry.Stage == ir.StageCore {
-		return usageOf(Objects(kernel.Entry))
+		return usageOf(kernel.Entry.Objects())
 	}
 	var objects []*ir.Object
 	seen := map[any]bool{kernel.Entry: true}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -105,27 +106,27 @@ func (e *imageExpander) unpack(word *ir.Value, c channel, wordWidth int64) *ir.V
 	case c.width == 32:
 		return word
 	case e.isSigned():
-		x = ArithImm(b, ir.OpShrS, ArithImm(b, ir.OpShl, x, 32-c.shift-c.width), 32-c.width)
+		x = build.ArithImm(b, ir.OpShrS, build.ArithImm(b, ir.OpShl, x, 32-c.shift-c.width), 32-c.width)
 	case c.shift+c.width == wordWidth:
-		x = ArithImm(b, ir.OpShrU, x, c.shift)
+		x = build.ArithImm(b, ir.OpShrU, x, c.shift)
 	default:
-		x = ArithImm(b, ir.OpAnd, ArithImm(b, ir.OpShrU, x, c.shift), e.largest(c))
+		x = build.ArithImm(b, ir.OpAnd, build.ArithImm(b, ir.OpShrU, x, c.shift), e.largest(c))
 	}
 	if e.format.Type == launch.TypeHalfFloat {
-		return Convert(b, ir.OpHalfToFloat, ir.F32, x)
+		return build.Convert(b, ir.OpHalfToFloat, ir.F32, x)
 	}
 	if e.format.Texel() != ir.TexelFloat {
 		return x
 	}
 	// The largest value must give exactly 1, which a product does for most widths.
-	x = Convert(b, ir.OpSToF, ir.F32, x)
+	x = build.Convert(b, ir.OpSToF, ir.F32, x)
 	if largest := float32(e.largest(c)); largest*(1/largest) == 1 {
-		x = Arith(b, ir.OpFMul, x, b.Float(ir.F32, float64(1/largest)))
+		x = build.Arith(b, ir.OpFMul, x, b.Float(ir.F32, float64(1/largest)))
 	} else {
-		x = Arith(b, ir.OpFDiv, x, b.Float(ir.F32, float64(largest)))
+		x = build.Arith(b, ir.OpFDiv, x, b.Float(ir.F32, float64(largest)))
 	}
 	if e.isSigned() {
-		return Arith(b, ir.OpFMax, x, b.Float(ir.F32, -1))
+		return build.Arith(b, ir.OpFMax, x, b.Float(ir.F32, -1))
 	}
 	return x
 }
@@ -138,7 +139,7 @@ func (e *imageExpander) storePixel(offset *ir.Value, colour []*ir.Value) {
 		if x := colour[c.component()]; c.width == 32 {
 			words[c.word] = x
 		} else {
-			words[c.word] = Arith(b, ir.OpOr, words[c.word], ArithImm(b, ir.OpShl, e.pack(x, c), c.shift))
+			words[c.word] = build.Arith(b, ir.OpOr, words[c.word], build.ArithImm(b, ir.OpShl, e.pack(x, c), c.shift))
 		}
 	}
 	b.Store(mem, offset, words, e.pixelAccess(mem), 0)
@@ -152,20 +153,20 @@ func (e *imageExpander) pack(x *ir.Value, c channel) *ir.Value {
 	}
 	switch {
 	case e.format.Type == launch.TypeHalfFloat:
-		return Convert(b, ir.OpFloatToHalf, ir.I32, x)
+		return build.Convert(b, ir.OpFloatToHalf, ir.I32, x)
 	case x.Type == ir.F32:
 		if e.isSigned() {
-			x = Arith(b, ir.OpSelect, Arith(b, ir.OpFEq, x, x), x, b.Float(ir.F32, 0))
+			x = build.Arith(b, ir.OpSelect, build.Arith(b, ir.OpFEq, x, x), x, b.Float(ir.F32, 0))
 		}
-		x = e.clampFloat(Arith(b, ir.OpFMul, x, b.Float(ir.F32, float64(high))), float64(low), float64(high))
-		x = Convert(b, ir.OpFToS, ir.I32, Arith(b, ir.OpRint, x))
+		x = e.clampFloat(build.Arith(b, ir.OpFMul, x, b.Float(ir.F32, float64(high))), float64(low), float64(high))
+		x = build.Convert(b, ir.OpFToS, ir.I32, build.Arith(b, ir.OpRint, x))
 	case e.isSigned():
-		x = ArithImm(b, ir.OpMinS, ArithImm(b, ir.OpMaxS, x, low), high)
+		x = build.ArithImm(b, ir.OpMinS, build.ArithImm(b, ir.OpMaxS, x, low), high)
 	default:
-		x = ArithImm(b, ir.OpMinU, x, high)
+		x = build.ArithImm(b, ir.OpMinU, x, high)
 	}
 	if e.isSigned() {
-		return ArithImm(b, ir.OpAnd, x, 1<<c.width-1)
+		return build.ArithImm(b, ir.OpAnd, x, 1<<c.width-1)
 	}
 	return x
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -63,7 +64,7 @@ func (l *lowering) removePointers() {
 		return
 	}
 	r.pointers, r.async = make([]*pointer, l.f.NumValues()), newAsyncChecker(r)
-	Rewrite(l.f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(l.f, func(b *ir.Builder, v *ir.Value) {
 		if r.b = b; l.err == nil {
 			r.rewrite(v)
 			l.err = r.excess()
@@ -97,7 +98,7 @@ func (r *pointerRemover) rewrite(v *ir.Value) {
 		r.async.call(v)
 	case v.Op == ir.OpExtract:
 		r.replace(v, r.results[v.Args[0]][v.Imm])
-	case IsAccess(v) || v.Op == ir.OpImageRead || v.Op == ir.OpImageWrite || v.Op == ir.OpImageInfo:
+	case v.IsAccess() || v.Op == ir.OpImageRead || v.Op == ir.OpImageWrite || v.Op == ir.OpImageInfo:
 		results := r.access(v)
 		if v.Type == ir.Tuple {
 			r.results[v] = results
@@ -174,14 +175,14 @@ func (r *pointerRemover) split(v *ir.Value) *pointer {
 	}
 	p := *r.pointerOf(v.Args[0])
 	if v.Op == ir.OpPtrAdd {
-		p.offset = Arith(b, ir.OpAdd, p.offset, v.Args[1])
+		p.offset = build.Arith(b, ir.OpAdd, p.offset, v.Args[1])
 		if p.within != nil {
-			p.within = Arith(b, ir.OpAdd, p.within, v.Args[1])
+			p.within = build.Arith(b, ir.OpAdd, p.within, v.Args[1])
 		}
 	} else if r.level == check.All {
-		start, end := p.offset, ArithImm(b, ir.OpAdd, p.offset, int64(v.Imm))
+		start, end := p.offset, build.ArithImm(b, ir.OpAdd, p.offset, int64(v.Imm))
 		if p.within, p.size = b.Int(ir.I64, 0), int64(v.Imm); p.hasField() {
-			p.within, start, end = nil, Arith(b, ir.OpMaxS, p.start, start), Arith(b, ir.OpMinS, p.end, end)
+			p.within, start, end = nil, build.Arith(b, ir.OpMaxS, p.start, start), build.Arith(b, ir.OpMinS, p.end, end)
 		}
 		p.start, p.end = start, end
 		p.field, _ = v.Aux.(string)
@@ -199,7 +200,7 @@ func (r *pointerRemover) merge(v *ir.Value) *pointer {
 		switch {
 		case i == 0 && len(set) == 1 && set[0] != anywhere, i >= 2 && r.level != check.All:
 		case v.Op == ir.OpSelect:
-			*part = Arith(r.b, ir.OpSelect, v.Args[0], *r.pointerOf(v.Args[1]).parts()[i], *r.pointerOf(v.Args[2]).parts()[i])
+			*part = build.Arith(r.b, ir.OpSelect, v.Args[0], *r.pointerOf(v.Args[1]).parts()[i], *r.pointerOf(v.Args[2]).parts()[i])
 		default:
 			*part = r.b.Emit(ir.OpPhi, (*part).Type)
 		}
@@ -236,13 +237,13 @@ func (r *pointerRemover) bufferAddress(number int32) *ir.Value {
 
 func (r *pointerRemover) encode(v *ir.Value) *ir.Value {
 	b, p := r.b, r.pointerOf(v)
-	base := ArithImm(b, ir.OpShl, Resize(b, ir.I64, p.number), launch.AddressShift)
+	base := build.ArithImm(b, ir.OpShl, build.Resize(b, ir.I64, p.number), launch.AddressShift)
 	for _, n := range r.candidates(v) {
 		if address := r.bufferAddress(n); address != nil {
-			base = Arith(b, ir.OpSelect, ArithImm(b, ir.OpEq, p.number, int64(n)), address, base)
+			base = build.Arith(b, ir.OpSelect, build.ArithImm(b, ir.OpEq, p.number, int64(n)), address, base)
 		}
 	}
-	bits := Arith(b, ir.OpAdd, base, p.offset)
+	bits := build.Arith(b, ir.OpAdd, base, p.offset)
 	if r.linked != null && r.mayPointTo(v, r.linked) {
 		return r.ifLinked(p.number, r.encodeLinked(p.offset), bits)
 	}
@@ -251,16 +252,16 @@ func (r *pointerRemover) encode(v *ir.Value) *ir.Value {
 
 func (r *pointerRemover) decode(bits *ir.Value) *pointer {
 	b := r.b
-	high := ArithImm(b, ir.OpShrU, ArithImm(b, ir.OpAdd, bits, 1<<(launch.AddressShift-1)), launch.AddressShift)
-	base, number := ArithImm(b, ir.OpShl, high, launch.AddressShift), Resize(b, ir.I32, high)
+	high := build.ArithImm(b, ir.OpShrU, build.ArithImm(b, ir.OpAdd, bits, 1<<(launch.AddressShift-1)), launch.AddressShift)
+	base, number := build.ArithImm(b, ir.OpShl, high, launch.AddressShift), build.Resize(b, ir.I32, high)
 	for _, n := range r.escaped {
 		if address := r.bufferAddress(n); address != nil {
-			number = Arith(b, ir.OpSelect, Arith(b, ir.OpEq, base, address), b.Int(ir.I32, int64(n)), number)
+			number = build.Arith(b, ir.OpSelect, build.Arith(b, ir.OpEq, base, address), b.Int(ir.I32, int64(n)), number)
 		}
 	}
-	offset := Arith(b, ir.OpSub, bits, base)
+	offset := build.Arith(b, ir.OpSub, bits, base)
 	if r.linked != null {
-		offset = r.ifLinked(number, ArithImm(b, ir.OpAdd, offset, linkedBias), offset)
+		offset = r.ifLinked(number, build.ArithImm(b, ir.OpAdd, offset, linkedBias), offset)
 	}
 	return r.newPointer(number, offset)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // A private object that is accessed only at constant offsets is cut wherever an accessed element starts or ends,
@@ -82,13 +83,13 @@ func (s *splitter) split() bool {
 	}
 	b.Block.Values = append(b.Block.Values, rest...)
 	loaded := map[*ir.Value][]*ir.Value{}
-	Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
 		switch {
 		case v.Op == ir.OpExtract && loaded[v.Args[0]] != nil:
 			v.ReplaceWith(loaded[v.Args[0]][v.Imm])
 		case v.Op == ir.OpForget && s.isSplit(v.Aux.(*ir.Object)):
 			s.reset(b, s.layouts[v.Aux.(*ir.Object)])
-		case !IsAccess(v) || s.places[v.ID].layout == nil || s.places[v.ID].layout.refused:
+		case !v.IsAccess() || s.places[v.ID].layout == nil || s.places[v.ID].layout.refused:
 			b.Block.Append(v)
 		case v.Op == ir.OpLoad:
 			for i := range int64(v.Count) {
@@ -113,7 +114,7 @@ func (s *splitter) locate() {
 		for _, v := range b.Values {
 			switch {
 			case s.f.Stage != ir.StageFront:
-				if IsAccess(v) && v.Access().Object.Space == ir.Private {
+				if v.IsAccess() && v.Access().Object.Space == ir.Private {
 					l := s.layoutOf(v.Access().Object)
 					l.refused = l.refused || !v.Args[0].IsConst()
 					s.note(v, location{l, v.Args[0].Int()})
@@ -127,7 +128,7 @@ func (s *splitter) locate() {
 			case v.Op == ir.OpPtrAdd && v.Args[1].IsConst():
 				s.places[v.ID] = s.places[v.Args[0].ID]
 				s.places[v.ID].offset += v.Args[1].Int()
-			case IsAccess(v) && s.places[v.Args[0].ID].layout != nil:
+			case v.IsAccess() && s.places[v.Args[0].ID].layout != nil:
 				s.note(v, s.places[v.Args[0].ID])
 			}
 		}
@@ -246,8 +247,8 @@ func (at location) read(b *ir.Builder, mem ir.Mem, element int64) *ir.Value {
 	whole := b.Const(intType(int64(mem.Bytes())), 0)
 	for p := first; p < end; p++ {
 		size := l.cuts[p+1] - l.cuts[p]
-		part := ArithImm(b, ir.OpAnd, reinterpret(b, intType(size), b.Get(l.vars[p])), 1<<(8*size)-1)
-		whole = Arith(b, ir.OpOr, whole, ArithImm(b, ir.OpShl, Resize(b, whole.Type, part), 8*(l.cuts[p]-l.cuts[first])))
+		part := build.ArithImm(b, ir.OpAnd, reinterpret(b, intType(size), b.Get(l.vars[p])), 1<<(8*size)-1)
+		whole = build.Arith(b, ir.OpOr, whole, build.ArithImm(b, ir.OpShl, build.Resize(b, whole.Type, part), 8*(l.cuts[p]-l.cuts[first])))
 	}
 	return extend(b, mem, reinterpret(b, mem.Type(), whole))
 }
@@ -261,7 +262,7 @@ func (at location) write(b *ir.Builder, mem ir.Mem, element int64, x *ir.Value) 
 	}
 	whole := reinterpret(b, intType(int64(mem.Bytes())), x)
 	for p := first; p < end; p++ {
-		part := Resize(b, intType(l.cuts[p+1]-l.cuts[p]), ArithImm(b, ir.OpShrU, whole, 8*(l.cuts[p]-l.cuts[first])))
+		part := build.Resize(b, intType(l.cuts[p+1]-l.cuts[p]), build.ArithImm(b, ir.OpShrU, whole, 8*(l.cuts[p]-l.cuts[first])))
 		b.Set(l.vars[p], reinterpret(b, b.Vars[l.vars[p]].Type, part))
 	}
 }
@@ -276,18 +277,18 @@ func reinterpret(b *ir.Builder, t ir.Type, x *ir.Value) *ir.Value {
 	case t == ir.Ptr:
 		return b.Emit(ir.OpIntToPtr, t, reinterpret(b, ir.I64, x))
 	}
-	return Convert(b, ir.OpBitcast, t, x)
+	return build.Convert(b, ir.OpBitcast, t, x)
 }
 
 // extend gives what a load of form mem makes of the low bits of x.
 func extend(b *ir.Builder, mem ir.Mem, x *ir.Value) *ir.Value {
 	switch mem {
 	case ir.MemS8:
-		return Arith(b, ir.OpSExt8, x)
+		return build.Arith(b, ir.OpSExt8, x)
 	case ir.MemS16:
-		return Arith(b, ir.OpSExt16, x)
+		return build.Arith(b, ir.OpSExt16, x)
 	case ir.MemU8, ir.MemU16:
-		return ArithImm(b, ir.OpAnd, x, 1<<(8*mem.Bytes())-1)
+		return build.ArithImm(b, ir.OpAnd, x, 1<<(8*mem.Bytes())-1)
 	}
 	return x
 }

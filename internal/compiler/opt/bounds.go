@@ -4,40 +4,42 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // useBounds drops the checks that cannot fail, decides the comparisons that go one way, and does in 32 bits or
 // without signs what needs no more.
-func useBounds(f *ir.Func, facts *Facts) bool {
+func useBounds(f *ir.Func, facts *analysis.Facts) bool {
 	// The changes wait until the end, so that the analysis sees the function as it was.
 	var changes []func()
-	walkRanges(f, Normalize(f), facts, func(r *ranges, v *ir.Value) {
+	analysis.WalkRanges(f, build.Normalize(f), facts, func(r *analysis.Ranges, v *ir.Value) {
 		switch {
 		case v.Op == ir.OpLoad || v.Op == ir.OpStore || v.Op == ir.OpAtomic:
 			size, known := facts.Size(v.Access().Object)
-			if known && r.at(v.Args[0]).within(span{0, size - v.AccessBytes()}) {
+			if known && r.At(v.Args[0]).Within(analysis.Interval{Lo: 0, Hi: size - v.AccessBytes()}) {
 				v.Flags &^= ir.Checked
-				noteMargin(v, r.at(v.Args[0]), size)
+				noteMargin(v, r.At(v.Args[0]), size)
 			}
-			if offset := r.narrowed(f, v.Args[0], 6); offset != v.Args[0] {
+			if offset := narrowed(r, f, v.Args[0], 6); offset != v.Args[0] {
 				changes = append(changes, func() { v.Args[0] = offset })
 			}
 		case v.Op == ir.OpFault:
-			if r.at(v.Args[0]) == exactly(0) {
+			if r.At(v.Args[0]) == analysis.Exactly(0) {
 				changes = append(changes, func() { v.Args[0] = f.Bool(false) })
 			}
 		case v.Op == ir.OpPhi:
-			if v.Type == ir.I64 && r.at(v).within(narrow) {
+			if v.Type == ir.I64 && r.At(v).Within(analysis.Narrow) {
 				changes = append(changes, func() { narrowPhi(f, v) })
 			}
 		case v.Effect() == ir.Pure:
-			if cheaper := r.cheaper(f, v); cheaper != nil {
+			if cheaper := cheaper(r, f, v); cheaper != nil {
 				changes = append(changes, func() { v.ReplaceWith(cheaper) })
 			}
 		}
 		if b := v.Block; b.Cond != nil && v == b.Values[len(b.Values)-1] {
-			if truth := r.at(b.Cond); truth.lo == truth.hi {
-				changes = append(changes, func() { b.Cond = f.Int(ir.Bool, truth.lo) })
+			if truth := r.At(b.Cond); truth.Lo == truth.Hi {
+				changes = append(changes, func() { b.Cond = f.Int(ir.Bool, truth.Lo) })
 			}
 		}
 	})
@@ -49,9 +51,9 @@ func useBounds(f *ir.Func, facts *Facts) bool {
 
 // noteMargin records how far a load stays from the ends of an argument. Memory without slack can then still be
 // read in whole registers.
-func noteMargin(v *ir.Value, offsets span, size int64) {
+func noteMargin(v *ir.Value, offsets analysis.Interval, size int64) {
 	if access := *v.Access(); v.Op == ir.OpLoad && access.Object.IsParam {
-		if access.Margin = min(offsets.lo, size-v.AccessBytes()-offsets.hi); access.Margin > v.Access().Margin {
+		if access.Margin = min(offsets.Lo, size-v.AccessBytes()-offsets.Hi); access.Margin > v.Access().Margin {
 			v.Aux = &access
 		}
 	}
@@ -78,17 +80,17 @@ func widened(f *ir.Func, x *ir.Value) *ir.Value {
 }
 
 // narrowed returns an offset like v in which the extensions that are narrow at this point say so.
-func (r *ranges) narrowed(f *ir.Func, v *ir.Value, depth int) *ir.Value {
+func narrowed(r *analysis.Ranges, f *ir.Func, v *ir.Value, depth int) *ir.Value {
 	switch v.Op {
 	case ir.OpSExt, ir.OpZExt:
-		if v.Flags&ir.Narrow == 0 && r.at(v).within(narrow) {
+		if v.Flags&ir.Narrow == 0 && r.At(v).Within(analysis.Narrow) {
 			return widened(f, v.Args[0])
 		}
 	case ir.OpAdd, ir.OpSub, ir.OpMul:
 		if depth == 0 {
 			break
 		}
-		if a, b := r.narrowed(f, v.Args[0], depth-1), r.narrowed(f, v.Args[1], depth-1); a != v.Args[0] || b != v.Args[1] {
+		if a, b := narrowed(r, f, v.Args[0], depth-1), narrowed(r, f, v.Args[1], depth-1); a != v.Args[0] || b != v.Args[1] {
 			return like(f, v, v.Op, ir.I64, a, b)
 		}
 	}
@@ -106,30 +108,30 @@ func narrowPhi(f *ir.Func, phi *ir.Value) {
 }
 
 // cheaper returns a value that equals v wherever v is used and costs less, or nil.
-func (r *ranges) cheaper(f *ir.Func, v *ir.Value) *ir.Value {
-	if result := r.at(v); isBounded(v.Type) && result.lo == result.hi {
-		return f.Int(v.Type, result.lo)
+func cheaper(r *analysis.Ranges, f *ir.Func, v *ir.Value) *ir.Value {
+	if result := r.At(v); analysis.IsBounded(v.Type) && result.Lo == result.Hi {
+		return f.Int(v.Type, result.Lo)
 	}
 	if v.Op == ir.OpSelect {
-		if truth := r.at(v.Args[0]); truth.lo == truth.hi {
-			return v.Args[2-truth.lo]
+		if truth := r.At(v.Args[0]); truth.Lo == truth.Hi {
+			return v.Args[2-truth.Lo]
 		}
 	}
-	if v.Op.Info().Class == ir.Special || !isBounded(v.Args[0].Type) {
+	if v.Op.Info().Class == ir.Special || !analysis.IsBounded(v.Args[0].Type) {
 		return nil
 	}
-	a, b := r.at(v.Args[0]), r.at(v.Args[len(v.Args)-1])
+	a, b := r.At(v.Args[0]), r.At(v.Args[len(v.Args)-1])
 	if same := unchangedArg(v, a, b); same != nil {
 		return same
 	}
-	if IsExtension(v) && v.Flags&ir.Narrow == 0 && r.at(v).within(narrow) {
+	if v.IsExtension() && v.Flags&ir.Narrow == 0 && r.At(v).Within(analysis.Narrow) {
 		return widened(f, v.Args[0])
 	}
 	op := v.Op
-	if a.lo >= 0 && b.lo >= 0 {
+	if a.Lo >= 0 && b.Lo >= 0 {
 		op = onNaturals(op)
 	}
-	if v.Args[0].Type == ir.I64 && a.within(narrow) && b.within(narrow) && worksOnHalves(op, a, b) &&
+	if v.Args[0].Type == ir.I64 && a.Within(analysis.Narrow) && b.Within(analysis.Narrow) && worksOnHalves(op, a, b) &&
 		!slices.ContainsFunc(v.Args, isWideByNature) {
 		half := like(f, v, op, v.Type)
 		for _, arg := range v.Args {
@@ -153,25 +155,27 @@ func isWideByNature(v *ir.Value) bool {
 }
 
 // unchangedArg returns the argument that v equals when its arguments are within a and b, or nil.
-func unchangedArg(v *ir.Value, a, b span) *ir.Value {
-	natural := a.lo >= 0 && b.lo >= 0
+func unchangedArg(v *ir.Value, a, b analysis.Interval) *ir.Value {
+	natural := a.Lo >= 0 && b.Lo >= 0
 	var first, second bool
 	switch v.Op {
 	case ir.OpMinS, ir.OpMinU:
-		first, second = a.hi <= b.lo, b.hi <= a.lo
+		first, second = a.Hi <= b.Lo, b.Hi <= a.Lo
 	case ir.OpMaxS, ir.OpMaxU:
-		first, second = a.lo >= b.hi, b.lo >= a.hi
+		first, second = a.Lo >= b.Hi, b.Lo >= a.Hi
 	case ir.OpRemS, ir.OpRemU:
-		first = natural && a.hi < b.lo
+		first = natural && a.Hi < b.Lo
 	case ir.OpAnd:
-		covers := func(mask, x span) bool { return mask.lo == mask.hi && mask.lo&(mask.lo+1) == 0 && x.hi <= mask.lo }
+		covers := func(mask, x analysis.Interval) bool {
+			return mask.Lo == mask.Hi && mask.Lo&(mask.Lo+1) == 0 && x.Hi <= mask.Lo
+		}
 		first, second = natural && covers(b, a), natural && covers(a, b)
 	case ir.OpOr:
-		first, second = b == exactly(0), a == exactly(0)
+		first, second = b == analysis.Exactly(0), a == analysis.Exactly(0)
 	case ir.OpAbs:
 		first = natural
 	case ir.OpSExt8, ir.OpSExt16:
-		first = a.within(extendedSpan(v.Op))
+		first = a.Within(analysis.ExtendedInterval(v.Op))
 	}
 	switch {
 	case (v.Op == ir.OpMinU || v.Op == ir.OpMaxU) && !natural:
@@ -206,15 +210,15 @@ func onNaturals(op ir.Op) ir.Op {
 
 // worksOnHalves reports whether op gives the same number in 32 bits as in 64, for narrow arguments within a and b.
 // Sums and products are left out: they are how offsets are made.
-func worksOnHalves(op ir.Op, a, b span) bool {
+func worksOnHalves(op ir.Op, a, b analysis.Interval) bool {
 	switch op {
 	case ir.OpEq, ir.OpNe, ir.OpLtS, ir.OpLeS, ir.OpLtU, ir.OpLeU, ir.OpMinS, ir.OpMaxS, ir.OpMinU, ir.OpMaxU,
 		ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpDivS, ir.OpRemS, ir.OpSToF:
 		return true
 	case ir.OpDivU, ir.OpRemU:
-		return a.lo >= 0 && b.lo >= 0
+		return a.Lo >= 0 && b.Lo >= 0
 	case ir.OpShrU:
-		return a.lo >= 0 && b.within(span{0, 31})
+		return a.Lo >= 0 && b.Within(analysis.Interval{Lo: 0, Hi: 31})
 	}
 	return false
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // The most work that is done unasked: to save a branch, and to join two tests into one.
@@ -14,24 +15,6 @@ const (
 
 // maxAbsorbed keeps a long run of branches from moving its tail once for each. A longer block is no cheap arm anyway.
 const maxAbsorbed = 64
-
-// Cost is roughly the cycles for which v keeps a vector unit busy.
-func Cost(v *ir.Value) int {
-	switch v.Op {
-	case ir.OpPhi, ir.OpExtract, ir.OpCopy, ir.OpBitcast:
-		return 0
-	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
-		if v.Args[1].IsConst() {
-			return 6
-		}
-		return 24
-	case ir.OpFDiv, ir.OpSqrt, ir.OpRsqrt:
-		return 8
-	case ir.OpLoad, ir.OpStore, ir.OpAtomic:
-		return 2 * int(max(v.Count, 1))
-	}
-	return 1
-}
 
 // JoinBlocks joins each block to the one that alone leads to it, and takes edges past empty blocks.
 func JoinBlocks(f *ir.Func) {
@@ -86,7 +69,7 @@ func bypass(empty *ir.Block) {
 }
 
 // flattenBranches replaces branches round a little pure work with selections, and joins the tests of && and ||.
-func flattenBranches(f *ir.Func, _ *Facts) bool {
+func flattenBranches(f *ir.Func, _ *analysis.Facts) bool {
 	changed := false
 	for _, b := range slices.Backward(f.Blocks) {
 		for b.Kind == ir.Branch && b.Cond.Op != ir.OpNever &&
@@ -107,7 +90,7 @@ func isCheapArm(arm *ir.Block) bool {
 		limit = maxJoinedTest
 	}
 	for _, v := range arm.Values {
-		if cost += Cost(v); v.Effect() != ir.Pure || cost > limit {
+		if cost += analysis.Cost(v); v.Effect() != ir.Pure || cost > limit {
 			return false
 		}
 	}

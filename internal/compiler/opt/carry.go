@@ -3,8 +3,9 @@ package opt
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // maxCarriedAccesses bounds the loops that are searched, since each access is compared with all the others.
@@ -12,9 +13,9 @@ const maxCarriedAccesses = 64
 
 // carryInRegisters keeps in variables the elements that a loop stores again and again, as in `c[i] += a[k]`.
 // They are loaded before the loop, and stored after it if it stored them at all.
-func carryInRegisters(f *ir.Func, facts *Facts) bool {
-	loops := Normalize(f)
-	var r *ranges
+func carryInRegisters(f *ir.Func, facts *analysis.Facts) bool {
+	loops := build.Normalize(f)
+	var r *analysis.Ranges
 	var changes []func()
 	busy := make([]bool, len(loops.All)) // a loop inside is about to change
 	for _, loop := range slices.Backward(loops.All) {
@@ -25,9 +26,9 @@ func carryInRegisters(f *ir.Func, facts *Facts) bool {
 					continue
 				}
 				if r == nil {
-					r = walkRanges(f, loops, facts, func(*ranges, *ir.Value) {})
+					r = analysis.WalkRanges(f, loops, facts, func(*analysis.Ranges, *ir.Value) {})
 				}
-				if r.alwaysInside(store) {
+				if r.AlwaysInside(store) {
 					changes, busy[loop.Index] = append(changes, carrier(store, loop, loops)), true
 				}
 			}
@@ -49,10 +50,10 @@ func carryInRegisters(f *ir.Func, facts *Facts) bool {
 func plainAccesses(loop *ir.Loop) (accesses []*ir.Value) {
 	for _, b := range loop.Blocks {
 		for _, v := range b.Values {
-			if synchronises(v) || len(accesses) > maxCarriedAccesses {
+			if analysis.Synchronises(v) || len(accesses) > maxCarriedAccesses {
 				return nil
 			}
-			if lower.IsAccess(v) {
+			if v.IsAccess() {
 				accesses = append(accesses, v)
 			}
 		}
@@ -61,13 +62,13 @@ func plainAccesses(loop *ir.Loop) (accesses []*ir.Value) {
 }
 
 // isCarried reports whether a store keeps to one place, which the loop also loads, and touches in no other way.
-func isCarried(store *ir.Value, accesses []*ir.Value, loop *ir.Loop, loops *ir.Loops, facts *Facts) bool {
+func isCarried(store *ir.Value, accesses []*ir.Value, loop *ir.Loop, loops *ir.Loops, facts *analysis.Facts) bool {
 	if store.Op != ir.OpStore || store.Mem.Bytes() < 4 || loops.Holds(loop, store.Args[0].Block) {
 		return false
 	}
 	loaded := false
 	for _, v := range accesses {
-		if facts.mayClash(v, store) && (v.Flags != 0 || placeOf(v) != placeOf(store)) {
+		if facts.MayClash(v, store) && (v.Flags != 0 || placeOf(v) != placeOf(store)) {
 			return false
 		}
 		loaded = loaded || v.Op == ir.OpLoad && placeOf(v) == placeOf(store)
@@ -89,7 +90,7 @@ func carrier(store *ir.Value, loop *ir.Loop, loops *ir.Loops) func() {
 			}
 		}
 	}
-	at, access, pos, preheader := placeOf(store), withoutMargin(store), store.Pos, Preheader(loop)
+	at, access, pos, preheader := placeOf(store), withoutMargin(store), store.Pos, loop.Preheader()
 	return func() {
 		b := ir.NewBuilder(preheader)
 		b.At = pos

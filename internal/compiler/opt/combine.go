@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // maxCombined is the most elements that one access can have.
@@ -14,9 +15,9 @@ const maxCombined = 16
 // combineAccesses joins a block's loads, or its stores, of adjacent elements into one access, as if the fields of
 // a struct were the components of a vector. The lanes pass can then move whole registers where it would have picked
 // at each field. Neighbours along a row of the range are left alone, since each of those is a whole register already.
-func combineAccesses(f *ir.Func, facts *Facts) bool {
+func combineAccesses(f *ir.Func, facts *analysis.Facts) bool {
 	return combine(f, facts, func(v *ir.Value) int64 {
-		if root, _ := splitAddress(v.Args[0]); root != nil && (facts.OwnThreads || mayFollowX(root, 8)) {
+		if root, _ := analysis.SplitAddress(v.Args[0]); root != nil && (facts.OwnThreads || mayFollowX(root, 8)) {
 			return recordSize(root, 4)
 		}
 		return 0
@@ -24,7 +25,7 @@ func combineAccesses(f *ir.Func, facts *Facts) bool {
 }
 
 // CombineChosen joins adjacent accesses whose Access is among chosen, however far they reach. Simplify must follow.
-func CombineChosen(f *ir.Func, facts *Facts, chosen map[*ir.Access]bool) {
+func CombineChosen(f *ir.Func, facts *analysis.Facts, chosen map[*ir.Access]bool) {
 	combine(f, facts, func(v *ir.Value) int64 {
 		if chosen[v.Access()] {
 			return math.MaxInt64
@@ -34,7 +35,7 @@ func CombineChosen(f *ir.Func, facts *Facts, chosen map[*ir.Access]bool) {
 }
 
 // combine joins accesses into ones of as many bytes as record allows the first of them.
-func combine(f *ir.Func, facts *Facts, record func(access *ir.Value) int64) bool {
+func combine(f *ir.Func, facts *analysis.Facts, record func(access *ir.Value) int64) bool {
 	changed := false
 	for _, b := range f.Blocks {
 		var open []*accessRun
@@ -49,7 +50,7 @@ func combine(f *ir.Func, facts *Facts, record func(access *ir.Value) int64) bool
 			})
 		}
 		for _, v := range b.Values {
-			if synchronises(v) {
+			if analysis.Synchronises(v) {
 				closeIf(func(*accessRun) bool { return true })
 			}
 			if v.Op != ir.OpLoad && v.Op != ir.OpStore {
@@ -98,7 +99,7 @@ type accessRun struct {
 }
 
 // sinking lists the earlier stores that may yet move down past a load.
-func sinking(open []*accessRun, load *ir.Value, facts *Facts) (stores []*ir.Value) {
+func sinking(open []*accessRun, load *ir.Value, facts *analysis.Facts) (stores []*ir.Value) {
 	for _, r := range open {
 		if first := r.accesses[0]; load.Op == ir.OpLoad && first.Op == ir.OpStore && facts.MayOverlap(first.Access().Object, load.Access().Object) {
 			stores = append(stores, r.accesses...)
@@ -109,15 +110,15 @@ func sinking(open []*accessRun, load *ir.Value, facts *Facts) (stores []*ir.Valu
 
 func (r *accessRun) takes(v *ir.Value) bool {
 	first := r.accesses[0]
-	root, _ := splitAddress(first.Args[0])
-	other, _ := splitAddress(v.Args[0])
+	root, _ := analysis.SplitAddress(first.Args[0])
+	other, _ := analysis.SplitAddress(v.Args[0])
 	return v.Op == first.Op && root == other && v.Access().Object == first.Access().Object && v.Access().Steady == first.Access().Steady &&
 		(v.Mem == first.Mem || v.Mem.Bytes() >= 4 && v.Mem.Bytes() == first.Mem.Bytes()) && len(r.accesses) < 4*maxCombined
 }
 
 // letsPass reports whether the run can go on after v.
-func (r *accessRun) letsPass(v *ir.Value, facts *Facts) bool {
-	clashes := func(other *ir.Value) bool { return facts.mayClash(v, other) }
+func (r *accessRun) letsPass(v *ir.Value, facts *analysis.Facts) bool {
+	clashes := func(other *ir.Value) bool { return facts.MayClash(v, other) }
 	switch first := r.accesses[0]; {
 	case first.Op == ir.OpStore:
 		return !slices.ContainsFunc(r.accesses, clashes)
@@ -130,7 +131,7 @@ func (r *accessRun) letsPass(v *ir.Value, facts *Facts) bool {
 }
 
 func distanceOf(access *ir.Value) int64 {
-	_, distance := splitAddress(access.Args[0])
+	_, distance := analysis.SplitAddress(access.Args[0])
 	return distance
 }
 
@@ -154,11 +155,11 @@ func (r *accessRun) adjacent() (stretches [][]*ir.Value) {
 
 // recordSize is a number that plainly divides an offset.
 func recordSize(v *ir.Value, depth int) int64 {
-	switch x, factor, scaled := withConst(v, ir.OpMul); {
+	switch x, factor, scaled := v.WithConst(ir.OpMul); {
 	case depth == 0:
 	case scaled && factor > 0 && factor < 1<<15:
 		return factor * recordSize(x, depth-1)
-	case IsExtension(v):
+	case v.IsExtension():
 		return recordSize(v.Args[0], depth-1)
 	case v.Op == ir.OpAdd:
 		a, b := recordSize(v.Args[0], depth-1), recordSize(v.Args[1], depth-1)

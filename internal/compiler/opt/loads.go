@@ -4,43 +4,9 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
-
-// Writers is the objects that some blocks write.
-type Writers struct {
-	facts   *Facts
-	objects []*ir.Object
-	syncs   bool
-}
-
-// FindWriters looks through blocks for stores and atomics.
-func FindWriters(blocks []*ir.Block, facts *Facts) *Writers {
-	w := &Writers{facts: facts}
-	for _, b := range blocks {
-		for _, v := range b.Values {
-			w.syncs = w.syncs || synchronises(v)
-			if v.Op == ir.OpStore || v.Op == ir.OpAtomic {
-				if object := v.Access().Object; !slices.Contains(w.objects, object) {
-					w.objects = append(w.objects, object)
-				}
-			}
-		}
-	}
-	return w
-}
-
-// MayChange reports whether the blocks may write any of the memory that a load could read.
-func (w *Writers) MayChange(load *ir.Value) bool {
-	object := load.Access().Object
-	return !load.Access().Steady && slices.ContainsFunc(w.objects, func(written *ir.Object) bool { return w.facts.MayOverlap(written, object) })
-}
-
-// Synchronises reports whether the blocks may see what other work-items wrote.
-func (w *Writers) Synchronises() bool { return w.syncs }
-
-func synchronises(v *ir.Value) bool {
-	return v.Op == ir.OpBarrier || v.Op == ir.OpFence || v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0
-}
 
 // place is what an access touches.
 type place struct {
@@ -54,31 +20,13 @@ func placeOf(access *ir.Value) place {
 	return place{access.Access().Object, access.Args[0], access.Mem, access.Count}
 }
 
-// mayClash reports whether two accesses may touch the same byte.
-func (facts *Facts) mayClash(a, b *ir.Value) bool {
-	if a.Access().Object != b.Access().Object {
-		return facts.MayOverlap(a.Access().Object, b.Access().Object)
-	}
-	baseA, atA := splitAddress(a.Args[0])
-	baseB, atB := splitAddress(b.Args[0])
-	return baseA != baseB || atA-atB < b.AccessBytes() && atB-atA < a.AccessBytes()
-}
-
-// splitAddress splits an offset into a constant and the rest, which is nil if there is none.
-func splitAddress(offset *ir.Value) (*ir.Value, int64) {
-	if offset.IsConst() && exactly(offset.Int()).within(narrow) {
-		return nil, offset.Int()
-	}
-	return splitOffset(offset)
-}
-
 // maxRemembered bounds the accesses to changing memory that reuseLoads keeps in mind.
 const maxRemembered = 32
 
 // reuseLoads replaces loads with what an earlier load or store has shown to be there. Checked loads stay,
 // since each has faults of its own to count.
-func reuseLoads(f *ir.Func, facts *Facts) bool {
-	writers, dom := FindWriters(f.Blocks, facts), ir.Dominators(f)
+func reuseLoads(f *ir.Func, facts *analysis.Facts) bool {
+	writers, dom := analysis.FindWriters(f.Blocks, facts), ir.Dominators(f)
 	fixed := map[place]*ir.Value{}
 	remembered := make([][]*ir.Value, f.NumBlocks())
 	parts := map[*ir.Value][]*ir.Value{} // the values that an access read or wrote
@@ -91,10 +39,10 @@ func reuseLoads(f *ir.Func, facts *Facts) bool {
 		earlier := map[*ir.Value]*ir.Value{}
 		for _, v := range b.Values {
 			switch {
-			case synchronises(v):
+			case analysis.Synchronises(v):
 				recent = nil
 			case v.Op == ir.OpStore:
-				recent = slices.DeleteFunc(recent, func(other *ir.Value) bool { return facts.mayClash(v, other) })
+				recent = slices.DeleteFunc(recent, func(other *ir.Value) bool { return facts.MayClash(v, other) })
 				if v.Flags == 0 && v.Mem.Bytes() >= 4 {
 					recent, parts[v] = append(recent, v), v.Args[1:]
 				}
@@ -127,23 +75,23 @@ func reuseLoads(f *ir.Func, facts *Facts) bool {
 
 // hoistLoads moves loads out of the loops that would repeat them with the same result. A load must run in the
 // header, or be safe to make whether or not the loop would have.
-func hoistLoads(f *ir.Func, facts *Facts) bool {
-	loops := Normalize(f)
+func hoistLoads(f *ir.Func, facts *analysis.Facts) bool {
+	loops := build.Normalize(f)
 	if len(loops.All) == 0 {
 		return false
 	}
-	r := walkRanges(f, loops, facts, func(*ranges, *ir.Value) {})
+	r := analysis.WalkRanges(f, loops, facts, func(*analysis.Ranges, *ir.Value) {})
 	changed := false
 	for _, loop := range slices.Backward(loops.All) {
-		writers, preheader := FindWriters(loop.Blocks, facts), Preheader(loop)
-		if writers.syncs {
+		writers, preheader := analysis.FindWriters(loop.Blocks, facts), loop.Preheader()
+		if writers.Synchronises() {
 			continue
 		}
 		for _, b := range loop.Blocks {
 			b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
 				moves := v.Op == ir.OpExtract && v.Args[0].Block == preheader ||
 					v.Op == ir.OpLoad && v.Flags == 0 && !loops.Holds(loop, v.Args[0].Block) &&
-						!writers.MayChange(v) && (b == loop.Header || r.alwaysInside(v))
+						!writers.MayChange(v) && (b == loop.Header || r.AlwaysInside(v))
 				if moves {
 					// The margin may rest on a branch that the load now stands before.
 					if preheader.Append(v); v.Op == ir.OpLoad && b != loop.Header {
@@ -156,10 +104,4 @@ func hoistLoads(f *ir.Func, facts *Facts) bool {
 		}
 	}
 	return changed
-}
-
-// alwaysInside reports, once the walk is over, whether an access is safe wherever its offset is defined.
-func (r *ranges) alwaysInside(access *ir.Value) bool {
-	size, known := r.facts.Size(access.Access().Object)
-	return known && r.within(access.Args[0], 0).within(span{0, size - access.AccessBytes()})
 }

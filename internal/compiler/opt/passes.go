@@ -9,12 +9,13 @@ import (
 
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // pass is one row of the table. run reports whether it changed anything; if so, the function is tidied.
 type pass struct {
 	name string
-	run  func(*ir.Func, *Facts) bool
+	run  func(*ir.Func, *analysis.Facts) bool
 	// rounds is how often it is run, at most, while it finds something to do.
 	rounds int
 }
@@ -22,7 +23,7 @@ type pass struct {
 var passes = []pass{
 	{"flatten", flattenBranches, 1},
 	{"unroll", unrollLoops, 6},
-	{"registers", func(f *ir.Func, _ *Facts) bool { return lower.SplitPrivate(f) }, 1},
+	{"registers", func(f *ir.Func, _ *analysis.Facts) bool { return lower.SplitPrivate(f) }, 1},
 	{"bounds", useBounds, 1},
 	{"reuse", reuseLoads, 2},
 	{"carry", carryInRegisters, 3},
@@ -60,7 +61,7 @@ type Options struct {
 // Runner runs passes over one function.
 type Runner struct {
 	Options
-	Facts *Facts
+	Facts *analysis.Facts
 	since time.Time
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // Simplify folds and merges the values of a reducible function, takes the branches whose conditions are constant,
@@ -14,12 +15,12 @@ func Simplify(f *ir.Func) { simplify(f, false) }
 // Lower is Simplify for the last time: it also trades multiplications and divisions by constants for cheaper forms.
 func Lower(f *ir.Func) { simplify(f, true) }
 
-func simplify(f *ir.Func, lowering bool) {
+func simplify(f *ir.Func, ReduceStrength bool) {
 	f.SortBlocks()
 	for again := true; again; again = ir.RemoveTrivialPhis(f) {
-		s := simplifier{Folder: NewFolder(f.Entry()), result: make([]*ir.Value, f.NumValues()),
+		s := simplifier{Folder: build.NewFolder(f.Entry()), result: make([]*ir.Value, f.NumValues()),
 			state: make([]blockState, f.NumBlocks())}
-		s.lowering = lowering
+		s.ReduceStrength = ReduceStrength
 		s.run()
 		schedule(f)
 	}
@@ -34,7 +35,7 @@ const (
 )
 
 type simplifier struct {
-	*Folder
+	*build.Folder
 	result []*ir.Value // what each value that has been seen became
 	state  []blockState
 }
@@ -98,7 +99,7 @@ func (s *simplifier) value(v *ir.Value) *ir.Value {
 		if s.At = v.Pos; v.Op == ir.OpBuild {
 			s.result[v.ID] = s.Block.Append(v)
 		} else {
-			s.result[v.ID] = s.build(nodeOf(v), v)
+			s.result[v.ID] = s.Refold(v)
 		}
 	}
 	return s.result[v.ID]
@@ -126,7 +127,7 @@ func (s *simplifier) visit(v *ir.Value) {
 		if v.Op == ir.OpExtract {
 			s.result[v.ID] = s.tableEntry(v.Args[0], int64(v.Imm))
 		}
-		if s.result[v.ID] == nil && (v.Op != ir.OpFault || !isConst(v.Args[0], 0)) {
+		if s.result[v.ID] == nil && (v.Op != ir.OpFault || !v.Args[0].Is(0)) {
 			s.Block.Append(v)
 		}
 	}
@@ -143,15 +144,4 @@ func (s *simplifier) tableEntry(load *ir.Value, i int64) *ir.Value {
 	var word [8]byte
 	copy(word[:load.Mem.Bytes()], object.Data[offset.Int()+i*int64(load.Mem.Bytes()):])
 	return s.Extend(load.Mem, s.Const(load.Mem.Type(), binary.LittleEndian.Uint64(word[:])))
-}
-
-// Extend turns the zero-extended bytes of a value into the value that a load of form mem gives.
-func (f *Folder) Extend(mem ir.Mem, raw *ir.Value) *ir.Value {
-	switch mem {
-	case ir.MemS8:
-		return f.Op(ir.OpSExt8, raw)
-	case ir.MemS16:
-		return f.Op(ir.OpSExt16, raw)
-	}
-	return raw
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // maxSunk bounds the stores that are moved to one join.
@@ -11,7 +13,7 @@ const maxSunk = 16
 
 // sinkStores moves the stores that several arms of a branch end with, if they are to one place, to where the arms
 // join. One whole store then does for several masked ones, and the arms may be left cheap enough to flatten.
-func sinkStores(f *ir.Func, _ *Facts) bool {
+func sinkStores(f *ir.Func, _ *analysis.Facts) bool {
 	loops, changed := ir.FindLoops(f), false
 	for _, join := range loops.Order {
 		for sunk := 0; sunk < maxSunk && loops.HeadedBy(join) == nil; sunk++ {
@@ -20,7 +22,7 @@ func sinkStores(f *ir.Func, _ *Facts) bool {
 				break
 			}
 			if len(arms) < len(join.Preds) {
-				joinEdges(join, arms)
+				build.JoinEdges(join, arms)
 				join = arms[0].Succs[0]
 			}
 			sinkInto(join, stores)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // minRegrouped is the fewest terms for which a sum is worth regrouping.
@@ -17,9 +18,9 @@ type term struct {
 
 // regroupSums turns 2a - b + 2c - d into 2(a + c) - (b + d), where the terms are loaded values, as in a filter.
 // That saves multiplications, and leaves sums of small numbers that can be done in narrower lanes.
-func regroupSums(f *ir.Func, _ *Facts) bool {
+func regroupSums(f *ir.Func, _ *analysis.Facts) bool {
 	uses, inner := make([]int, f.NumValues()), make([]bool, f.NumValues())
-	EachUse(f, func(v *ir.Value, _ *ir.Block) { uses[v.ID]++ })
+	f.EachUse(func(v *ir.Value, _ *ir.Block) { uses[v.ID]++ })
 	positions, changed := map[*ir.Value]int{}, false
 	for _, b := range f.Blocks {
 		var made []*ir.Value
@@ -55,7 +56,7 @@ func termsOf(root *ir.Value, uses []int, inner []bool) []term {
 		t := work[len(work)-1]
 		work = work[:len(work)-1]
 		v := t.x
-		x, factor, scaled := withConst(v, ir.OpMul)
+		x, factor, scaled := v.WithConst(ir.OpMul)
 		switch {
 		case v != root && (v.Block != root.Block || uses[v.ID] > 1):
 			terms = append(terms, t)

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // The most work that a loop may come to when unrolled, and that unrolling may bring a kernel to.
@@ -18,13 +20,13 @@ const (
 )
 
 // unrollLoops replaces each innermost loop that goes round a small constant number of times with copies of its body.
-func unrollLoops(f *ir.Func, _ *Facts) bool {
+func unrollLoops(f *ir.Func, _ *analysis.Facts) bool {
 	loops := ir.FindLoops(f)
 	if !slices.ContainsFunc(loops.All, func(loop *ir.Loop) bool { return loop.Inner && loop.Header.Unroll != 1 }) {
 		return false
 	}
-	loops = Normalize(f)
-	room := unrollKernel - BlocksCost(f.Blocks)
+	loops = build.Normalize(f)
+	room := unrollKernel - analysis.BlocksCost(f.Blocks)
 	var plans []unrolling
 	consider := func(loop *ir.Loop, cost int) {
 		if plan, ok := countTrips(loop, loops, min(maxTrips, min(room, unrollBudget(loop))/cost)); ok && loop.Header.Unroll != 1 {
@@ -34,18 +36,18 @@ func unrollLoops(f *ir.Func, _ *Facts) bool {
 	}
 	for _, loop := range loops.All {
 		if loop.Inner {
-			consider(loop, BlocksCost(loop.Blocks))
+			consider(loop, analysis.BlocksCost(loop.Blocks))
 		}
 	}
 	for i := 0; i < len(loops.All) && plans == nil; i++ {
 		if loop := loops.All[i]; loop.Inner && isTriangular(loop, loops) {
-			consider(loop.Parent, typicalInnerTrips*BlocksCost(loop.Parent.Blocks))
+			consider(loop.Parent, typicalInnerTrips*analysis.BlocksCost(loop.Parent.Blocks))
 		}
 	}
 	if plans == nil {
 		return false
 	}
-	CloseLoops(f, loops)
+	build.CloseLoops(f, loops)
 	copier := ir.NewCopier(f, f)
 	for _, plan := range plans {
 		plan.apply(copier)
@@ -63,24 +65,13 @@ func isTriangular(loop *ir.Loop, loops *ir.Loops) bool {
 	}
 	outer, counters := loop.Parent, map[*ir.Value]uint64{}
 	for _, phi := range outer.Header.Phis() {
-		if start := phi.Args[outer.Header.PredIndex(Preheader(outer))]; start.IsConst() {
+		if start := phi.Args[outer.Header.PredIndex(outer.Preheader())]; start.IsConst() {
 			counters[phi] = start.Imm
 		}
 	}
 	_, known := countTripsGiven(loop, loops, maxTrips, counters)
 	_, knownAnyway := countTrips(loop, loops, maxTrips)
 	return known && !knownAnyway
-}
-
-// BlocksCost is the Cost of all that blocks hold, with their ends.
-func BlocksCost(blocks []*ir.Block) int {
-	cost := len(blocks)
-	for _, b := range blocks {
-		for _, v := range b.Values {
-			cost += Cost(v)
-		}
-	}
-	return cost
 }
 
 func unrollBudget(loop *ir.Loop) int {
@@ -126,14 +117,14 @@ func countTripsGiven(loop *ir.Loop, loops *ir.Loops, limit int, outside map[*ir.
 	back := loop.Header.PredIndex(loop.Latches[0])
 	counters := maps.Clone(outside)
 	for _, phi := range loop.Header.Phis() {
-		if start, known := evaluate(phi.Args[1-back], outside, 8); known {
+		if start, known := analysis.Evaluate(phi.Args[1-back], outside, 8); known {
 			counters[phi] = start
 		}
 	}
 	for repeats := 0; repeats <= limit; repeats++ {
 		decidable := false
 		for _, plan := range tests {
-			holds, known := evaluate(plan.test.Cond, counters, 8)
+			holds, known := analysis.Evaluate(plan.test.Cond, counters, 8)
 			if known && int(holds) != plan.side {
 				plan.repeats = repeats
 				return plan, true
@@ -145,30 +136,13 @@ func countTripsGiven(loop *ir.Loop, loops *ir.Loops, limit int, outside map[*ir.
 		}
 		next := maps.Clone(outside)
 		for _, phi := range loop.Header.Phis() {
-			if bits, known := evaluate(phi.Args[back], counters, 8); known {
+			if bits, known := analysis.Evaluate(phi.Args[back], counters, 8); known {
 				next[phi] = bits
 			}
 		}
 		counters = next
 	}
 	return unrolling{}, false
-}
-
-func evaluate(v *ir.Value, given map[*ir.Value]uint64, depth int) (bits uint64, known bool) {
-	if v.IsConst() {
-		return v.Imm, true
-	}
-	if v.Op.Info().Class == ir.Special || depth == 0 {
-		bits, known = given[v]
-		return bits, known
-	}
-	var args [3]uint64
-	for i, arg := range v.Args {
-		if args[i], known = evaluate(arg, given, depth-1); !known {
-			return 0, false
-		}
-	}
-	return ir.Eval(v.Op, v.Type, v.Args[0].Type, args[0], args[1], args[2]), true
 }
 
 // apply puts the copies before the loop, whose own blocks become the last round.

@@ -2,8 +2,8 @@ package sanitize
 
 import (
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // fillShadows puts the code that gives private and local shadows their first contents before the kernel's own.
@@ -19,7 +19,7 @@ func (s *sanitizer) fillShadows() {
 		anyLocal = anyLocal || made.Space == ir.Local
 	}
 	if anyLocal {
-		lower.Meet(b, &ir.Site{Kind: check.BarrierDivergence})
+		build.Meet(b, &ir.Site{Kind: check.BarrierDivergence})
 	}
 	b.Block.JumpTo(body)
 	s.f.Blocks[0], s.f.Blocks[entry] = s.f.Blocks[entry], body
@@ -32,9 +32,9 @@ func (s *sanitizer) refillShadows() {
 		shadows[made.of] = made
 	}
 	loops := ir.FindLoops(s.f)
-	lower.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
 		if v.Op != ir.OpForget {
-			if b.Block.Append(v); lower.IsAccess(v) {
+			if b.Block.Append(v); v.IsAccess() {
 				used[v.Access().Object] = true
 			}
 		} else if made := shadows[v.Aux.(*ir.Object)]; made != nil && (used[made.of] || loops.Irreducible || loops.Of(v.Block) != nil) {
@@ -47,20 +47,20 @@ func (s *sanitizer) refillShadows() {
 func fill(b *ir.Builder, made *shadow) {
 	words := b.Int(ir.I64, made.Size/4)
 	if made.IsParam {
-		words = lower.ArithImm(b, ir.OpShrU, b.Input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(made.Param)}), 2)
+		words = build.ArithImm(b, ir.OpShrU, b.Input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(made.Param)}), 2)
 	}
-	words = lower.Resize(b, ir.I32, words)
+	words = build.Resize(b, ir.I32, words)
 	first, step := b.Int(ir.I32, 0), b.Int(ir.I32, 1)
 	if made.Space == ir.Local {
-		first, step = lower.LocalNumber(b), groupSize(b)
+		first, step = build.LocalNumber(b), groupSize(b)
 	}
-	lower.Loop(b, words, step, func(base *ir.Value) {
-		index := lower.Arith(b, ir.OpAdd, base, first)
-		lower.If(b, b.Op(ir.OpLtS, index, words), false, func() {
+	build.Loop(b, words, step, func(base *ir.Value) {
+		index := build.Arith(b, ir.OpAdd, base, first)
+		build.If(b, b.Op(ir.OpLtS, index, words), false, func() {
 			wide := b.Emit(ir.OpSExt, ir.I64, index)
 			wide.Flags = ir.Narrow
 			word := []*ir.Value{b.Const(ir.I32, uint64(made.fill))}
-			b.Store(ir.MemI32, lower.ArithImm(b, ir.OpMul, wide, 4), word, &ir.Access{Align: 4, Object: made.Object}, 0)
+			b.Store(ir.MemI32, build.ArithImm(b, ir.OpMul, wide, 4), word, &ir.Access{Align: 4, Object: made.Object}, 0)
 		})
 	})
 }
@@ -68,7 +68,7 @@ func fill(b *ir.Builder, made *shadow) {
 func groupSize(b *ir.Builder) *ir.Value {
 	size := b.Int(ir.I64, 1)
 	for d := range uint16(3) {
-		size = lower.Arith(b, ir.OpMul, size, b.Input(ir.I64, ir.Input{Kind: ir.InputLocalSize, Index: d}))
+		size = build.Arith(b, ir.OpMul, size, b.Input(ir.I64, ir.Input{Kind: ir.InputLocalSize, Index: d}))
 	}
-	return lower.Resize(b, ir.I32, size)
+	return build.Resize(b, ir.I32, size)
 }

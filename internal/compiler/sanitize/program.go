@@ -7,6 +7,7 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -128,8 +129,8 @@ func (s *sanitizer) accessLike(v *ir.Value, object *ir.Object, align int64) (*ir
 
 // checkHostAccess reports accesses that go against a buffer's flags or its mappings.
 func (s *sanitizer) checkHostAccess() {
-	lower.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
-		if lower.IsAccess(v) && v.Access().Object.IsParam {
+	build.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
+		if v.IsAccess() && v.Access().Object.IsParam {
 			s.checkUse(b, v, &s.launch.Args[v.Access().Object.Param])
 		}
 		b.Block.Append(v)
@@ -140,7 +141,7 @@ func (s *sanitizer) checkUse(b *ir.Builder, v *ir.Value, arg *launch.Arg) {
 	offset := v.Args[0]
 	report := func(cond *ir.Value, why string, write bool) {
 		site := &ir.Site{Kind: check.Access, Pos: v.Pos, Object: v.Access().Object, Write: write, Bytes: v.AccessBytes(), Note: why}
-		lower.Fault(b, lower.Arith(b, ir.OpAnd, cond, lower.Inside(b, site.Object, offset, site.Bytes)), site, offset)
+		build.Fault(b, build.Arith(b, ir.OpAnd, cond, lower.Inside(b, site.Object, offset, site.Bytes)), site, offset)
 	}
 	if arg.ReadOnly && v.Op != ir.OpLoad {
 		report(b.Bool(true), check.ReadOnly, true)
@@ -151,8 +152,8 @@ func (s *sanitizer) checkUse(b *ir.Builder, v *ir.Value, arg *launch.Arg) {
 	mapped := b.Bool(false)
 	for _, m := range arg.Mappings {
 		if m.Writable || v.Op != ir.OpLoad {
-			past := lower.ArithImm(b, ir.OpSub, offset, m.Start-v.AccessBytes()+1)
-			mapped = lower.Arith(b, ir.OpOr, mapped, lower.ArithImm(b, ir.OpLtU, past, m.End-m.Start+v.AccessBytes()-1))
+			past := build.ArithImm(b, ir.OpSub, offset, m.Start-v.AccessBytes()+1)
+			mapped = build.Arith(b, ir.OpOr, mapped, build.ArithImm(b, ir.OpLtU, past, m.End-m.Start+v.AccessBytes()-1))
 		}
 	}
 	report(mapped, check.Mapped, v.Op != ir.OpLoad)

@@ -6,6 +6,7 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -93,7 +94,7 @@ func (r *raceChecker) granules() (count int64) {
 }
 
 func (r *raceChecker) instrument() {
-	lower.Rewrite(r.f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(r.f, func(b *ir.Builder, v *ir.Value) {
 		switch w := r.byValue[v]; {
 		case w != nil && !r.isTooLarge():
 			r.watch(b, w)
@@ -124,7 +125,7 @@ func (r *raceChecker) findAccesses() {
 			if v.Op == ir.OpBarrier {
 				clear(reads)
 			}
-			if !lower.IsAccess(v) || excused[v] || !r.isShared(v.Access().Object) || r.allowances.Allows(v.Pos, check.DataRace) {
+			if !v.IsAccess() || excused[v] || !r.isShared(v.Access().Object) || r.allowances.Allows(v.Pos, check.DataRace) {
 				continue
 			}
 			w, at := &watched{value: v, kind: write}, place{v.Access().Object, v.Args[0], v.AccessBytes()}

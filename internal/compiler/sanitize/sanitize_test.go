@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/sanitize"
 	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/frontend/opencl"
@@ -104,7 +103,7 @@ func TestShadowOfWordsIsAtMostSevenTimesTheirSize(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got int64 // for each word
-		for _, object := range lower.Objects(p.Kernel.Entry) {
+		for _, object := range p.Kernel.Entry.Objects() {
 			if object.Name == "a.unset" {
 				got += 4
 			} else if len(object.Name) > 1 && object.Name[0] == 'a' {

@@ -4,8 +4,8 @@ import (
 	"math/bits"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -78,15 +78,15 @@ func (st *stamps) start(b *ir.Builder) {
 	group := b.Int(st.t, 0)
 	if st.space == ir.Global {
 		for d := 2; d >= 0; d-- {
-			group = lower.Arith(b, ir.OpMul, group, b.Input(ir.I64, ir.Input{Kind: ir.InputNumGroups, Index: uint16(d)}))
-			group = lower.Arith(b, ir.OpAdd, group, b.EmitImm(ir.OpGroupID, ir.I64, uint64(d)))
+			group = build.Arith(b, ir.OpMul, group, b.Input(ir.I64, ir.Input{Kind: ir.InputNumGroups, Index: uint16(d)}))
+			group = build.Arith(b, ir.OpAdd, group, b.EmitImm(ir.OpGroupID, ir.I64, uint64(d)))
 		}
-		group = lower.ArithImm(b, ir.OpShl, lower.ArithImm(b, ir.OpAdd, group, 1), st.groupShift)
+		group = build.ArithImm(b, ir.OpShl, build.ArithImm(b, ir.OpAdd, group, 1), st.groupShift)
 	}
-	st.item = lower.ArithImm(b, ir.OpShl, lower.Resize(b, st.t, lower.LocalNumber(b)), st.itemShift)
-	st.lastEpoch = lower.ArithImm(b, ir.OpOr, group, 1<<st.groupShift-1<<st.epochShift)
+	st.item = build.ArithImm(b, ir.OpShl, build.Resize(b, st.t, build.LocalNumber(b)), st.itemShift)
+	st.lastEpoch = build.ArithImm(b, ir.OpOr, group, 1<<st.groupShift-1<<st.epochShift)
 	st.epoch = b.NewVar("epoch", st.t)
-	b.Set(st.epoch, lower.ArithImm(b, ir.OpOr, group, 1<<st.epochShift))
+	b.Set(st.epoch, build.ArithImm(b, ir.OpOr, group, 1<<st.epochShift))
 }
 
 func (st *stamps) passBarrier(b *ir.Builder, fences *ir.Value) {
@@ -94,10 +94,10 @@ func (st *stamps) passBarrier(b *ir.Builder, fences *ir.Value) {
 	if st.space == ir.Global {
 		fence = fenceGlobal
 	}
-	isFenced, step := lower.ArithImm(b, ir.OpNe, lower.ArithImm(b, ir.OpAnd, fences, fence), 0), b.Int(st.t, 1<<st.epochShift)
+	isFenced, step := build.ArithImm(b, ir.OpNe, build.ArithImm(b, ir.OpAnd, fences, fence), 0), b.Int(st.t, 1<<st.epochShift)
 	epoch := b.Get(st.epoch)
-	next := b.Op(ir.OpAdd, b.Op(ir.OpMinU, epoch, lower.Arith(b, ir.OpSub, st.lastEpoch, step)), step)
-	b.Set(st.epoch, lower.Arith(b, ir.OpSelect, isFenced, next, epoch))
+	next := b.Op(ir.OpAdd, b.Op(ir.OpMinU, epoch, build.Arith(b, ir.OpSub, st.lastEpoch, step)), step)
+	b.Set(st.epoch, build.Arith(b, ir.OpSelect, isFenced, next, epoch))
 }
 
 func (st *stamps) severalItems() int64 { return 1 << (st.epochShift - 1) }

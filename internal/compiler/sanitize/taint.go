@@ -1,8 +1,8 @@
 package sanitize
 
 import (
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // A value's mark says whether it is set. In a mark, as in shadow memory, a byte is zero where the value's byte is
@@ -119,17 +119,17 @@ func collapse(b *ir.Builder, mark *ir.Value) *ir.Value {
 	if mark.Type == ir.I32 {
 		return mark
 	}
-	return either(b, lower.Resize(b, ir.I32, mark), lower.Resize(b, ir.I32, lower.ArithImm(b, ir.OpShrU, mark, 32)))
+	return either(b, build.Resize(b, ir.I32, mark), build.Resize(b, ir.I32, build.ArithImm(b, ir.OpShrU, mark, 32)))
 }
 
 // smear copies one of the origins in a whole mark to every byte of a mark of type t.
 func smear(b *ir.Builder, mark *ir.Value, t ir.Type) *ir.Value {
 	for _, half := range [...]int64{16, 8} {
-		mark = either(b, lower.ArithImm(b, ir.OpAnd, mark, 1<<half-1), lower.ArithImm(b, ir.OpShrU, mark, half))
+		mark = either(b, build.ArithImm(b, ir.OpAnd, mark, 1<<half-1), build.ArithImm(b, ir.OpShrU, mark, half))
 	}
-	mark = lower.Resize(b, t, lower.ArithImm(b, ir.OpMul, mark, everyByte))
+	mark = build.Resize(b, t, build.ArithImm(b, ir.OpMul, mark, everyByte))
 	if t == ir.I64 {
-		return lower.Arith(b, ir.OpOr, mark, lower.ArithImm(b, ir.OpShl, mark, 32))
+		return build.Arith(b, ir.OpOr, mark, build.ArithImm(b, ir.OpShl, mark, 32))
 	}
 	return mark
 }
@@ -142,16 +142,16 @@ func either(b *ir.Builder, x, y *ir.Value) *ir.Value {
 	case isZero(x):
 		return y
 	}
-	return lower.Arith(b, ir.OpMaxU, x, y)
+	return build.Arith(b, ir.OpMaxU, x, y)
 }
 
 func isZero(v *ir.Value) bool { return v.IsConst() && v.Imm == 0 }
 
 // nonzeroBytes gives 0xff for each byte of x that is not zero.
 func nonzeroBytes(b *ir.Builder, x *ir.Value) *ir.Value {
-	carried := lower.ArithImm(b, ir.OpAdd, lower.ArithImm(b, ir.OpAnd, x, 0x7f*everyByte), 0x7f*everyByte)
-	ones := lower.ArithImm(b, ir.OpAnd, lower.ArithImm(b, ir.OpShrU, lower.Arith(b, ir.OpOr, carried, x), 7), everyByte)
-	return lower.Arith(b, ir.OpSub, lower.ArithImm(b, ir.OpShl, ones, 8), ones)
+	carried := build.ArithImm(b, ir.OpAdd, build.ArithImm(b, ir.OpAnd, x, 0x7f*everyByte), 0x7f*everyByte)
+	ones := build.ArithImm(b, ir.OpAnd, build.ArithImm(b, ir.OpShrU, build.Arith(b, ir.OpOr, carried, x), 7), everyByte)
+	return build.Arith(b, ir.OpSub, build.ArithImm(b, ir.OpShl, ones, 8), ones)
 }
 
 // propagate appends the mark of an arithmetic operation or select that may be unset.
@@ -160,11 +160,11 @@ func (u *unsetChecker) propagate(b *ir.Builder, v *ir.Value) *ir.Value {
 	mark := func(i int) *ir.Value { return u.markOf(b, v.Args[i], d) }
 	switch v.Op {
 	case ir.OpSelect:
-		return either(b, lower.Arith(b, ir.OpSelect, v.Args[0], mark(1), mark(2)), u.spread(b, v.Args[0], v))
+		return either(b, build.Arith(b, ir.OpSelect, v.Args[0], mark(1), mark(2)), u.spread(b, v.Args[0], v))
 	case ir.OpAnd, ir.OpOr:
 		x, y := u.unlessDecided(b, v, mark(0), v.Args[1], mark(1)), u.unlessDecided(b, v, mark(1), v.Args[0], mark(0))
 		if v.Op == ir.OpOr && d == bytewise && !isZero(y) { // this is how bytes are put together, so keep each one's mark
-			return lower.Arith(b, ir.OpOr, x, lower.Arith(b, ir.OpAnd, y, lower.Arith(b, ir.OpNot, nonzeroBytes(b, x))))
+			return build.Arith(b, ir.OpOr, x, build.Arith(b, ir.OpAnd, y, build.Arith(b, ir.OpNot, nonzeroBytes(b, x))))
 		}
 		return either(b, x, y)
 	case ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpRotl:
@@ -172,13 +172,13 @@ func (u *unsetChecker) propagate(b *ir.Builder, v *ir.Value) *ir.Value {
 		if op == ir.OpShrS {
 			op = ir.OpShrU
 		}
-		return either(b, lower.Arith(b, op, mark(0), lower.ArithImm(b, ir.OpAnd, v.Args[1], -8)), u.spread(b, v.Args[1], v))
+		return either(b, build.Arith(b, op, mark(0), build.ArithImm(b, ir.OpAnd, v.Args[1], -8)), u.spread(b, v.Args[1], v))
 	case ir.OpTrunc, ir.OpZExt:
-		return lower.Resize(b, v.Type, mark(0))
+		return build.Resize(b, v.Type, mark(0))
 	case ir.OpSExt8:
-		return lower.ArithImm(b, ir.OpAnd, mark(0), 0xff)
+		return build.ArithImm(b, ir.OpAnd, mark(0), 0xff)
 	case ir.OpSExt16:
-		return lower.ArithImm(b, ir.OpAnd, mark(0), 0xffff)
+		return build.ArithImm(b, ir.OpAnd, mark(0), 0xffff)
 	}
 	result := mark(0)
 	for i := range v.Args[1:] {
@@ -202,10 +202,10 @@ func (u *unsetChecker) unlessDecided(b *ir.Builder, v, mark, other, otherMark *i
 		return mark
 	}
 	if v.Op == ir.OpOr {
-		other = lower.Arith(b, ir.OpNot, other)
+		other = build.Arith(b, ir.OpNot, other)
 	}
 	if v.Type == ir.Bool {
-		return lower.Arith(b, ir.OpSelect, lower.Arith(b, ir.OpOr, other, lower.ArithImm(b, ir.OpNe, otherMark, 0)), mark, b.Int(ir.I32, 0))
+		return build.Arith(b, ir.OpSelect, build.Arith(b, ir.OpOr, other, build.ArithImm(b, ir.OpNe, otherMark, 0)), mark, b.Int(ir.I32, 0))
 	}
-	return lower.Arith(b, ir.OpAnd, mark, nonzeroBytes(b, lower.Arith(b, ir.OpOr, other, otherMark)))
+	return build.Arith(b, ir.OpAnd, mark, nonzeroBytes(b, build.Arith(b, ir.OpOr, other, otherMark)))
 }

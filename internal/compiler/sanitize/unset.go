@@ -2,8 +2,8 @@ package sanitize
 
 import (
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -49,7 +49,7 @@ func (s *sanitizer) checkUninitialized() {
 	}
 	u.findDetails()
 	var phis, unset []*ir.Value
-	lower.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
 		u.rewrite(b, v)
 		if v.Op == ir.OpUninit {
 			unset = append(unset, v)
@@ -84,7 +84,7 @@ func (u *unsetChecker) markFrom(o origin) uint64 {
 func (u *unsetChecker) rewrite(b *ir.Builder, v *ir.Value) {
 	d := u.details[v.ID]
 	switch {
-	case lower.IsAccess(v):
+	case v.IsAccess():
 		u.access(b, v)
 		return
 	case v.Op == ir.OpExtract:
@@ -146,7 +146,7 @@ func (u *unsetChecker) reportMark(b *ir.Builder, mark *ir.Value, use string, obj
 	if !isZero(mark) {
 		site := &ir.Site{Kind: check.Uninitialized, Pos: b.At, Object: object, Note: use}
 		u.sites = append(u.sites, site)
-		lower.Fault(b, lower.ArithImm(b, ir.OpNe, mark, 0), site, mark)
+		build.Fault(b, build.ArithImm(b, ir.OpNe, mark, 0), site, mark)
 	}
 }
 
@@ -184,7 +184,7 @@ func (u *unsetChecker) loadMarks(b *ir.Builder, v *ir.Value, made *shadow) []*ir
 	marks := b.Load(markMem(v.Mem), int(max(v.Count, 1)), v.Args[0], access, flags|v.Flags&ir.Volatile)
 	if made.Space == ir.Global { // the host's marks do not know their buffer's number
 		for i, mark := range marks {
-			marks[i] = lower.ArithImm(b, ir.OpAnd, nonzeroBytes(b, mark), int64(uint64(made.fill)<<32|uint64(made.fill)))
+			marks[i] = build.ArithImm(b, ir.OpAnd, nonzeroBytes(b, mark), int64(uint64(made.fill)<<32|uint64(made.fill)))
 		}
 	}
 	return marks
@@ -204,7 +204,7 @@ func (u *unsetChecker) storedMarks(b *ir.Builder, v *ir.Value) []*ir.Value {
 			case u.details[x.ID] == whole:
 				mark = u.markOf(b, x, whole)
 			case v.Mem.Bytes() < 4:
-				mark = lower.ArithImm(b, ir.OpAnd, mark, 1<<(8*v.Mem.Bytes())-1)
+				mark = build.ArithImm(b, ir.OpAnd, mark, 1<<(8*v.Mem.Bytes())-1)
 			}
 			unset, mark = either(b, unset, collapse(b, mark)), b.Const(markType(x.Type, bytewise), 0)
 		}

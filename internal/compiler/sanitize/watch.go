@@ -3,6 +3,7 @@ package sanitize
 import (
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // Global cells are changed with atomics, so a race between threads is seen whatever their timing. Local cells
@@ -56,10 +57,10 @@ func (r *raceChecker) watch(b *ir.Builder, access *watched) {
 // rescale gives offset / granule * cell, in a form whose steps from lane to lane stay plain to see.
 func rescale(b *ir.Builder, offset *ir.Value, granule, cell int64) *ir.Value {
 	if !lower.IsMultiple(offset, granule) {
-		offset = lower.ArithImm(b, ir.OpAnd, offset, -granule)
+		offset = build.ArithImm(b, ir.OpAnd, offset, -granule)
 	}
 	if cell >= granule {
-		return lower.ArithImm(b, ir.OpMul, offset, cell/granule)
+		return build.ArithImm(b, ir.OpMul, offset, cell/granule)
 	}
 	return divide(b, offset, granule/cell, 8)
 }
@@ -68,19 +69,19 @@ func rescale(b *ir.Builder, offset *ir.Value, granule, cell int64) *ir.Value {
 func divide(b *ir.Builder, x *ir.Value, power int64, depth int) *ir.Value {
 	switch {
 	case x.Op == ir.OpMul && x.Args[1].IsConst() && x.Args[1].Int()%power == 0:
-		return lower.ArithImm(b, ir.OpMul, x.Args[0], x.Args[1].Int()/power)
+		return build.ArithImm(b, ir.OpMul, x.Args[0], x.Args[1].Int()/power)
 	case x.Op == ir.OpAdd && depth > 0 && lower.IsMultiple(x.Args[0], power):
-		return lower.Arith(b, ir.OpAdd, divide(b, x.Args[0], power, depth-1), divide(b, x.Args[1], power, depth-1))
+		return build.Arith(b, ir.OpAdd, divide(b, x.Args[0], power, depth-1), divide(b, x.Args[1], power, depth-1))
 	}
 	for ; power > 1; power /= 2 {
-		x = lower.ArithImm(b, ir.OpShrS, x, 1)
+		x = build.ArithImm(b, ir.OpShrS, x, 1)
 	}
 	return x
 }
 
-func (w *watcher) op(op ir.Op, args ...*ir.Value) *ir.Value { return lower.Arith(w.b, op, args...) }
+func (w *watcher) op(op ir.Op, args ...*ir.Value) *ir.Value { return build.Arith(w.b, op, args...) }
 
-func (w *watcher) imm(op ir.Op, x *ir.Value, n int64) *ir.Value { return lower.ArithImm(w.b, op, x, n) }
+func (w *watcher) imm(op ir.Op, x *ir.Value, n int64) *ir.Value { return build.ArithImm(w.b, op, x, n) }
 
 // load reads a cell. again says that other lanes may just have stored to it.
 func (w *watcher) load(cell *shadow, again bool) *ir.Value {
@@ -148,7 +149,7 @@ func (w *watcher) isRival(stamp *ir.Value) *ir.Value {
 }
 
 func (w *watcher) ifRival(stamp *ir.Value, then func()) {
-	lower.If(w.b, w.isLive(stamp), false, func() { lower.If(w.b, w.isRival(stamp), true, then) })
+	build.If(w.b, w.isLive(stamp), false, func() { build.If(w.b, w.isRival(stamp), true, then) })
 }
 
 func (w *watcher) report(cond, rival *ir.Value) {
@@ -159,7 +160,7 @@ func (w *watcher) report(cond, rival *ir.Value) {
 	}
 	isSure := w.op(ir.OpOr, w.op(ir.OpNe, w.now, w.lastEpoch), w.groupsDiffer(rival, w.now))
 	offset := w.imm(ir.OpAdd, w.value.Args[0], w.granule*w.region.granule)
-	lower.Fault(w.b, w.op(ir.OpAnd, cond, isSure), w.site, offset, group, field(w.itemShift, w.epochShift-1), field(0, w.itemShift))
+	build.Fault(w.b, w.op(ir.OpAnd, cond, isSure), w.site, offset, group, field(w.itemShift, w.epochShift-1), field(0, w.itemShift))
 }
 
 // look reports the rival in each of some cells, which may be nil.
@@ -178,9 +179,9 @@ func (w *watcher) look(cells ...*shadow) {
 // one of several. It is mostly the first work-item that comes back to race with it, so the finding can name both.
 func (w *watcher) settle(cell *shadow, old *ir.Value, met func(rival *ir.Value)) {
 	latest := w.load(cell, true)
-	lower.If(w.b, w.op(ir.OpOr, w.isLive(old), w.op(ir.OpNe, latest, w.me)), false, func() {
+	build.If(w.b, w.op(ir.OpOr, w.isLive(old), w.op(ir.OpNe, latest, w.me)), false, func() {
 		rival := w.op(ir.OpSelect, w.isRival(old), old, latest)
-		lower.If(w.b, w.isRival(rival), true, func() {
+		build.If(w.b, w.isRival(rival), true, func() {
 			met(rival)
 			several := w.op(ir.OpSelect, w.groupsDiffer(rival, w.now), w.b.Int(w.t, severalGroups), w.b.Int(w.t, w.severalItems()))
 			w.store(cell, w.op(ir.OpOr, w.op(ir.OpMaxU, rival, w.me), several))
@@ -195,25 +196,25 @@ func (w *watcher) join(cell *shadow) {
 	if w.space == ir.Global {
 		covered = w.op(ir.OpOr, covered, w.imm(ir.OpLtS, old, 0))
 	}
-	lower.If(w.b, w.op(ir.OpNot, covered), false, func() { w.settle(cell, w.exchange(cell), func(*ir.Value) {}) })
+	build.If(w.b, w.op(ir.OpNot, covered), false, func() { w.settle(cell, w.exchange(cell), func(*ir.Value) {}) })
 }
 
 // joinReaders keeps two readers such that whoever writes later is a rival of one, if of any: readers from two
 // groups if there are such, and else two of the latest epoch.
 func (w *watcher) joinReaders() {
 	b, second := w.b, w.load(w.otherReader, false)
-	lower.If(b, w.op(ir.OpNot, w.isCurrent(second)), false, func() {
+	build.If(b, w.op(ir.OpNot, w.isCurrent(second)), false, func() {
 		first := w.load(w.reader, false)
 		isSettled := w.op(ir.OpOr, w.op(ir.OpAnd, w.isLive(second), w.groupsDiffer(first, second)), w.op(ir.OpEq, first, w.me))
-		lower.If(b, w.op(ir.OpNot, isSettled), false, func() {
+		build.If(b, w.op(ir.OpNot, isSettled), false, func() {
 			holder := b.NewVar("reader", w.t)
 			b.Set(holder, first)
-			lower.If(b, w.op(ir.OpNot, w.isRival(first)), false, func() { b.Set(holder, w.claim(w.reader, first)) })
+			build.If(b, w.op(ir.OpNot, w.isRival(first)), false, func() { b.Set(holder, w.claim(w.reader, first)) })
 			first = b.Get(holder)
-			lower.If(b, w.isRival(first), false, func() {
+			build.If(b, w.isRival(first), false, func() {
 				isForeign := w.groupsDiffer(first, w.now)
-				lower.If(b, isForeign, false, func() { w.exchange(w.otherReader) })
-				lower.If(b, w.op(ir.OpNot, isForeign), false, func() { w.claim(w.otherReader, second) })
+				build.If(b, isForeign, false, func() { w.exchange(w.otherReader) })
+				build.If(b, w.op(ir.OpNot, isForeign), false, func() { w.claim(w.otherReader, second) })
 			})
 		})
 	})
@@ -238,9 +239,9 @@ func (w *watcher) afterAtomic() {
 	if w.failed != nil && w.writer != nil {
 		failure := *w
 		failure.watched, failure.me = w.failed, w.imm(ir.OpXor, w.me, w.number^w.failed.number)
-		lower.If(w.b, w.op(ir.OpNot, changed), false, failure.afterRead)
+		build.If(w.b, w.op(ir.OpNot, changed), false, failure.afterRead)
 	}
-	lower.If(w.b, changed, false, func() {
+	build.If(w.b, changed, false, func() {
 		w.join(w.atomic)
 		w.look(w.writer, w.reader, w.otherReader)
 	})
@@ -280,7 +281,7 @@ func (w *watcher) differsFromMemory() *ir.Value {
 	for i := w.granule * w.region.granule / size; i*size < (w.granule+1)*w.region.granule; i++ {
 		held, x := b.Load(markMem(v.Mem), 1, w.imm(ir.OpAdd, v.Args[0], i*size), access, flags|ir.Volatile)[0], v.Args[1+i]
 		if x.Type.IsFloat() {
-			x = lower.Convert(b, ir.OpBitcast, held.Type, x)
+			x = build.Convert(b, ir.OpBitcast, held.Type, x)
 		} else if size < 4 {
 			x = w.imm(ir.OpAnd, x, 1<<(8*size)-1)
 		}

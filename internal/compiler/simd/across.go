@@ -6,8 +6,8 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // maxAcrossStride is the most elements that a round may move an access by, for it to move whole registers.
@@ -20,20 +20,20 @@ type strideOf func(offset *ir.Value) (stride int64, steady bool)
 func (p *plan) hasOnlyIndependentLoops() bool {
 	loops := p.shapes.loops
 	return p.Enabled(passAcross) && len(loops.All) > 0 && !slices.ContainsFunc(loops.All, func(loop *ir.Loop) bool {
-		_, counted := opt.FindCounted(loop, loops)
-		return loop.Inner && !(counted && opt.BlocksCost(loop.Blocks) <= maxStretchedCost &&
+		_, counted := analysis.FindCounted(loop, loops)
+		return loop.Inner && !(counted && analysis.BlocksCost(loop.Blocks) <= maxStretchedCost &&
 			areIndependent(loop, p.Facts, func(offset *ir.Value) (int64, bool) { return strideIn(offset, loop, loops, 8) }))
 	})
 }
 
 // areIndependent reports whether a loop's rounds may run side by side, and would gain by it.
-func areIndependent(loop *ir.Loop, facts *opt.Facts, stride strideOf) bool {
+func areIndependent(loop *ir.Loop, facts *analysis.Facts, stride strideOf) bool {
 	var accesses []*ir.Value
 	gathers := 0
 	for _, b := range loop.Blocks {
 		for _, v := range b.Values {
 			switch {
-			case v.Op == ir.OpPhi && b == loop.Header && opt.Step(v, loop) == 0 && foldedBy(v, loop) == ir.OpInvalid:
+			case v.Op == ir.OpPhi && b == loop.Header && analysis.Step(v, loop) == 0 && foldedBy(v, loop) == ir.OpInvalid:
 				return false
 			case (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Flags&ir.Volatile == 0:
 				if by, steady := stride(v.Args[0]); !steady || abs(by) > maxAcrossStride*v.AccessBytes() {
@@ -45,13 +45,13 @@ func areIndependent(loop *ir.Loop, facts *opt.Facts, stride strideOf) bool {
 			}
 		}
 	}
-	return gathers*costPerGather <= opt.BlocksCost(loop.Blocks) && !slices.ContainsFunc(accesses, func(v *ir.Value) bool {
+	return gathers*costPerGather <= analysis.BlocksCost(loop.Blocks) && !slices.ContainsFunc(accesses, func(v *ir.Value) bool {
 		return v.Op == ir.OpStore && !staysInItsRound(v, accesses, facts, stride)
 	})
 }
 
 // staysInItsRound reports whether no other round touches what a store writes.
-func staysInItsRound(store *ir.Value, accesses []*ir.Value, facts *opt.Facts, stride strideOf) bool {
+func staysInItsRound(store *ir.Value, accesses []*ir.Value, facts *analysis.Facts, stride strideOf) bool {
 	by, steady := stride(store.Args[0])
 	root, at := splitConstant(store.Args[0])
 	return steady && !slices.ContainsFunc(accesses, func(other *ir.Value) bool {
@@ -137,7 +137,7 @@ func (c *interior) insertAcross(top *ir.Block, copier *ir.Copier, lanes int64) {
 	after := c.Block
 	for i, phi := range c.loop.Header.Phis() {
 		copied, start := copier.Value(phi), c.starts[phi]
-		if step := opt.Step(phi, c.loop); step != 0 {
+		if step := analysis.Step(phi, c.loop); step != 0 {
 			c.Block = before
 			copied.Args[1] = c.Op(ir.OpAdd, start, c.With(ir.OpMul, resize(&c.Builder, phi.Type, lane), step))
 			ends[i] = c.Op(ir.OpAdd, start, c.With(ir.OpMul, resize(&c.Builder, phi.Type, rounds), lanes*step))

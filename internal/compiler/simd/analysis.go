@@ -6,17 +6,18 @@ import (
 
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // maxWaiting bounds the pairs of a block and a later one where lanes may be waiting. Compiling grows with their number.
 const maxWaiting = 2_500_000
 
-// analysis finds how each value differs between lanes, and where lanes can be waiting while each block runs.
+// uniformity finds how each value differs between lanes, and where lanes can be waiting while each block runs.
 //
 // It follows Moll and Hack's partial linearisation. Blocks run in layout order. When lanes part, those bound for
 // later blocks wait there, and control always moves to the first block that has lanes. A branch that all lanes take
 // the same way stays a branch.
-type analysis struct {
+type uniformity struct {
 	batch     Batch // without a Chunk, it is a whole group
 	isOneItem bool  // the batch is one work-item, and its lanes serve only for the rounds of loops
 	loops     *ir.Loops
@@ -25,8 +26,8 @@ type analysis struct {
 	shapes    []shape
 	divergent []bool // by loop: lanes may leave it at different times
 	// These are of the first lane of each chunk, and of the batch.
-	alignment, batchAlignment opt.Alignment
-	writers                   *opt.Writers // only for a whole group
+	alignment, batchAlignment analysis.Alignment
+	writers                   *analysis.Writers // only for a whole group
 	changed                   bool
 }
 
@@ -59,8 +60,8 @@ func (s blockSet) with(ranks ...int) blockSet {
 }
 
 // analyse takes a normalized function whose loops are closed.
-func analyse(f *ir.Func, loops *ir.Loops, batch Batch, writers *opt.Writers) *analysis {
-	a := &analysis{batch: batch, loops: loops, order: loops.Layout(), writers: writers, flows: make([]flow, f.NumBlocks()),
+func analyse(f *ir.Func, loops *ir.Loops, batch Batch, writers *analysis.Writers) *uniformity {
+	a := &uniformity{batch: batch, loops: loops, order: loops.Layout(), writers: writers, flows: make([]flow, f.NumBlocks()),
 		shapes: make([]shape, f.NumValues()), divergent: make([]bool, len(loops.All))}
 	for rank, b := range a.order {
 		a.flows[b.ID].rank = rank
@@ -76,8 +77,8 @@ func analyse(f *ir.Func, loops *ir.Loops, batch Batch, writers *opt.Writers) *an
 			}
 		}
 		zeros := func(d int) uint8 { return uint8(bits.TrailingZeros64(uint64(firstLanes[d]))) }
-		a.alignment = opt.FindAlignment(f, [3]uint8{zeros(0), zeros(1), zeros(2)})
-		a.batchAlignment = opt.FindAlignment(f, [3]uint8{64, 64, 64})
+		a.alignment = analysis.FindAlignment(f, [3]uint8{zeros(0), zeros(1), zeros(2)})
+		a.batchAlignment = analysis.FindAlignment(f, [3]uint8{64, 64, 64})
 	}
 	for a.changed = true; a.changed; {
 		a.changed = false
@@ -86,7 +87,7 @@ func analyse(f *ir.Func, loops *ir.Loops, batch Batch, writers *opt.Writers) *an
 	return a
 }
 
-func (a *analysis) sweep() {
+func (a *uniformity) sweep() {
 	for i := range a.flows {
 		a.flows[i].waiting, a.flows[i].reached, a.flows[i].awaited = nil, false, false
 	}
@@ -122,7 +123,7 @@ func isNeverTaken(from, to *ir.Block) bool {
 	return from.Kind == ir.Branch && from.Cond.Op == ir.OpNever && from.Succs[0] == to
 }
 
-func (a *analysis) exitRanks(loop *ir.Loop) []int {
+func (a *uniformity) exitRanks(loop *ir.Loop) []int {
 	var ranks []int
 	for _, b := range loop.Blocks {
 		for _, s := range b.Succs {
@@ -135,7 +136,7 @@ func (a *analysis) exitRanks(loop *ir.Loop) []int {
 }
 
 // ways lists the ways in which b can end. Each is the successors that get lanes.
-func (a *analysis) ways(b *ir.Block) [][]*ir.Block {
+func (a *uniformity) ways(b *ir.Block) [][]*ir.Block {
 	switch {
 	case b.Kind == ir.Return:
 		return nil
@@ -148,7 +149,7 @@ func (a *analysis) ways(b *ir.Block) [][]*ir.Block {
 }
 
 // holders is the blocks that may have lanes once b has sent its own to targets.
-func (a *analysis) holders(b *ir.Block, targets []*ir.Block) blockSet {
+func (a *uniformity) holders(b *ir.Block, targets []*ir.Block) blockSet {
 	set := a.flows[b.ID].waiting
 	for _, target := range targets {
 		set = set.with(a.flows[target.ID].rank)
@@ -156,7 +157,7 @@ func (a *analysis) holders(b *ir.Block, targets []*ir.Block) blockSet {
 	return set
 }
 
-func (a *analysis) follow(b *ir.Block, targets []*ir.Block) {
+func (a *uniformity) follow(b *ir.Block, targets []*ir.Block) {
 	if a.loops.Dominates(targets[0], b) {
 		return
 	}
@@ -178,7 +179,7 @@ func (a *analysis) follow(b *ir.Block, targets []*ir.Block) {
 }
 
 // arrive passes control to the first of the blocks that may have lanes.
-func (a *analysis) arrive(holders blockSet) {
+func (a *uniformity) arrive(holders blockSet) {
 	flow := &a.flows[a.order[holders[0]].ID]
 	if flow.reached = true; len(flow.waiting) == 0 {
 		flow.waiting = holders[1:]
@@ -191,16 +192,16 @@ func (a *analysis) arrive(holders blockSet) {
 }
 
 // sameLanesAs returns an earlier block that always runs with the same lanes as b, or nil.
-func (a *analysis) sameLanesAs(b *ir.Block) *ir.Block {
+func (a *uniformity) sameLanesAs(b *ir.Block) *ir.Block {
 	if loop := a.loops.HeadedBy(b); loop != nil {
 		if a.divergent[loop.Index] {
 			return nil
 		}
-		return opt.Preheader(loop)
+		return loop.Preheader()
 	}
 	above := a.loops.Parent(b)
 	if left := a.loops.Left(above, b); left != nil {
-		above = opt.Preheader(left)
+		above = left.Preheader()
 	}
 	first, last := a.flows[above.ID].rank, a.flows[b.ID].rank
 	for _, between := range a.order[first:last] {

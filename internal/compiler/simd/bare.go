@@ -5,13 +5,14 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // countRounds makes a copy with no way out go round so many times, one at least, and goes on in a block after it.
 // The header must have its latch as the first of two predecessors. It returns the count, an I64 from zero.
-func countRounds(f *opt.Folder, header, latch *ir.Block, rounds *ir.Value) (round *ir.Value) {
+func countRounds(f *build.Folder, header, latch *ir.Block, rounds *ir.Value) (round *ir.Value) {
 	f.Block = latch
 	round = f.NewValue(ir.OpPhi, ir.I64)
 	round.Block, header.Values = header, slices.Insert(header.Values, 0, round)
@@ -40,7 +41,7 @@ func (d detour) precede(header *ir.Block, starts map[*ir.Value]*ir.Value, ends [
 }
 
 // roomIn builds the number of offsets at which an access fits in its object.
-func roomIn(f *opt.Folder, facts *opt.Facts, access *ir.Value) *ir.Value {
+func roomIn(f *build.Folder, facts *analysis.Facts, access *ir.Value) *ir.Value {
 	object := access.Access().Object
 	size, known := facts.Size(object)
 	bytes := f.Int(ir.I64, size)

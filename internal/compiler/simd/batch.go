@@ -4,9 +4,10 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/backend"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 const (
@@ -61,7 +62,7 @@ type plan struct {
 	alone       bool   // there are so few work-items that each runs by itself
 	local       [3]int // the group size, if it is known
 	batch       Batch
-	shapes      *analysis // with the whole group as lanes
+	shapes      *uniformity // with the whole group as lanes
 	remarks     []Remark
 }
 
@@ -101,7 +102,7 @@ func (p *plan) chooseBatch(f *ir.Func, extent [3]int, target backend.Traits, wor
 	if unrolled {
 		p.reshaped(f, passRows)
 	}
-	for chunks > 1 && (unrolled && chunks*opt.BlocksCost(f.Blocks) > maxInterleavedCost ||
+	for chunks > 1 && (unrolled && chunks*analysis.BlocksCost(f.Blocks) > maxInterleavedCost ||
 		heavy && items < chunks*target.Lanes*p.Facts.Threads) {
 		chunks /= 2
 	}
@@ -119,9 +120,9 @@ func (p *plan) chooseBatch(f *ir.Func, extent [3]int, target backend.Traits, wor
 }
 
 func (p *plan) analyse(f *ir.Func, lanes Batch) {
-	loops := opt.Normalize(f)
-	opt.CloseLoops(f, loops)
-	p.shapes = analyse(f, loops, lanes, opt.FindWriters(f.Blocks, p.Facts))
+	loops := build.Normalize(f)
+	build.CloseLoops(f, loops)
+	p.shapes = analyse(f, loops, lanes, analysis.FindWriters(f.Blocks, p.Facts))
 }
 
 // reshaped brings the plan up to date after a pass has changed f.
@@ -133,12 +134,12 @@ func (p *plan) reshaped(f *ir.Func, pass string) {
 
 // wantedChunks is how many chunks to run side by side. More hide latency and share the scalar work, until they
 // run out of registers or, in a loop of uneven length, wait for one another.
-func wantedChunks(f *ir.Func, shapes *analysis, target backend.Traits, l layout) int {
+func wantedChunks(f *ir.Func, shapes *uniformity, target backend.Traits, l layout) int {
 	cost, pressure, chunks := 0, 0, 4
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
 			if !shapes.of(v).isUniform() || v.Op == ir.OpStore {
-				cost += opt.Cost(v)
+				cost += analysis.Cost(v)
 			}
 			if v.Flags&ir.Checked != 0 {
 				cost += 8
@@ -176,7 +177,7 @@ func wantedChunks(f *ir.Func, shapes *analysis, target backend.Traits, l layout)
 
 // waitsOnItself reports whether a round of a loop takes much longer to come out than to issue, so that spills
 // for another chunk would be hidden.
-func (a *analysis) waitsOnItself(loop *ir.Loop) bool {
+func (a *uniformity) waitsOnItself(loop *ir.Loop) bool {
 	ready, cost := map[*ir.Value]int{}, 0
 	for _, phi := range loop.Header.Phis() {
 		ready[phi] = 1
@@ -187,7 +188,7 @@ func (a *analysis) waitsOnItself(loop *ir.Loop) bool {
 			if a.of(v).kind != varying {
 				continue
 			}
-			latency := opt.Cost(v)
+			latency := analysis.Cost(v)
 			if cost += latency; v.Type.IsFloat() || v.Op == ir.OpMul || v.Op == ir.OpLoad {
 				latency = 2*latency + 2*min(latency, 1)
 			}
@@ -203,7 +204,7 @@ func (a *analysis) waitsOnItself(loop *ir.Loop) bool {
 }
 
 // isUneven reports whether neighbouring work-items may go round a loop very different numbers of times.
-func (a *analysis) isUneven(loop *ir.Loop) bool {
+func (a *uniformity) isUneven(loop *ir.Loop) bool {
 	return a.divergent[loop.Index] && slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
 		leaves := slices.ContainsFunc(b.Succs, func(s *ir.Block) bool { return !a.loops.Holds(loop, s) })
 		return leaves && !a.followsIDs(b.Cond, 4)
@@ -212,7 +213,7 @@ func (a *analysis) isUneven(loop *ir.Loop) bool {
 
 // readsColumns reports whether each lane walks along a row of its own in a loop. The lines that all of them are in
 // the middle of must fit in the cache, often in one set of it.
-func (a *analysis) readsColumns(loop *ir.Loop) bool {
+func (a *uniformity) readsColumns(loop *ir.Loop) bool {
 	return slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
 		return slices.ContainsFunc(b.Values, func(v *ir.Value) bool {
 			return v.Op == ir.OpLoad && abs(a.of(v.Args[0]).step[0]) >= 8*cacheLine && followsCounter(v.Args[0], loop, 5)
@@ -223,7 +224,7 @@ func (a *analysis) readsColumns(loop *ir.Loop) bool {
 // isRagged reports whether the kernel's inner loops all walk, for uneven lengths, along a different stretch of
 // memory in each work-item and do little else, as over the rows of a sparse matrix. Lanes would gather what one
 // work-item alone reads in order, and wait for the longest row, so such a kernel runs one work-item at a time.
-func (a *analysis) isRagged() bool {
+func (a *uniformity) isRagged() bool {
 	for _, loop := range a.loops.All {
 		if !loop.Inner {
 			continue
@@ -231,8 +232,8 @@ func (a *analysis) isRagged() bool {
 		walks, gathers, cost := false, 0, 0
 		for _, b := range loop.Blocks {
 			for _, v := range b.Values {
-				cost += opt.Cost(v)
-				if lower.IsAccess(v) && v.Access().Object.Space != ir.Private && a.isScattered(v) {
+				cost += analysis.Cost(v)
+				if v.IsAccess() && v.Access().Object.Space != ir.Private && a.isScattered(v) {
 					gathers += int(max(v.Count, 1))
 					walks = walks || followsCounter(v.Args[0], loop, 5)
 				}
@@ -246,7 +247,7 @@ func (a *analysis) isRagged() bool {
 }
 
 // isScattered reports whether the lanes of an access may each touch a line of their own.
-func (a *analysis) isScattered(access *ir.Value) bool {
+func (a *uniformity) isScattered(access *ir.Value) bool {
 	s := a.of(access.Args[0])
 	return s.kind == varying || abs(s.step[0]) >= cacheLine
 }
@@ -262,7 +263,7 @@ func followsCounter(v *ir.Value, loop *ir.Loop, depth int) bool {
 }
 
 // pressure estimates how many vector registers one chunk needs at once for the values that blocks compute.
-func (a *analysis) pressure(blocks []*ir.Block) int {
+func (a *uniformity) pressure(blocks []*ir.Block) int {
 	inside := make(map[*ir.Block]bool, len(blocks))
 	for _, b := range blocks {
 		inside[b] = true

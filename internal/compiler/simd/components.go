@@ -3,7 +3,6 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -37,7 +36,7 @@ func (z *vectorizer) findMemoryOrder(f *ir.Func) map[*ir.Value]bool {
 			}
 			if uses == nil {
 				uses = make([]int, f.NumValues())
-				opt.EachUse(f, func(v *ir.Value, _ *ir.Block) { uses[v.ID]++ })
+				f.EachUse(func(v *ir.Value, _ *ir.Block) { uses[v.ID]++ })
 			}
 			if w.isClosed(store, uses) {
 				for _, access := range append(w.loads, store) {

@@ -3,8 +3,8 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // stop is a barrier, or a place where a work-item yields.
@@ -33,7 +33,7 @@ type cut struct {
 	together bool
 }
 
-func cutAtBarriers(f *ir.Func, shapes *analysis, fromIDs []bool) *cut {
+func cutAtBarriers(f *ir.Func, shapes *uniformity, fromIDs []bool) *cut {
 	c := &cut{after: map[*ir.Block]*stop{}, together: true}
 	for _, b := range slices.Clone(f.Blocks) {
 		apart := len(shapes.flows[b.ID].waiting) > 0
@@ -66,10 +66,10 @@ func cutAtBarriers(f *ir.Func, shapes *analysis, fromIDs []bool) *cut {
 }
 
 // findLive walks back from each use to its value's definition, noting the stops on the way.
-func (c *cut) findLive(f *ir.Func, shapes *analysis, fromIDs []bool) {
+func (c *cut) findLive(f *ir.Func, shapes *uniformity, fromIDs []bool) {
 	uses := make([][]*ir.Block, f.NumValues())
 	var values []*ir.Value
-	opt.EachUse(f, func(v *ir.Value, usedIn *ir.Block) {
+	f.EachUse(func(v *ir.Value, usedIn *ir.Block) {
 		if usedIn != v.Block && !fromIDs[v.ID] {
 			if uses[v.ID] == nil {
 				values = append(values, v)
@@ -77,11 +77,12 @@ func (c *cut) findLive(f *ir.Func, shapes *analysis, fromIDs []bool) {
 			uses[v.ID] = append(uses[v.ID], usedIn)
 		}
 	})
+
 	resumes := make([]*stop, f.NumBlocks())
 	for _, s := range c.stops {
 		resumes[s.resume.ID] = s
 	}
-	demotion := opt.NewDemotion(f)
+	demotion := build.NewDemotion(f)
 	seenFor := make([]*ir.Value, f.NumBlocks())
 	for _, v := range values {
 		var kept *saved
@@ -100,7 +101,7 @@ func (c *cut) findLive(f *ir.Func, shapes *analysis, fromIDs []bool) {
 			}
 		}
 	}
-	demotion.Apply(opt.DefinedElsewhere)
+	demotion.Apply(build.DefinedElsewhere)
 }
 
 // region is the blocks that can run between one stop, or the start, and the next.

@@ -3,8 +3,8 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // demand is that a stretch of integers, which each bare round moves on by stride, stays on one side of a bound.
@@ -30,7 +30,7 @@ type leeway struct {
 // canDemand reports whether tests before the bare copy can show that cond is as wanted throughout.
 func (c *interior) canDemand(cond *ir.Value, wanted bool) bool {
 	can := cond.Op != ir.OpNever
-	opt.EachPart(cond, wanted, func(part *ir.Value, holds bool) {
+	analysis.EachPart(cond, wanted, func(part *ir.Value, holds bool) {
 		if !c.holds(part.Block) {
 			return
 		}
@@ -46,7 +46,7 @@ func (c *interior) canDemand(cond *ir.Value, wanted bool) bool {
 }
 
 func (c *interior) demandThat(cond *ir.Value, wanted bool) {
-	opt.EachPart(cond, wanted, func(part *ir.Value, holds bool) {
+	analysis.EachPart(cond, wanted, func(part *ir.Value, holds bool) {
 		if !c.holds(part.Block) {
 			c.testEveryLane(c.Op(ir.OpEq, part, c.Bool(holds)))
 			return
@@ -54,7 +54,7 @@ func (c *interior) demandThat(cond *ir.Value, wanted bool) {
 		op, x, y := part.Op, c.moving(part.Args[0]), c.moving(part.Args[1])
 		if !holds {
 			var swap bool
-			if op, swap = opt.Opposite(op); swap {
+			if op, swap = op.Opposite(); swap {
 				x, y = y, x
 			}
 		}

@@ -3,8 +3,8 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // Loads of neighbouring fields at an index that comes from data each keep a check, and so would each be a gather.
@@ -45,7 +45,7 @@ func (p *plan) joinFields(f *ir.Func) bool {
 		return false
 	}
 	loaded := map[*ir.Value][]*ir.Value{}
-	lower.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
 		switch r := records[v]; {
 		case r != nil:
 			if r.inside == nil {
@@ -95,7 +95,7 @@ func (p *plan) fieldOf(v *ir.Value) (field, bool) {
 }
 
 // comesFromData reports whether an integer differs between lanes in a way that the ids do not explain.
-func (a *analysis) comesFromData(v *ir.Value, depth int) bool {
+func (a *uniformity) comesFromData(v *ir.Value, depth int) bool {
 	if depth == 0 || a.of(v).kind != varying {
 		return false
 	}

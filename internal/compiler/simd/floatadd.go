@@ -3,8 +3,8 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // Kernels add to a float atomically by retrying a compare-and-swap. Lanes that aim at one place would need a round
@@ -24,7 +24,7 @@ type retry struct {
 // addFloatsAtOnce reports whether it changed f.
 func addFloatsAtOnce(f *ir.Func) bool {
 	var found []retry
-	for _, loop := range opt.Normalize(f).All {
+	for _, loop := range build.Normalize(f).All {
 		if r, ok := findRetry(loop); ok && r.guessesAfresh(loop) && r.doesNothingElse() {
 			found = append(found, r)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // maxRecomputed is the most that a value may cost to be worked out again after a barrier instead of being saved.
@@ -71,7 +72,7 @@ func (g *grouper) takeOutIDs() {
 			if v.Effect() != ir.Pure {
 				return false
 			}
-			cost := opt.Cost(v)
+			cost := analysis.Cost(v)
 			for _, arg := range v.Args {
 				if !arg.IsFloating() && !g.fromIDs[arg.ID] {
 					return false

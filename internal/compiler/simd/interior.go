@@ -9,6 +9,8 @@ import (
 
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 const (
@@ -21,7 +23,7 @@ const (
 	minSaving     = 3
 )
 
-// What a round of the copy saves by each thing that it goes without, in the units of opt.Cost.
+// What a round of the copy saves by each thing that it goes without, in the units of analysis.Cost.
 const (
 	savedByMask     = 4
 	savedByCheck    = 2
@@ -34,11 +36,11 @@ func repays(saving, cost int) bool { return saving >= minSaving && saving*costPe
 
 // interior adds the bare copy to one loop.
 type interior struct {
-	*opt.Folder // builds the tests, in a chain of blocks that each may refuse
-	*analysis
-	facts   *opt.Facts
+	*build.Folder // builds the tests, in a chain of blocks that each may refuse
+	*uniformity
+	facts   *analysis.Facts
 	loop    *ir.Loop
-	writers *opt.Writers
+	writers *analysis.Writers
 	refused *ir.Block
 
 	starts  map[*ir.Value]*ir.Value // of the header's phis, in the first bare round
@@ -64,19 +66,19 @@ func (p *plan) copyInteriors(f *ir.Func) {
 	if loops := ir.FindLoops(f); !slices.ContainsFunc(loops.All, func(loop *ir.Loop) bool { return p.mayHaveInterior(loop, loops) }) {
 		return
 	}
-	loops := opt.Normalize(f)
-	opt.CloseLoops(f, loops)
+	loops := build.Normalize(f)
+	build.CloseLoops(f, loops)
 	shapes, copier, room := analyse(f, loops, p.batch, nil), ir.NewCopier(f, f), maxInteriorCost
-	folder := opt.NewFolder(f.Entry())
+	folder := build.NewFolder(f.Entry())
 	for _, loop := range loops.All {
-		cost := opt.BlocksCost(loop.Blocks)
+		cost := analysis.BlocksCost(loop.Blocks)
 		if cost > room || !p.mayHaveInterior(loop, loops) || !shapes.flows[loop.Header.ID].reached {
 			continue
 		}
 		top := f.NewBlock()
 		folder.Block, folder.At, top.Pos, top.Cold = top, loop.Header.Pos, loop.Header.Pos, loop.Header.Cold
-		c := &interior{Folder: folder, analysis: shapes, facts: p.Facts, loop: loop, refused: f.NewBlock(),
-			writers: opt.FindWriters(loop.Blocks, p.Facts), starts: map[*ir.Value]*ir.Value{},
+		c := &interior{Folder: folder, uniformity: shapes, facts: p.Facts, loop: loop, refused: f.NewBlock(),
+			writers: analysis.FindWriters(loop.Blocks, p.Facts), starts: map[*ir.Value]*ir.Value{},
 			sole: map[*ir.Value]*ir.Value{}, trends: map[*ir.Value]trend{}, firsts: map[*ir.Value]*ir.Value{}}
 		switch {
 		case !c.followUsualPath():
@@ -200,7 +202,7 @@ func (c *interior) likelySides(b *ir.Block, certain bool) []int {
 	for side, next := range b.Succs {
 		for _, below := range c.loop.Blocks {
 			if len(next.Preds) == 1 && c.loops.Dominates(next, below) {
-				work[side] += opt.BlocksCost([]*ir.Block{below})
+				work[side] += analysis.BlocksCost([]*ir.Block{below})
 			}
 		}
 	}

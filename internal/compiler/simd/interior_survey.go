@@ -3,8 +3,8 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // mayHaveInterior looks, with no analysis of lanes, for a long inner loop whose bare copy could save enough.
@@ -12,7 +12,7 @@ func (p *plan) mayHaveInterior(loop *ir.Loop, loops *ir.Loops) bool {
 	if !loop.Inner || loop.Header.Cold {
 		return false
 	}
-	cost := opt.BlocksCost(loop.Blocks)
+	cost := analysis.BlocksCost(loop.Blocks)
 	if cost > maxInteriorCost/2 {
 		return false
 	}
@@ -42,7 +42,7 @@ func (p *plan) mayHaveInterior(loop *ir.Loop, loops *ir.Loops) bool {
 func mayBeForeseen(v *ir.Value, loop *ir.Loop, loops *ir.Loops, isForeseen func(*ir.Value) bool) bool {
 	switch {
 	case v.Op == ir.OpPhi && v.Block == loop.Header:
-		return opt.Step(v, loop) != 0
+		return analysis.Step(v, loop) != 0
 	case v.Op == ir.OpExtract:
 		offset := v.Args[0].Args[0]
 		stride, _ := strideIn(offset, loop, loops, 8)
@@ -62,7 +62,7 @@ func mostSavedOn(v *ir.Value) int {
 		return savedByClamp
 	case isDivision(v):
 		return savedByDivision
-	case opt.IsExtension(v) && v.Flags&ir.Narrow == 0:
+	case v.IsExtension() && v.Flags&ir.Narrow == 0:
 		return savedByScalar
 	}
 	return 0
@@ -80,10 +80,10 @@ func (p *plan) endsSoon(test *ir.Value, loop *ir.Loop) bool {
 	}
 	for i, arg := range test.Args {
 		counter, _ := splitConstant(arg)
-		if counter == nil || opt.Step(counter, loop) == 0 {
+		if counter == nil || analysis.Step(counter, loop) == 0 {
 			continue
 		}
-		few := minInteriorRounds * abs(opt.Step(counter, loop))
+		few := minInteriorRounds * abs(analysis.Step(counter, loop))
 		start, end := counter.Args[1-loop.Header.PredIndex(loop.Latches[0])], test.Args[1-i]
 		if start.IsConst() && end.IsConst() {
 			return abs(end.Int()-start.Int()) < few

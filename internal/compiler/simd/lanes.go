@@ -14,6 +14,7 @@ import (
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // The optional parts of the pass.
@@ -66,7 +67,7 @@ type Program struct {
 	Tallies []Tally
 	Remarks []Remark
 
-	writers         *opt.Writers
+	writers         *analysis.Writers
 	prefetches      map[*ir.Access]int64
 	prefetchesTiles bool
 	privates        []*ir.Object // where the work-items' private arrays lie

@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -39,10 +38,10 @@ func (p *plan) chooseLayout(f *ir.Func, extent [3]int, lanes int) (l layout) {
 }
 
 // strayAccesses weighs, for each dimension, the accesses that lanes along it would each make in a line of their own.
-func (a *analysis) strayAccesses(f *ir.Func) (weights [3]int) {
+func (a *uniformity) strayAccesses(f *ir.Func) (weights [3]int) {
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
-			if !lower.IsAccess(v) || v.Access().Object.Space == ir.Private {
+			if !v.IsAccess() || v.Access().Object.Space == ir.Private {
 				continue
 			}
 			for d, step := range a.of(v.Args[0]).step {
@@ -57,7 +56,7 @@ func (a *analysis) strayAccesses(f *ir.Func) (weights [3]int) {
 
 // sharesColumns reports whether a loop moves a load that differs along a row of the range but is the same in the next
 // row, as in a matrix product. A batch of several rows then loads it once for all of them.
-func (a *analysis) sharesColumns() bool {
+func (a *uniformity) sharesColumns() bool {
 	for _, loop := range a.loops.All {
 		for _, b := range loop.Blocks {
 			if loop.Inner && slices.ContainsFunc(b.Values, func(v *ir.Value) bool {

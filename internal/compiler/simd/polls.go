@@ -3,12 +3,13 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 const (
-	// maxUnpolled is the most work, in the units of opt.Cost, that a loop may do without looking for a cancellation.
+	// maxUnpolled is the most work, in the units of analysis.Cost, that a loop may do without looking for a cancellation.
 	maxUnpolled = 1 << 15
 	// maxUnpolledItem is the same for a whole work-item, of which thousands run between returns to Go.
 	maxUnpolledItem = 1 << 8
@@ -25,9 +26,9 @@ var yieldSite = &ir.Site{Kind: "yield"}
 // addPolls makes the loops that may run long look for a cancellation, and those that may wait for another work-item
 // yield to it. It returns an estimate of a work-item's work, whether each batch must poll as well, and an estimate
 // of a work-item's atomic updates to each object.
-func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool, updates map[*ir.Object]uint64) {
-	loops := opt.Normalize(f)
-	trips := opt.Trips(f, loops, facts)
+func addPolls(f *ir.Func, facts *analysis.Facts) (estimate uint64, pollBatches bool, updates map[*ir.Object]uint64) {
+	loops := build.Normalize(f)
+	trips := analysis.Trips(f, loops, facts)
 	// By loop, with the function itself last: the work of one round that no poll interrupts, and all of it.
 	unpolled, work := make([]uint64, len(loops.All)+1), make([]uint64, len(loops.All)+1)
 	index := func(loop *ir.Loop) int {
@@ -37,11 +38,11 @@ func addPolls(f *ir.Func, facts *opt.Facts) (estimate uint64, pollBatches bool, 
 		return loop.Index
 	}
 	updates = map[*ir.Object]uint64{}
-	used := opt.FindUsed(f)
+	used := analysis.FindUsed(f)
 	for _, b := range f.Blocks {
 		cost := uint64(1)
 		for _, v := range b.Values {
-			if cost += uint64(opt.Cost(v)); v.Op == ir.OpAtomic {
+			if cost += uint64(analysis.Cost(v)); v.Op == ir.OpAtomic {
 				times := uint64(1)
 				for loop := loops.Of(b); loop != nil; loop = loop.Parent {
 					times = min(times*likelyTrips(trips[loop.Index]), 1<<32)

@@ -3,14 +3,14 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 const (
 	// minPrefetched is the size below which a buffer soon sits in the caches anyway.
 	minPrefetched = 1 << 20
-	// prefetchLead is how far ahead of a load, in the units of opt.Cost, its memory is asked for.
+	// prefetchLead is how far ahead of a load, in the units of analysis.Cost, its memory is asked for.
 	prefetchLead = 96
 	// followedStride is the longest stride that processors follow by themselves.
 	followedStride = 512
@@ -29,7 +29,7 @@ func planPrefetches(plan *plan) map[*ir.Access]int64 {
 		var loads []*ir.Value
 		for _, b := range loop.Blocks {
 			for _, v := range b.Values {
-				if cost, meets = cost+opt.Cost(v), meets || v.Op == ir.OpBarrier; v.Op == ir.OpLoad && !inFrame(v.Access().Object) {
+				if cost, meets = cost+analysis.Cost(v), meets || v.Op == ir.OpBarrier; v.Op == ir.OpLoad && !inFrame(v.Access().Object) {
 					loads = append(loads, v)
 				}
 			}

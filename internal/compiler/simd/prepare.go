@@ -3,17 +3,18 @@ package simd
 import (
 	"math/bits"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // prepare rewrites the operations that vector units lack, or do better in another form, while they are still scalar.
 func prepare(f *ir.Func) {
-	alignment := opt.FindAlignment(f, [3]uint8{})
+	alignment := analysis.FindAlignment(f, [3]uint8{})
 	unpacked := map[*ir.Value][]*ir.Value{}
 	changed := false
-	lower.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
 		b.At = v.Pos
 		switch {
 		case v.Op == ir.OpFToU:

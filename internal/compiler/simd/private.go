@@ -3,9 +3,9 @@ package simd
 import (
 	"math/bits"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // maxSpread is the size of the largest private array whose narrow elements each get 32 bits.
@@ -24,11 +24,11 @@ type privateLayout struct {
 
 // planPrivate chooses the layouts. It needs the whole of each offset, so it comes before the kernel is taken apart.
 func (g *grouper) planPrivate() map[*ir.Object]*privateLayout {
-	alignment := opt.FindAlignment(g.kernel, [3]uint8{})
+	alignment := analysis.FindAlignment(g.kernel, [3]uint8{})
 	layouts := map[*ir.Object]*privateLayout{}
 	for _, b := range g.kernel.Blocks {
 		for _, v := range b.Values {
-			if lower.IsAccess(v) && v.Access().Object.Space == ir.Private {
+			if v.IsAccess() && v.Access().Object.Space == ir.Private {
 				object, size := v.Access().Object, int64(v.Mem.Bytes())
 				if layouts[object] == nil {
 					layouts[object] = &privateLayout{least: size, spread: 1}
@@ -61,9 +61,9 @@ func (g *grouper) layOutPrivate(layouts map[*ir.Object]*privateLayout) {
 		g.program.privates = append(g.program.privates, layout.access.Object)
 	}
 	loaded := map[*ir.Value][]*ir.Value{}
-	lower.Rewrite(g.Func, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(g.Func, func(b *ir.Builder, v *ir.Value) {
 		switch g.Builder, b.At = b, v.Pos; {
-		case lower.IsAccess(v) && layouts[v.Access().Object] != nil:
+		case v.IsAccess() && layouts[v.Access().Object] != nil:
 			loaded[v] = g.accessPrivate(v, layouts[v.Access().Object])
 			if v.Op == ir.OpAtomic {
 				v.ReplaceWith(loaded[v][0])

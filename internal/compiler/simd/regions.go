@@ -1,8 +1,8 @@
 package simd
 
 import (
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // runGroup builds the code for one group.
@@ -54,7 +54,7 @@ func (g *grouper) runRegions(c *cut, regions [][]*ir.Block) {
 			g.Set(next, g.Int(ir.I32, int64(key)))
 			keys, targets = append(keys, key), append(targets, starts[key])
 		})
-		opt.Dispatch(g.Builder, g.Get(next), targets, keys)
+		build.Dispatch(g.Builder, g.Get(next), targets, keys)
 	}
 	g.Block = starts[finished]
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // A work-item's state is where it goes on: one of these, the number of a barrier plus one, or, negated, of a yield.
@@ -99,6 +100,6 @@ func (g *grouper) resume(c *cut, states *ir.Access, state, runs *ir.Value) {
 	}
 	g.Block = g.NewBlock()
 	before.BranchTo(runs, g.Block, after)
-	opt.Dispatch(g.Builder, state, targets, keys)
+	build.Dispatch(g.Builder, state, targets, keys)
 	g.Block = after
 }

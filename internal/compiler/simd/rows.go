@@ -6,6 +6,8 @@ import (
 
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // A loop in which each work-item walks along a row of its own would gather in every round. Several rounds at once
@@ -16,16 +18,16 @@ const maxRowsCost = 300
 
 // unrollRows reports whether it changed f.
 func (p *plan) unrollRows(f *ir.Func, lanes int) bool {
-	var folder *opt.Folder
+	var folder *build.Folder
 	walks := map[*ir.Access]bool{}
 	for _, loop := range p.shapes.loops.All {
-		counted, ok := opt.FindCounted(loop, p.shapes.loops)
+		counted, ok := analysis.FindCounted(loop, p.shapes.loops)
 		if !ok || len(loop.Blocks) != 2 || !p.shapes.goesRoundEvenly(counted) {
 			continue
 		}
 		if factor := p.chooseRounds(loop, lanes, walks); factor > 1 {
 			if folder == nil {
-				folder = opt.NewFolder(f.Entry())
+				folder = build.NewFolder(f.Entry())
 			}
 			unrollBefore(folder, counted, factor)
 		}
@@ -41,7 +43,7 @@ func (p *plan) unrollRows(f *ir.Func, lanes int) bool {
 }
 
 // goesRoundEvenly reports whether a loop's bound is as far from its start in every lane.
-func (a *analysis) goesRoundEvenly(loop opt.Counted) bool {
+func (a *uniformity) goesRoundEvenly(loop analysis.Counted) bool {
 	test := loop.Header.Cond
 	return a.of(test.Args[0]).kind == linear && a.of(test.Args[0]) == a.of(test.Args[1])
 }
@@ -52,7 +54,7 @@ func (p *plan) chooseRounds(loop *ir.Loop, lanes int, walks map[*ir.Access]bool)
 	if slices.ContainsFunc(body, func(v *ir.Value) bool { return v.Op == ir.OpBarrier }) {
 		return 1
 	}
-	factor, most := 1, maxRowsCost/opt.BlocksCost(loop.Blocks)
+	factor, most := 1, maxRowsCost/analysis.BlocksCost(loop.Blocks)
 	for _, v := range body {
 		if v.Op != ir.OpLoad && v.Op != ir.OpStore || v.Flags != 0 || v.Access().Object.Space == ir.Private ||
 			p.walkStride(v, loop) != v.AccessBytes() {
@@ -74,8 +76,8 @@ func (p *plan) chooseRounds(loop *ir.Loop, lanes int, walks map[*ir.Access]bool)
 	return factor
 }
 
-func unrollBefore(b *opt.Folder, loop opt.Counted, factor int) {
-	header, before := loop.Header, opt.Preheader(loop.Loop)
+func unrollBefore(b *build.Folder, loop analysis.Counted, factor int) {
+	header, before := loop.Header, loop.Loop.Preheader()
 	entry, phis := header.PredIndex(before), header.Phis()
 	skipped, body, after := b.NewBlock(), b.NewBlock(), b.NewBlock()
 	b.Block, b.At, body.Pos = before, header.Pos, header.Pos

@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // shapeKind says how much of a value can stay in scalars. Later kinds are more general.
@@ -38,7 +38,7 @@ var (
 
 func (s shape) isUniform() bool { return s == uniformShape }
 
-func (a *analysis) of(v *ir.Value) shape {
+func (a *uniformity) of(v *ir.Value) shape {
 	if v.IsFloating() {
 		return uniformShape
 	}
@@ -46,7 +46,7 @@ func (a *analysis) of(v *ir.Value) shape {
 }
 
 // inChunk keeps the steps in the dimensions along which a chunk's lanes differ.
-func (a *analysis) inChunk(step [3]int64) [3]int64 {
+func (a *uniformity) inChunk(step [3]int64) [3]int64 {
 	covered := 1
 	for d, size := range a.batch.Size {
 		if a.batch.Chunk != 0 && covered >= a.batch.Chunk {
@@ -58,10 +58,12 @@ func (a *analysis) inChunk(step [3]int64) [3]int64 {
 }
 
 // isFlat reports whether all the lanes of a chunk have one value.
-func (a *analysis) isFlat(s shape) bool { return s.kind != varying && a.inChunk(s.step) == [3]int64{} }
+func (a *uniformity) isFlat(s shape) bool {
+	return s.kind != varying && a.inChunk(s.step) == [3]int64{}
+}
 
 // shaped returns the normal form of a shape for a value of type t.
-func (a *analysis) shaped(kind shapeKind, step [3]int64, t ir.Type) shape {
+func (a *uniformity) shaped(kind shapeKind, step [3]int64, t ir.Type) shape {
 	for d := range step {
 		if step[d] = ir.Signed(t, uint64(step[d])); step[d] > maxStep || step[d] < -maxStep {
 			return varyingShape
@@ -77,7 +79,7 @@ func (a *analysis) shaped(kind shapeKind, step [3]int64, t ir.Type) shape {
 }
 
 // join is the least general shape that holds both x and y.
-func (a *analysis) join(x, y shape) shape {
+func (a *uniformity) join(x, y shape) shape {
 	switch {
 	case x == y || y.kind == unknown:
 		return x
@@ -100,7 +102,7 @@ func (b Batch) reach(step [3]int64, lanes int) (least, most int64) {
 	return least, most
 }
 
-func (a *analysis) transfer(v *ir.Value) shape {
+func (a *uniformity) transfer(v *ir.Value) shape {
 	switch v.Op {
 	case ir.OpPhi:
 		return a.phiShape(v)
@@ -142,7 +144,7 @@ func (a *analysis) transfer(v *ir.Value) shape {
 	return a.shaped(chunked, [3]int64{}, v.Type)
 }
 
-func (a *analysis) phiShape(phi *ir.Value) shape {
+func (a *uniformity) phiShape(phi *ir.Value) shape {
 	if a.flows[phi.Block.ID].merges {
 		return varyingShape
 	}
@@ -159,7 +161,7 @@ func (a *analysis) phiShape(phi *ir.Value) shape {
 }
 
 // linearStep gives v's steps if its operation keeps lanes evenly spaced.
-func (a *analysis) linearStep(v *ir.Value) (step [3]int64, ok bool) {
+func (a *uniformity) linearStep(v *ir.Value) (step [3]int64, ok bool) {
 	if !v.Type.IsInt() || len(v.Args) == 0 {
 		return step, false
 	}
@@ -197,7 +199,7 @@ func combineSteps(v *ir.Value, x, y [3]int64) (step [3]int64, ok bool) {
 
 // alignedShape finds what keeps its shape because the lanes of the batch, or else of each chunk, differ only in low
 // bits that are zero in the first.
-func (a *analysis) alignedShape(v *ir.Value) shape {
+func (a *uniformity) alignedShape(v *ir.Value) shape {
 	if a.alignment == nil || len(v.Args) != 2 {
 		return varyingShape
 	}
@@ -213,7 +215,7 @@ func (a *analysis) alignedShape(v *ir.Value) shape {
 	return varyingShape
 }
 
-func (a *analysis) alignedStep(v *ir.Value, alignment opt.Alignment, lanes int) (step [3]int64, ok bool) {
+func (a *uniformity) alignedStep(v *ir.Value, alignment analysis.Alignment, lanes int) (step [3]int64, ok bool) {
 	x, y := v.Args[0], v.Args[1]
 	least, most := a.batch.reach(a.of(x).step, lanes)
 	low := uint8(bits.Len64(uint64(most)))
@@ -238,7 +240,7 @@ func (a *analysis) alignedStep(v *ir.Value, alignment opt.Alignment, lanes int) 
 }
 
 // followsIDs reports whether a condition comes from evenly spaced values, and so changes seldom along a row.
-func (a *analysis) followsIDs(v *ir.Value, depth int) bool {
+func (a *uniformity) followsIDs(v *ir.Value, depth int) bool {
 	if a.of(v).kind != varying {
 		return true
 	}

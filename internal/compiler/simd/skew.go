@@ -7,8 +7,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 const (
@@ -49,7 +49,7 @@ func (g *grouper) skewed(start *ir.Value) *ir.Value {
 	g.place[0], g.rebuilt = start, map[*ir.Value]*ir.Value{}
 	offset, bytes := g.rebuild(store.Args[0]), store.AccessBytes()
 	period := min(cacheLine, bytes*int64(g.batch.Size[0]))
-	if zeros := opt.FindAlignment(g.Func, [3]uint8{64, 64, 64}).Of(offset); int(zeros) >= bits.TrailingZeros64(uint64(period)) {
+	if zeros := analysis.FindAlignment(g.Func, [3]uint8{64, 64, 64}).Of(offset); int(zeros) >= bits.TrailingZeros64(uint64(period)) {
 		return start
 	}
 	base := g.EmitImm(ir.OpFixed, ir.I64, uint64(g.program.place(store.Access().Object, 0)))

@@ -3,9 +3,9 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -24,9 +24,9 @@ const (
 
 // stretcher adds the bare copy to one loop.
 type stretcher struct {
-	*opt.Folder
+	*build.Folder
 	*plan
-	loop   opt.Counted
+	loop   analysis.Counted
 	starts map[*ir.Value]*ir.Value // of the header's phis, and of what follows from them, in the first bare round
 	rounds *ir.Value               // of the stretch, as an I64
 	tests  []*ir.Value
@@ -40,14 +40,14 @@ type walk struct {
 
 // stretchLoops reports whether it changed f, whose loops must be closed.
 func (p *plan) stretchLoops(f *ir.Func) bool {
-	var found []opt.Counted
+	var found []analysis.Counted
 	for _, loop := range p.shapes.loops.All {
-		if counted, ok := opt.FindCounted(loop, p.shapes.loops); ok && loop.Inner && p.repaysStretching(loop) {
+		if counted, ok := analysis.FindCounted(loop, p.shapes.loops); ok && loop.Inner && p.repaysStretching(loop) {
 			found = append(found, counted)
 		}
 	}
 	copier := ir.NewCopier(f, f)
-	folder := opt.NewFolder(f.Entry())
+	folder := build.NewFolder(f.Entry())
 	for _, loop := range found {
 		folder.Block = f.NewBlock()
 		s := stretcher{Folder: folder, plan: p, loop: loop, starts: map[*ir.Value]*ir.Value{}}
@@ -66,14 +66,14 @@ func (p *plan) repaysStretching(loop *ir.Loop) bool {
 			gains = gains || v.Op == ir.OpPoll || isChecked(v) && p.walkStride(v, loop) != 0
 		}
 	}
-	return gains && opt.BlocksCost(loop.Blocks) <= maxStretchedCost
+	return gains && analysis.BlocksCost(loop.Blocks) <= maxStretchedCost
 }
 
 func isShortStride(stride int64) bool { return -maxWalkStride <= stride && stride <= maxWalkStride }
 
 // walkStride is how far each round moves an access, or 0 if it is no walk.
 func (p *plan) walkStride(v *ir.Value, loop *ir.Loop) int64 {
-	if lower.IsAccess(v) {
+	if v.IsAccess() {
 		if stride, steady := strideIn(v.Args[0], loop, p.shapes.loops, 8); steady && isShortStride(stride) {
 			return stride
 		}
@@ -88,7 +88,7 @@ func (s *stretcher) stretch(copier *ir.Copier) {
 		s.starts[phi] = s.Emit(ir.OpPhi, phi.Type, phi.Args...)
 	}
 	goesOn, rounds := s.loop.Rounds(s.Folder, s.atStart)
-	rounds = s.With(ir.OpMinU, rounds, int64(maxUnpolled/opt.BlocksCost(s.loop.Blocks)))
+	rounds = s.With(ir.OpMinU, rounds, int64(maxUnpolled/analysis.BlocksCost(s.loop.Blocks)))
 	s.tests, s.rounds = append(s.tests, goesOn...), resize(&s.Builder, ir.I64, rounds)
 	walks := s.testWalks()
 
@@ -182,7 +182,7 @@ func (s *stretcher) buildBare(copier *ir.Copier, walks []walk) (ends []*ir.Value
 	for _, phi := range phis {
 		copied, start := copier.Value(phi), s.starts[phi]
 		end := copied.Args[0]
-		if step := opt.Step(phi, s.loop.Loop); step != 0 {
+		if step := analysis.Step(phi, s.loop.Loop); step != 0 {
 			end = s.Op(ir.OpAdd, start, s.With(ir.OpMul, resize(&s.Builder, phi.Type, s.rounds), step))
 		}
 		copied.Args, ends = append(copied.Args, start), append(ends, end)

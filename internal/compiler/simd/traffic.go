@@ -3,9 +3,8 @@ package simd
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 const (
@@ -24,12 +23,12 @@ type bufferUse struct {
 	alone         bool // no other object that the kernel touches shares its memory
 }
 
-func findBufferUses(f *ir.Func, facts *opt.Facts) map[*ir.Object]*bufferUse {
-	used := opt.FindUsed(f)
+func findBufferUses(f *ir.Func, facts *analysis.Facts) map[*ir.Object]*bufferUse {
+	used := analysis.FindUsed(f)
 	uses := map[*ir.Object]*bufferUse{}
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
-			if !lower.IsAccess(v) || !v.Access().Object.IsParam || inFrame(v.Access().Object) {
+			if !v.IsAccess() || !v.Access().Object.IsParam || inFrame(v.Access().Object) {
 				continue
 			}
 			use := uses[v.Access().Object]
@@ -155,10 +154,10 @@ func (z *vectorizer) streaming(build func() []*ir.Value) func() []*ir.Value {
 
 // crossesRows reports whether some access walks down a column as x rises and along a row as y does, as in a
 // transposition. Such a kernel must take its range in tiles, or it would use one element of each line that it loads.
-func (a *analysis) crossesRows(f *ir.Func, evenInFrame bool) bool {
+func (a *uniformity) crossesRows(f *ir.Func, evenInFrame bool) bool {
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
-			if !lower.IsAccess(v) || inFrame(v.Access().Object) && !evenInFrame {
+			if !v.IsAccess() || inFrame(v.Access().Object) && !evenInFrame {
 				continue
 			}
 			if s := a.of(v.Args[0]); s.kind != varying && s.step[1] != 0 && abs(s.step[1]) < cacheLine && abs(s.step[0]) >= cacheLine {

@@ -3,8 +3,8 @@ package simd
 import (
 	"math/bits"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 const (
@@ -54,7 +54,7 @@ func (c *interior) findTrend(v *ir.Value) trend {
 	case !c.holds(v.Block):
 		return trend{holds: shape.kind == linear, step: shape.step}
 	case c.starts[v] != nil:
-		stride := opt.Step(v, c.loop)
+		stride := analysis.Step(v, c.loop)
 		return trend{holds: shape.kind == linear && stride != 0, step: shape.step, stride: stride}
 	case c.sole[v] != nil:
 		return c.trendOf(c.sole[v])
@@ -72,7 +72,7 @@ func (c *interior) findTrend(v *ir.Value) trend {
 	switch {
 	case x.isFixed() && y.isFixed():
 		return x
-	case opt.IsExtension(v) && abs(x.stride) <= maxNarrowStride:
+	case v.IsExtension() && abs(x.stride) <= maxNarrowStride:
 		return x
 	case isClamp(v) && (x.isFixed() || y.isFixed()):
 		return c.trendOf(v.Args[c.unclamped(v)])
@@ -144,7 +144,7 @@ func (c *interior) straighten(v *ir.Value, depth int) {
 	case !c.holds(v.Block) || c.of(v).kind == linear || depth == 0:
 	case c.trendOf(v).holds:
 		c.first(v)
-	case v.Op == ir.OpAdd || v.Op == ir.OpSub || v.Op == ir.OpMul || opt.IsExtension(v):
+	case v.Op == ir.OpAdd || v.Op == ir.OpSub || v.Op == ir.OpMul || v.IsExtension():
 		for _, arg := range v.Args {
 			c.straighten(arg, depth-1)
 		}
@@ -173,7 +173,7 @@ func (c *interior) buildFirst(v *ir.Value) *ir.Value {
 	x, y := c.moving(v.Args[0]), c.moving(v.Args[len(v.Args)-1])
 	switch {
 	case x.isFixed() && y.isFixed():
-	case opt.IsExtension(v) && v.Flags&ir.Narrow == 0:
+	case v.IsExtension() && v.Flags&ir.Narrow == 0:
 		c.demandNarrow(v, x)
 	case isClamp(v):
 		return c.demandUnclamped(v)

@@ -6,6 +6,8 @@ import (
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // maxUnskipped is the most work that a block may do for no lanes rather than test for them.
@@ -16,8 +18,8 @@ type mask []*ir.Value
 
 // vectorizer builds the function of ir.StageMachine, block by block in layout order.
 type vectorizer struct {
-	*opt.Folder
-	*analysis
+	*build.Folder
+	*uniformity
 	runner        *opt.Runner
 	target        backend.Target
 	program       *Program
@@ -48,15 +50,15 @@ type laneBlock struct {
 // vectorize returns nil if the loops over batches do not stay the same in all lanes.
 func vectorize(group *ir.Func, runner *opt.Runner, target backend.Target, program *Program) *ir.Func {
 	traps := gatherTraps(group)
-	loops := opt.Normalize(group)
+	loops := build.Normalize(group)
 	if runner.Enabled(passExits) {
 		recomputeAfterLoops(group, loops)
 	}
-	opt.CloseLoops(group, loops)
+	build.CloseLoops(group, loops)
 	f := &ir.Func{Name: group.Name, Stage: ir.StageMachine, Pos: group.Pos}
-	z := &vectorizer{Folder: opt.NewFolder(f.NewBlock()), analysis: analyse(group, loops, program.Batch, nil),
+	z := &vectorizer{Folder: build.NewFolder(f.NewBlock()), uniformity: analyse(group, loops, program.Batch, nil),
 		runner: runner, target: target, program: program, chunk: program.Batch.Chunk, chunks: program.Batch.Chunks(),
-		values: make([]laneValue, group.NumValues()), used: opt.FindUsed(group),
+		values: make([]laneValue, group.NumValues()), used: analysis.FindUsed(group),
 		blocks: make([]laneBlock, group.NumBlocks()), traps: traps}
 	if !z.sharesState() {
 		return nil
@@ -228,7 +230,7 @@ func (z *vectorizer) newBlock() *ir.Block {
 func (z *vectorizer) needsLanes(b *ir.Block) bool {
 	cost := 0
 	for _, v := range b.Values {
-		if cost += opt.Cost(v); v.Op != ir.OpPhi && v.Effect() != ir.Pure {
+		if cost += analysis.Cost(v); v.Op != ir.OpPhi && v.Effect() != ir.Pure {
 			return true
 		}
 	}
@@ -269,7 +271,7 @@ func (z *vectorizer) handOver(b *ir.Block, targets []*ir.Block) {
 		lanes, block := z.active, &z.blocks[target.ID]
 		if len(targets) == 2 && z.isHandedLanes(target) && z.needsLanes(target) {
 			// What is the same in all lanes can decide whether the block runs, and stay out of its mask.
-			opt.EachPart(b.Cond, side == 0, func(cond *ir.Value, holds bool) {
+			analysis.EachPart(b.Cond, side == 0, func(cond *ir.Value, holds bool) {
 				if z.of(cond).isUniform() {
 					block.guards = append(block.guards, z.Op(ir.OpEq, z.first(cond, 0), z.Bool(holds)))
 				} else {

@@ -2,8 +2,9 @@ package simt
 
 import (
 	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // maxPending bounds the faults that wait to be tested for together, since their details wait in registers.
@@ -54,7 +55,7 @@ func store(b *ir.Builder, object *ir.Object, mem ir.Mem, offset, x *ir.Value, fl
 // round, so that loads can be in flight together; one test for a run of them leads to the code that reports.
 type effects struct {
 	*lowering
-	alignment opt.Alignment
+	alignment analysis.Alignment
 	results   map[*ir.Value][]*ir.Value // of the loads that were replaced
 	pending   []fault
 	polls     pollVars
@@ -62,7 +63,7 @@ type effects struct {
 
 func (l *lowering) lowerEffects() {
 	f := l.Func
-	e := &effects{lowering: l, alignment: opt.FindAlignment(f, [3]uint8{}), results: map[*ir.Value][]*ir.Value{}, polls: newPollVars(f)}
+	e := &effects{lowering: l, alignment: analysis.FindAlignment(f, [3]uint8{}), results: map[*ir.Value][]*ir.Value{}, polls: newPollVars(f)}
 	l.interval = f.NewVar("interval", ir.I32)
 	last := make([]*ir.Value, f.NumBlocks())
 	for _, b := range f.Blocks {
@@ -75,7 +76,7 @@ func (l *lowering) lowerEffects() {
 		l.stop.Cold = true
 		l.stop.ReturnWith()
 	}
-	lower.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
 		ends := v == last[v.Block.ID]
 		if e.lower(b, v); ends || len(e.pending) >= maxPending {
 			e.reportPending(b)
@@ -138,7 +139,7 @@ func (e *effects) access(b *ir.Builder, v *ir.Value) {
 	}
 	align := min(base, 1<<min(e.alignment.Of(t.offset), 8))
 	if v.Op == ir.OpAtomic && align < size {
-		t.offset = lower.ArithImm(b, ir.OpAnd, t.offset, -size)
+		t.offset = build.ArithImm(b, ir.OpAnd, t.offset, -size)
 	}
 	if v.Flags&ir.Checked != 0 {
 		t.guard = e.inside(b, t)
@@ -166,7 +167,7 @@ func (e *effects) inside(b *ir.Builder, t transfer) *ir.Value {
 	scaled, displacement := SplitConstant(t.offset, ir.OpAdd, 0)
 	index, scale := SplitConstant(scaled, ir.OpMul, 1)
 	if index.Op != ir.OpSExt && index.Op != ir.OpZExt || scale <= 0 {
-		return lower.ArithImm(b, ir.OpLtU, t.offset, max(size-t.AccessBytes()+1, 0))
+		return build.ArithImm(b, ir.OpLtU, t.offset, max(size-t.AccessBytes()+1, 0))
 	}
 	least, most := int64(0), int64(1<<32-1)
 	if index.Op == ir.OpSExt {
@@ -176,7 +177,7 @@ func (e *effects) inside(b *ir.Builder, t transfer) *ir.Value {
 	if least > most {
 		return b.Bool(false)
 	}
-	return lower.ArithImm(b, ir.OpLeU, lower.ArithImm(b, ir.OpSub, index.Args[0], least), most-least)
+	return build.ArithImm(b, ir.OpLeU, build.ArithImm(b, ir.OpSub, index.Args[0], least), most-least)
 }
 
 // SplitConstant splits v into x and c if it is op(x, c) and c is small. Otherwise it returns v and neutral.
@@ -203,7 +204,7 @@ func (t transfer) whole(b *ir.Builder, align int64) (results []*ir.Value) {
 		for count > int(t.Count)-done {
 			count /= 2
 		}
-		offset, access := lower.ArithImm(b, ir.OpAdd, t.offset, int64(done*size)), &ir.Access{Object: t.object, Align: int64(count * size), Steady: t.Access().Steady}
+		offset, access := build.ArithImm(b, ir.OpAdd, t.offset, int64(done*size)), &ir.Access{Object: t.object, Align: int64(count * size), Steady: t.Access().Steady}
 		if t.Op == ir.OpStore {
 			guarded(b.Store(t.Mem, offset, t.Args[1+done:][:count], access, t.flags), t.guard)
 		} else {
@@ -223,14 +224,14 @@ func (t transfer) byBytes(b *ir.Builder) (results []*ir.Value) {
 			x = as(b, word, t.Args[1+element])
 		}
 		for i := range size {
-			offset := lower.ArithImm(b, ir.OpAdd, t.offset, int64(element*size+i))
+			offset := build.ArithImm(b, ir.OpAdd, t.offset, int64(element*size+i))
 			if t.Op == ir.OpStore {
-				guarded(store(b, t.object, ir.MemU8, offset, lower.Resize(b, ir.I32, lower.ArithImm(b, ir.OpShrU, x, int64(8*i))), t.flags), t.guard)
+				guarded(store(b, t.object, ir.MemU8, offset, build.Resize(b, ir.I32, build.ArithImm(b, ir.OpShrU, x, int64(8*i))), t.flags), t.guard)
 				continue
 			}
 			part := load(b, t.object, ir.MemU8, offset, t.flags)
 			guarded(part.Args[0], t.guard)
-			x = b.Op(ir.OpOr, x, lower.ArithImm(b, ir.OpShl, lower.Resize(b, word, part), int64(8*i)))
+			x = b.Op(ir.OpOr, x, build.ArithImm(b, ir.OpShl, build.Resize(b, word, part), int64(8*i)))
 		}
 		if t.Op == ir.OpLoad && t.Mem == ir.MemS16 {
 			x = b.Op(ir.OpSExt16, x)
@@ -247,7 +248,7 @@ func (t transfer) eitherWay(b *ir.Builder) []*ir.Value {
 	size := int64(t.Mem.Bytes())
 	aligned, odd, join := b.NewBlock(), b.NewBlock(), b.NewBlock()
 	aligned.Cold, odd.Cold, join.Cold = b.Block.Cold, true, b.Block.Cold
-	b.Block.BranchTo(lower.ArithImm(b, ir.OpEq, lower.ArithImm(b, ir.OpAnd, lower.Resize(b, ir.I32, t.offset), size-1), 0), aligned, odd)
+	b.Block.BranchTo(build.ArithImm(b, ir.OpEq, build.ArithImm(b, ir.OpAnd, build.Resize(b, ir.I32, t.offset), size-1), 0), aligned, odd)
 	b.Block = aligned
 	results := t.whole(b, size)
 	aligned.JumpTo(join)

@@ -1,15 +1,15 @@
 package simt
 
 import (
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // legalise gives the IR's results to the operations that GPUs leave undefined for some arguments.
 func legalise(f *ir.Func) {
-	folder := opt.NewFolder(f.Entry())
-	lower.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
+	folder := build.NewFolder(f.Entry())
+	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
 		folder.Builder = *b
 		if replacement := legal(folder, v); replacement != nil {
 			v.ReplaceWith(replacement)
@@ -19,7 +19,7 @@ func legalise(f *ir.Func) {
 	opt.Tidy(f)
 }
 
-func legal(f *opt.Folder, v *ir.Value) *ir.Value {
+func legal(f *build.Folder, v *ir.Value) *ir.Value {
 	switch v.Op {
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
 		if v.Args[1].IsConst() {
@@ -42,7 +42,7 @@ func legal(f *opt.Folder, v *ir.Value) *ir.Value {
 	return nil
 }
 
-func divide(f *opt.Folder, op ir.Op, x, y *ir.Value) *ir.Value {
+func divide(f *build.Folder, op ir.Op, x, y *ir.Value) *ir.Value {
 	zero, one := f.Like(y, 0), f.Like(y, 1)
 	byZero := f.Op(ir.OpEq, y, zero)
 	traps := byZero
@@ -56,7 +56,7 @@ func divide(f *opt.Folder, op ir.Op, x, y *ir.Value) *ir.Value {
 	return f.Op(ir.OpSelect, byZero, zero, result)
 }
 
-func toSigned(f *opt.Folder, t ir.Type, x *ir.Value) *ir.Value {
+func toSigned(f *build.Folder, t ir.Type, x *ir.Value) *ir.Value {
 	fits := f.Op(ir.OpFLt, f.Op(ir.OpFAbs, x), f.Float(x.Type, float64(t.SignBit())))
 	return f.Op(ir.OpSelect, fits, f.Convert(ir.OpFToS, t, x), f.Const(t, t.SignBit()))
 }
@@ -64,7 +64,7 @@ func toSigned(f *opt.Folder, t ir.Type, x *ir.Value) *ir.Value {
 func changesSign(x *ir.Value) bool { return x.Op == ir.OpFAbs || x.Op == ir.OpFNeg }
 
 // bitsOf changes a float's sign among the integers, since a GPU's own operations need not keep a NaN's other bits.
-func bitsOf(f *opt.Folder, t ir.Type, x *ir.Value) *ir.Value {
+func bitsOf(f *build.Folder, t ir.Type, x *ir.Value) *ir.Value {
 	switch x.Op {
 	case ir.OpFAbs:
 		return f.Op(ir.OpAnd, bitsOf(f, t, x.Args[0]), f.Const(t, t.SignBit()-1))

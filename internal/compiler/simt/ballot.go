@@ -2,9 +2,9 @@ package simt
 
 import (
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // A thread's state at a vote is one of these, or one more than its barrier's place in Log.Barriers.
@@ -55,21 +55,21 @@ func (t *ballot) stateAt(barrier *ir.Value) int64 {
 }
 
 func (t *ballot) read(b *ir.Builder, offset *ir.Value) *ir.Value {
-	return load(b, t.memory, ir.MemU16, lower.Resize(b, ir.I64, b.Op(ir.OpAdd, b.Get(t.sheet), offset)), 0)
+	return load(b, t.memory, ir.MemU16, build.Resize(b, ir.I64, b.Op(ir.OpAdd, b.Get(t.sheet), offset)), 0)
 }
 
 func (t *ballot) write(b *ir.Builder, offset, x, guard *ir.Value) {
-	guarded(store(b, t.memory, ir.MemU16, lower.Resize(b, ir.I64, b.Op(ir.OpAdd, b.Get(t.sheet), offset)), x, 0), guard)
+	guarded(store(b, t.memory, ir.MemU16, build.Resize(b, ir.I64, b.Op(ir.OpAdd, b.Get(t.sheet), offset)), x, 0), guard)
 }
 
 func stateOf(b *ir.Builder, thread *ir.Value) *ir.Value {
-	return lower.ArithImm(b, ir.OpAdd, lower.ArithImm(b, ir.OpMul, thread, 2), sheetStates)
+	return build.ArithImm(b, ir.OpAdd, build.ArithImm(b, ir.OpMul, thread, 2), sheetStates)
 }
 
 // vote waits for the whole block, and tells a thread whether all have returned, and whether it may go on.
 func (t *ballot) vote(b *ir.Builder, mine *ir.Value) (allReturned, goesOn *ir.Value) {
 	number := func(n int64) *ir.Value { return b.Int(ir.I32, n) }
-	is := func(x *ir.Value, n int64) *ir.Value { return lower.ArithImm(b, ir.OpEq, x, n) }
+	is := func(x *ir.Value, n int64) *ir.Value { return build.ArithImm(b, ir.OpEq, x, n) }
 	meet := func() { b.Emit(ir.OpBarrier, ir.Void, number(3)) }
 	leads, settled := is(t.thread(b), 0), b.Bool(true)
 	t.write(b, stateOf(b, t.thread(b)), mine, nil)
@@ -85,7 +85,7 @@ func (t *ballot) vote(b *ir.Builder, mine *ir.Value) (allReturned, goesOn *ir.Va
 		settled = is(t.read(b, number(sheetBusy)), 0)
 	}
 	if t.reportsDivergence() {
-		lower.If(b, b.Op(ir.OpAnd, b.Op(ir.OpAnd, leads, settled), b.Op(ir.OpNot, alike)), true, func() { t.reportDivergence(b) })
+		build.If(b, b.Op(ir.OpAnd, b.Op(ir.OpAnd, leads, settled), b.Op(ir.OpNot, alike)), true, func() { t.reportDivergence(b) })
 	}
 	b.Set(t.sheet, b.Op(ir.OpSub, number(t.sheetBytes), b.Get(t.sheet)))
 	b.Set(t.interval, b.Op(ir.OpAdd, b.Get(t.interval), b.Op(ir.OpSelect, settled, number(1), number(0))))
@@ -98,11 +98,11 @@ func (t *ballot) reportDivergence(b *ir.Builder) {
 	waiter, arrived, other := b.NewVar("", ir.I32), b.NewVar("", ir.I32), b.NewVar("", ir.I32)
 	// lowest keeps the first thread for which found holds, with its state below it.
 	lowest := func(variable int, found, thread, state *ir.Value) {
-		both := b.Op(ir.OpOr, lower.ArithImm(b, ir.OpShl, thread, 16), state)
+		both := b.Op(ir.OpOr, build.ArithImm(b, ir.OpShl, thread, 16), state)
 		b.Set(variable, b.Op(ir.OpMinU, b.Get(variable), b.Op(ir.OpSelect, found, both, b.Int(ir.I32, none))))
 	}
 	eachState := func(visit func(thread, state *ir.Value)) {
-		lower.Loop(b, b.Int(ir.I32, int64(t.blockSize())), b.Int(ir.I32, 1), func(thread *ir.Value) {
+		build.Loop(b, b.Int(ir.I32, int64(t.blockSize())), b.Int(ir.I32, 1), func(thread *ir.Value) {
 			thread.Block.Unroll = 1
 			visit(thread, t.read(b, stateOf(b, thread)))
 		})
@@ -111,16 +111,16 @@ func (t *ballot) reportDivergence(b *ir.Builder) {
 	b.Set(other, b.Int(ir.I32, none))
 	b.Set(arrived, b.Int(ir.I32, 0))
 	eachState(func(thread, state *ir.Value) {
-		lowest(waiter, lower.ArithImm(b, ir.OpNe, state, returned), thread, state)
+		lowest(waiter, build.ArithImm(b, ir.OpNe, state, returned), thread, state)
 	})
 	eachState(func(thread, state *ir.Value) {
-		same := b.Op(ir.OpEq, state, lower.ArithImm(b, ir.OpAnd, b.Get(waiter), 1<<16-1))
+		same := b.Op(ir.OpEq, state, build.ArithImm(b, ir.OpAnd, b.Get(waiter), 1<<16-1))
 		b.Set(arrived, b.Op(ir.OpAdd, b.Get(arrived), b.Op(ir.OpSelect, same, b.Int(ir.I32, 1), b.Int(ir.I32, 0))))
 		lowest(other, b.Op(ir.OpNot, same), thread, state)
 	})
-	threads := b.Op(ir.OpOr, lower.ArithImm(b, ir.OpShl, lower.Resize(b, ir.I64, b.Get(other)), 32), lower.Resize(b, ir.I64, b.Get(waiter)))
+	threads := b.Op(ir.OpOr, build.ArithImm(b, ir.OpShl, build.Resize(b, ir.I64, b.Get(other)), 32), build.Resize(b, ir.I64, b.Get(waiter)))
 	full := t.whileRoom(b, &t.Log.Faults, func() {
-		t.record(b, &t.Log.Faults, lower.ArithImm(b, ir.OpEq, t.header(b, headerStopped), 0), Event{}, threads, b.Get(arrived))
+		t.record(b, &t.Log.Faults, build.ArithImm(b, ir.OpEq, t.header(b, headerStopped), 0), Event{}, threads, b.Get(arrived))
 	})
 	t.stopLaunch(b, full)
 }

@@ -4,9 +4,8 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // meeting is how a group's work-items wait for each other.
@@ -51,7 +50,7 @@ func (l *lowering) lowerBarriers() {
 		l.newBallot().meetInPlace()
 		return
 	}
-	lower.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
 		if isBarrier(v) {
 			increment(b, l.interval, 1)
 		}
@@ -68,7 +67,7 @@ func returns(f *ir.Func) []*ir.Block {
 
 func (t *ballot) meetInPlace() {
 	f := t.Func
-	lower.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
 		if isBarrier(v) {
 			t.vote(b, b.Int(ir.I32, t.stateAt(v)))
 		} else {
@@ -88,7 +87,7 @@ func (t *ballot) meetInPlace() {
 // meetInRounds leaves one loop with barriers that every thread passes, which any OpenCL compiler understands.
 func (t *ballot) meetInRounds() {
 	f := t.Func
-	opt.DemoteAll(f)
+	build.DemoteAll(f)
 	state, resume, runs := f.NewVar("state", ir.I32), f.NewVar("resume", ir.I32), f.NewVar("runs", ir.Bool)
 	ends, blocks := returns(f), f.Blocks
 	resumptions := []*ir.Block{nil}
@@ -116,7 +115,7 @@ func (t *ballot) meetInRounds() {
 	b.Block.JumpTo(head)
 	head.BranchTo(ir.NewBuilder(head).Get(runs), dispatch, gather)
 	b.Block = dispatch
-	opt.Dispatch(b, b.Get(resume), resumptions, nil)
+	build.Dispatch(b, b.Get(resume), resumptions, nil)
 	b.Block = gather
 	allReturned, goesOn := t.vote(b, b.Get(state))
 	b.Set(runs, goesOn)

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // detour takes the code that polls and reports out of innermost loops. NVIDIA's compiler treats a loop with a
@@ -19,17 +18,17 @@ func (l *lowering) detour() {
 	}
 	f.Cleanup()
 	isOwn := func(v *ir.Value) bool {
-		return lower.IsAccess(v) && (v.Access().Object == l.log || v.Access().Object == l.signal)
+		return v.IsAccess() && (v.Access().Object == l.log || v.Access().Object == l.signal)
 	}
 	mayWait := func(v *ir.Value) bool { return (v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0) && !isOwn(v) }
-	chosen := slices.DeleteFunc(opt.Normalize(f).All, func(loop *ir.Loop) bool {
+	chosen := slices.DeleteFunc(build.Normalize(f).All, func(loop *ir.Loop) bool {
 		return !loop.Inner || loop.Header.Cold || holds(loop, isBarrier) ||
 			holds(loop, mayWait) || !holds(loop, isOwn)
 	})
 	if len(chosen) == 0 {
 		return
 	}
-	opt.DemoteAll(f)
+	build.DemoteAll(f)
 	copier := ir.NewCopier(f, f)
 	for _, loop := range chosen {
 		takeOut(loop, copier)
@@ -39,7 +38,7 @@ func (l *lowering) detour() {
 // takeOut gives the loop a single way out, at which its warp meets again, and from which each thread goes its way.
 func takeOut(loop *ir.Loop, copier *ir.Copier) {
 	f := loop.Header.Func
-	again, out, way := opt.Preheader(loop).SplitEdge(0), f.NewBlock(), f.NewVar("way", ir.I32)
+	again, out, way := loop.Preheader().SplitEdge(0), f.NewBlock(), f.NewVar("way", ir.I32)
 	copier.Copy(loop.Blocks)
 	defer copier.Forget(loop.Blocks)
 	redirect(copier.Block(loop.Latches[0]), 0, again)
@@ -59,7 +58,7 @@ func takeOut(loop *ir.Loop, copier *ir.Copier) {
 		}
 	}
 	b := ir.NewBuilder(out)
-	opt.Dispatch(b, b.Get(way), targets, nil)
+	build.Dispatch(b, b.Get(way), targets, nil)
 }
 
 func holds(loop *ir.Loop, is func(*ir.Value) bool) bool {

@@ -3,8 +3,8 @@ package simt
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // evenness finds what may differ between the work-items of a group.
@@ -19,7 +19,7 @@ type evenness struct {
 // barriersAreEven reports whether each barrier is proved to be reached by a whole group or by none of it.
 func (l *lowering) barriersAreEven() bool {
 	f := l.Func
-	opt.Normalize(f)
+	build.Normalize(f)
 	e := &evenness{lowering: l, joins: postdominators(f), differs: make([]bool, f.NumValues()),
 		apart: make([]bool, f.NumBlocks()), spread: make([]bool, f.NumBlocks())}
 	for changed := true; changed; {

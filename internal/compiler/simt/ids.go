@@ -1,8 +1,8 @@
 package simt
 
 import (
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // onHardware marks, in its Aux, an id that is the hardware's and no longer the work-item's.
@@ -19,7 +19,7 @@ func (l *lowering) thread(b *ir.Builder) *ir.Value {
 	number := b.Int(ir.I32, 0)
 	for d := 2; d >= 0; d-- {
 		if l.Threads[d] > 1 {
-			number = b.Op(ir.OpAdd, lower.ArithImm(b, ir.OpMul, number, int64(l.Threads[d])), hardwareID(b, ir.OpLocalID, d))
+			number = b.Op(ir.OpAdd, build.ArithImm(b, ir.OpMul, number, int64(l.Threads[d])), hardwareID(b, ir.OpLocalID, d))
 		}
 	}
 	return number
@@ -34,9 +34,9 @@ func (l *lowering) localID(b *ir.Builder, d int) *ir.Value {
 	}
 	id := l.thread(b)
 	for _, size := range l.Block[:d] {
-		id = lower.ArithImm(b, ir.OpDivU, id, int64(size))
+		id = build.ArithImm(b, ir.OpDivU, id, int64(size))
 	}
-	return lower.ArithImm(b, ir.OpRemU, id, int64(l.Block[d]))
+	return build.ArithImm(b, ir.OpRemU, id, int64(l.Block[d]))
 }
 
 // idType is the type in which ids are worked out.
@@ -52,40 +52,40 @@ func (l *lowering) blockID(b *ir.Builder, d int) *ir.Value {
 	if size, known := l.Facts.Input(ir.InputGlobalSize, d); known && uint64(size) <= uint64(l.Block[d]) {
 		return b.Int(t, 0)
 	}
-	id := b.Op(ir.OpAdd, lower.Resize(b, t, hardwareID(b, ir.OpGroupID, d)), lower.Resize(b, t, l.setting(b, SettingFirstBlock+8*d)))
+	id := b.Op(ir.OpAdd, build.Resize(b, t, hardwareID(b, ir.OpGroupID, d)), build.Resize(b, t, l.setting(b, SettingFirstBlock+8*d)))
 	if l.Turns[d] > 1 {
-		id = b.Op(ir.OpAdd, lower.ArithImm(b, ir.OpMul, id, int64(l.Turns[d])), lower.Resize(b, t, b.Get(l.turn)))
+		id = b.Op(ir.OpAdd, build.ArithImm(b, ir.OpMul, id, int64(l.Turns[d])), build.Resize(b, t, b.Get(l.turn)))
 	}
 	return id
 }
 
 // coordinate is the global id without its offset.
 func (l *lowering) coordinate(b *ir.Builder, d int) *ir.Value {
-	return b.Op(ir.OpAdd, lower.ArithImm(b, ir.OpMul, l.blockID(b, d), int64(l.Block[d])), lower.Resize(b, l.idType(), l.localID(b, d)))
+	return b.Op(ir.OpAdd, build.ArithImm(b, ir.OpMul, l.blockID(b, d), int64(l.Block[d])), build.Resize(b, l.idType(), l.localID(b, d)))
 }
 
 // position is the work-item's linear number in the range, an I64.
 func (l *lowering) position(b *ir.Builder) *ir.Value {
 	number := b.Int(ir.I64, 0)
 	for d := 2; d >= 0; d-- {
-		number = b.Op(ir.OpAdd, b.Op(ir.OpMul, number, l.input(b, ir.InputGlobalSize, d)), lower.Resize(b, ir.I64, l.coordinate(b, d)))
+		number = b.Op(ir.OpAdd, b.Op(ir.OpMul, number, l.input(b, ir.InputGlobalSize, d)), build.Resize(b, ir.I64, l.coordinate(b, d)))
 	}
 	return number
 }
 
 // lowerIDs works ids out from the hardware's, and sends home the threads that lie past the range.
 func (l *lowering) lowerIDs() {
-	lower.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
 		switch d := int(v.Imm); {
 		case v.Aux == onHardware{}:
 			v.Aux = nil
 		case v.Op == ir.OpLocalID:
-			v.ReplaceWith(lower.Resize(b, v.Type, l.localID(b, d)))
+			v.ReplaceWith(build.Resize(b, v.Type, l.localID(b, d)))
 		case v.Op == ir.OpGroupID:
-			v.ReplaceWith(lower.Resize(b, v.Type, l.blockID(b, d)))
+			v.ReplaceWith(build.Resize(b, v.Type, l.blockID(b, d)))
 		case v.Op == ir.OpGlobalID:
-			offset := lower.Resize(b, l.idType(), l.input(b, ir.InputGlobalOffset, d))
-			v.ReplaceWith(lower.Resize(b, v.Type, b.Op(ir.OpAdd, l.coordinate(b, d), offset)))
+			offset := build.Resize(b, l.idType(), l.input(b, ir.InputGlobalOffset, d))
+			v.ReplaceWith(build.Resize(b, v.Type, b.Op(ir.OpAdd, l.coordinate(b, d), offset)))
 		}
 		b.Block.Append(v)
 	})
@@ -96,7 +96,7 @@ func (l *lowering) lowerIDs() {
 	body, home, inside := b.Block.SplitAt(0), b.NewBlock(), b.Bool(true)
 	for d, step := range l.Block {
 		if size := l.input(b, ir.InputGlobalSize, d); step > 1 && (!size.IsConst() || size.Imm%uint64(step) != 0) {
-			inside = b.Op(ir.OpAnd, inside, b.Op(ir.OpLtU, l.coordinate(b, d), lower.Resize(b, l.idType(), size)))
+			inside = b.Op(ir.OpAnd, inside, b.Op(ir.OpLtU, l.coordinate(b, d), build.Resize(b, l.idType(), size)))
 		}
 	}
 	b.Block.BranchTo(inside, body, home)

@@ -2,8 +2,8 @@ package simt
 
 import (
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -97,17 +97,17 @@ func (l *lowering) tellHost(b *ir.Builder, guard *ir.Value) {
 // whileRoom runs add unless a region is full. Looking first keeps the counter from wrapping.
 func (l *lowering) whileRoom(b *ir.Builder, r *Region, add func()) (full *ir.Value) {
 	count := l.header(b, r.Counter)
-	room := lower.ArithImm(b, ir.OpLeU, count, int64(r.Capacity))
-	l.tellHost(b, lower.ArithImm(b, ir.OpEq, count, 0))
-	lower.If(b, room, false, add)
+	room := build.ArithImm(b, ir.OpLeU, count, int64(r.Capacity))
+	l.tellHost(b, build.ArithImm(b, ir.OpEq, count, 0))
+	build.If(b, room, false, add)
 	return b.Op(ir.OpNot, room)
 }
 
 // record adds a record to a region if happens holds.
 func (l *lowering) record(b *ir.Builder, r *Region, happens *ir.Value, event Event, values ...*ir.Value) {
-	wide := func(x *ir.Value) *ir.Value { return lower.Resize(b, ir.I64, as(b, integerLike(x.Type), x)) }
+	wide := func(x *ir.Value) *ir.Value { return build.Resize(b, ir.I64, as(b, integerLike(x.Type), x)) }
 	words := []*ir.Value{
-		lower.ArithImm(b, ir.OpOr, lower.ArithImm(b, ir.OpShl, wide(b.Get(l.interval)), 32), int64(len(l.Log.Events))),
+		build.ArithImm(b, ir.OpOr, build.ArithImm(b, ir.OpShl, wide(b.Get(l.interval)), 32), int64(len(l.Log.Events))),
 		l.position(b),
 	}
 	for _, x := range values {
@@ -118,10 +118,10 @@ func (l *lowering) record(b *ir.Builder, r *Region, happens *ir.Value, event Eve
 	}
 	l.Log.Events = append(l.Log.Events, event)
 	slot := guarded(atomic(b, l.log, ir.AtomicAdd, b.Int(ir.I64, r.Counter), b.Int(ir.I32, 1)), happens)
-	fits := b.Op(ir.OpAnd, happens, lower.ArithImm(b, ir.OpLtU, slot, int64(r.Capacity)))
-	start := lower.ArithImm(b, ir.OpMul, wide(slot), int64(8*r.Words))
+	fits := b.Op(ir.OpAnd, happens, build.ArithImm(b, ir.OpLtU, slot, int64(r.Capacity)))
+	start := build.ArithImm(b, ir.OpMul, wide(slot), int64(8*r.Words))
 	for i, word := range words {
-		guarded(store(b, l.log, ir.MemI64, lower.ArithImm(b, ir.OpAdd, start, r.Start+int64(8*i)), word, 0), fits)
+		guarded(store(b, l.log, ir.MemI64, build.ArithImm(b, ir.OpAdd, start, r.Start+int64(8*i)), word, 0), fits)
 	}
 }
 
@@ -129,9 +129,9 @@ func (l *lowering) record(b *ir.Builder, r *Region, happens *ir.Value, event Eve
 func (l *lowering) report(b *ir.Builder, faults []fault) {
 	anyHappens := b.Bool(false)
 	for _, f := range faults {
-		anyHappens = lower.Arith(b, ir.OpOr, f.happens, anyHappens)
+		anyHappens = build.Arith(b, ir.OpOr, f.happens, anyHappens)
 	}
-	lower.If(b, anyHappens, true, func() {
+	build.If(b, anyHappens, true, func() {
 		full := l.whileRoom(b, &l.Log.Faults, func() {
 			for _, f := range faults {
 				l.record(b, &l.Log.Faults, f.happens, Event{Site: f.site}, f.details...)
@@ -165,8 +165,8 @@ func (l *lowering) print(b *ir.Builder, v *ir.Value) {
 // recordStop blames a loop, unless one further out has been blamed, or one as far out by a lower work-item.
 func (l *lowering) recordStop(b *ir.Builder, loop source.Pos, depth int) {
 	const positionBits, deepest = 27, 30
-	position := lower.Resize(b, ir.I32, lower.ArithImm(b, ir.OpMinU, l.position(b), 1<<positionBits-1))
-	key := b.Op(ir.OpNot, lower.ArithImm(b, ir.OpOr, position, int64(min(depth, deepest))<<positionBits))
+	position := build.Resize(b, ir.I32, build.ArithImm(b, ir.OpMinU, l.position(b), 1<<positionBits-1))
+	key := b.Op(ir.OpNot, build.ArithImm(b, ir.OpOr, position, int64(min(depth, deepest))<<positionBits))
 	isLowest := b.Op(ir.OpLtU, atomic(b, l.log, ir.AtomicMaxU, b.Int(ir.I64, headerLowest), key), key)
 	l.tellHost(b, isLowest)
 	l.record(b, &l.Log.Stops, isLowest, Event{Pos: loop, Depth: depth})

@@ -3,13 +3,13 @@ package simt
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 const (
-	// maxUnpolled is the most work, in the units of opt.Cost, that a loop may do without counting its rounds.
+	// maxUnpolled is the most work, in the units of analysis.Cost, that a loop may do without counting its rounds.
 	maxUnpolled = 1 << 20
 	// RoundsPerPoll is how many rounds a thread makes between looks at whether it is to stop.
 	RoundsPerPoll = 1 << 13
@@ -36,13 +36,13 @@ type nesting struct {
 // each loop that is not proved short.
 func (l *lowering) markPolls() {
 	f := l.Func
-	loops := opt.Normalize(f)
-	trips := opt.Trips(f, loops, l.Facts)
+	loops := build.Normalize(f)
+	trips := analysis.Trips(f, loops, l.Facts)
 	work := map[*ir.Loop]uint64{} // of one round; under nil, of the function
 	for _, b := range f.Blocks {
 		work[loops.Of(b)]++
 		for _, v := range b.Values {
-			work[loops.Of(b)] += uint64(opt.Cost(v))
+			work[loops.Of(b)] += uint64(analysis.Cost(v))
 		}
 	}
 	polled := map[*ir.Loop]*nesting{}
@@ -76,7 +76,7 @@ func (l *lowering) markPolls() {
 
 // addYields has the loops that may wait for another work-item step aside now and then.
 func addYields(f *ir.Func, loops *ir.Loops, trips []uint64) {
-	used := opt.FindUsed(f)
+	used := analysis.FindUsed(f)
 	var latches []*ir.Block
 	for _, loop := range loops.All {
 		if trips[loop.Index] == 0 && used.Watches(loop) != nil {
@@ -86,7 +86,7 @@ func addYields(f *ir.Func, loops *ir.Loops, trips []uint64) {
 	for _, latch := range latches {
 		b, rest, rounds := ir.NewBuilder(latch), latch.SplitAt(len(latch.Values)), f.NewVar("rounds", ir.I32)
 		count := increment(b, rounds, 1)
-		lower.If(b, lower.ArithImm(b, ir.OpEq, lower.ArithImm(b, ir.OpAnd, count, roundsPerYield-1), 0), false, func() { lower.Meet(b, yieldSite) })
+		build.If(b, build.ArithImm(b, ir.OpEq, build.ArithImm(b, ir.OpAnd, count, roundsPerYield-1), 0), false, func() { build.Meet(b, yieldSite) })
 		b.Block.JumpTo(rest)
 	}
 	if latches != nil {
@@ -106,7 +106,7 @@ func newPollVars(f *ir.Func) pollVars {
 }
 
 func increment(b *ir.Builder, variable int, by int64) *ir.Value {
-	sum := lower.ArithImm(b, ir.OpAdd, b.Get(variable), by)
+	sum := build.ArithImm(b, ir.OpAdd, b.Get(variable), by)
 	b.Set(variable, sum)
 	return sum
 }
@@ -120,9 +120,9 @@ func (l *lowering) poll(b *ir.Builder, v *ir.Value, vars pollVars) {
 		ranOn = b.Op(ir.OpLtU, depth, b.Get(vars.blamed))
 	}
 	due := b.Op(ir.OpLeU, b.Int(ir.I32, RoundsPerPoll), increment(b, vars.rounds, int64(v.Imm)))
-	lower.If(b, lower.Arith(b, ir.OpOr, due, ranOn), true, func() {
+	build.If(b, build.Arith(b, ir.OpOr, due, ranOn), true, func() {
 		b.Set(vars.rounds, b.Int(ir.I32, 0))
-		lower.If(b, b.Op(ir.OpOr, ranOn, l.isToStop(b, increment(b, vars.polls, 1))), true, func() {
+		build.If(b, b.Op(ir.OpOr, ranOn, l.isToStop(b, increment(b, vars.polls, 1))), true, func() {
 			l.recordStop(b, v.Pos, n.depth)
 			leaves := b.Bool(true)
 			if n.depth > 1 {
@@ -135,12 +135,12 @@ func (l *lowering) poll(b *ir.Builder, v *ir.Value, vars pollVars) {
 }
 
 func (l *lowering) isToStop(b *ir.Builder, polls *ir.Value) *ir.Value {
-	looks := b.Op(ir.OpOr, lower.ArithImm(b, ir.OpEq, l.thread(b), 0), lower.ArithImm(b, ir.OpEq, lower.ArithImm(b, ir.OpAnd, polls, pollsPerSignal-1), 0))
+	looks := b.Op(ir.OpOr, build.ArithImm(b, ir.OpEq, l.thread(b), 0), build.ArithImm(b, ir.OpEq, build.ArithImm(b, ir.OpAnd, polls, pollsPerSignal-1), 0))
 	signal := load(b, l.signal, ir.MemI32, b.Int(ir.I64, 4*SignalStop), ir.Volatile)
 	guarded(signal.Args[0], looks)
-	stops := lower.ArithImm(b, ir.OpNe, b.Op(ir.OpOr, signal, l.header(b, headerStopped)), 0)
+	stops := build.ArithImm(b, ir.OpNe, b.Op(ir.OpOr, signal, l.header(b, headerStopped)), 0)
 	if l.Budgeted {
-		stops = b.Op(ir.OpOr, stops, b.Op(ir.OpLtU, l.setting(b, SettingBudget), lower.Resize(b, ir.I64, polls)))
+		stops = b.Op(ir.OpOr, stops, b.Op(ir.OpLtU, l.setting(b, SettingBudget), build.Resize(b, ir.I64, polls)))
 	}
 	return stops
 }

@@ -10,9 +10,10 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // MaxAlign is the widest access, and the alignment of the objects that a program or its device places itself.
@@ -33,7 +34,7 @@ type Request struct {
 	Traits
 	Kernel *ir.Kernel
 	Level  check.Level
-	Facts  *opt.Facts
+	Facts  *analysis.Facts
 	// Grouped says that a block is a group. Otherwise blocks merely tile the range, and may reach past its end.
 	Grouped bool
 	Block   [3]int
@@ -86,7 +87,7 @@ type Program struct {
 	Log                      Log
 	// EvenBarriers says that all the threads of a block that are still running reach each barrier together.
 	EvenBarriers bool
-	// Work is the most that a thread does, in the units of opt.Cost, before it ends or sees that it is to stop.
+	// Work is the most that a thread does, in the units of analysis.Cost, before it ends or sees that it is to stop.
 	Work uint64
 
 	readOnly map[*ir.Object]bool
@@ -155,7 +156,7 @@ func (l *lowering) findReadOnly() {
 			l.Written[v.Access().Object] = true
 		}
 	})
-	buffers := slices.DeleteFunc(lower.Objects(l.Func), func(object *ir.Object) bool { return !isBuffer(object) })
+	buffers := slices.DeleteFunc(l.Func.Objects(), func(object *ir.Object) bool { return !isBuffer(object) })
 	for _, object := range buffers {
 		l.readOnly[object] = !slices.ContainsFunc(buffers, func(other *ir.Object) bool { return l.Written[other] && l.Facts.MayOverlap(object, other) })
 	}
@@ -182,7 +183,7 @@ func (l *lowering) gatherParameters() {
 		l.spillInputs()
 	}
 	l.Places = map[*ir.Object]int64{}
-	for _, object := range lower.Objects(l.Func) {
+	for _, object := range l.Func.Objects() {
 		used := &l.PrivateBytes
 		if isBuffer(object) {
 			l.Buffers = append(l.Buffers, object)
@@ -200,7 +201,7 @@ func (l *lowering) spillInputs() {
 	l.Inputs, l.Spilled = l.Inputs[:l.MaxInputs], l.Inputs[l.MaxInputs:]
 	memory := l.extraObject("inputs", ArgInputs)
 	l.readOnly[memory] = true
-	lower.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
 		if v.Op == ir.OpInput {
 			if i := slices.Index(l.Spilled, ir.UnpackInput(v.Imm)); i >= 0 {
 				v.ReplaceWith(load(b, memory, ir.MemOf(v.Type), b.Int(ir.I64, int64(8*i)), 0))

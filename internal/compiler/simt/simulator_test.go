@@ -14,6 +14,7 @@ import (
 	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -62,10 +63,10 @@ func (simulator) Build(p *simt.Program, _ string) (discrete.Code, error) {
 		return ir.Input{Kind: ir.InputValue, Bytes: 8, Index: uint16(len(p.Buffers)), Offset: uint32(8 * i)}
 	}
 	spaces := [...]*ir.Object{ir.Private: {Space: ir.Private, Size: p.PrivateBytes}, ir.Local: {Space: ir.Local, Size: p.LocalBytes}}
-	lower.Rewrite(kernel.Entry, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(kernel.Entry, func(b *ir.Builder, v *ir.Value) {
 		if v.Op == ir.OpInput {
 			v.Imm = word(words[v.Imm]).Pack()
-		} else if lower.IsAccess(v) {
+		} else if v.IsAccess() {
 			object, start := objects[v.Access().Object], b.Int(ir.I64, p.Places[v.Access().Object])
 			if object == nil {
 				object = spaces[v.Access().Object.Space]
@@ -94,9 +95,9 @@ func watch(b *ir.Builder, v *ir.Value, object *ir.Object, offset *ir.Value) {
 	if guard := simt.Guard(v); guard != nil {
 		made, v.Args = guard, v.Args[:len(v.Args)-1]
 	}
-	odd := lower.ArithImm(b, ir.OpNe, lower.ArithImm(b, ir.OpAnd, offset, v.AccessBytes()-1), 0)
+	odd := build.ArithImm(b, ir.OpNe, build.ArithImm(b, ir.OpAnd, offset, v.AccessBytes()-1), 0)
 	fatal := b.Op(ir.OpOr, odd, b.Op(ir.OpNot, lower.Inside(b, object, offset, v.AccessBytes())))
-	lower.Fault(b, b.Op(ir.OpAnd, made, fatal), &ir.Site{Kind: "fatal", Pos: v.Pos, Note: "a wild or misaligned access"})
+	build.Fault(b, b.Op(ir.OpAnd, made, fatal), &ir.Site{Kind: "fatal", Pos: v.Pos, Note: "a wild or misaligned access"})
 	v.Args[0], v.Aux = b.Op(ir.OpSelect, made, offset, b.Int(ir.I64, -64)), &ir.Access{Object: object}
 }
 

@@ -5,6 +5,8 @@ import (
 
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 const (
@@ -17,12 +19,12 @@ const (
 
 // unrollCounted puts before each small counted loop another that makes several of its rounds at a time. A thread
 // waits at the first use of a load, so this is how it comes to have several in flight.
-func unrollCounted(f *ir.Func, facts *opt.Facts) {
-	loops := opt.Normalize(f)
-	trips := opt.Trips(f, loops, facts)
-	folder := opt.NewFolder(f.Entry())
+func unrollCounted(f *ir.Func, facts *analysis.Facts) {
+	loops := build.Normalize(f)
+	trips := analysis.Trips(f, loops, facts)
+	folder := build.NewFolder(f.Entry())
 	for _, loop := range loops.All {
-		counted, ok := opt.FindCounted(loop, loops)
+		counted, ok := analysis.FindCounted(loop, loops)
 		if !ok || len(loop.Blocks) != 2 || loop.Header.Unroll == 1 || !waitsForLoads(loop.Latches[0]) {
 			continue
 		}
@@ -30,7 +32,7 @@ func unrollCounted(f *ir.Func, facts *opt.Facts) {
 		if rounds := trips[loop.Index]; rounds > 4*copiesIfLong && rounds < 1<<30 {
 			copies = copiesIfLong
 		}
-		for copies*opt.BlocksCost(loop.Blocks) > unrolledWork {
+		for copies*analysis.BlocksCost(loop.Blocks) > unrolledWork {
 			copies /= 2
 		}
 		if copies > 1 {
@@ -52,8 +54,8 @@ func waitsForLoads(body *ir.Block) bool {
 }
 
 // unroll leaves the loop itself for the last few rounds.
-func unroll(f *opt.Folder, loop opt.Counted, copies int) {
-	header, body, before := loop.Header, loop.Latches[0], opt.Preheader(loop.Loop)
+func unroll(f *build.Folder, loop analysis.Counted, copies int) {
+	header, body, before := loop.Header, loop.Latches[0], loop.Loop.Preheader()
 	entering, back, phis := header.PredIndex(before), header.PredIndex(body), header.Phis()
 	head, rounds := f.NewBlock(), f.NewBlock()
 	head.Pos, head.Unroll, rounds.Pos, header.Unroll = header.Pos, 1, body.Pos, 1
@@ -81,7 +83,7 @@ func unroll(f *opt.Folder, loop opt.Counted, copies int) {
 			if loop.Widens(v) { // so that the copies' addresses differ by constants
 				f.Block = rounds
 				first := f.Convert(v.Op, v.Type, head.Phis()[slices.Index(phis, v.Args[0])])
-				copied[v] = f.With(ir.OpAdd, first, int64(round-1)*opt.Step(v.Args[0], loop.Loop))
+				copied[v] = f.With(ir.OpAdd, first, int64(round-1)*analysis.Step(v.Args[0], loop.Loop))
 				continue
 			}
 			c := rounds.Append(f.CopyValue(v))
@@ -110,14 +112,14 @@ func unroll(f *opt.Folder, loop opt.Counted, copies int) {
 // a small part of it.
 func spreadPolls(f *ir.Func) {
 	const copies, tinyWork = 4, 24
-	chosen := slices.DeleteFunc(opt.Normalize(f).All, func(loop *ir.Loop) bool {
-		return !loop.Inner || loop.Header.Unroll == 1 || opt.BlocksCost(loop.Blocks) > tinyWork || !slices.ContainsFunc(loop.Latches[0].Values, isPoll) ||
+	chosen := slices.DeleteFunc(build.Normalize(f).All, func(loop *ir.Loop) bool {
+		return !loop.Inner || loop.Header.Unroll == 1 || analysis.BlocksCost(loop.Blocks) > tinyWork || !slices.ContainsFunc(loop.Latches[0].Values, isPoll) ||
 			holds(loop, isBarrier)
 	})
 	if len(chosen) == 0 {
 		return
 	}
-	opt.DemoteAll(f)
+	build.DemoteAll(f)
 	copier := ir.NewCopier(f, f)
 	for _, loop := range chosen {
 		latch := loop.Latches[0]

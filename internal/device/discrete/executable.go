@@ -12,6 +12,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -150,7 +151,7 @@ func (e *executable) compile(request specialize.Request) (*simt.Program, error) 
 	return p, e.checkMemory(p)
 }
 
-func (e *executable) resident(facts *opt.Facts, block [3]int) int {
+func (e *executable) resident(facts *analysis.Facts, block [3]int) int {
 	const mostBlocks = 16
 	blocks := int64(1)
 	for d, step := range block {

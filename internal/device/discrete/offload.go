@@ -38,7 +38,7 @@ type Hardware struct {
 	MaxGrid  [3]uint64 // blocks each way
 	// The private memory of a thread, and of all the threads of a block.
 	MaxPrivateBytes, MaxBlockPrivateBytes int64
-	// GridWork is the work, in the units of opt.Cost, that takes it about half a second.
+	// GridWork is the work, in the units of analysis.Cost, that takes it about half a second.
 	GridWork uint64
 }
 

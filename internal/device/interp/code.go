@@ -103,7 +103,7 @@ func (t *translator) instruction(v *ir.Value) instruction {
 	if copy(first[:], in.args) > 0 {
 		in.a, in.b, in.c, in.operand = first[0], first[1], first[2], v.Args[0].Type
 	}
-	if lower.IsAccess(v) {
+	if v.IsAccess() {
 		in.object = t.objectOf[v.Access().Object]
 	}
 	return in

@@ -3,10 +3,9 @@ package specialize
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/simd"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -72,7 +71,7 @@ func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
 				// Knowing a float saves next to nothing.
 				if v.Op == ir.OpInput && v.Type.IsInt() {
 					add(ir.UnpackInput(v.Imm))
-				} else if lower.IsAccess(v) && v.Access().Object.IsParam {
+				} else if v.IsAccess() && v.Access().Object.IsParam {
 					add(ir.Input{Kind: ir.InputSize, Index: uint16(v.Access().Object.Param)})
 				}
 			}
@@ -82,7 +81,7 @@ func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
 	return f
 }
 
-// The bits of the number that describes a parameter's memory. Above them is its opt.Buffer.Overlap.
+// The bits of the number that describes a parameter's memory. Above them is its analysis.Buffer.Overlap.
 const (
 	hasSlack = 1 << iota
 	isSmall
@@ -97,7 +96,7 @@ func (f *family) describe(l *launch.Launch, numbers []uint64) []uint64 {
 	}
 	narrow := uint64(1)
 	for d := range l.Global {
-		if l.Global[d] >= opt.NarrowLimit || l.Offset[d] >= opt.NarrowLimit-l.Global[d] {
+		if l.Global[d] >= analysis.NarrowLimit || l.Offset[d] >= analysis.NarrowLimit-l.Global[d] {
 			narrow = 0
 		}
 	}
@@ -158,14 +157,14 @@ func (f *family) choose(description []uint64) *choice {
 }
 
 func (f *family) request(c *choice, l *launch.Launch) Request {
-	facts := &opt.Facts{Inputs: make(map[ir.Input]uint64, len(f.inputs)), Narrow: c.description[len(f.inputs)] == 1}
+	facts := &analysis.Facts{Inputs: make(map[ir.Input]uint64, len(f.inputs)), Narrow: c.description[len(f.inputs)] == 1}
 	for i, in := range f.inputs {
 		if !c.ignored[i] {
 			facts.Inputs[in] = c.description[i]
 		}
 	}
 	for _, number := range c.description[len(f.inputs)+1:][:len(l.Args)] {
-		facts.Buffers = append(facts.Buffers, opt.Buffer{Overlap: int(number / overlapUnit),
+		facts.Buffers = append(facts.Buffers, analysis.Buffer{Overlap: int(number / overlapUnit),
 			Slack: int(number&hasSlack) * usefulSlack, Small: number&isSmall != 0, Unbounded: number&isUnbounded != 0})
 	}
 	return Request{Core: f.core.Clone(), Facts: facts, Grouped: f.grouped, Launch: l}

@@ -13,6 +13,7 @@ import (
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -38,7 +39,7 @@ type Set[Code any] struct {
 // Request is what to compile.
 type Request struct {
 	Core    *ir.Func // of ir.StageCore, to be used up
-	Facts   *opt.Facts
+	Facts   *analysis.Facts
 	Grouped bool           // the kernel uses its groups, so Facts has their size
 	Launch  *launch.Launch // one of those that the code is to serve
 }

@@ -8,20 +8,20 @@ import (
 	"go/types"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 func (l *lowerer) op(op ir.Op, args ...*ir.Value) *ir.Value {
-	return lower.Arith(l.Builder, op, args...)
+	return build.Arith(l.Builder, op, args...)
 }
 
 func (l *lowerer) imm(op ir.Op, x *ir.Value, n int64) *ir.Value {
-	return lower.ArithImm(l.Builder, op, x, n)
+	return build.ArithImm(l.Builder, op, x, n)
 }
 
 func (l *lowerer) cast(op ir.Op, t ir.Type, x *ir.Value) *ir.Value {
-	return lower.Convert(l.Builder, op, t, x)
+	return build.Convert(l.Builder, op, t, x)
 }
 
 func (l *lowerer) int(n int64) *ir.Value { return l.Int(ir.I64, n) }
@@ -123,13 +123,13 @@ func (l *lowerer) shift(op token.Token, n, countType number, x, count *ir.Value)
 	}
 	width := int64(8 * n.typ.Bytes())
 	if op == token.SHR && n.signed {
-		return l.op(ir.OpShrS, x, lower.Resize(l.Builder, n.typ, l.imm(ir.OpMinU, count, width-1)))
+		return l.op(ir.OpShrS, x, build.Resize(l.Builder, n.typ, l.imm(ir.OpMinU, count, width-1)))
 	}
 	shift := ir.OpShrU
 	if op == token.SHL {
 		shift = ir.OpShl
 	}
-	shifted := l.op(shift, x, lower.Resize(l.Builder, n.typ, count))
+	shifted := l.op(shift, x, build.Resize(l.Builder, n.typ, count))
 	return l.wrap(n, l.op(ir.OpSelect, l.imm(ir.OpLtU, count, width), shifted, l.Int(n.typ, 0)))
 }
 

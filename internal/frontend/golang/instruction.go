@@ -11,8 +11,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 const allocationAdvice = "use an array of a fixed size, or pass the memory in as a field"
@@ -275,7 +275,7 @@ func (l *lowerer) require(holds *ir.Value, kind, note string, details ...*ir.Val
 }
 
 func (l *lowerer) end(kind, note string, details ...*ir.Value) {
-	lower.Fault(l.Builder, l.Bool(true), &ir.Site{Kind: kind, Pos: l.At, Note: note}, details...)
+	build.Fault(l.Builder, l.Bool(true), &ir.Site{Kind: kind, Pos: l.At, Note: note}, details...)
 	l.Block.Cold = l.Block != l.Entry()
 	l.Block.ReturnWith()
 }

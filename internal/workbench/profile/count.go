@@ -8,9 +8,9 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )
@@ -62,7 +62,7 @@ func (p *Profile) count(ctx context.Context, kernel *ir.Kernel, l *launch.Launch
 func scatteringStep(groups uint64, f *ir.Func) uint64 {
 	for _, b := range f.Blocks {
 		if slices.ContainsFunc(b.Values, func(v *ir.Value) bool {
-			return (v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0) && lower.IsAccess(v) && v.Access().Object.Space == ir.Global
+			return (v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0) && v.IsAccess() && v.Access().Object.Space == ir.Global
 		}) {
 			return 1
 		}
@@ -116,7 +116,7 @@ func workOf(v *ir.Value, count blockCount, width float64) Work {
 	if v.Op == ir.OpPhi || v.Op == ir.OpExtract || v.Op == ir.OpInput {
 		return Work{}
 	}
-	cost := float64(opt.Cost(v))
+	cost := float64(analysis.Cost(v))
 	w := Work{Cost: cost * count.vectors, Busy: cost * count.items / width}
 	switch v.Op {
 	case ir.OpFma:

@@ -1,4 +1,4 @@
-package opt
+package build
 
 import (
 	"math/bits"
@@ -47,17 +47,17 @@ func (f *Folder) divideUnsigned(x *ir.Value, d uint64) *ir.Value {
 	if d&(d-1) == 0 {
 		return f.With(ir.OpShrU, x, shift)
 	}
-	if multiplier, excess := reciprocal(width(x.Type)+shift, d); excess <= 1<<shift {
+	if multiplier, excess := reciprocal(x.Type.Bits()+shift, d); excess <= 1<<shift {
 		return f.With(ir.OpShrU, f.With(ir.OpMulHiU, x, int64(multiplier)), shift)
 	}
 	// The multiplier needs one more bit than the type has, so x is added back without overflowing.
-	multiplier, _ := reciprocal(width(x.Type)+shift+1, d)
+	multiplier, _ := reciprocal(x.Type.Bits()+shift+1, d)
 	high := f.With(ir.OpMulHiU, x, int64(multiplier))
 	return f.With(ir.OpShrU, f.Op(ir.OpAdd, f.With(ir.OpShrU, f.Op(ir.OpSub, x, high), 1), high), shift)
 }
 
 func (f *Folder) divideSigned(x *ir.Value, divisor int64) *ir.Value {
-	d, size := uint64(divisor), width(x.Type)
+	d, size := uint64(divisor), x.Type.Bits()
 	if divisor < 0 {
 		d = -d
 	}

@@ -1,4 +1,4 @@
-package opt
+package build
 
 import (
 	"slices"
@@ -10,10 +10,10 @@ import (
 // block that does not dominate the current one, so a function built with it is not valid until Simplify has run.
 type Folder struct {
 	ir.Builder
-	// lowering makes the rules prefer what is cheap to run over what is easy to analyse.
-	lowering bool
-	table    []*ir.Value // open addressing; its length is a power of two
-	filled   int
+	// ReduceStrength makes the rules prefer what is cheap to run over what is easy to analyse.
+	ReduceStrength bool
+	table          []*ir.Value // open addressing; its length is a power of two
+	filled         int
 }
 
 // NewFolder returns a folder that appends to block.
@@ -178,3 +178,17 @@ func (f *Folder) Vector(t ir.Type, lanes []uint64) *ir.Value {
 func (f *Folder) Shuffle(a, b *ir.Value, picks []uint64) *ir.Value {
 	return f.build(node{op: ir.OpShuffle, typ: a.Type, lanes: a.Lanes, a: a, b: b, list: picks}, nil)
 }
+
+// Extend turns the zero-extended bytes of a value into the value that a load of form mem gives.
+func (f *Folder) Extend(mem ir.Mem, raw *ir.Value) *ir.Value {
+	switch mem {
+	case ir.MemS8:
+		return f.Op(ir.OpSExt8, raw)
+	case ir.MemS16:
+		return f.Op(ir.OpSExt16, raw)
+	}
+	return raw
+}
+
+// Refold builds the pure value v again from its present arguments, and uses v itself if it must make a value.
+func (f *Folder) Refold(v *ir.Value) *ir.Value { return f.build(nodeOf(v), v) }

@@ -1,4 +1,4 @@
-package opt
+package build
 
 import (
 	"math/bits"
@@ -6,25 +6,10 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// maxOffset bounds the constants that are moved to the outside of sums. It is far inside the promise of ir.Narrow,
-// and leaves the large constants of hashes where their authors put them.
-const maxOffset = 1 << 25
-
-// splitOffset splits a scalar into x + c. Sums keep their constant outermost, so that addresses which differ by
-// a constant share everything else.
-func splitOffset(v *ir.Value) (x *ir.Value, c int64) {
-	if x, c, ok := withConst(v, ir.OpAdd); ok && v.Lanes == 0 && c > -maxOffset && c < maxOffset {
-		return x, c
-	}
-	return v, 0
-}
-
 // log2 returns k if v is the constant 2^k.
 func log2(v *ir.Value) (k int64, ok bool) {
 	return int64(bits.TrailingZeros64(v.Imm)), v.IsConst() && bits.OnesCount64(v.Imm) == 1
 }
-
-func width(t ir.Type) int64 { return int64(8 * t.Bytes()) }
 
 func (f *Folder) foldInt(n *node) *ir.Value {
 	a, b := n.a, n.b
@@ -38,7 +23,7 @@ func (f *Folder) foldInt(n *node) *ir.Value {
 	case ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpRotl:
 		return f.foldShift(n.op, a, b)
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
-		if _, isPower := log2(b); b.IsConst() && (f.lowering || b.Imm <= 1 || isPower && (n.op == ir.OpDivU || n.op == ir.OpRemU)) {
+		if _, isPower := log2(b); b.IsConst() && (f.ReduceStrength || b.Imm <= 1 || isPower && (n.op == ir.OpDivU || n.op == ir.OpRemU)) {
 			return f.DivideByConstant(n.op, a, b.Imm)
 		}
 	case ir.OpMinS, ir.OpMinU, ir.OpMaxS, ir.OpMaxU:
@@ -56,7 +41,7 @@ func (f *Folder) foldInt(n *node) *ir.Value {
 
 // joinConstants turns op(op(x, c), d) into op(x, op(c, d)).
 func (f *Folder) joinConstants(n *node) *ir.Value {
-	if x, _, ok := withConst(n.a, n.op); ok && n.b.IsConst() {
+	if x, _, ok := n.a.WithConst(n.op); ok && n.b.IsConst() {
 		return f.Op(n.op, x, f.Op(n.op, n.a.Args[1], n.b))
 	}
 	return nil
@@ -69,26 +54,26 @@ func (f *Folder) foldAdd(a, b *ir.Value) *ir.Value {
 		}
 		return f.joinConstants(&node{op: ir.OpAdd, a: a, b: b})
 	}
-	x, c := splitOffset(a)
-	y, d := splitOffset(b)
+	x, c := a.SplitOffset()
+	y, d := b.SplitOffset()
 	switch {
-	case (c != 0 || d != 0) && !f.lowering:
+	case (c != 0 || d != 0) && !f.ReduceStrength:
 		return f.With(ir.OpAdd, f.Op(ir.OpAdd, x, y), c+d)
 	case b.Op == ir.OpSub && b.Args[1] == a:
 		return b.Args[0]
 	case a.Op == ir.OpSub && a.Args[1] == b:
 		return a.Args[0]
-	case b.Op == ir.OpSub && isConst(b.Args[0], 0):
+	case b.Op == ir.OpSub && b.Args[0].Is(0):
 		return f.Op(ir.OpSub, a, b.Args[1])
-	case a.Op == ir.OpSub && isConst(a.Args[0], 0):
+	case a.Op == ir.OpSub && a.Args[0].Is(0):
 		return f.Op(ir.OpSub, b, a.Args[1])
 	}
 	return nil
 }
 
 func (f *Folder) foldSub(a, b *ir.Value) *ir.Value {
-	x, c := splitOffset(a)
-	y, d := splitOffset(b)
+	x, c := a.SplitOffset()
+	y, d := b.SplitOffset()
 	switch {
 	case a == b:
 		return f.Like(a, 0)
@@ -96,13 +81,13 @@ func (f *Folder) foldSub(a, b *ir.Value) *ir.Value {
 		return f.With(ir.OpAdd, a, -b.Int())
 	case a.IsConst() && d != 0:
 		return f.Op(ir.OpSub, f.With(ir.OpAdd, a, -d), y)
-	case (c != 0 || d != 0) && !f.lowering:
+	case (c != 0 || d != 0) && !f.ReduceStrength:
 		return f.With(ir.OpAdd, f.Op(ir.OpSub, x, y), c-d)
 	case a.Op == ir.OpAdd && a.Args[0] == b:
 		return a.Args[1]
 	case a.Op == ir.OpAdd && a.Args[1] == b:
 		return a.Args[0]
-	case b.Op == ir.OpSub && isConst(b.Args[0], 0):
+	case b.Op == ir.OpSub && b.Args[0].Is(0):
 		return f.Op(ir.OpAdd, a, b.Args[1])
 	}
 	return nil
@@ -116,10 +101,10 @@ func (f *Folder) foldMul(a, b *ir.Value) *ir.Value {
 		return b
 	case b.Imm == 1:
 		return a
-	case f.lowering:
+	case f.ReduceStrength:
 		return f.multiplyByShifts(a, b)
 	}
-	if x, c := splitOffset(a); c != 0 && b.Int() > -maxOffset && b.Int() < maxOffset {
+	if x, c := a.SplitOffset(); c != 0 && b.Int() > -ir.MaxOffset && b.Int() < ir.MaxOffset {
 		return f.With(ir.OpAdd, f.Op(ir.OpMul, x, b), c*b.Int())
 	}
 	return f.joinConstants(&node{op: ir.OpMul, a: a, b: b})
@@ -128,7 +113,7 @@ func (f *Folder) foldMul(a, b *ir.Value) *ir.Value {
 // multiplyHalves finds a 64-bit vector product of 32-bit numbers, which takes a third of the work of a full one.
 func (f *Folder) multiplyHalves(a, b *ir.Value) *ir.Value {
 	fitsHalf := func(v *ir.Value) bool { return v.Op == ir.OpZExt || v.IsConst() && v.Imm>>32 == 0 }
-	if f.lowering && a.Lanes != 0 && a.Type == ir.I64 && fitsHalf(a) && fitsHalf(b) {
+	if f.ReduceStrength && a.Lanes != 0 && a.Type == ir.I64 && fitsHalf(a) && fitsHalf(b) {
 		return f.Op(ir.OpMulWideU, a, b)
 	}
 	return nil
@@ -155,24 +140,24 @@ func (f *Folder) multiplyByShifts(a, b *ir.Value) *ir.Value {
 }
 
 func (f *Folder) foldShift(op ir.Op, a, count *ir.Value) *ir.Value {
-	last := width(a.Type) - 1
-	if isConst(a, 0) {
+	last := a.Type.Bits() - 1
+	if a.Is(0) {
 		return a
 	}
-	if x, mask, ok := withConst(count, ir.OpAnd); ok && mask&last == last {
+	if x, mask, ok := count.WithConst(ir.OpAnd); ok && mask&last == last {
 		return f.Op(op, a, x)
 	}
 	if !count.IsConst() {
 		return nil
 	}
 	k := count.Int() & last
-	x, inner, twice := withConst(a, op)
+	x, inner, twice := a.WithConst(op)
 	switch {
 	case k == 0:
 		return a
 	case k != count.Int():
 		return f.With(op, a, k)
-	case op == ir.OpShl && !f.lowering:
+	case op == ir.OpShl && !f.ReduceStrength:
 		return f.With(ir.OpMul, a, 1<<k)
 	case twice && inner+k <= last:
 		return f.With(op, x, inner+k)
@@ -191,7 +176,7 @@ func (f *Folder) foldBits(n *node) *ir.Value {
 		}
 		return f.Op(ir.OpAnd, a, f.Op(ir.OpNot, b))
 	}
-	zero, ones := isConst(b, 0), isConst(b, n.typ.Ones())
+	zero, ones := b.Is(0), b.Is(n.typ.Ones())
 	switch {
 	case n.op == ir.OpXor && a == b:
 		return f.Like(a, 0)
@@ -223,11 +208,11 @@ func (f *Folder) foldBitPair(op ir.Op, a, b *ir.Value) *ir.Value {
 		return f.Like(a, a.Type.Ones())
 	case op != ir.OpXor && b.Op == op && (b.Args[0] == a || b.Args[1] == a):
 		return b
-	case op == ir.OpAnd && b.Op == ir.OpNot && f.lowering && a.Lanes != 0:
+	case op == ir.OpAnd && b.Op == ir.OpNot && f.ReduceStrength && a.Lanes != 0:
 		return f.Op(ir.OpAndNot, a, b.Args[0])
 	case op != ir.OpAnd && a.Op == ir.OpMul && a.Lanes == 0:
 		k, isShift := log2(a.Args[1])
-		if x, right, ok := withConst(b, ir.OpShrU); ok && isShift && x == a.Args[0] && k+right == width(a.Type) {
+		if x, right, ok := b.WithConst(ir.OpShrU); ok && isShift && x == a.Args[0] && k+right == a.Type.Bits() {
 			return f.With(ir.OpRotl, x, k)
 		}
 	}
@@ -239,32 +224,13 @@ func (f *Folder) foldNot(a *ir.Value) *ir.Value {
 		return a.Args[0]
 	}
 	// A mask's opposite is cheaper to derive than to compare for.
-	if op, swap := Opposite(a.Op); op != ir.OpInvalid && a.Lanes == 0 {
+	if op, swap := a.Op.Opposite(); op != ir.OpInvalid && a.Lanes == 0 {
 		if swap {
 			return f.Op(op, a.Args[1], a.Args[0])
 		}
 		return f.Op(op, a.Args[0], a.Args[1])
 	}
 	return nil
-}
-
-// Opposite returns the integer comparison that holds when op does not, and whether its arguments change places.
-func Opposite(op ir.Op) (other ir.Op, swap bool) {
-	switch op {
-	case ir.OpEq:
-		return ir.OpNe, false
-	case ir.OpNe:
-		return ir.OpEq, false
-	case ir.OpLtS:
-		return ir.OpLeS, true
-	case ir.OpLeS:
-		return ir.OpLtS, true
-	case ir.OpLtU:
-		return ir.OpLeU, true
-	case ir.OpLeU:
-		return ir.OpLtU, true
-	}
-	return ir.OpInvalid, false
 }
 
 func (f *Folder) foldCompare(n *node) *ir.Value {
@@ -278,14 +244,14 @@ func (f *Folder) foldCompare(n *node) *ir.Value {
 		return f.Op(ir.OpXor, a, b)
 	case a.Type == ir.Bool:
 		return f.Op(ir.OpNot, f.Op(ir.OpXor, a, b))
-	case n.op == ir.OpLtU && isConst(b, 0), n.op == ir.OpLeU && isConst(a, 0):
+	case n.op == ir.OpLtU && b.Is(0), n.op == ir.OpLeU && a.Is(0):
 		return truth(n.op == ir.OpLeU)
 	case n.op == ir.OpLeS && b.IsConst() && b.Imm != a.Type.Ones()>>1:
 		return f.With(ir.OpLtS, a, b.Int()+1)
-	case n.op == ir.OpLeS && a.IsConst() && a.Imm != a.Type.SignBit() && f.lowering:
+	case n.op == ir.OpLeS && a.IsConst() && a.Imm != a.Type.SignBit() && f.ReduceStrength:
 		return f.Op(ir.OpLtS, f.Like(a, a.Imm-1), b)
 	}
-	if x, c, ok := withConst(a, ir.OpAdd); ok && equality && b.IsConst() {
+	if x, c, ok := a.WithConst(ir.OpAdd); ok && equality && b.IsConst() {
 		return f.With(n.op, x, b.Int()-c)
 	}
 	// Sign extension keeps both the signed and the unsigned order.

@@ -1,4 +1,4 @@
-package opt
+package build
 
 import (
 	"math"
@@ -7,10 +7,11 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/testkit/sample"
 )
 
-// sample is a value that the folder built, and the bits that it must have.
-type sample struct {
+// built is a value that the folder built, and the bits that it must have.
+type built struct {
 	value *ir.Value
 	bits  uint64
 }
@@ -20,23 +21,23 @@ type expressions struct {
 	*Folder
 	random *rand.Rand
 	lanes  uint8
-	made   map[ir.Type][]sample
+	made   map[ir.Type][]built
 	inputs map[*ir.Value]uint64
 }
 
-func newExpressions(seed uint64, lowering bool, lanes uint8) *expressions {
+func newExpressions(seed uint64, ReduceStrength bool, lanes uint8) *expressions {
 	e := &expressions{Folder: NewFolder((&ir.Func{}).NewBlock()), random: rand.New(rand.NewPCG(seed, 1)), lanes: lanes,
-		made: map[ir.Type][]sample{}, inputs: map[*ir.Value]uint64{}}
-	e.lowering = lowering
+		made: map[ir.Type][]built{}, inputs: map[*ir.Value]uint64{}}
+	e.ReduceStrength = ReduceStrength
 	return e
 }
 
 func (e *expressions) edgyBits(t ir.Type) uint64 {
 	if !t.IsFloat() {
-		return uint64(edgyInt(e.random, t)) & t.Ones()
+		return uint64(sample.Int(e.random, t)) & t.Ones()
 	}
-	x := pick(e.random, 0, 0, 1, 1, 2, 0.5, 3, 0.1, 0x1p-149, 0x1p-126, 0x1p119, 0x1p127, 0x1p31, 0x1p-1074, math.Inf(1), math.NaN())
-	return ir.FloatBits(t, x) ^ pick(e.random, 0, t.SignBit())
+	x := sample.Pick(e.random, 0, 0, 1, 1, 2, 0.5, 3, 0.1, 0x1p-149, 0x1p-126, 0x1p119, 0x1p127, 0x1p31, 0x1p-1074, math.Inf(1), math.NaN())
+	return ir.FloatBits(t, x) ^ sample.Pick(e.random, 0, t.SignBit())
 }
 
 func (e *expressions) input(t ir.Type, bits uint64) *ir.Value {
@@ -46,16 +47,16 @@ func (e *expressions) input(t ir.Type, bits uint64) *ir.Value {
 }
 
 // operand favours recent results, so that the patterns which rules look for come up.
-func (e *expressions) operand(t ir.Type) sample {
+func (e *expressions) operand(t ir.Type) built {
 	bits, made := e.edgyBits(t), e.made[t]
 	switch choice := e.random.IntN(12); {
 	case choice < 4:
-		return sample{e.Floating(ir.OpConst, t, e.lanes, bits), bits}
+		return built{e.Floating(ir.OpConst, t, e.lanes, bits), bits}
 	case choice < 6 || made == nil:
-		e.made[t] = append(made, sample{e.input(t, bits), bits})
+		e.made[t] = append(made, built{e.input(t, bits), bits})
 		return e.made[t][len(made)]
 	}
-	return pick(e.random, made[max(0, len(made)-3):]...)
+	return sample.Pick(e.random, made[max(0, len(made)-3):]...)
 }
 
 // form is an operation with the types of its result and its last argument.
@@ -73,9 +74,9 @@ func allForms() []form {
 			forms = append(forms, form{op, result, operand})
 		}
 	}
-	for _, t := range intTypes {
-		add(t, t, slices.Concat(binaryOps, unaryOps, []ir.Op{ir.OpSelect, ir.OpAndNot, ir.OpAdd, ir.OpSub})...)
-		add(ir.Bool, t, comparisons...)
+	for _, t := range sample.IntTypes {
+		add(t, t, slices.Concat(sample.BinaryOps, sample.UnaryOps, []ir.Op{ir.OpSelect, ir.OpAndNot, ir.OpAdd, ir.OpSub})...)
+		add(ir.Bool, t, sample.Comparisons...)
 	}
 	for _, t := range []ir.Type{ir.F32, ir.F64} {
 		add(t, t, ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFDiv, ir.OpFma, ir.OpFNeg, ir.OpFAbs, ir.OpSqrt, ir.OpFloor, ir.OpCeil, ir.OpFMin, ir.OpFMax, ir.OpSelect)
@@ -95,7 +96,7 @@ func meaning(f form, args [3]uint64) uint64 {
 }
 
 // apply builds an operation. It fails where the result would show the bits of a NaN, which are not fixed.
-func (e *expressions) apply(f form) (s sample, ok bool) {
+func (e *expressions) apply(f form) (s built, ok bool) {
 	var values []*ir.Value
 	var args [3]uint64
 	for i := range f.op.Info().Args {
@@ -109,7 +110,7 @@ func (e *expressions) apply(f form) (s sample, ok bool) {
 	if f.op == ir.OpBitcast && isNaN(f.operand, args[0]) {
 		return s, false
 	}
-	s = sample{e.Make(f.op, f.result, int(e.lanes), 0, values...), meaning(f, args)}
+	s = built{e.Make(f.op, f.result, int(e.lanes), 0, values...), meaning(f, args)}
 	e.made[f.result] = append(e.made[f.result], s)
 	return s, true
 }
@@ -133,14 +134,14 @@ func TestFoldingKeepsEveryResult(t *testing.T) {
 	for seed := range uint64(20_000) {
 		e := newExpressions(seed, seed&1 != 0, uint8(seed&2*4))
 		// A few operations, each feeding the last, meet in more patterns than many do.
-		few := []form{pick(e.random, forms...)}
+		few := []form{sample.Pick(e.random, forms...)}
 		for len(few) < 3 {
-			if f := pick(e.random, forms...); f.result == few[len(few)-1].operand || f.result == ir.Bool && f.operand == few[0].operand {
+			if f := sample.Pick(e.random, forms...); f.result == few[len(few)-1].operand || f.result == ir.Bool && f.operand == few[0].operand {
 				few = append(few, f)
 			}
 		}
 		for range 16 {
-			f := pick(e.random, few...)
+			f := sample.Pick(e.random, few...)
 			s, ok := e.apply(f)
 			if !ok {
 				continue
@@ -156,16 +157,16 @@ func TestFoldingKeepsEveryResult(t *testing.T) {
 func TestDivideByConstant(t *testing.T) {
 	for seed := range uint64(20_000) {
 		e := newExpressions(seed, seed&1 != 0, 0)
-		typ, op := pick(e.random, intTypes...), pick(e.random, divisions...)
+		typ, op := sample.Pick(e.random, sample.IntTypes...), sample.Pick(e.random, sample.Divisions...)
 		divisor, x := e.edgyBits(typ), e.input(typ, 0)
 		result := e.DivideByConstant(op, x, divisor)
-		if slices.ContainsFunc(e.Block.Values, func(v *ir.Value) bool { return slices.Contains(divisions, v.Op) }) {
+		if slices.ContainsFunc(e.Block.Values, func(v *ir.Value) bool { return slices.Contains(sample.Divisions, v.Op) }) {
 			t.Fatalf("%v %v by %#x still divides", typ, op, divisor)
 		}
 		for range 10 {
 			// A reciprocal that is too coarse fails first just below a large multiple.
 			n := e.edgyBits(typ)
-			n = pick(e.random, n, n-ir.Eval(pick(e.random, ir.OpRemS, ir.OpRemU), typ, typ, n, divisor, 0)+e.random.Uint64N(3)-1) & typ.Ones()
+			n = sample.Pick(e.random, n, n-ir.Eval(sample.Pick(e.random, ir.OpRemS, ir.OpRemU), typ, typ, n, divisor, 0)+e.random.Uint64N(3)-1) & typ.Ones()
 			e.inputs[x] = n
 			if got, want := e.bitsOf(result), ir.Eval(op, typ, typ, n, divisor, 0); got != want {
 				t.Fatalf("%v %v of %#x by %#x gives %#x, want %#x", typ, op, n, divisor, got, want)

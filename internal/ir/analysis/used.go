@@ -1,4 +1,4 @@
-package opt
+package analysis
 
 import "github.com/kiln/kiln/internal/ir"
 
@@ -8,7 +8,7 @@ type Used []bool
 // FindUsed looks through f as it is now.
 func FindUsed(f *ir.Func) Used {
 	used := make(Used, f.NumValues())
-	EachUse(f, func(v *ir.Value, _ *ir.Block) { used[v.ID] = true })
+	f.EachUse(func(v *ir.Value, _ *ir.Block) { used[v.ID] = true })
 	return used
 }
 

@@ -1,4 +1,4 @@
-package opt
+package analysis
 
 import "github.com/kiln/kiln/internal/ir"
 
@@ -49,15 +49,15 @@ func (facts *Facts) MayOverlap(a, b *ir.Object) bool {
 	return a == b || a.IsParam && b.IsParam && facts.Buffers[a.Param].Overlap == facts.Buffers[b.Param].Overlap
 }
 
-// spanOf bounds an id or an input.
-func (facts *Facts) spanOf(v *ir.Value) span {
+// intervalOf bounds an id or an input.
+func (facts *Facts) intervalOf(v *ir.Value) Interval {
 	counts := anyOf(v.Type)
 	if facts.Narrow {
-		counts = span{0, NarrowLimit}
+		counts = Interval{0, NarrowLimit}
 	}
-	below := func(kind ir.InputKind, start int64) span {
+	below := func(kind ir.InputKind, start int64) Interval {
 		if count, known := facts.Input(kind, int(v.Imm)); known && start >= 0 && start+count > start {
-			return span{start, start + count - 1}
+			return Interval{start, start + count - 1}
 		}
 		return counts
 	}
@@ -72,53 +72,8 @@ func (facts *Facts) spanOf(v *ir.Value) span {
 		}
 		return counts
 	}
-	if describesRange(ir.UnpackInput(v.Imm).Kind) {
+	if ir.UnpackInput(v.Imm).Kind.DescribesRange() {
 		return counts
 	}
 	return anyOf(v.Type)
-}
-
-func describesRange(kind ir.InputKind) bool {
-	return kind >= ir.InputGlobalSize && kind <= ir.InputGlobalOffset
-}
-
-// specialise replaces the inputs that are known with constants, and tells the rest of the optimiser which ids
-// and sizes fit in 32 bits.
-func specialise(f *ir.Func, facts *Facts) bool {
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			in := ir.UnpackInput(v.Imm)
-			isID := v.Op == ir.OpGlobalID || v.Op == ir.OpLocalID || v.Op == ir.OpGroupID
-			if bits, known := facts.Inputs[in]; known && v.Op == ir.OpInput {
-				v.ReplaceWith(f.Const(v.Type, bits))
-			} else if facts.Narrow && (isID || v.Op == ir.OpInput && describesRange(in.Kind)) {
-				half := like(f, v, v.Op, ir.I32)
-				half.Imm = v.Imm
-				v.ReplaceWith(widened(f, half))
-			}
-		}
-	}
-	return true
-}
-
-// ReadStructArguments turns loads from fixed places in the structs that a kernel takes by value into inputs, so that
-// their fields can be specialised on like other arguments.
-func ReadStructArguments(f *ir.Func, kernel *ir.Kernel) {
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			if v.Op != ir.OpExtract {
-				continue
-			}
-			load := v.Args[0]
-			object, offset := load.Access().Object, load.Args[0]
-			if !object.IsParam || kernel.Params[object.Param].Kind != ir.ParamValue || !offset.IsConst() || offset.Int() < 0 ||
-				offset.Int() > kernel.Params[object.Param].Data.Size-load.AccessBytes() || load.Mem.Bytes() < 4 {
-				continue
-			}
-			load.Flags = 0
-			v.Op, v.Args = ir.OpInput, nil
-			v.Imm = ir.Input{Kind: ir.InputValue, Bytes: uint8(load.Mem.Bytes()), Index: uint16(object.Param),
-				Offset: uint32(offset.Imm + v.Imm*uint64(load.Mem.Bytes()))}.Pack()
-		}
-	}
 }

@@ -1,13 +1,13 @@
-package opt
+package analysis
 
 import "github.com/kiln/kiln/internal/ir"
 
 // refineDepth is how far into a value's arguments the conditions of branches are looked for.
 const refineDepth = 12
 
-// ranges bounds each integer of a normalized function. It walks down the dominator tree and keeps what the branches
-// on the way have shown, so a value can have a tighter span where it is used than where it is defined.
-type ranges struct {
+// Ranges bounds each integer of a normalized function. It walks down the dominator tree and keeps what the branches
+// on the way have shown, so a value can have a tighter interval where it is used than where it is defined.
+type Ranges struct {
 	facts     *Facts
 	loops     *ir.Loops
 	alignment Alignment
@@ -18,20 +18,20 @@ type ranges struct {
 }
 
 type valueRange struct {
-	known   span // where the walk is now, from its definition and from assumptions about it
-	refined span // from its arguments too, as of epoch
+	known   Interval // where the walk is now, from its definition and from assumptions about it
+	refined Interval // from its arguments too, as of epoch
 	epoch   int32
 	defined bool
 }
 
 type assumption struct {
 	value  *ir.Value
-	before span
+	before Interval
 }
 
-// walkRanges calls visit on each value, at a point where r.at gives the spans that hold there.
-func walkRanges(f *ir.Func, loops *ir.Loops, facts *Facts, visit func(r *ranges, v *ir.Value)) *ranges {
-	r := &ranges{facts: facts, loops: loops, alignment: FindAlignment(f, [3]uint8{}), epoch: 1,
+// WalkRanges calls visit on each value, at a point where r.At gives the intervals that hold there.
+func WalkRanges(f *ir.Func, loops *ir.Loops, facts *Facts, visit func(r *Ranges, v *ir.Value)) *Ranges {
+	r := &Ranges{facts: facts, loops: loops, alignment: FindAlignment(f, [3]uint8{}), epoch: 1,
 		values: make([]valueRange, f.NumValues()), trips: make([]uint64, len(loops.All))}
 	marks := make([]int, f.NumBlocks())
 	loops.Walk(func(b *ir.Block) {
@@ -43,7 +43,7 @@ func walkRanges(f *ir.Func, loops *ir.Loops, facts *Facts, visit func(r *ranges,
 			r.boundCounters(loop)
 		}
 		for _, v := range b.Values {
-			if v.Op != ir.OpPhi && isBounded(v.Type) {
+			if v.Op != ir.OpPhi && IsBounded(v.Type) {
 				r.define(v, r.transfer(v, refineDepth))
 			}
 			visit(r, v)
@@ -60,18 +60,18 @@ func Trips(f *ir.Func, loops *ir.Loops, facts *Facts) []uint64 {
 	if len(loops.All) == 0 {
 		return nil
 	}
-	return walkRanges(f, loops, facts, func(*ranges, *ir.Value) {}).trips
+	return WalkRanges(f, loops, facts, func(*Ranges, *ir.Value) {}).trips
 }
 
-func isBounded(t ir.Type) bool { return t == ir.Bool || t.IsInt() }
+func IsBounded(t ir.Type) bool { return t == ir.Bool || t.IsInt() }
 
-func (r *ranges) define(v *ir.Value, s span) {
+func (r *Ranges) define(v *ir.Value, s Interval) {
 	s = s.aligned(r.alignment.Of(v))
 	r.values[v.ID] = valueRange{known: s, refined: s, epoch: r.epoch, defined: true}
 }
 
 // feedPhis widens next's phis to hold what the edge from b brings. Edges back to a header are left to boundCounters.
-func (r *ranges) feedPhis(b, next *ir.Block) {
+func (r *Ranges) feedPhis(b, next *ir.Block) {
 	phis := next.Phis()
 	if len(phis) == 0 || r.loops.Dominates(next, b) {
 		return
@@ -79,8 +79,8 @@ func (r *ranges) feedPhis(b, next *ir.Block) {
 	mark, i := len(r.undo), next.PredIndex(b)
 	r.assumeEdge(b, next)
 	for _, phi := range phis {
-		if isBounded(phi.Type) {
-			s := r.at(phi.Args[i])
+		if IsBounded(phi.Type) {
+			s := r.At(phi.Args[i])
 			if r.values[phi.ID].defined {
 				s = s.union(r.values[phi.ID].known)
 			}
@@ -90,12 +90,12 @@ func (r *ranges) feedPhis(b, next *ir.Block) {
 	r.rollBack(mark)
 }
 
-// at is v's span where the walk is now.
-func (r *ranges) at(v *ir.Value) span { return r.within(v, refineDepth) }
+// At is v's interval where the walk is now.
+func (r *Ranges) At(v *ir.Value) Interval { return r.refine(v, refineDepth) }
 
-func (r *ranges) within(v *ir.Value, depth int) span {
-	if v.IsConst() && isBounded(v.Type) {
-		return exactly(v.Int())
+func (r *Ranges) refine(v *ir.Value, depth int) Interval {
+	if v.IsConst() && IsBounded(v.Type) {
+		return Exactly(v.Int())
 	}
 	if int(v.ID) >= len(r.values) || !r.values[v.ID].defined {
 		return anyOf(v.Type)
@@ -112,61 +112,61 @@ func (r *ranges) within(v *ir.Value, depth int) span {
 	return state.refined
 }
 
-func (r *ranges) transfer(v *ir.Value, depth int) span {
+func (r *Ranges) transfer(v *ir.Value, depth int) Interval {
 	switch v.Op {
 	case ir.OpExtract:
-		return memSpan(v.Args[0].Mem)
+		return memInterval(v.Args[0].Mem)
 	case ir.OpSelect:
-		return r.selectionSpan(v, depth)
+		return r.selectionInterval(v, depth)
 	case ir.OpGlobalID, ir.OpLocalID, ir.OpGroupID, ir.OpInput:
-		return r.facts.spanOf(v)
+		return r.facts.intervalOf(v)
 	}
-	if v.Op.Info().Class == ir.Special || !isBounded(v.Args[0].Type) {
+	if v.Op.Info().Class == ir.Special || !IsBounded(v.Args[0].Type) {
 		return anyOf(v.Type)
 	}
-	a, b := r.within(v.Args[0], depth), exactly(0)
+	a, b := r.refine(v.Args[0], depth), Exactly(0)
 	if len(v.Args) > 1 {
-		b = r.within(v.Args[1], depth)
+		b = r.refine(v.Args[1], depth)
 	}
 	if v.Op == ir.OpSub {
-		return spanOf(v.Op, v.Type, a, b).intersect(r.lessOwnRemainder(v, depth))
+		return intervalOf(v.Op, v.Type, a, b).intersect(r.lessOwnRemainder(v, depth))
 	}
-	return spanOf(v.Op, v.Type, a, b)
+	return intervalOf(v.Op, v.Type, a, b)
 }
 
 // lessOwnRemainder bounds k*x - x%n, which rises with x. Sorts and transforms pair their elements off that way.
-func (r *ranges) lessOwnRemainder(v *ir.Value, depth int) span {
-	x, k, scaled := withConst(v.Args[0], ir.OpMul)
+func (r *Ranges) lessOwnRemainder(v *ir.Value, depth int) Interval {
+	x, k, scaled := v.Args[0].WithConst(ir.OpMul)
 	if !scaled {
 		k = 1
 	}
-	y, n, divided := withConst(v.Args[1], ir.OpRemU)
+	y, n, divided := v.Args[1].WithConst(ir.OpRemU)
 	if !divided {
-		y, n, divided = withConst(v.Args[1], ir.OpAnd)
+		y, n, divided = v.Args[1].WithConst(ir.OpAnd)
 		n++
 		divided = divided && n&(n-1) == 0
 	}
-	if s := r.within(x, depth); divided && x == y && n > 0 && k > 0 && k <= 1<<15 && s.within(span{0, narrow.hi / k}) {
-		return span{k*s.lo - s.lo%n, k*s.hi - s.hi%n}
+	if s := r.refine(x, depth); divided && x == y && n > 0 && k > 0 && k <= 1<<15 && s.Within(Interval{0, Narrow.Hi / k}) {
+		return Interval{k*s.Lo - s.Lo%n, k*s.Hi - s.Hi%n}
 	}
 	return anyOf(v.Type)
 }
 
-func (r *ranges) selectionSpan(v *ir.Value, depth int) span {
+func (r *Ranges) selectionInterval(v *ir.Value, depth int) Interval {
 	cond := v.Args[0]
-	var arms [2]span
+	var arms [2]Interval
 	for side := range arms {
 		arm := v.Args[1+side]
-		arms[side] = r.within(arm, depth)
+		arms[side] = r.refine(arm, depth)
 		if c, ok := comparisonOf(cond, side == 0); ok && (arm == c.a || arm == c.b) {
-			a, b := given(c.op, r.within(c.a, depth), r.within(c.b, depth))
+			a, b := given(c.op, r.refine(c.a, depth), r.refine(c.b, depth))
 			if arms[side] = b; arm == c.a {
 				arms[side] = a
 			}
 		}
 	}
-	if truth := r.within(cond, depth); truth.lo == truth.hi {
-		return arms[1-truth.lo]
+	if truth := r.refine(cond, depth); truth.Lo == truth.Hi {
+		return arms[1-truth.Lo]
 	}
 	return arms[0].union(arms[1])
 }
@@ -184,7 +184,7 @@ func comparisonOf(cond *ir.Value, holds bool) (comparison, bool) {
 	c := comparison{cond.Op, cond.Args[0], cond.Args[1]}
 	if !holds {
 		var swap bool
-		if c.op, swap = Opposite(c.op); swap {
+		if c.op, swap = c.op.Opposite(); swap {
 			c.a, c.b = c.b, c.a
 		}
 	}
@@ -209,26 +209,26 @@ func eachPart(cond *ir.Value, holds bool, depth int, visit func(cond *ir.Value, 
 	}
 }
 
-func (r *ranges) assumeEdge(from, to *ir.Block) {
+func (r *Ranges) assumeEdge(from, to *ir.Block) {
 	if from.Kind != ir.Branch {
 		return
 	}
 	EachPart(from.Cond, from.Succs[0] == to, func(cond *ir.Value, holds bool) {
 		if c, ok := comparisonOf(cond, holds); ok {
-			a, b := given(c.op, r.at(c.a), r.at(c.b))
+			a, b := given(c.op, r.At(c.a), r.At(c.b))
 			r.assume(c.a, a, 3)
 			r.assume(c.b, b, 3)
 		}
 		if holds {
-			r.assume(cond, exactly(1), 0)
+			r.assume(cond, Exactly(1), 0)
 		} else {
-			r.assume(cond, exactly(0), 0)
+			r.assume(cond, Exactly(0), 0)
 		}
 	})
 }
 
 // assume narrows v to s, and v's arguments to what can give that.
-func (r *ranges) assume(v *ir.Value, s span, depth int) {
+func (r *Ranges) assume(v *ir.Value, s Interval, depth int) {
 	if v.Block == nil || !r.values[v.ID].defined {
 		return
 	}
@@ -241,11 +241,11 @@ func (r *ranges) assume(v *ir.Value, s span, depth int) {
 	r.epoch++
 	switch {
 	case depth == 0:
-	case v.Op == ir.OpSExt, v.Op == ir.OpZExt && s.within(anyOf(ir.I32)):
+	case v.Op == ir.OpSExt, v.Op == ir.OpZExt && s.Within(anyOf(ir.I32)):
 		r.assume(v.Args[0], s, depth-1)
 	case v.Op == ir.OpAdd:
-		terms := [2]span{r.at(v.Args[0]), r.at(v.Args[1])}
-		if sum, ok := terms[0].plus(terms[1]); ok && sum.within(anyOf(v.Type)) {
+		terms := [2]Interval{r.At(v.Args[0]), r.At(v.Args[1])}
+		if sum, ok := terms[0].plus(terms[1]); ok && sum.Within(anyOf(v.Type)) {
 			for i, arg := range v.Args {
 				if rest, ok := s.minus(terms[1-i]); ok {
 					r.assume(arg, rest, depth-1)
@@ -255,10 +255,16 @@ func (r *ranges) assume(v *ir.Value, s span, depth int) {
 	}
 }
 
-func (r *ranges) rollBack(mark int) {
+func (r *Ranges) rollBack(mark int) {
 	for ; len(r.undo) > mark; r.undo = r.undo[:len(r.undo)-1] {
 		last := r.undo[len(r.undo)-1]
 		r.values[last.value.ID].known = last.before
 		r.epoch++
 	}
+}
+
+// AlwaysInside reports, once the walk is over, whether an access is safe wherever its offset is defined.
+func (r *Ranges) AlwaysInside(access *ir.Value) bool {
+	size, known := r.facts.Size(access.Access().Object)
+	return known && r.refine(access.Args[0], 0).Within(Interval{0, size - access.AccessBytes()})
 }

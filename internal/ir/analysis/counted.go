@@ -1,9 +1,10 @@
-package opt
+package analysis
 
 import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // Counted is a loop whose header does nothing but test a counter against a bound that the loop does not change.
@@ -37,7 +38,7 @@ func FindCounted(loop *ir.Loop, loops *ir.Loops) (Counted, bool) {
 // Step is the small constant that each round of a loop adds to a phi of its header. It is 0 for any other value.
 func Step(v *ir.Value, loop *ir.Loop) int64 {
 	if v.Op == ir.OpPhi && v.Block == loop.Header {
-		if x, step := splitOffset(v.Args[loop.Header.PredIndex(loop.Latches[0])]); x == v {
+		if x, step := v.Args[loop.Header.PredIndex(loop.Latches[0])].SplitOffset(); x == v {
 			return step
 		}
 	}
@@ -46,7 +47,7 @@ func Step(v *ir.Value, loop *ir.Loop) int64 {
 
 // Rounds builds the tests under which the loop goes round, given what the phis of its header start from. If they
 // hold, it goes round at least as often as the unsigned number says, which is not zero, and at most once more.
-func (c Counted) Rounds(f *Folder, start func(phi *ir.Value) *ir.Value) (tests []*ir.Value, rounds *ir.Value) {
+func (c Counted) Rounds(f *build.Folder, start func(phi *ir.Value) *ir.Value) (tests []*ir.Value, rounds *ir.Value) {
 	low, high, step := c.test.a, c.test.b, Step(c.counter, c.Loop)
 	if step > 0 {
 		low = start(low)
@@ -74,4 +75,22 @@ func (c Counted) MayWrap() bool {
 func (c Counted) Widens(v *ir.Value) bool {
 	signed := c.test.op == ir.OpLtS || c.test.op == ir.OpLeS
 	return (v.Op == ir.OpSExt && signed || v.Op == ir.OpZExt && !signed) && v.Args[0] == c.counter
+}
+
+// Evaluate works out v from constants and the given values, looking at most depth operations deep.
+func Evaluate(v *ir.Value, given map[*ir.Value]uint64, depth int) (bits uint64, known bool) {
+	if v.IsConst() {
+		return v.Imm, true
+	}
+	if v.Op.Info().Class == ir.Special || depth == 0 {
+		bits, known = given[v]
+		return bits, known
+	}
+	var args [3]uint64
+	for i, arg := range v.Args {
+		if args[i], known = Evaluate(arg, given, depth-1); !known {
+			return 0, false
+		}
+	}
+	return ir.Eval(v.Op, v.Type, v.Args[0].Type, args[0], args[1], args[2]), true
 }

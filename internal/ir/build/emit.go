@@ -1,8 +1,6 @@
-package lower
+package build
 
 import (
-	"slices"
-
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -36,7 +34,7 @@ func Arith(b *ir.Builder, op ir.Op, args ...*ir.Value) *ir.Value {
 
 // Convert is Arith for an operation whose result is of type t.
 func Convert(b *ir.Builder, op ir.Op, t ir.Type, args ...*ir.Value) *ir.Value {
-	if v := simplified(b.Func, op, t, args); v != nil {
+	if v := Simplified(b.Func, op, t, args); v != nil {
 		return v
 	}
 	return b.Emit(op, t, args...)
@@ -74,7 +72,7 @@ func If(b *ir.Builder, cond *ir.Value, toReport bool, then func()) {
 		}
 		return
 	}
-	inside, after := newBlock(b), newBlock(b)
+	inside, after := NewBlock(b), NewBlock(b)
 	inside.Cold, b.Block.Library = inside.Cold || toReport, toReport
 	b.Block.BranchTo(cond, inside, after)
 	b.Block = inside
@@ -83,52 +81,15 @@ func If(b *ir.Builder, cond *ir.Value, toReport bool, then func()) {
 	b.Block = after
 }
 
-func newBlock(b *ir.Builder) *ir.Block {
+func NewBlock(b *ir.Builder) *ir.Block {
 	block := b.NewBlock()
 	block.Cold, block.Pos = b.Block.Cold, b.At
 	return block
 }
 
-// choose appends a branch to arm(key) for each of keys, the last of which also stands for any other value of the
-// I32 selector. It returns the results of the arm that ran.
-func choose(b *ir.Builder, selector *ir.Value, keys []int32, arm func(key int32) []*ir.Value) []*ir.Value {
-	if len(keys) == 1 {
-		return arm(keys[0])
-	}
-	if selector.IsConst() && slices.Contains(keys, int32(selector.Imm)) {
-		return arm(int32(selector.Imm))
-	}
-	join := newBlock(b)
-	var phis []*ir.Value
-	for i, key := range keys {
-		next := join
-		if i < len(keys)-1 {
-			matched := newBlock(b)
-			next = newBlock(b)
-			b.Block.BranchTo(b.Op(ir.OpEq, selector, b.Int(ir.I32, int64(key))), matched, next)
-			b.Block = matched
-		}
-		for n, result := range arm(key) {
-			if i == 0 {
-				phis = append(phis, join.Append(b.NewValue(ir.OpPhi, result.Type)))
-				phis[n].Pos = b.At
-			}
-			phis[n].Args = append(phis[n].Args, result)
-		}
-		b.Block.JumpTo(join)
-		b.Block = next
-	}
-	return phis
-}
-
-// zeros returns count zeros of type t.
-func zeros(f *ir.Func, t ir.Type, count int) []*ir.Value {
-	return slices.Repeat([]*ir.Value{f.Const(t, 0)}, count)
-}
-
 // Loop appends a loop that runs body for the I32 values 0, step, 2*step ... below limit.
 func Loop(b *ir.Builder, limit, step *ir.Value, body func(i *ir.Value)) {
-	before, head, inside, after := b.Block, newBlock(b), newBlock(b), newBlock(b)
+	before, head, inside, after := b.Block, NewBlock(b), NewBlock(b), NewBlock(b)
 	before.JumpTo(head)
 	b.Block = head
 	i := b.Emit(ir.OpPhi, ir.I32, b.Int(ir.I32, 0))
@@ -151,4 +112,20 @@ func LocalNumber(b *ir.Builder) *ir.Value {
 		number = Arith(b, ir.OpAdd, number, Resize(b, ir.I32, b.EmitImm(ir.OpLocalID, ir.I64, uint64(d))))
 	}
 	return number
+}
+
+// Dispatch ends b's block with branches to the target whose key equals key, or else to the last.
+// Without keys, they count from 0.
+func Dispatch(b *ir.Builder, key *ir.Value, targets []*ir.Block, keys []int) {
+	last := len(targets) - 1
+	for i, target := range targets[:last] {
+		if keys != nil {
+			i = keys[i]
+		}
+		rest := b.NewBlock()
+		rest.Pos = b.Block.Pos
+		b.Block.BranchTo(b.Op(ir.OpEq, key, b.Int(ir.I32, int64(i))), target, rest)
+		b.Block = rest
+	}
+	b.Block.JumpTo(targets[last])
 }

@@ -1,4 +1,4 @@
-package opt
+package build
 
 import (
 	"math"
@@ -86,24 +86,14 @@ func (f *Folder) foldOverChoice(n *node) *ir.Value {
 	return f.Op(ir.OpSelect, n.a.Args[0], f.evaluate(&then), f.evaluate(&otherwise))
 }
 
-func isConst(v *ir.Value, bits uint64) bool { return v.IsConst() && v.Imm == bits&v.Type.Ones() }
-
-func isFloat(v *ir.Value, x float64) bool { return isConst(v, ir.FloatBits(v.Type, x)) }
-
-// withConst splits v into x and c if it is op(x, c).
-func withConst(v *ir.Value, op ir.Op) (x *ir.Value, c int64, ok bool) {
-	if v.Op == op && v.Args[1].IsConst() {
-		return v.Args[0], v.Args[1].Int(), true
-	}
-	return v, 0, false
-}
+func isFloat(v *ir.Value, x float64) bool { return v.Is(ir.FloatBits(v.Type, x)) }
 
 func (f *Folder) foldSelect(n *node) *ir.Value {
 	cond, then, otherwise := n.a, n.b, n.c
 	switch {
-	case isConst(cond, 1), then == otherwise, otherwise.Op == ir.OpUndef:
+	case cond.Is(1), then == otherwise, otherwise.Op == ir.OpUndef:
 		return then
-	case isConst(cond, 0), then.Op == ir.OpUndef:
+	case cond.Is(0), then.Op == ir.OpUndef:
 		return otherwise
 	case cond.Op == ir.OpNot:
 		return f.Op(ir.OpSelect, cond.Args[0], otherwise, then)
@@ -136,9 +126,9 @@ func (f *Folder) foldSelect(n *node) *ir.Value {
 
 func (f *Folder) selectBool(cond, then, otherwise *ir.Value) *ir.Value {
 	switch {
-	case isConst(then, 1):
+	case then.Is(1):
 		return f.Op(ir.OpOr, cond, otherwise)
-	case isConst(otherwise, 1):
+	case otherwise.Is(1):
 		return f.Op(ir.OpOr, f.Op(ir.OpNot, cond), then)
 	}
 	return f.Op(ir.OpOr, f.Op(ir.OpAnd, cond, then), f.Op(ir.OpAnd, f.Op(ir.OpNot, cond), otherwise))
@@ -156,11 +146,11 @@ func (f *Folder) foldFloat(n *node) *ir.Value {
 			return f.Op(ir.OpFAbs, a.Args[0])
 		}
 	case ir.OpFAdd:
-		if isConst(b, n.typ.SignBit()) {
+		if b.Is(n.typ.SignBit()) {
 			return a
 		}
 	case ir.OpFSub:
-		if isConst(b, 0) {
+		if b.Is(0) {
 			return a
 		}
 	case ir.OpFMul:
@@ -192,11 +182,11 @@ func (f *Folder) foldConversion(n *node) *ir.Value {
 			return a.Args[0]
 		}
 	case ir.OpSExt:
-		if x, c := splitOffset(a); n.flags&ir.Narrow != 0 && c != 0 {
+		if x, c := a.SplitOffset(); n.flags&ir.Narrow != 0 && c != 0 {
 			return f.With(ir.OpAdd, f.Widen(x), c)
 		}
 	case ir.OpTrunc:
-		if IsExtension(a) {
+		if a.IsExtension() {
 			return a.Args[0]
 		}
 		if n.lanes == 0 && truncatesFreely(a, 5) {
@@ -213,9 +203,6 @@ func (f *Folder) foldConversion(n *node) *ir.Value {
 	}
 	return nil
 }
-
-// IsExtension reports whether v widens an I32.
-func IsExtension(v *ir.Value) bool { return v.Op == ir.OpSExt || v.Op == ir.OpZExt }
 
 // truncatesFreely reports whether the low half of v can be computed from 32-bit values alone.
 func truncatesFreely(v *ir.Value, depth int) bool {

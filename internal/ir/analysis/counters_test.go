@@ -1,13 +1,15 @@
-package opt
+package analysis
 
 import (
 	"math/rand/v2"
 	"testing"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
+	"github.com/kiln/kiln/internal/testkit/sample"
 )
 
-// countedLoop is a loop with one counter and one test, whose numbers are constants or lie in short spans.
+// countedLoop is a loop with one counter and one test, whose numbers are constants or lie in short intervals.
 type countedLoop struct {
 	*ir.Builder
 	random  *rand.Rand
@@ -22,27 +24,27 @@ func (l *countedLoop) about(t ir.Type, n int64) *ir.Value {
 	}
 	input := l.Input(t, ir.Input{Kind: ir.InputValue})
 	l.inputs[input] = l.random.Uint64() & t.Ones()
-	return l.Op(ir.OpAdd, l.Op(ir.OpAnd, input, l.Int(t, pick[int64](l.random, 1, 3, 63))), l.Int(t, n))
+	return l.Op(ir.OpAdd, l.Op(ir.OpAnd, input, l.Int(t, sample.Pick[int64](l.random, 1, 3, 63))), l.Int(t, n))
 }
 
 func newCountedLoop(random *rand.Rand) *countedLoop {
 	f := &ir.Func{Stage: ir.StageCore}
 	l := &countedLoop{Builder: ir.NewBuilder(f.NewBlock()), random: random, inputs: map[*ir.Value]uint64{}, goesOn: random.Uint64N(2)}
-	t := pick(random, intTypes...)
-	first := edgyInt(random, t)
-	start, bound := l.about(t, first), l.about(t, pick(random, edgyInt(random, t), first+random.Int64N(41)-20))
-	step, lead := l.about(t, pick(random, 1, -1, 2, edgyInt(random, t))), l.about(t, pick(random, 1, edgyInt(random, t)))
+	t := sample.Pick(random, sample.IntTypes...)
+	first := sample.Int(random, t)
+	start, bound := l.about(t, first), l.about(t, sample.Pick(random, sample.Int(random, t), first+random.Int64N(41)-20))
+	step, lead := l.about(t, sample.Pick(random, 1, -1, 2, sample.Int(random, t))), l.about(t, sample.Pick(random, 1, sample.Int(random, t)))
 	wide := t == ir.I32 && random.IntN(4) == 0
 	if wide {
-		bound = l.Op(ir.OpAdd, l.Emit(ir.OpSExt, ir.I64, bound), l.Int(ir.I64, pick[int64](random, 0, 0, 1<<32, -1<<32)))
+		bound = l.Op(ir.OpAdd, l.Emit(ir.OpSExt, ir.I64, bound), l.Int(ir.I64, sample.Pick[int64](random, 0, 0, 1<<32, -1<<32)))
 	}
 	header, latch, exit := f.NewBlock(), f.NewBlock(), f.NewBlock()
 	l.Block.JumpTo(header)
 	l.Block = header
 	l.counter = l.Emit(ir.OpPhi, t, start, start)
-	next := l.Op(pick(random, ir.OpAdd, ir.OpAdd, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpShrS, ir.OpShrU, ir.OpDivS, ir.OpDivU), l.counter, step)
+	next := l.Op(sample.Pick(random, ir.OpAdd, ir.OpAdd, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpShrS, ir.OpShrU, ir.OpDivS, ir.OpDivU), l.counter, step)
 	l.counter.Args[1] = next
-	tested := pick(random, l.counter, next, l.Op(ir.OpAdd, l.counter, lead))
+	tested := sample.Pick(random, l.counter, next, l.Op(ir.OpAdd, l.counter, lead))
 	if wide {
 		tested = l.Emit(ir.OpSExt, ir.I64, tested)
 	}
@@ -50,29 +52,29 @@ func newCountedLoop(random *rand.Rand) *countedLoop {
 		tested, bound = bound, tested
 	}
 	targets := [2]*ir.Block{exit, latch}
-	header.BranchTo(l.Op(pick(random, comparisons...), tested, bound), targets[l.goesOn], targets[1-l.goesOn])
+	header.BranchTo(l.Op(sample.Pick(random, sample.Comparisons...), tested, bound), targets[l.goesOn], targets[1-l.goesOn])
 	latch.JumpTo(header)
 	exit.ReturnWith()
 	return l
 }
 
-func TestCountersStayInTheirSpans(t *testing.T) {
+func TestCountersStayInTheirIntervals(t *testing.T) {
 	const loops, rounds = 20_000, 60
 	bounded := 0
 	for seed := range uint64(loops) {
 		l := newCountedLoop(rand.New(rand.NewPCG(seed, 1)))
-		r := walkRanges(l.Func, Normalize(l.Func), &Facts{}, func(*ranges, *ir.Value) {})
-		s, trips := r.at(l.counter), r.trips[0]
+		r := WalkRanges(l.Func, build.Normalize(l.Func), &Facts{}, func(*Ranges, *ir.Value) {})
+		s, trips := r.At(l.counter), r.trips[0]
 		if trips != 0 {
 			bounded++
 		}
 		next := l.counter.Args[0]
 		for round := range uint64(rounds) {
-			l.inputs[l.counter], _ = evaluate(next, l.inputs, 8)
-			if n := ir.Signed(l.counter.Type, l.inputs[l.counter]); !exactly(n).within(s) || trips != 0 && round >= trips {
+			l.inputs[l.counter], _ = Evaluate(next, l.inputs, 8)
+			if n := ir.Signed(l.counter.Type, l.inputs[l.counter]); !Exactly(n).Within(s) || trips != 0 && round >= trips {
 				t.Fatalf("seed %d: round %d has %d, against %d trips within %v\n%v", seed, round, n, trips, s, l.Func)
 			}
-			if test, _ := evaluate(l.counter.Block.Cond, l.inputs, 8); test != l.goesOn {
+			if test, _ := Evaluate(l.counter.Block.Cond, l.inputs, 8); test != l.goesOn {
 				break
 			}
 			next = l.counter.Args[1]

@@ -1,4 +1,4 @@
-package opt
+package build
 
 import (
 	"slices"
@@ -68,26 +68,6 @@ func (d *Demotion) Apply(reroute func(v *ir.Value, usedIn *ir.Block) bool) {
 // DefinedElsewhere picks, for Demotion.Apply, the uses outside a value's own block.
 func DefinedElsewhere(v *ir.Value, usedIn *ir.Block) bool { return v.Block != usedIn }
 
-// EachUse calls visit for each use of a value that belongs to a block. A phi's use is in the predecessor.
-func EachUse(f *ir.Func, visit func(v *ir.Value, usedIn *ir.Block)) {
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			for i, arg := range v.Args {
-				switch {
-				case arg.Block == nil:
-				case v.Op == ir.OpPhi:
-					visit(arg, b.Preds[i])
-				default:
-					visit(arg, b)
-				}
-			}
-		}
-		if b.Cond != nil && b.Cond.Block != nil {
-			visit(b.Cond, b)
-		}
-	}
-}
-
 // DemoteAll leaves f with no phi and no value that is used outside its block.
 func DemoteAll(f *ir.Func) {
 	for _, b := range f.Blocks {
@@ -100,11 +80,12 @@ func DemoteAll(f *ir.Func) {
 		}
 	}
 	d := NewDemotion(f)
-	EachUse(f, func(v *ir.Value, usedIn *ir.Block) {
+	f.EachUse(func(v *ir.Value, usedIn *ir.Block) {
 		if v.Block != usedIn {
 			d.Var(v)
 		}
 	})
+
 	d.Apply(DefinedElsewhere)
 }
 
@@ -117,13 +98,14 @@ func CloseLoops(f *ir.Func, loops *ir.Loops) {
 	}
 	d := NewDemotion(f)
 	var leaving []*ir.Value
-	EachUse(f, func(v *ir.Value, usedIn *ir.Block) {
+	f.EachUse(func(v *ir.Value, usedIn *ir.Block) {
 		if known := len(d.variables); escapes(v, usedIn) {
 			if d.Var(v); len(d.variables) > known {
 				leaving = append(leaving, v)
 			}
 		}
 	})
+
 	if leaving == nil {
 		return
 	}
