@@ -23,7 +23,7 @@ type Executable interface {
 	// ctx is cancelled it stops with ctx's error. Findings are not errors, and may come with one.
 	Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error)
 	// Usage is the memory that the kernel's own variables need.
-	Usage() Usage
+	Usage() launch.Usage
 	// Release gives back the kernel's code. Launches that are running finish first.
 	Release()
 }
@@ -61,9 +61,4 @@ type Info struct {
 	Vendor, Driver                             string
 	MaxGroupSize                               int
 	MaxLocalBytes, MaxBufferBytes, MemoryBytes int64
-}
-
-// Usage is the memory that a kernel's own variables need, in bytes.
-type Usage struct {
-	Local, Private int64
 }

@@ -13,6 +13,7 @@ const (
 	StageCore                 // one work-item, in one function; each access names its object; checks are in place
 	StageGroup                // still scalar, inside the loops that take batches of lanes through a range
 	StageMachine              // registers' worth of lanes, masks and addresses
+	StageThread               // one GPU thread, made from StageCore: checks, printing and polls are plain accesses
 )
 
 // Func is a function.

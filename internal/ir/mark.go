@@ -1,7 +1,6 @@
 package ir
 
-// Mark tells a debugger where a work-item is. A front end makes marks only when asked. Each is an OpPrint whose
-// Format has no text, and whose values are those of the variables in scope.
+// Mark tells a debugger where a work-item is. A front end makes marks only when asked. Each is the Aux of an OpMark.
 type Mark struct {
 	Func      string
 	Leaves    bool // the function returns here; otherwise a statement starts
@@ -22,8 +21,6 @@ type Variable struct {
 
 // Mark returns the mark that v is, or nil.
 func (v *Value) Mark() *Mark {
-	if v.Op != OpPrint {
-		return nil
-	}
-	return v.Aux.(*Format).Mark
+	mark, _ := v.Aux.(*Mark)
+	return mark
 }

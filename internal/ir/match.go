@@ -7,6 +7,9 @@ const MaxOffset = 1 << 25
 // IsAccess reports whether v is an OpLoad, OpStore or OpAtomic.
 func (v *Value) IsAccess() bool { return v.Op == OpLoad || v.Op == OpStore || v.Op == OpAtomic }
 
+// Suspends reports whether other work-items of the group run before this one goes on: v is a barrier or a yield.
+func (v *Value) Suspends() bool { return v.Op == OpBarrier || v.Op == OpYield }
+
 // IsExtension reports whether v widens an I32.
 func (v *Value) IsExtension() bool { return v.Op == OpSExt || v.Op == OpZExt }
 

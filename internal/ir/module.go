@@ -130,7 +130,6 @@ type Site struct {
 type Format struct {
 	Text string
 	Args []FormatArg
-	Mark *Mark // if it is for a debugger, and prints nothing
 }
 
 // FormatArg is one argument after the format.

@@ -91,13 +91,15 @@ const (
 	OpGroupID  // I64, in dimension Imm
 
 	// Accesses take a Ptr in StageFront. In StageCore they take an I64 byte offset into Access.Object.
-	// Aux is an *Access. Any alignment works.
+	// Aux is an *Access. Any alignment works, except in StageThread. There the offset is a multiple of Access.Align,
+	// and a Bool may follow the other arguments: where this guard is false, no memory is touched and zero is read.
 	OpLoad    // (place) a Tuple of Count adjacent values of form Mem
 	OpStore   // (place, values...) Count adjacent values of form Mem
 	OpAtomic  // (place, x) or, for AtomicCmpXchg, (place, expected, x): the old value. The offset is rounded down to Mem's size.
 	OpFence   // orders this work-item's accesses as other groups see them
 	OpBarrier // (I32 fence flags: 1 local, 2 global)
 	OpPrint   // (values...) Aux is a *Format
+	OpMark    // (values of the variables in scope...) tells a debugger where the work-item is; Aux is a *Mark
 	OpFault   // (bool, integer details...) records a fault at Aux, a *Site, if the condition holds
 	OpForget  // Aux, a private *Object, is declared anew and so holds no value; only for the checks, which remove it
 
@@ -113,6 +115,15 @@ const (
 	OpImageRead  // (image, sampler, coordinates...) a Tuple of four; coordinates are all I32 or all F32; Aux is an *ImageAccess
 	OpImageWrite // (image, I32 coordinates..., four values) Aux is an *ImageAccess
 
+	// Added on the way to a device's code.
+	OpNever // false, which no pass may know: the way out of a loop that has none
+	// OpPoll stops the launch here if it was cancelled. Imm is the depth of the loop that it is for. Where polls are
+	// counted, its one argument is the constant I32 number of iterations that it stands for.
+	OpPoll
+	OpYield    // a barrier that waits for nobody: the work-item goes on once the others of its group have had a turn
+	OpThreadID // I32: a GPU thread's number in its block, in dimension Imm
+	OpBlockID  // I32: that block's number in its grid, in dimension Imm
+
 	// Only while the lanes pass builds a group's code.
 	OpLane   // I32: how far this lane is from the first of its batch, in dimension Imm
 	OpEnable // (bool) from here on, these lanes hold work-items
@@ -120,8 +131,6 @@ const (
 	OpEvery  // (bool) whether every lane of the batch is active, and it holds in all
 	OpFirst  // (integer) its value in the first lane; if that is off, only a value evenly spaced across lanes has one
 	OpAcross // (integer) all its lanes, which must be active, folded by the Op in Imm
-	OpNever  // false, which no pass may know: the way out of a loop that has none
-	OpPoll   // stops the launch here if it was cancelled; Imm is the depth of the loop that it is for
 	OpExpect // (any I64 offset) a hint that the object of Aux, an *Access, will soon be read there
 
 	// Only in StageMachine. A vector fills one register: Lanes is C for 32-bit types and C/2 for 64-bit ones.
@@ -179,8 +188,10 @@ const (
 	core    Stages = 1 << StageCore
 	group   Stages = 1 << StageGroup
 	machine Stages = 1 << StageMachine
+	thread  Stages = 1 << StageThread
 	item           = front | core | group
-	every          = item | machine
+	scalars        = item | thread
+	every          = scalars | machine
 )
 
 // Class is the rule that an arithmetic operation's types follow.
@@ -227,7 +238,7 @@ var ops = [opCount]OpInfo{
 	OpPhi:     special("phi", -1, Pinned, every),
 	OpVarGet:  special("get", 0, Pinned, every),
 	OpVarSet:  special("set", 1, Writes, every),
-	OpExtract: special("extract", 1, Pinned, item),
+	OpExtract: special("extract", 1, Pinned, scalars),
 	OpUninit:  special("uninit", 0, Pinned, front|core),
 
 	OpAdd:      commuting("add", 2, IntMath),
@@ -271,7 +282,7 @@ var ops = [opCount]OpInfo{
 	OpFMin:   math("fmin", 2, FloatMath),
 	OpFMax:   math("fmax", 2, FloatMath),
 	OpSqrt:   math("sqrt", 1, FloatMath),
-	OpRsqrt:  {Name: "rsqrt", Args: 1, Class: FloatMath, Stages: item},
+	OpRsqrt:  {Name: "rsqrt", Args: 1, Class: FloatMath, Stages: scalars},
 	OpFloor:  math("floor", 1, FloatMath),
 	OpCeil:   math("ceil", 1, FloatMath),
 	OpFTrunc: math("ftrunc", 1, FloatMath),
@@ -290,23 +301,24 @@ var ops = [opCount]OpInfo{
 	OpSToF:        math("stof", 1, Conversion),
 	OpUToF:        math("utof", 1, Conversion),
 	OpFToS:        math("ftos", 1, Conversion),
-	OpFToU:        {Name: "ftou", Args: 1, Class: Conversion, Stages: item},
+	OpFToU:        {Name: "ftou", Args: 1, Class: Conversion, Stages: scalars},
 	OpFConvert:    math("fconvert", 1, Conversion),
 	OpBitcast:     math("bitcast", 1, Conversion),
 	OpHalfToFloat: math("halftofloat", 1, Conversion),
 	OpFloatToHalf: math("floattohalf", 1, Conversion),
 
-	OpInput:    special("input", 0, Pure, item),
+	OpInput:    special("input", 0, Pure, scalars),
 	OpGlobalID: special("globalid", 0, Pure, front|core),
 	OpLocalID:  special("localid", 0, Pure, front|core),
 	OpGroupID:  special("groupid", 0, Pure, front|core),
 
-	OpLoad:    special("load", 1, Pinned, item),
-	OpStore:   special("store", -1, Writes, item),
-	OpAtomic:  special("atomic", -1, Writes, item),
+	OpLoad:    special("load", -1, Pinned, scalars),
+	OpStore:   special("store", -1, Writes, scalars),
+	OpAtomic:  special("atomic", -1, Writes, scalars),
 	OpFence:   special("fence", 0, Writes, every),
-	OpBarrier: special("barrier", 1, Writes, front|core),
+	OpBarrier: special("barrier", 1, Writes, front|core|thread),
 	OpPrint:   special("print", -1, Writes, item),
+	OpMark:    special("mark", -1, Writes, front|core),
 	OpFault:   special("fault", -1, Writes, item),
 	OpForget:  special("forget", 0, Writes, front|core),
 
@@ -321,14 +333,18 @@ var ops = [opCount]OpInfo{
 	OpImageRead:  special("imageread", -1, Writes, front),
 	OpImageWrite: special("imagewrite", -1, Writes, front),
 
+	OpNever:    special("never", 0, Pinned, core|group|thread),
+	OpPoll:     special("poll", -1, Writes, core|group),
+	OpYield:    special("yield", 0, Writes, core|thread),
+	OpThreadID: special("threadid", 0, Pure, core|thread),
+	OpBlockID:  special("blockid", 0, Pure, core|thread),
+
 	OpLane:   special("lane", 0, Pure, group),
 	OpEnable: special("enable", 1, Writes, group),
 	OpAny:    special("any", 1, Pure, group|machine),
 	OpEvery:  special("every", 1, Pinned, group),
 	OpFirst:  special("first", 1, Pure, group),
 	OpAcross: special("across", 1, Pinned, group),
-	OpNever:  special("never", 0, Pinned, core|group),
-	OpPoll:   special("poll", 0, Writes, core|group),
 	OpExpect: special("expect", 1, Writes, core|group),
 
 	OpFrame:         special("frame", 0, Pure, machine),

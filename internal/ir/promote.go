@@ -3,7 +3,7 @@ package ir
 import "slices"
 
 // PromoteVars turns f's variables into SSA values, and cleans f up. A variable that was never set is zero;
-// from StageGroup on, where only passes make variables, it is undefined.
+// in the stages that have OpUndef, it is undefined.
 func PromoteVars(f *Func) {
 	RenameVars(f)
 	f.Cleanup()
@@ -132,7 +132,7 @@ func renameVars(f *Func, dom *DomTree, phis [][]*Value) {
 	current := make([]*Value, len(f.Vars))
 	var undo []earlier
 	unset := OpConst
-	if f.Stage >= StageGroup {
+	if OpUndef.Info().Stages.Has(f.Stage) {
 		unset = OpUndef
 	}
 	get := func(variable uint64) *Value {

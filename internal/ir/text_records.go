@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	stageNames     = []string{"front", "core", "group", "machine"}
+	stageNames     = []string{"front", "core", "group", "machine", "thread"}
 	paramKindNames = []string{"value", "buffer", "local", "image", "sampler"}
 	imageNames     = []string{"none", "1d", "1dbuffer", "1darray", "2d", "2darray", "3d"}
 	texelNames     = []string{"float", "int", "uint"}
@@ -177,10 +177,16 @@ func (c *coder) auxiliary(v *Value) {
 		withAux(c, v, func(o **Object) { reference(c, "@", o, &c.objects) })
 	case OpCall:
 		withAux(c, v, func(f **Func) { reference(c, "func=", f, &c.funcs) })
-	case OpFault:
+	case OpFault, OpBarrier:
 		withAux(c, v, func(s **Site) { reference(c, "site=", s, &c.sites) })
 	case OpPrint:
 		withAux(c, v, func(f **Format) { reference(c, "format=", f, &c.formats) })
+	case OpMark:
+		withAux(c, v, func(mark **Mark) {
+			*mark = cmp.Or(*mark, &Mark{})
+			c.text("in=", &(*mark).Func)
+			c.flag("leaves", &(*mark).Leaves)
+		})
 	case OpVector, OpShuffle:
 		withAux(c, v, func(lanes *[]uint64) { several(c, "lanes=", lanes, showInteger, readInteger) })
 	case OpLoad, OpStore, OpAtomic, OpExpect:

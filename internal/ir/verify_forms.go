@@ -140,11 +140,16 @@ func (r *rule) general() bool {
 		r.require(r.Imm < 3, "a dimension below 3")
 		r.require(r.Type.IsInt(), "an integer result")
 		r.is(scalar(r.Type))
-	case OpLane:
+	case OpLane, OpThreadID, OpBlockID:
 		r.require(r.Imm < 3, "a dimension below 3")
 		r.is(scalar(I32))
-	case OpFence, OpPoll, OpHost:
+	case OpFence, OpYield, OpHost:
 		r.is(form{})
+	case OpPoll:
+		r.is(form{}, repeat(scalar(I32), min(len(r.Args), 1))...)
+	case OpMark:
+		mark, _ := r.Aux.(*Mark)
+		r.require(mark != nil && r.Type == Void, "a mark and no result")
 	case OpBarrier:
 		r.is(form{}, scalar(I32))
 	case OpExpect:
@@ -229,7 +234,7 @@ func (r *rule) print() {
 }
 
 func (r *rule) access() bool {
-	if r.Op != OpLoad && r.Op != OpStore && r.Op != OpAtomic {
+	if !r.IsAccess() {
 		return false
 	}
 	access, _ := r.Aux.(*Access)
@@ -243,14 +248,21 @@ func (r *rule) access() bool {
 	}
 	r.require(r.Flags&Checked == 0 || access.Site != nil || r.Block.Func.Stage == StageFront, "a site, being checked")
 	r.require(r.Op == OpAtomic || r.Count >= 1 && r.Count <= 16, "a count from 1 to 16")
+	result, args := scalar(Tuple), []form{place}
 	switch r.Op {
-	case OpLoad:
-		r.is(scalar(Tuple), place)
 	case OpStore:
-		r.is(form{}, append([]form{place}, repeat(element, int(r.Count))...)...)
-	default:
-		r.is(element, append([]form{place}, r.atomicOperands(element)...)...)
+		result, args = form{}, append(args, repeat(element, int(r.Count))...)
+	case OpAtomic:
+		result, args = element, append(args, r.atomicOperands(element)...)
 	}
+	if r.f.Stage == StageThread {
+		r.require(r.Flags&Checked == 0, "a guard in place of its check")
+		r.require(access.Align == r.AccessBytes() && access.Align <= 16, "to be aligned to its size, of at most 16 bytes")
+		if len(r.Args) > len(args) {
+			args = append(args, scalar(Bool))
+		}
+	}
+	r.is(result, args...)
 	return true
 }
 

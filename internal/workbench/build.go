@@ -9,6 +9,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/args"
 )
@@ -121,7 +122,7 @@ func show(program *program, step *Step, core *ir.Func, emit string) (string, err
 	return text, blame(step.Kernel, err)
 }
 
-func declaration(kernel *ir.Kernel, usage device.Usage) string {
+func declaration(kernel *ir.Kernel, usage launch.Usage) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "kernel %s\n", kernel.Name)
 	width := 0

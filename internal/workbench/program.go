@@ -11,6 +11,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/sanitize"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/registry"
@@ -149,7 +150,7 @@ func (p *program) load(kernel *ir.Kernel) (device.Executable, error) {
 // lowered takes the step that every device begins a launch with, which refuses a kernel that is past a limit.
 func (p *program) lowered(b *binding) (*ir.Func, error) {
 	if p.checks == check.All {
-		checked, err := sanitize.Kernel(b.kernel, &b.launch, nil)
+		checked, err := sanitize.Kernel(pass.Options{}, b.kernel, &b.launch)
 		if err != nil {
 			return nil, refusal(b.kernel, err)
 		}

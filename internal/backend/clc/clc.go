@@ -145,9 +145,9 @@ func (w *writer) value(v *ir.Value) {
 		w.line("%s = to_%[1]s", name(v))
 	case ir.OpInput:
 		w.line("%s = as_%s((%s)input%d)", name(v), types[v.Type], types[ir.I32+ir.Type(v.Type.Bytes()/8)], w.inputs[v.Imm])
-	case ir.OpLocalID:
+	case ir.OpThreadID:
 		w.line("%s = get_local_id(%d)", name(v), v.Imm)
-	case ir.OpGroupID:
+	case ir.OpBlockID:
 		w.line("%s = get_group_id(%d)", name(v), v.Imm)
 	case ir.OpLoad, ir.OpStore, ir.OpAtomic:
 		w.access(v)

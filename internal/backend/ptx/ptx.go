@@ -160,9 +160,9 @@ func (w *writer) value(v *ir.Value) {
 		w.move(v.Type, name(v), incoming(v))
 	case ir.OpInput:
 		w.line("ld.param.%s %s, [input%d]", registerTypes[v.Type], name(v), w.inputs[v.Imm])
-	case ir.OpLocalID:
+	case ir.OpThreadID:
 		w.line("mov.u32 %s, %%tid.%c", name(v), "xyz"[v.Imm])
-	case ir.OpGroupID:
+	case ir.OpBlockID:
 		w.line("mov.u32 %s, %%ctaid.%c", name(v), "xyz"[v.Imm])
 	case ir.OpStore:
 		w.store(v)

@@ -57,17 +57,17 @@ func (r *pointerRemover) accessNothing(v *ir.Value, number int32, p *pointer) []
 		if number == null {
 			kind = check.NullPointer
 		}
-		build.Fault(r.b, r.f.Bool(true), siteOf(kind, v, nil), p.offset)
+		build.Fault(r.b, r.Func.Bool(true), siteOf(kind, v, nil), p.offset)
 	}
 	switch v.Op {
 	case ir.OpLoad:
-		return zeros(r.f, v.Mem.Type(), int(v.Count))
+		return zeros(r.Func, v.Mem.Type(), int(v.Count))
 	case ir.OpImageRead:
-		return zeros(r.f, texelType(v.Aux.(*ir.ImageAccess).Texel), 4)
+		return zeros(r.Func, texelType(v.Aux.(*ir.ImageAccess).Texel), 4)
 	case ir.OpStore, ir.OpImageWrite:
 		return nil
 	}
-	return zeros(r.f, v.Type, 1)
+	return zeros(r.Func, v.Type, 1)
 }
 
 func (r *pointerRemover) accessObject(v *ir.Value, object *ir.Object, p *pointer) []*ir.Value {

@@ -39,7 +39,7 @@ func newAsyncChecker(r *pointerRemover) *asyncChecker {
 	if r.asyncCopies == nil {
 		return nil
 	}
-	f := r.f
+	f := r.Func
 	a := &asyncChecker{
 		pointerRemover: r, issued: f.NewVar("issued", ir.I64), pending: f.NewVar("pending", ir.I64), crowded: f.NewVar("crowded", ir.Bool),
 	}
@@ -86,7 +86,7 @@ func (a *asyncChecker) call(v *ir.Value) {
 }
 
 func (a *asyncChecker) bit(event *ir.Value) *ir.Value {
-	return build.Arith(a.b, ir.OpShl, a.f.Int(ir.I64, 1), event)
+	return build.Arith(a.b, ir.OpShl, a.Func.Int(ir.I64, 1), event)
 }
 
 func (a *asyncChecker) isPending(bits *ir.Value) *ir.Value {
@@ -184,7 +184,7 @@ func (a *asyncChecker) checkAccess(v *ir.Value, number int32, offset *ir.Value) 
 
 // checkReturns reports the copies that were never waited for.
 func (a *asyncChecker) checkReturns() {
-	for _, block := range a.f.Blocks {
+	for _, block := range a.Func.Blocks {
 		if block.Kind != ir.Return {
 			continue
 		}

@@ -18,7 +18,7 @@ type table struct {
 // object. Work-items then share it, and need not fill it.
 func (l *lowering) freezeTables() {
 	tables := map[*ir.Object]*table{}
-	for _, b := range l.f.Blocks {
+	for _, b := range l.Func.Blocks {
 		for _, v := range b.Values {
 			if v.IsAccess() && v.Access().Object.Space == ir.Private && !v.Access().Object.IsWatched {
 				object := v.Access().Object
@@ -32,14 +32,14 @@ func (l *lowering) freezeTables() {
 		}
 	}
 	for object, t := range tables {
-		if t.frozen == nil || t.setUp == nil || l.level == check.All && !t.isAlwaysSet(l.f) {
+		if t.frozen == nil || t.setUp == nil || l.level == check.All && !t.isAlwaysSet(l.Func) {
 			delete(tables, object)
 		}
 	}
 	if len(tables) == 0 {
 		return
 	}
-	build.Rewrite(l.f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
 		if v.IsAccess() && tables[v.Access().Object] != nil {
 			if v.Op == ir.OpStore {
 				return
@@ -50,7 +50,7 @@ func (l *lowering) freezeTables() {
 		}
 		b.Block.Append(v)
 	})
-	l.f.Cleanup()
+	l.Func.Cleanup()
 }
 
 func (t *table) note(v *ir.Value) {

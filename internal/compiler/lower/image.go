@@ -60,7 +60,7 @@ func (l *lowering) imageOperation(b *ir.Builder, v *ir.Value, object *ir.Object)
 		return nil
 	}
 	if !possible {
-		return zeros(l.f, texelType(e.texel), 4)
+		return zeros(l.Func, texelType(e.texel), 4)
 	}
 	return choose(b, v.Args[1], samplersOf(v.Args[1]), e.read)
 }

@@ -2,9 +2,9 @@ package lower
 
 import (
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
-	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -40,25 +40,22 @@ type instance struct {
 
 func (l *lowering) inline() {
 	in := &inliner{lowering: l, bodies: map[*ir.Func]*body{}}
-	if l.err = in.measure(l.kernel.Entry); l.err != nil {
-		return
-	}
-	l.f = &ir.Func{Name: l.kernel.Name, Pos: l.kernel.Entry.Pos}
-	in.b = ir.NewBuilder(l.f.NewBlock())
+	in.measure(l.kernel.Entry)
+	in.b = ir.NewBuilder(l.Func.NewBlock())
 	in.copyFunc(l.kernel.Entry, &instance{})
 	in.b.Block.ReturnWith()
-	l.f.SortBlocks()
+	l.Func.SortBlocks()
 }
 
-func (in *inliner) measure(f *ir.Func) error {
+func (in *inliner) measure(f *ir.Func) {
 	if known := in.bodies[f]; known != nil {
 		if known.size < 0 {
-			return launch.Refusef("%s: function %q calls itself, which a kernel may not", f.Pos, f.Name)
+			pass.Refuse("%s: function %q calls itself, which a kernel may not", f.Pos, f.Name)
 		}
-		return nil
+		return
 	}
 	if len(f.Blocks) == 0 {
-		return launch.Refusef("%s: function %q is called but never defined", f.Pos, f.Name)
+		pass.Refuse("%s: function %q is called but never defined", f.Pos, f.Name)
 	}
 	order, _ := f.ReversePostorder()
 	this := &body{order: order, size: -1}
@@ -73,34 +70,31 @@ func (in *inliner) measure(f *ir.Func) error {
 			if v.Op != ir.OpCall {
 				continue
 			}
-			if err := in.measure(v.Aux.(*ir.Func)); err != nil {
-				return err
-			}
+			in.measure(v.Aux.(*ir.Func))
 			callee := in.bodies[v.Aux.(*ir.Func)]
 			size, this.barriers = size+callee.size, this.barriers+callee.barriers
 		}
 	}
 	if this.barriers > maxBarriers {
-		return launch.Refusef("%s: function %q has more than %d barriers once its calls are inlined: use a loop", f.Pos, f.Name, maxBarriers)
+		pass.Refuse("%s: function %q has more than %d barriers once its calls are inlined: use a loop", f.Pos, f.Name, maxBarriers)
 	}
 	if this.size = size; size > MaxValues {
-		return launch.Refusef("%s: function %q has more than %d operations once its calls are inlined", f.Pos, f.Name, MaxValues)
+		pass.Refuse("%s: function %q has more than %d operations once its calls are inlined", f.Pos, f.Name, MaxValues)
 	}
-	return nil
 }
 
 // copyFunc copies f to the end of the builder's block, leaves the builder where f returns to, and gives its results.
 func (in *inliner) copyFunc(f *ir.Func, it *instance) []*ir.Value {
 	order := in.bodies[f].order
-	it.firstVar = uint64(len(in.f.Vars))
-	in.f.Vars = append(in.f.Vars, f.Vars...)
+	it.firstVar = uint64(len(in.Func.Vars))
+	in.Func.Vars = append(in.Func.Vars, f.Vars...)
 	it.values = make([]*ir.Value, f.NumValues())
 	blocks := make([]*ir.Block, 2*f.NumBlocks())
 	it.heads, it.tails = blocks[:f.NumBlocks()], blocks[f.NumBlocks():]
 	var returns []*ir.Block
 	for i, b := range order {
 		if i > 0 {
-			in.b.Block = in.f.NewBlock()
+			in.b.Block = in.Func.NewBlock()
 			in.b.Block.Cold, in.b.Block.Unroll, in.b.Block.Pos = b.Cold || it.cold, b.Unroll, it.place(b.Pos)
 		}
 		it.heads[b.ID] = in.b.Block
@@ -130,7 +124,7 @@ func (in *inliner) mapped(v *ir.Value, it *instance) *ir.Value {
 		v = v.Args[0]
 	}
 	if v.IsFloating() {
-		return in.f.Const(v.Type, v.Imm)
+		return in.Func.Const(v.Type, v.Imm)
 	}
 	return it.values[v.ID]
 }
@@ -153,7 +147,7 @@ func (in *inliner) copyValue(v *ir.Value, it *instance) *ir.Value {
 		}
 	case ir.OpUninit:
 		if in.level != check.All || it.library {
-			return in.f.Const(v.Type, 0)
+			return in.Func.Const(v.Type, 0)
 		}
 	case ir.OpForget:
 		if in.level != check.All || it.library {
@@ -161,10 +155,10 @@ func (in *inliner) copyValue(v *ir.Value, it *instance) *ir.Value {
 		}
 	case ir.OpInput:
 		if input := ir.UnpackInput(v.Imm); input.Kind == ir.InputValue && in.kernel.Params[input.Index].Kind == ir.ParamSampler {
-			return in.f.Const(v.Type, in.launch.Input(in.kernel, input))
+			return in.Func.Const(v.Type, in.launch.Input(in.kernel, input))
 		}
 	}
-	c := in.f.CopyValue(v)
+	c := in.Func.CopyValue(v)
 	c.Pos = in.b.At
 	for i, arg := range c.Args {
 		c.Args[i] = in.mapped(arg, it)
@@ -196,7 +190,7 @@ func (in *inliner) adjust(v *ir.Value, it *instance) {
 		it.lastLoad = v.Pos
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
 		if in.level == check.All && !it.library {
-			isZero := in.b.Op(ir.OpEq, v.Args[1], in.f.Const(v.Type, 0))
+			isZero := in.b.Op(ir.OpEq, v.Args[1], in.Func.Const(v.Type, 0))
 			build.Fault(in.b, isZero, &ir.Site{Kind: check.DivisionByZero, Pos: v.Pos})
 		}
 	}
@@ -258,7 +252,7 @@ func (in *inliner) joinReturns(f *ir.Func, returns []*ir.Block, it *instance) []
 		}
 		return results
 	}
-	in.b.Block, in.b.At = in.f.NewBlock(), it.call
+	in.b.Block, in.b.At = in.Func.NewBlock(), it.call
 	in.b.Block.Cold = it.cold
 	for i, t := range f.Results {
 		results[i] = in.b.Emit(ir.OpPhi, t)

@@ -4,10 +4,8 @@
 package lower
 
 import (
-	"fmt"
-
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
@@ -23,36 +21,32 @@ const maxBarriers = 4096
 type Program struct {
 	Func    *ir.Func
 	Objects []*ir.Object // those that Func accesses, in order of first use
-	Usage   device.Usage // of Objects
+	Usage   launch.Usage // of Objects
 	// AsyncCopies has the places of the calls that start one, at level check.All. Their accesses have the same place.
 	AsyncCopies map[source.Pos]bool
 }
 
-// Observer is shown the function after each step. An error from it ends the lowering.
-type Observer func(step string, f *ir.Func) error
-
-// lowering is what the steps share.
+// lowering is what the passes share.
 type lowering struct {
+	*pass.Unit
 	kernel *ir.Kernel
 	launch *launch.Launch
 	level  check.Level
-	f      *ir.Func
-	err    error
 
 	asyncCopies map[source.Pos]bool // not nil if any async function is called
 }
 
-var steps = [...]struct {
-	name string
-	run  func(*lowering)
-}{
-	{"inline", (*lowering).inline},
-	{"fuse", func(l *lowering) { fuse(l.f) }}, // while variables still keep expressions apart
-	{"promote", func(l *lowering) { promote(l.f) }},
-	{"unpack-pointers", (*lowering).unpackPointers},
-	{"remove-pointers", (*lowering).removePointers},
-	{"split-private", func(l *lowering) { splitRepeatedly(l.f, splitOptions{markUnset: l.level == check.All}) }},
-	{"freeze-tables", (*lowering).freezeTables},
+// Pipeline is the passes of Kernel.
+var Pipeline = pass.Pipeline[*lowering]{
+	pass.Required("inline", (*lowering).inline),
+	pass.Required("fuse", func(l *lowering) { fuse(l.Func) }), // while variables still keep expressions apart
+	pass.Required("promote-variables", func(l *lowering) { promote(l.Func) }),
+	pass.Required("unpack-pointers", (*lowering).unpackPointers),
+	pass.Required("remove-pointers", (*lowering).removePointers),
+	pass.Required("split-private", func(l *lowering) {
+		splitRepeatedly(l.Func, splitOptions{markUnset: l.level == check.All})
+	}),
+	pass.Required("freeze-tables", (*lowering).freezeTables),
 }
 
 // Kernel lowers a kernel for a valid launch, of which only the part that Key gives matters. The kernel is not
@@ -61,25 +55,20 @@ var steps = [...]struct {
 // At level check.All the result has the checks that need no shadow memory, and keeps its OpUninit values for
 // package sanitize, which adds the rest.
 func Kernel(kernel *ir.Kernel, l *launch.Launch, level check.Level) (*Program, error) {
-	return Observe(kernel, l, level, nil)
+	return KernelWith(pass.Options{}, kernel, l, level)
 }
 
-// Observe is Kernel with an observer, which may be nil.
-func Observe(kernel *ir.Kernel, l *launch.Launch, level check.Level, observer Observer) (*Program, error) {
+// KernelWith is Kernel with options for the pass manager.
+func KernelWith(options pass.Options, kernel *ir.Kernel, l *launch.Launch, level check.Level) (*Program, error) {
 	if kernel.Entry.Stage == ir.StageCore {
 		return newProgram(kernel.Entry.Clone()), nil
 	}
-	state := &lowering{kernel: kernel, launch: l, level: level}
-	for _, step := range steps {
-		step.run(state)
-		if state.err == nil && observer != nil {
-			state.err = observer(step.name, state.f)
-		}
-		if state.err != nil {
-			return nil, fmt.Errorf("kernel %q: %w", kernel.Name, state.err)
-		}
+	f := &ir.Func{Name: kernel.Name, Pos: kernel.Entry.Pos}
+	state := &lowering{Unit: pass.NewUnit(f, nil, options), kernel: kernel, launch: l, level: level}
+	if err := Pipeline.Run(state); err != nil {
+		return nil, err
 	}
-	p := newProgram(state.f)
+	p := newProgram(f)
 	p.AsyncCopies = state.asyncCopies
 	if p.Usage.Local > launch.MaxLocalBytes {
 		return nil, launch.Refusef("kernel %q has %d bytes of local memory; a group may have %d", kernel.Name, p.Usage.Local, launch.MaxLocalBytes)
@@ -114,7 +103,7 @@ func Key(kernel *ir.Kernel, l *launch.Launch) string {
 }
 
 // Usage is the memory of the variables that a kernel and the functions it calls declare. Lowering may need less.
-func Usage(kernel *ir.Kernel) device.Usage {
+func Usage(kernel *ir.Kernel) launch.Usage {
 	if kernel.Entry.Stage == ir.StageCore {
 		return usageOf(kernel.Entry.Objects())
 	}
@@ -137,8 +126,8 @@ func Usage(kernel *ir.Kernel) device.Usage {
 	return usageOf(objects)
 }
 
-func usageOf(objects []*ir.Object) device.Usage {
-	var usage device.Usage
+func usageOf(objects []*ir.Object) launch.Usage {
+	var usage launch.Usage
 	for _, object := range objects {
 		size := min(object.Size, launch.MaxBufferBytes) // so that the sum cannot wrap
 		switch {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
@@ -36,7 +37,7 @@ func TestWhatStaysInMemory(t *testing.T) {
 	} {
 		kernel, l := compile(t, "kernel void k(global int *out, int n) {"+c.body+"}")
 		before := kernel.Entry.String()
-		p, err := Observe(kernel, l, check.Safe, func(_ string, f *ir.Func) error { return ir.Verify(f) })
+		p, err := KernelWith(pass.Options{Verify: true}, kernel, l, check.Safe)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -68,7 +68,7 @@ func (e *imageExpander) pixelAccess(mem ir.Mem) *ir.Access {
 
 // opaqueBlack is the colour whose components stand in for missing channels.
 func (e *imageExpander) opaqueBlack() []*ir.Value {
-	colour := zeros(e.f, texelType(e.texel), 4)
+	colour := zeros(e.Func, texelType(e.texel), 4)
 	if colour[3] = e.b.Int(ir.I32, 1); e.texel == ir.TexelFloat {
 		colour[3] = e.b.Float(ir.F32, 1)
 	}
@@ -81,7 +81,7 @@ func (e *imageExpander) border() []*ir.Value {
 	case launch.OrderR, launch.OrderRG, launch.OrderRGB, launch.OrderLuminance:
 		return e.opaqueBlack()
 	}
-	return zeros(e.f, texelType(e.texel), 4)
+	return zeros(e.Func, texelType(e.texel), 4)
 }
 
 func (e *imageExpander) loadPixel(offset *ir.Value) []*ir.Value {
@@ -134,7 +134,7 @@ func (e *imageExpander) unpack(word *ir.Value, c channel, wordWidth int64) *ir.V
 func (e *imageExpander) storePixel(offset *ir.Value, colour []*ir.Value) {
 	b := e.b
 	mem, count := e.words()
-	words := zeros(e.f, ir.I32, count)
+	words := zeros(e.Func, ir.I32, count)
 	for _, c := range channelsOf(e.format) {
 		if x := colour[c.component()]; c.width == 32 {
 			words[c.word] = x

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/launch"
@@ -47,32 +48,26 @@ type pointerRemover struct {
 const maxAlternatives = 1 << 15
 
 // excess is the limit that the code has grown past, or nil.
-func (r *pointerRemover) excess() error {
+func (r *pointerRemover) refuseExcess() {
 	switch {
-	case r.f.NumValues() > 4*MaxValues:
-		return launch.Refusef("it has more than %d operations once its pointers and images are expanded", 4*MaxValues)
+	case r.Func.NumValues() > 4*MaxValues:
+		pass.Refuse("it has more than %d operations once its pointers and images are expanded", 4*MaxValues)
 	case r.alternatives > maxAlternatives:
-		return launch.Refusef("its accesses choose among more than %d arrays in all: use one array and indices in place of stored pointers", maxAlternatives)
+		pass.Refuse("its accesses choose among more than %d arrays in all: use one array and indices in place of stored pointers", maxAlternatives)
 	}
-	return nil
 }
 
 func (l *lowering) removePointers() {
-	r := &pointerRemover{lowering: l, targets: findTargets(l.kernel, l.f), results: map[*ir.Value][]*ir.Value{}}
+	r := &pointerRemover{lowering: l, targets: findTargets(l.kernel, l.Func), results: map[*ir.Value][]*ir.Value{}}
 	if len(r.objects) > maxObjects {
-		l.err = launch.Refusef("it has more than %d arrays and variables in memory", maxObjects)
-		return
+		pass.Refuse("it has more than %d arrays and variables in memory", maxObjects)
 	}
-	r.pointers, r.async = make([]*pointer, l.f.NumValues()), newAsyncChecker(r)
-	build.Rewrite(l.f, func(b *ir.Builder, v *ir.Value) {
-		if r.b = b; l.err == nil {
-			r.rewrite(v)
-			l.err = r.excess()
-		}
+	r.pointers, r.async = make([]*pointer, l.Func.NumValues()), newAsyncChecker(r)
+	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
+		r.b = b
+		r.rewrite(v)
+		r.refuseExcess()
 	})
-	if l.err != nil {
-		return
-	}
 	r.finishPhis()
 	if r.async != nil {
 		r.async.checkReturns()
@@ -80,8 +75,8 @@ func (l *lowering) removePointers() {
 	for _, pair := range r.replaced {
 		pair[0].ReplaceWith(pair[1])
 	}
-	l.f.Stage = ir.StageCore
-	promote(l.f)
+	l.Func.Stage = ir.StageCore
+	promote(l.Func)
 }
 
 func (r *pointerRemover) replace(old, with *ir.Value) {
@@ -120,8 +115,8 @@ func (r *pointerRemover) rewrite(v *ir.Value) {
 		r.b.Block.Append(v)
 	default:
 		if v.Mark() != nil {
-			format, mark := *v.Aux.(*ir.Format), *v.Mark()
-			mark.Objects, format.Mark, v.Aux = r.objects, &mark, &format
+			mark := *v.Mark()
+			mark.Objects, v.Aux = r.objects, &mark
 		}
 		r.encodeAll(v.Args)
 		r.b.Block.Append(v)
@@ -137,11 +132,11 @@ func (r *pointerRemover) encodeAll(args []*ir.Value) {
 }
 
 func (r *pointerRemover) newPointer(number, offset *ir.Value) *pointer {
-	return &pointer{number: number, offset: offset, start: r.f.Int(ir.I64, math.MinInt64), end: r.f.Int(ir.I64, math.MaxInt64)}
+	return &pointer{number: number, offset: offset, start: r.Func.Int(ir.I64, math.MinInt64), end: r.Func.Int(ir.I64, math.MaxInt64)}
 }
 
 func (r *pointerRemover) startOf(number int32) *pointer {
-	return r.newPointer(r.f.Int(ir.I32, int64(number)), r.f.Int(ir.I64, 0))
+	return r.newPointer(r.Func.Int(ir.I32, int64(number)), r.Func.Int(ir.I64, 0))
 }
 
 func (r *pointerRemover) pointerOf(v *ir.Value) *pointer {

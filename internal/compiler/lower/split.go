@@ -53,7 +53,7 @@ func SplitPrivate(f *ir.Func) bool { return splitRepeatedly(f, splitOptions{}) }
 
 // unpackPointers frees the pointers that are kept in private structs, so that their objects are known.
 func (l *lowering) unpackPointers() {
-	splitRepeatedly(l.f, splitOptions{onlyPointerHolders: true, markUnset: l.level == check.All})
+	splitRepeatedly(l.Func, splitOptions{onlyPointerHolders: true, markUnset: l.level == check.All})
 }
 
 func splitRepeatedly(f *ir.Func, options splitOptions) bool {

@@ -125,7 +125,7 @@ func (t *targets) resolve(object *ir.Object) *ir.Object {
 func (t *targets) findEscapes(f *ir.Func) {
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
-			if v.Op.Info().Class == ir.IntCompare || v.Op == ir.OpPrint || t.isWithinOneObject(v) {
+			if v.Op.Info().Class == ir.IntCompare || v.Op == ir.OpPrint || v.Op == ir.OpMark || t.isWithinOneObject(v) {
 				continue
 			}
 			for i, arg := range v.Args {

@@ -3,17 +3,18 @@ package opt
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
-	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// useBounds drops the checks that cannot fail, decides the comparisons that go one way, and does in 32 bits or
+// propagateRanges drops the checks that cannot fail, decides the comparisons that go one way, and does in 32 bits or
 // without signs what needs no more.
-func useBounds(f *ir.Func, facts *analysis.Facts) bool {
+func propagateRanges(u *pass.Unit) bool {
+	f, facts := u.Func, u.Facts
 	// The changes wait until the end, so that the analysis sees the function as it was.
 	var changes []func()
-	analysis.WalkRanges(f, build.Normalize(f), facts, func(r *analysis.Ranges, v *ir.Value) {
+	analysis.WalkRanges(f, u.Loops(), facts, func(r *analysis.Ranges, v *ir.Value) {
 		switch {
 		case v.Op == ir.OpLoad || v.Op == ir.OpStore || v.Op == ir.OpAtomic:
 			size, known := facts.Size(v.Access().Object)

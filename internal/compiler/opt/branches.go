@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
@@ -68,8 +69,9 @@ func bypass(empty *ir.Block) {
 	})
 }
 
-// flattenBranches replaces branches round a little pure work with selections, and joins the tests of && and ||.
-func flattenBranches(f *ir.Func, _ *analysis.Facts) bool {
+// convertIfs replaces branches round a little pure work with selections, and joins the tests of && and ||.
+func convertIfs(u *pass.Unit) bool {
+	f := u.Func
 	changed := false
 	for _, b := range slices.Backward(f.Blocks) {
 		for b.Kind == ir.Branch && b.Cond.Op != ir.OpNever &&

@@ -3,19 +3,19 @@ package opt
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
-	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // maxCarriedAccesses bounds the loops that are searched, since each access is compared with all the others.
 const maxCarriedAccesses = 64
 
-// carryInRegisters keeps in variables the elements that a loop stores again and again, as in `c[i] += a[k]`.
+// promoteScalars keeps in variables the elements that a loop stores again and again, as in `c[i] += a[k]`.
 // They are loaded before the loop, and stored after it if it stored them at all.
-func carryInRegisters(f *ir.Func, facts *analysis.Facts) bool {
-	loops := build.Normalize(f)
-	var r *analysis.Ranges
+func promoteScalars(u *pass.Unit) bool {
+	f, facts := u.Func, u.Facts
+	loops := u.Loops()
 	var changes []func()
 	busy := make([]bool, len(loops.All)) // a loop inside is about to change
 	for _, loop := range slices.Backward(loops.All) {
@@ -25,10 +25,7 @@ func carryInRegisters(f *ir.Func, facts *analysis.Facts) bool {
 					slices.ContainsFunc(accesses[:i], func(v *ir.Value) bool { return v.Op == ir.OpStore && placeOf(v) == placeOf(store) }) {
 					continue
 				}
-				if r == nil {
-					r = analysis.WalkRanges(f, loops, facts, func(*analysis.Ranges, *ir.Value) {})
-				}
-				if r.AlwaysInside(store) {
+				if u.Ranges().AlwaysInside(store) {
 					changes, busy[loop.Index] = append(changes, carrier(store, loop, loops)), true
 				}
 			}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
@@ -15,7 +16,8 @@ const maxCombined = 16
 // combineAccesses joins a block's loads, or its stores, of adjacent elements into one access, as if the fields of
 // a struct were the components of a vector. The lanes pass can then move whole registers where it would have picked
 // at each field. Neighbours along a row of the range are left alone, since each of those is a whole register already.
-func combineAccesses(f *ir.Func, facts *analysis.Facts) bool {
+func combineAccesses(u *pass.Unit) bool {
+	f, facts := u.Func, u.Facts
 	return combine(f, facts, func(v *ir.Value) int64 {
 		if root, _ := analysis.SplitAddress(v.Args[0]); root != nil && (facts.OwnThreads || mayFollowX(root, 8)) {
 			return recordSize(root, 4)

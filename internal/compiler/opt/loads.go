@@ -3,9 +3,9 @@ package opt
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
-	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // place is what an access touches.
@@ -20,13 +20,14 @@ func placeOf(access *ir.Value) place {
 	return place{access.Access().Object, access.Args[0], access.Mem, access.Count}
 }
 
-// maxRemembered bounds the accesses to changing memory that reuseLoads keeps in mind.
+// maxRemembered bounds the accesses to changing memory that eliminateLoads keeps in mind.
 const maxRemembered = 32
 
-// reuseLoads replaces loads with what an earlier load or store has shown to be there. Checked loads stay,
+// eliminateLoads replaces loads with what an earlier load or store has shown to be there. Checked loads stay,
 // since each has faults of its own to count.
-func reuseLoads(f *ir.Func, facts *analysis.Facts) bool {
-	writers, dom := analysis.FindWriters(f.Blocks, facts), ir.Dominators(f)
+func eliminateLoads(u *pass.Unit) bool {
+	f, facts := u.Func, u.Facts
+	writers, dom := u.Writers(), ir.Dominators(f)
 	fixed := map[place]*ir.Value{}
 	remembered := make([][]*ir.Value, f.NumBlocks())
 	parts := map[*ir.Value][]*ir.Value{} // the values that an access read or wrote
@@ -75,12 +76,12 @@ func reuseLoads(f *ir.Func, facts *analysis.Facts) bool {
 
 // hoistLoads moves loads out of the loops that would repeat them with the same result. A load must run in the
 // header, or be safe to make whether or not the loop would have.
-func hoistLoads(f *ir.Func, facts *analysis.Facts) bool {
-	loops := build.Normalize(f)
+func hoistLoads(u *pass.Unit) bool {
+	facts, loops := u.Facts, u.Loops()
 	if len(loops.All) == 0 {
 		return false
 	}
-	r := analysis.WalkRanges(f, loops, facts, func(*analysis.Ranges, *ir.Value) {})
+	r := u.Ranges()
 	changed := false
 	for _, loop := range slices.Backward(loops.All) {
 		writers, preheader := analysis.FindWriters(loop.Blocks, facts), loop.Preheader()

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
 )
@@ -31,7 +32,7 @@ func MakeReducible(f *ir.Func) {
 	for size := 0; loops.Irreducible; loops = ir.FindLoops(f) {
 		for _, t := range findTangles(loops.DomTree) {
 			if size += len(t.entries) * len(t.blocks); size > maxTangled {
-				panic(Refusal("its loops are entered at too many places, by goto or after a barrier: use a switch in one loop"))
+				pass.Refuse("its loops are entered at too many places, by goto or after a barrier: use a switch in one loop")
 			}
 			for int(t.above.ID) >= original {
 				t.above = loops.Parent(t.above)

@@ -3,8 +3,8 @@ package opt
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
@@ -13,7 +13,8 @@ const maxSunk = 16
 
 // sinkStores moves the stores that several arms of a branch end with, if they are to one place, to where the arms
 // join. One whole store then does for several masked ones, and the arms may be left cheap enough to flatten.
-func sinkStores(f *ir.Func, _ *analysis.Facts) bool {
+func sinkStores(u *pass.Unit) bool {
+	f := u.Func
 	loops, changed := ir.FindLoops(f), false
 	for _, join := range loops.Order {
 		for sunk := 0; sunk < maxSunk && loops.HeadedBy(join) == nil; sunk++ {

@@ -1,13 +1,15 @@
 package opt
 
 import (
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
-// specialise replaces the inputs that are known with constants, and tells the rest of the optimiser which ids
+// applyFacts replaces the inputs that are known with constants, and tells the rest of the optimiser which ids
 // and sizes fit in 32 bits.
-func specialise(f *ir.Func, facts *analysis.Facts) bool {
+func applyFacts(u *pass.Unit) {
+	f, facts := u.Func, u.Facts
+	MakeReducible(f)
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
 			in := ir.UnpackInput(v.Imm)
@@ -21,7 +23,6 @@ func specialise(f *ir.Func, facts *analysis.Facts) bool {
 			}
 		}
 	}
-	return true
 }
 
 // ReadStructArguments turns loads from fixed places in the structs that a kernel takes by value into inputs, so that

@@ -3,8 +3,8 @@ package opt
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 // minRegrouped is the fewest terms for which a sum is worth regrouping.
@@ -16,9 +16,10 @@ type term struct {
 	factor int64
 }
 
-// regroupSums turns 2a - b + 2c - d into 2(a + c) - (b + d), where the terms are loaded values, as in a filter.
+// reassociate turns 2a - b + 2c - d into 2(a + c) - (b + d), where the terms are loaded values, as in a filter.
 // That saves multiplications, and leaves sums of small numbers that can be done in narrower lanes.
-func regroupSums(f *ir.Func, _ *analysis.Facts) bool {
+func reassociate(u *pass.Unit) bool {
+	f := u.Func
 	uses, inner := make([]int, f.NumValues()), make([]bool, f.NumValues())
 	f.EachUse(func(v *ir.Value, _ *ir.Block) { uses[v.ID]++ })
 	positions, changed := map[*ir.Value]int{}, false

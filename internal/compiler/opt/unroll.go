@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -20,12 +21,13 @@ const (
 )
 
 // unrollLoops replaces each innermost loop that goes round a small constant number of times with copies of its body.
-func unrollLoops(f *ir.Func, _ *analysis.Facts) bool {
+func unrollLoops(u *pass.Unit) bool {
+	f := u.Func
 	loops := ir.FindLoops(f)
 	if !slices.ContainsFunc(loops.All, func(loop *ir.Loop) bool { return loop.Inner && loop.Header.Unroll != 1 }) {
 		return false
 	}
-	loops = build.Normalize(f)
+	loops = u.Loops()
 	room := unrollKernel - analysis.BlocksCost(f.Blocks)
 	var plans []unrolling
 	consider := func(loop *ir.Loop, cost int) {

@@ -39,15 +39,15 @@ func (r *raceChecker) findContests() []contest {
 		}
 	}
 	add(r.all, ir.Global)
-	starts := []point{{r.f.Entry(), 0}}
-	for _, b := range r.f.Blocks {
+	starts := []point{{r.Func.Entry(), 0}}
+	for _, b := range r.Func.Blocks {
 		for i, v := range b.Values {
 			if v.Op == ir.OpBarrier {
 				starts = append(starts, point{b, i + 1})
 			}
 		}
 	}
-	if len(starts)*r.f.NumValues() > maxSearch {
+	if len(starts)*r.Func.NumValues() > maxSearch {
 		add(r.all, ir.Local)
 		return contests
 	}
@@ -74,7 +74,7 @@ type point struct {
 // untilFence lists the accesses that can run from start on without passing a barrier that surely fences local memory.
 func (r *raceChecker) untilFence(start point) []*watched {
 	var found []*watched
-	seen := make([]bool, r.f.NumBlocks())
+	seen := make([]bool, r.Func.NumBlocks())
 next:
 	for work := []point{start}; len(work) > 0; work = work[1:] {
 		for _, v := range work[0].block.Values[work[0].index:] {

@@ -11,8 +11,8 @@ func (s *sanitizer) fillShadows() {
 	if len(s.toFill) == 0 {
 		return
 	}
-	body, entry := s.f.Entry(), len(s.f.Blocks)
-	b := ir.NewBuilder(s.f.NewBlock())
+	body, entry := s.Func.Entry(), len(s.Func.Blocks)
+	b := ir.NewBuilder(s.Func.NewBlock())
 	anyLocal := false
 	for _, made := range s.toFill {
 		fill(b, made)
@@ -22,7 +22,7 @@ func (s *sanitizer) fillShadows() {
 		build.Meet(b, &ir.Site{Kind: check.BarrierDivergence})
 	}
 	b.Block.JumpTo(body)
-	s.f.Blocks[0], s.f.Blocks[entry] = s.f.Blocks[entry], body
+	s.Func.Blocks[0], s.Func.Blocks[entry] = s.Func.Blocks[entry], body
 }
 
 // refillShadows makes a private array unset again at its declaration, if a work-item may have used it before.
@@ -31,8 +31,8 @@ func (s *sanitizer) refillShadows() {
 	for _, made := range s.toFill {
 		shadows[made.of] = made
 	}
-	loops := ir.FindLoops(s.f)
-	build.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
+	loops := ir.FindLoops(s.Func)
+	build.Rewrite(s.Func, func(b *ir.Builder, v *ir.Value) {
 		if v.Op != ir.OpForget {
 			if b.Block.Append(v); v.IsAccess() {
 				used[v.Access().Object] = true

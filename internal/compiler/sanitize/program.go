@@ -1,11 +1,11 @@
 package sanitize
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/launch"
@@ -37,62 +37,55 @@ func (s *shadow) size(n int64) int64 { return ((n+s.granule-1)/s.granule*s.cell 
 
 // sanitizer is what the passes share.
 type sanitizer struct {
+	*pass.Unit
 	*Program
 	*shape
 	lowered *lower.Program
-	f       *ir.Func
 	toFill  []*shadow
 	quiet   *ir.Site
-	err     error
 
 	allowances check.Allowances
 }
 
-var passes = [...]struct {
-	name string
-	run  func(*sanitizer)
-}{
-	{"check-host-access", (*sanitizer).checkHostAccess},
-	{"check-uninitialized", (*sanitizer).checkUninitialized},
-	{"check-races", (*sanitizer).checkRaces},
-	{"refill-shadows", (*sanitizer).refillShadows},
-	{"fill-shadows", (*sanitizer).fillShadows},
+// Pipeline is the passes that Kernel runs after lowering.
+var Pipeline = pass.Pipeline[*sanitizer]{
+	pass.Required("check-host-access", (*sanitizer).checkHostAccess).Then(finish),
+	pass.Required("check-uninitialized", (*sanitizer).checkUninitialized).Then(finish),
+	pass.Required("check-races", (*sanitizer).checkRaces).Then(finish),
+	pass.Required("refill-shadows", (*sanitizer).refillShadows).Then(finish),
+	pass.Required("fill-shadows", (*sanitizer).fillShadows).Then(finish),
 }
 
-// Kernel lowers a kernel with every check, for launches of the same shape as l. observer may be nil.
-func Kernel(kernel *ir.Kernel, l *launch.Launch, observer lower.Observer) (*Program, error) {
+// Kernel lowers a kernel with every check, for launches that have the same key as l.
+func Kernel(options pass.Options, kernel *ir.Kernel, l *launch.Launch) (*Program, error) {
 	l, err := l.Prepared(kernel)
 	if err != nil {
 		return nil, err
 	}
-	lowered, err := lower.Observe(kernel, l, check.All, observer)
+	lowered, err := lower.KernelWith(options, kernel, l, check.All)
 	if err != nil {
 		return nil, err
 	}
 	widened := *kernel
 	widened.Entry, widened.Params = lowered.Func, slices.Clip(kernel.Params)
 	s := &sanitizer{
-		Program: &Program{Kernel: &widened}, shape: shapeOf(kernel, l), lowered: lowered, f: lowered.Func,
-		quiet: &ir.Site{Kind: check.Quiet},
+		Unit: pass.NewUnit(lowered.Func, nil, options), Program: &Program{Kernel: &widened}, shape: shapeOf(kernel, l),
+		lowered: lowered, quiet: &ir.Site{Kind: check.Quiet},
 	}
-	for _, pass := range passes {
-		if pass.run(s); s.isTooLarge() {
-			s.err = launch.Refusef("it has more than %d operations with every check on", maxValues)
-		}
-		if s.err == nil {
-			ir.PromoteVars(s.f)
-		}
-		if s.err == nil && observer != nil {
-			s.err = observer(pass.name, s.f)
-		}
-		if s.err != nil {
-			return nil, fmt.Errorf("kernel %q: %w", kernel.Name, s.err)
-		}
-	}
-	return s.Program, nil
+	return s.Program, Pipeline.Run(s)
 }
 
-func (s *sanitizer) isTooLarge() bool { return s.f.NumValues() > maxValues }
+// finish puts f back into SSA form.
+func finish(f *ir.Func) {
+	refuseIfTooLarge(f)
+	ir.PromoteVars(f)
+}
+
+func refuseIfTooLarge(f *ir.Func) {
+	if f.NumValues() > maxValues {
+		pass.Refuse("it has more than %d operations with every check on", maxValues)
+	}
+}
 
 // newShadow makes a shadow in its object's space: a further parameter if the object is one.
 func (s *sanitizer) newShadow(of *ir.Object, role string, granule, cell int64, fill uint32) *shadow {
@@ -129,7 +122,7 @@ func (s *sanitizer) accessLike(v *ir.Value, object *ir.Object, align int64) (*ir
 
 // checkHostAccess reports accesses that go against a buffer's flags or its mappings.
 func (s *sanitizer) checkHostAccess() {
-	build.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(s.Func, func(b *ir.Builder, v *ir.Value) {
 		if v.IsAccess() && v.Access().Object.IsParam {
 			s.checkUse(b, v, &s.launch.Args[v.Access().Object.Param])
 		}

@@ -5,9 +5,9 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
-	"github.com/kiln/kiln/internal/launch"
 )
 
 // Two accesses race if they share a byte, are by different work-items, are not both reads or both atomics, and no
@@ -67,20 +67,18 @@ func (s *sanitizer) checkRaces() {
 		return
 	}
 	if r.granules() > maxGranules {
-		s.err = launch.Refusef("it has more than %d accesses to watch for races: check a part of it at a time", maxGranules)
-		return
+		pass.Refuse("it has more than %d accesses to watch for races: check a part of it at a time", maxGranules)
 	}
 	r.findSteering()
 	slices.SortStableFunc(r.all, func(a, b *watched) int { return int(a.kind) - int(b.kind) })
-	b := ir.NewBuilder(s.f.Entry())
+	b := ir.NewBuilder(s.Func.Entry())
 	body := b.Block.Values
 	b.Block.Values = nil
 	for _, space := range [...]ir.Space{ir.Local, ir.Global} {
 		r.stamps[space] = r.newStamps(b, space)
 	}
-	if b.Block.Values = append(b.Block.Values, body...); s.err == nil {
-		r.instrument()
-	}
+	b.Block.Values = append(b.Block.Values, body...)
+	r.instrument()
 }
 
 // maxGranules bounds the watching, which takes about a hundred operations for each granule of each access.
@@ -94,9 +92,10 @@ func (r *raceChecker) granules() (count int64) {
 }
 
 func (r *raceChecker) instrument() {
-	build.Rewrite(r.f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(r.Func, func(b *ir.Builder, v *ir.Value) {
 		switch w := r.byValue[v]; {
-		case w != nil && !r.isTooLarge():
+		case w != nil:
+			refuseIfTooLarge(r.Func)
 			r.watch(b, w)
 		case v.Op == ir.OpExtract:
 			v.Args[0].Block.Append(v) // watching a load may have ended its block
@@ -119,7 +118,7 @@ func (r *raceChecker) findAccesses() {
 		bytes  int64
 	}
 	reads := map[place]*watched{} // in this block, since the last barrier
-	for _, b := range r.f.Blocks {
+	for _, b := range r.Func.Blocks {
 		clear(reads)
 		for _, v := range b.Values {
 			if v.Op == ir.OpBarrier {
@@ -200,7 +199,7 @@ func granuleOf(v *ir.Value) int64 {
 // does no harm, so they are no race unless the launch is strict.
 func (r *raceChecker) compareAndSwapReads() map[*ir.Value]bool {
 	reads := map[*ir.Value]bool{}
-	for _, b := range r.f.Blocks {
+	for _, b := range r.Func.Blocks {
 		for _, swap := range b.Values {
 			if swap.Op != ir.OpAtomic || swap.Atomic != ir.AtomicCmpXchg || r.launch.Strict {
 				continue

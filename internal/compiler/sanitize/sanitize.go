@@ -11,6 +11,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
@@ -41,7 +42,7 @@ type variant struct {
 	kept bool
 }
 
-func (e *executable) Usage() device.Usage { return lower.Usage(e.kernel) }
+func (e *executable) Usage() launch.Usage { return lower.Usage(e.kernel) }
 
 func (e *executable) Release() {
 	e.mu.Lock()
@@ -109,7 +110,7 @@ func (e *executable) variantFor(l *launch.Launch, s *shape) (*variant, error) {
 			return v, nil
 		}
 	}
-	program, err := Kernel(e.kernel, l, nil)
+	program, err := Kernel(pass.Options{}, e.kernel, l)
 	if err != nil {
 		return nil, err
 	}

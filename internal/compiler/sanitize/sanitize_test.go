@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/sanitize"
 	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/frontend/opencl"
@@ -98,7 +99,7 @@ func TestShadowOfWordsIsAtMostSevenTimesTheirSize(t *testing.T) {
 		"a[i] = a[1]; atomic_inc(&a[2]); a[3]++;": 7,
 	} {
 		kernel := compile(t, "kernel void k(global int *a, global int *out) { int i = get_global_id(0);"+body+"}")
-		p, err := sanitize.Kernel(kernel, launchOf(launch.Arg{Bytes: make([]byte, 16), Unset: make([]byte, 16)}, launch.Arg{}), nil)
+		p, err := sanitize.Kernel(pass.Options{}, kernel, launchOf(launch.Arg{Bytes: make([]byte, 16), Unset: make([]byte, 16)}, launch.Arg{}))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -119,7 +120,7 @@ func TestShadowOfWordsIsAtMostSevenTimesTheirSize(t *testing.T) {
 func TestTooMuchToWatchIsRefused(t *testing.T) {
 	text := "kernel void k(global uchar16 *p, global uchar *q) { *q = 1;" + strings.Repeat("p[*q] = 2;", 2100) + "}"
 	shared := launch.Arg{Bytes: make([]byte, 64)}
-	_, err := sanitize.Kernel(compile(t, text), launchOf(shared, shared), nil)
+	_, err := sanitize.Kernel(pass.Options{}, compile(t, text), launchOf(shared, shared))
 	if _, ok := errors.AsType[launch.Refusal](err); !ok || !strings.Contains(err.Error(), "accesses to watch") {
 		t.Errorf("got %v", err)
 	}

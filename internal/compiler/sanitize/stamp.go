@@ -4,9 +4,9 @@ import (
 	"math/bits"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
-	"github.com/kiln/kiln/internal/launch"
 )
 
 // A cell is zero, or holds the stamp of an access. From the high bits down, that is:
@@ -67,8 +67,7 @@ func (r *raceChecker) newStamps(b *ir.Builder, space ir.Space) *stamps {
 		st.t, st.groupShift = ir.I32, 32
 	}
 	if st.groupShift < st.epochShift+2 {
-		r.err = launch.Refusal("the range has too many work-items to check for races")
-		return nil
+		pass.Refuse("the range has too many work-items to check for races")
 	}
 	st.start(b)
 	return st

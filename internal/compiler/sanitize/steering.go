@@ -10,13 +10,13 @@ import (
 // read is why a barrier diverges, where other races follow from that.
 func (r *raceChecker) findSteering() {
 	var work []*ir.Value
-	next := nextBarriers(r.f)
-	for _, b := range r.f.Blocks {
+	next := nextBarriers(r.Func)
+	for _, b := range r.Func.Blocks {
 		if b.Cond != nil && next[b.Succs[0].ID] != next[b.Succs[1].ID] {
 			work = append(work, b.Cond)
 		}
 	}
-	seen := make([]bool, r.f.NumValues())
+	seen := make([]bool, r.Func.NumValues())
 	for ; len(work) > 0; work = work[1:] {
 		v := work[0]
 		if w := r.byValue[v]; w != nil {

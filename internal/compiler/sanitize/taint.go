@@ -21,10 +21,10 @@ const everyByte = 0x0101010101010101
 
 // findDetails works out which values may be unset.
 func (u *unsetChecker) findDetails() {
-	u.details = make([]detail, u.f.NumValues())
+	u.details = make([]detail, u.Func.NumValues())
 	for changed := true; changed; {
 		changed = false
-		for _, b := range u.f.Blocks {
+		for _, b := range u.Func.Blocks {
 			for _, v := range b.Values {
 				if d := u.detailOf(v); d > u.details[v.ID] {
 					u.details[v.ID], changed = d, true

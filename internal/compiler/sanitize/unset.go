@@ -36,7 +36,7 @@ type origin struct {
 
 func (s *sanitizer) checkUninitialized() {
 	u := &unsetChecker{
-		sanitizer: s, dominators: ir.Dominators(s.f), marks: make([]*ir.Value, s.f.NumValues()),
+		sanitizer: s, dominators: ir.Dominators(s.Func), marks: make([]*ir.Value, s.Func.NumValues()),
 		memory: map[*ir.Object]*shadow{}, loaded: map[*ir.Value][]*ir.Value{}, numbers: map[origin]uint64{},
 	}
 	for _, object := range s.lowered.Objects {
@@ -49,7 +49,7 @@ func (s *sanitizer) checkUninitialized() {
 	}
 	u.findDetails()
 	var phis, unset []*ir.Value
-	build.Rewrite(s.f, func(b *ir.Builder, v *ir.Value) {
+	build.Rewrite(s.Func, func(b *ir.Builder, v *ir.Value) {
 		u.rewrite(b, v)
 		if v.Op == ir.OpUninit {
 			unset = append(unset, v)
@@ -62,7 +62,7 @@ func (s *sanitizer) checkUninitialized() {
 	}
 	u.checkBranches()
 	for _, v := range unset {
-		v.ReplaceWith(s.f.Const(v.Type, 0))
+		v.ReplaceWith(s.Func.Const(v.Type, 0))
 	}
 	for _, site := range u.sites {
 		site.Peers = u.origins
@@ -126,7 +126,7 @@ func (u *unsetChecker) finishPhi(phi *ir.Value) {
 }
 
 func (u *unsetChecker) checkBranches() {
-	for _, block := range u.f.Blocks {
+	for _, block := range u.Func.Blocks {
 		if block.Cond != nil && !block.Library {
 			b := ir.NewBuilder(block)
 			if b.At = block.Cond.Pos; !b.At.IsKnown() {

@@ -48,7 +48,7 @@ func (z *vectorizer) load(v *ir.Value) []laneValue {
 			if m = z.maskFor(z.active, v.Mem.Type()); !z.target.Traits().MaskedAccess {
 				unmasked = z.readable(object, bytes)
 			}
-		case pattern.apart && !pattern.overreaches && z.runner.Facts.IsUnbounded(object):
+		case pattern.apart && !pattern.overreaches && z.unit.Facts.IsUnbounded(object):
 			tests = append(tests, z.all(z.active))
 		default:
 			tests = append(tests, z.readable(object, bytes)...)
@@ -98,7 +98,7 @@ func (z *vectorizer) loadScalars(v *ir.Value) []laneValue {
 	var tests []*ir.Value
 	isInside := func(offset *ir.Value) *ir.Value { return z.Op(ir.OpLtU, offset, z.room(object, v.AccessBytes())) }
 	if bytes := stretches(offsets, 0, v.AccessBytes()-1); isChecked(v) || z.active != nil && len(offsets) > 1 && !z.withinSlack(v.Access(), bytes) {
-		if tests = z.readable(object, bytes); z.runner.Facts.IsUnbounded(object) {
+		if tests = z.readable(object, bytes); z.unit.Facts.IsUnbounded(object) {
 			tests, isInside = z.wantedOffsets(offsets)
 		}
 	}

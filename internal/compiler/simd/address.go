@@ -20,7 +20,7 @@ func (z *vectorizer) inFrame(at int) address {
 
 // start is the address of an object's first byte.
 func (z *vectorizer) start(object *ir.Object) address {
-	size, _ := z.runner.Facts.Size(object)
+	size, _ := z.unit.Facts.Size(object)
 	at := z.program.place(object, size)
 	if inFrame(object) {
 		return z.inFrame(at)
@@ -99,7 +99,7 @@ func (m mask) part(i int) *ir.Value {
 }
 
 func (z *vectorizer) size(object *ir.Object) *ir.Value {
-	if size, known := z.runner.Facts.Size(object); known {
+	if size, known := z.unit.Facts.Size(object); known {
 		return z.Int(ir.I64, size)
 	}
 	return z.input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)})
@@ -115,12 +115,12 @@ func (z *vectorizer) slack(object *ir.Object) int64 {
 	if inFrame(object) {
 		return frameSlack
 	}
-	return int64(z.runner.Facts.Buffers[object.Param].Slack)
+	return int64(z.unit.Facts.Buffers[object.Param].Slack)
 }
 
 // isSmall reports whether an object has under 2^30 bytes.
 func (z *vectorizer) isSmall(object *ir.Object) bool {
-	return inFrame(object) || z.runner.Facts.Buffers[object.Param].Small
+	return inFrame(object) || z.unit.Facts.Buffers[object.Param].Small
 }
 
 // stretch is the integers from root+least to root+most. A nil root is zero.
@@ -170,7 +170,7 @@ const smallestPage = 4096
 
 // readable returns tests under which all of the stretches can be read, given that an active lane's access lies in them.
 func (z *vectorizer) readable(object *ir.Object, bytes []stretch) []*ir.Value {
-	if !z.runner.Facts.IsUnbounded(object) {
+	if !z.unit.Facts.IsUnbounded(object) {
 		return z.inside(object, bytes)
 	}
 	var tests []*ir.Value

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
@@ -102,8 +102,8 @@ func (a *uniformity) sweep() {
 			flow.waiting = flow.waiting.with(a.exitRanks(loop)...)
 		}
 		if waiting += len(flow.waiting); waiting > maxWaiting {
-			panic(opt.Refusal("its work-items can be at too many places at once, in nested branches, cases that fall through, " +
-				"conditional barriers or waiting loops: split the kernel"))
+			pass.Refuse("its work-items can be at too many places at once, in nested branches, cases that fall through, " +
+				"conditional barriers or waiting loops: split the kernel")
 		}
 		for _, v := range b.Values {
 			if s := a.join(a.shapes[v.ID], a.transfer(v)); s != a.shapes[v.ID] {

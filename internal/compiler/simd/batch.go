@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -54,7 +55,7 @@ func (b Batch) offset(step [3]int64, lane int) int64 {
 
 // plan is how a kernel is to be run.
 type plan struct {
-	*opt.Runner
+	*pass.Unit
 	traits
 	grouped     bool
 	tiled       bool
@@ -66,8 +67,8 @@ type plan struct {
 	remarks     []Remark
 }
 
-func makePlan(f *ir.Func, runner *opt.Runner, target backend.Traits, work uint64) *plan {
-	p := &plan{Runner: runner, traits: survey(f)}
+func makePlan(f *ir.Func, unit *pass.Unit, target backend.Traits, work uint64) *plan {
+	p := &plan{Unit: unit, traits: survey(f)}
 	// Without a known global size, expect long rows.
 	extent := [3]int{1 << 20, 1, 1}
 	for d := range extent {
@@ -128,7 +129,6 @@ func (p *plan) analyse(f *ir.Func, lanes Batch) {
 // reshaped brings the plan up to date after a pass has changed f.
 func (p *plan) reshaped(f *ir.Func, pass string) {
 	opt.Tidy(f)
-	p.Finished(pass, f)
 	p.analyse(f, p.shapes.batch)
 }
 

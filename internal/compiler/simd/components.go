@@ -27,7 +27,7 @@ func (z *vectorizer) findMemoryOrder(f *ir.Func) map[*ir.Value]bool {
 	accesses := map[*ir.Value]bool{}
 	for _, b := range f.Blocks {
 		for _, store := range b.Values {
-			if store.Op != ir.OpStore || !z.isDense(store) || !z.runner.Enabled(passComponents) {
+			if store.Op != ir.OpStore || !z.isDense(store) || !z.unit.Enabled(passComponents) {
 				continue
 			}
 			w := web{vectorizer: z, count: int(store.Count), bundles: map[*ir.Value][]*ir.Value{}}

@@ -9,8 +9,8 @@ import (
 
 // stop is a barrier, or a place where a work-item yields.
 type stop struct {
-	number int // in cut.stops
-	site   *ir.Site
+	number int      // in cut.stops
+	site   *ir.Site // nil for a yield
 	resume *ir.Block
 	live   []*saved
 }
@@ -37,20 +37,21 @@ func cutAtBarriers(f *ir.Func, shapes *uniformity, fromIDs []bool) *cut {
 	c := &cut{after: map[*ir.Block]*stop{}, together: true}
 	for _, b := range slices.Clone(f.Blocks) {
 		apart := len(shapes.flows[b.ID].waiting) > 0
-		if !slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.OpBarrier }) {
+		if !slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Suspends() }) {
 			continue
 		}
 		values := b.Values
 		b.Values = nil
 		for _, v := range values {
-			if v.Op != ir.OpBarrier {
+			if !v.Suspends() {
 				b.Append(v)
 				continue
 			}
-			s := &stop{number: len(c.stops), site: v.Aux.(*ir.Site), resume: b.SplitAt(len(b.Values))}
+			site, _ := v.Aux.(*ir.Site)
+			s := &stop{number: len(c.stops), site: site, resume: b.SplitAt(len(b.Values))}
 			b.JumpTo(s.resume)
 			c.stops, c.after[b] = append(c.stops, s), s
-			c.together = c.together && !apart && s.site != yieldSite
+			c.together = c.together && !apart && site != nil
 			b = s.resume
 		}
 	}

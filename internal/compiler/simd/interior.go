@@ -91,7 +91,6 @@ func (p *plan) copyInteriors(f *ir.Func) {
 		}
 	}
 	opt.Tidy(f)
-	p.Finished(pass, f)
 }
 
 // followUsualPath builds the tests under which rounds take one way through every branch that follows from ids and

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
@@ -84,29 +85,54 @@ func NeedsGroupSize(f *ir.Func) bool {
 var errApart = errors.New("internal error: the loop over batches differs between lanes")
 
 // Compile consumes an optimised function of ir.StageCore.
-func Compile(f *ir.Func, runner *opt.Runner, target backend.Target) (*Program, error) {
-	if !survey(f).barriers {
-		return compile(f, runner, target)
+func Compile(unit *pass.Unit, target backend.Target) (*Program, error) {
+	if !survey(unit.Func).barriers {
+		return compile(unit, target)
 	}
 	// Once its regions are copied and untangled, a value that the group shares may no longer be plainly so.
 	// Rounds rely on no such value.
-	p, err := compile(f.Clone(), runner, target)
+	p, err := compile(pass.NewUnit(unit.Func.Clone(), unit.Facts, unit.Options), target)
 	if errors.Is(err, errApart) {
-		inRounds := *runner
-		inRounds.Disabled = append(slices.Clip(runner.Disabled), passRegions)
-		return compile(f, &inRounds, target)
+		unit.Disabled = append(slices.Clip(unit.Disabled), passRegions)
+		return compile(unit, target)
 	}
 	return p, err
 }
 
-func compile(f *ir.Func, runner *opt.Runner, target backend.Target) (*Program, error) {
-	prepare(f)
-	if runner.Enabled(passFloatAdd) && survey(f).mayWait && addFloatsAtOnce(f) {
-		opt.Tidy(f)
-		runner.Finished(passFloatAdd, f)
+type compilation struct {
+	*pass.Unit
+	target  backend.Target
+	program *Program
+	plan    *plan
+}
+
+var pipeline = pass.Pipeline[*compilation]{
+	pass.Required("prepare", func(c *compilation) { prepare(c.Func) }),
+	pass.Optional(passFloatAdd, func(c *compilation) bool { return survey(c.Func).mayWait && addFloatsAtOnce(c.Func) }).Then(opt.Tidy),
+	pass.Required("group", (*compilation).group),
+	pass.Required("vectorize", func(c *compilation) {
+		c.plan.copyInteriors(c.Func)
+		if c.program.Func = vectorize(c.Func, c.Unit, c.target, c.program); c.program.Func != nil {
+			c.Func = c.program.Func
+		}
+	}),
+}
+
+func compile(unit *pass.Unit, target backend.Target) (*Program, error) {
+	c := &compilation{Unit: unit, target: target}
+	if err := pipeline.Run(c); err != nil {
+		return nil, err
 	}
-	work, pollBatches, additions := addPolls(f, runner.Facts)
-	plan := makePlan(f, runner, target.Traits(), work)
+	if c.program.Func == nil {
+		return nil, errApart
+	}
+	return c.program, c.program.finish()
+}
+
+func (c *compilation) group() {
+	f := c.Func
+	work, pollBatches, additions := addPolls(c.Unit)
+	plan := makePlan(f, c.Unit, c.target.Traits(), work)
 	plan.pollBatches, plan.reports = pollBatches, plan.reports || pollBatches
 	p := &Program{Batch: plan.batch, Grouped: plan.grouped, Waits: plan.yields, Work: work, writers: plan.shapes.writers,
 		oneBatch: plan.grouped && plan.batch.Count(plan.local) == [3]int{1, 1, 1}}
@@ -116,16 +142,8 @@ func compile(f *ir.Func, runner *opt.Runner, target backend.Target) (*Program, e
 	p.start()
 
 	plan.remarkOnLoops()
-	group := buildGroup(f, plan, p)
+	c.Func, c.program, c.plan = buildGroup(f, plan, p), p, plan
 	p.Remarks = plan.remarks
-	runner.Finished("group", group)
-	plan.copyInteriors(group)
-
-	if p.Func = vectorize(group, runner, target, p); p.Func == nil {
-		return nil, errApart
-	}
-	runner.Finished("vectorize", p.Func)
-	return p, p.finish()
 }
 
 // traits is what a kernel makes use of.
@@ -140,15 +158,15 @@ func survey(f *ir.Func) traits {
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
 			switch v.Op {
-			case ir.OpBarrier:
-				t.barriers, t.yields = true, t.yields || v.Aux == yieldSite
+			case ir.OpBarrier, ir.OpYield:
+				t.barriers, t.yields = true, t.yields || v.Op == ir.OpYield
 			case ir.OpLocalID, ir.OpGroupID:
 				t.groupIDs = true
 			case ir.OpLoad, ir.OpStore, ir.OpAtomic:
 				t.localMemory = t.localMemory || v.Access().Object.Space == ir.Local
 				t.mayWait = t.mayWait || v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0
 			}
-			t.reports = t.reports || v.Op == ir.OpFault || v.Op == ir.OpPoll || v.Op == ir.OpBarrier || v.Flags&ir.Checked != 0
+			t.reports = t.reports || v.Op == ir.OpFault || v.Op == ir.OpPoll || v.Suspends() || v.Flags&ir.Checked != 0
 		}
 	}
 	return t

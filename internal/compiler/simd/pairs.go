@@ -19,7 +19,7 @@ type paired struct {
 
 // canPair reports whether a load reads adjacent bytes that can be taken as pairs.
 func (z *vectorizer) canPair(v *ir.Value, l line, p *pattern) bool {
-	if v.Mem != ir.MemU8 || v.Flags != 0 || !p.contiguous || z.chunks%2 != 0 || !z.runner.Enabled(passPairs) {
+	if v.Mem != ir.MemU8 || v.Flags != 0 || !p.contiguous || z.chunks%2 != 0 || !z.unit.Enabled(passPairs) {
 		return false
 	}
 	// If both forms are used, both must see the same bytes, or a proven index could turn out wrong.

@@ -3,9 +3,9 @@ package simd
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/ir/analysis"
-	"github.com/kiln/kiln/internal/ir/build"
 )
 
 const (
@@ -13,84 +13,43 @@ const (
 	maxUnpolled = 1 << 15
 	// maxUnpolledItem is the same for a whole work-item, of which thousands run between returns to Go.
 	maxUnpolledItem = 1 << 8
-	// guessedTrips stands in, when work is estimated, for a number of rounds that is not known.
-	guessedTrips = 1 << 10
 	// retriesBeforeYield is how often a compare-and-swap loop goes round before it lets others run. Some lane wins
 	// each round, so it needs no help unless it is really a lock.
 	retriesBeforeYield = 64
 )
 
-// yieldSite marks a barrier that waits for nobody: the work-item steps aside, and goes on in the next round.
-var yieldSite = &ir.Site{Kind: "yield"}
-
 // addPolls makes the loops that may run long look for a cancellation, and those that may wait for another work-item
 // yield to it. It returns an estimate of a work-item's work, whether each batch must poll as well, and an estimate
 // of a work-item's atomic updates to each object.
-func addPolls(f *ir.Func, facts *analysis.Facts) (estimate uint64, pollBatches bool, updates map[*ir.Object]uint64) {
-	loops := build.Normalize(f)
-	trips := analysis.Trips(f, loops, facts)
-	// By loop, with the function itself last: the work of one round that no poll interrupts, and all of it.
-	unpolled, work := make([]uint64, len(loops.All)+1), make([]uint64, len(loops.All)+1)
-	index := func(loop *ir.Loop) int {
-		if loop == nil {
-			return len(loops.All)
-		}
-		return loop.Index
-	}
-	updates = map[*ir.Object]uint64{}
-	used := analysis.FindUsed(f)
-	for _, b := range f.Blocks {
-		cost := uint64(1)
-		for _, v := range b.Values {
-			if cost += uint64(analysis.Cost(v)); v.Op == ir.OpAtomic {
-				times := uint64(1)
-				for loop := loops.Of(b); loop != nil; loop = loop.Parent {
-					times = min(times*likelyTrips(trips[loop.Index]), 1<<32)
-				}
-				updates[v.Access().Object] += times
+func addPolls(u *pass.Unit) (estimate uint64, pollBatches bool, updates map[*ir.Object]uint64) {
+	loops := u.Loops()
+	estimate, updates = u.LikelyWork(), map[*ir.Object]uint64{}
+	for v := range ir.Values(u.Func.Blocks) {
+		if v.Op == ir.OpAtomic {
+			times := uint64(1)
+			for loop := loops.Of(v.Block); loop != nil; loop = loop.Parent {
+				times = min(times*u.LikelyTrips(loop), 1<<32)
 			}
+			updates[v.Access().Object] += times
 		}
-		unpolled[index(loops.Of(b))] += cost
-		work[index(loops.Of(b))] += cost
 	}
+	_, unpolled := opt.AddPolls(u, maxUnpolled)
 	var yields []func()
 	for _, loop := range slices.Backward(loops.All) {
-		rounds, round := min(trips[loop.Index], 1<<30), unpolled[loop.Index]
-		if rounds != 0 && rounds*round <= maxUnpolled {
-			round *= rounds
-		} else {
-			b := ir.NewBuilder(loop.Latches[0])
-			if b.At = b.Block.Pos; !b.At.IsKnown() {
-				b.At = loop.Header.Pos
-			}
-			b.EmitImm(ir.OpPoll, ir.Void, uint64(loop.Depth))
+		if watches := u.WaitsOn(loop); watches != nil {
+			retries := slices.ContainsFunc(watches, func(v *ir.Value) bool {
+				return v.Atomic == ir.AtomicCmpXchg && loops.Holds(loop, v.Args[1].Block)
+			})
+			yields = append(yields, func() { addYield(loop, retries) })
 		}
-		if rounds == 0 {
-			if watches := used.Watches(loop); watches != nil {
-				retries := slices.ContainsFunc(watches, func(v *ir.Value) bool {
-					return v.Atomic == ir.AtomicCmpXchg && loops.Holds(loop, v.Args[1].Block)
-				})
-				yields = append(yields, func() { addYield(loop, retries) })
-			}
-		}
-		unpolled[index(loop.Parent)] += round
-		work[index(loop.Parent)] += min(likelyTrips(rounds)*work[loop.Index], 1<<32)
 	}
 	for _, add := range yields {
 		add()
 	}
-	if len(f.Vars) > 0 {
-		ir.PromoteVars(f)
+	if len(u.Func.Vars) > 0 {
+		ir.PromoteVars(u.Func)
 	}
-	return work[len(loops.All)], unpolled[len(loops.All)] > maxUnpolledItem, updates
-}
-
-// likelyTrips turns a bound on a loop's trips into an estimate. A huge bound only reflects the counter's type.
-func likelyTrips(bound uint64) uint64 {
-	if bound == 0 || bound >= 1<<27 {
-		return guessedTrips
-	}
-	return min(bound, 1<<20)
+	return estimate, unpolled > maxUnpolledItem, updates
 }
 
 func addYield(loop *ir.Loop, retries bool) {
@@ -105,5 +64,5 @@ func addYield(loop *ir.Loop, retries bool) {
 		pause.JumpTo(rest)
 		b.Block = pause
 	}
-	b.Emit(ir.OpBarrier, ir.Void, b.Int(ir.I32, 0)).Aux = yieldSite
+	b.Emit(ir.OpYield, ir.Void)
 }

@@ -29,7 +29,7 @@ func planPrefetches(plan *plan) map[*ir.Access]int64 {
 		var loads []*ir.Value
 		for _, b := range loop.Blocks {
 			for _, v := range b.Values {
-				if cost, meets = cost+analysis.Cost(v), meets || v.Op == ir.OpBarrier; v.Op == ir.OpLoad && !inFrame(v.Access().Object) {
+				if cost, meets = cost+analysis.Cost(v), meets || v.Suspends(); v.Op == ir.OpLoad && !inFrame(v.Access().Object) {
 					loads = append(loads, v)
 				}
 			}
@@ -104,7 +104,7 @@ func (z *vectorizer) prefetch(v *ir.Value, l line, p *pattern) {
 // toNextTile is how far on an access to a large buffer will be in the next tile. No processor foresees that jump.
 func (z *vectorizer) toNextTile(v *ir.Value) int64 {
 	object, step := v.Access().Object, z.of(v.Args[0]).step[0]
-	size, known := z.runner.Facts.Size(object)
+	size, known := z.unit.Facts.Size(object)
 	if inFrame(object) || known && size < minPrefetched || abs(step) > maxReach/TileSide {
 		return 0
 	}

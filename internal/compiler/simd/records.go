@@ -23,7 +23,7 @@ func (z *vectorizer) hasRecords(v *ir.Value, count int) bool {
 	if v.Op == ir.OpLoad {
 		least = 2
 	}
-	return count >= least && v.Mem.Bytes() >= 4 && v.Flags&ir.Volatile == 0 && z.runner.Enabled(passRecords)
+	return count >= least && v.Mem.Bytes() >= 4 && v.Flags&ir.Volatile == 0 && z.unit.Enabled(passRecords)
 }
 
 // prefersRecords reports whether an access that windows could cover is quicker in pieces.
@@ -47,7 +47,7 @@ func (z *vectorizer) apartPattern(v *ir.Value, l line) *pattern {
 	case p.stacked > 1:
 	case z.hasRecords(v, int(v.Count)):
 		p.most, p.overreaches = max(p.most, most+pieceBytes-1), v.AccessBytes() < pieceBytes
-	case v.Op == ir.OpStore || z.target.Traits().Gathers && v.Mem.Bytes() >= 4 || !z.runner.Enabled(passRecords):
+	case v.Op == ir.OpStore || z.target.Traits().Gathers && v.Mem.Bytes() >= 4 || !z.unit.Enabled(passRecords):
 		return nil
 	default:
 		p.single = true

@@ -85,7 +85,7 @@ func (p *plan) remarkOnLoops() {
 
 // remarkOnRounds notes that the kernel needs the general scheme for barriers, at the first that is the source's own.
 func (p *plan) remarkOnRounds(c *cut) {
-	if i := slices.IndexFunc(c.stops, func(s *stop) bool { return s.site != nil && s.site != yieldSite }); i >= 0 && !c.together {
+	if i := slices.IndexFunc(c.stops, func(s *stop) bool { return s.site != nil }); i >= 0 && !c.together {
 		p.remarks = append(p.remarks, Remark{Pos: c.stops[i].site.Pos, kind: takesRounds})
 	}
 }

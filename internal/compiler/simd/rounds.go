@@ -3,7 +3,7 @@ package simd
 import (
 	"math"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
 )
@@ -21,7 +21,7 @@ func (s *stop) state() int {
 	switch {
 	case s == nil:
 		return stateReturned
-	case s.site == yieldSite:
+	case s.site == nil:
 		return -(s.number + 1)
 	}
 	return s.number + 1
@@ -31,7 +31,7 @@ func (s *stop) state() int {
 // next stop. Those at barriers are released, together, once none has merely yielded.
 func (g *grouper) runRounds(c *cut) {
 	if len(c.stops) > maxStops {
-		panic(opt.Refusal("its work-items can be at too many places at once, in over 1,000 conditional barriers or waiting loops: split the kernel"))
+		pass.Refuse("its work-items can be at too many places at once, in over 1,000 conditional barriers or waiting loops: split the kernel")
 	}
 	states := g.newArray("states", ir.I32)
 	g.program.States = g.program.place(states.Object, states.Object.Size)

@@ -1,7 +1,6 @@
 package simd
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/kiln/kiln/internal/compiler/opt"
@@ -29,7 +28,7 @@ func (p *plan) unrollRows(f *ir.Func, lanes int) bool {
 			if folder == nil {
 				folder = build.NewFolder(f.Entry())
 			}
-			unrollBefore(folder, counted, factor)
+			opt.UnrollPartly(folder, counted, factor)
 		}
 	}
 	if folder == nil {
@@ -51,7 +50,7 @@ func (a *uniformity) goesRoundEvenly(loop analysis.Counted) bool {
 // chooseRounds returns how many rounds of a loop to take together, and adds the accesses that gain to walks.
 func (p *plan) chooseRounds(loop *ir.Loop, lanes int, walks map[*ir.Access]bool) int {
 	body := loop.Latches[0].Values
-	if slices.ContainsFunc(body, func(v *ir.Value) bool { return v.Op == ir.OpBarrier }) {
+	if slices.ContainsFunc(body, func(v *ir.Value) bool { return v.Suspends() }) {
 		return 1
 	}
 	factor, most := 1, maxRowsCost/analysis.BlocksCost(loop.Blocks)
@@ -74,62 +73,4 @@ func (p *plan) chooseRounds(loop *ir.Loop, lanes int, walks map[*ir.Access]bool)
 		}
 	}
 	return factor
-}
-
-func unrollBefore(b *build.Folder, loop analysis.Counted, factor int) {
-	header, before := loop.Header, loop.Loop.Preheader()
-	entry, phis := header.PredIndex(before), header.Phis()
-	skipped, body, after := b.NewBlock(), b.NewBlock(), b.NewBlock()
-	b.Block, b.At, body.Pos = before, header.Pos, header.Pos
-	tests, rounds := loop.Rounds(b, func(phi *ir.Value) *ir.Value { return phi.Args[entry] })
-	turns := b.With(ir.OpDivU, rounds, int64(factor))
-	enters := b.With(ir.OpNe, turns, 0)
-	for _, test := range tests {
-		enters = b.Op(ir.OpAnd, enters, test)
-	}
-	before.BranchTo(enters, body, skipped)
-
-	b.Block = body
-	left := b.Emit(ir.OpPhi, turns.Type, turns)
-	carried := make([]*ir.Value, len(phis))
-	for i, phi := range phis {
-		carried[i] = b.Emit(ir.OpPhi, phi.Type, phi.Args[entry])
-	}
-	values := carried
-	for round := range factor {
-		values = copyRound(&b.Builder, loop.Loop, values, round == factor-1)
-	}
-	left.Args = append(left.Args, b.With(ir.OpAdd, left, -1))
-	body.BranchTo(b.With(ir.OpNe, left.Args[1], 0), body, after)
-
-	b.Block = b.NewBlock()
-	skipped.JumpTo(b.Block)
-	after.JumpTo(b.Block)
-	for i, phi := range phis {
-		carried[i].Args = append(carried[i].Args, values[i])
-		phi.Args[entry] = b.Emit(ir.OpPhi, phi.Type, phi.Args[entry], values[i])
-	}
-	b.Block.Kind, b.Block.Succs, header.Preds[entry] = ir.Jump, []*ir.Block{header}, b.Block
-}
-
-// copyRound appends one round of a loop without branches. It takes and returns the values of the header's phis.
-func copyRound(b *ir.Builder, loop *ir.Loop, values []*ir.Value, polls bool) []*ir.Value {
-	phis, copies := loop.Header.Phis(), map[*ir.Value]*ir.Value{}
-	for i, phi := range phis {
-		copies[phi] = values[i]
-	}
-	for _, v := range slices.Concat(loop.Header.Values[len(phis):], loop.Latches[0].Values) {
-		if v.Op != ir.OpPoll || polls {
-			copies[v] = b.Block.Append(b.CopyValue(v))
-			for i, arg := range v.Args {
-				copies[v].Args[i] = cmp.Or(copies[arg], arg)
-			}
-		}
-	}
-	next := make([]*ir.Value, len(phis))
-	for i, phi := range phis {
-		arg := phi.Args[loop.Header.PredIndex(loop.Latches[0])]
-		next[i] = cmp.Or(copies[arg], arg)
-	}
-	return next
 }

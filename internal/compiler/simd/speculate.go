@@ -38,7 +38,7 @@ func (z *vectorizer) distancesBy(t ir.Type, inLane func(lane int) int64) []int64
 // if the access must go lane by lane.
 func (z *vectorizer) lineOf(v *ir.Value) (line, *pattern) {
 	offset := v.Args[0]
-	if !z.runner.Enabled(passContiguous) || z.of(offset).kind == varying && !z.runner.Enabled(passSpeculate) {
+	if !z.unit.Enabled(passContiguous) || z.of(offset).kind == varying && !z.unit.Enabled(passSpeculate) {
 		return line{}, nil
 	}
 	s := speculation{vectorizer: z}

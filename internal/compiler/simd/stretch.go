@@ -60,7 +60,7 @@ func (p *plan) repaysStretching(loop *ir.Loop) bool {
 	gains := false
 	for _, b := range loop.Blocks {
 		for _, v := range b.Values {
-			if v.Op == ir.OpBarrier {
+			if v.Suspends() {
 				return false
 			}
 			gains = gains || v.Op == ir.OpPoll || isChecked(v) && p.walkStride(v, loop) != 0
@@ -87,7 +87,7 @@ func (s *stretcher) stretch(copier *ir.Copier) {
 	for _, phi := range header.Phis() {
 		s.starts[phi] = s.Emit(ir.OpPhi, phi.Type, phi.Args...)
 	}
-	goesOn, rounds := s.loop.Rounds(s.Folder, s.atStart)
+	goesOn, rounds := s.loop.Trips(s.Folder, s.atStart)
 	rounds = s.With(ir.OpMinU, rounds, int64(maxUnpolled/analysis.BlocksCost(s.loop.Blocks)))
 	s.tests, s.rounds = append(s.tests, goesOn...), resize(&s.Builder, ir.I64, rounds)
 	walks := s.testWalks()

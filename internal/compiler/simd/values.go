@@ -249,7 +249,7 @@ func (z *vectorizer) value(v *ir.Value) {
 }
 
 func (z *vectorizer) input(t ir.Type, in ir.Input) *ir.Value {
-	if bits, known := z.runner.Facts.Inputs[in]; known {
+	if bits, known := z.unit.Facts.Inputs[in]; known {
 		return z.Const(t, bits)
 	}
 	return z.Make(ir.OpFixed, t, 0, uint64(z.program.input(in)))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -20,7 +21,7 @@ type mask []*ir.Value
 type vectorizer struct {
 	*build.Folder
 	*uniformity
-	runner        *opt.Runner
+	unit          *pass.Unit
 	target        backend.Target
 	program       *Program
 	chunk         int // lanes in a chunk
@@ -48,16 +49,16 @@ type laneBlock struct {
 }
 
 // vectorize returns nil if the loops over batches do not stay the same in all lanes.
-func vectorize(group *ir.Func, runner *opt.Runner, target backend.Target, program *Program) *ir.Func {
+func vectorize(group *ir.Func, unit *pass.Unit, target backend.Target, program *Program) *ir.Func {
 	traps := gatherTraps(group)
 	loops := build.Normalize(group)
-	if runner.Enabled(passExits) {
+	if unit.Enabled(passExits) {
 		recomputeAfterLoops(group, loops)
 	}
 	build.CloseLoops(group, loops)
 	f := &ir.Func{Name: group.Name, Stage: ir.StageMachine, Pos: group.Pos}
 	z := &vectorizer{Folder: build.NewFolder(f.NewBlock()), uniformity: analyse(group, loops, program.Batch, nil),
-		runner: runner, target: target, program: program, chunk: program.Batch.Chunk, chunks: program.Batch.Chunks(),
+		unit: unit, target: target, program: program, chunk: program.Batch.Chunk, chunks: program.Batch.Chunks(),
 		values: make([]laneValue, group.NumValues()), used: analysis.FindUsed(group),
 		blocks: make([]laneBlock, group.NumBlocks()), traps: traps}
 	if !z.sharesState() {

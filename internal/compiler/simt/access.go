@@ -63,6 +63,7 @@ type effects struct {
 
 func (l *lowering) lowerEffects() {
 	f := l.Func
+	l.planLog()
 	e := &effects{lowering: l, alignment: analysis.FindAlignment(f, [3]uint8{}), results: map[*ir.Value][]*ir.Value{}, polls: newPollVars(f)}
 	l.interval = f.NewVar("interval", ir.I32)
 	last := make([]*ir.Value, f.NumBlocks())
@@ -82,6 +83,7 @@ func (l *lowering) lowerEffects() {
 			e.reportPending(b)
 		}
 	})
+	f.Stage = ir.StageThread
 	f.Cleanup()
 }
 
@@ -104,7 +106,7 @@ func (e *effects) lower(b *ir.Builder, v *ir.Value) {
 		e.reportPending(b)
 		e.poll(b, v, e.polls)
 		return
-	case ir.OpBarrier:
+	case ir.OpBarrier, ir.OpYield:
 		e.reportPending(b)
 	}
 	b.Block.Append(v)

@@ -1,7 +1,6 @@
 package simt
 
 import (
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
 )
@@ -16,7 +15,6 @@ func legalise(f *ir.Func) {
 		}
 		b.Block.Append(v)
 	})
-	opt.Tidy(f)
 }
 
 func legal(f *build.Folder, v *ir.Value) *ir.Value {

@@ -2,7 +2,7 @@ package simt
 
 import (
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
 )
@@ -41,14 +41,14 @@ func (l *lowering) newBallot() *ballot {
 
 // stateAt is the state of a thread that waits at a barrier. Copies of one barrier have the same.
 func (t *ballot) stateAt(barrier *ir.Value) int64 {
-	site := barrier.Aux.(*ir.Site)
-	if site == yieldSite {
+	if barrier.Op == ir.OpYield {
 		return yielding
 	}
+	site := barrier.Aux.(*ir.Site)
 	if t.states[site] == 0 {
 		t.Log.Barriers = append(t.Log.Barriers, site)
 		if t.states[site] = int64(len(t.Log.Barriers)); t.states[site] == yielding {
-			panic(opt.Refusal("it has too many barriers that not all work-items are sure to reach"))
+			pass.Refuse("it has too many barriers that not all work-items are sure to reach")
 		}
 	}
 	return t.states[site]

@@ -21,7 +21,7 @@ const (
 func (l *lowering) planBarriers() {
 	var barriers, yields, polls bool
 	eachValue(l.Func, func(v *ir.Value) {
-		barriers, yields, polls = barriers || isBarrier(v), yields || v.Aux == yieldSite, polls || v.Op == ir.OpPoll
+		barriers, yields, polls = barriers || isBarrier(v), yields || v.Op == ir.OpYield, polls || v.Op == ir.OpPoll
 	})
 	l.EvenBarriers = true
 	switch {
@@ -87,9 +87,18 @@ func (t *ballot) meetInPlace() {
 // meetInRounds leaves one loop with barriers that every thread passes, which any OpenCL compiler understands.
 func (t *ballot) meetInRounds() {
 	f := t.Func
+	var barriers []*ir.Value
+	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
+		b.Block.Append(v)
+		if v.Suspends() { // it ends its block, so that the values which outlive it are demoted
+			rest := build.NewBlock(b)
+			b.Block.JumpTo(rest)
+			b.Block, barriers = rest, append(barriers, v)
+		}
+	})
 	build.DemoteAll(f)
 	state, resume, runs := f.NewVar("state", ir.I32), f.NewVar("resume", ir.I32), f.NewVar("runs", ir.Bool)
-	ends, blocks := returns(f), f.Blocks
+	ends := returns(f)
 	resumptions := []*ir.Block{nil}
 	head, dispatch, gather, exit := f.NewBlock(), f.NewBlock(), f.NewBlock(), f.NewBlock()
 	leave := func(block *ir.Block, at int64) {
@@ -101,13 +110,11 @@ func (t *ballot) meetInRounds() {
 	for _, end := range ends {
 		leave(end, returned)
 	}
-	for _, block := range blocks {
-		for i := slices.IndexFunc(block.Values, isBarrier); i >= 0; i = slices.IndexFunc(block.Values, isBarrier) {
-			barrier, rest := block.Values[i], block.SplitAt(i+1)
-			block.Values = block.Values[:i]
-			leave(block, t.stateAt(barrier))
-			block, resumptions = rest, append(resumptions, rest)
-		}
+	for _, barrier := range barriers {
+		block, rest := barrier.Block, barrier.Block.Succs[0]
+		block.Values, rest.Preds = slices.DeleteFunc(block.Values, (*ir.Value).Suspends), nil
+		leave(block, t.stateAt(barrier))
+		resumptions = append(resumptions, rest)
 	}
 	b := ir.NewBuilder(f.Entry())
 	resumptions[0] = b.Block.SplitAt(0)

@@ -11,10 +11,10 @@ import (
 // detour takes the code that polls and reports out of innermost loops. NVIDIA's compiler treats a loop with a
 // volatile read anywhere in it as one that may be waiting, and lets the threads that have left it run on alone, so
 // that a warp falls apart. Here a thread that needs such code finishes its round in a copy, and enters the loop anew.
-func (l *lowering) detour() {
+func (l *lowering) detour() bool {
 	f := l.Func
 	if !l.Independent || l.Log.Bytes == 0 {
-		return
+		return false
 	}
 	f.Cleanup()
 	isOwn := func(v *ir.Value) bool {
@@ -26,13 +26,14 @@ func (l *lowering) detour() {
 			holds(loop, mayWait) || !holds(loop, isOwn)
 	})
 	if len(chosen) == 0 {
-		return
+		return false
 	}
 	build.DemoteAll(f)
 	copier := ir.NewCopier(f, f)
 	for _, loop := range chosen {
 		takeOut(loop, copier)
 	}
+	return true
 }
 
 // takeOut gives the loop a single way out, at which its warp meets again, and from which each thread goes its way.

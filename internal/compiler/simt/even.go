@@ -39,7 +39,7 @@ func (l *lowering) barriersAreEven() bool {
 	return !slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return e.apart[b.ID] && slices.ContainsFunc(b.Values, isBarrier) })
 }
 
-func isBarrier(v *ir.Value) bool { return v.Op == ir.OpBarrier }
+func isBarrier(v *ir.Value) bool { return v.Suspends() }
 
 func (e *evenness) mayDiffer(v *ir.Value) bool {
 	switch v.Op {

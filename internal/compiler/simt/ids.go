@@ -5,21 +5,12 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// onHardware marks, in its Aux, an id that is the hardware's and no longer the work-item's.
-type onHardware struct{}
-
-func hardwareID(b *ir.Builder, op ir.Op, d int) *ir.Value {
-	v := b.EmitImm(op, ir.I32, uint64(d))
-	v.Aux = onHardware{}
-	return v
-}
-
 // thread is the thread's number in its block.
 func (l *lowering) thread(b *ir.Builder) *ir.Value {
 	number := b.Int(ir.I32, 0)
 	for d := 2; d >= 0; d-- {
 		if l.Threads[d] > 1 {
-			number = b.Op(ir.OpAdd, build.ArithImm(b, ir.OpMul, number, int64(l.Threads[d])), hardwareID(b, ir.OpLocalID, d))
+			number = b.Op(ir.OpAdd, build.ArithImm(b, ir.OpMul, number, int64(l.Threads[d])), b.EmitImm(ir.OpThreadID, ir.I32, uint64(d)))
 		}
 	}
 	return number
@@ -30,7 +21,7 @@ func (l *lowering) localID(b *ir.Builder, d int) *ir.Value {
 	case l.Block[d] == 1:
 		return b.Int(ir.I32, 0)
 	case !l.Flat:
-		return hardwareID(b, ir.OpLocalID, d)
+		return b.EmitImm(ir.OpThreadID, ir.I32, uint64(d))
 	}
 	id := l.thread(b)
 	for _, size := range l.Block[:d] {
@@ -52,7 +43,7 @@ func (l *lowering) blockID(b *ir.Builder, d int) *ir.Value {
 	if size, known := l.Facts.Input(ir.InputGlobalSize, d); known && uint64(size) <= uint64(l.Block[d]) {
 		return b.Int(t, 0)
 	}
-	id := b.Op(ir.OpAdd, build.Resize(b, t, hardwareID(b, ir.OpGroupID, d)), build.Resize(b, t, l.setting(b, SettingFirstBlock+8*d)))
+	id := b.Op(ir.OpAdd, build.Resize(b, t, b.EmitImm(ir.OpBlockID, ir.I32, uint64(d))), build.Resize(b, t, l.setting(b, SettingFirstBlock+8*d)))
 	if l.Turns[d] > 1 {
 		id = b.Op(ir.OpAdd, build.ArithImm(b, ir.OpMul, id, int64(l.Turns[d])), build.Resize(b, t, b.Get(l.turn)))
 	}
@@ -75,10 +66,9 @@ func (l *lowering) position(b *ir.Builder) *ir.Value {
 
 // lowerIDs works ids out from the hardware's, and sends home the threads that lie past the range.
 func (l *lowering) lowerIDs() {
+	l.planTurns()
 	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
 		switch d := int(v.Imm); {
-		case v.Aux == onHardware{}:
-			v.Aux = nil
 		case v.Op == ir.OpLocalID:
 			v.ReplaceWith(build.Resize(b, v.Type, l.localID(b, d)))
 		case v.Op == ir.OpGroupID:
@@ -89,6 +79,7 @@ func (l *lowering) lowerIDs() {
 		}
 		b.Block.Append(v)
 	})
+	l.Func.Cleanup()
 	if l.Grouped {
 		return
 	}
@@ -108,7 +99,7 @@ func (l *lowering) lowerIDs() {
 func (l *lowering) planTurns() {
 	const turns, shortWork = 4, 160
 	l.Turns, l.turn = [3]int{1, 1, 1}, l.Func.NewVar("turn", ir.I32)
-	if l.Grouped || l.Work > shortWork || l.FullThreads == 0 || len(ir.FindLoops(l.Func).All) > 0 {
+	if l.Grouped || l.MaxWork > shortWork || !l.Enabled("coarsen") || len(ir.FindLoops(l.Func).All) > 0 {
 		return
 	}
 	items, along := int64(1), -1
@@ -127,12 +118,12 @@ func (l *lowering) planTurns() {
 }
 
 // takeTurns repeats the function's code for each of a thread's turns.
-func (l *lowering) takeTurns() {
+func (l *lowering) takeTurns() bool {
 	f := l.Func
 	f.Cleanup()
 	turns, body, ends := max(l.Turns[0], l.Turns[1], l.Turns[2]), f.Blocks, returns(f)
 	if turns == 1 {
-		return
+		return false
 	}
 	copier, previous := ir.NewCopier(f, f), ends
 	var links []func()
@@ -155,4 +146,5 @@ func (l *lowering) takeTurns() {
 	for _, link := range links { // only now, so that the original was copied with its returns
 		link()
 	}
+	return true
 }

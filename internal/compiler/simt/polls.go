@@ -3,8 +3,8 @@ package simt
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
@@ -23,74 +23,49 @@ const (
 	roundsPerYield = 64
 )
 
-// yieldSite marks a barrier that waits for nobody: the thread steps aside until the others have had a turn.
-var yieldSite = &ir.Site{Kind: "yield"}
-
-// nesting is a poll's place among the loops that have one.
-type nesting struct {
-	depth     int // 1 for the outermost
-	hasInside bool
-}
-
-// markPolls puts an OpPoll, whose Imm is the rounds to count and whose Aux is a *nesting, into
-// each loop that is not proved short.
-func (l *lowering) markPolls() {
-	f := l.Func
-	loops := build.Normalize(f)
-	trips := analysis.Trips(f, loops, l.Facts)
-	work := map[*ir.Loop]uint64{} // of one round; under nil, of the function
-	for _, b := range f.Blocks {
-		work[loops.Of(b)]++
-		for _, v := range b.Values {
-			work[loops.Of(b)] += uint64(analysis.Cost(v))
+// addPolls makes each loop that is not proved short count its iterations. A poll's depth counts only such loops.
+func (l *lowering) addPolls() {
+	polls, work := opt.AddPolls(l.Unit, maxUnpolled)
+	depths := map[*ir.Loop]uint64{}
+	for _, poll := range slices.Backward(polls) {
+		poll.Imm = 1
+		for around := poll.Loop; around != nil; around = around.Parent {
+			poll.Imm = max(poll.Imm, depths[around]+1)
 		}
+		depths[poll.Loop] = poll.Imm
+		poll.SetArgs(l.Func.Int(ir.I32, 1))
+		weigh(poll.Value, 1+poll.Work/roundWork)
 	}
-	polled := map[*ir.Loop]*nesting{}
-	for _, loop := range slices.Backward(loops.All) {
-		round, b := work[loop], ir.NewBuilder(loop.Latches[0])
-		if b.At = b.Block.Pos; !b.At.IsKnown() {
-			b.At = loop.Header.Pos
-		}
-		if rounds := min(trips[loop.Index], 1<<30); rounds != 0 && rounds*round <= maxUnpolled {
-			round *= rounds
-		} else {
-			polled[loop] = &nesting{depth: 1}
-			b.EmitImm(ir.OpPoll, ir.Void, min(1+round/roundWork, RoundsPerPoll)).Aux = polled[loop]
-		}
-		work[loop.Parent] += round
-	}
-	for loop, n := range polled {
-		for around := loop.Parent; around != nil; around = around.Parent {
-			if polled[around] != nil {
-				n.depth, polled[around].hasInside = n.depth+1, true
-			}
-		}
-	}
-	if l.Work = work[nil]; len(polled) > 0 {
-		l.Work += RoundsPerPoll * roundWork
-	}
-	if !l.Independent && l.Grouped && l.blockSize() > 1 {
-		addYields(f, loops, trips)
+	l.MaxWork = work
+	if polls != nil {
+		l.MaxWork += RoundsPerPoll * roundWork
 	}
 }
 
-// addYields has the loops that may wait for another work-item step aside now and then.
-func addYields(f *ir.Func, loops *ir.Loops, trips []uint64) {
-	used := analysis.FindUsed(f)
-	var latches []*ir.Block
-	for _, loop := range loops.All {
-		if trips[loop.Index] == 0 && used.Watches(loop) != nil {
-			latches = append(latches, loop.Latches[0])
-		}
+// weigh has a poll stand for factor times as many iterations.
+func weigh(poll *ir.Value, factor uint64) {
+	poll.Args[0] = poll.Block.Func.Const(ir.I32, min(poll.Args[0].Imm*factor, RoundsPerPoll))
+}
+
+// addYields lets the others of a group run now and then, in a loop that may be waiting for one of them.
+//
+//	while (!*flag) {}
+//	=>
+//	while (!*flag) if (++n % 64 == 0) yield();
+func (l *lowering) addYields() {
+	if l.Independent || !l.Grouped || l.blockSize() == 1 {
+		return
 	}
-	for _, latch := range latches {
-		b, rest, rounds := ir.NewBuilder(latch), latch.SplitAt(len(latch.Values)), f.NewVar("rounds", ir.I32)
-		count := increment(b, rounds, 1)
-		build.If(b, build.ArithImm(b, ir.OpEq, build.ArithImm(b, ir.OpAnd, count, roundsPerYield-1), 0), false, func() { build.Meet(b, yieldSite) })
+	waiting := slices.DeleteFunc(slices.Clone(l.Loops().All), func(loop *ir.Loop) bool { return l.WaitsOn(loop) == nil })
+	for _, loop := range waiting {
+		b := ir.NewBuilder(loop.Latch())
+		rest := b.Block.SplitAt(len(b.Block.Values))
+		phase := build.ArithImm(b, ir.OpAnd, increment(b, b.NewVar("iterations", ir.I32), 1), roundsPerYield-1)
+		build.If(b, build.ArithImm(b, ir.OpEq, phase, 0), false, func() { b.Emit(ir.OpYield, ir.Void) })
 		b.Block.JumpTo(rest)
 	}
-	if latches != nil {
-		ir.PromoteVars(f)
+	if len(waiting) > 0 {
+		ir.PromoteVars(l.Func)
 	}
 }
 
@@ -99,10 +74,24 @@ type pollVars struct {
 	rounds, polls int // since the last poll, and in all
 	blamed        int // the depth of the loop that it last blamed, or zero
 	overtime      int // the polls since it first did
+
+	outer map[*ir.Value]bool // the polls whose loops have others inside
 }
 
 func newPollVars(f *ir.Func) pollVars {
-	return pollVars{f.NewVar("rounds", ir.I32), f.NewVar("polls", ir.I32), f.NewVar("blamed", ir.I32), f.NewVar("overtime", ir.I32)}
+	loops, holdsPolled := ir.FindLoops(f), map[*ir.Loop]bool{}
+	polls := slices.DeleteFunc(slices.Collect(ir.Values(f.Blocks)), func(v *ir.Value) bool { return !isPoll(v) })
+	for _, poll := range polls {
+		for loop := loops.Of(poll.Block); loop != nil; loop = loop.Parent {
+			holdsPolled[loop.Parent] = true
+		}
+	}
+	outer := map[*ir.Value]bool{}
+	for _, poll := range polls {
+		outer[poll] = holdsPolled[loops.Of(poll.Block)]
+	}
+	counter := func(name string) int { return f.NewVar(name, ir.I32) }
+	return pollVars{counter("rounds"), counter("polls"), counter("blamed"), counter("overtime"), outer}
 }
 
 func increment(b *ir.Builder, variable int, by int64) *ir.Value {
@@ -114,18 +103,17 @@ func increment(b *ir.Builder, variable int, by int64) *ir.Value {
 // poll counts a round. An endless loop spends most of its time in the loops inside it, which do end, so a thread that
 // is to stop runs on for a moment, and blames each loop that goes round.
 func (l *lowering) poll(b *ir.Builder, v *ir.Value, vars pollVars) {
-	n := v.Aux.(*nesting)
-	depth, ranOn := b.Int(ir.I32, int64(n.depth)), b.Bool(false)
-	if n.hasInside {
+	depth, ranOn := b.Int(ir.I32, int64(v.Imm)), b.Bool(false)
+	if vars.outer[v] {
 		ranOn = b.Op(ir.OpLtU, depth, b.Get(vars.blamed))
 	}
-	due := b.Op(ir.OpLeU, b.Int(ir.I32, RoundsPerPoll), increment(b, vars.rounds, int64(v.Imm)))
+	due := b.Op(ir.OpLeU, b.Int(ir.I32, RoundsPerPoll), increment(b, vars.rounds, v.Args[0].Int()))
 	build.If(b, build.Arith(b, ir.OpOr, due, ranOn), true, func() {
 		b.Set(vars.rounds, b.Int(ir.I32, 0))
 		build.If(b, b.Op(ir.OpOr, ranOn, l.isToStop(b, increment(b, vars.polls, 1))), true, func() {
-			l.recordStop(b, v.Pos, n.depth)
+			l.recordStop(b, v.Pos, int(v.Imm))
 			leaves := b.Bool(true)
-			if n.depth > 1 {
+			if v.Imm > 1 {
 				b.Set(vars.blamed, depth)
 				leaves = b.Op(ir.OpLtU, b.Int(ir.I32, overtimePolls), increment(b, vars.overtime, 1))
 			}

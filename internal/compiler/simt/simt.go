@@ -1,9 +1,7 @@
 // Package simt turns one work-item's code into one GPU thread's. Checks, printing, stopping and uneven barriers all
 // become plain operations on memory here, so that a back end has only to spell each operation out.
 //
-// In the result, OpLocalID and OpGroupID are the I32 numbers of the hardware's thread and block; an access may have
-// a guard (see Guard); its offset is aligned for its Mem, and for all its elements together if Access.Align says so;
-// no division traps; and OpFToS is used only where the result fits.
+// The result is in ir.StageThread. No division in it traps, and OpFToS is used only where the result fits.
 package simt
 
 import (
@@ -11,8 +9,8 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
@@ -34,14 +32,13 @@ type Request struct {
 	Traits
 	Kernel *ir.Kernel
 	Level  check.Level
-	Facts  *analysis.Facts
 	// Grouped says that a block is a group. Otherwise blocks merely tile the range, and may reach past its end.
 	Grouped bool
 	Block   [3]int
 	// Flat says that the hardware's block has one dimension, since Block's would not fit.
 	Flat      bool
 	Alignment []int64 // of each parameter's memory, up to MaxAlign; enough for its atomics
-	// FullThreads is about how many threads the device runs at once, or zero if each is to have one turn.
+	// FullThreads is about how many threads the device runs at once.
 	FullThreads int64
 	// Silenced reports whether faults at a site are not wanted.
 	Silenced func(*ir.Site) bool
@@ -87,14 +84,15 @@ type Program struct {
 	Log                      Log
 	// EvenBarriers says that all the threads of a block that are still running reach each barrier together.
 	EvenBarriers bool
-	// Work is the most that a thread does, in the units of analysis.Cost, before it ends or sees that it is to stop.
-	Work uint64
+	// MaxWork is the most that a thread does, in the units of analysis.Cost, before it ends or sees that it is to stop.
+	MaxWork uint64
 
 	readOnly map[*ir.Object]bool
 }
 
 // lowering is what the steps share.
 type lowering struct {
+	*pass.Unit
 	Request
 	*Program
 	log, signal *ir.Object
@@ -104,31 +102,35 @@ type lowering struct {
 	stop        *ir.Block // where a thread goes to give up; nil if it cannot
 }
 
-// Compile consumes an optimised function of ir.StageCore. Like the optimiser, it may panic with an opt.Refusal.
-func Compile(f *ir.Func, request Request) *Program {
-	l := &lowering{Request: request, Program: &Program{Func: f, Threads: request.Block}}
+// Pipeline is the passes of Compile.
+var Pipeline = pass.Pipeline[*lowering]{
+	pass.Required("add-polls", (*lowering).addPolls),
+	pass.Required("add-yields", (*lowering).addYields),
+	pass.Required("plan-barriers", (*lowering).planBarriers),
+	pass.Optional("unroll-partly", (*lowering).unrollCounted).Then(opt.Tidy),
+	pass.Optional("spread-polls", (*lowering).spreadPolls).Then(opt.Tidy),
+	pass.Required("lower-ids", (*lowering).lowerIDs),
+	pass.Required("lower-effects", (*lowering).lowerEffects),
+	pass.Required("lower-barriers", (*lowering).lowerBarriers),
+	pass.Optional("coarsen", (*lowering).takeTurns),
+	pass.Optional("outline-slow-paths", (*lowering).detour),
+	pass.Required("promote-variables", func(l *lowering) {
+		ir.PromoteVars(l.Func)
+		opt.MakeReducible(l.Func)
+	}).Then(opt.Tidy),
+	pass.Required("legalise", func(l *lowering) { legalise(l.Func) }).Then(opt.Tidy),
+	pass.Required("gather-parameters", (*lowering).gatherParameters),
+}
+
+// Compile takes an optimised function of ir.StageCore to ir.StageThread.
+func Compile(unit *pass.Unit, request Request) (*Program, error) {
+	l := &lowering{Unit: unit, Request: request, Program: &Program{Func: unit.Func, Threads: request.Block}}
 	l.log, l.signal = l.extraObject("log", ArgLog), l.extraObject("signal", ArgSignal)
 	if l.Flat {
 		l.Threads = [3]int{l.blockSize(), 1, 1}
 	}
 	l.findReadOnly()
-	l.markPolls()
-	l.planBarriers()
-	unrollCounted(f, l.Facts)
-	spreadPolls(f)
-	l.planTurns()
-	l.planLog()
-	l.lowerEffects()
-	l.lowerBarriers()
-	l.lowerIDs()
-	l.takeTurns()
-	l.detour()
-	ir.PromoteVars(f)
-	opt.MakeReducible(f)
-	opt.Tidy(f)
-	legalise(f)
-	l.gatherParameters()
-	return l.Program
+	return l.Program, Pipeline.Run(l)
 }
 
 func (l *lowering) blockSize() int { return l.Block[0] * l.Block[1] * l.Block[2] }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/registry"
@@ -51,7 +52,7 @@ func TestFiles(t *testing.T) {
 		t.Fatalf("no test files: %v", err)
 	}
 	for name := range languages {
-		d, err := registry.Open(name)
+		d, err := registry.OpenGPU(name, discrete.Options{Options: pass.Options{Verify: true}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -74,11 +74,16 @@ func (simulator) Build(p *simt.Program, _ string) (discrete.Code, error) {
 				start = b.Input(ir.I64, word(object.Param))
 			}
 			watch(b, v, object, b.Op(ir.OpAdd, start, v.Args[0]))
+		} else if v.Op == ir.OpThreadID {
+			v.Op = ir.OpLocalID
+		} else if v.Op == ir.OpBlockID {
+			v.Op = ir.OpGroupID
 		} else if v.Op == ir.OpBarrier {
 			v.Aux = &ir.Site{Kind: check.BarrierDivergence}
 		}
 		b.Block.Append(v)
 	})
+	kernel.Entry.Stage = ir.StageCore
 	kernel.Entry.Cleanup()
 	level := check.Off
 	if p.EvenBarriers && p.Log.Stops.Words == 0 && p.Log.Faults.Words == 0 { // no thread leaves early, so none may diverge

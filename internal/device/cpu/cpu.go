@@ -11,6 +11,7 @@ import (
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/sanitize"
 	"github.com/kiln/kiln/internal/compiler/simd"
 	"github.com/kiln/kiln/internal/device"
@@ -30,12 +31,14 @@ type Options struct {
 }
 
 // Passes names the optimisations that can be switched off.
-func Passes() []string { return slices.Concat([]string{passSpecialise}, opt.Passes(), simd.Passes()) }
+func Passes() []string {
+	return slices.Concat([]string{passSpecialise}, opt.Pipeline.Optional(), simd.Passes())
+}
 
 type cpu struct {
 	target  backend.Target
 	threads int
-	passes  opt.Options
+	passes  pass.Options
 	idle    *workerPool
 }
 
@@ -52,16 +55,11 @@ func New(options Options) (device.Device, error) {
 	case chosen < 0:
 		return nil, fmt.Errorf("this processor does not run %q: choose %s", options.ISA, strings.Join(names, " or "))
 	}
-	for _, name := range options.Disabled {
-		if !slices.Contains(Passes(), name) {
-			return nil, fmt.Errorf("there is no pass %q: choose among %s", name, strings.Join(Passes(), ", "))
-		}
-	}
 	if options.Threads <= 0 {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
 	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, idle: &workerPool{},
-		passes: opt.Options{Disabled: options.Disabled, Verify: options.Verify, Dump: options.Dump}}
+		passes: pass.Options{Disabled: options.Disabled, Verify: options.Verify, Dump: options.Dump}}
 	runtime.AddCleanup(d, (*workerPool).free, d.idle)
 	return d, nil
 }

@@ -309,7 +309,7 @@ func TestKernelsThatWouldTakeTooLongToCompileAreRefused(t *testing.T) {
 		withKernel(t, "kernel void maze(global uint *data) { uint x = data[0], y = x;\n"+body.String()+"data[0] = x; }", func(t *testing.T, e *executable) {
 			e.device.passes.Verify = false
 			_, err := e.Run(t.Context(), over(64, buffer(make([]uint32, 1))))
-			if err == nil || !strings.HasPrefix(err.Error(), `kernel "maze" is too complex`) || !strings.Contains(err.Error(), reason) {
+			if err == nil || !strings.HasPrefix(err.Error(), `kernel "maze": it`) || !strings.Contains(err.Error(), reason) {
 				t.Errorf("want a refusal for being %s, got %v", reason, err)
 			}
 		})

@@ -9,7 +9,6 @@ import (
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/simd"
-	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
@@ -34,13 +33,13 @@ type compiled struct {
 func newExecutable(d *cpu, kernel *ir.Kernel, level check.Level) *executable {
 	e := &executable{device: d, kernel: kernel, level: level}
 	e.variants = &specialize.Set[*compiled]{
-		Kernel: kernel, Level: level, Specialise: (&opt.Runner{Options: d.passes}).Enabled(passSpecialise),
+		Kernel: kernel, Level: level, Passes: d.passes, Specialise: d.passes.Enabled(passSpecialise),
 		Build: e.build, Free: func(c *compiled) { c.routine.Free() },
 	}
 	return e
 }
 
-func (e *executable) Usage() device.Usage { return lower.Usage(e.kernel) }
+func (e *executable) Usage() launch.Usage { return lower.Usage(e.kernel) }
 
 func (e *executable) Release() { e.variants.Clear() }
 
@@ -83,12 +82,13 @@ func (e *executable) build(request specialize.Request) (*compiled, error) {
 }
 
 func (e *executable) compile(request specialize.Request, options backend.Options) (*simd.Program, *backend.Code, error) {
-	runner := &opt.Runner{Options: e.device.passes, Facts: request.Facts}
-	runner.Facts.Threads = e.device.threads
-	runner.Optimise(request.Core)
-	program, err := simd.Compile(request.Core, runner, e.device.target)
+	request.Facts.Threads = e.device.threads
+	if err := opt.Pipeline.Run(request.Unit); err != nil {
+		return nil, nil, err
+	}
+	program, err := simd.Compile(request.Unit, e.device.target)
 	if err != nil {
-		return nil, nil, fmt.Errorf("kernel %q: %w", e.kernel.Name, err)
+		return nil, nil, err
 	}
 	code, err := e.device.target.Compile(program.Func, options)
 	program.Func = nil

@@ -25,9 +25,6 @@ const (
 // fullUnit is the threads that any compute unit can hold.
 const fullUnit = 1024
 
-// passTurns is having a thread serve several work-items, as the CPU has several batches run at once.
-const passTurns = "interleave"
-
 type executable struct {
 	*offloader
 	kernel   *ir.Kernel
@@ -48,12 +45,12 @@ type compiled struct {
 func newExecutable(d *offloader, kernel *ir.Kernel, level check.Level) *executable {
 	e := &executable{offloader: d, kernel: kernel, level: level, written: make([]atomic.Bool, len(kernel.Params))}
 	e.variants = &specialize.Set[*compiled]{
-		Kernel: kernel, Level: level, Specialise: !d.options.General, Describe: e.describe, Build: e.build, Free: (*compiled).free,
+		Kernel: kernel, Level: level, Passes: d.options.Options, Specialise: !d.options.General, Describe: e.describe, Build: e.build, Free: (*compiled).free,
 	}
 	return e
 }
 
-func (e *executable) Usage() device.Usage { return lower.Usage(e.kernel) }
+func (e *executable) Usage() launch.Usage { return lower.Usage(e.kernel) }
 
 func (e *executable) Release() { e.variants.Clear() }
 
@@ -125,14 +122,13 @@ func (e *executable) blockFor(l *launch.Launch, grouped bool) (block [3]int) {
 func (e *executable) compile(request specialize.Request) (*simt.Program, error) {
 	l := request.Launch
 	request.Facts.OwnThreads = true
-	runner := &opt.Runner{Options: e.options.Options, Facts: request.Facts}
-	runner.Optimise(request.Core)
-	wanted := simt.Request{
-		Traits: e.Language.Traits, Kernel: e.kernel, Level: e.level, Facts: request.Facts, Grouped: request.Grouped,
-		Block: e.blockFor(l, request.Grouped), Silenced: check.NewCollector(e.kernel, l).Silences,
+	if err := opt.Pipeline.Run(request.Unit); err != nil {
+		return nil, err
 	}
-	if runner.Enabled(passTurns) {
-		wanted.FullThreads = int64(e.Threads) * fullUnit
+	wanted := simt.Request{
+		Traits: e.Language.Traits, Kernel: e.kernel, Level: e.level, Grouped: request.Grouped,
+		Block: e.blockFor(l, request.Grouped), Silenced: check.NewCollector(e.kernel, l).Silences,
+		FullThreads: int64(e.Threads) * fullUnit,
 	}
 	for d, size := range wanted.Block {
 		wanted.Flat = wanted.Flat || size > e.MaxBlock[d]
@@ -140,10 +136,13 @@ func (e *executable) compile(request specialize.Request) (*simt.Program, error) 
 	for i := range l.Args {
 		wanted.Alignment = append(wanted.Alignment, alignmentOf(&l.Args[i]))
 	}
-	if err := e.checkAtomics(request.Core, wanted.Alignment); err != nil {
+	if err := e.checkAtomics(request.Func, wanted.Alignment); err != nil {
 		return nil, err
 	}
-	p := simt.Compile(request.Core, wanted)
+	p, err := simt.Compile(request.Unit, wanted)
+	if err != nil {
+		return nil, err
+	}
 	p.Resident = e.resident(request.Facts, wanted.Block)
 	if e.options.Dump != nil {
 		_, _ = fmt.Fprintf(e.options.Dump, "; for the driver\n%s\n", e.Language.Write(p))

@@ -11,7 +11,7 @@ import (
 	"github.com/kiln/kiln/internal/backend/clc"
 	"github.com/kiln/kiln/internal/backend/ptx"
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/simt"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/ir"
@@ -76,7 +76,7 @@ type Signal struct {
 
 // Options say which of the optimiser's passes run.
 type Options struct {
-	opt.Options
+	pass.Options
 	General bool // no specialising on sizes and integer arguments
 }
 

@@ -134,7 +134,7 @@ func (r *run) bringBack() error {
 func (r *run) runGrids() error {
 	defer r.watch()()
 	var total, step, first, blocks [3]uint64
-	room := max(r.GridWork/max(r.Work, 1)/uint64(r.block[0]*r.block[1]*r.block[2]), minGridBlocks)
+	room := max(r.GridWork/max(r.MaxWork, 1)/uint64(r.block[0]*r.block[1]*r.block[2]), minGridBlocks)
 	for d, size := range r.launch.Global {
 		total[d] = (size-1)/uint64(r.block[d]) + 1
 		step[d] = max(min(total[d], r.MaxGrid[d], room), 1)

@@ -46,7 +46,7 @@ type executable struct {
 	variants map[string]*code
 }
 
-func (e *executable) Usage() device.Usage { return lower.Usage(e.kernel) }
+func (e *executable) Usage() launch.Usage { return lower.Usage(e.kernel) }
 
 func (e *executable) Release() {
 	e.mu.Lock()

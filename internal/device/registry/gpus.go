@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/discrete"
 )
 
@@ -89,7 +88,7 @@ func (f *family) open(number int) (d device.Device, err error) {
 		return f.opened[number], nil
 	}
 	var options discrete.Options
-	if options.Disabled, err = disabledPasses(cpu.Passes()); err != nil {
+	if options.Disabled, err = disabledPasses(optionalPasses()); err != nil {
 		return nil, err
 	}
 	if options.General = slices.Contains(options.Disabled, "specialise"); variable("KILN_DUMP") != "" {

@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/simt"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/interp"
@@ -92,7 +93,7 @@ func openCPU() (device.Device, error) {
 	isas := cpu.ISAs()
 	isa, isaErr := chosenISA(isas)
 	threads, threadsErr := chosenThreads()
-	disabled, disabledErr := disabledPasses(cpu.Passes())
+	disabled, disabledErr := disabledPasses(optionalPasses())
 	if err := errors.Join(isaErr, threadsErr, disabledErr); err != nil {
 		return nil, err
 	}
@@ -130,6 +131,8 @@ func chosenThreads() (int, error) {
 	}
 	return threads, nil
 }
+
+func optionalPasses() []string { return append(cpu.Passes(), simt.Pipeline.Optional()...) }
 
 func disabledPasses(optional []string) ([]string, error) {
 	names := strings.FieldsFunc(variable("KILN_DISABLE"), func(r rune) bool { return r == ',' || r == ' ' })

@@ -3,6 +3,7 @@ package specialize
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/simd"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
@@ -156,7 +157,7 @@ func (f *family) choose(description []uint64) *choice {
 	return c
 }
 
-func (f *family) request(c *choice, l *launch.Launch) Request {
+func (f *family) request(options pass.Options, c *choice, l *launch.Launch) Request {
 	facts := &analysis.Facts{Inputs: make(map[ir.Input]uint64, len(f.inputs)), Narrow: c.description[len(f.inputs)] == 1}
 	for i, in := range f.inputs {
 		if !c.ignored[i] {
@@ -167,5 +168,5 @@ func (f *family) request(c *choice, l *launch.Launch) Request {
 		facts.Buffers = append(facts.Buffers, analysis.Buffer{Overlap: int(number / overlapUnit),
 			Slack: int(number&hasSlack) * usefulSlack, Small: number&isSmall != 0, Unbounded: number&isUnbounded != 0})
 	}
-	return Request{Core: f.core.Clone(), Facts: facts, Grouped: f.grouped, Launch: l}
+	return Request{Unit: pass.NewUnit(f.core.Clone(), facts, options), Grouped: f.grouped, Launch: l}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/launch"
 )
 
@@ -26,6 +26,7 @@ const (
 type Set[Code any] struct {
 	Kernel     *ir.Kernel
 	Level      check.Level
+	Passes     pass.Options
 	Specialise bool // on sizes and integer arguments
 	// Describe, if it is not nil, appends whatever else of a launch the device's code depends on.
 	Describe func(numbers []uint64, l *launch.Launch, grouped bool) []uint64
@@ -38,10 +39,9 @@ type Set[Code any] struct {
 
 // Request is what to compile.
 type Request struct {
-	Core    *ir.Func // of ir.StageCore, to be used up
-	Facts   *analysis.Facts
-	Grouped bool           // the kernel uses its groups, so Facts has their size
-	Launch  *launch.Launch // one of those that the code is to serve
+	*pass.Unit                // of ir.StageCore
+	Grouped    bool           // the kernel uses its groups, so Facts has their size
+	Launch     *launch.Launch // one of those that the code is to serve
 }
 
 // Variant is code for some of a kernel's launches.
@@ -95,7 +95,7 @@ func (s *Set[Code]) Inspect(l *launch.Launch, look func(Request) error) (err err
 	if err != nil {
 		return err
 	}
-	return look(f.request(f.choose(s.describe(f, l, nil)), l))
+	return look(f.request(s.Passes, f.choose(s.describe(f, l, nil)), l))
 }
 
 // Clear frees the code, once the launches that use it have ended.
@@ -131,7 +131,7 @@ func (s *Set[Code]) familyFor(l *launch.Launch) (*kept[Code], error) {
 }
 
 func (s *Set[Code]) newFamily(l *launch.Launch) (*family, error) {
-	program, err := lower.Kernel(s.Kernel, l, s.Level)
+	program, err := lower.KernelWith(s.Passes, s.Kernel, l, s.Level)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func (s *Set[Code]) describe(f *family, l *launch.Launch, numbers []uint64) []ui
 
 func (s *Set[Code]) add(f *kept[Code], l *launch.Launch) (v *Variant[Code], err error) {
 	v = &Variant[Code]{choice: f.choose(f.latest), free: s.Free}
-	if v.Code, err = s.Build(f.request(v.choice, l)); err != nil {
+	if v.Code, err = s.Build(f.request(s.Passes, v.choice, l)); err != nil {
 		return nil, err
 	}
 	if len(f.variants) == maxVariants {
@@ -165,8 +165,8 @@ func (s *Set[Code]) add(f *kept[Code], l *launch.Launch) (v *Variant[Code], err 
 func (s *Set[Code]) recoverInto(err *error) {
 	switch cause := recover().(type) {
 	case nil:
-	case opt.Refusal:
-		*err = launch.Refusef("kernel %q is too complex to compile: %v", s.Kernel.Name, cause)
+	case launch.Refusal:
+		*err = launch.Refusef("kernel %q: %v", s.Kernel.Name, cause)
 	default:
 		*err = fmt.Errorf("internal error compiling kernel %q: %v\nplease report this with the kernel's source and its launch\n%s",
 			s.Kernel.Name, cause, debug.Stack())

@@ -1,6 +1,10 @@
 package analysis
 
-import "github.com/kiln/kiln/internal/ir"
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+)
 
 // Cost is roughly the cycles for which v keeps a vector unit busy.
 func Cost(v *ir.Value) int {
@@ -29,4 +33,33 @@ func BlocksCost(blocks []*ir.Block) int {
 		}
 	}
 	return cost
+}
+
+// guessedTrips stands in for a trip count that is not known.
+const guessedTrips = 1 << 10
+
+// LikelyTrips estimates a loop's trip count. A huge bound only reflects the counter's type.
+func (c *Cache) LikelyTrips(loop *ir.Loop) uint64 {
+	if bound := c.MaxTrips(loop); bound != 0 && bound < 1<<27 {
+		return min(bound, 1<<20)
+	}
+	return guessedTrips
+}
+
+// Work adds up the function's Cost, inner loops first. total gives what a whole loop counts as, from the work of one
+// of its iterations.
+func (c *Cache) Work(total func(loop *ir.Loop, iteration uint64) uint64) uint64 {
+	loops, work := c.Loops(), map[*ir.Loop]uint64{}
+	for i, b := range c.Func.Blocks {
+		work[loops.Of(b)] += uint64(BlocksCost(c.Func.Blocks[i : i+1]))
+	}
+	for _, loop := range slices.Backward(loops.All) {
+		work[loop.Parent] += total(loop, work[loop])
+	}
+	return work[nil]
+}
+
+// LikelyWork estimates the Cost of one run of the function.
+func (c *Cache) LikelyWork() uint64 {
+	return c.Work(func(loop *ir.Loop, iteration uint64) uint64 { return min(c.LikelyTrips(loop)*iteration, 1<<32) })
 }

@@ -45,9 +45,9 @@ func Step(v *ir.Value, loop *ir.Loop) int64 {
 	return 0
 }
 
-// Rounds builds the tests under which the loop goes round, given what the phis of its header start from. If they
+// Trips builds the tests under which the loop goes round, given what the phis of its header start from. If they
 // hold, it goes round at least as often as the unsigned number says, which is not zero, and at most once more.
-func (c Counted) Rounds(f *build.Folder, start func(phi *ir.Value) *ir.Value) (tests []*ir.Value, rounds *ir.Value) {
+func (c Counted) Trips(f *build.Folder, start func(phi *ir.Value) *ir.Value) (tests []*ir.Value, rounds *ir.Value) {
 	low, high, step := c.test.a, c.test.b, Step(c.counter, c.Loop)
 	if step > 0 {
 		low = start(low)
@@ -71,7 +71,7 @@ func (c Counted) MayWrap() bool {
 	return c.test.op == ir.OpLeS || c.test.op == ir.OpLeU || step > 1 || step < -1
 }
 
-// Widens reports whether v extends the counter so that, in the rounds that Rounds counts, it takes the counter's steps.
+// Widens reports whether v extends the counter so that, in the rounds that Trips counts, it takes the counter's steps.
 func (c Counted) Widens(v *ir.Value) bool {
 	signed := c.test.op == ir.OpLtS || c.test.op == ir.OpLeS
 	return (v.Op == ir.OpSExt && signed || v.Op == ir.OpZExt && !signed) && v.Args[0] == c.counter

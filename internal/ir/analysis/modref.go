@@ -39,7 +39,7 @@ func (w *Writers) MayChange(load *ir.Value) bool {
 func (w *Writers) Synchronises() bool { return w.syncs }
 
 func Synchronises(v *ir.Value) bool {
-	return v.Op == ir.OpBarrier || v.Op == ir.OpFence || v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0
+	return v.Suspends() || v.Op == ir.OpFence || v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0
 }
 
 // MayClash reports whether two accesses may touch the same byte.

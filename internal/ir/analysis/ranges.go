@@ -55,14 +55,6 @@ func WalkRanges(f *ir.Func, loops *ir.Loops, facts *Facts, visit func(r *Ranges,
 	return r
 }
 
-// Trips returns, for each loop of a normalized function, the most times that it can go round; 0 if that is unknown.
-func Trips(f *ir.Func, loops *ir.Loops, facts *Facts) []uint64 {
-	if len(loops.All) == 0 {
-		return nil
-	}
-	return WalkRanges(f, loops, facts, func(*Ranges, *ir.Value) {}).trips
-}
-
 func IsBounded(t ir.Type) bool { return t == ir.Bool || t.IsInt() }
 
 func (r *Ranges) define(v *ir.Value, s Interval) {

@@ -12,14 +12,17 @@ func FindUsed(f *ir.Func) Used {
 	return used
 }
 
-// Watches returns the accesses by which a loop reads what another work-item may change.
-func (used Used) Watches(loop *ir.Loop) (watches []*ir.Value) {
-	for _, b := range loop.Blocks {
-		for _, v := range b.Values {
-			if (v.Op == ir.OpAtomic || v.Op == ir.OpLoad && v.Flags&ir.Volatile != 0) && used[v.ID] && !v.Access().Object.IsShadow {
-				watches = append(watches, v)
-			}
+// WaitsOn returns the accesses by which a loop with no known bound reads what another work-item may change.
+// A loop that has any may be waiting for that work-item.
+func (c *Cache) WaitsOn(loop *ir.Loop) (accesses []*ir.Value) {
+	if c.MaxTrips(loop) != 0 {
+		return nil
+	}
+	for v := range ir.Values(loop.Blocks) {
+		watches := v.Op == ir.OpAtomic || v.Op == ir.OpLoad && v.Flags&ir.Volatile != 0
+		if watches && c.Used()[v.ID] && !v.Access().Object.IsShadow {
+			accesses = append(accesses, v)
 		}
 	}
-	return watches
+	return accesses
 }

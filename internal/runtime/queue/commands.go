@@ -121,7 +121,7 @@ func (v View) Overlaps(other View) bool {
 type Kernel struct {
 	Lifetime
 	device.Executable
-	usage device.Usage
+	usage launch.Usage
 }
 
 // NewKernel takes over an executable.
@@ -132,7 +132,7 @@ func NewKernel(executable device.Executable) *Kernel {
 }
 
 // Usage is the executable's as NewKernel found it, since a device may walk all the code to answer.
-func (k *Kernel) Usage() device.Usage { return k.usage }
+func (k *Kernel) Usage() launch.Usage { return k.usage }
 
 // Release removes a user.
 func (k *Kernel) Release() { k.Lifetime.Release() }

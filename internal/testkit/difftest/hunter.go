@@ -173,7 +173,7 @@ func (h *Hunter) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Conf
 func (h *Hunter) gpuConfigs(levels []check.Level, random *rand.Rand) []Config {
 	list := []Config{{Device: h.options.GPU, IsGPU: true, Checks: check.Safe}}
 	if random.IntN(2) == 0 {
-		passes := slices.DeleteFunc(append(opt.Passes(), "specialise", "specialise"), func(string) bool { return random.IntN(3) > 0 })
+		passes := slices.DeleteFunc(append(opt.Pipeline.Optional(), "specialise", "specialise"), func(string) bool { return random.IntN(3) > 0 })
 		list = append(list, Config{Device: h.options.GPU, IsGPU: true, Checks: levels[len(levels)-1], Disabled: passes, Verify: true})
 	}
 	return list

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/discrete"
@@ -126,7 +126,7 @@ func openDevice(config Config) (device.Device, error) {
 	}
 	if config.IsGPU {
 		return registry.OpenGPU(config.Device, discrete.Options{
-			Options: opt.Options{Disabled: config.Disabled, Verify: config.Verify}, General: slices.Contains(config.Disabled, "specialise"),
+			Options: pass.Options{Disabled: config.Disabled, Verify: config.Verify}, General: slices.Contains(config.Disabled, "specialise"),
 		})
 	}
 	return cpu.New(cpu.Options{ISA: config.Device, Threads: config.Threads, Disabled: config.Disabled, Verify: config.Verify})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/sanitize"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/frontend/opencl"
@@ -142,24 +143,21 @@ func (r *testRun) examineAt(path string, p *plan, d device.Device, level check.L
 // isEarlyTimeout reports whether time ran out before any loop was reached, as it may on a busy machine.
 func isEarlyTimeout(f check.Finding) bool { return f.Kind == check.Timeout && !f.Pos.IsKnown() }
 
-// verify checks the IR after each step of lowering. A kernel that is refused is left for the device to refuse.
-func (p *plan) verify(level check.Level) (broken error) {
-	l, invalid := p.launch.Prepared(p.kernel)
-	if invalid != nil {
+// verify checks the IR after each pass of lowering. A kernel that is refused is left for the device to refuse.
+func (p *plan) verify(level check.Level) error {
+	l, err := p.launch.Prepared(p.kernel)
+	if err != nil {
 		return nil
 	}
-	verify := func(step string, f *ir.Func) error {
-		if err := ir.Verify(f); err != nil {
-			broken = fmt.Errorf("checks %s, after %s: %w\n%s", level, step, err, f)
-		}
-		return broken
-	}
 	if level == check.All {
-		_, _ = sanitize.Kernel(p.kernel, l, verify)
+		_, err = sanitize.Kernel(pass.Options{Verify: true}, p.kernel, l)
 	} else {
-		_, _ = lower.Observe(p.kernel, l, level, verify)
+		_, err = lower.KernelWith(pass.Options{Verify: true}, p.kernel, l, level)
 	}
-	return broken
+	if _, refused := errors.AsType[launch.Refusal](err); err == nil || refused {
+		return nil
+	}
+	return fmt.Errorf("checks %s: %w", level, err)
 }
 
 // execute launches the kernel on fresh copies of its buffers, each of which ends slack bytes before a guard page.

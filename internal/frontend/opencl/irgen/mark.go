@@ -70,5 +70,5 @@ func (g *generator) markReturn() {
 }
 
 func (g *generator) emitMark(m *ir.Mark, values []*ir.Value) {
-	g.Emit(ir.OpPrint, ir.Void, values...).Aux = &ir.Format{Mark: m, Args: []ir.FormatArg{{Values: len(values)}}}
+	g.Emit(ir.OpMark, ir.Void, values...).Aux = m
 }

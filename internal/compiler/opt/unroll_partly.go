@@ -1,0 +1,81 @@
+package opt
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
+)
+
+// UnrollPartly puts before a counted loop of two blocks another that makes factor iterations at a time, and returns
+// that loop's one block. The original is left as the remainder loop. Only the last copy of the body keeps its poll.
+// Simplify must follow.
+//
+//	for (; i < n; i++) f(i);
+//	=>
+//	for (k = (n-i)/2; k != 0; k--, i += 2) { f(i); f(i+1); }  for (; i < n; i++) f(i);
+func UnrollPartly(b *build.Folder, loop analysis.Counted, factor int) *ir.Block {
+	header, before := loop.Header, loop.Preheader()
+	entry, phis := header.PredIndex(before), header.Phis()
+	skipped, body, after := b.NewBlock(), b.NewBlock(), b.NewBlock()
+	b.Block, b.At, body.Pos = before, header.Pos, header.Pos
+	tests, trips := loop.Trips(b, loop.Start)
+	unrolledTrips := b.With(ir.OpDivU, trips, int64(factor))
+	enters := b.With(ir.OpNe, unrolledTrips, 0)
+	for _, test := range tests {
+		enters = b.Op(ir.OpAnd, enters, test)
+	}
+	before.BranchTo(enters, body, skipped)
+
+	b.Block = body
+	left := b.Emit(ir.OpPhi, unrolledTrips.Type, unrolledTrips)
+	carried := make([]*ir.Value, len(phis))
+	for i, phi := range phis {
+		carried[i] = b.Emit(ir.OpPhi, phi.Type, phi.Args[entry])
+	}
+	values := carried
+	for n := range factor {
+		values = copyIteration(b, loop, carried, values, n, n == factor-1)
+	}
+	left.Args = append(left.Args, b.With(ir.OpAdd, left, -1))
+	body.BranchTo(b.With(ir.OpNe, left.Args[1], 0), body, after)
+
+	b.Block = b.NewBlock()
+	skipped.JumpTo(b.Block)
+	after.JumpTo(b.Block)
+	for i, phi := range phis {
+		carried[i].Args = append(carried[i].Args, values[i])
+		phi.Args[entry] = b.Emit(ir.OpPhi, phi.Type, phi.Args[entry], values[i])
+	}
+	b.Block.Kind, b.Block.Succs, header.Preds[entry] = ir.Jump, []*ir.Block{header}, b.Block
+	return body
+}
+
+// copyIteration appends copy number n of a loop's body. The header's phis are firsts in copy 0, and values in this
+// one. It returns what they are in the next.
+func copyIteration(b *build.Folder, loop analysis.Counted, firsts, values []*ir.Value, n int, polls bool) []*ir.Value {
+	phis, copies := loop.Header.Phis(), map[*ir.Value]*ir.Value{}
+	for i, phi := range phis {
+		copies[phi] = values[i]
+	}
+	for _, v := range slices.Concat(loop.Header.Values[len(phis):], loop.Latch().Values) {
+		switch {
+		case v.Op == ir.OpPoll && !polls:
+		case loop.Widens(v) && v.Flags&ir.Narrow == 0: // so that the copies' addresses differ by constants
+			first := b.Convert(v.Op, v.Type, firsts[slices.Index(phis, v.Args[0])])
+			copies[v] = b.With(ir.OpAdd, first, int64(n)*analysis.Step(v.Args[0], loop.Loop))
+		default:
+			copies[v] = b.Block.Append(b.CopyValue(v))
+			for i, arg := range v.Args {
+				copies[v].Args[i] = cmp.Or(copies[arg], arg)
+			}
+		}
+	}
+	next := make([]*ir.Value, len(phis))
+	for i, phi := range phis {
+		next[i] = cmp.Or(copies[loop.Next(phi)], loop.Next(phi))
+	}
+	return next
+}
