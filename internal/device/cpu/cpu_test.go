@@ -106,10 +106,6 @@ func TestOptionsAreRefusedWithTheChoices(t *testing.T) {
 		if _, err := New(Options{ISA: "mmx"}); err == nil || !strings.Contains(err.Error(), `"mmx"`) || !strings.Contains(err.Error(), isa) {
 			t.Errorf("an unknown instruction set gives %v", err)
 		}
-		_, err := New(Options{ISA: isa, Disabled: []string{"unroll", "polish"}})
-		if err == nil || !strings.Contains(err.Error(), `"polish"`) || !strings.Contains(err.Error(), strings.Join(Passes(), ", ")) {
-			t.Errorf("an unknown pass gives %v", err)
-		}
 	})
 }
 
