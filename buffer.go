@@ -1,11 +1,11 @@
 package kiln
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
-	"runtime"
 	"sync/atomic"
 	"unsafe"
 
@@ -14,25 +14,39 @@ import (
 	"github.com/kiln/kiln/internal/runtime/deepcopy"
 	"github.com/kiln/kiln/internal/runtime/kernels"
 	"github.com/kiln/kiln/internal/runtime/queue"
+	"github.com/kiln/kiln/internal/runtime/reclaim"
 )
 
 // Buffer is an array of one to three dimensions that stays on a device between launches. Its first dimension
 // varies fastest. It may be used from many goroutines and by many queues.
 //
-// A buffer lives for as long as any accessor or unfinished work refers to it, so it need not be closed. Its memory
-// lies outside the Go heap, where it does not hasten a collection: [Buffer.Close] gives it back sooner.
+// A buffer lives for as long as any accessor or unfinished work refers to it, so it need not be closed. Making
+// buffers starts garbage collections, as growing the Go heap does. [Buffer.Close] gives the memory back sooner.
 type Buffer[T any] struct {
-	_       [0]T // so that a buffer cannot be converted to one of another type
-	storage *storage
+	_     [0]T // so that a buffer cannot be converted to one of another type
+	owner *owner
 }
+
+// owner is what a buffer and its accessors refer to. Work refers only to the storage, so that a buffer is seen to be
+// forgotten even while work on it is waiting.
+type owner struct{ *storage }
 
 // storage is a buffer of any type.
 type storage struct {
-	memory  *queue.Memory
-	element reflect.Type
-	shape   golang.Shape
-	cleanup runtime.Cleanup
-	history
+	memory   *queue.Memory
+	handle   *reclaim.Handle
+	element  reflect.Type
+	shape    golang.Shape
+	resource queue.Resource
+	failure  *Event // work whose failure the contents depend on; guarded as they are, by the order of the work
+}
+
+// use has no storage if o is nil.
+func (o *owner) use(reads, writes bool) use {
+	if o == nil {
+		return use{}
+	}
+	return use{storage: o.storage, owner: o, reads: reads, writes: writes}
 }
 
 func (s *storage) count() int { return int(s.shape[0] * s.shape[1] * s.shape[2]) }
@@ -70,12 +84,15 @@ func NewBuffer[T any](width int, heightAndDepth ...int) (*Buffer[T], error) {
 	if max(count, bytes) > launch.MaxBufferBytes {
 		return nil, fmt.Errorf("kiln: a buffer of %v %s is more than the %d bytes that one may have", sizes, s.element, int64(launch.MaxBufferBytes))
 	}
-	var err error
-	if s.memory, err = queue.Allocate(int64(bytes)); err != nil {
+	memory, err := reclaim.Allocate(int64(bytes), scheduler.IsBusy, func() (*queue.Memory, error) {
+		return queue.Allocate(int64(bytes))
+	})
+	if err != nil {
 		return nil, fmt.Errorf("kiln: %w", err)
 	}
-	s.cleanup = runtime.AddCleanup(s, (*queue.Memory).Release, s.memory)
-	return &Buffer[T]{storage: s}, nil
+	o := &owner{s}
+	s.memory, s.handle = memory, reclaim.Track(o, memory, int64(bytes))
+	return &Buffer[T]{owner: o}, nil
 }
 
 func isPlain(t reflect.Type) bool {
@@ -94,40 +111,38 @@ func isPlain(t reflect.Type) bool {
 }
 
 // Size is the buffer's width, height or depth, for dim 0, 1 or 2. One that it was not given is 1.
-func (b *Buffer[T]) Size(dim int) int { return b.storage.size(dim) }
+func (b *Buffer[T]) Size(dim int) int { return b.owner.size(dim) }
 
 // Len is the number of elements in the buffer.
-func (b *Buffer[T]) Len() int { return b.storage.count() }
+func (b *Buffer[T]) Len() int { return b.owner.count() }
 
 // Close frees the buffer once the work that was already asked for has ended. It does not wait. Later uses fail
 // with [ErrClosed].
-func (b *Buffer[T]) Close() {
-	s := b.storage
-	order.Lock()
-	wasOpen := !s.closed
-	s.closed = true
-	order.Unlock()
-	if wasOpen {
-		s.cleanup.Stop()
-		s.memory.Release()
-	}
-	runtime.KeepAlive(s)
-}
+func (b *Buffer[T]) Close() { b.owner.handle.Drop() }
 
 var errNoBuffer = errors.New("kiln: there is no buffer: make one with NewBuffer or NewImage")
 
-// access calls visit with the buffer's elements, when the turn of such a use has come.
-func (b *Buffer[T]) access(ctx context.Context, u use, holds bool, visit func(elements []T) error) error {
-	if b == nil || b.storage == nil {
+func (b *Buffer[T]) isMissing() bool { return b == nil || b.owner == nil }
+
+// access calls visit with the buffer's elements, after the earlier work. A use that both reads and writes is Host's,
+// whose function may wait for other work.
+func (b *Buffer[T]) access(ctx context.Context, reads, writes bool, visit func(elements []T) error) error {
+	if b.isMissing() {
 		return errNoBuffer
 	}
-	u.buffer = b.storage
-	return perform(ctx, []use{u}, holds, func() error {
-		if err := u.buffer.whole().OnHost(u.reads, u.writes); err != nil {
-			return err
+	through := scheduler.Do
+	if reads && writes {
+		through = scheduler.Lend
+	}
+	var visited error // which is no failure of the buffer's contents
+	err := perform(ctx, through, []use{b.owner.use(reads, writes)}, func() error {
+		err := b.owner.whole().OnHost(reads, writes)
+		if err == nil {
+			visited = visit(elementsOf[T](b.owner.storage))
 		}
-		return visit(elementsOf[T](u.buffer))
+		return err
 	})
+	return cmp.Or(err, visited)
 }
 
 // elementsOf is a buffer's memory on the host, which may be out of date, as Ts.
@@ -152,22 +167,22 @@ func copyAll[T any](to, from []T) error {
 
 // Read copies the buffer to a slice of the same length, after the earlier work that writes it.
 func (b *Buffer[T]) Read(ctx context.Context, to []T) error {
-	return b.access(ctx, use{reads: true}, false, func(elements []T) error { return copyAll(to, elements) })
+	return b.access(ctx, true, false, func(elements []T) error { return copyAll(to, elements) })
 }
 
 // Write fills the buffer from a slice of the same length, after the earlier work that uses it.
 func (b *Buffer[T]) Write(ctx context.Context, from []T) error {
-	if b != nil && b.storage != nil && len(from) != b.Len() {
+	if !b.isMissing() && len(from) != b.Len() {
 		return errLengths(len(from), b.Len()) // before a device's copy is given up
 	}
-	return b.access(ctx, use{writes: true}, false, func(elements []T) error { return copyAll(elements, from) })
+	return b.access(ctx, false, true, func(elements []T) error { return copyAll(elements, from) })
 }
 
 // Host lends the buffer's elements to f, after the earlier work that uses it, and returns f's error. Later work
 // waits until f has returned. If f itself waits for such work, the wait fails with [ErrDeadlock].
 func (b *Buffer[T]) Host(ctx context.Context, f func(View[T]) error) error {
-	return b.access(ctx, use{reads: true, writes: true}, true, func(elements []T) error {
-		view := View[T]{b.storage, new(atomic.Pointer[[]T])}
+	return b.access(ctx, true, true, func(elements []T) error {
+		view := View[T]{b.owner.storage, new(atomic.Pointer[[]T])}
 		view.elements.Store(&elements)
 		defer view.elements.Store(nil)
 		return f(view)
@@ -176,16 +191,17 @@ func (b *Buffer[T]) Host(ctx context.Context, f func(View[T]) error) error {
 
 // Copy submits a copy between two buffers of the same length. It is ordered as [Queue.Submit] is.
 func Copy[T any](ctx context.Context, q *Queue, to, from *Buffer[T]) *Event {
-	if to == nil || from == nil || to.storage == nil || from.storage == nil {
+	if to.isMissing() || from.isMissing() {
 		return q.submit(nil, errNoBuffer, nil)
 	}
-	return q.submit([]use{to.Writer().use(), from.Reader().use()}, nil, func() error {
-		if to.Len() != from.Len() {
-			return errLengths(from.Len(), to.Len())
+	target, source := to.owner.storage, from.owner.storage
+	return q.submit([]use{to.owner.use(false, true), from.owner.use(true, false)}, nil, func() error {
+		if target.count() != source.count() {
+			return errLengths(source.count(), target.count())
 		} else if err := ctx.Err(); err != nil {
 			return err
 		}
-		return q.copy(ctx, to.storage, from.storage)
+		return q.copy(ctx, target, source)
 	})
 }
 

@@ -40,14 +40,27 @@ func newFinding(kind string, pos source.Pos, message, text string) *Finding {
 	return f
 }
 
-func launchError(findings []check.Finding, others ...error) error {
-	var all []error
-	for _, found := range findings {
+// findings is the error of a launch that ran to its end.
+type findings struct{ all []error }
+
+func (f *findings) Error() string   { return errors.Join(f.all...).Error() }
+func (f *findings) Unwrap() []error { return f.all }
+
+func errorsOf(list []check.Finding) (all []error) {
+	for _, found := range list {
 		f := newFinding(found.Kind, found.Pos, found.Message, found.String())
-		f.Count, f.WorkItem = int(found.Count), [3]int{int(found.WorkItem[0]), int(found.WorkItem[1]), int(found.WorkItem[2])}
+		f.Count = int(found.Count)
+		for dim, id := range found.WorkItem {
+			f.WorkItem[dim] = int(id)
+		}
 		all = append(all, f)
 	}
-	return errors.Join(append(all, others...)...)
+	return all
+}
+
+// launchError is the error of a launch that was cut short, or never started.
+func launchError(list []check.Finding, others ...error) error {
+	return errors.Join(append(errorsOf(list), others...)...)
 }
 
 func errNoGroupSize(kernel string, pos source.Pos, dims int) error {

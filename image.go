@@ -24,15 +24,15 @@ func NewImage[P Pixel](picture image.Image) (*Buffer[P], error) {
 	if err != nil {
 		return nil, err
 	}
-	canvas := pictureOf(b, b.storage.memory.Bytes)
+	canvas := pictureOf(b, b.owner.memory.Bytes)
 	draw.Draw(canvas, canvas.Bounds(), picture, bounds.Min, draw.Src)
 	return b, nil
 }
 
 // ReadImage copies a buffer of two dimensions to a new *image.Gray or *image.RGBA, as [Buffer.Read] would.
 func ReadImage[P Pixel](ctx context.Context, b *Buffer[P]) (picture image.Image, err error) {
-	err = b.access(ctx, use{reads: true}, false, func(pixels []P) error {
-		if dims := b.storage.shape[3]; dims != 2 {
+	err = b.access(ctx, true, false, func(pixels []P) error {
+		if dims := b.owner.shape[3]; dims != 2 {
 			return fmt.Errorf("kiln: a picture has 2 dimensions, and the buffer has %d", dims)
 		}
 		picture = pictureOf(b, slices.Clone(bytesOf(pixels)))

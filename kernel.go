@@ -199,7 +199,7 @@ func newCall(k Kernel) (*call, error) {
 	switch k := k.(type) {
 	case *openCLKernel:
 		c := k.call
-		c.args = slices.Clone(c.args)
+		c.args, c.uses = slices.Clone(c.args), slices.Clone(c.uses)
 		return &c, nil
 	case golang.OutlinedCall:
 		c, err := callUnregistered(k.Loop, func() (*golang.Kernel, diagnostics) { return golang.CompileOutlined(*k.Loop, k.Args.Type()) }, k.Args)
@@ -226,7 +226,7 @@ func usesAt(p unsafe.Pointer, t reflect.Type) (uses []use) {
 			uses = append(uses, usesAt(unsafe.Add(p, i*t.Elem().Size()), t.Elem())...)
 		}
 	case t.PkgPath() == reflect.TypeFor[use]().PkgPath():
-		if a, ok := reflect.NewAt(t, p).Interface().(accessor); ok && a.use().buffer != nil {
+		if a, ok := reflect.NewAt(t, p).Interface().(accessor); ok && a.use().storage != nil {
 			uses = []use{a.use()}
 		}
 	case t.Kind() == reflect.Struct:
@@ -249,12 +249,12 @@ func (k *goKernel) bind(given reflect.Value) (*call, error) {
 		switch slot.Kind {
 		case golang.Accessor:
 			a := reflect.NewAt(slot.Type, root.At).Interface().(accessor).use()
-			if a.buffer == nil {
+			if a.storage == nil {
 				problems = append(problems, fmt.Errorf("kiln: %s.%s is not set: give it a buffer's accessor", k.Name, slot.Name))
 				continue
 			}
 			a.param, a.name = slot.Param, k.Name+"."+slot.Name
-			c.uses, c.args[slot.Param+1].Bytes = append(c.uses, a), bytesOf(a.buffer.shape[:])
+			c.uses, c.args[slot.Param+1].Bytes = append(c.uses, a), bytesOf(a.shape[:])
 			continue
 		case golang.Picture:
 			picture := reflect.NewAt(slot.Type, root.At).Elem()

@@ -103,16 +103,16 @@ func (k *openCLKernel) bind(index int, param *ir.Param, given any) (err error) {
 		return nil
 	}
 	a, ok := given.(accessor)
-	if !ok || reflect.TypeOf(given).Kind() != reflect.Struct || a.use().buffer == nil {
+	if !ok || reflect.TypeOf(given).Kind() != reflect.Struct || a.use().storage == nil {
 		return fmt.Errorf("it takes a buffer's Reader, Writer or ReadWriter, and this %T is none", given)
 	}
 	u := a.use()
 	u.param, u.name = index, param.Name
 	k.call.uses = append(k.call.uses, u)
 	if param.Kind == ir.ParamImage {
-		arg.Image, err = gotype.Image(u.buffer.element, u.buffer.shape[:u.buffer.shape[3]], param.Image)
+		arg.Image, err = gotype.Image(u.element, u.shape[:u.shape[3]], param.Image)
 	} else {
-		err = gotype.Elements(u.buffer.element, param.Data)
+		err = gotype.Elements(u.element, param.Data)
 	}
 	return errors.Join(err, checkDirection(param, u))
 }

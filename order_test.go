@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kiln/kiln"
@@ -154,6 +155,68 @@ func TestNoErrorGoesUnnoticed(t *testing.T) {
 
 	q.Submit(ctx, kiln.Range1(1), unknown{step{0, a.Reader(), b.Writer()}})
 	failWith(t, b.Host(ctx, nil), "not registered")
+}
+
+func TestWorkBehindAStoppedLaunchIsNotDone(t *testing.T) {
+	ctx, q, flag, b, c := t.Context(), must(kiln.NewQueue()), filled[int32](0), filled[int32](7), filled[int32](8)
+	stop := func() (stopped, behind *kiln.Event) {
+		running, cancel := context.WithCancel(ctx)
+		defer cancel()
+		stopped = q.Submit(running, kiln.Range1(1), spin{flag.ReadWriter()})
+		q.Submit(ctx, kiln.Range1(1), step{1, flag.Reader(), b.Writer()})
+		return stopped, kiln.Copy(ctx, q, c, b)
+	}
+	stopped, _ := stop()
+	is(t, stopped.Wait(), context.Canceled)
+	is(t, c.Read(ctx, make([]int32, 1)), context.Canceled) // although the cause has been returned
+	succeed(t, q.Wait())
+
+	_, behind := stop()
+	is(t, behind.Wait(), context.Canceled)
+	succeed(t, q.Wait())
+
+	stop()
+	is(t, flag.Write(ctx, []int32{1}), context.Canceled)
+	if err := q.Wait(); !errors.Is(err, context.Canceled) || strings.Count(err.Error(), "canceled") != 1 {
+		t.Errorf("the work behind it must fail as one: %v", err)
+	}
+	equal(t, slices.Concat(contents(t, flag), contents(t, b), contents(t, c)), 0, 7, 8)
+
+	succeed(t, q.Run(ctx, kiln.Range1(1), step{1, flag.Reader(), b.Writer()}))
+	equal(t, contents(t, b), 1)
+}
+
+func TestDeadlockIsFoundOnceOtherHostsHaveReturned(t *testing.T) {
+	ctx, a, b, result := t.Context(), filled[int32](0), filled[int32](0), make(chan error)
+	succeed(t, b.Host(ctx, func(cells) error {
+		go func() {
+			result <- a.Host(ctx, func(cells) error {
+				result <- nil
+				return a.Write(ctx, []int32{1})
+			})
+		}()
+		return <-result
+	}))
+	is(t, <-result, kiln.ErrDeadlock)
+	equal(t, contents(t, a), 0)
+}
+
+func TestHostMayWaitForAnotherHost(t *testing.T) {
+	ctx, a, b, result, got := t.Context(), filled[int32](0), filled[int32](0), make(chan error), make([]int32, 1)
+	succeed(t, b.Host(ctx, func(v cells) error {
+		go func() {
+			result <- a.Host(ctx, func(cells) error {
+				result <- nil
+				return b.Read(ctx, got)
+			})
+		}()
+		err := <-result
+		runtime.Gosched()
+		v.Set(0, 4)
+		return err
+	}))
+	succeed(t, <-result)
+	equal(t, got, 4)
 }
 
 func TestWrongBuffers(t *testing.T) {

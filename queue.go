@@ -24,9 +24,19 @@ type Queue struct {
 	device  Device
 	setting setting
 
-	mu      sync.Mutex
-	pending []*Event // submitted work that has not ended, or whose error no one has seen
-	tidyAt  int      // how long pending may grow before the rest is dropped
+	mu     sync.Mutex
+	inner  *queue.Queue
+	failed []*Event // submitted work whose error may not have been reported
+}
+
+// commands makes inner on first use, so that even a Queue that NewQueue did not make can return errors.
+func (q *Queue) commands() *queue.Queue {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.inner == nil {
+		q.inner = scheduler.NewQueue(queue.Options{OutOfOrder: true})
+	}
+	return q.inner
 }
 
 // NewQueue returns a queue on the default device, or on the one that [Select] chooses.
@@ -56,14 +66,15 @@ func (q *Queue) Run(ctx context.Context, r Range, k Kernel) error {
 	if err != nil {
 		return err
 	}
-	return perform(ctx, c.uses, false, func() error { return q.launch(ctx, r, c) })
+	return perform(ctx, scheduler.Do, c.uses, func() error { return q.launch(ctx, r, c) })
 }
 
 // Submit is like [Queue.Run], but returns at once. The kernel's fields are copied, and may refer to memory only
 // through accessors.
 //
 // No error goes unnoticed. Until [Event.Wait] or [Queue.Wait] has returned it, the next use by the host of a buffer
-// that the launch was to write returns it, as does that of a buffer which was computed from one.
+// that the launch was to write returns it, as does that of a buffer which was computed from one. If the launch was
+// stopped or could not start, the work on those buffers that is asked for until then is not done, and fails too.
 func (q *Queue) Submit(ctx context.Context, r Range, k Kernel) *Event {
 	c, err := newCall(k)
 	if err == nil && c.plain != "" {
@@ -74,42 +85,26 @@ func (q *Queue) Submit(ctx context.Context, r Range, k Kernel) *Event {
 
 // Wait waits for all that has been submitted to the queue, and returns the errors that have not been seen yet.
 func (q *Queue) Wait() error {
-	q.mu.Lock()
-	events := slices.Clone(q.pending)
-	q.mu.Unlock()
-	if err := await(context.Background(), events); err != nil {
+	if err := q.commands().Finish(); err != nil {
 		return err
-	}
-	var all []error
-	for _, e := range events {
-		if !e.seen.Swap(true) {
-			all = append(all, e.err)
-		}
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.tidy()
+	var all []error
+	for _, e := range q.failed {
+		isRepeat := e.cause != nil && slices.ContainsFunc(all, func(known error) bool {
+			return errors.Is(known, e.cause.err) || errors.Is(e.err, known)
+		})
+		if !e.isReported() && !isRepeat {
+			all = append(all, e.err)
+		}
+		e.report()
+	}
+	q.failed = nil
 	return errors.Join(all...)
 }
 
-func (q *Queue) tidy() {
-	q.pending = slices.DeleteFunc(q.pending, func(e *Event) bool { return e.ended.Load() && (e.err == nil || e.seen.Load()) })
-	q.tidyAt = 2*len(q.pending) + 16
-}
-
-// submit schedules work, or its failure if err is not nil.
-func (q *Queue) submit(uses []use, err error, run func() error) *Event {
-	e := schedule(uses, err, run)
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if len(q.pending) >= q.tidyAt {
-		q.tidy()
-	}
-	q.pending = append(q.pending, e)
-	return e
-}
-
-// launchOwn runs a kernel of package reduce, whose first slices stand for some buffers that the caller has its turn on.
+// launchOwn runs a kernel of package kernels, whose first slices stand for buffers that the caller is free to use.
 func (q *Queue) launchOwn(ctx context.Context, items int, k Kernel, buffers ...*storage) error {
 	t := reflect.TypeOf(k)
 	c, err := callUnregistered(t, func() (*golang.Kernel, diagnostics) { return golang.NewSource(kernels.Source).Compile(t) }, reflect.ValueOf(k))
@@ -118,7 +113,7 @@ func (q *Queue) launchOwn(ctx context.Context, items int, k Kernel, buffers ...*
 	}
 	for i, buffer := range buffers {
 		clear(c.memory.Roots[i].Word[:8])
-		c.uses = append(c.uses, use{buffer: buffer, param: golang.ParamLinked + 1 + i})
+		c.uses = append(c.uses, use{storage: buffer, param: golang.ParamLinked + 1 + i})
 	}
 	c.memory.Roots = c.memory.Roots[len(buffers):]
 	return q.launch(ctx, Range1(items), c)
@@ -145,15 +140,18 @@ func (q *Queue) launch(ctx context.Context, r Range, c *call) error {
 	defer runtime.KeepAlive(c)
 	memories := make([]*queue.Memory, len(c.args))
 	for _, u := range c.uses {
-		memories[u.param] = u.buffer.memory
+		memories[u.param] = u.memory
 	}
-	judge := func(findings []check.Finding, err error) error {
-		if slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Kind == check.Timeout }) {
-			return launchError(findings, err, ctx.Err())
-		} else if len(findings) > 0 {
-			return launchError(findings, err)
+	judge := func(found []check.Finding, err error) error {
+		switch {
+		case slices.ContainsFunc(found, func(f check.Finding) bool { return f.Kind == check.Timeout }):
+			return launchError(found, err, ctx.Err())
+		case len(found) == 0:
+			return err
+		case err != nil:
+			return launchError(found, err)
 		}
-		return err
+		return &findings{errorsOf(found)}
 	}
 	l := &launch.Launch{Range: extent, Args: c.args, Output: os.Stdout, Iteration: c.iteration}
 	c.memory.Run = queue.Launch(ctx, &queue.Kernel{Executable: executable}, l, memories, judge).RunNow

@@ -29,7 +29,7 @@ func Max[T work.Number](ctx context.Context, q *Queue, b *Buffer[T]) (T, error) 
 }
 
 func reduceBuffer[T work.Number](ctx context.Context, q *Queue, b *Buffer[T], operation kernels.Operation) (result T, err error) {
-	if b == nil || b.storage == nil {
+	if b.isMissing() {
 		return 0, errNoBuffer
 	}
 	// The kernel's source knows none of the caller's named types.
@@ -37,8 +37,10 @@ func reduceBuffer[T work.Number](ctx context.Context, q *Queue, b *Buffer[T], op
 		reflect.Int: reduceAs[int], reflect.Int32: reduceAs[int32], reflect.Int64: reduceAs[int64],
 		reflect.Uint: reduceAs[uint], reflect.Uint32: reduceAs[uint32], reflect.Uint64: reduceAs[uint64],
 		reflect.Float32: reduceAs[float32], reflect.Float64: reduceAs[float64],
-	}[b.storage.element.Kind()]
-	err = perform(ctx, []use{b.Reader().use()}, false, func() error { return as(ctx, q, b.storage, operation, unsafe.Pointer(&result)) })
+	}[b.owner.element.Kind()]
+	err = perform(ctx, scheduler.Do, []use{b.owner.use(true, false)}, func() error {
+		return as(ctx, q, b.owner.storage, operation, unsafe.Pointer(&result))
+	})
 	return result, err
 }
 

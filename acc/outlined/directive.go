@@ -24,6 +24,7 @@ type Directive struct {
 	queue                       int
 	after                       []int
 	isAsync, afterAll, finalize bool
+	isExit                      bool
 }
 
 // At starts the directive at "FILE:LINE".
@@ -104,7 +105,7 @@ func (d Directive) perform(work func() error) {
 		raise(work())
 		return
 	}
-	execute.Async(d.queue, d.after, work)
+	execute.Async(d.queue, d.after, d.isExit, work)
 }
 
 // Enter is "enter data".
@@ -114,6 +115,7 @@ func (d Directive) Enter() {
 
 // Exit is "exit data".
 func (d Directive) Exit() {
+	d.isExit = true
 	d.perform(func() error { return execute.Exit(d.place, d.finalize, d.data) })
 }
 

@@ -1,108 +1,94 @@
 package execute
 
-// OpenACC's activity queues.
+// OpenACC's activity queues. A fault keeps the work behind it from running, as a panic would in the serial program.
 
 import (
 	"errors"
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 
-	"github.com/kiln/kiln/internal/goroutine"
+	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
-// activity is one queue. It exists from its first work until a Wait has seen its last.
+// activity is one queue. It exists from its first work until a wait has seen its last.
 type activity struct {
-	latest chan struct{} // closed when all its work has ended
-	errors []failure
+	*queue.Queue
+	latest *queue.Event
 }
 
-// failure is the error of some work, with the goroutine that queued it.
-type failure struct {
-	err   error
-	owner uint64
-}
+var (
+	scheduler  queue.Scheduler
+	activities = struct {
+		sync.Mutex
+		byNumber map[int]*activity
+		// drained has the faults that Drain has returned, perhaps to another goroutine than the one that is going to wait.
+		drained map[int]error
+	}{byNumber: map[int]*activity{}, drained: map[int]error{}}
+)
 
-var activities struct {
-	sync.Mutex
-	byNumber map[int]*activity
-	count    atomic.Int32 // of those, to be read without the lock
-}
-
-// Async runs work after the earlier work of a queue, and that of the queues in after. It returns at once.
-func Async(queue int, after []int, work func() error) {
-	owner := goroutine.ID()
+// Async runs work after the earlier work of a queue, and that of the queues in after. It returns at once. If any of
+// that has failed, the work is skipped, unless it cleans up.
+func Async(number int, after []int, cleansUp bool, work func() error) {
 	activities.Lock()
 	defer activities.Unlock()
-	leaders, done := latestOf(append(slices.Clip(after), queue)), make(chan struct{})
-	a := activities.byNumber[queue]
+	command := queue.Command{Run: work, Always: cleansUp}
+	for _, other := range after {
+		if a := activities.byNumber[other]; a != nil {
+			command.After = append(command.After, a.Enqueue(queue.Command{}))
+		}
+	}
+	a := activities.byNumber[number]
 	if a == nil {
-		if a = new(activity); activities.byNumber == nil {
-			activities.byNumber = map[int]*activity{}
-		}
-		activities.byNumber[queue] = a
-		activities.count.Add(1)
+		a = &activity{Queue: scheduler.NewQueue(queue.Options{})}
+		activities.byNumber[number] = a
 	}
-	a.latest = done
-	go func() {
-		defer close(done)
-		for _, leader := range leaders {
-			<-leader
-		}
-		if err := work(); err != nil {
-			activities.Lock()
-			defer activities.Unlock()
-			a.errors = append(a.errors, failure{err, owner})
-		}
-	}()
+	delete(activities.drained, number)
+	a.latest = a.Enqueue(command)
+	scheduler.Flush()
 }
 
-func latestOf(queues []int) (ends []chan struct{}) {
-	for _, queue := range queues {
-		if a := activities.byNumber[queue]; a != nil {
-			ends = append(ends, a.latest)
-		}
-	}
-	return ends
-}
+// Wait waits for the work of some queues, or of all if none is given, and returns their faults. Each is returned once,
+// except that the first wait to name its queue returns it even if Drain has.
+func Wait(numbers ...int) error { return wait(numbers, false) }
 
-// Wait waits for the work of some queues, or of all if none is given, and returns their errors that no call has yet.
-func Wait(queues ...int) error { return wait(queues, func(failure) bool { return true }) }
+// Drain waits for all queues, on behalf of a directive that does not ask to.
+func Drain() error { return wait(nil, true) }
 
-// Drain waits for all queues, on behalf of a directive that does not ask to. It leaves other goroutines their errors.
-func Drain() error { return wait(nil, func(f failure) bool { return f.owner == goroutine.ID() }) }
-
-func wait(queues []int, takes func(failure) bool) error {
-	if activities.count.Load() == 0 {
-		return nil
-	}
-	activities.Lock()
-	if len(queues) == 0 {
-		queues = slices.Sorted(maps.Keys(activities.byNumber))
-	}
-	ends := latestOf(queues)
-	activities.Unlock()
-	for _, end := range ends {
-		<-end
-	}
+func wait(numbers []int, isDrain bool) error {
 	activities.Lock()
 	defer activities.Unlock()
-	var all []error
-	for _, queue := range queues {
-		if a := activities.byNumber[queue]; a != nil {
-			a.errors = slices.DeleteFunc(a.errors, func(f failure) bool {
-				if !takes(f) {
-					return false
-				}
-				all = append(all, f.err)
-				return true
-			})
-			if len(a.errors) == 0 && slices.Contains(ends, a.latest) {
-				delete(activities.byNumber, queue)
-				activities.count.Add(-1)
-			}
+	var faults []error
+	note := func(err error) {
+		if err != nil && !slices.ContainsFunc(faults, func(known error) bool { return errors.Is(known, err) }) {
+			faults = append(faults, err)
 		}
 	}
-	return errors.Join(all...)
+	for _, number := range numbers {
+		note(activities.drained[number])
+		delete(activities.drained, number)
+	}
+	if len(numbers) == 0 && len(activities.byNumber) > 0 {
+		numbers = slices.Sorted(maps.Keys(activities.byNumber))
+	}
+	for _, number := range numbers {
+		a := activities.byNumber[number]
+		if a == nil {
+			continue
+		}
+		latest, end := a.latest, a.Enqueue(queue.Command{})
+		activities.Unlock()
+		failed := end.Wait() != nil
+		activities.Lock()
+		if failed {
+			note(end.Cause())
+		}
+		if failed && isDrain {
+			activities.drained[number] = end.Cause()
+		}
+		if activities.byNumber[number] == a && a.latest == latest {
+			delete(activities.byNumber, number)
+		}
+	}
+	return errors.Join(faults...)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/reclaim"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/sys/alloc"
 )
@@ -96,7 +97,8 @@ func (h *heap) grow(size int64) error {
 	if h.device != nil && h.resize(max(size+size/4, 2*h.size(), minHeap)) == nil {
 		return nil
 	}
-	return h.resize(size)
+	_, err := reclaim.Retry(func() (any, error) { return nil, h.resize(size) })
+	return err
 }
 
 func (h *heap) resize(size int64) (err error) {

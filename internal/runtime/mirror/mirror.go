@@ -8,6 +8,7 @@ import (
 
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/reclaim"
 )
 
 // Mirror is some memory of the host, with its copies. It may be used from many goroutines.
@@ -73,7 +74,7 @@ func (m *Mirror) replicaOn(d device.Discrete) (*replica, error) {
 	if i := slices.IndexFunc(m.copies, func(r *replica) bool { return r.device == d }); i >= 0 {
 		return m.copies[i], nil
 	}
-	storage, err := d.Allocate(int64(len(m.host)))
+	storage, err := reclaim.Retry(func() (launch.Storage, error) { return d.Allocate(int64(len(m.host))) })
 	if err != nil {
 		return nil, err
 	}

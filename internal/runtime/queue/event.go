@@ -1,6 +1,9 @@
 package queue
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // State is how far an event has come. It only ever rises.
 type State uint8
@@ -28,6 +31,7 @@ type Event struct {
 	times     [Ended + 1]time.Duration
 	run       func() error
 	keeps     []*Lifetime
+	isLoan    bool     // it is a call of Lend whose function has started
 	awaited   int      // how many of the events that it follows have not ended
 	leaders   []*Event // those events, and some that have ended since
 	followers []follower
@@ -80,16 +84,24 @@ func (e *Event) Poll() (State, error) {
 }
 
 // Wait returns the event's error once it has ended. Meanwhile the calling goroutine runs the commands that it needs.
-// Returning a command's failure reports it, as Queue.Finish does.
+// Returning a command's failure reports it, as Queue.Finish does. It returns ErrDeadlock if the event never could end.
 func (e *Event) Wait() error {
 	s := e.scheduler
 	s.mu.Lock()
-	s.await(e)
-	e.queue.report(e.failure)
+	ctx, stopWaiting := s.startWaiting(context.Background(), []*Event{e})
+	s.await(ctx, e)
+	err := stopWaiting()
+	if e.state == Ended {
+		e.queue.report(e.failure)
+		err = e.err
+	}
 	s.mu.Unlock()
 	s.settle()
-	return e.err
+	return err
 }
+
+// Cause is the error of an event that has ended or, if its command was skipped, that of the one which failed first.
+func (e *Event) Cause() error { return e.cause }
 
 // Notify has call called, on another goroutine, once the event has reached or passed a state. Its argument is the
 // event's error, if the event failed before it reached that state or as it did.

@@ -19,6 +19,8 @@ type Command struct {
 	// AfterAll makes it wait for all that was enqueued before it, and BeforeAll makes all that is enqueued later wait
 	// for it. In an in-order queue both always hold. An unreported failure spreads along this order.
 	AfterAll, BeforeAll bool
+	// Uses orders it among the other work on the same resources, in any queue.
+	Uses []Use
 	// Keeps are held from Enqueue until just before the command's event ends.
 	Keeps []*Lifetime
 }
@@ -68,6 +70,7 @@ func (q *Queue) Enqueue(command Command) *Event {
 	for _, earlier := range command.After {
 		e.follow(earlier, true)
 	}
+	e.enter(command.Uses)
 	q.place(e, command)
 	if e.awaited == 0 {
 		e.advance(Ready)

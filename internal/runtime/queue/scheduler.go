@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -31,6 +32,9 @@ type Scheduler struct {
 	first, last *Event // the commands that are ready and that no one has taken, oldest first
 	workers     int
 	sleepers    int // goroutines that wait for an event which they could do nothing for
+	running     int // commands
+	loans       int // calls of Lend whose functions are running
+	borrowers   []*borrower
 	watched     bool
 	tick        int64
 	listedAt    int64 // the last tick in which a command was listed
@@ -42,6 +46,13 @@ func (s *Scheduler) Flush() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.flush()
+}
+
+// IsBusy reports whether any command is running or ready to.
+func (s *Scheduler) IsBusy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running > 0 || s.first != nil
 }
 
 // The methods below, but for work and watch, are called with the lock held.
@@ -59,13 +70,15 @@ func (s *Scheduler) serveSleepers() {
 	}
 }
 
-// await returns when target has ended. It runs only commands that target needs: any other might be waiting for
-// something that the caller does next.
-func (s *Scheduler) await(target *Event) {
+// await returns when target or ctx has ended. It runs only commands that target needs: any other might be waiting for
+// something that the caller does next. It runs none if ctx can end, since it could not leave one then.
+func (s *Scheduler) await(ctx context.Context, target *Event) {
 	path := append(make([]*Event, 0, 8), target)
-	for target.state != Ended {
+	for target.state != Ended && ctx.Err() == nil {
 		e := path[len(path)-1]
-		if e.state == Ended {
+		if ctx.Done() != nil {
+			s.sleepUntil(ctx, target)
+		} else if e.state == Ended {
 			path = path[:len(path)-1]
 		} else if e.listed {
 			s.unlist(e)
@@ -73,13 +86,13 @@ func (s *Scheduler) await(target *Event) {
 		} else if leader := e.openLeader(); leader != nil {
 			path = append(path, leader)
 		} else {
-			s.sleepUntil(target)
+			s.sleepUntil(ctx, target)
 		}
 	}
 	s.serveSleepers()
 }
 
-func (s *Scheduler) sleepUntil(e *Event) {
+func (s *Scheduler) sleepUntil(ctx context.Context, e *Event) {
 	if e.ended == nil {
 		e.ended = make(chan struct{})
 	}
@@ -89,7 +102,10 @@ func (s *Scheduler) sleepUntil(e *Event) {
 	s.flush()
 	s.sleepers++
 	s.mu.Unlock()
-	<-e.ended
+	select {
+	case <-e.ended:
+	case <-ctx.Done():
+	}
 	s.mu.Lock()
 	s.sleepers--
 }
@@ -105,6 +121,7 @@ func (s *Scheduler) execute(e *Event) {
 	}
 	var err error
 	if run != nil || keeps != nil {
+		s.running++
 		s.mu.Unlock()
 		if run != nil {
 			err = protect(run)
@@ -113,6 +130,7 @@ func (s *Scheduler) execute(e *Event) {
 			kept.Release()
 		}
 		s.mu.Lock()
+		s.running--
 	}
 	if err != nil && e.err == nil {
 		e.err, e.cause, e.failure = err, err, e.queue.fail(err)
