@@ -14,14 +14,14 @@ import (
 // emitter writes instructions once the allocator has placed their operands.
 type emitter struct {
 	assembler
-	*lowering
+	*selector
 	stackBytes int32
 	callsHost  bool
 }
 
-func newEmitter(l *lowering, withListing bool) *emitter {
-	e := &emitter{lowering: l}
-	e.Code = make([]byte, 0, 6*len(l.Instrs)+256)
+func newEmitter(s *selector, withListing bool) *emitter {
+	e := &emitter{selector: s}
+	e.Code = make([]byte, 0, 6*len(s.Instrs)+256)
 	if withListing {
 		e.Listing = &link.Listing{Comment: "//"}
 	}
@@ -84,28 +84,28 @@ func (e *emitter) Store(from reg, v variable, slot int32) {
 func (e *emitter) Load(to reg, v variable, slot int32) {
 	info := e.Vars[v]
 	load, _ := transfers(to, info.Bytes)
-	if !info.Remade {
+	if !info.Rematerialized {
 		e.transfer(load, to, sp, slot)
 		return
 	}
-	switch h := e.Home(v); {
-	case h.Kind == isel.FrameAddress:
-		e.offset(to, frame, int64(int32(h.Bits)))
-	case h.Kind == isel.InTable:
-		e.transfer(load, to, pool, e.Pool.Add(e.Tables[h.Bits]))
-	case h.Kind == isel.InFrame:
-		load, _ = transfers(to, h.Bytes)
-		if e.transfer(load, to, frame, int32(h.Bits)); to >= v0 && info.Bytes > h.Bytes {
-			e.put(dupLane.of(ir.I32+ir.Type(h.Bytes/8)).lane(0), to, to)
+	switch recipe := e.Recipe(v); {
+	case recipe.Kind == isel.FrameAddress:
+		e.offset(to, frame, int64(int32(recipe.Bits)))
+	case recipe.Kind == isel.InTable:
+		e.transfer(load, to, pool, e.Pool.Add(e.Tables[recipe.Bits]))
+	case recipe.Kind == isel.InFrame:
+		load, _ = transfers(to, recipe.Bytes)
+		if e.transfer(load, to, frame, int32(recipe.Bits)); to >= v0 && info.Bytes > recipe.Bytes {
+			e.put(dupLane.of(ir.I32+ir.Type(recipe.Bytes/8)).lane(0), to, to)
 		}
 	case to < v0:
-		e.moveImmediate(to, h.Bits)
-	case h.Bits == 0:
+		e.moveImmediate(to, recipe.Bits)
+	case recipe.Bits == 0:
 		e.put(movi0.plain(), to)
-	case h.Bits == math.MaxUint64:
+	case recipe.Bits == math.MaxUint64:
 		e.put(movi1.plain(), to)
 	default:
-		e.transfer(load, to, pool, e.Pool.Repeat(h.Bits, info.Bytes))
+		e.transfer(load, to, pool, e.Pool.Repeat(recipe.Bits, info.Bytes))
 	}
 }
 
@@ -133,7 +133,7 @@ func (e *emitter) Leave(int) {
 	e.put(ret.plain())
 }
 
-func (e *emitter) askHost(in *instr, _ *regalloc.Assignment) {
+func (e *emitter) callHost(in *instr, _ *regalloc.Assignment) {
 	const wordBL = 0x94000000
 	e.callsHost = true
 	e.moveImmediate(x17, in.value.Imm)

@@ -45,7 +45,7 @@ func TestEncodingAgreesWithGNU(t *testing.T) {
 	var text strings.Builder
 	var codes [][]byte
 	add := func(c backtest.Case) {
-		e := newEmitter(lower(c.Func), true)
+		e := newEmitter(selectInstructions(c.Func), true)
 		code := e.finish()
 		listing, _, _ := strings.Cut(code.Listing, "\t.data\n")
 		before, after, _ := strings.Cut(listing, "\tadr x26, pool // in four instructions\n")

@@ -37,9 +37,9 @@ func (target) Supports(op ir.Op, result, operand ir.Type) bool {
 }
 
 func (t target) Compile(f *ir.Func, options backend.Options) (*backend.Code, error) {
-	l := lower(f)
-	if l.Err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Traits().Name, l.Err)
+	s := selectInstructions(f)
+	if s.Err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Traits().Name, s.Err)
 	}
-	return newEmitter(l, options.Listing).finish(), nil
+	return newEmitter(s, options.Listing).finish(), nil
 }

@@ -22,16 +22,16 @@ type Selector interface {
 	InfoFor(v *ir.Value) regalloc.VarInfo
 	// SameRegister returns the value that v is a part or another view of, or nil.
 	SameRegister(v *ir.Value) *ir.Value
-	// Remake returns the variable for v if v can be made anywhere, or else zero.
-	Remake(v *ir.Value) regalloc.Var
+	// Rematerialize returns the variable for v if v can be made anywhere, or else zero.
+	Rematerialize(v *ir.Value) regalloc.Var
 }
 
 type valueInfo struct {
-	v     regalloc.Var // zero until something needs it in a register
-	uses  int32
-	place int32 // among all the function's values
-	epoch int32 // changes at each write and each block
-	taken bool  // it is a read that its user has made
+	v      regalloc.Var // zero until something needs it in a register
+	uses   int32
+	place  int32 // among all the function's values
+	epoch  int32 // changes at each write and each block
+	folded bool  // it is a read that its user has made
 }
 
 // Walk builds a regalloc.Program.
@@ -48,8 +48,8 @@ type Walk struct {
 	repeating bool
 }
 
-// Room is a guess at the number of instructions for f.
-func Room(f *ir.Func) int {
+// EstimateInstrs is a guess at the number of instructions for f.
+func EstimateInstrs(f *ir.Func) int {
 	n := 16
 	for _, b := range f.Blocks {
 		n += len(b.Values) + len(b.Values)/4 + 1
@@ -61,13 +61,13 @@ func Room(f *ir.Func) int {
 func (w *Walk) Function(f *ir.Func, selector Selector) {
 	w.selector = selector
 	w.SetBlocks(f)
-	ends, room := w.survey(f), Room(f)
+	ends, room := w.countUses(f), EstimateInstrs(f)
 	w.Instrs, w.Vars = make([]regalloc.Instr, 0, room), make([]regalloc.VarInfo, 1, 2*room)
 	for n := range w.Blocks {
 		w.phis(&w.Blocks[n])
 	}
 	for n := len(w.Blocks) - 1; n >= 0; n-- {
-		w.lowerBlock(&w.Blocks[n], ends[n])
+		w.selectBlock(&w.Blocks[n], ends[n])
 	}
 	slices.Reverse(w.Instrs)
 	for n := range w.Blocks {
@@ -76,8 +76,8 @@ func (w *Walk) Function(f *ir.Func, selector Selector) {
 	}
 }
 
-// survey counts uses and numbers the values. It returns the place and epoch of each block's end.
-func (w *Walk) survey(f *ir.Func) []valueInfo {
+// countUses counts uses and numbers the values. It returns the place and epoch of each block's end.
+func (w *Walk) countUses(f *ir.Func) []valueInfo {
 	w.values = make([]valueInfo, f.NumValues())
 	ends := make([]valueInfo, len(w.Blocks))
 	var now valueInfo
@@ -120,7 +120,7 @@ func (w *Walk) phis(b *regalloc.Block) {
 	}
 }
 
-func (w *Walk) lowerBlock(b *regalloc.Block, end valueInfo) {
+func (w *Walk) selectBlock(b *regalloc.Block, end valueInfo) {
 	b.End = int32(len(w.Instrs))
 	w.block, w.Current, w.now = b.IR, b.IR.Cond, end
 	if b.IR.Kind == ir.Branch {
@@ -129,21 +129,21 @@ func (w *Walk) lowerBlock(b *regalloc.Block, end valueInfo) {
 	}
 	for _, v := range slices.Backward(b.IR.Values[len(b.Phis):]) {
 		info := w.values[v.ID]
-		if info.taken || v.Effect() != ir.Writes && (info.v == 0 || w.Vars[info.v].Remade || w.selector.SameRegister(v) != nil) {
+		if info.folded || v.Effect() != ir.Writes && (info.v == 0 || w.Vars[info.v].Rematerialized || w.selector.SameRegister(v) != nil) {
 			continue
 		}
 		start := len(w.Instrs)
 		w.Current, w.now = v, info
 		if result := w.selector.Value(v); info.v != 0 {
-			w.deliver(result, info.v, start)
+			w.assignResult(result, info.v, start)
 		}
 		slices.Reverse(w.Instrs[start:])
 	}
 	b.Start = int32(len(w.Instrs))
 }
 
-// deliver makes the instructions from start on leave their result in v.
-func (w *Walk) deliver(result, v regalloc.Var, start int) {
+// assignResult makes the instructions from start on leave their result in v.
+func (w *Walk) assignResult(result, v regalloc.Var, start int) {
 	if len(w.Instrs) == start || w.Instrs[len(w.Instrs)-1].Def != result {
 		result = w.selector.Copy(result)
 	}
@@ -165,18 +165,18 @@ func (w *Walk) Use(v *ir.Value) regalloc.Var {
 	if info.v == 0 {
 		if whole := w.selector.SameRegister(v); whole != nil {
 			info.v = w.Use(whole)
-		} else if info.v = w.selector.Remake(v); info.v == 0 {
+		} else if info.v = w.selector.Rematerialize(v); info.v == 0 {
 			info.v = w.NewVar(w.selector.InfoFor(v))
 		}
 	}
 	return info.v
 }
 
-// Wanted reports whether anything uses the result of v.
-func (w *Walk) Wanted(v *ir.Value) bool { return w.values[v.ID].v != 0 }
+// IsUsed reports whether anything uses the result of v.
+func (w *Walk) IsUsed(v *ir.Value) bool { return w.values[v.ID].v != 0 }
 
-// Take says that a read's user is about to make it.
-func (w *Walk) Take(read *ir.Value) { w.values[read.ID].taken = true }
+// FoldRead says that a read's user is about to make it.
+func (w *Walk) FoldRead(read *ir.Value) { w.values[read.ID].folded = true }
 
 // reach is how far a value may be moved to be folded into its user. Further, its operands would crowd the registers.
 const reach = 32

@@ -1,4 +1,4 @@
-// Package link puts a function's pieces of code together with their jumps and constants, for any processor.
+// Package link puts a function's fragments of code together with their jumps and constants, for any processor.
 package link
 
 import (
@@ -25,7 +25,7 @@ type Buffer struct {
 	Listing    *Listing // nil unless text is wanted
 }
 
-// Jump ends a piece.
+// Jump ends a fragment.
 type Jump struct {
 	If      *ir.Block // whose condition it tests; nil if it is always taken
 	Negated bool
@@ -48,25 +48,25 @@ type Processor interface {
 
 const loopAlignment = 32
 
-// placed is a piece with its address and the jumps that it needs.
+// placed is a fragment with its address and the jumps that it needs.
 type placed struct {
-	regalloc.Piece
+	regalloc.Fragment
 	address int32
 	jumps   [2]Jump
 	target  bool
 }
 
-// Link lays out the pieces, then the thunk, which is the code from thunkStart on, and then the pool.
-func (b *Buffer) Link(p Processor, pieces []regalloc.Piece, thunkStart int32) *backend.Code {
-	pieces = append(pieces, regalloc.Piece{Start: thunkStart, End: int32(len(b.Code)), Next: -1, Else: -1})
-	layout := chooseJumps(p, pieces)
+// Link lays out the fragments, then the thunk, which is the code from thunkStart on, and then the pool.
+func (b *Buffer) Link(p Processor, fragments []regalloc.Fragment, thunkStart int32) *backend.Code {
+	fragments = append(fragments, regalloc.Fragment{Start: thunkStart, End: int32(len(b.Code)), Next: -1, Else: -1})
+	layout := chooseJumps(p, fragments)
 	poolAt := AlignUp(relax(p, layout), poolAlignment)
 	out := make([]byte, 0, int(poolAt)+len(b.Pool.bytes))
 	for i := range layout {
-		piece := &layout[i]
-		out = append(p.AppendNops(out, int(piece.address)-len(out)), b.Code[piece.Start:piece.End]...)
-		b.resolve(p, out, piece, poolAt, layout[len(layout)-1].address)
-		for _, j := range piece.jumps {
+		fragment := &layout[i]
+		out = append(p.AppendNops(out, int(fragment.address)-len(out)), b.Code[fragment.Start:fragment.End]...)
+		b.resolve(p, out, fragment, poolAt, layout[len(layout)-1].address)
+		for _, j := range fragment.jumps {
 			if j.size != 0 {
 				out = p.AppendJump(out, j, layout[j.to].address-int32(len(out)))
 			}
@@ -82,22 +82,22 @@ func (b *Buffer) Link(p Processor, pieces []regalloc.Piece, thunkStart int32) *b
 // AlignUp rounds n up to a multiple of a power of two.
 func AlignUp(n, unit int32) int32 { return (n + unit - 1) &^ (unit - 1) }
 
-func chooseJumps(p Processor, pieces []regalloc.Piece) []placed {
-	layout := make([]placed, len(pieces))
+func chooseJumps(p Processor, fragments []regalloc.Fragment) []placed {
+	layout := make([]placed, len(fragments))
 	set := func(at *Jump, j Jump) {
 		j.size = p.JumpBytes(j)
 		*at, layout[j.to].target = j, true
 	}
-	for i, piece := range pieces {
-		layout[i].Piece = piece
-		following, taken, otherwise := int32(i+1), piece.Else, piece.Next
-		if piece.Else >= 0 && piece.Else != piece.Next {
+	for i, fragment := range fragments {
+		layout[i].Fragment = fragment
+		following, taken, otherwise := int32(i+1), fragment.Else, fragment.Next
+		if fragment.Else >= 0 && fragment.Else != fragment.Next {
 			// The conditional jump goes to the side that does not follow, or else to the earlier and so hotter one.
-			negated := piece.Next == following || piece.Else != following && piece.Else < piece.Next
+			negated := fragment.Next == following || fragment.Else != following && fragment.Else < fragment.Next
 			if !negated {
 				taken, otherwise = otherwise, taken
 			}
-			set(&layout[i].jumps[0], Jump{If: piece.Block, Negated: negated, to: taken})
+			set(&layout[i].jumps[0], Jump{If: fragment.Block, Negated: negated, to: taken})
 		}
 		if otherwise >= 0 && otherwise != following {
 			set(&layout[i].jumps[1], Jump{to: otherwise})
@@ -106,25 +106,25 @@ func chooseJumps(p Processor, pieces []regalloc.Piece) []placed {
 	return layout
 }
 
-// relax gives each piece its address, lengthening the jumps that do not reach. It returns the size of the code.
+// relax gives each fragment its address, lengthening the jumps that do not reach. It returns the size of the code.
 func relax(p Processor, layout []placed) int32 {
 	const patience = 8 // after which all jumps are made long, to keep the time linear
 	for round := 0; ; round++ {
 		size := int32(0)
 		for i := range layout {
-			piece := &layout[i]
-			if piece.InnerLoop {
+			fragment := &layout[i]
+			if fragment.InnerLoop {
 				size = AlignUp(size, loopAlignment)
 			}
-			piece.address = size
-			size += piece.End - piece.Start + piece.jumps[0].size + piece.jumps[1].size
+			fragment.address = size
+			size += fragment.End - fragment.Start + fragment.jumps[0].size + fragment.jumps[1].size
 		}
 		settled := true
 		for i := range layout {
-			piece := &layout[i]
-			at := piece.address + piece.End - piece.Start
-			for k := range piece.jumps {
-				j := &piece.jumps[k]
+			fragment := &layout[i]
+			at := fragment.address + fragment.End - fragment.Start
+			for k := range fragment.jumps {
+				j := &fragment.jumps[k]
 				distance := layout[j.to].address - at
 				if at += j.size; j.size != 0 && !j.Far && (round == patience || !p.Reaches(*j, distance)) {
 					j.Far, settled = true, false
@@ -138,11 +138,11 @@ func relax(p Processor, layout []placed) int32 {
 	}
 }
 
-// resolve completes the references from a piece, which is already in out.
-func (b *Buffer) resolve(p Processor, out []byte, piece *placed, poolAt, thunkAt int32) {
-	moved := piece.address - piece.Start
-	i := sort.Search(len(b.References), func(i int) bool { return b.References[i].At >= piece.Start })
-	for ; i < len(b.References) && b.References[i].At < piece.End; i++ {
+// resolve completes the references from a fragment, which is already in out.
+func (b *Buffer) resolve(p Processor, out []byte, fragment *placed, poolAt, thunkAt int32) {
+	moved := fragment.address - fragment.Start
+	i := sort.Search(len(b.References), func(i int) bool { return b.References[i].At >= fragment.Start })
+	for ; i < len(b.References) && b.References[i].At < fragment.End; i++ {
 		r := b.References[i]
 		to := poolAt + r.Offset
 		if r.Offset == ToThunk {
@@ -156,20 +156,20 @@ func (b *Buffer) resolve(p Processor, out []byte, piece *placed, poolAt, thunkAt
 func (b *Buffer) text(p Processor, layout []placed) string {
 	var out strings.Builder
 	out.WriteString(b.Listing.Heading)
-	for i, piece := range layout {
-		if piece.InnerLoop {
+	for i, fragment := range layout {
+		if fragment.InnerLoop {
 			fmt.Fprintf(&out, "\t.balign %d\n", loopAlignment)
 		}
-		if i == len(layout)-1 && piece.End > piece.Start {
+		if i == len(layout)-1 && fragment.End > fragment.Start {
 			out.WriteString("host:\n")
 		}
-		if piece.target && piece.Block != nil {
-			fmt.Fprintf(&out, ".L%d:\t%s b%d at %#x\n", i, b.Listing.Comment, piece.Block.ID, piece.address)
-		} else if piece.target {
+		if fragment.target && fragment.Block != nil {
+			fmt.Fprintf(&out, ".L%d:\t%s b%d at %#x\n", i, b.Listing.Comment, fragment.Block.ID, fragment.address)
+		} else if fragment.target {
 			fmt.Fprintf(&out, ".L%d:\n", i)
 		}
-		b.Listing.write(&out, piece.Start, piece.End)
-		for _, j := range piece.jumps {
+		b.Listing.write(&out, fragment.Start, fragment.End)
+		for _, j := range fragment.jumps {
 			if j.size != 0 {
 				fmt.Fprintf(&out, "\t%s\n", p.JumpText(j, fmt.Sprint(".L", j.to)))
 			}

@@ -26,8 +26,8 @@ type allocator struct {
 	mover      mover
 }
 
-// Run allocates p and emits it. It returns the pieces of code in the order to lay them out in.
-func Run(p *Program, out Emitter) []Piece {
+// Run allocates p and emits it. It returns the fragments of code in the order to lay them out in.
+func Run(p *Program, out Emitter) []Fragment {
 	a := &allocator{Program: p, out: out, stackBytes: int32(p.Reserved)}
 	a.mover.prepare(a)
 	a.vars = make([]variable, len(p.Vars))
@@ -36,19 +36,19 @@ func Run(p *Program, out Emitter) []Piece {
 	for n := len(p.Blocks) - 1; n >= 0; n-- {
 		a.scan(&p.Blocks[n])
 	}
-	pieces := make([]Piece, len(p.Blocks), 2*len(p.Blocks)+2)
+	fragments := make([]Fragment, len(p.Blocks), 2*len(p.Blocks)+2)
 	for n := range p.Blocks {
 		b := &p.Blocks[n]
 		a.enter(int32(n))
-		pieces[n] = Piece{Start: out.Position(), Block: b.IR}
+		fragments[n] = Fragment{Start: out.Position(), Block: b.IR}
 		for i := b.Start; i < b.End; i++ {
 			a.position = 2*i + 1
 			a.allocate(&p.Instrs[i])
 		}
-		pieces[n].End = out.Position()
+		fragments[n].End = out.Position()
 		b.exit = a.snapshot()
 	}
-	return a.layOut(pieces)
+	return a.layOut(fragments)
 }
 
 func (a *allocator) allocate(in *Instr) {
@@ -110,7 +110,7 @@ func (a *allocator) fetch(in *Instr, missing uint8) {
 	at := &a.at
 	for k := MaxUses - 1; k >= 0; k-- {
 		if (missing&in.Memory)>>k&1 != 0 && in.Tie != 1<<k && in.reads(in.Uses[k]) == 1 && !a.worthLoading(in.Uses[k]) {
-			at.Memory, at.Slot = int8(k), a.slotUnlessRemade(in.Uses[k])
+			at.Memory, at.Slot = int8(k), a.slotIfAny(in.Uses[k])
 			missing &^= 1 << k
 			break
 		}
@@ -124,7 +124,7 @@ func (a *allocator) fetch(in *Instr, missing uint8) {
 				like = in.Def
 			}
 			r := a.take(like)
-			a.out.Load(r, v, a.slotUnlessRemade(v))
+			a.out.Load(r, v, a.slotIfAny(v))
 			a.hold(r, v, true)
 		}
 		at.Uses[k] = a.vars[v].reg
@@ -173,7 +173,7 @@ func (a *allocator) tie(in *Instr, loaded uint8) {
 		copied = iota
 		reloadable
 		dead
-		wished
+		hinted
 	)
 	at, best := &a.at, -1
 	for k := range MaxUses {
@@ -182,8 +182,8 @@ func (a *allocator) tie(in *Instr, loaded uint8) {
 		}
 		score := copied
 		if a.dies(in, k) {
-			if score = dead; in.Tie != 1<<k && a.wish(in.Def, 1<<at.Uses[k]) != NoReg {
-				score = wished
+			if score = dead; in.Tie != 1<<k && a.hint(in.Def, 1<<at.Uses[k]) != NoReg {
+				score = hinted
 			}
 		} else if loaded>>k&1 != 0 {
 			score = reloadable
@@ -224,7 +224,7 @@ func (a *allocator) pick(v Var) Reg {
 	if free == 0 {
 		return NoReg
 	}
-	if r := a.wish(v, free); r != NoReg {
+	if r := a.hint(v, free); r != NoReg {
 		return r
 	}
 	if len(a.loops) > 0 {
@@ -235,21 +235,21 @@ func (a *allocator) pick(v Var) Reg {
 	return free.first()
 }
 
-// wish returns a register among these in which v would reach a phi without a move, or NoReg.
-func (a *allocator) wish(v Var, among Set) Reg {
+// hint returns a register among these in which v would reach a phi without a move, or NoReg.
+func (a *allocator) hint(v Var, among Set) Reg {
 	const reach = 4
 	phi := a.vars[v].feeds
 	for step := 0; phi != 0 && step < reach; step++ {
 		info := &a.vars[phi]
-		if info.home != NoReg {
-			if among.Has(info.home) {
-				return info.home
+		if info.defReg != NoReg {
+			if among.Has(info.defReg) {
+				return info.defReg
 			}
 			break
 		}
 		args := a.Blocks[info.block].Phis[info.phi-1].Args
 		for _, arg := range args[:min(len(args), reach)] {
-			if r := a.vars[arg].home; among.Has(r) {
+			if r := a.vars[arg].defReg; among.Has(r) {
 				return r
 			}
 		}
@@ -317,7 +317,7 @@ func (a *allocator) hold(r Reg, v Var, saved bool) {
 
 func (a *allocator) define(r Reg, v Var) {
 	a.hold(r, v, false)
-	a.vars[v].home = r
+	a.vars[v].defReg = r
 }
 
 func (a *allocator) release(r Reg) {
@@ -358,8 +358,8 @@ func (a *allocator) recycleSlot(v Var) {
 	}
 }
 
-// slotUnlessRemade serves loads too, since the store may be on an edge, whose code is made later.
-func (a *allocator) slotUnlessRemade(v Var) int32 {
+// slotIfAny serves loads too, since the store may be on an edge, whose code is made later.
+func (a *allocator) slotIfAny(v Var) int32 {
 	if a.vars[v].block < 0 {
 		return -1
 	}

@@ -73,7 +73,7 @@ func (a *allocator) enter(n int32) {
 	if n == 0 {
 		return
 	}
-	from, rivals := a.leadingPred(n)
+	from, competing := a.primaryPred(n)
 	if a.number[b.IR.Preds[from].ID] != n-1 {
 		a.restore(a.block(b.IR.Preds[from]).exit)
 	}
@@ -84,15 +84,15 @@ func (a *allocator) enter(n int32) {
 	a.markLiveIn(b)
 	for s := a.occupied; s != 0; s &= s - 1 {
 		r := s.first()
-		if v := a.holds[r]; a.vars[v].tracked && !a.marked(v) || !a.vars[v].tracked && rivals && !a.resident(r) {
+		if v := a.holds[r]; a.vars[v].tracked && !a.marked(v) || !a.vars[v].tracked && competing && !a.resident(r) {
 			a.release(r)
 		}
 	}
 	if b.loopEnd != 0 {
 		a.enterLoop(n, argRegs)
 	} else {
-		if rivals {
-			a.compromise(n)
+		if competing {
+			a.reconcile(n)
 		}
 		a.placePhis(b, argRegs)
 	}
@@ -101,9 +101,9 @@ func (a *allocator) enter(n int32) {
 	}
 }
 
-// leadingPred chooses the predecessor that block n takes its registers from. It is the first that leads nowhere
-// else, since that is the body of an if or the likelier arm. It has rivals if others are as hot.
-func (a *allocator) leadingPred(n int32) (index int, rivals bool) {
+// primaryPred chooses the predecessor that block n takes its registers from. It is the first that leads nowhere
+// else, since that is the body of an if or the likelier arm. It has competing if others are as hot.
+func (a *allocator) primaryPred(n int32) (index int, competing bool) {
 	b := &a.Blocks[n]
 	best, ties := int32(-1), 0
 	for i, pred := range b.IR.Preds {
@@ -122,8 +122,8 @@ func (a *allocator) leadingPred(n int32) (index int, rivals bool) {
 	return index, ties > 1 && !b.cold
 }
 
-// compromise keeps block n from demanding a store or load of one hot predecessor because another happened to make it.
-func (a *allocator) compromise(n int32) {
+// reconcile keeps block n from demanding a store or load of one hot predecessor because another happened to make it.
+func (a *allocator) reconcile(n int32) {
 	var unsaved, absent Set
 	for _, pred := range a.Blocks[n].IR.Preds {
 		if a.number[pred.ID] >= n {
@@ -148,19 +148,19 @@ func (a *allocator) compromise(n int32) {
 
 // placePhis gives registers to b's phis while they last. The others are in their slots.
 func (a *allocator) placePhis(b *Block, argRegs []Reg) {
-	homeless := func(phi Phi) bool { return a.vars[phi.Def].reg == NoReg && a.vars[phi.Def].tracked }
+	unplaced := func(phi Phi) bool { return a.vars[phi.Def].reg == NoReg && a.vars[phi.Def].tracked }
 	for _, phi := range b.Phis {
-		if r := a.wish(phi.Def, a.free(phi.Def)); r != NoReg && b.loopEnd == 0 && homeless(phi) {
+		if r := a.hint(phi.Def, a.free(phi.Def)); r != NoReg && b.loopEnd == 0 && unplaced(phi) {
 			a.define(r, phi.Def)
 		}
 	}
 	for i, phi := range b.Phis {
-		if homeless(phi) && a.free(phi.Def).Has(argRegs[i]) {
+		if unplaced(phi) && a.free(phi.Def).Has(argRegs[i]) {
 			a.define(argRegs[i], phi.Def)
 		}
 	}
 	for _, phi := range b.Phis {
-		if homeless(phi) {
+		if unplaced(phi) {
 			if r := a.pick(phi.Def); r != NoReg {
 				a.define(r, phi.Def)
 			}

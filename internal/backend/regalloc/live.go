@@ -7,14 +7,14 @@ import (
 
 // variable is what is known of a Var.
 type variable struct {
-	block     int32 // that defines it; -1 if it is remade
+	block     int32 // that defines it; -1 if it is rematerialised
 	next, end int32 // its uses that are still to come, in allocator.uses
 	slot      int32 // -1 until it needs one
 	mark      int32 // a stamp, for sets
 	feeds     Var   // a phi whose register it would best have
 	phi       int32 // one more than its place among its block's phis, or zero
 	reg       Reg
-	home      Reg  // the register that it was defined in
+	defReg    Reg  // the register that it was defined in
 	tracked   bool // where it is live is known; if not, it can be loaded anywhere
 	global    bool // it is live on some edge
 }
@@ -68,8 +68,8 @@ func (a *allocator) listUses() {
 	for i := range a.vars {
 		v := &a.vars[i]
 		v.next, v.end, total = total, total, total+v.end
-		v.slot, v.reg, v.home = -1, NoReg, NoReg
-		if a.Vars[i].Remade {
+		v.slot, v.reg, v.defReg = -1, NoReg, NoReg
+		if a.Vars[i].Rematerialized {
 			v.block = -1
 		}
 	}
@@ -151,7 +151,7 @@ func (a *allocator) marked(v Var) bool { return a.vars[v].mark == a.stamp }
 func (a *allocator) scan(b *Block) {
 	var live [classCount]int32
 	a.stamp++
-	revive := func(v Var) bool {
+	markLive := func(v Var) bool {
 		if a.marked(v) || !a.vars[v].tracked {
 			return false
 		}
@@ -161,11 +161,11 @@ func (a *allocator) scan(b *Block) {
 	}
 	for _, succ := range b.IR.Succs {
 		for n := a.block(succ).liveIn; n != 0; n = a.live[n].next {
-			revive(a.live[n].v)
+			markLive(a.live[n].v)
 		}
 	}
 	a.outgoing(b, func(arg, phi Var, to *Block) {
-		revive(arg)
+		markLive(arg)
 		v := &a.vars[arg]
 		if !v.tracked || arg == phi {
 			return
@@ -189,7 +189,7 @@ func (a *allocator) scan(b *Block) {
 			}
 		}
 		for k, v := range &in.Uses {
-			if v != 0 && revive(v) {
+			if v != 0 && markLive(v) {
 				in.last |= 1 << k
 				if in.Tie>>k&1 != 0 && in.Tie&in.last == 1<<k {
 					a.vars[v].feeds = a.vars[in.Def].feeds

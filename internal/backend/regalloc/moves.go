@@ -71,7 +71,7 @@ func (m *mover) connect(n int32, pred int) {
 		}
 	}
 	for _, phi := range b.Phis {
-		if arg := phi.Args[pred]; m.vars[phi.Def].home == NoReg && arg != 0 && (arg != phi.Def || m.unsaved(arg)) {
+		if arg := phi.Args[pred]; m.vars[phi.Def].defReg == NoReg && arg != 0 && (arg != phi.Def || m.unsaved(arg)) {
 			m.add(memoryOf(phi.Def), m.placeOf(arg), phi.Def)
 		}
 	}
@@ -159,5 +159,5 @@ func (m *mover) copy(to, from place, v Var) {
 func (m *mover) edgeSlot(p place) int32 {
 	v := Var(p - firstSlot)
 	m.vars[v].global = true
-	return m.slotUnlessRemade(v)
+	return m.slotIfAny(v)
 }

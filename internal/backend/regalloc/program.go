@@ -2,7 +2,7 @@
 // instruction set.
 //
 // One forward pass allocates and emits together, evicting whatever is next used furthest away. A live variable that
-// is in no register is in its stack slot, or is of a kind that the target can remake. A block starts with the
+// is in no register is in its stack slot, or is of a kind that the target can rematerialise. A block starts with the
 // registers as one of its predecessors left them, and its other edges get moves. Cold blocks come last, so they
 // adapt to the hot code and never the other way round.
 package regalloc
@@ -53,8 +53,8 @@ type File struct {
 type VarInfo struct {
 	Class Class
 	Bytes uint8 // a power of two, up to 64
-	// Remade variables, such as constants, have neither a definition nor a slot: Emitter.Load makes them anywhere.
-	Remade bool
+	// Rematerialized variables, such as constants, have neither a definition nor a slot: Emitter.Load makes them anywhere.
+	Rematerialized bool
 }
 
 // MaxUses is the most variables that an instruction can read.
@@ -105,7 +105,7 @@ type Program struct {
 	Reserved int // bytes at the bottom of the stack that the target keeps for itself; a multiple of 64
 
 	// LiveBudget bounds the pairs of a variable and a block that it is live into, of which there can be
-	// quadratically many. Past it, long-lived variables are stored where they are defined and then count as remade.
+	// quadratically many. Past it, long-lived variables are stored where they are defined and then count as rematerialised.
 	// Zero chooses a budget in proportion to the program.
 	LiveBudget int
 
@@ -125,7 +125,7 @@ type Assignment struct {
 	Temps  [7]Reg // in the order of their classes
 	Tied   int8   // the use that is in Def, or -1
 	Memory int8   // the use that is in memory, or -1
-	Slot   int32  // where that is on the stack, unless it is remade
+	Slot   int32  // where that is on the stack, unless it is rematerialised
 }
 
 // Emitter writes a target's code. Move, Load and Store may come between an instruction that sets condition flags

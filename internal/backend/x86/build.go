@@ -49,22 +49,22 @@ type deferred struct {
 
 const allOnes = math.MaxUint64
 
-func (l *lowering) canBroadcast(op *opcode) bool {
-	return l.avx512 && op.has(evex) && op.laneBytes() != 0
+func (s *selector) canBroadcast(op *opcode) bool {
+	return s.avx512 && op.has(evex) && op.laneBytes() != 0
 }
 
 // unit appends instructions of one width.
 type unit struct {
-	*lowering
+	*selector
 	width uint8
 }
 
-func (l *lowering) wide(width uint8) unit { return unit{l, width} }
+func (s *selector) wide(width uint8) unit { return unit{s, width} }
 
 // repeat is the vector with these 64 bits throughout.
 func (u unit) repeat(pattern uint64) variable { return u.each(ir.I64, pattern) }
 
-func (u unit) each(t ir.Type, n uint64) variable { return u.Each(u.width, t, n) }
+func (u unit) each(t ir.Type, n uint64) variable { return u.Splat(u.width, t, n) }
 
 func (u unit) tableOfLanes(size int, lane func(i int) uint64) variable {
 	return u.Table(u.width, size, lane)
@@ -102,19 +102,19 @@ func (u unit) store(op *opcode, to address, args ...variable) {
 }
 
 // at is an operand in memory.
-func (l *lowering) at(a address) variable { return l.postpone(deferred{address: a}) }
+func (s *selector) at(a address) variable { return s.deferOperand(deferred{address: a}) }
 
-func (l *lowering) postpone(d deferred) variable {
-	l.deferred = append(l.deferred, d)
-	return variable(-len(l.deferred))
+func (s *selector) deferOperand(d deferred) variable {
+	s.deferred = append(s.deferred, d)
+	return variable(-len(s.deferred))
 }
 
-func (l *lowering) last() (*regalloc.Instr, *instr) {
-	return &l.Instrs[len(l.Instrs)-1], &l.instrs[len(l.instrs)-1]
+func (s *selector) last() (*regalloc.Instr, *instr) {
+	return &s.Instrs[len(s.Instrs)-1], &s.instrs[len(s.instrs)-1]
 }
 
-func (l *lowering) setAddress(slot int8, a address) {
-	needs, in := l.last()
+func (s *selector) setAddress(slot int8, a address) {
+	needs, in := s.last()
 	needs.Uses[slotBase], needs.Uses[slotIndex] = a.base, a.index
 	in.memorySlot, in.base, in.scale, in.disp = slot, a.pinned, a.scale, a.disp
 }
@@ -150,11 +150,11 @@ func (u unit) begin(op *opcode, imm int32, args []variable) *regalloc.Instr {
 	for slot := int8(slotRM); slot >= 0; slot-- {
 		may := mayBeMemory>>slot&1 != 0 && in.memorySlot < 0
 		if v := needs.Uses[slot]; v < 0 {
-			needs.Uses[slot] = u.settle(&u.deferred[-v-1], slot, may)
+			needs.Uses[slot] = u.foldOperand(&u.deferred[-v-1], slot, may)
 		}
 		if v := needs.Uses[slot]; v == 0 {
 			needs.Tie &^= 1 << slot
-		} else if may && u.readableAtHome(v, op) {
+		} else if may && u.readableInMemory(v, op) {
 			needs.Memory |= 1 << slot
 		}
 	}
@@ -164,8 +164,8 @@ func (u unit) begin(op *opcode, imm int32, args []variable) *regalloc.Instr {
 	return needs
 }
 
-// settle makes d the last instruction's memory operand if it can be, and otherwise returns its variable.
-func (u unit) settle(d *deferred, slot int8, may bool) variable {
+// foldOperand makes d the last instruction's memory operand if it can be, and otherwise returns its variable.
+func (u unit) foldOperand(d *deferred, slot int8, may bool) variable {
 	_, in := u.last()
 	if read := d.read; read != nil {
 		size := uint8(read.Mem.Bytes())
@@ -177,24 +177,24 @@ func (u unit) settle(d *deferred, slot int8, may bool) variable {
 		if !may {
 			return u.Use(read)
 		}
-		d.address, in.broadcast = u.take(read), read.Op == ir.OpReadSplat
+		d.address, in.broadcast = u.foldRead(read), read.Op == ir.OpReadSplat
 	}
 	u.setAddress(slot, d.address)
 	return 0
 }
 
-// readableAtHome reports whether op could take v from where it is when it is in no register.
-func (u unit) readableAtHome(v variable, op *opcode) bool {
+// readableInMemory reports whether op could take v from where it is when it is in no register.
+func (u unit) readableInMemory(v variable, op *opcode) bool {
 	info, size := u.Vars[v], op.rm.bytes(u.width)
-	if !info.Remade {
+	if !info.Rematerialized {
 		return info.Bytes >= size
 	}
-	switch h := u.Home(v); h.Kind {
+	switch recipe := u.Recipe(v); recipe.Kind {
 	case isel.InFrame:
-		return size <= h.Bytes || info.Bytes >= 16 && u.canBroadcast(op) && op.laneBytes() == h.Bytes
+		return size <= recipe.Bytes || info.Bytes >= 16 && u.canBroadcast(op) && op.laneBytes() == recipe.Bytes
 	case isel.InTable:
 		return info.Bytes >= size
 	default:
-		return h.Kind == isel.Repeated
+		return recipe.Kind == isel.Repeated
 	}
 }

@@ -12,7 +12,7 @@ import (
 // emitter writes instructions once the allocator has placed their operands.
 type emitter struct {
 	assembler
-	*lowering
+	*selector
 	stackBytes int32 // from the link down to rsp
 	callsHost  bool
 	flagsLive  bool
@@ -23,16 +23,18 @@ type emitter struct {
 	variant  opcode // a row of the table, adjusted for the current instruction
 }
 
-func newEmitter(l *lowering, withListing bool) *emitter {
-	e := &emitter{lowering: l}
-	e.Code = make([]byte, 0, 8*len(l.Instrs)+256)
+func newEmitter(s *selector, withListing bool) *emitter {
+	e := &emitter{selector: s}
+	e.Code = make([]byte, 0, 8*len(s.Instrs)+256)
 	if withListing {
 		e.Listing = &link.Listing{Heading: "\t.intel_syntax noprefix\n", Comment: "#"}
 	}
 	return e
 }
 
-func (e *emitter) table(h *isel.Home) operand { return memory(rip, e.Pool.Add(e.Tables[h.Bits])) }
+func (e *emitter) table(recipe *isel.Recipe) operand {
+	return memory(rip, e.Pool.Add(e.Tables[recipe.Bits]))
+}
 
 func (e *emitter) repeated(pattern uint64, size uint8) operand {
 	return memory(rip, e.Pool.Repeat(pattern, size))
@@ -50,7 +52,7 @@ func (e *emitter) Instr(needs *regalloc.Instr, at *regalloc.Assignment) {
 		e.operands[slot] = direct(at.Uses[slot])
 	}
 	if e.inMemory = at.Memory; at.Memory >= 0 {
-		e.operands[at.Memory] = e.homeOperand(needs.Uses[at.Memory], at.Slot, in)
+		e.operands[at.Memory] = e.memoryOperand(needs.Uses[at.Memory], at.Slot, in)
 	} else if e.inMemory = in.memorySlot; in.memorySlot >= 0 {
 		e.operands[in.memorySlot] = in.address(at)
 	}
@@ -162,28 +164,28 @@ func (e *emitter) ternaryLogic(in *instr, at *regalloc.Assignment) {
 	e.plain(in.op, in, at, table)
 }
 
-// homeOperand is the memory from which in can read v.
-func (e *emitter) homeOperand(v variable, slot int32, in *instr) operand {
-	if !e.Vars[v].Remade {
+// memoryOperand is the memory from which in can read v.
+func (e *emitter) memoryOperand(v variable, slot int32, in *instr) operand {
+	if !e.Vars[v].Rematerialized {
 		return memory(rsp, slot)
 	}
-	h, size := e.Home(v), in.op.rm.bytes(in.width)
+	recipe, size := e.Recipe(v), in.op.rm.bytes(in.width)
 	lane := in.op.laneBytes()
 	broadcast := e.canBroadcast(in.op)
-	switch h.Kind {
+	switch recipe.Kind {
 	case isel.InTable:
-		return e.table(h)
+		return e.table(recipe)
 	case isel.InFrame:
-		o := memory(rbp, int32(h.Bits))
-		o.broadcast = size > h.Bytes
+		o := memory(rbp, int32(recipe.Bits))
+		o.broadcast = size > recipe.Bytes
 		return o
 	}
-	if broadcast && (lane == 8 || h.Bits == bits.RotateLeft64(h.Bits, 32)) {
-		o := e.repeated(h.Bits, lane)
+	if broadcast && (lane == 8 || recipe.Bits == bits.RotateLeft64(recipe.Bits, 32)) {
+		o := e.repeated(recipe.Bits, lane)
 		o.broadcast = true
 		return o
 	}
-	return e.repeated(h.Bits, size)
+	return e.repeated(recipe.Bits, size)
 }
 
 func (e *emitter) Move(to, from reg, v variable) { e.move(to, from, e.Vars[v].Bytes) }
@@ -222,21 +224,21 @@ func (e *emitter) Store(from reg, v variable, slot int32) {
 func (e *emitter) Load(to reg, v variable, slot int32) {
 	info := e.Vars[v]
 	load, _ := transfer(info.Class, info.Bytes)
-	if !info.Remade {
+	if !info.Rematerialized {
 		e.put(load, info.Bytes, to, memory(rsp, slot))
 		return
 	}
-	switch h := e.Home(v); {
-	case h.Kind == isel.FrameAddress:
-		e.put(lea, 8, to, memory(rbp, int32(h.Bits)))
-	case h.Kind == isel.InTable:
-		e.put(load, info.Bytes, to, e.table(h))
-	case h.Kind == isel.InFrame && info.Bytes >= 16:
-		e.put(vbroadcast[h.Bytes/8], info.Bytes, to, memory(rbp, int32(h.Bits)))
-	case h.Kind == isel.InFrame:
-		e.put(load, h.Bytes, to, memory(rbp, int32(h.Bits)))
+	switch recipe := e.Recipe(v); {
+	case recipe.Kind == isel.FrameAddress:
+		e.put(lea, 8, to, memory(rbp, int32(recipe.Bits)))
+	case recipe.Kind == isel.InTable:
+		e.put(load, info.Bytes, to, e.table(recipe))
+	case recipe.Kind == isel.InFrame && info.Bytes >= 16:
+		e.put(vbroadcast[recipe.Bytes/8], info.Bytes, to, memory(rbp, int32(recipe.Bits)))
+	case recipe.Kind == isel.InFrame:
+		e.put(load, recipe.Bytes, to, memory(rbp, int32(recipe.Bits)))
 	default:
-		e.constant(to, h.Bits, info.Bytes, load)
+		e.constant(to, recipe.Bits, info.Bytes, load)
 	}
 }
 
@@ -283,15 +285,15 @@ func (e *emitter) Enter(stackBytes int) {
 	e.putImm(sub.imm, 8, direct(rsp), e.stackBytes-returnAddressBytes)
 }
 
-// drain makes non-temporal stores visible before Go goes on.
-func (e *emitter) drain() {
+// fenceStreams makes non-temporal stores visible before Go goes on.
+func (e *emitter) fenceStreams() {
 	if e.streams {
 		e.raw("sfence", 0x0f, 0xae, 0xf8)
 	}
 }
 
 func (e *emitter) Leave(int) {
-	e.drain()
+	e.fenceStreams()
 	e.put(lea, 8, rcx, memory(rsp, e.stackBytes))
 	e.putImm(add.imm, 8, direct(rsp), e.stackBytes-returnAddressBytes)
 	e.put(xor.reg, 4, rax, direct(rax))

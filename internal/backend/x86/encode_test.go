@@ -89,7 +89,7 @@ func TestEncodingAgreesWithGNU(t *testing.T) {
 			}
 			seen := map[string]bool{}
 			collect := func(target *target, c backtest.Case) {
-				e := newEmitter(lower(target, c.Func), true)
+				e := newEmitter(selectInstructions(target, c.Func), true)
 				e.finish()
 				lines := append(e.Listing.Lines, link.Line{At: e.Position()})
 				for i, line := range lines[:len(lines)-1] {

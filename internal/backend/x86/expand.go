@@ -16,7 +16,7 @@ var (
 	divide       = &opcode{form: rvm(gpr), attrs: registers, expand: (*emitter).divide}
 	multiplyHigh = &opcode{form: rvm(gpr), expand: (*emitter).multiplyHigh}
 	fence        = &opcode{expand: (*emitter).fence}
-	askHost      = &opcode{expand: (*emitter).askHost}
+	callHost     = &opcode{expand: (*emitter).callHost}
 	gather       = &opcode{form: rm(full, absent), expand: (*emitter).gather}
 	scatter      = &opcode{form: compares(full, absent), expand: (*emitter).scatter}
 	storeEither  = &opcode{form: vmaskstore[0].form, expand: (*emitter).storeEither}
@@ -115,7 +115,7 @@ func (e *emitter) fence(*instr, *regalloc.Assignment) {
 	e.encode(&fields{op: or.imm, width: 4, rm: memory(rsp, 0), lock: true})
 }
 
-func (e *emitter) askHost(in *instr, _ *regalloc.Assignment) {
+func (e *emitter) callHost(in *instr, _ *regalloc.Assignment) {
 	e.callsHost = true
 	e.raw("push "+hex(int64(in.imm)), 0x68)
 	e.int32(in.imm)
@@ -150,7 +150,7 @@ func (e *emitter) hostThunk() {
 	}
 	e.putImm(sub.imm, 8, direct(rsp), thunkSaveBytes)
 	everyRegister(false)
-	e.drain()
+	e.fenceStreams()
 	e.put(mov, 4, rax, memory(rsp, thunkSaveBytes+8))
 	e.put(lea, 8, rcx, memory(rsp, thunkSaveBytes+16+e.stackBytes))
 	e.put(call, 8, noReg, memory(rcx, -returnAddressBytes))

@@ -19,7 +19,7 @@ func rewriteForAVX2(f *ir.Func) {
 		for _, v := range values {
 			if isZip(v) {
 				splitZip(v, unpacked)
-			} else if lackedByAVX2(v) && !nudgeConstant(f, v) {
+			} else if lackedByAVX2(v) && !adjustConstant(f, v) {
 				exposeNegation(v)
 			}
 			b.Append(v)
@@ -84,8 +84,8 @@ func oppositeOf(op ir.Op) ir.Op {
 	return [...]ir.Op{ir.OpNe, ir.OpEq, ir.OpLeS, ir.OpLtS, ir.OpLeU, ir.OpLtU}[op-ir.OpEq]
 }
 
-// nudgeConstant turns x <= 4 into x < 5, and so on, if the constant does not wrap.
-func nudgeConstant(f *ir.Func, v *ir.Value) bool {
+// adjustConstant turns x <= 4 into x < 5, and so on, if the constant does not wrap.
+func adjustConstant(f *ir.Func, v *ir.Value) bool {
 	t := v.Args[0].Type
 	least := uint64(0)
 	if v.Op == ir.OpLeS {

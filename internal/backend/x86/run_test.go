@@ -64,9 +64,9 @@ func TestRandomFunctions(t *testing.T) {
 type frugal struct{ *target }
 
 func (t frugal) Compile(f *ir.Func, _ backend.Options) (*backend.Code, error) {
-	l := lower(t.target, f)
-	l.LiveBudget = 50
-	return newEmitter(l, false).finish(), l.Err
+	s := selectInstructions(t.target, f)
+	s.LiveBudget = 50
+	return newEmitter(s, false).finish(), s.Err
 }
 
 func TestRandomFunctionsPastTheLivenessBudget(t *testing.T) {

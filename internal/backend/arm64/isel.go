@@ -17,65 +17,65 @@ type instr struct {
 
 const slotD = 3
 
-type lowering struct {
-	isel.Homes
+type selector struct {
+	isel.Recipes
 	instrs   []instr
 	branches []branch // by block ID
 }
 
-// lower turns f into instructions.
-func lower(f *ir.Func) *lowering {
-	l := &lowering{}
-	l.Files[regalloc.Integer] = regalloc.File{Regs: freeIntegers, Bytes: 8}
-	l.Files[regalloc.Vector] = regalloc.File{Regs: 0xffffffff << v0, Bytes: vectorBytes}
-	l.Files[regalloc.Mask].Bytes = 1
+// selectInstructions turns f into instructions.
+func selectInstructions(f *ir.Func) *selector {
+	s := &selector{}
+	s.Files[regalloc.Integer] = regalloc.File{Regs: freeIntegers, Bytes: 8}
+	s.Files[regalloc.Vector] = regalloc.File{Regs: 0xffffffff << v0, Bytes: vectorBytes}
+	s.Files[regalloc.Mask].Bytes = 1
 	shareAddresses(f)
-	l.instrs, l.branches = make([]instr, 0, isel.Room(f)), make([]branch, f.NumBlocks())
-	l.Function(f, l)
-	return l
+	s.instrs, s.branches = make([]instr, 0, isel.EstimateInstrs(f)), make([]branch, f.NumBlocks())
+	s.Function(f, s)
+	return s
 }
 
 // add appends an instruction. A result of none gives no variable.
-func (l *lowering) add(in instr, r result, uses ...variable) *regalloc.Instr {
-	needs := regalloc.Instr{Tag: int32(len(l.instrs))}
+func (s *selector) add(in instr, r result, uses ...variable) *regalloc.Instr {
+	needs := regalloc.Instr{Tag: int32(len(s.instrs))}
 	copy(needs.Uses[:], uses)
 	if r != none {
-		needs.Def = l.NewVar(regalloc.VarInfo{Class: r.class(), Bytes: l.Files[r.class()].Bytes})
+		needs.Def = s.NewVar(regalloc.VarInfo{Class: r.class(), Bytes: s.Files[r.class()].Bytes})
 	}
-	in.value = l.Current
-	l.instrs, l.Instrs = append(l.instrs, in), append(l.Instrs, needs)
-	return &l.Instrs[len(l.Instrs)-1]
+	in.value = s.Current
+	s.instrs, s.Instrs = append(s.instrs, in), append(s.Instrs, needs)
+	return &s.Instrs[len(s.Instrs)-1]
 }
 
 // op appends an instruction on the variables for its n, m and a fields, and returns its result.
-func (l *lowering) op(f form, uses ...variable) variable {
-	return l.add(instr{form: f}, f.op.result, uses...).Def
+func (s *selector) op(f form, uses ...variable) variable {
+	return s.add(instr{form: f}, f.op.result, uses...).Def
 }
 
 // into is op for an instruction that changes d.
-func (l *lowering) into(f form, d variable, uses ...variable) variable {
-	needs := l.add(instr{form: f}, f.op.result, uses...)
+func (s *selector) into(f form, d variable, uses ...variable) variable {
+	needs := s.add(instr{form: f}, f.op.result, uses...)
 	needs.Uses[slotD], needs.Tie = d, 1<<slotD
 	return needs.Def
 }
 
 // direct is v as one instruction on its arguments.
-func (l *lowering) direct(op *opcode, v *ir.Value) variable {
+func (s *selector) direct(op *opcode, v *ir.Value) variable {
 	if len(v.Args) == 1 {
-		return l.op(op.of(v.Type), l.Use(v.Args[0]))
+		return s.op(op.of(v.Type), s.Use(v.Args[0]))
 	}
-	return l.op(op.of(v.Type), l.Use(v.Args[0]), l.Use(v.Args[1]))
+	return s.op(op.of(v.Type), s.Use(v.Args[0]), s.Use(v.Args[1]))
 }
 
-func (l *lowering) each(t ir.Type, n uint64) variable { return l.Each(vectorBytes, t, n) }
+func (s *selector) each(t ir.Type, n uint64) variable { return s.Splat(vectorBytes, t, n) }
 
-func (l *lowering) Copy(v variable) variable {
-	needs := l.add(instr{expand: func(*emitter, *instr, *regalloc.Assignment) {}}, toVector, v)
+func (s *selector) Copy(v variable) variable {
+	needs := s.add(instr{expand: func(*emitter, *instr, *regalloc.Assignment) {}}, toVector, v)
 	needs.Tie = 1
 	return needs.Def
 }
 
-func (l *lowering) InfoFor(v *ir.Value) regalloc.VarInfo {
+func (s *selector) InfoFor(v *ir.Value) regalloc.VarInfo {
 	switch {
 	case v.Lanes != 0:
 		return regalloc.VarInfo{Class: regalloc.Vector, Bytes: max(uint8(v.Type.Bytes())*v.Lanes, vectorBytes*bit(v.Type == ir.Bool))}
@@ -86,7 +86,7 @@ func (l *lowering) InfoFor(v *ir.Value) regalloc.VarInfo {
 }
 
 // SameRegister relies on this: a register may hold anything beyond the value that is in it.
-func (l *lowering) SameRegister(v *ir.Value) *ir.Value {
+func (s *selector) SameRegister(v *ir.Value) *ir.Value {
 	if v.Op == ir.OpBitcast && v.Lanes != 0 || v.Op == ir.OpTrunc && v.Lanes == 0 ||
 		v.Imm == 0 && (v.Op == ir.OpHalf && v.Type != ir.Bool || v.Op == ir.OpGetLane && v.Type.IsFloat()) {
 		return v.Args[0]
@@ -94,28 +94,28 @@ func (l *lowering) SameRegister(v *ir.Value) *ir.Value {
 	return nil
 }
 
-func (l *lowering) Value(v *ir.Value) variable {
+func (s *selector) Value(v *ir.Value) variable {
 	switch v.Op {
 	case ir.OpRead, ir.OpReadSplat, ir.OpWrite, ir.OpGather, ir.OpScatter, ir.OpUpdate, ir.OpPrefetch:
-		return l.access(v)
+		return s.access(v)
 	case ir.OpFence:
-		return l.op(dmb.plain())
+		return s.op(dmb.plain())
 	case ir.OpHost:
-		return l.add(instr{expand: (*emitter).askHost}, none).Def
+		return s.add(instr{expand: (*emitter).callHost}, none).Def
 	case ir.OpSelect:
-		return l.choose(v)
+		return s.conditional(v)
 	case ir.OpSplat, ir.OpGetLane, ir.OpBuild, ir.OpHalf, ir.OpConcat, ir.OpUnpack, ir.OpShuffle, ir.OpMaskBits:
-		return l.rearrange(v)
+		return s.rearrange(v)
 	case ir.OpAny, ir.OpAll:
-		return l.setBool(l.compare(v))
+		return s.setBool(s.compare(v))
 	}
 	switch {
 	case v.Op.Info().Class == ir.Special || v.Op == ir.OpRsqrtEstimate || v.Lanes != 0 && !New().Supports(v.Op, v.Type, v.Args[0].Type):
-		return l.Refuse(v)
+		return s.Refuse(v)
 	case v.Lanes == 0:
-		return l.scalar(v)
+		return s.scalar(v)
 	}
-	return l.vector(v)
+	return s.vector(v)
 }
 
 // single is the one instruction for op in a table, or nil.

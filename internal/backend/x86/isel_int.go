@@ -59,9 +59,9 @@ func (u unit) intMath(v *ir.Value) variable {
 }
 
 // byteOf recognises x>>(8*at) & 0xff.
-func (l *lowering) byteOf(v *ir.Value) (x *ir.Value, at uint64) {
+func (s *selector) byteOf(v *ir.Value) (x *ir.Value, at uint64) {
 	shifted, mask := isel.ConstantLast(v)
-	if n, known := isel.ConstantOf(mask); known && n == 0xff && (l.Is(shifted, ir.OpShrU) || l.Is(shifted, ir.OpShrS)) {
+	if n, known := isel.ConstantOf(mask); known && n == 0xff && (s.Is(shifted, ir.OpShrU) || s.Is(shifted, ir.OpShrS)) {
 		if count, known := isel.ConstantOf(shifted.Args[1]); known && count%8 == 0 {
 			return shifted.Args[0], count & isel.LastShift(v.Type) / 8
 		}
@@ -89,7 +89,7 @@ func (u unit) bitwise(v *ir.Value) variable {
 	t := v.Type
 	if u.avx512 {
 		var tree logicTree
-		if table := tree.grow(u.lowering, v, 2); tree.operations > 1 {
+		if table := tree.grow(u.selector, v, 2); tree.operations > 1 {
 			return tree.emit(u, t, table)
 		}
 	}
@@ -98,7 +98,7 @@ func (u unit) bitwise(v *ir.Value) variable {
 		if x, odd := isel.Strip(v, ir.OpNot); !odd {
 			return u.Use(x)
 		}
-		return u.op(vpxor.of(t), u.once(v.Args[0]), u.repeat(allOnes))
+		return u.op(vpxor.of(t), u.useOnce(v.Args[0]), u.repeat(allOnes))
 	case ir.OpOr:
 		return u.direct(vpor.of(t), v)
 	case ir.OpXor, ir.OpNe:
@@ -108,9 +108,9 @@ func (u unit) bitwise(v *ir.Value) variable {
 	}
 	a, b, negated := u.Conjunction(v)
 	if negated {
-		return u.op(vpandn.of(t), u.Use(b), u.once(a))
+		return u.op(vpandn.of(t), u.Use(b), u.useOnce(a))
 	}
-	return u.op(vpand.of(t), u.once(a), u.once(b))
+	return u.op(vpand.of(t), u.useOnce(a), u.useOnce(b))
 }
 
 // logicTree gathers bitwise operations on at most three values, for one vpternlog.
@@ -122,15 +122,15 @@ type logicTree struct {
 }
 
 // grow returns the truth table of the bitwise operation v, taking in operands up to depth below it.
-func (t *logicTree) grow(l *lowering, v *ir.Value, depth int) uint8 {
+func (t *logicTree) grow(s *selector, v *ir.Value, depth int) uint8 {
 	var tables [2]uint64
 	t.operations++
 	// Which operands to take in is found by trial: both, either, or neither.
 	for opened := 1<<len(v.Args) - 1; opened >= 0; opened-- {
 		trial := *t
 		for i, arg := range v.Args {
-			if opened>>i&1 != 0 && depth > 0 && arg.Op.Info().Class == ir.Bitwise && l.Foldable(arg) {
-				tables[i] = uint64(trial.grow(l, arg, depth-1))
+			if opened>>i&1 != 0 && depth > 0 && arg.Op.Info().Class == ir.Bitwise && s.Foldable(arg) {
+				tables[i] = uint64(trial.grow(s, arg, depth-1))
 			} else {
 				tables[i] = uint64(trial.leaf(arg))
 			}
@@ -162,7 +162,7 @@ func (t *logicTree) emit(u unit, typ ir.Type, table uint8) variable {
 	var args [3]variable
 	for i := range args {
 		if t.count == len(args) {
-			args[i] = u.once(t.leaves[i])
+			args[i] = u.useOnce(t.leaves[i])
 		} else {
 			args[i] = u.Use(t.leaves[i%t.count])
 		}
@@ -224,7 +224,7 @@ func (u unit) multiply(v *ir.Value) variable {
 	a, b := isel.ConstantLast(v)
 	switch n, known := isel.ConstantOf(b); {
 	case v.Type == ir.I32 && known && rangeOf(b) != anyInt && rangeOf(a) != anyInt:
-		return u.op(vpmaddwd, u.once(a), u.each(ir.I32, n&0xffff))
+		return u.op(vpmaddwd, u.useOnce(a), u.each(ir.I32, n&0xffff))
 	case v.Type == ir.I32 && rangeOf(a)+rangeOf(b) > 2*short:
 		return u.direct(vpmaddwd, v)
 	case v.Type == ir.I64 && fits32(a, false) && fits32(b, false):

@@ -21,8 +21,8 @@ const (
 )
 
 // floatMath lowers arithmetic on floats, both scalars and vectors.
-func (l *lowering) floatMath(v *ir.Value) variable {
-	u, t := l.unitOf(v), v.Type
+func (s *selector) floatMath(v *ir.Value) variable {
+	u, t := s.unitOf(v), v.Type
 	switch v.Op {
 	case ir.OpFAdd:
 		return u.direct(vadd.of(v), v)
@@ -39,9 +39,9 @@ func (l *lowering) floatMath(v *ir.Value) variable {
 	case ir.OpFma:
 		return u.multiplyAdd(v)
 	case ir.OpFNeg:
-		return u.op(vxor.of(t), l.once(v.Args[0]), u.each(t, t.SignBit()))
+		return u.op(vxor.of(t), s.useOnce(v.Args[0]), u.each(t, t.SignBit()))
 	case ir.OpFAbs:
-		return u.op(vand.of(t), l.once(v.Args[0]), u.each(t, t.SignBit()-1))
+		return u.op(vand.of(t), s.useOnce(v.Args[0]), u.each(t, t.SignBit()-1))
 	case ir.OpSqrt:
 		return u.unary(vsqrt.of(v), 0, v.Args[0])
 	case ir.OpFloor, ir.OpCeil, ir.OpFTrunc, ir.OpRint:
@@ -49,8 +49,8 @@ func (l *lowering) floatMath(v *ir.Value) variable {
 	}
 	switch {
 	case v.Op != ir.OpRsqrtEstimate || t != ir.F32:
-		return l.Refuse(v)
-	case l.avx512:
+		return s.Refuse(v)
+	case s.avx512:
 		return u.unary(vrsqrt14.of(v), 0, v.Args[0])
 	}
 	return u.unary(vrsqrt.of(v), 0, v.Args[0])
@@ -61,7 +61,7 @@ func (u unit) unary(op *opcode, imm int32, x *ir.Value) variable {
 	if op.vvvv != absent {
 		return u.opImm(op, imm, u.Use(x), u.Use(x))
 	}
-	return u.opImm(op, imm, u.once(x))
+	return u.opImm(op, imm, u.useOnce(x))
 }
 
 func (u unit) multiplyAdd(v *ir.Value) variable {
@@ -69,9 +69,9 @@ func (u unit) multiplyAdd(v *ir.Value) variable {
 	var negated [3]bool
 	for i, arg := range v.Args {
 		if negated[i] = arg.Op == ir.OpFNeg; !negated[i] {
-			args[i] = u.once(arg)
+			args[i] = u.useOnce(arg)
 		} else if u.Foldable(arg) {
-			args[i] = u.once(arg.Args[0])
+			args[i] = u.useOnce(arg.Args[0])
 		} else {
 			args[i] = u.Use(arg.Args[0])
 		}
@@ -79,33 +79,33 @@ func (u unit) multiplyAdd(v *ir.Value) variable {
 	return u.op(vfma[bit(negated[2])+2*bit(negated[0] != negated[1])].of(v), args[2], args[0], args[1])
 }
 
-func (l *lowering) convert(v *ir.Value) variable {
+func (s *selector) convert(v *ir.Value) variable {
 	if v.Lanes == 0 {
-		return l.convertScalar(v)
+		return s.convertScalar(v)
 	}
 	x := v.Args[0]
-	u, from := l.wide(max(l.unitOf(v).width, l.unitOf(x).width)), x.Type.Bytes()/8
+	u, from := s.wide(max(s.unitOf(v).width, s.unitOf(x).width)), x.Type.Bytes()/8
 	switch v.Op {
 	case ir.OpSExt:
 		return u.direct(vpmovsxdq, v)
 	case ir.OpZExt:
 		return u.direct(vpmovzxdq, v)
 	case ir.OpTrunc:
-		return u.truncate(l.Use(x))
+		return u.truncate(s.Use(x))
 	case ir.OpFToS:
 		if x.Op == ir.OpRint && x.Type == ir.F32 && v.Type == ir.I32 {
-			return u.op(vtoNearest, l.Use(x.Args[0]))
+			return u.op(vtoNearest, s.Use(x.Args[0]))
 		}
 		return u.direct(vtoSigned[from].of(v.Type), v)
 	case ir.OpFConvert:
 		return u.direct(vconvert.packed[from], v)
 	case ir.OpHalfToFloat:
-		if l.Is(x, ir.OpRead) && (x.Mem == ir.MemU16 || x.Mem == ir.MemS16) && len(x.Args) == 2 && l.UnchangedSince(x) {
-			return u.op(vcvtph2ps, l.at(l.take(x)))
+		if s.Is(x, ir.OpRead) && (x.Mem == ir.MemU16 || x.Mem == ir.MemS16) && len(x.Args) == 2 && s.UnchangedSince(x) {
+			return u.op(vcvtph2ps, s.at(s.foldRead(x)))
 		}
-		return u.op(vcvtph2ps, u.narrow(l.Use(x), 2))
+		return u.op(vcvtph2ps, u.narrow(s.Use(x), 2))
 	case ir.OpFloatToHalf:
-		return u.op(vextend[ir.MemU16], u.op(vcvtps2ph, l.Use(x)))
+		return u.op(vextend[ir.MemU16], u.op(vcvtps2ph, s.Use(x)))
 	}
 	signed, op := v.Op == ir.OpSToF, vfromUnsigned[from].of(v.Type)
 	if signed {
@@ -115,14 +115,14 @@ func (l *lowering) convert(v *ir.Value) variable {
 	case u.has(op):
 		return u.direct(op, v)
 	case x.Type == ir.I64 && v.Type == ir.F64:
-		return u.doublesFrom64(l.Use(x), signed)
+		return u.doublesFrom64(s.Use(x), signed)
 	case x.Type == ir.I64:
-		return u.op(vconvert.packed[1], u.doublesFrom64(u.roundToOdd(l.Use(x), signed), signed))
+		return u.op(vconvert.packed[1], u.doublesFrom64(u.roundToOdd(s.Use(x), signed), signed))
 	case v.Type == ir.F64:
-		return u.doublesFrom32(l.Use(x), false)
+		return u.doublesFrom32(s.Use(x), false)
 	}
-	high := u.op(vfromSigned[0][0], u.opImm(vpsrl[0], 16, l.Use(x)))
-	low := u.op(vfromSigned[0][0], u.op(vpand[0], l.Use(x), u.each(ir.I32, 0xffff)))
+	high := u.op(vfromSigned[0][0], u.opImm(vpsrl[0], 16, s.Use(x)))
+	low := u.op(vfromSigned[0][0], u.op(vpand[0], s.Use(x), u.each(ir.I32, 0xffff)))
 	return u.op(vfma[0].packed[0], low, high, u.each(ir.F32, ir.FloatBits(ir.F32, 1<<16)))
 }
 
@@ -157,14 +157,14 @@ func (u unit) roundToOdd(x variable, signed bool) variable {
 	return u.op(vblendvps, u.op(vpandn[1], lost, u.op(vpor[1], x, sticky)), x, exact)
 }
 
-func (l *lowering) convertScalar(v *ir.Value) variable {
-	x, u := v.Args[0], l.wide(16)
+func (s *selector) convertScalar(v *ir.Value) variable {
+	x, u := v.Args[0], s.wide(16)
 	from := x.Type.Bytes() / 8
 	switch v.Op {
 	case ir.OpSExt, ir.OpZExt:
-		return l.widen(x, v.Op == ir.OpSExt)
+		return s.widen(x, v.Op == ir.OpSExt)
 	case ir.OpSToF:
-		return u.op(fromSigned[from].of(v.Type), u.repeat(0), l.once(x))
+		return u.op(fromSigned[from].of(v.Type), u.repeat(0), s.useOnce(x))
 	case ir.OpUToF:
 		return u.floatFromUnsigned(v)
 	case ir.OpFToS:
@@ -172,19 +172,19 @@ func (l *lowering) convertScalar(v *ir.Value) variable {
 	case ir.OpFConvert:
 		return u.unary(vconvert.scalar[from], 0, x)
 	case ir.OpHalfToFloat:
-		return u.op(vcvtph2ps, u.op(vmovIn[0], l.once(x)))
+		return u.op(vcvtph2ps, u.op(vmovIn[0], s.useOnce(x)))
 	case ir.OpFloatToHalf:
-		return l.wide(4).op(movzx16, u.op(vmovOut[0], u.op(vcvtps2ph, l.Use(x))))
+		return s.wide(4).op(movzx16, u.op(vmovOut[0], u.op(vcvtps2ph, s.Use(x))))
 	case ir.OpBitcast:
 		if v.Type.IsFloat() {
 			return u.direct(vmovIn[from], v)
 		}
-		if l.foldableRead(x) {
-			return l.unitOf(v).direct(mov, v)
+		if s.foldableRead(x) {
+			return s.unitOf(v).direct(mov, v)
 		}
-		return u.op(vmovOut[from], l.Use(x))
+		return u.op(vmovOut[from], s.Use(x))
 	}
-	return l.Refuse(v)
+	return s.Refuse(v)
 }
 
 // floatFromUnsigned halves a number too large to be signed, keeping its lowest bit for the rounding.

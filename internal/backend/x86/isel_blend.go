@@ -9,17 +9,17 @@ import (
 )
 
 // choose lowers OpSelect.
-func (l *lowering) choose(v *ir.Value) variable {
-	u, cond, then, otherwise := l.unitOf(v), v.Args[0], v.Args[1], v.Args[2]
+func (s *selector) choose(v *ir.Value) variable {
+	u, cond, then, otherwise := s.unitOf(v), v.Args[0], v.Args[1], v.Args[2]
 	switch {
 	case cond.Lanes != 0:
 		return u.chooseLanes(v)
-	case l.InfoFor(v).Class == regalloc.Integer:
-		return u.opIf(cmov, l.flags(cond), l.once(otherwise), l.once(then))
-	case v.Lanes == 0 && cond.Op.Info().Class == ir.FloatCompare && cond.Args[0].Type == v.Type && l.Foldable(cond):
-		return u.blend(v.Type, l.comparison(cond, false, 0), l.Use(then), l.Use(otherwise))
+	case s.InfoFor(v).Class == regalloc.Integer:
+		return u.opIf(cmov, s.flags(cond), s.useOnce(otherwise), s.useOnce(then))
+	case v.Lanes == 0 && cond.Op.Info().Class == ir.FloatCompare && cond.Args[0].Type == v.Type && s.Foldable(cond):
+		return u.blend(v.Type, s.comparison(cond, false, 0), s.Use(then), s.Use(otherwise))
 	}
-	return u.opIf(moveIf, l.flags(cond), l.Use(otherwise), l.Use(then))
+	return u.opIf(moveIf, s.flags(cond), s.Use(otherwise), s.Use(then))
 }
 
 func (u unit) blend(t ir.Type, mask, then, otherwise variable) variable {
@@ -65,15 +65,15 @@ func (u unit) chooseLanes(v *ir.Value) variable {
 	case u.leavesOrChanges(otherwise, then) && !u.avx512:
 		return u.underMask(otherwise, then, otherwise.Args[bit(otherwise.Args[0] == then)], mask, true)
 	case isel.IsZero(otherwise):
-		return u.keep(v.Type, mask, u.once(then))
+		return u.keep(v.Type, mask, u.useOnce(then))
 	case isel.IsZero(then) && !u.avx512:
-		return u.op(vpandn[0], mask, u.once(otherwise))
+		return u.op(vpandn[0], mask, u.useOnce(otherwise))
 	}
-	return u.blend(v.Type, mask, u.once(then), u.Use(otherwise))
+	return u.blend(v.Type, mask, u.useOnce(then), u.Use(otherwise))
 }
 
-func (l *lowering) mayAbsorbMask(v *ir.Value) bool {
-	return v.Op.Info().Class != ir.Special && l.Foldable(v) && l.SameRegister(v) == nil
+func (s *selector) mayAbsorbMask(v *ir.Value) bool {
+	return v.Op.Info().Class != ir.Special && s.Foldable(v) && s.SameRegister(v) == nil
 }
 
 // masked works out x here, and has its last instruction write only the lanes of the mask if it can.
@@ -120,19 +120,19 @@ func isUnchangedByZero(v *ir.Value) bool {
 }
 
 // leavesOrChanges reports whether changed is such an operation on x, and is needed only to be selected.
-func (l *lowering) leavesOrChanges(changed, x *ir.Value) bool {
-	return isUnchangedByZero(changed) && l.Foldable(changed) && (changed.Args[0] == x || changed.Args[1] == x && changed.Op != ir.OpSub)
+func (s *selector) leavesOrChanges(changed, x *ir.Value) bool {
+	return isUnchangedByZero(changed) && s.Foldable(changed) && (changed.Args[0] == x || changed.Args[1] == x && changed.Op != ir.OpSub)
 }
 
 // withMaskedOperand lowers x op select(mask, y, 0), or returns zero if v is not of that form.
 func (u unit) withMaskedOperand(v *ir.Value) variable {
 	for i := 1; i >= 0 && isUnchangedByZero(v) && (i == 1 || v.Op != ir.OpSub); i-- {
-		if s := v.Args[i]; u.Is(s, ir.OpSelect) && s.Args[0].Lanes != 0 && isel.IsZero(s.Args[2]) {
-			cond, negated := s.Args[0], false
+		if sel := v.Args[i]; u.Is(sel, ir.OpSelect) && sel.Args[0].Lanes != 0 && isel.IsZero(sel.Args[2]) {
+			cond, negated := sel.Args[0], false
 			if !u.avx512 {
 				cond, negated = isel.Strip(cond, ir.OpNot)
 			}
-			return u.underMask(v, v.Args[1-i], s.Args[1], u.maskFor(cond), negated)
+			return u.underMask(v, v.Args[1-i], sel.Args[1], u.maskFor(cond), negated)
 		}
 	}
 	return 0
@@ -143,16 +143,16 @@ func (u unit) underMask(v, x, y *ir.Value, mask variable, negated bool) variable
 	op := unchangedByZero[v.Op].of(v.Type)
 	switch n, known := isel.ConstantOf(y); {
 	case u.avx512:
-		result := u.op(op, u.Use(x), u.once(y), mask)
+		result := u.op(op, u.Use(x), u.useOnce(y), mask)
 		needs, _ := u.last()
 		u.mergeInto(needs, u.Use(x))
 		return result
 	case negated:
-		mask = u.op(vpandn[0], mask, u.once(y))
+		mask = u.op(vpandn[0], mask, u.useOnce(y))
 	case known && n == 1 && v.Op == ir.OpAdd:
 		op = vpsub.of(v.Type)
 	case !known || n != v.Type.Ones():
-		mask = u.op(vpand[0], mask, u.once(y))
+		mask = u.op(vpand[0], mask, u.useOnce(y))
 	}
 	return u.op(op, u.Use(x), mask)
 }

@@ -3,34 +3,34 @@ package x86
 import "github.com/kiln/kiln/internal/ir"
 
 // rearrange lowers the operations that move values between lanes, or between lanes and scalars.
-func (l *lowering) rearrange(v *ir.Value) variable {
-	u, x := l.unitOf(v), v.Args[0]
+func (s *selector) rearrange(v *ir.Value) variable {
+	u, x := s.unitOf(v), v.Args[0]
 	switch v.Op {
 	case ir.OpSplat:
 		return u.splat(x)
 	case ir.OpGetLane:
-		return l.unitOf(x).lane(l.Use(x), v.Type, int32(v.Imm))
+		return s.unitOf(x).lane(s.Use(x), v.Type, int32(v.Imm))
 	case ir.OpBuild:
 		return u.build(v)
 	case ir.OpHalf:
-		return l.half(v)
+		return s.half(v)
 	case ir.OpConcat:
 		return u.concat(v)
 	case ir.OpUnpack:
 		if v.Imm == 0 {
-			return u.op(vextend[ir.MemU16], l.Use(x))
+			return u.op(vextend[ir.MemU16], s.Use(x))
 		}
-		return u.op(vextend[ir.MemU16], u.highHalf(l.Use(x)))
+		return u.op(vextend[ir.MemU16], u.highHalf(s.Use(x)))
 	case ir.OpMaskBits:
-		return l.maskBits(x)
+		return s.maskBits(x)
 	}
-	return l.shuffleValues(v)
+	return s.shuffleValues(v)
 }
 
 func (u unit) splat(x *ir.Value) variable {
 	t := x.Type
 	if t.IsFloat() || u.foldableRead(x) && x.Mem.Bytes() >= 4 {
-		return u.op(vbroadcast.of(t), u.once(x))
+		return u.op(vbroadcast.of(t), u.useOnce(x))
 	}
 	n := u.Use(x)
 	if t == ir.Bool {
@@ -64,10 +64,10 @@ func (u unit) lane(x variable, t ir.Type, i int32) variable {
 
 // pack puts count elements of this size side by side. put adds element i to a 128-bit chunk, of which it is number
 // at; the chunk does not exist yet when that is zero.
-func (l *lowering) pack(first, count, size int, put func(chunk variable, i int, at int32) variable) variable {
+func (s *selector) pack(first, count, size int, put func(chunk variable, i int, at int32) variable) variable {
 	if count*size > 16 {
-		low := l.pack(first, count/2, size, put)
-		return l.wide(uint8(count*size)).join(low, l.pack(first+count/2, count/2, size, put))
+		low := s.pack(first, count/2, size, put)
+		return s.wide(uint8(count*size)).join(low, s.pack(first+count/2, count/2, size, put))
 	}
 	var chunk variable
 	for at := range count {
@@ -83,13 +83,13 @@ func (u unit) build(v *ir.Value) variable {
 		case at == 0 && t.IsFloat():
 			return u.Use(arg)
 		case at == 0:
-			return x.op(vmovIn.of(t), u.once(arg))
+			return x.op(vmovIn.of(t), u.useOnce(arg))
 		case t == ir.F32:
-			return x.opImm(vinsertps, at<<4, chunk, u.once(arg))
+			return x.opImm(vinsertps, at<<4, chunk, u.useOnce(arg))
 		case t == ir.F64:
 			return x.op(vunpckl[1], chunk, u.Use(arg))
 		default:
-			return x.opImm(vpinsr.of(t), at, chunk, u.once(arg))
+			return x.opImm(vpinsr.of(t), at, chunk, u.useOnce(arg))
 		}
 	})
 }
@@ -109,12 +109,12 @@ func (u unit) highHalf(x variable) variable {
 	return u.opImm(vextract128, 1, x)
 }
 
-func (l *lowering) half(v *ir.Value) variable {
-	u, x := l.unitOf(v.Args[0]), l.Use(v.Args[0])
+func (s *selector) half(v *ir.Value) variable {
+	u, x := s.unitOf(v.Args[0]), s.Use(v.Args[0])
 	switch {
 	case v.Type != ir.Bool:
 		return u.highHalf(x)
-	case l.avx512:
+	case s.avx512:
 		return u.opImm(kshiftrw, 8, x)
 	case v.Imm == 1:
 		x = u.highHalf(x)
@@ -132,7 +132,7 @@ func (u unit) concat(v *ir.Value) variable {
 	case u.Is(low, ir.OpTrunc) && u.Is(high, ir.OpTrunc):
 		return u.shuffle(u.Use(low.Args[0]), u.Use(high.Args[0]), u.pattern(evenLane))
 	}
-	return u.join(u.Use(low), u.once(high))
+	return u.join(u.Use(low), u.useOnce(high))
 }
 
 func evenLane(i int) int { return 2 * i }

@@ -9,8 +9,8 @@ import (
 )
 
 // scalarMath lowers arithmetic and comparisons that give a scalar integer or Bool. A Bool is 0 or 1.
-func (l *lowering) scalarMath(v *ir.Value) variable {
-	u, a := l.unitOf(v), v.Args[0]
+func (s *selector) scalarMath(v *ir.Value) variable {
+	u, a := s.unitOf(v), v.Args[0]
 	switch v.Op {
 	case ir.OpAdd:
 		return u.scalarAdd(v)
@@ -19,7 +19,7 @@ func (l *lowering) scalarMath(v *ir.Value) variable {
 	case ir.OpMul:
 		return u.scalarMul(v)
 	case ir.OpMulWideU:
-		return u.op(imul, l.widen(a, false), l.widen(v.Args[1], false))
+		return u.op(imul, s.widen(a, false), s.widen(v.Args[1], false))
 	case ir.OpMulHiS, ir.OpMulHiU:
 		return u.scalarMulHigh(v)
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
@@ -31,23 +31,23 @@ func (l *lowering) scalarMath(v *ir.Value) variable {
 	case ir.OpXor:
 		return u.alu(&xor, v)
 	case ir.OpAndNot:
-		return u.op(andn, l.Use(v.Args[1]), l.once(a))
+		return u.op(andn, s.Use(v.Args[1]), s.useOnce(a))
 	case ir.OpNot:
 		if v.Type != ir.Bool {
-			return u.op(not, l.Use(a))
+			return u.op(not, s.Use(a))
 		}
-		if !setsFlags(a) || !l.Foldable(a) {
-			return u.opImm(xor.imm, 1, l.Use(a))
+		if !setsFlags(a) || !s.Foldable(a) {
+			return u.opImm(xor.imm, 1, s.Use(a))
 		}
-		return u.opIf(setBool, l.compare(a).not())
+		return u.opIf(setBool, s.compare(a).not())
 	case ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpRotl:
 		return u.scalarShift(v)
 	case ir.OpMinS, ir.OpMinU, ir.OpMaxS, ir.OpMaxU:
-		x, y := l.Use(a), l.Use(v.Args[1])
+		x, y := s.Use(a), s.Use(v.Args[1])
 		u.op(cmp, x, y)
 		return u.opIf(cmov, [...]condition{greater, above, less, below}[v.Op-ir.OpMinS], x, y)
 	case ir.OpAbs:
-		return u.opIf(cmov, negative, u.op(neg, l.Use(a)), l.Use(a))
+		return u.opIf(cmov, negative, u.op(neg, s.Use(a)), s.Use(a))
 	case ir.OpClz:
 		return u.direct(lzcnt, v)
 	case ir.OpPopcount:
@@ -57,13 +57,13 @@ func (l *lowering) scalarMath(v *ir.Value) variable {
 	case ir.OpSExt16:
 		return u.direct(movsx16, v)
 	case ir.OpFEq:
-		l.floatFlags(a, v.Args[1])
+		s.floatFlags(a, v.Args[1])
 		return u.op(and.reg, u.opIf(setBool, equal), u.opIf(setBool, ordered))
 	case ir.OpFNe:
-		l.floatFlags(a, v.Args[1])
+		s.floatFlags(a, v.Args[1])
 		return u.op(or.reg, u.opIf(setBool, notEqual), u.opIf(setBool, unordered))
 	}
-	return u.opIf(setBool, l.compare(v))
+	return u.opIf(setBool, s.compare(v))
 }
 
 func (u unit) alu(op *alu, v *ir.Value) variable {
@@ -93,8 +93,8 @@ func (u unit) scalarAdd(v *ir.Value) variable {
 }
 
 // scaled splits off a factor that an address can hold.
-func (l *lowering) scaled(v *ir.Value) (*ir.Value, uint8) {
-	if l.Is(v, ir.OpShl) && v.Args[1].IsConst() && v.Args[1].Imm <= 3 {
+func (s *selector) scaled(v *ir.Value) (*ir.Value, uint8) {
+	if s.Is(v, ir.OpShl) && v.Args[1].IsConst() && v.Args[1].Imm <= 3 {
 		return v.Args[0], 1 << v.Args[1].Imm
 	}
 	return v, 1
@@ -129,21 +129,21 @@ func (u unit) scalarMul(v *ir.Value) variable {
 	case n > 0 && n&(n-1) == 0:
 		return u.opImm(shl, int32(bits.TrailingZeros32(uint32(n))), u.Use(a))
 	default:
-		return u.opImm(imulImm, n, u.once(a))
+		return u.opImm(imulImm, n, u.useOnce(a))
 	}
 }
 
 // widen extends the low 32 bits of a scalar.
-func (l *lowering) widen(v *ir.Value, signed bool) variable {
+func (s *selector) widen(v *ir.Value, signed bool) variable {
 	switch {
 	case v.IsConst() && signed:
-		return l.Integer(uint64(int32(v.Imm)))
+		return s.Integer(uint64(int32(v.Imm)))
 	case v.IsConst():
-		return l.Integer(uint64(uint32(v.Imm)))
+		return s.Integer(uint64(uint32(v.Imm)))
 	case signed:
-		return l.wide(8).op(movsxd, l.once(v))
+		return s.wide(8).op(movsxd, s.useOnce(v))
 	}
-	return l.wide(4).op(mov, l.once(v))
+	return s.wide(4).op(mov, s.useOnce(v))
 }
 
 func (u unit) scalarMulHigh(v *ir.Value) variable {
@@ -165,17 +165,17 @@ func (u unit) scalarAnd(v *ir.Value) variable {
 	a, b := isel.ConstantLast(v)
 	switch {
 	case b.IsConst() && b.Imm == 0xff:
-		return u.op(movzx8, u.once(a))
+		return u.op(movzx8, u.useOnce(a))
 	case b.IsConst() && b.Imm == 0xffff:
-		return u.op(movzx16, u.once(a))
+		return u.op(movzx16, u.useOnce(a))
 	case b.IsConst() && b.Imm == math.MaxUint32:
 		return u.widen(a, false)
 	case b.IsConst() && b.Imm>>32 == 0:
 		return u.wide(4).opImm(and.imm, int32(b.Imm), u.Use(a))
 	case u.Is(a, ir.OpNot):
-		return u.op(andn, u.Use(a.Args[0]), u.once(b))
+		return u.op(andn, u.Use(a.Args[0]), u.useOnce(b))
 	case u.Is(b, ir.OpNot):
-		return u.op(andn, u.Use(b.Args[0]), u.once(a))
+		return u.op(andn, u.Use(b.Args[0]), u.useOnce(a))
 	}
 	return u.alu(&and, v)
 }
@@ -183,7 +183,7 @@ func (u unit) scalarAnd(v *ir.Value) variable {
 func (u unit) scalarShift(v *ir.Value) variable {
 	x, count, last := v.Args[0], v.Args[1], isel.LastShift(v.Type)
 	if count.IsConst() && v.Op == ir.OpRotl {
-		return u.opImm(rorx, int32(-count.Imm&last), u.once(x))
+		return u.opImm(rorx, int32(-count.Imm&last), u.useOnce(x))
 	}
 	if count.IsConst() {
 		return u.opImm([...]*opcode{shl, sar, shr}[v.Op-ir.OpShl], int32(count.Imm&last), u.Use(x))
@@ -196,7 +196,7 @@ func (u unit) scalarShift(v *ir.Value) variable {
 	if v.Op == ir.OpRotl {
 		return u.op(or.reg, u.op(shlx, u.Use(count), u.Use(x)), u.op(shrx, u.op(neg, u.Use(count)), u.Use(x)))
 	}
-	return u.op([...]*opcode{shlx, sarx, shrx}[v.Op-ir.OpShl], u.Use(count), u.once(x))
+	return u.op([...]*opcode{shlx, sarx, shrx}[v.Op-ir.OpShl], u.Use(count), u.useOnce(x))
 }
 
 // setsFlags reports whether compare takes the scalar Bool v.
@@ -205,54 +205,56 @@ func setsFlags(v *ir.Value) bool {
 }
 
 // flags sets the flags from a scalar Bool, and returns the condition under which it is true.
-func (l *lowering) flags(v *ir.Value) condition {
+func (s *selector) flags(v *ir.Value) condition {
 	c := notEqual
-	negated := l.Test(v, func(inner *ir.Value, near bool) {
+	negated := s.Test(v, func(inner *ir.Value, near bool) {
 		switch {
 		case setsFlags(inner) && near:
-			c = l.compare(inner)
-		case l.Is(inner, ir.OpAnd):
-			l.wide(4).op(test, l.Use(inner.Args[0]), l.Use(inner.Args[1]))
+			c = s.compare(inner)
+		case s.Is(inner, ir.OpAnd):
+			s.wide(4).op(test, s.Use(inner.Args[0]), s.Use(inner.Args[1]))
 		default:
-			l.wide(4).op(test, l.Use(inner), l.Use(inner))
+			s.wide(4).op(test, s.Use(inner), s.Use(inner))
 		}
 	})
 	return c ^ condition(bit(negated))
 }
 
 // compare sets the flags by working out v.
-func (l *lowering) compare(v *ir.Value) condition {
+func (s *selector) compare(v *ir.Value) condition {
 	switch v.Op {
 	case ir.OpAny, ir.OpAll:
-		return l.testMask(v.Args[0], v.Op == ir.OpAll)
+		return s.testMask(v.Args[0], v.Op == ir.OpAll)
 	case ir.OpFLt:
-		l.floatFlags(v.Args[1], v.Args[0])
+		s.floatFlags(v.Args[1], v.Args[0])
 		return above
 	case ir.OpFLe:
-		l.floatFlags(v.Args[1], v.Args[0])
+		s.floatFlags(v.Args[1], v.Args[0])
 		return aboveOrEqual
 	}
 	a, b := v.Args[0], v.Args[1]
-	c, u := [...]condition{equal, notEqual, less, lessOrEqual, below, belowOrEqual}[v.Op-ir.OpEq], l.unitOf(a)
-	if a.IsConst() || !b.IsConst() && (a.Op == ir.OpFixed || l.foldableRead(a)) {
+	c, u := [...]condition{equal, notEqual, less, lessOrEqual, below, belowOrEqual}[v.Op-ir.OpEq], s.unitOf(a)
+	if a.IsConst() || !b.IsConst() && (a.Op == ir.OpFixed || s.foldableRead(a)) {
 		a, b, c = b, a, c.swapped()
 	}
 	switch n, ok := isel.Immediate(b); {
 	case !ok:
-		u.op(cmp, l.Use(a), l.once(b))
-	case n == 0 && l.Is(a, ir.OpAnd):
+		u.op(cmp, s.Use(a), s.useOnce(b))
+	case n == 0 && s.Is(a, ir.OpAnd):
 		x, y := isel.ConstantLast(a)
 		if mask, ok := isel.Immediate(y); ok {
-			u.opImm(testImm, mask, l.once(x))
+			u.opImm(testImm, mask, s.useOnce(x))
 		} else {
 			u.direct(test, a)
 		}
-	case n == 0 && !l.foldableRead(a) && a.Op != ir.OpFixed:
-		u.op(test, l.Use(a), l.Use(a))
+	case n == 0 && !s.foldableRead(a) && a.Op != ir.OpFixed:
+		u.op(test, s.Use(a), s.Use(a))
 	default:
-		u.opImm(cmpImm, n, l.once(a))
+		u.opImm(cmpImm, n, s.useOnce(a))
 	}
 	return c
 }
 
-func (l *lowering) floatFlags(a, b *ir.Value) { l.wide(16).op(vucomi.of(a.Type), l.Use(a), l.once(b)) }
+func (s *selector) floatFlags(a, b *ir.Value) {
+	s.wide(16).op(vucomi.of(a.Type), s.Use(a), s.useOnce(b))
+}

@@ -16,15 +16,15 @@ func isComparison(v *ir.Value) bool {
 func maskSize(mask *ir.Value) int { return int(bit(mask.Lanes < 16)) }
 
 // maskMath lowers what gives a mask: comparisons, and logic on masks.
-func (l *lowering) maskMath(v *ir.Value) variable {
-	u, size := l.unitOf(v), maskSize(v)
+func (s *selector) maskMath(v *ir.Value) variable {
+	u, size := s.unitOf(v), maskSize(v)
 	switch {
 	case isComparison(v):
-		return l.comparison(v, false, 0)
-	case !l.avx512:
+		return s.comparison(v, false, 0)
+	case !s.avx512:
 		return u.bitwise(v)
-	case v.Op == ir.OpNot && isComparison(v.Args[0]) && l.Foldable(v.Args[0]):
-		return l.comparison(v.Args[0], true, 0)
+	case v.Op == ir.OpNot && isComparison(v.Args[0]) && s.Foldable(v.Args[0]):
+		return s.comparison(v.Args[0], true, 0)
 	case v.Op == ir.OpNot:
 		return u.direct(knot[size], v)
 	case v.Op == ir.OpOr:
@@ -34,22 +34,22 @@ func (l *lowering) maskMath(v *ir.Value) variable {
 	case v.Op == ir.OpEq:
 		return u.direct(kxnor[size], v)
 	}
-	a, b, negated := l.Conjunction(v)
+	a, b, negated := s.Conjunction(v)
 	switch {
-	case isComparison(b) && l.Foldable(b) && l.foldableNot(v, b):
-		return l.comparison(b, negated, l.Use(a))
+	case isComparison(b) && s.Foldable(b) && s.foldableNot(v, b):
+		return s.comparison(b, negated, s.Use(a))
 	case negated:
-		return u.op(kandn[size], l.Use(b), l.Use(a))
-	case isComparison(a) && l.Foldable(a):
-		return l.comparison(a, false, l.Use(b))
+		return u.op(kandn[size], s.Use(b), s.Use(a))
+	case isComparison(a) && s.Foldable(a):
+		return s.comparison(a, false, s.Use(b))
 	}
-	return u.op(kand[size], l.Use(a), l.Use(b))
+	return u.op(kand[size], s.Use(a), s.Use(b))
 }
 
 // foldableNot reports whether user reaches inner directly, or else through an OpNot that nothing else needs.
-func (l *lowering) foldableNot(user, inner *ir.Value) bool {
+func (s *selector) foldableNot(user, inner *ir.Value) bool {
 	return !slices.ContainsFunc(user.Args, func(arg *ir.Value) bool {
-		return arg.Op == ir.OpNot && arg.Args[0] == inner && !l.Foldable(arg)
+		return arg.Op == ir.OpNot && arg.Args[0] == inner && !s.Foldable(arg)
 	})
 }
 
@@ -60,31 +60,31 @@ var predicates = [...][2]int32{
 }
 
 // comparison makes a mask, even from scalar floats. Only AVX-512 can negate it or confine it to another mask.
-func (l *lowering) comparison(v *ir.Value, negated bool, within variable) variable {
+func (s *selector) comparison(v *ir.Value, negated bool, within variable) variable {
 	a, b := v.Args[0], v.Args[1]
-	u, t := l.unitOf(a), a.Type
-	if !l.avx512 && t.IsInt() {
+	u, t := s.unitOf(a), a.Type
+	if !s.avx512 && t.IsInt() {
 		return u.widenMask(v, u.compareInts(v))
 	}
 	predicate := predicates[v.Op][0]
-	if _, known := isel.ConstantOf(a); known || l.foldableRead(a) {
+	if _, known := isel.ConstantOf(a); known || s.foldableRead(a) {
 		a, b, predicate = b, a, predicates[v.Op][1]
 	}
 	predicate ^= 4 * int32(bit(negated))
 	var op *opcode
 	switch {
-	case !l.avx512:
-		return u.widenMask(v, u.opImm(vcmp.of(a), predicate, l.Use(a), l.once(b)))
+	case !s.avx512:
+		return u.widenMask(v, u.opImm(vcmp.of(a), predicate, s.Use(a), s.useOnce(b)))
 	case t.IsFloat():
 		op = vcmpK.of(a)
-	case predicate&3 == 0 && isel.IsZero(b) && l.Is(a, ir.OpAnd):
-		return u.op([...]*sized{&vptestn, &vptestm}[predicate/4].of(t), l.once(a.Args[0]), l.once(a.Args[1]), within)
+	case predicate&3 == 0 && isel.IsZero(b) && s.Is(a, ir.OpAnd):
+		return u.op([...]*sized{&vptestn, &vptestm}[predicate/4].of(t), s.useOnce(a.Args[0]), s.useOnce(a.Args[1]), within)
 	case v.Op == ir.OpLtU || v.Op == ir.OpLeU:
 		op = vpcmpuK.of(t)
 	default:
 		op = vpcmpK.of(t)
 	}
-	return u.opImm(op, predicate, l.Use(a), l.once(b), within)
+	return u.opImm(op, predicate, s.Use(a), s.useOnce(b), within)
 }
 
 // compareInts takes the comparisons that rewriteForAVX2 leaves.
@@ -96,7 +96,7 @@ func (u unit) compareInts(v *ir.Value) variable {
 	case ir.OpLeU:
 		return u.op(vpcmpeq[0], u.op(vpminu[0], u.Use(a), u.Use(b)), u.Use(a))
 	case ir.OpLtS:
-		return u.op(vpcmpgt.of(a.Type), u.Use(b), u.once(a))
+		return u.op(vpcmpgt.of(a.Type), u.Use(b), u.useOnce(a))
 	}
 	return u.less(a, b, false)
 }
@@ -132,28 +132,28 @@ func (u unit) maskFor(mask *ir.Value) variable {
 }
 
 // testMask sets the flags from a mask, and returns the condition under which any or all of its lanes are on.
-func (l *lowering) testMask(mask *ir.Value, all bool) condition {
+func (s *selector) testMask(mask *ir.Value, all bool) condition {
 	inner, negated := isel.Strip(mask, ir.OpNot)
 	all = all != negated
-	u, size := l.unitOf(inner), maskSize(inner)
+	u, size := s.unitOf(inner), maskSize(inner)
 	testBoth, testOne, c := vtestps, vtestps, notEqual
-	if l.avx512 {
+	if s.avx512 {
 		testBoth, testOne = ktest[size], kortest[size]
 	}
-	conjoined := !all && inner == mask && (l.Is(inner, ir.OpAnd) || l.Is(inner, ir.OpAndNot))
+	conjoined := !all && inner == mask && (s.Is(inner, ir.OpAnd) || s.Is(inner, ir.OpAndNot))
 	switch {
-	case conjoined && !(l.avx512 && slices.ContainsFunc(inner.Args, func(v *ir.Value) bool { return isComparison(v) && l.Foldable(v) })):
-		a, b, without := l.Conjunction(inner)
-		u.op(testBoth, l.Use(b), l.Use(a))
+	case conjoined && !(s.avx512 && slices.ContainsFunc(inner.Args, func(v *ir.Value) bool { return isComparison(v) && s.Foldable(v) })):
+		a, b, without := s.Conjunction(inner)
+		u.op(testBoth, s.Use(b), s.Use(a))
 		if without {
 			c = aboveOrEqual
 		}
-	case l.avx512 && inner == mask && l.Is(inner, ir.OpOr):
-		u.op(testOne, l.Use(inner.Args[0]), l.Use(inner.Args[1]))
-	case all && !l.avx512:
-		u.op(vtestps, l.Use(inner), u.repeat(allOnes))
+	case s.avx512 && inner == mask && s.Is(inner, ir.OpOr):
+		u.op(testOne, s.Use(inner.Args[0]), s.Use(inner.Args[1]))
+	case all && !s.avx512:
+		u.op(vtestps, s.Use(inner), u.repeat(allOnes))
 	default:
-		u.op(testOne, l.Use(inner), l.Use(inner))
+		u.op(testOne, s.Use(inner), s.Use(inner))
 	}
 	if all {
 		c = below
@@ -162,9 +162,9 @@ func (l *lowering) testMask(mask *ir.Value, all bool) condition {
 }
 
 // maskBits has a bit for each lane of a mask.
-func (l *lowering) maskBits(mask *ir.Value) variable {
-	if l.avx512 {
-		return l.wide(4).op(kmovOut[maskSize(mask)], l.Use(mask))
+func (s *selector) maskBits(mask *ir.Value) variable {
+	if s.avx512 {
+		return s.wide(4).op(kmovOut[maskSize(mask)], s.Use(mask))
 	}
-	return l.wide(32).op(vmovmsk[bit(mask.Lanes == 4)], l.Use(mask))
+	return s.wide(32).op(vmovmsk[bit(mask.Lanes == 4)], s.Use(mask))
 }

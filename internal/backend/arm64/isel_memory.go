@@ -16,56 +16,56 @@ const (
 )
 
 // access lowers what touches memory, once shareAddresses has been over it.
-func (l *lowering) access(v *ir.Value) variable {
+func (s *selector) access(v *ir.Value) variable {
 	t := transferFor(v)
 	if t == nil {
-		return l.laneByLane(v)
+		return s.laneByLane(v)
 	}
 	var uses [slotData + 1]variable
 	if v.Args[0].Op != ir.OpFrame {
-		uses[slotBase] = l.Use(v.Args[0])
+		uses[slotBase] = s.Use(v.Args[0])
 	}
 	if !isel.IsZero(v.Args[1]) {
-		uses[slotIndex] = l.Use(v.Args[1])
+		uses[slotIndex] = s.Use(v.Args[1])
 	}
 	r := none
 	switch v.Op {
 	case ir.OpWrite:
-		uses[slotData] = l.narrow(v, l.Use(v.Args[2]))
+		uses[slotData] = s.narrow(v, s.Use(v.Args[2]))
 	case ir.OpRead:
-		r = [...]result{regalloc.Integer: toInteger, regalloc.Vector: toVector}[l.InfoFor(v).Class]
+		r = [...]result{regalloc.Integer: toInteger, regalloc.Vector: toVector}[s.InfoFor(v).Class]
 	}
-	x := l.add(instr{transfer: t, expand: (*emitter).access}, r, uses[:]...).Def
+	x := s.add(instr{transfer: t, expand: (*emitter).access}, r, uses[:]...).Def
 	if v.Op != ir.OpRead || v.Lanes == 0 {
 		return x
 	}
-	return l.extend(v.Mem, x)
+	return s.extend(v.Mem, x)
 }
 
 // narrow packs the lanes of x as a write has them in memory.
-func (l *lowering) narrow(write *ir.Value, x variable) variable {
+func (s *selector) narrow(write *ir.Value, x variable) variable {
 	switch size := write.Mem.Bytes(); {
 	case write.Lanes == 0 || size >= 4:
 		return x
 	case size == 1:
-		return l.op(xtn8.plain(), l.op(xtn16.plain(), x))
+		return s.op(xtn8.plain(), s.op(xtn16.plain(), x))
 	}
-	return l.op(xtn16.plain(), x)
+	return s.op(xtn16.plain(), x)
 }
 
 // extend spreads packed elements over the lanes.
-func (l *lowering) extend(mem ir.Mem, x variable) variable {
+func (s *selector) extend(mem ir.Mem, x variable) variable {
 	switch mem {
 	case ir.MemS8:
-		return l.op(sxtl16.plain(), l.op(sxtl8.plain(), x))
+		return s.op(sxtl16.plain(), s.op(sxtl8.plain(), x))
 	case ir.MemU8:
-		return l.op(tbl.plain(), x, l.Table(vectorBytes, 4, func(i int) uint64 { return 0xffffff00 | uint64(i) }))
+		return s.op(tbl.plain(), x, s.Table(vectorBytes, 4, func(i int) uint64 { return 0xffffff00 | uint64(i) }))
 	case ir.MemS16:
-		return l.op(sxtl16.plain(), x)
+		return s.op(sxtl16.plain(), x)
 	case ir.MemU16:
-		return l.op(uxtl16[0].plain(), x)
+		return s.op(uxtl16[0].plain(), x)
 	case ir.MemU8Pair:
-		return l.op(uxtl8.plain(), x)
+		return s.op(uxtl8.plain(), x)
 	}
 	return x
 }
@@ -83,32 +83,32 @@ func (e *emitter) access(in *instr, at *regalloc.Assignment) {
 }
 
 // laneByLane lowers an access as one scalar access for each lane of its mask. The others touch no memory.
-func (l *lowering) laneByLane(v *ir.Value) variable {
-	uses := [slotExpected + 1]variable{slotBase: l.Use(v.Args[0])}
+func (s *selector) laneByLane(v *ir.Value) variable {
+	uses := [slotExpected + 1]variable{slotBase: s.Use(v.Args[0])}
 	if !isel.IsContiguous(v) {
-		uses[slotIndex] = l.Use(v.Args[1])
+		uses[slotIndex] = s.Use(v.Args[1])
 	}
 	if mask := isel.MaskOf(v); mask != nil {
-		uses[slotBits] = l.maskBits(mask)
+		uses[slotBits] = s.maskBits(mask)
 	}
 	r := toVector
 	switch v.Op {
 	case ir.OpWrite, ir.OpScatter:
-		uses[slotData], r = l.narrow(v, l.Use(v.Args[2])), none
+		uses[slotData], r = s.narrow(v, s.Use(v.Args[2])), none
 	case ir.OpUpdate:
-		uses[slotData], uses[slotExpected] = l.Use(v.Args[len(v.Args)-1]), l.Use(v.Args[3])
-		if !l.Wanted(v) {
+		uses[slotData], uses[slotExpected] = s.Use(v.Args[len(v.Args)-1]), s.Use(v.Args[3])
+		if !s.IsUsed(v) {
 			r = none
 		}
 	}
-	needs := l.add(instr{expand: (*emitter).eachLane}, r, uses[:]...)
+	needs := s.add(instr{expand: (*emitter).eachLane}, r, uses[:]...)
 	if needs.Early = true; v.Op == ir.OpUpdate {
 		needs.Temps[regalloc.Integer], needs.Temps[regalloc.Vector] = 3, 2*uint8(bit(v.Atomic == ir.AtomicAddFloat))
 	}
 	if r == none {
 		return 0
 	}
-	return l.extend(v.Mem, needs.Def)
+	return s.extend(v.Mem, needs.Def)
 }
 
 // eachLane leaves what it reads packed, as it is in memory.

@@ -56,11 +56,11 @@ func (u unit) indices(p pattern) variable {
 	return u.tableOfLanes(4, func(i int) uint64 { return uint64(p[i]) })
 }
 
-func (l *lowering) shuffleValues(v *ir.Value) variable {
-	if v.Type == ir.Bool && l.avx512 {
-		return l.shuffleMasks(v)
+func (s *selector) shuffleValues(v *ir.Value) variable {
+	if v.Type == ir.Bool && s.avx512 {
+		return s.shuffleMasks(v)
 	}
-	u, lanes := l.unitOf(v), v.Aux.([]uint64)
+	u, lanes := s.unitOf(v), v.Aux.([]uint64)
 	n, parts := int(u.width/4), int(u.width/4)/len(lanes)
 	p := u.pattern(func(i int) int { return int(lanes[i/parts])*parts + i%parts })
 	a, b := v.Args[0], v.Args[1]
@@ -69,13 +69,13 @@ func (l *lowering) shuffleValues(v *ir.Value) variable {
 	} else if a.Op == ir.OpUndef || slices.Min(p) >= n {
 		a = b
 	}
-	return u.shuffle(l.Use(a), l.Use(b), p)
+	return u.shuffle(s.Use(a), s.Use(b), p)
 }
 
 // shuffleMasks goes by way of vectors, since nothing shuffles k registers.
-func (l *lowering) shuffleMasks(v *ir.Value) variable {
-	u, lanes := l.wide(4*v.Lanes), v.Aux.([]uint64)
-	spread := func(mask *ir.Value) variable { return u.keep(ir.I32, l.Use(mask), u.repeat(allOnes)) }
+func (s *selector) shuffleMasks(v *ir.Value) variable {
+	u, lanes := s.wide(4*v.Lanes), v.Aux.([]uint64)
+	spread := func(mask *ir.Value) variable { return u.keep(ir.I32, s.Use(mask), u.repeat(allOnes)) }
 	x := u.shuffle(spread(v.Args[0]), spread(v.Args[1]), u.pattern(func(i int) int { return int(lanes[i]) }))
 	return u.op(vptestm[0], x, x)
 }
