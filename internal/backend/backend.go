@@ -13,12 +13,12 @@ type Target interface {
 	// Compile turns a function of ir.StageMachine into machine code, and may change it on the way.
 	//
 	// The function has no variables, tuples or replaced values, and its control flow is reducible. Its blocks are in
-	// the order to lay them out in: each comes after all that lead to it, except round a loop, and a loop's blocks are
-	// adjacent with its header first. Cold blocks belong out of line. Values are in the order to run them in.
+	// the order to lay them out in: each comes after all that lead to it, except along a loop's back edge, and a loop's
+	// blocks are adjacent with its header first. Cold blocks belong out of line. Values are in the order to run them in.
 	Compile(f *ir.Func, options Options) (*Code, error)
 }
 
-// Traits are what the lanes pass must know of a target.
+// Traits are what the vectoriser must know of a target.
 type Traits struct {
 	Name         string // "AVX2"
 	Lanes        int    // 32-bit lanes in a register

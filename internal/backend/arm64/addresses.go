@@ -79,7 +79,8 @@ func (a *addresser) simplify(v *ir.Value) {
 		} else {
 			key.index, key.scale = index, v.Scale
 		}
-		if t != nil && v.Lanes == 0 && key.index != nil && disp == 0 && (v.Scale == 1 || v.Scale == 1<<t.log) && a.anchors[key] == nil {
+		if t != nil && v.Lanes == 0 && key.index != nil && disp == 0 && (v.Scale == 1 || v.Scale == 1<<t.log) &&
+			a.anchors[key] == nil {
 			return
 		}
 		v.Args[1] = a.Int(ir.I64, 0)

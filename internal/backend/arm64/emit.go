@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/backend/isel"
 	"github.com/kiln/kiln/internal/backend/link"
 	"github.com/kiln/kiln/internal/backend/regalloc"
@@ -15,8 +14,6 @@ import (
 type emitter struct {
 	assembler
 	*selector
-	stackBytes int32
-	callsHost  bool
 }
 
 func newEmitter(s *selector, withListing bool) *emitter {
@@ -28,30 +25,15 @@ func newEmitter(s *selector, withListing bool) *emitter {
 	return e
 }
 
-// finish allocates registers, emits and links.
-func (e *emitter) finish() *backend.Code {
-	pieces := regalloc.Run(&e.Program, e)
-	thunkStart, stackBytes := e.Position(), int(e.stackBytes)
-	if e.callsHost {
-		e.hostThunk()
-		stackBytes += thunkBytes
-	}
-	code := e.Link(e, pieces, thunkStart)
-	code.StackBytes = stackBytes
-	return code
-}
-
-// Position is asked for between pieces, across which no transfers may pair.
+// Position is asked for between fragments, across which no transfers may pair.
 func (e *emitter) Position() int32 {
 	e.last.op = nil
-	return int32(len(e.Code))
+	return e.Buffer.Position()
 }
 
 func (e *emitter) Instr(needs *regalloc.Instr, at *regalloc.Assignment) {
 	in := &e.instrs[needs.Tag]
-	if e.Listing != nil {
-		e.Listing.Note(in.value.Pos)
-	}
+	e.Listing.Note(in.value)
 	if in.expand != nil {
 		in.expand(e, in, at)
 	} else {
@@ -95,7 +77,8 @@ func (e *emitter) Load(to reg, v variable, slot int32) {
 		e.transfer(load, to, pool, e.Pool.Add(e.Tables[recipe.Bits]))
 	case recipe.Kind == isel.InFrame:
 		load, _ = transfers(to, recipe.Bytes)
-		if e.transfer(load, to, frame, int32(recipe.Bits)); to >= v0 && info.Bytes > recipe.Bytes {
+		e.transfer(load, to, frame, int32(recipe.Bits))
+		if to >= v0 && info.Bytes > recipe.Bytes {
 			e.put(dupLane.of(ir.I32+ir.Type(recipe.Bytes/8)).lane(0), to, to)
 		}
 	case to < v0:
@@ -113,20 +96,20 @@ func (e *emitter) Load(to reg, v variable, slot int32) {
 const linkExit = 56
 
 func (e *emitter) Enter(stackBytes int) {
-	e.stackBytes = link.AlignUp(int32(stackBytes), 64)
+	e.StackBytes = link.AlignUp(int32(stackBytes), 64)
 	e.transfer(&storeInteger[3], lr, sp, linkExit)
-	e.offset(sp, sp, -int64(e.stackBytes))
+	e.offset(sp, sp, -int64(e.StackBytes))
 	// The pool may be out of adr's reach, so Patch puts its distance into the two moves.
 	start := e.Position()
 	e.raw("adr x26, pool // in four instructions", 0x10000000|uint32(pool))
 	e.word(movz.word | uint32(x16))
 	e.word(movk.word | 1<<21 | uint32(x16))
 	e.word(add.of(ir.I64).word | uint32(x16)<<16 | uint32(pool)<<5 | uint32(pool))
-	e.References = append(e.References, link.Reference{At: start + 4, End: start})
+	e.Refer(start+4, start, 0)
 }
 
 func (e *emitter) Leave(int) {
-	e.offset(sp, sp, int64(e.stackBytes))
+	e.offset(sp, sp, int64(e.StackBytes))
 	e.transfer(&loadInteger[ir.MemI64], lr, sp, linkExit)
 	e.offset(1, sp, 0)
 	e.moveImmediate(0, 0)
@@ -135,17 +118,16 @@ func (e *emitter) Leave(int) {
 
 func (e *emitter) callHost(in *instr, _ *regalloc.Assignment) {
 	const wordBL = 0x94000000
-	e.callsHost = true
 	e.moveImmediate(x17, in.value.Imm)
-	e.References = append(e.References, link.Reference{At: e.Position(), End: e.Position(), Offset: link.ToThunk})
+	e.Refer(e.Position(), e.Position(), link.ToThunk)
 	e.raw("bl host", wordBL)
 }
 
 // thunkBytes hold all the registers.
 const thunkBytes = 32*vectorBytes + 32*8
 
-// hostThunk saves every register, leaves with the request in x17, and restores them when resumed.
-func (e *emitter) hostThunk() {
+// HostThunk saves every register, leaves with the request in x17, and restores them when resumed.
+func (e *emitter) HostThunk() (stackBytes int) {
 	everyRegister := func(restoring bool) {
 		for r := range reg(64) {
 			size, at := uint8(8), 32*vectorBytes+8*int32(r)
@@ -164,12 +146,13 @@ func (e *emitter) hostThunk() {
 	e.offset(sp, sp, -thunkBytes)
 	everyRegister(false)
 	e.Move(0, x17, 0)
-	e.offset(1, sp, thunkBytes+int64(e.stackBytes))
+	e.offset(1, sp, thunkBytes+int64(e.StackBytes))
 	e.transfer(&loadInteger[ir.MemI64], x16, 1, linkExit)
 	e.put(blr.plain(), noReg, x16)
 	everyRegister(true)
 	e.offset(sp, sp, thunkBytes)
 	e.put(ret.plain())
+	return thunkBytes
 }
 
 func (*emitter) Patch(code []byte, r link.Reference, distance int32) {

@@ -112,7 +112,7 @@ func arithmeticImmediate(op, opposite *opcode, t ir.Type, n int64) (form, bool) 
 	return op.of(t).with(n, uint32(n>>12)<<10|1<<22), n&^0xfff000 == 0
 }
 
-// logicalImmediate encodes a run of ones, which may wrap round.
+// logicalImmediate encodes a run of ones, which may wrap around.
 func logicalImmediate(op *opcode, t ir.Type, n uint64) (form, bool) {
 	width, ones := 8*t.Bytes(), bits.OnesCount64(n)
 	start := bits.TrailingZeros64(n &^ ir.Eval(ir.OpRotl, t, t, n, 1, 0))
@@ -158,9 +158,7 @@ func (a *assembler) put(f form, regs ...reg) {
 
 // raw writes an instruction that the table cannot describe.
 func (a *assembler) raw(text string, word uint32) {
-	if a.Listing != nil {
-		a.Listing.Add(len(a.Code), text)
-	}
+	a.Listing.Add(len(a.Code), text)
 	a.word(word)
 }
 
@@ -284,9 +282,8 @@ func (a *assembler) pair(t *transfer, r, base reg, disp int32) bool {
 	if t.verb == "st" {
 		op = &stp
 	}
-	if a.Code = a.Code[:len(a.Code)-4]; a.Listing != nil {
-		a.Listing.Retract()
-	}
+	a.Code = a.Code[:len(a.Code)-4]
+	a.Listing.Retract()
 	a.encode(op.plain().with(int64(last.disp), uint32(last.disp/16&127)<<15), operands{last.r, base, noReg, r})
 	last.op = nil
 	return true
@@ -366,9 +363,8 @@ func (a *assembler) land(l label) {
 
 // here marks a place for jumpBack.
 func (a *assembler) here(name byte) label {
-	if a.last.op = nil; a.Listing != nil {
-		a.Listing.Label(name)
-	}
+	a.last.op = nil
+	a.Listing.Label(name)
 	return label{at: len(a.Code), name: name}
 }
 

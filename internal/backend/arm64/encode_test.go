@@ -24,7 +24,8 @@ func assemble(t *testing.T, text string) []byte {
 	if err := os.WriteFile(object+".s", []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if out, err := exec.Command(as, "-march=armv8-a", "-o", object, object+".s").CombinedOutput(); err != nil || len(out) > 0 {
+	out, err := exec.Command(as, "-march=armv8-a", "-o", object, object+".s").CombinedOutput()
+	if err != nil || len(out) > 0 {
 		t.Fatalf("%v\n%.2000s", err, out)
 	}
 	file, err := elf.Open(object)
@@ -46,7 +47,7 @@ func TestEncodingAgreesWithGNU(t *testing.T) {
 	var codes [][]byte
 	add := func(c backtest.Case) {
 		e := newEmitter(selectInstructions(c.Func), true)
-		code := e.finish()
+		code := e.Assemble(&e.Program, e)
 		listing, _, _ := strings.Cut(code.Listing, "\t.data\n")
 		before, after, _ := strings.Cut(listing, "\tadr x26, pool // in four instructions\n")
 		clear(code.Bytes[4*strings.Count(before, "\n"):][:16])

@@ -59,7 +59,7 @@ func (s *selector) into(f form, d variable, uses ...variable) variable {
 	return needs.Def
 }
 
-// direct is v as one instruction on its arguments.
+// direct selects v as one instruction on its arguments.
 func (s *selector) direct(op *opcode, v *ir.Value) variable {
 	if len(v.Args) == 1 {
 		return s.op(op.of(v.Type), s.Use(v.Args[0]))
@@ -78,7 +78,8 @@ func (s *selector) Copy(v variable) variable {
 func (s *selector) InfoFor(v *ir.Value) regalloc.VarInfo {
 	switch {
 	case v.Lanes != 0:
-		return regalloc.VarInfo{Class: regalloc.Vector, Bytes: max(uint8(v.Type.Bytes())*v.Lanes, vectorBytes*bit(v.Type == ir.Bool))}
+		bytes := max(uint8(v.Type.Bytes())*v.Lanes, vectorBytes*bit(v.Type == ir.Bool))
+		return regalloc.VarInfo{Class: regalloc.Vector, Bytes: bytes}
 	case v.Type.IsFloat():
 		return regalloc.VarInfo{Class: regalloc.Vector, Bytes: uint8(v.Type.Bytes())}
 	}
@@ -110,7 +111,8 @@ func (s *selector) Value(v *ir.Value) variable {
 		return s.setBool(s.compare(v))
 	}
 	switch {
-	case v.Op.Info().Class == ir.Special || v.Op == ir.OpRsqrtEstimate || v.Lanes != 0 && !New().Supports(v.Op, v.Type, v.Args[0].Type):
+	case v.Op.Info().Class == ir.Special || v.Op == ir.OpRsqrtEstimate ||
+		v.Lanes != 0 && !New().Supports(v.Op, v.Type, v.Args[0].Type):
 		return s.Refuse(v)
 	case v.Lanes == 0:
 		return s.scalar(v)

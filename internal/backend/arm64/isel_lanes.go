@@ -6,7 +6,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// rearrange lowers the operations that move values between lanes, or between lanes and scalars.
+// rearrange handles the operations that move values between lanes, or between lanes and scalars.
 func (s *selector) rearrange(v *ir.Value) variable {
 	t, x := v.Type, v.Args[0]
 	switch v.Op {

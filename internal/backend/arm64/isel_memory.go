@@ -15,7 +15,7 @@ const (
 	slotExpected
 )
 
-// access lowers what touches memory, once shareAddresses has been over it.
+// access handles what touches memory, once shareAddresses has been over it.
 func (s *selector) access(v *ir.Value) variable {
 	t := transferFor(v)
 	if t == nil {
@@ -82,7 +82,7 @@ func (e *emitter) access(in *instr, at *regalloc.Assignment) {
 	}
 }
 
-// laneByLane lowers an access as one scalar access for each lane of its mask. The others touch no memory.
+// laneByLane handles an access as one scalar access for each lane of its mask. The others touch no memory.
 func (s *selector) laneByLane(v *ir.Value) variable {
 	uses := [slotExpected + 1]variable{slotBase: s.Use(v.Args[0])}
 	if !isel.IsContiguous(v) {
@@ -102,7 +102,8 @@ func (s *selector) laneByLane(v *ir.Value) variable {
 		}
 	}
 	needs := s.add(instr{expand: (*emitter).eachLane}, r, uses[:]...)
-	if needs.Early = true; v.Op == ir.OpUpdate {
+	needs.Early = true
+	if v.Op == ir.OpUpdate {
 		needs.Temps[regalloc.Integer], needs.Temps[regalloc.Vector] = 3, 2*uint8(bit(v.Atomic == ir.AtomicAddFloat))
 	}
 	if r == none {
@@ -210,7 +211,9 @@ func (e *emitter) combine(v *ir.Value, at *regalloc.Assignment) reg {
 	case v.Atomic != ir.AtomicCmpXchg:
 		expected = x17
 	}
-	keepOld := [...]condition{ir.AtomicMinS: lt, ir.AtomicMinU: lo, ir.AtomicMaxS: gt, ir.AtomicMaxU: hi, ir.AtomicCmpXchg: ne}
+	keepOld := [...]condition{
+		ir.AtomicMinS: lt, ir.AtomicMinU: lo, ir.AtomicMaxS: gt, ir.AtomicMaxU: hi, ir.AtomicCmpXchg: ne,
+	}
 	e.put(cmp.of(t), noReg, old, expected)
 	e.put(csel.of(t).when(keepOld[v.Atomic]), changed, old, x17)
 	return changed

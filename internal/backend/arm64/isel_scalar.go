@@ -5,7 +5,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// scalar lowers arithmetic, comparisons and conversions of scalars. A Bool is 0 or 1.
+// scalar handles arithmetic, comparisons and conversions of scalars. A Bool is 0 or 1.
 func (s *selector) scalar(v *ir.Value) variable {
 	if op := single(scalarOps[:], v.Op); op != nil {
 		return s.direct(op, v)

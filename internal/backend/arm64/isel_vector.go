@@ -5,7 +5,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// vector lowers arithmetic, comparisons and conversions of vectors.
+// vector handles arithmetic, comparisons and conversions of vectors.
 func (s *selector) vector(v *ir.Value) variable {
 	t, a := v.Type, v.Args[0]
 	switch v.Op {
@@ -170,7 +170,7 @@ func (s *selector) convert(v *ir.Value) variable {
 	return s.direct(op, v)
 }
 
-// truncate lowers OpFToS. The instruction saturates and takes NaN to zero, so those lanes are replaced.
+// truncate handles OpFToS. The instruction saturates and takes NaN to zero, so those lanes are replaced.
 func (s *selector) truncate(to ir.Type, float *ir.Value) variable {
 	var x variable
 	from := float.Type
@@ -193,7 +193,7 @@ func (s *selector) blend(mask, then, otherwise variable) variable {
 	return needs.Def
 }
 
-// conditional lowers OpSelect.
+// conditional handles OpSelect.
 func (s *selector) conditional(v *ir.Value) variable {
 	cond, then, otherwise := v.Args[0], v.Args[1], v.Args[2]
 	if v.Lanes == 0 {

@@ -7,8 +7,9 @@ import (
 
 // opcode is a row of the instruction table.
 //
-// In its text, a capital and one of d, n, m and a name the register in that field: W, X, B, H, S, D, Q and V as themselves,
-// R as W or X, and F as S or D, by the size. T is 4s or 2d, E is s or d, I and J are immediates, and C a condition.
+// In its text, a capital and one of d, n, m and a name the register in that field: W, X, B, H, S, D, Q and V as
+// themselves, R as W or X, and F as S or D, by the size. T is 4s or 2d, E is s or d, I and J are immediates, and C a
+// condition.
 type opcode struct {
 	text   string
 	word   uint32 // for 32-bit elements
@@ -189,23 +190,31 @@ var (
 	vneg    = opcode{"neg Vd.T, Vn.T", 0x6ea0b800, sz, toVector}
 	mla     = opcode{"mla Vd.4s, Vn.4s, Vm.4s", 0x4ea09400, 0, intoVector}
 	mls     = opcode{"mls Vd.4s, Vn.4s, Vm.4s", 0x6ea09400, 0, intoVector}
-	fmla    = [2]opcode{{"fmla Vd.T, Vn.T, Vm.T", 0x4e20cc00, sz, intoVector}, {"fmls Vd.T, Vn.T, Vm.T", 0x4ea0cc00, sz, intoVector}}
-	fmlaBy  = [2]opcode{{"fmla Vd.T, Vn.T, Vm.E[0]", 0x4f801000, sz, intoVector}, {"fmls Vd.T, Vn.T, Vm.E[0]", 0x4f805000, sz, intoVector}}
-	fmulBy  = opcode{"fmul Vd.T, Vn.T, Vm.E[0]", 0x4f809000, sz, toVector}
-	vsmull  = [2]opcode{{"smull Vd.2d, Vn.2s, Vm.2s", 0x0ea0c000, 0, toVector}, {"smull2 Vd.2d, Vn.4s, Vm.4s", 0x4ea0c000, 0, toVector}}
-	vumull  = [2]opcode{{"umull Vd.2d, Vn.2s, Vm.2s", 0x2ea0c000, 0, toVector}, {"umull2 Vd.2d, Vn.4s, Vm.4s", 0x6ea0c000, 0, toVector}}
-	sshl    = opcode{"sshl Vd.T, Vn.T, Vm.T", 0x4ea04400, sz, toVector}
-	ushl    = opcode{"ushl Vd.T, Vn.T, Vm.T", 0x6ea04400, sz, toVector}
-	shl     = opcode{"shl Vd.T, Vn.T, I", 0x4f005400, 0, toVector}
-	sshr    = opcode{"sshr Vd.T, Vn.T, I", 0x4f000400, 0, toVector}
-	ushr    = opcode{"ushr Vd.T, Vn.T, I", 0x6f000400, 0, toVector}
-	sri     = opcode{"sri Vd.T, Vn.T, I", 0x6f004400, 0, intoVector}
-	cnt     = opcode{"cnt Vd.16b, Vn.16b", 0x4e205800, 0, toVector}
-	addv8   = opcode{"addv Bd, Vn.8b", 0x0e31b800, 0, toVector}
-	addv    = opcode{"addv Sd, Vn.4s", 0x4eb1b800, 0, toVector}
-	umaxp   = opcode{"umaxp Vd.4s, Vn.4s, Vm.4s", 0x6ea0a400, 0, toVector}
-	uminp   = opcode{"uminp Vd.4s, Vn.4s, Vm.4s", 0x6ea0ac00, 0, toVector}
-	uaddlp  = [3]opcode{
+	fmla    = [2]opcode{
+		{"fmla Vd.T, Vn.T, Vm.T", 0x4e20cc00, sz, intoVector}, {"fmls Vd.T, Vn.T, Vm.T", 0x4ea0cc00, sz, intoVector},
+	}
+	fmlaBy = [2]opcode{
+		{"fmla Vd.T, Vn.T, Vm.E[0]", 0x4f801000, sz, intoVector}, {"fmls Vd.T, Vn.T, Vm.E[0]", 0x4f805000, sz, intoVector},
+	}
+	fmulBy = opcode{"fmul Vd.T, Vn.T, Vm.E[0]", 0x4f809000, sz, toVector}
+	vsmull = [2]opcode{
+		{"smull Vd.2d, Vn.2s, Vm.2s", 0x0ea0c000, 0, toVector}, {"smull2 Vd.2d, Vn.4s, Vm.4s", 0x4ea0c000, 0, toVector},
+	}
+	vumull = [2]opcode{
+		{"umull Vd.2d, Vn.2s, Vm.2s", 0x2ea0c000, 0, toVector}, {"umull2 Vd.2d, Vn.4s, Vm.4s", 0x6ea0c000, 0, toVector},
+	}
+	sshl   = opcode{"sshl Vd.T, Vn.T, Vm.T", 0x4ea04400, sz, toVector}
+	ushl   = opcode{"ushl Vd.T, Vn.T, Vm.T", 0x6ea04400, sz, toVector}
+	shl    = opcode{"shl Vd.T, Vn.T, I", 0x4f005400, 0, toVector}
+	sshr   = opcode{"sshr Vd.T, Vn.T, I", 0x4f000400, 0, toVector}
+	ushr   = opcode{"ushr Vd.T, Vn.T, I", 0x6f000400, 0, toVector}
+	sri    = opcode{"sri Vd.T, Vn.T, I", 0x6f004400, 0, intoVector}
+	cnt    = opcode{"cnt Vd.16b, Vn.16b", 0x4e205800, 0, toVector}
+	addv8  = opcode{"addv Bd, Vn.8b", 0x0e31b800, 0, toVector}
+	addv   = opcode{"addv Sd, Vn.4s", 0x4eb1b800, 0, toVector}
+	umaxp  = opcode{"umaxp Vd.4s, Vn.4s, Vm.4s", 0x6ea0a400, 0, toVector}
+	uminp  = opcode{"uminp Vd.4s, Vn.4s, Vm.4s", 0x6ea0ac00, 0, toVector}
+	uaddlp = [3]opcode{
 		{"uaddlp Vd.8h, Vn.16b", 0x6e202800, 0, toVector}, {"uaddlp Vd.4s, Vn.8h", 0x6e602800, 0, toVector},
 		{"uaddlp Vd.2d, Vn.4s", 0x6ea02800, 0, toVector},
 	}
@@ -239,9 +248,15 @@ var (
 	rev64   = opcode{"rev64 Vd.4s, Vn.4s", 0x4ea00800, 0, toVector}
 	tbl     = opcode{"tbl Vd.16b, {Vn.16b}, Vm.16b", 0x4e000000, 0, toVector}
 	tbx     = opcode{"tbx Vd.16b, {Vn.16b}, Vm.16b", 0x4e001000, 0, intoVector}
-	zip     = [2]opcode{{"zip1 Vd.T, Vn.T, Vm.T", 0x4e803800, sz, toVector}, {"zip2 Vd.T, Vn.T, Vm.T", 0x4e807800, sz, toVector}}
-	uzp     = [2]opcode{{"uzp1 Vd.T, Vn.T, Vm.T", 0x4e801800, sz, toVector}, {"uzp2 Vd.T, Vn.T, Vm.T", 0x4e805800, sz, toVector}}
-	trn     = [2]opcode{{"trn1 Vd.T, Vn.T, Vm.T", 0x4e802800, sz, toVector}, {"trn2 Vd.T, Vn.T, Vm.T", 0x4e806800, sz, toVector}}
+	zip     = [2]opcode{
+		{"zip1 Vd.T, Vn.T, Vm.T", 0x4e803800, sz, toVector}, {"zip2 Vd.T, Vn.T, Vm.T", 0x4e807800, sz, toVector},
+	}
+	uzp = [2]opcode{
+		{"uzp1 Vd.T, Vn.T, Vm.T", 0x4e801800, sz, toVector}, {"uzp2 Vd.T, Vn.T, Vm.T", 0x4e805800, sz, toVector},
+	}
+	trn = [2]opcode{
+		{"trn1 Vd.T, Vn.T, Vm.T", 0x4e802800, sz, toVector}, {"trn2 Vd.T, Vn.T, Vm.T", 0x4e806800, sz, toVector},
+	}
 )
 
 // transfer is a load or store, in its form with an unscaled offset.
@@ -259,13 +274,16 @@ var (
 		ir.MemI32: {"ld", "r Wd", 0xb8400000, 2}, ir.MemI64: {"ld", "r Xd", 0xf8400000, 3},
 	}
 	storeInteger = [...]transfer{
-		{"st", "rb Wd", 0x38000000, 0}, {"st", "rh Wd", 0x78000000, 1}, {"st", "r Wd", 0xb8000000, 2}, {"st", "r Xd", 0xf8000000, 3},
+		{"st", "rb Wd", 0x38000000, 0}, {"st", "rh Wd", 0x78000000, 1}, {"st", "r Wd", 0xb8000000, 2},
+		{"st", "r Xd", 0xf8000000, 3},
 	}
 	loadVector = [...]transfer{
-		1: {"ld", "r Hd", 0x7c400000, 1}, {"ld", "r Sd", 0xbc400000, 2}, {"ld", "r Dd", 0xfc400000, 3}, {"ld", "r Qd", 0x3cc00000, 4},
+		1: {"ld", "r Hd", 0x7c400000, 1}, {"ld", "r Sd", 0xbc400000, 2}, {"ld", "r Dd", 0xfc400000, 3},
+		{"ld", "r Qd", 0x3cc00000, 4},
 	}
 	storeVector = [...]transfer{
-		1: {"st", "r Hd", 0x7c000000, 1}, {"st", "r Sd", 0xbc000000, 2}, {"st", "r Dd", 0xfc000000, 3}, {"st", "r Qd", 0x3c800000, 4},
+		1: {"st", "r Hd", 0x7c000000, 1}, {"st", "r Sd", 0xbc000000, 2}, {"st", "r Dd", 0xfc000000, 3},
+		{"st", "r Qd", 0x3c800000, 4},
 	}
 	prefetch = transfer{"prf", "m pldl1keep", 0xf8800000, 3}
 

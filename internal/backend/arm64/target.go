@@ -1,8 +1,8 @@
 // Package arm64 is the back end for NEON. It uses only ARMv8.0.
 //
-// Lowering turns each value into instructions over variables, package regalloc drives the emitter, and package link
-// adds the jumps and constants. A mask is a vector whose lanes are all ones or all zeros. The way into and out of the
-// code is described in package native.
+// Instruction selection (the isel*.go files) turns each value into instructions over variables, package regalloc
+// drives the emitter, and package link adds the jumps and constants. A mask is a vector whose lanes are all ones or
+// all zeros. The way into and out of the code is described in package jit.
 package arm64
 
 import (
@@ -41,5 +41,6 @@ func (t target) Compile(f *ir.Func, options backend.Options) (*backend.Code, err
 	if s.Err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Traits().Name, s.Err)
 	}
-	return newEmitter(s, options.Listing).finish(), nil
+	e := newEmitter(s, options.Listing)
+	return e.Assemble(&s.Program, e), nil
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// Recipe says how a rematerialised variable is made.
+// Recipe says how to make a rematerialised variable, which has no definition and is made wherever it is needed.
 type Recipe struct {
-	Bits  uint64 // the pattern, the offset in the frame, or the place in Homes.Tables
+	Bits  uint64 // the pattern, the offset in the frame, or the place in Recipes.Tables
 	Kind  RecipeKind
 	Bytes uint8 // of the scalar in the frame
 	Size  uint8 // of the variable
@@ -19,7 +19,7 @@ type Recipe struct {
 // RecipeKind says where a rematerialised variable comes from.
 type RecipeKind uint8
 
-// The kinds of recipe.
+// The kinds of Recipe.
 const (
 	Repeated RecipeKind = iota // a constant that repeats every 64 bits
 	InTable
@@ -104,7 +104,7 @@ func (r *Recipes) MaskOfBits(bits uint64) regalloc.Var {
 	return r.Rematerialized(Recipe{Class: regalloc.Mask, Size: 2, Bits: bits})
 }
 
-// Rematerialize serves as Selector.Remake, for constants and what is fixed in the frame.
+// Rematerialize serves as Selector.Rematerialize, for constants and what is fixed in the frame.
 func (r *Recipes) Rematerialize(v *ir.Value) regalloc.Var {
 	info, scalar := r.selector.InfoFor(v), v
 	if v.Op == ir.OpSplat {
@@ -116,7 +116,9 @@ func (r *Recipes) Rematerialize(v *ir.Value) regalloc.Var {
 	case v.Op == ir.OpVector:
 		return r.vector(info, v)
 	case scalar.Op == ir.OpFixed:
-		return r.Rematerialized(Recipe{Kind: InFrame, Class: info.Class, Size: info.Bytes, Bytes: uint8(v.Type.Bytes()), Bits: scalar.Imm})
+		return r.Rematerialized(Recipe{
+			Kind: InFrame, Class: info.Class, Size: info.Bytes, Bytes: uint8(v.Type.Bytes()), Bits: scalar.Imm,
+		})
 	}
 	if offset, ok := FrameOffset(v); ok {
 		return r.Rematerialized(Recipe{Kind: FrameAddress, Size: 8, Bits: uint64(offset)})

@@ -1,4 +1,4 @@
-// Package isel is the part of choosing instructions that is the same for every processor. It walks a function
+// Package isel is the part of instruction selection that is the same for every processor. It walks a function
 // backwards, so that all of a value's users come before it, and a value that they absorbed is never made.
 package isel
 
@@ -31,13 +31,13 @@ type valueInfo struct {
 	uses   int32
 	place  int32 // among all the function's values
 	epoch  int32 // changes at each write and each block
-	folded bool  // it is a read that its user has made
+	folded bool  // it is a read that is its user's memory operand
 }
 
 // Walk builds a regalloc.Program.
 type Walk struct {
 	regalloc.Program
-	Current *ir.Value // that is being lowered, or the condition of a branch
+	Current *ir.Value // that is being selected, or the condition of a branch
 	Err     error
 
 	selector Selector
@@ -57,7 +57,7 @@ func EstimateInstrs(f *ir.Func) int {
 	return n
 }
 
-// Function lowers f.
+// Function selects the instructions for f.
 func (w *Walk) Function(f *ir.Func, selector Selector) {
 	w.selector = selector
 	w.SetBlocks(f)
@@ -129,7 +129,8 @@ func (w *Walk) selectBlock(b *regalloc.Block, end valueInfo) {
 	}
 	for _, v := range slices.Backward(b.IR.Values[len(b.Phis):]) {
 		info := w.values[v.ID]
-		if info.folded || v.Effect() != ir.Writes && (info.v == 0 || w.Vars[info.v].Rematerialized || w.selector.SameRegister(v) != nil) {
+		if info.folded ||
+			v.Effect() != ir.Writes && (info.v == 0 || w.Vars[info.v].Rematerialized || w.selector.SameRegister(v) != nil) {
 			continue
 		}
 		start := len(w.Instrs)
@@ -175,7 +176,7 @@ func (w *Walk) Use(v *ir.Value) regalloc.Var {
 // IsUsed reports whether anything uses the result of v.
 func (w *Walk) IsUsed(v *ir.Value) bool { return w.values[v.ID].v != 0 }
 
-// FoldRead says that a read's user is about to make it.
+// FoldRead says that a read becomes a memory operand of its user, and so needs no instruction.
 func (w *Walk) FoldRead(read *ir.Value) { w.values[read.ID].folded = true }
 
 // reach is how far a value may be moved to be folded into its user. Further, its operands would crowd the registers.
@@ -185,7 +186,7 @@ func (w *Walk) isNear(v *ir.Value) bool {
 	return v.Block == w.block && w.now.place-w.values[v.ID].place <= reach
 }
 
-// Foldable reports whether v may be worked out by its user, here, and so nowhere else.
+// Foldable reports whether v may be computed by its user, here, and so nowhere else.
 func (w *Walk) Foldable(v *ir.Value) bool {
 	info := &w.values[v.ID]
 	return info.uses == 1 && info.v == 0 && w.isNear(v) && !w.repeating
@@ -209,7 +210,8 @@ func (w *Walk) UnchangedSince(read *ir.Value) bool {
 func (w *Walk) Test(v *ir.Value, test func(inner *ir.Value, near bool)) (negated bool) {
 	inner, negated := Strip(v, ir.OpNot)
 	for ; ; v = v.Args[0] {
-		if w.repeating = w.repeating || !w.Foldable(v); v == inner {
+		w.repeating = w.repeating || !w.Foldable(v)
+		if v == inner {
 			break
 		}
 	}

@@ -1,8 +1,10 @@
-// Package link puts a function's fragments of code together with their jumps and constants, for any processor.
+// Package link has a function's code emitted, and puts the fragments together with their jumps and constants, for any
+// processor.
 package link
 
 import (
 	"fmt"
+	"slices"
 	"sort"
 	"strings"
 
@@ -20,9 +22,18 @@ type Reference struct{ At, End, Offset int32 }
 // Buffer is what an emitter writes.
 type Buffer struct {
 	Code       []byte
-	References []Reference
 	Pool       Pool
 	Listing    *Listing // nil unless text is wanted
+	StackBytes int32    // from the link down to the stack pointer; the emitter's Enter sets it
+	references []Reference
+}
+
+// Position is how many bytes have been written.
+func (b *Buffer) Position() int32 { return int32(len(b.Code)) }
+
+// Refer adds a Reference. They must be added in rising order.
+func (b *Buffer) Refer(at, end, offset int32) {
+	b.references = append(b.references, Reference{at, end, offset})
 }
 
 // Jump ends a fragment.
@@ -36,6 +47,9 @@ type Jump struct {
 
 // Processor is what linking must be told. A jump's distance is from its first byte.
 type Processor interface {
+	regalloc.Emitter
+	// HostThunk emits the code that serves ir.OpHost, and returns how much more stack that needs.
+	HostThunk() (stackBytes int)
 	JumpBytes(j Jump) int32
 	// Reaches reports whether a jump that is not far will do.
 	Reaches(j Jump, distance int32) bool
@@ -56,8 +70,14 @@ type placed struct {
 	target  bool
 }
 
-// Link lays out the fragments, then the thunk, which is the code from thunkStart on, and then the pool.
-func (b *Buffer) Link(p Processor, fragments []regalloc.Fragment, thunkStart int32) *backend.Code {
+// Assemble allocates the program's registers and has p emit it into b. It lays out the fragments, then the host thunk
+// if anything calls that, and then the pool.
+func (b *Buffer) Assemble(program *regalloc.Program, p Processor) *backend.Code {
+	fragments := regalloc.Run(program, p)
+	code, thunkStart := &backend.Code{StackBytes: int(b.StackBytes)}, p.Position()
+	if slices.ContainsFunc(b.references, func(r Reference) bool { return r.Offset == ToThunk }) {
+		code.StackBytes += p.HostThunk()
+	}
 	fragments = append(fragments, regalloc.Fragment{Start: thunkStart, End: int32(len(b.Code)), Next: -1, Else: -1})
 	layout := chooseJumps(p, fragments)
 	poolAt := AlignUp(relax(p, layout), poolAlignment)
@@ -72,7 +92,7 @@ func (b *Buffer) Link(p Processor, fragments []regalloc.Fragment, thunkStart int
 			}
 		}
 	}
-	code := &backend.Code{Bytes: append(out[:poolAt], b.Pool.bytes...)}
+	code.Bytes = append(out[:poolAt], b.Pool.bytes...)
 	if b.Listing != nil {
 		code.Listing = b.text(p, layout)
 	}
@@ -108,8 +128,8 @@ func chooseJumps(p Processor, fragments []regalloc.Fragment) []placed {
 
 // relax gives each fragment its address, lengthening the jumps that do not reach. It returns the size of the code.
 func relax(p Processor, layout []placed) int32 {
-	const patience = 8 // after which all jumps are made long, to keep the time linear
-	for round := 0; ; round++ {
+	const maxSweeps = 8 // after which all jumps are made long, to keep the time linear
+	for sweep := 0; ; sweep++ {
 		size := int32(0)
 		for i := range layout {
 			fragment := &layout[i]
@@ -119,20 +139,21 @@ func relax(p Processor, layout []placed) int32 {
 			fragment.address = size
 			size += fragment.End - fragment.Start + fragment.jumps[0].size + fragment.jumps[1].size
 		}
-		settled := true
+		stable := true
 		for i := range layout {
 			fragment := &layout[i]
 			at := fragment.address + fragment.End - fragment.Start
 			for k := range fragment.jumps {
 				j := &fragment.jumps[k]
 				distance := layout[j.to].address - at
-				if at += j.size; j.size != 0 && !j.Far && (round == patience || !p.Reaches(*j, distance)) {
-					j.Far, settled = true, false
+				at += j.size
+				if j.size != 0 && !j.Far && (sweep == maxSweeps || !p.Reaches(*j, distance)) {
+					j.Far, stable = true, false
 					j.size = p.JumpBytes(*j)
 				}
 			}
 		}
-		if settled {
+		if stable {
 			return size
 		}
 	}
@@ -141,9 +162,9 @@ func relax(p Processor, layout []placed) int32 {
 // resolve completes the references from a fragment, which is already in out.
 func (b *Buffer) resolve(p Processor, out []byte, fragment *placed, poolAt, thunkAt int32) {
 	moved := fragment.address - fragment.Start
-	i := sort.Search(len(b.References), func(i int) bool { return b.References[i].At >= fragment.Start })
-	for ; i < len(b.References) && b.References[i].At < fragment.End; i++ {
-		r := b.References[i]
+	i := sort.Search(len(b.references), func(i int) bool { return b.references[i].At >= fragment.Start })
+	for ; i < len(b.references) && b.references[i].At < fragment.End; i++ {
+		r := b.references[i]
 		to := poolAt + r.Offset
 		if r.Offset == ToThunk {
 			to = thunkAt

@@ -5,10 +5,11 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source"
 )
 
-// Listing is the text of the emitted instructions, for GNU as.
+// Listing is the text of the emitted instructions, for GNU as. A nil Listing records nothing.
 type Listing struct {
 	Heading string
 	Comment string // what starts one
@@ -28,18 +29,26 @@ type Line struct {
 
 // Add records the instruction that starts at at.
 func (l *Listing) Add(at int, text string) {
-	l.Lines, l.note = append(l.Lines, Line{At: int32(at), Text: text, before: l.note}), ""
+	if l != nil {
+		l.Lines, l.note = append(l.Lines, Line{At: int32(at), Text: text, before: l.note}), ""
+	}
 }
 
 // Label puts a local label, which is a digit, after the last instruction.
-func (l *Listing) Label(name byte) { l.Lines[len(l.Lines)-1].after += string(name) + ":\n" }
+func (l *Listing) Label(name byte) {
+	if l != nil {
+		l.Lines[len(l.Lines)-1].after += string(name) + ":\n"
+	}
+}
 
-// Note quotes the source line at pos, unless that was the last one quoted.
-func (l *Listing) Note(pos source.Pos) {
-	if !pos.IsKnown() || pos.File == l.pos.File && pos.Line == l.pos.Line {
+// Note quotes the source line of v, unless that was the last one quoted.
+func (l *Listing) Note(v *ir.Value) {
+	if l == nil || v == nil || !v.Pos.IsKnown() || v.Pos.File == l.pos.File && v.Pos.Line == l.pos.Line {
 		return
 	}
-	if l.pos = pos; l.sources == nil {
+	pos := v.Pos
+	l.pos = pos
+	if l.sources == nil {
 		l.sources = map[*source.File][]string{}
 	}
 	if l.sources[pos.File] == nil {
@@ -62,6 +71,8 @@ func (l *Listing) write(out *strings.Builder, start, end int32) {
 
 // Retract forgets the last instruction, which is about to be replaced.
 func (l *Listing) Retract() {
-	last := len(l.Lines) - 1
-	l.Lines, l.note = l.Lines[:last], l.Lines[last].before+l.note
+	if l != nil {
+		last := len(l.Lines) - 1
+		l.Lines, l.note = l.Lines[:last], l.Lines[last].before+l.note
+	}
 }

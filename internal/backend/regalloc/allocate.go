@@ -141,7 +141,7 @@ func (in *Instr) reads(v Var) int {
 	return n
 }
 
-// soon is a distance within which it pays to keep what could be loaded again.
+// soon is a distance, in positions, within which it pays to keep what could be loaded again.
 const soon = 2 * 48
 
 func (a *allocator) worthLoading(v Var) bool {
@@ -182,7 +182,8 @@ func (a *allocator) tie(in *Instr, loaded uint8) {
 		}
 		score := copied
 		if a.dies(in, k) {
-			if score = dead; in.Tie != 1<<k && a.hint(in.Def, 1<<at.Uses[k]) != NoReg {
+			score = dead
+			if in.Tie != 1<<k && a.hint(in.Def, 1<<at.Uses[k]) != NoReg {
 				score = hinted
 			}
 		} else if loaded>>k&1 != 0 {
@@ -326,7 +327,7 @@ func (a *allocator) release(r Reg) {
 	a.saved &^= 1 << r
 }
 
-// slot returns v's place on the stack. Variables that live within one block take turns at a few.
+// slot returns v's place on the stack. Variables that live within one block share a few.
 func (a *allocator) slot(v Var) int32 {
 	const line = 64
 	info := &a.vars[v]
@@ -358,7 +359,8 @@ func (a *allocator) recycleSlot(v Var) {
 	}
 }
 
-// slotIfAny serves loads too, since the store may be on an edge, whose code is made later.
+// slotIfAny returns the slot of v, or -1 if v is rematerialised. A load may be the first to ask, since the store may be
+// on an edge, whose code is made later.
 func (a *allocator) slotIfAny(v Var) int32 {
 	if a.vars[v].block < 0 {
 		return -1

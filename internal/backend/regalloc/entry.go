@@ -18,7 +18,7 @@ type holding struct {
 type loop struct {
 	endBlock   int32
 	start, end int32   // positions
-	claimed    Set     // the registers that must be filled again by the next turn
+	claimed    Set     // the registers that must be filled again by the next iteration
 	residents  [64]Var // the invariants that it uses and keeps in registers
 	firstUse   [64]int32
 }
@@ -102,7 +102,7 @@ func (a *allocator) enter(n int32) {
 }
 
 // primaryPred chooses the predecessor that block n takes its registers from. It is the first that leads nowhere
-// else, since that is the body of an if or the likelier arm. It has competing if others are as hot.
+// else, since that is the body of an if or the likelier arm. competing says that others are as hot.
 func (a *allocator) primaryPred(n int32) (index int, competing bool) {
 	b := &a.Blocks[n]
 	best, ties := int32(-1), 0
@@ -115,7 +115,8 @@ func (a *allocator) primaryPred(n int32) (index int, competing bool) {
 		if pred.Kind == ir.Jump {
 			score += int32(len(a.Blocks))
 		}
-		if ties++; score > best {
+		ties++
+		if score > best {
 			best, index = score, i
 		}
 	}
@@ -132,7 +133,8 @@ func (a *allocator) reconcile(n int32) {
 		var present Set
 		for _, h := range a.block(pred).exit {
 			r := a.vars[h.v].reg
-			if present |= 1 << r; !h.saved {
+			present |= 1 << r
+			if !h.saved {
 				unsaved |= 1 << r
 			}
 		}
@@ -231,7 +233,9 @@ func (a *allocator) spareRegisters(n int32) (spare [classCount]int32, crowded [c
 
 func (a *allocator) chooseResidents(n int32, spare *[classCount]int32, crowded *[classCount]bool) []candidate {
 	all := a.invariantsUsed(n)
-	slices.SortFunc(all, func(x, y candidate) int { return cmp.Or(cmp.Compare(y.weight, x.weight), cmp.Compare(x.v, y.v)) })
+	slices.SortFunc(all, func(x, y candidate) int {
+		return cmp.Or(cmp.Compare(y.weight, x.weight), cmp.Compare(x.v, y.v))
+	})
 	var wanted [classCount]int32
 	for _, c := range all {
 		wanted[a.Vars[c.v].Class]++

@@ -124,7 +124,8 @@ func arrange(fragments []Fragment, order []int32) []Fragment {
 	return arranged
 }
 
-// rotateLoops moves the header of an inner loop that tests at the top to its bottom, which saves a jump each turn.
+// rotateLoops moves the header of an inner loop that tests at the top to its bottom, which saves a jump in each
+// iteration.
 func rotateLoops(fragments []Fragment) {
 	number := make([]int32, len(fragments))
 	for i := range number {

@@ -18,7 +18,8 @@ func TestRotationKeepsEveryEdge(t *testing.T) {
 		t.Errorf("the loop at fragment 2 was not rotated: %v", after)
 	}
 	for _, p := range after {
-		if old := before[p.Start]; p.Next >= 0 && after[p.Next].Start != old.Next || p.Else >= 0 && after[p.Else].Start != old.Else {
+		old := before[p.Start]
+		if p.Next >= 0 && after[p.Next].Start != old.Next || p.Else >= 0 && after[p.Else].Start != old.Else {
 			t.Errorf("fragment %d leads elsewhere: %v", p.Start, after)
 		}
 	}

@@ -105,7 +105,8 @@ type Program struct {
 	Reserved int // bytes at the bottom of the stack that the target keeps for itself; a multiple of 64
 
 	// LiveBudget bounds the pairs of a variable and a block that it is live into, of which there can be
-	// quadratically many. Past it, long-lived variables are stored where they are defined and then count as rematerialised.
+	// quadratically many. Past it, long-lived variables are stored where they are defined and then count as
+	// rematerialised.
 	// Zero chooses a budget in proportion to the program.
 	LiveBudget int
 

@@ -53,7 +53,7 @@ func (s *selector) canBroadcast(op *opcode) bool {
 	return s.avx512 && op.has(evex) && op.laneBytes() != 0
 }
 
-// unit appends instructions of one width.
+// unit appends instructions of one width. Its other methods, in the isel*.go files, are sequences that rules share.
 type unit struct {
 	*selector
 	width uint8

@@ -13,9 +13,7 @@ import (
 type emitter struct {
 	assembler
 	*selector
-	stackBytes int32 // from the link down to rsp
-	callsHost  bool
-	flagsLive  bool
+	flagsLive bool
 
 	// The current instruction's operands, by slot, and which of them is in memory.
 	operands [3]operand
@@ -40,18 +38,15 @@ func (e *emitter) repeated(pattern uint64, size uint8) operand {
 	return memory(rip, e.Pool.Repeat(pattern, size))
 }
 
-func (e *emitter) Position() int32 { return int32(len(e.Code)) }
-
 func (e *emitter) Instr(needs *regalloc.Instr, at *regalloc.Assignment) {
 	in := &e.instrs[needs.Tag]
-	if e.Listing != nil && in.value != nil {
-		e.Listing.Note(in.value.Pos)
-	}
+	e.Listing.Note(in.value)
 	e.flagsLive = in.flagsLive
 	for slot := range e.operands {
 		e.operands[slot] = direct(at.Uses[slot])
 	}
-	if e.inMemory = at.Memory; at.Memory >= 0 {
+	e.inMemory = at.Memory
+	if at.Memory >= 0 {
 		e.operands[at.Memory] = e.memoryOperand(needs.Uses[at.Memory], at.Slot, in)
 	} else if e.inMemory = in.memorySlot; in.memorySlot >= 0 {
 		e.operands[in.memorySlot] = in.address(at)
@@ -281,8 +276,8 @@ func (e *emitter) ones(r reg, width uint8) {
 const returnAddressBytes = 8
 
 func (e *emitter) Enter(stackBytes int) {
-	e.stackBytes = link.AlignUp(int32(stackBytes)+returnAddressBytes, 64)
-	e.putImm(sub.imm, 8, direct(rsp), e.stackBytes-returnAddressBytes)
+	e.StackBytes = link.AlignUp(int32(stackBytes)+returnAddressBytes, 64)
+	e.putImm(sub.imm, 8, direct(rsp), e.StackBytes-returnAddressBytes)
 }
 
 // fenceStreams makes non-temporal stores visible before Go goes on.
@@ -294,8 +289,8 @@ func (e *emitter) fenceStreams() {
 
 func (e *emitter) Leave(int) {
 	e.fenceStreams()
-	e.put(lea, 8, rcx, memory(rsp, e.stackBytes))
-	e.putImm(add.imm, 8, direct(rsp), e.stackBytes-returnAddressBytes)
+	e.put(lea, 8, rcx, memory(rsp, e.StackBytes))
+	e.putImm(add.imm, 8, direct(rsp), e.StackBytes-returnAddressBytes)
 	e.put(xor.reg, 4, rax, direct(rax))
 	e.raw("ret", 0xc3)
 }

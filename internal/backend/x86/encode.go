@@ -101,7 +101,7 @@ func (a *assembler) encode(f *fields) {
 		a.int32(f.imm)
 	}
 	if f.rm.base == rip {
-		a.References = append(a.References, link.Reference{At: int32(end - 4), End: int32(len(a.Code)), Offset: f.rm.disp})
+		a.Refer(int32(end-4), a.Position(), f.rm.disp)
 	}
 	if a.Listing != nil {
 		a.Listing.Add(start, f.text(isEVEX))
@@ -194,9 +194,7 @@ func (a *assembler) putImm(op *opcode, width uint8, rm operand, imm int32) {
 
 // raw writes an instruction that the table cannot describe.
 func (a *assembler) raw(text string, code ...byte) {
-	if a.Listing != nil {
-		a.Listing.Add(len(a.Code), text)
-	}
+	a.Listing.Add(len(a.Code), text)
 	a.Code = append(a.Code, code...)
 }
 
@@ -266,9 +264,7 @@ func (a *assembler) land(l label) {
 
 // here marks a place for jumpBack.
 func (a *assembler) here(name byte) label {
-	if a.Listing != nil {
-		a.Listing.Label(name)
-	}
+	a.Listing.Label(name)
 	return label{at: len(a.Code), name: name}
 }
 

@@ -90,7 +90,7 @@ func TestEncodingAgreesWithGNU(t *testing.T) {
 			seen := map[string]bool{}
 			collect := func(target *target, c backtest.Case) {
 				e := newEmitter(selectInstructions(target, c.Func), true)
-				e.finish()
+				e.Assemble(&e.Program, e)
 				lines := append(e.Listing.Lines, link.Line{At: e.Position()})
 				for i, line := range lines[:len(lines)-1] {
 					instruction := line.Text
@@ -123,7 +123,8 @@ func TestListingAssemblesAndChangesNothing(t *testing.T) {
 		var codes [2]*backend.Code
 		for i := range codes {
 			var err error
-			if codes[i], err = New(isa).Compile(backtest.NewGenerator(New(isa)).Case(3, 200).Func, backend.Options{Listing: i == 1}); err != nil {
+			codes[i], err = New(isa).Compile(backtest.NewGenerator(New(isa)).Case(3, 200).Func, backend.Options{Listing: i == 1})
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -66,7 +66,7 @@ func (e *emitter) moveIf(in *instr, at *regalloc.Assignment) {
 	e.land(over)
 }
 
-// divide steers round the divisors that can trap. For 0 and -1 alike, the quotient is a*b and the remainder a&^b.
+// divide avoids the divisors that can trap. For 0 and -1 alike, the quotient is a*b and the remainder a&^b.
 func (e *emitter) divide(in *instr, at *regalloc.Assignment) {
 	op, b, w := in.value.Op, direct(at.Uses[slotRM]), in.width
 	e.move(rax, at.Uses[slotVVVV], w)
@@ -116,22 +116,18 @@ func (e *emitter) fence(*instr, *regalloc.Assignment) {
 }
 
 func (e *emitter) callHost(in *instr, _ *regalloc.Assignment) {
-	e.callsHost = true
 	e.raw("push "+hex(int64(in.imm)), 0x68)
 	e.int32(in.imm)
 	e.raw("call host", 0xe8, 0, 0, 0, 0)
-	e.References = append(e.References, link.Reference{At: e.Position() - 4, End: e.Position(), Offset: link.ToThunk})
+	e.Refer(e.Position()-4, e.Position(), link.ToThunk)
 }
 
-const (
-	// thunkSaveBytes hold 32 vectors, 16 general registers and 8 masks. With the request and the return address
-	// above them, they keep rsp aligned.
-	thunkSaveBytes  = 32*64 + 256 - 16
-	thunkStackBytes = thunkSaveBytes + 3*8
-)
+// thunkSaveBytes hold 32 vectors, 16 general registers and 8 masks. With the request and the return address
+// above them, they keep rsp aligned.
+const thunkSaveBytes = 32*64 + 256 - 16
 
-// hostThunk saves every register, leaves with the request that its caller pushed, and restores them when resumed.
-func (e *emitter) hostThunk() {
+// HostThunk saves every register, leaves with the request that its caller pushed, and restores them when resumed.
+func (e *emitter) HostThunk() (stackBytes int) {
 	everyRegister := func(restoring bool) {
 		at := int32(0)
 		for _, class := range [...]regalloc.Class{regalloc.Vector, regalloc.Integer, regalloc.Mask} {
@@ -152,11 +148,12 @@ func (e *emitter) hostThunk() {
 	everyRegister(false)
 	e.fenceStreams()
 	e.put(mov, 4, rax, memory(rsp, thunkSaveBytes+8))
-	e.put(lea, 8, rcx, memory(rsp, thunkSaveBytes+16+e.stackBytes))
+	e.put(lea, 8, rcx, memory(rsp, thunkSaveBytes+16+e.StackBytes))
 	e.put(call, 8, noReg, memory(rcx, -returnAddressBytes))
 	everyRegister(true)
 	e.putImm(add.imm, 8, direct(rsp), thunkSaveBytes)
 	e.raw("ret 8", 0xc2, 8, 0)
+	return thunkSaveBytes + 3*8
 }
 
 // consumableMask copies the mask, since gathers and scatters clear theirs.

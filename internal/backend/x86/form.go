@@ -45,7 +45,9 @@ const (
 	y32
 )
 
-var kindBytes = [...]uint8{r8: 1, r16: 2, r32: 4, r64: 8, r32m8: 1, r32m16: 2, kreg: 2, x1: 1, x2: 2, x4: 4, x8: 8, x16: 16, y32: 32}
+var kindBytes = [...]uint8{
+	r8: 1, r16: 2, r32: 4, r64: 8, r32m8: 1, r32m16: 2, kreg: 2, x1: 1, x2: 2, x4: 4, x8: 8, x16: 16, y32: 32,
+}
 
 // bytes is the operand's size in memory.
 func (k kind) bytes(width uint8) uint8 {
@@ -185,7 +187,9 @@ const (
 	always
 )
 
-var conditionNames = [...]string{"o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g", "mp"}
+var conditionNames = [...]string{
+	"o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g", "mp",
+}
 
 func (c condition) not() condition { return c ^ 1 }
 

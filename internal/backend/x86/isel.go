@@ -50,17 +50,17 @@ func (s *selector) Value(v *ir.Value) variable {
 func (s *selector) value(v *ir.Value) variable {
 	switch v.Op {
 	case ir.OpRead:
-		return s.read(v)
+		return selectRead(s, v)
 	case ir.OpReadSplat:
-		return s.readSplat(v)
+		return selectReadSplat(s, v)
 	case ir.OpWrite:
-		return s.write(v)
+		return selectWrite(s, v)
 	case ir.OpGather:
-		return s.gather(v)
+		return selectGather(s, v)
 	case ir.OpScatter:
-		return s.scatter(v)
+		return selectScatter(s, v)
 	case ir.OpUpdate:
-		return s.laneByLane(v, isel.MaskOf(v), v.Args[len(v.Args)-1])
+		return selectLaneByLane(s, v, isel.MaskOf(v), v.Args[len(v.Args)-1])
 	case ir.OpPrefetch:
 		return s.wide(0).op(prefetch, s.at(s.addressOf(v)))
 	case ir.OpFence:
@@ -68,9 +68,9 @@ func (s *selector) value(v *ir.Value) variable {
 	case ir.OpHost:
 		return s.wide(0).opImm(callHost, int32(v.Imm))
 	case ir.OpSelect:
-		return s.choose(v)
+		return selectChoice(s, v)
 	case ir.OpSplat, ir.OpGetLane, ir.OpBuild, ir.OpHalf, ir.OpConcat, ir.OpUnpack, ir.OpShuffle, ir.OpMaskBits:
-		return s.rearrange(v)
+		return selectRearrangement(s, v)
 	case ir.OpAny, ir.OpAll:
 		return s.wide(4).opIf(setBool, s.compare(v))
 	}
@@ -78,15 +78,15 @@ func (s *selector) value(v *ir.Value) variable {
 	case class == ir.Special || v.Lanes != 0 && !s.Supports(v.Op, v.Type, v.Args[0].Type):
 		return s.Refuse(v)
 	case class == ir.Conversion:
-		return s.convert(v)
+		return selectConversion(s, v)
 	case class == ir.FloatMath:
-		return s.floatMath(v)
+		return selectFloatMath(s, v)
 	case v.Lanes == 0:
-		return s.scalarMath(v)
+		return selectScalarMath(s, v)
 	case v.Type == ir.Bool:
-		return s.maskMath(v)
+		return selectMaskMath(s, v)
 	}
-	return s.unitOf(v).intMath(v)
+	return selectIntMath(s.unitOf(v), v)
 }
 
 func (s *selector) InfoFor(v *ir.Value) regalloc.VarInfo {
@@ -127,7 +127,7 @@ func (s *selector) foldableRead(v *ir.Value) bool {
 		(v.Lanes == 0 || v.Mem.Bytes() >= 4) && s.Foldable(v) && s.UnchangedSince(v)
 }
 
-// useOnce is use for an operand of a single instruction, which may then read it from memory.
+// useOnce is Use for an operand of a single instruction, which may then read it from memory.
 func (s *selector) useOnce(v *ir.Value) variable {
 	if v.Lanes != 0 && s.Is(v, ir.OpBitcast) && s.foldableRead(v.Args[0]) {
 		v = v.Args[0]
@@ -138,7 +138,7 @@ func (s *selector) useOnce(v *ir.Value) variable {
 	return s.Use(v)
 }
 
-// direct is v as one instruction on its arguments.
+// direct selects v as one instruction on its arguments.
 func (u unit) direct(op *opcode, v *ir.Value) variable {
 	if len(v.Args) == 1 {
 		return u.op(op, u.useOnce(v.Args[0]))

@@ -8,16 +8,16 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// choose lowers OpSelect.
-func (s *selector) choose(v *ir.Value) variable {
+// selectChoice handles OpSelect.
+func selectChoice(s *selector, v *ir.Value) variable {
 	u, cond, then, otherwise := s.unitOf(v), v.Args[0], v.Args[1], v.Args[2]
 	switch {
 	case cond.Lanes != 0:
-		return u.chooseLanes(v)
+		return selectBlend(u, v)
 	case s.InfoFor(v).Class == regalloc.Integer:
 		return u.opIf(cmov, s.flags(cond), s.useOnce(otherwise), s.useOnce(then))
 	case v.Lanes == 0 && cond.Op.Info().Class == ir.FloatCompare && cond.Args[0].Type == v.Type && s.Foldable(cond):
-		return u.blend(v.Type, s.comparison(cond, false, 0), s.Use(then), s.Use(otherwise))
+		return u.blend(v.Type, selectComparison(s, cond, false, 0), s.Use(then), s.Use(otherwise))
 	}
 	return u.opIf(moveIf, s.flags(cond), s.Use(otherwise), s.Use(then))
 }
@@ -44,7 +44,7 @@ func (u unit) zeroing(result variable) variable {
 	return result
 }
 
-func (u unit) chooseLanes(v *ir.Value) variable {
+func selectBlend(u unit, v *ir.Value) variable {
 	cond, negated := isel.Strip(v.Args[0], ir.OpNot)
 	then, otherwise := v.Args[1], v.Args[2]
 	// On AVX-512, a mask that is made anyway is worth using as it is, for the operation that it may absorb.
@@ -58,12 +58,12 @@ func (u unit) chooseLanes(v *ir.Value) variable {
 	case u.avx512 && v.Type == ir.Bool:
 		size := maskSize(v)
 		return u.op(kor[size], u.op(kand[size], mask, u.Use(then)), u.op(kandn[size], mask, u.Use(otherwise)))
-	case u.avx512 && u.mayAbsorbMask(then):
-		return u.masked(then, mask, otherwise)
-	case u.leavesOrChanges(then, otherwise):
-		return u.underMask(then, otherwise, then.Args[bit(then.Args[0] == otherwise)], mask, false)
-	case u.leavesOrChanges(otherwise, then) && !u.avx512:
-		return u.underMask(otherwise, then, otherwise.Args[bit(otherwise.Args[0] == then)], mask, true)
+	case u.avx512 && mayAbsorbMask(u.selector, then):
+		return absorbMask(u, then, mask, otherwise)
+	case isMaskable(u.selector, then, otherwise):
+		return underMask(u, then, otherwise, then.Args[bit(then.Args[0] == otherwise)], mask, false)
+	case isMaskable(u.selector, otherwise, then) && !u.avx512:
+		return underMask(u, otherwise, then, otherwise.Args[bit(otherwise.Args[0] == then)], mask, true)
 	case isel.IsZero(otherwise):
 		return u.keep(v.Type, mask, u.useOnce(then))
 	case isel.IsZero(then) && !u.avx512:
@@ -72,12 +72,12 @@ func (u unit) chooseLanes(v *ir.Value) variable {
 	return u.blend(v.Type, mask, u.useOnce(then), u.Use(otherwise))
 }
 
-func (s *selector) mayAbsorbMask(v *ir.Value) bool {
+func mayAbsorbMask(s *selector, v *ir.Value) bool {
 	return v.Op.Info().Class != ir.Special && s.Foldable(v) && s.SameRegister(v) == nil
 }
 
-// masked works out x here, and has its last instruction write only the lanes of the mask if it can.
-func (u unit) masked(x *ir.Value, mask variable, otherwise *ir.Value) variable {
+// absorbMask works out x here, and has its last instruction write only the lanes of the mask if it can.
+func absorbMask(u unit, x *ir.Value, mask variable, otherwise *ir.Value) variable {
 	start := len(u.Instrs)
 	result := u.value(x)
 	if len(u.Instrs) > start {
@@ -88,7 +88,7 @@ func (u unit) masked(x *ir.Value, mask variable, otherwise *ir.Value) variable {
 				needs.Uses[slotMask] = mask
 				return u.zeroing(result)
 			}
-			if u.mergeInto(needs, u.Use(otherwise)) {
+			if mergeInto(u, needs, u.Use(otherwise)) {
 				needs.Uses[slotMask] = mask
 				return result
 			}
@@ -98,7 +98,7 @@ func (u unit) masked(x *ir.Value, mask variable, otherwise *ir.Value) variable {
 }
 
 // mergeInto makes an instruction overwrite old. One that is already tied can only do so if old is an operand.
-func (u unit) mergeInto(needs *regalloc.Instr, old variable) bool {
+func mergeInto(u unit, needs *regalloc.Instr, old variable) bool {
 	if needs.Tie == 0 {
 		needs.Uses[slotReg], needs.Tie = old, 1<<slotReg
 		return true
@@ -119,33 +119,34 @@ func isUnchangedByZero(v *ir.Value) bool {
 	return int(v.Op) < len(unchangedByZero) && unchangedByZero[v.Op] != nil && v.Type != ir.Bool
 }
 
-// leavesOrChanges reports whether changed is such an operation on x, and is needed only to be selected.
-func (s *selector) leavesOrChanges(changed, x *ir.Value) bool {
-	return isUnchangedByZero(changed) && s.Foldable(changed) && (changed.Args[0] == x || changed.Args[1] == x && changed.Op != ir.OpSub)
+// isMaskable reports whether changed is x op y, for an op in unchangedByZero, and is needed only to be selected.
+func isMaskable(s *selector, changed, x *ir.Value) bool {
+	return isUnchangedByZero(changed) && s.Foldable(changed) &&
+		(changed.Args[0] == x || changed.Args[1] == x && changed.Op != ir.OpSub)
 }
 
-// withMaskedOperand lowers x op select(mask, y, 0), or returns zero if v is not of that form.
-func (u unit) withMaskedOperand(v *ir.Value) variable {
+// selectMaskedOperand handles x op select(mask, y, 0), or returns zero if v is not of that form.
+func selectMaskedOperand(u unit, v *ir.Value) variable {
 	for i := 1; i >= 0 && isUnchangedByZero(v) && (i == 1 || v.Op != ir.OpSub); i-- {
 		if sel := v.Args[i]; u.Is(sel, ir.OpSelect) && sel.Args[0].Lanes != 0 && isel.IsZero(sel.Args[2]) {
 			cond, negated := sel.Args[0], false
 			if !u.avx512 {
 				cond, negated = isel.Strip(cond, ir.OpNot)
 			}
-			return u.underMask(v, v.Args[1-i], sel.Args[1], u.maskFor(cond), negated)
+			return underMask(u, v, v.Args[1-i], sel.Args[1], u.maskFor(cond), negated)
 		}
 	}
 	return 0
 }
 
 // underMask is v's operation on x and y in the lanes of the mask, or on AVX2 of its opposite, and x in the others.
-func (u unit) underMask(v, x, y *ir.Value, mask variable, negated bool) variable {
+func underMask(u unit, v, x, y *ir.Value, mask variable, negated bool) variable {
 	op := unchangedByZero[v.Op].of(v.Type)
 	switch n, known := isel.ConstantOf(y); {
 	case u.avx512:
 		result := u.op(op, u.Use(x), u.useOnce(y), mask)
 		needs, _ := u.last()
-		u.mergeInto(needs, u.Use(x))
+		mergeInto(u, needs, u.Use(x))
 		return result
 	case negated:
 		mask = u.op(vpandn[0], mask, u.useOnce(y))

@@ -20,8 +20,8 @@ const (
 	twoTo84 = 0x4530000000000000
 )
 
-// floatMath lowers arithmetic on floats, both scalars and vectors.
-func (s *selector) floatMath(v *ir.Value) variable {
+// selectFloatMath handles arithmetic on floats, both scalars and vectors.
+func selectFloatMath(s *selector, v *ir.Value) variable {
 	u, t := s.unitOf(v), v.Type
 	switch v.Op {
 	case ir.OpFAdd:
@@ -37,7 +37,7 @@ func (s *selector) floatMath(v *ir.Value) variable {
 	case ir.OpFMax:
 		return u.direct(vmax.of(v), v)
 	case ir.OpFma:
-		return u.multiplyAdd(v)
+		return selectFma(u, v)
 	case ir.OpFNeg:
 		return u.op(vxor.of(t), s.useOnce(v.Args[0]), u.each(t, t.SignBit()))
 	case ir.OpFAbs:
@@ -64,7 +64,7 @@ func (u unit) unary(op *opcode, imm int32, x *ir.Value) variable {
 	return u.opImm(op, imm, u.useOnce(x))
 }
 
-func (u unit) multiplyAdd(v *ir.Value) variable {
+func selectFma(u unit, v *ir.Value) variable {
 	var args [3]variable
 	var negated [3]bool
 	for i, arg := range v.Args {
@@ -79,9 +79,9 @@ func (u unit) multiplyAdd(v *ir.Value) variable {
 	return u.op(vfma[bit(negated[2])+2*bit(negated[0] != negated[1])].of(v), args[2], args[0], args[1])
 }
 
-func (s *selector) convert(v *ir.Value) variable {
+func selectConversion(s *selector, v *ir.Value) variable {
 	if v.Lanes == 0 {
-		return s.convertScalar(v)
+		return selectScalarConversion(s, v)
 	}
 	x := v.Args[0]
 	u, from := s.wide(max(s.unitOf(v).width, s.unitOf(x).width)), x.Type.Bytes()/8
@@ -157,7 +157,7 @@ func (u unit) roundToOdd(x variable, signed bool) variable {
 	return u.op(vblendvps, u.op(vpandn[1], lost, u.op(vpor[1], x, sticky)), x, exact)
 }
 
-func (s *selector) convertScalar(v *ir.Value) variable {
+func selectScalarConversion(s *selector, v *ir.Value) variable {
 	x, u := v.Args[0], s.wide(16)
 	from := x.Type.Bytes() / 8
 	switch v.Op {
@@ -166,7 +166,7 @@ func (s *selector) convertScalar(v *ir.Value) variable {
 	case ir.OpSToF:
 		return u.op(fromSigned[from].of(v.Type), u.repeat(0), s.useOnce(x))
 	case ir.OpUToF:
-		return u.floatFromUnsigned(v)
+		return selectScalarUToF(u, v)
 	case ir.OpFToS:
 		return u.direct(toSigned[from].of(v.Type), v)
 	case ir.OpFConvert:
@@ -187,8 +187,8 @@ func (s *selector) convertScalar(v *ir.Value) variable {
 	return s.Refuse(v)
 }
 
-// floatFromUnsigned halves a number too large to be signed, keeping its lowest bit for the rounding.
-func (u unit) floatFromUnsigned(v *ir.Value) variable {
+// selectScalarUToF halves a number too large to be signed, keeping its lowest bit for the rounding.
+func selectScalarUToF(u unit, v *ir.Value) variable {
 	convert, q := fromSigned[1].of(v.Type), u.wide(8)
 	if v.Args[0].Type == ir.I32 {
 		return u.op(convert, u.repeat(0), u.widen(v.Args[0], false))

@@ -10,9 +10,9 @@ import (
 
 const eachByte = 0x0101010101010101
 
-// intMath lowers arithmetic on vectors of integers.
-func (u unit) intMath(v *ir.Value) variable {
-	if result := u.withMaskedOperand(v); result != 0 {
+// selectIntMath handles arithmetic on vectors of integers.
+func selectIntMath(u unit, v *ir.Value) variable {
+	if result := selectMaskedOperand(u, v); result != 0 {
 		return result
 	}
 	t := v.Type
@@ -22,17 +22,17 @@ func (u unit) intMath(v *ir.Value) variable {
 	case ir.OpSub:
 		return u.direct(vpsub.of(t), v)
 	case ir.OpMul:
-		return u.multiply(v)
+		return selectMul(u, v)
 	case ir.OpMulWideU:
 		return u.direct(vpmuludq, v)
 	case ir.OpMulHiS, ir.OpMulHiU:
-		return u.mulHigh(v)
+		return selectMulHigh(u, v)
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
-		return u.divideThroughDoubles(v)
+		return selectDivision(u, v)
 	case ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpRotl:
-		return u.shift(v)
+		return selectShift(u, v)
 	case ir.OpMinS, ir.OpMinU, ir.OpMaxS, ir.OpMaxU:
-		return u.minMax(v)
+		return selectMinMax(u, v)
 	case ir.OpAbs:
 		if u.has(vpabs.of(t)) {
 			return u.direct(vpabs.of(t), v)
@@ -41,25 +41,26 @@ func (u unit) intMath(v *ir.Value) variable {
 		sign := u.signs64(x)
 		return u.op(vpsub[1], u.op(vpxor[1], x, sign), sign)
 	case ir.OpClz:
-		return u.leadingZeros(v)
+		return selectClz(u, v)
 	case ir.OpPopcount:
-		return u.popcount(v)
+		return selectPopcount(u, v)
 	case ir.OpAnd:
-		if x, at := u.byteOf(v); x != nil {
+		if x, at := byteOf(u.selector, v); x != nil {
 			const zero = 0x80
 			size := t.Bytes()
-			return u.op(vpshufb, u.Use(x), u.tableOfLanes(size, func(i int) uint64 { return zero*eachByte&^0xff + uint64(i*size&15) + at }))
+			from := func(i int) uint64 { return zero*eachByte&^0xff + uint64(i*size&15) + at }
+			return u.op(vpshufb, u.Use(x), u.tableOfLanes(size, from))
 		}
 	case ir.OpSExt8:
 		return u.opImm(vpsra[0], 24, u.opImm(vpsll[0], 24, u.Use(v.Args[0])))
 	case ir.OpSExt16:
 		return u.opImm(vpsra[0], 16, u.opImm(vpsll[0], 16, u.Use(v.Args[0])))
 	}
-	return u.bitwise(v)
+	return selectBitwise(u, v)
 }
 
 // byteOf recognises x>>(8*at) & 0xff.
-func (s *selector) byteOf(v *ir.Value) (x *ir.Value, at uint64) {
+func byteOf(s *selector, v *ir.Value) (x *ir.Value, at uint64) {
 	shifted, mask := isel.ConstantLast(v)
 	if n, known := isel.ConstantOf(mask); known && n == 0xff && (s.Is(shifted, ir.OpShrU) || s.Is(shifted, ir.OpShrS)) {
 		if count, known := isel.ConstantOf(shifted.Args[1]); known && count%8 == 0 {
@@ -84,8 +85,8 @@ func (u unit) high32(x variable) variable { return u.opImm(vpsrl[1], 32, x) }
 
 func (u unit) low32(x variable) variable { return u.op(vpand[1], x, u.repeat(math.MaxUint32)) }
 
-// bitwise also serves AVX2's masks.
-func (u unit) bitwise(v *ir.Value) variable {
+// selectBitwise also serves AVX2's masks.
+func selectBitwise(u unit, v *ir.Value) variable {
 	t := v.Type
 	if u.avx512 {
 		var tree logicTree
@@ -220,7 +221,7 @@ func rangeOf(v *ir.Value) int {
 	return anyInt
 }
 
-func (u unit) multiply(v *ir.Value) variable {
+func selectMul(u unit, v *ir.Value) variable {
 	a, b := isel.ConstantLast(v)
 	switch n, known := isel.ConstantOf(b); {
 	case v.Type == ir.I32 && known && rangeOf(b) != anyInt && rangeOf(a) != anyInt:
@@ -243,7 +244,7 @@ func (u unit) multiply(v *ir.Value) variable {
 	return u.op(vpadd[1], u.opImm(vpsll[1], 32, cross), u.op(vpmuludq, u.Use(a), u.Use(b)))
 }
 
-func (u unit) mulHigh(v *ir.Value) variable {
+func selectMulHigh(u unit, v *ir.Value) variable {
 	a, b, signed := u.Use(v.Args[0]), u.Use(v.Args[1]), v.Op == ir.OpMulHiS
 	aHigh, bHigh := u.upper(v.Args[0]), u.upper(v.Args[1])
 	if v.Type == ir.I32 {
@@ -251,7 +252,8 @@ func (u unit) mulHigh(v *ir.Value) variable {
 		if signed {
 			op = vpmuldq
 		}
-		return u.shuffle(u.op(op, a, b), u.op(op, aHigh, bHigh), u.pattern(func(i int) int { return (i | 1) + i%2*int(v.Lanes) }))
+		highHalves := u.pattern(func(i int) int { return (i | 1) + i%2*int(v.Lanes) })
+		return u.shuffle(u.op(op, a, b), u.op(op, aHigh, bHigh), highHalves)
 	}
 	middle := u.op(vpadd[1], u.op(vpmuludq, aHigh, b), u.high32(u.op(vpmuludq, a, b)))
 	carry := u.high32(u.op(vpadd[1], u.op(vpmuludq, a, bHigh), u.low32(middle)))
@@ -262,8 +264,8 @@ func (u unit) mulHigh(v *ir.Value) variable {
 	return u.op(vpsub[1], high, u.op(vpadd[1], u.op(vpand[1], u.signs64(a), b), u.op(vpand[1], u.signs64(b), a)))
 }
 
-// divideThroughDoubles divides 32-bit integers, whose rounded quotient as doubles never reaches the next integer.
-func (u unit) divideThroughDoubles(v *ir.Value) variable {
+// selectDivision divides 32-bit integers, whose rounded quotient as doubles never reaches the next integer.
+func selectDivision(u unit, v *ir.Value) variable {
 	a, b, signed := u.Use(v.Args[0]), u.Use(v.Args[1]), v.Op == ir.OpDivS || v.Op == ir.OpRemS
 	whole := u.wide(u.vectorBytes())
 	quotient := func(a, b variable) variable {
@@ -286,7 +288,7 @@ func (u unit) divideThroughDoubles(v *ir.Value) variable {
 	return u.op(vpandn[0], u.op(vpcmpeq[0], b, u.repeat(0)), q)
 }
 
-func (u unit) minMax(v *ir.Value) variable {
+func selectMinMax(u unit, v *ir.Value) variable {
 	if op := [...]*sized{&vpmins, &vpminu, &vpmaxs, &vpmaxu}[v.Op-ir.OpMinS].of(v.Type); u.has(op) {
 		return u.direct(op, v)
 	}
@@ -298,7 +300,7 @@ func (u unit) minMax(v *ir.Value) variable {
 	return u.op(vblendvps, u.Use(a), u.Use(b), less)
 }
 
-func (u unit) shift(v *ir.Value) variable {
+func selectShift(u unit, v *ir.Value) variable {
 	t, x, last := v.Type, u.Use(v.Args[0]), isel.LastShift(v.Type)
 	if n, known := isel.ConstantOf(v.Args[1]); known {
 		return u.shiftBy(v.Op, t, x, int32(n&last))
@@ -340,8 +342,8 @@ func (u unit) shiftBy(op ir.Op, t ir.Type, x variable, n int32) variable {
 	return u.opImm([...]*sized{&vpsll, &vpsra, &vpsrl}[op-ir.OpShl].of(t), n, x)
 }
 
-// leadingZeros on AVX2 reads the exponent of the number as a float, after clearing a bit so that it cannot round up.
-func (u unit) leadingZeros(v *ir.Value) variable {
+// selectClz on AVX2 reads the exponent of the number as a float, after clearing a bit so that it cannot round up.
+func selectClz(u unit, v *ir.Value) variable {
 	if u.avx512 {
 		return u.direct(vplzcnt.of(v.Type), v)
 	}
@@ -356,8 +358,8 @@ func (u unit) leadingZeros(v *ir.Value) variable {
 	return u.op(vpadd[1], high, u.op(vpand[1], u.low32(zeros), u.op(vpcmpeq[1], high, u.repeat(32))))
 }
 
-// popcount looks up each four bits in a table.
-func (u unit) popcount(v *ir.Value) variable {
+// selectPopcount looks up each four bits in a table.
+func selectPopcount(u unit, v *ir.Value) variable {
 	x, nibble := u.Use(v.Args[0]), u.repeat(15*eachByte)
 	counts := u.tableOfLanes(1, func(i int) uint64 { return uint64(bits.OnesCount(uint(i % 16))) })
 	low := u.op(vpshufb, counts, u.op(vpand[0], x, nibble))

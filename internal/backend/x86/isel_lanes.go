@@ -2,20 +2,20 @@ package x86
 
 import "github.com/kiln/kiln/internal/ir"
 
-// rearrange lowers the operations that move values between lanes, or between lanes and scalars.
-func (s *selector) rearrange(v *ir.Value) variable {
+// selectRearrangement handles the operations that move values between lanes, or between lanes and scalars.
+func selectRearrangement(s *selector, v *ir.Value) variable {
 	u, x := s.unitOf(v), v.Args[0]
 	switch v.Op {
 	case ir.OpSplat:
-		return u.splat(x)
+		return selectSplat(u, x)
 	case ir.OpGetLane:
 		return s.unitOf(x).lane(s.Use(x), v.Type, int32(v.Imm))
 	case ir.OpBuild:
-		return u.build(v)
+		return selectBuild(u, v)
 	case ir.OpHalf:
-		return s.half(v)
+		return selectHalf(s, v)
 	case ir.OpConcat:
-		return u.concat(v)
+		return selectConcat(u, v)
 	case ir.OpUnpack:
 		if v.Imm == 0 {
 			return u.op(vextend[ir.MemU16], s.Use(x))
@@ -24,17 +24,18 @@ func (s *selector) rearrange(v *ir.Value) variable {
 	case ir.OpMaskBits:
 		return s.maskBits(x)
 	}
-	return s.shuffleValues(v)
+	return selectShuffle(s, v)
 }
 
-func (u unit) splat(x *ir.Value) variable {
+func selectSplat(u unit, x *ir.Value) variable {
 	t := x.Type
 	if t.IsFloat() || u.foldableRead(x) && x.Mem.Bytes() >= 4 {
 		return u.op(vbroadcast.of(t), u.useOnce(x))
 	}
 	n := u.Use(x)
 	if t == ir.Bool {
-		if n = u.wide(4).op(neg, n); u.avx512 {
+		n = u.wide(4).op(neg, n)
+		if u.avx512 {
 			return u.op(kmovIn, n)
 		}
 	}
@@ -76,7 +77,7 @@ func (s *selector) pack(first, count, size int, put func(chunk variable, i int, 
 	return chunk
 }
 
-func (u unit) build(v *ir.Value) variable {
+func selectBuild(u unit, v *ir.Value) variable {
 	t, x := v.Type, u.wide(16)
 	return u.pack(0, len(v.Args), t.Bytes(), func(chunk variable, i int, at int32) variable {
 		switch arg := v.Args[i]; {
@@ -109,7 +110,7 @@ func (u unit) highHalf(x variable) variable {
 	return u.opImm(vextract128, 1, x)
 }
 
-func (s *selector) half(v *ir.Value) variable {
+func selectHalf(s *selector, v *ir.Value) variable {
 	u, x := s.unitOf(v.Args[0]), s.Use(v.Args[0])
 	switch {
 	case v.Type != ir.Bool:
@@ -122,7 +123,7 @@ func (s *selector) half(v *ir.Value) variable {
 	return u.op(vpmovsxdq, x)
 }
 
-func (u unit) concat(v *ir.Value) variable {
+func selectConcat(u unit, v *ir.Value) variable {
 	low, high := v.Args[0], v.Args[1]
 	switch {
 	case v.Type == ir.Bool && u.avx512:

@@ -15,16 +15,16 @@ func isComparison(v *ir.Value) bool {
 // maskSize picks from a maskOp.
 func maskSize(mask *ir.Value) int { return int(bit(mask.Lanes < 16)) }
 
-// maskMath lowers what gives a mask: comparisons, and logic on masks.
-func (s *selector) maskMath(v *ir.Value) variable {
+// selectMaskMath handles what gives a mask: comparisons, and logic on masks.
+func selectMaskMath(s *selector, v *ir.Value) variable {
 	u, size := s.unitOf(v), maskSize(v)
 	switch {
 	case isComparison(v):
-		return s.comparison(v, false, 0)
+		return selectComparison(s, v, false, 0)
 	case !s.avx512:
-		return u.bitwise(v)
+		return selectBitwise(u, v)
 	case v.Op == ir.OpNot && isComparison(v.Args[0]) && s.Foldable(v.Args[0]):
-		return s.comparison(v.Args[0], true, 0)
+		return selectComparison(s, v.Args[0], true, 0)
 	case v.Op == ir.OpNot:
 		return u.direct(knot[size], v)
 	case v.Op == ir.OpOr:
@@ -36,18 +36,18 @@ func (s *selector) maskMath(v *ir.Value) variable {
 	}
 	a, b, negated := s.Conjunction(v)
 	switch {
-	case isComparison(b) && s.Foldable(b) && s.foldableNot(v, b):
-		return s.comparison(b, negated, s.Use(a))
+	case isComparison(b) && s.Foldable(b) && foldableNot(s, v, b):
+		return selectComparison(s, b, negated, s.Use(a))
 	case negated:
 		return u.op(kandn[size], s.Use(b), s.Use(a))
 	case isComparison(a) && s.Foldable(a):
-		return s.comparison(a, false, s.Use(b))
+		return selectComparison(s, a, false, s.Use(b))
 	}
 	return u.op(kand[size], s.Use(a), s.Use(b))
 }
 
 // foldableNot reports whether user reaches inner directly, or else through an OpNot that nothing else needs.
-func (s *selector) foldableNot(user, inner *ir.Value) bool {
+func foldableNot(s *selector, user, inner *ir.Value) bool {
 	return !slices.ContainsFunc(user.Args, func(arg *ir.Value) bool {
 		return arg.Op == ir.OpNot && arg.Args[0] == inner && !s.Foldable(arg)
 	})
@@ -59,12 +59,12 @@ var predicates = [...][2]int32{
 	ir.OpFEq: {0, 0}, ir.OpFNe: {4, 4}, ir.OpFLt: {1, 14}, ir.OpFLe: {2, 13},
 }
 
-// comparison makes a mask, even from scalar floats. Only AVX-512 can negate it or confine it to another mask.
-func (s *selector) comparison(v *ir.Value, negated bool, within variable) variable {
+// selectComparison makes a mask, even from scalar floats. Only AVX-512 can negate it or confine it to another mask.
+func selectComparison(s *selector, v *ir.Value, negated bool, within variable) variable {
 	a, b := v.Args[0], v.Args[1]
 	u, t := s.unitOf(a), a.Type
 	if !s.avx512 && t.IsInt() {
-		return u.widenMask(v, u.compareInts(v))
+		return u.widenMask(v, selectAVX2Comparison(u, v))
 	}
 	predicate := predicates[v.Op][0]
 	if _, known := isel.ConstantOf(a); known || s.foldableRead(a) {
@@ -87,8 +87,8 @@ func (s *selector) comparison(v *ir.Value, negated bool, within variable) variab
 	return u.opImm(op, predicate, s.Use(a), s.useOnce(b), within)
 }
 
-// compareInts takes the comparisons that rewriteForAVX2 leaves.
-func (u unit) compareInts(v *ir.Value) variable {
+// selectAVX2Comparison takes the comparisons that rewriteForAVX2 leaves.
+func selectAVX2Comparison(u unit, v *ir.Value) variable {
 	a, b := v.Args[0], v.Args[1]
 	switch v.Op {
 	case ir.OpEq:
@@ -132,7 +132,7 @@ func (u unit) maskFor(mask *ir.Value) variable {
 }
 
 // testMask sets the flags from a mask, and returns the condition under which any or all of its lanes are on.
-func (s *selector) testMask(mask *ir.Value, all bool) condition {
+func testMask(s *selector, mask *ir.Value, all bool) condition {
 	inner, negated := isel.Strip(mask, ir.OpNot)
 	all = all != negated
 	u, size := s.unitOf(inner), maskSize(inner)
@@ -141,8 +141,9 @@ func (s *selector) testMask(mask *ir.Value, all bool) condition {
 		testBoth, testOne = ktest[size], kortest[size]
 	}
 	conjoined := !all && inner == mask && (s.Is(inner, ir.OpAnd) || s.Is(inner, ir.OpAndNot))
+	takesMask := func(v *ir.Value) bool { return s.avx512 && isComparison(v) && s.Foldable(v) }
 	switch {
-	case conjoined && !(s.avx512 && slices.ContainsFunc(inner.Args, func(v *ir.Value) bool { return isComparison(v) && s.Foldable(v) })):
+	case conjoined && !slices.ContainsFunc(inner.Args, takesMask):
 		a, b, without := s.Conjunction(inner)
 		u.op(testBoth, s.Use(b), s.Use(a))
 		if without {

@@ -32,7 +32,7 @@ func (s *selector) addressOf(v *ir.Value) address {
 	return a
 }
 
-// foldRead is the address of a read that its user is about to make.
+// foldRead is the address of a read that becomes a memory operand.
 func (s *selector) foldRead(read *ir.Value) address {
 	s.FoldRead(read)
 	return s.addressOf(read)
@@ -57,12 +57,12 @@ func (u unit) useMask(mask *ir.Value) variable {
 	return u.maskFor(mask)
 }
 
-func (s *selector) read(v *ir.Value) variable {
+func selectRead(s *selector, v *ir.Value) variable {
 	u, mask, isNarrow := s.unitOf(v), isel.MaskOf(v), v.Mem.Bytes() < 4
 	op := vload.of(v.Type)
 	switch {
 	case mask != nil && isNarrow && !s.avx512:
-		return s.laneByLane(v, mask, nil)
+		return selectLaneByLane(s, v, mask, nil)
 	case mask != nil && !s.avx512:
 		return u.op(vmaskload.of(v.Type), u.maskFor(mask), s.at(s.addressOf(v)))
 	case v.Lanes == 0 && v.Type.IsFloat():
@@ -75,7 +75,7 @@ func (s *selector) read(v *ir.Value) variable {
 	return u.zeroing(u.op(op, s.at(s.addressOf(v)), u.useMask(mask)))
 }
 
-func (s *selector) readSplat(v *ir.Value) variable {
+func selectReadSplat(s *selector, v *ir.Value) variable {
 	u, from := s.unitOf(v), s.at(s.addressOf(v))
 	shift := vpsrl[0]
 	if v.Mem == ir.MemS8 || v.Mem == ir.MemS16 {
@@ -90,15 +90,15 @@ func (s *selector) readSplat(v *ir.Value) variable {
 	return u.op(vbroadcast.of(v.Type), from)
 }
 
-func (s *selector) write(v *ir.Value) variable {
+func selectWrite(s *selector, v *ir.Value) variable {
 	x, mask, size := v.Args[2], isel.MaskOf(v), v.Mem.Bytes()
 	if mask != nil && size < 4 && !s.avx512 {
-		return s.laneByLane(v, mask, x)
+		return selectLaneByLane(s, v, mask, x)
 	}
 	u, to := s.unitOf(x), s.addressOf(v)
 	switch {
 	case x.Lanes == 0:
-		s.writeScalar(to, x, uint8(size))
+		writeScalar(s, to, x, uint8(size))
 	case size < 4 && s.avx512:
 		u.store(narrowing(size), to, s.Use(x), u.useMask(mask))
 	case size < 4:
@@ -122,7 +122,7 @@ func (s *selector) write(v *ir.Value) variable {
 	return 0
 }
 
-func (s *selector) writeScalar(to address, x *ir.Value, size uint8) {
+func writeScalar(s *selector, to address, x *ir.Value, size uint8) {
 	if x.IsConst() && (size == 4 || size == 8 && x.Imm == uint64(int32(x.Imm))) {
 		s.wide(size).store(movImm, to)
 		_, in := s.last()
@@ -134,8 +134,8 @@ func (s *selector) writeScalar(to address, x *ir.Value, size uint8) {
 	}
 }
 
-// indexed appends a gather or scatter instruction, which needs a mask register to use up.
-func (s *selector) indexed(op *opcode, v, data, mask *ir.Value) variable {
+// gatherOrScatter appends a gather or scatter instruction, which needs a mask register to use up.
+func gatherOrScatter(s *selector, op *opcode, v, data, mask *ir.Value) variable {
 	index := v.Args[1]
 	u, lanes := s.wide(max(s.unitOf(data).width, s.unitOf(index).width)), s.unitOf(data).useMask(mask)
 	var result variable
@@ -153,25 +153,25 @@ func (s *selector) indexed(op *opcode, v, data, mask *ir.Value) variable {
 	return result
 }
 
-func (s *selector) gather(v *ir.Value) variable {
+func selectGather(s *selector, v *ir.Value) variable {
 	index, mask, isNarrow := v.Args[1], isel.MaskOf(v), v.Mem.Bytes() < 4
 	switch {
 	case (isNarrow || s.slowGather) && mask == nil:
-		return s.gatherByLoads(v, s.Use(index))
+		return gatherByLoads(s, v, s.Use(index))
 	case (isNarrow || s.slowGather) && v.Flags&ir.BaseReadable != 0:
 		u, ui := s.unitOf(v), s.unitOf(index)
-		lanes := s.gatherByLoads(v, ui.keep(index.Type, ui.maskFor(mask), s.Use(index)))
+		lanes := gatherByLoads(s, v, ui.keep(index.Type, ui.maskFor(mask), s.Use(index)))
 		return u.keep(v.Type, u.maskFor(mask), lanes)
 	case isNarrow:
-		return s.laneByLane(v, mask, nil)
+		return selectLaneByLane(s, v, mask, nil)
 	}
-	return s.indexed(gather, v, v, mask)
+	return gatherOrScatter(s, gather, v, v, mask)
 }
 
 func scratch(at int32) address { return address{pinned: rsp, disp: at} }
 
 // toScratch copies x, the variable for a value like v, to the scratch area.
-func (s *selector) toScratch(at int32, v *ir.Value, x variable) {
+func toScratch(s *selector, at int32, v *ir.Value, x variable) {
 	u := s.unitOf(v)
 	s.Reserved = int(scratchBytes)
 	s.wide(min(u.width, 32)).store(vstore[0], scratch(at), x)
@@ -183,19 +183,19 @@ func (s *selector) toScratch(at int32, v *ir.Value, x variable) {
 	}
 }
 
-// element is the address of lane i of a gather or scatter whose indices are in the scratch area.
-func (s *selector) element(v *ir.Value, i int) address {
+// elementAddress is the address of lane i of a gather or scatter whose indices are in the scratch area.
+func elementAddress(s *selector, v *ir.Value, i int) address {
 	a, t := s.addressOf(v), v.Args[1].Type
 	a.index = s.wide(8).op(indexLoad.of(t), s.at(scratch(scratchIndex+int32(i*t.Bytes()))))
 	return a
 }
 
-func (s *selector) gatherByLoads(v *ir.Value, index variable) variable {
-	s.toScratch(scratchIndex, v.Args[1], index)
+func gatherByLoads(s *selector, v *ir.Value, index variable) variable {
+	toScratch(s, scratchIndex, v.Args[1], index)
 	size, x := v.Mem.Bytes(), s.wide(16)
 	insert := [...]*opcode{1: vpinsrb, 2: vpinsrw, 4: vpinsr[0], 8: vpinsr[1]}[size]
 	lanes := s.pack(0, int(v.Lanes), size, func(chunk variable, i int, at int32) variable {
-		from := s.at(s.element(v, i))
+		from := s.at(elementAddress(s, v, i))
 		if at == 0 && size >= 4 {
 			return x.op(vmovIn.of(v.Type), from)
 		} else if at == 0 {
@@ -209,35 +209,35 @@ func (s *selector) gatherByLoads(v *ir.Value, index variable) variable {
 	return lanes
 }
 
-func (s *selector) scatter(v *ir.Value) variable {
+func selectScatter(s *selector, v *ir.Value) variable {
 	x, mask := v.Args[2], isel.MaskOf(v)
 	if s.avx512 && v.Mem.Bytes() >= 4 && !s.slowScatter {
-		return s.indexed(scatter, v, x, mask)
+		return gatherOrScatter(s, scatter, v, x, mask)
 	}
-	return s.laneByLane(v, mask, x)
+	return selectLaneByLane(s, v, mask, x)
 }
 
-// laneByLane lowers an access as one scalar access for each lane of its mask, which may be nil. x is what it
+// selectLaneByLane handles an access as one scalar access for each lane of its mask, which may be nil. x is what it
 // writes, if anything.
-func (s *selector) laneByLane(v, mask, x *ir.Value) variable {
+func selectLaneByLane(s *selector, v, mask, x *ir.Value) variable {
 	at, wanted := s.addressOf(v), s.IsUsed(v) || x == nil
 	if !isel.IsContiguous(v) {
-		s.toScratch(scratchIndex, v.Args[1], s.Use(v.Args[1]))
+		toScratch(s, scratchIndex, v.Args[1], s.Use(v.Args[1]))
 	} else if at.index != 0 {
 		at = address{base: s.wide(8).op(lea, s.at(at))}
 	}
 	if _, known := writtenConstant(v); x != nil && !known {
-		s.toScratch(scratchValue, x, s.Use(x))
+		toScratch(s, scratchValue, x, s.Use(x))
 	}
 	if v.Op == ir.OpUpdate && v.Atomic == ir.AtomicCmpXchg {
-		s.toScratch(scratchExpected, x, s.Use(v.Args[3]))
+		toScratch(s, scratchExpected, x, s.Use(v.Args[3]))
 	}
 	var bits, packed variable
 	if mask != nil {
 		bits = s.maskBits(mask)
 	}
 	if wanted && mask != nil {
-		s.toScratch(scratchResult, v, s.Constant(s.InfoFor(v), v.Type, 0))
+		toScratch(s, scratchResult, v, s.Constant(s.InfoFor(v), v.Type, 0))
 	}
 	if v.Op == ir.OpWrite {
 		packed = s.unitOf(x).narrow(s.Use(x), v.Mem.Bytes())
@@ -254,7 +254,8 @@ func (s *selector) laneByLane(v, mask, x *ir.Value) variable {
 	} else if v.Op == ir.OpUpdate && singleUpdate(v, wanted) == nil {
 		needs.Temps[regalloc.Integer]++
 	}
-	if s.Reserved = int(scratchBytes); !wanted {
+	s.Reserved = int(scratchBytes)
+	if !wanted {
 		return 0
 	}
 	return s.unitOf(v).op(vload[0], s.at(scratch(scratchResult)))

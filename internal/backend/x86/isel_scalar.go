@@ -8,28 +8,28 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// scalarMath lowers arithmetic and comparisons that give a scalar integer or Bool. A Bool is 0 or 1.
-func (s *selector) scalarMath(v *ir.Value) variable {
+// selectScalarMath handles arithmetic and comparisons that give a scalar integer or Bool. A Bool is 0 or 1.
+func selectScalarMath(s *selector, v *ir.Value) variable {
 	u, a := s.unitOf(v), v.Args[0]
 	switch v.Op {
 	case ir.OpAdd:
-		return u.scalarAdd(v)
+		return selectScalarAdd(u, v)
 	case ir.OpSub:
-		return u.scalarSub(v)
+		return selectScalarSub(u, v)
 	case ir.OpMul:
-		return u.scalarMul(v)
+		return selectScalarMul(u, v)
 	case ir.OpMulWideU:
 		return u.op(imul, s.widen(a, false), s.widen(v.Args[1], false))
 	case ir.OpMulHiS, ir.OpMulHiU:
-		return u.scalarMulHigh(v)
+		return selectScalarMulHigh(u, v)
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
-		return u.inRAXAndRDX(divide, v)
+		return inRAXAndRDX(u, divide, v)
 	case ir.OpAnd:
-		return u.scalarAnd(v)
+		return selectScalarAnd(u, v)
 	case ir.OpOr:
-		return u.alu(&or, v)
+		return selectALU(u, &or, v)
 	case ir.OpXor:
-		return u.alu(&xor, v)
+		return selectALU(u, &xor, v)
 	case ir.OpAndNot:
 		return u.op(andn, s.Use(v.Args[1]), s.useOnce(a))
 	case ir.OpNot:
@@ -41,7 +41,7 @@ func (s *selector) scalarMath(v *ir.Value) variable {
 		}
 		return u.opIf(setBool, s.compare(a).not())
 	case ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpRotl:
-		return u.scalarShift(v)
+		return selectScalarShift(u, v)
 	case ir.OpMinS, ir.OpMinU, ir.OpMaxS, ir.OpMaxU:
 		x, y := s.Use(a), s.Use(v.Args[1])
 		u.op(cmp, x, y)
@@ -66,7 +66,7 @@ func (s *selector) scalarMath(v *ir.Value) variable {
 	return u.opIf(setBool, s.compare(v))
 }
 
-func (u unit) alu(op *alu, v *ir.Value) variable {
+func selectALU(u unit, op *alu, v *ir.Value) variable {
 	a, b := isel.ConstantLast(v)
 	if n, ok := isel.Immediate(b); ok {
 		return u.opImm(op.imm, n, u.Use(a))
@@ -74,42 +74,42 @@ func (u unit) alu(op *alu, v *ir.Value) variable {
 	return u.direct(op.reg, v)
 }
 
-func (u unit) scalarAdd(v *ir.Value) variable {
+func selectScalarAdd(u unit, v *ir.Value) variable {
 	a, b := isel.ConstantLast(v)
 	n, isImmediate := isel.Immediate(b)
 	switch {
 	case isImmediate && u.Is(a, ir.OpAdd) && !a.Args[0].IsConst() && !a.Args[1].IsConst():
-		return u.scaledSum(a.Args[0], a.Args[1], n)
+		return scaledSum(u, a.Args[0], a.Args[1], n)
 	case isImmediate:
 		return u.opImm(sumImm, n, u.Use(a))
 	case u.foldableRead(a) || u.foldableRead(b):
 		return u.direct(add.reg, v)
 	}
-	_, scaleA := u.scaled(a)
-	if _, scaleB := u.scaled(b); scaleA > 1 || scaleB > 1 {
-		return u.scaledSum(a, b, 0)
+	_, scaleA := splitScale(u.selector, a)
+	if _, scaleB := splitScale(u.selector, b); scaleA > 1 || scaleB > 1 {
+		return scaledSum(u, a, b, 0)
 	}
 	return u.op(sum, u.Use(a), u.Use(b))
 }
 
-// scaled splits off a factor that an address can hold.
-func (s *selector) scaled(v *ir.Value) (*ir.Value, uint8) {
+// splitScale splits off a factor that an address can hold.
+func splitScale(s *selector, v *ir.Value) (*ir.Value, uint8) {
 	if s.Is(v, ir.OpShl) && v.Args[1].IsConst() && v.Args[1].Imm <= 3 {
 		return v.Args[0], 1 << v.Args[1].Imm
 	}
 	return v, 1
 }
 
-func (u unit) scaledSum(a, b *ir.Value, disp int32) variable {
-	index, scale := u.scaled(b)
+func scaledSum(u unit, a, b *ir.Value, disp int32) variable {
+	index, scale := splitScale(u.selector, b)
 	if scale == 1 {
-		index, scale = u.scaled(a)
+		index, scale = splitScale(u.selector, a)
 		a = b
 	}
 	return u.op(lea, u.at(address{base: u.Use(a), index: u.Use(index), scale: scale, disp: disp}))
 }
 
-func (u unit) scalarSub(v *ir.Value) variable {
+func selectScalarSub(u unit, v *ir.Value) variable {
 	if isel.IsZero(v.Args[0]) {
 		return u.op(neg, u.Use(v.Args[1]))
 	}
@@ -119,7 +119,7 @@ func (u unit) scalarSub(v *ir.Value) variable {
 	return u.direct(sub.reg, v)
 }
 
-func (u unit) scalarMul(v *ir.Value) variable {
+func selectScalarMul(u unit, v *ir.Value) variable {
 	a, b := isel.ConstantLast(v)
 	switch n, ok := isel.Immediate(b); {
 	case !ok:
@@ -146,22 +146,22 @@ func (s *selector) widen(v *ir.Value, signed bool) variable {
 	return s.wide(4).op(mov, s.useOnce(v))
 }
 
-func (u unit) scalarMulHigh(v *ir.Value) variable {
+func selectScalarMulHigh(u unit, v *ir.Value) variable {
 	if v.Type == ir.I64 {
-		return u.inRAXAndRDX(multiplyHigh, v)
+		return inRAXAndRDX(u, multiplyHigh, v)
 	}
 	signed, q := v.Op == ir.OpMulHiS, u.wide(8)
 	return q.opImm(shr, 32, q.op(imul, u.widen(v.Args[0], signed), u.widen(v.Args[1], signed)))
 }
 
-func (u unit) inRAXAndRDX(op *opcode, v *ir.Value) variable {
+func inRAXAndRDX(u unit, op *opcode, v *ir.Value) variable {
 	result := u.op(op, u.Use(v.Args[0]), u.Use(v.Args[1]))
 	needs, in := u.last()
 	needs.Clobbers, in.value = 1<<rax|1<<rdx, v
 	return result
 }
 
-func (u unit) scalarAnd(v *ir.Value) variable {
+func selectScalarAnd(u unit, v *ir.Value) variable {
 	a, b := isel.ConstantLast(v)
 	switch {
 	case b.IsConst() && b.Imm == 0xff:
@@ -177,10 +177,10 @@ func (u unit) scalarAnd(v *ir.Value) variable {
 	case u.Is(b, ir.OpNot):
 		return u.op(andn, u.Use(b.Args[0]), u.useOnce(a))
 	}
-	return u.alu(&and, v)
+	return selectALU(u, &and, v)
 }
 
-func (u unit) scalarShift(v *ir.Value) variable {
+func selectScalarShift(u unit, v *ir.Value) variable {
 	x, count, last := v.Args[0], v.Args[1], isel.LastShift(v.Type)
 	if count.IsConst() && v.Op == ir.OpRotl {
 		return u.opImm(rorx, int32(-count.Imm&last), u.useOnce(x))
@@ -201,7 +201,8 @@ func (u unit) scalarShift(v *ir.Value) variable {
 
 // setsFlags reports whether compare takes the scalar Bool v.
 func setsFlags(v *ir.Value) bool {
-	return v.Op.Info().Class == ir.IntCompare || v.Op == ir.OpFLt || v.Op == ir.OpFLe || v.Op == ir.OpAny || v.Op == ir.OpAll
+	return v.Op.Info().Class == ir.IntCompare || v.Op == ir.OpFLt || v.Op == ir.OpFLe ||
+		v.Op == ir.OpAny || v.Op == ir.OpAll
 }
 
 // flags sets the flags from a scalar Bool, and returns the condition under which it is true.
@@ -224,7 +225,7 @@ func (s *selector) flags(v *ir.Value) condition {
 func (s *selector) compare(v *ir.Value) condition {
 	switch v.Op {
 	case ir.OpAny, ir.OpAll:
-		return s.testMask(v.Args[0], v.Op == ir.OpAll)
+		return testMask(s, v.Args[0], v.Op == ir.OpAll)
 	case ir.OpFLt:
 		s.floatFlags(v.Args[1], v.Args[0])
 		return above

@@ -56,9 +56,9 @@ func (u unit) indices(p pattern) variable {
 	return u.tableOfLanes(4, func(i int) uint64 { return uint64(p[i]) })
 }
 
-func (s *selector) shuffleValues(v *ir.Value) variable {
+func selectShuffle(s *selector, v *ir.Value) variable {
 	if v.Type == ir.Bool && s.avx512 {
-		return s.shuffleMasks(v)
+		return selectMaskShuffle(s, v)
 	}
 	u, lanes := s.unitOf(v), v.Aux.([]uint64)
 	n, parts := int(u.width/4), int(u.width/4)/len(lanes)
@@ -72,8 +72,8 @@ func (s *selector) shuffleValues(v *ir.Value) variable {
 	return u.shuffle(s.Use(a), s.Use(b), p)
 }
 
-// shuffleMasks goes by way of vectors, since nothing shuffles k registers.
-func (s *selector) shuffleMasks(v *ir.Value) variable {
+// selectMaskShuffle goes by way of vectors, since nothing shuffles k registers.
+func selectMaskShuffle(s *selector, v *ir.Value) variable {
 	u, lanes := s.wide(4*v.Lanes), v.Aux.([]uint64)
 	spread := func(mask *ir.Value) variable { return u.keep(ir.I32, s.Use(mask), u.repeat(allOnes)) }
 	x := u.shuffle(spread(v.Args[0]), spread(v.Args[1]), u.pattern(func(i int) int { return int(lanes[i]) }))

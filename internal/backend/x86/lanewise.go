@@ -176,7 +176,7 @@ func singleUpdate(v *ir.Value, wanted bool) *opcode {
 	return nil
 }
 
-// retries reports whether an OpUpdate is a loop round cmpxchg.
+// retries reports whether an OpUpdate is a loop around cmpxchg.
 func retries(v *ir.Value, wanted bool) bool {
 	return v.Flags&ir.Unshared == 0 && singleUpdate(v, wanted) == nil
 }

@@ -3,23 +3,8 @@ package x86
 import (
 	"encoding/binary"
 
-	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/backend/link"
-	"github.com/kiln/kiln/internal/backend/regalloc"
 )
-
-// finish allocates registers, emits and links.
-func (e *emitter) finish() *backend.Code {
-	pieces := regalloc.Run(&e.Program, e)
-	thunkStart, stackBytes := e.Position(), int(e.stackBytes)
-	if e.callsHost {
-		e.hostThunk()
-		stackBytes += thunkStackBytes
-	}
-	code := e.Link(e, pieces, thunkStart)
-	code.StackBytes = stackBytes
-	return code
-}
 
 func (e *emitter) conditionOf(j link.Jump) condition {
 	if j.If == nil {

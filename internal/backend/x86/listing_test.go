@@ -83,7 +83,8 @@ func TestListingQuotesTheSource(t *testing.T) {
 	f := estimates(8)
 	f.Entry().Values[2].Pos = source.Pos{File: &source.File{Name: "k.cl", Text: "\n  y = rsqrt(x);\n"}, Line: 2, Column: 7}
 	code, err := New(AVX2).Compile(f, backend.Options{Listing: true})
-	if want := "\t# k.cl:2: y = rsqrt(x);\n\tvrsqrtps ymm0, ymmword ptr [rbp]\n"; err != nil || !strings.Contains(code.Listing, want) {
+	want := "\t# k.cl:2: y = rsqrt(x);\n\tvrsqrtps ymm0, ymmword ptr [rbp]\n"
+	if err != nil || !strings.Contains(code.Listing, want) {
 		t.Errorf("got %v and\n%s\nwant it to hold\n%s", err, code.Listing, want)
 	}
 }

@@ -229,9 +229,12 @@ var (
 
 // Integer arithmetic on vectors.
 var (
-	vpadd   = ints("vpadd", both|m0F|commutes, 0xfe, 0xd4, rvm(full))
-	vpsub   = ints("vpsub", both|m0F, 0xfa, 0xfb, rvm(full))
-	vpmull  = sized{def("vpmulld", both|p66|m0F38|dwords|commutes, 0x40, rvm(full)), def("vpmullq", evex|p66|m0F38|qwords|commutes|falseOutput, 0x40, rvm(full))}
+	vpadd  = ints("vpadd", both|m0F|commutes, 0xfe, 0xd4, rvm(full))
+	vpsub  = ints("vpsub", both|m0F, 0xfa, 0xfb, rvm(full))
+	vpmull = sized{
+		def("vpmulld", both|p66|m0F38|dwords|commutes, 0x40, rvm(full)),
+		def("vpmullq", evex|p66|m0F38|qwords|commutes|falseOutput, 0x40, rvm(full)),
+	}
 	vpmins  = wideInEVEX(ints("vpmins", both|m0F38|commutes, 0x39, 0x39, rvm(full)))
 	vpminu  = wideInEVEX(ints("vpminu", both|m0F38|commutes, 0x3b, 0x3b, rvm(full)))
 	vpmaxs  = wideInEVEX(ints("vpmaxs", both|m0F38|commutes, 0x3d, 0x3d, rvm(full)))
@@ -253,10 +256,13 @@ var (
 	vpxor     = logic("vpxor", commutes, 0xef)
 	vpternlog = ints("vpternlog", evex|m0F3A|imm8|tied|commutes, 0x25, 0x25, rvm(full))
 
-	vpsll  = shiftBy("vpsll", 0x72, 0x73, 6)
-	vpsrl  = shiftBy("vpsrl", 0x72, 0x73, 2)
-	vpsra  = wideInEVEX(shiftBy("vpsra", 0x72, 0x72, 4))
-	vprol  = sized{def("vprold", evex|p66|m0F|imm8|dwords, 0x72, vm(full)).slash(1), def("vprolq", evex|p66|m0F|imm8|qwords, 0x72, vm(full)).slash(1)}
+	vpsll = shiftBy("vpsll", 0x72, 0x73, 6)
+	vpsrl = shiftBy("vpsrl", 0x72, 0x73, 2)
+	vpsra = wideInEVEX(shiftBy("vpsra", 0x72, 0x72, 4))
+	vprol = sized{
+		def("vprold", evex|p66|m0F|imm8|dwords, 0x72, vm(full)).slash(1),
+		def("vprolq", evex|p66|m0F|imm8|qwords, 0x72, vm(full)).slash(1),
+	}
 	vpsllv = intsByW("vpsllv", both|m0F38, 0x47, rvm(full))
 	vpsrlv = intsByW("vpsrlv", both|m0F38, 0x45, rvm(full))
 	vpsrav = wideInEVEX(intsByW("vpsrav", both|m0F38, 0x46, rvm(full)))
@@ -286,7 +292,9 @@ var (
 			def("vroundsd", both|p66|m0F3A|imm8|evexW1, 0x0b, rvm(x8)).renamed("vrndscalesd"),
 		},
 	}
-	vrsqrt   = floating{sized{def("vrsqrtps", vex|m0F, 0x52, rm(full, full))}, sized{def("vrsqrtss", vex|pF3|m0F, 0x52, rvm(x4))}}
+	vrsqrt = floating{
+		sized{def("vrsqrtps", vex|m0F, 0x52, rm(full, full))}, sized{def("vrsqrtss", vex|pF3|m0F, 0x52, rvm(x4))},
+	}
 	vrsqrt14 = floating{
 		sized{def("vrsqrt14ps", evex|p66|m0F38|dwords, 0x4e, rm(full, full))},
 		sized{def("vrsqrt14ss", evex|p66|m0F38, 0x4f, rvm(x4))},
@@ -295,7 +303,10 @@ var (
 
 // Comparisons and masks.
 var (
-	vpcmpeq = sized{def("vpcmpeqd", vex|p66|m0F|commutes, 0x76, rvm(full)), def("vpcmpeqq", vex|p66|m0F38|commutes, 0x29, rvm(full))}
+	vpcmpeq = sized{
+		def("vpcmpeqd", vex|p66|m0F|commutes, 0x76, rvm(full)),
+		def("vpcmpeqq", vex|p66|m0F38|commutes, 0x29, rvm(full)),
+	}
 	vpcmpgt = sized{def("vpcmpgtd", vex|p66|m0F, 0x66, rvm(full)), def("vpcmpgtq", vex|p66|m0F38, 0x37, rvm(full))}
 	vpcmpK  = ints("vpcmp", evex|m0F3A|imm8, 0x1f, 0x1f, three(kreg, full, full))
 	vpcmpuK = ints("vpcmpu", evex|m0F3A|imm8, 0x1e, 0x1e, three(kreg, full, full))
@@ -309,7 +320,10 @@ var (
 		packed("vcmp", evex|imm8, 0xc2, three(kreg, full, full)),
 		scalar("vcmp", evex|imm8, 0xc2, three(kreg, x4, x4), three(kreg, x8, x8)),
 	}
-	vucomi  = sized{def("vucomiss", both|m0F, 0x2e, compares(x4, x4)), def("vucomisd", both|p66|m0F|evexW1, 0x2e, compares(x8, x8))}
+	vucomi = sized{
+		def("vucomiss", both|m0F, 0x2e, compares(x4, x4)),
+		def("vucomisd", both|p66|m0F|evexW1, 0x2e, compares(x8, x8)),
+	}
 	vtestps = def("vtestps", vex|p66|m0F38, 0x0e, compares(full, full))
 	vmovmsk = packed("vmovmsk", vex|registers, 0x50, rm(r32, full))
 
@@ -349,25 +363,52 @@ var (
 
 	// vconvert changes a float's size, and is chosen by its operand.
 	vconvert = floating{
-		sized{def("vcvtps2pd", both|m0F|dwords, 0x5a, rm(full, half)), def("vcvtpd2ps", both|p66|m0F|qwords, 0x5a, rm(half, full))},
-		sized{def("vcvtss2sd", both|pF3|m0F, 0x5a, three(x8, x4, x4)), def("vcvtsd2ss", both|pF2|m0F|evexW1, 0x5a, three(x4, x8, x8))},
+		sized{
+			def("vcvtps2pd", both|m0F|dwords, 0x5a, rm(full, half)),
+			def("vcvtpd2ps", both|p66|m0F|qwords, 0x5a, rm(half, full)),
+		},
+		sized{
+			def("vcvtss2sd", both|pF3|m0F, 0x5a, three(x8, x4, x4)),
+			def("vcvtsd2ss", both|pF2|m0F|evexW1, 0x5a, three(x4, x8, x8)),
+		},
 	}
 	vfromSigned = [2]sized{
-		{def("vcvtdq2ps", both|m0F|dwords, 0x5b, rm(full, full)), def("vcvtdq2pd", both|pF3|m0F|dwords, 0xe6, rm(full, half))},
-		{def("vcvtqq2ps", evex|m0F|qwords, 0x5b, rm(half, full)), def("vcvtqq2pd", evex|pF3|m0F|qwords, 0xe6, rm(full, full))},
+		{
+			def("vcvtdq2ps", both|m0F|dwords, 0x5b, rm(full, full)),
+			def("vcvtdq2pd", both|pF3|m0F|dwords, 0xe6, rm(full, half)),
+		},
+		{
+			def("vcvtqq2ps", evex|m0F|qwords, 0x5b, rm(half, full)),
+			def("vcvtqq2pd", evex|pF3|m0F|qwords, 0xe6, rm(full, full)),
+		},
 	}
 	vfromUnsigned = [2]sized{
-		{def("vcvtudq2ps", evex|pF2|m0F|dwords, 0x7a, rm(full, full)), def("vcvtudq2pd", evex|pF3|m0F|dwords, 0x7a, rm(full, half))},
-		{def("vcvtuqq2ps", evex|pF2|m0F|qwords, 0x7a, rm(half, full)), def("vcvtuqq2pd", evex|pF3|m0F|qwords, 0x7a, rm(full, full))},
+		{
+			def("vcvtudq2ps", evex|pF2|m0F|dwords, 0x7a, rm(full, full)),
+			def("vcvtudq2pd", evex|pF3|m0F|dwords, 0x7a, rm(full, half)),
+		},
+		{
+			def("vcvtuqq2ps", evex|pF2|m0F|qwords, 0x7a, rm(half, full)),
+			def("vcvtuqq2pd", evex|pF3|m0F|qwords, 0x7a, rm(full, full)),
+		},
 	}
 	vtoSigned = [2]sized{
-		{def("vcvttps2dq", both|pF3|m0F|dwords, 0x5b, rm(full, full)), def("vcvttps2qq", evex|p66|m0F|dwords, 0x7a, rm(full, half))},
-		{def("vcvttpd2dq", both|p66|m0F|qwords, 0xe6, rm(half, full)), def("vcvttpd2qq", evex|p66|m0F|qwords, 0x7a, rm(full, full))},
+		{
+			def("vcvttps2dq", both|pF3|m0F|dwords, 0x5b, rm(full, full)),
+			def("vcvttps2qq", evex|p66|m0F|dwords, 0x7a, rm(full, half)),
+		},
+		{
+			def("vcvttpd2dq", both|p66|m0F|qwords, 0xe6, rm(half, full)),
+			def("vcvttpd2qq", evex|p66|m0F|qwords, 0x7a, rm(full, full)),
+		},
 	}
 	vtoNearest = def("vcvtps2dq", both|p66|m0F|dwords, 0x5b, rm(full, full))
 	fromSigned = [2]sized{
 		{def("vcvtsi2ss", both|pF3|m0F, 0x2a, three(x4, x4, r32)), def("vcvtsi2sd", both|pF2|m0F, 0x2a, three(x8, x8, r32))},
-		{def("vcvtsi2ss", both|pF3|m0F|w1, 0x2a, three(x4, x4, r64)), def("vcvtsi2sd", both|pF2|m0F|w1, 0x2a, three(x8, x8, r64))},
+		{
+			def("vcvtsi2ss", both|pF3|m0F|w1, 0x2a, three(x4, x4, r64)),
+			def("vcvtsi2sd", both|pF2|m0F|w1, 0x2a, three(x8, x8, r64)),
+		},
 	}
 	toSigned = [2]sized{
 		{def("vcvttss2si", both|pF3|m0F, 0x2c, rm(r32, x4)), def("vcvttss2si", both|pF3|m0F|w1, 0x2c, rm(r64, x4))},

@@ -76,7 +76,8 @@ func lackedByAVX2(v *ir.Value) bool {
 		return false
 	}
 	t := v.Args[0].Type
-	return v.Op == ir.OpNe && t != ir.Bool || v.Op == ir.OpLeS || v.Op == ir.OpLtU && t == ir.I32 || v.Op == ir.OpLeU && t == ir.I64
+	return v.Op == ir.OpNe && t != ir.Bool || v.Op == ir.OpLeS || v.Op == ir.OpLtU && t == ir.I32 ||
+		v.Op == ir.OpLeU && t == ir.I64
 }
 
 // oppositeOf is the comparison that fails when op holds, given the operands the other way round.

@@ -66,7 +66,8 @@ type frugal struct{ *target }
 func (t frugal) Compile(f *ir.Func, _ backend.Options) (*backend.Code, error) {
 	s := selectInstructions(t.target, f)
 	s.LiveBudget = 50
-	return newEmitter(s, false).finish(), s.Err
+	e := newEmitter(s, false)
+	return e.Assemble(&s.Program, e), s.Err
 }
 
 func TestRandomFunctionsPastTheLivenessBudget(t *testing.T) {

@@ -1,9 +1,10 @@
 // Package x86 is the back end for AVX2 and AVX-512.
 //
-// Lowering (the lower*.go files) turns each value into instructions over variables, going backwards so that what
-// was folded into its user is never made. Package regalloc then drives the emitter, which settles each
-// instruction's form and encodes it from the table in opcodes.go. Package link adds the jumps and constants.
-// The way into and out of the code is described in package native.
+// Instruction selection turns each value into instructions over variables, going backwards so that what was folded
+// into its user is never made. Its rules are the select functions of the isel*.go files, which append instructions
+// through a unit. Package regalloc then drives the emitter, which settles each instruction's form and encodes it from
+// the table in opcodes.go. Package link adds the jumps and constants.
+// The way into and out of the code is described in package jit.
 package x86
 
 import (
@@ -58,7 +59,9 @@ func New(isa ISA) backend.Target { return &target{avx512: isa == AVX512, tuning:
 
 func (t *target) Traits() backend.Traits {
 	if t.avx512 {
-		return backend.Traits{Name: "AVX-512", Lanes: 16, Registers: 32, MaskedAccess: true, Gathers: !t.slowGather, EstimateBits: 14}
+		return backend.Traits{
+			Name: "AVX-512", Lanes: 16, Registers: 32, MaskedAccess: true, Gathers: !t.slowGather, EstimateBits: 14,
+		}
 	}
 	return backend.Traits{Name: "AVX2", Lanes: 8, Registers: 16, Gathers: !t.slowGather, EstimateBits: 11}
 }
@@ -88,5 +91,6 @@ func (t *target) Compile(f *ir.Func, options backend.Options) (*backend.Code, er
 	if s.Err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Traits().Name, s.Err)
 	}
-	return newEmitter(s, options.Listing).finish(), nil
+	e := newEmitter(s, options.Listing)
+	return e.Assemble(&s.Program, e), nil
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // accessLoop repeats an access, whose indices and mask it reads from the first kilobyte of the frame.
-func accessLoop(op ir.Op, lanes uint8, masked bool, turns int) *ir.Func {
+func accessLoop(op ir.Op, lanes uint8, masked bool, iterations int) *ir.Func {
 	f := &ir.Func{Stage: ir.StageMachine}
 	b := ir.NewBuilder(f.NewBlock())
 	vector := func(op ir.Op, t ir.Type, at uint64, args ...*ir.Value) *ir.Value {
@@ -23,8 +23,8 @@ func accessLoop(op ir.Op, lanes uint8, masked bool, turns int) *ir.Func {
 	frame, loop, done := b.Emit(ir.OpFrame, ir.I64), f.NewBlock(), f.NewBlock()
 	b.Block.JumpTo(loop)
 	b.Block = loop
-	turn := b.Emit(ir.OpPhi, ir.I64, f.Int(ir.I64, 0))
-	row := b.Op(ir.OpAnd, b.Op(ir.OpShl, turn, f.Int(ir.I64, 4)), f.Int(ir.I64, 255))
+	iteration := b.Emit(ir.OpPhi, ir.I64, f.Int(ir.I64, 0))
+	row := b.Op(ir.OpAnd, b.Op(ir.OpShl, iteration, f.Int(ir.I64, 4)), f.Int(ir.I64, 255))
 	indices := vector(ir.OpRead, ir.I32, 0, frame, row)
 	args := map[ir.Op][]*ir.Value{
 		ir.OpGather: {frame, indices}, ir.OpScatter: {frame, indices, indices}, ir.OpWrite: {frame, row, indices},
@@ -37,8 +37,8 @@ func accessLoop(op ir.Op, lanes uint8, masked bool, turns int) *ir.Func {
 	} else {
 		vector(op, ir.Void, 1024, args...)
 	}
-	turn.Args = append(turn.Args, b.Op(ir.OpAdd, turn, f.Int(ir.I64, 1)))
-	loop.BranchTo(b.Op(ir.OpLtS, turn.Args[1], f.Int(ir.I64, int64(turns))), loop, done)
+	iteration.Args = append(iteration.Args, b.Op(ir.OpAdd, iteration, f.Int(ir.I64, 1)))
+	loop.BranchTo(b.Op(ir.OpLtS, iteration.Args[1], f.Int(ir.I64, int64(iterations))), loop, done)
 	done.ReturnWith()
 	return f
 }
