@@ -195,6 +195,7 @@ func (c *coder) auxiliary(v *Value) {
 			reference(c, "@", &(*field).Object, &c.objects)
 			number(c, "align=", &(*field).Align)
 			number(c, "margin=", &(*field).Margin)
+			number(c, "grain=", &(*field).Grain)
 			number(c, "padding=", &(*field).Padding)
 			c.flag("steady", &(*field).Steady)
 			reference(c, "site=", &(*field).Site, &c.sites)

@@ -30,7 +30,7 @@ const (
 	// Volatile accesses are neither merged, moved nor removed.
 	Volatile Flags = 1 << iota
 	// Checked accesses test that all their bytes lie in the object. If not, they record a fault at Access.Site
-	// with the offset as its detail; a read then gives zero and a write is dropped.
+	// with the offset as its detail. Each Grain that is not wholly inside then reads as zero, or is not written.
 	Checked
 	// Fusable lets an OpFMul be fused with a Fusable OpFAdd or OpFSub that uses it.
 	Fusable

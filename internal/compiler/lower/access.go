@@ -72,7 +72,8 @@ func (r *pointerRemover) accessNothing(v *ir.Value, number int32, p *pointer) []
 
 func (r *pointerRemover) accessObject(v *ir.Value, object *ir.Object, p *pointer) []*ir.Value {
 	b := r.b
-	access, flags := &ir.Access{Align: v.Access().Align, Padding: v.Access().Padding, Object: object}, v.Flags&^ir.Checked
+	given, flags := v.Access(), v.Flags&^ir.Checked
+	access := &ir.Access{Align: given.Align, Grain: given.Grain, Padding: given.Padding, Object: object}
 	if object == r.objects[r.linked] {
 		access.Steady = v.Access().Steady
 	} else if r.level != check.Off && !r.isPlainlyInside(object, p.offset, v.AccessBytes()) {
@@ -109,13 +110,18 @@ func (r *pointerRemover) isPlainlyInside(object *ir.Object, offset *ir.Value, by
 	return offset.IsConst() && offset.Int() >= 0 && offset.Int() <= size-bytes
 }
 
+// Size appends the size of an object, an I64.
+func Size(b *ir.Builder, object *ir.Object) *ir.Value {
+	if object.IsParam {
+		return b.Input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)})
+	}
+	return b.Int(ir.I64, object.Size)
+}
+
 // Inside appends the test that bytes at offset lie within an object.
 func Inside(b *ir.Builder, object *ir.Object, offset *ir.Value, bytes int64) *ir.Value {
-	size := b.Int(ir.I64, object.Size)
-	if object.IsParam {
-		size = b.Input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)})
-	}
-	return build.Arith(b, ir.OpLtU, offset, build.ArithImm(b, ir.OpMaxS, build.ArithImm(b, ir.OpSub, size, bytes-1), 0))
+	room := build.ArithImm(b, ir.OpMaxS, build.ArithImm(b, ir.OpSub, Size(b, object), bytes-1), 0)
+	return build.Arith(b, ir.OpLtU, offset, room)
 }
 
 // checkStrictly reports the accesses that are wrong but still carried out. One that leaves its object is

@@ -60,6 +60,12 @@ func fill(b *ir.Builder, made *shadow) {
 			wide := b.Emit(ir.OpSExt, ir.I64, index)
 			wide.Flags = ir.Narrow
 			word := []*ir.Value{b.Const(ir.I32, uint64(made.fill))}
+			if of := made.of; made.fill != 0 && (of.IsParam || of.Size%4 != 0) {
+				// The bytes of the last word that lie past the object read as zero, so they count as set.
+				end := build.ArithImm(b, ir.OpAdd, build.ArithImm(b, ir.OpMul, index, 4), 4)
+				excess := build.ArithImm(b, ir.OpMaxS, b.Op(ir.OpSub, end, build.Resize(b, ir.I32, lower.Size(b, of))), 0)
+				word[0] = b.Op(ir.OpShrU, word[0], build.ArithImm(b, ir.OpMul, excess, 8))
+			}
 			b.Store(ir.MemI32, build.ArithImm(b, ir.OpMul, wide, 4), word, &ir.Access{Align: 4, Object: made.Object}, 0)
 		})
 	})

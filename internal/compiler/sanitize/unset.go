@@ -181,6 +181,7 @@ func markMem(mem ir.Mem) ir.Mem {
 
 func (u *unsetChecker) loadMarks(b *ir.Builder, v *ir.Value, made *shadow) []*ir.Value {
 	access, flags := u.accessLike(v, made.Object, v.Access().Align)
+	access.Grain = v.Access().Grain
 	marks := b.Load(markMem(v.Mem), int(max(v.Count, 1)), v.Args[0], access, flags|v.Flags&ir.Volatile)
 	if made.Space == ir.Global { // the host's marks do not know their buffer's number
 		for i, mark := range marks {
@@ -217,6 +218,7 @@ func (u *unsetChecker) storedMarks(b *ir.Builder, v *ir.Value) []*ir.Value {
 func (u *unsetChecker) storeMarks(b *ir.Builder, v *ir.Value, made *shadow, marks []*ir.Value) {
 	if made != nil {
 		access, flags := u.accessLike(v, made.Object, v.Access().Align)
+		access.Grain = v.Access().Grain
 		b.Store(markMem(v.Mem), v.Args[0], marks, access, flags|v.Flags&ir.Volatile)
 	}
 }

@@ -102,6 +102,22 @@ func (z *vectorizer) loadScalars(v *ir.Value) []laneValue {
 			tests, isInside = z.wantedOffsets(offsets)
 		}
 	}
+	guarded := func() []*ir.Value {
+		z.reportOutside(v)
+		return eachElement(func(offset *ir.Value, displacement int64) (scalar, vector *ir.Value) {
+			inside, start := isInside(offset), z.start(object)
+			at := z.inFrame(0)
+			at.base = z.Op(ir.OpSelect, inside, z.Op(ir.OpAdd, z.With(ir.OpAdd, start.base, start.displacement), offset), at.base)
+			scalar = z.read(ir.OpRead, at.plus(displacement), v.Mem, 0, nil)
+			return z.Op(ir.OpSelect, inside, scalar, z.Like(scalar, 0)), nil
+		})
+	}
+	fromFrame := func() []*ir.Value {
+		return eachElement(func(offset *ir.Value, displacement int64) (scalar, vector *ir.Value) {
+			lane := slices.Index(offsets, offset) * z.chunk
+			return z.loadedByGo(v, int(displacement)/v.Mem.Bytes(), lane*v.Mem.Type().Bytes(), 0), nil
+		})
+	}
 	results := z.choose(tests, true, func() []*ir.Value {
 		return eachElement(func(offset *ir.Value, displacement int64) (scalar, vector *ir.Value) {
 			at := z.addressOf(object, offset).plus(displacement)
@@ -111,16 +127,7 @@ func (z *vectorizer) loadScalars(v *ir.Value) []laneValue {
 			}
 			return scalar, vector
 		})
-	}, func() []*ir.Value {
-		z.reportOutside(v)
-		return eachElement(func(offset *ir.Value, displacement int64) (scalar, vector *ir.Value) {
-			inside, start := isInside(offset), z.start(object)
-			at := z.inFrame(0)
-			at.base = z.Op(ir.OpSelect, inside, z.Op(ir.OpAdd, z.With(ir.OpAdd, start.base, start.displacement), offset), at.base)
-			scalar = z.read(ir.OpRead, at.plus(displacement), v.Mem, 0, nil)
-			return z.Op(ir.OpSelect, inside, scalar, z.Like(scalar, 0)), nil
-		})
-	})
+	}, func() []*ir.Value { return z.unlessOutside(v, guarded, fromFrame) })
 	elements := make([]laneValue, v.Count)
 	for i := range elements {
 		for range offsets {
@@ -221,7 +228,11 @@ func (z *vectorizer) storeScalars(v *ir.Value) {
 		}
 		return nil
 	}, func() []*ir.Value {
-		z.request(Request{Site: v.Access().Site}, z.active, v.Args[:1])
+		if v.MayStraddle() {
+			z.accessInGo(v)
+		} else {
+			z.request(Request{Site: v.Access().Site}, z.active, v.Args[:1])
+		}
 		return nil
 	})
 }

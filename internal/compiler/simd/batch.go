@@ -115,7 +115,7 @@ func (p *plan) chooseBatch(f *ir.Func, extent [3]int, target backend.Traits, wor
 		}
 	} else if p.Enabled(passFields) && p.joinFields(f) {
 		opt.Tidy(f)
-		prepare(f)
+		prepare(f, p.Facts)
 		p.reshaped(f, passFields)
 	}
 }

@@ -59,6 +59,7 @@ const (
 	RequestFault    RequestKind = iota // the lanes in the mask met a fault at Site
 	RequestPrint                       // they print with Format
 	RequestCancel                      // they were at Pos when the code saw that it was cancelled
+	RequestAccess                      // they make Access, and those that are not wholly inside meet a fault at Site
 	RequestDiverged                    // the group's work-items are not all at one barrier
 )
 
@@ -67,9 +68,22 @@ type Request struct {
 	Kind   RequestKind
 	Site   *ir.Site
 	Format *ir.Format
+	Access *Access
 	Types  []ir.Type // of the details
 	Pos    source.Pos
 	Depth  int // of the loop that polls
+}
+
+// Access is a load or store that Go makes. The first detail has the offsets, and those after it the elements.
+// A load's elements are wanted in every lane.
+type Access struct {
+	Store bool
+	Mem   ir.Mem
+	Count int
+	Grain int64
+	// The object is Size bytes of the frame from At on, or if At is zero, the memory of argument Param.
+	At, Param int
+	Size      int64
 }
 
 func (frame *Frame) start() {

@@ -41,7 +41,7 @@ func soleIndex(offset *ir.Value) (extension *ir.Value, unit, constant int64) {
 
 // reportOutside reports the active lanes that fail an access's check, and returns those that are left.
 func (z *vectorizer) reportOutside(v *ir.Value) mask {
-	if !isChecked(v) {
+	if !isChecked(v) || v.MayStraddle() { // unlessOutside has dealt with the second kind
 		return z.active
 	}
 	outside := z.outside(v)
@@ -100,6 +100,11 @@ func (z *vectorizer) collect(s spread, parts []*ir.Value) []*ir.Value {
 
 // gather returns the parts of each element in turn.
 func (z *vectorizer) gather(v *ir.Value) []*ir.Value {
+	return z.unlessOutside(v, func() []*ir.Value { return z.gatherInside(v) },
+		func() []*ir.Value { return z.partsLoadedByGo(v) })
+}
+
+func (z *vectorizer) gatherInside(v *ir.Value) []*ir.Value {
 	s, object := z.spreadOf(v), v.Access().Object
 	distance := s.addresses[0].displacement - z.start(object).displacement
 	baseReadable := abs(distance)+v.AccessBytes()+pieceBytes <= z.slack(object)
@@ -145,19 +150,26 @@ func (z *vectorizer) unpackWords(v *ir.Value, words []*ir.Value) (parts []*ir.Va
 	return parts
 }
 
-func (z *vectorizer) scatter(v *ir.Value) {
-	s := z.spreadOf(v)
-	var parts []*ir.Value
+// storedParts returns the parts of each of a store's elements in turn.
+func (z *vectorizer) storedParts(v *ir.Value) (parts []*ir.Value) {
 	for _, x := range v.Args[1:] {
 		parts = append(parts, z.vector(x)...)
 	}
 	if z.inMemoryOrder[v] {
-		parts = reorder(parts, int(v.Count), z.unzip)
+		return reorder(parts, int(v.Count), z.unzip)
 	}
-	for i, part := range z.spreadParts(s, parts) {
-		element, j := i/len(s.addresses), i%len(s.addresses)
-		z.write(s.addresses[j].plus(int64(element*v.Mem.Bytes())), v.Mem, part, s.lanes.part(j))
-	}
+	return parts
+}
+
+func (z *vectorizer) scatter(v *ir.Value) {
+	z.unlessOutside(v, func() []*ir.Value {
+		s := z.spreadOf(v)
+		for i, part := range z.spreadParts(s, z.storedParts(v)) {
+			element, j := i/len(s.addresses), i%len(s.addresses)
+			z.write(s.addresses[j].plus(int64(element*v.Mem.Bytes())), v.Mem, part, s.lanes.part(j))
+		}
+		return nil
+	}, func() []*ir.Value { return nil })
 }
 
 func (z *vectorizer) atomic(v *ir.Value) []*ir.Value {

@@ -9,6 +9,8 @@ func (z *vectorizer) reserveDetails() {
 		for _, v := range b.Values {
 			if v.Op == ir.OpFault || v.Op == ir.OpPrint {
 				most = max(most, len(v.Args))
+			} else if v.MayStraddle() {
+				most = max(most, 1+int(v.Count))
 			}
 		}
 	}
@@ -47,8 +49,13 @@ func (z *vectorizer) request(r Request, m mask, details []*ir.Value) {
 	for i, detail := range details {
 		r.Types = append(r.Types, detail.Type)
 		for j, part := range z.vector(detail) {
-			z.write(z.inFrame(z.program.Details+i*z.batch.DetailBytes()+j*z.chunk*4), ir.MemOf(detail.Type), part, nil)
+			z.write(z.detailAt(i, j*z.chunk*4), ir.MemOf(detail.Type), part, nil)
 		}
 	}
 	z.EmitImm(ir.OpHost, ir.Void, z.program.request(r))
+}
+
+// detailAt is the address of a byte among the lanes of a request's value.
+func (z *vectorizer) detailAt(detail, at int) address {
+	return z.inFrame(z.program.Details + detail*z.batch.DetailBytes() + at)
 }

@@ -107,7 +107,7 @@ type compilation struct {
 }
 
 var pipeline = pass.Pipeline[*compilation]{
-	pass.Required("prepare", func(c *compilation) { prepare(c.Func) }),
+	pass.Required("prepare", func(c *compilation) { prepare(c.Func, c.Facts) }),
 	pass.Optional(passFloatAdd, func(c *compilation) bool { return survey(c.Func).mayWait && addFloatsAtOnce(c.Func) }).Then(opt.Tidy),
 	pass.Required("group", (*compilation).group),
 	pass.Required("vectorize", func(c *compilation) {

@@ -10,12 +10,13 @@ import (
 )
 
 // prepare rewrites the operations that vector units lack, or do better in another form, while they are still scalar.
-func prepare(f *ir.Func) {
+func prepare(f *ir.Func, facts *analysis.Facts) {
 	alignment := analysis.FindAlignment(f, [3]uint8{})
 	unpacked := map[*ir.Value][]*ir.Value{}
 	changed := false
 	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
 		b.At = v.Pos
+		alignment.SettleGrain(v, facts)
 		switch {
 		case v.Op == ir.OpFToU:
 			v.ReplaceWith(floatToUnsigned(b, v.Type, v.Args[0]))

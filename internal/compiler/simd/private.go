@@ -35,6 +35,9 @@ func (g *grouper) planPrivate() map[*ir.Object]*privateLayout {
 				}
 				layout := layouts[object]
 				layout.grain, layout.least = max(layout.grain, size), min(layout.least, size)
+				if v.MayStraddle() {
+					layout.least = min(layout.least, v.Grain())
+				}
 				layout.stride = max(layout.stride, spareOffset(object)+(v.AccessBytes()+7)&^7)
 				layout.unaligned = layout.unaligned || int(alignment.Of(v.Args[0])) < bits.TrailingZeros64(uint64(size))
 			}
@@ -100,6 +103,12 @@ func (g *grouper) accessPrivate(v *ir.Value, layout *privateLayout) []*ir.Value 
 		for i := 0; i < count && v.Op != ir.OpStore; i++ {
 			g.Store(mem, place(spare, i), []*ir.Value{g.Const(mem.Type(), 0)}, layout.access, 0)
 		}
+		if v.MayStraddle() {
+			for i, x := range v.Args[1:] {
+				g.Store(mem, place(spare, i), []*ir.Value{x}, layout.access, 0)
+			}
+			g.copyInside(v, mem, layout)
+		}
 		g.Set(chosen, spare)
 		failed.JumpTo(rest)
 		g.Block = rest
@@ -118,6 +127,27 @@ func (g *grouper) accessPrivate(v *ir.Value, layout *privateLayout) []*ir.Value 
 		}
 	}
 	return results
+}
+
+// copyInside copies the grains of a failed access that lie inside its object: for a load to the spare place, and for a
+// store from there. Elements are kept as mem.
+func (g *grouper) copyInside(v *ir.Value, mem ir.Mem, layout *privateLayout) {
+	object, grain := v.Access().Object, v.Grain()
+	if grain < int64(v.Mem.Bytes()) {
+		mem = [...]ir.Mem{1: ir.MemU8, 2: ir.MemU16}[grain]
+	}
+	place := func(offset *ir.Value) *ir.Value {
+		return g.privatePlace(g.Op(ir.OpMul, offset, g.Int(ir.I32, layout.spread)), int64(mem.Bytes()), layout)
+	}
+	for at := int64(0); at < v.AccessBytes(); at += grain {
+		offset, spare := g.Op(ir.OpAdd, v.Args[0], g.Int(ir.I64, at)), g.Int(ir.I32, spareOffset(object)+at)
+		inside := g.Op(ir.OpLtU, offset, g.Int(ir.I64, max(object.Size-grain+1, 0)))
+		to, from := place(spare), place(g.Op(ir.OpSelect, inside, g.as(ir.I32, offset), spare))
+		if v.Op == ir.OpStore {
+			to, from = from, to
+		}
+		g.Store(mem, to, g.Load(mem, 1, from, layout.access, 0), layout.access, 0)
+	}
 }
 
 // narrowedTo turns what a load of form read gave into what one of form wanted would have.

@@ -37,7 +37,7 @@ func (p *plan) unrollRows(f *ir.Func, lanes int) bool {
 	opt.Tidy(f)
 	opt.CombineChosen(f, p.Facts, walks)
 	opt.Tidy(f)
-	prepare(f)
+	prepare(f, p.Facts)
 	return true
 }
 

@@ -128,54 +128,98 @@ func (e *effects) reportPending(b *ir.Builder) {
 // transfer is an access as it is to be made.
 type transfer struct {
 	*ir.Value
-	object        *ir.Object
-	offset, guard *ir.Value
-	flags         ir.Flags
+	object *ir.Object
+	offset *ir.Value
+	base   int64                    // the alignment of the object
+	guard  func(at int64) *ir.Value // for the bytes at this distance from the offset; it may give nil
+	flags  ir.Flags
 }
 
 func (e *effects) access(b *ir.Builder, v *ir.Value) {
-	t := transfer{Value: v, object: v.Access().Object, offset: v.Args[0], flags: v.Flags & ir.Volatile}
-	size, base := int64(v.Mem.Bytes()), int64(MaxAlign)
+	e.alignment.SettleGrain(v, e.Facts)
+	t := transfer{Value: v, object: v.Access().Object, offset: v.Args[0], base: MaxAlign, flags: v.Flags & ir.Volatile}
 	if t.object.IsParam {
-		base = e.Alignment[t.object.Param]
+		t.base = e.Alignment[t.object.Param]
 	}
-	align := min(base, 1<<min(e.alignment.Of(t.offset), 8))
-	if v.Op == ir.OpAtomic && align < size {
-		t.offset = build.ArithImm(b, ir.OpAnd, t.offset, -size)
+	align, grain := min(t.base, 1<<min(e.alignment.Of(t.offset), 8)), v.Grain()
+	if v.Op == ir.OpAtomic && align < grain {
+		t.offset = build.ArithImm(b, ir.OpAnd, t.offset, -grain)
 	}
+	var inside *ir.Value
 	if v.Flags&ir.Checked != 0 {
-		t.guard = e.inside(b, t)
-		e.expect(b.Op(ir.OpNot, t.guard), v.Access().Site, t.offset)
+		inside = e.inside(b, t, 0, v.AccessBytes())
+		e.expect(b.Op(ir.OpNot, inside), v.Access().Site, t.offset)
 	}
+	t.guard = func(int64) *ir.Value { return inside }
 	switch {
 	case v.Op == ir.OpAtomic:
-		v.ReplaceWith(t.update(b))
+		v.ReplaceWith(t.update(b, inside))
 		b.Block.Append(v)
-	case align >= size:
-		e.results[v] = t.whole(b, align)
-	case base < size:
-		e.results[v] = t.byBytes(b)
+	case v.MayStraddle():
+		e.results[v] = either(b, inside, func() []*ir.Value {
+			t.guard = func(int64) *ir.Value { return nil }
+			return t.move(b, align)
+		}, func() []*ir.Value {
+			t.guard = func(at int64) *ir.Value { return e.inside(b, t, at-at%grain, grain) }
+			t.base = min(t.base, grain)
+			return t.move(b, min(align, grain))
+		})
 	default:
-		e.results[v] = t.eitherWay(b)
+		e.results[v] = t.move(b, align)
 	}
 }
 
-// inside tests an access against its object's size. Where the offset scales a 32-bit index, it tests the index.
-func (e *effects) inside(b *ir.Builder, t transfer) *ir.Value {
+// move makes a load or store whose offset has an alignment. If that is too small it looks at the offset, since a
+// misaligned access would end every launch on the device.
+func (t transfer) move(b *ir.Builder, align int64) []*ir.Value {
+	size := int64(t.Mem.Bytes())
+	switch {
+	case align >= size:
+		return t.whole(b, align)
+	case t.base < size:
+		return t.byBytes(b)
+	}
+	excess := build.ArithImm(b, ir.OpAnd, build.Resize(b, ir.I32, t.offset), size-1)
+	return either(b, build.ArithImm(b, ir.OpEq, excess, 0),
+		func() []*ir.Value { return t.whole(b, size) }, func() []*ir.Value { return t.byBytes(b) })
+}
+
+// either builds usual where cond holds and rare elsewhere, and merges their results.
+func either(b *ir.Builder, cond *ir.Value, usual, rare func() []*ir.Value) []*ir.Value {
+	first, second, join := b.NewBlock(), b.NewBlock(), b.NewBlock()
+	first.Cold, second.Cold, join.Cold = b.Block.Cold, true, b.Block.Cold
+	b.Block.BranchTo(cond, first, second)
+	b.Block = first
+	results := usual()
+	b.Block.JumpTo(join)
+	b.Block = second
+	others := rare()
+	b.Block.JumpTo(join)
+	b.Block = join
+	for i, x := range results {
+		results[i] = b.Emit(ir.OpPhi, x.Type, x, others[i])
+	}
+	return results
+}
+
+// inside tests some bytes of an access against its object's size. Where the offset scales a 32-bit index, it tests the
+// index.
+func (e *effects) inside(b *ir.Builder, t transfer, at, bytes int64) *ir.Value {
 	size, known := e.Facts.Size(t.object)
 	if !known {
-		return lower.Inside(b, t.object, t.offset, t.AccessBytes())
+		return lower.Inside(b, t.object, build.ArithImm(b, ir.OpAdd, t.offset, at), bytes)
 	}
 	scaled, displacement := SplitConstant(t.offset, ir.OpAdd, 0)
 	index, scale := SplitConstant(scaled, ir.OpMul, 1)
 	if index.Op != ir.OpSExt && index.Op != ir.OpZExt || scale <= 0 {
-		return build.ArithImm(b, ir.OpLtU, t.offset, max(size-t.AccessBytes()+1, 0))
+		return build.ArithImm(b, ir.OpLtU, build.ArithImm(b, ir.OpAdd, t.offset, at), max(size-bytes+1, 0))
 	}
 	least, most := int64(0), int64(1<<32-1)
 	if index.Op == ir.OpSExt {
 		least, most = -1<<31, 1<<31-1
 	}
-	least, most = max(least, -floorDivide(displacement, scale)), min(most, floorDivide(size-t.AccessBytes()-displacement, scale))
+	least = max(least, -floorDivide(displacement+at, scale))
+	most = min(most, floorDivide(size-bytes-displacement-at, scale))
 	if least > most {
 		return b.Bool(false)
 	}
@@ -206,12 +250,13 @@ func (t transfer) whole(b *ir.Builder, align int64) (results []*ir.Value) {
 		for count > int(t.Count)-done {
 			count /= 2
 		}
-		offset, access := build.ArithImm(b, ir.OpAdd, t.offset, int64(done*size)), &ir.Access{Object: t.object, Align: int64(count * size), Steady: t.Access().Steady}
+		offset, guard := build.ArithImm(b, ir.OpAdd, t.offset, int64(done*size)), t.guard(int64(done*size))
+		access := &ir.Access{Object: t.object, Align: int64(count * size), Steady: t.Access().Steady}
 		if t.Op == ir.OpStore {
-			guarded(b.Store(t.Mem, offset, t.Args[1+done:][:count], access, t.flags), t.guard)
+			guarded(b.Store(t.Mem, offset, t.Args[1+done:][:count], access, t.flags), guard)
 		} else {
 			results = append(results, b.Load(t.Mem, count, offset, access, t.flags)...)
-			guarded(results[done].Args[0], t.guard)
+			guarded(results[done].Args[0], guard)
 		}
 		done += count
 	}
@@ -226,13 +271,15 @@ func (t transfer) byBytes(b *ir.Builder) (results []*ir.Value) {
 			x = as(b, word, t.Args[1+element])
 		}
 		for i := range size {
-			offset := build.ArithImm(b, ir.OpAdd, t.offset, int64(element*size+i))
+			at := int64(element*size + i)
+			offset, guard := build.ArithImm(b, ir.OpAdd, t.offset, at), t.guard(at)
 			if t.Op == ir.OpStore {
-				guarded(store(b, t.object, ir.MemU8, offset, build.Resize(b, ir.I32, build.ArithImm(b, ir.OpShrU, x, int64(8*i))), t.flags), t.guard)
+				part := build.Resize(b, ir.I32, build.ArithImm(b, ir.OpShrU, x, int64(8*i)))
+				guarded(store(b, t.object, ir.MemU8, offset, part, t.flags), guard)
 				continue
 			}
 			part := load(b, t.object, ir.MemU8, offset, t.flags)
-			guarded(part.Args[0], t.guard)
+			guarded(part.Args[0], guard)
 			x = b.Op(ir.OpOr, x, build.ArithImm(b, ir.OpShl, build.Resize(b, word, part), int64(8*i)))
 		}
 		if t.Op == ir.OpLoad && t.Mem == ir.MemS16 {
@@ -245,38 +292,19 @@ func (t transfer) byBytes(b *ir.Builder) (results []*ir.Value) {
 	return results
 }
 
-// eitherWay looks at the offset, since a misaligned access would end every launch on the device.
-func (t transfer) eitherWay(b *ir.Builder) []*ir.Value {
-	size := int64(t.Mem.Bytes())
-	aligned, odd, join := b.NewBlock(), b.NewBlock(), b.NewBlock()
-	aligned.Cold, odd.Cold, join.Cold = b.Block.Cold, true, b.Block.Cold
-	b.Block.BranchTo(build.ArithImm(b, ir.OpEq, build.ArithImm(b, ir.OpAnd, build.Resize(b, ir.I32, t.offset), size-1), 0), aligned, odd)
-	b.Block = aligned
-	results := t.whole(b, size)
-	aligned.JumpTo(join)
-	b.Block = odd
-	others := t.byBytes(b)
-	odd.JumpTo(join)
-	b.Block = join
-	for i, x := range results {
-		results[i] = b.Emit(ir.OpPhi, x.Type, x, others[i])
-	}
-	return results
-}
-
 // update makes an atomic operation. Private memory has none, and needs none.
-func (t transfer) update(b *ir.Builder) *ir.Value {
+func (t transfer) update(b *ir.Builder, guard *ir.Value) *ir.Value {
 	if t.object.Space != ir.Private {
-		return guarded(atomic(b, t.object, t.Atomic, t.offset, t.Args[1:]...), t.guard)
+		return guarded(atomic(b, t.object, t.Atomic, t.offset, t.Args[1:]...), guard)
 	}
 	old, next := load(b, t.object, t.Mem, t.offset, 0), t.Args[1]
-	guarded(old.Args[0], t.guard)
+	guarded(old.Args[0], guard)
 	if t.Atomic == ir.AtomicCmpXchg {
 		next = b.Op(ir.OpSelect, b.Op(ir.OpEq, old, t.Args[1]), t.Args[2], old)
 	} else if t.Atomic != ir.AtomicXchg {
 		next = b.Op(t.Atomic.Op(), old, next)
 	}
-	guarded(store(b, t.object, t.Mem, t.offset, next, 0), t.guard)
+	guarded(store(b, t.object, t.Mem, t.offset, next, 0), guard)
 	return old
 }
 

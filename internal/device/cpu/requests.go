@@ -24,6 +24,9 @@ func (w *worker) serve(request *simd.Request) bool {
 			}
 			w.output().Print(request.Format, request.Types, values)
 		}
+	case simd.RequestAccess:
+		w.access(request.Access)
+		fallthrough
 	case simd.RequestFault:
 		faults := w.collector()
 		for lane := range w.requestingLanes {
@@ -55,6 +58,34 @@ func (w *worker) serve(request *simd.Request) bool {
 		return false
 	}
 	return true
+}
+
+// access makes a load or store that may straddle an end of its object. It leaves in the mask the lanes that fault.
+func (w *worker) access(a *simd.Access) {
+	object := w.frame[a.At:][:a.Size]
+	if a.At == 0 {
+		object = w.launch.Args[a.Param].Bytes
+	}
+	var room [16]uint64
+	elements, held := room[:a.Count], ir.MemOf(a.Mem.Type())
+	for lane := range w.Batch.Chunks() * w.Batch.Chunk {
+		offset, lanes := int64(w.detail(0, ir.I64, lane)), w.frame[w.Details+lane*held.Bytes():]
+		at, bit := simd.FrameMask+4*(lane/w.Batch.Chunk), uint32(1)<<(lane%w.Batch.Chunk)
+		if !a.Store {
+			a.Mem.LoadInside(object, offset, a.Grain, elements)
+			for i, x := range elements {
+				held.Write(lanes[(1+i)*w.Batch.DetailBytes():], x)
+			}
+		} else if w.get32(at)&bit != 0 {
+			for i := range elements {
+				elements[i] = held.Read(lanes[(1+i)*w.Batch.DetailBytes():])
+			}
+			a.Mem.StoreInside(object, offset, a.Grain, elements)
+		}
+		if offset >= 0 && offset <= int64(len(object)-a.Count*a.Mem.Bytes()) {
+			ir.MemI32.Write(w.frame[at:], uint64(w.get32(at)&^bit))
+		}
+	}
 }
 
 func (w *worker) requestingLanes(yield func(lane int) bool) {

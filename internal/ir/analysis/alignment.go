@@ -72,3 +72,19 @@ func (a Alignment) transfer(v *ir.Value) uint8 {
 	}
 	return 0
 }
+
+// SettleGrain spells out the grain of an access that may straddle an end of its object, so that its Mem may change.
+// An access whose alignment shows it to be wholly inside or wholly outside becomes one grain.
+func (a Alignment) SettleGrain(v *ir.Value, facts *Facts) {
+	if !v.MayStraddle() {
+		return
+	}
+	access, zeros := *v.Access(), bits.Len64(uint64(v.AccessBytes()-1))
+	access.Grain = v.Grain()
+	if size, known := facts.Size(access.Object); known && size%(1<<zeros) == 0 && int(a.Of(v.Args[0])) >= zeros {
+		access.Grain = v.AccessBytes()
+	}
+	if access.Grain != v.Access().Grain {
+		v.Aux = &access
+	}
+}

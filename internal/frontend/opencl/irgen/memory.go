@@ -18,6 +18,7 @@ type place struct {
 	address  *ir.Value
 	align    int64
 	padding  int64 // as in ir.Access
+	bytewise bool  // a word that may hold several fields, each of which is inside its object or not
 	firstVar int
 	lanes    []uint8   // if not nil, only these components
 	index    *ir.Value // if not nil, only this one of those
@@ -37,7 +38,10 @@ func (m *memory) part(whole place, t *types.Type, offset int64) place {
 		align = min(align, offset&-offset)
 	}
 	t = t.Qualified(whole.typ.Quals & types.Volatile)
-	return place{typ: t, pos: whole.pos, address: m.offset(whole.address, offset), align: align, padding: whole.padding}
+	return place{
+		typ: t, pos: whole.pos, address: m.offset(whole.address, offset), align: align,
+		padding: whole.padding, bytewise: whole.bytewise,
+	}
 }
 
 func (m *memory) access(align int64) *ir.Access {
@@ -83,7 +87,11 @@ func (m *memory) run(at *place, first, count int) (*ir.Value, *ir.Access) {
 	if count < at.typ.Width() {
 		align = min(align, size)
 	}
-	return m.offset(at.address, int64(first)*size), m.access(align)
+	access := m.access(align)
+	if at.bytewise {
+		access = &ir.Access{Align: align, Grain: 1}
+	}
+	return m.offset(at.address, int64(first)*size), access
 }
 
 func (m *memory) load(at place) []*ir.Value {
@@ -150,7 +158,7 @@ func (m *memory) store(at place, values []*ir.Value) {
 		}
 		address, access := m.run(&at, first, count)
 		if at.padding != 0 {
-			access = &ir.Access{Align: access.Align, Padding: at.padding >> first}
+			access = &ir.Access{Align: access.Align, Grain: access.Grain, Padding: at.padding >> first}
 		}
 		m.Store(at.typ.Mem(), address, run, access, at.flags())
 	})
@@ -186,6 +194,9 @@ func (m *memory) eachLeaf(places []place, visit func([]place)) {
 		}
 	case t.Record.IsUnion, t.CopyCost() > types.MaxCopyCost:
 		words := m.parts(places, types.ArrayOf(word, t.Size()/word.Size()), 0)
+		for i := range words {
+			words[i].bytewise = true
+		}
 		if t.HasGaps() {
 			words[0].padding = 1
 		}
