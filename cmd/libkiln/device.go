@@ -206,7 +206,7 @@ func (d *computeDevice) describe() {
 		cl.DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: d.groupMultiple(),
 		cl.DEVICE_MAX_PARAMETER_SIZE:                 uint64(4096),
 		cl.DEVICE_MAX_CONSTANT_ARGS:                  512,
-		cl.DEVICE_PRINTF_BUFFER_SIZE:                 uint64(launch.MaxPrintBytes),
+		cl.DEVICE_PRINTF_BUFFER_SIZE:                 uint64(8 << 20), // nothing is dropped past it
 
 		cl.DEVICE_GLOBAL_MEM_SIZE:           memoryBytes(),
 		cl.DEVICE_MAX_MEM_ALLOC_SIZE:        maxAllocation(),

@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"sync"
 
@@ -10,12 +9,6 @@ import (
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )
-
-// MaxFaults is how many faults a launch may meet before it is stopped.
-const MaxFaults = 1_000_000
-
-// ErrTooManyFaults is the error of a launch that was stopped for its faults.
-var ErrTooManyFaults = errors.New("the launch was stopped after a million faults")
 
 // Fault is one work-item's meeting with a site.
 type Fault struct {
@@ -33,10 +26,10 @@ type Collector struct {
 	launch *launch.Launch
 
 	mu      sync.Mutex
-	bySite  map[*ir.Site]*tally
-	byPlace map[place]*tally
-	timeout *tally
-	total   uint64
+	bySite  map[*ir.Site]*summary
+	byPlace map[place]*summary
+	timeout *summary
+	total   uint64 // of the faults recorded one by one
 
 	allowances Allowances
 }
@@ -46,8 +39,8 @@ type place struct {
 	pos  source.Pos
 }
 
-// tally is the faults of one kind at one place.
-type tally struct {
+// summary is the faults of one kind at one place.
+type summary struct {
 	place
 	allowed       bool // by a comment, so that nothing is counted
 	first         Fault
@@ -58,29 +51,27 @@ type tally struct {
 
 // NewCollector returns a collector for a valid launch that has its group size.
 func NewCollector(kernel *ir.Kernel, l *launch.Launch) *Collector {
-	return &Collector{kernel: kernel, launch: l}
+	return &Collector{kernel: kernel, launch: l, bySite: map[*ir.Site]*summary{}, byPlace: map[place]*summary{}}
 }
 
-// Record notes a fault, and reports whether the launch must stop.
-func (c *Collector) Record(fault Fault) (stop bool) {
+// Record notes a fault. It returns the site's weight, or zero if the site is silenced.
+func (c *Collector) Record(fault Fault) (weight uint32) {
 	if fault.Site.Kind == Quiet {
-		return false
+		return 0
 	}
 	if fault.Site.Kind == DataRace {
 		fault.seenFromWrite(c.launch)
 	}
+	return c.record(&fault, nil)
+}
+
+// Repeat counts further faults at a site, none of them earlier than one that is recorded.
+func (c *Collector) Repeat(site *ir.Site, count uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t := c.bySite[fault.Site]
-	if t == nil {
-		t = c.tallyAt(place{c.kindAt(fault.Site), fault.Site.Pos})
-		c.bySite[fault.Site] = t
+	if t := c.summaryOf(site); t.first.Site != nil {
+		t.add(site, count)
 	}
-	if fault.Site.Write {
-		t.writes++
-	}
-	c.add(t, &fault)
-	return c.total >= MaxFaults
 }
 
 // Divergence sums up a group that did not meet at one barrier.
@@ -92,9 +83,9 @@ type Divergence struct {
 	OtherSite *ir.Site // where that waits, or nil if it has returned
 }
 
-// RecordDivergence notes that a group did not meet at one barrier, and reports whether the launch must stop.
+// RecordDivergence notes that a group did not meet at one barrier, and returns a weight as Record does.
 // parked has the barrier at which each work-item waits, or nil if it has returned; not all are the same.
-func (c *Collector) RecordDivergence(group, interval uint64, parked []*ir.Site) (stop bool) {
+func (c *Collector) RecordDivergence(group, interval uint64, parked []*ir.Site) (weight uint32) {
 	item := slices.IndexFunc(parked, func(site *ir.Site) bool { return site != nil })
 	other := slices.IndexFunc(parked, func(site *ir.Site) bool { return site != parked[item] })
 	d := Divergence{Item: uint64(item), Site: parked[item], Other: uint64(other), OtherSite: parked[other]}
@@ -107,14 +98,8 @@ func (c *Collector) RecordDivergence(group, interval uint64, parked []*ir.Site) 
 }
 
 // RecordSummedDivergence is RecordDivergence for a device that has summed the group up itself.
-func (c *Collector) RecordSummedDivergence(group, interval uint64, d Divergence) (stop bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	t := c.tallyAt(place{BarrierDivergence, d.Site.Pos})
-	if c.add(t, &Fault{Site: d.Site, Group: group, Interval: interval, Item: d.Item}) {
-		t.divergence = &d
-	}
-	return c.total >= MaxFaults
+func (c *Collector) RecordSummedDivergence(group, interval uint64, d Divergence) (weight uint32) {
+	return c.record(&Fault{Site: d.Site, Group: group, Interval: interval, Item: d.Item}, &d)
 }
 
 // Silences reports whether faults at a site would not be counted.
@@ -124,58 +109,49 @@ func (c *Collector) Silences(site *ir.Site) bool {
 	return site.Kind == Quiet || c.allowances.Allows(site.Pos, c.kindAt(site))
 }
 
-// RecordTimeout notes where a work-item was when time ran out. Of several, the lowest work-item that was in a loop counts.
+// RecordTimeout notes where a work-item was when time ran out. Of several, the lowest that was in a loop counts.
 func (c *Collector) RecordTimeout(pos source.Pos, group, item uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t := &tally{place: place{Timeout, pos}, first: Fault{Group: group, Item: item}, count: 1}
+	t := &summary{place: place{Timeout, pos}, first: Fault{Group: group, Item: item}, count: 1}
 	switch old := c.timeout; {
 	case old == nil, pos.IsKnown() && !old.pos.IsKnown():
 		c.timeout = t
-	case pos.IsKnown() == old.pos.IsKnown() && compareFaults(&t.first, &old.first) < 0:
+	case pos.IsKnown() == old.pos.IsKnown() && t.first.Compare(&old.first) < 0:
 		c.timeout = t
 	}
-}
-
-// Err is ErrTooManyFaults if the launch had to stop, and otherwise nil.
-func (c *Collector) Err() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.total >= MaxFaults {
-		return ErrTooManyFaults
-	}
-	return nil
 }
 
 // Findings words what was recorded, causes before what may have followed from them.
 func (c *Collector) Findings() []Finding {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var tallies []*tally
+	var summaries []*summary
 	for _, t := range c.byPlace {
 		if t.count > 0 {
-			tallies = append(tallies, t)
+			summaries = append(summaries, t)
 		}
 	}
-	order(tallies)
+	order(summaries)
 	if c.timeout != nil {
-		tallies = append(tallies, c.timeout)
+		summaries = append(summaries, c.timeout)
 	}
 	var findings []Finding
-	for _, t := range tallies {
+	for _, t := range summaries {
 		findings = append(findings, c.word(t))
 	}
 	return findings
 }
 
-func (c *Collector) tallyAt(p place) *tally {
-	if c.byPlace == nil {
-		c.byPlace, c.bySite = map[place]*tally{}, map[*ir.Site]*tally{}
+func (c *Collector) summaryOf(site *ir.Site) *summary {
+	if c.bySite[site] == nil {
+		p := place{c.kindAt(site), site.Pos}
+		if c.byPlace[p] == nil {
+			c.byPlace[p] = &summary{place: p, allowed: c.allowances.Allows(p.pos, p.kind)}
+		}
+		c.bySite[site] = c.byPlace[p]
 	}
-	if c.byPlace[p] == nil {
-		c.byPlace[p] = &tally{place: p, allowed: c.allowances.Allows(p.pos, p.kind)}
-	}
-	return c.byPlace[p]
+	return c.bySite[site]
 }
 
 // kindAt is the kind of finding for a site. To a device, an access through a null argument is just an overrun.
@@ -197,16 +173,25 @@ func (c *Collector) kindAt(site *ir.Site) string {
 	return site.Kind
 }
 
-// add counts a fault, and reports whether it is the first at its place so far.
-func (c *Collector) add(t *tally, fault *Fault) bool {
+// record counts a fault, and keeps it if it is the first at its place so far.
+func (c *Collector) record(fault *Fault, d *Divergence) (weight uint32) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t := c.summaryOf(fault.Site)
 	if t.allowed {
-		return false
+		return 0
 	}
 	c.total++
-	t.count++
-	if t.count > 1 && cmp.Or(fault.vagueness()-t.first.vagueness(), compareFaults(fault, &t.first)) >= 0 {
-		return false
+	if t.count == 0 || cmp.Or(fault.vagueness()-t.first.vagueness(), fault.Compare(&t.first)) < 0 {
+		t.first, t.arrival, t.divergence = *fault, c.total, d
 	}
-	t.first, t.arrival = *fault, c.total
-	return true
+	t.add(fault.Site, 1)
+	return fault.Site.Weight
+}
+
+func (t *summary) add(site *ir.Site, count uint64) {
+	t.count += count
+	if site.Write {
+		t.writes += count
+	}
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"errors"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -72,15 +71,17 @@ func TestFindingsDoNotDependOnTheOrderOfArrival(t *testing.T) {
 	}
 }
 
-func TestOnlyReportedFaultsStopALaunch(t *testing.T) {
+func TestOnlyReportedFaultsWeigh(t *testing.T) {
 	c, file := newTestCollector(), source.NewFile("k.cl", []byte("a[9]; // kiln:allow out-of-bounds\na[9];\n"))
 	allowed, reported, quiet := overrunAt(file, 1), overrunAt(file, 2), &ir.Site{Kind: Quiet}
-	for n := 1; n <= MaxFaults; n++ {
-		if c.Record(Fault{Site: allowed}) || c.Record(Fault{Site: quiet}) || c.Record(Fault{Site: reported}) != (n == MaxFaults) {
-			t.Fatalf("wrong answer at fault %d", n)
+	for site, want := range map[*ir.Site]uint32{allowed: 0, quiet: 0, reported: 5} {
+		site.Weight = 5
+		if got := c.Record(Fault{Site: site}); got != want {
+			t.Errorf("the fault on line %d weighs %d, want %d", site.Pos.Line, got, want)
 		}
+		c.Repeat(site, 1<<40)
 	}
-	if !errors.Is(c.Err(), ErrTooManyFaults) || len(c.Findings()) != 1 {
-		t.Errorf("got %v and %v", c.Err(), c.Findings())
+	if findings := c.Findings(); len(findings) != 1 || findings[0].Count != 1<<40+1 {
+		t.Errorf("got %v", findings)
 	}
 }

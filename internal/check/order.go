@@ -8,36 +8,37 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-func compareFaults(a, b *Fault) int {
-	return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Interval, b.Interval), cmp.Compare(a.Item, b.Item))
+// Compare orders faults by group, barrier interval and work-item.
+func (f *Fault) Compare(to *Fault) int {
+	return cmp.Or(cmp.Compare(f.Group, to.Group), cmp.Compare(f.Interval, to.Interval), cmp.Compare(f.Item, to.Item))
 }
 
-// order sorts tallies by group, interval, work-item and execution, and then moves causes ahead of their effects.
-func order(tallies []*tally) {
-	when := func(t *tally) *Fault {
+// order sorts summaries by group, interval, work-item and execution, and then moves causes ahead of their effects.
+func order(summaries []*summary) {
+	when := func(t *summary) *Fault {
 		fault := t.first
 		if t.divergence != nil {
 			fault.Item = math.MaxUint64 // a barrier ends its interval
 		}
 		return &fault
 	}
-	slices.SortFunc(tallies, func(a, b *tally) int {
-		return cmp.Or(compareFaults(when(a), when(b)), cmp.Compare(a.arrival, b.arrival))
+	slices.SortFunc(summaries, func(a, b *summary) int {
+		return cmp.Or(when(a).Compare(when(b)), cmp.Compare(a.arrival, b.arrival))
 	})
-	for i, cause := range tallies {
+	for i, cause := range summaries {
 		if cause.kind != DataRace && cause.kind != BarrierDivergence {
 			continue
 		}
-		if effect := slices.IndexFunc(tallies[:i], cause.explains); effect >= 0 {
-			copy(tallies[effect+1:], tallies[effect:i])
-			tallies[effect] = cause
+		if effect := slices.IndexFunc(summaries[:i], cause.explains); effect >= 0 {
+			copy(summaries[effect+1:], summaries[effect:i])
+			summaries[effect] = cause
 		}
 	}
 }
 
 // explains reports whether t may be why effect came about, though it could only be seen later. A work-item that
 // skips a barrier races, and one that races reads what has not been written yet.
-func (t *tally) explains(effect *tally) bool {
+func (t *summary) explains(effect *summary) bool {
 	var unset *ir.Object
 	if effect.kind == Uninitialized && effect.first.origin() != nil {
 		unset = effect.first.origin().Object

@@ -18,7 +18,7 @@ type wording struct {
 	advice  []string // notes that follow the work-item
 }
 
-func (c *Collector) word(t *tally) Finding {
+func (c *Collector) word(t *summary) Finding {
 	w := c.wordingOf(t)
 	who := c.workItem(t.first.Group, t.first.Item)
 	if t.count > 1 {
@@ -30,7 +30,7 @@ func (c *Collector) word(t *tally) Finding {
 	}
 }
 
-func (t *tally) related() source.Pos {
+func (t *summary) related() source.Pos {
 	switch {
 	case t.kind == Uninitialized && t.first.origin() != nil:
 		return t.first.origin().Pos
@@ -43,7 +43,7 @@ func (t *tally) related() source.Pos {
 	return source.Pos{}
 }
 
-func (c *Collector) wordingOf(t *tally) wording {
+func (c *Collector) wordingOf(t *summary) wording {
 	if w, ok := c.goWording(&t.first); ok {
 		return w
 	}
@@ -100,8 +100,8 @@ func verb(site *ir.Site) string {
 	return "read"
 }
 
-// accesses names what an access's tally counts.
-func (t *tally) accesses() string {
+// accesses names what an access's summary counts.
+func (t *summary) accesses() string {
 	if t.writes == 0 || t.writes == t.count {
 		return verb(t.first.Site)
 	}
@@ -145,7 +145,7 @@ func locate(site *ir.Site, offset, size int64) (where, extent string) {
 	return where, extent
 }
 
-func (c *Collector) outOfBounds(t *tally) wording {
+func (c *Collector) outOfBounds(t *summary) wording {
 	site, offset := t.first.Site, t.first.Details[0]
 	if site.Object == nil {
 		return wording{verb(site) + " through a pointer that points into no buffer or variable", t.accesses(),
@@ -157,7 +157,7 @@ func (c *Collector) outOfBounds(t *tally) wording {
 	return wording{message, t.accesses(), []string{c.boundsRemedy(t, offset, size)}}
 }
 
-func (c *Collector) boundsRemedy(t *tally, offset, size int64) string {
+func (c *Collector) boundsRemedy(t *summary, offset, size int64) string {
 	site, l := t.first.Site, c.launch
 	object, unit := site.Object, max(site.Object.ElemSize, 1)
 	id, last := l.GlobalID(t.first.Group, t.first.Item)[0], l.Offset[0]+l.Global[0]
@@ -180,7 +180,7 @@ func (c *Collector) boundsRemedy(t *tally, offset, size int64) string {
 	return "test the index against the number of elements, or pass a larger buffer"
 }
 
-func nullPointer(t *tally) wording {
+func nullPointer(t *summary) wording {
 	site := t.first.Site
 	if site.Object == nil {
 		return wording{verb(site) + " through a null pointer", t.accesses(), []string{"test the pointer before using it, or make sure that it is set"}}
@@ -189,7 +189,7 @@ func nullPointer(t *tally) wording {
 		[]string{"pass a buffer for it, or test the pointer before using it"}}
 }
 
-func (c *Collector) imageBounds(t *tally) wording {
+func (c *Collector) imageBounds(t *summary) wording {
 	site := t.first.Site
 	var at, sides []string
 	for i, side := range c.launch.Args[site.Object.Param].Image.Extent() {
@@ -205,7 +205,7 @@ func (c *Collector) imageBounds(t *tally) wording {
 	return wording{message, t.accesses(), []string{remedy}}
 }
 
-func (c *Collector) imageType(t *tally) wording {
+func (c *Collector) imageType(t *summary) wording {
 	site := t.first.Site
 	format := c.launch.Args[site.Object.Param].Image.Format()
 	message := fmt.Sprintf("%s cannot %s %s, whose channel type is CL_%s", site.Note, verb(site), c.describe(site.Object), launch.TypeName(format.Type))
@@ -218,7 +218,7 @@ func ImageFunction(write bool, texel ir.Texel) string {
 	return verb(&ir.Site{Write: write}) + "_image" + [...]string{"f", "i", "ui"}[texel]
 }
 
-func (c *Collector) divergence(t *tally) wording {
+func (c *Collector) divergence(t *summary) wording {
 	here, d := t.first.Site, t.divergence
 	w := wording{message: fmt.Sprintf("only %d of the group's %d work-items reach this %s", d.Arrived, c.launch.GroupSize(), cmp.Or(here.Note, "barrier")), unit: "time"}
 	remedy := "every work-item of a group must reach the same barriers: take the barrier out of the condition, or give the loop one length for the whole group"
@@ -240,7 +240,7 @@ func (c *Collector) divergence(t *tally) wording {
 	return w
 }
 
-func timeout(t *tally) wording {
+func timeout(t *summary) wording {
 	if !t.pos.IsKnown() {
 		return wording{message: "the launch was still running when its time ran out", advice: []string{"allow it more time, or give it a smaller range"}}
 	}

@@ -95,7 +95,7 @@ func rank(site *ir.Site) int64 {
 	return 2<<60 + order
 }
 
-func (c *Collector) dataRace(t *tally) wording {
+func (c *Collector) dataRace(t *summary) wording {
 	site := t.first.Site
 	other, group, item := t.first.rival()
 	who, whose := "by "+c.workItem(group, item), "by another work-item"
@@ -139,7 +139,7 @@ func raceRemedy(site, other *ir.Site, sameGroup bool) string {
 	return "put barrier(CLK_GLOBAL_MEM_FENCE) between the two; a barrier orders only the memory that its flags name"
 }
 
-func (c *Collector) unfinishedCopy(t *tally) wording {
+func (c *Collector) unfinishedCopy(t *summary) wording {
 	started := t.first.Site.Peers[0]
 	return wording{
 		fmt.Sprintf("%s %s races with an async copy that %ss it", verb(t.first.Site), c.element(&t.first), verb(started)), t.accesses(),
@@ -147,7 +147,7 @@ func (c *Collector) unfinishedCopy(t *tally) wording {
 	}
 }
 
-func asyncCopy(t *tally) wording {
+func asyncCopy(t *summary) wording {
 	switch t.first.Site.Note {
 	case BadEvent:
 		return wording{"this event is not that of an unfinished async copy", "time",
@@ -175,7 +175,7 @@ func (f *Fault) origin() *ir.Site {
 	return nil
 }
 
-func (c *Collector) uninitialized(t *tally) wording {
+func (c *Collector) uninitialized(t *summary) wording {
 	site, origin := t.first.Site, t.first.origin()
 	from, remedy := "a variable", "give it a value where it is declared, or on every path to here"
 	switch {
@@ -199,7 +199,7 @@ func (c *Collector) uninitialized(t *tally) wording {
 	return w
 }
 
-func (c *Collector) outOfField(t *tally) wording {
+func (c *Collector) outOfField(t *summary) wording {
 	site, d := t.first.Site, t.first.Details
 	field := "its field or row"
 	if site.Note != "" {
@@ -214,7 +214,7 @@ func (c *Collector) outOfField(t *tally) wording {
 		t.accesses(), []string{"the access is carried out, on the neighbouring field or row: keep the index below the size, or make the array larger"}}
 }
 
-func (c *Collector) misaligned(t *tally) wording {
+func (c *Collector) misaligned(t *summary) wording {
 	site, d := t.first.Site, t.first.Details
 	return wording{
 		fmt.Sprintf("%s of %s at byte %d of %s is not aligned to %d bytes", verb(site), words.Counted(site.Bytes, "byte"), d[0], c.describe(site.Object), d[1]),
@@ -222,7 +222,7 @@ func (c *Collector) misaligned(t *tally) wording {
 	}
 }
 
-func (c *Collector) forbidden(t *tally) wording {
+func (c *Collector) forbidden(t *summary) wording {
 	why, remedy := "is in constant memory", "the write is dropped: copy the data to a variable first"
 	switch t.first.Site.Note {
 	case ReadOnly:

@@ -121,7 +121,8 @@ type Site struct {
 	Pos    source.Pos
 	Object *Object
 	Write  bool
-	Steers bool // what is read here chooses the barrier that the work-item comes to next
+	Steers bool   // what is read here chooses the barrier that the work-item comes to next
+	Weight uint32 // how much each fault here counts towards check.FaultBudget
 	Bytes  int64
 	Note   string  // a name that the wording needs, such as a sampler's
 	Peers  []*Site // other places that a fault's details refer to, such as the other side of a race

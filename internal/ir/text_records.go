@@ -44,6 +44,7 @@ func (c *coder) site(_ string, s *Site) {
 	reference(c, "@", &s.Object, &c.objects)
 	c.flag("write", &s.Write)
 	c.flag("steers", &s.Steers)
+	number(c, "weight=", &s.Weight)
 	number(c, "bytes=", &s.Bytes)
 	c.text("note=", &s.Note)
 	c.position(&s.Pos)

@@ -17,7 +17,6 @@ const (
 	MaxBufferBytes  = 1 << 46 // one buffer, so that a pointer's 64 bits hold its object too
 	MaxWorkItems    = 1 << 62 // in a range
 	MaxImageSide    = 1 << 30 // pixels along one side of an image
-	MaxPrintBytes   = 8 << 20 // what one launch may print
 )
 
 // Launch is one run of a kernel.

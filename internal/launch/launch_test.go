@@ -119,14 +119,3 @@ func TestPrint(t *testing.T) {
 		}
 	}
 }
-
-func TestPrinterStopsAtItsLimit(t *testing.T) {
-	var out strings.Builder
-	printer, format := NewPrinter(&Launch{Output: &out}), &ir.Format{Text: strings.Repeat("x", MaxPrintBytes/2)}
-	for range 5 {
-		printer.Print(format, nil, nil)
-	}
-	if rest := out.String()[MaxPrintBytes:]; strings.Count(rest, "the rest is dropped") != 1 || len(rest) > 100 {
-		t.Errorf("after the limit came %.200q", rest)
-	}
-}

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -15,30 +16,38 @@ import (
 // maxField bounds a conversion's width and precision, so that one call cannot fill memory.
 const maxField = 1 << 16
 
-// Printer takes the printf calls of one launch, from any thread, until MaxPrintBytes have been printed.
+// ErrOutput is wrapped by the error of a launch whose Output failed.
+var ErrOutput = errors.New("cannot write what printf prints")
+
+// Printer takes the printf calls of one launch, from any thread.
 type Printer struct {
-	mu   sync.Mutex
-	out  io.Writer // nil once nothing more is wanted
-	used int
+	mu  sync.Mutex
+	out io.Writer
+	err error
 }
 
 // NewPrinter returns a printer that writes to l's Output.
 func NewPrinter(l *Launch) *Printer { return &Printer{out: l.Output} }
 
-// Print carries out one OpPrint, whose text stays in one piece. An Output that fails gets nothing more.
-func (p *Printer) Print(format *ir.Format, types []ir.Type, values []uint64) {
+// Print carries out one OpPrint, whose text stays in one piece.
+func (p *Printer) Print(format *ir.Format, types []ir.Type, values []uint64) error {
+	if p.out == nil {
+		return nil
+	}
+	return p.Write(Print(format, types, values))
+}
+
+// Write delivers the text of whole calls. Once Output has failed it gets nothing more, and the launch is to fail.
+func (p *Printer) Write(text []byte) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.out == nil {
-		return
+	if p.out == nil || p.err != nil {
+		return p.err
 	}
-	text := Print(format, types, values)
-	if p.used += len(text); p.used > MaxPrintBytes {
-		text = fmt.Appendf(nil, "\n[a launch may print %d bytes; the rest is dropped]\n", MaxPrintBytes)
+	if _, err := p.out.Write(text); err != nil {
+		p.err = fmt.Errorf("%w: %w", ErrOutput, err)
 	}
-	if _, err := p.out.Write(text); err != nil || p.used > MaxPrintBytes {
-		p.out = nil
-	}
+	return p.err
 }
 
 // Print formats the values of an OpPrint, which have these types, as OpenCL C's printf does. A conversion that is

@@ -47,6 +47,7 @@ var Pipeline = pass.Pipeline[*lowering]{
 		splitRepeatedly(l.Func, splitOptions{markUnset: l.level == check.All})
 	}),
 	pass.Required("freeze-tables", (*lowering).freezeTables),
+	pass.Required("weigh-faults", func(l *lowering) { weighFaults(l.Func) }),
 }
 
 // Kernel lowers a kernel for a valid launch, of which only the part that Key gives matters. The kernel is not

@@ -2,6 +2,7 @@ package sanitize
 
 import (
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
 )

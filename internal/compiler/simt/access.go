@@ -65,7 +65,7 @@ func (l *lowering) lowerEffects() {
 	f := l.Func
 	l.planLog()
 	e := &effects{lowering: l, alignment: analysis.FindAlignment(f, [3]uint8{}), results: map[*ir.Value][]*ir.Value{}, polls: newPollVars(f)}
-	l.interval = f.NewVar("interval", ir.I32)
+	l.interval, l.spent = f.NewVar("interval", ir.I32), f.NewVar("spent", ir.I32)
 	last := make([]*ir.Value, f.NumBlocks())
 	for _, b := range f.Blocks {
 		if len(b.Values) > 0 {
@@ -114,7 +114,8 @@ func (e *effects) lower(b *ir.Builder, v *ir.Value) {
 
 func (e *effects) expect(happens *ir.Value, site *ir.Site, details ...*ir.Value) {
 	if !e.Silenced(site) {
-		e.pending = append(e.pending, fault{happens, site, details})
+		number, weight := e.Func.Int(ir.I64, e.siteNumbers[site]), e.Func.Int(ir.I32, int64(site.Weight))
+		e.pending = append(e.pending, fault{happens, number, weight, Event{Site: site}, details})
 	}
 }
 

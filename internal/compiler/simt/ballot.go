@@ -7,7 +7,7 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// A thread's state at a vote is one of these, or one more than its barrier's place in Log.Barriers.
+// A thread's state at a vote is one of these, or one more than its barrier's place in Log.Sites.
 const (
 	returned = 0
 	yielding = 1<<16 - 1
@@ -30,11 +30,10 @@ type ballot struct {
 	memory     *ir.Object
 	sheetBytes int64
 	sheet      int // the variable with the current sheet's offset
-	states     map[*ir.Site]int64
 }
 
 func (l *lowering) newBallot() *ballot {
-	t := &ballot{lowering: l, sheetBytes: sheetStates + 2*int64(l.blockSize()), sheet: l.Func.NewVar("sheet", ir.I32), states: map[*ir.Site]int64{}}
+	t := &ballot{lowering: l, sheetBytes: sheetStates + 2*int64(l.blockSize()), sheet: l.Func.NewVar("sheet", ir.I32)}
 	t.memory = &ir.Object{Name: "ballot", Space: ir.Local, Size: 2 * t.sheetBytes}
 	return t
 }
@@ -44,14 +43,11 @@ func (t *ballot) stateAt(barrier *ir.Value) int64 {
 	if barrier.Op == ir.OpYield {
 		return yielding
 	}
-	site := barrier.Aux.(*ir.Site)
-	if t.states[site] == 0 {
-		t.Log.Barriers = append(t.Log.Barriers, site)
-		if t.states[site] = int64(len(t.Log.Barriers)); t.states[site] == yielding {
-			pass.Refuse("it has too many barriers that not all work-items are sure to reach")
-		}
+	state := t.siteNumbers[barrier.Aux.(*ir.Site)] + 1
+	if state >= yielding {
+		pass.Refuse("it has too many barriers that not all work-items are sure to reach")
 	}
-	return t.states[site]
+	return state
 }
 
 func (t *ballot) read(b *ir.Builder, offset *ir.Value) *ir.Value {
@@ -119,19 +115,30 @@ func (t *ballot) reportDivergence(b *ir.Builder) {
 		lowest(other, b.Op(ir.OpNot, same), thread, state)
 	})
 	threads := b.Op(ir.OpOr, build.ArithImm(b, ir.OpShl, build.Resize(b, ir.I64, b.Get(other)), 32), build.Resize(b, ir.I64, b.Get(waiter)))
-	full := t.whileRoom(b, &t.Log.Faults, func() {
-		t.record(b, &t.Log.Faults, build.ArithImm(b, ir.OpEq, t.header(b, headerStopped), 0), Event{}, threads, b.Get(arrived))
-	})
-	t.stopLaunch(b, full)
+	diverged := fault{
+		happens: build.ArithImm(b, ir.OpEq, t.header(b, headerStopped, nil), 0), details: []*ir.Value{threads, b.Get(arrived)},
+		number: build.Resize(b, ir.I64, build.ArithImm(b, ir.OpSub, build.ArithImm(b, ir.OpAnd, b.Get(waiter), 1<<16-1), 1)),
+		weight: b.Int(ir.I32, 0),
+	}
+	for number, site := range t.Log.Sites {
+		if site.Kind == check.BarrierDivergence && site.Weight > 0 && !t.Silenced(site) {
+			isThere := build.ArithImm(b, ir.OpEq, diverged.number, int64(number))
+			diverged.weight = b.Op(ir.OpSelect, isThere, b.Int(ir.I32, int64(site.Weight)), diverged.weight)
+		}
+	}
+	t.count(b, []fault{diverged})
+	if _, ranAway := t.spend(b, []fault{diverged}); ranAway != nil {
+		t.setFlag(b, t.log, headerStopped, ranAway)
+	}
 }
 
 // Divergence reads the values of a fault's record that has no site.
 func (log *Log) Divergence(values []uint64) (d check.Divergence, ok bool) {
 	site := func(state uint16) *ir.Site {
-		if state == returned || int(state) > len(log.Barriers) {
+		if state == returned || int(state) > len(log.Sites) {
 			return nil
 		}
-		return log.Barriers[state-1]
+		return log.Sites[state-1]
 	}
 	if len(values) != divergenceWords {
 		return d, false

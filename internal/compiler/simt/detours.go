@@ -13,7 +13,7 @@ import (
 // that a warp falls apart. Here a thread that needs such code finishes its round in a copy, and enters the loop anew.
 func (l *lowering) detour() bool {
 	f := l.Func
-	if !l.Independent || l.Log.Bytes == 0 {
+	if !l.Independent || !l.Log.IsUsed() {
 		return false
 	}
 	f.Cleanup()

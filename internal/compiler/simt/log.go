@@ -1,7 +1,8 @@
 package simt
 
 import (
-	"github.com/kiln/kiln/internal/check"
+	"cmp"
+
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/source"
@@ -9,34 +10,39 @@ import (
 
 // The log's header: 32-bit words, by their offsets.
 const (
-	headerStopped  = 0 // not zero once threads are to stop
-	headerLowest   = 4 // the inverse of the least key that recordStop has made
-	headerCounts   = 8 // of each region's records
+	headerStopped  = 0  // not zero once threads are to stop
+	headerRanAway  = 4  // not zero if that is because one reached check.FaultBudget
+	headerLowest   = 8  // the inverse of the least key that recordStop has made
+	headerCounts   = 12 // of each region's records
 	LogHeaderBytes = 32
 )
 
 const (
-	maxStops      = 1024
-	maxPrintWords = 8 << 20
+	maxStops = 1024
 	// recordWords is what a record has before its values: its event's number with the interval above it, and its
 	// work-item's position in the range, with x varying fastest.
 	recordWords = 2
 )
 
-// Log describes the memory in which threads tell the host what happened to them. Each takes its records from a
-// counter, so its own are in order.
+// Log describes the memory in which threads tell the host what happened to them: a header, a table of counts, and three
+// regions of records. Each thread takes its records from a region's counter, so its own are in order.
 type Log struct {
-	Faults, Prints, Stops Region
-	Events                []Event
-	Barriers              []*ir.Site // those at which a group may fail to meet
-	Bytes                 int64      // zero if the program has no use for a log
+	Faults, Stops Region
+	Prints        Region // the last; its capacity is SettingPrints
+	Events        []Event
+	Sites         []*ir.Site // whose faults the table counts; first the barriers at which a group may fail to meet
+	// MaxPrints is the most records that one work-item adds to Prints, or Unbounded.
+	MaxPrints uint64
 }
+
+// Unbounded stands for a number of printf calls that is not known, or is at least this.
+const Unbounded = 1 << 30
 
 // Region is the room for one kind of record.
 type Region struct {
-	Counter  int64 // the offset of the number of records, which may pass Capacity
+	Counter  int64 // the offset of the number of records, which may pass the capacity
 	Start    int64
-	Words    int // in each record
+	Words    int // in each record; zero if the program makes none
 	Capacity int
 }
 
@@ -49,61 +55,78 @@ type Event struct {
 	Depth  int        // of that loop, 1 for the outermost
 }
 
-type fault struct {
-	happens *ir.Value
-	site    *ir.Site
-	details []*ir.Value
+// IsUsed reports whether the program needs a log.
+func (log *Log) IsUsed() bool { return log.Faults.Words+log.Stops.Words+log.Prints.Words > 0 }
+
+// ZeroBytes is the size of the header and the table, which must be zero when a grid starts.
+func (log *Log) ZeroBytes() int64 { return log.Faults.Start }
+
+// boundPrints sets Log.MaxPrints.
+func (l *lowering) boundPrints() {
+	if !ir.Contains(l.Func.Blocks, ir.OpPrint) {
+		return
+	}
+	loops := l.Loops()
+	for v := range ir.Values(l.Func.Blocks) {
+		if v.Op == ir.OpPrint {
+			calls := uint64(1)
+			for loop := loops.Of(v.Block); loop != nil; loop = loop.Parent {
+				calls = min(calls*min(cmp.Or(l.MaxTrips(loop), Unbounded), Unbounded), Unbounded)
+			}
+			l.Log.MaxPrints = min(l.Log.MaxPrints+calls, Unbounded)
+		}
+	}
 }
 
 func (l *lowering) planLog() {
 	log := &l.Log
 	needs := func(r *Region, values int) { r.Words = max(r.Words, recordWords+values) }
+	l.siteNumbers = map[*ir.Site]int64{}
+	counts := func(site *ir.Site, values int) {
+		if _, known := l.siteNumbers[site]; !known {
+			l.siteNumbers[site], log.Sites = int64(len(log.Sites)), append(log.Sites, site)
+		}
+		needs(&log.Faults, values)
+	}
+	eachValue(l.Func, func(v *ir.Value) {
+		if v.Op == ir.OpBarrier && l.meeting >= votesInPlace {
+			counts(v.Aux.(*ir.Site), divergenceWords)
+		}
+	})
+	if !l.reportsDivergence() {
+		log.Faults.Words = 0
+	}
 	eachValue(l.Func, func(v *ir.Value) {
 		switch {
 		case v.Op == ir.OpFault:
-			needs(&log.Faults, len(v.Args)-1)
+			counts(v.Aux.(*ir.Site), len(v.Args)-1)
 		case v.Op == ir.OpPrint:
 			needs(&log.Prints, len(v.Args))
 		case v.Op == ir.OpPoll:
 			needs(&log.Stops, 0)
 		case v.Flags&ir.Checked != 0:
-			needs(&log.Faults, 1)
+			counts(v.Access().Site, 1)
 		}
 	})
-	if l.reportsDivergence() {
-		needs(&log.Faults, divergenceWords)
-	}
-	log.Faults.Capacity, log.Stops.Capacity = check.MaxFaults, maxStops
-	log.Prints.Capacity = maxPrintWords / max(log.Prints.Words, 1)
-	end := int64(LogHeaderBytes)
-	for i, r := range []*Region{&log.Faults, &log.Prints, &log.Stops} {
+	log.Faults.Capacity, log.Stops.Capacity = 2*maxLowerFaults+len(log.Sites), maxStops
+	end := log.row(tableShards + 1)
+	for i, r := range []*Region{&log.Faults, &log.Stops, &log.Prints} {
 		r.Counter, r.Start = int64(headerCounts+4*i), end
-		end += 8 * int64(r.Words) * int64(r.Capacity)
-	}
-	if end > LogHeaderBytes {
-		log.Bytes = end
+		end += r.Bytes(r.Capacity)
 	}
 }
 
-func (l *lowering) header(b *ir.Builder, offset int64) *ir.Value {
-	return load(b, l.log, ir.MemI32, b.Int(ir.I64, offset), ir.Volatile)
+func (l *lowering) header(b *ir.Builder, offset int64, guard *ir.Value) *ir.Value {
+	word := load(b, l.log, ir.MemI32, b.Int(ir.I64, offset), ir.Volatile)
+	guarded(word.Args[0], guard)
+	return word
 }
 
-// tellHost sets SignalLogged, which spares the host a look at the log after most launches.
-func (l *lowering) tellHost(b *ir.Builder, guard *ir.Value) {
-	guarded(store(b, l.signal, ir.MemI32, b.Int(ir.I64, 4*SignalLogged), b.Int(ir.I32, 1), ir.Volatile), guard)
+func (l *lowering) setFlag(b *ir.Builder, object *ir.Object, offset int64, guard *ir.Value) {
+	guarded(store(b, object, ir.MemI32, b.Int(ir.I64, offset), b.Int(ir.I32, 1), ir.Volatile), guard)
 }
 
-// whileRoom runs add unless a region is full. Looking first keeps the counter from wrapping.
-func (l *lowering) whileRoom(b *ir.Builder, r *Region, add func()) (full *ir.Value) {
-	count := l.header(b, r.Counter)
-	room := build.ArithImm(b, ir.OpLeU, count, int64(r.Capacity))
-	l.tellHost(b, build.ArithImm(b, ir.OpEq, count, 0))
-	build.If(b, room, false, add)
-	return b.Op(ir.OpNot, room)
-}
-
-// record adds a record to a region if happens holds.
+// record adds a record to a region if happens holds and there is room.
 func (l *lowering) record(b *ir.Builder, r *Region, happens *ir.Value, event Event, values ...*ir.Value) {
 	wide := func(x *ir.Value) *ir.Value { return build.Resize(b, ir.I64, as(b, integerLike(x.Type), x)) }
 	words := []*ir.Value{
@@ -118,36 +141,25 @@ func (l *lowering) record(b *ir.Builder, r *Region, happens *ir.Value, event Eve
 	}
 	l.Log.Events = append(l.Log.Events, event)
 	slot := guarded(atomic(b, l.log, ir.AtomicAdd, b.Int(ir.I64, r.Counter), b.Int(ir.I32, 1)), happens)
-	fits := b.Op(ir.OpAnd, happens, build.ArithImm(b, ir.OpLtU, slot, int64(r.Capacity)))
-	start := build.ArithImm(b, ir.OpMul, wide(slot), int64(8*r.Words))
+	// The signal spares the host a look at the log after most launches.
+	l.setFlag(b, l.signal, 4*SignalLogged, build.Arith(b, ir.OpAnd, happens, build.ArithImm(b, ir.OpEq, slot, 0)))
+	fits := build.Arith(b, ir.OpAnd, happens, b.Op(ir.OpLtU, slot, l.capacity(b, r)))
+	start := build.ArithImm(b, ir.OpMul, wide(slot), r.Bytes(1))
 	for i, word := range words {
 		guarded(store(b, l.log, ir.MemI64, build.ArithImm(b, ir.OpAdd, start, r.Start+int64(8*i)), word, 0), fits)
 	}
 }
 
-// report records those of some faults that have happened. Past check.MaxFaults, the launch is stopped.
-func (l *lowering) report(b *ir.Builder, faults []fault) {
-	anyHappens := b.Bool(false)
-	for _, f := range faults {
-		anyHappens = build.Arith(b, ir.OpOr, f.happens, anyHappens)
+func (l *lowering) capacity(b *ir.Builder, r *Region) *ir.Value {
+	if r == &l.Log.Prints {
+		return build.Resize(b, ir.I32, l.setting(b, SettingPrints))
 	}
-	build.If(b, anyHappens, true, func() {
-		full := l.whileRoom(b, &l.Log.Faults, func() {
-			for _, f := range faults {
-				l.record(b, &l.Log.Faults, f.happens, Event{Site: f.site}, f.details...)
-			}
-		})
-		l.giveUp(b, full, full)
-	})
-}
-
-func (l *lowering) stopLaunch(b *ir.Builder, guard *ir.Value) {
-	guarded(store(b, l.log, ir.MemI32, b.Int(ir.I64, headerStopped), b.Int(ir.I32, 1), ir.Volatile), guard)
+	return b.Int(ir.I32, int64(r.Capacity))
 }
 
 // giveUp has the launch stop if stops holds. This thread ends at once if leaves holds, where it can.
 func (l *lowering) giveUp(b *ir.Builder, stops, leaves *ir.Value) {
-	l.stopLaunch(b, stops)
+	l.setFlag(b, l.log, headerStopped, stops)
 	if l.stop != nil {
 		staying := b.NewBlock()
 		staying.Cold = b.Block.Cold
@@ -156,9 +168,11 @@ func (l *lowering) giveUp(b *ir.Builder, stops, leaves *ir.Value) {
 	}
 }
 
+// print records a call. Not counting on once the region has overflowed keeps its counter from wrapping.
 func (l *lowering) print(b *ir.Builder, v *ir.Value) {
-	l.whileRoom(b, &l.Log.Prints, func() {
-		l.record(b, &l.Log.Prints, b.Bool(true), Event{Format: v.Aux.(*ir.Format)}, v.Args...)
+	prints := &l.Log.Prints
+	build.If(b, b.Op(ir.OpLeU, l.header(b, prints.Counter, nil), l.capacity(b, prints)), false, func() {
+		l.record(b, prints, b.Bool(true), Event{Format: v.Aux.(*ir.Format)}, v.Args...)
 	})
 }
 
@@ -168,6 +182,5 @@ func (l *lowering) recordStop(b *ir.Builder, loop source.Pos, depth int) {
 	position := build.Resize(b, ir.I32, build.ArithImm(b, ir.OpMinU, l.position(b), 1<<positionBits-1))
 	key := b.Op(ir.OpNot, build.ArithImm(b, ir.OpOr, position, int64(min(depth, deepest))<<positionBits))
 	isLowest := b.Op(ir.OpLtU, atomic(b, l.log, ir.AtomicMaxU, b.Int(ir.I64, headerLowest), key), key)
-	l.tellHost(b, isLowest)
 	l.record(b, &l.Log.Stops, isLowest, Event{Pos: loop, Depth: depth})
 }

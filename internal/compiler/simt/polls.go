@@ -126,7 +126,7 @@ func (l *lowering) isToStop(b *ir.Builder, polls *ir.Value) *ir.Value {
 	looks := b.Op(ir.OpOr, build.ArithImm(b, ir.OpEq, l.thread(b), 0), build.ArithImm(b, ir.OpEq, build.ArithImm(b, ir.OpAnd, polls, pollsPerSignal-1), 0))
 	signal := load(b, l.signal, ir.MemI32, b.Int(ir.I64, 4*SignalStop), ir.Volatile)
 	guarded(signal.Args[0], looks)
-	stops := build.ArithImm(b, ir.OpNe, b.Op(ir.OpOr, signal, l.header(b, headerStopped)), 0)
+	stops := build.ArithImm(b, ir.OpNe, b.Op(ir.OpOr, signal, l.header(b, headerStopped, nil)), 0)
 	if l.Budgeted {
 		stops = b.Op(ir.OpOr, stops, b.Op(ir.OpLtU, l.setting(b, SettingBudget), build.Resize(b, ir.I64, polls)))
 	}

@@ -47,7 +47,7 @@ type Request struct {
 // The arguments that a program has after its kernel's own.
 const (
 	ArgSettings = iota // a value of SettingsBytes
-	ArgLog             // memory of Log.Bytes, whose first LogHeaderBytes are zero
+	ArgLog             // the memory that Log describes
 	ArgSignal          // two 32-bit words that the host shares
 	ArgInputs          // 8 bytes for each of Program.Spilled
 	ExtraArgs
@@ -57,7 +57,8 @@ const (
 const (
 	SettingFirstBlock = 0  // three words that are added to the hardware's block numbers
 	SettingBudget     = 24 // how often a thread may poll
-	SettingsBytes     = 32
+	SettingPrints     = 32 // the capacity of Log.Prints
+	SettingsBytes     = 40
 )
 
 // The words of ArgSignal.
@@ -97,13 +98,16 @@ type lowering struct {
 	*Program
 	log, signal *ir.Object
 	meeting     meeting
-	turn        int       // the variable that counts turns
-	interval    int       // the variable that counts the barriers passed
-	stop        *ir.Block // where a thread goes to give up; nil if it cannot
+	turn        int                // the variable that counts turns
+	interval    int                // the variable that counts the barriers passed
+	spent       int                // the variable that adds up the weights of faults
+	siteNumbers map[*ir.Site]int64 // in Log.Sites
+	stop        *ir.Block          // where a thread goes to give up; nil if it cannot
 }
 
 // Pipeline is the passes of Compile.
 var Pipeline = pass.Pipeline[*lowering]{
+	pass.Required("bound-prints", (*lowering).boundPrints),
 	pass.Required("add-polls", (*lowering).addPolls),
 	pass.Required("add-yields", (*lowering).addYields),
 	pass.Required("plan-barriers", (*lowering).planBarriers),

@@ -32,7 +32,7 @@ func hardware(language discrete.Language) discrete.Hardware {
 	return discrete.Hardware{
 		Info:     device.Info{Threads: 1, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes, MaxBufferBytes: 1 << 30},
 		Language: language, MaxBlock: [3]int{1024, 1024, 2}, MaxGrid: [3]uint64{7, 2, 2},
-		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 64 << 20,
+		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 64 << 20, PrintBytes: 1 << 12,
 	}
 }
 

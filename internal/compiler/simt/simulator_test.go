@@ -38,6 +38,10 @@ func (s *storage) Download(to []byte, offset int64) error {
 	return nil
 }
 
+func (s *storage) CopyFrom(offset int64, from launch.Storage, fromOffset, size int64) error {
+	return from.Download(s.bytes[offset:][:size], fromOffset)
+}
+
 func (s *storage) Free() {}
 
 type code struct {

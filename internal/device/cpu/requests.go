@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/simd"
@@ -11,32 +10,18 @@ import (
 )
 
 // serve does what generated code has asked for, and reports whether it is to go on.
-func (w *worker) serve(request *simd.Request) bool {
-	stop := false
+func (w *worker) serve(number int) bool {
+	request, ranAway := &w.Requests[number], false
 	switch request.Kind {
 	case simd.RequestDiverged:
-		stop = w.level != check.Off && w.reportDivergence()
+		ranAway = w.level != check.Off && w.noteDivergence()
 	case simd.RequestPrint:
-		values := make([]uint64, len(request.Types))
-		for lane := range w.requestingLanes {
-			for i, t := range request.Types {
-				values[i] = w.detail(i, t, lane)
-			}
-			w.output().Print(request.Format, request.Types, values)
-		}
+		return w.print(request)
 	case simd.RequestAccess:
 		w.access(request.Access)
 		fallthrough
 	case simd.RequestFault:
-		faults := w.collector()
-		for lane := range w.requestingLanes {
-			fault := check.Fault{Site: request.Site, Interval: w.get(simd.FrameInterval)}
-			fault.Group, fault.Item = w.workItem(lane)
-			for i, t := range request.Types {
-				fault.Details[i] = ir.Signed(t, w.detail(i, t, lane))
-			}
-			stop = faults.Record(fault) || stop
-		}
+		ranAway = w.noteFaults(number)
 	case simd.RequestCancel:
 		for lane := range w.requestingLanes {
 			group, item := w.workItem(lane)
@@ -48,12 +33,26 @@ func (w *worker) serve(request *simd.Request) bool {
 		w.abandon(&w.overtime)
 		return false
 	}
-	if stop {
-		w.stop()
-		return false
+	if ranAway {
+		w.fail(check.ErrTooManyFaults)
+	}
+	return !ranAway
+}
+
+// print reports whether the code is to go on.
+func (w *worker) print(request *simd.Request) bool {
+	values := make([]uint64, len(request.Types))
+	for lane := range w.requestingLanes {
+		for i, t := range request.Types {
+			values[i] = w.detail(i, t, lane)
+		}
+		if err := w.output().Print(request.Format, request.Types, values); err != nil {
+			w.fail(err)
+			return false
+		}
 	}
 	// Printing is slow enough to hold up a stop, if that waited for the next poll.
-	if w.stopped.Load() && request.Kind == simd.RequestPrint {
+	if w.stopped.Load() {
 		w.abandonBox()
 		return false
 	}
@@ -127,25 +126,4 @@ func (w *worker) abandonBox() {
 	group, item := w.launch.NumbersOf(position)
 	w.overtime.Note(source.Pos{}, 0, group, item)
 	w.abandon(&w.overtime)
-}
-
-func (w *worker) reportDivergence() (stop bool) {
-	local, size := w.launch.Local, w.Batch.Size
-	count := w.Batch.Count([3]int{int(local[0]), int(local[1]), int(local[2])})
-	parked := make([]*ir.Site, w.launch.GroupSize())
-	for item := range parked {
-		batch, lane := 0, 0
-		for d, id := 2, w.launch.LocalID(uint64(item)); d >= 0; d-- {
-			batch, lane = batch*count[d]+int(id[d])/size[d], lane*size[d]+int(id[d])%size[d]
-		}
-		if state := w.get32(w.States + 4*(batch*w.Batch.Lanes()+lane)); state != 0 {
-			parked[item] = w.Barriers[state-1]
-		}
-	}
-	// Unrolling makes copies of a barrier, and they are still one barrier.
-	if !slices.ContainsFunc(parked, func(site *ir.Site) bool { return site != parked[0] }) {
-		return false
-	}
-	group, _ := w.workItem(0)
-	return w.collector().RecordDivergence(group, w.get(simd.FrameInterval), parked)
 }

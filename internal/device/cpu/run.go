@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -51,9 +52,6 @@ func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]
 	err := r.failure
 	if r.faults != nil {
 		findings = r.faults.Findings()
-		if err == nil {
-			err = r.faults.Err()
-		}
 	}
 	if r.cutShort.Load() && errors.Is(ctx.Err(), context.Canceled) {
 		err = ctx.Err()
@@ -68,6 +66,7 @@ func (r *run) work(seat int) {
 		return
 	}
 	w.runBoxes()
+	w.tellCounts()
 }
 
 // stop makes every thread give up at its next poll.
@@ -82,7 +81,7 @@ func (r *run) stop() {
 
 func (r *run) fail(err error) {
 	r.lock.Lock()
-	r.failure = err
+	r.failure = cmp.Or(r.failure, err)
 	r.lock.Unlock()
 	r.stop()
 }

@@ -33,6 +33,7 @@ type worker struct {
 	tallies  []*alloc.Block // all zero between launches
 	tables   *simd.Program  // whose constant tables the frame holds
 	overtime check.Overtime
+	counts   faultCounts
 }
 
 // workerPool keeps workers between launches, at most one for each thread.
@@ -202,7 +203,7 @@ func (w *worker) runBox(more jit.Refiller) bool {
 	}
 	request := w.stack.CallAgain(w.routine, unsafe.Pointer(&w.frame[0]), more)
 	for ; request != 0; request = w.stack.Resume() {
-		if !w.serve(&w.Requests[request-1]) {
+		if !w.serve(int(request - 1)) {
 			return false
 		}
 	}

@@ -12,15 +12,17 @@ import (
 
 const (
 	maxIdleChannels = 4
-	// maxKeptStaging is the most staging memory that a channel keeps for its next launch.
-	maxKeptStaging = 64 << 20
-	stagingAlign   = 256
+	// maxKeptBytes is the largest room that a channel keeps for its next launch.
+	maxKeptBytes = 64 << 20
+	stagingAlign = 256
 )
 
 // channel is what one launch at a time needs on the device. Channels are kept, since allocating there is slow.
 type channel struct {
 	Stream
 	log, staging, spills room
+	saved                room  // what a grid may write, while it may have to be undone
+	zeroBytes            int64 // at the start of the log, that are known to be zero
 }
 
 // room is storage that grows when it has to.
@@ -61,26 +63,38 @@ func (d *offloader) takeChannel() (*channel, error) {
 	return &channel{Stream: stream}, err
 }
 
-// giveBack keeps a channel if its log and signal are clear again.
-func (d *offloader) giveBack(c *channel, clear bool) {
-	if c.staging.size > maxKeptStaging {
-		c.staging.free()
+// giveBack keeps a channel if it is fit for another launch.
+func (d *offloader) giveBack(c *channel, isFit bool) {
+	d.mu.Lock()
+	keep := isFit && len(d.idle) < maxIdleChannels
+	d.mu.Unlock()
+	for _, r := range []*room{&c.log, &c.staging, &c.spills, &c.saved} {
+		if !keep || r.size > maxKeptBytes {
+			r.free()
+		}
+	}
+	if !keep {
+		c.Free()
+		return
 	}
 	d.mu.Lock()
-	keep := clear && len(d.idle) < maxIdleChannels
-	if keep {
-		d.idle = append(d.idle, c)
-	}
-	d.mu.Unlock()
-	if !keep {
-		c.log.free()
-		c.staging.free()
-		c.spills.free()
-		c.Free()
-	}
+	defer d.mu.Unlock()
+	d.idle = append(d.idle, c)
 }
 
-func (c *channel) clearLog() error { return c.log.Upload(0, make([]byte, simt.LogHeaderBytes)) }
+// prepareLog makes the log ready for a grid that may add so many records of printf calls.
+func (c *channel) prepareLog(d *offloader, log *simt.Log, prints int) error {
+	if !log.IsUsed() {
+		return nil
+	}
+	fresh, err := c.log.reserve(d, log.Prints.Start+log.Prints.Bytes(prints))
+	if err != nil || !fresh && c.zeroBytes >= log.ZeroBytes() {
+		return err
+	}
+	c.zeroBytes = log.ZeroBytes()
+	c.Signal().Words[simt.SignalLogged].Store(0)
+	return c.log.Upload(0, make([]byte, c.zeroBytes))
+}
 
 func address(arg *launch.Arg) int64 {
 	return int64(uintptr(unsafe.Pointer(unsafe.SliceData(arg.Bytes))))

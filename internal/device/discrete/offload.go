@@ -4,6 +4,7 @@
 package discrete
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -40,10 +41,13 @@ type Hardware struct {
 	MaxPrivateBytes, MaxBlockPrivateBytes int64
 	// GridWork is the work, in the units of analysis.Cost, that takes it about half a second.
 	GridWork uint64
+	// PrintBytes, if not zero, is the room for the records of one grid's printf calls.
+	PrintBytes int64
 }
 
 // Driver is one device of a vendor's library. It may be used from many goroutines.
 type Driver interface {
+	// Allocate returns storage that is also a launch.Copier.
 	Allocate(size int64) (launch.Storage, error)
 	Build(p *simt.Program, text string) (Code, error)
 	NewStream() (Stream, error)
@@ -91,6 +95,7 @@ type offloader struct {
 
 // New returns the device that runs on a driver.
 func New(driver Driver, hardware Hardware, options Options) device.Discrete {
+	hardware.PrintBytes = cmp.Or(hardware.PrintBytes, defaultPrintBytes)
 	return &offloader{Hardware: hardware, driver: driver, options: options}
 }
 

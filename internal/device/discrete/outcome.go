@@ -15,10 +15,11 @@ import (
 
 // outcome is what the host has learnt of a launch.
 type outcome struct {
-	faults     *check.Collector
-	overflowed bool // with faults
-	cutShort   bool // some work was left undone
-	blamed     check.Overtime
+	faults   *check.Collector
+	stopped  bool  // by a thread, or because of failure
+	failure  error // that leaves the findings and the device good
+	cutShort bool  // some work was left undone
+	blamed   check.Overtime
 }
 
 func (r *run) collector() *check.Collector {
@@ -39,93 +40,124 @@ func (r *run) skipFrom(block [3]uint64) {
 		block[d] *= uint64(r.block[d])
 	}
 	group, item := r.launch.NumbersOf(block)
-	r.cutShort, r.blamed.Group, r.blamed.Item = true, group, item
+	if !r.cutShort {
+		r.cutShort, r.blamed.Group, r.blamed.Item = true, group, item
+	}
 }
 
 // header returns the log's header, or nil if nothing is logged.
 func (r *run) header() ([]byte, error) {
-	if signal := r.Signal(); r.Log.Bytes == 0 || signal.Live && signal.Words[simt.SignalLogged].Load() == 0 {
+	if signal := r.Signal(); !r.Log.IsUsed() || signal.Live && signal.Words[simt.SignalLogged].Load() == 0 {
 		return nil, nil
 	}
 	header := make([]byte, simt.LogHeaderBytes)
 	if err := r.log.Download(header, 0); err != nil || slices.Max(header) == 0 {
 		return nil, err
 	}
+	r.zeroBytes = 0
 	return header, nil
 }
 
-func (r *run) readLog() error {
-	header, err := r.header()
-	if header == nil {
-		return err
-	}
-	read := func(region *simt.Region, visit func(record simt.Record, group, item uint64)) (overflowed bool) {
-		count, overflowed := region.Count(header)
-		bytes := make([]byte, 8*region.Words*count)
-		if len(bytes) > 0 && err == nil {
-			err = r.log.Download(bytes, region.Start)
-		}
-		for record := range r.Log.Records(region, bytes) {
-			group, item := r.numbersOf(record.Position)
-			visit(record, group, item)
-		}
-		return overflowed
-	}
-	r.overflowed = read(&r.Log.Faults, r.noteFault)
-	read(&r.Log.Stops, func(record simt.Record, group, item uint64) {
-		r.cutShort = true
-		r.blamed.Note(record.Pos, record.Depth, group, item)
-	})
-	var calls []printCall
-	overflowed := read(&r.Log.Prints, func(record simt.Record, group, item uint64) {
-		record.Values = slices.Clone(record.Values)
-		calls = append(calls, printCall{record, group, item})
-	})
-	if err != nil {
-		return err
-	}
-	r.print(calls, overflowed)
-	r.Signal().Words[simt.SignalLogged].Store(0)
-	return r.clearLog()
-}
-
-func (r *run) noteFault(record simt.Record, group, item uint64) {
-	if record.Site != nil {
-		fault := check.Fault{Site: record.Site, Group: group, Interval: record.Interval, Item: item}
-		for i, bits := range record.Values {
-			fault.Details[i] = ir.Signed(record.Types[i], bits)
-		}
-		r.collector().Record(fault)
-	} else if d, ok := r.Log.Divergence(record.Values); ok {
-		r.collector().RecordSummedDivergence(group, record.Interval, d)
-	}
-}
-
-type printCall struct {
+// entry is a record with the linear numbers of its work-item.
+type entry struct {
 	simt.Record
 	group, item uint64
 }
 
-// print puts the calls in the order in which the interpreter would make them on one thread.
-func (r *run) print(calls []printCall, overflowed bool) {
-	slices.SortStableFunc(calls, func(a, b printCall) int {
-		return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.Interval, b.Interval), cmp.Compare(a.item, b.item))
-	})
-	printer := launch.NewPrinter(&r.launch)
-	for _, call := range calls {
-		if call.Format != nil {
-			printer.Print(call.Format, call.Types, call.Values)
+// entries reads a region's records from first up to end.
+func (r *run) entries(region *simt.Region, first, end int) ([]entry, error) {
+	if first >= end {
+		return nil, nil
+	}
+	bytes, entries := make([]byte, region.Bytes(end-first)), make([]entry, 0, end-first)
+	if err := r.log.Download(bytes, region.Start+region.Bytes(first)); err != nil {
+		return nil, err
+	}
+	for record := range r.Log.Records(region, bytes) {
+		group, item := r.numbersOf(record.Position)
+		entries = append(entries, entry{record, group, item})
+	}
+	return entries, nil
+}
+
+// readLog takes in what a grid has logged.
+func (r *run) readLog(header []byte, printRoom int) error {
+	r.stopped = simt.IsStopped(header)
+	if simt.RanAway(header) {
+		r.failure = check.ErrTooManyFaults
+	}
+	stops, err := r.entries(&r.Log.Stops, 0, min(r.Log.Stops.Taken(header), r.Log.Stops.Capacity))
+	for _, stop := range stops {
+		r.cutShort = true
+		r.blamed.Note(stop.Pos, stop.Depth, stop.group, stop.item)
+	}
+	return errors.Join(err, r.readFaults(header), r.print(min(r.Log.Prints.Taken(header), printRoom)))
+}
+
+func (r *run) readFaults(header []byte) error {
+	faults, err := r.entries(&r.Log.Faults, 0, min(r.Log.Faults.Taken(header), r.Log.Faults.Capacity))
+	if len(faults) == 0 {
+		return err
+	}
+	recorded := map[*ir.Site]uint64{}
+	for _, e := range faults {
+		if e.Site != nil {
+			fault := check.Fault{Site: e.Site, Group: e.group, Interval: e.Interval, Item: e.item}
+			for i, bits := range e.Values {
+				fault.Details[i] = ir.Signed(e.Types[i], bits)
+			}
+			r.collector().Record(fault)
+			recorded[e.Site]++
+		} else if d, ok := r.Log.Divergence(e.Values); ok {
+			r.collector().RecordSummedDivergence(e.group, e.Interval, d)
+			recorded[d.Site]++
 		}
 	}
-	if overflowed {
-		printer.Print(&ir.Format{Text: fmt.Sprintf("\n[this launch has room for %d calls of printf; the rest are dropped]\n", len(calls))}, nil, nil)
+	table := make([]byte, r.Log.ZeroBytes())
+	if err := r.log.Download(table, 0); err != nil {
+		return err
 	}
+	for number, site := range r.Log.Sites {
+		r.collector().Repeat(site, r.Log.Count(table, number)-recorded[site])
+	}
+	return nil
+}
+
+// print delivers a grid's calls in the order in which the interpreter would make them on one thread. Those of a log
+// that has grown are sorted a part at a time, which keeps each work-item's own order.
+func (r *run) print(calls int) error {
+	const writeBytes = 64 << 10
+	printer := launch.NewPrinter(&r.launch)
+	for first := 0; first < calls && r.launch.Output != nil; first += r.printRoom() {
+		entries, err := r.entries(&r.Log.Prints, first, min(first+r.printRoom(), calls))
+		if err != nil {
+			return err
+		}
+		slices.SortStableFunc(entries, func(a, b entry) int {
+			return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.Interval, b.Interval), cmp.Compare(a.item, b.item))
+		})
+		var text []byte
+		for i, call := range entries {
+			if call.Format != nil {
+				text = append(text, launch.Print(call.Format, call.Types, call.Values)...)
+			}
+			if len(text) < writeBytes && i < len(entries)-1 {
+				continue
+			}
+			if err := printer.Write(text); err != nil {
+				r.failure, r.stopped = err, true
+				return nil
+			}
+			text = text[:0]
+		}
+	}
+	return nil
 }
 
 func (r *run) conclude() (findings []check.Finding, err error) {
 	switch {
-	case r.overflowed:
-		err = check.ErrTooManyFaults
+	case r.failure != nil:
+		err = r.failure
 	case r.cutShort && errors.Is(r.ctx.Err(), context.Canceled):
 		err = r.ctx.Err()
 	case r.cutShort:
@@ -141,5 +173,5 @@ func (r *run) conclude() (findings []check.Finding, err error) {
 				r.Name, max(r.budget*simt.RoundsPerPoll/1_000_000, 1)))
 		}
 	}
-	return findings, cmp.Or(err, r.faults.Err())
+	return findings, err
 }

@@ -15,12 +15,8 @@ import (
 	"github.com/kiln/kiln/internal/launch"
 )
 
-const (
-	// roundsPerSecond turns a time limit into a budget. A tiny loop can go round faster, and so use it up early.
-	roundsPerSecond = 100_000_000
-	// minGridBlocks is enough to fill any device, however long each block takes.
-	minGridBlocks = 4096
-)
+// roundsPerSecond turns a time limit into a budget. A tiny loop can go round faster, and so use it up early.
+const roundsPerSecond = 100_000_000
 
 // run is one launch.
 type run struct {
@@ -83,10 +79,10 @@ func (r *run) compileAndRun() (err error) {
 		return err
 	}
 	r.ctx, r.stopClock = r.launch.StartClock(r.ctx)
-	if err := r.runGrids(); err != nil {
+	if err := r.coverRange(); err != nil {
 		return err
 	}
-	return errors.Join(r.bringBack(), r.readLog())
+	return r.bringBack()
 }
 
 // eachStaged visits the arguments in the host's memory that the code uses.
@@ -102,20 +98,13 @@ func (r *run) eachStaged(visit func(object *ir.Object, arg *launch.Arg) error) e
 }
 
 func (r *run) bringOver() error {
-	fresh, err := r.log.reserve(r.offloader, r.Log.Bytes)
-	if fresh && err == nil {
-		err = r.clearLog()
-	}
-	if err == nil {
-		_, err = r.spills.reserve(r.offloader, int64(8*len(r.Spilled)))
-	}
-	if err != nil {
+	if _, err := r.spills.reserve(r.offloader, int64(8*len(r.Spilled))); err != nil {
 		return err
 	}
 	binary.LittleEndian.PutUint64(r.settings[simt.SettingBudget:], r.budget)
 	extra := [simt.ExtraArgs]launch.Arg{
-		simt.ArgSettings: {Bytes: r.settings[:]}, simt.ArgLog: {Storage: r.log.Storage},
-		simt.ArgSignal: {Storage: r.Signal().Storage}, simt.ArgInputs: {Storage: r.spills.Storage},
+		simt.ArgSettings: {Bytes: r.settings[:]},
+		simt.ArgSignal:   {Storage: r.Signal().Storage}, simt.ArgInputs: {Storage: r.spills.Storage},
 	}
 	r.launch.Args = append(r.launch.Args, extra[:]...)
 	return r.eachStaged(func(_ *ir.Object, arg *launch.Arg) error { return arg.Storage.Upload(arg.StorageOffset, arg.Bytes) })
@@ -128,67 +117,6 @@ func (r *run) bringBack() error {
 		}
 		return arg.Storage.Download(arg.Bytes, arg.StorageOffset)
 	})
-}
-
-// runGrids covers the range with grids that the hardware allows and that end soon, in increasing order.
-func (r *run) runGrids() error {
-	defer r.watch()()
-	var total, step, first, blocks [3]uint64
-	room := max(r.GridWork/max(r.MaxWork, 1)/uint64(r.block[0]*r.block[1]*r.block[2]), minGridBlocks)
-	for d, size := range r.launch.Global {
-		total[d] = (size-1)/uint64(r.block[d]) + 1
-		step[d] = max(min(total[d], r.MaxGrid[d], room), 1)
-		if room /= step[d]; step[d] < total[d] {
-			room = 0
-		}
-	}
-	for first[2] < total[2] {
-		for d := range blocks {
-			blocks[d] = min(step[d], total[d]-first[d])
-		}
-		// The first runs even if time is already up, so that an endless loop can name itself.
-		if first != [3]uint64{} {
-			if stopped, err := r.isStopped(); stopped || err != nil {
-				r.skipFrom(first)
-				return err
-			}
-		}
-		if err := r.runGrid(first, blocks); err != nil {
-			return err
-		}
-		for d := range first {
-			if first[d] += blocks[d]; first[d] < total[d] || d == 2 {
-				break
-			}
-			first[d] = 0
-		}
-	}
-	return nil
-}
-
-func (r *run) runGrid(first, blocks [3]uint64) error {
-	for d, n := range first {
-		binary.LittleEndian.PutUint64(r.settings[simt.SettingFirstBlock+8*d:], n)
-	}
-	buffers, inputs := make([]Place, len(r.Buffers)), make([]uint64, len(r.Inputs))
-	for i, object := range r.Buffers {
-		if buffers[i] = (Place{r.tables, r.starts[object]}); object.IsParam {
-			buffers[i] = Place{r.launch.Args[object.Param].Storage, r.launch.Args[object.Param].StorageOffset}
-		}
-	}
-	for i, in := range r.Inputs {
-		inputs[i] = r.launch.Input(r.kernel, in)
-	}
-	var spilled []byte
-	for _, in := range r.Spilled {
-		spilled = binary.LittleEndian.AppendUint64(spilled, r.launch.Input(r.kernel, in))
-	}
-	if spilled != nil {
-		if err := r.spills.Upload(0, spilled); err != nil {
-			return err
-		}
-	}
-	return r.Stream.Run(r.code, blocks, buffers, inputs)
 }
 
 // watch signals the threads when the launch is to stop, until end is called.
@@ -225,10 +153,9 @@ func (r *run) stop() {
 }
 
 // isStopped reports whether the host or a thread has stopped the launch.
-func (r *run) isStopped() (bool, error) {
-	header, err := r.header()
+func (r *run) isStopped() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	isLate := r.ctx.Err() != nil && (r.allowed == 0 || r.Log.Stops.Words == 0)
-	return isLate || r.stopping || header != nil && simt.IsStopped(header), err
+	return isLate || r.stopping || r.stopped
 }

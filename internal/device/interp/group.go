@@ -23,6 +23,7 @@ const (
 // item is a work-item that has started and not yet returned.
 type item struct {
 	number    uint64
+	spent     uint32 // of check.FaultBudget
 	localID   [3]uint64
 	registers []uint64
 	private   []byte
@@ -36,6 +37,7 @@ type item struct {
 type group struct {
 	*run
 	number, interval uint64
+	diverged         uint32 // the weights of the barriers at which it did not meet
 	id               [3]uint64
 	memory           [][]byte // for each object that is not private
 	items            []*item
@@ -68,7 +70,7 @@ func newGroup(r *run) *group {
 
 // runGroup reports whether the group ran to its end.
 func (g *group) runGroup(number uint64) bool {
-	g.number, g.interval, g.id = number, 0, g.launch.GroupID(number)
+	g.number, g.interval, g.diverged, g.id = number, 0, 0, g.launch.GroupID(number)
 	for i, object := range g.objects {
 		if object.Space == ir.Local {
 			clear(g.memory[i])
@@ -119,9 +121,7 @@ func (g *group) runInterval() bool {
 func (g *group) release() {
 	diverged := slices.ContainsFunc(g.barriers, func(site *ir.Site) bool { return site != g.barriers[0] })
 	if diverged && g.level != check.Off {
-		if g.faults.RecordDivergence(g.number, g.interval, g.barriers) {
-			g.stop.Store(true)
-		}
+		g.spend(&g.diverged, g.faults.RecordDivergence(g.number, g.interval, g.barriers))
 		g.noteDivergence()
 	}
 	for i, s := range g.states {
@@ -139,7 +139,7 @@ func (g *group) start(number uint64) *item {
 	} else {
 		w = &item{registers: slices.Clone(g.initial), private: make([]byte, g.private)}
 	}
-	w.number, w.localID, w.block, w.next = number, g.launch.LocalID(number), &g.blocks[0], 0
+	w.number, w.localID, w.block, w.next, w.spent = number, g.launch.LocalID(number), &g.blocks[0], 0, 0
 	g.items[number] = w
 	return w
 }
@@ -234,14 +234,22 @@ func (g *group) print(w *item, in *instruction) {
 	for i, arg := range in.args {
 		types[i], values[i] = in.value.Args[i].Type, w.registers[arg]
 	}
-	g.printer.Print(in.value.Aux.(*ir.Format), types, values)
+	if err := g.printer.Print(in.value.Aux.(*ir.Format), types, values); err != nil {
+		g.fail(err)
+	}
 }
 
 func (g *group) record(w *item, site *ir.Site, details [4]int64) {
-	if g.faults.Record(check.Fault{Site: site, Group: g.number, Interval: g.interval, Item: w.number, Details: details}) {
-		g.stop.Store(true)
-	}
+	fault := check.Fault{Site: site, Group: g.number, Interval: g.interval, Item: w.number, Details: details}
+	g.spend(&w.spent, g.faults.Record(fault))
 	if g.faulted != nil {
 		g.faulted(w, site)
+	}
+}
+
+func (g *group) spend(spent *uint32, weight uint32) {
+	*spent += weight
+	if *spent >= check.FaultBudget {
+		g.fail(check.ErrTooManyFaults)
 	}
 }

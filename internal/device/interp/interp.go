@@ -82,8 +82,9 @@ type run struct {
 	printer   *launch.Printer
 	nextGroup atomic.Uint64
 	stop      atomic.Bool
-	cutShort  atomic.Bool // whether stopping left work undone
-	unaligned sync.Mutex  // stands in for the processor's atomics where a buffer is not aligned
+	failure   atomic.Pointer[error] // the first reason for which a work-item stopped the launch
+	cutShort  atomic.Bool           // whether stopping left work undone
+	unaligned sync.Mutex            // stands in for the processor's atomics where a buffer is not aligned
 }
 
 func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error) {
@@ -112,7 +113,19 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 	if r.cutShort.Load() && errors.Is(ctx.Err(), context.Canceled) {
 		return r.faults.Findings(), ctx.Err()
 	}
-	return r.faults.Findings(), r.faults.Err()
+	return r.faults.Findings(), r.err()
+}
+
+func (r *run) err() error {
+	if failure := r.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}
+
+func (r *run) fail(err error) {
+	r.failure.CompareAndSwap(nil, &err)
+	r.stop.Store(true)
 }
 
 // work runs groups, in increasing order, until none is left.

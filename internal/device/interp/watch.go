@@ -88,7 +88,7 @@ func (e *watchedExecutable) Run(ctx context.Context, l *launch.Launch) ([]check.
 	for number := uint64(0); number < l.NumGroups() && g.runGroup(number); {
 		number++
 	}
-	return g.faults.Findings(), g.faults.Err()
+	return g.faults.Findings(), g.err()
 }
 
 // noteDivergence tells a watcher of the first work-item that is parked.
