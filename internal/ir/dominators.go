@@ -101,7 +101,7 @@ func (t *DomTree) Common(a, b *Block) *Block {
 }
 
 // Walk calls enter on each block before the blocks that it dominates, and leave after them. A block is entered
-// after all that lead to it, except round a loop.
+// after all that lead to it, except by a back edge.
 func (t *DomTree) Walk(enter, leave func(*Block)) {
 	for b := t.Order[0]; b != nil; {
 		enter(b)

@@ -75,7 +75,8 @@ func TestLayoutKeepsLoopsWhole(t *testing.T) {
 			t.Fatalf("seed %d: %d of %d blocks are laid out", seed, len(order), len(f.Blocks))
 		}
 		for i, b := range order {
-			if slices.ContainsFunc(b.Succs, func(s *Block) bool { return slices.Index(order, s) < i && !loops.Dominates(s, b) }) {
+			if slices.ContainsFunc(b.Succs,
+				func(s *Block) bool { return slices.Index(order, s) < i && !loops.Dominates(s, b) }) {
 				t.Fatalf("seed %d: block %d comes after one that it leads to", seed, b.ID)
 			}
 			if loop := loops.HeadedBy(b); loop != nil &&

@@ -36,7 +36,8 @@ func referenceInteger(op Op, t Type, a, b uint64) *big.Int {
 	signed := op == OpAbs || strings.HasSuffix(op.String(), "s")
 	x, y, z, width := exactInteger(t, a, signed), exactInteger(t, b, signed), new(big.Int), uint(8*t.Bytes())
 	count, order := uint(b%uint64(width)), x.Cmp(y)
-	if holds, ok := map[Op]bool{OpEq: order == 0, OpNe: order != 0, OpLtS: order < 0, OpLtU: order < 0, OpLeS: order <= 0, OpLeU: order <= 0}[op]; ok {
+	if holds, ok := map[Op]bool{OpEq: order == 0, OpNe: order != 0, OpLtS: order < 0, OpLtU: order < 0, OpLeS: order <= 0,
+		OpLeU: order <= 0}[op]; ok {
 		return z.SetUint64(boolBits(holds))
 	}
 	if method, ok := map[Op]func(x, y *big.Int) *big.Int{
@@ -156,13 +157,17 @@ func TestEvalSpecialCases(t *testing.T) {
 		"fma 1.0000001:f32, 5.9604638e-08:f32, 1.0000001:f32 = 1.0000001:f32", // rounding twice gives the next float up
 		"fmin NaN:f32, 1:f32 = 1:f32", "fmax 0:f64, -0:f64 = -0:f64", "fneg 0:f32 = -0:f32", "fabs -Inf:f64 = Inf:f64",
 		"fdiv -1:f32, 0:f32 = -Inf:f32", "rsqrt 4:f32 = 0.5:f32",
-		"floor -0.5:f32 = -1:f32", "ceil -0.5:f32 = -0:f32", "ftrunc -1.5:f64 = -1:f64", "rint 2.5:f32 = 2:f32", "rint 3.5:f64 = 4:f64",
-		"feq 0:f32, -0:f32 = true:bool", "fne NaN:f32, NaN:f32 = true:bool", "flt 1:f32, NaN:f32 = false:bool", "fle 1:f64, 1:f64 = true:bool",
+		"floor -0.5:f32 = -1:f32", "ceil -0.5:f32 = -0:f32", "ftrunc -1.5:f64 = -1:f64", "rint 2.5:f32 = 2:f32",
+		"rint 3.5:f64 = 4:f64",
+		"feq 0:f32, -0:f32 = true:bool", "fne NaN:f32, NaN:f32 = true:bool", "flt 1:f32, NaN:f32 = false:bool",
+		"fle 1:f64, 1:f64 = true:bool",
 		"ftos -2.9:f32 = -2:i32", "ftos 3e9:f32 = 0x80000000:i32", "ftos NaN:f64 = 0x8000000000000000:i64",
-		"ftou 3e9:f32 = 3000000000:i32", "ftou -1:f32 = -1:i32", "ftou 1e10:f64 = 0:i32", "ftou 1e19:f64 = 10000000000000000000:i64",
+		"ftou 3e9:f32 = 3000000000:i32", "ftou -1:f32 = -1:i32", "ftou 1e10:f64 = 0:i32",
+		"ftou 1e19:f64 = 10000000000000000000:i64",
 		"fconvert 1e39:f64 = Inf:f32", "fconvert 0.1:f32 = 0.10000000149011612:f64", "bitcast 1:f32 = 0x3f800000:i32",
 		"sext -2:i32 = -2:i64", "zext -2:i32 = 0xfffffffe:i64", "trunc 0x100000005:i64 = 5:i32", "not true:bool = false:bool",
-		"halftofloat 0xffff0001:i32 = 5.9604645e-08:f32", "floattohalf 65520:f32 = 0x7c00:i32", "floattohalf -2049:f32 = 0xe800:i32",
+		"halftofloat 0xffff0001:i32 = 5.9604645e-08:f32", "floattohalf 65520:f32 = 0x7c00:i32",
+		"floattohalf -2049:f32 = 0xe800:i32",
 	} {
 		operation, result, _ := strings.Cut(c, " = ")
 		f, err := Parse("func f\nb0:\nv0 = " + operation + "\nreturn " + result)

@@ -11,7 +11,7 @@ type Stage uint8
 const (
 	StageFront   Stage = iota // from a front end: calls, pointers and images
 	StageCore                 // one work-item, in one function; each access names its object; checks are in place
-	StageGroup                // still scalar, inside the loops that take batches of lanes through a range
+	StageGroup                // still scalar, inside the loops that take gangs of lanes through a range
 	StageMachine              // registers' worth of lanes, masks and addresses
 	StageThread               // one GPU thread, made from StageCore: checks, printing and polls are plain accesses
 )

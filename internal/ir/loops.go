@@ -129,8 +129,8 @@ func (l *Loops) Left(from, to *Block) *Loop {
 	return left
 }
 
-// Layout orders the blocks of a reducible function so that each comes after all that lead to it, except round a
-// loop; a loop's blocks are adjacent; and so are the blocks that one dominates, as far as the loops allow.
+// Layout orders the blocks of a reducible function so that each comes after all that lead to it, except by a back
+// edge; a loop's blocks are adjacent; and so are the blocks that one dominates, as far as the loops allow.
 func (l *Loops) Layout() []*Block {
 	type lists struct{ inside, after, next *Block }
 	tree := make([]lists, len(l.innermost))

@@ -93,9 +93,10 @@ const (
 	// Accesses take a Ptr in StageFront. In StageCore they take an I64 byte offset into Access.Object.
 	// Aux is an *Access. Any alignment works, except in StageThread. There the offset is a multiple of Access.Align,
 	// and a Bool may follow the other arguments: where this guard is false, no memory is touched and zero is read.
-	OpLoad    // (place) a Tuple of Count adjacent values of form Mem
-	OpStore   // (place, values...) Count adjacent values of form Mem
-	OpAtomic  // (place, x) or, for AtomicCmpXchg, (place, expected, x): the old value. The offset is rounded down to Mem's size.
+	OpLoad  // (place) a Tuple of Count adjacent values of form Mem
+	OpStore // (place, values...) Count adjacent values of form Mem
+	// (place, x) or, for AtomicCmpXchg, (place, expected, x): the old value. The offset is rounded down to Mem's size.
+	OpAtomic
 	OpFence   // orders this work-item's accesses as other groups see them
 	OpBarrier // (I32 fence flags: 1 local, 2 global)
 	OpPrint   // (values...) Aux is a *Format
@@ -104,15 +105,17 @@ const (
 	OpForget  // Aux, a private *Object, is declared anew and so holds no value; only for the checks, which remove it
 
 	// Only in StageFront.
-	OpParam      // parameter Imm of the function, in its entry block
-	OpCall       // (arguments...) Aux is a *Func; a Tuple of its results
-	OpAddress    // a Ptr to the start of Aux, an *Object. An image is passed around as such a Ptr, a sampler as an I32.
-	OpPtrAdd     // (ptr, I64 bytes)
-	OpPtrField   // (ptr) the same pointer, entering an array of Imm bytes that is a struct's field or a row; Aux is its name
-	OpPtrToInt   // (ptr) 64 bits that still name the object; pointers are compared and subtracted through it
-	OpIntToPtr   // (I64)
-	OpImageInfo  // (image) an I32; Imm is the InputKind, from InputImageWidth on
-	OpImageRead  // (image, sampler, coordinates...) a Tuple of four; coordinates are all I32 or all F32; Aux is an *ImageAccess
+	OpParam   // parameter Imm of the function, in its entry block
+	OpCall    // (arguments...) Aux is a *Func; a Tuple of its results
+	OpAddress // a Ptr to the start of Aux, an *Object. An image is passed around as such a Ptr, a sampler as an I32.
+	OpPtrAdd  // (ptr, I64 bytes)
+	// (ptr) the same pointer, entering an array of Imm bytes that is a struct's field or a row; Aux is its name
+	OpPtrField
+	OpPtrToInt  // (ptr) 64 bits that still name the object; pointers are compared and subtracted through it
+	OpIntToPtr  // (I64)
+	OpImageInfo // (image) an I32; Imm is the InputKind, from InputImageWidth on
+	// (image, sampler, coordinates...) a Tuple of four; coordinates are all I32 or all F32; Aux is an *ImageAccess
+	OpImageRead
 	OpImageWrite // (image, I32 coordinates..., four values) Aux is an *ImageAccess
 
 	// Added on the way to a device's code.

@@ -107,7 +107,8 @@ func (l *liveness) at(b *Block, variable int) bool {
 		}
 		for work := l.readIn[variable]; len(work) > 0; {
 			needy := work[len(work)-1]
-			if work = work[:len(work)-1]; l.needs[needy.ID] == mark {
+			work = work[:len(work)-1]
+			if l.needs[needy.ID] == mark {
 				continue
 			}
 			l.needs[needy.ID] = mark

@@ -102,7 +102,8 @@ func (s *symbols[T]) find(name string) *T {
 }
 
 // attribute writes or reads *field as a word that starts with prefix.
-func attribute[T any](c *coder, prefix string, field *T, isZero bool, show func(T) string, read func(string) (T, error)) {
+func attribute[T any](c *coder, prefix string, field *T, isZero bool, show func(T) string,
+	read func(string) (T, error)) {
 	if !c.reading {
 		if !isZero {
 			c.words = append(c.words, prefix+show(*field))
@@ -191,7 +192,8 @@ func several[T any](c *coder, prefix string, field *[]T, show func(T) string, re
 }
 
 func reference[T any](c *coder, prefix string, field **T, table *symbols[T]) {
-	attribute(c, prefix, field, *field == nil, table.nameOf, func(name string) (*T, error) { return table.find(name), nil })
+	attribute(c, prefix, field, *field == nil, table.nameOf,
+		func(name string) (*T, error) { return table.find(name), nil })
 }
 
 func (c *coder) text(prefix string, field *string) {

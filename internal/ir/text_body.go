@@ -28,7 +28,8 @@ func (c *coder) readBody(f *Func) {
 	for c.acceptLine("var") {
 		var v Var
 		index := len(f.Vars)
-		if number(c, "#", &index); index != len(f.Vars) {
+		number(c, "#", &index)
+		if index != len(f.Vars) {
 			c.fail("expected variable #%d", len(f.Vars))
 		}
 		c.variable(&v)
@@ -93,7 +94,8 @@ func (r *bodyReader) readBlock() {
 		r.fail("block %s is defined twice", name)
 	}
 	b.Func, r.f.Blocks = r.f, append(r.f.Blocks, b)
-	if r.blockAttributes(b); len(r.words) > 0 && r.words[0] == "from" {
+	r.blockAttributes(b)
+	if len(r.words) > 0 && r.words[0] == "from" {
 		for r.word(); len(r.words) > 0; {
 			b.Preds = append(b.Preds, r.block(r.word()))
 		}

@@ -129,7 +129,8 @@ func (c *coder) valueAttributes(v *Value) {
 	c.auxiliary(v)
 	for i, name := range flagNames {
 		isSet := v.Flags&(1<<i) != 0
-		if c.flag(name, &isSet); isSet && c.reading {
+		c.flag(name, &isSet)
+		if isSet && c.reading {
 			v.Flags |= 1 << i
 		}
 	}
@@ -155,7 +156,8 @@ func (c *coder) immediate(v *Value) {
 		if c.reading {
 			v.Imm = in.Pack()
 		}
-	case OpExtract, OpVarGet, OpVarSet, OpParam, OpGlobalID, OpLocalID, OpGroupID, OpLane, OpGetLane, OpHalf, OpUnpack, OpFixed:
+	case OpExtract, OpVarGet, OpVarSet, OpParam, OpGlobalID, OpLocalID, OpGroupID, OpLane, OpGetLane, OpHalf, OpUnpack,
+		OpFixed:
 		attribute(c, "#", &v.Imm, false, showInteger, readInteger)
 	default:
 		number(c, "#", &v.Imm)
@@ -165,7 +167,8 @@ func (c *coder) immediate(v *Value) {
 // withAux runs record on v.Aux as a T, which is zero if Aux is not one.
 func withAux[T any](c *coder, v *Value, record func(*T)) {
 	aux, _ := v.Aux.(T)
-	if record(&aux); c.reading {
+	record(&aux)
+	if c.reading {
 		v.Aux = aux
 	}
 }

@@ -32,17 +32,20 @@ func TestTextRoundTrip(t *testing.T) {
 		}
 	}
 	values := m.Funcs[3].Blocks[1].Values
-	if access := values[2].Access(); access.Object != access.Site.Object || access.Object.Size != 256 || values[0].Args[1].Int() != -7 {
+	if access := values[2].Access(); access.Object != access.Site.Object || access.Object.Size != 256 ||
+		values[0].Args[1].Int() != -7 {
 		t.Errorf("wrong access or constant in\n%v", m.Funcs[3])
 	}
 }
 
 func TestParseTakesNames(t *testing.T) {
-	f, err := Parse("func f results=[i32] // a comment\nstart:\n v1:i32 = not 0xffffffff:i32\n jump end\nend:\n x:i32 = phi v1\n return x")
+	f, err := Parse("func f results=[i32] // a comment\nstart:\n v1:i32 = not 0xffffffff:i32\n" +
+		" jump end\nend:\n x:i32 = phi v1\n return x")
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := "func f stage=front results=[i32]\nb0:\n  v1:i32 = not -1:i32\n  jump b1\nb1: from b0\n  v2:i32 = phi v1\n  return v2\n"
+	want := "func f stage=front results=[i32]\nb0:\n  v1:i32 = not -1:i32\n  jump b1\n" +
+		"b1: from b0\n  v2:i32 = phi v1\n  return v2\n"
 	if f.String() != want {
 		t.Errorf("got\n%v", f)
 	}
@@ -117,7 +120,8 @@ func TestVerifierHasARuleForEachOperation(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(stagesText(f))
-	f.Add("func f stage=group\na:\n x:i32 = lane #1\n y:bool = eq x, x\n z:bool = any y\n branch z, b, c\nb:\n jump c\nc:\n return")
+	f.Add("func f stage=group\na:\n x:i32 = lane #1\n y:bool = eq x, x\n z:bool = any y\n" +
+		" branch z, b, c\nb:\n jump c\nc:\n return")
 	f.Fuzz(func(t *testing.T, text string) {
 		m, err := ParseModule(text)
 		if err != nil {

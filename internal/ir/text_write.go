@@ -143,7 +143,8 @@ func (c *coder) writeFuncs(hasBody func(*Func) bool) {
 
 func appendOperands[T interface{ String() string }](words []string, operands ...T) []string {
 	for i, operand := range operands {
-		if words = append(words, operand.String()); i < len(operands)-1 {
+		words = append(words, operand.String())
+		if i < len(operands)-1 {
 			words[len(words)-1] += ","
 		}
 	}
@@ -151,7 +152,8 @@ func appendOperands[T interface{ String() string }](words []string, operands ...
 }
 
 func (c *coder) writeBlock(b *Block) {
-	if c.words = append(c.words, b.String()+":"); len(b.Preds) > 0 {
+	c.words = append(c.words, b.String()+":")
+	if len(b.Preds) > 0 {
 		c.words = appendOperands(append(c.words, "from"), b.Preds...)
 	}
 	c.blockAttributes(b)

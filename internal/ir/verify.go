@@ -130,7 +130,8 @@ func (c *verifier) uses(b *Block) error {
 // available checks that v has been computed on every path to Values[before] of block at.
 func (c *verifier) available(v *Value, at *Block, before int) error {
 	for steps := 0; v != nil && v.Op == OpCopy && len(v.Args) == 1; steps++ {
-		if v = v.Args[0]; steps > len(c.places) {
+		v = v.Args[0]
+		if steps > len(c.places) {
 			return fmt.Errorf("%v is a copy of itself", v)
 		}
 	}
@@ -143,7 +144,8 @@ func (c *verifier) available(v *Value, at *Block, before int) error {
 		return fmt.Errorf("%s is in none of the function's blocks", v.Describe())
 	case !c.reachable[at.ID]:
 		return nil
-	case !c.reachable[v.Block.ID] || !c.dominators.Dominates(v.Block, at) || v.Block == at && c.places[v.ID].index >= before:
+	case !c.reachable[v.Block.ID] || !c.dominators.Dominates(v.Block, at) ||
+		v.Block == at && c.places[v.ID].index >= before:
 		return fmt.Errorf("%v, in %v, does not dominate this use", v, v.Block)
 	}
 	return nil

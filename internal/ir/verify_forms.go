@@ -37,7 +37,8 @@ func (r *rule) require(holds bool, what string) bool {
 
 // is requires the value to have this result and these arguments.
 func (r *rule) is(result form, args ...form) {
-	fits := formOf(r.Value) == result && slices.EqualFunc(r.Args, args, func(v *Value, f form) bool { return formOf(v) == f })
+	fits := formOf(r.Value) == result &&
+		slices.EqualFunc(r.Args, args, func(v *Value, f form) bool { return formOf(v) == f })
 	if !fits && r.problem == "" {
 		got := make([]form, len(r.Args))
 		for i, arg := range r.Args {
@@ -201,7 +202,8 @@ func (r *rule) extract() {
 			results = aux.Results
 		}
 	}
-	if tuple.Op != OpCopy && r.require(r.Imm < uint64(len(results)) && tuple.Block == r.Block, "a result of a tuple in its own block") {
+	if tuple.Op != OpCopy &&
+		r.require(r.Imm < uint64(len(results)) && tuple.Block == r.Block, "a result of a tuple in its own block") {
 		r.is(scalar(results[r.Imm]), scalar(Tuple))
 	}
 }

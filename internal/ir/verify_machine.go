@@ -65,7 +65,8 @@ func (r *rule) addressed() {
 		r.require(false, "a rule in the verifier")
 	}
 	r.require(r.Mem != MemNone || r.Op == OpPrefetch, "a form in memory")
-	r.require(r.Mem != MemU8Pair || r.Op == OpRead && r.Lanes > 0 && len(r.Args) == 2, "to be an unmasked vector read, to take pairs")
+	r.require(r.Mem != MemU8Pair ||
+		r.Op == OpRead && r.Lanes > 0 && len(r.Args) == 2, "to be an unmasked vector read, to take pairs")
 	r.require(r.Flags&Streaming == 0 || r.Op == OpWrite && r.Lanes > 0 && len(r.Args) == 3 && r.Mem.Bytes() >= 4,
 		"to be an unmasked write of a whole vector, to stream")
 	r.require(r.Scale == 1 || r.Scale == 2 || r.Scale == 4 || r.Scale == 8, "a scale of 1, 2, 4 or 8")

@@ -14,13 +14,17 @@ import (
 const maxCombined = 16
 
 // combineAccesses joins a block's loads, or its stores, of adjacent elements into one access, as if the fields of
-// a struct were the components of a vector. The lanes pass can then move whole registers where it would have picked
-// at each field. Neighbours along a row of the range are left alone, since each of those is a whole register already.
+// a struct were the components of a vector. The vectoriser can then load whole registers and transpose, in place of a
+// gather for each field. a[i] and a[i+1] stay apart, since each is a contiguous access across the lanes already.
+//
+//	x = p[i].x; y = p[i].y;
+//	=>
+//	x, y = load2(&p[i]);
 func combineAccesses(u *pass.Unit) bool {
 	f, facts := u.Func, u.Facts
 	return combine(f, facts, func(v *ir.Value) int64 {
-		if root, _ := analysis.SplitAddress(v.Args[0]); root != nil && (facts.OwnThreads || mayFollowX(root, 8)) {
-			return recordSize(root, 4)
+		if root, _ := analysis.SplitAddress(v.Args[0]); root != nil && (facts.OwnThreads || mayVaryAlongX(root, 8)) {
+			return structSize(root, 4)
 		}
 		return 0
 	})
@@ -36,8 +40,8 @@ func CombineChosen(f *ir.Func, facts *analysis.Facts, chosen map[*ir.Access]bool
 	})
 }
 
-// combine joins accesses into ones of as many bytes as record allows the first of them.
-func combine(f *ir.Func, facts *analysis.Facts, record func(access *ir.Value) int64) bool {
+// combine joins accesses into ones of as many bytes as limit gives for the first of them.
+func combine(f *ir.Func, facts *analysis.Facts, limit func(access *ir.Value) int64) bool {
 	changed := false
 	for _, b := range f.Blocks {
 		var open []*accessRun
@@ -66,8 +70,8 @@ func combine(f *ir.Func, facts *analysis.Facts, record func(access *ir.Value) in
 			}
 			if i := slices.IndexFunc(open, func(r *accessRun) bool { return r.takes(v) }); i >= 0 {
 				open[i].accesses = append(open[i].accesses, v)
-			} else if bytes := record(v); bytes > 0 {
-				open = append(open, &accessRun{accesses: []*ir.Value{v}, record: bytes, stores: sinking(open, v, facts)})
+			} else if bytes := limit(v); bytes > 0 {
+				open = append(open, &accessRun{accesses: []*ir.Value{v}, limit: bytes, stores: sinking(open, v, facts)})
 			}
 		}
 		closeIf(func(*accessRun) bool { return true })
@@ -79,9 +83,9 @@ func combine(f *ir.Func, facts *analysis.Facts, record func(access *ir.Value) in
 	return changed
 }
 
-// mayFollowX reports whether a value may differ along a row of the range. If an offset does not, its load is
+// mayVaryAlongX reports whether a value may depend on the id in dimension 0. If an offset does not, its load is
 // a broadcast, which is best made just where it is used.
-func mayFollowX(v *ir.Value, depth int) bool {
+func mayVaryAlongX(v *ir.Value, depth int) bool {
 	switch {
 	case v.Op == ir.OpGlobalID || v.Op == ir.OpLocalID || v.Op == ir.OpGroupID:
 		return v.Imm == 0
@@ -90,20 +94,22 @@ func mayFollowX(v *ir.Value, depth int) bool {
 	case depth == 0:
 		return false
 	}
-	return slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return mayFollowX(arg, depth-1) })
+	return slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return mayVaryAlongX(arg, depth-1) })
 }
 
 // accessRun is loads, or stores, at constant distances from one another that can be moved next to one another.
 type accessRun struct {
 	accesses []*ir.Value
-	record   int64
-	stores   []*ir.Value // to its memory, which may come after its first load, so that the later ones would move up past them
+	limit    int64 // the most bytes that may be joined
+	// stores may come after the first load, and touch its object: later loads would move up past them.
+	stores []*ir.Value
 }
 
 // sinking lists the earlier stores that may yet move down past a load.
 func sinking(open []*accessRun, load *ir.Value, facts *analysis.Facts) (stores []*ir.Value) {
 	for _, r := range open {
-		if first := r.accesses[0]; load.Op == ir.OpLoad && first.Op == ir.OpStore && facts.MayOverlap(first.Access().Object, load.Access().Object) {
+		if first := r.accesses[0]; load.Op == ir.OpLoad && first.Op == ir.OpStore &&
+			facts.MayOverlap(first.Access().Object, load.Access().Object) {
 			stores = append(stores, r.accesses...)
 		}
 	}
@@ -114,7 +120,8 @@ func (r *accessRun) takes(v *ir.Value) bool {
 	first := r.accesses[0]
 	root, _ := analysis.SplitAddress(first.Args[0])
 	other, _ := analysis.SplitAddress(v.Args[0])
-	return v.Op == first.Op && root == other && v.Access().Object == first.Access().Object && v.Access().Steady == first.Access().Steady &&
+	return v.Op == first.Op && root == other && v.Access().Object == first.Access().Object &&
+		v.Access().Steady == first.Access().Steady &&
 		(v.Mem == first.Mem || v.Mem.Bytes() >= 4 && v.Mem.Bytes() == first.Mem.Bytes()) && len(r.accesses) < 4*maxCombined
 }
 
@@ -137,34 +144,34 @@ func distanceOf(access *ir.Value) int64 {
 	return distance
 }
 
-// adjacent returns the stretches of the run that lie end to end within one record, each in order of address.
-func (r *accessRun) adjacent() (stretches [][]*ir.Value) {
+// adjacent returns the parts of the run that lie end to end within one record, each in order of address.
+func (r *accessRun) adjacent() (parts [][]*ir.Value) {
 	slices.SortStableFunc(r.accesses, func(a, b *ir.Value) int { return cmp.Compare(distanceOf(a), distanceOf(b)) })
 	for rest := r.accesses; len(rest) > 0; {
 		n, bytes := 1, rest[0].AccessBytes()
 		for ; n < len(rest) && distanceOf(rest[n]) == distanceOf(rest[0])+bytes; n++ {
-			if bytes += rest[n].AccessBytes(); bytes > min(r.record, maxCombined*int64(rest[0].Mem.Bytes())) {
+			if bytes += rest[n].AccessBytes(); bytes > min(r.limit, maxCombined*int64(rest[0].Mem.Bytes())) {
 				break
 			}
 		}
 		if n > 1 {
-			stretches = append(stretches, rest[:n])
+			parts = append(parts, rest[:n])
 		}
 		rest = rest[n:]
 	}
-	return stretches
+	return parts
 }
 
-// recordSize is a number that plainly divides an offset.
-func recordSize(v *ir.Value, depth int) int64 {
+// structSize is the evident stride of an offset: the size of the struct whose fields it may reach.
+func structSize(v *ir.Value, depth int) int64 {
 	switch x, factor, scaled := v.WithConst(ir.OpMul); {
 	case depth == 0:
 	case scaled && factor > 0 && factor < 1<<15:
-		return factor * recordSize(x, depth-1)
+		return factor * structSize(x, depth-1)
 	case v.IsExtension():
-		return recordSize(v.Args[0], depth-1)
+		return structSize(v.Args[0], depth-1)
 	case v.Op == ir.OpAdd:
-		a, b := recordSize(v.Args[0], depth-1), recordSize(v.Args[1], depth-1)
+		a, b := structSize(v.Args[0], depth-1), structSize(v.Args[1], depth-1)
 		for b != 0 {
 			a, b = b, a%b
 		}
@@ -192,7 +199,8 @@ func joinRuns(b *ir.Block, runs [][]*ir.Value) {
 	b.Values = nil
 	for _, v := range values {
 		i, joined := runOf[v]
-		if builder.At = v.Pos; !joined {
+		builder.At = v.Pos
+		if !joined {
 			if v.Op == ir.OpExtract && loaded[v.Args[0]] != nil {
 				v.ReplaceWith(as(v.Type, loaded[v.Args[0]][v.Imm]))
 			}

@@ -20,11 +20,15 @@ func placeOf(access *ir.Value) place {
 	return place{access.Access().Object, access.Args[0], access.Mem, access.Count}
 }
 
-// maxRemembered bounds the accesses to changing memory that eliminateLoads keeps in mind.
+// maxRemembered bounds the accesses to changing memory that eliminateLoads tracks at once.
 const maxRemembered = 32
 
 // eliminateLoads replaces loads with what an earlier load or store has shown to be there. Checked loads stay,
 // since each has faults of its own to count.
+//
+//	a[1] = x; y = a[1];
+//	=>
+//	a[1] = x; y = x;
 func eliminateLoads(u *pass.Unit) bool {
 	f, facts := u.Func, u.Facts
 	writers, dom := u.Writers(), ir.Dominators(f)
@@ -76,6 +80,10 @@ func eliminateLoads(u *pass.Unit) bool {
 
 // hoistLoads moves loads out of the loops that would repeat them with the same result. A load must run in the
 // header, or be safe to make whether or not the loop would have.
+//
+//	for (...) out[i] = *p;
+//	=>
+//	x = *p; for (...) out[i] = x;
 func hoistLoads(u *pass.Unit) bool {
 	facts, loops := u.Facts, u.Loops()
 	if len(loops.All) == 0 {
@@ -95,7 +103,8 @@ func hoistLoads(u *pass.Unit) bool {
 						!writers.MayChange(v) && (b == loop.Header || r.AlwaysInside(v))
 				if moves {
 					// The margin may rest on a branch that the load now stands before.
-					if preheader.Append(v); v.Op == ir.OpLoad && b != loop.Header {
+					preheader.Append(v)
+					if v.Op == ir.OpLoad && b != loop.Header {
 						v.Aux = withoutMargin(v)
 					}
 					changed = true

@@ -9,11 +9,15 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// maxTangled bounds the blocks of all tangles, each counted once for each way in. The code grows with that product.
-const maxTangled = 200_000
+// maxIrreducible bounds the blocks of all regions, each counted once for each way in. The code grows with that product.
+const maxIrreducible = 200_000
 
 // MakeReducible gives each cycle one way in. Where goto made several, they meet at a new header, which passes
 // control on according to a variable.
+//
+//	if (c) goto b; a: f(); b: g(); goto a;
+//	=>
+//	to = c; for (;; to = 0) { if (!to) f(); g(); }
 func MakeReducible(f *ir.Func) {
 	f.SortBlocks()
 	loops := ir.FindLoops(f)
@@ -30,15 +34,15 @@ func MakeReducible(f *ir.Func) {
 		}
 	}
 	for size := 0; loops.Irreducible; loops = ir.FindLoops(f) {
-		for _, t := range findTangles(loops.DomTree) {
-			if size += len(t.entries) * len(t.blocks); size > maxTangled {
+		for _, r := range findRegions(loops.DomTree) {
+			if size += len(r.entries) * len(r.blocks); size > maxIrreducible {
 				pass.Refuse("its loops are entered at too many places, by goto or after a barrier: use a switch in one loop")
 			}
-			for int(t.above.ID) >= original {
-				t.above = loops.Parent(t.above)
+			for int(r.above.ID) >= original {
+				r.above = loops.Parent(r.above)
 			}
-			resetBefore(t.above, t.blocks, setIn, loops.DomTree)
-			joinEntries(f, t.entries)
+			resetBefore(r.above, r.blocks, setIn, loops.DomTree)
+			joinEntries(f, r.entries)
 		}
 	}
 	ir.PromoteVars(f)
@@ -49,13 +53,11 @@ func MakeReducible(f *ir.Func) {
 func resetBefore(above *ir.Block, blocks []*ir.Block, setIn [][]*ir.Block, dom *ir.DomTree) {
 	f, values, done := above.Func, above.Values, map[uint64]bool{}
 	var unused []int
-	for _, b := range blocks {
-		for _, v := range b.Values {
-			if v.Op == ir.OpVarSet && int(v.Imm) < len(setIn) && !done[v.Imm] {
-				done[v.Imm] = true
-				if !slices.ContainsFunc(setIn[v.Imm], func(set *ir.Block) bool { return !dom.Dominates(above, set) }) {
-					unused = append(unused, int(v.Imm))
-				}
+	for v := range ir.Values(blocks) {
+		if v.Op == ir.OpVarSet && int(v.Imm) < len(setIn) && !done[v.Imm] {
+			done[v.Imm] = true
+			if !slices.ContainsFunc(setIn[v.Imm], func(set *ir.Block) bool { return !dom.Dominates(above, set) }) {
+				unused = append(unused, int(v.Imm))
 			}
 		}
 	}
@@ -66,34 +68,34 @@ func resetBefore(above *ir.Block, blocks []*ir.Block, setIn [][]*ir.Block, dom *
 	above.Values = append(above.Values, values...)
 }
 
-// tangle is a set of cycles with several entries.
-type tangle struct {
+// region is an irreducible loop: a set of cycles with several entries.
+type region struct {
 	above           *ir.Block // the last block that dominates it
 	blocks, entries []*ir.Block
 }
 
-// findTangles returns tangles that share no block. There is one at least if the function is irreducible.
-func findTangles(dom *ir.DomTree) (tangles []tangle) {
+// findRegions returns regions that share no block. There is one at least if the function is irreducible.
+func findRegions(dom *ir.DomTree) (regions []region) {
 	taken := map[*ir.Block]bool{}
 	for _, b := range dom.Order {
 		for _, p := range b.Preds {
 			if taken[b] || dom.Rank(p) <= dom.Rank(b) || dom.Dominates(b, p) {
 				continue
 			}
-			t := tangleAround(b, dom.Common(b, p), dom)
-			if !slices.ContainsFunc(t.blocks, func(b *ir.Block) bool { return taken[b] }) {
-				tangles = append(tangles, t)
+			r := regionAround(b, dom.Common(b, p), dom)
+			if !slices.ContainsFunc(r.blocks, func(b *ir.Block) bool { return taken[b] }) {
+				regions = append(regions, r)
 			}
-			for _, b := range t.blocks {
+			for _, b := range r.blocks {
 				taken[b] = true
 			}
 		}
 	}
-	return tangles
+	return regions
 }
 
-// tangleAround finds the cycles through start that stay below above.
-func tangleAround(start, above *ir.Block, dom *ir.DomTree) tangle {
+// regionAround finds the cycles through start that stay below above.
+func regionAround(start, above *ir.Block, dom *ir.DomTree) region {
 	reach := func(edges func(*ir.Block) []*ir.Block, allowed func(*ir.Block) bool) map[*ir.Block]bool {
 		seen := map[*ir.Block]bool{}
 		for work := []*ir.Block{start}; len(work) > 0; {
@@ -108,13 +110,14 @@ func tangleAround(start, above *ir.Block, dom *ir.DomTree) tangle {
 	}
 	before := reach(func(b *ir.Block) []*ir.Block { return b.Preds }, func(b *ir.Block) bool { return b != above })
 	inside := reach(func(b *ir.Block) []*ir.Block { return b.Succs }, func(b *ir.Block) bool { return before[b] })
-	t := tangle{above: above, blocks: slices.SortedFunc(maps.Keys(inside), func(a, b *ir.Block) int { return dom.Rank(a) - dom.Rank(b) })}
-	for _, b := range t.blocks {
+	r := region{above: above,
+		blocks: slices.SortedFunc(maps.Keys(inside), func(a, b *ir.Block) int { return dom.Rank(a) - dom.Rank(b) })}
+	for _, b := range r.blocks {
 		if slices.ContainsFunc(b.Preds, func(p *ir.Block) bool { return !inside[p] }) {
-			t.entries = append(t.entries, b)
+			r.entries = append(r.entries, b)
 		}
 	}
-	return t
+	return r
 }
 
 func joinEntries(f *ir.Func, entries []*ir.Block) {

@@ -15,12 +15,12 @@ func Simplify(f *ir.Func) { simplify(f, false) }
 // Lower is Simplify for the last time: it also trades multiplications and divisions by constants for cheaper forms.
 func Lower(f *ir.Func) { simplify(f, true) }
 
-func simplify(f *ir.Func, ReduceStrength bool) {
+func simplify(f *ir.Func, reduceStrength bool) {
 	f.SortBlocks()
 	for again := true; again; again = ir.RemoveTrivialPhis(f) {
 		s := simplifier{Folder: build.NewFolder(f.Entry()), result: make([]*ir.Value, f.NumValues()),
 			state: make([]blockState, f.NumBlocks())}
-		s.ReduceStrength = ReduceStrength
+		s.ReduceStrength = reduceStrength
 		s.run()
 		schedule(f)
 	}
@@ -96,7 +96,8 @@ func (s *simplifier) value(v *ir.Value) *ir.Value {
 			return v
 		}
 		s.resolveArgs(v)
-		if s.At = v.Pos; v.Op == ir.OpBuild {
+		s.At = v.Pos
+		if v.Op == ir.OpBuild {
 			s.result[v.ID] = s.Block.Append(v)
 		} else {
 			s.result[v.ID] = s.Refold(v)

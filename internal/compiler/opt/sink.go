@@ -12,7 +12,11 @@ import (
 const maxSunk = 16
 
 // sinkStores moves the stores that several arms of a branch end with, if they are to one place, to where the arms
-// join. One whole store then does for several masked ones, and the arms may be left cheap enough to flatten.
+// join. One whole store then does for several masked ones, and the arms may be left cheap enough to if-convert.
+//
+//	if (c) *p = 1; else *p = 2;
+//	=>
+//	if (c) x = 1; else x = 2; *p = x;
 func sinkStores(u *pass.Unit) bool {
 	f := u.Func
 	loops, changed := ir.FindLoops(f), false

@@ -12,15 +12,21 @@ import (
 
 // The most work that a loop may come to when unrolled, and that unrolling may bring a kernel to.
 const (
-	unrollPlain  = 320
-	unrollUseful = 1600 // when it was asked for, or may turn an array into constants or registers, or fix the strides of a sort
+	unrollPlain = 320
+	// unrollUseful applies under a pragma, and where unrolling may make the indices of an array, or the strides
+	// between barriers, constant.
+	unrollUseful = 1600
 	unrollKernel = 6000
 	maxTrips     = 256
 	// typicalInnerTrips stands in for the trips of a loop that can be unrolled once the one around it is.
 	typicalInnerTrips = 4
 )
 
-// unrollLoops replaces each innermost loop that goes round a small constant number of times with copies of its body.
+// unrollLoops replaces each innermost loop that has a small constant trip count with copies of its body.
+//
+//	for (i = 0; i < 2; i++) f(i);
+//	=>
+//	f(0); f(1);
 func unrollLoops(u *pass.Unit) bool {
 	f := u.Func
 	loops := ir.FindLoops(f)
@@ -31,7 +37,8 @@ func unrollLoops(u *pass.Unit) bool {
 	room := unrollKernel - analysis.BlocksCost(f.Blocks)
 	var plans []unrolling
 	consider := func(loop *ir.Loop, cost int) {
-		if plan, ok := countTrips(loop, loops, min(maxTrips, min(room, unrollBudget(loop))/cost)); ok && loop.Header.Unroll != 1 {
+		plan, ok := countTrips(loop, loops, min(maxTrips, min(room, unrollBudget(loop))/cost))
+		if ok && loop.Header.Unroll != 1 {
 			plans = append(plans, plan)
 			room -= plan.repeats * cost
 		}
@@ -80,15 +87,13 @@ func unrollBudget(loop *ir.Loop) int {
 	if loop.Header.Unroll != 0 {
 		return unrollUseful
 	}
-	for _, b := range loop.Blocks {
-		for _, v := range b.Values {
-			if v.Op == ir.OpBarrier && !loop.Inner {
+	for v := range ir.Values(loop.Blocks) {
+		if v.Op == ir.OpBarrier && !loop.Inner {
+			return unrollUseful
+		}
+		if v.Op == ir.OpLoad || v.Op == ir.OpStore {
+			if object := v.Access().Object; object.Space == ir.Private || object.Data != nil {
 				return unrollUseful
-			}
-			if v.Op == ir.OpLoad || v.Op == ir.OpStore {
-				if object := v.Access().Object; object.Space == ir.Private || object.Data != nil {
-					return unrollUseful
-				}
 			}
 		}
 	}
@@ -103,7 +108,7 @@ type unrolling struct {
 	side    int
 }
 
-// countTrips runs the loop's constant counters until a test that every round makes says to leave.
+// countTrips runs the loop's constant counters until a test that every iteration makes says to leave.
 func countTrips(loop *ir.Loop, loops *ir.Loops, limit int) (unrolling, bool) {
 	return countTripsGiven(loop, loops, limit, map[*ir.Value]uint64{})
 }
@@ -111,12 +116,12 @@ func countTrips(loop *ir.Loop, loops *ir.Loops, limit int) (unrolling, bool) {
 // countTripsGiven is countTrips where some values outside the loop are known.
 func countTripsGiven(loop *ir.Loop, loops *ir.Loops, limit int, outside map[*ir.Value]uint64) (unrolling, bool) {
 	var tests []unrolling
-	for b := loop.Latches[0]; loops.Holds(loop, b); b = loops.Parent(b) {
+	for b := loop.Latch(); loops.Holds(loop, b); b = loops.Parent(b) {
 		if side := slices.IndexFunc(b.Succs, func(s *ir.Block) bool { return !loops.Holds(loop, s) }); side >= 0 {
 			tests = append(tests, unrolling{loop: loop, test: b, side: side})
 		}
 	}
-	back := loop.Header.PredIndex(loop.Latches[0])
+	back := loop.Header.PredIndex(loop.Latch())
 	counters := maps.Clone(outside)
 	for _, phi := range loop.Header.Phis() {
 		if start, known := analysis.Evaluate(phi.Args[1-back], outside, 8); known {
@@ -147,9 +152,9 @@ func countTripsGiven(loop *ir.Loop, loops *ir.Loops, limit int, outside map[*ir.
 	return unrolling{}, false
 }
 
-// apply puts the copies before the loop, whose own blocks become the last round.
+// apply puts the copies before the loop, whose own blocks become the last iteration.
 func (u unrolling) apply(copier *ir.Copier) {
-	header, latch := u.loop.Header, u.loop.Latches[0]
+	header, latch := u.loop.Header, u.loop.Latch()
 	back := header.PredIndex(latch)
 	phis := header.Phis()
 	for range u.repeats {

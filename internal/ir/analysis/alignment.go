@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
 )
@@ -11,27 +12,23 @@ type Alignment []uint8
 
 const allZero = 64
 
-// FindAlignment works out the alignment of f's values, taking lane's word for that of ir.OpLane in each dimension.
+// FindAlignment works out the alignment of f's values. lane has that of ir.OpLane in each dimension.
 func FindAlignment(f *ir.Func, lane [3]uint8) Alignment {
 	a := make(Alignment, f.NumValues())
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			a[v.ID] = allZero
-		}
+	for v := range ir.Values(f.Blocks) {
+		a[v.ID] = allZero
 	}
 	for changed := true; changed; {
 		changed = false
-		for _, b := range f.Blocks {
-			for _, v := range b.Values {
-				var zeros uint8
-				if v.Op == ir.OpLane {
-					zeros = lane[v.Imm]
-				} else if v.Type.IsInt() {
-					zeros = a.transfer(v)
-				}
-				if zeros < a[v.ID] {
-					a[v.ID], changed = zeros, true
-				}
+		for v := range ir.Values(f.Blocks) {
+			var zeros uint8
+			if v.Op == ir.OpLane {
+				zeros = lane[v.Imm]
+			} else if v.Type.IsInt() {
+				zeros = lowZeros(v, a.Of)
+			}
+			if zeros < a[v.ID] {
+				a[v.ID], changed = zeros, true
 			}
 		}
 	}
@@ -49,11 +46,37 @@ func (a Alignment) Of(v *ir.Value) uint8 {
 	return a[v.ID]
 }
 
-func (a Alignment) transfer(v *ir.Value) uint8 {
+// IsMultiple reports whether an integer is a multiple of a power of two. It searches only a few operations back, and so
+// serves while a function is being rewritten.
+func IsMultiple(x *ir.Value, power int64) bool {
+	effort := 64
+	var entered []*ir.Value // a phi is as aligned as all that flows into it from elsewhere
+	var of func(v *ir.Value) uint8
+	of = func(v *ir.Value) uint8 {
+		v, effort = v.Resolve(), effort-1
+		switch {
+		case v.IsConst():
+			return Alignment(nil).Of(v)
+		case v.Op == ir.OpMul && v.Args[1].IsConst() && v.Args[1].Int()%power == 0: // saves effort
+			return of(v.Args[1])
+		case effort < 0 || v.Op == ir.OpPhi && len(v.Args) < max(len(v.Block.Preds), 2): // the phi is unfinished
+			return 0
+		case slices.Contains(entered, v):
+			return allZero
+		}
+		entered = append(entered, v)
+		defer func() { entered = entered[:len(entered)-1] }()
+		return lowZeros(v, of)
+	}
+	return int(of(x)) >= bits.TrailingZeros64(uint64(power))
+}
+
+// lowZeros gives the alignment of an integer operation, from that of its arguments.
+func lowZeros(v *ir.Value, of func(*ir.Value) uint8) uint8 {
 	least := func(args []*ir.Value) uint8 {
 		zeros := uint8(allZero)
 		for _, arg := range args {
-			zeros = min(zeros, a.Of(arg))
+			zeros = min(zeros, of(arg))
 		}
 		return zeros
 	}
@@ -64,11 +87,14 @@ func (a Alignment) transfer(v *ir.Value) uint8 {
 	case ir.OpSelect:
 		return least(v.Args[1:])
 	case ir.OpMul:
-		return min(a.Of(v.Args[0])+a.Of(v.Args[1]), allZero)
+		return min(of(v.Args[0])+of(v.Args[1]), allZero)
 	case ir.OpAnd:
-		return max(a.Of(v.Args[0]), a.Of(v.Args[1]))
+		return max(of(v.Args[0]), of(v.Args[1]))
 	case ir.OpShl:
-		return a.Of(v.Args[0])
+		if count := v.Args[1]; count.IsConst() {
+			return min(of(v.Args[0])+uint8(count.Int()&(v.Type.Bits()-1)), allZero)
+		}
+		return of(v.Args[0])
 	}
 	return 0
 }

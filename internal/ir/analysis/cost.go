@@ -27,10 +27,8 @@ func Cost(v *ir.Value) int {
 // BlocksCost is the Cost of all that blocks hold, with their ends.
 func BlocksCost(blocks []*ir.Block) int {
 	cost := len(blocks)
-	for _, b := range blocks {
-		for _, v := range b.Values {
-			cost += Cost(v)
-		}
+	for v := range ir.Values(blocks) {
+		cost += Cost(v)
 	}
 	return cost
 }

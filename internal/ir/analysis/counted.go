@@ -10,7 +10,7 @@ import (
 // Counted is a loop whose header does nothing but test a counter against a bound that the loop does not change.
 type Counted struct {
 	*ir.Loop
-	Stay    int // the side of the header's branch that goes round
+	Stay    int // the side of the header's branch that stays in the loop
 	counter *ir.Value
 	test    comparison
 }
@@ -19,7 +19,8 @@ type Counted struct {
 func FindCounted(loop *ir.Loop, loops *ir.Loops) (Counted, bool) {
 	header := loop.Header
 	leave := slices.IndexFunc(header.Succs, func(s *ir.Block) bool { return !loops.Holds(loop, s) })
-	if leave < 0 || slices.ContainsFunc(header.Values[len(header.Phis()):], func(v *ir.Value) bool { return v.Effect() != ir.Pure }) {
+	isImpure := func(v *ir.Value) bool { return v.Effect() != ir.Pure }
+	if leave < 0 || slices.ContainsFunc(header.Values[len(header.Phis()):], isImpure) {
 		return Counted{}, false
 	}
 	test, ok := comparisonOf(header.Cond, leave == 1)
@@ -35,19 +36,19 @@ func FindCounted(loop *ir.Loop, loops *ir.Loops) (Counted, bool) {
 	return c, c.counter != nil
 }
 
-// Step is the small constant that each round of a loop adds to a phi of its header. It is 0 for any other value.
+// Step is the small constant that each iteration of a loop adds to a phi of its header. It is 0 for any other value.
 func Step(v *ir.Value, loop *ir.Loop) int64 {
 	if v.Op == ir.OpPhi && v.Block == loop.Header {
-		if x, step := v.Args[loop.Header.PredIndex(loop.Latches[0])].SplitOffset(); x == v {
+		if x, step := loop.Next(v).SplitOffset(); x == v {
 			return step
 		}
 	}
 	return 0
 }
 
-// Trips builds the tests under which the loop goes round, given what the phis of its header start from. If they
-// hold, it goes round at least as often as the unsigned number says, which is not zero, and at most once more.
-func (c Counted) Trips(f *build.Folder, start func(phi *ir.Value) *ir.Value) (tests []*ir.Value, rounds *ir.Value) {
+// Trips builds the tests under which the loop iterates, given what the phis of its header start from. If they
+// hold, its trip count is at least the unsigned number returned, which is not zero, and at most one more.
+func (c Counted) Trips(f *build.Folder, start func(phi *ir.Value) *ir.Value) (tests []*ir.Value, trips *ir.Value) {
 	low, high, step := c.test.a, c.test.b, Step(c.counter, c.Loop)
 	if step > 0 {
 		low = start(low)
@@ -58,20 +59,20 @@ func (c Counted) Trips(f *build.Folder, start func(phi *ir.Value) *ir.Value) (te
 	if c.test.op == ir.OpLtU || c.test.op == ir.OpLeU {
 		below = ir.OpLtU
 	}
-	tests, rounds = append(tests, f.Op(below, low, high)), f.With(ir.OpDivU, f.Op(ir.OpSub, high, low), step)
+	tests, trips = append(tests, f.Op(below, low, high)), f.With(ir.OpDivU, f.Op(ir.OpSub, high, low), step)
 	if step > 1 {
-		tests = append(tests, f.With(ir.OpNe, rounds, 0))
+		tests = append(tests, f.With(ir.OpNe, trips, 0))
 	}
-	return tests, rounds
+	return tests, trips
 }
 
-// MayWrap reports whether some bound would have the counter wrap round instead of ending the loop.
+// MayWrap reports whether some bound would have the counter wrap instead of ending the loop.
 func (c Counted) MayWrap() bool {
 	step := Step(c.counter, c.Loop)
 	return c.test.op == ir.OpLeS || c.test.op == ir.OpLeU || step > 1 || step < -1
 }
 
-// Widens reports whether v extends the counter so that, in the rounds that Trips counts, it takes the counter's steps.
+// Widens reports whether v extends the counter so that it takes the counter's steps, for as long as Trips says.
 func (c Counted) Widens(v *ir.Value) bool {
 	signed := c.test.op == ir.OpLtS || c.test.op == ir.OpLeS
 	return (v.Op == ir.OpSExt && signed || v.Op == ir.OpZExt && !signed) && v.Args[0] == c.counter

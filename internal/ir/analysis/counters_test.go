@@ -15,7 +15,7 @@ type countedLoop struct {
 	random  *rand.Rand
 	inputs  map[*ir.Value]uint64
 	counter *ir.Value
-	goesOn  uint64 // what the test gives while the loop goes round
+	goesOn  uint64 // what the test gives while the loop goes on
 }
 
 func (l *countedLoop) about(t ir.Type, n int64) *ir.Value {
@@ -29,20 +29,24 @@ func (l *countedLoop) about(t ir.Type, n int64) *ir.Value {
 
 func newCountedLoop(random *rand.Rand) *countedLoop {
 	f := &ir.Func{Stage: ir.StageCore}
-	l := &countedLoop{Builder: ir.NewBuilder(f.NewBlock()), random: random, inputs: map[*ir.Value]uint64{}, goesOn: random.Uint64N(2)}
+	l := &countedLoop{Builder: ir.NewBuilder(f.NewBlock()), random: random, inputs: map[*ir.Value]uint64{},
+		goesOn: random.Uint64N(2)}
 	t := sample.Pick(random, sample.IntTypes...)
 	first := sample.Int(random, t)
 	start, bound := l.about(t, first), l.about(t, sample.Pick(random, sample.Int(random, t), first+random.Int64N(41)-20))
-	step, lead := l.about(t, sample.Pick(random, 1, -1, 2, sample.Int(random, t))), l.about(t, sample.Pick(random, 1, sample.Int(random, t)))
+	step, lead := l.about(t, sample.Pick(random, 1, -1, 2, sample.Int(random, t))),
+		l.about(t, sample.Pick(random, 1, sample.Int(random, t)))
 	wide := t == ir.I32 && random.IntN(4) == 0
 	if wide {
-		bound = l.Op(ir.OpAdd, l.Emit(ir.OpSExt, ir.I64, bound), l.Int(ir.I64, sample.Pick[int64](random, 0, 0, 1<<32, -1<<32)))
+		bound = l.Op(ir.OpAdd, l.Emit(ir.OpSExt, ir.I64, bound),
+			l.Int(ir.I64, sample.Pick[int64](random, 0, 0, 1<<32, -1<<32)))
 	}
 	header, latch, exit := f.NewBlock(), f.NewBlock(), f.NewBlock()
 	l.Block.JumpTo(header)
 	l.Block = header
 	l.counter = l.Emit(ir.OpPhi, t, start, start)
-	next := l.Op(sample.Pick(random, ir.OpAdd, ir.OpAdd, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpShrS, ir.OpShrU, ir.OpDivS, ir.OpDivU), l.counter, step)
+	next := l.Op(sample.Pick(random, ir.OpAdd, ir.OpAdd, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpShrS, ir.OpShrU, ir.OpDivS,
+		ir.OpDivU), l.counter, step)
 	l.counter.Args[1] = next
 	tested := sample.Pick(random, l.counter, next, l.Op(ir.OpAdd, l.counter, lead))
 	if wide {
@@ -52,14 +56,15 @@ func newCountedLoop(random *rand.Rand) *countedLoop {
 		tested, bound = bound, tested
 	}
 	targets := [2]*ir.Block{exit, latch}
-	header.BranchTo(l.Op(sample.Pick(random, sample.Comparisons...), tested, bound), targets[l.goesOn], targets[1-l.goesOn])
+	header.BranchTo(l.Op(sample.Pick(random, sample.Comparisons...), tested, bound), targets[l.goesOn],
+		targets[1-l.goesOn])
 	latch.JumpTo(header)
 	exit.ReturnWith()
 	return l
 }
 
 func TestCountersStayInTheirIntervals(t *testing.T) {
-	const loops, rounds = 20_000, 60
+	const loops, iterations = 20_000, 60
 	bounded := 0
 	for seed := range uint64(loops) {
 		l := newCountedLoop(rand.New(rand.NewPCG(seed, 1)))
@@ -69,10 +74,10 @@ func TestCountersStayInTheirIntervals(t *testing.T) {
 			bounded++
 		}
 		next := l.counter.Args[0]
-		for round := range uint64(rounds) {
+		for iteration := range uint64(iterations) {
 			l.inputs[l.counter], _ = Evaluate(next, l.inputs, 8)
-			if n := ir.Signed(l.counter.Type, l.inputs[l.counter]); !Exactly(n).Within(s) || trips != 0 && round >= trips {
-				t.Fatalf("seed %d: round %d has %d, against %d trips within %v\n%v", seed, round, n, trips, s, l.Func)
+			if n := ir.Signed(l.counter.Type, l.inputs[l.counter]); !Exactly(n).Within(s) || trips != 0 && iteration >= trips {
+				t.Fatalf("seed %d: iteration %d has %d, against %d trips within %v\n%v", seed, iteration, n, trips, s, l.Func)
 			}
 			if test, _ := Evaluate(l.counter.Block.Cond, l.inputs, 8); test != l.goesOn {
 				break

@@ -7,7 +7,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// interval is the signed integers from lo to hi, both included. A Bool is within 0 and 1.
+// interval is the signed integers from Lo to Hi, both included. A Bool is within 0 and 1.
 type Interval struct{ Lo, Hi int64 }
 
 // Narrow is where an integer must be to be flagged ir.Narrow. The promise is wider, to leave room for the constants
@@ -24,8 +24,10 @@ func anyOf(t ir.Type) Interval {
 	return Interval{math.MinInt64, math.MaxInt64}
 }
 
+// Exactly is the interval of n alone.
 func Exactly(n int64) Interval { return Interval{n, n} }
 
+// Within reports whether other holds all of s.
 func (s Interval) Within(other Interval) bool { return s.Lo >= other.Lo && s.Hi <= other.Hi }
 
 func (s Interval) union(other Interval) Interval {
@@ -144,6 +146,7 @@ func unwrapped(op ir.Op, t ir.Type, a, b Interval) (Interval, bool) {
 	return a, false
 }
 
+// ExtendedInterval holds the results of ir.OpSExt8 or ir.OpSExt16.
 func ExtendedInterval(op ir.Op) Interval {
 	if op == ir.OpSExt8 {
 		return memInterval(ir.MemS8)

@@ -55,7 +55,8 @@ func TestNarrowingKeepsWhatPassesTheTest(t *testing.T) {
 		typ, op := sample.Pick(random, sample.IntTypes...), sample.Pick(random, sample.Comparisons...)
 		a, x := randomInterval(random, typ)
 		b, y := randomInterval(random, typ)
-		if c, d := given(op, a, b); sample.Eval(op, ir.Bool, typ, x, y) == 1 && (!Exactly(x).Within(c) || !Exactly(y).Within(d)) {
+		if c, d := given(op, a, b); sample.Eval(op, ir.Bool, typ, x, y) == 1 &&
+			(!Exactly(x).Within(c) || !Exactly(y).Within(d)) {
 			t.Fatalf("%v %v holds for %d in %v and %d in %v, but leaves %v and %v", typ, op, x, a, y, b, c, d)
 		}
 		if zeros := uint8(random.IntN(40)); x&(1<<zeros-1) == 0 && !Exactly(x).Within(a.aligned(zeros)) {

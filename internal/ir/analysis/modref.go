@@ -16,13 +16,11 @@ type Writers struct {
 // FindWriters looks through blocks for stores and atomics.
 func FindWriters(blocks []*ir.Block, facts *Facts) *Writers {
 	w := &Writers{facts: facts}
-	for _, b := range blocks {
-		for _, v := range b.Values {
-			w.syncs = w.syncs || Synchronises(v)
-			if v.Op == ir.OpStore || v.Op == ir.OpAtomic {
-				if object := v.Access().Object; !slices.Contains(w.objects, object) {
-					w.objects = append(w.objects, object)
-				}
+	for v := range ir.Values(blocks) {
+		w.syncs = w.syncs || Synchronises(v)
+		if v.Op == ir.OpStore || v.Op == ir.OpAtomic {
+			if object := v.Access().Object; !slices.Contains(w.objects, object) {
+				w.objects = append(w.objects, object)
 			}
 		}
 	}
@@ -32,12 +30,14 @@ func FindWriters(blocks []*ir.Block, facts *Facts) *Writers {
 // MayChange reports whether the blocks may write any of the memory that a load could read.
 func (w *Writers) MayChange(load *ir.Value) bool {
 	object := load.Access().Object
-	return !load.Access().Steady && slices.ContainsFunc(w.objects, func(written *ir.Object) bool { return w.facts.MayOverlap(written, object) })
+	return !load.Access().Steady &&
+		slices.ContainsFunc(w.objects, func(written *ir.Object) bool { return w.facts.MayOverlap(written, object) })
 }
 
 // Synchronises reports whether the blocks may see what other work-items wrote.
 func (w *Writers) Synchronises() bool { return w.syncs }
 
+// Synchronises reports whether v may let a work-item see what others wrote, so that no access moves across it.
 func Synchronises(v *ir.Value) bool {
 	return v.Suspends() || v.Op == ir.OpFence || v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0
 }

@@ -55,6 +55,7 @@ func WalkRanges(f *ir.Func, loops *ir.Loops, facts *Facts, visit func(r *Ranges,
 	return r
 }
 
+// IsBounded reports whether values of a type have intervals.
 func IsBounded(t ir.Type) bool { return t == ir.Bool || t.IsInt() }
 
 func (r *Ranges) define(v *ir.Value, s Interval) {
@@ -121,13 +122,13 @@ func (r *Ranges) transfer(v *ir.Value, depth int) Interval {
 		b = r.refine(v.Args[1], depth)
 	}
 	if v.Op == ir.OpSub {
-		return intervalOf(v.Op, v.Type, a, b).intersect(r.lessOwnRemainder(v, depth))
+		return intervalOf(v.Op, v.Type, a, b).intersect(r.minusOwnRemainder(v, depth))
 	}
 	return intervalOf(v.Op, v.Type, a, b)
 }
 
-// lessOwnRemainder bounds k*x - x%n, which rises with x. Sorts and transforms pair their elements off that way.
-func (r *Ranges) lessOwnRemainder(v *ir.Value, depth int) Interval {
+// minusOwnRemainder bounds k*x - x%n, which rises with x. Bitonic sorts and FFTs index their pairs that way.
+func (r *Ranges) minusOwnRemainder(v *ir.Value, depth int) Interval {
 	x, k, scaled := v.Args[0].WithConst(ir.OpMul)
 	if !scaled {
 		k = 1
@@ -152,7 +153,8 @@ func (r *Ranges) selectionInterval(v *ir.Value, depth int) Interval {
 		arms[side] = r.refine(arm, depth)
 		if c, ok := comparisonOf(cond, side == 0); ok && (arm == c.a || arm == c.b) {
 			a, b := given(c.op, r.refine(c.a, depth), r.refine(c.b, depth))
-			if arms[side] = b; arm == c.a {
+			arms[side] = b
+			if arm == c.a {
 				arms[side] = a
 			}
 		}

@@ -89,8 +89,8 @@ func DemoteAll(f *ir.Func) {
 	d.Apply(DefinedElsewhere)
 }
 
-// CloseLoops makes each value that is used outside its loop leave through a phi at the loop's exit.
-// Every loop must have a preheader. Simplify takes the phis away again.
+// CloseLoops gives f loop-closed SSA form: it makes each value that is used outside its loop leave through a phi at the
+// loop's exit. Every loop must have a preheader. Simplify takes the phis away again.
 func CloseLoops(f *ir.Func, loops *ir.Loops) {
 	escapes := func(v *ir.Value, usedIn *ir.Block) bool {
 		loop := loops.Of(v.Block)
@@ -100,7 +100,8 @@ func CloseLoops(f *ir.Func, loops *ir.Loops) {
 	var leaving []*ir.Value
 	f.EachUse(func(v *ir.Value, usedIn *ir.Block) {
 		if known := len(d.variables); escapes(v, usedIn) {
-			if d.Var(v); len(d.variables) > known {
+			d.Var(v)
+			if len(d.variables) > known {
 				leaving = append(leaving, v)
 			}
 		}

@@ -1,3 +1,5 @@
+// Package build makes and reshapes IR: helpers that emit folded arithmetic, branches and loops; the Folder; and the
+// normal forms of control flow that passes rely on.
 package build
 
 import (
@@ -81,6 +83,7 @@ func If(b *ir.Builder, cond *ir.Value, toReport bool, then func()) {
 	b.Block = after
 }
 
+// NewBlock adds an open block that is as cold as the builder's own, and has its position.
 func NewBlock(b *ir.Builder) *ir.Block {
 	block := b.NewBlock()
 	block.Cold, block.Pos = b.Block.Cold, b.At
@@ -108,7 +111,8 @@ func Meet(b *ir.Builder, site *ir.Site) { b.Emit(ir.OpBarrier, ir.Void, b.Int(ir
 func LocalNumber(b *ir.Builder) *ir.Value {
 	number := b.Int(ir.I32, 0)
 	for d := 2; d >= 0; d-- {
-		number = Arith(b, ir.OpMul, number, Resize(b, ir.I32, b.Input(ir.I64, ir.Input{Kind: ir.InputLocalSize, Index: uint16(d)})))
+		number = Arith(b, ir.OpMul, number,
+			Resize(b, ir.I32, b.Input(ir.I64, ir.Input{Kind: ir.InputLocalSize, Index: uint16(d)})))
 		number = Arith(b, ir.OpAdd, number, Resize(b, ir.I32, b.EmitImm(ir.OpLocalID, ir.I64, uint64(d))))
 	}
 	return number

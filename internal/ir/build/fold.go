@@ -8,9 +8,12 @@ import (
 
 // fold returns a simpler value equal to n, or nil. Operations that commute have any constant second.
 func (f *Folder) fold(n *node) *ir.Value {
+	if simpler := simplified(f.Func, n); simpler != nil {
+		return simpler
+	}
 	class := n.op.Info().Class
 	if class != ir.Special {
-		if constant := f.evaluate(n); constant != nil {
+		if constant := f.evaluateLanes(n); constant != nil {
 			return constant
 		}
 		if chosen := f.foldOverChoice(n); chosen != nil {
@@ -37,38 +40,18 @@ func (f *Folder) fold(n *node) *ir.Value {
 	return nil
 }
 
-// evaluate works out an arithmetic operation on constants, or returns nil.
-func (f *Folder) evaluate(n *node) *ir.Value {
-	uneven := false
+// evaluateLanes works out an arithmetic operation on constants that differ between lanes, or returns nil.
+func (f *Folder) evaluateLanes(n *node) *ir.Value {
 	for _, arg := range [...]*ir.Value{n.a, n.b, n.c} {
-		if arg != nil && !arg.IsConst() {
-			if uneven = true; arg.Op != ir.OpVector {
-				return nil
-			}
+		if arg != nil && !arg.IsConst() && arg.Op != ir.OpVector {
+			return nil
 		}
-	}
-	inLane := func(lane int) uint64 {
-		return ir.Eval(n.op, n.typ, n.a.Type, laneBits(n.a, lane), laneBits(n.b, lane), laneBits(n.c, lane))
-	}
-	if !uneven {
-		return f.Floating(ir.OpConst, n.typ, n.lanes, inLane(0))
 	}
 	lanes := make([]uint64, n.lanes)
 	for lane := range lanes {
-		lanes[lane] = inLane(lane)
+		lanes[lane] = evaluate(n, lane)
 	}
 	return f.Vector(n.typ, lanes)
-}
-
-// laneBits is one lane of a constant, or 0 for no value.
-func laneBits(v *ir.Value, lane int) uint64 {
-	switch {
-	case v == nil:
-		return 0
-	case v.Op == ir.OpVector:
-		return v.Aux.([]uint64)[lane]
-	}
-	return v.Imm
 }
 
 // choosesConstants reports whether v selects between two constants, as C's comparisons do.
@@ -83,7 +66,7 @@ func (f *Folder) foldOverChoice(n *node) *ir.Value {
 	}
 	then, otherwise := *n, *n
 	then.a, otherwise.a = n.a.Args[1], n.a.Args[2]
-	return f.Op(ir.OpSelect, n.a.Args[0], f.evaluate(&then), f.evaluate(&otherwise))
+	return f.Op(ir.OpSelect, n.a.Args[0], simplified(f.Func, &then), simplified(f.Func, &otherwise))
 }
 
 func isFloat(v *ir.Value, x float64) bool { return v.Is(ir.FloatBits(v.Type, x)) }
@@ -91,9 +74,9 @@ func isFloat(v *ir.Value, x float64) bool { return v.Is(ir.FloatBits(v.Type, x))
 func (f *Folder) foldSelect(n *node) *ir.Value {
 	cond, then, otherwise := n.a, n.b, n.c
 	switch {
-	case cond.Is(1), then == otherwise, otherwise.Op == ir.OpUndef:
+	case otherwise.Op == ir.OpUndef:
 		return then
-	case cond.Is(0), then.Op == ir.OpUndef:
+	case then.Op == ir.OpUndef:
 		return otherwise
 	case cond.Op == ir.OpNot:
 		return f.Op(ir.OpSelect, cond.Args[0], otherwise, then)

@@ -23,7 +23,8 @@ func (f *Folder) foldInt(n *node) *ir.Value {
 	case ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpRotl:
 		return f.foldShift(n.op, a, b)
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
-		if _, isPower := log2(b); b.IsConst() && (f.ReduceStrength || b.Imm <= 1 || isPower && (n.op == ir.OpDivU || n.op == ir.OpRemU)) {
+		if _, isPower := log2(b); b.IsConst() &&
+			(f.ReduceStrength || b.Imm <= 1 || isPower && (n.op == ir.OpDivU || n.op == ir.OpRemU)) {
 			return f.DivideByConstant(n.op, a, b.Imm)
 		}
 	case ir.OpMinS, ir.OpMinU, ir.OpMaxS, ir.OpMaxU:
@@ -49,9 +50,6 @@ func (f *Folder) joinConstants(n *node) *ir.Value {
 
 func (f *Folder) foldAdd(a, b *ir.Value) *ir.Value {
 	if b.IsConst() {
-		if b.Imm == 0 {
-			return a
-		}
 		return f.joinConstants(&node{op: ir.OpAdd, a: a, b: b})
 	}
 	x, c := a.SplitOffset()
@@ -97,10 +95,6 @@ func (f *Folder) foldMul(a, b *ir.Value) *ir.Value {
 	switch {
 	case !b.IsConst():
 		return f.multiplyHalves(a, b)
-	case b.Imm == 0:
-		return b
-	case b.Imm == 1:
-		return a
 	case f.ReduceStrength:
 		return f.multiplyByShifts(a, b)
 	}
@@ -176,21 +170,19 @@ func (f *Folder) foldBits(n *node) *ir.Value {
 		}
 		return f.Op(ir.OpAnd, a, f.Op(ir.OpNot, b))
 	}
-	zero, ones := b.Is(0), b.Is(n.typ.Ones())
 	switch {
 	case n.op == ir.OpXor && a == b:
 		return f.Like(a, 0)
-	case n.op == ir.OpXor && ones:
+	case n.op == ir.OpXor && b.Is(n.typ.Ones()):
 		return f.Op(ir.OpNot, a)
-	case n.op == ir.OpAnd && zero, n.op == ir.OpOr && ones:
-		return b
-	case zero, ones, a == b:
+	case a == b:
 		return a
 	case b.IsConst():
 		return f.joinConstants(n)
 	case n.typ == ir.Bool && a.Op == ir.OpSplat && b.Op == ir.OpSplat:
 		return f.Make(ir.OpSplat, ir.Bool, int(n.lanes), 0, f.Op(n.op, a.Args[0], b.Args[0]))
-	case choosesConstants(a) && choosesConstants(b) && a.Args[1] == b.Args[1] && a.Args[2] == b.Args[2] && a.Args[2].Imm == 0:
+	case choosesConstants(a) && choosesConstants(b) && a.Args[1] == b.Args[1] && a.Args[2] == b.Args[2] &&
+		a.Args[2].Imm == 0:
 		return f.Op(ir.OpSelect, f.Op(n.op, a.Args[0], b.Args[0]), a.Args[1], a.Args[2])
 	}
 	if v := f.foldBitPair(n.op, a, b); v != nil {
@@ -199,7 +191,7 @@ func (f *Folder) foldBits(n *node) *ir.Value {
 	return f.foldBitPair(n.op, b, a)
 }
 
-// foldBitPair has the rules for a bitwise operation that hold whichever way round its arguments are.
+// foldBitPair has the rules for a bitwise operation that hold for both orders of its arguments.
 func (f *Folder) foldBitPair(op ir.Op, a, b *ir.Value) *ir.Value {
 	switch {
 	case b.Op == ir.OpNot && b.Args[0] == a && op == ir.OpAnd:

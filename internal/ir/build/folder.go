@@ -7,7 +7,7 @@ import (
 )
 
 // Folder builds pure values in their simplest form, and builds each only once. A value that it returns may sit in a
-// block that does not dominate the current one, so a function built with it is not valid until Simplify has run.
+// block that does not dominate the current one, so a function built with it is not valid until opt.Simplify has run.
 type Folder struct {
 	ir.Builder
 	// ReduceStrength makes the rules prefer what is cheap to run over what is easy to analyse.
@@ -36,18 +36,24 @@ type node struct {
 	list    []uint64
 }
 
-func nodeOf(v *ir.Value) node {
-	n := node{op: v.Op, typ: v.Type, lanes: v.Lanes, flags: v.Flags & ir.Narrow, imm: v.Imm}
-	switch len(v.Args) {
+func newNode(op ir.Op, t ir.Type, lanes uint8, args []*ir.Value) node {
+	n := node{op: op, typ: t, lanes: lanes}
+	switch len(args) {
 	case 3:
-		n.c = v.Args[2]
+		n.c = args[2]
 		fallthrough
 	case 2:
-		n.b = v.Args[1]
+		n.b = args[1]
 		fallthrough
 	case 1:
-		n.a = v.Args[0]
+		n.a = args[0]
 	}
+	return n
+}
+
+func nodeOf(v *ir.Value) node {
+	n := newNode(v.Op, v.Type, v.Lanes, v.Args)
+	n.flags, n.imm = v.Flags&ir.Narrow, v.Imm
 	if v.Aux != nil {
 		n.list, _ = v.Aux.([]uint64)
 	}
@@ -129,9 +135,7 @@ func (f *Folder) grow() {
 
 // Op builds an arithmetic operation, comparison or selection, whose type and lanes follow from its arguments.
 func (f *Folder) Op(op ir.Op, args ...*ir.Value) *ir.Value {
-	var all [3]*ir.Value
-	copy(all[:], args)
-	return f.build(node{op: op, typ: ir.ResultType(op, args), lanes: args[0].Lanes, a: all[0], b: all[1], c: all[2]}, nil)
+	return f.build(newNode(op, ir.ResultType(op, args), args[0].Lanes, args), nil)
 }
 
 // With builds op on x and a constant.
@@ -156,9 +160,9 @@ func (f *Folder) Widen(x *ir.Value) *ir.Value {
 
 // Make builds any pure operation of at most three arguments.
 func (f *Folder) Make(op ir.Op, t ir.Type, lanes int, imm uint64, args ...*ir.Value) *ir.Value {
-	var all [3]*ir.Value
-	copy(all[:], args)
-	return f.build(node{op: op, typ: t, lanes: uint8(lanes), imm: imm, a: all[0], b: all[1], c: all[2]}, nil)
+	n := newNode(op, t, uint8(lanes), args)
+	n.imm = imm
+	return f.build(n, nil)
 }
 
 // Vector builds the constant with these bits in its lanes.

@@ -36,7 +36,8 @@ func (e *expressions) edgyBits(t ir.Type) uint64 {
 	if !t.IsFloat() {
 		return uint64(sample.Int(e.random, t)) & t.Ones()
 	}
-	x := sample.Pick(e.random, 0, 0, 1, 1, 2, 0.5, 3, 0.1, 0x1p-149, 0x1p-126, 0x1p119, 0x1p127, 0x1p31, 0x1p-1074, math.Inf(1), math.NaN())
+	x := sample.Pick(e.random, 0, 0, 1, 1, 2, 0.5, 3, 0.1, 0x1p-149, 0x1p-126, 0x1p119, 0x1p127, 0x1p31, 0x1p-1074,
+		math.Inf(1), math.NaN())
 	return ir.FloatBits(t, x) ^ sample.Pick(e.random, 0, t.SignBit())
 }
 
@@ -67,8 +68,10 @@ type form struct {
 
 func allForms() []form {
 	forms := []form{{ir.OpSExt8, ir.I32, ir.I32}, {ir.OpSExt16, ir.I32, ir.I32}, {ir.OpSExt, ir.I64, ir.I32},
-		{ir.OpZExt, ir.I64, ir.I32}, {ir.OpTrunc, ir.I32, ir.I64}, {ir.OpFConvert, ir.F32, ir.F64}, {ir.OpFConvert, ir.F64, ir.F32},
-		{ir.OpBitcast, ir.F32, ir.I32}, {ir.OpBitcast, ir.I32, ir.F32}, {ir.OpSToF, ir.F32, ir.I64}, {ir.OpFToS, ir.I32, ir.F32}}
+		{ir.OpZExt, ir.I64, ir.I32}, {ir.OpTrunc, ir.I32, ir.I64}, {ir.OpFConvert, ir.F32, ir.F64},
+		{ir.OpFConvert, ir.F64, ir.F32},
+		{ir.OpBitcast, ir.F32, ir.I32}, {ir.OpBitcast, ir.I32, ir.F32}, {ir.OpSToF, ir.F32, ir.I64},
+		{ir.OpFToS, ir.I32, ir.F32}}
 	add := func(result, operand ir.Type, ops ...ir.Op) {
 		for _, op := range ops {
 			forms = append(forms, form{op, result, operand})
@@ -79,7 +82,8 @@ func allForms() []form {
 		add(ir.Bool, t, sample.Comparisons...)
 	}
 	for _, t := range []ir.Type{ir.F32, ir.F64} {
-		add(t, t, ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFDiv, ir.OpFma, ir.OpFNeg, ir.OpFAbs, ir.OpSqrt, ir.OpFloor, ir.OpCeil, ir.OpFMin, ir.OpFMax, ir.OpSelect)
+		add(t, t, ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFDiv, ir.OpFma, ir.OpFNeg, ir.OpFAbs, ir.OpSqrt, ir.OpFloor,
+			ir.OpCeil, ir.OpFMin, ir.OpFMax, ir.OpSelect)
 		add(ir.Bool, t, ir.OpFEq, ir.OpFNe, ir.OpFLt, ir.OpFLe)
 	}
 	add(ir.Bool, ir.Bool, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpNot, ir.OpAndNot, ir.OpEq, ir.OpNe, ir.OpSelect)
@@ -136,7 +140,8 @@ func TestFoldingKeepsEveryResult(t *testing.T) {
 		// A few operations, each feeding the last, meet in more patterns than many do.
 		few := []form{sample.Pick(e.random, forms...)}
 		for len(few) < 3 {
-			if f := sample.Pick(e.random, forms...); f.result == few[len(few)-1].operand || f.result == ir.Bool && f.operand == few[0].operand {
+			if f := sample.Pick(e.random, forms...); f.result == few[len(few)-1].operand ||
+				f.result == ir.Bool && f.operand == few[0].operand {
 				few = append(few, f)
 			}
 		}
@@ -147,7 +152,8 @@ func TestFoldingKeepsEveryResult(t *testing.T) {
 				continue
 			}
 			got := e.bitsOf(s.value)
-			if s.value.Type != f.result || s.value.Lanes != e.lanes || got != s.bits && (!isNaN(f.result, got) || !isNaN(f.result, s.bits)) {
+			if s.value.Type != f.result || s.value.Lanes != e.lanes ||
+				got != s.bits && (!isNaN(f.result, got) || !isNaN(f.result, s.bits)) {
 				t.Fatalf("seed %d: %v gives the %v %#x, want %#x\n%v", seed, f, s.value.Type, got, s.bits, e.Func)
 			}
 		}
@@ -166,7 +172,8 @@ func TestDivideByConstant(t *testing.T) {
 		for range 10 {
 			// A reciprocal that is too coarse fails first just below a large multiple.
 			n := e.edgyBits(typ)
-			n = sample.Pick(e.random, n, n-ir.Eval(sample.Pick(e.random, ir.OpRemS, ir.OpRemU), typ, typ, n, divisor, 0)+e.random.Uint64N(3)-1) & typ.Ones()
+			n = sample.Pick(e.random, n,
+				n-ir.Eval(sample.Pick(e.random, ir.OpRemS, ir.OpRemU), typ, typ, n, divisor, 0)+e.random.Uint64N(3)-1) & typ.Ones()
 			e.inputs[x] = n
 			if got, want := e.bitsOf(result), ir.Eval(op, typ, typ, n, divisor, 0); got != want {
 				t.Fatalf("%v %v of %#x by %#x gives %#x, want %#x", typ, op, n, divisor, got, want)

@@ -49,7 +49,7 @@ func joinReturns(f *ir.Func) *ir.Block {
 }
 
 // openEndlessLoops gives each loop that cannot be left an edge that is never taken, and reports whether there was
-// any. The edge goes to the exit; in a group's code, to the header of the loop around, which keeps it in its batch.
+// any. The edge goes to the exit; in a group's code, to the header of the loop around, which keeps it in its gang.
 func openEndlessLoops(f *ir.Func, loops *ir.Loops, exit *ir.Block) bool {
 	ends := make([]bool, f.NumBlocks())
 	markEnding := func(from *ir.Block) {

@@ -8,11 +8,14 @@ import (
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
-// maxCarriedAccesses bounds the loops that are searched, since each access is compared with all the others.
-const maxCarriedAccesses = 64
+// maxPromotedAccesses bounds the loops that are searched, since each access is compared with all the others.
+const maxPromotedAccesses = 64
 
-// promoteScalars keeps in variables the elements that a loop stores again and again, as in `c[i] += a[k]`.
-// They are loaded before the loop, and stored after it if it stored them at all.
+// promoteScalars keeps in a variable each element that a loop loads and stores again and again.
+//
+//	for (...) *c += a[k];
+//	=>
+//	x = *c; for (...) x += a[k]; if (the loop stored) *c = x;
 func promoteScalars(u *pass.Unit) bool {
 	f, facts := u.Func, u.Facts
 	loops := u.Loops()
@@ -21,12 +24,10 @@ func promoteScalars(u *pass.Unit) bool {
 	for _, loop := range slices.Backward(loops.All) {
 		if accesses := plainAccesses(loop); !busy[loop.Index] {
 			for i, store := range accesses {
-				if !isCarried(store, accesses, loop, loops, facts) ||
-					slices.ContainsFunc(accesses[:i], func(v *ir.Value) bool { return v.Op == ir.OpStore && placeOf(v) == placeOf(store) }) {
-					continue
-				}
-				if u.Ranges().AlwaysInside(store) {
-					changes, busy[loop.Index] = append(changes, carrier(store, loop, loops)), true
+				storesThere := func(v *ir.Value) bool { return v.Op == ir.OpStore && placeOf(v) == placeOf(store) }
+				if isPromotable(store, accesses, loop, loops, facts) && !slices.ContainsFunc(accesses[:i], storesThere) &&
+					u.Ranges().AlwaysInside(store) {
+					changes, busy[loop.Index] = append(changes, promotion(store, loop, loops)), true
 				}
 			}
 		}
@@ -43,23 +44,21 @@ func promoteScalars(u *pass.Unit) bool {
 	return changes != nil
 }
 
-// plainAccesses returns a loop's accesses, or nil if they are too many or other work-items may be watching them.
+// plainAccesses returns a loop's accesses, or nil if they are too many or the loop synchronises with other work-items.
 func plainAccesses(loop *ir.Loop) (accesses []*ir.Value) {
-	for _, b := range loop.Blocks {
-		for _, v := range b.Values {
-			if analysis.Synchronises(v) || len(accesses) > maxCarriedAccesses {
-				return nil
-			}
-			if v.IsAccess() {
-				accesses = append(accesses, v)
-			}
+	for v := range ir.Values(loop.Blocks) {
+		if analysis.Synchronises(v) || len(accesses) > maxPromotedAccesses {
+			return nil
+		}
+		if v.IsAccess() {
+			accesses = append(accesses, v)
 		}
 	}
 	return accesses
 }
 
-// isCarried reports whether a store keeps to one place, which the loop also loads, and touches in no other way.
-func isCarried(store *ir.Value, accesses []*ir.Value, loop *ir.Loop, loops *ir.Loops, facts *analysis.Facts) bool {
+// isPromotable reports whether a store keeps to one place, which the loop also loads, and touches in no other way.
+func isPromotable(store *ir.Value, accesses []*ir.Value, loop *ir.Loop, loops *ir.Loops, facts *analysis.Facts) bool {
 	if store.Op != ir.OpStore || store.Mem.Bytes() < 4 || loops.Holds(loop, store.Args[0].Block) {
 		return false
 	}
@@ -73,8 +72,8 @@ func isCarried(store *ir.Value, accesses []*ir.Value, loop *ir.Loop, loops *ir.L
 	return loaded
 }
 
-// carrier returns the change that keeps a store's place in variables throughout a loop.
-func carrier(store *ir.Value, loop *ir.Loop, loops *ir.Loops) func() {
+// promotion returns the change that keeps a store's place in variables throughout a loop.
+func promotion(store *ir.Value, loop *ir.Loop, loops *ir.Loops) func() {
 	type edge struct {
 		from *ir.Block
 		side int

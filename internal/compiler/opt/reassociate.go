@@ -16,8 +16,12 @@ type term struct {
 	factor int64
 }
 
-// reassociate turns 2a - b + 2c - d into 2(a + c) - (b + d), where the terms are loaded values, as in a filter.
+// reassociate groups by factor the terms of a sum of loaded values, as in a filter.
 // That saves multiplications, and leaves sums of small numbers that can be done in narrower lanes.
+//
+//	2*a - b + 2*c - d
+//	=>
+//	2*(a + c) - (b + d)
 func reassociate(u *pass.Unit) bool {
 	f := u.Func
 	uses, inner := make([]int, f.NumValues()), make([]bool, f.NumValues())

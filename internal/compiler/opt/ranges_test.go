@@ -23,10 +23,11 @@ func TestCheaperOperationsAgree(t *testing.T) {
 		if same := unchangedArg(v, a, b); same != nil && same.Int() != want {
 			t.Fatalf("%v of %d in %v and %d in %v is %d, not %d", op, x, a, y, b, want, same.Int())
 		}
-		if a.Lo >= 0 && b.Lo >= 0 && sample.Eval(onNaturals(op), result, ir.I64, x, y) != want {
-			t.Fatalf("%v and %v differ on %d and %d", op, onNaturals(op), x, y)
+		if a.Lo >= 0 && b.Lo >= 0 && sample.Eval(onNonNegatives(op), result, ir.I64, x, y) != want {
+			t.Fatalf("%v and %v differ on %d and %d", op, onNonNegatives(op), x, y)
 		}
-		if a.Within(analysis.Narrow) && b.Within(analysis.Narrow) && worksOnHalves(op, a, b) && sample.Eval(op, min(result, ir.I32), ir.I32, x, y) != want {
+		if a.Within(analysis.Narrow) && b.Within(analysis.Narrow) && fitsIn32Bits(op, a, b) &&
+			sample.Eval(op, min(result, ir.I32), ir.I32, x, y) != want {
 			t.Fatalf("%v of %d and %d differs in 32 bits", op, x, y)
 		}
 	}

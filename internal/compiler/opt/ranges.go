@@ -10,6 +10,10 @@ import (
 
 // propagateRanges drops the checks that cannot fail, decides the comparisons that go one way, and does in 32 bits or
 // without signs what needs no more.
+//
+//	if (i < 64) checked(a[i / 2]);
+//	=>
+//	if (i < 64) a[(unsigned)i / 2];  // where i >= 0, and a has 32 elements
 func propagateRanges(u *pass.Unit) bool {
 	f, facts := u.Func, u.Facts
 	// The changes wait until the end, so that the analysis sees the function as it was.
@@ -50,8 +54,8 @@ func propagateRanges(u *pass.Unit) bool {
 	return true
 }
 
-// noteMargin records how far a load stays from the ends of an argument. Memory without slack can then still be
-// read in whole registers.
+// noteMargin records how far a load stays from the ends of its buffer, so that the vectoriser may read whole registers
+// around it even where the buffer has no slack.
 func noteMargin(v *ir.Value, offsets analysis.Interval, size int64) {
 	if access := *v.Access(); v.Op == ir.OpLoad && access.Object.IsParam {
 		if access.Margin = min(offsets.Lo, size-v.AccessBytes()-offsets.Hi); access.Margin > v.Access().Margin {
@@ -66,7 +70,7 @@ func withoutMargin(load *ir.Value) *ir.Access {
 	return &access
 }
 
-// like makes an operation in the place of v.
+// like makes an operation that has the source position of v, and is in no block yet.
 func like(f *ir.Func, v *ir.Value, op ir.Op, t ir.Type, args ...*ir.Value) *ir.Value {
 	made := f.NewValue(op, t, args...)
 	made.Pos = v.Pos
@@ -80,7 +84,7 @@ func widened(f *ir.Func, x *ir.Value) *ir.Value {
 	return wide
 }
 
-// narrowed returns an offset like v in which the extensions that are narrow at this point say so.
+// narrowed rebuilds an offset so that each extension whose value is small at this point is flagged ir.Narrow.
 func narrowed(r *analysis.Ranges, f *ir.Func, v *ir.Value, depth int) *ir.Value {
 	switch v.Op {
 	case ir.OpSExt, ir.OpZExt:
@@ -130,10 +134,10 @@ func cheaper(r *analysis.Ranges, f *ir.Func, v *ir.Value) *ir.Value {
 	}
 	op := v.Op
 	if a.Lo >= 0 && b.Lo >= 0 {
-		op = onNaturals(op)
+		op = onNonNegatives(op)
 	}
-	if v.Args[0].Type == ir.I64 && a.Within(analysis.Narrow) && b.Within(analysis.Narrow) && worksOnHalves(op, a, b) &&
-		!slices.ContainsFunc(v.Args, isWideByNature) {
+	if v.Args[0].Type == ir.I64 && a.Within(analysis.Narrow) && b.Within(analysis.Narrow) && fitsIn32Bits(op, a, b) &&
+		!slices.ContainsFunc(v.Args, isBitField) {
 		half := like(f, v, op, v.Type)
 		for _, arg := range v.Args {
 			half.Args = append(half.Args, like(f, v, ir.OpTrunc, ir.I32, arg))
@@ -150,14 +154,14 @@ func cheaper(r *analysis.Ranges, f *ir.Func, v *ir.Value) *ir.Value {
 	return nil
 }
 
-// isWideByNature reports whether v is a few bits of a number that really has 64, which are best left in its lanes.
-func isWideByNature(v *ir.Value) bool {
+// isBitField reports whether v is a few bits of a loop-carried 64-bit number, which are best left in 64-bit lanes.
+func isBitField(v *ir.Value) bool {
 	return (v.Op == ir.OpAnd || v.Op == ir.OpShrU) && v.Args[0].Op == ir.OpPhi
 }
 
 // unchangedArg returns the argument that v equals when its arguments are within a and b, or nil.
 func unchangedArg(v *ir.Value, a, b analysis.Interval) *ir.Value {
-	natural := a.Lo >= 0 && b.Lo >= 0
+	nonNegative := a.Lo >= 0 && b.Lo >= 0
 	var first, second bool
 	switch v.Op {
 	case ir.OpMinS, ir.OpMinU:
@@ -165,21 +169,21 @@ func unchangedArg(v *ir.Value, a, b analysis.Interval) *ir.Value {
 	case ir.OpMaxS, ir.OpMaxU:
 		first, second = a.Lo >= b.Hi, b.Lo >= a.Hi
 	case ir.OpRemS, ir.OpRemU:
-		first = natural && a.Hi < b.Lo
+		first = nonNegative && a.Hi < b.Lo
 	case ir.OpAnd:
 		covers := func(mask, x analysis.Interval) bool {
 			return mask.Lo == mask.Hi && mask.Lo&(mask.Lo+1) == 0 && x.Hi <= mask.Lo
 		}
-		first, second = natural && covers(b, a), natural && covers(a, b)
+		first, second = nonNegative && covers(b, a), nonNegative && covers(a, b)
 	case ir.OpOr:
 		first, second = b == analysis.Exactly(0), a == analysis.Exactly(0)
 	case ir.OpAbs:
-		first = natural
+		first = nonNegative
 	case ir.OpSExt8, ir.OpSExt16:
 		first = a.Within(analysis.ExtendedInterval(v.Op))
 	}
 	switch {
-	case (v.Op == ir.OpMinU || v.Op == ir.OpMaxU) && !natural:
+	case (v.Op == ir.OpMinU || v.Op == ir.OpMaxU) && !nonNegative:
 	case first:
 		return v.Args[0]
 	case second:
@@ -188,8 +192,8 @@ func unchangedArg(v *ir.Value, a, b analysis.Interval) *ir.Value {
 	return nil
 }
 
-// onNaturals is the cheaper of op and its twin of the other signedness, for arguments that are not negative.
-func onNaturals(op ir.Op) ir.Op {
+// onNonNegatives is the cheaper of op and its twin of the other signedness, for arguments that are not negative.
+func onNonNegatives(op ir.Op) ir.Op {
 	switch op {
 	case ir.OpDivS:
 		return ir.OpDivU
@@ -209,9 +213,9 @@ func onNaturals(op ir.Op) ir.Op {
 	return op
 }
 
-// worksOnHalves reports whether op gives the same number in 32 bits as in 64, for narrow arguments within a and b.
+// fitsIn32Bits reports whether op gives the same number in 32 bits as in 64, for narrow arguments within a and b.
 // Sums and products are left out: they are how offsets are made.
-func worksOnHalves(op ir.Op, a, b analysis.Interval) bool {
+func fitsIn32Bits(op ir.Op, a, b analysis.Interval) bool {
 	switch op {
 	case ir.OpEq, ir.OpNe, ir.OpLtS, ir.OpLeS, ir.OpLtU, ir.OpLeU, ir.OpMinS, ir.OpMaxS, ir.OpMinU, ir.OpMaxU,
 		ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpDivS, ir.OpRemS, ir.OpSToF:
