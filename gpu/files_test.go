@@ -72,10 +72,10 @@ func TestFiles(t *testing.T) {
 
 func TestRandomPrograms(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, d device.Discrete) {
-		for _, mode := range []fuzzgen.Mode{fuzzgen.Sound, fuzzgen.Wrong} {
+		for _, mode := range []fuzzgen.Mode{fuzzgen.WellDefined, fuzzgen.Faulty} {
 			t.Run(string(mode), func(t *testing.T) {
 				t.Parallel()
-				h, err := difftest.NewHunter(t.Context(), difftest.Options{GPU: d.Info().Name})
+				h, err := difftest.NewFuzzer(t.Context(), difftest.Options{GPU: d.Info().Name})
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -39,7 +39,7 @@ func TestOmissionsAreFound(t *testing.T) {
 	} {
 		pattern, random := regexp.MustCompile(omission.pattern), rand.New(rand.NewPCG(9, 10))
 		for seed, needed := uint64(0), 0; needed < *omissions; seed++ {
-			c := fuzzgen.New(fuzzgen.Sound, seed).Case()
+			c := fuzzgen.New(fuzzgen.WellDefined, seed).Case()
 			places := pattern.FindAllStringIndex(c.Source, -1)
 			if len(places) == 0 || c.Racy {
 				continue

@@ -105,14 +105,14 @@ func TestRandomPrograms(t *testing.T) {
 	for name := range languages {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			h, err := difftest.NewHunter(t.Context(), difftest.Options{GPU: name})
+			h, err := difftest.NewFuzzer(t.Context(), difftest.Options{GPU: name})
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer h.Close()
 			compared := 0
 			for i := range 2 * *programs {
-				result, err := h.Try([]fuzzgen.Mode{fuzzgen.Sound, fuzzgen.Wrong}[i%2], *seed+i/2)
+				result, err := h.Try([]fuzzgen.Mode{fuzzgen.WellDefined, fuzzgen.Faulty}[i%2], *seed+i/2)
 				if compared += result.Compared; err != nil || result.Failure != nil {
 					t.Error(err, result.Failure)
 				}

@@ -15,13 +15,14 @@ func Operations(target backend.Target) iter.Seq[Case] {
 	return func(yield func(Case) bool) {
 		for i, s := range signatures(target) {
 			name := fmt.Sprintf("%v %v to %v", s.op, s.operand, s.result)
-			if !yield(newMaker(target, uint64(i)).overPairs(s).finish(name)) ||
-				!yield(newMaker(target, uint64(i)).withConstants(s).finish(name+" with constants")) {
+			if !yield(newBuilder(target, uint64(i)).overPairs(s).finish(name)) ||
+				!yield(newBuilder(target, uint64(i)).withConstants(s).finish(name+" with constants")) {
 				return
 			}
 		}
 		for i, s := range signatures(target) {
-			if m := newMaker(target, uint64(i)); m.idioms(s) && !yield(m.finish(fmt.Sprintf("idioms of %v %v", s.op, s.operand))) {
+			m := newBuilder(target, uint64(i))
+			if m.idioms(s) && !yield(m.finish(fmt.Sprintf("idioms of %v %v", s.op, s.operand))) {
 				return
 			}
 		}
@@ -29,20 +30,20 @@ func Operations(target backend.Target) iter.Seq[Case] {
 }
 
 // repeat emits a loop that runs body count times.
-func (m *maker) repeat(count int, body func(turn *ir.Value)) {
+func (m *builder) repeat(count int, body func(iteration *ir.Value)) {
 	header := m.NewBlock()
 	m.Block.JumpTo(header)
 	m.Block = header
-	turn := m.Emit(ir.OpPhi, ir.I64, m.Int(ir.I64, 0))
-	body(turn)
-	next, after := m.Op(ir.OpAdd, turn, m.Int(ir.I64, 1)), m.NewBlock()
-	turn.Args = append(turn.Args, next)
+	iteration := m.Emit(ir.OpPhi, ir.I64, m.Int(ir.I64, 0))
+	body(iteration)
+	next, after := m.Op(ir.OpAdd, iteration, m.Int(ir.I64, 1)), m.NewBlock()
+	iteration.Args = append(iteration.Args, next)
 	m.Block.BranchTo(m.Op(ir.OpLtS, next, m.Int(ir.I64, int64(count))), header, after)
 	m.Block = after
 }
 
-// column puts a list of values in the frame, and returns a way to read those of a turn.
-func (m *maker) column(s shape, turns int, value func(i int) uint64) func(turn *ir.Value) *ir.Value {
+// column puts a list of values in the frame, and returns a way to read those of an iteration.
+func (m *builder) column(s valueType, iterations int, value func(i int) uint64) func(iteration *ir.Value) *ir.Value {
 	stored := s
 	if s.Type == ir.Bool {
 		stored.Type = ir.I32
@@ -50,15 +51,15 @@ func (m *maker) column(s shape, turns int, value func(i int) uint64) func(turn *
 			stored.Type = ir.I64
 		}
 	}
-	mem, count := ir.MemOf(stored.Type), turns*s.count()
+	mem, count := ir.MemOf(stored.Type), iterations*s.count()
 	at := m.reserve((count + s.count()) * mem.Bytes())
 	for i := range count {
 		store(m.frame[at+i*mem.Bytes():], mem, value(i))
 	}
-	return func(turn *ir.Value) *ir.Value {
-		index := m.Op(ir.OpMul, turn, m.Int(ir.I64, int64(s.count())))
+	return func(iteration *ir.Value) *ir.Value {
+		index := m.Op(ir.OpMul, iteration, m.Int(ir.I64, int64(s.count())))
 		if m.isHalf(stored) {
-			return m.emit(ir.OpHalf, s, m.access(ir.OpRead, shape{s.Type, m.full}, mem, at, 4, m.base, index))
+			return m.emit(ir.OpHalf, s, m.access(ir.OpRead, valueType{s.Type, m.full}, mem, at, 4, m.base, index))
 		}
 		v := m.access(ir.OpRead, stored, mem, at, mem.Bytes(), m.base, index)
 		if s.Type == ir.Bool {
@@ -68,41 +69,41 @@ func (m *maker) column(s shape, turns int, value func(i int) uint64) func(turn *
 	}
 }
 
-func (m *maker) overPairs(s signature) *maker {
+func (m *builder) overPairs(s signature) *builder {
 	const random = 512
-	special, arity := edges(s.operand.Type), s.op.Info().Args
+	special, arity := edgeValues(s.operand.Type), s.op.Info().Args
 	pairs := len(special) * len(special)
-	turns := (pairs + random) / s.operand.count()
+	iterations := (pairs + random) / s.operand.count()
 	var columns []func(*ir.Value) *ir.Value
 	for k := range arity {
-		columns = append(columns, m.column(s.operand, turns, func(i int) uint64 {
+		columns = append(columns, m.column(s.operand, iterations, func(i int) uint64 {
 			if i >= pairs || k == 2 {
 				return m.number(s.operand.Type)
 			}
 			return special[[...]int{i % len(special), i / len(special)}[k]]
 		}))
 	}
-	m.repeat(turns, func(turn *ir.Value) {
+	m.repeat(iterations, func(iteration *ir.Value) {
 		var args []*ir.Value
 		for _, column := range columns {
-			args = append(args, column(turn))
+			args = append(args, column(iteration))
 		}
-		m.show(m.apply(s, args...), turn, turns)
+		m.observe(m.apply(s, args...), iteration, iterations)
 	})
 	return m
 }
 
-func (m *maker) withConstants(s signature) *maker {
-	special, arity := edges(s.operand.Type), s.op.Info().Args
-	turns := len(special)/s.operand.count() + 2
-	column := m.column(s.operand, turns, func(i int) uint64 { return special[i%len(special)] })
-	m.repeat(turns, func(turn *ir.Value) {
+func (m *builder) withConstants(s signature) *builder {
+	special, arity := edgeValues(s.operand.Type), s.op.Info().Args
+	iterations := len(special)/s.operand.count() + 2
+	column := m.column(s.operand, iterations, func(i int) uint64 { return special[i%len(special)] })
+	m.repeat(iterations, func(iteration *ir.Value) {
 		for k := range arity {
 			for _, n := range special {
-				x := column(turn)
+				x := column(iteration)
 				args := []*ir.Value{x, x, x}[:arity]
 				args[k] = m.constant(s.operand, n)
-				m.show(m.apply(s, args...), turn, turns)
+				m.observe(m.apply(s, args...), iteration, iterations)
 			}
 		}
 	})
@@ -110,8 +111,8 @@ func (m *maker) withConstants(s signature) *maker {
 }
 
 // idioms emits those that end in s, and reports whether there are any.
-func (m *maker) idioms(s signature) bool {
-	const turns = 64
+func (m *builder) idioms(s signature) bool {
+	const iterations = 64
 	var inner []ir.Op
 	switch {
 	case s.op == ir.OpFToS && !m.isHalf(s.operand):
@@ -121,20 +122,20 @@ func (m *maker) idioms(s signature) bool {
 	case s.op == ir.OpMul && s.operand.Type == ir.I32:
 		inner = []ir.Op{ir.OpShrU, ir.OpAnd, ir.OpSExt8, ir.OpSExt16}
 	}
-	column := m.column(s.operand, turns, func(int) uint64 { return m.number(s.operand.Type) })
-	m.repeat(turns, func(turn *ir.Value) {
+	column := m.column(s.operand, iterations, func(int) uint64 { return m.number(s.operand.Type) })
+	m.repeat(iterations, func(iteration *ir.Value) {
 		for _, op := range inner {
 			for _, n := range []uint64{0, 8, 16, 17, 24, 56, 72, 0x7fff, 0x8000} {
 				operand := func() *ir.Value {
-					return m.emit(op, s.operand, []*ir.Value{column(turn), m.constant(s.operand, n)}[:op.Info().Args]...)
+					return m.emit(op, s.operand, []*ir.Value{column(iteration), m.constant(s.operand, n)}[:op.Info().Args]...)
 				}
 				if s.op.Info().Args == 1 {
-					m.show(m.apply(s, operand()), turn, turns)
+					m.observe(m.apply(s, operand()), iteration, iterations)
 					continue
 				}
-				m.show(m.apply(s, operand(), operand()), turn, turns)
+				m.observe(m.apply(s, operand(), operand()), iteration, iterations)
 				for _, c := range []int64{0xff, 0x7fff, 0x8000, -0x8000, -0x8001} {
-					m.show(m.apply(s, operand(), m.constant(s.operand, uint64(c))), turn, turns)
+					m.observe(m.apply(s, operand(), m.constant(s.operand, uint64(c))), iteration, iterations)
 				}
 			}
 		}

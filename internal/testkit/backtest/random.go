@@ -17,20 +17,20 @@ const (
 // Generator makes random functions with loops, cold blocks and more live values than registers.
 type Generator struct {
 	target   backend.Target
-	byResult map[shape][]signature
-	shapes   []shape // that variables may have
+	byResult map[valueType][]signature
+	types    []valueType // that variables may have
 }
 
 // NewGenerator returns a generator of what target takes.
 func NewGenerator(target backend.Target) *Generator {
-	g := &Generator{target: target, byResult: map[shape][]signature{}}
+	g := &Generator{target: target, byResult: map[valueType][]signature{}}
 	for _, s := range signatures(target) {
 		g.byResult[s.result] = append(g.byResult[s.result], s)
 	}
 	full := uint8(target.Traits().Lanes)
-	g.shapes = []shape{{ir.Bool, 0}, {ir.Bool, full}, {ir.Bool, full / 2}}
+	g.types = []valueType{{ir.Bool, 0}, {ir.Bool, full}, {ir.Bool, full / 2}}
 	for _, t := range numbers {
-		g.shapes = append(g.shapes, shape{t, 0}, shape{t, full * 4 / uint8(t.Bytes())})
+		g.types = append(g.types, valueType{t, 0}, valueType{t, full * 4 / uint8(t.Bytes())})
 	}
 	return g
 }
@@ -38,13 +38,13 @@ func NewGenerator(target backend.Target) *Generator {
 // program is a random function on its way.
 type program struct {
 	*Generator
-	*maker
+	*builder
 	live   []*ir.Value // what may be used here
 	budget int
 	depth  int
 	loop   *exits
-	// favourites are the shapes that most variables have, so that one kind of register runs out.
-	favourites []shape
+	// favourites are the types that most variables have, so that one kind of register runs out.
+	favourites []valueType
 }
 
 // edge is a jump that is still to be given a target, with what may be used at it.
@@ -53,45 +53,45 @@ type edge struct {
 	live []*ir.Value
 }
 
-// exits are the edges that leave the innermost loop or start its next turn.
+// exits are the edges that leave the innermost loop or start its next iteration.
 type exits struct{ breaks, continues []edge }
 
 // Case makes the function for a seed, with about this many statements.
 func (g *Generator) Case(seed uint64, statements int) Case {
-	p := &program{Generator: g, maker: newMaker(g.target, seed), budget: statements}
-	p.favourites = []shape{pick(p.maker, g.shapes...), pick(p.maker, g.shapes...)}
+	p := &program{Generator: g, builder: newBuilder(g.target, seed), budget: statements}
+	p.favourites = []valueType{pick(p.builder, g.types...), pick(p.builder, g.types...)}
 	for at := p.reserve(fixedBytes + dataBytes); at < len(p.frame); at += 8 {
-		t := pick(p.maker, numbers...)
+		t := pick(p.builder, numbers...)
 		store(p.frame[at:], ir.MemI64, p.number(t)|p.number(t)<<(8*t.Bytes()))
 	}
 	for p.budget > 0 {
 		p.statements()
 	}
-	p.showAll(0)
+	p.observeAll(0)
 	return p.finish(fmt.Sprint("seed ", seed))
 }
 
-func (p *program) shape() shape {
+func (p *program) anyType() valueType {
 	if p.oneIn(3) {
-		return pick(p.maker, p.shapes...)
+		return pick(p.builder, p.types...)
 	}
-	return pick(p.maker, p.favourites...)
+	return pick(p.builder, p.favourites...)
 }
 
-// showAll shows most of the values from this one on, and forgets them all.
-func (p *program) showAll(from int) {
+// observeAll observes most of the values from this one on, and forgets them all.
+func (p *program) observeAll(from int) {
 	for _, v := range p.live[from:] {
 		if !p.oneIn(4) {
-			p.show(v, p.Int(ir.I64, 0), 1)
+			p.observe(v, p.Int(ir.I64, 0), 1)
 		}
 	}
 	p.live = p.live[:from:from]
 }
 
 func (p *program) statements() {
-	for n := p.dice.IntN(16); n > 0 && p.budget > 0; n-- {
+	for n := p.random.IntN(16); n > 0 && p.budget > 0; n-- {
 		p.budget--
-		switch roll := p.dice.IntN(32); {
+		switch roll := p.random.IntN(32); {
 		case roll < 3 && p.depth < 5:
 			p.branch()
 		case roll < 5 && p.depth < 4:
@@ -101,17 +101,17 @@ func (p *program) statements() {
 		case roll < 9:
 			p.writeMemory()
 		case roll < 10:
-			p.EmitImm(ir.OpHost, ir.Void, uint64(1+p.dice.IntN(1000)))
+			p.EmitImm(ir.OpHost, ir.Void, uint64(1+p.random.IntN(1000)))
 		case roll < 11 && p.oneIn(4):
 			p.Emit(ir.OpFence, ir.Void)
 		case roll < 11:
-			p.access(ir.OpPrefetch, shape{}, ir.MemNone, 64, 8, p.base, p.value(shape{ir.I64, 0}, 1))
+			p.access(ir.OpPrefetch, valueType{}, ir.MemNone, 64, 8, p.base, p.value(valueType{ir.I64, 0}, 1))
 		case roll < 14 && len(p.live) > 0:
-			i := p.dice.IntN(len(p.live))
-			p.show(p.live[i], p.Int(ir.I64, 0), 1)
+			i := p.random.IntN(len(p.live))
+			p.observe(p.live[i], p.Int(ir.I64, 0), 1)
 			p.live = slices.Concat(p.live[:i], p.live[i+1:])
 		default:
-			v := p.fresh(p.shape(), 2)
+			v := p.fresh(p.anyType(), 2)
 			p.live = append(slices.Clip(p.live), v)
 		}
 	}
@@ -124,19 +124,19 @@ func (p *program) fork(cond *ir.Value) (then, otherwise *ir.Block) {
 	return then, otherwise
 }
 
-// goOn continues in b, which it lays out last.
-func (p *program) goOn(b *ir.Block) {
+// continueIn continues in b, which it lays out last.
+func (p *program) continueIn(b *ir.Block) {
 	i := slices.Index(p.Blocks, b)
 	p.Blocks, p.Block = append(slices.Delete(p.Blocks, i, i+1), b), b
 }
 
 func (p *program) branch() {
 	before := p.live
-	then, otherwise := p.fork(p.value(shape{ir.Bool, 0}, 3))
+	then, otherwise := p.fork(p.value(valueType{ir.Bool, 0}, 3))
 	var edges []edge
 	p.depth++
 	for _, arm := range []*ir.Block{then, otherwise} {
-		p.goOn(arm)
+		p.continueIn(arm)
 		p.live, arm.Cold = before, p.oneIn(5)
 		if !p.oneIn(3) {
 			p.statements()
@@ -151,8 +151,8 @@ func (p *program) branch() {
 func (p *program) merge(before []*ir.Value, edges []edge) {
 	p.Block, p.live = p.NewBlock(), slices.Clip(before)
 	var phis []*ir.Value
-	for range p.dice.IntN(6) {
-		phis = append(phis, p.emit(ir.OpPhi, p.shape()))
+	for range p.random.IntN(6) {
+		phis = append(phis, p.emit(ir.OpPhi, p.anyType()))
 	}
 	for _, e := range edges {
 		p.arrive(e, p.Block)
@@ -172,35 +172,35 @@ func (p *program) arrive(e edge, to *ir.Block) {
 	}
 	for _, phi := range to.Phis() {
 		if phi.Imm == 0 {
-			phi.Args = append(phi.Args, p.existing(shapeOf(phi), e.live))
+			phi.Args = append(phi.Args, p.existing(typeOf(phi), e.live))
 		}
 	}
 }
 
 func (p *program) leaveEarly() {
-	leave, stay := p.fork(p.value(shape{ir.Bool, 0}, 2))
+	leave, stay := p.fork(p.value(valueType{ir.Bool, 0}, 2))
 	leave.Cold = p.oneIn(3)
-	list := pick(p.maker, &p.loop.breaks, &p.loop.continues)
+	list := pick(p.builder, &p.loop.breaks, &p.loop.continues)
 	*list = append(*list, edge{leave, p.live})
-	p.goOn(stay)
+	p.continueIn(stay)
 }
 
 func (p *program) loopStatement() {
 	before, outer, entry, header := p.live, p.loop, p.Block, p.NewBlock()
 	p.Block, p.loop = header, &exits{}
 	// The counter's Imm keeps arrive from choosing its arguments.
-	counter := p.EmitImm(ir.OpPhi, ir.I32, 1, p.Int(ir.I32, int64(1+p.dice.IntN(4))))
-	for range p.dice.IntN(pick(p.maker, 4, 8, 40)) {
-		p.live = append(slices.Clip(p.live), p.emit(ir.OpPhi, p.shape()))
+	counter := p.EmitImm(ir.OpPhi, ir.I32, 1, p.Int(ir.I32, int64(1+p.random.IntN(4))))
+	for range p.random.IntN(pick(p.builder, 4, 8, 40)) {
+		p.live = append(slices.Clip(p.live), p.emit(ir.OpPhi, p.anyType()))
 	}
 	entry.JumpTo(header)
 	for _, phi := range header.Values[1:] {
-		phi.Args = append(phi.Args, p.existing(shapeOf(phi), before))
+		phi.Args = append(phi.Args, p.existing(typeOf(phi), before))
 	}
 	left := p.Op(ir.OpSub, counter, p.Int(ir.I32, 1))
 	body, done := p.fork(p.Op(ir.OpNe, counter, p.Int(ir.I32, 0)))
 	p.loop.breaks = append(p.loop.breaks, edge{done, p.live})
-	p.goOn(body)
+	p.continueIn(body)
 	p.depth++
 	p.statements()
 	p.depth--
@@ -210,24 +210,24 @@ func (p *program) loopStatement() {
 	}
 	breaks := p.loop.breaks
 	for _, e := range breaks {
-		p.goOn(e.from)
+		p.continueIn(e.from)
 	}
 	counter.Imm, p.loop = 0, outer
 	p.merge(before, breaks)
 }
 
 // existing is a value that needs no new instruction, most often a recent one.
-func (p *program) existing(s shape, live []*ir.Value) *ir.Value {
+func (p *program) existing(s valueType, live []*ir.Value) *ir.Value {
 	for _, v := range slices.Backward(live) {
-		if shapeOf(v) == s && p.oneIn(4) {
+		if typeOf(v) == s && p.oneIn(4) {
 			return v
 		}
 	}
-	if i := slices.IndexFunc(live, func(v *ir.Value) bool { return shapeOf(v) == s }); i >= 0 && !p.oneIn(4) {
+	if i := slices.IndexFunc(live, func(v *ir.Value) bool { return typeOf(v) == s }); i >= 0 && !p.oneIn(4) {
 		return live[i]
 	}
 	if p.oneIn(3) {
-		return p.constant(s, pick[uint64](p.maker, 0, 0, 1, 2, s.Ones()))
+		return p.constant(s, pick[uint64](p.builder, 0, 0, 1, 2, s.Ones()))
 	}
 	return p.constant(s, p.number(s.Type))
 }

@@ -17,8 +17,8 @@ import (
 //go:embed peer.py
 var peerScript string
 
-// patience is how long a worker may take over an outcome, besides one launch's timeout, before it counts as hung.
-const patience = 20 * time.Second
+// hangLimit is how long a worker may take over an outcome, besides one launch's timeout, before it counts as hung.
+const hangLimit = 20 * time.Second
 
 const workerHung = "the worker hung\n"
 
@@ -79,7 +79,7 @@ func (c *client) ask(r request, take func(Config, outcome) bool) error {
 	err := json.NewEncoder(c.requests).Encode(r)
 	for i, config := range r.Configs {
 		var result outcome
-		timer := killAfter(c.process, patience+r.Timeout)
+		timer := killAfter(c.process, hangLimit+r.Timeout)
 		if err == nil {
 			err = c.outcomes.Decode(&result)
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
 
-// lateness is how long past its timeout a launch may run. It is generous, since the machine may be busy.
-const lateness = 10 * time.Second
+// maxDelay is how long past its timeout a launch may run. It is generous, since the machine may be busy.
+const maxDelay = 10 * time.Second
 
 // The kinds of difference that come of taking too long.
 const (
@@ -28,8 +28,8 @@ type difference struct {
 	detail string
 }
 
-// gist keeps the part of a message that stays the same while a program shrinks.
-func gist(message string) string {
+// summary keeps the part of a message that stays the same while a program shrinks.
+func summary(message string) string {
 	first, _, _ := strings.Cut(message, "\n")
 	first = strings.Map(func(r rune) rune {
 		if unicode.IsDigit(r) {
@@ -40,30 +40,31 @@ func gist(message string) string {
 	return fmt.Sprintf("%.60s", first)
 }
 
-// isLimit reports whether a refusal is one that a wrong program may earn.
+// isLimit reports whether a refusal is one that a faulty program may meet.
 func isLimit(message string) bool {
-	return !strings.Contains(message, "internal") && (strings.Contains(message, "private") || strings.Contains(message, "faults"))
+	return !strings.Contains(message, "internal") &&
+		(strings.Contains(message, "private") || strings.Contains(message, "faults"))
 }
 
-// unsafety finds what is wrong with an outcome whatever the other outcomes are.
-func unsafety(got outcome, mode fuzzgen.Mode, timeout time.Duration) *difference {
-	refused := func(message string) bool { return message != "" && (mode == fuzzgen.Sound || !isLimit(message)) }
+// checkSafety finds what is wrong with an outcome whatever the other outcomes are.
+func checkSafety(got outcome, mode fuzzgen.Mode, timeout time.Duration) *difference {
+	refused := func(message string) bool { return message != "" && (mode == fuzzgen.WellDefined || !isLimit(message)) }
 	switch {
 	case got.Crash != "":
-		return &difference{"crash: " + gist(got.Crash), got.Crash}
+		return &difference{"crash: " + summary(got.Crash), got.Crash}
 	case refused(got.Refusal):
-		return &difference{"refusal: " + gist(got.Refusal), got.Refusal}
+		return &difference{"refusal: " + summary(got.Refusal), got.Refusal}
 	}
 	for i, r := range got.Runs {
 		switch {
-		case r.Breach != "":
-			return &difference{"breach", fmt.Sprintf("launch %d: %s", i, r.Breach)}
+		case r.Corruption != "":
+			return &difference{"corruption", fmt.Sprintf("launch %d: %s", i, r.Corruption)}
 		case refused(r.Error):
-			return &difference{"error: " + gist(r.Error), fmt.Sprintf("launch %d: %s", i, r.Error)}
-		case r.Took > timeout+lateness:
+			return &difference{"error: " + summary(r.Error), fmt.Sprintf("launch %d: %s", i, r.Error)}
+		case r.Took > timeout+maxDelay:
 			return &difference{late, fmt.Sprintf("launch %d took %v, with a timeout of %v", i, r.Took, timeout)}
-		case mode == fuzzgen.Sound && len(r.Findings) > 0 && !r.timedOut():
-			return &difference{"finding: " + r.Findings[0].Kind, fmt.Sprintf("launch %d of a sound program: %v", i, r.Findings[0])}
+		case mode == fuzzgen.WellDefined && len(r.Findings) > 0 && !r.timedOut():
+			return &difference{"finding: " + r.Findings[0].Kind, fmt.Sprintf("launch %d: %v", i, r.Findings[0])}
 		}
 	}
 	return nil
@@ -81,7 +82,7 @@ func (o outcome) finished() bool {
 // compare finds how got differs from the interpreter's outcome, which is finished.
 func compare(c *fuzzgen.Case, want, got outcome) *difference {
 	if got.Refusal != "" {
-		return &difference{"refusal: " + gist(got.Refusal), got.Refusal}
+		return &difference{"refusal: " + summary(got.Refusal), got.Refusal}
 	}
 	for i, l := range c.Launches {
 		if got.Runs[i].timedOut() || got.Runs[i].Error != "" {
@@ -127,7 +128,8 @@ func repeatable(findings []finding, l fuzzgen.Launch) []finding {
 			findings[i].WorkItem, findings[i].Message = [3]uint64{}, ""
 		}
 		slices.SortFunc(findings, func(a, b finding) int {
-			return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Count, b.Count))
+			return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Kind, b.Kind),
+				cmp.Compare(a.Count, b.Count))
 		})
 	}
 	return findings

@@ -1,4 +1,4 @@
-// Package difftest hunts for miscompiles. It runs generated programs on the interpreter and in other configurations,
+// Package difftest is a differential fuzzer. It runs generated programs on the interpreter and in other configurations,
 // compares the outcomes, and shrinks a difference to a test file. Programs run in worker processes, which speak
 // JSON, so that a crash or a hang is one more outcome, and so that another OpenCL runtime can be a worker too.
 package difftest
@@ -26,8 +26,8 @@ type Config struct {
 	Disabled []string // optional passes
 	Threads  int
 	Verify   bool // the IR after each pass
-	Slack    int  // readable bytes round each buffer; guard pages lie beyond them
-	Vast     bool // buffers go on for a gigabyte past their data, so that the device cannot count on small offsets
+	Slack    int  // readable bytes around each buffer; guard pages lie beyond them
+	Huge     bool // buffers go on for a gigabyte past their data, so that the device cannot count on small offsets
 	AtStart  bool // buffers are placed against the guard page before them, not the one after
 }
 
@@ -39,8 +39,8 @@ func (c Config) String() string {
 	if c.Threads > 0 {
 		text += fmt.Sprint(" threads=", c.Threads)
 	}
-	if c.Vast {
-		text += " vast"
+	if c.Huge {
+		text += " huge"
 	}
 	if len(c.Disabled) > 0 {
 		text += " without=" + strings.Join(c.Disabled, ",")
@@ -64,13 +64,13 @@ type outcome struct {
 
 // run is what came of one launch.
 type run struct {
-	Error     string
-	PastLimit bool     // the error is that a GPU allows less than the kernel needs
-	Breach    string   // memory that the kernel had no right to change
-	Buffers   [][]byte // for each argument; empty unless it is an output
-	Printed   []string // in sorted order
-	Findings  []finding
-	Took      time.Duration
+	Error      string
+	PastLimit  bool     // the error is that a GPU allows less than the kernel needs
+	Corruption string   // memory that the kernel had no right to change
+	Buffers    [][]byte // for each argument; empty unless it is an output
+	Printed    []string // in sorted order
+	Findings   []finding
+	Took       time.Duration
 }
 
 type finding struct {

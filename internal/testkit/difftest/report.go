@@ -11,12 +11,12 @@ import (
 )
 
 // Shrink spends up to limit on making the failure's program smaller.
-func (h *Hunter) Shrink(f *Failure, limit time.Duration) error {
+func (fz *Fuzzer) Shrink(f *Failure, limit time.Duration) error {
 	var err error
 	deadline := time.Now().Add(limit)
 	f.program.Shrink(func(c *fuzzgen.Case) (fails, stop bool) {
 		var result Result
-		if result, err = h.check(c, f.Mode, []Config{f.Config}, ordinaryTimeout); result.Failure != nil {
+		if result, err = fz.check(c, f.Mode, []Config{f.Config}, ordinaryTimeout); result.Failure != nil {
 			fails = result.Failure.kind == f.kind && result.Failure.Config.Device == f.Config.Device
 		}
 		if fails {
@@ -27,13 +27,14 @@ func (h *Hunter) Shrink(f *Failure, limit time.Duration) error {
 	return err
 }
 
-// TestFile gives the failure's program in the form that tests/README.md describes, expecting what the interpreter gives.
-func (h *Hunter) TestFile(f *Failure) (string, error) {
+// TestFile gives the failure's program in the form that tests/README.md describes, expecting what the interpreter
+// gives.
+func (fz *Fuzzer) TestFile(f *Failure) (string, error) {
 	c, level := f.program.Case(), check.Safe
-	if f.Mode == fuzzgen.Wrong {
+	if f.Mode == fuzzgen.Faulty {
 		level = f.Config.Checks
 	}
-	reference, err := h.kiln.askOne(c, Config{Device: interpreter, Checks: level}, ordinaryTimeout/10)
+	reference, err := fz.kiln.askOne(c, Config{Device: interpreter, Checks: level}, ordinaryTimeout/10)
 	if err != nil {
 		return "", err
 	}
@@ -45,7 +46,7 @@ func (h *Hunter) TestFile(f *Failure) (string, error) {
 			want = reference.Runs[i]
 		}
 		text.WriteString("\n//! run" + rangeSettings(l))
-		if f.Mode == fuzzgen.Wrong {
+		if f.Mode == fuzzgen.Faulty {
 			text.WriteString(" checks=" + level.String())
 		}
 		if want.timedOut() {
@@ -119,7 +120,8 @@ func directive(head string, values []string) string {
 		for count < len(values) && values[count] == word {
 			count++
 		}
-		if values = values[count:]; count > 1 {
+		values = values[count:]
+		if count > 1 {
 			word = fmt.Sprint(count, "*", word)
 		}
 		if len(row)+len(word) > width {

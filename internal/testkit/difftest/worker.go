@@ -28,9 +28,9 @@ import (
 )
 
 // workerVariable is set in a worker's environment.
-const workerVariable = "KILN_RANDOM_WORKER"
+const workerVariable = "KILN_DIFFTEST_WORKER"
 
-// ServeIfWorker must be called first by any program that hunts, since workers are further runs of that program.
+// ServeIfWorker must be called first by any program that uses a Fuzzer, since workers are further runs of that program.
 // In a worker it does not return.
 func ServeIfWorker() {
 	if os.Getenv(workerVariable) == "" {
@@ -48,16 +48,16 @@ func ServeIfWorker() {
 
 type worker struct {
 	devices map[string]device.Device
-	regions map[regionKey]*region
+	buffers map[bufferKey]*guardedBuffer
 }
 
-type regionKey struct {
+type bufferKey struct {
 	arg  int
-	vast bool
+	huge bool
 }
 
 func serve(in io.Reader, out io.Writer) error {
-	w := &worker{devices: map[string]device.Device{}, regions: map[regionKey]*region{}}
+	w := &worker{devices: map[string]device.Device{}, buffers: map[bufferKey]*guardedBuffer{}}
 	for requests, outcomes := json.NewDecoder(in), json.NewEncoder(out); ; {
 		var r request
 		if err := requests.Decode(&r); errors.Is(err, io.EOF) {
@@ -113,7 +113,8 @@ func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome,
 		}
 		done := runLaunch(executable, &launch.Launch{Range: l.Range, Args: args}, r.Timeout)
 		w.collect(&done, l.Args, config)
-		if result.Runs = append(result.Runs, done); done.timedOut() && r.Timeout >= time.Second {
+		result.Runs = append(result.Runs, done)
+		if done.timedOut() && r.Timeout >= time.Second {
 			break // the rest would be as slow
 		}
 	}
@@ -126,10 +127,13 @@ func openDevice(config Config) (device.Device, error) {
 	}
 	if config.IsGPU {
 		return registry.OpenGPU(config.Device, discrete.Options{
-			Options: pass.Options{Disabled: config.Disabled, Verify: config.Verify}, General: slices.Contains(config.Disabled, "specialise"),
+			Options: pass.Options{Disabled: config.Disabled, Verify: config.Verify},
+			General: slices.Contains(config.Disabled, "specialise"),
 		})
 	}
-	return cpu.New(cpu.Options{ISA: config.Device, Threads: config.Threads, Disabled: config.Disabled, Verify: config.Verify})
+	return cpu.New(cpu.Options{
+		ISA: config.Device, Threads: config.Threads, Disabled: config.Disabled, Verify: config.Verify,
+	})
 }
 
 func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Duration) run {
@@ -147,15 +151,15 @@ func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Dura
 	return done
 }
 
-func (w *worker) region(arg int, config Config) *region {
-	key := regionKey{arg, config.Vast}
-	if w.regions[key] == nil {
-		w.regions[key] = &region{}
+func (w *worker) buffer(arg int, config Config) *guardedBuffer {
+	key := bufferKey{arg, config.Huge}
+	if w.buffers[key] == nil {
+		w.buffers[key] = &guardedBuffer{}
 	}
-	return w.regions[key]
+	return w.buffers[key]
 }
 
-// place copies each buffer into a region of its own.
+// place copies each buffer into guarded memory of its own.
 func (w *worker) place(args []fuzzgen.Arg, config Config) ([]launch.Arg, error) {
 	placed := make([]launch.Arg, len(args))
 	for i, arg := range args {
@@ -167,7 +171,7 @@ func (w *worker) place(args []fuzzgen.Arg, config Config) ([]launch.Arg, error) 
 		case fuzzgen.Alias:
 			placed[i] = placed[i-1]
 		case fuzzgen.Input, fuzzgen.Output:
-			memory, err := w.region(i, config).place(arg.Data, config)
+			memory, err := w.buffer(i, config).place(arg.Data, config)
 			if err != nil {
 				return nil, err
 			}
@@ -183,9 +187,9 @@ func (w *worker) collect(done *run, args []fuzzgen.Arg, config Config) {
 		if arg.Kind != fuzzgen.Input && arg.Kind != fuzzgen.Output {
 			continue
 		}
-		r := w.region(i, config)
-		if !r.canariesLive() {
-			done.Breach = "a byte outside buffer " + arg.Name + " was changed"
+		r := w.buffer(i, config)
+		if !r.canariesIntact() {
+			done.Corruption = "a byte outside buffer " + arg.Name + " was changed"
 		}
 		if arg.Kind == fuzzgen.Output || !bytes.Equal(r.data(), arg.Data) {
 			done.Buffers[i] = bytes.Clone(r.data())

@@ -69,9 +69,9 @@ func (s *scope) launchNumber(uniform bool) *node {
 		names = append(names, "get_local_id")
 	}
 	if s.grouped && s.chance(25) { // the same for a whole group, though a compiler is unlikely to see it
-		return code(oneOf(s.dice, "(lid / size)", "(get_global_id(0) - get_local_id(0))", "(lid < size)"))
+		return code(oneOf(s.rng, "(lid / size)", "(get_global_id(0) - get_local_id(0))", "(lid < size)"))
 	}
-	return code("$($)", oneOf(s.dice, names...), s.IntN(s.dims))
+	return code("$($)", oneOf(s.rng, names...), s.IntN(s.dims))
 }
 
 // reshape turns x into a t, taking or repeating components as needed.
@@ -93,21 +93,20 @@ func (s *scope) convert(t, from typ, x *node) *node {
 	switch {
 	case t == from:
 		return x
-	case from.isFloat() && !t.isFloat() && !s.slips():
+	case from.isFloat() && !t.isFloat() && !s.injectsFault():
 		if t.n == 1 && s.chance(60) {
-			low := map[bool]int{true: -120}[t.isSigned()]
-			high := map[bool]int{true: 2e9, false: 120}[t.bytes() >= 4]
+			low, high := either(t.isSigned(), -120, 0), either[int](t.bytes() >= 4, 2e9, 120)
 			return t.cast(code("fmin(fmax($, $), $)", x, from.small(low), from.small(high)))
 		}
-		return code("convert_$_sat$($)", t, oneOf(s.dice, "", "", "_rte", "_rtn"), s.tidy(from, x))
+		return code("convert_$_sat$($)", t, oneOf(s.rng, "", "", "_rte", "_rtn"), s.withoutNaN(from, x))
 	case !t.isFloat() && s.chance(10):
 		return code("convert_$_sat($)", t, x)
 	}
 	return t.cast(x)
 }
 
-// tidy turns a NaN, whose bits are not fixed, into zero.
-func (s *scope) tidy(t typ, x *node) *node {
+// withoutNaN turns a NaN, whose bits are not fixed, into zero.
+func (s *scope) withoutNaN(t typ, x *node) *node {
 	if t.n == 1 {
 		return code("tidy_$($)", t, x)
 	}
@@ -116,8 +115,8 @@ func (s *scope) tidy(t typ, x *node) *node {
 
 func (s *scope) conversion(t typ, depth int, uniform bool) *node {
 	if t.n == 1 && t.bytes() >= 4 && !t.isFloat() && s.chance(10) {
-		from := typ{map[int]scalar{4: float, 8: double}[t.bytes()], 1}
-		return code("as_$($)", t, s.tidy(from, s.expression(from, depth, uniform)))
+		from := typ{either(t.bytes() == 4, float, double), 1}
+		return code("as_$($)", t, s.withoutNaN(from, s.expression(from, depth, uniform)))
 	}
 	if t.n == 1 && t.bytes() >= 4 && !t.isFloat() && s.chance(5) {
 		from := typ{ushort, t.bytes() / 2}
@@ -143,7 +142,7 @@ func (s *scope) vector(t typ, depth int, uniform bool, operand func() *node) *no
 	}
 	var parts []*node
 	for left := t.n; left > 0; {
-		part := typ{t.scalar, oneOf(s.dice, 1, 1, 2, 4, 8)}
+		part := typ{t.scalar, oneOf(s.rng, 1, 1, 2, 4, 8)}
 		if part.n <= left && part.n < t.n {
 			parts = append(parts, s.expression(part, depth-1, uniform))
 			left -= part.n
@@ -155,15 +154,15 @@ func (s *scope) vector(t typ, depth int, uniform bool, operand func() *node) *no
 func (s *scope) floatOperation(t typ, operand func() *node) *node {
 	switch roll := s.IntN(20); {
 	case roll < 12:
-		return code("($ $ $)", operand(), oneOf(s.dice, "+", "+", "-", "*", "*", "/"), operand())
+		return code("($ $ $)", operand(), oneOf(s.rng, "+", "+", "-", "*", "*", "/"), operand())
 	case roll < 14:
-		return code(oneOf(s.dice, "fma($, $, $)", "($ * $ + $)", "($ - $ * $)"), operand(), operand(), operand())
+		return code(oneOf(s.rng, "fma($, $, $)", "($ * $ + $)", "($ - $ * $)"), operand(), operand(), operand())
 	case roll < 16: // adding zero hides which of two zeros was chosen
-		return code("($($, $) + $)", oneOf(s.dice, "fmin", "fmax"), operand(), operand(), t.small(0))
+		return code("($($, $) + $)", oneOf(s.rng, "fmin", "fmax"), operand(), operand(), t.small(0))
 	case roll == 16 && !s.traits.Portable && t.n <= 2:
-		return code("$($)", oneOf(s.dice, "exp", "log", "sin", "cos", "atan", "tanh"), operand())
+		return code("$($)", oneOf(s.rng, "exp", "log", "sin", "cos", "atan", "tanh"), operand())
 	}
-	return code("($($))", oneOf(s.dice, "-", "fabs", "floor", "ceil", "trunc", "rint", "round", "sqrt"), operand())
+	return code("($($))", oneOf(s.rng, "-", "fabs", "floor", "ceil", "trunc", "rint", "round", "sqrt"), operand())
 }
 
 func (s *scope) integerOperation(t typ, operand func() *node) *node {
@@ -175,9 +174,9 @@ func (s *scope) integerOperation(t typ, operand func() *node) *node {
 	}
 	switch roll := s.IntN(20); {
 	case roll < 7:
-		return s.wrapping(t, operand(), oneOf(s.dice, "+", "+", "-", "*"), operand())
+		return s.wrapping(t, operand(), oneOf(s.rng, "+", "+", "-", "*"), operand())
 	case roll < 10:
-		return exact(code("($ $ $)", operand(), oneOf(s.dice, "&", "|", "^", "^"), operand()))
+		return exact(code("($ $ $)", operand(), oneOf(s.rng, "&", "|", "^", "^"), operand()))
 	case roll < 13:
 		count := t.small(s.IntN(8*t.bytes() + 2))
 		if s.chance(40) {
@@ -188,9 +187,9 @@ func (s *scope) integerOperation(t typ, operand func() *node) *node {
 		}
 		return exact(code("($ >> $)", operand(), count))
 	case roll < 15:
-		return exact(code("($ $ $)", operand(), oneOf(s.dice, "/", "%"), s.divisor(t, operand)))
+		return exact(code("($ $ $)", operand(), oneOf(s.rng, "/", "%"), s.divisor(t, operand)))
 	case roll == 15:
-		return t.cast(code("($($))", oneOf(s.dice, "~", "~", "abs", "clz", "popcount"), operand()))
+		return t.cast(code("($($))", oneOf(s.rng, "~", "~", "abs", "clz", "popcount"), operand()))
 	case roll == 17 && t.bytes() >= 4 && !t.isSigned():
 		x, count := operand(), s.between(1, 8*t.bytes()-1)
 		return code("($ << $ | $ >> $)", x, count, x, 8*t.bytes()-count-s.IntN(2))
@@ -198,7 +197,7 @@ func (s *scope) integerOperation(t typ, operand func() *node) *node {
 		low := s.IntN(60)
 		return code("clamp($, $, $)", operand(), t.small(low), t.small(low+s.IntN(60)))
 	}
-	name := oneOf(s.dice, "min", "max", "min", "max", "rotate", "mul_hi", "add_sat", "sub_sat", "hadd", "rhadd")
+	name := oneOf(s.rng, "min", "max", "min", "max", "rotate", "mul_hi", "add_sat", "sub_sat", "hadd", "rhadd")
 	return code("$($, $)", name, operand(), operand())
 }
 
@@ -208,33 +207,33 @@ func (s *scope) wrapping(t typ, x *node, operator string, y *node) *node {
 	if t.n == 1 && t.bytes() < 4 {
 		through = uintType
 	}
-	if through == t || s.wrong && (t.n > 1 || t.bytes() >= 4) {
+	if through == t || s.faulty && (t.n > 1 || t.bytes() >= 4) {
 		return code("($ $ $)", x, operator, y)
 	}
 	return t.cast(code("($ $ $)", through.cast(x), operator, through.cast(y)))
 }
 
-// divisor is neither 0 nor -1, unless by a slip.
+// divisor is neither 0 nor -1, unless a fault is injected.
 func (s *scope) divisor(t typ, operand func() *node) *node {
 	switch {
-	case s.slips():
-		return oneOf(s.dice, operand(), code("(($ & $) - $)", operand(), t.small(1), t.small(1)))
+	case s.injectsFault():
+		return oneOf(s.rng, operand(), code("(($ & $) - $)", operand(), t.small(1), t.small(1)))
 	case s.chance(25):
 		return t.literal(s.bits(t.scalar)&^1>>1&^4 | 2)
 	case s.chance(40):
-		return t.small(oneOf(s.dice, 1, 2, 3, 4, 5, 7, 8, 10, 16, 100, -2, -3, -7, -8))
+		return t.small(oneOf(s.rng, 1, 2, 3, 4, 5, 7, 8, 10, 16, 100, -2, -3, -7, -8))
 	case t.isSigned():
 		return code("(($ | $) & $)", operand(), t.small(2), t.small(-5))
 	}
 	return code("($ | $)", operand(), t.small(1))
 }
 
-func (s *scope) comparison() string { return oneOf(s.dice, "<", "<", "<=", ">", ">=", "==", "!=") }
+func (s *scope) comparison() string { return oneOf(s.rng, "<", "<", "<=", ">", ">=", "==", "!=") }
 
-// leaders picks some of a group's work-items by their local ids alone.
-func (s *scope) leaders() *node {
-	id := oneOf(s.dice, code("lid"), code("get_local_id($)", s.IntN(s.dims)))
-	return code("($ $ $)", id, oneOf(s.dice, "<", "<", "<", ">=", "=="), oneOf(s.dice, 0, 1, 2, 4, 8, 16, 20, 32, 64))
+// localIDTest picks some of a group's work-items by their local ids alone.
+func (s *scope) localIDTest() *node {
+	id := oneOf(s.rng, code("lid"), code("get_local_id($)", s.IntN(s.dims)))
+	return code("($ $ $)", id, oneOf(s.rng, "<", "<", "<", ">=", "=="), oneOf(s.rng, 0, 1, 2, 4, 8, 16, 20, 32, 64))
 }
 
 // condition gives an int that is 0 or 1.
@@ -243,23 +242,25 @@ func (s *scope) condition(depth int, uniform bool) *node {
 	switch roll, t := s.IntN(20), s.anyType(); {
 	case roll < 4 && depth > 0:
 		left, right := s.condition(depth-1, uniform), s.condition(depth-1, uniform || s.chance(30))
-		n = code("($ $ $)", left, oneOf(s.dice, "&&", "||"), right).or(left, right)
+		n = code("($ $ $)", left, oneOf(s.rng, "&&", "||"), right).or(left, right)
 	case roll == 4 && depth > 0:
 		n = code("(!$)", s.condition(depth-1, uniform))
 	case roll == 5 && depth > 0:
-		n = code("($ $ $)", s.condition(depth-1, uniform), oneOf(s.dice, "==", "!=", "&", "|", "^"), s.condition(depth-1, uniform))
+		n = code("($ $ $)", s.condition(depth-1, uniform), oneOf(s.rng, "==", "!=", "&", "|", "^"),
+			s.condition(depth-1, uniform))
 	case roll == 6 && s.grouped && !uniform && s.helper == nil:
-		n = s.leaders()
+		n = s.localIDTest()
 	case roll < 11 && s.helper == nil:
 		t = s.indexType()
-		limit := oneOf(s.dice, code("n"), code("width"), code("(n - 1)"), code("$", s.IntN(40)), s.affine(t, uniform))
+		limit := oneOf(s.rng, code("n"), code("width"), code("(n - 1)"), code("$", s.IntN(40)), s.affine(t, uniform))
 		n = code("($ $ $)", s.affine(t, uniform), s.comparison(), limit)
 	case roll < 14:
-		n = code("(($ & $) $ 0)", s.expression(s.anyInteger(), depth, uniform), oneOf(s.dice, 1, 1, 2, 3, 7, 8, 16), oneOf(s.dice, "==", "!="))
+		n = code("(($ & $) $ 0)", s.expression(s.anyInteger(), depth, uniform), oneOf(s.rng, 1, 1, 2, 3, 7, 8, 16),
+			oneOf(s.rng, "==", "!="))
 	default:
 		n = code("($ $ $)", s.expression(t, depth, uniform), s.comparison(), s.expression(t, depth-1, uniform))
 		if t.n > 1 {
-			n = code("$$", oneOf(s.dice, "any", "all"), n)
+			n = code("$$", oneOf(s.rng, "any", "all"), n)
 		}
 	}
 	if !s.traits.Portable && s.chance(5) {

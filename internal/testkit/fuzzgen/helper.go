@@ -30,7 +30,8 @@ func (g *generator) declareHelper() {
 
 func (h *helper) leave(s *scope) *node {
 	value := s.value(h.result)
-	return code("return $;", s.combine(h.result, value, s.reshape(h.result, typ{uchar, 1}, code("(uchar)(h % 127)"))).or(value))
+	return code("return $;",
+		s.combine(h.result, value, s.reshape(h.result, typ{uchar, 1}, code("(uchar)(h % 127)"))).or(value))
 }
 
 func (s *scope) arguments(h *helper, depth int, uniform bool) []*node {
@@ -44,18 +45,18 @@ func (s *scope) arguments(h *helper, depth int, uniform bool) []*node {
 // pureCall calls a helper that changes nothing. Helpers may look at the ids, so no result is uniform.
 func (s *scope) pureCall(t typ, depth int, uniform bool) *node {
 	if len(s.helpers) > 0 && !uniform && s.trips <= 25 {
-		if h := oneOf(s.dice, s.helpers...); h.pointer == nil {
+		if h := oneOf(s.rng, s.helpers...); h.pointer == nil {
 			return s.reshape(t, h.result, code("$($)", h.name, join(", ", s.arguments(h, depth-1, false))))
 		}
 	}
 	return s.leaf(t, uniform)
 }
 
-func (s *scope) call() *node {
+func call(s *scope) *node {
 	if len(s.helpers) == 0 || s.trips > 25 {
 		return nil
 	}
-	h := oneOf(s.dice, s.helpers...)
+	h := oneOf(s.rng, s.helpers...)
 	args := s.arguments(h, 1, false)
 	if h.pointer != nil {
 		p := s.find(func(p *place) bool { return p.addressable && p.typ == *h.pointer })

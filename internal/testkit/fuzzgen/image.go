@@ -7,15 +7,15 @@ import (
 	"github.com/kiln/kiln/internal/launch"
 )
 
-// picture is what is fixed about an image parameter.
-type picture struct {
+// imageParam is what is fixed about an image parameter.
+type imageParam struct {
 	launch.Format
 	kind  ir.ImageKind
-	sides func(*shape, dice) [3]int // the third is its depth or its layers
+	sides func(*launchPlan, rng) [3]int // the third is its depth or its layers
 }
 
-func (s *scope) addImage(kind ArgKind, p *picture) *param {
-	p.Format = oneOf(s.dice, launch.Formats()...)
+func (s *scope) addImage(kind ArgKind, p *imageParam) *param {
+	p.Format = oneOf(s.rng, launch.Formats()...)
 	if s.chance(40) {
 		p.Format = launch.Format{Order: launch.OrderRGBA, Type: launch.TypeUNormInt8}
 	}
@@ -26,28 +26,32 @@ func (s *scope) addImage(kind ArgKind, p *picture) *param {
 	case p.Texel() == ir.TexelInt, strings.HasPrefix(launch.TypeName(p.Type), "SNORM"):
 		channel--
 	}
-	q := s.addBuffer(s.name("image"), kind, map[ArgKind]string{Input: "read_only", Output: "write_only"}[kind], channel)
-	q.picture = p
+	q := s.addBuffer(s.name("image"), kind, either(kind == Input, "read_only", "write_only"), channel)
+	q.image = p
 	return q
 }
 
-func (p *picture) typeName() string {
-	return map[ir.ImageKind]string{ir.Image1D: "image1d_t", ir.Image2D: "image2d_t", ir.Image2DArray: "image2d_array_t", ir.Image3D: "image3d_t"}[p.kind]
+func (p *imageParam) typeName() string {
+	return [...]string{
+		ir.Image1D: "image1d_t", ir.Image2D: "image2d_t", ir.Image2DArray: "image2d_array_t", ir.Image3D: "image3d_t",
+	}[p.kind]
 }
 
 // texel gives the type of a pixel, and the ending of the functions for it.
-func (s *scope) texel(p *picture) (typ, string) {
+func (s *scope) texel(p *imageParam) (typ, string) {
 	texel := p.Texel()
-	if s.slips() && s.chance(20) {
+	if s.injectsFault() && s.chance(20) {
 		texel = ir.Texel(s.IntN(3))
 	}
 	return typ{[...]scalar{float, signed32, unsigned32}[texel], 4}, [...]string{"f", "i", "ui"}[texel]
 }
 
 // fill gives arg an image's layout and pixels.
-func (p *picture) fill(arg *Arg, channel scalar, sh *shape, d dice) {
-	sides := p.sides(sh, d)
-	m := launch.Image{Kind: p.kind, Order: p.Order, Type: p.Type, Width: sides[0], Height: sides[1], Depth: sides[2], Layers: 1}
+func (p *imageParam) fill(arg *Arg, channel scalar, plan *launchPlan, d rng) {
+	sides := p.sides(plan, d)
+	m := launch.Image{
+		Kind: p.kind, Order: p.Order, Type: p.Type, Width: sides[0], Height: sides[1], Depth: sides[2], Layers: 1,
+	}
 	if p.kind == ir.Image2DArray {
 		m.Depth, m.Layers = 1, m.Depth
 	}
@@ -62,24 +66,25 @@ func (p *picture) fill(arg *Arg, channel scalar, sh *shape, d dice) {
 }
 
 // readImage reads a pixel of a new image, through a sampler of any kind.
-func (s *scope) readImage() *node {
+func readImage(s *scope) *node {
 	if s.traits.Portable {
 		return nil
 	}
-	p := &picture{kind: oneOf(s.dice, ir.Image2D, ir.Image2D, ir.Image2D, ir.Image1D, ir.Image2DArray, ir.Image3D)}
+	p := &imageParam{kind: oneOf(s.rng, ir.Image2D, ir.Image2D, ir.Image2D, ir.Image1D, ir.Image2DArray, ir.Image3D)}
 	count := p.kind.Coordinates()
-	p.sides = func(sh *shape, d dice) [3]int {
-		sides := [3]int{oneOf(d, sh.side(0), sh.width, 1), oneOf(d, min(sh.side(1), 20), 1, 5), d.between(1, 3)}
+	p.sides = func(plan *launchPlan, d rng) [3]int {
+		sides := [3]int{oneOf(d, plan.side(0), plan.width, 1), oneOf(d, min(plan.side(1), 20), 1, 5), d.between(1, 3)}
 		copy(sides[count:], []int{1, 1})
 		return sides
 	}
 	name := s.addImage(Input, p).name
-	sampler, at := s.sampling(name, p)
+	sampler, at := sampling(s, name, p)
 	if count == 3 {
 		at = append(at, code("0"))
 	}
 	t, ending := s.texel(p)
-	return s.mix(t, code("read_image$($, $, ($)($))", ending, name, sampler.text, typ{sampler.coordinate, len(at)}, join(", ", at)))
+	return s.checksum(t,
+		code("read_image$($, $, ($)($))", ending, name, sampler.text, typ{sampler.coordinate, len(at)}, join(", ", at)))
 }
 
 type sampler struct {
@@ -87,42 +92,48 @@ type sampler struct {
 	coordinate scalar
 }
 
-// sampling chooses a sampler, and coordinates that suit it unless by a slip.
-func (s *scope) sampling(image string, p *picture) (sampler, []*node) {
-	mode := oneOf(s.dice, "NONE", "CLAMP", "CLAMP_TO_EDGE", "CLAMP_TO_EDGE", "REPEAT", "MIRRORED_REPEAT")
+// sampling chooses a sampler, and coordinates that suit it unless a fault is injected.
+func sampling(s *scope, image string, p *imageParam) (sampler, []*node) {
+	mode := oneOf(s.rng, "NONE", "CLAMP", "CLAMP_TO_EDGE", "CLAMP_TO_EDGE", "REPEAT", "MIRRORED_REPEAT")
 	normalized := strings.HasSuffix(mode, "REPEAT") || mode != "NONE" && s.chance(20)
-	chosen := sampler{"CLK_ADDRESS_" + mode + " | CLK_NORMALIZED_COORDS_" + map[bool]string{true: "TRUE", false: "FALSE"}[normalized], signed32}
+	chosen := sampler{"CLK_ADDRESS_" + mode + " | CLK_NORMALIZED_COORDS_" + either(normalized, "TRUE", "FALSE"), signed32}
 	filter := " | CLK_FILTER_NEAREST"
 	if normalized || s.chance(30) {
-		if chosen.coordinate = float; p.Texel() == ir.TexelFloat && s.chance(50) {
+		chosen.coordinate = float
+		if p.Texel() == ir.TexelFloat && s.chance(50) {
 			filter = " | CLK_FILTER_LINEAR"
 		}
 	}
 	chosen.text += filter
 	var at []*node
-	for _, side := range []string{"width", "height", map[bool]string{true: "depth", false: "array_size"}[p.kind == ir.Image3D]}[:p.kind.Coordinates()] {
+	sides := []string{"width", "height", either(p.kind == ir.Image3D, "depth", "array_size")}
+	for _, side := range sides[:p.kind.Coordinates()] {
 		x := s.anyIndex(intType, s.chance(30))
 		switch {
-		case mode == "NONE" && !s.slips():
+		case mode == "NONE" && !s.injectsFault():
 			x = code("(int)((uint)$ % (uint)get_image_$($))", x, side, image)
 		case chosen.coordinate == float:
-			x = oneOf(s.dice, s.value(typ{float, 1}), code("($ * 0.375f)", x))
+			x = oneOf(s.rng, s.value(typ{float, 1}), code("($ * 0.375f)", x))
 		}
 		at = append(at, typ{chosen.coordinate, 1}.cast(x))
 	}
 	return chosen, at
 }
 
-// writeImage writes the work-item's own pixel of a new image, or by a slip one outside it.
-func (s *scope) writeImage() *node {
+// writeImage writes the work-item's own pixel of a new image, or, as an injected fault, one outside it.
+func writeImage(s *scope) *node {
 	if s.traits.Portable {
 		return nil
 	}
-	p := &picture{kind: ir.Image2D, sides: func(sh *shape, _ dice) [3]int { return [3]int{sh.pitch(), sh.cells() / sh.pitch(), 1} }}
+	p := &imageParam{
+		kind:  ir.Image2D,
+		sides: func(plan *launchPlan, _ rng) [3]int { return [3]int{plan.pitch(), plan.cells() / plan.pitch(), 1} },
+	}
 	name, x := s.addImage(Output, p).name, code("(int)(own % pitch)")
-	if s.slips() {
-		if x = s.anyIndex(intType, false); !s.traits.Racy {
-			x = oneOf(s.dice, code("(min($, 0) - 1)", x), code("max($, pitch)", x))
+	if s.injectsFault() {
+		x = s.anyIndex(intType, false)
+		if !s.traits.Racy {
+			x = oneOf(s.rng, code("(min($, 0) - 1)", x), code("max($, pitch)", x))
 		}
 	}
 	t, ending := s.texel(p)
@@ -130,14 +141,14 @@ func (s *scope) writeImage() *node {
 }
 
 // halfPrecision rounds a float to a half in memory, or computes in halves.
-func (s *scope) halfPrecision() *node {
+func halfPrecision(s *scope) *node {
 	t := typ{float, 1}
 	if !s.traits.Portable && s.chance(50) {
-		operator := oneOf(s.dice, "+", "-", "*", "/")
-		return s.mix(t, code("(float)((half)$ $ (half)$)", s.value(t), operator, s.value(t)))
+		operator := oneOf(s.rng, "+", "-", "*", "/")
+		return s.checksum(t, code("(float)((half)$ $ (half)$)", s.value(t), operator, s.value(t)))
 	}
-	t.n = oneOf(s.dice, 1, 1, 2, 4)
+	t.n = oneOf(s.rng, 1, 1, 2, 4)
 	out, width := s.ownBuffer(Output, ushort, t.n, fixed(0)), strings.TrimPrefix(t.String(), "float")
-	rounding := oneOf(s.dice, "", "_rte", "_rtz", "_rtp", "_rtn")
-	return line("vstore_half$$($, own, (global half *)$);", width, rounding, s.tidy(t, s.value(t)), out.name)
+	rounding := oneOf(s.rng, "", "_rte", "_rtz", "_rtp", "_rtn")
+	return line("vstore_half$$($, own, (global half *)$);", width, rounding, s.withoutNaN(t, s.value(t)), out.name)
 }

@@ -2,18 +2,18 @@ package fuzzgen
 
 import "strconv"
 
-// memory is an array that may be read at any index below its limit.
-type memory struct {
+// array is an array that may be read at any index below its limit.
+type array struct {
 	typ
 	name, space string
 	limit       string // an int expression
 	length      int    // the limit, if it is a constant
 	param       *param // if the launch sizes it to fit its uses; it has at least limit elements
-	exact       bool   // no index may slip, since what lies beyond has no fixed value
+	exact       bool   // no fault may be injected into an index, since what lies beyond has no fixed value
 }
 
 func (s *scope) indexType() typ {
-	return oneOf(s.dice, intType, intType, intType, uintType, longType, ulongType)
+	return oneOf(s.rng, intType, intType, intType, uintType, longType, ulongType)
 }
 
 // bounded gives a sum of ids and counts, and its greatest value. It is never negative.
@@ -23,7 +23,7 @@ func (s *scope) bounded(uniform bool) (*node, extent) {
 		first, firstMost := n, most
 		next, nextMost := s.term(uniform || s.chance(50))
 		n = code("($ + $)", first, next).or(first, next)
-		most = func(sh *shape) int { return firstMost(sh) + nextMost(sh) }
+		most = func(plan *launchPlan) int { return firstMost(plan) + nextMost(plan) }
 	}
 	return n, most
 }
@@ -31,45 +31,47 @@ func (s *scope) bounded(uniform bool) (*node, extent) {
 func (s *scope) term(uniform bool) (*node, extent) {
 	onlyIDs := s.chance(85)
 	p := s.find(func(p *place) bool { return p.most != nil && (p.uniform || !uniform) && (p.isID || !onlyIDs) })
-	c := oneOf(s.dice, 1, 2, 2, 3, 4, 5, 8)
+	c := oneOf(s.rng, 1, 2, 2, 3, 4, 5, 8)
 	if p == nil || s.chance(12) {
 		return code("$", c), fixed(c)
 	}
 	x := p.text(s, uniform)
 	switch roll := s.IntN(24); {
 	case roll < 4:
-		return code("($ * $)", x, c).or(x), func(sh *shape) int { return p.most(sh) * c }
+		return code("($ * $)", x, c).or(x), func(plan *launchPlan) int { return p.most(plan) * c }
 	case roll == 4:
-		return code("($ / $)", x, c), func(sh *shape) int { return p.most(sh) / c }
+		return code("($ / $)", x, c), func(plan *launchPlan) int { return p.most(plan) / c }
 	case roll == 5:
-		return code("($ % $)", x, c), func(sh *shape) int { return min(p.most(sh), c-1) }
+		return code("($ % $)", x, c), func(plan *launchPlan) int { return min(p.most(plan), c-1) }
 	case roll == 11 && s.chance(60):
-		period, shift := oneOf(s.dice, 16, 32, 64, 100, 128, 256), s.IntN(300)
+		period, shift := oneOf(s.rng, 16, 32, 64, 100, 128, 256), s.IntN(300)
 		if s.chance(50) {
-			return code("(($ + $) / $)", x, shift, period), func(sh *shape) int { return (p.most(sh) + shift) / period }
+			return code("(($ + $) / $)", x, shift, period), func(plan *launchPlan) int { return (p.most(plan) + shift) / period }
 		}
-		return code("(($ + $) % $)", x, shift, period), func(sh *shape) int { return min(p.most(sh)+shift, period-1) }
+		return code("(($ + $) % $)", x, shift, period), func(plan *launchPlan) int {
+			return min(p.most(plan)+shift, period-1)
+		}
 	case roll == 6:
-		return code("($ ^ 1)", x), func(sh *shape) int { return p.most(sh) | 1 }
+		return code("($ ^ 1)", x), func(plan *launchPlan) int { return p.most(plan) | 1 }
 	case roll > 12 || s.helper != nil:
 	case roll == 7:
-		return code("($ * stride)", x), func(sh *shape) int { return p.most(sh) * sh.stride }
+		return code("($ * stride)", x), func(plan *launchPlan) int { return p.most(plan) * plan.stride }
 	case roll == 8:
-		return code("($ / width)", x), func(sh *shape) int { return p.most(sh) / sh.width }
+		return code("($ / width)", x), func(plan *launchPlan) int { return p.most(plan) / plan.width }
 	case roll == 9:
-		return code("($ % width)", x), func(sh *shape) int { return min(p.most(sh), sh.width-1) }
+		return code("($ % width)", x), func(plan *launchPlan) int { return min(p.most(plan), plan.width-1) }
 	case roll == 10 && !uniform:
-		return code("(cells - 1 - own)"), func(sh *shape) int { return sh.cells() - 1 }
+		return code("(cells - 1 - own)"), func(plan *launchPlan) int { return plan.cells() - 1 }
 	case s.greatest(p.most) < 10:
-		return code("($ * pitch)", x).or(x), func(sh *shape) int { return p.most(sh) * sh.pitch() }
+		return code("($ * pitch)", x).or(x), func(plan *launchPlan) int { return p.most(plan) * plan.pitch() }
 	}
 	return x, p.most
 }
 
 func (g *generator) greatest(e extent) int {
 	most := 0
-	for i := range g.shapes {
-		most = max(most, e(&g.shapes[i]))
+	for i := range g.plans {
+		most = max(most, e(&g.plans[i]))
 	}
 	return most
 }
@@ -92,30 +94,33 @@ func (s *scope) affine(t typ, uniform bool) *node {
 func (s *scope) affineStep(t typ, x *node) *node {
 	switch roll := s.IntN(16); {
 	case roll < 6:
-		return s.wrapping(t, x, oneOf(s.dice, "+", "-"), t.small(s.between(1, 9)))
+		return s.wrapping(t, x, oneOf(s.rng, "+", "-"), t.small(s.between(1, 9)))
 	case roll < 8:
-		return s.wrapping(t, x, oneOf(s.dice, "+", "-"), t.literal(s.bits(t.scalar)))
+		return s.wrapping(t, x, oneOf(s.rng, "+", "-"), t.literal(s.bits(t.scalar)))
 	case roll == 8:
-		return s.wrapping(t, x, "*", t.small(oneOf(s.dice, -1, -1, -2, 2, 3, 1<<16, 1<<28, 1<<30, 1<<31-1)))
+		return s.wrapping(t, x, "*", t.small(oneOf(s.rng, -1, -1, -2, 2, 3, 1<<16, 1<<28, 1<<30, 1<<31-1)))
 	case roll == 9:
 		narrow := typ{scalar(s.IntN(int(long))), 1}
 		return t.cast(narrow.cast(s.wrapping(t, x, "+", t.small(1<<(8*narrow.bytes()-s.IntN(2))-s.IntN(30)))))
 	case roll == 10:
-		return code("$($, $)", oneOf(s.dice, "min", "max"), x, t.small(s.IntN(40)))
+		return code("$($, $)", oneOf(s.rng, "min", "max"), x, t.small(s.IntN(40)))
 	case roll == 11 || s.helper != nil:
-		return code("($ $ $)", x, oneOf(s.dice, ">>", "/", "%", "&"), oneOf(s.dice, 1, 2, 3, 4, 7, 8, 15, 16, 31, 64, 255, 1000))
+		return code("($ $ $)", x, oneOf(s.rng, ">>", "/", "%", "&"),
+			oneOf(s.rng, 1, 2, 3, 4, 7, 8, 15, 16, 31, 64, 255, 1000))
 	case roll == 13 && s.chance(50):
-		return code("($ $ ($)$ ? $ : ($)$)", x, s.comparison(), t, oneOf(s.dice, "n", "0", "3", "width"), x, t, s.IntN(3))
+		return code("($ $ ($)$ ? $1 : ($3)$)", x, s.comparison(), t, oneOf(s.rng, "n", "0", "3", "width"), s.IntN(3))
 	case roll == 12:
 		return s.wrapping(t, t.cast(code("n")), "-", x)
 	}
-	return s.wrapping(t, x, oneOf(s.dice, "+", "+", "-", "*"), t.cast(code(oneOf(s.dice, "a", "a", "b", "n", "width", "stride"))))
+	return s.wrapping(t, x, oneOf(s.rng, "+", "+", "-", "*"),
+		t.cast(code(oneOf(s.rng, "a", "a", "b", "n", "width", "stride"))))
 }
 
 // anyIndex gives a number with no known bounds.
 func (s *scope) anyIndex(t typ, uniform bool) *node {
 	if s.chance(25) {
-		if p := s.find(func(p *place) bool { return p.addressable && p.n == 1 && (p.uniform || !uniform) }); p != nil && s.chance(70) {
+		p := s.find(func(p *place) bool { return p.addressable && p.n == 1 && (p.uniform || !uniform) })
+		if p != nil && s.chance(70) {
 			return s.convert(t, p.typ, p.text(s, uniform))
 		}
 		return s.expression(t, 0, uniform)
@@ -124,9 +129,9 @@ func (s *scope) anyIndex(t typ, uniform bool) *node {
 }
 
 // limitFor gives a bound below which an index has span elements of m from it on.
-func (m *memory) limitFor(span int) string {
+func (m *array) limitFor(span int) string {
 	if m.param != nil {
-		m.param.needs = append(m.param.needs, func(sh *shape) int { return sh.n + span - 1 })
+		m.param.needs = append(m.param.needs, func(plan *launchPlan) int { return plan.n + span - 1 })
 	}
 	if m.length > 0 {
 		return strconv.Itoa(m.length - span + 1)
@@ -134,27 +139,27 @@ func (m *memory) limitFor(span int) string {
 	return m.limit
 }
 
-// index gives an index that has span elements of m from it on, unless by a slip.
-func (s *scope) index(m *memory, span int, uniform bool) *node {
+// index gives an index that has span elements of m from it on, unless a fault is injected.
+func (s *scope) index(m *array, span int, uniform bool) *node {
 	uniform = uniform || s.chance(20)
 	return code("$", s.chooseIndex(m, span, uniform)).or(code("0"))
 }
 
-func (s *scope) chooseIndex(m *memory, span int, uniform bool) *node {
-	if s.slips() && (!m.exact || s.traits.Racy) {
+func (s *scope) chooseIndex(m *array, span int, uniform bool) *node {
+	if s.injectsFault() && (!m.exact || s.traits.Racy) {
 		return s.anyIndex(s.indexType(), uniform)
 	}
 	n, most := s.bounded(uniform)
 	switch {
 	case m.param != nil && s.chance(60):
-		m.param.needs = append(m.param.needs, func(sh *shape) int { return most(sh) + span })
+		m.param.needs = append(m.param.needs, func(plan *launchPlan) int { return most(plan) + span })
 		return n
 	case m.length > 0 && s.greatest(most)+span <= m.length:
 		return n
 	case m.length > 0 && s.chance(40):
 		return code("$", s.IntN(m.length-span+1))
 	case m.limit == "size" && !uniform && s.chance(50):
-		return code(oneOf(s.dice, "lid", "(size - 1 - lid)", "((lid + 1) % size)", "(lid / 2)", "(lid > 0 ? lid - 1 : 0)"))
+		return code(oneOf(s.rng, "lid", "(size - 1 - lid)", "((lid + 1) % size)", "(lid / 2)", "(lid > 0 ? lid - 1 : 0)"))
 	}
 	limit, t := m.limitFor(span), s.indexType()
 	switch x := s.anyIndex(t, uniform); s.IntN(3) {
@@ -167,24 +172,24 @@ func (s *scope) chooseIndex(m *memory, span int, uniform bool) *node {
 	}
 }
 
-// guard gives a condition under which i-reach to i+reach are all below limit, unless by a slip.
+// guard gives a condition under which i-reach to i+reach are all below limit, unless a fault is injected.
 func (s *scope) guard(i *node, t typ, reach int, limit string, mayLie bool) *node {
 	low, high := code("$ >= $", i, reach), code("$ < ($)$ - $", i, t, limit, reach)
 	if !t.isSigned() {
-		high = code("$ < $ && $ + $ < $", i, limit, i, reach, limit)
+		high = code("$ < $ && $1 + $ < $2", i, limit, reach)
 	}
 	switch {
-	case mayLie && s.slips():
-		return oneOf(s.dice, low, high, code("$ && $ + $ <= $", low, i, reach, limit), code("$ + 1 >= $ && $", i, reach, high))
+	case mayLie && s.injectsFault():
+		return oneOf(s.rng, low, high, code("$ && $ + $ <= $", low, i, reach, limit), code("$ + 1 >= $ && $", i, reach, high))
 	case reach == 0 && s.chance(40):
 		return code("$ < ($)$", t.unsigned().cast(i), t.unsigned(), limit)
 	case s.chance(30):
-		return code("!($ < $ || $ >= $ || $ + $ > $ - 1)", i, reach, i, limit, i, reach, limit)
+		return code("!($ < $ || $1 >= $ || $1 + $2 > $3 - 1)", i, reach, limit)
 	}
 	return code("$ && $", low, high)
 }
 
 // edgeTest is how kernels commonly find work-items that have nothing to do.
 func (s *scope) edgeTest() *node {
-	return code(oneOf(s.dice, "x >= n", "own >= n", "x < 1 || x >= n - 1", "x % width == 0", "x > n / 2"))
+	return code(oneOf(s.rng, "x >= n", "own >= n", "x < 1 || x >= n - 1", "x % width == 0", "x > n / 2"))
 }

@@ -3,6 +3,7 @@ package fuzzgen
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // The buffers that always have their full size.
@@ -13,9 +14,9 @@ const (
 
 // generator holds what is chosen once for a program.
 type generator struct {
-	dice
+	rng
 	*Program
-	wrong    bool
+	faulty   bool
 	grouped  bool // the kernel knows of groups, so every launch gives their size
 	barriers bool
 	isPlain  bool // the kernel is one plain statement
@@ -25,8 +26,8 @@ type generator struct {
 	weights  []int // of each of the statement makers
 	names    int
 
-	inputs  []*memory
-	tiles   []*memory
+	inputs  []*array
+	tiles   []*array
 	outputs []*output
 	helpers []*helper
 	records []*record
@@ -35,26 +36,28 @@ type generator struct {
 
 // New returns the program for a seed.
 func New(mode Mode, seed uint64) *Program {
-	g := &generator{dice: newDice(seed, uint64(mode[0])), Program: &Program{}, wrong: mode == Wrong}
+	stream := map[Mode]uint64{WellDefined: 115, Faulty: 119}[mode] // so that the modes' programs are unrelated
+	g := &generator{rng: newRNG(seed, stream), Program: &Program{}, faulty: mode == Faulty}
 	g.chooseTraits()
-	g.shapes = g.newShapes()
+	g.plans = g.newPlans()
 	g.declareTop()
 	s := &scope{generator: g, converged: true, trips: 1}
-	prelude := slices.Concat(s.declareScalars(), s.declareIDs(), s.declareBuffers())
+	prelude := slices.Concat(declareScalars(s), declareIDs(s))
+	declareBuffers(s)
 	for i := 0; !g.isPlain && i < g.between(1, 4); i++ {
-		prelude = append(prelude, s.declareVariable())
+		prelude = append(prelude, declareVariable(s))
 	}
 	for i := 0; g.barriers && i < g.between(0, 2); i++ {
-		prelude = append(prelude, s.declareTile())
+		prelude = append(prelude, declareTile(s))
 	}
 	if !g.barriers && g.chance(25) {
 		prelude = append(prelude, line("if ($) return;", s.edgeTest()))
 	}
-	body := s.plain
-	if !g.isPlain {
-		body = func() *node { return s.statements(g.budget) }
+	body := func(s *scope) *node { return s.statements(g.budget) }
+	if g.isPlain {
+		body = plainKernel
 	}
-	g.body = code("$$$", join("", prelude), body(), line("$[own] = h;", resultName))
+	g.body = code("$$$", join("", prelude), body(s), line("$[own] = h;", resultName))
 	g.top = join("", g.tops)
 	return g.Program
 }
@@ -63,23 +66,23 @@ func New(mode Mode, seed uint64) *Program {
 func (g *generator) chooseTraits() {
 	g.grouped = g.chance(60)
 	g.barriers = g.grouped && g.chance(70)
-	g.dims = oneOf(g.dice, 1, 1, 1, 2, 2, 3)
-	g.budget = oneOf(g.dice, 3, 3, 5, 5, 8, 8, 12, 12, 20, 36)
+	g.dims = oneOf(g.rng, 1, 1, 1, 2, 2, 3)
+	g.budget = oneOf(g.rng, 3, 3, 5, 5, 8, 8, 12, 12, 20, 36)
 	if g.isPlain = g.chance(22); g.isPlain {
 		g.barriers, g.budget = false, 1
 	}
-	g.traits.Portable = !g.wrong && g.chance(75)
-	g.traits.Racy = g.wrong && g.chance(12)
-	g.types = []typ{oneOf(g.dice, intType, uintType)}
+	g.traits.Portable = !g.faulty && g.chance(75)
+	g.traits.Racy = g.faulty && g.chance(12)
+	g.types = []typ{oneOf(g.rng, intType, uintType)}
 	for range g.between(1, 4) {
 		t := typ{scalar(g.IntN(int(double) + 1)), 1}
 		if g.chance(20) {
-			t.n = oneOf(g.dice, 2, 2, 2, 3, 3, 4, 4, 4, 8, 16)
+			t.n = oneOf(g.rng, 2, 2, 2, 3, 3, 4, 4, 4, 8, 16)
 		}
 		g.types = append(g.types, t)
 	}
 	for i, maker := range statementMakers() {
-		g.weights = append(g.weights, maker.weight*oneOf(g.dice, 0, 0, 1, 1, 4))
+		g.weights = append(g.weights, maker.weight*oneOf(g.rng, 0, 0, 1, 1, 4))
 		if i == 0 {
 			g.weights[0] = maker.weight
 		}
@@ -91,7 +94,7 @@ func (g *generator) name(prefix string) string {
 	return fmt.Sprint(prefix, g.names)
 }
 
-func (g *generator) anyType() typ { return oneOf(g.dice, g.types...) }
+func (g *generator) anyType() typ { return oneOf(g.rng, g.types...) }
 
 func (g *generator) anyScalar() typ {
 	if g.chance(10) {
@@ -107,15 +110,15 @@ func (g *generator) anyInteger() typ {
 	return intType
 }
 
-// slips reports whether to make a mistake here.
-func (g *generator) slips() bool { return g.wrong && g.chance(25) }
+// injectsFault reports whether to put a fault here.
+func (g *generator) injectsFault() bool { return g.faulty && g.chance(25) }
 
 func (g *generator) declareTop() {
 	if g.traits.Portable {
 		g.tops = append(g.tops, code("#pragma OPENCL FP_CONTRACT OFF\n"))
 	}
 	for _, t := range []scalar{float, double} {
-		g.tops = append(g.tops, line("$ tidy_$($ x) { return x == x ? x : 0; }", t, t, t))
+		g.tops = append(g.tops, line("$ tidy_$1($1 x) { return x == x ? x : 0; }", t))
 	}
 	for range g.IntN(3) {
 		g.declareRecord()
@@ -125,66 +128,66 @@ func (g *generator) declareTop() {
 	}
 }
 
-func (s *scope) declareScalars() []*node {
-	add := func(name string, t scalar, value func(*shape) uint64) *place {
+func declareScalars(s *scope) []*node {
+	add := func(name string, t scalar, value func(*launchPlan) uint64) *place {
 		s.params = append(s.params, &param{name: name, kind: Value, scalar: t, value: value})
 		return s.add(&place{typ: typ{t, 1}, uniform: true, text: named(name)})
 	}
 	small := func(name string, value extent) *place {
-		p := add(name, signed32, func(sh *shape) uint64 { return uint64(value(sh)) })
+		p := add(name, signed32, func(plan *launchPlan) uint64 { return uint64(value(plan)) })
 		p.most = value
 		return p
 	}
-	small("n", func(sh *shape) int { return sh.n })
-	small("width", func(sh *shape) int { return sh.width })
-	small("stride", func(sh *shape) int { return sh.stride })
-	small("trips", func(sh *shape) int { return sh.trips })
-	add("a", unsigned32, func(sh *shape) uint64 { return sh.a })
-	add("b", long, func(sh *shape) uint64 { return sh.b })
-	add("f", float, func(sh *shape) uint64 { return sh.f })
+	small("n", func(plan *launchPlan) int { return plan.n })
+	small("width", func(plan *launchPlan) int { return plan.width })
+	small("stride", func(plan *launchPlan) int { return plan.stride })
+	small("trips", func(plan *launchPlan) int { return plan.trips })
+	add("a", unsigned32, func(plan *launchPlan) uint64 { return plan.a })
+	add("b", long, func(plan *launchPlan) uint64 { return plan.b })
+	add("f", float, func(plan *launchPlan) uint64 { return plan.f })
 	visible := len(s.places)
-	small("pitch", (*shape).pitch)
-	small("rows", func(sh *shape) int { return sh.side(1) })
-	small("cells", (*shape).cells)
+	small("pitch", (*launchPlan).pitch)
+	small("rows", func(plan *launchPlan) int { return plan.side(1) })
+	small("cells", (*launchPlan).cells)
 	s.places = s.places[:visible]
 	return []*node{line("uint h = 0;")}
 }
 
-func (s *scope) declareIDs() (list []*node) {
-	t := oneOf(s.dice, intType, intType, intType, uintType, ulongType, longType)
+func declareIDs(s *scope) (list []*node) {
+	t := oneOf(s.rng, intType, intType, intType, uintType, ulongType, longType)
 	declare := func(name string, value *node, count extent, uniform bool) {
 		list = append(list, line("const $ $ = $;", t, name, value))
-		s.add(&place{typ: t, text: named(name), uniform: uniform, isID: true, most: func(sh *shape) int { return count(sh) - 1 }})
+		most := func(plan *launchPlan) int { return count(plan) - 1 }
+		s.add(&place{typ: t, text: named(name), uniform: uniform, isID: true, most: most})
 	}
 	for d, name := range []string{"x", "y", "z"}[:s.dims] {
-		declare(name, s.coordinate(d), func(sh *shape) int { return sh.side(d) }, false)
+		declare(name, coordinate(s, d), func(plan *launchPlan) int { return plan.side(d) }, false)
 	}
-	pitch := oneOf(s.dice, "pitch", "pitch", "(int)get_global_size(0)")
-	if s.shapes[0].rawIDs {
+	pitch := oneOf(s.rng, "pitch", "pitch", "(int)get_global_size(0)")
+	if s.plans[0].rawIDs {
 		pitch = "pitch"
 	}
-	declare("own", code([]string{"x", "y * $ + x", "(z * rows + y) * $ + x"}[s.dims-1], pitch), (*shape).cells, false)
+	declare("own", code([]string{"x", "y * $ + x", "(z * rows + y) * $ + x"}[s.dims-1], pitch), (*launchPlan).cells, false)
 	if s.grouped {
-		declare("lid", s.linearID("get_local_id", "get_local_size"), (*shape).groupSize, false)
-		declare("group", s.linearID("get_group_id", "get_num_groups"), func(sh *shape) int { return int(sh.NumGroups()) }, true)
-		list = append(list, line("const int size = $;", []string{
-			"get_local_size(0)", "get_local_size(0) * get_local_size(1)", "get_local_size(0) * get_local_size(1) * get_local_size(2)",
-		}[s.dims-1]))
+		declare("lid", linearID(s, "get_local_id", "get_local_size"), (*launchPlan).groupSize, false)
+		declare("group", linearID(s, "get_group_id", "get_num_groups"), (*launchPlan).groups, true)
+		sizes := []string{"get_local_size(0)", "get_local_size(1)", "get_local_size(2)"}
+		list = append(list, line("const int size = $;", strings.Join(sizes[:s.dims], " * ")))
 	}
 	return list
 }
 
-func (s *scope) coordinate(d int) *node {
+func coordinate(s *scope, d int) *node {
 	switch {
-	case s.shapes[0].rawIDs:
+	case s.plans[0].rawIDs:
 		return code("get_global_id($)", d)
 	case s.grouped && s.chance(40):
-		return code("get_group_id($) * get_local_size($) + get_local_id($)", d, d, d)
+		return code("get_group_id($) * get_local_size($1) + get_local_id($1)", d)
 	}
 	return code("get_global_id($) - get_global_offset($)", d, d)
 }
 
-func (s *scope) linearID(id, size string) *node {
+func linearID(s *scope, id, size string) *node {
 	n := code("$($)", id, s.dims-1)
 	for d := s.dims - 2; d >= 0; d-- {
 		n = code("($) * $($) + $($)", n, size, d, id, d)

@@ -3,26 +3,27 @@ package fuzzgen
 import (
 	"fmt"
 	"strings"
+	"unicode"
 )
 
 // node is a piece of source text. It knows what may stand in its place, which is all that shrinking needs.
 type node struct {
-	parts   []any // strings and nodes
+	parts   []any // nodes, and other values that are printed
 	simpler []*node
 }
 
-// code makes a node from a template in which each $ stands for the next argument.
+// code makes a node from a template, in which $ stands for the next argument, and $2 for the second one again.
 func code(template string, args ...any) *node {
-	n := &node{}
-	for i, text := range strings.Split(template, "$") {
-		if i > 0 {
-			if child, ok := args[i-1].(*node); ok {
-				n.parts = append(n.parts, child)
-			} else {
-				text = fmt.Sprint(args[i-1]) + text
-			}
+	texts, next := strings.Split(template, "$"), 0
+	n := &node{parts: []any{texts[0]}}
+	for _, text := range texts[1:] {
+		i := next
+		if text != "" && unicode.IsDigit(rune(text[0])) {
+			i, text = int(text[0]-'1'), text[1:]
+		} else {
+			next++
 		}
-		n.parts = append(n.parts, text)
+		n.parts = append(n.parts, args[i], text)
 	}
 	return n
 }
@@ -52,7 +53,7 @@ func (n *node) write(text *strings.Builder) {
 		if child, ok := part.(*node); ok {
 			child.write(text)
 		} else {
-			text.WriteString(part.(string))
+			fmt.Fprint(text, part)
 		}
 	}
 }

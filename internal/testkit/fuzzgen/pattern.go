@@ -2,21 +2,23 @@ package fuzzgen
 
 // The statements here are idioms of real kernels, which a compiler is likely to treat specially.
 
-// window reads round the work-item's place in a picture, whose edges are handled in one of the usual ways.
-func (s *scope) window() *node {
+// window reads around the work-item's place in an image, whose edges are handled in one of the usual ways.
+func window(s *scope) *node {
 	if s.trips > 8 {
 		return nil
 	}
 	m, reach := s.inputs[0], s.between(1, 2)
-	m.param.needs = append(m.param.needs, func(sh *shape) int { return sh.pitch() * sh.side(1) })
+	m.param.needs = append(m.param.needs, func(plan *launchPlan) int { return plan.pitch() * plan.side(1) })
 	y, rise := "(int)y", reach
 	if s.dims == 1 {
 		y, rise = "0", s.IntN(2)
 	}
-	pixel := func(row, column string) *node { return s.mix(m.typ, code("$[$ * pitch + $]", m.name, row, column)) }
-	last := oneOf(s.dice, "pitch - 1", "pitch - 1", "min(n, pitch) - 1")
-	if s.slips() {
-		last = oneOf(s.dice, "pitch", "n")
+	pixel := func(row, column string) *node {
+		return s.checksum(m.typ, code("$[$ * pitch + $]", m.name, row, column))
+	}
+	last := oneOf(s.rng, "pitch - 1", "pitch - 1", "min(n, pitch) - 1")
+	if s.injectsFault() {
+		last = oneOf(s.rng, "pitch", "n")
 	}
 	outer := "1"
 	var inner *node
@@ -30,15 +32,16 @@ func (s *scope) window() *node {
 	case 3:
 		inner = pixel("(row + 2 * rows) % rows", "(column + 2 * pitch) % pitch")
 	default:
-		outer = code("(int)x >= $ && (int)x <= $ - $ && $ >= $ && $ < rows - $", reach, last, reach, y, rise, y, rise).String()
+		outer = code("(int)x >= $ && (int)x <= $ - $1 && $ >= $ && $3 < rows - $4", reach, last, y, rise).String()
 		inner = pixel("row", "column")
 	}
-	return line("if ($) {\nfor (int dy = -$; dy <= $; dy++) {\nfor (int dx = -$; dx <= $; dx++) {\nconst int row = $ + dy, column = (int)x + dx;\n$}\n}\n}",
-		outer, rise, rise, reach, reach, y, inner)
+	return line("if ($) {\nfor (int dy = -$; dy <= $2; dy++) {\nfor (int dx = -$; dx <= $3; dx++) {\n"+
+		"const int row = $ + dy, column = (int)x + dx;\n$}\n}\n}", outer, rise, reach, y, inner)
 }
 
-// rounds is a loop of barriers that carries a value for the whole group. Its length comes from memory, so it stays a loop.
-func (s *scope) rounds() *node {
+// barrierLoop is a loop of barriers that carries a value for the whole group. Its length comes from memory, so it stays
+// a loop.
+func barrierLoop(s *scope) *node {
 	if !s.barriers || !s.converged || s.trips > 8 {
 		return nil
 	}
@@ -50,22 +53,22 @@ func (s *scope) rounds() *node {
 	in.loop = &target{converged: true}
 	in.breakTo, in.trips = in.loop, s.trips*4
 	in.add(&place{typ: intType, text: named(i), uniform: true, isID: true, most: fixed(3)})
-	barrier := func() *node { return oneOf(s.dice, line("barrier(CLK_LOCAL_MEM_FENCE);"), in.exchange()) }
-	body := []*node{line("$ = $;", total, s.wrapping(t, code(total), oneOf(s.dice, "+", "*"), in.expression(t, 1, true)))}
+	barrier := func() *node { return oneOf(s.rng, line("barrier(CLK_LOCAL_MEM_FENCE);"), exchange(in)) }
+	body := []*node{line("$ = $;", total, s.wrapping(t, code(total), oneOf(s.rng, "+", "*"), in.expression(t, 1, true)))}
 	for range s.between(1, 2) {
-		body = append(body, in.statements(s.IntN(2)), oneOf(s.dice, (*scope).branch, (*scope).guardedStore)(in), barrier())
+		body = append(body, in.statements(s.IntN(2)), oneOf(s.rng, branch, guardedStore)(in), barrier())
 	}
-	return line("$ $ = $;\nfor (int $ = 0; $ <= ($ & 3); $++) {\n$}\n$", t, total, first, i, i, count, i, join("", body),
-		oneOf(s.dice, &node{}, line("barrier(CLK_LOCAL_MEM_FENCE);")))
+	return line("$ $ = $;\nfor (int $ = 0; $4 <= ($ & 3); $4++) {\n$}\n$", t, total, first, i, count, join("", body),
+		oneOf(s.rng, &node{}, line("barrier(CLK_LOCAL_MEM_FENCE);")))
 }
 
 // guardedStore is a branch that changes no variable, so that nothing but control flow joins after it.
-func (s *scope) guardedStore() *node {
-	return line("if ($) {\n$}", s.condition(s.IntN(2), false), s.inner(false).store())
+func guardedStore(s *scope) *node {
+	return line("if ($) {\n$}", s.condition(s.IntN(2), false), store(s.inner(false)))
 }
 
 // spinLock guards a sum that is not atomic as a whole. Other runtimes need not finish it.
-func (s *scope) spinLock() *node {
+func spinLock(s *scope) *node {
 	if s.traits.Portable || s.traits.Racy || s.trips > 5 {
 		return nil
 	}
@@ -76,8 +79,8 @@ func (s *scope) spinLock() *node {
 	return line("for (bool done = false; !done;) {\nif (atomic_xchg(&lock[0], 1) == 0) {\n$\ndone = true;\n}\n}", add)
 }
 
-// print makes a call out of the generated code. The order of its lines is not fixed.
-func (s *scope) print() *node {
+// printfCall makes a call out of the generated code. The order of its lines is not fixed.
+func printfCall(s *scope) *node {
 	if s.traits.Portable || s.trips > 5 {
 		return nil
 	}

@@ -3,12 +3,12 @@ package fuzzgen
 // The statements here are whole kernels of the plain kinds that run fastest: each has buffers of its own, and nothing
 // in it that would make a compiler give up on its best code.
 
-func (s *scope) plain() *node {
+func plainKernel(s *scope) *node {
 	if s.trips > 5 {
 		return nil
 	}
-	return oneOf(s.dice, (*scope).filter, (*scope).componentwise, (*scope).componentwise, (*scope).fields,
-		(*scope).histogram, (*scope).transposition, (*scope).overlap, (*scope).raggedRows, (*scope).window)(s)
+	return oneOf(s.rng, filter, componentwise, componentwise, fields,
+		histogram, transposition, overlap, sparseRows, window)(s)
 }
 
 // ownBuffer adds a buffer with so many elements for each work-item, and some more.
@@ -18,40 +18,41 @@ func (s *scope) ownBuffer(kind ArgKind, t scalar, each int, more extent) *param 
 		prefix, qualifier = "in", "const global"
 	}
 	q := s.addBuffer(s.name(prefix), kind, qualifier, t)
-	q.needs = []extent{func(sh *shape) int { return sh.cells()*each + more(sh) }}
+	q.needs = []extent{func(plan *launchPlan) int { return plan.cells()*each + more(plan) }}
 	return q
 }
 
 // filter is a weighted sum of neighbours, which may or may not fit in a narrower type.
-func (s *scope) filter() *node {
-	from := oneOf(s.dice, uchar, uchar, uchar, char, ushort, short, unsigned32)
-	in := s.ownBuffer(Input, from, 1, func(sh *shape) int { return 2*sh.pitch() + 5 })
-	out := s.ownBuffer(Output, oneOf(s.dice, uchar, short, signed32, float), 1, fixed(0))
-	weights := []int{1, oneOf(s.dice, 1, 2, -1), oneOf(s.dice, 1, 2, -2, 3, 64, 85, 86, 128, 255, 257)}
+func filter(s *scope) *node {
+	from := oneOf(s.rng, uchar, uchar, uchar, char, ushort, short, unsigned32)
+	in := s.ownBuffer(Input, from, 1, func(plan *launchPlan) int { return 2*plan.pitch() + 5 })
+	out := s.ownBuffer(Output, oneOf(s.rng, uchar, short, signed32, float), 1, fixed(0))
+	weights := []int{1, oneOf(s.rng, 1, 2, -1), oneOf(s.rng, 1, 2, -2, 3, 64, 85, 86, 128, 255, 257)}
 	sum := code("0")
 	for range s.between(3, 10) {
 		tap := code("$[own + $ * pitch + $]", in.name, s.IntN(3), s.IntN(6))
-		sum = code("$ + $ * $", sum, oneOf(s.dice, weights...), tap).or(sum)
+		sum = code("$ + $ * $", sum, oneOf(s.rng, weights...), tap).or(sum)
 	}
-	finish := oneOf(s.dice, "$", "($) >> 4", "($) / 9", "clamp((int)($), 0, 255)")
+	finish := oneOf(s.rng, "$", "($) >> 4", "($) / 9", "clamp((int)($), 0, 255)")
 	return line("$[own] = $;", out.name, code(finish, sum))
 }
 
 // componentwise does the same to each component of vectors that lie end to end.
-func (s *scope) componentwise() *node {
-	t := typ{oneOf(s.dice, float, float, signed32, unsigned32, double, long, uchar), oneOf(s.dice, 2, 2, 3, 4, 4, 8, 16)}
+func componentwise(s *scope) *node {
+	t := typ{oneOf(s.rng, float, float, signed32, unsigned32, double, long, uchar), oneOf(s.rng, 2, 2, 3, 4, 4, 8, 16)}
 	out, v, w := s.ownBuffer(Output, t.scalar, t.n, fixed(0)), s.name("v"), s.name("v")
 	load := func() *node {
-		return code("vload$(own, $)", t.n, oneOf(s.dice, out, s.ownBuffer(Input, t.scalar, t.n, fixed(0))).name)
+		return code("vload$(own, $)", t.n, oneOf(s.rng, out, s.ownBuffer(Input, t.scalar, t.n, fixed(0))).name)
 	}
 	var value func(depth int) *node
 	value = func(depth int) *node {
 		operand := func() *node { return value(depth - 1) }
 		switch roll := s.IntN(8); {
 		case depth == 0 && roll < 6:
-			return code(oneOf(s.dice, v, v, w))
+			return code(oneOf(s.rng, v, v, w))
 		case depth == 0: // either of these, unless it is the same for all, must keep the components apart
-			return oneOf(s.dice, s.reshape(t, intType, code(oneOf(s.dice, "n", "(int)get_global_id(1)", "(int)own"))), s.leaf(t, true))
+			return oneOf(s.rng,
+				s.reshape(t, intType, code(oneOf(s.rng, "n", "(int)get_global_id(1)", "(int)own"))), s.leaf(t, true))
 		case roll == 0:
 			return code("($ $ $ ? $ : $)", operand(), s.comparison(), operand(), operand(), operand())
 		case t.isFloat():
@@ -61,16 +62,17 @@ func (s *scope) componentwise() *node {
 	}
 	var steps []*node
 	for range s.between(1, 3) {
-		step := line("$ = $;", oneOf(s.dice, v, v, w), value(s.between(1, 2)))
+		step := line("$ = $;", oneOf(s.rng, v, v, w), value(s.between(1, 2)))
 		count, _ := s.tripCount(s.chance(60))
-		steps = append(steps, oneOf(s.dice, step, step,
-			line("if ($) $", s.condition(0, s.chance(50)), step).or(step), line("for (int k = 0; k < $; k++) $", count, step).or(step)))
+		steps = append(steps, oneOf(s.rng, step, step,
+			line("if ($) $", s.condition(0, s.chance(50)), step).or(step),
+			line("for (int k = 0; k < $; k++) $", count, step).or(step)))
 	}
 	return line("{\n$ $ = $, $ = $;\n$vstore$($, own, $);\n}", t, v, load(), w, load(), join("", steps), t.n, v, out.name)
 }
 
 // fields reads and writes the fields of records in any order, through buffers that may be one.
-func (s *scope) fields() *node {
+func fields(s *scope) *node {
 	t, count := s.anyScalar(), s.between(2, 7)
 	in, out := s.ownBuffer(Input, t.scalar, count, fixed(0)), s.ownBuffer(Output, t.scalar, count, fixed(0))
 	twin := s.ownBuffer(Output, t.scalar, count, fixed(0))
@@ -78,22 +80,23 @@ func (s *scope) fields() *node {
 	field := func(q *param, i int) *node { return code("$[own * $ + $]", q.name, count, i) }
 	var list []*node
 	for _, i := range append(s.Perm(count), s.Perm(count)...)[:s.between(2, 2*count)] {
-		value := field(oneOf(s.dice, in, in, in, out, twin), oneOf(s.dice, i, s.IntN(count)))
+		value := field(oneOf(s.rng, in, in, in, out, twin), oneOf(s.rng, i, s.IntN(count)))
 		if s.chance(50) {
 			value = s.combine(t, value, field(in, s.IntN(count))).or(value)
 		}
-		list = append(list, line("$ = $;", field(oneOf(s.dice, out, out, out, twin), i), value))
+		list = append(list, line("$ = $;", field(oneOf(s.rng, out, out, out, twin), i), value))
 	}
 	return halves(list)
 }
 
 // transposition reads or writes down columns that are far apart.
-func (s *scope) transposition() *node {
-	t, height := s.anyScalar().scalar, s.greatest(func(sh *shape) int { return sh.side(1) })+oneOf(s.dice, 16, 17, 64)
-	if s.dims != 2 || s.greatest((*shape).pitch)*height > 1<<15 {
-		return s.fields()
+func transposition(s *scope) *node {
+	t := s.anyScalar().scalar
+	height := s.greatest(func(plan *launchPlan) int { return plan.side(1) }) + oneOf(s.rng, 16, 17, 64)
+	if s.dims != 2 || s.greatest((*launchPlan).pitch)*height > 1<<15 {
+		return fields(s)
 	}
-	columns := func(sh *shape) int { return sh.pitch() * height }
+	columns := func(plan *launchPlan) int { return plan.pitch() * height }
 	in, out := s.ownBuffer(Input, t, 1, columns), s.ownBuffer(Output, t, 1, columns)
 	across, down := code("own"), code("x * $ + y", height)
 	if s.chance(50) {
@@ -103,9 +106,11 @@ func (s *scope) transposition() *node {
 }
 
 // overlap has work-items write the same cells, which is harmless since each cell has one value.
-func (s *scope) overlap() *node {
-	out := s.ownBuffer(Output, oneOf(s.dice, signed32, float, long, uchar), 0, func(sh *shape) int { return sh.side(0) + 8*sh.side(1) })
-	y := oneOf(s.dice, "0", "y")
+func overlap(s *scope) *node {
+	out := s.ownBuffer(Output, oneOf(s.rng, signed32, float, long, uchar), 0, func(plan *launchPlan) int {
+		return plan.side(0) + 8*plan.side(1)
+	})
+	y := oneOf(s.rng, "0", "y")
 	if s.dims == 1 {
 		y = "0"
 	}
@@ -114,22 +119,24 @@ func (s *scope) overlap() *node {
 }
 
 // histogram only adds to its bins.
-func (s *scope) histogram() *node {
-	count := oneOf(s.dice, 1, 4, 16, 50)
-	bins := s.ownBuffer(Output, oneOf(s.dice, unsigned32, signed32), 0, fixed(count))
-	bin := s.index(&memory{length: count}, 1, false)
-	return line(oneOf(s.dice, "atomic_inc(&$[$]);", "atomic_add(&$[$], $);", "atomic_sub(&$[$], $);"), bins.name, bin, s.value(typ{bins.scalar, 1}))
+func histogram(s *scope) *node {
+	count := oneOf(s.rng, 1, 4, 16, 50)
+	bins := s.ownBuffer(Output, oneOf(s.rng, unsigned32, signed32), 0, fixed(count))
+	bin := s.index(&array{length: count}, 1, false)
+	return line(oneOf(s.rng, "atomic_inc(&$[$]);", "atomic_add(&$[$], $);", "atomic_sub(&$[$], $);"), bins.name, bin,
+		s.value(typ{bins.scalar, 1}))
 }
 
-// raggedRows walks a stretch of a different place and length in each work-item, as in a sparse matrix.
-func (s *scope) raggedRows() *node {
-	t := oneOf(s.dice, uintType, typ{float, 1})
+// sparseRows walks a range of a different place and length in each work-item, as in a sparse matrix.
+func sparseRows(s *scope) *node {
+	t := oneOf(s.rng, uintType, typ{float, 1})
 	rows, values := s.ownBuffer(Input, uchar, 1, fixed(1)), s.ownBuffer(Input, t.scalar, 0, fixed(255+7))
 	out, term := s.ownBuffer(Output, t.scalar, 1, fixed(0)), code("$[k]", values.name)
 	if s.chance(50) {
 		term = code("$ * $[$[k % n]]", term, values.name, rows.name)
-		rows.needs = append(rows.needs, func(sh *shape) int { return sh.n })
+		rows.needs = append(rows.needs, func(plan *launchPlan) int { return plan.n })
 	}
-	return line("{\n$ sum = 0;\nfor (int k = $[own], end = k + ($[own + 1] & 7); k < end; k++) sum += $;\n$[own] = sum;\n}",
+	return line("{\n$ sum = 0;\nfor (int k = $[own], end = k + ($[own + 1] & 7); k < end; k++) sum += $;\n"+
+		"$[own] = sum;\n}",
 		t, rows.name, rows.name, term, out.name)
 }

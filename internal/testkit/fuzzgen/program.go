@@ -1,14 +1,15 @@
 // Package fuzzgen makes random OpenCL C kernels with their launches, and shrinks them.
 //
-// A sound program has one result by the language's rules. Expressions have no side effects, signed arithmetic goes
-// through unsigned, and indices are in range by a guard or because the buffer is sized to fit them exactly.
+// A well-defined program has one result by the language's rules. Expressions have no side effects, signed arithmetic
+// goes through unsigned, and indices are in range by a guard or because the buffer is sized to fit them exactly.
 // A work-item writes only its own cells of a buffer, and shared memory changes only between two barriers, which stand
-// only where a whole group arrives. A wrong program leaves some of that out, but in ways whose outcome kiln defines.
+// only where a whole group arrives. A faulty program leaves some of that out, but in ways whose outcome kiln defines.
 package fuzzgen
 
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/kiln/kiln/internal/launch"
 )
@@ -18,8 +19,8 @@ type Mode string
 
 // The modes.
 const (
-	Sound Mode = "sound"
-	Wrong Mode = "wrong"
+	WellDefined Mode = "well-defined"
+	Faulty      Mode = "faulty"
 )
 
 // Kernel is the name of every program's kernel.
@@ -66,7 +67,7 @@ type Arg struct {
 type Program struct {
 	top, body *node // the text before the kernel, and inside it
 	params    []*param
-	shapes    []shape
+	plans     []launchPlan
 	traits    Case // without source or launches
 }
 
@@ -76,22 +77,23 @@ type param struct {
 	kind      ArgKind
 	qualifier string
 	scalar    scalar
-	value     func(*shape) uint64
-	needs     []extent // each is a number of elements that a buffer must have
-	twin      *param   // the one before it, whose memory it may share
-	picture   *picture // if it is an image
+	value     func(*launchPlan) uint64
+	needs     []extent    // each is a number of elements that a buffer must have
+	twin      *param      // the one before it, whose memory it may share
+	image     *imageParam // if it is an image
 }
 
 // extent is a number that depends on the launch.
-type extent func(*shape) int
+type extent func(*launchPlan) int
 
-func fixed(n int) extent { return func(*shape) int { return n } }
+func fixed(n int) extent { return func(*launchPlan) int { return n } }
 
 // Case returns the program as it now stands. Parameters that it does not use are left out.
 func (p *Program) Case() *Case {
 	c, body := p.traits, p.body.String()
 	words := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(body, func(r rune) bool { return r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') }) {
+	isSeparator := func(r rune) bool { return r != '_' && !unicode.IsDigit(r) && !unicode.IsLower(r) }
+	for word := range strings.FieldsFuncSeq(body, isSeparator) {
 		words[word] = true
 	}
 	used := slices.DeleteFunc(slices.Clone(p.params), func(q *param) bool { return !words[q.name] })
@@ -100,11 +102,11 @@ func (p *Program) Case() *Case {
 		list = append(list, q.declaration())
 	}
 	c.Source = indent(p.top.String() + "kernel void " + Kernel + "(" + strings.Join(list, ", ") + ") {\n" + body + "}\n")
-	for i := range p.shapes {
-		s := &p.shapes[i]
+	for i := range p.plans {
+		s := &p.plans[i]
 		l := Launch{Range: s.Range}
 		for k, q := range used {
-			arg := q.argument(s, newDice(s.seed, uint64(slices.Index(p.params, q))))
+			arg := q.argument(s, newRNG(s.seed, uint64(slices.Index(p.params, q))))
 			if k > 0 && used[k-1] == q.twin && s.aliased && l.Args[k-1].Kind == Output {
 				arg.Kind, arg.Data = Alias, nil
 			}
@@ -119,27 +121,27 @@ func (q *param) declaration() string {
 	if q.kind == Value {
 		return q.scalar.String() + " " + q.name
 	}
-	if q.picture != nil {
-		return q.qualifier + " " + q.picture.typeName() + " " + q.name
+	if q.image != nil {
+		return q.qualifier + " " + q.image.typeName() + " " + q.name
 	}
 	return q.qualifier + " " + q.scalar.String() + " *" + q.name
 }
 
-func (q *param) argument(s *shape, d dice) Arg {
+func (q *param) argument(s *launchPlan, d rng) Arg {
 	arg := Arg{Name: q.name, Kind: q.kind, Scalar: q.scalar.String()}
 	if q.kind == Value {
 		arg.Data = appendBits(nil, q.scalar, q.value(s))
 		return arg
 	}
-	if q.picture != nil {
-		q.picture.fill(&arg, q.scalar, s, d)
+	if q.image != nil {
+		q.image.fill(&arg, q.scalar, s, d)
 		return arg
 	}
 	count := 1
 	for _, need := range q.needs {
 		count = max(count, need(s))
 	}
-	if s.skimps && q.name != resultName && q.name != lockName && d.chance(40) {
+	if s.shortBuffers && q.name != resultName && q.name != lockName && d.chance(40) {
 		if q.kind != Local && d.chance(5) {
 			arg.Kind = Null
 			return arg

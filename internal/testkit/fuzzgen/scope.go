@@ -70,12 +70,12 @@ func (s *scope) find(fits func(*place) bool) *place {
 
 func (s *scope) mayJump(to *target) bool { return to != nil && (s.converged || !to.converged) }
 
-// mix gives the statements that fold a value into the checksum.
-func (s *scope) mix(t typ, value *node) *node {
+// checksum gives the statements that fold a value into the checksum.
+func (s *scope) checksum(t typ, value *node) *node {
 	if t.n > 1 {
 		var list []*node
 		for _, i := range s.Perm(t.n)[:min(t.n, 4)] {
-			list = append(list, s.mix(t.element(), code("$.s$", value, component(i))))
+			list = append(list, s.checksum(t.element(), code("$.s$", value, component(i))))
 		}
 		return join("", list).or(&node{})
 	}

@@ -49,14 +49,15 @@ func (s *shrinker) text(n *node) {
 }
 
 func (s *shrinker) launches() {
-	for i := len(s.shapes) - 1; i >= 0 && len(s.shapes) > 1; i-- {
-		try(s, &s.shapes, slices.Delete(slices.Clone(s.shapes), i, i+1))
+	for i := len(s.plans) - 1; i >= 0 && len(s.plans) > 1; i-- {
+		try(s, &s.plans, slices.Delete(slices.Clone(s.plans), i, i+1))
 	}
-	for i := range s.shapes {
-		for _, change := range shapeChanges() {
+	for i := range s.plans {
+		for _, change := range planChanges() {
 			for {
-				smaller := s.shapes[i]
-				if change(&smaller); smaller == s.shapes[i] || !try(s, &s.shapes[i], smaller) {
+				smaller := s.plans[i]
+				change(&smaller)
+				if smaller == s.plans[i] || !try(s, &s.plans[i], smaller) {
 					break
 				}
 			}
@@ -64,21 +65,21 @@ func (s *shrinker) launches() {
 	}
 }
 
-// shapeChanges never make a number greater, since the program may rely on their bounds.
-func shapeChanges() []func(*shape) {
-	changes := []func(*shape){
-		func(s *shape) { s.aliased = false },
-		func(s *shape) { s.skimps = false },
-		func(s *shape) { s.blankOutputs = true },
-		func(s *shape) { s.padding = 0 },
-		func(s *shape) { s.Offset = [3]uint64{} },
-		func(s *shape) { s.n = (s.n + 1) / 2 },
+// planChanges never make a number greater, since the program may rely on their bounds.
+func planChanges() []func(*launchPlan) {
+	changes := []func(*launchPlan){
+		func(s *launchPlan) { s.aliased = false },
+		func(s *launchPlan) { s.shortBuffers = false },
+		func(s *launchPlan) { s.blankOutputs = true },
+		func(s *launchPlan) { s.padding = 0 },
+		func(s *launchPlan) { s.Offset = [3]uint64{} },
+		func(s *launchPlan) { s.n = (s.n + 1) / 2 },
 	}
 	for d := range 3 {
-		changes = append(changes, func(s *shape) {
+		changes = append(changes, func(s *launchPlan) {
 			step := max(s.Local[d], 1)
 			s.Global[d] = (s.Global[d]/step + 1) / 2 * step
-		}, func(s *shape) {
+		}, func(s *launchPlan) {
 			if s.HasLocal() {
 				groups := s.Global[d] / s.Local[d]
 				s.Local[d] = (s.Local[d] + 1) / 2

@@ -1,6 +1,7 @@
 package fuzzgen
 
-// A maker gives a statement, or nil if its kind cannot stand in this scope.
+// A maker is a row of the table of statements. Its function gives a statement, or nil if its kind cannot stand in this
+// scope.
 type maker struct {
 	make     func(*scope) *node
 	weight   int
@@ -10,35 +11,35 @@ type maker struct {
 
 func statementMakers() []maker {
 	return []maker{
-		{make: (*scope).assignment, weight: 12},
-		{make: (*scope).observation, weight: 5},
-		{make: (*scope).declareVariable, weight: 5},
-		{make: (*scope).declareArray, weight: 3},
-		{make: (*scope).declareStruct, weight: 2},
-		{make: (*scope).declarePrivatePointer, weight: 2},
-		{make: (*scope).change, weight: 3},
-		{make: (*scope).call, weight: 2},
-		{make: (*scope).jump, weight: 7},
-		{make: (*scope).branch, weight: 8, nests: true},
-		{make: (*scope).anyLoop, weight: 7, nests: true},
-		{make: (*scope).switchStatement, weight: 2, nests: true},
-		{make: (*scope).maze, weight: 2, nests: true},
-		{make: (*scope).store, weight: 6, inKernel: true},
-		{make: (*scope).stencil, weight: 3, inKernel: true, nests: true},
-		{make: (*scope).declareBufferPointer, weight: 2, inKernel: true},
-		{make: (*scope).atomic, weight: 2, inKernel: true},
-		{make: (*scope).exchange, weight: 9, inKernel: true},
-		{make: (*scope).rounds, weight: 4, inKernel: true, nests: true},
-		{make: (*scope).guardedStore, weight: 5, inKernel: true},
-		{make: (*scope).view, weight: 2, inKernel: true},
-		{make: (*scope).plain, weight: 3, inKernel: true},
-		{make: (*scope).window, weight: 2, inKernel: true},
-		{make: (*scope).readImage, weight: 4, inKernel: true},
-		{make: (*scope).writeImage, weight: 2, inKernel: true},
-		{make: (*scope).halfPrecision, weight: 1, inKernel: true},
-		{make: (*scope).spinLock, weight: 1, inKernel: true},
-		{make: (*scope).print, weight: 1, inKernel: true},
-		{make: (*scope).mistake, weight: 6, inKernel: true},
+		{make: assignment, weight: 12},
+		{make: observation, weight: 5},
+		{make: declareVariable, weight: 5},
+		{make: declareArray, weight: 3},
+		{make: declareStruct, weight: 2},
+		{make: declarePrivatePointer, weight: 2},
+		{make: changeWhole, weight: 3},
+		{make: call, weight: 2},
+		{make: jump, weight: 7},
+		{make: branch, weight: 8, nests: true},
+		{make: anyLoop, weight: 7, nests: true},
+		{make: switchStatement, weight: 2, nests: true},
+		{make: gotos, weight: 2, nests: true},
+		{make: store, weight: 6, inKernel: true},
+		{make: stencil, weight: 3, inKernel: true, nests: true},
+		{make: declareBufferPointer, weight: 2, inKernel: true},
+		{make: atomic, weight: 2, inKernel: true},
+		{make: exchange, weight: 9, inKernel: true},
+		{make: barrierLoop, weight: 4, inKernel: true, nests: true},
+		{make: guardedStore, weight: 5, inKernel: true},
+		{make: view, weight: 2, inKernel: true},
+		{make: plainKernel, weight: 3, inKernel: true},
+		{make: window, weight: 2, inKernel: true},
+		{make: readImage, weight: 4, inKernel: true},
+		{make: writeImage, weight: 2, inKernel: true},
+		{make: halfPrecision, weight: 1, inKernel: true},
+		{make: spinLock, weight: 1, inKernel: true},
+		{make: printfCall, weight: 1, inKernel: true},
+		{make: fault, weight: 6, inKernel: true},
 	}
 }
 
@@ -73,7 +74,7 @@ func (s *scope) statements(count int) *node {
 	}
 	for _, p := range s.places[first:] {
 		if p.writable && s.chance(85) {
-			list = append(list, s.mix(p.typ, p.text(s, false)))
+			list = append(list, s.checksum(p.typ, p.text(s, false)))
 		}
 	}
 	return halves(list)
@@ -89,15 +90,15 @@ func halves(list []*node) *node {
 
 func (s *scope) block() *node { return s.statements(s.between(1, 4)) }
 
-func (s *scope) observation() *node {
+func observation(s *scope) *node {
 	t := s.anyScalar()
-	return s.mix(t, s.value(t))
+	return s.checksum(t, s.value(t))
 }
 
-func (s *scope) assignment() *node {
+func assignment(s *scope) *node {
 	p := s.find(func(p *place) bool { return p.writable && (s.converged || !p.uniform) })
 	if p == nil {
-		return s.observation()
+		return observation(s)
 	}
 	t, left := p.typ, p.text(s, p.uniform)
 	if t.n > 1 && s.chance(40) {
@@ -112,25 +113,25 @@ func (s *scope) assignment() *node {
 	case roll < 4:
 		return line("$ = $;", left, right)
 	case t.isFloat():
-		return line("$ $= $;", left, oneOf(s.dice, "+", "+", "-", "*"), right)
+		return line("$ $= $;", left, oneOf(s.rng, "+", "+", "-", "*"), right)
 	case roll < 6:
-		return line("$ $= $;", left, oneOf(s.dice, "^", "^", "|", "&", ">>"), right)
+		return line("$ $= $;", left, oneOf(s.rng, "^", "^", "|", "&", ">>"), right)
 	case t.isSigned():
-		return line("$ = $;", left, s.wrapping(t, left, "+", oneOf(s.dice, right, t.small(s.between(1, 4)))))
+		return line("$ = $;", left, s.wrapping(t, left, "+", oneOf(s.rng, right, t.small(s.between(1, 4)))))
 	case roll == 6:
-		return line(oneOf(s.dice, "$++;", "--$;"), left)
+		return line(oneOf(s.rng, "$++;", "--$;"), left)
 	}
-	return line("$ $= $;", left, oneOf(s.dice, "+", "-"), right)
+	return line("$ $= $;", left, oneOf(s.rng, "+", "-"), right)
 }
 
-func (s *scope) change() *node {
+func changeWhole(s *scope) *node {
 	if p := s.find(func(p *place) bool { return p.change != nil }); p != nil {
 		return p.change(s)
 	}
 	return nil
 }
 
-func (s *scope) branch() *node {
+func branch(s *scope) *node {
 	uniform := s.chance(40)
 	condition, then := s.condition(s.IntN(3), uniform), s.inner(uniform).block()
 	if s.chance(55) {
@@ -141,7 +142,7 @@ func (s *scope) branch() *node {
 		or(code("{\n$}\n", then), code("{\n$}\n", otherwise), code("if ($) {\n$}\n", condition, then))
 }
 
-func (s *scope) switchStatement() *node {
+func switchStatement(s *scope) *node {
 	uniform := s.chance(35)
 	in := s.inner(uniform)
 	in.breakTo = &target{converged: in.converged}
@@ -152,13 +153,14 @@ func (s *scope) switchStatement() *node {
 		if value == 8 {
 			label = code("default")
 		}
-		cases = append(cases, line("$: {\n$$}", label, in.inner(true).statements(s.between(1, 2)), oneOf(s.dice, line("break;"), line("break;"), &node{})))
+		cases = append(cases, line("$: {\n$$}", label, in.inner(true).statements(s.between(1, 2)),
+			oneOf(s.rng, line("break;"), line("break;"), &node{})))
 	}
 	return line("switch ($) {\n$}", selector, join("", cases))
 }
 
-// maze is labels with gotos among them, which often makes loops with several ways in. Each goto burns fuel.
-func (s *scope) maze() *node {
+// gotos gives labels with gotos among them, which often makes loops with several ways in. Each goto burns fuel.
+func gotos(s *scope) *node {
 	if s.trips > 16 {
 		return nil
 	}
@@ -170,7 +172,7 @@ func (s *scope) maze() *node {
 	}
 	own := in.labels[first:]
 	leap := func() *node {
-		return line("if ($) $", in.condition(1, in.converged || s.chance(25)), oneOf(s.dice, own...).jump())
+		return line("if ($) $", in.condition(1, in.converged || s.chance(25)), oneOf(s.rng, own...).jump())
 	}
 	parts := []*node{leap()}
 	for _, to := range own {
@@ -182,7 +184,7 @@ func (s *scope) maze() *node {
 func (t *target) jump() *node { return code("if ($-- > 0) goto $;", t.fuel, t.label) }
 
 // jump leaves by a break, continue, goto or return.
-func (s *scope) jump() *node {
+func jump(s *scope) *node {
 	uniform := s.chance(35)
 	in := s.inner(uniform)
 	var ways []*node
@@ -200,12 +202,12 @@ func (s *scope) jump() *node {
 	if s.depth > 0 && s.chance(40) {
 		if s.helper != nil {
 			ways = append(ways, s.helper.leave(s))
-		} else if in.converged || !s.barriers || len(s.tiles) == 0 && s.slips() {
+		} else if in.converged || !s.barriers || len(s.tiles) == 0 && s.injectsFault() {
 			ways = append(ways, code("$return;", line("$[own] = ~h;", resultName)))
 		}
 	}
 	if len(ways) == 0 {
 		return nil
 	}
-	return line("if ($) {\n$$\n}", s.condition(s.IntN(2), uniform), in.statements(s.IntN(2)), oneOf(s.dice, ways...))
+	return line("if ($) {\n$$\n}", s.condition(s.IntN(2), uniform), in.statements(s.IntN(2)), oneOf(s.rng, ways...))
 }

@@ -121,23 +121,31 @@ func (s scalar) floatBits(x float64) uint64 {
 	return math.Float64bits(x)
 }
 
-// dice makes the generator's choices.
-type dice struct{ *rand.Rand }
+// rng makes the generator's choices.
+type rng struct{ *rand.Rand }
 
-func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
+func newRNG(seed, stream uint64) rng { return rng{rand.New(rand.NewPCG(seed, stream))} }
 
-func (d dice) chance(percent int) bool { return d.IntN(100) < percent }
+func (d rng) chance(percent int) bool { return d.IntN(100) < percent }
 
-func (d dice) between(low, high int) int { return low + d.IntN(high-low+1) }
+func (d rng) between(low, high int) int { return low + d.IntN(high-low+1) }
 
-func oneOf[T any](d dice, list ...T) T { return list[d.IntN(len(list))] }
+func oneOf[T any](d rng, list ...T) T { return list[d.IntN(len(list))] }
+
+func either[T any](condition bool, then, otherwise T) T {
+	if condition {
+		return then
+	}
+	return otherwise
+}
 
 // bits returns a finite value, favouring those at which arithmetic changes its behaviour.
-func (d dice) bits(s scalar) uint64 {
+func (d rng) bits(s scalar) uint64 {
 	if s.isFloat() {
 		switch d.IntN(8) {
 		case 0:
-			return s.floatBits(oneOf(d, 0, math.Copysign(0, -1), 1, -1, 0.5, 1e30, -1e30, 1e-40, 1<<24, 1<<31, -(1 << 31), 1<<32))
+			return s.floatBits(oneOf(d, 0, math.Copysign(0, -1), 1, -1, 0.5, 1e30, -1e30, 1e-40, 1<<24,
+				1<<31, -(1 << 31), 1<<32))
 		case 1, 2, 3:
 			return s.floatBits(d.NormFloat64() * 100)
 		}
@@ -183,7 +191,8 @@ const half = "half"
 
 func widen(halves []byte) (floats []byte) {
 	for bits := range slices.Chunk(halves, 2) {
-		floats = appendBits(floats, float, ir.Eval(ir.OpHalfToFloat, ir.F32, ir.I32, uint64(binary.LittleEndian.Uint16(bits)), 0, 0))
+		x := uint64(binary.LittleEndian.Uint16(bits))
+		floats = appendBits(floats, float, ir.Eval(ir.OpHalfToFloat, ir.F32, ir.I32, x, 0, 0))
 	}
 	return floats
 }

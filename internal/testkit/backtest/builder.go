@@ -9,26 +9,26 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// shape is a value's type and lanes.
-type shape struct {
+// valueType is a value's type and lanes.
+type valueType struct {
 	ir.Type
 	lanes uint8
 }
 
-func shapeOf(v *ir.Value) shape { return shape{v.Type, v.Lanes} }
+func typeOf(v *ir.Value) valueType { return valueType{v.Type, v.Lanes} }
 
-func (s shape) String() string { return fmt.Sprintf("%vx%d", s.Type, s.lanes) }
+func (s valueType) String() string { return fmt.Sprintf("%vx%d", s.Type, s.lanes) }
 
-func (s shape) count() int { return int(max(s.lanes, 1)) }
+func (s valueType) count() int { return int(max(s.lanes, 1)) }
 
-func (s shape) with(t ir.Type) shape { return shape{t, s.lanes} }
+func (s valueType) with(t ir.Type) valueType { return valueType{t, s.lanes} }
 
 var numbers = []ir.Type{ir.I32, ir.I64, ir.F32, ir.F64}
 
 // signature is one way to use an arithmetic operation.
 type signature struct {
 	op              ir.Op
-	result, operand shape
+	result, operand valueType
 }
 
 // signatures lists all that target takes, except estimates, which have no one right result.
@@ -51,7 +51,7 @@ func signatures(target backend.Target) (all []signature) {
 					}
 				}
 				for _, lanes := range counts {
-					all = append(all, signature{op, shape{result, lanes}, shape{operand, lanes}})
+					all = append(all, signature{op, valueType{result, lanes}, valueType{operand, lanes}})
 				}
 			}
 		}
@@ -85,23 +85,28 @@ func wellTyped(op ir.Op, to, from ir.Type) bool {
 		return from == ir.F32 && to == ir.I32
 	}
 	return [...]bool{
-		ir.IntMath: from.IsInt() && to == from, ir.Bitwise: !from.IsFloat() && to == from, ir.FloatMath: from.IsFloat() && to == from,
+		ir.IntMath: from.IsInt() && to == from, ir.Bitwise: !from.IsFloat() && to == from,
+		ir.FloatMath:  from.IsFloat() && to == from,
 		ir.IntCompare: from.IsInt() && to == ir.Bool, ir.FloatCompare: from.IsFloat() && to == ir.Bool,
 	}[op.Info().Class]
 }
 
-// edges are the values of each type at which operations tend to go wrong.
-func edges(t ir.Type) (all []uint64) {
+// edgeValues are the values of each type at which operations tend to go wrong.
+func edgeValues(t ir.Type) (all []uint64) {
 	switch {
 	case t == ir.Bool:
 		return []uint64{0, 1}
 	case t.IsFloat():
-		for _, x := range []float64{0, 0.5, 1, 1.5, 2.5, 65504, 65520, 3e-8, 1e-40, 5e-324, 1<<31 - 0.5, 1 << 31, 1 << 63, 3e38, 1e300, math.Inf(1)} {
+		for _, x := range []float64{
+			0, 0.5, 1, 1.5, 2.5, 65504, 65520, 3e-8, 1e-40, 5e-324, 1<<31 - 0.5, 1 << 31, 1 << 63, 3e38, 1e300, math.Inf(1),
+		} {
 			all = append(all, ir.FloatBits(t, x), ir.FloatBits(t, -x))
 		}
 		return append(all, ir.FloatBits(t, math.NaN()))
 	}
-	for _, n := range []uint64{0, 1, 2, 3, 8, 31, 32, 64, 0x80, 0xff, 0xffff, 1<<24 + 1, 1<<25 - 1, 1<<31 - 1, 1 << 31, 1<<32 - 1} {
+	for _, n := range []uint64{
+		0, 1, 2, 3, 8, 31, 32, 64, 0x80, 0xff, 0xffff, 1<<24 + 1, 1<<25 - 1, 1<<31 - 1, 1 << 31, 1<<32 - 1,
+	} {
 		all = append(all, n, -n&t.Ones())
 	}
 	if t == ir.I64 {
@@ -110,70 +115,70 @@ func edges(t ir.Type) (all []uint64) {
 	return all
 }
 
-// maker builds a Case.
-type maker struct {
+// builder builds a Case.
+type builder struct {
 	*ir.Builder
-	dice  *rand.Rand
-	frame []byte
-	base  *ir.Value
-	full  uint8 // the lanes of a 32-bit vector
+	random *rand.Rand
+	frame  []byte
+	base   *ir.Value
+	full   uint8 // the lanes of a 32-bit vector
 }
 
-func newMaker(target backend.Target, seed uint64) *maker {
+func newBuilder(target backend.Target, seed uint64) *builder {
 	f := &ir.Func{Name: "test", Stage: ir.StageMachine}
-	m := &maker{Builder: ir.NewBuilder(f.NewBlock()), dice: rand.New(rand.NewPCG(seed, 1)), full: uint8(target.Traits().Lanes)}
-	m.base = m.Emit(ir.OpFrame, ir.I64)
+	m := &builder{Builder: ir.NewBuilder(f.NewBlock()), random: rand.New(rand.NewPCG(seed, 1))}
+	m.base, m.full = m.Emit(ir.OpFrame, ir.I64), uint8(target.Traits().Lanes)
 	return m
 }
 
-func (m *maker) finish(name string) Case {
+func (m *builder) finish(name string) Case {
 	m.Block.ReturnWith()
 	m.reserve(8)
 	return Case{name, m.Func, m.frame}
 }
 
-func pick[T any](m *maker, from ...T) T { return from[m.dice.IntN(len(from))] }
+func pick[T any](m *builder, from ...T) T { return from[m.random.IntN(len(from))] }
 
-func (m *maker) oneIn(n int) bool { return m.dice.IntN(n) == 0 }
+func (m *builder) oneIn(n int) bool { return m.random.IntN(n) == 0 }
 
 // number is an edge, a value of moderate size, or any bits.
-func (m *maker) number(t ir.Type) uint64 {
+func (m *builder) number(t ir.Type) uint64 {
 	switch {
 	case m.oneIn(4):
-		return pick(m, edges(t)...)
+		return pick(m, edgeValues(t)...)
 	case m.oneIn(3):
-		return m.dice.Uint64() & t.Ones()
+		return m.random.Uint64() & t.Ones()
 	case t.IsFloat():
-		return ir.FloatBits(t, m.dice.NormFloat64()*100)
+		return ir.FloatBits(t, m.random.NormFloat64()*100)
 	}
-	return uint64(int64(m.dice.Uint64())>>m.dice.IntN(64)) & t.Ones()
+	return uint64(int64(m.random.Uint64())>>m.random.IntN(64)) & t.Ones()
 }
 
 // reserve adds room to the frame and returns where it starts.
-func (m *maker) reserve(bytes int) int {
+func (m *builder) reserve(bytes int) int {
 	at := len(m.frame)
 	m.frame = append(m.frame, make([]byte, (bytes+7)&^7)...)
 	return at
 }
 
-func (m *maker) emit(op ir.Op, s shape, args ...*ir.Value) *ir.Value {
+func (m *builder) emit(op ir.Op, s valueType, args ...*ir.Value) *ir.Value {
 	v := m.Emit(op, s.Type, args...)
 	v.Lanes = s.lanes
 	return v
 }
 
-func (m *maker) constant(s shape, bits uint64) *ir.Value {
+func (m *builder) constant(s valueType, bits uint64) *ir.Value {
 	return m.Floating(ir.OpConst, s.Type, s.lanes, bits)
 }
 
-func (m *maker) access(op ir.Op, s shape, mem ir.Mem, at, scale int, args ...*ir.Value) *ir.Value {
+func (m *builder) access(op ir.Op, s valueType, mem ir.Mem, at, scale int, args ...*ir.Value) *ir.Value {
 	v := m.emit(op, s, args...)
 	v.Mem, v.Imm, v.Scale = mem, uint64(at), uint8(scale)
 	return v
 }
 
 // apply emits an arithmetic operation so that the bits of a NaN, which are not fixed, cannot be seen.
-func (m *maker) apply(s signature, args ...*ir.Value) *ir.Value {
+func (m *builder) apply(s signature, args ...*ir.Value) *ir.Value {
 	if s.op == ir.OpBitcast || s.op == ir.OpFloatToHalf {
 		args[0] = m.withoutNaN(args[0])
 	}
@@ -181,38 +186,38 @@ func (m *maker) apply(s signature, args ...*ir.Value) *ir.Value {
 }
 
 // withoutNaN replaces each NaN by a number that is unlikely to arise otherwise.
-func (m *maker) withoutNaN(v *ir.Value) *ir.Value {
+func (m *builder) withoutNaN(v *ir.Value) *ir.Value {
 	if !v.Type.IsFloat() {
 		return v
 	}
-	s := shapeOf(v)
+	s := typeOf(v)
 	return m.emit(ir.OpSelect, s, m.emit(ir.OpFNe, s.with(ir.Bool), v, v), m.constant(s, ir.FloatBits(s.Type, 1234.5)), v)
 }
 
 // isHalf reports whether s is 32-bit lanes on their way to or from 64-bit ones.
-func (m *maker) isHalf(s shape) bool {
+func (m *builder) isHalf(s valueType) bool {
 	return s.Type != ir.Bool && s.Bytes() == 4 && s.lanes == m.full/2
 }
 
 // storable is v in a form that can be written.
-func (m *maker) storable(v *ir.Value) *ir.Value {
-	switch s := shapeOf(v); {
+func (m *builder) storable(v *ir.Value) *ir.Value {
+	switch s := typeOf(v); {
 	case s.Type == ir.Bool && s.lanes != 0:
 		return m.Emit(ir.OpMaskBits, ir.I32, v)
 	case s.Type == ir.Bool:
 		return m.Op(ir.OpSelect, v, m.Int(ir.I32, 1), m.Int(ir.I32, 0))
 	case m.isHalf(s):
-		v = m.emit(ir.OpConcat, shape{s.Type, m.full}, v, v)
+		v = m.emit(ir.OpConcat, valueType{s.Type, m.full}, v, v)
 	}
 	return m.withoutNaN(v)
 }
 
-// show writes v to count places of its own, of which the I64 turn chooses one.
-func (m *maker) show(v, turn *ir.Value, count int) {
+// observe writes v to count places of its own, of which the I64 iteration chooses one.
+func (m *builder) observe(v, iteration *ir.Value, count int) {
 	v = m.storable(v)
-	size := v.Type.Bytes() * shapeOf(v).count()
+	size := v.Type.Bytes() * typeOf(v).count()
 	if count > 1 {
-		turn = m.Op(ir.OpMul, turn, m.Int(ir.I64, int64(size)))
+		iteration = m.Op(ir.OpMul, iteration, m.Int(ir.I64, int64(size)))
 	}
-	m.access(ir.OpWrite, shapeOf(v).with(ir.Void), ir.MemOf(v.Type), m.reserve(size*count), 1, m.base, turn, v)
+	m.access(ir.OpWrite, typeOf(v).with(ir.Void), ir.MemOf(v.Type), m.reserve(size*count), 1, m.base, iteration, v)
 }

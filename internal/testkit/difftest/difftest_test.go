@@ -20,19 +20,19 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func newHunter(t *testing.T, options Options) *Hunter {
+func newFuzzer(t *testing.T, options Options) *Fuzzer {
 	t.Helper()
-	h, err := NewHunter(t.Context(), options)
+	fz, err := NewFuzzer(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(h.Close)
-	return h
+	t.Cleanup(fz.Close)
+	return fz
 }
 
-func trySeeds(t *testing.T, h *Hunter, mode fuzzgen.Mode, count uint64) (total Result) {
+func trySeeds(t *testing.T, fz *Fuzzer, mode fuzzgen.Mode, count uint64) (total Result) {
 	for seed := range count {
-		result, err := h.Try(mode, seed)
+		result, err := fz.Try(mode, seed)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -45,32 +45,34 @@ func trySeeds(t *testing.T, h *Hunter, mode fuzzgen.Mode, count uint64) (total R
 	return total
 }
 
-func TestSoundPrograms(t *testing.T) {
+func TestWellDefinedPrograms(t *testing.T) {
 	t.Parallel()
-	if total := trySeeds(t, newHunter(t, Options{}), fuzzgen.Sound, 60); total.Compared == 0 {
+	if total := trySeeds(t, newFuzzer(t, Options{}), fuzzgen.WellDefined, 60); total.Compared == 0 {
 		t.Error("nothing was compared")
 	}
 }
 
-func TestWrongPrograms(t *testing.T) {
+func TestFaultyPrograms(t *testing.T) {
 	t.Parallel()
-	if total := trySeeds(t, newHunter(t, Options{}), fuzzgen.Wrong, 60); total.Findings == 0 {
+	if total := trySeeds(t, newFuzzer(t, Options{}), fuzzgen.Faulty, 60); total.Findings == 0 {
 		t.Error("no program met a fault")
 	}
 }
 
 func TestPeer(t *testing.T) {
 	t.Parallel()
-	h, err := NewHunter(t.Context(), Options{Peer: "pocl", Python: "/usr/bin/python3"})
+	fz, err := NewFuzzer(t.Context(), Options{Peer: "pocl", Python: "/usr/bin/python3"})
 	if err != nil {
 		t.Skipf("needs PoCL and PyOpenCL: %v", err)
 	}
-	defer h.Close()
+	defer fz.Close()
 	compared := 0
 	for seed := range uint64(12) {
-		if c := fuzzgen.New(fuzzgen.Sound, seed).Case(); c.Portable && len(c.Source) < 3000 && !strings.Contains(c.Source, "barrier") {
-			result, err := h.check(c, fuzzgen.Sound, []Config{{Device: peer}}, ordinaryTimeout)
-			if compared += result.Compared; err != nil || result.Failure != nil {
+		c := fuzzgen.New(fuzzgen.WellDefined, seed).Case()
+		if c.Portable && len(c.Source) < 3000 && !strings.Contains(c.Source, "barrier") {
+			result, err := fz.check(c, fuzzgen.WellDefined, []Config{{Device: peer}}, ordinaryTimeout)
+			compared += result.Compared
+			if err != nil || result.Failure != nil {
 				t.Errorf("seed %d: %v %v", seed, result.Failure, err)
 			}
 		}
@@ -82,7 +84,7 @@ func TestPeer(t *testing.T) {
 
 func TestASeedAlwaysGivesOneProgram(t *testing.T) {
 	for seed := range uint64(20) {
-		if !reflect.DeepEqual(fuzzgen.New(fuzzgen.Wrong, seed).Case(), fuzzgen.New(fuzzgen.Wrong, seed).Case()) {
+		if !reflect.DeepEqual(fuzzgen.New(fuzzgen.Faulty, seed).Case(), fuzzgen.New(fuzzgen.Faulty, seed).Case()) {
 			t.Errorf("seed %d gives two programs", seed)
 		}
 	}
@@ -104,11 +106,14 @@ func TestDifferencesAreSeen(t *testing.T) {
 		"findings":   func(r *run) { r.Findings[0].WorkItem[1]++ },
 		"unfinished": func(r *run) { r.Findings[0].Kind = check.Timeout },
 		"printing":   func(r *run) { r.Printed = []string{"1\n"} },
-		"breach":     func(r *run) { r.Breach = "a canary" },
+		"corruption": func(r *run) { r.Corruption = "a canary" },
 		"late":       func(r *run) { r.Took = time.Minute },
 		"error: no":  func(r *run) { r.Error = "no" },
 	} {
-		tried := trial{request: request{Case: c}, mode: fuzzgen.Wrong, references: map[check.Level]outcome{check.Safe: made(func(*run) {})}}
+		tried := trial{
+			request: request{Case: c}, mode: fuzzgen.Faulty,
+			references: map[check.Level]outcome{check.Safe: made(func(*run) {})},
+		}
 		got := ""
 		if d := tried.judge(Config{Device: "avx2"}, made(change)); d != nil {
 			got = d.kind
@@ -120,34 +125,36 @@ func TestDifferencesAreSeen(t *testing.T) {
 }
 
 func TestCanaries(t *testing.T) {
-	var r region
-	if _, err := r.place([]byte{1, 2, 3}, Config{Slack: 64}); err != nil || !r.canariesLive() {
-		t.Fatalf("a fresh region is damaged, or %v", err)
+	var r guardedBuffer
+	if _, err := r.place([]byte{1, 2, 3}, Config{Slack: 64}); err != nil || !r.canariesIntact() {
+		t.Fatalf("a fresh buffer is damaged, or %v", err)
 	}
-	if r.memory[r.end] = 0; r.canariesLive() {
+	r.memory[r.end] = 0
+	if r.canariesIntact() {
 		t.Error("a write past the end went unseen")
 	}
 }
 
 func TestACrashIsAnOutcome(t *testing.T) {
-	h := newHunter(t, Options{})
+	fz := newFuzzer(t, Options{})
 	broken := &fuzzgen.Case{
 		Source:   "kernel void test(global int *p) {}",
 		Launches: []fuzzgen.Launch{{Args: []fuzzgen.Arg{{Kind: fuzzgen.Alias}}}}, // of nothing, so the worker panics
 	}
-	if result, err := h.check(broken, fuzzgen.Sound, nil, ordinaryTimeout); err != nil || result.Failure == nil || !strings.HasPrefix(result.Failure.kind, "crash: panic") {
+	result, err := fz.check(broken, fuzzgen.WellDefined, nil, ordinaryTimeout)
+	if err != nil || result.Failure == nil || !strings.HasPrefix(result.Failure.kind, "crash: panic") {
 		t.Fatalf("got %v, %v", result.Failure, err)
 	}
-	trySeeds(t, h, fuzzgen.Sound, 1)
+	trySeeds(t, fz, fuzzgen.WellDefined, 1)
 }
 
-// A wrong program fails as a sound one, so it serves as a failure to shrink.
+// A faulty program fails as a well-defined one, so it serves as a failure to shrink.
 func TestShrinkingEndsInATestFile(t *testing.T) {
-	h := newHunter(t, Options{})
+	fz := newFuzzer(t, Options{})
 	for seed := uint64(0); ; seed++ {
-		program := fuzzgen.New(fuzzgen.Wrong, seed)
+		program := fuzzgen.New(fuzzgen.Faulty, seed)
 		before := program.Case()
-		result, err := h.check(before, fuzzgen.Sound, nil, ordinaryTimeout)
+		result, err := fz.check(before, fuzzgen.WellDefined, nil, ordinaryTimeout)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -155,14 +162,14 @@ func TestShrinkingEndsInATestFile(t *testing.T) {
 		if f == nil || f.kind != "finding: out-of-bounds" || before.Racy || len(before.Source) < 2000 {
 			continue
 		}
-		f.Mode, f.program = fuzzgen.Sound, program
-		if err := h.Shrink(f, time.Minute); err != nil {
+		f.Mode, f.program = fuzzgen.WellDefined, program
+		if err := fz.Shrink(f, time.Minute); err != nil {
 			t.Fatal(err)
 		}
 		if after := program.Case(); len(after.Source) > len(before.Source)/3 || len(after.Launches) != 1 {
 			t.Errorf("%d bytes shrank only to\n%s", len(before.Source), after.Source)
 		}
-		text, err := h.TestFile(f)
+		text, err := fz.TestFile(f)
 		path := filepath.Join(t.TempDir(), "shrunk.cl")
 		if err != nil || os.WriteFile(path, []byte(text), 0o644) != nil {
 			t.Fatal("cannot write the test file", err)

@@ -23,11 +23,11 @@ import (
 // The timeouts of launches.
 const (
 	ordinaryTimeout = 5 * time.Second
-	patientTimeout  = time.Minute
+	longTimeout     = time.Minute
 	endlessTimeout  = 100 * time.Millisecond // for a program that may never end
 )
 
-// Options say what a Hunter compares with the interpreter.
+// Options say what a Fuzzer compares with the interpreter.
 type Options struct {
 	// Peer is part of the name of another OpenCL platform, which is reached through Python, or empty for none.
 	Peer, Python string
@@ -37,45 +37,45 @@ type Options struct {
 	GPU string
 }
 
-// Hunter tries programs one at a time.
-type Hunter struct {
+// Fuzzer tries programs one at a time.
+type Fuzzer struct {
 	options    Options
 	kiln, peer client
 }
 
-// NewHunter returns a hunter, having made sure that any peer answers. It stops when ctx ends.
-func NewHunter(ctx context.Context, options Options) (*Hunter, error) {
+// NewFuzzer returns a fuzzer, having made sure that any peer answers. It stops when ctx ends.
+func NewFuzzer(ctx context.Context, options Options) (*Fuzzer, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	h := &Hunter{options: options}
-	h.kiln.ctx, h.peer.ctx = ctx, ctx
+	fz := &Fuzzer{options: options}
+	fz.kiln.ctx, fz.peer.ctx = ctx, ctx
 	// An emulated program cannot start another unless the system knows to emulate that too.
-	h.kiln.argv = append(strings.Fields(os.Getenv("KILN_EMULATOR")), self)
-	h.peer.argv = []string{options.Python, "-c", peerScript, options.Peer}
+	fz.kiln.argv = append(strings.Fields(os.Getenv("KILN_EMULATOR")), self)
+	fz.peer.argv = []string{options.Python, "-c", peerScript, options.Peer}
 	if options.GPU != "" {
 		if _, err := registry.OpenGPU(options.GPU, discrete.Options{}); err != nil {
 			return nil, err
 		}
 	}
 	if options.Peer != "" {
-		got, err := h.peer.askOne(&fuzzgen.Case{Source: "kernel void test(void) {}"}, Config{Device: peer}, ordinaryTimeout)
+		got, err := fz.peer.askOne(&fuzzgen.Case{Source: "kernel void test(void) {}"}, Config{Device: peer}, ordinaryTimeout)
 		if err == nil && got.Crash+got.Refusal != "" {
 			err = errors.New(got.Crash + got.Refusal)
 		}
 		if err != nil {
-			h.Close()
+			fz.Close()
 			return nil, fmt.Errorf("cannot use the peer: %w", err)
 		}
 	}
-	return h, nil
+	return fz, nil
 }
 
 // Close ends the workers.
-func (h *Hunter) Close() {
-	h.kiln.stop()
-	h.peer.stop()
+func (fz *Fuzzer) Close() {
+	fz.kiln.stop()
+	fz.peer.stop()
 }
 
 // Result is what came of trying a program.
@@ -108,12 +108,12 @@ func (f *Failure) String() string {
 }
 
 // Try runs the program for a seed in the configurations for that seed.
-func (h *Hunter) Try(mode fuzzgen.Mode, seed uint64) (Result, error) {
+func (fz *Fuzzer) Try(mode fuzzgen.Mode, seed uint64) (Result, error) {
 	program := fuzzgen.New(mode, seed)
 	c := program.Case()
-	result, err := h.check(c, mode, h.configs(c, mode, seed), ordinaryTimeout)
+	result, err := fz.check(c, mode, fz.configs(c, mode, seed), ordinaryTimeout)
 	if f := result.Failure; err == nil && f != nil && f.isSlowness() { // which may be the machine's, so try with more time
-		result, err = h.check(c, mode, h.configs(c, mode, seed), patientTimeout)
+		result, err = fz.check(c, mode, fz.configs(c, mode, seed), longTimeout)
 	}
 	if f := result.Failure; f != nil {
 		f.Mode, f.Seed, f.program = mode, seed, program
@@ -121,14 +121,14 @@ func (h *Hunter) Try(mode fuzzgen.Mode, seed uint64) (Result, error) {
 	return result, err
 }
 
-func (h *Hunter) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Config {
+func (fz *Fuzzer) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Config {
 	random := rand.New(rand.NewPCG(seed, 0))
 	levels := []check.Level{check.Safe}
-	if mode == fuzzgen.Sound {
+	if mode == fuzzgen.WellDefined {
 		levels = append(levels, check.Off)
 	}
-	if h.options.GPU != "" {
-		return h.gpuConfigs(levels, random)
+	if fz.options.GPU != "" {
+		return fz.gpuConfigs(levels, random)
 	}
 	var list []Config
 	add := func(isa string, level check.Level, disabled ...string) {
@@ -145,9 +145,9 @@ func (h *Hunter) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Conf
 		for _, level := range levels {
 			add(isa, level)
 		}
-		if mode == fuzzgen.Sound && runtime.GOOS == "linux" && random.IntN(5) == 0 { // where untouched memory is free
+		if mode == fuzzgen.WellDefined && runtime.GOOS == "linux" && random.IntN(5) == 0 { // where untouched memory is free
 			add(isa, levels[random.IntN(len(levels))])
-			list[len(list)-1].Vast = true
+			list[len(list)-1].Huge = true
 		}
 		if withAll {
 			add(isa, check.All)
@@ -155,7 +155,7 @@ func (h *Hunter) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Conf
 		passes := cpu.Passes()
 		random.Shuffle(len(passes), func(i, j int) { passes[i], passes[j] = passes[j], passes[i] })
 		for i, pass := range passes {
-			if h.options.EveryPass || i == 0 {
+			if fz.options.EveryPass || i == 0 {
 				add(isa, levels[random.IntN(len(levels))], pass)
 			}
 		}
@@ -163,25 +163,28 @@ func (h *Hunter) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Conf
 			add(isa, levels[random.IntN(len(levels))], passes[:random.IntN(len(passes))+1]...)
 		}
 	}
-	if h.options.Peer != "" && c.Portable {
+	if fz.options.Peer != "" && c.Portable {
 		list = append(list, Config{Device: peer})
 	}
 	return list
 }
 
 // gpuConfigs are few, since a vendor's compiler is slow.
-func (h *Hunter) gpuConfigs(levels []check.Level, random *rand.Rand) []Config {
-	list := []Config{{Device: h.options.GPU, IsGPU: true, Checks: check.Safe}}
+func (fz *Fuzzer) gpuConfigs(levels []check.Level, random *rand.Rand) []Config {
+	list := []Config{{Device: fz.options.GPU, IsGPU: true, Checks: check.Safe}}
 	if random.IntN(2) == 0 {
-		passes := slices.DeleteFunc(append(opt.Pipeline.Optional(), "specialise", "specialise"), func(string) bool { return random.IntN(3) > 0 })
-		list = append(list, Config{Device: h.options.GPU, IsGPU: true, Checks: levels[len(levels)-1], Disabled: passes, Verify: true})
+		passes := slices.DeleteFunc(append(opt.Pipeline.Optional(), "specialise", "specialise"),
+			func(string) bool { return random.IntN(3) > 0 })
+		list = append(list, Config{
+			Device: fz.options.GPU, IsGPU: true, Checks: levels[len(levels)-1], Disabled: passes, Verify: true,
+		})
 	}
 	return list
 }
 
 // trial is one program's runs.
 type trial struct {
-	*Hunter
+	*Fuzzer
 	request
 	mode       fuzzgen.Mode
 	references map[check.Level]outcome
@@ -190,8 +193,10 @@ type trial struct {
 
 // check runs c on the interpreter and in each of configs, up to the first thing that is wrong. timeout is for
 // the launches that the interpreter finished.
-func (h *Hunter) check(c *fuzzgen.Case, mode fuzzgen.Mode, configs []Config, timeout time.Duration) (Result, error) {
-	t := &trial{Hunter: h, request: request{Case: c, Timeout: ordinaryTimeout}, mode: mode, references: map[check.Level]outcome{}}
+func (fz *Fuzzer) check(c *fuzzgen.Case, mode fuzzgen.Mode, configs []Config, timeout time.Duration) (Result, error) {
+	t := &trial{
+		Fuzzer: fz, request: request{Case: c, Timeout: ordinaryTimeout}, mode: mode, references: map[check.Level]outcome{},
+	}
 	if c.Endless {
 		t.Timeout = endlessTimeout
 	}
@@ -199,17 +204,19 @@ func (h *Hunter) check(c *fuzzgen.Case, mode fuzzgen.Mode, configs []Config, tim
 	if slices.ContainsFunc(configs, func(c Config) bool { return c.Checks == check.All }) {
 		first = append(first, Config{Device: interpreter, Checks: check.All})
 	}
-	err := t.run(&h.kiln, first)
+	err := t.run(&fz.kiln, first)
 	if t.references[check.Safe].finished() && (len(first) == 1 || t.references[check.All].finished()) {
 		t.Timeout = timeout
 	} else {
 		t.Timeout, t.references = endlessTimeout/4, nil
 	}
 	if err == nil {
-		err = t.run(&h.kiln, slices.DeleteFunc(slices.Clone(configs), func(c Config) bool { return c.Device == interpreter || c.Device == peer }))
+		err = t.run(&fz.kiln, slices.DeleteFunc(slices.Clone(configs), func(c Config) bool {
+			return c.Device == interpreter || c.Device == peer
+		}))
 	}
 	if err == nil && t.references != nil && slices.ContainsFunc(configs, func(c Config) bool { return c.Device == peer }) {
-		err = t.run(&h.peer, []Config{{Device: peer}})
+		err = t.run(&fz.peer, []Config{{Device: peer}})
 	}
 	return t.Result, err
 }
@@ -239,7 +246,7 @@ func (t *trial) judge(config Config, got outcome) *difference {
 			got.Runs[i].Took = 0 // which is mostly the vendor's compiler; a launch that hangs still ends its worker
 		}
 	}
-	if d := unsafety(got, t.mode, t.Timeout); d != nil {
+	if d := checkSafety(got, t.mode, t.Timeout); d != nil {
 		return d
 	}
 	level := config.Checks
@@ -248,11 +255,11 @@ func (t *trial) judge(config Config, got outcome) *difference {
 		for _, r := range got.Runs {
 			t.Findings += len(r.Findings)
 		}
-		if level == check.Safe || t.mode == fuzzgen.Wrong || !got.finished() {
+		if level == check.Safe || t.mode == fuzzgen.Faulty || !got.finished() {
 			return nil
 		}
 	}
-	if t.mode == fuzzgen.Sound { // every level must give the same
+	if t.mode == fuzzgen.WellDefined { // every level must give the same
 		level = check.Safe
 	}
 	want, ok := t.references[level]
