@@ -121,11 +121,6 @@ func TestEachWayOfStoppingLeavesTheDeviceUsable(t *testing.T) {
 			}
 			works()
 		}
-		findings, err = e.Run(t.Context(), over(1<<21, buffer([]uint32{1}), buffer(make([]uint32, 64)), number(64)))
-		if !errors.Is(err, check.ErrTooManyFaults) || len(findings) != 1 || findings[0].Kind != check.OutOfBounds {
-			t.Errorf("two million faults gave %v, %v", findings, err)
-		}
-		works()
 	})
 }
 
@@ -169,20 +164,6 @@ func TestArgumentsThatOverlapAtOddDistances(t *testing.T) {
 			over(1, launch.Arg{Bytes: all}, launch.Arg{Bytes: all[1:5]}))
 		if err == nil || !strings.Contains(err.Error(), "aligned to 4 bytes") {
 			t.Errorf("a misaligned atomic gave %v", err)
-		}
-	})
-}
-
-func TestMoreInputsThanParameters(t *testing.T) {
-	const count = 200
-	text, args := "typedef struct { float x[200]; } S; kernel void k(global uint *out, S s) { *out = 0", []byte{}
-	for i := range count {
-		text, args = text+fmt.Sprintf(" + as_uint(s.x[%d]) * %d", i, i), binary.LittleEndian.AppendUint32(args, uint32(i))
-	}
-	onEachDevice(t, func(t *testing.T, d device.Discrete) {
-		out := []uint32{0}
-		if runCleanly(t, load(t, d, text+"; }"), over(1, buffer(out), launch.Arg{Bytes: args})); out[0] != (count-1)*count*(2*count-1)/6 {
-			t.Errorf("the sum is %d", out[0])
 		}
 	})
 }

@@ -3,7 +3,6 @@ package gpu
 import (
 	"hash/crc32"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -44,17 +43,10 @@ func onEachDevice(t *testing.T, test func(t *testing.T, d device.Discrete)) {
 }
 
 func eachFile(t *testing.T, test func(t *testing.T, path string)) {
-	paths, err := filepath.Glob("../tests/*/*.cl")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no test files: %v", err)
-	}
-	for _, path := range paths {
-		path = filepath.ToSlash(path)
-		t.Run(strings.TrimSuffix(strings.TrimPrefix(path, "../tests/"), ".cl"), func(t *testing.T) {
-			t.Parallel()
-			test(t, path)
-		})
-	}
+	filetest.EachFile(t, "../tests", func(t *testing.T, path string) {
+		t.Parallel()
+		test(t, path)
+	})
 }
 
 func TestFiles(t *testing.T) {
@@ -63,9 +55,7 @@ func TestFiles(t *testing.T) {
 			if name := d.Info().Name; name == "opencl" && !isNeeded(name) && crc32.ChecksumIEEE([]byte(path))%8 != 0 {
 				t.Skip("a vendor's compiler takes minutes over all the files: KILN_TEST_NEEDS=opencl runs them")
 			}
-			if err := filetest.Check(path, d); err != nil {
-				t.Error(err)
-			}
+			filetest.Test(t, path, d)
 		})
 	})
 }

@@ -3,8 +3,6 @@ package tests
 
 import (
 	"flag"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/kiln/kiln/internal/device"
@@ -27,21 +25,12 @@ func TestFiles(t *testing.T) {
 }
 
 func runFiles(t *testing.T, d device.Device, rewrite bool) {
-	paths, err := filepath.Glob("*/*.cl")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no test files: %v", err)
-	}
-	for _, path := range paths {
-		path = filepath.ToSlash(path)
-		t.Run(strings.TrimSuffix(path, ".cl"), func(t *testing.T) {
-			if rewrite {
-				if err := filetest.Update(path, d); err != nil {
-					t.Fatal(err)
-				}
+	filetest.EachFile(t, ".", func(t *testing.T, path string) {
+		if rewrite {
+			if err := filetest.Update(path, d); err != nil {
+				t.Fatal(err)
 			}
-			if err := filetest.Check(path, d); err != nil {
-				t.Error(err)
-			}
-		})
-	}
+		}
+		filetest.Test(t, path, d)
+	})
 }

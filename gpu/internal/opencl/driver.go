@@ -233,7 +233,7 @@ func (s *stream) Run(program discrete.Code, blocks [3]uint64, buffers []discrete
 		if place.Storage != nil {
 			handle = place.Storage.(*storage).handle
 		}
-		args = append(args, uint64(handle), uint64(place.Offset))
+		args = append(args, uint64(handle))
 	}
 	return s.await("the launch failed", s.queue, c.enqueue(s.queue, blocks, append(args, inputs...)))
 }

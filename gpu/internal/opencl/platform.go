@@ -49,6 +49,7 @@ const (
 	maxWorkGroupSize  = 0x1004
 	maxWorkItemSizes  = 0x1005
 	maxMemAllocSize   = 0x1010
+	maxParameterSize  = 0x1017
 	singleFPConfig    = 0x101B
 	globalMemSize     = 0x101F
 	localMemSize      = 0x1023
@@ -164,6 +165,7 @@ func (d *driver) describe() (h discrete.Hardware, err error) {
 	h.Description, h.Threads, h.Lanes = d.name+", "+h.Driver, int(max(d.number(computeUnits), 1)), 32
 	h.MaxGroupSize, h.MaxLocalBytes = int(min(d.number(maxWorkGroupSize), launch.MaxGroupSize)), min(d.number(localMemSize), launch.MaxLocalBytes)
 	h.MaxBufferBytes, h.MemoryBytes = d.number(maxMemAllocSize), d.number(globalMemSize)
+	h.MaxBuffers = int(d.number(maxParameterSize) / 8)
 	for i, size := range d.numbers(maxWorkItemSizes) {
 		h.MaxBlock[i] = int(size)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // Traits assume no more than OpenCL promises, which for parameters is 1024 bytes.
-var Traits = simt.Traits{Budgeted: true, MaxInputs: 32}
+var Traits = simt.Traits{Budgeted: true, AddsStarts: true, MaxParameters: 1024 / 8}
 
 // Entry is the kernel's name in the text.
 const Entry = "kiln"
@@ -42,8 +42,7 @@ func Extensions(p *simt.Program) (names []string) {
 	return names
 }
 
-// Write returns a program's text. Each buffer is two parameters, the memory and a ulong offset into it, and each
-// input is a ulong.
+// Write returns a program's text. Its parameters are the buffers, and then a ulong for each input.
 func Write(p *simt.Program) string {
 	w := &writer{Program: p, buffers: map[*ir.Object]int{}, inputs: map[uint64]int{}}
 	for _, extension := range Extensions(p) {
@@ -69,7 +68,7 @@ func (w *writer) line(format string, args ...any) {
 func (w *writer) signature() {
 	var params []string
 	for i, object := range w.Buffers {
-		w.buffers[object], params = i, append(params, fmt.Sprintf("global uchar *buffer%d, ulong start%[1]d", i))
+		w.buffers[object], params = i, append(params, fmt.Sprintf("global uchar *buffer%d", i))
 	}
 	for i, in := range w.Inputs {
 		w.inputs[in.Pack()], params = i, append(params, fmt.Sprintf("ulong input%d", i))

@@ -9,8 +9,8 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// Traits are those of every GPU from compute capability 7.0 on.
-var Traits = simt.Traits{Independent: true, MaxInputs: 128}
+// Traits are those of every GPU from compute capability 7.0 on. Before PTX 8.1, parameters may take 4,096 bytes.
+var Traits = simt.Traits{Independent: true, MaxParameters: 4096 / 8}
 
 // Entry is the kernel's name in the text.
 const Entry = "kiln"

@@ -41,6 +41,9 @@ func (r *raceChecker) watch(b *ir.Builder, access *watched) {
 		eachGranule(w.compareWithEarlierWrite)
 	}
 	b.Block.Append(v)
+	if w.mayBeHarmless() {
+		w.fence()
+	}
 	switch access.kind {
 	case read:
 		eachGranule(w.afterRead)
@@ -97,10 +100,19 @@ func (w *watcher) store(cell *shadow, stamp *ir.Value) {
 	w.b.Store(ir.MemOf(w.t), w.at, []*ir.Value{stamp}, access, flags|ir.Volatile)
 }
 
+// fence keeps the accesses to global memory on either side of it in order, which atomics alone do not on a weakly
+// ordered processor. There, two threads could each put a stamp in one cell and then miss the other's in another.
+func (w *watcher) fence() {
+	if w.space == ir.Global {
+		w.b.Emit(ir.OpFence, ir.Void)
+	}
+}
+
 // exchange puts my stamp in a cell and returns what was there.
 func (w *watcher) exchange(cell *shadow) *ir.Value {
 	if w.space == ir.Global {
 		access, flags := w.accessFor(w.value, cell)
+		defer w.fence()
 		return atomic(w.b, ir.AtomicXchg, access, flags, w.at, w.me)
 	}
 	old := w.load(cell, false)
@@ -112,6 +124,7 @@ func (w *watcher) exchange(cell *shadow) *ir.Value {
 func (w *watcher) claim(cell *shadow, old *ir.Value) *ir.Value {
 	if w.space == ir.Global {
 		access, flags := w.accessFor(w.value, cell)
+		defer w.fence()
 		return atomic(w.b, ir.AtomicCmpXchg, access, flags, w.at, old, w.me)
 	}
 	w.store(cell, w.me)
@@ -270,7 +283,10 @@ func (w *watcher) isAtMost(stamp *ir.Value, kind accessKind) *ir.Value {
 // stamp, so the data is there if the stamp is.
 func (w *watcher) compareWithEarlierWrite() {
 	stamp := w.load(w.writer, false)
-	w.ifRival(stamp, func() { w.report(w.op(ir.OpAnd, w.isAtMost(stamp, write), w.differsFromMemory()), stamp) })
+	w.ifRival(stamp, func() {
+		w.fence()
+		w.report(w.op(ir.OpAnd, w.isAtMost(stamp, write), w.differsFromMemory()), stamp)
+	})
 }
 
 // differsFromMemory reports whether memory holds other bits than the store's, in the elements that touch the granule.

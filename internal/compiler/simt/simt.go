@@ -11,7 +11,6 @@ import (
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // MaxAlign is the widest access, and the alignment of the objects that a program or its device places itself.
@@ -23,8 +22,11 @@ type Traits struct {
 	// a barrier, and meet others that wait at a different one.
 	Independent bool
 	// Budgeted threads stop by themselves after a number of loop rounds, since the host may have no way to stop them.
-	Budgeted  bool
-	MaxInputs int // that fit among the parameters
+	Budgeted bool
+	// AddsStarts says that a buffer's parameter stands for the whole of its storage, so the code adds its start there.
+	AddsStarts bool
+	// MaxParameters, of 64 bits each, is what every driver allows. Inputs past it are spilled; buffers cannot be.
+	MaxParameters int
 }
 
 // Request is what to compile for.
@@ -46,7 +48,7 @@ type Request struct {
 
 // The arguments that a program has after its kernel's own.
 const (
-	ArgSettings = iota // a value of SettingsBytes
+	ArgSettings = iota // a value: the settings below
 	ArgLog             // the memory that Log describes
 	ArgSignal          // two 32-bit words that the host shares
 	ArgInputs          // 8 bytes for each of Program.Spilled
@@ -58,7 +60,7 @@ const (
 	SettingFirstBlock = 0  // three words that are added to the hardware's block numbers
 	SettingBudget     = 24 // how often a thread may poll
 	SettingPrints     = 32 // the capacity of Log.Prints
-	SettingsBytes     = 40
+	SettingStarts     = 40 // with Traits.AddsStarts, the start of each of Program.Buffers
 )
 
 // The words of ArgSignal.
@@ -176,46 +178,6 @@ func (p *Program) IsSteady(load *ir.Value) bool {
 
 func isBuffer(object *ir.Object) bool {
 	return object.Space == ir.Global || object.Space == ir.Constant
-}
-
-func (l *lowering) gatherParameters() {
-	seen := map[uint64]bool{}
-	eachValue(l.Func, func(v *ir.Value) {
-		if v.Op == ir.OpInput && !seen[v.Imm] {
-			seen[v.Imm], l.Inputs = true, append(l.Inputs, ir.UnpackInput(v.Imm))
-		}
-	})
-	if len(l.Inputs) > l.MaxInputs {
-		l.spillInputs()
-	}
-	l.Places = map[*ir.Object]int64{}
-	for _, object := range l.Func.Objects() {
-		used := &l.PrivateBytes
-		if isBuffer(object) {
-			l.Buffers = append(l.Buffers, object)
-			continue
-		} else if object.Space == ir.Local {
-			used = &l.LocalBytes
-		}
-		size, _ := l.Facts.Size(object)
-		l.Places[object] = *used
-		*used += max(size+MaxAlign-1, MaxAlign) &^ (MaxAlign - 1)
-	}
-}
-
-func (l *lowering) spillInputs() {
-	l.Inputs, l.Spilled = l.Inputs[:l.MaxInputs], l.Inputs[l.MaxInputs:]
-	memory := l.extraObject("inputs", ArgInputs)
-	l.readOnly[memory] = true
-	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
-		if v.Op == ir.OpInput {
-			if i := slices.Index(l.Spilled, ir.UnpackInput(v.Imm)); i >= 0 {
-				v.ReplaceWith(load(b, memory, ir.MemOf(v.Type), b.Int(ir.I64, int64(8*i)), 0))
-			}
-		}
-		b.Block.Append(v)
-	})
-	l.Func.Cleanup()
 }
 
 func eachValue(f *ir.Func, visit func(v *ir.Value)) {

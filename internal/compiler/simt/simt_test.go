@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"flag"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/registry"
@@ -18,6 +16,7 @@ import (
 	"github.com/kiln/kiln/internal/testkit/difftest"
 	"github.com/kiln/kiln/internal/testkit/filetest"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
+	"github.com/kiln/kiln/internal/testkit/gpusim"
 )
 
 var (
@@ -25,54 +24,35 @@ var (
 	seed     = flag.Uint64("seed", 0, "of the first")
 )
 
-// The simulator stands in for both devices. Its limits are small, so that ordinary launches pass them.
 var languages = map[string]discrete.Language{"cuda": discrete.PTX, "opencl": discrete.OpenCLC}
-
-func hardware(language discrete.Language) discrete.Hardware {
-	return discrete.Hardware{
-		Info:     device.Info{Threads: 1, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes, MaxBufferBytes: 1 << 30},
-		Language: language, MaxBlock: [3]int{1024, 1024, 2}, MaxGrid: [3]uint64{7, 2, 2},
-		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 64 << 20, PrintBytes: 1 << 12,
-	}
-}
 
 func TestMain(m *testing.M) {
 	for name, language := range languages {
-		registry.Provide(name, func() ([]registry.Found, error) {
-			return []registry.Found{{Driver: simulator{}, Hardware: hardware(language)}}, nil
-		})
+		registry.Provide(name, func() ([]registry.Found, error) { return []registry.Found{gpusim.Threads(language)}, nil })
 	}
 	difftest.ServeIfWorker()
 	os.Exit(m.Run())
 }
 
 func TestFiles(t *testing.T) {
-	paths, err := filepath.Glob("../../../tests/*/*.cl")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no test files: %v", err)
-	}
 	for name := range languages {
-		d, err := registry.OpenGPU(name, discrete.Options{Options: pass.Options{Verify: true}})
+		d, err := registry.Open(name)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, path := range paths {
-			t.Run(name+"/"+filepath.Base(path), func(t *testing.T) {
-				if err := filetest.Check(path, d); err != nil {
-					t.Error(err)
-				}
-			})
-		}
+		t.Run(name, func(t *testing.T) {
+			filetest.EachFile(t, "../../../tests", func(t *testing.T, path string) { filetest.Test(t, path, d) })
+		})
 	}
 }
 
-func load(t *testing.T, on discrete.Hardware, text string) device.Remote {
+func load(t *testing.T, on registry.Found, text string) device.Remote {
 	t.Helper()
 	module, log := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{})
 	if module == nil {
 		t.Fatal(log)
 	}
-	e, err := discrete.New(simulator{}, on, discrete.Options{}).Load(module.Kernels[0], check.Safe)
+	e, err := gpusim.Open(on).Load(module.Kernels[0], check.Safe)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,7 +61,7 @@ func load(t *testing.T, on discrete.Hardware, text string) device.Remote {
 }
 
 func TestOnlyWhatIsStoredToCountsAsWritten(t *testing.T) {
-	e := load(t, hardware(discrete.PTX), `kernel void k(global int *in, global const int *out, sampler_t s) { *(global int *)out = *in; }`)
+	e := load(t, gpusim.Threads(discrete.PTX), `kernel void k(global int *in, global const int *out, sampler_t s) { *(global int *)out = *in; }`)
 	args := []launch.Arg{{Bytes: make([]byte, 4)}, {Bytes: make([]byte, 4)}, {Bytes: make([]byte, 4)}}
 	findings, err := e.Run(t.Context(), &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{1, 1, 1}}, Args: args})
 	if findings != nil || err != nil || e.MayWrite(0) || !e.MayWrite(1) {
@@ -91,8 +71,8 @@ func TestOnlyWhatIsStoredToCountsAsWritten(t *testing.T) {
 
 func TestAChosenGroupFitsASmallDevice(t *testing.T) {
 	const text = `kernel void k(global uchar *sizes) { sizes[get_global_id(1) * 10 + get_global_id(0)] = get_local_size(0) * get_local_size(1); }`
-	small := hardware(discrete.OpenCLC)
-	small.MaxGroupSize = 64
+	small := gpusim.Threads(discrete.OpenCLC)
+	small.Hardware.MaxGroupSize = 64
 	e := load(t, small, text)
 	sizes := make([]byte, 200)
 	findings, err := e.Run(t.Context(), &launch.Launch{Range: launch.Range{Dims: 2, Global: [3]uint64{10, 20, 1}}, Args: []launch.Arg{{Bytes: sizes}}})

@@ -184,7 +184,12 @@ func (e *executable) checkAtomics(f *ir.Func, alignment []int64) error {
 
 func (e *executable) checkMemory(p *simt.Program) error {
 	private := min(e.MaxPrivateBytes, e.MaxBlockPrivateBytes/int64(p.Threads[0]*p.Threads[1]*p.Threads[2]))
+	buffers := max(e.MaxBuffers, e.Language.MaxParameters)
 	switch {
+	case len(p.Buffers) > buffers:
+		return device.Unsupported(fmt.Sprintf(
+			"kernel %q uses %d buffers, counting its constant tables and kiln's own; the %s device has parameters for %d",
+			e.kernel.Name, len(p.Buffers), e.Name, buffers))
 	case p.LocalBytes > e.MaxLocalBytes:
 		return device.Unsupported(fmt.Sprintf("kernel %q needs %d bytes of local memory; a group may have %d on the %s device",
 			e.kernel.Name, p.LocalBytes, e.MaxLocalBytes, e.Name))

@@ -150,6 +150,7 @@ func (r *run) runGrid(g grid, printRoom int) error {
 		if object.IsParam {
 			buffers[i] = Place{r.launch.Args[object.Param].Storage, r.launch.Args[object.Param].StorageOffset}
 		}
+		binary.LittleEndian.PutUint64(r.settings[simt.SettingStarts+8*i:], uint64(buffers[i].Offset))
 	}
 	for i, in := range r.Inputs {
 		inputs[i] = r.launch.Input(r.kernel, in)

@@ -39,6 +39,8 @@ type Hardware struct {
 	MaxGrid  [3]uint64 // blocks each way
 	// The private memory of a thread, and of all the threads of a block.
 	MaxPrivateBytes, MaxBlockPrivateBytes int64
+	// MaxBuffers, if more than the language's MaxParameters, is how many buffers the driver lets a kernel have.
+	MaxBuffers int
 	// GridWork is the work, in the units of analysis.Cost, that takes it about half a second.
 	GridWork uint64
 	// PrintBytes, if not zero, is the room for the records of one grid's printf calls.
@@ -56,7 +58,8 @@ type Driver interface {
 // Code is a program that a driver has compiled.
 type Code interface{ Free() }
 
-// Place is where a buffer starts. Its Storage is nil for a null or empty one.
+// Place is where a buffer starts. Its Storage is nil for a null or empty one. With simt.Traits.AddsStarts, the code
+// adds Offset itself.
 type Place struct {
 	Storage launch.Storage
 	Offset  int64

@@ -26,7 +26,7 @@ type run struct {
 	ctx      context.Context
 	launch   launch.Launch // its Args go on with simt's
 	staged   []int
-	settings [simt.SettingsBytes]byte
+	settings []byte
 	// Where the device is budgeted and time is limited, these stand for the time that was left before compiling.
 	allowed   time.Duration
 	budget    uint64
@@ -101,9 +101,10 @@ func (r *run) bringOver() error {
 	if _, err := r.spills.reserve(r.offloader, int64(8*len(r.Spilled))); err != nil {
 		return err
 	}
+	r.settings = make([]byte, simt.SettingStarts+8*len(r.Buffers))
 	binary.LittleEndian.PutUint64(r.settings[simt.SettingBudget:], r.budget)
 	extra := [simt.ExtraArgs]launch.Arg{
-		simt.ArgSettings: {Bytes: r.settings[:]},
+		simt.ArgSettings: {Bytes: r.settings},
 		simt.ArgSignal:   {Storage: r.Signal().Storage}, simt.ArgInputs: {Storage: r.spills.Storage},
 	}
 	r.launch.Args = append(r.launch.Args, extra[:]...)

@@ -1,17 +1,30 @@
 package filetest
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/interp"
+	"github.com/kiln/kiln/internal/testkit/gpusim"
 )
 
 const launched = `kernel void k(global int *a) { a[get_global_id(0)] = 7; }
 //! run global=5
 `
+
+func TestAFileWithNoLaunchForTheDeviceDoesNotPass(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "k.cl")
+	if err := os.WriteFile(path, []byte("kernel void k() {}\n//! run global=1 checks=all\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if err := Check(path, gpusim.Open(gpusim.Threads(discrete.PTX))); !errors.Is(err, ErrNothingToRun) {
+		t.Errorf("got %v", err)
+	}
+}
 
 func TestUnmetExpectationsFailUntilUpdated(t *testing.T) {
 	for _, c := range []struct{ text, complaint, updated string }{

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
@@ -33,6 +35,9 @@ type outcome struct {
 	err      error
 }
 
+// ErrNothingToRun is the result of a file that compiles, but has no launch that the device can make.
+var ErrNothingToRun = errors.New("the file has no launch for this device")
+
 // Check runs the test at path on a device, and returns what was not as expected.
 func Check(path string, d device.Device) error {
 	mismatches, _, err := examine(path, d)
@@ -40,6 +45,28 @@ func Check(path string, d device.Device) error {
 		err = errors.Join(err, errors.New(m.message))
 	}
 	return err
+}
+
+// Test is Check for a Go test, which it skips if there is nothing to run.
+func Test(t *testing.T, path string, d device.Device) {
+	t.Helper()
+	if err := Check(path, d); errors.Is(err, ErrNothingToRun) {
+		t.Skip(err)
+	} else if err != nil {
+		t.Error(err)
+	}
+}
+
+// EachFile makes a subtest, named FOLDER/FILE, for each test file under a folder.
+func EachFile(t *testing.T, folder string, test func(t *testing.T, path string)) {
+	paths, err := filepath.Glob(folder + "/*/*.cl")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no test files: %v", err)
+	}
+	for _, path := range paths {
+		name := filepath.Base(filepath.Dir(path)) + "/" + strings.TrimSuffix(filepath.Base(path), ".cl")
+		t.Run(name, func(t *testing.T) { test(t, filepath.ToSlash(path)) })
+	}
 }
 
 // EachLaunch visits the launches of the test at path, but for those that are to fail or need every check.
@@ -86,14 +113,17 @@ func examine(path string, d device.Device) ([]mismatch, *testFile, error) {
 		return f.compareErrors(diagnostics), f, nil
 	}
 	var mismatches []mismatch
+	unlaunched := ErrNothingToRun
 	for _, run := range f.runs {
 		found, err := run.examine(path, module, d)
-		if err != nil {
+		if errors.Is(err, ErrNothingToRun) {
+			continue
+		} else if err != nil {
 			return nil, nil, fmt.Errorf("%s:%d: %w", path, run.first+1, err)
 		}
-		mismatches = append(mismatches, found...)
+		mismatches, unlaunched = append(mismatches, found...), nil
 	}
-	return mismatches, f, nil
+	return mismatches, f, unlaunched
 }
 
 func (r *testRun) examine(path string, module *ir.Module, d device.Device) ([]mismatch, error) {
@@ -101,10 +131,12 @@ func (r *testRun) examine(path string, module *ir.Module, d device.Device) ([]mi
 	if err != nil {
 		return nil, err
 	}
-	for _, level := range p.levels {
-		if _, isDiscrete := d.(device.Discrete); isDiscrete && level == check.All {
-			continue // such a device refuses them
-		}
+	_, isDiscrete := d.(device.Discrete) // such a device refuses check.All
+	levels := slices.DeleteFunc(p.levels, func(level check.Level) bool { return isDiscrete && level == check.All })
+	if len(levels) == 0 {
+		return nil, ErrNothingToRun
+	}
+	for _, level := range levels {
 		if err := p.verify(level); err != nil {
 			return nil, err
 		}
