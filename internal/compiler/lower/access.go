@@ -177,7 +177,8 @@ func IsMultiple(x *ir.Value, power int64) bool {
 				return true
 			}
 			assumed = append(assumed, x)
-			all := len(x.Args) == len(x.Block.Preds) && len(x.Args) > 1 && !slices.ContainsFunc(x.Args, func(arg *ir.Value) bool { return !test(arg) })
+			all := len(x.Args) == len(x.Block.Preds) && len(x.Args) > 1 &&
+				!slices.ContainsFunc(x.Args, func(arg *ir.Value) bool { return !test(arg) })
 			assumed = assumed[:len(assumed)-1]
 			return all
 		}

@@ -14,7 +14,8 @@ import (
 const waitName = "wait_group_events"
 
 func isAsync(f *ir.Func) bool {
-	return f.Library && (f.Name == "async_work_group_copy" || f.Name == "async_work_group_strided_copy" || f.Name == waitName)
+	return f.Library && (f.Name == "async_work_group_copy" || f.Name == "async_work_group_strided_copy" ||
+		f.Name == waitName)
 }
 
 // asyncCopy is a call that starts a copy. Its variables describe the latest copy that it started.
@@ -41,35 +42,33 @@ func newAsyncChecker(r *pointerRemover) *asyncChecker {
 	}
 	f := r.Func
 	a := &asyncChecker{
-		pointerRemover: r, issued: f.NewVar("issued", ir.I64), pending: f.NewVar("pending", ir.I64), crowded: f.NewVar("crowded", ir.Bool),
+		pointerRemover: r, issued: f.NewVar("issued", ir.I64), pending: f.NewVar("pending", ir.I64),
+		crowded: f.NewVar("crowded", ir.Bool),
 	}
 	a.first = &ir.Object{Name: "async.arguments", Space: ir.Local, Size: 5 * 8, Align: 8, IsShadow: true}
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			if v.Op != ir.OpCall || v.Aux.(*ir.Func).Name == waitName {
-				continue
-			}
-			c := &asyncCopy{call: v, element: storedBytes(v.Aux.(*ir.Func))}
-			c.event, c.events, c.count = f.NewVar("event", ir.I64), f.NewVar("events", ir.I64), f.NewVar("count", ir.I64)
-			for i := range c.sides {
-				side := &c.sides[i]
-				side.number, side.offset, side.stride = f.NewVar("number", ir.I32), f.NewVar("offset", ir.I64), f.NewVar("stride", ir.I64)
-			}
-			a.copies = append(a.copies, c)
+	for v := range ir.Values(f.Blocks) {
+		if v.Op != ir.OpCall || v.Aux.(*ir.Func).Name == waitName {
+			continue
 		}
+		c := &asyncCopy{call: v, element: storedBytes(v.Aux.(*ir.Func))}
+		c.event, c.events, c.count = f.NewVar("event", ir.I64), f.NewVar("events", ir.I64), f.NewVar("count", ir.I64)
+		for i := range c.sides {
+			side := &c.sides[i]
+			side.number, side.offset, side.stride = f.NewVar("number", ir.I32), f.NewVar("offset", ir.I64),
+				f.NewVar("stride", ir.I64)
+		}
+		a.copies = append(a.copies, c)
 	}
 	return a
 }
 
 // storedBytes is the size of the first store in f or what it calls, or 0.
 func storedBytes(f *ir.Func) int64 {
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			if v.Op == ir.OpStore {
-				return v.AccessBytes()
-			} else if v.Op == ir.OpCall && storedBytes(v.Aux.(*ir.Func)) > 0 {
-				return storedBytes(v.Aux.(*ir.Func))
-			}
+	for v := range ir.Values(f.Blocks) {
+		if v.Op == ir.OpStore {
+			return v.AccessBytes()
+		} else if v.Op == ir.OpCall && storedBytes(v.Aux.(*ir.Func)) > 0 {
+			return storedBytes(v.Aux.(*ir.Func))
 		}
 	}
 	return 0
@@ -96,7 +95,8 @@ func (a *asyncChecker) isPending(bits *ir.Value) *ir.Value {
 // checkEvent reports an event that no copy gave, or that has been waited for.
 func (a *asyncChecker) checkEvent(event *ir.Value) {
 	b := a.b
-	isLive := build.Arith(b, ir.OpAnd, build.Arith(b, ir.OpLtU, build.ArithImm(b, ir.OpSub, event, 1), b.Get(a.issued)), build.Arith(b, ir.OpOr, a.isPending(a.bit(event)), b.Get(a.crowded)))
+	isLive := build.Arith(b, ir.OpAnd, build.Arith(b, ir.OpLtU, build.ArithImm(b, ir.OpSub, event, 1), b.Get(a.issued)),
+		build.Arith(b, ir.OpOr, a.isPending(a.bit(event)), b.Get(a.crowded)))
 	build.Fault(b, build.Arith(b, ir.OpNot, isLive), &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.BadEvent})
 }
 
@@ -133,7 +133,8 @@ func (a *asyncChecker) start(c *asyncCopy) *ir.Value {
 func (a *asyncChecker) checkAgreement(call string, args []*ir.Value) {
 	b, access := a.b, &ir.Access{Align: 8, Object: a.first}
 	build.Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: call})
-	build.If(b, build.ArithImm(b, ir.OpEq, build.LocalNumber(b), 0), false, func() { b.Store(ir.MemI64, b.Int(ir.I64, 0), args, access, 0) })
+	build.If(b, build.ArithImm(b, ir.OpEq, build.LocalNumber(b), 0), false,
+		func() { b.Store(ir.MemI64, b.Int(ir.I64, 0), args, access, 0) })
 	build.Meet(b, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: call})
 	differs := b.Bool(false)
 	for i, first := range b.Load(ir.MemI64, len(args), b.Int(ir.I64, 0), access, 0) {
@@ -174,8 +175,10 @@ func (a *asyncChecker) checkAccess(v *ir.Value, number int32, offset *ir.Value) 
 			site := siteOf(check.UnfinishedCopy, v, a.objects[number])
 			site.Peers = []*ir.Site{{Pos: c.call.Pos, Write: i == 0}}
 			into, stride := build.Arith(b, ir.OpSub, offset, b.Get(side.offset)), b.Get(side.stride)
-			isOpen := build.Arith(b, ir.OpAnd, build.ArithImm(b, ir.OpNe, b.Get(c.event), 0), build.ArithImm(b, ir.OpEq, b.Get(side.number), int64(number)))
-			build.If(b, build.Arith(b, ir.OpAnd, isOpen, build.Arith(b, ir.OpLtU, into, build.Arith(b, ir.OpMul, b.Get(c.count), stride))), true, func() {
+			isOpen := build.Arith(b, ir.OpAnd, build.ArithImm(b, ir.OpNe, b.Get(c.event), 0),
+				build.ArithImm(b, ir.OpEq, b.Get(side.number), int64(number)))
+			build.If(b, build.Arith(b, ir.OpAnd, isOpen,
+				build.Arith(b, ir.OpLtU, into, build.Arith(b, ir.OpMul, b.Get(c.count), stride))), true, func() {
 				build.Fault(b, build.ArithImm(b, ir.OpLtU, build.Arith(b, ir.OpRemU, into, stride), c.element), site, offset)
 			})
 		}
@@ -191,7 +194,8 @@ func (a *asyncChecker) checkReturns() {
 		b := ir.NewBuilder(block)
 		for _, c := range a.copies {
 			b.At = c.call.Pos
-			build.Fault(b, build.ArithImm(b, ir.OpNe, b.Get(c.events), 0), &ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.NeverAwaited})
+			build.Fault(b, build.ArithImm(b, ir.OpNe, b.Get(c.events), 0),
+				&ir.Site{Kind: check.AsyncCopy, Pos: b.At, Note: check.NeverAwaited})
 		}
 	}
 }

@@ -16,19 +16,21 @@ type table struct {
 
 // freezeTables turns each private array that one block fills with constants, before any read, into one constant
 // object. Work-items then share it, and need not fill it.
+//
+//	int a[2] = {5, 6}; x = a[n];
+//	=>
+//	constant int a[2] = {5, 6}; x = a[n];
 func (l *lowering) freezeTables() {
 	tables := map[*ir.Object]*table{}
-	for _, b := range l.Func.Blocks {
-		for _, v := range b.Values {
-			if v.IsAccess() && v.Access().Object.Space == ir.Private && !v.Access().Object.IsWatched {
-				object := v.Access().Object
-				if tables[object] == nil {
-					frozen := *object
-					frozen.Space = ir.Constant
-					tables[object] = &table{frozen: &frozen}
-				}
-				tables[object].note(v)
+	for v := range ir.Values(l.Func.Blocks) {
+		if v.IsAccess() && v.Access().Object.Space == ir.Private && !v.Access().Object.IsWatched {
+			object := v.Access().Object
+			if tables[object] == nil {
+				frozen := *object
+				frozen.Space = ir.Constant
+				tables[object] = &table{frozen: &frozen}
 			}
+			tables[object].note(v)
 		}
 	}
 	for object, t := range tables {

@@ -246,12 +246,14 @@ func (e *imageExpander) axis(coordinate int, x *ir.Value, sampler int32) axis {
 func (e *imageExpander) linear(a axis, x, size, extent *ir.Value, mode int32) axis {
 	b := e.b
 	if mode == ir.SamplerAddressNone {
-		a.outside = build.Arith(b, ir.OpNot, build.Arith(b, ir.OpAnd, build.Arith(b, ir.OpFLe, b.Float(ir.F32, 0), x), build.Arith(b, ir.OpFLe, x, extent)))
+		a.outside = build.Arith(b, ir.OpNot,
+			build.Arith(b, ir.OpAnd, build.Arith(b, ir.OpFLe, b.Float(ir.F32, 0), x), build.Arith(b, ir.OpFLe, x, extent)))
 	}
 	x = e.clampFloat(build.Arith(b, ir.OpFSub, x, b.Float(ir.F32, 0.5)), -2, launch.MaxImageSide)
 	whole := build.Arith(b, ir.OpFloor, x)
 	first := build.Convert(b, ir.OpFToS, ir.I32, whole)
-	a.weight, a.taps = build.Arith(b, ir.OpFSub, x, whole), []tap{e.tap(first, size, mode), e.tap(build.ArithImm(b, ir.OpAdd, first, 1), size, mode)}
+	a.weight, a.taps = build.Arith(b, ir.OpFSub, x, whole),
+		[]tap{e.tap(first, size, mode), e.tap(build.ArithImm(b, ir.OpAdd, first, 1), size, mode)}
 	return a
 }
 

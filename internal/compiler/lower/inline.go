@@ -8,9 +8,6 @@ import (
 	"github.com/kiln/kiln/internal/source"
 )
 
-// Inlining copies the kernel into a new function, and each callee in place of its call. The size is added up
-// first, so a program that would grow exponentially is refused before any of it is copied.
-
 type inliner struct {
 	*lowering
 	b      *ir.Builder
@@ -21,7 +18,7 @@ type inliner struct {
 type body struct {
 	order    []*ir.Block // those that can be reached, each after the blocks that dominate it
 	size     int         // with its calls inlined; -1 while that is being added up
-	barriers int         // likewise
+	barriers int         // with its calls inlined
 }
 
 // instance is one copy of a function.
@@ -38,6 +35,12 @@ type instance struct {
 	lastLoad source.Pos
 }
 
+// inline copies the kernel into the unit's function, and each callee in place of its call. The size is added up first,
+// so a program that would grow exponentially is refused before any of it is copied.
+//
+//	y = square(x);
+//	=>
+//	y = x * x;
 func (l *lowering) inline() {
 	in := &inliner{lowering: l, bodies: map[*ir.Func]*body{}}
 	in.measure(l.kernel.Entry)
@@ -76,9 +79,11 @@ func (in *inliner) measure(f *ir.Func) {
 		}
 	}
 	if this.barriers > maxBarriers {
-		pass.Refuse("%s: function %q has more than %d barriers once its calls are inlined: use a loop", f.Pos, f.Name, maxBarriers)
+		pass.Refuse("%s: function %q has more than %d barriers once its calls are inlined: use a loop", f.Pos, f.Name,
+			maxBarriers)
 	}
-	if this.size = size; size > MaxValues {
+	this.size = size
+	if size > MaxValues {
 		pass.Refuse("%s: function %q has more than %d operations once its calls are inlined", f.Pos, f.Name, MaxValues)
 	}
 }
@@ -154,7 +159,8 @@ func (in *inliner) copyValue(v *ir.Value, it *instance) *ir.Value {
 			return nil
 		}
 	case ir.OpInput:
-		if input := ir.UnpackInput(v.Imm); input.Kind == ir.InputValue && in.kernel.Params[input.Index].Kind == ir.ParamSampler {
+		if input := ir.UnpackInput(v.Imm); input.Kind == ir.InputValue &&
+			in.kernel.Params[input.Index].Kind == ir.ParamSampler {
 			return in.Func.Const(v.Type, in.launch.Input(in.kernel, input))
 		}
 	}
@@ -198,7 +204,8 @@ func (in *inliner) adjust(v *ir.Value, it *instance) {
 
 func (in *inliner) copyCall(call *ir.Value, it *instance) {
 	callee := call.Aux.(*ir.Func)
-	inner := &instance{call: in.b.At, library: callee.Library || it.library, cold: in.b.Block.Cold, args: make([]*ir.Value, len(call.Args))}
+	inner := &instance{call: in.b.At, library: callee.Library ||
+		it.library, cold: in.b.Block.Cold, args: make([]*ir.Value, len(call.Args))}
 	for i, arg := range call.Args {
 		inner.args[i] = in.mapped(arg, it)
 	}

@@ -1,8 +1,9 @@
 package lower
 
-// Pointers into a Linked parameter. Within its own memory they are plain offsets, and zero is nil. On the CPU those
-// are the addresses of the Go heap, so they may need all 48 bits: as an integer, such a pointer has its offset
-// lowered by linkedBias, like that of a pointer that has strayed before its object.
+// Pointers into a Linked parameter, the heap that holds a Go kernel's nested data. Within its own memory they are plain
+// offsets, and zero is nil. On the CPU those are the addresses of the Go heap, so they may need all 48 bits: as an
+// integer, such a pointer has its offset lowered by linkedBias, like that of a pointer that has strayed before its
+// object.
 
 import (
 	"slices"
@@ -15,7 +16,7 @@ import (
 const linkedBias = 1 << (launch.AddressShift - 1)
 
 // loadedThrough lists what a pointer may point into, if it is loaded through one that points into set.
-func (t *targets) loadedThrough(set []int32) []int32 {
+func (t *pointsTo) loadedThrough(set []int32) []int32 {
 	switch {
 	case len(set) == 0:
 		return nil
@@ -28,12 +29,12 @@ func (t *targets) loadedThrough(set []int32) []int32 {
 }
 
 // isAllLinked reports whether an access through a pointer into set can reach the Linked parameter, and nothing else.
-func (t *targets) isAllLinked(set []int32) bool {
+func (t *pointsTo) isAllLinked(set []int32) bool {
 	return t.linked != null && (slices.Equal(set, []int32{t.linked}) || slices.Equal(set, []int32{null, t.linked}))
 }
 
 // testsLinkedForNil reports whether v compares a pointer into the Linked parameter with nil.
-func (t *targets) testsLinkedForNil(v *ir.Value) bool {
+func (t *pointsTo) testsLinkedForNil(v *ir.Value) bool {
 	return t.linked != null && (v.Op == ir.OpEq || v.Op == ir.OpNe) && v.Args[0].Op == ir.OpPtrToInt &&
 		v.Args[1].IsConst() && v.Args[1].Imm == 0 && slices.Equal(t.of(v.Args[0].Args[0]), []int32{t.linked})
 }

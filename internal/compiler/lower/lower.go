@@ -44,7 +44,7 @@ var Pipeline = pass.Pipeline[*lowering]{
 	pass.Required("unpack-pointers", (*lowering).unpackPointers),
 	pass.Required("remove-pointers", (*lowering).removePointers),
 	pass.Required("split-private", func(l *lowering) {
-		splitRepeatedly(l.Func, splitOptions{markUnset: l.level == check.All})
+		splitRepeatedly(l.Func, splitOptions{keepUninit: l.level == check.All})
 	}),
 	pass.Required("freeze-tables", (*lowering).freezeTables),
 	pass.Required("weigh-faults", func(l *lowering) { weighFaults(l.Func) }),
@@ -72,10 +72,12 @@ func KernelWith(options pass.Options, kernel *ir.Kernel, l *launch.Launch, level
 	p := newProgram(f)
 	p.AsyncCopies = state.asyncCopies
 	if p.Usage.Local > launch.MaxLocalBytes {
-		return nil, launch.Refusef("kernel %q has %d bytes of local memory; a group may have %d", kernel.Name, p.Usage.Local, launch.MaxLocalBytes)
+		return nil, launch.Refusef("kernel %q has %d bytes of local memory; a group may have %d", kernel.Name, p.Usage.Local,
+			launch.MaxLocalBytes)
 	}
 	if p.Usage.Private > launch.MaxPrivateBytes {
-		return nil, launch.Refusef("kernel %q has %d bytes of private memory; a work-item may have %d", kernel.Name, p.Usage.Private, launch.MaxPrivateBytes)
+		return nil, launch.Refusef("kernel %q has %d bytes of private memory; a work-item may have %d", kernel.Name,
+			p.Usage.Private, launch.MaxPrivateBytes)
 	}
 	return p, nil
 }
@@ -116,7 +118,8 @@ func Usage(kernel *ir.Kernel) launch.Usage {
 				if v.Op != ir.OpCall && v.Op != ir.OpAddress || seen[v.Aux] {
 					continue
 				}
-				if seen[v.Aux] = true; v.Op == ir.OpCall {
+				seen[v.Aux] = true
+				if v.Op == ir.OpCall {
 					work = append(work, v.Aux.(*ir.Func))
 				} else {
 					objects = append(objects, v.Aux.(*ir.Object))

@@ -59,7 +59,8 @@ func TestLimitsAreRefused(t *testing.T) {
 	for i := range 60 {
 		doubling += fmt.Sprintf("int f%d(int x) { return f%d(f%d(x)); }\n", i+1, i, i)
 	}
-	scattered := "kernel void k(global int *p) { int *all[200], n = 0;" + strings.Repeat("{ int a[1]; all[n++] = a; } *all[*p] = 1;", 200) + "}"
+	scattered := "kernel void k(global int *p) { int *all[200], n = 0;" +
+		strings.Repeat("{ int a[1]; all[n++] = a; } *all[*p] = 1;", 200) + "}"
 	for text, want := range map[string]string{
 		scattered: "choose among more than",
 		"kernel void k(global int *p) {" + strings.Repeat("barrier(1);", 4097) + "}":   "more than 4096 barriers",
@@ -91,7 +92,8 @@ func TestKeyHoldsFormatsAndSamplersOnly(t *testing.T) {
 		func() { l.Args[0].Image.Order = launch.OrderR }, func() { l.Args[0].Image.Type = launch.TypeFloat }, func() { l.Args[1].Bytes[0] = 1 },
 	} {
 		key = Key(kernel, l)
-		if change(); Key(kernel, l) == key {
+		change()
+		if Key(kernel, l) == key {
 			t.Error("a format or a sampler did not change the key")
 		}
 	}

@@ -51,7 +51,8 @@ func (e *imageExpander) words() (ir.Mem, int) {
 }
 
 func (e *imageExpander) isSigned() bool {
-	return e.format.Texel() == ir.TexelInt || e.format.Type == launch.TypeSNormInt8 || e.format.Type == launch.TypeSNormInt16
+	return e.format.Texel() == ir.TexelInt || e.format.Type == launch.TypeSNormInt8 ||
+		e.format.Type == launch.TypeSNormInt16
 }
 
 // largest is the greatest integer that a channel holds.
@@ -69,7 +70,8 @@ func (e *imageExpander) pixelAccess(mem ir.Mem) *ir.Access {
 // opaqueBlack is the colour whose components stand in for missing channels.
 func (e *imageExpander) opaqueBlack() []*ir.Value {
 	colour := zeros(e.Func, texelType(e.texel), 4)
-	if colour[3] = e.b.Int(ir.I32, 1); e.texel == ir.TexelFloat {
+	colour[3] = e.b.Int(ir.I32, 1)
+	if e.texel == ir.TexelFloat {
 		colour[3] = e.b.Float(ir.F32, 1)
 	}
 	return colour

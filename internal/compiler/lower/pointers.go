@@ -31,7 +31,7 @@ func (p *pointer) parts() [4]**ir.Value {
 
 type pointerRemover struct {
 	*lowering
-	*targets
+	*pointsTo
 	b        *ir.Builder
 	pointers []*pointer // by the ID of the Ptr, or of an OpPtrToInt of it
 	results  map[*ir.Value][]*ir.Value
@@ -44,21 +44,27 @@ type pointerRemover struct {
 	alternatives int // the further objects that accesses may be to
 }
 
-// maxAlternatives bounds those, since each is a branch and a copy of its access.
+// maxAlternatives bounds the objects past the first that accesses may be to, since each is a branch and a copy of its
+// access.
 const maxAlternatives = 1 << 15
 
-// excess is the limit that the code has grown past, or nil.
 func (r *pointerRemover) refuseExcess() {
 	switch {
 	case r.Func.NumValues() > 4*MaxValues:
 		pass.Refuse("it has more than %d operations once its pointers and images are expanded", 4*MaxValues)
 	case r.alternatives > maxAlternatives:
-		pass.Refuse("its accesses choose among more than %d arrays in all: use one array and indices in place of stored pointers", maxAlternatives)
+		pass.Refuse("its accesses choose among more than %d arrays in all: "+
+			"use one array and indices in place of stored pointers", maxAlternatives)
 	}
 }
 
+// removePointers takes the function to ir.StageCore, where each access names its object and carries its check.
+//
+//	(c ? a : b)[i] = x;
+//	=>
+//	if (c) checked store(a, 4*i, x); else checked store(b, 4*i, x);
 func (l *lowering) removePointers() {
-	r := &pointerRemover{lowering: l, targets: findTargets(l.kernel, l.Func), results: map[*ir.Value][]*ir.Value{}}
+	r := &pointerRemover{lowering: l, pointsTo: findPointsTo(l.kernel, l.Func), results: map[*ir.Value][]*ir.Value{}}
 	if len(r.objects) > maxObjects {
 		pass.Refuse("it has more than %d arrays and variables in memory", maxObjects)
 	}
@@ -132,7 +138,8 @@ func (r *pointerRemover) encodeAll(args []*ir.Value) {
 }
 
 func (r *pointerRemover) newPointer(number, offset *ir.Value) *pointer {
-	return &pointer{number: number, offset: offset, start: r.Func.Int(ir.I64, math.MinInt64), end: r.Func.Int(ir.I64, math.MaxInt64)}
+	return &pointer{number: number, offset: offset, start: r.Func.Int(ir.I64, math.MinInt64),
+		end: r.Func.Int(ir.I64, math.MaxInt64)}
 }
 
 func (r *pointerRemover) startOf(number int32) *pointer {
@@ -176,7 +183,8 @@ func (r *pointerRemover) split(v *ir.Value) *pointer {
 		}
 	} else if r.level == check.All {
 		start, end := p.offset, build.ArithImm(b, ir.OpAdd, p.offset, int64(v.Imm))
-		if p.within, p.size = b.Int(ir.I64, 0), int64(v.Imm); p.hasField() {
+		p.within, p.size = b.Int(ir.I64, 0), int64(v.Imm)
+		if p.hasField() {
 			p.within, start, end = nil, build.Arith(b, ir.OpMaxS, p.start, start), build.Arith(b, ir.OpMinS, p.end, end)
 		}
 		p.start, p.end = start, end
@@ -195,7 +203,8 @@ func (r *pointerRemover) merge(v *ir.Value) *pointer {
 		switch {
 		case i == 0 && len(set) == 1 && set[0] != anywhere, i >= 2 && r.level != check.All:
 		case v.Op == ir.OpSelect:
-			*part = build.Arith(r.b, ir.OpSelect, v.Args[0], *r.pointerOf(v.Args[1]).parts()[i], *r.pointerOf(v.Args[2]).parts()[i])
+			*part = build.Arith(r.b, ir.OpSelect, v.Args[0], *r.pointerOf(v.Args[1]).parts()[i],
+				*r.pointerOf(v.Args[2]).parts()[i])
 		default:
 			*part = r.b.Emit(ir.OpPhi, (*part).Type)
 		}
@@ -224,7 +233,8 @@ func (r *pointerRemover) finishPhis() {
 // bufferAddress is the integer for the start of a buffer, which depends on the launch since arguments may be
 // null or the same. It is nil for any other object.
 func (r *pointerRemover) bufferAddress(number int32) *ir.Value {
-	if number <= null || number == r.linked || int(number) > len(r.kernel.Params) || r.kernel.Params[number-1].Kind != ir.ParamBuffer {
+	if number <= null || number == r.linked || int(number) > len(r.kernel.Params) ||
+		r.kernel.Params[number-1].Kind != ir.ParamBuffer {
 		return nil
 	}
 	return r.b.Input(ir.I64, ir.Input{Kind: ir.InputAddress, Index: uint16(number - 1)})
@@ -247,7 +257,8 @@ func (r *pointerRemover) encode(v *ir.Value) *ir.Value {
 
 func (r *pointerRemover) decode(bits *ir.Value) *pointer {
 	b := r.b
-	high := build.ArithImm(b, ir.OpShrU, build.ArithImm(b, ir.OpAdd, bits, 1<<(launch.AddressShift-1)), launch.AddressShift)
+	high := build.ArithImm(b, ir.OpShrU, build.ArithImm(b, ir.OpAdd, bits, 1<<(launch.AddressShift-1)),
+		launch.AddressShift)
 	base, number := build.ArithImm(b, ir.OpShl, high, launch.AddressShift), build.Resize(b, ir.I32, high)
 	for _, n := range r.escaped {
 		if address := r.bufferAddress(n); address != nil {

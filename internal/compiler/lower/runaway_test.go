@@ -54,11 +54,9 @@ func TestFaultsWeighByHowLikelyTheirLoopIsToEnd(t *testing.T) {
 				t.Fatal(err)
 			}
 			var sites []*ir.Site
-			for _, b := range program.Func.Blocks {
-				for _, v := range b.Values {
-					if v.Flags&ir.Checked != 0 && v.Access().Object.Name == "p" {
-						sites = append(sites, v.Access().Site)
-					}
+			for v := range ir.Values(program.Func.Blocks) {
+				if v.Flags&ir.Checked != 0 && v.Access().Object.Name == "p" {
+					sites = append(sites, v.Access().Site)
 				}
 			}
 			if len(sites) != 1 || sites[0].Weight != weight {

@@ -5,45 +5,19 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// fuse turns a*b+c into one operation where the product and the sum are in one expression, preferring the left
-// product, as Clang does. It leaves nothing Fusable.
-func fuse(f *ir.Func) {
-	isProduct := func(v *ir.Value) bool {
-		return v.Op == ir.OpFMul && v.Flags&ir.Fusable != 0 && (!v.Args[0].IsConst() || !v.Args[1].IsConst())
-	}
-	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
-		if v.Flags&ir.Fusable != 0 && (v.Op == ir.OpFAdd || v.Op == ir.OpFSub) {
-			signed := func(x *ir.Value) *ir.Value {
-				if v.Op == ir.OpFSub {
-					return build.Arith(b, ir.OpFNeg, x)
-				}
-				return x
-			}
-			if left, right := v.Args[0], v.Args[1]; isProduct(left) {
-				v.SetArgs(left.Args[0], left.Args[1], signed(right))
-				v.Op = ir.OpFma
-			} else if isProduct(right) {
-				v.SetArgs(signed(right.Args[0]), right.Args[1], left)
-				v.Op = ir.OpFma
-			}
-		}
-		b.Block.Append(v)
-	})
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			v.Flags &^= ir.Fusable
-		}
-	}
-}
-
+// promote turns variables into SSA values.
+//
+//	int x = 1; if (c) x = 2; use(x);
+//	=>
+//	use(phi(1, 2));
 func promote(f *ir.Func) {
 	ir.PromoteVars(f)
-	Fold(f)
+	foldConstants(f)
 }
 
-// Fold works out what is constant, in one walk, and cleans f up. It does just enough for constant indices and
+// foldConstants works out what is constant, in one walk, and cleans f up. It does just enough for constant indices and
 // samplers to be seen as such; the rest is the optimiser's.
-func Fold(f *ir.Func) {
+func foldConstants(f *ir.Func) {
 	reached := make([]bool, f.NumBlocks())
 	reached[f.Entry().ID] = true
 	for _, b := range f.Blocks {

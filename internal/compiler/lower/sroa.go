@@ -8,18 +8,18 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// A private object that is accessed only at constant offsets is cut wherever an accessed element starts or ends,
-// and each piece becomes a variable. An element that spans several pieces, as in a union, is put together from
-// them with shifts.
+// Scalar replacement of aggregates. A private object that is accessed only at constant offsets is cut wherever an
+// accessed element starts or ends, and each piece becomes a variable. An element that spans several pieces, as in a
+// union, is put together from them with shifts.
 
 const (
 	maxPieces = 1024 // of one object; more would only be spilled again
-	maxRounds = 8    // each round sees one level further through values that were kept in memory
+	maxSplits = 8    // each split sees one level further through values that were kept in memory
 )
 
 type splitOptions struct {
 	onlyPointerHolders bool // leave alone the objects that no pointer is stored in
-	markUnset          bool // pieces start as OpUninit, not as zero
+	keepUninit         bool // pieces start as OpUninit, not as zero
 }
 
 // layout is how an object is cut up.
@@ -48,21 +48,29 @@ type splitter struct {
 
 // SplitPrivate turns the private objects of a cleaned-up function, in StageFront or StageCore, into SSA values
 // where all their accesses are at constant offsets within them. It reports whether it changed f, which it leaves
-// cleaned up. Objects gives what is left.
+// cleaned up.
+//
+//	int a[2]; a[0] = x; a[1] = y; use(a[1]);
+//	=>
+//	use(y);
 func SplitPrivate(f *ir.Func) bool { return splitRepeatedly(f, splitOptions{}) }
 
 // unpackPointers frees the pointers that are kept in private structs, so that their objects are known.
+//
+//	s.p = out; *s.p = 1;
+//	=>
+//	*out = 1;
 func (l *lowering) unpackPointers() {
-	splitRepeatedly(l.Func, splitOptions{onlyPointerHolders: true, markUnset: l.level == check.All})
+	splitRepeatedly(l.Func, splitOptions{onlyPointerHolders: true, keepUninit: l.level == check.All})
 }
 
 func splitRepeatedly(f *ir.Func, options splitOptions) bool {
-	rounds := 0
-	for rounds < maxRounds && (&splitter{splitOptions: options, f: f}).split() {
+	splits := 0
+	for splits < maxSplits && (&splitter{splitOptions: options, f: f}).split() {
 		promote(f)
-		rounds++
+		splits++
 	}
-	return rounds > 0
+	return splits > 0
 }
 
 func (s *splitter) split() bool {
@@ -71,7 +79,8 @@ func (s *splitter) split() bool {
 	rest, changed := b.Block.Values, false
 	b.Block.Values = nil
 	for _, l := range s.order {
-		l.refused = l.refused || l.object.IsWatched || len(l.accesses) == 0 || s.onlyPointerHolders && !l.holdsPointer || !s.cut(l)
+		l.refused = l.refused || l.object.IsWatched || len(l.accesses) == 0 || s.onlyPointerHolders && !l.holdsPointer ||
+			!s.cut(l)
 		if !l.refused {
 			s.declare(b, l)
 			changed = true
@@ -110,27 +119,25 @@ func (s *splitter) isSplit(object *ir.Object) bool {
 
 // locate finds where each access to a private object lies, and refuses the objects that are used in any other way.
 func (s *splitter) locate() {
-	for _, b := range s.f.Blocks {
-		for _, v := range b.Values {
-			switch {
-			case s.f.Stage != ir.StageFront:
-				if v.IsAccess() && v.Access().Object.Space == ir.Private {
-					l := s.layoutOf(v.Access().Object)
-					l.refused = l.refused || !v.Args[0].IsConst()
-					s.note(v, location{l, v.Args[0].Int()})
-				}
-			case v.Op == ir.OpAddress && v.Aux.(*ir.Object).Space == ir.Private:
-				l := s.layoutOf(v.Aux.(*ir.Object))
-				s.places[v.ID].layout = l
-			case s.places == nil:
-			case v.Op == ir.OpPtrField:
-				s.places[v.ID] = s.places[v.Args[0].ID]
-			case v.Op == ir.OpPtrAdd && v.Args[1].IsConst():
-				s.places[v.ID] = s.places[v.Args[0].ID]
-				s.places[v.ID].offset += v.Args[1].Int()
-			case v.IsAccess() && s.places[v.Args[0].ID].layout != nil:
-				s.note(v, s.places[v.Args[0].ID])
+	for v := range ir.Values(s.f.Blocks) {
+		switch {
+		case s.f.Stage != ir.StageFront:
+			if v.IsAccess() && v.Access().Object.Space == ir.Private {
+				l := s.layoutOf(v.Access().Object)
+				l.refused = l.refused || !v.Args[0].IsConst()
+				s.note(v, location{l, v.Args[0].Int()})
 			}
+		case v.Op == ir.OpAddress && v.Aux.(*ir.Object).Space == ir.Private:
+			l := s.layoutOf(v.Aux.(*ir.Object))
+			s.places[v.ID].layout = l
+		case s.places == nil:
+		case v.Op == ir.OpPtrField:
+			s.places[v.ID] = s.places[v.Args[0].ID]
+		case v.Op == ir.OpPtrAdd && v.Args[1].IsConst():
+			s.places[v.ID] = s.places[v.Args[0].ID]
+			s.places[v.ID].offset += v.Args[1].Int()
+		case v.IsAccess() && s.places[v.Args[0].ID].layout != nil:
+			s.note(v, s.places[v.Args[0].ID])
 		}
 	}
 	if s.f.Stage == ir.StageFront && s.places != nil {
@@ -139,12 +146,10 @@ func (s *splitter) locate() {
 }
 
 func (s *splitter) refuseEscapes() {
-	for _, b := range s.f.Blocks {
-		for _, v := range b.Values {
-			for i, arg := range v.Args {
-				if l := s.places[arg.ID].layout; arg.Type == ir.Ptr && l != nil && (i > 0 || s.places[v.ID].layout == nil) {
-					l.refused = true
-				}
+	for v := range ir.Values(s.f.Blocks) {
+		for i, arg := range v.Args {
+			if l := s.places[arg.ID].layout; arg.Type == ir.Ptr && l != nil && (i > 0 || s.places[v.ID].layout == nil) {
+				l.refused = true
 			}
 		}
 	}
@@ -199,7 +204,8 @@ func (s *splitter) declare(b *ir.Builder, l *layout) {
 	}
 	l.vars = make([]int, len(types))
 	for p, t := range types {
-		if l.vars[p] = -1; t != ir.Void {
+		l.vars[p] = -1
+		if t != ir.Void {
 			l.vars[p] = b.NewVar(l.object.Name, t)
 		}
 	}
@@ -214,7 +220,7 @@ func (s *splitter) reset(b *ir.Builder, l *layout) {
 			continue
 		}
 		start := b.Const(b.Vars[variable].Type, 0)
-		if s.markUnset {
+		if s.keepUninit {
 			start = b.Emit(ir.OpUninit, start.Type)
 			start.Aux = l.object.Name
 		}
@@ -248,7 +254,8 @@ func (at location) read(b *ir.Builder, mem ir.Mem, element int64) *ir.Value {
 	for p := first; p < end; p++ {
 		size := l.cuts[p+1] - l.cuts[p]
 		part := build.ArithImm(b, ir.OpAnd, reinterpret(b, intType(size), b.Get(l.vars[p])), 1<<(8*size)-1)
-		whole = build.Arith(b, ir.OpOr, whole, build.ArithImm(b, ir.OpShl, build.Resize(b, whole.Type, part), 8*(l.cuts[p]-l.cuts[first])))
+		whole = build.Arith(b, ir.OpOr, whole,
+			build.ArithImm(b, ir.OpShl, build.Resize(b, whole.Type, part), 8*(l.cuts[p]-l.cuts[first])))
 	}
 	return extend(b, mem, reinterpret(b, mem.Type(), whole))
 }
@@ -262,7 +269,8 @@ func (at location) write(b *ir.Builder, mem ir.Mem, element int64, x *ir.Value) 
 	}
 	whole := reinterpret(b, intType(int64(mem.Bytes())), x)
 	for p := first; p < end; p++ {
-		part := build.Resize(b, intType(l.cuts[p+1]-l.cuts[p]), build.ArithImm(b, ir.OpShrU, whole, 8*(l.cuts[p]-l.cuts[first])))
+		part := build.Resize(b, intType(l.cuts[p+1]-l.cuts[p]),
+			build.ArithImm(b, ir.OpShrU, whole, 8*(l.cuts[p]-l.cuts[first])))
 		b.Set(l.vars[p], reinterpret(b, b.Vars[l.vars[p]].Type, part))
 	}
 }

@@ -16,8 +16,8 @@ const (
 	maxObjects = 1<<(63-launch.AddressShift) - 1
 )
 
-// targets says which objects each pointer may point into.
-type targets struct {
+// pointsTo says which objects each pointer may point into.
+type pointsTo struct {
 	objects []*ir.Object // by number
 	numbers map[*ir.Object]int32
 	sets    [][]int32 // sorted numbers, by the pointer's ID; shared, so never changed
@@ -25,27 +25,26 @@ type targets struct {
 	linked  int32 // the number of the Linked parameter, or null
 }
 
-func findTargets(kernel *ir.Kernel, f *ir.Func) *targets {
-	t := &targets{objects: make([]*ir.Object, 1+len(kernel.Params)), numbers: map[*ir.Object]int32{}, sets: make([][]int32, f.NumValues())}
+func findPointsTo(kernel *ir.Kernel, f *ir.Func) *pointsTo {
+	t := &pointsTo{objects: make([]*ir.Object, 1+len(kernel.Params)), numbers: map[*ir.Object]int32{},
+		sets: make([][]int32, f.NumValues())}
 	for _, param := range kernel.Params {
 		if param.Linked {
 			t.linked = t.number(param.Object)
 		}
 	}
 	var derived []*ir.Value
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			switch {
-			case v.Type != ir.Ptr:
-			case v.Op == ir.OpAddress:
-				t.sets[v.ID] = []int32{t.number(v.Aux.(*ir.Object))}
-			case v.Op == ir.OpUninit:
-				t.sets[v.ID] = []int32{null}
-			case v.Op == ir.OpIntToPtr || v.Op == ir.OpExtract && (t.linked == null || v.Args[0].Op != ir.OpLoad):
-				t.sets[v.ID] = []int32{anywhere}
-			default:
-				derived = append(derived, v)
-			}
+	for v := range ir.Values(f.Blocks) {
+		switch {
+		case v.Type != ir.Ptr:
+		case v.Op == ir.OpAddress:
+			t.sets[v.ID] = []int32{t.number(v.Aux.(*ir.Object))}
+		case v.Op == ir.OpUninit:
+			t.sets[v.ID] = []int32{null}
+		case v.Op == ir.OpIntToPtr || v.Op == ir.OpExtract && (t.linked == null || v.Args[0].Op != ir.OpLoad):
+			t.sets[v.ID] = []int32{anywhere}
+		default:
+			derived = append(derived, v)
 		}
 	}
 	for changed := true; changed; {
@@ -66,7 +65,7 @@ func findTargets(kernel *ir.Kernel, f *ir.Func) *targets {
 	return t
 }
 
-func (t *targets) of(pointer *ir.Value) []int32 {
+func (t *pointsTo) of(pointer *ir.Value) []int32 {
 	if pointer.IsConst() {
 		return []int32{null}
 	}
@@ -87,7 +86,7 @@ func union(a, b []int32) []int32 {
 	return a
 }
 
-func (t *targets) number(object *ir.Object) int32 {
+func (t *pointsTo) number(object *ir.Object) int32 {
 	if object.IsParam {
 		t.objects[object.Param+1] = object
 		return int32(object.Param + 1)
@@ -105,7 +104,7 @@ func (t *targets) number(object *ir.Object) int32 {
 }
 
 // resolve copies a constant object, with all its bytes and with its pointers written among them.
-func (t *targets) resolve(object *ir.Object) *ir.Object {
+func (t *pointsTo) resolve(object *ir.Object) *ir.Object {
 	resolved := *object
 	resolved.Data, resolved.Pointers = make([]byte, object.Size), nil
 	copy(resolved.Data, object.Data)
@@ -122,18 +121,16 @@ func (t *targets) resolve(object *ir.Object) *ir.Object {
 }
 
 // findEscapes lists the objects whose address is stored, or is used as an integer that could lead back to them.
-func (t *targets) findEscapes(f *ir.Func) {
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			if v.Op.Info().Class == ir.IntCompare || v.Op == ir.OpPrint || v.Op == ir.OpMark || t.isWithinOneObject(v) {
-				continue
-			}
-			for i, arg := range v.Args {
-				if arg.Op == ir.OpPtrToInt {
-					t.escaped = append(t.escaped, t.of(arg.Args[0])...)
-				} else if arg.Type == ir.Ptr && v.Op == ir.OpStore && i > 0 {
-					t.escaped = append(t.escaped, t.of(arg)...)
-				}
+func (t *pointsTo) findEscapes(f *ir.Func) {
+	for v := range ir.Values(f.Blocks) {
+		if v.Op.Info().Class == ir.IntCompare || v.Op == ir.OpPrint || v.Op == ir.OpMark || t.isWithinOneObject(v) {
+			continue
+		}
+		for i, arg := range v.Args {
+			if arg.Op == ir.OpPtrToInt {
+				t.escaped = append(t.escaped, t.of(arg.Args[0])...)
+			} else if arg.Type == ir.Ptr && v.Op == ir.OpStore && i > 0 {
+				t.escaped = append(t.escaped, t.of(arg)...)
 			}
 		}
 	}
@@ -142,8 +139,9 @@ func (t *targets) findEscapes(f *ir.Func) {
 }
 
 // isWithinOneObject reports whether v compares or subtracts two pointers that are known to share their object.
-func (t *targets) isWithinOneObject(v *ir.Value) bool {
-	if v.Op != ir.OpSub && v.Op.Info().Class != ir.IntCompare || v.Args[0].Op != ir.OpPtrToInt || v.Args[1].Op != ir.OpPtrToInt {
+func (t *pointsTo) isWithinOneObject(v *ir.Value) bool {
+	if v.Op != ir.OpSub && v.Op.Info().Class != ir.IntCompare || v.Args[0].Op != ir.OpPtrToInt ||
+		v.Args[1].Op != ir.OpPtrToInt {
 		return false
 	}
 	a, b := t.of(v.Args[0].Args[0]), t.of(v.Args[1].Args[0])
@@ -151,7 +149,7 @@ func (t *targets) isWithinOneObject(v *ir.Value) bool {
 }
 
 // candidates lists the numbers that a pointer may have, with those that stand for no object last.
-func (t *targets) candidates(pointer *ir.Value) []int32 {
+func (t *pointsTo) candidates(pointer *ir.Value) []int32 {
 	set := t.of(pointer)
 	switch set[0] {
 	case anywhere:
@@ -163,6 +161,6 @@ func (t *targets) candidates(pointer *ir.Value) []int32 {
 	return set
 }
 
-func (t *targets) mayPointTo(pointer *ir.Value, number int32) bool {
+func (t *pointsTo) mayPointTo(pointer *ir.Value, number int32) bool {
 	return slices.Contains(t.candidates(pointer), number)
 }
