@@ -201,6 +201,7 @@ func (c *coder) auxiliary(v *Value) {
 			number(c, "margin=", &(*field).Margin)
 			number(c, "grain=", &(*field).Grain)
 			number(c, "padding=", &(*field).Padding)
+			number(c, "prefetch=", &(*field).Prefetch)
 			c.flag("steady", &(*field).Steady)
 			reference(c, "site=", &(*field).Site, &c.sites)
 		})

@@ -20,12 +20,22 @@ func Values(blocks []*Block) iter.Seq[*Value] {
 
 // Contains reports whether blocks hold any of the operations.
 func Contains(blocks []*Block, ops ...Op) bool {
+	return ContainsFunc(blocks, func(v *Value) bool { return slices.Contains(ops, v.Op) })
+}
+
+// ContainsFunc reports whether blocks hold a value that is wanted.
+func ContainsFunc(blocks []*Block, wanted func(*Value) bool) bool {
 	for v := range Values(blocks) {
-		if slices.Contains(ops, v.Op) {
+		if wanted(v) {
 			return true
 		}
 	}
 	return false
+}
+
+// Leaves reports whether b has a successor outside loop.
+func (l *Loops) Leaves(loop *Loop, b *Block) bool {
+	return slices.ContainsFunc(b.Succs, func(s *Block) bool { return !l.Holds(loop, s) })
 }
 
 // EachUse calls visit for each use of a value that belongs to a block. A phi's use is in the predecessor.

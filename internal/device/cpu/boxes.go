@@ -27,7 +27,7 @@ type cursor struct {
 	isAtStart   bool   // the box is the launch's first
 }
 
-// box is as lanes.FrameBoxStart and lanes.FrameBoxEnd lie in a frame.
+// box is as abi.FrameStart and abi.FrameEnd lie in a frame.
 type box struct{ start, end [3]uint64 }
 
 // Refill leaves a stop to Go.

@@ -32,7 +32,7 @@ type Options struct {
 
 // Passes names the optimisations that can be switched off.
 func Passes() []string {
-	return slices.Concat([]string{passSpecialise}, opt.Pipeline.Optional(), simd.Passes())
+	return slices.Concat([]string{passSpecialise}, opt.Pipeline.Optional(), simd.Pipeline.Optional())
 }
 
 type cpu struct {

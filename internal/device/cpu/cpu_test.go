@@ -180,7 +180,7 @@ func TestTalliesAddUp(t *testing.T) {
 			expectWords(t, bins, func(i int) int { return i + round*items/5*weight })
 			expectWords(t, total, func(i int) int { return -round * items >> (32 * i) })
 		}
-		if count := len((*builds)[0].Tallies); count != 2 {
+		if count := len((*builds)[0].manifest.Reductions); count != 2 {
 			t.Errorf("%d buffers were tallied, want 2", count)
 		}
 		// A buffer that is also read, under another name, is updated in place.

@@ -6,9 +6,11 @@ import (
 
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/simd"
+	"github.com/kiln/kiln/internal/compiler/simd/frame"
 	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
@@ -25,7 +27,8 @@ type executable struct {
 
 // compiled is a variant's code, ready to be called.
 type compiled struct {
-	*simd.Program
+	manifest   *abi.Kernel
+	symbols    frame.Symbols
 	routine    *jit.Routine
 	stackBytes int
 }
@@ -78,7 +81,7 @@ func (e *executable) build(request specialize.Request) (*compiled, error) {
 		_, _ = fmt.Fprintf(dump, "; machine code\n%s\n", code.Listing)
 	}
 	routine, err := jit.Load(code)
-	return &compiled{program, routine, code.StackBytes}, err
+	return &compiled{program.Manifest, program.Symbols, routine, code.StackBytes}, err
 }
 
 func (e *executable) compile(request specialize.Request, options backend.Options) (*simd.Program, *backend.Code, error) {
@@ -91,6 +94,5 @@ func (e *executable) compile(request specialize.Request, options backend.Options
 		return nil, nil, err
 	}
 	code, err := e.device.target.Compile(program.Func, options)
-	program.Func = nil
 	return program, code, err
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/simd"
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -28,40 +28,41 @@ type requestFaults struct {
 	untold   uint64      // faults that the collector has not counted
 	lowest   check.Fault // of those that it has
 	// lanes has the lanes that have faulted here before, in the gang and barrier interval that place gives.
-	place [simd.FrameMask - simd.FramePlace]byte
+	place [abi.FrameMask - abi.FramePosition]byte
 	lanes []uint32
 }
 
 // noteFaults counts the faults of the lanes in the mask, and reports whether a loop has run away.
 func (w *worker) noteFaults(number int) (ranAway bool) {
-	request := &w.Requests[number]
+	request, gang := &w.manifest.Exits[number], w.manifest.Gang
+	site := w.site(request.Site)
 	if w.counts.requests == nil {
-		w.counts.requests = make([]*requestFaults, len(w.Requests))
+		w.counts.requests = make([]*requestFaults, len(w.manifest.Exits))
 	}
 	seen := w.counts.requests[number]
 	if seen == nil {
-		seen = &requestFaults{silenced: w.collector().Silences(request.Site), lanes: make([]uint32, w.Batch.Chunks())}
+		seen = &requestFaults{silenced: w.collector().Silences(site), lanes: make([]uint32, gang.Parts())}
 		w.counts.requests[number] = seen
 	}
 	if seen.silenced {
 		return false
 	}
 	// A race may be reported at its other side, so each must be told.
-	isRace := request.Site.Kind == check.DataRace
-	if place := w.frame[simd.FramePlace:simd.FrameMask]; isRace || string(place) != string(seen.place[:]) {
+	isRace := site.Kind == check.DataRace
+	if place := w.frame[abi.FramePosition:abi.FrameMask]; isRace || string(place) != string(seen.place[:]) {
 		copy(seen.place[:], place)
 		clear(seen.lanes)
 	}
-	for chunk, before := range seen.lanes {
-		mask := w.get32(simd.FrameMask + 4*chunk)
-		seen.lanes[chunk] |= mask
+	for part, before := range seen.lanes {
+		mask := w.get32(abi.FrameMask + 4*part)
+		seen.lanes[part] |= mask
 		seen.untold += uint64(bits.OnesCount32(mask))
 		for first := mask &^ before; first != 0; first &= first - 1 {
-			lane := chunk*w.Batch.Chunk + bits.TrailingZeros32(first)
-			fault := check.Fault{Site: request.Site, Interval: w.get(simd.FrameInterval)}
+			lane := part*gang.PartLanes + bits.TrailingZeros32(first)
+			fault := check.Fault{Site: site, Interval: w.get(abi.FrameInterval)}
 			fault.Group, fault.Item = w.workItem(lane)
 			if isRace || seen.lowest.Site == nil || fault.Compare(&seen.lowest) < 0 {
-				for i, t := range request.Types {
+				for i, t := range request.Details {
 					fault.Details[i] = ir.Signed(t, w.detail(i, t, lane))
 				}
 				w.collector().Record(fault)
@@ -69,16 +70,16 @@ func (w *worker) noteFaults(number int) (ranAway bool) {
 			}
 		}
 	}
-	return request.Site.Weight > 0 && w.spend(request.Site.Weight)
+	return site.Weight > 0 && w.spend(site.Weight)
 }
 
 // spend adds a weight to the work-items in the mask, and reports whether one has used up its budget.
 func (w *worker) spend(weight uint32) bool {
 	w.followPlace()
-	gang := [3 * 8]byte(w.frame[simd.FrameBatch:])
+	gang := [3 * 8]byte(w.frame[abi.FrameLocalID:])
 	spent, most := w.counts.spent[gang], uint32(0)
 	if spent == nil {
-		spent = make([]uint32, w.Batch.Chunks()*w.Batch.Chunk)
+		spent = make([]uint32, w.manifest.Gang.Parts()*w.manifest.Gang.PartLanes)
 		w.counts.spent[gang] = spent
 	}
 	for lane := range w.requestingLanes {
@@ -90,7 +91,7 @@ func (w *worker) spend(weight uint32) bool {
 
 // followPlace starts the weights from zero when the worker has moved on to other work-items.
 func (w *worker) followPlace() {
-	c, place := &w.counts, [3 * 8]byte(w.frame[simd.FramePlace:])
+	c, place := &w.counts, [3 * 8]byte(w.frame[abi.FramePosition:])
 	if c.spent == nil {
 		c.spent = map[[3 * 8]byte][]uint32{}
 	}
@@ -106,7 +107,7 @@ func (w *worker) followPlace() {
 func (w *worker) tellCounts() {
 	for number, seen := range w.counts.requests {
 		if seen != nil && seen.untold > 0 {
-			w.collector().Repeat(w.Requests[number].Site, seen.untold)
+			w.collector().Repeat(w.site(w.manifest.Exits[number].Site), seen.untold)
 		}
 	}
 	w.counts = faultCounts{}
@@ -114,16 +115,16 @@ func (w *worker) tellCounts() {
 
 // noteDivergence reports whether the loop around the barrier has run away.
 func (w *worker) noteDivergence() (ranAway bool) {
-	local, size := w.launch.Local, w.Batch.Size
-	count := w.Batch.Count([3]int{int(local[0]), int(local[1]), int(local[2])})
+	local, size := w.launch.Local, w.manifest.Gang.Size
+	count := w.manifest.Gang.Count([3]int{int(local[0]), int(local[1]), int(local[2])})
 	parked := make([]*ir.Site, w.launch.GroupSize())
 	for item := range parked {
 		gang, lane := 0, 0
 		for d, id := 2, w.launch.LocalID(uint64(item)); d >= 0; d-- {
 			gang, lane = gang*count[d]+int(id[d])/size[d], lane*size[d]+int(id[d])%size[d]
 		}
-		if state := w.get32(w.States + 4*(gang*w.Batch.Lanes()+lane)); state != 0 {
-			parked[item] = w.Barriers[state-1]
+		if state := w.get32(w.manifest.Frame.States + 4*(gang*w.manifest.Gang.Lanes()+lane)); state != 0 {
+			parked[item] = w.site(w.manifest.Barriers[state-1])
 		}
 	}
 	// Unrolling makes copies of a barrier, and they are still one barrier.
@@ -132,6 +133,6 @@ func (w *worker) noteDivergence() (ranAway bool) {
 	}
 	group, _ := w.workItem(0)
 	w.followPlace()
-	w.counts.diverged += w.collector().RecordDivergence(group, w.get(simd.FrameInterval), parked)
+	w.counts.diverged += w.collector().RecordDivergence(group, w.get(abi.FrameInterval), parked)
 	return w.counts.diverged >= check.FaultBudget
 }

@@ -15,7 +15,7 @@ func (e *executable) Remarks(l *launch.Launch) (remarks []device.Remark, err err
 			return err
 		}
 		for _, r := range program.Remarks {
-			remarks = append(remarks, device.Remark{Pos: r.Pos, Text: r.String()})
+			remarks = append(remarks, device.Remark(r))
 		}
 		return nil
 	})

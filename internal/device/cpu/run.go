@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/sys/threadpool"
 )
@@ -16,7 +17,8 @@ import (
 // run is what the threads of one launch share.
 type run struct {
 	*executable
-	*compiled
+	code     *compiled
+	manifest *abi.Kernel
 	division
 	ctx    context.Context
 	launch *launch.Launch
@@ -32,7 +34,7 @@ type run struct {
 }
 
 func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]check.Finding, error) {
-	r := &run{executable: e, compiled: v, ctx: ctx, launch: l}
+	r := &run{executable: e, code: v, manifest: v.manifest, ctx: ctx, launch: l}
 	r.divide()
 	if err := r.hire(len(r.portions)); err != nil {
 		return nil, err

@@ -1,8 +1,8 @@
 package cpu
 
-import "github.com/kiln/kiln/internal/compiler/simd"
+import "github.com/kiln/kiln/internal/compiler/abi"
 
-// Work is in lanes.Program's units for each lane of a register.
+// Work is in the units of abi.Kernel.Work for each lane of a register.
 const (
 	// workPerThread is the least that repays a wake-up.
 	workPerThread = 60_000
@@ -33,22 +33,22 @@ func (r *run) divide() {
 	for d, size := range r.launch.Global {
 		step := r.step(d)
 		r.units[d] = (size-1)/step + 1
-		r.toStart[d], r.toEnd[d], r.ends[d] = step/uint64(r.Batch.Size[d]), step, size
-		if r.Grouped {
+		r.toStart[d], r.toEnd[d], r.ends[d] = step/uint64(r.manifest.Gang.Size[d]), step, size
+		if r.manifest.Grouped {
 			r.toStart[d], r.toEnd[d], r.ends[d] = 1, 1, r.units[d]
 		}
 		total, unitItems = total*r.units[d], unitItems*step
 	}
-	unitWork := max(1, r.Work*unitItems/uint64(min(r.Batch.Chunk, r.Batch.Lanes())))
+	unitWork := max(1, r.manifest.Work*unitItems/uint64(min(r.manifest.Gang.PartLanes, r.manifest.Gang.Lanes())))
 	work := min(total, 1<<20) * min(unitWork, 1<<40)
 	threads := max(1, min(uint64(r.device.threads), total, work/workPerThread))
-	r.isTiled = r.Tiled
+	r.isTiled = r.manifest.Tiled
 
 	r.least, r.most = max(1, total/(threads*sharesPerThread), minShareWork/unitWork), max(1, maxShareItems/unitItems)
 	switch {
 	case threads == 1:
 		r.least = total
-	case r.Waits:
+	case r.manifest.Waits:
 		r.most = min(r.most, r.least)
 	default:
 		r.most = min(r.most, max(r.least, maxShareWork/unitWork))
@@ -58,13 +58,13 @@ func (r *run) divide() {
 
 // step is the work-items that a unit spans in a dimension.
 func (r *run) step(d int) uint64 {
-	if r.Grouped {
+	if r.manifest.Grouped {
 		return r.launch.Local[d]
 	}
-	if r.Tiled && d < 2 {
-		return uint64(max(r.Batch.Size[d], simd.TileSide))
+	if r.manifest.Tiled && d < 2 {
+		return uint64(max(r.manifest.Gang.Size[d], abi.TileSide))
 	}
-	return uint64(r.Batch.Size[d])
+	return uint64(r.manifest.Gang.Size[d])
 }
 
 // apportion gives the first thread all the groups if they wait for one another, or the other threads would only wait.
@@ -73,7 +73,7 @@ func (r *run) apportion(total, threads uint64) {
 	start := uint64(0)
 	for i := range threads {
 		end := start + (total-start)/(threads-i)
-		if r.Waits {
+		if r.manifest.Waits {
 			end = total
 		}
 		r.portions[i].next, r.portions[i].end, start = start, end, end

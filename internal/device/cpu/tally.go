@@ -3,15 +3,14 @@ package cpu
 import (
 	"encoding/binary"
 
-	"github.com/kiln/kiln/internal/compiler/simd"
-	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 // takeTallies gives a helper its own zeroed copy of each buffer that the kernel only adds to.
 func (w *worker) takeTallies() error {
-	for i, tally := range w.Tallies {
-		size := len(w.launch.Args[tally.Object.Param].Bytes)
+	for i, tally := range w.manifest.Reductions {
+		size := len(w.launch.Args[tally.Param].Bytes)
 		if i == len(w.tallies) {
 			w.tallies = append(w.tallies, nil)
 		}
@@ -25,8 +24,8 @@ func (w *worker) takeTallies() error {
 			}
 			w.tallies[i] = block
 		}
-		for _, slot := range w.Buffers {
-			if slot.Object == tally.Object {
+		for _, slot := range w.manifest.Frame.Buffers {
+			if slot.Param == tally.Param {
 				w.put(slot.At, uint64(address(w.tallies[i].Bytes)))
 			}
 		}
@@ -36,13 +35,13 @@ func (w *worker) takeTallies() error {
 
 // addTallies adds a helper's copies to the buffers, once no thread is running, and zeroes them for next time.
 func (w *worker) addTallies() {
-	for i, tally := range w.Tallies {
-		total := w.launch.Args[tally.Object.Param].Bytes
+	for i, tally := range w.manifest.Reductions {
+		total := w.launch.Args[tally.Param].Bytes
 		addAndClear(total, w.tallies[i].Bytes[:len(total)], tally)
 	}
 }
 
-func addAndClear(total, part []byte, tally simd.Tally) {
+func addAndClear(total, part []byte, tally abi.Reduction) {
 	const topBits = 1<<63 | 1<<31
 	order := binary.LittleEndian
 	for ; len(total) >= 8 && len(part) >= 8; total, part = total[8:], part[8:] {
@@ -50,7 +49,7 @@ func addAndClear(total, part []byte, tally simd.Tally) {
 		if addend == 0 {
 			continue
 		}
-		if old := order.Uint64(total); tally.Mem == ir.MemI64 {
+		if old := order.Uint64(total); tally.ElementBytes == 8 {
 			order.PutUint64(total, old+addend)
 		} else {
 			// Two additions at once, with no carry from the first into the second.

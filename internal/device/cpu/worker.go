@@ -10,7 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/simd"
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/sys/alloc"
 	"github.com/kiln/kiln/internal/sys/jit"
 	"github.com/kiln/kiln/internal/sys/pages"
@@ -31,7 +31,7 @@ type worker struct {
 	frame    []byte
 	stack    *jit.Stack
 	tallies  []*alloc.Block // all zero between launches
-	tables   *simd.Program  // whose constant tables the frame holds
+	tables   *abi.Kernel    // whose constant tables the frame holds
 	overtime check.Overtime
 	counts   faultCounts
 }
@@ -103,7 +103,7 @@ func (w *worker) free() {
 func (r *run) hire(threads int) error {
 	r.workers = r.device.idle.take(threads)
 	for _, w := range r.workers {
-		if err := w.reserve(r.Bytes, r.stackBytes); err != nil {
+		if err := w.reserve(r.manifest.Frame.Bytes, r.code.stackBytes); err != nil {
 			w.free()
 			r.dismissAll()
 			return r.noMemory(err)
@@ -119,18 +119,19 @@ func (r *run) noMemory(err error) error {
 // prepare makes the frame ready for a launch. That undoes an earlier stop, which runBox looks for.
 func (w *worker) prepare(r *run, seat int) error {
 	w.run, w.overtime = r, check.Overtime{}
-	w.cursor = cursor{division: &r.division, seat: seat, box: (*box)(unsafe.Pointer(&w.frame[simd.FrameBoxStart])), cancel: w.cancelWord()}
-	clear(w.frame[:simd.FrameMask])
-	for _, slot := range r.Inputs {
+	w.cursor = cursor{division: &r.division, seat: seat, box: (*box)(unsafe.Pointer(&w.frame[abi.FrameStart])),
+		cancel: w.cancelWord()}
+	clear(w.frame[:abi.FrameMask])
+	for _, slot := range r.manifest.Frame.Inputs {
 		w.put(slot.At, r.launch.Input(r.kernel, slot.Input))
 	}
-	for _, slot := range r.Buffers {
-		w.put(slot.At, uint64(address(r.launch.Args[slot.Object.Param].Bytes)))
+	for _, slot := range r.manifest.Frame.Buffers {
+		w.put(slot.At, uint64(address(r.launch.Args[slot.Param].Bytes)))
 	}
-	if w.tables != r.Program {
-		w.tables = r.Program
-		for _, slot := range r.Tables {
-			copy(w.frame[slot.At:], slot.Object.Data)
+	if w.tables != r.manifest {
+		w.tables = r.manifest
+		for _, slot := range r.manifest.Frame.Tables {
+			copy(w.frame[slot.At:], slot.Data)
 		}
 	}
 	if seat == 0 {
@@ -170,7 +171,7 @@ func (w *worker) put(at int, x uint64) { binary.LittleEndian.PutUint64(w.frame[a
 func (w *worker) get(at int) uint64    { return binary.LittleEndian.Uint64(w.frame[at:]) }
 func (w *worker) get32(at int) uint32  { return binary.LittleEndian.Uint32(w.frame[at:]) }
 
-func (w *worker) cancelWord() *uint32 { return (*uint32)(unsafe.Pointer(&w.frame[simd.FrameCancel])) }
+func (w *worker) cancelWord() *uint32 { return (*uint32)(unsafe.Pointer(&w.frame[abi.FrameCancel])) }
 
 // cancel makes the code give up at its next poll.
 func (w *worker) cancel() { atomic.StoreUint32(w.cancelWord(), 1) }
@@ -201,7 +202,7 @@ func (w *worker) runBox(more jit.Refiller) bool {
 		}
 		w.cancel()
 	}
-	request := w.stack.CallAgain(w.routine, unsafe.Pointer(&w.frame[0]), more)
+	request := w.stack.CallAgain(w.code.routine, unsafe.Pointer(&w.frame[0]), more)
 	for ; request != 0; request = w.stack.Resume() {
 		if !w.serve(int(request - 1)) {
 			return false

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/compiler/pass"
-	"github.com/kiln/kiln/internal/compiler/simd"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/launch"
@@ -42,7 +41,7 @@ type choice struct {
 }
 
 func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
-	f := &family{kernel: kernel, core: core, grouped: simd.NeedsGroupSize(core)}
+	f := &family{kernel: kernel, core: core, grouped: analysis.FindFeatures(core).NeedsGroupSize()}
 	add := func(in ir.Input) {
 		if !slices.Contains(f.inputs, in) {
 			f.inputs = append(f.inputs, in)

@@ -1,0 +1,107 @@
+// Package frame lays out a kernel's frame and numbers its exits, as the passes ask for them.
+package frame
+
+import (
+	"github.com/kiln/kiln/internal/compiler/abi"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+)
+
+const (
+	// Padding is how many bytes on both sides of everything in a frame may be read, and written back unchanged.
+	Padding  = 4096
+	maxBytes = 1 << 30
+)
+
+// Symbols is what the site and format numbers in a manifest stand for. Only reports need it.
+type Symbols struct {
+	Sites   []*ir.Site
+	Formats []*ir.Format
+}
+
+// Layout is a manifest whose frame and exits are being filled in.
+type Layout struct {
+	Kernel  abi.Kernel
+	Symbols Symbols
+	// Header is the fixed fields of the frame, as an object that the IR can store to.
+	Header *ir.Object
+	places map[*ir.Object]int
+}
+
+// New starts with a frame that has only its fixed fields.
+func New(kernel abi.Kernel) *Layout {
+	header := &ir.Object{Name: "frame", Space: ir.Local, Size: abi.FrameHeaderBytes}
+	kernel.Frame.Bytes = abi.FrameHeaderBytes + Padding
+	return &Layout{Kernel: kernel, Header: header, places: map[*ir.Object]int{header: 0}}
+}
+
+// Finish pads the end of the frame and returns the manifest. It refuses a frame that is too large.
+func (l *Layout) Finish() (*abi.Kernel, error) {
+	kernel := l.Kernel
+	kernel.Frame.Bytes += Padding
+	if kernel.Frame.Bytes > maxBytes {
+		return nil, launch.Refusef("a group needs %d MiB for its private and local memory, and the limit is %d MiB: "+
+			"use a smaller group", kernel.Frame.Bytes>>20, maxBytes>>20)
+	}
+	return &kernel, nil
+}
+
+// Allocate returns the place of some new room.
+func (l *Layout) Allocate(bytes, align int64) int {
+	at := (int64(l.Kernel.Frame.Bytes) + align - 1) / align * align
+	l.Kernel.Frame.Bytes = int(at + bytes)
+	return int(at)
+}
+
+// Holds reports whether an object's memory is part of the frame, where no other thread sees it.
+func Holds(object *ir.Object) bool {
+	return object.Space == ir.Local || object.Space == ir.Private || object.Space == ir.Constant && !object.IsParam
+}
+
+// Place returns where an object of some size lies, if the frame Holds it, or else where its address does.
+func (l *Layout) Place(object *ir.Object, size int64) int {
+	at, found := l.places[object]
+	switch f := &l.Kernel.Frame; {
+	case found:
+	case Holds(object):
+		at = l.Allocate(size, 64)
+		if object.Data != nil {
+			f.Tables = append(f.Tables, abi.Table{Data: object.Data, At: at})
+		}
+	default:
+		at = l.Allocate(8, 8)
+		f.Buffers = append(f.Buffers, abi.BufferSlot{Param: object.Param, At: at})
+	}
+	l.places[object] = at
+	return at
+}
+
+// Input returns the place of one of the launch's numbers.
+func (l *Layout) Input(in ir.Input) int {
+	for _, slot := range l.Kernel.Frame.Inputs {
+		if slot.Input == in {
+			return slot.At
+		}
+	}
+	at := l.Allocate(8, 8)
+	l.Kernel.Frame.Inputs = append(l.Kernel.Frame.Inputs, abi.InputSlot{Input: in, At: at})
+	return at
+}
+
+// Exit adds an exit, and returns its code.
+func (l *Layout) Exit(exit abi.Exit) uint64 {
+	l.Kernel.Exits = append(l.Kernel.Exits, exit)
+	return uint64(len(l.Kernel.Exits))
+}
+
+// Site returns a new number for a site.
+func (l *Layout) Site(site *ir.Site) int {
+	l.Symbols.Sites = append(l.Symbols.Sites, site)
+	return len(l.Symbols.Sites) - 1
+}
+
+// Format returns a new number for a format.
+func (l *Layout) Format(format *ir.Format) int {
+	l.Symbols.Formats = append(l.Symbols.Formats, format)
+	return len(l.Symbols.Formats) - 1
+}

@@ -1,0 +1,50 @@
+package loops
+
+import (
+	"github.com/kiln/kiln/internal/compiler/simd/match"
+	"github.com/kiln/kiln/internal/compiler/simd/plan"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+)
+
+const (
+	// prefetchLead is how long before a load, in the units of analysis.Cost, its memory should be asked for.
+	prefetchLead = 96
+	// maxFollowedStep is the longest step that processors' own prefetchers follow.
+	maxFollowedStep = 512
+)
+
+// MarkPrefetches sets ir.Access.Prefetch on the loads that an inner loop moves through a large buffer in steps that the
+// processor will not foresee. Those are long steps, and any in a loop with a barrier, where the loads of the group's
+// other gangs come in between. Widening emits the prefetches, once it knows which cache lines a gang touches.
+//
+//	before:  for (k ...) { x = b[k*1024 + i] }
+//	after:   for (k ...) { x = b[k*1024 + i], prefetch 8 iterations ahead }
+func MarkPrefetches(k *plan.Kernel) (changed bool) {
+	for _, loop := range k.Loops.All {
+		if !loop.Inner {
+			continue
+		}
+		cost, hasBarrier := 1, ir.ContainsFunc(loop.Blocks, (*ir.Value).Suspends)
+		for v := range ir.Values(loop.Blocks) {
+			cost += analysis.Cost(v)
+		}
+		for v := range ir.Values(loop.Blocks) {
+			if v.Op != ir.OpLoad || !plan.IsLarge(v.Access().Object, k.Facts) {
+				continue
+			}
+			step, ok := match.Step(v.Args[0], loop, k.Loops)
+			if !ok || abs(step) < plan.CacheLine || abs(step) > analysis.MaxNarrowSpan/16 ||
+				!hasBarrier && abs(step) <= maxFollowedStep {
+				continue
+			}
+			access := *v.Access()
+			access.Prefetch = step
+			if !hasBarrier {
+				access.Prefetch *= int64(min(max(prefetchLead/cost, 1), 8))
+			}
+			v.Aux, changed = &access, true
+		}
+	}
+	return changed
+}

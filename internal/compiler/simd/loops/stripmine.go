@@ -1,0 +1,177 @@
+package loops
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kiln/kiln/internal/compiler/simd/match"
+	"github.com/kiln/kiln/internal/compiler/simd/plan"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
+	"github.com/kiln/kiln/internal/source"
+)
+
+const (
+	// maxWalkStep bounds the step of a walk, so that a strip cannot take a 32-bit index far enough to wrap.
+	maxWalkStep = 1 << 12
+	// walkLead is how many bytes ahead of a walk its memory is prefetched. Short, uneven rows end in a mispredicted
+	// branch, which keeps the processor from running that far ahead by itself.
+	walkLead = 2048
+)
+
+// StripMine is for kernels that run one work-item at a time, where no vector shares out the cost of a loop's checks and
+// polls. It gives each counted inner loop a fastCopy, which runs a strip of iterations behind one poll, and behind a
+// bounds check at each end of every walk. A walk is an access that each iteration moves by a constant step.
+//
+//	before:  for (; k < end; k++) { sum += checked a[k];  poll }
+//	after:   n = min(end-k, limit);  if k and k+n-1 are in bounds { poll;  repeat n times { sum += a[k++] } }
+//	         ... then one iteration of the original loop, and again
+//
+// Unlike SplitIndexSets, it takes the whole strip or none. That needs fewer instructions before the loop can start,
+// which matters in rows of a few elements. opt.Tidy must follow if it reports a change.
+func StripMine(k *plan.Kernel, prefetch bool) bool {
+	var found []analysis.Counted
+	for _, loop := range k.Loops.All {
+		counted, ok := analysis.FindCounted(loop, k.Loops)
+		gains := func(v *ir.Value) bool { return v.Op == ir.OpPoll || v.IsChecked() && walkStep(v, loop, k.Loops) != 0 }
+		if ok && loop.Inner && analysis.BlocksCost(loop.Blocks) <= plan.MaxScalarLoopCost &&
+			!ir.ContainsFunc(loop.Blocks, (*ir.Value).Suspends) && ir.ContainsFunc(loop.Blocks, gains) {
+			found = append(found, counted)
+		}
+	}
+	copier, folder := ir.NewCopier(k.Func, k.Func), build.NewFolder(k.Func.Entry())
+	for _, loop := range found {
+		s := strip{fastCopy: newFastCopy(folder, loop.Loop), kernel: k}
+		s.guard(loop)
+		for _, t := range s.tests {
+			s.require(t)
+		}
+		if prefetch {
+			s.prefetch()
+		}
+		s.finish(copier)
+	}
+	return found != nil
+}
+
+// walkStep is how far each iteration moves an access, or 0 if it is no walk.
+func walkStep(v *ir.Value, loop *ir.Loop, nest *ir.Loops) int64 {
+	if v.IsAccess() {
+		if step, ok := match.Step(v.Args[0], loop, nest); ok && abs(step) <= maxWalkStep {
+			return step
+		}
+	}
+	return 0
+}
+
+// strip is the fast copy of one loop.
+type strip struct {
+	*fastCopy
+	kernel *plan.Kernel
+	length *ir.Value // in iterations, as an I64
+	walks  []walk
+	tests  []*ir.Value
+}
+
+func (s *strip) later(v *ir.Value) { s.tests = append(s.tests, v) }
+
+type walk struct {
+	access *ir.Value
+	first  *ir.Value // its offset in the strip's first iteration
+	step   int64
+}
+
+func (s *strip) offsetIn(w walk, iteration *ir.Value) *ir.Value {
+	return s.Op(ir.OpAdd, w.first, s.With(ir.OpMul, iteration, w.step))
+}
+
+// guard works out the strip's length, and requires that each checked walk starts and ends in its object.
+func (s *strip) guard(loop analysis.Counted) {
+	tests, length := loop.Trips(s.Folder, s.atStart)
+	length = s.With(ir.OpMinU, length, int64(maxUnpolled/analysis.BlocksCost(loop.Blocks)))
+	s.length = build.ResizeNarrow(&s.Builder, ir.I64, length)
+	for _, test := range tests {
+		s.later(test)
+	}
+	s.takeOnly(loop.Header, loop.Stay)
+	for v := range ir.Values(loop.Blocks) {
+		step := walkStep(v, s.loop, s.kernel.Loops)
+		if step == 0 {
+			continue
+		}
+		w := walk{v, s.atStart(v.Args[0]), step}
+		s.walks = append(s.walks, w)
+		if v.IsChecked() {
+			limit, last := s.limit(v, s.kernel.Facts), s.offsetIn(w, s.With(ir.OpAdd, s.length, -1))
+			s.later(s.Op(ir.OpLtU, w.first, limit))
+			s.later(s.Op(ir.OpLtU, last, limit))
+		}
+	}
+}
+
+// atStart builds what a value with a constant step is in the strip's first iteration.
+func (s *strip) atStart(v *ir.Value) *ir.Value {
+	if s.starts[v] == nil && s.kernel.Loops.Holds(s.loop, v.Block) {
+		args := make([]*ir.Value, len(v.Args))
+		for i, arg := range v.Args {
+			args[i] = s.atStart(arg)
+		}
+		s.starts[v] = s.Make(v.Op, v.Type, 0, 0, args...)
+		if v.IsExtension() {
+			s.requireNoWrap(v, args[0])
+		}
+	}
+	return cmp.Or(s.starts[v], v)
+}
+
+// requireNoWrap requires that an extension's argument is never negative in the strip, nor near wrapping, so that the
+// extension has the argument's step throughout.
+func (s *strip) requireNoWrap(extension, start *ir.Value) {
+	step, _ := match.Step(extension, s.loop, s.kernel.Loops)
+	lowest := start
+	if step < 0 {
+		steps := build.ResizeNarrow(&s.Builder, ir.I32, s.With(ir.OpAdd, s.length, -1))
+		lowest = s.Op(ir.OpAdd, start, s.With(ir.OpMul, steps, step))
+	}
+	s.later(s.Bool(-maxWalkStep <= step && step <= maxWalkStep))
+	s.later(s.With(ir.OpLtU, lowest, 2*match.NoWrapLimit))
+}
+
+// prefetch asks for the memory that lies ahead of the loads that walk forward through large buffers.
+func (s *strip) prefetch() {
+	for _, w := range s.walks {
+		if w.access.Op == ir.OpLoad && 0 < w.step && w.step < plan.CacheLine &&
+			plan.IsLarge(w.access.Access().Object, s.kernel.Facts) {
+			s.Emit(ir.OpExpect, ir.Void, s.With(ir.OpAdd, w.first, walkLead)).Aux = w.access.Aux
+			s.Emit(ir.OpExpect, ir.Void, s.With(ir.OpAdd, w.first, walkLead+plan.CacheLine)).Aux = w.access.Aux
+		}
+	}
+}
+
+// finish builds the copy. Its walks and counters all follow from the iteration's number, so it has only that to update.
+func (s *strip) finish(copier *ir.Copier) {
+	before := s.Block
+	copied := s.build(copier, s.length)
+	copied.header.Pos = source.Pos{}
+	if i := slices.IndexFunc(copied.latch.Values, func(v *ir.Value) bool { return v.Op == ir.OpPoll }); i >= 0 {
+		before.Append(copied.latch.Values[i])
+		copied.latch.Values = slices.Delete(copied.latch.Values, i, i+1)
+	}
+	after := s.Block
+	s.Block = copied.latch
+	for _, w := range s.walks {
+		access := copier.Value(w.access)
+		access.Args[0], access.Flags = s.offsetIn(w, copied.iteration), access.Flags&^ir.Checked
+	}
+	s.Block = after
+	for i, phi := range s.loop.Header.Phis() {
+		if step := analysis.Step(phi, s.loop); step != 0 {
+			copied.ends[i] = s.counterAfter(phi, s.length, step)
+		}
+	}
+	s.insert(copied.ends)
+	for _, b := range s.loop.Blocks[1:] {
+		b.Cold = true
+	}
+}

@@ -1,0 +1,131 @@
+package plan
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+)
+
+// The choice of the gang: whether to use lanes at all, how many parts to interleave, and what box they make.
+
+const (
+	// maxExtent stands for a row of unknown length, and caps known ones.
+	maxExtent = 1 << 20
+	// heavyWork is the cost from which one work-item alone is worth a thread.
+	heavyWork = 1 << 16
+	// maxInterleavedCost bounds the code of all the parts together, for the sake of compile time.
+	maxInterleavedCost = 2400
+	// costPerGather is the arithmetic for each gathered element above which lanes pay in spite of the gathers.
+	costPerGather = 10
+)
+
+func (p *Plan) chooseGang(k *Kernel, options Options) {
+	extent, lanes, threads := p.extent(k.Facts), k.Target.Lanes, k.Facts.Threads
+	o := chooseOrientation(k, extent, options)
+	p.Tiled = o.tiled && !p.Grouped
+
+	// Few work-items with much to do are better spread over threads than over lanes.
+	items, heavy := extent[0]*extent[1]*extent[2], !p.Grouped && p.Work >= heavyWork
+	p.FewItems = options.ScalarFallback && (p.Grouped && items == 1 || heavy && items <= max(threads, lanes/4) ||
+		heavy && items < threads*lanes && options.InnerLoops && k.hasOnlyIndependentLoops())
+
+	var rows []RowLoop
+	if options.UnrollRows && !p.FewItems && extent[0] > 1 && o.dimension == 0 {
+		rows = k.RowLoops()
+	}
+	p.UnrollsRows = rows != nil
+	if p.FewItems || options.ScalarFallback && !p.Barriers && o.dimension == 0 && rows == nil && k.walksUnevenRows() {
+		p.Gang = ir.Gang{Size: [3]int{1, 1, 1}, PartLanes: lanes}
+		return
+	}
+
+	parts := 1
+	if options.Interleave && !p.Yields { // Lanes that wait for memory to change mostly wait for one another.
+		parts = k.interleaveCount(o)
+	}
+	for parts > 1 && (rows != nil && parts*k.unrolledCost(rows) > maxInterleavedCost ||
+		heavy && items < parts*lanes*threads) {
+		parts /= 2
+	}
+	p.Gang = fitGang(extent, lanes, parts, o)
+}
+
+// extent is the box of work-items that gangs must cover: a group, or else the range.
+func (p *Plan) extent(facts *analysis.Facts) [3]int {
+	if p.Grouped {
+		return p.GroupSize
+	}
+	extent := [3]int{maxExtent, 1, 1}
+	for d := range extent {
+		if size, known := facts.Input(ir.InputGlobalSize, d); known {
+			extent[d] = int(min(size, maxExtent))
+		}
+	}
+	return extent
+}
+
+// fitGang finds the best box of at most so many parts, which is mostly the one with fewest lanes outside the extent.
+func fitGang(extent [3]int, partLanes, parts int, o orientation) (best ir.Gang) {
+	doublings := func(n int) float64 { return float64(bits.Len(uint(n))) }
+	bestScore := 0.0
+	for lanes := partLanes; lanes <= partLanes*parts; lanes *= 2 {
+		for width := lanes; width >= 1; width /= 2 {
+			height := min(lanes/width, 1<<bits.Len(uint(extent[1]-1)))
+			if o.dimension == 2 {
+				height = 1
+			}
+			gang := ir.Gang{Size: [3]int{width, height, lanes / width / height}, PartLanes: partLanes}
+			// More parts gain a little, and width breaks ties. A part that does not lie along its dimension loses much.
+			score := (1 + 0.1*doublings(lanes/partLanes)) * (1 + 0.001*doublings(width))
+			if gang.Size[o.dimension] < partLanes || o.dimension > 0 && width > 1 {
+				score *= 0.6
+			} else if o.jammed {
+				score *= 1 + 0.01*doublings(min(height, minJammedRows))
+			}
+			for d, count := range gang.Count(extent) {
+				score *= float64(extent[d]) / float64(count*gang.Size[d])
+			}
+			if score > bestScore {
+				best, bestScore = gang, score
+			}
+		}
+	}
+	return best
+}
+
+// walksUnevenRows reports whether, in all the inner loops, each work-item walks along memory of its own for a different
+// length and does little else, as over the rows of a sparse matrix. Lanes would gather what one work-item alone reads
+// in order, and would wait for the longest row.
+func (k *Kernel) walksUnevenRows() bool {
+	for _, loop := range k.Loops.All {
+		if !loop.Inner {
+			continue
+		}
+		walks, gathers, cost := false, 0, 0
+		for v := range ir.Values(loop.Blocks) {
+			cost += analysis.Cost(v)
+			if isShared(v) && (k.IsVarying(v.Args[0]) || abs(k.Of(v.Args[0]).Stride[0]) >= CacheLine) {
+				gathers += int(max(v.Count, 1))
+				walks = walks || usesCounter(v.Args[0], loop, 5)
+			}
+		}
+		if !k.IsDivergent(loop) || !walks || cost > costPerGather*gathers {
+			return false
+		}
+	}
+	return len(k.Loops.All) > 0
+}
+
+// isShared reports whether v is an access to memory other than a work-item's own.
+func isShared(v *ir.Value) bool { return v.IsAccess() && v.Access().Object.Space != ir.Private }
+
+// usesCounter reports whether an offset depends, in any way, on a counter that the loop steps by a small constant.
+func usesCounter(v *ir.Value, loop *ir.Loop, depth int) bool {
+	if step := analysis.Step(v, loop); step != 0 {
+		return abs(step) <= 16
+	}
+	return depth > 0 && v.Effect() == ir.Pure &&
+		slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return usesCounter(arg, loop, depth-1) })
+}

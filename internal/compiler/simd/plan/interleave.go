@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/compiler/abi"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+)
+
+// interleaveCount is how many parts a gang should have. More of them hide latency and share the scalar work, until they
+// run out of registers or, in a loop of uneven length, wait for one another.
+func (k *Kernel) interleaveCount(o orientation) int {
+	const checkCost = 8
+	cost, pressure, parts := 0, 0, 4
+	for v := range ir.Values(k.Func.Blocks) {
+		if !k.IsUniform(v) || v.Op == ir.OpStore {
+			cost += analysis.Cost(v)
+		}
+		if v.IsChecked() {
+			cost += checkCost
+		}
+	}
+	for _, loop := range k.Loops.All {
+		if loop.Inner {
+			needed := k.registerPressure(loop.Blocks)
+			if k.isLatencyBound(loop) {
+				needed = needed * 2 / 3 // The waiting hides some spills.
+				if len(k.Loops.All) == 1 {
+					parts = abi.MaxParts
+				}
+			}
+			pressure = max(pressure, needed)
+		}
+		if k.isUneven(loop) {
+			parts = min(parts, 2)
+		}
+		if o.dimension == 0 && !o.jammed && k.walksDistantRows(loop) {
+			return 1
+		}
+	}
+	if len(k.Loops.All) == 0 {
+		// A value that is spilled is stored and loaded only once, which costs less than waiting.
+		pressure = k.registerPressure(k.Func.Blocks) * 2 / 3
+		if o.jammed {
+			parts = abi.MaxParts
+		}
+	}
+	for parts > 1 && (parts*pressure > k.Target.Registers || parts*cost > maxInterleavedCost) {
+		parts /= 2
+	}
+	return parts
+}
+
+// isLatencyBound reports whether the longest chain of vector operations from a loop's phis takes longer than it does to
+// issue all of an iteration's.
+func (k *Kernel) isLatencyBound(loop *ir.Loop) bool {
+	ready := map[*ir.Value]int{} // the cycle in which each value on a chain is at hand
+	for _, phi := range loop.Header.Phis() {
+		ready[phi] = 1
+	}
+	issue, longest := 0, 0
+	for v := range ir.Values(loop.Blocks) {
+		if !k.IsVarying(v) {
+			continue
+		}
+		latency := analysis.Cost(v)
+		issue += latency
+		if v.Type.IsFloat() || v.Op == ir.OpMul || v.Op == ir.OpLoad {
+			latency = 2*latency + 2*min(latency, 1)
+		}
+		for _, arg := range v.Args {
+			if ready[arg] > 0 && (v.Block != loop.Header || v.Op != ir.OpPhi) {
+				ready[v] = max(ready[v], ready[arg]+latency)
+			}
+		}
+		longest = max(longest, ready[v])
+	}
+	return longest > issue
+}
+
+// isUneven reports whether neighbouring work-items may run very different numbers of a loop's iterations.
+func (k *Kernel) isUneven(loop *ir.Loop) bool {
+	return k.IsDivergent(loop) && slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
+		return k.Loops.Leaves(loop, b) && !k.IsCoherent(b.Cond)
+	})
+}
+
+// walksDistantRows reports whether each lane walks along a row of its own, far from the next lane's. The cache lines
+// that all the lanes are in the middle of must stay in the cache, often in one set of it, so there must be few lanes.
+func (k *Kernel) walksDistantRows(loop *ir.Loop) bool {
+	return ir.ContainsFunc(loop.Blocks, func(v *ir.Value) bool {
+		return v.Op == ir.OpLoad && abs(k.Of(v.Args[0]).Stride[0]) >= 8*CacheLine && usesCounter(v.Args[0], loop, 5)
+	})
+}
+
+// registerPressure estimates how many vector registers one part needs at once for the values that blocks compute.
+// It walks back through them as if they were one block.
+func (k *Kernel) registerPressure(blocks []*ir.Block) int {
+	inside := make(map[*ir.Block]bool, len(blocks))
+	for _, b := range blocks {
+		inside[b] = true
+	}
+	live, now, most := map[*ir.Value]bool{}, 0, 0
+	useArguments := func(user *ir.Value) {
+		for _, v := range user.Args {
+			if k.IsVarying(v) && v.Type != ir.Tuple && inside[v.Block] && !live[v] && !k.isBroadcast(v) {
+				live[v], now = true, now+v.Type.Bytes()/4
+			}
+		}
+	}
+	for _, phi := range blocks[0].Phis() {
+		useArguments(phi)
+	}
+	for i, b := range slices.Backward(blocks) {
+		for _, v := range slices.Backward(b.Values) {
+			most = max(most, now)
+			if live[v] {
+				now -= v.Type.Bytes() / 4
+			}
+			if v.Op != ir.OpPhi || i > 0 {
+				useArguments(v)
+			}
+		}
+	}
+	return most
+}
+
+// isBroadcast reports whether v is loaded from one place for a whole row of work-items. It needs no register of its
+// own, since it is loaded where it is used.
+func (k *Kernel) isBroadcast(v *ir.Value) bool {
+	if v.Op != ir.OpExtract {
+		return false
+	}
+	load := v.Args[0]
+	return isShared(load) && !k.IsVarying(load.Args[0]) && k.Of(load.Args[0]).Stride[0] == 0
+}

@@ -1,0 +1,170 @@
+// Package plan is the vectoriser's cost model. It looks at a kernel and at what is known of its launch, and decides how
+// the kernel is to run. It changes no code: the later passes carry the Plan out.
+package plan
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/backend"
+	"github.com/kiln/kiln/internal/compiler/abi"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
+	"github.com/kiln/kiln/internal/source"
+)
+
+// Sizes, in bytes, that all the targets share.
+const (
+	CacheLine = 64
+	QuadBytes = 16 // the piece of a register that the cheapest shuffles stay within
+)
+
+// MaxUnskippedCost is the most that a block may cost to be run with no lanes on, rather than test for them.
+const MaxUnskippedCost = 6
+
+// Plan is how a kernel is to run. It is plain data, and is not changed once Make has returned it.
+type Plan struct {
+	Gang ir.Gang
+	// Grouped says that the code runs one work-group at a time. Otherwise gangs cover the range regardless of groups.
+	Grouped   bool
+	GroupSize [3]int // zeros if it is not known
+	Tiled     bool   // the range is taken in squares, not rows
+	// FewItems says that the gang is one work-item for lack of others, so that the lanes are free for inner loops.
+	FewItems        bool
+	UnrollsRows     bool // the kernel's RowLoops are to be unrolled
+	PrefetchesTiles bool
+	Streamed        []int // the parameters whose stores bypass the caches
+	Reductions      []abi.Reduction
+
+	analysis.Features
+	Work       uint64 // an estimate of one work-item's cost
+	PollsGangs bool   // each gang looks for a cancellation before it starts
+}
+
+// Options says which of the optional choices may be made.
+type Options struct {
+	Interleave     bool // gangs of several parts
+	UnrollAndJam   bool // gangs of several rows
+	Interchange    bool // lanes along y or z
+	ScalarFallback bool // gangs of one work-item
+	InnerLoops     bool // counting on the iterations of inner loops to fill the lanes
+	UnrollRows     bool
+	Prefetch       bool
+	Stream         bool
+	Privatise      bool
+}
+
+// Work is the estimates that placing a kernel's polls gives.
+type Work struct {
+	Item       uint64                // of one work-item, in the units of analysis.Cost
+	PollsGangs bool                  // a work-item may do much without polling
+	Atomics    map[*ir.Object]uint64 // how often a work-item updates each object
+}
+
+// Remark says why the code for a place in the source is slow. Its text starts with a verb.
+type Remark struct {
+	Pos  source.Pos
+	Text string
+}
+
+// Kernel is a function of ir.StageCore, with the analyses that the cost model and the transforms consult.
+type Kernel struct {
+	Func   *ir.Func
+	Facts  *analysis.Facts
+	Target backend.Traits
+	// Uniformity takes a whole work-group as its gang or, if the kernel has no use for groups, one register of a row.
+	*analysis.Uniformity
+	Writers *analysis.Writers
+}
+
+// Analyse normalizes f, closes its loops and analyses it.
+func Analyse(f *ir.Func, facts *analysis.Facts, target backend.Traits) *Kernel {
+	k, lanes := &Kernel{Func: f, Facts: facts, Target: target}, [3]int{target.Lanes, 1, 1}
+	if k.isGrouped(analysis.FindFeatures(f)) {
+		lanes = k.groupSize()
+	}
+	k.analyse(lanes)
+	return k
+}
+
+// Reanalyse brings the analyses up to date after a change to the function.
+func (k *Kernel) Reanalyse() { k.analyse(k.Gang.Size) }
+
+func (k *Kernel) analyse(lanes [3]int) {
+	loops := build.Normalize(k.Func)
+	build.CloseLoops(k.Func, loops)
+	k.Writers = analysis.FindWriters(k.Func.Blocks, k.Facts)
+	k.Uniformity = analysis.GroupUniformity(k.Func, loops, lanes, k.Writers.MayChange)
+}
+
+func (k *Kernel) groupSize() (size [3]int) {
+	for d := range size {
+		local, _ := k.Facts.Input(ir.InputLocalSize, d)
+		size[d] = int(local)
+	}
+	return size
+}
+
+// isGrouped reports whether the kernel must run group by group, or had better: its ids then need no division.
+func (k *Kernel) isGrouped(has analysis.Features) bool {
+	return has.Barriers || has.LocalMemory || has.GroupIDs && k.groupSize()[0]%k.Target.Lanes == 0
+}
+
+// Make plans a kernel.
+func Make(k *Kernel, work Work, options Options) *Plan {
+	p := &Plan{Features: analysis.FindFeatures(k.Func), GroupSize: k.groupSize(), Work: work.Item,
+		PollsGangs: work.PollsGangs}
+	p.Grouped, p.Reports = k.isGrouped(p.Features), p.Reports || p.PollsGangs
+	p.chooseGang(k, options)
+	p.PrefetchesTiles = options.Prefetch && p.Tiled && len(k.Loops.All) == 0
+	p.chooseBuffers(k, work, options)
+	return p
+}
+
+// Manifest is what the device must know of the plan. Its frame and exits are still to be laid out.
+func (p *Plan) Manifest() abi.Kernel {
+	return abi.Kernel{Gang: p.Gang, Grouped: p.Grouped, Tiled: p.Tiled, Waits: p.Yields, Work: p.Work,
+		Reductions: p.Reductions}
+}
+
+// IsScalar reports whether one work-item runs at a time.
+func (p *Plan) IsScalar() bool { return p.Gang.Lanes() == 1 }
+
+// IsOneGang reports whether each work-group is a single gang.
+func (p *Plan) IsOneGang() bool { return p.Grouped && p.Gang.Count(p.GroupSize) == [3]int{1, 1, 1} }
+
+// RangeInput is the input that gives the size of the range, in the units that subranges count.
+func (p *Plan) RangeInput() ir.InputKind {
+	if p.Grouped {
+		return ir.InputNumGroups
+	}
+	return ir.InputGlobalSize
+}
+
+// GangLoopsAreUniform checks what widening needs of a function of ir.StageGroup. Where an ir.OpEnable changes the lanes
+// that are on, none may be waiting elsewhere, and all that one gang passes to the next must be uniform: a lane that is
+// off for a time would miss an update.
+func (p *Plan) GangLoopsAreUniform(u *analysis.Uniformity) bool {
+	return !slices.ContainsFunc(u.Order, func(b *ir.Block) bool {
+		loop := u.Loops.Of(b)
+		return slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.OpEnable }) && u.Flow(b).Reached &&
+			(!u.IsConvergent(b) || loop != nil && !p.IsOneGang() && !u.AreUniform(loop.Header.Phis()))
+	})
+}
+
+// Remarks notes the loops that neighbouring work-items may leave at very different times.
+func (p *Plan) Remarks(k *Kernel) (remarks []Remark) {
+	text := "loops under a mask, because work-items run different numbers of iterations: " +
+		"a vector waits for its slowest lane"
+	if p.IsScalar() {
+		text = "loops unevenly and mostly gathers, so the kernel runs one work-item at a time"
+	}
+	for _, loop := range k.Loops.All {
+		if k.isUneven(loop) && loop.Header.Pos.IsKnown() {
+			remarks = append(remarks, Remark{loop.Header.Pos, text})
+		}
+	}
+	return remarks
+}
+
+func abs(n int64) int64 { return max(n, -n) }

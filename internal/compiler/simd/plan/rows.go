@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"github.com/kiln/kiln/internal/compiler/simd/match"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+)
+
+// maxUnrolledCost bounds the cost of the iterations that are taken together.
+const maxUnrolledCost = 300
+
+// RowLoop is a loop in which each work-item walks along a row of its own, so that lanes would gather in every
+// iteration. Unrolled, it moves several adjacent elements for each lane at once.
+type RowLoop struct {
+	analysis.Counted
+	Factor int
+	Walks  []*ir.Value // the accesses that gain
+}
+
+// RowLoops finds the loops that are worth unrolling for their rows.
+func (k *Kernel) RowLoops() (found []RowLoop) {
+	for _, loop := range k.Loops.All {
+		counted, ok := analysis.FindCounted(loop, k.Loops)
+		if !ok || len(loop.Blocks) != 2 || ir.ContainsFunc(loop.Blocks, (*ir.Value).Suspends) {
+			continue
+		}
+		// All lanes must run equally many iterations, so the counter and its bound must have one stride.
+		if x, y := k.Of(loop.Header.Cond.Args[0]), k.Of(loop.Header.Cond.Args[1]); x.Kind != analysis.GangAffine || x != y {
+			continue
+		}
+		row, most := RowLoop{Counted: counted}, maxUnrolledCost/analysis.BlocksCost(loop.Blocks)
+		for _, v := range loop.Latch().Values {
+			if factor := k.unrollFactor(v, loop, most); factor > 1 {
+				row.Factor, row.Walks = max(row.Factor, factor), append(row.Walks, v)
+			}
+		}
+		if row.Walks != nil {
+			found = append(found, row)
+		}
+	}
+	return found
+}
+
+// unrollFactor is how many iterations, up to most, would turn v from a gather or scatter into a cheaper access.
+func (k *Kernel) unrollFactor(v *ir.Value, loop *ir.Loop, most int) int {
+	if !isShared(v) || v.Op == ir.OpAtomic || v.Flags != 0 {
+		return 1
+	}
+	offset, bytes := v.Args[0], v.AccessBytes()
+	if step, ok := match.Step(offset, loop, k.Loops); !ok || step != bytes ||
+		!k.IsVarying(offset) && abs(k.Of(offset).Stride[0]) <= bytes {
+		return 1
+	}
+	// With a register's worth of bytes for each lane, the registers are full. An access has at most 16 elements.
+	factor := min(4*k.Target.Lanes/int(bytes), 16/int(v.Count))
+	for factor > most {
+		factor /= 2
+	}
+	if bytes *= int64(factor); bytes < QuadBytes && (v.Mem.Bytes() >= 4 || bytes%4 != 0) {
+		return 1
+	}
+	return factor
+}
+
+// unrolledCost estimates the cost of the kernel's code once rows are unrolled. Counters and offsets are not repeated.
+func (k *Kernel) unrolledCost(rows []RowLoop) int {
+	cost := analysis.BlocksCost(k.Func.Blocks)
+	for _, row := range rows {
+		for v := range ir.Values(row.Blocks) {
+			if _, isIndex := match.Step(v, row.Loop, k.Loops); !isIndex {
+				cost += row.Factor * analysis.Cost(v)
+			}
+		}
+	}
+	return cost
+}

@@ -1,0 +1,174 @@
+// Package simd is the CPU's vectoriser. It turns the code of one work-item into code that runs a gang of work-items in
+// the lanes of vector registers. It knows no instruction set. This file is its table of passes, which are in:
+//
+//	prepare    rewrites of single accesses and operations     ir.StageCore
+//	plan       the cost model, which only decides             ir.StageCore
+//	loops      loop transforms                                ir.StageCore, and ir.StageGroup
+//	workgroup  the loops over gangs; barriers                 ir.StageCore to ir.StageGroup
+//	widen      vectors, masks and the forms of access         ir.StageGroup to ir.StageMachine
+//
+// They share package match, for patterns of indices, and package frame, which fills in the kernel's manifest.
+package simd
+
+import (
+	"fmt"
+
+	"github.com/kiln/kiln/internal/backend"
+	"github.com/kiln/kiln/internal/compiler/abi"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
+	"github.com/kiln/kiln/internal/compiler/simd/frame"
+	"github.com/kiln/kiln/internal/compiler/simd/loops"
+	"github.com/kiln/kiln/internal/compiler/simd/plan"
+	"github.com/kiln/kiln/internal/compiler/simd/prepare"
+	"github.com/kiln/kiln/internal/compiler/simd/widen"
+	"github.com/kiln/kiln/internal/compiler/simd/workgroup"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+)
+
+// The switches: optional choices within the pass that follows them in the table.
+const (
+	interleave     = "interleave"
+	unrollAndJam   = "unroll-and-jam"
+	interchange    = "interchange"
+	scalarFallback = "scalar-fallback"
+	stream         = "stream"
+	privatise      = "privatise"
+	barrierFission = "barrier-fission"
+	skipIdleGangs  = "skip-idle-gangs"
+	contiguous     = "contiguous"
+	speculate      = "speculate"
+	transpose      = "transpose"
+	slp            = "slp"
+	packedSums     = "packed-sums"
+)
+
+// The optional passes that others must know of.
+const (
+	unrollRows     = "unroll-rows"
+	prefetch       = "prefetch"
+	vectoriseInner = "vectorise-inner"
+)
+
+// Pipeline is the vectoriser's passes. Compile runs it.
+var Pipeline = pass.Pipeline[*job]{
+	pass.Required("legalise", (*job).legalise),
+	pass.Optional("atomic-float-add", func(j *job) bool { return prepare.AtomicFloatAdd(j.Func) }).Then(opt.Tidy),
+	pass.Required("add-polls", func(j *job) { j.work = loops.AddPolls(j.Unit) }),
+
+	pass.Switch[*job](interleave),
+	pass.Switch[*job](unrollAndJam),
+	pass.Switch[*job](interchange),
+	pass.Switch[*job](scalarFallback),
+	pass.Switch[*job](stream),
+	pass.Switch[*job](privatise),
+	pass.Required("plan", (*job).makePlan),
+
+	reshaping(unrollRows, func(j *job) bool { return j.plan.UnrollsRows && loops.UnrollRows(j.kernel) }),
+	reshaping("strip-mine", func(j *job) bool {
+		return j.plan.IsScalar() && loops.StripMine(j.kernel, j.Enabled(prefetch))
+	}),
+	reshaping("coalesce-loads", func(j *job) bool { return !j.plan.IsScalar() && prepare.CoalesceLoads(j.kernel) }),
+	pass.Optional(prefetch, func(j *job) bool { return loops.MarkPrefetches(j.kernel) }),
+
+	pass.Switch[*job](barrierFission),
+	pass.Switch[*job](skipIdleGangs),
+	pass.Required("workgroup", (*job).buildWorkgroup),
+
+	versioning("split-index-set", loops.SplitIndexSets),
+	versioning(vectoriseInner, loops.VectoriseInner),
+	pass.Optional("exit-values", func(j *job) bool { return loops.RewriteExitValues(j.Func) }),
+
+	pass.Switch[*job](contiguous),
+	pass.Switch[*job](speculate),
+	pass.Switch[*job](transpose),
+	pass.Switch[*job](slp),
+	pass.Switch[*job](packedSums),
+	pass.Required("widen", (*job).widen),
+	pass.Required("rematerialise", func(j *job) { widen.Cleanup(j.Func) }),
+}
+
+// Program is a vectorised kernel.
+type Program struct {
+	Func     *ir.Func // of ir.StageMachine, ready for a back end
+	Manifest *abi.Kernel
+	Symbols  frame.Symbols
+	Remarks  []plan.Remark
+}
+
+// Compile consumes a unit whose function is of ir.StageCore, and optimised.
+func Compile(unit *pass.Unit, target backend.Target) (*Program, error) {
+	j := &job{Unit: unit, target: target}
+	if err := Pipeline.Run(j); err != nil {
+		return nil, err
+	}
+	manifest, err := j.frame.Finish()
+	if err != nil {
+		return nil, fmt.Errorf("kernel %q: %w", j.Func.Name, err)
+	}
+	return &Program{j.Func, manifest, j.frame.Symbols, j.remarks}, nil
+}
+
+// job is what the passes share.
+type job struct {
+	*pass.Unit
+	target  backend.Target
+	work    plan.Work
+	plan    *plan.Plan
+	kernel  *plan.Kernel // the function with its analyses, from planning until it leaves ir.StageCore
+	frame   *frame.Layout
+	remarks []plan.Remark
+}
+
+// reshaping is an optional pass that changes the planned kernel's loops or accesses, and so outdates its analyses.
+func reshaping(name string, run func(*job) bool) pass.Pass[*job] {
+	return pass.Optional(name, func(j *job) bool {
+		if !run(j) {
+			return false
+		}
+		opt.Tidy(j.Func)
+		j.legalise()
+		j.kernel.Reanalyse()
+		return true
+	})
+}
+
+// versioning is an optional pass that gives fast copies to the loops of ir.StageGroup.
+func versioning(name string, run func(*ir.Func, *plan.Plan, *analysis.Facts) bool) pass.Pass[*job] {
+	return pass.Optional(name, func(j *job) bool { return run(j.Func, j.plan, j.Facts) }).Then(opt.Tidy)
+}
+
+func (j *job) legalise() {
+	if prepare.Legalise(j.Func, j.Facts) {
+		opt.Tidy(j.Func)
+	}
+}
+
+func (j *job) makePlan() {
+	on := j.Enabled
+	j.kernel = plan.Analyse(j.Func, j.Facts, j.target.Traits())
+	j.plan = plan.Make(j.kernel, j.work, plan.Options{Interleave: on(interleave), UnrollAndJam: on(unrollAndJam),
+		Interchange: on(interchange), ScalarFallback: on(scalarFallback), InnerLoops: on(vectoriseInner),
+		UnrollRows: on(unrollRows), Prefetch: on(prefetch), Stream: on(stream), Privatise: on(privatise)})
+	j.remarks = j.plan.Remarks(j.kernel)
+	if j.Dump != nil {
+		_, _ = fmt.Fprintf(j.Dump, "; plan %+v\n", *j.plan)
+	}
+}
+
+func (j *job) buildWorkgroup() {
+	j.frame = frame.New(j.plan.Manifest())
+	f, remarks := workgroup.Build(j.kernel, workgroup.Request{Plan: j.plan, Frame: j.frame,
+		Fission: j.Enabled(barrierFission), SkipIdleGangs: j.Enabled(skipIdleGangs)})
+	j.Func, j.kernel, j.remarks = f, nil, append(j.remarks, remarks...)
+}
+
+func (j *job) widen() {
+	on := j.Enabled
+	forms := widen.Forms{Contiguous: on(contiguous), Speculate: on(speculate), Transpose: on(transpose), SLP: on(slp),
+		PackedSums: on(packedSums)}
+	f, remarks := widen.Func(j.Func,
+		widen.Request{Plan: j.plan, Facts: j.Facts, Target: j.target, Forms: forms, Frame: j.frame})
+	j.Func, j.remarks = f, append(j.remarks, remarks...)
+}

@@ -1,0 +1,79 @@
+package widen
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// Expansions of the arithmetic for which vector units have no instruction.
+
+// divide builds an integer quotient or remainder.
+func (b *builder) divide(op ir.Op, x, y []*ir.Value) []*ir.Value {
+	t, divisor := x[0].Type, y[0]
+	if divisor.IsConst() && allEqual(y) && (bits.OnesCount64(divisor.Imm) == 1 ||
+		b.target.Supports(ir.OpMulHiS, t, t) && b.target.Supports(ir.OpMulHiU, t, t)) {
+		return tabulate(len(x), func(i int) *ir.Value { return b.DivideByConstant(op, x[i], divisor.Imm) })
+	}
+	if t == ir.I64 {
+		return b.each(op, x, y)
+	}
+	// A quotient of doubles that hold 32-bit integers truncates to the exact one.
+	toFloat := ir.OpUToF
+	if op == ir.OpDivS || op == ir.OpRemS {
+		toFloat = ir.OpSToF
+	}
+	wideX, wideY := b.eachAs(toFloat, ir.F64, b.halves(x)), b.eachAs(toFloat, ir.F64, b.halves(y))
+	var ratio []*ir.Value
+	if divisor.Op == ir.OpSplat {
+		// Lanes that share a divisor share one division. Its reciprocal is raised by more than rounding can lose, and by
+		// far less than would reach the next integer.
+		ratio = b.each(ir.OpFMul, wideX, b.each(ir.OpFDiv, b.floats(wideY, 1+0x1p-48), wideY))
+	} else {
+		ratio = b.each(ir.OpFDiv, wideX, wideY)
+	}
+	quotient, zero := b.wholes(b.eachAs(ir.OpFToS, ir.I32, ratio)), b.constant(x, 0)
+	if toFloat == ir.OpUToF {
+		// The signed conversion fails for a quotient with its top bit set, which only the divisor 1 gives.
+		quotient = b.each(ir.OpSelect, b.each(ir.OpEq, y, b.constant(y, 1)), x, quotient)
+	}
+	if op == ir.OpRemS || op == ir.OpRemU {
+		return b.each(ir.OpSub, x, b.each(ir.OpMul, quotient, y))
+	}
+	return b.each(ir.OpSelect, b.each(ir.OpEq, y, zero), zero, quotient)
+}
+
+func allEqual(list []*ir.Value) bool {
+	return !slices.ContainsFunc(list, func(v *ir.Value) bool { return v != list[0] })
+}
+
+func (b *builder) floats(like []*ir.Value, x float64) []*ir.Value {
+	return b.constant(like, ir.FloatBits(like[0].Type, x))
+}
+
+func (b *builder) exactRsqrt(x []*ir.Value) []*ir.Value {
+	return b.each(ir.OpFDiv, b.floats(x, 1), b.each(ir.OpSqrt, x))
+}
+
+// rsqrt refines the target's estimate by a Newton step, with a second-order term if the estimate is coarse. Zeros,
+// infinities and denormals spoil the correction, and take the exact way.
+func (b *builder) rsqrt(x []*ir.Value) []*ir.Value {
+	if b.traits.EstimateBits == 0 {
+		return b.exactRsqrt(x)
+	}
+	estimate := b.each(ir.OpRsqrtEstimate, x)
+	residual := b.each(ir.OpFma, b.each(ir.OpFNeg, b.each(ir.OpFMul, x, estimate)), estimate, b.floats(x, 1))
+	slope := b.floats(x, 0.5)
+	if b.traits.EstimateBits < 14 {
+		slope = b.each(ir.OpFma, residual, b.floats(x, 0.375), slope)
+	}
+	correction := b.each(ir.OpFMul, estimate, residual)
+	refined := b.each(ir.OpFma, correction, slope, estimate)
+	valid := b.each(ir.OpFLt, b.floats(x, math.Inf(-1)), correction)
+	inactive := b.each(ir.OpNot, b.explicit(b.active))
+	return b.choose([]*ir.Value{b.all(b.each(ir.OpOr, valid, inactive))},
+		func() []*ir.Value { return refined },
+		func() []*ir.Value { return b.each(ir.OpSelect, valid, refined, b.exactRsqrt(x)) })
+}

@@ -1,0 +1,191 @@
+package widen
+
+import (
+	"github.com/kiln/kiln/internal/compiler/simd/match"
+	"github.com/kiln/kiln/internal/compiler/simd/plan"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+)
+
+// gatherer builds accesses in which each lane has an address of its own. They serve for any offsets and check each lane
+// exactly, so every quicker form falls back on them.
+//
+// Here and in the other forms, the result of a load of several elements is one list: all the vectors of the first
+// element, then all those of the second, and so on.
+type gatherer struct {
+	*builder
+	values        *values
+	objects       *objects
+	host          *host
+	plan          *plan.Plan
+	forms         Forms
+	used          analysis.Used
+	writers       *analysis.Writers
+	inMemoryOrder map[*ir.Value]bool // the accesses of SLP trees
+	indexSlot     int                // where in the frame a vector of indices is taken apart; 0 until it is needed
+}
+
+// outOfBounds is the lanes in which an access would leave its object.
+func (g *gatherer) outOfBounds(v *ir.Value) mask {
+	object, offset := v.Access().Object, v.Args[0]
+	limit := g.objects.limit(object, v.AccessBytes())
+	index, unit, constant := match.ScaledIndex(offset)
+	if index == nil || !g.objects.isSmall(object) {
+		return g.wholes(g.each(ir.OpLeU, repeat(g.splat(limit), 2*g.parts), g.values.vectors(offset)))
+	}
+	// The 32-bit indices that are in bounds are count adjacent ones from lowest, so one 32-bit comparison will do.
+	lowest := -constant / unit
+	if lowest*unit < -constant {
+		lowest++
+	}
+	if index.Op == ir.OpZExt {
+		lowest = max(lowest, 0)
+	}
+	count := g.With(ir.OpDivU, g.With(ir.OpMaxS, g.With(ir.OpAdd, limit, unit-1-constant-lowest*unit), 0), unit)
+	indices := g.values.vectors(index.Args[0])
+	return g.each(ir.OpLeU, repeat(g.splat(g.Convert(ir.OpTrunc, ir.I32, count)), g.parts),
+		g.each(ir.OpAdd, indices, g.constant(indices, uint64(-lowest))))
+}
+
+// check reports the active lanes that fail an access's bounds check, and returns the others. An access that may
+// straddle has been checked by unlessOutside.
+func (g *gatherer) check(v *ir.Value) mask {
+	if !v.IsChecked() || v.MayStraddle() {
+		return g.active
+	}
+	outside := g.outOfBounds(v)
+	g.host.faultIfAny(v.Access().Site, g.where(g.active, outside, true), v.Args[:1])
+	return g.where(g.active, outside, false)
+}
+
+// laneAddresses is the vectors of an access's addresses, each with the mask of the lanes that may use it.
+type laneAddresses struct {
+	addresses []address
+	mask      mask
+	halved    bool // 32-bit data goes in half vectors, to match 64-bit indices
+}
+
+// addressesOf builds an access's bounds check and its addresses.
+func (g *gatherer) addressesOf(v *ir.Value) laneAddresses {
+	object, a := v.Access().Object, laneAddresses{mask: g.check(v)}
+	at, root := g.objects.start(object), v.Args[0]
+	if rest, constant := match.PlusConstant(root); rest != nil {
+		root, at = rest, at.plus(constant)
+	}
+	root, at.scale = splitScale(root)
+	var indices []*ir.Value
+	switch {
+	case !g.objects.isSmall(object):
+		indices, a.halved = g.values.vectors(root), v.Mem.Bytes() < 8
+	case v.Mem.Bytes() == 8:
+		indices = g.halves(g.values.truncated(root, maxTruncatedDepth))
+	default:
+		indices = g.values.truncated(root, maxTruncatedDepth)
+	}
+	if len(indices) > g.parts {
+		a.mask = g.maskFor(a.mask, ir.I64)
+	}
+	for _, at.index = range indices {
+		a.addresses = append(a.addresses, at)
+	}
+	return a
+}
+
+// split gives data as many vectors as there are of addresses, and join undoes that.
+func (a laneAddresses) split(b *builder, data []*ir.Value) []*ir.Value {
+	if a.halved {
+		return b.halves(data)
+	}
+	return data
+}
+
+func (a laneAddresses) join(b *builder, data []*ir.Value) []*ir.Value {
+	if a.halved {
+		return b.wholes(data)
+	}
+	return data
+}
+
+// gather builds a load.
+func (g *gatherer) gather(v *ir.Value) []*ir.Value {
+	return g.unlessOutside(v, func() []*ir.Value { return g.gatherInside(v) }, func() []*ir.Value {
+		lanes := g.lanes / vectorsPerPart(v.Mem.Type())
+		each := g.parts * g.lanes / lanes
+		return tabulate(int(v.Count)*each, func(i int) *ir.Value { return g.loadedByGo(v, i/each, i%each*lanes, lanes) })
+	})
+}
+
+func (g *gatherer) gatherInside(v *ir.Value) []*ir.Value {
+	a, object := g.addressesOf(v), v.Access().Object
+	distance := a.addresses[0].displacement - g.objects.start(object).displacement
+	baseReadable := abs(distance)+v.AccessBytes()+plan.QuadBytes <= g.objects.padding(object)
+	// In a cold block, short code matters more than quick code.
+	if g.forms.transposes(v, int(v.Count)) && v.AccessBytes() > 8 && g.objects.isSmall(object) && !g.Block.Cold &&
+		(baseReadable || a.mask == nil && v.AccessBytes() >= plan.QuadBytes) {
+		return g.gatherRecords(v, a)
+	}
+	// Bytes and shorts are read as words. One alone is not if it may be written, since the load of a word stalls
+	// behind a narrower store to a neighbour.
+	mem, count, flags := v.Mem, v.Count, v.Flags&ir.Volatile
+	isBuffer := object.Space == ir.Global || object.Space == ir.Constant
+	if mem.Bytes() < 4 && flags == 0 && g.objects.padding(object) >= 4 &&
+		(count > 1 || g.traits.Gathers && isBuffer && !g.writers.MayChange(v)) {
+		mem, count = ir.MemI32, uint8((v.AccessBytes()+3)/4)
+	}
+	if baseReadable {
+		flags |= ir.BaseReadable
+	}
+	var vectors []*ir.Value
+	for element := range int64(count) {
+		for i, at := range a.addresses {
+			vectors = append(vectors, g.read(at.plus(element*int64(mem.Bytes())), mem, int(at.index.Lanes), a.mask.at(i), flags))
+		}
+	}
+	if mem != v.Mem {
+		return g.unpackWords(v, a.join(g.builder, vectors))
+	}
+	return a.join(g.builder, vectors)
+}
+
+// unpackWords takes a load's bytes or shorts out of the words that hold them.
+func (g *gatherer) unpackWords(v *ir.Value, words []*ir.Value) (vectors []*ir.Value) {
+	width := 8 * v.Mem.Bytes()
+	for at := 0; at < width*int(v.Count); at += width {
+		for _, word := range words[at/32*g.parts:][:g.parts] {
+			element := g.With(ir.OpShrU, word, int64(at%32))
+			if v.Mem == ir.MemU8 || v.Mem == ir.MemU16 {
+				element = g.With(ir.OpAnd, element, 1<<width-1)
+			}
+			vectors = append(vectors, g.Extend(v.Mem, element))
+		}
+	}
+	return vectors
+}
+
+// stored is the vectors of all that a store writes, element after element.
+func (w *values) stored(store *ir.Value) (vectors []*ir.Value) {
+	for _, x := range store.Args[1:] {
+		vectors = append(vectors, w.vectors(x)...)
+	}
+	return vectors
+}
+
+// storedByElement is stored, but takes the vectors of an SLP tree out of the order of memory.
+func (g *gatherer) storedByElement(store *ir.Value) []*ir.Value {
+	if g.inMemoryOrder[store] {
+		return reorder(g.values.stored(store), int(store.Count), g.unzip)
+	}
+	return g.values.stored(store)
+}
+
+// scatter builds a store.
+func (g *gatherer) scatter(v *ir.Value) {
+	g.unlessOutside(v, func() []*ir.Value {
+		a := g.addressesOf(v)
+		for i, vector := range a.split(g.builder, g.storedByElement(v)) {
+			element, j := i/len(a.addresses), i%len(a.addresses)
+			g.write(a.addresses[j].plus(int64(element*v.Mem.Bytes())), v.Mem, vector, a.mask.at(j), 0)
+		}
+		return nil
+	}, func() []*ir.Value { return nil })
+}

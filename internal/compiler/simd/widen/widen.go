@@ -1,0 +1,104 @@
+// Package widen turns a function of ir.StageGroup, which is written as if for one lane, into one of ir.StageMachine,
+// in which values that vary are vectors and divergent branches are masks. It knows no instruction set.
+//
+//	before:  if x[i] > 0 { y[i] = s * x[i] }
+//	after:   v = read x+i;  m = v > 0
+//	         if any(m) { write y+i, splat(s) * v under m }
+//
+// The work is divided among these types, each of which uses only those above it:
+//
+//	builder     emits vector operations, masks and scalar branches         builder.go, shuffle.go, arithmetic.go
+//	values      knows what each scalar value has become                    values.go, packed.go
+//	objects     gives addresses, and tests that bytes lie in an object     objects.go
+//	host        exits to Go, for faults, prints and polls                  host.go
+//	gatherer    moves memory a lane at a time, which always works          gather.go, atomic.go, straddle.go
+//	strided     moves whole registers, for lanes at known distances        strided.go, window.go, transpose.go
+//	memory      chooses the form of each load and store                    memory.go, uniform.go, cache.go
+//	speculation finds the strided form of a varying index                  speculate.go
+//	lineariser  walks the blocks, and gives each its mask                  linearise.go, trap.go
+package widen
+
+import (
+	"github.com/kiln/kiln/internal/backend"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/simd/frame"
+	"github.com/kiln/kiln/internal/compiler/simd/plan"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
+)
+
+// Forms says which of the optional forms of access may be used.
+type Forms struct {
+	Contiguous bool // whole registers, in place of gathers and scatters
+	Speculate  bool // whole registers also where a test at run time must show that they serve
+	Transpose  bool // interleaved accesses by loads of 16 bytes and a transposition
+	SLP        bool // vector types left in the order of memory
+	PackedSums bool // sums of bytes in 16 bits
+}
+
+// Request is what widening needs besides the function.
+type Request struct {
+	Plan   *plan.Plan
+	Facts  *analysis.Facts
+	Target backend.Target
+	Forms  Forms
+	Frame  *frame.Layout // takes the places and exits that the code needs
+}
+
+// Func consumes a function of ir.StageGroup, and returns it widened, with remarks on the accesses that are slow.
+// Cleanup must follow.
+func Func(group *ir.Func, r Request) (*ir.Func, []plan.Remark) {
+	traps := foldTraps(group)
+	loops := build.Normalize(group)
+	build.CloseLoops(group, loops)
+	u := analysis.GangUniformity(group, loops, r.Plan.Gang)
+	if !r.Plan.GangLoopsAreUniform(u) {
+		panic("a loop over gangs is divergent")
+	}
+
+	f := &ir.Func{Name: group.Name, Stage: ir.StageMachine, Pos: group.Pos}
+	b := &builder{Folder: build.NewFolder(f.NewBlock()), target: r.Target, traits: r.Target.Traits(),
+		lanes: u.Gang.PartLanes, parts: u.Gang.Parts()}
+	vals := &values{builder: b, u: u, table: make([]widened, group.NumValues())}
+	objs := &objects{builder: b, frame: r.Frame, facts: r.Facts}
+	h := newHost(vals, objs)
+	g := &gatherer{builder: b, values: vals, objects: objs, host: h, plan: r.Plan, forms: r.Forms,
+		used: analysis.FindUsed(group), writers: analysis.FindWriters(group.Blocks, r.Facts)}
+	if r.Forms.SLP {
+		g.inMemoryOrder = findSLPTrees(group, u)
+	}
+	m := &memory{builder: b, values: vals, objects: objs, host: h, gatherer: g, plan: r.Plan, forms: r.Forms}
+	l := &lineariser{builder: b, u: u, values: vals, memory: m, host: h, traps: traps,
+		blocks: make([]linearBlock, group.NumBlocks())}
+	l.run()
+
+	ir.RenameVars(f)
+	ir.RemoveTrivialPhis(f)
+	opt.Lower(f)
+	opt.JoinBlocks(f)
+	f.Cleanup()
+	return f, m.remarks
+}
+
+// value widens one value of the current block.
+func (l *lineariser) value(v *ir.Value) {
+	switch v.Op {
+	case ir.OpInput:
+		l.values.define(v, l.memory.objects.input(v.Type, ir.UnpackInput(v.Imm)))
+	case ir.OpLoad:
+		l.values.table[v.ID].elements = l.memory.load(v)
+	case ir.OpStore:
+		l.memory.store(v)
+	case ir.OpAtomic:
+		l.values.define(v, l.memory.gatherer.atomic(v)...)
+	case ir.OpExpect:
+		l.prefetch(l.memory.objects.address(v.Access().Object, l.values.first(v.Args[0], 0)))
+	case ir.OpFence, ir.OpHost:
+		l.EmitImm(v.Op, ir.Void, v.Imm)
+	case ir.OpFault, ir.OpPrint, ir.OpPoll:
+		l.host.widen(v)
+	default:
+		l.values.widen(v)
+	}
+}
