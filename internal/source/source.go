@@ -3,7 +3,7 @@ package source
 
 import "fmt"
 
-// File is a source text, decoded to UTF-8 with "\n" line ends.
+// File is a source text, with "\n" line ends. It is UTF-8, but for any stray bytes that the file had.
 type File struct {
 	Name string
 	Text string

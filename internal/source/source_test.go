@@ -13,9 +13,8 @@ func TestNewFile(t *testing.T) {
 		{"UTF-8 mark", "\xef\xbb\xbfé\n", "é\n"},
 		{"UTF-16 little-endian", "\xff\xfea\x00\r\x00\n\x00\x3d\xd8\x00\xde", "a\n😀\n"},
 		{"UTF-16 big-endian", "\xfe\xff\x00a\x00\xe9", "aé\n"},
-		{"UTF-16 little-endian, no mark", "a\x00b\x00", "ab\n"},
-		{"UTF-16 big-endian, no mark", "\x00a\x00b", "ab\n"},
-		{"Latin-1 among UTF-8", "// caf\xe9 é\xa0\x93", "// café é\u00a0“\n"},
+		{"bytes that are not UTF-8", "// caf\xe9 é", "// caf\xe9 é\n"},
+		{"shorter than a mark", "\xef\xbb", "\xef\xbb\n"},
 		{"terminator", "abc\x00", "abc\n"},
 	} {
 		if got := NewFile("a.cl", []byte(c.raw)).Text; got != c.want {

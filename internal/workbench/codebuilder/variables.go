@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/htmlindex"
+
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -72,7 +74,7 @@ func Parse(name string, raw []byte) (*Variables, error) {
 
 func parseElements(text string) (*element, error) {
 	decoder := xml.NewDecoder(strings.NewReader(text))
-	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	decoder.CharsetReader = readCharset
 	open := []*element{{}}
 	var characters []byte
 	for {
@@ -96,6 +98,18 @@ func parseElements(text string) (*element, error) {
 			top.text, open, characters = string(characters), open[:len(open)-1], characters[:0]
 		}
 	}
+}
+
+// readCharset obeys the encoding that a file declares. A byte-order mark has been obeyed already.
+func readCharset(name string, r io.Reader) (io.Reader, error) {
+	if strings.HasPrefix(strings.ToLower(name), "utf") {
+		return r, nil
+	}
+	encoding, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, err
+	}
+	return encoding.NewDecoder().Reader(r), nil
 }
 
 // collect finds the lists of variables at any depth, since people wrap them in one element to please other tools.

@@ -103,7 +103,7 @@ func holds(text string, launch int, local string, defines []Setting) bool {
 	})
 }
 
-// encoded gives text the file's own line ends and byte-order mark. Any encoding becomes UTF-8, as TOML demands.
+// encoded gives text the file's own line ends and byte-order mark. UTF-16 becomes UTF-8, as TOML demands.
 func (f *File) encoded(text string) []byte {
 	if bytes.ContainsRune(f.raw, '\r') {
 		text = strings.ReplaceAll(text, "\n", "\r\n")

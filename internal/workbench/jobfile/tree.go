@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -179,6 +180,8 @@ func explain(file *source.File, err error) error {
 	line := strings.TrimSpace(lines[min(row, len(lines))-1])
 	_, value, _ := strings.Cut(line, "=")
 	switch value = strings.TrimSpace(value); {
+	case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
+		message = "this line is not UTF-8: save the job as that"
 	case strings.ContainsAny(line, "“”‘’"):
 		message = "this line has curly quotes: use straight ones"
 	case strings.ContainsRune(line, '\u00a0'):
