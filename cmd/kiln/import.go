@@ -14,7 +14,7 @@ import (
 
 func newImportCommand() *cobra.Command {
 	var job workbench.Job
-	var to jobDestination
+	var force bool
 	var sourcePath string
 	command := &cobra.Command{
 		Use:   "import VARIABLES.xml --source FILE.cl [flags] [NAME=VALUE ...]",
@@ -29,9 +29,11 @@ func newImportCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(command *cobra.Command, _ []string) error {
+			defer watchSignals(nil)()
 			variablesPath := job.File
-			job.File, to.path = sourcePath, cmp.Or(to.path, withExtension(sourcePath, ".toml"))
-			return importVariables(command, variablesPath, &job, to)
+			job.Sources = []string{variablesPath}
+			job.File, job.Result = sourcePath, cmp.Or(job.Result, withExtension(sourcePath, ".toml"))
+			return importVariables(command, variablesPath, &job, force)
 		},
 	}
 	command.Flags().StringVar(&sourcePath, "source", "", "the `FILE` of OpenCL C")
@@ -43,16 +45,16 @@ func newImportCommand() *cobra.Command {
 		}
 		return takeJobArguments(command, args)
 	}
-	to.addFlags(command)
+	describeDraft(command, &job, &force)
 	return command
 }
 
-func importVariables(command *cobra.Command, variablesPath string, job *workbench.Job, to jobDestination) error {
-	write, err := workbench.JobWriter(to.path, to.force)
+func importVariables(command *cobra.Command, variablesPath string, job *workbench.Job, force bool) error {
+	write, err := job.DraftWriter(force)
 	if err != nil {
 		return err
 	}
-	f, notes, err := codebuilder.Import(variablesPath, job, to.folder())
+	f, notes, err := codebuilder.Import(variablesPath, job)
 	if err == nil {
 		err = write.Bytes(f.Format())
 	}
@@ -70,7 +72,7 @@ func importVariables(command *cobra.Command, variablesPath string, job *workbenc
 		global.Suggestion = false
 		missing = append(missing, "  under [[launch]]:   "+global.String())
 	}
-	if notes = append(notes, "wrote "+to.path); missing != nil {
+	if notes = append(notes, "wrote "+job.Result); missing != nil {
 		notes = append(notes, "These lines are still to be added. They are in the job as comments, and their values are guesses:")
 	}
 	fmt.Fprintln(command.ErrOrStderr(), strings.Join(append(notes, missing...), "\n"))

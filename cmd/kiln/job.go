@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
 
@@ -18,13 +16,6 @@ import (
 )
 
 const strictHelp = "make all checks, and also report the races that are usually harmless"
-
-// interruptible returns a context that Ctrl-C cancels.
-func interruptible(command *cobra.Command) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt)
-	context.AfterFunc(ctx, stop) // A second Ctrl-C kills, in case the first comes while a pipe is being read.
-	return ctx, stop
-}
 
 // describeJob gives a command the flags and arguments that name a kernel and its launch, and has them fill in job.
 func describeJob(command *cobra.Command, job *workbench.Job) {

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime/debug"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/tools/go/analysis/unitchecker"
@@ -34,7 +36,8 @@ func main() {
 	if gocmd.IsVetTool(os.Args[1:]) {
 		unitchecker.Main(vet.Analyzer)
 	}
-	os.Exit(int(runCommandLine(newRootCommand())))
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // so that a closed pipe is a failed write like any other
+	os.Exit(int(runCommandLine(context.Background(), newRootCommand())))
 }
 
 func newRootCommand() *cobra.Command {
@@ -79,20 +82,25 @@ func collectLess() {
 }
 
 // runCommandLine runs the command, and prints what went wrong.
-func runCommandLine(root *cobra.Command) (status exitStatus) {
+func runCommandLine(ctx context.Context, root *cobra.Command) (status exitStatus) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			fmt.Fprintf(root.ErrOrStderr(), "kiln: internal error: %v\nPlease report it, with the kernel, the command line and this trace:\n%s", cause, debug.Stack())
+			fmt.Fprintf(root.ErrOrStderr(), "kiln: internal error: %v\n"+
+				"Please report it, with the kernel, the command line and this trace:\n%s", cause, debug.Stack())
 			status = statusInternal
 		}
 	}()
 	isParsed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { isParsed = true }
-	command, err := root.ExecuteC()
-	if err == nil {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	root.SetOut(checkedOutput{root.OutOrStdout(), cancel})
+	command, err := root.ExecuteContextC(ctx)
+	if failure, ok := errors.AsType[outputError](context.Cause(ctx)); ok {
+		err = failure
+	} else if err == nil {
 		return 0
-	}
-	if !isParsed {
+	} else if !isParsed {
 		err = workbench.Usagef("%v\nSee %q.", err, command.CommandPath()+" --help")
 	}
 	status, message := explain(err)

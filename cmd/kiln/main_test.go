@@ -86,7 +86,7 @@ func TestAPanicBecomesAnInternalError(t *testing.T) {
 	root.SetArgs([]string{"break"})
 	var messages bytes.Buffer
 	root.SetErr(&messages)
-	if status := runCommandLine(root); status != statusInternal || !strings.Contains(messages.String(), "internal error: broken") {
+	if status := runCommandLine(t.Context(), root); status != statusInternal || !strings.Contains(messages.String(), "internal error: broken") {
 		t.Errorf("got %v and %q", status, &messages)
 	}
 }
@@ -95,11 +95,10 @@ func TestInterruptionHasItsOwnStatus(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	root := newRootCommand()
-	root.SetContext(ctx)
 	root.SetArgs([]string{"run", "../../examples/landscape.cl", "--global", "1", "dst=zeros:1"})
 	var messages bytes.Buffer
 	root.SetErr(&messages)
-	if status := runCommandLine(root); status != 130 {
+	if status := runCommandLine(ctx, root); status != 130 {
 		t.Errorf("got %v and %q", status, &messages)
 	}
 }

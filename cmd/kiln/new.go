@@ -12,23 +12,10 @@ import (
 	"github.com/kiln/kiln/internal/workbench"
 )
 
-// jobDestination is where a command saves the job that it makes.
-type jobDestination struct {
-	path  string
-	force bool
-}
-
-func (to *jobDestination) addFlags(command *cobra.Command) {
-	command.Flags().StringVarP(&to.path, "output", "o", "", "the job's `FILE`; by default the source's name with .toml")
-	command.Flags().BoolVar(&to.force, "force", false, "replace the file if it exists")
-}
-
-// folder is what the job's paths are relative to. For a job that goes to a pipe, it is the working one.
-func (to *jobDestination) folder() string {
-	if !strings.EqualFold(filepath.Ext(to.path), ".toml") {
-		return "."
-	}
-	return filepath.Dir(to.path)
+// describeDraft gives a command the flags that say where to save the job that it makes.
+func describeDraft(command *cobra.Command, job *workbench.Job, force *bool) {
+	command.Flags().StringVarP(&job.Result, "output", "o", "", "the job's `FILE`; by default the source's name with .toml")
+	command.Flags().BoolVar(force, "force", false, "replace the file if it exists")
 }
 
 // withExtension replaces the extension of a file's name.
@@ -38,23 +25,24 @@ func withExtension(path, extension string) string {
 
 func newNewCommand() *cobra.Command {
 	var job workbench.Job
-	var to jobDestination
+	var force bool
 	command := &cobra.Command{
 		Use:     "new FILE.cl [flags] [NAME=VALUE ...]",
 		Short:   "Write a job for a kernel, to edit and commit",
 		Long:    "Write a job for a kernel. It takes the range and arguments of \"kiln run\", and guesses those that are left out.",
 		Example: "  kiln new blur.cl\n  kiln new blur.cl src=@photo.png --out dst=blurred.png -o photo.toml",
 		RunE: func(command *cobra.Command, _ []string) error {
-			to.path = cmp.Or(to.path, withExtension(job.File, ".toml"))
+			defer watchSignals(nil)()
+			job.Result = cmp.Or(job.Result, withExtension(job.File, ".toml"))
 			kernel, err := job.DraftKernel()
 			if err != nil {
 				return err
 			}
-			write, err := workbench.JobWriter(to.path, to.force)
+			write, err := job.DraftWriter(force)
 			if err != nil {
 				return err
 			}
-			f, err := job.Draft(kernel, to.folder())
+			f, err := job.Draft(kernel)
 			if err != nil {
 				return err
 			}
@@ -63,13 +51,13 @@ func newNewCommand() *cobra.Command {
 			}
 			f.Launches[0].Global.Suggestion = false
 			if err = write.Bytes(f.Format()); err == nil {
-				fmt.Fprintf(command.ErrOrStderr(), "wrote %s: check its values, then: kiln run %s\n", to.path, words.ShellWord(to.path))
+				fmt.Fprintf(command.ErrOrStderr(), "wrote %s: check its values, then: kiln run %s\n", job.Result, words.ShellWord(job.Result))
 			}
 			return err
 		},
 	}
 	describeJob(command, &job)
 	command.Flags().StringArrayVar(&job.Outputs, "out", nil, "have the job write an argument, as `NAME=FILE`")
-	to.addFlags(command)
+	describeDraft(command, &job, &force)
 	return command
 }

@@ -12,26 +12,25 @@ import (
 
 func newProfileCommand() *cobra.Command {
 	var job workbench.Job
-	var pprofPath string
 	command := &cobra.Command{
 		Use:   "profile FILE [flags] [NAME=VALUE ...]",
 		Short: "Show a launch's speed against the device's limits, and the cost of each line",
 		Long: "Show a launch's speed against the device's limits, the cost of each line, and why a line is slow.\n" +
 			"It takes the file, flags and arguments of \"kiln run\".",
 		Example: "  kiln profile blur.toml\n  kiln profile blur.toml --pprof blur.pprof",
-		RunE:    func(command *cobra.Command, _ []string) error { return takeProfile(command, &job, pprofPath) },
+		RunE:    func(command *cobra.Command, _ []string) error { return takeProfile(command, &job) },
 	}
 	describeTool(command, &job)
-	command.Flags().StringVar(&pprofPath, "pprof", "", "also write the counts to `FILE`, for \"go tool pprof\"")
+	command.Flags().StringVar(&job.Result, "pprof", "", "also write the counts to `FILE`, for \"go tool pprof\"")
 	return command
 }
 
-func takeProfile(command *cobra.Command, job *workbench.Job, pprofPath string) (err error) {
-	ctx, stop := interruptible(command)
+func takeProfile(command *cobra.Command, job *workbench.Job) (err error) {
+	ctx, stop := interruptible(command.Context())
 	defer stop()
 	write := workbench.Writer(func(func(io.Writer) error) error { return nil })
-	if pprofPath != "" {
-		if write, err = workbench.ResultWriter(pprofPath); err != nil {
+	if job.Result != "" {
+		if write, err = job.ResultWriter(); err != nil {
 			return err
 		}
 	}

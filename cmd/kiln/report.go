@@ -16,7 +16,6 @@ import (
 func newReportCommand() *cobra.Command {
 	var job workbench.Job
 	var options tune.Options
-	var path string
 	command := &cobra.Command{
 		Use:   "report FILE [flags] [NAME=VALUE ...]",
 		Short: "Write one HTML page with a launch's findings, profile, tuning, pictures and code",
@@ -24,10 +23,10 @@ func newReportCommand() *cobra.Command {
 			"It takes the file, flags and arguments of \"kiln tune\". With --budget 0 it does not tune.",
 		Example: "  kiln report blur.toml -o blur.html",
 		RunE: func(command *cobra.Command, _ []string) error {
-			ctx, stop := interruptible(command)
+			ctx, stop := interruptible(command.Context())
 			defer stop()
-			path, job.Printed = cmp.Or(path, withExtension(job.File, ".html")), io.Discard
-			write, err := workbench.ResultWriter(path)
+			job.Printed = io.Discard
+			write, err := job.ResultWriter()
 			if err != nil {
 				return err
 			}
@@ -41,12 +40,17 @@ func newReportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			defer fmt.Fprintln(job.Messages, "wrote", path)
+			defer fmt.Fprintln(job.Messages, "wrote", job.Result)
 			return printFindings(job.Messages, r.Findings)
 		},
 	}
 	describeTool(command, &job)
+	runPlainly := command.PreRunE
+	command.PreRunE = func(command *cobra.Command, args []string) error {
+		job.Result = cmp.Or(job.Result, withExtension(job.File, ".html"))
+		return runPlainly(command, args)
+	}
 	describeSearch(command, &options, 5*time.Second)
-	command.Flags().StringVarP(&path, "output", "o", "", "the page's `FILE`; by default the job's name with .html")
+	command.Flags().StringVarP(&job.Result, "output", "o", "", "the page's `FILE`; by default the job's name with .html")
 	return command
 }

@@ -18,7 +18,7 @@ Arguments are bound by the kernel's parameter names:
 
   n=42  scale=0.5  tint=1,0,0,1          a scalar or vector
   w=src.width                            another argument's width, height, depth or count
-  src=@in.npy  src=@photo.png            a buffer or image from a .npy, PNG, JPEG, CSV or raw file
+  src=@in.npy  src=@photo.png            a buffer or image from a .npy, PNG, JPEG, CSV, JSON, text or raw file
   dst=zeros:N  random:N  iota:N          N elements; WxH for a picture; WxH:FORMAT (rgba8, r32f, ...) for an image
   dst=like:src  extra=null               zeros in another's shape; a null pointer
   dst=unset:N                            never written, so that --checks all reports its use
@@ -45,7 +45,7 @@ func newRunCommand() *cobra.Command {
 func describeRun(command *cobra.Command, job *workbench.Job, wantsJSON *bool) {
 	describeJob(command, job)
 	flags := command.Flags()
-	flags.StringArrayVar(&job.Outputs, "out", nil, "write an argument after the launch, as `NAME=FILE` (.npy, .png, .csv or raw)")
+	flags.StringArrayVar(&job.Outputs, "out", nil, "write an argument after the launch, as `NAME=FILE` (.npy, .png, .csv, .txt, .json or raw)")
 	flags.IntVar(&job.Repeat, "repeat", 1, "launch `N` times, each from the initial contents")
 	flags.DurationVar(&job.Timeout, "timeout", 0, "end a launch that takes longer, such as 5s")
 	flags.BoolVar(&job.KeepGoing, "keep-going", false, "go on, and write outputs, after a finding")
@@ -64,7 +64,7 @@ func describeTool(command *cobra.Command, job *workbench.Job) {
 		if !wantsJSON && job.SARIF == "" && job.Outputs == nil {
 			return nil
 		}
-		ctx, stop := interruptible(command)
+		ctx, stop := interruptible(command.Context())
 		defer stop()
 		plain := *job
 		plain.Printed, plain.Messages = io.Discard, io.Discard
@@ -87,7 +87,7 @@ func describeTool(command *cobra.Command, job *workbench.Job) {
 const withheld = "kiln: nothing was written; add --keep-going to write the outputs all the same"
 
 func run(command *cobra.Command, job *workbench.Job, wantsJSON bool) error {
-	ctx, stop := interruptible(command)
+	ctx, stop := interruptible(command.Context())
 	defer stop()
 
 	messages := command.ErrOrStderr()

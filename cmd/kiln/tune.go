@@ -55,14 +55,14 @@ func newTuneCommand() *cobra.Command {
 }
 
 func tuneJob(command *cobra.Command, job *workbench.Job, options tune.Options, save bool, top int) error {
-	ctx, stop := interruptible(command)
+	ctx, stop := interruptible(command.Context())
 	defer stop()
 	saved, err := job.Saved()
 	var write workbench.Writer
 	if err == nil && save && saved == nil {
 		err = workbench.Usagef("--save needs a job to save into: make one with \"kiln new %s\"", words.ShellWord(job.File))
 	} else if err == nil && save {
-		write, err = workbench.JobWriter(saved.Text.Name, true)
+		write, err = job.SavedWriter()
 	}
 	if err != nil {
 		return err

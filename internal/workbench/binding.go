@@ -96,12 +96,12 @@ func (b *binding) finish() {
 		b.launch.Args = append(b.launch.Args, a.value)
 		switch {
 		case len(a.texts) == 0 && job.saved != nil:
-			b.mistakes.addf("%smissing argument %q (%s): under [variables], add %s", job.at(max(b.saved.Line, 1)), a.param.Name,
+			b.mistakes.addf("%smissing argument %q (%s): under [variables], add %s", job.saved.At(max(b.saved.Line, 1)), a.param.Name,
 				args.DeclaredType(a.param), jobfile.Setting{Name: a.param.Name, Value: b.suggestion(a.param)})
 		case len(a.texts) == 0:
 			b.mistakes.addf("missing argument %q (%s): add %s", a.param.Name, args.DeclaredType(a.param), b.advice(a.param))
 		case a.err != nil && !errors.Is(a.err, errReported):
-			b.mistakes.addf("%s%s=%.200s: %v", job.at(a.line), a.name(), a.texts[len(a.texts)-1], a.err)
+			b.mistakes.addf("%s%s=%.200s: %v", job.saved.At(a.line), a.name(), a.texts[len(a.texts)-1], a.err)
 		}
 	}
 	if len(b.mistakes) == 0 {
@@ -242,7 +242,7 @@ func (b *binding) free() {
 	}
 }
 
-func (b *binding) scope() args.Scope { return args.Scope{Find: b.dataNamed, Messages: b.job.Messages} }
+func (b *binding) scope() args.Scope { return b.dataNamed }
 
 // parseData makes a buffer or image. It returns nil for a null pointer.
 func (b *binding) parseData(param *ir.Param, name, text string) (*args.Data, error) {
@@ -262,7 +262,7 @@ func (b *binding) parseData(param *ir.Param, name, text string) (*args.Data, err
 		}
 		return d, nil
 	}
-	if format, _ := array.FormatOf(text); format != array.Raw || strings.HasSuffix(text, ".bin") {
+	if format, _ := array.FormatOf(text); format != array.Other {
 		return nil, fmt.Errorf("a file's name follows an @; write %s", b.written(param, "@"+text))
 	}
 	return nil, fmt.Errorf("%s takes a file or a size; write %s", args.DeclaredType(param), b.advice(param))

@@ -22,9 +22,10 @@ func (job *Job) DraftKernel() (*ir.Kernel, error) {
 	return job.FindKernel()
 }
 
-// Draft gives the job as a file to be kept in a folder. The range and the arguments that it leaves out are there
+// Draft gives the job as a file to be kept at job.Result. The range and the arguments that it leaves out are there
 // as suggestions.
-func (job *Job) Draft(kernel *ir.Kernel, folder string) (*jobfile.File, error) {
+func (job *Job) Draft(kernel *ir.Kernel) (*jobfile.File, error) {
+	folder := job.DraftFolder()
 	b := job.completed(kernel)
 	defer b.free()
 	if b.planOutputs(); len(b.mistakes) > 0 {

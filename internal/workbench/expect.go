@@ -32,7 +32,7 @@ func (b *binding) planExpectations() []*expectation {
 		if e, err := b.planExpectation(given); err == nil {
 			all = append(all, e)
 		} else if !errors.Is(err, errReported) {
-			b.mistakes.addf("%sexpected %s: %v", b.job.at(given.Line), given.Name, err)
+			b.mistakes.addf("%sexpected %s: %v", b.job.saved.At(given.Line), given.Name, err)
 		}
 	}
 	return all

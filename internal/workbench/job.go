@@ -28,6 +28,8 @@ type Job struct {
 	Arguments             []string // NAME=VALUE
 	Outputs               []string // NAME=FILE
 	SARIF                 string   // the file to write the findings to, if any
+	Result                string   // the file that a tool writes, if any: a page, a profile or a job
+	Sources               []string // further files that the job is made from; compiling adds its headers
 
 	Repeat    int           // at least 1
 	Timeout   time.Duration // of each launch; 0 for none
@@ -76,6 +78,6 @@ func (job *Job) run(ctx context.Context, report *Report) error {
 		report.Withheld = len(s.outputs) > 0
 		return nil
 	}
-	report.Written, err = writeOutputs(ctx, s.outputs)
+	report.Written, err = writeOutputs(ctx, s.outputs...)
 	return err
 }

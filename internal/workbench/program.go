@@ -16,6 +16,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/frontend/preprocess"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
@@ -58,19 +59,32 @@ func (job *Job) FindKernel() (*ir.Kernel, error) {
 	return program.kernel(job.Kernel)
 }
 
-func (job *Job) compile() (*program, error) {
+// expand makes a job that names a saved job or a launch file into one that names its source.
+func (job *Job) expand() error {
 	if err := job.expandSimulation(); err != nil {
+		return err
+	}
+	_, err := job.Saved()
+	return err
+}
+
+func (job *Job) readHeader(path string) ([]byte, error) {
+	text, err := preprocess.ReadHeader(path)
+	if err == nil && !slices.Contains(job.Sources, path) {
+		job.Sources = append(slices.Clip(job.Sources), path) // Copies of the job share the old ones.
+	}
+	return text, err
+}
+
+func (job *Job) compile() (*program, error) {
+	if err := job.expand(); err != nil {
 		return nil, err
 	}
-	saved, err := job.Saved()
-	if err != nil {
-		return nil, err
-	}
-	p := &program{file: job.File}
+	p, saved := &program{file: job.File}, job.saved
 	var wrong mistakes
 	text, err := readSource(job.File)
 	if err != nil && saved != nil {
-		err = fmt.Errorf("%s%w", job.at(saved.Source.Line), err)
+		err = fmt.Errorf("%s%w", saved.At(saved.Source.Line), err)
 	}
 	wrong.add(err)
 	if p.device, err = registry.Open(job.Device); errors.As(err, new(device.Failure)) && wrong == nil {
@@ -79,7 +93,7 @@ func (job *Job) compile() (*program, error) {
 	wrong.add(err)
 	p.checks, err = Checks(job.Checks, job.Strict)
 	if err != nil && saved != nil && job.Checks == saved.Checks.Value {
-		err = fmt.Errorf("%s%w", job.at(saved.Checks.Line), err)
+		err = fmt.Errorf("%s%w", saved.At(saved.Checks.Line), err)
 	}
 	wrong.add(err)
 	options, err := opencl.ParseOptions(job.Options)
@@ -87,7 +101,7 @@ func (job *Job) compile() (*program, error) {
 	if err := wrong.err(); err != nil {
 		return nil, err
 	}
-	options.Marks, options.Defines = job.Marks, job.Macros()
+	options.Marks, options.Defines, options.ReadFile = job.Marks, job.Macros(), job.readHeader
 	options.IncludeDirs = slices.Concat(job.IncludeDirs, options.IncludeDirs)
 
 	start := time.Now()

@@ -18,7 +18,7 @@ func (b *binding) parseRange(job *Job) launch.Range {
 	global, local := cmp.Or(job.Global, b.saved.Global.Value), cmp.Or(job.Local, b.saved.Local.Value)
 	isWrong := global == ""
 	if all := b.models(); isWrong && job.saved != nil {
-		b.mistakes.addf("%smissing range: under [[launch]], add %s", job.at(max(b.saved.Line, 1)), jobfile.Setting{Name: "global", Value: b.suggestedRange()})
+		b.mistakes.addf("%smissing range: under [[launch]], add %s", job.saved.At(max(b.saved.Line, 1)), jobfile.Setting{Name: "global", Value: b.suggestedRange()})
 	} else if isWrong && len(all) > 0 {
 		b.mistakes.addf("missing range: add --global like:%s, or its sizes as --global X[,Y[,Z]]", all[0].Name)
 	} else if isWrong {
@@ -41,7 +41,7 @@ func (b *binding) parseRange(job *Job) launch.Range {
 		{"--offset", job.Offset, b.saved.Offset, &r.Offset},
 	} {
 		if part.text == "" {
-			part.flag, part.text = job.at(part.saved.Line)+part.saved.Name, part.saved.Value
+			part.flag, part.text = job.saved.At(part.saved.Line)+part.saved.Name, part.saved.Value
 		}
 		if part.text == "" {
 			continue
@@ -71,7 +71,7 @@ func (b *binding) parseRange(job *Job) launch.Range {
 		if job.Local != "" || job.Global != "" && b.saved.Local.Value == "" {
 			line = 0 // The fault is in a flag.
 		}
-		b.mistakes.add(fmt.Errorf("%s%w", job.at(line), err))
+		b.mistakes.add(fmt.Errorf("%s%w", job.saved.At(line), err))
 		return launch.Range{}
 	}
 	return r

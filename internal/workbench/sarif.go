@@ -3,8 +3,10 @@ package workbench
 // This file writes findings in SARIF 2.1.0, the format that code-scanning services take.
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"path/filepath"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/workbench/array"
 )
 
 const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -24,15 +27,27 @@ func (job *Job) withSARIF(report *Report, run func() error) error {
 	if job.SARIF == "" {
 		return run()
 	}
-	write, err := ResultWriter(job.SARIF)
+	write, err := job.resultWriter(job.sarifOutput())
 	if err != nil {
 		return Usagef("--sarif: %v", err)
 	}
 	failure := run()
-	if err := write(func(w io.Writer) error { return report.writeSARIF(w, job.File, failure) }); err != nil {
-		return errors.Join(failure, err)
+	if isCompiled := report.Device != ""; !isCompiled && holdsOther(job.SARIF) {
+		// A job or source that is wrong hides some of its inputs, and this file may be one.
+		fmt.Fprintf(job.Messages, "kiln: %s is not a SARIF file, and is left as it was\n", job.SARIF)
+		return failure
 	}
-	return failure
+	return errors.Join(failure, write(func(w io.Writer) error { return report.writeSARIF(w, job.File, failure) }))
+}
+
+// holdsOther reports whether a file has contents that neither its name nor its text shows to be SARIF.
+func holdsOther(name string) bool {
+	to, _ := locate(name)
+	if to.existing == nil || to.existing.Size() == 0 || strings.Contains(filepath.Base(name), ".sarif") {
+		return false
+	}
+	text, _ := array.ReadFile(name, maxSourceBytes)
+	return !bytes.Contains(text, []byte(sarifSchema))
 }
 
 // writeSARIF places a finding that has no place of its own at the start of file.

@@ -4,7 +4,6 @@ package workbench
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,17 +22,18 @@ func (job *Job) Saved() (*jobfile.File, error) {
 		return job.saved, nil
 	}
 	text, err := array.ReadFile(job.File, jobfile.MaxBytes)
-	if err == nil {
-		job.saved, err = jobfile.Parse(job.File, text)
-	}
 	if err != nil {
 		return nil, usage(err)
 	}
-	f := job.saved
+	f, err := jobfile.Parse(job.File, text)
+	if err != nil {
+		return nil, usage(err)
+	}
 	own, err := opencl.ParseOptions(f.Options.Value)
 	if err != nil {
-		return nil, Usagef("%s%v", job.at(f.Options.Line), err)
+		return nil, Usagef("%s%v", f.At(f.Options.Line), err)
 	}
+	job.saved = f
 	given, _ := opencl.ParseOptions(job.Options) // Compiling reports a mistake in them.
 	job.File, job.Options = job.beside(f.Source.Value), strings.TrimSpace(opencl.WithoutIncludes(f.Options.Value)+" "+job.Options)
 	if !job.Strict {
@@ -89,12 +89,4 @@ func (job *Job) resolved(s jobfile.Setting) jobfile.Setting {
 		s.Value = "@" + job.beside(path)
 	}
 	return s
-}
-
-// at begins a message about a line of the saved job. Line 0 is the command line.
-func (job *Job) at(line int) string {
-	if line == 0 || job.saved == nil {
-		return ""
-	}
-	return fmt.Sprintf("%s:%d: ", job.saved.Text.Name, line)
 }

@@ -65,6 +65,9 @@ func (s *Session) open() (err error) {
 	if s.program, err = s.Job.compile(); err != nil {
 		return err
 	}
+	if err := s.Job.spareHeaders(); err != nil {
+		return err
+	}
 	s.Device, s.Checks, s.Build = s.program.device, s.program.checks, s.program.elapsed
 	var wrong mistakes
 	bindings, err := s.assign(&wrong)

@@ -79,28 +79,25 @@ func (s *simSettings) setContents(to []byte, values []string) error {
 	return nil
 }
 
-// parse gives a value's bits, and the value of a float. An integer may be written as signed or unsigned.
+// parse gives a value's bits, and the value of a float. Hexadecimal digits give the bits themselves.
 func (t simScalar) parse(word string) (bits uint64, x float64, err error) {
-	if t.Kind == array.Float {
-		if x, err = strconv.ParseFloat(strings.TrimSuffix(word, "f"), 64); err != nil {
-			x, err = strconv.ParseFloat(word, 64) // "inf"
-		}
-		bits = t.FloatBits(x)
-	} else {
-		digits, isNegative := strings.CutPrefix(strings.ToLower(strings.TrimPrefix(word, "+")), "-")
-		digits, isHex := strings.CutPrefix(digits, "0x")
-		base := 10
-		if isHex || t.isHex {
-			base = 16
-		}
-		if bits, err = strconv.ParseUint(digits, base, 8*int(t.Size)); isNegative {
+	digits, isNegative := strings.CutPrefix(strings.ToLower(strings.TrimPrefix(word, "+")), "-")
+	digits, isHex := strings.CutPrefix(digits, "0x")
+	switch {
+	case t.Kind == array.Float:
+		x, _ = strconv.ParseFloat(strings.TrimSuffix(word, "f"), 64)
+	case isHex || t.isHex:
+		if bits, err = strconv.ParseUint(digits, 16, 8*int(t.Size)); err != nil {
+			return 0, 0, fmt.Errorf("%q is not a value of type %s", word, t.Type)
+		} else if isNegative {
 			bits = -bits
 		}
+		return bits, 0, nil
+	case isNegative: // Oclgrind lets -1 stand for all ones, and a range may step down.
+		t.Kind = array.Int
 	}
-	if err != nil {
-		return 0, 0, fmt.Errorf("%q is not a value of type %s", word, t.Type)
-	}
-	return bits, x, nil
+	bits, err = args.ParseNumber(t.Type, t.String(), word)
+	return bits, x, err
 }
 
 // setRange fills to from START:STEP:END, where END must be the last value.

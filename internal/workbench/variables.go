@@ -58,7 +58,7 @@ func (job *Job) bindSaved(p *program, chosen int, wrong *mistakes) []*binding {
 			err = fmt.Errorf("%s has several kernels: under [[launch]], add kernel = %q or another", p.file, all[0].Name)
 		}
 		if err != nil {
-			wrong.addf("%s%v", job.at(cmp.Or(l.Kernel.Line, l.Line, 1)), err)
+			wrong.addf("%s%v", job.saved.At(cmp.Or(l.Kernel.Line, l.Line, 1)), err)
 			continue
 		}
 		b := newBinding(&own, kernel)
@@ -85,7 +85,7 @@ func (job *Job) listUntaken(chosen jobfile.Launch, variables []*variable, parame
 		} else if v.Line > 0 {
 			remedy = cmp.Or(jobfile.Misplaced(v.Name), remedy)
 		}
-		wrong.addf("%sno launch takes %q: %s", job.at(v.Line), v.Name, remedy)
+		wrong.addf("%sno launch takes %q: %s", job.saved.At(v.Line), v.Name, remedy)
 	}
 }
 
@@ -135,7 +135,7 @@ func (b *binding) assignSaved(overrides []string) {
 		a, err := b.find(s.Name)
 		switch v := findVariable(b.variables, s.Value); {
 		case err != nil:
-			b.mistakes.addf("%s%v", b.job.at(s.Line), err)
+			b.mistakes.addf("%s%v", b.job.saved.At(s.Line), err)
 		case hasName(overrides, s.Name) && jobfile.Find(b.job.saved.Variables, s.Name) < 0:
 		case v != nil:
 			a.take(v)

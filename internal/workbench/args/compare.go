@@ -38,7 +38,7 @@ func (d *Data) Spell(contents []byte, index int64) string {
 }
 
 // Component is the type of a scalar or vector element's numbers, and how many it has. For a struct it is a Record.
-func (d *Data) Component() (t array.Type, channels int, ElementSize int64) {
+func (d *Data) Component() (t array.Type, channels int, elementSize int64) {
 	return d.layout.component, int(d.layout.channels), d.layout.size
 }
 
@@ -123,7 +123,10 @@ func (d *Data) example(want []byte, index int64, slots []slot, n int) string {
 	}
 	name, s := fmt.Sprintf("%s[%s]", d.Name, words.Join(place, ", ")), slots[n]
 	if t := d.Param.Data; t != nil {
-		name += partAt(t, s)
+		parts := partsOf(t)
+		if i := slices.IndexFunc(parts, func(p part) bool { return p.slot == s }); i >= 0 {
+			name += parts[i].paths[0]
+		}
 	} else if len(slots) > 1 {
 		name = fmt.Sprintf("channel %d of %s", n, name)
 	}
@@ -133,23 +136,4 @@ func (d *Data) example(want []byte, index int64, slots []slot, n int) string {
 		text += fmt.Sprintf(": off by %.3g", gap)
 	}
 	return text
-}
-
-// partAt spells the way from an element to one of its numbers, such as ".pos.y" or ".taps[2]".
-func partAt(t *ir.DataType, s slot) string {
-	for _, field := range t.Fields {
-		if within := (slot{s.offset - field.Offset, s.Type}); slices.Contains(appendSlots(nil, field.Type, 0), within) {
-			return strings.TrimSuffix("."+field.Name, ".") + partAt(field.Type, within)
-		}
-	}
-	switch {
-	case t.Elem != nil:
-		size := ElementSize(t.Elem)
-		return fmt.Sprintf("[%d]%s", s.offset/size, partAt(t.Elem, slot{s.offset % size, s.Type}))
-	case t.Length > 4:
-		return fmt.Sprintf(".s%x", s.offset/s.Size)
-	case t.Length > 1:
-		return "." + partNames(t)[s.offset/s.Size]
-	}
-	return ""
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -18,11 +17,8 @@ import (
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
-// Scope is what the text of an argument may refer to.
-type Scope struct {
-	Find     func(name string) (*Data, error) // gives another argument's data
-	Messages io.Writer
-}
+// Scope finds the data of another argument, which the text of one may refer to.
+type Scope func(name string) (*Data, error)
 
 // Data is a buffer or an image.
 type Data struct {
@@ -32,6 +28,9 @@ type Data struct {
 	layout layout
 	Extent []int64      // in elements or pixels, with the axis that varies fastest first
 	Unset  *alloc.Block // nil unless it starts with nothing written
+
+	isDeep     bool         // it came from a picture with 16-bit samples, or is like one that did
+	textFormat array.Format // Text or JSON, if it came from such a file
 }
 
 // layout is how one element or pixel lies in memory.
@@ -122,8 +121,8 @@ func (s Scope) allocateData(param *ir.Param, text string, isLike bool) (d *Data,
 	var model *Data
 	if !isLike {
 		d.Extent, err = s.parseExtent(size)
-	} else if model, err = s.Find(size); err == nil {
-		d.Extent = model.Extent
+	} else if model, err = s(size); err == nil {
+		d.Extent, d.isDeep = model.Extent, model.isDeep
 	}
 	if err != nil {
 		return nil, err
@@ -176,12 +175,6 @@ func reversed(sizes []int64) []int64 {
 	return sizes
 }
 
-// slot is where an element keeps a number.
-type slot struct {
-	offset int64
-	array.Type
-}
-
 // slots lists the numbers of one element. What has no type is bytes.
 func (d *Data) slots() []slot {
 	var slots []slot
@@ -206,21 +199,6 @@ func (d *Data) fill(next func(array.Type) uint64) {
 			s.PutBits(element[s.offset:], next(s.Type))
 		}
 	}
-}
-
-func appendSlots(slots []slot, t *ir.DataType, offset int64) []slot {
-	for _, field := range t.Fields {
-		slots = appendSlots(slots, field.Type, offset+field.Offset)
-	}
-	component := ScalarType(t)
-	for i := range int64(t.Length) {
-		if t.Elem != nil {
-			slots = appendSlots(slots, t.Elem, offset+i*t.Elem.Size)
-		} else if component.Kind != array.Record {
-			slots = append(slots, slot{offset + i*component.Size, component})
-		}
-	}
-	return slots
 }
 
 func countingValues() func(array.Type) uint64 {
@@ -326,4 +304,12 @@ func (d *Data) View(param *ir.Param) (*Data, error) {
 // IsLike reports whether two buffers or images have the same size and type of element.
 func (d *Data) IsLike(other *Data) bool {
 	return len(d.Bytes) == len(other.Bytes) && d.layout == other.layout
+}
+
+// describe names the type of a buffer or the format of an image.
+func (d *Data) describe() string {
+	if d.Param.Kind == ir.ParamImage {
+		return "an image of " + d.layout.format.String()
+	}
+	return d.Param.TypeName
 }

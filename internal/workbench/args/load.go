@@ -3,9 +3,11 @@ package args
 // This file makes buffers and images from files.
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
@@ -13,178 +15,129 @@ import (
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
-// dataFile is FILE[:SIZES][:FORMAT].
-type dataFile struct {
-	path   string
-	extent []int64 // nil to take the file's
-	layout layout  // zero to take the file's
-}
-
-func (s Scope) parseDataFile(param *ir.Param, text string) (f dataFile, err error) {
-	f.path = text
+// SplitFile takes FILE[:SIZES][:FORMAT] apart.
+func SplitFile(text string) (path, sizes, format string) {
 	if _, err := os.Stat(text); err == nil {
-		return f, nil // Its name may have colons.
+		return text, "", "" // Its name may have colons.
 	}
-	lastPart := func() (string, bool) {
-		colon := strings.LastIndexByte(f.path, ':')
-		part := f.path[colon+1:]
-		return part, colon > 0 && part != "" && !strings.ContainsAny(part, `/\.`)
-	}
-	if part, ok := lastPart(); ok && part[0] > '9' {
-		if param.Kind != ir.ParamImage {
-			return f, errors.New("only an image has a format")
+	cutLast := func(isWanted func(first byte) bool) string {
+		colon := strings.LastIndexByte(text, ':')
+		part := text[colon+1:]
+		if colon <= 0 || part == "" || strings.ContainsAny(part, `/\.`) || !isWanted(part[0]) {
+			return ""
 		}
-		if f.layout, err = parseImageFormat(part); err != nil {
-			return f, err
-		}
-		f.path = strings.TrimSuffix(f.path, ":"+part)
+		text = text[:colon]
+		return part
 	}
-	if part, ok := lastPart(); ok {
-		f.extent, err = s.parseExtent(part)
-		f.path = strings.TrimSuffix(f.path, ":"+part)
-	}
-	return f, err
+	format = cutLast(func(first byte) bool { return first > '9' })
+	sizes = cutLast(func(byte) bool { return true })
+	return text, sizes, format
 }
 
-// Load reads a file. If there is a model, an image has its format and size unless the text says otherwise.
-func (s Scope) Load(param *ir.Param, text string, model *Data) (*Data, error) {
-	file, err := s.parseDataFile(param, text)
+// Load reads FILE[:SIZES][:FORMAT]. If there is a model, an image has its format and size unless the text has others.
+func (s Scope) Load(param *ir.Param, text string, model *Data) (_ *Data, err error) {
+	path, sizes, imageFormat := SplitFile(text)
+	format, err := array.FormatOf(path)
 	if err != nil {
 		return nil, err
 	}
-	format, err := array.FormatOf(file.path)
-	if err != nil {
-		return nil, err
-	}
-	if model != nil && file.layout.size == 0 && file.extent == nil && format != array.NPY {
-		file.layout, file.extent = model.layout, model.Extent
-	}
-	d := &Data{Param: param, layout: file.layout}
-	if param.Kind == ir.ParamBuffer {
+	d := &Data{Param: param}
+	var extent []int64
+	switch {
+	case param.Kind != ir.ParamImage && imageFormat != "":
+		err = errors.New("only an image has a format")
+	case param.Kind != ir.ParamImage:
 		d.layout = bufferLayout(param.Data)
+	case imageFormat != "":
+		d.layout, err = parseImageFormat(imageFormat)
+	case model != nil && sizes == "" && format != array.NPY:
+		d.layout, extent = model.layout, model.Extent
 	}
-	switch format {
-	case array.NPY:
-		err = s.loadNPY(d, file.path)
-	case array.PNG, array.JPEG:
-		err = s.loadPicture(d, file.path)
-	case array.CSV:
-		err = s.loadCSV(d, file.path)
-	default:
-		err = loadRaw(d, file)
+	if err == nil && sizes != "" {
+		extent, err = s.parseExtent(sizes)
 	}
-	if err == nil && file.extent != nil {
-		err = d.reshape(file.extent)
+	if err == nil {
+		err = d.load(path, format, extent != nil)
+	}
+	if err == nil && extent != nil {
+		err = d.reshape(extent)
 	}
 	if err == nil {
 		err = d.checkImageExtent()
 	}
-	if err != nil && d.Array != nil {
+	if err == nil {
+		return d, nil
+	} else if d.Array != nil {
 		d.Free()
 	}
-	if err != nil {
-		return nil, err
-	}
-	return d, nil
+	return nil, err
 }
 
-func (s Scope) loadNPY(d *Data, path string) (err error) {
-	if d.Array, err = array.LoadNPY(path); err != nil {
-		return err
-	}
-	if d.layout.size == 0 {
-		return d.adoptImageLayout()
-	}
-	isVectorAsRecord := d.layout.channels > 1 && d.Type.Kind == array.Record // as PyOpenCL's vector types are
-	if wanted := d.layout.component; wanted.Kind != array.Record && !isVectorAsRecord && !wanted.Matches(d.Type) {
-		return fmt.Errorf("the array holds %s, but %s needs %s: save it with astype(numpy.%s)",
-			d.Type, DeclaredType(d.Param), wanted, wanted)
-	}
-	d.Extent = d.extentOfShape()
-	if axes := len(d.Shape); d.layout.channels == 3 && axes > 1 && d.Shape[axes-1] == 3 {
-		s.warnf("%s has rows of 3, but an element of %s takes the room of 4: pad the rows, or use vload3", path, d.Param.TypeName)
-	} else if d.Type.Kind == array.Record && d.Param.Data != nil && d.Type.Size != d.layout.size {
-		s.warnf("%s has records of %d bytes, but an element of %s has %d: does its dtype need align=True?",
-			path, d.Type.Size, d.Param.TypeName, d.layout.size)
-	}
-	return nil
-}
-
-// adoptImageLayout gives an image the format of its array. An axis more than the image has is the channels.
-func (d *Data) adoptImageLayout() (err error) {
-	shape, pixel := d.Shape, layout{component: d.Type, channels: 1}
-	if last := len(shape) - 1; last == d.Param.Image.Coordinates() {
-		shape, pixel.channels = shape[:last], shape[last]
-	}
-	d.Extent = reversed(shape)
-	if d.layout, err = pixel.asImage(); err != nil {
-		return fmt.Errorf("%w: convert the array with astype(numpy.float32) or int32, or pad its channels", err)
-	}
-	return nil
-}
-
-// extentOfShape counts the array's axes in the parameter's elements, which may each take several of the array's.
-func (d *Data) extentOfShape() []int64 {
-	extent := reversed(d.Shape)
-	if len(extent) > 0 {
-		switch rowBytes := extent[0] * d.Type.Size; {
-		case rowBytes == d.layout.size && extent[0] > 1 && len(extent) > 1:
-			return extent[1:]
-		case rowBytes%d.layout.size == 0:
-			extent[0] = rowBytes / d.layout.size
-			return extent
+func (d *Data) load(path string, format array.Format, hasExtent bool) (err error) {
+	switch format {
+	case array.NPY:
+		if d.Array, err = array.LoadNPY(path); err != nil {
+			return err
 		}
+		return d.fitArray()
+	case array.PNG, array.JPEG:
+		return d.loadPicture(path)
+	case array.CSV:
+		if d.layout.size == 0 {
+			return fmt.Errorf("a CSV file does not say its format; write %s=@%s:FORMAT, such as :r32f", d.Param.Name, path)
+		}
+		table, err := array.LoadCSV(path, d.holdsIntegers())
+		if err != nil {
+			return err
+		}
+		return d.takeTable(table, path)
 	}
-	return []int64{int64(len(d.Bytes)) / d.layout.size}
-}
-
-func (s Scope) loadPicture(d *Data, path string) error {
-	picture, err := array.LoadPicture(path)
-	if err != nil {
+	if d.Array, err = array.LoadRaw(path); err != nil {
 		return err
 	}
-	if d.layout.size == 0 {
-		if d.layout, err = parseImageFormat(fmt.Sprint("rgba", picture.Depth)); err != nil {
+	if format != array.Raw && d.layout.size > 0 && !d.holdsBytes() {
+		if isEncoded, err := d.decode(path); isEncoded {
 			return err
 		}
 	}
-	if !d.layout.holdsPicture() {
-		return fmt.Errorf("a picture gives grey levels or RGBA as uchar, ushort or float, which does not suit %s: use a .npy file", d.describe())
+	if d.Param.Kind == ir.ParamImage && (!hasExtent || d.layout.size == 0) {
+		return fmt.Errorf("a raw file does not say its size or format; write %s=@%s:WxH:FORMAT, such as :640x480:rgba8",
+			d.Param.Name, path)
 	}
-	if picture.Depth == 16 && d.layout.component.Size == 1 {
-		s.warnf("%s has 16-bit samples, which are scaled down to 8 bits for %s", path, d.describe())
-	}
-	if d.Array, err = picture.Array(d.layout.component, int(d.layout.channels)); err != nil {
-		return err
-	}
-	d.Extent = reversed(d.Shape[:2])
-	return nil
-}
-
-func (l layout) holdsPicture() bool {
-	return l.component.HoldsSamples() && (l.channels == 1 || l.channels == 3 || l.channels == 4)
-}
-
-// describe names the type of a buffer or the format of an image.
-func (d *Data) describe() string {
-	if d.Param.Kind == ir.ParamImage {
-		return "an image of " + d.layout.format.String()
-	}
-	return d.Param.TypeName
-}
-
-func loadRaw(d *Data, file dataFile) (err error) {
-	if d.Param.Kind == ir.ParamImage && (file.extent == nil || d.layout.size == 0) {
-		return fmt.Errorf("a raw file does not say its size or format; write %s=@%s:WxH:FORMAT, such as :640x480:rgba8", d.Param.Name, file.path)
-	}
-	if d.Array, err = array.LoadRaw(file.path); err != nil {
-		return err
-	}
-	d.Extent = []int64{int64(len(d.Bytes)) / d.layout.size}
-	if int64(len(d.Bytes))%d.layout.size == 0 {
+	d.Extent = []int64{d.Len()}
+	if len(d.whole()) == len(d.Bytes) {
 		d.Type, d.Shape = d.layout.arrayOf(d.Extent)
 	}
 	return nil
+}
+
+// holdsBytes reports whether an element is made of single bytes, so that any file could be meant as it is.
+func (d *Data) holdsBytes() bool {
+	return !slices.ContainsFunc(d.slots(), func(s slot) bool { return s.Size > 1 })
+}
+
+// decode replaces the bytes of a file whose name does not tell its format, if they are not raw numbers.
+func (d *Data) decode(path string) (isEncoded bool, err error) {
+	switch name := array.Recognise(d.Bytes); {
+	case array.IsNPY(d.Bytes):
+		var a *array.Array
+		if a, err = array.ReadNPY(bytes.NewReader(d.Bytes), int64(len(d.Bytes))); err == nil {
+			d.replace(a)
+			return true, d.fitArray()
+		}
+	case array.IsNumericText(d.Bytes):
+		var table *array.Table
+		if table, err = array.ParseText(d.Bytes, d.holdsIntegers()); err == nil {
+			d.replace(nil)
+			d.textFormat = map[bool]array.Format{false: array.Text, true: array.JSON}[table.Shape != nil]
+			return true, d.takeTable(table, path)
+		}
+	case name != "":
+		err = fmt.Errorf("it is %s", name)
+	default:
+		return false, nil
+	}
+	return true, fmt.Errorf("cannot read %s: %w (a file named .bin gives its bytes as they are)", path, err)
 }
 
 // reshape gives the data another extent with as many elements.

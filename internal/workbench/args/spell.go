@@ -14,7 +14,7 @@ import (
 // SpellValue gives the text of an argument that has exactly these bytes, padding aside.
 func SpellValue(t *ir.DataType, value []byte) string {
 	text, again := spellParts(t, value), make([]byte, t.Size)
-	isExact := Scope{}.Value(again, t, text) == nil
+	isExact := Scope(nil).Value(again, t, text) == nil
 	for _, s := range appendSlots(nil, t, 0) {
 		isExact = isExact && bytes.Equal(again[s.offset:][:s.Size], value[s.offset:][:s.Size])
 	}

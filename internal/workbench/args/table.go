@@ -1,6 +1,6 @@
 package args
 
-// This file makes buffers and images from numbers in text: CSV files, and lists in braces.
+// This file makes buffers and images from numbers as text: tables in files, and lists in braces.
 
 import (
 	"errors"
@@ -15,77 +15,94 @@ import (
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
-func (s Scope) loadCSV(d *Data, path string) error {
-	if d.layout.size == 0 {
-		return fmt.Errorf("a CSV file does not say its format; write %s=@%s:FORMAT, such as :r32f", d.Param.Name, path)
-	}
-	slots := d.slots()
-	table, err := array.LoadCSV(path, !slices.ContainsFunc(slots, func(s slot) bool { return s.Kind == array.Float }))
+func (d *Data) holdsIntegers() bool {
+	return !slices.ContainsFunc(d.slots(), func(s slot) bool { return s.Kind == array.Float })
+}
+
+// takeTable allocates the data, and fills it from the table of the file at path.
+func (d *Data) takeTable(table *array.Table, path string) error {
+	slots, err := d.columnSlots(table)
 	if err != nil {
 		return err
 	}
-	for _, doubt := range table.Doubts {
-		s.warnf("%s: %s", path, doubt)
-	}
-	if table.Columns%len(slots) != 0 && (table.Columns > 1 || len(table.Cells)%len(slots) != 0) {
-		return fmt.Errorf("its rows have %s, but an element of %s has %d", words.Counted(table.Columns, "number"), d.describe(), len(slots))
-	}
-	if table.Columns == len(slots) {
-		slots = inHeaderOrder(slots, partNames(d.Param.Data), table.Header)
-	}
-	d.Extent = []int64{int64(len(table.Cells) / len(slots))}
-	if width := table.Columns / len(slots); width > 1 && len(table.Lines) > 1 {
+	each := len(slots)
+	d.Extent = []int64{int64(len(table.Cells) / each)}
+	if len(table.Shape) > 1 && !table.IsKeyed {
+		d.Extent = extentOf(table.Shape, 1, int64(each))
+	} else if width := table.Columns / each; width > 1 && len(table.Lines) > 1 {
 		d.Extent = []int64{int64(width), int64(len(table.Lines))}
 	}
 	if err := d.allocate(); err != nil {
 		return err
 	}
-	typeNames := make([]string, len(slots))
-	for i, s := range slots {
-		typeNames[i] = s.String()
+	typeNames := make([]string, each)
+	for i := range typeNames {
+		typeNames[i] = slots[i].String()
 	}
 	for i, cell := range table.Cells {
-		at := slots[i%len(slots)]
-		bits, err := s.parseScalar(at.Type, typeNames[i%len(slots)], asWhole(cell, at.Type))
+		s := slots[i%each]
+		if s.Size == 0 {
+			continue
+		}
+		bits, err := parseRounded(s.Type, typeNames[i%each], asWhole(cell, s.Type))
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", path, table.Lines[i/table.Columns], err)
 		}
-		at.PutBits(d.Bytes[int64(i/len(slots))*d.layout.size+at.offset:], bits)
+		s.PutBits(d.Bytes[int64(i/each)*d.layout.size+s.offset:], bits)
 	}
 	return nil
 }
 
-// partNames lists a struct's fields or a short vector's components. t may be nil.
-func partNames(t *ir.DataType) (names []string) {
-	switch {
-	case t == nil:
-	case t.Fields != nil:
-		for _, field := range t.Fields {
-			names = append(names, field.Name)
+// columnSlots gives the slots that an element's cells fill, in turn.
+func (d *Data) columnSlots(table *array.Table) ([]slot, error) {
+	slots, t := d.slots(), d.Param.Data
+	switch hasNames := t != nil && len(slots) > 1; {
+	case table.IsKeyed && !hasNames:
+		return nil, fmt.Errorf("it has several keys, and %s takes only arrays of numbers", d.describe())
+	case table.IsKeyed:
+		return slotsByName(t, table.Headers[0].Titles)
+	case hasNames && table.Columns > 1:
+		if named, err := slotsByHeader(t, table); named != nil || err != nil {
+			return named, err
 		}
-	case t.Length <= 4:
-		names = []string{"x", "y", "z", "w"}[:t.Length]
 	}
-	return names
+	if table.Columns%len(slots) != 0 && (table.Columns > 1 || len(table.Cells)%len(slots) != 0) {
+		return nil, fmt.Errorf("its rows have %s, but an element of %s has %d",
+			words.Counted(table.Columns, "number"), d.describe(), len(slots))
+	}
+	return slots, nil
 }
 
-// inHeaderOrder reorders slots, if a header has just their names.
-func inHeaderOrder(slots []slot, names, header []string) []slot {
-	if len(names) != len(slots) || len(header) != len(slots) {
-		return slots
-	}
-	ordered, taken := make([]slot, len(slots)), map[int]bool{}
-	for column, title := range header {
-		i := slices.Index(names, title)
-		if i < 0 {
-			i = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, title) })
+// slotsByHeader returns nil if the columns are to be taken in order.
+func slotsByHeader(t *ir.DataType, table *array.Table) (_ []slot, failure error) {
+	parts := partsOf(t)
+	for _, h := range slices.Backward(table.Headers) {
+		titles, isHeader := h.Titles, !h.IsComment && len(h.Titles) == table.Columns
+		if !isHeader { // numpy.savetxt writes a header as a comment, with any separator.
+			titles = strings.FieldsFunc(strings.Join(titles, " "), func(r rune) bool { return strings.ContainsRune("#,; \t", r) })
+			titles = slices.DeleteFunc(titles, array.Unit.MatchString)
+			if len(titles) != table.Columns && len(h.Titles) > 1 {
+				titles = h.Titles
+			}
 		}
-		if i < 0 || taken[i] {
-			return slots
+		namesAny := slices.ContainsFunc(findParts(parts, titles), func(i int) bool { return i >= 0 })
+		var slots []slot
+		var err error
+		switch {
+		case len(titles) == table.Columns && (isHeader || namesAny):
+			if slots, err = slotsByName(t, titles); err == nil {
+				return slots, nil
+			}
+			_, err = slotsByTitle(t, titles)
+		case namesAny && !h.IsComment && len(h.Titles) > 1:
+			err = fmt.Errorf("it has %s for %d columns", words.Counted(len(titles), "title"), table.Columns)
 		}
-		ordered[column], taken[i] = slots[i], true
+		if err != nil {
+			failure = fmt.Errorf("the header on line %d does not suit: %w: name the columns as the fields, "+
+				"or remove the header to take them in order", h.Line, err)
+		}
 	}
-	return ordered
+	return nil, failure
 }
 
 // asWhole lets 3.0 and 1e3 stand for integers, as numpy.savetxt writes them.

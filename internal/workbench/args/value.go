@@ -117,13 +117,28 @@ func (s Scope) parseFields(to []byte, t *ir.DataType, items []string) error {
 
 // parseScalar gives the bits of a number, or of another argument's size.
 func (s Scope) parseScalar(t array.Type, typeName, text string) (uint64, error) {
-	if isReference(text) && s.Find != nil {
+	if isReference(text) && s != nil {
 		count, err := s.Count(text)
 		if err != nil {
 			return 0, err
 		}
 		text = strconv.FormatUint(count, 10)
 	}
+	return ParseNumber(t, typeName, text)
+}
+
+// ParseNumber gives the bits of a number that a user has written. One that would become infinite or zero does not fit.
+func ParseNumber(t array.Type, typeName, text string) (uint64, error) {
+	bits, err := parseRounded(t, typeName, text)
+	digits, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(text), "p", "e"), "e")
+	if err == nil && t.Kind == array.Float && bits<<(65-8*t.Size) == 0 && strings.ContainsAny(digits, "123456789") {
+		return 0, fmt.Errorf("%s is too small for %s, which would make it 0", text, typeName)
+	}
+	return bits, err
+}
+
+// parseRounded lets a float that is too small round to zero, as those in the tail of a table's curve do.
+func parseRounded(t array.Type, typeName, text string) (uint64, error) {
 	switch t.Kind {
 	case array.Record:
 		return 0, errors.New("it has a type that cannot be written as text")
@@ -189,7 +204,7 @@ func (s Scope) Count(text string) (uint64, error) {
 		return count, nil
 	}
 	name, property, _ := strings.Cut(text, ".")
-	d, err := s.Find(name)
+	d, err := s(name)
 	if err != nil {
 		return 0, err
 	}
@@ -208,8 +223,4 @@ func (s Scope) LocalBytes(text string) (int64, error) {
 		err = fmt.Errorf("local memory has from 1 to %d bytes", launch.MaxLocalBytes)
 	}
 	return int64(bytes), err
-}
-
-func (s Scope) warnf(format string, args ...any) {
-	fmt.Fprintf(s.Messages, "kiln: warning: "+format+"\n", args...)
 }

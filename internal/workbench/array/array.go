@@ -1,4 +1,4 @@
-// Package array reads and writes the data that kernels work on: NumPy's .npy files, pictures, CSV tables and raw bytes.
+// Package array reads and writes the data that kernels work on: NumPy's .npy files, pictures, tables as text and raw bytes.
 //
 // Whatever the file held, an Array is little-endian with its last axis varying fastest, in memory that a kernel
 // can use as it is.
@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
@@ -57,7 +58,17 @@ type Array struct {
 	Type  Type
 	Shape []int64 // the slowest axis first, as in NumPy
 
-	fields string // a Record's fields as its file described them, so that they can be written back
+	Fields []Field // of a Record, if its file names them
+	Descr  string  // those fields as a .npy header lists them, so that they can be written back
+}
+
+// Field is one number of a record. A byte of a string has the type Record.
+type Field struct {
+	Name   string // as in C: "pos.x" or "taps[2]"
+	Offset int64
+	Type
+
+	isBigEndian bool
 }
 
 // New returns an array of zeros.
@@ -95,12 +106,5 @@ func FormatShape(shape []int64) string {
 	if len(shape) == 1 {
 		return fmt.Sprintf("(%d,)", shape[0])
 	}
-	text := "("
-	for i, length := range shape {
-		if i > 0 {
-			text += ", "
-		}
-		text += fmt.Sprint(length)
-	}
-	return text + ")"
+	return "(" + words.Join(shape, ", ") + ")"
 }

@@ -8,110 +8,40 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/kiln/kiln/internal/source"
 )
 
-// MaxCSVBytes is the size of the largest CSV file that is read.
-const MaxCSVBytes = 32 << 20
-
-const maxDoubts = 3
-
-// Table is the numbers of a CSV file.
-type Table struct {
-	Cells   []string // row after row, each as strconv.ParseFloat takes it
-	Columns int
-	Lines   []int32  // of each row
-	Header  []string // the last row of it, if any
-	Doubts  []string // about rows that may have been meant otherwise
-}
-
-// LoadCSV reads the CSV file at path. wantsWhole says that its numbers are known to have no fractions.
-func LoadCSV(path string, wantsWhole bool) (*Table, error) {
-	return load(path, func(r io.Reader, _ int64) (*Table, error) {
-		raw, err := readAtMost(r, MaxCSVBytes)
-		if err != nil {
-			return nil, fmt.Errorf("%w for a CSV file: use .npy", err)
-		}
-		return ParseCSV(raw, wantsWhole)
-	})
-}
-
-// ParseCSV reads a table. Rows with no number that come before the first with one are its header.
+// ParseCSV reads a table. Rows with no number that come before the first with one are its headers.
 func ParseCSV(raw []byte, wantsWhole bool) (*Table, error) {
-	text := source.NewFile("", raw).Text
+	return parseCSV(source.NewFile("", raw).Text, wantsWhole)
+}
+
+func parseCSV(text string, wantsWhole bool) (*Table, error) {
 	if strings.ContainsRune(text, 0) {
-		return nil, wrongFormat(raw, "text")
+		return nil, wrongFormat([]byte(text), "text in UTF-8, or in UTF-16 with a byte-order mark")
 	}
 	text, separator, isStated := findSeparator(text)
-	// Growing these would take several times the memory.
-	rows := strings.Count(text, "\n")
-	t := &Table{Cells: make([]string, 0, min(rows+strings.Count(text, string(separator)), len(text)/2+1)), Lines: make([]int32, 0, rows)}
-	header, err := t.readRows(text, separator)
-	switch {
-	case err != nil:
+	t, err := readRows(text, separator)
+	if err != nil {
 		return nil, err
-	case len(t.Cells) == 0:
-		return nil, errors.New("it holds no numbers")
-	case len(header) == t.Columns && header[0] == "":
-		return nil, errors.New("its first column has no name, so it looks like row numbers: save it without them (index=False)")
-	case len(header) > t.Columns && separator != ' ':
-		return nil, fmt.Errorf("its header names %d columns, but its rows have %d: fill or remove the empty ones", len(header), t.Columns)
-	case separator == ',' && !isStated && !wantsWhole && len(header) != 2 && t.Columns == 2 && t.looksLikeFractions():
-		if len(header) == 1 {
-			return ParseCSV([]byte("sep=;\n"+text), false)
+	}
+	titles := t.lastHeader().Titles
+	if separator == ',' && !isStated && !wantsWhole && len(titles) != 2 && t.Columns == 2 && t.looksLikeFractions() {
+		if len(titles) == 1 {
+			return parseCSV("sep=;\n"+text, false)
 		}
-		return nil, fmt.Errorf(`line %d, "%s,%s", may be two numbers or one with a decimal comma: add a first line "sep=," for two or "sep=;" for one`,
-			t.Lines[0], t.Cells[0], t.Cells[1])
+		return nil, fmt.Errorf(`line %d, "%s,%s", may be two numbers or one with a decimal comma: `+
+			`add a first line "sep=," for two or "sep=;" for one`, t.Lines[0], t.Cells[0], t.Cells[1])
 	}
-	if t.Header = header; header == nil && t.beginsWithColumnNumbers() {
-		t.doubtf("line %d is read as data, but looks like column numbers: if it is, save it without them (header=False)", t.Lines[0])
-	}
-	if at := strings.Index("\n"+text, "\n\"\"\n"); at >= 0 && t.Columns == 1 {
-		t.doubtf("line %d has an empty cell, which is passed over", 1+strings.Count(text[:at], "\n"))
+	if err := t.checkHeaders(separator); err != nil {
+		return nil, err
 	}
 	return t, t.settleCommas(separator == ';')
-}
-
-func (t *Table) doubtf(format string, args ...any) {
-	if len(t.Doubts) < maxDoubts {
-		t.Doubts = append(t.Doubts, fmt.Sprintf(format, args...))
-	}
-}
-
-// mayBeNumber tells "1.5 V" or "about 2" from a name such as "x1".
-func mayBeNumber(cell string) bool {
-	return slices.ContainsFunc(strings.Fields(cell), func(word string) bool {
-		digit := strings.IndexFunc(word, unicode.IsDigit)
-		return digit >= 0 && !strings.ContainsFunc(word[:digit], unicode.IsLetter)
-	})
-}
-
-// beginsWithColumnNumbers recognises the header that pandas gives a table of floats with no names.
-func (t *Table) beginsWithColumnNumbers() bool {
-	for i, cell := range t.Cells[:t.Columns] {
-		if cell != strconv.Itoa(i) {
-			return false
-		}
-	}
-	rest := t.Cells[t.Columns:]
-	return len(rest) > 0 && !slices.ContainsFunc(rest, func(cell string) bool { return strings.Trim(cell, "-0123456789") == "" })
-}
-
-func (t *Table) looksLikeFractions() bool {
-	for i, cell := range t.Cells {
-		if i%2 == 0 {
-			cell = strings.TrimPrefix(cell, "-")
-		}
-		if strings.Trim(cell, "0123456789") != "" {
-			return false
-		}
-	}
-	return true
 }
 
 // findSeparator obeys Excel's "sep=" line, and otherwise goes by the last row, which no title can be.
@@ -122,13 +52,15 @@ func findSeparator(text string) (rest string, separator rune, isStated bool) {
 	var last string
 	for before := text; before != "" && last == ""; {
 		start := strings.LastIndexByte(before[:len(before)-1], '\n') + 1
-		if line := before[start:]; strings.ContainsAny(line, "0123456789") && line[0] != '#' {
-			last = strings.TrimSpace(line)
+		if line := strings.TrimSpace(before[start:]); strings.Trim(line, `;|,"`+"\t ") != "" && line[0] != '#' {
+			last = line
 		}
 		before = before[:start]
 	}
-	if i := slices.IndexFunc([]rune(";\t|, "), func(r rune) bool { return strings.ContainsRune(last, r) }); i >= 0 {
-		return text, []rune(";\t|, ")[i], false
+	for _, separator := range ";\t|, " {
+		if strings.ContainsRune(last, separator) {
+			return text, separator, false
+		}
 	}
 	if strings.Contains(text, ",") { // One column, in which only some numbers have a fraction.
 		return text, ';', false
@@ -136,38 +68,97 @@ func findSeparator(text string) (rest string, separator rune, isStated bool) {
 	return text, ',', false
 }
 
-func (t *Table) readRows(text string, separator rune) (header []string, err error) {
+func readRows(text string, separator rune) (*Table, error) {
+	rows := strings.Count(text, "\n")
+	cells := min(rows+strings.Count(text, string(separator)), len(text)/2+1)
+	t := &Table{Cells: make([]string, 0, cells), Lines: make([]int32, 0, rows)} // Growing would take more memory.
 	reader := csv.NewReader(strings.NewReader(text))
 	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = separator, -1, true
 	reader.TrimLeadingSpace, reader.ReuseRecord = separator != '\t', true
 	for {
 		row, err := reader.Read()
 		if err == io.EOF {
-			return header, nil
+			break
 		} else if err != nil {
 			return nil, err
 		}
-		for i, cell := range row {
-			row[i] = strings.ReplaceAll(strings.TrimFunc(cell, unicode.IsSpace), "−", "-")
-		}
-		for len(row) > 0 && row[len(row)-1] == "" {
-			row = row[:len(row)-1]
-		}
-		if line, _ := reader.FieldPos(0); len(row) == 0 || row[0] == "#" || strings.HasPrefix(row[0], "# ") {
-			continue
-		} else if len(t.Cells) == 0 && !slices.ContainsFunc(row, isNumber) && !slices.ContainsFunc(row, isFailedCell) {
-			if header = slices.Clone(row); slices.ContainsFunc(row, mayBeNumber) {
-				t.doubtf("line %d, %.40q, is passed over as a header, since it is not a plain number", line, strings.Join(row, string(separator)))
-			}
-		} else if err := t.addRow(row, line); err != nil {
+		line, _ := reader.FieldPos(0)
+		if err := t.addRow(row, line); err != nil {
 			return nil, err
 		}
 	}
+	if len(t.Cells) == 0 {
+		return nil, errNoNumbers
+	}
+	// This is how pandas writes a missing value that is alone in its row.
+	if at := strings.Index("\n"+text, "\n\"\"\n"); at >= 0 && t.Columns == 1 {
+		return nil, notNumber("", 1+strings.Count(text[:at], "\n"), 0)
+	}
+	return t, nil
 }
 
-// isFailedCell recognises what a spreadsheet writes in place of a number, which is neither a header nor a comment.
-func isFailedCell(cell string) bool {
-	return slices.Contains([]string{"#N/A", "N/A", "NA", "#NAME?"}, strings.ToUpper(cell)) || strings.HasPrefix(cell, "#") && strings.HasSuffix(cell, "!")
+func (t *Table) addRow(row []string, line int) error {
+	for i, cell := range row {
+		row[i] = tidyCell(cell)
+	}
+	for len(row) > 0 && row[len(row)-1] == "" {
+		row = row[:len(row)-1]
+	}
+	if len(row) == 0 {
+		return nil
+	}
+	isComment := row[0] == "#" || strings.HasPrefix(row[0], "# ")
+	if len(t.Cells) == 0 && (isComment || !slices.ContainsFunc(row, isNumber) && !all(row, standsForValue.MatchString)) {
+		t.Headers = append(t.Headers, Header{line, slices.Clone(row), isComment})
+		return nil
+	} else if isComment {
+		return nil
+	}
+	if i := slices.IndexFunc(row, func(cell string) bool { return !isNumber(cell) }); i >= 0 {
+		return notNumber(row[i], line, i)
+	}
+	if len(t.Cells) == 0 {
+		t.Columns = len(row)
+	} else if len(row) != t.Columns {
+		return fmt.Errorf("the rows differ in length: line %d has %d, and line %d has %d",
+			t.Lines[0], t.Columns, line, len(row))
+	}
+	t.Cells, t.Lines = append(t.Cells, row...), append(t.Lines, int32(line))
+	return nil
+}
+
+func notNumber(cell string, line, column int) error {
+	err := fmt.Errorf("line %d has %.40q in column %d, which is not a number", line, cell, column+1)
+	if standsForValue.MatchString(cell) {
+		return fmt.Errorf("%w: write one, or nan for a float that is missing", err)
+	}
+	return err
+}
+
+// tidyCell makes TRUE and FALSE numbers, as they are in a .npy file.
+func tidyCell(cell string) string {
+	switch cell = strings.TrimSpace(cell); {
+	case strings.EqualFold(cell, "true"):
+		return "1"
+	case strings.EqualFold(cell, "false"):
+		return "0"
+	}
+	return strings.ReplaceAll(cell, "−", "-")
+}
+
+var (
+	// standsForValue matches what programs and people write in place of a number, which is therefore no title.
+	standsForValue = regexp.MustCompile(`(?i)^([^\pL\pN]*|#.*[!?]|\\N|[-+#<(]?` +
+		`(n[./]? ?[ad]\.?|nat|nan|null|none|nil|missing|unknown|undefined|empty|blank|err(or)?|yes|no|on|off)[>)]?)$`)
+	// resemblesNumber matches "1.5 V", "$3" and "about 1.5", but not "x1" or "Sensor 2".
+	resemblesNumber = regexp.MustCompile(`^\PL*\pN|\s\d+[.,]\d+(\s|$)`)
+	// Unit matches a title such as "(m)" or "[kg]".
+	Unit        = regexp.MustCompile(`^(\(.*\)|\[.*\])$`)
+	hexadecimal = regexp.MustCompile(`^[-+]?0[xX][[:xdigit:]]+$`)
+)
+
+func all(cells []string, holds func(string) bool) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return !holds(cell) })
 }
 
 func isNumber(cell string) bool {
@@ -176,21 +167,69 @@ func isNumber(cell string) bool {
 		cell = withoutMarks(before) + "." + withoutMarks(after)
 	}
 	_, err := strconv.ParseFloat(cell, 64)
-	return !errors.Is(err, strconv.ErrSyntax)
+	return !errors.Is(err, strconv.ErrSyntax) || hexadecimal.MatchString(cell)
 }
 
-func (t *Table) addRow(row []string, line int) error {
-	if len(t.Cells) == 0 {
-		t.Columns = len(row)
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
+func isWhole(cell string) bool { return isDigits(strings.TrimPrefix(cell, "-")) }
+
+// lastHeader passes over comments. It is the zero Header if there is no other.
+func (t *Table) lastHeader() Header {
+	for _, h := range slices.Backward(t.Headers) {
+		if !h.IsComment {
+			return h
+		}
 	}
-	if i := slices.IndexFunc(row, func(cell string) bool { return !isNumber(cell) }); i >= 0 {
-		return fmt.Errorf("line %d has %.40q in column %d, which is not a number", line, row[i], i+1)
+	return Header{}
+}
+
+// checkHeaders refuses a header that may be data, and data that may be a header.
+func (t *Table) checkHeaders(separator rune) error {
+	last, above := t.lastHeader(), Header{Line: -1}
+	for _, h := range t.Headers {
+		if h.IsComment || len(h.Titles) != t.Columns {
+			continue
+		}
+		// Names may have a title above them, with a blank row between, or units below them.
+		isSecond := h.Line == above.Line+1 && !all(h.Titles, Unit.MatchString)
+		if isSecond || all(h.Titles, resemblesNumber.MatchString) {
+			return fmt.Errorf(`line %d has %.40q, which may be a header or a value: write plain numbers there, `+
+				`or begin the line with "# "`, h.Line, h.Titles[0])
+		}
+		above = h
 	}
-	if len(row) != t.Columns {
-		return fmt.Errorf("the rows differ in length: line %d has %d, and line %d has %d", t.Lines[0], t.Columns, line, len(row))
+	switch {
+	case len(last.Titles) == t.Columns && last.Titles[0] == "":
+		return errors.New("its first column has no name, so it looks like row numbers: save it without them (index=False)")
+	case len(last.Titles) > t.Columns && separator != ' ':
+		return fmt.Errorf("its header names %d columns, but its rows have %d: fill or remove the empty ones",
+			len(last.Titles), t.Columns)
+	case last.Titles == nil && t.beginsWithColumnNumbers():
+		return fmt.Errorf("line %d may be data, or the column numbers that pandas writes: write its 0 as 0.0, "+
+			"or save the table without them (header=False)", t.Lines[0])
 	}
-	t.Cells, t.Lines = append(t.Cells, row...), append(t.Lines, int32(line))
 	return nil
+}
+
+// beginsWithColumnNumbers recognises the header that pandas gives a table of floats with no names.
+func (t *Table) beginsWithColumnNumbers() bool {
+	for i, cell := range t.Cells[:t.Columns] {
+		if cell != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return len(t.Lines) > 1 && !slices.ContainsFunc(t.Cells[t.Columns:], isWhole)
+}
+
+// looksLikeFractions reports whether each row of two could be one number with a decimal comma.
+func (t *Table) looksLikeFractions() bool {
+	for row := range slices.Chunk(t.Cells, 2) {
+		if !isWhole(row[0]) || !isDigits(row[1]) {
+			return false
+		}
+	}
+	return true
 }
 
 // settleCommas turns decimal commas into points, if something shows that they do not part thousands.
@@ -208,8 +247,8 @@ func (t *Table) settleCommas(areDecimal bool) error {
 		t.Cells[i] = strings.Replace(cell, ",", ".", 1)
 	}
 	if isMixed || !areDecimal {
-		return fmt.Errorf("line %d has %.40q, and a comma or point in this file may part thousands: save it with plain numbers, such as 1234.5",
-			t.Lines[first/t.Columns], example)
+		return fmt.Errorf("line %d has %.40q, and a comma or point in this file may part thousands: "+
+			"save it with plain numbers, such as 1234.5", t.Lines[first/t.Columns], example)
 	}
 	return nil
 }

@@ -1,8 +1,6 @@
 package array
 
 import (
-	"errors"
-	"strconv"
 	"strings"
 	"testing"
 )
@@ -25,36 +23,56 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
-func TestCSVThatIsWrongOrAmbiguous(t *testing.T) {
+func TestTextThatIsWrongOrAmbiguous(t *testing.T) {
 	for text, want := range map[string]string{
-		"1,5\n2,25\n": "may be two numbers or one", `"1,234",5`: "may part thousands", "1.234,5;2\n": "may part thousands",
-		"1,2,3\n4,5\n": "line 1 has 3, and line 2 has 2", "1,2\n3,N/A\n": `line 2 has "N/A" in column 2`, "1,,3": `"" in column 2`,
-		"1.5,2\n#DIV/0!,3\n": `line 2 has "#DIV/0!"`, "#N/A\n1\n": `line 1 has "#N/A"`, "x,y,z\n1.5,2,\n": "names 3 columns",
-		"1;2\n,-4;3\n": `line 2 has ",-4"`, "a,b\n": "no numbers", ",a,b\n0,1,2\n": "row numbers", "PK\x03\x04\x00\x00x": "zip archive",
+		"1,5\n2,25\n":             "may be two numbers or one",
+		`"1,234",5`:               "may part thousands",
+		"1.234,5;2\n":             "may part thousands",
+		"1,2,3\n4,5\n":            "line 1 has 3, and line 2 has 2",
+		"1,,3":                    `"" in column 2`,
+		"1;2\n,-4;3\n":            `line 2 has ",-4"`,
+		"a,b\n":                   "no numbers",
+		"x,y,z\n1.5,2,\n":         "names 3 columns",
+		",a,b\n0,1,2\n":           "row numbers",
+		"0,1,2\n0.5,1.0,2.0\n":    "the column numbers that pandas writes",
+		"PK\x03\x04\x00\x00x":     "zip archive",
+		"1\x00\n\x002\x00":        "UTF-16 with a byte-order mark",
+		"1\n\"\"\n2\n":            `line 2 has ""`,
+		"1,2\n3,N/A\n":            `line 2 has "N/A" in column 2`,
+		"1.5,2\n#DIV/0!,3\n":      `line 2 has "#DIV/0!"`,
+		"#N/A\n1\n":               `line 1 has "#N/A"`,
+		"None\n1\n":               `line 1 has "None"`,
+		"-\n1\n":                  `line 1 has "-"`,
+		"value\nNULL\n2\n":        `line 2 has "NULL"`,
+		"value\n\n<NA>\n2\n":      `line 3 has "<NA>"`,
+		"a,b\n,n.a.\n1.5,2\n":     `line 2 has ""`,
+		"a,b\n1.5,2\nNULL,NULL\n": `line 3 has "NULL" in column 1`,
+		"value\noffline\n2\n":     `line 2 has "offline", which may be a header or a value`,
+		"about 1.5\n2\n":          `line 1 has "about 1.5"`,
+		"１.５\n2\n":                "line 1",
+		"$1,5%\n2.5,3\n":          `line 1 has "$1"`,
+		"[1,\n2,\nnull]":          "row 3, on line 3, has null",
+		"[[1,2],[3]]":             "row 2, on line 1, differs from the first",
+		"[[[1,2],[3]]]":           "its arrays differ in length",
+		`[{"a":1},{"b":2}]`:       "differs from the first",
+		`["one"]`:                 `"one", which is not a number`,
+		"[1,2":                    "cut short",
+		"[1]\n[2]":                "line 2 has more",
+		"[1,\n2 3]":               "is not that from line 2 on",
+		"[]":                      "no numbers",
 	} {
-		if _, err := ParseCSV([]byte(text), false); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ParseText([]byte(text), false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
 }
 
-func TestCSVRowsThatMayBeMeantOtherwise(t *testing.T) {
-	for text, want := range map[string]string{
-		"about 1.5\n2\n": `line 1, "about 1.5", is passed over`, "１.５\n2\n": "line 1", "(1.5)\n2\n": "line 1", "x1,x2\n1.5,2\n": "",
-		"0,1,2\n0.5,1.0,2.0\n": "looks like column numbers", "0,1,2\n0.5,1,2\n": "", "1\n\"\"\n2\n": "line 2 has an empty cell",
-	} {
-		table, err := ParseCSV([]byte(text), false)
-		if err != nil || (len(table.Doubts) == 0) != (want == "") || !strings.Contains(strings.Join(table.Doubts, ""), want) {
-			t.Errorf("%q gives %v, %v, want %q", text, table, err, want)
-		}
-	}
-}
-
-func FuzzCSV(f *testing.F) {
+func FuzzText(f *testing.F) {
+	f.Add([]byte(`[{"a": [1, "nan"], "b": true}]`), false)
 	f.Add([]byte("sep=;\nx;y\n1,5;2\n\"-3\";4e1\n"), false)
 	f.Add([]byte("1,2\n3,4\n"), true)
 	f.Fuzz(func(t *testing.T, raw []byte, wantsWhole bool) {
-		table, err := ParseCSV(raw, wantsWhole)
+		table, err := ParseText(raw, wantsWhole)
 		if err != nil {
 			return
 		}
@@ -62,8 +80,8 @@ func FuzzCSV(f *testing.F) {
 			t.Fatalf("%v is not a rectangle", table)
 		}
 		for _, cell := range table.Cells {
-			if _, err := strconv.ParseFloat(cell, 64); errors.Is(err, strconv.ErrSyntax) {
-				t.Fatal(err)
+			if !isNumber(cell) || strings.Contains(cell, ",") {
+				t.Fatalf("%q is not a number", cell)
 			}
 		}
 	})

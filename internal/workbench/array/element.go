@@ -76,3 +76,38 @@ func (t Type) Spell(from []byte) string {
 	}
 	return strconv.FormatUint(t.Bits(from), 10)
 }
+
+// Convert stores the element at from, which has another type, at to. It reports whether the value stayed the same.
+func (t Type) Convert(to []byte, other Type, from []byte) (isExact bool) {
+	switch {
+	case t == other || other.Kind == Record:
+		copy(to[:t.Size], from[:other.Size])
+		return t.Size == other.Size
+	case t.Kind == Float:
+		x := other.Number(from)
+		t.PutBits(to, t.FloatBits(x))
+		if other.Kind == Float {
+			return t.Float(to) == x || math.IsNaN(x)
+		}
+		var back [8]byte // x itself is rounded if the integer is large
+		return other.Convert(back[:], t, to) && other.Bits(back[:]) == other.Bits(from)
+	case other.Kind != Float:
+		return t.putInteger(to, other.Bits(from), other.IsNegative(from))
+	}
+	switch x := other.Float(from); {
+	case x != math.Trunc(x) || x < -1<<63 || x >= 1<<64:
+		return false
+	case x < 0:
+		return t.putInteger(to, uint64(int64(x)), true)
+	default:
+		return t.putInteger(to, uint64(x), false)
+	}
+}
+
+func (t Type) putInteger(to []byte, bits uint64, isNegative bool) (fits bool) {
+	t.PutBits(to, bits)
+	return t.Bits(to) == bits && t.IsNegative(to) == isNegative
+}
+
+// IsNegative reports whether the element that begins at from is an integer below zero.
+func (t Type) IsNegative(from []byte) bool { return t.Kind == Int && from[t.Size-1] >= 0x80 }

@@ -19,7 +19,10 @@ type Format uint8
 
 // The formats.
 const (
-	Raw Format = iota
+	Other Format = iota // what the file holds decides
+	Raw
+	Text
+	JSON
 	NPY
 	PNG
 	JPEG
@@ -38,27 +41,49 @@ func FormatOf(path string) (Format, error) {
 		return JPEG, nil
 	case ".csv", ".tsv":
 		return CSV, nil
+	case ".bin", ".raw":
+		return Raw, nil
+	case ".txt":
+		return Text, nil
+	case ".json":
+		return JSON, nil
 	case ".gif", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm":
-		return Raw, fmt.Errorf("kiln does not know %s pictures: use .png, or .bin for bytes as they are", extension)
+		return Other, fmt.Errorf("kiln does not know %s pictures: use .png, or .bin for bytes as they are", extension)
 	case ".npz", ".xlsx", ".xls", ".mat", ".h5":
-		return Raw, fmt.Errorf("kiln does not know %s files: use .npy, or .bin for bytes as they are", extension)
+		return Other, fmt.Errorf("kiln does not know %s files: use .npy, or .bin for bytes as they are", extension)
 	}
-	return Raw, nil
+	return Other, nil
 }
+
+// signatures are how the files of other formats begin. Each is long enough to be rare at the start of raw numbers.
+var signatures = [...]struct{ magic, name string }{
+	{npyMagic, "a .npy file"}, {pngMagic, "a PNG picture"}, {"\xff\xd8\xff\xe0", "a JPEG picture"},
+	{"\xff\xd8\xff\xe1", "a JPEG picture"}, {"\xff\xd8\xff\xdb", "a JPEG picture"}, {"GIF8", "a GIF picture"},
+	{"PK\x03\x04", "a zip archive, such as numpy.savez writes"}, {"\x1f\x8b\x08", "compressed with gzip"},
+	{"\x89HDF", "an HDF5 file"}, {"PAR1", "a Parquet file"}, {"RIFF", "a WAV or other RIFF file"},
+	{"version ", "text, perhaps a Git LFS pointer"},
+}
+
+// Recognise names the format of a file by how it begins, or returns "".
+func Recognise(start []byte) string {
+	for _, known := range signatures {
+		if bytes.HasPrefix(start, []byte(known.magic)) {
+			return known.name
+		}
+	}
+	return ""
+}
+
+// IsNPY reports whether a file begins as a .npy file does.
+func IsNPY(start []byte) bool { return bytes.HasPrefix(start, []byte(npyMagic)) }
 
 // wrongFormat says that a file which begins with start is not what its name promises.
 func wrongFormat(start []byte, promised string) error {
 	if len(start) == 0 {
 		return errors.New("it is empty")
 	}
-	for _, known := range [...]struct{ magic, name string }{
-		{npyMagic + "\x01", "a .npy file"}, {pngMagic, "a PNG picture"}, {"\xff\xd8\xff", "a JPEG picture"},
-		{"GIF8", "a GIF picture"}, {"PK\x03\x04", "a zip archive, such as numpy.savez writes"},
-		{"version ", "text, perhaps a Git LFS pointer"},
-	} {
-		if bytes.HasPrefix(start, []byte(known.magic)) && known.name != promised {
-			return fmt.Errorf("it is not %s but %s", promised, known.name)
-		}
+	if name := Recognise(start); name != "" && name != promised {
+		return fmt.Errorf("it is not %s but %s", promised, name)
 	}
 	return fmt.Errorf("it is not %s", promised)
 }

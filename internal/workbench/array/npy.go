@@ -4,12 +4,12 @@ package array
 // through the Go heap.
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -17,15 +17,8 @@ const (
 	npyMagic       = "\x93NUMPY"
 	maxHeaderBytes = 1 << 20
 	maxAxes        = 64 // as in NumPy
+	maxFields      = 1 << 20
 )
-
-// dtype is what a .npy header says about the elements.
-type dtype struct {
-	Type
-	isBigEndian bool
-	isComplex   bool // each element is two of Type
-	fields      string
-}
 
 type npyHeader struct {
 	dtype
@@ -57,10 +50,10 @@ func ReadNPY(r io.Reader, size int64) (*Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.fields = header.fields
-	if header.isBigEndian {
-		for element := range slices.Chunk(a.Bytes, int(a.Type.Size)) {
-			slices.Reverse(element)
+	a.Fields, a.Descr = header.fields, header.descr
+	for _, f := range append(header.fields, Field{Type: header.Type, isBigEndian: header.isBigEndian}) {
+		for at := f.Offset; f.isBigEndian && at < wanted; at += header.Size {
+			slices.Reverse(a.Bytes[at:][:f.Size])
 		}
 	}
 	if header.isFortran && len(header.shape) > 1 {
@@ -127,88 +120,13 @@ func parseNPYHeader(text string) (header npyHeader, err error) {
 	return header, err
 }
 
-// parseDtype reads a code such as '<f4', or a list of fields.
-func parseDtype(descr literal) (dtype, error) {
-	if descr.opener == '[' {
-		return parseFields(descr)
-	}
-	code := strings.TrimLeft(descr.text, "<>|=")
-	if !descr.isString() || code == "" {
-		return dtype{}, errBadHeader
-	}
-	size, _ := strconv.ParseInt(code[1:], 10, 32)
-	d := dtype{Type: Type{Kind(code[0]), size}, isBigEndian: descr.text[0] == '>' && size > 1}
-	switch code {
-	case "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8":
-		return d, nil
-	case "b1":
-		return dtype{Type: Byte}, nil
-	case "c8", "c16":
-		d.Type, d.isComplex = Type{Float, size / 2}, true
-		return d, nil
-	}
-	if (code[0] == 'V' || code[0] == 'S') && size > 0 {
-		return dtype{Type: Type{Record, size}}, nil
-	}
-	return dtype{}, fmt.Errorf("it holds %s (dtype %q), which no kernel can take: convert it with astype",
-		describeCode(code[0]), descr.text)
-}
-
-func describeCode(letter byte) string {
-	switch letter {
-	case 'O':
-		return "Python objects"
-	case 'U':
-		return "text"
-	case 'M', 'm':
-		return "dates or times"
-	case 'f', 'c':
-		return "extended-precision numbers"
-	}
-	return "an unknown type"
-}
-
-// parseFields reads a record's (name, dtype) or (name, dtype, shape) tuples. NumPy lists padding as a field.
-func parseFields(list literal) (dtype, error) {
-	record := dtype{Type: Type{Kind: Record}, fields: list.text}
-	for _, field := range list.items {
-		if len(field.items) < 2 {
-			return dtype{}, errBadHeader
-		}
-		d, err := parseDtype(field.items[1])
-		var shape []int64
-		if err == nil && len(field.items) > 2 {
-			shape, err = field.items[2].shape()
-		}
-		if err != nil {
-			return dtype{}, err
-		}
-		if d.isBigEndian {
-			return dtype{}, fmt.Errorf("its field %q is big-endian: convert it with a.astype(a.dtype.newbyteorder('<'))",
-				field.items[0].text)
-		}
-		if d.isComplex {
-			shape = append(shape, 2)
-		}
-		size, err := byteSize(d.Type, shape)
-		if err != nil {
-			return dtype{}, err
-		}
-		record.Size += size
-	}
-	if record.Size == 0 {
-		return dtype{}, errors.New("its records have no bytes")
-	}
-	return record, nil
-}
-
 // fromFortranOrder copies elements whose first axis varies fastest into a new array.
 func (a *Array) fromFortranOrder(shape []int64, elementSize int64) (*Array, error) {
 	result, err := New(a.Type, a.Shape...)
 	if err != nil {
 		return nil, err
 	}
-	result.fields = a.fields
+	result.Fields, result.Descr = a.Fields, a.Descr
 	strides := make([]int64, len(shape))
 	for axis, stride := len(shape)-1, elementSize; axis >= 0; axis-- {
 		strides[axis], stride = stride, stride*shape[axis]
@@ -228,16 +146,18 @@ func (a *Array) fromFortranOrder(shape []int64, elementSize int64) (*Array, erro
 	return result, nil
 }
 
+// Descr spells the type as a .npy header does.
+func (t Type) Descr() string {
+	order := '<'
+	if t.Size == 1 || t.Kind == Record {
+		order = '|'
+	}
+	return fmt.Sprintf("'%c%c%d'", order, t.Kind, t.Size)
+}
+
 // WriteNPY writes the array as a .npy file.
 func (a *Array) WriteNPY(w io.Writer) error {
-	descr := a.fields
-	if descr == "" {
-		order := '<'
-		if a.Type.Size == 1 || a.Type.Kind == Record {
-			order = '|'
-		}
-		descr = fmt.Sprintf("'%c%c%d'", order, a.Type.Kind, a.Type.Size)
-	}
+	descr := cmp.Or(a.Descr, a.Type.Descr())
 	text := fmt.Sprintf("{'descr': %s, 'fortran_order': False, 'shape': %s, }", descr, FormatShape(a.Shape))
 	major, lengthBytes := byte(1), 2
 	if len(text) > 60000 || strings.ContainsFunc(text, func(r rune) bool { return r > 127 }) {

@@ -115,7 +115,6 @@ func TestBadNPYIsRefusedWithTheCause(t *testing.T) {
 		"not the Python dictionary":       shaped(strings.Repeat("(", 1000)),
 		"header of 4294967295 bytes":      []byte(npyMagic + "\x02\x00\xff\xff\xff\xff"),
 		"holds text":                      fixture(t, "text.npy"),
-		`field "x" is big-endian`:         fixture(t, "record-big-endian.npy"),
 	} {
 		if _, err := readBytes(file); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)

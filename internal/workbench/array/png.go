@@ -9,6 +9,7 @@ import (
 	"image/color"
 	"image/png"
 	"io"
+	"math"
 	"strings"
 )
 
@@ -73,7 +74,7 @@ func (t Type) HoldsSamples() bool { return t.Kind == Float || t.isInteger() && t
 
 // Array gives grey levels with shape (height, width) for 1 channel, or RGBA with shape (height, width, 4) for 4.
 // White is the largest unsigned value of the type, which must hold samples, or 1 for a Float.
-// Colours are never multiplied by alpha.
+// Colours are never multiplied by alpha. It fails at a sample that an integer type cannot hold.
 func (p *Picture) Array(t Type, channels int) (*Array, error) {
 	size := p.pixels.Bounds().Size()
 	shape := []int64{int64(size.Y), int64(size.X)}
@@ -93,6 +94,14 @@ func (p *Picture) Array(t Type, channels int) (*Array, error) {
 			}
 			for _, sample := range pixel[:channels] {
 				t.PutBits(to, levels[sample])
+				if t.IsNegative(to) || t.Size == 1 && p.Depth == 16 && sample%0x101 != 0 {
+					a.Free()
+					return nil, fmt.Errorf("pixel (%d, %d) has the %d-bit sample %d, which does not fit %s",
+						x, y, p.Depth, sample, t)
+				}
+				to = to[t.Size:]
+			}
+			if channels == 3 {
 				to = to[t.Size:]
 			}
 		}
@@ -144,10 +153,11 @@ type Raster struct {
 	Bytes         []byte
 	Type          Type // it holds samples
 	Width, Height int
-	Channels      int // 1 for grey, 4 for RGBA, or 3 for RGB with a fourth sample of padding
+	Channels      int  // 1 for grey, 4 for RGBA, or 3 for RGB with a fourth sample of padding
+	IsDeep        bool // floats become 16-bit samples
 }
 
-// WritePNG writes a picture with 16-bit samples if the type is a 16-bit integer, and 8-bit ones otherwise.
+// WritePNG writes a picture with 16-bit samples from 16-bit integers or deep floats, and otherwise with 8-bit ones.
 // Floats are clamped to the range from 0 to 1.
 func (r Raster) WritePNG(w io.Writer) error {
 	bounds := image.Rect(0, 0, r.Width, r.Height)
@@ -173,20 +183,29 @@ func (r Raster) WritePNG(w io.Writer) error {
 func (r Raster) samples() (samples []byte, sampleSize int) {
 	size := int(r.Type.Size)
 	switch {
-	case r.Type.Kind == Float:
+	case size == 1:
+		return bytes.Clone(r.Bytes), 1
+	case r.Type.Kind == Float && !r.IsDeep:
 		samples = make([]byte, len(r.Bytes)/size)
 		for i := range samples {
-			if x := r.Type.Float(r.Bytes[i*size:]); x > 0 { // NaN is black.
-				samples[i] = byte(min(x, 1)*255 + 0.5)
-			}
+			samples[i] = byte(r.level(i, math.MaxUint8))
 		}
 		return samples, 1
-	case size == 2:
-		samples = make([]byte, len(r.Bytes))
-		for i := 0; i+1 < len(samples); i += 2 {
-			binary.BigEndian.PutUint16(samples[i:], binary.LittleEndian.Uint16(r.Bytes[i:]))
-		}
-		return samples, 2
 	}
-	return bytes.Clone(r.Bytes), 1
+	samples = make([]byte, 2*len(r.Bytes)/size)
+	for i := range len(samples) / 2 {
+		binary.BigEndian.PutUint16(samples[2*i:], r.level(i, math.MaxUint16))
+	}
+	return samples, 2
+}
+
+func (r Raster) level(index int, white float64) uint16 {
+	from := r.Bytes[int64(index)*r.Type.Size:]
+	if r.Type.Kind != Float {
+		return binary.LittleEndian.Uint16(from)
+	}
+	if x := r.Type.Float(from); x > 0 { // NaN is black.
+		return uint16(min(x, 1)*white + 0.5)
+	}
+	return 0
 }

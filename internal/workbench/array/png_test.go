@@ -31,7 +31,6 @@ func TestPNGOfEveryColourType(t *testing.T) {
 		"grey":       {[]byte{0, 77}, []byte{0, 0, 0, 255, 77, 77, 77, 255}},
 		"grey-alpha": {[]byte{200, 77}, []byte{200, 200, 200, 0, 77, 77, 77, 128}},
 		"one-bit":    {[]byte{0, 255}, []byte{0, 0, 0, 255, 255, 255, 255, 255}},
-		"grey16":     {[]byte{4, 255}, []byte{4, 4, 4, 255, 255, 255, 255, 255}},
 	} {
 		file := fixture(t, name+".png")
 		if grey, rgba := pixelsOf(t, file, Byte, 1), pixelsOf(t, file, Byte, 4); !bytes.Equal(grey, want.grey) || !bytes.Equal(rgba, want.rgba) {

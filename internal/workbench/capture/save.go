@@ -53,6 +53,9 @@ func (s *saver) write(name string, contents []byte) {
 	if s.err == nil && !filepath.IsLocal(name) {
 		s.err = fmt.Errorf("%q would lie outside the job's folder", name)
 	}
+	if old, err := os.ReadFile(path); s.err == nil && err == nil && !bytes.Equal(old, contents) {
+		s.err = fmt.Errorf("two of its files would both be named %q", name)
+	}
 	if s.err == nil {
 		s.err = os.MkdirAll(filepath.Dir(path), 0o777)
 	}

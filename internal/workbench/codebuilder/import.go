@@ -15,9 +15,9 @@ import (
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
-// Import makes a job, to be kept in folder, that gives the buffers in a variables file to the parameters of the same
+// Import makes a job, to be kept at job.Result, that gives the buffers in a variables file to the parameters of the same
 // names. The job's own arguments take precedence. The notes say what was left out.
-func Import(variablesPath string, job *workbench.Job, folder string) (f *jobfile.File, notes []string, err error) {
+func Import(variablesPath string, job *workbench.Job) (f *jobfile.File, notes []string, err error) {
 	variables, err := load(variablesPath)
 	if err != nil {
 		return nil, nil, workbench.Usagef("%v", err)
@@ -36,7 +36,7 @@ func Import(variablesPath string, job *workbench.Job, folder string) (f *jobfile
 		i := slices.IndexFunc(kernel.Params, func(p ir.Param) bool { return p.Name == b.Name && p.Kind == ir.ParamBuffer })
 		problem := fmt.Sprintf("kernel %q has no global or constant pointer of that name: %s", kernel.Name, words.Choices(b.Name, "pointers", pointers))
 		if i >= 0 {
-			problem = b.bind(job, &kernel.Params[i], filepath.Dir(variablesPath), folder)
+			problem = b.bind(job, &kernel.Params[i], filepath.Dir(variablesPath))
 		}
 		if problem != "" {
 			notes = append(notes, fmt.Sprintf("not imported: buffer %q (line %d): %s", b.Name, b.Line, problem))
@@ -45,7 +45,7 @@ func Import(variablesPath string, job *workbench.Job, folder string) (f *jobfile
 	for _, entry := range variables.Skipped {
 		notes = append(notes, "not imported: "+entry+": kiln imports only buffers")
 	}
-	if f, err = job.Draft(kernel, folder); err != nil {
+	if f, err = job.Draft(kernel); err != nil {
 		return nil, nil, err
 	}
 	f.Comment = strings.Join(append([]string{"Imported from Code Builder's " + filepath.Base(variablesPath) + "."}, notes...), "\n")
@@ -61,7 +61,7 @@ func load(path string) (*Variables, error) {
 }
 
 // bind adds the buffer to the job's arguments, or says why not.
-func (b Buffer) bind(job *workbench.Job, param *ir.Param, variablesFolder, jobFolder string) (problem string) {
+func (b Buffer) bind(job *workbench.Job, param *ir.Param, variablesFolder string) (problem string) {
 	if slices.ContainsFunc(job.Arguments, func(pair string) bool { return strings.HasPrefix(pair, b.Name+"=") }) {
 		return "it has been given a value already"
 	}
@@ -89,7 +89,7 @@ func (b Buffer) bind(job *workbench.Job, param *ir.Param, variablesFolder, jobFo
 	}
 	job.Arguments = append(job.Arguments, b.Name+"="+value)
 	if b.IsOutput {
-		job.Outputs = append(job.Outputs, b.Name+"="+filepath.Join(jobFolder, b.Name+".out.npy"))
+		job.Outputs = append(job.Outputs, b.Name+"="+filepath.Join(job.DraftFolder(), b.Name+".out.npy"))
 	}
 	return ""
 }

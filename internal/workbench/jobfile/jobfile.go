@@ -75,6 +75,14 @@ func Find(settings []Setting, name string) int {
 	return slices.IndexFunc(settings, func(s Setting) bool { return s.Name == name })
 }
 
+// At begins a message about a line of the job. Line 0 is the command line. f may be nil.
+func (f *File) At(line int) string {
+	if line == 0 || f == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d: ", f.Text.Name, line)
+}
+
 // Parse reads a job. Its error has one mistake on each line.
 func Parse(name string, raw []byte) (*File, error) {
 	if len(raw) > MaxBytes {
@@ -100,7 +108,7 @@ type reader struct {
 }
 
 func (r *reader) failf(n *node, format string, args ...any) {
-	r.mistakes = append(r.mistakes, fmt.Errorf("%s:%d: %s", r.Text.Name, n.line, fmt.Sprintf(format, args...)))
+	r.mistakes = append(r.mistakes, errors.New(r.At(n.line)+fmt.Sprintf(format, args...)))
 }
 
 func (r *reader) readVersion(root *node) {

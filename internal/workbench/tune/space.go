@@ -31,14 +31,6 @@ type space struct {
 	saved  *jobfile.File // may be nil
 }
 
-// at begins a message about a line of the job. Line 0 is the command line.
-func (s *space) at(line int) string {
-	if line == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%s:%d: ", s.saved.Text.Name, line)
-}
-
 // newSpace merges the flags with the saved job's [tune] table. A flag replaces the entry of its name.
 func newSpace(saved *jobfile.File, flags []string) (*space, error) {
 	s := &space{saved: saved}
@@ -54,7 +46,7 @@ func newSpace(saved *jobfile.File, flags []string) (*space, error) {
 	for _, a := range given {
 		switch {
 		case len(a.Values) == 0 && a.Line > 0:
-			return nil, workbench.Usagef("%s%q has no values to try: list some, as in [8, 16, 32]", s.at(a.Line), a.Name)
+			return nil, workbench.Usagef("%s%q has no values to try: list some, as in [8, 16, 32]", s.saved.At(a.Line), a.Name)
 		case a.Name == "" || len(a.Values) == 0:
 			return nil, workbench.Usagef("%q has no values to try: write, for example, --try TILE=8,16,32 or --try local=8x8,16x4", a.Name)
 		case a.Name == "local":
@@ -112,7 +104,7 @@ func (s *space) parseLocals(r launch.Range) ([][3]uint64, error) {
 		}
 		if !isRight {
 			return nil, workbench.Usagef("%sthe local size %q needs a number above 0 for each of the range's dimensions, as in %s",
-				s.at(s.local.Line), text, strings.Join(slices.Repeat([]string{"8"}, r.Dims), "x"))
+				s.saved.At(s.local.Line), text, strings.Join(slices.Repeat([]string{"8"}, r.Dims), "x"))
 		}
 		locals = append(locals, local)
 	}
@@ -158,7 +150,7 @@ func (s *space) constraints(flags []string) ([]constraint, error) {
 		given = append(given, jobfile.Setting{Value: text})
 	}
 	for _, c := range given {
-		origin := fmt.Sprintf("%sthe constraint %q", s.at(c.Line), c.Value)
+		origin := fmt.Sprintf("%sthe constraint %q", s.saved.At(c.Line), c.Value)
 		e, err := expression.Parse(c.Value)
 		if err != nil {
 			return nil, workbench.Usagef("%s: %v", origin, err)

@@ -46,7 +46,7 @@ func TestTheOnlyRightVariantIsSaved(t *testing.T) {
 	if err != nil || len(r.Timed) != 1 || len(r.Refused) != 5 {
 		t.Fatalf("got %+v, %v", r, err)
 	}
-	write, err := workbench.JobWriter("a.toml", true)
+	write, err := job.SavedWriter()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,7 +25,7 @@ save("bool", np.array([True, False]))
 save("scalar", np.array(7, "u1"))
 save("empty", np.zeros((0, 3), "<f4"))
 save("record", np.array([(1, [2, 3])], np.dtype([("tag", "u1"), ("xy", "<u2", (2,))], align=True)))
-save("record-big-endian", np.zeros(1, [("x", ">f4")]))
+save("record-big-endian", np.array([([2, 3], 1)], [("xy", ">i8", (2,)), ("tag", ">f4")]))
 save("text", np.array(["abc"]))
 
 rgba = np.array([[[255, 0, 0, 255], [10, 200, 30, 1]]], "u1")

@@ -1,0 +1,84 @@
+package array
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/kiln/kiln/internal/source"
+)
+
+// MaxTextBytes is the size of the largest file of numbers as text that is read.
+const MaxTextBytes = 32 << 20
+
+var (
+	errTextTooLong = fmt.Errorf("it is over the limit of %d MiB for numbers as text: use .npy", MaxTextBytes>>20)
+	errNoNumbers   = errors.New("it holds no numbers")
+)
+
+// Table is the numbers of a text file.
+type Table struct {
+	Cells   []string // row after row, each a decimal or hexadecimal number
+	Columns int
+	Lines   []int32  // of each row
+	Headers []Header // the rows above the first, any of which may name the columns
+	Shape   []int64  // of JSON's arrays; nil for other files
+	IsKeyed bool     // the columns are JSON's keys, so their order means nothing
+}
+
+// Header is a row with no numbers.
+type Header struct {
+	Line      int
+	Titles    []string
+	IsComment bool
+}
+
+// LoadCSV reads the CSV file at path. wantsWhole says that its numbers are known to have no fractions.
+func LoadCSV(path string, wantsWhole bool) (*Table, error) {
+	return load(path, func(r io.Reader, size int64) (*Table, error) {
+		if size > MaxTextBytes {
+			return nil, errTextTooLong
+		}
+		raw, err := readAtMost(r, MaxTextBytes)
+		if err != nil {
+			return nil, err
+		}
+		return ParseCSV(raw, wantsWhole)
+	})
+}
+
+// ParseText reads JSON, or else rows as in a CSV file.
+func ParseText(raw []byte, wantsWhole bool) (*Table, error) {
+	if len(raw) > MaxTextBytes {
+		return nil, errTextTooLong
+	}
+	text := source.NewFile("", raw).Text
+	if strings.IndexAny(strings.TrimSpace(text), "[{") == 0 {
+		return parseJSON(text)
+	}
+	return parseCSV(text, wantsWhole)
+}
+
+var (
+	controlCharacter = regexp.MustCompile(`[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]`)
+	startOfNumber    = regexp.MustCompile(`(?i)(^|\W)(\d|(true|false|null|nan?)\b)`)
+	endOfNumber      = regexp.MustCompile(`[\r\n]|[\d\]]([\s,;}]|$)`)
+)
+
+// IsNumericText reports whether a file is text with numbers in it. Raw numbers nearly always have a control character
+// among their bytes; the other tests are for files so short that they may not.
+func IsNumericText(raw []byte) bool {
+	text := source.Decode(raw[:min(len(raw), 64<<10)])
+	if controlCharacter.MatchString(text) || !endOfNumber.MatchString(text) {
+		return false
+	}
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if utf8.ValidString(line) && startOfNumber.MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
