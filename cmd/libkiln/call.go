@@ -63,18 +63,18 @@ func create[T ~uintptr](name string, statusOut address, body func(*call) T) (res
 }
 
 // reserveStack grows the goroutine's stack, without touching it. A signal handler that the host has only just
-// installed runs on that stack until host.c finds it.
+// installed runs on that stack until calls.c finds it.
 //
 //go:noinline
 func reserveStack(never bool) {
 	if never {
-		var room [32 << 10]byte
+		var room [100 << 10]byte
 		touch(room[0], *index(&room))
 	}
 }
 
 //go:noinline
-func index(room *[32 << 10]byte) *byte { return &room[1] }
+func index(room *[100 << 10]byte) *byte { return &room[1] }
 
 func (c *call) fail(cause any) cl.Status {
 	r, deliberate := cause.(refusal)
@@ -94,6 +94,11 @@ func (c *call) fail(cause any) cl.Status {
 func (c *call) remark(format string, args ...any) {
 	c.context.report(c.name+": "+fmt.Sprintf(format, args...), false)
 }
+
+// kilnAttach is a thread's first call, in which Go's runtime sets the thread up.
+//
+//export kilnAttach
+func kilnAttach() {}
 
 // kilnAbsent answers for the functions of the optional features that kiln does not claim.
 //
@@ -164,7 +169,7 @@ func storeList[T any](list []T, room uint32, out, countOut address) {
 		refuse(cl.INVALID_VALUE, "there is a list to fill, but num_entries is 0")
 	}
 	if out != 0 {
-		copy(array[T](out, uint64(room)), list)
+		copy(array[T](out, min(uint64(room), uint64(len(list)))), list)
 	}
 	store(countOut, uint32(len(list)))
 }

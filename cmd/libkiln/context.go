@@ -18,7 +18,7 @@ import (
 
 type context struct {
 	object
-	device           *computeDevice
+	device           chosenDevice
 	properties       []uint64
 	notify, userData address
 	scheduler        queue.Scheduler
@@ -63,39 +63,28 @@ func record(f hosted.Finding) {
 	}
 }
 
-func newContext(c *call, list, notify, userData address, choose func() *computeDevice) handle {
-	chosenPlatform, userSync := uint64(thePlatform()), uint64(0)
-	x := &context{notify: notify, userData: userData}
-	c.context, x.scheduler.InListener = x, inCallback
-	x.properties = properties(list, cl.INVALID_PROPERTY,
-		map[uint64]*uint64{cl.CONTEXT_PLATFORM: &chosenPlatform, cl.CONTEXT_INTEROP_USER_SYNC: &userSync})
-	find[*platform](c, "the platform in properties", handle(chosenPlatform))
-	if uint32(userSync) > 1 {
-		refuse(cl.INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is %d, which is neither true nor false", userSync)
-	}
-	checkCallback(notify, userData)
-	x.device = choose()
-	x.destroy = func() {
-		x.closed.Store(true)
-		x.life.Release()
-	}
-	return publish(x, x)
-}
-
+// kilnCreateContext serves clCreateContextFromType too.
+//
 //export kilnCreateContext
 func kilnCreateContext(list address, count uint32, devices, notify, userData, statusOut address) handle {
 	return create("clCreateContext", statusOut, func(c *call) handle {
-		return newContext(c, list, notify, userData, func() *computeDevice {
-			checkDevices(c, "devices", required("devices", devices, count))
-			return openDevice()
-		})
-	})
-}
-
-//export kilnCreateContextFromType
-func kilnCreateContextFromType(list address, types uint64, notify, userData, statusOut address) handle {
-	return create("clCreateContextFromType", statusOut, func(c *call) handle {
-		return newContext(c, list, notify, userData, func() *computeDevice { return deviceOfType(types) })
+		chosenPlatform, userSync := uint64(platformHandle), uint64(0)
+		x := &context{notify: notify, userData: userData}
+		c.context, x.scheduler.InListener = x, inCallback
+		x.properties = properties(list, cl.INVALID_PROPERTY,
+			map[uint64]*uint64{cl.CONTEXT_PLATFORM: &chosenPlatform, cl.CONTEXT_INTEROP_USER_SYNC: &userSync})
+		find[*platform](c, "the platform in properties", handle(chosenPlatform))
+		if uint32(userSync) > 1 {
+			refuse(cl.INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is %d, which is neither true nor false", userSync)
+		}
+		checkCallback(notify, userData)
+		checkDevices(c, "devices", required("devices", devices, count))
+		x.device = mustOpenDevice()
+		x.destroy = func() {
+			x.closed.Store(true)
+			x.life.Release()
+		}
+		return publish(x, x)
 	})
 }
 
@@ -121,7 +110,7 @@ func kilnGetContextInfo(h handle, name uint32, room uint64, value, sizeOut addre
 		query{name, room, value, sizeOut}.from(info{
 			cl.CONTEXT_REFERENCE_COUNT: x.referenceCount(),
 			cl.CONTEXT_NUM_DEVICES:     1,
-			cl.CONTEXT_DEVICES:         x.device.handle,
+			cl.CONTEXT_DEVICES:         deviceHandle,
 			cl.CONTEXT_PROPERTIES:      x.properties,
 		})
 	})

@@ -6,8 +6,6 @@
 #include "_cgo_export.h"
 #include "host.h"
 
-#define INVALID_OPERATION (-59)
-
 // LISTn(F) is F(1), ..., F(n).
 #define LIST1(F) F(1)
 #define LIST2(F) LIST1(F), F(2)
@@ -29,34 +27,55 @@
 static kiln_word fail_STATUS(kiln_word last, int32_t status) { return (kiln_word)status; }
 
 static kiln_word fail_OBJECT(kiln_word last, int32_t status) {
-	if (last) *(int32_t *)last = status;
+	if (kiln_is_readable(last, sizeof status)) *(int32_t *)last = status;
 	return 0;
 }
 
-#define DEFINE(name, count, result, call) \
+#define DEFINE(name, count, kind, answer, function, ...) \
 	static kiln_word enter_##name(LIST##count(PARAMETER)) { \
-		if (kiln_is_forked()) return fail_##result(a##count, INVALID_OPERATION); \
-		uint64_t saved = kiln_enter(); \
-		kiln_word answer = (kiln_word)call; \
-		kiln_leave(saved); \
-		return answer; \
+		struct kiln_call call = {(kiln_word)function, {__VA_ARGS__}}; \
+		int32_t status = kiln_start() ?: kiln_call_go(&call); \
+		return status ? fail_##kind(a##count, status) : answer; \
 	}
-#define ENTRY(name, count, result) DEFINE(name, count, result, kiln##name(LIST##count(ARGUMENT)))
-#define ABSENT(name, count, result) \
-	DEFINE(name, count, result, fail_##result(a##count, kilnAbsent((kiln_word) "cl" #name, a1)))
+#define ENTRY(name, count, kind) DEFINE(name, count, kind, call.result, kiln##name, LIST##count(ARGUMENT))
+#define ABSENT(name, count, kind) \
+	DEFINE(name, count, kind, fail_##kind(a##count, call.result), kilnAbsent, (kiln_word) "cl" #name, a1)
 #define SPECIAL(name, function)
 #define EMPTY(name)
 #include "functions.h"
+ENTRY(CreateContext, 6, OBJECT)
 #undef ENTRY
 #undef ABSENT
 #undef SPECIAL
 #undef EMPTY
 
+// Starts Go, or tells the callback of the context that was wanted why not.
+static int32_t start(kiln_word notify, kiln_word user_data) {
+	int32_t status = kiln_start();
+	if (status == CL_OUT_OF_HOST_MEMORY && notify) kiln_call_back(notify, (kiln_word)kiln_no_room, 0, 0, user_data);
+	return status;
+}
+
+static kiln_word create_context(LIST6(PARAMETER)) {
+	int32_t status = kiln_check_device_type("clCreateContext", TYPE_DEFAULT) ?: start(a4, a5);
+	return status ? fail_OBJECT(a6, status) : enter_CreateContext(LIST6(ARGUMENT));
+}
+
+// A program that tries each platform for a type of device has not chosen kiln unless that is the type of kiln's.
+static kiln_word create_context_from_type(kiln_word properties, uint64_t types, kiln_word notify, kiln_word user_data,
+	kiln_word status_out) {
+	int32_t status = kiln_check_device_type("clCreateContextFromType", types);
+	const char *reason = "clCreateContextFromType: kiln has no device of that device_type";
+	if (status && notify) kiln_call_back(notify, (kiln_word)reason, 0, 0, user_data);
+	if (status) return fail_OBJECT(status_out, status);
+	return create_context(properties, 1, (kiln_word)&(kiln_word){KILN_DEVICE}, notify, user_data, status_out);
+}
+
 static kiln_word nothing(void) { return 0; }
 
 static void *extension_function(const char *name) {
-	if (name && strcmp(name, "clIcdGetPlatformIDsKHR") == 0) return (void *)enter_GetPlatformIDs;
-	if (name && strcmp(name, "clGetPlatformInfo") == 0) return (void *)enter_GetPlatformInfo;
+	if (name && strcmp(name, "clIcdGetPlatformIDsKHR") == 0) return (void *)kiln_get_platform_ids;
+	if (name && strcmp(name, "clGetPlatformInfo") == 0) return (void *)kiln_get_platform_info;
 	return NULL;
 }
 
@@ -64,7 +83,7 @@ static void *platform_extension_function(kiln_word platform, const char *name) {
 	return platform ? extension_function(name) : NULL;
 }
 
-#define ENTRY(name, count, result) (void *)enter_##name,
+#define ENTRY(name, count, kind) (void *)enter_##name,
 #define ABSENT ENTRY
 #define SPECIAL(name, function) (void *)function,
 #define EMPTY(name) NULL,
@@ -72,10 +91,10 @@ static void *const dispatch_table[] = {
 #include "functions.h"
 };
 
-kiln_word kiln_dispatch_table(void) { return (kiln_word)dispatch_table; }
+const void *const kiln_roots[2] = {dispatch_table, dispatch_table};
 
 void *clGetExtensionFunctionAddress(const char *name) { return extension_function(name); }
 
-kiln_word clIcdGetPlatformIDsKHR(LIST3(PARAMETER)) { return enter_GetPlatformIDs(LIST3(ARGUMENT)); }
+int32_t clIcdGetPlatformIDsKHR(LIST3(PARAMETER)) { return kiln_get_platform_ids(LIST3(ARGUMENT)); }
 
-kiln_word clGetPlatformInfo(LIST5(PARAMETER)) { return enter_GetPlatformInfo(LIST5(ARGUMENT)); }
+int32_t clGetPlatformInfo(LIST5(PARAMETER)) { return kiln_get_platform_info(LIST5(ARGUMENT)); }

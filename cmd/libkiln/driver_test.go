@@ -18,7 +18,7 @@ import (
 
 // These tests are C programs in testdata, which reach the driver through the system's loader and "kiln exec".
 
-var toolsRequired = flag.Bool("required", false, "fail, rather than skip, without a C compiler or OpenCL's headers and loader")
+var toolsRequired = flag.Bool("required", false, "fail, not skip, without a C compiler or OpenCL's headers and loader")
 
 // folder holds the command, the driver and the programs.
 var folder string
@@ -42,7 +42,8 @@ func runTool(name string, args ...string) error {
 }
 
 func compileC(name string) error {
-	return runTool("cc", "-O1", "-Wall", "-o", filepath.Join(folder, name), filepath.Join("testdata", name+".c"), "-lOpenCL", "-lm", "-pthread")
+	return runTool("cc", "-O1", "-Wall", "-o", filepath.Join(folder, name), filepath.Join("testdata", name+".c"),
+		"-lOpenCL", "-lm", "-ldl", "-pthread")
 }
 
 var missingTools = sync.OnceValue(func() error {
@@ -83,18 +84,38 @@ func kilnExec(t *testing.T, kiln string, env []string, args ...string) (string, 
 	return stdout.String(), stderr.String(), command.ProcessState.ExitCode()
 }
 
+// Each program runs twice, since a host with a signal handler has its calls relayed.
 func TestPrograms(t *testing.T) {
 	prepare(t)
-	for _, name := range []string{"wrong_calls", "memory_objects", "programs", "events", "host_process", "rounds"} {
+	for _, name := range strings.Fields("wrong_calls memory_objects programs events listing host_process limits rounds") {
 		t.Run(name, func(t *testing.T) {
 			if err := compileC(name); err != nil {
 				t.Fatal(err)
 			}
-			stdout, stderr, status := kilnExec(t, filepath.Join(folder, "kiln"), nil, filepath.Join(folder, name))
-			if status != 0 || !strings.HasSuffix(stdout, " expectations, 0 failed\n") {
-				t.Errorf("status %d\n%s\n%s", status, stdout, stderr)
+			for _, env := range [][]string{nil, {"WITH_HANDLER=1"}} {
+				stdout, stderr, status := kilnExec(t, filepath.Join(folder, "kiln"), env, filepath.Join(folder, name))
+				if status != 0 || !strings.HasSuffix(stdout, " expectations, 0 failed\n") {
+					t.Errorf("with %q: status %d\n%s\n%s", env, status, stdout, stderr)
+				}
 			}
 		})
+	}
+}
+
+// C describes the CPU before Go has started, and must agree with Go.
+func TestTheDeviceIsDescribedAsByTheCommand(t *testing.T) {
+	prepare(t)
+	if err := compileC("listing"); err != nil {
+		t.Fatal(err)
+	}
+	for _, env := range []string{"KILN_DEVICE=", "KILN_THREADS=3", "GOMAXPROCS=1", "KILN_DEVICE=interp"} {
+		kiln := filepath.Join(folder, "kiln")
+		name, _, _ := kilnExec(t, kiln, []string{env}, filepath.Join(folder, "listing"), "name")
+		devices, _, _ := kilnExec(t, kiln, []string{env}, kiln, "devices")
+		description, ok := strings.CutPrefix(strings.TrimSuffix(name, ")\n"), "kiln (")
+		if !ok || !strings.Contains(devices, " "+description+"\n") {
+			t.Errorf("with %s the device is %q, which is not among\n%s", env, name, devices)
+		}
 	}
 }
 

@@ -2,12 +2,15 @@
 
 package main
 
+// #include "host.h"
 import "C"
 
 import (
 	"fmt"
+	"os"
 	"sync"
 	"syscall"
+	"unsafe"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 )
@@ -18,7 +21,7 @@ import (
 type handle uintptr
 
 const (
-	maxHandles = 1 << 24
+	maxHandles = C.KILN_MAX_HANDLES
 	// quarantine is how many other handles are released before one is used again. Until then its use is refused.
 	quarantine = 1 << 14
 )
@@ -59,13 +62,15 @@ type slot struct {
 
 type handleTable struct {
 	mu          sync.Mutex
-	words       address
 	slots       []slot
 	first, last uint32 // the released slots, oldest first
 	released    int
 }
 
-var handles handleTable
+var (
+	handles                handleTable
+	thePlatform, theDevice = &platform{}, &computeDevice{}
+)
 
 // publish gives a new object its handle, with one reference. owners live at least as long as it, as does its context.
 func publish(o anyObject, in *context, owners ...*object) handle {
@@ -74,8 +79,8 @@ func publish(o anyObject, in *context, owners ...*object) handle {
 	defer t.mu.Unlock()
 	index := t.take()
 	common := o.common()
-	common.handle, common.context, common.references = handle(t.words)+8*handle(index), in, 1
-	if in != nil && &in.object != common {
+	common.handle, common.context, common.references = firstHandle()+8*handle(index), in, 1
+	if &in.object != common {
 		owners = append(owners, &in.object)
 	}
 	common.owners = owners
@@ -86,6 +91,9 @@ func publish(o anyObject, in *context, owners ...*object) handle {
 	return common.handle
 }
 
+// firstHandle is that of slot 0. Each slot has a word.
+func firstHandle() handle { return handle(C.kiln_handle_words) }
+
 func (t *handleTable) take() uint32 {
 	if t.released > quarantine {
 		index := t.first
@@ -93,28 +101,33 @@ func (t *handleTable) take() uint32 {
 		t.released--
 		return index
 	}
-	if t.words == 0 {
-		pages, err := syscall.Mmap(-1, 0, 8*maxHandles, syscall.PROT_READ|syscall.PROT_WRITE,
-			syscall.MAP_PRIVATE|syscall.MAP_ANON|syscall.MAP_NORESERVE)
-		if err != nil {
-			refuse(cl.OUT_OF_HOST_MEMORY, "cannot reserve memory for handles: %v", err)
-		}
-		t.words = addressOf(pages)
-	}
 	index := len(t.slots)
 	if index == maxHandles {
 		refuse(cl.OUT_OF_HOST_MEMORY, "%d objects exist already: is the program releasing its events?", maxHandles)
 	}
-	store(t.words+8*address(index), dispatchTable())
+	word := (*address)(unsafe.Add(C.kiln_handle_words, 8*index))
+	if page := os.Getpagesize(); 8*index%page == 0 { // a page counts against RLIMIT_DATA only from now on
+		err := syscall.Mprotect(unsafe.Slice((*byte)(unsafe.Pointer(word)), page), syscall.PROT_READ|syscall.PROT_WRITE)
+		if err != nil {
+			refuse(cl.OUT_OF_HOST_MEMORY, "there is no memory for handles: %v", err)
+		}
+	}
+	*word = dispatchTable()
 	t.slots = append(t.slots, slot{})
 	return uint32(index)
 }
 
 // slot returns what h stands for, or the zero slot.
 func (t *handleTable) slot(h handle) slot {
+	switch h {
+	case platformHandle:
+		return slot{object: thePlatform, kind: thePlatform.kind()}
+	case deviceHandle:
+		return slot{object: theDevice, kind: theDevice.kind()}
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if offset := h - handle(t.words); offset%8 == 0 && offset/8 < handle(len(t.slots)) {
+	if offset := h - firstHandle(); offset%8 == 0 && offset/8 < handle(len(t.slots)) {
 		return t.slots[offset/8]
 	}
 	return slot{}
@@ -197,7 +210,7 @@ func (o *object) count(references, holds int) bool {
 	}
 	gone := possible && o.references+o.holds == 0
 	if gone {
-		t.vacate(uint32((o.handle - handle(t.words)) / 8))
+		t.vacate(uint32((o.handle - firstHandle()) / 8))
 	}
 	t.mu.Unlock()
 	if gone {

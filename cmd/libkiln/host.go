@@ -2,11 +2,13 @@
 
 package main
 
+// #cgo LDFLAGS: -Wl,--wrap=sigaction -Wl,--wrap=pthread_create -Wl,--wrap=mmap
 // #include <stdlib.h>
 // #include "host.h"
 import "C"
 
 import (
+	"slices"
 	"syscall"
 	"unsafe"
 
@@ -19,13 +21,17 @@ type address uintptr
 // lowestAddress is the end of the page that no system maps.
 const lowestAddress = 4096
 
+// hostHasFaults reports whether touching a bad pointer would go to the host, and not come back as a panic.
+func hostHasFaults() bool { return bool(C.kiln_host_has_faults) }
+
 // array is the n values at a, which is not null unless n is 0.
 func array[T any](a address, n uint64) []T {
 	if n == 0 {
 		return nil
 	}
-	if a < lowestAddress {
-		refuse(cl.INVALID_VALUE, "%#x is given as a pointer", a)
+	size := uintptr(n) * unsafe.Sizeof(*new(T))
+	if a < lowestAddress || hostHasFaults() && !bool(C.kiln_is_readable(C.kiln_word(a), C.size_t(size))) {
+		refuse(cl.INVALID_VALUE, "%#x is given as a pointer, but that memory is not mapped", a)
 	}
 	return unsafe.Slice((*T)(unsafe.Add(nil, a)), n)
 }
@@ -46,11 +52,13 @@ func text(a address) string {
 	if a == 0 {
 		return ""
 	}
-	var n uint64
-	for load[byte](a+address(n)) != 0 { // in Go, where a fault can be recovered from
-		n++
+	for end := a; ; {
+		page := array[byte](end, uint64(lowestAddress-end%lowestAddress)) // the next one may not be mapped
+		if n := slices.Index(page, 0); n >= 0 {
+			return string(array[byte](a, uint64(end-a)+uint64(n)))
+		}
+		end += address(len(page))
 	}
-	return string(array[byte](a, n))
 }
 
 // hostBytes is the size bytes at a, which the argument called name points to. A wrong pointer or size usually shows
@@ -84,14 +92,14 @@ func callBack(function address, args ...address) {
 	C.kiln_call_back(C.kiln_word(function), a[0], a[1], a[2], a[3])
 }
 
-// inCallback reports whether this thread is inside callBack.
-func inCallback() bool { return C.kiln_in_callback() != 0 }
+// inCallback reports whether the current call was made inside callBack.
+func inCallback() bool { return bool(C.kiln_in_callback()) }
 
 // tell calls a context's callback.
 func tell(function address, message string, userData address) {
 	terminated := C.CString(message)
 	defer C.free(unsafe.Pointer(terminated))
-	C.kiln_tell(C.kiln_word(function), terminated, C.kiln_word(userData))
+	callBack(function, address(unsafe.Pointer(terminated)), 0, 0, userData)
 }
 
 // stream is one of the host's standard streams.
@@ -109,4 +117,4 @@ func (s stream) Write(bytes []byte) (int, error) {
 	return len(bytes), nil
 }
 
-func dispatchTable() address { return address(C.kiln_dispatch_table()) }
+func dispatchTable() address { return address(C.kiln_roots[0]) }

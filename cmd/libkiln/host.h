@@ -1,30 +1,152 @@
-// What the driver's Go and C halves share.
+// What the driver's C files share with each other and with Go.
 #ifndef KILN_HOST_H
 #define KILN_HOST_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define KILN_HIDDEN __attribute__((visibility("hidden")))
+#pragma GCC visibility push(hidden)
 
 // Every argument and result of the API is an integer or a pointer, so each travels in one whole register or stack slot.
 typedef uintptr_t kiln_word;
 
-// The address of the table that every handle must begin with.
-KILN_HIDDEN kiln_word kiln_dispatch_table(void);
+// The statuses that C gives.
+enum {
+	CL_DEVICE_NOT_FOUND = -1,
+	CL_OUT_OF_HOST_MEMORY = -6,
+	CL_INVALID_VALUE = -30,
+	CL_INVALID_DEVICE_TYPE = -31,
+	CL_INVALID_PLATFORM = -32,
+	CL_INVALID_DEVICE = -33,
+	CL_INVALID_OPERATION = -59,
+};
+
+enum { TYPE_DEFAULT = 1, TYPE_CPU = 2, TYPE_GPU = 4, TYPES_DEFINED = 31 };
+
+// The largest images, in pixels. The depth is any side of a 3D image, and the layers of an array.
+enum { KILN_IMAGE_SIDE = 1 << 16, KILN_IMAGE_DEPTH = 1 << 12, KILN_IMAGE_BUFFER = 1 << 28 };
+
+// dispatch.c
+
+// Every handle is the address of a word that points to the dispatch table. These two words are the platform's and the
+// device's.
+extern const void *const kiln_roots[2];
+#define KILN_PLATFORM ((kiln_word)&kiln_roots[0])
+#define KILN_DEVICE ((kiln_word)&kiln_roots[1])
+
+// listing.c
+
+struct kiln_device {
+	char description[256];
+	bool is_gpu, is_discrete;
+	uint32_t threads, lanes;
+	uint64_t max_group_size, local_bytes, memory_bytes, max_allocation;
+};
+// These three are set once kiln_check_device_type has been called.
+extern struct kiln_device kiln_device;
+extern char **kiln_environment; // the host's variables as they were then
+extern uint32_t kiln_go_processors; // Go's GOMAXPROCS
+
+// Refuses a function of the API unless there is a device and it has one of the types.
+int32_t kiln_check_device_type(const char *function, uint64_t types);
+// Functions of the API.
+int32_t kiln_get_platform_ids(uint32_t room, kiln_word out, kiln_word count_out);
+int32_t kiln_get_platform_info(kiln_word platform, uint32_t name, size_t room, kiln_word out, kiln_word size_out);
+int32_t kiln_unload_compiler(kiln_word platform);
+int32_t kiln_get_device_ids(kiln_word platform, uint64_t types, uint32_t room, kiln_word out, kiln_word count_out);
+int32_t kiln_get_device_info(kiln_word device, uint32_t name, size_t room, kiln_word out, kiln_word size_out);
+int32_t kiln_count_device(kiln_word device);
+int32_t kiln_divide_device(kiln_word device, kiln_word properties, uint32_t room, kiln_word out, kiln_word count_out);
+
+// info.c
+
+// The value of a query: size bytes at the start of data.
+struct kiln_value {
+	size_t size;
+	char data[2048];
+};
+// These return false for a name that cannot be asked.
+bool kiln_platform_value(uint32_t name, struct kiln_value *value);
+bool kiln_device_value(uint32_t name, struct kiln_value *value);
+
+// machine.c
+
+// How many threads the process can run at once, and how much memory it may have.
+uint32_t kiln_cores(void);
+uint64_t kiln_memory_bytes(void);
+// The lesser of RLIMIT_AS and RLIMIT_DATA.
+uint64_t kiln_resource_limit(void);
+// The largest cache, or a small one where the system does not say.
+uint64_t kiln_cache_bytes(void);
+// Copies a field of the first processor in /proc/cpuinfo. It leaves out alone if there is none.
+void kiln_processor_field(const char *name, char *out, size_t room);
+// Names the processor's best instruction set, and gives its number of 32-bit lanes.
+const char *kiln_instruction_set(uint32_t *lanes);
+
+// start.c
+
+// Starts Go's runtime unless it is running. Returns 0, or a status after giving the reason to standard error.
+int32_t kiln_start(void);
+// Starts a thread that takes none of the host's signals. Returns 0 or an error number.
+int kiln_start_thread(void *(*function)(void *), void *argument);
+// Go's handler of SIGSEGV and SIGBUS, or null if it has not been installed.
+extern void (*kiln_fault_handler)(int);
+
+// masks.c
+
+// Blocks all signals on this thread but faults.
+void kiln_unblock_faults(void);
+// Blocks all signals on this thread. Once Go has set the thread up, only faults are unblocked.
+void kiln_keep_signals_blocked(void);
+// Does that, and has Go set the thread up. It may then get its mask back.
+void kiln_attach_thread(bool keep_mask);
+
+// reserve.c
+
+// Returns false if limits leave Go no room to start, and gives the reason to standard error and kiln_no_room.
+bool kiln_take_reserve(void);
+extern char kiln_no_room[256];
+// Room for the words that handles point to, which cannot be touched yet. kiln_take_reserve sets it.
+enum { KILN_MAX_HANDLES = 1 << 24 };
+extern void *kiln_handle_words;
+// Releases room for a thread's stack, while the reserve has more than the heap's share.
+void kiln_release_stack(void);
+// Releases a part of the reserve, and returns false if there is none left.
+bool kiln_release_reserve(void);
+
+// calls.c
+
+// A call of a Go function by the host, or of a host's function by Go.
+struct kiln_call {
+	kiln_word function, arguments[14], result;
+	bool is_callback;
+	int callback_depth; // how many callbacks it is inside, with itself
+};
+// Calls Go, whose runtime is running. Returns 0, or a status after giving the reason to standard error.
+int32_t kiln_call_go(struct kiln_call *call);
 // Calls a host's callback that takes up to four arguments.
-KILN_HIDDEN void kiln_call_back(kiln_word function, kiln_word a, kiln_word b, kiln_word c, kiln_word d);
-// Reports whether this thread is inside kiln_call_back.
-KILN_HIDDEN int kiln_in_callback(void);
-// Calls a context's callback.
-KILN_HIDDEN void kiln_tell(kiln_word function, const char *text, kiln_word user_data);
+void kiln_call_back(kiln_word function, kiln_word a, kiln_word b, kiln_word c, kiln_word d);
+// A steady clock, in nanoseconds.
+int64_t kiln_now(void);
+// Makes a call on the calling thread.
+void kiln_run(struct kiln_call *call);
+// Reports whether the current call of Go comes from a callback.
+bool kiln_in_callback(void);
+// Marks the calling thread as one that runs Go and never the host's signal handlers.
+void kiln_adopt_thread(void);
 // Writes to the host's standard output or error, in order with what the host has printed. Returns 0 or errno.
-KILN_HIDDEN int kiln_print(int to_error, const void *text, size_t size);
+int kiln_print(int to_error, const void *text, size_t size);
+// Says that a bad pointer would not come to Go as a panic, because the host handles or blocks SIGSEGV or SIGBUS.
+extern bool kiln_host_has_faults;
+// Reports whether the first and last of size bytes can be read, without touching them.
+bool kiln_is_readable(kiln_word address, size_t size);
 
-// What an entry point does before it calls Go, and after. kiln_enter returns what kiln_leave needs.
-KILN_HIDDEN uint64_t kiln_enter(void);
-KILN_HIDDEN void kiln_leave(uint64_t saved);
-// Reports whether this process is a forked child, where Go's threads are gone, and says so the first time.
-KILN_HIDDEN int kiln_is_forked(void);
+// relay.c
 
+// Has the calling thread's partner thread make a call, and starts that thread if need be. Returns 0 or an error number.
+int kiln_relay(struct kiln_call *call);
+
+#pragma GCC visibility pop
 #endif

@@ -66,20 +66,3 @@ func encode(value any) []byte {
 	}
 	return bytes
 }
-
-// nameVersion is cl_name_version.
-type nameVersion struct {
-	Version uint32
-	Name    [64]byte
-}
-
-func version(major, minor uint32) uint32 { return major<<22 | minor<<12 }
-
-func versioned(version uint32, names ...string) []nameVersion {
-	list := make([]nameVersion, len(names))
-	for i, name := range names {
-		list[i].Version = version
-		copy(list[i].Name[:], name)
-	}
-	return list
-}

@@ -85,7 +85,7 @@ func kilnCreateKernelsInProgram(h handle, room uint32, out, countOut address) in
 			return module.Kernels
 		})
 		for i, k := range made {
-			array[handle](out, uint64(room))[i] = k.handle
+			store(out+8*address(i), k.handle)
 		}
 	})
 }
@@ -228,9 +228,9 @@ func kilnGetKernelWorkGroupInfo(h, device handle, name uint32, room uint64, valu
 			q.give(k.program.load(k.Kernel).Usage().Private)
 		default:
 			q.from(info{
-				cl.KERNEL_WORK_GROUP_SIZE:                    openDevice().maxGroupSize(),
+				cl.KERNEL_WORK_GROUP_SIZE:                    maxGroupSize(),
 				cl.KERNEL_COMPILE_WORK_GROUP_SIZE:            k.GroupSize,
-				cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: k.context.device.groupMultiple(),
+				cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: groupMultiple(),
 			})
 		}
 	})

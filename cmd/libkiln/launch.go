@@ -78,7 +78,7 @@ func product(size [3]uint64) uint64 {
 }
 
 func checkLocal(r launch.Range) {
-	switch longest, most := slices.Max(r.Local[:]), openDevice().maxGroupSize(); {
+	switch longest, most := slices.Max(r.Local[:]), maxGroupSize(); {
 	case longest >= 1<<32:
 		refuse(cl.INVALID_WORK_ITEM_SIZE, "local_work_size %s is far too large: %s", r.Spell(r.Local), shortVectorHint)
 	case longest > most:
@@ -123,8 +123,8 @@ func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.R
 		return
 	}
 	code := k.program.load(k.Kernel)
-	if localBytes += code.Usage().Local; localBytes > openDevice().maxLocalBytes() {
-		refuse(cl.OUT_OF_RESOURCES, "kernel %q takes %d bytes of local memory, but a group has %d", k.Name, localBytes, openDevice().maxLocalBytes())
+	if localBytes += code.Usage().Local; localBytes > maxLocalBytes() {
+		refuse(cl.OUT_OF_RESOURCES, "kernel %q takes %d bytes of local memory, but a group has %d", k.Name, localBytes, maxLocalBytes())
 	}
 	l := &launch.Launch{Range: r, Args: args, Output: standardOutput, Strict: environment().strict}
 	if err := l.Validate(k.Kernel); err != nil { // only the group size is left to be wrong

@@ -184,7 +184,7 @@ func kilnGetProgramInfo(h handle, name uint32, room uint64, value, sizeOut addre
 				cl.PROGRAM_REFERENCE_COUNT:            p.referenceCount(),
 				cl.PROGRAM_CONTEXT:                    p.context.handle,
 				cl.PROGRAM_NUM_DEVICES:                1,
-				cl.PROGRAM_DEVICES:                    p.context.device.handle,
+				cl.PROGRAM_DEVICES:                    deviceHandle,
 				cl.PROGRAM_IL:                         []byte{},
 				cl.PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT: false,
 				cl.PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT: false,

@@ -11,6 +11,8 @@ import (
 	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
+const queueFeatures = cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl.QUEUE_PROFILING_ENABLE
+
 type commandQueue struct {
 	object
 	*queue.Queue
@@ -74,7 +76,7 @@ func kilnGetCommandQueueInfo(h handle, name uint32, room uint64, value, sizeOut 
 		}
 		query{name, room, value, sizeOut}.from(info{
 			cl.QUEUE_CONTEXT:          q.context.handle,
-			cl.QUEUE_DEVICE:           q.context.device.handle,
+			cl.QUEUE_DEVICE:           deviceHandle,
 			cl.QUEUE_REFERENCE_COUNT:  q.referenceCount(),
 			cl.QUEUE_PROPERTIES:       q.features,
 			cl.QUEUE_PROPERTIES_ARRAY: q.properties,
@@ -131,6 +133,12 @@ func (e events) check(c *call) []*queue.Event {
 // submit enqueues a command and, if blocking is not zero, waits for it.
 func (q *commandQueue) submit(c *call, commandType uint32, command queue.Command, blocking uint32, around events) {
 	command.After = around.check(c)
+	if run := command.Run; run != nil && hostHasFaults() {
+		command.Run = func() error {
+			reserveStack(false) // for a handler that makes protected pages writable, as some collectors have
+			return run()
+		}
+	}
 	enqueued := q.Enqueue(command)
 	if blocking != 0 {
 		checkEnd(enqueued.Wait())

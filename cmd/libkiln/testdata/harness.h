@@ -6,6 +6,7 @@
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
 #include <CL/cl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,12 +42,19 @@ static inline void CL_CALLBACK hear(const char *message, const void *details, si
 	heard_count++;
 }
 
-static inline void start(void) {
+static inline void ignore(int number) {}
+
+static inline void find_device(void) {
 	setvbuf(stdout, NULL, _IOLBF, 0);
+	if (getenv("WITH_HANDLER")) signal(SIGUSR2, ignore); // so that the driver relays every call
 	if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL)) {
 		puts("there is no OpenCL device");
 		exit(1);
 	}
+}
+
+static inline void start(void) {
+	find_device();
 	context = MADE(clCreateContext(NULL, 1, &device, hear, NULL, &status));
 	queue = MADE(clCreateCommandQueue(context, device, 0, &status));
 }
