@@ -2,9 +2,11 @@ package kiln
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -70,6 +72,29 @@ func errNoGroupSize(kernel string, pos source.Pos, dims int) error {
 		Message: "what " + kernel + " does here depends on how its range is cut into groups, and the launch does not say",
 		Notes:   []string{"give the size that the kernel is written for, as in kiln." + example + ", or use only it.Global"},
 	}})
+}
+
+// explainBadAddress makes a finding of an error that came from touching Go memory which the system does not allow.
+func explainBadAddress(c *call, err error) error {
+	address, isBad := errors.AsType[launch.BadAddress](err)
+	if !isBad {
+		return err
+	}
+	field, path := c.memory.Locate(uintptr(address))
+	if path == nil {
+		return err
+	}
+	used, written := path.Places()
+	found := check.Finding{
+		Kind: "host-pointer", Pos: used, Count: 1,
+		Message: fmt.Sprintf("%s uses %s, but its memory is not there at %#x", c.kernel.Name, field, uintptr(address)),
+		Notes:   []string{"the launch was stopped: the memory has been unmapped, or lies past the end of its file"},
+	}
+	if path.IsWritten() && address.IsReadable() {
+		found.Pos, found.Message = written, fmt.Sprintf("%s writes %s, which lies in read-only memory", c.kernel.Name, field)
+		found.Notes = []string{"the launch was stopped: map the memory with PROT_WRITE, or give the kernel a copy"}
+	}
+	return launchError([]check.Finding{found})
 }
 
 func compileError(diagnostics source.Diagnostics) error {

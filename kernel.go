@@ -203,7 +203,7 @@ func newCall(k Kernel) (*call, error) {
 		return &c, nil
 	case golang.OutlinedCall:
 		c, err := callUnregistered(k.Loop, func() (*golang.Kernel, diagnostics) { return golang.CompileOutlined(*k.Loop, k.Args.Type()) }, k.Args)
-		c.memory.Place, c.iteration = k.Loop.Name, k.Iteration
+		c.memory.Caller.Place, c.iteration = k.Loop.Name, k.Iteration
 		return c, err
 	}
 	given := reflect.Indirect(reflect.ValueOf(k))
@@ -245,7 +245,10 @@ func (k *goKernel) bind(given reflect.Value) (*call, error) {
 	c.args[golang.ParamFields].Bytes = fields
 	var problems []error
 	for _, slot := range k.Slots {
-		root := deepcopy.Root{At: unsafe.Add(own, slot.Offset), Type: slot.Type, Path: slot.Path, Word: fields[slot.Offset:], Arg: &c.args[slot.Param]}
+		root := deepcopy.Root{
+			Name: slot.Name, At: unsafe.Add(own, slot.Offset), Type: slot.Type, Path: slot.Path,
+			Word: fields[slot.Offset:], Arg: &c.args[slot.Param],
+		}
 		switch slot.Kind {
 		case golang.Accessor:
 			a := reflect.NewAt(slot.Type, root.At).Interface().(accessor).use()

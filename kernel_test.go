@@ -8,9 +8,11 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/fstest"
 	"time"
+	"unsafe"
 
 	"github.com/kiln/kiln"
 	_ "github.com/kiln/kiln/gpu"
@@ -131,6 +133,34 @@ func TestAliasesStayAliases(t *testing.T) {
 		succeed(t, q.Run(t.Context(), kiln.Range1(1), shift{data[2:4], data[3:], [][]int16{data[3:], other, data[3:4], data}, &same}))
 		equal(t, append(data, other...), 4, 1, 3, 11, 5, 103)
 		equal(t, []bool{same}, false)
+	})
+}
+
+func TestUnsafeViewsStayAliases(t *testing.T) {
+	viewsOf := func(word *uint32) views {
+		p := unsafe.Pointer(word)
+		return views{
+			unsafe.Slice(word, 1), unsafe.Slice((*uint8)(p), 4),
+			[][]uint16{unsafe.Slice((*uint16)(p), 2)}, [][]int32{unsafe.Slice((*int32)(p), 1)},
+		}
+	}
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		var got, want uint32
+		succeed(t, q.Run(t.Context(), kiln.Range1(1), viewsOf(&got)))
+		viewsOf(&want).Run(work.Item{})
+		equal(t, []uint32{got}, want)
+	})
+}
+
+func TestAtomicsOfLaunchesAtOnce(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		k := histogram{make([]float32, 64), &table{1, [][]int32{{0}, {0}}}}
+		var group sync.WaitGroup
+		for range 16 {
+			group.Go(func() { is(t, q.Run(t.Context(), kiln.Range1(64), k), nil) })
+		}
+		group.Wait()
+		equal(t, slices.Concat(k.Table.Counts...), 512, 512)
 	})
 }
 

@@ -22,6 +22,8 @@ func init() {
 	kiln.Register[atomics](source)
 	kiln.Register[groups](source)
 	kiln.Register[*total](source)
+	kiln.Register[increment](source)
+	kiln.Register[views](source)
 	kiln.Register[mistake](source)
 	kiln.Register[corner[color.Gray]](source)
 }
@@ -67,6 +69,38 @@ func (k shift) Run(work.Item) {
 		row[0] += k.To[0]
 	}
 	*k.Same = &k.To[0] == &k.From[1]
+}
+
+// views may be given the same memory as each of its fields.
+type views struct {
+	Words  []uint32
+	Bytes  []uint8
+	Halves [][]uint16
+	Signed [][]int32
+}
+
+func (k views) Run(work.Item) {
+	for range len(k.Bytes) {
+		k.Bytes[0]++
+		k.Words[0] += 2
+		k.Halves[0][0] += uint16(k.Signed[0][0])
+	}
+}
+
+// increment writes to Rows if there are any, and otherwise to To.
+type increment struct {
+	From, To []int32
+	Rows     [][]int32
+}
+
+func (k increment) Run(it work.Item) {
+	i := it.Global(0)
+	x := k.From[i] + 1 // load
+	if len(k.Rows) > 0 {
+		k.Rows[0][i] = x // nested
+	} else {
+		k.To[i] = x // store
+	}
 }
 
 type grey struct {

@@ -17,6 +17,7 @@ import (
 	"github.com/kiln/kiln/internal/runtime/deepcopy"
 	"github.com/kiln/kiln/internal/runtime/kernels"
 	"github.com/kiln/kiln/internal/runtime/queue"
+	"github.com/kiln/kiln/internal/sys/jit"
 )
 
 // Queue launches kernels on a device. It may be used from many goroutines, and needs no closing.
@@ -155,13 +156,20 @@ func (q *Queue) launch(ctx context.Context, r Range, c *call) error {
 	}
 	l := &launch.Launch{Range: extent, Args: c.args, Output: os.Stdout, Iteration: c.iteration}
 	c.memory.Run = queue.Launch(ctx, &queue.Kernel{Executable: executable}, l, memories, judge).RunNow
-	switch space := deepcopy.On(q.device.device); {
-	case len(c.memory.Roots) == 0:
+	if len(c.memory.Roots) == 0 {
 		return c.memory.Run()
-	case space != nil:
-		return space.Run(ctx, &c.memory)
-	case q.setting.checks == check.All:
-		return c.memory.Bounded()
 	}
-	return c.memory.InPlace()
+	return explainBadAddress(c, q.runOnGoMemory(ctx, &c.memory))
+}
+
+func (q *Queue) runOnGoMemory(ctx context.Context, l *deepcopy.Launch) error {
+	jit.CatchFaults()
+	switch space := deepcopy.On(q.device.device); {
+	case space != nil:
+		l.Caller.Log = registry.Log(registry.LogAcc)
+		return space.Run(ctx, l)
+	case q.setting.checks == check.All:
+		return l.Bounded(ctx)
+	}
+	return l.InPlace()
 }

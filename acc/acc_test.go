@@ -193,6 +193,24 @@ func TestGoroutinesShareAnArray(t *testing.T) {
 	})
 }
 
+func TestTheHostsWritesDuringALaunch(t *testing.T) {
+	defer func() { simulated.duringLaunch = nil }()
+	q, data := queueOn("apart"), make([]uint8, 3)
+	simulated.duringLaunch = func() { data[2] += 10 }
+	succeed(t, q.Run(t.Context(), kiln.Range1(2), increment{Data: data}))
+	same(t, data, []uint8{1, 1, 10})
+	failWith(t, q.Run(t.Context(), kiln.Range1(3), increment{Data: data}), "has changed the same numbers")
+}
+
+func TestForgottenBuffersMakeRoomOnADevice(t *testing.T) {
+	const size = 1 << 20
+	defer simulated.limit.Store(simulated.limit.Swap(simulated.allocated.Load() + 3*size))
+	q := queueOn("apart")
+	for range 10 {
+		succeed(t, q.Run(t.Context(), kiln.Range1(1), mark{must(kiln.NewBuffer[uint8](size)).Writer()}))
+	}
+}
+
 func TestFaultsStillBringDataBack(t *testing.T) {
 	onEach(t, discrete(), func(t *testing.T, q *kiln.Queue) {
 		data := make([]uint8, 3)

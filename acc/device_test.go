@@ -25,6 +25,7 @@ import (
 type apart struct {
 	device.Device
 	allocated, limit atomic.Int64
+	duringLaunch     func()
 }
 
 var simulated = &apart{Device: must(registry.Open("cpu"))}
@@ -70,12 +71,18 @@ func (s *storage) Free() {
 
 type executable struct{ device.Executable }
 
+func (executable) Device() device.Discrete { return simulated }
+func (executable) MayWrite(int) bool       { return true }
+
 func (d *apart) Load(kernel *ir.Kernel, level check.Level) (device.Executable, error) {
 	e, err := d.Device.Load(kernel, level)
 	return executable{e}, err
 }
 
 func (e executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error) {
+	if simulated.duringLaunch != nil {
+		simulated.duringLaunch()
+	}
 	own := *l
 	own.Args = slices.Clone(l.Args)
 	for i, arg := range own.Args {

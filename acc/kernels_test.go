@@ -19,7 +19,12 @@ func init() {
 	kiln.Register[visit](source)
 	kiln.Register[move](source)
 	kiln.Register[shade](source)
+	kiln.Register[mark](source)
 }
+
+type mark struct{ To kiln.Writer[uint8] }
+
+func (k mark) Run(it work.Item) { k.To.Set(it.Global(0), 1) }
 
 // Sweep is one step of Jacobi's method.
 type Sweep struct{ From, To [][]float32 }

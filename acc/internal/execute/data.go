@@ -4,7 +4,6 @@ package execute
 import (
 	"fmt"
 	"reflect"
-	"sync"
 
 	"github.com/kiln/kiln"
 	"github.com/kiln/kiln/internal/device/registry"
@@ -43,19 +42,16 @@ type Target struct {
 
 // On returns the target of a queue's launches.
 func On(q *kiln.Queue) (*Target, error) {
-	id := q.Device().ID
-	space, found := spaces.Load(id)
-	if !found {
-		d, err := registry.Open(id)
-		if err != nil {
-			return nil, err
-		}
-		space, _ = spaces.LoadOrStore(id, deepcopy.On(d))
+	if id := q.Device().ID; id == "cpu" || id == "interp" {
+		return &Target{queue: q}, nil
 	}
-	return &Target{q, space.(*deepcopy.Space)}, nil
+	d, err := registry.Open(q.Device().ID)
+	return &Target{q, deepcopy.On(d)}, err
 }
 
-var spaces sync.Map // by the device's ID
+func callerAt(place string) deepcopy.Caller {
+	return deepcopy.Caller{Place: place, Log: registry.Log(registry.LogAcc)}
+}
 
 // apply gathers the data of some clauses, and passes it to do unless the device shares the host's memory.
 func (t *Target) apply(place string, clauses []Clause, do func([]deepcopy.Data) error) error {
@@ -97,7 +93,7 @@ func (t *Target) Begin(place string, clauses []Clause) (*Region, error) {
 	r := &Region{space: t.space, place: place}
 	err := t.apply(place, clauses, func(data []deepcopy.Data) error {
 		r.data = data
-		return t.space.Enter(place, deepcopy.Structured, data)
+		return t.space.Enter(callerAt(place), deepcopy.Structured, data)
 	})
 	if err != nil {
 		return nil, err
@@ -111,7 +107,7 @@ func (r *Region) End() error {
 	if r.data = nil; data == nil {
 		return nil
 	}
-	return errorAt(r.place, r.space.Exit(r.place, deepcopy.Structured, false, data))
+	return errorAt(r.place, r.space.Exit(callerAt(r.place), deepcopy.Structured, false, data))
 }
 
 // Flush brings back what End would, and leaves the region open.
@@ -119,17 +115,19 @@ func (r *Region) Flush() error {
 	if r.data == nil {
 		return nil
 	}
-	return errorAt(r.place, r.space.Preview(r.place, r.data))
+	return errorAt(r.place, r.space.Preview(callerAt(r.place), r.data))
 }
 
 // Enter is OpenACC's enter data.
 func (t *Target) Enter(place string, clauses []Clause) error {
-	return t.apply(place, clauses, func(data []deepcopy.Data) error { return t.space.Enter(place, deepcopy.Dynamic, data) })
+	return t.apply(place, clauses, func(data []deepcopy.Data) error { return t.space.Enter(callerAt(place), deepcopy.Dynamic, data) })
 }
 
 // Exit is OpenACC's exit data. It passes over what is absent.
 func (t *Target) Exit(place string, finalize bool, clauses []Clause) error {
-	return t.apply(place, clauses, func(data []deepcopy.Data) error { return t.space.Exit(place, deepcopy.Dynamic, finalize, data) })
+	return t.apply(place, clauses, func(data []deepcopy.Data) error {
+		return t.space.Exit(callerAt(place), deepcopy.Dynamic, finalize, data)
+	})
 }
 
 // Update is OpenACC's update. It passes over what is absent, which every launch copies anyway. Written does not mix with
@@ -137,8 +135,8 @@ func (t *Target) Exit(place string, finalize bool, clauses []Clause) error {
 func (t *Target) Update(place string, clauses []Clause) error {
 	return t.apply(place, clauses, func(data []deepcopy.Data) error {
 		if clauses[0].Motion == Written {
-			return t.space.Refresh(place, data)
+			return t.space.Refresh(callerAt(place), data)
 		}
-		return t.space.Update(place, data)
+		return t.space.Update(callerAt(place), data)
 	})
 }

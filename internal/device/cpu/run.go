@@ -67,7 +67,9 @@ func (r *run) work(seat int) {
 		r.fail(r.noMemory(err))
 		return
 	}
-	w.runBoxes()
+	if err := launch.CatchBadAddress(w.runBoxes); err != nil {
+		r.fail(err)
+	}
 	w.tellCounts()
 }
 

@@ -131,10 +131,15 @@ func (r *run) fail(err error) {
 // work runs groups, in increasing order, until none is left.
 func (r *run) work() {
 	g := newGroup(r)
-	for count := r.launch.NumGroups(); ; {
-		if n := r.nextGroup.Add(1) - 1; n >= count || !g.runGroup(n) {
-			return
+	err := launch.CatchBadAddress(func() {
+		for count := r.launch.NumGroups(); ; {
+			if n := r.nextGroup.Add(1) - 1; n >= count || !g.runGroup(n) {
+				return
+			}
 		}
+	})
+	if err != nil {
+		r.fail(err)
 	}
 }
 

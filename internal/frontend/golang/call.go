@@ -186,7 +186,7 @@ func (l *lowerer) atomic(name string, n number, p *value, operands []*ir.Value) 
 		known.nonNil = true
 		return l.addFloat(n, &known, operands[0])
 	}
-	l.noteWrite(l.nonNil(p), n.mem)
+	l.noteWrite(l.nonNil(p))
 	if (name == "min" || name == "max") && n.signed {
 		name += "s"
 	} else if name == "min" || name == "max" {

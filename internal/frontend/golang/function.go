@@ -27,11 +27,9 @@ type lowerer struct {
 	kernel *Kernel
 	stack  []*frame
 
-	receiver     *value
-	fields       *types.Struct
-	linkedTypes  []types.Type // the elements of all that Linked slots lead to
-	linkedWrites map[kind]bool
-	loads        map[kind][]*ir.Access
+	receiver    *value
+	fields      *types.Struct
+	linkedTypes []types.Type // the elements of all that Linked slots lead to
 
 	depth          int // how many loops are round the code being lowered, in all frames
 	shared         []sharedVariable
@@ -69,7 +67,7 @@ func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
 	l := &lowerer{
 		compiler: c, Builder: ir.NewBuilder(f.NewBlock()), kernel: &Kernel{Kernel: &ir.Kernel{Name: f.Name, Entry: f, Pos: pos}},
 		doubtfulStores: map[source.Pos]bool{}, flows: map[*ssa.Function]*flow{}, readOnly: map[ssa.Value]bool{}, maths: map[string]*ir.Func{},
-		loads: map[kind][]*ir.Access{}, linkedWrites: map[kind]bool{}, strings: map[string]*ir.Object{},
+		strings: map[string]*ir.Object{},
 	}
 	l.At = pos
 	l.log.Func, l.log.Accesses, l.log.variables = f, map[*ir.Value]taint.Access{}, map[*pointsto.Path]ir.Space{}
@@ -84,10 +82,10 @@ func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *K
 	l.inline(&closure{function: entry}, []*value{l.receiver, {}})
 	l.Block.ReturnWith()
 	l.SortBlocks()
+	l.log.finish(l.kernel.Slots)
 	l.markSteadyLoads()
 	l.settleDoubtfulStores()
 	if c.outlined == nil {
-		l.log.finish(l.kernel.Slots)
 		l.refuseLostWrites(kernelType)
 		l.kernel.noteGroupUse(l.log.Kernel)
 	}

@@ -5,6 +5,7 @@ package golang
 import (
 	"go/types"
 	"math"
+	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
@@ -164,19 +165,7 @@ func (l *lowerer) readAddress(p *value, t types.Type) *value {
 
 func accessOf(mem ir.Mem) *ir.Access { return &ir.Access{Align: int64(mem.Bytes())} }
 
-// kind is a sort of number that Go keeps apart from the others in memory.
-type kind struct {
-	bytes   int
-	isFloat bool
-}
-
-func kindOf(mem ir.Mem) kind { return kind{mem.Bytes(), mem.Type().IsFloat()} }
-
-func (l *lowerer) loadAs(mem ir.Mem, p *value) *ir.Value {
-	access := accessOf(mem)
-	l.loads[kindOf(mem)] = append(l.loads[kindOf(mem)], access)
-	return l.emitLoad(mem, p, access)
-}
+func (l *lowerer) loadAs(mem ir.Mem, p *value) *ir.Value { return l.emitLoad(mem, p, accessOf(mem)) }
 
 func (l *lowerer) emitLoad(mem ir.Mem, p *value, access *ir.Access) *ir.Value {
 	x := l.Load(mem, 1, p.x, access, 0)[0]
@@ -185,28 +174,31 @@ func (l *lowerer) emitLoad(mem ir.Mem, p *value, access *ir.Access) *ir.Value {
 	return x
 }
 
-// markSteadyLoads tells the optimiser which sorts of number the kernel never writes in linked memory.
+// markSteadyLoads tells the optimiser if the kernel writes no Go memory, and so nothing that linked data could overlap.
+// Types do not settle that, since package unsafe can make two views of one memory.
 func (l *lowerer) markSteadyLoads() {
-	for kind, loads := range l.loads {
-		for _, access := range loads {
-			access.Steady = !l.linkedWrites[kind]
+	for _, write := range l.log.writes {
+		object := objectOf(write.Args[0])
+		isBuffer := func(s Slot) bool { return s.Kind == Accessor && l.kernel.Params[s.Param].Object == object }
+		if l.log.Accesses[write].Space == ir.Global && !slices.ContainsFunc(l.kernel.Slots, isBuffer) {
+			return
 		}
+	}
+	for v := range l.log.Accesses {
+		v.Access().Steady = v.Op == ir.OpLoad
 	}
 }
 
 func (l *lowerer) storeAs(mem ir.Mem, p *value, x *ir.Value) {
 	if mem != ir.MemPtr {
-		l.noteWrite(p, mem)
+		l.noteWrite(p)
 	}
 	l.log.note(l.Store(mem, p.x, []*ir.Value{x}, accessOf(mem), 0), p)
 }
 
-func (l *lowerer) noteWrite(p *value, mem ir.Mem) {
+func (l *lowerer) noteWrite(p *value) {
 	l.demandMemory(p)
 	p.path.Write(l.At)
-	if p.space == linkedSpace || p.space == anySpace {
-		l.linkedWrites[kindOf(mem)] = true
-	}
 }
 
 // demandMemory refuses a write to something that is only a value.

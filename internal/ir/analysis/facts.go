@@ -46,7 +46,12 @@ func (facts *Facts) IsUnbounded(object *ir.Object) bool {
 
 // MayOverlap reports whether two objects may share memory.
 func (facts *Facts) MayOverlap(a, b *ir.Object) bool {
-	return a == b || a.IsParam && b.IsParam && facts.Buffers[a.Param].Overlap == facts.Buffers[b.Param].Overlap
+	if a == b || !a.IsParam || !b.IsParam {
+		return a == b
+	}
+	// Unbounded memory may be any of the caller's, but none that kiln allocated with slack round it.
+	x, y := facts.Buffers[a.Param], facts.Buffers[b.Param]
+	return x.Overlap == y.Overlap || (x.Unbounded || y.Unbounded) && x.Slack+y.Slack == 0 && a.Space == b.Space
 }
 
 // intervalOf bounds an id or an input.

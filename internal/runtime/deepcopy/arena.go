@@ -9,8 +9,10 @@
 package deepcopy
 
 import (
+	"context"
 	"encoding/binary"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/launch"
@@ -19,6 +21,7 @@ import (
 
 // Root is a slice, string or pointer that the kernel holds directly.
 type Root struct {
+	Name string
 	At   unsafe.Pointer // where it is
 	Type reflect.Type
 	Path *pointsto.Path
@@ -34,7 +37,7 @@ type Launch struct {
 	Roots    []Root
 	Linked   *launch.Arg
 	Run      func() error // called once the words and arguments are filled in
-	Place    string       // for the log; may be empty
+	Caller   Caller
 }
 
 // InPlace runs a launch on the Go memory itself. Its cost does not depend on the size of the data.
@@ -44,23 +47,45 @@ func (l *Launch) InPlace() error {
 	return l.Run()
 }
 
+// hostSpace takes one launch at a time, as a GPU's space does, so that atomics on what it copies stay atomic.
+var hostSpace = newSpace(nil)
+
 // Bounded runs a launch on a device that shares the host's memory, but must know the size of each argument, as
-// checks that keep a shadow do. Only linked memory is copied.
-func (l *Launch) Bounded() error {
+// checks that keep a shadow do. Only linked memory is copied, and whatever overlaps that.
+func (l *Launch) Bounded(ctx context.Context) error {
 	l.bindFlat()
-	linked := *l
-	linked.Roots = nil
+	linked := graph{capacity: l.Capacity}
 	for _, root := range l.Roots {
 		if root.Arg == nil {
-			linked.Roots = append(linked.Roots, root)
+			linked.add(visit{span: l.target(root), path: root.Path})
 		}
 	}
-	if linked.Roots == nil {
+	copied := *l
+	copied.Roots = slices.DeleteFunc(slices.Clone(l.Roots), func(root Root) bool {
+		return root.Arg != nil && !slices.ContainsFunc(linked.spans, spanOf(root.Arg.Bytes).overlaps)
+	})
+	if len(copied.Roots) == 0 {
 		return l.Run()
 	}
-	s := newSpace(nil)
-	defer s.free()
-	return s.run(&linked)
+	return hostSpace.do(ctx, Caller{}, func() error {
+		defer hostSpace.free()
+		return hostSpace.run(&copied)
+	})
+}
+
+// Locate returns the name of a root that leads to an address, and what the kernel does with the memory there. It
+// prefers memory that the kernel writes. path is nil if there is no such root.
+func (l *Launch) Locate(address uintptr) (name string, path *pointsto.Path) {
+	for _, root := range l.Roots {
+		g := graph{capacity: l.Capacity, observe: func(v visit) {
+			if v.from() <= address && address < v.to() && (path == nil || !path.IsWritten() && v.path.IsWritten()) {
+				name, path = root.Name, v.path
+			}
+		}}
+		// The pointers may themselves lie at that address.
+		_ = launch.CatchBadAddress(func() { g.add(visit{span: l.target(root), path: root.Path}) })
+	}
+	return name, path
 }
 
 func (l *Launch) target(root Root) span {

@@ -5,15 +5,12 @@ package deepcopy
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"slices"
 
-	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/kernels"
 	"github.com/kiln/kiln/internal/runtime/reclaim"
-	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
@@ -152,27 +149,10 @@ type move struct{ to, from, size int64 }
 
 const (
 	zeros     = -1
-	moveBytes = 24       // in a list
-	moveChunk = 64 << 10 // the most that one group copies
+	moveBytes = 24 // in a list
+	moveChunk = kernels.MoveChunk
 	moveGroup = 64
 )
-
-// moverSource takes either one move of any size, or a list in which each is at most a chunk.
-const moverSource = `
-kernel void move(global uchar *heap, global const uchar *source, long to, long from, long size, long list) {
-	long n = get_group_id(0), chunk = 64 << 10;
-	if (list != 0) {
-		global const long *entry = (global const long *)(source + list) + 3 * n;
-		to = entry[0], from = entry[1], size = entry[2];
-	} else {
-		to += n * chunk, from += from < 0 ? 0 : n * chunk, size = min(size - n * chunk, chunk);
-	}
-	long whole = ((to | max(from, 0L)) & 3) == 0 ? size & -4 : 0;
-	for (long i = 4 * get_local_id(0); i < whole; i += 4 * get_local_size(0))
-		*(global uint *)(heap + to + i) = from < 0 ? 0 : *(global const uint *)(source + from + i);
-	for (long i = whole + get_local_id(0); i < size; i += get_local_size(0))
-		heap[to + i] = from < 0 ? 0 : source[from + i];
-}`
 
 func (h *heap) move(source launch.Arg, m move) error {
 	return h.runMover(source, (m.size+moveChunk-1)/moveChunk, m, 0)
@@ -206,11 +186,7 @@ func (h *heap) moveAll(list stretch) error {
 
 func (h *heap) runMover(from launch.Arg, groups int64, m move, list int64) error {
 	if h.mover == nil {
-		module, diagnostics := opencl.Compile(&source.File{Name: "move", Text: moverSource}, opencl.Options{})
-		if module == nil {
-			return errors.New(diagnostics.String())
-		}
-		mover, err := h.device.Load(module.Kernels[0], check.Off)
+		mover, err := kernels.LoadMove(h.device)
 		if err != nil {
 			return err
 		}

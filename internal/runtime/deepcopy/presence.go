@@ -51,8 +51,8 @@ func (d *Data) Gather(value reflect.Value) {
 //
 // Memory that is not copied in must still start as it is on the host, or a loop that writes a part of it would give
 // another result than its serial form. Zeros need no transfer for that.
-func (s *Space) Enter(where string, count Count, data []Data) error {
-	return s.do(context.Background(), where, func() error {
+func (s *Space) Enter(caller Caller, count Count, data []Data) error {
+	return s.do(context.Background(), caller, func() error {
 		for _, d := range data {
 			if d.Required && slices.ContainsFunc(s.absent(d.spans), func(part span) bool { return part.shape.numbers != 0 }) {
 				return fmt.Errorf("%s is not present on %s: name it in a copy, copyin or create clause first", d.Name, s.heap.device.Info().Name)
@@ -125,8 +125,8 @@ func (s *Space) fill(pieces, spans []span, data []Data) error {
 
 // Exit takes one from a counter of each datum, or with finalize all. What is then no longer present comes back, if
 // the datum is Out and a kernel may have written it.
-func (s *Space) Exit(where string, count Count, finalize bool, data []Data) error {
-	return s.do(context.Background(), where, func() error {
+func (s *Space) Exit(caller Caller, count Count, finalize bool, data []Data) error {
+	return s.do(context.Background(), caller, func() error {
 		for _, d := range data {
 			s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) {
 				if c.counts[count] = max(c.counts[count]-1, 0); finalize {
@@ -138,7 +138,7 @@ func (s *Space) Exit(where string, count Count, finalize bool, data []Data) erro
 				return c, c.isHeld() || c.written
 			})
 		}
-		err := s.fetch(s.owed(data, func(c *claim) bool { return c.written && !c.isHeld() }), changesOnly)
+		_, err := s.fetch(s.owed(data, func(c *claim) bool { return c.written && !c.isHeld() }), changesOnly)
 		for _, d := range data {
 			s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) { return c, c.isHeld() })
 		}
@@ -148,8 +148,8 @@ func (s *Space) Exit(where string, count Count, finalize bool, data []Data) erro
 }
 
 // Preview brings back what the end of a region would, and leaves it present.
-func (s *Space) Preview(where string, data []Data) error {
-	return s.do(context.Background(), where, func() error {
+func (s *Space) Preview(caller Caller, data []Data) error {
+	return s.do(context.Background(), caller, func() error {
 		recount := func(change int32) {
 			for _, d := range data {
 				s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) {
@@ -166,8 +166,8 @@ func (s *Space) Preview(where string, data []Data) error {
 }
 
 // Refresh brings back what kernels may have written of the data, and leaves alone what only the host has changed.
-func (s *Space) Refresh(where string, data []Data) error {
-	return s.do(context.Background(), where, func() error {
+func (s *Space) Refresh(caller Caller, data []Data) error {
+	return s.do(context.Background(), caller, func() error {
 		return s.bringBack(s.owed(data, func(c *claim) bool { return c.written }), parcel.mirrored)
 	})
 }
@@ -202,7 +202,7 @@ func (s *Space) appendPresent(spans []span, d Data, test func(*claim) bool) []sp
 }
 
 func (s *Space) bringBack(spans []span, before func(parcel) []byte) error {
-	err := s.fetch(spans, before)
+	_, err := s.fetch(spans, before)
 	if err == nil {
 		s.markSame(spans)
 	}
@@ -219,8 +219,8 @@ func (s *Space) markSame(spans []span) {
 
 // Update copies what is present of the data, to the host if it is Out and to the device if it is In. The rest needs
 // no update, since each launch copies it.
-func (s *Space) Update(where string, data []Data) error {
-	return s.do(context.Background(), where, func() error {
+func (s *Space) Update(caller Caller, data []Data) error {
+	return s.do(context.Background(), caller, func() error {
 		always := func(*claim) bool { return true }
 		if err := s.bringBack(s.owed(data, always), func(parcel) []byte { return nil }); err != nil {
 			return err

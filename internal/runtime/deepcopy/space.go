@@ -8,15 +8,14 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"unsafe"
 
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/registry"
+	"github.com/kiln/kiln/internal/launch"
 )
 
 // Space is the Go memory that a device has copies of. It may be used from many goroutines, and does one thing at a time.
 type Space struct {
-	turn    chan struct{}
+	lock    chan struct{} // so that a context can end the wait for it
 	heap    heap
 	extents table[extent]
 	claims  table[claim]
@@ -24,13 +23,18 @@ type Space struct {
 
 	outgoing, incoming staging
 
-	// These belong to the operation whose turn it is.
+	// These belong to the operation that has the lock.
 	operation uint32
-	where     string
-	output    io.Writer
+	caller    Caller
 }
 
-var spaces sync.Map // by device.Info
+// Caller is on whose behalf an operation is done.
+type Caller struct {
+	Place string    // in the source; may be empty
+	Log   io.Writer // takes a line for each transfer; may be nil
+}
+
+var spaces sync.Map // by device.Discrete
 
 // On returns a device's space, or nil if the device shares the host's memory.
 func On(d device.Device) *Space {
@@ -38,15 +42,15 @@ func On(d device.Device) *Space {
 	if !ok {
 		return nil
 	}
-	s, found := spaces.Load(d.Info())
+	s, found := spaces.Load(discrete)
 	if !found {
-		s, _ = spaces.LoadOrStore(d.Info(), newSpace(discrete))
+		s, _ = spaces.LoadOrStore(discrete, newSpace(discrete))
 	}
 	return s.(*Space)
 }
 
 func newSpace(d device.Discrete) *Space {
-	return &Space{turn: make(chan struct{}, 1), heap: heap{device: d}}
+	return &Space{lock: make(chan struct{}, 1), heap: heap{device: d}}
 }
 
 // free gives back all memory. Nothing may be present.
@@ -56,34 +60,36 @@ func (s *Space) free() {
 	s.incoming.free()
 }
 
-// do runs an operation when its turn comes.
-func (s *Space) do(ctx context.Context, where string, operation func() error) error {
+// do runs an operation with the lock held.
+func (s *Space) do(ctx context.Context, caller Caller, operation func() error) (err error) {
 	select {
-	case s.turn <- struct{}{}:
+	case s.lock <- struct{}{}:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	defer func() { <-s.turn }()
-	s.where, s.output = where, registry.Log(registry.LogAcc)
-	s.operation = max(s.operation+1, 1)
-	return operation()
+	defer func() { <-s.lock }()
+	s.caller, s.operation = caller, max(s.operation+1, 1)
+	if bad := launch.CatchBadAddress(func() { err = operation() }); bad != nil {
+		return bad
+	}
+	return err
 }
 
 func (s *Space) log(bytes int, direction string) {
-	if s.output == nil {
+	if s.caller.Log == nil {
 		return
 	}
 	line := fmt.Sprintf("acc: copy %d bytes %s %s", bytes, direction, s.heap.device.Info().Name)
-	if s.where != "" {
-		line += " at " + s.where
+	if s.caller.Place != "" {
+		line += " at " + s.caller.Place
 	}
-	_, _ = fmt.Fprintln(s.output, line)
+	_, _ = fmt.Fprintln(s.caller.Log, line)
 }
 
-// Run runs a launch. What it reaches and is not present goes to the device first, and what it may have written of that
+// Run runs a launch. What it reaches and is not present goes to the device first, and what it has changed of that
 // comes back.
 func (s *Space) Run(ctx context.Context, l *Launch) error {
-	return s.do(ctx, l.Place, func() error {
+	return s.do(ctx, l.Caller, func() error {
 		l.bindFlat()
 		return s.run(l)
 	})
@@ -126,7 +132,12 @@ func (s *Space) run(l *Launch) error {
 	s.settle(g)
 	s.bind(l)
 	ran := l.Run()
-	if err := s.fetch(returning, out.bytesOf); err != nil {
+	clashed, err := s.fetch(returning, out.bytesOf)
+	if clashed {
+		err = errors.New("the host or another device has changed the same numbers meanwhile, and that is now lost: " +
+			"let one wait for the other")
+	}
+	if err != nil {
 		return errors.Join(ran, fmt.Errorf("copying the kernel's data back: %w", err))
 	}
 	return ran
@@ -167,9 +178,11 @@ func (s *Space) bind(l *Launch) {
 		target := l.target(root)
 		placed := root.Path.IsUsed() && target.size > 0
 		switch {
+		case root.Arg != nil && placed && s.heap.device == nil:
+			root.Arg.Bytes = s.heap.host.Bytes[s.offsetOf(spanOf(root.Arg.Bytes).from()):][:len(root.Arg.Bytes)]
 		case root.Arg != nil && placed:
 			root.Arg.Storage = s.heap.storage
-			root.Arg.StorageOffset = s.offsetOf(uintptr(unsafe.Pointer(&root.Arg.Bytes[0])))
+			root.Arg.StorageOffset = s.offsetOf(spanOf(root.Arg.Bytes).from())
 		case placed:
 			binary.LittleEndian.PutUint64(root.Word, uint64(s.offsetOf(target.from())))
 			*l.Linked = s.heap.arg()

@@ -100,6 +100,12 @@ func (s span) from() uintptr { return uintptr(s.start) }
 func (s span) to() uintptr   { return uintptr(s.start) + s.size }
 func (s span) bytes() []byte { return unsafe.Slice((*byte)(s.start), s.size) }
 
+func (s span) overlaps(other span) bool { return s.from() < other.to() && other.from() < s.to() }
+
+func spanOf(bytes []byte) span {
+	return span{start: unsafe.Pointer(unsafe.SliceData(bytes)), size: uintptr(len(bytes))}
+}
+
 // part is the span between two of s's addresses.
 func (s span) part(from, to uintptr) span {
 	if skipped := from - s.from(); skipped > 0 {

@@ -114,6 +114,7 @@ func (s *Space) send(out *shipment, keep bool) (err error) {
 		return nil
 	}
 	if p := out.parcels[0]; len(out.parcels) == 1 && p.mirrored() == nil && !keep {
+		p.probe(false)
 		return s.upload(p.at(), p.bytes())
 	}
 	out.plan()
@@ -199,8 +200,9 @@ func (s *Space) clear(sh *shipment) error {
 }
 
 // fetch makes the transfer to the host. Where before gives what a parcel held, only the numbers that have changed are
-// written: the others may be another goroutine's to write.
-func (s *Space) fetch(spans []span, before func(parcel) []byte) error {
+// written: the others may be another goroutine's to write. clashed says that one of those that changed has also
+// changed on the host.
+func (s *Space) fetch(spans []span, before func(parcel) []byte) (clashed bool, err error) {
 	in := shipment{parcels: make([]parcel, 0, len(spans))}
 	for _, part := range spans {
 		if part.shape.numbers != 0 {
@@ -208,28 +210,47 @@ func (s *Space) fetch(spans []span, before func(parcel) []byte) error {
 		}
 	}
 	if len(in.parcels) == 0 {
-		return nil
+		return false, nil
 	}
 	if p := in.parcels[0]; len(in.parcels) == 1 && p.mirrored() == nil && before(p) == nil {
-		return s.download(p.bytes(), p.at())
+		p.probe(true)
+		return false, s.download(p.bytes(), p.at())
 	}
 	if err := s.receive(&in); err != nil {
-		return err
+		return false, err
 	}
 	for _, p := range in.parcels {
 		host, now, old, mirrored := p.bytes(), in.bytesOf(p), before(p), p.mirrored()
 		p.eachNumbers(func(from, to uintptr) {
 			if old == nil {
 				copy(host[from:to], now[from:to])
-			} else {
-				copyChanges(host[from:to], now[from:to], old[from:to], p.shape.numbers)
+			} else if copyChanges(host[from:to], now[from:to], old[from:to], p.shape.numbers) {
+				clashed = true
 			}
 			if mirrored != nil {
 				copy(mirrored[from:to], now[from:to])
 			}
 		})
 	}
-	return nil
+	return clashed, nil
+}
+
+// probe touches each page of a span that a driver is about to be given, since a fault in its code would be fatal.
+func (s span) probe(writes bool) {
+	const smallestPage = 4096
+	for i, bytes := 0, s.bytes(); i < len(bytes)+smallestPage-1; i += smallestPage {
+		at := &bytes[min(i, len(bytes)-1)]
+		touch(at, *at, writes)
+	}
+}
+
+// touch hides from the compiler that nothing comes of it.
+//
+//go:noinline
+func touch(at *byte, value byte, writes bool) {
+	if writes {
+		*at = value
+	}
 }
 
 func (s *Space) receive(in *shipment) (err error) {
@@ -261,28 +282,29 @@ func (s *Space) download(to []byte, at int64) error {
 	return s.heap.download(to, at)
 }
 
-// copyChanges goes in the largest steps that take in no two numbers.
-func copyChanges(to, now, before []byte, numbers uintptr) {
+// copyChanges goes in the largest steps that take in no two numbers. It reports whether it has overwritten a change.
+func copyChanges(to, now, before []byte, numbers uintptr) (clashed bool) {
 	sizes := numbers | uintptr(len(to)) | uintptr(unsafe.Pointer(&to[0])) | 8
 	switch {
 	case string(now) == string(before):
+		return false
 	case sizes&3 != 0:
-		copyChangedWords[uint8](to, now, before)
+		return copyChangedWords[uint8](to, now, before)
 	case sizes&4 != 0:
-		copyChangedWords[uint32](to, now, before)
-	default:
-		copyChangedWords[uint64](to, now, before)
+		return copyChangedWords[uint32](to, now, before)
 	}
+	return copyChangedWords[uint64](to, now, before)
 }
 
-func copyChangedWords[T uint8 | uint32 | uint64](toBytes, nowBytes, beforeBytes []byte) {
+func copyChangedWords[T uint8 | uint32 | uint64](toBytes, nowBytes, beforeBytes []byte) bool {
 	words := func(bytes []byte) []T {
 		return unsafe.Slice((*T)(unsafe.Pointer(&bytes[0])), len(toBytes)/int(unsafe.Sizeof(T(0))))
 	}
-	to, before := words(toBytes), words(beforeBytes)
+	to, before, clashes := words(toBytes), words(beforeBytes), T(0)
 	for i, word := range words(nowBytes) {
 		if word != before[i] {
-			to[i] = word
+			to[i], clashes = word, clashes|(to[i]^before[i])
 		}
 	}
+	return clashes != 0
 }

@@ -17,8 +17,9 @@ type graph struct {
 	links    []link
 	work     []visit
 	seen     map[visit]bool
-	settled  settled // tables to leave out
-	tables   []visit // those that were not left out
+	settled  settled     // tables to leave out
+	tables   []visit     // those that were not left out
+	observe  func(visit) // may be nil
 }
 
 // link is a slice, string or pointer that a kernel may load.
@@ -47,6 +48,9 @@ func (g *graph) add(v visit) {
 func (g *graph) note(v visit) bool {
 	if v.size == 0 || v.path != nil && !v.path.IsUsed() {
 		return false
+	}
+	if g.observe != nil {
+		g.observe(v)
 	}
 	if v.shape.links != nil {
 		if g.seen[v] || g.settled.holds(v) {

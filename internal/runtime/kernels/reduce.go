@@ -1,4 +1,4 @@
-// Package kernels has the kernels behind kiln's Sum, Min and Max, and behind its Copy on a GPU.
+// Package kernels has kiln's own kernels: those behind Sum, Min, Max and Copy, and the one that packs a deep copy.
 package kernels
 
 import (

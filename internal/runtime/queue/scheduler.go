@@ -2,11 +2,12 @@ package queue
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
 	"time"
+
+	"github.com/kiln/kiln/internal/launch"
 )
 
 const (
@@ -16,8 +17,8 @@ const (
 	lingerTicks = 8
 )
 
-// ErrBadAddress is the error of a command that was given memory which is not mapped.
-var ErrBadAddress = errors.New("memory is not mapped")
+// ErrBadAddress matches the error of a command that was given memory which is not mapped.
+var ErrBadAddress error = launch.BadAddress(0)
 
 // Scheduler runs the commands of a set of queues whose events may wait for each other. The zero value is ready for
 // use, and has no goroutines while it is idle.
@@ -149,11 +150,11 @@ func protect(run func() error) (err error) {
 	return run()
 }
 
-// PanicError words what recover returned, as ErrBadAddress if it came from touching unmapped memory under
+// PanicError words what recover returned, as a launch.BadAddress if it came from touching unmapped memory under
 // debug.SetPanicOnFault. Called before the stack has unwound, it gives the stack with any other cause.
 func PanicError(cause any) error {
 	if fault, ok := cause.(interface{ Addr() uintptr }); ok {
-		return fmt.Errorf("%w at address %#x", ErrBadAddress, fault.Addr())
+		return launch.BadAddress(fault.Addr())
 	}
 	return fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
 }

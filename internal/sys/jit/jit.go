@@ -68,6 +68,7 @@ type Stack struct {
 	size      int
 	frame     unsafe.Pointer // keeps a suspended call's frame from the collector
 	suspended bool
+	record    *stackRecord
 }
 
 // NewStack returns a stack for code whose StackBytes is at most bytes, with a page below it that cannot be touched.
@@ -88,7 +89,7 @@ func NewStack(bytes int) (*Stack, error) {
 		pages.Unmap(memory)
 		return nil, fmt.Errorf("cannot guard a stack: %w", err)
 	}
-	return &Stack{memory: memory, size: usable - linkBytes}, nil
+	return &Stack{memory: memory, size: usable - linkBytes, record: newRecord(memory)}, nil
 }
 
 // Size is the most that the StackBytes of code run on s may be.
@@ -96,6 +97,9 @@ func (s *Stack) Size() int { return s.size }
 
 // Free releases the stack. No call may be running on it.
 func (s *Stack) Free() {
+	if s.record != nil {
+		s.record.free()
+	}
 	pages.Unmap(s.memory)
 	*s = Stack{}
 }
@@ -128,6 +132,9 @@ func (s *Stack) Resume() (request uint32) {
 
 func (s *Stack) run(entry uintptr, more Refiller) uint32 {
 	request := enter(unsafe.Pointer(&s.memory[len(s.memory)-linkBytes]), entry, s.frame, more)
-	s.suspended = request != 0
+	s.suspended = request != 0 && request != faulted
+	if request == faulted {
+		panic(fault(s.record.address))
+	}
 	return request
 }
