@@ -24,8 +24,9 @@
 // A kernel means what it means in Go, and its basic arithmetic gives the same bits. What would panic, such as an
 // index out of range, ends that work-item and comes back as a [Finding]. A kernel may call packages work, math and
 // math/bits, and any function in the embedded files. It may not allocate or recurse; use maps, channels, strings,
-// interface values or package-level variables; or store a pointer or slice outside its own variables. [Check]
-// reports all such mistakes, so call it from a test.
+// interface values or package-level variables; or store a pointer or slice outside its own variables. Each work-item
+// has its own copy of the struct, so results leave through its slices, pointers and accessors, and a write that would
+// be lost is refused. [Check] reports all such mistakes, so call it from a test.
 //
 // # Data
 //
