@@ -6,7 +6,7 @@ package builtin
 //	$T f($T x, $T y) { ... }
 //
 // The header lists the names that the template defines, then clauses. "X=a b c" makes one overload for each value
-// of the variable X, where "-" is the empty value and the words in valueSet stand for several. A name may hold
+// of the variable X, where "-" is the empty value and the words in valueSets stand for several. A name may hold
 // variables, as in vload$N. The other clauses set an Overload's Spread and Scalars; an elementwise template's N
 // is its Width. Lookup reads only the headers, and a body is expanded (see expand.go) only when it is compiled.
 
@@ -95,7 +95,11 @@ func (t *template) parseClauses() (shared Overload, variables []variable) {
 		default:
 			v := variable{letter: clause[0]}
 			for word := range strings.FieldsSeq(clause[len("X="):]) {
-				v.values = append(v.values, valueSet(word)...)
+				if set, ok := valueSets[word]; ok {
+					v.values = append(v.values, set...)
+				} else {
+					v.values = append(v.values, word)
+				}
 			}
 			variables = append(variables, v)
 		}
@@ -103,26 +107,16 @@ func (t *template) parseClauses() (shared Overload, variables []variable) {
 	return shared, variables
 }
 
-func valueSet(word string) []string {
-	switch word {
-	case "-":
-		return []string{""}
-	case "signed":
-		return []string{"char", "short", "int", "long"}
-	case "unsigned":
-		return []string{"uchar", "ushort", "uint", "ulong"}
-	case "integers":
-		return []string{"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"}
-	case "floats":
-		return []string{"float", "double"}
-	case "numbers":
-		return append(valueSet("integers"), "float", "double", "half")
-	case "widths":
-		return []string{"2", "3", "4", "8", "16"}
-	case "modes":
-		return []string{"_rte", "_rtz", "_rtp", "_rtn"}
-	}
-	return []string{word}
+// valueSets are the words that stand for other values of a variable.
+var valueSets = map[string][]string{
+	"-":        {""},
+	"signed":   {"char", "short", "int", "long"},
+	"unsigned": {"uchar", "ushort", "uint", "ulong"},
+	"integers": {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"},
+	"floats":   {"float", "double"},
+	"numbers":  {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double", "half"},
+	"widths":   {"2", "3", "4", "8", "16"},
+	"modes":    {"_rte", "_rtz", "_rtp", "_rtn"},
 }
 
 // bind narrows the variables in a pattern to the values that make it spell name, and reports whether there are any.

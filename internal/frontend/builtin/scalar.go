@@ -14,22 +14,10 @@ type scalar struct {
 	fraction int // the stored bits of a floating type's significand; zero for an integer
 }
 
-func scalarNamed(name string) scalar {
-	switch name {
-	case "half":
-		return scalar{bits: 16, fraction: 10}
-	case "float":
-		return scalar{bits: 32, fraction: 23}
-	case "double":
-		return scalar{bits: 64, fraction: 52}
-	case "char", "uchar":
-		return scalar{bits: 8, unsigned: name[0] == 'u'}
-	case "short", "ushort":
-		return scalar{bits: 16, unsigned: name[0] == 'u'}
-	case "int", "uint":
-		return scalar{bits: 32, unsigned: name[0] == 'u'}
-	}
-	return scalar{bits: 64, unsigned: name == "ulong"}
+var scalars = map[string]scalar{
+	"char": {bits: 8}, "short": {bits: 16}, "int": {bits: 32}, "long": {bits: 64},
+	"uchar": {8, true, 0}, "ushort": {16, true, 0}, "uint": {32, true, 0}, "ulong": {64, true, 0},
+	"half": {16, false, 10}, "float": {32, false, 23}, "double": {64, false, 52},
 }
 
 func integerName(bits int, unsigned bool) string {
@@ -59,7 +47,7 @@ func (t scalar) literal(bits uint64) string {
 // fact returns the text of a placeholder that describes the type T. An unknown one is left for the parser to refuse.
 func (s *scope) fact(word string) string {
 	name, _ := s.value('T')
-	t := scalarNamed(name)
+	t := scalars[name]
 	least, greatest := t.limits()
 	switch word {
 	case "I", "U": // the signed and unsigned integers of T's size
@@ -81,7 +69,7 @@ func (s *scope) fact(word string) string {
 		return t.literal(greatest)
 	case "low", "high": // the ends of the range that T shares with the integer type S, as values of S
 		sourceName, _ := s.value('S')
-		source := scalarNamed(sourceName)
+		source := scalars[sourceName]
 		sourceLeast, sourceGreatest := source.limits()
 		if word == "low" {
 			return source.literal(uint64(max(least, sourceLeast)))

@@ -1,6 +1,6 @@
 package opencl
 
-// The macros that the language defines. They are in switches, so that a process pays nothing to set them up.
+// The macros that the language defines.
 
 import (
 	"cmp"
@@ -17,118 +17,82 @@ const Extensions = "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomi
 
 func hasExtension(name string) bool { return slices.Contains(strings.Fields(Extensions), name) }
 
+var macros = map[string]string{
+	"__OPENCL_VERSION__": "300", "__STDC_VERSION__": "199901L", "NULL": "((void *)0)",
+	"CL_VERSION_1_0": "100", "CL_VERSION_1_1": "110", "CL_VERSION_1_2": "120", "CL_VERSION_2_0": "200",
+	"CL_VERSION_3_0": "300",
+
+	"__ENDIAN_LITTLE__": "1", "__IMAGE_SUPPORT__": "1", "__KILN__": "1", "__STDC__": "1",
+	"__opencl_c_int64": "1", "__opencl_c_fp64": "1", "__opencl_c_images": "1", "__opencl_c_3d_image_writes": "1",
+
+	"CHAR_BIT": "8", "CHAR_MIN": "(-127 - 1)", "CHAR_MAX": "127",
+	"SCHAR_MIN": "(-127 - 1)", "SCHAR_MAX": "127", "UCHAR_MAX": "255",
+	"SHRT_MIN": "(-32767 - 1)", "SHRT_MAX": "32767", "USHRT_MAX": "65535",
+	"INT_MIN": "(-2147483647 - 1)", "INT_MAX": "2147483647", "UINT_MAX": "0xffffffffU",
+	"LONG_MIN": "(-0x7fffffffffffffffL - 1)", "LONG_MAX": "0x7fffffffffffffffL", "ULONG_MAX": "0xffffffffffffffffUL",
+
+	"FP_FAST_FMA": "1", "FP_FAST_FMAF": "1", "FP_ILOGB0": "(-2147483647 - 1)", "FP_ILOGBNAN": "2147483647",
+	"INFINITY": "(1.0f / 0.0f)", "HUGE_VALF": "(1.0f / 0.0f)", "HUGE_VAL": "((double)(1.0f / 0.0f))",
+	"MAXFLOAT": "0x1.fffffep127f", "NAN": "as_float(0x7fffffff)",
+
+	"CLK_LOCAL_MEM_FENCE": "1", "CLK_GLOBAL_MEM_FENCE": "2",
+	"CLK_NORMALIZED_COORDS_FALSE": "0", "CLK_NORMALIZED_COORDS_TRUE": "1",
+	"CLK_ADDRESS_NONE": "0", "CLK_ADDRESS_CLAMP_TO_EDGE": "2", "CLK_ADDRESS_CLAMP": "4", "CLK_ADDRESS_REPEAT": "6",
+	"CLK_ADDRESS_MIRRORED_REPEAT": "8", "CLK_FILTER_NEAREST": "0x10", "CLK_FILTER_LINEAR": "0x20",
+}
+
+// floatProperties follow HALF_, FLT_ and DBL_.
+var floatProperties = map[string][3]string{
+	"DIG":        {"3", "6", "15"},
+	"MANT_DIG":   {"11", "24", "53"},
+	"MAX_10_EXP": {"4", "38", "308"},
+	"MAX_EXP":    {"16", "128", "1024"},
+	"MIN_10_EXP": {"(-4)", "(-37)", "(-307)"},
+	"MIN_EXP":    {"(-13)", "(-125)", "(-1021)"},
+	"RADIX":      {"2", "2", "2"},
+	"MAX":        {"0x1.ffcp15h", "0x1.fffffep127f", "0x1.fffffffffffffp1023L"},
+	"MIN":        {"0x1p-14h", "0x1p-126f", "0x1p-1022L"},
+	"EPSILON":    {"0x1p-10h", "0x1p-23f", "0x1p-52L"},
+}
+
+// mathConstants follow M_.
+var mathConstants = map[string]float64{
+	"E": math.E, "LOG2E": math.Log2E, "LOG10E": math.Log10E, "LN2": math.Ln2, "LN10": math.Ln10,
+	"PI": math.Pi, "PI_2": math.Pi / 2, "PI_4": math.Pi / 4, "1_PI": 1 / math.Pi, "2_PI": 2 / math.Pi,
+	"2_SQRTPI": 2 / math.SqrtPi, "SQRT2": math.Sqrt2, "SQRT1_2": 1 / math.Sqrt2,
+}
+
+// channelOrders and channelTypes follow CLK_, and are numbered as in the API.
+var (
+	channelOrders = []string{
+		"R", "A", "RG", "RA", "RGB", "RGBA", "BGRA", "ARGB", "INTENSITY", "LUMINANCE", "Rx", "RGx", "RGBx",
+	}
+	channelTypes = []string{
+		"SNORM_INT8", "SNORM_INT16", "UNORM_INT8", "UNORM_INT16", "UNORM_SHORT_565", "UNORM_SHORT_555",
+		"UNORM_INT_101010", "SIGNED_INT8", "SIGNED_INT16", "SIGNED_INT32", "UNSIGNED_INT8", "UNSIGNED_INT16",
+		"UNSIGNED_INT32", "HALF_FLOAT", "FLOAT",
+	}
+)
+
 // predefined returns a macro's body, or "" if the language has none of that name.
 func (o *Options) predefined(name string) string {
-	switch {
-	case strings.HasPrefix(name, "CLK_"):
-		return samplingMacro(name[len("CLK_"):])
-	case strings.HasPrefix(name, "M_"):
-		return mathMacro(name[len("M_"):])
-	case strings.HasPrefix(name, "cl_khr_") && hasExtension(name):
-		return "1"
+	prefix, rest, _ := strings.Cut(name, "_")
+	switch format := slices.Index([]string{"HALF", "FLT", "DBL"}, prefix); {
+	case format >= 0:
+		return floatProperties[rest][format]
+	case prefix == "M":
+		return mathMacro(rest)
+	case prefix == "CLK" && slices.Contains(channelOrders, rest):
+		return strconv.Itoa(0x10b0 + slices.Index(channelOrders, rest))
+	case prefix == "CLK" && slices.Contains(channelTypes, rest):
+		return strconv.Itoa(0x10d0 + slices.Index(channelTypes, rest))
 	case name == "__OPENCL_C_VERSION__":
 		return strconv.Itoa(cmp.Or(o.Version, 120))
-	case name == "memory_scope_work_group" && o.Version == 300:
+	case prefix == "cl" && hasExtension(name), name == "memory_scope_work_group" && o.Version == 300,
+		name == "__FAST_RELAXED_MATH__" && o.FastRelaxedMath:
 		return "1"
-	case name == "__FAST_RELAXED_MATH__" && o.FastRelaxedMath:
-		return "1"
 	}
-	return cmp.Or(languageMacro(name), integerMacro(name), floatMacro(name))
-}
-
-func languageMacro(name string) string {
-	switch name {
-	case "__OPENCL_VERSION__", "CL_VERSION_3_0":
-		return "300"
-	case "CL_VERSION_1_0", "CL_VERSION_1_1", "CL_VERSION_1_2", "CL_VERSION_2_0":
-		return name[len(name)-3:len(name)-2] + name[len(name)-1:] + "0"
-	case "__ENDIAN_LITTLE__", "__IMAGE_SUPPORT__", "__KILN__", "__STDC__", "FP_FAST_FMA", "FP_FAST_FMAF",
-		"__opencl_c_int64", "__opencl_c_fp64", "__opencl_c_images", "__opencl_c_3d_image_writes":
-		return "1"
-	case "__STDC_VERSION__":
-		return "199901L"
-	case "NULL":
-		return "((void *)0)"
-	}
-	return ""
-}
-
-func integerMacro(name string) string {
-	switch name {
-	case "CHAR_BIT":
-		return "8"
-	case "CHAR_MAX", "SCHAR_MAX":
-		return "127"
-	case "CHAR_MIN", "SCHAR_MIN":
-		return "(-127 - 1)"
-	case "UCHAR_MAX":
-		return "255"
-	case "SHRT_MAX":
-		return "32767"
-	case "SHRT_MIN":
-		return "(-32767 - 1)"
-	case "USHRT_MAX":
-		return "65535"
-	case "INT_MAX", "FP_ILOGBNAN":
-		return "2147483647"
-	case "INT_MIN", "FP_ILOGB0":
-		return "(-2147483647 - 1)"
-	case "UINT_MAX":
-		return "0xffffffffU"
-	case "LONG_MAX":
-		return "0x7fffffffffffffffL"
-	case "LONG_MIN":
-		return "(-0x7fffffffffffffffL - 1)"
-	case "ULONG_MAX":
-		return "0xffffffffffffffffUL"
-	}
-	return ""
-}
-
-func floatMacro(name string) string {
-	switch name {
-	case "MAXFLOAT":
-		name = "FLT_MAX"
-	case "INFINITY", "HUGE_VALF":
-		return "(1.0f / 0.0f)"
-	case "HUGE_VAL":
-		return "((double)(1.0f / 0.0f))"
-	case "NAN":
-		return "as_float(0x7fffffff)"
-	}
-	prefix, property, _ := strings.Cut(name, "_")
-	format := slices.Index([]string{"HALF", "FLT", "DBL"}, prefix)
-	if format < 0 {
-		return ""
-	}
-	return floatProperty(property)[format]
-}
-
-// floatProperty gives a property of half, float and double.
-func floatProperty(name string) [3]string {
-	switch name {
-	case "DIG":
-		return [3]string{"3", "6", "15"}
-	case "MANT_DIG":
-		return [3]string{"11", "24", "53"}
-	case "MAX_10_EXP":
-		return [3]string{"4", "38", "308"}
-	case "MAX_EXP":
-		return [3]string{"16", "128", "1024"}
-	case "MIN_10_EXP":
-		return [3]string{"(-4)", "(-37)", "(-307)"}
-	case "MIN_EXP":
-		return [3]string{"(-13)", "(-125)", "(-1021)"}
-	case "RADIX":
-		return [3]string{"2", "2", "2"}
-	case "MAX":
-		return [3]string{"0x1.ffcp15h", "0x1.fffffep127f", "0x1.fffffffffffffp1023L"}
-	case "MIN":
-		return [3]string{"0x1p-14h", "0x1p-126f", "0x1p-1022L"}
-	case "EPSILON":
-		return [3]string{"0x1p-10h", "0x1p-23f", "0x1p-52L"}
-	}
-	return [3]string{}
+	return macros[name]
 }
 
 func mathMacro(name string) string {
@@ -138,52 +102,8 @@ func mathMacro(name string) string {
 	} else if stem, ok := strings.CutSuffix(name, "_H"); ok {
 		name, suffix = stem, "h"
 	}
-	names := [...]string{
-		"E", "LOG2E", "LOG10E", "LN2", "LN10", "PI", "PI_2", "PI_4", "1_PI", "2_PI", "2_SQRTPI", "SQRT2", "SQRT1_2",
-	}
-	values := [...]float64{
-		math.E, math.Log2E, math.Log10E, math.Ln2, math.Ln10, math.Pi, math.Pi / 2, math.Pi / 4,
-		1 / math.Pi, 2 / math.Pi, 2 / math.SqrtPi, math.Sqrt2, 1 / math.Sqrt2,
-	}
-	if i := slices.Index(names[:], name); i >= 0 {
-		return strconv.FormatFloat(values[i], 'g', -1, 64) + suffix
-	}
-	return ""
-}
-
-func samplingMacro(name string) string {
-	switch name {
-	case "NORMALIZED_COORDS_FALSE", "ADDRESS_NONE":
-		return "0"
-	case "LOCAL_MEM_FENCE", "NORMALIZED_COORDS_TRUE":
-		return "1"
-	case "GLOBAL_MEM_FENCE", "ADDRESS_CLAMP_TO_EDGE":
-		return "2"
-	case "ADDRESS_CLAMP":
-		return "4"
-	case "ADDRESS_REPEAT":
-		return "6"
-	case "ADDRESS_MIRRORED_REPEAT":
-		return "8"
-	case "FILTER_NEAREST":
-		return "0x10"
-	case "FILTER_LINEAR":
-		return "0x20"
-	}
-	// Channel orders and types have the API's numbers.
-	orders := [...]string{
-		"R", "A", "RG", "RA", "RGB", "RGBA", "BGRA", "ARGB", "INTENSITY", "LUMINANCE", "Rx", "RGx", "RGBx",
-	}
-	if i := slices.Index(orders[:], name); i >= 0 {
-		return strconv.Itoa(0x10b0 + i)
-	}
-	types := [...]string{
-		"SNORM_INT8", "SNORM_INT16", "UNORM_INT8", "UNORM_INT16", "UNORM_SHORT_565", "UNORM_SHORT_555", "UNORM_INT_101010",
-		"SIGNED_INT8", "SIGNED_INT16", "SIGNED_INT32", "UNSIGNED_INT8", "UNSIGNED_INT16", "UNSIGNED_INT32", "HALF_FLOAT",
-		"FLOAT",
-	}
-	if i := slices.Index(types[:], name); i >= 0 {
-		return strconv.Itoa(0x10d0 + i)
+	if value, ok := mathConstants[name]; ok {
+		return strconv.FormatFloat(value, 'g', -1, 64) + suffix
 	}
 	return ""
 }

@@ -115,13 +115,6 @@ func escape(text string) string {
 }
 
 // unquote undoes quote.
-func unquote(literal string) string {
-	var text strings.Builder
-	for i := 1; i < len(literal)-1; i++ {
-		if literal[i] == '\\' && (literal[i+1] == '\\' || literal[i+1] == '"') {
-			i++
-		}
-		text.WriteByte(literal[i])
-	}
-	return text.String()
-}
+func unquote(literal string) string { return unescaper.Replace(literal[1 : len(literal)-1]) }
+
+var unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`)

@@ -2,6 +2,7 @@ package preprocess
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -99,19 +100,8 @@ func punctLength(text string) int {
 }
 
 func undoDigraph(punct string) string {
-	switch punct {
-	case "<:":
-		return "["
-	case ":>":
-		return "]"
-	case "<%":
-		return "{"
-	case "%>":
-		return "}"
-	case "%:":
-		return "#"
-	case "%:%:":
-		return "##"
+	if i := slices.Index([]string{"<:", ":>", "<%", "%>", "%:", "%:%:"}, punct); i >= 0 {
+		return []string{"[", "]", "{", "}", "#", "##"}[i]
 	}
 	return punct
 }

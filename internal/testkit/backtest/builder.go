@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/ir"
@@ -59,36 +60,12 @@ func signatures(target backend.Target) (all []signature) {
 	return all
 }
 
+// wellTyped asks the verifier whether op makes a to out of operands of type from.
 func wellTyped(op ir.Op, to, from ir.Type) bool {
-	switch op {
-	case ir.OpSExt8, ir.OpSExt16:
-		return from == ir.I32 && to == ir.I32
-	case ir.OpMulWideU:
-		return from == ir.I64 && to == ir.I64
-	case ir.OpEq, ir.OpNe:
-		return !from.IsFloat() && to == ir.Bool
-	case ir.OpSExt, ir.OpZExt:
-		return from == ir.I32 && to == ir.I64
-	case ir.OpTrunc:
-		return from == ir.I64 && to == ir.I32
-	case ir.OpSToF, ir.OpUToF:
-		return from.IsInt() && to.IsFloat()
-	case ir.OpFToS:
-		return from.IsFloat() && to.IsInt()
-	case ir.OpFConvert:
-		return from.IsFloat() && to.IsFloat() && from != to
-	case ir.OpBitcast:
-		return from != ir.Bool && to != ir.Bool && from != to && from.Bytes() == to.Bytes()
-	case ir.OpHalfToFloat:
-		return from == ir.I32 && to == ir.F32
-	case ir.OpFloatToHalf:
-		return from == ir.F32 && to == ir.I32
-	}
-	return [...]bool{
-		ir.IntMath: from.IsInt() && to == from, ir.Bitwise: !from.IsFloat() && to == from,
-		ir.FloatMath:  from.IsFloat() && to == from,
-		ir.IntCompare: from.IsInt() && to == ir.Bool, ir.FloatCompare: from.IsFloat() && to == ir.Bool,
-	}[op.Info().Class]
+	b := ir.NewBuilder((&ir.Func{Stage: ir.StageMachine}).NewBlock())
+	b.Emit(op, to, slices.Repeat([]*ir.Value{b.Const(from, 0)}, op.Info().Args)...)
+	b.Block.ReturnWith()
+	return ir.Verify(b.Func) == nil
 }
 
 // edgeValues are the values of each type at which operations tend to go wrong.

@@ -2,7 +2,6 @@ package backtest
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
 )
@@ -144,15 +143,14 @@ func updated(v *ir.Value, old, expected, x uint64) uint64 {
 	case v.Atomic >= ir.AtomicXchg:
 		return x
 	}
-	op := [...]ir.Op{ir.OpAdd, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpMinS, ir.OpMinU, ir.OpMaxS, ir.OpMaxU}[v.Atomic]
-	return ir.Eval(op, v.Mem.Type(), v.Mem.Type(), old, x, 0)
+	return ir.Eval(v.Atomic.Op(), v.Mem.Type(), v.Mem.Type(), old, x, 0)
 }
 
 func load(from []byte, mem ir.Mem) uint64 {
 	var bytes [8]byte
 	copy(bytes[:], from[:mem.Bytes()])
 	n := binary.LittleEndian.Uint64(bytes[:])
-	if slices.Contains([]ir.Mem{ir.MemS8, ir.MemS16}, mem) {
+	if mem == ir.MemS8 || mem == ir.MemS16 {
 		sign := uint64(1) << (8*mem.Bytes() - 1)
 		return (n ^ sign - sign) & ir.I32.Ones()
 	}

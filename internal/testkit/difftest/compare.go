@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/testkit/filetest"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
 
@@ -110,7 +111,7 @@ func compareBuffers(arg fuzzgen.Arg, want, got []byte) string {
 	if len(want) != len(got) {
 		return fmt.Sprintf("%s is only to be read, but was changed", arg.Name)
 	}
-	wanted, found := arg.Spell(want), arg.Spell(got) // as text, in which all NaNs are alike
+	wanted, found := filetest.Spell(arg.Scalar, want), filetest.Spell(arg.Scalar, got)
 	for i := range wanted {
 		if wanted[i] != found[i] {
 			return fmt.Sprintf("%s[%d] is %s, want %s", arg.Name, i, found[i], wanted[i])

@@ -7,6 +7,8 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/testkit/filetest"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
 
@@ -62,7 +64,7 @@ func rangeSettings(l fuzzgen.Launch) string {
 		if sizes == [3]uint64{} {
 			return ""
 		}
-		return " " + name + "=" + strings.ReplaceAll(strings.Trim(fmt.Sprint(sizes[:l.Dims]), "[]"), " ", ",")
+		return " " + name + "=" + words.Join(sizes[:l.Dims], ",")
 	}
 	return setting("global", l.Global) + setting("local", l.Local) + setting("offset", l.Offset)
 }
@@ -70,18 +72,16 @@ func rangeSettings(l fuzzgen.Launch) string {
 func argumentLines(args []fuzzgen.Arg) string {
 	var text strings.Builder
 	for i, arg := range args {
-		var values []string
-		switch arg.Kind {
+		switch head := "arg " + arg.Name + imageSetting(arg.Image); arg.Kind {
 		case fuzzgen.Null:
-			values = []string{"null"}
+			fmt.Fprintf(&text, "//! %s = null\n", head)
 		case fuzzgen.Alias:
-			values = []string{"same:" + args[i-1].Name}
+			fmt.Fprintf(&text, "//! %s = same:%s\n", head, args[i-1].Name)
 		case fuzzgen.Local:
-			values = []string{fmt.Sprint("local:", len(arg.Data))}
+			fmt.Fprintf(&text, "//! %s = local:%d\n", head, len(arg.Data))
 		default:
-			values = arg.Spell(arg.Data)
+			text.WriteString(filetest.Directive(head, arg.Scalar, arg.Data))
 		}
-		text.WriteString(directive("arg "+arg.Name+imageSetting(arg.Image), values))
 	}
 	return text.String()
 }
@@ -98,7 +98,7 @@ func expectationLines(args []fuzzgen.Arg, want run, racy bool) string {
 	var text strings.Builder
 	for i, data := range want.Buffers {
 		if len(data) > 0 && !racy && !want.timedOut() {
-			text.WriteString(directive("want "+args[i].Name, args[i].Spell(data)))
+			text.WriteString(filetest.Directive("want "+args[i].Name, args[i].Scalar, data))
 		}
 	}
 	for _, line := range want.Printed {
@@ -108,27 +108,4 @@ func expectationLines(args []fuzzgen.Arg, want run, racy bool) string {
 		fmt.Fprintf(&text, "//! finding %d: %s: %s\n", f.Line, f.Kind, f.Message)
 	}
 	return text.String()
-}
-
-// directive writes values with repeats folded, over as many lines as they need.
-func directive(head string, values []string) string {
-	const width = 118
-	var text strings.Builder
-	row := "//! " + head + " ="
-	for len(values) > 0 {
-		word, count := values[0], 1
-		for count < len(values) && values[count] == word {
-			count++
-		}
-		values = values[count:]
-		if count > 1 {
-			word = fmt.Sprint(count, "*", word)
-		}
-		if len(row)+len(word) > width {
-			text.WriteString(row + "\n")
-			row = "//!  "
-		}
-		row += " " + word
-	}
-	return text.String() + row + "\n"
 }

@@ -47,3 +47,26 @@ func wrap(head string, words []string) []string {
 	}
 	return lines
 }
+
+// Directive writes data, whose elements are of the named type, as the lines of a directive such as "want out".
+func Directive(head, typeName string, data []byte) string {
+	s := mustScalar(typeName)
+	return marker + strings.Join(wrap(head+" =", s.spellAll(s.decode(data))), "\n"+marker) + "\n"
+}
+
+// Spell writes each element of data as a test file has it, in which all NaNs are alike.
+func Spell(typeName string, data []byte) (words []string) {
+	s := mustScalar(typeName)
+	for _, bits := range s.decode(data) {
+		words = append(words, s.spell(bits))
+	}
+	return words
+}
+
+func mustScalar(name string) scalar {
+	s, err := scalarNamed(name)
+	if err != nil {
+		panic(err)
+	}
+	return s
+}

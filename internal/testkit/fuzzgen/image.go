@@ -61,7 +61,7 @@ func (p *imageParam) fill(arg *Arg, channel scalar, plan *launchPlan, d rng) {
 		arg.Data = appendBits(arg.Data, channel, d.bits(channel))
 	}
 	if p.Type == launch.TypeHalfFloat {
-		arg.Scalar = half
+		arg.Scalar = "half"
 	}
 }
 

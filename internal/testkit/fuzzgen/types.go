@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/kiln/kiln/internal/ir"
 )
 
 // scalar is one of OpenCL C's number types. Each signed integer type is followed by its unsigned twin.
@@ -166,46 +163,4 @@ func (d rng) bits(s scalar) uint64 {
 
 func appendBits(data []byte, s scalar, bits uint64) []byte {
 	return binary.LittleEndian.AppendUint64(data, bits)[:len(data)+s.bytes()]
-}
-
-// Spell writes each element of data, which is of the argument's type, as a test file has it.
-func (a Arg) Spell(data []byte) []string {
-	if a.Scalar == half {
-		return Arg{Scalar: "float"}.Spell(widen(data))
-	}
-	s := char
-	for s.String() != a.Scalar {
-		s++
-	}
-	var values []string
-	for element := range slices.Chunk(data, s.bytes()) {
-		var word [8]byte
-		copy(word[:], element)
-		values = append(values, s.spell(binary.LittleEndian.Uint64(word[:])))
-	}
-	return values
-}
-
-// half is the type of some images' channels, though of no variable.
-const half = "half"
-
-func widen(halves []byte) (floats []byte) {
-	for bits := range slices.Chunk(halves, 2) {
-		x := uint64(binary.LittleEndian.Uint16(bits))
-		floats = appendBits(floats, float, ir.Eval(ir.OpHalfToFloat, ir.F32, ir.I32, x, 0, 0))
-	}
-	return floats
-}
-
-func (s scalar) spell(bits uint64) string {
-	x := math.Float64frombits(bits)
-	switch shift := 64 - 8*s.bytes(); {
-	case s.isSigned():
-		return strconv.FormatInt(int64(bits<<shift)>>shift, 10)
-	case !s.isFloat():
-		return strconv.FormatUint(bits, 10)
-	case s == float:
-		x = float64(math.Float32frombits(uint32(bits)))
-	}
-	return strings.TrimPrefix(strings.ToLower(strconv.FormatFloat(x, 'g', -1, 8*s.bytes())), "+")
 }

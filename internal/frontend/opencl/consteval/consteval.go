@@ -117,6 +117,7 @@ func setPointer(d *ast.Data, at int64, pointer ast.DataPointer) {
 	d.Pointers[at] = pointer
 }
 
+// entry writes one value of an initialiser, and reports whether that is constant.
 func (ev *Evaluator) entry(d *ast.Data, at int64, e *ast.Expr) bool {
 	switch {
 	case e.Op == ast.Zero:
@@ -137,13 +138,11 @@ func (ev *Evaluator) entry(d *ast.Data, at int64, e *ast.Expr) bool {
 	case e.Op == ast.Const:
 		put(d, at, e.Type, e.Bits)
 	default:
-		values := ev.folder.Values(e)
-		for i, v := range values {
-			if !v.IsConst() {
-				return false
-			}
-			put(d, at+int64(i)*e.Type.Component().Size(), e.Type.Component(), v.Imm)
+		components, t := ev.Components(e), e.Type.Component()
+		for i, bits := range components {
+			put(d, at+int64(i)*t.Size(), t, bits)
 		}
+		return components != nil
 	}
 	return true
 }

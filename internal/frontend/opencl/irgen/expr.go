@@ -11,7 +11,7 @@ import (
 
 func (g *generator) scalar(e *ast.Expr) *ir.Value { return g.value(e)[0] }
 
-// value generates e. Callers may keep the result but not change it.
+// value computes e. Callers may keep the result but not change it.
 func (g *generator) value(e *ast.Expr) []*ir.Value {
 	g.checkSize()
 	if isPlace(e) {
@@ -107,7 +107,7 @@ func (g *generator) convert(e *ast.Expr) []*ir.Value {
 	return results
 }
 
-// condition generates a scalar as a Bool.
+// condition computes a scalar as a Bool.
 func (g *generator) condition(e *ast.Expr) *ir.Value {
 	switch {
 	case e.Op == ast.Compare:
@@ -144,7 +144,7 @@ func (g *generator) shortCircuit(e *ast.Expr) *ir.Value {
 	return g.Get(result)
 }
 
-// operation generates a unary or binary operator, component by component.
+// operation applies a unary or binary operator, component by component.
 func (g *generator) operation(e *ast.Expr) []*ir.Value {
 	givesTruth := e.Op == ast.Compare || e.Op == ast.Logical || e.Operator == ast.Not
 	if givesTruth && !e.Type.IsVector() {
@@ -203,7 +203,7 @@ func (g *generator) conditional(e *ast.Expr) []*ir.Value {
 	return g.joinArms(e, then, otherwise)
 }
 
-// joinArms generates the two results of ?: into their blocks, and gives the one that ran.
+// joinArms computes the two results of ?: in their blocks, and gives the one that ran.
 func (g *generator) joinArms(e *ast.Expr, then, otherwise *ir.Block) []*ir.Value {
 	done := g.NewBlock()
 	result := place{typ: e.Type, pos: e.Pos}

@@ -17,7 +17,7 @@ func isPlace(e *ast.Expr) bool {
 	return false
 }
 
-// place generates something for which isPlace holds, or any struct.
+// place finds where e is. Either isPlace holds for it, or it is a struct.
 func (g *generator) place(e *ast.Expr) (at place) {
 	g.At = e.Pos
 	switch e.Op {

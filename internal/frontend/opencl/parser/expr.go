@@ -34,8 +34,7 @@ func (p *parser) assignment() *ast.Expr {
 	if t.Text == "=" {
 		return p.Exprs.Assign(x, y)
 	}
-	operator, _ := binaryOperator(t.Text[:len(t.Text)-1])
-	return p.Exprs.Update(operator, x, y, t.Pos)
+	return p.Exprs.Update(binaryOperators[t.Text[:len(t.Text)-1]].operator, x, y, t.Pos)
 }
 
 // conditional = binary ["?" [expression] ":" conditional]
@@ -60,46 +59,14 @@ func (p *parser) integerConstant(what string) int64 {
 	return p.Exprs.IntegerConstant(what, p.pos(), p.conditional())
 }
 
-func binaryOperator(text string) (_ ast.Operator, precedence int) {
-	switch text {
-	case "||":
-		return ast.LogicalOr, 1
-	case "&&":
-		return ast.LogicalAnd, 2
-	case "|":
-		return ast.Or, 3
-	case "^":
-		return ast.Xor, 4
-	case "&":
-		return ast.And, 5
-	case "==":
-		return ast.Eq, 6
-	case "!=":
-		return ast.Ne, 6
-	case "<":
-		return ast.Lt, 7
-	case "<=":
-		return ast.Le, 7
-	case ">":
-		return ast.Gt, 7
-	case ">=":
-		return ast.Ge, 7
-	case "<<":
-		return ast.Shl, 8
-	case ">>":
-		return ast.Shr, 8
-	case "+":
-		return ast.Add, 9
-	case "-":
-		return ast.Sub, 9
-	case "*":
-		return ast.Mul, 10
-	case "/":
-		return ast.Div, 10
-	case "%":
-		return ast.Rem, 10
-	}
-	return ast.NoOperator, 0
+var binaryOperators = map[string]struct {
+	operator   ast.Operator
+	precedence int
+}{
+	"||": {ast.LogicalOr, 1}, "&&": {ast.LogicalAnd, 2}, "|": {ast.Or, 3}, "^": {ast.Xor, 4}, "&": {ast.And, 5},
+	"==": {ast.Eq, 6}, "!=": {ast.Ne, 6}, "<": {ast.Lt, 7}, "<=": {ast.Le, 7}, ">": {ast.Gt, 7}, ">=": {ast.Ge, 7},
+	"<<": {ast.Shl, 8}, ">>": {ast.Shr, 8}, "+": {ast.Add, 9}, "-": {ast.Sub, 9},
+	"*": {ast.Mul, 10}, "/": {ast.Div, 10}, "%": {ast.Rem, 10},
 }
 
 // binary reads the operators of at least this precedence.
@@ -108,18 +75,17 @@ func binaryOperator(text string) (_ ast.Operator, precedence int) {
 func (p *parser) binary(least int) *ast.Expr {
 	x := p.unary()
 	for {
-		operator, precedence := binaryOperator(p.peek().Text)
-		if precedence < least {
+		next := binaryOperators[p.peek().Text]
+		if next.precedence < least {
 			return x
 		}
 		pos := p.next().Pos
-		x = p.Exprs.Binary(operator, x, p.binary(precedence+1), pos)
+		x = p.Exprs.Binary(next.operator, x, p.binary(next.precedence+1), pos)
 	}
 }
 
 // unary = prefix-operator unary | ("sizeof" | "vec_step" | "_Alignof") measured
-//
-//	| "(" type-name ")" cast | primary postfix
+// | "(" type-name ")" cast | primary postfix
 func (p *parser) unary() (e *ast.Expr) {
 	p.enter()
 	switch t := p.peek(); t.Text {
@@ -234,7 +200,7 @@ func (p *parser) primary() *ast.Expr {
 		return p.Exprs.Integer(types.Bool, 1, t.Pos)
 	case p.accept("false"):
 		return p.Exprs.Integer(types.Bool, 0, t.Pos)
-	case p.sees("(") && p.ahead(2).Text == ")" && p.isCall(p.ahead(1), p.ahead(3)): // which a macro does not hide
+	case p.sees("(") && p.ahead(2).Text == ")" && p.isCall(p.ahead(1), p.ahead(3)): // a call that no macro hides
 		p.next()
 		name := p.nextName()
 		p.next()
@@ -260,9 +226,7 @@ func (p *parser) isCall(name, next *token) bool {
 	return next.Text == "(" && name.Kind == preprocess.Identifier && p.Scopes.MayBeCalled(name.Text)
 }
 
-// call parses what follows a function's name. A few of Clang's built-ins have arguments that are not all values.
-//
-//	call = arguments
+// call parses the arguments after a function's name. A few of Clang's built-ins have arguments that are not all values.
 func (p *parser) call(name typecheck.Name) (e *ast.Expr) {
 	stem, isClang := strings.CutPrefix(name.Text, "__builtin_")
 	special := []string{"offsetof", "types_compatible_p", "choose_expr", "astype", "convertvector"}

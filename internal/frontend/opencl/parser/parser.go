@@ -1,6 +1,6 @@
 // Package parser reads the grammar of OpenCL C by recursive descent, and hands each construct to package typecheck.
-// All that it asks in return is which names are types or functions, and whether a type is a vector or an array of
-// characters.
+// All that it asks in return is which names are types or functions, and whether a type is that of a function, a
+// vector or an array of characters.
 //
 // Each function carries the rule that it reads, in which [x] is optional and {x} is repeated.
 package parser

@@ -13,32 +13,31 @@ import (
 // imageCall checks a call to an image function. It returns nil for any other name.
 func (cc *CallChecker) imageCall(name Name, args []*ast.Expr) *ast.Expr {
 	verb, detail, _ := strings.Cut(name.Text, "_image")
-	pixel, texel := pixelType(detail)
-	queries := imageQueries(detail)
-	isQuery, isAccess := verb == "get" && queries != nil, (verb == "read" || verb == "write") && pixel != nil
-	if !isQuery && !isAccess {
+	pixel, isAccess := pixels[detail]
+	query, isQuery := imageQueries[detail]
+	if isImageCall := isQuery && verb == "get" || isAccess && (verb == "read" || verb == "write"); !isImageCall {
 		return nil
 	}
 	if len(args) == 0 || args[0].Type.Kind != types.KindImage {
 		cc.Failf(name.Pos, "the first argument of %s must be an image", name.Text)
 	}
 	image := args[0].Type
-	access := &ir.ImageAccess{Kind: image.Image, Texel: texel}
+	access := &ir.ImageAccess{Kind: image.Image, Texel: pixel.texel}
 	switch verb {
 	case "get":
-		return cc.callTo(cc.imageQuery(name, image, queries), name, args)
+		return cc.callTo(cc.imageQuery(name, image, query), name, args)
 	case "read":
 		if !image.CanRead() {
 			cc.Failf(name.Pos, "image %q is write_only, so it cannot be read; "+
 				"declare it read_only, or pass another image to read from", nameOf(args[0]))
 		}
-		return cc.callTo(cc.imageRead(name, access, pixel, args), name, args)
+		return cc.callTo(cc.imageRead(name, access, types.VectorOf(pixel.component, 4), args), name, args)
 	}
 	if !image.CanWrite() {
 		cc.Failf(name.Pos, "image %q is read_only, so it cannot be written; declare it write_only", nameOf(args[0]))
 	}
-	c := signature("write_image", access, types.Void, image, coordinateType(types.Int, image.Image), pixel)
-	return cc.callTo(c, name, args)
+	coordinates, color := coordinateType(types.Int, image.Image), types.VectorOf(pixel.component, 4)
+	return cc.callTo(signature("write_image", access, types.Void, image, coordinates, color), name, args)
 }
 
 // nameOf is how a message calls an image or sampler.
@@ -52,18 +51,13 @@ func nameOf(e *ast.Expr) string {
 	return "(unnamed)"
 }
 
-func pixelType(suffix string) (*types.Type, ir.Texel) {
-	switch suffix {
-	case "f":
-		return types.VectorOf(types.Float, 4), ir.TexelFloat
-	case "h":
-		return types.VectorOf(types.Half, 4), ir.TexelFloat
-	case "i":
-		return types.VectorOf(types.Int, 4), ir.TexelInt
-	case "ui":
-		return types.VectorOf(types.Uint, 4), ir.TexelUint
-	}
-	return nil, 0
+// pixels has the components of a pixel, by what follows read_image or write_image.
+var pixels = map[string]struct {
+	component *types.Type
+	texel     ir.Texel
+}{
+	"f": {types.Float, ir.TexelFloat}, "h": {types.Half, ir.TexelFloat},
+	"i": {types.Int, ir.TexelInt}, "ui": {types.Uint, ir.TexelUint},
 }
 
 func coordinateType(component *types.Type, kind ir.ImageKind) *types.Type {
@@ -86,29 +80,16 @@ func (cc *CallChecker) imageRead(name Name, access *ir.ImageAccess, pixel *types
 	return c
 }
 
-func imageQueries(suffix string) []ir.InputKind {
-	switch suffix {
-	case "_width":
-		return []ir.InputKind{ir.InputImageWidth}
-	case "_height":
-		return []ir.InputKind{ir.InputImageHeight}
-	case "_depth":
-		return []ir.InputKind{ir.InputImageDepth}
-	case "_array_size":
-		return []ir.InputKind{ir.InputImageLayers}
-	case "_channel_order":
-		return []ir.InputKind{ir.InputImageOrder}
-	case "_channel_data_type":
-		return []ir.InputKind{ir.InputImageType}
-	case "_dim":
-		return []ir.InputKind{ir.InputImageHeight, ir.InputImageWidth}
-	}
-	return nil
+// imageQueries has what a query reads, by what follows get_image. For _dim, it is what the image must have.
+var imageQueries = map[string]ir.InputKind{
+	"_width": ir.InputImageWidth, "_height": ir.InputImageHeight, "_depth": ir.InputImageDepth,
+	"_dim": ir.InputImageHeight, "_array_size": ir.InputImageLayers,
+	"_channel_order": ir.InputImageOrder, "_channel_data_type": ir.InputImageType,
 }
 
-func (cc *CallChecker) imageQuery(name Name, image *types.Type, queries []ir.InputKind) *ast.Callee {
-	result, applies := types.Int, true
-	switch queries[0] {
+func (cc *CallChecker) imageQuery(name Name, image *types.Type, query ir.InputKind) *ast.Callee {
+	result, queries, applies := types.Int, []ir.InputKind{query}, true
+	switch query {
 	case ir.InputImageHeight:
 		applies = image.Image >= ir.Image2D
 	case ir.InputImageDepth:
@@ -119,7 +100,7 @@ func (cc *CallChecker) imageQuery(name Name, image *types.Type, queries []ir.Inp
 	if !applies {
 		cc.Failf(name.Pos, "%s does not apply to %s", name.Text, image.Plain())
 	}
-	if len(queries) > 1 {
+	if name.Text == "get_image_dim" {
 		result, queries = types.VectorOf(types.Int, 2), []ir.InputKind{ir.InputImageWidth, ir.InputImageHeight}
 		if image.Image == ir.Image3D {
 			result, queries = types.VectorOf(types.Int, 4), append(queries, ir.InputImageDepth)

@@ -60,7 +60,7 @@ func (sc *StmtChecker) LoopBody(statement func() *ast.Stmt) *ast.Stmt {
 	return sc.within(context{true, true, sc.switchStmt, sc.stmtExpr}, statement)
 }
 
-// Break and Continue check a statement of that name.
+// Break checks a break statement.
 func (sc *StmtChecker) Break(s *ast.Stmt) {
 	s.Op = ast.BreakStmt
 	if !sc.canBreak {
@@ -68,6 +68,7 @@ func (sc *StmtChecker) Break(s *ast.Stmt) {
 	}
 }
 
+// Continue checks a continue statement.
 func (sc *StmtChecker) Continue(s *ast.Stmt) {
 	s.Op = ast.ContinueStmt
 	if !sc.canContinue {

@@ -72,6 +72,7 @@ func (r *Record) AppendFieldNames(names []string) []string {
 	return names
 }
 
+// Size is in bytes. A vector of 3 is as large as one of 4.
 func (t *Type) Size() int64 {
 	switch t.Kind {
 	case KindVector:

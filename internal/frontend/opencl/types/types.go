@@ -60,7 +60,7 @@ type Type struct {
 	Kind   Kind
 	Image  ir.ImageKind
 	Quals  Qualifiers
-	Length int64 // of a vector or array; unknownLength for int[]
+	Length int64 // of a vector or array; UnknownLength for int[]
 	Align  int64 // from an attribute on a typedef; otherwise 0
 	Elem   *Type // of a vector or array; what a pointer points to; a function's result
 	Record *Record
@@ -131,6 +131,7 @@ var (
 	Sampler = &scalarTypes[KindSampler]
 )
 
+// IsVectorLength reports whether a vector can have n components.
 func IsVectorLength(n int) bool { return slices.Contains(vectorLengths[:], n) }
 
 // VectorOf returns the vector of n such numbers, or the number itself when n is 1.
@@ -141,8 +142,10 @@ func VectorOf(elem *Type, n int) *Type {
 	return &vectorTypes[elem.Kind][slices.Index(vectorLengths[:], n)]
 }
 
+// PointerTo returns a pointer to t.
 func PointerTo(t *Type) *Type { return &Type{Kind: KindPointer, Elem: t} }
 
+// ArrayOf returns an array of t.
 func ArrayOf(t *Type, length int64) *Type {
 	return &Type{Kind: KindArray, Elem: t, Length: length, Quals: t.Quals}
 }
@@ -177,6 +180,7 @@ func (t *Type) Named(alias string) *Type {
 	return c
 }
 
+// Qualified adds qualifiers.
 func (t *Type) Qualified(quals Qualifiers) *Type {
 	if t.Quals&quals == quals {
 		return t
@@ -248,6 +252,7 @@ func (t *Type) Innermost() *Type {
 	return t
 }
 
+// IsComplete reports whether the size of t is known.
 func (t *Type) IsComplete() bool {
 	switch t.Kind {
 	case KindVoid, KindFunction:
@@ -290,6 +295,7 @@ func Same(a, b *Type) bool {
 	return true
 }
 
+// SameParams reports whether two functions take compatible types.
 func SameParams(a, b *Type) bool {
 	return slices.EqualFunc(a.Params, b.Params, func(x, y Param) bool { return Same(x.Type, y.Type) })
 }
@@ -302,6 +308,7 @@ func WithoutSpace(t *Type) *Type {
 	return t.Plain().Qualified(t.Quals &^ Spaces)
 }
 
+// SameSpace reports whether a pointer to an a and one to a b may point to the same memory.
 func SameSpace(a, b *Type) bool {
 	return a.Space() == b.Space() || a.Has(AnySpace) || b.Has(AnySpace)
 }
