@@ -96,7 +96,7 @@ func (d *Data) load(path string, format array.Format, hasExtent bool) (err error
 		return err
 	}
 	if format != array.Raw && d.layout.size > 0 && !d.holdsBytes() {
-		if isEncoded, err := d.decode(path); isEncoded {
+		if isEncoded, err := d.decode(path, format != array.Other); isEncoded {
 			return err
 		}
 	}
@@ -116,8 +116,8 @@ func (d *Data) holdsBytes() bool {
 	return !slices.ContainsFunc(d.slots(), func(s slot) bool { return s.Size > 1 })
 }
 
-// decode replaces the bytes of a file whose name does not tell its format, if they are not raw numbers.
-func (d *Data) decode(path string) (isEncoded bool, err error) {
+// decode replaces the bytes of a file with its numbers, unless it has them raw.
+func (d *Data) decode(path string, isText bool) (isEncoded bool, err error) {
 	switch name := array.Recognise(d.Bytes); {
 	case array.IsNPY(d.Bytes):
 		var a *array.Array
@@ -125,7 +125,7 @@ func (d *Data) decode(path string) (isEncoded bool, err error) {
 			d.replace(a)
 			return true, d.fitArray()
 		}
-	case array.IsNumericText(d.Bytes):
+	case isText || array.IsNumericText(d.Bytes):
 		var table *array.Table
 		if table, err = array.ParseText(d.Bytes, d.holdsIntegers()); err == nil {
 			d.replace(nil)

@@ -217,6 +217,8 @@ func TestNumbersAsTextUnderAnyName(t *testing.T) {
 		{"float", "x.json", `{"width": 2, "data": [1, 2]}`, "!it has several keys"},
 		{"image2d_t", "x.txt:r32i", "1 2\n3 4\n", "2x2: 1 2 3 4"},
 		{"float", "x.gz", "\x1f\x8b\x08\x00", "!it is compressed with gzip"},
+		{"float", "x.json", "", "!it holds no numbers"},
+		{"short", "x.txt", "1\x00\n\x002\x00", "!UTF-16 with a byte-order mark"},
 		// These stay bytes.
 		{"char", "x.txt", "1\n", "2: 49 10"},
 		{"uchar2", "x.json", "[]", "1: 91,93"},

@@ -91,8 +91,10 @@ func readRows(text string, separator rune) (*Table, error) {
 		return nil, errNoNumbers
 	}
 	// This is how pandas writes a missing value that is alone in its row.
-	if at := strings.Index("\n"+text, "\n\"\"\n"); at >= 0 && t.Columns == 1 {
-		return nil, notNumber("", 1+strings.Count(text[:at], "\n"), 0)
+	if at := strings.LastIndex("\n"+text, "\n\"\"\n"); at >= 0 && t.Columns == 1 {
+		if line := 1 + strings.Count(text[:at], "\n"); line > t.lastHeader().Line {
+			return nil, notNumber("", line, 0)
+		}
 	}
 	return t, nil
 }

@@ -1,0 +1,1 @@
+#define GAIN (ONE + TWO)
