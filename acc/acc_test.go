@@ -132,7 +132,7 @@ func ring() *node {
 }
 
 func TestAnyGraph(t *testing.T) {
-	for checks, ids := range map[string][]string{"safe": discrete(), "all": {"apart"}} {
+	for checks, ids := range map[string][]string{"safe": discrete(), "all": {"cpu"}} {
 		t.Setenv("KILN_CHECKS", checks)
 		onEach(t, append(ids, "cpu", "interp"), func(t *testing.T, q *kiln.Queue) {
 			got, want := visit{ring(), new([2]int64)}, visit{ring(), new([2]int64)}
@@ -195,7 +195,7 @@ func TestGoroutinesShareAnArray(t *testing.T) {
 
 func TestTheHostsWritesDuringALaunch(t *testing.T) {
 	defer func() { simulated.duringLaunch = nil }()
-	q, data := queueOn("apart"), make([]uint8, 3)
+	q, data := queueOn(simulated.id), make([]uint8, 3)
 	simulated.duringLaunch = func() { data[2] += 10 }
 	succeed(t, q.Run(t.Context(), kiln.Range1(2), increment{Data: data}))
 	same(t, data, []uint8{1, 1, 10})
@@ -205,7 +205,7 @@ func TestTheHostsWritesDuringALaunch(t *testing.T) {
 func TestForgottenBuffersMakeRoomOnADevice(t *testing.T) {
 	const size = 1 << 20
 	defer simulated.limit.Store(simulated.limit.Swap(simulated.allocated.Load() + 3*size))
-	q := queueOn("apart")
+	q := queueOn(simulated.id)
 	for range 10 {
 		succeed(t, q.Run(t.Context(), kiln.Range1(1), mark{must(kiln.NewBuffer[uint8](size)).Writer()}))
 	}
@@ -226,7 +226,7 @@ func TestTheHeapGrowsAndShrinks(t *testing.T) {
 		region := must(acc.Begin(q, acc.Copy(small)))
 		succeed(t, q.Run(t.Context(), kiln.Range1(3), increment{Data: small}))
 		succeed(t, q.Run(t.Context(), kiln.Range1(2).Offset(len(large)-2), increment{Data: large}))
-		if q.Device().ID == "apart" {
+		if q.Device().ID == simulated.id {
 			limit := simulated.limit.Swap(simulated.allocated.Load())
 			_, err := acc.Begin(q, acc.Copy(small), acc.Create(make([]uint8, limit>>13)))
 			failWith(t, err, "out of memory")
@@ -238,7 +238,7 @@ func TestTheHeapGrowsAndShrinks(t *testing.T) {
 }
 
 func TestFlushLeavesARegionOpen(t *testing.T) {
-	q, own, held := queueOn("apart"), []uint8{1}, []uint8{1}
+	q, own, held := queueOn(simulated.id), []uint8{1}, []uint8{1}
 	outer := must(acc.Begin(q, acc.Copy(held)))
 	inner := must(must(execute.On(q)).Begin("here", []execute.Clause{{Value: own}, {Value: held}}))
 	for want := range uint8(2) {
@@ -253,7 +253,7 @@ func TestFlushLeavesARegionOpen(t *testing.T) {
 }
 
 func TestMisuse(t *testing.T) {
-	q, data := queueOn("apart"), []int{1, 2}
+	q, data := queueOn(simulated.id), []int{1, 2}
 	_, err := acc.Begin(q, acc.Copy(solver{}))
 	failWith(t, err, "argument 1 of Copy is a acc_test.solver")
 	_, err = acc.Begin(q, acc.Delete(data))
@@ -264,7 +264,7 @@ func TestMisuse(t *testing.T) {
 	failWith(t, acc.UpdateSelf(q, nil), "give a slice or a pointer")
 	succeed(t, acc.Enter(q, acc.CopyIn(data[:1], []int(nil), (*int)(nil), new(struct{}))))
 	_, err = acc.Begin(q, acc.Present(data[:1], data))
-	failWith(t, err, "argument 2 of Present is not present on apart")
+	failWith(t, err, "argument 2 of Present is not present on "+simulated.id)
 	succeed(t, acc.Exit(q, acc.Delete(data)))
 	region, err := acc.Begin(q, acc.Present(data[:1]))
 	failWith(t, err, "not present")

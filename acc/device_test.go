@@ -2,7 +2,6 @@ package acc_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,83 +13,67 @@ import (
 
 	"github.com/kiln/kiln"
 	_ "github.com/kiln/kiln/gpu"
-	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
+	gpu "github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/registry"
-	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/testkit/gpusim"
 )
 
-// apart is the CPU with memory of its own, so that what a GPU needs is tested on any machine.
-type apart struct {
-	device.Device
+// simulator is a simulated GPU whose memory starts dirty and can run out, so that what a GPU needs is tested on any
+// machine.
+type simulator struct {
+	gpu.Driver
+	id               string
 	allocated, limit atomic.Int64
 	duringLaunch     func()
 }
 
-var simulated = &apart{Device: must(registry.Open("cpu"))}
+var simulated simulator
 
+// The simulator takes the place of a sort of GPU that is missing, or else of one that is not asked for.
 func init() {
+	simulated.id = "cuda"
+	if _, err := registry.Open("cuda"); err == nil && os.Getenv("KILN_DEVICE") != "opencl" {
+		simulated.id = "opencl"
+	}
+	found := must(gpusim.Text())
+	simulated.Driver, found.Driver = found.Driver, &simulated
 	simulated.limit.Store(1 << 40)
-	registry.Add(simulated)
+	registry.Provide(simulated.id, func() ([]registry.Found, error) { return []registry.Found{found}, nil })
 }
 
-func (d *apart) Info() device.Info {
-	info := d.Device.Info()
-	info.Name = "apart"
-	return info
-}
-
-func (d *apart) Allocate(size int64) (launch.Storage, error) {
+func (d *simulator) Allocate(size int64) (launch.Storage, error) {
 	if d.allocated.Load()+size > d.limit.Load() {
 		return nil, errors.New("the device is out of memory")
 	}
 	d.allocated.Add(size)
-	return &storage{d, bytes.Repeat([]byte{0xab}, int(size))}, nil
+	inner := must(d.Driver.Allocate(size))
+	return &storage{inner, size}, inner.Upload(0, bytes.Repeat([]byte{0xab}, int(size)))
 }
+
+func (d *simulator) NewStream() (gpu.Stream, error) { return stream{must(d.Driver.NewStream())}, nil }
 
 type storage struct {
-	owner *apart
-	bytes []byte
+	launch.Storage
+	size int64
 }
 
-func (s *storage) Upload(offset int64, from []byte) error {
-	copy(s.bytes[offset:][:len(from)], from)
-	return nil
-}
+func (s *storage) Free() { simulated.allocated.Add(-s.size) }
 
-func (s *storage) Download(to []byte, offset int64) error {
-	copy(to, s.bytes[offset:][:len(to)])
-	return nil
-}
+type stream struct{ gpu.Stream }
 
-func (s *storage) Free() {
-	s.owner.allocated.Add(-int64(len(s.bytes)))
-	s.bytes = nil
-}
-
-type executable struct{ device.Executable }
-
-func (executable) Device() device.Discrete { return simulated }
-func (executable) MayWrite(int) bool       { return true }
-
-func (d *apart) Load(kernel *ir.Kernel, level check.Level) (device.Executable, error) {
-	e, err := d.Device.Load(kernel, level)
-	return executable{e}, err
-}
-
-func (e executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error) {
+func (s stream) Run(code gpu.Code, blocks [3]uint64, buffers []gpu.Place, inputs []uint64) error {
 	if simulated.duringLaunch != nil {
 		simulated.duringLaunch()
 	}
-	own := *l
-	own.Args = slices.Clone(l.Args)
-	for i, arg := range own.Args {
-		if arg.Storage != nil {
-			own.Args[i] = launch.Arg{Bytes: arg.Storage.(*storage).bytes[arg.StorageOffset:][:len(arg.Bytes)]}
+	buffers = slices.Clone(buffers)
+	for i, place := range buffers {
+		if own, ok := place.Storage.(*storage); ok {
+			buffers[i].Storage = own.Storage
 		}
 	}
-	return e.Executable.Run(ctx, &own)
+	return s.Stream.Run(code, blocks, buffers, inputs)
 }
 
 func must[T any](result T, err error) T {

@@ -129,7 +129,7 @@ func (list) apply(w *world) {
 func agree[F flow](t *testing.T, f F) {
 	kiln.Register[through[F]](flows)
 	t.Run(fmt.Sprintf("%T", f), func(t *testing.T) {
-		q, copied, present, want := queueOn("apart"), newWorld(), newWorld(), newWorld()
+		q, copied, present, want := queueOn(simulated.id), newWorld(), newWorld(), newWorld()
 		f.apply(want)
 		succeed(t, q.Run(t.Context(), kiln.Range1(1), through[F]{f, copied}))
 		region := must(acc.Begin(q, acc.Copy(present)))
