@@ -63,7 +63,7 @@ func (k *kernel) captured(l *launch.Launch, memories []*queue.Memory, command qu
 func bringToHost(memories []*queue.Memory) (err error) {
 	for _, m := range memories {
 		if m != nil {
-			err = cmp.Or(err, queue.View{Memory: m, Box: queue.Run(0, uint64(len(m.Bytes)))}.OnHost(true, false))
+			err = cmp.Or(err, queue.View{Memory: m, Rect: queue.Run(0, uint64(len(m.Bytes)))}.OnHost(true, false))
 		}
 	}
 	return err

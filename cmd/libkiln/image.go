@@ -109,7 +109,7 @@ func (d imageDescription) shape(format launch.Format) launch.Image {
 }
 
 // wholeBox is all of an image, as it lies in memory with these pitches.
-func wholeBox(status cl.Status, image launch.Image, rowPitch, slicePitch uint64) queue.Box {
+func wholeBox(status cl.Status, image launch.Image, rowPitch, slicePitch uint64) queue.Rect {
 	pixel := uint64(image.Pitch(0))
 	if image.Kind != ir.Image3D && !isArray(image.Kind) {
 		slicePitch = 0
@@ -143,7 +143,7 @@ func newImage(c *call, x *context, list address, flags uint64, format address, d
 	case flags&cl.MEM_COPY_HOST_PTR != 0:
 		contents := hostView(cl.INVALID_HOST_PTR, "host_ptr", host, given)
 		m.storage = x.allocate(size, false)
-		fillFrom(queue.View{Memory: m.storage, Box: box}, contents)
+		fillFrom(queue.View{Memory: m.storage, Rect: box}, contents)
 	default:
 		m.storage = x.allocate(size, false)
 	}

@@ -146,7 +146,7 @@ func newBuffer(c *call, in handle, list address, flags, size uint64, host addres
 	if given := m.storage; flags&cl.MEM_USE_HOST_PTR == 0 {
 		m.storage = x.allocate(size, given == nil)
 		if all := queue.Run(0, size); given != nil {
-			fillFrom(queue.View{Memory: m.storage, Box: all}, queue.View{Memory: given, Box: all})
+			fillFrom(queue.View{Memory: m.storage, Rect: all}, queue.View{Memory: given, Rect: all})
 		}
 	}
 	return m.publishIn(x)

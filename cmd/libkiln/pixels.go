@@ -25,8 +25,8 @@ func (m *memObject) pixels(originName string, originAt, region address) queue.Vi
 	pixel := uint64(m.image.Pitch(0))
 	origin[0] *= pixel
 	size[0] *= pixel
-	box := queue.Box{Size: size, RowPitch: uint64(m.image.Pitch(1)), SlicePitch: uint64(m.image.Pitch(2))}
-	return queue.View{Memory: m.storage, Box: box.At(origin)}
+	box := queue.Rect{Size: size, RowPitch: uint64(m.image.Pitch(1)), SlicePitch: uint64(m.image.Pitch(2))}
+	return queue.View{Memory: m.storage, Rect: box.At(origin)}
 }
 
 func exchangePixels(name string, commandType uint32, h, image handle, blocking uint32, origin, region address,

@@ -14,7 +14,7 @@ import (
 )
 
 // view returns a box of m, which is the argument called name, if it lies within m.
-func (m *memObject) view(name string, box queue.Box) queue.View {
+func (m *memObject) view(name string, box queue.Rect) queue.View {
 	switch {
 	case box.End() <= m.size():
 	case box.Size[1] == 1 && box.Size[2] == 1:
@@ -22,18 +22,18 @@ func (m *memObject) view(name string, box queue.Box) queue.View {
 	default:
 		refuse(cl.INVALID_VALUE, "the region %v from offset %d goes past the end of %s, which has %d bytes", box.Size, box.Offset, name, m.size())
 	}
-	return queue.View{Memory: m.storage, Box: box}
+	return queue.View{Memory: m.storage, Rect: box}
 }
 
 // hostView returns a box of the host's memory at a.
-func hostView(status cl.Status, name string, a address, box queue.Box) queue.View {
+func hostView(status cl.Status, name string, a address, box queue.Rect) queue.View {
 	need(name, a)
 	a, box.Offset = a+address(box.Offset), 0
-	return queue.View{Memory: queue.Borrow(hostBytes(status, name, a, box.End())), Box: box}
+	return queue.View{Memory: queue.Borrow(hostBytes(status, name, a, box.End())), Rect: box}
 }
 
 // run is the box of a transfer that has an offset and a size.
-func (c *call) run(offset, size uint64) queue.Box {
+func (c *call) run(offset, size uint64) queue.Rect {
 	if size == 0 {
 		c.remark("size is 0, so this does nothing")
 	}
@@ -56,7 +56,7 @@ func regionAt(a address) [3]uint64 {
 
 // pitched is the box of this size in memory with these pitches, where 0 means tightly packed. The arguments that
 // gave them begin with prefix.
-func pitched(status cl.Status, prefix string, size [3]uint64, rowPitch, slicePitch uint64) queue.Box {
+func pitched(status cl.Status, prefix string, size [3]uint64, rowPitch, slicePitch uint64) queue.Rect {
 	if rowPitch == 0 {
 		rowPitch = size[0]
 	}
@@ -70,7 +70,7 @@ func pitched(status cl.Status, prefix string, size [3]uint64, rowPitch, slicePit
 	if slicePitch < slice {
 		refuse(status, "%sslice_pitch is %d, but a slice has %d bytes", prefix, slicePitch, slice)
 	}
-	return queue.Box{Size: size, RowPitch: rowPitch, SlicePitch: slicePitch}
+	return queue.Rect{Size: size, RowPitch: rowPitch, SlicePitch: slicePitch}
 }
 
 // rectangle is one side of a rectangular transfer.
@@ -80,7 +80,7 @@ type rectangle struct {
 	rowPitch, slicePitch uint64
 }
 
-func (r rectangle) box(region address) queue.Box {
+func (r rectangle) box(region address) queue.Rect {
 	box := pitched(cl.INVALID_VALUE, r.prefix, regionAt(region), r.rowPitch, r.slicePitch)
 	if box.SlicePitch%box.RowPitch != 0 {
 		refuse(cl.INVALID_VALUE, "%sslice_pitch %d is not a multiple of the row pitch %d", r.prefix, box.SlicePitch, box.RowPitch)
@@ -98,7 +98,7 @@ func (m *memObject) checkHostAccess(reads, writes bool) {
 }
 
 // exchange is the command, of one of the types that read or write, which moves data between a view of m and the host.
-func (m *memObject) exchange(commandType uint32, inside queue.View, host address, hostBox queue.Box) queue.Command {
+func (m *memObject) exchange(commandType uint32, inside queue.View, host address, hostBox queue.Rect) queue.Command {
 	reads := commandType == cl.COMMAND_READ_BUFFER || commandType == cl.COMMAND_READ_BUFFER_RECT || commandType == cl.COMMAND_READ_IMAGE
 	outside := hostView(cl.INVALID_VALUE, "ptr", host, hostBox)
 	m.checkHostAccess(reads, !reads)

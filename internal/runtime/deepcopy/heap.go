@@ -28,14 +28,14 @@ type heap struct {
 	device  device.Discrete // nil if the heap is in the host's memory
 	storage launch.Storage
 	host    *alloc.Block // its bytes, or on a device untouched pages that give its size
-	gaps    []stretch    // what is free, in order; the last one has no end
+	gaps    []extent     // what is free, in order; the last one has no end
 	mover   device.Executable
 }
 
-// stretch is some of a heap.
-type stretch struct{ at, size int64 }
+// extent is a contiguous part of a heap.
+type extent struct{ at, size int64 }
 
-func (s stretch) end() int64 { return s.at + s.size }
+func (s extent) end() int64 { return s.at + s.size }
 
 func (h *heap) size() int64 {
 	if h.host == nil {
@@ -51,42 +51,42 @@ func (h *heap) arg() launch.Arg {
 	return launch.Arg{Bytes: h.host.Bytes, Storage: h.storage}
 }
 
-func (h *heap) allocate(size int64) (stretch, error) {
+func (h *heap) allocate(size int64) (extent, error) {
 	if h.gaps == nil {
-		h.gaps = []stretch{{blockAlignment, 1 << 62}}
+		h.gaps = []extent{{blockAlignment, 1 << 62}}
 	}
 	size = (size + blockAlignment - 1) &^ (blockAlignment - 1)
-	i := slices.IndexFunc(h.gaps, func(gap stretch) bool { return gap.size >= size })
-	taken := stretch{h.gaps[i].at, size}
+	i := slices.IndexFunc(h.gaps, func(gap extent) bool { return gap.size >= size })
+	taken := extent{h.gaps[i].at, size}
 	if taken.end() > h.size() {
 		if err := h.grow(taken.end()); err != nil {
-			return stretch{}, err
+			return extent{}, err
 		}
 	}
-	if h.gaps[i] = (stretch{taken.end(), h.gaps[i].size - size}); h.gaps[i].size == 0 {
+	if h.gaps[i] = (extent{taken.end(), h.gaps[i].size - size}); h.gaps[i].size == 0 {
 		h.gaps = slices.Delete(h.gaps, i, i+1)
 	}
 	return taken, nil
 }
 
-func (h *heap) release(s stretch) {
-	i := slices.IndexFunc(h.gaps, func(gap stretch) bool { return gap.at > s.at })
+func (h *heap) release(s extent) {
+	i := slices.IndexFunc(h.gaps, func(gap extent) bool { return gap.at > s.at })
 	first, last := i, i
 	if h.gaps[i].at == s.end() {
 		s.size, last = s.size+h.gaps[i].size, i+1
 	}
 	if i > 0 && h.gaps[i-1].end() == s.at {
-		s, first = stretch{h.gaps[i-1].at, h.gaps[i-1].size + s.size}, i-1
+		s, first = extent{h.gaps[i-1].at, h.gaps[i-1].size + s.size}, i-1
 	}
 	h.gaps = slices.Replace(h.gaps, first, last, s)
 }
 
-// used is the stretch that holds all that is allocated.
-func (h *heap) used() stretch {
+// used is the extent that holds all that is allocated.
+func (h *heap) used() extent {
 	if h.gaps == nil {
-		return stretch{}
+		return extent{}
 	}
-	return stretch{blockAlignment, h.gaps[len(h.gaps)-1].at - blockAlignment}
+	return extent{blockAlignment, h.gaps[len(h.gaps)-1].at - blockAlignment}
 }
 
 // grow leaves room to spare if the device has it.
@@ -180,7 +180,7 @@ func appendWords(bytes []byte, words ...int64) []byte {
 }
 
 // moveAll carries out a list that is in the heap.
-func (h *heap) moveAll(list stretch) error {
+func (h *heap) moveAll(list extent) error {
 	return h.runMover(h.arg(), list.size/moveBytes, move{}, list.at)
 }
 

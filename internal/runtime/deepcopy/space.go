@@ -15,11 +15,11 @@ import (
 
 // Space is the Go memory that a device has copies of. It may be used from many goroutines, and does one thing at a time.
 type Space struct {
-	lock    chan struct{} // so that a context can end the wait for it
-	heap    heap
-	extents table[extent]
-	claims  table[claim]
-	settled settled
+	lock       chan struct{} // so that a context can end the wait for it
+	heap       heap
+	placements intervalMap[placement]
+	mappings   intervalMap[mapping]
+	snapshots  snapshots
 
 	outgoing, incoming staging
 
@@ -95,19 +95,19 @@ func (s *Space) Run(ctx context.Context, l *Launch) error {
 	})
 }
 
-// gather finds what a launch needs, and gives it room. The pieces must be tidied, even after an error.
+// gather finds what a launch needs, and gives it room. The pieces must be evicted, even after an error.
 func (s *Space) gather(l *Launch) (g *graph, pieces, written []span, err error) {
-	g, hadSettled := &graph{capacity: l.Capacity, settled: s.settled}, len(s.settled) > 0
+	g, hadSnapshots := &graph{capacity: l.Capacity, snapshots: s.snapshots}, len(s.snapshots) > 0
 	for _, root := range l.Roots {
 		g.add(visit{span: l.target(root), path: root.Path})
 	}
 	for i, part := range g.spans {
-		if g.spans[i].way |= there; part.way == back {
+		if g.spans[i].direction |= toDevice; part.direction == toHost {
 			written = append(written, part)
 		}
 	}
 	pieces = joined(g.spans)
-	if err = s.place(pieces); err == nil && hadSettled && len(s.settled) == 0 {
+	if err = s.place(pieces); err == nil && hadSnapshots && len(s.snapshots) == 0 {
 		return s.gather(l) // rows have moved, so no table can be left out
 	}
 	return g, pieces, written, err
@@ -115,13 +115,13 @@ func (s *Space) gather(l *Launch) (g *graph, pieces, written []span, err error) 
 
 func (s *Space) run(l *Launch) error {
 	g, pieces, written, err := s.gather(l)
-	defer s.tidy(pieces)
+	defer s.evict(pieces)
 	if err != nil {
 		return fmt.Errorf("making room for the kernel's data: %w", err)
 	}
-	out, returning := &shipment{}, s.noteWrites(disjoint(written))
+	out, returning := &transfer{}, s.noteWrites(disjoint(written))
 	absent := s.absent(disjoint(g.spans))
-	out.parcels = make([]parcel, 0, len(absent))
+	out.segments = make([]segment, 0, len(absent))
 	for _, part := range absent {
 		s.load(out, part, false)
 	}
@@ -129,7 +129,7 @@ func (s *Space) run(l *Launch) error {
 	if err := s.send(out, len(returning) > 0); err != nil {
 		return fmt.Errorf("copying the kernel's data: %w", err)
 	}
-	s.settle(g)
+	s.takeSnapshots(g)
 	s.bind(l)
 	ran := l.Run()
 	clashed, err := s.fetch(returning, out.bytesOf)
@@ -146,7 +146,7 @@ func (s *Space) run(l *Launch) error {
 // noteWrites marks what is present among some spans as written, and returns the rest.
 func (s *Space) noteWrites(spans []span) (absent []span) {
 	for _, whole := range spans {
-		s.claims.split(whole, func(part span, c *claim) {
+		s.mappings.split(whole, func(part span, c *mapping) {
 			if c != nil {
 				c.written = true
 			} else {
@@ -159,11 +159,11 @@ func (s *Space) noteWrites(spans []span) (absent []span) {
 
 // absent returns the parts of some sorted, disjoint spans that are not present.
 func (s *Space) absent(spans []span) (absent []span) {
-	if !slices.ContainsFunc(spans, func(whole span) bool { return len(s.claims.within(whole.from(), whole.to())) > 0 }) {
+	if !slices.ContainsFunc(spans, func(whole span) bool { return len(s.mappings.within(whole.from(), whole.to())) > 0 }) {
 		return spans
 	}
 	for _, whole := range spans {
-		s.claims.split(whole, func(part span, c *claim) {
+		s.mappings.split(whole, func(part span, c *mapping) {
 			if c == nil {
 				absent = append(absent, part)
 			}

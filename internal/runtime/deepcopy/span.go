@@ -9,8 +9,8 @@ import (
 	"unsafe"
 )
 
-// shape is the layout of a type.
-type shape struct {
+// typeLayout is where the numbers and the pointers lie in a type.
+type typeLayout struct {
 	size    uintptr
 	links   []linkField
 	holes   []hole  // in order
@@ -24,32 +24,32 @@ type linkField struct {
 	typ    reflect.Type
 }
 
-// elementOf is the shape of what a slice, string or pointer refers to.
-func elementOf(link reflect.Type) *shape {
+// elementOf is the layout of what a slice, string or pointer refers to.
+func elementOf(link reflect.Type) *typeLayout {
 	if link.Kind() == reflect.String {
-		return shapeOf(reflect.TypeFor[byte]())
+		return layoutOf(reflect.TypeFor[byte]())
 	}
-	return shapeOf(link.Elem())
+	return layoutOf(link.Elem())
 }
 
 // hole is bytes that the collector may look at, or that describe such: a pointer, a slice, a string, a map and so on.
 type hole struct{ from, to uintptr }
 
-var shapes sync.Map // by reflect.Type
+var layouts sync.Map // by reflect.Type
 
-func shapeOf(t reflect.Type) *shape {
-	if known, ok := shapes.Load(t); ok {
-		return known.(*shape)
+func layoutOf(t reflect.Type) *typeLayout {
+	if known, ok := layouts.Load(t); ok {
+		return known.(*typeLayout)
 	}
-	s := &shape{size: t.Size()}
+	s := &typeLayout{size: t.Size()}
 	switch kind := t.Kind(); {
 	case s.size == 0:
 	case kind == reflect.Struct:
 		for field := range t.Fields() {
-			s.embed(shapeOf(field.Type), field.Offset, field.Index)
+			s.embed(layoutOf(field.Type), field.Offset, field.Index)
 		}
 	case kind == reflect.Array:
-		element := shapeOf(t.Elem())
+		element := layoutOf(t.Elem())
 		s.numbers = element.numbers
 		for i := 0; i < t.Len() && element.holes != nil; i++ {
 			s.embed(element, uintptr(i)*element.size, nil)
@@ -64,11 +64,11 @@ func shapeOf(t reflect.Type) *shape {
 	default:
 		s.holes = []hole{{0, s.size}}
 	}
-	shapes.Store(t, s)
+	layouts.Store(t, s)
 	return s
 }
 
-func (s *shape) embed(inner *shape, offset uintptr, fields []int) {
+func (s *typeLayout) embed(inner *typeLayout, offset uintptr, fields []int) {
 	s.numbers |= inner.numbers
 	for _, link := range inner.links {
 		link.offset, link.fields = offset+link.offset, slices.Concat(fields, link.fields)
@@ -81,19 +81,19 @@ func (s *shape) embed(inner *shape, offset uintptr, fields []int) {
 
 // span is a run of Go memory within one allocation, which it keeps alive.
 type span struct {
-	start unsafe.Pointer
-	size  uintptr
-	shape *shape // of its elements
-	phase uint32 // how far into an element it starts
-	way   way
+	start     unsafe.Pointer
+	size      uintptr
+	layout    *typeLayout // of its elements
+	phase     uint32      // how far into an element it starts
+	direction direction
 }
 
-// way says in which directions a span's bytes may travel.
-type way uint8
+// direction says which ways a span's bytes may travel.
+type direction uint8
 
 const (
-	there way = 1 << iota
-	back
+	toDevice direction = 1 << iota
+	toHost
 )
 
 func (s span) from() uintptr { return uintptr(s.start) }
@@ -109,15 +109,15 @@ func spanOf(bytes []byte) span {
 // part is the span between two of s's addresses.
 func (s span) part(from, to uintptr) span {
 	if skipped := from - s.from(); skipped > 0 {
-		s.start, s.phase = unsafe.Add(s.start, skipped), uint32((uintptr(s.phase)+skipped)%s.shape.size)
+		s.start, s.phase = unsafe.Add(s.start, skipped), uint32((uintptr(s.phase)+skipped)%s.layout.size)
 	}
 	s.size = to - from
 	return s
 }
 
 // referent is what the slice, string or pointer at an address refers to.
-func referent(at unsafe.Pointer, kind reflect.Kind, element *shape, toCapacity bool) span {
-	s := span{start: *(*unsafe.Pointer)(at), size: element.size, shape: element}
+func referent(at unsafe.Pointer, kind reflect.Kind, element *typeLayout, toCapacity bool) span {
+	s := span{start: *(*unsafe.Pointer)(at), size: element.size, layout: element}
 	switch {
 	case s.start == nil:
 		s.size = 0
@@ -131,12 +131,12 @@ func referent(at unsafe.Pointer, kind reflect.Kind, element *shape, toCapacity b
 	return s
 }
 
-// eachNumbers calls visit with the offsets of each stretch of s that lies between holes.
+// eachNumbers calls visit with the offsets of each run of s that lies between holes.
 func (s span) eachNumbers(visit func(from, to uintptr)) {
 	phase := uintptr(s.phase)
 	next := phase // counted from the start of the first element
-	for element := uintptr(0); s.shape.holes != nil && element < phase+s.size; element += s.shape.size {
-		for _, h := range s.shape.holes {
+	for element := uintptr(0); s.layout.holes != nil && element < phase+s.size; element += s.layout.size {
+		for _, h := range s.layout.holes {
 			if end := min(element+h.from, phase+s.size); next < end {
 				visit(next-phase, end-phase)
 			}
@@ -165,7 +165,7 @@ func sortSpans(spans []span) (overlap bool) {
 	return !inOrder()
 }
 
-// joined sorts spans, and returns them with those that overlap made one. The results' shapes mean nothing.
+// joined sorts spans, and returns them with those that overlap made one. The results' layouts mean nothing.
 func joined(spans []span) (pieces []span) {
 	if !sortSpans(spans) {
 		return spans
@@ -176,7 +176,7 @@ func joined(spans []span) (pieces []span) {
 			continue
 		}
 		last := &pieces[len(pieces)-1]
-		last.size, last.way = max(last.to(), s.to())-last.from(), last.way|s.way
+		last.size, last.direction = max(last.to(), s.to())-last.from(), last.direction|s.direction
 	}
 	return pieces
 }

@@ -10,66 +10,66 @@ import (
 	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
-// maxDirect is the most stretches of the heap that are copied one by one. For more, a kernel packs or unpacks them.
+// maxDirect is the most extents of the heap that are copied one by one. For more, a kernel packs or unpacks them.
 const maxDirect = 3
 
-// shipment is what one transfer carries.
-type shipment struct {
-	parcels []parcel
-	runs    []run
-	size    int64  // once packed
-	packed  []byte // kept until the next shipment in the same direction
+// transfer is what crosses to or from the device at once.
+type transfer struct {
+	segments []segment
+	runs     []run
+	size     int64  // once packed
+	packed   []byte // kept until the next transfer in the same direction
 }
 
-// parcel is a span within one extent, which stays where it is until the transfer has ended.
-type parcel struct {
+// segment is a span within one placement, which stays where it is until the transfer has ended.
+type segment struct {
 	span
-	extent *entry[extent]
+	placement *entry[placement]
 }
 
-func (p parcel) offset() uintptr { return p.from() - p.extent.from }
-func (p parcel) at() int64       { return p.extent.value.at + int64(p.offset()) }
+func (p segment) offset() uintptr { return p.from() - p.placement.from }
+func (p segment) at() int64       { return p.placement.value.at + int64(p.offset()) }
 
-// mirrored is the parcel's bytes in its extent's mirror, or nil.
-func (p parcel) mirrored() []byte {
-	if p.extent.value.mirror == nil {
+// lastSent is the segment's bytes as they were last sent, or nil.
+func (p segment) lastSent() []byte {
+	if p.placement.value.lastSent == nil {
 		return nil
 	}
-	return (*p.extent.value.mirror)[p.offset():][:p.size]
+	return (*p.placement.value.lastSent)[p.offset():][:p.size]
 }
 
-// run is parcels that lie side by side in the heap.
+// run is segments that lie side by side in the heap.
 type run struct {
-	stretch
+	extent
 	packedAt int64
 }
 
-func (sh *shipment) add(e *entry[extent], s span) { sh.parcels = append(sh.parcels, parcel{s, e}) }
+func (t *transfer) add(e *entry[placement], s span) { t.segments = append(t.segments, segment{s, e}) }
 
 // plan finds the runs.
-func (sh *shipment) plan() {
-	sortBy(sh.parcels, func(p *parcel) uint64 { return uint64(p.at()) })
-	for _, p := range sh.parcels {
-		start, last := p.at(), len(sh.runs)-1
+func (t *transfer) plan() {
+	sortBy(t.segments, func(p *segment) uint64 { return uint64(p.at()) })
+	for _, p := range t.segments {
+		start, last := p.at(), len(t.runs)-1
 		if p.offset() == 0 {
-			start -= int64(p.extent.value.padding)
+			start -= int64(p.placement.value.padding)
 		}
-		if last < 0 || sh.runs[last].end() < start {
-			sh.runs, last = append(sh.runs, run{stretch{p.at(), 0}, sh.size + (p.at()-sh.size)&7}), last+1
+		if last < 0 || t.runs[last].end() < start {
+			t.runs, last = append(t.runs, run{extent{p.at(), 0}, t.size + (p.at()-t.size)&7}), last+1
 		}
-		r := &sh.runs[last]
+		r := &t.runs[last]
 		r.size = max(r.size, p.at()+int64(p.size)-r.at)
-		sh.size = r.packedAt + r.size
+		t.size = r.packedAt + r.size
 	}
 }
 
-// bytesOf is where a parcel that lies within the runs is packed.
-func (sh *shipment) bytesOf(p parcel) []byte {
-	at, r := p.at(), sh.runs[0]
+// bytesOf is where a segment that lies within the runs is packed.
+func (t *transfer) bytesOf(p segment) []byte {
+	at, r := p.at(), t.runs[0]
 	if at >= r.end() {
-		r = sh.runs[sort.Search(len(sh.runs), func(i int) bool { return sh.runs[i].end() > at })]
+		r = t.runs[sort.Search(len(t.runs), func(i int) bool { return t.runs[i].end() > at })]
 	}
-	return sh.packed[r.packedAt+at-r.at:][:p.size]
+	return t.packed[r.packedAt+at-r.at:][:p.size]
 }
 
 // staging is host memory that is kept from one transfer to the next.
@@ -92,28 +92,28 @@ func (st *staging) free() {
 
 // load adds a span to what goes to the device. Its links go as the host has them, until relink has seen them, unless
 // keepLinks is set.
-func (s *Space) load(out *shipment, part span, keepLinks bool) {
-	e := s.extents.at(part.from())
+func (s *Space) load(out *transfer, part span, keepLinks bool) {
+	e := s.placements.at(part.from())
 	if out.add(e, part); part.size == e.to-e.from {
 		e.value.sent = s.operation
 	}
-	if part.shape.holes == nil && e.value.mirror == nil {
+	if part.layout.holes == nil && e.value.lastSent == nil {
 		return
 	}
-	mirror := mirrorOf(e)[part.from()-e.from:]
+	lastSent := lastSentOf(e)[part.from()-e.from:]
 	if keepLinks {
-		part.eachNumbers(func(from, to uintptr) { copy(mirror[from:to], part.bytes()[from:to]) })
+		part.eachNumbers(func(from, to uintptr) { copy(lastSent[from:to], part.bytes()[from:to]) })
 	} else {
-		copy(mirror, part.bytes())
+		copy(lastSent, part.bytes())
 	}
 }
 
 // send makes the transfer to the device. keep says that what was packed will be needed.
-func (s *Space) send(out *shipment, keep bool) (err error) {
-	if len(out.parcels) == 0 {
+func (s *Space) send(out *transfer, keep bool) (err error) {
+	if len(out.segments) == 0 {
 		return nil
 	}
-	if p := out.parcels[0]; len(out.parcels) == 1 && p.mirrored() == nil && !keep {
+	if p := out.segments[0]; len(out.segments) == 1 && p.lastSent() == nil && !keep {
 		p.probe(false)
 		return s.upload(p.at(), p.bytes())
 	}
@@ -122,9 +122,9 @@ func (s *Space) send(out *shipment, keep bool) (err error) {
 	if out.packed, err = s.outgoing.reserve(listAt + listSize); err != nil {
 		return err
 	}
-	for _, p := range out.parcels {
-		if mirrored := p.mirrored(); mirrored != nil {
-			copy(out.bytesOf(p), mirrored)
+	for _, p := range out.segments {
+		if lastSent := p.lastSent(); lastSent != nil {
+			copy(out.bytesOf(p), lastSent)
 		} else {
 			copy(out.bytesOf(p), p.bytes())
 		}
@@ -136,27 +136,27 @@ func (s *Space) send(out *shipment, keep bool) (err error) {
 		return err
 	}
 	return s.withRoom(listAt+listSize, func(room int64) error {
-		copy(out.packed[listAt:], listOf(out.moves(room, there)))
+		copy(out.packed[listAt:], listOf(out.moves(room, toDevice)))
 		if err := s.upload(room, out.packed); err != nil {
 			return err
 		}
-		return s.heap.moveAll(stretch{room + listAt, listSize})
+		return s.heap.moveAll(extent{room + listAt, listSize})
 	})
 }
 
 // listSize is the size of the list that packs or unpacks the runs on the device, or zero if they need none.
-func (sh *shipment) listSize() (size int64) {
-	for i := 0; i < len(sh.runs) && len(sh.runs) > maxDirect; i++ {
-		size += (sh.runs[i].size + moveChunk - 1) / moveChunk * moveBytes
+func (t *transfer) listSize() (size int64) {
+	for i := 0; i < len(t.runs) && len(t.runs) > maxDirect; i++ {
+		size += (t.runs[i].size + moveChunk - 1) / moveChunk * moveBytes
 	}
 	return size
 }
 
 // moves unpacks the runs from room in the heap, or packs them there.
-func (sh *shipment) moves(room int64, way way) []move {
-	moves := make([]move, len(sh.runs))
-	for i, r := range sh.runs {
-		if moves[i] = (move{r.at, room + r.packedAt, r.size}); way == back {
+func (t *transfer) moves(room int64, direction direction) []move {
+	moves := make([]move, len(t.runs))
+	for i, r := range t.runs {
+		if moves[i] = (move{r.at, room + r.packedAt, r.size}); direction == toHost {
 			moves[i] = move{room + r.packedAt, r.at, r.size}
 		}
 	}
@@ -172,8 +172,8 @@ func (s *Space) withRoom(size int64, use func(at int64) error) error {
 	return use(room.at)
 }
 
-// carryOut makes moves on the device.
-func (s *Space) carryOut(moves []move) (err error) {
+// moveOnDevice makes moves on the device.
+func (s *Space) moveOnDevice(moves []move) (err error) {
 	if len(moves) <= maxDirect {
 		for _, m := range moves {
 			err = cmp.Or(err, s.heap.move(s.heap.arg(), m))
@@ -185,50 +185,50 @@ func (s *Space) carryOut(moves []move) (err error) {
 		if err := s.upload(room, list); err != nil {
 			return err
 		}
-		return s.heap.moveAll(stretch{room, int64(len(list))})
+		return s.heap.moveAll(extent{room, int64(len(list))})
 	})
 }
 
-// clear zeroes a shipment's parcels on the device.
-func (s *Space) clear(sh *shipment) error {
-	sh.plan()
-	moves := sh.moves(0, there)
+// clear zeroes a transfer's segments on the device.
+func (s *Space) clear(t *transfer) error {
+	t.plan()
+	moves := t.moves(0, toDevice)
 	for i := range moves {
 		moves[i].from = zeros
 	}
-	return s.carryOut(moves)
+	return s.moveOnDevice(moves)
 }
 
-// fetch makes the transfer to the host. Where before gives what a parcel held, only the numbers that have changed are
+// fetch makes the transfer to the host. Where before gives what a segment held, only the numbers that have changed are
 // written: the others may be another goroutine's to write. clashed says that one of those that changed has also
 // changed on the host.
-func (s *Space) fetch(spans []span, before func(parcel) []byte) (clashed bool, err error) {
-	in := shipment{parcels: make([]parcel, 0, len(spans))}
+func (s *Space) fetch(spans []span, before func(segment) []byte) (clashed bool, err error) {
+	in := transfer{segments: make([]segment, 0, len(spans))}
 	for _, part := range spans {
-		if part.shape.numbers != 0 {
-			in.add(s.extents.at(part.from()), part)
+		if part.layout.numbers != 0 {
+			in.add(s.placements.at(part.from()), part)
 		}
 	}
-	if len(in.parcels) == 0 {
+	if len(in.segments) == 0 {
 		return false, nil
 	}
-	if p := in.parcels[0]; len(in.parcels) == 1 && p.mirrored() == nil && before(p) == nil {
+	if p := in.segments[0]; len(in.segments) == 1 && p.lastSent() == nil && before(p) == nil {
 		p.probe(true)
 		return false, s.download(p.bytes(), p.at())
 	}
 	if err := s.receive(&in); err != nil {
 		return false, err
 	}
-	for _, p := range in.parcels {
-		host, now, old, mirrored := p.bytes(), in.bytesOf(p), before(p), p.mirrored()
+	for _, p := range in.segments {
+		host, now, old, lastSent := p.bytes(), in.bytesOf(p), before(p), p.lastSent()
 		p.eachNumbers(func(from, to uintptr) {
 			if old == nil {
 				copy(host[from:to], now[from:to])
-			} else if copyChanges(host[from:to], now[from:to], old[from:to], p.shape.numbers) {
+			} else if copyChanges(host[from:to], now[from:to], old[from:to], p.layout.numbers) {
 				clashed = true
 			}
-			if mirrored != nil {
-				copy(mirrored[from:to], now[from:to])
+			if lastSent != nil {
+				copy(lastSent[from:to], now[from:to])
 			}
 		})
 	}
@@ -253,7 +253,7 @@ func touch(at *byte, value byte, writes bool) {
 	}
 }
 
-func (s *Space) receive(in *shipment) (err error) {
+func (s *Space) receive(in *transfer) (err error) {
 	in.plan()
 	if in.packed, err = s.incoming.reserve(in.size); err != nil {
 		return err
@@ -265,7 +265,7 @@ func (s *Space) receive(in *shipment) (err error) {
 		return err
 	}
 	return s.withRoom(in.size, func(room int64) error {
-		if err := s.carryOut(in.moves(room, back)); err != nil {
+		if err := s.moveOnDevice(in.moves(room, toHost)); err != nil {
 			return err
 		}
 		return s.download(in.packed, room)

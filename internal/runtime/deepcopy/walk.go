@@ -12,14 +12,14 @@ import (
 
 // graph is the memory that some roots reach.
 type graph struct {
-	capacity bool
-	spans    []span // marked as going back if a kernel may write them
-	links    []link
-	work     []visit
-	seen     map[visit]bool
-	settled  settled     // tables to leave out
-	tables   []visit     // those that were not left out
-	observe  func(visit) // may be nil
+	capacity  bool
+	spans     []span // marked as going back if a kernel may write them
+	links     []link
+	work      []visit
+	seen      map[visit]bool
+	snapshots snapshots   // tables to leave out
+	tables    []visit     // those that were not left out
+	observe   func(visit) // may be nil
 }
 
 // link is a slice, string or pointer that a kernel may load.
@@ -52,8 +52,8 @@ func (g *graph) note(v visit) bool {
 	if g.observe != nil {
 		g.observe(v)
 	}
-	if v.shape.links != nil {
-		if g.seen[v] || g.settled.holds(v) {
+	if v.layout.links != nil {
+		if g.seen[v] || g.snapshots.holds(v) {
 			return true
 		} else if g.seen == nil {
 			g.seen = map[visit]bool{}
@@ -63,15 +63,15 @@ func (g *graph) note(v visit) bool {
 		}
 	}
 	if v.path != nil && v.path.IsWritten() {
-		v.way = back
+		v.direction = toHost
 	}
 	g.spans = append(g.spans, v.span)
 	return true
 }
 
 func (g *graph) follow(v visit) {
-	count := int(v.size / v.shape.size)
-	for _, field := range v.shape.links {
+	count := int(v.size / v.layout.size)
+	for _, field := range v.layout.links {
 		path, kind := v.path, field.typ.Kind()
 		if path != nil {
 			if path = path.Beyond(field.fields); path == nil {
@@ -82,7 +82,7 @@ func (g *graph) follow(v visit) {
 		}
 		element, size := elementOf(field.typ), uint8(field.typ.Size())
 		g.links, g.spans = slices.Grow(g.links, count), slices.Grow(g.spans, count)
-		for offset := field.offset; offset < v.size; offset += v.shape.size {
+		for offset := field.offset; offset < v.size; offset += v.layout.size {
 			at := unsafe.Add(v.start, offset)
 			target := referent(at, kind, element, g.capacity)
 			g.links = append(g.links, link{at, target.from(), size, g.note(visit{target, path})})

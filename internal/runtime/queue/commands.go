@@ -13,10 +13,10 @@ import (
 // briefBytes is the most that a transfer may move and still be Brief: it then takes about as long as waking a worker.
 const briefBytes = 256 << 10
 
-// View is a box that lies within its memory.
+// View is a rect that lies within its memory.
 type View struct {
 	Memory *Memory
-	Box
+	Rect
 }
 
 // rowOf is the view's nth row in its memory's bytes or in the record of which are unset.
@@ -114,7 +114,7 @@ func Map(v View, writes bool) (begin, end Command) {
 func (v View) Overlaps(other View) bool {
 	v.Offset += v.Memory.offset
 	other.Offset += other.Memory.offset
-	return v.Memory.root() == other.Memory.root() && v.Box.Overlaps(other.Box)
+	return v.Memory.root() == other.Memory.root() && v.Rect.Overlaps(other.Rect)
 }
 
 // Kernel is an executable that is released once its creator and all its launches have let go of it.

@@ -24,28 +24,28 @@ type Event struct {
 	always    bool   // as in Command
 
 	// The rest is guarded by the scheduler's lock.
-	state     State
-	err       error
-	cause     error    // err, or for a skipped command the error with which the chain of failures began
-	failure   *failure // nil unless the command failed in a way that its queue must report
-	times     [Ended + 1]time.Duration
-	run       func() error
-	keeps     []*Lifetime
-	isLoan    bool     // it is a call of Lend whose function has started
-	awaited   int      // how many of the events that it follows have not ended
-	leaders   []*Event // those events, and some that have ended since
-	followers []follower
-	listeners []listener
-	ended     chan struct{} // made for the first goroutine that has to sleep
+	state        State
+	err          error
+	cause        error    // err, or for a skipped command the error with which the chain of failures began
+	failure      *failure // nil unless the command failed in a way that its queue must report
+	times        [Ended + 1]time.Duration
+	run          func() error
+	keeps        []*Lifetime
+	isLoan       bool     // it is a call of Lend whose function has started
+	awaited      int      // how many of the events that it follows have not ended
+	dependencies []*Event // those events, and some that have ended since
+	dependents   []dependent
+	listeners    []listener
+	ended        chan struct{} // made for the first goroutine that has to sleep
 
 	listed         bool
 	listedAt       int64 // in the scheduler's ticks
 	previous, next *Event
 }
 
-type follower struct {
+type dependent struct {
 	*Event
-	named bool // the leader is in Command.After
+	named bool // the dependency is in Command.After
 }
 
 type listener struct {
@@ -154,24 +154,24 @@ func (e *Event) tellListeners() {
 	e.listeners = later
 }
 
-// follow makes e wait for leader.
-func (e *Event) follow(leader *Event, named bool) {
-	if leader.state == Ended {
-		e.inherit(leader, named)
+// follow makes e wait for dependency.
+func (e *Event) follow(dependency *Event, named bool) {
+	if dependency.state == Ended {
+		e.inherit(dependency, named)
 		return
 	}
 	e.awaited++
-	e.leaders = append(e.leaders, leader)
-	leader.followers = append(leader.followers, follower{e, named})
+	e.dependencies = append(e.dependencies, dependency)
+	dependency.dependents = append(dependency.dependents, dependent{e, named})
 }
 
-// openLeader returns an event that e still waits for, or nil.
-func (e *Event) openLeader() *Event {
-	for len(e.leaders) > 0 {
-		if e.leaders[0].state != Ended {
-			return e.leaders[0]
+// openDependency returns an event that e still waits for, or nil.
+func (e *Event) openDependency() *Event {
+	for len(e.dependencies) > 0 {
+		if e.dependencies[0].state != Ended {
+			return e.dependencies[0]
 		}
-		e.leaders = e.leaders[1:]
+		e.dependencies = e.dependencies[1:]
 	}
 	return nil
 }

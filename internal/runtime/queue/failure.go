@@ -45,16 +45,16 @@ func (q *Queue) report(f *failure) {
 	}
 }
 
-// inherit marks e to be skipped if leader, which has ended, failed in a way that spreads to e.
-func (e *Event) inherit(leader *Event, named bool) {
-	switch f := leader.failure; {
-	case leader.queue == e.queue && f.stops(e.number):
+// inherit marks e to be skipped if dependency, which has ended, failed in a way that spreads to e.
+func (e *Event) inherit(dependency *Event, named bool) {
+	switch f := dependency.failure; {
+	case dependency.queue == e.queue && f.stops(e.number):
 		e.skip(f)
 	case named && f != nil:
 		e.skip(e.queue.fail(f.cause))
 	}
-	if named && leader.err != nil {
-		e.cause, e.err = leader.cause, fmt.Errorf("%w: %w", ErrDependency, leader.cause)
+	if named && dependency.err != nil {
+		e.cause, e.err = dependency.cause, fmt.Errorf("%w: %w", ErrDependency, dependency.cause)
 	}
 }
 

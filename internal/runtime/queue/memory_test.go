@@ -12,9 +12,9 @@ import (
 	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
-func drawBox(t *rapid.T) (Box, map[uint64]bool) {
+func drawBox(t *rapid.T) (Rect, map[uint64]bool) {
 	number := func(low, high uint64) uint64 { return rapid.Uint64Range(low, high).Draw(t, "n") }
-	b := Box{Offset: number(0, 40), Size: [3]uint64{number(1, 4), number(1, 3), number(1, 3)}}
+	b := Rect{Offset: number(0, 40), Size: [3]uint64{number(1, 4), number(1, 3), number(1, 3)}}
 	b.RowPitch = b.Size[0] + number(0, 6)
 	b.SlicePitch = b.RowPitch * (b.Size[1] + number(0, 2))
 	covered := map[uint64]bool{}
@@ -50,7 +50,7 @@ func TestBoxesAgreeWithTheirBytes(t *testing.T) {
 }
 
 func TestEndSaturates(t *testing.T) {
-	for _, b := range []Box{Run(math.MaxUint64-3, 8), {Size: [3]uint64{1, 1<<32 + 1, 1}, RowPitch: 1 << 32}} {
+	for _, b := range []Rect{Run(math.MaxUint64-3, 8), {Size: [3]uint64{1, 1<<32 + 1, 1}, RowPitch: 1 << 32}} {
 		if b.End() != math.MaxUint64 {
 			t.Errorf("%+v ends at %d", b, b.End())
 		}

@@ -74,7 +74,7 @@ func expectAfter(t *testing.T, command Command, m *Memory, want string) {
 // OpenCL lets a program write a rectangle from the very memory that it lent with CL_MEM_USE_HOST_PTR.
 func TestRowsWrittenInPlaceOutliveTheDevicesCopy(t *testing.T) {
 	for pitch, want := range map[uint64]string{2: "aBCDEfgh", 4: "aBCdeFGh"} {
-		host, rows := make([]byte, 8), Box{Offset: 1, Size: [3]uint64{2, 2, 1}, RowPitch: pitch}
+		host, rows := make([]byte, 8), Rect{Offset: 1, Size: [3]uint64{2, 2, 1}, RowPitch: pitch}
 		m := Borrow(host)
 		new(smallDevice).write(t, m, "abcdefgh")
 		copy(host, "ABCDEFGH")
@@ -85,7 +85,7 @@ func TestRowsWrittenInPlaceOutliveTheDevicesCopy(t *testing.T) {
 func TestAnImageThatIsWrittenWholeIsNotFetchedFirst(t *testing.T) {
 	d, m := &smallDevice{}, allocated(t, 8)
 	d.write(t, m, "abcdefgh")
-	expectAfter(t, Fill(View{m, Box{Size: [3]uint64{4, 2, 1}, RowPitch: 4}}, []byte("x")), m, "xxxxxxxx")
+	expectAfter(t, Fill(View{m, Rect{Size: [3]uint64{4, 2, 1}, RowPitch: 4}}, []byte("x")), m, "xxxxxxxx")
 	if d.fetched != 0 {
 		t.Errorf("%d bytes were fetched", d.fetched)
 	}

@@ -164,7 +164,7 @@ func needsLoan(events []*Event) bool {
 		if e := work[0]; e.isLoan && !hasEnded(e) {
 			return true
 		} else if !seen[e] {
-			seen[e], work = true, append(work, e.leaders...)
+			seen[e], work = true, append(work, e.dependencies...)
 		}
 	}
 	return false

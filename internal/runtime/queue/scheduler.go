@@ -84,8 +84,8 @@ func (s *Scheduler) await(ctx context.Context, target *Event) {
 		} else if e.listed {
 			s.unlist(e)
 			s.execute(e)
-		} else if leader := e.openLeader(); leader != nil {
-			path = append(path, leader)
+		} else if dependency := e.openDependency(); dependency != nil {
+			path = append(path, dependency)
 		} else {
 			s.sleepUntil(ctx, target)
 		}
@@ -161,14 +161,14 @@ func PanicError(cause any) error {
 
 func (s *Scheduler) end(e *Event) {
 	e.advance(Ended)
-	for _, f := range e.followers {
+	for _, f := range e.dependents {
 		f.inherit(e, f.named)
 		if f.awaited--; f.awaited == 0 {
 			f.advance(Ready)
 			s.list(f.Event)
 		}
 	}
-	e.leaders, e.followers = nil, nil
+	e.dependencies, e.dependents = nil, nil
 	if e.queue != nil {
 		delete(e.queue.open, e)
 	}

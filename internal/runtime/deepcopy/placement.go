@@ -9,31 +9,31 @@ import (
 	"unsafe"
 )
 
-// extent is the place of some Go memory. It lasts while any of that is present, or a launch is using it.
-type extent struct {
+// placement is where some Go memory lies in the heap. It lasts while any of that is present, or a launch is using it.
+type placement struct {
 	start unsafe.Pointer
 	at    int64
 	block *block
-	// mirror is what was last sent, once any of that has holes. It shows which links have changed on the host, and
+	// lastSent is what was last sent, once any of that has holes. It shows which links have changed on the host, and
 	// which numbers on the device.
-	mirror  *[]byte
-	sent    uint32 // the operation that last sent all of it
-	padding uint8  // bytes before it that belong to no other
-	way     way
+	lastSent  *[]byte
+	sent      uint32 // the operation that last sent all of it
+	padding   uint8  // bytes before it that belong to no other
+	direction direction
 }
 
-// block is the room of the extents that were placed together.
+// block is the room of the placements that were placed together.
 type block struct {
-	stretch
-	extents int
+	extent
+	placements int
 }
 
 func (s *Space) offsetOf(address uintptr) int64 {
-	e := s.extents.at(address)
+	e := s.placements.at(address)
 	return e.value.at + int64(address-e.from)
 }
 
-// place makes sure that each of some sorted, disjoint pieces lies within one extent.
+// place makes sure that each of some sorted, disjoint pieces lies within one placement.
 func (s *Space) place(pieces []span) error {
 	added := s.missing(pieces)
 	if len(added) == 0 {
@@ -45,34 +45,34 @@ func (s *Space) place(pieces []span) error {
 	}
 	b := &block{room, len(added)}
 	var moves []move
-	var absorbed []extent
+	var absorbed []placement
 	for i := range added {
 		e := &added[i]
 		e.value.at, e.value.block = e.value.at+room.at, b
-		for _, old := range s.extents.within(e.from, e.to) {
+		for _, old := range s.placements.within(e.from, e.to) {
 			moves = append(moves, move{e.value.at + int64(old.from-e.from), old.value.at, int64(old.to - old.from)})
-			if absorbed = append(absorbed, old.value); old.value.mirror != nil {
-				copy(mirrorOf(e)[old.from-e.from:], *old.value.mirror)
+			if absorbed = append(absorbed, old.value); old.value.lastSent != nil {
+				copy(lastSentOf(e)[old.from-e.from:], *old.value.lastSent)
 			}
 		}
 	}
-	if err := s.carryOut(moves); err != nil {
+	if err := s.moveOnDevice(moves); err != nil {
 		s.heap.release(room)
 		return err
 	}
 	for _, old := range absorbed {
 		s.leave(old.block)
-		clear(s.settled)
+		clear(s.snapshots)
 	}
-	s.extents.insert(added)
+	s.placements.insert(added)
 	return nil
 }
 
-// missing returns the extents to add. Each takes in the old ones that it overlaps.
-func (s *Space) missing(pieces []span) (added []entry[extent]) {
+// missing returns the placements to add. Each takes in the old ones that it overlaps.
+func (s *Space) missing(pieces []span) (added []entry[placement]) {
 	for i, p := range pieces {
-		e := entry[extent]{p.from(), p.to(), extent{start: p.start, way: p.way}}
-		if old := s.extents.within(e.from, e.to); len(old) > 0 {
+		e := entry[placement]{p.from(), p.to(), placement{start: p.start, direction: p.direction}}
+		if old := s.placements.within(e.from, e.to); len(old) > 0 {
 			if old[0].from <= e.from && e.to <= old[0].to {
 				continue
 			} else if old[0].from < e.from {
@@ -81,7 +81,7 @@ func (s *Space) missing(pieces []span) (added []entry[extent]) {
 			e.to = max(e.to, old[len(old)-1].to)
 		}
 		if last := len(added) - 1; last >= 0 && added[last].to > e.from {
-			added[last].to, added[last].value.way = e.to, added[last].value.way|p.way
+			added[last].to, added[last].value.direction = e.to, added[last].value.direction|p.direction
 			continue
 		} else if last < 0 {
 			added = slices.Grow(added, len(pieces)-i)
@@ -91,13 +91,13 @@ func (s *Space) missing(pieces []span) (added []entry[extent]) {
 	return added
 }
 
-// arrange lays extents out from zero, and returns their size. Those that go there lie side by side, and so do those
+// arrange lays placements out from zero, and returns their size. Those that go there lie side by side, and so do those
 // that come back, so that one transfer serves each way.
-func arrange(extents []entry[extent]) (size int64) {
-	for _, way := range [...]way{there, there | back, back, 0} {
-		for i := range extents {
-			e := &extents[i]
-			if e.value.way != way {
+func arrange(placements []entry[placement]) (size int64) {
+	for _, direction := range [...]direction{toDevice, toDevice | toHost, toHost, 0} {
+		for i := range placements {
+			e := &placements[i]
+			if e.value.direction != direction {
 				continue
 			}
 			// Small ones stay as aligned as any number needs, and large ones as a GPU's cache lines do.
@@ -114,16 +114,16 @@ func arrange(extents []entry[extent]) (size int64) {
 }
 
 func (s *Space) leave(b *block) {
-	if b.extents--; b.extents == 0 {
-		s.heap.release(b.stretch)
+	if b.placements--; b.placements == 0 {
+		s.heap.release(b.extent)
 	}
 }
 
-// tidy gives back the room of what is not present, among the extents that some sorted spans touch.
-func (s *Space) tidy(spans []span) {
+// evict gives back the room of what is not present, among the placements that some sorted spans touch.
+func (s *Space) evict(spans []span) {
 	if len(spans) > 0 {
-		s.extents.drop(spans[0].from(), spans[len(spans)-1].to(), func(e entry[extent]) bool {
-			unwanted := len(s.claims.within(e.from, e.to)) == 0
+		s.placements.drop(spans[0].from(), spans[len(spans)-1].to(), func(e entry[placement]) bool {
+			unwanted := len(s.mappings.within(e.from, e.to)) == 0
 			if unwanted {
 				s.leave(e.value.block)
 			}
@@ -135,23 +135,23 @@ func (s *Space) tidy(spans []span) {
 	}
 }
 
-func mirrorOf(e *entry[extent]) []byte {
-	if e.value.mirror == nil {
-		e.value.mirror = new(bytes.Clone(unsafe.Slice((*byte)(e.value.start), e.to-e.from)))
+func lastSentOf(e *entry[placement]) []byte {
+	if e.value.lastSent == nil {
+		e.value.lastSent = new(bytes.Clone(unsafe.Slice((*byte)(e.value.start), e.to-e.from)))
 	}
-	return *e.value.mirror
+	return *e.value.lastSent
 }
 
-// relink brings the device's links up to date with the host's, by adding those that differ to a shipment.
-func (s *Space) relink(links []link, out *shipment) {
-	var holder, changed *entry[extent]
+// relink brings the device's links up to date with the host's, by adding those that differ to a transfer.
+func (s *Space) relink(links []link, out *transfer) {
+	var holder, changed *entry[placement]
 	var bytes [24]byte
 	for _, l := range links {
 		if at := uintptr(l.at); holder == nil || at < holder.from || at >= holder.to {
-			holder = s.extents.at(at)
+			holder = s.placements.at(at)
 		}
 		offset := uintptr(l.at) - holder.from
-		known, wanted := mirrorOf(holder)[offset:][:l.size], bytes[:l.size]
+		known, wanted := lastSentOf(holder)[offset:][:l.size], bytes[:l.size]
 		copy(wanted, unsafe.Slice((*byte)(l.at), l.size))
 		word := binary.LittleEndian.Uint64(known)
 		switch {
@@ -164,7 +164,7 @@ func (s *Space) relink(links []link, out *shipment) {
 		}
 		if binary.LittleEndian.PutUint64(wanted, word); string(wanted) != string(known) {
 			if holder != changed {
-				s.settled.forget(holder.from, holder.to)
+				s.snapshots.forget(holder.from, holder.to)
 				changed = holder
 			}
 			if copy(known, wanted); holder.value.sent != s.operation {

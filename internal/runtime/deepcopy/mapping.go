@@ -1,6 +1,6 @@
 package deepcopy
 
-// Presence, counted for each byte as OpenACC counts it for each variable.
+// Mappings: which data is present, counted for each byte as OpenACC counts it for each variable.
 
 import (
 	"bytes"
@@ -10,13 +10,13 @@ import (
 	"slices"
 )
 
-// claim says that the device's copy of some bytes is the one that counts.
-type claim struct {
+// mapping says that some bytes are present: their copy on the device is the one that counts.
+type mapping struct {
 	counts  [2]int32 // by Count
 	written bool     // by a kernel, since the two copies were last made the same
 }
 
-func (c claim) isHeld() bool { return c.counts != [2]int32{} }
+func (c mapping) isHeld() bool { return c.counts != [2]int32{} }
 
 // Count is one of OpenACC's two reference counters.
 type Count uint8
@@ -54,21 +54,21 @@ func (d *Data) Gather(value reflect.Value) {
 func (s *Space) Enter(caller Caller, count Count, data []Data) error {
 	return s.do(context.Background(), caller, func() error {
 		for _, d := range data {
-			if d.Required && slices.ContainsFunc(s.absent(d.spans), func(part span) bool { return part.shape.numbers != 0 }) {
+			if d.Required && slices.ContainsFunc(s.absent(d.spans), func(part span) bool { return part.layout.numbers != 0 }) {
 				return fmt.Errorf("%s is not present on %s: name it in a copy, copyin or create clause first", d.Name, s.heap.device.Info().Name)
 			}
 			for i, part := range d.reached {
-				d.reached[i].way = d.wayOf(part)
+				d.reached[i].direction = d.directionOf(part)
 			}
 		}
 		all := allOf(data)
 		pieces := joined(all)
 		if err := s.fill(pieces, disjoint(all), data); err != nil {
-			s.tidy(pieces)
+			s.evict(pieces)
 			return err
 		}
 		for _, d := range data {
-			s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) {
+			s.mappings.edit(d.spans, func(_ span, c mapping) (mapping, bool) {
 				c.counts[count]++
 				return c, true
 			})
@@ -87,12 +87,12 @@ func allOf(data []Data) (all []span) {
 	return all
 }
 
-func (d *Data) wayOf(s span) (w way) {
-	if d.In || d.Required || s.shape.holes != nil || !isZero(s.bytes()) {
-		w = there
+func (d *Data) directionOf(s span) (w direction) {
+	if d.In || d.Required || s.layout.holes != nil || !isZero(s.bytes()) {
+		w = toDevice
 	}
-	if d.Out && s.shape.numbers != 0 {
-		w |= back
+	if d.Out && s.layout.numbers != 0 {
+		w |= toHost
 	}
 	return w
 }
@@ -104,11 +104,11 @@ func (s *Space) fill(pieces, spans []span, data []Data) error {
 	if err := s.place(pieces); err != nil {
 		return err
 	}
-	var out, blank shipment
+	var out, blank transfer
 	absent := s.absent(spans)
-	out.parcels = make([]parcel, 0, len(absent))
+	out.segments = make([]segment, 0, len(absent))
 	for _, part := range absent {
-		if e := s.extents.at(part.from()); (part.way|e.value.way)&there == 0 && e.value.mirror == nil {
+		if e := s.placements.at(part.from()); (part.direction|e.value.direction)&toDevice == 0 && e.value.lastSent == nil {
 			blank.add(e, part)
 		} else {
 			s.load(&out, part, false)
@@ -128,21 +128,21 @@ func (s *Space) fill(pieces, spans []span, data []Data) error {
 func (s *Space) Exit(caller Caller, count Count, finalize bool, data []Data) error {
 	return s.do(context.Background(), caller, func() error {
 		for _, d := range data {
-			s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) {
+			s.mappings.edit(d.spans, func(_ span, c mapping) (mapping, bool) {
 				if c.counts[count] = max(c.counts[count]-1, 0); finalize {
 					c.counts[count] = 0
 				}
-				if !c.isHeld() && len(s.settled) > 0 {
-					clear(s.settled)
+				if !c.isHeld() && len(s.snapshots) > 0 {
+					clear(s.snapshots)
 				}
 				return c, c.isHeld() || c.written
 			})
 		}
-		_, err := s.fetch(s.owed(data, func(c *claim) bool { return c.written && !c.isHeld() }), changesOnly)
+		_, err := s.fetch(s.toCopyOut(data, func(c *mapping) bool { return c.written && !c.isHeld() }), changesOnly)
 		for _, d := range data {
-			s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) { return c, c.isHeld() })
+			s.mappings.edit(d.spans, func(_ span, c mapping) (mapping, bool) { return c, c.isHeld() })
 		}
-		s.tidy(joined(allOf(data)))
+		s.evict(joined(allOf(data)))
 		return err
 	})
 }
@@ -152,36 +152,36 @@ func (s *Space) Preview(caller Caller, data []Data) error {
 	return s.do(context.Background(), caller, func() error {
 		recount := func(change int32) {
 			for _, d := range data {
-				s.claims.edit(d.spans, func(_ span, c claim) (claim, bool) {
+				s.mappings.edit(d.spans, func(_ span, c mapping) (mapping, bool) {
 					c.counts[Structured] += change
 					return c, true
 				})
 			}
 		}
 		recount(-1)
-		spans := s.owed(data, func(c *claim) bool { return c.written && !c.isHeld() })
+		spans := s.toCopyOut(data, func(c *mapping) bool { return c.written && !c.isHeld() })
 		recount(+1)
-		return s.bringBack(spans, changesOnly)
+		return s.copyOut(spans, changesOnly)
 	})
 }
 
 // Refresh brings back what kernels may have written of the data, and leaves alone what only the host has changed.
 func (s *Space) Refresh(caller Caller, data []Data) error {
 	return s.do(context.Background(), caller, func() error {
-		return s.bringBack(s.owed(data, func(c *claim) bool { return c.written }), parcel.mirrored)
+		return s.copyOut(s.toCopyOut(data, func(c *mapping) bool { return c.written }), segment.lastSent)
 	})
 }
 
 // changesOnly spares what the host has meanwhile written beside its pointers, such as a counter or a lock.
-func changesOnly(p parcel) []byte {
-	if p.shape.holes == nil {
+func changesOnly(p segment) []byte {
+	if p.layout.holes == nil {
 		return nil
 	}
-	return p.mirrored()
+	return p.lastSent()
 }
 
-// owed lists the parts of the data that are Out whose claims pass a test.
-func (s *Space) owed(data []Data, test func(*claim) bool) (spans []span) {
+// toCopyOut lists the parts of the data that are Out and whose mappings pass a test.
+func (s *Space) toCopyOut(data []Data, test func(*mapping) bool) (spans []span) {
 	for _, d := range data {
 		if d.Out {
 			spans = s.appendPresent(spans, d, test)
@@ -190,9 +190,9 @@ func (s *Space) owed(data []Data, test func(*claim) bool) (spans []span) {
 	return disjoint(spans)
 }
 
-func (s *Space) appendPresent(spans []span, d Data, test func(*claim) bool) []span {
+func (s *Space) appendPresent(spans []span, d Data, test func(*mapping) bool) []span {
 	for _, whole := range d.spans {
-		s.claims.split(whole, func(part span, c *claim) {
+		s.mappings.split(whole, func(part span, c *mapping) {
 			if c != nil && test(c) {
 				spans = append(spans, part)
 			}
@@ -201,7 +201,7 @@ func (s *Space) appendPresent(spans []span, d Data, test func(*claim) bool) []sp
 	return spans
 }
 
-func (s *Space) bringBack(spans []span, before func(parcel) []byte) error {
+func (s *Space) copyOut(spans []span, before func(segment) []byte) error {
 	_, err := s.fetch(spans, before)
 	if err == nil {
 		s.markSame(spans)
@@ -213,16 +213,16 @@ func (s *Space) markSame(spans []span) {
 	if len(spans) == 0 {
 		return
 	}
-	clear(s.settled) // their rows must be marked again when they are written
-	s.claims.edit(spans, func(_ span, c claim) (claim, bool) { return claim{counts: c.counts}, true })
+	clear(s.snapshots) // their rows must be marked again when they are written
+	s.mappings.edit(spans, func(_ span, c mapping) (mapping, bool) { return mapping{counts: c.counts}, true })
 }
 
 // Update copies what is present of the data, to the host if it is Out and to the device if it is In. The rest needs
 // no update, since each launch copies it.
 func (s *Space) Update(caller Caller, data []Data) error {
 	return s.do(context.Background(), caller, func() error {
-		always := func(*claim) bool { return true }
-		if err := s.bringBack(s.owed(data, always), func(parcel) []byte { return nil }); err != nil {
+		always := func(*mapping) bool { return true }
+		if err := s.copyOut(s.toCopyOut(data, always), func(segment) []byte { return nil }); err != nil {
 			return err
 		}
 		var spans []span
@@ -231,7 +231,7 @@ func (s *Space) Update(caller Caller, data []Data) error {
 				spans = s.appendPresent(spans, d, always)
 			}
 		}
-		var out shipment
+		var out transfer
 		spans = disjoint(spans)
 		for _, part := range spans {
 			s.load(&out, part, true)

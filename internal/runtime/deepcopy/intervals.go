@@ -5,8 +5,8 @@ import (
 	"sort"
 )
 
-// table maps ranges of addresses, which do not overlap, to values.
-type table[T any] struct {
+// intervalMap maps ranges of addresses, which do not overlap, to values.
+type intervalMap[T any] struct {
 	entries []entry[T] // in order
 	latest  int        // what seek last found: most searches go on from there
 }
@@ -17,7 +17,7 @@ type entry[T any] struct {
 }
 
 // seek returns the index of the first entry that ends after an address.
-func (t *table[T]) seek(address uintptr) int {
+func (t *intervalMap[T]) seek(address uintptr) int {
 	entries := t.entries
 	for i := t.latest; i <= min(t.latest+1, len(entries)); i++ {
 		if (i == len(entries) || entries[i].to > address) && (i == 0 || entries[i-1].to <= address) {
@@ -30,10 +30,10 @@ func (t *table[T]) seek(address uintptr) int {
 }
 
 // at returns the entry that holds an address. There must be one.
-func (t *table[T]) at(address uintptr) *entry[T] { return &t.entries[t.seek(address)] }
+func (t *intervalMap[T]) at(address uintptr) *entry[T] { return &t.entries[t.seek(address)] }
 
 // within returns the entries that overlap a range.
-func (t *table[T]) within(from, to uintptr) []entry[T] {
+func (t *intervalMap[T]) within(from, to uintptr) []entry[T] {
 	first := t.seek(from)
 	last := first
 	for last < len(t.entries) && t.entries[last].from < to {
@@ -43,7 +43,7 @@ func (t *table[T]) within(from, to uintptr) []entry[T] {
 }
 
 // split visits the parts of a span in order, each with its value, or with nil if it has none.
-func (t *table[T]) split(s span, visit func(part span, value *T)) {
+func (t *intervalMap[T]) split(s span, visit func(part span, value *T)) {
 	at, entries := s.from(), t.within(s.from(), s.to())
 	for i := range entries {
 		e := &entries[i]
@@ -61,7 +61,7 @@ func (t *table[T]) split(s span, visit func(part span, value *T)) {
 
 // edit is like split for spans that are sorted and disjoint, but keeps the value that change returns for each part, or
 // none. A part that had none comes with the zero value.
-func (t *table[T]) edit(spans []span, change func(part span, value T) (changed T, keep bool)) {
+func (t *intervalMap[T]) edit(spans []span, change func(part span, value T) (changed T, keep bool)) {
 	if len(spans) == 0 {
 		return
 	}
@@ -94,7 +94,7 @@ func (t *table[T]) edit(spans []span, change func(part span, value T) (changed T
 }
 
 // insert adds sorted entries, in place of those that lie within them.
-func (t *table[T]) insert(added []entry[T]) {
+func (t *intervalMap[T]) insert(added []entry[T]) {
 	first := t.seek(added[0].from)
 	rest := t.within(added[0].from, added[len(added)-1].to)
 	last, merged := first+len(rest), added
@@ -113,12 +113,12 @@ func (t *table[T]) insert(added []entry[T]) {
 }
 
 // drop removes the unwanted entries among those that overlap a range.
-func (t *table[T]) drop(from, to uintptr, unwanted func(entry[T]) bool) {
+func (t *intervalMap[T]) drop(from, to uintptr, unwanted func(entry[T]) bool) {
 	first, entries := t.seek(from), t.within(from, to)
 	t.replace(first, first+len(entries), slices.DeleteFunc(entries, unwanted))
 }
 
-func (t *table[T]) replace(first, last int, with []entry[T]) {
+func (t *intervalMap[T]) replace(first, last int, with []entry[T]) {
 	switch {
 	case first == 0 && last == len(t.entries) && len(with) == 0:
 		t.entries = nil
