@@ -28,7 +28,8 @@ type preprocessor struct {
 	once        map[string]bool // the files that said #pragma once
 	sourceBytes int
 
-	macros      map[string]*macro // nil for a name known not to be a macro
+	macros      map[string]*macro   // nil for a name known not to be a macro
+	pushed      map[string][]*macro // by #pragma push_macro
 	contexts    []context
 	nesting     int
 	expansion   int

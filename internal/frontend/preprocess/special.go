@@ -110,9 +110,29 @@ func (p *preprocessor) pragma(line []token, pos source.Pos) (token, bool) {
 		}
 		p.once[p.identity(p.input().opened)] = true
 		return token{}, false
+	case "push_macro", "pop_macro":
+		p.pushOrPop(line, pos)
+		return token{}, false
 	case "OPENCL", "STDC": // never expanded: an extension's name is also a macro
 	default:
 		line = append(line[:1:1], p.expandAll(line[1:], pos)...)
 	}
 	return token{kind: Pragma, text: spell(line), pos: pos}, true
+}
+
+// pushOrPop carries out push_macro("NAME") or pop_macro("NAME").
+func (p *preprocessor) pushOrPop(line []token, pos source.Pos) {
+	if len(line) != 4 || line[2].kind != String {
+		p.errorf(pos, "#pragma %s takes a macro's name, as a string in parentheses", line[0].text)
+		return
+	}
+	if p.pushed == nil {
+		p.pushed = map[string][]*macro{}
+	}
+	name := unquote(line[2].text)
+	if stack := p.pushed[name]; line[0].text == "push_macro" {
+		p.pushed[name] = append(stack, p.lookup(name))
+	} else if last := len(stack) - 1; last >= 0 {
+		p.macros[name], p.pushed[name] = stack[last], stack[:last]
+	}
 }

@@ -1,6 +1,6 @@
 package parser
 
-// Attributes and pragmas. Those that kiln does not know are ignored.
+// Attributes and pragmas. Those that kiln does not know are ignored, unless they are known to change results.
 
 import (
 	"fmt"
@@ -64,6 +64,8 @@ func (p *parser) attribute(a *typecheck.Attributes) {
 		if p.sees("(") {
 			a.Unroll = int(min(p.positiveArguments(name, 1)[0], diag.MaxValues))
 		}
+	case "mode", "cleanup", "scalar_storage_order", "ms_struct":
+		p.Failf(p.pos(), "kiln does not have the attribute %s, and leaving it out would change the results", name)
 	default:
 		p.skipParentheses()
 	}
@@ -129,6 +131,8 @@ func (p *parser) applyPragmas() (unroll int) {
 			if name := words[2].Text; name != "all" && !p.options.HasExtension(name) && words[4].Text != "disable" {
 				p.Warnf(next.Pos, "kiln does not have the extension %s", name)
 			}
+		case starts("pack", "("):
+			p.pack(words[2:], next.Pos)
 		case next.at != p.at:
 		case starts("nounroll"), starts("clang", "loop", "unroll", "(", "disable"):
 			unroll = 1
@@ -141,6 +145,32 @@ func (p *parser) applyPragmas() (unroll int) {
 		}
 	}
 	return unroll
+}
+
+// pack carries out what follows "#pragma pack(".
+//
+//	pack = [number | "push" ["," number] | "pop"] ")"
+func (p *parser) pack(words []token, pos source.Pos) {
+	var text string
+	for _, word := range words {
+		text += word.Text
+	}
+	if text == "pop)" {
+		p.packs = p.packs[:max(len(p.packs)-1, 1)]
+		return
+	}
+	if rest, pushes := strings.CutPrefix(text, "push"); pushes {
+		p.packs = append(p.packs, p.packs[len(p.packs)-1])
+		if rest == ")" {
+			return
+		}
+		text = strings.TrimPrefix(rest, ",")
+	}
+	limit, known := map[string]int64{")": 0, "1)": 1, "2)": 2, "4)": 4, "8)": 8, "16)": 16}[text]
+	if !known {
+		p.Errorf(pos, "#pragma pack takes (N), (), (push), (push, N) or (pop), where N is 1, 2, 4, 8 or 16")
+	}
+	p.packs[len(p.packs)-1] = limit
 }
 
 func (p *parser) unrollCount(words []token, pos source.Pos) (count int) {

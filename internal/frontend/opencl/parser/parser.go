@@ -22,13 +22,14 @@ type parser struct {
 	typecheck.Checker
 	options Options
 	nesting int
+	packs   []int64 // the stack of #pragma pack, whose last is in force
 }
 
 // Parse reads a file's tokens, which end in EOF.
 //
 //	unit = {declaration}
 func Parse(tokens []preprocess.Token, options Options, checker typecheck.Checker, r *diag.Reporter) {
-	p := &parser{stream: newStream(tokens, r), Checker: checker, options: options}
+	p := &parser{stream: newStream(tokens, r), Checker: checker, options: options, packs: []int64{0}}
 	r.Guard(p.pos, func() {
 		for !p.atEnd() {
 			p.applyPragmas()

@@ -245,7 +245,8 @@ func (p *parser) tag(a *typecheck.Attributes) string {
 
 // record-specifier = ("struct" | "union") tag ["{" {fields} "}" attributes]
 func (p *parser) recordSpecifier() *types.Type {
-	var a typecheck.Attributes
+	p.applyPragmas()
+	a := typecheck.Attributes{MaxFieldAlign: p.packs[len(p.packs)-1]}
 	keyword, tag := p.nextName(), p.tag(&a)
 	sym := p.Types.Record(keyword, tag, p.sees("{") || p.sees(";"))
 	if !p.accept("{") {

@@ -20,6 +20,7 @@ type TypeBuilder struct {
 // Attributes are those of __attribute__ that have a meaning to kiln.
 type Attributes struct {
 	Align                     int64
+	MaxFieldAlign             int64 // from #pragma pack; 0 for no limit
 	VectorLength, VectorBytes int64
 	Packed, Overloadable      bool
 	GroupSize                 [3]uint64

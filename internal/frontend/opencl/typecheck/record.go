@@ -3,6 +3,7 @@ package typecheck
 // Structs, unions and enums.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kiln/kiln/internal/frontend/opencl/ast"
@@ -65,7 +66,8 @@ func (tb *TypeBuilder) DefineRecord(sym *ast.Symbol, fields []Declarator, a *Att
 		if a.Packed || f.Packed {
 			align = 1
 		}
-		r.AddField(f.Name, f.Type, max(align, f.Align))
+		align = max(align, f.Align)
+		r.AddField(f.Name, f.Type, min(align, cmp.Or(a.MaxFieldAlign, align)))
 		if r.Size > diag.MaxTypeBytes {
 			tb.Fatalf(pos, "%s is larger than the limit of %d bytes for a type", r, int64(diag.MaxTypeBytes))
 		}
