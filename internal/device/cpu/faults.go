@@ -4,6 +4,8 @@ package cpu
 // counts by itself, and tells the collector only of a work-item that is lower than those that it has seen.
 
 import (
+	"bytes"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -14,55 +16,71 @@ import (
 
 // faultCounts is what a worker has seen of a launch's faults.
 type faultCounts struct {
-	requests []*requestFaults // by their number less one
-	// spent has the weights that each lane of each gang has met, for the group or gang in place.
-	place [3 * 8]byte
-	spent map[[3 * 8]byte][]uint32
-	// diverged has the weights of the barriers at which the group did not meet.
-	diverged uint32
+	exits    []*exitFaults // by their numbers
+	budgets  []*budget     // by the linear local id of a gang's first work-item
+	diverged budget        // of the group as a whole
 }
 
-// requestFaults is what a worker has seen of one place in the code.
-type requestFaults struct {
+// exitFaults is what a worker has seen of one place in the code.
+type exitFaults struct {
 	silenced bool
 	untold   uint64      // faults that the collector has not counted
 	lowest   check.Fault // of those that it has
-	// lanes has the lanes that have faulted here before, in the gang and barrier interval that place gives.
+	// known has the lanes that need no second look, in the gang and barrier interval that place gives.
 	place [abi.FrameMask - abi.FramePosition]byte
-	lanes []uint32
+	known []uint32
+}
+
+// budget has the weights that a gang's work-items have met. Those of a run of faults in the same lanes are added up
+// only once, in pending.
+type budget struct {
+	position [3 * 8]byte // of the gang or its group
+	spent    []uint32    // by lane
+	mask     []byte
+	pending  uint32
+	most     uint32 // of spent, among the lanes in mask
 }
 
 // noteFaults counts the faults of the lanes in the mask, and reports whether a loop has run away.
 func (w *worker) noteFaults(number int) (ranAway bool) {
-	request, gang := &w.manifest.Exits[number], w.manifest.Gang
-	site := w.site(request.Site)
-	if w.counts.requests == nil {
-		w.counts.requests = make([]*requestFaults, len(w.manifest.Exits))
+	exit := &w.manifest.Exits[number]
+	site := w.site(exit.Site)
+	if w.counts.exits == nil {
+		w.counts.exits = make([]*exitFaults, len(w.manifest.Exits))
 	}
-	seen := w.counts.requests[number]
+	seen := w.counts.exits[number]
 	if seen == nil {
-		seen = &requestFaults{silenced: w.collector().Silences(site), lanes: make([]uint32, gang.Parts())}
-		w.counts.requests[number] = seen
+		seen = &exitFaults{silenced: w.collector().Silences(site), known: make([]uint32, w.manifest.Gang.Parts())}
+		w.counts.exits[number] = seen
 	}
 	if seen.silenced {
 		return false
 	}
 	// A race may be reported at its other side, so each must be told.
 	isRace := site.Kind == check.DataRace
+	mayBeLowest := func(lane int) (check.Fault, bool) {
+		fault := check.Fault{Site: site, Interval: w.get(abi.FrameInterval)}
+		fault.Group, fault.Item = w.workItem(lane)
+		return fault, isRace || seen.lowest.Site == nil || fault.Compare(&seen.lowest) < 0
+	}
 	if place := w.frame[abi.FramePosition:abi.FrameMask]; isRace || string(place) != string(seen.place[:]) {
 		copy(seen.place[:], place)
-		clear(seen.lanes)
+		_, isLow := mayBeLowest(0) // no lane is lower than the first
+		for part := range seen.known {
+			seen.known[part] = math.MaxUint32
+		}
+		if isLow {
+			clear(seen.known)
+		}
 	}
-	for part, before := range seen.lanes {
+	for part, known := range seen.known {
 		mask := w.get32(abi.FrameMask + 4*part)
-		seen.lanes[part] |= mask
+		seen.known[part] |= mask
 		seen.untold += uint64(bits.OnesCount32(mask))
-		for first := mask &^ before; first != 0; first &= first - 1 {
-			lane := part*gang.PartLanes + bits.TrailingZeros32(first)
-			fault := check.Fault{Site: site, Interval: w.get(abi.FrameInterval)}
-			fault.Group, fault.Item = w.workItem(lane)
-			if isRace || seen.lowest.Site == nil || fault.Compare(&seen.lowest) < 0 {
-				for i, t := range request.Details {
+		for fresh := mask &^ known; fresh != 0; fresh &= fresh - 1 {
+			lane := part*w.manifest.Gang.PartLanes + bits.TrailingZeros32(fresh)
+			if fault, isLow := mayBeLowest(lane); isLow {
+				for i, t := range exit.Details {
 					fault.Details[i] = ir.Signed(t, w.detail(i, t, lane))
 				}
 				w.collector().Record(fault)
@@ -75,37 +93,42 @@ func (w *worker) noteFaults(number int) (ranAway bool) {
 
 // spend adds a weight to the work-items in the mask, and reports whether one has used up its budget.
 func (w *worker) spend(weight uint32) bool {
-	w.followPlace()
-	gang := [3 * 8]byte(w.frame[abi.FrameLocalID:])
-	spent, most := w.counts.spent[gang], uint32(0)
-	if spent == nil {
-		spent = make([]uint32, w.manifest.Gang.Parts()*w.manifest.Gang.PartLanes)
-		w.counts.spent[gang] = spent
+	gang, first := w.manifest.Gang, uint64(0)
+	for d := 2; d >= 0; d-- {
+		first = first*w.launch.Local[d] + w.get(abi.FrameLocalID+8*d)
 	}
-	for lane := range w.requestingLanes {
-		spent[lane] += weight
-		most = max(most, spent[lane])
+	if w.counts.budgets == nil {
+		w.counts.budgets = make([]*budget, w.launch.GroupSize())
 	}
-	return most >= check.FaultBudget
+	if w.counts.budgets[first] == nil {
+		w.counts.budgets[first] = &budget{spent: make([]uint32, gang.Parts()*gang.PartLanes)}
+	}
+	b := w.counts.budgets[first]
+	b.moveTo(w.frame[abi.FramePosition:])
+	if mask := w.frame[abi.FrameMask:][:4*gang.Parts()]; !bytes.Equal(mask, b.mask) {
+		for lane := range lanesOf(b.mask, gang.PartLanes) {
+			b.spent[lane] += b.pending
+		}
+		b.mask, b.pending, b.most = append(b.mask[:0], mask...), 0, 0
+		for lane := range lanesOf(mask, gang.PartLanes) {
+			b.most = max(b.most, b.spent[lane])
+		}
+	}
+	b.pending += weight
+	return b.most+b.pending >= check.FaultBudget
 }
 
-// followPlace starts the weights from zero when the worker has moved on to other work-items.
-func (w *worker) followPlace() {
-	c, place := &w.counts, [3 * 8]byte(w.frame[abi.FramePosition:])
-	if c.spent == nil {
-		c.spent = map[[3 * 8]byte][]uint32{}
-	}
-	if place != c.place {
-		c.place, c.diverged = place, 0
-		for _, spent := range c.spent {
-			clear(spent)
-		}
+// moveTo starts the weights from zero if the worker has gone on to other work-items.
+func (b *budget) moveTo(position []byte) {
+	if now := [len(b.position)]byte(position); now != b.position {
+		b.position, b.pending, b.most = now, 0, 0
+		clear(b.spent)
 	}
 }
 
 // tellCounts gives the collector the faults that the worker has only counted.
 func (w *worker) tellCounts() {
-	for number, seen := range w.counts.requests {
+	for number, seen := range w.counts.exits {
 		if seen != nil && seen.untold > 0 {
 			w.collector().Repeat(w.site(w.manifest.Exits[number].Site), seen.untold)
 		}
@@ -132,7 +155,8 @@ func (w *worker) noteDivergence() (ranAway bool) {
 		return false
 	}
 	group, _ := w.workItem(0)
-	w.followPlace()
-	w.counts.diverged += w.collector().RecordDivergence(group, w.get(abi.FrameInterval), parked)
-	return w.counts.diverged >= check.FaultBudget
+	diverged := &w.counts.diverged
+	diverged.moveTo(w.frame[abi.FramePosition:])
+	diverged.pending += w.collector().RecordDivergence(group, w.get(abi.FrameInterval), parked)
+	return diverged.pending >= check.FaultBudget
 }

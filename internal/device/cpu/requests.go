@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"encoding/binary"
+	"iter"
 	"math/bits"
 
 	"github.com/kiln/kiln/internal/check"
@@ -23,7 +25,7 @@ func (w *worker) serve(number int) bool {
 	case abi.ExitFault:
 		ranAway = w.noteFaults(number)
 	case abi.ExitCancelled:
-		for lane := range w.requestingLanes {
+		for lane := range w.exitingLanes() {
 			group, item := w.workItem(lane)
 			w.overtime.Note(w.site(request.Site).Pos, request.Depth, group, item)
 		}
@@ -42,7 +44,7 @@ func (w *worker) serve(number int) bool {
 // print reports whether the code is to go on.
 func (w *worker) print(request *abi.Exit) bool {
 	values := make([]uint64, len(request.Details))
-	for lane := range w.requestingLanes {
+	for lane := range w.exitingLanes() {
 		for i, t := range request.Details {
 			values[i] = w.detail(i, t, lane)
 		}
@@ -66,32 +68,51 @@ func (w *worker) access(a *abi.Access) {
 		object = w.launch.Args[a.Param].Bytes
 	}
 	var room [16]uint64
-	elements, held := room[:a.Count], ir.MemOf(a.Mem.Type())
-	for lane := range w.manifest.Gang.Parts() * w.manifest.Gang.PartLanes {
-		offset, lanes := int64(w.detail(0, ir.I64, lane)), w.frame[w.manifest.Frame.Details+lane*held.Bytes():]
-		at, bit := abi.FrameMask+4*(lane/w.manifest.Gang.PartLanes), uint32(1)<<(lane%w.manifest.Gang.PartLanes)
-		if !a.Store {
-			a.Mem.LoadInside(object, offset, a.Grain, elements)
-			for i, x := range elements {
-				held.Write(lanes[(1+i)*w.manifest.DetailBytes():], x)
+	gang, step, details := w.manifest.Gang, w.manifest.DetailBytes(), w.frame[w.manifest.Frame.Details:]
+	elements, held, bytes := room[:a.Count], ir.MemOf(a.Mem.Type()), int64(a.Count*a.Mem.Bytes())
+	if !a.Store {
+		clear(details[step:][:a.Count*step])
+	}
+	for part := range gang.Parts() {
+		mask := w.get32(abi.FrameMask + 4*part)
+		for bit := range gang.PartLanes {
+			lane := part*gang.PartLanes + bit
+			offset := int64(binary.LittleEndian.Uint64(details[8*lane:]))
+			if offset <= -bytes || offset >= int64(len(object)) || a.Store && mask>>bit&1 == 0 {
+				continue
 			}
-		} else if w.get32(at)&bit != 0 {
-			for i := range elements {
-				elements[i] = held.Read(lanes[(1+i)*w.manifest.DetailBytes():])
+			if values := details[step+lane*held.Bytes():]; a.Store {
+				for i := range elements {
+					elements[i] = held.Read(values[i*step:])
+				}
+				a.Mem.StoreInside(object, offset, a.Grain, elements)
+			} else {
+				a.Mem.LoadInside(object, offset, a.Grain, elements)
+				for i, x := range elements {
+					held.Write(values[i*step:], x)
+				}
 			}
-			a.Mem.StoreInside(object, offset, a.Grain, elements)
+			if offset >= 0 && offset <= int64(len(object))-bytes {
+				mask &^= 1 << bit
+			}
 		}
-		if offset >= 0 && offset <= int64(len(object)-a.Count*a.Mem.Bytes()) {
-			ir.MemI32.Write(w.frame[at:], uint64(w.get32(at)&^bit))
-		}
+		binary.LittleEndian.PutUint32(w.frame[abi.FrameMask+4*part:], mask)
 	}
 }
 
-func (w *worker) requestingLanes(yield func(lane int) bool) {
-	for part := range w.manifest.Gang.Parts() {
-		for mask := w.get32(abi.FrameMask + 4*part); mask != 0; mask &= mask - 1 {
-			if !yield(part*w.manifest.Gang.PartLanes + bits.TrailingZeros32(mask)) {
-				return
+// exitingLanes are the lanes in the frame's mask.
+func (w *worker) exitingLanes() iter.Seq[int] {
+	return lanesOf(w.frame[abi.FrameMask:][:4*w.manifest.Gang.Parts()], w.manifest.Gang.PartLanes)
+}
+
+// lanesOf are the lanes in a mask, which has 32 bits for each part of a gang.
+func lanesOf(mask []byte, partLanes int) iter.Seq[int] {
+	return func(yield func(lane int) bool) {
+		for part := range len(mask) / 4 {
+			for rest := binary.LittleEndian.Uint32(mask[4*part:]); rest != 0; rest &= rest - 1 {
+				if !yield(part*partLanes + bits.TrailingZeros32(rest)) {
+					return
+				}
 			}
 		}
 	}
