@@ -154,9 +154,9 @@ func (s *AffineSolver) solve(v *ir.Value) (Affine, bool) {
 	return s.Apply(v, x, y)
 }
 
-// Stride is how much an integer grows in each iteration of a normalized loop, if that is a constant: the step of its
-// affine recurrence. Wrapping is ignored, so it is only fit for hints and costs.
-func Stride(v *ir.Value, loop *ir.Loop, loops *ir.Loops) (int64, bool) {
+// IterationStep is how much an integer grows in each iteration of a normalized loop, if that is a constant: the step of
+// its affine recurrence. It takes no extension to wrap, so a proof that uses it must guard against that.
+func IterationStep(v *ir.Value, loop *ir.Loop, loops *ir.Loops) (int64, bool) {
 	solver := AffineSolver{IgnoreWrap: true, Leaf: func(v *ir.Value) (Affine, bool) {
 		step := Step(v, loop)
 		return Affine{Steps: [MaxVariables]int64{step}, Symbolic: true}, step != 0 || !loops.Holds(loop, v.Block)

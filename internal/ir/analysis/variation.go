@@ -26,30 +26,23 @@ const (
 	Varying                  // no pattern is known
 )
 
-const (
-	// MaxNarrowSpan bounds how far apart the lanes of an ir.Narrow extension may be for it to stay affine. One lane is
-	// within ±2^30, so none of the others has then wrapped.
-	MaxNarrowSpan = 1 << 27
-	// MaxStride keeps sums of strides from overflowing.
-	MaxStride = 1 << 40
-)
+// MaxStride keeps sums of strides from overflowing.
+const MaxStride = 1 << 40
 
 var uniform, varying = Variation{Kind: GangAffine}, Variation{Kind: Varying}
 
-// Linear reports whether v is a*x + b*y plus a constant, modulo its width, where x is its first argument and y its
-// last.
-func Linear(v *ir.Value) (a, b int64, ok bool) {
-	switch {
-	case v.Op == ir.OpAdd:
-		return 1, 1, true
-	case v.Op == ir.OpSub:
-		return 1, -1, true
-	case v.Op == ir.OpMul && v.Args[1].IsConst():
-		return v.Args[1].Int(), 0, true
-	case v.Op == ir.OpNot && v.Type.IsInt():
-		return -1, 0, true
+// Domain has a lane's place in the gang as its first three variables.
+func (u *Uniformity) Domain() Domain {
+	return Domain{int64(u.Gang.Size[0] - 1), int64(u.Gang.Size[1] - 1), int64(u.Gang.Size[2] - 1)}
+}
+
+// AffineOf is the form, over Domain, of an integer that is not varying.
+func (u *Uniformity) AffineOf(v *ir.Value) Affine {
+	if v.IsConst() {
+		return Affine{Constant: v.Int()}
 	}
-	return 1, 0, v.Op == ir.OpTrunc
+	stride := u.Of(v).Stride
+	return Affine{Steps: [MaxVariables]int64{stride[0], stride[1], stride[2]}, Symbolic: true}
 }
 
 // withinPart keeps a stride in only the dimensions along which the lanes of one part differ.
@@ -119,11 +112,11 @@ func (u *Uniformity) transfer(v *ir.Value) Variation {
 		}
 		kind, partUniform = max(kind, x.Kind), partUniform && u.IsPartUniform(arg)
 	}
-	if stride, ok := u.affineStride(v); ok {
-		return u.affine(kind, stride, v.Type)
-	}
 	if u.AreUniform(v.Args) {
 		return uniform
+	}
+	if stride, ok := u.affineStride(v); ok {
+		return u.affine(kind, stride, v.Type)
 	}
 	if aligned := u.transferAligned(v); aligned.Kind == GangAffine || !partUniform {
 		return aligned
@@ -144,23 +137,13 @@ func (u *Uniformity) transferPhi(phi *ir.Value) (joined Variation) {
 }
 
 // affineStride gives v's stride, if its operation takes affine arguments to an affine result.
-func (u *Uniformity) affineStride(v *ir.Value) (stride ir.Stride, ok bool) {
-	if !v.Type.IsInt() || len(v.Args) == 0 {
-		return stride, false
+func (u *Uniformity) affineStride(v *ir.Value) (ir.Stride, bool) {
+	x, y := v.Args[0], v.Args[len(v.Args)-1]
+	if v.Op == ir.OpSelect {
+		return u.Of(y).Stride, v.Type.IsInt() && u.IsUniform(x) && u.Of(v.Args[1]).Stride == u.Of(y).Stride
 	}
-	x, y := u.Of(v.Args[0]), u.Of(v.Args[len(v.Args)-1])
-	switch v.Op {
-	case ir.OpSExt:
-		least, most := u.Gang.OffsetBounds(x.Stride, u.Gang.Lanes())
-		return x.Stride, v.Flags&ir.Narrow != 0 && most-least < MaxNarrowSpan
-	case ir.OpSelect:
-		return y.Stride, x == uniform && u.Of(v.Args[1]).Stride == y.Stride
-	}
-	a, b, ok := Linear(v)
-	for d := range stride {
-		stride[d] = a*x.Stride[d] + b*y.Stride[d]
-	}
-	return stride, ok
+	form, ok := u.Domain().Apply(v, u.AffineOf(x), u.AffineOf(y))
+	return ir.Stride(form.Steps[:3]), ok
 }
 
 // transferAligned handles shifts, masks, divisions and comparisons of an affine value whose lanes differ only in low

@@ -34,7 +34,7 @@ func isVectorisable(in *interior) bool {
 		if !r.of(offset).affine {
 			return 0, false
 		}
-		return r.operand(offset).step, true // The step holds only under the predicates that operand adds.
+		return r.operand(offset).step(), true // The step holds only under the predicates that operand adds.
 	}
 	can := !ir.ContainsFunc(in.loop.Blocks, exits) && plan.IsVectorisable(in.loop, in.facts, stepOf)
 	in.predicates.flush()

@@ -42,7 +42,7 @@ type margin struct {
 // order adds the predicate that x is less than y, by some order. One of the two must be the same in all lanes and
 // iterations.
 func (p *predicates) order(order ir.Op, x, y operand) {
-	below := y.stride == ir.Stride{} && y.step == 0
+	below := y.form.IsInvariant()
 	if !below {
 		x, y = y, x
 	}
@@ -50,8 +50,8 @@ func (p *predicates) order(order ir.Op, x, y operand) {
 	if root == nil {
 		root = p.Int(x.first.Type, 0)
 	}
-	least, most := p.gang.OffsetBounds(x.stride, p.gang.Lanes())
-	added := predicate{comparison{order, below, root, y.first, x.step}, constant + least, constant + most}
+	least, most := p.gang.OffsetBounds(x.stride(), p.gang.Lanes())
+	added := predicate{comparison{order, below, root, y.first, x.step()}, constant + least, constant + most}
 	i := slices.IndexFunc(p.pending, func(other predicate) bool { return other.comparison == added.comparison })
 	if i >= 0 {
 		p.pending[i].least, p.pending[i].most = min(p.pending[i].least, added.least), max(p.pending[i].most, added.most)
@@ -72,8 +72,8 @@ func (p *predicates) equality(op ir.Op, x, y operand) {
 	// x != y just when x-y-1 is below the greatest unsigned integer. It is guarded by itself: joined with its neighbours,
 	// it would also rule out the values between theirs.
 	shifted := p.With(ir.OpAdd, p.Op(ir.OpSub, x.first, y.first), -1)
-	least, most := p.gang.OffsetBounds(x.stride, p.gang.Lanes())
-	p.guard(predicate{comparison{ir.OpLtU, true, shifted, p.Int(shifted.Type, -1), x.step}, least, most})
+	least, most := p.gang.OffsetBounds(x.stride(), p.gang.Lanes())
+	p.guard(predicate{comparison{ir.OpLtU, true, shifted, p.Int(shifted.Type, -1), x.step()}, least, most})
 }
 
 // flush guards the pending predicates.

@@ -1,7 +1,6 @@
 package loops
 
 import (
-	"github.com/kiln/kiln/internal/compiler/simd/match"
 	"github.com/kiln/kiln/internal/compiler/simd/plan"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
@@ -33,8 +32,8 @@ func MarkPrefetches(k *plan.Kernel) (changed bool) {
 			if v.Op != ir.OpLoad || !plan.IsLarge(v.Access().Object, k.Facts) {
 				continue
 			}
-			step, ok := match.Step(v.Args[0], loop, k.Loops)
-			if !ok || abs(step) < plan.CacheLine || abs(step) > analysis.MaxNarrowSpan/16 ||
+			step, ok := analysis.IterationStep(v.Args[0], loop, k.Loops)
+			if !ok || abs(step) < plan.CacheLine || abs(step) > analysis.MaxNarrowSpread/16 ||
 				!hasBarrier && abs(step) <= maxFollowedStep {
 				continue
 			}

@@ -20,24 +20,23 @@ import (
 //	min(x, c)        while x <= c; likewise max          becomes x
 //	x / d, x % d     while the quotient stays some q     become q and x - q*d
 
-const (
-	// maxIterations and maxExtendedStep keep all that an extended I32 covers in one run of a copy within
-	// analysis.MaxNarrowSpan.
-	maxIterations   = 1 << 12
-	maxExtendedStep = analysis.MaxNarrowSpan / maxIterations
-	// maxLaneStride does the same for the lanes of the largest gang.
-	maxLaneStride = analysis.MaxNarrowSpan / 256
-)
+// maxIterations bounds one run of a fast copy, and so how far an affine I32 can move while it is taken not to wrap.
+const maxIterations = 1 << 12
 
-// recurrence is how an integer differs between the lanes and the iterations of a fast copy.
+// recurrence is how an integer differs between the lanes and the iterations of a fast copy. The variables of its form
+// are the lane's place in each dimension, and then the iteration's number.
 type recurrence struct {
-	affine bool // false if it is not known
-	stride ir.Stride
-	step   int64
+	form   analysis.Affine
+	affine bool // false if there is no form
 }
 
+var invariant = recurrence{analysis.Invariant, true}
+
+func (r recurrence) stride() ir.Stride { return ir.Stride(r.form.Steps[:3]) }
+func (r recurrence) step() int64       { return r.form.Steps[3] }
+
 // isInvariant reports whether the integer is the same in all lanes and iterations.
-func (r recurrence) isInvariant() bool { return r == recurrence{affine: true} }
+func (r recurrence) isInvariant() bool { return r.affine && r.form.IsInvariant() }
 
 // operand is an affine integer, with its value in the first lane of the first iteration.
 type operand struct {
@@ -78,51 +77,53 @@ func (r *recurrences) of(v *ir.Value) recurrence {
 	x, found := r.known[v]
 	if !found {
 		x = r.derive(v)
-		for d := range x.stride {
-			x.stride[d] = ir.Signed(v.Type, uint64(x.stride[d]))
-			x.affine = x.affine && -maxLaneStride < x.stride[d] && x.stride[d] < maxLaneStride
+		// The predicates add up strides and steps, which must not overflow there.
+		within := func(n, limit int64) bool { return -limit < n && n < limit }
+		for _, stride := range x.stride() {
+			x.affine = x.affine && within(stride, analysis.MaxNarrowSpread/256)
 		}
-		x.step = ir.Signed(v.Type, uint64(x.step))
-		x.affine = x.affine && -analysis.MaxStride < x.step && x.step < analysis.MaxStride
+		x.affine = x.affine && within(x.step(), analysis.MaxStride)
 		r.known[v] = x
 	}
 	return x
 }
 
 func (r *recurrences) derive(v *ir.Value) recurrence {
-	switch lanes := r.u.Of(v); {
+	switch {
 	case !v.Type.IsInt():
 		return recurrence{}
 	case !r.u.Loops.Holds(r.loop, v.Block):
-		return recurrence{lanes.Kind == analysis.GangAffine, lanes.Stride, 0}
+		return recurrence{r.u.AffineOf(v), r.u.Of(v).Kind == analysis.GangAffine}
 	case r.starts[v] != nil:
-		step := analysis.Step(v, r.loop)
-		return recurrence{lanes.Kind == analysis.GangAffine && step != 0, lanes.Stride, step}
+		form := r.u.AffineOf(v)
+		form.Steps[3] = analysis.Step(v, r.loop)
+		return recurrence{form, r.u.Of(v).Kind == analysis.GangAffine && form.Steps[3] != 0}
 	case r.onlyInput[v] != nil:
 		return r.of(r.onlyInput[v])
-	case v.Effect() != ir.Pure || len(v.Args) == 0 || len(v.Args) > 2:
+	case v.Op.Info().Class == ir.Special:
 		return recurrence{}
 	}
 	x, y := r.of(v.Args[0]), r.of(v.Args[len(v.Args)-1])
-	least, most := r.u.Gang.OffsetBounds(x.stride, r.u.Gang.Lanes())
-	switch a, b, linear := analysis.Linear(v); {
-	case !x.affine || !y.affine:
-	case linear:
-		for d := range x.stride {
-			x.stride[d] = a*x.stride[d] + b*y.stride[d]
-		}
-		return recurrence{true, x.stride, a*x.step + b*y.step}
-	case x.isInvariant() && y.isInvariant(), v.IsExtension() && abs(x.step) <= maxExtendedStep:
-		return x
+	if !x.affine || !y.affine {
+		return recurrence{}
+	}
+	domain, inCopy := r.u.Domain(), *v
+	domain[3] = maxIterations - 1
+	if v.IsExtension() {
+		inCopy.Flags |= ir.Narrow // assumeNoWrap sees to that
+	}
+	least, most := r.u.Gang.OffsetBounds(x.stride(), r.u.Gang.Lanes())
+	switch form, ok := domain.Apply(&inCopy, x.form, y.form); {
+	case ok:
+		return recurrence{form, true}
 	case match.IsClamp(v) && (x.isInvariant() || y.isInvariant()):
 		return r.of(v.Args[r.usualSide(v)])
-	case y.isInvariant() && dividesSeldom(v, max(abs(x.step), most-least, 4)):
-		if match.IsRemainder(v) {
-			return x
-		}
-		return y
+	case !y.isInvariant() || !dividesSeldom(v, max(abs(x.step()), most-least, 4)):
+		return recurrence{}
+	case match.IsRemainder(v):
+		return x
 	}
-	return recurrence{}
+	return invariant
 }
 
 // dividesSeldom reports whether v is a quotient or remainder whose quotient may stay the same for minIterations, when
@@ -141,7 +142,7 @@ func (r *recurrences) usualSide(clamp *ir.Value) int {
 		side = 1
 	}
 	_, isMin := match.ClampOrder(clamp.Op)
-	if x := r.of(clamp.Args[side]); isMin && x.stride == (ir.Stride{}) && x.step < 0 {
+	if x := r.of(clamp.Args[side]); isMin && x.stride() == (ir.Stride{}) && x.step() < 0 {
 		return 1 - side
 	}
 	return side

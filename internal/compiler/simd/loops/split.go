@@ -136,7 +136,7 @@ func (in *interior) hoist(load *ir.Value) {
 	for _, v := range load.Block.Values {
 		if v.Op == ir.OpExtract && v.Args[0] == load {
 			element := elements[v.Imm]
-			r.firsts[v], r.known[v] = element, recurrence{affine: v.Type.IsInt()}
+			r.firsts[v], r.known[v] = element, recurrence{analysis.Invariant, v.Type.IsInt()}
 			in.edit(v, func(extract *ir.Value) { extract.ReplaceWith(element) })
 		}
 	}

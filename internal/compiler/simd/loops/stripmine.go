@@ -58,7 +58,7 @@ func StripMine(k *plan.Kernel, prefetch bool) bool {
 // walkStep is how far each iteration moves an access, or 0 if it is no walk.
 func walkStep(v *ir.Value, loop *ir.Loop, nest *ir.Loops) int64 {
 	if v.IsAccess() {
-		if step, ok := match.Step(v.Args[0], loop, nest); ok && abs(step) <= maxWalkStep {
+		if step, ok := analysis.IterationStep(v.Args[0], loop, nest); ok && abs(step) <= maxWalkStep {
 			return step
 		}
 	}
@@ -128,7 +128,7 @@ func (s *strip) atStart(v *ir.Value) *ir.Value {
 // requireNoWrap requires that an extension's argument is never negative in the strip, nor near wrapping, so that the
 // extension has the argument's step throughout.
 func (s *strip) requireNoWrap(extension, start *ir.Value) {
-	step, _ := match.Step(extension, s.loop, s.kernel.Loops)
+	step, _ := analysis.IterationStep(extension, s.loop, s.kernel.Loops)
 	lowest := start
 	if step < 0 {
 		steps := build.ResizeNarrow(&s.Builder, ir.I32, s.With(ir.OpAdd, s.length, -1))

@@ -74,7 +74,7 @@ func (s survey) mayPredict(v *ir.Value, loop *ir.Loop, isPredictable func(*ir.Va
 		return analysis.Step(v, loop) != 0
 	case v.Op == ir.OpExtract:
 		offset := v.Args[0].Args[0]
-		step, _ := match.Step(offset, loop, s.nest)
+		step, _ := analysis.IterationStep(offset, loop, s.nest)
 		return step == 0 && isPredictable(offset)
 	}
 	return (v.Op == ir.OpPhi || v.Effect() == ir.Pure) && !v.Type.IsFloat() &&

@@ -15,7 +15,7 @@ const NoWrapLimit = 1 << 29
 // PlusConstant splits an integer into root + constant, for a small constant. The root is nil if there is none.
 func PlusConstant(v *ir.Value) (root *ir.Value, constant int64) {
 	isSmall := func(v *ir.Value) bool {
-		return v.IsConst() && -analysis.MaxNarrowSpan < v.Int() && v.Int() < analysis.MaxNarrowSpan
+		return v.IsConst() && -analysis.MaxNarrowSpread < v.Int() && v.Int() < analysis.MaxNarrowSpread
 	}
 	switch {
 	case isSmall(v):
@@ -34,7 +34,7 @@ func ScaledIndex(offset *ir.Value) (extension *ir.Value, unit, constant int64) {
 	if root != nil && root.Op == ir.OpMul && root.Args[1].IsConst() {
 		root, unit = root.Args[0], root.Args[1].Int()
 	}
-	if root == nil || !root.IsExtension() || unit <= 0 || unit > analysis.MaxNarrowSpan {
+	if root == nil || !root.IsExtension() || unit <= 0 || unit > analysis.MaxNarrowSpread {
 		return nil, 0, 0
 	}
 	return root, unit, constant
@@ -69,30 +69,3 @@ func Divisor(op ir.Op, by *ir.Value) (constant int64, divides bool) {
 
 // IsRemainder tells the remainders from the quotients, among the values that Divisor accepts.
 func IsRemainder(v *ir.Value) bool { return v.Op == ir.OpRemS || v.Op == ir.OpRemU || v.Op == ir.OpAnd }
-
-// Step is how much an integer grows in each iteration of a loop, if that is a constant. Wrapping is ignored.
-func Step(v *ir.Value, loop *ir.Loop, loops *ir.Loops) (step int64, ok bool) {
-	return stepIn(v, loop, loops, 8)
-}
-
-func stepIn(v *ir.Value, loop *ir.Loop, loops *ir.Loops, depth int) (step int64, ok bool) {
-	switch {
-	case !loops.Holds(loop, v.Block):
-		return 0, true
-	case v.Op == ir.OpPhi && v.Block == loop.Header:
-		root, step := PlusConstant(loop.Next(v))
-		return step, root == v
-	case depth == 0 || v.Effect() != ir.Pure || len(v.Args) == 0:
-		return 0, false
-	}
-	x, okX := stepIn(v.Args[0], loop, loops, depth-1)
-	if len(v.Args) == 1 {
-		return x, okX && v.IsExtension()
-	}
-	y, okY := stepIn(v.Args[1], loop, loops, depth-1)
-	a, b, linear := analysis.Linear(v)
-	if !linear {
-		return 0, false
-	}
-	return a*x + b*y, okX && okY
-}

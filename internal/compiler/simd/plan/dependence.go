@@ -25,7 +25,7 @@ type StepOf func(offset *ir.Value) (step int64, known bool)
 func (k *Kernel) hasOnlyIndependentLoops() bool {
 	return len(k.Loops.All) > 0 && !slices.ContainsFunc(k.Loops.All, func(loop *ir.Loop) bool {
 		_, counted := analysis.FindCounted(loop, k.Loops)
-		stepOf := func(offset *ir.Value) (int64, bool) { return match.Step(offset, loop, k.Loops) }
+		stepOf := func(offset *ir.Value) (int64, bool) { return analysis.IterationStep(offset, loop, k.Loops) }
 		return loop.Inner &&
 			(!counted || analysis.BlocksCost(loop.Blocks) > MaxScalarLoopCost || !IsVectorisable(loop, k.Facts, stepOf))
 	})

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"github.com/kiln/kiln/internal/compiler/simd/frame"
-	"github.com/kiln/kiln/internal/compiler/simd/match"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
@@ -48,7 +47,7 @@ func chooseOrientation(k *Kernel, extent [3]int, options Options) (o orientation
 		}
 		// A load that a loop moves, and that is the same in the next row of work-items, is as in a matrix product.
 		if v.Op == ir.OpLoad && isBuffer && loop != nil && loop.Inner && stride[0] != 0 && stride[1] == 0 {
-			step, _ := match.Step(v.Args[0], loop, k.Loops)
+			step, _ := analysis.IterationStep(v.Args[0], loop, k.Loops)
 			sharesLoads = sharesLoads || step != 0
 		}
 	}

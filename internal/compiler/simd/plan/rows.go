@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"github.com/kiln/kiln/internal/compiler/simd/match"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
@@ -47,7 +46,7 @@ func (k *Kernel) unrollFactor(v *ir.Value, loop *ir.Loop, most int) int {
 		return 1
 	}
 	offset, bytes := v.Args[0], v.AccessBytes()
-	if step, ok := match.Step(offset, loop, k.Loops); !ok || step != bytes ||
+	if step, ok := analysis.IterationStep(offset, loop, k.Loops); !ok || step != bytes ||
 		!k.IsVarying(offset) && abs(k.Of(offset).Stride[0]) <= bytes {
 		return 1
 	}
@@ -67,7 +66,7 @@ func (k *Kernel) unrolledCost(rows []RowLoop) int {
 	cost := analysis.BlocksCost(k.Func.Blocks)
 	for _, row := range rows {
 		for v := range ir.Values(row.Blocks) {
-			if _, isIndex := match.Step(v, row.Loop, k.Loops); !isIndex {
+			if _, isIndex := analysis.IterationStep(v, row.Loop, k.Loops); !isIndex {
 				cost += row.Factor * analysis.Cost(v)
 			}
 		}

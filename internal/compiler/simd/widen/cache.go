@@ -19,7 +19,7 @@ const maxPrefetchedLines = 5
 func (m *memory) prefetchAhead(s *strided) {
 	ahead := s.v.Access().Prefetch
 	if stride := m.values.u.Of(s.v.Args[0]).Stride[0]; m.plan.PrefetchesTiles &&
-		plan.IsLarge(s.object, m.objects.facts) && abs(stride) <= analysis.MaxNarrowSpan/abi.TileSide {
+		plan.IsLarge(s.object, m.objects.facts) && abs(stride) <= analysis.MaxNarrowSpread/abi.TileSide {
 		ahead = stride * abi.TileSide
 	}
 	if ahead == 0 {

@@ -35,6 +35,18 @@ func (x stridedIndex) isPartUniform() bool {
 	return least == most
 }
 
+// asVariable is the affine form of v, whose strided form is x, with its distances as one of the variables.
+func (x stridedIndex) asVariable(v *ir.Value, variable int) analysis.Affine {
+	if v.IsConst() {
+		return analysis.Affine{Constant: v.Int()}
+	}
+	form := analysis.Invariant
+	if !x.isPartUniform() {
+		form.Steps[variable] = 1
+	}
+	return form
+}
+
 // speculation finds the strided form of one index, and collects the guards under which it holds.
 type speculation struct {
 	*builder
@@ -47,7 +59,7 @@ func (s *speculation) guard(test *ir.Value) { s.guards = append(s.guards, test) 
 
 // withDistances makes an index of type t from its lanes' values. It fails if they are too far apart to be of use.
 func (s *speculation) withDistances(firsts []*ir.Value, t ir.Type, inLane func(lane int) int64) (stridedIndex, bool) {
-	const far = analysis.MaxNarrowSpan / abi.MaxParts
+	const far = analysis.MaxNarrowSpread / abi.MaxParts
 	distance := func(lane int) int64 { return ir.Signed(t, uint64(inLane(lane)-inLane(0))) }
 	x := stridedIndex{firsts, tabulate(s.lanes, distance)}
 	least, most := x.bounds()
@@ -73,9 +85,10 @@ func (s *speculation) index(v *ir.Value, depth int) (stridedIndex, bool) {
 	if !ok {
 		return x, false
 	}
-	if a, b, linear := analysis.Linear(v); linear || x.isPartUniform() && y.isPartUniform() {
+	form, affine := analysis.Domain{}.Apply(v, x.asVariable(v.Args[0], 0), y.asVariable(v.Args[len(v.Args)-1], 1))
+	if affine && (form.IsInvariant() || !v.IsExtension()) {
 		return s.withDistances(s.onFirsts(v, x, y), v.Type, func(lane int) int64 {
-			return a*x.distances[lane] + b*y.distances[lane]
+			return form.Steps[0]*x.distances[lane] + form.Steps[1]*y.distances[lane]
 		})
 	}
 	if result, ok := s.bitwise(v, x, y); ok {
