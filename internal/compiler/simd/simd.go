@@ -27,64 +27,38 @@ import (
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
-// The switches: optional choices within the pass that follows them in the table.
-const (
-	interleave     = "interleave"
-	unrollAndJam   = "unroll-and-jam"
-	interchange    = "interchange"
-	scalarFallback = "scalar-fallback"
-	stream         = "stream"
-	privatise      = "privatise"
-	barrierFission = "barrier-fission"
-	skipIdleGangs  = "skip-idle-gangs"
-	contiguous     = "contiguous"
-	speculate      = "speculate"
-	transpose      = "transpose"
-	slp            = "slp"
-	packedSums     = "packed-sums"
-)
-
-// The optional passes that others must know of.
-const (
-	unrollRows     = "unroll-rows"
-	prefetch       = "prefetch"
-	vectoriseInner = "vectorise-inner"
-)
-
-// Pipeline is the vectoriser's passes. Compile runs it.
+// Pipeline is the vectoriser's passes. Compile runs it. A switch is a choice within the next pass.
 var Pipeline = pass.Pipeline[*job]{
 	pass.Required("legalise", (*job).legalise),
 	pass.Optional("atomic-float-add", func(j *job) bool { return prepare.AtomicFloatAdd(j.Func) }).Then(opt.Tidy),
 	pass.Required("add-polls", func(j *job) { j.work = loops.AddPolls(j.Unit) }),
 
-	pass.Switch[*job](interleave),
-	pass.Switch[*job](unrollAndJam),
-	pass.Switch[*job](interchange),
-	pass.Switch[*job](scalarFallback),
-	pass.Switch[*job](stream),
-	pass.Switch[*job](privatise),
+	pass.Switch[*job](plan.Interleave),
+	pass.Switch[*job](plan.UnrollAndJam),
+	pass.Switch[*job](plan.Interchange),
+	pass.Switch[*job](plan.ScalarFallback),
+	pass.Switch[*job](plan.Stream),
+	pass.Switch[*job](plan.Privatise),
 	pass.Required("plan", (*job).makePlan),
 
-	reshaping(unrollRows, func(j *job) bool { return j.plan.UnrollsRows && loops.UnrollRows(j.kernel) }),
-	reshaping("strip-mine", func(j *job) bool {
-		return j.plan.IsScalar() && loops.StripMine(j.kernel, j.Enabled(prefetch))
-	}),
+	reshaping(plan.UnrollRows, func(j *job) bool { return j.plan.UnrollsRows && loops.UnrollRows(j.kernel) }),
+	reshaping("strip-mine", func(j *job) bool { return j.plan.IsScalar() && loops.StripMine(j.kernel) }),
 	reshaping("coalesce-loads", func(j *job) bool { return !j.plan.IsScalar() && prepare.CoalesceLoads(j.kernel) }),
-	pass.Optional(prefetch, func(j *job) bool { return loops.MarkPrefetches(j.kernel) }),
+	pass.Optional(plan.Prefetch, func(j *job) bool { return loops.MarkPrefetches(j.kernel) }),
 
-	pass.Switch[*job](barrierFission),
-	pass.Switch[*job](skipIdleGangs),
+	pass.Switch[*job](workgroup.BarrierFission),
+	pass.Switch[*job](workgroup.SkipIdleGangs),
 	pass.Required("workgroup", (*job).buildWorkgroup),
 
 	versioning("split-index-set", loops.SplitIndexSets),
-	versioning(vectoriseInner, loops.VectoriseInner),
+	versioning(plan.VectoriseInner, loops.VectoriseInner),
 	pass.Optional("exit-values", func(j *job) bool { return loops.RewriteExitValues(j.Func) }),
 
-	pass.Switch[*job](contiguous),
-	pass.Switch[*job](speculate),
-	pass.Switch[*job](transpose),
-	pass.Switch[*job](slp),
-	pass.Switch[*job](packedSums),
+	pass.Switch[*job](widen.Contiguous),
+	pass.Switch[*job](widen.Speculate),
+	pass.Switch[*job](widen.Transpose),
+	pass.Switch[*job](widen.SLP),
+	pass.Switch[*job](widen.PackedSums),
 	pass.Required("widen", (*job).widen),
 	pass.Required("rematerialise", func(j *job) { widen.Cleanup(j.Func) }),
 }
@@ -146,11 +120,8 @@ func (j *job) legalise() {
 }
 
 func (j *job) makePlan() {
-	on := j.Enabled
-	j.kernel = plan.Analyse(j.Func, j.Facts, j.target.Traits())
-	j.plan = plan.Make(j.kernel, j.work, plan.Options{Interleave: on(interleave), UnrollAndJam: on(unrollAndJam),
-		Interchange: on(interchange), ScalarFallback: on(scalarFallback), InnerLoops: on(vectoriseInner),
-		UnrollRows: on(unrollRows), Prefetch: on(prefetch), Stream: on(stream), Privatise: on(privatise)})
+	j.kernel = plan.Analyse(j.Unit, j.target.Traits())
+	j.plan = plan.Make(j.kernel, j.work)
 	j.remarks = j.plan.Remarks(j.kernel)
 	if j.Dump != nil {
 		_, _ = fmt.Fprintf(j.Dump, "; plan %+v\n", *j.plan)
@@ -159,16 +130,11 @@ func (j *job) makePlan() {
 
 func (j *job) buildWorkgroup() {
 	j.frame = frame.New(j.plan.Manifest())
-	f, remarks := workgroup.Build(j.kernel, workgroup.Request{Plan: j.plan, Frame: j.frame,
-		Fission: j.Enabled(barrierFission), SkipIdleGangs: j.Enabled(skipIdleGangs)})
+	f, remarks := workgroup.Build(j.kernel, j.plan, j.frame)
 	j.Func, j.kernel, j.remarks = f, nil, append(j.remarks, remarks...)
 }
 
 func (j *job) widen() {
-	on := j.Enabled
-	forms := widen.Forms{Contiguous: on(contiguous), Speculate: on(speculate), Transpose: on(transpose), SLP: on(slp),
-		PackedSums: on(packedSums)}
-	f, remarks := widen.Func(j.Func,
-		widen.Request{Plan: j.plan, Facts: j.Facts, Target: j.target, Forms: forms, Frame: j.frame})
+	f, remarks := widen.Func(j.Unit, j.plan, j.target, j.frame)
 	j.Func, j.remarks = f, append(j.remarks, remarks...)
 }

@@ -46,17 +46,12 @@ func spreadOverLanes(in *interior, copier *ir.Copier, lanes int64) {
 	in.require(in.With(ir.OpNe, iterations, 0))
 	in.Emit(ir.OpEnable, ir.Void, in.Bool(true))
 	lane := in.Make(ir.OpLane, ir.I32, 0, 0)
-	before := in.Block
 	copied := in.build(copier, iterations)
-	after := in.Block
 	for i, phi := range in.loop.Header.Phis() {
 		own := copier.Value(phi)
 		if step := analysis.Step(phi, in.loop); step != 0 {
-			in.Block = before
 			own.Args[1], copied.ends[i] = in.counterAfter(phi, lane, step), in.counterAfter(phi, iterations, lanes*step)
-			in.Block = copied.latch
 			own.Args[0] = in.With(ir.OpAdd, own, lanes*step)
-			in.Block = after
 			continue
 		}
 		op := plan.ReductionOp(phi, in.loop)

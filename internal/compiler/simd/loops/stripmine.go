@@ -30,7 +30,7 @@ const (
 //
 // Unlike SplitIndexSets, it takes the whole strip or none. That needs fewer instructions before the loop can start,
 // which matters in rows of a few elements. opt.Tidy must follow if it reports a change.
-func StripMine(k *plan.Kernel, prefetch bool) bool {
+func StripMine(k *plan.Kernel) bool {
 	var found []analysis.Counted
 	for _, loop := range k.Loops.All {
 		counted, ok := analysis.FindCounted(loop, k.Loops)
@@ -44,10 +44,7 @@ func StripMine(k *plan.Kernel, prefetch bool) bool {
 	for _, loop := range found {
 		s := strip{fastCopy: newFastCopy(folder, loop.Loop), kernel: k}
 		s.guard(loop)
-		for _, t := range s.tests {
-			s.require(t)
-		}
-		if prefetch {
+		if k.Enabled(plan.Prefetch) {
 			s.prefetch()
 		}
 		s.finish(copier)
@@ -71,10 +68,7 @@ type strip struct {
 	kernel *plan.Kernel
 	length *ir.Value // in iterations, as an I64
 	walks  []walk
-	tests  []*ir.Value
 }
-
-func (s *strip) later(v *ir.Value) { s.tests = append(s.tests, v) }
 
 type walk struct {
 	access *ir.Value
@@ -92,7 +86,7 @@ func (s *strip) guard(loop analysis.Counted) {
 	length = s.With(ir.OpMinU, length, int64(maxUnpolled/analysis.BlocksCost(loop.Blocks)))
 	s.length = build.ResizeNarrow(&s.Builder, ir.I64, length)
 	for _, test := range tests {
-		s.later(test)
+		s.require(test)
 	}
 	s.takeOnly(loop.Header, loop.Stay)
 	for v := range ir.Values(loop.Blocks) {
@@ -104,8 +98,8 @@ func (s *strip) guard(loop analysis.Counted) {
 		s.walks = append(s.walks, w)
 		if v.IsChecked() {
 			limit, last := s.limit(v, s.kernel.Facts), s.offsetIn(w, s.With(ir.OpAdd, s.length, -1))
-			s.later(s.Op(ir.OpLtU, w.first, limit))
-			s.later(s.Op(ir.OpLtU, last, limit))
+			s.require(s.Op(ir.OpLtU, w.first, limit))
+			s.require(s.Op(ir.OpLtU, last, limit))
 		}
 	}
 }
@@ -134,8 +128,8 @@ func (s *strip) requireNoWrap(extension, start *ir.Value) {
 		steps := build.ResizeNarrow(&s.Builder, ir.I32, s.With(ir.OpAdd, s.length, -1))
 		lowest = s.Op(ir.OpAdd, start, s.With(ir.OpMul, steps, step))
 	}
-	s.later(s.Bool(-maxWalkStep <= step && step <= maxWalkStep))
-	s.later(s.With(ir.OpLtU, lowest, 2*match.NoWrapLimit))
+	s.require(s.Bool(-maxWalkStep <= step && step <= maxWalkStep))
+	s.require(s.With(ir.OpLtU, lowest, 2*match.NoWrapLimit))
 }
 
 // prefetch asks for the memory that lies ahead of the loads that walk forward through large buffers.
@@ -158,13 +152,10 @@ func (s *strip) finish(copier *ir.Copier) {
 		before.Append(copied.latch.Values[i])
 		copied.latch.Values = slices.Delete(copied.latch.Values, i, i+1)
 	}
-	after := s.Block
-	s.Block = copied.latch
 	for _, w := range s.walks {
 		access := copier.Value(w.access)
 		access.Args[0], access.Flags = s.offsetIn(w, copied.iteration), access.Flags&^ir.Checked
 	}
-	s.Block = after
 	for i, phi := range s.loop.Header.Phis() {
 		if step := analysis.Step(phi, s.loop); step != 0 {
 			copied.ends[i] = s.counterAfter(phi, s.length, step)

@@ -41,7 +41,7 @@ func (p *Plan) IsPrivatised(object *ir.Object) bool {
 
 // chooseBuffers streams the large buffers that are only stored to. It privatises those that are only added to, if the
 // locks that this saves outweigh the merging of the copies.
-func (p *Plan) chooseBuffers(k *Kernel, work Work, options Options) {
+func (p *Plan) chooseBuffers(k *Kernel, work Work) {
 	accesses := map[*ir.Object][]*ir.Value{}
 	for v := range ir.Values(k.Func.Blocks) {
 		if v.IsAccess() && !frame.Holds(v.Access().Object) {
@@ -65,11 +65,11 @@ func (p *Plan) chooseBuffers(k *Kernel, work Work, options Options) {
 			onlyStores = onlyStores && v.Op == ir.OpStore
 			onlyAdds = onlyAdds && v.Op == ir.OpAtomic && v.Atomic == ir.AtomicAdd && !used[v.ID] && v.Mem == mem
 		}
-		if options.Stream && onlyStores && size >= minStreamedBytes && !p.MayWait {
+		if k.Enabled(Stream) && onlyStores && size >= minStreamedBytes && !p.MayWait {
 			p.Streamed = append(p.Streamed, buffer.Param)
 		}
 		updates, elements := items*min(work.Atomics[buffer], 1<<20), uint64(size)/uint64(mem.Bytes())
-		if options.Privatise && onlyAdds && updates*lockedCost > elements*threads*(threads-1) {
+		if k.Enabled(Privatise) && onlyAdds && updates*lockedCost > elements*threads*(threads-1) {
 			p.Reductions = append(p.Reductions, abi.Reduction{Param: buffer.Param, ElementBytes: mem.Bytes()})
 		}
 	}

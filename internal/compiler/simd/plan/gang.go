@@ -21,28 +21,28 @@ const (
 	costPerGather = 10
 )
 
-func (p *Plan) chooseGang(k *Kernel, options Options) {
+func (p *Plan) chooseGang(k *Kernel) {
 	extent, lanes, threads := p.extent(k.Facts), k.Target.Lanes, k.Facts.Threads
-	o := chooseOrientation(k, extent, options)
+	o := chooseOrientation(k, extent)
 	p.Tiled = o.tiled && !p.Grouped
 
 	// Few work-items with much to do are better spread over threads than over lanes.
 	items, heavy := extent[0]*extent[1]*extent[2], !p.Grouped && p.Work >= heavyWork
-	p.FewItems = options.ScalarFallback && (p.Grouped && items == 1 || heavy && items <= max(threads, lanes/4) ||
-		heavy && items < threads*lanes && options.InnerLoops && k.hasOnlyIndependentLoops())
+	p.FewItems = k.Enabled(ScalarFallback) && (p.Grouped && items == 1 || heavy && items <= max(threads, lanes/4) ||
+		heavy && items < threads*lanes && k.Enabled(VectoriseInner) && k.hasOnlyIndependentLoops())
 
 	var rows []RowLoop
-	if options.UnrollRows && !p.FewItems && extent[0] > 1 && o.dimension == 0 {
+	if k.Enabled(UnrollRows) && !p.FewItems && extent[0] > 1 && o.dimension == 0 {
 		rows = k.RowLoops()
 	}
 	p.UnrollsRows = rows != nil
-	if p.FewItems || options.ScalarFallback && !p.Barriers && o.dimension == 0 && rows == nil && k.walksUnevenRows() {
+	if p.FewItems || k.Enabled(ScalarFallback) && !p.Barriers && o.dimension == 0 && rows == nil && k.walksUnevenRows() {
 		p.Gang = ir.Gang{Size: [3]int{1, 1, 1}, PartLanes: lanes}
 		return
 	}
 
 	parts := 1
-	if options.Interleave && !p.Yields { // Lanes that wait for memory to change mostly wait for one another.
+	if k.Enabled(Interleave) && !p.Yields { // Lanes that wait for memory to change mostly wait for one another.
 		parts = k.interleaveCount(o)
 	}
 	for parts > 1 && (rows != nil && parts*k.unrolledCost(rows) > maxInterleavedCost ||

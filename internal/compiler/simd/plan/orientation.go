@@ -22,7 +22,7 @@ type orientation struct {
 	jammed, tiled bool
 }
 
-func chooseOrientation(k *Kernel, extent [3]int, options Options) (o orientation) {
+func chooseOrientation(k *Kernel, extent [3]int) (o orientation) {
 	if extent[1] == 1 && extent[2] == 1 {
 		return o
 	}
@@ -52,10 +52,10 @@ func chooseOrientation(k *Kernel, extent [3]int, options Options) (o orientation
 		}
 	}
 	for d, size := range extent {
-		if options.Interchange && size >= k.Target.Lanes && gathers[d] < gathers[o.dimension] {
+		if k.Enabled(Interchange) && size >= k.Target.Lanes && gathers[d] < gathers[o.dimension] {
 			o.dimension = d
 		}
 	}
-	o.jammed = options.UnrollAndJam && o.dimension == 0 && extent[1] >= minJammedRows && (transposes || sharesLoads)
+	o.jammed = k.Enabled(UnrollAndJam) && o.dimension == 0 && extent[1] >= minJammedRows && (transposes || sharesLoads)
 	return o
 }

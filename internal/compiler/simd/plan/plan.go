@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/compiler/abi"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -41,18 +42,18 @@ type Plan struct {
 	PollsGangs bool   // each gang looks for a cancellation before it starts
 }
 
-// Options says which of the optional choices may be made.
-type Options struct {
-	Interleave     bool // gangs of several parts
-	UnrollAndJam   bool // gangs of several rows
-	Interchange    bool // lanes along y or z
-	ScalarFallback bool // gangs of one work-item
-	InnerLoops     bool // counting on the iterations of inner loops to fill the lanes
-	UnrollRows     bool
-	Prefetch       bool
-	Stream         bool
-	Privatise      bool
-}
+// The names by which the plan's choices are switched off. The last three are passes, which the plan counts on.
+const (
+	Interleave     = "interleave"      // gangs of several parts
+	UnrollAndJam   = "unroll-and-jam"  // gangs of several rows
+	Interchange    = "interchange"     // lanes along y or z
+	ScalarFallback = "scalar-fallback" // gangs of one work-item
+	Stream         = "stream"          // stores that bypass the caches
+	Privatise      = "privatise"       // a copy for each thread of a buffer that is only added to
+	UnrollRows     = "unroll-rows"
+	Prefetch       = "prefetch"
+	VectoriseInner = "vectorise-inner"
+)
 
 // Work is the estimates that placing a kernel's polls gives.
 type Work struct {
@@ -69,18 +70,19 @@ type Remark struct {
 
 // Kernel is a function of ir.StageCore, with the analyses that the cost model and the transforms consult.
 type Kernel struct {
-	Func   *ir.Func
-	Facts  *analysis.Facts
-	Target backend.Traits
+	Func    *ir.Func
+	Facts   *analysis.Facts
+	Target  backend.Traits
+	Enabled func(name string) bool // whether a pass or a switch is on
 	// Uniformity takes a whole work-group as its gang or, if the kernel has no use for groups, one register of a row.
 	*analysis.Uniformity
 	Writers *analysis.Writers
 }
 
-// Analyse normalizes f, closes its loops and analyses it.
-func Analyse(f *ir.Func, facts *analysis.Facts, target backend.Traits) *Kernel {
-	k, lanes := &Kernel{Func: f, Facts: facts, Target: target}, [3]int{target.Lanes, 1, 1}
-	if k.isGrouped(analysis.FindFeatures(f)) {
+// Analyse normalizes a unit's function, closes its loops and analyses it.
+func Analyse(u *pass.Unit, target backend.Traits) *Kernel {
+	k, lanes := &Kernel{Func: u.Func, Facts: u.Facts, Target: target, Enabled: u.Enabled}, [3]int{target.Lanes, 1, 1}
+	if k.isGrouped(analysis.FindFeatures(u.Func)) {
 		lanes = k.groupSize()
 	}
 	k.analyse(lanes)
@@ -111,13 +113,13 @@ func (k *Kernel) isGrouped(has analysis.Features) bool {
 }
 
 // Make plans a kernel.
-func Make(k *Kernel, work Work, options Options) *Plan {
+func Make(k *Kernel, work Work) *Plan {
 	p := &Plan{Features: analysis.FindFeatures(k.Func), GroupSize: k.groupSize(), Work: work.Item,
 		PollsGangs: work.PollsGangs}
 	p.Grouped, p.Reports = k.isGrouped(p.Features), p.Reports || p.PollsGangs
-	p.chooseGang(k, options)
-	p.PrefetchesTiles = options.Prefetch && p.Tiled && len(k.Loops.All) == 0
-	p.chooseBuffers(k, work, options)
+	p.chooseGang(k)
+	p.PrefetchesTiles = k.Enabled(Prefetch) && p.Tiled && len(k.Loops.All) == 0
+	p.chooseBuffers(k, work)
 	return p
 }
 

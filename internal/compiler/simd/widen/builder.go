@@ -12,11 +12,12 @@ import (
 // of the gang, or two for each if the type has 64 bits.
 type builder struct {
 	*build.Folder
-	target backend.Target
-	traits backend.Traits
-	lanes  int  // in a part
-	parts  int  // in the gang
-	active mask // the lanes that run the code being built
+	target  backend.Target
+	traits  backend.Traits
+	enabled func(name string) bool // whether a switch is on
+	lanes   int                    // in a part
+	parts   int                    // in the gang
+	active  mask                   // the lanes that run the code being built
 }
 
 // mask has a Bool vector for each part. It is nil when every lane is on.

@@ -18,7 +18,6 @@ type gatherer struct {
 	objects       *objects
 	host          *host
 	plan          *plan.Plan
-	forms         Forms
 	used          analysis.Used
 	writers       *analysis.Writers
 	inMemoryOrder map[*ir.Value]bool // the accesses of SLP trees
@@ -120,7 +119,7 @@ func (g *gatherer) gatherInside(v *ir.Value) []*ir.Value {
 	distance := a.addresses[0].displacement - g.objects.start(object).displacement
 	baseReadable := abs(distance)+v.AccessBytes()+plan.QuadBytes <= g.objects.padding(object)
 	// In a cold block, short code matters more than quick code.
-	if g.forms.transposes(v, int(v.Count)) && v.AccessBytes() > 8 && g.objects.isSmall(object) && !g.Block.Cold &&
+	if g.transposes(v, int(v.Count)) && v.AccessBytes() > 8 && g.objects.isSmall(object) && !g.Block.Cold &&
 		(baseReadable || a.mask == nil && v.AccessBytes() >= plan.QuadBytes) {
 		return g.gatherRecords(v, a)
 	}

@@ -16,13 +16,11 @@ type host struct {
 // newHost makes room in the frame for the details of the largest exit.
 func newHost(vals *values, objs *objects) *host {
 	most := 1
-	for _, b := range vals.u.Order {
-		for _, v := range b.Values {
-			if v.Op == ir.OpFault || v.Op == ir.OpPrint {
-				most = max(most, len(v.Args))
-			} else if v.MayStraddle() {
-				most = max(most, 1+int(v.Count))
-			}
+	for v := range ir.Values(vals.u.Order) {
+		if v.Op == ir.OpFault || v.Op == ir.OpPrint {
+			most = max(most, len(v.Args))
+		} else if v.MayStraddle() {
+			most = max(most, 1+int(v.Count))
 		}
 	}
 	kernel := &objs.frame.Kernel

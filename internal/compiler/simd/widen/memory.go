@@ -22,7 +22,6 @@ type memory struct {
 	host     *host
 	gatherer *gatherer
 	plan     *plan.Plan
-	forms    Forms
 	remarks  []plan.Remark
 }
 

@@ -27,7 +27,7 @@ type packedSum struct {
 // canPack reports whether a load reads bytes that are adjacent throughout each pair of parts.
 func (m *memory) canPack(s *strided) bool {
 	// If both forms are used, both must see the same bytes, or an index that was proved safe could turn out wrong.
-	return m.forms.PackedSums && s.v.Mem == ir.MemU8 && s.v.Flags == 0 && s.contiguous && m.parts%2 == 0 &&
+	return m.enabled(PackedSums) && s.v.Mem == ir.MemU8 && s.v.Flags == 0 && s.contiguous && m.parts%2 == 0 &&
 		(s.object.Space == ir.Private || !m.gatherer.writers.MayChange(s.v)) && s.partsAreSpaced(2, int64(m.lanes))
 }
 

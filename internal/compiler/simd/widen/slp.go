@@ -29,23 +29,21 @@ type slpTree struct {
 func findSLPTrees(f *ir.Func, u *analysis.Uniformity) map[*ir.Value]bool {
 	var uses []int
 	accesses := map[*ir.Value]bool{}
-	for _, b := range f.Blocks {
-		for _, store := range b.Values {
-			if store.Op != ir.OpStore || !isDense(store, u) {
-				continue
-			}
-			tree := slpTree{u: u, bundles: map[*ir.Value][]*ir.Value{}}
-			if !tree.add(store.Args[1:]) {
-				continue
-			}
-			if uses == nil {
-				uses = make([]int, f.NumValues())
-				f.EachUse(func(v *ir.Value, _ *ir.Block) { uses[v.ID]++ })
-			}
-			if tree.isClosed(store, uses) {
-				for _, access := range append(tree.loads, store) {
-					accesses[access] = true
-				}
+	for store := range ir.Values(f.Blocks) {
+		if store.Op != ir.OpStore || !isDense(store, u) {
+			continue
+		}
+		tree := slpTree{u: u, bundles: map[*ir.Value][]*ir.Value{}}
+		if !tree.add(store.Args[1:]) {
+			continue
+		}
+		if uses == nil {
+			uses = make([]int, f.NumValues())
+			f.EachUse(func(v *ir.Value, _ *ir.Block) { uses[v.ID]++ })
+		}
+		if tree.isClosed(store, uses) {
+			for _, access := range append(tree.loads, store) {
+				accesses[access] = true
 			}
 		}
 	}

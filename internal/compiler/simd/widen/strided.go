@@ -41,7 +41,7 @@ const (
 // asStrided chooses a strided form for an access. It returns nil if a gather or scatter is needed, or is as good.
 func (m *memory) asStrided(v *ir.Value) *strided {
 	offset, object := v.Args[0], v.Access().Object
-	if !m.forms.Contiguous || m.values.u.IsVarying(offset) && !m.forms.Speculate {
+	if !m.enabled(Contiguous) || m.values.u.IsVarying(offset) && !m.enabled(Speculate) {
 		return nil
 	}
 	speculation := speculation{builder: m.builder, values: m.values}
@@ -61,7 +61,7 @@ func (m *memory) asStrided(v *ir.Value) *strided {
 	s.most += v.AccessBytes() - 1
 	if offsets.isPartUniform() {
 		s.form = broadcast
-	} else if !s.tryWindows(m.forms) && !s.tryRecords(m.forms) {
+	} else if !s.tryWindows() && !s.tryRecords() {
 		return nil
 	}
 	return s

@@ -17,18 +17,18 @@ func perQuad(mem ir.Mem) int { return plan.QuadBytes / mem.Type().Bytes() }
 
 // transposes reports whether an access gains from transposing records of so many elements. A store must fill a quad,
 // but a load may read past a short record.
-func (f Forms) transposes(v *ir.Value, count int) bool {
-	return f.Transpose && v.Mem.Bytes() >= 4 && v.Flags&ir.Volatile == 0 &&
+func (b *builder) transposes(v *ir.Value, count int) bool {
+	return b.enabled(Transpose) && v.Mem.Bytes() >= 4 && v.Flags&ir.Volatile == 0 &&
 		(count >= perQuad(v.Mem) || v.Op == ir.OpLoad && count >= 2)
 }
 
 // tryRecords gives the access a form in which each lane has its own scalar address, unless a gather or scatter is as
 // good.
-func (s *strided) tryRecords(forms Forms) bool {
+func (s *strided) tryRecords() bool {
 	v := s.v
 	s.form, s.needsAllLanes, s.recordParts = transposed, true, 1
 	// In a matrix transposition, a lane's elements in successive parts are adjacent, and make a record together.
-	for run := s.parts; v.Count == 1 && run >= perQuad(v.Mem) && forms.transposes(v, run); run /= 2 {
+	for run := s.parts; v.Count == 1 && run >= perQuad(v.Mem) && s.transposes(v, run); run /= 2 {
 		if s.partsAreSpaced(run, int64(v.Mem.Bytes())) {
 			s.recordParts = run
 			break
@@ -38,10 +38,10 @@ func (s *strided) tryRecords(forms Forms) bool {
 	case s.inMemoryOrder:
 		return false
 	case s.recordParts > 1:
-	case forms.transposes(v, int(v.Count)):
+	case s.transposes(v, int(v.Count)):
 		beyond := max(plan.QuadBytes-v.AccessBytes(), 0)
 		s.most, s.overreads = s.most+beyond, beyond > 0
-	case v.Op == ir.OpStore || s.traits.Gathers && v.Mem.Bytes() >= 4 || !forms.Transpose:
+	case v.Op == ir.OpStore || s.traits.Gathers && v.Mem.Bytes() >= 4 || !s.enabled(Transpose):
 		return false
 	default:
 		s.form = scalarised

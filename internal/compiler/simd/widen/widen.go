@@ -21,6 +21,7 @@ package widen
 import (
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/simd/frame"
 	"github.com/kiln/kiln/internal/compiler/simd/plan"
 	"github.com/kiln/kiln/internal/ir"
@@ -28,47 +29,39 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// Forms says which of the optional forms of access may be used.
-type Forms struct {
-	Contiguous bool // whole registers, in place of gathers and scatters
-	Speculate  bool // whole registers also where a test at run time must show that they serve
-	Transpose  bool // interleaved accesses by loads of 16 bytes and a transposition
-	SLP        bool // vector types left in the order of memory
-	PackedSums bool // sums of bytes in 16 bits
-}
+// The names by which the optional forms of access are switched off.
+const (
+	Contiguous = "contiguous"  // whole registers, in place of gathers and scatters
+	Speculate  = "speculate"   // whole registers also where a test at run time must show that they serve
+	Transpose  = "transpose"   // interleaved accesses by loads of 16 bytes and a transposition
+	SLP        = "slp"         // vector types left in the order of memory
+	PackedSums = "packed-sums" // sums of bytes in 16 bits
+)
 
-// Request is what widening needs besides the function.
-type Request struct {
-	Plan   *plan.Plan
-	Facts  *analysis.Facts
-	Target backend.Target
-	Forms  Forms
-	Frame  *frame.Layout // takes the places and exits that the code needs
-}
-
-// Func consumes a function of ir.StageGroup, and returns it widened, with remarks on the accesses that are slow.
-// Cleanup must follow.
-func Func(group *ir.Func, r Request) (*ir.Func, []plan.Remark) {
+// Func consumes a unit's function of ir.StageGroup, and returns it widened, with remarks on the accesses that are slow.
+// It adds to layout the places and exits that the code needs. Cleanup must follow.
+func Func(unit *pass.Unit, p *plan.Plan, target backend.Target, layout *frame.Layout) (*ir.Func, []plan.Remark) {
+	group := unit.Func
 	traps := foldTraps(group)
 	loops := build.Normalize(group)
 	build.CloseLoops(group, loops)
-	u := analysis.GangUniformity(group, loops, r.Plan.Gang)
-	if !r.Plan.GangLoopsAreUniform(u) {
+	u := analysis.GangUniformity(group, loops, p.Gang)
+	if !p.GangLoopsAreUniform(u) {
 		panic("a loop over gangs is divergent")
 	}
 
 	f := &ir.Func{Name: group.Name, Stage: ir.StageMachine, Pos: group.Pos}
-	b := &builder{Folder: build.NewFolder(f.NewBlock()), target: r.Target, traits: r.Target.Traits(),
-		lanes: u.Gang.PartLanes, parts: u.Gang.Parts()}
+	b := &builder{Folder: build.NewFolder(f.NewBlock()), target: target, traits: target.Traits(),
+		enabled: unit.Enabled, lanes: u.Gang.PartLanes, parts: u.Gang.Parts()}
 	vals := &values{builder: b, u: u, table: make([]widened, group.NumValues())}
-	objs := &objects{builder: b, frame: r.Frame, facts: r.Facts}
+	objs := &objects{builder: b, frame: layout, facts: unit.Facts}
 	h := newHost(vals, objs)
-	g := &gatherer{builder: b, values: vals, objects: objs, host: h, plan: r.Plan, forms: r.Forms,
-		used: analysis.FindUsed(group), writers: analysis.FindWriters(group.Blocks, r.Facts)}
-	if r.Forms.SLP {
+	g := &gatherer{builder: b, values: vals, objects: objs, host: h, plan: p,
+		used: analysis.FindUsed(group), writers: analysis.FindWriters(group.Blocks, unit.Facts)}
+	if unit.Enabled(SLP) {
 		g.inMemoryOrder = findSLPTrees(group, u)
 	}
-	m := &memory{builder: b, values: vals, objects: objs, host: h, gatherer: g, plan: r.Plan, forms: r.Forms}
+	m := &memory{builder: b, values: vals, objects: objs, host: h, gatherer: g, plan: p}
 	l := &lineariser{builder: b, u: u, values: vals, memory: m, host: h, traps: traps,
 		blocks: make([]linearBlock, group.NumBlocks())}
 	l.run()

@@ -75,7 +75,7 @@ func (c *windowCover) find(element int64) (window, lane int) {
 }
 
 // tryWindows gives the access the windowed form, unless that takes too many windows.
-func (s *strided) tryWindows(forms Forms) bool {
+func (s *strided) tryWindows() bool {
 	size, count, lanes := int64(s.v.Mem.Bytes()), int(s.v.Count), s.lanes/vectorsPerPart(s.v.Mem.Type())
 	_, lead := match.PlusConstant(s.offsets.firsts[0])
 	var covers []windowCover
@@ -84,7 +84,7 @@ func (s *strided) tryWindows(forms Forms) bool {
 		// Without mask registers, picking from two whole registers takes two shuffles, one of them slow.
 		slowShuffles := c.stride == 0 && len(c.windows) > maxIrregularWindows || !s.traits.MaskedAccess &&
 			s.v.Op == ir.OpLoad && s.v.AccessBytes()%plan.QuadBytes == 0 && len(c.windows) >= count
-		if len(c.windows) > max(count*4/3, lanes/2) || slowShuffles && !s.inMemoryOrder && forms.transposes(s.v, count) {
+		if len(c.windows) > max(count*4/3, lanes/2) || slowShuffles && !s.inMemoryOrder && s.transposes(s.v, count) {
 			return false
 		}
 		covers = append(covers, c)

@@ -18,12 +18,11 @@ import (
 // fission builds the code for one group.
 type fission struct {
 	*copier
-	skipsIdle bool
-	shared    map[*liveValue]int // the variable in which the whole group keeps a value
+	shared map[*liveValue]int // the variable in which the whole group keeps a value
 }
 
-func runFission(c *copier, regions []region, skipIdleGangs bool) {
-	f := &fission{c, skipIdleGangs, map[*liveValue]int{}}
+func runFission(c *copier, regions []region) {
+	f := &fission{c, map[*liveValue]int{}}
 	f.Set(f.interval, f.Int(ir.I64, 0))
 	starts := []*ir.Block{f.Block} // of each region, and then of what follows the group
 	for range regions {
@@ -61,10 +60,7 @@ func (f *fission) runRegion(r region, reach func(*suspendPoint)) {
 			before[i] = f.Get(f.sharedVar(live))
 		}
 	}
-	busy := busyGangs{count: f.gang.Count(f.plan.GroupSize)}
-	if f.skipsIdle {
-		busy = f.findBusyGangs(r, busy)
-	}
+	busy := f.findBusyGangs(r)
 	f.overGangs(busy.count, func() {
 		for i, live := range r.live {
 			if before[i] == nil {

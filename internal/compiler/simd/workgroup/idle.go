@@ -19,10 +19,12 @@ type busyGangs struct {
 	everyLane bool   // all the work-items in those gangs are busy
 }
 
-// findBusyGangs tries the region's first branch for each work-item of the group. It returns all if it cannot.
-func (f *fission) findBusyGangs(r region, all busyGangs) busyGangs {
+// findBusyGangs tries the region's first branch for each work-item of the group. If it cannot, all are busy.
+func (f *fission) findBusyGangs(r region) busyGangs {
 	entry, group := r.blocks[0], ir.Gang{Size: f.plan.GroupSize}
-	if entry.Kind != ir.Branch || hasEffects(entry) || !followsFromLocalID(entry.Cond) {
+	all := busyGangs{count: f.gang.Count(group.Size)}
+	if !f.kernel.Enabled(SkipIdleGangs) || entry.Kind != ir.Branch || hasEffects(entry) ||
+		!followsFromLocalID(entry.Cond) {
 		return all
 	}
 	idleSide := slices.IndexFunc(entry.Succs, func(b *ir.Block) bool { return f.idlesFrom(r, b) })

@@ -29,10 +29,10 @@ type nest struct {
 	interval  int // how many barriers the group has passed
 }
 
-func newNest(k *plan.Kernel, r Request) *nest {
+func newNest(k *plan.Kernel, p *plan.Plan, layout *frame.Layout) *nest {
 	f := &ir.Func{Name: k.Func.Name, Stage: ir.StageGroup, Pos: k.Func.Pos, Vars: slices.Clone(k.Func.Vars)}
-	n := &nest{Builder: ir.NewBuilder(f.NewBlock()), plan: r.Plan, gang: r.Plan.Gang, facts: k.Facts, frame: r.Frame,
-		header: &ir.Access{Align: 8, Object: r.Frame.Header}, index: ir.I64,
+	n := &nest{Builder: ir.NewBuilder(f.NewBlock()), plan: p, gang: p.Gang, facts: k.Facts, frame: layout,
+		header: &ir.Access{Align: 8, Object: layout.Header}, index: ir.I64,
 		gangStart: f.NewVar("gang", ir.I32), interval: f.NewVar("interval", ir.I64)}
 	if k.Facts.Narrow {
 		n.index = ir.I32

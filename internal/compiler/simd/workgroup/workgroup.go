@@ -19,20 +19,19 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// Request is what Build needs besides the kernel.
-type Request struct {
-	Plan          *plan.Plan
-	Frame         *frame.Layout // takes the places and exits that the code needs
-	Fission       bool          // barrier fission may be used
-	SkipIdleGangs bool
-}
+// The names by which this pass's choices are switched off.
+const (
+	BarrierFission = "barrier-fission"
+	SkipIdleGangs  = "skip-idle-gangs"
+)
 
-// Build consumes a kernel and returns its function of ir.StageGroup, with a remark if its barriers are slow.
-func Build(k *plan.Kernel, r Request) (*ir.Func, []plan.Remark) {
+// Build consumes a kernel and returns its function of ir.StageGroup, with a remark if its barriers are slow. It adds
+// to layout the places and exits that the code needs.
+func Build(k *plan.Kernel, p *plan.Plan, layout *frame.Layout) (*ir.Func, []plan.Remark) {
 	privates := planPrivate(k.Func) // This needs whole offsets, so it comes before the kernel is taken apart.
 	split := splitKernel(k)
 	wrap := func(run func(*copier)) *ir.Func {
-		c := newCopier(newNest(k, r), split)
+		c := newCopier(newNest(k, p, layout), split)
 		c.overSubrange(2, c.peel, func() { run(c) })
 		c.Block.ReturnWith()
 		privates.rewrite(c.nest)
@@ -41,15 +40,15 @@ func Build(k *plan.Kernel, r Request) (*ir.Func, []plan.Remark) {
 		opt.Tidy(c.Func)
 		return c.Func
 	}
-	if !r.Plan.Grouped {
+	if !p.Grouped {
 		return wrap(func(c *copier) {
 			c.enterGang(c.Int(ir.I32, 0))
 			c.copyRegion(k.Func.Blocks, func(*suspendPoint) {})
 		}), nil
 	}
-	if regions := split.regions(); regions != nil && (r.Fission || split.points == nil) {
-		f := wrap(func(c *copier) { runFission(c, regions, r.SkipIdleGangs) })
-		if split.points == nil || keepsGangLoopsUniform(f, r.Plan) {
+	if regions := split.regions(); regions != nil && (k.Enabled(BarrierFission) || split.points == nil) {
+		f := wrap(func(c *copier) { runFission(c, regions) })
+		if split.points == nil || keepsGangLoopsUniform(f, p) {
 			return f, nil
 		}
 	}
