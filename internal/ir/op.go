@@ -127,13 +127,13 @@ const (
 	OpThreadID // I32: a GPU thread's number in its block, in dimension Imm
 	OpBlockID  // I32: that block's number in its grid, in dimension Imm
 
-	// Only while the lanes pass builds a group's code.
-	OpLane   // I32: how far this lane is from the first of its batch, in dimension Imm
+	// For the vectoriser, in StageGroup. Its code is written for one lane, and run by a Gang in lock step.
+	OpLane   // I32: how far this lane is from the first of its gang, in dimension Imm
 	OpEnable // (bool) from here on, these lanes hold work-items
 	OpAny    // (bool) whether it holds in any active lane. In StageMachine: in any lane of the mask.
-	OpEvery  // (bool) whether every lane of the batch is active, and it holds in all
-	OpFirst  // (integer) its value in the first lane; if that is off, only a value evenly spaced across lanes has one
-	OpAcross // (integer) all its lanes, which must be active, folded by the Op in Imm
+	OpEvery  // (bool) whether every lane of the gang is active, and it holds in all
+	OpFirst  // (integer) its value in the first lane; if that is off, only a value that is affine in the lanes has one
+	OpReduce // (integer) all its lanes, which must be active, folded by the Op in Imm
 	OpExpect // (any I64 offset) a hint that the object of Aux, an *Access, will soon be read there
 
 	// Only in StageMachine. A vector fills one register: Lanes is C for 32-bit types and C/2 for 64-bit ones.
@@ -165,7 +165,7 @@ const (
 	OpGather  // (base, index[, mask]) with a mask, it may also read at base+Imm itself if flagged BaseReadable
 	OpScatter // (base, index, x[, mask])
 	OpUpdate  // (base, index, mask, x) or (base, index, mask, expected, x): OpAtomic for each lane
-	OpHost    // returns to Go with the request Imm; when Go resumes it, every register is as it was
+	OpHost    // returns to Go with the exit code Imm; when Go resumes it, every register is as it was
 
 	opCount
 )
@@ -347,7 +347,7 @@ var ops = [opCount]OpInfo{
 	OpAny:    special("any", 1, Pure, group|machine),
 	OpEvery:  special("every", 1, Pinned, group),
 	OpFirst:  special("first", 1, Pure, group),
-	OpAcross: special("across", 1, Pinned, group),
+	OpReduce: special("reduce", 1, Pinned, group),
 	OpExpect: special("expect", 1, Writes, core|group),
 
 	OpFrame:         special("frame", 0, Pure, machine),
@@ -405,7 +405,7 @@ const (
 	AtomicMaxU
 	AtomicXchg
 	AtomicCmpXchg
-	// AtomicAddFloat adds the floats that have these bits. Only the lanes pass makes it.
+	// AtomicAddFloat adds the floats that have these bits. Only the vectoriser makes it.
 	AtomicAddFloat
 )
 

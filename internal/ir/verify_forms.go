@@ -159,7 +159,7 @@ func (r *rule) general() bool {
 		r.is(form{}, scalar(Bool))
 	case OpEvery:
 		r.is(scalar(Bool), scalar(Bool))
-	case OpFirst, OpAcross:
+	case OpFirst, OpReduce:
 		r.require(r.Type.IsInt(), "an integer result")
 		r.is(scalar(r.Type), scalar(r.Type))
 	case OpNever:

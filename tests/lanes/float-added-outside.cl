@@ -1,4 +1,4 @@
-// An atomic addition to a float outside its buffer reads zero, is dropped, and takes one round.
+// An atomic addition to a float outside its buffer reads zero, is dropped, and takes one iteration.
 kernel void add(volatile global int *bins, global float *olds) {
     int i = get_global_id(0), old;
     do old = bins[i];

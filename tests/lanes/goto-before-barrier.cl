@@ -1,4 +1,4 @@
-// A barrier inside a goto loop, in a group that does not fill its batches.
+// A barrier inside a goto loop, in a group that does not fill its gangs.
 kernel void test(int stride, const global uint *in11) {
     const int lid = (get_local_id(1)) * get_local_size(0) + get_local_id(0);
     uint v28 = 1u;

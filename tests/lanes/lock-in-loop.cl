@@ -1,4 +1,4 @@
-// A spin lock inside a loop is resumed in its middle, by batches that are not all full.
+// A spin lock inside a loop is resumed in its middle, by gangs that are not all full.
 kernel void count(const global ulong *rounds, global uint *lock) {
     for (int i = (int)(rounds[0] & 3) - 1; i >= 0; i--) {
         for (bool done = false; !done;) {

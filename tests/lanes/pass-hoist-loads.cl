@@ -1,4 +1,4 @@
-// The loop reads the same element in every round.
+// The loop reads the same element in every iteration.
 kernel void repeat(global const int *in, global int *out, int rounds) {
     int i = get_global_id(0), total = 0;
     for (int k = 0; k < rounds; k++) total += in[i] * k;

@@ -1,4 +1,4 @@
-// A branch round a little arithmetic becomes a selection.
+// A branch around a little arithmetic becomes a selection.
 kernel void collatz(global int *data) {
     int i = get_global_id(0), n = data[i];
     if (n & 1) n = 3 * n + 1;

@@ -1,4 +1,4 @@
-// Each round reads 16 KiB further on in a large buffer, a stride that processors do not follow.
+// Each iteration reads 16 KiB further on in a large buffer, a stride that processors do not follow.
 kernel void columns(global const int *src, global int *sums) {
     int x = get_global_id(0), sum = 0;
     for (int row = 0; row < 80; row++)

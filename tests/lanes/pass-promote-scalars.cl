@@ -1,4 +1,4 @@
-// One element is updated in every round, and another in some rounds or none.
+// One element is updated in every iteration, and another in some iterations or none.
 kernel void sums(global const int *values, global int *out, int n) {
     int i = get_global_id(0);
     #pragma unroll 1

@@ -1,4 +1,4 @@
-// After the barrier, only the first batch of the group has anything to do.
+// After the barrier, only the first gang of the group has anything to do.
 kernel void corners(global const int *in, global int *out) {
     local int tile[256];
     int lid = get_local_id(0);

@@ -1,11 +1,11 @@
-// Long rows, with a guard, clamps and the end of a buffer at places that are no multiple of a batch.
+// Long rows, with a guard, clamps and the end of a buffer at places that are no multiple of a gang.
 kernel void slopes(global const int *level, global int *step, int last, int n) {
     int i = get_global_id(0);
     if (i > 0 && i < n)
         step[i] = level[min(i + 1, last)] - level[max(i - 70, 0)];
 }
 
-// What all rounds read in one place is written on the way. Every work-item writes the same.
+// What all iterations read in one place is written on the way. Every work-item writes the same.
 kernel void late(global int *shared, global int *sums, int n) {
     int sum = 0;
     for (int k = 0; k < n; k++) {

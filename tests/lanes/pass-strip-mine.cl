@@ -1,4 +1,4 @@
-// Rows that are empty, longer than one stretch, left early, walked backwards, and partly outside their buffer.
+// Rows that are empty, longer than one strip, left early, walked backwards, and partly outside their buffer.
 kernel void rows(global const int *starts, global const int *values, global int *sums) {
     int row = get_global_id(0), sum = 0, k;
     for (k = starts[row]; k < starts[row + 1]; k++) {

@@ -1,4 +1,4 @@
-// The rows of a batch make a record for each of its columns.
+// The rows of a gang make a record for each of its columns.
 kernel void transpose(global const int *src, global int *dst) {
     int x = get_global_id(0), y = get_global_id(1);
     dst[x * 24 + y] = src[y * 64 + x];

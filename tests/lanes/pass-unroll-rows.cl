@@ -1,4 +1,4 @@
-// Each work-item walks along its own row, whose length leaves some rounds over.
+// Each work-item walks along its own row, whose length leaves some iterations over.
 kernel void rows(global const uint *words, global const uchar *bytes, global uint *hashes, int width) {
     int row = get_global_id(0);
     uint a = 0, b = 0;

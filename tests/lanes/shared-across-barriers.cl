@@ -1,4 +1,4 @@
-// A value that the whole group shares is carried round a loop of barriers, and the last batch is not full.
+// A value that the whole group shares is carried around a loop of barriers, and the last gang is not full.
 kernel void rounds(global int *out, int count) {
     int lid = get_local_id(0), total = 0;
     for (int step = 1; step < count; step *= 3) {

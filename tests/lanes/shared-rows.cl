@@ -1,4 +1,4 @@
-// A matrix times its own transpose: the rows of a batch share one side's records, and hang over the range's edges.
+// A matrix times its own transpose: the rows of a gang share one side's records, and hang over the range's edges.
 kernel void product(global const int *a, global int *c, int n) {
     int x = get_global_id(0), y = get_global_id(1), sum = 0;
     #pragma unroll 1

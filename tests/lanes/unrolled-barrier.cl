@@ -1,4 +1,4 @@
-// Work-items meet at one barrier in different rounds of a loop, and unrolling the loop does not part them.
+// Work-items meet at one barrier in different iterations of a loop, and unrolling the loop does not part them.
 kernel void meet(global int *out) {
     int lid = get_local_id(0);
     out[lid] = lid;

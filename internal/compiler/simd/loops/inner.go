@@ -55,7 +55,7 @@ func spreadOverLanes(in *interior, copier *ir.Copier, lanes int64) {
 			continue
 		}
 		op := plan.ReductionOp(phi, in.loop)
-		copied.ends[i] = in.EmitImm(ir.OpAcross, phi.Type, uint64(op), copied.ends[i])
+		copied.ends[i] = in.EmitImm(ir.OpReduce, phi.Type, uint64(op), copied.ends[i])
 		if op == ir.OpAdd || op == ir.OpXor { // The others are idempotent, so every lane may begin with the start value.
 			own.Args[1], copied.ends[i] = in.Int(phi.Type, 0), in.Op(op, copied.ends[i], in.starts[phi])
 		}

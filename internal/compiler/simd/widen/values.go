@@ -136,7 +136,7 @@ func (w *values) widen(v *ir.Value) {
 		} else {
 			w.define(v, w.first(x, 0))
 		}
-	case ir.OpAcross:
+	case ir.OpReduce:
 		w.define(v, w.lane(w.reduce(ir.Op(v.Imm), w.vectors(v.Args[0])), 0))
 	case ir.OpExtract:
 		w.table[v.ID] = w.table[v.Args[0].ID].elements[v.Imm]
