@@ -13,8 +13,8 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/frontend/opencl"
@@ -75,13 +75,13 @@ func TestWhatADeviceCannotDoIsRefusedWithTheCause(t *testing.T) {
 		large.Local = large.Global
 		_, err = e.Run(t.Context(), large)
 		refused(err, fmt.Sprintf("more than the %d work-items", info.MaxGroupSize))
-		_, err = registry.OpenGPU(info.Name+":99", discrete.Options{})
+		_, err = registry.OpenGPU(info.Name+":99", pass.Options{})
 		refused(err, "the last is "+info.Name)
 	})
 }
 
 func TestRunningOutOfMemoryDoesNoHarm(t *testing.T) {
-	d, err := registry.OpenGPU("cuda", discrete.Options{})
+	d, err := registry.OpenGPU("cuda", pass.Options{})
 	skipUnless(t, "cuda", err)
 	if _, err = d.(device.Discrete).Allocate(d.Info().MaxBufferBytes); err == nil || !strings.Contains(err.Error(), "MiB are free") {
 		t.Fatalf("allocating all of the memory gave %v", err)
@@ -189,7 +189,7 @@ func TestLaunchesFromManyGoroutinesKeepTheirOwnFindings(t *testing.T) {
 
 // The kernel ends only if a copy made while it runs arrives.
 func TestCopiesOverlapLaunches(t *testing.T) {
-	d, err := registry.OpenGPU("cuda", discrete.Options{})
+	d, err := registry.OpenGPU("cuda", pass.Options{})
 	skipUnless(t, "cuda", err)
 	storage, err := d.(device.Discrete).Allocate(8)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/testkit/difftest"
 	"github.com/kiln/kiln/internal/testkit/filetest"
@@ -35,7 +34,7 @@ func isNeeded(name string) bool { return strings.Contains(os.Getenv("KILN_TEST_N
 func onEachDevice(t *testing.T, test func(t *testing.T, d device.Discrete)) {
 	for _, name := range []string{"cuda", "opencl"} {
 		t.Run(name, func(t *testing.T) {
-			d, err := registry.OpenGPU(name, discrete.Options{Options: pass.Options{Verify: true}})
+			d, err := registry.OpenGPU(name, pass.Options{Verify: true})
 			skipUnless(t, name, err)
 			test(t, d.(device.Discrete))
 		})

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"testing"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/interp"
@@ -16,7 +17,7 @@ var update = flag.Bool("update", false, "rewrite the expectations that the inter
 func TestFiles(t *testing.T) {
 	t.Run("interp", func(t *testing.T) { runFiles(t, interp.New(), *update) })
 	for _, isa := range cpu.ISAs() {
-		d, err := cpu.New(cpu.Options{ISA: isa, Verify: true})
+		d, err := cpu.New(cpu.Options{ISA: isa, Passes: pass.Options{Verify: true}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/frontend/opencl"
@@ -48,7 +49,7 @@ func FuzzLaunch(f *testing.F) {
 	}
 	var devices []device.Device
 	for _, isa := range cpu.ISAs() {
-		d, err := cpu.New(cpu.Options{ISA: isa, Verify: true})
+		d, err := cpu.New(cpu.Options{ISA: isa, Passes: pass.Options{Verify: true}})
 		if err != nil {
 			f.Fatal(err)
 		}

@@ -56,5 +56,5 @@ func (f *Fault) steers() bool {
 		return false
 	}
 	other, _, _ := f.rival()
-	return f.Site.Steers || other.Steers
+	return f.Site.ControlsBarrier || other.ControlsBarrier
 }

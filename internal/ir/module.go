@@ -119,15 +119,15 @@ type Access struct {
 
 // Site is a place where a fault can be met. Package check knows what its details mean and how to word it.
 type Site struct {
-	Kind   string // as findings name it: "out-of-bounds"
-	Pos    source.Pos
-	Object *Object
-	Write  bool
-	Steers bool   // what is read here chooses the barrier that the work-item comes to next
-	Weight uint32 // how much each fault here counts towards check.FaultBudget
-	Bytes  int64
-	Note   string  // a name that the wording needs, such as a sampler's
-	Peers  []*Site // other places that a fault's details refer to, such as the other side of a race
+	Kind            string // as findings name it: "out-of-bounds"
+	Pos             source.Pos
+	Object          *Object
+	Write           bool
+	ControlsBarrier bool   // what is read here chooses the barrier that the work-item comes to next
+	Weight          uint32 // how much each fault here counts towards check.FaultBudget
+	Bytes           int64
+	Note            string  // a name that the wording needs, such as a sampler's
+	Peers           []*Site // other places that a fault's details refer to, such as the other side of a race
 }
 
 // Format is the format of an OpPrint.

@@ -43,7 +43,7 @@ func (c *coder) site(_ string, s *Site) {
 	c.text("kind=", &s.Kind)
 	reference(c, "@", &s.Object, &c.objects)
 	c.flag("write", &s.Write)
-	c.flag("steers", &s.Steers)
+	c.flag("steers", &s.ControlsBarrier)
 	number(c, "weight=", &s.Weight)
 	number(c, "bytes=", &s.Bytes)
 	c.text("note=", &s.Note)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
@@ -131,7 +132,7 @@ func (r *pointerRemover) checkStrictly(v *ir.Value, object *ir.Object, p *pointe
 	report := func(wrong *ir.Value, site *ir.Site, details ...*ir.Value) {
 		build.If(b, wrong, true, func() { build.Fault(b, Inside(b, object, p.offset, site.Bytes), site, details...) })
 	}
-	if align := v.Access().Align; align > 1 && !IsMultiple(p.offset, align) {
+	if align := v.Access().Align; align > 1 && !analysis.IsMultiple(p.offset, align) {
 		excess := build.ArithImm(b, ir.OpAnd, build.Resize(b, ir.I32, p.offset), align-1)
 		report(build.ArithImm(b, ir.OpNe, excess, 0), siteOf(check.Misaligned, v, object), p.offset, b.Int(ir.I64, align))
 	}
@@ -151,40 +152,6 @@ func (p *pointer) leavesField(b *ir.Builder, bytes int64) *ir.Value {
 	}
 	after := build.Arith(b, ir.OpLtS, p.end, build.ArithImm(b, ir.OpAdd, p.offset, bytes))
 	return build.Arith(b, ir.OpOr, build.Arith(b, ir.OpLtS, p.offset, p.start), after)
-}
-
-// IsMultiple reports whether an integer is plainly a multiple of a power of two.
-func IsMultiple(x *ir.Value, power int64) bool {
-	effort := 64
-	var assumed []*ir.Value // phis, which are multiples if all that flows into them from elsewhere is
-	var test func(x *ir.Value) bool
-	test = func(x *ir.Value) bool {
-		x = x.Resolve()
-		if effort--; x.IsConst() || effort < 0 {
-			return x.IsConst() && x.Int()&(power-1) == 0
-		}
-		switch x.Op {
-		case ir.OpAdd, ir.OpSub, ir.OpSelect:
-			return test(x.Args[len(x.Args)-2]) && test(x.Args[len(x.Args)-1])
-		case ir.OpMul, ir.OpAnd:
-			return test(x.Args[1]) || test(x.Args[0])
-		case ir.OpShl:
-			return x.Args[1].IsConst() && x.Args[1].Imm < 32 && 1<<x.Args[1].Imm >= power || test(x.Args[0])
-		case ir.OpSExt, ir.OpZExt:
-			return test(x.Args[0])
-		case ir.OpPhi:
-			if slices.Contains(assumed, x) {
-				return true
-			}
-			assumed = append(assumed, x)
-			all := len(x.Args) == len(x.Block.Preds) && len(x.Args) > 1 &&
-				!slices.ContainsFunc(x.Args, func(arg *ir.Value) bool { return !test(arg) })
-			assumed = assumed[:len(assumed)-1]
-			return all
-		}
-		return false
-	}
-	return power == 1 || test(x)
 }
 
 // choose appends a branch to arm(key) for each of keys, the last of which also stands for any other value of the

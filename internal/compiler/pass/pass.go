@@ -29,6 +29,14 @@ type Options struct {
 // Enabled reports whether an optional pass is to run.
 func (o *Options) Enabled(name string) bool { return !slices.Contains(o.Disabled, name) }
 
+// CodeDump is where a back end's listing is to go, or nil.
+func (o *Options) CodeDump() io.Writer {
+	if o.DumpOnly != nil {
+		return nil
+	}
+	return o.Dump
+}
+
 // Unit is a function on its way through the pipelines. A pass may replace Func.
 type Unit struct {
 	analysis.Cache

@@ -4,16 +4,17 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // Two accesses race if they share a byte, are by different work-items, are not both reads or both atomics, and no
-// barrier with the right fence lies between them. For each granule of shared memory, cells remember who wrote it,
-// read it and updated it atomically. Each access enters itself and then looks at the other kinds' cells, so
-// whichever comes second sees the race. This file decides which accesses and cells there are.
+// barrier with the right fence lies between them. Each granule of shared memory has up to three shadow cells, which
+// hold the tags of a writer, a reader and an atomic update. An access stores its tag and then reads the other kinds'
+// cells, so whichever of two comes second sees the race. This file decides which accesses are instrumented, and with
+// which cells.
 
 // accessKind is how an access takes part in races.
 type accessKind uint8
@@ -27,19 +28,19 @@ const (
 	accessKinds
 )
 
-// watched is an access that may race.
-type watched struct {
-	value  *ir.Value
-	kind   accessKind
-	region *region
-	site   *ir.Site
-	number int64    // of its site in its space
-	steers bool     // as in ir.Site
-	failed *watched // what a compare-and-swap is when it fails
+// sharedAccess is an access that may race.
+type sharedAccess struct {
+	value           *ir.Value
+	kind            accessKind
+	aliasSet        *aliasSet
+	site            *ir.Site
+	number          int64         // of its site in its space
+	controlsBarrier bool          // as in ir.Site
+	failed          *sharedAccess // what a compare-and-swap is when it fails
 }
 
-// region is an object, or the arguments that overlap in memory.
-type region struct {
+// aliasSet is an object, or the arguments that overlap in memory.
+type aliasSet struct {
 	has     [accessKinds]bool
 	granule int64 // no access takes only a part of one
 	cells   map[*ir.Object]*cells
@@ -54,39 +55,45 @@ type cells struct {
 
 type raceChecker struct {
 	*sanitizer
-	all     []*watched
-	byValue map[*ir.Value]*watched
-	regions map[any]*region
-	stamps  [ir.Global + 1]*stamps
+	all       []*sharedAccess
+	byValue   map[*ir.Value]*sharedAccess
+	aliasSets map[any]*aliasSet
+	formats   [ir.Global + 1]*tagFormat
 }
 
+// checkRaces instruments the accesses that may race.
+//
+//	a[i] = x;
+//	=>
+//	a[i] = x; old = exchange(&writer[i], tag); if (conflicts(old) || conflicts(reader[i])) fault();
 func (s *sanitizer) checkRaces() {
-	r := &raceChecker{sanitizer: s, byValue: map[*ir.Value]*watched{}, regions: map[any]*region{}}
+	r := &raceChecker{sanitizer: s, byValue: map[*ir.Value]*sharedAccess{}, aliasSets: map[any]*aliasSet{}}
 	r.findAccesses()
-	if r.keepContested(); len(r.all) == 0 {
+	r.dropProvedSafe()
+	if len(r.all) == 0 {
 		return
 	}
 	if r.granules() > maxGranules {
 		pass.Refuse("it has more than %d accesses to watch for races: check a part of it at a time", maxGranules)
 	}
-	r.findSteering()
-	slices.SortStableFunc(r.all, func(a, b *watched) int { return int(a.kind) - int(b.kind) })
+	r.findBarrierControl()
+	slices.SortStableFunc(r.all, func(a, b *sharedAccess) int { return int(a.kind) - int(b.kind) })
 	b := ir.NewBuilder(s.Func.Entry())
 	body := b.Block.Values
 	b.Block.Values = nil
 	for _, space := range [...]ir.Space{ir.Local, ir.Global} {
-		r.stamps[space] = r.newStamps(b, space)
+		r.formats[space] = r.newTagFormat(b, space)
 	}
 	b.Block.Values = append(b.Block.Values, body...)
 	r.instrument()
 }
 
-// maxGranules bounds the watching, which takes about a hundred operations for each granule of each access.
+// maxGranules bounds the instrumentation, which takes about a hundred operations for each granule of each access.
 const maxGranules = 1 << 15
 
 func (r *raceChecker) granules() (count int64) {
 	for _, w := range r.all {
-		count += w.value.AccessBytes() / w.region.granule
+		count += w.value.AccessBytes() / w.aliasSet.granule
 	}
 	return count
 }
@@ -96,15 +103,15 @@ func (r *raceChecker) instrument() {
 		switch w := r.byValue[v]; {
 		case w != nil:
 			refuseIfTooLarge(r.Func)
-			r.watch(b, w)
+			r.instrumentAccess(b, w)
 		case v.Op == ir.OpExtract:
-			v.Args[0].Block.Append(v) // watching a load may have ended its block
+			v.Args[0].Block.Append(v) // instrumenting a load may have ended its block
 		default:
 			b.Block.Append(v)
 		}
-		for _, st := range r.stamps {
-			if v.Op == ir.OpBarrier && st != nil {
-				st.passBarrier(b, v.Args[0])
+		for _, format := range r.formats {
+			if v.Op == ir.OpBarrier && format != nil {
+				format.passBarrier(b, v.Args[0])
 			}
 		}
 	})
@@ -117,7 +124,7 @@ func (r *raceChecker) findAccesses() {
 		offset *ir.Value
 		bytes  int64
 	}
-	reads := map[place]*watched{} // in this block, since the last barrier
+	reads := map[place]*sharedAccess{} // in this block, since the last barrier
 	for _, b := range r.Func.Blocks {
 		clear(reads)
 		for _, v := range b.Values {
@@ -127,7 +134,7 @@ func (r *raceChecker) findAccesses() {
 			if !v.IsAccess() || excused[v] || !r.isShared(v.Access().Object) || r.allowances.Allows(v.Pos, check.DataRace) {
 				continue
 			}
-			w, at := &watched{value: v, kind: write}, place{v.Access().Object, v.Args[0], v.AccessBytes()}
+			w, at := &sharedAccess{value: v, kind: write}, place{v.Access().Object, v.Args[0], v.AccessBytes()}
 			switch earlier := reads[at]; {
 			case v.Op == ir.OpLoad:
 				w.kind, reads[at] = read, w
@@ -139,57 +146,58 @@ func (r *raceChecker) findAccesses() {
 			r.all = append(r.all, w)
 		}
 	}
-	r.all = slices.DeleteFunc(r.all, func(w *watched) bool { return excused[w.value] })
+	r.all = slices.DeleteFunc(r.all, func(w *sharedAccess) bool { return excused[w.value] })
 	for _, w := range r.all {
-		w.region, r.byValue[w.value] = r.regionOf(w.value.Access().Object), w
+		w.aliasSet, r.byValue[w.value] = r.aliasSetOf(w.value.Access().Object), w
 	}
 }
 
-// keepContested forgets the accesses that cannot race, and fits the regions to the rest.
-func (r *raceChecker) keepContested() {
-	r.contests = r.findContests()
-	r.assumed = r.verdicts(r.shape)
+// dropProvedSafe forgets the accesses that cannot race, and fits each alias set's cells to the rest.
+func (r *raceChecker) dropProvedSafe() {
+	r.conflictSets = r.findConflictSets()
+	r.Proofs = r.ProofsFor(r.Layout)
 	clear(r.byValue)
-	for i, settled := range r.assumed {
-		for _, w := range r.contests[i] {
-			if settled == 0 {
+	for i, proved := range r.Proofs {
+		for _, w := range r.conflictSets[i] {
+			if proved == 0 {
 				r.byValue[w.value] = w
 			}
 		}
 	}
-	r.all = slices.DeleteFunc(r.all, func(w *watched) bool { return r.byValue[w.value] == nil })
+	r.all = slices.DeleteFunc(r.all, func(w *sharedAccess) bool { return r.byValue[w.value] == nil })
 	for _, w := range r.all {
 		if w.value.Op == ir.OpAtomic && w.value.Atomic == ir.AtomicCmpXchg {
-			w.failed = &watched{value: w.value, kind: failedSwap, region: w.region}
-			r.all, w.region.has[failedSwap] = append(r.all, w.failed), true
+			w.failed = &sharedAccess{value: w.value, kind: failedSwap, aliasSet: w.aliasSet}
+			r.all, w.aliasSet.has[failedSwap] = append(r.all, w.failed), true
 		}
-		w.region.has[w.kind] = true
-		w.region.granule = min(w.region.granule, granuleOf(w.value))
+		w.aliasSet.has[w.kind] = true
+		w.aliasSet.granule = min(w.aliasSet.granule, granuleOf(w.value))
 	}
 }
 
 // isShared reports whether work-items share an object and may, through some argument, change it.
 func (r *raceChecker) isShared(object *ir.Object) bool {
-	return !object.IsShadow && (object.Space == ir.Local || object.Space == ir.Global || object.IsParam && r.args[object.Param].isShared)
+	return !object.IsShadow &&
+		(object.Space == ir.Local || object.Space == ir.Global || object.IsParam && r.args[object.Param].isShared)
 }
 
-func (r *raceChecker) regionOf(object *ir.Object) *region {
+func (r *raceChecker) aliasSetOf(object *ir.Object) *aliasSet {
 	key, granule := any(object), int64(maxGranule)
 	if object.IsParam {
-		key, granule = r.args[object.Param].region, r.args[object.Param].granule()
+		key, granule = r.args[object.Param].aliasSet, r.args[object.Param].granule()
 	}
-	if r.regions[key] == nil {
-		r.regions[key] = &region{granule: maxGranule, cells: map[*ir.Object]*cells{}}
+	if r.aliasSets[key] == nil {
+		r.aliasSets[key] = &aliasSet{granule: maxGranule, cells: map[*ir.Object]*cells{}}
 	}
-	r.regions[key].granule = min(r.regions[key].granule, granule)
-	return r.regions[key]
+	r.aliasSets[key].granule = min(r.aliasSets[key].granule, granule)
+	return r.aliasSets[key]
 }
 
 // granuleOf is the largest granule that an access takes whole. Up to a word, it trusts the alignment that the
 // language demands, whose lack is reported anyway.
 func granuleOf(v *ir.Value) int64 {
 	granule := lowestBit(v.AccessBytes() | maxGranule)
-	for granule > min(v.Access().Align, 4) && !lower.IsMultiple(v.Args[0], granule) {
+	for granule > min(v.Access().Align, 4) && !analysis.IsMultiple(v.Args[0], granule) {
 		granule /= 2
 	}
 	return granule
@@ -199,19 +207,17 @@ func granuleOf(v *ir.Value) int64 {
 // does no harm, so they are no race unless the launch is strict.
 func (r *raceChecker) compareAndSwapReads() map[*ir.Value]bool {
 	reads := map[*ir.Value]bool{}
-	for _, b := range r.Func.Blocks {
-		for _, swap := range b.Values {
-			if swap.Op != ir.OpAtomic || swap.Atomic != ir.AtomicCmpXchg || r.launch.Strict {
-				continue
-			}
-			seen := map[*ir.Value]bool{}
-			for work := []*ir.Value{swap.Args[1]}; len(work) > 0; work = work[1:] {
-				v := work[0]
-				if v.Op == ir.OpLoad && v.Access().Object == swap.Access().Object {
-					reads[v] = true
-				} else if !seen[v] && onlyMovesBits(v.Op) {
-					seen[v], work = true, append(work, v.Args...)
-				}
+	for swap := range ir.Values(r.Func.Blocks) {
+		if swap.Op != ir.OpAtomic || swap.Atomic != ir.AtomicCmpXchg || r.launch.Strict {
+			continue
+		}
+		seen := map[*ir.Value]bool{}
+		for work := []*ir.Value{swap.Args[1]}; len(work) > 0; work = work[1:] {
+			v := work[0]
+			if v.Op == ir.OpLoad && v.Access().Object == swap.Access().Object {
+				reads[v] = true
+			} else if !seen[v] && onlyMovesBits(v.Op) {
+				seen[v], work = true, append(work, v.Args...)
 			}
 		}
 	}
@@ -228,18 +234,19 @@ func onlyMovesBits(op ir.Op) bool {
 }
 
 // cellsOf gives an access's object at most three cells for each granule.
-func (r *raceChecker) cellsOf(w *watched, st *stamps) *cells {
-	g, object := w.region, w.value.Access().Object
+func (r *raceChecker) cellsOf(w *sharedAccess, format *tagFormat) *cells {
+	g, object := w.aliasSet, w.value.Access().Object
 	if g.cells[object] == nil {
 		shadowIf := func(needed bool, role string) *shadow {
 			if !needed {
 				return nil
 			}
-			return r.newShadow(object, role, g.granule, int64(st.t.Bytes()), 0)
+			return r.newShadow(object, role, g.granule, int64(format.t.Bytes()), 0)
 		}
 		writes := g.has[write] || g.has[update]
 		g.cells[object] = &cells{
-			writer: shadowIf(writes, "writer"), atomic: shadowIf(g.has[atomicUpdate], "atomic"), reader: shadowIf(g.has[read] || g.has[failedSwap] && writes, "reader"),
+			writer: shadowIf(writes, "writer"), atomic: shadowIf(g.has[atomicUpdate], "atomic"),
+			reader:      shadowIf(g.has[read] || g.has[failedSwap] && writes, "reader"),
 			otherReader: shadowIf(g.has[read] && (!writes || !g.has[atomicUpdate]), "reader2"),
 		}
 	}

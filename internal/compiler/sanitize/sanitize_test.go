@@ -13,6 +13,7 @@ import (
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/sanitize"
 	"github.com/kiln/kiln/internal/device/interp"
+	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
@@ -35,7 +36,7 @@ func launchOf(args ...launch.Arg) *launch.Launch {
 
 // runner returns a function that launches a kernel with every check and gives the kinds of its findings.
 func runner(t *testing.T, text string) func(args ...launch.Arg) []string {
-	executable := sanitize.Load(interp.New(), compile(t, text))
+	executable := specialize.Sanitized(interp.New(), compile(t, text), pass.Options{Verify: true})
 	t.Cleanup(executable.Release)
 	return func(args ...launch.Arg) (kinds []string) {
 		findings, err := executable.Run(context.Background(), launchOf(args...))
@@ -55,7 +56,8 @@ func TestOverlappingArgumentsShareTheirShadow(t *testing.T) {
 	run, memory := runner(t, copying), make([]byte, 64)
 	for start := range 40 {
 		got := run(launch.Arg{Bytes: memory[20:36]}, launch.Arg{Bytes: memory[start : start+16]})
-		if want := start > 4 && start < 36 && start != 20; slices.Equal(got, []string{check.DataRace}) != want || !want && got != nil {
+		if want := start > 4 && start < 36 && start != 20; slices.Equal(got, []string{check.DataRace}) != want ||
+			!want && got != nil {
 			t.Errorf("with the second argument %d bytes on: got %v", start-20, got)
 		}
 	}
@@ -70,7 +72,8 @@ func TestAProofIsRenewedForEachLaunch(t *testing.T) {
 		{1, nil}, {0, []string{check.DataRace}}, {-2, nil},
 		{math.MinInt32, []string{check.DataRace, check.OutOfBounds}}, // wraps round to the same element
 	} {
-		got := run(launch.Arg{Bytes: make([]byte, 128)}, launch.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(c.step))})
+		got := run(launch.Arg{Bytes: make([]byte, 128)},
+			launch.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(c.step))})
 		if !slices.Equal(got, c.want) {
 			t.Errorf("step %d: got %v, want %v", c.step, got, c.want)
 		}
@@ -99,7 +102,8 @@ func TestShadowOfWordsIsAtMostSevenTimesTheirSize(t *testing.T) {
 		"a[i] = a[1]; atomic_inc(&a[2]); a[3]++;": 7,
 	} {
 		kernel := compile(t, "kernel void k(global int *a, global int *out) { int i = get_global_id(0);"+body+"}")
-		p, err := sanitize.Kernel(pass.Options{}, kernel, launchOf(launch.Arg{Bytes: make([]byte, 16), Unset: make([]byte, 16)}, launch.Arg{}))
+		p, err := sanitize.Kernel(pass.Options{}, kernel,
+			launchOf(launch.Arg{Bytes: make([]byte, 16), Unset: make([]byte, 16)}, launch.Arg{}))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -5,39 +5,37 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// A value's mark says whether it is set. In a mark, as in shadow memory, a byte is zero where the value's byte is
-// set, and otherwise the number of the variable or object that it came from. Most values need no mark at all.
+// A value's taint says whether it is initialised. In a taint, as in shadow memory, a byte is zero where the value's
+// byte is initialised, and otherwise the number of the variable or object that it came from. Most values need no taint.
 
-// detail says how much a value's mark tells.
-type detail uint8
+// precision says how much a value's taint tells.
+type precision uint8
 
 const (
-	alwaysSet detail = iota // it has none
-	whole                   // an I32; unless it is zero, all of the value is unset
-	bytewise                // an integer of the value's size
+	untainted precision = iota // it has none
+	whole                      // an I32; unless it is zero, all of the value is uninitialised
+	bytewise                   // an integer of the value's size
 )
 
 const everyByte = 0x0101010101010101
 
-// findDetails works out which values may be unset.
-func (u *unsetChecker) findDetails() {
-	u.details = make([]detail, u.Func.NumValues())
+// findPrecisions works out which values may be uninitialised.
+func (u *taintTracker) findPrecisions() {
+	u.precisions = make([]precision, u.Func.NumValues())
 	for changed := true; changed; {
 		changed = false
-		for _, b := range u.Func.Blocks {
-			for _, v := range b.Values {
-				if d := u.detailOf(v); d > u.details[v.ID] {
-					u.details[v.ID], changed = d, true
-				}
+		for v := range ir.Values(u.Func.Blocks) {
+			if d := u.precisionOf(v); d > u.precisions[v.ID] {
+				u.precisions[v.ID], changed = d, true
 			}
 		}
 	}
 }
 
-func (u *unsetChecker) detailOf(v *ir.Value) detail {
-	var d detail
+func (u *taintTracker) precisionOf(v *ir.Value) precision {
+	var d precision
 	for _, arg := range v.Args {
-		d = max(d, u.details[arg.ID])
+		d = max(d, u.precisions[arg.ID])
 	}
 	switch v.Op {
 	case ir.OpUninit:
@@ -46,16 +44,17 @@ func (u *unsetChecker) detailOf(v *ir.Value) detail {
 		if u.memory[v.Access().Object] != nil {
 			return bytewise
 		} else if !isLibraryTable(v) {
-			return alwaysSet
+			return untainted
 		}
 		d = min(d, whole)
 	case ir.OpPhi:
-		if cond := u.steering(v); cond != nil {
-			d = max(d, u.details[cond.ID])
+		if cond := u.controllingCondition(v); cond != nil {
+			d = max(d, u.precisions[cond.ID])
 		}
 	case ir.OpExtract, ir.OpSelect, ir.OpBitcast:
-	case ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpNot, ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpRotl, ir.OpTrunc, ir.OpZExt, ir.OpSExt8, ir.OpSExt16:
-		if d != alwaysSet {
+	case ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpNot, ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpRotl, ir.OpTrunc, ir.OpZExt,
+		ir.OpSExt8, ir.OpSExt16:
+		if d != untainted {
 			d = bytewise
 		}
 	default:
@@ -79,9 +78,9 @@ func fillsGap(v *ir.Value) bool {
 	return mask.Op == ir.OpNot || mask.IsConst() && mask.Imm > 0xffff
 }
 
-// steering returns the condition inside a built-in that chooses a phi's value, or nil. A built-in may branch on
-// an unset argument without fault, since only the use of its result is one.
-func (u *unsetChecker) steering(phi *ir.Value) *ir.Value {
+// controllingCondition returns the condition inside a built-in that chooses a phi's value, or nil. A built-in may
+// branch on an uninitialised argument without fault, since only the use of its result is one.
+func (u *taintTracker) controllingCondition(phi *ir.Value) *ir.Value {
 	if above := u.dominators.Parent(phi.Block); above.Library {
 		return above.Cond
 	}
@@ -94,47 +93,47 @@ func isLibraryTable(v *ir.Value) bool {
 	return object.Space == ir.Constant && !object.IsParam && object.Pos.File != v.Pos.File
 }
 
-func markType(t ir.Type, d detail) ir.Type {
+func taintType(t ir.Type, d precision) ir.Type {
 	if d == bytewise && t.Bytes() == 8 {
 		return ir.I64
 	}
 	return ir.I32
 }
 
-// markOf returns v's mark with the detail that is asked for.
-func (u *unsetChecker) markOf(b *ir.Builder, v *ir.Value, d detail) *ir.Value {
-	t, have := markType(v.Type, d), u.details[v.ID]
+// taintOf returns v's taint with the precision that is asked for.
+func (u *taintTracker) taintOf(b *ir.Builder, v *ir.Value, d precision) *ir.Value {
+	t, have := taintType(v.Type, d), u.precisions[v.ID]
 	switch {
-	case have == alwaysSet:
+	case have == untainted:
 		return b.Const(t, 0)
 	case have == d:
-		return u.marks[v.ID]
+		return u.taints[v.ID]
 	case d == whole:
-		return collapse(b, u.marks[v.ID])
+		return collapse(b, u.taints[v.ID])
 	}
-	return smear(b, u.marks[v.ID], t)
+	return smear(b, u.taints[v.ID], t)
 }
 
-func collapse(b *ir.Builder, mark *ir.Value) *ir.Value {
-	if mark.Type == ir.I32 {
-		return mark
+func collapse(b *ir.Builder, taint *ir.Value) *ir.Value {
+	if taint.Type == ir.I32 {
+		return taint
 	}
-	return either(b, build.Resize(b, ir.I32, mark), build.Resize(b, ir.I32, build.ArithImm(b, ir.OpShrU, mark, 32)))
+	return either(b, build.Resize(b, ir.I32, taint), build.Resize(b, ir.I32, build.ArithImm(b, ir.OpShrU, taint, 32)))
 }
 
-// smear copies one of the origins in a whole mark to every byte of a mark of type t.
-func smear(b *ir.Builder, mark *ir.Value, t ir.Type) *ir.Value {
+// smear copies one of the origins in a whole taint to every byte of a taint of type t.
+func smear(b *ir.Builder, taint *ir.Value, t ir.Type) *ir.Value {
 	for _, half := range [...]int64{16, 8} {
-		mark = either(b, build.ArithImm(b, ir.OpAnd, mark, 1<<half-1), build.ArithImm(b, ir.OpShrU, mark, half))
+		taint = either(b, build.ArithImm(b, ir.OpAnd, taint, 1<<half-1), build.ArithImm(b, ir.OpShrU, taint, half))
 	}
-	mark = build.Resize(b, t, build.ArithImm(b, ir.OpMul, mark, everyByte))
+	taint = build.Resize(b, t, build.ArithImm(b, ir.OpMul, taint, everyByte))
 	if t == ir.I64 {
-		return build.Arith(b, ir.OpOr, mark, build.ArithImm(b, ir.OpShl, mark, 32))
+		return build.Arith(b, ir.OpOr, taint, build.ArithImm(b, ir.OpShl, taint, 32))
 	}
-	return mark
+	return taint
 }
 
-// either gives one of two marks, which is zero only if both are.
+// either gives one of two taints, which is zero only if both are.
 func either(b *ir.Builder, x, y *ir.Value) *ir.Value {
 	switch {
 	case x == y || isZero(y):
@@ -154,16 +153,16 @@ func nonzeroBytes(b *ir.Builder, x *ir.Value) *ir.Value {
 	return build.Arith(b, ir.OpSub, build.ArithImm(b, ir.OpShl, ones, 8), ones)
 }
 
-// propagate appends the mark of an arithmetic operation or select that may be unset.
-func (u *unsetChecker) propagate(b *ir.Builder, v *ir.Value) *ir.Value {
-	d := u.details[v.ID]
-	mark := func(i int) *ir.Value { return u.markOf(b, v.Args[i], d) }
+// propagate appends the taint of an arithmetic operation or select that may be uninitialised.
+func (u *taintTracker) propagate(b *ir.Builder, v *ir.Value) *ir.Value {
+	d := u.precisions[v.ID]
+	taint := func(i int) *ir.Value { return u.taintOf(b, v.Args[i], d) }
 	switch v.Op {
 	case ir.OpSelect:
-		return either(b, build.Arith(b, ir.OpSelect, v.Args[0], mark(1), mark(2)), u.spread(b, v.Args[0], v))
+		return either(b, build.Arith(b, ir.OpSelect, v.Args[0], taint(1), taint(2)), u.spread(b, v.Args[0], v))
 	case ir.OpAnd, ir.OpOr:
-		x, y := u.unlessDecided(b, v, mark(0), v.Args[1], mark(1)), u.unlessDecided(b, v, mark(1), v.Args[0], mark(0))
-		if v.Op == ir.OpOr && d == bytewise && !isZero(y) { // this is how bytes are put together, so keep each one's mark
+		x, y := u.unlessDecided(b, v, taint(0), v.Args[1], taint(1)), u.unlessDecided(b, v, taint(1), v.Args[0], taint(0))
+		if v.Op == ir.OpOr && d == bytewise && !isZero(y) { // this is how bytes are put together, so keep each one's taint
 			return build.Arith(b, ir.OpOr, x, build.Arith(b, ir.OpAnd, y, build.Arith(b, ir.OpNot, nonzeroBytes(b, x))))
 		}
 		return either(b, x, y)
@@ -172,40 +171,41 @@ func (u *unsetChecker) propagate(b *ir.Builder, v *ir.Value) *ir.Value {
 		if op == ir.OpShrS {
 			op = ir.OpShrU
 		}
-		return either(b, build.Arith(b, op, mark(0), build.ArithImm(b, ir.OpAnd, v.Args[1], -8)), u.spread(b, v.Args[1], v))
+		return either(b, build.Arith(b, op, taint(0), build.ArithImm(b, ir.OpAnd, v.Args[1], -8)), u.spread(b, v.Args[1], v))
 	case ir.OpTrunc, ir.OpZExt:
-		return build.Resize(b, v.Type, mark(0))
+		return build.Resize(b, v.Type, taint(0))
 	case ir.OpSExt8:
-		return build.ArithImm(b, ir.OpAnd, mark(0), 0xff)
+		return build.ArithImm(b, ir.OpAnd, taint(0), 0xff)
 	case ir.OpSExt16:
-		return build.ArithImm(b, ir.OpAnd, mark(0), 0xffff)
+		return build.ArithImm(b, ir.OpAnd, taint(0), 0xffff)
 	}
-	result := mark(0)
+	result := taint(0)
 	for i := range v.Args[1:] {
-		result = either(b, result, mark(i+1))
+		result = either(b, result, taint(i+1))
 	}
 	return result
 }
 
-// spread gives the mark that result has if all of it is unset when any of cause is.
-func (u *unsetChecker) spread(b *ir.Builder, cause, result *ir.Value) *ir.Value {
-	mark := u.markOf(b, cause, whole)
-	if u.details[result.ID] == bytewise {
-		return smear(b, mark, markType(result.Type, bytewise))
+// spread gives the taint that result has if all of it is uninitialised when any of cause is.
+func (u *taintTracker) spread(b *ir.Builder, cause, result *ir.Value) *ir.Value {
+	taint := u.taintOf(b, cause, whole)
+	if u.precisions[result.ID] == bytewise {
+		return smear(b, taint, taintType(result.Type, bytewise))
 	}
-	return mark
+	return taint
 }
 
-// unlessDecided clears mark where the other argument of an OpAnd or OpOr is set and alone decides the result.
-func (u *unsetChecker) unlessDecided(b *ir.Builder, v, mark, other, otherMark *ir.Value) *ir.Value {
-	if isZero(mark) {
-		return mark
+// unlessDecided clears taint where the other argument of an OpAnd or OpOr is initialised and alone decides the result.
+func (u *taintTracker) unlessDecided(b *ir.Builder, v, taint, other, otherTaint *ir.Value) *ir.Value {
+	if isZero(taint) {
+		return taint
 	}
 	if v.Op == ir.OpOr {
 		other = build.Arith(b, ir.OpNot, other)
 	}
 	if v.Type == ir.Bool {
-		return build.Arith(b, ir.OpSelect, build.Arith(b, ir.OpOr, other, build.ArithImm(b, ir.OpNe, otherMark, 0)), mark, b.Int(ir.I32, 0))
+		return build.Arith(b, ir.OpSelect, build.Arith(b, ir.OpOr, other, build.ArithImm(b, ir.OpNe, otherTaint, 0)), taint,
+			b.Int(ir.I32, 0))
 	}
-	return build.Arith(b, ir.OpAnd, mark, nonzeroBytes(b, build.Arith(b, ir.OpOr, other, otherMark)))
+	return build.Arith(b, ir.OpAnd, taint, nonzeroBytes(b, build.Arith(b, ir.OpOr, other, otherTaint)))
 }

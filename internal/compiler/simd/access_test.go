@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/interp"
@@ -154,7 +155,7 @@ func matchTheInterpreter(t *testing.T, seeds uint64, newCase func(seed uint64) *
 		devices := make([]device.Device, 2)
 		for i, disabled := range [][]string{nil, {"specialise"}} {
 			var err error
-			if devices[i], err = cpu.New(cpu.Options{ISA: isa, Disabled: disabled, Verify: true}); err != nil {
+			if devices[i], err = cpu.New(cpu.Options{ISA: isa, Passes: pass.Options{Disabled: disabled, Verify: true}}); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -3,7 +3,6 @@ package cpu
 
 import (
 	"fmt"
-	"io"
 	"runtime"
 	"slices"
 	"strings"
@@ -12,27 +11,22 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/pass"
-	"github.com/kiln/kiln/internal/compiler/sanitize"
 	"github.com/kiln/kiln/internal/compiler/simd"
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// passSpecialise is compiling for a launch's sizes and integer arguments.
-const passSpecialise = "specialise"
-
 // Options configure the device. The zero value is the best that the machine can do.
 type Options struct {
-	ISA      string    // one of ISAs
-	Threads  int       // how many threads share a launch
-	Disabled []string  // some of Passes
-	Verify   bool      // check the IR after each pass
-	Dump     io.Writer // takes the IR after each pass
+	ISA     string // one of ISAs
+	Threads int    // how many threads share a launch
+	Passes  pass.Options
 }
 
 // Passes names the optimisations that can be switched off.
 func Passes() []string {
-	return slices.Concat([]string{passSpecialise}, opt.Pipeline.Optional(), simd.Pipeline.Optional())
+	return slices.Concat([]string{specialize.Pass}, opt.Pipeline.Optional(), simd.Pipeline.Optional())
 }
 
 type cpu struct {
@@ -58,8 +52,7 @@ func New(options Options) (device.Device, error) {
 	if options.Threads <= 0 {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
-	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, idle: &workerPool{},
-		passes: pass.Options{Disabled: options.Disabled, Verify: options.Verify, Dump: options.Dump}}
+	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, idle: &workerPool{}, passes: options.Passes}
 	runtime.AddCleanup(d, (*workerPool).free, d.idle)
 	return d, nil
 }
@@ -75,7 +68,7 @@ func (d *cpu) Info() device.Info {
 
 func (d *cpu) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, error) {
 	if checks == check.All {
-		return sanitize.Load(d, kernel), nil
+		return specialize.Sanitized(d, kernel, d.passes), nil
 	}
 	return newExecutable(d, kernel, checks), nil
 }

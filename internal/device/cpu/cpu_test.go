@@ -32,7 +32,7 @@ func onEachISA(t *testing.T, test func(t *testing.T, isa string)) {
 
 func open(t *testing.T, options Options) device.Device {
 	t.Helper()
-	options.Verify = true
+	options.Passes.Verify = true
 	d, err := New(options)
 	if err != nil {
 		t.Fatal(err)
@@ -84,7 +84,7 @@ func (e *executable) expectFaults(t *testing.T, l *launch.Launch, want int) {
 // watchBuilds returns the list to which e's compilations will be added.
 func (e *executable) watchBuilds() *[]*compiled {
 	var builds []*compiled
-	e.variants.Build = func(request specialize.Request) (*compiled, error) {
+	e.variants.Build = func(request specialize.Job) (*compiled, error) {
 		c, err := e.build(request)
 		builds = append(builds, c)
 		return c, err

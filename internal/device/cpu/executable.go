@@ -35,10 +35,8 @@ type compiled struct {
 
 func newExecutable(d *cpu, kernel *ir.Kernel, level check.Level) *executable {
 	e := &executable{device: d, kernel: kernel, level: level}
-	e.variants = &specialize.Set[*compiled]{
-		Kernel: kernel, Level: level, Passes: d.passes, Specialise: d.passes.Enabled(passSpecialise),
-		Build: e.build, Free: func(c *compiled) { c.routine.Free() },
-	}
+	e.variants = &specialize.Set[*compiled]{Kernel: kernel, Level: level, Passes: d.passes, Build: e.build}
+	e.variants.Variants.Free = func(c *compiled) { c.routine.Free() }
 	return e
 }
 
@@ -51,9 +49,9 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 	if err != nil {
 		return nil, err
 	}
-	v, err := e.variants.For(l)
+	v, err := e.variants.For(ctx, l)
 	if err != nil {
-		return nil, err
+		return specialize.Outcome(e.kernel, l, err)
 	}
 	defer v.Release()
 	ctx, cancel := l.StartClock(ctx)
@@ -62,8 +60,8 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 }
 
 func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
-	err = e.variants.Inspect(l, func(request specialize.Request) error {
-		_, code, err := e.compile(request, backend.Options{Listing: true})
+	err = e.variants.Inspect(l, func(job specialize.Job) error {
+		_, code, err := e.compile(job, backend.Options{Listing: true})
 		if err == nil {
 			text = code.Listing
 		}
@@ -72,9 +70,9 @@ func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
 	return text, err
 }
 
-func (e *executable) build(request specialize.Request) (*compiled, error) {
-	dump := e.device.passes.Dump
-	program, code, err := e.compile(request, backend.Options{Listing: dump != nil})
+func (e *executable) build(job specialize.Job) (*compiled, error) {
+	dump := e.device.passes.CodeDump()
+	program, code, err := e.compile(job, backend.Options{Listing: dump != nil})
 	if err != nil {
 		return nil, err
 	} else if dump != nil {
@@ -84,12 +82,12 @@ func (e *executable) build(request specialize.Request) (*compiled, error) {
 	return &compiled{program.Manifest, program.Symbols, routine, code.StackBytes}, err
 }
 
-func (e *executable) compile(request specialize.Request, options backend.Options) (*simd.Program, *backend.Code, error) {
-	request.Facts.Threads = e.device.threads
-	if err := opt.Pipeline.Run(request.Unit); err != nil {
+func (e *executable) compile(job specialize.Job, options backend.Options) (*simd.Program, *backend.Code, error) {
+	job.Facts.Threads = e.device.threads
+	if err := opt.Pipeline.Run(job.Unit); err != nil {
 		return nil, nil, err
 	}
-	program, err := simd.Compile(request.Unit, e.device.target)
+	program, err := simd.Compile(job.Unit, e.device.target)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
@@ -38,17 +39,17 @@ func (e listingExecutable) Run(ctx context.Context, l *launch.Launch) (_ []check
 
 // Each pass has a file that gives the right results with it and without it, from different code.
 func TestEachPassChangesItsFile(t *testing.T) {
-	for _, pass := range Passes() {
-		t.Run(pass, func(t *testing.T) {
+	for _, name := range Passes() {
+		t.Run(name, func(t *testing.T) {
 			onEachISA(t, func(t *testing.T, isa string) {
 				listing := func(disabled ...string) string {
-					d := &listingDevice{Device: open(t, Options{ISA: isa, Threads: 2, Disabled: disabled})}
-					if err := filetest.Check("../../../tests/lanes/pass-"+pass+".cl", d); err != nil {
+					d := &listingDevice{Device: open(t, Options{ISA: isa, Threads: 2, Passes: pass.Options{Disabled: disabled}})}
+					if err := filetest.Check("../../../tests/lanes/pass-"+name+".cl", d); err != nil {
 						t.Fatalf("with %v switched off: %v", disabled, err)
 					}
 					return d.listing
 				}
-				if with := listing(); with == listing(pass) {
+				if with := listing(); with == listing(name) {
 					t.Errorf("the code is the same without the pass:\n%s", with)
 				} else if with != listing() {
 					t.Error("the code differs from one build to the next")

@@ -9,8 +9,8 @@ import (
 
 // Remarks makes the executable a device.Remarker.
 func (e *executable) Remarks(l *launch.Launch) (remarks []device.Remark, err error) {
-	err = e.variants.Inspect(l, func(request specialize.Request) error {
-		program, _, err := e.compile(request, backend.Options{})
+	err = e.variants.Inspect(l, func(job specialize.Job) error {
+		program, _, err := e.compile(job, backend.Options{})
 		if err != nil {
 			return err
 		}

@@ -45,8 +45,9 @@ type compiled struct {
 func newExecutable(d *offloader, kernel *ir.Kernel, level check.Level) *executable {
 	e := &executable{offloader: d, kernel: kernel, level: level, written: make([]atomic.Bool, len(kernel.Params))}
 	e.variants = &specialize.Set[*compiled]{
-		Kernel: kernel, Level: level, Passes: d.options.Options, Specialise: !d.options.General, Describe: e.describe, Build: e.build, Free: (*compiled).free,
+		Kernel: kernel, Level: level, Passes: d.options, Describe: e.describe, Build: e.build,
 	}
+	e.variants.Variants.Free = (*compiled).free
 	return e
 }
 
@@ -80,8 +81,8 @@ func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
 	if l, err = e.prepare(l); err != nil {
 		return "", err
 	}
-	err = e.variants.Inspect(l, func(request specialize.Request) error {
-		p, err := e.compile(request)
+	err = e.variants.Inspect(l, func(job specialize.Job) error {
+		p, err := e.compile(job)
 		if err == nil {
 			text = e.Language.Write(p)
 		}
@@ -119,15 +120,15 @@ func (e *executable) blockFor(l *launch.Launch, grouped bool) (block [3]int) {
 	return block
 }
 
-func (e *executable) compile(request specialize.Request) (*simt.Program, error) {
-	l := request.Launch
-	request.Facts.OwnThreads = true
-	if err := opt.Pipeline.Run(request.Unit); err != nil {
+func (e *executable) compile(job specialize.Job) (*simt.Program, error) {
+	l := job.Launch
+	job.Facts.OwnThreads = true
+	if err := opt.Pipeline.Run(job.Unit); err != nil {
 		return nil, err
 	}
 	wanted := simt.Request{
-		Traits: e.Language.Traits, Kernel: e.kernel, Level: e.level, Grouped: request.Grouped,
-		Block: e.blockFor(l, request.Grouped), Silenced: check.NewCollector(e.kernel, l).Silences,
+		Traits: e.Language.Traits, Kernel: e.kernel, Level: e.level, Grouped: job.Grouped,
+		Block: e.blockFor(l, job.Grouped), Silenced: check.NewCollector(e.kernel, l).Silences,
 		FullThreads: int64(e.Threads) * fullUnit,
 	}
 	for d, size := range wanted.Block {
@@ -136,16 +137,16 @@ func (e *executable) compile(request specialize.Request) (*simt.Program, error) 
 	for i := range l.Args {
 		wanted.Alignment = append(wanted.Alignment, alignmentOf(&l.Args[i]))
 	}
-	if err := e.checkAtomics(request.Func, wanted.Alignment); err != nil {
+	if err := e.checkAtomics(job.Func, wanted.Alignment); err != nil {
 		return nil, err
 	}
-	p, err := simt.Compile(request.Unit, wanted)
+	p, err := simt.Compile(job.Unit, wanted)
 	if err != nil {
 		return nil, err
 	}
-	p.Resident = e.resident(request.Facts, wanted.Block)
-	if e.options.Dump != nil {
-		_, _ = fmt.Fprintf(e.options.Dump, "; for the driver\n%s\n", e.Language.Write(p))
+	p.Resident = e.resident(job.Facts, wanted.Block)
+	if dump := e.options.CodeDump(); dump != nil {
+		_, _ = fmt.Fprintf(dump, "; for the driver\n%s\n", e.Language.Write(p))
 	}
 	return p, e.checkMemory(p)
 }
@@ -200,12 +201,12 @@ func (e *executable) checkMemory(p *simt.Program) error {
 	return nil
 }
 
-func (e *executable) build(request specialize.Request) (*compiled, error) {
-	p, err := e.compile(request)
+func (e *executable) build(job specialize.Job) (*compiled, error) {
+	p, err := e.compile(job)
 	if err != nil {
 		return nil, err
 	}
-	c := &compiled{Program: p, block: e.blockFor(request.Launch, request.Grouped)}
+	c := &compiled{Program: p, block: e.blockFor(job.Launch, job.Grouped)}
 	for d, turns := range p.Turns {
 		c.block[d] *= turns
 	}

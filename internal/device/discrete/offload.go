@@ -81,23 +81,17 @@ type Signal struct {
 	Live bool
 }
 
-// Options say which of the optimiser's passes run.
-type Options struct {
-	pass.Options
-	General bool // no specialising on sizes and integer arguments
-}
-
 type offloader struct {
 	Hardware
 	driver  Driver
-	options Options
+	options pass.Options
 
 	mu   sync.Mutex
 	idle []*channel
 }
 
 // New returns the device that runs on a driver.
-func New(driver Driver, hardware Hardware, options Options) device.Discrete {
+func New(driver Driver, hardware Hardware, options pass.Options) device.Discrete {
 	hardware.PrintBytes = cmp.Or(hardware.PrintBytes, defaultPrintBytes)
 	return &offloader{Hardware: hardware, driver: driver, options: options}
 }
@@ -125,7 +119,7 @@ func Text(language Language, kernel *ir.Kernel, checks check.Level, l *launch.La
 	executable, err := New(nil, Hardware{
 		Info: info, Language: language, MaxBlock: [3]int{1024, 1024, 64},
 		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 1024 * launch.MaxPrivateBytes,
-	}, Options{}).Load(kernel, checks)
+	}, pass.Options{}).Load(kernel, checks)
 	if err != nil {
 		return "", err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/simt"
+	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 )
@@ -60,7 +61,7 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) (findings []chec
 	err = r.compileAndRun()
 	e.giveBack(r.channel, err == nil && !r.stopping)
 	if err != nil {
-		return nil, err
+		return specialize.Outcome(e.kernel, l, err)
 	}
 	return r.conclude()
 }
@@ -69,7 +70,7 @@ func (r *run) compileAndRun() (err error) {
 	if r.staged, err = r.place(r.offloader, r.kernel, r.launch.Args); err != nil {
 		return err
 	}
-	v, err := r.variants.For(&r.launch)
+	v, err := r.variants.For(r.ctx, &r.launch)
 	if err != nil {
 		return err
 	}

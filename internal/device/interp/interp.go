@@ -11,15 +11,13 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/sanitize"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )
-
-// maxVariants bounds how many combinations of image formats and samplers a kernel keeps code for.
-const maxVariants = 32
 
 type interpreter struct{ threads int }
 
@@ -32,7 +30,7 @@ func (d *interpreter) Info() device.Info {
 
 func (d *interpreter) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, error) {
 	if checks == check.All {
-		return sanitize.Load(d, kernel), nil
+		return specialize.Sanitized(d, kernel, pass.Options{}), nil
 	}
 	return &executable{kernel: kernel, level: checks, threads: d.threads}, nil
 }
@@ -42,33 +40,19 @@ type executable struct {
 	level   check.Level
 	threads int
 
-	mu       sync.Mutex
-	variants map[string]*code
+	variants specialize.Cache[string, *code]
 }
 
 func (e *executable) Usage() launch.Usage { return lower.Usage(e.kernel) }
 
-func (e *executable) Release() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.variants = nil
-}
+func (e *executable) Release() { e.variants.Clear() }
 
-func (e *executable) codeFor(l *launch.Launch) (*code, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	key := lower.Key(e.kernel, l)
-	if e.variants[key] == nil {
-		program, err := lower.Kernel(e.kernel, l, e.level)
-		if err != nil {
-			return nil, err
-		}
-		if e.variants == nil || len(e.variants) == maxVariants {
-			e.variants = map[string]*code{}
-		}
-		e.variants[key] = translate(program)
+func (e *executable) compile(ctx context.Context, l *launch.Launch) (*code, error) {
+	program, err := lower.KernelWith(pass.Options{Context: ctx}, e.kernel, l, e.level)
+	if err != nil {
+		return nil, err
 	}
-	return e.variants[key], nil
+	return translate(program), nil
 }
 
 // run is what the threads of one launch share.
@@ -92,10 +76,12 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 	if err != nil {
 		return nil, err
 	}
-	code, err := e.codeFor(l)
+	variant, err := specialize.Lowered(ctx, &e.variants, e.kernel, l, e.compile)
 	if err != nil {
-		return nil, err
+		return specialize.Outcome(e.kernel, l, err)
 	}
+	defer variant.Release()
+	code := variant.Code
 	ctx, cancel := l.StartClock(ctx)
 	defer cancel()
 	r := &run{

@@ -8,8 +8,9 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/sanitize"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
@@ -42,7 +43,7 @@ type watchedExecutable struct {
 
 func (d *watched) Load(kernel *ir.Kernel, level check.Level) (device.Executable, error) {
 	if level == check.All {
-		return sanitize.Load(d, kernel), nil
+		return specialize.Sanitized(d, kernel, pass.Options{}), nil
 	}
 	return &watchedExecutable{executable{kernel: kernel, level: level}, d.watcher}, nil
 }

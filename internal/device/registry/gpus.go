@@ -2,12 +2,12 @@ package registry
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/discrete"
 )
@@ -62,7 +62,7 @@ func (f *family) all() ([]Found, error) {
 }
 
 // OpenGPU returns a new device for a GPU's name, with these options in place of the environment's.
-func OpenGPU(name string, options discrete.Options) (device.Device, error) {
+func OpenGPU(name string, options pass.Options) (device.Device, error) {
 	f, number := familyOf(name)
 	if f == nil {
 		return nil, fmt.Errorf("there is no GPU device %q: choose cuda or opencl", name)
@@ -87,12 +87,9 @@ func (f *family) open(number int) (d device.Device, err error) {
 	if f.opened[number] != nil {
 		return f.opened[number], nil
 	}
-	var options discrete.Options
-	if options.Disabled, err = disabledPasses(optionalPasses()); err != nil {
+	options, err := passOptions()
+	if err != nil {
 		return nil, err
-	}
-	if options.General = slices.Contains(options.Disabled, "specialise"); variable("KILN_DUMP") != "" {
-		options.Dump, options.Verify = os.Stderr, true
 	}
 	if d, err = OpenGPU(f.nameOf(number), options); err != nil {
 		return nil, err
@@ -110,7 +107,8 @@ func (f *family) entries() (entries []Entry) {
 		found = []Found{{Err: err}}
 	}
 	for i, one := range found {
-		if entries = append(entries, Entry{f.nameOf(i), one.Hardware.Description}); one.Err != nil {
+		entries = append(entries, Entry{f.nameOf(i), one.Hardware.Description})
+		if one.Err != nil {
 			entries[i].Description = "not available: " + one.Err.Error()
 		}
 	}

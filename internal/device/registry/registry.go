@@ -19,7 +19,6 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/simt"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/interp"
@@ -93,18 +92,14 @@ func openCPU() (device.Device, error) {
 	isas := cpu.ISAs()
 	isa, isaErr := chosenISA(isas)
 	threads, threadsErr := chosenThreads()
-	disabled, disabledErr := disabledPasses(optionalPasses())
-	if err := errors.Join(isaErr, threadsErr, disabledErr); err != nil {
+	passes, passesErr := passOptions()
+	if err := errors.Join(isaErr, threadsErr, passesErr); err != nil {
 		return nil, err
 	}
 	if len(isas) == 0 {
 		return standIn{interp.New()}, nil
 	}
-	options := cpu.Options{ISA: isa, Threads: threads, Disabled: disabled}
-	if variable("KILN_DUMP") != "" {
-		options.Dump, options.Verify = os.Stderr, true
-	}
-	return cpu.New(options)
+	return cpu.New(cpu.Options{ISA: isa, Threads: threads, Passes: passes})
 }
 
 func chosenISA(available []string) (string, error) {
@@ -130,18 +125,6 @@ func chosenThreads() (int, error) {
 		return 0, fmt.Errorf("KILN_THREADS=%s: give a whole number from 1 to %d", text, MaxThreads)
 	}
 	return threads, nil
-}
-
-func optionalPasses() []string { return append(cpu.Passes(), simt.Pipeline.Optional()...) }
-
-func disabledPasses(optional []string) ([]string, error) {
-	names := strings.FieldsFunc(variable("KILN_DISABLE"), func(r rune) bool { return r == ',' || r == ' ' })
-	for _, name := range names {
-		if !slices.Contains(optional, name) {
-			return nil, fmt.Errorf("KILN_DISABLE: there is no optional pass %q: choose among %s", name, strings.Join(optional, ", "))
-		}
-	}
-	return names, nil
 }
 
 // standIn is the interpreter, serving as the CPU device of a processor that has no back end.

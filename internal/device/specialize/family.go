@@ -12,7 +12,7 @@ import (
 // Specialising stops where it would mean compiling at every launch.
 const (
 	maxChanges     = 2  // an input that has changed so often is read at run time from then on
-	maxSpecialised = 12 // after so many variants, all that can be are
+	maxSpecialised = 12 // after so many variants, every input that can be is read at run time
 )
 
 // usefulSlack is the slack that code may count on if an argument has at least as much.
@@ -28,7 +28,9 @@ type family struct {
 	core     *ir.Func
 	grouped  bool
 	inputs   []ir.Input
-	required int   // how many of the first inputs every variant must know
+	required int // how many of the first inputs every variant must know
+
+	// The history of what was compiled, under the lock of the variants' cache.
 	changes  []int // how often each input has changed
 	compiled int
 	previous []uint64 // the description of the latest launch that was compiled for
@@ -36,6 +38,7 @@ type family struct {
 
 // choice is the launches that a variant is for.
 type choice struct {
+	family      *family
 	description []uint64
 	ignored     []bool // the numbers that do not matter to it
 }
@@ -63,17 +66,16 @@ func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
 	f.required = len(f.inputs)
 	if specialise {
 		addDimensions(ir.InputGlobalSize)
-		if addDimensions(ir.InputGlobalOffset); f.grouped {
+		addDimensions(ir.InputGlobalOffset)
+		if f.grouped {
 			addDimensions(ir.InputNumGroups)
 		}
-		for _, b := range core.Blocks {
-			for _, v := range b.Values {
-				// Knowing a float saves next to nothing.
-				if v.Op == ir.OpInput && v.Type.IsInt() {
-					add(ir.UnpackInput(v.Imm))
-				} else if v.IsAccess() && v.Access().Object.IsParam {
-					add(ir.Input{Kind: ir.InputSize, Index: uint16(v.Access().Object.Param)})
-				}
+		for v := range ir.Values(core.Blocks) {
+			// Knowing a float saves next to nothing.
+			if v.Op == ir.OpInput && v.Type.IsInt() {
+				add(ir.UnpackInput(v.Imm))
+			} else if v.IsAccess() && v.Access().Object.IsParam {
+				add(ir.Input{Kind: ir.InputSize, Index: uint16(v.Access().Object.Param)})
 			}
 		}
 	}
@@ -146,17 +148,19 @@ func (c *choice) suits(description []uint64) bool {
 
 // choose decides what to compile for a launch that no variant suits.
 func (f *family) choose(description []uint64) *choice {
-	c := &choice{description: slices.Clone(description), ignored: make([]bool, len(description))}
+	c := &choice{family: f, description: slices.Clone(description), ignored: make([]bool, len(description))}
 	for i := f.required; i < len(f.inputs); i++ {
 		if f.previous != nil && f.previous[i] != description[i] {
 			f.changes[i]++
 		}
 		c.ignored[i] = f.changes[i] >= maxChanges || f.compiled >= maxSpecialised
 	}
+	f.previous, f.compiled = c.description, f.compiled+1
 	return c
 }
 
-func (f *family) request(options pass.Options, c *choice, l *launch.Launch) Request {
+func (c *choice) job(options pass.Options, l *launch.Launch) Job {
+	f := c.family
 	facts := &analysis.Facts{Inputs: make(map[ir.Input]uint64, len(f.inputs)), Narrow: c.description[len(f.inputs)] == 1}
 	for i, in := range f.inputs {
 		if !c.ignored[i] {
@@ -167,5 +171,5 @@ func (f *family) request(options pass.Options, c *choice, l *launch.Launch) Requ
 		facts.Buffers = append(facts.Buffers, analysis.Buffer{Overlap: int(number / overlapUnit),
 			Slack: int(number&hasSlack) * usefulSlack, Small: number&isSmall != 0, Unbounded: number&isUnbounded != 0})
 	}
-	return Request{Unit: pass.NewUnit(f.core.Clone(), facts, options), Grouped: f.grouped, Launch: l}
+	return Job{Unit: pass.NewUnit(f.core.Clone(), facts, options), Grouped: f.grouped, Launch: l}
 }

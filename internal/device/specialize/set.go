@@ -1,13 +1,12 @@
-// Package specialize keeps the code that a device has compiled for a kernel's launches, and decides how far the next
-// compilation is specialised.
+// Package specialize compiles a kernel for the launches that it is given. It decides how much of a launch the code may
+// take for granted, and keeps the code for later launches.
 package specialize
 
 import (
-	"fmt"
-	"runtime/debug"
+	"context"
+	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
@@ -15,160 +14,133 @@ import (
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/source"
 )
 
-const (
-	maxFamilies = 16 // combinations of image formats and samplers that a kernel keeps code for
-	maxVariants = 32 // kept at once in a family
-)
+// Pass is the name by which specialising on sizes and integer arguments is disabled, as if it were a pass.
+const Pass = "specialise"
 
-// Set is a kernel's variants. It may be used from many goroutines.
+// Set is a kernel's variants: its code for different launches. It may be used from many goroutines.
 type Set[Code any] struct {
-	Kernel     *ir.Kernel
-	Level      check.Level
-	Passes     pass.Options
-	Specialise bool // on sizes and integer arguments
+	Kernel *ir.Kernel
+	Level  check.Level
+	Passes pass.Options
 	// Describe, if it is not nil, appends whatever else of a launch the device's code depends on.
 	Describe func(numbers []uint64, l *launch.Launch, grouped bool) []uint64
-	Build    func(Request) (Code, error)
-	Free     func(Code)
+	Build    func(Job) (Code, error)
+	Variants Cache[*choice, Code]
 
-	mu       sync.Mutex
-	families map[string]*kept[Code] // by lower.Key
+	families Cache[string, *family] // by lower.Key
 }
 
-// Request is what to compile.
-type Request struct {
-	*pass.Unit                // of ir.StageCore
+// Job is a variant to compile.
+type Job struct {
+	*pass.Unit                // of ir.StageCore, with what the variant may take for granted as its Facts
 	Grouped    bool           // the kernel uses its groups, so Facts has their size
-	Launch     *launch.Launch // one of those that the code is to serve
+	Launch     *launch.Launch // one of those that the code is to serve; its buffers may not be touched
 }
 
-// Variant is code for some of a kernel's launches.
-type Variant[Code any] struct {
-	Code Code
-
-	*choice
-	free  func(Code)
-	users atomic.Int32 // launches, and the set while it keeps it
-}
-
-// Release lets go of the variant.
-func (v *Variant[Code]) Release() {
-	if v.users.Add(-1) == 0 {
-		v.free(v.Code)
-	}
-}
-
-type kept[Code any] struct {
-	*family
-	variants []*Variant[Code] // oldest first, which is also the most specialised
-	latest   []uint64
-}
+// descriptions keeps a launch that needs no compiling from allocating.
+var descriptions = sync.Pool{New: func() any { return new([]uint64) }}
 
 // For returns code that suits a prepared launch. The caller releases it.
-func (s *Set[Code]) For(l *launch.Launch) (v *Variant[Code], err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer s.recoverInto(&err)
-	f, err := s.familyFor(l)
+func (s *Set[Code]) For(ctx context.Context, l *launch.Launch) (*Entry[*choice, Code], error) {
+	lowered, err := Lowered(ctx, &s.families, s.Kernel, l, s.newFamily)
 	if err != nil {
 		return nil, err
 	}
-	f.latest = s.describe(f.family, l, f.latest[:0])
-	if i := slices.IndexFunc(f.variants, func(v *Variant[Code]) bool { return v.suits(f.latest) }); i >= 0 {
-		v = f.variants[i]
-	} else if v, err = s.add(f, l); err != nil {
+	f, description := lowered.Code, descriptions.Get().(*[]uint64)
+	lowered.Release()
+	defer descriptions.Put(description)
+	*description = s.describe(f, l, (*description)[:0])
+	suits := func(c *choice) bool { return c.family == f && c.suits(*description) }
+	return s.Variants.Get(ctx, suits, func() (*choice, Compiler[Code]) {
+		c, l := f.choose(*description), detach(s.Kernel, l)
+		return c, func(ctx context.Context) (Code, error) { return s.Build(c.job(s.options(ctx), l)) }
+	})
+}
+
+// Lowered returns what compile makes of a kernel for the launches that have the same lower.Key as l.
+func Lowered[Code any](
+	ctx context.Context, cache *Cache[string, Code], kernel *ir.Kernel, l *launch.Launch,
+	compile func(context.Context, *launch.Launch) (Code, error),
+) (*Entry[string, Code], error) {
+	return byKey(ctx, cache, lower.Key(kernel, l), kernel, l, compile)
+}
+
+func byKey[Code any](
+	ctx context.Context, cache *Cache[string, Code], key string, kernel *ir.Kernel, l *launch.Launch,
+	compile func(context.Context, *launch.Launch) (Code, error),
+) (*Entry[string, Code], error) {
+	return cache.Get(ctx, func(other string) bool { return other == key }, func() (string, Compiler[Code]) {
+		l := detach(kernel, l)
+		return key, func(ctx context.Context) (Code, error) { return compile(ctx, l) }
+	})
+}
+
+// detach copies what the compiler reads of a launch, which its caller may reuse while compiling goes on.
+func detach(kernel *ir.Kernel, l *launch.Launch) *launch.Launch {
+	own := *l
+	own.Args = slices.Clone(l.Args)
+	for i, param := range kernel.Params {
+		own.Args[i].Mappings = slices.Clone(l.Args[i].Mappings)
+		if param.Kind == ir.ParamValue || param.Kind == ir.ParamSampler {
+			own.Args[i].Bytes = slices.Clone(l.Args[i].Bytes)
+		}
+	}
+	return &own
+}
+
+// Outcome is what a launch gives if err kept it from getting its code. A deadline that has passed is a finding.
+func Outcome(kernel *ir.Kernel, l *launch.Launch, err error) ([]check.Finding, error) {
+	if !errors.Is(err, context.DeadlineExceeded) {
 		return nil, err
 	}
-	v.users.Add(1)
-	return v, nil
+	faults := check.NewCollector(kernel, l)
+	faults.RecordTimeout(source.Pos{}, 0, 0)
+	return faults.Findings(), nil
 }
 
 // Inspect hands to look what would be compiled for a launch if it were the first. It keeps nothing.
-func (s *Set[Code]) Inspect(l *launch.Launch, look func(Request) error) (err error) {
-	if l, err = l.Prepared(s.Kernel); err != nil {
-		return err
-	}
-	defer s.recoverInto(&err)
-	f, err := s.newFamily(l)
+func (s *Set[Code]) Inspect(l *launch.Launch, look func(Job) error) error {
+	l, err := l.Prepared(s.Kernel)
 	if err != nil {
 		return err
 	}
-	return look(f.request(s.Passes, f.choose(s.describe(f, l, nil)), l))
+	return contain(func() error {
+		f, err := s.newFamily(context.Background(), l)
+		if err != nil {
+			return err
+		}
+		return look(f.choose(s.describe(f, l, nil)).job(s.Passes, l))
+	})
 }
 
 // Clear frees the code, once the launches that use it have ended.
 func (s *Set[Code]) Clear() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.clear()
+	s.families.Clear()
+	s.Variants.Clear()
 }
 
-func (s *Set[Code]) clear() {
-	for _, f := range s.families {
-		for _, v := range f.variants {
-			v.Release()
-		}
-	}
-	s.families = nil
+func (s *Set[Code]) options(ctx context.Context) pass.Options {
+	options := s.Passes
+	options.Context = ctx
+	return options
 }
 
-func (s *Set[Code]) familyFor(l *launch.Launch) (*kept[Code], error) {
-	key := lower.Key(s.Kernel, l)
-	if s.families[key] == nil {
-		f, err := s.newFamily(l)
-		if err != nil {
-			return nil, err
-		}
-		if s.families == nil || len(s.families) == maxFamilies {
-			s.clear()
-			s.families = map[string]*kept[Code]{}
-		}
-		s.families[key] = &kept[Code]{family: f}
-	}
-	return s.families[key], nil
-}
-
-func (s *Set[Code]) newFamily(l *launch.Launch) (*family, error) {
-	program, err := lower.KernelWith(s.Passes, s.Kernel, l, s.Level)
+func (s *Set[Code]) newFamily(ctx context.Context, l *launch.Launch) (*family, error) {
+	program, err := lower.KernelWith(s.options(ctx), s.Kernel, l, s.Level)
 	if err != nil {
 		return nil, err
 	}
 	opt.ReadStructArguments(program.Func, s.Kernel)
-	return newFamily(s.Kernel, program.Func, s.Specialise), nil
+	return newFamily(s.Kernel, program.Func, s.Passes.Enabled(Pass)), nil
 }
 
 func (s *Set[Code]) describe(f *family, l *launch.Launch, numbers []uint64) []uint64 {
-	if numbers = f.describe(l, numbers); s.Describe != nil {
+	numbers = f.describe(l, numbers)
+	if s.Describe != nil {
 		numbers = s.Describe(numbers, l, f.grouped)
 	}
 	return numbers
-}
-
-func (s *Set[Code]) add(f *kept[Code], l *launch.Launch) (v *Variant[Code], err error) {
-	v = &Variant[Code]{choice: f.choose(f.latest), free: s.Free}
-	if v.Code, err = s.Build(f.request(s.Passes, v.choice, l)); err != nil {
-		return nil, err
-	}
-	if len(f.variants) == maxVariants {
-		f.variants[0].Release()
-		f.variants = slices.Delete(f.variants, 0, 1)
-	}
-	v.users.Store(1)
-	f.variants, f.previous = append(f.variants, v), v.description
-	f.compiled++
-	return v, nil
-}
-
-// recoverInto keeps a bug in the compiler from ending the program that uses it.
-func (s *Set[Code]) recoverInto(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case launch.Refusal:
-		*err = launch.Refusef("kernel %q: %v", s.Kernel.Name, cause)
-	default:
-		*err = fmt.Errorf("internal error compiling kernel %q: %v\nplease report this with the kernel's source and its launch\n%s",
-			s.Kernel.Name, cause, debug.Stack())
-	}
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device/cpu"
-	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/sys/alloc"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
@@ -55,7 +55,7 @@ func NewFuzzer(ctx context.Context, options Options) (*Fuzzer, error) {
 	fz.kiln.argv = append(strings.Fields(os.Getenv("KILN_EMULATOR")), self)
 	fz.peer.argv = []string{options.Python, "-c", peerScript, options.Peer}
 	if options.GPU != "" {
-		if _, err := registry.OpenGPU(options.GPU, discrete.Options{}); err != nil {
+		if _, err := registry.OpenGPU(options.GPU, pass.Options{}); err != nil {
 			return nil, err
 		}
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
-	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/frontend/opencl"
@@ -125,15 +124,11 @@ func openDevice(config Config) (device.Device, error) {
 	if config.Device == interpreter {
 		return interp.New(), nil
 	}
+	passes := pass.Options{Disabled: config.Disabled, Verify: config.Verify}
 	if config.IsGPU {
-		return registry.OpenGPU(config.Device, discrete.Options{
-			Options: pass.Options{Disabled: config.Disabled, Verify: config.Verify},
-			General: slices.Contains(config.Disabled, "specialise"),
-		})
+		return registry.OpenGPU(config.Device, passes)
 	}
-	return cpu.New(cpu.Options{
-		ISA: config.Device, Threads: config.Threads, Disabled: config.Disabled, Verify: config.Verify,
-	})
+	return cpu.New(cpu.Options{ISA: config.Device, Threads: config.Threads, Passes: passes})
 }
 
 func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Duration) run {

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/simt"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
@@ -40,7 +41,7 @@ func Text() (registry.Found, error) {
 
 // Open returns the device for what Threads or Text has found.
 func Open(f registry.Found) device.Discrete {
-	return discrete.New(f.Driver, f.Hardware, discrete.Options{})
+	return discrete.New(f.Driver, f.Hardware, pass.Options{})
 }
 
 func found(language discrete.Language, load driver) registry.Found {

@@ -6,9 +6,9 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// findSteering marks the reads whose values choose the barrier that a work-item comes to next. A race on such a
-// read is why a barrier diverges, where other races follow from that.
-func (r *raceChecker) findSteering() {
+// findBarrierControl flags the reads on which it depends what barrier a work-item comes to next. A race on such a read
+// is the cause of a divergent barrier, and is reported first; other races are its effects.
+func (r *raceChecker) findBarrierControl() {
 	var work []*ir.Value
 	next := nextBarriers(r.Func)
 	for _, b := range r.Func.Blocks {
@@ -20,7 +20,7 @@ func (r *raceChecker) findSteering() {
 	for ; len(work) > 0; work = work[1:] {
 		v := work[0]
 		if w := r.byValue[v]; w != nil {
-			w.steers = true
+			w.controlsBarrier = true
 		} else if !seen[v.ID] {
 			seen[v.ID], work = true, append(work, v.Args...)
 		}

@@ -9,33 +9,34 @@ import (
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
-// Most accesses cannot race, and are not watched. A contest is the accesses to a region that nothing may order: in
-// local memory those that can run between the same two fences, and in global memory all of them. It is settled
-// if, for the launch at hand, their offsets are linear in the ids and give each work-item bytes of its own.
+// Most accesses cannot race, and are not instrumented. A conflict set is the accesses to one buffer and its aliases
+// that no barrier orders: in local memory those between the same two fences, and in global memory all of them. If, for
+// the launch at hand, their offsets are affine in the ids and disjoint between work-items, the set is proved free of
+// races.
 
 // maxSearch bounds the values that are visited in following barriers. Past it, they are ignored.
 const maxSearch = 1 << 22
 
-type contest []*watched
+type conflictSet []*sharedAccess
 
-// findContests lists the contests in which something writes what another access may touch.
-func (r *raceChecker) findContests() []contest {
-	var contests []contest
-	add := func(accesses []*watched, space ir.Space) {
-		var regions []*region
-		byRegion := map[*region]contest{}
+// findConflictSets lists the conflict sets in which something writes what another access may touch.
+func (r *raceChecker) findConflictSets() []conflictSet {
+	var conflictSets []conflictSet
+	add := func(accesses []*sharedAccess, space ir.Space) {
+		var aliasSets []*aliasSet
+		bySet := map[*aliasSet]conflictSet{}
 		for _, w := range accesses {
 			if spaceOf(w.value) != space {
 				continue
 			}
-			if byRegion[w.region] == nil {
-				regions = append(regions, w.region)
+			if bySet[w.aliasSet] == nil {
+				aliasSets = append(aliasSets, w.aliasSet)
 			}
-			byRegion[w.region] = append(byRegion[w.region], w)
+			bySet[w.aliasSet] = append(bySet[w.aliasSet], w)
 		}
-		for _, g := range regions {
-			if byRegion[g].mayRace() {
-				contests = append(contests, byRegion[g])
+		for _, g := range aliasSets {
+			if bySet[g].mayRace() {
+				conflictSets = append(conflictSets, bySet[g])
 			}
 		}
 	}
@@ -50,15 +51,15 @@ func (r *raceChecker) findContests() []contest {
 	}
 	if len(starts)*r.Func.NumValues() > maxSearch {
 		add(r.all, ir.Local)
-		return contests
+		return conflictSets
 	}
 	for _, start := range starts {
 		add(r.untilFence(start), ir.Local)
 	}
-	return contests
+	return conflictSets
 }
 
-func (c contest) mayRace() bool {
+func (c conflictSet) mayRace() bool {
 	var has [accessKinds]bool
 	for _, w := range c {
 		has[w.kind] = true
@@ -73,8 +74,8 @@ type point struct {
 }
 
 // untilFence lists the accesses that can run from start on without passing a barrier that surely fences local memory.
-func (r *raceChecker) untilFence(start point) []*watched {
-	var found []*watched
+func (r *raceChecker) untilFence(start point) []*sharedAccess {
+	var found []*sharedAccess
 	seen := make([]bool, r.Func.NumBlocks())
 next:
 	for work := []point{start}; len(work) > 0; work = work[1:] {
@@ -97,12 +98,12 @@ next:
 
 // prover finds offsets as affine forms for one launch. The variables are the local ids, then the group ids.
 type prover struct {
-	*shape
+	*Layout
 	analysis.AffineSolver
 }
 
-func newProver(kernel *ir.Kernel, s *shape) *prover {
-	p, l := &prover{shape: s}, s.launch
+func newProver(kernel *ir.Kernel, s *Layout) *prover {
+	p, l := &prover{Layout: s}, s.launch
 	for d, groups := range l.Groups() {
 		p.Domain[d], p.Domain[3+d] = int64(l.Local[d])-1, int64(groups)-1
 	}
@@ -129,8 +130,8 @@ func newProver(kernel *ir.Kernel, s *shape) *prover {
 	return p
 }
 
-// settles reports whether no two work-items can touch one byte in a contest.
-func (p *prover) settles(c contest) bool {
+// provesDisjoint reports whether no two work-items can touch one byte through the accesses of a conflict set.
+func (p *prover) provesDisjoint(c conflictSet) bool {
 	var steps [analysis.MaxVariables]int64
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	for i, w := range c {
@@ -165,11 +166,12 @@ func (p *prover) settles(c contest) bool {
 // plausibleOffsets holds those of any buffer, and keeps sums of them from overflowing.
 var plausibleOffsets = analysis.Interval{Lo: -1 << 50, Hi: 1 << 50}
 
-// verdicts says which of the program's contests a launch of its shape settles. Launches that agree can share code.
-func (p *Program) verdicts(s *shape) string {
-	prover, verdicts := newProver(p.Kernel, s), make([]byte, len(p.contests))
-	for i, c := range p.contests {
-		verdicts[i] = flag(prover.settles(c))
+// ProofsFor says which of the program's conflict sets are free of races in a launch that has the program's key.
+// Launches with equal proofs can share code.
+func (p *Program) ProofsFor(s *Layout) string {
+	prover, proofs := newProver(p.Kernel, s), make([]byte, len(p.conflictSets))
+	for i, c := range p.conflictSets {
+		proofs[i] = flag(prover.provesDisjoint(c))
 	}
-	return string(verdicts)
+	return string(proofs)
 }

@@ -1,0 +1,318 @@
+package sanitize
+
+import (
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
+)
+
+// Global cells are changed with atomics, so a race between threads is seen whatever their timing. Local cells
+// belong to one thread and take plain vector stores; lanes that stored to one cell find that out by reading it back.
+
+// instrumenter appends the code for one granule of one access, which is "this access" below.
+type instrumenter struct {
+	*sanitizer
+	*tagFormat
+	*sharedAccess
+	*cells
+	b        *ir.Builder
+	granule  int64     // which of the access's granules
+	at       *ir.Value // the offset of its cells
+	now, own *ir.Value // the tag without and with the item and site
+}
+
+func (r *raceChecker) instrumentAccess(b *ir.Builder, access *sharedAccess) {
+	v, format := access.value, r.formats[spaceOf(access.value)]
+	w := &instrumenter{sanitizer: r.sanitizer, tagFormat: format, sharedAccess: access, cells: r.cellsOf(access, format),
+		b: b, now: b.Get(format.epoch)}
+	site := access.number
+	if r.lowered.AsyncCopies[v.Pos] {
+		site |= format.severalItems() // any work-item may be the one to copy an element
+	}
+	w.own = w.op(ir.OpOr, w.imm(ir.OpOr, w.now, site), format.item)
+	size, cell := access.aliasSet.granule, int64(format.t.Bytes())
+	first := rescale(b, v.Args[0], size, cell)
+	eachGranule := func(do func()) {
+		for w.granule = 0; w.granule < v.AccessBytes()/size; w.granule++ {
+			w.at = w.imm(ir.OpAdd, first, w.granule*cell)
+			do()
+		}
+	}
+	if w.mayBeHarmless() {
+		eachGranule(w.compareWithEarlierWrite)
+	}
+	b.Block.Append(v)
+	if w.mayBeHarmless() {
+		w.fence()
+	}
+	switch access.kind {
+	case read:
+		eachGranule(w.afterRead)
+	case atomicUpdate:
+		eachGranule(w.afterAtomic)
+	default:
+		// One lane's first granule may be another's last, and both must see that before they compare values.
+		var replaced []*ir.Value
+		eachGranule(func() { replaced = append(replaced, w.exchange(w.writer)) })
+		eachGranule(func() { w.afterWrite(replaced[w.granule]) })
+	}
+}
+
+// rescale gives offset / granule * cell, in a form whose steps from lane to lane stay plain to see.
+func rescale(b *ir.Builder, offset *ir.Value, granule, cell int64) *ir.Value {
+	if !analysis.IsMultiple(offset, granule) {
+		offset = build.ArithImm(b, ir.OpAnd, offset, -granule)
+	}
+	if cell >= granule {
+		return build.ArithImm(b, ir.OpMul, offset, cell/granule)
+	}
+	return divide(b, offset, granule/cell, 8)
+}
+
+// divide divides a multiple of a power of two by it.
+func divide(b *ir.Builder, x *ir.Value, power int64, depth int) *ir.Value {
+	switch {
+	case x.Op == ir.OpMul && x.Args[1].IsConst() && x.Args[1].Int()%power == 0:
+		return build.ArithImm(b, ir.OpMul, x.Args[0], x.Args[1].Int()/power)
+	case x.Op == ir.OpAdd && depth > 0 && analysis.IsMultiple(x.Args[0], power):
+		return build.Arith(b, ir.OpAdd, divide(b, x.Args[0], power, depth-1), divide(b, x.Args[1], power, depth-1))
+	}
+	for ; power > 1; power /= 2 {
+		x = build.ArithImm(b, ir.OpShrS, x, 1)
+	}
+	return x
+}
+
+func (w *instrumenter) op(op ir.Op, args ...*ir.Value) *ir.Value {
+	return build.Arith(w.b, op, args...)
+}
+
+func (w *instrumenter) imm(op ir.Op, x *ir.Value, n int64) *ir.Value {
+	return build.ArithImm(w.b, op, x, n)
+}
+
+// load reads a cell. again says that other lanes may just have stored to it.
+func (w *instrumenter) load(cell *shadow, again bool) *ir.Value {
+	access, flags := w.accessFor(w.value, cell)
+	if again || w.space == ir.Global {
+		flags |= ir.Volatile
+	}
+	return w.b.Load(ir.MemOf(w.t), 1, w.at, access, flags)[0]
+}
+
+func (w *instrumenter) store(cell *shadow, tag *ir.Value) {
+	access, flags := w.accessFor(w.value, cell)
+	w.b.Store(ir.MemOf(w.t), w.at, []*ir.Value{tag}, access, flags|ir.Volatile)
+}
+
+// fence keeps the accesses to global memory on either side of it in order, which atomics alone do not on a weakly
+// ordered processor. There, two threads could each put a tag in one cell and then miss the other's in another.
+func (w *instrumenter) fence() {
+	if w.space == ir.Global {
+		w.b.Emit(ir.OpFence, ir.Void)
+	}
+}
+
+// exchange puts the tag of this access in a cell, and returns what was there.
+func (w *instrumenter) exchange(cell *shadow) *ir.Value {
+	if w.space == ir.Global {
+		access, flags := w.accessFor(w.value, cell)
+		defer w.fence()
+		return atomic(w.b, ir.AtomicXchg, access, flags, w.at, w.own)
+	}
+	old := w.load(cell, false)
+	w.store(cell, w.own)
+	return old
+}
+
+// claim puts the tag of this access in a cell that was seen to hold old. If another got there first, it returns that.
+func (w *instrumenter) claim(cell *shadow, old *ir.Value) *ir.Value {
+	if w.space == ir.Global {
+		access, flags := w.accessFor(w.value, cell)
+		defer w.fence()
+		return atomic(w.b, ir.AtomicCmpXchg, access, flags, w.at, old, w.own)
+	}
+	w.store(cell, w.own)
+	return w.load(cell, true)
+}
+
+// isLive reports whether a tag may still race with anything. It is the same for all lanes that share a cell.
+func (w *instrumenter) isLive(tag *ir.Value) *ir.Value {
+	if w.space == ir.Global {
+		return w.imm(ir.OpNe, tag, 0)
+	}
+	return w.op(ir.OpLeU, w.now, tag)
+}
+
+// isCurrent reports whether a tag has the group and epoch of this access.
+func (w *instrumenter) isCurrent(tag *ir.Value) *ir.Value {
+	if w.space == ir.Global {
+		return w.imm(ir.OpLtU, w.op(ir.OpXor, tag, w.now), 1<<w.epochShift)
+	}
+	return w.isLive(tag)
+}
+
+// groupsDiffer reports whether two live stamps are of different groups.
+func (w *instrumenter) groupsDiffer(a, b *ir.Value) *ir.Value {
+	if w.space == ir.Global {
+		return w.imm(ir.OpNe, w.imm(ir.OpShrU, w.op(ir.OpXor, a, b), w.groupShift), 0)
+	}
+	return w.b.Bool(false)
+}
+
+// conflictsWith reports whether a tag is another work-item's, with no barrier between its access and this one.
+func (w *instrumenter) conflictsWith(tag *ir.Value) *ir.Value {
+	otherItem := w.imm(ir.OpNe, w.imm(ir.OpShrU, w.op(ir.OpXor, tag, w.own), w.itemShift), 0)
+	return w.op(ir.OpOr, w.op(ir.OpAnd, w.isCurrent(tag), otherItem),
+		w.op(ir.OpAnd, w.isLive(tag), w.groupsDiffer(tag, w.now)))
+}
+
+func (w *instrumenter) ifConflicting(tag *ir.Value, then func()) {
+	build.If(w.b, w.isLive(tag), false, func() { build.If(w.b, w.conflictsWith(tag), true, then) })
+}
+
+func (w *instrumenter) report(cond, other *ir.Value) {
+	field := func(from, to int64) *ir.Value { return w.imm(ir.OpAnd, w.imm(ir.OpShrU, other, from), 1<<(to-from)-1) }
+	group := w.b.Int(ir.I64, 0)
+	if w.space == ir.Global {
+		group = field(w.groupShift, 63)
+	}
+	isSure := w.op(ir.OpOr, w.op(ir.OpNe, w.now, w.lastEpoch), w.groupsDiffer(other, w.now))
+	offset := w.imm(ir.OpAdd, w.value.Args[0], w.granule*w.aliasSet.granule)
+	build.Fault(w.b, w.op(ir.OpAnd, cond, isSure), w.site, offset, group, field(w.itemShift, w.epochShift-1),
+		field(0, w.itemShift))
+}
+
+// reportConflicts reports the conflicting access, if there is one, in each of the cells that is not nil.
+func (w *instrumenter) reportConflicts(cells ...*shadow) {
+	for _, cell := range cells {
+		if cell != nil {
+			tag := w.load(cell, false)
+			w.ifConflicting(tag, func() {
+				w.report(w.op(ir.OpOr, w.b.Bool(w.kind != atomicUpdate), w.op(ir.OpNot, w.isAtMost(tag, failedSwap))), tag)
+			})
+		}
+	}
+}
+
+// afterExchange deals with a conflicting tag that an exchange replaced, or that has replaced this one since. It calls
+// met, and leaves the higher tag flagged as one of several. The lower work-item is the likelier to come back and race
+// with it, so a finding can then name both.
+func (w *instrumenter) afterExchange(cell *shadow, old *ir.Value, met func(other *ir.Value)) {
+	latest := w.load(cell, true)
+	build.If(w.b, w.op(ir.OpOr, w.isLive(old), w.op(ir.OpNe, latest, w.own)), false, func() {
+		other := w.op(ir.OpSelect, w.conflictsWith(old), old, latest)
+		build.If(w.b, w.conflictsWith(other), true, func() {
+			met(other)
+			several := w.op(ir.OpSelect, w.groupsDiffer(other, w.now), w.b.Int(w.t, severalGroups),
+				w.b.Int(w.t, w.severalItems()))
+			w.store(cell, w.op(ir.OpOr, w.op(ir.OpMaxU, other, w.own), several))
+		})
+	})
+}
+
+// enter records this access in a cell whose accesses do not race with each other, unless the cell covers it already.
+func (w *instrumenter) enter(cell *shadow) {
+	old := w.load(cell, false)
+	covered := w.op(ir.OpAnd, w.isCurrent(old), w.imm(ir.OpNe, w.imm(ir.OpAnd, old, w.severalItems()), 0))
+	if w.space == ir.Global {
+		covered = w.op(ir.OpOr, covered, w.imm(ir.OpLtS, old, 0))
+	}
+	build.If(w.b, w.op(ir.OpNot, covered), false, func() { w.afterExchange(cell, w.exchange(cell), func(*ir.Value) {}) })
+}
+
+// enterReader keeps two readers, such that a later writer which conflicts with any reader conflicts with one of them:
+// readers from two groups if there are such, and otherwise two of the latest epoch.
+func (w *instrumenter) enterReader() {
+	b, second := w.b, w.load(w.otherReader, false)
+	build.If(b, w.op(ir.OpNot, w.isCurrent(second)), false, func() {
+		first := w.load(w.reader, false)
+		isCovered := w.op(ir.OpOr, w.op(ir.OpAnd, w.isLive(second), w.groupsDiffer(first, second)),
+			w.op(ir.OpEq, first, w.own))
+		build.If(b, w.op(ir.OpNot, isCovered), false, func() {
+			holder := b.NewVar("reader", w.t)
+			b.Set(holder, first)
+			build.If(b, w.op(ir.OpNot, w.conflictsWith(first)), false, func() { b.Set(holder, w.claim(w.reader, first)) })
+			first = b.Get(holder)
+			build.If(b, w.conflictsWith(first), false, func() {
+				isForeign := w.groupsDiffer(first, w.now)
+				build.If(b, isForeign, false, func() { w.exchange(w.otherReader) })
+				build.If(b, w.op(ir.OpNot, isForeign), false, func() { w.claim(w.otherReader, second) })
+			})
+		})
+	})
+}
+
+func (w *instrumenter) afterRead() {
+	if w.otherReader != nil {
+		w.enterReader()
+	} else {
+		w.enter(w.reader)
+	}
+	w.reportConflicts(w.writer)
+	if w.kind == read {
+		w.reportConflicts(w.atomic)
+	}
+}
+
+func (w *instrumenter) afterAtomic() {
+	changed := w.b.Bool(true)
+	if w.failed != nil {
+		changed = w.op(ir.OpEq, w.value, w.value.Args[1])
+	}
+	if w.failed != nil && w.writer != nil {
+		failure := *w
+		failure.sharedAccess, failure.own = w.failed, w.imm(ir.OpXor, w.own, w.number^w.failed.number)
+		build.If(w.b, w.op(ir.OpNot, changed), false, failure.afterRead)
+	}
+	build.If(w.b, changed, false, func() {
+		w.enter(w.atomic)
+		w.reportConflicts(w.writer, w.reader, w.otherReader)
+	})
+}
+
+func (w *instrumenter) afterWrite(replaced *ir.Value) {
+	w.afterExchange(w.writer, replaced, func(other *ir.Value) {
+		isRace := w.b.Bool(true)
+		if w.mayBeHarmless() {
+			isRace = w.op(ir.OpOr, w.op(ir.OpNot, w.isAtMost(other, write)), w.differsFromMemory())
+		}
+		w.report(isRace, other)
+	})
+	w.reportConflicts(w.reader, w.otherReader, w.atomic)
+}
+
+// mayBeHarmless reports whether the access is excused for racing with a write of the same value.
+func (w *instrumenter) mayBeHarmless() bool { return w.kind == write && !w.launch.Strict }
+
+// isAtMost reports whether a tag is of an access of this kind or an earlier one.
+func (w *instrumenter) isAtMost(tag *ir.Value, kind accessKind) *ir.Value {
+	return w.imm(ir.OpLtU, w.imm(ir.OpAnd, tag, 1<<w.itemShift-1), w.ends[kind])
+}
+
+// compareWithEarlierWrite compares a conflicting writer's value while it is still in memory. A write stores its data
+// before its tag, so the data is there if the tag is.
+func (w *instrumenter) compareWithEarlierWrite() {
+	tag := w.load(w.writer, false)
+	w.ifConflicting(tag, func() {
+		w.fence()
+		w.report(w.op(ir.OpAnd, w.isAtMost(tag, write), w.differsFromMemory()), tag)
+	})
+}
+
+// differsFromMemory reports whether memory holds other bits than the store's, in the elements that touch the granule.
+func (w *instrumenter) differsFromMemory() *ir.Value {
+	b, v, size := w.b, w.value, int64(w.value.Mem.Bytes())
+	access, flags := w.accessLike(v, v.Access().Object, 1)
+	differs := b.Bool(false)
+	for i := w.granule * w.aliasSet.granule / size; i*size < (w.granule+1)*w.aliasSet.granule; i++ {
+		held, x := b.Load(taintMem(v.Mem), 1, w.imm(ir.OpAdd, v.Args[0], i*size), access, flags|ir.Volatile)[0], v.Args[1+i]
+		if x.Type.IsFloat() {
+			x = build.Convert(b, ir.OpBitcast, held.Type, x)
+		} else if size < 4 {
+			x = w.imm(ir.OpAnd, x, 1<<(8*size)-1)
+		}
+		differs = w.op(ir.OpOr, differs, w.op(ir.OpNe, held, x))
+	}
+	return differs
+}
