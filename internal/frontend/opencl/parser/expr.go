@@ -74,14 +74,15 @@ var binaryOperators = map[string]struct {
 //	binary = unary {operator unary}
 func (p *parser) binary(least int) *ast.Expr {
 	x := p.unary()
-	for {
+	for !p.sees(")") && !p.sees(";") && !p.sees(",") && !p.sees("]") { // most operands end so, which saves the look-up
 		next := binaryOperators[p.peek().Text]
 		if next.precedence < least {
-			return x
+			break
 		}
 		pos := p.next().Pos
 		x = p.Exprs.Binary(next.operator, x, p.binary(next.precedence+1), pos)
 	}
+	return x
 }
 
 // unary = prefix-operator unary | ("sizeof" | "vec_step" | "_Alignof") measured

@@ -185,16 +185,15 @@ func (cc *CallChecker) rankAll(ranks []rank, args []*ast.Expr, c *ast.Callee) bo
 	return true
 }
 
+// beats reports whether a is better than b for some argument and worse for none. A dubious form loses to any other.
 func beats(a, b []rank) bool {
-	if dubious := slices.Contains(a, rankDubious); dubious != slices.Contains(b, rankDubious) {
-		return !dubious
+	var better, worse, dubiousA, dubiousB bool
+	for i, x := range a {
+		y := b[i]
+		better, worse = better || x < y, worse || x > y
+		dubiousA, dubiousB = dubiousA || x == rankDubious, dubiousB || y == rankDubious
 	}
-	for i := range a {
-		if a[i] > b[i] {
-			return false
-		}
-	}
-	return !slices.Equal(a, b)
+	return dubiousB && !dubiousA || dubiousA == dubiousB && better && !worse
 }
 
 // failWithForms reports a call, with the forms that come nearest to it.

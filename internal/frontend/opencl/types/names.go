@@ -102,8 +102,9 @@ func (r *Record) String() string {
 // String gives each qualifier's word, followed by a space.
 func (q Qualifiers) String() string {
 	text := ""
-	const words = "const volatile restrict read_only write_only read_write private local global constant"
-	for i, word := range strings.Fields(words) {
+	for i, word := range [...]string{
+		"const", "volatile", "restrict", "read_only", "write_only", "read_write", "private", "local", "global", "constant",
+	} {
 		if q&(1<<i) != 0 {
 			text += word + " "
 		}
