@@ -118,7 +118,8 @@ func (s *scope) writePlaceholder(out *strings.Builder, text string) string {
 	case "name":
 		out.WriteString(s.name)
 	case "by":
-		if args, text = arguments(text, ';'); !s.isFloat() {
+		args, text = arguments(text, ';')
+		if !s.isFloat() {
 			args = args[1:]
 		}
 		s.write(out, args[0])

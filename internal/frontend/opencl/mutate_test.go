@@ -51,7 +51,8 @@ func checkMany(t *testing.T, generate func() string) {
 			compiled++
 		}
 	}
-	if t.Logf("%d of %d compiled", compiled, *mutants); compiled < *mutants/50 {
+	t.Logf("%d of %d compiled", compiled, *mutants)
+	if compiled < *mutants/50 {
 		t.Error("too few compiled")
 	}
 }
