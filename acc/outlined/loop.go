@@ -6,9 +6,10 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"unsafe"
 
 	"github.com/kiln/kiln/acc/internal/execute"
+	"github.com/kiln/kiln/acc/outlined/variables"
+	"github.com/kiln/kiln/internal/directive/depend"
 	"github.com/kiln/kiln/internal/directive/typekey"
 	"github.com/kiln/kiln/internal/frontend/golang"
 )
@@ -19,6 +20,10 @@ type Loop struct {
 	Kernels []Kernel
 	// IsTiled says that each work-item runs many iterations, and takes a tiling after its spans.
 	IsTiled bool
+	// IsIndependent says that the iterations need no test: the user has said so, or they run in order.
+	IsIndependent bool
+	// Serial says why the serial loop must always run, if it must.
+	Serial string
 	// Counters has the name of each span's, or "" if findings cannot tell its value.
 	Counters []string
 
@@ -36,10 +41,23 @@ type Kernel struct {
 	Globals func() []any
 }
 
+// Shared is an argument that fills a field with the value of a variable, which the loop could reach through a pointer.
+type Shared struct{ Variable any }
+
+// Bounds is an argument that fills no field. It points to the numbers that the spans were worked out from.
+type Bounds []any
+
+// Add adds a pointer.
+func (b *Bounds) Add(pointer any) { *b = append(*b, pointer) }
+
+// Global returns the address of another package's variable, or nil if that has not been initialised yet.
+func Global(name string) any { return variables.Find(name) }
+
+// prepared is a kernel whose loop has been reached.
 type prepared struct {
 	*Kernel
-	fields reflect.Type
-	code   *execute.Kernel
+	code     *execute.Kernel
+	analysis func() *depend.Analysis
 }
 
 // Instance stands for a function's type arguments, which are the parameters of F.
@@ -52,121 +70,83 @@ func (l *Loop) prepare(place string, t reflect.Type) *prepared {
 	key := typekey.OfParameters(t)
 	i := slices.IndexFunc(l.Kernels, func(k Kernel) bool { return k.Instance == key })
 	if i < 0 {
-		raise(fmt.Errorf("%s: the loop has no kernel for the type arguments in %s: call its function directly with them, and kiln go will make one or say why it cannot", place, t))
+		raise(fmt.Errorf("%s: the loop has no kernel for the type arguments in %s: "+
+			"call its function directly with them, and kiln go will make one or say why it cannot", place, t))
 	}
-	p := &prepared{Kernel: &l.Kernels[i], fields: reflect.TypeOf(l.Kernels[i].Fields).Elem()}
-	p.code = execute.NewKernel(golang.Outlined{Name: place, Source: p.Source, Files: p.Files}, p.fields)
-	known, _ := l.prepared.LoadOrStore(t, p)
+	k := &l.Kernels[i]
+	loop, mistakes := golang.ParseOutlined(golang.Outlined{Name: place, Source: k.Source, Files: k.Files})
+	if loop.Entry == nil {
+		raise(errors.New(mistakes.String()))
+	}
+	known, _ := l.prepared.LoadOrStore(t, &prepared{
+		Kernel: k, code: execute.NewKernel(loop, reflect.TypeOf(k.Fields).Elem()),
+		analysis: sync.OnceValue(func() *depend.Analysis { return depend.Analyse(loop.Entry) }),
+	})
 	return known.(*prepared)
 }
 
-// Run runs the loop over spans, outermost first. An argument is a value for the kernel's next field, or an [Own].
-func (l *Loop) Run(d Directive, instance reflect.Type, spans []Span, args ...any) {
-	p := l.prepare(d.place, instance)
-	args = append(args, p.Globals()...)
+// Run runs the loop over spans, outermost first. An argument is a value for the kernel's next field, or an [Own], a
+// [Shared] or [Bounds]. If Run returns false, it has changed nothing, and the caller must run the serial loop.
+func (l *Loop) Run(d Directive, instance reflect.Type, spans []Span, args ...any) (hasRun bool) {
+	c := &call{Loop: l, prepared: l.prepare(d.place, instance), place: d.place, spans: spans}
+	args = append(args, c.Globals()...)
 	// The host may go on to change the variables themselves, such as by swapping a struct's slices, or to read them.
 	d.isAsync = d.isAsync && !slices.ContainsFunc(args, func(arg any) bool {
 		_, isOwn := arg.(Own)
-		return isOwn || reflect.TypeOf(arg).Kind() == reflect.Pointer
+		return isOwn || dataOf(arg).Kind() == reflect.Pointer
 	})
-	d.perform(func() error {
-		if len(d.data) == 0 {
-			return l.launch(p, d.place, spans, args)
-		}
-		region, err := execute.Begin(d.place, d.data)
-		if err != nil {
-			return err
-		}
-		return errors.Join(l.launch(p, d.place, spans, args), region.End())
-	})
+	if !d.isAsync {
+		d.perform(func() error { return nil })
+	}
+	serial := c.decide(args)
+	switch {
+	case serial != "":
+	case d.isAsync && c.plan.Inspector == nil:
+		d.perform(func() error { return c.within(d.data) })
+	default:
+		d.isAsync = false
+		d.perform(func() error { return c.within(d.data) })
+		serial = c.serial
+	}
+	if serial != "" {
+		execute.Log("loop %s runs in order: %s", d.place, serial)
+	}
+	return serial == ""
 }
 
-func (l *Loop) launch(p *prepared, place string, spans []Span, args []any) error {
-	counts, err := countsOf(spans)
-	if err != nil {
-		return fmt.Errorf("%s: %w", place, err)
-	} else if slices.Contains(counts, 0) {
-		return nil
+// dataOf returns what an argument stands for.
+func dataOf(arg any) reflect.Value {
+	switch arg := arg.(type) {
+	case Own:
+		return arg.elements()
+	case Shared:
+		return reflect.Indirect(reflect.ValueOf(arg.Variable))
 	}
-	fields := filler{all: reflect.New(p.fields).Elem()}
-	for _, s := range spans {
-		fields.addInts(s.First, s.Step, s.Count)
-	}
-	shape := spread(counts)
-	if l.IsTiled {
-		t := tile(counts, ownBytes(args))
-		shape = t.shape
-		fields.addInts(t.tiles, t.perItem, t.segments, t.length)
-	}
-	var reductions []copies
-	for _, arg := range args {
-		own, isOwn := arg.(Own)
-		if !isOwn {
-			fields.add(reflect.ValueOf(arg))
-			continue
-		}
-		c, err := own.multiply(place, shape.global[0]*shape.global[1])
-		if err != nil {
-			return err
-		}
-		fields.add(c.all)
-		fields.addInts(c.one.Len(), c.used)
-		if own.Operator != "" {
-			reductions = append(reductions, c)
-		}
-	}
-	iteration := func(id [3]uint64) string { return spellIteration(l.Counters, spans, id) }
-	err = p.code.Run(shape.global, shape.group, fields.all.Addr().UnsafePointer(), iteration)
-	for _, c := range reductions {
-		err = errors.Join(err, c.reduce(place))
-	}
-	return err
+	return reflect.ValueOf(arg)
 }
 
-// filler sets a struct's fields in order, from values of other types with the same layout.
-type filler struct {
-	all  reflect.Value
-	next int
-}
-
-func (f *filler) take() unsafe.Pointer {
-	f.next++
-	return f.all.Field(f.next - 1).Addr().UnsafePointer()
-}
-
-func (f *filler) add(v reflect.Value) {
-	reflect.NewAt(v.Type(), f.take()).Elem().Set(v)
-}
-
-func (f *filler) addInts(values ...int) {
-	for _, v := range values {
-		*(*int)(f.take()) = v
-	}
-}
-
-// Fetch brings up to date what a pointer points to, for the host to work out a loop's bounds from.
-func Fetch(place string, pointer any) {
+// Fetch brings up to date what a pointer points to, for the host to work out a loop's bounds from. It returns pointer.
+func Fetch(place string, pointer any) any {
 	raise(execute.Drain())
 	raise(execute.Update(place, []execute.Clause{{Motion: execute.Written, Name: "the loop's bound", Value: pointer}}))
+	return pointer
 }
 
-// OnHost prepares for a loop whose "if" clause is false: what kernels wrote of its data comes back from the device.
-// The function that it returns sends that there again.
+// OnHost prepares for the serial loop: what kernels wrote of its data comes back from the device. The function that it
+// returns sends that there again.
 func (l *Loop) OnHost(place string, instance reflect.Type, args ...any) (done func()) {
-	args = append(args, l.prepare(place, instance).Globals()...)
-	move := func(motion execute.Motion) {
-		var clauses []execute.Clause
-		for _, arg := range args {
-			if own, isOwn := arg.(Own); isOwn {
-				arg = own.elements().Interface()
-			}
-			if kind := reflect.TypeOf(arg).Kind(); kind == reflect.Slice || kind == reflect.Pointer {
-				clauses = append(clauses, execute.Clause{Motion: motion, Name: "the loop's data", Value: arg})
-			}
+	var clauses []execute.Clause
+	for _, arg := range append(args, l.prepare(place, instance).Globals()...) {
+		if v := dataOf(arg); v.Kind() == reflect.Slice || v.Kind() == reflect.Pointer {
+			clauses = append(clauses, execute.Clause{Motion: execute.Written, Name: "the loop's data", Value: v.Interface()})
+		}
+	}
+	raise(execute.Drain())
+	raise(execute.Update(place, clauses))
+	return func() {
+		for i := range clauses {
+			clauses[i].Motion = execute.Device
 		}
 		raise(execute.Update(place, clauses))
 	}
-	raise(execute.Drain())
-	move(execute.Written)
-	return func() { move(execute.Device) }
 }

@@ -3,6 +3,7 @@ package outlined
 // Variables of which each work-item has a copy in memory: reductions, and private slices.
 
 import (
+	"math"
 	"reflect"
 	"unsafe"
 
@@ -17,6 +18,8 @@ type Own struct {
 	Variable any
 	// IsResliced says that the copies of a slice need its capacity.
 	IsResliced bool
+	// IsShared says that the loop could also reach a reduction's variable through another slice or pointer.
+	IsShared bool
 }
 
 // room is elements, to the length that each copy has in memory.
@@ -58,30 +61,56 @@ func (o Own) update(place string, motion execute.Motion) error {
 type copies struct {
 	Own
 	one, all reflect.Value
-	used     int // of one's elements
+	used     int           // of one's elements
+	result   reflect.Value // like one
 }
 
-// multiply makes the copies. Where the operator is idempotent, the variable's value serves as its identity.
-func (o Own) multiply(place string, items int) (copies, error) {
-	c := copies{Own: o, one: o.room(), used: o.elements().Len()}
+// multiply makes the copies.
+func (o Own) multiply(place string, items int) *copies {
+	c := &copies{Own: o, one: o.room(), used: o.elements().Len()}
+	c.all = reflect.MakeSlice(c.one.Type(), items*c.one.Len(), items*c.one.Len())
+	raise(o.update(place, execute.Written))
+	c.start()
+	return c
+}
+
+// start fills copies that are zero. Where the operator is idempotent, the variable's value serves as its identity.
+func (c *copies) start() {
 	n := c.one.Len()
-	c.all = reflect.MakeSlice(c.one.Type(), items*n, items*n)
-	if err := o.update(place, execute.Written); err != nil || o.Operator == "+" || o.Operator == "^" {
-		return c, err
-	}
-	if o.Operator == "*" {
+	switch c.Operator {
+	case "+", "^":
+		return
+	case "*":
 		foldNumbers("one", c.all.Slice(0, n), c.one)
-	} else {
+	default:
 		reflect.Copy(c.all, c.one)
 	}
 	for filled := n; filled < c.all.Len(); filled *= 2 {
 		reflect.Copy(c.all.Slice(filled, c.all.Len()), c.all.Slice(0, filled))
 	}
-	return c, nil
 }
 
-func (c copies) reduce(place string) error {
-	foldNumbers(c.Operator, c.one, c.all)
+func (c *copies) reset() {
+	c.all.Clear()
+	c.start()
+}
+
+// combine works out a reduction's result. It reports whether the sign of a zero could depend on the order.
+func (c *copies) combine() (isTied bool) {
+	if c.Operator == "" {
+		return false
+	}
+	c.result = reflect.MakeSlice(c.one.Type(), c.one.Len(), c.one.Len())
+	reflect.Copy(c.result, c.one)
+	return foldNumbers(c.Operator, c.result, c.all)
+}
+
+// store gives the variable that result.
+func (c *copies) store(place string) error {
+	if c.Operator == "" {
+		return nil
+	}
+	reflect.Copy(c.one, c.result)
 	return c.update(place, execute.Device)
 }
 
@@ -90,15 +119,20 @@ type column struct {
 	operator      string
 	into, from    unsafe.Pointer
 	stride, total uintptr
+	isTied        *bool // zeros of both signs have met in a minimum or maximum
 }
 
 // foldNumbers combines each number in one with its counterparts in all, which is many times as long.
-func foldNumbers(operator string, one, all reflect.Value) {
+func foldNumbers(operator string, one, all reflect.Value) (isTied bool) {
 	element := one.Type().Elem()
-	c := column{operator, one.UnsafePointer(), all.UnsafePointer(), uintptr(one.Len()) * element.Size(), uintptr(all.Len()) * element.Size()}
+	c := column{
+		operator, one.UnsafePointer(), all.UnsafePointer(),
+		uintptr(one.Len()) * element.Size(), uintptr(all.Len()) * element.Size(), &isTied,
+	}
 	for i := range uintptr(one.Len()) {
 		c.within(element, i*element.Size())
 	}
+	return isTied
 }
 
 func (c column) within(t reflect.Type, offset uintptr) {
@@ -143,14 +177,20 @@ func foldIntegers[T integer](c column) {
 type ordered interface{ integer | float32 | float64 }
 
 func foldOrdered[T ordered](c column) {
-	switch c.operator {
-	case "min":
-		fold(c, func(a, b T) T { return min(a, b) })
-	case "max":
-		fold(c, func(a, b T) T { return max(a, b) })
-	default:
+	if c.operator != "min" && c.operator != "max" {
 		foldArithmetic[T](c)
+		return
 	}
+	isLeast := c.operator == "min"
+	fold(c, func(a, b T) T {
+		if a == b && math.Signbit(float64(a)) != math.Signbit(float64(b)) {
+			*c.isTied = true
+		}
+		if isLeast {
+			return min(a, b)
+		}
+		return max(a, b)
+	})
 }
 
 func foldArithmetic[T ordered | complex64 | complex128](c column) {

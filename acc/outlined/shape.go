@@ -3,17 +3,21 @@ package outlined
 // Counting a nest's iterations, and sharing them among work-items. The innermost loop runs across the lanes.
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/bits"
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 )
 
 // Span is the values of a loop's variable.
-type Span struct{ First, Step, Count int }
+type Span struct {
+	First, Step, Count int
+	// wraps is the number of steps that takes the variable past the range of its type, or zero if none does.
+	wraps uint64
+}
 
 type integer interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
@@ -33,7 +37,21 @@ func Range(over any) Span {
 
 // From is a span with no end, whose step is sign times size.
 func From[T integer](first T, sign int, size T) Span {
-	return Span{First: int(first), Step: sign * int(size), Count: math.MaxInt}
+	s := Span{First: int(first), Step: sign * int(size), Count: math.MaxInt}
+	s.wraps = stepsToWrap(first, s.Step)
+	return s
+}
+
+func stepsToWrap[T integer](from T, step int) uint64 {
+	least := T(0)
+	if ^least < 0 {
+		least = 1 << (8*unsafe.Sizeof(from) - 1)
+	}
+	distance, stride := uint64(^least)-uint64(from), uint64(step)
+	if step < 0 {
+		distance, stride = uint64(from)-uint64(least), -stride
+	}
+	return min(distance/max(stride, 1), math.MaxInt) + 1
 }
 
 // While ends a span where "from relation to" first fails, as from moves by the span's step.
@@ -52,7 +70,7 @@ func While[T integer](s Span, from T, relation string, to T) Span {
 	case !isClosed:
 		distance--
 	}
-	s.Count = min(s.Count, int(min(distance/stride, math.MaxInt-1))+1)
+	s.Count, s.wraps = min(s.Count, int(min(distance/stride, math.MaxInt-1))+1), min(s.wraps, stepsToWrap(from, s.Step))
 	return s
 }
 
@@ -63,18 +81,22 @@ const (
 	minGroups = 64
 )
 
-func countsOf(spans []Span) ([]int, error) {
+// countsOf fails for a loop that does not end where its spans say.
+func countsOf(spans []Span) (counts []int, ok bool) {
 	counts, total := make([]int, len(spans)), 1
 	for i, s := range spans {
-		if counts[i] = max(s.Count, 0); total > 0 && counts[i] > maxIterations/total {
-			return nil, errors.New("the loop does not end, or has more than 2^60 iterations: check its step and its condition")
+		counts[i] = max(s.Count, 0)
+		if total > 0 && counts[i] > maxIterations/total || s.wraps > 0 && uint64(counts[i]) >= s.wraps {
+			return nil, false
 		}
 		total *= counts[i]
 	}
-	return counts, nil
+	return counts, true
 }
 
 type shape struct{ global, group [3]int }
+
+func (s shape) items() int { return product(s.global[:]) }
 
 func product(counts []int) int {
 	total := 1

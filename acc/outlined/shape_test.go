@@ -57,7 +57,7 @@ func TestShapesCoverTheLoop(t *testing.T) {
 }
 
 func TestIterationsAreSpelledByTheirCounters(t *testing.T) {
-	spans := []Span{{10, -2, 3}, {0, 1, 4}, {0, 1, 5}, {1, 3, 6}}
+	spans := []Span{{10, -2, 3, 0}, {0, 1, 4, 0}, {0, 1, 5, 0}, {1, 3, 6, 0}}
 	if got := spellIteration([]string{"a", "b", "", "d"}, spans, [3]uint64{5, 4, 2*4 + 3}); got != "a = 6, b = 3, d = 16" {
 		t.Error(got)
 	}

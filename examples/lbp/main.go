@@ -48,7 +48,6 @@ func count(img *Image, hist *Histogram) (total int) {
 			for x := 1; x < img.W-1; x++ {
 				code := img.Pattern(x, y)
 				total += code
-				//acc:atomic
 				hist.Cells[hist.Index(x, y)][code] += 1
 			}
 		}

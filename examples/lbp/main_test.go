@@ -66,11 +66,12 @@ func TestSteppedPointerIsRefused(t *testing.T) {
 	expect(t, messages, place+"5: error: out is carried from one iteration to the next", "out := out[((y-1)*(img.W-1-1)+x-1):]")
 }
 
-func TestMissingAtomicIsARace(t *testing.T) {
-	flag, place := broken(t, "[code] += 1", "//acc:atomic", "", "ripples(1024, 768)", "ripples(128, 128)")
+func TestWrongIndependentIsARace(t *testing.T) {
+	flag, place := broken(t, "[code] += 1",
+		"collapse(2)", "collapse(2) independent", "ripples(1024, 768)", "ripples(128, 128)")
 	_, log, err := gotest.Run(gotest.Build(t, flag, "."), "KILN_CHECKS=all", "KILN_DEVICE=cpu")
 	if err == nil {
 		t.Error("it did not fail")
 	}
-	expect(t, log, "panic: "+place, "data-race", "by another iteration", "put //acc:atomic", "hist.Cells[hist.Index(x, y)][code] += 1")
+	expect(t, log, "panic: "+place, "data-race", "by another iteration", "put //acc:atomic", "[code] += 1")
 }

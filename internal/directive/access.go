@@ -25,6 +25,7 @@ const (
 // access is one mention of a place.
 type access struct {
 	place
+	info     *types.Info
 	kind     accessKind
 	expr     ast.Expr
 	stack    []ast.Node     // what it lies in, from the outside
@@ -40,6 +41,10 @@ func (a *access) changes() bool { return a.kind >= writes }
 
 func (a *access) overlaps(other *access) bool {
 	return a.root == other.root && (strings.HasPrefix(a.path, other.path) || strings.HasPrefix(other.path, a.path))
+}
+
+func (a *access) isNumber() bool {
+	return isBasic(a.info.TypeOf(a.expr), types.IsNumeric|types.IsBoolean)
 }
 
 // statement returns the innermost that holds the access, or nil.
@@ -83,7 +88,7 @@ func (b *builder) accessesIn(info *types.Info, root ast.Node) []*access {
 			for inner := e; inner != nil; inner = baseOf(info, inner) {
 				isPart[inner] = true
 			}
-			a := &access{place: p, expr: e, stack: slices.Clone(stack)}
+			a := &access{place: p, info: info, expr: e, stack: slices.Clone(stack)}
 			a.classify(info)
 			a.isAtomic = slices.ContainsFunc(stack, func(n ast.Node) bool { return b.isAtomicOn(n, e) })
 			all = append(all, a)
@@ -159,9 +164,12 @@ func (a *access) notePassing(info *types.Info, call *ast.CallExpr, passed ast.Ex
 	}
 }
 
-// changeThrough returns where a function plainly assigns what a pointer parameter points to, or a field of it; or nil.
-func (b *builder) changeThrough(callee *types.Func, parameter *types.Var) *access {
-	k := b.PackageOf(callee)
+// carriedBy returns where the function that is passed a fixed place carries it from one call to the next, or nil.
+func (b *builder) carriedBy(passed *access) *access {
+	if passed.callee == nil || len(passed.indices) > 0 || passed.isAtomic {
+		return nil
+	}
+	callee, parameter, k := passed.callee, passed.parameter, b.PackageOf(passed.callee)
 	if known, ok := b.changes[parameter]; ok || k == nil || !is[*types.Pointer](parameter.Type()) {
 		return known
 	}
@@ -170,14 +178,15 @@ func (b *builder) changeThrough(callee *types.Func, parameter *types.Var) *acces
 	if decl == nil || decl.Body == nil {
 		return nil
 	}
-	for _, a := range b.accessesIn(k.Info, decl.Body) {
+	all := b.accessesIn(k.Info, decl.Body)
+	for _, a := range all {
 		// By position, since a body that is checked late has parameters of its own.
 		if a.root.Pos() != parameter.Pos() || len(a.indices) > 0 || a.isAtomic {
 			continue
 		} else if a.changes() && a.isWhole {
 			break
 		}
-		if a.changes() && a.constant == nil || a.callee != nil && b.changeThrough(a.callee, a.parameter) != nil {
+		if isCarried(a, all) || b.carriedBy(a) != nil {
 			b.changes[parameter] = a
 			break
 		}

@@ -1,6 +1,7 @@
 package directive
 
-// The atomic directive.
+// The atomic directive, in loops that are said to be independent. In any other it changes nothing, since package depend
+// makes the updates atomic that need it, and keeps the order of the rest.
 
 import (
 	"fmt"
@@ -72,12 +73,9 @@ func isNarrowStore(info *types.Info, s ast.Stmt, x ast.Expr) bool {
 }
 
 func (b *builder) checkAtomic(info *types.Info, d *directive) {
-	switch x := atomicTarget(d); {
-	case x == nil || !info.Types[x].Addressable() && variableOf(info, x) == nil:
+	if x := atomicTarget(d); x == nil || !info.Types[x].Addressable() && variableOf(info, x) == nil {
 		b.report(d.target.Pos(), "write x += v, x++, x = max(x, v), x = v; v = x with atomic read; or { old = x; x += v } with atomic capture",
 			"atomic needs a statement that works on one variable or element")
-	case !hasAtomics(info.TypeOf(x)) && !isNarrowStore(info, d.target, x):
-		b.report(x.Pos(), "use an integer or a float of 32 or 64 bits, or a reduction", "there are no atomic operations on %s", types.TypeString(info.TypeOf(x), (*types.Package).Name))
 	}
 }
 
@@ -86,7 +84,11 @@ var atomicFunctions = map[token.Token]string{token.ADD: "_work.AtomicAdd", token
 // atomic spells a directive's statement, or returns "" if it can stay as it is.
 func (c *copier) atomic(d *directive) string {
 	x := atomicTarget(d)
-	if x == nil || !hasAtomics(c.info.TypeOf(x)) || c.isPrivate(variableOf(c.info, x)) {
+	if x == nil || c.isPrivate(variableOf(c.info, x)) || isNarrowStore(c.info, d.target, x) {
+		return ""
+	} else if t := c.info.TypeOf(x); !hasAtomics(t) {
+		c.bundle.loop.report(x.Pos(), "use an integer or a float of 32 or 64 bits, or remove the loop's independent",
+			"there are no atomic operations on %s", types.TypeString(t, (*types.Package).Name))
 		return ""
 	}
 	call := func(function string, operands ...string) string {

@@ -26,6 +26,7 @@ func (b *builder) read(k *load.Package, file *ast.File) []*directive {
 				continue
 			}
 			d := b.parse(comment)
+			b.hasDeclare = b.hasDeclare || d != nil && d.kind == declare
 			if d == nil || d.kind == routine || d.kind == declare {
 				continue
 			}

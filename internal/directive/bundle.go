@@ -33,6 +33,7 @@ type bundle struct {
 	functions []*pick
 	picked    map[*types.Func]bool
 	globals   []*capture
+	pointers  []*types.Var           // the variables for which the kernel has a pointer
 	fields    map[token.Pos]bool     // those that the code names
 	methods   map[string]*types.Func // those that are called on type parameters, by Id
 	arguments []types.Type           // the type arguments, whose methods those may be
@@ -248,7 +249,7 @@ func (u *bundle) checkGlobals(k *load.Package, decl *ast.FuncDecl) {
 		if a.isWhole && (a.kind != reads || a.isAtomic) {
 			u.global(a.root, a.expr.Pos()).role = byPointer
 		}
-		if isChanged := a.changes() && !isFlag(a, all) || a.callee != nil && l.changeThrough(a.callee, a.parameter) != nil; isChanged && len(a.indices) == 0 && !a.isAtomic && !l.isSerial() {
+		if !l.isSerial() && (isCarried(a, all) || l.carriedBy(a) != nil) {
 			l.report(a.expr.Pos(), "make it a variable of the function or an argument, or put //acc:atomic before this statement",
 				"%s is carried from one iteration to the next", l.text(a.expr))
 		}

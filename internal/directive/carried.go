@@ -12,28 +12,41 @@ import (
 	"strings"
 )
 
-// checkShared looks at the accesses to one variable that all iterations share. What depends on the values of indices
-// is left to the race detector.
+// checkShared looks at the accesses to one variable that all iterations share. It refuses only what could never run in
+// parallel, and leaves the rest to package depend.
 func (l *loop) checkShared(all []*access) {
 	for _, a := range all {
-		name := l.text(a.expr)
-		switch isFixed := len(a.indices) == 0; {
-		case a.isAtomic:
-			continue
-		case isFixed && a.changes() && !isFlag(a, all):
+		if isCarried(a, all) {
 			l.refuseCarried(a, all)
-		case isFixed && a.callee != nil && l.changeThrough(a.callee, a.parameter) != nil:
-			l.report(a.expr.Pos(), "give each iteration its own, made inside the loop from the loop's counter; or put //acc:atomic on that assignment",
-				"%s is carried from one iteration to the next: %s assigns %s", name, a.callee.Name(), l.text(l.changeThrough(a.callee, a.parameter).expr))
-		default:
-			continue
+			return
+		} else if inner := l.carriedBy(a); inner != nil {
+			l.report(a.expr.Pos(), "give each iteration its own, made inside the loop from the loop's counter",
+				"%s is carried from one iteration to the next: %s assigns %s", l.text(a.expr), a.callee.Name(), l.text(inner.expr))
+			return
 		}
-		return
 	}
 	if i := slices.IndexFunc(all, func(a *access) bool { return l.isScratch(a, all) }); i >= 0 {
 		l.report(all[i].expr.Pos(), "declare an array inside the loop, or add private("+all[i].root.Name()+")",
 			"every iteration writes %s, and they all run at once", l.text(all[i].expr))
 	}
+}
+
+// within returns the accesses to a's place or its parts, and those that change what holds it.
+func (a *access) within(all []*access) []*access {
+	return slices.DeleteFunc(slices.Clone(all), func(other *access) bool {
+		return !other.overlaps(a) || !other.changes() && !strings.HasPrefix(other.path, a.path)
+	})
+}
+
+// isCarried reports whether an access changes one place in a way that depends on the order of the iterations. A store
+// under a condition need not, since only one iteration may make it.
+func isCarried(a *access, all []*access) bool {
+	if !a.changes() || a.isAtomic || len(a.indices) > 0 {
+		return false
+	}
+	all = a.within(all)
+	isRead := slices.ContainsFunc(all, func(other *access) bool { return other.kind != writes })
+	return !isFlag(a, all) && reductionFor(all) == "" && (isRead || !a.isConditional())
 }
 
 // isFlag reports whether a place is only ever set to one constant, so that the order does not matter.
@@ -55,7 +68,8 @@ func (l *loop) isCertain(a *access) bool {
 
 // isScratch reports whether every iteration is sure to fill the same element, and then reads it.
 func (l *loop) isScratch(a *access, all []*access) bool {
-	if a.kind != writes || a.isAtomic || len(a.indices) == 0 || !l.isCertain(a) || uses(l.info, a.value, a.root) {
+	if a.kind != writes || a.isAtomic || len(a.indices) == 0 || !l.isCertain(a) || a.constant != nil && isFlag(a, slices.DeleteFunc(slices.Clone(all), func(other *access) bool { return !other.changes() })) ||
+		uses(l.info, a.value, a.root) {
 		return false
 	}
 	return !slices.ContainsFunc(a.indices, func(e ast.Expr) bool { return !l.startsAlike(e, a.stack) }) &&
@@ -80,18 +94,9 @@ func (l *loop) startsAlike(e ast.Expr, stack []ast.Node) bool {
 
 func (l *loop) refuseCarried(a *access, all []*access) {
 	name := l.text(a.expr)
-	all = slices.DeleteFunc(slices.Clone(all), func(other *access) bool { return !other.overlaps(a) })
-	isRead := slices.ContainsFunc(all, func(other *access) bool { return other.kind != writes })
-	operator := l.reductionFor(all)
-	switch {
-	case operator != "" && a.isWhole:
-		l.report(a.expr.Pos(), fmt.Sprintf("add reduction(%s:%s) to the directive, or put //acc:atomic before this statement", operator, name),
-			"%s is carried from one iteration to the next", name)
-	case operator != "":
-		l.report(a.expr.Pos(), fmt.Sprintf("put //acc:atomic before this statement, or gather it in a variable with reduction(%s:total)", operator),
-			"%s is carried from one iteration to the next", name)
-	case !isRead:
-		l.report(a.expr.Pos(), "assign it after the loop, find the last index with reduction(max:last), or put //acc:atomic write before this if any value will do",
+	switch all = a.within(all); {
+	case !slices.ContainsFunc(all, func(other *access) bool { return other.kind != writes }):
+		l.report(a.expr.Pos(), "assign it after the loop",
 			"%s is left with the value of whichever iteration runs last", name)
 	case a.isWhole && !l.isExposed(a.root, l.body):
 		l.report(a.expr.Pos(), "declare it in the loop, with :=, or add private("+name+")", "%s is used after the loop, where a parallel loop gives it no last value", name)
@@ -107,7 +112,7 @@ func (l *loop) rewrite(a *access, all []*access, s ast.Stmt) string {
 	part, _ := ast.Unparen(a.value).(*ast.SliceExpr)
 	switch isStep := isUpdate && (u.operator == token.ADD || u.operator == token.SUB); {
 	case isStep && a.isConditional():
-		return "take its next value with //acc:atomic capture, if the order does not matter"
+		return "if the order does not matter, add independent to the directive, and take its next value with //acc:atomic capture"
 	case isStep && a.isWhole && l.isFixed(u.operand):
 		return fmt.Sprintf("compute it from the counter, at the top of the body: %s := %s %s %s", name, name, u.operator, l.times(turns, u.operand))
 	case part != nil && a.isWhole && sameExpr(part.X, a.expr) && part.Low != nil && l.isFixed(part.Low):

@@ -45,7 +45,7 @@ func (c *copier) copy(root ast.Node) string {
 			return true
 		}
 		text.WriteString(b.Between(at, n.Pos()) + replacement)
-		if at = n.End(); !is[*ast.Ident](n) {
+		if at = n.End(); !is[*ast.Ident](n) || replacement[0] == '(' {
 			text.WriteString(c.markAt(at))
 		}
 		return false
@@ -59,7 +59,7 @@ func (c *copier) replacement(n ast.Node) string {
 		return text
 	}
 	if s, ok := n.(ast.Stmt); ok && !slices.Contains(c.plain, s) {
-		if d := c.bundle.loop.mark(s, atomicStep); d != nil {
+		if d := c.bundle.loop.mark(s, atomicStep); d != nil && c.bundle.loop.isIndependent() && !c.bundle.loop.isSerial() {
 			return c.atomic(d)
 		}
 	}
@@ -156,6 +156,9 @@ func (c *copier) name(ident *ast.Ident) string {
 			return table
 		}
 		c.global(ident, v)
+	}
+	if v, ok := object.(*types.Var); ok && slices.Contains(u.pointers, v) {
+		return "(*" + u.token(v) + ")"
 	}
 	return u.token(object)
 }

@@ -59,6 +59,8 @@ type builder struct {
 	hosts    map[string]*hostFile // by name, since a test's build has some files in two packages
 	changes  map[*types.Var]*access
 	routines map[token.Position]bool // the functions that loops reach
+
+	hasDeclare bool // the program has a declare directive
 }
 
 func (b *builder) report(pos token.Pos, remedy, format string, args ...any) {

@@ -13,7 +13,8 @@ import (
 type flow struct {
 	info     *types.Info
 	variable *types.Var
-	readers  []*types.Var // closures that mention it
+	readers  []*types.Var        // closures that mention it
+	hasCopy  func(ast.Stmt) bool // may be nil
 	exposed  bool
 }
 
@@ -30,8 +31,8 @@ func (f *flow) list(statements []ast.Stmt, isSet bool) bool {
 
 // follow returns whether the variable is sure to be set on each path that comes out of the end of s.
 func (f *flow) follow(s ast.Stmt, isSet bool) bool {
-	if isSet {
-		return true
+	if isSet || f.hasCopy != nil && f.hasCopy(unlabelled(s)) {
+		return isSet
 	}
 	switch s := unlabelled(s).(type) {
 	case nil:

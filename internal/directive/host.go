@@ -32,12 +32,12 @@ type insertion struct {
 	// order sorts those at one position: what closes goes first, innermost first, and then what opens, outermost first.
 	order int
 	text  string
+	end   token.Pos // of what it replaces, if anything
 }
 
 type hostLoop struct {
-	isTiled  bool
-	counters []string
-	kernels  map[string]*kernel // by key
+	*loop
+	kernels map[string]*kernel // by key
 }
 
 // newHostFile takes over the kernels that the file has in another package of a test's build.
@@ -63,11 +63,17 @@ func (h *hostFile) nameFor(d *directive) string {
 }
 
 func (h *hostFile) open(pos token.Pos, format string, args ...any) {
-	h.insertions = append(h.insertions, insertion{pos, len(h.insertions) + 1, fmt.Sprintf(format, args...)})
+	h.insertions = append(h.insertions, insertion{pos, len(h.insertions) + 1, fmt.Sprintf(format, args...), pos})
 }
 
 func (h *hostFile) close(pos token.Pos, format string, args ...any) {
-	h.insertions = append(h.insertions, insertion{pos, -len(h.insertions) - 1, fmt.Sprintf(format, args...)})
+	h.insertions = append(h.insertions, insertion{pos, -len(h.insertions) - 1, fmt.Sprintf(format, args...), pos})
+}
+
+// replace keeps the number of lines.
+func (h *hostFile) replace(e ast.Expr, text string) {
+	text = "(" + strings.Repeat("\n", strings.Count(h.text(e), "\n")) + text + ")"
+	h.insertions = append(h.insertions, insertion{e.Pos(), 0, text, e.End()})
 }
 
 func (h *hostFile) add(d *directive) {
@@ -97,7 +103,7 @@ func (h *hostFile) admitJumps(d *directive) {
 		}
 		if isUsed {
 			h.open(d.whole.Pos(), "_kiln%s: ", s.Label.Name)
-			h.insertions = append(h.insertions, insertion{d.whole.Pos(), math.MaxInt, "if 0 != 0 { goto " + s.Label.Name + " }; "})
+			h.insertions = append(h.insertions, insertion{pos: d.whole.Pos(), order: math.MaxInt, text: "if 0 != 0 { goto " + s.Label.Name + " }; "})
 		}
 	}
 }
@@ -116,7 +122,7 @@ func (h *hostFile) evaluate(d *directive) string {
 		var queues []string
 		for _, it := range c.items {
 			if among(motionClauses, c.name) {
-				text += move(d, c, it)
+				text += h.move(d, c, it)
 			}
 			queues = append(queues, "_kiln.Int("+it.text+")")
 		}
@@ -133,7 +139,7 @@ func (h *hostFile) evaluate(d *directive) string {
 }
 
 // move spells one item of a data clause. A scalar needs none: every loop gets its value.
-func move(d *directive, c *clause, it *item) string {
+func (h *hostFile) move(d *directive, c *clause, it *item) string {
 	e, within := it.expr, ""
 	for depth := rowDepth(d.info.TypeOf(e)); depth > 0; depth-- {
 		part, ok := e.(*ast.SliceExpr)
@@ -154,7 +160,12 @@ func move(d *directive, c *clause, it *item) string {
 	} else if !isReference(t) {
 		return ""
 	}
-	return fmt.Sprintf(".Move(%q, %q, %s%s)", c.name, it.text, value, within)
+	// What a loop writes comes back, as in the serial program. Declared data is on the device whenever that needs it.
+	motion := c.name
+	if motion == "copyin" && d.kind != enterData || motion == "present" && h.hasDeclare {
+		motion = "copy"
+	}
+	return fmt.Sprintf(".Move(%q, %q, %s%s)", motion, it.text, value, within)
 }
 
 // rowDepth is how many ranges can follow the first, each for the elements of the one before.
@@ -214,7 +225,7 @@ func (h *hostFile) addLoop(l *loop) {
 	}
 	name := h.nameFor(l.directive)
 	if h.loops[name] == nil {
-		h.loops[name] = &hostLoop{l.isTiled(), l.counters(), map[string]*kernel{}}
+		h.loops[name] = &hostLoop{l, map[string]*kernel{}}
 	}
 	function, parameters := genericAt(h.pkg, h.file, l.Pos())
 	var names []string

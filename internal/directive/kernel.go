@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln/kiln/internal/directive/depend"
 	"github.com/kiln/kiln/internal/directive/typekey"
 	"github.com/kiln/kiln/internal/frontend/golang"
 	"github.com/kiln/kiln/internal/source"
@@ -30,13 +31,7 @@ type kernel struct {
 	key     string
 	prefix  string // of the host's types, and the name of the one that has the fields
 	mirrors string
-	globals []global
-}
-
-// global is a package variable that a kernel takes.
-type global struct {
-	*capture
-	mirror string // its type on the host
+	globals []*capture
 }
 
 // field is one of the kernel's.
@@ -44,6 +39,7 @@ type field struct {
 	name string
 	typ  types.Type
 	pos  token.Pos
+	tag  string // for package depend
 }
 
 // writer writes one kernel.
@@ -84,12 +80,18 @@ func (l *loop) write(parameters *types.TypeParamList, arguments []types.Type, pr
 	w.mirror(k)
 	w.chooseNames()
 	k.Outlined, k.mirrors = golang.Outlined{Name: l.place(l.Pos()), Source: w.resolve(text), Files: w.texts()}, w.resolve(k.mirrors)
-	for i := range k.globals {
-		k.globals[i].mirror = w.resolve(k.globals[i].mirror)
+	parsed, diagnostics := golang.ParseOutlined(k.Outlined)
+	if parsed.Entry != nil {
+		diagnostics = golang.CheckOutlined(parsed)
 	}
-	for _, d := range golang.CheckOutlined(k.Outlined) {
+	for _, d := range diagnostics {
 		d.Message = strings.TrimPrefix(d.Message, k.Name+".") // before the name of a field
 		l.addDiagnostic(d, w.files, l.Pos())
+	}
+	if len(l.problems) == before && !l.isSerial() {
+		found := depend.Analyse(parsed.Entry)
+		l.checkReductions(found)
+		l.checkCalledBounds(found)
 	}
 	if len(l.problems) > before {
 		return nil
@@ -114,13 +116,13 @@ func (w *writer) printf(format string, args ...any) { fmt.Fprintf(&w.run, format
 
 func (w *writer) addInts(names ...string) {
 	for _, name := range names {
-		w.inputs = append(w.inputs, field{name, types.Typ[types.Int], w.loop.Pos()})
+		w.inputs = append(w.inputs, field{name: name, typ: types.Typ[types.Int], pos: w.loop.Pos()})
 	}
 }
 
 // addVariable gives the kernel a variable's value, or its address.
 func (w *writer) addVariable(c *capture, name string) {
-	f := field{name, c.variable.Type(), c.pos}
+	f := field{name: name, typ: c.variable.Type(), pos: c.pos}
 	if w.variables = append(w.variables, f); c.role == byPointer || isAggregate(f.typ) {
 		f.typ = types.NewPointer(f.typ)
 	}
@@ -137,7 +139,8 @@ func (w *writer) writeRun() {
 	}
 	for i, v := range l.levels {
 		if l.passesRange(v) {
-			w.inputs = append(w.inputs, field{fmt.Sprint("_over", i), types.NewSlice(v.element.Type()), v.over.Pos()})
+			over := field{name: fmt.Sprint("_over", i), typ: types.NewSlice(v.element.Type()), pos: v.over.Pos()}
+			w.inputs = append(w.inputs, over)
 		}
 	}
 	w.printf("%sfunc (_k _kernel) Run(_it _work.Item) {\n_id := _it.Global(1)*_it.GlobalSize(0) + _it.Global(0)", w.code.markAt(l.Pos()))
@@ -170,13 +173,15 @@ func (w *writer) receive(c *capture, i int, each, last *strings.Builder) {
 		w.addVariable(c, fmt.Sprint("_start", i))
 		fmt.Fprintf(each, "%s%s := _start%d\n", w.code.markAt(c.pos), name, i)
 	default:
-		copies := field{name, types.NewSlice(t), c.pos}
+		tag := fmt.Sprintf("`private:%q reduction:%q`", c.variable.Name(), c.operator)
+		copies := field{name, types.NewSlice(t), c.pos, tag}
 		slice, isSlice := w.env.apply(t).Underlying().(*types.Slice)
 		if isSlice {
 			copies.typ = slice
 			w.printf("var %s %s = _ownPart(_k.%s, _id, _k._size%d, _k._used%[4]d)", name, w.speller.spell(t), copies.name, i)
-		} else if is[*types.Array](t.Underlying()) && !slices.ContainsFunc(w.loop.accessesOf(c.variable), func(a *access) bool { return a.isWhole }) {
-			w.printf("%s := &_k.%s[_id]", name, copies.name) // it may be too large for a variable
+		} else if w.staysInMemory(c.variable) {
+			w.printf("%s := &_k.%s[_id]", name, copies.name)
+			w.pointers = append(w.pointers, c.variable)
 		} else {
 			w.printf("%s := _k.%s[_id]", name, copies.name)
 			fmt.Fprintf(last, "_k.%s[_id] = %s\n", copies.name, name)
@@ -188,6 +193,16 @@ func (w *writer) receive(c *capture, i int, each, last *strings.Builder) {
 			fmt.Fprintf(each, "_fill(%s, _start%d)\n", name, i)
 		}
 	}
+}
+
+// staysInMemory reports whether a work-item's copy is too large for registers, or is indexed as the loop runs.
+func (w *writer) staysInMemory(v *types.Var) bool {
+	t := w.env.apply(v.Type())
+	const mostBytes = 128
+	return holdsArray(t) && (types.SizesFor("gc", "amd64").Sizeof(t) > mostBytes ||
+		slices.ContainsFunc(w.loop.accessesOf(v), func(a *access) bool {
+			return a.kind == lends || slices.ContainsFunc(a.indices, func(e ast.Expr) bool { return a.info.Types[e].Value == nil })
+		}))
 }
 
 // schedule opens the code that runs each of a work-item's iterations, with its number at level N in _atN. It returns
@@ -236,11 +251,15 @@ func (w *writer) enter(i int, v *level) (closing string) {
 	if v.over != nil && (v.isRagged || v.element != nil && !l.passesRange(v)) {
 		over = "(" + w.code.copy(v.over) + ")"
 	}
+	count := fmt.Sprint("_k._count", i)
 	if v.isRagged {
 		first = w.count(v, over)
-		w.printf("for _base := 0; _base < _count; _base += %d {\nif _at := _base + %s; _at < _count {", raggedLanes, at)
-		closing, at = closing+"}}\n", "_at"
+		w.printf("for _base := 0; _base < _count; _base += %d {", raggedLanes)
+		w.printf("if _at := _base + %s; _at < _count {", at)
+		closing, at, count = closing+"}}\n", "_at", "_count"
 	}
+	w.printf("_at := _iteration(%d, %s, %s)", i, at, count)
+	at = "_at"
 	var names, values []string
 	if v.counter != nil {
 		names, values = append(names, w.nameOf(v.counter)), append(values, fmt.Sprintf("%s(%s + %s*%s)", w.speller.spell(v.counter.Type()), first, at, step))
@@ -320,9 +339,9 @@ func (w *writer) finish() string {
 		if !holds(w.loop.path[0], pos) {
 			pos = w.loop.Pos()
 		}
-		fmt.Fprintf(&text, "%s%s %s\n", w.code.markAt(pos), f.name, w.speller.spell(f.typ))
+		fmt.Fprintf(&text, "%s%s %s %s\n", w.code.markAt(pos), f.name, w.speller.spell(f.typ), f.tag)
 	}
-	text.WriteString("}\n" + w.run.String())
+	text.WriteString(depend.MoreFields + "}\n" + w.run.String())
 	for _, p := range w.functions {
 		text.WriteString(p.text + "\n")
 	}
@@ -337,8 +356,6 @@ func (w *writer) mirror(k *kernel) {
 	for _, f := range w.inputs {
 		fields += f.name + " " + s.spell(f.typ) + "; "
 	}
-	for _, c := range w.globals {
-		k.globals = append(k.globals, global{c, s.spell(c.variable.Type())})
-	}
+	k.globals = w.globals
 	k.mirrors = fmt.Sprintf("%stype %s struct{%s}\n", &s.mirror.text, k.prefix, fields)
 }

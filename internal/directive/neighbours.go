@@ -1,7 +1,7 @@
 package directive
 
 // Refusing a loop that is sure to use an element which the next iteration writes, as in a[i] = a[i-1]. Dependences that
-// are less plain than that are left to the race detector.
+// are less plain than that are left to package depend.
 
 import (
 	"go/ast"
@@ -60,7 +60,8 @@ func (l *loop) levelOf(counter *types.Var) *level {
 // checkNeighbours looks at the accesses to one variable that all iterations share.
 func (l *loop) checkNeighbours(all []*access) {
 	for _, written := range all {
-		if !written.changes() || written.isAtomic || len(written.indices) == 0 || !l.isCertain(written) {
+		if !written.changes() || written.isAtomic || len(written.indices) == 0 || !l.isCertain(written) ||
+			isFlag(written, written.within(all)) || reductionFor(written.within(all)) != "" {
 			continue
 		}
 		for _, other := range all {

@@ -3,6 +3,7 @@ package directive
 // Which loops of a nest run in parallel, and how their iterations are counted.
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -25,6 +26,10 @@ type loop struct {
 	closures  []closure
 	accesses  []*access
 	captures  []*capture
+	// inOrder says why the serial loop must always run, if it must.
+	inOrder string
+	// boundReads are the numbers that are read by the functions which its bounds call.
+	boundReads []boundRead
 }
 
 // level is a loop whose iterations are shared among work-items.
@@ -103,6 +108,14 @@ func (l *loop) measure() bool {
 	return isSound
 }
 
+// isIndependent reports whether the user has said that of every level.
+func (l *loop) isIndependent() bool {
+	return !slices.ContainsFunc(l.levels, func(v *level) bool {
+		d := cmp.Or(l.mark(v.stmt, parallelLoop), l.mark(v.stmt, innerLoop))
+		return d != nil && d.find("independent") == nil
+	})
+}
+
 func innerLoops(body *ast.BlockStmt) (loops []ast.Stmt) {
 	for _, s := range body.List {
 		if isLoop(unlabelled(s)) {
@@ -137,6 +150,9 @@ func (l *loop) join(v *level) bool {
 		return false
 	}
 	header := v.header()
+	if slices.ContainsFunc(header, func(e ast.Expr) bool { return l.effectIn(e, nil) != "" }) {
+		return false
+	}
 	if v.isRagged = slices.ContainsFunc(header, func(e ast.Expr) bool { return mentions(l.info, e, isInner) }); !v.isRagged {
 		return true
 	}
@@ -203,7 +219,7 @@ func (l *loop) readLevel(s ast.Stmt) (*level, *Problem) {
 		return v, &Problem{Pos: counted.Post.Pos(), Message: "a parallel loop must add a fixed step to " + v.counter.Name(), Remedy: remedy}
 	}
 	for _, a := range l.accessesIn(l.info, v.body) {
-		if a.root == v.counter && a.changes() {
+		if a.root == v.counter && a.kind != reads && (a.callee == nil || l.mayAssign(a.callee)) {
 			return v, &Problem{Pos: a.expr.Pos(), Message: v.counter.Name() + " is changed in the loop, and so carried from one iteration to the next",
 				Remedy: "put the whole step in the loop's header, or change a copy"}
 		}

@@ -5,21 +5,28 @@ package directive
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
 	"go/token"
+	"go/types"
 	"hash/fnv"
 	"maps"
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/kiln/kiln/internal/directive/load"
 )
 
 // output is the new contents of files.
 type output struct {
 	*builder
-	tails   map[string]string // what is added, by the file's name
-	aliases map[string]bool   // the variables that each package has reached through the linker
+	edits map[string]*edits // by the file's name
+}
+
+// edits are the changes to one file.
+type edits struct {
+	file       *ast.File
+	imports    string
+	first      []string // declarations before its own
+	insertions []insertion
+	last       string // declarations after its own
 }
 
 // digest makes a part of an identifier from any text.
@@ -31,99 +38,96 @@ func digest(text string) string {
 
 func (b *builder) nameAt(pos token.Pos) string { return b.Fset.File(pos).Name() }
 
-func isTest(name string) bool { return strings.HasSuffix(name, "_test.go") }
+func (b *builder) isInTest(pos token.Pos) bool { return strings.HasSuffix(b.nameAt(pos), "_test.go") }
 
 func (b *builder) rewritten() map[string][]byte {
-	o := &output{builder: b, tails: map[string]string{}, aliases: map[string]bool{}}
-	files := map[string][]byte{}
-	for _, inTests := range []bool{false, true} { // tests may use what the other files declare
-		for _, name := range slices.Sorted(maps.Keys(b.hosts)) {
-			if isTest(name) == inTests {
-				files[name] = []byte(o.rewrite(b.hosts[name]))
-			}
+	o := &output{b, map[string]*edits{}}
+	for _, h := range b.hosts {
+		imports := fmt.Sprintf("_kiln %q; _ %q; ", kilnPath+"/acc/outlined", kilnPath+"/gpu")
+		o.edits[b.nameAt(h.file.Pos())] = &edits{file: h.file, imports: imports, insertions: h.insertions, last: "var _ _kiln.Value\n"}
+	}
+	for _, file := range slices.Sorted(maps.Keys(b.hosts)) {
+		for _, name := range slices.Sorted(maps.Keys(b.hosts[file].loops)) {
+			o.edits[file].last += o.declare(b.hosts[file], name)
 		}
 	}
-	for name, tail := range o.tails {
-		if files[name] == nil {
-			files[name], _ = b.Read(name) // it has been read before
-		}
-		files[name] = append(files[name], "\n\n"+tail...)
+	files := map[string][]byte{}
+	for name, e := range o.edits {
+		files[name] = []byte(o.apply(e))
 	}
 	return files
 }
 
-func (o *output) add(pos token.Pos, format string, args ...any) {
-	o.tails[o.nameAt(pos)] += fmt.Sprintf(format+"\n", args...)
-}
-
-func (o *output) rewrite(h *hostFile) string {
-	o.add(h.file.Pos(), "var _ _kilnUnsafe.Pointer")
-	for _, name := range slices.Sorted(maps.Keys(h.loops)) {
-		o.declare(h, name)
+func (o *output) apply(e *edits) string {
+	all, afterImports := slices.Clone(e.insertions), e.file.Name.End()
+	for _, decl := range e.file.Decls {
+		if group, ok := decl.(*ast.GenDecl); ok && group.Tok == token.IMPORT {
+			afterImports = group.End()
+		}
 	}
-	imports := fmt.Sprintf("; import (_kiln %q; _ %q; _kilnUnsafe %q)", kilnPath+"/acc/outlined", kilnPath+"/gpu", "unsafe")
+	if e.first != nil {
+		e.imports += fmt.Sprintf("_kilnVariables %q", kilnPath+"/acc/outlined/variables")
+		all = append(all, insertion{pos: afterImports, order: 1, text: "; " + strings.Join(e.first, "; ")})
+	}
+	imports := "; import (" + e.imports + ")"
 	// The compiler and go vet would otherwise name the temporary file.
-	if at := h.Fset.Position(h.file.Name.End()); at.Column > 0 && !strings.ContainsAny(at.Filename, "*\n") {
+	if at := o.Fset.Position(e.file.Name.End()); at.Column > 0 && !strings.ContainsAny(at.Filename, "*\n") {
 		imports += fmt.Sprintf("/*line %s:%d:%d*/", at.Filename, at.Line, at.Column)
 	}
-	all := append(slices.Clone(h.insertions), insertion{pos: h.file.Name.End(), text: imports})
+	all = append(all, insertion{pos: e.file.Name.End(), text: imports})
 	slices.SortFunc(all, func(a, b insertion) int { return cmp.Or(cmp.Compare(a.pos, b.pos), cmp.Compare(a.order, b.order)) })
 	var text strings.Builder
-	at := h.file.FileStart
+	at := e.file.FileStart
 	for _, next := range all {
-		text.WriteString(h.Between(at, next.pos) + next.text)
-		at = next.pos
+		if next.pos >= at {
+			text.WriteString(o.Between(at, next.pos) + next.text)
+			at = max(next.pos, next.end)
+		}
 	}
-	return text.String() + h.Between(at, h.file.FileEnd)
+	return text.String() + o.Between(at, e.file.FileEnd) + "\n\n" + e.last
 }
 
-// declare writes a loop's variable, and the types that it needs.
-func (o *output) declare(h *hostFile, name string) {
+// declare spells a loop's variable, and the types that it needs.
+func (o *output) declare(h *hostFile, name string) (text string) {
 	l, entries := h.loops[name], ""
 	for _, key := range slices.Sorted(maps.Keys(l.kernels)) {
-		k := l.kernels[key]
-		var globals []string
-		for i, g := range k.globals {
-			globals = append(globals, o.reach(h, g, fmt.Sprint(k.prefix, "_var", i)))
+		k, globals := l.kernels[key], ""
+		for _, c := range k.globals {
+			globals += o.reach(h, c) + ", "
 		}
-		o.add(h.file.Pos(), "%s", k.mirrors)
-		entries += fmt.Sprintf("{Instance: %q, Source: %q, Files: %#v, Fields: (*%s)(nil), Globals: func() []_kiln.Value { return []_kiln.Value{%s} }},\n",
-			key, k.Source, k.Files, k.prefix, strings.Join(globals, ", "))
+		text += k.mirrors
+		entries += fmt.Sprintf("{Instance: %q, Source: %q, Files: %#v, Fields: (*%s)(nil),\n", key, k.Source, k.Files, k.prefix)
+		entries += "Globals: func() []_kiln.Value { return []_kiln.Value{" + globals + "} }},\n"
 	}
-	o.add(h.file.Pos(), "var %s = _kiln.Loop{IsTiled: %t, Counters: %#v, Kernels: []_kiln.Kernel{\n%s}}", name, l.isTiled, l.counters, entries)
+	return text + fmt.Sprintf("var %s = _kiln.Loop{IsTiled: %t, IsIndependent: %t, Serial: %q, Counters: %#v,\n",
+		name, l.isTiled(), l.isIndependent(), l.inOrder, l.counters()) + "Kernels: []_kiln.Kernel{\n" + entries + "}}\n"
 }
 
-// reach spells a package variable's value or address. It may declare a variable with the spare name.
-func (o *output) reach(h *hostFile, g global, spare string) string {
-	v, k, follow := g.variable, o.PackageOf(g.variable), "*"
-	if g.role == byPointer {
-		follow = ""
+// reach spells the argument for a package variable.
+func (o *output) reach(h *hostFile, c *capture) string {
+	v, address := c.variable, "&"+c.variable.Name()
+	if k := o.PackageOf(v); k.Standard { // and empty
+		address = "&struct{}{}"
+	} else if k.Path() != h.pkg.Path() || o.isInTest(v.Pos()) && !o.isInTest(h.file.Pos()) {
+		address = fmt.Sprintf("_kiln.Global(%q)", o.publish(v))
 	}
-	switch {
-	case k.Standard: // and empty
-		return follow + "&" + g.mirror + "{}"
-	case k.Path() != h.pkg.Path():
-		// Of two variables with one symbol, the linker keeps the larger. That needs no export and no import.
-		symbol := symbolPrefix(k) + "." + v.Name()
-		alias := "_kiln" + digest(symbol)
-		if !o.aliases[h.pkg.Path()+alias] {
-			o.aliases[h.pkg.Path()+alias] = true
-			o.add(h.file.Pos(), "//go:linkname %s %s\nvar %[1]s byte", alias, symbol)
-		}
-		return fmt.Sprintf("%s(*%s)(_kilnUnsafe.Pointer(&%s))", follow, g.mirror, alias)
-	case isTest(o.nameAt(v.Pos())) && !isTest(o.nameAt(h.file.Pos())): // the file is also compiled without the tests
-		o.add(h.file.Pos(), "var %s func() interface{}", spare)
-		o.add(v.Pos(), "func init() { %s = func() interface{} { return %s&%s } }", spare, follow, v.Name())
-		return spare + "()"
+	if c.role == byPointer {
+		return address
 	}
-	return follow + "&" + v.Name()
+	return "_kiln.Shared{Variable: " + address + "}"
 }
 
-// symbolPrefix is how the linker spells a package.
-func symbolPrefix(k *load.Package) string {
-	if k.Name == "main" && k.ImportPath == k.Path() {
-		return "main"
+// publish makes a variable's package give out its address, under the name that it returns. That is the package's first
+// declaration, so it is made as soon as the variable is initialised.
+func (o *output) publish(v *types.Var) (name string) {
+	files := o.PackageOf(v).Syntax
+	file := files[slices.IndexFunc(files, func(f *ast.File) bool { return o.isInTest(f.Pos()) == o.isInTest(v.Pos()) })]
+	if o.edits[o.nameAt(file.Pos())] == nil {
+		o.edits[o.nameAt(file.Pos())] = &edits{file: file}
 	}
-	folder, name := path.Split(k.Path())
-	return folder + strings.ReplaceAll(name, ".", "%2e")
+	e, name := o.edits[o.nameAt(file.Pos())], v.Pkg().Path()+"."+v.Name()
+	if text := fmt.Sprintf("var _ = _kilnVariables.Add(%q, &%s)", name, v.Name()); !slices.Contains(e.first, text) {
+		e.first = append(e.first, text)
+	}
+	return name
 }

@@ -10,15 +10,17 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/kiln/kiln/internal/directive/depend"
 )
 
 // reductionFor returns the operator that a place's accesses all fit, or "".
-func (l *loop) reductionFor(all []*access) string {
-	if !slices.ContainsFunc(all, func(a *access) bool { return a.kind != writes || isBasic(l.info.TypeOf(a.expr), types.IsBoolean) }) {
+func reductionFor(all []*access) string {
+	if !slices.ContainsFunc(all, func(a *access) bool { return a.kind != writes || isBasic(a.info.TypeOf(a.expr), types.IsBoolean) }) {
 		return ""
 	}
 	for operator := range strings.FieldsSeq(operators) {
-		if takes(operator, l.info.TypeOf(all[0].expr)) && !slices.ContainsFunc(all, func(a *access) bool { return !l.fits(operator, a, false) }) {
+		if takes(operator, all[0].info.TypeOf(all[0].expr)) && !slices.ContainsFunc(all, func(a *access) bool { return !fits(operator, a) }) {
 			return operator
 		}
 	}
@@ -37,42 +39,42 @@ func takes(operator string, t types.Type) bool {
 	return allParts(t, func(part types.Type) bool { return isBasic(part, kinds[operator]) })
 }
 
-func (l *loop) checkReduction(c *capture, it *item, all []*access) {
-	if !takes(c.operator, c.variable.Type()) {
-		l.report(it.pos, "reduce numbers or bools, or an array, slice or struct of them", "%s cannot reduce %s, whose type is %s", c.operator, it.text,
-			types.TypeString(c.variable.Type(), (*types.Package).Name))
-		return
-	}
-	for _, a := range all {
-		if l.fits(c.operator, a, true) {
+// checkReductions refuses those that the loop, or what it calls, does not combine by their operators alone.
+func (l *loop) checkReductions(found *depend.Analysis) {
+	for _, c := range l.captures {
+		name, all := c.variable.Name(), l.accessesOf(c.variable)
+		if c.role != reduced || !slices.Contains(found.Misused, name) {
 			continue
 		}
-		if other := l.reductionFor(all); other != "" {
-			l.report(a.expr.Pos(), fmt.Sprintf("write reduction(%s:%s)", other, it.text), "%s is reduced with %s, but this is not how the loop combines it", it.text, c.operator)
-		} else {
-			how := "with " + c.operator
-			if among("min max", c.operator) {
-				how = fmt.Sprintf("as in %s = %s(%[1]s, x)", l.text(a.expr), c.operator)
-			}
-			l.report(a.expr.Pos(), "only combine values into it "+how+", and use it after the loop; a running total needs seq",
-				"%s is a reduction, so its value is not known until the loop ends", it.text)
+		first := slices.IndexFunc(all, func(a *access) bool { return a.isNumber() && !fits(c.operator, a) })
+		if first < 0 {
+			first = slices.IndexFunc(all, l.mayWriteThrough)
 		}
-		return
+		a, how := all[max(first, 0)], "with "+c.operator
+		if other := reductionFor(all); other != "" && other != c.operator {
+			l.report(a.expr.Pos(), fmt.Sprintf("write reduction(%s:%s)", other, name),
+				"%s is reduced with %s, but this is not how the loop combines it", name, c.operator)
+			continue
+		} else if among("min max", c.operator) {
+			how = fmt.Sprintf("as in x = %s(x, y)", c.operator)
+		}
+		l.report(a.expr.Pos(), "only combine values into it "+how+", in its own type, and use it after the loop; "+
+			"give each operator a variable of its own; a running total needs seq",
+			"%s is reduced with %s, but the loop reads it or changes it in another way", name, c.operator)
 	}
 }
 
-// fits reports whether an access only combines a value into its place with an operator. If isTrusted, it is believed
-// of calls too.
-func (l *loop) fits(operator string, a *access, isTrusted bool) bool {
-	isNumber := isBasic(l.info.TypeOf(a.expr), types.IsNumeric|types.IsBoolean)
-	if a.kind == lends || !isNumber && (a.kind == reads || isAggregate(l.info.TypeOf(a.expr))) {
-		return isTrusted
+// fits reports whether an access looks as if it only combines a value into its place with an operator. That serves for
+// guesses and remedies: package depend decides.
+func fits(operator string, a *access) bool {
+	if a.kind == lends || !a.isNumber() {
+		return false
 	}
 	switch s := a.statement().(type) {
 	case *ast.IncDecStmt:
 		return a.changes() && operator == "+"
 	case *ast.IfStmt:
-		return l.keepsExtreme(operator, s, a.expr)
+		return a.keepsExtreme(operator, s)
 	case *ast.AssignStmt:
 		i := slices.IndexFunc(s.Lhs, func(e ast.Expr) bool { return sameExpr(e, a.expr) })
 		if i < 0 || len(s.Lhs) != len(s.Rhs) || a.kind == reads && !holds(s.Rhs[i], a.expr.Pos()) {
@@ -81,11 +83,11 @@ func (l *loop) fits(operator string, a *access, isTrusted bool) bool {
 		if u, _ := updateOf(s); s.Tok != token.ASSIGN {
 			return a.changes() && joins(operator, u.operator, true)
 		}
-		if value := l.info.Types[s.Rhs[i]].Value; value != nil && value.Kind() == constant.Bool {
+		if value := a.info.Types[s.Rhs[i]].Value; value != nil && value.Kind() == constant.Bool {
 			return operator == map[bool]string{true: "||", false: "&&"}[constant.BoolVal(value)]
 		}
-		return l.combines(operator, s.Rhs[i], a.expr, isTrusted) || slices.ContainsFunc(a.stack, func(n ast.Node) bool {
-			return is[*ast.IfStmt](n) && among("min max", operator) && l.keepsExtreme(operator, n.(*ast.IfStmt), a.expr)
+		return a.combines(operator, s.Rhs[i]) || slices.ContainsFunc(a.stack, func(n ast.Node) bool {
+			return is[*ast.IfStmt](n) && among("min max", operator) && a.keepsExtreme(operator, n.(*ast.IfStmt))
 		})
 	}
 	return false
@@ -106,7 +108,8 @@ func contains(n ast.Node, target ast.Expr) bool {
 }
 
 // combines reports whether e is target, joined with other values by an operator.
-func (l *loop) combines(operator string, e, target ast.Expr, isTrusted bool) bool {
+func (a *access) combines(operator string, e ast.Expr) bool {
+	target := a.expr
 	var operands []ast.Expr
 	switch e := ast.Unparen(e).(type) {
 	case *ast.BinaryExpr:
@@ -115,17 +118,17 @@ func (l *loop) combines(operator string, e, target ast.Expr, isTrusted bool) boo
 		}
 	case *ast.CallExpr:
 		name := strings.ToLower(types.ExprString(e.Fun))
-		isExtreme := builtinOf(l.info, e) != "" || among("math.min math.max", name)
-		if isConversion(l.info, e) || strings.TrimPrefix(name, "math.") == operator || isTrusted && !isExtreme {
+		if isConversion(a.info, e) || strings.TrimPrefix(name, "math.") == operator {
 			operands = e.Args
 		}
 	}
 	operands = slices.DeleteFunc(slices.Clone(operands), func(e ast.Expr) bool { return !contains(e, target) })
-	return sameExpr(e, target) || len(operands) == 1 && l.combines(operator, operands[0], target, isTrusted)
+	return sameExpr(e, target) || len(operands) == 1 && a.combines(operator, operands[0])
 }
 
 // keepsExtreme reports whether s is "if x > target { target = x }", for max, or the like for min, && and ||.
-func (l *loop) keepsExtreme(operator string, s *ast.IfStmt, target ast.Expr) bool {
+func (a *access) keepsExtreme(operator string, s *ast.IfStmt) bool {
+	target := a.expr
 	if len(s.Body.List) != 1 || !is[*ast.AssignStmt](s.Body.List[0]) || s.Else != nil {
 		return false
 	}
@@ -136,16 +139,16 @@ func (l *loop) keepsExtreme(operator string, s *ast.IfStmt, target ast.Expr) boo
 	for n := range ast.Preorder(s.Cond) {
 		if e, ok := n.(*ast.BinaryExpr); ok && e.Op != token.NEQ && reversed[e.Op] != 0 && contains(e, target) {
 			isBelow := (e.Op == token.LSS || e.Op == token.LEQ) == contains(e.X, target)
-			return operator == map[bool]string{true: "max", false: "min"}[isBelow] && l.isCompared(assign.Rhs[0], e)
+			return operator == map[bool]string{true: "max", false: "min"}[isBelow] && a.isCompared(assign.Rhs[0], e)
 		}
 	}
 	return among("&& ||", operator)
 }
 
 // isCompared reports whether a value, conversions aside, is on one side of a comparison.
-func (l *loop) isCompared(value ast.Expr, comparison *ast.BinaryExpr) bool {
-	if call, ok := ast.Unparen(value).(*ast.CallExpr); ok && isConversion(l.info, call) {
-		return l.isCompared(call.Args[0], comparison)
+func (a *access) isCompared(value ast.Expr, comparison *ast.BinaryExpr) bool {
+	if call, ok := ast.Unparen(value).(*ast.CallExpr); ok && isConversion(a.info, call) {
+		return a.isCompared(call.Args[0], comparison)
 	}
 	return contains(comparison, ast.Unparen(value))
 }

@@ -68,6 +68,12 @@ func allParts(t types.Type, test func(types.Type) bool) bool {
 	return test(t)
 }
 
+func holdsArray(t types.Type) bool {
+	fields, ok := t.Underlying().(*types.Struct)
+	return is[*types.Array](t.Underlying()) ||
+		ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool { return holdsArray(f.Type()) })
+}
+
 // holdsPointers takes a type parameter to hold none.
 func holdsPointers(t types.Type) bool {
 	return !allParts(t, func(part types.Type) bool {

@@ -8,6 +8,8 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/kiln/kiln/internal/directive/load"
 )
 
@@ -32,6 +34,8 @@ type capture struct {
 	pos      token.Pos // of its first mention
 	// isResliced says that the copies of a private slice need its capacity.
 	isResliced bool
+	// isAliased says that the loop could also reach it through a pointer or a slice.
+	isAliased bool
 }
 
 // closure is a function variable that is set once, outside the loop.
@@ -83,7 +87,7 @@ func (l *loop) assignRoles() bool {
 	}
 	l.checkBounds()
 	l.checkInnerLoops()
-	return len(l.problems) == before
+	return !slices.ContainsFunc(l.problems[before:], func(p Problem) bool { return !p.IsWarning })
 }
 
 // collect gathers the accesses in a part, and in the closures that it names. A closure comes after those that it calls.
@@ -166,7 +170,9 @@ func (l *loop) addOuterCounter(v *types.Var, s ast.Stmt) {
 	if v == nil || l.isInner(v) || l.captureOf(v) != nil {
 		return
 	}
-	if c, _ := l.clauseFor(v); c == nil && l.isLiveAfter(v) {
+	if c, it := l.clauseFor(v); c != nil {
+		l.checkLastValue(v, it)
+	} else if l.isLiveAfter(v) {
 		l.report(s.Pos(), "declare it in the loop, with :=", "%s is used after the loop, where a parallel loop gives it no last value", v.Name())
 	}
 	l.captures = append(l.captures, &capture{variable: v, role: private, pos: s.Pos()})
@@ -190,6 +196,9 @@ func (l *loop) assignRole(c *capture) {
 			c.spelling = types.ExprString(part.X)
 		}
 		l.assignListedRole(c, listed, it)
+		if listed.name != "reduction" && c.role > byPointer {
+			l.checkPrivate(c, it)
+		}
 	default:
 		if isAggregate(v.Type()) || slices.ContainsFunc(all, func(a *access) bool { return a.isWhole && (a.kind != reads || a.isAtomic) }) {
 			c.role = byPointer
@@ -200,13 +209,18 @@ func (l *loop) assignRole(c *capture) {
 			}
 			return
 		}
-		if l.isTemporary(v, all) {
+		isUpdated := isBasic(v.Type(), types.IsNumeric|types.IsBoolean) && slices.ContainsFunc(all, assignsWhole)
+		switch {
+		case l.isTemporary(v, all):
 			c.role = private
-		} else {
+		case isUpdated && !l.mayBeAliased(v) && !isFlag(all[0], all) && reductionFor(all) != "":
+			c.role, c.operator = reduced, reductionFor(all)
+		default:
 			l.checkShared(all)
 			l.checkNeighbours(all)
 		}
 	}
+	c.isAliased = l.mayBeAliased(v) || c.role == reduced && holdsPointers(v.Type())
 }
 
 // mayBeAliased reports whether a number could be changed through a pointer while the loop runs.
@@ -231,8 +245,9 @@ func (l *loop) assignListedRole(c *capture, listed *clause, it *item) {
 		c.role, c.operator = reduced, listed.operator
 		if l.isSerial() { // which needs no copies
 			c.role = byPointer
-		} else {
-			l.checkReduction(c, it, all)
+		} else if !takes(c.operator, v.Type()) {
+			l.report(it.pos, "reduce numbers or bools, or an array, slice or struct of them", "%s cannot reduce %s, whose type is %s",
+				c.operator, it.text, types.TypeString(v.Type(), (*types.Package).Name))
 		}
 	case !isExposed:
 		c.role = private
@@ -261,16 +276,21 @@ func (l *loop) mayWriteThrough(a *access) bool {
 	if t := l.info.TypeOf(a.expr); a.kind != reads || !holdsPointers(t) || isBasic(t, types.IsString) || len(a.stack) == 0 {
 		return a.kind != reads
 	}
-	switch parent := a.stack[len(a.stack)-1].(type) {
+	var passed ast.Node = a.expr
+	outer := a.stack
+	for len(outer) > 1 && is[*ast.SliceExpr](outer[len(outer)-1]) {
+		passed, outer = outer[len(outer)-1], outer[:len(outer)-1]
+	}
+	switch parent := outer[len(outer)-1].(type) {
 	case *ast.CallExpr:
-		if a.callee != nil && is[*types.Pointer](a.parameter.Type()) {
-			return l.changeThrough(a.callee, a.parameter) != nil
+		if callee := typeutil.StaticCallee(l.info, parent); callee != nil {
+			return l.mayAssign(callee)
 		}
-		return !among("len cap", builtinOf(l.info, parent))
+		return !among("len cap", builtinOf(l.info, parent)) && (builtinOf(l.info, parent) != "copy" || parent.Args[0] == passed)
 	case *ast.RangeStmt:
 		return false
 	case *ast.SelectorExpr:
-		return a.callee == nil || l.changeThrough(a.callee, a.parameter) != nil
+		return a.callee == nil || l.mayAssign(a.callee)
 	}
 	return is[*types.Slice](core(l.info.TypeOf(a.expr)))
 }
@@ -302,7 +322,17 @@ func (l *loop) isLiveAfter(v *types.Var) bool {
 	}) {
 		return true
 	}
-	f := &flow{info: l.info, variable: v}
+	return l.isReadAfter(v)
+}
+
+// isReadAfter is isLiveAfter for only the statements that follow. A loop with its own copy does not read it.
+func (l *loop) isReadAfter(v *types.Var) bool {
+	f := &flow{info: l.info, variable: v, hasCopy: func(s ast.Stmt) bool {
+		d := l.mark(s, parallelLoop)
+		return d != nil && slices.ContainsFunc(d.clauses, func(c *clause) bool {
+			return among("private firstprivate", c.name) && slices.ContainsFunc(c.items, func(it *item) bool { return d.variable(it) == v })
+		})
+	}}
 	for _, outer := range l.path {
 		if list, ok := statementsOf(outer); ok {
 			f.list(slices.DeleteFunc(slices.Clone(list), func(s ast.Stmt) bool { return s.Pos() < l.whole.End() }), false)
@@ -315,25 +345,6 @@ func (l *loop) isLiveAfter(v *types.Var) bool {
 		}
 	}
 	return f.exposed
-}
-
-// checkBounds refuses a loop that changes what it was counted from.
-func (l *loop) checkBounds() {
-	for _, v := range l.levels {
-		for _, e := range v.header() {
-			if v.isRagged || v == l.levels[0] && (e == v.first || e == v.over) {
-				continue
-			}
-			for _, bound := range l.accessesIn(l.info, e) {
-				if i := slices.IndexFunc(l.accesses, func(a *access) bool {
-					return a.changes() && len(a.indices) == 0 && a.overlaps(bound)
-				}); i >= 0 && bound.root != v.counter {
-					l.report(l.accesses[i].expr.Pos(), "all iterations run at once, so their number must be known before: change a copy",
-						"%s bounds the loop, and is changed in it", l.text(bound.expr))
-				}
-			}
-		}
-	}
 }
 
 // checkInnerLoops refuses a variable that is stepped across an inner loop whose iterations are said to be independent.
@@ -357,7 +368,7 @@ func (l *loop) checkInnerLoops() {
 				continue
 			}
 			all := slices.DeleteFunc(slices.Clone(inside), func(other *access) bool { return other.root != a.root })
-			if l.reductionFor(all) == "" {
+			if reductionFor(all) == "" {
 				l.report(a.expr.Pos(), l.rewrite(a, all, s)+"; or make that loop serial, with //acc:loop seq",
 					"%s is carried from one iteration of the inner loop to the next", a.root.Name())
 			}

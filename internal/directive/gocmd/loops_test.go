@@ -11,27 +11,31 @@ import (
 )
 
 func TestLoopsPrintWhatTheSerialProgramPrints(t *testing.T) {
-	const loops = "./testdata/loops"
-	want, program := gotest.Serial(t, loops), gotest.Build(t, loops)
-	for _, device := range []string{"cpu", "opencl", "cuda"} {
-		t.Run(device, func(t *testing.T) {
-			if testing.Short() && device == "opencl" {
-				t.Skip("a vendor's compiler may take a second for each of the loops")
+	for _, folder := range []string{"./testdata/loops", "./testdata/dependences"} {
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			want := gotest.Serial(t, folder)
+			program, messages := gotest.TryBuild(t, folder)
+			if program == "" || strings.Count(messages, "warning: ") != strings.Count(messages, "the loop runs in order") {
+				t.Fatal(messages)
 			}
-			log := gotest.Compare(t, program, want, device)
-			for _, place := range launches(t) {
-				if !strings.Contains(log, "acc: loop "+place+" on ") {
-					t.Errorf("the loop at %s was never launched", place)
+			t.Run("cpu", func(t *testing.T) { checkWays(t, folder, gotest.Compare(t, program, want, "cpu")) })
+			t.Run("no races", func(t *testing.T) { gotest.Compare(t, program, want, "cpu", "KILN_CHECKS=all") })
+			t.Run("interp", func(t *testing.T) { gotest.Compare(t, program, want, "interp") })
+			t.Run("cuda", func(t *testing.T) { gotest.Compare(t, program, want, "cuda") })
+			t.Run("opencl", func(t *testing.T) {
+				if testing.Short() {
+					t.Skip("a vendor's compiler may take a second for each of the loops")
 				}
-			}
+				t.Setenv("FEW_LOOPS", "1")
+				gotest.Compare(t, program, gotest.Serial(t, folder), "opencl")
+			})
 		})
 	}
-	t.Run("no races", func(t *testing.T) { gotest.Compare(t, program, want, "cpu", "KILN_CHECKS=all") })
 }
 
-// launches lists the parallel loops of the test's program that have iterations.
-func launches(t *testing.T) (places []string) {
-	names, err := filepath.Glob("testdata/loops/*.go")
+// checkWays compares how each loop of a program has run with the remark on its directive.
+func checkWays(t *testing.T, folder, log string) {
+	names, err := filepath.Glob(folder + "/*.go")
 	if err != nil || len(names) == 0 {
 		t.Fatal(names, err)
 	}
@@ -41,10 +45,18 @@ func launches(t *testing.T) (places []string) {
 			t.Fatal(err)
 		}
 		for i, line := range strings.Split(string(text), "\n") {
-			if strings.Contains(line, "//acc:parallel loop") && !strings.Contains(line, "// empty") {
-				places = append(places, fmt.Sprintf("%s:%d", filepath.Base(name), i+1))
+			_, clauses, isLoop := strings.Cut(line, "//acc:parallel loop")
+			_, remark, _ := strings.Cut(clauses, "// ")
+			place := fmt.Sprintf("loop %s:%d", filepath.Base(name), i+1)
+			for way, entry := range map[string]string{"in order": place + " runs in order", "watched": "watch " + place + " on "} {
+				if _, rest, has := strings.Cut(log, "acc: "+entry); isLoop && has != strings.Contains(remark, way) {
+					t.Errorf("%s: %s is %t%.150s", place, way, has, rest)
+				}
+			}
+			isParallel := remark != "empty" && !strings.HasSuffix(remark, "in order")
+			if isLoop && isParallel && !strings.Contains(log, "acc: "+place+" on ") {
+				t.Errorf("%s was never launched", place)
 			}
 		}
 	}
-	return places
 }

@@ -53,6 +53,10 @@ type frame struct {
 	heads    []*ir.Block // by the index of the original
 	joins    map[*ssa.Phi]*join
 	returns  []exit
+
+	// These are of the instruction that is being lowered, in a loop that has changes.
+	instruction ssa.Instruction
+	site        string
 }
 
 // exit is a block that is left open where a function returns.
@@ -182,8 +186,9 @@ func (f *frame) block(b *ssa.BasicBlock) {
 	if f.moveTo(firstPos(b)); f.isHeader[b.Index] {
 		f.Block.Pos = f.At
 	}
-	for _, instruction := range b.Instrs {
+	for i, instruction := range b.Instrs {
 		f.moveTo(posOf(instruction))
+		f.enter(b, i)
 		switch in := instruction.(type) {
 		case *ssa.Phi:
 			f.phi(in)

@@ -165,7 +165,16 @@ func (l *lowerer) readAddress(p *value, t types.Type) *value {
 
 func accessOf(mem ir.Mem) *ir.Access { return &ir.Access{Align: int64(mem.Bytes())} }
 
-func (l *lowerer) loadAs(mem ir.Mem, p *value) *ir.Value { return l.emitLoad(mem, p, accessOf(mem)) }
+func (l *lowerer) loadAs(mem ir.Mem, p *value) *ir.Value {
+	switch change := l.change(p, false); change {
+	case "":
+		return l.emitLoad(mem, p, accessOf(mem))
+	case Watch:
+		return l.watch(mem, p, l.emitLoad(mem, p, accessOf(mem)), false)
+	default:
+		return l.identity(change, numberOf(l.accessed()))
+	}
+}
 
 func (l *lowerer) emitLoad(mem ir.Mem, p *value, access *ir.Access) *ir.Value {
 	x := l.Load(mem, 1, p.x, access, 0)[0]
@@ -190,7 +199,9 @@ func (l *lowerer) markSteadyLoads() {
 }
 
 func (l *lowerer) storeAs(mem ir.Mem, p *value, x *ir.Value) {
-	if mem != ir.MemPtr {
+	if l.changeStore(mem, p, x) {
+		return
+	} else if mem != ir.MemPtr {
 		l.noteWrite(p)
 	}
 	l.log.note(l.Store(mem, p.x, []*ir.Value{x}, accessOf(mem), 0), p)

@@ -25,6 +25,10 @@ type Outlined struct {
 	// field of the same name, which holds either its value or its address.
 	Source string
 	Files  map[string]string // the user's text, by the names in Source's line comments
+
+	Changes Changes
+	// Entry is the function that calls Run, once ParseOutlined has built it.
+	Entry *ssa.Function
 }
 
 // OutlinedCall is such a kernel with its arguments, in the form that a queue takes.
@@ -38,23 +42,38 @@ type OutlinedCall struct {
 // Run is never called.
 func (OutlinedCall) Run(work.Item) { panic("kiln: only a queue can run an outlined loop") }
 
+// ParseOutlined gives a loop its Entry, unless it has errors.
+func ParseOutlined(o Outlined) (Outlined, source.Diagnostics) {
+	_, diagnostics := o.compile(func(c *compiler) *Kernel {
+		o.Entry = c.outlined.Entry
+		return nil
+	})
+	return o, diagnostics
+}
+
 // CompileOutlined is Compile for an outlined loop. real is a struct with the fields of _kernel.
 func CompileOutlined(o Outlined, real reflect.Type) (*Kernel, source.Diagnostics) {
-	return NewSource(nil).compile(o.Name, func(c *compiler) *Kernel { return c.lowerOutlined(o, real) })
+	return o.compile(func(c *compiler) *Kernel { return c.lower(c.outlined.Entry, o.Name, real) })
 }
 
 // CheckOutlined is Check for an outlined loop.
 func CheckOutlined(o Outlined) source.Diagnostics {
-	_, diagnostics := NewSource(nil).compile(o.Name, func(c *compiler) *Kernel { return c.checkLimits(c.lowerOutlined(o, nil)) })
+	_, diagnostics := o.compile(func(c *compiler) *Kernel { return c.checkLimits(c.lower(c.outlined.Entry, o.Name, nil)) })
 	return diagnostics
 }
 
-func (c *compiler) lowerOutlined(o Outlined, real reflect.Type) *Kernel {
-	c.outlined = &outlined{Outlined: o, texts: map[string]*userText{}}
-	p := c.newProgram()
-	file := p.parse(&source.File{Name: "outlined loop", Text: o.Source})
-	p.pickFrom(typeName{importPath: "outlined", packageName: file.Name.Name, name: "_kernel"}, []*ast.File{file})
-	return c.lower(c.check(p).entry(), o.Name, real)
+func (o Outlined) compile(stages func(*compiler) *Kernel) (*Kernel, source.Diagnostics) {
+	return NewSource(nil).compile(o.Name, func(c *compiler) *Kernel {
+		c.outlined = &outlined{Outlined: o, texts: map[string]*userText{}}
+		if o.Entry == nil {
+			p := c.newProgram()
+			file := p.parse(&source.File{Name: "outlined loop", Text: o.Source})
+			p.pickFrom(typeName{importPath: "outlined", packageName: file.Name.Name, name: "_kernel"}, []*ast.File{file})
+			c.outlined.Entry = c.check(p).entry()
+		}
+		c.fset = c.outlined.Entry.Prog.Fset
+		return stages(c)
+	})
 }
 
 type outlined struct {

@@ -80,38 +80,40 @@ func neighbours(a []int, g [][]int) {
 
 type stats struct{ sum, n int }
 
-func (s *stats) add(v int) { s.sum += v }
+func (s *stats) add(v int) { s.sum = s.sum*3 + v }
 
 func gathered(a []int, s *stats) (sum, most, where int) {
 	previous := 0
 	//acc:parallel loop
 	for i, v := range a {
-		sum += v // want `sum is carried.*add reduction\(\+:sum\)`
-		if v > most {
-			most = v // want `most is carried.*add reduction\(max:most\)`
-		}
-		if v == 0 {
-			where = i // want `where is left with the value of whichever iteration runs last`
-		}
-		a[i] = v - previous
-		previous = v // want `previous is carried.*declare it inside the loop`
-		s.n++        // want `s.n is carried.*//acc:atomic`
-	}
-	//acc:parallel loop reduction(+:sum) reduction(min:most) reduction(&&:where) // want `&& cannot reduce where`
-	for i, v := range a {
 		sum += v
-		a[i] = sum          // want `sum is a reduction, so its value is not known until the loop ends`
-		most = max(most, v) // want `most is reduced with min.*write reduction\(max:most\)`
+		if v > most {
+			most = v // want `most is carried`
+			s.sum = i
+		}
+		where = i // want `where is used after the loop|where is left with the value of whichever iteration runs last`
+		a[i] = v - previous
+		previous = v    // want `previous is carried.*declare it inside the loop`
+		s.n = s.n/2 + v // want `s.n is carried`
+	}
+	//acc:parallel loop reduction(&&:where) // want `&& cannot reduce where`
+	for _, v := range a {
 		where++
 		s.add(v) // want `s is carried.*add assigns s.sum`
 	}
+	//acc:parallel loop reduction(+:sum) reduction(min:most)
+	for i, v := range a {
+		sum += v
+		a[i] = sum          // want `sum is reduced with \+, but the loop reads it`
+		most = max(most, v) // want `most is reduced with min.*write reduction\(max:most\)`
+	}
 	//acc:parallel loop reduction(+:sum)
 	for _, v := range a {
-		sum = sum*10 + v // want `sum is a reduction`
+		sum = sum*10 + v // want `sum is reduced with \+, but`
 	}
 	//acc:parallel loop reduction(max:most)
 	for i, v := range a {
-		if v > most { // want `most is a reduction.*as in most = max\(most, x\)`
+		if v > most { // want `most is reduced with max.*as in x = max\(x, y\)`
 			most = i
 		}
 	}

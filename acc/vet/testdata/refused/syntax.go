@@ -50,6 +50,9 @@ func syntax(a []int, m map[int]int, n int) {
 		}
 		//acc:atomic
 		a[0], a[1] = i, i // want `atomic needs a statement that works on one`
+	}
+	//acc:parallel loop independent
+	for range a {
 		//acc:atomic
 		small[0]++ // want `no atomic operations on uint8`
 	}

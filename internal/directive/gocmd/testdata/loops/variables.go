@@ -34,7 +34,7 @@ func variables() {
 		}
 		out[i] = v.x*v.y + three[i%3]
 	}
-	//acc:parallel loop firstprivate(weights)
+	//acc:parallel loop firstprivate(weights) independent
 	for i := range out {
 		weights[i%3] += 8
 		out[i] += weights[0] + 2*weights[1]
@@ -148,7 +148,7 @@ func atomics() {
 	bins, sums, tops, marks := make([]uint32, 7), make([]float64, 3), []float32{0, 0}, make([]bool, 97)
 	bits, count, odd := 0, 0, int32(1)
 	var seen atomic.Int64
-	//acc:parallel loop
+	//acc:parallel loop independent
 	for i, v := range a {
 		hit(bins, v)
 		//acc:atomic
@@ -172,7 +172,7 @@ func atomics() {
 	show("atomic", bins, hits, sums, tops, bits, count, odd, marks, seen.Load())
 
 	next, after, tickets := 0, 0, make([]int, len(a))
-	//acc:parallel loop
+	//acc:parallel loop independent
 	for _, v := range a {
 		var slot, later int
 		//acc:atomic read

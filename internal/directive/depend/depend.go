@@ -1,0 +1,97 @@
+// Package depend finds how the iterations of a parallel loop can depend on each other, and so how the loop must run to
+// give the serial result.
+//
+// The loop's kernel is executed symbolically, once (execute.go, compute.go, memory.go), which gives its accesses to
+// shared memory and shows which are updates that commute (update.go). For a launch, their addresses become affine forms
+// (affine.go) in the host's memory (locate.go), and pairs of them are tested (meet.go, solve.go). The outcome is a plan
+// (plan.go), which holds for as long as the numbers that were read for it stay the same.
+package depend
+
+import (
+	"cmp"
+	"go/token"
+	"go/types"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/kiln/kiln/internal/frontend/golang"
+)
+
+// Analysis is what is known of a kernel before any launch. It may be used from many goroutines.
+//
+// The kernel calls _iteration(level, number, count) for each level of the nest. A field with a copy of some variable
+// for each work-item has the tag private:"NAME", and if the copies are combined, also reduction:"OPERATOR".
+type Analysis struct {
+	*executor
+	// Misused has the reductions that the loop does not combine by their operators alone.
+	Misused []string
+
+	shared    []*access
+	pairs     [][2]*access     // that their types do not tell apart; the first is a store
+	updated   map[*term]string // the operators of the loads that only updates use
+	hasStores bool
+	base      *Plan // what every launch needs
+	trusting  func() *Plan
+	fset      *token.FileSet
+	recent    atomic.Pointer[[]*outcome]
+}
+
+// Analyse takes a kernel's entry.
+func Analyse(entry *ssa.Function) *Analysis {
+	x := execute(entry)
+	a := &Analysis{executor: x, fset: entry.Prog.Fset, updated: map[*term]string{}}
+	a.base, a.trusting = &Plan{Serial: x.failure, Changes: golang.Changes{}}, sync.OnceValue(a.trust)
+	if x.failure != "" {
+		return a
+	}
+	all := a.findUpdates(x, x.resolve())
+	for _, own := range all {
+		name := own.owner.Get("private")
+		switch {
+		case name == "":
+			a.shared, a.hasStores = append(a.shared, own), a.hasStores || own.site.IsStore
+		case own.owner.Get("reduction") == "" || own.operator != "":
+		case passesThroughArray(own, all):
+			a.base.Serial = name + " is combined in an array variable, where its operator cannot be checked"
+		case !slices.Contains(a.Misused, name):
+			a.Misused = append(a.Misused, name)
+		}
+	}
+	for i, store := range a.shared {
+		for j, other := range a.shared {
+			if store.site.IsStore && (j >= i || !other.site.IsStore) && store.mayAlias(other.class) {
+				a.pairs = append(a.pairs, [2]*access{store, other})
+			}
+		}
+	}
+	return a
+}
+
+// passesThroughArray reports whether a reduction's new value comes from memory that is not tracked.
+func passesThroughArray(own *access, all []*access) bool {
+	return slices.ContainsFunc(all, func(store *access) bool {
+		if store.owner != own.owner || !store.site.IsStore {
+			return false
+		}
+		for t := range dependents(store.old, store.value) {
+			if t.op == mix {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// MayStore reports whether the loop may store a number of some type in shared memory, within a field of some name. The
+// name is "[]" for an element, and "" for either. A type parameter stands for any type.
+func (a *Analysis) MayStore(t types.Type, within string) bool {
+	return slices.ContainsFunc(a.shared, func(store *access) bool {
+		return store.site.IsStore && store.mayAlias(class{kind: cmp.Or(kindOf(t), store.kind), within: within})
+	})
+}
+
+// HasStores reports whether the loop may change anything but its reductions.
+func (a *Analysis) HasStores() bool { return a.hasStores }

@@ -1,0 +1,283 @@
+package depend
+
+// Where addresses lead in one launch. This reads the host's memory, but only within what the kernel's fields reach.
+
+import (
+	"cmp"
+	"go/types"
+	"slices"
+	"unsafe"
+)
+
+// span is the bytes that one slice or pointer refers to.
+type span struct {
+	start  uintptr
+	size   int64
+	holder uintptr // where that slice or pointer is
+}
+
+// memory is what the root of an address may refer to.
+type memory struct {
+	spans []span // by their starts
+	// isFixed says that it is the same in every iteration, so it has one span at most.
+	isFixed bool
+	// holder is where the root is loaded from. It is nil if only the type of that is known.
+	holder *place
+}
+
+// place is an address: an offset into some memory.
+type place struct {
+	*memory
+	offset form
+	end    int64   // bounds the offset
+	steps  []*term // which say more about it
+}
+
+// reading is a number that has been read from the host's memory.
+type reading struct {
+	at    uintptr // an offset, if it is in the kernel's struct
+	size  uint8
+	value uint64
+}
+
+// peek takes no pointer, so that remembered readings keep nothing alive. Each address is read from the one before.
+func peek(at uintptr, size uint8) uint64 {
+	switch p := *(*unsafe.Pointer)(unsafe.Pointer(&at)); size {
+	case 1:
+		return uint64(*(*uint8)(p))
+	case 2:
+		return uint64(*(*uint16)(p))
+	case 4:
+		return uint64(*(*uint32)(p))
+	default:
+		return *(*uint64)(p)
+	}
+}
+
+func (e *evaluator) read(at uintptr, size int64) uint64 {
+	r := reading{at, uint8(size), peek(at, uint8(size))}
+	if r.at -= uintptr(e.launch.Fields); r.at < uintptr(e.fieldsSize) {
+		e.arguments = append(e.arguments, r)
+	} else {
+		e.readings = append(e.readings, reading{at, r.size, r.value})
+	}
+	return r.value
+}
+
+// follow reads the pointer or slice at an address.
+func (e *evaluator) follow(at uintptr, t types.Type, elementSize int64, toCapacity bool) span {
+	s := span{start: uintptr(e.read(at, 8)), size: elementSize, holder: at}
+	switch {
+	case s.start == 0:
+		s.size = 0
+	case is[*types.Slice](t) && toCapacity:
+		s.size *= int64(e.read(at+16, 8))
+	case is[*types.Slice](t):
+		s.size *= int64(e.read(at+8, 8))
+	}
+	return s
+}
+
+// address returns the one that a place has in every iteration, if it has one and that is within its memory.
+func (p *place) address(size int64) (at uintptr, ok bool) {
+	if !p.isFixed || len(p.spans) == 0 || !p.offset.isConstant() {
+		return 0, false
+	}
+	return p.spans[0].start + uintptr(p.offset.constant), p.offset.constant >= 0 &&
+		p.offset.constant <= p.spans[0].size-size
+}
+
+func (e *evaluator) fixedAddress(t *term, size int64) (at uintptr, ok bool) {
+	if t.op != load || !e.isFixed(t.args[0]) {
+		return 0, false
+	}
+	return e.locate(t.args[0]).address(size)
+}
+
+// isFixed spares the search of a table, for an address that is plainly not the same in every iteration.
+func (e *evaluator) isFixed(t *term) bool {
+	switch t.op {
+	case element, window:
+		return e.isFixed(t.args[0]) && e.form(t.args[1]).isConstant()
+	case field, load:
+		return e.isFixed(t.args[0])
+	}
+	return t.op == fields
+}
+
+func (e *evaluator) fixedLength(slice *term) (n int64, ok bool) {
+	at, ok := e.fixedAddress(slice, 16)
+	if ok {
+		n = int64(e.read(at+8, 8))
+	}
+	return n, ok
+}
+
+// fixedNumber reads a number that no iteration is then allowed to change.
+func (e *evaluator) fixedNumber(t *term) (n int64, ok bool) {
+	size := sizeOf(t.kind)
+	at, ok := e.fixedAddress(t, size)
+	if !ok || e.classOf(t.args[0], t.kind).owner != "" || e.updated[t] != "" {
+		return 0, false
+	}
+	if t.args[0].root().op != fields {
+		e.numbers = append(e.numbers, Span{*(*unsafe.Pointer)(unsafe.Pointer(&at)), size})
+		e.launch.Fetch(e.numbers[len(e.numbers)-1])
+	}
+	if n = int64(e.read(at, size)); !has(t.kind, types.IsUnsigned) {
+		n = n << (64 - 8*size) >> (64 - 8*size)
+	}
+	return n, true
+}
+
+func (e *evaluator) locate(address *term) *place {
+	if e.places[address] == nil {
+		p := e.descend(address, false)
+		e.places[address] = &p
+	}
+	return e.places[address]
+}
+
+func (e *evaluator) descend(t *term, toCapacity bool) place {
+	if !t.isStep() {
+		return place{memory: e.memoryOf(t, toCapacity), end: infinity}
+	}
+	p := e.descend(t.args[0], toCapacity || e.extends(t))
+	switch p.steps = append(p.steps, t); t.op {
+	case field:
+		p.offset = p.offset.offset(t.n)
+	case window:
+		_, p.end = p.offset.plus(t.n, e.form(t.args[2])).bounds()
+		fallthrough
+	case element:
+		p.offset = p.offset.plus(t.n, e.form(t.args[1]))
+	case anywhere:
+		p.offset, p.end = e.newAtom(0, maxCount), infinity
+	}
+	return p
+}
+
+// extends reports whether a step may lead past the length of a slice.
+func (e *evaluator) extends(t *term) bool {
+	return t.op == anywhere && e.reslices || t.op == window && (t.args[2].op != length || t.args[2].args[0] != t.args[0])
+}
+
+type memoryKey struct {
+	root       *term
+	toCapacity bool
+}
+
+func (e *evaluator) memoryOf(root *term, toCapacity bool) *memory {
+	m := e.memories[memoryKey{root, toCapacity}]
+	if m != nil {
+		return m
+	}
+	m = &memory{}
+	switch t := root.typ.Underlying(); {
+	case root.op == fields:
+		m.spans, m.isFixed = []span{{start: uintptr(e.launch.Fields), size: e.fieldsSize}}, true
+	case !isLost(root):
+		m.holder, m.isFixed = e.locate(root.args[0]), e.isFixed(root)
+		size := sizes.Sizeof(elementOf(t))
+		for _, holder := range e.targets(root.args[0], false) {
+			m.spans = append(m.spans, e.follow(holder.start, t, size, toCapacity))
+		}
+	default:
+		m.spans = e.search(t, toCapacity)
+	}
+	m.spans = slices.DeleteFunc(m.spans, func(s span) bool { return s.size == 0 })
+	slices.SortFunc(m.spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	e.memories[memoryKey{root, toCapacity}] = m
+	return m
+}
+
+// isLost reports whether the way to an address cannot be followed from the kernel's fields.
+func isLost(t *term) bool {
+	return t.op != fields && (t.op == anywhere || t.op != load && !t.isStep() || isLost(t.args[0]))
+}
+
+// targets lists all that an address may point to.
+func (e *evaluator) targets(t *term, toCapacity bool) (all []span) {
+	switch t.op {
+	case field:
+		for _, s := range e.targets(t.args[0], toCapacity) {
+			all = append(all, span{start: s.start + uintptr(t.n), size: s.size - t.n})
+		}
+		if array, ok := elementOf(t.typ).Underlying().(*types.Array); ok {
+			for i := range all {
+				all[i].size = sizes.Sizeof(array)
+			}
+		}
+	case element:
+		base, index := t.args[0], e.form(t.args[1])
+		for ; base.op == window; base = base.args[0] {
+			index, toCapacity = index.plus(1, e.form(base.args[1])), toCapacity || e.extends(base)
+		}
+		low, high := index.bounds()
+		for _, s := range e.targets(base, toCapacity) {
+			for i := max(low, 0); t.n > 0 && i <= min(high, s.size/t.n-1); i++ {
+				all = append(all, span{start: s.start + uintptr(i*t.n), size: t.n})
+			}
+		}
+	default:
+		return e.memoryOf(t, toCapacity).spans
+	}
+	return all
+}
+
+// link is a pointer or a slice within a type.
+type link struct {
+	offset      uintptr
+	typ         types.Type
+	elementSize int64
+}
+
+func linksIn(t types.Type, offset int64) (links []link) {
+	switch t := t.Underlying().(type) {
+	case *types.Pointer, *types.Slice:
+		return []link{{uintptr(offset), t, sizes.Sizeof(elementOf(t))}}
+	case *types.Struct:
+		for i, at := range sizes.Offsetsof(slices.Collect(t.Fields())) {
+			links = append(links, linksIn(t.Field(i).Type(), offset+at)...)
+		}
+	case *types.Array:
+		for i := int64(0); i < t.Len() && (i == 0 || links != nil); i++ {
+			links = append(links, linksIn(t.Elem(), offset+i*sizes.Sizeof(t.Elem()))...)
+		}
+	}
+	return links
+}
+
+// search finds the pointers or slices of a type in all that the kernel's fields lead to.
+func (e *evaluator) search(wanted types.Type, toCapacity bool) (found []span) {
+	type visit struct {
+		span
+		element types.Type
+	}
+	links, seen := map[types.Type][]link{}, map[visit]bool{}
+	linksOf := func(t types.Type) []link {
+		if _, isKnown := links[t]; !isKnown {
+			links[t] = linksIn(t, 0)
+		}
+		return links[t]
+	}
+	work := []visit{{span{start: uintptr(e.launch.Fields), size: e.fieldsSize}, e.kernel}}
+	for ; len(work) > 0; work = work[1:] {
+		v, stride := work[0], sizes.Sizeof(work[0].element)
+		for _, l := range linksOf(v.element) {
+			isWanted := v.element != types.Type(e.kernel) && // which is never loaded from, since it is a value
+				types.IdenticalIgnoreTags(elementOf(l.typ).Underlying(), elementOf(wanted).Underlying())
+			leadsOn := linksOf(elementOf(l.typ)) != nil
+			for at := v.start; (isWanted || leadsOn) && at < v.start+uintptr(v.size); at += uintptr(stride) {
+				next := visit{e.follow(at+l.offset, l.typ, l.elementSize, toCapacity || e.reslices), elementOf(l.typ)}
+				if next.holder = 0; isWanted {
+					found = append(found, next.span)
+				}
+				if leadsOn && next.size > 0 && !seen[next] {
+					seen[next], work = true, append(work, next)
+				}
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,271 @@
+package depend
+
+// Deciding how a launch runs.
+
+import (
+	"fmt"
+	"go/types"
+	"maps"
+	"slices"
+	"unsafe"
+
+	"github.com/kiln/kiln/internal/frontend/golang"
+)
+
+// Span is some of the host's memory.
+type Span struct {
+	Start unsafe.Pointer
+	Size  int64
+}
+
+// Launch is what a plan is made for.
+type Launch struct {
+	Fields unsafe.Pointer // the kernel's struct
+	// Read is what the host has read on the loop's behalf, such as its bounds. The loop must not change it.
+	Read []Span
+	// Reduced is the variables of its reductions, which it must not reach in any other way.
+	Reduced []Span
+	// Fetch brings a number up to date before it is read.
+	Fetch func(Span)
+}
+
+// Plan is how a launch gives the serial result.
+type Plan struct {
+	// Serial says why the loop must run in order, if it must.
+	Serial string
+	// Changes are to be made to the kernel.
+	Changes golang.Changes
+	// Inspector makes a kernel that stores nothing, but watches for two iterations that reach the same number. If it is
+	// not nil, that runs first.
+	Inspector golang.Changes
+	// Doubt says what it watches, and Watched about how many accesses that is in each iteration.
+	Doubt   string
+	Watched int
+	Numbers int // how many those can reach
+	// IsWorthWatching says that the loop has enough work to repay that on a CPU.
+	IsWorthWatching bool
+}
+
+// watchWork is about how many operations a CPU can run in the time that watching one access takes.
+const watchWork = 64
+
+// outcome is a plan, with all that it depends on.
+type outcome struct {
+	*Plan
+	arguments, readings []reading
+	host, numbers       []address
+}
+
+// address is a Span that keeps nothing alive.
+type address struct {
+	start uintptr
+	size  int64
+}
+
+func addressesOf(spans []Span) (all []address) {
+	for _, s := range spans {
+		all = append(all, address{uintptr(s.Start), s.Size})
+	}
+	return all
+}
+
+// maxRecent lets a loop that swaps its buffers, or is called with a few sets of them, keep a plan for each.
+const maxRecent = 4
+
+// Plan costs no more than a look at what an earlier one has read, if that is still the same.
+func (a *Analysis) Plan(l *Launch) *Plan {
+	if !a.hasStores && l.Reduced == nil || a.base.Serial != "" {
+		return a.base
+	}
+	host := addressesOf(slices.Concat(l.Read, l.Reduced))
+	var recent []*outcome
+	if known := a.recent.Load(); known != nil {
+		recent = *known
+	}
+	for _, o := range recent {
+		if slices.Equal(o.host, host) && o.holds(l) {
+			return o.Plan
+		}
+	}
+	e := &evaluator{
+		Analysis: a, launch: l, fieldsSize: sizes.Sizeof(a.kernel), forms: map[*term]form{}, places: map[*term]*place{},
+		divisions: map[division][2]form{}, trips: map[*loop]form{}, memories: map[memoryKey]*memory{},
+		overlaps: map[[2]extent]overlap{},
+	}
+	plan := e.plan()
+	o := &outcome{plan, e.arguments, e.readings, host, addressesOf(e.numbers)}
+	a.recent.Store(new(append([]*outcome{o}, recent[:min(len(recent), maxRecent-1)]...)))
+	return plan
+}
+
+func (o *outcome) holds(l *Launch) bool {
+	for _, r := range o.arguments {
+		if peek(uintptr(l.Fields)+r.at, r.size) != r.value {
+			return false
+		}
+	}
+	numbers := o.numbers
+	for _, r := range o.readings {
+		if len(numbers) > 0 && numbers[0].start == r.at {
+			l.Fetch(Span{*(*unsafe.Pointer)(unsafe.Pointer(&numbers[0].start)), numbers[0].size})
+			numbers = numbers[1:]
+		}
+		if peek(r.at, r.size) != r.value {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *Analysis) position(own *access) string { return a.fset.Position(own.pos).String() }
+
+func (a *Analysis) doubt(pair [2]*access) string {
+	if pair[0].pos == pair[1].pos {
+		return fmt.Sprintf("two iterations may store the same element at %s", a.position(pair[0]))
+	}
+	return fmt.Sprintf("what one iteration stores at %s, another may use at %s", a.position(pair[0]), a.position(pair[1]))
+}
+
+func (e *evaluator) plan() *Plan {
+	p := &Plan{Changes: maps.Clone(e.base.Changes)}
+	var meetings, crossings [][2]*access
+	for _, pair := range e.pairs {
+		switch e.meet(pair[0], pair[1], e.locate(pair[0].address), e.locate(pair[1].address)) {
+		case across:
+			crossings = append(crossings, pair)
+			fallthrough
+		case within:
+			meetings = append(meetings, pair)
+		}
+	}
+	watched := e.unsettled(crossings, p)
+	for _, pair := range crossings {
+		for _, own := range e.shared {
+			isUpdated := own.old == pair[0].old || own.old == pair[1].old
+			if isUpdated && own.operator != "" && !own.isAtomic && !watched[pair[0]] && !storeAlike(pair) {
+				p.Changes[own.site] = golang.Change(own.operator)
+			}
+		}
+	}
+	if len(watched) > 0 {
+		e.inspect(watched, meetings, p)
+	}
+	if own := e.reachesHost(); own != nil {
+		p.Serial = fmt.Sprintf("a bound or a variable of the loop may also be reached at %s", e.position(own))
+	}
+	return p
+}
+
+// Trusting is the plan for iterations that are said to be independent.
+func (a *Analysis) Trusting() *Plan { return a.trusting() }
+
+// trust still makes an update atomic if its address is the same in every iteration.
+func (a *Analysis) trust() *Plan {
+	p := &Plan{Serial: a.base.Serial, Changes: maps.Clone(a.base.Changes)}
+	for _, own := range a.shared {
+		under := map[*term]bool{}
+		reachable(under, own.address)
+		switch {
+		case own.operator == "" || own.isAtomic || own.value.op == literal:
+		case slices.ContainsFunc(a.counters, func(t *term) bool { return under[t] }), isLost(own.address):
+		case a.canBeAtomic(own):
+			p.Changes[own.site] = golang.Change(own.operator)
+		default:
+			p.Serial = a.doubt([2]*access{own, own})
+		}
+	}
+	return p
+}
+
+// storeAlike reports whether two accesses are stores of a value that is the same in every iteration.
+func storeAlike(pair [2]*access) bool {
+	var isUniform func(t *term) bool
+	isUniform = func(t *term) bool {
+		return t.op == literal || t.op == load && t.args[0].root().op == fields ||
+			(t.op == binary || t.op == convert) && !slices.ContainsFunc(t.args, func(arg *term) bool { return !isUniform(arg) })
+	}
+	return pair[1].site.IsStore && pair[0].value == pair[1].value && isUniform(pair[0].value)
+}
+
+// canBeAtomic reports whether an access belongs to an update that a device can make in one step.
+func (a *Analysis) canBeAtomic(own *access) bool {
+	return own.operator != "" && (own.kind == types.Bool || sizeOf(own.kind) >= 4 && !has(own.kind, types.IsComplex)) &&
+		!slices.ContainsFunc(a.shared, func(other *access) bool {
+			return other.old == own.old && (other.isPart || other.mayBePrivate || other.operator != own.operator)
+		})
+}
+
+// unsettled returns the accesses of the pairs whose order may matter.
+func (a *Analysis) unsettled(crossings [][2]*access, p *Plan) map[*access]bool {
+	watched := map[*access]bool{}
+	for size := -1; size != len(watched); {
+		size = len(watched)
+		for _, pair := range crossings {
+			commute := pair[0].operator == pair[1].operator && a.canBeAtomic(pair[0]) && a.canBeAtomic(pair[1])
+			if (commute || storeAlike(pair)) && !watched[pair[0]] && !watched[pair[1]] {
+				continue
+			}
+			if watched[pair[0]], watched[pair[1]] = true, true; p.Doubt == "" {
+				p.Doubt = a.doubt(pair)
+			}
+		}
+	}
+	return watched
+}
+
+// inspect plans the inspector. That must also keep the stores which the same iteration may load again.
+func (e *evaluator) inspect(watched map[*access]bool, meetings [][2]*access, p *Plan) {
+	for _, pair := range meetings {
+		store, load := pair[0], pair[1]
+		isInLoop := false
+		for l := store.loop; l != nil && l != e.schedule; l = l.outer {
+			isInLoop = isInLoop || l.holds(load.loop)
+		}
+		if !load.site.IsStore && (load.number > store.number || isInLoop) && load.operator == "" {
+			watched[store], watched[load] = true, true
+		}
+	}
+	p.Inspector = maps.Clone(p.Changes)
+	for _, own := range e.shared {
+		if own.site.IsStore && p.Inspector[own.site] != golang.Watch {
+			p.Inspector[own.site] = golang.Drop
+		}
+		if slices.ContainsFunc(e.shared, func(other *access) bool { return watched[other] && other.old == own.old }) {
+			p.Inspector[own.site] = golang.Watch
+			p.Watched += own.weight
+			for _, s := range e.locate(own.address).spans {
+				p.Numbers += int(s.size / sizeOf(own.kind))
+			}
+		}
+		if (own.mayBePrivate || own.isAtomic) && own.site.IsStore || own.isAtomic && watched[own] {
+			p.Serial = p.Doubt
+		}
+	}
+	for _, pair := range meetings { // in a kernel, the addresses in two fields that overlap are not alike
+		own, other := e.locate(pair[0].address), e.locate(pair[1].address)
+		if watched[pair[0]] && watched[pair[1]] && own.isFixed && other.isFixed &&
+			pair[0].address.root() != pair[1].address.root() {
+			p.Serial = e.doubt(pair)
+		}
+	}
+	p.IsWorthWatching = e.work >= watchWork*p.Watched
+}
+
+// reachesHost returns an access to memory that the host has used on the loop's behalf, or nil.
+func (e *evaluator) reachesHost() *access {
+	reaches := func(own *access, s Span) bool {
+		other := fixedPlace(uintptr(s.Start), s.Size, e.newAtom(0, s.Size-1))
+		return s.Size > 0 && e.meet(own, nil, e.locate(own.address), other) != never
+	}
+	for checked, isFirst := 0, true; isFirst || checked < len(e.numbers); isFirst = false { // each test may read more
+		read := slices.Concat(e.launch.Read, e.numbers[checked:])
+		checked = len(e.numbers)
+		for _, own := range e.shared {
+			isReached := func(s Span) bool { return reaches(own, s) }
+			if slices.ContainsFunc(e.launch.Reduced, isReached) || own.site.IsStore && slices.ContainsFunc(read, isReached) {
+				return own
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package directive
+
+// The serial program has one copy of a variable that is listed as private. Where that shows, the loop runs in order.
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+)
+
+// runInOrder does nothing to a loop that is said to be independent.
+func (l *loop) runInOrder(it *item, remedy, reason string) {
+	if l.inOrder == "" && (l.isSerial() || !l.isIndependent()) {
+		l.inOrder = reason
+		l.warn(it.pos, remedy+"; or add independent, if each iteration's own copy is what is meant", "the loop runs in order: "+reason)
+	}
+}
+
+func (l *loop) checkLastValue(v *types.Var, it *item) {
+	if l.isReadAfter(v) {
+		l.runInOrder(it, "use another variable after the loop", "what it leaves in "+v.Name()+" may be read after it")
+	}
+}
+
+func (l *loop) checkPrivate(c *capture, it *item) {
+	all := l.accessesOf(c.variable)
+	first := slices.IndexFunc(all, l.mayWriteThrough)
+	if first < 0 {
+		return
+	}
+	l.checkLastValue(c.variable, it)
+	end := all[first].expr.Pos()
+	if s, ok := all[first].statement().(*ast.AssignStmt); ok && all[first].changes() {
+		end = s.End() // its right side comes first
+	}
+	if slices.ContainsFunc(all, func(a *access) bool {
+		isEarly := a.isNumber() && !a.isWhole && a.expr.Pos() <= end && (a.kind == reads || a == all[first] && a.kind == readsThen)
+		// The copy of a firstprivate matters just where an iteration leaves something that the next does not overwrite.
+		isLeft := (c.role == firstPrivate || c.role == firstScratch) && l.mayWriteThrough(a) && !l.isAlwaysWritten(a)
+		return isEarly || isLeft
+	}) {
+		l.runInOrder(it, "set all that is used of it at the top of the body", "an iteration may read what an earlier one has left in "+it.text)
+	}
+}
+
+// isAlwaysWritten reports whether every iteration assigns the same places.
+func (l *loop) isAlwaysWritten(a *access) bool {
+	return a.kind == writes && l.isCertain(a) &&
+		!slices.ContainsFunc(a.indices, func(e ast.Expr) bool { return !l.startsAlike(e, a.stack) })
+}
