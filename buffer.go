@@ -82,7 +82,8 @@ func NewBuffer[T any](width int, heightAndDepth ...int) (*Buffer[T], error) {
 	}
 	bytes := queue.MultiplyAdd(count, uint64(s.element.Size()), 0)
 	if max(count, bytes) > launch.MaxBufferBytes {
-		return nil, fmt.Errorf("kiln: a buffer of %v %s is more than the %d bytes that one may have", sizes, s.element, int64(launch.MaxBufferBytes))
+		return nil, fmt.Errorf("kiln: a buffer of %v %s is more than the %d bytes that one may have", sizes, s.element,
+			int64(launch.MaxBufferBytes))
 	}
 	memory, err := reclaim.Allocate(int64(bytes), scheduler.IsBusy, func() (*queue.Memory, error) {
 		return queue.Allocate(int64(bytes))
@@ -211,7 +212,8 @@ func (q *Queue) copy(ctx context.Context, to, from *storage) error {
 	case size == 0 || deepcopy.On(q.device.device) == nil:
 		return queue.Copy(to.whole(), from.whole()).RunNow()
 	case size%4 == 0:
-		return q.launchOwn(ctx, size/4, kernels.Copy[uint32]{From: elementsOf[uint32](from), To: elementsOf[uint32](to)}, from, to)
+		words := kernels.Copy[uint32]{From: elementsOf[uint32](from), To: elementsOf[uint32](to)}
+		return q.launchOwn(ctx, size/4, words, from, to)
 	default:
 		return q.launchOwn(ctx, size, kernels.Copy[uint8]{From: from.memory.Bytes, To: to.memory.Bytes}, from, to)
 	}

@@ -57,8 +57,10 @@ func describeDevice(id string, d device.Device, isDefault bool) Device {
 	return Device{
 		ID: id, Name: info.Description, Vendor: cmp.Or(info.Vendor, vendorOf(info.Description)), Version: "OpenCL C 1.2",
 		Driver: cmp.Or(info.Driver, "kiln "+ownVersion()), ComputeUnits: info.Threads, Lanes: info.Lanes,
-		MaxGroupSize: cmp.Or(info.MaxGroupSize, launch.MaxGroupSize), MaxLocalBytes: cmp.Or(info.MaxLocalBytes, launch.MaxLocalBytes),
-		MaxBufferBytes: cmp.Or(info.MaxBufferBytes, launch.MaxBufferBytes), isDefault: isDefault, isGPU: info.IsGPU, device: d,
+		MaxGroupSize:   cmp.Or(info.MaxGroupSize, launch.MaxGroupSize),
+		MaxLocalBytes:  cmp.Or(info.MaxLocalBytes, launch.MaxLocalBytes),
+		MaxBufferBytes: cmp.Or(info.MaxBufferBytes, launch.MaxBufferBytes),
+		isDefault:      isDefault, isGPU: info.IsGPU, device: d,
 	}
 }
 

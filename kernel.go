@@ -32,8 +32,8 @@ type Kernel interface {
 
 // Register says where the source of a kernel type is. Call it from an init function, with an [embed.FS] that holds
 // the Go file which declares the type, and those of the helpers that it calls. Each instance of a generic type is
-// registered by itself. K may be a pointer to the struct, as it must if Run has a pointer receiver: a launch still copies
-// the struct, so such a Run may not write the fields.
+// registered by itself. K may be a pointer to the struct, as it must if Run has a pointer receiver: a launch still
+// copies the struct, so such a Run may not write the fields.
 //
 // The kernel is compiled by its first launch or by [Check], which return its mistakes as findings. One is that the
 // files do not declare K as the program has it, because the wrong ones were embedded.
@@ -202,7 +202,8 @@ func newCall(k Kernel) (*call, error) {
 		c.args, c.uses = slices.Clone(c.args), slices.Clone(c.uses)
 		return &c, nil
 	case golang.OutlinedCall:
-		c, err := callUnregistered(k.Loop, func() (*golang.Kernel, diagnostics) { return golang.CompileOutlined(*k.Loop, k.Args.Type()) }, k.Args)
+		compile := func() (*golang.Kernel, diagnostics) { return golang.CompileOutlined(*k.Loop, k.Args.Type()) }
+		c, err := callUnregistered(k.Loop, compile, k.Args)
 		c.memory.Caller.Place, c.iteration = k.Loop.Name, k.Iteration
 		return c, err
 	}

@@ -74,7 +74,8 @@ func TestKernelsCompile(t *testing.T) { succeed(t, kiln.Check()) }
 
 func TestDevices(t *testing.T) {
 	for _, d := range must(kiln.Devices()) {
-		if slices.Contains([]string{d.ID, d.Name, d.Vendor, d.Version, d.Driver}, "") || min(d.ComputeUnits, d.Lanes, d.MaxGroupSize) < 1 {
+		if slices.Contains([]string{d.ID, d.Name, d.Vendor, d.Version, d.Driver}, "") ||
+			min(d.ComputeUnits, d.Lanes, d.MaxGroupSize) < 1 {
 			t.Errorf("%+v is not complete", d)
 		}
 		q := must(kiln.NewQueue(kiln.Select(func(other kiln.Device) int {
@@ -86,7 +87,8 @@ func TestDevices(t *testing.T) {
 		equal(t, []string{q.Device().ID}, d.ID)
 	}
 	hasGPU := slices.ContainsFunc(must(kiln.Devices()), func(d kiln.Device) bool { return kiln.GPU(d) >= 0 })
-	if q, err := kiln.NewQueue(kiln.Select(kiln.GPU)); errors.Is(err, kiln.ErrNoDevice) == hasGPU || hasGPU && kiln.CPU(q.Device()) >= 0 {
+	if q, err := kiln.NewQueue(kiln.Select(kiln.GPU)); errors.Is(err, kiln.ErrNoDevice) == hasGPU ||
+		hasGPU && kiln.CPU(q.Device()) >= 0 {
 		t.Errorf("with a GPU (%v): %v", hasGPU, err)
 	}
 	t.Setenv("KILN_CHECKS", "some")
@@ -99,7 +101,8 @@ func TestIDs(t *testing.T) {
 		out := must(kiln.NewBuffer[[6][3]int](8, 6, 4))
 		succeed(t, q.Run(t.Context(), kiln.Range3(8, 6, 4).Offset(10, 20, 30).Group(4, 2, 1), ids{out.Writer()}))
 		got := contents(t, out)[(3*6+5)*8+6]
-		equal(t, got[:], [3]int{16, 25, 33}, [3]int{2, 1, 0}, [3]int{1, 2, 3}, [3]int{8, 6, 4}, [3]int{4, 2, 1}, [3]int{10, 20, 30})
+		equal(t, got[:], [3]int{16, 25, 33}, [3]int{2, 1, 0}, [3]int{1, 2, 3}, [3]int{8, 6, 4}, [3]int{4, 2, 1},
+			[3]int{10, 20, 30})
 	})
 }
 
@@ -130,7 +133,8 @@ func TestAliasesStayAliases(t *testing.T) {
 		equal(t, data, 1, 1, 2, 3, 5)
 		equal(t, []bool{same}, true)
 		other := []int16{100}
-		succeed(t, q.Run(t.Context(), kiln.Range1(1), shift{data[2:4], data[3:], [][]int16{data[3:], other, data[3:4], data}, &same}))
+		succeed(t, q.Run(t.Context(), kiln.Range1(1),
+			shift{data[2:4], data[3:], [][]int16{data[3:], other, data[3:4], data}, &same}))
 		equal(t, append(data, other...), 4, 1, 3, 11, 5, 103)
 		equal(t, []bool{same}, false)
 	})
@@ -184,8 +188,10 @@ func TestPictures(t *testing.T) {
 		part := must(kiln.NewImage[color.Gray](whole.SubImage(image.Rect(1, 1, 3, 3))))
 		succeed(t, q.Run(t.Context(), kiln.Range1(1), corner[color.Gray]{1, 0, part.ReadWriter()}))
 		equal(t, must(kiln.ReadImage(t.Context(), part)).(*image.Gray).Pix, 2, 2, 0, 0)
-		failWith(t, q.Run(t.Context(), kiln.Range1(1), corner[color.Gray]{2, 0, part.ReadWriter()}), "x = 2 is out of range for Cells with width 2")
-		failWith(t, q.Run(t.Context(), kiln.Range1(1), corner[color.Gray]{0, 0, filled(color.Gray{}).ReadWriter()}), "does not have two dimensions")
+		failWith(t, q.Run(t.Context(), kiln.Range1(1), corner[color.Gray]{2, 0, part.ReadWriter()}),
+			"x = 2 is out of range for Cells with width 2")
+		failWith(t, q.Run(t.Context(), kiln.Range1(1), corner[color.Gray]{0, 0, filled(color.Gray{}).ReadWriter()}),
+			"does not have two dimensions")
 	})
 }
 
@@ -196,7 +202,8 @@ func TestAtomics(t *testing.T) {
 		for i := range 1000 {
 			want.count(i)
 		}
-		equal(t, []tallies{got, want}, slices.Repeat([]tallies{{2000, -994, 499500, 500, 999 << 22, 1<<20 - 1, -512, 3000, 7}}, 2)...)
+		equal(t, []tallies{got, want},
+			slices.Repeat([]tallies{{2000, -994, 499500, 500, 999 << 22, 1<<20 - 1, -512, 3000, 7}}, 2)...)
 	})
 }
 
@@ -239,10 +246,12 @@ func testBufferReductions(t *testing.T, q *kiln.Queue) {
 			sum += x
 		}
 		b := filled(data...)
-		equal(t, []float32{must(kiln.Sum(ctx, q, b)), must(kiln.Min(ctx, q, b)), must(kiln.Max(ctx, q, b))}, sum, slices.Min(data), 99)
+		equal(t, []float32{must(kiln.Sum(ctx, q, b)), must(kiln.Min(ctx, q, b)), must(kiln.Max(ctx, q, b))}, sum,
+			slices.Min(data), 99)
 	}
 	equal(t, []uint64{must(kiln.Sum(ctx, q, filled[uint64]()))}, 0)
-	equal(t, []time.Duration{must(kiln.Sum(ctx, q, filled(slices.Repeat([]time.Duration{time.Second}, 3600)...)))}, time.Hour)
+	equal(t, []time.Duration{must(kiln.Sum(ctx, q, filled(slices.Repeat([]time.Duration{time.Second}, 3600)...)))},
+		time.Hour)
 	_, err := kiln.Min(ctx, q, filled[int]())
 	failWith(t, err, "empty")
 }
@@ -295,7 +304,8 @@ func TestFindings(t *testing.T) {
 		t.Setenv("KILN_CHECKS", want.checks)
 		err := must(kiln.NewQueue()).Run(t.Context(), kiln.Range1(8).Group(8), mistake{Which: which, Data: make([]int32, 8)})
 		f, found := errors.AsType[*kiln.Finding](err)
-		if !found || f.Kind != want.kind || f.File != "kernels_test.go" || !strings.HasSuffix(lines[f.Line-1], "// "+want.mark) ||
+		if !found || f.Kind != want.kind || f.File != "kernels_test.go" ||
+			!strings.HasSuffix(lines[f.Line-1], "// "+want.mark) ||
 			!strings.Contains(f.Message, want.message) || want.item >= 0 && f.WorkItem[0] != want.item {
 			t.Errorf("want %+v, got %#v:\n%v", want, f, err)
 		}

@@ -45,7 +45,8 @@ func publishedFiles(t *testing.T) fstest.MapFS {
 {{end}}{{range .EmbedFiles}}{{$.Dir}}/{{.}}
 {{end}}{{end}}{{end}}`
 	files, here := fstest.MapFS{}, must(os.Getwd())
-	for name := range strings.Lines(run(t, ".", nil, "go", "list", "-deps", "-f", format) + "\n" + here + "/go.mod\n" + here + "/go.sum") {
+	for name := range strings.Lines(run(t, ".", nil, "go", "list", "-deps", "-f", format) + "\n" + here + "/go.mod\n" +
+		here + "/go.sum") {
 		if name = strings.TrimSpace(name); name != "" {
 			files[filepath.ToSlash(must(filepath.Rel(here, name)))] = &fstest.MapFile{Data: must(os.ReadFile(name))}
 		}
@@ -73,9 +74,11 @@ func publishGit(t *testing.T, files fstest.MapFS, folder string) []string {
 		t.Skip("git is not installed")
 	}
 	succeed(t, os.CopyFS(folder, files))
-	env := []string{"GONOPROXY=" + modulePath, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
+	env := []string{"GONOPROXY=" + modulePath, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ALLOW_PROTOCOL=file",
+		"GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://" + folder + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + modulePath}
-	for _, args := range []string{"init", "add .", "-c user.name=test -c user.email=test@example.com commit -m test", "tag v0.1.0"} {
+	for _, args := range []string{"init", "add .", "-c user.name=test -c user.email=test@example.com commit -m test",
+		"tag v0.1.0"} {
 		run(t, folder, env, append([]string{"git"}, strings.Fields(args)...)...)
 	}
 	return env
@@ -88,15 +91,18 @@ func TestOutsideModule(t *testing.T) {
 		t.Skip("it compiles kiln afresh, and looks into an ELF file")
 	}
 	files, cached := publishedFiles(t), filepath.Join(run(t, ".", nil, "go", "env", "GOMODCACHE"), "cache", "download")
-	for name, publish := range map[string]func(*testing.T, fstest.MapFS, string) []string{"zip": publishZip, "git": publishGit} {
+	for name, publish := range map[string]func(*testing.T, fstest.MapFS, string) []string{"zip": publishZip,
+		"git": publishGit} {
 		t.Run(name, func(t *testing.T) {
 			origin, module, cache, bin := t.TempDir(), t.TempDir(), t.TempDir(), t.TempDir()
-			env := append(publish(t, files, origin), "GOPROXY=file://"+origin+",file://"+cached, "GOSUMDB=off", "GOMODCACHE="+cache,
+			env := append(publish(t, files, origin), "GOPROXY=file://"+origin+",file://"+cached, "GOSUMDB=off",
+				"GOMODCACHE="+cache,
 				"GOFLAGS=-mod=mod -modcacherw -trimpath -buildvcs=false", "CGO_ENABLED=0", "GOWORK=off")
 			succeed(t, os.CopyFS(module, fstest.MapFS{
 				"main.go": {Data: must(os.ReadFile("examples/volume/main.go"))},
-				"go.mod":  {Data: []byte(strings.Replace(string(files["go.mod"].Data), modulePath, "example.com/outside", 1) + "require " + modulePath + " v0.1.0\n")},
-				"go.sum":  files["go.sum"],
+				"go.mod": {Data: []byte(strings.Replace(string(files["go.mod"].Data), modulePath, "example.com/outside", 1) +
+					"require " + modulePath + " v0.1.0\n")},
+				"go.sum": files["go.sum"],
 			}))
 			program := filepath.Join(bin, "volume")
 			run(t, module, env, "go", "build", "-o", program)
@@ -104,13 +110,15 @@ func TestOutsideModule(t *testing.T) {
 				succeed(t, os.RemoveAll(folder))
 			}
 			binary := must(elf.Open(program))
-			if slices.ContainsFunc(binary.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP || p.Type == elf.PT_DYNAMIC }) {
+			if slices.ContainsFunc(binary.Progs,
+				func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP || p.Type == elf.PT_DYNAMIC }) {
 				t.Error("the program is not static")
 			}
 			succeed(t, binary.Close())
 			alone := exec.Command(program)
 			alone.Dir, alone.Env = bin, []string{"PATH=", "GOROOT=" + origin}
-			if output, err := alone.CombinedOutput(); err != nil || !strings.Contains(string(output), "the hottest cell is at 1.426") {
+			if output, err := alone.CombinedOutput(); err != nil ||
+				!strings.Contains(string(output), "the hottest cell is at 1.426") {
 				t.Errorf("%v\n%s", err, output)
 			}
 		})

@@ -67,7 +67,8 @@ func (p *Program) Kernel(name string, args Args) (Kernel, error) {
 	var problems []error
 	for i := range params {
 		if err := k.bind(i, &params[i], args[params[i].Name]); err != nil {
-			problems = append(problems, fmt.Errorf("kiln: kernel %q, argument %q (%s): %w", name, params[i].Name, params[i].TypeName, err))
+			problems = append(problems,
+				fmt.Errorf("kiln: kernel %q, argument %q (%s): %w", name, params[i].Name, params[i].TypeName, err))
 		}
 	}
 	for _, given := range slices.Sorted(maps.Keys(args)) {
@@ -97,9 +98,10 @@ func (k *openCLKernel) bind(index int, param *ir.Param, given any) (err error) {
 		return err
 	case param.Kind == ir.ParamLocal:
 		size, ok := given.(LocalBytes)
-		if arg.LocalBytes = int64(size); !ok {
+		if !ok {
 			return fmt.Errorf("it takes a kiln.LocalBytes, not a %T", given)
 		}
+		arg.LocalBytes = int64(size)
 		return nil
 	}
 	a, ok := given.(accessor)
@@ -122,7 +124,8 @@ func checkDirection(param *ir.Param, u use) error {
 	onlyReads := param.Const || param.Kind == ir.ParamImage && !param.CanWrite
 	switch {
 	case !onlyReads && !u.writes:
-		return errors.New("the kernel may write it, which a Reader does not allow: declare it const or read_only, or pass a Writer or ReadWriter")
+		return errors.New("the kernel may write it, which a Reader does not allow: " +
+			"declare it const or read_only, or pass a Writer or ReadWriter")
 	case (onlyReads || param.CanRead) && !u.reads:
 		return errors.New("the kernel reads it, which a Writer does not allow: pass a Reader or ReadWriter")
 	}

@@ -73,11 +73,14 @@ func TestOpenCLArguments(t *testing.T) {
 
 func TestOpenCLImages(t *testing.T) {
 	program := must(kiln.BuildOpenCL("a.cl", openCLText, "-DEXTRA"))
-	from := must(kiln.NewImage[color.Gray](&image.Gray{Pix: []uint8{1, 2, 3, 4, 5, 6}, Stride: 3, Rect: image.Rect(0, 0, 3, 2)}))
+	from := must(kiln.NewImage[color.Gray](&image.Gray{Pix: []uint8{1, 2, 3, 4, 5, 6}, Stride: 3,
+		Rect: image.Rect(0, 0, 3, 2)}))
 	to := must(kiln.NewBuffer[color.RGBA](2, 1))
-	must(kiln.NewQueue()).Submit(t.Context(), kiln.Range2(2, 1), must(program.Kernel("brighten", kiln.Args{"from": from.Reader(), "to": to.Writer()})))
+	must(kiln.NewQueue()).Submit(t.Context(), kiln.Range2(2, 1),
+		must(program.Kernel("brighten", kiln.Args{"from": from.Reader(), "to": to.Writer()})))
 	equal(t, must(kiln.ReadImage(t.Context(), to)).(*image.RGBA).Pix, 10, 10, 10, 10, 12, 12, 12, 12)
-	_, err := program.Kernel("brighten", kiln.Args{"from": filled[float32](1).Reader(), "to": must(kiln.NewBuffer[float64](1, 1)).Writer()})
+	_, err := program.Kernel("brighten",
+		kiln.Args{"from": filled[float32](1).Reader(), "to": must(kiln.NewBuffer[float64](1, 1)).Writer()})
 	failWith(t, err, "the buffer has 1", "float64 is not a pixel")
 }
 

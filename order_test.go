@@ -24,7 +24,8 @@ func is(t *testing.T, err, want error) {
 
 func TestWorkTakesEffectInOrder(t *testing.T) {
 	const n = 300
-	ctx, numbers, queues := t.Context(), rand.New(rand.NewPCG(7, 7)), [2]*kiln.Queue{must(kiln.NewQueue()), must(kiln.NewQueue())}
+	ctx, numbers, queues := t.Context(), rand.New(rand.NewPCG(7, 7)),
+		[2]*kiln.Queue{must(kiln.NewQueue()), must(kiln.NewQueue())}
 	var buffers [4]*kiln.Buffer[int32]
 	var model [4]int32
 	for i := range buffers {

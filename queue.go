@@ -79,7 +79,8 @@ func (q *Queue) Run(ctx context.Context, r Range, k Kernel) error {
 func (q *Queue) Submit(ctx context.Context, r Range, k Kernel) *Event {
 	c, err := newCall(k)
 	if err == nil && c.plain != "" {
-		err = fmt.Errorf("kiln: %s refers to Go memory, which could change while the launch waits: use Run, or a Buffer and its accessor", c.plain)
+		err = fmt.Errorf("kiln: %s refers to Go memory, which could change while the launch waits: "+
+			"use Run, or a Buffer and its accessor", c.plain)
 	}
 	return q.submit(c.uses, err, func() error { return q.launch(ctx, r, c) })
 }
@@ -108,7 +109,8 @@ func (q *Queue) Wait() error {
 // launchOwn runs a kernel of package kernels, whose first slices stand for buffers that the caller is free to use.
 func (q *Queue) launchOwn(ctx context.Context, items int, k Kernel, buffers ...*storage) error {
 	t := reflect.TypeOf(k)
-	c, err := callUnregistered(t, func() (*golang.Kernel, diagnostics) { return golang.NewSource(kernels.Source).Compile(t) }, reflect.ValueOf(k))
+	compile := func() (*golang.Kernel, diagnostics) { return golang.NewSource(kernels.Source).Compile(t) }
+	c, err := callUnregistered(t, compile, reflect.ValueOf(k))
 	if err != nil {
 		return err
 	}

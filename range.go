@@ -93,7 +93,8 @@ func launchRange(r Range) (converted launch.Range, empty bool, err error) {
 		case size < 0:
 			err = fmt.Errorf("kiln: the range's size %v is negative", e.size[:e.dims])
 		case e.offset[d] < 0 || e.offset[d] > math.MaxInt-size:
-			err = fmt.Errorf("kiln: the range's offset %v gives ids that are negative or too large for an int", e.offset[:e.dims])
+			err = fmt.Errorf("kiln: the range's offset %v gives ids that are negative or too large for an int",
+				e.offset[:e.dims])
 		case e.hasGroup && e.group[d] < 1:
 			err = fmt.Errorf("kiln: the group size %v must be at least 1 in each dimension", e.group[:e.dims])
 		}

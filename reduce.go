@@ -28,7 +28,7 @@ func Max[T work.Number](ctx context.Context, q *Queue, b *Buffer[T]) (T, error) 
 	return reduceBuffer(ctx, q, b, kernels.Max)
 }
 
-func reduceBuffer[T work.Number](ctx context.Context, q *Queue, b *Buffer[T], operation kernels.Operation) (result T, err error) {
+func reduceBuffer[T work.Number](ctx context.Context, q *Queue, b *Buffer[T], op kernels.Operation) (T, error) {
 	if b.isMissing() {
 		return 0, errNoBuffer
 	}
@@ -38,8 +38,9 @@ func reduceBuffer[T work.Number](ctx context.Context, q *Queue, b *Buffer[T], op
 		reflect.Uint: reduceAs[uint], reflect.Uint32: reduceAs[uint32], reflect.Uint64: reduceAs[uint64],
 		reflect.Float32: reduceAs[float32], reflect.Float64: reduceAs[float64],
 	}[b.owner.element.Kind()]
-	err = perform(ctx, scheduler.Do, []use{b.owner.use(true, false)}, func() error {
-		return as(ctx, q, b.owner.storage, operation, unsafe.Pointer(&result))
+	var result T
+	err := perform(ctx, scheduler.Do, []use{b.owner.use(true, false)}, func() error {
+		return as(ctx, q, b.owner.storage, op, unsafe.Pointer(&result))
 	})
 	return result, err
 }
@@ -47,7 +48,7 @@ func reduceBuffer[T work.Number](ctx context.Context, q *Queue, b *Buffer[T], op
 // fewElements is how many the host finishes by itself.
 const fewElements = 1024
 
-func reduceAs[T work.Number](ctx context.Context, q *Queue, s *storage, operation kernels.Operation, result unsafe.Pointer) error {
+func reduceAs[T work.Number](ctx context.Context, q *Queue, s *storage, op kernels.Operation, to unsafe.Pointer) error {
 	left, from := elementsOf[T](s), []*storage{s}
 	if len(left) <= fewElements {
 		if err := s.whole().OnHost(true, false); err != nil {
@@ -55,24 +56,24 @@ func reduceAs[T work.Number](ctx context.Context, q *Queue, s *storage, operatio
 		}
 	}
 	for ; len(left) > fewElements; from = nil {
-		step := kernels.Step[T]{Operation: operation, From: left, To: make([]T, kernels.Remaining(len(left)))}
+		step := kernels.Step[T]{Operation: op, From: left, To: make([]T, kernels.Remaining(len(left)))}
 		if err := q.launchOwn(ctx, len(step.To), step, from...); err != nil {
 			return err
 		}
 		left = step.To
 	}
 	if len(left) > 0 {
-		*(*T)(result) = reduceOnHost(operation, left)
-	} else if operation != kernels.Sum {
+		*(*T)(to) = reduceOnHost(op, left)
+	} else if op != kernels.Sum {
 		return errors.New("kiln: an empty buffer has no least or greatest element")
 	}
 	return nil
 }
 
-func reduceOnHost[T work.Number](operation kernels.Operation, elements []T) T {
+func reduceOnHost[T work.Number](op kernels.Operation, elements []T) T {
 	half := len(elements) / 2
 	if half == 0 {
 		return elements[0]
 	}
-	return kernels.Combine(operation, reduceOnHost(operation, elements[:half]), reduceOnHost(operation, elements[half:]))
+	return kernels.Combine(op, reduceOnHost(op, elements[:half]), reduceOnHost(op, elements[half:]))
 }

@@ -28,7 +28,8 @@ func (v View[T]) at(coordinates ...int) *T {
 	}
 	for d := len(coordinates) - 1; d >= 0; d-- {
 		if uint64(coordinates[d]) >= uint64(shape[d]) {
-			panic(fmt.Sprintf("kiln: %c = %d is out of range for a buffer of size %v", "xyz"[d], coordinates[d], shape[:shape[3]]))
+			panic(fmt.Sprintf("kiln: %c = %d is out of range for a buffer of size %v", "xyz"[d], coordinates[d],
+				shape[:shape[3]]))
 		}
 		index = index*int(shape[d]) + coordinates[d]
 	}

@@ -113,7 +113,8 @@ func Exit(q *kiln.Queue, clauses ...Clause) error {
 	if err != nil {
 		return err
 	}
-	return d.target.Exit(d.place, slices.ContainsFunc(clauses, func(c Clause) bool { return c.name == "Finalize" }), d.clauses)
+	finalize := slices.ContainsFunc(clauses, func(c Clause) bool { return c.name == "Finalize" })
+	return d.target.Exit(d.place, finalize, d.clauses)
 }
 
 // UpdateSelf copies data from a queue's device to the host. Data that is absent needs no update, and gets none.
@@ -153,7 +154,8 @@ func newDirective(function string, q *kiln.Queue, clauses []Clause, allowed ...s
 			return d, fmt.Errorf("acc: %s: %s takes the clauses %v, and not %q", d.place, function, allowed, c.name)
 		}
 		for i, value := range c.data {
-			d.clauses = append(d.clauses, execute.Clause{Motion: c.motion, Name: fmt.Sprintf("argument %d of %s", i+1, c.name), Value: value})
+			name := fmt.Sprintf("argument %d of %s", i+1, c.name)
+			d.clauses = append(d.clauses, execute.Clause{Motion: c.motion, Name: name, Value: value})
 		}
 	}
 	d.target, err = execute.On(q)

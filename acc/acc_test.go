@@ -74,7 +74,8 @@ func TestJacobiMakesOneTransferEachWay(t *testing.T) {
 			succeed(t, region.End())
 			succeed(t, region.End())
 		})
-		if same(t, a, want); q.Device().ID == "cpu" {
+		same(t, a, want)
+		if q.Device().ID == "cpu" {
 			seen.expect(t, nil, nil)
 		} else { // of the second grid, only the hot row is not zeros
 			seen.expect(t, []int{gridBytes + 2*rowBytes + 4*side}, []int{gridBytes})
@@ -85,12 +86,14 @@ func TestJacobiMakesOneTransferEachWay(t *testing.T) {
 func TestOnlyWhatIsUsedGoesAndOnlyWhatIsWrittenReturns(t *testing.T) {
 	onEach(t, discrete(), func(t *testing.T, q *kiln.Queue) {
 		a, b := plates()
-		watch(t, func() { succeed(t, q.Run(t.Context(), inside, Sweep{a, b})) }).expect(t, []int{2 * (gridBytes + rowBytes)}, []int{gridBytes})
+		watch(t, func() { succeed(t, q.Run(t.Context(), inside, Sweep{a, b})) }).expect(t, []int{2 * (gridBytes + rowBytes)},
+			[]int{gridBytes})
 		same(t, b, relaxed(1))
 
 		s := &solver{name: "plate", now: b, next: a, unused: make([]float64, 1<<16)}
 		size := int(reflect.TypeFor[solver]().Size())
-		watch(t, func() { succeed(t, q.Run(t.Context(), inside, solverSweep{s})) }).expect(t, []int{2*(gridBytes+rowBytes) + size}, []int{gridBytes + size})
+		watch(t, func() { succeed(t, q.Run(t.Context(), inside, solverSweep{s})) }).expect(t,
+			[]int{2*(gridBytes+rowBytes) + size}, []int{gridBytes + size})
 		same(t, []any{a, s.last, s.name}, []any{relaxed(2), a[1][1], "plate"})
 
 		data := make([]uint8, 1000)
@@ -165,7 +168,8 @@ func TestRangesOfRows(t *testing.T) {
 		region := must(acc.Begin(q, acc.Copy(middles...)))
 		for i := range 4 {
 			seen := watch(t, func() { succeed(t, q.Run(t.Context(), inside, Sweep{a, b})) })
-			if a, b = b, a; i > 0 && (len(seen.to) > 2 || len(seen.from) > 1) {
+			a, b = b, a
+			if i > 0 && (len(seen.to) > 2 || len(seen.from) > 1) {
 				t.Errorf("the edges went in pieces: %v", seen)
 			}
 		}
@@ -182,7 +186,8 @@ func TestGoroutinesShareAnArray(t *testing.T) {
 		for part := range slices.Chunk(data, 9) {
 			group.Go(func() {
 				for range 20 {
-					if part[0] += 2; q.Run(t.Context(), kiln.Range1(len(part)), increment{Data: part}) != nil {
+					part[0] += 2
+					if q.Run(t.Context(), kiln.Range1(len(part)), increment{Data: part}) != nil {
 						t.Error("a launch failed")
 					}
 				}

@@ -104,7 +104,8 @@ func queueOn(id string) *kiln.Queue {
 func discrete() (ids []string) {
 	for _, d := range must(kiln.Devices()) {
 		wanted := os.Getenv("KILN_DEVICE")
-		if _, ok := must(registry.Open(d.ID)).(device.Discrete); ok && (wanted == d.ID || wanted == "" && !strings.Contains(d.ID, ":")) {
+		if _, ok := must(registry.Open(d.ID)).(device.Discrete); ok &&
+			(wanted == d.ID || wanted == "" && !strings.Contains(d.ID, ":")) {
 			ids = append(ids, d.ID)
 		}
 	}

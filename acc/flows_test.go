@@ -30,7 +30,8 @@ type cell struct {
 }
 
 func newWorld() *world {
-	w := &world{one: 1, a: []int32{1, 2}, b: []int32{3, 4}, rows: [][]int32{{5}, {6, 7}}, cells: []cell{{more: []int32{8}}, {more: []int32{9}}}}
+	w := &world{one: 1, a: []int32{1, 2}, b: []int32{3, 4}, rows: [][]int32{{5}, {6, 7}},
+		cells: []cell{{more: []int32{8}}, {more: []int32{9}}}}
 	w.cells[1].next = &cell{more: []int32{10, 11}, next: &cell{pair: [2]int32{12, 13}}}
 	w.many[1] = &cell{more: []int32{14}}
 	return w
@@ -60,7 +61,8 @@ type (
 func (closure) apply(w *world) {
 	var s []int32
 	set := func(to []int32) { s = to }
-	if set(w.a); w.one == 1 {
+	set(w.a)
+	if w.one == 1 {
 		set(w.rows[1])
 	}
 	s[1] += w.b[0]

@@ -99,7 +99,8 @@ func (k visit) Run(work.Item) {
 		for _, w := range n.weights {
 			n.visits += int64(w)
 		}
-		if k.Out[0]++; n.same == n {
+		k.Out[0]++
+		if n.same == n {
 			k.Out[1]++
 		}
 		if n == k.Start {

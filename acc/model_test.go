@@ -36,7 +36,8 @@ func (m *model) choose() (c choice) {
 	for range 1 + m.random.IntN(6) {
 		array, from := m.random.IntN(arrays), m.random.IntN(length)
 		to := from + m.random.IntN(length-from+1)
-		c.rows, c.bounds = append(c.rows, m.arrays[array][from:to]), append(c.bounds, [2]int{array*length + from, array*length + to})
+		c.rows, c.bounds = append(c.rows, m.arrays[array][from:to]),
+			append(c.bounds, [2]int{array*length + from, array*length + to})
 	}
 	return c
 }
@@ -72,7 +73,8 @@ func (m *model) enter(c choice, counter int) {
 func (m *model) exit(c choice, counter int, out, finalize bool) {
 	c.each(func(i int) {
 		was := m.isPresent(i)
-		if m.counts[i][counter] = max(m.counts[i][counter]-1, 0); finalize {
+		m.counts[i][counter] = max(m.counts[i][counter]-1, 0)
+		if finalize {
 			m.counts[i][counter] = 0
 		}
 		// What no kernel wrote need not come back.
@@ -96,7 +98,8 @@ func (m *model) launch() {
 	}
 	mix{from.within(m.device), to.within(m.device), flat.within(m.device)[0]}.Run(work.Item{})
 	choice{bounds: slices.Concat(to.bounds, flat.bounds)}.each(func(i int) {
-		if m.written[i] = true; !m.isPresent(i) {
+		m.written[i] = true
+		if !m.isPresent(i) {
 			m.host[i] = m.device[i]
 		}
 	})
@@ -113,7 +116,8 @@ func (m *model) update(c choice, to, from []int32) {
 func (m *model) begin(c choice) {
 	kind, absent := m.random.IntN(5), false
 	c.each(func(i int) { absent = absent || !m.isPresent(i) })
-	region, err := acc.Begin(m.q, []func(...any) acc.Clause{acc.Copy, acc.CopyOut, acc.CopyIn, acc.Create, acc.Present}[kind](c.rows))
+	region, err := acc.Begin(m.q,
+		[]func(...any) acc.Clause{acc.Copy, acc.CopyOut, acc.CopyIn, acc.Create, acc.Present}[kind](c.rows))
 	if (err != nil) != (kind == 4 && absent) {
 		m.Fatalf("clause %d, with absent data (%v): %v", kind, absent, err)
 	} else if err == nil {
@@ -151,7 +155,8 @@ func (m *model) step() (name string) {
 		m.enter(c, 1)
 		return "enter"
 	case 4, 5:
-		clauses := []acc.Clause{[]acc.Clause{acc.CopyOut(c.rows), acc.Delete(c.rows)}[either], acc.Finalize()}[:1+m.random.IntN(2)]
+		clauses := []acc.Clause{[]acc.Clause{acc.CopyOut(c.rows), acc.Delete(c.rows)}[either],
+			acc.Finalize()}[:1+m.random.IntN(2)]
 		succeed(m, acc.Exit(m.q, clauses...))
 		m.exit(c, 1, either == 0, len(clauses) == 2)
 		return "exit"

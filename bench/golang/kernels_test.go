@@ -107,7 +107,8 @@ func (k *Heat3D) cell(x, y, z int) {
 		}
 		return c
 	}
-	around := beside(x > 0, -1) + beside(x < n-1, 1) + beside(y > 0, -n) + beside(y < n-1, n) + beside(z > 0, -n*n) + beside(z < n-1, n*n)
+	around := beside(x > 0, -1) + beside(x < n-1, 1) + beside(y > 0, -n) + beside(y < n-1, n) + beside(z > 0, -n*n) +
+		beside(z < n-1, n*n)
 	k.Dst[i] = 0.4*c + 0.1*around
 }
 

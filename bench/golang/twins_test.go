@@ -35,14 +35,16 @@ var makers = []struct {
 		n := 2048 / shrink
 		k := Conv11{random(n*n, func(x float32) uint8 { return uint8(256 * x) }), make([]uint8, n*n), n, n}
 		src, dst, weights := buffer(t, k.Src), buffer(t, k.Dst), emboss()
-		return twin{kiln.Range2(n, n), k, buffered(k, src, src, dst), kiln.Args{"src": src.Reader(), "dst": dst.Writer(), "width": n, "height": n},
+		return twin{kiln.Range2(n, n), k, buffered(k, src, src, dst),
+			kiln.Args{"src": src.Reader(), "dst": dst.Writer(), "width": n, "height": n},
 			rows(n, n, func(x, y int) { k.pixel(x, y, &weights) }), results(t, k.Dst, dst, number)}
 	}},
 	{"heat3d", func(t testing.TB, shrink int) twin {
 		n := 256 / shrink
 		k := Heat3D{floats(n * n * n), make([]float32, n*n*n), n}
 		src, dst := buffer(t, k.Src), buffer(t, k.Dst)
-		return twin{kiln.Range3(n, n, n).Group(32, 4, 2), k, buffered(k, src, src, dst), kiln.Args{"src": src.Reader(), "dst": dst.Writer(), "n": n},
+		return twin{kiln.Range3(n, n, n).Group(32, 4, 2), k, buffered(k, src, src, dst),
+			kiln.Args{"src": src.Reader(), "dst": dst.Writer(), "n": n},
 			spread(n*n, func(row int) {
 				for x, y, z := 0, row%n, row/n; x < n; x++ {
 					k.cell(x, y, z)
@@ -53,21 +55,24 @@ var makers = []struct {
 		n := 768 / shrink
 		k := Sgemm{floats(n * n), floats(n * n), make([]float32, n*n), n}
 		a, b, c := buffer(t, k.A), buffer(t, k.B), buffer(t, k.C)
-		return twin{kiln.Range2(n, n).Group(tile, tile), k, buffered(k, a, b, c), kiln.Args{"a": a.Reader(), "b": b.Reader(), "c": c.Writer(), "n": n},
+		return twin{kiln.Range2(n, n).Group(tile, tile), k, buffered(k, a, b, c),
+			kiln.Args{"a": a.Reader(), "b": b.Reader(), "c": c.Writer(), "n": n},
 			rows(n/tile, n/tile, func(x, y int) { k.group(x*tile, y*tile) }), results(t, k.C, c, number)}
 	}},
 	{"nbody", func(t testing.TB, shrink int) twin {
 		n := 8192 / shrink
 		k := NBody{random(n, func(x float32) Body { return Body{x, x * x, 1 - x*x*x, x / 64} }), make([]Body, n)}
 		bodies, accel := buffer(t, k.Bodies), buffer(t, k.Accel)
-		return twin{kiln.Range1(n).Group(64), k, buffered(k, bodies, bodies, accel), kiln.Args{"body": bodies.Reader(), "accel": accel.Writer(), "n": n},
+		return twin{kiln.Range1(n).Group(64), k, buffered(k, bodies, bodies, accel),
+			kiln.Args{"body": bodies.Reader(), "accel": accel.Writer(), "n": n},
 			spread(n, k.pull), results(t, k.Accel, accel, func(b Body) float64 { return float64(b.X + 2*b.Y + 5*b.Z) })}
 	}},
 	{"mandelbrot", func(t testing.TB, shrink int) twin {
 		n := 1024 / shrink
 		k := Mandelbrot{make([]int32, n*n), n, 256}
 		steps := buffer(t, k.Steps)
-		return twin{kiln.Range2(n, n), k, buffered(k, steps, steps, steps), kiln.Args{"steps": steps.Writer(), "side": n, "limit": k.Limit},
+		return twin{kiln.Range2(n, n), k, buffered(k, steps, steps, steps),
+			kiln.Args{"steps": steps.Writer(), "side": n, "limit": k.Limit},
 			rows(n, n, k.point), results(t, k.Steps, steps, number)}
 	}},
 	{"reduce", func(t testing.TB, shrink int) twin {
@@ -111,7 +116,8 @@ func buffer[T any](t testing.TB, data []T) *kiln.Buffer[T] {
 	return b
 }
 
-func results[T any](t testing.TB, slice []T, b *kiln.Buffer[T], convert func(T) float64) func() (inSlice, inBuffer []float64) {
+func results[T any](t testing.TB, slice []T, b *kiln.Buffer[T], convert func(T) float64) func() (inSlice,
+	inBuffer []float64) {
 	take := func() (numbers []float64) {
 		for _, x := range slice {
 			numbers = append(numbers, convert(x))
@@ -156,7 +162,8 @@ func rows(width, height int, body func(x, y int)) func() {
 	})
 }
 
-// forms returns functions that run the Go kernel on slices, the OpenCL C kernel, the plain loops, and the Go kernel on buffers.
+// forms returns functions that run the Go kernel on slices, the OpenCL C kernel, the plain loops, and the Go kernel on
+// buffers.
 func (w twin) forms(t testing.TB, name string) []func() {
 	text, err := os.ReadFile("../" + name + ".cl")
 	must(t, err)

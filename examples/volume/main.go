@@ -78,7 +78,8 @@ func report(ctx context.Context) (string, error) {
 		return "", err
 	}
 	hottest, err := kiln.Max(ctx, q, cells)
-	return fmt.Sprintf("after %d steps, %.1f of the heat is left, and the hottest cell is at %.3f", steps, total, hottest), err
+	const summary = "after %d steps, %.1f of the heat is left, and the hottest cell is at %.3f"
+	return fmt.Sprintf(summary, steps, total, hottest), err
 }
 
 func main() {

@@ -40,7 +40,8 @@ func TestAgainstPlainGo(t *testing.T) {
 	for _, x := range want {
 		total += float64(x)
 	}
-	wantText := fmt.Sprintf("after 50 steps, %.1f of the heat is left, and the hottest cell is at %.3f", total, slices.Max(want))
+	wantText := fmt.Sprintf("after 50 steps, %.1f of the heat is left, and the hottest cell is at %.3f", total,
+		slices.Max(want))
 	if text, err := report(t.Context()); text != wantText {
 		t.Errorf("got %q (%v), want %q", text, err, wantText)
 	}

@@ -67,7 +67,8 @@ func (p *Path) Field(index int) *Path {
 	}
 	next := p.next(index)
 	if next == nil {
-		if next = (&Path{notes: p.notes}); index == through {
+		next = &Path{notes: p.notes}
+		if index == through {
 			next = New()
 		}
 		p.Root().steps = append(p.Root().steps, step{index, next})

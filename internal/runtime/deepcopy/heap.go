@@ -63,7 +63,8 @@ func (h *heap) allocate(size int64) (extent, error) {
 			return extent{}, err
 		}
 	}
-	if h.gaps[i] = (extent{taken.end(), h.gaps[i].size - size}); h.gaps[i].size == 0 {
+	h.gaps[i] = extent{taken.end(), h.gaps[i].size - size}
+	if h.gaps[i].size == 0 {
 		h.gaps = slices.Delete(h.gaps, i, i+1)
 	}
 	return taken, nil
@@ -113,8 +114,10 @@ func (h *heap) resize(size int64) (err error) {
 		other.storage = nil
 		return err
 	}
-	if swap(); used.size > 0 {
-		if err = h.move(launch.Arg{Bytes: other.host.Bytes, Storage: other.storage}, move{used.at, used.at, used.size}); err != nil {
+	swap()
+	if used.size > 0 {
+		old := launch.Arg{Bytes: other.host.Bytes, Storage: other.storage}
+		if err = h.move(old, move{used.at, used.at, used.size}); err != nil {
 			swap()
 		}
 	}
@@ -122,7 +125,8 @@ func (h *heap) resize(size int64) (err error) {
 }
 
 func (h *heap) free() {
-	if h.host.Free(); h.storage != nil {
+	h.host.Free()
+	if h.storage != nil {
 		h.storage.Free()
 	}
 	h.host, h.storage = nil, nil

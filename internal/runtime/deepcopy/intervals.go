@@ -80,7 +80,8 @@ func (t *intervalMap[T]) edit(spans []span, change func(part span, value T) (cha
 				e.to = min(e.to, rest[0].from)
 			} else if len(rest) > 0 {
 				e.to, e.value = min(e.to, rest[0].to), rest[0].value
-				if rest[0].from = e.to; e.to == rest[0].to {
+				rest[0].from = e.to
+				if e.to == rest[0].to {
 					rest = rest[1:]
 				}
 			}

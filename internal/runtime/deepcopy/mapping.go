@@ -55,7 +55,8 @@ func (s *Space) Enter(caller Caller, count Count, data []Data) error {
 	return s.do(context.Background(), caller, func() error {
 		for _, d := range data {
 			if d.Required && slices.ContainsFunc(s.absent(d.spans), func(part span) bool { return part.layout.numbers != 0 }) {
-				return fmt.Errorf("%s is not present on %s: name it in a copy, copyin or create clause first", d.Name, s.heap.device.Info().Name)
+				return fmt.Errorf("%s is not present on %s: name it in a copy, copyin or create clause first", d.Name,
+					s.heap.device.Info().Name)
 			}
 			for i, part := range d.reached {
 				d.reached[i].direction = d.directionOf(part)
@@ -129,7 +130,8 @@ func (s *Space) Exit(caller Caller, count Count, finalize bool, data []Data) err
 	return s.do(context.Background(), caller, func() error {
 		for _, d := range data {
 			s.mappings.edit(d.spans, func(_ span, c mapping) (mapping, bool) {
-				if c.counts[count] = max(c.counts[count]-1, 0); finalize {
+				c.counts[count] = max(c.counts[count]-1, 0)
+				if finalize {
 					c.counts[count] = 0
 				}
 				if !c.isHeld() && len(s.snapshots) > 0 {

@@ -51,7 +51,8 @@ func (s *Space) place(pieces []span) error {
 		e.value.at, e.value.block = e.value.at+room.at, b
 		for _, old := range s.placements.within(e.from, e.to) {
 			moves = append(moves, move{e.value.at + int64(old.from-e.from), old.value.at, int64(old.to - old.from)})
-			if absorbed = append(absorbed, old.value); old.value.lastSent != nil {
+			absorbed = append(absorbed, old.value)
+			if old.value.lastSent != nil {
 				copy(lastSentOf(e)[old.from-e.from:], *old.value.lastSent)
 			}
 		}
@@ -162,12 +163,14 @@ func (s *Space) relink(links []link, out *transfer) {
 		case word == 0: // any other will do, and may be what another kernel needs
 			word = nowhere
 		}
-		if binary.LittleEndian.PutUint64(wanted, word); string(wanted) != string(known) {
+		binary.LittleEndian.PutUint64(wanted, word)
+		if string(wanted) != string(known) {
 			if holder != changed {
 				s.snapshots.forget(holder.from, holder.to)
 				changed = holder
 			}
-			if copy(known, wanted); holder.value.sent != s.operation {
+			copy(known, wanted)
+			if holder.value.sent != s.operation {
 				out.add(holder, span{start: l.at, size: uintptr(l.size)})
 			}
 		}

@@ -41,7 +41,8 @@ func (s *Space) takeSnapshots(g *graph) {
 			continue
 		}
 		own := graph{capacity: g.capacity}
-		if own.add(table); len(s.absent(disjoint(own.spans))) > 0 {
+		own.add(table)
+		if len(s.absent(disjoint(own.spans))) > 0 {
 			continue
 		}
 		if s.snapshots == nil || len(s.snapshots) == maxSnapshots {

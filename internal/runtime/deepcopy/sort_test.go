@@ -15,7 +15,8 @@ func TestSortBy(t *testing.T) {
 				keys[i] = random.Uint64() & mask
 			}
 			want := slices.Sorted(slices.Values(keys))
-			if sortBy(keys, func(key *uint64) uint64 { return *key }); !slices.Equal(keys, want) {
+			sortBy(keys, func(key *uint64) uint64 { return *key })
+			if !slices.Equal(keys, want) {
 				t.Errorf("%d keys within %#x are not sorted", count, mask)
 			}
 		}

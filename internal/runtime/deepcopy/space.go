@@ -13,7 +13,7 @@ import (
 	"github.com/kiln/kiln/internal/launch"
 )
 
-// Space is the Go memory that a device has copies of. It may be used from many goroutines, and does one thing at a time.
+// Space is the Go memory that a device has copies of. Many goroutines may use it, one at a time.
 type Space struct {
 	lock       chan struct{} // so that a context can end the wait for it
 	heap       heap
@@ -102,7 +102,8 @@ func (s *Space) gather(l *Launch) (g *graph, pieces, written []span, err error) 
 		g.add(visit{span: l.target(root), path: root.Path})
 	}
 	for i, part := range g.spans {
-		if g.spans[i].direction |= toDevice; part.direction == toHost {
+		g.spans[i].direction |= toDevice
+		if part.direction == toHost {
 			written = append(written, part)
 		}
 	}

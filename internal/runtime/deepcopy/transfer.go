@@ -94,7 +94,8 @@ func (st *staging) free() {
 // keepLinks is set.
 func (s *Space) load(out *transfer, part span, keepLinks bool) {
 	e := s.placements.at(part.from())
-	if out.add(e, part); part.size == e.to-e.from {
+	out.add(e, part)
+	if part.size == e.to-e.from {
 		e.value.sent = s.operation
 	}
 	if part.layout.holes == nil && e.value.lastSent == nil {
@@ -156,7 +157,8 @@ func (t *transfer) listSize() (size int64) {
 func (t *transfer) moves(room int64, direction direction) []move {
 	moves := make([]move, len(t.runs))
 	for i, r := range t.runs {
-		if moves[i] = (move{r.at, room + r.packedAt, r.size}); direction == toHost {
+		moves[i] = move{r.at, room + r.packedAt, r.size}
+		if direction == toHost {
 			moves[i] = move{room + r.packedAt, r.at, r.size}
 		}
 	}

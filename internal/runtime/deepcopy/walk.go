@@ -58,7 +58,8 @@ func (g *graph) note(v visit) bool {
 		} else if g.seen == nil {
 			g.seen = map[visit]bool{}
 		}
-		if g.seen[v], g.work = true, append(g.work, v); isTable(v) {
+		g.seen[v], g.work = true, append(g.work, v)
+		if isTable(v) {
 			g.tables = append(g.tables, v)
 		}
 	}

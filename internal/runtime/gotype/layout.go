@@ -24,7 +24,8 @@ func scalarType(name string) reflect.Type {
 // Value returns the bytes of an argument that is passed by value. The types of untyped constants, int and float64,
 // serve for any number that holds them.
 func Value(given reflect.Value, c *ir.DataType) ([]byte, error) {
-	if t := given.Type(); c.Scalar != "" && c.Scalar != "half" && c.Length == 1 && (t == reflect.TypeFor[int]() || t == reflect.TypeFor[float64]()) {
+	if t := given.Type(); c.Scalar != "" && c.Scalar != "half" && c.Length == 1 &&
+		(t == reflect.TypeFor[int]() || t == reflect.TypeFor[float64]()) {
 		converted := given.Convert(scalarType(c.Scalar))
 		if !fits(given, converted) {
 			return nil, fmt.Errorf("the %s %v does not fit", t, given)
@@ -110,7 +111,8 @@ func match(t reflect.Type, c *ir.DataType, path string) error {
 		return err
 	}
 	if size := int64(t.Size()); size < c.Size {
-		return fmt.Errorf("%s%s has %d bytes, and %s has %d: add _ [%d]byte at its end", where, t, size, c.Name, c.Size, c.Size-size)
+		return fmt.Errorf("%s%s has %d bytes, and %s has %d: add _ [%d]byte at its end", where, t, size, c.Name, c.Size,
+			c.Size-size)
 	} else if size > c.Size {
 		return fmt.Errorf("%s%s has %d bytes, and %s has only %d", where, t, size, c.Name, c.Size)
 	}
@@ -128,14 +130,16 @@ func matchFields(t reflect.Type, c *ir.DataType, path string) error {
 			return fmt.Errorf("%s has a field %s, which %s does not have", t, field.Name, c.Name)
 		}
 		other, here, offset := rest[0], path+"."+field.Name, int64(field.Offset)
-		if rest = rest[1:]; plain(field.Name) != plain(other.Name) {
+		rest = rest[1:]
+		if plain(field.Name) != plain(other.Name) {
 			return fmt.Errorf("%s has the field %s where %s has %s", t, field.Name, c.Name, other.Name)
 		}
 		if err := match(field.Type, other.Type, here); err != nil {
 			return err
 		}
 		if offset < other.Offset {
-			return fmt.Errorf("field %s is at byte %d in Go and at %d in OpenCL C: add _ [%d]byte before it", here[1:], offset, other.Offset, other.Offset-offset)
+			return fmt.Errorf("field %s is at byte %d in Go and at %d in OpenCL C: add _ [%d]byte before it", here[1:], offset,
+				other.Offset, other.Offset-offset)
 		} else if offset > other.Offset {
 			return fmt.Errorf("field %s is at byte %d in Go and at %d in OpenCL C", here[1:], offset, other.Offset)
 		}
@@ -150,12 +154,14 @@ func matchFields(t reflect.Type, c *ir.DataType, path string) error {
 func Image(pixel reflect.Type, sizes []int64, kind ir.ImageKind) (launch.Image, error) {
 	format, ok := formatOf(pixel)
 	if !ok {
-		return launch.Image{}, fmt.Errorf("%s is not a pixel: use color.Gray, color.RGBA, or 1, 2 or 4 float32 values or integers of up to 32 bits", pixel)
+		return launch.Image{}, fmt.Errorf("%s is not a pixel: use color.Gray, color.RGBA, "+
+			"or 1, 2 or 4 float32 values or integers of up to 32 bits", pixel)
 	}
 	if len(sizes) != kind.Coordinates() {
 		return launch.Image{}, fmt.Errorf("it has %d dimensions, and the buffer has %d", kind.Coordinates(), len(sizes))
 	}
-	m := launch.Image{Kind: kind, Order: format.Order, Type: format.Type, Width: int(sizes[0]), Height: 1, Depth: 1, Layers: 1}
+	m := launch.Image{Kind: kind, Order: format.Order, Type: format.Type, Width: int(sizes[0]), Height: 1, Depth: 1,
+		Layers: 1}
 	sides := []*int{&m.Width, &m.Height, &m.Depth}
 	if kind == ir.Image1DArray || kind == ir.Image2DArray {
 		sides[len(sizes)-1] = &m.Layers
@@ -172,8 +178,8 @@ func formatOf(pixel reflect.Type) (format launch.Format, ok bool) {
 	channel := components(pixel)
 	format.Type, ok = map[reflect.Kind]uint32{
 		reflect.Int8: launch.TypeSignedInt8, reflect.Int16: launch.TypeSignedInt16, reflect.Int32: launch.TypeSignedInt32,
-		reflect.Uint8: launch.TypeUnsignedInt8, reflect.Uint16: launch.TypeUnsignedInt16, reflect.Uint32: launch.TypeUnsignedInt32,
-		reflect.Float32: launch.TypeFloat,
+		reflect.Uint8: launch.TypeUnsignedInt8, reflect.Uint16: launch.TypeUnsignedInt16,
+		reflect.Uint32: launch.TypeUnsignedInt32, reflect.Float32: launch.TypeFloat,
 	}[channel.Kind()]
 	if !ok {
 		return format, false
@@ -181,6 +187,7 @@ func formatOf(pixel reflect.Type) (format launch.Format, ok bool) {
 	if pixel == reflect.TypeFor[color.Gray]() || pixel == reflect.TypeFor[color.RGBA]() {
 		format.Type = launch.TypeUNormInt8
 	}
-	format.Order, ok = map[uintptr]uint32{1: launch.OrderR, 2: launch.OrderRG, 4: launch.OrderRGBA}[pixel.Size()/channel.Size()]
+	orders := map[uintptr]uint32{1: launch.OrderR, 2: launch.OrderRG, 4: launch.OrderRGBA}
+	format.Order, ok = orders[pixel.Size()/channel.Size()]
 	return format, ok
 }

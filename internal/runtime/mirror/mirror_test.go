@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"bytes"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -41,6 +42,31 @@ func (s *storage) CopyFrom(offset int64, from launch.Storage, fromOffset, size i
 }
 
 func (s *storage) Free() {}
+
+// Each goroutine passes its own byte from device to device, and adds one to it on each.
+func TestConcurrentSpans(t *testing.T) {
+	const hops = 100
+	host, devices := make([]byte, 4), []*countingDevice{{}, {}}
+	m := New(host)
+	var group sync.WaitGroup
+	for i := range int64(len(host)) {
+		group.Go(func() {
+			for hop := range hops {
+				there, err := m.ToDevice(devices[hop%2], Span{i, i + 1})
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				there.(*storage).bytes[i]++
+				m.Wrote(devices[hop%2], Span{i, i + 1})
+			}
+		})
+	}
+	group.Wait()
+	if err := m.ToHost(m.Whole()); err != nil || !bytes.Equal(host, bytes.Repeat([]byte{hops}, len(host))) {
+		t.Errorf("got %v, %v", host, err)
+	}
+}
 
 func TestEveryPlaceReadsTheLatestWrite(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -92,7 +118,8 @@ func TestOnlyTheBytesThatAreWantedMove(t *testing.T) {
 	m.Wrote(nil, Span{0, 2})
 	_, err = CopyOn(m.UseAll().NewerOn(), n.UseAll(), m.UseAll())
 	expect(err, 106)
-	if expect(n.ToHost(Span{42, 43}), 107); other[42] != 7 {
+	expect(n.ToHost(Span{42, 43}), 107)
+	if other[42] != 7 {
 		t.Errorf("the copy holds %d", other[42])
 	}
 }

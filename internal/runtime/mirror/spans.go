@@ -33,7 +33,8 @@ func (s *spans) remove(span Span) {
 	if first == end || span.Start >= span.End {
 		return
 	}
-	left := slices.DeleteFunc([]Span{{(*s)[first].Start, span.Start}, {span.End, (*s)[end-1].End}}, func(p Span) bool { return p.Start >= p.End })
+	left := slices.DeleteFunc([]Span{{(*s)[first].Start, span.Start}, {span.End, (*s)[end-1].End}},
+		func(p Span) bool { return p.Start >= p.End })
 	*s = slices.Replace(*s, first, end, left...)
 }
 

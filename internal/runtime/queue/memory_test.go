@@ -98,7 +98,8 @@ func TestWhatALaunchIsTold(t *testing.T) {
 	if borrowed.Slack != 0 || borrowed.Unset != nil || borrowed.Mappings != nil {
 		t.Errorf("borrowed memory is %+v", borrowed)
 	}
-	if part.Release(); !freed {
+	part.Release()
+	if !freed {
 		t.Error("the whole outlived its last part")
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 )
 
-// Rect is, as in OpenCL, a run of bytes, or rows or slices of such runs, within a piece of memory. Its rows lie in rising order and
-// do not overlap.
+// Rect is, as in OpenCL, a run of bytes, or rows or slices of such runs, within a piece of memory. Its rows lie in
+// rising order and do not overlap.
 type Rect struct {
 	Offset               uint64
 	Size                 [3]uint64 // bytes in a row, rows and slices; none is 0 but perhaps the first

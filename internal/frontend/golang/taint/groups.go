@@ -14,7 +14,8 @@ type Dims uint8
 func (s Dims) has(dim uint64) bool { return s>>dim&1 != 0 }
 
 // fingerprint is an integer, taken as a polynomial in the ids, evaluated for one work-item under two random sizes of
-// group. Whatever is no polynomial counts as an unknown. The two agree for Group*GroupSize + Local, however it is spelled.
+// group. Whatever is no polynomial counts as an unknown. The two agree for Group*GroupSize + Local, however it is
+// spelled.
 type fingerprint [2]uint64
 
 func fixed(n uint64) fingerprint { return fingerprint{n, n} }
@@ -68,7 +69,8 @@ func (k *Kernel) newGroups(chosen Dims) *groups {
 	}
 	for _, b := range g.dominators.Order {
 		for _, v := range b.Values {
-			if g.prints[v.ID] = fixed(unknown(ir.OpInvalid, uint64(v.ID))); k.reductionOf(v) == nil {
+			g.prints[v.ID] = fixed(unknown(ir.OpInvalid, uint64(v.ID)))
+			if k.reductionOf(v) == nil {
 				g.evaluate(v)
 			}
 		}
