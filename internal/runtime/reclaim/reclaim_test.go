@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"testing"
 )
@@ -60,6 +61,7 @@ func TestForgottenMemoryIsFreedLongBeforeTheLimit(t *testing.T) {
 	if peak := p.peak.Load(); peak > 2*minHeadroom || !kept.Retain() {
 		t.Errorf("%d bytes piled up, or what was kept was dropped", peak)
 	}
+	kept.memory.Release()
 	runtime.KeepAlive(owner)
 }
 
@@ -68,8 +70,9 @@ func TestAllocationWaitsForTheWorkThatKeepsMemory(t *testing.T) {
 	owner, h := p.buffer(t, 100, idle)
 	h.Retain()
 	runtime.KeepAlive(owner)
+	finish := sync.OnceFunc(h.memory.Release)
 	p.buffer(t, 100, func() bool {
-		h.memory.Release()
+		finish()
 		return true
 	})
 	if h.Retain() {
