@@ -1,22 +1,10 @@
 // Package foreign calls the functions of shared libraries, without cgo.
 package foreign
 
-import (
-	"sync"
-
-	"github.com/ebitengine/purego"
-)
+import "sync"
 
 // Func is the address of a C function whose arguments are all integers or pointers.
 type Func uintptr
-
-// Call returns the function's result. Go memory whose address is converted in the call's own arguments stays put.
-//
-//go:uintptrescapes
-func (f Func) Call(args ...uintptr) uintptr {
-	result, _, _ := purego.SyscallN(uintptr(f), args...)
-	return result
-}
 
 // CString is text with a zero byte after it.
 func CString(text string) *byte { return &append([]byte(text), 0)[0] }

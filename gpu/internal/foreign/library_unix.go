@@ -1,4 +1,4 @@
-//go:build unix
+//go:build (linux || darwin || (freebsd && cgo)) && (amd64 || arm64 || loong64 || ppc64le || riscv64)
 
 package foreign
 
@@ -17,4 +17,12 @@ func Open(name string) (Library, error) {
 func (l Library) Find(name string) Func {
 	address, _ := purego.Dlsym(uintptr(l), name)
 	return Func(address)
+}
+
+// Call returns the function's result. Go memory whose address is converted in the call's own arguments stays put.
+//
+//go:uintptrescapes
+func (f Func) Call(args ...uintptr) uintptr {
+	result, _, _ := purego.SyscallN(uintptr(f), args...)
+	return result
 }

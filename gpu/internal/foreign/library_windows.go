@@ -1,6 +1,12 @@
+//go:build amd64 || arm64
+
 package foreign
 
-import "golang.org/x/sys/windows"
+import (
+	"syscall"
+
+	"golang.org/x/sys/windows"
+)
 
 // Library is a shared library, which stays loaded.
 type Library windows.Handle
@@ -15,4 +21,12 @@ func Open(name string) (Library, error) {
 func (l Library) Find(name string) Func {
 	address, _ := windows.GetProcAddress(windows.Handle(l), name)
 	return Func(address)
+}
+
+// Call returns the function's result. Go memory whose address is converted in the call's own arguments stays put.
+//
+//go:uintptrescapes
+func (f Func) Call(args ...uintptr) uintptr {
+	result, _, _ := syscall.SyscallN(uintptr(f), args...)
+	return result
 }
