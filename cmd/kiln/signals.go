@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/kiln/kiln/internal/workbench"
@@ -26,7 +27,7 @@ func interruptible(parent context.Context) (ctx context.Context, stop func()) {
 func watchSignals(interrupt func()) (stop func()) {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+	if runtime.GOARCH != "wasm" && !signal.Ignored(syscall.SIGHUP) { // as it is under nohup; wasm cannot be asked
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	go func() {

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
@@ -45,9 +46,22 @@ type group struct {
 	barriers         []*ir.Site // where each work-item is parked
 	spare            []*item
 	moving           []uint64
+	polls            uint32
 	overtime         check.Overtime
 	probe            func(*item, *instruction) // only while a tool watches
 	faulted          func(*item, *ir.Site)
+}
+
+// isStopped polls for the end of the launch. WebAssembly has one thread and no preemption, so there the timer or
+// goroutine that would end it has to be given a turn.
+func (g *group) isStopped() bool {
+	if runtime.GOARCH == "wasm" {
+		g.polls++
+		if g.polls%1024 == 0 {
+			runtime.Gosched()
+		}
+	}
+	return g.stop.Load()
 }
 
 func newGroup(r *run) *group {
@@ -100,7 +114,7 @@ func (g *group) runInterval() bool {
 				w = g.start(uint64(i))
 			}
 			// When time is up, those that are under way run on, so that a loop can name itself. So does the very first.
-			if g.states[i] = stopped; !g.stop.Load() || g.isLate() && (!isNew || g.number == 0 && i == 0) {
+			if g.states[i] = stopped; !g.isStopped() || g.isLate() && (!isNew || g.number == 0 && i == 0) {
 				g.states[i] = g.resume(w)
 			}
 			switch g.states[i] {
@@ -170,7 +184,7 @@ func (g *group) resume(w *item) state {
 		if g.follow(w, e); !e.isBack {
 			continue
 		}
-		if w.next = 0; g.stop.Load() {
+		if w.next = 0; g.isStopped() {
 			if g.overtime.Note(e.loop, e.depth, g.number, w.number); !g.isLate() || !g.overtime.GoesOn() {
 				return stopped
 			}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"go/token"
 	"io/fs"
+	"math/bits"
 	"reflect"
 	"runtime/debug"
 	"strings"
@@ -149,6 +150,10 @@ func (s *Source) compile(name string, stages func(*compiler) *Kernel) (kernel *K
 		}
 		diagnostics = c.diagnostics
 	}()
+	if bits.UintSize != 64 { // kernels share memory with Go, in the layout that sizes gives
+		c.fail(source.Pos{}, "build for a 64-bit processor or for wasm, or write the kernel in OpenCL C",
+			"%s cannot run here: Go kernels and //acc: loops need an int of 64 bits", name)
+	}
 	return stages(c), nil
 }
 

@@ -25,7 +25,9 @@ func Run(command *exec.Cmd, library string, checks check.Level) (result Result, 
 		return result, err
 	}
 	journal := filepath.Join(folder, "findings")
-	if err := errors.Join(os.WriteFile(journal, nil, 0o600), os.WriteFile(filepath.Join(folder, "kiln.icd"), []byte(library+"\n"), 0o600)); err != nil {
+	registration := filepath.Join(folder, "kiln.icd")
+	err = errors.Join(os.WriteFile(journal, nil, 0o600), os.WriteFile(registration, []byte(library+"\n"), 0o600))
+	if err != nil {
 		return result, err
 	}
 	others := func(setting string) bool { return strings.HasPrefix(setting, "OCL_ICD_FILENAMES=") }
