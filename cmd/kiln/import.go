@@ -72,7 +72,8 @@ func importVariables(command *cobra.Command, variablesPath string, job *workbenc
 		global.Suggestion = false
 		missing = append(missing, "  under [[launch]]:   "+global.String())
 	}
-	if notes = append(notes, "wrote "+job.Result); missing != nil {
+	notes = append(notes, "wrote "+job.Result)
+	if missing != nil {
 		notes = append(notes, "These lines are still to be added. They are in the job as comments, and their values are guesses:")
 	}
 	fmt.Fprintln(command.ErrOrStderr(), strings.Join(append(notes, missing...), "\n"))

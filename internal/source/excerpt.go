@@ -49,7 +49,7 @@ func Excerpt(pos Pos) string {
 	return fmt.Sprintf("%s | %s\n%*s | %*s^\n", number, shown.String(), len(number), "", indent, "")
 }
 
-// window cuts a long line down to the part round the caret.
+// window cuts a long line down to the part around the caret.
 func window(line []rune, caret int) ([]rune, int) {
 	caret = max(0, min(caret, len(line)))
 	if len(line) <= excerptWidth {

@@ -120,7 +120,7 @@ func CheckArgument(param *ir.Param, value string) error {
 func splitArgument(text string) (name, value string, err error) {
 	name, value, isPair := strings.Cut(text, "=")
 	if !isPair || name == "" {
-		return "", "", fmt.Errorf("%q is not an argument: write NAME=VALUE, with no spaces round the =", text)
+		return "", "", fmt.Errorf("%q is not an argument: write NAME=VALUE, with no spaces around the =", text)
 	}
 	return name, value, nil
 }
@@ -164,7 +164,8 @@ func (b *binding) dataNamed(name string) (*args.Data, error) {
 	case a.progress == making:
 		return nil, fmt.Errorf("the size of %q depends on itself: give it one, as in %s=zeros:1024", name, name)
 	}
-	if a.binding.make(a); a.err != nil {
+	a.binding.make(a)
+	if a.err != nil {
 		return nil, errReported
 	}
 	if a.data == nil {
@@ -242,6 +243,7 @@ func (b *binding) free() {
 	}
 }
 
+// scope lets an argument refer to the others.
 func (b *binding) scope() args.Scope { return b.dataNamed }
 
 // parseData makes a buffer or image. It returns nil for a null pointer.

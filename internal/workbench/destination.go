@@ -37,7 +37,8 @@ func locate(name string) (to destination, err error) {
 	case !to.existing.Mode().IsRegular() || isOpenAs(os.Stdout, to.existing) || isOpenAs(os.Stderr, to.existing):
 		return destination{name: name, path: name}, nil
 	}
-	for to.isFile = true; ; { // Stat has refused a circle of links.
+	to.isFile = true
+	for { // Stat has refused a circle of links.
 		folder, base := filepath.Split(to.path)
 		if folder, err = filepath.EvalSymlinks(folder + "."); errors.Is(err, fs.ErrNotExist) {
 			return to, errors.New("its folder does not exist")
@@ -49,7 +50,8 @@ func locate(name string) (to destination, err error) {
 		if err != nil {
 			return to, nil
 		}
-		if to.path = target; !filepath.IsAbs(target) {
+		to.path = target
+		if !filepath.IsAbs(target) {
 			to.path = folder + string(filepath.Separator) + target // Join would cancel a link against a ".." after it.
 		}
 	}

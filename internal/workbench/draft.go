@@ -28,7 +28,8 @@ func (job *Job) Draft(kernel *ir.Kernel) (*jobfile.File, error) {
 	folder := job.DraftFolder()
 	b := job.completed(kernel)
 	defer b.free()
-	if b.planOutputs(); len(b.mistakes) > 0 {
+	b.planOutputs()
+	if len(b.mistakes) > 0 {
 		return nil, b.mistakes.err()
 	}
 	f := job.draftSettings(folder)

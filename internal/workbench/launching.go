@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// launchAll runs and times the job's launches, each round from the initial contents.
+// launchAll runs and times the job's launches, each time from the initial contents.
 func (s *Session) launchAll(ctx context.Context, report *Report) (err error) {
 	for _, b := range s.Buffers() {
 		b.Touch()
@@ -23,8 +23,8 @@ func (s *Session) launchAll(ctx context.Context, report *Report) (err error) {
 	runtime.GC() // Decoding a picture leaves garbage, which should not be collected while the clock runs.
 
 	defer func() { err = cmp.Or(err, s.bringBack()) }()
-	for round := range s.Job.Repeat {
-		if round > 0 {
+	for repeat := range s.Job.Repeat {
+		if repeat > 0 {
 			initial.restoreOn(s.Device)
 		}
 		findings, elapsed, err := s.runOnDevice(ctx, s.Steps...)

@@ -86,7 +86,8 @@ func (s *Session) open() (err error) {
 	for _, b := range bindings {
 		b.finish()
 	}
-	if s.expectations = s.Step().binding.planExpectations(); s.isWriting {
+	s.expectations = s.Step().binding.planExpectations()
+	if s.isWriting {
 		s.outputs = s.Step().binding.planOutputs()
 	}
 	for _, b := range bindings {
@@ -156,7 +157,8 @@ func (s *Session) bringBack() (err error) {
 func (s *Session) runOnDevice(ctx context.Context, steps ...*Step) (findings []check.Finding, total time.Duration, err error) {
 	for _, step := range steps {
 		more, elapsed, err := s.launch(ctx, step)
-		if findings, total = append(findings, more...), total+elapsed; err != nil {
+		findings, total = append(findings, more...), total+elapsed
+		if err != nil {
 			return findings, total, blame(step.Kernel, err)
 		}
 		if len(more) > 0 && !s.Job.KeepGoing {
@@ -207,7 +209,8 @@ func (s *Session) RunThrough(ctx context.Context) (from *Snapshot, findings []ch
 			err = nil // The findings say more.
 		}
 	}
-	if run(s.Steps[:s.Chosen]); err == nil {
+	run(s.Steps[:s.Chosen])
+	if err == nil {
 		from, err = s.Snapshot()
 	}
 	if err == nil && findings == nil {

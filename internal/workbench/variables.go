@@ -48,7 +48,8 @@ func (job *Job) bindSaved(p *program, chosen int, wrong *mistakes) []*binding {
 	var bindings []*binding
 	for i, l := range job.saved.Launches {
 		own := *job
-		if own.Arguments = nil; i != chosen {
+		own.Arguments = nil
+		if i != chosen {
 			own.Kernel, own.Global, own.Local, own.Offset = "", "", "", ""
 		} else if job.ChoosesLocal {
 			l.Local = jobfile.Setting{}
@@ -140,7 +141,8 @@ func (b *binding) assignSaved(overrides []string) {
 		case v != nil:
 			a.take(v)
 		default:
-			if a.texts, a.line = []string{b.job.resolved(s).Value}, s.Line; isName(s.Value) {
+			a.texts, a.line = []string{b.job.resolved(s).Value}, s.Line
+			if isName(s.Value) {
 				a.progress, a.err = made, fmt.Errorf("there is no such variable: %s", words.Choices(s.Value, "variables", b.variableNames()))
 			}
 		}
@@ -182,7 +184,8 @@ func (a *argument) share(owner *argument) error {
 	if owner.progress == making {
 		return fmt.Errorf("the size of %q depends on itself", a.variable.Name)
 	}
-	if owner.binding.make(owner); owner.err != nil {
+	owner.binding.make(owner)
+	if owner.err != nil {
 		return errReported
 	}
 	if owner.data == nil {

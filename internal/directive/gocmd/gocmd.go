@@ -62,7 +62,8 @@ func (b *build) run(verb string, args []string) (status int, err error) {
 	if err := json.Unmarshal(settings, &b.env); err != nil {
 		return 0, fmt.Errorf("reading the output of go env: %w", err)
 	}
-	if b.arguments = parseArguments(verb, args, b.env.GOFLAGS); verb == "vet" {
+	b.arguments = parseArguments(verb, args, b.env.GOFLAGS)
+	if verb == "vet" {
 		return b.vet()
 	}
 	if b.temporary, err = filepath.Abs(b.temporary); err != nil {
@@ -166,7 +167,8 @@ func (b *build) report(p *load.Program, marked []*load.Package, problems []direc
 		if relative, err := filepath.Rel(b.tool.Dir, name); err == nil && len(relative) < len(name) {
 			name = relative
 		}
-		if fmt.Fprint(b.messages, problem.Diagnostic(p, name)); !problem.IsWarning {
+		fmt.Fprint(b.messages, problem.Diagnostic(p, name))
+		if !problem.IsWarning {
 			err = errRefused
 		}
 	}

@@ -38,7 +38,8 @@ func (b *build) useOwnWorkspace(copies map[string]string) error {
 	file.Cleanup()
 	name := filepath.Join(b.temporary, "go.work")
 	err = errors.Join(err, os.WriteFile(name, modfile.Format(file.Syntax), 0o600), appendFile(name+".sum", b.env.GOWORK+".sum"))
-	if b.tool.Env = append(b.tool.Env, "GOWORK="+name); err != nil {
+	b.tool.Env = append(b.tool.Env, "GOWORK="+name)
+	if err != nil {
 		return err
 	}
 	return b.addSums(name + ".sum")

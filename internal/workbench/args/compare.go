@@ -1,46 +1,16 @@
 package args
 
+// This file holds the contents of a buffer or image against others.
+
 import (
 	"bytes"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
-
-// Len is the number of elements.
-func (d *Data) Len() int64 { return int64(len(d.Bytes)) / d.layout.size }
-
-// Describe gives the size and the type.
-func (d *Data) Describe() string {
-	element := strings.TrimSuffix(d.Param.TypeName, "*")
-	if d.Param.Kind == ir.ParamImage {
-		element = d.layout.format.String()
-	}
-	return words.Join(d.Extent, " x ") + " of " + element
-}
-
-// Spell gives one element of contents that the buffer has held.
-func (d *Data) Spell(contents []byte, index int64) string {
-	element := contents[index*d.layout.size:]
-	if t := d.Param.Data; t != nil {
-		return spellParts(t, element)
-	}
-	var numbers []string
-	for _, s := range d.slots() {
-		numbers = append(numbers, s.Spell(element[s.offset:]))
-	}
-	return strings.Join(numbers, ",")
-}
-
-// Component is the type of a scalar or vector element's numbers, and how many it has. For a struct it is a Record.
-func (d *Data) Component() (t array.Type, channels int, elementSize int64) {
-	return d.layout.component, int(d.layout.channels), d.layout.size
-}
 
 // IsConstant reports whether all the elements are the same.
 func (d *Data) IsConstant() bool {
@@ -73,7 +43,8 @@ func (d *Data) Compare(want []byte, tolerance Tolerance) Difference {
 		for n, s := range slots {
 			at := i*d.layout.size + s.offset
 			gap := Distance(s.Type, d.Bytes[at:], want[at:])
-			if gap == 0 || gap <= tolerance.Absolute+tolerance.Relative*math.Abs(s.Number(want[at:])) && !math.IsInf(gap, 0) {
+			allowed := tolerance.Absolute + tolerance.Relative*math.Abs(s.Number(want[at:]))
+			if gap == 0 || gap <= allowed && !math.IsInf(gap, 0) {
 				continue
 			}
 			if gap > worst {
@@ -82,7 +53,9 @@ func (d *Data) Compare(want []byte, tolerance Tolerance) Difference {
 			if isCounted {
 				continue
 			}
-			if isCounted, result.Count = true, result.Count+1; result.Count <= shown {
+			isCounted = true
+			result.Count++
+			if result.Count <= shown {
 				result.Examples, lastShown = append(result.Examples, d.example(want, i, slots, n)), i
 			}
 			for axis, rest := 0, i; axis < len(low); axis, rest = axis+1, rest/d.Extent[axis] {

@@ -82,7 +82,7 @@ func (d *Data) load(path string, format array.Format, hasExtent bool) (err error
 		return d.fitArray()
 	case array.PNG, array.JPEG:
 		return d.loadPicture(path)
-	case array.CSV:
+	case array.CSV, array.TSV:
 		if d.layout.size == 0 {
 			return fmt.Errorf("a CSV file does not say its format; write %s=@%s:FORMAT, such as :r32f", d.Param.Name, path)
 		}

@@ -1,5 +1,7 @@
 package args
 
+// This file describes parameters and their types.
+
 import (
 	"slices"
 	"strings"

@@ -1,6 +1,6 @@
 package args
 
-// This file is the reverse of value.go.
+// This file spells values as the text that gives them.
 
 import (
 	"bytes"
@@ -41,4 +41,17 @@ func spellParts(t *ir.DataType, value []byte) string {
 		return "{" + strings.Join(parts, ",") + "}"
 	}
 	return strings.Join(parts, ",")
+}
+
+// Spell gives one element of contents that the buffer has held.
+func (d *Data) Spell(contents []byte, index int64) string {
+	element := contents[index*d.layout.size:]
+	if t := d.Param.Data; t != nil {
+		return spellParts(t, element)
+	}
+	var numbers []string
+	for _, s := range d.slots() {
+		numbers = append(numbers, s.Spell(element[s.offset:]))
+	}
+	return strings.Join(numbers, ",")
 }

@@ -129,7 +129,8 @@ func (s Scope) Listed(param *ir.Param, text string) (*Data, error) {
 		rows, width := items, len(splitList(items[0]))
 		items, d.Extent = nil, []int64{int64(width), int64(len(rows))}
 		for i, row := range rows {
-			if items = append(items, splitList(row)...); len(items) != (i+1)*width {
+			items = append(items, splitList(row)...)
+			if len(items) != (i+1)*width {
 				return nil, fmt.Errorf("row %d is not as long as the first", i)
 			}
 		}

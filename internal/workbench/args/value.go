@@ -1,6 +1,6 @@
 package args
 
-// This file makes the arguments that are passed by value: numbers, vectors and structs.
+// This file reads what is passed by value, and sizes: numbers, vectors and structs.
 
 import (
 	"encoding/hex"
@@ -14,6 +14,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/sys/alloc"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -53,7 +54,7 @@ func (s Scope) Value(to []byte, t *ir.DataType, text string) error {
 	return nil
 }
 
-// splitList splits a list at its own commas. It may have one pair of brackets round it.
+// splitList splits a list at its own commas. It may have one pair of brackets around it.
 func splitList(text string) []string {
 	items := SplitAtCommas(text)
 	if only := items[0]; len(items) == 1 && len(only) >= 2 {
@@ -90,8 +91,10 @@ func (s Scope) parseFields(to []byte, t *ir.DataType, items []string) error {
 	values, current := make([][]string, len(names)), -1
 	for _, item := range items {
 		name, value, isNamed := strings.Cut(item, "=")
-		if name = strings.TrimSpace(name); isNamed && !strings.ContainsAny(name, "{(") {
-			if current, item = slices.Index(names, name), value; current < 0 {
+		name = strings.TrimSpace(name)
+		if isNamed && !strings.ContainsAny(name, "{(") {
+			current, item = slices.Index(names, name), value
+			if current < 0 {
 				return fmt.Errorf("%s has no field %q (%s)", t.Name, name, words.Choices(name, "fields", names))
 			} else if values[current] != nil {
 				return fmt.Errorf("field %q is given twice", name)
@@ -223,4 +226,29 @@ func (s Scope) LocalBytes(text string) (int64, error) {
 		err = fmt.Errorf("local memory has from 1 to %d bytes", launch.MaxLocalBytes)
 	}
 	return int64(bytes), err
+}
+
+// SplitSizes splits 640,480 or 640x480.
+func SplitSizes(text string) []string {
+	items := splitList(text)
+	if _, err := ParseWhole(text); err != nil && len(items) == 1 && strings.IndexAny(items[0], "0123456789") == 0 {
+		return strings.Split(strings.ToLower(items[0]), "x")
+	}
+	return items
+}
+
+// parseExtent reads N, WxH or WxHxD.
+func (s Scope) parseExtent(text string) ([]int64, error) {
+	var extent []int64
+	for _, item := range SplitSizes(text) {
+		length, err := s.Count(item)
+		if err != nil {
+			return nil, err
+		}
+		if length == 0 || length > alloc.MaxSize {
+			return nil, fmt.Errorf("a size is from 1 to %d", int64(alloc.MaxSize))
+		}
+		extent = append(extent, int64(length))
+	}
+	return extent, nil
 }

@@ -28,6 +28,8 @@ func (d *Data) Writer(format array.Format, messages io.Writer) (func(io.Writer) 
 		return nil, errors.New("kiln does not write JPEG pictures, which would change the values: use .png")
 	case format == array.CSV:
 		return rows(rowStyle{cell: ",", row: "\n", end: "\n"}), nil
+	case format == array.TSV:
+		return rows(rowStyle{cell: "\t", row: "\n", end: "\n"}), nil
 	case format == array.Text && !d.holdsBytes():
 		return rows(rowStyle{cell: " ", row: "\n", end: "\n"}), nil
 	case format == array.JSON && !d.holdsBytes() && len(d.Extent) == 1 && len(d.slots()) == 1:

@@ -27,32 +27,25 @@ const (
 	PNG
 	JPEG
 	CSV
+	TSV
 )
+
+var extensions = map[string]Format{
+	".bin": Raw, ".raw": Raw, ".txt": Text, ".json": JSON, ".npy": NPY, ".png": PNG, ".jpg": JPEG, ".jpeg": JPEG,
+	".csv": CSV, ".tsv": TSV,
+}
 
 // FormatOf tells a file's format by its extension. It refuses the extensions of formats that kiln does not know,
 // since taking such a file as raw bytes would be a silent mistake.
 func FormatOf(path string) (Format, error) {
-	switch extension := strings.ToLower(filepath.Ext(path)); extension {
-	case ".npy":
-		return NPY, nil
-	case ".png":
-		return PNG, nil
-	case ".jpg", ".jpeg":
-		return JPEG, nil
-	case ".csv", ".tsv":
-		return CSV, nil
-	case ".bin", ".raw":
-		return Raw, nil
-	case ".txt":
-		return Text, nil
-	case ".json":
-		return JSON, nil
+	extension := strings.ToLower(filepath.Ext(path))
+	switch extension {
 	case ".gif", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm":
 		return Other, fmt.Errorf("kiln does not know %s pictures: use .png, or .bin for bytes as they are", extension)
 	case ".npz", ".xlsx", ".xls", ".mat", ".h5":
 		return Other, fmt.Errorf("kiln does not know %s files: use .npy, or .bin for bytes as they are", extension)
 	}
-	return Other, nil
+	return extensions[extension], nil
 }
 
 // signatures are how the files of other formats begin. Each is long enough to be rare at the start of raw numbers.

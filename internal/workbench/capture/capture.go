@@ -68,10 +68,12 @@ func (r *Recorder) Choose(kernel string) (int, error) {
 	r.launches++
 	isChosen := slices.Contains(r.kernels, kernel) || r.kernels == nil && r.spans == nil && !r.seen[kernel] ||
 		slices.ContainsFunc(r.spans, func(span [2]int) bool { return span[0] <= r.launches && r.launches <= span[1] })
-	if r.seen[kernel] = true; !isChosen {
+	r.seen[kernel] = true
+	if !isChosen {
 		return 0, nil
 	}
-	if r.saved++; r.saved == MaxLaunches+1 {
+	r.saved++
+	if r.saved == MaxLaunches+1 {
 		return 0, fmt.Errorf("only %d are saved: choose later ones by number, from %d", MaxLaunches, r.launches)
 	} else if r.saved > MaxLaunches {
 		return 0, nil

@@ -44,7 +44,8 @@ func (s *saver) saveSource(source Source) {
 	folders, replacer := append([]string{"."}, options.IncludeDirs...), strings.NewReplacer(wholePaths...)
 	write := func(name string, text []byte) {
 		changed := replacer.Replace(string(text))
-		if s.write(name, []byte(changed)); changed != string(text) && !slices.Contains(folders, "/") {
+		s.write(name, []byte(changed))
+		if changed != string(text) && !slices.Contains(folders, "/") {
 			folders = append(folders, "/")
 		}
 	}

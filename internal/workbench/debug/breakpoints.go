@@ -101,7 +101,8 @@ func (d *debugger) breaksAt(w interp.WorkItem, pos source.Pos) bool {
 		if b.condition != nil {
 			holds, err = b.condition.Holds(d.scope(w, 0))
 		}
-		if b.failure, b.hasWorked = err, b.hasWorked || err == nil; err != nil && b.line.IsKnown() {
+		b.failure, b.hasWorked = err, b.hasWorked || err == nil
+		if err != nil && b.line.IsKnown() {
 			fmt.Fprintf(d.Out, "the condition of breakpoint %d fails: %v\n", i+1, err)
 			d.Mistakes++
 			return true

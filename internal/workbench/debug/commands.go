@@ -27,7 +27,7 @@ const Help = `  break [[FILE:]LINE|FUNCTION] [item X,Y,Z] [if CONDITION]   stop 
   frame N, up, down   look at one of them
   print EXPRESSION    show a value, or with @N after it N elements of memory; p
   locals              show the variables in scope
-  list                show the source round this line; l
+  list                show the source around this line; l
   restart, help, quit`
 
 var (
@@ -38,8 +38,10 @@ var (
 // converse carries out commands until one lets the launch go on.
 func (d *debugger) converse() {
 	for {
-		if fmt.Fprint(d.Out, d.Prompt); !d.commands.Scan() {
-			if d.ending, d.failure = quitting, d.commands.Err(); errors.Is(d.failure, bufio.ErrTooLong) {
+		fmt.Fprint(d.Out, d.Prompt)
+		if !d.commands.Scan() {
+			d.ending, d.failure = quitting, d.commands.Err()
+			if errors.Is(d.failure, bufio.ErrTooLong) {
 				d.failure = workbench.Usagef("a command is over the limit of %d KiB", bufio.MaxScanTokenSize>>10)
 			}
 			return
@@ -161,7 +163,8 @@ func (d *debugger) chooseFrame(text string) error {
 func (d *debugger) quote(pos source.Pos, around int32) {
 	number := pos.File.LineOffset
 	for line := range strings.Lines(pos.File.Text) {
-		if number++; number == pos.Line {
+		number++
+		if number == pos.Line {
 			fmt.Fprintf(d.Out, ">%4d | %s", number, line)
 		} else if number >= pos.Line-around && number <= pos.Line+around {
 			fmt.Fprintf(d.Out, "%5d | %s", number, line)
@@ -202,7 +205,8 @@ func (d *debugger) switchTo(text string) error {
 			return nil
 		}
 	}
-	if d.goal = (goal{place: p, depth: anyDepth, isDirect: true}); !d.isLive || d.hasReturned(d.current, p) {
+	d.goal = goal{place: p, depth: anyDepth, isDirect: true}
+	if !d.isLive || d.hasReturned(d.current, p) {
 		fmt.Fprintf(d.Out, "work-item %s has returned, so the launch starts again\n", d.spell(p))
 		d.ending = restarting
 	}

@@ -106,7 +106,8 @@ func Run(ctx context.Context, job *workbench.Job, console *Console) (Outcome, er
 	}
 	d.findLines(d.kernel.Entry, map[*ir.Func]bool{})
 	earlier, _, err := s.Run(ctx, s.Steps[:s.Chosen]...)
-	if d.show(earlier); err != nil {
+	d.show(earlier)
+	if err != nil {
 		return d.Outcome, err
 	}
 	err = d.launchUntilQuit(ctx, s)
@@ -125,7 +126,8 @@ func (d *debugger) launchUntilQuit(ctx context.Context, s *workbench.Session) er
 		d.ending, d.shown, d.latest = running, nil, make([]visit, d.launch.GroupSize())
 		d.resumed = time.Now()
 		findings, err := executable.Run(ctx, d.launch)
-		if d.isLive = false; err != nil && findings == nil {
+		d.isLive = false
+		if err != nil && findings == nil {
 			return err
 		} else if d.ending == running {
 			if findings == nil && s.Chosen == len(s.Steps)-1 {
@@ -148,7 +150,8 @@ func (d *debugger) findLines(f *ir.Func, seen map[*ir.Func]bool) {
 			if callee, ok := v.Aux.(*ir.Func); ok && !seen[callee] {
 				d.findLines(callee, seen)
 			} else if mark := v.Mark(); mark != nil && !mark.Leaves {
-				if d.lines = append(d.lines, v.Pos); !d.functions[mark.Func].IsKnown() {
+				d.lines = append(d.lines, v.Pos)
+				if !d.functions[mark.Func].IsKnown() {
 					d.functions[mark.Func] = v.Pos
 				}
 			}
@@ -156,7 +159,7 @@ func (d *debugger) findLines(f *ir.Func, seen map[*ir.Func]bool) {
 	}
 }
 
-// Statement stops if the work-item has come to a new line, or back round a loop, and something waits for that.
+// Statement stops if the work-item has come to a new line, or to a loop's next iteration, and something waits for that.
 func (d *debugger) Statement(w interp.WorkItem) {
 	here, pos := placeOf(w), w.Frame(0).Pos
 	if d.ending != running || !d.latest[here.item].moveTo(here.group, w.Depth(), pos) {
@@ -220,7 +223,8 @@ func (d *debugger) show(findings []check.Finding) bool {
 func (d *debugger) stopAt(w interp.WorkItem) {
 	d.isLive, d.current, d.frame, d.goal = true, w, 0, goal{}
 	d.sayWhere()
-	if d.converse(); d.ending != running {
+	d.converse()
+	if d.ending != running {
 		w.Stop()
 	}
 	d.Interrupted.Store(false)

@@ -46,8 +46,12 @@ func valueOf(t *ir.DataType, bytes []byte) expression.Value {
 		return scalar.Float(bytes)
 	case scalar.Kind == array.Uint && scalar.Size == 8:
 		return scalar.Bits(bytes)
-	default:
+	case scalar.Size == 8:
 		return int64(scalar.Bits(bytes))
+	case scalar.Kind == array.Uint && scalar.Size == 4:
+		return uint32(scalar.Bits(bytes))
+	default:
+		return int32(scalar.Bits(bytes))
 	}
 }
 
@@ -60,8 +64,9 @@ func (p pointer) Index(i int64) (expression.Value, error) {
 	switch {
 	case p.object == "":
 		return nil, errors.New("the pointer is null, or points to nothing")
-	case max(i, -i) > launch.MaxBufferBytes/max(t.Size, 1) || at < 0 || at > int64(len(p.memory))-t.Size:
-		return nil, fmt.Errorf("element %d is outside %q, which has %d", p.offset/max(t.Size, 1)+i, p.object, int64(len(p.memory))/max(t.Size, 1))
+	case max(i, -i) > launch.MaxBufferBytes/p.step() || at < 0 || at > int64(len(p.memory))-t.Size:
+		return nil, fmt.Errorf("element %d is outside %q, which has %d",
+			p.offset/p.step()+i, p.object, int64(len(p.memory))/p.step())
 	}
 	return valueOf(t, p.memory[at:][:t.Size]), nil
 }
@@ -123,7 +128,9 @@ func (a aggregate) Field(name string) (expression.Value, error) {
 		}
 		bytes = append(bytes, a.bytes[i*size:][:size]...)
 	}
-	return valueOf(&ir.DataType{Name: fmt.Sprint(a.t.Scalar, len(picks)), Scalar: a.t.Scalar, Length: len(picks), Size: int64(len(bytes))}, bytes), nil
+	picked := ir.DataType{Name: fmt.Sprint(a.t.Scalar, len(picks)), Scalar: a.t.Scalar, Length: len(picks)}
+	picked.Size = int64(len(bytes))
+	return valueOf(&picked, bytes), nil
 }
 
 func (d *debugger) variableOf(w interp.WorkItem, f interp.Frame, v ir.Variable) (expression.Value, error) {
@@ -179,7 +186,9 @@ func (d *debugger) scope(w interp.WorkItem, frame int) expression.Scope {
 				return d.variableOf(w, f, v)
 			}
 		}
-		if x, ok := d.id(placeOf(w), name); ok {
+		if x, ok := d.id(placeOf(w), name); ok && strings.HasPrefix(name, "get_") {
+			return x, nil // a size_t
+		} else if ok {
 			return int64(x), nil
 		}
 		return d.buffer(name)

@@ -3,6 +3,7 @@ package expression
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 )
 
@@ -33,17 +34,15 @@ func apply(op string, x, y Value) (Value, error) {
 	a, isWholeX := asInteger(x)
 	b, isWholeY := asInteger(y)
 	whole, isCompound := x.(Compound)
-	_, isUnsignedX := x.(uint64)
-	_, isUnsignedY := y.(uint64)
 	switch {
 	case op == "[" && isCompound && isWholeY:
 		return whole.Index(b)
 	case op == "[":
 		return nil, errors.New("only a pointer, an array or a vector has elements, and an index is a whole number")
-	case isWholeX && isWholeY && (isUnsignedX || isUnsignedY):
-		return integers(op, uint64(a), uint64(b))
+	case isWholeX && isWholeY && (op == "<<" || op == ">>"):
+		return integerTypes[rank(x)](op, a, b)
 	case isWholeX && isWholeY:
-		return integers(op, a, b)
+		return integerTypes[max(rank(x), rank(y))](op, a, b)
 	}
 	if result, ok := pointers(op, x, y); ok {
 		return result, nil
@@ -88,7 +87,24 @@ func pointers(op string, x, y Value) (result Value, ok bool) {
 	return result, true
 }
 
-func integers[N int64 | uint64](op string, x, y N) (Value, error) {
+// integerTypes computes in each of C's promoted types. Of two, the later is the common one.
+var integerTypes = [...]func(op string, a, b int64) (Value, error){
+	integers[int32], integers[uint32], integers[int64], integers[uint64],
+}
+
+// rank gives the index of a value's type in integerTypes, or -1.
+func rank(x Value) int {
+	kinds := []reflect.Kind{reflect.Int32, reflect.Uint32, reflect.Int64, reflect.Uint64}
+	return slices.Index(kinds, reflect.ValueOf(x).Kind())
+}
+
+type integer interface {
+	int32 | uint32 | int64 | uint64
+}
+
+func integers[N integer](op string, a, b int64) (Value, error) {
+	x, y := N(a), N(b)
+	shift := y & N(reflect.TypeFor[N]().Bits()-1)
 	if y == 0 && (op == "/" || op == "%") {
 		return nil, errors.New("it divides by zero")
 	}
@@ -102,14 +118,14 @@ func integers[N int64 | uint64](op string, x, y N) (Value, error) {
 	case "^":
 		return x ^ y, nil
 	case "<<":
-		return x << (y & 63), nil
+		return x << shift, nil
 	case ">>":
-		return x >> (y & 63), nil
+		return x >> shift, nil
 	}
 	return numbers(op, x, y)
 }
 
-func numbers[N int64 | uint64 | float32 | float64](op string, x, y N) (Value, error) {
+func numbers[N integer | float32 | float64](op string, x, y N) (Value, error) {
 	switch op {
 	case "+":
 		return x + y, nil
@@ -131,29 +147,21 @@ func numbers[N int64 | uint64 | float32 | float64](op string, x, y N) (Value, er
 
 func truth(holds bool) Value {
 	if holds {
-		return int64(1)
+		return int32(1)
 	}
-	return int64(0)
+	return int32(0)
 }
 
 func asInteger(x Value) (int64, bool) {
-	if unsigned, ok := x.(uint64); ok {
-		return int64(unsigned), true
+	if rank(x) < 0 {
+		return 0, false
 	}
-	signed, ok := x.(int64)
-	return signed, ok
+	return reflect.ValueOf(x).Convert(reflect.TypeFor[int64]()).Int(), true
 }
 
 func asFloat(x Value) (float64, error) {
-	switch x := x.(type) {
-	case int64:
-		return float64(x), nil
-	case uint64:
-		return float64(x), nil
-	case float32:
-		return float64(x), nil
-	case float64:
-		return x, nil
+	if number := reflect.ValueOf(x); rank(x) >= 0 || number.CanFloat() {
+		return number.Convert(reflect.TypeFor[float64]()).Float(), nil
 	}
 	return 0, errNotNumber
 }

@@ -1,5 +1,4 @@
 // Package expression evaluates the C expressions in a tuner's constraints and a debugger's commands.
-// Integers have 64 bits.
 package expression
 
 import (
@@ -15,7 +14,7 @@ import (
 
 const maxLength = 1000
 
-// Value is an int64, a uint64, a float32, a float64 or a Compound.
+// Value is an int32, a uint32, an int64, a uint64, a float32, a float64 or a Compound.
 type Value any
 
 // Compound is a value with parts.
@@ -117,20 +116,20 @@ func (p *parser) binary(level int) Expression {
 func (p *parser) unary() Expression {
 	switch p.take("- ! ~ *") {
 	case "-":
-		return combine("-", constant(int64(0)), p.unary())
+		return combine("-", constant(int32(0)), p.unary())
 	case "!":
-		return combine("==", constant(int64(0)), p.unary())
+		return combine("==", constant(int32(0)), p.unary())
 	case "~":
-		return combine("^", constant(int64(-1)), p.unary())
+		return combine("^", constant(int32(-1)), p.unary())
 	case "*":
-		return combine("[", p.unary(), constant(int64(0)))
+		return combine("[", p.unary(), constant(int32(0)))
 	}
 	for e := p.primary(); ; {
 		switch p.take("[ . ->") {
 		case "[":
 			e = combine("[", e, p.closedBy("]"))
 		case "->":
-			e = p.field(combine("[", e, constant(int64(0))))
+			e = p.field(combine("[", e, constant(int32(0))))
 		case ".":
 			e = p.field(e)
 		default:
@@ -187,10 +186,18 @@ func call(name string, argument Expression) Expression {
 
 // Number reads a C literal.
 func Number(text string) (Value, error) {
-	if x, err := strconv.ParseInt(strings.TrimRight(text, "uUlL"), 0, 64); err == nil {
+	digits := strings.TrimRight(text, "uUlL")
+	isUnsigned, isLong := strings.ContainsAny(text[len(digits):], "uU"), strings.ContainsAny(text[len(digits):], "lL")
+	if x, err := strconv.ParseInt(digits, 0, 32); err == nil && !isUnsigned && !isLong {
+		return int32(x), nil
+	}
+	if x, err := strconv.ParseUint(digits, 0, 32); err == nil && !isLong && (isUnsigned || digits[0] == '0') {
+		return uint32(x), nil
+	}
+	if x, err := strconv.ParseInt(digits, 0, 64); err == nil && !isUnsigned {
 		return x, nil
 	}
-	if x, err := strconv.ParseUint(strings.TrimRight(text, "uUlL"), 0, 64); err == nil {
+	if x, err := strconv.ParseUint(digits, 0, 64); err == nil {
 		return x, nil
 	}
 	if digits, isSingle := strings.CutSuffix(text, "f"); isSingle {

@@ -1,6 +1,6 @@
 package jobfile
 
-// This file changes values in a job's text, and leaves all round them as it was.
+// This file changes values in a job's text, and leaves all around them as it was.
 
 import (
 	"bytes"

@@ -93,7 +93,8 @@ func Parse(name string, raw []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.readVersion(root); r.mistakes == nil {
+	r.readVersion(root)
+	if r.mistakes == nil {
 		r.readJob(root)
 	}
 	if r.mistakes != nil {
@@ -220,7 +221,8 @@ func (r *reader) readJob(root *node) {
 
 func (r *reader) word(to *Setting) func(*node) {
 	return func(n *node) {
-		if *to = n.setting(); n.kind != text {
+		*to = n.setting()
+		if n.kind != text {
 			r.failf(n, "%s takes text in quotes", n.name)
 		}
 	}
@@ -229,7 +231,8 @@ func (r *reader) word(to *Setting) func(*node) {
 func (r *reader) settings(to *[]Setting) func(*node) {
 	return func(n *node) {
 		for _, entry := range r.entries(n) {
-			if *to = append(*to, entry.setting()); strings.HasPrefix(entry.text, "@") {
+			*to = append(*to, entry.setting())
+			if strings.HasPrefix(entry.text, "@") {
 				r.checkPath(entry)
 			}
 		}
@@ -240,7 +243,8 @@ func (r *reader) readLaunch(n *node) {
 	l := Launch{Line: n.line}
 	sizes := func(to *Setting) func(*node) {
 		return func(n *node) {
-			if *to = n.setting(); n.kind == list {
+			*to = n.setting()
+			if n.kind == list {
 				to.Value = to.Value[1 : len(to.Value)-1]
 			}
 		}

@@ -62,7 +62,8 @@ func (n *node) spell() string {
 	}
 	parts := make([]string, len(n.children))
 	for i, c := range n.children {
-		if parts[i] = c.spell(); n.kind == table {
+		parts[i] = c.spell()
+		if n.kind == table {
 			parts[i] = c.name + "=" + parts[i]
 		}
 	}

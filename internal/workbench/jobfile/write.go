@@ -69,7 +69,7 @@ func quote(text string) string {
 	return `"` + quoted.String() + `"`
 }
 
-// defineValue keeps a macro's commas, which a list would put braces round.
+// defineValue keeps a macro's commas, which a list would put braces around.
 func defineValue(value string) string {
 	if strings.Contains(value, ",") {
 		return quote(value)
@@ -87,7 +87,8 @@ func (f *File) Format() []byte {
 	}
 	lines = append(lines, fmt.Sprint("version = ", Version))
 	named := func(name string, s Setting, format func(string) string) {
-		if s.Name = name; s.Suggestion {
+		s.Name = name
+		if s.Suggestion {
 			lines = append(lines, s.String())
 		} else if s.Value != "" {
 			lines = append(lines, name+" = "+format(s.Value))

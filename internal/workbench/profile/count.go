@@ -98,7 +98,8 @@ func (p *Profile) attribute(blocks []*ir.Block, counts []blockCount, l *launch.L
 				lines[pos] = &Work{}
 			}
 			lines[pos].add(w, scale)
-			if p.Total.add(w, scale); w.Bytes > 0 {
+			p.Total.add(w, scale)
+			if w.Bytes > 0 {
 				asked[flow{v.Access().Object.Param, v.Op != ir.OpLoad}] += w.Bytes * scale
 			}
 		}

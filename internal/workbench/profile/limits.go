@@ -19,26 +19,26 @@ import (
 )
 
 const limitKernels = `
-kernel void move(global float *dst, global const float *src, int turns) { dst[get_global_id(0)] = src[get_global_id(0)]; }
+kernel void move(global float *dst, global const float *src, int trips) { dst[get_global_id(0)] = src[get_global_id(0)]; }
 
-kernel void floats(global float *dst, global const float *src, int turns) {
+kernel void floats(global float *dst, global const float *src, int trips) {
     float k = src[0];
     float3 x = src[get_global_id(0)] + (float3)(1, 2, 3);
-    for (int i = 0; i < turns; i++)
+    for (int i = 0; i < trips; i++)
         x = fma(fma(fma(fma(x, k, k), k, k), k, k), k, k);
     dst[get_global_id(0)] = x.x + x.y + x.z;
 }
 
-kernel void integers(global int *dst, global const int *src, int turns) {
+kernel void integers(global int *dst, global const int *src, int trips) {
     int k = src[0];
     int3 x = src[get_global_id(0)] + (int3)(1, 2, 3);
-    for (int i = 0; i < turns; i++)
+    for (int i = 0; i < trips; i++)
         x = (((x + k ^ k) + k ^ k) + k ^ k) + k ^ k;
     dst[get_global_id(0)] = x.x + x.y + x.z;
 }`
 
 const (
-	operationsPerTurn       = 24
+	operationsPerTrip       = 24
 	leastMoved, mostMoved   = 256 << 10, 256 << 20
 	computingItems          = 8192
 	longEnough, measureSpan = 4 * time.Millisecond, 100 * time.Millisecond
@@ -95,15 +95,15 @@ func measureLimits(ctx context.Context, d device.Device, traffic int64) (limits 
 
 // arithmeticLimit lengthens the kernel's loop until starting a launch is a small part of it.
 func arithmeticLimit(ctx context.Context, d device.Device, kernel *ir.Kernel, l *launch.Launch) (float64, error) {
-	for turns := uint32(1); ; turns *= 8 {
-		binary.LittleEndian.PutUint32(l.Args[2].Bytes, turns)
+	for trips := uint32(1); ; trips *= 8 {
+		binary.LittleEndian.PutUint32(l.Args[2].Bytes, trips)
 		elapsed, err := bestTime(ctx, d, kernel, l, 0)
-		if err == nil && elapsed < longEnough && turns < 1<<24 {
+		if err == nil && elapsed < longEnough && trips < 1<<24 {
 			continue
 		} else if err == nil {
 			elapsed, err = bestTime(ctx, d, kernel, l, measureSpan)
 		}
-		return operationsPerTurn * float64(l.Global[0]) * float64(turns) / float64(elapsed), err
+		return operationsPerTrip * float64(l.Global[0]) * float64(trips) / float64(elapsed), err
 	}
 }
 

@@ -112,7 +112,8 @@ func drawAll(s *workbench.Session, before *workbench.Snapshot) []figure {
 		}
 		now := planeOf(b, s.Step().Launch.Range)
 		if was := now.with(before.Contents(b)); b.IsInput || slices.Max(was.bytes) > 0 {
-			if inputs = append(inputs, was.draw("input")); model.bytes == nil {
+			inputs = append(inputs, was.draw("input"))
+			if model.bytes == nil {
 				model = was
 			}
 		}

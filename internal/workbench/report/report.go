@@ -52,7 +52,8 @@ func Gather(ctx context.Context, job *workbench.Job) (*Report, error) {
 	r.Heading = step.Kernel.Pos.File.Name + " over " + step.Launch.Spell(step.Launch.Global) + ", on " + s.Device.Info().Description
 	from, findings, err := s.RunThrough(ctx)
 	defer from.Free()
-	if r.Findings = findings; err != nil {
+	r.Findings = findings
+	if err != nil {
 		return nil, err
 	}
 	r.Figures = drawAll(s, from)

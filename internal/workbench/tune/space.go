@@ -121,7 +121,8 @@ func usualLocals(r launch.Range) [][3]uint64 {
 				continue
 			}
 			for _, local := range locals {
-				if local[d] = size; local[0]*local[1]*local[2] <= mostGroup {
+				local[d] = size
+				if local[0]*local[1]*local[2] <= mostGroup {
 					longer = append(longer, local)
 				}
 			}

@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	finalists   = 3
-	finalRounds = 5
+	finalists = 3
+	finalRuns = 5
 	// A variant is stopped once it has taken so many times as long as the reference, and at least leastPatience.
 	patience      = 20
 	leastPatience = 2 * time.Second
@@ -290,8 +290,8 @@ func (s *search) final(ctx context.Context) error {
 		variants, trials = append(variants, v), append(trials, t)
 	}
 	times := make([][]time.Duration, len(trials))
-	span := min(s.Budget/5/time.Duration(finalRounds*len(trials)), 20*time.Millisecond)
-	for range finalRounds {
+	span := min(s.Budget/5/time.Duration(finalRuns*len(trials)), 20*time.Millisecond)
+	for range finalRuns {
 		for i, t := range trials {
 			timing, err := t.Measure(ctx, t.before, 1, span)
 			if err != nil {
