@@ -30,7 +30,8 @@ func must(t *testing.T, err error) {
 func TestExamples(t *testing.T) {
 	folder := t.TempDir()
 	kiln := filepath.Join(folder, "kiln.exe")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", kiln, "../cmd/kiln").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", kiln, "../cmd/kiln")
+	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	must(t, os.CopyFS(filepath.Join(folder, "examples"), os.DirFS(".")))

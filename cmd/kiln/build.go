@@ -29,7 +29,8 @@ func newBuildCommand() *cobra.Command {
 			return err
 		},
 	}
-	command.Flags().StringVar(&emit, "emit", "", "print the kernels' `ir`, core (the IR once inlined and checked), asm, ptx or opencl")
+	command.Flags().StringVar(&emit, "emit", "",
+		"print the kernels' `ir`, core (the IR once inlined and checked), asm, ptx or opencl")
 	describeJob(command, &job)
 	return command
 }

@@ -18,7 +18,8 @@ import (
 func addCapture(command *cobra.Command) {
 	var folder, only string
 	command.Flags().StringVar(&folder, "capture", "", "save launches in `DIR`, as jobs that replay and check themselves")
-	command.Flags().StringVar(&only, "only", "", "capture these kernels and launch numbers, such as `blur,3,10-12`; by default each kernel's first launch")
+	command.Flags().StringVar(&only, "only", "",
+		"capture these kernels and launch numbers, such as `blur,3,10-12`; by default each kernel's first launch")
 	command.Example += "\n  kiln exec --capture launches --only blur -- ./blur photo.png"
 	execute := command.RunE
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -53,7 +54,8 @@ func startCapture(folder, only string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.MkdirAll(folder, 0o777), os.Setenv(capture.FolderVariable, folder), os.Setenv(capture.OnlyVariable, only))
+	return errors.Join(os.MkdirAll(folder, 0o777), os.Setenv(capture.FolderVariable, folder),
+		os.Setenv(capture.OnlyVariable, only))
 }
 
 func namesIn(folder string) (names []string) {

@@ -45,44 +45,54 @@ func completeDevice(*cobra.Command, []string, string) (names []string, _ cobra.S
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
-// completeJob offers a file, and then the names of its kernels and of the parameters that have no argument yet.
+// jobCompleter completes the command line of a command that takes a job.
+type jobCompleter struct{ job *workbench.Job }
+
+type directive = cobra.ShellCompDirective
+
 func completeJob(command *cobra.Command, job *workbench.Job) {
-	kernels := func(args []string) []*ir.Kernel {
-		if command.Args(command, args) != nil {
-			return nil
-		}
-		job.Messages = io.Discard
-		module, err := job.Module()
-		if err != nil {
-			return nil
-		}
-		return module.Kernels
+	command.ValidArgsFunction = jobCompleter{job}.argument
+	_ = command.RegisterFlagCompletionFunc("kernel", jobCompleter{job}.kernel)
+}
+
+func (c jobCompleter) kernels(command *cobra.Command, args []string) []*ir.Kernel {
+	if command.Args(command, args) != nil {
+		return nil
 	}
-	command.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
-		if extensions, isSpecial := map[string][]string{"new": {"cl"}, "import": {"xml"}}[command.Name()]; len(args) == 0 && isSpecial {
-			return extensions, cobra.ShellCompDirectiveFilterFileExt
-		} else if len(args) == 0 {
-			return []string{"cl", "toml", "sim"}, cobra.ShellCompDirectiveFilterFileExt
-		}
-		if at := strings.Index(typed, "=@"); at > 0 {
-			return completePath(typed[:at+2], typed[at+2:]), cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
-		}
-		for _, kernel := range kernels(args) {
-			for _, param := range kernel.Params {
-				isListed := slices.ContainsFunc(slices.Concat(args, names), func(arg string) bool { return strings.HasPrefix(arg, param.Name+"=") })
-				if !isListed && (job.Kernel == "" || job.Kernel == kernel.Name) && strings.HasPrefix(param.Name, typed) {
-					names = append(names, param.Name+"=\t"+param.TypeName)
-				}
+	c.job.Messages = io.Discard
+	module, err := c.job.Module()
+	if err != nil {
+		return nil
+	}
+	return module.Kernels
+}
+
+func (c jobCompleter) kernel(command *cobra.Command, args []string, _ string) (names []string, _ directive) {
+	for _, kernel := range c.kernels(command, args) {
+		names = append(names, kernel.Name)
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// argument offers a file, and then the names of the parameters that have no argument yet.
+func (c jobCompleter) argument(command *cobra.Command, args []string, typed string) (names []string, _ directive) {
+	if len(args) == 0 {
+		extensions := cmp.Or(map[string]string{"new": "cl", "import": "xml"}[command.Name()], "cl toml sim")
+		return strings.Fields(extensions), cobra.ShellCompDirectiveFilterFileExt
+	}
+	if name, path, isFile := strings.Cut(typed, "=@"); isFile {
+		return completePath(name+"=@", path), cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
+	}
+	for _, kernel := range c.kernels(command, args) {
+		for _, param := range kernel.Params {
+			givesIt := func(arg string) bool { return strings.HasPrefix(arg, param.Name+"=") }
+			isWanted := cmp.Or(c.job.Kernel, kernel.Name) == kernel.Name && strings.HasPrefix(param.Name, typed)
+			if isWanted && !slices.ContainsFunc(slices.Concat(args, names), givesIt) {
+				names = append(names, param.Name+"=\t"+param.TypeName)
 			}
 		}
-		return names, cobra.ShellCompDirectiveNoSpace
 	}
-	_ = command.RegisterFlagCompletionFunc("kernel", func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-		for _, kernel := range kernels(args) {
-			names = append(names, kernel.Name)
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	})
+	return names, cobra.ShellCompDirectiveNoSpace
 }
 
 // completePath lists files itself, since shells take what follows an @ for a host's name.

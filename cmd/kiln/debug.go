@@ -15,8 +15,8 @@ func newDebugCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "debug FILE [flags] [NAME=VALUE ...]",
 		Short: "Step through a launch on the interpreter",
-		Long: "Step through a launch on the interpreter, which stops at each finding. It takes the file, flags and arguments of\n" +
-			"\"kiln run\", and reads these commands from a terminal or a pipe:\n\n" + debug.Help,
+		Long: "Step through a launch on the interpreter, which stops at each finding. It takes the file, flags and\n" +
+			"arguments of \"kiln run\", and reads these commands from a terminal or a pipe:\n\n" + debug.Help,
 		Example: "  kiln debug blur.toml\n  printf 'break 12 item 5,3\\ncontinue\\nlocals\\n' | kiln debug blur.toml",
 		RunE: func(command *cobra.Command, _ []string) error {
 			console := &debug.Console{In: command.InOrStdin(), Out: job.Printed}

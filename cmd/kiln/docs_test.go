@@ -17,7 +17,8 @@ func TestCodeBuilderWalkThrough(t *testing.T) {
 		t.Fatal(err)
 	}
 	var script, files string
-	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r", ""), -1) {
+	fenced := regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
+	for _, block := range fenced.FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r", ""), -1) {
 		switch language, text := block[1], block[2]; language {
 		case "sh":
 			script += strings.ReplaceAll(text, "kiln ", "exec kiln ")
@@ -31,7 +32,8 @@ func TestCodeBuilderWalkThrough(t *testing.T) {
 			script, files = script+"cp edited.toml conv11.toml\n", files+"-- edited.toml --\n"+text
 		}
 	}
-	script += "exists dst.out.npy\ngrep 'id=\"roofline\"' conv11.html\ngrep 'id=\"tuning\"' conv11.html\ngrep 'dst, output' conv11.html\n"
+	script += "exists dst.out.npy\ngrep 'id=\"roofline\"' conv11.html\n"
+	script += "grep 'id=\"tuning\"' conv11.html\ngrep 'dst, output' conv11.html\n"
 	for _, path := range []string{"bench/conv11.cl", "internal/workbench/codebuilder/testdata/variables.xml"} {
 		text, err := os.ReadFile(filepath.Join("../..", path))
 		if err != nil {

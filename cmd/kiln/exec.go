@@ -17,8 +17,8 @@ func newExecCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "exec [--checks C] [--capture DIR] -- PROGRAM [ARGUMENT ...]",
 		Short: "Run an OpenCL program on kiln's driver",
-		Long: "Run an OpenCL program with kiln as its only platform. Wrong calls and faults in kernels are explained as they\n" +
-			"happen. The exit status is the program's own if that is not 0, and otherwise 1 if a kernel had a finding.",
+		Long: "Run an OpenCL program with kiln as its only platform. Wrong calls and faults in kernels are explained as\n" +
+			"they happen. The exit status is the program's own if that is not 0, or else 1 if a kernel had a finding.",
 		Example: "  kiln exec -- ./blur photo.png\n  kiln exec --checks all -- python3 -m pytest",
 		RunE:    func(_ *cobra.Command, args []string) error { return execute(checks, strict, args) },
 	}

@@ -17,7 +17,7 @@ func newGoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "go " + strings.Join(gocmd.Verbs, "|") + " [ARGUMENT ...]",
 		Short: "Run the go command with //acc: directives in force",
-		Long: "Run the go command, with its own flags and arguments, so that loops marked //acc:parallel loop run on kiln.\n" +
+		Long: "Run the go command, with its own arguments, so that loops marked //acc:parallel loop run on kiln.\n" +
 			"Your files are not changed. vet also reports mistakes in directives and in Go kernels.",
 		Example:            "  kiln go run ./examples/lbp\n  KILN_CHECKS=all kiln go test ./...\n  kiln go vet ./...",
 		ValidArgs:          gocmd.Verbs,

@@ -19,7 +19,7 @@ func newImportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "import VARIABLES.xml --source FILE.cl [flags] [NAME=VALUE ...]",
 		Short: "Make a job from the variables file of Intel's Code Builder",
-		Long: "Make a job from the variables file of Intel's Code Builder. Its buffers go to the parameters of the same names.\n" +
+		Long: "Make a job from the variables file of Intel's Code Builder. Buffers go to parameters of the same names.\n" +
 			"Whatever is left unbound is listed with the line to add, or may be given here as for \"kiln run\".",
 		Example: "  kiln import variables.xml --source conv11.cl -o conv11.toml",
 		PreRunE: func(*cobra.Command, []string) error {
@@ -74,7 +74,8 @@ func importVariables(command *cobra.Command, variablesPath string, job *workbenc
 	}
 	notes = append(notes, "wrote "+job.Result)
 	if missing != nil {
-		notes = append(notes, "These lines are still to be added. They are in the job as comments, and their values are guesses:")
+		notes = append(notes, "These lines are still to be added. "+
+			"They are in the job as comments, and their values are guesses:")
 	}
 	fmt.Fprintln(command.ErrOrStderr(), strings.Join(append(notes, missing...), "\n"))
 	return nil

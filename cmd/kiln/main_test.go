@@ -86,7 +86,8 @@ func TestAPanicBecomesAnInternalError(t *testing.T) {
 	root.SetArgs([]string{"break"})
 	var messages bytes.Buffer
 	root.SetErr(&messages)
-	if status := runCommandLine(t.Context(), root); status != statusInternal || !strings.Contains(messages.String(), "internal error: broken") {
+	status := runCommandLine(t.Context(), root)
+	if status != statusInternal || !strings.Contains(messages.String(), "internal error: broken") {
 		t.Errorf("got %v and %q", status, &messages)
 	}
 }

@@ -29,7 +29,7 @@ func newNewCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "new FILE.cl [flags] [NAME=VALUE ...]",
 		Short:   "Write a job for a kernel, to edit and commit",
-		Long:    "Write a job for a kernel. It takes the range and arguments of \"kiln run\", and guesses those that are left out.",
+		Long:    "Write a job for a kernel. It takes the range and arguments of \"kiln run\", and guesses the rest.",
 		Example: "  kiln new blur.cl\n  kiln new blur.cl src=@photo.png --out dst=blurred.png -o photo.toml",
 		RunE: func(command *cobra.Command, _ []string) error {
 			defer watchSignals(nil)()
@@ -51,7 +51,8 @@ func newNewCommand() *cobra.Command {
 			}
 			f.Launches[0].Global.Suggestion = false
 			if err = write.Bytes(f.Format()); err == nil {
-				fmt.Fprintf(command.ErrOrStderr(), "wrote %s: check its values, then: kiln run %s\n", job.Result, words.ShellWord(job.Result))
+				fmt.Fprintf(command.ErrOrStderr(), "wrote %s: check its values, then: kiln run %s\n", job.Result,
+					words.ShellWord(job.Result))
 			}
 			return err
 		},

@@ -26,7 +26,8 @@ Arguments are bound by the kernel's parameter names:
   s=sampler:nearest,clamp                a sampler
   opts={gain=2,taps=5}                   a struct
 
-Exit status: 0 when clean, 1 with findings or a wrong output, 2 for a usage or compile error, 3 for any other error, 130 after Ctrl-C.`
+Exit status: 0 when clean, 1 with findings or a wrong output, 2 for a usage or compile error,
+3 for any other error, 130 after Ctrl-C.`
 
 func newRunCommand() *cobra.Command {
 	var job workbench.Job
@@ -45,7 +46,8 @@ func newRunCommand() *cobra.Command {
 func describeRun(command *cobra.Command, job *workbench.Job, wantsJSON *bool) {
 	describeJob(command, job)
 	flags := command.Flags()
-	flags.StringArrayVar(&job.Outputs, "out", nil, "write an argument after the launch, as `NAME=FILE` (.npy, .png, .csv, .txt, .json or raw)")
+	flags.StringArrayVar(&job.Outputs, "out", nil,
+		"write an argument after the launch, as `NAME=FILE` (.npy, .png, .csv, .txt, .json or raw)")
 	flags.IntVar(&job.Repeat, "repeat", 1, "launch `N` times, each from the initial contents")
 	flags.DurationVar(&job.Timeout, "timeout", 0, "end a launch that takes longer, such as 5s")
 	flags.BoolVar(&job.KeepGoing, "keep-going", false, "go on, and write outputs, after a finding")

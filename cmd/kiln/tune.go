@@ -15,16 +15,19 @@ import (
 
 func describeSearch(command *cobra.Command, options *tune.Options, budget time.Duration) {
 	flags := command.Flags()
-	flags.StringArrayVar(&options.Try, "try", nil, "the values of a macro or of local, as `NAME=A,B,...` (TILE=8,16 or local=8x8,32x1)")
-	flags.StringArrayVar(&options.Constraints, "where", nil, "try only the variants that meet a `condition` on the macros, local_x, global_x, ...")
+	flags.StringArrayVar(&options.Try, "try", nil,
+		"the values of a macro or of local, as `NAME=A,B,...` (TILE=8,16 or local=8x8,32x1)")
+	flags.StringArrayVar(&options.Constraints, "where", nil,
+		"try only the variants that meet a `condition` on the macros, local_x, global_x, ...")
 	flags.DurationVar(&options.Budget, "budget", budget, "about how long to search")
 }
 
 // search tunes with a progress bar, if a person is watching.
 func search(ctx context.Context, job *workbench.Job, options tune.Options) (*tune.Result, error) {
 	if isTerminal(job.Messages) {
-		bar := progressbar.NewOptions(1, progressbar.OptionSetWriter(job.Messages), progressbar.OptionSetDescription("tuning"),
-			progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(false))
+		bar := progressbar.NewOptions(1, progressbar.OptionSetWriter(job.Messages),
+			progressbar.OptionSetDescription("tuning"), progressbar.OptionShowCount(),
+			progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(false))
 		defer func() { _ = bar.Clear() }()
 		options.Progress = func(done, total int) {
 			bar.ChangeMax(total)
@@ -44,12 +47,14 @@ func newTuneCommand() *cobra.Command {
 		Short: "Search for the fastest local size and macros",
 		Long: "Search for the fastest local size and macros. It takes the file, flags and arguments of \"kiln run\".\n" +
 			"A variant is thrown out if it has a finding, or if its output differs from that of the job as it is.",
-		Example: "  kiln tune blur.toml --save\n  kiln tune sgemm.toml --try TILE=8,16,32 --where 'local_x == TILE && local_y == TILE'",
-		RunE:    func(command *cobra.Command, _ []string) error { return tuneJob(command, &job, options, save, int(top)) },
+		Example: "  kiln tune blur.toml --save\n" +
+			"  kiln tune sgemm.toml --try TILE=8,16,32 --where 'local_x == TILE && local_y == TILE'",
+		RunE: func(command *cobra.Command, _ []string) error { return tuneJob(command, &job, options, save, int(top)) },
 	}
 	describeTool(command, &job)
 	describeSearch(command, &options, 20*time.Second)
-	command.Flags().BoolVar(&save, "save", false, "put the best variant into the job, if it beats the job by more than the noise")
+	command.Flags().BoolVar(&save, "save", false,
+		"put the best variant into the job, if it beats the job by more than the noise")
 	command.Flags().Uint16Var(&top, "top", 8, "list `N` variants")
 	return command
 }

@@ -57,7 +57,8 @@ func TestDiagnostics(t *testing.T) {
 	for i := range 1000 {
 		list.Errorf(Pos{}, "error %d", i)
 	}
-	if last := list[len(list)-1]; !list.IsFull() || len(list) != MaxErrors+2 || !strings.Contains(last.Message, "not shown") {
+	last := list[len(list)-1]
+	if !list.IsFull() || len(list) != MaxErrors+2 || !strings.Contains(last.Message, "not shown") {
 		t.Errorf("kept %d messages, ending in %v", len(list), last)
 	}
 }

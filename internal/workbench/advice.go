@@ -116,7 +116,8 @@ func sizeNamed(param *ir.Param) string {
 		return ""
 	}
 	return map[string]string{"w": "width", "width": "width", "h": "height", "height": "height", "depth": "depth",
-		"cols": "width", "rows": "height", "n": "count", "count": "count", "size": "count", "len": "count", "length": "count"}[strings.ToLower(param.Name)]
+		"cols": "width", "rows": "height", "n": "count", "count": "count", "size": "count", "len": "count",
+		"length": "count"}[strings.ToLower(param.Name)]
 }
 
 func (b *binding) exampleNumber(param *ir.Param) string {

@@ -96,8 +96,8 @@ func (b *binding) finish() {
 		b.launch.Args = append(b.launch.Args, a.value)
 		switch {
 		case len(a.texts) == 0 && job.saved != nil:
-			b.mistakes.addf("%smissing argument %q (%s): under [variables], add %s", job.saved.At(max(b.saved.Line, 1)), a.param.Name,
-				args.DeclaredType(a.param), jobfile.Setting{Name: a.param.Name, Value: b.suggestion(a.param)})
+			b.mistakes.addf("%smissing argument %q (%s): under [variables], add %s", job.saved.At(max(b.saved.Line, 1)),
+				a.param.Name, args.DeclaredType(a.param), jobfile.Setting{Name: a.param.Name, Value: b.suggestion(a.param)})
 		case len(a.texts) == 0:
 			b.mistakes.addf("missing argument %q (%s): add %s", a.param.Name, args.DeclaredType(a.param), b.advice(a.param))
 		case a.err != nil && !errors.Is(a.err, errReported):
@@ -111,7 +111,8 @@ func (b *binding) finish() {
 
 // CheckArgument says why a parameter cannot take a value that refers to no other.
 func CheckArgument(param *ir.Param, value string) error {
-	b := newBinding(&Job{Arguments: []string{param.Name + "=" + value}, Messages: io.Discard}, &ir.Kernel{Params: []ir.Param{*param}})
+	b := newBinding(&Job{Arguments: []string{param.Name + "=" + value}, Messages: io.Discard},
+		&ir.Kernel{Params: []ir.Param{*param}})
 	defer b.free()
 	b.make(&b.arguments[0])
 	return b.arguments[0].err
@@ -143,7 +144,8 @@ func (b *binding) find(name string) (*argument, error) {
 	if i := slices.Index(names, name); i >= 0 {
 		return &b.arguments[i], nil
 	}
-	return nil, fmt.Errorf("kernel %q has no parameter %q: %s", b.kernel.Name, name, words.Choices(name, "parameters", names))
+	return nil, fmt.Errorf("kernel %q has no parameter %q: %s", b.kernel.Name, name,
+		words.Choices(name, "parameters", names))
 }
 
 // dataNamed gives the buffer or image that another argument, the range or an output refers to.

@@ -15,7 +15,7 @@ import (
 )
 
 // Build compiles the job without running it. It returns the kernels' declarations if emit is empty, and otherwise
-// their "ir" from the front end, their "core" IR with its checks, their "asm", or their code for a GPU: "ptx" or "opencl".
+// their "ir" from the front end, their "core" IR with its checks, their "asm", or a GPU's "ptx" or "opencl".
 func (job *Job) Build(emit string) (string, error) {
 	if !slices.Contains([]string{"", "ir", "core", "asm", "ptx", "opencl"}, emit) {
 		return "", Usagef("--emit %s: choose ir, core, asm, ptx or opencl", emit)
@@ -79,7 +79,8 @@ func (job *Job) buildKernel(program *program, kernel *ir.Kernel, emit string) (s
 	}
 	text, err := show(program, &Step{kernel, &b.launch, executable, b}, core, emit)
 	if comment := map[string]string{"asm": "#", "ptx": "//", "opencl": "//"}[emit]; comment != "" {
-		launch := strings.Fields(strings.ReplaceAll(example.Global+" "+strings.Join(example.Arguments, " "), `\`, "/")) // so that it stays one line
+		// Neither a line break nor a backslash may carry the comment on.
+		launch := strings.Fields(strings.ReplaceAll(example.Global+" "+strings.Join(example.Arguments, " "), `\`, "/"))
 		text = fmt.Sprintf("%s %s, for --global %s\n%s", comment, kernel.Name, strings.Join(launch, " "), text)
 	}
 	return text, err

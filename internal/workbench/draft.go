@@ -35,7 +35,8 @@ func (job *Job) Draft(kernel *ir.Kernel) (*jobfile.File, error) {
 	f := job.draftSettings(folder)
 	for _, a := range b.arguments {
 		s := jobfile.Setting{
-			Name: a.param.Name, Value: strings.Join(a.texts, ","), Comment: args.DeclaredType(a.param), Suggestion: !hasName(job.Arguments, a.param.Name),
+			Name: a.param.Name, Value: strings.Join(a.texts, ","), Comment: args.DeclaredType(a.param),
+			Suggestion: !hasName(job.Arguments, a.param.Name),
 		}
 		if path, isFile := strings.CutPrefix(s.Value, "@"); isFile {
 			s.Value = "@" + relative(path, folder)
@@ -45,8 +46,9 @@ func (job *Job) Draft(kernel *ir.Kernel) (*jobfile.File, error) {
 		f.Variables = append(f.Variables, s)
 	}
 	f.Launches = []jobfile.Launch{{
-		Kernel: jobfile.Setting{Value: kernel.Name}, Global: jobfile.Setting{Name: "global", Value: b.job.Global, Suggestion: job.Global == ""},
-		Local: jobfile.Setting{Value: job.Local}, Offset: jobfile.Setting{Value: job.Offset},
+		Kernel: jobfile.Setting{Value: kernel.Name},
+		Global: jobfile.Setting{Name: "global", Value: b.job.Global, Suggestion: job.Global == ""},
+		Local:  jobfile.Setting{Value: job.Local}, Offset: jobfile.Setting{Value: job.Offset},
 	}}
 	if job.Local == "" && kernel.GroupSize == [3]uint64{} && b.declaresLocalMemory() {
 		f.Launches[0].Local = jobfile.Setting{
@@ -60,8 +62,9 @@ func (job *Job) Draft(kernel *ir.Kernel) (*jobfile.File, error) {
 // draftSettings gives all but the variables and the launch.
 func (job *Job) draftSettings(folder string) *jobfile.File {
 	f := &jobfile.File{
-		Source: jobfile.Setting{Value: relative(job.File, folder)}, Options: jobfile.Setting{Value: opencl.WithoutIncludes(job.Options)},
-		Checks: jobfile.Setting{Value: job.Checks},
+		Source:  jobfile.Setting{Value: relative(job.File, folder)},
+		Options: jobfile.Setting{Value: opencl.WithoutIncludes(job.Options)},
+		Checks:  jobfile.Setting{Value: job.Checks},
 	}
 	if job.Strict {
 		f.Checks.Value = "all"

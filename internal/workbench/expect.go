@@ -100,7 +100,8 @@ func (s *Session) Verify() []check.Finding {
 		if d := e.Compare(e.want.Bytes, e.tolerance); d.Count > 0 {
 			findings = append(findings, check.Finding{
 				Kind: check.WrongOutput, Pos: e.pos, Count: uint64(d.Count), Notes: d.Examples,
-				Message: fmt.Sprintf("%q differs in %s of %s, %s", e.Name, words.Grouped(d.Count), words.Counted(d.Total, "element"), d.Span),
+				Message: fmt.Sprintf("%q differs in %s of %s, %s", e.Name, words.Grouped(d.Count),
+					words.Counted(d.Total, "element"), d.Span),
 			})
 		}
 	}

@@ -86,7 +86,8 @@ func (b *binding) refineGuesses(given []string) {
 
 func (b *binding) declaresLocalMemory() bool {
 	program, err := lower.Kernel(b.kernel, &b.launch, check.Off)
-	return err == nil && slices.ContainsFunc(program.Objects, func(o *ir.Object) bool { return o.Space == ir.Local && !o.IsParam })
+	return err == nil && slices.ContainsFunc(program.Objects,
+		func(o *ir.Object) bool { return o.Space == ir.Local && !o.IsParam })
 }
 
 // suggestion gives the likeliest value for a parameter.

@@ -56,8 +56,8 @@ func TimingOf(times []time.Duration) Timing {
 	return Timing{median, float64(sorted[last-last/4]-sorted[last/4]) / 2 / float64(median), len(times)}
 }
 
-// Measure times the chosen step, each time from the snapshot. It runs it least times or as often as the job repeats, and then until a span of
-// time has gone by, so that brief launches get more runs.
+// Measure times the chosen step, each time from the snapshot. It runs it least times or as often as the job repeats,
+// and then until a span of time has gone by, so that brief launches get more runs.
 func (s *Session) Measure(ctx context.Context, from *Snapshot, least int, span time.Duration) (Timing, error) {
 	const most = 1000
 	var times []time.Duration

@@ -25,7 +25,8 @@ func (e *UsageError) Error() string {
 		return e.Mistakes[0]
 	}
 	const most = 50
-	text := fmt.Sprintf("%d things to fix:\n  %s", len(e.Mistakes), strings.Join(e.Mistakes[:min(len(e.Mistakes), most)], "\n  "))
+	text := fmt.Sprintf("%d things to fix:\n  %s", len(e.Mistakes),
+		strings.Join(e.Mistakes[:min(len(e.Mistakes), most)], "\n  "))
 	if len(e.Mistakes) > most {
 		text += fmt.Sprintf("\n  and %d more", len(e.Mistakes)-most)
 	}

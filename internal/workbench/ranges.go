@@ -18,7 +18,8 @@ func (b *binding) parseRange(job *Job) launch.Range {
 	global, local := cmp.Or(job.Global, b.saved.Global.Value), cmp.Or(job.Local, b.saved.Local.Value)
 	isWrong := global == ""
 	if all := b.models(); isWrong && job.saved != nil {
-		b.mistakes.addf("%smissing range: under [[launch]], add %s", job.saved.At(max(b.saved.Line, 1)), jobfile.Setting{Name: "global", Value: b.suggestedRange()})
+		b.mistakes.addf("%smissing range: under [[launch]], add %s", job.saved.At(max(b.saved.Line, 1)),
+			jobfile.Setting{Name: "global", Value: b.suggestedRange()})
 	} else if isWrong && len(all) > 0 {
 		b.mistakes.addf("missing range: add --global like:%s, or its sizes as --global X[,Y[,Z]]", all[0].Name)
 	} else if isWrong {
@@ -50,7 +51,8 @@ func (b *binding) parseRange(job *Job) launch.Range {
 		if err == nil && part.sizes == &r.Global {
 			r.Dims = len(sizes)
 		} else if err == nil && r.Dims != 0 && len(sizes) != r.Dims {
-			err = fmt.Errorf("it has %s, but %s has %d: give one for each dimension", words.Counted(len(sizes), "size"), globalName, r.Dims)
+			err = fmt.Errorf("it has %s, but %s has %d: give one for each dimension", words.Counted(len(sizes), "size"),
+				globalName, r.Dims)
 		}
 		if err == nil && part.sizes == &r.Local && slices.Contains(sizes, 0) {
 			err = errors.New("a group cannot be empty: leave its size out to have kiln choose")

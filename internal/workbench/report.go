@@ -76,16 +76,14 @@ type jsonFinding struct {
 }
 
 // WriteJSON writes the report as one object, with the error that ended the run if there was one.
-// A compile error becomes findings.
 func (r *Report) WriteJSON(w io.Writer, failure error) error {
-	object := jsonReport{Device: r.Device, BuildMS: milliseconds(r.Build), KernelMS: []float64{}, Findings: []jsonFinding{}}
+	object := jsonReport{Device: r.Device, BuildMS: milliseconds(r.Build), KernelMS: []float64{},
+		Findings: []jsonFinding{}}
 	for _, elapsed := range r.Launches {
 		object.KernelMS = append(object.KernelMS, milliseconds(elapsed))
 	}
-	findings := r.Findings
-	if compileError, ok := errors.AsType[*CompileError](failure); ok {
-		findings = compileError.findings()
-	} else if failure != nil {
+	findings, failure := r.outcome(failure)
+	if failure != nil {
 		object.Error = failure.Error()
 	}
 	for _, f := range findings {
@@ -100,12 +98,17 @@ func (r *Report) WriteJSON(w io.Writer, failure error) error {
 	return encoder.Encode(object)
 }
 
-func (e *CompileError) findings() []check.Finding {
-	var findings []check.Finding
-	for _, d := range e.Diagnostics {
+// outcome gives the findings of a run, and what else ended it. A compile error becomes findings.
+func (r *Report) outcome(failure error) (findings []check.Finding, _ error) {
+	compileError, ok := errors.AsType[*CompileError](failure)
+	if !ok {
+		return r.Findings, failure
+	}
+	for _, d := range compileError.Diagnostics {
 		if d.Severity == source.Error {
-			findings = append(findings, check.Finding{Kind: "compile-error", Pos: d.Pos, Count: 1, Message: d.Message, Notes: d.Notes})
+			f := check.Finding{Kind: "compile-error", Pos: d.Pos, Count: 1, Message: d.Message, Notes: d.Notes}
+			findings = append(findings, f)
 		}
 	}
-	return findings
+	return findings, nil
 }

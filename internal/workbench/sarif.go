@@ -52,14 +52,10 @@ func holdsOther(name string) bool {
 
 // writeSARIF places a finding that has no place of its own at the start of file.
 func (r *Report) writeSARIF(w io.Writer, file string, failure error) error {
-	findings, invocation := r.Findings, jsonObject{"executionSuccessful": true}
-	if compileError, ok := errors.AsType[*CompileError](failure); ok {
-		findings = compileError.findings()
-	} else if failure != nil {
-		invocation = jsonObject{
-			"executionSuccessful":        false,
-			"toolExecutionNotifications": []jsonObject{{"level": "error", "message": sarifMessage(failure.Error())}},
-		}
+	findings, failure := r.outcome(failure)
+	invocation := jsonObject{"executionSuccessful": failure == nil}
+	if failure != nil {
+		invocation["toolExecutionNotifications"] = []jsonObject{{"level": "error", "message": sarifMessage(failure.Error())}}
 	}
 	var kinds []string
 	rules, results := []jsonObject{}, []jsonObject{}

@@ -35,7 +35,8 @@ func (job *Job) Saved() (*jobfile.File, error) {
 	}
 	job.saved = f
 	given, _ := opencl.ParseOptions(job.Options) // Compiling reports a mistake in them.
-	job.File, job.Options = job.beside(f.Source.Value), strings.TrimSpace(opencl.WithoutIncludes(f.Options.Value)+" "+job.Options)
+	job.File = job.beside(f.Source.Value)
+	job.Options = strings.TrimSpace(opencl.WithoutIncludes(f.Options.Value) + " " + job.Options)
 	if !job.Strict {
 		job.Checks = cmp.Or(job.Checks, f.Checks.Value)
 	}

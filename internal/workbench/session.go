@@ -154,7 +154,9 @@ func (s *Session) bringBack() (err error) {
 }
 
 // runOnDevice is Run for when another launch comes next.
-func (s *Session) runOnDevice(ctx context.Context, steps ...*Step) (findings []check.Finding, total time.Duration, err error) {
+func (s *Session) runOnDevice(ctx context.Context, steps ...*Step) ([]check.Finding, time.Duration, error) {
+	var findings []check.Finding
+	var total time.Duration
 	for _, step := range steps {
 		more, elapsed, err := s.launch(ctx, step)
 		findings, total = append(findings, more...), total+elapsed
@@ -240,6 +242,7 @@ func (s *Session) Buffers() []Buffer {
 
 func (s *Session) mayWrite(d *args.Data) bool {
 	return slices.ContainsFunc(s.Steps, func(step *Step) bool {
-		return slices.ContainsFunc(step.binding.data(), func(view *args.Data) bool { return view.Array == d.Array && !args.IsInput(view.Param) })
+		return slices.ContainsFunc(step.binding.data(),
+			func(view *args.Data) bool { return view.Array == d.Array && !args.IsInput(view.Param) })
 	})
 }

@@ -95,7 +95,8 @@ func (b *binding) takeSimulation(sim *simulation) {
 		return
 	}
 	if len(sim.arguments) > len(b.arguments) {
-		b.mistakes.addf("%s:%d: kernel %q takes only %s", sim.path, sim.arguments[len(b.arguments)].line, b.kernel.Name, words.Counted(len(b.arguments), "argument"))
+		b.mistakes.addf("%s:%d: kernel %q takes only %s", sim.path, sim.arguments[len(b.arguments)].line, b.kernel.Name,
+			words.Counted(len(b.arguments), "argument"))
 	}
 	for i, given := range sim.arguments[:min(len(sim.arguments), len(b.arguments))] {
 		a := &b.arguments[i]
@@ -127,7 +128,8 @@ type simSettings struct {
 func parseSimSettings(words []string, param *ir.Param) (s simSettings, err error) {
 	data := param.Data
 	s.size = -1
-	flags := map[string]*bool{"null": &s.null, "noinit": &s.noinit, "dump": &s.dump, "ro": &s.read, "wo": &s.write, "hex": &s.scalar.isHex}
+	flags := map[string]*bool{"null": &s.null, "noinit": &s.noinit, "dump": &s.dump, "ro": &s.read, "wo": &s.write,
+		"hex": &s.scalar.isHex}
 	for _, word := range words {
 		switch key, value, _ := strings.Cut(word, "="); {
 		case flags[word] != nil:

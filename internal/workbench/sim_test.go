@@ -13,7 +13,8 @@ import (
 // FuzzSim checks that an Oclgrind launch file gives mistakes, or a launch that a device takes.
 func FuzzSim(f *testing.F) {
 	module, diagnostics := opencl.Compile(source.NewFile("k.cl", []byte(`typedef struct { char c; int i; } S;
-		kernel void k(global float3 *a, global S *b, constant half *c, local int *d, short2 e, S f, sampler_t g, global void *h) {}`)), opencl.Options{})
+		kernel void k(global float3 *a, global S *b, constant half *c, local int *d,
+			short2 e, S f, sampler_t g, global void *h) {}`)), opencl.Options{})
 	if module == nil {
 		f.Fatal(diagnostics)
 	}

@@ -38,7 +38,8 @@ func (s *Session) Snapshot() (*Snapshot, error) {
 				return nil, err
 			}
 			copy(kept.Bytes, live)
-			snapshot.copies = append(snapshot.copies, snapshotCopy{of: b, live: live, kept: kept, to: s.mirrorOf(b.Data).UseAll(), from: mirror.New(kept.Bytes).UseAll()})
+			snapshot.copies = append(snapshot.copies,
+				snapshotCopy{of: b, live: live, kept: kept, to: s.mirrorOf(b.Data).UseAll(), from: mirror.New(kept.Bytes).UseAll()})
 		}
 	}
 	return snapshot, nil

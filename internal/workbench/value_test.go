@@ -34,8 +34,10 @@ func bindWithExamples(kernel *ir.Kernel, arguments ...string) *binding {
 func TestNestedValues(t *testing.T) {
 	kernel := nestedKernel(t)
 	for text, want := range map[string][14]int16{
-		"{pairs={{1,2},{3,4}},points={{x=5,y=6},{y=8,x=7}},grid={{9,10},{11,12}},either={s=-13}}": {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, -13},
-		"{ pairs={{1, 2}}, points={{x=3, y=4}}, grid=5, either={c=-1} }":                          {1, 2, 1, 2, 3, 4, 3, 4, 5, 5, 5, 5, 255},
+		"{pairs={{1,2},{3,4}},points={{x=5,y=6},{y=8,x=7}},grid={{9,10},{11,12}},either={s=-13}}": {
+			1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, -13,
+		},
+		"{ pairs={{1, 2}}, points={{x=3, y=4}}, grid=5, either={c=-1} }": {1, 2, 1, 2, 3, 4, 3, 4, 5, 5, 5, 5, 255},
 	} {
 		b := bindWithExamples(kernel, "all="+text)
 		var got [14]int16
@@ -52,12 +54,14 @@ func TestNestedValues(t *testing.T) {
 // FuzzValues checks that no text panics, and that a mistake in one argument is never blamed on the suggested others.
 func FuzzValues(f *testing.F) {
 	kernel := nestedKernel(f)
-	for i, text := range []string{"{pairs={{1,2}},points={{x=3,y=4}},grid=5,either={c=-1}}", "1,2.5f,inf", "-0x10", "sampler:linear,repeat,normalized", "local:v.count"} {
+	for i, text := range []string{"{pairs={{1,2}},points={{x=3,y=4}},grid=5,either={c=-1}}", "1,2.5f,inf", "-0x10",
+		"sampler:linear,repeat,normalized", "local:v.count"} {
 		f.Add(uint8(i), text)
 	}
 	f.Fuzz(func(t *testing.T, index uint8, text string) {
 		start := kernel.Params[int(index)%len(kernel.Params)].Name + "="
-		if wrong := bindWithExamples(kernel, start+text).mistakes; len(wrong) > 1 || len(wrong) == 1 && !strings.HasPrefix(wrong[0], start) {
+		wrong := bindWithExamples(kernel, start+text).mistakes
+		if len(wrong) > 1 || len(wrong) == 1 && !strings.HasPrefix(wrong[0], start) {
 			t.Errorf("%q gives %q", start+text, wrong)
 		}
 	})

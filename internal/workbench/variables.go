@@ -143,7 +143,8 @@ func (b *binding) assignSaved(overrides []string) {
 		default:
 			a.texts, a.line = []string{b.job.resolved(s).Value}, s.Line
 			if isName(s.Value) {
-				a.progress, a.err = made, fmt.Errorf("there is no such variable: %s", words.Choices(s.Value, "variables", b.variableNames()))
+				a.progress = made
+				a.err = fmt.Errorf("there is no such variable: %s", words.Choices(s.Value, "variables", b.variableNames()))
 			}
 		}
 	}
@@ -179,7 +180,8 @@ func (a *argument) take(v *variable) {
 // share gives an argument the memory that another has made, in the elements of its own type.
 func (a *argument) share(owner *argument) error {
 	if owner.param.Kind != a.param.Kind {
-		return fmt.Errorf("%s cannot take the variable that %s took", args.DeclaredType(a.param), args.DeclaredType(owner.param))
+		return fmt.Errorf("%s cannot take the variable that %s took", args.DeclaredType(a.param),
+			args.DeclaredType(owner.param))
 	}
 	if owner.progress == making {
 		return fmt.Errorf("the size of %q depends on itself", a.variable.Name)

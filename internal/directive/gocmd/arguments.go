@@ -8,9 +8,10 @@ import (
 )
 
 // valueFlags are those of go build, run, test and vet that take a value, which may be the next argument.
-var valueFlags = strings.Fields(`C p asmflags buildmode compiler gccgoflags gcflags installsuffix ldflags mod modfile overlay pgo pkgdir
-	tags toolexec o exec covermode coverpkg vet vettool c debug-actiongraph debug-trace
-	bench benchtime blockprofile blockprofilerate count coverprofile cpu cpuprofile fuzz fuzzminimizetime fuzztime list memprofile
+var valueFlags = strings.Fields(`
+	C p asmflags buildmode compiler gccgoflags gcflags installsuffix ldflags mod modfile overlay pgo pkgdir tags
+	toolexec o exec covermode coverpkg vet vettool c debug-actiongraph debug-trace bench benchtime blockprofile
+	blockprofilerate count coverprofile cpu cpuprofile fuzz fuzzminimizetime fuzztime list memprofile
 	memprofilerate mutexprofile mutexprofilefraction outputdir parallel run shuffle skip timeout trace`)
 
 // testSwitches are the rest of go test's. Any other flag is the test's own, and ends the packages.
@@ -42,7 +43,8 @@ func parseArguments(verb string, args []string, defaults string) *arguments {
 			continue
 		}
 		name, length := a.readFlag(args)
-		takesPackages = takesPackages && len(a.packages) == 0 && (slices.Contains(valueFlags, name) || slices.Contains(testSwitches, name))
+		takesPackages = takesPackages && len(a.packages) == 0 &&
+			(slices.Contains(valueFlags, name) || slices.Contains(testSwitches, name))
 		if !slices.Contains([]string{"C", "overlay", "mod", "modfile"}, name) {
 			a.rest = append(a.rest, args[:length]...)
 		}

@@ -111,7 +111,8 @@ func IsVetTool(args []string) bool {
 	if len(args) == 1 && (args[0] == "-V=full" || args[0] == "-flags") {
 		return true
 	}
-	return len(args) > 0 && filepath.Base(args[len(args)-1]) == "vet.cfg" && (len(args) == 1 || strings.HasPrefix(args[0], "-"))
+	return len(args) > 0 && filepath.Base(args[len(args)-1]) == "vet.cfg" &&
+		(len(args) == 1 || strings.HasPrefix(args[0], "-"))
 }
 
 // rewrite sets the flags that put the directives in force, if there are any.
@@ -130,7 +131,8 @@ func (b *build) rewrite() error {
 		return err
 	}
 	if _, isCovered := b.flags["cover"]; isCovered || len(b.spell("coverprofile", "covermode", "coverpkg")) > 0 {
-		fmt.Fprintln(b.messages, "kiln: coverage is measured on the files as they are, so the loops of covered packages run serially")
+		fmt.Fprintln(b.messages,
+			"kiln: coverage is measured on the files as they are, so the loops of covered packages run serially")
 	}
 	copies, err := b.copyOutOfCache(p, files)
 	if err != nil {

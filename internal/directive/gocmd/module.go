@@ -24,11 +24,15 @@ const (
 	kilnModule = "github.com/kiln/kiln"
 	// kilnGoVersion is the go line of kiln's go.mod.
 	kilnGoVersion = "1.26.0"
-	getAdvice     = "run: go get -tool " + kilnModule + "/cmd/kiln"
 )
 
+// needsTool says that the user's module must require kiln itself, and why.
+func needsTool(cause string) error {
+	return &load.GoError{Output: "kiln: " + cause + ": run: go get -tool " + kilnModule + "/cmd/kiln"}
+}
+
 // provideImports switches to copies of go.mod and go.sum, if the user's lack what the rewritten files import, and
-// completes them. original is the flags that choose the user's own files, and copies has folders to replace modules with.
+// completes them. original is the flags that choose the user's own files. copies has folders to replace modules with.
 func (b *build) provideImports(original []string, copies map[string]string) error {
 	if b.hasWorkspace() && !b.isVendored() {
 		return b.useOwnWorkspace(copies)
@@ -44,7 +48,7 @@ func (b *build) provideImports(original []string, copies map[string]string) erro
 	case err != nil: // which is not for kiln to mend
 		return err
 	case b.isVendored():
-		return &load.GoError{Output: "kiln: the vendor folder lacks the packages that loops need: " + getAdvice + ", and then vendor again"}
+		return needsTool("the vendor folder lacks the packages that loops need, and must be made again after this")
 	case b.env.GOMOD == "" || b.env.GOMOD == os.DevNull:
 		return &load.GoError{Output: "kiln: directives need a module: run go mod init NAME"}
 	}
@@ -79,10 +83,11 @@ func copyModule(from, to string, copies map[string]string) error {
 	if err != nil {
 		return &load.GoError{Output: err.Error()}
 	}
-	if file.Module.Mod.Path != kilnModule && !slices.ContainsFunc(file.Require, func(r *modfile.Require) bool { return r.Mod.Path == kilnModule }) {
+	isKiln := func(r *modfile.Require) bool { return r.Mod.Path == kilnModule }
+	if file.Module.Mod.Path != kilnModule && !slices.ContainsFunc(file.Require, isKiln) {
 		// The go command will raise the go line to kiln's, which must not change what the program does.
 		if file.Go == nil || version.Compare("go"+file.Go.Version, "go1.22") < 0 {
-			return &load.GoError{Output: "kiln: this module's go line is older than 1.22, when the meaning of loops changed: " + getAdvice}
+			return needsTool("this module's go line is older than 1.22, when the meaning of loops changed")
 		}
 		err = errors.Join(keepDefaults(file.Go, file.Godebug, file.AddGodebug), requireKiln(file))
 	}
@@ -103,13 +108,14 @@ func keepDefaults(line *modfile.Go, settings []*modfile.Godebug, add func(key, v
 
 // requireKiln adds the kiln that this command was built from: its folder if it was built in one, or else its version.
 func requireKiln(file *modfile.File) error {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Path == kilnModule && info.Main.Sum != "" && module.Check(kilnModule, info.Main.Version) == nil {
+	info, ok := debug.ReadBuildInfo()
+	if ok && info.Main.Path == kilnModule && info.Main.Sum != "" && module.Check(kilnModule, info.Main.Version) == nil {
 		return file.AddRequire(kilnModule, info.Main.Version)
 	}
 	_, here, _, _ := runtime.Caller(0)
 	root := filepath.Join(here, "..", "..", "..", "..")
 	if _, err := os.Stat(filepath.Join(root, "go.mod")); err != nil || !filepath.IsAbs(root) {
-		return &load.GoError{Output: "kiln: this module does not require kiln, and the source of this command is gone: " + getAdvice}
+		return needsTool("this module does not require kiln, and the source of this command is gone")
 	}
 	return errors.Join(file.AddRequire(kilnModule, "v0.0.0"), file.AddReplace(kilnModule, "", root, ""))
 }

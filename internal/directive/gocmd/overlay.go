@@ -61,7 +61,8 @@ func (b *build) writeOverlay(replaced map[string]string, files map[string][]byte
 func (b *build) copyOutOfCache(p *load.Program, files map[string][]byte) (map[string]string, error) {
 	copies := map[string]string{}
 	for _, k := range p.Packages {
-		if inCache, err := filepath.Rel(b.env.GOMODCACHE, k.Dir); err != nil || !filepath.IsLocal(inCache) || k.Module == nil {
+		inCache, err := filepath.Rel(b.env.GOMODCACHE, k.Dir)
+		if err != nil || !filepath.IsLocal(inCache) || k.Module == nil {
 			continue
 		}
 		for _, name := range k.Files() {

@@ -37,7 +37,8 @@ func (b *build) useOwnWorkspace(copies map[string]string) error {
 	}
 	file.Cleanup()
 	name := filepath.Join(b.temporary, "go.work")
-	err = errors.Join(err, os.WriteFile(name, modfile.Format(file.Syntax), 0o600), appendFile(name+".sum", b.env.GOWORK+".sum"))
+	err = errors.Join(err, os.WriteFile(name, modfile.Format(file.Syntax), 0o600),
+		appendFile(name+".sum", b.env.GOWORK+".sum"))
 	b.tool.Env = append(b.tool.Env, "GOWORK="+name)
 	if err != nil {
 		return err
@@ -62,12 +63,14 @@ func makeAbsolute(file *modfile.WorkFile, home string) (err error) {
 // addKilnUser adds a module that does nothing but require kiln.
 func (b *build) addKilnUser(file *modfile.WorkFile) error {
 	user, folder := new(modfile.File), filepath.Join(b.temporary, "user")
-	err := errors.Join(user.AddModuleStmt("kiln.invalid/user"), user.AddGoStmt(kilnGoVersion), requireKiln(user), os.Mkdir(folder, 0o700))
+	err := errors.Join(user.AddModuleStmt("kiln.invalid/user"), user.AddGoStmt(kilnGoVersion), requireKiln(user),
+		os.Mkdir(folder, 0o700))
 	if err != nil {
 		return err
 	}
 	if file.Go != nil && version.Compare("go"+file.Go.Version, "go"+kilnGoVersion) < 0 {
 		err = errors.Join(keepDefaults(file.Go, file.Godebug, file.AddGodebug), file.AddGoStmt(kilnGoVersion))
 	}
-	return errors.Join(err, file.AddUse(folder, ""), os.WriteFile(filepath.Join(folder, "go.mod"), modfile.Format(user.Syntax), 0o600))
+	return errors.Join(err, file.AddUse(folder, ""),
+		os.WriteFile(filepath.Join(folder, "go.mod"), modfile.Format(user.Syntax), 0o600))
 }

@@ -70,7 +70,7 @@ func (d *Data) Compare(want []byte, tolerance Tolerance) Difference {
 	return result
 }
 
-// Distance is how far apart two numbers are. It is infinite between a NaN and a number, and exact between large integers.
+// Distance is how far apart two numbers are. It is infinite from a NaN to a number, and exact for large integers.
 func Distance(t array.Type, got, want []byte) float64 {
 	if t.Kind != array.Float {
 		x, y := t.Bits(got), t.Bits(want)

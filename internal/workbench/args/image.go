@@ -61,7 +61,8 @@ func parseImageFormat(text string) (layout, error) {
 	}
 	order, channelType, _ := strings.Cut(wanted, "-")
 	for _, format := range launch.Formats() {
-		if strings.EqualFold(launch.OrderName(format.Order), order) && strings.EqualFold(launch.TypeName(format.Type), channelType) {
+		if strings.EqualFold(launch.OrderName(format.Order), order) &&
+			strings.EqualFold(launch.TypeName(format.Type), channelType) {
 			return formatLayout(format), nil
 		}
 	}
@@ -72,7 +73,8 @@ func parseImageFormat(text string) (layout, error) {
 	for _, t := range channelTypes {
 		types = append(types, t.name)
 	}
-	return layout{}, fmt.Errorf("%q is not an image format, which is r, rg or rgba and then one of %s", text, strings.Join(types, ", "))
+	return layout{}, fmt.Errorf("%q is not an image format, which is r, rg or rgba and then one of %s", text,
+		strings.Join(types, ", "))
 }
 
 // formatLayout takes a packed pixel as one integer.
@@ -92,10 +94,12 @@ func (l layout) asImage() (layout, error) {
 	if l.format != (launch.Format{}) {
 		return l, nil
 	}
-	if found, ok := findImageLayout(func(_ string, c layout) bool { return c.component == l.component && c.channels == l.channels }); ok {
+	isAlike := func(_ string, c layout) bool { return c.component == l.component && c.channels == l.channels }
+	if found, ok := findImageLayout(isAlike); ok {
 		return found, nil
 	}
-	return layout{}, fmt.Errorf("an image has 1, 2 or 4 channels of numbers up to 32 bits, not %d of %s", l.channels, l.component)
+	return layout{}, fmt.Errorf("an image has 1, 2 or 4 channels of numbers up to 32 bits, not %d of %s", l.channels,
+		l.component)
 }
 
 // checkImageExtent refuses an extent that does not suit an image parameter. Any will do for a buffer.

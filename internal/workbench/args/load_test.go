@@ -65,7 +65,8 @@ func (r reading) check(t *testing.T) (d *Data) {
 			got += " " + d.Spell(d.Bytes, i)
 		}
 	}
-	if cause, isRefused := strings.CutPrefix(r.want, "!"); isRefused && !strings.Contains(got, cause) || !isRefused && got != r.want {
+	cause, isRefused := strings.CutPrefix(r.want, "!")
+	if isRefused && !strings.Contains(got, cause) || !isRefused && got != r.want {
 		t.Errorf("%s %q for %s:\ngot  %s\nwant %s", r.file, r.contents, r.typeName, got, r.want)
 	}
 	return d

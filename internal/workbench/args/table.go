@@ -73,18 +73,12 @@ func (d *Data) columnSlots(table *array.Table) ([]slot, error) {
 	return slots, nil
 }
 
-// slotsByHeader returns nil if the columns are to be taken in order.
+// slotsByHeader returns nil if the columns are to be taken in order. One header that names every field is enough.
+// Failing that, no header may disagree with the order, and nor may a title or comment that names a field.
 func slotsByHeader(t *ir.DataType, table *array.Table) (_ []slot, failure error) {
 	parts := partsOf(t)
 	for _, h := range slices.Backward(table.Headers) {
-		titles, isHeader := h.Titles, !h.IsComment && len(h.Titles) == table.Columns
-		if !isHeader { // numpy.savetxt writes a header as a comment, with any separator.
-			titles = strings.FieldsFunc(strings.Join(titles, " "), func(r rune) bool { return strings.ContainsRune("#,; \t", r) })
-			titles = slices.DeleteFunc(titles, array.Unit.MatchString)
-			if len(titles) != table.Columns && len(h.Titles) > 1 {
-				titles = h.Titles
-			}
-		}
+		titles, isHeader := h.TitlesFor(table.Columns)
 		namesAny := slices.ContainsFunc(findParts(parts, titles), func(i int) bool { return i >= 0 })
 		var slots []slot
 		var err error

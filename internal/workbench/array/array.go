@@ -1,4 +1,4 @@
-// Package array reads and writes the data that kernels work on: NumPy's .npy files, pictures, tables as text and raw bytes.
+// Package array reads and writes the data that kernels work on: NumPy's .npy files, pictures, text and raw bytes.
 //
 // Whatever the file held, an Array is little-endian with its last axis varying fastest, in memory that a kernel
 // can use as it is.

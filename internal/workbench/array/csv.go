@@ -44,7 +44,7 @@ func parseCSV(text string, wantsWhole bool) (*Table, error) {
 	return t, t.settleCommas(separator == ';')
 }
 
-// findSeparator obeys Excel's "sep=" line, and otherwise goes by the last row, which no title can be.
+// findSeparator obeys Excel's "sep=" line, and otherwise goes by the last row of values, which no title can be.
 func findSeparator(text string) (rest string, separator rune, isStated bool) {
 	if len(text) > 5 && strings.EqualFold(text[:4], "sep=") && text[5] == '\n' {
 		return text[5:], rune(text[4]), true
@@ -52,7 +52,7 @@ func findSeparator(text string) (rest string, separator rune, isStated bool) {
 	var last string
 	for before := text; before != "" && last == ""; {
 		start := strings.LastIndexByte(before[:len(before)-1], '\n') + 1
-		if line := strings.TrimSpace(before[start:]); strings.Trim(line, `;|,"`+"\t ") != "" && line[0] != '#' {
+		if line := strings.TrimSpace(before[start:]); startOfNumber.MatchString(line) && line[0] != '#' {
 			last = line
 		}
 		before = before[:start]
@@ -154,8 +154,8 @@ var (
 		`(n[./]? ?[ad]\.?|nat|nan|null|none|nil|missing|unknown|undefined|empty|blank|err(or)?|yes|no|on|off)[>)]?)$`)
 	// resemblesNumber matches "1.5 V", "$3" and "about 1.5", but not "x1" or "Sensor 2".
 	resemblesNumber = regexp.MustCompile(`^\PL*\pN|\s\d+[.,]\d+(\s|$)`)
-	// Unit matches a title such as "(m)" or "[kg]".
-	Unit        = regexp.MustCompile(`^(\(.*\)|\[.*\])$`)
+	// unit matches a title such as "(m)" or "[kg]".
+	unit        = regexp.MustCompile(`^(\(.*\)|\[.*\])$`)
 	hexadecimal = regexp.MustCompile(`^[-+]?0[xX][[:xdigit:]]+$`)
 )
 
@@ -194,7 +194,7 @@ func (t *Table) checkHeaders(separator rune) error {
 			continue
 		}
 		// Names may have a title above them, with a blank row between, or units below them.
-		isSecond := h.Line == above.Line+1 && !all(h.Titles, Unit.MatchString)
+		isSecond := h.Line == above.Line+1 && !all(h.Titles, unit.MatchString)
 		if isSecond || all(h.Titles, resemblesNumber.MatchString) {
 			return fmt.Errorf(`line %d has %.40q, which may be a header or a value: write plain numbers there, `+
 				`or begin the line with "# "`, h.Line, h.Titles[0])

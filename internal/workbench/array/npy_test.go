@@ -62,7 +62,8 @@ func TestNPYIsReadHoweverItWasSaved(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if a.Type.String() != want.typeName || FormatShape(a.Shape) != want.shape || !bytes.Equal(a.Bytes, littleEndian(t, want.values)) {
+		if a.Type.String() != want.typeName || FormatShape(a.Shape) != want.shape ||
+			!bytes.Equal(a.Bytes, littleEndian(t, want.values)) {
 			t.Errorf("%s is %v %v %v, want %v", name, a.Type, a.Shape, a.Bytes, want)
 		}
 		a.Free()

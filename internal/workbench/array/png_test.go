@@ -33,7 +33,8 @@ func TestPNGOfEveryColourType(t *testing.T) {
 		"one-bit":    {[]byte{0, 255}, []byte{0, 0, 0, 255, 255, 255, 255, 255}},
 	} {
 		file := fixture(t, name+".png")
-		if grey, rgba := pixelsOf(t, file, Byte, 1), pixelsOf(t, file, Byte, 4); !bytes.Equal(grey, want.grey) || !bytes.Equal(rgba, want.rgba) {
+		grey, rgba := pixelsOf(t, file, Byte, 1), pixelsOf(t, file, Byte, 4)
+		if !bytes.Equal(grey, want.grey) || !bytes.Equal(rgba, want.rgba) {
 			t.Errorf("%s gives %v and %v, want %v", name, grey, rgba, want)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -36,6 +37,20 @@ type Header struct {
 	IsComment bool
 }
 
+// TitlesFor reports whether the row is a header of so many columns. If it is not, it is split at every separator and
+// loses its units, since a comment of numpy.savetxt's, or "price (EUR)" among spaces, may name them all the same.
+func (h Header) TitlesFor(columns int) (titles []string, isHeader bool) {
+	if !h.IsComment && len(h.Titles) == columns {
+		return h.Titles, true
+	}
+	isSeparator := func(r rune) bool { return strings.ContainsRune("#,; \t", r) }
+	titles = slices.DeleteFunc(strings.FieldsFunc(strings.Join(h.Titles, " "), isSeparator), unit.MatchString)
+	if len(titles) != columns && len(h.Titles) > 1 {
+		return h.Titles, false
+	}
+	return titles, false
+}
+
 // LoadCSV reads the CSV file at path. wantsWhole says that its numbers are known to have no fractions.
 func LoadCSV(path string, wantsWhole bool) (*Table, error) {
 	return load(path, func(r io.Reader, size int64) (*Table, error) {
@@ -64,7 +79,7 @@ func ParseText(raw []byte, wantsWhole bool) (*Table, error) {
 
 var (
 	controlCharacter = regexp.MustCompile(`[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]`)
-	startOfNumber    = regexp.MustCompile(`(?i)(^|\W)(\d|(true|false|null|nan?)\b)`)
+	startOfNumber    = regexp.MustCompile(`(?i)(^|\W)(\d|(true|false|null|nan?|inf)\b)`)
 	endOfNumber      = regexp.MustCompile(`[\r\n]|[\d\]]([\s,;}]|$)`)
 )
 

@@ -11,12 +11,13 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench"
+	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
-// Import makes a job, to be kept at job.Result, that gives the buffers in a variables file to the parameters of the same
-// names. The job's own arguments take precedence. The notes say what was left out.
+// Import makes a job, to be kept at job.Result, that gives the buffers in a variables file to the parameters of the
+// same names. The job's own arguments take precedence. The notes say what was left out.
 func Import(variablesPath string, job *workbench.Job) (f *jobfile.File, notes []string, err error) {
 	variables, err := load(variablesPath)
 	if err != nil {
@@ -34,7 +35,8 @@ func Import(variablesPath string, job *workbench.Job) (f *jobfile.File, notes []
 	}
 	for _, b := range variables.Buffers {
 		i := slices.IndexFunc(kernel.Params, func(p ir.Param) bool { return p.Name == b.Name && p.Kind == ir.ParamBuffer })
-		problem := fmt.Sprintf("kernel %q has no global or constant pointer of that name: %s", kernel.Name, words.Choices(b.Name, "pointers", pointers))
+		problem := fmt.Sprintf("kernel %q has no global or constant pointer of that name: %s", kernel.Name,
+			words.Choices(b.Name, "pointers", pointers))
 		if i >= 0 {
 			problem = b.bind(job, &kernel.Params[i], filepath.Dir(variablesPath))
 		}
@@ -48,7 +50,7 @@ func Import(variablesPath string, job *workbench.Job) (f *jobfile.File, notes []
 	if f, err = job.Draft(kernel); err != nil {
 		return nil, nil, err
 	}
-	f.Comment = strings.Join(append([]string{"Imported from Code Builder's " + filepath.Base(variablesPath) + "."}, notes...), "\n")
+	f.Comment = "Imported from Code Builder's " + filepath.Base(variablesPath) + ".\n" + strings.Join(notes, "\n")
 	return f, notes, nil
 }
 
@@ -65,10 +67,7 @@ func (b Buffer) bind(job *workbench.Job, param *ir.Param, variablesFolder string
 	if slices.ContainsFunc(job.Arguments, func(pair string) bool { return strings.HasPrefix(pair, b.Name+"=") }) {
 		return "it has been given a value already"
 	}
-	count, size := b.Count, int64(1)
-	if param.Data != nil {
-		size = max(param.Data.Size, 1)
-	}
+	count, size := b.Count, args.ElementSize(param.Data)
 	if b.ElementSize != 0 { // The file counts in its own type, and a job in the parameter's.
 		count = (b.Count*b.ElementSize + size - 1) / size
 	}
@@ -85,7 +84,8 @@ func (b Buffer) bind(job *workbench.Job, param *ir.Param, variablesFolder string
 			value = fmt.Sprint("zeros:", count)
 		}
 	case b.Source != "" && !b.IsOutput:
-		return fmt.Sprintf("its %d elements come from %q, which is neither there nor beside the variables file", count, b.Source)
+		return fmt.Sprintf("its %d elements come from %q, which is neither there nor beside the variables file", count,
+			b.Source)
 	}
 	job.Arguments = append(job.Arguments, b.Name+"="+value)
 	if b.IsOutput {

@@ -20,10 +20,12 @@ func sample(t testing.TB) string {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	clean := sample(t)
 	want := []Buffer{
-		{Name: "src", Source: "/home/someone/old workspace/filters/bin_src.bin", Line: 3, Count: 65536, ElementSize: 1, IsRandom: true},
+		{Name: "src", Source: "/home/someone/old workspace/filters/bin_src.bin", Line: 3, Count: 65536, ElementSize: 1,
+			IsRandom: true},
 		{Name: "dst", Line: 16, Count: 65536, ElementSize: 1, IsOutput: true},
 	}
-	wide, _ := binary.Append(nil, binary.BigEndian, utf16.Encode([]rune("\ufeff<?xml version=\"1.0\" encoding=\"utf-16\"?>"+clean)))
+	wide, _ := binary.Append(nil, binary.BigEndian,
+		utf16.Encode([]rune("\ufeff<?xml version=\"1.0\" encoding=\"utf-16\"?>"+clean)))
 	for _, text := range []string{
 		clean, "\ufeff" + clean, string(wide), strings.ReplaceAll(clean, "\n", "\r\n"), "<All>" + clean + "</All>",
 		strings.NewReplacer("true", " True ", "false", "FALSE", "uchar", "CL_UCHAR").Replace(clean),

@@ -202,8 +202,9 @@ func (d *debugger) id(p place, name string) (uint64, bool) {
 		short, function string
 		values          [3]uint64
 	}{
-		{"global", "global_id", l.GlobalID(p.group, p.item)}, {"local", "local_id", l.LocalID(p.item)}, {"group", "group_id", l.GroupID(p.group)},
-		{"", "global_size", l.Global}, {"", "local_size", l.Local}, {"", "num_groups", l.Groups()}, {"", "global_offset", l.Offset},
+		{"global", "global_id", l.GlobalID(p.group, p.item)}, {"local", "local_id", l.LocalID(p.item)},
+		{"group", "group_id", l.GroupID(p.group)}, {"", "global_size", l.Global}, {"", "local_size", l.Local},
+		{"", "num_groups", l.Groups()}, {"", "global_offset", l.Offset},
 	} {
 		axis, isShort := strings.CutPrefix(name, entry.short+"_")
 		dimension := slices.Index([]string{"x", "y", "z"}, axis)

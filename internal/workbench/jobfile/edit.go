@@ -28,7 +28,8 @@ func (f *File) Retuned(launch int, local string, defines []Setting) ([]byte, err
 		text = text[:e.start] + e.text + text[e.end:]
 	}
 	if !holds(text, launch, local, defines) || strings.Count(text, "#") < strings.Count(f.Text.Text, "#") {
-		return nil, fmt.Errorf("%s: kiln cannot add to a table in braces, or replace a list that has comments in it: change the job by hand", f.Text.Name)
+		return nil, fmt.Errorf("%s: kiln cannot add to a table in braces, or replace a list that has comments in it: "+
+			"change the job by hand", f.Text.Name)
 	}
 	return f.encoded(text), nil
 }
@@ -97,10 +98,11 @@ func (f *File) startOf(line int) (offset int) {
 // holds reports whether an edit came out as it was meant to.
 func holds(text string, launch int, local string, defines []Setting) bool {
 	f, err := Parse("", []byte(text))
-	return err == nil && f.Launches[launch].Local.Value == local && !slices.ContainsFunc(defines, func(define Setting) bool {
+	isLacking := func(define Setting) bool {
 		i := Find(f.Defines, define.Name)
 		return i < 0 || f.Defines[i].Value != define.Value
-	})
+	}
+	return err == nil && f.Launches[launch].Local.Value == local && !slices.ContainsFunc(defines, isLacking)
 }
 
 // encoded gives text the file's own line ends and byte-order mark. UTF-16 becomes UTF-8, as TOML demands.

@@ -85,7 +85,8 @@ func TestMistakesGiveTheirLine(t *testing.T) {
 func TestRetuningKeepsTheRest(t *testing.T) {
 	clean := fixture(t)
 	got, err := parse(t, clean).Retuned(1, "4,2", []Setting{{Name: "BIAS", Value: "2"}, {Name: "T", Value: "float4"}})
-	want := strings.NewReplacer("global = 1\n", "global = 1\nlocal = [4, 2]\n", "BIAS = 1 ", "T = \"float4\"\nBIAS = 2 ").Replace(clean)
+	want := strings.NewReplacer("global = 1\n", "global = 1\nlocal = [4, 2]\n", "BIAS = 1 ",
+		"T = \"float4\"\nBIAS = 2 ").Replace(clean)
 	if err != nil || string(got) != want {
 		t.Errorf("got %v and\n%s", err, got)
 	}
@@ -100,12 +101,14 @@ func TestRetuningKeepsTheWayThatAJobIsWritten(t *testing.T) {
 	for _, c := range []struct{ before, local, after string }{
 		{"defines.'A'  =1 # a\n[[launch]]\nlocal = [ # x\n 8, # y\n 8 ]\n", "4,16",
 			"defines.'A'  =5 # a\ndefines.B = 6\n[[launch]]\nlocal = [ # x\n 4, # y\n 16 ]\n"},
-		{"defines = {B = 2, A = 1}\nlaunch = [{local = '8,8'}]\n", "4,2", "defines = {B = 6, A = 5}\nlaunch = [{local = [4, 2]}]\n"},
+		{"defines = {B = 2, A = 1}\nlaunch = [{local = '8,8'}]\n", "4,2",
+			"defines = {B = 6, A = 5}\nlaunch = [{local = [4, 2]}]\n"},
 		{"[[launch]]\nlocal = [\n8] # n\n", "", "[[launch]]\n# local = [\n# 8] # n\n\n[defines]\nA = 5\nB = 6\n"},
 		{"[defines]\n", "2", "[defines]\nA = 5\nB = 6\n\n[[launch]]\nlocal = 2\n"},
 		{"defines.A = [1, # would be lost\n2]\n", "", ""},
 	} {
-		for _, saved := range []*strings.Replacer{strings.NewReplacer(), strings.NewReplacer("version", "\ufeffversion", "\n", "\r\n")} {
+		for _, saved := range []*strings.Replacer{strings.NewReplacer(),
+			strings.NewReplacer("version", "\ufeffversion", "\n", "\r\n")} {
 			got, err := parse(t, saved.Replace(head+c.before)).Retuned(0, c.local, defines)
 			if (err != nil) != (c.after == "") || err == nil && string(got) != saved.Replace(head+c.after) {
 				t.Errorf("%q gives %q, %v", c.before, got, err)

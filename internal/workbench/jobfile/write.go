@@ -125,7 +125,8 @@ func (e Expectation) line() string {
 	if e.Absolute == 0 && e.Relative == 0 {
 		return e.String()
 	}
-	return fmt.Sprintf("%s = { value = %s, absolute = %g, relative = %g }", formatKey(e.Name), quote(e.Value), e.Absolute, e.Relative)
+	return fmt.Sprintf("%s = { value = %s, absolute = %g, relative = %g }", formatKey(e.Name), quote(e.Value), e.Absolute,
+		e.Relative)
 }
 
 func appendTable[T any](lines []string, name string, entries []T, format func(T) string) []string {

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// No group is started once so many operations have been counted. Unlike a time, this gives the same sample on each run.
+	// No group is started once so many operations have been counted. Unlike a time, it gives every run one sample.
 	enoughOperations = 100_000_000
 	// longestCount stops a group that is endless, or nearly so.
 	longestCount = 30 * time.Second

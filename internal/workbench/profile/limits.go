@@ -19,7 +19,9 @@ import (
 )
 
 const limitKernels = `
-kernel void move(global float *dst, global const float *src, int trips) { dst[get_global_id(0)] = src[get_global_id(0)]; }
+kernel void move(global float *dst, global const float *src, int trips) {
+    dst[get_global_id(0)] = src[get_global_id(0)];
+}
 
 kernel void floats(global float *dst, global const float *src, int trips) {
     float k = src[0];
@@ -108,7 +110,8 @@ func arithmeticLimit(ctx context.Context, d device.Device, kernel *ir.Kernel, l 
 }
 
 // bestTime runs a kernel twice, since the first run compiles it, and then until a span of time has gone by.
-func bestTime(ctx context.Context, d device.Device, kernel *ir.Kernel, l *launch.Launch, span time.Duration) (time.Duration, error) {
+func bestTime(ctx context.Context, d device.Device, kernel *ir.Kernel, l *launch.Launch,
+	span time.Duration) (time.Duration, error) {
 	executable, err := d.Load(kernel, check.Off)
 	if err != nil {
 		return 0, err

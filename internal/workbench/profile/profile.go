@@ -84,8 +84,10 @@ func Take(ctx context.Context, s *workbench.Session, from *workbench.Snapshot) (
 	if remarker, ok := executable.(device.Remarker); ok {
 		p.Remarks, err = remarker.Remarks(step.Launch)
 	}
-	slices.SortFunc(p.Remarks, func(a, b device.Remark) int { return cmp.Or(byLine(a.Pos, b.Pos), cmp.Compare(a.Text, b.Text)) })
-	p.Remarks = slices.CompactFunc(p.Remarks, func(a, b device.Remark) bool { return byLine(a.Pos, b.Pos) == 0 && a.Text == b.Text })
+	slices.SortFunc(p.Remarks,
+		func(a, b device.Remark) int { return cmp.Or(byLine(a.Pos, b.Pos), cmp.Compare(a.Text, b.Text)) })
+	p.Remarks = slices.CompactFunc(p.Remarks,
+		func(a, b device.Remark) bool { return byLine(a.Pos, b.Pos) == 0 && a.Text == b.Text })
 	return p, err
 }
 

@@ -50,7 +50,8 @@ func TestCountsAndRemarks(t *testing.T) {
 	}
 	if p.Lanes > 1 {
 		for _, want := range []string{
-			"25%     5 | ", `line 3 gathers from "src" because the index steps by 100`, "line 6 loops under a mask", "line 9 has a barrier",
+			"25%     5 | ", `line 3 gathers from "src" because the index steps by 100`, "line 6 loops under a mask",
+			"line 9 has a barrier",
 		} {
 			if !strings.Contains(p.String(), want) {
 				t.Errorf("no %q in\n%v", want, p)
@@ -61,7 +62,8 @@ func TestCountsAndRemarks(t *testing.T) {
 	must(p.WritePprof(&file))
 	read, err := pprof.Parse(&file)
 	must(err)
-	if sample := read.Sample[1]; sample.Location[0].Line[0].Line != 3 || sample.Value[1] != 256 || sample.Value[3] != 1024 {
+	if sample := read.Sample[1]; sample.Location[0].Line[0].Line != 3 || sample.Value[1] != 256 ||
+		sample.Value[3] != 1024 {
 		t.Errorf("got %v", read)
 	}
 }

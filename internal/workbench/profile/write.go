@@ -17,7 +17,8 @@ type Figure struct{ Name, Value, Detail string }
 
 // Figures gives the time, and the rates against the device's limits.
 func (p *Profile) Figures() []Figure {
-	figures := []Figure{{"time", workbench.SpellTime(p.Median), fmt.Sprintf("±%.1f%%, the median of %d runs", 100*p.Noise, p.Runs)}}
+	figures := []Figure{{"time", workbench.SpellTime(p.Median),
+		fmt.Sprintf("±%.1f%%, the median of %d runs", 100*p.Noise, p.Runs)}}
 	if p.Groups == 0 {
 		return figures
 	}
@@ -27,9 +28,12 @@ func (p *Profile) Figures() []Figure {
 	amount, limit, unit := p.Arithmetic()
 	return append(figures,
 		Figure{"memory", Round(p.Rate(p.Traffic)) + " GB/s",
-			fmt.Sprintf("%s that copying %s MB reaches", against(p.Rate(p.Traffic), p.Limits.Bytes, "GB/s"), Round(float64(p.Limits.Moved)/1e6))},
-		Figure{"arithmetic", Round(p.Rate(amount)) + " " + unit, against(p.Rate(amount), limit, strings.TrimPrefix(unit, "integer ")) + " that the device reaches"},
-		Figure{"lanes", fmt.Sprintf("%.0f%% full", 100*p.Total.Fullness()), fmt.Sprintf("in vectors of %d adjacent work-items", p.Lanes)})
+			fmt.Sprintf("%s that copying %s MB reaches", against(p.Rate(p.Traffic), p.Limits.Bytes, "GB/s"),
+				Round(float64(p.Limits.Moved)/1e6))},
+		Figure{"arithmetic", Round(p.Rate(amount)) + " " + unit,
+			against(p.Rate(amount), limit, strings.TrimPrefix(unit, "integer ")) + " that the device reaches"},
+		Figure{"lanes", fmt.Sprintf("%.0f%% full", 100*p.Total.Fullness()),
+			fmt.Sprintf("in vectors of %d adjacent work-items", p.Lanes)})
 }
 
 // Round gives three digits, or all of a whole part that has more.
@@ -56,7 +60,8 @@ func (p *Profile) Method() string {
 
 // Heading names the launch.
 func (p *Profile) Heading() string {
-	return fmt.Sprintf("%s over %s in groups of %s, on %s", p.Kernel, p.Range.Spell(p.Range.Global), p.Range.Spell(p.Range.Local), p.Device)
+	return fmt.Sprintf("%s over %s in groups of %s, on %s", p.Kernel, p.Range.Spell(p.Range.Global),
+		p.Range.Spell(p.Range.Local), p.Device)
 }
 
 // String gives the figures, the cost of each line and the remarks.
@@ -78,7 +83,8 @@ func (p *Profile) String() string {
 			fmt.Fprintf(&text, "\n   cost  lanes  %s\n", name)
 		}
 		quoted := lines[file][min(max(int(line.Pos.Line-file.LineOffset)-1, 0), len(lines[file])-1)]
-		fmt.Fprintf(&text, " %5.1f%%  %4.0f%%  %4d | %.120s\n", 100*line.Cost/p.Total.Cost, 100*line.Fullness(), line.Pos.Line, quoted)
+		fmt.Fprintf(&text, " %5.1f%%  %4.0f%%  %4d | %.120s\n", 100*line.Cost/p.Total.Cost, 100*line.Fullness(),
+			line.Pos.Line, quoted)
 	}
 	if len(p.Remarks) > 0 {
 		fmt.Fprintln(&text)
@@ -93,15 +99,18 @@ func (p *Profile) String() string {
 func (p *Profile) WritePprof(w io.Writer) error {
 	out := &pprof.Profile{
 		SampleType: []*pprof.ValueType{
-			{Type: "cost", Unit: "count"}, {Type: "flops", Unit: "count"}, {Type: "integer_operations", Unit: "count"}, {Type: "memory", Unit: "bytes"},
+			{Type: "cost", Unit: "count"}, {Type: "flops", Unit: "count"}, {Type: "integer_operations", Unit: "count"},
+			{Type: "memory", Unit: "bytes"},
 		},
 		DefaultSampleType: "cost", DurationNanos: p.Median.Nanoseconds(), Comments: []string{p.Heading(), p.Method()},
 	}
 	for i, line := range p.Lines {
 		if name := line.Pos.File.Name; i == 0 || name != p.Lines[i-1].Pos.File.Name {
-			out.Function = append(out.Function, &pprof.Function{ID: uint64(len(out.Function) + 1), Name: p.Kernel, Filename: name, StartLine: int64(line.Pos.Line)})
+			out.Function = append(out.Function,
+				&pprof.Function{ID: uint64(len(out.Function) + 1), Name: p.Kernel, Filename: name, StartLine: int64(line.Pos.Line)})
 		}
-		place := &pprof.Location{ID: uint64(i + 1), Line: []pprof.Line{{Function: out.Function[len(out.Function)-1], Line: int64(line.Pos.Line)}}}
+		place := &pprof.Location{ID: uint64(i + 1),
+			Line: []pprof.Line{{Function: out.Function[len(out.Function)-1], Line: int64(line.Pos.Line)}}}
 		sample := &pprof.Sample{Location: []*pprof.Location{place}}
 		for _, x := range [...]float64{line.Cost, line.Flops, line.Integers, line.Bytes} {
 			sample.Value = append(sample.Value, int64(math.Round(x)))

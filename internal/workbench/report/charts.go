@@ -86,7 +86,8 @@ func newHeatMap(result *tune.Result) *heatMap {
 	all, m := slices.Concat(result.Timed, result.Refused), &heatMap{}
 	slices.SortFunc(all, func(a, b *tune.Variant) int {
 		byValue := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
-		return cmp.Or(slices.CompareFunc(a.Defines, b.Defines, byValue), cmp.Compare(a.Local[2], b.Local[2]), cmp.Compare(a.Local[1], b.Local[1]))
+		return cmp.Or(slices.CompareFunc(a.Defines, b.Defines, byValue), cmp.Compare(a.Local[2], b.Local[2]),
+			cmp.Compare(a.Local[1], b.Local[1]))
 	})
 	best := math.Inf(1)
 	for _, v := range result.Timed {

@@ -55,7 +55,8 @@ func (r *Report) lineAt(pos source.Pos) *sourceLine {
 		f := &sourceFile{Name: pos.File.Name, text: pos.File.Text}
 		for text := range strings.Lines(f.text) {
 			number := int32(len(f.Lines) + 1)
-			f.Lines = append(f.Lines, sourceLine{ID: fmt.Sprintf("f%d-%d", len(r.Sources), number), Number: number, Text: strings.TrimSuffix(text, "\n")})
+			f.Lines = append(f.Lines,
+				sourceLine{ID: fmt.Sprintf("f%d-%d", len(r.Sources), number), Number: number, Text: strings.TrimSuffix(text, "\n")})
 		}
 		at, r.Sources = len(r.Sources), append(r.Sources, f)
 	}

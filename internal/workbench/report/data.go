@@ -30,7 +30,7 @@ type figure struct {
 	Values        string
 }
 
-// plane is a buffer's contents in rows. Of several slices it shows the middle one, since the outer are often left alone.
+// plane is a buffer's contents in rows. Of several slices it shows the middle one: the outer are often left alone.
 type plane struct {
 	workbench.Buffer
 	bytes                         []byte
@@ -104,9 +104,9 @@ func share(x, least, most float64) float64 {
 func drawAll(s *workbench.Session, before *workbench.Snapshot) []figure {
 	var inputs, outputs []figure
 	var model plane // the first input, which an output with no expectation is compared with
-	buffers := s.Buffers()
-	for _, b := range slices.Concat(slices.DeleteFunc(slices.Clone(buffers), func(b workbench.Buffer) bool { return !b.IsInput }),
-		slices.DeleteFunc(buffers, func(b workbench.Buffer) bool { return b.IsInput })) {
+	onlyRead := slices.DeleteFunc(s.Buffers(), func(b workbench.Buffer) bool { return !b.IsInput })
+	written := slices.DeleteFunc(s.Buffers(), func(b workbench.Buffer) bool { return b.IsInput })
+	for _, b := range slices.Concat(onlyRead, written) {
 		if b.Len() == 0 || len(inputs)+len(outputs) >= maxFigures {
 			continue
 		}

@@ -30,7 +30,8 @@ func newPlot(numbers field, count, channels int, least, most float64) *plot {
 				}
 			}
 			if low <= high {
-				fmt.Fprintf(&points, "%d,%.0f %d,%.0f ", x, plotHeight*(1-share(low, least, most)), x, plotHeight*(1-share(high, least, most)))
+				fmt.Fprintf(&points, "%d,%.0f %d,%.0f ", x, plotHeight*(1-share(low, least, most)), x,
+					plotHeight*(1-share(high, least, most)))
 			}
 		}
 		p.Curves = append(p.Curves, points.String())

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
+	"fmt"
 	"html/template"
 	"io"
 
@@ -49,7 +50,8 @@ func Gather(ctx context.Context, job *workbench.Job) (*Report, error) {
 	defer s.Close()
 	step := s.Step()
 	r := &Report{Kernel: step.Kernel.Name, Checks: s.Checks, lines: map[linePlace]*sourceLine{}}
-	r.Heading = step.Kernel.Pos.File.Name + " over " + step.Launch.Spell(step.Launch.Global) + ", on " + s.Device.Info().Description
+	r.Heading = fmt.Sprintf("%s over %s, on %s",
+		step.Kernel.Pos.File.Name, step.Launch.Spell(step.Launch.Global), s.Device.Info().Description)
 	from, findings, err := s.RunThrough(ctx)
 	defer from.Free()
 	r.Findings = findings
@@ -92,6 +94,7 @@ func (r *Report) Write(w io.Writer) error {
 	return page.Execute(w, map[string]any{
 		"Report": r, "Roofline": newRoofline(r.Profile), "HeatMap": newHeatMap(r.Tuning),
 		"Style": template.CSS(styleText), "Script": template.JS(scriptText),
-		"Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'",
+		"Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" +
+			base64.StdEncoding.EncodeToString(digest[:]) + "'",
 	})
 }

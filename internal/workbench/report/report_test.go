@@ -72,13 +72,15 @@ func TestAFindingStandsAtItsLine(t *testing.T) {
 	var page strings.Builder
 	must(t, r.Write(&page))
 	_, row, _ := strings.Cut(page.String(), `<tr id="f0-3"`)
-	if row, _, _ = strings.Cut(row, "</tr>"); !strings.Contains(row, `<p class="finding">out-of-bounds`) || strings.Contains(page.String(), markup) {
+	row, _, _ = strings.Cut(row, "</tr>")
+	if !strings.Contains(row, `<p class="finding">out-of-bounds`) || strings.Contains(page.String(), markup) {
 		t.Errorf("got\n%s", &page)
 	}
 }
 
 func gather(t *testing.T, text string, arguments ...string) *Report {
-	job := &workbench.Job{File: filepath.Join(t.TempDir(), "a.cl"), Global: "16", Arguments: arguments, Messages: io.Discard, Printed: io.Discard}
+	job := &workbench.Job{File: filepath.Join(t.TempDir(), "a.cl"), Global: "16", Arguments: arguments,
+		Messages: io.Discard, Printed: io.Discard}
 	must(t, os.WriteFile(job.File, []byte(text), 0o666))
 	r, err := Gather(t.Context(), job)
 	must(t, err)
@@ -115,7 +117,8 @@ func TestEachShapeOfDataIsShown(t *testing.T) {
 		}
 	}
 	want := []string{
-		"16 of float, from 0 to 15[]", "16 of float, from 0 to 30[85]", "15 of 16 differ, by at most 15, and 1 by NaN or infinity[85]",
+		"16 of float, from 0 to 15[]", "16 of float, from 0 to 30[85]",
+		"15 of 16 differ, by at most 15, and 1 by NaN or infinity[85]",
 		"[0] {a=0,b=0,0.5}", "512 64 <nil>",
 	}
 	if !slices.Equal(got, want) {
@@ -124,8 +127,10 @@ func TestEachShapeOfDataIsShown(t *testing.T) {
 }
 
 func TestADifferenceInAnySliceCounts(t *testing.T) {
-	r := gather(t, "kernel void k(global const int *src, global int *dst) { dst[47] = 3 + src[1000]; }", "src=zeros:4x4x3", "dst=like:src")
-	if got := r.Figures[1].Detail + "; " + r.Figures[2].Detail; got != "4 x 4 x 3 of int, from 0 to 0, in slice 1; 1 of 48 differ, by at most 3" {
+	r := gather(t, "kernel void k(global const int *src, global int *dst) { dst[47] = 3 + src[1000]; }", "src=zeros:4x4x3",
+		"dst=like:src")
+	got := r.Figures[1].Detail + "; " + r.Figures[2].Detail
+	if got != "4 x 4 x 3 of int, from 0 to 0, in slice 1; 1 of 48 differ, by at most 3" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -146,8 +151,9 @@ func TestInChromium(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(folder, "report.html"), page.Bytes(), 0o666))
 	must(t, os.WriteFile(filepath.Join(folder, "inspect.html"), []byte(inspection), 0o666))
 	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--user-data-dir=" + filepath.Join(folder, "profile"), "--allow-file-access-from-files", "--dump-dom",
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--user-data-dir=" + filepath.Join(folder, "profile"),
+		"--allow-file-access-from-files", "--dump-dom",
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium has none for root.
@@ -156,7 +162,8 @@ func TestInChromium(t *testing.T) {
 	defer cancel()
 	dom, err := exec.CommandContext(ctx, chromium, append(args, filepath.Join(folder, "inspect.html"))...).Output()
 	must(t, err)
-	if results, _, _ := strings.Cut(string(dom), "</pre>"); !strings.Contains(results, "[1300 fails:]") || !strings.Contains(results, "[360 fails:]") {
+	results, _, _ := strings.Cut(string(dom), "</pre>")
+	if !strings.Contains(results, "[1300 fails:]") || !strings.Contains(results, "[360 fails:]") {
 		t.Errorf("got %s", results)
 	}
 }

@@ -85,8 +85,10 @@ func (r *Result) Table(most int) string {
 	for _, v := range r.Refused[:min(most, len(r.Refused))] {
 		fmt.Fprintf(&text, "thrown out: %v: %s\n", v, v.Refusal)
 	}
-	if len(r.Timed) <= 1 && slices.ContainsFunc(r.Refused, func(v *Variant) bool { return strings.HasPrefix(v.Refusal, outputDiffers) }) {
-		fmt.Fprintln(&text, "outputs must be equal; where they may round differently, give them a tolerance under [expect] in the job")
+	differs := func(v *Variant) bool { return strings.HasPrefix(v.Refusal, outputDiffers) }
+	if len(r.Timed) <= 1 && slices.ContainsFunc(r.Refused, differs) {
+		fmt.Fprintln(&text, "outputs must be equal; where they may round differently, "+
+			"give them a tolerance under [expect] in the job")
 	}
 	return text.String() + r.Verdict() + "\n"
 }

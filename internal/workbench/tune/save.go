@@ -33,7 +33,8 @@ func (r *Result) Save(ctx context.Context, v *Variant, file *jobfile.File, write
 // tryWithoutFlags keeps a variant that suits only another range, other macros or other arguments from breaking a
 // job that works by itself.
 func (r *Result) tryWithoutFlags(ctx context.Context, v Variant, path string) error {
-	s, err := newSearch(workbench.Job{File: path, Launch: r.job.Launch, Device: r.job.Device, Checks: "safe", Timeout: r.job.Timeout, Messages: io.Discard})
+	s, err := newSearch(workbench.Job{File: path, Launch: r.job.Launch, Device: r.job.Device, Checks: "safe",
+		Timeout: r.job.Timeout, Messages: io.Discard})
 	if err != nil {
 		return ctx.Err()
 	}
@@ -45,7 +46,8 @@ func (r *Result) tryWithoutFlags(ctx context.Context, v Variant, path string) er
 	if t != nil {
 		t.close()
 	} else if err == nil {
-		err = workbench.Usagef("nothing was saved, since the job without this command's flags and arguments cannot take the variant: %s", v.Refusal)
+		err = workbench.Usagef("nothing was saved, since the job without this command's flags and arguments "+
+			"cannot take the variant: %s", v.Refusal)
 	}
 	return err
 }

@@ -41,14 +41,15 @@ func newSpace(saved *jobfile.File, flags []string) (*space, error) {
 	for _, text := range flags {
 		name, values, _ := strings.Cut(text, "=")
 		given = slices.DeleteFunc(given, func(a jobfile.Axis) bool { return a.Name == name })
-		given = append(given, jobfile.Axis{Name: name, Values: slices.DeleteFunc(args.SplitAtCommas(values), func(v string) bool { return v == "" })})
+		tried := slices.DeleteFunc(args.SplitAtCommas(values), func(v string) bool { return v == "" })
+		given = append(given, jobfile.Axis{Name: name, Values: tried})
 	}
 	for _, a := range given {
 		switch {
 		case len(a.Values) == 0 && a.Line > 0:
 			return nil, workbench.Usagef("%s%q has no values to try: list some, as in [8, 16, 32]", s.saved.At(a.Line), a.Name)
 		case a.Name == "" || len(a.Values) == 0:
-			return nil, workbench.Usagef("%q has no values to try: write, for example, --try TILE=8,16,32 or --try local=8x8,16x4", a.Name)
+			return nil, workbench.Usagef("%q has no values to try: write --try TILE=8,16,32 or --try local=8x8,16x4", a.Name)
 		case a.Name == "local":
 			s.local = a
 		default:
@@ -61,7 +62,8 @@ func newSpace(saved *jobfile.File, flags []string) (*space, error) {
 // startingValues gives the first value of each macro that the job does not define.
 func (s *space) startingValues(job *workbench.Job) (defines []string) {
 	for _, macro := range s.macros {
-		if !slices.ContainsFunc(job.Macros(), func(define string) bool { return strings.HasPrefix(define+"=", macro.Name+"=") }) {
+		isIt := func(define string) bool { return strings.HasPrefix(define+"=", macro.Name+"=") }
+		if !slices.ContainsFunc(job.Macros(), isIt) {
 			defines = append(defines, macro.Name+"="+macro.Values[0])
 		}
 	}
@@ -86,7 +88,8 @@ func (s *space) idleMacros(job workbench.Job) (names []string) {
 	own := code()
 	for _, macro := range s.macros {
 		values := macro.Values[:min(len(macro.Values), 8)]
-		if len(values) > 1 && !slices.ContainsFunc(values, func(value string) bool { return code(macro.Name+"="+value) != own }) {
+		changesCode := func(value string) bool { return code(macro.Name+"="+value) != own }
+		if len(values) > 1 && !slices.ContainsFunc(values, changesCode) {
 			names = append(names, macro.Name)
 		}
 	}
@@ -103,7 +106,7 @@ func (s *space) parseLocals(r launch.Range) ([][3]uint64, error) {
 			isRight = local[d] > 0
 		}
 		if !isRight {
-			return nil, workbench.Usagef("%sthe local size %q needs a number above 0 for each of the range's dimensions, as in %s",
+			return nil, workbench.Usagef("%sthe local size %q needs a number above 0 for each dimension, as in %s",
 				s.saved.At(s.local.Line), text, strings.Join(slices.Repeat([]string{"8"}, r.Dims), "x"))
 		}
 		locals = append(locals, local)
@@ -187,7 +190,8 @@ func (s *space) variants(conditions, fixed []string, kernel *ir.Kernel, r launch
 		var longer []*Variant
 		for _, value := range macro.Values {
 			for _, v := range all {
-				longer = append(longer, &Variant{Local: v.Local, dims: r.Dims, Defines: append(slices.Clip(v.Defines), macro.Name+"="+value)})
+				longer = append(longer, &Variant{Local: v.Local, dims: r.Dims,
+					Defines: append(slices.Clip(v.Defines), macro.Name+"="+value)})
 			}
 		}
 		all = longer
@@ -228,6 +232,7 @@ func (v *Variant) scope(fixed []string, r launch.Range) expression.Scope {
 		if d := slices.Index([]string{"global_x", "global_y", "global_z"}, name); d >= 0 {
 			return int64(r.Global[d]), nil
 		}
-		return nil, fmt.Errorf("%q is not a macro of the job, local_x, local_y, local_z, global_x, global_y or global_z", name)
+		return nil, fmt.Errorf("%q is not a macro of the job, local_x, local_y, local_z, global_x, global_y or global_z",
+			name)
 	}
 }

@@ -98,7 +98,8 @@ func Search(ctx context.Context, job *workbench.Job, options Options) (*Result, 
 	s, err := newSearch(own)
 	if first := space.startingValues(&own); first != nil && errors.As(err, new(*workbench.CompileError)) {
 		own.Defines = slices.Concat(own.Defines, first)
-		fmt.Fprintln(own.Messages, "kiln: the source needs its macros, so the reference takes their first values:", &Variant{Defines: first})
+		fmt.Fprintln(own.Messages, "kiln: the source needs its macros, so the reference takes their first values:",
+			&Variant{Defines: first})
 		s, err = newSearch(own)
 	}
 	if err != nil {
@@ -116,9 +117,11 @@ func Search(ctx context.Context, job *workbench.Job, options Options) (*Result, 
 	}
 	s.warnOfWeakChecks()
 	for _, name := range space.idleMacros(own) {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("the values of %s alone make no difference to the code: is it misspelt?", name))
+		s.Warnings = append(s.Warnings,
+			fmt.Sprintf("the values of %s alone make no difference to the code: is it misspelt?", name))
 	}
-	rand.New(rand.NewPCG(1, 1)).Shuffle(len(variants), func(i, j int) { variants[i], variants[j] = variants[j], variants[i] })
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(variants),
+		func(i, j int) { variants[i], variants[j] = variants[j], variants[i] })
 	if err := s.tryAll(ctx, variants, start.Add(options.Budget*4/5)); err != nil {
 		return nil, err
 	}
@@ -164,7 +167,8 @@ func (s *search) warnOfWeakChecks() {
 	if !slices.ContainsFunc(s.reference.Buffers(), func(b workbench.Buffer) bool {
 		return !b.IsInput && (!b.IsConstant() || b.Len() == 1 && slices.Max(b.Bytes) > 0)
 	}) {
-		s.Warnings = append(s.Warnings, "the output is constant, so that variants agree with it proves nothing: use varied inputs, such as random:N")
+		s.Warnings = append(s.Warnings,
+			"the output is constant, so that variants agree with it proves nothing: use varied inputs, such as random:N")
 	}
 }
 
@@ -246,7 +250,8 @@ func firstCause(err error) string {
 	if usage, ok := errors.AsType[*workbench.UsageError](err); ok {
 		text = usage.Mistakes[0]
 	} else if compile, ok := errors.AsType[*workbench.CompileError](err); ok {
-		if i := slices.IndexFunc(compile.Diagnostics, func(d source.Diagnostic) bool { return d.Severity == source.Error }); i >= 0 {
+		isError := func(d source.Diagnostic) bool { return d.Severity == source.Error }
+		if i := slices.IndexFunc(compile.Diagnostics, isError); i >= 0 {
 			text = compile.Diagnostics[i:].String()
 		}
 	}

@@ -50,13 +50,15 @@ func TestTheOnlyRightVariantIsSaved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := r.Save(t.Context(), &Variant{Local: [3]uint64{16, 1, 1}, dims: 1}, saved, write); err == nil || !strings.Contains(err.Error(), "does not divide") {
+	if err := r.Save(t.Context(), &Variant{Local: [3]uint64{16, 1, 1}, dims: 1}, saved, write); err == nil ||
+		!strings.Contains(err.Error(), "does not divide") {
 		t.Errorf("a size that suits only another range gives %v", err)
 	}
 	if err := r.Save(t.Context(), r.Timed[0], saved, write); err != nil {
 		t.Fatal(err)
 	}
-	if got, _ := os.ReadFile("a.toml"); string(got) != head+"[defines]\nSTEP = 8 # kept\n[[launch]]\nglobal = 8\nlocal = 4\n" {
+	got, _ := os.ReadFile("a.toml")
+	if string(got) != head+"[defines]\nSTEP = 8 # kept\n[[launch]]\nglobal = 8\nlocal = 4\n" {
 		t.Errorf("saved\n%s", got)
 	}
 	if r.Save(t.Context(), r.Timed[0], saved, write) == nil {
