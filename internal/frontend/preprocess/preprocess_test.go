@@ -113,6 +113,7 @@ func TestMessages(t *testing.T) {
 		{"x = “a”;", "1:5: error: curly quote “ (U+201C)"},
 		{"a – b", "1:3: error: en dash"},
 		{"a @", "stray character @"},
+		{"a \xa0", "stray byte 0xa0: save the file as UTF-8"},
 		{"'a", "missing closing '"},
 		{"\n/* a", "2:1: error: this comment has no closing"},
 		{"#if 1", "has no #endif"},

@@ -113,6 +113,8 @@ func explainStray(text string) (message, meant string) {
 	switch r {
 	case '"', '\'':
 		return fmt.Sprintf("missing closing %c before the end of the line", r), ""
+	case 0, utf8.RuneError:
+		return fmt.Sprintf("stray byte 0x%02x: save the file as UTF-8", text[0]), ""
 	case '“', '”', '„', '″':
 		name, plain = "curly quote", `"`
 	case '‘', '’', '‚', '′':
