@@ -114,8 +114,7 @@ func (e *effects) lower(b *ir.Builder, v *ir.Value) {
 
 func (e *effects) expect(happens *ir.Value, site *ir.Site, details ...*ir.Value) {
 	if !e.Silenced(site) {
-		number, weight := e.Func.Int(ir.I64, e.siteNumbers[site]), e.Func.Int(ir.I32, int64(site.Weight))
-		e.pending = append(e.pending, fault{happens, number, weight, Event{Site: site}, details})
+		e.pending = append(e.pending, fault{happens, site, details})
 	}
 }
 

@@ -115,21 +115,22 @@ func (t *ballot) reportDivergence(b *ir.Builder) {
 		lowest(other, b.Op(ir.OpNot, same), thread, state)
 	})
 	threads := b.Op(ir.OpOr, build.ArithImm(b, ir.OpShl, build.Resize(b, ir.I64, b.Get(other)), 32), build.Resize(b, ir.I64, b.Get(waiter)))
-	diverged := fault{
-		happens: build.ArithImm(b, ir.OpEq, t.header(b, headerStopped, nil), 0), details: []*ir.Value{threads, b.Get(arrived)},
-		number: build.Resize(b, ir.I64, build.ArithImm(b, ir.OpSub, build.ArithImm(b, ir.OpAnd, b.Get(waiter), 1<<16-1), 1)),
-		weight: b.Int(ir.I32, 0),
-	}
-	for number, site := range t.Log.Sites {
-		if site.Kind == check.BarrierDivergence && site.Weight > 0 && !t.Silenced(site) {
-			isThere := build.ArithImm(b, ir.OpEq, diverged.number, int64(number))
-			diverged.weight = b.Op(ir.OpSelect, isThere, b.Int(ir.I32, int64(site.Weight)), diverged.weight)
+	build.If(b, build.ArithImm(b, ir.OpEq, t.header(b, headerStopped, nil), 0), true, func() {
+		number := build.ArithImm(b, ir.OpSub, build.ArithImm(b, ir.OpAnd, b.Get(waiter), 1<<16-1), 1)
+		t.count(b, number, func() (*ir.Value, []*ir.Value) {
+			return t.newEvent(Event{}, threads, b.Get(arrived)), []*ir.Value{threads, b.Get(arrived)}
+		})
+		weight := b.Int(ir.I32, 0)
+		for i, site := range t.Log.Sites {
+			if site.Kind == check.BarrierDivergence && site.Weight > 0 && !t.Silenced(site) {
+				isThere := build.ArithImm(b, ir.OpEq, number, int64(i))
+				weight = b.Op(ir.OpSelect, isThere, b.Int(ir.I32, int64(site.Weight)), weight)
+			}
 		}
-	}
-	t.count(b, []fault{diverged})
-	if _, ranAway := t.spend(b, []fault{diverged}); ranAway != nil {
-		t.setFlag(b, t.log, headerStopped, ranAway)
-	}
+		if !weight.IsConst() {
+			t.setFlag(b, t.log, headerStopped, t.spend(b, b.Op(ir.OpAdd, b.Get(t.spent), weight)))
+		}
+	})
 }
 
 // Divergence reads the values of a fault's record that has no site.

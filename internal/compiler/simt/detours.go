@@ -21,9 +21,12 @@ func (l *lowering) detour() bool {
 		return v.IsAccess() && (v.Access().Object == l.log || v.Access().Object == l.signal)
 	}
 	mayWait := func(v *ir.Value) bool { return (v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0) && !isOwn(v) }
-	chosen := slices.DeleteFunc(build.Normalize(f).All, func(loop *ir.Loop) bool {
-		return !loop.Inner || loop.Header.Cold || holds(loop, isBarrier) ||
-			holds(loop, mayWait) || !holds(loop, isOwn)
+	loops, isOuter := build.Normalize(f).All, map[*ir.Loop]bool{}
+	for _, loop := range loops {
+		isOuter[loop.Parent] = isOuter[loop.Parent] || !loop.Header.Cold // a loop that reports does not count
+	}
+	chosen := slices.DeleteFunc(loops, func(loop *ir.Loop) bool {
+		return isOuter[loop] || loop.Header.Cold || holds(loop, isBarrier) || holds(loop, mayWait) || !holds(loop, isOwn)
 	})
 	if len(chosen) == 0 {
 		return false

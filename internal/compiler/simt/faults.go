@@ -7,6 +7,8 @@ package simt
 // A last row has, for each site, the inverse of the lowest group that has faulted there.
 
 import (
+	"slices"
+
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -28,11 +30,10 @@ const (
 	entryBytes = 16
 )
 
+// fault is a place where one may have happened.
 type fault struct {
 	happens *ir.Value
-	number  *ir.Value // of its site in Log.Sites, an I64
-	weight  *ir.Value // an I32
-	event   Event
+	site    *ir.Site
 	details []*ir.Value
 }
 
@@ -43,71 +44,97 @@ func (log *Log) rowBytes() int64 {
 	return (entryBytes*int64(len(log.Sites)) + cacheLine - 1) &^ (cacheLine - 1)
 }
 
-// report notes those of some faults that have happened.
+// report notes those of up to 32 faults that have happened. One loop serves them all, which keeps the code short and
+// its registers few: a GPU gives each thread as many as the most demanding path needs.
 func (l *lowering) report(b *ir.Builder, faults []fault) {
 	anyHappens := b.Bool(false)
 	for _, f := range faults {
 		anyHappens = build.Arith(b, ir.OpOr, f.happens, anyHappens)
 	}
 	build.If(b, anyHappens, true, func() {
-		l.count(b, faults)
-		if first, ranAway := l.spend(b, faults); ranAway != nil {
+		left, before := b.NewVar("faults", ir.I32), b.Get(l.spent)
+		happened, spent := b.Int(ir.I32, 0), before
+		for i, f := range faults {
+			ifHappens := func(n int64) *ir.Value { return b.Op(ir.OpSelect, f.happens, b.Int(ir.I32, n), b.Int(ir.I32, 0)) }
+			happened = b.Op(ir.OpOr, happened, ifHappens(1<<i))
+			if f.site.Weight > 0 {
+				spent = b.Op(ir.OpAdd, spent, ifHappens(int64(f.site.Weight)))
+			}
+		}
+		b.Set(left, happened)
+		next, done := build.NewBlock(b), build.NewBlock(b)
+		b.Block.JumpTo(next)
+		b.Block, next.Unroll = next, 1
+		bits := b.Get(left)
+		rest := b.Op(ir.OpAnd, bits, build.ArithImm(b, ir.OpSub, bits, 1))
+		b.Set(left, rest)
+		l.countOneOf(b, faults, b.Op(ir.OpXor, bits, rest))
+		b.Block.BranchTo(b.Op(ir.OpAnd, b.Bool(len(faults) > 1), build.ArithImm(b, ir.OpNe, rest, 0)), next, done)
+		b.Block = done
+		if spent != before {
 			// Threads that start after a loop has run away need not wait for their first poll.
-			l.giveUp(b, ranAway, b.Op(ir.OpOr, ranAway, build.ArithImm(b, ir.OpNe, l.header(b, headerRanAway, first), 0)))
+			ranAway, isFirst := l.spend(b, spent), build.ArithImm(b, ir.OpEq, before, 0)
+			isOver := build.ArithImm(b, ir.OpNe, l.header(b, headerRanAway, isFirst), 0)
+			l.giveUp(b, ranAway, b.Op(ir.OpOr, ranAway, isOver))
 		}
 	})
 }
 
-// spend adds up the weights of the faults that have happened. It tells whether they are the thread's first to have any,
-// and whether it has reached its budget; both are nil if no fault has a weight.
-func (l *lowering) spend(b *ir.Builder, faults []fault) (first, ranAway *ir.Value) {
-	before := b.Get(l.spent)
-	spent := before
-	for _, f := range faults {
-		if !f.weight.IsConst() || f.weight.Imm != 0 {
-			spent = b.Op(ir.OpAdd, spent, b.Op(ir.OpSelect, f.happens, f.weight, b.Int(ir.I32, 0)))
-		}
-	}
-	if spent == before {
-		return nil, nil
-	}
+// spend sets the thread's sum of weights, and tells whether that has reached its budget.
+func (l *lowering) spend(b *ir.Builder, spent *ir.Value) (ranAway *ir.Value) {
 	b.Set(l.spent, spent)
 	ranAway = b.Op(ir.OpLeU, b.Int(ir.I32, check.FaultBudget), spent)
 	l.setFlag(b, l.log, headerRanAway, ranAway)
-	return build.ArithImm(b, ir.OpEq, before, 0), ranAway
+	return ranAway
 }
 
-// count adds faults to the table, and records each that is below all of its shard's, in a group that is below or the
-// same as all the others'.
-func (l *lowering) count(b *ir.Builder, faults []fault) {
-	shard := b.Op(ir.OpAdd, b.EmitImm(ir.OpBlockID, ir.I32, 0), b.EmitImm(ir.OpBlockID, ir.I32, 1))
-	shard = build.Resize(b, ir.I64, build.ArithImm(b, ir.OpAnd, shard, tableShards-1))
-	row := build.ArithImm(b, ir.OpMul, shard, l.Log.rowBytes())
-	at := func(row *ir.Value, f fault, offset int64) *ir.Value {
-		entry := build.ArithImm(b, ir.OpAdd, build.ArithImm(b, ir.OpMul, f.number, entryBytes), l.Log.row(0)+offset)
-		return build.Arith(b, ir.OpAdd, row, entry)
-	}
-	rank, one := b.Op(ir.OpNot, l.rank(b)), b.Int(ir.I32, 1)
-	isLower, anyLower := make([]*ir.Value, len(faults)), b.Bool(false)
-	for i, f := range faults {
-		low := guarded(atomic(b, l.log, ir.AtomicAdd, at(row, f, entryCount), one), f.happens)
-		carries := build.ArithImm(b, ir.OpEq, low, -1)
-		guarded(atomic(b, l.log, ir.AtomicAdd, at(row, f, entryCount+4), one), carries)
-		known := load(b, l.log, ir.MemI64, at(row, f, entryRank), ir.Volatile)
-		guarded(known.Args[0], f.happens)
-		isLower[i] = build.Arith(b, ir.OpAnd, f.happens, b.Op(ir.OpLtU, known, rank))
-		anyLower = build.Arith(b, ir.OpOr, isLower[i], anyLower)
-	}
-	build.If(b, anyLower, true, func() {
-		group, lastRow := build.Resize(b, ir.I32, build.ArithImm(b, ir.OpShrU, rank, 32)), tableShards*l.Log.rowBytes()
-		hasRoom := build.ArithImm(b, ir.OpLtU, l.header(b, l.Log.Faults.Counter, nil), maxLowerFaults)
-		for i, f := range faults {
-			guarded(store(b, l.log, ir.MemI64, at(row, f, entryRank), rank, ir.Volatile), isLower[i])
-			lowest := guarded(atomic(b, l.log, ir.AtomicMaxU, at(b.Int(ir.I64, lastRow), f, 0), group), isLower[i])
-			wanted := b.Op(ir.OpAnd, hasRoom, b.Op(ir.OpLeU, lowest, group))
-			wanted = b.Op(ir.OpOr, wanted, build.ArithImm(b, ir.OpEq, lowest, 0))
-			l.record(b, &l.Log.Faults, b.Op(ir.OpAnd, isLower[i], wanted), f.event, f.details...)
+// countOneOf counts faults[i], where bit is 1 << i.
+func (l *lowering) countOneOf(b *ir.Builder, faults []fault, bit *ir.Value) {
+	choose := func(of func(f fault) *ir.Value) *ir.Value {
+		chosen := of(faults[0])
+		for i, f := range faults[1:] {
+			chosen = build.Arith(b, ir.OpSelect, build.ArithImm(b, ir.OpEq, bit, 2<<i), of(f), chosen)
 		}
+		return chosen
+	}
+	site := choose(func(f fault) *ir.Value { return b.Int(ir.I32, l.siteNumbers[f.site]) })
+	l.count(b, site, func() (event *ir.Value, values []*ir.Value) {
+		event = choose(func(f fault) *ir.Value { return l.newEvent(Event{Site: f.site}, f.details...) })
+		for i := 0; slices.ContainsFunc(faults, func(f fault) bool { return i < len(f.details) }); i++ {
+			values = append(values, choose(func(f fault) *ir.Value {
+				if i < len(f.details) {
+					return word(b, f.details[i])
+				}
+				return b.Int(ir.I64, 0)
+			}))
+		}
+		return event, values
+	})
+}
+
+// count adds a fault to the table, at its site's I32 number. It records the fault if that is below all of its shard's,
+// and in a group that is not above any other's.
+func (l *lowering) count(b *ir.Builder, site *ir.Value, describe func() (event *ir.Value, values []*ir.Value)) {
+	shard := b.Op(ir.OpAdd, b.EmitImm(ir.OpBlockID, ir.I32, 0), b.EmitImm(ir.OpBlockID, ir.I32, 1))
+	shard = build.ArithImm(b, ir.OpAnd, shard, tableShards-1)
+	at := func(shard *ir.Value, field int64) *ir.Value {
+		row, column := build.ArithImm(b, ir.OpMul, shard, l.Log.rowBytes()), build.ArithImm(b, ir.OpMul, site, entryBytes)
+		return build.ArithImm(b, ir.OpAdd, build.Resize(b, ir.I64, b.Op(ir.OpAdd, row, column)), l.Log.row(0)+field)
+	}
+	one := b.Int(ir.I32, 1)
+	carries := build.ArithImm(b, ir.OpEq, atomic(b, l.log, ir.AtomicAdd, at(shard, entryCount), one), -1)
+	guarded(atomic(b, l.log, ir.AtomicAdd, at(shard, entryCount+4), one), carries)
+	rank := b.Op(ir.OpNot, l.rank(b))
+	build.If(b, b.Op(ir.OpLtU, load(b, l.log, ir.MemI64, at(shard, entryRank), ir.Volatile), rank), true, func() {
+		store(b, l.log, ir.MemI64, at(shard, entryRank), rank, ir.Volatile)
+		group := build.Resize(b, ir.I32, build.ArithImm(b, ir.OpShrU, rank, 32))
+		lowest := atomic(b, l.log, ir.AtomicMaxU, at(b.Int(ir.I32, tableShards), 0), group)
+		hasRoom := build.ArithImm(b, ir.OpLtU, l.header(b, l.Log.Faults.Counter, nil), maxLowerFaults)
+		isLowest := b.Op(ir.OpAnd, hasRoom, b.Op(ir.OpLeU, lowest, group))
+		build.If(b, b.Op(ir.OpOr, isLowest, build.ArithImm(b, ir.OpEq, lowest, 0)), true, func() {
+			event, values := describe()
+			l.record(b, &l.Log.Faults, event, values...)
+		})
 	})
 }
 

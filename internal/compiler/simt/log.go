@@ -126,27 +126,32 @@ func (l *lowering) setFlag(b *ir.Builder, object *ir.Object, offset int64, guard
 	guarded(store(b, object, ir.MemI32, b.Int(ir.I64, offset), b.Int(ir.I32, 1), ir.Volatile), guard)
 }
 
-// record adds a record to a region if happens holds and there is room.
-func (l *lowering) record(b *ir.Builder, r *Region, happens *ir.Value, event Event, values ...*ir.Value) {
-	wide := func(x *ir.Value) *ir.Value { return build.Resize(b, ir.I64, as(b, integerLike(x.Type), x)) }
-	words := []*ir.Value{
-		build.ArithImm(b, ir.OpOr, build.ArithImm(b, ir.OpShl, wide(b.Get(l.interval)), 32), int64(len(l.Log.Events))),
-		l.position(b),
-	}
+// newEvent returns the I32 number of an event that has these values.
+func (l *lowering) newEvent(event Event, values ...*ir.Value) *ir.Value {
 	for _, x := range values {
-		if x.Type == ir.Bool {
-			x = b.Op(ir.OpSelect, x, b.Int(ir.I32, 1), b.Int(ir.I32, 0))
-		}
-		words, event.Types = append(words, wide(x)), append(event.Types, x.Type)
+		event.Types = append(event.Types, x.Type)
 	}
 	l.Log.Events = append(l.Log.Events, event)
-	slot := guarded(atomic(b, l.log, ir.AtomicAdd, b.Int(ir.I64, r.Counter), b.Int(ir.I32, 1)), happens)
+	return l.Unit.Func.Int(ir.I32, int64(len(l.Log.Events)-1))
+}
+
+// word gives a value's bits as an I64.
+func word(b *ir.Builder, x *ir.Value) *ir.Value {
+	if x.Type == ir.Bool {
+		x = b.Op(ir.OpSelect, x, b.Int(ir.I32, 1), b.Int(ir.I32, 0))
+	}
+	return build.Resize(b, ir.I64, as(b, integerLike(x.Type), x))
+}
+
+// record adds a record to a region, if there is room.
+func (l *lowering) record(b *ir.Builder, r *Region, event *ir.Value, values ...*ir.Value) {
+	slot := atomic(b, l.log, ir.AtomicAdd, b.Int(ir.I64, r.Counter), b.Int(ir.I32, 1))
 	// The signal spares the host a look at the log after most launches.
-	l.setFlag(b, l.signal, 4*SignalLogged, build.Arith(b, ir.OpAnd, happens, build.ArithImm(b, ir.OpEq, slot, 0)))
-	fits := build.Arith(b, ir.OpAnd, happens, b.Op(ir.OpLtU, slot, l.capacity(b, r)))
-	start := build.ArithImm(b, ir.OpMul, wide(slot), r.Bytes(1))
-	for i, word := range words {
-		guarded(store(b, l.log, ir.MemI64, build.ArithImm(b, ir.OpAdd, start, r.Start+int64(8*i)), word, 0), fits)
+	l.setFlag(b, l.signal, 4*SignalLogged, build.ArithImm(b, ir.OpEq, slot, 0))
+	fits, start := b.Op(ir.OpLtU, slot, l.capacity(b, r)), build.ArithImm(b, ir.OpMul, word(b, slot), r.Bytes(1))
+	head := b.Op(ir.OpOr, build.ArithImm(b, ir.OpShl, word(b, b.Get(l.interval)), 32), word(b, event))
+	for i, x := range append([]*ir.Value{head, l.position(b)}, values...) {
+		guarded(store(b, l.log, ir.MemI64, build.ArithImm(b, ir.OpAdd, start, r.Start+int64(8*i)), word(b, x), 0), fits)
 	}
 }
 
@@ -172,7 +177,7 @@ func (l *lowering) giveUp(b *ir.Builder, stops, leaves *ir.Value) {
 func (l *lowering) print(b *ir.Builder, v *ir.Value) {
 	prints := &l.Log.Prints
 	build.If(b, b.Op(ir.OpLeU, l.header(b, prints.Counter, nil), l.capacity(b, prints)), false, func() {
-		l.record(b, prints, b.Bool(true), Event{Format: v.Aux.(*ir.Format)}, v.Args...)
+		l.record(b, prints, l.newEvent(Event{Format: v.Aux.(*ir.Format)}, v.Args...), v.Args...)
 	})
 }
 
@@ -182,5 +187,5 @@ func (l *lowering) recordStop(b *ir.Builder, loop source.Pos, depth int) {
 	position := build.Resize(b, ir.I32, build.ArithImm(b, ir.OpMinU, l.position(b), 1<<positionBits-1))
 	key := b.Op(ir.OpNot, build.ArithImm(b, ir.OpOr, position, int64(min(depth, deepest))<<positionBits))
 	isLowest := b.Op(ir.OpLtU, atomic(b, l.log, ir.AtomicMaxU, b.Int(ir.I64, headerLowest), key), key)
-	l.record(b, &l.Log.Stops, isLowest, Event{Pos: loop, Depth: depth})
+	build.If(b, isLowest, true, func() { l.record(b, &l.Log.Stops, l.newEvent(Event{Pos: loop, Depth: depth})) })
 }
