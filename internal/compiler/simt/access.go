@@ -1,6 +1,8 @@
 package simt
 
 import (
+	"slices"
+
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
@@ -59,12 +61,19 @@ type effects struct {
 	results   map[*ir.Value][]*ir.Value // of the loads that were replaced
 	pending   []fault
 	polls     pollVars
+	// A load that may straddle is behind a branch, and a driver moves no load above one. So the arithmetic on its
+	// results is delayed, which lets later loads start before it has ended.
+	delayed  []*ir.Value
+	inFlight map[*ir.Value]bool // such loads, and what is delayed
 }
 
 func (l *lowering) lowerEffects() {
 	f := l.Func
 	l.planLog()
-	e := &effects{lowering: l, alignment: analysis.FindAlignment(f, [3]uint8{}), results: map[*ir.Value][]*ir.Value{}, polls: newPollVars(f)}
+	e := &effects{
+		lowering: l, alignment: analysis.FindAlignment(f, [3]uint8{}), polls: newPollVars(f),
+		results: map[*ir.Value][]*ir.Value{}, inFlight: map[*ir.Value]bool{},
+	}
 	l.interval, l.spent = f.NewVar("interval", ir.I32), f.NewVar("spent", ir.I32)
 	last := make([]*ir.Value, f.NumBlocks())
 	for _, b := range f.Blocks {
@@ -79,12 +88,36 @@ func (l *lowering) lowerEffects() {
 	}
 	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
 		ends := v == last[v.Block.ID]
-		if e.lower(b, v); ends || len(e.pending) >= maxPending {
+		e.lowerOrDelay(b, v)
+		if ends || len(e.pending) >= maxPending {
+			e.catchUp(b)
 			e.reportPending(b)
 		}
 	})
 	f.Stage = ir.StageThread
 	f.Cleanup()
+}
+
+func (e *effects) lowerOrDelay(b *ir.Builder, v *ir.Value) {
+	if slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return e.inFlight[arg] }) {
+		if v.Op == ir.OpExtract || v.Effect() == ir.Pure {
+			e.delayed, e.inFlight[v] = append(e.delayed, v), true
+			return
+		}
+		e.catchUp(b)
+	}
+	e.lower(b, v)
+	if v.Op == ir.OpLoad && v.MayStraddle() {
+		e.inFlight[v] = true
+	}
+}
+
+func (e *effects) catchUp(b *ir.Builder) {
+	for _, v := range e.delayed {
+		e.lower(b, v)
+	}
+	e.delayed = e.delayed[:0]
+	clear(e.inFlight)
 }
 
 func (e *effects) lower(b *ir.Builder, v *ir.Value) {
@@ -162,6 +195,7 @@ func (e *effects) access(b *ir.Builder, v *ir.Value) {
 		}, func() []*ir.Value {
 			t.guard = func(at int64) *ir.Value { return e.inside(b, t, at-at%grain, grain) }
 			t.base = min(t.base, grain)
+			b.Block.Cold = b.Block.Preds[0].Cold // taking it out of a loop would cost more registers than it saves
 			return t.move(b, min(align, grain))
 		})
 	default:
