@@ -21,7 +21,8 @@ kernel void adds(global float *bins, global double *total, global int *seen, glo
     while (found != guess);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (long old = 0, now; (now = atom_cmpxchg((global long *)total, old, as_long(as_double(old) + sum))) != old;) old = now;
+    for (long old = 0, now; (now = atom_cmpxchg((global long *)total, old, as_long(as_double(old) + sum))) != old;)
+        old = now;
 
     if (i < 3) {
         float old;

@@ -14,7 +14,7 @@ func (g *gatherer) atomic(v *ir.Value) []*ir.Value {
 	if a.mask == nil {
 		a.mask = repeat(g.Floating(ir.OpConst, ir.Bool, operands[0][0].Lanes, 1), len(a.addresses))
 	}
-	if v.Atomic < ir.AtomicXchg && (v.Atomic == ir.AtomicAdd || !g.used[v.ID]) && !a.halved && !u.Scalar &&
+	if v.Atomic < ir.AtomicXchg && (v.Atomic == ir.AtomicAdd || !g.analyses.Used()[v.ID]) && !a.halved && !u.Scalar &&
 		u.IsUniform(v.Args[0]) {
 		unchanged := g.constant(operands[0], identity(v.Atomic.Op(), v.Type))
 		return g.aggregate(v, a, g.each(ir.OpSelect, a.mask, operands[0], unchanged))
@@ -54,7 +54,7 @@ func identity(op ir.Op, t ir.Type) uint64 {
 func (g *gatherer) aggregate(v *ir.Value, a laneAddresses, operands []*ir.Value) []*ir.Value {
 	lanes, op := int(operands[0].Lanes), v.Atomic.Op()
 	once := g.Op(ir.OpAnd, g.Make(ir.OpSplat, ir.Bool, lanes, 0, g.any(a.mask)), g.firstLaneOnly(lanes))
-	if !g.used[v.ID] {
+	if !g.analyses.Used()[v.ID] {
 		g.update(v, a.addresses[0], once, g.reduce(op, operands))
 		return nil
 	}

@@ -18,8 +18,7 @@ type gatherer struct {
 	objects       *objects
 	host          *host
 	plan          *plan.Plan
-	used          analysis.Used
-	writers       *analysis.Writers
+	analyses      *analysis.Cache    // of the scalar function
 	inMemoryOrder map[*ir.Value]bool // the accesses of SLP trees
 	indexSlot     int                // where in the frame a vector of indices is taken apart; 0 until it is needed
 }
@@ -128,7 +127,7 @@ func (g *gatherer) gatherInside(v *ir.Value) []*ir.Value {
 	mem, count, flags := v.Mem, v.Count, v.Flags&ir.Volatile
 	isBuffer := object.Space == ir.Global || object.Space == ir.Constant
 	if mem.Bytes() < 4 && flags == 0 && g.objects.padding(object) >= 4 &&
-		(count > 1 || g.traits.Gathers && isBuffer && !g.writers.MayChange(v)) {
+		(count > 1 || g.traits.Gathers && isBuffer && !g.analyses.Writers().MayChange(v)) {
 		mem, count = ir.MemI32, uint8((v.AccessBytes()+3)/4)
 	}
 	if baseReadable {

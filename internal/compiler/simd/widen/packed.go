@@ -28,7 +28,8 @@ type packedSum struct {
 func (m *memory) canPack(s *strided) bool {
 	// If both forms are used, both must see the same bytes, or an index that was proved safe could turn out wrong.
 	return m.enabled(PackedSums) && s.v.Mem == ir.MemU8 && s.v.Flags == 0 && s.contiguous && m.parts%2 == 0 &&
-		(s.object.Space == ir.Private || !m.gatherer.writers.MayChange(s.v)) && s.partsAreSpaced(2, int64(m.lanes))
+		(s.object.Space == ir.Private || !m.gatherer.analyses.Writers().MayChange(s.v)) &&
+		s.partsAreSpaced(2, int64(m.lanes))
 }
 
 // readPacked reads a load that canPack accepts. All its lanes must be safe to read.

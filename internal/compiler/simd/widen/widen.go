@@ -12,9 +12,9 @@
 //	objects     gives addresses, and tests that bytes lie in an object     objects.go
 //	host        exits to Go, for faults, prints and polls                  host.go
 //	gatherer    moves memory a lane at a time, which always works          gather.go, atomic.go, straddle.go
+//	speculation finds the strided form of a varying index                  speculate.go
 //	strided     moves whole registers, for lanes at known distances        strided.go, window.go, transpose.go
 //	memory      chooses the form of each load and store                    memory.go, uniform.go, cache.go
-//	speculation finds the strided form of a varying index                  speculate.go
 //	lineariser  walks the blocks, and gives each its mask                  linearise.go, trap.go
 package widen
 
@@ -45,6 +45,7 @@ func Func(unit *pass.Unit, p *plan.Plan, target backend.Target, layout *frame.La
 	traps := foldTraps(group)
 	loops := build.Normalize(group)
 	build.CloseLoops(group, loops)
+	unit.Invalidate()
 	u := analysis.GangUniformity(group, loops, p.Gang)
 	if !p.GangLoopsAreUniform(u) {
 		panic("a loop over gangs is divergent")
@@ -56,8 +57,7 @@ func Func(unit *pass.Unit, p *plan.Plan, target backend.Target, layout *frame.La
 	vals := &values{builder: b, u: u, table: make([]widened, group.NumValues())}
 	objs := &objects{builder: b, frame: layout, facts: unit.Facts}
 	h := newHost(vals, objs)
-	g := &gatherer{builder: b, values: vals, objects: objs, host: h, plan: p,
-		used: analysis.FindUsed(group), writers: analysis.FindWriters(group.Blocks, unit.Facts)}
+	g := &gatherer{builder: b, values: vals, objects: objs, host: h, plan: p, analyses: &unit.Cache}
 	if unit.Enabled(SLP) {
 		g.inMemoryOrder = findSLPTrees(group, u)
 	}
