@@ -36,9 +36,6 @@ func Open(name string) (device.Device, error) {
 		}
 		return d, err
 	}
-	if i := slices.IndexFunc(added, func(d device.Device) bool { return d.Info().Name == name }); i >= 0 {
-		return added[i], nil
-	}
 	switch f, number := familyOf(name); {
 	case f != nil:
 		return f.open(number)
@@ -75,16 +72,8 @@ func List() ([]Entry, error) {
 	for _, f := range families {
 		entries = append(entries, f.entries()...)
 	}
-	for _, d := range added {
-		entries = append(entries, Entry{d.Info().Name, d.Info().Description})
-	}
 	return entries, nil
 }
-
-var added []device.Device
-
-// Add makes a device known by its own name. It is for a test's init function, to offer a simulated one.
-func Add(d device.Device) { added = append(added, d) }
 
 func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
