@@ -9,6 +9,12 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// ssaCache keeps what has been worked out, since a function may be inlined many times.
+type ssaCache struct {
+	flows    map[*ssa.Function]*flow
+	readOnly map[ssa.Value]bool
+}
+
 // flow is the shape of a function's control flow. Its tables go by a block's index.
 type flow struct {
 	order    []*ssa.BasicBlock // each after those that lead to it, but for the ways back in loops
@@ -16,8 +22,8 @@ type flow struct {
 	depths   []int // how many loops each block is in
 }
 
-func (l *lowerer) flowOf(function *ssa.Function) *flow {
-	if known := l.flows[function]; known != nil {
+func (c *ssaCache) flowOf(function *ssa.Function) *flow {
+	if known := c.flows[function]; known != nil {
 		return known
 	}
 	count := len(function.Blocks)
@@ -42,7 +48,7 @@ func (l *lowerer) flowOf(function *ssa.Function) *flow {
 			f.deepen(function.Blocks[header], ends)
 		}
 	}
-	l.flows[function] = f
+	c.flows[function] = f
 	return f
 }
 
@@ -60,12 +66,12 @@ func (f *flow) deepen(header *ssa.BasicBlock, work []*ssa.BasicBlock) {
 
 // onlyStore returns the store that gives a variable the value which it then keeps, or nil. Such a variable needs no
 // memory. Most receivers, parameters and captured variables are of this sort.
-func (l *lowerer) onlyStore(variable *ssa.Alloc) *ssa.Store {
+func (c *ssaCache) onlyStore(variable *ssa.Alloc) *ssa.Store {
 	var first *ssa.Store
 	for _, use := range *variable.Referrers() {
 		if store, ok := use.(*ssa.Store); ok && first == nil && store.Addr == variable && store.Block() == variable.Block() {
 			first = store
-		} else if !l.onlyReads(use, variable) {
+		} else if !c.onlyReads(use, variable) {
 			return nil
 		}
 	}
@@ -84,25 +90,26 @@ func (l *lowerer) onlyStore(variable *ssa.Alloc) *ssa.Store {
 }
 
 // isOnlyRead reports whether an address is neither written through nor kept.
-func (l *lowerer) isOnlyRead(address ssa.Value) bool {
-	answer, known := l.readOnly[address]
+func (c *ssaCache) isOnlyRead(address ssa.Value) bool {
+	answer, known := c.readOnly[address]
 	if !known {
-		l.readOnly[address] = false // for a recursion, which is refused later
-		answer = !slices.ContainsFunc(*address.Referrers(), func(use ssa.Instruction) bool { return !l.onlyReads(use, address) })
-		l.readOnly[address] = answer
+		c.readOnly[address] = false // for a recursion, which is refused later
+		answer = !slices.ContainsFunc(*address.Referrers(),
+			func(use ssa.Instruction) bool { return !c.onlyReads(use, address) })
+		c.readOnly[address] = answer
 	}
 	return answer
 }
 
-func (l *lowerer) onlyReads(use ssa.Instruction, address ssa.Value) bool {
+func (c *ssaCache) onlyReads(use ssa.Instruction, address ssa.Value) bool {
 	switch use := use.(type) {
 	case *ssa.UnOp:
 		return use.Op == token.MUL
 	case *ssa.FieldAddr, *ssa.IndexAddr, *ssa.Slice:
-		return l.isOnlyRead(use.(ssa.Value))
+		return c.isOnlyRead(use.(ssa.Value))
 	case *ssa.MakeClosure:
 		for i, bound := range use.Bindings {
-			if bound == address && !l.isOnlyRead(use.Fn.(*ssa.Function).FreeVars[i]) {
+			if bound == address && !c.isOnlyRead(use.Fn.(*ssa.Function).FreeVars[i]) {
 				return false
 			}
 		}
@@ -113,7 +120,7 @@ func (l *lowerer) onlyReads(use ssa.Instruction, address ssa.Value) bool {
 		}
 		callee := use.Call.StaticCallee()
 		for i, arg := range use.Call.Args {
-			if arg == address && (callee == nil || len(callee.Blocks) == 0 || !l.isOnlyRead(callee.Params[i])) {
+			if arg == address && (callee == nil || len(callee.Blocks) == 0 || !c.isOnlyRead(callee.Params[i])) {
 				return false
 			}
 		}

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// structChecker refuses what a kernel's struct may not hold.
+type structChecker struct{ *emitter }
+
 // matching is a pair of types that have been compared.
 type matching struct {
 	embedded types.Type
@@ -20,26 +23,26 @@ func isAccessor(t types.Type) bool {
 }
 
 // checkFields refuses a struct that cannot be a kernel, or that is not the real one. real may be nil.
-func (l *lowerer) checkFields(kernel types.Type, real reflect.Type) {
+func (c *structChecker) checkFields(kernel types.Type, real reflect.Type) {
 	seen := map[types.Type]bool{}
-	l.eachField(kernel.Underlying().(*types.Struct), func(_ int, field *types.Var) {
-		name, element := l.kernel.Name+"."+field.Name(), field.Type()
+	c.eachField(kernel.Underlying().(*types.Struct), func(_ int, field *types.Var) {
+		name, element := c.Func.Name+"."+field.Name(), field.Type()
 		for depth := 0; depth < maxSlots && (isAddress(element) || isArray(element)); depth++ {
 			element = elementOf(element)
 		}
 		if what, remedy := unusable(element); what != "" {
-			l.refuse(remedy, "%s is %s, which a kernel cannot use", name, what)
+			c.refuse(remedy, "%s is %s, which a kernel cannot use", name, what)
 		}
-		l.demandArgument(field.Type(), name, false, seen)
+		c.demandArgument(field.Type(), name, false, seen)
 	})
 	if real != nil {
-		l.match(kernel, real, l.kernel.Name, map[matching]bool{})
+		c.match(kernel, real, c.Func.Name, map[matching]bool{})
 	}
 }
 
-// demandArgument refuses a type that cannot be part of an argument. A struct may have fields that kernels cannot use, as
-// long as they do not. nested says that the type is reached through a pointer or a slice.
-func (l *lowerer) demandArgument(t types.Type, name string, nested bool, seen map[types.Type]bool) {
+// demandArgument refuses a type that cannot be part of an argument. A struct may have fields that kernels cannot use,
+// as long as they do not. nested says that the type is reached through a pointer or a slice.
+func (c *structChecker) demandArgument(t types.Type, name string, nested bool, seen map[types.Type]bool) {
 	if nested && seen[t] {
 		return
 	}
@@ -47,33 +50,35 @@ func (l *lowerer) demandArgument(t types.Type, name string, nested bool, seen ma
 	switch u := t.Underlying().(type) {
 	case *types.Signature:
 		if !nested {
-			l.refuse("call the function by name, or make it a method of a type parameter", "%s is a function, which a kernel cannot take as an argument", name)
+			c.refuse("call the function by name, or make it a method of a type parameter",
+				"%s is a function, which a kernel cannot take as an argument", name)
 		}
 	case *types.Array, *types.Pointer, *types.Slice:
-		l.demandArgument(elementOf(t), name, nested || isAddress(t), seen)
+		c.demandArgument(elementOf(t), name, nested || isAddress(t), seen)
 	case *types.Struct:
 		if !isAccessor(t) {
-			l.eachField(u, func(_ int, field *types.Var) { l.demandArgument(field.Type(), name+"."+field.Name(), nested, seen) })
+			c.eachField(u, func(_ int, field *types.Var) { c.demandArgument(field.Type(), name+"."+field.Name(), nested, seen) })
 		} else if nested {
-			l.refuse("make the accessor a field of the kernel, or an element of an array that is one", "%s holds an accessor behind a pointer or a slice", name)
+			c.refuse("make the accessor a field of the kernel, or an element of an array that is one",
+				"%s holds an accessor behind a pointer or a slice", name)
 		}
 	}
 }
 
 // eachField visits the fields, each at its own place in the source.
-func (l *lowerer) eachField(fields *types.Struct, visit func(index int, field *types.Var)) {
-	outside := l.At
+func (c *structChecker) eachField(fields *types.Struct, visit func(index int, field *types.Var)) {
+	outside := c.At
 	for i := range fields.NumFields() {
-		if pos := l.place(fields.Field(i).Pos()); pos.IsKnown() {
-			l.At = pos
+		if pos := c.place(fields.Field(i).Pos()); pos.IsKnown() {
+			c.At = pos
 		}
 		visit(i, fields.Field(i))
 	}
-	l.At = outside
+	c.At = outside
 }
 
 // match makes sure that a type's source describes the real one.
-func (l *lowerer) match(t types.Type, real reflect.Type, name string, seen map[matching]bool) {
+func (c *structChecker) match(t types.Type, real reflect.Type, name string, seen map[matching]bool) {
 	if seen[matching{t, real}] {
 		return
 	}
@@ -81,7 +86,8 @@ func (l *lowerer) match(t types.Type, real reflect.Type, name string, seen map[m
 	same := false
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
-		same = (types.Typ[u.Kind()].Name() == real.Kind().String() || u.Kind() == types.UnsafePointer && real.Kind() == reflect.UnsafePointer) &&
+		same = (types.Typ[u.Kind()].Name() == real.Kind().String() ||
+			u.Kind() == types.UnsafePointer && real.Kind() == reflect.UnsafePointer) &&
 			uintptr(sizes.Sizeof(u)) == real.Size()
 	case *types.Map:
 		same = real.Kind() == reflect.Map
@@ -98,16 +104,17 @@ func (l *lowerer) match(t types.Type, real reflect.Type, name string, seen map[m
 	case *types.Slice:
 		same = real.Kind() == reflect.Slice
 	case *types.Struct:
-		if l.matchStruct(t, real, name, seen) {
+		if c.matchStruct(t, real, name, seen) {
 			return
 		}
 	}
 	if !same {
-		l.refuse("embed the files that the program is built from", "%s is %s in the files given to Register, but %s in the program",
+		c.refuse("embed the files that the program is built from",
+			"%s is %s in the files given to Register, but %s in the program",
 			name, types.TypeString(t.Underlying(), (*types.Package).Name), describe(real))
 	}
 	if isAddress(t) && !isString(t) || isArray(t) {
-		l.match(elementOf(t), real.Elem(), name, seen)
+		c.match(elementOf(t), real.Elem(), name, seen)
 	}
 }
 
@@ -123,7 +130,7 @@ func describe(real reflect.Type) string {
 	return "struct{" + strings.Join(fields, "; ") + "}"
 }
 
-func (l *lowerer) matchStruct(t types.Type, real reflect.Type, name string, seen map[matching]bool) bool {
+func (c *structChecker) matchStruct(t types.Type, real reflect.Type, name string, seen map[matching]bool) bool {
 	fields := t.Underlying().(*types.Struct)
 	if isAccessor(t) {
 		at, found := real.MethodByName("At")
@@ -131,9 +138,9 @@ func (l *lowerer) matchStruct(t types.Type, real reflect.Type, name string, seen
 		if real.PkgPath() != kilnPath || !strings.HasPrefix(real.Name(), types.Unalias(t).(*types.Named).Obj().Name()+"[") {
 			return false
 		} else if found {
-			l.match(accessorElement(t), at.Type.Out(0), name, seen)
+			c.match(accessorElement(t), at.Type.Out(0), name, seen)
 		} else {
-			l.match(accessorElement(t), set.Type.In(2), name, seen)
+			c.match(accessorElement(t), set.Type.In(2), name, seen)
 		}
 		return true
 	}
@@ -145,7 +152,9 @@ func (l *lowerer) matchStruct(t types.Type, real reflect.Type, name string, seen
 			return false
 		}
 	}
-	l.eachField(fields, func(i int, field *types.Var) { l.match(field.Type(), real.Field(i).Type, name+"."+field.Name(), seen) })
+	c.eachField(fields, func(i int, field *types.Var) {
+		c.match(field.Type(), real.Field(i).Type, name+"."+field.Name(), seen)
+	})
 	return true
 }
 

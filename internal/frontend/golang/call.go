@@ -5,7 +5,6 @@ package golang
 import (
 	"fmt"
 	"go/types"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -58,7 +57,8 @@ func (f *frame) builtin(name string, operands []ssa.Value) *value {
 	case "append":
 		f.refuse(allocationAdvice, "a kernel cannot allocate, so it cannot call append")
 	case "print", "println", "recover":
-		f.refuse("write what you want to know to a slice, or call panic with a constant message", "a kernel cannot call %s", name)
+		f.refuse("write what you want to know to a slice, or call panic with a constant message", "a kernel cannot call %s",
+			name)
 	case "ssa:wrapnilchk":
 		return f.nonNil(f.operand(operands[0]))
 	}
@@ -89,7 +89,8 @@ func (f *frame) builtin(name string, operands []ssa.Value) *value {
 	to, from := args[0], args[1] // only copy is left
 	count := f.op(ir.OpMinS, to.length(), from.length())
 	var backwards *ir.Value
-	if to.space == from.space || to.space != privateSpace && from.space != privateSpace || to.space == anySpace || from.space == anySpace {
+	if to.space == from.space || to.space != privateSpace && from.space != privateSpace || to.space == anySpace ||
+		from.space == anySpace {
 		backwards = f.op(ir.OpLtU, f.addressBits(from), f.addressBits(to))
 	}
 	f.copyElements(to, from, elementOf(t), count, backwards)
@@ -153,21 +154,28 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 	return scalar(l.EmitImm(ir.OpExtract, numberOf(results.At(0).Type()).typ, 0, call))
 }
 
+var (
+	ids         = map[string]ir.Op{"Global": ir.OpGlobalID, "Local": ir.OpLocalID, "Group": ir.OpGroupID}
+	rangeInputs = map[string]ir.InputKind{
+		"GlobalSize": ir.InputGlobalSize, "GroupSize": ir.InputLocalSize, "Offset": ir.InputGlobalOffset,
+	}
+)
+
 // coordinate reads one of a work-item's ids or sizes.
 func (l *lowerer) coordinate(name string, dimension *ir.Value) *ir.Value {
 	l.kernel.usesGroups = l.kernel.usesGroups || name == "Local" || name == "Group" || name == "GroupSize"
 	read := func(d uint64) *ir.Value {
-		if i := slices.Index([]string{"Global", "Local", "Group"}, name); i >= 0 {
-			return l.EmitImm([...]ir.Op{ir.OpGlobalID, ir.OpLocalID, ir.OpGroupID}[i], ir.I64, d)
+		if op, isID := ids[name]; isID {
+			return l.EmitImm(op, ir.I64, d)
 		}
-		i := slices.Index([]string{"GlobalSize", "GroupSize", "Offset"}, name)
-		return l.Input(ir.I64, ir.Input{Kind: [...]ir.InputKind{ir.InputGlobalSize, ir.InputLocalSize, ir.InputGlobalOffset}[i], Index: uint16(d)})
+		return l.Input(ir.I64, ir.Input{Kind: rangeInputs[name], Index: uint16(d)})
 	}
 	if dimension.IsConst() && dimension.Imm < 3 {
 		return read(dimension.Imm)
 	}
 	l.require(l.imm(ir.OpLtU, dimension, 3), check.Panic, "a dimension is 0, 1 or 2")
-	return l.op(ir.OpSelect, l.imm(ir.OpEq, dimension, 0), read(0), l.op(ir.OpSelect, l.imm(ir.OpEq, dimension, 1), read(1), read(2)))
+	return l.op(ir.OpSelect, l.imm(ir.OpEq, dimension, 0), read(0),
+		l.op(ir.OpSelect, l.imm(ir.OpEq, dimension, 1), read(1), read(2)))
 }
 
 func (l *lowerer) localMemory(t types.Type) *value {
@@ -177,53 +185,6 @@ func (l *lowerer) localMemory(t types.Type) *value {
 		l.refuseSharedPointer()
 	}
 	return l.addressOf(l.newObject("", t, ir.Local, launch.MaxLocalBytes), origin{space: flatSpace, nonNil: true})
-}
-
-// atomic emits an operation that returns the old value.
-func (l *lowerer) atomic(name string, n number, p *value, operands []*ir.Value) *ir.Value {
-	if operands[0].Type.IsFloat() {
-		known := *l.nonNil(p)
-		known.nonNil = true
-		return l.addFloat(n, &known, operands[0])
-	}
-	l.noteWrite(l.nonNil(p))
-	if (name == "min" || name == "max") && n.signed {
-		name += "s"
-	} else if name == "min" || name == "max" {
-		name += "u"
-	}
-	t := operands[0].Type
-	v := l.Emit(ir.OpAtomic, t, append([]*ir.Value{p.x}, operands...)...)
-	v.Atomic, v.Mem, v.Aux = ir.AtomicKind(slices.Index(ir.AtomicNames[:], name)), ir.MemOf(t), accessOf(ir.MemOf(t))
-	l.log.note(v, p)
-	return v
-}
-
-// addFloat swaps a float's bits until no other work-item has come between.
-func (l *lowerer) addFloat(n number, p *value, x *ir.Value) *ir.Value {
-	guess, again, done := l.NewVar("", n.typ), l.newBlock(), l.newBlock()
-	l.Set(guess, l.Const(n.typ, 0))
-	l.Block.JumpTo(again)
-	l.Block = again
-	expected := l.Get(guess)
-	swap := l.swapBits(n, p, expected, l.op(ir.OpFAdd, expected, x))
-	l.Set(guess, swap.parts[0].x)
-	l.Block.BranchTo(swap.parts[1].x, done, again)
-	l.Block = done
-	return swap.parts[0].x
-}
-
-// swapBits is a compare-and-swap for any number. It gives what it found, and whether that had the expected bits.
-func (l *lowerer) swapBits(n number, p *value, expected, x *ir.Value) *value {
-	other := func(x *ir.Value) *ir.Value {
-		if n.typ.IsFloat() {
-			return l.reinterpret(x)
-		}
-		return x
-	}
-	expected = other(expected)
-	found := l.atomic("cmpxchg", n, p, []*ir.Value{expected, other(x)})
-	return pair(other(found), l.op(ir.OpEq, found, expected))
 }
 
 // mathsFunction returns one of OpenCL C's built-ins.

@@ -122,7 +122,8 @@ func (k arrays) eval(i int) uint64 {
 	var big [2000]uint8
 	big[i] = 3
 	grid := [2][3]int{{1, 2, 3}, {4, i, 6}}
-	return sum + uint64(r.large[i%20]) + uint64(s.small[i%3]) + uint64(grid[i&1][i%3]) + uint64(big[7]) + uint64(grid[1][i%7])
+	return sum + uint64(r.large[i%20]) + uint64(s.small[i%3]) + uint64(grid[i&1][i%3]) + uint64(big[7]) +
+		uint64(grid[1][i%7])
 }
 
 type slicing struct{ Data []int32 }
@@ -178,7 +179,8 @@ func (k pointers) eval(i int) uint64 {
 	}
 	sum := int32(0)
 	for _, p := range s.items[:s.size] {
-		if sum = sum*5 + *p; p != k.Value {
+		sum = sum*5 + *p
+		if p != k.Value {
 			*p += 3
 		}
 	}
@@ -207,7 +209,8 @@ func (k linked) eval(i int) uint64 {
 				sum += float32(row[i%3])
 			}
 		}
-		if sum += n.Weight; path&1 == 0 {
+		sum += n.Weight
+		if path&1 == 0 {
 			n = n.Left
 		} else {
 			n = n.Right
@@ -261,7 +264,8 @@ func special(i int) float64 {
 
 func mix(values ...float64) (sum uint64) {
 	for _, x := range values {
-		if sum *= 1000003; x == x {
+		sum *= 1000003
+		if x == x {
 			sum += math.Float64bits(x) ^ math.Float64bits(x)>>32
 		}
 	}
@@ -290,7 +294,8 @@ func (exactMaths) eval(i int) uint64 {
 	}
 	s, t := float32(x), float32(y)
 	return mix(math.Abs(x), math.Sqrt(x), math.Floor(x), math.Ceil(x), math.Trunc(x), math.Round(x), math.RoundToEven(x),
-		math.FMA(x, y, 0.1), math.Min(x, y), math.Max(x, y), min(x, y), max(x, y), math.Dim(x, y), math.Mod(x, y), math.Logb(x),
+		math.FMA(x, y, 0.1), math.Min(x, y), math.Max(x, y), min(x, y), max(x, y), math.Dim(x, y), math.Mod(x, y),
+		math.Logb(x),
 		math.Nextafter(x, y), math.Ldexp(x, i*9-1100), whole, fraction, mantissa, float64(exponent), float64(math.Ilogb(x)),
 		float64(math.Nextafter32(s, t)), float64(math.Float32frombits(math.Float32bits(s)^1<<31)), math.Remainder(x, y),
 		float64(work.Abs(s)), float64(work.Sqrt(s)), float64(work.Floor(s)), float64(work.Ceil(s)), float64(work.Round(s)),
@@ -305,8 +310,10 @@ func (bitwise) eval(i int) uint64 {
 	sum := uint64(0)
 	for _, n := range [...]int{
 		bits.Len(uint(x)), bits.Len8(b), bits.Len16(h), bits.Len32(w), bits.LeadingZeros8(b), bits.LeadingZeros16(h),
-		bits.LeadingZeros32(w), bits.LeadingZeros64(x), bits.TrailingZeros8(b), bits.TrailingZeros16(h), bits.TrailingZeros32(w),
-		bits.TrailingZeros(uint(x)), bits.OnesCount8(b), bits.OnesCount32(w), bits.OnesCount64(x), int(bits.RotateLeft8(b, i-99)),
+		bits.LeadingZeros32(w), bits.LeadingZeros64(x), bits.TrailingZeros8(b), bits.TrailingZeros16(h),
+		bits.TrailingZeros32(w),
+		bits.TrailingZeros(uint(x)), bits.OnesCount8(b), bits.OnesCount32(w), bits.OnesCount64(x),
+		int(bits.RotateLeft8(b, i-99)),
 		int(bits.RotateLeft16(h, i)), int(bits.RotateLeft32(w, -i)), int(bits.RotateLeft64(x, i-9)), int(bits.Reverse8(b)),
 		int(bits.Reverse16(h)), int(bits.Reverse32(w)), int(bits.Reverse(uint(x))), int(bits.ReverseBytes64(x)),
 	} {
@@ -329,8 +336,10 @@ func (roughMaths) eval(i int) uint64 {
 	s := float32(x)
 	sin, cos := math.Sincos(x)
 	all := [...]float64{
-		math.Acos(x), math.Acosh(1 + x), math.Asin(x), math.Asinh(x), math.Atan(x), math.Atan2(x, 2), math.Atanh(x), math.Cbrt(x),
-		sin, cos, math.Cosh(x), math.Erf(x), math.Erfc(x), math.Exp(x), math.Exp2(x), math.Expm1(x), math.Hypot(x, 2), math.Log(x),
+		math.Acos(x), math.Acosh(1 + x), math.Asin(x), math.Asinh(x), math.Atan(x), math.Atan2(x, 2), math.Atanh(x),
+		math.Cbrt(x),
+		sin, cos, math.Cosh(x), math.Erf(x), math.Erfc(x), math.Exp(x), math.Exp2(x), math.Expm1(x), math.Hypot(x, 2),
+		math.Log(x),
 		math.Log10(x), math.Log1p(x), math.Log2(x), math.Pow(x, 2.5), math.Sinh(x), math.Tan(x), math.Tanh(x), math.Gamma(x),
 		float64(work.Rsqrt(s)), float64(work.Exp(s)), float64(work.Log(s)), float64(work.Pow(s, 2.5)), float64(work.Sin(s)),
 		float64(work.Cos(s)), float64(work.Tan(s)), float64(work.Asin(s)), float64(work.Acos(s)), float64(work.Atan2(s, 2)),

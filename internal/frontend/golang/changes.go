@@ -110,7 +110,7 @@ func (l *lowerer) combine(operator Change, t types.Type, p *value, x *ir.Value) 
 		l.Block.BranchTo(l.op(ir.OpNe, x, l.identity(operator, n)), again, done)
 		l.Block = again
 		l.noteWrite(p)
-		l.Store(n.mem, p.x, []*ir.Value{x}, accessOf(n.mem), 0)
+		l.log.note(l.Store(n.mem, p.x, []*ir.Value{x}, accessOf(n.mem), 0), p)
 		l.Block.JumpTo(done)
 		l.Block = done
 		return

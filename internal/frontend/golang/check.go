@@ -16,7 +16,8 @@ import (
 // sizes is Go's layout on every processor that kiln supports.
 var sizes = types.SizesFor("gc", "amd64")
 
-const sourceAdvice = "a kernel sees only the files given to Register, and only the kernel side of the packages that they import"
+const sourceAdvice = "a kernel sees only the files given to Register, " +
+	"and only the kernel side of the packages that they import"
 
 type checker struct {
 	*program
@@ -29,7 +30,8 @@ type checker struct {
 func (c *compiler) check(p *program) *checker {
 	k := &checker{program: p, packages: map[string]*types.Package{}, info: &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-		Implicits: map[ast.Node]types.Object{}, Instances: map[*ast.Ident]types.Instance{}, Scopes: map[ast.Node]*types.Scope{},
+		Implicits: map[ast.Node]types.Object{}, Instances: map[*ast.Ident]types.Instance{},
+		Scopes:     map[ast.Node]*types.Scope{},
 		Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
 	}}
 	p.prune()
@@ -81,8 +83,10 @@ func (k *checker) note(err error) {
 }
 
 func (k *checker) declarationAt(pos token.Pos) *declaration {
-	if i := slices.IndexFunc(k.picked, func(d *declaration) bool { return d.node.Pos() <= pos && pos < d.node.End() }); i >= 0 {
-		return k.picked[i]
+	for _, d := range k.picked {
+		if d.node.Pos() <= pos && pos < d.node.End() {
+			return d
+		}
 	}
 	return nil
 }
@@ -106,7 +110,9 @@ func (k *checker) narrow() {
 				continue
 			}
 			reach(k.declarationAt(object.Pos()))
-			if f, ok := object.(*types.Func); !ok || f.Signature().Recv() == nil || !types.IsInterface(f.Signature().Recv().Type()) {
+			f, ok := object.(*types.Func)
+			if !ok || f.Signature().Recv() == nil ||
+				!types.IsInterface(f.Signature().Recv().Type()) {
 				continue
 			}
 			for _, d := range k.picked { // a constraint's method may be any type's
@@ -131,9 +137,11 @@ func (k *checker) reportErrors() {
 		name, undefined := strings.CutPrefix(problem.Msg, "undefined: ")
 		switch {
 		case undefined && d.pack.globals[name]:
-			k.report(pos, "make it a constant, a field of the kernel, or a variable of the function", "a kernel cannot use the package-level variable %s", name)
+			k.report(pos, "make it a constant, a field of the kernel, or a variable of the function",
+				"a kernel cannot use the package-level variable %s", name)
 		case undefined && strings.Contains(name, "."):
-			k.report(pos, "do this before or after the launch; kernels can call packages work, math and math/bits, and embedded functions", "a kernel cannot use %s", name)
+			k.report(pos, "do this before or after the launch; kernels can call packages work, math and math/bits, "+
+				"and embedded functions", "a kernel cannot use %s", name)
 		case undefined:
 			k.report(pos, embedAdvice, "%s is not declared in the files given to Register", name)
 		case strings.Contains(problem.Msg, " does not implement "): // since only the methods that are called are picked

@@ -156,7 +156,8 @@ func (l *lowerer) refuseLostWrite(write *ir.Value, variable *ssa.Alloc, field *t
 	remedy := fmt.Sprintf("declare the field as %s *%s, and set it to the address of the caller's variable", field.Name(),
 		spell(field.Type()))
 	if isArray(field.Type()) {
-		remedy = fmt.Sprintf("declare the field as %s []%s, and set it to a slice", field.Name(), spell(elementOf(field.Type())))
+		remedy = fmt.Sprintf("declare the field as %s []%s, and set it to a slice", field.Name(),
+			spell(elementOf(field.Type())))
 	} else if isAddress(field.Type()) {
 		remedy = "write through the field, or change it before or after the launch"
 	}

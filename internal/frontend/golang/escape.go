@@ -9,7 +9,16 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/source"
 )
+
+// lifetimes follows the loops in which variables are declared.
+type lifetimes struct {
+	*emitter
+	depth          int // how many loops are round the code being lowered, in all frames
+	shared         []sharedVariable
+	doubtfulStores map[source.Pos]bool
+}
 
 // sharedVariable is one in a loop whose address is taken.
 type sharedVariable struct {
@@ -17,14 +26,14 @@ type sharedVariable struct {
 	depth int
 }
 
-func (l *lowerer) share(t types.Type) {
+func (l *lifetimes) share(t types.Type) {
 	if l.depth > 0 {
 		l.shared = append(l.shared, sharedVariable{t, l.depth})
 	}
 }
 
 // youngestTarget is the greatest depth so far of a variable that a pointer within a t could point into.
-func (l *lowerer) youngestTarget(t types.Type) (depth int) {
+func (l *lifetimes) youngestTarget(t types.Type) (depth int) {
 	anyPart(t, func(pointer types.Type) bool {
 		for _, v := range l.shared {
 			if v.depth > depth && isAddress(pointer) && !isString(pointer) && couldHold(v.typ, elementOf(pointer)) {
@@ -40,10 +49,11 @@ func couldHold(variable, target types.Type) bool {
 	if array, ok := target.Underlying().(*types.Array); ok {
 		return couldHold(variable, array.Elem()) // it may have been a slice of a longer one
 	}
-	return anyPart(variable, func(part types.Type) bool { return types.IdenticalIgnoreTags(part.Underlying(), target.Underlying()) })
+	return anyPart(variable,
+		func(part types.Type) bool { return types.IdenticalIgnoreTags(part.Underlying(), target.Underlying()) })
 }
 
-func (l *lowerer) checkPointerStore(to, pointer *value) {
+func (l *lifetimes) checkPointerStore(to, pointer *value) {
 	switch {
 	case to.space == anySpace:
 		l.doubtfulStores[l.At] = true
@@ -57,12 +67,13 @@ func (l *lowerer) checkPointerStore(to, pointer *value) {
 
 const pointerAdvice = "store an index, or keep the pointer in a variable of the function"
 
-func (l *lowerer) refuseSharedPointer() {
-	l.refuse(pointerAdvice, "a kernel cannot store a pointer, slice or string outside its own variables, since the garbage collector would not see it")
+func (e *emitter) refuseSharedPointer() {
+	e.refuse(pointerAdvice, "a kernel cannot store a pointer, slice or string outside its own variables, "+
+		"since the garbage collector would not see it")
 }
 
-func (l *lowerer) refuseAllocation() {
-	l.refuse("declare an array before the loop, and point into that",
+func (e *emitter) refuseAllocation() {
+	e.refuse("declare an array before the loop, and point into that",
 		"a kernel cannot allocate: this keeps a pointer to a variable that is made anew each time round a loop")
 }
 

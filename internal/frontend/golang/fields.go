@@ -16,6 +16,13 @@ import (
 // maxSlots bounds the slices, pointers and accessors in a kernel's struct, arrays of them included.
 const maxSlots = 256
 
+// binder makes the kernel's parameters and slots, and reads the receiver from them.
+type binder struct {
+	*emitter
+	kernel      *Kernel
+	linkedTypes []types.Type // of the slices and pointers that Linked slots lead to
+}
+
 // part is a place in a parameter's bytes.
 type part struct {
 	typ    types.Type
@@ -26,32 +33,34 @@ type part struct {
 }
 
 // receive makes the kernel's parameters, and returns the value of its receiver. real may be nil.
-func (l *lowerer) receive(t types.Type, real reflect.Type) *value {
-	l.checkFields(t, real)
+func (b *binder) receive(t types.Type, real reflect.Type) *value {
+	(&structChecker{b.emitter}).checkFields(t, real)
 	size := uintptr(sizes.Sizeof(t))
 	if real != nil {
 		size = real.Size()
 	}
-	l.valueParam("fields", size)
-	l.bufferParam("nested data", 0)
-	l.findLinkedTypes(t)
-	return l.field(part{typ: t, real: real, param: ParamFields})
+	b.valueParam("fields", size)
+	b.bufferParam("nested data", 0)
+	b.findLinkedTypes(t)
+	return b.field(part{typ: t, real: real, param: ParamFields})
 }
 
-func (l *lowerer) addParam(param ir.Param, space ir.Space, elemSize int64) int {
-	index := len(l.kernel.Params)
-	param.Pos = l.At
-	param.Object = &ir.Object{Name: param.Name, Space: space, Align: 1, ElemSize: elemSize, IsParam: true, Param: index, Pos: l.At}
-	l.kernel.Params = append(l.kernel.Params, param)
+func (b *binder) addParam(param ir.Param, space ir.Space, elemSize int64) int {
+	index := len(b.kernel.Params)
+	param.Pos = b.At
+	param.Object = &ir.Object{Name: param.Name, Space: space, Align: 1, ElemSize: elemSize, IsParam: true, Param: index,
+		Pos: b.At}
+	b.kernel.Params = append(b.kernel.Params, param)
 	return index
 }
 
-func (l *lowerer) valueParam(name string, size uintptr) int {
-	return l.addParam(ir.Param{Name: name, Kind: ir.ParamValue, Data: &ir.DataType{Size: int64(size), Align: 8}}, ir.Constant, 0)
+func (b *binder) valueParam(name string, size uintptr) int {
+	data := &ir.DataType{Size: int64(size), Align: 8}
+	return b.addParam(ir.Param{Name: name, Kind: ir.ParamValue, Data: data}, ir.Constant, 0)
 }
 
-func (l *lowerer) bufferParam(name string, elemSize int64) int {
-	return l.addParam(ir.Param{Name: name, Kind: ir.ParamBuffer}, ir.Global, elemSize)
+func (b *binder) bufferParam(name string, elemSize int64) int {
+	return b.addParam(ir.Param{Name: name, Kind: ir.ParamBuffer}, ir.Global, elemSize)
 }
 
 func isPicture(t types.Type) bool {
@@ -82,33 +91,33 @@ func references(t types.Type) (list []types.Type) {
 
 // findLinkedTypes decides which of the kernel's fields point into ParamLinked. Since all that could share memory with
 // nested data does, a launch need not look at that data to know which of its arguments overlap.
-func (l *lowerer) findLinkedTypes(kernel types.Type) {
+func (b *binder) findLinkedTypes(kernel types.Type) {
 	var add func(reference types.Type)
 	add = func(reference types.Type) {
-		if !slices.ContainsFunc(l.linkedTypes, func(known types.Type) bool { return types.Identical(known, reference) }) {
-			l.linkedTypes = append(l.linkedTypes, reference)
+		if !slices.ContainsFunc(b.linkedTypes, func(known types.Type) bool { return types.Identical(known, reference) }) {
+			b.linkedTypes = append(b.linkedTypes, reference)
 			for _, inner := range references(elementOf(reference)) {
 				add(inner)
 			}
 		}
 	}
-	for known := -1; known != len(l.linkedTypes); {
-		known = len(l.linkedTypes)
+	for known := -1; known != len(b.linkedTypes); {
+		known = len(b.linkedTypes)
 		for _, reference := range references(kernel) {
-			if l.isLinked(reference) {
+			if b.isLinked(reference) {
 				add(reference)
 			}
 		}
 	}
 }
 
-func (l *lowerer) isLinked(reference types.Type) bool {
+func (b *binder) isLinked(reference types.Type) bool {
 	if isString(reference) { // nothing writes it, so what it overlaps does not matter
 		return false
 	} else if isPicture(reference) {
-		return l.isLinked(types.NewSlice(types.Typ[types.Uint8]))
+		return b.isLinked(types.NewSlice(types.Typ[types.Uint8]))
 	}
-	return holdsPointers(elementOf(reference)) || slices.ContainsFunc(l.linkedTypes, func(linked types.Type) bool {
+	return holdsPointers(elementOf(reference)) || slices.ContainsFunc(b.linkedTypes, func(linked types.Type) bool {
 		return couldLieIn(reference, linked) || couldLieIn(linked, reference)
 	})
 }
@@ -120,50 +129,52 @@ func couldLieIn(inner, outer types.Type) bool {
 	}
 	// Elements of a slice lie in a slice or an array, never in a field by themselves.
 	hasThem := func(t types.Type) bool {
-		return (isArray(t) || t == outer) && types.IdenticalIgnoreTags(elementOf(t).Underlying(), elementOf(inner).Underlying())
+		return (isArray(t) || t == outer) &&
+			types.IdenticalIgnoreTags(elementOf(t).Underlying(), elementOf(inner).Underlying())
 	}
 	return hasThem(outer) || anyPart(elementOf(outer), hasThem)
 }
 
 // input reads a number from a parameter's bytes.
-func (l *lowerer) input(n number, param int, offset uintptr) *ir.Value {
+func (e *emitter) input(n number, param int, offset uintptr) *ir.Value {
 	in := ir.Input{Kind: ir.InputValue, Bytes: uint8(n.mem.Bytes()), Index: uint16(param), Offset: uint32(offset)}
 	if n.typ == ir.Bool {
-		return l.imm(ir.OpNe, l.Input(ir.I32, in), 0)
+		return e.imm(ir.OpNe, e.Input(ir.I32, in), 0)
 	}
-	return l.wrap(n, l.Input(n.typ, in))
+	return e.wrap(n, e.Input(n.typ, in))
 }
 
-func (l *lowerer) word(param int, offset uintptr) *ir.Value {
-	return l.input(numbers[types.Int], param, offset)
+func (e *emitter) word(param int, offset uintptr) *ir.Value {
+	return e.input(numbers[types.Int], param, offset)
 }
 
 // field reads a part of the struct in a parameter.
-func (l *lowerer) field(p part) *value {
-	v := l.readField(p)
+func (b *binder) field(p part) *value {
+	v := b.readField(p)
 	v.from = kernelField
 	return v
 }
 
-func (l *lowerer) readField(p part) *value {
+func (b *binder) readField(p part) *value {
 	switch n := numberOf(p.typ); {
 	case n.typ != ir.Void:
-		return scalar(l.input(n, p.param, p.offset))
+		return scalar(b.input(n, p.param, p.offset))
 	case isAccessor(p.typ):
-		return l.accessor(p)
-	case isPicture(p.typ) && !l.isLinked(p.typ):
-		l.addSlot(Picture, p, l.bufferParam(p.name+".Pix", 1))
+		return b.accessor(p)
+	case isPicture(p.typ) && !b.isLinked(p.typ):
+		b.addSlot(Picture, p, b.bufferParam(p.name+".Pix", 1))
 		header := elementOf(p.typ)
-		return &value{target: l.field(part{typ: header, name: p.name, param: l.valueParam(p.name, uintptr(sizes.Sizeof(header)))})}
+		param := b.valueParam(p.name, uintptr(sizes.Sizeof(header)))
+		return &value{target: b.field(part{typ: header, name: p.name, param: param})}
 	case isAddress(p.typ):
-		return l.reference(p)
+		return b.reference(p)
 	case isArray(p.typ) && !holdsPointers(p.typ):
-		start := l.addressOf(l.kernel.Params[p.param].Object, origin{space: flatSpace, name: p.name, copyOf: kernelField})
-		return l.offset(start, l.int(int64(p.offset)))
+		start := b.address(b.kernel.Params[p.param].Object, origin{space: flatSpace, name: p.name, copyOf: kernelField})
+		return b.offset(start, b.int(int64(p.offset)))
 	}
 	v := &value{}
 	for i, m := range members(p.typ) {
-		v.parts = append(v.parts, l.field(p.member(i, m)))
+		v.parts = append(v.parts, b.field(p.member(i, m)))
 	}
 	return v
 }
@@ -173,62 +184,67 @@ func (p part) member(index int, m member) part {
 	inner := part{typ: m.typ, param: p.param, offset: p.offset + uintptr(m.offset)}
 	switch t := p.typ.Underlying().(type) {
 	case *types.Array:
-		if inner.name = fmt.Sprintf("%s[%d]", p.name, index); p.real != nil {
+		inner.name = fmt.Sprintf("%s[%d]", p.name, index)
+		if p.real != nil {
 			inner.real, inner.offset = p.real.Elem(), p.offset+uintptr(index)*p.real.Elem().Size()
 		}
 	case *types.Struct:
-		if inner.name = strings.TrimPrefix(p.name+"."+t.Field(index).Name(), "."); p.real != nil {
+		inner.name = strings.TrimPrefix(p.name+"."+t.Field(index).Name(), ".")
+		if p.real != nil {
 			inner.real, inner.offset = p.real.Field(index).Type, p.offset+p.real.Field(index).Offset
 		}
 	}
 	return inner
 }
 
-func (l *lowerer) addSlot(kind SlotKind, p part, param int) {
-	if len(l.kernel.Slots) == maxSlots {
-		l.refuse("use a slice of slices in place of an array of them", "a kernel's struct may hold %d slices, pointers and accessors, and this has more", maxSlots)
+func (b *binder) addSlot(kind SlotKind, p part, param int) {
+	if len(b.kernel.Slots) == maxSlots {
+		b.refuse("use a slice of slices in place of an array of them",
+			"a kernel's struct may hold %d slices, pointers and accessors, and this has more", maxSlots)
 	}
-	l.kernel.Slots = append(l.kernel.Slots, Slot{Kind: kind, Name: p.name, Offset: p.offset, Type: p.real, Param: param, Path: pointsto.New()})
+	b.kernel.Slots = append(b.kernel.Slots,
+		Slot{Kind: kind, Name: p.name, Offset: p.offset, Type: p.real, Param: param, Path: pointsto.New()})
 }
 
 // startOfSlot is the address of the latest slot's parameter.
-func (l *lowerer) startOfSlot(space space, name string) *value {
-	slot := l.kernel.Slots[len(l.kernel.Slots)-1]
-	return l.addressOf(l.kernel.Params[slot.Param].Object, origin{space: space, name: name, path: slot.Path})
+func (b *binder) startOfSlot(space space, name string) *value {
+	slot := b.kernel.Slots[len(b.kernel.Slots)-1]
+	return b.address(b.kernel.Params[slot.Param].Object, origin{space: space, name: name, path: slot.Path})
 }
 
 // reference reads a pointer, a slice or a string.
-func (l *lowerer) reference(p part) *value {
+func (b *binder) reference(p part) *value {
 	var start *value
-	if l.isLinked(p.typ) {
-		l.addSlot(Linked, p, ParamLinked)
-		l.kernel.Params[ParamLinked].Linked = true
+	if b.isLinked(p.typ) {
+		b.addSlot(Linked, p, ParamLinked)
+		b.kernel.Params[ParamLinked].Linked = true
 		// Devices specialise on integers, and an address is not worth it.
-		start = l.offset(l.startOfSlot(linkedSpace, p.name), l.reinterpret(l.input(numbers[types.Float64], p.param, p.offset)))
+		offset := b.reinterpret(b.input(numbers[types.Float64], p.param, p.offset))
+		start = b.offset(b.startOfSlot(linkedSpace, p.name), offset)
 	} else {
 		if p.param == ParamFields { // otherwise it is the pixels of a picture, which has its slot
-			l.addSlot(Flat, p, l.bufferParam(p.name, sizes.Sizeof(elementOf(p.typ))))
+			b.addSlot(Flat, p, b.bufferParam(p.name, sizes.Sizeof(elementOf(p.typ))))
 		}
-		start = l.offset(l.startOfSlot(flatSpace, p.name), l.word(p.param, p.offset))
+		start = b.offset(b.startOfSlot(flatSpace, p.name), b.word(p.param, p.offset))
 	}
 	start.nonNil = false
 	if _, isPointer := p.typ.Underlying().(*types.Pointer); isPointer {
 		return start
 	} else if isString(p.typ) {
-		return stringAt(start, l.word(p.param, p.offset+8))
+		return stringAt(start, b.word(p.param, p.offset+8))
 	}
-	return sliceAt(start, l.word(p.param, p.offset+8), l.word(p.param, p.offset+16))
+	return sliceAt(start, b.word(p.param, p.offset+8), b.word(p.param, p.offset+16))
 }
 
 // accessor makes the value that library/kiln.txt describes.
-func (l *lowerer) accessor(p part) *value {
-	l.addSlot(Accessor, p, l.bufferParam(p.name, sizes.Sizeof(accessorElement(p.typ))))
-	shape := l.valueParam(p.name, reflect.TypeFor[Shape]().Size())
+func (b *binder) accessor(p part) *value {
+	b.addSlot(Accessor, p, b.bufferParam(p.name, sizes.Sizeof(accessorElement(p.typ))))
+	shape := b.valueParam(p.name, reflect.TypeFor[Shape]().Size())
 	v := &value{parts: []*value{nil}}
 	for i := range uintptr(len(Shape{})) {
-		v.parts = append(v.parts, scalar(l.word(shape, 8*i)))
+		v.parts = append(v.parts, scalar(b.word(shape, 8*i)))
 	}
-	count := l.op(ir.OpMul, l.op(ir.OpMul, v.parts[1].x, v.parts[2].x), v.parts[3].x)
-	v.parts[0] = sliceAt(l.startOfSlot(flatSpace, p.name), count, count)
+	count := b.op(ir.OpMul, b.op(ir.OpMul, v.parts[1].x, v.parts[2].x), v.parts[3].x)
+	v.parts[0] = sliceAt(b.startOfSlot(flatSpace, p.name), count, count)
 	return &value{parts: []*value{v}}
 }

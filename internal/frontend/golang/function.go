@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/frontend/golang/taint"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch/pointsto"
@@ -22,22 +21,15 @@ const maxCallDepth = 200
 
 // lowerer builds a kernel's one function.
 type lowerer struct {
-	*compiler
-	*ir.Builder
+	*emitter
+	lifetimes
 	kernel *Kernel
 	stack  []*frame
+	ssa    ssaCache
+	log    accessLog
 
-	receiver    *value
-	fields      *types.Struct
-	linkedTypes []types.Type // the elements of all that Linked slots lead to
-
-	depth          int // how many loops are round the code being lowered, in all frames
-	shared         []sharedVariable
-	doubtfulStores map[source.Pos]bool
-	log            accessLog
-
-	flows    map[*ssa.Function]*flow
-	readOnly map[ssa.Value]bool
+	receiver *value
+	fields   *types.Struct
 	maths    map[string]*ir.Func
 	strings  map[string]*ir.Object // the constant ones
 }
@@ -68,10 +60,12 @@ type exit struct {
 func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
 	pos := c.place(types.Unalias(kernelType).(*types.Named).Obj().Pos())
 	f := &ir.Func{Name: name, Pos: pos}
+	e := &emitter{c, ir.NewBuilder(f.NewBlock())}
 	l := &lowerer{
-		compiler: c, Builder: ir.NewBuilder(f.NewBlock()), kernel: &Kernel{Kernel: &ir.Kernel{Name: f.Name, Entry: f, Pos: pos}},
-		doubtfulStores: map[source.Pos]bool{}, flows: map[*ssa.Function]*flow{}, readOnly: map[ssa.Value]bool{}, maths: map[string]*ir.Func{},
-		strings: map[string]*ir.Object{},
+		emitter: e, lifetimes: lifetimes{emitter: e, doubtfulStores: map[source.Pos]bool{}},
+		kernel: &Kernel{Kernel: &ir.Kernel{Name: name, Entry: f, Pos: pos}},
+		ssa:    ssaCache{map[*ssa.Function]*flow{}, map[ssa.Value]bool{}},
+		maths:  map[string]*ir.Func{}, strings: map[string]*ir.Object{},
 	}
 	l.At = pos
 	l.log.Func, l.log.Accesses, l.log.variables = f, map[*ir.Value]taint.Access{}, map[*pointsto.Path]ir.Space{}
@@ -81,7 +75,7 @@ func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
 func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *Kernel {
 	kernelType := entry.Params[0].Type()
 	l := c.newLowerer(kernelType, name)
-	l.receiver = l.receive(kernelType, real)
+	l.receiver = (&binder{emitter: l.emitter, kernel: l.kernel}).receive(kernelType, real)
 	l.fields = kernelType.Underlying().(*types.Struct)
 	l.inline(&closure{function: entry}, []*value{l.receiver, {}})
 	l.Block.ReturnWith()
@@ -96,30 +90,16 @@ func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *K
 	return l.kernel
 }
 
-func (l *lowerer) refuse(remedy, format string, args ...any) { l.fail(l.At, remedy, format, args...) }
-
-func (l *lowerer) refuseUnknownFunction() {
-	l.refuse("call it directly, pass it as an argument, or keep it in a variable that is set once, where it is declared",
+func (e *emitter) refuseUnknownFunction() {
+	e.refuse("call it directly, pass it as an argument, or keep it in a variable that is set once, where it is declared",
 		"a kernel must know which function each call runs, so a function cannot be stored or chosen as it runs")
-}
-
-func (l *lowerer) checkSize() {
-	if l.NumValues()+l.NumBlocks() > lower.MaxValues {
-		l.refuse("use loops in place of repeated calls, or split the kernel", "the kernel has more than %d operations once its calls are inlined", lower.MaxValues)
-	}
-}
-
-func (l *lowerer) newBlock() *ir.Block {
-	b := l.NewBlock()
-	b.Pos = l.At
-	return b
 }
 
 // inline lowers a call. Its result has parts unless the function has exactly one.
 func (l *lowerer) inline(callee *closure, args []*value) *value {
 	function := callee.function
 	l.refuseRecursion(function, args)
-	f := &frame{lowerer: l, flow: l.flowOf(function), function: function, args: args, caller: l.At,
+	f := &frame{lowerer: l, flow: l.ssa.flowOf(function), function: function, args: args, caller: l.At,
 		values: map[ssa.Value]*value{}, heads: make([]*ir.Block, len(function.Blocks)), joins: map[*ssa.Phi]*join{}}
 	for i, param := range function.Params {
 		f.values[param] = args[i]
@@ -151,7 +131,8 @@ func (l *lowerer) refuseRecursion(function *ssa.Function, args []*value) {
 		return f.function == function && len(function.FreeVars) == 0 && slices.EqualFunc(f.args, args, sameFunction)
 	}
 	if slices.ContainsFunc(l.stack, again) || len(l.stack) > maxCallDepth {
-		l.refuse("use a loop, with an array as its stack", "a kernel cannot use recursion: %s is called while it is running", function.Name())
+		l.refuse("use a loop, with an array as its stack", "a kernel cannot use recursion: %s is called while it is running",
+			function.Name())
 	}
 }
 
@@ -183,7 +164,8 @@ func (f *frame) moveTo(pos token.Pos) {
 
 func (f *frame) block(b *ssa.BasicBlock) {
 	f.checkSize()
-	if f.moveTo(firstPos(b)); f.isHeader[b.Index] {
+	f.moveTo(firstPos(b))
+	if f.isHeader[b.Index] {
 		f.Block.Pos = f.At
 	}
 	for i, instruction := range b.Instrs {

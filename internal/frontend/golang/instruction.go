@@ -12,7 +12,6 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/ir/build"
 )
 
 const allocationAdvice = "use an array of a fixed size, or pass the memory in as a field"
@@ -89,7 +88,7 @@ func (f *frame) perform(instruction ssa.Instruction) {
 	}
 	to, v := f.operand(store.Addr), f.operand(store.Val)
 	variable, isWhole := store.Addr.(*ssa.Alloc)
-	if isWhole && to.target != nil && f.onlyStore(variable) == store {
+	if isWhole && to.target != nil && f.ssa.onlyStore(variable) == store {
 		to.target = v
 		return
 	}
@@ -136,7 +135,7 @@ func (f *frame) allocate(in *ssa.Alloc) *value {
 		name = ""
 	}
 	f.demandUsable(t)
-	if f.onlyStore(in) != nil {
+	if f.ssa.onlyStore(in) != nil {
 		return &value{target: &value{}, origin: origin{name: name}}
 	}
 	if in.Heap {
@@ -248,54 +247,19 @@ func (f *frame) slice(in *ssa.Slice) *value {
 		f.require(f.op(ir.OpLeU, low, high), check.SliceRange, s.name, low, high, limit)
 	}
 	start := f.element(s, elementOf(t), low)
-	if start.nonNil = s.nonNil; isString(t) {
+	start.nonNil = s.nonNil
+	if isString(t) {
 		return stringAt(start, f.difference(high, low))
 	}
 	return sliceAt(start, f.difference(high, low), f.difference(limit, low))
 }
 
 // difference sees that s[i:i+n] has n elements, which a test of ranges alone would not.
-func (l *lowerer) difference(a, b *ir.Value) *ir.Value {
+func (e *emitter) difference(a, b *ir.Value) *ir.Value {
 	if i := slices.Index(a.Args, b); a.Op == ir.OpAdd && i >= 0 {
 		return a.Args[1-i]
 	}
-	return l.op(ir.OpSub, a, b)
-}
-
-// require ends the work-item with a fault unless a condition holds.
-func (l *lowerer) require(holds *ir.Value, kind, note string, details ...*ir.Value) {
-	if holds == l.Bool(true) {
-		return
-	}
-	passed, failed := l.newBlock(), l.newBlock()
-	l.Block.BranchTo(holds, passed, failed)
-	l.Block = failed
-	l.end(kind, note, details...)
-	l.Block = passed
-}
-
-func (l *lowerer) end(kind, note string, details ...*ir.Value) {
-	build.Fault(l.Builder, l.Bool(true), &ir.Site{Kind: kind, Pos: l.At, Note: note}, details...)
-	l.Block.Cold = l.Block != l.Entry()
-	l.Block.ReturnWith()
-}
-
-func (l *lowerer) requireIndex(index, length *ir.Value, name string) {
-	l.require(l.op(ir.OpLtU, index, length), check.IndexRange, name, index, length)
-}
-
-func (l *lowerer) addressBits(p *value) *ir.Value {
-	if p.x.IsConst() {
-		return l.int(0)
-	}
-	return l.Emit(ir.OpPtrToInt, ir.I64, p.x)
-}
-
-func (l *lowerer) nonNil(p *value) *value {
-	if p.target == nil && !p.nonNil {
-		l.require(l.imm(ir.OpNe, l.addressBits(p), 0), check.NilPointer, p.name)
-	}
-	return p
+	return e.op(ir.OpSub, a, b)
 }
 
 func feedsOnlyPanic(boxed *ssa.MakeInterface) bool {

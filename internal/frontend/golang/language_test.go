@@ -67,7 +67,8 @@ func TestKernelsAgreeWithGo(t *testing.T) {
 	agree(t, "slices", slicing{[]int32{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20}[:5]}, equal)
 	agree(t, "pointers", pointers{Value: new(int32(41))}, equal)
 	agree(t, "linked", linked{tree, [2][]uint8{rows[2][1:], {9}}}, equal)
-	agree(t, "strings", texts{"aé€😀\xff\xc0\x80\xed\xa0\x80\xf4\x90\x80\x80\xe0\x9f\xbf\xe2\x82", []string{"same", "abc", "", "same", "z"}}, equal)
+	agree(t, "strings", texts{"aé€😀\xff\xc0\x80\xed\xa0\x80\xf4\x90\x80\x80\xe0\x9f\xbf\xe2\x82",
+		[]string{"same", "abc", "", "same", "z"}}, equal)
 	agree(t, "iterators", iterators{}, equal)
 	agree(t, "faults", faults{}, equal)
 	if runtime.GOARCH == "amd64" { // elsewhere the Go compiler fuses the products

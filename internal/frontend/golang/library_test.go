@@ -60,7 +60,8 @@ func TestLibraryMatchesTheRealPackages(t *testing.T) {
 	}
 	files := NewSource(nil)
 	p := &program{compiler: &compiler{source: files, fset: files.fset}, packs: map[string]*pack{}}
-	k := &checker{program: p, packages: map[string]*types.Package{}, info: &types.Info{Uses: map[*ast.Ident]types.Object{}}}
+	k := &checker{program: p, packages: map[string]*types.Package{},
+		info: &types.Info{Uses: map[*ast.Ident]types.Object{}}}
 	for i, importPath := range paths {
 		open := func(string) (io.ReadCloser, error) { return os.Open(strings.Split(string(listed), "\n")[i]) }
 		real, err := importer.ForCompiler(p.fset, "gc", open).Import(importPath)
@@ -77,7 +78,8 @@ func TestLibraryMatchesTheRealPackages(t *testing.T) {
 		}
 		for name := range want {
 			receiver, _, _ := strings.Cut(name, ".")
-			complete := importPath == workPath || path.Base(importPath) == "bits" || importPath == kilnPath && have[receiver] != ""
+			complete := importPath == workPath || path.Base(importPath) == "bits" ||
+				importPath == kilnPath && have[receiver] != ""
 			if complete && have[name] == "" {
 				t.Errorf("kernels lack %s.%s", importPath, name)
 			}

@@ -3,6 +3,7 @@ package golang
 // Loads, stores and variables. Data lies in memory as Go lays it out.
 
 import (
+	"cmp"
 	"go/types"
 	"math"
 	"slices"
@@ -15,22 +16,24 @@ import (
 // maxZeroedLeaves is the most that are zeroed without a loop. An array filled that way can become a constant table.
 const maxZeroedLeaves = 1024
 
-func (l *lowerer) addressOf(object *ir.Object, o origin) *value {
-	x := l.Emit(ir.OpAddress, ir.Ptr)
-	x.Aux = object
-	if o.path == nil {
-		o.path = pointsto.New()
-	}
-	if object.Space == ir.Private || object.Space == ir.Local {
-		l.log.variables[o.path] = object.Space
-	}
+func (e *emitter) address(object *ir.Object, o origin) *value {
+	x := e.Emit(ir.OpAddress, ir.Ptr)
+	x.Aux, o.path = object, cmp.Or(o.path, pointsto.New())
 	return &value{x: x, origin: o}
+}
+
+// addressOf is address for a private or local variable.
+func (l *lowerer) addressOf(object *ir.Object, o origin) *value {
+	at := l.address(object, o)
+	l.log.variables[at.path] = object.Space
+	return at
 }
 
 func (l *lowerer) newObject(name string, t types.Type, space ir.Space, limit int64) *ir.Object {
 	object := &ir.Object{Name: name, Space: space, Size: sizes.Sizeof(t), Align: sizes.Alignof(t), Pos: l.At}
 	if object.Size < 0 || object.Size > limit {
-		l.refuse("pass the memory in as a slice or a buffer", "a %s variable may have %d bytes, and a %s has more", space, limit, t)
+		l.refuse("pass the memory in as a slice or a buffer", "a %s variable may have %d bytes, and a %s has more", space,
+			limit, t)
 	}
 	for array, ok := t.Underlying().(*types.Array); ok; array, ok = array.Elem().Underlying().(*types.Array) {
 		object.ElemSize = sizes.Sizeof(array.Elem())
@@ -76,16 +79,17 @@ func (l *lowerer) materialised(t types.Type, p *value) *value {
 	return at
 }
 
-func (l *lowerer) offset(p *value, bytes *ir.Value) *value {
+func (e *emitter) offset(p *value, bytes *ir.Value) *value {
 	moved := &value{x: p.x, origin: p.origin}
-	if moved.nonNil = true; !bytes.IsConst() || bytes.Imm != 0 {
-		moved.x = l.Emit(ir.OpPtrAdd, ir.Ptr, p.x, bytes)
+	moved.nonNil = true
+	if !bytes.IsConst() || bytes.Imm != 0 {
+		moved.x = e.Emit(ir.OpPtrAdd, ir.Ptr, p.x, bytes)
 	}
 	return moved
 }
 
-func (l *lowerer) element(p *value, t types.Type, index *ir.Value) *value {
-	return l.offset(p, l.imm(ir.OpMul, index, sizes.Sizeof(t)))
+func (e *emitter) element(p *value, t types.Type, index *ir.Value) *value {
+	return e.offset(p, e.imm(ir.OpMul, index, sizes.Sizeof(t)))
 }
 
 // partsOf takes apart a value, whatever form it has.
@@ -215,7 +219,8 @@ func (l *lowerer) noteWrite(p *value) {
 // demandMemory refuses a write to something that is only a value.
 func (l *lowerer) demandMemory(p *value) {
 	if p.target != nil {
-		l.refuse("write to its pixels, and change the rest before the launch", "a kernel cannot change the size or layout of an image")
+		l.refuse("write to its pixels, and change the rest before the launch",
+			"a kernel cannot change the size or layout of an image")
 	}
 }
 
@@ -262,19 +267,4 @@ func (l *lowerer) copyElements(to, from *value, t types.Type, count, backwards *
 
 func (l *lowerer) zeroElements(to *value, t types.Type, count *ir.Value) {
 	l.repeat(count, func(i *ir.Value) { l.store(l.element(to, t, i), t, l.zero(t)) })
-}
-
-// repeat emits a loop over the I64 values below count.
-func (l *lowerer) repeat(count *ir.Value, body func(i *ir.Value)) {
-	counter, head, inside, after := l.NewVar("", ir.I64), l.newBlock(), l.newBlock(), l.newBlock()
-	l.Set(counter, l.int(0))
-	l.Block.JumpTo(head)
-	l.Block = head
-	i := l.Get(counter)
-	head.BranchTo(l.op(ir.OpLtS, i, count), inside, after)
-	l.Block = inside
-	body(i)
-	l.Set(counter, l.imm(ir.OpAdd, i, 1))
-	l.Block.JumpTo(head)
-	l.Block = after
 }

@@ -78,7 +78,8 @@ func guarded[T any](t *testing.T, random *rand.Rand, count int) []T {
 	pages, err := syscall.Mmap(-1, 0, 3*page, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 	if err == nil {
 		t.Cleanup(func() { _ = syscall.Munmap(pages) })
-		err = errors.Join(syscall.Mprotect(pages[:page], syscall.PROT_NONE), syscall.Mprotect(pages[2*page:], syscall.PROT_NONE))
+		err = errors.Join(syscall.Mprotect(pages[:page], syscall.PROT_NONE),
+			syscall.Mprotect(pages[2*page:], syscall.PROT_NONE))
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -107,7 +108,8 @@ func TestNestedDataIsUsedInPlaceAndNeverOverrun(t *testing.T) {
 			want := k
 			for range height {
 				length := func() int { return []int{width, width + 70, random.IntN(width + 9)}[random.IntN(3)] }
-				k.Words, k.Bytes = append(k.Words, guarded[int32](t, random, length())), append(k.Bytes, guarded[uint8](t, random, length()))
+				k.Words, k.Bytes = append(k.Words, guarded[int32](t, random, length())),
+					append(k.Bytes, guarded[uint8](t, random, length()))
 				k.Records = append(k.Records, guarded[sample](t, random, length()))
 				k.Out = append(k.Out, guarded[int64](t, random, width-random.IntN(2)))
 				want.Out = append(want.Out, slices.Clone(k.Out[len(k.Out)-1]))

@@ -35,7 +35,8 @@ var library embed.FS
 
 // isLibrary reports whether an import path has a kernel-side version.
 func isLibrary(importPath string) bool {
-	return slices.Contains([]string{kilnPath, workPath, "math", "math/bits", "image", "image/color", "cmp", "iter"}, importPath)
+	paths := []string{kilnPath, workPath, "math", "math/bits", "image", "image/color", "cmp", "iter"}
+	return slices.Contains(paths, importPath)
 }
 
 // pack is a package's source.
@@ -82,7 +83,8 @@ func (c *compiler) load(kernel typeName) *program {
 		for folder = range p.folders {
 		}
 	}
-	p.pickFrom(kernel, slices.DeleteFunc(p.parseFolder(folder), func(file *ast.File) bool { return file.Name.Name != kernel.packageName }))
+	isForeign := func(file *ast.File) bool { return file.Name.Name != kernel.packageName }
+	p.pickFrom(kernel, slices.DeleteFunc(p.parseFolder(folder), isForeign))
 	return p
 }
 
@@ -95,7 +97,8 @@ func (p *program) pickFrom(kernel typeName, files []*ast.File) {
 	p.root = p.newPack(kernel.importPath, append(files, p.parse(&source.File{Name: "entry", Text: entrySource(kernel)})))
 	p.packs[p.root.path], p.start = p.root, p.root.named[entryName][0]
 	if name, _, _ := strings.Cut(kernel.name, "["); p.root.named[name] == nil {
-		p.fail(source.Pos{}, embedAdvice, "type %s.%s is not declared at the top level of any file given to Register", kernel.packageName, kernel.name)
+		p.fail(source.Pos{}, embedAdvice, "type %s.%s is not declared at the top level of any file given to Register",
+			kernel.packageName, kernel.name)
 	}
 	p.pick(p.start)
 	for next := 0; next < len(p.picked); {
@@ -144,7 +147,8 @@ func (p *program) newPack(importPath string, files []*ast.File) *pack {
 }
 
 func (p *program) index(importPath string, files []*ast.File) *pack {
-	k := &pack{path: importPath, files: files, named: map[string][]*declaration{}, methods: map[string][]*declaration{}, globals: map[string]bool{}}
+	k := &pack{path: importPath, files: files, named: map[string][]*declaration{}, methods: map[string][]*declaration{},
+		globals: map[string]bool{}}
 	for _, file := range files {
 		for _, decl := range file.Decls {
 			switch decl := decl.(type) {
@@ -172,7 +176,8 @@ func (k *pack) addSpecs(decl *ast.GenDecl, file *ast.File, withVariables bool) {
 			k.named[spec.Name.Name] = append(k.named[spec.Name.Name], d)
 		case *ast.ValueSpec:
 			for _, name := range spec.Names {
-				if d.group = decl; decl.Tok == token.VAR && !withVariables {
+				d.group = decl
+				if decl.Tok == token.VAR && !withVariables {
 					k.globals[name.Name] = true
 				} else {
 					k.named[name.Name] = append(k.named[name.Name], d)
@@ -321,7 +326,8 @@ func (p *program) pickMethods() {
 func (p *program) prune() {
 	kept := map[ast.Node]bool{}
 	for _, d := range p.picked {
-		if kept[d.node] = d.picked; d.picked && d.group != nil {
+		kept[d.node] = d.picked
+		if d.picked && d.group != nil {
 			kept[d.group] = true
 		}
 	}
@@ -337,7 +343,8 @@ func keptOf(decls []ast.Decl, kept map[ast.Node]bool) (left []ast.Decl) {
 		switch group, isGroup := decl.(*ast.GenDecl); {
 		case isGroup && group.Tok == token.TYPE:
 			own := *group // the syntax is shared with other kernels
-			if own.Specs = slices.DeleteFunc(slices.Clone(group.Specs), func(spec ast.Spec) bool { return !kept[spec] }); len(own.Specs) > 0 {
+			own.Specs = slices.DeleteFunc(slices.Clone(group.Specs), func(spec ast.Spec) bool { return !kept[spec] })
+			if len(own.Specs) > 0 {
 				left = append(left, &own)
 			}
 		case kept[decl], isGroup && group.Tok == token.IMPORT:

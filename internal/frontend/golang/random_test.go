@@ -63,7 +63,8 @@ func (g *generator) number(t string, depth int) string {
 	case choice < 4 && isFloat:
 		return fmt.Sprintf("same[%s](%s)", t, g.among("0", "1", "-1", "2", "0.1", "-3.5", "1e10", "1e-40", "3e38"))
 	case choice < 4:
-		return fmt.Sprintf("%s(same[int64](%s))", t, g.among("0", "1", "-1", "2", "7", "8", "31", "64", "255", "-128", "1000", "1<<31", "-1<<63"))
+		return fmt.Sprintf("%s(same[int64](%s))", t,
+			g.among("0", "1", "-1", "2", "7", "8", "31", "64", "255", "-128", "1000", "1<<31", "-1<<63"))
 	case choice < 7:
 		return fmt.Sprintf("%s(%s)", t, g.number(g.among(numberTypes...), depth-1))
 	case choice == 7:
@@ -77,9 +78,11 @@ func (g *generator) number(t string, depth int) string {
 	case choice == 9:
 		return fmt.Sprintf("(%s%s)", g.among("-", "^"), operand())
 	case choice == 10:
-		return fmt.Sprintf("(%s %s (%s & %s))", operand(), g.among("<<", ">>"), g.number(g.among(integerTypes...), depth-1), g.among("7", "31", "127"))
+		return fmt.Sprintf("(%s %s (%s & %s))", operand(), g.among("<<", ">>"), g.number(g.among(integerTypes...), depth-1),
+			g.among("7", "31", "127"))
 	case choice == 11:
-		return fmt.Sprintf("(%s %s (%s | %s))", operand(), g.among("/", "%"), operand(), g.among("1", "1", "2", "3", "4", "5", "8", "v"+t))
+		return fmt.Sprintf("(%s %s (%s | %s))", operand(), g.among("/", "%"), operand(),
+			g.among("1", "1", "2", "3", "4", "5", "8", "v"+t))
 	}
 	return fmt.Sprintf("(%s %s %s)", operand(), g.among("+", "-", "*", "&", "|", "^", "&^"), operand())
 }
@@ -136,7 +139,8 @@ func (g *generator) loop(t string, depth int) {
 	outer := g.loops
 	g.loops = g.Len() // a number that no other label has
 	g.line("l%d:", g.loops)
-	g.line("%s", g.among("for j := range i % 4 {", "for j := 3; j > i%5; j-- {", "for j := range rows[i%3] {", "for j := range aint {"))
+	g.line("%s", g.among("for j := range i % 4 {", "for j := 3; j > i%5; j-- {", "for j := range rows[i%3] {",
+		"for j := range aint {"))
 	g.line("if v%s += %[1]s(j); j == 9 {\ncontinue l%d\n}", t, g.loops)
 	g.block(depth - 1)
 	g.line("}")
@@ -144,7 +148,8 @@ func (g *generator) loop(t string, depth int) {
 }
 
 func (g *generator) kernel(name string) {
-	g.line("type %s struct{}\nfunc (%[1]s) eval(i int, seed uint64, rows [][]int32) (sum uint64) {\nvar s, other fields\np := &s\n_ = other", name)
+	g.line("type %s struct{}\nfunc (%[1]s) eval(i int, seed uint64, rows [][]int32) (sum uint64) {\n"+
+		"var s, other fields\np := &s\n_ = other", name)
 	for n, t := range numberTypes {
 		g.line("v%s := %[1]s(int64(seed) >> %d)\na%[1]s := [5]%[1]s{1, v%[1]s, 3}", t, n)
 	}
@@ -185,7 +190,8 @@ func TestRandomKernels(t *testing.T) {
 		t.Fatal(err)
 	}
 	args, folder := []string{"run"}, t.ArtifactDir()
-	for name, text := range map[string]string{"harness.go": string(harness), "kernels.go": g.String() + "func compareAll() {\n" + calls + "}\n"} {
+	for name, text := range map[string]string{"harness.go": string(harness),
+		"kernels.go": g.String() + "func compareAll() {\n" + calls + "}\n"} {
 		args = append(args, filepath.Join(folder, name))
 		if err := os.WriteFile(args[len(args)-1], []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -193,11 +199,13 @@ func TestRandomKernels(t *testing.T) {
 	}
 	// Only the program is to run under the caller's GOGC, since the compiler would take minutes.
 	run := exec.Command("go", slices.Insert(args, 1, "-exec", "env GOGC="+os.Getenv("GOGC"))...)
-	if run.Env = append(os.Environ(), "GOGC=100"); runtime.GOOS == "windows" {
+	run.Env = append(os.Environ(), "GOGC=100")
+	if runtime.GOOS == "windows" {
 		run = exec.Command("go", args...)
 	}
 	output, err := run.CombinedOutput()
-	if t.Logf("%s", output); err != nil {
+	t.Logf("%s", output)
+	if err != nil {
 		t.Errorf("%v; to keep the program, add -artifacts", err)
 	}
 }

@@ -69,7 +69,8 @@ func TestRefusals(t *testing.T) {
 		{body: "_ = work.Local[[]int](it)", want: "cannot store a pointer, slice or string"},
 		{body: "var ps [4]*int; for j := range 4 { ps[j] = &j }; k.Data[0] = *ps[i]", want: "cannot allocate"},
 		{body: "var ps [4]*int; for j := 0; j < 4; j++ { ps[j] = &j }; k.Data[0] = *ps[i]", want: "cannot allocate"},
-		{body: "type n struct{ next *n }; var p *n; for range i { p = &n{p} }; if p.next == p { k.Data[0] = 1 }", want: "cannot allocate"},
+		{body: "type n struct{ next *n }; var p *n; for range i { p = &n{p} }; if p.next == p { k.Data[0] = 1 }",
+			want: "cannot allocate"},
 		{body: "var a [1 << 40]int; a[i] = 1", want: "a private variable may have"},
 		{body: "var a, b named; a.n = i; if a == b { k.Data[0] = 1 }", want: "cannot use a channel"},
 		{body: "var a named; a.n = i; k.Data[0] = len(a.name)", want: "cannot use a channel"},
@@ -86,7 +87,8 @@ func TestRefusals(t *testing.T) {
 			line = strings.Count(preamble, "\n") + 1
 		}
 		k, log := compileBody(test.body)
-		if k != nil || !strings.HasPrefix(log, fmt.Sprintf("k.go:%d:", line)) || !strings.Contains(log, test.want) || strings.Count(log, ": error: ") != 1 {
+		if k != nil || !strings.HasPrefix(log, fmt.Sprintf("k.go:%d:", line)) || !strings.Contains(log, test.want) ||
+			strings.Count(log, ": error: ") != 1 {
 			t.Errorf("%s: want %q at line %d, got:\n%s", test.body, test.want, line, log)
 		}
 	}
@@ -122,11 +124,12 @@ func TestExponentialInliningIsRefused(t *testing.T) {
 
 func TestEmbeddedStructMustBeTheRealOne(t *testing.T) {
 	for declaration, want := range map[string]string{
-		"type subject struct { Data []int32; Rows [][]int }": "subject.Data is int32 in the files given to Register, but int in the program",
-		"type subject struct { Rows [][]int; Data []int }":   "but struct{Data []int; Rows [][]int} in the program",
-		"type subject struct { Data []int }":                 "subject is struct{Data []int} in the files",
-		"type subject struct { Data string; Rows [][]int }":  "subject.Data is",
-		"type another struct{}":                              "golang.subject is not declared at the top level",
+		"type subject struct { Data []int32; Rows [][]int }": "subject.Data is int32 in the files given to Register, " +
+			"but int in the program",
+		"type subject struct { Rows [][]int; Data []int }":  "but struct{Data []int; Rows [][]int} in the program",
+		"type subject struct { Data []int }":                "subject is struct{Data []int} in the files",
+		"type subject struct { Data string; Rows [][]int }": "subject.Data is",
+		"type another struct{}":                             "golang.subject is not declared at the top level",
 	} {
 		text := fmt.Sprintf("package golang\nimport %q\n%s\nfunc (subject) Run(work.Item) {}", workPath, declaration)
 		files := NewSource(fstest.MapFS{"k.go": {Data: []byte(text)}})

@@ -16,7 +16,8 @@ import (
 	"github.com/kiln/kiln/internal/source"
 )
 
-// Source is a tree of Go files. Each is parsed once, however many kernels it holds. It may be used from many goroutines.
+// Source is a tree of Go files. Each is parsed once, however many kernels it holds. It may be used from many
+// goroutines.
 type Source struct {
 	tree fs.FS
 	fset *token.FileSet

@@ -26,13 +26,15 @@ func (l *lowerer) stringConstant(text string) *value {
 		return l.zero(types.Typ[types.String])
 	}
 	if l.strings[text] == nil {
-		l.strings[text] = &ir.Object{Space: ir.Constant, Size: int64(len(text)), Align: 1, ElemSize: 1, Data: []byte(text), Pos: l.At}
+		l.strings[text] = &ir.Object{Space: ir.Constant, Size: int64(len(text)), Align: 1, ElemSize: 1, Data: []byte(text),
+			Pos: l.At}
 	}
-	return stringAt(l.addressOf(l.strings[text], origin{space: flatSpace, nonNil: true}), l.int(int64(len(text))))
+	return stringAt(l.address(l.strings[text], origin{space: flatSpace, nonNil: true}), l.int(int64(len(text))))
 }
 
-func (l *lowerer) refuseNewString() {
-	l.refuse("index, slice, compare or range over the strings that there are; write new text to a []byte", "a kernel cannot allocate, so it cannot make or copy a string")
+func (e *emitter) refuseNewString() {
+	e.refuse("index, slice, compare or range over the strings that there are; write new text to a []byte",
+		"a kernel cannot allocate, so it cannot make or copy a string")
 }
 
 // stringBinary has the operators other than == and !=.
@@ -47,7 +49,7 @@ func (l *lowerer) stringBinary(op token.Token, a, b *value) *value {
 func (f *frame) convertString(in *ssa.Convert) *value {
 	v := f.operand(in.X)
 	switch {
-	case isBytes(in.Type()) && f.isOnlyRead(in):
+	case isBytes(in.Type()) && f.ssa.isOnlyRead(in):
 		return sliceAt(v, v.length(), v.length())
 	case !isBytes(in.X.Type()) || !isComparedAtOnce(in):
 		f.refuseNewString()

@@ -98,10 +98,12 @@ var numbers = [...]number{
 	types.Int16: {ir.I32, ir.MemS16, true}, types.Uint16: {ir.I32, ir.MemU16, false},
 	types.Int32: {ir.I32, ir.MemI32, true}, types.Uint32: {ir.I32, ir.MemI32, false},
 	types.Int64: {ir.I64, ir.MemI64, true}, types.Uint64: {ir.I64, ir.MemI64, false},
-	types.Int: {ir.I64, ir.MemI64, true}, types.Uint: {ir.I64, ir.MemI64, false}, types.Uintptr: {ir.I64, ir.MemI64, false},
+	types.Int: {ir.I64, ir.MemI64, true}, types.Uint: {ir.I64, ir.MemI64, false},
+	types.Uintptr:    {ir.I64, ir.MemI64, false},
 	types.UntypedInt: {ir.I64, ir.MemI64, true}, types.UntypedRune: {ir.I32, ir.MemI32, true},
-	types.Float32: {ir.F32, ir.MemF32, true}, types.Float64: {ir.F64, ir.MemF64, true}, types.UntypedFloat: {ir.F64, ir.MemF64, true},
-	types.UntypedNil: {},
+	types.Float32: {ir.F32, ir.MemF32, true}, types.Float64: {ir.F64, ir.MemF64, true},
+	types.UntypedFloat: {ir.F64, ir.MemF64, true},
+	types.UntypedNil:   {},
 }
 
 // numberOf gives the zero number for any other type.
@@ -244,31 +246,31 @@ func unusable(t types.Type) (what, remedy string) {
 
 // demandUsable refuses a type whose values cannot be made. A struct's fields may have such types: they are left out
 // of its values, and nothing can take them out or put them in.
-func (l *lowerer) demandUsable(t types.Type) {
+func (e *emitter) demandUsable(t types.Type) {
 	switch u := t.Underlying().(type) {
 	case *types.Array:
-		l.demandUsable(u.Elem())
+		e.demandUsable(u.Elem())
 	case *types.Tuple:
 		for v := range u.Variables() {
-			l.demandUsable(v.Type())
+			e.demandUsable(v.Type())
 		}
 	}
 	if what, remedy := unusable(t); what != "" {
-		l.refuse(remedy, "a kernel cannot use %s", what)
+		e.refuse(remedy, "a kernel cannot use %s", what)
 	}
 }
 
-func (l *lowerer) zero(t types.Type) *value {
+func (e *emitter) zero(t types.Type) *value {
 	v := &value{}
 	if n := numberOf(t); n.typ != ir.Void {
-		v.x = l.Const(n.typ, 0)
+		v.x = e.Const(n.typ, 0)
 	} else if isAddress(t) {
-		v.x = l.Const(ir.Ptr, 0)
+		v.x = e.Const(ir.Ptr, 0)
 	} else if largeArray(t) != nil {
 		return v
 	}
 	for _, m := range members(t) {
-		v.parts = append(v.parts, l.zero(m.typ))
+		v.parts = append(v.parts, e.zero(m.typ))
 	}
 	return v
 }
@@ -295,14 +297,14 @@ func (l *lowerer) constant(c *ssa.Const) *value {
 }
 
 // floatConstant rounds once. Go has no constant that is minus zero.
-func (l *lowerer) floatConstant(t ir.Type, c constant.Value) *ir.Value {
+func (e *emitter) floatConstant(t ir.Type, c constant.Value) *ir.Value {
 	x, _ := constant.Float64Val(c)
 	if t == ir.F32 {
 		short, _ := constant.Float32Val(c)
 		x = float64(short)
 	}
 	if x == 0 {
-		return l.Const(t, 0)
+		return e.Const(t, 0)
 	}
-	return l.Float(t, x)
+	return e.Float(t, x)
 }

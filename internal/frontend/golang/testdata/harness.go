@@ -57,7 +57,8 @@ var devices = strings.Fields(cmp.Or(os.Getenv("KILN_DEVICE"), "cpu interp"))
 func compare[E evaluator](e E) {
 	const items = 100
 	kiln.Register[apply[E]](source)
-	k := apply[E]{e, [][]int32{{1, -2, 3}, {4, 5, 6, math.MinInt32, 8}, {9, 10, 11, 12}}, make([]uint64, items), make([]uint64, items)}
+	rows := [][]int32{{1, -2, 3}, {4, 5, 6, math.MinInt32, 8}, {9, 10, 11, 12}}
+	k := apply[E]{e, rows, make([]uint64, items), make([]uint64, items)}
 	numbers := rand.New(rand.NewPCG(1, 2))
 	for i := range k.Seeds {
 		k.Seeds[i] = uint64(numbers.Int64()<<1>>numbers.IntN(64) ^ int64(i))
