@@ -42,7 +42,8 @@ func (p *program) begin() build {
 }
 
 // rebuild gives the program what step makes of its last result, and then calls the callback.
-func (p *program) rebuild(r request, step func(last *compiled.Program, options string) (*compiled.Program, string, error)) {
+func (p *program) rebuild(r request,
+	step func(last *compiled.Program, options string) (*compiled.Program, string, error)) {
 	next := build{status: cl.BUILD_ERROR, options: text(r.options)}
 	last := p.begin().result
 	if p.origin == fromBinary {
@@ -86,7 +87,8 @@ func kilnBuildProgram(h handle, count uint32, devices, options, notify, userData
 }
 
 //export kilnCompileProgram
-func kilnCompileProgram(h handle, count uint32, devices, options address, headerCount uint32, headers, names, notify, userData address) int32 {
+func kilnCompileProgram(h handle, count uint32, devices, options address, headerCount uint32, headers, names, notify,
+	userData address) int32 {
 	return answer("clCompileProgram", func(c *call) {
 		p := find[*program](c, "program", h)
 		r := request{count, devices, options, notify, userData, cl.INVALID_COMPILER_OPTIONS, cl.COMPILE_PROGRAM_FAILURE}
@@ -110,7 +112,8 @@ func kilnCompileProgram(h handle, count uint32, devices, options address, header
 // kilnLinkProgram returns a program even when linking fails, since that is where the log is.
 //
 //export kilnLinkProgram
-func kilnLinkProgram(in handle, count uint32, devices, options address, inputCount uint32, inputs, notify, userData, statusOut address) handle {
+func kilnLinkProgram(in handle, count uint32, devices, options address, inputCount uint32, inputs, notify, userData,
+	statusOut address) handle {
 	var linked handle
 	create("clLinkProgram", statusOut, func(c *call) handle {
 		x := find[*context](c, "context", in)

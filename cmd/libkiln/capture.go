@@ -49,7 +49,8 @@ func (k *kernel) captured(l *launch.Launch, memories []*queue.Memory, command qu
 			if err := bringToHost(memories); err != nil {
 				return err
 			}
-			if path, err := recorder().Save(number, source, code, l, func() { failure = cmp.Or(run(), bringToHost(memories)) }); err != nil {
+			runAndFetch := func() { failure = cmp.Or(run(), bringToHost(memories)) }
+			if path, err := recorder().Save(number, source, code, l, runAndFetch); err != nil {
 				complain(err)
 			} else {
 				fmt.Fprintln(standardError, "kiln: captured", path)

@@ -18,7 +18,8 @@ func TestCapturedLaunchesReplay(t *testing.T) {
 	kiln, saved := filepath.Join(folder, "kiln"), t.TempDir()
 	_, stderr, status := kilnExec(t, kiln, []string{"PYOPENCL_NO_CACHE=1"},
 		"--capture", saved, "--only", "2,shift,shfit,9-12", "--", python, "-B", "testdata/captured.py", saved)
-	if status != 0 || strings.Count(stderr, "kiln: captured") != 2 || !strings.Contains(stderr, "no launch was captured for shfit, 9-12") {
+	if status != 0 || strings.Count(stderr, "kiln: captured") != 2 ||
+		!strings.Contains(stderr, "no launch was captured for shfit, 9-12") {
 		t.Fatalf("status %d\n%s", status, stderr)
 	}
 	for job, hostResult := range map[string]string{"002-mix_all": "floats.bin", "003-shift": "pixels.bin"} {

@@ -87,7 +87,7 @@ func kilnExec(t *testing.T, kiln string, env []string, args ...string) (string, 
 // Each program runs twice, since a host with a signal handler has its calls relayed.
 func TestPrograms(t *testing.T) {
 	prepare(t)
-	for _, name := range strings.Fields("wrong_calls memory_objects programs events listing host_process limits rounds") {
+	for _, name := range strings.Fields("wrong_calls memory_objects programs events listing host_process limits leaks") {
 		t.Run(name, func(t *testing.T) {
 			if err := compileC(name); err != nil {
 				t.Fatal(err)
@@ -142,10 +142,14 @@ func TestExec(t *testing.T) {
 		{"the program's status comes first", "", []string{"--", kernel, overrun, "42"}, 42, "callbacks 1", "1 finding"},
 		{"safe checks", "", []string{"--checks", "safe", "--", kernel, unset}, 0, "callbacks 0", "no findings"},
 		{"all checks", "", []string{"--checks", "all", "--", kernel, unset}, 1, "callbacks 1", "  uninitialized in kernel"},
-		{"checks from the environment", "KILN_CHECKS=all", []string{kernel, unset}, 1, "callbacks 1", "  uninitialized in kernel"},
-		{"children count", "", []string{"sh", "-c", `"$0" "$1"; "$0" "$1"; exit 0`, kernel, overrun}, 1, "callbacks 1", "kiln: 1 finding\n"},
-		{"a wrong call is logged", "", []string{kernel, "nonsense", "0"}, 0, "", "kiln: clBuildProgram: the program has errors:\n<program>:1:1"},
-		{"a wrong setting", "KILN_ON_FAULT=shout", []string{kernel, clean}, 1, "no OpenCL device", "KILN_ON_FAULT is \"shout\""},
+		{"checks from the environment", "KILN_CHECKS=all", []string{kernel, unset}, 1, "callbacks 1",
+			"  uninitialized in kernel"},
+		{"children count", "", []string{"sh", "-c", `"$0" "$1"; "$0" "$1"; exit 0`, kernel, overrun}, 1, "callbacks 1",
+			"kiln: 1 finding\n"},
+		{"a wrong call is logged", "", []string{kernel, "nonsense", "0"}, 0, "",
+			"kiln: clBuildProgram: the program has errors:\n<program>:1:1"},
+		{"a wrong setting", "KILN_ON_FAULT=shout", []string{kernel, clean}, 1, "no OpenCL device",
+			"KILN_ON_FAULT is \"shout\""},
 		{"a signal", "", []string{"sh", "-c", "kill -TERM $$"}, 143, "", "never opened"},
 		{"no such program", "", []string{"--", "./absent"}, 2, "", "no such file"},
 		{"no such level", "", []string{"--checks", "most", "--", kernel}, 2, "", "most"},
@@ -153,7 +157,8 @@ func TestExec(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			stdout, stderr, status := kilnExec(t, filepath.Join(folder, "kiln"), strings.Fields(c.env), c.args...)
 			if status != c.status || !strings.Contains(stdout, c.stdout) || strings.Count(stderr, c.stderr) != 1 {
-				t.Errorf("got status %d with\n%s\n%s\nwant %d with %q and, once, %q", status, stdout, stderr, c.status, c.stdout, c.stderr)
+				t.Errorf("got status %d with\n%s\n%s\nwant %d with %q and, once, %q", status, stdout, stderr, c.status, c.stdout,
+					c.stderr)
 			}
 		})
 	}
@@ -177,7 +182,8 @@ func TestExecBuildsTheDriver(t *testing.T) {
 		{"CC=cc", 0, "building the OpenCL driver"},
 		{"PATH=/absent", 0, "no findings"},
 	} {
-		_, stderr, status := kilnExec(t, alone, append(cache, step.env), filepath.Join(folder, "kernel"), "kernel void k(global int *p) {}")
+		_, stderr, status := kilnExec(t, alone, append(cache, step.env), filepath.Join(folder, "kernel"),
+			"kernel void k(global int *p) {}")
 		if status != step.status || !strings.Contains(stderr, step.says) {
 			t.Errorf("with %s: got status %d and %q, want %d and %q", step.env, status, stderr, step.status, step.says)
 		}

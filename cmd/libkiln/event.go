@@ -88,7 +88,8 @@ func kilnSetEventCallback(h handle, status int32, notify, userData address) int3
 		e := find[*event](c, "event", h)
 		need("pfn_notify", notify)
 		if status < cl.COMPLETE || status > cl.SUBMITTED {
-			refuse(cl.INVALID_VALUE, "command_exec_callback_type is %d, but must be CL_SUBMITTED, CL_RUNNING or CL_COMPLETE", status)
+			refuse(cl.INVALID_VALUE, "command_exec_callback_type is %d, but must be CL_SUBMITTED, CL_RUNNING or CL_COMPLETE",
+				status)
 		}
 		state := queue.Ended - queue.State(status)
 		e.count(0, 1)

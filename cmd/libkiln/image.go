@@ -117,14 +117,16 @@ func wholeBox(status cl.Status, image launch.Image, rowPitch, slicePitch uint64)
 	size := [3]uint64{uint64(image.Width) * pixel, uint64(image.Height), uint64(image.Depth * image.Layers)}
 	box := pitched(status, "image_", size, rowPitch, slicePitch)
 	if box.RowPitch%pixel != 0 || box.SlicePitch%box.RowPitch != 0 {
-		refuse(status, "image_row_pitch %d must be a multiple of the pixel's %d bytes, and image_slice_pitch %d a multiple of it",
+		refuse(status,
+			"image_row_pitch %d must be a multiple of the pixel's %d bytes, and image_slice_pitch %d a multiple of it",
 			box.RowPitch, pixel, box.SlicePitch)
 	}
 	return box
 }
 
 // newImage makes an image. Wrong pitches are refused with pitchStatus, which depends on the age of the function.
-func newImage(c *call, x *context, list address, flags uint64, format address, d imageDescription, host address, pitchStatus cl.Status) handle {
+func newImage(c *call, x *context, list address, flags uint64, format address, d imageDescription, host address,
+	pitchStatus cl.Status) handle {
 	m := &memObject{flags: flags, properties: properties(list, cl.INVALID_PROPERTY, nil)}
 	checkFlags(flags)
 	m.image = d.shape(formatAt(format))
@@ -165,7 +167,8 @@ func (m *memObject) lieIn(c *call, buffer handle, size uint64) {
 	m.storage = m.parent.storage.Part(0, size)
 }
 
-func describedImage(name string, in handle, list address, flags uint64, format, description, host, statusOut address) handle {
+func describedImage(name string, in handle, list address, flags uint64, format, description, host,
+	statusOut address) handle {
 	return create(name, statusOut, func(c *call) handle {
 		x := find[*context](c, "context", in)
 		if description == 0 {
@@ -181,12 +184,14 @@ func kilnCreateImage(in handle, flags uint64, format, description, host, statusO
 }
 
 //export kilnCreateImageWithProperties
-func kilnCreateImageWithProperties(in handle, list address, flags uint64, format, description, host, statusOut address) handle {
+func kilnCreateImageWithProperties(in handle, list address, flags uint64, format, description, host,
+	statusOut address) handle {
 	return describedImage("clCreateImageWithProperties", in, list, flags, format, description, host, statusOut)
 }
 
 //export kilnCreateImage2D
-func kilnCreateImage2D(in handle, flags uint64, format address, width, height, rowPitch uint64, host, statusOut address) handle {
+func kilnCreateImage2D(in handle, flags uint64, format address, width, height, rowPitch uint64, host,
+	statusOut address) handle {
 	return create("clCreateImage2D", statusOut, func(c *call) handle {
 		d := imageDescription{memType: cl.MEM_OBJECT_IMAGE2D, width: width, height: height, rowPitch: rowPitch}
 		return newImage(c, find[*context](c, "context", in), 0, flags, format, d, host, cl.INVALID_IMAGE_SIZE)
@@ -194,13 +199,15 @@ func kilnCreateImage2D(in handle, flags uint64, format address, width, height, r
 }
 
 //export kilnCreateImage3D
-func kilnCreateImage3D(in handle, flags uint64, format address, width, height, depth, rowPitch, slicePitch uint64, host, statusOut address) handle {
+func kilnCreateImage3D(in handle, flags uint64, format address, width, height, depth, rowPitch, slicePitch uint64, host,
+	statusOut address) handle {
 	return create("clCreateImage3D", statusOut, func(c *call) handle {
 		x := find[*context](c, "context", in)
 		if depth == 1 {
 			refuse(cl.INVALID_IMAGE_SIZE, "image_depth is 1, but this function needs at least 2")
 		}
-		d := imageDescription{memType: cl.MEM_OBJECT_IMAGE3D, width: width, height: height, depth: depth, rowPitch: rowPitch, slicePitch: slicePitch}
+		d := imageDescription{memType: cl.MEM_OBJECT_IMAGE3D, width: width, height: height, depth: depth, rowPitch: rowPitch,
+			slicePitch: slicePitch}
 		return newImage(c, x, 0, flags, format, d, host, cl.INVALID_IMAGE_SIZE)
 	})
 }

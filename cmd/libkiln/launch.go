@@ -27,7 +27,8 @@ const shortVectorHint = "it looks like a vector with fewer than work_dim size_t 
 var errFindings = errors.New("the launch met faults, and KILN_ON_FAULT is fail")
 
 //export kilnEnqueueNDRangeKernel
-func kilnEnqueueNDRangeKernel(h, kernelHandle handle, dims uint32, offset, global, local address, count uint32, list, out address) int32 {
+func kilnEnqueueNDRangeKernel(h, kernelHandle handle, dims uint32, offset, global, local address, count uint32, list,
+	out address) int32 {
 	return onQueue("clEnqueueNDRangeKernel", h, func(c *call, q *commandQueue) {
 		k := findIn[*kernel](c, "kernel", kernelHandle)
 		q.launch(c, cl.COMMAND_NDRANGE_KERNEL, k, readRange(c, dims, offset, global, local), events{count, list, out})
@@ -52,14 +53,16 @@ func readRange(c *call, dims uint32, offset, global, local address) launch.Range
 		copy(r.Global[:], array[uint64](global, uint64(dims)))
 	}
 	if max(r.Global[0], r.Global[1], r.Global[2], product(r.Global)) >= absurdCount {
-		refuse(cl.INVALID_GLOBAL_WORK_SIZE, "global_work_size %s makes 2^40 work-items or more: %s", r.Spell(r.Global), shortVectorHint)
+		refuse(cl.INVALID_GLOBAL_WORK_SIZE, "global_work_size %s makes 2^40 work-items or more: %s", r.Spell(r.Global),
+			shortVectorHint)
 	}
 	if offset != 0 {
 		copy(r.Offset[:], array[uint64](offset, uint64(dims)))
 	}
 	for d, start := range r.Offset {
 		if start+r.Global[d] < start {
-			refuse(cl.INVALID_GLOBAL_OFFSET, "global_work_offset %s plus global_work_size %s does not fit in a size_t", r.Spell(r.Offset), r.Spell(r.Global))
+			refuse(cl.INVALID_GLOBAL_OFFSET, "global_work_offset %s plus global_work_size %s does not fit in a size_t",
+				r.Spell(r.Offset), r.Spell(r.Global))
 		}
 	}
 	if max(r.Offset[1], r.Offset[2]) >= absurdCount {
@@ -84,9 +87,11 @@ func checkLocal(r launch.Range) {
 	case longest > most:
 		refuse(cl.INVALID_WORK_ITEM_SIZE, "local_work_size %s is more than %d in one dimension", r.Spell(r.Local), most)
 	case r.GroupSize() > most:
-		refuse(cl.INVALID_WORK_GROUP_SIZE, "local_work_size %s is more than the %d work-items that a group may have", r.Spell(r.Local), most)
+		refuse(cl.INVALID_WORK_GROUP_SIZE, "local_work_size %s is more than the %d work-items that a group may have",
+			r.Spell(r.Local), most)
 	case r.GroupSize() == 0:
-		refuse(cl.INVALID_WORK_GROUP_SIZE, "local_work_size %s has a size of 0; pass NULL to let kiln choose", r.Spell(r.Local))
+		refuse(cl.INVALID_WORK_GROUP_SIZE, "local_work_size %s has a size of 0; pass NULL to let kiln choose",
+			r.Spell(r.Local))
 	}
 }
 
@@ -110,7 +115,8 @@ func (k *kernel) bind() (args []launch.Arg, memories []*queue.Memory, localBytes
 		}
 	}
 	if missing != nil {
-		refuse(cl.INVALID_KERNEL_ARGS, "these arguments of kernel %q have not been set: %s", k.Name, strings.Join(missing, ", "))
+		refuse(cl.INVALID_KERNEL_ARGS, "these arguments of kernel %q have not been set: %s", k.Name,
+			strings.Join(missing, ", "))
 	}
 	return args, memories, localBytes
 }
@@ -124,7 +130,8 @@ func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.R
 	}
 	code := k.program.load(k.Kernel)
 	if localBytes += code.Usage().Local; localBytes > maxLocalBytes() {
-		refuse(cl.OUT_OF_RESOURCES, "kernel %q takes %d bytes of local memory, but a group has %d", k.Name, localBytes, maxLocalBytes())
+		refuse(cl.OUT_OF_RESOURCES, "kernel %q takes %d bytes of local memory, but a group has %d", k.Name, localBytes,
+			maxLocalBytes())
 	}
 	l := &launch.Launch{Range: r, Args: args, Output: standardOutput, Strict: environment().strict}
 	if err := l.Validate(k.Kernel); err != nil { // only the group size is left to be wrong
@@ -132,7 +139,8 @@ func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.R
 	}
 	name := k.Name
 	judge := func(findings []check.Finding, err error) error { return q.context.judge(name, findings, err) }
-	q.submit(c, commandType, k.captured(l, memories, queue.Launch(gocontext.Background(), code, l, memories, judge)), 0, around)
+	q.submit(c, commandType, k.captured(l, memories, queue.Launch(gocontext.Background(), code, l, memories, judge)), 0,
+		around)
 }
 
 // judge reports what a launch came to, and returns its event's error.

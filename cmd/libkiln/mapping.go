@@ -19,10 +19,12 @@ type mapping struct {
 }
 
 // mapView hands the host a view of m itself: the device has no memory of its own to copy from.
-func (q *commandQueue) mapView(c *call, commandType uint32, m *memObject, view queue.View, flags uint64, blocking uint32, around events) address {
+func (q *commandQueue) mapView(c *call, commandType uint32, m *memObject, view queue.View, flags uint64,
+	blocking uint32, around events) address {
 	const writing = cl.MAP_WRITE | cl.MAP_WRITE_INVALIDATE_REGION
 	if flags&^(cl.MAP_READ|cl.MAP_WRITE) != 0 && flags != cl.MAP_WRITE_INVALIDATE_REGION {
-		refuse(cl.INVALID_VALUE, "map_flags is %#x, but must be CL_MAP_READ, CL_MAP_WRITE, both, or CL_MAP_WRITE_INVALIDATE_REGION alone", flags)
+		refuse(cl.INVALID_VALUE,
+			"map_flags is %#x, but must be CL_MAP_READ, CL_MAP_WRITE, both, or CL_MAP_WRITE_INVALIDATE_REGION alone", flags)
 	}
 	m.checkHostAccess(flags&cl.MAP_READ != 0, flags&writing != 0)
 	begin, end := queue.Map(view, flags != cl.MAP_READ)
@@ -54,13 +56,15 @@ func (m *memObject) takeMapping(at address) queue.Command {
 }
 
 //export kilnEnqueueMapBuffer
-func kilnEnqueueMapBuffer(h, buffer handle, blocking uint32, flags, offset, size uint64, count uint32, list, out, statusOut address) address {
+func kilnEnqueueMapBuffer(h, buffer handle, blocking uint32, flags, offset, size uint64, count uint32, list, out,
+	statusOut address) address {
 	return create("clEnqueueMapBuffer", statusOut, func(c *call) address {
 		q, m := find[*commandQueue](c, "command_queue", h), findBuffer(c, "buffer", buffer)
 		if size == 0 {
 			refuse(cl.INVALID_VALUE, "size is 0")
 		}
-		return q.mapView(c, cl.COMMAND_MAP_BUFFER, m, m.view("buffer", queue.Run(offset, size)), flags, blocking, events{count, list, out})
+		return q.mapView(c, cl.COMMAND_MAP_BUFFER, m, m.view("buffer", queue.Run(offset, size)), flags, blocking,
+			events{count, list, out})
 	})
 }
 

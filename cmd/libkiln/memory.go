@@ -159,7 +159,8 @@ func kilnCreateBuffer(in handle, flags, size uint64, host, statusOut address) ha
 
 //export kilnCreateBufferWithProperties
 func kilnCreateBufferWithProperties(in handle, list address, flags, size uint64, host, statusOut address) handle {
-	return create("clCreateBufferWithProperties", statusOut, func(c *call) handle { return newBuffer(c, in, list, flags, size, host) })
+	return create("clCreateBufferWithProperties", statusOut,
+		func(c *call) handle { return newBuffer(c, in, list, flags, size, host) })
 }
 
 //export kilnCreateSubBuffer
@@ -244,7 +245,8 @@ func kilnGetPipeInfo(h handle, name uint32, room uint64, value, sizeOut address)
 }
 
 //export kilnEnqueueMigrateMemObjects
-func kilnEnqueueMigrateMemObjects(h handle, objects uint32, objectList address, flags uint64, count uint32, list, out address) int32 {
+func kilnEnqueueMigrateMemObjects(h handle, objects uint32, objectList address, flags uint64, count uint32, list,
+	out address) int32 {
 	return onQueue("clEnqueueMigrateMemObjects", h, func(c *call, q *commandQueue) {
 		for _, m := range required("mem_objects", objectList, objects) {
 			findIn[*memObject](c, "an entry of mem_objects", m)

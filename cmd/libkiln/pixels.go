@@ -19,7 +19,8 @@ func (m *memObject) pixels(originName string, originAt, region address) queue.Vi
 	}
 	for c := range extent {
 		if origin[c] > extent[c] || size[c] > extent[c]-origin[c] {
-			refuse(cl.INVALID_VALUE, "region %v from %s %v goes outside the image, whose size is %v", size, originName, origin, extent)
+			refuse(cl.INVALID_VALUE, "region %v from %s %v goes outside the image, whose size is %v", size, originName, origin,
+				extent)
 		}
 	}
 	pixel := uint64(m.image.Pitch(0))
@@ -46,17 +47,22 @@ func exchangePixels(name string, commandType uint32, h, image handle, blocking u
 }
 
 //export kilnEnqueueReadImage
-func kilnEnqueueReadImage(h, image handle, blocking uint32, origin, region address, row, slice uint64, host address, count uint32, list, out address) int32 {
-	return exchangePixels("clEnqueueReadImage", cl.COMMAND_READ_IMAGE, h, image, blocking, origin, region, row, slice, host, events{count, list, out})
+func kilnEnqueueReadImage(h, image handle, blocking uint32, origin, region address, row, slice uint64, host address,
+	count uint32, list, out address) int32 {
+	return exchangePixels("clEnqueueReadImage", cl.COMMAND_READ_IMAGE, h, image, blocking, origin, region, row, slice,
+		host, events{count, list, out})
 }
 
 //export kilnEnqueueWriteImage
-func kilnEnqueueWriteImage(h, image handle, blocking uint32, origin, region address, row, slice uint64, host address, count uint32, list, out address) int32 {
-	return exchangePixels("clEnqueueWriteImage", cl.COMMAND_WRITE_IMAGE, h, image, blocking, origin, region, row, slice, host, events{count, list, out})
+func kilnEnqueueWriteImage(h, image handle, blocking uint32, origin, region address, row, slice uint64, host address,
+	count uint32, list, out address) int32 {
+	return exchangePixels("clEnqueueWriteImage", cl.COMMAND_WRITE_IMAGE, h, image, blocking, origin, region, row, slice,
+		host, events{count, list, out})
 }
 
 //export kilnEnqueueCopyImage
-func kilnEnqueueCopyImage(h, source, destination handle, fromOrigin, toOrigin, region address, count uint32, list, out address) int32 {
+func kilnEnqueueCopyImage(h, source, destination handle, fromOrigin, toOrigin, region address, count uint32, list,
+	out address) int32 {
 	return onQueue("clEnqueueCopyImage", h, func(c *call, q *commandQueue) {
 		from, to := findImage(c, "src_image", source), findImage(c, "dst_image", destination)
 		if from.image.Format() != to.image.Format() {
@@ -78,20 +84,24 @@ func (m *memObject) packed(name string, offset uint64, image *memObject, pixels 
 }
 
 //export kilnEnqueueCopyImageToBuffer
-func kilnEnqueueCopyImageToBuffer(h, source, destination handle, origin, region address, offset uint64, count uint32, list, out address) int32 {
+func kilnEnqueueCopyImageToBuffer(h, source, destination handle, origin, region address, offset uint64, count uint32,
+	list, out address) int32 {
 	return onQueue("clEnqueueCopyImageToBuffer", h, func(c *call, q *commandQueue) {
 		image, buffer := findImage(c, "src_image", source), findBuffer(c, "dst_buffer", destination)
 		from := image.pixels("src_origin", origin, region)
-		q.submit(c, cl.COMMAND_COPY_IMAGE_TO_BUFFER, queue.Copy(buffer.packed("dst_buffer", offset, image, from), from), 0, events{count, list, out})
+		q.submit(c, cl.COMMAND_COPY_IMAGE_TO_BUFFER, queue.Copy(buffer.packed("dst_buffer", offset, image, from), from), 0,
+			events{count, list, out})
 	})
 }
 
 //export kilnEnqueueCopyBufferToImage
-func kilnEnqueueCopyBufferToImage(h, source, destination handle, offset uint64, origin, region address, count uint32, list, out address) int32 {
+func kilnEnqueueCopyBufferToImage(h, source, destination handle, offset uint64, origin, region address, count uint32,
+	list, out address) int32 {
 	return onQueue("clEnqueueCopyBufferToImage", h, func(c *call, q *commandQueue) {
 		buffer, image := findBuffer(c, "src_buffer", source), findImage(c, "dst_image", destination)
 		to := image.pixels("dst_origin", origin, region)
-		q.submit(c, cl.COMMAND_COPY_BUFFER_TO_IMAGE, queue.Copy(to, buffer.packed("src_buffer", offset, image, to)), 0, events{count, list, out})
+		q.submit(c, cl.COMMAND_COPY_BUFFER_TO_IMAGE, queue.Copy(to, buffer.packed("src_buffer", offset, image, to)), 0,
+			events{count, list, out})
 	})
 }
 

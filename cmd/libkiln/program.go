@@ -104,7 +104,8 @@ func kilnCreateProgramWithSource(in handle, count uint32, texts, lengths, status
 				continue
 			}
 			// Programs often count the terminator, or the whole of the array that the text is in.
-			given, _, _ := strings.Cut(string(hostBytes(cl.INVALID_VALUE, "an entry of strings", address(piece), length)), "\x00")
+			given, _, _ := strings.Cut(string(hostBytes(cl.INVALID_VALUE, "an entry of strings", address(piece), length)),
+				"\x00")
 			p.source = append(p.source, given...)
 		}
 		return p.publishIn(x)
@@ -112,7 +113,8 @@ func kilnCreateProgramWithSource(in handle, count uint32, texts, lengths, status
 }
 
 //export kilnCreateProgramWithBinary
-func kilnCreateProgramWithBinary(in handle, count uint32, devices, lengths, binaries, statuses, statusOut address) handle {
+func kilnCreateProgramWithBinary(in handle, count uint32, devices, lengths, binaries, statuses,
+	statusOut address) handle {
 	return create("clCreateProgramWithBinary", statusOut, func(c *call) handle {
 		x, p := find[*context](c, "context", in), &program{origin: fromBinary}
 		checkDevices(c, "device_list", required("device_list", devices, count))
@@ -129,7 +131,8 @@ func kilnCreateProgramWithBinary(in handle, count uint32, devices, lengths, bina
 				refuse(cl.INVALID_VALUE, "binaries[%d] is NULL or has length 0", i)
 			}
 			var err error
-			if p.result, err = compiled.Open(hostBytes(cl.INVALID_VALUE, "an entry of binaries", address(binary), length)); err != nil {
+			data := hostBytes(cl.INVALID_VALUE, "an entry of binaries", address(binary), length)
+			if p.result, err = compiled.Open(data); err != nil {
 				setStatus(cl.INVALID_BINARY)
 				refuse(cl.INVALID_BINARY, "binaries[%d] cannot be used: %v", i, err)
 			}

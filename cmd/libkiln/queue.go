@@ -42,7 +42,8 @@ func newQueue(c *call, in, device handle, features uint64, list []uint64) handle
 
 //export kilnCreateCommandQueue
 func kilnCreateCommandQueue(in, device handle, features uint64, statusOut address) handle {
-	return create("clCreateCommandQueue", statusOut, func(c *call) handle { return newQueue(c, in, device, features, nil) })
+	return create("clCreateCommandQueue", statusOut,
+		func(c *call) handle { return newQueue(c, in, device, features, nil) })
 }
 
 //export kilnCreateCommandQueueWithProperties

@@ -20,7 +20,9 @@ func (*sampler) kind() kind { return kind{"a sampler", cl.INVALID_SAMPLER} }
 
 // bits is the sampler as a kernel sees it.
 func (s *sampler) bits() uint32 {
-	bits := [...]uint32{ir.SamplerAddressNone, ir.SamplerClampToEdge, ir.SamplerClamp, ir.SamplerRepeat, ir.SamplerMirroredRepeat}[s.addressing-cl.ADDRESS_NONE] |
+	modes := [...]uint32{ir.SamplerAddressNone, ir.SamplerClampToEdge, ir.SamplerClamp, ir.SamplerRepeat,
+		ir.SamplerMirroredRepeat}
+	bits := modes[s.addressing-cl.ADDRESS_NONE] |
 		[...]uint32{ir.SamplerNearest, ir.SamplerLinear}[s.filter-cl.FILTER_NEAREST]
 	if s.normalized {
 		bits |= ir.SamplerNormalized

@@ -103,7 +103,7 @@ KILN_HIDDEN int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *a
 }
 
 // Returns what Go expects to find on a new process's stack: arguments, variables and the auxiliary vector. The real
-// ones may have been overwritten by now, and variables that are meant for a host in Go must not steer this runtime.
+// ones may have been overwritten by now. Of two variables with one name, Go takes the first.
 static char **process_words(void) {
 	static const kiln_word auxiliaries[] = {AT_PAGESZ, AT_HWCAP, AT_HWCAP2, AT_SECURE, AT_SYSINFO_EHDR};
 	static char processors[32];

@@ -18,9 +18,11 @@ func (m *memObject) view(name string, box queue.Rect) queue.View {
 	switch {
 	case box.End() <= m.size():
 	case box.Size[1] == 1 && box.Size[2] == 1:
-		refuse(cl.INVALID_VALUE, "%d bytes from offset %d go past the end of %s, which has %d", box.Size[0], box.Offset, name, m.size())
+		refuse(cl.INVALID_VALUE, "%d bytes from offset %d go past the end of %s, which has %d", box.Size[0], box.Offset, name,
+			m.size())
 	default:
-		refuse(cl.INVALID_VALUE, "the region %v from offset %d goes past the end of %s, which has %d bytes", box.Size, box.Offset, name, m.size())
+		refuse(cl.INVALID_VALUE, "the region %v from offset %d goes past the end of %s, which has %d bytes", box.Size,
+			box.Offset, name, m.size())
 	}
 	return queue.View{Memory: m.storage, Rect: box}
 }
@@ -83,7 +85,8 @@ type rectangle struct {
 func (r rectangle) box(region address) queue.Rect {
 	box := pitched(cl.INVALID_VALUE, r.prefix, regionAt(region), r.rowPitch, r.slicePitch)
 	if box.SlicePitch%box.RowPitch != 0 {
-		refuse(cl.INVALID_VALUE, "%sslice_pitch %d is not a multiple of the row pitch %d", r.prefix, box.SlicePitch, box.RowPitch)
+		refuse(cl.INVALID_VALUE, "%sslice_pitch %d is not a multiple of the row pitch %d", r.prefix, box.SlicePitch,
+			box.RowPitch)
 	}
 	return box.At(sizes(r.prefix+"origin", r.origin))
 }
@@ -99,7 +102,8 @@ func (m *memObject) checkHostAccess(reads, writes bool) {
 
 // exchange is the command, of one of the types that read or write, which moves data between a view of m and the host.
 func (m *memObject) exchange(commandType uint32, inside queue.View, host address, hostBox queue.Rect) queue.Command {
-	reads := commandType == cl.COMMAND_READ_BUFFER || commandType == cl.COMMAND_READ_BUFFER_RECT || commandType == cl.COMMAND_READ_IMAGE
+	reads := commandType == cl.COMMAND_READ_BUFFER || commandType == cl.COMMAND_READ_BUFFER_RECT ||
+		commandType == cl.COMMAND_READ_IMAGE
 	outside := hostView(cl.INVALID_VALUE, "ptr", host, hostBox)
 	m.checkHostAccess(reads, !reads)
 	if reads {
@@ -108,7 +112,8 @@ func (m *memObject) exchange(commandType uint32, inside queue.View, host address
 	return queue.Copy(inside, outside)
 }
 
-func exchangeRun(name string, commandType uint32, h, buffer handle, blocking uint32, offset, size uint64, host address, around events) int32 {
+func exchangeRun(name string, commandType uint32, h, buffer handle, blocking uint32, offset, size uint64, host address,
+	around events) int32 {
 	return onQueue(name, h, func(c *call, q *commandQueue) {
 		m := findBuffer(c, "buffer", buffer)
 		inside := m.view("buffer", c.run(offset, size))
@@ -117,19 +122,25 @@ func exchangeRun(name string, commandType uint32, h, buffer handle, blocking uin
 }
 
 //export kilnEnqueueReadBuffer
-func kilnEnqueueReadBuffer(h, buffer handle, blocking uint32, offset, size uint64, host address, count uint32, list, out address) int32 {
-	return exchangeRun("clEnqueueReadBuffer", cl.COMMAND_READ_BUFFER, h, buffer, blocking, offset, size, host, events{count, list, out})
+func kilnEnqueueReadBuffer(h, buffer handle, blocking uint32, offset, size uint64, host address, count uint32, list,
+	out address) int32 {
+	return exchangeRun("clEnqueueReadBuffer", cl.COMMAND_READ_BUFFER, h, buffer, blocking, offset, size, host,
+		events{count, list, out})
 }
 
 //export kilnEnqueueWriteBuffer
-func kilnEnqueueWriteBuffer(h, buffer handle, blocking uint32, offset, size uint64, host address, count uint32, list, out address) int32 {
-	return exchangeRun("clEnqueueWriteBuffer", cl.COMMAND_WRITE_BUFFER, h, buffer, blocking, offset, size, host, events{count, list, out})
+func kilnEnqueueWriteBuffer(h, buffer handle, blocking uint32, offset, size uint64, host address, count uint32, list,
+	out address) int32 {
+	return exchangeRun("clEnqueueWriteBuffer", cl.COMMAND_WRITE_BUFFER, h, buffer, blocking, offset, size, host,
+		events{count, list, out})
 }
 
-func exchangeRect(name string, commandType uint32, h, buffer handle, blocking uint32, inside, outside rectangle, region, host address, around events) int32 {
+func exchangeRect(name string, commandType uint32, h, buffer handle, blocking uint32, inside, outside rectangle, region,
+	host address, around events) int32 {
 	return onQueue(name, h, func(c *call, q *commandQueue) {
 		m := findBuffer(c, "buffer", buffer)
-		q.submit(c, commandType, m.exchange(commandType, m.view("buffer", inside.box(region)), host, outside.box(region)), blocking, around)
+		q.submit(c, commandType, m.exchange(commandType, m.view("buffer", inside.box(region)), host, outside.box(region)),
+			blocking, around)
 	})
 }
 
@@ -137,14 +148,16 @@ func exchangeRect(name string, commandType uint32, h, buffer handle, blocking ui
 func kilnEnqueueReadBufferRect(h, buffer handle, blocking uint32, origin, hostOrigin, region address,
 	row, slice, hostRow, hostSlice uint64, host address, count uint32, list, out address) int32 {
 	return exchangeRect("clEnqueueReadBufferRect", cl.COMMAND_READ_BUFFER_RECT, h, buffer, blocking,
-		rectangle{"buffer_", origin, row, slice}, rectangle{"host_", hostOrigin, hostRow, hostSlice}, region, host, events{count, list, out})
+		rectangle{"buffer_", origin, row, slice}, rectangle{"host_", hostOrigin, hostRow, hostSlice}, region, host,
+		events{count, list, out})
 }
 
 //export kilnEnqueueWriteBufferRect
 func kilnEnqueueWriteBufferRect(h, buffer handle, blocking uint32, origin, hostOrigin, region address,
 	row, slice, hostRow, hostSlice uint64, host address, count uint32, list, out address) int32 {
 	return exchangeRect("clEnqueueWriteBufferRect", cl.COMMAND_WRITE_BUFFER_RECT, h, buffer, blocking,
-		rectangle{"buffer_", origin, row, slice}, rectangle{"host_", hostOrigin, hostRow, hostSlice}, region, host, events{count, list, out})
+		rectangle{"buffer_", origin, row, slice}, rectangle{"host_", hostOrigin, hostRow, hostSlice}, region, host,
+		events{count, list, out})
 }
 
 // copyBetween is the command that copies between views which share no byte.
@@ -156,10 +169,12 @@ func copyBetween(to, from queue.View) queue.Command {
 }
 
 //export kilnEnqueueCopyBuffer
-func kilnEnqueueCopyBuffer(h, source, destination handle, fromOffset, toOffset, size uint64, count uint32, list, out address) int32 {
+func kilnEnqueueCopyBuffer(h, source, destination handle, fromOffset, toOffset, size uint64, count uint32, list,
+	out address) int32 {
 	return onQueue("clEnqueueCopyBuffer", h, func(c *call, q *commandQueue) {
 		from, to := findBuffer(c, "src_buffer", source), findBuffer(c, "dst_buffer", destination)
-		command := copyBetween(to.view("dst_buffer", c.run(toOffset, size)), from.view("src_buffer", queue.Run(fromOffset, size)))
+		command := copyBetween(to.view("dst_buffer", c.run(toOffset, size)),
+			from.view("src_buffer", queue.Run(fromOffset, size)))
 		q.submit(c, cl.COMMAND_COPY_BUFFER, command, 0, events{count, list, out})
 	})
 }
@@ -179,7 +194,8 @@ func kilnEnqueueCopyBufferRect(h, source, destination handle, fromOrigin, toOrig
 }
 
 //export kilnEnqueueFillBuffer
-func kilnEnqueueFillBuffer(h, buffer handle, pattern address, patternSize, offset, size uint64, count uint32, list, out address) int32 {
+func kilnEnqueueFillBuffer(h, buffer handle, pattern address, patternSize, offset, size uint64, count uint32, list,
+	out address) int32 {
 	return onQueue("clEnqueueFillBuffer", h, func(c *call, q *commandQueue) {
 		to := findBuffer(c, "buffer", buffer).view("buffer", c.run(offset, size))
 		need("pattern", pattern)
@@ -189,6 +205,7 @@ func kilnEnqueueFillBuffer(h, buffer handle, pattern address, patternSize, offse
 		if (offset|size)%patternSize != 0 {
 			refuse(cl.INVALID_VALUE, "offset %d and size %d must be multiples of pattern_size %d", offset, size, patternSize)
 		}
-		q.submit(c, cl.COMMAND_FILL_BUFFER, queue.Fill(to, bytes.Clone(array[byte](pattern, patternSize))), 0, events{count, list, out})
+		q.submit(c, cl.COMMAND_FILL_BUFFER, queue.Fill(to, bytes.Clone(array[byte](pattern, patternSize))), 0,
+			events{count, list, out})
 	})
 }

@@ -1,5 +1,5 @@
 // Makes 3D launches with offsets through JNA, while other threads collect garbage and catch null-pointer exceptions.
-// The JVM does both by handling SIGSEGV, which Go's runtime handles too.
+// The JVM does both by handling SIGSEGV, which the driver must leave to it.
 import com.sun.jna.Function;
 import com.sun.jna.Pointer;
 import java.util.concurrent.atomic.AtomicLong;
@@ -66,7 +66,11 @@ public class Launch3D {
         call("clSetKernelArg", kernel, 0, 8L, new Pointer[] {buffer});
 
         keep(Launch3D::catchNulls);
-        keep(() -> { System.gc(); collections.incrementAndGet(); java.util.concurrent.locks.LockSupport.parkNanos(2_000_000); });
+        keep(() -> {
+            System.gc();
+            collections.incrementAndGet();
+            java.util.concurrent.locks.LockSupport.parkNanos(2_000_000);
+        });
 
         int[] out = new int[ITEMS];
         int round = 0;
@@ -87,8 +91,10 @@ public class Launch3D {
             }
         }
         long[] overrun = {16, Pointer.nativeValue(queue), 0};
-        if (status("clEnqueueNDRangeKernel", queue, kernel, 3, null, overrun, null, 0, null, null) != CL_INVALID_GLOBAL_WORK_SIZE)
+        if (status("clEnqueueNDRangeKernel", queue, kernel, 3, null, overrun, null, 0, null,
+            null) != CL_INVALID_GLOBAL_WORK_SIZE)
             throw new AssertionError("a size vector that ends in garbage was not refused");
-        System.out.printf("%d launches were right, beside %d collections and %d null-pointer exceptions%n", round, collections.get(), caught.get());
+        System.out.printf("%d launches were right, beside %d collections and %d null-pointer exceptions%n", round,
+            collections.get(), caught.get());
     }
 }

@@ -6,7 +6,8 @@
 static const char append_digit[] = "kernel void k(global int *p, int digit) { *p = *p * 10 + digit; }";
 
 static void out_of_order(void) {
-	cl_command_queue loose = MADE(clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE, &status));
+	cl_command_queue loose = MADE(clCreateCommandQueue(context, device,
+		CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE, &status));
 	cl_kernel kernel = kernel_of(append_digit);
 	cl_mem number = buffer_of(4, &(int){0});
 	cl_event gate = MADE(clCreateUserEvent(context, &status)), held, free;
@@ -102,7 +103,8 @@ static void callbacks_may_need_the_callers_lock(void) {
 	cl_event event;
 	pthread_mutex_lock(&lock);
 	OK(run(queue, kernel_of("kernel void k() {}"), 1, &event));
-	for (long state = CL_SUBMITTED; state >= CL_COMPLETE; state--) OK(clSetEventCallback(event, state, note, (void *)state));
+	for (long state = CL_SUBMITTED; state >= CL_COMPLETE; state--) OK(clSetEventCallback(event, state, note,
+		(void *)state));
 	OK(clReleaseEvent(event));
 	OK(clFinish(queue));
 	pthread_mutex_unlock(&lock);
@@ -113,7 +115,8 @@ static void callbacks_may_need_the_callers_lock(void) {
 static void kernels_run_beside_the_host_and_each_other(void) {
 	static volatile int flags[3];
 	cl_mem shared = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, sizeof flags, (void *)flags, &status));
-	cl_kernel waiter = kernel_of("kernel void k(volatile global int *f) { atomic_xchg(f, 1); while (!atomic_or(f + 1, 0) || !atomic_or(f + 2, 0)) {} }");
+	cl_kernel waiter = kernel_of("kernel void k(volatile global int *f) { atomic_xchg(f, 1);"
+		"while (!atomic_or(f + 1, 0) || !atomic_or(f + 2, 0)) {} }");
 	cl_kernel releaser = kernel_of("kernel void k(volatile global int *f) { atomic_xchg(f + 2, 1); }");
 	SET(waiter, 0, shared);
 	SET(releaser, 0, shared);

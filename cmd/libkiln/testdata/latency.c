@@ -3,7 +3,8 @@
 
 enum { LAUNCHES = 20000 };
 
-static int ascending(const void *a, const void *b) { return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b); }
+static int ascending(const void *a,
+	const void *b) { return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b); }
 
 static double microseconds(void) {
 	struct timespec now;

@@ -21,14 +21,18 @@ static void rectangles(void) {
 	cl_mem from = buffer_of(sizeof counting, counting), to = buffer_of(64, NULL);
 	unsigned char got[64];
 	OK(clEnqueueFillBuffer(queue, to, "ab", 2, 0, 64, NO_EVENTS));
-	OK(clEnqueueCopyBufferRect(queue, from, to, SIZES(1, 2, 1), SIZES(1, 0, 0), SIZES(2, 2, 2), 10, 100, 4, 12, NO_EVENTS));
+	OK(clEnqueueCopyBufferRect(queue, from, to, SIZES(1, 2, 1), SIZES(1, 0, 0), SIZES(2, 2, 2), 10, 100, 4, 12,
+		NO_EVENTS));
 	OK(clEnqueueReadBuffer(queue, to, CL_TRUE, 0, 20, got, NO_EVENTS));
-	unsigned char wanted[] = {'a', 121, 122, 'b', 'a', 131, 132, 'b', 'a', 'b', 'a', 'b', 'a', 221, 222, 'b', 'a', 231, 232, 'b'};
+	unsigned char wanted[] = {'a', 121, 122, 'b', 'a', 131, 132, 'b', 'a', 'b', 'a', 'b', 'a', 221, 222, 'b', 'a', 231,
+		232, 'b'};
 	EXPECT(memcmp(got, wanted, sizeof wanted) == 0);
 	// Columns of one buffer interleave, but do not overlap.
 	OK(clEnqueueCopyBufferRect(queue, to, to, SIZES(1, 0, 0), SIZES(3, 0, 0), SIZES(1, 2, 1), 4, 0, 4, 0, NO_EVENTS));
-	OK(clEnqueueWriteBufferRect(queue, to, CL_TRUE, SIZES(2, 0, 0), SIZES(5, 1, 0), SIZES(1, 2, 1), 4, 0, 10, 0, counting, NO_EVENTS));
-	OK(clEnqueueReadBufferRect(queue, to, CL_TRUE, SIZES(2, 0, 0), SIZES(0, 0, 0), SIZES(2, 2, 1), 4, 0, 0, 0, got, NO_EVENTS));
+	OK(clEnqueueWriteBufferRect(queue, to, CL_TRUE, SIZES(2, 0, 0), SIZES(5, 1, 0), SIZES(1, 2, 1), 4, 0, 10, 0, counting,
+		NO_EVENTS));
+	OK(clEnqueueReadBufferRect(queue, to, CL_TRUE, SIZES(2, 0, 0), SIZES(0, 0, 0), SIZES(2, 2, 1), 4, 0, 0, 0, got,
+		NO_EVENTS));
 	EXPECT(memcmp(got, (unsigned char[]){15, 121, 25, 131}, 4) == 0);
 }
 
@@ -51,9 +55,11 @@ static void image_types(void) {
 	for (size_t n = 0; n < 2 * sizeof cases / sizeof *cases; n++) {
 		__typeof__(*cases) c = cases[n / 2];
 		cl_mem_flags flags = c.description.buffer ? 0 : n % 2 ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR;
-		cl_mem image = MADE(clCreateImage(context, flags, &(cl_image_format){CL_R, CL_UNSIGNED_INT8}, &c.description, flags ? counting : NULL, &status));
+		cl_mem image = MADE(clCreateImage(context, flags, &(cl_image_format){CL_R, CL_UNSIGNED_INT8}, &c.description,
+			flags ? counting : NULL, &status));
 		char source[200];
-		snprintf(source, sizeof source, "kernel void k(read_only %s m, global int *out) { *out = read_imageui(m, %s).x; }", c.type, c.coordinate);
+		snprintf(source, sizeof source, "kernel void k(read_only %s m, global int *out) { *out = read_imageui(m, %s).x; }",
+			c.type, c.coordinate);
 		cl_kernel kernel = kernel_of(source);
 		SET(kernel, 0, image);
 		SET(kernel, 1, out);
@@ -62,7 +68,8 @@ static void image_types(void) {
 		OK(clEnqueueCopyImageToBuffer(queue, image, out, c.origin, SIZES(1, 1, 1), 1, NO_EVENTS));
 		EXPECT(int_at(out, 0) == c.wanted * 0x101);
 		size_t row, slice;
-		unsigned char *pixel = MADE(clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_READ, c.origin, SIZES(1, 1, 1), &row, &slice, NO_EVENTS, &status));
+		unsigned char *pixel = MADE(clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_READ, c.origin, SIZES(1, 1, 1), &row,
+			&slice, NO_EVENTS, &status));
 		EXPECT(*pixel == c.wanted);
 		OK(clEnqueueUnmapMemObject(queue, image, pixel, NO_EVENTS));
 	}
@@ -121,9 +128,11 @@ static void samplers(void) {
 		{CL_ADDRESS_MIRRORED_REPEAT, CL_FILTER_NEAREST, 1.3f, 30}, {CL_ADDRESS_MIRRORED_REPEAT, CL_FILTER_LINEAR, 1.25f, 35},
 	};
 	cl_image_desc description = {CL_MEM_OBJECT_IMAGE1D, 4};
-	cl_mem image = MADE(clCreateImage(context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_R, CL_FLOAT}, &description, line, &status));
+	cl_mem image = MADE(clCreateImage(context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_R, CL_FLOAT}, &description,
+		line, &status));
 	cl_mem out = buffer_of(4, NULL);
-	cl_kernel kernel = kernel_of("kernel void k(image1d_t m, sampler_t s, float at, global float *out) { *out = read_imagef(m, s, at).x; }");
+	cl_kernel kernel = kernel_of("kernel void k(image1d_t m, sampler_t s, float at, global float *out) {"
+		"*out = read_imagef(m, s, at).x; }");
 	SET(kernel, 0, image);
 	SET(kernel, 3, out);
 	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

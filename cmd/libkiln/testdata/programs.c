@@ -33,7 +33,8 @@ static void linking(void) {
 	OK(clCompileProgram(caller, 0, NULL, "-D N=21", 1, &header, (const char *[]){"lib/twice.h"}, count, &calls));
 	OK(clCompileProgram(callee, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
 	cl_program library = MADE(clLinkProgram(context, 0, NULL, "-create-library", 1, &callee, count, &calls, &status));
-	cl_program parts[] = {through_binary(caller, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT), through_binary(library, CL_PROGRAM_BINARY_TYPE_LIBRARY)};
+	cl_program parts[] = {through_binary(caller, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT),
+		through_binary(library, CL_PROGRAM_BINARY_TYPE_LIBRARY)};
 	cl_program whole = MADE(clLinkProgram(context, 1, &device, NULL, 2, parts, NULL, NULL, &status));
 	EXPECT(calls == 2 && result_of(whole) == 42);
 	whole = through_binary(whole, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
@@ -47,6 +48,26 @@ static void linking(void) {
 	EXPECT(strstr(log, "twice") != NULL);
 }
 
+static cl_program released(const char *name) {
+	char path[100];
+	unsigned char binary[1000];
+	snprintf(path, sizeof path, "testdata/binaries/%s.bin", name);
+	FILE *file = fopen(path, "rb");
+	size_t size = file ? fread(binary, 1, sizeof binary, file) : 0;
+	return MADE(clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char *[]){binary}, NULL, &status));
+}
+
+// These files are as the driver of a release wrote them, and must never be changed.
+static void released_binaries(void) {
+	cl_program parts[] = {released("a1bfd88-object"), released("a1bfd88-library")};
+	EXPECT(result_of(MADE(clLinkProgram(context, 0, NULL, NULL, 2, parts, NULL, NULL, &status))) == 42);
+	cl_program wholes[] = {released("a1bfd88-built"), released("a1bfd88-linked")};
+	for (int i = 0; i < 2; i++) {
+		OK(clBuildProgram(wholes[i], 0, NULL, NULL, NULL, NULL));
+		EXPECT(result_of(wholes[i]) == 42);
+	}
+}
+
 static void rebuilding(void) {
 	cl_program program = program_of("kernel void k(global int *out) { *out = N; }");
 	OK(clBuildProgram(program, 0, NULL, "-DN=1", NULL, NULL));
@@ -57,7 +78,7 @@ static void rebuilding(void) {
 
 static void argument_info(void) {
 	cl_program program = program_of("kernel __attribute__((reqd_work_group_size(2, 3, 1)))\n"
-	                                "void k(constant unsigned int *restrict table, write_only image2d_t picture, local int *scratch) {}");
+		"void k(constant unsigned int *restrict table, write_only image2d_t picture, local int *scratch) {}");
 	OK(clBuildProgram(program, 0, NULL, "-cl-kernel-arg-info", NULL, NULL));
 	cl_kernel kernel = MADE(clCreateKernel(program, "k", &status));
 	char name[100];
@@ -79,14 +100,16 @@ static void argument_info(void) {
 // Each extension, feature and language version that the device claims must be known to its compiler.
 static void claims(void) {
 	cl_name_version names[64];
-	cl_device_info lists[] = {CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_OPENCL_C_FEATURES, CL_DEVICE_OPENCL_C_ALL_VERSIONS};
+	cl_device_info lists[] = {CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_OPENCL_C_FEATURES,
+		CL_DEVICE_OPENCL_C_ALL_VERSIONS};
 	for (int list = 0; list < 3; list++) {
 		size_t size;
 		OK(clGetDeviceInfo(device, lists[list], sizeof names, names, &size));
 		for (size_t i = 0; i < size / sizeof *names; i++) {
 			char source[200] = "kernel void k() {}", options[30] = "-cl-std=CL3.0";
 			if (lists[list] == CL_DEVICE_OPENCL_C_ALL_VERSIONS)
-				snprintf(options, sizeof options, "-cl-std=CL%d.%d", CL_VERSION_MAJOR(names[i].version), CL_VERSION_MINOR(names[i].version));
+				snprintf(options, sizeof options, "-cl-std=CL%d.%d", CL_VERSION_MAJOR(names[i].version),
+					CL_VERSION_MINOR(names[i].version));
 			else if (strcmp(names[i].name, "cl_khr_icd") != 0)
 				snprintf(source, sizeof source, "kernel void k(global int *out) { *out = %.64s; }", names[i].name);
 			OK(clBuildProgram(program_of(source), 0, NULL, options, NULL, NULL));
@@ -97,6 +120,7 @@ static void claims(void) {
 int main(void) {
 	start();
 	linking();
+	released_binaries();
 	rebuilding();
 	argument_info();
 	claims();

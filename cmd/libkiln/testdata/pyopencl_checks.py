@@ -18,7 +18,8 @@ COUNT = 100_003
 def sample(dtype, count=COUNT, seed=1):
     """The same numbers on the host and on the device."""
     random = np.random.default_rng(seed)
-    host = (random.integers(0, 100, count) if np.issubdtype(dtype, np.integer) else random.random(count) + 0.5).astype(dtype)
+    host = (random.integers(0, 100, count) if np.issubdtype(dtype,
+        np.integer) else random.random(count) + 0.5).astype(dtype)
     return host, arrays.to_device(queue, host)
 
 

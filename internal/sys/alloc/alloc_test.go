@@ -26,7 +26,8 @@ func fill(b []byte, value byte) {
 }
 
 func TestBlocksAreAlignedZeroedAndHaveSlack(t *testing.T) {
-	for _, size := range []int64{0, 1, 128, 129, 4096, largestSlot, largestSlot + 1, hugePage - 1, hugePage, 3*hugePage + 5} {
+	for _, size := range []int64{0, 1, 128, 129, 4096, largestSlot, largestSlot + 1, hugePage - 1, hugePage,
+		3*hugePage + 5} {
 		for range 2 { // The second block may reuse the first.
 			block := allocate(t, size)
 			if block.Bytes == nil || int64(len(block.Bytes)) != size || !holdsOnly(block.Bytes, 0) {

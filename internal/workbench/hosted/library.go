@@ -33,7 +33,8 @@ func Library(executable string, progress io.Writer) (string, error) {
 	library, err := cachedLibrary(executable, progress)
 	if err != nil {
 		return "", fmt.Errorf("there is no %s, and it cannot be built: %w\n"+
-			"  to make it, run this in kiln's source tree: go build -buildmode=c-shared -o %s ./cmd/libkiln", beside, err, beside)
+			"  to make it, run this in kiln's source tree: go build -buildmode=c-shared -o %s ./cmd/libkiln", beside, err,
+			beside)
 	}
 	return library, nil
 }
@@ -81,12 +82,13 @@ func checkTools() error {
 	return nil
 }
 
-// sourceTree finds kiln's source: where this code was compiled, round the executable, or else the module's release.
+// sourceTree finds kiln's source: where this code was compiled, around the executable, or else the module's release.
 func sourceTree(executable string) (string, error) {
 	_, thisFile, _, _ := runtime.Caller(0)
 	for _, path := range []string{thisFile, executable} {
 		for ; filepath.IsAbs(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
-			if module, _ := os.ReadFile(filepath.Join(path, "go.mod")); bytes.HasPrefix(module, []byte("module "+modulePath+"\n")) {
+			module, _ := os.ReadFile(filepath.Join(path, "go.mod"))
+			if bytes.HasPrefix(module, []byte("module "+modulePath+"\n")) {
 				return path, nil
 			}
 		}

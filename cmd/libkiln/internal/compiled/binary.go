@@ -52,7 +52,8 @@ func Open(data []byte) (*Program, error) {
 	}
 	r := reader{rest: data[len(magic):]}
 	if version := r.number(); !r.failed && version != formatVersion {
-		return nil, fmt.Errorf("the binary has format version %d, and this release of kiln reads up to %d", version, formatVersion)
+		return nil, fmt.Errorf("the binary has format version %d, and this release of kiln reads up to %d", version,
+			formatVersion)
 	}
 	kind := r.number()
 	p := &Program{Kind: Kind(kind)}

@@ -9,7 +9,8 @@ import (
 )
 
 func FuzzOpen(f *testing.F) {
-	p := &Program{Kind: Object, units: []*unit{{text: []byte("x"), options: "-w", headers: []File{{Name: "a.h", Text: []byte("y")}}}}}
+	p := &Program{Kind: Object,
+		units: []*unit{{text: []byte("x"), options: "-w", headers: []File{{Name: "a.h", Text: []byte("y")}}}}}
 	whole := p.Binary()
 	f.Add(whole[:len(whole)-4])
 	f.Fuzz(func(t *testing.T, body []byte) {

@@ -19,7 +19,8 @@ import (
 // stores 2 * (100 + 20 + 3).
 func sample(t *testing.T) *Program {
 	t.Chdir(t.TempDir())
-	if err := errors.Join(os.Mkdir("include", 0o700), os.WriteFile("include/disk.h", []byte("#define DISK 100\n"), 0o600)); err != nil {
+	err := errors.Join(os.Mkdir("include", 0o700), os.WriteFile("include/disk.h", []byte("#define DISK 100\n"), 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
 	must := func(p *Program, log string, err error) *Program {
@@ -28,8 +29,10 @@ func sample(t *testing.T) *Program {
 		}
 		return p
 	}
-	const text = "#include <disk.h>\n#include \"given.h\"\nkernel void k(global int *out) { *out = twice(DISK + GIVEN + OPTION); }"
-	caller := must(Compile([]byte(text), "-I include -D OPTION=3 -Werror", []File{{"given.h", []byte("#define GIVEN 20\nint twice(int);")}}))
+	const text = "#include <disk.h>\n#include \"given.h\"\n" +
+		"kernel void k(global int *out) { *out = twice(DISK + GIVEN + OPTION); }"
+	caller := must(Compile([]byte(text), "-I include -D OPTION=3 -Werror",
+		[]File{{"given.h", []byte("#define GIVEN 20\nint twice(int);")}}))
 	callee := must(Compile([]byte("int twice(int x) { return 2 * x; } // caf\xe9"), "", nil))
 	if err := os.RemoveAll("include"); err != nil {
 		t.Fatal(err)
@@ -52,7 +55,8 @@ func checkSample(t *testing.T, data []byte) {
 		t.Fatal(err)
 	}
 	out := make([]byte, 4)
-	_, err = executable.Run(t.Context(), &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{1, 1, 1}}, Args: []launch.Arg{{Bytes: out}}})
+	_, err = executable.Run(t.Context(),
+		&launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{1, 1, 1}}, Args: []launch.Arg{{Bytes: out}}})
 	if got := binary.LittleEndian.Uint32(out); err != nil || got != 246 {
 		t.Errorf("got %d and %v, want 246", got, err)
 	}
