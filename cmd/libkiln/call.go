@@ -95,11 +95,6 @@ func (c *call) remark(format string, args ...any) {
 	c.context.report(c.name+": "+fmt.Sprintf(format, args...), false)
 }
 
-// kilnAttach is a thread's first call, in which Go's runtime sets the thread up.
-//
-//export kilnAttach
-func kilnAttach() {}
-
 // kilnAbsent answers for the functions of the optional features that kiln does not claim.
 //
 //export kilnAbsent

@@ -9,10 +9,12 @@ import "C"
 
 import (
 	"slices"
+	"sync"
 	"syscall"
 	"unsafe"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
+	"github.com/kiln/kiln/internal/sys/jit"
 )
 
 // address is a pointer into the host program's memory, or a function of its own.
@@ -23,6 +25,19 @@ const lowestAddress = 4096
 
 // hostHasFaults reports whether touching a bad pointer would go to the host, and not come back as a panic.
 func hostHasFaults() bool { return bool(C.kiln_host_has_faults) }
+
+// catchKernelFaults lets a kernel, like Go code, survive memory that the host has unmapped or protected.
+var catchKernelFaults = sync.OnceFunc(func() {
+	if !hostHasFaults() {
+		jit.CatchFaults()
+		C.kiln_note_fault_handler()
+	}
+})
+
+// kilnAttach is a thread's first call, in which Go's runtime sets the thread up.
+//
+//export kilnAttach
+func kilnAttach() { catchKernelFaults() }
 
 // array is the n values at a, which is not null unless n is 0.
 func array[T any](a address, n uint64) []T {

@@ -91,8 +91,10 @@ const char *kiln_instruction_set(uint32_t *lanes);
 int32_t kiln_start(void);
 // Starts a thread that takes none of the host's signals. Returns 0 or an error number.
 int kiln_start_thread(void *(*function)(void *), void *argument);
-// Go's handler of SIGSEGV and SIGBUS, or null if it has not been installed.
+// The driver's handler of SIGSEGV and SIGBUS, or null if it has installed none.
 extern void (*kiln_fault_handler)(int);
+// Says that the handler which those signals have now is the driver's.
+void kiln_note_fault_handler(void);
 
 // masks.c
 

@@ -30,6 +30,11 @@ static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 
 void (*kiln_fault_handler)(int);
 
+void kiln_note_fault_handler(void) {
+	struct sigaction action;
+	if (__real_sigaction(SIGSEGV, NULL, &action) == 0) kiln_fault_handler = action.sa_handler;
+}
+
 typedef void constructor(int count, char **arguments, char **environment);
 
 static void begin_loading(int count, char **arguments, char **environment) {

@@ -31,6 +31,30 @@ static void handlers_stay(void) {
 	EXPECT(!clCreateProgramWithSource(context, 1, (const char **)&bad, NULL, &status) && status == CL_INVALID_VALUE);
 }
 
+static void a_kernel_survives_protected_memory(void) {
+	unsetenv("KILN_EXEC_JOURNAL"); // or "kiln exec" would count the failure
+	start();
+	void *page = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	cl_mem buffer = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4096, page, &status));
+	cl_kernel kernel = kernel_of("kernel void k(global int *p) { p[get_global_id(0)] = 1; }");
+	SET(kernel, 0, buffer);
+	OK(run(queue, kernel, 1024, NULL));
+	EXPECT(clFinish(queue) == CL_OUT_OF_RESOURCES);
+	launches(2);
+}
+
+static void the_hosts_own_fault_is_fatal(void) {
+	pid_t child = fork();
+	if (child == 0) {
+		set_limit(RLIMIT_CORE, 0);
+		start();
+		launches(1);
+		*(volatile int *)mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
+	}
+	int ending = 0;
+	EXPECT(waitpid(child, &ending, 0) == child && WIFSIGNALED(ending) && WTERMSIG(ending) == SIGSEGV);
+}
+
 // A signal that the host has blocked must wait for it, and not go to one of the driver's threads.
 static void blocked_signals_wait(void) {
 	int numbers[] = {SIGUSR1, SIGCHLD, SIGPROF, SIGURG, SIGRTMIN}, caught;
@@ -128,6 +152,8 @@ static void threads_leave_nothing_behind(void) {
 int main(void) {
 	if (getenv("WITH_HANDLER")) signal(SIGUSR2, ignore);
 	IN_CHILD(handlers_stay());
+	IN_CHILD(a_kernel_survives_protected_memory());
+	the_hosts_own_fault_is_fatal();
 	IN_CHILD(blocked_signals_wait());
 	IN_CHILD(handlers_run_on_the_threads_own_stack());
 	IN_CHILD(a_handler_may_come_later());

@@ -19,8 +19,8 @@ type fault uintptr
 func (f fault) Addr() uintptr { return uintptr(f) }
 
 // CatchFaults makes a call that touches memory which is not mapped for that panic from now on, as Go code does under
-// debug.SetPanicOnFault. It works on Linux. It is for Go programs, whose slices may lie in mapped files: a library in
-// another language's program must leave the signals alone.
+// debug.SetPanicOnFault. It works on Linux. It puts a handler in front of Go's, so a library must not call it where
+// the handler is its host's.
 var CatchFaults = sync.OnceFunc(installHandler)
 
 // stackRecord is how the handler knows a stack. The handler takes no lock, so records are reused but never unlinked.
