@@ -16,7 +16,7 @@ import (
 
 	"github.com/kiln/kiln/internal/directive"
 	"github.com/kiln/kiln/internal/directive/load"
-	"github.com/kiln/kiln/internal/workbench/hosted"
+	"github.com/kiln/kiln/internal/sys/process"
 )
 
 // Verbs are the go commands that Run takes.
@@ -72,7 +72,7 @@ func (b *build) run(verb string, args []string) (status int, err error) {
 	if err := b.rewrite(); err != nil {
 		return 0, err
 	}
-	return hosted.Supervise(b.command())
+	return process.Supervise(b.command())
 }
 
 func (b *build) command(flags ...string) *exec.Cmd {
@@ -87,13 +87,13 @@ func (b *build) vet() (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if status, err = hosted.Supervise(b.command()); err != nil || status > 1 {
+	if status, err = process.Supervise(b.command()); err != nil || status > 1 {
 		return status, err
 	}
 	b.rest = append(b.spell("tags", "json", "c", "race", "x", "n", "v"), b.packages...) // the rest are for those analysers
 	own := b.command("-vettool=" + self)
 	own.Env = append(own.Environ(), "GOFLAGS="+b.env.GOFLAGS+" "+quoteFlags(b.choosing()))
-	second, err := hosted.Supervise(own)
+	second, err := process.Supervise(own)
 	return max(status, second), err
 }
 

@@ -4,13 +4,12 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/sys/process"
 )
 
 // Run runs a command in which the OpenCL loader sees no driver but the one at the path library. It sets the command's
@@ -34,44 +33,9 @@ func Run(command *exec.Cmd, library string, checks check.Level) (result Result, 
 	command.Env = append(slices.DeleteFunc(command.Environ(), others),
 		"OCL_ICD_VENDORS="+folder+string(filepath.Separator), journalVariable+"="+journal,
 		"KILN_CHECKS="+checks.String(), "KILN_LOG=api")
-	if result.Status, err = Supervise(command); err != nil {
+	if result.Status, err = process.Supervise(command); err != nil {
 		return result, err
 	}
 	err = result.readJournal(journal)
 	return result, err
-}
-
-// Supervise runs a command to its end. Requests to stop are passed on to it, so that the caller can still tidy up.
-func Supervise(command *exec.Cmd) (status int, err error) {
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) {
-			signal.Notify(signals, s)
-		}
-	}
-	defer close(signals)
-	defer signal.Stop(signals)
-	if err := command.Start(); err != nil {
-		return 0, err
-	}
-	go func() {
-		for s := range signals {
-			if s != os.Interrupt || !hasTerminal() { // a terminal sends Ctrl-C to the command as well
-				_ = command.Process.Signal(s) // it may have ended
-			}
-		}
-	}()
-	var exit *exec.ExitError
-	if err := command.Wait(); !errors.As(err, &exit) {
-		return 0, err
-	}
-	if wait, ok := exit.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
-		return 128 + int(wait.Signal()), nil
-	}
-	return exit.ExitCode(), nil
-}
-
-func hasTerminal() bool {
-	terminal, err := os.Open("/dev/tty")
-	return err == nil && terminal.Close() == nil
 }
