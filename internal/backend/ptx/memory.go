@@ -65,7 +65,7 @@ func list(operands []string) string {
 // load reads straight into the registers of its extracts, which are among the values after it.
 func (w *writer) load(v *ir.Value, after []*ir.Value) {
 	space, operand := w.address(v)
-	if w.IsSteady(v) {
+	if w.IsInvariant(v) {
 		space += ".nc"
 	}
 	results := make([]string, v.Count)

@@ -171,7 +171,7 @@ func (w *writer) value(v *ir.Value) {
 	case ir.OpFence:
 		w.line("fence.sc.gpu")
 	case ir.OpBarrier:
-		if w.EvenBarriers {
+		if w.ConvergentBarriers {
 			w.line("barrier.sync.aligned 0")
 		} else {
 			w.line("barrier.sync 0")

@@ -89,7 +89,8 @@ func TestKeyHoldsFormatsAndSamplersOnly(t *testing.T) {
 		t.Error("a size or a value changed the key")
 	}
 	for _, change := range []func(){
-		func() { l.Args[0].Image.Order = launch.OrderR }, func() { l.Args[0].Image.Type = launch.TypeFloat }, func() { l.Args[1].Bytes[0] = 1 },
+		func() { l.Args[0].Image.Order = launch.OrderR }, func() { l.Args[0].Image.Type = launch.TypeFloat },
+		func() { l.Args[1].Bytes[0] = 1 },
 	} {
 		key = Key(kernel, l)
 		change()

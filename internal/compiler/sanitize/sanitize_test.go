@@ -50,7 +50,9 @@ func runner(t *testing.T, text string) func(args ...launch.Arg) []string {
 	}
 }
 
-const copying = "kernel void k(global const int *from, global int *to) { to[get_global_id(0)] = from[get_global_id(0)]; }"
+const copying = `kernel void k(global const int *from, global int *to) {
+	to[get_global_id(0)] = from[get_global_id(0)];
+}`
 
 func TestOverlappingArgumentsShareTheirShadow(t *testing.T) {
 	run, memory := runner(t, copying), make([]byte, 64)

@@ -54,7 +54,7 @@ func store(b *ir.Builder, object *ir.Object, mem ir.Mem, offset, x *ir.Value, fl
 }
 
 // effects lowers what a function does besides arithmetic and barriers. Checked accesses are guarded, not branched
-// round, so that loads can be in flight together; one test for a run of them leads to the code that reports.
+// around, so that loads can be in flight together; one test for a run of them leads to the code that reports.
 type effects struct {
 	*lowering
 	alignment analysis.Alignment
@@ -67,6 +67,11 @@ type effects struct {
 	inFlight map[*ir.Value]bool // such loads, and what is delayed
 }
 
+// lowerEffects takes the function to ir.StageThread.
+//
+//	x = checked load(a, i);
+//	=>
+//	ok = i < size; x = load(a, i) if ok; if (!ok) log the fault;
 func (l *lowering) lowerEffects() {
 	f := l.Func
 	l.planLog()
@@ -81,7 +86,7 @@ func (l *lowering) lowerEffects() {
 			last[b.ID] = b.Values[len(b.Values)-1]
 		}
 	}
-	if l.Independent || l.meeting != plainBarriers {
+	if l.Independent || l.barrierMode != hardwareBarriers {
 		l.stop = f.NewBlock()
 		l.stop.Cold = true
 		l.stop.ReturnWith()

@@ -4,57 +4,78 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// meeting is how a group's work-items wait for each other.
-type meeting uint8
+// barrierMode is how a group's work-items wait for each other.
+type barrierMode uint8
 
 const (
-	noBarriers    meeting = iota
-	plainBarriers         // the hardware's, as they stand
-	votesInPlace          // at each barrier, and after returning, threads compare where they are
-	votesInRounds         // the same at one place, to which every thread goes and from which it resumes
+	noBarriers       barrierMode = iota
+	hardwareBarriers             // each barrier is the hardware's
+	checkedInPlace               // at each barrier, and after returning, threads compare where they are
+	scheduled                    // every thread goes to one place to compare, and resumes from there
 )
 
+// planBarriers chooses the cheapest barrierMode that is right for the kernel and the device.
 func (l *lowering) planBarriers() {
-	var barriers, yields, polls bool
-	eachValue(l.Func, func(v *ir.Value) {
-		barriers, yields, polls = barriers || isBarrier(v), yields || v.Op == ir.OpYield, polls || v.Op == ir.OpPoll
-	})
-	l.EvenBarriers = true
+	l.ConvergentBarriers = true
 	switch {
-	case !barriers || l.blockSize() == 1:
-	case !l.Independent && (yields || polls): // a thread that stops must still come to the barriers
-		l.meeting = votesInRounds
-	case l.barriersAreEven():
-		l.meeting = plainBarriers
+	case !ir.Contains(l.Func.Blocks, ir.OpBarrier, ir.OpYield) || l.blockSize() == 1:
+	// a thread that stops must still come to the barriers
+	case !l.Independent && ir.Contains(l.Func.Blocks, ir.OpYield, ir.OpPoll):
+		l.barrierMode = scheduled
+	case l.barriersAreConvergent():
+		l.barrierMode = hardwareBarriers
 	case !l.Independent:
-		l.meeting = votesInRounds
+		l.barrierMode = scheduled
 	case l.Level == check.Off:
-		l.meeting, l.EvenBarriers = plainBarriers, false
+		l.barrierMode, l.ConvergentBarriers = hardwareBarriers, false
 	default:
-		l.meeting, l.EvenBarriers = votesInPlace, false
+		l.barrierMode, l.ConvergentBarriers = checkedInPlace, false
 	}
 }
 
-func (l *lowering) reportsDivergence() bool { return l.meeting >= votesInPlace && l.Level != check.Off }
+// barriersAreConvergent reports whether each barrier is proved to be reached by a whole group or by none of it.
+func (l *lowering) barriersAreConvergent() bool {
+	defer opt.Tidy(l.Func)
+	build.CloseLoops(l.Func, l.Loops())
+	mayChange := func(load *ir.Value) bool { return !l.IsInvariant(load) }
+	uniformity := analysis.GroupUniformity(l.Func, l.Loops(), l.Block, mayChange)
+	for v := range ir.Values(l.Func.Blocks) {
+		if v.Suspends() && !uniformity.IsConvergent(v.Block) {
+			return false
+		}
+	}
+	return true
+}
 
+func (l *lowering) reportsDivergence() bool {
+	return l.barrierMode >= checkedInPlace && l.Level != check.Off
+}
+
+// lowerBarriers builds the barrierMode that was planned. With checkedInPlace:
+//
+//	if (c) barrier();
+//	=>
+//	if (c) meet(at barrier 1); while (!meet(returned)) {}
 func (l *lowering) lowerBarriers() {
-	if l.meeting == votesInRounds {
-		l.newBallot().meetInRounds()
+	if l.barrierMode == scheduled {
+		l.newRendezvous().schedule()
 		return
 	}
-	if l.meeting == votesInPlace {
-		l.newBallot().meetInPlace()
+	if l.barrierMode == checkedInPlace {
+		l.newRendezvous().checkInPlace()
 		return
 	}
 	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
-		if isBarrier(v) {
+		if v.Suspends() {
 			increment(b, l.interval, 1)
 		}
-		if !isBarrier(v) || l.meeting == plainBarriers {
+		if !v.Suspends() || l.barrierMode == hardwareBarriers {
 			b.Block.Append(v)
 		}
 	})
@@ -65,11 +86,11 @@ func returns(f *ir.Func) []*ir.Block {
 	return slices.DeleteFunc(slices.Clone(f.Blocks), func(b *ir.Block) bool { return b.Kind != ir.Return })
 }
 
-func (t *ballot) meetInPlace() {
+func (t *rendezvous) checkInPlace() {
 	f := t.Func
 	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
-		if isBarrier(v) {
-			t.vote(b, b.Int(ir.I32, t.stateAt(v)))
+		if v.Suspends() {
+			t.meet(b, b.Int(ir.I32, t.stateAt(v)))
 		} else {
 			b.Block.Append(v)
 		}
@@ -79,13 +100,14 @@ func (t *ballot) meetInPlace() {
 		end.JumpTo(idle)
 	}
 	b := ir.NewBuilder(idle)
-	allReturned, _ := t.vote(b, b.Int(ir.I32, returned))
+	allReturned, _ := t.meet(b, b.Int(ir.I32, returned))
 	b.Block.BranchTo(allReturned, exit, idle)
 	exit.ReturnWith()
 }
 
-// meetInRounds leaves one loop with barriers that every thread passes, which any OpenCL compiler understands.
-func (t *ballot) meetInRounds() {
+// schedule makes the kernel one loop whose barriers every thread passes, which any OpenCL compiler understands. In each
+// iteration, a thread that may go on runs from its resume point to its next barrier or yield.
+func (t *rendezvous) schedule() {
 	f := t.Func
 	var barriers []*ir.Value
 	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
@@ -124,7 +146,7 @@ func (t *ballot) meetInRounds() {
 	b.Block = dispatch
 	build.Dispatch(b, b.Get(resume), resumptions, nil)
 	b.Block = gather
-	allReturned, goesOn := t.vote(b, b.Get(state))
+	allReturned, goesOn := t.meet(b, b.Get(state))
 	b.Set(runs, goesOn)
 	b.Block.BranchTo(allReturned, exit, head)
 	exit.ReturnWith()

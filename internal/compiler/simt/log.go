@@ -88,15 +88,15 @@ func (l *lowering) planLog() {
 		}
 		needs(&log.Faults, values)
 	}
-	eachValue(l.Func, func(v *ir.Value) {
-		if v.Op == ir.OpBarrier && l.meeting >= votesInPlace {
+	for v := range ir.Values(l.Func.Blocks) {
+		if v.Op == ir.OpBarrier && l.barrierMode >= checkedInPlace {
 			counts(v.Aux.(*ir.Site), divergenceWords)
 		}
-	})
+	}
 	if !l.reportsDivergence() {
 		log.Faults.Words = 0
 	}
-	eachValue(l.Func, func(v *ir.Value) {
+	for v := range ir.Values(l.Func.Blocks) {
 		switch {
 		case v.Op == ir.OpFault:
 			counts(v.Aux.(*ir.Site), len(v.Args)-1)
@@ -107,7 +107,7 @@ func (l *lowering) planLog() {
 		case v.Flags&ir.Checked != 0:
 			counts(v.Access().Site, 1)
 		}
-	})
+	}
 	log.Faults.Capacity, log.Stops.Capacity = 2*maxLowerFaults+len(log.Sites), maxStops
 	end := log.row(tableShards + 1)
 	for i, r := range []*Region{&log.Faults, &log.Stops, &log.Prints} {

@@ -9,18 +9,18 @@ import (
 )
 
 const (
-	// maxUnpolled is the most work, in the units of analysis.Cost, that a loop may do without counting its rounds.
+	// maxUnpolled is the most work, in the units of analysis.Cost, that a loop may do without counting its iterations.
 	maxUnpolled = 1 << 20
-	// RoundsPerPoll is how many rounds a thread makes between looks at whether it is to stop.
-	RoundsPerPoll = 1 << 13
-	// roundWork is the work that counts as a round, so a long one counts as several.
-	roundWork = 32
+	// IterationsPerPoll is how many iterations a thread makes between looks at whether it is to stop.
+	IterationsPerPoll = 1 << 13
+	// iterationWork is the work that counts as an iteration, so a long one counts as several.
+	iterationWork = 32
 	// pollsPerSignal is how seldom any but a block's first thread looks at the host's signal, which crosses the bus.
 	pollsPerSignal = 16
 	// overtimePolls is how long a thread that is to stop runs on in an inner loop, to see whether that ends.
 	overtimePolls = 8
-	// roundsPerYield is how often a loop that may be waiting for another thread goes round before it lets that run.
-	roundsPerYield = 64
+	// iterationsPerYield is how often a loop that may be waiting for another thread iterates before it lets that run.
+	iterationsPerYield = 64
 )
 
 // addPolls makes each loop that is not proved short count its iterations. A poll's depth counts only such loops.
@@ -34,17 +34,17 @@ func (l *lowering) addPolls() {
 		}
 		depths[poll.Loop] = poll.Imm
 		poll.SetArgs(l.Func.Int(ir.I32, 1))
-		weigh(poll.Value, 1+poll.Work/roundWork)
+		weigh(poll.Value, 1+poll.Work/iterationWork)
 	}
 	l.MaxWork = work
 	if polls != nil {
-		l.MaxWork += RoundsPerPoll * roundWork
+		l.MaxWork += IterationsPerPoll * iterationWork
 	}
 }
 
 // weigh has a poll stand for factor times as many iterations.
 func weigh(poll *ir.Value, factor uint64) {
-	poll.Args[0] = poll.Block.Func.Const(ir.I32, min(poll.Args[0].Imm*factor, RoundsPerPoll))
+	poll.Args[0] = poll.Block.Func.Const(ir.I32, min(poll.Args[0].Imm*factor, IterationsPerPoll))
 }
 
 // addYields lets the others of a group run now and then, in a loop that may be waiting for one of them.
@@ -60,7 +60,7 @@ func (l *lowering) addYields() {
 	for _, loop := range waiting {
 		b := ir.NewBuilder(loop.Latch())
 		rest := b.Block.SplitAt(len(b.Block.Values))
-		phase := build.ArithImm(b, ir.OpAnd, increment(b, b.NewVar("iterations", ir.I32), 1), roundsPerYield-1)
+		phase := build.ArithImm(b, ir.OpAnd, increment(b, b.NewVar("iterations", ir.I32), 1), iterationsPerYield-1)
 		build.If(b, build.ArithImm(b, ir.OpEq, phase, 0), false, func() { b.Emit(ir.OpYield, ir.Void) })
 		b.Block.JumpTo(rest)
 	}
@@ -71,9 +71,9 @@ func (l *lowering) addYields() {
 
 // pollVars are a thread's variables for polling.
 type pollVars struct {
-	rounds, polls int // since the last poll, and in all
-	blamed        int // the depth of the loop that it last blamed, or zero
-	overtime      int // the polls since it first did
+	iterations, polls int // since the last poll, and in all
+	blamed            int // the depth of the loop that it last blamed, or zero
+	overtime          int // the polls since it first did
 
 	outer map[*ir.Value]bool // the polls whose loops have others inside
 }
@@ -91,7 +91,7 @@ func newPollVars(f *ir.Func) pollVars {
 		outer[poll] = holdsPolled[loops.Of(poll.Block)]
 	}
 	counter := func(name string) int { return f.NewVar(name, ir.I32) }
-	return pollVars{counter("rounds"), counter("polls"), counter("blamed"), counter("overtime"), outer}
+	return pollVars{counter("iterations"), counter("polls"), counter("blamed"), counter("overtime"), outer}
 }
 
 func increment(b *ir.Builder, variable int, by int64) *ir.Value {
@@ -100,16 +100,16 @@ func increment(b *ir.Builder, variable int, by int64) *ir.Value {
 	return sum
 }
 
-// poll counts a round. An endless loop spends most of its time in the loops inside it, which do end, so a thread that
-// is to stop runs on for a moment, and blames each loop that goes round.
+// poll counts an iteration. An endless loop spends most of its time in the loops inside it, which do end, so a thread
+// that is to stop runs on for a moment, and blames each loop that it sees iterate.
 func (l *lowering) poll(b *ir.Builder, v *ir.Value, vars pollVars) {
 	depth, ranOn := b.Int(ir.I32, int64(v.Imm)), b.Bool(false)
 	if vars.outer[v] {
 		ranOn = b.Op(ir.OpLtU, depth, b.Get(vars.blamed))
 	}
-	due := b.Op(ir.OpLeU, b.Int(ir.I32, RoundsPerPoll), increment(b, vars.rounds, v.Args[0].Int()))
+	due := b.Op(ir.OpLeU, b.Int(ir.I32, IterationsPerPoll), increment(b, vars.iterations, v.Args[0].Int()))
 	build.If(b, build.Arith(b, ir.OpOr, due, ranOn), true, func() {
-		b.Set(vars.rounds, b.Int(ir.I32, 0))
+		b.Set(vars.iterations, b.Int(ir.I32, 0))
 		build.If(b, b.Op(ir.OpOr, ranOn, l.isToStop(b, increment(b, vars.polls, 1))), true, func() {
 			l.recordStop(b, v.Pos, int(v.Imm))
 			leaves := b.Bool(true)
@@ -123,7 +123,8 @@ func (l *lowering) poll(b *ir.Builder, v *ir.Value, vars pollVars) {
 }
 
 func (l *lowering) isToStop(b *ir.Builder, polls *ir.Value) *ir.Value {
-	looks := b.Op(ir.OpOr, build.ArithImm(b, ir.OpEq, l.thread(b), 0), build.ArithImm(b, ir.OpEq, build.ArithImm(b, ir.OpAnd, polls, pollsPerSignal-1), 0))
+	looks := b.Op(ir.OpOr, build.ArithImm(b, ir.OpEq, l.thread(b), 0),
+		build.ArithImm(b, ir.OpEq, build.ArithImm(b, ir.OpAnd, polls, pollsPerSignal-1), 0))
 	signal := load(b, l.signal, ir.MemI32, b.Int(ir.I64, 4*SignalStop), ir.Volatile)
 	guarded(signal.Args[0], looks)
 	stops := build.ArithImm(b, ir.OpNe, b.Op(ir.OpOr, signal, l.header(b, headerStopped, nil)), 0)

@@ -1,4 +1,4 @@
-// Package simt turns one work-item's code into one GPU thread's. Checks, printing, stopping and uneven barriers all
+// Package simt turns one work-item's code into one GPU thread's. Checks, printing, stopping and divergent barriers all
 // become plain operations on memory here, so that a back end has only to spell each operation out.
 //
 // The result is in ir.StageThread. No division in it traps, and OpFToS is used only where the result fits.
@@ -21,7 +21,7 @@ type Traits struct {
 	// Independent threads make progress whatever the others of their block do. They may leave while others wait at
 	// a barrier, and meet others that wait at a different one.
 	Independent bool
-	// Budgeted threads stop by themselves after a number of loop rounds, since the host may have no way to stop them.
+	// Budgeted threads stop by themselves after a number of iterations, since the host may have no way to stop them.
 	Budgeted bool
 	// AddsStarts says that a buffer's parameter stands for the whole of its storage, so the code adds its start there.
 	AddsStarts bool
@@ -29,8 +29,8 @@ type Traits struct {
 	MaxParameters int
 }
 
-// Request is what to compile for.
-type Request struct {
+// Job is what to compile for.
+type Job struct {
 	Traits
 	Kernel *ir.Kernel
 	Level  check.Level
@@ -71,9 +71,9 @@ const (
 
 // Program is one thread's code, with what a launch must give it.
 type Program struct {
-	Func    *ir.Func
-	Threads [3]int // in the hardware's block
-	Turns   [3]int // how many blocks of the range each of the hardware's serves
+	Func       *ir.Func
+	Threads    [3]int // in the hardware's block
+	Coarsening [3]int // how many blocks of the range each of the hardware's serves
 	// Resident is how many blocks each compute unit gets in a launch too small to fill them, and otherwise zero.
 	Resident int
 	// Buffers and then Inputs are the parameters. A buffer that is no argument's is a table, which holds its Data.
@@ -85,22 +85,22 @@ type Program struct {
 	LocalBytes, PrivateBytes int64
 	Written                  map[*ir.Object]bool
 	Log                      Log
-	// EvenBarriers says that all the threads of a block that are still running reach each barrier together.
-	EvenBarriers bool
+	// ConvergentBarriers says that all the threads of a block that are still running reach each barrier together.
+	ConvergentBarriers bool
 	// MaxWork is the most that a thread does, in the units of analysis.Cost, before it ends or sees that it is to stop.
 	MaxWork uint64
 
 	readOnly map[*ir.Object]bool
 }
 
-// lowering is what the steps share.
+// lowering is what the passes share.
 type lowering struct {
 	*pass.Unit
-	Request
+	Job
 	*Program
 	log, signal *ir.Object
-	meeting     meeting
-	turn        int                // the variable that counts turns
+	barrierMode barrierMode
+	copy        int                // the variable with the number of the copy that is running, in a coarsened thread
 	interval    int                // the variable that counts the barriers passed
 	spent       int                // the variable that adds up the weights of faults
 	siteNumbers map[*ir.Site]int64 // in Log.Sites
@@ -118,8 +118,8 @@ var Pipeline = pass.Pipeline[*lowering]{
 	pass.Required("lower-ids", (*lowering).lowerIDs),
 	pass.Required("lower-effects", (*lowering).lowerEffects),
 	pass.Required("lower-barriers", (*lowering).lowerBarriers),
-	pass.Optional("coarsen", (*lowering).takeTurns),
-	pass.Optional("outline-slow-paths", (*lowering).detour),
+	pass.Optional("coarsen", (*lowering).coarsen),
+	pass.Optional("outline-slow-paths", (*lowering).outlineSlowPaths),
 	pass.Required("promote-variables", func(l *lowering) {
 		ir.PromoteVars(l.Func)
 		opt.MakeReducible(l.Func)
@@ -129,8 +129,8 @@ var Pipeline = pass.Pipeline[*lowering]{
 }
 
 // Compile takes an optimised function of ir.StageCore to ir.StageThread.
-func Compile(unit *pass.Unit, request Request) (*Program, error) {
-	l := &lowering{Unit: unit, Request: request, Program: &Program{Func: unit.Func, Threads: request.Block}}
+func Compile(unit *pass.Unit, job Job) (*Program, error) {
+	l := &lowering{Unit: unit, Job: job, Program: &Program{Func: unit.Func, Threads: job.Block}}
 	l.log, l.signal = l.extraObject("log", ArgLog), l.extraObject("signal", ArgSignal)
 	if l.Flat {
 		l.Threads = [3]int{l.blockSize(), 1, 1}
@@ -146,7 +146,8 @@ func (l *lowering) extraObject(name string, arg int) *ir.Object {
 }
 
 func (l *lowering) setting(b *ir.Builder, offset int) *ir.Value {
-	return b.Input(ir.I64, ir.Input{Kind: ir.InputValue, Bytes: 8, Index: uint16(len(l.Kernel.Params) + ArgSettings), Offset: uint32(offset)})
+	return b.Input(ir.I64, ir.Input{Kind: ir.InputValue, Bytes: 8, Index: uint16(len(l.Kernel.Params) + ArgSettings),
+		Offset: uint32(offset)})
 }
 
 // input reads a size or offset of the launch, as a constant where it is known.
@@ -159,31 +160,24 @@ func (l *lowering) input(b *ir.Builder, kind ir.InputKind, index int) *ir.Value 
 
 func (l *lowering) findReadOnly() {
 	l.readOnly, l.Written = map[*ir.Object]bool{}, map[*ir.Object]bool{}
-	eachValue(l.Func, func(v *ir.Value) {
+	for v := range ir.Values(l.Func.Blocks) {
 		if v.Op == ir.OpStore || v.Op == ir.OpAtomic {
 			l.Written[v.Access().Object] = true
 		}
-	})
+	}
 	buffers := slices.DeleteFunc(l.Func.Objects(), func(object *ir.Object) bool { return !isBuffer(object) })
 	for _, object := range buffers {
-		l.readOnly[object] = !slices.ContainsFunc(buffers, func(other *ir.Object) bool { return l.Written[other] && l.Facts.MayOverlap(object, other) })
+		l.readOnly[object] = !slices.ContainsFunc(buffers,
+			func(other *ir.Object) bool { return l.Written[other] && l.Facts.MayOverlap(object, other) })
 	}
 }
 
-// IsSteady reports whether a load reads global memory that nothing writes during the launch.
-func (p *Program) IsSteady(load *ir.Value) bool {
+// IsInvariant reports whether a load reads global memory that nothing writes during the launch.
+func (p *Program) IsInvariant(load *ir.Value) bool {
 	access := load.Access()
 	return load.Flags&ir.Volatile == 0 && (p.readOnly[access.Object] || access.Steady && isBuffer(access.Object))
 }
 
 func isBuffer(object *ir.Object) bool {
 	return object.Space == ir.Global || object.Space == ir.Constant
-}
-
-func eachValue(f *ir.Func, visit func(v *ir.Value)) {
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			visit(v)
-		}
-	}
 }

@@ -61,21 +61,26 @@ func load(t *testing.T, on registry.Found, text string) device.Remote {
 }
 
 func TestOnlyWhatIsStoredToCountsAsWritten(t *testing.T) {
-	e := load(t, gpusim.Threads(discrete.PTX), `kernel void k(global int *in, global const int *out, sampler_t s) { *(global int *)out = *in; }`)
+	e := load(t, gpusim.Threads(discrete.PTX),
+		`kernel void k(global int *in, global const int *out, sampler_t s) { *(global int *)out = *in; }`)
 	args := []launch.Arg{{Bytes: make([]byte, 4)}, {Bytes: make([]byte, 4)}, {Bytes: make([]byte, 4)}}
-	findings, err := e.Run(t.Context(), &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{1, 1, 1}}, Args: args})
+	findings, err := e.Run(t.Context(),
+		&launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{1, 1, 1}}, Args: args})
 	if findings != nil || err != nil || e.MayWrite(0) || !e.MayWrite(1) {
 		t.Error(e.MayWrite(0), e.MayWrite(1), findings, err)
 	}
 }
 
 func TestAChosenGroupFitsASmallDevice(t *testing.T) {
-	const text = `kernel void k(global uchar *sizes) { sizes[get_global_id(1) * 10 + get_global_id(0)] = get_local_size(0) * get_local_size(1); }`
+	const text = `kernel void k(global uchar *sizes) {
+		sizes[get_global_id(1) * 10 + get_global_id(0)] = get_local_size(0) * get_local_size(1);
+	}`
 	small := gpusim.Threads(discrete.OpenCLC)
 	small.Hardware.MaxGroupSize = 64
 	e := load(t, small, text)
 	sizes := make([]byte, 200)
-	findings, err := e.Run(t.Context(), &launch.Launch{Range: launch.Range{Dims: 2, Global: [3]uint64{10, 20, 1}}, Args: []launch.Arg{{Bytes: sizes}}})
+	findings, err := e.Run(t.Context(),
+		&launch.Launch{Range: launch.Range{Dims: 2, Global: [3]uint64{10, 20, 1}}, Args: []launch.Arg{{Bytes: sizes}}})
 	if findings != nil || err != nil || bytes.Count(sizes, []byte{50}) != len(sizes) {
 		t.Error(sizes, findings, err)
 	}
@@ -93,7 +98,8 @@ func TestRandomPrograms(t *testing.T) {
 			compared := 0
 			for i := range 2 * *programs {
 				result, err := h.Try([]fuzzgen.Mode{fuzzgen.WellDefined, fuzzgen.Faulty}[i%2], *seed+i/2)
-				if compared += result.Compared; err != nil || result.Failure != nil {
+				compared += result.Compared
+				if err != nil || result.Failure != nil {
 					t.Error(err, result.Failure)
 				}
 			}

@@ -12,13 +12,17 @@ import (
 const (
 	// unrolledWork is the most that the copies of a loop's body may come to.
 	unrolledWork = 400
-	// A loop of unknown length is often short, and what is left over runs one round at a time.
+	// A loop of unknown length is often short, and what is left over runs one iteration at a time.
 	copiesIfUnknown = 4
 	copiesIfLong    = 16
 )
 
-// unrollCounted puts before each small counted loop another that makes several of its rounds at a time. A thread
+// unrollCounted puts before each small counted loop another that makes several of its iterations at a time. A thread
 // waits at the first use of a load, so this is how it comes to have several in flight.
+//
+//	for (; i < n; i++) s += a[i];
+//	=>
+//	for (; i+4 <= n; i += 4) s += a[i] ... a[i+3];  for (; i < n; i++) s += a[i];
 func (l *lowering) unrollCounted() (changed bool) {
 	loops, folder := l.Loops(), build.NewFolder(l.Func.Entry())
 	for _, loop := range loops.All {
@@ -54,17 +58,22 @@ func isPoll(v *ir.Value) bool { return v.Op == ir.OpPoll }
 
 func waitsForLoads(body *ir.Block) bool {
 	return slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return v.Op == ir.OpLoad }) &&
-		!slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return isBarrier(v) || v.Op == ir.OpPrint })
+		!slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return v.Suspends() || v.Op == ir.OpPrint })
 }
 
-// spreadPolls repeats the body of each tiny loop that polls, with all its ways out, so that counting its rounds is
+// spreadPolls repeats the body of each tiny loop that polls, with all its ways out, so that counting its iterations is
 // a small part of it.
+//
+//	while (c) { f(); poll(1); }
+//	=>
+//	while (c) { f(); if (!c) break; f(); ... poll(4); }
 func (l *lowering) spreadPolls() bool {
 	f := l.Func
 	const copies, tinyWork = 4, 24
 	chosen := slices.DeleteFunc(slices.Clone(l.Loops().All), func(loop *ir.Loop) bool {
-		return !loop.Inner || loop.Header.Unroll == 1 || analysis.BlocksCost(loop.Blocks) > tinyWork || !slices.ContainsFunc(loop.Latches[0].Values, isPoll) ||
-			holds(loop, isBarrier)
+		return !loop.Inner || loop.Header.Unroll == 1 || analysis.BlocksCost(loop.Blocks) > tinyWork ||
+			!slices.ContainsFunc(loop.Latch().Values, isPoll) ||
+			ir.Contains(loop.Blocks, ir.OpBarrier, ir.OpYield)
 	})
 	if len(chosen) == 0 {
 		return false
@@ -72,7 +81,7 @@ func (l *lowering) spreadPolls() bool {
 	build.DemoteAll(f)
 	copier := ir.NewCopier(f, f)
 	for _, loop := range chosen {
-		latch := loop.Latches[0]
+		latch := loop.Latch()
 		var headers, latches []*ir.Block
 		for range copies - 1 {
 			copier.Copy(loop.Blocks)
@@ -80,7 +89,8 @@ func (l *lowering) spreadPolls() bool {
 		}
 		copier.Forget(loop.Blocks)
 		for i, next := range append(headers, loop.Header) {
-			if redirect(latch, 0, next); next == loop.Header {
+			redirect(latch, 0, next)
+			if next == loop.Header {
 				weigh(latch.Values[slices.IndexFunc(latch.Values, isPoll)], copies)
 			} else {
 				latch.Values, latch = slices.DeleteFunc(latch.Values, isPoll), latches[i]

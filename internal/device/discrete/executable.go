@@ -126,7 +126,7 @@ func (e *executable) compile(job specialize.Job) (*simt.Program, error) {
 	if err := opt.Pipeline.Run(job.Unit); err != nil {
 		return nil, err
 	}
-	wanted := simt.Request{
+	wanted := simt.Job{
 		Traits: e.Language.Traits, Kernel: e.kernel, Level: e.level, Grouped: job.Grouped,
 		Block: e.blockFor(l, job.Grouped), Silenced: check.NewCollector(e.kernel, l).Silences,
 		FullThreads: int64(e.Threads) * fullUnit,
@@ -207,7 +207,7 @@ func (e *executable) build(job specialize.Job) (*compiled, error) {
 		return nil, err
 	}
 	c := &compiled{Program: p, block: e.blockFor(job.Launch, job.Grouped)}
-	for d, turns := range p.Turns {
+	for d, turns := range p.Coarsening {
 		c.block[d] *= turns
 	}
 	if c.code, err = e.driver.Build(p, e.Language.Write(p)); err != nil {

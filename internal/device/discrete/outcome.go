@@ -170,7 +170,7 @@ func (r *run) conclude() (findings []check.Finding, err error) {
 	for i := range findings {
 		if f := &findings[i]; f.Kind == check.Timeout && r.allowed > 0 {
 			f.Notes = append(f.Notes, fmt.Sprintf("on the %s device a time limit is also a budget of loop rounds: here, %d million for each work-item",
-				r.Name, max(r.budget*simt.RoundsPerPoll/1_000_000, 1)))
+				r.Name, max(r.budget*simt.IterationsPerPoll/1_000_000, 1)))
 		}
 	}
 	return findings, err

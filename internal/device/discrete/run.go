@@ -52,7 +52,7 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) (findings []chec
 		if r.allowed = l.Timeout; ok && (l.Timeout == 0 || time.Until(deadline) < l.Timeout) {
 			r.allowed = max(time.Until(deadline), 1)
 		}
-		r.budget = uint64(r.allowed.Seconds() * roundsPerSecond / simt.RoundsPerPoll)
+		r.budget = uint64(r.allowed.Seconds() * roundsPerSecond / simt.IterationsPerPoll)
 	}
 	r.launch.Args = append(make([]launch.Arg, 0, len(l.Args)+simt.ExtraArgs), l.Args...)
 	if r.channel, err = e.takeChannel(); err != nil {

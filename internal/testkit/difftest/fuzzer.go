@@ -14,8 +14,10 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/pass"
+	"github.com/kiln/kiln/internal/compiler/simt"
 	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/registry"
+	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/sys/alloc"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
@@ -173,8 +175,8 @@ func (fz *Fuzzer) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Con
 func (fz *Fuzzer) gpuConfigs(levels []check.Level, random *rand.Rand) []Config {
 	list := []Config{{Device: fz.options.GPU, IsGPU: true, Checks: check.Safe}}
 	if random.IntN(2) == 0 {
-		passes := slices.DeleteFunc(append(opt.Pipeline.Optional(), "specialise", "specialise"),
-			func(string) bool { return random.IntN(3) > 0 })
+		passes := slices.Concat(opt.Pipeline.Optional(), simt.Pipeline.Optional(), []string{specialize.Pass})
+		passes = slices.DeleteFunc(passes, func(string) bool { return random.IntN(3) > 0 })
 		list = append(list, Config{
 			Device: fz.options.GPU, IsGPU: true, Checks: levels[len(levels)-1], Disabled: passes, Verify: true,
 		})

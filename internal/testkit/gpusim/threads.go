@@ -47,7 +47,7 @@ func loadThreads(p *simt.Program, _ string) (device.Executable, error) {
 	kernel.Entry.Stage = ir.StageCore
 	kernel.Entry.Cleanup()
 	level := check.Off
-	if p.EvenBarriers && p.Log.Stops.Words == 0 && p.Log.Faults.Words == 0 { // no thread leaves early, so none may diverge
+	if p.ConvergentBarriers && p.Log.Stops.Words == 0 && p.Log.Faults.Words == 0 { // no thread leaves early, so none may diverge
 		level = check.Safe
 	}
 	return interp.New().Load(kernel, level)

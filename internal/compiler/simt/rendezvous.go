@@ -7,39 +7,39 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// A thread's state at a vote is one of these, or one more than its barrier's place in Log.Sites.
+// A thread's state at a rendezvous is one of these, or one more than its barrier's place in Log.Sites.
 const (
 	returned = 0
 	yielding = 1<<16 - 1
 )
 
-// A ballot's sheet is 16-bit words of local memory: two flags, then each thread's state.
+// A rendezvous's table is 16-bit words of local memory: two flags, then each thread's state.
 const (
-	sheetMixed  = 0 // some thread's state differs from the first's
-	sheetBusy   = 2 // some thread has only stepped aside
-	sheetStates = 4
+	tableMixed  = 0 // some thread's state differs from the first's
+	tableBusy   = 2 // some thread has only yielded
+	tableStates = 4
 )
 
 // divergenceWords is how many values a record of a group that did not meet has.
 const divergenceWords = 2
 
-// ballot lets the threads of a block learn where the others are. Votes use two sheets in turn, so that one can be
-// read while the next is being filled.
-type ballot struct {
+// rendezvous is a barrier in software, at which the threads of a block learn where the others are. It uses two tables
+// alternately, so that one can be read while the next is being filled.
+type rendezvous struct {
 	*lowering
 	memory     *ir.Object
-	sheetBytes int64
-	sheet      int // the variable with the current sheet's offset
+	tableBytes int64
+	table      int // the variable with the current table's offset
 }
 
-func (l *lowering) newBallot() *ballot {
-	t := &ballot{lowering: l, sheetBytes: sheetStates + 2*int64(l.blockSize()), sheet: l.Func.NewVar("sheet", ir.I32)}
-	t.memory = &ir.Object{Name: "ballot", Space: ir.Local, Size: 2 * t.sheetBytes}
+func (l *lowering) newRendezvous() *rendezvous {
+	t := &rendezvous{lowering: l, tableBytes: tableStates + 2*int64(l.blockSize()), table: l.Func.NewVar("table", ir.I32)}
+	t.memory = &ir.Object{Name: "rendezvous", Space: ir.Local, Size: 2 * t.tableBytes}
 	return t
 }
 
 // stateAt is the state of a thread that waits at a barrier. Copies of one barrier have the same.
-func (t *ballot) stateAt(barrier *ir.Value) int64 {
+func (t *rendezvous) stateAt(barrier *ir.Value) int64 {
 	if barrier.Op == ir.OpYield {
 		return yielding
 	}
@@ -50,46 +50,48 @@ func (t *ballot) stateAt(barrier *ir.Value) int64 {
 	return state
 }
 
-func (t *ballot) read(b *ir.Builder, offset *ir.Value) *ir.Value {
-	return load(b, t.memory, ir.MemU16, build.Resize(b, ir.I64, b.Op(ir.OpAdd, b.Get(t.sheet), offset)), 0)
+func (t *rendezvous) read(b *ir.Builder, offset *ir.Value) *ir.Value {
+	return load(b, t.memory, ir.MemU16, build.Resize(b, ir.I64, b.Op(ir.OpAdd, b.Get(t.table), offset)), 0)
 }
 
-func (t *ballot) write(b *ir.Builder, offset, x, guard *ir.Value) {
-	guarded(store(b, t.memory, ir.MemU16, build.Resize(b, ir.I64, b.Op(ir.OpAdd, b.Get(t.sheet), offset)), x, 0), guard)
+func (t *rendezvous) write(b *ir.Builder, offset, x, guard *ir.Value) {
+	guarded(store(b, t.memory, ir.MemU16, build.Resize(b, ir.I64, b.Op(ir.OpAdd, b.Get(t.table), offset)), x, 0), guard)
 }
 
 func stateOf(b *ir.Builder, thread *ir.Value) *ir.Value {
-	return build.ArithImm(b, ir.OpAdd, build.ArithImm(b, ir.OpMul, thread, 2), sheetStates)
+	return build.ArithImm(b, ir.OpAdd, build.ArithImm(b, ir.OpMul, thread, 2), tableStates)
 }
 
-// vote waits for the whole block, and tells a thread whether all have returned, and whether it may go on.
-func (t *ballot) vote(b *ir.Builder, mine *ir.Value) (allReturned, goesOn *ir.Value) {
+// meet waits for the whole block, and tells a thread whether all have returned, and whether it may go on.
+func (t *rendezvous) meet(b *ir.Builder, mine *ir.Value) (allReturned, goesOn *ir.Value) {
 	number := func(n int64) *ir.Value { return b.Int(ir.I32, n) }
 	is := func(x *ir.Value, n int64) *ir.Value { return build.ArithImm(b, ir.OpEq, x, n) }
-	meet := func() { b.Emit(ir.OpBarrier, ir.Void, number(3)) }
+	barrier := func() { b.Emit(ir.OpBarrier, ir.Void, number(3)) }
 	leads, settled := is(t.thread(b), 0), b.Bool(true)
 	t.write(b, stateOf(b, t.thread(b)), mine, nil)
-	t.write(b, number(sheetMixed), number(0), leads)
-	t.write(b, number(sheetBusy), number(0), leads)
-	meet()
-	first := t.read(b, number(sheetStates))
-	t.write(b, number(sheetMixed), number(1), b.Op(ir.OpNe, mine, first))
-	t.write(b, number(sheetBusy), number(1), is(mine, yielding))
-	meet()
-	alike := is(t.read(b, number(sheetMixed)), 0)
-	if t.meeting == votesInRounds {
-		settled = is(t.read(b, number(sheetBusy)), 0)
+	t.write(b, number(tableMixed), number(0), leads)
+	t.write(b, number(tableBusy), number(0), leads)
+	barrier()
+	first := t.read(b, number(tableStates))
+	t.write(b, number(tableMixed), number(1), b.Op(ir.OpNe, mine, first))
+	t.write(b, number(tableBusy), number(1), is(mine, yielding))
+	barrier()
+	alike := is(t.read(b, number(tableMixed)), 0)
+	if t.barrierMode == scheduled {
+		settled = is(t.read(b, number(tableBusy)), 0)
 	}
 	if t.reportsDivergence() {
-		build.If(b, b.Op(ir.OpAnd, b.Op(ir.OpAnd, leads, settled), b.Op(ir.OpNot, alike)), true, func() { t.reportDivergence(b) })
+		build.If(b, b.Op(ir.OpAnd, b.Op(ir.OpAnd, leads, settled), b.Op(ir.OpNot, alike)), true,
+			func() { t.reportDivergence(b) })
 	}
-	b.Set(t.sheet, b.Op(ir.OpSub, number(t.sheetBytes), b.Get(t.sheet)))
+	b.Set(t.table, b.Op(ir.OpSub, number(t.tableBytes), b.Get(t.table)))
 	b.Set(t.interval, b.Op(ir.OpAdd, b.Get(t.interval), b.Op(ir.OpSelect, settled, number(1), number(0))))
-	return b.Op(ir.OpAnd, alike, is(first, returned)), b.Op(ir.OpOr, is(mine, yielding), b.Op(ir.OpAnd, settled, b.Op(ir.OpNot, is(mine, returned))))
+	return b.Op(ir.OpAnd, alike, is(first, returned)),
+		b.Op(ir.OpOr, is(mine, yielding), b.Op(ir.OpAnd, settled, b.Op(ir.OpNot, is(mine, returned))))
 }
 
 // reportDivergence sums the states up for Log.Divergence. Threads that were stopped have not diverged.
-func (t *ballot) reportDivergence(b *ir.Builder) {
+func (t *rendezvous) reportDivergence(b *ir.Builder) {
 	const none = 1<<32 - 1
 	waiter, arrived, other := b.NewVar("", ir.I32), b.NewVar("", ir.I32), b.NewVar("", ir.I32)
 	// lowest keeps the first thread for which found holds, with its state below it.
@@ -114,7 +116,8 @@ func (t *ballot) reportDivergence(b *ir.Builder) {
 		b.Set(arrived, b.Op(ir.OpAdd, b.Get(arrived), b.Op(ir.OpSelect, same, b.Int(ir.I32, 1), b.Int(ir.I32, 0))))
 		lowest(other, b.Op(ir.OpNot, same), thread, state)
 	})
-	threads := b.Op(ir.OpOr, build.ArithImm(b, ir.OpShl, build.Resize(b, ir.I64, b.Get(other)), 32), build.Resize(b, ir.I64, b.Get(waiter)))
+	threads := b.Op(ir.OpOr, build.ArithImm(b, ir.OpShl, build.Resize(b, ir.I64, b.Get(other)), 32),
+		build.Resize(b, ir.I64, b.Get(waiter)))
 	build.If(b, build.ArithImm(b, ir.OpEq, t.header(b, headerStopped, nil), 0), true, func() {
 		number := build.ArithImm(b, ir.OpSub, build.ArithImm(b, ir.OpAnd, b.Get(waiter), 1<<16-1), 1)
 		t.count(b, number, func() (*ir.Value, []*ir.Value) {

@@ -8,10 +8,14 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// detour takes the code that polls and reports out of innermost loops. NVIDIA's compiler treats a loop with a
-// volatile read anywhere in it as one that may be waiting, and lets the threads that have left it run on alone, so
-// that a warp falls apart. Here a thread that needs such code finishes its round in a copy, and enters the loop anew.
-func (l *lowering) detour() bool {
+// outlineSlowPaths takes the code that polls and reports out of innermost loops. NVIDIA's compiler treats a loop with a
+// volatile read anywhere in it as one that may be waiting, and lets the threads that have left it run on alone, so that
+// its warp never reconverges. Here a thread that needs such code finishes its iteration in a copy, and enters anew.
+//
+//	for (...) { a(); if (rare) report(); b(); }
+//	=>
+//	again: for (...) { a(); if (rare) goto slow; b(); }  ...  slow: report(); b(); goto again;
+func (l *lowering) outlineSlowPaths() bool {
 	f := l.Func
 	if !l.Independent || !l.Log.IsUsed() {
 		return false
@@ -26,7 +30,8 @@ func (l *lowering) detour() bool {
 		isOuter[loop.Parent] = isOuter[loop.Parent] || !loop.Header.Cold // a loop that reports does not count
 	}
 	chosen := slices.DeleteFunc(loops, func(loop *ir.Loop) bool {
-		return isOuter[loop] || loop.Header.Cold || holds(loop, isBarrier) || holds(loop, mayWait) || !holds(loop, isOwn)
+		return isOuter[loop] || loop.Header.Cold || holds(loop, (*ir.Value).Suspends) || holds(loop, mayWait) ||
+			!holds(loop, isOwn)
 	})
 	if len(chosen) == 0 {
 		return false
@@ -34,18 +39,18 @@ func (l *lowering) detour() bool {
 	build.DemoteAll(f)
 	copier := ir.NewCopier(f, f)
 	for _, loop := range chosen {
-		takeOut(loop, copier)
+		outline(loop, copier)
 	}
 	return true
 }
 
-// takeOut gives the loop a single way out, at which its warp meets again, and from which each thread goes its way.
-func takeOut(loop *ir.Loop, copier *ir.Copier) {
+// outline gives the loop a single way out, at which its warp reconverges, and from which each thread goes its way.
+func outline(loop *ir.Loop, copier *ir.Copier) {
 	f := loop.Header.Func
 	again, out, way := loop.Preheader().SplitEdge(0), f.NewBlock(), f.NewVar("way", ir.I32)
 	copier.Copy(loop.Blocks)
 	defer copier.Forget(loop.Blocks)
-	redirect(copier.Block(loop.Latches[0]), 0, again)
+	redirect(copier.Block(loop.Latch()), 0, again)
 	var targets []*ir.Block
 	for _, b := range loop.Blocks {
 		copier.Block(b).Cold = true

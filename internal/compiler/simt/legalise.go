@@ -6,6 +6,10 @@ import (
 )
 
 // legalise gives the IR's results to the operations that GPUs leave undefined for some arguments.
+//
+//	x / y
+//	=>
+//	y == 0 ? 0 : x / (y == 0 || overflows ? 1 : y)
 func legalise(f *ir.Func) {
 	folder := build.NewFolder(f.Entry())
 	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
