@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/discrete"
@@ -126,13 +127,11 @@ func show(program *program, step *Step, core *ir.Func, emit string) (string, err
 func declaration(kernel *ir.Kernel, usage launch.Usage) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "kernel %s\n", kernel.Name)
-	width := 0
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, param := range kernel.Params {
-		width = max(width, len(param.Name))
+		fmt.Fprintf(table, "  %s\t%s\n", param.Name, args.DeclaredType(&param))
 	}
-	for i, param := range kernel.Params {
-		fmt.Fprintf(&text, "  %-*s  %s\n", width, param.Name, args.DeclaredType(&kernel.Params[i]))
-	}
+	_ = table.Flush() // A strings.Builder cannot fail.
 	if kernel.GroupSize != [3]uint64{} {
 		fmt.Fprintf(&text, "  requires groups of %s\n", words.Join(kernel.GroupSize[:], " x "))
 	}

@@ -137,8 +137,10 @@ func (to destination) is(name string) bool {
 	}
 	other, err := locate(name)
 	base, otherBase := filepath.Base(to.path), filepath.Base(other.path)
-	ignoresCase := runtime.GOOS == "windows" || runtime.GOOS == "darwin"
-	if err != nil || base != otherBase && !(ignoresCase && strings.EqualFold(base, otherBase)) {
+	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
+		base, otherBase = strings.ToLower(base), strings.ToLower(otherBase)
+	}
+	if err != nil || base != otherBase {
 		return false
 	}
 	folder, err := os.Stat(filepath.Dir(to.path))

@@ -185,6 +185,7 @@ func TestColumnsBindByName(t *testing.T) {
 		{"Row", x, "value\n1\n2.5\n3\n", row},
 		{"Row", x, "qty,id,cost\n3,1,2\n", `!line 1 does not suit: it has "cost" where Row has "price"`},
 		{"Row", x, "# qty,id,cost\n3,1,2\n", `!it has "cost"`},
+		{"Row", x, "# id price qty\nqty,id,cost\n3,1,2\n", `!it has "cost"`},
 		{"Row", x, "amount,number,cost\n3,1,2\n", `!it has "amount", "number", "cost" where`},
 		{"Row", x, "id,price (EUR),price (USD)\n3,1,2\n", `!both "price (EUR)" and "price (USD)" stand for "price"`},
 		{"Row", x, "qty,id\n3,1,2\n", "!2 titles for 3 columns"},

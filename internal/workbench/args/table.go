@@ -73,8 +73,8 @@ func (d *Data) columnSlots(table *array.Table) ([]slot, error) {
 	return slots, nil
 }
 
-// slotsByHeader returns nil if the columns are to be taken in order. One header that names every field is enough.
-// Failing that, no header may disagree with the order, and nor may a title or comment that names a field.
+// slotsByHeader returns nil if the columns are to be taken in order. It looks upwards from the numbers for a row that
+// names every field. Failing that, no header may disagree with the order, nor a title or comment that names a field.
 func slotsByHeader(t *ir.DataType, table *array.Table) (_ []slot, failure error) {
 	parts := partsOf(t)
 	for _, h := range slices.Backward(table.Headers) {
@@ -94,6 +94,9 @@ func slotsByHeader(t *ir.DataType, table *array.Table) (_ []slot, failure error)
 		if err != nil {
 			failure = fmt.Errorf("the header on line %d does not suit: %w: name the columns as the fields, "+
 				"or remove the header to take them in order", h.Line, err)
+		}
+		if isHeader && namesAny { // so that no comment above outranks it
+			break
 		}
 	}
 	return nil, failure

@@ -82,16 +82,16 @@ func wrongFormat(start []byte, promised string) error {
 }
 
 // LoadNPY reads the .npy file at path.
-func LoadNPY(path string) (*Array, error) { return load(path, ReadNPY) }
+func LoadNPY(path string) (*Array, error) { return load(path, maxHeapBytes, ReadNPY) }
 
 // LoadRaw reads the file at path as an array of bytes.
 func LoadRaw(path string) (*Array, error) {
-	return load(path, func(r io.Reader, size int64) (*Array, error) { return readElements(r, Byte, size) })
+	return load(path, maxHeapBytes, func(r io.Reader, size int64) (*Array, error) { return readElements(r, Byte, size) })
 }
 
 // LoadPicture reads the PNG or JPEG file at path.
 func LoadPicture(path string) (*Picture, error) {
-	return load(path, func(r io.Reader, size int64) (*Picture, error) {
+	return load(path, maxHeapBytes, func(r io.Reader, size int64) (*Picture, error) {
 		if size > maxHeapBytes {
 			return nil, fmt.Errorf("its %d bytes are over the limit of %d MiB for a picture", size, maxHeapBytes>>20)
 		}
@@ -106,7 +106,8 @@ func LoadPicture(path string) (*Picture, error) {
 	})
 }
 
-func load[T any](path string, read func(r io.Reader, size int64) (*T, error)) (result *T, err error) {
+// load gives read a file and its size. A pipe is read first, up to limit bytes.
+func load[T any](path string, limit int64, read func(r io.Reader, size int64) (T, error)) (result T, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("cannot read %s: %w", path, Cause(err))
@@ -114,35 +115,22 @@ func load[T any](path string, read func(r io.Reader, size int64) (*T, error)) (r
 	}()
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Mode().IsRegular() {
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 		return read(file, info.Size())
 	}
-	stream, err := readAtMost(file, maxHeapBytes)
+	stream, err := readAtMost(file, limit)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	return read(bytes.NewReader(stream), int64(len(stream)))
 }
 
 // ReadFile reads a file of at most limit bytes.
 func ReadFile(path string, limit int64) ([]byte, error) {
-	var all []byte
-	file, err := os.Open(path)
-	if err == nil {
-		all, err = readAtMost(file, limit)
-		_ = file.Close()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, Cause(err))
-	}
-	return all, nil
+	return load(path, limit, func(r io.Reader, _ int64) ([]byte, error) { return readAtMost(r, limit) })
 }
 
 // readAtMost reads r to its end, which must come within limit bytes.

@@ -53,7 +53,7 @@ func (h Header) TitlesFor(columns int) (titles []string, isHeader bool) {
 
 // LoadCSV reads the CSV file at path. wantsWhole says that its numbers are known to have no fractions.
 func LoadCSV(path string, wantsWhole bool) (*Table, error) {
-	return load(path, func(r io.Reader, size int64) (*Table, error) {
+	return load(path, MaxTextBytes, func(r io.Reader, size int64) (*Table, error) {
 		if size > MaxTextBytes {
 			return nil, errTextTooLong
 		}

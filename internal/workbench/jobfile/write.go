@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -54,19 +55,13 @@ func isPlainNumber(text string) bool {
 		(!hasPoint || fraction != "" && strings.Trim(fraction, "0123456789") == "")
 }
 
+// quote writes a basic string, whose escapes are JSON's, but for DEL.
 func quote(text string) string {
 	var quoted strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '"' || r == '\\':
-			quoted.WriteString(`\` + string(r))
-		case r < ' ' || r == 0x7f:
-			fmt.Fprintf(&quoted, `\u%04x`, r)
-		default:
-			quoted.WriteRune(r)
-		}
-	}
-	return `"` + quoted.String() + `"`
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // A strings.Builder cannot fail.
+	return strings.ReplaceAll(strings.TrimSpace(quoted.String()), "\x7f", `\u007f`)
 }
 
 // defineValue keeps a macro's commas, which a list would put braces around.
