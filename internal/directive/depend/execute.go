@@ -267,10 +267,11 @@ func (f *frame) leaveLoop() {
 }
 
 func (f *frame) block(b *ssa.BasicBlock) {
+	isLibrary := b.Parent().Prog.Fset.Position(b.Parent().Pos()).Filename == "library" // which takes its call's position
 	for i, instruction := range b.Instrs {
 		f.site = golang.SitePath(f.path, b, i)
 		f.work += f.weight
-		if instruction.Pos().IsValid() {
+		if instruction.Pos().IsValid() && !isLibrary {
 			f.pos = instruction.Pos()
 		}
 		f.guards[b] = f.guard

@@ -13,7 +13,8 @@ const n = 3000
 func main() {
 	parts := []func(){regions, updates, scatters}
 	if os.Getenv("FEW_LOOPS") == "" {
-		parts = append(parts, affine, triangles, overlaps, rows, pointers, notUpdates, reductions, extremes, bounds, privates, atomics)
+		parts = append(parts, affine, triangles, overlaps, rows, pointers, constructs)
+		parts = append(parts, notUpdates, reductions, extremes, bounds, privates, atomics)
 	}
 	for _, part := range parts {
 		part()
