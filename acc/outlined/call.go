@@ -20,7 +20,7 @@ type call struct {
 	place string
 	spans []Span
 
-	shape
+	ndrange
 	iterations int
 	fields     filler
 	copies     []*copies
@@ -37,7 +37,7 @@ func (c *call) decide(args []any) (serial string) {
 	case c.Serial != "":
 		return c.Serial
 	case !ok:
-		return "its counter wraps round, or never reaches its bound"
+		return "its counter overflows, or never reaches its bound"
 	case slices.ContainsFunc(args, func(arg any) bool { return arg == nil || arg == Shared{} }):
 		return "it uses a package variable that is not initialised yet"
 	case c.iterations == 0:
@@ -56,13 +56,13 @@ func (c *call) decide(args []any) (serial string) {
 }
 
 func (c *call) fill(counts []int, args []any) *depend.Launch {
-	c.fields, c.shape = filler{all: reflect.New(c.code.Fields()).Elem()}, spread(counts)
+	c.fields, c.ndrange = filler{all: reflect.New(c.code.Fields()).Elem()}, spread(counts)
 	for _, s := range c.spans {
 		c.fields.addInts(s.First, s.Step, s.Count)
 	}
 	if c.IsTiled {
 		t := tile(counts, ownBytes(args))
-		c.shape = t.shape
+		c.ndrange = t.ndrange
 		c.fields.addInts(t.tiles, t.perItem, t.segments, t.length)
 	}
 	launch := &depend.Launch{Fields: c.fields.all.Addr().UnsafePointer(), Fetch: c.fetch}
@@ -151,7 +151,7 @@ const maxCells = 1 << 25
 // inspect sets c.serial unless the iterations prove to be independent. It changes nothing else.
 func (c *call) inspect() error {
 	inspector := c.code.Inspector().With(c.plan.Inspector)
-	expected := min(c.plan.Numbers, min(c.iterations, maxCells)*c.plan.Watched, maxCells/2)
+	expected := min(c.plan.Numbers, min(c.iterations, maxCells/c.plan.Watched+1)*c.plan.Watched, maxCells/2)
 	for size := 2 << bits.Len(uint(max(expected-1, 0))); ; size *= 4 {
 		table, fields := make(depend.Table, min(size, maxCells)+1), reflect.New(inspector.Fields())
 		reflect.NewAt(c.code.Fields(), fields.UnsafePointer()).Elem().Set(c.fields.all)

@@ -96,7 +96,7 @@ func (l *Loop) Run(d Directive, instance reflect.Type, spans []Span, args ...any
 		return isOwn || dataOf(arg).Kind() == reflect.Pointer
 	})
 	if !d.isAsync {
-		d.perform(func() error { return nil })
+		d.perform(func() error { return nil }) // which waits for the queues, before the plan reads the data
 	}
 	serial := c.decide(args)
 	switch {

@@ -10,7 +10,7 @@ import (
 	"github.com/kiln/kiln/acc/internal/execute"
 )
 
-// Own is an argument that fills three fields: a slice with a copy for each work-item, and one copy's capacity and length.
+// Own is an argument that fills three fields: a slice of the work-items' copies, and one's capacity and length.
 type Own struct {
 	// Operator combines the copies into the variable after the launch. If it is empty, they are dropped.
 	Operator string
@@ -52,10 +52,12 @@ func ownBytes(args []any) (size int) {
 
 // update moves the variable, if a data clause has put it on the device. None puts a scalar there.
 func (o Own) update(place string, motion execute.Motion) error {
-	if kind := reflect.TypeOf(o.Variable).Elem().Kind(); kind != reflect.Slice && kind != reflect.Array && kind != reflect.Struct {
+	kind := reflect.TypeOf(o.Variable).Elem().Kind()
+	if kind != reflect.Slice && kind != reflect.Array && kind != reflect.Struct {
 		return nil
 	}
-	return execute.Update(place, []execute.Clause{{Motion: motion, Name: "the reduction's variable", Value: o.elements().Interface()}})
+	return execute.Update(place,
+		[]execute.Clause{{Motion: motion, Name: "the reduction's variable", Value: o.elements().Interface()}})
 }
 
 type copies struct {

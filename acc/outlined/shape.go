@@ -75,7 +75,7 @@ func While[T integer](s Span, from T, relation string, to T) Span {
 }
 
 const (
-	maxIterations = 1 << 60
+	maxIterations = min(1<<60, math.MaxInt-1)
 	maxGroup      = 256
 	// minGroups is enough for the cores to share, where there are that many iterations.
 	minGroups = 64
@@ -94,9 +94,9 @@ func countsOf(spans []Span) (counts []int, ok bool) {
 	return counts, true
 }
 
-type shape struct{ global, group [3]int }
+type ndrange struct{ global, group [3]int }
 
-func (s shape) items() int { return product(s.global[:]) }
+func (s ndrange) items() int { return product(s.global[:]) }
 
 func product(counts []int) int {
 	total := 1
@@ -118,7 +118,7 @@ func groupAlong(n, total, least, most int) int {
 }
 
 // spread gives each iteration a work-item. Loops outside the innermost two share the last dimension.
-func spread(counts []int) shape {
+func spread(counts []int) ndrange {
 	size := [3]int{1, 1, 1}
 	for i, n := range counts {
 		size[min(len(counts)-1-i, 2)] *= n
@@ -126,7 +126,7 @@ func spread(counts []int) shape {
 	total := product(counts)
 	x := groupAlong(size[0], total, 16, maxGroup)
 	y := groupAlong(size[1], total/x, 1, maxGroup/x)
-	return shape{[3]int{divideUp(size[0], x) * x, divideUp(size[1], y) * y, size[2]}, [3]int{x, y, 1}}
+	return ndrange{[3]int{divideUp(size[0], x) * x, divideUp(size[1], y) * y, size[2]}, [3]int{x, y, 1}}
 }
 
 // spellIteration gives the counters' values in a work-item of spread: "y = 3, x = 5".
@@ -146,7 +146,7 @@ func spellIteration(counters []string, spans []Span, id [3]uint64) string {
 // tiles, one after another, and strides through each. It depends on nothing but the loop, so that floats are reduced
 // in the same order on every run and device.
 type tiling struct {
-	shape
+	ndrange
 	tiles, perItem   int
 	segments, length int
 }
@@ -172,6 +172,6 @@ func tile(counts []int, ownBytes int) tiling {
 	t.perItem = divideUp(t.tiles, rows)
 	rows = divideUp(t.tiles, t.perItem)
 	height := groupAlong(rows, rows, 1, tileWidth/width)
-	t.shape = shape{[3]int{width, divideUp(rows, height) * height, 1}, [3]int{width, height, 1}}
+	t.ndrange = ndrange{[3]int{width, divideUp(rows, height) * height, 1}, [3]int{width, height, 1}}
 	return t
 }

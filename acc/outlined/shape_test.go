@@ -8,8 +8,9 @@ import (
 
 func TestWhileCountsAsTheLoopWould(t *testing.T) {
 	relations := map[string]func(a, b int) bool{
-		"<": func(a, b int) bool { return a < b }, "<=": func(a, b int) bool { return a <= b }, "!=": func(a, b int) bool { return a != b },
-		">": func(a, b int) bool { return a > b }, ">=": func(a, b int) bool { return a >= b },
+		"<": func(a, b int) bool { return a < b }, "<=": func(a, b int) bool { return a <= b },
+		"!=": func(a, b int) bool { return a != b },
+		">":  func(a, b int) bool { return a > b }, ">=": func(a, b int) bool { return a >= b },
 	}
 	for relation, holds := range relations {
 		for n := range 11 * 11 * 7 {
@@ -30,7 +31,7 @@ func TestWhileCountsAsTheLoopWould(t *testing.T) {
 	}
 }
 
-func TestShapesCoverTheLoop(t *testing.T) {
+func TestRangesCoverTheLoop(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
 		counts := make([]int, 1+random.IntN(4))
@@ -39,7 +40,7 @@ func TestShapesCoverTheLoop(t *testing.T) {
 		}
 		inner, ownBytes := counts[len(counts)-1], 1<<random.IntN(24)
 		plain, tiled := spread(counts), tile(counts, ownBytes)
-		for _, s := range []shape{plain, tiled.shape} {
+		for _, s := range []ndrange{plain, tiled.ndrange} {
 			if s.global[0]%s.group[0] != 0 || s.global[1]%s.group[1] != 0 || product(s.group[:]) > maxGroup {
 				t.Fatalf("%v: groups do not fit in %v", counts, s)
 			}
@@ -47,7 +48,8 @@ func TestShapesCoverTheLoop(t *testing.T) {
 		if plain.global[0] < inner || product(plain.global[:]) < product(counts) {
 			t.Fatalf("%v: %v is too small", counts, plain)
 		}
-		if tiled.segments*tiled.length < inner || tiled.tiles != product(counts)/inner*tiled.segments || tiled.global[1]*tiled.perItem < tiled.tiles {
+		if tiled.segments*tiled.length < inner || tiled.tiles != product(counts)/inner*tiled.segments ||
+			tiled.global[1]*tiled.perItem < tiled.tiles {
 			t.Fatalf("%v: %+v leaves iterations out", counts, tiled)
 		}
 		if items := product(tiled.global[:]); items*ownBytes > 2*maxOwnBytes || items > 2*manyItems {

@@ -34,10 +34,12 @@ func run(pass *analysis.Pass) (any, error) {
 	for _, file := range pass.Files {
 		// The files that cgo makes lead back to their sources by line comments.
 		tokens := pass.Fset.File(file.Pos())
-		if name := pass.Fset.Position(file.Package).Filename; filepath.Ext(name) == ".go" && !strings.HasPrefix(filepath.Base(name), "_cgo") {
+		if name := pass.Fset.Position(file.Package).Filename; filepath.Ext(name) == ".go" &&
+			!strings.HasPrefix(filepath.Base(name), "_cgo") {
 			files[tokens.Name()], names = tokens, append(names, name)
 		}
-		isMarked = isMarked || slices.ContainsFunc(file.Comments, func(g *ast.CommentGroup) bool { return slices.ContainsFunc(g.List, directive.IsMarked) })
+		isMarked = isMarked || slices.ContainsFunc(file.Comments,
+			func(g *ast.CommentGroup) bool { return slices.ContainsFunc(g.List, directive.IsMarked) })
 	}
 	if len(names) == 0 || !isMarked && !directive.HasKernels(pass.Pkg) {
 		return nil, nil
@@ -72,7 +74,8 @@ func find(names []string) (*load.Program, *load.Package, error) {
 	var failure error
 	for _, patterns := range [][]string{{"."}, names} {
 		p, err := load.List(filepath.Dir(names[0]), append([]string{"-test"}, patterns...)...)
-		if failure = err; err != nil {
+		failure = err
+		if err != nil {
 			continue
 		}
 		for _, k := range p.Packages {

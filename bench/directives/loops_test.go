@@ -65,18 +65,21 @@ func BenchmarkOptions(b *testing.B) {
 // TestLoops holds for either build.
 func TestLoops(t *testing.T) {
 	from, to := []float32{0, 1, 0, 2, 9, 3, 0, 4, 0}, make([]float32, 9)
-	if Stencil(to, from, 3, 3); to[4] != 2.5 {
+	Stencil(to, from, 3, 3)
+	if to[4] != 2.5 {
 		t.Errorf("the stencil gave %v", to)
 	}
 	if change := StencilRows(rows(to, 3), rows(from, 3)); change != 6.5 {
 		t.Errorf("the largest change is %v", change)
 	}
 	s := &System{Bodies: []Body{{Mass: 1}, {X: 3, Mass: 125}}, Pull: make([][3]float32, 2), Softening: 16}
-	if s.Attract(); s.Pull[0] != [3]float32{3, 0, 0} {
+	s.Attract()
+	if s.Pull[0] != [3]float32{3, 0, 0} {
 		t.Errorf("the pulls are %v", s.Pull)
 	}
 	call := []float64{0}
-	if Price(call, []float64{100}, []float64{100}, []float64{1}, 0.05, 0.2); math.Abs(call[0]-10.450584) > 1e-6 {
+	Price(call, []float64{100}, []float64{100}, []float64{1}, 0.05, 0.2)
+	if math.Abs(call[0]-10.450584) > 1e-6 {
 		t.Errorf("the call costs %v", call[0])
 	}
 }

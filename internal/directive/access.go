@@ -126,7 +126,8 @@ func (a *access) classify(info *types.Info) {
 		if i := slices.Index(parent.Lhs, a.expr); i >= 0 && parent.Tok != token.ASSIGN && parent.Tok != token.DEFINE {
 			a.kind = readsThen
 		} else if i >= 0 {
-			if a.kind = writes; len(parent.Rhs) == len(parent.Lhs) {
+			a.kind = writes
+			if len(parent.Rhs) == len(parent.Lhs) {
 				a.value, a.constant = parent.Rhs[i], info.Types[parent.Rhs[i]].Value
 			}
 		}
@@ -159,7 +160,8 @@ func (a *access) classify(info *types.Info) {
 
 func (a *access) notePassing(info *types.Info, call *ast.CallExpr, passed ast.Expr) {
 	callee := typeutil.StaticCallee(info, call)
-	if i := slices.Index(call.Args, passed); callee != nil && i >= 0 && len(call.Args) == callee.Signature().Params().Len() {
+	if i := slices.Index(call.Args, passed); callee != nil && i >= 0 &&
+		len(call.Args) == callee.Signature().Params().Len() {
 		a.callee, a.parameter = callee.Origin(), callee.Origin().Signature().Params().At(i)
 	}
 }

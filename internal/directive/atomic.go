@@ -62,7 +62,8 @@ func (b *builder) isAtomicOn(n ast.Node, e ast.Expr) bool {
 // hasAtomics reports whether devices have atomic operations on a type. A type parameter is checked in its instances.
 func hasAtomics(t types.Type) bool {
 	basic, ok := t.Underlying().(*types.Basic)
-	return is[*types.TypeParam](types.Unalias(t)) || ok && among("int int32 int64 uint uint32 uint64 float32 float64", types.Typ[basic.Kind()].Name())
+	return is[*types.TypeParam](types.Unalias(t)) ||
+		ok && among("int int32 int64 uint uint32 uint64 float32 float64", types.Typ[basic.Kind()].Name())
 }
 
 // isNarrowStore reports whether s plainly stores a bool or a small integer, which needs no more to be atomic.
@@ -74,12 +75,15 @@ func isNarrowStore(info *types.Info, s ast.Stmt, x ast.Expr) bool {
 
 func (b *builder) checkAtomic(info *types.Info, d *directive) {
 	if x := atomicTarget(d); x == nil || !info.Types[x].Addressable() && variableOf(info, x) == nil {
-		b.report(d.target.Pos(), "write x += v, x++, x = max(x, v), x = v; v = x with atomic read; or { old = x; x += v } with atomic capture",
+		b.report(d.target.Pos(),
+			"write x += v, x++, x = max(x, v), x = v; v = x with atomic read; or { old = x; x += v } with atomic capture",
 			"atomic needs a statement that works on one variable or element")
 	}
 }
 
-var atomicFunctions = map[token.Token]string{token.ADD: "_work.AtomicAdd", token.SUB: "_atomicSub", token.OR: "_work.AtomicOr", token.AND: "_work.AtomicAnd"}
+var atomicFunctions = map[token.Token]string{
+	token.ADD: "_work.AtomicAdd", token.SUB: "_atomicSub", token.OR: "_work.AtomicOr", token.AND: "_work.AtomicAnd",
+}
 
 // atomic spells a directive's statement, or returns "" if it can stay as it is.
 func (c *copier) atomic(d *directive) string {
@@ -145,5 +149,6 @@ func (c *copier) isPrivate(v *types.Var) bool {
 	if v == nil || c.loop == nil {
 		return v != nil && !isGlobal(v)
 	}
-	return c.loop.isInner(v) || slices.ContainsFunc(c.loop.captures, func(own *capture) bool { return own.variable == v && own.role > byPointer })
+	return c.loop.isInner(v) ||
+		slices.ContainsFunc(c.loop.captures, func(own *capture) bool { return own.variable == v && own.role > byPointer })
 }

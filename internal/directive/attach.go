@@ -20,7 +20,8 @@ func (b *builder) read(k *load.Package, file *ast.File) []*directive {
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
 			if mistyped().MatchString(comment.Text) {
-				b.warn(comment.Pos(), "start it with exactly //acc:, and no space", "this looks like a directive, but is an ordinary comment")
+				b.warn(comment.Pos(), "start it with exactly //acc:, and no space",
+					"this looks like a directive, but is an ordinary comment")
 			}
 			if !marked().MatchString(comment.Text) {
 				continue
@@ -41,7 +42,7 @@ func (b *builder) read(k *load.Package, file *ast.File) []*directive {
 
 func holds(n ast.Node, pos token.Pos) bool { return n.Pos() <= pos && pos < n.End() }
 
-// pathTo returns the nodes round a position, from root inwards. A case reaches to the next one.
+// pathTo returns the nodes around a position, from root inwards. A case reaches to the next one.
 func pathTo(root ast.Node, pos token.Pos) []ast.Node {
 	var path []ast.Node
 	ast.Inspect(root, func(n ast.Node) bool {
@@ -117,8 +118,10 @@ func (b *builder) attach(d *directive, file *ast.File) bool {
 	switch d.target.(type) {
 	case *ast.ForStmt, *ast.RangeStmt:
 		return true
-	case *ast.BlockStmt, *ast.IfStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.ExprStmt, *ast.IncDecStmt, *ast.AssignStmt:
-		if assign, ok := d.target.(*ast.AssignStmt); d.kind == atomicStep || d.kind == dataRegion && (!ok || assign.Tok != token.DEFINE) {
+	case *ast.BlockStmt, *ast.IfStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.ExprStmt, *ast.IncDecStmt,
+		*ast.AssignStmt:
+		assign, ok := d.target.(*ast.AssignStmt)
+		if d.kind == atomicStep || d.kind == dataRegion && (!ok || assign.Tok != token.DEFINE) {
 			return true
 		}
 	}
@@ -145,11 +148,13 @@ func (b *builder) fitsAmong(d *directive, earlier []*directive) bool {
 		return b.refuse(d.Pos(), "write //acc:loop on the inner one", "a parallel loop cannot hold another")
 	case isInLoop && d.kind != innerLoop && d.kind != atomicStep:
 		return b.refuse(d.Pos(), "move it before or after the loop", "%s cannot be used inside a parallel loop", d.kind)
-	case !isInLoop && isOnHost && d.kind == innerLoop && !d.isSerial() && !slices.ContainsFunc(d.path, func(n ast.Node) bool { return is[*ast.FuncLit](n) }):
+	case !isInLoop && isOnHost && d.kind == innerLoop && !d.isSerial() &&
+		!slices.ContainsFunc(d.path, func(n ast.Node) bool { return is[*ast.FuncLit](n) }):
 		return b.refuse(d.Pos(), "write //acc:parallel loop", "this loop is not inside a parallel loop")
 	case d.kind != waitFor && (d.standsAlone() || d.kind == dataRegion) &&
 		!slices.ContainsFunc(d.clauses, func(c *clause) bool { return among(motionClauses+" default", c.name) }):
-		return b.refuse(d.Pos(), "add a clause such as "+strings.Fields(clausesOf[d.kind])[0]+"(a)", "%s names no data", d.kind)
+		return b.refuse(d.Pos(), "add a clause such as "+strings.Fields(clausesOf[d.kind])[0]+"(a)", "%s names no data",
+			d.kind)
 	}
 	return true
 }
@@ -161,7 +166,8 @@ func (b *builder) resolve(k *load.Package, d *directive) bool {
 	for _, c := range d.clauses {
 		c.items = slices.DeleteFunc(c.items, func(it *item) bool {
 			if c.name == "default" {
-				isSound = isSound && (it.text == "present" || b.refuse(it.pos, "remove it: data needs no clauses", "default(%s) is not supported", it.text))
+				isSound = isSound && (it.text == "present" ||
+					b.refuse(it.pos, "remove it: data needs no clauses", "default(%s) is not supported", it.text))
 				return true
 			}
 			err := types.CheckExpr(b.Fset, k.Types, d.Pos(), it.expr, d.info)
@@ -198,13 +204,16 @@ func (b *builder) checkItem(d *directive, c *clause, it *item) bool {
 	case among("async wait", c.name) && !isBasic(found.Type, types.IsInteger):
 		return b.refuse(it.pos, "a queue is named by an integer", "%s in %s is not an integer", it.text, c.name)
 	case c.name == "collapse" && d.collapse() < 1:
-		return b.refuse(it.pos, "give the number of loops, as in collapse(2)", "collapse needs a positive constant, not %s", it.text)
+		return b.refuse(it.pos, "give the number of loops, as in collapse(2)", "collapse needs a positive constant, not %s",
+			it.text)
 	case among("private firstprivate reduction", c.name) && d.variable(it) == nil:
-		return b.refuse(it.pos, "copy it to a variable before the loop, and name that", "%s needs a variable's name, not %s", c.name, it.text)
+		return b.refuse(it.pos, "copy it to a variable before the loop, and name that", "%s needs a variable's name, not %s",
+			c.name, it.text)
 	case among(motionClauses, c.name) && isAggregate(found.Type) && !found.Addressable():
 		return b.refuse(it.pos, "assign it to a variable, and name that", "%s in %s has no address", it.text, c.name)
 	case among(motionClauses, c.name) && unusable(found.Type) != "":
-		return b.refuse(it.pos, "use a slice, an array or a struct", "%s in %s is %s, which cannot go to a device", it.text, c.name, unusable(found.Type))
+		return b.refuse(it.pos, "use a slice, an array or a struct", "%s in %s is %s, which cannot go to a device", it.text,
+			c.name, unusable(found.Type))
 	}
 	return true
 }

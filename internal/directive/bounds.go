@@ -26,7 +26,7 @@ func (l *loop) isRepeated(v *level, e ast.Expr) bool {
 	return v != l.levels[0] || e != v.first && e != v.over
 }
 
-// checkBounds refuses a loop that plainly changes what it was counted from. A launch finds the changes through pointers.
+// checkBounds refuses a loop that plainly changes what it was counted from. A launch finds the other changes.
 func (l *loop) checkBounds() {
 	for _, v := range l.levels {
 		for _, e := range v.header() {
@@ -39,9 +39,11 @@ func (l *loop) checkBounds() {
 					"%s is worked out for each iteration, and %s", l.inline(e), effect)
 			}
 			for _, bound := range l.accessesIn(l.info, e) {
-				i := slices.IndexFunc(l.accesses, func(a *access) bool { return a.changes() && len(a.indices) == 0 && a.overlaps(bound) })
+				i := slices.IndexFunc(l.accesses,
+					func(a *access) bool { return a.changes() && len(a.indices) == 0 && a.overlaps(bound) })
 				if i >= 0 && bound.root != v.counter && bound.callee == nil {
-					l.report(l.accesses[i].expr.Pos(), "all iterations run at once, so their number must be known before: change a copy",
+					l.report(l.accesses[i].expr.Pos(),
+						"all iterations run at once, so their number must be known before: change a copy",
 						"%s bounds the loop, and is changed in it", l.text(bound.expr))
 				}
 			}

@@ -91,7 +91,10 @@ func (u *bundle) chooseNames() {
 		if strings.HasPrefix(name, "_") {
 			name = "x" + name
 		}
-		for base, n := name, 2; taken[name] || types.Universe.Lookup(name) != nil || u.locals[name] && (mayBeHidden || name != object.Name()); n++ {
+		isTaken := func(name string) bool {
+			return taken[name] || types.Universe.Lookup(name) != nil || u.locals[name] && (mayBeHidden || name != object.Name())
+		}
+		for base, n := name, 2; isTaken(name); n++ {
 			name = fmt.Sprint(base, "_", n)
 		}
 		taken[name], u.names = true, append(u.names, name)
@@ -244,13 +247,14 @@ func (u *bundle) checkGlobals(k *load.Package, decl *ast.FuncDecl) {
 			continue
 		}
 		if c := l.captureOf(a.root); c != nil && c.role > byPointer {
-			l.report(a.expr.Pos(), "pass it as an argument, or return the value", "%s sees the package's %s, and not the copy that each iteration of the loop has", decl.Name.Name, a.root.Name())
+			l.report(a.expr.Pos(), "pass it as an argument, or return the value",
+				"%s sees the package's %s, and not the copy that each iteration of the loop has", decl.Name.Name, a.root.Name())
 		}
 		if a.isWhole && (a.kind != reads || a.isAtomic) {
 			u.global(a.root, a.expr.Pos()).role = byPointer
 		}
 		if !l.isSerial() && (isCarried(a, all) || l.carriedBy(a) != nil) {
-			l.report(a.expr.Pos(), "make it a variable of the function or an argument, or put //acc:atomic before this statement",
+			l.report(a.expr.Pos(), "make it a variable of the function, or an argument",
 				"%s is carried from one iteration to the next", l.text(a.expr))
 		}
 	}
@@ -261,8 +265,8 @@ func (u *bundle) global(v *types.Var, pos token.Pos) *capture {
 	if i := slices.IndexFunc(u.globals, func(c *capture) bool { return c.variable == v }); i >= 0 {
 		return u.globals[i]
 	}
-	c := &capture{variable: v, pos: pos}
-	if own := u.loop.captureOf(v); isAggregate(v.Type()) || own != nil && own.role == byPointer || u.loop.isSerial() && u.loop.mayBeAliased(v) {
+	c, own := &capture{variable: v, pos: pos}, u.loop.captureOf(v)
+	if isAggregate(v.Type()) || own != nil && own.role == byPointer || u.loop.isSerial() && u.loop.mayBeAliased(v) {
 		c.role = byPointer
 	}
 	u.globals = append(u.globals, c)

@@ -52,7 +52,8 @@ func isCarried(a *access, all []*access) bool {
 // isFlag reports whether a place is only ever set to one constant, so that the order does not matter.
 func isFlag(a *access, all []*access) bool {
 	return !slices.ContainsFunc(all, func(other *access) bool {
-		return other.overlaps(a) && (other.constant == nil || a.constant == nil || !constant.Compare(a.constant, token.EQL, other.constant))
+		return other.overlaps(a) &&
+			(other.constant == nil || a.constant == nil || !constant.Compare(a.constant, token.EQL, other.constant))
 	})
 }
 
@@ -68,11 +69,10 @@ func (l *loop) isCertain(a *access) bool {
 
 // isScratch reports whether every iteration is sure to fill the same element, and then reads it.
 func (l *loop) isScratch(a *access, all []*access) bool {
-	if a.kind != writes || a.isAtomic || len(a.indices) == 0 || !l.isCertain(a) || a.constant != nil && isFlag(a, slices.DeleteFunc(slices.Clone(all), func(other *access) bool { return !other.changes() })) ||
-		uses(l.info, a.value, a.root) {
+	if a.isAtomic || len(a.indices) == 0 || !l.isAlwaysWritten(a) || uses(l.info, a.value, a.root) {
 		return false
 	}
-	return !slices.ContainsFunc(a.indices, func(e ast.Expr) bool { return !l.startsAlike(e, a.stack) }) &&
+	return !isFlag(a, slices.DeleteFunc(slices.Clone(all), func(other *access) bool { return !other.changes() })) &&
 		slices.ContainsFunc(all, func(other *access) bool { return other.kind != writes && other.overlaps(a) })
 }
 
@@ -99,7 +99,8 @@ func (l *loop) refuseCarried(a *access, all []*access) {
 		l.report(a.expr.Pos(), "assign it after the loop",
 			"%s is left with the value of whichever iteration runs last", name)
 	case a.isWhole && !l.isExposed(a.root, l.body):
-		l.report(a.expr.Pos(), "declare it in the loop, with :=, or add private("+name+")", "%s is used after the loop, where a parallel loop gives it no last value", name)
+		l.report(a.expr.Pos(), "declare it in the loop, with :=, and work out its last value after the loop",
+			"%s is used after the loop, where a parallel loop gives it no last value", name)
 	default:
 		l.report(a.expr.Pos(), l.rewrite(a, all, l.target), "%s is carried from one iteration to the next", name)
 	}
@@ -107,16 +108,18 @@ func (l *loop) refuseCarried(a *access, all []*access) {
 
 // rewrite says how to do without a carried variable, which a is the first to change in the loop s.
 func (l *loop) rewrite(a *access, all []*access, s ast.Stmt) string {
-	name, turns := l.text(a.expr), l.turns(s, a)
+	name, preceding := l.text(a.expr), l.iterationsBefore(s, a)
 	u, isUpdate := updateOf(a.statement())
 	part, _ := ast.Unparen(a.value).(*ast.SliceExpr)
 	switch isStep := isUpdate && (u.operator == token.ADD || u.operator == token.SUB); {
 	case isStep && a.isConditional():
-		return "if the order does not matter, add independent to the directive, and take its next value with //acc:atomic capture"
+		return "if the order does not matter, add independent, and take its next value with //acc:atomic capture"
 	case isStep && a.isWhole && l.isFixed(u.operand):
-		return fmt.Sprintf("compute it from the counter, at the top of the body: %s := %s %s %s", name, name, u.operator, l.times(turns, u.operand))
+		return fmt.Sprintf("compute it from the counter, at the top of the body: %s := %s %s %s", name, name, u.operator,
+			l.times(preceding, u.operand))
 	case part != nil && a.isWhole && sameExpr(part.X, a.expr) && part.Low != nil && l.isFixed(part.Low):
-		return fmt.Sprintf("slice it from the counter, at the top of the body: %s := %s[%s:]", name, name, l.times(turns, part.Low))
+		return fmt.Sprintf("slice it from the counter, at the top of the body: %s := %s[%s:]", name, name,
+			l.times(preceding, part.Low))
 	case is[*ast.CallExpr](a.value) && builtinOf(l.info, a.value.(*ast.CallExpr)) == "append":
 		return "give it its length before the loop, and assign its elements"
 	case !a.isWhole && all[0].kind == writes && isAggregate(a.root.Type()):
@@ -129,8 +132,8 @@ func (l *loop) isFixed(e ast.Expr) bool {
 	return e == nil || !mentions(l.info, e, func(v *types.Var) bool { return l.isInner(v) })
 }
 
-// turns spells how many iterations of s, and of the loops in it round a, have gone before.
-func (l *loop) turns(s ast.Stmt, a *access) string {
+// iterationsBefore spells how many iterations of s, and of the loops in it around a, have gone before.
+func (l *loop) iterationsBefore(s ast.Stmt, a *access) string {
 	spelled := ""
 	for _, n := range pathTo(s, a.expr.Pos()) {
 		if !isLoop(n) {
@@ -142,7 +145,8 @@ func (l *loop) turns(s ast.Stmt, a *access) string {
 		}
 		own, count := v.counter.Name(), ""
 		if v.over == nil {
-			if count = l.text(v.tests[0].to); v.tests[0].relation == token.LEQ {
+			count = l.text(v.tests[0].to)
+			if v.tests[0].relation == token.LEQ {
 				count += "+1"
 			}
 			if first := l.operand(v.first); first != "0" {
@@ -168,9 +172,9 @@ func grouped(text string) string {
 
 func (l *loop) operand(e ast.Expr) string { return grouped(l.text(e)) }
 
-func (l *loop) times(turns string, step ast.Expr) string {
+func (l *loop) times(preceding string, step ast.Expr) string {
 	if step == nil || l.text(step) == "1" {
-		return grouped(turns)
+		return grouped(preceding)
 	}
-	return grouped(turns) + "*" + l.operand(step)
+	return grouped(preceding) + "*" + l.operand(step)
 }

@@ -37,7 +37,8 @@ func (c *copier) copy(root ast.Node) string {
 	b, at := c.bundle.loop.builder, root.Pos()
 	text.WriteString(c.markAt(at))
 	if file := b.Fset.File(at); !c.pkg.Standard {
-		c.bundle.shown[file] = append(c.bundle.shown[file], [2]int{file.PositionFor(at, false).Line, file.PositionFor(root.End(), false).Line})
+		c.bundle.shown[file] = append(c.bundle.shown[file],
+			[2]int{file.PositionFor(at, false).Line, file.PositionFor(root.End(), false).Line})
 	}
 	ast.Inspect(root, func(n ast.Node) bool {
 		replacement := c.replacement(n)
@@ -45,7 +46,8 @@ func (c *copier) copy(root ast.Node) string {
 			return true
 		}
 		text.WriteString(b.Between(at, n.Pos()) + replacement)
-		if at = n.End(); !is[*ast.Ident](n) || replacement[0] == '(' {
+		at = n.End()
+		if !is[*ast.Ident](n) || replacement[0] == '(' {
 			text.WriteString(c.markAt(at))
 		}
 		return false
@@ -111,7 +113,8 @@ func (c *copier) call(call *ast.CallExpr) string {
 			message = constant.StringVal(value)
 		}
 		return "panic" + c.markAt(call.Pos()) + "(" + strconv.Quote(message) + ")"
-	case name == "make" && is[*types.Slice](core(c.info.TypeOf(call))) && len(call.Args) > 1 && c.info.Types[call.Args[len(call.Args)-1]].Value != nil:
+	case name == "make" && is[*types.Slice](core(c.info.TypeOf(call))) && len(call.Args) > 1 &&
+		c.info.Types[call.Args[len(call.Args)-1]].Value != nil:
 		if spelled, ok := call.Args[0].(*ast.ArrayType); ok {
 			return "(&[" + c.copy(call.Args[len(call.Args)-1]) + "]" + c.copy(spelled.Elt) + "{})[:" + c.copy(call.Args[1]) + "]"
 		}
@@ -211,7 +214,8 @@ func (c *copier) global(ident *ast.Ident, v *types.Var) {
 	case u.loop.PackageOf(v).Standard && !isEmpty(v.Type()):
 		c.refuse(ident, v.Pkg().Name()+"."+v.Name())
 	case unusable(v.Type()) != "" && c.loop == nil:
-		u.loop.report(ident.Pos(), "use numbers and strings, and slices, arrays and structs of them", "a loop cannot use %s, which is %s", v.Name(), unusable(v.Type()))
+		u.loop.report(ident.Pos(), "use numbers and strings, and slices, arrays and structs of them",
+			"a loop cannot use %s, which is %s", v.Name(), unusable(v.Type()))
 	default:
 		u.global(v, ident.Pos())
 	}
@@ -225,7 +229,8 @@ func isEmpty(t types.Type) bool {
 
 // refuse reports something that a device cannot have. In the standard library, the user's call is blamed.
 func (c *copier) refuse(ident *ast.Ident, name string) {
-	const remedy = "do this before or after the loop: a device can compute, but has no input, output, allocation, locks or clocks"
+	const remedy = "do this before or after the loop: " +
+		"a device can compute, but has no input, output, allocation, locks or clocks"
 	l := c.bundle.loop
 	if c.via == nil {
 		l.report(ident.Pos(), remedy, "a loop cannot use %s", name)
@@ -234,7 +239,8 @@ func (c *copier) refuse(ident *ast.Ident, name string) {
 	for _, k := range l.Packages {
 		if k.Info != nil && k.Info.Uses[c.via] != nil {
 			function := k.Info.Uses[c.via].(*types.Func)
-			l.report(c.via.Pos(), remedy, "a loop cannot call %s", strings.ReplaceAll(function.FullName(), function.Pkg().Path(), function.Pkg().Name()))
+			l.report(c.via.Pos(), remedy, "a loop cannot call %s",
+				strings.ReplaceAll(function.FullName(), function.Pkg().Path(), function.Pkg().Name()))
 		}
 	}
 }

@@ -46,7 +46,8 @@ func (p Problem) Diagnostic(in *load.Program, name string) source.Diagnostic {
 		d.Severity = source.Warning
 	}
 	if loop := in.Fset.PositionFor(p.Loop, false); p.Loop.IsValid() && !p.isInLoop {
-		d.Notes = append(d.Notes, fmt.Sprintf("this is reached from the loop at %s:%d", filepath.Base(loop.Filename), loop.Line))
+		d.Notes = append(d.Notes,
+			fmt.Sprintf("this is reached from the loop at %s:%d", filepath.Base(loop.Filename), loop.Line))
 	}
 	return d
 }
@@ -83,7 +84,8 @@ func (b *builder) text(n ast.Node) string { return b.Between(n.Pos(), n.End()) }
 func (b *builder) sorted() []Problem {
 	compare := func(p, q Problem) int {
 		here, there := b.Fset.PositionFor(p.Pos, false), b.Fset.PositionFor(q.Pos, false)
-		return cmp.Or(cmp.Compare(here.Filename, there.Filename), cmp.Compare(here.Offset, there.Offset), cmp.Compare(p.Message, q.Message))
+		return cmp.Or(cmp.Compare(here.Filename, there.Filename), cmp.Compare(here.Offset, there.Offset),
+			cmp.Compare(p.Message, q.Message))
 	}
 	slices.SortFunc(b.problems, compare)
 	return slices.CompactFunc(b.problems, func(p, q Problem) bool { return compare(p, q) == 0 })
@@ -98,11 +100,13 @@ func IsMarked(comment *ast.Comment) bool {
 func Marked(p *load.Program) []*load.Package {
 	hasMarks := func(name string) bool {
 		text, _ := p.Read(name) // the go command reports a file that cannot be read
-		if !slices.ContainsFunc([]string{"acc:", "acc ", "ACC:"}, func(s string) bool { return bytes.Contains(text, []byte(s)) }) {
+		if !slices.ContainsFunc([]string{"acc:", "acc ", "ACC:"},
+			func(s string) bool { return bytes.Contains(text, []byte(s)) }) {
 			return false
 		}
 		file, _ := parser.ParseFile(token.NewFileSet(), name, text, parser.ParseComments|parser.SkipObjectResolution)
-		return slices.ContainsFunc(file.Comments, func(group *ast.CommentGroup) bool { return slices.ContainsFunc(group.List, IsMarked) })
+		return slices.ContainsFunc(file.Comments,
+			func(group *ast.CommentGroup) bool { return slices.ContainsFunc(group.List, IsMarked) })
 	}
 	return slices.DeleteFunc(slices.Clone(p.Packages), func(k *load.Package) bool {
 		return k.Standard || !slices.ContainsFunc(k.Files(), hasMarks)
@@ -195,8 +199,10 @@ func (b *builder) findOrphans(packages ...*load.Package) {
 					continue
 				}
 				isInClosure := slices.ContainsFunc(d.path, func(n ast.Node) bool { return is[*ast.FuncLit](n) })
-				if outer = d.target; d.kind == innerLoop && !isInClosure && !b.routines[b.Fset.PositionFor(d.path[1].Pos(), false)] {
-					b.warn(d.Pos(), "write //acc:parallel loop", "this loop stays serial, since no parallel loop holds it or calls its function")
+				outer = d.target
+				if d.kind == innerLoop && !isInClosure && !b.routines[b.Fset.PositionFor(d.path[1].Pos(), false)] {
+					b.warn(d.Pos(), "write //acc:parallel loop",
+						"this loop stays serial, since no parallel loop holds it or calls its function")
 				}
 			}
 		}

@@ -9,6 +9,58 @@ import (
 	"slices"
 )
 
+// isExposed reports whether a run of s may read the value that a variable had before it.
+func (l *loop) isExposed(v *types.Var, s ast.Stmt) bool {
+	f := &flow{info: l.info, variable: v}
+	for _, c := range l.closures {
+		if mentions(l.info, c.value, func(x *types.Var) bool { return x == v || slices.Contains(f.readers, x) }) {
+			f.readers = append(f.readers, c.variable)
+		}
+	}
+	if s == l.body {
+		for _, part := range l.parts() {
+			f.read(part, part == l.body)
+		}
+	}
+	f.follow(s, false)
+	return f.exposed
+}
+
+// isLiveAfter reports whether the value that the loop leaves in a variable may be read.
+func (l *loop) isLiveAfter(v *types.Var) bool {
+	escapes := func(a *access) bool {
+		isInClosure := slices.ContainsFunc(a.stack, func(n ast.Node) bool {
+			return is[*ast.FuncLit](n) && !holds(n, v.Pos()) && !holds(l.whole, n.Pos())
+		})
+		return a.root == v && (isInClosure || a.kind == lends && !holds(l.whole, a.expr.Pos()))
+	}
+	return isGlobal(v) || v.Kind() == types.ResultVar || slices.ContainsFunc(l.accessesIn(l.info, l.path[1]), escapes) ||
+		l.isReadAfter(v)
+}
+
+// isReadAfter is isLiveAfter for only the statements that follow. A loop with its own copy does not read it.
+func (l *loop) isReadAfter(v *types.Var) bool {
+	f := &flow{info: l.info, variable: v, hasCopy: func(s ast.Stmt) bool {
+		d := l.mark(s, parallelLoop)
+		return d != nil && slices.ContainsFunc(d.clauses, func(c *clause) bool {
+			return among("private firstprivate", c.name) &&
+				slices.ContainsFunc(c.items, func(it *item) bool { return d.variable(it) == v })
+		})
+	}}
+	for _, outer := range l.path {
+		if list, ok := statementsOf(outer); ok {
+			f.list(slices.DeleteFunc(slices.Clone(list), func(s ast.Stmt) bool { return s.Pos() < l.whole.End() }), false)
+		} else if counted, ok := outer.(*ast.ForStmt); ok {
+			f.follow(counted.Post, false)
+			f.read(counted.Cond, false)
+		}
+		if isLoop(outer) && !holds(bodyOf(outer.(ast.Stmt)), v.Pos()) {
+			f.follow(bodyOf(outer.(ast.Stmt)), false)
+		}
+	}
+	return f.exposed
+}
+
 // flow looks for a read of a variable that may come before any assignment to it.
 type flow struct {
 	info     *types.Info
@@ -19,7 +71,8 @@ type flow struct {
 }
 
 func (f *flow) read(n ast.Node, isSet bool) {
-	f.exposed = f.exposed || !isSet && mentions(f.info, n, func(v *types.Var) bool { return v == f.variable || slices.Contains(f.readers, v) })
+	f.exposed = f.exposed ||
+		!isSet && mentions(f.info, n, func(v *types.Var) bool { return v == f.variable || slices.Contains(f.readers, v) })
 }
 
 func (f *flow) list(statements []ast.Stmt, isSet bool) bool {

@@ -1,7 +1,7 @@
 package directive
 
-// Rewriting the user's file. Code is only inserted, on lines that are there, or added at the end. The serial loop stays,
-// so its variables and imports are still used. Inserted code names nothing predeclared, which the user's could hide.
+// Rewriting the user's file. New code goes on lines that are there, or at the end. The serial loop stays, for the
+// launches that must run in order. New code names nothing predeclared, which the user's could hide.
 
 import (
 	"cmp"
@@ -96,14 +96,16 @@ func (h *hostFile) admitJumps(d *directive) {
 	for s, ok := d.whole.(*ast.LabeledStmt); ok; s, ok = s.Stmt.(*ast.LabeledStmt) {
 		isUsed := false
 		for n := range ast.Preorder(d.path[1]) {
-			if jump, ok := n.(*ast.BranchStmt); ok && !holds(d.whole, jump.Pos()) && h.pkg.Info.Uses[jump.Label] == h.pkg.Info.Defs[s.Label] {
+			if jump, ok := n.(*ast.BranchStmt); ok && !holds(d.whole, jump.Pos()) &&
+				h.pkg.Info.Uses[jump.Label] == h.pkg.Info.Defs[s.Label] {
 				h.open(jump.Label.Pos(), "_kiln")
 				isUsed = true
 			}
 		}
 		if isUsed {
 			h.open(d.whole.Pos(), "_kiln%s: ", s.Label.Name)
-			h.insertions = append(h.insertions, insertion{pos: d.whole.Pos(), order: math.MaxInt, text: "if 0 != 0 { goto " + s.Label.Name + " }; "})
+			h.insertions = append(h.insertions,
+				insertion{pos: d.whole.Pos(), order: math.MaxInt, text: "if 0 != 0 { goto " + s.Label.Name + " }; "})
 		}
 	}
 }
@@ -178,7 +180,7 @@ func rowDepth(t types.Type) (depth int) {
 }
 
 // addRegion ends the region on every way out: after it, before each jump from it, and by a deferred call in a panic.
-// Its state belongs to the function, so that a region in a loop defers one call and not one each time round.
+// Its state belongs to the function, so that a region in a loop defers one call and not one in each iteration.
 func (h *hostFile) addRegion(d *directive) {
 	name := h.nameFor(d)
 	for _, n := range slices.Backward(d.path) {
@@ -273,7 +275,8 @@ func (h *hostFile) addKernel(l *loop, name string, parameters *types.TypeParamLi
 		}
 	case k == nil:
 	case kernels[key] != nil && kernels[key].Source != k.Source:
-		h.report(l.Pos(), "rename one of the types", "two instances of this loop have type arguments with the same names and fields")
+		h.report(l.Pos(), "rename one of the types",
+			"two instances of this loop have type arguments with the same names and fields")
 	default:
 		kernels[key] = k
 	}

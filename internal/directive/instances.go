@@ -19,7 +19,7 @@ type instance struct {
 	isCalled bool
 }
 
-// genericAt returns the function or type that is declared round a position, with its type parameters, or nil.
+// genericAt returns the function or type that is declared around a position, with its type parameters, or nil.
 func genericAt(k *load.Package, file *ast.File, pos token.Pos) (types.Object, *types.TypeParamList) {
 	for _, n := range pathTo(file, pos) {
 		switch n := n.(type) {
@@ -62,7 +62,8 @@ func receiverOf(object types.Object) *types.Named {
 }
 
 // instancesOf returns those of a function or a type. One that is not generic has one, with no arguments.
-func (b *builder) instancesOf(object types.Object, parameters *types.TypeParamList, visiting []types.Object) []instance {
+func (b *builder) instancesOf(object types.Object, parameters *types.TypeParamList,
+	visiting []types.Object) []instance {
 	if parameters.Len() == 0 {
 		return []instance{{isCalled: true}}
 	} else if slices.Contains(visiting, object) {
@@ -70,7 +71,8 @@ func (b *builder) instancesOf(object types.Object, parameters *types.TypeParamLi
 	}
 	var all []instance
 	add := func(found instance) {
-		i := slices.IndexFunc(all, func(known instance) bool { return slices.EqualFunc(known.arguments, found.arguments, types.Identical) })
+		i := slices.IndexFunc(all,
+			func(known instance) bool { return slices.EqualFunc(known.arguments, found.arguments, types.Identical) })
 		if i < 0 {
 			all = append(all, found)
 		} else if found.isCalled {

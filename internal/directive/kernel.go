@@ -60,9 +60,9 @@ func (l *loop) isTiled() bool {
 func (l *loop) write(parameters *types.TypeParamList, arguments []types.Type, prefix string) *kernel {
 	before := len(l.problems)
 	w := &writer{bundle: &bundle{
-		loop: l, env: bind(parameters, arguments), numbers: map[types.Object]int{}, locals: map[string]bool{}, picked: map[*types.Func]bool{},
-		members: map[string]types.Object{},
-		fields:  map[token.Pos]bool{}, methods: map[string]*types.Func{}, files: map[string]*token.File{}, shown: map[*token.File][][2]int{},
+		loop: l, env: bind(parameters, arguments), numbers: map[types.Object]int{}, locals: map[string]bool{},
+		picked: map[*types.Func]bool{}, members: map[string]types.Object{}, fields: map[token.Pos]bool{},
+		methods: map[string]*types.Func{}, files: map[string]*token.File{}, shown: map[*token.File][][2]int{},
 	}}
 	w.code, w.speller = w.newCopier(l.pkg, l), w.newSpeller()
 	for _, c := range l.captures {
@@ -79,7 +79,8 @@ func (l *loop) write(parameters *types.TypeParamList, arguments []types.Type, pr
 	k := &kernel{key: typekey.Of(arguments), prefix: prefix}
 	w.mirror(k)
 	w.chooseNames()
-	k.Outlined, k.mirrors = golang.Outlined{Name: l.place(l.Pos()), Source: w.resolve(text), Files: w.texts()}, w.resolve(k.mirrors)
+	k.Outlined = golang.Outlined{Name: l.place(l.Pos()), Source: w.resolve(text), Files: w.texts()}
+	k.mirrors = w.resolve(k.mirrors)
 	parsed, diagnostics := golang.ParseOutlined(k.Outlined)
 	if parsed.Entry != nil {
 		diagnostics = golang.CheckOutlined(parsed)
@@ -123,7 +124,8 @@ func (w *writer) addInts(names ...string) {
 // addVariable gives the kernel a variable's value, or its address.
 func (w *writer) addVariable(c *capture, name string) {
 	f := field{name: name, typ: c.variable.Type(), pos: c.pos}
-	if w.variables = append(w.variables, f); c.role == byPointer || isAggregate(f.typ) {
+	w.variables = append(w.variables, f)
+	if c.role == byPointer || isAggregate(f.typ) {
 		f.typ = types.NewPointer(f.typ)
 	}
 	w.inputs = append(w.inputs, f)
@@ -143,7 +145,8 @@ func (w *writer) writeRun() {
 			w.inputs = append(w.inputs, over)
 		}
 	}
-	w.printf("%sfunc (_k _kernel) Run(_it _work.Item) {\n_id := _it.Global(1)*_it.GlobalSize(0) + _it.Global(0)", w.code.markAt(l.Pos()))
+	w.printf("%sfunc (_k _kernel) Run(_it _work.Item) {\n_id := _it.Global(1)*_it.GlobalSize(0) + _it.Global(0)",
+		w.code.markAt(l.Pos()))
 	var each, last strings.Builder
 	for i, c := range l.captures {
 		w.receive(c, i, &each, &last)
@@ -201,7 +204,8 @@ func (w *writer) staysInMemory(v *types.Var) bool {
 	const mostBytes = 128
 	return holdsArray(t) && (types.SizesFor("gc", "amd64").Sizeof(t) > mostBytes ||
 		slices.ContainsFunc(w.loop.accessesOf(v), func(a *access) bool {
-			return a.kind == lends || slices.ContainsFunc(a.indices, func(e ast.Expr) bool { return a.info.Types[e].Value == nil })
+			return a.kind == lends ||
+				slices.ContainsFunc(a.indices, func(e ast.Expr) bool { return a.info.Types[e].Value == nil })
 		}))
 }
 
@@ -222,7 +226,8 @@ func (w *writer) schedule() (closing string) {
 	case last < 0:
 		return ""
 	case w.loop.isTiled():
-		w.printf("for _tile, _stop := _it.Global(1)*_k._perItem, _least((_it.Global(1)+1)*_k._perItem, _k._tiles); _tile < _stop; _tile++ {")
+		w.printf("_stop := _least((_it.Global(1)+1)*_k._perItem, _k._tiles)")
+		w.printf("for _tile := _it.Global(1) * _k._perItem; _tile < _stop; _tile++ {")
 		unravel("(_tile / _k._segments)", last-1)
 		w.printf("_from := _tile %% _k._segments * _k._length\n_to := _least(_from+_k._length, _k._count%d)", last)
 		w.printf("for ; _from < _to; _from += _it.GlobalSize(0) {\nif _at%d := _from + _it.Global(0); _at%[1]d < _to {", last)
@@ -244,7 +249,8 @@ func (w *writer) enter(i int, v *level) (closing string) {
 		w.printf("%s", w.code.copy(s))
 	}
 	w.printf("%s{", w.code.markAt(v.stmt.Pos()))
-	closing, first, step, over := "}}\n", w.known(v.first, 0, "_k._first", i), w.known(v.step, 1, "_k._step", i), fmt.Sprint("_k._over", i)
+	closing, over := "}}\n", fmt.Sprint("_k._over", i)
+	first, step := w.known(v.first, 0, "_k._first", i), w.known(v.step, 1, "_k._step", i)
 	if v.isDown && !strings.HasPrefix(step, "_k") {
 		step = "-" + grouped(step)
 	}
@@ -259,13 +265,13 @@ func (w *writer) enter(i int, v *level) (closing string) {
 		closing, at, count = closing+"}}\n", "_at", "_count"
 	}
 	w.printf("_at := _iteration(%d, %s, %s)", i, at, count)
-	at = "_at"
 	var names, values []string
 	if v.counter != nil {
-		names, values = append(names, w.nameOf(v.counter)), append(values, fmt.Sprintf("%s(%s + %s*%s)", w.speller.spell(v.counter.Type()), first, at, step))
+		names = append(names, w.nameOf(v.counter))
+		values = append(values, fmt.Sprintf("%s(%s + _at*%s)", w.speller.spell(v.counter.Type()), first, step))
 	}
 	if v.element != nil {
-		names, values = append(names, w.nameOf(v.element)), append(values, over+w.code.markAt(v.over.Pos())+"["+at+"]")
+		names, values = append(names, w.nameOf(v.element)), append(values, over+w.code.markAt(v.over.Pos())+"[_at]")
 	}
 	if operator := ":="; names != nil {
 		if !l.isInner(cmp.Or(v.counter, v.element)) {

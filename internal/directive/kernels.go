@@ -20,7 +20,8 @@ import (
 
 // HasKernels reports whether a package could declare or register one.
 func HasKernels(k *types.Package) bool {
-	return slices.ContainsFunc(k.Imports(), func(other *types.Package) bool { return other.Path() == kilnPath || other.Path() == kilnPath+"/work" })
+	return slices.ContainsFunc(k.Imports(),
+		func(other *types.Package) bool { return other.Path() == kilnPath || other.Path() == kilnPath+"/work" })
 }
 
 // checkKernels compiles each kernel that a package registers, from the files that it embeds, and then the other kernels
@@ -51,7 +52,8 @@ func (b *builder) checkKernels(k *load.Package) {
 	}
 	for _, name := range k.Types.Scope().Names() {
 		object := k.Types.Scope().Lookup(name)
-		if t, ok := object.Type().(*types.Named); ok && t.Obj() == object && !checked[object] && t.TypeParams().Len() == 0 && isKernel(t) {
+		if t, ok := object.Type().(*types.Named); ok && t.Obj() == object && !checked[object] && t.TypeParams().Len() == 0 &&
+			isKernel(t) {
 			b.checkKernel(k, t, object.Pos(), nil)
 		}
 	}

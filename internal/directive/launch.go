@@ -128,9 +128,11 @@ func (l *loop) count(v *level, i int) string {
 	if !l.isInner(v.counter) {
 		text = fmt.Sprintf("%s := %[1]s; %[1]s = %s; ", counter, l.operandOf(v.first))
 	}
-	text = l.fetchBounds(v, v.first, v.step) + text + fmt.Sprintf("_kilnStep := %s; _kilnStep = %s; %s = _kiln.From(%[1]s, %[4]d, _kilnStep)", counter, step, span, sign)
+	text = l.fetchBounds(v, v.first, v.step) + text +
+		fmt.Sprintf("_kilnStep := %s; _kilnStep = %s; %s = _kiln.From(%[1]s, %[4]d, _kilnStep)", counter, step, span, sign)
 	for _, t := range v.tests {
-		text += fmt.Sprintf("; if %s.Count > 0 { %s%[1]s = _kiln.While(%[1]s, %[3]s, %q, %s) }", span, l.fetchBounds(v, t.from, t.to), l.inline(t.from), t.relation, l.inline(t.to))
+		text += fmt.Sprintf("; if %s.Count > 0 { %s%[1]s = _kiln.While(%[1]s, %[3]s, %q, %s) }", span,
+			l.fetchBounds(v, t.from, t.to), l.inline(t.from), t.relation, l.inline(t.to))
 	}
 	return text
 }

@@ -65,9 +65,12 @@ func (l *loop) checkNeighbours(all []*access) {
 			continue
 		}
 		for _, other := range all {
-			if other.path == written.path && len(other.indices) == len(written.indices) && l.isCertain(other) && l.areNeighbours(written, other) {
-				l.report(other.expr.Pos(), "write the results to a second slice, and swap the two after the loop; or run the loop in order with seq",
-					"%s is carried from one iteration to the next: another iteration writes it as %s", l.text(other.expr), l.text(written.expr))
+			if other.path == written.path && len(other.indices) == len(written.indices) && l.isCertain(other) &&
+				l.areNeighbours(written, other) {
+				l.report(other.expr.Pos(),
+					"write the results to a second slice, and swap the two after the loop; or run the loop in order with seq",
+					"%s is carried from one iteration to the next: another iteration writes it as %s", l.text(other.expr),
+					l.text(written.expr))
 				return
 			}
 		}
@@ -84,7 +87,8 @@ func (l *loop) areNeighbours(a, b *access) bool {
 			return false
 		}
 		sums, gaps = append(sums, own), append(gaps, own[nil]-other[nil])
-		if own[nil], other[nil] = 0, 0; !maps.Equal(own, other) {
+		own[nil], other[nil] = 0, 0
+		if !maps.Equal(own, other) {
 			return false
 		}
 	}
@@ -96,7 +100,8 @@ func (l *loop) areNeighbours(a, b *access) bool {
 		moves, forwards, backwards := false, isKnown, isKnown
 		for i, sum := range sums {
 			distance := sum[v.counter] * step
-			moves, forwards, backwards = moves || distance != 0, forwards && gaps[i] == distance, backwards && gaps[i] == -distance
+			moves = moves || distance != 0
+			forwards, backwards = forwards && gaps[i] == distance, backwards && gaps[i] == -distance
 		}
 		if moves && (forwards || backwards) {
 			return true

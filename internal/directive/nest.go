@@ -83,17 +83,22 @@ func (l *loop) measure() bool {
 	isTight, isSound := true, true
 	for s, left := l.target, l.collapse(); s != nil; {
 		isSound = l.checkExits(s, bodyOf(s)) && isSound
-		if v, problem := l.readLevel(s); s == l.target && problem != nil {
+		v, problem := l.readLevel(s)
+		if s == l.target && problem != nil {
 			l.problems = append(l.problems, *problem)
 			return false
-		} else if isTight = isTight && problem == nil && l.join(v); isTight {
+		}
+		if isTight = isTight && problem == nil && l.join(v); isTight {
 			l.levels, l.body = append(l.levels, v), v.body
 		}
 		inner := innerLoops(bodyOf(s))
-		if left--; left > 0 && len(inner) != 1 {
-			return l.refuse(s.Pos(), "lower the number, or make the loops one nest", "collapse needs this loop to hold one loop, and it holds %d", len(inner))
+		left--
+		if left > 0 && len(inner) != 1 {
+			return l.refuse(s.Pos(), "lower the number, or make the loops one nest",
+				"collapse needs this loop to hold one loop, and it holds %d", len(inner))
 		}
-		if s = nil; len(inner) == 1 && left > 0 {
+		s = nil
+		if len(inner) == 1 && left > 0 {
 			s = inner[0]
 		} else if len(inner) == 1 {
 			if d := l.mark(inner[0], innerLoop); d != nil && !d.isSerial() {
@@ -133,7 +138,8 @@ func (l *loop) join(v *level) bool {
 	outer := l.levels[len(l.levels)-1]
 	list := outer.body.List
 	v.prelude = list[:len(list)-1]
-	if outer.isRagged || unlabelled(list[len(list)-1]) != v.stmt || slices.ContainsFunc(v.prelude, func(s ast.Stmt) bool { return !l.canRepeat(s) }) {
+	if outer.isRagged || unlabelled(list[len(list)-1]) != v.stmt ||
+		slices.ContainsFunc(v.prelude, func(s ast.Stmt) bool { return !l.canRepeat(s) }) {
 		return false
 	}
 	if l.mayChangeElement(outer) { // which each inner iteration would copy afresh
@@ -141,11 +147,13 @@ func (l *loop) join(v *level) bool {
 	}
 	isInner := func(x *types.Var) bool {
 		isClosure := is[*types.Signature](x.Type().Underlying()) // which may read what the outer levels assign
-		return isClosure || x != v.counter && (holds(l.target, x.Pos()) || l.isAssigned(l.target, x) && !isAggregate(x.Type()))
+		return isClosure ||
+			x != v.counter && (holds(l.target, x.Pos()) || l.isAssigned(l.target, x) && !isAggregate(x.Type()))
 	}
 	// Each iteration will have its own copy of what the outer levels declare.
 	if mentions(l.info, v.body, func(x *types.Var) bool {
-		return x != v.element && x != v.counter && holds(l.target, x.Pos()) && !holds(v.body, x.Pos()) && l.isAssigned(v.body, x)
+		return x != v.element && x != v.counter && holds(l.target, x.Pos()) && !holds(v.body, x.Pos()) &&
+			l.isAssigned(v.body, x)
 	}) {
 		return false
 	}
@@ -153,7 +161,8 @@ func (l *loop) join(v *level) bool {
 	if slices.ContainsFunc(header, func(e ast.Expr) bool { return l.effectIn(e, nil) != "" }) {
 		return false
 	}
-	if v.isRagged = slices.ContainsFunc(header, func(e ast.Expr) bool { return mentions(l.info, e, isInner) }); !v.isRagged {
+	v.isRagged = slices.ContainsFunc(header, func(e ast.Expr) bool { return mentions(l.info, e, isInner) })
+	if !v.isRagged {
 		return true
 	}
 	isSimple := v.over != nil || v.step == nil && !v.isDown && len(v.tests) == 1 &&
@@ -207,21 +216,27 @@ func (l *loop) readLevel(s ast.Stmt) (*level, *Problem) {
 	case len(init.Lhs) > 1:
 		second := l.text(init.Lhs[1])
 		return v, &Problem{Pos: init.Lhs[1].Pos(), Message: second + " is carried from one iteration to the next",
-			Remedy: "keep one counter, and compute the other from it inside the loop: " + second + " := first + " + l.text(init.Lhs[0]) + "*step"}
+			Remedy: "keep one counter, and compute the other from it inside the loop: " + second + " := first + " +
+				l.text(init.Lhs[0]) + "*step"}
 	}
 	v.counter, v.first = variableOf(l.info, init.Lhs[0]), init.Rhs[0]
 	switch {
-	case v.counter == nil || init.Tok != token.DEFINE && init.Tok != token.ASSIGN || !isBasic(v.counter.Type(), types.IsInteger):
-		return v, &Problem{Pos: init.Pos(), Message: "a parallel loop's counter must be an integer variable", Remedy: "count with an integer, and compute " + l.text(init.Lhs[0]) + " from it"}
+	case v.counter == nil || init.Tok != token.DEFINE && init.Tok != token.ASSIGN ||
+		!isBasic(v.counter.Type(), types.IsInteger):
+		return v, &Problem{Pos: init.Pos(), Message: "a parallel loop's counter must be an integer variable",
+			Remedy: "count with an integer, and compute " + l.text(init.Lhs[0]) + " from it"}
 	case !l.readTests(v, counted.Cond):
-		return v, &Problem{Pos: counted.Cond.Pos(), Message: "a parallel loop's condition must compare " + v.counter.Name() + " with a bound", Remedy: remedy}
+		return v, &Problem{Pos: counted.Cond.Pos(),
+			Message: "a parallel loop's condition must compare " + v.counter.Name() + " with a bound", Remedy: remedy}
 	case !l.readStep(v, counted.Post):
-		return v, &Problem{Pos: counted.Post.Pos(), Message: "a parallel loop must add a fixed step to " + v.counter.Name(), Remedy: remedy}
+		return v, &Problem{Pos: counted.Post.Pos(), Message: "a parallel loop must add a fixed step to " + v.counter.Name(),
+			Remedy: remedy}
 	}
 	for _, a := range l.accessesIn(l.info, v.body) {
 		if a.root == v.counter && a.kind != reads && (a.callee == nil || l.mayAssign(a.callee)) {
-			return v, &Problem{Pos: a.expr.Pos(), Message: v.counter.Name() + " is changed in the loop, and so carried from one iteration to the next",
-				Remedy: "put the whole step in the loop's header, or change a copy"}
+			return v, &Problem{Pos: a.expr.Pos(),
+				Message: v.counter.Name() + " is changed in the loop, and so carried from one iteration to the next",
+				Remedy:  "put the whole step in the loop's header, or change a copy"}
 		}
 	}
 	return v, nil
@@ -230,21 +245,26 @@ func (l *loop) readLevel(s ast.Stmt) (*level, *Problem) {
 func (l *loop) readRange(v *level, s *ast.RangeStmt) *Problem {
 	t := l.info.TypeOf(s.X)
 	if isBasic(t, types.IsString) {
-		return &Problem{Pos: s.X.Pos(), Message: "a parallel loop cannot range over a string, since each character's place depends on those before it",
-			Remedy: fmt.Sprintf("range over len(%s) for its bytes, or []rune(%[1]s) for its characters", l.text(s.X))}
+		return &Problem{Pos: s.X.Pos(),
+			Message: "a parallel loop cannot range over a string, since each character's place depends on those before it",
+			Remedy:  fmt.Sprintf("range over len(%s) for its bytes, or []rune(%[1]s) for its characters", l.text(s.X))}
 	} else if !isBasic(t, types.IsInteger) && !isReference(t) && !is[*types.Array](core(t)) {
-		return &Problem{Pos: s.X.Pos(), Message: "a parallel loop cannot range over " + unusable(core(t)), Remedy: "collect the values in a slice, and range over that"}
+		return &Problem{Pos: s.X.Pos(), Message: "a parallel loop cannot range over " + unusable(core(t)),
+			Remedy: "collect the values in a slice, and range over that"}
 	}
 	for _, e := range []ast.Expr{s.Key, s.Value} {
 		if e != nil && !is[*ast.Ident](e) {
-			return &Problem{Pos: e.Pos(), Message: "every iteration assigns " + l.text(e), Remedy: "declare the loop's variables with :="}
+			return &Problem{Pos: e.Pos(), Message: "every iteration assigns " + l.text(e),
+				Remedy: "declare the loop's variables with :="}
 		}
 	}
 	v.over, v.counter, v.element = s.X, variableOf(l.info, s.Key), variableOf(l.info, s.Value)
 	return nil
 }
 
-var reversed = map[token.Token]token.Token{token.LSS: token.GTR, token.LEQ: token.GEQ, token.GTR: token.LSS, token.GEQ: token.LEQ, token.NEQ: token.NEQ}
+var reversed = map[token.Token]token.Token{
+	token.LSS: token.GTR, token.LEQ: token.GEQ, token.GTR: token.LSS, token.GEQ: token.LEQ, token.NEQ: token.NEQ,
+}
 
 func (l *loop) readTests(v *level, condition ast.Expr) bool {
 	e, ok := ast.Unparen(condition).(*ast.BinaryExpr)
@@ -322,7 +342,8 @@ func eachReturn(n ast.Node, visit func(*ast.ReturnStmt)) {
 
 // checkExits refuses whatever leaves body, other than to go on with the loop s.
 func (l *loop) checkExits(s ast.Stmt, body ast.Node) bool {
-	const remedy = "all iterations run at once: skip work with continue, and find the first that stops with reduction(min:first)"
+	const remedy = "all iterations run at once: skip work with continue, " +
+		"and find the first that stops with reduction(min:first)"
 	before := len(l.problems)
 	l.jumps(body, func(jump *ast.BranchStmt, to ast.Node) {
 		if !holds(body, to.Pos()) && (jump.Tok != token.CONTINUE || to != s) {
@@ -357,7 +378,8 @@ func (l *loop) passesRange(v *level) bool {
 // copiesRange reports whether the loop ranges over an array that it may change, of which Go takes a copy.
 func (l *loop) copiesRange(v *level) bool {
 	root := placeOf(l.info, v.over).root
-	return is[*types.Array](core(l.info.TypeOf(v.over))) && slices.ContainsFunc(l.accessesIn(l.info, v.body), func(a *access) bool {
-		return a.root == root && a.changes() && len(a.indices) > 0 && variableOf(l.info, a.indices[0]) != v.counter
-	})
+	return is[*types.Array](core(l.info.TypeOf(v.over))) &&
+		slices.ContainsFunc(l.accessesIn(l.info, v.body), func(a *access) bool {
+			return a.root == root && a.changes() && len(a.indices) > 0 && variableOf(l.info, a.indices[0]) != v.counter
+		})
 }

@@ -44,7 +44,8 @@ func (b *builder) rewritten() map[string][]byte {
 	o := &output{b, map[string]*edits{}}
 	for _, h := range b.hosts {
 		imports := fmt.Sprintf("_kiln %q; _ %q; ", kilnPath+"/acc/outlined", kilnPath+"/gpu")
-		o.edits[b.nameAt(h.file.Pos())] = &edits{file: h.file, imports: imports, insertions: h.insertions, last: "var _ _kiln.Value\n"}
+		o.edits[b.nameAt(h.file.Pos())] = &edits{file: h.file, imports: imports, insertions: h.insertions,
+			last: "var _ _kiln.Value\n"}
 	}
 	for _, file := range slices.Sorted(maps.Keys(b.hosts)) {
 		for _, name := range slices.Sorted(maps.Keys(b.hosts[file].loops)) {
@@ -75,7 +76,9 @@ func (o *output) apply(e *edits) string {
 		imports += fmt.Sprintf("/*line %s:%d:%d*/", at.Filename, at.Line, at.Column)
 	}
 	all = append(all, insertion{pos: e.file.Name.End(), text: imports})
-	slices.SortFunc(all, func(a, b insertion) int { return cmp.Or(cmp.Compare(a.pos, b.pos), cmp.Compare(a.order, b.order)) })
+	slices.SortFunc(all, func(a, b insertion) int {
+		return cmp.Or(cmp.Compare(a.pos, b.pos), cmp.Compare(a.order, b.order))
+	})
 	var text strings.Builder
 	at := e.file.FileStart
 	for _, next := range all {
@@ -96,7 +99,8 @@ func (o *output) declare(h *hostFile, name string) (text string) {
 			globals += o.reach(h, c) + ", "
 		}
 		text += k.mirrors
-		entries += fmt.Sprintf("{Instance: %q, Source: %q, Files: %#v, Fields: (*%s)(nil),\n", key, k.Source, k.Files, k.prefix)
+		entries += fmt.Sprintf("{Instance: %q, Source: %q, Files: %#v, Fields: (*%s)(nil),\n", key, k.Source, k.Files,
+			k.prefix)
 		entries += "Globals: func() []_kiln.Value { return []_kiln.Value{" + globals + "} }},\n"
 	}
 	return text + fmt.Sprintf("var %s = _kiln.Loop{IsTiled: %t, IsIndependent: %t, Serial: %q, Counters: %#v,\n",

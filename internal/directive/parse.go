@@ -46,7 +46,8 @@ var clausesOf = map[string]string{
 // otherNames are the older spellings of clauses.
 var otherNames = map[string]string{
 	"host": "self", "pcopy": "copy", "pcopyin": "copyin", "pcopyout": "copyout", "pcreate": "create",
-	"present_or_copy": "copy", "present_or_copyin": "copyin", "present_or_copyout": "copyout", "present_or_create": "create",
+	"present_or_copy": "copy", "present_or_copyin": "copyin", "present_or_copyout": "copyout",
+	"present_or_create": "create",
 }
 
 const (
@@ -69,7 +70,7 @@ type directive struct {
 
 	target ast.Stmt   // the statement after it, without labels, if it applies to one
 	whole  ast.Stmt   // that with its labels
-	path   []ast.Node // the nodes round it, from the file inwards
+	path   []ast.Node // the nodes around it, from the file inwards
 	info   *types.Info
 }
 
@@ -129,9 +130,10 @@ func (b *builder) parse(comment *ast.Comment) *directive {
 	name := kindName().FindString(text)
 	d := &directive{kind: strings.Join(strings.Fields(name), " "), comment: comment}
 	if _, known := clausesOf[d.kind]; !known {
-		remedy := "the directives are parallel loop, loop, atomic, data, enter data, exit data, update, wait, routine and declare"
+		remedy := "the directives are parallel loop, loop, atomic, data, enter data, exit data, update, wait, " +
+			"routine and declare"
 		if among("parallel kernels serial", d.kind) {
-			remedy = "write //acc:parallel loop before each loop, and //acc:data round those that share data"
+			remedy = "write //acc:parallel loop before each loop, and //acc:data around those that share data"
 		}
 		b.report(comment.Pos(), remedy, "unknown directive %q", d.kind)
 		return nil
@@ -166,7 +168,8 @@ func (b *builder) parseClause(d *directive, text string, pos token.Pos) int {
 		if word == "" {
 			word = strings.Fields(text)[0]
 		}
-		b.report(pos, d.kind+" takes "+strings.Join(strings.Fields(clausesOf[d.kind]), ", "), "unknown clause %q on %s", word, d.kind)
+		b.report(pos, d.kind+" takes "+strings.Join(strings.Fields(clausesOf[d.kind]), ", "), "unknown clause %q on %s", word,
+			d.kind)
 	case length < 0:
 		b.report(pos, "a directive is one line", "the list of %s has no closing parenthesis", word)
 	case length > 0 && among(bareClauses, c.name):
@@ -210,7 +213,8 @@ func (b *builder) parseItems(c *clause, parts []string, pos token.Pos) bool {
 		if i == 0 && c.name == "reduction" {
 			c.operator, text, _ = strings.Cut(text, ":")
 			if c.operator = strings.TrimSpace(c.operator); !among(operators, c.operator) {
-				b.report(pos, "write reduction(+:sum); the operators are "+operators, "%q is not a reduction's operator", c.operator)
+				b.report(pos, "write reduction(+:sum); the operators are "+operators, "%q is not a reduction's operator",
+					c.operator)
 				return false
 			}
 		}

@@ -12,12 +12,13 @@ import (
 func (l *loop) runInOrder(it *item, remedy, reason string) {
 	if l.inOrder == "" && (l.isSerial() || !l.isIndependent()) {
 		l.inOrder = reason
-		l.warn(it.pos, remedy+"; or add independent, if each iteration's own copy is what is meant", "the loop runs in order: "+reason)
+		l.warn(it.pos, remedy+"; or add independent, if each iteration's own copy is what is meant",
+			"the loop runs in order: "+reason)
 	}
 }
 
 func (l *loop) checkLastValue(v *types.Var, it *item) {
-	if l.isReadAfter(v) {
+	if l.isReadAfter(v) || !holdsPointers(v.Type()) && l.isLiveAfter(v) {
 		l.runInOrder(it, "use another variable after the loop", "what it leaves in "+v.Name()+" may be read after it")
 	}
 }
@@ -34,12 +35,14 @@ func (l *loop) checkPrivate(c *capture, it *item) {
 		end = s.End() // its right side comes first
 	}
 	if slices.ContainsFunc(all, func(a *access) bool {
-		isEarly := a.isNumber() && !a.isWhole && a.expr.Pos() <= end && (a.kind == reads || a == all[first] && a.kind == readsThen)
+		isEarly := a.isNumber() && !a.isWhole && a.expr.Pos() <= end &&
+			(a.kind == reads || a == all[first] && a.kind == readsThen)
 		// The copy of a firstprivate matters just where an iteration leaves something that the next does not overwrite.
 		isLeft := (c.role == firstPrivate || c.role == firstScratch) && l.mayWriteThrough(a) && !l.isAlwaysWritten(a)
 		return isEarly || isLeft
 	}) {
-		l.runInOrder(it, "set all that is used of it at the top of the body", "an iteration may read what an earlier one has left in "+it.text)
+		l.runInOrder(it, "set all that is used of it at the top of the body",
+			"an iteration may read what an earlier one has left in "+it.text)
 	}
 }
 

@@ -16,11 +16,13 @@ import (
 
 // reductionFor returns the operator that a place's accesses all fit, or "".
 func reductionFor(all []*access) string {
-	if !slices.ContainsFunc(all, func(a *access) bool { return a.kind != writes || isBasic(a.info.TypeOf(a.expr), types.IsBoolean) }) {
+	mayCombine := func(a *access) bool { return a.kind != writes || isBasic(a.info.TypeOf(a.expr), types.IsBoolean) }
+	if !slices.ContainsFunc(all, mayCombine) {
 		return ""
 	}
 	for operator := range strings.FieldsSeq(operators) {
-		if takes(operator, all[0].info.TypeOf(all[0].expr)) && !slices.ContainsFunc(all, func(a *access) bool { return !fits(operator, a) }) {
+		if takes(operator, all[0].info.TypeOf(all[0].expr)) &&
+			!slices.ContainsFunc(all, func(a *access) bool { return !fits(operator, a) }) {
 			return operator
 		}
 	}
@@ -29,14 +31,10 @@ func reductionFor(all []*access) string {
 
 // takes reports whether an operator can reduce each number in a t.
 func takes(operator string, t types.Type) bool {
-	kinds := map[string]types.BasicInfo{
-		"+": types.IsNumeric, "*": types.IsNumeric, "max": types.IsInteger | types.IsFloat, "min": types.IsInteger | types.IsFloat,
-		"&": types.IsInteger, "|": types.IsInteger, "^": types.IsInteger, "&&": types.IsBoolean, "||": types.IsBoolean,
-	}
 	if slice, ok := core(t).(*types.Slice); ok {
 		t = slice.Elem()
 	}
-	return allParts(t, func(part types.Type) bool { return isBasic(part, kinds[operator]) })
+	return allParts(t, func(part types.Type) bool { return isBasic(part, depend.Operators[operator]) })
 }
 
 // checkReductions refuses those that the loop, or what it calls, does not combine by their operators alone.
@@ -95,7 +93,8 @@ func fits(operator string, a *access) bool {
 
 // joins reports whether an operation keeps a reduction, which is its left operand or not.
 func joins(operator string, operation token.Token, isLeft bool) bool {
-	return operation.String() == operator || isLeft && (operator == "+" && operation == token.SUB || operator == "&" && operation == token.AND_NOT)
+	return operation.String() == operator ||
+		isLeft && (operator == "+" && operation == token.SUB || operator == "&" && operation == token.AND_NOT)
 }
 
 func contains(n ast.Node, target ast.Expr) bool {

@@ -194,7 +194,8 @@ func isRepeatable(info *types.Info, e ast.Expr, mayReadElements bool) bool {
 			}
 		case *ast.IndexExpr, *ast.SelectorExpr, *ast.StarExpr:
 			found := info.Types[n.(ast.Expr)]
-			if !mayReadElements && found.IsValue() && found.Value == nil && !isReference(found.Type) && !isAggregate(found.Type) && !isFixedPlace(info, n.(ast.Expr)) {
+			if !mayReadElements && found.IsValue() && found.Value == nil && !isReference(found.Type) &&
+				!isAggregate(found.Type) && !isFixedPlace(info, n.(ast.Expr)) {
 				return false
 			}
 		}

@@ -46,7 +46,8 @@ type closure struct {
 
 // isInner reports whether the loop, or a closure that it calls, declares an object.
 func (l *loop) isInner(object types.Object) bool {
-	return holds(l.whole, object.Pos()) || slices.ContainsFunc(l.closures, func(c closure) bool { return holds(c.value, object.Pos()) })
+	return holds(l.whole, object.Pos()) ||
+		slices.ContainsFunc(l.closures, func(c closure) bool { return holds(c.value, object.Pos()) })
 }
 
 func (l *loop) closureNamed(v *types.Var) bool {
@@ -101,7 +102,8 @@ func (l *loop) collect(part ast.Node) {
 		}
 		value := l.onlyValue(v)
 		if value == nil {
-			l.report(a.expr.Pos(), "call a function by its name, use a closure that is set once where it is declared, or pass a type with a method as a type parameter",
+			l.report(a.expr.Pos(), "call a function by its name, use a closure that is set once where it is declared, "+
+				"or pass a type with a method as a type parameter",
 				"a loop must know which function it calls, and %s may be any", v.Name())
 			continue
 		} else if !l.checkCgo(l.info, value) {
@@ -117,7 +119,8 @@ func (l *loop) collect(part ast.Node) {
 // onlyValue returns the function that a variable is declared with, if it keeps it.
 func (l *loop) onlyValue(v *types.Var) ast.Expr {
 	if v.Pkg() != l.pkg.Types || isGlobal(v) && v.Exported() && l.pkg.Name != "main" ||
-		slices.ContainsFunc(l.pkg.Syntax, func(file *ast.File) bool { return (isGlobal(v) || holds(file, v.Pos())) && l.isAssigned(file, v) }) {
+		slices.ContainsFunc(l.pkg.Syntax,
+			func(file *ast.File) bool { return (isGlobal(v) || holds(file, v.Pos())) && l.isAssigned(file, v) }) {
 		return nil
 	}
 	value := declaredValue(l.pkg, v)
@@ -136,7 +139,8 @@ func (l *loop) onlyValue(v *types.Var) ast.Expr {
 
 // declaredValue returns the expression that one of a package's variables starts as, or nil.
 func declaredValue(k *load.Package, v *types.Var) ast.Expr {
-	path := pathTo(k.Syntax[slices.IndexFunc(k.Syntax, func(file *ast.File) bool { return holds(file, v.Pos()) })], v.Pos())
+	file := k.Syntax[slices.IndexFunc(k.Syntax, func(file *ast.File) bool { return holds(file, v.Pos()) })]
+	path := pathTo(file, v.Pos())
 	switch decl := path[len(path)-2].(type) {
 	case *ast.AssignStmt:
 		if len(decl.Rhs) == len(decl.Lhs) {
@@ -157,7 +161,8 @@ func (l *loop) clauseFor(v *types.Var) (*clause, *item) {
 			continue
 		}
 		for _, c := range d.clauses {
-			if i := slices.IndexFunc(c.items, func(it *item) bool { return d.variable(it) == v }); i >= 0 && among("private firstprivate reduction", c.name) {
+			i := slices.IndexFunc(c.items, func(it *item) bool { return d.variable(it) == v })
+			if i >= 0 && among("private firstprivate reduction", c.name) {
 				return c, c.items[i]
 			}
 		}
@@ -173,14 +178,16 @@ func (l *loop) addOuterCounter(v *types.Var, s ast.Stmt) {
 	if c, it := l.clauseFor(v); c != nil {
 		l.checkLastValue(v, it)
 	} else if l.isLiveAfter(v) {
-		l.report(s.Pos(), "declare it in the loop, with :=", "%s is used after the loop, where a parallel loop gives it no last value", v.Name())
+		l.report(s.Pos(), "declare it in the loop, with :=",
+			"%s is used after the loop, where a parallel loop gives it no last value", v.Name())
 	}
 	l.captures = append(l.captures, &capture{variable: v, role: private, pos: s.Pos()})
 }
 
 func (l *loop) assignRole(c *capture) {
 	v, all := c.variable, l.accessesOf(c.variable)
-	if _, found := l.pkg.Types.Scope().Innermost(l.target.Pos()).LookupParent(v.Name(), l.target.Pos()); found != v && !isGlobal(v) {
+	_, found := l.pkg.Types.Scope().Innermost(l.target.Pos()).LookupParent(v.Name(), l.target.Pos())
+	if found != v && !isGlobal(v) {
 		l.report(c.pos, "rename one of them", "the loop needs this %s, but another variable hides it there", v.Name())
 	}
 	listed, it := l.clauseFor(v)
@@ -189,7 +196,8 @@ func (l *loop) assignRole(c *capture) {
 	}
 	switch {
 	case unusable(v.Type()) != "":
-		l.report(c.pos, "use numbers and strings, and slices, arrays and structs of them; or work out what the loop needs before it", "a loop cannot use %s, which is %s", v.Name(), unusable(v.Type()))
+		l.report(c.pos, "use numbers and strings, and slices, arrays and structs of them; "+
+			"or work out what the loop needs before it", "a loop cannot use %s, which is %s", v.Name(), unusable(v.Type()))
 	case listed != nil:
 		c.spelling = it.text
 		if part, ok := it.expr.(*ast.SliceExpr); ok {
@@ -200,7 +208,8 @@ func (l *loop) assignRole(c *capture) {
 			l.checkPrivate(c, it)
 		}
 	default:
-		if isAggregate(v.Type()) || slices.ContainsFunc(all, func(a *access) bool { return a.isWhole && (a.kind != reads || a.isAtomic) }) {
+		if isAggregate(v.Type()) ||
+			slices.ContainsFunc(all, func(a *access) bool { return a.isWhole && (a.kind != reads || a.isAtomic) }) {
 			c.role = byPointer
 		}
 		if l.isSerial() {
@@ -226,7 +235,8 @@ func (l *loop) assignRole(c *capture) {
 // mayBeAliased reports whether a number could be changed through a pointer while the loop runs.
 func (l *loop) mayBeAliased(v *types.Var) bool {
 	return !holdsPointers(v.Type()) &&
-		(isGlobal(v) || slices.ContainsFunc(l.accessesIn(l.info, l.path[1]), func(a *access) bool { return a.root == v && a.kind == lends }))
+		(isGlobal(v) || slices.ContainsFunc(l.accessesIn(l.info, l.path[1]),
+			func(a *access) bool { return a.root == v && a.kind == lends }))
 }
 
 func assignsWhole(a *access) bool { return a.isWhole && a.changes() && !a.isAtomic }
@@ -246,7 +256,8 @@ func (l *loop) assignListedRole(c *capture, listed *clause, it *item) {
 		if l.isSerial() { // which needs no copies
 			c.role = byPointer
 		} else if !takes(c.operator, v.Type()) {
-			l.report(it.pos, "reduce numbers or bools, or an array, slice or struct of them", "%s cannot reduce %s, whose type is %s",
+			l.report(it.pos, "reduce numbers or bools, or an array, slice or struct of them",
+				"%s cannot reduce %s, whose type is %s",
 				c.operator, it.text, types.TypeString(v.Type(), (*types.Package).Name))
 		}
 	case !isExposed:
@@ -256,24 +267,28 @@ func (l *loop) assignListedRole(c *capture, listed *clause, it *item) {
 	case isFirst && !slices.ContainsFunc(all, l.mayWriteThrough):
 		c.role = firstPrivate
 	case isSlice && !holdsPointers(slice.Elem()):
-		if c.role = scratch; isFirst {
+		c.role = scratch
+		if isFirst {
 			c.role = firstScratch
 		}
 		c.isResliced = slices.ContainsFunc(all, func(a *access) bool { return a.isWhole && a.isResliced() })
 	case holdsPointers(v.Type()):
-		l.report(it.pos, "declare an array inside the loop, or list a slice of numbers", "what %s points to cannot be made %s", v.Name(), listed.name)
+		l.report(it.pos, "declare an array inside the loop, or list a slice of numbers",
+			"what %s points to cannot be made %s", v.Name(), listed.name)
 	case isFirst:
 		c.role = firstPrivate
 	case isAggregate(v.Type()) || slices.ContainsFunc(all, func(a *access) bool { return a.kind == lends }):
 		c.role = private
 	default:
-		l.report(c.pos, "assign it first, or write firstprivate("+v.Name()+")", "%s is private, so it has no value here", v.Name())
+		l.report(c.pos, "assign it first, or write firstprivate("+v.Name()+")", "%s is private, so it has no value here",
+			v.Name())
 	}
 }
 
 // mayWriteThrough reports whether an access changes its variable or what that points to, or lets other code.
 func (l *loop) mayWriteThrough(a *access) bool {
-	if t := l.info.TypeOf(a.expr); a.kind != reads || !holdsPointers(t) || isBasic(t, types.IsString) || len(a.stack) == 0 {
+	t := l.info.TypeOf(a.expr)
+	if a.kind != reads || !holdsPointers(t) || isBasic(t, types.IsString) || len(a.stack) == 0 {
 		return a.kind != reads
 	}
 	var passed ast.Node = a.expr
@@ -286,65 +301,14 @@ func (l *loop) mayWriteThrough(a *access) bool {
 		if callee := typeutil.StaticCallee(l.info, parent); callee != nil {
 			return l.mayAssign(callee)
 		}
-		return !among("len cap", builtinOf(l.info, parent)) && (builtinOf(l.info, parent) != "copy" || parent.Args[0] == passed)
+		return !among("len cap", builtinOf(l.info, parent)) &&
+			(builtinOf(l.info, parent) != "copy" || parent.Args[0] == passed)
 	case *ast.RangeStmt:
 		return false
 	case *ast.SelectorExpr:
 		return a.callee == nil || l.mayAssign(a.callee)
 	}
 	return is[*types.Slice](core(l.info.TypeOf(a.expr)))
-}
-
-// isExposed reports whether a run of s may read the value that a variable had before it.
-func (l *loop) isExposed(v *types.Var, s ast.Stmt) bool {
-	f := &flow{info: l.info, variable: v}
-	for _, c := range l.closures {
-		if mentions(l.info, c.value, func(x *types.Var) bool { return x == v || slices.Contains(f.readers, x) }) {
-			f.readers = append(f.readers, c.variable)
-		}
-	}
-	if s == l.body {
-		for _, part := range l.parts() {
-			f.read(part, part == l.body)
-		}
-	}
-	f.follow(s, false)
-	return f.exposed
-}
-
-// isLiveAfter reports whether the value that the loop leaves in a variable may be read.
-func (l *loop) isLiveAfter(v *types.Var) bool {
-	if isGlobal(v) || v.Kind() == types.ResultVar || slices.ContainsFunc(l.accessesIn(l.info, l.path[1]), func(a *access) bool {
-		isInClosure := slices.ContainsFunc(a.stack, func(n ast.Node) bool {
-			return is[*ast.FuncLit](n) && !holds(n, v.Pos()) && !holds(l.whole, n.Pos())
-		})
-		return a.root == v && (isInClosure || a.kind == lends && !holds(l.whole, a.expr.Pos()))
-	}) {
-		return true
-	}
-	return l.isReadAfter(v)
-}
-
-// isReadAfter is isLiveAfter for only the statements that follow. A loop with its own copy does not read it.
-func (l *loop) isReadAfter(v *types.Var) bool {
-	f := &flow{info: l.info, variable: v, hasCopy: func(s ast.Stmt) bool {
-		d := l.mark(s, parallelLoop)
-		return d != nil && slices.ContainsFunc(d.clauses, func(c *clause) bool {
-			return among("private firstprivate", c.name) && slices.ContainsFunc(c.items, func(it *item) bool { return d.variable(it) == v })
-		})
-	}}
-	for _, outer := range l.path {
-		if list, ok := statementsOf(outer); ok {
-			f.list(slices.DeleteFunc(slices.Clone(list), func(s ast.Stmt) bool { return s.Pos() < l.whole.End() }), false)
-		} else if counted, ok := outer.(*ast.ForStmt); ok {
-			f.follow(counted.Post, false)
-			f.read(counted.Cond, false)
-		}
-		if isLoop(outer) && !holds(bodyOf(outer.(ast.Stmt)), v.Pos()) {
-			f.follow(bodyOf(outer.(ast.Stmt)), false)
-		}
-	}
-	return f.exposed
 }
 
 // checkInnerLoops refuses a variable that is stepped across an inner loop whose iterations are said to be independent.
@@ -354,8 +318,9 @@ func (l *loop) checkInnerLoops() {
 		if d.target == nil || !holds(l.target, d.target.Pos()) || !isLoop(d.target) || d.kind == dataRegion || d.isSerial() {
 			continue
 		}
-		for nest, left := []ast.Stmt{d.target}, d.collapse(); left > 0 && len(nest) == 1; nest, left = innerLoops(bodyOf(nest[0])), left-1 {
-			parallel = append(parallel, nest[0])
+		nest := []ast.Stmt{d.target}
+		for left := d.collapse(); left > 0 && len(nest) == 1; left-- {
+			parallel, nest = append(parallel, nest[0]), innerLoops(bodyOf(nest[0]))
 		}
 	}
 	for _, s := range parallel {

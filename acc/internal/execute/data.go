@@ -59,11 +59,13 @@ func (t *Target) apply(place string, clauses []Clause, do func([]deepcopy.Data) 
 	for _, c := range clauses {
 		value := reflect.ValueOf(c.Value)
 		if kind := value.Kind(); kind != reflect.Slice && kind != reflect.Pointer {
-			return errorAt(place, fmt.Errorf("%s is a %T, of which a clause would see only a copy: give a slice or a pointer", c.Name, c.Value))
+			return errorAt(place, fmt.Errorf("%s is a %T, of which a clause would see only a copy: give a slice or a pointer",
+				c.Name, c.Value))
 		}
 		if t.space != nil {
-			d := deepcopy.Data{Name: c.Name, Required: c.Motion == Present,
-				In: c.Motion == Copy || c.Motion == CopyIn || c.Motion == Device, Out: c.Motion == Copy || c.Motion == CopyOut || c.Motion == Self || c.Motion == Written}
+			d := deepcopy.Data{Name: c.Name, Required: c.Motion == Present}
+			d.In = c.Motion == Copy || c.Motion == CopyIn || c.Motion == Device
+			d.Out = c.Motion == Copy || c.Motion == CopyOut || c.Motion == Self || c.Motion == Written
 			d.Gather(value)
 			data = append(data, d)
 		}
@@ -104,7 +106,8 @@ func (t *Target) Begin(place string, clauses []Clause) (*Region, error) {
 // End leaves the memory that Begin entered, whatever the variables refer to by now. Later calls do nothing.
 func (r *Region) End() error {
 	data := r.data
-	if r.data = nil; data == nil {
+	r.data = nil
+	if data == nil {
 		return nil
 	}
 	return errorAt(r.place, r.space.Exit(callerAt(r.place), deepcopy.Structured, false, data))
@@ -120,7 +123,8 @@ func (r *Region) Flush() error {
 
 // Enter is OpenACC's enter data.
 func (t *Target) Enter(place string, clauses []Clause) error {
-	return t.apply(place, clauses, func(data []deepcopy.Data) error { return t.space.Enter(callerAt(place), deepcopy.Dynamic, data) })
+	return t.apply(place, clauses,
+		func(data []deepcopy.Data) error { return t.space.Enter(callerAt(place), deepcopy.Dynamic, data) })
 }
 
 // Exit is OpenACC's exit data. It passes over what is absent.
@@ -130,8 +134,8 @@ func (t *Target) Exit(place string, finalize bool, clauses []Clause) error {
 	})
 }
 
-// Update is OpenACC's update. It passes over what is absent, which every launch copies anyway. Written does not mix with
-// the other motions.
+// Update is OpenACC's update. It passes over what is absent, which every launch copies anyway. Written does not mix
+// with the other motions.
 func (t *Target) Update(place string, clauses []Clause) error {
 	return t.apply(place, clauses, func(data []deepcopy.Data) error {
 		if clauses[0].Motion == Written {

@@ -71,7 +71,8 @@ func (g generator) integer(depth int) code[int] {
 	}
 	x, y := g.integer(depth-1), g.integer(g.IntN(depth))
 	form := func(format string, apply func(x, y int) int) code[int] {
-		return code[int]{fmt.Sprintf(format, x.text, y.text, n+1), func(s *simulation) int { return apply(x.run(s), y.run(s)) }}
+		return code[int]{fmt.Sprintf(format, x.text, y.text, n+1),
+			func(s *simulation) int { return apply(x.run(s), y.run(s)) }}
 	}
 	scaled := form("(%[1]s*%[3]d+%[2]s)", func(x, y int) int { return x*(n+1) + y })
 	return pick(g, scaled, scaled, scaled, scaled,
@@ -211,7 +212,8 @@ func TestPlansAgreeWithBruteForce(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d of %d independent launches are proved", proved, independent); proved < independent*3/4 {
+	t.Logf("%d of %d independent launches are proved", proved, independent)
+	if proved < independent*3/4 {
 		t.Error("that is too few")
 	}
 }
@@ -227,7 +229,8 @@ func TestSolverNeverDeniesASolution(t *testing.T) {
 		}
 		for range 1 + random.IntN(4) {
 			rows := []*[]row{&s.equalities, &s.inequalities, &s.inequalities}[random.IntN(3)]
-			*rows = append(*rows, row{random.Int64N(41) - 20, random.Int64N(15) - 7, random.Int64N(15) - 7, random.Int64N(7) - 3})
+			*rows = append(*rows, row{random.Int64N(41) - 20, random.Int64N(15) - 7, random.Int64N(15) - 7,
+				random.Int64N(7) - 3})
 		}
 		all, hasSolution := append(s.equalities, s.inequalities...), false
 		for n := range int64(9 * 9 * 9) {
@@ -239,12 +242,46 @@ func TestSolverNeverDeniesASolution(t *testing.T) {
 			hasSolution = hasSolution || holds
 		}
 		if before := fmt.Sprint(s); !s.isSolvable() {
-			if denied++; hasSolution {
+			denied++
+			if hasSolution {
 				t.Fatal(before)
 			}
 		}
 	}
 	if denied < 150 {
 		t.Errorf("only %d systems are shown to have no solution", denied)
+	}
+}
+
+// BenchmarkPlan times a launch's test, with the same arguments as the one before and with new ones.
+func BenchmarkPlan(b *testing.B) {
+	for name, body := range map[string]string{
+		"flat":  "at := i*f.columns + j; f.a[at] = f.b[at-1] + f.b[at+1] + f.a[at]",
+		"inner": "for k := 1; k < f.p; k++ { at := (i*f.columns+j)*f.p + k; f.a[at] += f.a[at-1] }",
+		"rows":  "f.g[i][j] = 3*f.g[i][j] + f.b[j]",
+	} {
+		loop, _ := golang.ParseOutlined(golang.Outlined{Name: "loop", Source: fmt.Sprintf(kernelText, body)})
+		all := make([]int, 1<<20)
+		kept = &kernelFields{rows: 100, columns: 100, p: 10, a: all[:100000], b: all[200000:][:100000]}
+		for y := range kept.rows {
+			kept.g = append(kept.g, all[400000+y*100:][:100])
+		}
+		analysis, launch := Analyse(loop.Entry), &Launch{Fields: unsafe.Pointer(kept)}
+		for _, sets := range []int{1, 2 * maxRecent} {
+			b.Run(fmt.Sprint(name, "/", sets), func(b *testing.B) {
+				for i := 0; b.Loop(); i++ {
+					kept.b = all[200000+i%sets:][:100000]
+					kept.a = all[i%sets:][:100000]
+					if plan := analysis.Plan(launch); plan.Doubt != "" {
+						b.Fatal(plan.Doubt)
+					}
+				}
+			})
+		}
+		b.Run(name+"/analyse", func(b *testing.B) {
+			for b.Loop() {
+				Analyse(loop.Entry)
+			}
+		})
 	}
 }

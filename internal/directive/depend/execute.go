@@ -205,7 +205,8 @@ func (f *frame) enterLoop(header *ssa.BasicBlock, blocks map[*ssa.BasicBlock]boo
 		f.loops[site] = &loop{outer: f.loop, blocks: blocks, changes: map[*term]bool{}}
 	}
 	l := f.loops[site]
-	if f.loop, l.phis, l.latches = l, map[any]*term{}, nil; f.counters != nil {
+	f.loop, l.phis, l.latches = l, map[any]*term{}, nil
+	if f.counters != nil {
 		f.weight = min(f.weight*assumedTrips, maxWeight)
 	}
 	for cell := range l.changes {
@@ -236,7 +237,8 @@ func (f *frame) newPhi(first *term) *term {
 		return first // the front end refuses any other
 	}
 	p := fresh(phi, first.typ, f.leak(first))
-	if p.loop = f.loop; first.op == tuple {
+	p.loop = f.loop
+	if first.op == tuple {
 		p.op, p.args = tuple, nil
 		for _, part := range first.args {
 			p.args = append(p.args, f.newPhi(part))
@@ -247,7 +249,8 @@ func (f *frame) newPhi(first *term) *term {
 
 func (f *frame) leaveLoop() {
 	l := f.loop
-	if f.loop = l.outer; len(l.latches) == 0 {
+	f.loop = l.outer
+	if len(l.latches) == 0 {
 		return
 	}
 	back := f.merge(l.latches)
@@ -289,7 +292,8 @@ func (f *frame) block(b *ssa.BasicBlock) {
 				}
 			}
 		case *ssa.Return:
-			if f.values[result] = fresh(tuple, b.Parent().Signature.Results(), f.operands(in.Results)...); len(in.Results) == 1 {
+			f.values[result] = fresh(tuple, b.Parent().Signature.Results(), f.operands(in.Results)...)
+			if len(in.Results) == 1 {
 				f.values[result] = f.operand(in.Results[0])
 			}
 			f.returns = append(f.returns, f.state)
@@ -361,7 +365,8 @@ func (f *frame) mergeTwo(a, b state) state {
 			if cell, ok := key.(*term); ok && (x == nil || y == nil) {
 				x, y = f.cell(cell, a.values), f.cell(cell, b.values)
 			}
-			if s.values[key] = f.choose(condition, x, y); x != y {
+			s.values[key] = f.choose(condition, x, y)
+			if x != y {
 				f.leak(x)
 				f.leak(y)
 			}

@@ -30,7 +30,7 @@ func (t Table) HasConflict() bool { return t[len(t)-1].key&1 != 0 }
 func (t Table) IsFull() bool { return t[len(t)-1].key&2 != 0 }
 
 // MaxWatchers is the most work-items that a table can tell apart.
-const MaxWatchers = 1 << 31
+const MaxWatchers = 1 << 30
 
 // Inspector returns the kernel that inspects a loop, once it has a plan's changes, and the type of its fields.
 func Inspector(loop golang.Outlined, fields reflect.Type) (golang.Outlined, reflect.Type) {

@@ -124,7 +124,8 @@ func (e *evaluator) fixedNumber(t *term) (n int64, ok bool) {
 		e.numbers = append(e.numbers, Span{*(*unsafe.Pointer)(unsafe.Pointer(&at)), size})
 		e.launch.Fetch(e.numbers[len(e.numbers)-1])
 	}
-	if n = int64(e.read(at, size)); !has(t.kind, types.IsUnsigned) {
+	n = int64(e.read(at, size))
+	if !has(t.kind, types.IsUnsigned) {
 		n = n << (64 - 8*size) >> (64 - 8*size)
 	}
 	return n, true
@@ -270,7 +271,8 @@ func (e *evaluator) search(wanted types.Type, toCapacity bool) (found []span) {
 			leadsOn := linksOf(elementOf(l.typ)) != nil
 			for at := v.start; (isWanted || leadsOn) && at < v.start+uintptr(v.size); at += uintptr(stride) {
 				next := visit{e.follow(at+l.offset, l.typ, l.elementSize, toCapacity || e.reslices), elementOf(l.typ)}
-				if next.holder = 0; isWanted {
+				next.holder = 0
+				if isWanted {
 					found = append(found, next.span)
 				}
 				if leadsOn && next.size > 0 && !seen[next] {

@@ -160,7 +160,8 @@ func (e *evaluator) factsOf(a *access, p *place) []constraint {
 				continue
 			}
 			index := e.form(t.args[1])
-			if facts = append(facts, constraint{form: index}); t.op == element {
+			facts = append(facts, constraint{form: index})
+			if t.op == element {
 				facts = append(facts, index.offset(1).atMost(e.form(t.args[2])))
 			}
 		}

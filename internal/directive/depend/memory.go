@@ -220,7 +220,8 @@ func (f *frame) record(p *term, t types.Type, value *term) *access {
 		}
 	}
 	a.old = f.make(identity{op: load, n: int64(version), loop: f.loop}, t, p)
-	if f.accesses = append(f.accesses, a); value == nil {
+	f.accesses = append(f.accesses, a)
+	if value == nil {
 		a.value = a.old
 	} else {
 		f.stores, f.made = append(slices.Clip(f.stores), a), append(f.made, a)
@@ -357,7 +358,8 @@ func (x *executor) resolve() (shared []*access) {
 			first, mayBePrivate := len(shared), false
 			x.alternatives(a.address, a.guard, func(p *term, under *guard) {
 				root := p.root()
-				if mayBePrivate = mayBePrivate || root.op == variable; root.op == load && isAddress(root.typ) {
+				mayBePrivate = mayBePrivate || root.op == variable
+				if root.op == load && isAddress(root.typ) {
 					own := *a
 					own.address, own.class, own.guard = p, x.classOf(p, a.kind), under
 					shared = append(shared, &own)

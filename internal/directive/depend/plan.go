@@ -205,7 +205,8 @@ func (a *Analysis) unsettled(crossings [][2]*access, p *Plan) map[*access]bool {
 			if (commute || storeAlike(pair)) && !watched[pair[0]] && !watched[pair[1]] {
 				continue
 			}
-			if watched[pair[0]], watched[pair[1]] = true, true; p.Doubt == "" {
+			watched[pair[0]], watched[pair[1]] = true, true
+			if p.Doubt == "" {
 				p.Doubt = a.doubt(pair)
 			}
 		}

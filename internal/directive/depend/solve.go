@@ -27,7 +27,8 @@ func combined(a int64, r row, b int64, s row) row {
 	sum := make(row, len(r))
 	for i := range sum {
 		x, y := saturatedProduct(a, r[i]), saturatedProduct(b, s[i])
-		if sum[i] = x + y; max(abs(x), abs(y)) >= infinity/2 {
+		sum[i] = x + y
+		if max(abs(x), abs(y)) >= infinity/2 {
 			return nil
 		}
 	}

@@ -16,13 +16,13 @@ const (
 	opaque   op = iota // some function of the arguments
 	literal            // n, if it is an integer or a bool; otherwise name
 	counter            // the number of the iteration at level n, which is below the argument
-	binary             // tok of two arguments. > and >= are turned round.
+	binary             // tok of two arguments. > and >= are reversed.
 	not                // of a bool
 	least              // min of two arguments
 	greatest           // max of two arguments
 	convert            // between two types of number
 	choice             // the second argument if the first holds, and else the third
-	phi                // at a loop's header: the first value, the next value, and the condition for going round again
+	phi                // at a loop's header: the first value, the next value, and the condition for another iteration
 	length             // of a slice or a string
 	tuple              // a struct, a short array or a call's results
 	closure            // function, with the arguments as its free variables
@@ -51,7 +51,7 @@ type identity struct {
 	kind types.BasicKind
 	n    int64
 	name string
-	loop *loop // of a phi; or round a load, which may give another value each time round
+	loop *loop // of a phi; or around a load, which may give another value in each iteration
 }
 
 // terms makes them.
@@ -220,7 +220,8 @@ func alike(x, y *term, assumed map[[2]*term]bool) bool {
 	}
 	assumed[[2]*term{x, y}] = true
 	own, other := x.identity, y.identity
-	if own.loop, other.loop = nil, nil; x.op == variable {
+	own.loop, other.loop = nil, nil
+	if x.op == variable {
 		other.name = own.name
 	}
 	return own == other && slices.EqualFunc(x.args, y.args, func(a, b *term) bool { return alike(a, b, assumed) })

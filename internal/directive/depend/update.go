@@ -13,8 +13,10 @@ import (
 	"github.com/kiln/kiln/internal/frontend/golang"
 )
 
-var operators = map[string]types.BasicInfo{
-	"+": types.IsNumeric, "*": types.IsNumeric, "max": types.IsOrdered, "min": types.IsOrdered,
+// Operators has the types of number that each takes.
+var Operators = map[string]types.BasicInfo{
+	"+": types.IsNumeric, "*": types.IsNumeric,
+	"max": types.IsInteger | types.IsFloat, "min": types.IsInteger | types.IsFloat,
 	"&": types.IsInteger, "|": types.IsInteger, "^": types.IsInteger, "&&": types.IsBoolean, "||": types.IsBoolean,
 }
 
@@ -55,7 +57,7 @@ func (all terms) updateBy(store *access) *update {
 
 func (u *update) has(operator string) bool {
 	u.operator, u.assumed, u.unordered = operator, map[*term]bool{}, nil
-	return has(u.old.kind, operators[operator]) && u.combines(u.value)
+	return has(u.old.kind, Operators[operator]) && u.combines(u.value)
 }
 
 // findUpdates sets the operators of accesses, and returns those accesses that matter: it leaves out unused loads.
@@ -65,7 +67,7 @@ func (a *Analysis) findUpdates(x *executor, all []*access) []*access {
 		if !store.site.IsStore || store.isAtomic {
 			continue
 		}
-		u, candidates := x.updateBy(store), slices.Sorted(maps.Keys(operators))
+		u, candidates := x.updateBy(store), slices.Sorted(maps.Keys(Operators))
 		declared := store.owner.Get("reduction")
 		if declared != "" {
 			candidates = []string{declared}
@@ -116,7 +118,7 @@ func (m *matcher) combines(t *term) bool {
 	case !m.dependent[t]:
 		return isLogical && t.isConstant(map[string]int64{"||": 1}[m.operator])
 	}
-	m.assumed[t] = true // for the way round a loop
+	m.assumed[t] = true // for a loop's back edge
 	switch t.op {
 	case phi:
 		m.assumed[t] = m.combines(t.args[0]) && (len(t.args) == 1 || m.combines(t.args[1]))
@@ -211,7 +213,8 @@ func (m *matcher) chooses(condition, x, y *term) bool {
 		best, candidate = candidate, best
 	}
 	if isTakenIfTrue := (best == condition.args[0]) == (m.operator == "max"); !isTakenIfTrue {
-		if x, y = y, x; has(best.kind, types.IsFloat) {
+		x, y = y, x
+		if has(best.kind, types.IsFloat) {
 			m.unordered = append(m.unordered, condition)
 		}
 	}

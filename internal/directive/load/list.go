@@ -90,12 +90,14 @@ func (g Go) Run(args ...string) ([]byte, error) {
 
 // List finds packages. args are the flags and patterns of "go list".
 func List(dir string, args ...string) (*Program, error) {
-	const fields = "-json=ImportPath,Name,Dir,Standard,GoFiles,CgoFiles,EmbedFiles,TestEmbedFiles,XTestEmbedFiles,Imports,ImportMap,Module"
+	const fields = "-json=ImportPath,Name,Dir,Standard,GoFiles,CgoFiles," +
+		"EmbedFiles,TestEmbedFiles,XTestEmbedFiles,Imports,ImportMap,Module"
 	output, err := Go{Dir: dir}.Run(append([]string{"list", "-e", "-deps", fields}, args...)...)
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{Fset: token.NewFileSet(), byPath: map[string]*Package{}, byTypes: map[*types.Package]*Package{}, texts: map[*token.File][]byte{}}
+	p := &Program{Fset: token.NewFileSet(), byPath: map[string]*Package{}, byTypes: map[*types.Package]*Package{},
+		texts: map[*token.File][]byte{}}
 	for decoder := json.NewDecoder(bytes.NewReader(output)); ; {
 		k := &Package{program: p}
 		if err := decoder.Decode(&k.Listed); errors.Is(err, io.EOF) {
@@ -103,7 +105,8 @@ func List(dir string, args ...string) (*Program, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("reading the output of go list: %w", err)
 		}
-		if k.Name == "main" && strings.HasSuffix(k.ImportPath, ".test") && len(k.GoFiles) == 1 && filepath.IsAbs(k.GoFiles[0]) {
+		if k.Name == "main" && strings.HasSuffix(k.ImportPath, ".test") && len(k.GoFiles) == 1 &&
+			filepath.IsAbs(k.GoFiles[0]) {
 			continue // the main package that go test generates
 		}
 		p.Packages, p.byPath[k.ImportPath] = append(p.Packages, k), k

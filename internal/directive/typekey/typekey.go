@@ -55,7 +55,8 @@ func OfParameters(function reflect.Type) string {
 	seen := map[string]bool{}
 	var spell func(t reflect.Type)
 	spell = func(t reflect.Type) {
-		if name, _, _ := strings.Cut(t.String(), "["); t.PkgPath() != "" && name != "unsafe.Pointer" && !addName(&key, seen, name) {
+		if name, _, _ := strings.Cut(t.String(), "["); t.PkgPath() != "" && name != "unsafe.Pointer" &&
+			!addName(&key, seen, name) {
 			return
 		}
 		switch t.Kind() {

@@ -45,10 +45,12 @@ func (f *frame) enter(b *ssa.BasicBlock, index int) {
 	if f.outlined == nil || len(f.outlined.Changes) == 0 {
 		return
 	}
-	if f.site = SitePath("", b, index); len(f.stack) > 1 {
+	f.site = SitePath("", b, index)
+	if len(f.stack) > 1 {
 		f.site = f.stack[len(f.stack)-2].site + f.site
 	}
-	if f.instruction = b.Instrs[index]; f.outlined.Changes[Site{Path: f.site}] == RefuseNaN {
+	f.instruction = b.Instrs[index]
+	if f.outlined.Changes[Site{Path: f.site}] == RefuseNaN {
 		for _, operand := range f.instruction.Operands(nil) {
 			x := f.operand(*operand)
 			f.require(f.equal((*operand).Type(), x, x), check.Panic,
@@ -74,7 +76,8 @@ func (l *lowerer) accessed() types.Type {
 func (l *lowerer) identity(operator Change, n number) *ir.Value {
 	t := n.mem.Type()
 	if t.IsFloat() {
-		return l.Float(t, map[Change]float64{"+": math.Copysign(0, -1), "*": 1, "min": math.Inf(1), "max": math.Inf(-1)}[operator])
+		identities := map[Change]float64{"+": math.Copysign(0, -1), "*": 1, "min": math.Inf(1), "max": math.Inf(-1)}
+		return l.Float(t, identities[operator])
 	}
 	least, most := int64(0), int64(-1)
 	if n.signed {
@@ -147,11 +150,13 @@ func (l *lowerer) watch(mem ir.Mem, p *value, x *ir.Value, isStore bool) *ir.Val
 	shift := int64(slices.Index([]int{1, 2, 4, 8}, mem.Bytes()))
 	key := l.imm(ir.OpXor, l.imm(ir.OpShrU, l.addressBits(p), shift), shift<<62)
 	method := entry.Prog.LookupMethod(entry.Params[0].Type(), entry.Pkg.Pkg, watchMethod)
-	results := l.inline(&closure{function: method}, []*value{l.receiver, {}, scalar(key), scalar(bits), scalar(l.Bool(isStore))})
+	results := l.inline(&closure{function: method},
+		[]*value{l.receiver, {}, scalar(key), scalar(bits), scalar(l.Bool(isStore))})
 	passed, failed := l.newBlock(), l.newBlock()
 	l.Block.BranchTo(results.parts[1].x, passed, failed)
 	failed.ReturnWith()
-	if l.Block, bits = passed, results.parts[0].x; narrow != ir.I64 {
+	l.Block, bits = passed, results.parts[0].x
+	if narrow != ir.I64 {
 		bits = l.cast(ir.OpTrunc, narrow, bits)
 	}
 	if x.Type.IsFloat() {
