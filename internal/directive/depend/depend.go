@@ -4,7 +4,7 @@
 // The loop's kernel is executed symbolically, once (execute.go, compute.go, memory.go), which gives its accesses to
 // shared memory and shows which are updates that commute (update.go). For a launch, their addresses become affine forms
 // (evaluate.go) in the host's memory (locate.go), and pairs of them are tested (meet.go, solve.go). The outcome is a
-// plan (plan.go), which holds for as long as the numbers that were read for it stay the same.
+// plan (plan.go), which holds for as long as the numbers that were read for it stay the same (cache.go).
 package depend
 
 import (

@@ -165,10 +165,13 @@ func (g generator) around(body code[bool]) code[bool] {
 			func(s *simulation, x int) []int { return sequence(x, y.run(s), -step) }))
 }
 
-func (g generator) fields() kernelFields {
+func (g generator) fields(last *kernelFields) kernelFields {
 	all := make([]int, 400)
 	window := func(size int) []int { return all[g.IntN(4)*g.IntN(100):][:size] }
-	f := kernelFields{1 + g.IntN(5), 1 + g.IntN(4), g.IntN(9), g.IntN(5) - 1, window(80), window(40), nil}
+	f := kernelFields{last.rows, last.columns, last.p, last.q, window(80), window(40), nil}
+	if last.rows == 0 || g.IntN(2) == 0 { // otherwise a plan that was kept may seem to serve
+		f.rows, f.columns, f.p, f.q = 1+g.IntN(5), 1+g.IntN(4), g.IntN(9), g.IntN(5)-1
+	}
 	for y, stride := 0, pick(g, 8, 8, 8, 7, 0); y < 6; y++ {
 		f.g = append(f.g, all[300+y*stride:][:8])
 	}
@@ -179,7 +182,7 @@ func (g generator) fields() kernelFields {
 }
 
 // kept makes fields escape to the heap, where they do not move.
-var kept *kernelFields
+var kept = &kernelFields{}
 
 func TestPlansAgreeWithBruteForce(t *testing.T) {
 	independent, proved := 0, 0
@@ -192,7 +195,7 @@ func TestPlansAgreeWithBruteForce(t *testing.T) {
 		}
 		analysis := Analyse(loop.Entry)
 		for range 12 {
-			s := &simulation{kernelFields: g.fields(), stored: map[*int][][2]int{}, loaded: map[*int][][2]int{}}
+			s := &simulation{kernelFields: g.fields(kept), stored: map[*int][][2]int{}, loaded: map[*int][][2]int{}}
 			for s.i = range s.rows {
 				for s.j = range s.columns {
 					body.run(s)
@@ -253,7 +256,7 @@ func TestSolverNeverDeniesASolution(t *testing.T) {
 	}
 }
 
-// BenchmarkPlan times a launch's test, with the same arguments as the one before and with new ones.
+// BenchmarkPlan times a launch's test, with the same slices as the one before, and with other lengths.
 func BenchmarkPlan(b *testing.B) {
 	for name, body := range map[string]string{
 		"flat":  "at := i*f.columns + j; f.a[at] = f.b[at-1] + f.b[at+1] + f.a[at]",
@@ -270,8 +273,7 @@ func BenchmarkPlan(b *testing.B) {
 		for _, sets := range []int{1, 2 * maxRecent} {
 			b.Run(fmt.Sprint(name, "/", sets), func(b *testing.B) {
 				for i := 0; b.Loop(); i++ {
-					kept.b = all[200000+i%sets:][:100000]
-					kept.a = all[i%sets:][:100000]
+					kept.a, kept.b = all[:100000+i%sets], all[200000:][:100000+i%sets]
 					if plan := analysis.Plan(launch); plan.Doubt != "" {
 						b.Fatal(plan.Doubt)
 					}

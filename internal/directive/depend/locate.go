@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"go/types"
 	"slices"
-	"unsafe"
 )
 
 // span is the bytes that one slice or pointer refers to.
@@ -40,9 +39,8 @@ type reading struct {
 	value uint64
 }
 
-// peek takes no pointer, so that remembered readings keep nothing alive. Each address is read from the one before.
 func peek(at uintptr, size uint8) uint64 {
-	switch p := *(*unsafe.Pointer)(unsafe.Pointer(&at)); size {
+	switch p := pointerTo(at); size {
 	case 1:
 		return uint64(*(*uint8)(p))
 	case 2:
@@ -56,10 +54,10 @@ func peek(at uintptr, size uint8) uint64 {
 
 func (e *evaluator) read(at uintptr, size int64) uint64 {
 	r := reading{at, uint8(size), peek(at, uint8(size))}
-	if r.at -= uintptr(e.launch.Fields); r.at < uintptr(e.fieldsSize) {
-		e.arguments = append(e.arguments, r)
+	if offset := at - uintptr(e.launch.Fields); offset < uintptr(e.fieldsSize) {
+		e.arguments = append(e.arguments, reading{offset, r.size, r.value})
 	} else {
-		e.readings = append(e.readings, reading{at, r.size, r.value})
+		e.readings = append(e.readings, r)
 	}
 	return r.value
 }
@@ -121,7 +119,7 @@ func (e *evaluator) fixedNumber(t *term) (n int64, ok bool) {
 		return 0, false
 	}
 	if t.args[0].root().op != fields {
-		e.numbers = append(e.numbers, Span{*(*unsafe.Pointer)(unsafe.Pointer(&at)), size})
+		e.numbers = append(e.numbers, Span{pointerTo(at), size})
 		e.launch.Fetch(e.numbers[len(e.numbers)-1])
 	}
 	n = int64(e.read(at, size))

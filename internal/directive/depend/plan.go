@@ -49,74 +49,6 @@ type Plan struct {
 // watchWork is about how many operations a CPU can run in the time that watching one access takes.
 const watchWork = 64
 
-// outcome is a plan, with all that it depends on.
-type outcome struct {
-	*Plan
-	arguments, readings []reading
-	host, numbers       []address
-}
-
-// address is a Span that keeps nothing alive.
-type address struct {
-	start uintptr
-	size  int64
-}
-
-func addressesOf(spans []Span) (all []address) {
-	for _, s := range spans {
-		all = append(all, address{uintptr(s.Start), s.Size})
-	}
-	return all
-}
-
-// maxRecent lets a loop that swaps its buffers, or is called with a few sets of them, keep a plan for each.
-const maxRecent = 4
-
-// Plan costs no more than a look at what an earlier one has read, if that is still the same.
-func (a *Analysis) Plan(l *Launch) *Plan {
-	if !a.hasStores && l.Reduced == nil || a.base.Serial != "" {
-		return a.base
-	}
-	host := addressesOf(slices.Concat(l.Read, l.Reduced))
-	var recent []*outcome
-	if known := a.recent.Load(); known != nil {
-		recent = *known
-	}
-	for _, o := range recent {
-		if slices.Equal(o.host, host) && o.holds(l) {
-			return o.Plan
-		}
-	}
-	e := &evaluator{
-		Analysis: a, launch: l, fieldsSize: sizes.Sizeof(a.kernel), forms: map[*term]form{}, places: map[*term]*place{},
-		divisions: map[division][2]form{}, trips: map[*loop]form{}, memories: map[memoryKey]*memory{},
-		overlaps: map[[2]extent]overlap{},
-	}
-	plan := e.plan()
-	o := &outcome{plan, e.arguments, e.readings, host, addressesOf(e.numbers)}
-	a.recent.Store(new(append([]*outcome{o}, recent[:min(len(recent), maxRecent-1)]...)))
-	return plan
-}
-
-func (o *outcome) holds(l *Launch) bool {
-	for _, r := range o.arguments {
-		if peek(uintptr(l.Fields)+r.at, r.size) != r.value {
-			return false
-		}
-	}
-	numbers := o.numbers
-	for _, r := range o.readings {
-		if len(numbers) > 0 && numbers[0].start == r.at {
-			l.Fetch(Span{*(*unsafe.Pointer)(unsafe.Pointer(&numbers[0].start)), numbers[0].size})
-			numbers = numbers[1:]
-		}
-		if peek(r.at, r.size) != r.value {
-			return false
-		}
-	}
-	return true
-}
-
 func (a *Analysis) position(own *access) string { return a.fset.Position(own.pos).String() }
 
 func (a *Analysis) doubt(pair [2]*access) string {
@@ -254,6 +186,11 @@ func (e *evaluator) inspect(watched map[*access]bool, meetings [][2]*access, p *
 
 // reachesHost returns an access to memory that the host has used on the loop's behalf, or nil.
 func (e *evaluator) reachesHost() *access {
+	for _, own := range e.shared { // so that the plan is known to depend on them, whatever the host has used
+		if own.site.IsStore || e.launch.Reduced != nil {
+			e.locate(own.address)
+		}
+	}
 	reaches := func(own *access, s Span) bool {
 		other := fixedPlace(uintptr(s.Start), s.Size, e.newAtom(0, s.Size-1))
 		return s.Size > 0 && e.meet(own, nil, e.locate(own.address), other) != never
