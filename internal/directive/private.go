@@ -17,8 +17,10 @@ func (l *loop) runInOrder(it *item, remedy, reason string) {
 	}
 }
 
+// checkLastValue trusts the clause for a slice's other users, and for the closures that the loop itself calls.
 func (l *loop) checkLastValue(v *types.Var, it *item) {
-	if l.isReadAfter(v) || !holdsPointers(v.Type()) && l.isLiveAfter(v) {
+	isForLoop := slices.ContainsFunc(l.closures, func(c closure) bool { return uses(l.info, c.value, v) })
+	if l.isReadAfter(v) || !holdsPointers(v.Type()) && !isForLoop && l.isLiveAfter(v) {
 		l.runInOrder(it, "use another variable after the loop", "what it leaves in "+v.Name()+" may be read after it")
 	}
 }
