@@ -12,7 +12,7 @@ import (
 
 // TestCodeBuilderWalkThrough does what the page says, and expects what it shows.
 func TestCodeBuilderWalkThrough(t *testing.T) {
-	page, err := os.ReadFile("../../docs/code-builder.md")
+	page, err := os.ReadFile("../../docs/guide/code-builder.md")
 	if err != nil {
 		t.Fatal(err)
 	}

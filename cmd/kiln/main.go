@@ -1,4 +1,4 @@
-// Kiln compiles and runs data-parallel kernels. docs/command.md is its manual.
+// Kiln compiles and runs data-parallel kernels. docs/reference/command.md is its manual.
 package main
 
 import (

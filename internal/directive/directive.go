@@ -1,4 +1,4 @@
-// Package directive is the build-time half of the //acc: directives. docs/directives.md is their manual.
+// Package directive is the build-time half of the //acc: directives. docs/guide/directives.md is their manual.
 //
 // A directive is parsed (parse.go) and tied to its statement (attach.go). For a parallel loop, the nest is measured
 // (nest.go) and each variable from outside it gets a role, or is refused (variables.go). The body and all that it

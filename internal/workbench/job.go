@@ -10,7 +10,7 @@ import (
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
 
-// Job is a kernel and its launch, as a user spells them. docs/command.md gives the forms.
+// Job is a kernel and its launch, as a user spells them. docs/reference/command.md gives the forms.
 type Job struct {
 	File        string
 	Defines     []string // NAME or NAME=VALUE

@@ -1,4 +1,4 @@
-// What the specification leaves open, or Clang refuses, has the result that docs/language.md gives.
+// What the specification leaves open, or Clang refuses, has the result that docs/reference/language.md gives.
 #include "check.h"
 
 int abs(int x) { return 42; }

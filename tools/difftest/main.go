@@ -1,4 +1,4 @@
-// Command difftest is the long run of kiln's differential fuzzer. docs/testing.md describes it.
+// Command difftest is the long run of kiln's differential fuzzer. docs/internals/testing.md describes it.
 package main
 
 import (

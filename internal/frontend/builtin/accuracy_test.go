@@ -214,7 +214,7 @@ func worstError(t *testing.T, f function, n number) float64 {
 	return worst
 }
 
-// TestAccuracy prints, when verbose, a row of the table in docs/builtins.md for each function.
+// TestAccuracy prints, when verbose, a row of the table in docs/reference/builtins.md for each function.
 func TestAccuracy(t *testing.T) {
 	for i, f := range functions(float) {
 		t.Run(f.call, func(t *testing.T) {

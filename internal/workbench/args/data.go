@@ -1,5 +1,5 @@
 // Package args makes a kernel's arguments from text and files, and turns them back into text and files.
-// docs/command.md gives the forms.
+// docs/reference/command.md gives the forms.
 package args
 
 import (
