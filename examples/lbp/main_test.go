@@ -63,7 +63,8 @@ func TestSteppedPointerIsRefused(t *testing.T) {
 	if program != "" {
 		t.Error("it was built")
 	}
-	expect(t, messages, place+"5: error: out is carried from one iteration to the next", "out := out[((y-1)*(img.W-1-1)+x-1):]")
+	expect(t, messages, place+"5: error: out is carried from one iteration to the next",
+		"out := out[((y-1)*(img.W-1-1)+x-1):]")
 }
 
 func TestWrongIndependentIsARace(t *testing.T) {

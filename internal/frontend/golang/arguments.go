@@ -26,7 +26,7 @@ func isAccessor(t types.Type) bool {
 func (c *structChecker) checkFields(kernel types.Type, real reflect.Type) {
 	seen := map[types.Type]bool{}
 	c.eachField(kernel.Underlying().(*types.Struct), func(_ int, field *types.Var) {
-		name, element := c.Func.Name+"."+field.Name(), field.Type()
+		name, element := c.Name+"."+field.Name(), field.Type()
 		for depth := 0; depth < maxSlots && (isAddress(element) || isArray(element)); depth++ {
 			element = elementOf(element)
 		}
@@ -36,7 +36,7 @@ func (c *structChecker) checkFields(kernel types.Type, real reflect.Type) {
 		c.demandArgument(field.Type(), name, false, seen)
 	})
 	if real != nil {
-		c.match(kernel, real, c.Func.Name, map[matching]bool{})
+		c.match(kernel, real, c.Name, map[matching]bool{})
 	}
 }
 

@@ -129,7 +129,8 @@ func (c *compiler) nameOf(real reflect.Type) typeName {
 // name is as package reflect would give it: "Scale[float32]".
 func Check(files fs.FS, importPath, packageName, name string) source.Diagnostics {
 	_, diagnostics := NewSource(files).compile(name, func(c *compiler) *Kernel {
-		return c.checkLimits(c.lower(c.check(c.load(typeName{importPath: importPath, packageName: packageName, name: name})).entry(), name, nil))
+		kernel := typeName{importPath: importPath, packageName: packageName, name: name}
+		return c.checkLimits(c.lower(c.check(c.load(kernel)).entry(), name, nil))
 	})
 	return diagnostics
 }
@@ -146,7 +147,8 @@ func (s *Source) compile(name string, stages func(*compiler) *Kernel) (kernel *K
 	defer func() {
 		cause := recover()
 		if _, reported := cause.(stop); cause != nil && !reported {
-			c.diagnostics.Errorf(source.Pos{}, "internal error compiling %s: %v\nplease report this with the kernel's source\n%s", name, cause, debug.Stack())
+			c.diagnostics.Errorf(source.Pos{},
+				"internal error compiling %s: %v\nplease report this with the kernel's source\n%s", name, cause, debug.Stack())
 		}
 		diagnostics = c.diagnostics
 	}()

@@ -96,7 +96,7 @@ func Allocate[T any](size int64, isBusy func() bool, allocate func() (T, error))
 	awaitDropped(alloc.Capacity()/4, isBusy)
 	result, err := allocate()
 	if err != nil {
-		collect(size)
+		collect(0) // which also takes back the room that the goal was given for it
 		awaitDropped(0, isBusy)
 		return allocate()
 	}

@@ -55,6 +55,9 @@ func TestForgottenMemoryIsFreedLongBeforeTheLimit(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	p := &pool{limit: 1 << 40}
 	owner, kept := p.buffer(t, 1<<20, idle)
+	if _, err := Allocate(1<<41, idle, func() (*block, error) { return p.allocate(1 << 41) }); err == nil {
+		t.Error("more than the limit was allocated")
+	}
 	for range 30 {
 		p.buffer(t, 10<<20, idle)
 	}

@@ -8,8 +8,8 @@ import (
 
 // Refiller makes a frame ready for another call, or reports that there is to be none.
 //
-// It runs inside what the runtime takes for a system call. So Refill, and all that it calls, must be marked
-// go:nosplit, and must not allocate, block, panic, store a pointer or convert an unsafe one. The methods of
+// It runs inside what the runtime takes for a system call. So Refill, and all that it calls, must be
+// marked go:nosplit, and must not allocate, block, panic, store a pointer or convert an unsafe one. The methods of
 // sync/atomic's types are not so marked; its functions are.
 type Refiller interface{ Refill() bool }
 
