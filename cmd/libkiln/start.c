@@ -15,11 +15,11 @@
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
+#include "_cgo_export.h"
 #include "host.h"
 
 #define COUNT(array) (sizeof array / sizeof *array)
 
-uintptr_t _cgo_wait_runtime_init_done(void);
 int __real_sigaction(int, const struct sigaction *, struct sigaction *);
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 
@@ -143,10 +143,10 @@ static int32_t start_go(void) {
 	volatile uintptr_t each = (uintptr_t)&first_constructor, last = (uintptr_t)&last_constructor;
 	for (each += sizeof(void *); each < last; each += sizeof(void *)) (*(constructor **)each)(1, words, words + 2);
 	is_in_constructor = false;
-	_cgo_wait_runtime_init_done();
+	int32_t status = kiln_call_go(&(struct kiln_call){(kiln_word)kilnAttach}); // returns once Go has started
 	setrlimit(RLIMIT_NOFILE, &files);
 	state = RUNNING;
-	return 0;
+	return status;
 }
 
 // A child has none of Go's threads. If Go had not been started, the child can start it.
