@@ -93,15 +93,15 @@ func TestRacesAreFoundExactly(t *testing.T) {
 			text := strings.NewReplacer("SPACE", space, "IS_LOCAL", fmt.Sprint(isLocal)).Replace(strings.Replace(scripted, "ACTIONS", cases, 1))
 			onEveryDevice(t, text, check.All, func(t *testing.T, run func(*launch.Launch) []check.Finding) {
 				random := rand.New(rand.NewPCG(7, 8))
-				for round := range 300 {
-					script, fences, races := randomScript(random, allowed, isLocal, round%2 == 0)
+				for repeat := range 300 {
+					script, fences, races := randomScript(random, allowed, isLocal, repeat%2 == 0)
 					findings := run(&launch.Launch{
 						Range:  launch.Range{Dims: 1, Global: [3]uint64{scriptItems, 1, 1}, Local: [3]uint64{scriptGroup, 1, 1}},
 						Args:   []launch.Arg{{Bytes: script}, {Bytes: fences}, {Bytes: make([]byte, 4*scriptItems)}, {Bytes: make([]byte, 16), LocalBytes: 16}},
 						Strict: true,
 					})
 					if races != (findings != nil) || races && findings[0].Kind != check.DataRace {
-						t.Fatalf("%s, actions %v, round %d: got %v, want a race: %t\nscript %v\nfences %v", space, allowed, round, findings, races, script, fences)
+						t.Fatalf("%s, actions %v, repeat %d: got %v, want a race: %t\nscript %v\nfences %v", space, allowed, repeat, findings, races, script, fences)
 					}
 				}
 			})

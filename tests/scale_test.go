@@ -73,20 +73,20 @@ func TestConcurrentBuildsAndLaunches(t *testing.T) {
 	var workers sync.WaitGroup
 	for worker := range 12 {
 		workers.Go(func() {
-			for round := range 10 {
-				size, factor := 64*(1+worker)+round, 1000
+			for repeat := range 10 {
+				size, factor := 64*(1+worker)+repeat, 1000
 				out := make([]byte, 4*(size-1)) // one short, so that findings are collected too
-				l := launchOver(uint64(size), 1, out, []byte{byte(round), 0, 0, 0})
+				l := launchOver(uint64(size), 1, out, []byte{byte(repeat), 0, 0, 0})
 				var findings []check.Finding
 				var err error
-				if round%2 == 0 {
+				if repeat%2 == 0 {
 					findings, err = shared.Run(context.Background(), l)
 				} else {
 					factor = worker
 					findings, err = runOnce(d, fmt.Sprintf(text, factor), check.Safe, l)
 				}
-				if err != nil || len(findings) != 1 || findings[0].WorkItem[0] != uint64(size-1) || wordAt(out, size-2) != uint32((size-2)*factor+round) {
-					t.Errorf("worker %d, round %d: last value %d, findings %v, error %v", worker, round, wordAt(out, size-2), findings, err)
+				if err != nil || len(findings) != 1 || findings[0].WorkItem[0] != uint64(size-1) || wordAt(out, size-2) != uint32((size-2)*factor+repeat) {
+					t.Errorf("worker %d, repeat %d: last value %d, findings %v, error %v", worker, repeat, wordAt(out, size-2), findings, err)
 				}
 			}
 		})
@@ -153,14 +153,14 @@ func TestLongBufferOver4GiB(t *testing.T) {
 	}
 	defer block.Free()
 	d := defaultDevice(t)
-	for round, index := range []string{"i", "(int)i", "(uint)i", "i ^ 0x155", "1073741824L + 1048575 - i", "i / 2 + i % 2 * (get_global_size(0) / 2)"} {
+	for repeat, index := range []string{"i", "(int)i", "(uint)i", "i ^ 0x155", "1073741824L + 1048575 - i", "i / 2 + i % 2 * (get_global_size(0) / 2)"} {
 		text := fmt.Sprintf("kernel void add(global uint *data) { size_t i = get_global_id(0); data[%s] += (%[1]s) + 1; }", index)
-		level := []check.Level{check.Safe, check.Off}[round%2]
+		level := []check.Level{check.Safe, check.Off}[repeat%2]
 		if findings, err := runOnce(d, text, level, launchOver(words, 1, block.Bytes)); err != nil || len(findings) > 0 {
 			t.Fatalf("index %s: %v %v", index, findings, err)
 		}
 		for i := range words {
-			if got, want := wordAt(block.Bytes, i), uint32((i+1)*(round+1)); got != want {
+			if got, want := wordAt(block.Bytes, i), uint32((i+1)*(repeat+1)); got != want {
 				t.Fatalf("index %s: element %d is %d, want %d", index, i, got, want)
 			}
 		}

@@ -51,7 +51,7 @@ func TestFindingsDoNotDependOnTheOrderOfArrival(t *testing.T) {
 		}
 	}
 	var first []Finding
-	for round := range 20 {
+	for repeat := range 20 {
 		c := newTestCollector()
 		for left := slices.Clone(items); len(left) > 0; {
 			n := random.IntN(len(left))
@@ -60,7 +60,7 @@ func TestFindingsDoNotDependOnTheOrderOfArrival(t *testing.T) {
 				left = slices.Delete(left, n, n+1)
 			}
 		}
-		if round == 0 {
+		if repeat == 0 {
 			first = c.Findings()
 		} else if got := c.Findings(); !reflect.DeepEqual(got, first) {
 			t.Fatalf("got %v, then %v", first, got)

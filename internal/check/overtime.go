@@ -9,12 +9,12 @@ import (
 
 const (
 	overtime     = 5 * time.Millisecond
-	longestRound = 100 * time.Microsecond // a longer one counts as no more, since the thread may not have been running
+	longestIteration = 100 * time.Microsecond // a longer one counts as no more, since the thread may not have been running
 	mostOvertime = 50 * time.Millisecond  // by the clock
 )
 
 // Overtime finds the loop to blame once a launch's time has run out. An endless loop spends most of its time in
-// the loops inside it, which do end. So a thread runs on for a moment, and the outermost loop that goes round is named.
+// the loops inside it, which do end. So a thread runs on for a moment, and the outermost loop that still iterates is named.
 // The zero value is ready for use by one thread.
 type Overtime struct {
 	Pos         source.Pos
@@ -25,7 +25,7 @@ type Overtime struct {
 	spent       time.Duration
 }
 
-// Note says that a work-item is going round a loop, whose depth is 1 if it lies in no other.
+// Note says that a work-item is in a loop, whose depth is 1 if it lies in no other.
 func (o *Overtime) Note(pos source.Pos, depth int, group, item uint64) {
 	if !o.Pos.IsKnown() || pos.IsKnown() && cmp.Or(cmp.Compare(depth, o.depth), cmp.Compare(group, o.Group), cmp.Compare(item, o.Item)) < 0 {
 		o.Pos, o.depth, o.Group, o.Item = pos, depth, group, item
@@ -38,6 +38,6 @@ func (o *Overtime) GoesOn() bool {
 	if o.start.IsZero() {
 		o.start, o.last = now, now
 	}
-	o.spent, o.last = o.spent+min(now.Sub(o.last), longestRound), now
+	o.spent, o.last = o.spent+min(now.Sub(o.last), longestIteration), now
 	return o.depth > 1 && o.spent < overtime && now.Sub(o.start) < mostOvertime
 }

@@ -27,7 +27,7 @@ const (
 	launchParamBufferSize = 2
 )
 
-// gpu is an offload.Driver.
+// gpu is an discrete.Driver.
 type gpu struct {
 	*library
 	device int32
@@ -124,7 +124,7 @@ func (g *gpu) createStream() (handle uintptr, err error) {
 	return handle, err
 }
 
-// code is an offload.Code.
+// code is an discrete.Code.
 type code struct {
 	*gpu
 	module, function uintptr
@@ -165,7 +165,7 @@ func (g *gpu) Build(p *simt.Program, text string) (discrete.Code, error) {
 
 func (c *code) Free() { c.release(c.moduleUnload, c.module) }
 
-// stream is an offload.Stream.
+// stream is an discrete.Stream.
 type stream struct {
 	*gpu
 	handle uintptr

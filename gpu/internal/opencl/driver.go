@@ -33,7 +33,7 @@ const (
 	invalidWorkGroupSize = -54
 )
 
-// driver is an offload.Driver.
+// driver is an discrete.Driver.
 type driver struct {
 	table            *dispatch
 	platform, device uintptr
@@ -134,7 +134,7 @@ func (s *storage) copy(direction int, offset int64, host []byte) error {
 	})
 }
 
-// code is an offload.Code.
+// code is an discrete.Code.
 type code struct {
 	*driver
 	program, kernel uintptr
@@ -184,7 +184,7 @@ func (c *code) Free() {
 	c.table[releaseProgram].Call(c.program)
 }
 
-// stream is an offload.Stream.
+// stream is an discrete.Stream.
 type stream struct {
 	*driver
 	queue  uintptr

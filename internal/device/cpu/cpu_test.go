@@ -84,8 +84,8 @@ func (e *executable) expectFaults(t *testing.T, l *launch.Launch, want int) {
 // watchBuilds returns the list to which e's compilations will be added.
 func (e *executable) watchBuilds() *[]*compiled {
 	var builds []*compiled
-	e.variants.Build = func(request specialize.Job) (*compiled, error) {
-		c, err := e.build(request)
+	e.variants.Build = func(job specialize.Job) (*compiled, error) {
+		c, err := e.build(job)
 		builds = append(builds, c)
 		return c, err
 	}
@@ -113,9 +113,9 @@ func TestChangingLaunchesStopCompiling(t *testing.T) {
 	const text = `kernel void fill(global uint *out, int a, int b) { out[get_global_id(0)] = get_global_id(0) / a + b; }`
 	withKernel(t, text, func(t *testing.T, e *executable) {
 		builds := e.watchBuilds()
-		for round := range 200 {
-			a, b, offset := 1+round, round/50, round%3
-			out := make([]uint32, 40+round)
+		for repeat := range 200 {
+			a, b, offset := 1+repeat, repeat/50, repeat%3
+			out := make([]uint32, 40+repeat)
 			l := over(len(out)-offset, buffer(out), number(a), number(b))
 			l.Offset[0] = uint64(offset)
 			e.expectFaults(t, l, 0)
@@ -164,7 +164,7 @@ func TestArgumentsThatShareMemory(t *testing.T) {
 	})
 }
 
-func TestTalliesAddUp(t *testing.T) {
+func TestPrivatisedReductionsAddUp(t *testing.T) {
 	const text = `kernel void count(global uint *bins, global long *total, global const uint *weight) {
 		int i = get_global_id(0);
 		atomic_add(&bins[i % 5], weight[0]);
@@ -175,10 +175,10 @@ func TestTalliesAddUp(t *testing.T) {
 		builds := e.watchBuilds()
 		// The sums wrap, and the launches after the first get copies that have been used.
 		bins, total, weight := []uint32{0, 1, 2, 3, 4}, make([]uint32, 2), 0x7654321
-		for round := 1; round <= 3; round++ {
+		for repeat := 1; repeat <= 3; repeat++ {
 			e.expectFaults(t, over(items, buffer(bins), buffer(total), buffer([]uint32{uint32(weight)})), 0)
-			expectWords(t, bins, func(i int) int { return i + round*items/5*weight })
-			expectWords(t, total, func(i int) int { return -round * items >> (32 * i) })
+			expectWords(t, bins, func(i int) int { return i + repeat*items/5*weight })
+			expectWords(t, total, func(i int) int { return -repeat * items >> (32 * i) })
 		}
 		if count := len((*builds)[0].manifest.Reductions); count != 2 {
 			t.Errorf("%d buffers were tallied, want 2", count)
@@ -218,7 +218,7 @@ func TestStreamedOutputsAtAnyAlignment(t *testing.T) {
 	})
 }
 
-// Each row starts at another place in a line, so its batches begin early by another number of lanes.
+// Each row starts at another place in a line, so its gangs begin early by another number of lanes.
 func TestStreamedRowsOfOddLength(t *testing.T) {
 	const text = `kernel void fill(global uint *out, global const uint *in, int pitch) {
 		int x = get_global_id(0), y = get_global_id(1);
@@ -246,7 +246,7 @@ func TestStreamedRowsOfOddLength(t *testing.T) {
 	})
 }
 
-// The rows of a batch span as many bytes as they hold, but they overlap, so not all of them are aligned.
+// The rows of a gang span as many bytes as they hold, but they overlap, so not all of them are aligned.
 func TestStreamedRowsThatOverlap(t *testing.T) {
 	const text = `kernel void fill(global uint *out) {
 		out[get_global_id(0) + get_global_id(1) + (3 * get_global_size(0) - 1) * get_global_id(2)] = 1;
@@ -265,7 +265,7 @@ func TestStreamedRowsThatOverlap(t *testing.T) {
 	}
 }
 
-// Large transpositions ask for the next tile, or stream several rows of a batch at once.
+// Large transpositions ask for the next tile, or stream several rows of a gang at once.
 func TestLargeTranspositions(t *testing.T) {
 	const side = 2048
 	for _, body := range []string{

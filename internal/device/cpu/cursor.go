@@ -1,7 +1,7 @@
 package cpu
 
-// Handing a thread one box after another. This runs between calls of generated code, as part of the same system call,
-// so it keeps to the rules of native.Refiller.
+// Handing a thread one subrange after another. This runs between calls of generated code, as part of the same system call,
+// so it keeps to the rules of jit.Refiller.
 
 import (
 	"sync/atomic"
@@ -9,10 +9,10 @@ import (
 	processor "golang.org/x/sys/cpu"
 )
 
-// portion is the units that a thread starts on. It gets the same ones in each launch, so a loop of launches finds
-// its data in that core's cache. Then it helps with the portions after it. The thread that launched has the first, and
+// partition is the units that a thread starts on. It gets the same ones in each launch, so a loop of launches finds
+// its data in that core's cache. Then it helps with the partitions after it. The thread that launched has the first, and
 // so takes all in increasing order: a group that waits for an earlier one cannot wait for ever.
-type portion struct {
+type partition struct {
 	next, end uint64
 	_         processor.CacheLinePad
 }
@@ -20,49 +20,49 @@ type portion struct {
 // cursor is one thread's way through a launch.
 type cursor struct {
 	*division
-	box         *box
-	cancel      *uint32
-	seat, tried int    // its own portion, and how many from there on it has emptied
-	next, end   uint64 // what is left of its share
-	isAtStart   bool   // the box is the launch's first
+	subrange      *subrange
+	cancel        *uint32
+	thread, tried int    // its own partition, and how many from there on it has emptied
+	next, end     uint64 // what is left of its chunk
+	isAtStart     bool   // the subrange is the launch's first
 }
 
-// box is as abi.FrameStart and abi.FrameEnd lie in a frame.
-type box struct{ start, end [3]uint64 }
+// subrange is as abi.FrameStart and abi.FrameEnd lie in a frame.
+type subrange struct{ start, end [3]uint64 }
 
 // Refill leaves a stop to Go.
 //
 //go:nosplit
-func (c *cursor) Refill() bool { return atomic.LoadUint32(c.cancel) == 0 && c.nextBox() }
+func (c *cursor) Refill() bool { return atomic.LoadUint32(c.cancel) == 0 && c.nextSubrange() }
 
-// nextBox reports false when the launch has none left.
+// nextSubrange reports false when the launch has none left.
 //
 //go:nosplit
-func (c *cursor) nextBox() bool {
+func (c *cursor) nextSubrange() bool {
 	for c.next == c.end {
-		if c.tried == len(c.portions) {
+		if c.tried == len(c.partitions) {
 			return false
 		}
-		if !c.takeShare(&c.portions[uint(c.seat+c.tried)%uint(len(c.portions))]) {
+		if !c.takeChunk(&c.partitions[uint(c.thread+c.tried)%uint(len(c.partitions))]) {
 			c.tried++
 		}
 	}
 	c.isAtStart = c.next == 0
-	c.next += c.setBox(c.next, c.end-c.next)
+	c.next += c.setSubrange(c.next, c.end-c.next)
 	return true
 }
 
-// takeShare takes large shares at first, and smaller ones as the end nears, so that the threads reach it together.
+// takeChunk takes large chunks at first, and smaller ones as the end nears, so that the threads reach it together.
 //
 //go:nosplit
-func (c *cursor) takeShare(p *portion) bool {
+func (c *cursor) takeChunk(p *partition) bool {
 	for {
 		first := atomic.LoadUint64(&p.next)
 		if first == p.end {
 			return false
 		}
-		end := first + min(max((p.end-first)/sharesOfRest, c.least), c.most, p.end-first)
-		// Whole rows are one box, where parts of rows would be three.
+		end := first + min(max((p.end-first)/chunksOfRest, c.least), c.most, p.end-first)
+		// Whole rows are one subrange, where parts of rows would be three.
 		if end < p.end && end-first > c.units[0] {
 			end -= end % c.units[0]
 		}
@@ -73,11 +73,11 @@ func (c *cursor) takeShare(p *portion) bool {
 	}
 }
 
-// setBox chooses the largest box that starts at unit first and has at most limit units, and returns how many it has:
+// setSubrange chooses the largest subrange that starts at unit first and has at most limit units, and returns how many it has:
 // part of a row, some whole rows, or some whole planes.
 //
 //go:nosplit
-func (c *cursor) setBox(first, limit uint64) (units uint64) {
+func (c *cursor) setSubrange(first, limit uint64) (units uint64) {
 	units, grows := 1, !c.isTiled
 	for d := range c.units {
 		count := c.units[d]
@@ -86,7 +86,7 @@ func (c *cursor) setBox(first, limit uint64) (units uint64) {
 			size = max(1, min(count-start, limit/units))
 			units, grows = units*size, size == count
 		}
-		c.box.start[d], c.box.end[d] = start*c.toStart[d], min((start+size)*c.toEnd[d], c.ends[d])
+		c.subrange.start[d], c.subrange.end[d] = start*c.toStart[d], min((start+size)*c.toEnd[d], c.ends[d])
 	}
 	return units
 }

@@ -6,28 +6,28 @@ import "github.com/kiln/kiln/internal/compiler/abi"
 const (
 	// workPerThread is the least that repays a wake-up.
 	workPerThread = 60_000
-	// minShareWork keeps the cost of taking a share small beside the share.
-	minShareWork = 8_000
-	// maxShareWork is where that cost no longer shows. Up to it, a share is one of sharesOfRest in what is left.
-	maxShareWork = 200_000
-	sharesOfRest = 4
-	// sharesPerThread is how finely a launch is divided, so that uneven work still ends together.
-	sharesPerThread = 64
-	// maxShareItems bounds the time between looks at whether the launch was cancelled.
-	maxShareItems = 1 << 16
+	// minChunkWork keeps the cost of taking a chunk small beside the chunk.
+	minChunkWork = 8_000
+	// maxChunkWork is where that cost no longer shows. Up to it, a chunk is one of chunksOfRest in what is left.
+	maxChunkWork = 200_000
+	chunksOfRest = 4
+	// chunksPerThread is how finely a launch is divided, so that uneven work still ends together.
+	chunksPerThread = 64
+	// maxChunkItems bounds the time between looks at whether the launch was cancelled.
+	maxChunkItems = 1 << 16
 )
 
-// division is how a range is cut up. It is counted in units, which are groups, tiles or batches, with x varying
-// fastest. Threads take shares of adjacent units, and run each as one box or a few.
+// division is how a range is cut up. It is counted in units, which are groups, tiles or gangs, with x varying
+// fastest. Threads take chunks of adjacent units, and run each as one subrange or a few.
 type division struct {
 	units                [3]uint64
-	toStart, toEnd, ends [3]uint64 // from units to what a box's start and end count, and the greatest end
-	least, most          uint64    // in a share
+	toStart, toEnd, ends [3]uint64 // from units to what a subrange's start and end count, and the greatest end
+	least, most          uint64    // in a chunk
 	isTiled              bool
-	portions             []portion // one for each thread
+	partitions           []partition // one for each thread
 }
 
-// divide sizes the units and shares, and chooses how many threads to use.
+// divide sizes the units and chunks, and chooses how many threads to use.
 func (r *run) divide() {
 	total, unitItems := uint64(1), uint64(1)
 	for d, size := range r.launch.Global {
@@ -44,16 +44,16 @@ func (r *run) divide() {
 	threads := max(1, min(uint64(r.device.threads), total, work/workPerThread))
 	r.isTiled = r.manifest.Tiled
 
-	r.least, r.most = max(1, total/(threads*sharesPerThread), minShareWork/unitWork), max(1, maxShareItems/unitItems)
+	r.least, r.most = max(1, total/(threads*chunksPerThread), minChunkWork/unitWork), max(1, maxChunkItems/unitItems)
 	switch {
 	case threads == 1:
 		r.least = total
 	case r.manifest.Waits:
 		r.most = min(r.most, r.least)
 	default:
-		r.most = min(r.most, max(r.least, maxShareWork/unitWork))
+		r.most = min(r.most, max(r.least, maxChunkWork/unitWork))
 	}
-	r.apportion(total, threads)
+	r.splitEvenly(total, threads)
 }
 
 // step is the work-items that a unit spans in a dimension.
@@ -67,15 +67,15 @@ func (r *run) step(d int) uint64 {
 	return uint64(r.manifest.Gang.Size[d])
 }
 
-// apportion gives the first thread all the groups if they wait for one another, or the other threads would only wait.
-func (r *run) apportion(total, threads uint64) {
-	r.portions = make([]portion, threads)
+// splitEvenly gives the first thread all the groups if they wait for one another, or the other threads would only wait.
+func (r *run) splitEvenly(total, threads uint64) {
+	r.partitions = make([]partition, threads)
 	start := uint64(0)
 	for i := range threads {
 		end := start + (total-start)/(threads-i)
 		if r.manifest.Waits {
 			end = total
 		}
-		r.portions[i].next, r.portions[i].end, start = start, end, end
+		r.partitions[i].next, r.partitions[i].end, start = start, end, end
 	}
 }

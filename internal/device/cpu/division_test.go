@@ -5,12 +5,12 @@ import (
 	"testing"
 )
 
-// Each launch is long enough for its threads to take most of their boxes without returning to Go, but for a fault.
+// Each launch is long enough for its threads to take most of their subranges without returning to Go, but for a fault.
 func TestSharedRangesRunEachWorkItemOnce(t *testing.T) {
-	const text = `kernel void visit(global uint *visits, global const uint *few, int rounds) {
+	const text = `kernel void visit(global uint *visits, global const uint *few, int iterations) {
 		size_t i = (get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0);
 		uint h = i;
-		for (int k = 0; k < rounds; k++) h = h * 5 + (h >> 7);
+		for (int k = 0; k < iterations; k++) h = h * 5 + (h >> 7);
 		%s
 		visits[i] += 1 + few[i %% 100000 ? h & 1 : 2];
 	}`

@@ -13,23 +13,23 @@ import (
 
 // serve does what generated code has asked for, and reports whether it is to go on.
 func (w *worker) serve(number int) bool {
-	request, ranAway := &w.manifest.Exits[number], false
-	switch request.Kind {
+	exit, ranAway := &w.manifest.Exits[number], false
+	switch exit.Kind {
 	case abi.ExitDivergence:
 		ranAway = w.level != check.Off && w.noteDivergence()
 	case abi.ExitPrint:
-		return w.print(request)
+		return w.print(exit)
 	case abi.ExitAccess:
-		w.access(&request.Access)
+		w.access(&exit.Access)
 		fallthrough
 	case abi.ExitFault:
 		ranAway = w.noteFaults(number)
 	case abi.ExitCancelled:
 		for lane := range w.exitingLanes() {
 			group, item := w.workItem(lane)
-			w.overtime.Note(w.site(request.Site).Pos, request.Depth, group, item)
+			w.overtime.Note(w.site(exit.Site).Pos, exit.Depth, group, item)
 		}
-		if request.Depth > 0 && w.isLate() && w.overtime.GoesOn() {
+		if exit.Depth > 0 && w.isLate() && w.overtime.GoesOn() {
 			return true
 		}
 		w.abandon(&w.overtime)
@@ -42,20 +42,20 @@ func (w *worker) serve(number int) bool {
 }
 
 // print reports whether the code is to go on.
-func (w *worker) print(request *abi.Exit) bool {
-	values := make([]uint64, len(request.Details))
+func (w *worker) print(exit *abi.Exit) bool {
+	values := make([]uint64, len(exit.Details))
 	for lane := range w.exitingLanes() {
-		for i, t := range request.Details {
+		for i, t := range exit.Details {
 			values[i] = w.detail(i, t, lane)
 		}
-		if err := w.output().Print(w.code.symbols.Formats[request.Format], request.Details, values); err != nil {
+		if err := w.output().Print(w.code.symbols.Formats[exit.Format], exit.Details, values); err != nil {
 			w.fail(err)
 			return false
 		}
 	}
 	// Printing is slow enough to hold up a stop, if that waited for the next poll.
 	if w.stopped.Load() {
-		w.abandonBox()
+		w.abandonSubrange()
 		return false
 	}
 	return true
@@ -122,7 +122,7 @@ func (w *worker) detail(i int, t ir.Type, lane int) uint64 {
 	return w.get(w.manifest.Frame.Details+i*w.manifest.DetailBytes()+lane*t.Bytes()) & t.Ones()
 }
 
-// workItem gives the linear numbers of the work-item in a lane of the current batch, and of its group.
+// workItem gives the linear numbers of the work-item in a lane of the current gang, and of its group.
 func (w *worker) workItem(lane int) (group, item uint64) {
 	var position [3]uint64
 	for d, offset := range w.manifest.Gang.Place(lane) {
@@ -134,8 +134,8 @@ func (w *worker) workItem(lane int) (group, item uint64) {
 	return w.launch.NumbersOf(position)
 }
 
-// abandonBox notes that the box's first work-item was stopped outside any loop, unless one is already to blame.
-func (w *worker) abandonBox() {
+// abandonSubrange notes that the subrange's first work-item was stopped outside any loop, unless one is already to blame.
+func (w *worker) abandonSubrange() {
 	var position [3]uint64
 	for d := range position {
 		if position[d] = w.get(abi.FrameStart + 8*d); w.manifest.Grouped {

@@ -7,41 +7,41 @@ import (
 	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
-// takeTallies gives a helper its own zeroed copy of each buffer that the kernel only adds to.
-func (w *worker) takeTallies() error {
-	for i, tally := range w.manifest.Reductions {
-		size := len(w.launch.Args[tally.Param].Bytes)
-		if i == len(w.tallies) {
-			w.tallies = append(w.tallies, nil)
+// privatise gives a helper its own zeroed copy of each buffer that the kernel only adds to.
+func (w *worker) privatise() error {
+	for i, reduction := range w.manifest.Reductions {
+		size := len(w.launch.Args[reduction.Param].Bytes)
+		if i == len(w.copies) {
+			w.copies = append(w.copies, nil)
 		}
-		if w.tallies[i] == nil || len(w.tallies[i].Bytes) < size {
+		if w.copies[i] == nil || len(w.copies[i].Bytes) < size {
 			block, err := alloc.Allocate(int64(max(size, 1)))
 			if err != nil {
 				return err
 			}
-			if w.tallies[i] != nil {
-				w.tallies[i].Free()
+			if w.copies[i] != nil {
+				w.copies[i].Free()
 			}
-			w.tallies[i] = block
+			w.copies[i] = block
 		}
 		for _, slot := range w.manifest.Frame.Buffers {
-			if slot.Param == tally.Param {
-				w.put(slot.At, uint64(address(w.tallies[i].Bytes)))
+			if slot.Param == reduction.Param {
+				w.put(slot.At, uint64(address(w.copies[i].Bytes)))
 			}
 		}
 	}
 	return nil
 }
 
-// addTallies adds a helper's copies to the buffers, once no thread is running, and zeroes them for next time.
-func (w *worker) addTallies() {
-	for i, tally := range w.manifest.Reductions {
-		total := w.launch.Args[tally.Param].Bytes
-		addAndClear(total, w.tallies[i].Bytes[:len(total)], tally)
+// mergeCopies adds a helper's copies to the buffers, once no thread is running, and zeroes them for next time.
+func (w *worker) mergeCopies() {
+	for i, reduction := range w.manifest.Reductions {
+		total := w.launch.Args[reduction.Param].Bytes
+		addAndClear(total, w.copies[i].Bytes[:len(total)], reduction)
 	}
 }
 
-func addAndClear(total, part []byte, tally abi.Reduction) {
+func addAndClear(total, part []byte, reduction abi.Reduction) {
 	const topBits = 1<<63 | 1<<31
 	order := binary.LittleEndian
 	for ; len(total) >= 8 && len(part) >= 8; total, part = total[8:], part[8:] {
@@ -49,7 +49,7 @@ func addAndClear(total, part []byte, tally abi.Reduction) {
 		if addend == 0 {
 			continue
 		}
-		if old := order.Uint64(total); tally.ElementBytes == 8 {
+		if old := order.Uint64(total); reduction.ElementBytes == 8 {
 			order.PutUint64(total, old+addend)
 		} else {
 			// Two additions at once, with no carry from the first into the second.

@@ -36,7 +36,7 @@ type run struct {
 func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]check.Finding, error) {
 	r := &run{executable: e, code: v, manifest: v.manifest, ctx: ctx, launch: l}
 	r.divide()
-	if err := r.hire(len(r.portions)); err != nil {
+	if err := r.acquireWorkers(len(r.partitions)); err != nil {
 		return nil, err
 	}
 	if ctx.Done() != nil {
@@ -48,7 +48,7 @@ func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]
 	} else {
 		threadpool.Run(len(r.workers), r.work)
 	}
-	r.dismissAll()
+	r.releaseWorkers()
 	runtime.KeepAlive(l)
 	var findings []check.Finding
 	err := r.failure
@@ -61,13 +61,13 @@ func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]
 	return findings, err
 }
 
-func (r *run) work(seat int) {
-	w := r.workers[seat]
-	if err := w.prepare(r, seat); err != nil {
+func (r *run) work(thread int) {
+	w := r.workers[thread]
+	if err := w.prepare(r, thread); err != nil {
 		r.fail(r.noMemory(err))
 		return
 	}
-	if err := launch.CatchBadAddress(w.runBoxes); err != nil {
+	if err := launch.CatchBadAddress(w.runSubranges); err != nil {
 		r.fail(err)
 	}
 	w.tellCounts()

@@ -19,7 +19,7 @@ import (
 const (
 	// maxIdleBytes is the most memory that a worker keeps for the next launch.
 	maxIdleBytes = 16 << 20
-	// longTime is when returning to Go after each box has cost as much as it does to leave Go's scheduler altogether.
+	// longTime is when returning to Go after each subrange has cost as much as it does to leave Go's scheduler altogether.
 	longTime = time.Millisecond
 )
 
@@ -30,7 +30,7 @@ type worker struct {
 	helped   bool // it has worked, on another thread than the one that launched
 	frame    []byte
 	stack    *jit.Stack
-	tallies  []*alloc.Block // all zero between launches
+	copies   []*alloc.Block // all zero between launches
 	tables   *abi.Kernel    // whose constant tables the frame holds
 	overtime check.Overtime
 	counts   faultCounts
@@ -79,7 +79,7 @@ func (pool *workerPool) free() {
 
 func (w *worker) bytes() int {
 	bytes := len(w.frame)
-	for _, block := range w.tallies {
+	for _, block := range w.copies {
 		if block != nil {
 			bytes += len(block.Bytes)
 		}
@@ -91,7 +91,7 @@ func (w *worker) free() {
 	if pages.Unmap(w.frame); w.stack != nil {
 		w.stack.Free()
 	}
-	for _, block := range w.tallies {
+	for _, block := range w.copies {
 		if block != nil {
 			block.Free()
 		}
@@ -99,13 +99,13 @@ func (w *worker) free() {
 	*w = worker{}
 }
 
-// hire finds the memory for so many threads.
-func (r *run) hire(threads int) error {
+// acquireWorkers finds the memory for so many threads.
+func (r *run) acquireWorkers(threads int) error {
 	r.workers = r.device.idle.take(threads)
 	for _, w := range r.workers {
 		if err := w.reserve(r.manifest.Frame.Bytes, r.code.stackBytes); err != nil {
 			w.free()
-			r.dismissAll()
+			r.releaseWorkers()
 			return r.noMemory(err)
 		}
 	}
@@ -116,10 +116,10 @@ func (r *run) noMemory(err error) error {
 	return fmt.Errorf("no memory to run kernel %q: %w", r.kernel.Name, err)
 }
 
-// prepare makes the frame ready for a launch. That undoes an earlier stop, which runBox looks for.
-func (w *worker) prepare(r *run, seat int) error {
+// prepare makes the frame ready for a launch. That undoes an earlier stop, which runSubrange looks for.
+func (w *worker) prepare(r *run, thread int) error {
 	w.run, w.overtime = r, check.Overtime{}
-	w.cursor = cursor{division: &r.division, seat: seat, box: (*box)(unsafe.Pointer(&w.frame[abi.FrameStart])),
+	w.cursor = cursor{division: &r.division, thread: thread, subrange: (*subrange)(unsafe.Pointer(&w.frame[abi.FrameStart])),
 		cancel: w.cancelWord()}
 	clear(w.frame[:abi.FrameMask])
 	for _, slot := range r.manifest.Frame.Inputs {
@@ -134,21 +134,21 @@ func (w *worker) prepare(r *run, seat int) error {
 			copy(w.frame[slot.At:], slot.Data)
 		}
 	}
-	if seat == 0 {
+	if thread == 0 {
 		return nil
 	}
-	err := w.takeTallies()
+	err := w.privatise()
 	w.helped = err == nil
 	return err
 }
 
-// dismissAll ends the launch's use of its workers, once none is running.
-func (r *run) dismissAll() {
+// releaseWorkers ends the launch's use of its workers, once none is running.
+func (r *run) releaseWorkers() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	for _, w := range r.workers {
 		if w.helped {
-			w.addTallies()
+			w.mergeCopies()
 		}
 	}
 	r.device.idle.put(r.workers, r.device.threads)
@@ -176,35 +176,35 @@ func (w *worker) cancelWord() *uint32 { return (*uint32)(unsafe.Pointer(&w.frame
 // cancel makes the code give up at its next poll.
 func (w *worker) cancel() { atomic.StoreUint32(w.cancelWord(), 1) }
 
-// runBoxes runs boxes until none is left or the launch stops.
-func (w *worker) runBoxes() {
+// runSubranges runs subranges until none is left or the launch stops.
+func (w *worker) runSubranges() {
 	var start time.Time
 	var more jit.Refiller
-	for boxes := 0; w.cursor.nextBox(); boxes++ {
-		if boxes == 1 { // The smallest launches never read the clock.
+	for subranges := 0; w.cursor.nextSubrange(); subranges++ {
+		if subranges == 1 { // The smallest launches never read the clock.
 			start = time.Now()
-		} else if boxes > 1 && more == nil && time.Since(start) > longTime {
+		} else if subranges > 1 && more == nil && time.Since(start) > longTime {
 			more = &w.cursor
 		}
-		if !w.runBox(more) {
+		if !w.runSubrange(more) {
 			return
 		}
 	}
 }
 
-// runBox runs the box, and any that more gives. It reports whether the launch goes on.
-func (w *worker) runBox(more jit.Refiller) bool {
+// runSubrange runs the subrange, and any that more gives. It reports whether the launch goes on.
+func (w *worker) runSubrange(more jit.Refiller) bool {
 	if w.stopped.Load() {
-		// The first box runs even if time is already up, so that an endless loop can name itself.
+		// The first subrange runs even if time is already up, so that an endless loop can name itself.
 		if !w.cursor.isAtStart || !w.isLate() {
-			w.abandonBox()
+			w.abandonSubrange()
 			return false
 		}
 		w.cancel()
 	}
-	request := w.stack.CallAgain(w.code.routine, unsafe.Pointer(&w.frame[0]), more)
-	for ; request != 0; request = w.stack.Resume() {
-		if !w.serve(int(request - 1)) {
+	exit := w.stack.CallAgain(w.code.routine, unsafe.Pointer(&w.frame[0]), more)
+	for ; exit != 0; exit = w.stack.Resume() {
+		if !w.serve(int(exit - 1)) {
 			return false
 		}
 	}

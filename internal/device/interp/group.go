@@ -8,8 +8,8 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// spinTurns is how often a loop that looks at atomic or volatile values may go round before others get a turn.
-const spinTurns = 16
+// maxSpins is how many iterations a loop that reads atomic or volatile values makes before others get a turn.
+const maxSpins = 16
 
 // state says why a work-item is not running.
 type state uint8
@@ -160,7 +160,7 @@ func (g *group) start(number uint64) *item {
 
 // resume runs a work-item for one turn.
 func (g *group) resume(w *item) state {
-	r, turns := w.registers, 0
+	r, spins := w.registers, 0
 	for w.watching = false; ; w.next = 0 {
 		b := w.block
 		for i := w.next; i < len(b.instructions); i++ {
@@ -189,7 +189,7 @@ func (g *group) resume(w *item) state {
 				return stopped
 			}
 		}
-		if turns++; w.watching && turns > spinTurns {
+		if spins++; w.watching && spins > maxSpins {
 			return ready
 		}
 	}
