@@ -32,7 +32,8 @@ func TestPTXAssembles(t *testing.T) {
 				if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 					return err
 				}
-				if said, err := exec.Command(ptxas, "-arch=sm_90", "-o", file+".cubin", file).CombinedOutput(); err != nil || len(said) > 0 {
+				said, err := exec.Command(ptxas, "-arch=sm_90", "-o", file+".cubin", file).CombinedOutput()
+				if err != nil || len(said) > 0 {
 					t.Errorf("kernel %s, checks %s: %v\n%.2000s", kernel.Name, level, err, said)
 				}
 			}

@@ -58,7 +58,8 @@ func runCleanly(t *testing.T, e device.Executable, l *launch.Launch) {
 func TestWhatADeviceCannotDoIsRefusedWithTheCause(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, d device.Discrete) {
 		info := d.Info()
-		e := load(t, d, `kernel void k(global int *out, local int *part) { part[get_local_id(0)] = 1; barrier(1); *out = part[0]; }`)
+		e := load(t, d, `kernel void k(global int *out, local int *part) { part[get_local_id(0)] = 1; barrier(1); `+
+			`*out = part[0]; }`)
 		refused := func(err error, want string) {
 			t.Helper()
 			if err == nil || !strings.Contains(err.Error(), want) {
@@ -83,7 +84,8 @@ func TestWhatADeviceCannotDoIsRefusedWithTheCause(t *testing.T) {
 func TestRunningOutOfMemoryDoesNoHarm(t *testing.T) {
 	d, err := registry.OpenGPU("cuda", pass.Options{})
 	skipUnless(t, "cuda", err)
-	if _, err = d.(device.Discrete).Allocate(d.Info().MaxBufferBytes); err == nil || !strings.Contains(err.Error(), "MiB are free") {
+	if _, err = d.(device.Discrete).Allocate(d.Info().MaxBufferBytes); err == nil ||
+		!strings.Contains(err.Error(), "MiB are free") {
 		t.Fatalf("allocating all of the memory gave %v", err)
 	}
 	runCleanly(t, load(t, d, `kernel void k(global int *out) { *out = 1; }`), over(1, buffer([]uint32{0})))
@@ -99,7 +101,8 @@ func TestEachWayOfStoppingLeavesTheDeviceUsable(t *testing.T) {
 		works := func() {
 			t.Helper()
 			out := make([]uint32, 64)
-			if runCleanly(t, e, over(64, buffer([]uint32{1}), buffer(out), number(0))); out[63] != 7 {
+			runCleanly(t, e, over(64, buffer([]uint32{1}), buffer(out), number(0)))
+			if out[63] != 7 {
 				t.Fatal("the next launch did not run")
 			}
 		}
@@ -138,13 +141,15 @@ func TestRangesPastTheHardwaresLimits(t *testing.T) {
 			{Dims: 3, Global: [3]uint64{2, 2, 200}, Local: [3]uint64{2, 1, 100}},
 		} {
 			seen := make([]uint32, r.Global[0]*r.Global[1]*r.Global[2])
-			if runCleanly(t, e, &launch.Launch{Range: r, Args: []launch.Arg{buffer(seen)}}); slices.Min(seen) != 1 || slices.Max(seen) != 1 {
+			runCleanly(t, e, &launch.Launch{Range: r, Args: []launch.Arg{buffer(seen)}})
+			if slices.Min(seen) != 1 || slices.Max(seen) != 1 {
 				t.Errorf("%v: work-items ran from %d to %d times", r, slices.Min(seen), slices.Max(seen))
 			}
 		}
 		if d.Info().IsGPU {
 			last := make([]uint32, 1)
-			runCleanly(t, load(t, d, `kernel void k(global uint *last) { if (get_global_id(0) >= 1UL << 36) atomic_inc(last); }`), over(1<<36+768, buffer(last)))
+			e = load(t, d, `kernel void k(global uint *last) { if (get_global_id(0) >= 1UL << 36) atomic_inc(last); }`)
+			runCleanly(t, e, over(1<<36+768, buffer(last)))
 			if last[0] != 768 {
 				t.Errorf("%d work-items ran past 2^36, want 768", last[0])
 			}
@@ -177,7 +182,8 @@ func TestLaunchesFromManyGoroutinesKeepTheirOwnFindings(t *testing.T) {
 				for range 10 {
 					out := make([]uint32, 64)
 					findings, err := e.Run(t.Context(), over(64, buffer(out), buffer([]uint32{step})))
-					if err != nil || out[63] != step || len(findings) != int(min(step, 1)) || step > 0 && findings[0].Count != uint64(step) {
+					if err != nil || out[63] != step || len(findings) != int(min(step, 1)) ||
+						step > 0 && findings[0].Count != uint64(step) {
 						t.Errorf("step %d gave %d, %v, %v", step, out[63], findings, err)
 					}
 				}
@@ -213,7 +219,8 @@ func TestCopiesOverlapLaunches(t *testing.T) {
 		}
 	})
 	defer copier.Wait()
-	findings, err := load(t, d, `kernel void k(volatile global uint *flags) { flags[0] = 1; while (flags[1] == 0) {} }`).Run(ctx, over(1, flags))
+	e := load(t, d, `kernel void k(volatile global uint *flags) { flags[0] = 1; while (flags[1] == 0) {} }`)
+	findings, err := e.Run(ctx, over(1, flags))
 	if findings != nil || err != nil {
 		t.Error(findings, err)
 	}
@@ -222,7 +229,8 @@ func TestCopiesOverlapLaunches(t *testing.T) {
 // A driver built on LLVM takes over the handler for this fault.
 func TestNilPointersStillPanic(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, d device.Discrete) {
-		runCleanly(t, load(t, d, fmt.Sprintf(`kernel void k(global long *out) { *out = %d; }`, time.Now().UnixNano())), over(1, buffer([]uint32{0, 0})))
+		runCleanly(t, load(t, d, fmt.Sprintf(`kernel void k(global long *out) { *out = %d; }`, time.Now().UnixNano())),
+			over(1, buffer([]uint32{0, 0})))
 		defer func() {
 			if recover() == nil {
 				t.Error("there was no panic")

@@ -72,7 +72,8 @@ func TestRandomPrograms(t *testing.T) {
 				compared := 0
 				for seed := range uint64(8) {
 					result, err := h.Try(mode, seed)
-					if compared += result.Compared; err != nil || result.Failure != nil {
+					compared += result.Compared
+					if err != nil || result.Failure != nil {
 						t.Fatal(err, result.Failure)
 					}
 				}

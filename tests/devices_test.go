@@ -14,7 +14,8 @@ import (
 )
 
 // onEveryDevice gives test a way to launch the kernel in text, on each device in turn.
-func onEveryDevice(t *testing.T, text string, level check.Level, test func(t *testing.T, run func(*launch.Launch) []check.Finding)) {
+func onEveryDevice(t *testing.T, text string, level check.Level,
+	test func(t *testing.T, run func(*launch.Launch) []check.Finding)) {
 	module, diagnostics := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{})
 	if module == nil {
 		t.Fatal(diagnostics.String())

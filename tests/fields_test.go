@@ -24,7 +24,8 @@ func fieldKernel(random *rand.Rand, fields int) string {
 	}
 	var text strings.Builder
 	element := []string{"uchar", "ushort", "uint", "ulong"}[random.IntN(4)]
-	fmt.Fprintf(&text, "kernel void k(global %s *a, global %[1]s *b, global const %[1]s *c) {\nint i = get_global_id(0);\n", element)
+	fmt.Fprintf(&text, "kernel void k(global %s *a, global %[1]s *b, global const %[1]s *c) {\n"+
+		"int i = get_global_id(0);\n", element)
 	for range 3 + random.IntN(7) {
 		switch random.IntN(12) {
 		case 0:

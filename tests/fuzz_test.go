@@ -28,7 +28,8 @@ var (
 	comments = regexp.MustCompile(`//.*\n`)
 	// Each is a kind of word that can often stand for another of its kind.
 	wordKinds = []*regexp.Regexp{
-		regexp.MustCompile(`\b\d+\b`), regexp.MustCompile(`\b[a-z]\w{0,2}\b`), regexp.MustCompile(`\b\w+\(`), regexp.MustCompile(` [-+*/%&|^<>=!]+ `),
+		regexp.MustCompile(`\b\d+\b`), regexp.MustCompile(`\b[a-z]\w{0,2}\b`), regexp.MustCompile(`\b\w+\(`),
+		regexp.MustCompile(` [-+*/%&|^<>=!]+ `),
 		regexp.MustCompile(`\b(u?(char|short|int|long)|half|float|double)\d*\b`), regexp.MustCompile(`(?m)^ +.*;$`),
 	}
 )
@@ -66,7 +67,8 @@ func FuzzLaunch(f *testing.F) {
 		if module == nil || len(module.Kernels) == 0 {
 			return
 		}
-		kernel, level := module.Kernels[random.IntN(len(module.Kernels))], []check.Level{check.Safe, check.Safe, check.All}[random.IntN(3)]
+		kernel := module.Kernels[random.IntN(len(module.Kernels))]
+		level := []check.Level{check.Safe, check.Safe, check.All}[random.IntN(3)]
 		executable, err := devices[random.IntN(len(devices))].Load(kernel, level)
 		if err == nil {
 			defer executable.Release()
@@ -93,7 +95,8 @@ func changeWords(text string, random *rand.Rand) string {
 // anyLaunch gives a kernel small arguments of the right kinds.
 func anyLaunch(t *testing.T, kernel *ir.Kernel, random *rand.Rand) *launch.Launch {
 	side := uint64(1 + random.IntN(20))
-	l := &launch.Launch{Range: launch.Range{Dims: 2, Global: [3]uint64{2 * side, 2, 1}, Local: [3]uint64{side, 1 + side%2, 1}}}
+	l := &launch.Launch{Range: launch.Range{Dims: 2, Global: [3]uint64{2 * side, 2, 1},
+		Local: [3]uint64{side, 1 + side%2, 1}}}
 	for _, param := range kernel.Params {
 		var arg launch.Arg
 		switch param.Kind {
@@ -106,7 +109,8 @@ func anyLaunch(t *testing.T, kernel *ir.Kernel, random *rand.Rand) *launch.Launc
 		case ir.ParamImage:
 			format := launch.Formats()[random.IntN(len(launch.Formats()))]
 			row := 3 * int64(format.PixelBytes())
-			arg.Image = launch.Image{Kind: param.Image, Order: format.Order, Type: format.Type, Width: 3, Height: 1, Depth: 1, Layers: 1, RowPitch: row, SlicePitch: row}
+			arg.Image = launch.Image{Kind: param.Image, Order: format.Order, Type: format.Type, Width: 3, Height: 1, Depth: 1,
+				Layers: 1, RowPitch: row, SlicePitch: row}
 			arg.Bytes = guardedBytes(t, int(row))
 		default:
 			arg.Bytes = guardedBytes(t, 1+random.IntN(300))

@@ -17,7 +17,8 @@ import (
 func withoutFindings(t *testing.T, text string, test func(t *testing.T, run func(count int, args ...launch.Arg))) {
 	onEveryDevice(t, text, check.Safe, func(t *testing.T, run func(*launch.Launch) []check.Finding) {
 		test(t, func(count int, args ...launch.Arg) {
-			if findings := run(&launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{uint64(count), 1, 1}}, Args: args}); findings != nil {
+			l := &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{uint64(count), 1, 1}}, Args: args}
+			if findings := run(l); findings != nil {
 				t.Fatal(findings)
 			}
 		})
@@ -79,7 +80,8 @@ func TestEverySamplerFollowsTheSpecification(t *testing.T) {
 	}
 	image := floatArg(t, pixels)
 	image.Image = launch.Image{
-		Kind: ir.Image3D, Order: launch.OrderR, Type: launch.TypeFloat, Width: 5, Height: 3, Depth: 2, Layers: 1, RowPitch: 4 * row, SlicePitch: 4 * slice,
+		Kind: ir.Image3D, Order: launch.OrderR, Type: launch.TypeFloat, Width: 5, Height: 3, Depth: 2, Layers: 1,
+		RowPitch: 4 * row, SlicePitch: 4 * slice,
 	}
 	reference := func(at []float32, sampler uint32) (sum float64) {
 		for x, wx := range sampleAxis(float64(at[0]), 5, sampler) {
@@ -97,7 +99,8 @@ func TestEverySamplerFollowsTheSpecification(t *testing.T) {
 		for _, addressing := range []uint32{2, 3, 4, 5, 7, 9} {
 			for _, sampler := range []uint32{addressing | ir.SamplerNearest, addressing | ir.SamplerLinear} {
 				out := make([]byte, 4*count)
-				run(count, image, launch.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, sampler)}, floatArg(t, at), launch.Arg{Bytes: out})
+				run(count, image, launch.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, sampler)}, floatArg(t, at),
+					launch.Arg{Bytes: out})
 				for i := range count {
 					got, want := math.Float32frombits(binary.LittleEndian.Uint32(out[4*i:])), reference(at[4*i:], sampler)
 					if !(math.Abs(float64(got)-want) < 1e-6) {
@@ -129,8 +132,10 @@ func TestEveryFormatSurvivesReadingAndWriting(t *testing.T) {
 						from[i] &= 0x3f // no unused bits, and no NaN
 					}
 				}
-				image := launch.Image{Kind: ir.Image1D, Order: format.Order, Type: format.Type, Width: count, Height: 1, Depth: 1, Layers: 1}
-				if run(count, launch.Arg{Bytes: from, Image: image}, launch.Arg{Bytes: to, Image: image}); !slices.Equal(from, to) {
+				image := launch.Image{Kind: ir.Image1D, Order: format.Order, Type: format.Type, Width: count, Height: 1, Depth: 1,
+					Layers: 1}
+				run(count, launch.Arg{Bytes: from, Image: image}, launch.Arg{Bytes: to, Image: image})
+				if !slices.Equal(from, to) {
 					t.Errorf("%s: % x became % x", format, from, to)
 				}
 			}

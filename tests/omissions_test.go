@@ -47,22 +47,26 @@ func TestOmissionsAreFound(t *testing.T) {
 			at := places[random.IntN(len(places))]
 			spoilt := c.Source[:at[0]] + pattern.ReplaceAllString(c.Source[at[0]:at[1]], omission.replacement) + c.Source[at[1]:]
 			right, _ := launchFirst(t, devices[0], check.Safe, c.Source, c)
-			if wrong, findings := launchFirst(t, devices[0], check.Safe, spoilt, c); wrong == nil || findings != nil || reflect.DeepEqual(wrong, right) {
+			if wrong, findings := launchFirst(t, devices[0], check.Safe, spoilt, c); wrong == nil || findings != nil ||
+				reflect.DeepEqual(wrong, right) {
 				continue
 			}
 			needed++
 			for _, d := range devices {
 				_, findings := launchFirst(t, d, check.All, spoilt, c)
 				if !slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Kind == omission.kind }) {
-					t.Errorf("seed %d on %s: without %q there is no %s, only %v", seed, d.Info().Name, c.Source[at[0]:at[1]], omission.kind, findings)
+					t.Errorf("seed %d on %s: without %q there is no %s, only %v", seed, d.Info().Name, c.Source[at[0]:at[1]],
+						omission.kind, findings)
 				}
 			}
 		}
 	}
 }
 
-// launchFirst runs text with a case's first launch. It returns the arguments afterwards, or nil if text does not compile.
-func launchFirst(t *testing.T, d device.Device, level check.Level, text string, c *fuzzgen.Case) ([]launch.Arg, []check.Finding) {
+// launchFirst runs text with a case's first launch. It returns the arguments afterwards, or nil if text does not
+// compile.
+func launchFirst(t *testing.T, d device.Device, level check.Level, text string,
+	c *fuzzgen.Case) ([]launch.Arg, []check.Finding) {
 	module, _ := opencl.Compile(source.NewFile("random.cl", []byte(text)), opencl.Options{})
 	if module == nil {
 		return nil, nil

@@ -14,7 +14,8 @@ import (
 
 // The scripted kernel makes whatever accesses a table gives it, so the race check can be held against the
 // definition of a race: every pair of accesses, compared.
-const scripted = `kernel void k(global const uchar2 *script, global const uchar *fences, global int *out, SPACE int *a) {
+const scripted = `
+kernel void k(global const uchar2 *script, global const uchar *fences, global int *out, SPACE int *a) {
 	int id = get_global_id(0), sum = 0;
 	if (get_local_id(0) == 0 && IS_LOCAL)
 		vstore4((int4)(0), 0, a);
@@ -90,18 +91,21 @@ func TestRacesAreFoundExactly(t *testing.T) {
 				cases += fmt.Sprintf("case %d: %s; break;\n", kind, actions[kind].code)
 			}
 			isLocal := space == "local"
-			text := strings.NewReplacer("SPACE", space, "IS_LOCAL", fmt.Sprint(isLocal)).Replace(strings.Replace(scripted, "ACTIONS", cases, 1))
+			text := strings.Replace(scripted, "ACTIONS", cases, 1)
+			text = strings.NewReplacer("SPACE", space, "IS_LOCAL", fmt.Sprint(isLocal)).Replace(text)
 			onEveryDevice(t, text, check.All, func(t *testing.T, run func(*launch.Launch) []check.Finding) {
 				random := rand.New(rand.NewPCG(7, 8))
 				for repeat := range 300 {
 					script, fences, races := randomScript(random, allowed, isLocal, repeat%2 == 0)
 					findings := run(&launch.Launch{
-						Range:  launch.Range{Dims: 1, Global: [3]uint64{scriptItems, 1, 1}, Local: [3]uint64{scriptGroup, 1, 1}},
-						Args:   []launch.Arg{{Bytes: script}, {Bytes: fences}, {Bytes: make([]byte, 4*scriptItems)}, {Bytes: make([]byte, 16), LocalBytes: 16}},
+						Range: launch.Range{Dims: 1, Global: [3]uint64{scriptItems, 1, 1}, Local: [3]uint64{scriptGroup, 1, 1}},
+						Args: []launch.Arg{{Bytes: script}, {Bytes: fences}, {Bytes: make([]byte, 4*scriptItems)},
+							{Bytes: make([]byte, 16), LocalBytes: 16}},
 						Strict: true,
 					})
 					if races != (findings != nil) || races && findings[0].Kind != check.DataRace {
-						t.Fatalf("%s, actions %v, repeat %d: got %v, want a race: %t\nscript %v\nfences %v", space, allowed, repeat, findings, races, script, fences)
+						t.Fatalf("%s, actions %v, repeat %d: got %v, want a race: %t\nscript %v\nfences %v", space, allowed, repeat,
+							findings, races, script, fences)
 					}
 				}
 			})
@@ -125,7 +129,8 @@ func TestARaceComesBeforeTheDivergenceThatItCauses(t *testing.T) {
 	l := launchOver(16, 1, make([]byte, 64))
 	l.Local = l.Global
 	findings, err := runOnce(interp.New(), text, check.All, l)
-	if err != nil || len(findings) < 2 || findings[0].Kind != check.DataRace || findings[1].Kind != check.BarrierDivergence {
+	if err != nil || len(findings) < 2 || findings[0].Kind != check.DataRace ||
+		findings[1].Kind != check.BarrierDivergence {
 		t.Errorf("got %v, %v", findings, err)
 	}
 }

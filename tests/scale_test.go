@@ -85,8 +85,10 @@ func TestConcurrentBuildsAndLaunches(t *testing.T) {
 					factor = worker
 					findings, err = runOnce(d, fmt.Sprintf(text, factor), check.Safe, l)
 				}
-				if err != nil || len(findings) != 1 || findings[0].WorkItem[0] != uint64(size-1) || wordAt(out, size-2) != uint32((size-2)*factor+repeat) {
-					t.Errorf("worker %d, repeat %d: last value %d, findings %v, error %v", worker, repeat, wordAt(out, size-2), findings, err)
+				if err != nil || len(findings) != 1 || findings[0].WorkItem[0] != uint64(size-1) ||
+					wordAt(out, size-2) != uint32((size-2)*factor+repeat) {
+					t.Errorf("worker %d, repeat %d: last value %d, findings %v, error %v", worker, repeat, wordAt(out, size-2),
+						findings, err)
 				}
 			}
 		})
@@ -103,7 +105,8 @@ func generatedCodeBytes(t *testing.T) (total uint64) {
 	for line := range strings.Lines(string(maps)) {
 		var start, end uint64
 		var access string
-		if _, err := fmt.Sscanf(line, "%x-%x %s", &start, &end, &access); err == nil && access[2] == 'x' && len(strings.Fields(line)) == 5 {
+		if _, err := fmt.Sscanf(line, "%x-%x %s", &start, &end, &access); err == nil && access[2] == 'x' &&
+			len(strings.Fields(line)) == 5 {
 			total += end - start
 		}
 	}
@@ -118,7 +121,8 @@ func TestCodeMemoryIsGivenBack(t *testing.T) {
 	before := generatedCodeBytes(t)
 	var executables []device.Executable
 	for i := range 40 {
-		executable, err := loadKernel(d, fmt.Sprintf("kernel void fill(global int *out) { out[get_global_id(0)] = %d; }", i), check.Safe)
+		executable, err := loadKernel(d, fmt.Sprintf("kernel void fill(global int *out) { out[get_global_id(0)] = %d; }", i),
+			check.Safe)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -153,8 +157,10 @@ func TestLongBufferOver4GiB(t *testing.T) {
 	}
 	defer block.Free()
 	d := defaultDevice(t)
-	for repeat, index := range []string{"i", "(int)i", "(uint)i", "i ^ 0x155", "1073741824L + 1048575 - i", "i / 2 + i % 2 * (get_global_size(0) / 2)"} {
-		text := fmt.Sprintf("kernel void add(global uint *data) { size_t i = get_global_id(0); data[%s] += (%[1]s) + 1; }", index)
+	for repeat, index := range []string{"i", "(int)i", "(uint)i", "i ^ 0x155", "1073741824L + 1048575 - i",
+		"i / 2 + i % 2 * (get_global_size(0) / 2)"} {
+		text := fmt.Sprintf("kernel void add(global uint *data) { size_t i = get_global_id(0); data[%s] += (%[1]s) + 1; }",
+			index)
 		level := []check.Level{check.Safe, check.Off}[repeat%2]
 		if findings, err := runOnce(d, text, level, launchOver(words, 1, block.Bytes)); err != nil || len(findings) > 0 {
 			t.Fatalf("index %s: %v %v", index, findings, err)
@@ -167,7 +173,8 @@ func TestLongBufferOver4GiB(t *testing.T) {
 	}
 	const overrun = "kernel void mark(global uchar *data) { data[get_global_id(0)] = 7; }"
 	findings, err := runOnce(d, overrun, check.Safe, launchOver(4*words+256, 1, block.Bytes))
-	if err != nil || len(findings) != 1 || findings[0].Count != 256 || findings[0].WorkItem[0] != 4*words || wordAt(block.Bytes, words-1) != 0x07070707 {
+	if err != nil || len(findings) != 1 || findings[0].Count != 256 || findings[0].WorkItem[0] != 4*words ||
+		wordAt(block.Bytes, words-1) != 0x07070707 {
 		t.Errorf("an overrun gives %v, %v", findings, err)
 	}
 }
@@ -181,7 +188,8 @@ func TestLongRangeOver32Bits(t *testing.T) {
 	const samples = 260
 	for _, rows := range []uint64{1, 1 << 16, samples << 20} {
 		seen := make([]byte, 4*samples)
-		if findings, err := runOnce(defaultDevice(t), text, check.Safe, launchOver(samples<<24/rows, rows, seen)); err != nil || len(findings) > 0 {
+		findings, err := runOnce(defaultDevice(t), text, check.Safe, launchOver(samples<<24/rows, rows, seen))
+		if err != nil || len(findings) > 0 {
 			t.Fatalf("%d rows: %v %v", rows, findings, err)
 		}
 		for i := range samples {
@@ -207,7 +215,8 @@ func BenchmarkLongKernel(b *testing.B) {
 				lines /= 10 // to stay within their limit
 			}
 			var text strings.Builder
-			text.WriteString("kernel void run(global uint *data) {\nlocal uint tile[64];\nuint i = get_global_id(0), a = i, b = data[i];\n")
+			text.WriteString("kernel void run(global uint *data) {\nlocal uint tile[64];\n" +
+				"uint i = get_global_id(0), a = i, b = data[i];\n")
 			for n := range lines {
 				fmt.Fprintf(&text, style.line+"\n", n%31+1, n)
 			}
@@ -216,7 +225,8 @@ func BenchmarkLongKernel(b *testing.B) {
 				b.ReportAllocs()
 				d := defaultDevice(b)
 				for b.Loop() {
-					if findings, err := runOnce(d, text.String(), check.Safe, launchOver(64, 1, make([]byte, 512))); err != nil || len(findings) > 0 {
+					if findings, err := runOnce(d, text.String(), check.Safe, launchOver(64, 1, make([]byte, 512))); err != nil ||
+						len(findings) > 0 {
 						b.Fatal(findings, err)
 					}
 				}

@@ -53,7 +53,8 @@ func TestOnlyTheElementsOutsideAreLeftOut(t *testing.T) {
 		}
 		wantLoaded, copies, faults := make([]byte, items*len(stored)), make([][]byte, items), uint64(0)
 		for i := range items {
-			if copies[i] = copies[0]; i == 0 || space == 2 {
+			copies[i] = copies[0]
+			if i == 0 || space == 2 {
 				copies[i] = slices.Clone(array)
 			}
 			if i%7 == 3 {

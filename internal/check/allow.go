@@ -47,7 +47,8 @@ func allowedKinds(file *source.File) map[int32][]string {
 		if len(before) == len("//") {
 			silenced++
 		}
-		lines[silenced] = append(lines[silenced], strings.FieldsFunc(after, func(r rune) bool { return r != '-' && (r < 'a' || r > 'z') })...)
+		kinds := strings.FieldsFunc(after, func(r rune) bool { return r != '-' && (r < 'a' || r > 'z') })
+		lines[silenced] = append(lines[silenced], kinds...)
 	}
 	return lines
 }

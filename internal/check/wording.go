@@ -67,7 +67,8 @@ func (c *Collector) wordingOf(t *summary) wording {
 	case AsyncCopy:
 		return asyncCopy(t)
 	case DivisionByZero:
-		return wording{"an integer is divided by zero", "division", []string{"other devices may give any value, or crash: test the divisor first"}}
+		return wording{"an integer is divided by zero", "division",
+			[]string{"other devices may give any value, or crash: test the divisor first"}}
 	case NullPointer:
 		return nullPointer(t)
 	case ImageBounds:
@@ -139,7 +140,8 @@ func locate(site *ir.Site, offset, size int64) (where, extent string) {
 	default:
 		where = fmt.Sprintf("at index %d", offset/unit)
 	}
-	if extent = words.Counted(size/unit, "element"); size%unit != 0 {
+	extent = words.Counted(size/unit, "element")
+	if size%unit != 0 {
 		extent += fmt.Sprintf(" of %d bytes, and %s more", unit, words.Counted(size%unit, "byte"))
 	}
 	return where, extent
@@ -149,7 +151,8 @@ func (c *Collector) outOfBounds(t *summary) wording {
 	site, offset := t.first.Site, t.first.Details[0]
 	if site.Object == nil {
 		return wording{verb(site) + " through a pointer that points into no buffer or variable", t.accesses(),
-			[]string{"a pointer is good only in the launch that made it: pass the buffer as an argument, and store indices in place of pointers"}}
+			[]string{"a pointer is good only in the launch that made it: " +
+				"pass the buffer as an argument, and store indices in place of pointers"}}
 	}
 	size := c.launch.ObjectSize(c.kernel, site.Object)
 	where, extent := locate(site, offset, size)
@@ -165,17 +168,21 @@ func (c *Collector) boundsRemedy(t *summary, offset, size int64) string {
 	case offset < 0:
 		return "the index is negative: test for the edge before the access, or clamp the index"
 	case offset/unit >= 1<<31 && offset/unit < 1<<32 && offset/2 > size:
-		return fmt.Sprintf("the index is %d taken as unsigned: test for the edge before subtracting, or use a signed index", int32(offset/unit))
+		return fmt.Sprintf("the index is %d taken as unsigned: test for the edge before subtracting, or use a signed index",
+			int32(offset/unit))
 	case !object.IsParam:
 		return "keep the index below the size, or declare " + c.describe(object) + " larger"
 	case object.Space == ir.Local && offset/unit == int64(t.first.Item):
-		return fmt.Sprintf("a local argument's size is in bytes: it was given %d, and an element for each work-item takes %d", size, uint64(unit)*l.GroupSize())
+		return fmt.Sprintf("a local argument's size is in bytes: it was given %d, and an element for each work-item takes %d",
+			size, uint64(unit)*l.GroupSize())
 	case object.Space == ir.Local:
-		return fmt.Sprintf("a local argument's size is in bytes, and it was given %d: give it more, or keep the index below the size", size)
+		return fmt.Sprintf("a local argument's size is in bytes, and it was given %d: "+
+			"give it more, or keep the index below the size", size)
 	case unit%4 == 0 && strings.HasSuffix(c.kernel.Params[object.Param].TypeName, "3*"):
 		return "a vector of 3 takes the room of 4: pad the data, or use vload3 and vstore3 on a pointer to scalars"
 	case uint64(offset/unit) == id:
-		return fmt.Sprintf("global ids run to %d, past the end of the buffer: test the id against the number of elements, or pass a larger buffer", last-1)
+		return fmt.Sprintf("global ids run to %d, past the end of the buffer: "+
+			"test the id against the number of elements, or pass a larger buffer", last-1)
 	}
 	return "test the index against the number of elements, or pass a larger buffer"
 }
@@ -183,7 +190,8 @@ func (c *Collector) boundsRemedy(t *summary, offset, size int64) string {
 func nullPointer(t *summary) wording {
 	site := t.first.Site
 	if site.Object == nil {
-		return wording{verb(site) + " through a null pointer", t.accesses(), []string{"test the pointer before using it, or make sure that it is set"}}
+		return wording{verb(site) + " through a null pointer", t.accesses(),
+			[]string{"test the pointer before using it, or make sure that it is set"}}
 	}
 	return wording{fmt.Sprintf("%s through argument %q, which is null", verb(site), site.Object.Name), t.accesses(),
 		[]string{"pass a buffer for it, or test the pointer before using it"}}
@@ -195,12 +203,15 @@ func (c *Collector) imageBounds(t *summary) wording {
 	for i, side := range c.launch.Args[site.Object.Param].Image.Extent() {
 		at, sides = append(at, fmt.Sprint(int32(t.first.Details[i]))), append(sides, fmt.Sprint(side))
 	}
-	message := fmt.Sprintf("%s at (%s) is outside %s (%s)", verb(site), strings.Join(at, ", "), c.describe(site.Object), strings.Join(sides, " x "))
-	remedy := fmt.Sprintf("sampler %q has no addressing mode, so this read is undefined: fix the coordinate, or add CLK_ADDRESS_CLAMP", site.Note)
+	message := fmt.Sprintf("%s at (%s) is outside %s (%s)", verb(site), strings.Join(at, ", "), c.describe(site.Object),
+		strings.Join(sides, " x "))
+	remedy := fmt.Sprintf("sampler %q has no addressing mode, so this read is undefined: "+
+		"fix the coordinate, or add CLK_ADDRESS_CLAMP", site.Note)
 	if site.Write {
 		remedy = "a write is never clamped: test the coordinate against the size of this image"
 	} else if site.Note == "" {
-		remedy = "this read has no addressing mode, so it is undefined: fix the coordinate, or use a sampler with CLK_ADDRESS_CLAMP"
+		remedy = "this read has no addressing mode, so it is undefined: " +
+			"fix the coordinate, or use a sampler with CLK_ADDRESS_CLAMP"
 	}
 	return wording{message, t.accesses(), []string{remedy}}
 }
@@ -208,8 +219,10 @@ func (c *Collector) imageBounds(t *summary) wording {
 func (c *Collector) imageType(t *summary) wording {
 	site := t.first.Site
 	format := c.launch.Args[site.Object.Param].Image.Format()
-	message := fmt.Sprintf("%s cannot %s %s, whose channel type is CL_%s", site.Note, verb(site), c.describe(site.Object), launch.TypeName(format.Type))
-	remedy := fmt.Sprintf("use %s and convert the values, or give the image another channel type", ImageFunction(site.Write, format.Texel()))
+	message := fmt.Sprintf("%s cannot %s %s, whose channel type is CL_%s", site.Note, verb(site), c.describe(site.Object),
+		launch.TypeName(format.Type))
+	remedy := fmt.Sprintf("use %s and convert the values, or give the image another channel type",
+		ImageFunction(site.Write, format.Texel()))
 	return wording{message, t.accesses(), []string{remedy}}
 }
 
@@ -220,13 +233,16 @@ func ImageFunction(write bool, texel ir.Texel) string {
 
 func (c *Collector) divergence(t *summary) wording {
 	here, d := t.first.Site, t.divergence
-	w := wording{message: fmt.Sprintf("only %d of the group's %d work-items reach this %s", d.Arrived, c.launch.GroupSize(), cmp.Or(here.Note, "barrier")), unit: "time"}
-	remedy := "every work-item of a group must reach the same barriers: take the barrier out of the condition, or give the loop one length for the whole group"
+	w := wording{message: fmt.Sprintf("only %d of the group's %d work-items reach this %s", d.Arrived,
+		c.launch.GroupSize(), cmp.Or(here.Note, "barrier")), unit: "time"}
+	remedy := "every work-item of a group must reach the same barriers: " +
+		"take the barrier out of the condition, or give the loop one length for the whole group"
 	other := "work-item " + c.launch.Spell(c.launch.GlobalID(t.first.Group, d.Other))
 	switch site := d.OtherSite; {
 	case site == nil:
 		other += " has returned without reaching it"
-		remedy = "every work-item of a group must reach the barrier: put only the work under the condition, in place of a return or break before the barrier"
+		remedy = "every work-item of a group must reach the barrier: " +
+			"put only the work under the condition, in place of a return or break before the barrier"
 	case site.Pos == here.Pos:
 		other += " waits at the same barrier, but through another call of its function"
 	default:
@@ -242,8 +258,10 @@ func (c *Collector) divergence(t *summary) wording {
 
 func timeout(t *summary) wording {
 	if !t.pos.IsKnown() {
-		return wording{message: "the launch was still running when its time ran out", advice: []string{"allow it more time, or give it a smaller range"}}
+		return wording{message: "the launch was still running when its time ran out",
+			advice: []string{"allow it more time, or give it a smaller range"}}
 	}
 	return wording{message: "this loop was still running when the launch's time ran out",
-		advice: []string{"make sure that the loop's step is not zero and that its condition can fail, or allow the launch more time"}}
+		advice: []string{"make sure that the loop's step is not zero and that its condition can fail, " +
+			"or allow the launch more time"}}
 }

@@ -49,7 +49,8 @@ func withArticle(noun string) string {
 
 // rival is the other side of a race.
 func (f *Fault) rival() (site *ir.Site, group, item uint64) {
-	if group = f.Group; f.Details[1] != 0 {
+	group = f.Group
+	if f.Details[1] != 0 {
 		group = uint64(f.Details[1] - 1)
 	}
 	return f.Site.Peers[min(int(f.Details[3]), len(f.Site.Peers)-1)], group, uint64(f.Details[2])
@@ -108,14 +109,17 @@ func (c *Collector) dataRace(t *summary) wording {
 	if group == t.first.Group && item == t.first.Item {
 		who = whose // one of several, or an async copy
 	}
-	w := wording{unit: "time", message: fmt.Sprintf("%s %s races with %s %s", site.Note, c.element(&t.first), withArticle(other.Note), whose)}
+	w := wording{unit: "time",
+		message: fmt.Sprintf("%s %s races with %s %s", site.Note, c.element(&t.first), withArticle(other.Note), whose)}
 	if other.Pos == site.Pos {
 		w.advice = append(w.advice, fmt.Sprintf("the other %s is at the same place, %s", other.Note, who))
 	} else {
-		w.advice = append(w.advice, quoting(fmt.Sprintf("the other access is the %s at %s, %s", other.Note, other.Pos, who), other.Pos))
+		w.advice = append(w.advice,
+			quoting(fmt.Sprintf("the other access is the %s at %s, %s", other.Note, other.Pos, who), other.Pos))
 	}
 	if other.Object != site.Object {
-		w.advice = append(w.advice, fmt.Sprintf("arguments %q and %q were given the same memory", site.Object.Name, other.Object.Name))
+		w.advice = append(w.advice,
+			fmt.Sprintf("arguments %q and %q were given the same memory", site.Object.Name, other.Object.Name))
 	}
 	remedy := raceRemedy(site, other, group == t.first.Group)
 	if isLoop {
@@ -132,7 +136,8 @@ func raceRemedy(site, other *ir.Site, sameGroup bool) string {
 	case site.Write && other.Pos == site.Pos:
 		return "give each work-item an element of its own, or let only one of them write"
 	case !sameGroup:
-		return "no barrier orders different groups: use atomics on both sides, write to a second buffer, or split the kernel into two launches"
+		return "no barrier orders different groups: " +
+			"use atomics on both sides, write to a second buffer, or split the kernel into two launches"
 	case site.Object.Space == ir.Local:
 		return "put barrier(CLK_LOCAL_MEM_FENCE) between the two; a barrier orders only the memory that its flags name"
 	}
@@ -142,8 +147,10 @@ func raceRemedy(site, other *ir.Site, sameGroup bool) string {
 func (c *Collector) unfinishedCopy(t *summary) wording {
 	started := t.first.Site.Peers[0]
 	return wording{
-		fmt.Sprintf("%s %s races with an async copy that %ss it", verb(t.first.Site), c.element(&t.first), verb(started)), t.accesses(),
-		[]string{quoting("the copy was started at "+started.Pos.String(), started.Pos), "call wait_group_events on the copy's event first"},
+		fmt.Sprintf("%s %s races with an async copy that %ss it", verb(t.first.Site), c.element(&t.first), verb(started)),
+		t.accesses(),
+		[]string{quoting("the copy was started at "+started.Pos.String(), started.Pos),
+			"call wait_group_events on the copy's event first"},
 	}
 }
 
@@ -206,19 +213,24 @@ func (c *Collector) outOfField(t *summary) wording {
 		field = fmt.Sprintf("%q", site.Note)
 	}
 	if d[2] <= d[1] {
-		return wording{fmt.Sprintf("%s at byte %d of %s is in a row of %s that lies outside the field around it", verb(site), d[0], c.describe(site.Object), field),
+		return wording{fmt.Sprintf("%s at byte %d of %s is in a row of %s that lies outside the field around it", verb(site),
+			d[0], c.describe(site.Object), field),
 			t.accesses(), []string{"keep each index below the size of its own dimension"}}
 	}
 	where, extent := locate(&ir.Site{Bytes: site.Bytes, Object: &ir.Object{ElemSize: site.Bytes}}, d[0]-d[1], d[2]-d[1])
-	return wording{fmt.Sprintf("%s %s is outside %s (%s), in another part of %s", verb(site), where, field, extent, c.describe(site.Object)),
-		t.accesses(), []string{"the access is carried out, on the neighbouring field or row: keep the index below the size, or make the array larger"}}
+	return wording{fmt.Sprintf("%s %s is outside %s (%s), in another part of %s", verb(site), where, field, extent,
+		c.describe(site.Object)),
+		t.accesses(), []string{"the access is carried out, on the neighbouring field or row: " +
+			"keep the index below the size, or make the array larger"}}
 }
 
 func (c *Collector) misaligned(t *summary) wording {
 	site, d := t.first.Site, t.first.Details
 	return wording{
-		fmt.Sprintf("%s of %s at byte %d of %s is not aligned to %d bytes", verb(site), words.Counted(site.Bytes, "byte"), d[0], c.describe(site.Object), d[1]),
-		t.accesses(), []string{"a pointer must be aligned for its type: use vloadn and vstoren in place of a cast, or pad the data"},
+		fmt.Sprintf("%s of %s at byte %d of %s is not aligned to %d bytes", verb(site), words.Counted(site.Bytes, "byte"),
+			d[0], c.describe(site.Object), d[1]),
+		t.accesses(), []string{"a pointer must be aligned for its type: " +
+			"use vloadn and vstoren in place of a cast, or pad the data"},
 	}
 }
 
@@ -232,5 +244,6 @@ func (c *Collector) forbidden(t *summary) wording {
 	case Mapped:
 		why, remedy = "the host has mapped", "call clEnqueueUnmapMemObject before the launch"
 	}
-	return wording{fmt.Sprintf("%s %s, which %s", verb(t.first.Site), c.element(&t.first), why), t.accesses(), []string{remedy}}
+	return wording{fmt.Sprintf("%s %s, which %s", verb(t.first.Site), c.element(&t.first), why), t.accesses(),
+		[]string{remedy}}
 }

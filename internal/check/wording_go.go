@@ -30,7 +30,8 @@ func (c *Collector) goWording(fault *Fault) (w wording, ok bool) {
 		w.message = fmt.Sprintf("%s %d is out of range%s with %s %d", index, details[0], of, size, details[1])
 		remedy = "test the index first, or launch a range that fits the data"
 	case SliceRange:
-		w.message = fmt.Sprintf("slice bounds [%d:%d] are out of range%s with capacity %d", details[0], details[1], of, details[2])
+		w.message = fmt.Sprintf("slice bounds [%d:%d] are out of range%s with capacity %d", details[0], details[1], of,
+			details[2])
 		remedy = "keep the bounds in order, and within the slice"
 	case NilPointer:
 		w.message, remedy = "the pointer"+of+" is nil", "test the pointer before using it, or make sure that it is set"

@@ -16,7 +16,8 @@ const AddressShift = 48
 func (l *Launch) Validate(kernel *ir.Kernel) error {
 	err := l.validate(kernel)
 	if len(l.Args) != len(kernel.Params) {
-		return errors.Join(err, fmt.Errorf("kernel %q takes %d arguments, not %d", kernel.Name, len(kernel.Params), len(l.Args)))
+		return errors.Join(err, fmt.Errorf("kernel %q takes %d arguments, not %d", kernel.Name, len(kernel.Params),
+			len(l.Args)))
 	}
 	if kernel.Entry.Stage != ir.StageFront {
 		return err // the arguments were validated before checks added their own, which no limit binds
@@ -31,7 +32,8 @@ func (l *Launch) Validate(kernel *ir.Kernel) error {
 		}
 	}
 	if localBytes > MaxLocalBytes {
-		err = errors.Join(err, fmt.Errorf("the arguments take %d bytes of local memory; a group may have %d", localBytes, MaxLocalBytes))
+		err = errors.Join(err, fmt.Errorf("the arguments take %d bytes of local memory; a group may have %d", localBytes,
+			MaxLocalBytes))
 	}
 	return err
 }

@@ -108,7 +108,8 @@ func (f Format) Supported() bool {
 // IsPacked reports whether a pixel's three channels share one integer.
 func (f Format) IsPacked() bool { return f.Type >= TypeUNormShort565 && f.Type <= TypeUNormInt101010 }
 
-// Channels names the channels of a supported format in their order in memory: R, G, B, A, I (intensity) or L (luminance).
+// Channels names the channels of a supported format in their order in memory: R, G, B, A, I (intensity) or L
+// (luminance).
 func (f Format) Channels() string { return orders[f.Order-OrderR].channels }
 
 // ChannelBytes is the size of one channel of a supported format, or of the whole pixel if that is packed.
@@ -148,7 +149,8 @@ func TypeName(channelType uint32) string {
 
 // KindName spells a kind of image as OpenCL C does.
 func KindName(kind ir.ImageKind) string {
-	names := [...]string{"no image", "image1d_t", "image1d_buffer_t", "image1d_array_t", "image2d_t", "image2d_array_t", "image3d_t"}
+	names := [...]string{"no image", "image1d_t", "image1d_buffer_t", "image1d_array_t", "image2d_t", "image2d_array_t",
+		"image3d_t"}
 	if int(kind) < len(names) {
 		return names[kind]
 	}
@@ -211,6 +213,7 @@ func (m *Image) validate(size int64) error {
 
 func (m *Image) input(kind ir.InputKind) uint64 {
 	return uint64([...]int64{
-		int64(m.Width), int64(m.Height), int64(m.Depth), int64(m.Layers), int64(m.Order), int64(m.Type), m.RowPitch, m.SlicePitch,
+		int64(m.Width), int64(m.Height), int64(m.Depth), int64(m.Layers), int64(m.Order), int64(m.Type), m.RowPitch,
+		m.SlicePitch,
 	}[kind-ir.InputImageWidth])
 }

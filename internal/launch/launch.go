@@ -88,7 +88,8 @@ type Copier interface {
 	CopyFrom(offset int64, from Storage, fromOffset, size int64) error
 }
 
-// Mapping is a part of Arg.Bytes that the host has mapped. A kernel may not write it, nor read it if the host may write.
+// Mapping is a part of Arg.Bytes that the host has mapped. A kernel may not write it, nor read it if the host may
+// write.
 type Mapping struct {
 	Start, End int64
 	Writable   bool

@@ -38,8 +38,10 @@ func TestValidateNamesTheCause(t *testing.T) {
 		"needs 20 bytes, but has 16": func(l *Launch) { l.Args[2].Image.RowPitch = 12 },
 		"larger than a buffer":       func(l *Launch) { l.Args[2].Image.RowPitch = 1 << 62 },
 	} {
-		image := Image{Kind: ir.Image2D, Order: OrderR, Type: TypeFloat, Width: 2, Height: 2, Depth: 1, Layers: 1, RowPitch: 8}
-		l := &Launch{Range: line(8, 4), Args: []Arg{{Bytes: make([]byte, 4)}, {LocalBytes: 8}, {Bytes: make([]byte, 16), Image: image}}}
+		image := Image{Kind: ir.Image2D, Order: OrderR, Type: TypeFloat, Width: 2, Height: 2, Depth: 1, Layers: 1,
+			RowPitch: 8}
+		l := &Launch{Range: line(8, 4),
+			Args: []Arg{{Bytes: make([]byte, 4)}, {LocalBytes: 8}, {Bytes: make([]byte, 16), Image: image}}}
 		spoil(l)
 		if err := l.Validate(kernel); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -64,14 +66,16 @@ func TestRequiredGroupSize(t *testing.T) {
 func TestChooseLocal(t *testing.T) {
 	kernel := &ir.Kernel{Entry: &ir.Func{}}
 	for global, want := range map[[3]uint64][3]uint64{
-		{1 << 20, 1, 1}: {256, 1, 1}, {2000, 1, 1}: {80, 1, 1}, {1000, 1, 1}: {200, 1, 1}, {257, 1, 1}: {1, 1, 1}, {8, 8, 8}: {8, 8, 4},
+		{1 << 20, 1, 1}: {256, 1, 1}, {2000, 1, 1}: {80, 1, 1}, {1000, 1, 1}: {200, 1, 1}, {257, 1, 1}: {1, 1, 1},
+		{8, 8, 8}: {8, 8, 4},
 	} {
 		if got := ChooseLocal(kernel, Range{Dims: 3, Global: global}); got != want {
 			t.Errorf("%v: got %v, want %v", global, got, want)
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		l := Launch{Range: Range{Dims: 3, Global: [3]uint64(rapid.SliceOfN(rapid.Uint64Range(1, 5000), 3, 3).Draw(t, "global"))}}
+		l := Launch{Range: Range{Dims: 3,
+			Global: [3]uint64(rapid.SliceOfN(rapid.Uint64Range(1, 5000), 3, 3).Draw(t, "global"))}}
 		l.Local = ChooseLocal(kernel, l.Range)
 		if err := l.Validate(kernel); err != nil || l.GroupSize() > preferredGroupSize {
 			t.Fatalf("chose %v: %v", l.Local, err)
@@ -90,7 +94,8 @@ func TestPrint(t *testing.T) {
 		{"%hhd", 200, "-56"}, {"%hx", -1, "ffff"}, {"%#X", 255, "0XFF"}, {"%#o", 8, "010"}, {"%3c", 65, "  A"},
 		{"%ld", int64(math.MinInt64), "-9223372036854775808"}, {"%v3hld", []int{1, -2, 3}, "1,-2,3"},
 		{"%f", 1.5, "1.500000"}, {"% 08.2f", 1.005, " 0001.00"}, {"%#.0f", 3.0, "3."}, {"%.2E", 12345.0, "1.23E+04"},
-		{"%g", 1e6, "1e+06"}, {"%g", 100000.0, "100000"}, {"%g", 0.00001, "1e-05"}, {"%#g", 1.0, "1.00000"}, {"%.3g", 999.9, "1e+03"},
+		{"%g", 1e6, "1e+06"}, {"%g", 100000.0, "100000"}, {"%g", 0.00001, "1e-05"}, {"%#g", 1.0, "1.00000"},
+		{"%.3g", 999.9, "1e+03"},
 		{"%a", 0.75, "0x1.8p-1"}, {"%.1A", 1.0, "0X1.0P+0"}, {"%a", 0x1.ep+20, "0x1.ep+20"},
 		{"%06f", math.Inf(-1), "  -inf"}, {"%F", math.NaN(), "NAN"},
 		{"%6.3s|", "string", "   str|"}, {"%d %d %y", 1, "1 %d %y"},

@@ -190,7 +190,8 @@ func (c conversion) appendInt(out []byte, t ir.Type, bits uint64) []byte {
 	case 'o':
 		base = 8
 	case 'x', 'X':
-		if base = 16; c.has('#') && n != 0 {
+		base = 16
+		if c.has('#') && n != 0 {
 			prefix = "0x"
 		}
 	}
@@ -246,7 +247,8 @@ func (c conversion) appendFloat(out []byte, x float64) []byte {
 // shortest picks between the two notations as %g does, and keeps trailing zeros.
 func shortest(x float64, digits int) string {
 	text := strconv.FormatFloat(x, 'e', digits-1, 64)
-	if exponent, err := strconv.Atoi(text[strings.IndexByte(text, 'e')+1:]); err == nil && exponent >= -4 && exponent < digits {
+	exponent, err := strconv.Atoi(text[strings.IndexByte(text, 'e')+1:])
+	if err == nil && exponent >= -4 && exponent < digits {
 		return strconv.FormatFloat(x, 'f', digits-1-exponent, 64)
 	}
 	return text

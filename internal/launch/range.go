@@ -115,7 +115,8 @@ func (r Range) validate(kernel *ir.Kernel) error {
 			return fmt.Errorf("the global size %s is zero in dimension %d", r.Spell(r.Global), d)
 		}
 		if _, carry := bits.Add64(size, r.Offset[d], 0); carry != 0 {
-			return fmt.Errorf("the offset %s plus the global size %s does not fit in 64 bits", r.Spell(r.Offset), r.Spell(r.Global))
+			return fmt.Errorf("the offset %s plus the global size %s does not fit in 64 bits", r.Spell(r.Offset),
+				r.Spell(r.Global))
 		}
 		var over uint64
 		if over, items = bits.Mul64(items, size); over != 0 || items > MaxWorkItems {
@@ -128,7 +129,8 @@ func (r Range) validate(kernel *ir.Kernel) error {
 func (r Range) validateLocal(kernel *ir.Kernel) error {
 	if required := kernel.GroupSize; required != [3]uint64{} {
 		if r.HasLocal() && r.Local != required {
-			return fmt.Errorf("kernel %q requires the local size %s, not %s", kernel.Name, Range{Dims: 3}.Spell(required), r.Spell(r.Local))
+			return fmt.Errorf("kernel %q requires the local size %s, not %s", kernel.Name, Range{Dims: 3}.Spell(required),
+				r.Spell(r.Local))
 		}
 		r.Local = required
 		if required[2] > 1 || required[1] > 1 {
@@ -144,11 +146,13 @@ func (r Range) validateLocal(kernel *ir.Kernel) error {
 		}
 	}
 	if max(r.Local[0], r.Local[1], r.Local[2]) > MaxGroupSize || r.GroupSize() > MaxGroupSize {
-		return fmt.Errorf("the local size %s is more than the %d work-items that a group may have", r.Spell(r.Local), MaxGroupSize)
+		return fmt.Errorf("the local size %s is more than the %d work-items that a group may have", r.Spell(r.Local),
+			MaxGroupSize)
 	}
 	for d, size := range r.Local {
 		if r.Global[d]%size != 0 {
-			return fmt.Errorf("the local size %s does not divide the global size %s: round the global size up to %d in dimension %d, and test the id in the kernel",
+			return fmt.Errorf("the local size %s does not divide the global size %s: "+
+				"round the global size up to %d in dimension %d, and test the id in the kernel",
 				r.Spell(r.Local), r.Spell(r.Global), (r.Global[d]/size+1)*size, d)
 		}
 	}

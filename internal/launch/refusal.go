@@ -2,7 +2,7 @@ package launch
 
 import "fmt"
 
-// Refusal is the error for a kernel that is past one of the compiler's limits. It is the source's fault, not the device's.
+// Refusal is the error for a kernel that is past one of the compiler's limits. The source is to blame, not the device.
 type Refusal string
 
 // Refusef formats a Refusal.

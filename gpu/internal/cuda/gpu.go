@@ -42,7 +42,8 @@ type gpu struct {
 // inContext runs work with the GPU's context current, and leaves the thread with the one that it had.
 func (g *gpu) inContext(work func() error) error {
 	g.retain.Do(func() {
-		g.contextErr = g.failure("cannot open "+g.name, g.primaryCtxRetain.Call(uintptr(unsafe.Pointer(&g.context)), uintptr(g.device)))
+		g.contextErr = g.failure("cannot open "+g.name,
+			g.primaryCtxRetain.Call(uintptr(unsafe.Pointer(&g.context)), uintptr(g.device)))
 	})
 	if g.contextErr != nil {
 		return g.contextErr
@@ -76,7 +77,8 @@ func (g *gpu) Allocate(size int64) (launch.Storage, error) {
 		}
 		var free, total uint64
 		g.memGetInfo.Call(uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total)))
-		return device.Failuref("out of memory on %s: %d MiB are needed, and %d of its %d MiB are free", g.name, (size-1)>>20+1, free>>20, total>>20)
+		return device.Failuref("out of memory on %s: %d MiB are needed, and %d of its %d MiB are free", g.name,
+			(size-1)>>20+1, free>>20, total>>20)
 	})
 	if err != nil {
 		return nil, err
@@ -89,20 +91,23 @@ func (s *storage) Free() { s.release(s.memFree, s.address) }
 func (s *storage) Upload(offset int64, from []byte) error {
 	defer runtime.KeepAlive(from)
 	return s.copy(func(stream uintptr) uintptr {
-		return s.memcpyHtoDAsync.Call(s.address+uintptr(offset), uintptr(unsafe.Pointer(unsafe.SliceData(from))), uintptr(len(from)), stream)
+		return s.memcpyHtoDAsync.Call(s.address+uintptr(offset), uintptr(unsafe.Pointer(unsafe.SliceData(from))),
+			uintptr(len(from)), stream)
 	})
 }
 
 func (s *storage) Download(to []byte, offset int64) error {
 	defer runtime.KeepAlive(to)
 	return s.copy(func(stream uintptr) uintptr {
-		return s.memcpyDtoHAsync.Call(uintptr(unsafe.Pointer(unsafe.SliceData(to))), s.address+uintptr(offset), uintptr(len(to)), stream)
+		return s.memcpyDtoHAsync.Call(uintptr(unsafe.Pointer(unsafe.SliceData(to))), s.address+uintptr(offset),
+			uintptr(len(to)), stream)
 	})
 }
 
 func (s *storage) CopyFrom(offset int64, from launch.Storage, fromOffset, size int64) error {
 	return s.copy(func(stream uintptr) uintptr {
-		return s.memcpyDtoDAsync.Call(s.address+uintptr(offset), from.(*storage).address+uintptr(fromOffset), uintptr(size), stream)
+		return s.memcpyDtoDAsync.Call(s.address+uintptr(offset), from.(*storage).address+uintptr(fromOffset), uintptr(size),
+			stream)
 	})
 }
 
@@ -147,11 +152,13 @@ func (g *gpu) Build(p *simt.Program, text string) (discrete.Code, error) {
 		result := g.moduleLoadDataEx.Call(uintptr(unsafe.Pointer(&c.module)), uintptr(unsafe.Pointer(foreign.CString(text))),
 			uintptr(len(o.names)), uintptr(unsafe.Pointer(&o.names)), uintptr(unsafe.Pointer(&o.values)))
 		if log, _, _ := strings.Cut(string(o.log[:]), "\x00"); int32(result) == errorInvalidPTX {
-			return fmt.Errorf("internal error: the driver refuses kiln's PTX: %s\nplease report this with the kernel's source and its launch", log)
+			return fmt.Errorf("internal error: the driver refuses kiln's PTX: "+
+				"%s\nplease report this with the kernel's source and its launch", log)
 		} else if int32(result) != 0 {
 			return g.failure("cannot load the code", result)
 		}
-		result = g.moduleGetFunction.Call(uintptr(unsafe.Pointer(&c.function)), c.module, uintptr(unsafe.Pointer(foreign.CString(ptx.Entry))))
+		result = g.moduleGetFunction.Call(uintptr(unsafe.Pointer(&c.function)), c.module,
+			uintptr(unsafe.Pointer(foreign.CString(ptx.Entry))))
 		if int32(result) == 0 {
 			result = g.funcSetAttribute.Call(c.function, maxDynamicSharedBytes, c.sharedBytes)
 		}
@@ -183,10 +190,12 @@ func (g *gpu) NewStream() (discrete.Stream, error) {
 		if s.handle, err = g.createStream(); err != nil {
 			return err
 		}
-		result := g.memHostAlloc.Call(uintptr(unsafe.Pointer(&s.signal.Words)), unsafe.Sizeof(*s.signal.Words), hostAllocDeviceMap)
+		result := g.memHostAlloc.Call(uintptr(unsafe.Pointer(&s.signal.Words)), unsafe.Sizeof(*s.signal.Words),
+			hostAllocDeviceMap)
 		if int32(result) == 0 {
 			*s.signal.Words = [2]atomic.Uint32{}
-			result = g.memHostGetDevicePointer.Call(uintptr(unsafe.Pointer(&shared.address)), uintptr(unsafe.Pointer(s.signal.Words)), 0)
+			result = g.memHostGetDevicePointer.Call(uintptr(unsafe.Pointer(&shared.address)),
+				uintptr(unsafe.Pointer(s.signal.Words)), 0)
 		}
 		if int32(result) != 0 {
 			s.Free()
@@ -214,12 +223,15 @@ func (s *stream) Run(program discrete.Code, blocks [3]uint64, buffers []discrete
 		s.params = append(s.params, uint64(address))
 	}
 	s.params = append(s.params, inputs...)
-	if s.paramBytes, s.extra = uintptr(8*len(s.params)), [5]uintptr{}; len(s.params) > 0 {
-		s.extra = [5]uintptr{launchParamBuffer, uintptr(unsafe.Pointer(&s.params[0])), launchParamBufferSize, uintptr(unsafe.Pointer(&s.paramBytes))}
+	s.paramBytes, s.extra = uintptr(8*len(s.params)), [5]uintptr{}
+	if len(s.params) > 0 {
+		s.extra = [5]uintptr{launchParamBuffer, uintptr(unsafe.Pointer(&s.params[0])), launchParamBufferSize,
+			uintptr(unsafe.Pointer(&s.paramBytes))}
 	}
 	return s.inContext(func() error {
 		result := s.launchKernel.Call(c.function, uintptr(blocks[0]), uintptr(blocks[1]), uintptr(blocks[2]),
-			uintptr(c.threads[0]), uintptr(c.threads[1]), uintptr(c.threads[2]), c.sharedBytes, s.handle, 0, uintptr(unsafe.Pointer(&s.extra)))
+			uintptr(c.threads[0]), uintptr(c.threads[1]), uintptr(c.threads[2]), c.sharedBytes, s.handle, 0,
+			uintptr(unsafe.Pointer(&s.extra)))
 		if int32(result) == errorOutOfMemory {
 			return device.Failuref("out of memory on %s for the kernel's private arrays: make them smaller", s.name)
 		} else if int32(result) != 0 {

@@ -61,18 +61,23 @@ func load(name string) (*library, error) {
 	}
 	l := &library{version: fmt.Sprintf("CUDA %d.%d", version/1000, version%1000/10)}
 	if version < minDriver {
-		return nil, fmt.Errorf("NVIDIA's driver is too old: it supports %s, and kiln needs 11.0 (driver 450) or later", l.version)
+		return nil, fmt.Errorf("NVIDIA's driver is too old: it supports %s, and kiln needs 11.0 (driver 450) or later",
+			l.version)
 	}
 	for symbol, f := range map[string]*foreign.Func{
-		"cuInit": &l.init, "cuGetErrorString": &l.getErrorString, "cuDeviceGetCount": &l.deviceGetCount, "cuDeviceGet": &l.deviceGet,
-		"cuDeviceGetName": &l.deviceGetName, "cuDeviceGetAttribute": &l.deviceGetAttribute, "cuDeviceTotalMem_v2": &l.deviceTotalMem,
-		"cuDevicePrimaryCtxRetain": &l.primaryCtxRetain, "cuCtxPushCurrent_v2": &l.ctxPushCurrent, "cuCtxPopCurrent_v2": &l.ctxPopCurrent,
-		"cuMemAlloc_v2": &l.memAlloc, "cuMemFree_v2": &l.memFree, "cuMemGetInfo_v2": &l.memGetInfo, "cuMemHostAlloc": &l.memHostAlloc,
+		"cuInit": &l.init, "cuGetErrorString": &l.getErrorString, "cuDeviceGetCount": &l.deviceGetCount,
+		"cuDeviceGet": &l.deviceGet, "cuDeviceGetName": &l.deviceGetName,
+		"cuDeviceGetAttribute": &l.deviceGetAttribute, "cuDeviceTotalMem_v2": &l.deviceTotalMem,
+		"cuDevicePrimaryCtxRetain": &l.primaryCtxRetain, "cuCtxPushCurrent_v2": &l.ctxPushCurrent,
+		"cuCtxPopCurrent_v2": &l.ctxPopCurrent, "cuMemAlloc_v2": &l.memAlloc, "cuMemFree_v2": &l.memFree,
+		"cuMemGetInfo_v2": &l.memGetInfo, "cuMemHostAlloc": &l.memHostAlloc,
 		"cuMemHostGetDevicePointer_v2": &l.memHostGetDevicePointer, "cuMemFreeHost": &l.memFreeHost,
-		"cuMemcpyHtoDAsync_v2": &l.memcpyHtoDAsync, "cuMemcpyDtoHAsync_v2": &l.memcpyDtoHAsync, "cuMemcpyDtoDAsync_v2": &l.memcpyDtoDAsync,
-		"cuStreamCreate": &l.streamCreate, "cuStreamSynchronize": &l.streamSynchronize, "cuStreamDestroy_v2": &l.streamDestroy,
-		"cuModuleLoadDataEx": &l.moduleLoadDataEx, "cuModuleGetFunction": &l.moduleGetFunction, "cuModuleUnload": &l.moduleUnload,
-		"cuFuncSetAttribute": &l.funcSetAttribute, "cuLaunchKernel": &l.launchKernel,
+		"cuMemcpyHtoDAsync_v2": &l.memcpyHtoDAsync, "cuMemcpyDtoHAsync_v2": &l.memcpyDtoHAsync,
+		"cuMemcpyDtoDAsync_v2": &l.memcpyDtoDAsync, "cuStreamCreate": &l.streamCreate,
+		"cuStreamSynchronize": &l.streamSynchronize, "cuStreamDestroy_v2": &l.streamDestroy,
+		"cuModuleLoadDataEx": &l.moduleLoadDataEx, "cuModuleGetFunction": &l.moduleGetFunction,
+		"cuModuleUnload": &l.moduleUnload, "cuFuncSetAttribute": &l.funcSetAttribute,
+		"cuLaunchKernel": &l.launchKernel,
 	} {
 		if *f = shared.Find(symbol); *f == 0 {
 			return nil, fmt.Errorf("NVIDIA's driver lacks %s: install it again", symbol)
@@ -143,11 +148,13 @@ func (g *gpu) describe(ordinal int32) (h discrete.Hardware, err error) {
 	note(g.deviceTotalMem.Call(uintptr(unsafe.Pointer(&h.MemoryBytes)), uintptr(g.device)))
 	g.name, _, _ = strings.Cut(string(name[:]), "\x00")
 	if major := attribute(attributeMajor); err == nil && major < minCapability {
-		return h, fmt.Errorf("%s has compute capability %d.%d, and the cuda device needs 7.0 or more: use the opencl device", g.name, major, attribute(attributeMinor))
+		return h, fmt.Errorf("%s has compute capability %d.%d, and the cuda device needs 7.0 or more: use the opencl device",
+			g.name, major, attribute(attributeMinor))
 	}
 	h.Description, h.Vendor, h.Driver, h.IsGPU = g.name+", "+g.version+" driver", "NVIDIA", g.version, true
 	h.Threads, h.Lanes = attribute(attributeMultiprocessors), 32
-	h.MaxGroupSize, h.MaxLocalBytes, h.MaxBufferBytes = attribute(attributeMaxThreads), int64(attribute(attributeMaxSharedMemory)), h.MemoryBytes
+	h.MaxGroupSize, h.MaxBufferBytes = attribute(attributeMaxThreads), h.MemoryBytes
+	h.MaxLocalBytes = int64(attribute(attributeMaxSharedMemory))
 	for d := range h.MaxBlock {
 		h.MaxBlock[d], h.MaxGrid[d] = attribute(attributeMaxBlockX+d), uint64(attribute(attributeMaxGridX+d))
 	}

@@ -56,7 +56,8 @@ func (d *driver) failure(doing string, status int32) error {
 	case allocationFailure, outOfHostMemory:
 		return device.Failuref("%s: out of memory on %s (OpenCL error %d)", doing, d.name, status)
 	case outOfResources, invalidWorkGroupSize:
-		return device.Failuref("%s: %s is out of resources (OpenCL error %d): try smaller groups, or if checks were off, turn them on", doing, d.name, status)
+		return device.Failuref("%s: %s is out of resources (OpenCL error %d): "+
+			"try smaller groups, or if checks were off, turn them on", doing, d.name, status)
 	}
 	return device.Failuref("%s: the driver of %s gives OpenCL error %d", doing, d.name, status)
 }
@@ -66,7 +67,8 @@ func (d *driver) openContext() error {
 		defer keepSignalHandlers()()
 		var status int32
 		properties := []uintptr{contextPlatform, d.platform, 0}
-		d.context = d.table[createContext].Call(uintptr(unsafe.Pointer(&properties[0])), 1, uintptr(unsafe.Pointer(&d.device)), 0, 0, uintptr(unsafe.Pointer(&status)))
+		d.context = d.table[createContext].Call(uintptr(unsafe.Pointer(&properties[0])), 1,
+			uintptr(unsafe.Pointer(&d.device)), 0, 0, uintptr(unsafe.Pointer(&status)))
 		d.contextErr = d.failure("cannot make a context", status)
 	})
 	return d.contextErr
@@ -99,7 +101,8 @@ func (d *driver) createBuffer(flags uintptr, size int64, host *byte) (launch.Sto
 		return nil, err
 	}
 	var status int32
-	handle := d.table[createBuffer].Call(d.context, memReadWrite|flags, uintptr(size), uintptr(unsafe.Pointer(host)), uintptr(unsafe.Pointer(&status)))
+	handle := d.table[createBuffer].Call(d.context, memReadWrite|flags, uintptr(size), uintptr(unsafe.Pointer(host)),
+		uintptr(unsafe.Pointer(&status)))
 	if status != 0 {
 		return nil, d.failure(fmt.Sprintf("cannot allocate %d bytes", size), status)
 	}
@@ -118,7 +121,8 @@ func (s *storage) Download(to []byte, offset int64) error {
 
 func (s *storage) CopyFrom(offset int64, from launch.Storage, fromOffset, size int64) error {
 	return s.copiers.With(s.createQueue, func(queue uintptr) error {
-		status := s.table[enqueueCopyBuffer].Call(queue, from.(*storage).handle, s.handle, uintptr(fromOffset), uintptr(offset), uintptr(size), 0, 0, 0)
+		status := s.table[enqueueCopyBuffer].Call(queue, from.(*storage).handle, s.handle, uintptr(fromOffset),
+			uintptr(offset), uintptr(size), 0, 0, 0)
 		return s.await("cannot copy on the device", queue, status)
 	})
 }
@@ -129,7 +133,8 @@ func (s *storage) copy(direction int, offset int64, host []byte) error {
 	}
 	defer runtime.KeepAlive(host)
 	return s.copiers.With(s.createQueue, func(queue uintptr) error {
-		status := s.table[direction].Call(queue, s.handle, 1, uintptr(offset), uintptr(len(host)), uintptr(unsafe.Pointer(&host[0])), 0, 0, 0)
+		status := s.table[direction].Call(queue, s.handle, 1, uintptr(offset), uintptr(len(host)),
+			uintptr(unsafe.Pointer(&host[0])), 0, 0, 0)
 		return s.await("cannot copy between the host and the device", queue, status)
 	})
 }
@@ -158,11 +163,16 @@ func (d *driver) Build(p *simt.Program, text string) (discrete.Code, error) {
 		options += " -cl-fp32-correctly-rounded-divide-sqrt"
 	}
 	var status int32
-	if c.program = d.table[createProgramWithSource].Call(d.context, 1, uintptr(unsafe.Pointer(&source)), 0, uintptr(unsafe.Pointer(&status))); status != 0 {
+	c.program = d.table[createProgramWithSource].Call(d.context, 1, uintptr(unsafe.Pointer(&source)), 0,
+		uintptr(unsafe.Pointer(&status)))
+	if status != 0 {
 		return nil, d.failure("cannot make a program", status)
 	}
-	if status = int32(d.table[buildProgram].Call(c.program, 1, uintptr(unsafe.Pointer(&d.device)), uintptr(unsafe.Pointer(foreign.CString(options))), 0, 0)); status == 0 {
-		c.kernel = d.table[createKernel].Call(c.program, uintptr(unsafe.Pointer(foreign.CString(clc.Entry))), uintptr(unsafe.Pointer(&status)))
+	status = int32(d.table[buildProgram].Call(c.program, 1, uintptr(unsafe.Pointer(&d.device)),
+		uintptr(unsafe.Pointer(foreign.CString(options))), 0, 0))
+	if status == 0 {
+		c.kernel = d.table[createKernel].Call(c.program, uintptr(unsafe.Pointer(foreign.CString(clc.Entry))),
+			uintptr(unsafe.Pointer(&status)))
 	}
 	if status != 0 {
 		defer d.table[releaseProgram].Call(c.program)
@@ -201,7 +211,8 @@ func (d *driver) NewStream() (_ discrete.Stream, err error) {
 		return nil, err
 	}
 	page, flags := &s.block.Bytes[-uintptr(unsafe.Pointer(&s.block.Bytes[0]))%pageBytes], uintptr(memCopyHostPtr)
-	if s.signal.Words = (*[2]atomic.Uint32)(unsafe.Pointer(page)); d.sharesMemory {
+	s.signal.Words = (*[2]atomic.Uint32)(unsafe.Pointer(page))
+	if d.sharesMemory {
 		flags = memUseHostPtr
 	}
 	if s.signal.Storage, err = d.createBuffer(flags, pageBytes, page); err == nil {
@@ -247,10 +258,12 @@ func (c *code) enqueue(queue uintptr, blocks [3]uint64, args []uint64) (status u
 	defer c.mu.Unlock()
 	var refused int32
 	for i := range args {
-		refused = cmp.Or(refused, int32(c.table[setKernelArg].Call(c.kernel, uintptr(i), 8, uintptr(unsafe.Pointer(&args[i])))))
+		status = c.table[setKernelArg].Call(c.kernel, uintptr(i), 8, uintptr(unsafe.Pointer(&args[i])))
+		refused = cmp.Or(refused, int32(status))
 	}
 	if refused != 0 {
 		return uintptr(refused)
 	}
-	return c.table[enqueueNDRangeKernel].Call(queue, c.kernel, 3, 0, uintptr(unsafe.Pointer(&global)), uintptr(unsafe.Pointer(&local)), 0, 0, 0)
+	return c.table[enqueueNDRangeKernel].Call(queue, c.kernel, 3, 0, uintptr(unsafe.Pointer(&global)),
+		uintptr(unsafe.Pointer(&local)), 0, 0, 0)
 }

@@ -79,7 +79,8 @@ func Find() (found []registry.Found, err error) {
 			problems = append(problems, err.Error())
 		}
 		for _, one := range devices { // a library may go by two names
-			if !slices.ContainsFunc(found, func(f registry.Found) bool { return f.Driver.(*driver).device == one.Driver.(*driver).device }) {
+			isSame := func(f registry.Found) bool { return f.Driver.(*driver).device == one.Driver.(*driver).device }
+			if !slices.ContainsFunc(found, isSame) {
 				found = append(found, one)
 			}
 		}
@@ -119,7 +120,8 @@ func devicesOf(name string) (found []registry.Found, err error) {
 	for _, platform := range platforms[:min(count, uint32(len(platforms)))] {
 		var handles [64]uintptr
 		count = 0
-		(*platform)[getDeviceIDs].Call(uintptr(unsafe.Pointer(platform)), typeAll, uintptr(len(handles)), uintptr(unsafe.Pointer(&handles)), uintptr(unsafe.Pointer(&count)))
+		(*platform)[getDeviceIDs].Call(uintptr(unsafe.Pointer(platform)), typeAll, uintptr(len(handles)),
+			uintptr(unsafe.Pointer(&handles)), uintptr(unsafe.Pointer(&count)))
 		for _, handle := range handles[:min(count, uint32(len(handles)))] {
 			d := &driver{table: *platform, platform: uintptr(unsafe.Pointer(platform)), device: handle}
 			hardware, err := d.describe()
@@ -161,9 +163,11 @@ func (d *driver) describe() (h discrete.Hardware, err error) {
 	case d.number(compilerAvailable) == 0 || d.number(endianLittle) == 0:
 		return h, fmt.Errorf("%s has no compiler, or is not little-endian", d.name)
 	}
-	h.Vendor, h.Driver, h.IsGPU = d.text(deviceVendor), "OpenCL driver "+d.text(driverVersion), d.number(deviceType)&typeGPU != 0
+	h.Vendor, h.Driver = d.text(deviceVendor), "OpenCL driver "+d.text(driverVersion)
+	h.IsGPU = d.number(deviceType)&typeGPU != 0
 	h.Description, h.Threads, h.Lanes = d.name+", "+h.Driver, int(max(d.number(computeUnits), 1)), 32
-	h.MaxGroupSize, h.MaxLocalBytes = int(min(d.number(maxWorkGroupSize), launch.MaxGroupSize)), min(d.number(localMemSize), launch.MaxLocalBytes)
+	h.MaxGroupSize = int(min(d.number(maxWorkGroupSize), launch.MaxGroupSize))
+	h.MaxLocalBytes = min(d.number(localMemSize), launch.MaxLocalBytes)
 	h.MaxBufferBytes, h.MemoryBytes = d.number(maxMemAllocSize), d.number(globalMemSize)
 	h.MaxBuffers = int(d.number(maxParameterSize) / 8)
 	for i, size := range d.numbers(maxWorkItemSizes) {

@@ -14,7 +14,8 @@ type action struct{ handler, flags, restorer, mask uint64 }
 
 func swapAction(signal int, next *action) (previous action) {
 	// It fails only for the signals that have no handlers.
-	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(next)), uintptr(unsafe.Pointer(&previous)), 8, 0, 0)
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(next)),
+		uintptr(unsafe.Pointer(&previous)), 8, 0, 0)
 	return previous
 }
 

@@ -20,7 +20,8 @@ func vendorLibraries() []string {
 	names := filepath.SplitList(os.Getenv("OCL_ICD_FILENAMES"))
 	if chosen := os.Getenv("OCL_ICD_VENDORS"); chosen != "" {
 		names = append(names, librariesAt(chosen)...)
-		if !slices.ContainsFunc(names, isKiln) || slices.ContainsFunc(names, func(name string) bool { return !isKiln(name) }) {
+		if !slices.ContainsFunc(names, isKiln) ||
+			slices.ContainsFunc(names, func(name string) bool { return !isKiln(name) }) {
 			return slices.DeleteFunc(names, isKiln)
 		}
 	}
@@ -56,7 +57,8 @@ func isKiln(name string) bool {
 	paths := []string{name}
 	if !strings.Contains(name, "/") {
 		paths = nil
-		for _, folder := range append(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), "/usr/local/lib", "/usr/lib", "/usr/lib64") {
+		for _, folder := range append(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), "/usr/local/lib", "/usr/lib",
+			"/usr/lib64") {
 			paths = append(paths, filepath.Join(folder, name))
 		}
 	}

@@ -29,7 +29,8 @@ func TestVendorFilesAsPeopleSaveThem(t *testing.T) {
 		"a.icd": "libplain.so", "b.icd": "\ufeff/opt/my driver/libcl.so\r\n", "c.icd": "\n  libpadded.so.1 \n\n", "d.icd": "",
 		"e.icd": "libplain.so\n", "kiln.icd": "/usr/lib/libkiln.so\n", "f.icd.disabled": "liboff.so",
 	})
-	if got, want := vendorLibraries(), []string{"libplain.so", "/opt/my driver/libcl.so", "libpadded.so.1"}; !slices.Equal(got, want) {
+	want := []string{"libplain.so", "/opt/my driver/libcl.so", "libpadded.so.1"}
+	if got := vendorLibraries(); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	t.Setenv("OCL_ICD_VENDORS", filepath.Join(folder, "c.icd"))

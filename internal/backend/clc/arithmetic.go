@@ -23,8 +23,9 @@ var expressions = map[ir.Op]string{
 	ir.OpFloor: "floor(A)", ir.OpCeil: "ceil(A)", ir.OpFTrunc: "trunc(A)", ir.OpRint: "rint(A)",
 	ir.OpFEq: "A == B", ir.OpFNe: "A != B", ir.OpFLt: "A < B", ir.OpFLe: "A <= B",
 
-	ir.OpSelect: "A ? B : C", ir.OpSExt8: "(char)A", ir.OpSExt16: "(short)A", ir.OpSExt: "X", ir.OpZExt: "A", ir.OpTrunc: "(uint)A",
-	ir.OpSToF: "(T)X", ir.OpUToF: "(T)A", ir.OpFToS: "(S)A", ir.OpFConvert: "(T)A", ir.OpBitcast: "as_T(A)",
+	ir.OpSelect: "A ? B : C", ir.OpSExt8: "(char)A", ir.OpSExt16: "(short)A", ir.OpSExt: "X", ir.OpZExt: "A",
+	ir.OpTrunc: "(uint)A",
+	ir.OpSToF:  "(T)X", ir.OpUToF: "(T)A", ir.OpFToS: "(S)A", ir.OpFConvert: "(T)A", ir.OpBitcast: "as_T(A)",
 }
 
 func (w *writer) arithmetic(v *ir.Value) {

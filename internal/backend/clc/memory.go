@@ -9,7 +9,8 @@ import (
 )
 
 var memTypes = [...]string{
-	ir.MemS8: "char", ir.MemU8: "uchar", ir.MemS16: "short", ir.MemU16: "ushort", ir.MemI32: "uint", ir.MemI64: "ulong", ir.MemF32: "float", ir.MemF64: "double",
+	ir.MemS8: "char", ir.MemU8: "uchar", ir.MemS16: "short", ir.MemU16: "ushort", ir.MemI32: "uint", ir.MemI64: "ulong",
+	ir.MemF32: "float", ir.MemF64: "double",
 }
 
 // length is what makes a type's name that of the vector which an access moves.
@@ -56,7 +57,8 @@ func (w *writer) access(v *ir.Value) {
 	}
 	guard := ""
 	if cond := simt.Guard(v); cond != nil {
-		if guard = "if (" + name(cond) + ") "; v.Op != ir.OpStore {
+		guard = "if (" + name(cond) + ") "
+		if v.Op != ir.OpStore {
 			w.line("%s = (%s)(0)", name(v), held)
 		}
 	}
@@ -71,7 +73,8 @@ func (w *writer) access(v *ir.Value) {
 			operands[0] = "(" + stored + ")" + operands[0]
 		}
 		family := map[ir.Type]string{ir.I32: "atomic", ir.I64: "atom"}[v.Type]
-		w.line("%s%s = %s_%s(%s, %s)", guard, name(v), family, atomics[v.Atomic], w.pointer(v, stored), strings.Join(operands, ", "))
+		w.line("%s%s = %s_%s(%s, %s)", guard, name(v), family, atomics[v.Atomic], w.pointer(v, stored),
+			strings.Join(operands, ", "))
 	}
 }
 

@@ -14,15 +14,17 @@ var instructions = map[ir.Op]string{
 	ir.OpDivS: "div.s$", ir.OpDivU: "div.u$", ir.OpRemS: "rem.s$", ir.OpRemU: "rem.u$",
 	ir.OpAnd: "and.b$", ir.OpOr: "or.b$", ir.OpXor: "xor.b$", ir.OpNot: "not.b$",
 	ir.OpMinS: "min.s$", ir.OpMinU: "min.u$", ir.OpMaxS: "max.s$", ir.OpMaxU: "max.u$",
-	ir.OpEq: "setp.eq.s$", ir.OpNe: "setp.ne.s$", ir.OpLtS: "setp.lt.s$", ir.OpLeS: "setp.le.s$", ir.OpLtU: "setp.lt.u$", ir.OpLeU: "setp.le.u$",
+	ir.OpEq: "setp.eq.s$", ir.OpNe: "setp.ne.s$", ir.OpLtS: "setp.lt.s$", ir.OpLeS: "setp.le.s$", ir.OpLtU: "setp.lt.u$",
+	ir.OpLeU: "setp.le.u$",
 
 	ir.OpFAdd: "add.rn.f$", ir.OpFSub: "sub.rn.f$", ir.OpFMul: "mul.rn.f$", ir.OpFDiv: "div.rn.f$", ir.OpFma: "fma.rn.f$",
 	ir.OpFNeg: "neg.f$", ir.OpFAbs: "abs.f$", ir.OpSqrt: "sqrt.rn.f$", ir.OpRsqrt: "rsqrt.approx.f$",
 	ir.OpFloor: "cvt.rmi.f$.f$", ir.OpCeil: "cvt.rpi.f$.f$", ir.OpFTrunc: "cvt.rzi.f$.f$", ir.OpRint: "cvt.rni.f$.f$",
 	ir.OpFEq: "setp.eq.f$", ir.OpFNe: "setp.neu.f$", ir.OpFLt: "setp.lt.f$", ir.OpFLe: "setp.le.f$",
 
-	ir.OpSExt8: "cvt.s32.s8", ir.OpSExt16: "cvt.s32.s16", ir.OpSExt: "cvt.s64.s32", ir.OpZExt: "cvt.u64.u32", ir.OpTrunc: "cvt.u32.u64",
-	ir.OpSToF: "cvt.rn.f#.s$", ir.OpUToF: "cvt.rn.f#.u$", ir.OpFToS: "cvt.rzi.s#.f$", ir.OpBitcast: "mov.b$",
+	ir.OpSExt8: "cvt.s32.s8", ir.OpSExt16: "cvt.s32.s16", ir.OpSExt: "cvt.s64.s32", ir.OpZExt: "cvt.u64.u32",
+	ir.OpTrunc: "cvt.u32.u64",
+	ir.OpSToF:  "cvt.rn.f#.s$", ir.OpUToF: "cvt.rn.f#.u$", ir.OpFToS: "cvt.rzi.s#.f$", ir.OpBitcast: "mov.b$",
 }
 
 func bits(t ir.Type) int { return 8 * t.Bytes() }
@@ -49,7 +51,8 @@ func (w *writer) arithmetic(v *ir.Value) {
 
 // selection is never of Bools, which the optimiser has turned into logic.
 func (w *writer) selection(v *ir.Value) {
-	w.line("selp.%s %s, %s, %s, %s", registerTypes[v.Type], name(v), name(v.Args[1]), name(v.Args[2]), w.register(v.Args[0], 0))
+	w.line("selp.%s %s, %s, %s, %s", registerTypes[v.Type], name(v), name(v.Args[1]), name(v.Args[2]),
+		w.register(v.Args[0], 0))
 }
 
 func (w *writer) logic(v *ir.Value) (done bool) {

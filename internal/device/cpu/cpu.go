@@ -62,8 +62,8 @@ func (d *cpu) Info() device.Info {
 	if d.threads == 1 {
 		cores = "core"
 	}
-	return device.Info{Name: "cpu", Description: fmt.Sprintf("%s, %d %s, %s", processorName(), d.threads, cores, traits.Name),
-		Threads: d.threads, Lanes: traits.Lanes}
+	description := fmt.Sprintf("%s, %d %s, %s", processorName(), d.threads, cores, traits.Name)
+	return device.Info{Name: "cpu", Description: description, Threads: d.threads, Lanes: traits.Lanes}
 }
 
 func (d *cpu) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, error) {

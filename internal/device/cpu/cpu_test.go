@@ -103,7 +103,8 @@ func expectWords(t *testing.T, words []uint32, want func(i int) int) {
 
 func TestOptionsAreRefusedWithTheChoices(t *testing.T) {
 	onEachISA(t, func(t *testing.T, isa string) {
-		if _, err := New(Options{ISA: "mmx"}); err == nil || !strings.Contains(err.Error(), `"mmx"`) || !strings.Contains(err.Error(), isa) {
+		if _, err := New(Options{ISA: "mmx"}); err == nil || !strings.Contains(err.Error(), `"mmx"`) ||
+			!strings.Contains(err.Error(), isa) {
 			t.Errorf("an unknown instruction set gives %v", err)
 		}
 	})
@@ -276,7 +277,8 @@ func TestLargeTranspositions(t *testing.T) {
 		barrier(CLK_LOCAL_MEM_FENCE);
 		out[(left + y) * 2048 + top + x] = tile[x][y];`,
 	} {
-		withKernel(t, "kernel void turn(global const uint *in, global uint *out) {"+body+"}", func(t *testing.T, e *executable) {
+		text := "kernel void turn(global const uint *in, global uint *out) {" + body + "}"
+		withKernel(t, text, func(t *testing.T, e *executable) {
 			in, words := largeBuffer(t)[:side*side], largeBuffer(t)
 			for i := range in {
 				in[i] = uint32(i)
@@ -302,7 +304,8 @@ func TestKernelsThatWouldTakeTooLongToCompileAreRefused(t *testing.T) {
 		for i := range lines {
 			fmt.Fprintf(&body, line+"\n", i, i*319%lines)
 		}
-		withKernel(t, "kernel void maze(global uint *data) { uint x = data[0], y = x;\n"+body.String()+"data[0] = x; }", func(t *testing.T, e *executable) {
+		text := "kernel void maze(global uint *data) { uint x = data[0], y = x;\n" + body.String() + "data[0] = x; }"
+		withKernel(t, text, func(t *testing.T, e *executable) {
 			e.device.passes.Verify = false
 			_, err := e.Run(t.Context(), over(64, buffer(make([]uint32, 1))))
 			if err == nil || !strings.HasPrefix(err.Error(), `kernel "maze": it`) || !strings.Contains(err.Error(), reason) {
@@ -318,8 +321,9 @@ func TestCancellationEndsEveryKindOfLongLaunch(t *testing.T) {
 		items int
 		body  string
 	}{
-		"endless":  {256, "for (;;) x = x * x + 1;"},
-		"counted":  {256, "for (int a = 0; a < 30000; a++) for (int b = 0; b < 30000; b++) for (int c = 0; c < 30000; c++) x = x * x + 1;"},
+		"endless": {256, "for (;;) x = x * x + 1;"},
+		"counted": {256, "for (int a = 0; a < 30000; a++) for (int b = 0; b < 30000; b++) for (int c = 0; c < 30000; " +
+			"c++) x = x * x + 1;"},
 		"barriers": {256, "while (!data[1]) barrier(CLK_GLOBAL_MEM_FENCE);"},
 		"waiting":  {256, "while (atomic_add(&data[1], 0) == 0) x++;"},
 		"tangled":  {256, "if (x & 1) goto second; first: x += 2; second: x += 4; if (x | data[0]) goto first;"},
@@ -346,7 +350,8 @@ func TestCancellationEndsEveryKindOfLongLaunch(t *testing.T) {
 				}
 				ctx, cancel = context.WithTimeout(t.Context(), 5*time.Millisecond)
 				defer cancel()
-				if findings, err := e.Run(ctx, over(c.items, buffer(data))); err != nil || len(findings) != 1 || findings[0].Kind != check.Timeout {
+				if findings, err := e.Run(ctx, over(c.items, buffer(data))); err != nil || len(findings) != 1 ||
+					findings[0].Kind != check.Timeout {
 					t.Errorf("a deadline gives %v, %v", findings, err)
 				}
 			})

@@ -1,7 +1,7 @@
 package cpu
 
-// Handing a thread one subrange after another. This runs between calls of generated code, as part of the same system call,
-// so it keeps to the rules of jit.Refiller.
+// Handing a thread one subrange after another. This runs between calls of generated code, as part of the same system
+// call, so it keeps to the rules of jit.Refiller.
 
 import (
 	"sync/atomic"
@@ -10,8 +10,8 @@ import (
 )
 
 // partition is the units that a thread starts on. It gets the same ones in each launch, so a loop of launches finds
-// its data in that core's cache. Then it helps with the partitions after it. The thread that launched has the first, and
-// so takes all in increasing order: a group that waits for an earlier one cannot wait for ever.
+// its data in that core's cache. Then it helps with the partitions after it. The thread that launched has the first,
+// and so takes all in increasing order: a group that waits for an earlier one cannot wait for ever.
 type partition struct {
 	next, end uint64
 	_         processor.CacheLinePad
@@ -73,8 +73,8 @@ func (c *cursor) takeChunk(p *partition) bool {
 	}
 }
 
-// setSubrange chooses the largest subrange that starts at unit first and has at most limit units, and returns how many it has:
-// part of a row, some whole rows, or some whole planes.
+// setSubrange chooses the largest subrange that starts at unit first and has at most limit units, and returns how many
+// it has: part of a row, some whole rows, or some whole planes.
 //
 //go:nosplit
 func (c *cursor) setSubrange(first, limit uint64) (units uint64) {
@@ -82,7 +82,8 @@ func (c *cursor) setSubrange(first, limit uint64) (units uint64) {
 	for d := range c.units {
 		count := c.units[d]
 		start, size := first%count, uint64(1)
-		if first /= count; grows {
+		first /= count
+		if grows {
 			size = max(1, min(count-start, limit/units))
 			units, grows = units*size, size == count
 		}

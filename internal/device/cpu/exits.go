@@ -126,7 +126,8 @@ func (w *worker) detail(i int, t ir.Type, lane int) uint64 {
 func (w *worker) workItem(lane int) (group, item uint64) {
 	var position [3]uint64
 	for d, offset := range w.manifest.Gang.Place(lane) {
-		if position[d] = w.get(abi.FramePosition + 8*d); w.manifest.Grouped {
+		position[d] = w.get(abi.FramePosition + 8*d)
+		if w.manifest.Grouped {
 			position[d] = position[d]*w.launch.Local[d] + w.get(abi.FrameLocalID+8*d)
 		}
 		position[d] += uint64(offset)
@@ -134,11 +135,13 @@ func (w *worker) workItem(lane int) (group, item uint64) {
 	return w.launch.NumbersOf(position)
 }
 
-// abandonSubrange notes that the subrange's first work-item was stopped outside any loop, unless one is already to blame.
+// abandonSubrange notes that the subrange's first work-item was stopped outside any loop, unless one is already to
+// blame.
 func (w *worker) abandonSubrange() {
 	var position [3]uint64
 	for d := range position {
-		if position[d] = w.get(abi.FrameStart + 8*d); w.manifest.Grouped {
+		position[d] = w.get(abi.FrameStart + 8*d)
+		if w.manifest.Grouped {
 			position[d] *= w.launch.Local[d]
 		} else {
 			position[d] *= uint64(w.manifest.Gang.Size[d])

@@ -94,7 +94,8 @@ func (r *run) isLate() bool { return errors.Is(r.ctx.Err(), context.DeadlineExce
 
 // abandon notes that a work-item was left unfinished.
 func (r *run) abandon(where *check.Overtime) {
-	if r.cutShort.Store(true); r.isLate() {
+	r.cutShort.Store(true)
+	if r.isLate() {
 		r.collector().RecordTimeout(where.Pos, where.Group, where.Item)
 	}
 }

@@ -15,12 +15,14 @@ func (dawdler) Write(text []byte) (int, error) {
 }
 
 func TestATimeoutLeavesOutCompiling(t *testing.T) {
-	withKernel(t, "kernel void k(global uint *data) { while (data[0] < 9) data[0] += data[1]; }", func(t *testing.T, e *executable) {
+	text := "kernel void k(global uint *data) { while (data[0] < 9) data[0] += data[1]; }"
+	withKernel(t, text, func(t *testing.T, e *executable) {
 		synctest.Test(t, func(t *testing.T) {
 			e.device.passes.Dump = dawdler{}
 			l, start := over(1, buffer([]uint32{0, 1})), time.Now()
 			l.Timeout = time.Second
-			if e.expectFaults(t, l, 0); time.Since(start) < time.Hour {
+			e.expectFaults(t, l, 0)
+			if time.Since(start) < time.Hour {
 				t.Error("compiling took no time")
 			}
 		})

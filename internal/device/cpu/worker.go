@@ -88,7 +88,8 @@ func (w *worker) bytes() int {
 }
 
 func (w *worker) free() {
-	if pages.Unmap(w.frame); w.stack != nil {
+	pages.Unmap(w.frame)
+	if w.stack != nil {
 		w.stack.Free()
 	}
 	for _, block := range w.copies {
@@ -119,8 +120,8 @@ func (r *run) noMemory(err error) error {
 // prepare makes the frame ready for a launch. That undoes an earlier stop, which runSubrange looks for.
 func (w *worker) prepare(r *run, thread int) error {
 	w.run, w.overtime = r, check.Overtime{}
-	w.cursor = cursor{division: &r.division, thread: thread, subrange: (*subrange)(unsafe.Pointer(&w.frame[abi.FrameStart])),
-		cancel: w.cancelWord()}
+	bounds := (*subrange)(unsafe.Pointer(&w.frame[abi.FrameStart]))
+	w.cursor = cursor{division: &r.division, thread: thread, subrange: bounds, cancel: w.cancelWord()}
 	clear(w.frame[:abi.FrameMask])
 	for _, slot := range r.manifest.Frame.Inputs {
 		w.put(slot.At, r.launch.Input(r.kernel, slot.Input))

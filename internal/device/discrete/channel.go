@@ -104,7 +104,8 @@ func address(arg *launch.Arg) int64 {
 // that overlap there do so on the device, with the alignment that they had.
 func (c *channel) place(d *offloader, kernel *ir.Kernel, args []launch.Arg) (staged []int, err error) {
 	for i := range args {
-		if param := &kernel.Params[i]; param.Object != nil && param.Kind != ir.ParamLocal && args[i].Storage == nil && len(args[i].Bytes) > 0 {
+		if param := &kernel.Params[i]; param.Object != nil && param.Kind != ir.ParamLocal && args[i].Storage == nil &&
+			len(args[i].Bytes) > 0 {
 			staged = append(staged, i)
 		}
 	}
@@ -116,7 +117,8 @@ func (c *channel) place(d *offloader, kernel *ir.Kernel, args []launch.Arg) (sta
 		for ; count == 0 || count < len(rest) && address(&args[rest[count]]) < end; count++ {
 			end = max(end, address(&args[rest[count]])+int64(len(args[rest[count]].Bytes)))
 		}
-		if size = (size + stagingAlign - 1) &^ (stagingAlign - 1); count > 1 {
+		size = (size + stagingAlign - 1) &^ (stagingAlign - 1)
+		if count > 1 {
 			size += start % simt.MaxAlign
 		}
 		for _, i := range rest[:count] {

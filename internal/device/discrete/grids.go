@@ -102,9 +102,8 @@ func (r *run) attempt(g grid, mayOverflow bool) (ran bool, err error) {
 		}
 		most := int((min(maxPrintBytes, r.MaxBufferBytes) - r.Log.Prints.Start) / r.Log.Prints.Bytes(1))
 		if room >= most {
-			return false, device.Unsupported(fmt.Sprintf(
-				"a group of kernel %q calls printf more than %d times, which is all that the %s device can hold: use the cpu device",
-				r.kernel.Name, room, r.Name))
+			return false, device.Unsupported(fmt.Sprintf("a group of kernel %q calls printf more than %d times, "+
+				"which is all that the %s device can hold: use the cpu device", r.kernel.Name, room, r.Name))
 		}
 		room = min(4*room, most)
 	}

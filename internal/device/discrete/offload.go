@@ -100,15 +100,16 @@ func (d *offloader) Info() device.Info { return d.Hardware.Info }
 
 func (d *offloader) Allocate(size int64) (launch.Storage, error) {
 	if size < 0 || size > d.MaxBufferBytes {
-		return nil, device.Failuref("out of memory on %s: it allows %d MiB in one buffer, and %d MiB are needed", d.Name, d.MaxBufferBytes>>20, (size-1)>>20+1)
+		return nil, device.Failuref("out of memory on %s: it allows %d MiB in one buffer, and %d MiB are needed", d.Name,
+			d.MaxBufferBytes>>20, (size-1)>>20+1)
 	}
 	return d.driver.Allocate(max(size, 1))
 }
 
 func (d *offloader) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, error) {
 	if checks == check.All {
-		return nil, device.Unsupported(fmt.Sprintf(
-			`the %s device makes the checks "safe" and "off", but not "all": look for races and uninitialised values on the cpu device`, d.Name))
+		return nil, device.Unsupported(fmt.Sprintf(`the %s device makes the checks "safe" and "off", but not "all": `+
+			"look for races and uninitialised values on the cpu device", d.Name))
 	}
 	return newExecutable(d, kernel, checks), nil
 }

@@ -114,7 +114,8 @@ func (g *group) runInterval() bool {
 				w = g.start(uint64(i))
 			}
 			// When time is up, those that are under way run on, so that a loop can name itself. So does the very first.
-			if g.states[i] = stopped; !g.isStopped() || g.isLate() && (!isNew || g.number == 0 && i == 0) {
+			g.states[i] = stopped
+			if !g.isStopped() || g.isLate() && (!isNew || g.number == 0 && i == 0) {
 				g.states[i] = g.resume(w)
 			}
 			switch g.states[i] {
@@ -181,11 +182,14 @@ func (g *group) resume(w *item) state {
 		if len(b.edges) > 1 && r[b.cond] == 0 {
 			e = &b.edges[1]
 		}
-		if g.follow(w, e); !e.isBack {
+		g.follow(w, e)
+		if !e.isBack {
 			continue
 		}
-		if w.next = 0; g.isStopped() {
-			if g.overtime.Note(e.loop, e.depth, g.number, w.number); !g.isLate() || !g.overtime.GoesOn() {
+		w.next = 0
+		if g.isStopped() {
+			g.overtime.Note(e.loop, e.depth, g.number, w.number)
+			if !g.isLate() || !g.overtime.GoesOn() {
 				return stopped
 			}
 		}
@@ -211,7 +215,8 @@ func (g *group) execute(w *item, in *instruction) {
 	r, v := w.registers, in.value
 	switch in.op {
 	case ir.OpSelect:
-		if r[in.to] = r[in.c]; r[in.a] != 0 {
+		r[in.to] = r[in.c]
+		if r[in.a] != 0 {
 			r[in.to] = r[in.b]
 		}
 	case ir.OpGlobalID:

@@ -134,7 +134,8 @@ func (r *run) isLate() bool { return errors.Is(r.ctx.Err(), context.DeadlineExce
 // abandon notes that a work-item was left unfinished.
 func (g *group) abandon(w *item) {
 	g.overtime.Note(source.Pos{}, 0, g.number, w.number)
-	if g.cutShort.Store(true); g.isLate() {
+	g.cutShort.Store(true)
+	if g.isLate() {
 		g.faults.RecordTimeout(g.overtime.Pos, g.overtime.Group, g.overtime.Item)
 	}
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/kiln/kiln/internal/source"
 )
 
-func runOn(ctx context.Context, t *testing.T, text string, level check.Level, l *launch.Launch) ([]check.Finding, error) {
+func runOn(ctx context.Context, t *testing.T, text string, level check.Level,
+	l *launch.Launch) ([]check.Finding, error) {
 	module, diagnostics := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{})
 	if module == nil {
 		t.Fatal(diagnostics.String())

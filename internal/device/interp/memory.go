@@ -54,7 +54,8 @@ func (g *group) atomic(w *item, in *instruction) {
 	w.watching = true
 	var old uint64
 	if memory, at, inside := g.locate(w, in, int64(r[in.a])&-v.AccessBytes()); inside {
-		old = g.update(v.Mem, memory[at:][:v.Mem.Bytes()], func(old uint64) uint64 { return combine(v, old, r[in.b], r[in.c]) })
+		old = g.update(v.Mem, memory[at:][:v.Mem.Bytes()],
+			func(old uint64) uint64 { return combine(v, old, r[in.b], r[in.c]) })
 	}
 	r[in.to] = old
 }

@@ -16,7 +16,8 @@ import (
 const opProbe = ir.OpPoll
 
 // newLoneGroup prepares to run a launch's groups on the calling thread.
-func newLoneGroup(ctx context.Context, c *code, kernel *ir.Kernel, l *launch.Launch, level check.Level) (g *group, done func() bool) {
+func newLoneGroup(ctx context.Context, c *code, kernel *ir.Kernel, l *launch.Launch,
+	level check.Level) (g *group, done func() bool) {
 	r := &run{
 		code: c, ctx: ctx, launch: l, level: level, initial: c.initialRegisters(kernel, l),
 		faults: check.NewCollector(kernel, l), printer: launch.NewPrinter(l),
@@ -29,7 +30,8 @@ type Counts [][]uint32
 
 // Count runs some groups of a launch that has its group size, and yields each one's counts, by the block's place in
 // the program. The counts are reused. It ends when ctx does, and does not yield the group that was cut short.
-func Count(ctx context.Context, p *lower.Program, kernel *ir.Kernel, l *launch.Launch, groups func(func(uint64) bool), yield func(Counts)) {
+func Count(ctx context.Context, p *lower.Program, kernel *ir.Kernel, l *launch.Launch, groups func(func(uint64) bool),
+	yield func(Counts)) {
 	c := translate(p)
 	for i := range c.blocks {
 		c.blocks[i].instructions = slices.Insert(c.blocks[i].instructions, 0, instruction{op: opProbe, object: int32(i)})

@@ -63,7 +63,8 @@ func (r *testRun) compare(p *plan, got *outcome) ([]mismatch, error) {
 	for line := range strings.Lines(got.printed) {
 		printed = append(printed, "prints "+strings.TrimSuffix(line, "\n"))
 	}
-	if want := r.all("prints"); !slices.Equal(slices.Sorted(slices.Values(printed)), slices.Sorted(slices.Values(texts(want)))) {
+	want := r.all("prints")
+	if !slices.Equal(slices.Sorted(slices.Values(printed)), slices.Sorted(slices.Values(texts(want)))) {
 		mismatches = append(mismatches, different(want, end, printed))
 	}
 	if want := r.all("finding", "note"); !findingsMatch(got.findings, want) {

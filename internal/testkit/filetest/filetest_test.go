@@ -28,9 +28,11 @@ func TestAFileWithNoLaunchForTheDeviceDoesNotPass(t *testing.T) {
 
 func TestUnmetExpectationsFailUntilUpdated(t *testing.T) {
 	for _, c := range []struct{ text, complaint, updated string }{
-		{launched + "//! arg a = 5*0\n//! want a = 7 7\n//!   7 7 8\n", "a[4] is 7, want 8", "//! arg a = 5*0\n//! want a = 5*7\n"},
+		{launched + "//! arg a = 5*0\n//! want a = 7 7\n//!   7 7 8\n", "a[4] is 7, want 8",
+			"//! arg a = 5*0\n//! want a = 5*7\n"},
 		{launched + "//! arg a = 4*0\n", "but want\n    nothing", "//! finding 1: out-of-bounds: write at index 4"},
-		{launched + "//! arg a = 5*0\n//! finding 1: timeout\n//! prints x\n//! fails y\n", "got\n    nothing", "//! arg a = 5*0\n"},
+		{launched + "//! arg a = 5*0\n//! finding 1: timeout\n//! prints x\n//! fails y\n", "got\n    nothing",
+			"//! arg a = 5*0\n"},
 		{"kernel void k() { x; }\n//! error 2: wrong\n", "but want\n    error 2: wrong", "//! error 1: "},
 	} {
 		path := filepath.Join(t.TempDir(), "k.cl")

@@ -32,7 +32,8 @@ func (r *testRun) plan(module *ir.Module) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(module.Kernels, func(k *ir.Kernel) bool { return k.Name == s.name || s.name == "" && len(module.Kernels) == 1 })
+	i := slices.IndexFunc(module.Kernels,
+		func(k *ir.Kernel) bool { return k.Name == s.name || s.name == "" && len(module.Kernels) == 1 })
 	if i < 0 {
 		return nil, fmt.Errorf("none of the %d kernels is named %q", len(module.Kernels), s.name)
 	}
@@ -166,7 +167,8 @@ func (p *plan) setContents(i int, s settings, values string) error {
 	if err != nil {
 		return err
 	}
-	if arg.Bytes, err = p.scalars[i].encode(words); s.has("unset") {
+	arg.Bytes, err = p.scalars[i].encode(words)
+	if s.has("unset") {
 		arg.Unset = slices.Repeat([]byte{0xff}, len(arg.Bytes))
 	}
 	return err
@@ -182,7 +184,8 @@ func (p *plan) setImage(i int, text string) (int, error) {
 		return 0, fmt.Errorf("%q is not the ORDER,TYPE,SIZE of %s", text, launch.KindName(kind))
 	}
 	sides = append(sides, 1, 1)
-	m := launch.Image{Kind: kind, Order: format.Order, Type: format.Type, Width: int(sides[0]), Height: int(sides[1]), Depth: int(sides[2]), Layers: 1}
+	m := launch.Image{Kind: kind, Order: format.Order, Type: format.Type, Width: int(sides[0]), Height: int(sides[1]),
+		Depth: int(sides[2]), Layers: 1}
 	switch kind {
 	case ir.Image1DArray:
 		m.Height, m.Layers = 1, m.Height

@@ -163,7 +163,8 @@ func (r *testRun) examineAt(path string, p *plan, d device.Device, level check.L
 		}
 		mismatches, err := r.compare(p, got)
 		for i := range mismatches {
-			mismatches[i].message = fmt.Sprintf("%s:%d: checks %s, slack %d: %s", path, r.first+1, level, slack, mismatches[i].message)
+			mismatches[i].message = fmt.Sprintf("%s:%d: checks %s, slack %d: %s", path, r.first+1, level, slack,
+				mismatches[i].message)
 		}
 		if err != nil || mismatches != nil {
 			return mismatches, err

@@ -138,7 +138,8 @@ func (s scalar) spellAll(values []uint64) []string {
 		for same < len(values) && values[same] == values[0] {
 			same++
 		}
-		for !s.float && rising < len(values) && values[rising] < 1<<(min(8*s.bytes, 32)-1) && values[rising] == values[rising-1]+1 {
+		for !s.float && rising < len(values) && values[rising] < 1<<(min(8*s.bytes, 32)-1) &&
+			values[rising] == values[rising-1]+1 {
 			rising++
 		}
 		word, used := s.spell(values[0]), 1
