@@ -155,7 +155,8 @@ func matchTheInterpreter(t *testing.T, seeds uint64, newCase func(seed uint64) *
 		devices := make([]device.Device, 2)
 		for i, disabled := range [][]string{nil, {"specialise"}} {
 			var err error
-			if devices[i], err = cpu.New(cpu.Options{ISA: isa, Passes: pass.Options{Disabled: disabled, Verify: true}}); err != nil {
+			options := cpu.Options{ISA: isa, Passes: pass.Options{Disabled: disabled, Verify: true}}
+			if devices[i], err = cpu.New(options); err != nil {
 				t.Fatal(err)
 			}
 		}

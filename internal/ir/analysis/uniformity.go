@@ -36,8 +36,7 @@ func GroupUniformity(f *ir.Func, loops *ir.Loops, size [3]int, mayChange func(lo
 	return u.solve(f)
 }
 
-// GangUniformity analyses a function of ir.StageGroup, whose lanes run in lock step. The gang's sizes are powers of
-// two.
+// GangUniformity analyses a function of ir.StageGroup, whose lanes run in lock step. Gang sizes are powers of two.
 func GangUniformity(f *ir.Func, loops *ir.Loops, gang ir.Gang) *Uniformity {
 	u := &Uniformity{Gang: gang, Loops: loops, Scalar: gang.Lanes() == 1}
 	if u.Scalar {

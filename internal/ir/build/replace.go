@@ -3,8 +3,7 @@ package build
 import "github.com/kiln/kiln/internal/ir"
 
 // Replace is Rewrite for a pass that replaces single operations. For each value, each either reports false, to keep it,
-// or builds what is to stand in its place and returns the results: one for each element of a load, and none for a
-// store.
+// or builds what is to stand in its place and returns the results: a load's elements, or none for a store.
 func Replace(f *ir.Func, each func(b *ir.Builder, v *ir.Value) (results []*ir.Value, replaced bool)) (changed bool) {
 	tuples := map[*ir.Value][]*ir.Value{}
 	Rewrite(f, func(b *ir.Builder, v *ir.Value) {

@@ -59,8 +59,7 @@ func (c *fastCopy) takeOnly(b *ir.Block, side int) {
 	c.edits = append(c.edits, func(copier *ir.Copier) { copier.Block(b).TakeOnly(side) })
 }
 
-// builtCopy is a fast copy once it exists. Each phi of its header has its value from the latch first, and its start
-// second.
+// builtCopy is a fast copy once it exists. Its header's phis have the value from the latch first, then the start.
 type builtCopy struct {
 	header, latch *ir.Block
 	iteration     *ir.Value   // an I64 that counts from zero

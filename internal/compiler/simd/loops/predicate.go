@@ -39,8 +39,7 @@ type margin struct {
 	distance *ir.Value
 }
 
-// order adds the predicate that x is less than y, by some order. One of the two must be the same in all lanes and
-// iterations.
+// order adds the predicate that x is less than y, by some order. One of the two must be invariant.
 func (p *predicates) order(order ir.Op, x, y operand) {
 	below := y.form.IsInvariant()
 	if !below {

@@ -10,7 +10,7 @@ import (
 )
 
 // SplitIndexSets splits the iterations of inner loops into the interior, where every lane is on, passes each test and
-// meets no clamp, and the edges. The interior runs in a fastCopy that has none of those. The loop may be the kernel's
+// meets no clamp, and the edges. The interior runs in a fast copy that has none of those. The loop may be the kernel's
 // own, or the loop over the gangs of a row.
 //
 //	before:  for (x ...) { if x < w { out[x] = checked in[min(x+1, w-1)] } }

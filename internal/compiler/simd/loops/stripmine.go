@@ -21,7 +21,7 @@ const (
 )
 
 // StripMine is for kernels that run one work-item at a time, where no vector shares out the cost of a loop's checks and
-// polls. It gives each counted inner loop a fastCopy, which runs a strip of iterations behind one poll, and behind a
+// polls. It gives each counted inner loop a fast copy, which runs a strip of iterations behind one poll, and behind a
 // bounds check at each end of every walk. A walk is an access that each iteration moves by a constant step.
 //
 //	before:  for (; k < end; k++) { sum += checked a[k];  poll }

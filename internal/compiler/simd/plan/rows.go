@@ -55,7 +55,8 @@ func (k *Kernel) unrollFactor(v *ir.Value, loop *ir.Loop, most int) int {
 	for factor > most {
 		factor /= 2
 	}
-	if bytes *= int64(factor); bytes < QuadBytes && (v.Mem.Bytes() >= 4 || bytes%4 != 0) {
+	// The record must fill a quad or, if its elements are narrow, whole words.
+	if record := bytes * int64(factor); record < QuadBytes && (v.Mem.Bytes() >= 4 || record%4 != 0) {
 		return 1
 	}
 	return factor

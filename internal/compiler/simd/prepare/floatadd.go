@@ -94,8 +94,7 @@ func (r retryLoop) isLoadedFromPlace(v *ir.Value) bool {
 		load.AccessBytes() == r.swap.AccessBytes()
 }
 
-// hasNoOtherEffect reports whether a failed iteration leaves no trace, and the place and the addend do not depend on
-// the guess.
+// hasNoOtherEffect reports whether a failed iteration leaves no trace, and its operands do not depend on the guess.
 func (r retryLoop) hasNoOtherEffect() bool {
 	dependent := map[*ir.Value]bool{r.guess: true, r.swap: true}
 	for _, v := range r.header.Values {

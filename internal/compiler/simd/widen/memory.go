@@ -121,9 +121,9 @@ func (m *memory) storeStrided(s *strided) bool {
 		}
 		m.ifElse(append(streams, m.all(lanes)), common, func() { s.store(nil, ir.Streaming) }, cached)
 	}
-	scatter := func() { m.gatherer.scatter(v) }
+	unmasked, scatter := func() { write(nil) }, func() { m.gatherer.scatter(v) }
 	m.ifElse(tests, rare, func() {
-		switch unmasked := func() { write(nil) }; {
+		switch {
 		case m.active == nil, !s.needsAllLanes && (hasMasks || s.blends):
 			write(m.active)
 		case s.contiguous:

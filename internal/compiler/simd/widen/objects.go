@@ -85,8 +85,8 @@ type interval struct {
 	least, most int64
 }
 
-// cover returns intervals that hold first+least to first+most for each of firsts. Neighbours that differ by a constant
-// share one.
+// cover returns intervals that hold first+least to first+most for each of firsts. Neighbours in the list that differ
+// only by a constant share one interval.
 func cover(firsts []*ir.Value, least, most int64) (all []interval) {
 	for _, first := range firsts {
 		root, constant := match.PlusConstant(first)

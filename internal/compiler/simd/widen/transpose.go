@@ -22,8 +22,7 @@ func (b *builder) transposes(v *ir.Value, count int) bool {
 		(count >= perQuad(v.Mem) || v.Op == ir.OpLoad && count >= 2)
 }
 
-// tryRecords gives the access a form in which each lane has its own scalar address, unless a gather or scatter is as
-// good.
+// tryRecords gives the access a form with a scalar address for each lane, unless a gather or scatter is as good.
 func (s *strided) tryRecords() bool {
 	v := s.v
 	s.form, s.needsAllLanes, s.recordParts = transposed, true, 1

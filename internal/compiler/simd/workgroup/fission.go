@@ -50,8 +50,7 @@ func runFission(c *copier, regions []region) {
 	f.Block = starts[len(regions)]
 }
 
-// runRegion builds the gang loop for one region. It calls reach wherever a gang gets to a barrier, or returns (with
-// nil).
+// runRegion builds a region's gang loop. It calls reach wherever a gang gets to a barrier, or returns (with nil).
 func (f *fission) runRegion(r region, reach func(*suspendPoint)) {
 	// Each gang must start from what the shared variables held before the first gang changed them.
 	before := make([]*ir.Value, len(r.live))

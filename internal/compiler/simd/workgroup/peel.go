@@ -9,8 +9,7 @@ import (
 )
 
 // Alignment peeling. A store bypasses the caches only where a gang fills whole cache lines. If a row's first element
-// does not start one, as in a stencil that leaves out its border, the row's gangs start a few lanes early, with those
-// lanes off.
+// does not start one, as in a stencil that leaves out its border, the row's gangs start early, with some lanes off.
 //
 //	before:  for x = 1, 17, 33, ... { out[x + lane] = ... }
 //	after:   for x = 0, 16, 32, ... { if x+lane >= 1 { out[x + lane] = ... } }

@@ -97,8 +97,7 @@ func (s *split) takeOutIDs() {
 	}
 }
 
-// findLiveValues walks back from each use to its value's definition, and notes the value at the suspend points on the
-// way.
+// findLiveValues walks back from each use to its definition, and notes the value at the suspend points on the way.
 func (s *split) findLiveValues() {
 	f := s.Func
 	var values []*ir.Value
@@ -136,8 +135,7 @@ func (s *split) findLiveValues() {
 	demotion.Apply(build.DefinedElsewhere)
 }
 
-// region is a parallel region: the blocks that can run from the kernel's start, or from a barrier, until the next
-// barrier.
+// region is a parallel region: the blocks that can run from the kernel's start, or a barrier, to the next barrier.
 type region struct {
 	blocks []*ir.Block // its entry is the first
 	has    map[*ir.Block]bool

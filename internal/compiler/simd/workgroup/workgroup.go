@@ -57,8 +57,7 @@ func Build(k *plan.Kernel, p *plan.Plan, layout *frame.Layout) (*ir.Func, []plan
 
 // keepsGangLoopsUniform checks the result of barrier fission. Fission copies blocks, and must add branches where a
 // region starts in the middle of a loop. After that, the analysis may fail to prove uniform a value that is. That does
-// harm only if some lanes hang over the group's edge, and the scheduler, which needs no such proof, is then used
-// instead.
+// harm only if some lanes hang over the group's edge, and the scheduler, which needs no such proof, is then used.
 func keepsGangLoopsUniform(f *ir.Func, p *plan.Plan) bool {
 	if !ir.Contains(f.Blocks, ir.OpEnable) {
 		return true
