@@ -61,6 +61,7 @@ func (m *memory) loadStrided(s *strided, gather func() []*ir.Value) (vectors []*
 		tests = append(tests, m.objects.inBounds(s.object, touched)...)
 	case m.active == nil && (!s.overreads || s.most-s.least <= m.objects.padding(s.object)),
 		m.objects.withinPadding(v.Access(), touched):
+		// Whatever is read beyond the valid lanes lies in the object or its padding.
 	case len(tests) == 0 && m.canPack(s) && s.partsAreSpaced(m.parts, int64(m.lanes)):
 		m.makeReadable(s, touched)
 	case s.contiguous && (m.traits.MaskedAccess || v.Mem.Bytes() >= 4):
