@@ -3,7 +3,6 @@ package outlined
 // One execution of a loop: its kernel's fields, the plan that makes it right, and its launches.
 
 import (
-	"cmp"
 	"errors"
 	"math/bits"
 	"reflect"
@@ -49,8 +48,12 @@ func (c *call) decide(args []any) (serial string) {
 		return c.plan.Serial
 	}
 	c.plan = c.analysis().Plan(launch)
-	if c.plan.Inspector != nil && (c.items() > depend.MaxWatchers || !c.plan.IsWorthWatching && execute.SharesMemory()) {
-		return cmp.Or(c.plan.Serial, c.plan.Doubt+", and the loop is too light to repay watching that")
+	switch {
+	case c.plan.Serial != "":
+	case c.plan.IsLight && execute.SharesMemory():
+		return c.plan.Doubt + ", and the loop is too light to repay guarding that"
+	case c.plan.Inspector != nil && c.items() > depend.MaxWatchers:
+		return c.plan.Doubt + ", and there are too many iterations to watch"
 	}
 	return c.plan.Serial
 }
@@ -163,7 +166,7 @@ func (c *call) inspect() error {
 		}
 		switch {
 		case table.HasConflict():
-			c.serial = c.plan.Doubt + ", and has been seen to"
+			c.serial = c.plan.Doubt + ", and the watch has seen it"
 			return nil
 		case !table.IsFull():
 			return err

@@ -3,6 +3,7 @@ package depend
 // Deciding how a launch runs.
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"maps"
@@ -38,16 +39,16 @@ type Plan struct {
 	// Inspector makes a kernel that stores nothing, but watches for two iterations that reach the same number. If it is
 	// not nil, that runs first.
 	Inspector golang.Changes
-	// Doubt says what it watches, and Watched about how many accesses that is in each iteration.
-	Doubt   string
-	Watched int
-	Numbers int // how many those can reach
-	// IsWorthWatching says that the loop has enough work to repay that on a CPU.
-	IsWorthWatching bool
+	Watched   int // about how many accesses it watches in each iteration
+	Numbers   int // how many those can reach
+	// Doubt says where two iterations may meet.
+	Doubt string
+	// IsLight says that on a CPU the watching and the atomics would take longer than the serial loop does.
+	IsLight bool
 }
 
-// watchWork is about how many operations a CPU can run in the time that watching one access takes.
-const watchWork = 64
+// About how many operations a CPU runs in the time of one watched access, and of one compare-and-swap loop.
+const watchWork, swapWork = 128, 32
 
 func (a *Analysis) position(own *access) string { return a.fset.Position(own.pos).String() }
 
@@ -82,6 +83,14 @@ func (e *evaluator) plan() *Plan {
 	if len(watched) > 0 {
 		e.inspect(watched, meetings, p)
 	}
+	overhead := watchWork * p.Watched
+	for _, own := range e.shared {
+		isSwap := has(own.kind, types.IsFloat) || own.operator == "*"
+		if isSwap && own.site.IsStore && p.Changes[own.site] != "" {
+			overhead, p.Doubt = overhead+swapWork*own.weight, cmp.Or(p.Doubt, e.doubt([2]*access{own, own}))
+		}
+	}
+	p.IsLight = e.work < overhead
 	if own := e.reachesHost(); own != nil {
 		p.Serial = fmt.Sprintf("a bound or a variable of the loop may also be reached at %s", e.position(own))
 	}
@@ -181,7 +190,6 @@ func (e *evaluator) inspect(watched map[*access]bool, meetings [][2]*access, p *
 			p.Serial = e.doubt(pair)
 		}
 	}
-	p.IsWorthWatching = e.work >= watchWork*p.Watched
 }
 
 // reachesHost returns an access to memory that the host has used on the loop's behalf, or nil.

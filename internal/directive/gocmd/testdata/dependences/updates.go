@@ -28,9 +28,9 @@ func counted(v int) int {
 
 func tally[T number](a []int) []T {
 	h := make([]T, 16)
-	//acc:parallel loop // in order, and parallel
+	//acc:parallel loop // watched, in order, and parallel
 	for _, v := range a {
-		h[v%16] += T(v % 3)
+		h[v%16] += T(heavy(v) % 3)
 	}
 	return h
 }
@@ -43,7 +43,7 @@ func updates() {
 	for i, v := range a {
 		h[v%16]++
 		h[v%16+1] -= i
-		bits[v/64] |= 1 << (v % 64)
+		bits[v/64] |= 1 << (heavy(v) % 64)
 		odd[0] ^= uint32(v)
 		odd[1] = odd[1] * uint32(v|1)
 		odd[2] &^= uint32(v)
@@ -51,12 +51,16 @@ func updates() {
 			scale[v%2] *= 2
 		}
 	}
+	//acc:parallel loop // in order
+	for _, v := range a {
+		scale[v%2]++
+	}
 	show("operators", h, bits, odd, scale)
 	low, high, peak, has := make([]int32, 8), make([]uint32, 8), make([]float32, 8), make([]bool, 1000)
 	most := []int{0}
 	//acc:parallel loop
 	for i, v := range a {
-		low[i%8] = min(low[i%8], int32(v-500))
+		low[i%8] = min(low[i%8], int32(heavy(v)-500))
 		if uint32(v) > high[v%8] {
 			high[v%8] = uint32(v)
 		}
@@ -72,12 +76,12 @@ func updates() {
 	bins, whole, sum := make([]bin, 5), &bin{}, 0
 	//acc:parallel loop
 	for i, v := range a {
-		bins[v%5].add(i)
+		bins[v%5].add(heavy(i))
 		whole.add(v)
 	}
 	//acc:parallel loop
 	for i, v := range a {
-		bump(&h[v%7], counted(v))
+		bump(&h[v%7], counted(heavy(v)))
 		b := &bins[i%5]
 		b.count += 2
 		whole.sum--
