@@ -10,7 +10,8 @@ import (
 )
 
 var memTypes = [...]string{
-	ir.MemS8: "s8", ir.MemU8: "u8", ir.MemS16: "s16", ir.MemU16: "u16", ir.MemI32: "b32", ir.MemI64: "b64", ir.MemF32: "f32", ir.MemF64: "f64",
+	ir.MemS8: "s8", ir.MemU8: "u8", ir.MemS16: "s16", ir.MemU16: "u16", ir.MemI32: "b32", ir.MemI64: "b64",
+	ir.MemF32: "f32", ir.MemF64: "f64",
 }
 
 // address works out where an access goes, and returns its state space and its operand.
@@ -95,7 +96,8 @@ func (w *writer) store(v *ir.Value) {
 
 var atomics = [...]string{
 	ir.AtomicAdd: "add.u", ir.AtomicAnd: "and.b", ir.AtomicOr: "or.b", ir.AtomicXor: "xor.b", ir.AtomicMinS: "min.s",
-	ir.AtomicMinU: "min.u", ir.AtomicMaxS: "max.s", ir.AtomicMaxU: "max.u", ir.AtomicXchg: "exch.b", ir.AtomicCmpXchg: "cas.b",
+	ir.AtomicMinU: "min.u", ir.AtomicMaxS: "max.s", ir.AtomicMaxU: "max.u", ir.AtomicXchg: "exch.b",
+	ir.AtomicCmpXchg: "cas.b",
 }
 
 func (w *writer) atomic(v *ir.Value) {

@@ -59,7 +59,8 @@ func (w *writer) signature() {
 		w.inputs[in.Pack()], params = i, append(params, fmt.Sprintf(".param .b64 input%d", i))
 	}
 	// Knowing the block's size, the driver never uses more registers than a block can have.
-	fmt.Fprintf(w, ".visible .entry %s(%s)\n.reqntid %d, %d, %d\n", Entry, strings.Join(params, ", "), w.Threads[0], w.Threads[1], w.Threads[2])
+	fmt.Fprintf(w, ".visible .entry %s(%s)\n.reqntid %d, %d, %d\n", Entry, strings.Join(params, ", "), w.Threads[0],
+		w.Threads[1], w.Threads[2])
 	if w.Resident > 0 {
 		// Otherwise the driver is sparing with registers, to make room for threads that this launch does not have.
 		fmt.Fprintf(w, ".minnctapersm %d\n", w.Resident)
@@ -70,7 +71,8 @@ func (w *writer) signature() {
 // argument comes. Those with an x are scratch, and those with a y take what is loaded but not wanted.
 func (w *writer) declare() {
 	for _, t := range []ir.Type{ir.Bool, ir.I32, ir.I64, ir.F32, ir.F64} {
-		w.line(".reg .%s %%%s<%d>, %%%[2]sin<%[3]d>, %%%[2]sx<3>, %%%[2]sy<4>", registerTypes[t], letters[t], w.Func.NumValues())
+		w.line(".reg .%s %%%s<%d>, %%%[2]sin<%[3]d>, %%%[2]sx<3>, %%%[2]sy<4>", registerTypes[t], letters[t],
+			w.Func.NumValues())
 	}
 	w.line(".reg .b16 %%half")
 	w.line(".reg .b64 %%buffer<%d>", len(w.Buffers)+1)

@@ -32,7 +32,7 @@ type room struct {
 }
 
 // reserve reports whether the storage is new.
-func (r *room) reserve(d *offloader, size int64) (fresh bool, err error) {
+func (r *room) reserve(d *gpu, size int64) (fresh bool, err error) {
 	if size <= r.size {
 		return false, nil
 	}
@@ -50,7 +50,7 @@ func (r *room) free() {
 	*r = room{}
 }
 
-func (d *offloader) takeChannel() (*channel, error) {
+func (d *gpu) takeChannel() (*channel, error) {
 	d.mu.Lock()
 	if last := len(d.idle) - 1; last >= 0 {
 		c := d.idle[last]
@@ -64,7 +64,7 @@ func (d *offloader) takeChannel() (*channel, error) {
 }
 
 // giveBack keeps a channel if it is fit for another launch.
-func (d *offloader) giveBack(c *channel, isFit bool) {
+func (d *gpu) giveBack(c *channel, isFit bool) {
 	d.mu.Lock()
 	keep := isFit && len(d.idle) < maxIdleChannels
 	d.mu.Unlock()
@@ -83,7 +83,7 @@ func (d *offloader) giveBack(c *channel, isFit bool) {
 }
 
 // prepareLog makes the log ready for a grid that may add so many records of printf calls.
-func (c *channel) prepareLog(d *offloader, log *simt.Log, prints int) error {
+func (c *channel) prepareLog(d *gpu, log *simt.Log, prints int) error {
 	if !log.IsUsed() {
 		return nil
 	}
@@ -102,7 +102,7 @@ func address(arg *launch.Arg) int64 {
 
 // place gives room in the channel to the arguments whose memory is the host's, and returns their numbers. Those
 // that overlap there do so on the device, with the alignment that they had.
-func (c *channel) place(d *offloader, kernel *ir.Kernel, args []launch.Arg) (staged []int, err error) {
+func (c *channel) place(d *gpu, kernel *ir.Kernel, args []launch.Arg) (staged []int, err error) {
 	for i := range args {
 		if param := &kernel.Params[i]; param.Object != nil && param.Kind != ir.ParamLocal && args[i].Storage == nil &&
 			len(args[i].Bytes) > 0 {

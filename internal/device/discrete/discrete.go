@@ -81,7 +81,7 @@ type Signal struct {
 	Live bool
 }
 
-type offloader struct {
+type gpu struct {
 	Hardware
 	driver  Driver
 	options pass.Options
@@ -93,12 +93,12 @@ type offloader struct {
 // New returns the device that runs on a driver.
 func New(driver Driver, hardware Hardware, options pass.Options) device.Discrete {
 	hardware.PrintBytes = cmp.Or(hardware.PrintBytes, defaultPrintBytes)
-	return &offloader{Hardware: hardware, driver: driver, options: options}
+	return &gpu{Hardware: hardware, driver: driver, options: options}
 }
 
-func (d *offloader) Info() device.Info { return d.Hardware.Info }
+func (d *gpu) Info() device.Info { return d.Hardware.Info }
 
-func (d *offloader) Allocate(size int64) (launch.Storage, error) {
+func (d *gpu) Allocate(size int64) (launch.Storage, error) {
 	if size < 0 || size > d.MaxBufferBytes {
 		return nil, device.Failuref("out of memory on %s: it allows %d MiB in one buffer, and %d MiB are needed", d.Name,
 			d.MaxBufferBytes>>20, (size-1)>>20+1)
@@ -106,7 +106,7 @@ func (d *offloader) Allocate(size int64) (launch.Storage, error) {
 	return d.driver.Allocate(max(size, 1))
 }
 
-func (d *offloader) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, error) {
+func (d *gpu) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, error) {
 	if checks == check.All {
 		return nil, device.Unsupported(fmt.Sprintf(`the %s device makes the checks "safe" and "off", but not "all": `+
 			"look for races and uninitialised values on the cpu device", d.Name))

@@ -26,7 +26,7 @@ const (
 const fullUnit = 1024
 
 type executable struct {
-	*offloader
+	*gpu
 	kernel   *ir.Kernel
 	level    check.Level
 	variants *specialize.Set[*compiled]
@@ -42,8 +42,8 @@ type compiled struct {
 	starts map[*ir.Object]int64
 }
 
-func newExecutable(d *offloader, kernel *ir.Kernel, level check.Level) *executable {
-	e := &executable{offloader: d, kernel: kernel, level: level, written: make([]atomic.Bool, len(kernel.Params))}
+func newExecutable(d *gpu, kernel *ir.Kernel, level check.Level) *executable {
+	e := &executable{gpu: d, kernel: kernel, level: level, written: make([]atomic.Bool, len(kernel.Params))}
 	e.variants = &specialize.Set[*compiled]{
 		Kernel: kernel, Level: level, Passes: d.options, Describe: e.describe, Build: e.build,
 	}
@@ -55,7 +55,7 @@ func (e *executable) Usage() launch.Usage { return lower.Usage(e.kernel) }
 
 func (e *executable) Release() { e.variants.Clear() }
 
-func (e *executable) Device() device.Discrete { return e.offloader }
+func (e *executable) Device() device.Discrete { return e.gpu }
 
 func (e *executable) MayWrite(param int) bool { return e.written[param].Load() }
 
@@ -66,8 +66,8 @@ func (e *executable) prepare(given *launch.Launch) (*launch.Launch, error) {
 		return l, err
 	}
 	if given.HasLocal() || e.kernel.GroupSize != [3]uint64{} {
-		return nil, device.Unsupported(fmt.Sprintf("the local size %s is more than the %d work-items that a group may have on the %s device",
-			l.Spell(l.Local), e.MaxGroupSize, e.Name))
+		return nil, device.Unsupported(fmt.Sprintf("the local size %s is more than the %d work-items that a group may have "+
+			"on the %s device", l.Spell(l.Local), e.MaxGroupSize, e.Name))
 	}
 	for d := 2; d >= 0; d-- {
 		for l.Local[d] > 1 && (l.GroupSize() > uint64(e.MaxGroupSize) || l.Global[d]%l.Local[d] != 0) {
@@ -175,8 +175,8 @@ func (e *executable) checkAtomics(f *ir.Func, alignment []int64) error {
 				continue
 			}
 			if object := v.Access().Object; object.IsParam && alignment[object.Param] < v.AccessBytes() {
-				return device.Unsupported(fmt.Sprintf("kernel %q has atomics on %q, whose memory the %s device needs aligned to %d bytes",
-					e.kernel.Name, object.Name, e.Name, v.AccessBytes()))
+				return device.Unsupported(fmt.Sprintf("kernel %q has atomics on %q, "+
+					"whose memory the %s device needs aligned to %d bytes", e.kernel.Name, object.Name, e.Name, v.AccessBytes()))
 			}
 		}
 	}
@@ -192,11 +192,11 @@ func (e *executable) checkMemory(p *simt.Program) error {
 			"kernel %q uses %d buffers, counting its constant tables and kiln's own; the %s device has parameters for %d",
 			e.kernel.Name, len(p.Buffers), e.Name, buffers))
 	case p.LocalBytes > e.MaxLocalBytes:
-		return device.Unsupported(fmt.Sprintf("kernel %q needs %d bytes of local memory; a group may have %d on the %s device",
-			e.kernel.Name, p.LocalBytes, e.MaxLocalBytes, e.Name))
+		return device.Unsupported(fmt.Sprintf("kernel %q needs %d bytes of local memory; "+
+			"a group may have %d on the %s device", e.kernel.Name, p.LocalBytes, e.MaxLocalBytes, e.Name))
 	case p.PrivateBytes > private:
-		return device.Unsupported(fmt.Sprintf("kernel %q needs %d bytes of private memory; a work-item may have %d on the %s device",
-			e.kernel.Name, p.PrivateBytes, private, e.Name))
+		return device.Unsupported(fmt.Sprintf("kernel %q needs %d bytes of private memory; "+
+			"a work-item may have %d on the %s device", e.kernel.Name, p.PrivateBytes, private, e.Name))
 	}
 	return nil
 }
@@ -207,8 +207,8 @@ func (e *executable) build(job specialize.Job) (*compiled, error) {
 		return nil, err
 	}
 	c := &compiled{Program: p, block: e.blockFor(job.Launch, job.Grouped)}
-	for d, turns := range p.Coarsening {
-		c.block[d] *= turns
+	for d, factor := range p.Coarsening {
+		c.block[d] *= factor
 	}
 	if c.code, err = e.driver.Build(p, e.Language.Write(p)); err != nil {
 		return nil, fmt.Errorf("kernel %q: %w", e.kernel.Name, err)
@@ -219,14 +219,14 @@ func (e *executable) build(job specialize.Job) (*compiled, error) {
 			e.written[object.Param].Store(true)
 		}
 	}
-	if err := c.uploadTables(e.offloader); err != nil {
+	if err := c.uploadTables(e.gpu); err != nil {
 		c.free()
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *compiled) uploadTables(d *offloader) (err error) {
+func (c *compiled) uploadTables(d *gpu) (err error) {
 	var all []byte
 	c.starts = map[*ir.Object]int64{}
 	for _, object := range c.Buffers {
@@ -245,7 +245,8 @@ func (c *compiled) uploadTables(d *offloader) (err error) {
 }
 
 func (c *compiled) free() {
-	if c.code.Free(); c.tables != nil {
+	c.code.Free()
+	if c.tables != nil {
 		c.tables.Free()
 	}
 }

@@ -119,7 +119,7 @@ func (r *run) copyWritten(restore bool) error {
 			size += int64(len(r.launch.Args[object.Param].Bytes))
 		}
 	}
-	_, err := r.saved.reserve(r.offloader, size)
+	_, err := r.saved.reserve(r.gpu, size)
 	for _, arg := range written {
 		bytes := int64(len(arg.Bytes))
 		size -= bytes
@@ -135,7 +135,7 @@ func (r *run) copyWritten(restore bool) error {
 }
 
 func (r *run) runGrid(g grid, printRoom int) error {
-	if err := r.prepareLog(r.offloader, &r.Log, printRoom); err != nil {
+	if err := r.prepareLog(r.gpu, &r.Log, printRoom); err != nil {
 		return err
 	}
 	r.launch.Args[len(r.kernel.Params)+simt.ArgLog].Storage = r.log.Storage

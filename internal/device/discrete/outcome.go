@@ -169,8 +169,8 @@ func (r *run) conclude() (findings []check.Finding, err error) {
 	findings = r.faults.Findings()
 	for i := range findings {
 		if f := &findings[i]; f.Kind == check.Timeout && r.allowed > 0 {
-			f.Notes = append(f.Notes, fmt.Sprintf("on the %s device a time limit is also a budget of loop rounds: here, %d million for each work-item",
-				r.Name, max(r.budget*simt.IterationsPerPoll/1_000_000, 1)))
+			const note = "on the %s device a time limit is also a budget of loop iterations: here, %d million for each work-item"
+			f.Notes = append(f.Notes, fmt.Sprintf(note, r.Name, max(r.budget*simt.IterationsPerPoll/1_000_000, 1)))
 		}
 	}
 	return findings, err

@@ -16,8 +16,8 @@ import (
 	"github.com/kiln/kiln/internal/launch"
 )
 
-// roundsPerSecond turns a time limit into a budget. A tiny loop can go round faster, and so use it up early.
-const roundsPerSecond = 100_000_000
+// iterationsPerSecond turns a time limit into a budget. A tiny loop can run faster, and so use it up early.
+const iterationsPerSecond = 100_000_000
 
 // run is one launch.
 type run struct {
@@ -49,10 +49,11 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) (findings []chec
 	r := &run{executable: e, ctx: ctx, launch: *l, budget: math.MaxUint64, stopClock: func() {}}
 	defer func() { r.stopClock() }()
 	if deadline, ok := ctx.Deadline(); e.Language.Budgeted && (ok || l.Timeout > 0) {
-		if r.allowed = l.Timeout; ok && (l.Timeout == 0 || time.Until(deadline) < l.Timeout) {
+		r.allowed = l.Timeout
+		if ok && (l.Timeout == 0 || time.Until(deadline) < l.Timeout) {
 			r.allowed = max(time.Until(deadline), 1)
 		}
-		r.budget = uint64(r.allowed.Seconds() * roundsPerSecond / simt.IterationsPerPoll)
+		r.budget = uint64(r.allowed.Seconds() * iterationsPerSecond / simt.IterationsPerPoll)
 	}
 	r.launch.Args = append(make([]launch.Arg, 0, len(l.Args)+simt.ExtraArgs), l.Args...)
 	if r.channel, err = e.takeChannel(); err != nil {
@@ -67,7 +68,7 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) (findings []chec
 }
 
 func (r *run) compileAndRun() (err error) {
-	if r.staged, err = r.place(r.offloader, r.kernel, r.launch.Args); err != nil {
+	if r.staged, err = r.place(r.gpu, r.kernel, r.launch.Args); err != nil {
 		return err
 	}
 	v, err := r.variants.For(r.ctx, &r.launch)
@@ -99,7 +100,7 @@ func (r *run) eachStaged(visit func(object *ir.Object, arg *launch.Arg) error) e
 }
 
 func (r *run) bringOver() error {
-	if _, err := r.spills.reserve(r.offloader, int64(8*len(r.Spilled))); err != nil {
+	if _, err := r.spills.reserve(r.gpu, int64(8*len(r.Spilled))); err != nil {
 		return err
 	}
 	r.settings = make([]byte, simt.SettingStarts+8*len(r.Buffers))
@@ -109,7 +110,9 @@ func (r *run) bringOver() error {
 		simt.ArgSignal:   {Storage: r.Signal().Storage}, simt.ArgInputs: {Storage: r.spills.Storage},
 	}
 	r.launch.Args = append(r.launch.Args, extra[:]...)
-	return r.eachStaged(func(_ *ir.Object, arg *launch.Arg) error { return arg.Storage.Upload(arg.StorageOffset, arg.Bytes) })
+	return r.eachStaged(func(_ *ir.Object, arg *launch.Arg) error {
+		return arg.Storage.Upload(arg.StorageOffset, arg.Bytes)
+	})
 }
 
 func (r *run) bringBack() error {
@@ -136,7 +139,8 @@ func (r *run) watch() (end func()) {
 		timer = time.AfterFunc(r.allowed, r.stop)
 	}
 	return func() {
-		if unwatch(); timer != nil {
+		unwatch()
+		if timer != nil {
 			timer.Stop()
 		}
 		r.mu.Lock()
