@@ -10,6 +10,7 @@
 package registry
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -29,6 +30,9 @@ const MaxThreads = 1024
 
 // Open returns the device with a name. The empty name stands for KILN_DEVICE, or else the CPU.
 func Open(name string) (device.Device, error) {
+	if binary.NativeEndian.Uint16([]byte{1, 0}) != 1 { // kernels would misread every number that they share with Go
+		return nil, fmt.Errorf("kiln needs a little-endian processor, and %s is big-endian", runtime.GOARCH)
+	}
 	if name == "" && variable("KILN_DEVICE") != "" {
 		d, err := Open(variable("KILN_DEVICE"))
 		if err != nil {

@@ -1,8 +1,8 @@
 // Package blocking tells Go's runtime that the calling thread is as good as in a system call, so that the runtime
 // neither waits for it nor preempts it.
 //
-// The function that calls Enter or EnterLong must also call Exit. It, and all that it calls in between, must be marked
-// go:nosplit. The runtime has undertaken to keep the three functions behind these (go.dev/issue/67401).
+// The function that calls Enter or EnterLong must also call Exit. It, and all that it calls in between, must be
+// marked go:nosplit. The runtime has undertaken to keep the three functions behind these (go.dev/issue/67401).
 package blocking
 
 import _ "unsafe" // for go:linkname
