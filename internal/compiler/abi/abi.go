@@ -1,9 +1,9 @@
 // Package abi is all that Go and the CPU's generated code must agree on. It is plain data with no pointers into the IR,
-// so a Kernel can be stored beside its machine code.
+// so a Manifest can be stored beside its machine code.
 //
 // Each thread has a frame: a block of memory with the fixed fields below at its start, and the rest laid out for the
 // kernel. Go fills in the arguments and a subrange of the launch, and calls the code with the frame's address. The code
-// returns the exit code 0 when it has run the subrange. Any other is one more than an index in Kernel.Exits, and Go may
+// returns the exit code 0 when it has run the subrange. Any other is one more than an index in Manifest.Exits, and Go may
 // resume the code once it has served that exit.
 package abi
 
@@ -29,8 +29,8 @@ const (
 	TileSide = 32
 )
 
-// Kernel is the manifest of a compiled kernel: how to call it, and what its exits mean.
-type Kernel struct {
+// Manifest describes a compiled kernel: how to call it, and what its exits mean.
+type Manifest struct {
 	Gang    ir.Gang
 	Grouped bool   // subranges count groups; otherwise the kernel has no use for groups, and they count work-items
 	Tiled   bool   // subranges should be squares of TileSide, not rows
@@ -49,10 +49,10 @@ type Frame struct {
 	Inputs  []InputSlot
 	Buffers []BufferSlot
 	Tables  []Table
-	// Details is where an exit's values are. Each takes Kernel.DetailBytes, and has its lanes side by side.
+	// Details is where an exit's values are. Each takes Manifest.DetailBytes, and has its lanes side by side.
 	Details int
 	// States is where a kernel whose barriers may diverge keeps an int32 for each lane, gang after gang. At an
-	// ExitDivergence it is 0 for a work-item that has returned, or else one more than an index in Kernel.Barriers.
+	// ExitDivergence it is 0 for a work-item that has returned, or else one more than an index in Manifest.Barriers.
 	States int
 }
 
@@ -114,4 +114,4 @@ type Access struct {
 }
 
 // DetailBytes is the room that one value of an exit takes in the frame.
-func (k *Kernel) DetailBytes() int { return 8 * k.Gang.Parts() * k.Gang.PartLanes }
+func (m *Manifest) DetailBytes() int { return 8 * m.Gang.Parts() * m.Gang.PartLanes }

@@ -24,5 +24,5 @@ func TestManifestIsPlainData(t *testing.T) {
 			t.Errorf("%s is a %v", path, typ)
 		}
 	}
-	check("manifest", reflect.TypeFor[Kernel]())
+	check("manifest", reflect.TypeFor[Manifest]())
 }

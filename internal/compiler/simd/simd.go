@@ -66,7 +66,7 @@ var Pipeline = pass.Pipeline[*job]{
 // Program is a vectorised kernel.
 type Program struct {
 	Func     *ir.Func // of ir.StageMachine, ready for a back end
-	Manifest *abi.Kernel
+	Manifest *abi.Manifest
 	Symbols  frame.Symbols
 	Remarks  []plan.Remark
 }

@@ -2,7 +2,7 @@ package cpu
 
 import "github.com/kiln/kiln/internal/compiler/abi"
 
-// Work is in the units of abi.Kernel.Work for each lane of a register.
+// Work is in the units of abi.Manifest.Work for each lane of a register.
 const (
 	// workPerThread is the least that repays a wake-up.
 	workPerThread = 60_000

@@ -27,7 +27,7 @@ type executable struct {
 
 // compiled is a variant's code, ready to be called.
 type compiled struct {
-	manifest   *abi.Kernel
+	manifest   *abi.Manifest
 	symbols    frame.Symbols
 	routine    *jit.Routine
 	stackBytes int

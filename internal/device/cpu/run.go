@@ -18,7 +18,7 @@ import (
 type run struct {
 	*executable
 	code     *compiled
-	manifest *abi.Kernel
+	manifest *abi.Manifest
 	division
 	ctx    context.Context
 	launch *launch.Launch

@@ -31,7 +31,7 @@ type worker struct {
 	frame    []byte
 	stack    *jit.Stack
 	copies   []*alloc.Block // all zero between launches
-	tables   *abi.Kernel    // whose constant tables the frame holds
+	tables   *abi.Manifest  // whose constant tables the frame holds
 	overtime check.Overtime
 	counts   faultCounts
 }

@@ -21,35 +21,35 @@ type Symbols struct {
 
 // Layout is a manifest whose frame and exits are being filled in.
 type Layout struct {
-	Kernel  abi.Kernel
-	Symbols Symbols
+	Manifest abi.Manifest
+	Symbols  Symbols
 	// Header is the fixed fields of the frame, as an object that the IR can store to.
 	Header *ir.Object
 	places map[*ir.Object]int
 }
 
 // New starts with a frame that has only its fixed fields.
-func New(kernel abi.Kernel) *Layout {
+func New(manifest abi.Manifest) *Layout {
 	header := &ir.Object{Name: "frame", Space: ir.Local, Size: abi.FrameHeaderBytes}
-	kernel.Frame.Bytes = abi.FrameHeaderBytes + Padding
-	return &Layout{Kernel: kernel, Header: header, places: map[*ir.Object]int{header: 0}}
+	manifest.Frame.Bytes = abi.FrameHeaderBytes + Padding
+	return &Layout{Manifest: manifest, Header: header, places: map[*ir.Object]int{header: 0}}
 }
 
 // Finish pads the end of the frame and returns the manifest. It refuses a frame that is too large.
-func (l *Layout) Finish() (*abi.Kernel, error) {
-	kernel := l.Kernel
-	kernel.Frame.Bytes += Padding
-	if kernel.Frame.Bytes > maxBytes {
+func (l *Layout) Finish() (*abi.Manifest, error) {
+	manifest := l.Manifest
+	manifest.Frame.Bytes += Padding
+	if manifest.Frame.Bytes > maxBytes {
 		return nil, launch.Refusef("a group needs %d MiB for its private and local memory, and the limit is %d MiB: "+
-			"use a smaller group", kernel.Frame.Bytes>>20, maxBytes>>20)
+			"use a smaller group", manifest.Frame.Bytes>>20, maxBytes>>20)
 	}
-	return &kernel, nil
+	return &manifest, nil
 }
 
 // Allocate returns the place of some new room.
 func (l *Layout) Allocate(bytes, align int64) int {
-	at := (int64(l.Kernel.Frame.Bytes) + align - 1) / align * align
-	l.Kernel.Frame.Bytes = int(at + bytes)
+	at := (int64(l.Manifest.Frame.Bytes) + align - 1) / align * align
+	l.Manifest.Frame.Bytes = int(at + bytes)
 	return int(at)
 }
 
@@ -61,7 +61,7 @@ func Holds(object *ir.Object) bool {
 // Place returns where an object of some size lies, if the frame Holds it, or else where its address does.
 func (l *Layout) Place(object *ir.Object, size int64) int {
 	at, found := l.places[object]
-	switch f := &l.Kernel.Frame; {
+	switch f := &l.Manifest.Frame; {
 	case found:
 	case Holds(object):
 		at = l.Allocate(size, 64)
@@ -78,20 +78,20 @@ func (l *Layout) Place(object *ir.Object, size int64) int {
 
 // Input returns the place of one of the launch's numbers.
 func (l *Layout) Input(in ir.Input) int {
-	for _, slot := range l.Kernel.Frame.Inputs {
+	for _, slot := range l.Manifest.Frame.Inputs {
 		if slot.Input == in {
 			return slot.At
 		}
 	}
 	at := l.Allocate(8, 8)
-	l.Kernel.Frame.Inputs = append(l.Kernel.Frame.Inputs, abi.InputSlot{Input: in, At: at})
+	l.Manifest.Frame.Inputs = append(l.Manifest.Frame.Inputs, abi.InputSlot{Input: in, At: at})
 	return at
 }
 
 // Exit adds an exit, and returns its code.
 func (l *Layout) Exit(exit abi.Exit) uint64 {
-	l.Kernel.Exits = append(l.Kernel.Exits, exit)
-	return uint64(len(l.Kernel.Exits))
+	l.Manifest.Exits = append(l.Manifest.Exits, exit)
+	return uint64(len(l.Manifest.Exits))
 }
 
 // Site returns a new number for a site.

@@ -124,8 +124,8 @@ func Make(k *Kernel, work Work) *Plan {
 }
 
 // Manifest is what the device must know of the plan. Its frame and exits are still to be laid out.
-func (p *Plan) Manifest() abi.Kernel {
-	return abi.Kernel{Gang: p.Gang, Grouped: p.Grouped, Tiled: p.Tiled, Waits: p.Yields, Work: p.Work,
+func (p *Plan) Manifest() abi.Manifest {
+	return abi.Manifest{Gang: p.Gang, Grouped: p.Grouped, Tiled: p.Tiled, Waits: p.Yields, Work: p.Work,
 		Reductions: p.Reductions}
 }
 

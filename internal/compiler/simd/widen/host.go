@@ -23,8 +23,8 @@ func newHost(vals *values, objs *objects) *host {
 			most = max(most, 1+int(v.Count))
 		}
 	}
-	kernel := &objs.frame.Kernel
-	kernel.Frame.Details = objs.frame.Allocate(int64(most*kernel.DetailBytes()), 64)
+	manifest := &objs.frame.Manifest
+	manifest.Frame.Details = objs.frame.Allocate(int64(most*manifest.DetailBytes()), 64)
 	return &host{vals.builder, vals, objs.frame}
 }
 
@@ -71,5 +71,5 @@ func (h *host) exit(exit abi.Exit, lanes mask, details []*ir.Value) {
 
 // detail is the address of a byte among the lanes of one of an exit's values.
 func (h *host) detail(number, at int) address {
-	return h.inFrame(h.frame.Kernel.Frame.Details + number*h.frame.Kernel.DetailBytes() + at)
+	return h.inFrame(h.frame.Manifest.Frame.Details + number*h.frame.Manifest.DetailBytes() + at)
 }

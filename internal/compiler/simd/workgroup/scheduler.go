@@ -43,7 +43,7 @@ func runScheduler(c *copier) {
 		pass.Refuse("its work-items can be at too many places at once, " +
 			"in over 1,000 conditional barriers or waiting loops: split the kernel")
 	}
-	states, manifest := c.newArray("states", ir.I32), &c.frame.Kernel
+	states, manifest := c.newArray("states", ir.I32), &c.frame.Manifest
 	manifest.Frame.States = c.frame.Place(states.Object, states.Object.Size)
 	for _, point := range c.kernel.points {
 		manifest.Barriers = append(manifest.Barriers, c.frame.Site(point.site))
