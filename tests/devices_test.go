@@ -13,9 +13,9 @@ import (
 	"github.com/kiln/kiln/internal/source"
 )
 
-// onEveryDevice gives test a way to launch the kernel in text, on each device in turn.
+// onEveryDevice gives test a way to launch the kernel in text, on the interpreter, the CPU and any others in turn.
 func onEveryDevice(t *testing.T, text string, level check.Level,
-	test func(t *testing.T, run func(*launch.Launch) []check.Finding)) {
+	test func(t *testing.T, run func(*launch.Launch) []check.Finding), others ...device.Device) {
 	module, diagnostics := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{})
 	if module == nil {
 		t.Fatal(diagnostics.String())
@@ -43,5 +43,8 @@ func onEveryDevice(t *testing.T, text string, level check.Level,
 			t.Fatal(err)
 		}
 		testOn(isa, d)
+	}
+	for _, d := range others {
+		testOn(d.Info().Name, d)
 	}
 }

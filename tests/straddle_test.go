@@ -9,7 +9,10 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/testkit/gpusim"
 )
 
 var straddlingKernels = flag.Int("straddling", 60, "how many kernels whose vectors straddle an object's ends to try")
@@ -69,7 +72,11 @@ func TestOnlyTheElementsOutsideAreLeftOut(t *testing.T) {
 				faults++
 			}
 		}
-		level := []check.Level{check.Safe, check.Safe, check.All}[random.IntN(3)]
+		level, gpus := check.All, []device.Device(nil)
+		if random.IntN(3) < 2 {
+			level = check.Safe
+			gpus = append(gpus, gpusim.Open(gpusim.Threads(discrete.PTX)), gpusim.Open(gpusim.Threads(discrete.OpenCLC)))
+		}
 		onEveryDevice(t, text, level, func(t *testing.T, run func(*launch.Launch) []check.Finding) {
 			loaded, after, group := make([]byte, len(wantLoaded)), make([]byte, items*len(array)), [3]uint64{items, 1, 1}
 			findings := run(&launch.Launch{Range: launch.Range{Dims: 1, Global: group, Local: group}, Args: []launch.Arg{
@@ -82,6 +89,6 @@ func TestOnlyTheElementsOutsideAreLeftOut(t *testing.T) {
 			if len(findings) != 2 || findings[0].Count != faults || findings[1].Count != faults {
 				t.Errorf("seed %d: want two findings of %d faults, got %v\n%s", seed, faults, findings, text)
 			}
-		})
+		}, gpus...)
 	}
 }

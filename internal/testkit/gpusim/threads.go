@@ -47,7 +47,8 @@ func loadThreads(p *simt.Program, _ string) (device.Executable, error) {
 	kernel.Entry.Stage = ir.StageCore
 	kernel.Entry.Cleanup()
 	level := check.Off
-	if p.ConvergentBarriers && p.Log.Stops.Words == 0 && p.Log.Faults.Words == 0 { // no thread leaves early, so none may diverge
+	// If no thread leaves early, none may diverge.
+	if p.ConvergentBarriers && p.Log.Stops.Words == 0 && p.Log.Faults.Words == 0 {
 		level = check.Safe
 	}
 	return interp.New().Load(kernel, level)
