@@ -3,8 +3,8 @@
 //
 // Each thread has a frame: a block of memory with the fixed fields below at its start, and the rest laid out for the
 // kernel. Go fills in the arguments and a subrange of the launch, and calls the code with the frame's address. The code
-// returns the exit code 0 when it has run the subrange. Any other is one more than an index in Manifest.Exits, and Go may
-// resume the code once it has served that exit.
+// returns the exit code 0 when it has run the subrange. Any other is one more than an index in Manifest.Exits, and Go
+// may resume the code once it has served that exit.
 package abi
 
 import "github.com/kiln/kiln/internal/ir"
