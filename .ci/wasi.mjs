@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { WASI } from "node:wasi";
 
 const args = process.argv.slice(2);
-const wasi = new WASI({ version: "preview1", args, env: { ...process.env, PWD: process.cwd() }, preopens: { "/": "/" } });
+const env = { ...process.env, PWD: process.cwd() };
+const wasi = new WASI({ version: "preview1", args, env, preopens: { "/": "/" } });
 const { instance } = await WebAssembly.instantiate(readFileSync(args[0]), { wasi_snapshot_preview1: wasi.wasiImport });
 process.exit(wasi.start(instance));
