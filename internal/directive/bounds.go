@@ -96,6 +96,9 @@ func (x effects) within(info *types.Info, code ast.Node) (effect string) {
 			effect = cmp.Or(effect, x.function(info, n))
 			return n == code
 		case *ast.CallExpr:
+			if builtinOf(info, n) == "panic" { // after which nothing matters
+				return false
+			}
 			effect = cmp.Or(effect, x.call(info, n))
 		case *ast.UnaryExpr:
 			if n.Op == token.ARROW {
@@ -118,9 +121,10 @@ func (x effects) function(info *types.Info, code ast.Node) string {
 	body, _ := functionParts(code)
 	for _, a := range x.accessesIn(info, body) {
 		isLocal := holds(code, a.root.Pos())
-		if a.changes() && !(isLocal && (a.isWhole || !holdsPointers(a.root.Type()))) {
+		isOwn := isLocal && (a.isWhole || !holdsPointers(a.root.Type()))
+		if a.changes() && !isOwn {
 			return "assigns " + x.text(a.expr)
-		} else if x.read != nil && a.isNumber() && !(isLocal && a.isWhole) {
+		} else if x.read != nil && a.isNumber() && (!isLocal || !a.isWhole) {
 			x.read(a)
 		}
 	}

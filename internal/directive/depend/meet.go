@@ -70,7 +70,7 @@ func (e *evaluator) overlapOf(a, b extent) overlap {
 	rest := b.spans
 	for _, s := range a.spans {
 		from, to := a.of(s)
-		for i := 0; from < to && i < len(rest) && !(o.isForeign && o.count > 1); i++ {
+		for i := 0; from < to && i < len(rest) && (!o.isForeign || o.count < 2); i++ {
 			otherFrom, otherTo := b.of(rest[i])
 			if otherFrom >= to {
 				break

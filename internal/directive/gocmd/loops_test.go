@@ -54,7 +54,7 @@ func checkWays(t *testing.T, folder, log string) {
 					t.Errorf("%s: %s is %t%.150s", place, way, has, rest)
 				}
 			}
-			isParallel := remark != "empty" && !strings.HasSuffix(remark, "in order")
+			isParallel := remark != "empty" && !strings.HasSuffix(remark, "in order") && !strings.HasSuffix(remark, "faults")
 			if isLoop && isParallel && !strings.Contains(log, "acc: "+place+" on ") {
 				t.Errorf("%s was never launched", place)
 			}

@@ -1,6 +1,9 @@
 package main
 
-import "slices"
+import (
+	"runtime"
+	"slices"
+)
 
 func shift(a []int, lag int) {
 	//acc:parallel loop // in order, and parallel
@@ -439,4 +442,33 @@ func scatters() {
 		}
 	}
 	show("marked", bytes, seen, out)
+}
+
+// hazards has loops that would fault, or never end, if an iteration ran before the one ahead of it.
+func hazards() {
+	next, to := make([]int, n), shuffled(n)
+	for i := 1; i < n; i++ {
+		next[to[i]] = -1
+	}
+	//acc:parallel loop // watched, and in order
+	for i := range n - 1 {
+		next[to[i+1]] = heavy(heavy(to[next[to[i]]]))
+	}
+	done := make([]bool, n)
+	done[0] = true
+	//acc:parallel loop // watched, and in order
+	for i := range n - 1 {
+		for !done[to[i]] {
+		}
+		done[to[i+1]] = heavy(heavy(i)) >= 0
+	}
+	defer func() {
+		_, isRuntimeError := recover().(runtime.Error)
+		show("hazards", next, done, isRuntimeError)
+	}()
+	out := make([]int, n-1)
+	//acc:parallel loop // watched, and faults
+	for i := range to {
+		out[to[i]] = heavy(i)
+	}
 }

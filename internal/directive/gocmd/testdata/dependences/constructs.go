@@ -179,7 +179,7 @@ func constructs() {
 	var low, high vector
 	var norm float32
 	mask, odd, product, found := uint8(255), uint16(0), 1.0, n
-	//acc:parallel loop reduction(min:low, found) reduction(max:high) reduction(+:norm) reduction(&:mask) reduction(^:odd) reduction(*:product)
+	//acc:parallel loop reduction(min:low, found) reduction(max:high) reduction(+:norm) reduction(*:product)
 	for i, v := range values {
 		x := float64(v - 50)
 		low = vector{math.Min(low.x, x), min(low.y, x*2)}

@@ -1,5 +1,5 @@
-// Dependences prints the results of loops whose iterations do, or only seem to, depend on each other. The remark after a
-// directive says how its loop must run on a CPU: "in order", "watched", or with none, in parallel with no watching.
+// Dependences prints the results of loops whose iterations do, or only seem to, depend on each other. The remark after
+// a directive has each way that its loop must run on a CPU. With none, that is in parallel and unwatched.
 package main
 
 import (
@@ -13,7 +13,7 @@ const n = 3000
 func main() {
 	parts := []func(){regions, updates, scatters}
 	if os.Getenv("FEW_LOOPS") == "" {
-		parts = append(parts, affine, triangles, overlaps, rows, pointers, constructs)
+		parts = append(parts, affine, triangles, overlaps, rows, pointers, hazards, constructs)
 		parts = append(parts, notUpdates, reductions, extremes, bounds, privates, atomics)
 	}
 	for _, part := range parts {

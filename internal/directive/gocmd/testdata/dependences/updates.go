@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"sync/atomic"
 )
@@ -301,7 +302,12 @@ type stack struct {
 	size  int
 }
 
-func (s *stack) count() int { return s.size }
+func (s *stack) count() int {
+	if s.size < 0 {
+		panic(fmt.Sprint("the size is ", s.size))
+	}
+	return s.size
+}
 
 type sized interface{ count() int }
 
@@ -460,5 +466,16 @@ func regions() {
 	for i, v := range a {
 		declared[i] = v
 	}
-	show("regions", a, declared)
+	show("regions", a, declared, doubled(a))
+}
+
+func doubled(a []int) []int {
+	own := make([]int, len(a))
+	//acc:declare create(own)
+	//acc:parallel loop present(own)
+	for i := range own {
+		own[i] = 2 * a[i]
+	}
+	//acc:update self(own)
+	return own
 }
