@@ -9,48 +9,71 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
+// LoopTest says where an unrolled loop tests whether to go on.
+type LoopTest bool
+
+const (
+	// AtBottom skips the loop if it has no iteration, so that its own test can be uniform where the entry's is not.
+	AtBottom LoopTest = false
+	// AtTop has every thread enter the loop. A GPU's warp then reconverges at its exit, before the remainder.
+	AtTop LoopTest = true
+)
+
 // UnrollPartly puts before a counted loop of two blocks another that makes factor iterations at a time, and returns
-// that loop's one block. The original is left as the remainder loop. Only the last copy of the body keeps its poll.
-// Simplify must follow.
+// that loop's header and body. The original is left as the remainder loop. Only the last copy of the body keeps its
+// poll. Simplify must follow.
 //
 //	for (; i < n; i++) f(i);
 //	=>
 //	for (k = (n-i)/2; k != 0; k--, i += 2) { f(i); f(i+1); }  for (; i < n; i++) f(i);
-func UnrollPartly(b *build.Folder, loop analysis.Counted, factor int) *ir.Block {
+func UnrollPartly(b *build.Folder, loop analysis.Counted, factor int, test LoopTest) (head, body *ir.Block) {
 	header, before := loop.Header, loop.Preheader()
 	entry, phis := header.PredIndex(before), header.Phis()
 	skipped, body, after := b.NewBlock(), b.NewBlock(), b.NewBlock()
-	b.Block, b.At, body.Pos = before, header.Pos, header.Pos
+	b.Block, b.At, body.Pos, head = before, header.Pos, header.Pos, body
 	tests, trips := loop.Trips(b, loop.Start)
-	unrolledTrips := b.With(ir.OpDivU, trips, int64(factor))
-	enters := b.With(ir.OpNe, unrolledTrips, 0)
+	trips = b.With(ir.OpDivU, trips, int64(factor))
+	enters := b.With(ir.OpNe, trips, 0)
 	for _, test := range tests {
 		enters = b.Op(ir.OpAnd, enters, test)
 	}
-	before.BranchTo(enters, body, skipped)
-
-	b.Block = body
-	left := b.Emit(ir.OpPhi, unrolledTrips.Type, unrolledTrips)
-	carried := make([]*ir.Value, len(phis))
-	for i, phi := range phis {
-		carried[i] = b.Emit(ir.OpPhi, phi.Type, phi.Args[entry])
+	if test == AtTop {
+		trips, enters, head = b.Op(ir.OpSelect, enters, trips, b.Like(trips, 0)), b.Bool(true), b.NewBlock()
+		head.Pos = header.Pos
 	}
-	values := carried
+	before.BranchTo(enters, head, skipped)
+
+	b.Block = head
+	left := b.Emit(ir.OpPhi, trips.Type, trips)
+	firsts := make([]*ir.Value, len(phis))
+	for i, phi := range phis {
+		firsts[i] = b.Emit(ir.OpPhi, phi.Type, phi.Args[entry])
+	}
+	b.Block = body
+	values := firsts
 	for n := range factor {
-		values = copyIteration(b, loop, carried, values, n, n == factor-1)
+		values = copyIteration(b, loop, firsts, values, n, n == factor-1)
 	}
 	left.Args = append(left.Args, b.With(ir.OpAdd, left, -1))
-	body.BranchTo(b.With(ir.OpNe, left.Args[1], 0), body, after)
+	for i, phi := range firsts {
+		phi.Args = append(phi.Args, values[i])
+	}
+	if test == AtTop {
+		body.JumpTo(head)
+		b.Block, values = head, firsts
+		head.BranchTo(b.With(ir.OpNe, left, 0), body, after)
+	} else {
+		body.BranchTo(b.With(ir.OpNe, left.Args[1], 0), body, after)
+	}
 
 	b.Block = b.NewBlock()
 	skipped.JumpTo(b.Block)
 	after.JumpTo(b.Block)
 	for i, phi := range phis {
-		carried[i].Args = append(carried[i].Args, values[i])
 		phi.Args[entry] = b.Emit(ir.OpPhi, phi.Type, phi.Args[entry], values[i])
 	}
 	b.Block.Kind, b.Block.Succs, header.Preds[entry] = ir.Jump, []*ir.Block{header}, b.Block
-	return body
+	return head, body
 }
 
 // copyIteration appends copy number n of a loop's body. The header's phis are firsts in copy 0, and values in this

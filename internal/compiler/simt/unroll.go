@@ -41,8 +41,8 @@ func (l *lowering) unrollCounted() (changed bool) {
 		if copies < 2 {
 			continue
 		}
-		unrolled := opt.UnrollPartly(folder, counted, copies)
-		unrolled.Unroll, loop.Header.Unroll, changed = 1, 1, true
+		head, unrolled := opt.UnrollPartly(folder, counted, copies, opt.AtTop)
+		head.Unroll, loop.Header.Unroll, changed = 1, 1, true
 		if i := slices.IndexFunc(unrolled.Values, isPoll); i >= 0 {
 			weigh(unrolled.Values[i], uint64(copies))
 		}
