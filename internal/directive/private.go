@@ -41,11 +41,31 @@ func (l *loop) checkPrivate(c *capture, it *item) {
 			(a.kind == reads || a == all[first] && a.kind == readsThen)
 		// The copy of a firstprivate matters just where an iteration leaves something that the next does not overwrite.
 		isLeft := (c.role == firstPrivate || c.role == firstScratch) && l.mayWriteThrough(a) && !l.isAlwaysWritten(a)
-		return isEarly || isLeft
+		return isEarly || isLeft || l.mayMiss(a, all)
 	}) {
 		l.runInOrder(it, "set all that is used of it at the top of the body",
 			"an iteration may read what an earlier one has left in "+it.text)
 	}
+}
+
+// mayMiss reports whether a read may find a number that the variable's only store has not set in this iteration.
+func (l *loop) mayMiss(read *access, all []*access) bool {
+	stores := slices.DeleteFunc(slices.Clone(all), func(a *access) bool { return !l.mayWriteThrough(a) })
+	store := stores[0]
+	if len(stores) > 1 || store.kind != writes || store.isWhole || read.kind != reads || !read.isNumber() {
+		return false
+	}
+	hasIndex := func(test func(*types.Var) bool) bool {
+		return slices.ContainsFunc(store.indices, func(e ast.Expr) bool { return mentions(l.info, e, test) })
+	}
+	isScattered := hasIndex(func(v *types.Var) bool {
+		return slices.ContainsFunc(l.levels, func(level *level) bool { return v == level.counter || v == level.element })
+	})
+	isSkipped := !hasIndex(func(v *types.Var) bool { return l.isInner(v) }) &&
+		slices.ContainsFunc(store.stack, func(n ast.Node) bool {
+			return is[*ast.IfStmt](n) && !holds(n, read.expr.Pos())
+		})
+	return isSkipped || isScattered && !sameExpr(store.expr, read.expr)
 }
 
 // isAlwaysWritten reports whether every iteration assigns the same places.

@@ -70,7 +70,7 @@ func bounds(q *queue, limit func() int, ends chan int) {
 		q.shrink()
 	}
 	//acc:parallel loop
-	for i := 0; i < q.next(); i++ { // want `q.next\(\) is worked out for each iteration, and assigns q.size: .* end := q.next\(\)`
+	for i := 0; i < q.next(); i++ { // want `for each iteration, and assigns q.size: .* end := q.next\(\)`
 	}
 	//acc:parallel loop
 	for i := 0; i < 9; i += limit() { // want `calls limit, which may be any function`

@@ -402,6 +402,32 @@ func privates() {
 		weights[v%3] = i
 		out[i] += weights[0]
 	}
+	latest, kept, picked := make([]int, 4), make([]int, 1), make([]int, 4)
+	//acc:parallel loop private(latest) // in order
+	for i, v := range a {
+		latest[v%4] = i
+		out[i] += latest[0]
+	}
+	//acc:parallel loop private(kept) // in order
+	for i, v := range a {
+		if v > 90 {
+			kept[0] = i
+		}
+		out[i] += kept[0]
+	}
+	//acc:parallel loop private(picked)
+	for i := range n - 4 {
+		count := 0
+		for _, v := range a[i : i+4] {
+			if v%2 == 0 {
+				picked[count] = v
+				count++
+			}
+		}
+		for k := range count {
+			out[i] -= picked[k] * k
+		}
+	}
 	show("private", out, t)
 }
 

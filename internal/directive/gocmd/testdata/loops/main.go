@@ -8,7 +8,9 @@ import (
 )
 
 func main() {
-	for _, part := range []func(){headers, nests, variables, reductions, atomics, calls, texts, merged, generics, regions, hostWrites, queues, faults} {
+	for _, part := range []func(){
+		headers, nests, variables, reductions, atomics, calls, texts, merged, generics, regions, hostWrites, queues, faults,
+	} {
 		part()
 	}
 }
