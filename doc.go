@@ -39,7 +39,7 @@
 // # Environment
 //
 // [NewQueue] reads KILN_DEVICE, which names the default device, and KILN_CHECKS. Setting that to "all" also finds
-// data races and reads of local memory that was never written:
+// data races, and in OpenCL C the use of values that were never set:
 //
 //	KILN_CHECKS=all go test ./...
 package kiln

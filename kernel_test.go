@@ -225,6 +225,14 @@ func TestGroupReductions(t *testing.T) {
 	})
 }
 
+func TestLocalMemoryStartsAsZeros(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		out := make([]int64, 50)
+		succeed(t, q.Run(t.Context(), kiln.Range2(7*len(out), 3).Group(7, 3), fresh{out}))
+		equal(t, out, slices.Repeat([]int64{21}, len(out))...)
+	})
+}
+
 func TestGroupSizeIsNeededOnlyWhereItMatters(t *testing.T) {
 	ctx, q, k := t.Context(), must(kiln.NewQueue()), &total{slices.Repeat([]int32{2}, 1000), new(int32)}
 	succeed(t, q.Run(ctx, kiln.Range1(1000), k))
@@ -299,7 +307,6 @@ func TestFindings(t *testing.T) {
 		{"panic", "safe", "panic", "on purpose", 0},
 		{"barrier", "safe", "barrier-divergence", "only 4", 0},
 		{"race", "all", "data-race", "Data", -1},
-		{"unset", "all", "uninitialized", "", 0},
 	} {
 		t.Setenv("KILN_CHECKS", want.checks)
 		err := must(kiln.NewQueue()).Run(t.Context(), kiln.Range1(8).Group(8), mistake{Which: which, Data: make([]int32, 8)})

@@ -24,6 +24,7 @@ func init() {
 	kiln.Register[*total](source)
 	kiln.Register[increment](source)
 	kiln.Register[views](source)
+	kiln.Register[fresh](source)
 	kiln.Register[mistake](source)
 	kiln.Register[corner[color.Gray]](source)
 }
@@ -176,6 +177,18 @@ func (k *total) Run(it work.Item) {
 	}
 }
 
+// fresh counts its group's work-items in local memory that it has not cleared.
+type fresh struct{ Out []int64 }
+
+func (k fresh) Run(it work.Item) {
+	counts, marks := work.Local[[100]int64](it), work.Local[[3]uint8](it)
+	work.AtomicAdd(&counts[99], 1+int64(marks[2]))
+	it.Barrier()
+	if it.Local(0) == 0 && it.Local(1) == 0 {
+		k.Out[it.Group(0)], marks[2] = counts[99], 1
+	}
+}
+
 type mistake struct {
 	Which   int
 	Data    []int32
@@ -201,8 +214,6 @@ func (k mistake) Run(it work.Item) {
 		}
 	case 6:
 		k.Data[0] += int32(i) // race
-	case 7:
-		k.Data[i] = work.Local[[8]int32](it)[i] // unset
 	}
 }
 

@@ -39,7 +39,7 @@ func along(dim, answer int) int {
 func (Item) Barrier() {}
 
 // Local returns memory that the work-items of a group share. Each call in the source has its own, which is the
-// same each time round a loop. It starts with unspecified contents, and T may hold no pointers or slices.
+// same in each iteration of a loop. It is zero when the group starts, and T may hold no pointers or slices.
 func Local[T any](it Item) *T { return new(T) }
 
 // Integer is the types that atomic operations take.

@@ -16,8 +16,8 @@ import (
 	"github.com/kiln/kiln/internal/launch"
 )
 
-// bothFences makes a barrier order local and global memory.
-const bothFences = 3
+// What a barrier orders: local memory, or global memory too.
+const localFence, bothFences = 1, 3
 
 func (f *frame) call(call *ssa.CallCommon) *value {
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
@@ -184,7 +184,37 @@ func (l *lowerer) localMemory(t types.Type) *value {
 	if holdsPointers(t) {
 		l.refuseSharedPointer()
 	}
-	return l.addressOf(l.newObject("", t, ir.Local, launch.MaxLocalBytes), origin{space: flatSpace, nonNil: true})
+	object := l.newObject("", t, ir.Local, launch.MaxLocalBytes)
+	if libraryName(l.stack[len(l.stack)-1].function) == "" { // the library writes its own before it reads
+		l.locals = append(l.locals, object)
+	}
+	return l.addressOf(object, origin{space: flatSpace, nonNil: true})
+}
+
+// zeroLocalMemory has a group's work-items share the clearing of its local memory, since Go's variables start as zeros.
+func (l *lowerer) zeroLocalMemory() {
+	if len(l.locals) == 0 {
+		return
+	}
+	body := l.Entry()
+	l.Block = l.newBlock()
+	l.Blocks[0], l.Blocks[len(l.Blocks)-1] = l.Block, body
+	first, step := l.int(0), l.int(1)
+	for dim := range int64(3) {
+		first = l.op(ir.OpAdd, first, l.op(ir.OpMul, l.coordinate("Local", l.int(dim)), step))
+		step = l.op(ir.OpMul, step, l.coordinate("GroupSize", l.int(dim)))
+	}
+	for _, object := range l.locals {
+		l.At = object.Pos
+		mem := map[int64]ir.Mem{1: ir.MemU8, 2: ir.MemU16, 4: ir.MemI32, 8: ir.MemI64}[object.Align]
+		start := l.addressOf(object, origin{})
+		l.stride(first, l.int(object.Size/object.Align), step, func(i *ir.Value) {
+			at := l.offset(start, l.imm(ir.OpMul, i, object.Align))
+			l.log.note(l.Store(mem, at.x, []*ir.Value{l.Const(mem.Type(), 0)}, accessOf(mem), 0), at)
+		})
+	}
+	l.Emit(ir.OpBarrier, ir.Void, l.Int(ir.I32, localFence))
+	l.Block.JumpTo(body)
 }
 
 // mathsFunction returns one of OpenCL C's built-ins.

@@ -44,15 +44,20 @@ func (e *emitter) int(n int64) *ir.Value { return e.Int(ir.I64, n) }
 
 // repeat emits a loop over the I64 values below count.
 func (e *emitter) repeat(count *ir.Value, body func(i *ir.Value)) {
+	e.stride(e.int(0), count, e.int(1), body)
+}
+
+// stride emits the loop for i := first; i < count; i += step.
+func (e *emitter) stride(first, count, step *ir.Value, body func(i *ir.Value)) {
 	counter, head, inside, after := e.NewVar("", ir.I64), e.newBlock(), e.newBlock(), e.newBlock()
-	e.Set(counter, e.int(0))
+	e.Set(counter, first)
 	e.Block.JumpTo(head)
 	e.Block = head
 	i := e.Get(counter)
 	head.BranchTo(e.op(ir.OpLtS, i, count), inside, after)
 	e.Block = inside
 	body(i)
-	e.Set(counter, e.imm(ir.OpAdd, i, 1))
+	e.Set(counter, e.op(ir.OpAdd, i, step))
 	e.Block.JumpTo(head)
 	e.Block = after
 }

@@ -29,6 +29,7 @@ type lowerer struct {
 	log    accessLog
 
 	receiver *value
+	locals   []*ir.Object // what the user has asked of work.Local
 	fields   *types.Struct
 	maths    map[string]*ir.Func
 	strings  map[string]*ir.Object // the constant ones
@@ -79,6 +80,7 @@ func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *K
 	l.fields = kernelType.Underlying().(*types.Struct)
 	l.inline(&closure{function: entry}, []*value{l.receiver, {}})
 	l.Block.ReturnWith()
+	l.zeroLocalMemory()
 	l.SortBlocks()
 	l.log.finish(l.kernel.Slots)
 	l.markSteadyLoads()
