@@ -1,12 +1,5 @@
-// Package registry opens devices by name. It is the one place that reads kiln's environment variables, so that the
-// command and the OpenCL driver obey them alike:
-//
-//	KILN_DEVICE   the device to use when none is named
-//	KILN_CHECKS   the checks to make when none are named
-//	KILN_ISA      the CPU device's instruction set
-//	KILN_THREADS  the CPU device's number of threads
-//	KILN_DISABLE  the optional passes to leave out, with commas between them
-//	KILN_LOG      the topics to write about on standard error, likewise
+// Package registry opens devices by name. It reads the environment variables that choose and configure them, so that
+// the library, the command and the OpenCL driver obey them alike. docs/reference/environment.md lists them.
 package registry
 
 import (
