@@ -134,7 +134,13 @@ func TestGroupDependence(t *testing.T) {
 		histogram + "work.AtomicAdd(&k.All[l].N, bins[l])",
 		histogram + "k.All[i].N = bins[0]",
 		"tile := work.Local[[64]float32](it); tile[i%64] = k.X[i]; it.Barrier(); k.Y[i] = tile[63-i%64]",
+		sum + "if l < 2 { " + add + " }",
+		sum + "if l > 0 { " + add + " }",
 	}, inPlanes: {
+		sum + "if l < 1 { " + add + " }",
+		sum + "if l > 0 { return }; " + add,
+		sum + "if l >= 1 { return }; " + add,
+		sum + "if i%it.GroupSize(0) == 0 { " + add + " }",
 		sum + "if l == 0 { " + add + " }",
 		sum + "if l == it.GroupSize(0)-1 { k.Y[1] = 1; " + add + " }",
 		"if i >= k.N { return }; " + sum + "if l == 0 { " + add + " }",

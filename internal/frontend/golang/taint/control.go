@@ -14,8 +14,9 @@ func (a *analysis) followBranch(b *ir.Block) {
 		return
 	}
 	c := a.of(b.Cond)
-	arm, dims := a.election(b)
-	if dims != 0 && b.Cond.Op == ir.OpLtS {
+	arm, _ := a.election(b)
+	isStride := a.strideTested(b.Cond) != 0
+	if isStride {
 		if a.of(b.Cond.Args[1]) > uniform { // the loop's bound
 			arm = nil
 		}
@@ -24,7 +25,7 @@ func (a *analysis) followBranch(b *ir.Block) {
 	if c.isPartial() && a.elected[b.ID] == 0 {
 		c = tainted
 	}
-	if c <= uniform || c.isPartial() || c <= a.spread[b.ID] && b.Cond.Op != ir.OpLtS {
+	if c <= uniform || c.isPartial() || c <= a.spread[b.ID] && !isStride {
 		return
 	}
 	a.spread[b.ID] = c

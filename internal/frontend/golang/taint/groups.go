@@ -190,14 +190,23 @@ func (g *groups) elects(cond *ir.Value, outcome bool) Dims {
 	switch {
 	case cond.Op == ir.OpNot:
 		return g.elects(cond.Args[0], !outcome)
+	case g.strideTested(cond) != 0 && outcome:
+		return g.strideTested(cond)
 	case cond.Op == ir.OpEq && outcome, cond.Op == ir.OpNe && !outcome:
-		x, y := g.print(cond.Args[0]), g.print(cond.Args[1])
+		x, y := g.printAsLocalID(cond.Args[0]), g.printAsLocalID(cond.Args[1])
 		return g.find(func(number, count, sum fingerprint) bool {
 			is := func(p fingerprint) bool { return x.minus(y) == p || y.minus(x) == p }
 			return is(number) || is(sum) || is(number.minus(count).plus(fixed(1)))
 		})
-	case cond.Op == ir.OpLtS && outcome && cond.Args[0].Op == ir.OpVarGet:
-		return g.strided[cond.Args[0].Imm]
+	case cond.Op == ir.OpLtS, cond.Op == ir.OpLeS: // Local < 1, in any spelling
+		excess := g.print(cond.Args[0]).minus(g.print(cond.Args[1])) // at most zero if the outcome is as given
+		if cond.Op == ir.OpLtS {
+			excess = excess.plus(fixed(1))
+		}
+		if !outcome {
+			excess = fixed(1).minus(excess)
+		}
+		return g.find(func(number, _, sum fingerprint) bool { return excess == number || excess == sum })
 	case cond.Op == ir.OpVarGet: // the value of a && b, or of a || b
 		dims := g.chosen
 		for _, set := range g.sets[cond.Imm] {
@@ -210,4 +219,22 @@ func (g *groups) elects(cond *ir.Value, outcome bool) Dims {
 		return dims
 	}
 	return 0
+}
+
+// strideTested returns the dimensions over which a loop is shared out, if cond is its test.
+func (g *groups) strideTested(cond *ir.Value) Dims {
+	if cond.Op != ir.OpLtS || cond.Args[0].Op != ir.OpVarGet {
+		return 0
+	}
+	return g.strided[cond.Args[0].Imm]
+}
+
+// printAsLocalID takes Global % GroupSize for Local: it too has each value once in a group.
+func (g *groups) printAsLocalID(v *ir.Value) fingerprint {
+	for _, x := range g.axes {
+		if v.Op == ir.OpRemS && g.print(v.Args[0]) == x.global && g.print(v.Args[1]) == x.size {
+			return x.local
+		}
+	}
+	return g.print(v)
 }
