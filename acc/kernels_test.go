@@ -88,7 +88,7 @@ type node struct {
 	same    *node
 }
 
-// visit goes round a ring, so the compiler cannot tell where its pointers lead.
+// visit goes around a ring, so the compiler cannot tell where its pointers lead.
 type visit struct {
 	Start *node
 	Out   *[2]int64

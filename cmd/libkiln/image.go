@@ -115,13 +115,13 @@ func wholeBox(status cl.Status, image launch.Image, rowPitch, slicePitch uint64)
 		slicePitch = 0
 	}
 	size := [3]uint64{uint64(image.Width) * pixel, uint64(image.Height), uint64(image.Depth * image.Layers)}
-	box := pitched(status, "image_", size, rowPitch, slicePitch)
-	if box.RowPitch%pixel != 0 || box.SlicePitch%box.RowPitch != 0 {
+	rect := pitched(status, "image_", size, rowPitch, slicePitch)
+	if rect.RowPitch%pixel != 0 || rect.SlicePitch%rect.RowPitch != 0 {
 		refuse(status,
 			"image_row_pitch %d must be a multiple of the pixel's %d bytes, and image_slice_pitch %d a multiple of it",
-			box.RowPitch, pixel, box.SlicePitch)
+			rect.RowPitch, pixel, rect.SlicePitch)
 	}
-	return box
+	return rect
 }
 
 // newImage makes an image. Wrong pitches are refused with pitchStatus, which depends on the age of the function.
@@ -134,22 +134,22 @@ func newImage(c *call, x *context, list address, flags uint64, format address, d
 	if host == 0 && d.rowPitch|d.slicePitch != 0 {
 		refuse(pitchStatus, "a pitch is given, but host_ptr is NULL")
 	}
-	given, box := wholeBox(pitchStatus, m.image, d.rowPitch, d.slicePitch), wholeBox(pitchStatus, m.image, 0, 0)
-	switch size := box.End(); {
+	given, rect := wholeBox(pitchStatus, m.image, d.rowPitch, d.slicePitch), wholeBox(pitchStatus, m.image, 0, 0)
+	switch size := rect.End(); {
 	case m.image.Kind == ir.Image1DBuffer:
 		m.lieIn(c, d.buffer, size)
 	case size > maxAllocation():
 		refuse(cl.MEM_OBJECT_ALLOCATION_FAILURE, "the image takes %d bytes, but may take %d", size, maxAllocation())
 	case flags&cl.MEM_USE_HOST_PTR != 0:
-		m.storage, box = hostView(cl.INVALID_HOST_PTR, "host_ptr", host, given).Memory, given
+		m.storage, rect = hostView(cl.INVALID_HOST_PTR, "host_ptr", host, given).Memory, given
 	case flags&cl.MEM_COPY_HOST_PTR != 0:
 		contents := hostView(cl.INVALID_HOST_PTR, "host_ptr", host, given)
 		m.storage = x.allocate(size, false)
-		fillFrom(queue.View{Memory: m.storage, Rect: box}, contents)
+		fillFrom(queue.View{Memory: m.storage, Rect: rect}, contents)
 	default:
 		m.storage = x.allocate(size, false)
 	}
-	m.image.RowPitch, m.image.SlicePitch = int64(box.RowPitch), int64(box.SlicePitch)
+	m.image.RowPitch, m.image.SlicePitch = int64(rect.RowPitch), int64(rect.SlicePitch)
 	return m.publishIn(x)
 }
 

@@ -26,8 +26,8 @@ func (m *memObject) pixels(originName string, originAt, region address) queue.Vi
 	pixel := uint64(m.image.Pitch(0))
 	origin[0] *= pixel
 	size[0] *= pixel
-	box := queue.Rect{Size: size, RowPitch: uint64(m.image.Pitch(1)), SlicePitch: uint64(m.image.Pitch(2))}
-	return queue.View{Memory: m.storage, Rect: box.At(origin)}
+	rect := queue.Rect{Size: size, RowPitch: uint64(m.image.Pitch(1)), SlicePitch: uint64(m.image.Pitch(2))}
+	return queue.View{Memory: m.storage, Rect: rect.At(origin)}
 }
 
 func exchangePixels(name string, commandType uint32, h, image handle, blocking uint32, origin, region address,
@@ -78,9 +78,9 @@ func (m *memObject) packed(name string, offset uint64, image *memObject, pixels 
 	if image.parent == m {
 		refuse(cl.INVALID_MEM_OBJECT, "the image was made from %s", name)
 	}
-	box := pitched(cl.INVALID_VALUE, "", pixels.Size, 0, 0)
-	box.Offset = offset
-	return m.view(name, box)
+	rect := pitched(cl.INVALID_VALUE, "", pixels.Size, 0, 0)
+	rect.Offset = offset
+	return m.view(name, rect)
 }
 
 //export kilnEnqueueCopyImageToBuffer

@@ -13,28 +13,29 @@ import (
 	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
-// view returns a box of m, which is the argument called name, if it lies within m.
-func (m *memObject) view(name string, box queue.Rect) queue.View {
+// view returns a rectangle of m, which is the argument called name, if it lies within m.
+func (m *memObject) view(name string, rect queue.Rect) queue.View {
 	switch {
-	case box.End() <= m.size():
-	case box.Size[1] == 1 && box.Size[2] == 1:
-		refuse(cl.INVALID_VALUE, "%d bytes from offset %d go past the end of %s, which has %d", box.Size[0], box.Offset, name,
+	case rect.End() <= m.size():
+	case rect.Size[1] == 1 && rect.Size[2] == 1:
+		refuse(cl.INVALID_VALUE, "%d bytes from offset %d go past the end of %s, which has %d", rect.Size[0], rect.Offset,
+			name,
 			m.size())
 	default:
-		refuse(cl.INVALID_VALUE, "the region %v from offset %d goes past the end of %s, which has %d bytes", box.Size,
-			box.Offset, name, m.size())
+		refuse(cl.INVALID_VALUE, "the region %v from offset %d goes past the end of %s, which has %d bytes", rect.Size,
+			rect.Offset, name, m.size())
 	}
-	return queue.View{Memory: m.storage, Rect: box}
+	return queue.View{Memory: m.storage, Rect: rect}
 }
 
-// hostView returns a box of the host's memory at a.
-func hostView(status cl.Status, name string, a address, box queue.Rect) queue.View {
+// hostView returns a rectangle of the host's memory at a.
+func hostView(status cl.Status, name string, a address, rect queue.Rect) queue.View {
 	need(name, a)
-	a, box.Offset = a+address(box.Offset), 0
-	return queue.View{Memory: queue.Borrow(hostBytes(status, name, a, box.End())), Rect: box}
+	a, rect.Offset = a+address(rect.Offset), 0
+	return queue.View{Memory: queue.Borrow(hostBytes(status, name, a, rect.End())), Rect: rect}
 }
 
-// run is the box of a transfer that has an offset and a size.
+// run is the rect of a transfer that has an offset and a size.
 func (c *call) run(offset, size uint64) queue.Rect {
 	if size == 0 {
 		c.remark("size is 0, so this does nothing")
@@ -56,7 +57,7 @@ func regionAt(a address) [3]uint64 {
 	return region
 }
 
-// pitched is the box of this size in memory with these pitches, where 0 means tightly packed. The arguments that
+// pitched is the rect of this size in memory with these pitches, where 0 means tightly packed. The arguments that
 // gave them begin with prefix.
 func pitched(status cl.Status, prefix string, size [3]uint64, rowPitch, slicePitch uint64) queue.Rect {
 	if rowPitch == 0 {
@@ -82,13 +83,13 @@ type rectangle struct {
 	rowPitch, slicePitch uint64
 }
 
-func (r rectangle) box(region address) queue.Rect {
-	box := pitched(cl.INVALID_VALUE, r.prefix, regionAt(region), r.rowPitch, r.slicePitch)
-	if box.SlicePitch%box.RowPitch != 0 {
-		refuse(cl.INVALID_VALUE, "%sslice_pitch %d is not a multiple of the row pitch %d", r.prefix, box.SlicePitch,
-			box.RowPitch)
+func (r rectangle) rect(region address) queue.Rect {
+	rect := pitched(cl.INVALID_VALUE, r.prefix, regionAt(region), r.rowPitch, r.slicePitch)
+	if rect.SlicePitch%rect.RowPitch != 0 {
+		refuse(cl.INVALID_VALUE, "%sslice_pitch %d is not a multiple of the row pitch %d", r.prefix, rect.SlicePitch,
+			rect.RowPitch)
 	}
-	return box.At(sizes(r.prefix+"origin", r.origin))
+	return rect.At(sizes(r.prefix+"origin", r.origin))
 }
 
 func (m *memObject) checkHostAccess(reads, writes bool) {
@@ -139,7 +140,7 @@ func exchangeRect(name string, commandType uint32, h, buffer handle, blocking ui
 	host address, around events) int32 {
 	return onQueue(name, h, func(c *call, q *commandQueue) {
 		m := findBuffer(c, "buffer", buffer)
-		q.submit(c, commandType, m.exchange(commandType, m.view("buffer", inside.box(region)), host, outside.box(region)),
+		q.submit(c, commandType, m.exchange(commandType, m.view("buffer", inside.rect(region)), host, outside.rect(region)),
 			blocking, around)
 	})
 }
@@ -184,8 +185,8 @@ func kilnEnqueueCopyBufferRect(h, source, destination handle, fromOrigin, toOrig
 	fromRow, fromSlice, toRow, toSlice uint64, count uint32, list, out address) int32 {
 	return onQueue("clEnqueueCopyBufferRect", h, func(c *call, q *commandQueue) {
 		from, to := findBuffer(c, "src_buffer", source), findBuffer(c, "dst_buffer", destination)
-		fromView := from.view("src_buffer", rectangle{"src_", fromOrigin, fromRow, fromSlice}.box(region))
-		toView := to.view("dst_buffer", rectangle{"dst_", toOrigin, toRow, toSlice}.box(region))
+		fromView := from.view("src_buffer", rectangle{"src_", fromOrigin, fromRow, fromSlice}.rect(region))
+		toView := to.view("dst_buffer", rectangle{"dst_", toOrigin, toRow, toSlice}.rect(region))
 		if from == to && fromView.RowPitch != toView.RowPitch && fromView.SlicePitch != toView.SlicePitch {
 			refuse(cl.INVALID_VALUE, "src_buffer is dst_buffer, but their pitches differ")
 		}

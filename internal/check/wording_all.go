@@ -56,7 +56,7 @@ func (f *Fault) rival() (site *ir.Site, group, item uint64) {
 	return f.Site.Peers[min(int(f.Details[3]), len(f.Site.Peers)-1)], group, uint64(f.Details[2])
 }
 
-// seenFromWrite turns a race round so that it is reported at one place, whichever side came second: at the side
+// seenFromWrite turns a race around so that it is reported at one place, whichever side came second: at the side
 // that writes, or else the later in the source, or else that of the lower work-item.
 func (f *Fault) seenFromWrite(l *launch.Launch) {
 	other, group, item := f.rival()

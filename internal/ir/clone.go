@@ -22,9 +22,6 @@ func NewCopier(from, to *Func) *Copier {
 	return &Copier{to: to, values: make([]*Value, from.NumValues()), blocks: make([]*Block, from.NumBlocks())}
 }
 
-// Map makes copies use replacement where the originals use v.
-func (c *Copier) Map(v, replacement *Value) { c.values[v.ID] = replacement }
-
 // Value is the latest copy of v, or v itself if there is none.
 func (c *Copier) Value(v *Value) *Value {
 	if v.IsFloating() {

@@ -113,8 +113,8 @@ type Access struct {
 	// Prefetch, if not zero, is how many bytes further on a load will read in a later iteration.
 	Prefetch int64
 	// Padding has a bit for each element of a store that may be padding, and so need not have been set.
-	Padding int64
-	Steady  bool // nothing in the launch writes what this load reads, although it may write the object
+	Padding   int64
+	Invariant bool // nothing in the launch writes what this load reads, although it may write the object
 }
 
 // Site is a place where a fault can be met. Package check knows what its details mean and how to word it.

@@ -202,7 +202,7 @@ func (c *coder) auxiliary(v *Value) {
 			number(c, "grain=", &(*field).Grain)
 			number(c, "padding=", &(*field).Padding)
 			number(c, "prefetch=", &(*field).Prefetch)
-			c.flag("steady", &(*field).Steady)
+			c.flag("invariant", &(*field).Invariant)
 			reference(c, "site=", &(*field).Site, &c.sites)
 		})
 	case OpImageRead, OpImageWrite:

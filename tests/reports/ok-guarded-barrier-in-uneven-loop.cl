@@ -1,4 +1,4 @@
-// Work-items loop different numbers of times, but all of them reach the barrier, which only the first two rounds run.
+// Work-items loop different numbers of times, but all of them reach the barrier, which only the first two iterations run.
 kernel void k(global const int *start, global int *result)
 {
     local int board[2][8];

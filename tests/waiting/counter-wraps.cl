@@ -1,4 +1,4 @@
-// Counted loops that never end, since the counter wraps round instead of passing its bound.
+// Counted loops that never end, since the counter wraps instead of passing its bound.
 kernel void past_the_top(global const uint *a, global uint *out) {
     uint sum = 0, last = a[1];
     for (uint i = a[0]; i <= last; i++)

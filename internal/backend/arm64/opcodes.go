@@ -163,7 +163,7 @@ var vectorOps = [...]*opcode{
 	ir.OpRint:   {"frintn Vd.T, Vn.T", 0x4e218800, sz, toVector},
 }
 
-// greater has the vector comparisons, which take their arguments the other way round. Those for != give ==.
+// greater has the vector comparisons, which take their arguments the other way around. Those for != give ==.
 var greater = [...]*opcode{
 	ir.OpEq: &cmeq, ir.OpNe: &cmeq, ir.OpFEq: &fcmeq, ir.OpFNe: &fcmeq,
 	ir.OpLtS: {"cmgt Vd.T, Vn.T, Vm.T", 0x4ea03400, sz, toVector},

@@ -4,7 +4,7 @@
 // One forward pass allocates and emits together, evicting whatever is next used furthest away. A live variable that
 // is in no register is in its stack slot, or is of a kind that the target can rematerialise. A block starts with the
 // registers as one of its predecessors left them, and its other edges get moves. Cold blocks come last, so they
-// adapt to the hot code and never the other way round.
+// adapt to the hot code and never the other way around.
 package regalloc
 
 import (

@@ -193,7 +193,7 @@ var conditionNames = [...]string{
 
 func (c condition) not() condition { return c ^ 1 }
 
-// swapped is the condition for the same comparison with its operands the other way round.
+// swapped is the condition for the same comparison with its operands the other way around.
 func (c condition) swapped() condition {
 	switch c {
 	case below, aboveOrEqual, belowOrEqual, above:

@@ -80,7 +80,7 @@ func lackedByAVX2(v *ir.Value) bool {
 		v.Op == ir.OpLeU && t == ir.I64
 }
 
-// oppositeOf is the comparison that fails when op holds, given the operands the other way round.
+// oppositeOf is the comparison that fails when op holds, given the operands the other way around.
 func oppositeOf(op ir.Op) ir.Op {
 	return [...]ir.Op{ir.OpNe, ir.OpEq, ir.OpLeS, ir.OpLtS, ir.OpLeU, ir.OpLtU}[op-ir.OpEq]
 }

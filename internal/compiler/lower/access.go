@@ -76,7 +76,7 @@ func (r *pointerRemover) accessObject(v *ir.Value, object *ir.Object, p *pointer
 	given, flags := v.Access(), v.Flags&^ir.Checked
 	access := &ir.Access{Align: given.Align, Grain: given.Grain, Padding: given.Padding, Object: object}
 	if object == r.objects[r.linked] {
-		access.Steady = v.Access().Steady
+		access.Invariant = v.Access().Invariant
 	} else if r.level != check.Off && !r.isPlainlyInside(object, p.offset, v.AccessBytes()) {
 		access.Site, flags = siteOf(check.OutOfBounds, v, object), flags|ir.Checked
 	}

@@ -121,7 +121,7 @@ func (r *accessRun) takes(v *ir.Value) bool {
 	root, _ := analysis.SplitAddress(first.Args[0])
 	other, _ := analysis.SplitAddress(v.Args[0])
 	return v.Op == first.Op && root == other && v.Access().Object == first.Access().Object &&
-		v.Access().Steady == first.Access().Steady &&
+		v.Access().Invariant == first.Access().Invariant &&
 		(v.Mem == first.Mem || v.Mem.Bytes() >= 4 && v.Mem.Bytes() == first.Mem.Bytes()) && len(r.accesses) < 4*maxCombined
 }
 

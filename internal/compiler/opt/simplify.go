@@ -12,8 +12,9 @@ import (
 // need not place the ones that it makes if Simplify follows it.
 func Simplify(f *ir.Func) { simplify(f, false) }
 
-// Lower is Simplify for the last time: it also trades multiplications and divisions by constants for cheaper forms.
-func Lower(f *ir.Func) { simplify(f, true) }
+// ReduceStrength is Simplify for the last time: it also trades multiplications and divisions by constants for cheaper
+// forms.
+func ReduceStrength(f *ir.Func) { simplify(f, true) }
 
 func simplify(f *ir.Func, reduceStrength bool) {
 	f.SortBlocks()

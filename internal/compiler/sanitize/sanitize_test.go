@@ -72,7 +72,7 @@ func TestAProofIsRenewedForEachLaunch(t *testing.T) {
 		want []string
 	}{
 		{1, nil}, {0, []string{check.DataRace}}, {-2, nil},
-		{math.MinInt32, []string{check.DataRace, check.OutOfBounds}}, // wraps round to the same element
+		{math.MinInt32, []string{check.DataRace, check.OutOfBounds}}, // wraps to the same element
 	} {
 		got := run(launch.Arg{Bytes: make([]byte, 128)},
 			launch.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, uint32(c.step))})

@@ -290,7 +290,7 @@ func (t transfer) whole(b *ir.Builder, align int64) (results []*ir.Value) {
 			count /= 2
 		}
 		offset, guard := build.ArithImm(b, ir.OpAdd, t.offset, int64(done*size)), t.guard(int64(done*size))
-		access := &ir.Access{Object: t.object, Align: int64(count * size), Steady: t.Access().Steady}
+		access := &ir.Access{Object: t.object, Align: int64(count * size), Invariant: t.Access().Invariant}
 		if t.Op == ir.OpStore {
 			guarded(b.Store(t.Mem, offset, t.Args[1+done:][:count], access, t.flags), guard)
 		} else {

@@ -175,7 +175,7 @@ func (l *lowering) findReadOnly() {
 // IsInvariant reports whether a load reads global memory that nothing writes during the launch.
 func (p *Program) IsInvariant(load *ir.Value) bool {
 	access := load.Access()
-	return load.Flags&ir.Volatile == 0 && (p.readOnly[access.Object] || access.Steady && isBuffer(access.Object))
+	return load.Flags&ir.Volatile == 0 && (p.readOnly[access.Object] || access.Invariant && isBuffer(access.Object))
 }
 
 func isBuffer(object *ir.Object) bool {

@@ -15,7 +15,7 @@ import (
 // lifetimes follows the loops in which variables are declared.
 type lifetimes struct {
 	*emitter
-	depth          int // how many loops are round the code being lowered, in all frames
+	depth          int // how many loops are around the code being lowered, in all frames
 	shared         []sharedVariable
 	doubtfulStores map[source.Pos]bool
 }
@@ -74,7 +74,7 @@ func (e *emitter) refuseSharedPointer() {
 
 func (e *emitter) refuseAllocation() {
 	e.refuse("declare an array before the loop, and point into that",
-		"a kernel cannot allocate: this keeps a pointer to a variable that is made anew each time round a loop")
+		"a kernel cannot allocate: this keeps a pointer to a variable that is made anew in each iteration of a loop")
 }
 
 // settleDoubtfulStores refuses the stores of pointers that prove, once pointers are traced through variables, to

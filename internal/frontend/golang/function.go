@@ -288,8 +288,8 @@ func (f *frame) phi(in *ssa.Phi) {
 	f.values[in] = f.take(f.joins[in])
 }
 
-// firstCell returns the variable of a three-clause loop, if phi chooses between that and its copy for the next time
-// round. No pointer may outlive an iteration, so one cell serves for both.
+// firstCell returns the variable of a three-clause loop, if phi chooses between that and its copy for the next
+// iteration. No pointer may outlive an iteration, so one cell serves for both.
 func firstCell(phi *ssa.Phi) *ssa.Alloc {
 	if len(phi.Edges) != 2 {
 		return nil

@@ -84,7 +84,7 @@ func (l *lowerer) expectMore(j *join) {
 func (l *lowerer) take(j *join) *value {
 	j.taken = true
 	if j.inbox != nil {
-		// A copy, since the inbox may be written for the next time round while this value is still needed.
+		// A copy, since the inbox may be written for the next iteration while this value is still needed.
 		return l.load(l.addressOf(j.inbox, origin{space: privateSpace, path: j.path, youngest: j.origin.youngest}), j.typ)
 	}
 	v := &value{origin: j.origin, closure: j.closure}

@@ -114,7 +114,7 @@ func (l *lowerer) load(p *value, t types.Type) *value { return l.read(p, t, fals
 // view reads from memory that will stay as it is for as long as the value is used, so large arrays are not copied.
 func (l *lowerer) view(p *value, t types.Type) *value { return l.read(p, t, true) }
 
-func (l *lowerer) read(p *value, t types.Type, steady bool) *value {
+func (l *lowerer) read(p *value, t types.Type, invariant bool) *value {
 	v := &value{from: p.copyOf}
 	if p.space != privateSpace && p.copyOf == noOriginal {
 		v.from = sharedMemory
@@ -126,7 +126,7 @@ func (l *lowerer) read(p *value, t types.Type, steady bool) *value {
 		v.x = l.imm(ir.OpNe, l.loadAs(n.mem, p), 0)
 	case n.typ != ir.Void:
 		v.x = l.loadAs(n.mem, p)
-	case largeArray(t) != nil && steady:
+	case largeArray(t) != nil && invariant:
 		return p
 	case largeArray(t) != nil:
 		spilled := l.spill(t, p)
@@ -138,7 +138,7 @@ func (l *lowerer) read(p *value, t types.Type, steady bool) *value {
 		l.refuseUnknownFunction()
 	}
 	for i, m := range members(t) {
-		v.parts = append(v.parts, l.read(l.memberOf(p, t, i, m), m.typ, steady))
+		v.parts = append(v.parts, l.read(l.memberOf(p, t, i, m), m.typ, invariant))
 	}
 	return v
 }
@@ -155,7 +155,7 @@ func (l *lowerer) memberOf(p *value, t types.Type, index int, m member) *value {
 // readAddress loads a pointer or a slice. One in shared memory never changes, since no kernel can store it.
 func (l *lowerer) readAddress(p *value, t types.Type) *value {
 	word := func(mem ir.Mem, offset int64) *ir.Value {
-		return l.emitLoad(mem, l.offset(p, l.int(offset)), &ir.Access{Align: 8, Steady: true})
+		return l.emitLoad(mem, l.offset(p, l.int(offset)), &ir.Access{Align: 8, Invariant: true})
 	}
 	v := &value{x: word(ir.MemPtr, 0), origin: origin{space: linkedSpace, path: p.path.Target()}}
 	if p.space != linkedSpace {
@@ -198,7 +198,7 @@ func (l *lowerer) markSteadyLoads() {
 		}
 	}
 	for v := range l.log.Accesses {
-		v.Access().Steady = v.Op == ir.OpLoad
+		v.Access().Invariant = v.Op == ir.OpLoad
 	}
 }
 

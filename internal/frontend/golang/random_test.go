@@ -27,7 +27,7 @@ var (
 type generator struct {
 	*rand.Rand
 	strings.Builder
-	loops int // round the statement being written
+	loops int // around the statement being written
 }
 
 func (g *generator) among(choices ...string) string { return choices[g.IntN(len(choices))] }

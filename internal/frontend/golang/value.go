@@ -56,7 +56,7 @@ type origin struct {
 	name   string // for messages
 	path   *pointsto.Path
 	copyOf original // of the variable that it points into
-	// oldest and youngest bound the number of loops round the declaration of what it points to.
+	// oldest and youngest bound the number of loops around the declaration of what it points to.
 	oldest, youngest int
 }
 

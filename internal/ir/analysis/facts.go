@@ -49,7 +49,7 @@ func (facts *Facts) MayOverlap(a, b *ir.Object) bool {
 	if a == b || !a.IsParam || !b.IsParam {
 		return a == b
 	}
-	// Unbounded memory may be any of the caller's, but none that kiln allocated with slack round it.
+	// Unbounded memory may be any of the caller's, but none that kiln allocated with slack around it.
 	x, y := facts.Buffers[a.Param], facts.Buffers[b.Param]
 	return x.Overlap == y.Overlap || (x.Unbounded || y.Unbounded) && x.Slack+y.Slack == 0 && a.Space == b.Space
 }

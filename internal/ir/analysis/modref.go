@@ -30,7 +30,7 @@ func FindWriters(blocks []*ir.Block, facts *Facts) *Writers {
 // MayChange reports whether the blocks may write any of the memory that a load could read.
 func (w *Writers) MayChange(load *ir.Value) bool {
 	object := load.Access().Object
-	return !load.Access().Steady &&
+	return !load.Access().Invariant &&
 		slices.ContainsFunc(w.objects, func(written *ir.Object) bool { return w.facts.MayOverlap(written, object) })
 }
 

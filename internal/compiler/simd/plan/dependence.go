@@ -63,7 +63,7 @@ func carriesDependence(store *ir.Value, accesses []*ir.Value, facts *analysis.Fa
 	step, known := stepOf(store.Args[0])
 	base, at := match.PlusConstant(store.Args[0])
 	return !known || slices.ContainsFunc(accesses, func(other *ir.Value) bool {
-		if other.Access().Steady || !facts.MayOverlap(store.Access().Object, other.Access().Object) {
+		if other.Access().Invariant || !facts.MayOverlap(store.Access().Object, other.Access().Object) {
 			return false
 		}
 		otherBase, otherAt := match.PlusConstant(other.Args[0])

@@ -68,7 +68,7 @@ func Func(unit *pass.Unit, p *plan.Plan, target backend.Target, layout *frame.La
 
 	ir.RenameVars(f)
 	ir.RemoveTrivialPhis(f)
-	opt.Lower(f)
+	opt.ReduceStrength(f)
 	opt.JoinBlocks(f)
 	f.Cleanup()
 	return f, m.remarks

@@ -178,5 +178,5 @@ func (s *split) remarks() []plan.Remark {
 		return nil
 	}
 	return []plan.Remark{{Pos: s.points[i].site.Pos, Text: "has a barrier that could not be proved uniform, " +
-		"so each work-item keeps a resume point: make the conditions round it the same for the whole group"}}
+		"so each work-item keeps a resume point: make the conditions around it the same for the whole group"}}
 }

@@ -160,7 +160,7 @@ func (l *InitList) next(pos source.Pos, isBraced bool) cursor {
 func (l *InitList) Nested(pos source.Pos) *InitList {
 	at := l.next(pos, true)
 	if !l.top().typ.IsAggregate() {
-		l.Failf(pos, "too many braces round a value of type %s", at.typ.Plain())
+		l.Failf(pos, "too many braces around a value of type %s", at.typ.Plain())
 	}
 	for ; l.scanned < len(l.init.Entries); l.scanned++ {
 		l.reach = max(l.reach, l.init.Entries[l.scanned].Offset+1)
