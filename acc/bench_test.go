@@ -2,6 +2,7 @@ package acc_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 	"time"
 	"unsafe"
@@ -11,6 +12,11 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/registry"
 )
+
+// gpus leaves out the simulator, which goes by a GPU's name.
+func gpus() []string {
+	return slices.DeleteFunc(discrete(), func(id string) bool { return id == simulated.id })
+}
 
 func newRows(count, width int) [][]float32 {
 	rows := make([][]float32, count)
@@ -28,7 +34,7 @@ func newRows(count, width int) [][]float32 {
 func BenchmarkRows(b *testing.B) {
 	const count, width = 100_000, 64
 	rows := newRows(count, width)
-	for _, id := range discrete() {
+	for _, id := range gpus() {
 		b.Run(id, func(b *testing.B) {
 			q, room := queueOn(id), must(must(registry.Open(id)).(device.Discrete).Allocate(count*width*4))
 			defer room.Free()
@@ -58,7 +64,7 @@ func BenchmarkRows(b *testing.B) {
 // BenchmarkPresent times a launch of one work-item over two grids of 4,096 rows that are present.
 func BenchmarkPresent(b *testing.B) {
 	from, to := newRows(4096, 8), newRows(4096, 8)
-	for _, id := range append(discrete(), "cpu") {
+	for _, id := range append(gpus(), "cpu") {
 		b.Run(id, func(b *testing.B) {
 			q := queueOn(id)
 			region := must(acc.Begin(q, acc.CopyIn(from, to)))
