@@ -90,7 +90,7 @@ func (d *Data) Property(name string) (int64, error) {
 	axes := []string{"width", "height", "depth"}
 	switch axis := slices.Index(axes, name); {
 	case name == "count":
-		return int64(len(d.Bytes)) / d.layout.size, nil
+		return d.Len(), nil
 	case axis < 0:
 		return 0, fmt.Errorf("an argument has no size %q (%s)", name, words.Choices(name, "sizes", append(axes, "count")))
 	case axis < len(d.Extent):

@@ -86,7 +86,7 @@ func (d *Data) load(path string, format array.Format, hasExtent bool) (err error
 		if d.layout.size == 0 {
 			return fmt.Errorf("a CSV file does not say its format; write %s=@%s:FORMAT, such as :r32f", d.Param.Name, path)
 		}
-		table, err := array.LoadCSV(path, d.holdsIntegers())
+		table, err := array.LoadTable(path, d.holdsIntegers())
 		if err != nil {
 			return err
 		}
@@ -96,7 +96,7 @@ func (d *Data) load(path string, format array.Format, hasExtent bool) (err error
 		return err
 	}
 	if format != array.Raw && d.layout.size > 0 && !d.holdsBytes() {
-		if isEncoded, err := d.decode(path, format != array.Other); isEncoded {
+		if isEncoded, err := d.decode(path, format != array.Other && !array.IsBinary(d.Bytes)); isEncoded {
 			return err
 		}
 	}
@@ -129,7 +129,10 @@ func (d *Data) decode(path string, isText bool) (isEncoded bool, err error) {
 		var table *array.Table
 		if table, err = array.ParseText(d.Bytes, d.holdsIntegers()); err == nil {
 			d.replace(nil)
-			d.textFormat = map[bool]array.Format{false: array.Text, true: array.JSON}[table.Shape != nil]
+			d.textFormat = array.Text
+			if table.Shape != nil {
+				d.textFormat = array.JSON
+			}
 			return true, d.takeTable(table, path)
 		}
 	case name != "":

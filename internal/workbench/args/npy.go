@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -20,15 +19,15 @@ func (d *Data) fitArray() (err error) {
 	case d.Param.Kind == ir.ParamBuffer && d.Param.Data == nil: // A pointer to void takes anything.
 	case isRecord && (wanted.Kind == array.Record || d.layout.channels > 1):
 		err = d.fitRecords()
+	case d.lacksPadding():
+		err = d.padRows()
 	case wanted.Kind == array.Record:
 		err = d.checkFillsStruct()
 	case !wanted.Matches(d.Type):
 		return fmt.Errorf("the array holds %s, but %s needs %s: save it with astype(numpy.%s)",
 			d.Type, DeclaredType(d.Param), wanted, wanted)
 	default:
-		if err = d.checkSigns([]slot{{0, wanted}}, wanted.Size); err == nil {
-			err = d.padTriples()
-		}
+		err = d.checkSigns([]slot{{0, wanted}}, wanted.Size)
 	}
 	d.Extent = extentOf(d.Shape, d.Type.Size, d.layout.size)
 	return err
@@ -92,21 +91,22 @@ func (d *Data) checkSigns(slots []slot, elementSize int64) error {
 	return nil
 }
 
-// padTriples gives rows of three the room of four, which a vector of three takes.
-func (d *Data) padTriples() error {
-	last := len(d.Shape) - 1
-	if d.layout.channels != 3 || last < 1 || d.Shape[last] != 3 {
-		return nil
+// lacksPadding reports whether each row has just the numbers of an element that takes more room, as float3 does.
+func (d *Data) lacksPadding() bool {
+	slots, last := d.slots(), len(d.Shape)-1
+	return last > 0 && d.Shape[last] == int64(len(slots)) && d.Shape[last]*d.Type.Size < d.layout.size &&
+		!slices.ContainsFunc(slots, func(s slot) bool { return !s.Matches(d.Type) })
+}
+
+// padRows makes an element of each row.
+func (d *Data) padRows() error {
+	slots, last := d.slots(), len(d.Shape)-1
+	fields := make([]array.Field, len(slots))
+	for i := range fields {
+		fields[i] = array.Field{Name: fmt.Sprint("column ", i), Offset: int64(i) * d.Type.Size, Type: d.Type}
 	}
-	padded, err := array.New(d.Type, append(slices.Clone(d.Shape[:last]), 4)...)
-	if err != nil {
-		return err
-	}
-	for i, size := int64(0), d.Type.Size; i*3*size < int64(len(d.Bytes)); i++ {
-		copy(padded.Bytes[i*4*size:], d.Bytes[i*3*size:][:3*size])
-	}
-	d.replace(padded)
-	return nil
+	d.Type, d.Shape = array.Type{Kind: array.Record, Size: d.Shape[last] * d.Type.Size}, d.Shape[:last]
+	return d.convertRecords(fields, slots)
 }
 
 func (d *Data) replace(a *array.Array) {
@@ -124,33 +124,55 @@ func (d *Data) fitRecords() error {
 		return fmt.Errorf("its records have %d bytes, but an element of %s has %d",
 			d.Type.Size, d.describe(), d.layout.size)
 	}
-	titles := make([]string, len(d.Fields))
-	for i, f := range d.Fields {
-		titles[i] = f.Name
-	}
-	slots, err := slotsByTitle(t, titles)
-	if err == nil && slots[0].Size > 0 && slices.Contains(slots[1:], slots[0]) {
-		err = fmt.Errorf("a record has %s, more than %s", words.Counted(len(slots), "number"), t.Name)
+	fields := d.fieldsInUse()
+	slots, err := slotsByName(t, namesOf(fields))
+	isAlike := func(s slot, f array.Field) bool { return (s.Kind == array.Float) == (f.Kind == array.Float) }
+	if err != nil && slices.EqualFunc(d.slots(), fields, isAlike) {
+		slots, err = slotsByTitle(t, namesOf(fields))
 	}
 	if err != nil {
 		return fmt.Errorf("%w: give its fields the same names, or save its bytes with view(numpy.uint8)", err)
 	}
-	if d.Type.Size == d.layout.size && slices.EqualFunc(slots, d.Fields, isInPlace) {
+	isInPlace := func(s slot, f array.Field) bool { return s.Size == 0 || s == slot{f.Offset, f.Type} }
+	if d.Type.Size == d.layout.size && slices.EqualFunc(slots, fields, isInPlace) {
 		return nil
 	}
-	return d.convertRecords(slots)
+	return d.convertRecords(fields, slots)
 }
 
-func isInPlace(s slot, f array.Field) bool { return s.Size == 0 || s == slot{f.Offset, f.Type} }
+// fieldsInUse leaves out the fields that only fill the padding of an element of the records' own size.
+func (d *Data) fieldsInUse() (fields []array.Field) {
+	if d.Type.Size != d.layout.size {
+		return d.Fields
+	}
+	isUsed := make([]bool, d.layout.size)
+	for _, s := range d.slots() {
+		copy(isUsed[s.offset:], slices.Repeat([]bool{true}, int(s.Size)))
+	}
+	for i, found := range findParts(partsOf(d.Param.Data), namesOf(d.Fields)) {
+		if f := d.Fields[i]; found >= 0 || slices.Contains(isUsed[f.Offset:][:f.Size], true) {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
 
-func (d *Data) convertRecords(slots []slot) error {
+func namesOf(fields []array.Field) (names []string) {
+	for _, f := range fields {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// convertRecords moves each field to its slot.
+func (d *Data) convertRecords(fields []array.Field, slots []slot) error {
 	converted, err := array.New(array.Type{Kind: array.Record, Size: d.layout.size}, d.Shape...)
 	if err != nil {
 		return err
 	}
 	for i := range int64(len(d.Bytes)) / d.Type.Size {
 		for n, s := range slots {
-			f := &d.Fields[n]
+			f := &fields[n]
 			from := d.Bytes[i*d.Type.Size+f.Offset:]
 			if s.Size > 0 && !s.Convert(converted.Bytes[i*d.layout.size+s.offset:], f.Type, from) {
 				converted.Free()

@@ -43,6 +43,8 @@ type part struct {
 
 func (p part) name() string { return strings.TrimPrefix(p.paths[0], ".") }
 
+func (p part) lastName() string { return p.name()[strings.LastIndexByte(p.name(), '.')+1:] }
+
 // partsOf also names the numbers of each field by their ordinals, since NumPy may shape an array otherwise than C.
 func partsOf(t *ir.DataType) (parts []part) {
 	nest := func(inner []part, offset int64, name string) {
@@ -115,7 +117,7 @@ func findParts(parts []part, titles []string) []int {
 		for _, path := range p.paths {
 			enter(whole, path, i)
 		}
-		enter(last, p.name()[strings.LastIndexByte(p.name(), '.')+1:], i)
+		enter(last, p.lastName(), i)
 	}
 	find := func(title string) int {
 		if i, ok := exact[title]; ok {
@@ -183,21 +185,50 @@ func some(names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// slotsByTitle is slotsByName, except that titles which say nothing of t's numbers take them in order: those of a
-// vector, whose components have no meaning of their own, and a series such as f0, f1, f2 or A, B, C.
+// slotsByTitle is slotsByName, except that titles which leave no doubt of the order take t's numbers in order.
 func slotsByTitle(t *ir.DataType, titles []string) ([]slot, error) {
 	named, err := slotsByName(t, titles)
-	slots, parts := appendSlots(nil, t, 0), partsOf(t)
-	if err == nil || len(slots) == 0 || len(titles)%len(slots) != 0 || t.Fields != nil && !isSeries(titles) {
+	slots := appendSlots(nil, t, 0)
+	if err == nil || len(slots) == 0 || len(titles)%len(slots) != 0 {
 		return named, err
 	}
-	found := findParts(parts, titles)
+	all := partsOf(t)
+	parts := slices.DeleteFunc(slices.Clone(all), func(p part) bool { return p.isUnused })
+	hasMeaning := t.Fields != nil && !isSeries(titles) // as neither a vector's x and y nor the titles f0 and f1 have
+	found, unknown := findParts(all, titles), 0
 	for column, i := range found {
-		if i >= 0 && parts[i].slot != slots[column%len(slots)] || i != found[column%len(slots)] {
+		place := column % len(slots)
+		if i >= 0 && all[i].slot != slots[place] || i != found[place] {
 			return nil, err
 		}
+		isLike := func(p part) bool { return resembles(titles[column], p.lastName()) }
+		if i < 0 && hasMeaning {
+			if !isLike(parts[place]) && slices.ContainsFunc(parts, isLike) {
+				return nil, err
+			}
+			unknown++
+		}
+	}
+	if unknown > 1 && unknown < len(titles) { // The file means to name the fields, and two of them may be swapped.
+		return nil, err
 	}
 	return slices.Repeat(slots, len(titles)/len(slots)), nil
+}
+
+// resembles reports whether the letters of one name all stand in the other, in order, as qty's do in quantity.
+func resembles(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	rest, isFound := strings.ToLower(b), false
+	for _, letter := range strings.ToLower(a) {
+		if unicode.IsLetter(letter) {
+			if _, rest, isFound = strings.Cut(rest, string(letter)); !isFound {
+				break
+			}
+		}
+	}
+	return isFound
 }
 
 func isSeries(titles []string) bool {

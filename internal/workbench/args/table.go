@@ -57,11 +57,11 @@ func (d *Data) takeTable(table *array.Table, path string) error {
 func (d *Data) columnSlots(table *array.Table) ([]slot, error) {
 	slots, t := d.slots(), d.Param.Data
 	switch hasNames := t != nil && len(slots) > 1; {
-	case table.IsKeyed && !hasNames:
-		return nil, fmt.Errorf("it has several keys, and %s takes only arrays of numbers", d.describe())
-	case table.IsKeyed:
+	case table.IsKeyed && hasNames:
 		return slotsByName(t, table.Headers[0].Titles)
-	case hasNames && table.Columns > 1:
+	case table.IsKeyed && table.Columns > 1:
+		return nil, fmt.Errorf("it has several keys, and %s takes only arrays of numbers", d.describe())
+	case hasNames && (table.Columns > 1 || t.Fields != nil):
 		if named, err := slotsByHeader(t, table); named != nil || err != nil {
 			return named, err
 		}
@@ -83,7 +83,7 @@ func slotsByHeader(t *ir.DataType, table *array.Table) (_ []slot, failure error)
 		var slots []slot
 		var err error
 		switch {
-		case len(titles) == table.Columns && (isHeader || namesAny):
+		case len(titles) == table.Columns && (isHeader && table.Columns > 1 || namesAny):
 			if slots, err = slotsByName(t, titles); err == nil {
 				return slots, nil
 			}

@@ -1,9 +1,9 @@
 package array
 
-// This file reads tables of numbers as spreadsheets and scripts save them. Where a file could mean two things, it
-// is refused.
+// This file reads tables of numbers as spreadsheets and scripts save them.
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -12,36 +12,41 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/kiln/kiln/internal/source"
 )
 
-// ParseCSV reads a table. Rows with no number that come before the first with one are its headers.
-func ParseCSV(raw []byte, wantsWhole bool) (*Table, error) {
-	return parseCSV(source.NewFile("", raw).Text, wantsWhole)
-}
-
+// parseCSV reads a table. Rows with no number that come before the first with one are its headers.
 func parseCSV(text string, wantsWhole bool) (*Table, error) {
 	if strings.ContainsRune(text, 0) {
 		return nil, wrongFormat([]byte(text), "text in UTF-8, or in UTF-16 with a byte-order mark")
 	}
 	text, separator, isStated := findSeparator(text)
+	hasSemicolons := separator == ';' && (isStated || strings.Contains(text, ";"))
+	if separator == ' ' {
+		text = strings.ReplaceAll(text, "\t", " ")
+	}
+	if strings.Contains(text, `"`) { // A quote in a comment would run on into the rows below.
+		text = comment.ReplaceAllStringFunc(text, func(line string) string { return strings.ReplaceAll(line, `"`, "") })
+	}
 	t, err := readRows(text, separator)
 	if err != nil {
 		return nil, err
 	}
-	titles := t.lastHeader().Titles
-	if separator == ',' && !isStated && !wantsWhole && len(titles) != 2 && t.Columns == 2 && t.looksLikeFractions() {
-		if len(titles) == 1 {
-			return parseCSV("sep=;\n"+text, false)
+	if titles := len(t.lastHeader().Titles); !isStated && titles < 2 {
+		switch mayBeFractions := separator == ',' && !wantsWhole && t.looksLikeFractions(); {
+		case mayBeFractions && titles == 1:
+			t, err = readRows(text, ';')
+		case mayBeFractions:
+			err = fmt.Errorf(`line %d, "%s,%s", may be two numbers or one with a decimal comma: `+
+				`add a first line "sep=," for two or "sep=;" for one`, t.Lines[0], t.Cells[0], t.Cells[1])
+		case (separator == ',' || separator == ' ') && t.looksLikeThousands(titles == 1):
+			err = fmt.Errorf(`line %d may be %d numbers, or one whose thousands are parted: `+
+				`save plain numbers, or add a first line "sep=%c"`, t.Lines[0], t.Columns, separator)
 		}
-		return nil, fmt.Errorf(`line %d, "%s,%s", may be two numbers or one with a decimal comma: `+
-			`add a first line "sep=," for two or "sep=;" for one`, t.Lines[0], t.Cells[0], t.Cells[1])
 	}
-	if err := t.checkHeaders(separator); err != nil {
-		return nil, err
+	if err == nil {
+		err = cmp.Or(t.checkHeaders(separator), t.checkGaps(text), t.settleCommas(hasSemicolons))
 	}
-	return t, t.settleCommas(separator == ';')
+	return t, err
 }
 
 // findSeparator obeys Excel's "sep=" line, and otherwise goes by the last row of values, which no title can be.
@@ -89,12 +94,6 @@ func readRows(text string, separator rune) (*Table, error) {
 	}
 	if len(t.Cells) == 0 {
 		return nil, errNoNumbers
-	}
-	// This is how pandas writes a missing value that is alone in its row.
-	if at := strings.LastIndex("\n"+text, "\n\"\"\n"); at >= 0 && t.Columns == 1 {
-		if line := 1 + strings.Count(text[:at], "\n"); line > t.lastHeader().Line {
-			return nil, notNumber("", line, 0)
-		}
 	}
 	return t, nil
 }
@@ -151,11 +150,8 @@ func tidyCell(cell string) string {
 var (
 	// standsForValue matches what programs and people write in place of a number, which is therefore no title.
 	standsForValue = regexp.MustCompile(`(?i)^([^\pL\pN]*|#.*[!?]|\\N|[-+#<(]?` +
-		`(n[./]? ?[ad]\.?|nat|nan|null|none|nil|missing|unknown|undefined|empty|blank|err(or)?|yes|no|on|off)[>)]?)$`)
-	// resemblesNumber matches "1.5 V", "$3" and "about 1.5", but not "x1" or "Sensor 2".
-	resemblesNumber = regexp.MustCompile(`^\PL*\pN|\s\d+[.,]\d+(\s|$)`)
-	// unit matches a title such as "(m)" or "[kg]".
-	unit        = regexp.MustCompile(`^(\(.*\)|\[.*\])$`)
+		`(n[./]? ?[ad]\.?|nat|nan|null|none|nil|missing|unknown|undefined|empty|blank|(?-i:ERR(OR)?)|yes|no|on|off)[>)]?)$`)
+	comment     = regexp.MustCompile(`(?m)^[ \t]*#[ \t].*`)
 	hexadecimal = regexp.MustCompile(`^[-+]?0[xX][[:xdigit:]]+$`)
 )
 
@@ -170,87 +166,4 @@ func isNumber(cell string) bool {
 	}
 	_, err := strconv.ParseFloat(cell, 64)
 	return !errors.Is(err, strconv.ErrSyntax) || hexadecimal.MatchString(cell)
-}
-
-func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
-
-func isWhole(cell string) bool { return isDigits(strings.TrimPrefix(cell, "-")) }
-
-// lastHeader passes over comments. It is the zero Header if there is no other.
-func (t *Table) lastHeader() Header {
-	for _, h := range slices.Backward(t.Headers) {
-		if !h.IsComment {
-			return h
-		}
-	}
-	return Header{}
-}
-
-// checkHeaders refuses a header that may be data, and data that may be a header.
-func (t *Table) checkHeaders(separator rune) error {
-	last, above := t.lastHeader(), Header{Line: -1}
-	for _, h := range t.Headers {
-		if h.IsComment || len(h.Titles) != t.Columns {
-			continue
-		}
-		// Names may have a title above them, with a blank row between, or units below them.
-		isSecond := h.Line == above.Line+1 && !all(h.Titles, unit.MatchString)
-		if isSecond || all(h.Titles, resemblesNumber.MatchString) {
-			return fmt.Errorf(`line %d has %.40q, which may be a header or a value: write plain numbers there, `+
-				`or begin the line with "# "`, h.Line, h.Titles[0])
-		}
-		above = h
-	}
-	switch {
-	case len(last.Titles) == t.Columns && last.Titles[0] == "":
-		return errors.New("its first column has no name, so it looks like row numbers: save it without them (index=False)")
-	case len(last.Titles) > t.Columns && separator != ' ':
-		return fmt.Errorf("its header names %d columns, but its rows have %d: fill or remove the empty ones",
-			len(last.Titles), t.Columns)
-	case last.Titles == nil && t.beginsWithColumnNumbers():
-		return fmt.Errorf("line %d may be data, or the column numbers that pandas writes: write its 0 as 0.0, "+
-			"or save the table without them (header=False)", t.Lines[0])
-	}
-	return nil
-}
-
-// beginsWithColumnNumbers recognises the header that pandas gives a table of floats with no names.
-func (t *Table) beginsWithColumnNumbers() bool {
-	for i, cell := range t.Cells[:t.Columns] {
-		if cell != strconv.Itoa(i) {
-			return false
-		}
-	}
-	return len(t.Lines) > 1 && !slices.ContainsFunc(t.Cells[t.Columns:], isWhole)
-}
-
-// looksLikeFractions reports whether each row of two could be one number with a decimal comma.
-func (t *Table) looksLikeFractions() bool {
-	for row := range slices.Chunk(t.Cells, 2) {
-		if !isWhole(row[0]) || !isDigits(row[1]) {
-			return false
-		}
-	}
-	return true
-}
-
-// settleCommas turns decimal commas into points, if something shows that they do not part thousands.
-func (t *Table) settleCommas(areDecimal bool) error {
-	first := slices.IndexFunc(t.Cells, func(cell string) bool { return strings.Contains(cell, ",") })
-	if first < 0 {
-		return nil
-	}
-	example, isMixed := t.Cells[first], false
-	for i, cell := range t.Cells {
-		whole, fraction, hasComma := strings.Cut(cell, ",")
-		whole = strings.TrimPrefix(whole, "-")
-		areDecimal = areDecimal || hasComma && (len(fraction) != 3 || len(whole) > 3 || whole == "0")
-		isMixed = isMixed || strings.Contains(cell, ".") || strings.Contains(fraction, ",")
-		t.Cells[i] = strings.Replace(cell, ",", ".", 1)
-	}
-	if isMixed || !areDecimal {
-		return fmt.Errorf("line %d has %.40q, and a comma or point in this file may part thousands: "+
-			"save it with plain numbers, such as 1234.5", t.Lines[first/t.Columns], example)
-	}
-	return nil
 }

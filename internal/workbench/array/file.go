@@ -128,6 +128,17 @@ func load[T any](path string, limit int64, read func(r io.Reader, size int64) (T
 	return read(bytes.NewReader(stream), int64(len(stream)))
 }
 
+// LoadTable reads the file at path as ParseText does.
+func LoadTable(path string, wantsWhole bool) (*Table, error) {
+	return load(path, MaxTextBytes, func(r io.Reader, _ int64) (*Table, error) {
+		raw, err := io.ReadAll(io.LimitReader(r, MaxTextBytes+1))
+		if err != nil {
+			return nil, err
+		}
+		return ParseText(raw, wantsWhole)
+	})
+}
+
 // ReadFile reads a file of at most limit bytes.
 func ReadFile(path string, limit int64) ([]byte, error) {
 	return load(path, limit, func(r io.Reader, _ int64) ([]byte, error) { return readAtMost(r, limit) })

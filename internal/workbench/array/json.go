@@ -13,6 +13,7 @@ import (
 )
 
 func parseJSON(text string) (*Table, error) {
+	text = unwrapped(text)
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	line, counted := 1, 0
@@ -29,6 +30,17 @@ func parseJSON(text string) (*Table, error) {
 		return nil, fmt.Errorf("it begins as JSON, but is not that from line %d on: %w", line, err)
 	}
 	return t, err
+}
+
+// unwrapped gives the array of an object such as {"data": [1, 2]}, on the same lines. Other text stays as it is.
+func unwrapped(text string) string {
+	var object map[string]json.RawMessage
+	if json.Unmarshal([]byte(text), &object) == nil && len(object) == 1 {
+		if value := string(slices.Collect(maps.Values(object))[0]); value[0] == '[' {
+			return strings.Repeat("\n", strings.Count(text[:strings.Index(text, value)], "\n")) + value
+		}
+	}
+	return text
 }
 
 // readJSONRows takes one row at a time, since the whole as a tree would take many times the memory.
@@ -91,7 +103,7 @@ func (t *Table) addJSON(value any, path string, titles []string) (_ []string, er
 		}
 		return titles, err
 	case map[string]any:
-		t.IsKeyed = t.IsKeyed || len(value) > 1
+		t.IsKeyed = true
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			if titles, err = t.addJSON(value[key], strings.TrimPrefix(path+"."+key, "."), titles); err != nil {
 				break
@@ -109,11 +121,8 @@ func (t *Table) addJSON(value any, path string, titles []string) (_ []string, er
 	return append(titles, path), nil
 }
 
-// jsonShape gives the lengths of nested arrays. An object with one key, as in {"data": [1, 2]}, stands for its value.
+// jsonShape gives the lengths of nested arrays.
 func jsonShape(value any) ([]int64, error) {
-	if object, _ := value.(map[string]any); len(object) == 1 {
-		return jsonShape(slices.Collect(maps.Values(object))[0])
-	}
 	items, isArray := value.([]any)
 	if !isArray {
 		return nil, nil
