@@ -84,11 +84,7 @@ func (b *binding) validValue(param *ir.Param) (value string) {
 
 func (b *binding) exampleExtent(dims int) []int64 {
 	if b.launch.Dims == 0 {
-		extent := slices.Repeat([]int64{[...]int64{1024, 256, 64}[dims-1]}, dims)
-		for d, group := range b.exampleGroup()[:dims] {
-			extent[d] = (extent[d] + group - 1) / group * group
-		}
-		return extent
+		return b.inWholeGroups(slices.Repeat([]int64{[...]int64{1024, 256, 64}[dims-1]}, dims))
 	}
 	extent := make([]int64, dims)
 	for d := range extent {
@@ -97,22 +93,23 @@ func (b *binding) exampleExtent(dims int) []int64 {
 	return extent
 }
 
-// exampleGroup is the group size that the kernel or the job asks for, with ones where neither says.
-func (b *binding) exampleGroup() []int64 {
-	group, given := []int64{1, 1, 1}, args.SplitSizes(b.job.Local)
-	for d := range group {
+// inWholeGroups rounds an extent up to the group size that the kernel or the job asks for.
+func (b *binding) inWholeGroups(extent []int64) (rounded []int64) {
+	given := args.SplitSizes(b.job.Local)
+	for d, length := range extent {
 		size := b.kernel.GroupSize[d]
 		if size == 0 && d < len(given) {
 			size, _ = args.ParseWhole(given[d]) // Binding reports what is wrong with it.
 		}
-		group[d] = int64(min(max(size, 1), math.MaxInt32))
+		group := int64(min(max(size, 1), math.MaxInt32))
+		rounded = append(rounded, (length+group-1)/group*group)
 	}
-	return group
+	return rounded
 }
 
-// sizeNamed gives the size that a parameter's name suggests that it is, if it is a scalar.
+// sizeNamed gives the size that a parameter's name suggests that it is, if it is a scalar that can hold one.
 func sizeNamed(param *ir.Param) string {
-	if param.Kind != ir.ParamValue || param.Data.Length != 1 {
+	if param.Kind != ir.ParamValue || param.Data.Length != 1 || param.Data.Size < 4 {
 		return ""
 	}
 	return map[string]string{"w": "width", "width": "width", "h": "height", "height": "height", "depth": "depth",

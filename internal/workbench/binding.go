@@ -28,7 +28,6 @@ type binding struct {
 	launch    launch.Launch
 	dumps     []dump
 	mistakes  mistakes
-	misnamed  int // how many of them, at the start, are in the names of arguments
 
 	saved     jobfile.Launch // if the job is a saved one
 	variables []*variable
@@ -64,13 +63,6 @@ const (
 	made
 )
 
-// bind makes the job's arguments and range, and lists every mistake in them.
-func bind(job *Job, kernel *ir.Kernel) *binding {
-	b := newBinding(job, kernel)
-	b.finish()
-	return b
-}
-
 // newBinding assigns the job's arguments to parameters, but does not make them yet.
 func newBinding(job *Job, kernel *ir.Kernel) *binding {
 	b := &binding{job: job, kernel: kernel, arguments: make([]argument, len(kernel.Params))}
@@ -80,17 +72,26 @@ func newBinding(job *Job, kernel *ir.Kernel) *binding {
 	for _, text := range job.Arguments {
 		b.assign(text)
 	}
-	b.misnamed = len(b.mistakes)
 	return b
 }
 
+// finish makes the arguments and the range, and lists every mistake in them.
 func (b *binding) finish() {
-	job := b.job
-	b.takeSimulation(job.simulation)
+	b.takeSimulation(b.job.simulation)
+	b.makeAll()
+	b.validate()
+}
+
+func (b *binding) makeAll() {
 	for i := range b.arguments {
 		b.make(&b.arguments[i])
 	}
-	b.launch = launch.Launch{Range: b.parseRange(job), Output: job.Printed, Strict: job.Strict}
+	b.launch = launch.Launch{Range: b.parseRange(b.job), Output: b.job.Printed, Strict: b.job.Strict}
+}
+
+// validate gives the launch its arguments, and lists those that are missing or wrong.
+func (b *binding) validate() {
+	job := b.job
 	for i := range b.arguments {
 		a := &b.arguments[i]
 		b.launch.Args = append(b.launch.Args, a.value)

@@ -2,7 +2,6 @@ package workbench
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -65,8 +64,7 @@ func (job *Job) buildKernel(program *program, kernel *ir.Kernel, emit string) (s
 		return "", err
 	}
 	defer executable.Release()
-	example := job.withExampleLaunch(kernel)
-	b := bind(example, kernel)
+	b := job.completed(kernel)
 	defer b.free()
 	var core *ir.Func
 	// A kernel for which no launch can be made up can still be listed.
@@ -80,9 +78,13 @@ func (job *Job) buildKernel(program *program, kernel *ir.Kernel, emit string) (s
 	}
 	text, err := show(program, &Step{kernel, &b.launch, executable, b}, core, emit)
 	if comment := map[string]string{"asm": "#", "ptx": "//", "opencl": "//"}[emit]; comment != "" {
+		launch := b.job.Global
+		for _, a := range b.arguments {
+			launch += " " + a.param.Name + "=" + strings.Join(a.texts, ",")
+		}
 		// Neither a line break nor a backslash may carry the comment on.
-		launch := strings.Fields(strings.ReplaceAll(example.Global+" "+strings.Join(example.Arguments, " "), `\`, "/"))
-		text = fmt.Sprintf("%s %s, for --global %s\n%s", comment, kernel.Name, strings.Join(launch, " "), text)
+		launch = strings.Join(strings.Fields(strings.ReplaceAll(launch, `\`, "/")), " ")
+		text = fmt.Sprintf("%s %s, for --global %s\n%s", comment, kernel.Name, launch, text)
 	}
 	return text, err
 }
@@ -139,45 +141,4 @@ func declaration(kernel *ir.Kernel, usage launch.Usage) string {
 		fmt.Fprintf(&text, "  declares %d bytes of local memory\n", usage.Local)
 	}
 	return text.String()
-}
-
-// withExampleLaunch fills in the range and arguments that the job leaves out, since code is compiled for a launch.
-func (job *Job) withExampleLaunch(kernel *ir.Kernel) *Job {
-	example := *job
-	if job.Global == "" {
-		example.Global = job.exampleGlobal(kernel)
-	}
-	quiet := example
-	quiet.Messages = io.Discard
-	given := bind(&quiet, kernel)
-	defer given.free()
-	example.Arguments = slices.Clone(job.Arguments)
-	for _, a := range given.arguments {
-		if len(a.texts) == 0 {
-			example.Arguments = append(example.Arguments, a.param.Name+"="+given.validValue(a.param))
-		}
-	}
-	return &example
-}
-
-// exampleGlobal gives a range of several groups each way.
-func (job *Job) exampleGlobal(kernel *ir.Kernel) string {
-	const groups = 16
-	group := []uint64{64, 16}
-	if kernel.GroupSize != [3]uint64{} {
-		group = slices.Clone(kernel.GroupSize[:])
-	} else if job.Offset != "" {
-		group = slices.Repeat([]uint64{16}, len(args.SplitSizes(job.Offset)))
-	}
-	if job.Local != "" {
-		group = nil
-		for _, item := range args.SplitSizes(job.Local) {
-			size, _ := args.ParseWhole(item) // Binding reports what is wrong with it.
-			group = append(group, max(size, 1))
-		}
-	}
-	for d := range group {
-		group[d] *= groups
-	}
-	return words.Join(group, ",")
 }

@@ -32,6 +32,7 @@ func (job *Job) Draft(kernel *ir.Kernel) (*jobfile.File, error) {
 	if len(b.mistakes) > 0 {
 		return nil, b.mistakes.err()
 	}
+	b.refineGuesses(job.Arguments)
 	f := job.draftSettings(folder)
 	for _, a := range b.arguments {
 		s := jobfile.Setting{

@@ -22,35 +22,35 @@ import (
 func (job *Job) completed(kernel *ir.Kernel) *binding {
 	own := *job
 	own.Messages = io.Discard
-	b := bind(&own, kernel)
+	b := newBinding(&own, kernel)
+	b.takeSimulation(job.simulation)
+	known := len(b.mistakes)
+	retry := func() { // makes what failed for want of a guess
+		for i := range b.arguments {
+			if a := &b.arguments[i]; errors.Is(a.err, errReported) && job.simulation == nil {
+				a.progress = unmade
+			}
+		}
+		b.mistakes = b.mistakes[:known]
+		b.makeAll()
+	}
+	retry()
 	// Memory comes first, since the range and the numbers that go with it are taken from its sizes.
 	for _, wanted := range [...]bool{true, false} {
 		for i := range b.arguments {
 			if a := &b.arguments[i]; isMemory(a.param) == wanted && a.texts == nil {
-				a.texts = []string{b.suggestion(a.param)}
-				b.retry()
+				a.texts = []string{strings.Replace(b.suggestion(a.param), "random:", "zeros:", 1)} // Zeros cost nothing.
+				a.progress = unmade
+				retry()
 			}
 		}
 		if own.Global == "" {
 			own.Global = b.suggestedRange()
-			b.retry()
+			retry()
 		}
 	}
-	if len(b.mistakes) == 0 {
-		b.refineGuesses(job.Arguments)
-	}
+	b.validate()
 	return b
-}
-
-// retry makes the arguments that failed for want of another, and lists the mistakes afresh.
-func (b *binding) retry() {
-	for i := range b.arguments {
-		if a := &b.arguments[i]; errors.Is(a.err, errReported) {
-			a.progress = unmade
-		}
-	}
-	b.mistakes = b.mistakes[:b.misnamed]
-	b.finish()
 }
 
 // refineGuesses changes the texts of guessed memory to suit what the kernel does with it: random contents if it is
@@ -123,6 +123,11 @@ func (b *binding) suggestedExtent() []int64 {
 		return b.exampleExtent(b.launch.Dims)
 	}
 	dims, all := dimensionsUsed(b.kernel.Entry, map[*ir.Func]bool{}), b.models()
+	for d, size := range b.kernel.GroupSize {
+		if size > 1 {
+			dims = max(dims, d+1)
+		}
+	}
 	for _, text := range [...]string{b.job.Local, b.job.Offset} {
 		if text != "" {
 			dims = min(len(args.SplitSizes(text)), 3)
@@ -131,10 +136,10 @@ func (b *binding) suggestedExtent() []int64 {
 	if len(all) == 0 {
 		return b.exampleExtent(dims)
 	} else if len(all[0].Extent) == dims {
-		return all[0].Extent
+		return b.inWholeGroups(all[0].Extent)
 	}
-	count, _ := all[0].Property("count")
-	return slices.Repeat([]int64{max(1, int64(math.Pow(float64(count), 1/float64(dims))+1e-6))}, dims)
+	side := max(1, int64(math.Pow(float64(all[0].Len()), 1/float64(dims))+1e-6))
+	return b.inWholeGroups(slices.Repeat([]int64{side}, dims))
 }
 
 func dimensionsUsed(f *ir.Func, seen map[*ir.Func]bool) int {

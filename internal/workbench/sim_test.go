@@ -30,7 +30,8 @@ func FuzzSim(f *testing.F) {
 		}
 		job := &Job{Messages: io.Discard, simulation: sim}
 		job.Global, job.Local = strings.Join(head[2:5], ","), strings.Join(head[5:], ",")
-		b := bind(job, module.Kernels[0])
+		b := newBinding(job, module.Kernels[0])
+		b.finish()
 		defer b.free()
 		if len(b.mistakes) > 0 {
 			return

@@ -28,7 +28,7 @@ func nestedKernel(t testing.TB) *ir.Kernel {
 // bindWithExamples binds one argument, and the suggested ones for the other parameters.
 func bindWithExamples(kernel *ir.Kernel, arguments ...string) *binding {
 	job := &Job{Arguments: arguments, Messages: io.Discard}
-	return bind(job.withExampleLaunch(kernel), kernel)
+	return job.completed(kernel)
 }
 
 func TestNestedValues(t *testing.T) {
