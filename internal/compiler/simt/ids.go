@@ -76,12 +76,12 @@ func (l *lowering) position(b *ir.Builder) *ir.Value {
 func (l *lowering) lowerIDs() {
 	l.planCoarsening()
 	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
-		switch d := int(v.Imm); {
-		case v.Op == ir.OpLocalID:
+		switch d := int(v.Imm); v.Op {
+		case ir.OpLocalID:
 			v.ReplaceWith(build.Resize(b, v.Type, l.localID(b, d)))
-		case v.Op == ir.OpGroupID:
+		case ir.OpGroupID:
 			v.ReplaceWith(build.Resize(b, v.Type, l.blockID(b, d)))
-		case v.Op == ir.OpGlobalID:
+		case ir.OpGlobalID:
 			offset := build.Resize(b, l.idType(), l.input(b, ir.InputGlobalOffset, d))
 			v.ReplaceWith(build.Resize(b, v.Type, b.Op(ir.OpAdd, l.coordinate(b, d), offset)))
 		}

@@ -1,5 +1,6 @@
-// Package jobfile reads, writes and edits jobs: TOML files that describe a kernel's launches. docs/reference/jobs.md gives the
-// format. Values are kept as the text that the command line would give them, and are judged when they are bound.
+// Package jobfile reads, writes and edits jobs: TOML files that describe a kernel's launches. docs/reference/jobs.md
+// gives the format. Values are kept as the text that the command line would give them, and are judged when they are
+// bound.
 package jobfile
 
 import (
