@@ -6,7 +6,7 @@ package check
 import "errors"
 
 // FaultBudget is the sum of weights at which a work-item stops its launch.
-const FaultBudget = 1 << 28
+const FaultBudget = 1 << 26
 
 // The values of ir.Site.Weight, by the loops around the site. Outside any loop that may be endless, it is zero.
 const (
@@ -15,7 +15,8 @@ const (
 	WeightCounted = 1
 	// WeightUncounted is for a loop with no such counter.
 	WeightUncounted = FaultBudget >> 24
-	// WeightSteering is for a read that decides whether a loop with no such counter goes on.
+	// WeightSteering is for a read that decides whether a loop with no counter at all goes on. It is also for a loop
+	// with barriers and no such counter, where a work-item's every iteration waits for one of each of the others.
 	WeightSteering = FaultBudget >> 20
 )
 

@@ -27,10 +27,8 @@ func weighFaults(f *ir.Func) {
 		l := &loopWeigher{loops, loop}
 		own := l.weight()
 		weights[loop] = max(own, weights[loop.Parent])
-		for _, b := range loop.Blocks {
-			if own == check.WeightUncounted && l.isExit(b) {
-				l.markSteering(b.Cond, steering)
-			}
+		if own == check.WeightUncounted && !l.testsCounter() {
+			l.markSteering(steering)
 		}
 	}
 	for _, b := range f.Blocks {
@@ -42,9 +40,12 @@ func weighFaults(f *ir.Func) {
 			}
 			switch {
 			case site == nil:
-			case steering[v], v.Op == ir.OpBarrier && weight == check.WeightUncounted:
+			case v.Op == ir.OpBarrier && weight == check.WeightUncounted:
 				site.Weight = check.WeightSteering
-			case slices.Contains([]string{check.OutOfBounds, check.NullPointer, check.ImageBounds}, site.Kind):
+			case !slices.Contains([]string{check.OutOfBounds, check.NullPointer, check.ImageBounds}, site.Kind):
+			case steering[v]:
+				site.Weight = check.WeightSteering
+			default:
 				site.Weight = weight
 			}
 		}
@@ -62,9 +63,30 @@ func (l *loopWeigher) isExit(b *ir.Block) bool {
 	return b.Kind == ir.Branch && l.holds(b.Succs[0]) != l.holds(b.Succs[1])
 }
 
-// markSteering marks what x is computed from in the loop, leaving out the loops inside it.
-func (l *loopWeigher) markSteering(x *ir.Value, steering map[*ir.Value]bool) {
-	for work := []*ir.Value{x}; len(work) > 0; work = work[1:] {
+// testsCounter reports whether the loop compares a counter with a bound anywhere, and so may end by way of a flag.
+func (l *loopWeigher) testsCounter() bool {
+	for v := range ir.Values(l.loop.Blocks) {
+		if min(l.weighTest(v, true), l.weighTest(v, false)) < check.WeightUncounted {
+			return true
+		}
+	}
+	return false
+}
+
+// markSteering marks what the loop's exits are computed from, or all of it if it has a barrier. It leaves out the loops
+// inside.
+func (l *loopWeigher) markSteering(steering map[*ir.Value]bool) {
+	var work []*ir.Value
+	for _, b := range l.loop.Blocks {
+		if slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.OpBarrier }) {
+			work = slices.Collect(ir.Values(l.loop.Blocks))
+			break
+		}
+		if l.isExit(b) {
+			work = append(work, b.Cond)
+		}
+	}
+	for ; len(work) > 0; work = work[1:] {
 		if v := work[0]; !v.IsConst() && !steering[v] && l.loops.Of(v.Block) == l.loop {
 			steering[v], work = true, append(work, v.Args...)
 		}
@@ -108,6 +130,8 @@ func (l *loopWeigher) weighTest(test *ir.Value, holds bool) uint32 {
 		}
 	case isConstant && step*direction <= 0:
 	case bound.IsConst() && (bound.Int() >= math.MaxInt32 || isUnsigned && bound.Int() <= 0 && !isStrict):
+	case isUnsigned && bound.Op == ir.OpSub: // n - 1 is 2^32 - 1 if n is 0
+		return check.WeightCounted
 	case isStrict && isConstant && step == direction && counter.Type == ir.I32:
 		return 0
 	default:
