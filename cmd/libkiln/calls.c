@@ -25,7 +25,7 @@
 #define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
 
 bool kiln_host_has_faults;
-static bool relaying;
+uint64_t kiln_handled_signals;
 
 static __thread struct {
 	bool is_adopted, is_attached, is_in_go;
@@ -52,6 +52,8 @@ void kiln_adopt_thread(void) {
 	set_float_mode(DEFAULT_FLOAT_MODE);
 }
 
+static bool is_relaying(void) { return LOAD(kiln_handled_signals) != 0; }
+
 static void scan_handlers(void) {
 	for (int number = 1; number < NSIG; number++) {
 		struct sigaction action;
@@ -69,7 +71,7 @@ static void scan_handlers(void) {
 			break;
 		default:
 			if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || action.sa_flags & SA_ONSTACK) break;
-			STORE(relaying, true);
+			__atomic_fetch_or(&kiln_handled_signals, (uint64_t)1 << (number - 1), __ATOMIC_RELAXED);
 		}
 	}
 }
@@ -84,7 +86,7 @@ int64_t kiln_now(void) {
 static void scan_handlers_if_due(void) {
 	static int64_t next_scan;
 	int64_t start = kiln_now();
-	if (start < LOAD(next_scan) && (thread.is_attached || LOAD(relaying))) return;
+	if (start < LOAD(next_scan) && (thread.is_attached || is_relaying())) return;
 	scan_handlers();
 	int64_t pause = (kiln_now() - start) * SCAN_PAUSE_FACTOR;
 	STORE(next_scan, start + (pause < LONGEST_SCAN_PAUSE_NS ? pause : LONGEST_SCAN_PAUSE_NS));
@@ -117,7 +119,7 @@ int32_t kiln_call_go(struct kiln_call *call) {
 	call->callback_depth = thread.callback_depth;
 	scan_handlers_if_due();
 	// A thread that is in Go already has come here from a signal handler, such as one that calls exit.
-	if (thread.is_adopted || !(LOAD(relaying) || thread.is_in_go)) {
+	if (thread.is_adopted || !(is_relaying() || thread.is_in_go)) {
 		kiln_run(call);
 		return 0;
 	}
@@ -129,7 +131,7 @@ int32_t kiln_call_go(struct kiln_call *call) {
 void kiln_call_back(kiln_word function, kiln_word a, kiln_word b, kiln_word c, kiln_word d) {
 	struct kiln_call call = {function, {a, b, c, d}, .is_callback = true, .callback_depth = thread.callback_depth + 1};
 	// A callback may register its thread with a collector, so that must not be one that goes on to run Go either.
-	if (!thread.is_adopted || !LOAD(relaying) || kiln_relay(&call) != 0) kiln_run(&call);
+	if (!thread.is_adopted || !is_relaying() || kiln_relay(&call) != 0) kiln_run(&call);
 }
 
 bool kiln_in_callback(void) { return thread.callback_depth > 0; }

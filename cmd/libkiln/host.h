@@ -98,8 +98,10 @@ void kiln_note_fault_handler(void);
 
 // masks.c
 
-// Blocks all signals on this thread but faults.
-void kiln_unblock_faults(void);
+// Notes the mask of the thread that has chosen kiln.
+void kiln_note_host_mask(void);
+// Blocks all signals on this thread but faults, and those in a set that the noted mask lets through.
+void kiln_unblock_handled(uint64_t handled);
 // Blocks all signals on this thread. Once Go has set the thread up, only faults are unblocked.
 void kiln_keep_signals_blocked(void);
 // Does that, and has Go set the thread up. It may then get its mask back.
@@ -140,6 +142,8 @@ bool kiln_in_callback(void);
 void kiln_adopt_thread(void);
 // Writes to the host's standard output or error, in order with what the host has printed. Returns 0 or errno.
 int kiln_print(int to_error, const void *text, size_t size);
+// Has a bit for each signal that the host has been seen to handle without SA_ONSTACK.
+extern uint64_t kiln_handled_signals;
 // Says that a bad pointer would not come to Go as a panic, because the host handles or blocks SIGSEGV or SIGBUS.
 extern bool kiln_host_has_faults;
 // Reports whether the first and last of size bytes can be read, without touching them.

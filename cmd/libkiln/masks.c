@@ -34,7 +34,13 @@ static struct kernel_action glibc_action;
 static const uint64_t driver_mask =
 	~(BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGSYS) | BIT(SIGSETXID));
 
-void kiln_unblock_faults(void) { syscall(SYS_rt_sigprocmask, SIG_SETMASK, &driver_mask, NULL, MASK_BYTES); }
+static uint64_t host_mask;
+
+void kiln_note_host_mask(void) { syscall(SYS_rt_sigprocmask, SIG_SETMASK, NULL, &host_mask, MASK_BYTES); }
+
+void kiln_unblock_handled(uint64_t handled) {
+	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &(uint64_t){driver_mask & (host_mask | ~handled)}, NULL, MASK_BYTES);
+}
 
 static void on_signal(int number, siginfo_t *info, void *context) {
 	if (info->si_code != SI_QUEUE) return glibc_action.handler(number, info, context);

@@ -83,8 +83,11 @@ static void serve(struct end *end) {
 
 static void *partner(void *argument) {
 	struct channel *channel = argument;
-	kiln_unblock_faults();
-	if (receive(&channel->ends[1]) == CALL && !channel->call.is_callback) {
+	receive(&channel->ends[1]); // the first message is a call
+	if (channel->call.is_callback) {
+		// A callback may register this thread with a collector, which stops it by a signal.
+		kiln_unblock_handled(__atomic_load_n(&kiln_handled_signals, __ATOMIC_RELAXED));
+	} else {
 		kiln_attach_thread(false);
 		kiln_adopt_thread();
 	}

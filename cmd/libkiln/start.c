@@ -137,6 +137,7 @@ static int32_t start_go(void) {
 	}
 	struct rlimit files; // Go raises this limit, which breaks a host that uses select
 	getrlimit(RLIMIT_NOFILE, &files);
+	kiln_note_host_mask();
 	state = STARTING;
 	is_in_constructor = true;
 	// The compiler knows of no array here, so the addresses are hidden from it.

@@ -26,8 +26,19 @@ static void *collect_and_complete(void *event) {
 	return NULL;
 }
 
+// Nor can it unless the driver's thread does, once a callback has registered that.
+static void register_and_wait(cl_event gate, cl_int state, void *registered) {
+	struct GC_stack_base stack;
+	GC_get_stack_base(&stack);
+	EXPECT(GC_register_my_thread(&stack) == GC_SUCCESS);
+	OK(clSetUserEventStatus(registered, CL_COMPLETE));
+	while (!__atomic_load_n(&done, __ATOMIC_RELAXED)) usleep(1000);
+	GC_unregister_my_thread();
+}
+
 int main(void) {
 	GC_INIT();
+	GC_allow_register_threads();
 	pthread_t collector, launcher, completer;
 	pthread_create(&collector, NULL, collect, NULL);
 	find_device();
@@ -38,6 +49,10 @@ int main(void) {
 	cl_event gate = MADE(clCreateUserEvent(context, &status));
 	pthread_create(&completer, NULL, collect_and_complete, gate);
 	OK(clWaitForEvents(1, &gate));
+	cl_event registered = MADE(clCreateUserEvent(context, &status));
+	OK(clSetEventCallback(gate, CL_COMPLETE, register_and_wait, registered));
+	OK(clWaitForEvents(1, &registered));
+	GC_gcollect();
 	__atomic_store_n(&done, 1, __ATOMIC_RELAXED);
 	for (pthread_t *each = (pthread_t[]){collector, launcher, completer, 0}; *each; each++) pthread_join(*each, NULL);
 	expect_unchanged(&before, 1);
