@@ -136,6 +136,9 @@ type Format struct {
 	Args []FormatArg
 }
 
+// MaxField is the largest width or precision in a Format, so that one call cannot fill memory.
+const MaxField = 1 << 24
+
 // FormatArg is one argument after the format.
 type FormatArg struct {
 	Values int    // how many of the operation's values it takes: 1, a vector's components, or 0 for a string

@@ -83,6 +83,24 @@ func TestChooseLocal(t *testing.T) {
 	})
 }
 
+type writerFunc func(text []byte)
+
+func (w writerFunc) Write(text []byte) (int, error) {
+	w(text)
+	return len(text), nil
+}
+
+// A kernel may print and then never end.
+func TestHeldTextComesWithoutAFlush(t *testing.T) {
+	written := make(chan string)
+	p := NewPrinter(&Launch{Output: writerFunc(func(text []byte) { written <- string(text) })})
+	for _, text := range []string{"first", "second"} {
+		if err := p.Print(&ir.Format{Text: text}, nil, nil); err != nil || <-written != text {
+			t.Errorf("%q did not come: %v", text, err)
+		}
+	}
+}
+
 // The expected texts are those of C's printf.
 func TestPrint(t *testing.T) {
 	for _, c := range []struct {
@@ -95,7 +113,7 @@ func TestPrint(t *testing.T) {
 		{"%ld", int64(math.MinInt64), "-9223372036854775808"}, {"%v3hld", []int{1, -2, 3}, "1,-2,3"},
 		{"%f", 1.5, "1.500000"}, {"% 08.2f", 1.005, " 0001.00"}, {"%#.0f", 3.0, "3."}, {"%.2E", 12345.0, "1.23E+04"},
 		{"%g", 1e6, "1e+06"}, {"%g", 100000.0, "100000"}, {"%g", 0.00001, "1e-05"}, {"%#g", 1.0, "1.00000"},
-		{"%.3g", 999.9, "1e+03"},
+		{"%.3g", 999.9, "1e+03"}, {"%.70000f", 0.5, "0.5" + strings.Repeat("0", 69999)},
 		{"%a", 0.75, "0x1.8p-1"}, {"%.1A", 1.0, "0X1.0P+0"}, {"%a", 0x1.ep+20, "0x1.ep+20"},
 		{"%06f", math.Inf(-1), "  -inf"}, {"%F", math.NaN(), "NAN"},
 		{"%6.3s|", "string", "   str|"}, {"%d %d %y", 1, "1 %d %y"},

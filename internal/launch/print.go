@@ -2,53 +2,12 @@ package launch
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"io"
 	"math"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/kiln/kiln/internal/ir"
 )
-
-// maxField bounds a conversion's width and precision, so that one call cannot fill memory.
-const maxField = 1 << 16
-
-// ErrOutput is wrapped by the error of a launch whose Output failed.
-var ErrOutput = errors.New("cannot write what printf prints")
-
-// Printer takes the printf calls of one launch, from any thread.
-type Printer struct {
-	mu  sync.Mutex
-	out io.Writer
-	err error
-}
-
-// NewPrinter returns a printer that writes to l's Output.
-func NewPrinter(l *Launch) *Printer { return &Printer{out: l.Output} }
-
-// Print carries out one OpPrint, whose text stays in one piece.
-func (p *Printer) Print(format *ir.Format, types []ir.Type, values []uint64) error {
-	if p.out == nil {
-		return nil
-	}
-	return p.Write(Print(format, types, values))
-}
-
-// Write delivers the text of whole calls. Once Output has failed it gets nothing more, and the launch is to fail.
-func (p *Printer) Write(text []byte) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.out == nil || p.err != nil {
-		return p.err
-	}
-	if _, err := p.out.Write(text); err != nil {
-		p.err = fmt.Errorf("%w: %w", ErrOutput, err)
-	}
-	return p.err
-}
 
 // Print formats the values of an OpPrint, which have these types, as OpenCL C's printf does. A conversion that is
 // malformed or has no argument is printed as it stands.
@@ -92,7 +51,7 @@ func parseConversion(text string) (conversion, string) {
 	}
 	number := func() (n int) {
 		for _, digit := range take("0123456789") {
-			n = min(n*10+int(digit-'0'), maxField)
+			n = min(n*10+int(digit-'0'), ir.MaxField)
 		}
 		return n
 	}

@@ -43,15 +43,20 @@ func (w *worker) serve(number int) bool {
 
 // print reports whether the code is to go on.
 func (w *worker) print(exit *abi.Exit) bool {
-	values := make([]uint64, len(exit.Details))
+	var err error
+	printer, values := w.output(), make([]uint64, len(exit.Details))
 	for lane := range w.exitingLanes() {
 		for i, t := range exit.Details {
 			values[i] = w.detail(i, t, lane)
 		}
-		if err := w.output().Print(w.code.symbols.Formats[exit.Format], exit.Details, values); err != nil {
-			w.fail(err)
-			return false
-		}
+		err = printer.Print(w.code.symbols.Formats[exit.Format], exit.Details, values)
+	}
+	if w.level == check.Off { // the kernel's next access may end the process
+		err = printer.Flush()
+	}
+	if err != nil {
+		w.fail(err)
+		return false
 	}
 	// Printing is slow enough to hold up a stop, if that waited for the next poll.
 	if w.stopped.Load() {

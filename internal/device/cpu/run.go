@@ -52,6 +52,9 @@ func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]
 	runtime.KeepAlive(l)
 	var findings []check.Finding
 	err := r.failure
+	if r.printer != nil {
+		err = cmp.Or(err, r.printer.Flush())
+	}
 	if r.faults != nil {
 		findings = r.faults.Findings()
 	}

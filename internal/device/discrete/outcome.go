@@ -126,7 +126,6 @@ func (r *run) readFaults(header []byte) error {
 // print delivers a grid's calls in the order in which the interpreter would make them on one thread. Those of a log
 // that has grown are sorted a part at a time, which keeps each work-item's own order.
 func (r *run) print(calls int) error {
-	const writeBytes = 64 << 10
 	printer := launch.NewPrinter(&r.launch)
 	for first := 0; first < calls && r.launch.Output != nil; first += r.printRoom() {
 		entries, err := r.entries(&r.Log.Prints, first, min(first+r.printRoom(), calls))
@@ -136,19 +135,14 @@ func (r *run) print(calls int) error {
 		slices.SortStableFunc(entries, func(a, b entry) int {
 			return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.Interval, b.Interval), cmp.Compare(a.item, b.item))
 		})
-		var text []byte
-		for i, call := range entries {
-			if call.Format != nil {
-				text = append(text, launch.Print(call.Format, call.Types, call.Values)...)
+		for _, call := range entries {
+			if call.Format != nil && printer.Print(call.Format, call.Types, call.Values) != nil {
+				break
 			}
-			if len(text) < writeBytes && i < len(entries)-1 {
-				continue
-			}
-			if err := printer.Write(text); err != nil {
-				r.failure, r.stopped = err, true
-				return nil
-			}
-			text = text[:0]
+		}
+		if err := printer.Flush(); err != nil {
+			r.failure, r.stopped = err, true
+			break
 		}
 	}
 	return nil

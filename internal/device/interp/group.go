@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 
@@ -253,7 +254,8 @@ func (g *group) print(w *item, in *instruction) {
 	for i, arg := range in.args {
 		types[i], values[i] = in.value.Args[i].Type, w.registers[arg]
 	}
-	if err := g.printer.Print(in.value.Aux.(*ir.Format), types, values); err != nil {
+	// A debugger shows the text before the next step.
+	if err := cmp.Or(g.printer.Print(in.value.Aux.(*ir.Format), types, values), g.printer.Flush()); err != nil {
 		g.fail(err)
 	}
 }

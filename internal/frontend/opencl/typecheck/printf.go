@@ -3,6 +3,7 @@ package typecheck
 // printf. Strings never reach the IR as pointers: their text is part of the ir.Format.
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/kiln/kiln/internal/frontend/opencl/ast"
@@ -22,7 +23,7 @@ func (cc *CallChecker) printf(name Name, args []*ast.Expr) *ast.Expr {
 	if !ok {
 		cc.Failf(args[0].Pos, "printf's format must be a string literal")
 	}
-	verbs := formatVerbs(text)
+	verbs := cc.formatVerbs(args[0], text)
 	if len(verbs) != len(args)-1 {
 		cc.Warnf(name.Pos, "this format takes %s, but is given %d", words.Counted(len(verbs), "argument"), len(args)-1)
 	}
@@ -51,11 +52,17 @@ func (cc *CallChecker) printf(name Name, args []*ast.Expr) *ast.Expr {
 }
 
 // formatVerbs returns the letter of each conversion that takes an argument.
-func formatVerbs(text string) (verbs []byte) {
+func (cc *CallChecker) formatVerbs(format *ast.Expr, text string) (verbs []byte) {
 	for {
-		_, text, _ = strings.Cut(text, "%")
-		if text = strings.TrimLeft(text, "-+ #0123456789.vhlz"); text == "" {
+		_, conversion, _ := strings.Cut(text, "%")
+		if text = strings.TrimLeft(conversion, "-+ #0123456789.vhlz"); text == "" {
 			return verbs
+		}
+		isNoDigit := func(r rune) bool { return r < '0' || r > '9' }
+		for digits := range strings.FieldsFuncSeq(strings.TrimSuffix(conversion, text), isNoDigit) {
+			if n, err := strconv.Atoi(digits); err != nil || n > ir.MaxField {
+				cc.Failf(format.Pos, "printf's widths and precisions can be at most %d, not %s", ir.MaxField, digits)
+			}
 		}
 		if text[0] != '%' {
 			verbs = append(verbs, text[0])
