@@ -207,6 +207,14 @@ func TestAtomics(t *testing.T) {
 	})
 }
 
+func TestAtomicsOrderOtherAccesses(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		k := locked{make([]int32, 1), make([]int32, 2)}
+		succeed(t, q.Run(t.Context(), kiln.Range1(2000), k))
+		equal(t, k.Counts, 1000, 1000)
+	})
+}
+
 func TestGroupReductions(t *testing.T) {
 	everywhere(t, func(t *testing.T, q *kiln.Queue) {
 		for _, size := range [][2]int{{1, 1}, {7, 3}, {64, 2}} {

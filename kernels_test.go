@@ -20,6 +20,7 @@ func init() {
 	kiln.Register[grey](source)
 	kiln.Register[histogram](source)
 	kiln.Register[atomics](source)
+	kiln.Register[locked](source)
 	kiln.Register[groups](source)
 	kiln.Register[*total](source)
 	kiln.Register[increment](source)
@@ -155,6 +156,16 @@ func (t *tallies) count(i int) {
 	for old := uint64(0); !work.AtomicCompareAndSwap(&t.Swaps, old, old+3); {
 		old = work.AtomicLoad(&t.Swaps)
 	}
+}
+
+// locked changes plain memory under a lock.
+type locked struct{ Lock, Counts []int32 }
+
+func (k locked) Run(it work.Item) {
+	for !work.AtomicCompareAndSwap(&k.Lock[0], 0, 1) {
+	}
+	k.Counts[it.Global(0)%len(k.Counts)]++ // kiln:allow data-race
+	work.AtomicAdd(&k.Lock[0], -1)
 }
 
 type groups struct{ Out [][3]int32 }

@@ -115,6 +115,8 @@ type Access struct {
 	// Padding has a bit for each element of a store that may be padding, and so need not have been set.
 	Padding   int64
 	Invariant bool // nothing in the launch writes what this load reads, although it may write the object
+	// Ordered atomics are sequentially consistent, and order the accesses around them. On a CPU, all are.
+	Ordered bool
 }
 
 // Site is a place where a fault can be met. Package check knows what its details mean and how to word it.

@@ -203,6 +203,7 @@ func (c *coder) auxiliary(v *Value) {
 			number(c, "padding=", &(*field).Padding)
 			number(c, "prefetch=", &(*field).Prefetch)
 			c.flag("invariant", &(*field).Invariant)
+			c.flag("ordered", &(*field).Ordered)
 			reference(c, "site=", &(*field).Site, &c.sites)
 		})
 	case OpImageRead, OpImageWrite:

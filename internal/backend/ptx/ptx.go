@@ -9,7 +9,8 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// Traits are those of every GPU from compute capability 7.0 on. Before PTX 8.1, parameters may take 4,096 bytes.
+// Traits are those of every GPU from compute capability 7.0 on. PTX 7.0 allows 4,352 bytes of parameters, but the
+// drivers of its time take only 4,096.
 var Traits = simt.Traits{Independent: true, MaxParameters: 4096 / 8}
 
 // Entry is the kernel's name in the text.

@@ -74,7 +74,9 @@ func (r *pointerRemover) accessNothing(v *ir.Value, number int32, p *pointer) []
 func (r *pointerRemover) accessObject(v *ir.Value, object *ir.Object, p *pointer) []*ir.Value {
 	b := r.b
 	given, flags := v.Access(), v.Flags&^ir.Checked
-	access := &ir.Access{Align: given.Align, Grain: given.Grain, Padding: given.Padding, Object: object}
+	access := &ir.Access{
+		Align: given.Align, Grain: given.Grain, Padding: given.Padding, Ordered: given.Ordered, Object: object,
+	}
 	if object == r.objects[r.linked] {
 		access.Invariant = v.Access().Invariant
 	} else if r.level != check.Off && !r.isPlainlyInside(object, p.offset, v.AccessBytes()) {

@@ -110,6 +110,7 @@ type lowering struct {
 // Pipeline is the passes of Compile.
 var Pipeline = pass.Pipeline[*lowering]{
 	pass.Required("bound-prints", (*lowering).boundPrints),
+	pass.Required("add-fences", (*lowering).addFences),
 	pass.Required("add-polls", (*lowering).addPolls),
 	pass.Required("add-yields", (*lowering).addYields),
 	pass.Required("plan-barriers", (*lowering).planBarriers),

@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"flag"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/testkit/difftest"
@@ -107,5 +110,37 @@ func TestRandomPrograms(t *testing.T) {
 				t.Error("nothing was compared")
 			}
 		})
+	}
+}
+
+func TestOrderedAtomicsAreFencedOnlyWhereAThreadCouldTell(t *testing.T) {
+	for body, want := range map[string]bool{
+		"out[i] = in[i]; atomic_inc(n);":                         false,
+		"if (in[i] > 0) out[atomic_inc(n)] = i;":                 false,
+		"out[i] = 1; if (atomic_inc(n) == 63) out[0] += out[1];": true,
+		"atomic_xchg(n, 1); out[i] = atomic_or(n + 1, 0);":       true,
+		"while (atomic_or(n, 0) != i) {} *out = i;":              true,
+	} {
+		text := "kernel void k(global int *in, global int *out, global int *n) { int i = get_global_id(0); " + body + " }"
+		module, log := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{})
+		if module == nil {
+			t.Fatal(log)
+		}
+		kernel, l := module.Kernels[0], &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{64, 1, 1}}}
+		l.Args = []launch.Arg{{Bytes: make([]byte, 256)}, {Bytes: make([]byte, 256)}, {Bytes: make([]byte, 8)}}
+		lowered, err := lower.Kernel(kernel, l, check.Safe)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for v := range ir.Values(lowered.Func.Blocks) {
+			if v.Op == ir.OpAtomic {
+				v.Access().Ordered = true
+			}
+		}
+		kernel.Entry = lowered.Func
+		ptx, err := discrete.Text(discrete.PTX, kernel, check.Safe, l)
+		if got := strings.Contains(ptx, "fence."); err != nil || got != want {
+			t.Errorf("%s: fenced is %t, want %t; %v", body, got, want, err)
+		}
 	}
 }

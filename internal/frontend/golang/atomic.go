@@ -26,6 +26,15 @@ func (l *lowerer) atomic(name string, n number, p *value, operands []*ir.Value) 
 	return v
 }
 
+// ordered gives the order of Go's memory model to the atomic whose result is x, unless that is a float.
+func ordered(x *ir.Value) *ir.Value {
+	if x.Op == ir.OpAtomic {
+		access := *x.Access()
+		access.Ordered, x.Aux = true, &access
+	}
+	return x
+}
+
 // addFloat swaps a float's bits until no other work-item has come between.
 func (l *lowerer) addFloat(n number, p *value, x *ir.Value) *ir.Value {
 	guess, again, done := l.NewVar("", n.typ), l.newBlock(), l.newBlock()

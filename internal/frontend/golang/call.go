@@ -122,7 +122,7 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 		numbers = append(numbers, arg.x)
 	}
 	if op, ok := strings.CutPrefix(name, "atomic_"); ok {
-		return scalar(l.atomic(op, numberOf(results.At(0).Type()), args[0], numbers[1:]))
+		return scalar(ordered(l.atomic(op, numberOf(results.At(0).Type()), args[0], numbers[1:])))
 	}
 	if op, ok := strings.CutPrefix(name, "op_"); ok {
 		return scalar(l.op(ir.OpNamed(op), numbers...))
@@ -140,7 +140,9 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 		l.Emit(ir.OpBarrier, ir.Void, l.Int(ir.I32, bothFences))
 		return nil
 	case "swap":
-		return l.swapBits(numberOf(elementOf(function.Signature.Params().At(0).Type())), args[0], numbers[1], numbers[2])
+		swap := l.swapBits(numberOf(elementOf(function.Signature.Params().At(0).Type())), args[0], numbers[1], numbers[2])
+		ordered(swap.parts[0].x)
+		return swap
 	case "reinterpret":
 		return scalar(l.reinterpret(numbers[0]))
 	case "within":
