@@ -68,7 +68,7 @@ func launchError(list []check.Finding, others ...error) error {
 func errNoGroupSize(kernel string, pos source.Pos, dims int) error {
 	example := [...]string{1: "Range1(n).Group(64)", "Range2(w, h).Group(8, 8)", "Range3(w, h, d).Group(4, 4, 4)"}[dims]
 	return launchError([]check.Finding{{
-		Kind: "group-size", Pos: pos, Count: 1,
+		Kind: check.GroupSize, Pos: pos, Count: 1,
 		Message: "what " + kernel + " does here depends on how its range is cut into groups, and the launch does not say",
 		Notes:   []string{"give the size that the kernel is written for, as in kiln." + example + ", or use only it.Global"},
 	}})
@@ -86,7 +86,7 @@ func explainBadAddress(c *call, err error) error {
 	}
 	used, written := path.Places()
 	found := check.Finding{
-		Kind: "host-pointer", Pos: used, Count: 1,
+		Kind: check.HostPointer, Pos: used, Count: 1,
 		Message: fmt.Sprintf("%s uses %s, but its memory is not there at %#x", c.kernel.Name, field, uintptr(address)),
 		Notes:   []string{"the launch was stopped: the memory has been unmapped, or lies past the end of its file"},
 	}

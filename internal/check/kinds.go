@@ -21,8 +21,12 @@ const (
 	Uninitialized = "uninitialized"
 )
 
-// WrongOutput is the kind of finding that a saved job gives for a buffer that does not hold what it expects.
-const WrongOutput = "wrong-output"
+// The kinds of finding that come from the host's side of a launch, and so have no site.
+const (
+	WrongOutput = "wrong-output"
+	GroupSize   = "group-size"
+	HostPointer = "host-pointer"
+)
 
 // Summary says in a sentence what a kind of finding is.
 func Summary(kind string) string {
@@ -39,6 +43,10 @@ func Summary(kind string) string {
 		return "Not all of a group's work-items reach a barrier."
 	case WrongOutput:
 		return "A buffer does not hold what its job expects."
+	case GroupSize:
+		return "A Go kernel's result depends on a group size that its launch does not give."
+	case HostPointer:
+		return "A kernel touches host memory that is read-only or not there."
 	case Timeout:
 		return "A launch ran out of time."
 	case Panic:

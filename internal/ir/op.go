@@ -119,7 +119,7 @@ const (
 	OpImageWrite // (image, I32 coordinates..., four values) Aux is an *ImageAccess
 
 	// Added on the way to a device's code.
-	OpNever // false, which no pass may know: the way out of a loop that has none
+	OpNever // an opaque false that gives an endless loop a formal exit; it is never folded
 	// OpPoll stops the launch here if it was cancelled. Imm is the depth of the loop that it is for. Where polls are
 	// counted, its one argument is the constant I32 number of iterations that it stands for.
 	OpPoll

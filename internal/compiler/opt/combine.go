@@ -10,8 +10,13 @@ import (
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
-// maxCombined is the most elements that one access can have.
-const maxCombined = 16
+const (
+	maxCombined = 16              // the most elements that one access can have
+	maxRun      = 4 * maxCombined // accesses in a run, each of which is compared with those in between
+
+	// How many operations back an offset is searched for an id, and for its stride.
+	maxIDDepth, maxStrideDepth = 8, 4
+)
 
 // combineAccesses joins a block's loads, or its stores, of adjacent elements into one access, as if the fields of
 // a struct were the components of a vector. The vectoriser can then load whole registers and transpose, in place of a
@@ -23,8 +28,9 @@ const maxCombined = 16
 func combineAccesses(u *pass.Unit) bool {
 	f, facts := u.Func, u.Facts
 	return combine(f, facts, func(v *ir.Value) int64 {
-		if root, _ := analysis.SplitAddress(v.Args[0]); root != nil && (facts.OwnThreads || mayVaryAlongX(root, 8)) {
-			return structSize(root, 4)
+		root, _ := analysis.SplitAddress(v.Args[0])
+		if root != nil && (facts.OnGPU || mayVaryAlongX(root, maxIDDepth)) {
+			return structSize(root, maxStrideDepth)
 		}
 		return 0
 	})
@@ -63,8 +69,9 @@ func combine(f *ir.Func, facts *analysis.Facts, limit func(access *ir.Value) int
 				continue
 			}
 			closeIf(func(r *accessRun) bool {
-				return len(open) > maxRemembered || !r.letsPass(v, facts)
+				return len(open) > maxRemembered || !r.goPast(v, facts)
 			})
+			// A checked access has faults of its own to report, and a volatile one must stay as it is.
 			if v.Flags != 0 || v.Access().Object.Space == ir.Private {
 				continue
 			}
@@ -101,7 +108,7 @@ func mayVaryAlongX(v *ir.Value, depth int) bool {
 type accessRun struct {
 	accesses []*ir.Value
 	limit    int64 // the most bytes that may be joined
-	// stores may come after the first load, and touch its object: later loads would move up past them.
+	// stores lists, for a run of loads, the possibly aliasing stores that a later load would have to move above.
 	stores []*ir.Value
 }
 
@@ -116,17 +123,19 @@ func sinking(open []*accessRun, load *ir.Value, facts *analysis.Facts) (stores [
 	return stores
 }
 
+// takes reports whether v can join the run. Words of one size mix, through bit casts; narrower elements extend
+// differently, and so do not.
 func (r *accessRun) takes(v *ir.Value) bool {
 	first := r.accesses[0]
 	root, _ := analysis.SplitAddress(first.Args[0])
 	other, _ := analysis.SplitAddress(v.Args[0])
 	return v.Op == first.Op && root == other && v.Access().Object == first.Access().Object &&
 		v.Access().Invariant == first.Access().Invariant &&
-		(v.Mem == first.Mem || v.Mem.Bytes() >= 4 && v.Mem.Bytes() == first.Mem.Bytes()) && len(r.accesses) < 4*maxCombined
+		(v.Mem == first.Mem || v.Mem.Bytes() >= 4 && v.Mem.Bytes() == first.Mem.Bytes()) && len(r.accesses) < maxRun
 }
 
-// letsPass reports whether the run can go on after v.
-func (r *accessRun) letsPass(v *ir.Value, facts *analysis.Facts) bool {
+// goPast takes the run past an access, noting a store that may alias its loads, and reports whether it can go on.
+func (r *accessRun) goPast(v *ir.Value, facts *analysis.Facts) bool {
 	clashes := func(other *ir.Value) bool { return facts.MayClash(v, other) }
 	switch first := r.accesses[0]; {
 	case first.Op == ir.OpStore:
@@ -144,8 +153,8 @@ func distanceOf(access *ir.Value) int64 {
 	return distance
 }
 
-// adjacent returns the parts of the run that lie end to end within one record, each in order of address.
-func (r *accessRun) adjacent() (parts [][]*ir.Value) {
+// adjacent returns the pieces of the run that lie end to end within one record, each in order of address.
+func (r *accessRun) adjacent() (pieces [][]*ir.Value) {
 	slices.SortStableFunc(r.accesses, func(a, b *ir.Value) int { return cmp.Compare(distanceOf(a), distanceOf(b)) })
 	for rest := r.accesses; len(rest) > 0; {
 		n, bytes := 1, rest[0].AccessBytes()
@@ -155,11 +164,11 @@ func (r *accessRun) adjacent() (parts [][]*ir.Value) {
 			}
 		}
 		if n > 1 {
-			parts = append(parts, rest[:n])
+			pieces = append(pieces, rest[:n])
 		}
 		rest = rest[n:]
 	}
-	return parts
+	return pieces
 }
 
 // structSize is the evident stride of an offset: the size of the struct whose fields it may reach.

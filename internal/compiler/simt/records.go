@@ -10,7 +10,7 @@ import (
 // Record is something that happened to a work-item.
 type Record struct {
 	*Event
-	Interval uint64
+	Interval uint64 // how many barriers its group had passed
 	Position uint64 // in the range, with x varying fastest
 	Values   []uint64
 }
@@ -42,7 +42,7 @@ func (log *Log) Records(r *Region, bytes []byte) iter.Seq[Record] {
 	}
 }
 
-// Count is the number of faults at one of Sites, given the log's first ZeroBytes.
+// Count is the number of faults at log.Sites[site], over all shards. start is the log's first ZeroBytes.
 func (log *Log) Count(start []byte, site int) (count uint64) {
 	for shard := range int64(tableShards) {
 		count += binary.LittleEndian.Uint64(start[log.row(shard)+int64(site)*entryBytes+entryCount:])

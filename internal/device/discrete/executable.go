@@ -122,7 +122,7 @@ func (e *executable) blockFor(l *launch.Launch, grouped bool) (block [3]int) {
 
 func (e *executable) compile(job specialize.Job) (*simt.Program, error) {
 	l := job.Launch
-	job.Facts.OwnThreads = true
+	job.Facts.OnGPU = true
 	if err := opt.Pipeline.Run(job.Unit); err != nil {
 		return nil, err
 	}

@@ -10,9 +10,9 @@ type Facts struct {
 	Inputs map[ir.Input]uint64 // those that are the same in all of them
 	Narrow bool                // every id and size of the range is below NarrowLimit
 	// Buffers describes each buffer or image argument, by the number of its parameter.
-	Buffers    []Buffer
-	Threads    int  // the most that share a launch
-	OwnThreads bool // each work-item is a GPU's thread, not a vector's lane
+	Buffers []Buffer
+	Threads int  // the most that share a launch
+	OnGPU   bool // each work-item is a GPU's thread, not a vector's lane
 }
 
 // Buffer is what is known of the memory behind a parameter.

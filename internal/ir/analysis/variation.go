@@ -31,7 +31,8 @@ const MaxStride = 1 << 40
 
 var uniform, varying = Variation{Kind: GangAffine}, Variation{Kind: Varying}
 
-// Domain has a lane's place in the gang as its first three variables.
+// Domain bounds the variables of AffineOf's forms. The first three are a lane's place in the gang along x, y and z, so
+// their Affine.Steps are the strides.
 func (u *Uniformity) Domain() Domain {
 	return Domain{int64(u.Gang.Size[0] - 1), int64(u.Gang.Size[1] - 1), int64(u.Gang.Size[2] - 1)}
 }
@@ -100,7 +101,9 @@ func (u *Uniformity) transfer(v *ir.Value) Variation {
 		}
 		return varying
 	case ir.OpLoad:
-		if u.mayChange != nil && (v.Access().Object.Space == ir.Private || v.Flags&ir.Volatile != 0 || u.mayChange(v)) {
+		// A gang loads in lock step. The work-items of a whole group do not, so they may see memory differently.
+		isGroup := u.mayChange != nil
+		if isGroup && (v.Access().Object.Space == ir.Private || v.Flags&ir.Volatile != 0 || u.mayChange(v)) {
 			return varying
 		}
 	}

@@ -67,13 +67,15 @@ type interior struct {
 
 func (in *interior) holds(b *ir.Block) bool { return in.u.Loops.Holds(in.loop, b) }
 
-// followHotPath goes through the loop, and guards that each branch that follows from ids and counters takes its likely
-// side. It reports false if an iteration of the copy could still leave the loop.
+// followHotPath goes through the loop, and emits guards which test that each branch on ids and counters takes its
+// likely side. It reports false if an iteration of the copy could still leave the loop, would never reach the latch,
+// or if no guard limits the copy's iterations.
 func (in *interior) followHotPath() bool {
 	in.requireEveryLane(in.Bool(true))
 	header := in.loop.Header
-	entries := map[*ir.Block][]*ir.Block{header: {nil}} // by block, the predecessors that lead to it in the copy
-	open := 1                                           // the edges to blocks that have not been visited
+	// By block, the predecessors that lead to it in the copy. nil stands for the entry to the loop.
+	entries := map[*ir.Block][]*ir.Block{header: {nil}}
+	open := 1 // the edges to blocks that have not been visited
 	for _, b := range in.loop.Blocks {
 		from := entries[b]
 		if from == nil {
@@ -95,7 +97,7 @@ func (in *interior) followHotPath() bool {
 		}
 	}
 	in.predicates.flush()
-	return len(entries[header]) > 1 && len(in.predicates.margins) > 0
+	return len(entries[header]) > 1 && len(in.predicates.headrooms) > 0
 }
 
 // visit takes the mask off an ir.OpEnable, or the check off an access, if guards can stand in for it.
@@ -126,8 +128,8 @@ func (in *interior) visit(v *ir.Value, always bool) {
 	}
 }
 
-// hoist makes an invariant load once, among the guards, so that later guards can use its result. The guards before it
-// have shown that the first iteration would make it.
+// hoist makes a loop-invariant load once, among the guards, so that later guards can use its result. The guards before
+// it have shown that the first iteration would make it.
 func (in *interior) hoist(load *ir.Value) {
 	r := in.recurrences
 	offset := r.first(load.Args[0])
@@ -200,6 +202,7 @@ func (in *interior) canAssume(cond *ir.Value, wanted bool) bool {
 			can = false
 		default:
 			x, y := in.recurrences.of(term.Args[0]), in.recurrences.of(term.Args[1])
+			// A value that moves equals an invariant in one iteration at most.
 			equates := term.Op == ir.OpEq && holds || term.Op == ir.OpNe && !holds
 			can = can && x.affine && y.affine &&
 				(x.isInvariant() && y.isInvariant() || (x.isInvariant() || y.isInvariant()) && !equates)
@@ -208,7 +211,8 @@ func (in *interior) canAssume(cond *ir.Value, wanted bool) bool {
 	return can
 }
 
-// assume guards that a condition that canAssume accepts is as wanted, and makes its terms constants in the copy.
+// assume emits guards which test that a condition is as wanted, and makes its terms constants in the copy. canAssume
+// must have accepted it.
 func (in *interior) assume(cond *ir.Value, wanted bool) {
 	analysis.EachPart(cond, wanted, func(term *ir.Value, holds bool) {
 		if !in.holds(term.Block) {
@@ -232,7 +236,7 @@ func (in *interior) assume(cond *ir.Value, wanted bool) {
 	})
 }
 
-// requireEveryLane guards that all the lanes of the gang are on, and that cond holds in each.
+// requireEveryLane emits a guard which tests that all the lanes of the gang are on, and that cond holds in each.
 func (in *interior) requireEveryLane(cond *ir.Value) {
 	if !in.u.Scalar {
 		cond = in.Emit(ir.OpEvery, ir.Bool, cond)

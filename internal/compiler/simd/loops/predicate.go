@@ -14,9 +14,9 @@ import (
 //	iterations:  (n - (i+3) - 8) / 8 + 1
 type predicates struct {
 	*fastCopy
-	gang    ir.Gang
-	pending []predicate // not yet guarded, so that neighbours such as i+2 < n can join them
-	margins []margin
+	gang      ir.Gang
+	pending   []predicate // not yet guarded, so that neighbours such as i+2 < n can join them
+	headrooms []headroom
 }
 
 // predicate says that every integer from root+least to root+most stays on one side of a bound.
@@ -33,8 +33,8 @@ type comparison struct {
 	step        int64 // by which root grows in each iteration
 }
 
-// margin is how far, as an unsigned I64, all that moves by a step of this size may go before a predicate fails.
-type margin struct {
+// headroom is how far, as an unsigned I64, all that moves by a step of this size may go before a predicate fails.
+type headroom struct {
 	step     int64
 	distance *ir.Value
 }
@@ -83,7 +83,7 @@ func (p *predicates) flush() {
 	p.pending = nil
 }
 
-// guard tests a predicate in the first iteration, and notes its margin. It compares the integer that is furthest from
+// guard tests a predicate in the first iteration, and notes its headroom. It compares the integer that is furthest from
 // the bound, and then asks that the others fit in the gap, so that nothing in the test wraps.
 func (p *predicates) guard(d predicate) {
 	t := d.root.Type
@@ -118,17 +118,17 @@ func (p *predicates) addMargin(step int64, distance *ir.Value) {
 	if distance.Type == ir.I32 {
 		distance = p.Convert(ir.OpZExt, ir.I64, distance)
 	}
-	if i := slices.IndexFunc(p.margins, func(m margin) bool { return m.step == step }); i >= 0 {
-		p.margins[i].distance = p.Op(ir.OpMinU, p.margins[i].distance, distance)
+	if i := slices.IndexFunc(p.headrooms, func(m headroom) bool { return m.step == step }); i >= 0 {
+		p.headrooms[i].distance = p.Op(ir.OpMinU, p.headrooms[i].distance, distance)
 	} else {
-		p.margins = append(p.margins, margin{step, distance})
+		p.headrooms = append(p.headrooms, headroom{step, distance})
 	}
 }
 
 // safeIterations builds how many iterations, one at least, meet all the predicates that have been guarded.
 func (p *predicates) safeIterations() *ir.Value {
 	more := p.Int(ir.I64, maxIterations-1)
-	for _, m := range p.margins {
+	for _, m := range p.headrooms {
 		more = p.Op(ir.OpMinU, more, p.With(ir.OpDivU, m.distance, m.step))
 	}
 	return p.With(ir.OpAdd, more, 1)

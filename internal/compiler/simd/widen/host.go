@@ -20,7 +20,7 @@ func newHost(vals *values, objs *objects) *host {
 		if v.Op == ir.OpFault || v.Op == ir.OpPrint {
 			most = max(most, len(v.Args))
 		} else if v.MayStraddle() {
-			most = max(most, 1+int(v.Count))
+			most = max(most, 1+int(v.Count)) // the offset, and the elements that Go moves
 		}
 	}
 	manifest := &objs.frame.Manifest
@@ -62,7 +62,7 @@ func (h *host) exit(exit abi.Exit, lanes mask, details []*ir.Value) {
 	}
 	for i, detail := range details {
 		exit.Details = append(exit.Details, detail.Type)
-		for j, vector := range h.values.vectors(detail) {
+		for j, vector := range h.values.vectors(detail) { // each fills a register, of 4 bytes for each 32-bit lane
 			h.write(h.detail(i, j*h.lanes*4), ir.MemOf(detail.Type), vector, nil, 0)
 		}
 	}

@@ -33,7 +33,8 @@ func (f *fission) findBusyGangs(r region) busyGangs {
 	}
 	busy, items := busyGangs{count: [3]int{1, 1, 1}, side: 1 - idleSide}, 0
 	for item := range group.Lanes() {
-		if id := group.Place(item); evaluate(entry.Cond, id) == uint64(idleSide) { // Side 0 is for true.
+		id := group.Place(item)
+		if side := 1 - int(evaluate(entry.Cond, id)); side == busy.side { // a branch takes side 0 if it is true
 			items++
 			for d := range id {
 				busy.count[d] = max(busy.count[d], id[d]/f.gang.Size[d]+1)
@@ -48,6 +49,7 @@ func (f *fission) findBusyGangs(r region) busyGangs {
 	return busy
 }
 
+// hasEffects leaves out variables, which only carry the values that outlive a barrier; idlesFrom looks at those.
 func hasEffects(b *ir.Block) bool {
 	return slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Effect() == ir.Writes && v.Op != ir.OpVarSet })
 }
@@ -55,7 +57,8 @@ func hasEffects(b *ir.Block) bool {
 // idlesFrom reports whether a work-item that gets to b ends the region with no effect, and with no value to save for
 // itself. Any gang that does run sets the shared values.
 func (f *fission) idlesFrom(r region, b *ir.Block) bool {
-	for jumps := 0; b.Kind == ir.Jump && !hasEffects(b) && jumps < 7; jumps++ {
+	const maxJumps = 7 // in case they form an empty loop
+	for jumps := 0; b.Kind == ir.Jump && !hasEffects(b) && jumps < maxJumps; jumps++ {
 		b = b.Succs[0]
 	}
 	return b.Kind == ir.Return && !hasEffects(b) &&
