@@ -7,22 +7,16 @@
 // safe, so while the host has no other kind its threads run Go themselves, which is fastest. From then on they never
 // do: each relays its calls to a partner thread, and waits in C.
 #define _GNU_SOURCE
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "host.h"
 
 // Looking at every handler takes microseconds, so after each look this many times as long passes without one.
 #define SCAN_PAUSE_FACTOR 200
 #define LONGEST_SCAN_PAUSE_NS 20000000
-
-#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
-#define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
 
 bool kiln_host_has_faults;
 uint64_t kiln_handled_signals;
@@ -71,7 +65,7 @@ static void scan_handlers(void) {
 			break;
 		default:
 			if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || action.sa_flags & SA_ONSTACK) break;
-			__atomic_fetch_or(&kiln_handled_signals, (uint64_t)1 << (number - 1), __ATOMIC_RELAXED);
+			__atomic_fetch_or(&kiln_handled_signals, SIGNAL_BIT(number), __ATOMIC_RELAXED);
 		}
 	}
 }
@@ -135,18 +129,3 @@ void kiln_call_back(kiln_word function, kiln_word a, kiln_word b, kiln_word c, k
 }
 
 bool kiln_in_callback(void) { return thread.callback_depth > 0; }
-
-int kiln_print(int to_error, const void *text, size_t size) {
-	FILE *stream = to_error ? stderr : stdout;
-	return fwrite(text, 1, size, stream) == size && fflush(stream) == 0 ? 0 : errno;
-}
-
-// The system reads the new mask before it refuses the meaningless operation.
-static bool is_page_readable(kiln_word page) {
-	return page && (syscall(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) == 0 || errno != EFAULT);
-}
-
-bool kiln_is_readable(kiln_word address, size_t size) {
-	const kiln_word smallest_page = 4096, first = address & -smallest_page, last = (address + size - 1) & -smallest_page;
-	return size == 0 || (is_page_readable(first) && (last == first || is_page_readable(last)));
-}

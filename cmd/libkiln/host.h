@@ -9,6 +9,10 @@
 #define KILN_HIDDEN __attribute__((visibility("hidden")))
 #pragma GCC visibility push(hidden)
 
+#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+#define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
+#define SIGNAL_BIT(number) ((uint64_t)1 << (number - 1))
+
 // Every argument and result of the API is an integer or a pointer, so each travels in one whole register or stack slot.
 typedef uintptr_t kiln_word;
 
@@ -100,8 +104,8 @@ void kiln_note_fault_handler(void);
 
 // Notes the mask of the thread that has chosen kiln.
 void kiln_note_host_mask(void);
-// Blocks all signals on this thread but faults, and those in a set that the noted mask lets through.
-void kiln_unblock_handled(uint64_t handled);
+// Blocks all signals on this thread but faults, and those of kiln_handled_signals that the noted mask lets through.
+void kiln_unblock_handled(void);
 // Blocks all signals on this thread. Once Go has set the thread up, only faults are unblocked.
 void kiln_keep_signals_blocked(void);
 // Does that, and has Go set the thread up. It may then get its mask back.
@@ -140,12 +144,15 @@ void kiln_run(struct kiln_call *call);
 bool kiln_in_callback(void);
 // Marks the calling thread as one that runs Go and never the host's signal handlers.
 void kiln_adopt_thread(void);
-// Writes to the host's standard output or error, in order with what the host has printed. Returns 0 or errno.
-int kiln_print(int to_error, const void *text, size_t size);
 // Has a bit for each signal that the host has been seen to handle without SA_ONSTACK.
 extern uint64_t kiln_handled_signals;
 // Says that a bad pointer would not come to Go as a panic, because the host handles or blocks SIGSEGV or SIGBUS.
 extern bool kiln_host_has_faults;
+
+// host.c
+
+// Writes to the host's standard output or error, in order with what the host has printed. Returns 0 or errno.
+int kiln_print(int to_error, const void *text, size_t size);
 // Reports whether the first and last of size bytes can be read, without touching them.
 bool kiln_is_readable(kiln_word address, size_t size);
 

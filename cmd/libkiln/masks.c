@@ -28,19 +28,23 @@ struct kernel_action {
 
 static struct kernel_action glibc_action;
 
-#define BIT(number) ((uint64_t)1 << (number - 1))
-
 // A fault ends the process if its signal is blocked.
-static const uint64_t driver_mask =
-	~(BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGSYS) | BIT(SIGSETXID));
+static const uint64_t driver_mask = ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) |
+	SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(SIGSETXID));
 
 static uint64_t host_mask;
 
-void kiln_note_host_mask(void) { syscall(SYS_rt_sigprocmask, SIG_SETMASK, NULL, &host_mask, MASK_BYTES); }
-
-void kiln_unblock_handled(uint64_t handled) {
-	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &(uint64_t){driver_mask & (host_mask | ~handled)}, NULL, MASK_BYTES);
+static uint64_t current_mask(void) {
+	uint64_t mask;
+	syscall(SYS_rt_sigprocmask, SIG_SETMASK, NULL, &mask, MASK_BYTES);
+	return mask;
 }
+
+static void set_mask(uint64_t mask) { syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, MASK_BYTES); }
+
+void kiln_note_host_mask(void) { host_mask = current_mask(); }
+
+void kiln_unblock_handled(void) { set_mask(driver_mask & (host_mask | ~LOAD(kiln_handled_signals))); }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
 	if (info->si_code != SI_QUEUE) return glibc_action.handler(number, info, context);
@@ -57,18 +61,17 @@ static void install_handler(void) {
 void kiln_keep_signals_blocked(void) {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, install_handler);
-	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &(uint64_t){UINT64_MAX}, NULL, MASK_BYTES);
+	set_mask(UINT64_MAX);
 	siginfo_t info = {.si_signo = SIGSETXID, .si_code = SI_QUEUE};
 	if (glibc_action.flags & SA_SIGINFO) syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), SIGSETXID, &info);
 }
 
 // Go changes a thread's mask only in the first call that the thread makes.
 void kiln_attach_thread(bool keep_mask) {
-	uint64_t mask;
-	syscall(SYS_rt_sigprocmask, SIG_SETMASK, NULL, &mask, MASK_BYTES);
+	uint64_t mask = current_mask();
 	kiln_keep_signals_blocked();
 	kilnAttach();
 	if (!keep_mask) return;
-	if (mask & (BIT(SIGSEGV) | BIT(SIGBUS))) kiln_host_has_faults = true;
-	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, MASK_BYTES);
+	if (mask & (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS))) STORE(kiln_host_has_faults, true);
+	set_mask(mask);
 }

@@ -41,14 +41,14 @@ static pthread_key_t own_end;
 static void send(struct end *end, enum message message) {
 	uint32_t *turn = &end->channel->turn;
 	end->channel->message = message;
-	__atomic_store_n(&end->core, sched_getcpu(), __ATOMIC_RELAXED);
+	STORE(end->core, sched_getcpu());
 	if (__atomic_exchange_n(turn, !end->side, __ATOMIC_RELEASE) & ASLEEP) syscall(SYS_futex, turn, FUTEX_WAKE_PRIVATE, 1);
 }
 
 static enum message receive(struct end *end) {
 	uint32_t *turn = &end->channel->turn, seen;
 	// Spinning would only delay a thread that needs this core.
-	bool shares_core = __atomic_load_n(&end->channel->ends[!end->side].core, __ATOMIC_RELAXED) == sched_getcpu();
+	bool shares_core = LOAD(end->channel->ends[!end->side].core) == sched_getcpu();
 	int64_t spin_until = shares_core ? 0 : kiln_now() + SPIN_NS;
 	while (((seen = __atomic_load_n(turn, __ATOMIC_ACQUIRE)) & 1) != end->side) {
 		if (kiln_now() < spin_until) continue;
@@ -85,8 +85,7 @@ static void *partner(void *argument) {
 	struct channel *channel = argument;
 	receive(&channel->ends[1]); // the first message is a call
 	if (channel->call.is_callback) {
-		// A callback may register this thread with a collector, which stops it by a signal.
-		kiln_unblock_handled(__atomic_load_n(&kiln_handled_signals, __ATOMIC_RELAXED));
+		kiln_unblock_handled(); // a callback may register this thread with a collector, which stops it by a signal
 	} else {
 		kiln_attach_thread(false);
 		kiln_adopt_thread();

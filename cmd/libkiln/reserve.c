@@ -65,7 +65,7 @@ bool kiln_take_reserve(void) {
 }
 
 bool kiln_release_reserve(void) {
-	size_t left = __atomic_load_n(&reserve_bytes, __ATOMIC_RELAXED);
+	size_t left = LOAD(reserve_bytes);
 	while (left > 0) {
 		if (__atomic_compare_exchange_n(&reserve_bytes, &left, left - RELEASE_STEP, false, __ATOMIC_RELAXED,
 			    __ATOMIC_RELAXED))
@@ -76,7 +76,7 @@ bool kiln_release_reserve(void) {
 
 void kiln_release_stack(void) {
 	for (size_t size = 0; size < stack_bytes; size += RELEASE_STEP)
-		if (__atomic_load_n(&reserve_bytes, __ATOMIC_RELAXED) > HEAP_BYTES) kiln_release_reserve();
+		if (LOAD(reserve_bytes) > HEAP_BYTES) kiln_release_reserve();
 }
 
 KILN_HIDDEN void *__wrap_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset) {
