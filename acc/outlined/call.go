@@ -47,6 +47,13 @@ func (c *call) decide(args []any) (serial string) {
 		c.plan = c.analysis().Trusting()
 		return c.plan.Serial
 	}
+	for i, own := range c.copies {
+		overlaps := func(other *copies) bool { return other.Operator != "" && other.span().Overlaps(own.span()) }
+		if own.Operator != "" &&
+			(slices.ContainsFunc(c.copies[:i], overlaps) || slices.ContainsFunc(launch.Read, own.span().Overlaps)) {
+			return "a reduction shares memory with a bound or another variable"
+		}
+	}
 	c.plan = c.analysis().Plan(launch)
 	switch {
 	case c.plan.Serial != "":
@@ -90,8 +97,7 @@ func (c *call) fill(counts []int, args []any) *depend.Launch {
 			c.fields.add(own.all)
 			c.fields.addInts(own.one.Len(), own.used)
 			if arg.IsShared {
-				size := int64(own.used) * int64(own.one.Type().Elem().Size())
-				launch.Reduced = append(launch.Reduced, depend.Span{Start: own.one.UnsafePointer(), Size: size})
+				launch.Reduced = append(launch.Reduced, own.span())
 			}
 		default:
 			c.fields.add(reflect.ValueOf(arg))

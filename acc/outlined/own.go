@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/acc/internal/execute"
+	"github.com/kiln/kiln/internal/directive/depend"
 )
 
 // Own is an argument that fills three fields: a slice of the work-items' copies, and one's capacity and length.
@@ -74,6 +75,11 @@ func (o Own) multiply(place string, items int) *copies {
 	raise(o.update(place, execute.Written))
 	c.start()
 	return c
+}
+
+// span is the variable's memory.
+func (c *copies) span() depend.Span {
+	return depend.Span{Start: c.one.UnsafePointer(), Size: int64(c.used) * int64(c.one.Type().Elem().Size())}
 }
 
 // start fills copies that are zero. Where the operator is idempotent, the variable's value serves as its identity.

@@ -9,6 +9,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -34,9 +35,12 @@ func (l *loop) checkBounds() {
 				continue
 			}
 			effect := l.effectIn(e, func(a *access) { l.boundReads = append(l.boundReads, boundRead{a, e}) })
-			if effect != "" {
-				l.report(e.Pos(), "work it out once, before the loop: end := "+l.inline(e),
-					"%s is worked out for each iteration, and %s", l.inline(e), effect)
+			remedy := "work it out once, before the loop: end := " + l.inline(e)
+			message := l.inline(e) + " is worked out for each iteration, and " + effect
+			if strings.HasPrefix(effect, may) {
+				l.runInOrder(e.Pos(), remedy, message)
+			} else if effect != "" {
+				l.report(e.Pos(), remedy, "%s", message)
 			}
 			for _, bound := range l.accessesIn(l.info, e) {
 				i := slices.IndexFunc(l.accesses,
@@ -51,7 +55,7 @@ func (l *loop) checkBounds() {
 	}
 }
 
-// checkCalledBounds refuses a loop that may change what the functions in its bounds read.
+// checkCalledBounds runs a loop in order if it may change what the functions in its bounds read. Only types tell.
 func (l *loop) checkCalledBounds(found *depend.Analysis) {
 	for _, r := range l.boundReads {
 		within := ""
@@ -64,13 +68,19 @@ func (l *loop) checkCalledBounds(found *depend.Analysis) {
 		if r.isWhole {
 			within = "no field or element"
 		}
-		if found.MayStore(r.info.TypeOf(r.expr), within) {
-			l.report(r.bound.Pos(), "if it does not, work it out once, before the loop: end := "+l.inline(r.bound),
-				"%s bounds the loop, which may change the %s that it reads", l.inline(r.bound), l.text(r.expr))
+		isReduced := slices.ContainsFunc(l.captures, func(c *capture) bool {
+			return c.role == reduced && (c.variable == r.root || uses(l.info, r.bound, c.variable))
+		})
+		if bound := l.inline(r.bound); isReduced || found.MayStore(r.info.TypeOf(r.expr), within) {
+			l.runInOrder(r.bound.Pos(), "if it does not, work it out once, before the loop: end := "+bound,
+				"it may change the "+l.text(r.expr)+" that its bound "+bound+" reads")
 			return
 		}
 	}
 }
+
+// may begins the description of a side effect that is not certain.
+const may = "may "
 
 // effects looks for what code does besides giving a value.
 type effects struct {
@@ -122,7 +132,9 @@ func (x effects) function(info *types.Info, code ast.Node) string {
 	for _, a := range x.accessesIn(info, body) {
 		isLocal := holds(code, a.root.Pos())
 		isOwn := isLocal && (a.isWhole || !holdsPointers(a.root.Type()))
-		if a.changes() && !isOwn {
+		if a.changes() && !isOwn && isLocal && a.root.Kind() == types.LocalVar {
+			return may + "assign " + x.text(a.expr)
+		} else if a.changes() && !isOwn {
 			return "assigns " + x.text(a.expr)
 		} else if x.read != nil && a.isNumber() && (!isLocal || !a.isWhole) {
 			x.read(a)
@@ -135,7 +147,7 @@ func (x effects) call(info *types.Info, call *ast.CallExpr) string {
 	switch callee := typeutil.Callee(info, call).(type) {
 	case *types.Builtin:
 		if among("append clear close copy delete print println recover", callee.Name()) {
-			return "calls " + callee.Name()
+			return may + "change something by " + callee.Name()
 		}
 		return ""
 	case *types.Func:
@@ -151,7 +163,7 @@ func (x effects) call(info *types.Info, call *ast.CallExpr) string {
 	if isConversion(info, call) || is[*ast.FuncLit](ast.Unparen(call.Fun)) {
 		return ""
 	}
-	return "calls " + x.text(call.Fun) + ", which may be any function"
+	return may + "do anything in " + x.text(call.Fun)
 }
 
 func (x effects) calling(function *types.Func) string {
@@ -167,7 +179,7 @@ func (x effects) calling(function *types.Func) string {
 	case k != nil && among("math math/bits", k.Path()):
 		return ""
 	case k == nil || k.Declaration(function) == nil || k.Declaration(function).Body == nil:
-		return "calls " + function.FullName()
+		return may + "do anything in " + function.FullName()
 	}
 	return x.function(k.Info, k.Declaration(function))
 }

@@ -94,7 +94,7 @@ func (l *loop) write(parameters *types.TypeParamList, arguments []types.Type, pr
 		l.checkReductions(found)
 		l.checkCalledBounds(found)
 	}
-	if len(l.problems) > before {
+	if l.hasErrorSince(before) {
 		return nil
 	}
 	return k

@@ -23,7 +23,9 @@ func (h *hostFile) call(l *loop, name, instance string) {
 		if l.passesRange(v) {
 			ranges, counting = ranges+fmt.Sprint(", _kilnOver", i), counting+fmt.Sprintf("var _kilnOver%d _kiln.Value; ", i)
 		}
-		if i > 0 { // an inner loop's bounds may have no value if the outer one is empty
+		if l.inOrder != "" { // whose bounds may have side effects
+			continue
+		} else if i > 0 { // an inner loop's bounds may have no value if the outer one is empty
 			counting += fmt.Sprintf("if _kilnSpan%d.Count > 0 ", i-1)
 		}
 		counting += "{ " + l.count(v, i) + " }; "

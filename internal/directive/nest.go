@@ -113,6 +113,12 @@ func (l *loop) measure() bool {
 	return isSound
 }
 
+// runInOrder warns that the serial loop must always run.
+func (l *loop) runInOrder(pos token.Pos, remedy, reason string) {
+	l.inOrder = cmp.Or(l.inOrder, reason)
+	l.warn(pos, remedy, "the loop runs in order: "+reason)
+}
+
 // isIndependent reports whether the user has said that of every level.
 func (l *loop) isIndependent() bool {
 	return !slices.ContainsFunc(l.levels, func(v *level) bool {
@@ -142,7 +148,8 @@ func (l *loop) join(v *level) bool {
 		slices.ContainsFunc(v.prelude, func(s ast.Stmt) bool { return !l.canRepeat(s) }) {
 		return false
 	}
-	if l.mayChangeElement(outer) { // which each inner iteration would copy afresh
+	// Each inner iteration would copy the element afresh, and only the first outer one would copy the array.
+	if l.mayChangeElement(outer) || v.element != nil && l.copiesRange(v) {
 		return false
 	}
 	isInner := func(x *types.Var) bool {

@@ -8,12 +8,10 @@ import (
 	"slices"
 )
 
-// runInOrder does nothing to a loop that is said to be independent.
-func (l *loop) runInOrder(it *item, remedy, reason string) {
+// keepOneCopy does nothing to a loop that is said to be independent.
+func (l *loop) keepOneCopy(it *item, remedy, reason string) {
 	if l.inOrder == "" && (l.isSerial() || !l.isIndependent()) {
-		l.inOrder = reason
-		l.warn(it.pos, remedy+"; or add independent, if each iteration's own copy is what is meant",
-			"the loop runs in order: "+reason)
+		l.runInOrder(it.pos, remedy+"; or add independent, if each iteration's own copy is what is meant", reason)
 	}
 }
 
@@ -21,7 +19,7 @@ func (l *loop) runInOrder(it *item, remedy, reason string) {
 func (l *loop) checkLastValue(v *types.Var, it *item) {
 	isForLoop := slices.ContainsFunc(l.closures, func(c closure) bool { return uses(l.info, c.value, v) })
 	if l.isReadAfter(v) || !holdsPointers(v.Type()) && !isForLoop && l.isLiveAfter(v) {
-		l.runInOrder(it, "use another variable after the loop", "what it leaves in "+v.Name()+" may be read after it")
+		l.keepOneCopy(it, "use another variable after the loop", "what it leaves in "+v.Name()+" may be read after it")
 	}
 }
 
@@ -43,7 +41,7 @@ func (l *loop) checkPrivate(c *capture, it *item) {
 		isLeft := (c.role == firstPrivate || c.role == firstScratch) && l.mayWriteThrough(a) && !l.isAlwaysWritten(a)
 		return isEarly || isLeft || l.mayMiss(a, all)
 	}) {
-		l.runInOrder(it, "set all that is used of it at the top of the body",
+		l.keepOneCopy(it, "set all that is used of it at the top of the body",
 			"an iteration may read what an earlier one has left in "+it.text)
 	}
 }

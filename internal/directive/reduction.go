@@ -37,17 +37,15 @@ func takes(operator string, t types.Type) bool {
 	return allParts(t, func(part types.Type) bool { return isBasic(part, depend.Operators[operator]) })
 }
 
-// checkReductions refuses those that the loop, or what it calls, does not combine by their operators alone.
+// checkReductions deals with those that the loop is not proved to combine by their operators alone. It refuses one
+// that the loop's own text misuses. Any other may be right, in a way that only the serial loop is sure of.
 func (l *loop) checkReductions(found *depend.Analysis) {
 	for _, c := range l.captures {
 		name, all := c.variable.Name(), l.accessesOf(c.variable)
 		if c.role != reduced || !slices.Contains(found.Misused, name) {
 			continue
 		}
-		first := slices.IndexFunc(all, func(a *access) bool { return a.isNumber() && !fits(c.operator, a) })
-		if first < 0 {
-			first = slices.IndexFunc(all, l.mayWriteThrough)
-		}
+		first := slices.IndexFunc(all, func(a *access) bool { return isMisuse(c.operator, a) })
 		a, how := all[max(first, 0)], "with "+c.operator
 		if other := reductionFor(all); other != "" && other != c.operator {
 			l.report(a.expr.Pos(), fmt.Sprintf("write reduction(%s:%s)", other, name),
@@ -56,10 +54,32 @@ func (l *loop) checkReductions(found *depend.Analysis) {
 		} else if among("min max", c.operator) {
 			how = fmt.Sprintf("as in x = %s(x, y)", c.operator)
 		}
-		l.report(a.expr.Pos(), "only combine values into it "+how+", in its own type, and use it after the loop; "+
-			"give each operator a variable of its own; a running total needs seq",
-			"%s is reduced with %s, but the loop reads it or changes it in another way", name, c.operator)
+		remedy := "only combine values into it " + how + ", in its own type, and use it after the loop; " +
+			"give each operator a variable of its own; a running total needs seq"
+		if first < 0 {
+			l.runInOrder(a.expr.Pos(), remedy, name+" is reduced with "+c.operator+", but may change in another way")
+		} else {
+			l.report(a.expr.Pos(), remedy, "%s is reduced with %s, but the loop reads it or changes it in another way",
+				name, c.operator)
+		}
 	}
+}
+
+// isMisuse reports whether an access to a number does not fit an operator, whatever the functions around it do.
+func isMisuse(operator string, a *access) bool {
+	if a.kind == lends || !a.isNumber() || fits(operator, a) {
+		return false
+	}
+	s, ok := a.statement().(*ast.AssignStmt)
+	if !ok || !slices.ContainsFunc(s.Lhs, func(e ast.Expr) bool { return sameExpr(e, a.expr) }) {
+		return true
+	}
+	for n := range ast.Preorder(s) {
+		if call, ok := n.(*ast.CallExpr); ok && !isConversion(a.info, call) && contains(call, a.expr) {
+			return false
+		}
+	}
+	return true
 }
 
 // fits reports whether an access looks as if it only combines a value into its place with an operator. That serves for

@@ -88,7 +88,11 @@ func (l *loop) assignRoles() bool {
 	}
 	l.checkBounds()
 	l.checkInnerLoops()
-	return !slices.ContainsFunc(l.problems[before:], func(p Problem) bool { return !p.IsWarning })
+	return !l.hasErrorSince(before)
+}
+
+func (b *builder) hasErrorSince(count int) bool {
+	return slices.ContainsFunc(b.problems[count:], func(p Problem) bool { return !p.IsWarning })
 }
 
 // collect gathers the accesses in a part, and in the closures that it names. A closure comes after those that it calls.

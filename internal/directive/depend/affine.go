@@ -34,11 +34,19 @@ type addend struct {
 	factor int64
 }
 
-// constraint says that a form is at least zero, or that it is zero.
+// constraint says what a form is.
 type constraint struct {
 	form
-	isEquality bool
+	sign sign
 }
+
+type sign uint8
+
+const (
+	natural sign = iota
+	zero
+	nonzero
+)
 
 func constantForm(n int64) form { return form{constant: n} }
 
@@ -91,6 +99,11 @@ func (f form) bounds() (low, high int64) {
 	return low, high
 }
 
+func (f form) isBounded() bool {
+	low, high := f.bounds()
+	return -infinity < low && high < infinity
+}
+
 func rangeOf(kind types.BasicKind) (low, high int64) {
 	switch size := sizeOf(kind); {
 	case kind == types.Bool:
@@ -111,7 +124,7 @@ func (f form) isExact(kind types.BasicKind) bool {
 	low, high := f.bounds()
 	least, most := rangeOf(kind)
 	isBare := f.constant == 0 && len(f.addends) == 1 && f.addends[0].factor == 1
-	return least <= low && high <= most && (isBare || -infinity < low && high < infinity)
+	return least <= low && high <= most && (isBare || f.isBounded())
 }
 
 func (e *evaluator) newAtom(low, high int64) form {

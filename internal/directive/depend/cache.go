@@ -18,9 +18,15 @@ type outcome struct {
 	movable []span
 }
 
+func spanOf(s Span) span { return span{start: uintptr(s.Start), size: s.Size} }
+
+func (s span) overlaps(other span) bool {
+	return max(s.start, other.start) < min(s.start+uintptr(s.size), other.start+uintptr(other.size))
+}
+
 func spansOf(all []Span) (spans []span) {
 	for _, s := range all {
-		spans = append(spans, span{start: uintptr(s.Start), size: s.Size})
+		spans = append(spans, spanOf(s))
 	}
 	return spans
 }
@@ -76,17 +82,14 @@ func (o *outcome) loosen(e *evaluator) {
 
 func (o *outcome) areApart(l *Launch, host []span) bool {
 	for i, s := range o.movable {
-		start := uintptr(peek(uintptr(l.Fields)+s.holder, 8))
-		overlaps := func(other span) bool {
-			return start < other.start+uintptr(other.size) && other.start < start+uintptr(s.size)
-		}
+		s.start = uintptr(peek(uintptr(l.Fields)+s.holder, 8))
 		for _, other := range o.movable[:i] {
 			other.start = uintptr(peek(uintptr(l.Fields)+other.holder, 8))
-			if other.holder != s.holder && overlaps(other) {
+			if other.holder != s.holder && s.overlaps(other) {
 				return false
 			}
 		}
-		if slices.ContainsFunc(host, overlaps) {
+		if slices.ContainsFunc(host, s.overlaps) {
 			return false
 		}
 	}

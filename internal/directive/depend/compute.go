@@ -141,16 +141,16 @@ func (f *frame) convert(t types.Type, x *term) *term {
 	return fresh(opaque, t, x)
 }
 
-func (f *frame) lengthOf(x *term) *term {
+func (all terms) lengthOf(x *term) *term {
 	if pointer, ok := x.typ.Underlying().(*types.Pointer); ok {
 		if array, ok := pointer.Elem().Underlying().(*types.Array); ok {
-			return f.integer(intType, array.Len())
+			return all.integer(intType, array.Len())
 		}
 	}
 	if x.op == window {
-		return f.binary(token.SUB, intType, x.args[2], x.args[1])
+		return all.binary(token.SUB, intType, x.args[2], x.args[1])
 	}
-	return f.make(identity{op: length}, intType, x)
+	return all.make(identity{op: length}, intType, x)
 }
 
 func (f *frame) slice(in *ssa.Slice) *term {

@@ -32,6 +32,7 @@ type Analysis struct {
 	shared    []*access
 	pairs     [][2]*access     // that their types do not tell apart; the first is a store
 	updated   map[*term]string // the operators of the loads that only updates use
+	steering  map[*term]bool   // what may decide whether an inner loop ends
 	hasStores bool
 	base      *Plan // what every launch needs
 	trusting  func() *Plan
@@ -42,7 +43,7 @@ type Analysis struct {
 // Analyse takes a kernel's entry.
 func Analyse(entry *ssa.Function) *Analysis {
 	x := execute(entry)
-	a := &Analysis{executor: x, fset: entry.Prog.Fset, updated: map[*term]string{}}
+	a := &Analysis{executor: x, fset: entry.Prog.Fset, updated: map[*term]string{}, steering: map[*term]bool{}}
 	a.base, a.trusting = &Plan{Serial: x.failure, Changes: golang.Changes{}}, sync.OnceValue(a.trust)
 	if x.failure != "" {
 		return a
@@ -53,12 +54,18 @@ func Analyse(entry *ssa.Function) *Analysis {
 		switch {
 		case name == "":
 			a.shared, a.hasStores = append(a.shared, own), a.hasStores || own.site.IsStore
+		case own.owner.Get("reduction") == "" && own.site.IsStore: // which is not followed any further
+			reachable(a.steering, append(own.guard.since(nil), own.value)...)
 		case own.owner.Get("reduction") == "" || own.operator != "":
 		case passesThroughArray(own, all):
 			a.base.Serial = name + " is combined in an array variable, where its operator cannot be checked"
 		case !slices.Contains(a.Misused, name):
 			a.Misused = append(a.Misused, name)
 		}
+	}
+	reachable(a.steering, x.exits...)
+	for _, l := range x.loops {
+		reachable(a.steering, l.entry.since(nil)...)
 	}
 	for i, store := range a.shared {
 		for j, other := range a.shared {

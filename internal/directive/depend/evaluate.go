@@ -44,11 +44,9 @@ func (e *evaluator) evaluate(t *term) (f form, ok bool) {
 	case not:
 		return constantForm(1).plus(-1, e.form(t.args[0])), true
 	case convert:
-		if f, ok = e.exact(t.args[0]); ok && f.isExact(t.kind) {
-			return f, true
-		} else if has(t.args[0].kind, types.IsInteger) && sizeOf(t.kind) == 8 {
-			low, high := f.bounds()
-			return f, -infinity < low && high < infinity
+		if has(t.args[0].kind, types.IsInteger) { // an unbounded value may change its sign
+			f = e.form(t.args[0])
+			return f, f.isBounded() || preserves(t.kind, t.args[0].kind)
 		}
 	case binary:
 		return e.binary(t)
@@ -59,10 +57,7 @@ func (e *evaluator) evaluate(t *term) (f form, ok bool) {
 	case phi:
 		return e.induction(t)
 	case length:
-		if n, ok := e.fixedLength(t.args[0]); ok {
-			return constantForm(n), true
-		}
-		return e.newAtom(0, maxCount), true
+		return e.newAtom(e.lengths(t.args[0])), true
 	case load:
 		n, ok := e.fixedNumber(t)
 		return constantForm(n), ok
@@ -89,6 +84,8 @@ func (e *evaluator) binary(t *term) (f form, ok bool) {
 		return f.plus(y.constant, x), true
 	case t.tok == token.SHL && y.isConstant() && uint64(y.constant) < 62:
 		return f.plus(1<<y.constant, x), true
+	case t.tok == token.OR && (liesBelow(x, y) || liesBelow(y, x)):
+		return x.plus(1, y), true
 	case t.tok == token.LSS:
 		return truth[high < 0], isExact && (high < 0 || low >= 0)
 	case t.tok == token.LEQ:
@@ -111,6 +108,16 @@ func (e *evaluator) binary(t *term) (f form, ok bool) {
 		return constantForm(n), ok
 	}
 	return e.newAtom(0, y.constant), t.tok == token.AND
+}
+
+// liesBelow reports whether x has only bits that are lower than any of y's, as in y<<8 | x.
+func liesBelow(x, y form) bool {
+	set := y.constant
+	for _, a := range y.addends {
+		set |= a.factor
+	}
+	low, high := x.bounds()
+	return low >= 0 && high < min(set&-set, infinity)
 }
 
 func isNatural(f form) bool {
@@ -139,7 +146,7 @@ func (e *evaluator) divide(dividend *term, divisor int64, wantsRemainder bool) (
 		} else if !quotient.isConstant() {
 			exact := remainder
 			remainder = e.newAtom(0, divisor-1)
-			fact := constraint{exact.plus(-1, remainder), true}
+			fact := constraint{exact.plus(-1, remainder), zero}
 			quotient.state(fact)
 			remainder.state(fact)
 		}
@@ -177,7 +184,7 @@ func (e *evaluator) choice(t *term) (form, bool) {
 	}
 	x, y := e.form(t.args[1]), e.form(t.args[2])
 	low, high := x.plus(-1, y).bounds()
-	return y.plus(1, e.newAtom(min(low, 0), max(high, 0))), -infinity < low && high < infinity && t.kind != types.Bool
+	return y.plus(1, e.newAtom(min(low, 0), max(high, 0))), x.plus(-1, y).isBounded() && t.kind != types.Bool
 }
 
 // induction evaluates a variable of an inner loop that moves one way.
@@ -193,7 +200,7 @@ func (e *evaluator) induction(t *term) (f form, ok bool) {
 	}
 	low, high := first.bounds()
 	floor, ceiling := rangeOf(t.kind)
-	lowest, highest := e.limits(t, t.args[2])
+	lowest, highest := e.limits(t, least == 1 && most == 1 && high < ceiling)
 	lowest = max(lowest+least, low+saturatedProduct(least, maxCount))
 	if least < 0 {
 		low = min(low, lowest)
@@ -211,7 +218,7 @@ func (e *evaluator) induction(t *term) (f form, ok bool) {
 	f = e.newAtom(low, high)
 	slowest, fastest := first.plus(least, e.trips[t.loop]), first.plus(most, e.trips[t.loop])
 	if least == most {
-		return f.state(constraint{f.plus(-1, slowest), true}), true
+		return f.state(constraint{f.plus(-1, slowest), zero}), true
 	}
 	return f.state(slowest.atMost(f), f.atMost(fastest)), true
 }
@@ -233,23 +240,48 @@ func (e *evaluator) steps(variable, next *term) (least, most int64, ok bool) {
 			low, high := step.bounds()
 			return least + low, most + high, max(-low, high) < maxCount
 		}
+	case next.op == phi && len(next.args) == 3 && next.loop != variable.loop && variable.loop.holds(next.loop):
+		if least, most, ok = e.steps(variable, next.args[0]); ok {
+			low, high, isKnown := e.steps(next, next.args[1])
+			trips := e.mostTrips(next)
+			low, high = saturatedProduct(min(low, 0), trips), saturatedProduct(max(high, 0), trips)
+			return least + low, most + high, isKnown && max(-low, high) < maxCount
+		}
 	}
 	return 0, 0, false
 }
 
+// mostTrips bounds how often a variable's loop goes back to its start, by a counter that begins at a constant.
+func (e *evaluator) mostTrips(variable *term) int64 {
+	trips := int64(maxCount)
+	for _, own := range variable.loop.phis {
+		if own.op != phi || !has(own.kind, types.IsInteger) || own.args[0].op != literal {
+			continue
+		}
+		f, isExact := e.exact(own)
+		if step, _, ok := e.steps(own, own.args[1]); ok && step > 0 && isExact && f.isBounded() {
+			low, high := f.bounds()
+			trips = min(trips, (high-low)/step)
+		}
+	}
+	return trips
+}
+
 // limits bounds a loop's variable, given the condition for another iteration.
-func (e *evaluator) limits(variable, condition *term) (low, high int64) {
+func (e *evaluator) limits(variable *term, countsByOne bool) (low, high int64) {
 	low, high = rangeOf(variable.kind)
-	eachComparison(condition, true, func(t *term, holds bool) {
-		side := slices.IndexFunc(t.args, func(arg *term) bool {
-			least, most, ok := e.steps(variable, arg)
-			return ok && least == most && (least == 0 || least == 1 && holds && arg == t.args[0])
-		})
-		if side < 0 || !t.isComparison() {
+	eachComparison(variable.args[2], true, func(t *term, holds bool) {
+		if !t.isComparison() {
+			return
+		}
+		side, ahead := slices.Index(t.args, variable), int64(0)
+		if countsByOne && holds && t.args[0] == variable.args[1] {
+			side, ahead = 0, 1 // a range loop tests the next value
+		} else if side < 0 {
 			return
 		}
 		limit, isExact := e.exact(t.args[1-side])
-		least, most := limit.bounds()
+		least, most := limit.offset(-ahead).bounds()
 		gap := map[bool]int64{true: 1}[(t.tok == token.LSS) == holds]
 		if isExact && (side == 0) == holds {
 			high = min(high, most-gap)
@@ -289,18 +321,19 @@ func (e *evaluator) assume(g *guard) (facts []constraint) {
 			}
 			x, isExact := e.exact(t.args[0])
 			y, isOtherExact := e.exact(t.args[1])
-			low, high := x.plus(-1, y).bounds()
 			switch {
 			case !isExact || !isOtherExact:
 			case t.tok == token.EQL && holds:
-				facts = append(facts, constraint{x.plus(-1, y), true})
-			case t.tok == token.LSS && holds, t.tok == token.EQL && high == 0:
+				facts = append(facts, constraint{x.plus(-1, y), zero})
+			case t.tok == token.EQL && x.plus(-1, y).isBounded():
+				facts = append(facts, constraint{x.plus(-1, y), nonzero})
+			case t.tok == token.LSS && holds:
 				facts = append(facts, x.offset(1).atMost(y))
 			case t.tok == token.LEQ && holds:
 				facts = append(facts, x.atMost(y))
 			case t.tok == token.LSS:
 				facts = append(facts, y.atMost(x))
-			case t.tok == token.LEQ, low == 0:
+			case t.tok == token.LEQ:
 				facts = append(facts, y.offset(1).atMost(x))
 			}
 		})

@@ -56,9 +56,9 @@ type pass struct {
 	reslices bool  // a slice may be extended past its length
 	accesses []*access
 	made     []*access // the stores among those
-	// sinks decide whether a loop ends or the work-item panics.
-	sinks       []*term
-	comparisons map[*term][]golang.Site // of floats
+	// exits decide whether a loop ends, and panics whether the work-item does.
+	exits, panics []*term
+	comparisons   map[*term][]golang.Site // of floats
 }
 
 // frame is one inlined call.
@@ -254,6 +254,9 @@ func (f *frame) leaveLoop() {
 		return
 	}
 	back := f.merge(l.latches)
+	for _, latch := range l.latches { // which of them is taken does not matter
+		back.guard = common(back.guard, latch.guard)
+	}
 	again := back.guard.since(l.entry)
 	var link func(p, next *term)
 	link = func(p, next *term) {
@@ -298,7 +301,7 @@ func (f *frame) block(b *ssa.BasicBlock) {
 			}
 			f.returns = append(f.returns, f.state)
 		case *ssa.Panic:
-			f.sinks = append(f.sinks, f.guard.since(nil)...)
+			f.panics = append(f.panics, f.guard.since(nil)...)
 		case *ssa.Store:
 			f.write(f.operand(in.Addr), elementOf(in.Addr.Type()), f.operand(in.Val))
 		case ssa.Value:
@@ -318,7 +321,7 @@ func (f *frame) jump(from *ssa.BasicBlock, successor int, under *guard) {
 	}
 	l := f.loop
 	for ; l != nil && l.blocks[from] && !l.blocks[to]; l = l.outer {
-		f.sinks = append(f.sinks, under.since(l.entry)...)
+		f.exits = append(f.exits, under.since(l.entry)...)
 	}
 	if _, isDone := f.guards[to]; !isDone {
 		f.edges[to] = append(f.edges[to], edge)

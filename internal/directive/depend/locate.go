@@ -76,22 +76,6 @@ func (e *evaluator) follow(at uintptr, t types.Type, elementSize int64, toCapaci
 	return s
 }
 
-// address returns the one that a place has in every iteration, if it has one and that is within its memory.
-func (p *place) address(size int64) (at uintptr, ok bool) {
-	if !p.isFixed || len(p.spans) == 0 || !p.offset.isConstant() {
-		return 0, false
-	}
-	return p.spans[0].start + uintptr(p.offset.constant), p.offset.constant >= 0 &&
-		p.offset.constant <= p.spans[0].size-size
-}
-
-func (e *evaluator) fixedAddress(t *term, size int64) (at uintptr, ok bool) {
-	if t.op != load || !e.isFixed(t.args[0]) {
-		return 0, false
-	}
-	return e.locate(t.args[0]).address(size)
-}
-
 // isFixed spares the search of a table, for an address that is plainly not the same in every iteration.
 func (e *evaluator) isFixed(t *term) bool {
 	switch t.op {
@@ -103,22 +87,33 @@ func (e *evaluator) isFixed(t *term) bool {
 	return t.op == fields
 }
 
-func (e *evaluator) fixedLength(slice *term) (n int64, ok bool) {
-	at, ok := e.fixedAddress(slice, 16)
-	if ok {
-		n = int64(e.read(at+8, 8))
+// lengths bounds that of a slice or a string, by all that it may be.
+func (e *evaluator) lengths(slice *term) (least, most int64) {
+	least = maxCount
+	if slice.op == load && !isLost(slice) {
+		for _, holder := range e.targets(slice.args[0], false) {
+			n := int64(e.read(holder.start+8, 8))
+			least, most = min(least, n), max(most, n)
+		}
 	}
-	return n, ok
+	if least > most {
+		return 0, maxCount
+	}
+	return least, most
 }
 
 // fixedNumber reads a number that no iteration is then allowed to change.
 func (e *evaluator) fixedNumber(t *term) (n int64, ok bool) {
-	size := sizeOf(t.kind)
-	at, ok := e.fixedAddress(t, size)
-	if !ok || e.classOf(t.args[0], t.kind).owner != "" || e.updated[t] != "" {
+	address, size := t.args[0], sizeOf(t.kind)
+	if !e.isFixed(address) || e.classOf(address, t.kind).owner != "" || e.updated[t] != "" {
 		return 0, false
 	}
-	if t.args[0].root().op != fields {
+	targets := e.targets(address, false)
+	if len(targets) != 1 { // an index is out of range, or a pointer is nil
+		return 0, false
+	}
+	at := targets[0].start
+	if address.root().op != fields {
 		e.numbers = append(e.numbers, Span{pointerTo(at), size})
 		e.launch.Fetch(e.numbers[len(e.numbers)-1])
 	}
@@ -158,7 +153,7 @@ func (e *evaluator) descend(t *term, toCapacity bool) place {
 
 // extends reports whether a step may lead past the length of a slice.
 func (e *evaluator) extends(t *term) bool {
-	return t.op == anywhere && e.reslices || t.op == window && (t.args[2].op != length || t.args[2].args[0] != t.args[0])
+	return t.op == anywhere && e.reslices || t.op == window && t.whole() == t
 }
 
 type memoryKey struct {

@@ -129,7 +129,7 @@ func (e *evaluator) meet(a, b *access, own, other *place) meeting {
 	}
 	relations := onSide(0, nil, e.factsOf(a, own)...)
 	for _, pair := range pairs {
-		relations = append(relations, difference(pair[0], pair[1], 0, true))
+		relations = append(relations, difference(pair[0], pair[1], 0, zero))
 	}
 	if b == nil {
 		return map[bool]meeting{true: across}[isPossible(relations)]
@@ -137,18 +137,18 @@ func (e *evaluator) meet(a, b *access, own, other *place) meeting {
 	relations = onSide(1, relations, e.factsOf(b, other)...)
 	for _, t := range e.counters { // the first in which the two iterations differ
 		c, negated := e.form(t), form{}.plus(-1, e.form(t))
-		if isPossible(append(relations, difference(c, c, 1, false))) ||
-			a != b && isPossible(append(relations, difference(negated, negated, 1, false))) {
+		if isPossible(append(relations, difference(c, c, 1, natural))) ||
+			a != b && isPossible(append(relations, difference(negated, negated, 1, natural))) {
 			return across
 		}
-		relations = append(relations, difference(c, c, 0, true))
+		relations = append(relations, difference(c, c, 0, zero))
 	}
 	return within
 }
 
-// difference relates f in one iteration to g in another: f-g is at least gap, or equals it.
-func difference(f, g form, gap int64, isEquality bool) relation {
-	return relation{[2]form{f.offset(-gap), form{}.plus(-1, g)}, isEquality}
+// difference relates f in one iteration to g in another: f-g-gap has a sign.
+func difference(f, g form, gap int64, sign sign) relation {
+	return relation{[2]form{f.offset(-gap), form{}.plus(-1, g)}, sign}
 }
 
 // factsOf returns what holds where an access is made: its conditions, and that its indices are in range.

@@ -212,6 +212,9 @@ func (f *frame) record(p *term, t types.Type, value *term) *access {
 		number: len(f.accesses) + 1, address: p, guard: f.guard, loop: f.loop, weight: f.weight, value: value,
 	}
 	version := 0
+	if a.owner == "" { // what an outer level has loaded is not loaded again in an inner one
+		version = -len(f.counters)
+	}
 	for _, store := range f.stores {
 		isOtherElement := p.op == element && store.address.op == element && p.args[0] == store.address.args[0] &&
 			p.args[1].op == literal && store.address.args[1].op == literal && p != store.address
@@ -343,11 +346,36 @@ func (x *executor) alternatives(p *term, under *guard, visit func(*term, *guard)
 	case p.op == choice && (p.args[1].root().op != choice || p.args[2].root().op != choice):
 		x.alternatives(p.args[1], under.and(p.args[0]), visit)
 		x.alternatives(p.args[2], under.and(x.not(p.args[0])), visit)
+	case p.op == phi && is[*types.Slice](p.typ.Underlying()) && carried(p) != nil:
+		for _, first := range carried(p) {
+			tail := identity{op: window, n: sizes.Sizeof(elementOf(p.typ))}
+			x.alternatives(x.make(tail, p.typ, first, fresh(opaque, intType), x.lengthOf(first)), under, visit)
+		}
 	case p.op == variable, isShared(p):
 		visit(p, under)
 	default:
 		origins(p, map[*term]bool{}, func(root *term) { visit(x.make(identity{op: anywhere}, p.typ, root), under) })
 	}
+}
+
+// carried lists the slices that enter a loop, if its variable is always the end of one: the loop only swaps them or
+// takes off their fronts, as in row = row[4:].
+func carried(t *term) (firsts []*term) {
+	seen := map[*term]bool{}
+	for work := []*term{t}; len(work) > 0; work = work[1:] {
+		switch own := work[0].whole(); {
+		case seen[own]:
+		case own.op == phi && own.loop == t.loop && len(own.args) > 1:
+			seen[own], firsts, work = true, append(firsts, own.args[0]), append(work, own.args[1])
+		case own.op == phi && t.loop.holds(own.loop) && len(own.args) > 1:
+			seen[own], work = true, append(work, own.args[:2]...)
+		case own.op == choice:
+			seen[own], work = true, append(work, own.args[1:]...)
+		default:
+			return nil
+		}
+	}
+	return firsts
 }
 
 // resolve gives each access one root, now that all that pointers may be is known.

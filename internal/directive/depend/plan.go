@@ -19,6 +19,9 @@ type Span struct {
 	Size  int64
 }
 
+// Overlaps reports whether two spans share a byte.
+func (s Span) Overlaps(other Span) bool { return spanOf(s).overlaps(spanOf(other)) }
+
 // Launch is what a plan is made for.
 type Launch struct {
 	Fields unsafe.Pointer // the kernel's struct
@@ -179,7 +182,8 @@ func (e *evaluator) inspect(watched map[*access]bool, meetings [][2]*access, p *
 				p.Numbers += int(s.size / sizeOf(own.kind))
 			}
 		}
-		if (own.mayBePrivate || own.isAtomic) && own.site.IsStore || own.isAtomic && watched[own] {
+		mayHang := !own.site.IsStore && e.steering[own.value] // on a value that an earlier iteration has yet to store
+		if (own.mayBePrivate || own.isAtomic) && own.site.IsStore || watched[own] && (own.isAtomic || mayHang) {
 			p.Serial = p.Doubt
 		}
 	}

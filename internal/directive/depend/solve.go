@@ -12,8 +12,12 @@ type row []int64
 
 type system struct{ equalities, inequalities []row }
 
-// maxRows ends an elimination that is growing out of hand.
-const maxRows = 400
+const (
+	// maxRows ends an elimination that is growing out of hand.
+	maxRows = 400
+	// maxInequations are heeded. Each doubles the work.
+	maxInequations = 4
+)
 
 func gcd(a, b int64) int64 {
 	for b != 0 {
@@ -176,8 +180,8 @@ func (s *system) eliminate() {
 
 // relation is a constraint on two iterations: each has its own value of every atom.
 type relation struct {
-	sides      [2]form
-	isEquality bool
+	sides [2]form
+	sign  sign
 }
 
 // isPossible reports whether some relations may hold, with all that is known of their atoms.
@@ -207,6 +211,7 @@ func isPossible(relations []relation) bool {
 		}
 	}
 	var s system
+	var inequations []row
 	for _, given := range relations {
 		r := make(row, len(columns)+1)
 		for side, f := range given.sides {
@@ -217,18 +222,40 @@ func isPossible(relations []relation) bool {
 		}
 		switch {
 		case slices.ContainsFunc(r, func(n int64) bool { return n <= -infinity/2 || n >= infinity/2 }):
-		case given.isEquality:
+		case given.sign == zero:
 			s.equalities = append(s.equalities, r)
+		case given.sign == nonzero:
+			inequations = append(inequations, r)
 		default:
 			s.inequalities = append(s.inequalities, r)
 		}
 	}
-	return s.isSolvable()
+	return s.isSolvableWith(inequations[:min(len(inequations), maxInequations)])
+}
+
+// isSolvableWith also needs some rows not to be zero, so it tries each as positive and as negative.
+func (s *system) isSolvableWith(inequations []row) bool {
+	if len(inequations) == 0 {
+		return s.isSolvable()
+	}
+	return slices.ContainsFunc([]int64{1, -1}, func(factor int64) bool {
+		r := combined(factor, inequations[0], 0, inequations[0])
+		r[0]--
+		half := system{cloned(s.equalities), append(cloned(s.inequalities), r)}
+		return half.isSolvableWith(inequations[1:])
+	})
+}
+
+func cloned(rows []row) (copies []row) {
+	for _, r := range rows {
+		copies = append(copies, slices.Clone(r))
+	}
+	return copies
 }
 
 func onSide(side int, relations []relation, facts ...constraint) []relation {
 	for _, fact := range facts {
-		r := relation{isEquality: fact.isEquality}
+		r := relation{sign: fact.sign}
 		r.sides[side] = fact.form
 		relations = append(relations, r)
 	}

@@ -116,13 +116,25 @@ func (all terms) integer(t types.Type, n int64) *term {
 
 // rebased is an address that is reached from another base in the same way.
 func (all terms) rebased(address, base *term) *term {
-	return all.make(address.identity, address.typ, append([]*term{base}, address.args[1:]...)...)
+	args := append([]*term{base}, address.args[1:]...)
+	if len(args) == 3 && args[2] == all.lengthOf(address.args[0]) && base.op != anywhere {
+		args[2] = all.lengthOf(base)
+	}
+	return all.make(address.identity, address.typ, args...)
 }
 
 func (t *term) isConstant(n int64) bool { return t.op == literal && t.name == "" && t.n == n }
 
 // isStep reports whether t is an address within what its first argument points to.
 func (t *term) isStep() bool { return t.op >= field }
+
+// whole takes off the windows that end where their slices do.
+func (t *term) whole() *term {
+	for t.op == window && t.args[2].op == length && t.args[2].args[0] == t.args[0] {
+		t = t.args[0]
+	}
+	return t
+}
 
 // root is the pointer or slice that an address is reached from.
 func (t *term) root() *term {
@@ -173,6 +185,8 @@ func (all terms) choose(condition, x, y *term) *term {
 		return fresh(tuple, x.typ, parts...)
 	case x.kind == types.Bool && x.isConstant(1) && y.isConstant(0):
 		return condition
+	case x.kind == types.Bool && x.isConstant(0) && y.isConstant(1):
+		return all.not(condition)
 	case condition.isComparison() && has(x.kind, types.IsInteger):
 		if slices.Equal(condition.args, []*term{x, y}) {
 			return all.make(identity{op: least}, x.typ, x, y)

@@ -60,6 +60,18 @@ func (u *update) has(operator string) bool {
 	return has(u.old.kind, Operators[operator]) && u.combines(u.value)
 }
 
+// shortCircuits reports whether a condition holds only while a bool is undecided, as in ok = ok && check(i). Where it
+// holds in the serial loop, it then does in the parallel one.
+func (u *update) shortCircuits(condition *term) bool {
+	if u.old.kind != types.Bool {
+		return false
+	} else if u.operator == "||" {
+		condition = u.not(condition)
+	}
+	m := matcher{u.terms, u.operator, u.old, dependents(u.old, condition), map[*term]bool{}, nil}
+	return m.dependent[condition] && m.combines(condition)
+}
+
 // findUpdates sets the operators of accesses, and returns those accesses that matter: it leaves out unused loads.
 func (a *Analysis) findUpdates(x *executor, all []*access) []*access {
 	updates := map[*access]*update{}
@@ -77,7 +89,15 @@ func (a *Analysis) findUpdates(x *executor, all []*access) []*access {
 		}
 	}
 	used := map[*term]bool{}
-	reachable(used, x.sinks...)
+	reachable(used, x.exits...)
+	for _, condition := range x.panics {
+		isShortCircuit := func(own *access) bool {
+			return own.owner != "" && updates[own] != nil && updates[own].shortCircuits(condition)
+		}
+		if !slices.ContainsFunc(all, isShortCircuit) {
+			reachable(used, condition)
+		}
+	}
 	for size := -1; size != len(used); {
 		size = len(used)
 		for _, store := range all {

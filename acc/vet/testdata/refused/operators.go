@@ -66,14 +66,14 @@ func skip(p *int) { *p++ }
 
 func bounds(q *queue, limit func() int, ends chan int) {
 	//acc:parallel loop
-	for i := 0; i < q.length(); i++ { // want `q.length\(\) bounds the loop, which may change the q.size that it reads`
+	for i := 0; i < q.length(); i++ { // want `in order: it may change the q.size that its bound q.length\(\) reads`
 		q.shrink()
 	}
 	//acc:parallel loop
 	for i := 0; i < q.next(); i++ { // want `for each iteration, and assigns q.size: .* end := q.next\(\)`
 	}
 	//acc:parallel loop
-	for i := 0; i < 9; i += limit() { // want `calls limit, which may be any function`
+	for i := 0; i < 9; i += limit() { // want `in order: .* may do anything in limit`
 	}
 	//acc:parallel loop
 	for i := 0; i < 9; i++ {

@@ -407,8 +407,8 @@ func scatters() {
 	//acc:parallel loop // watched
 	for i, v := range a {
 		out[to[i]] = v % 50
-		for out[to[i]] > 10 {
-			out[to[i]] = heavy(heavy(out[to[i]])) % out[to[i]]
+		for range 2 {
+			out[to[i]] = heavy(heavy(out[to[i]])) % (out[to[i]] + 1)
 		}
 	}
 	total := 0
@@ -456,15 +456,25 @@ func hazards() {
 	}
 	done := make([]bool, n)
 	done[0] = true
-	//acc:parallel loop // watched, and in order
+	//acc:parallel loop // in order
 	for i := range n - 1 {
 		for !done[to[i]] {
 		}
 		done[to[i+1]] = heavy(heavy(i)) >= 0
 	}
+	powers := make([]int, n)
+	powers[0] = 1
+	//acc:parallel loop // in order
+	for i := range n - 1 {
+		bit := heavy(heavy(i))
+		for x := powers[to[i]]; x != 1; x /= 2 {
+			bit++
+		}
+		powers[to[i+1]] = 1 << (bit % 9)
+	}
 	defer func() {
 		_, isRuntimeError := recover().(runtime.Error)
-		show("hazards", next, done, isRuntimeError)
+		show("hazards", next, done, powers, isRuntimeError)
 	}()
 	out := make([]int, n-1)
 	//acc:parallel loop // watched, and faults

@@ -15,6 +15,7 @@ func main() {
 	if os.Getenv("FEW_LOOPS") == "" {
 		parts = append(parts, affine, triangles, overlaps, rows, pointers, hazards, constructs)
 		parts = append(parts, notUpdates, reductions, extremes, bounds, privates, atomics)
+		parts = append(parts, ownRows, misleading, innerReductions, unproved)
 	}
 	for _, part := range parts {
 		part()
