@@ -61,14 +61,12 @@ func (b *binding) refineGuesses(given []string) {
 		return // A run will say why.
 	}
 	isRead, formats := map[int]bool{}, map[int]string{}
-	for _, block := range program.Func.Blocks {
-		for _, v := range block.Values {
-			if site, ok := v.Aux.(*ir.Site); ok && site.Kind == check.ImageType {
-				_, suffix, _ := strings.Cut(site.Note, "_image")
-				formats[site.Object.Param] = "rgba32" + suffix
-			} else if v.Op == ir.OpLoad && v.Access().Object.IsParam {
-				isRead[v.Access().Object.Param] = true
-			}
+	for v := range ir.Values(program.Func.Blocks) {
+		if site, ok := v.Aux.(*ir.Site); ok && site.Kind == check.ImageType {
+			_, suffix, _ := strings.Cut(site.Note, "_image")
+			formats[site.Object.Param] = "rgba32" + suffix
+		} else if v.Op == ir.OpLoad && v.Access().Object.IsParam {
+			isRead[v.Access().Object.Param] = true
 		}
 	}
 	for i, a := range b.arguments {
@@ -144,14 +142,12 @@ func (b *binding) suggestedExtent() []int64 {
 
 func dimensionsUsed(f *ir.Func, seen map[*ir.Func]bool) int {
 	dims := 1
-	for _, block := range f.Blocks {
-		for _, v := range block.Values {
-			if v.Op == ir.OpGlobalID || v.Op == ir.OpLocalID || v.Op == ir.OpGroupID {
-				dims = max(dims, int(v.Imm)+1)
-			} else if callee, ok := v.Aux.(*ir.Func); ok && !callee.Library && !seen[callee] {
-				seen[callee] = true
-				dims = max(dims, dimensionsUsed(callee, seen))
-			}
+	for v := range ir.Values(f.Blocks) {
+		if v.Op == ir.OpGlobalID || v.Op == ir.OpLocalID || v.Op == ir.OpGroupID {
+			dims = max(dims, int(v.Imm)+1)
+		} else if callee, ok := v.Aux.(*ir.Func); ok && !callee.Library && !seen[callee] {
+			seen[callee] = true
+			dims = max(dims, dimensionsUsed(callee, seen))
 		}
 	}
 	return dims

@@ -26,12 +26,10 @@ type writer struct {
 // Extensions lists those that a program needs.
 func Extensions(p *simt.Program) (names []string) {
 	var doubles, longAtomics, longMinima bool
-	for _, b := range p.Func.Blocks {
-		for _, v := range b.Values {
-			doubles = doubles || v.Type == ir.F64 || v.Mem == ir.MemF64
-			if v.Op == ir.OpAtomic && v.Type == ir.I64 {
-				longAtomics, longMinima = true, longMinima || v.Atomic > ir.AtomicAdd && v.Atomic < ir.AtomicXchg
-			}
+	for v := range ir.Values(p.Func.Blocks) {
+		doubles = doubles || v.Type == ir.F64 || v.Mem == ir.MemF64
+		if v.Op == ir.OpAtomic && v.Type == ir.I64 {
+			longAtomics, longMinima = true, longMinima || v.Atomic > ir.AtomicAdd && v.Atomic < ir.AtomicXchg
 		}
 	}
 	for i, needed := range []bool{doubles, longAtomics, longMinima} {
@@ -90,16 +88,14 @@ func (w *writer) declare() {
 	if w.PrivateBytes > 0 {
 		w.line("uchar own[%d] __attribute__((aligned(%d)))", w.PrivateBytes, simt.MaxAlign)
 	}
-	for _, b := range w.Func.Blocks {
-		for _, v := range b.Values {
-			switch {
-			case v.Op == ir.OpLoad:
-				w.line("%s%s %s", types[v.Mem.Type()], length(v), name(v))
-			case v.Op == ir.OpPhi:
-				w.line("%s %s, to_%[2]s", types[v.Type], name(v))
-			case v.Type != ir.Void:
-				w.line("%s %s", types[v.Type], name(v))
-			}
+	for v := range ir.Values(w.Func.Blocks) {
+		switch {
+		case v.Op == ir.OpLoad:
+			w.line("%s%s %s", types[v.Mem.Type()], length(v), name(v))
+		case v.Op == ir.OpPhi:
+			w.line("%s %s, to_%[2]s", types[v.Type], name(v))
+		case v.Type != ir.Void:
+			w.line("%s %s", types[v.Type], name(v))
 		}
 	}
 }

@@ -25,12 +25,10 @@ func length(v *ir.Value) string {
 func (w *writer) declareMemoryTypes() {
 	declared := map[string]bool{}
 	w.WriteString("typedef ushort __attribute__((may_alias)) any_half;\n")
-	for _, b := range w.Func.Blocks {
-		for _, v := range b.Values {
-			if t := memTypes[v.Mem] + length(v); (v.Op == ir.OpLoad || v.Op == ir.OpStore) && !declared[t] {
-				declared[t] = true
-				fmt.Fprintf(w, "typedef %s __attribute__((may_alias)) any_%[1]s;\n", t)
-			}
+	for v := range ir.Values(w.Func.Blocks) {
+		if t := memTypes[v.Mem] + length(v); (v.Op == ir.OpLoad || v.Op == ir.OpStore) && !declared[t] {
+			declared[t] = true
+			fmt.Fprintf(w, "typedef %s __attribute__((may_alias)) any_%[1]s;\n", t)
 		}
 	}
 }

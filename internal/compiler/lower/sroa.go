@@ -248,7 +248,7 @@ func (at location) read(b *ir.Builder, mem ir.Mem, element int64) *ir.Value {
 	l := at.layout
 	first, end := at.pieces(mem, element)
 	if end-first == 1 {
-		return extend(b, mem, reinterpret(b, mem.Type(), b.Get(l.vars[first])))
+		return build.LowElement(b, mem, reinterpret(b, mem.Type(), b.Get(l.vars[first])))
 	}
 	whole := b.Const(intType(int64(mem.Bytes())), 0)
 	for p := first; p < end; p++ {
@@ -257,7 +257,7 @@ func (at location) read(b *ir.Builder, mem ir.Mem, element int64) *ir.Value {
 		whole = build.Arith(b, ir.OpOr, whole,
 			build.ArithImm(b, ir.OpShl, build.Resize(b, whole.Type, part), 8*(l.cuts[p]-l.cuts[first])))
 	}
-	return extend(b, mem, reinterpret(b, mem.Type(), whole))
+	return build.LowElement(b, mem, reinterpret(b, mem.Type(), whole))
 }
 
 func (at location) write(b *ir.Builder, mem ir.Mem, element int64, x *ir.Value) {
@@ -286,17 +286,4 @@ func reinterpret(b *ir.Builder, t ir.Type, x *ir.Value) *ir.Value {
 		return b.Emit(ir.OpIntToPtr, t, reinterpret(b, ir.I64, x))
 	}
 	return build.Convert(b, ir.OpBitcast, t, x)
-}
-
-// extend gives what a load of form mem makes of the low bits of x.
-func extend(b *ir.Builder, mem ir.Mem, x *ir.Value) *ir.Value {
-	switch mem {
-	case ir.MemS8:
-		return build.Arith(b, ir.OpSExt8, x)
-	case ir.MemS16:
-		return build.Arith(b, ir.OpSExt16, x)
-	case ir.MemU8, ir.MemU16:
-		return build.ArithImm(b, ir.OpAnd, x, 1<<(8*mem.Bytes())-1)
-	}
-	return x
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 const (
@@ -198,12 +199,6 @@ func joinRuns(b *ir.Block, runs [][]*ir.Value) {
 		}
 	}
 	builder, values := ir.NewBuilder(b), b.Values
-	as := func(t ir.Type, x *ir.Value) *ir.Value {
-		if x.Type == t {
-			return x
-		}
-		return builder.Emit(ir.OpBitcast, t, x)
-	}
 	loaded := map[*ir.Value][]*ir.Value{}
 	b.Values = nil
 	for _, v := range values {
@@ -211,7 +206,7 @@ func joinRuns(b *ir.Block, runs [][]*ir.Value) {
 		builder.At = v.Pos
 		if !joined {
 			if v.Op == ir.OpExtract && loaded[v.Args[0]] != nil {
-				v.ReplaceWith(as(v.Type, loaded[v.Args[0]][v.Imm]))
+				v.ReplaceWith(build.Bitcast(builder, v.Type, loaded[v.Args[0]][v.Imm]))
 			}
 			b.Append(v)
 			continue
@@ -221,7 +216,7 @@ func joinRuns(b *ir.Block, runs [][]*ir.Value) {
 			var elements []*ir.Value
 			for _, store := range run {
 				for _, x := range store.Args[1:] {
-					elements = append(elements, as(lowest.Mem.Type(), x))
+					elements = append(elements, build.Bitcast(builder, lowest.Mem.Type(), x))
 				}
 			}
 			builder.Store(lowest.Mem, lowest.Args[0], elements, lowest.Access(), 0)

@@ -307,7 +307,7 @@ func (t transfer) byBytes(b *ir.Builder) (results []*ir.Value) {
 	for element := range int(t.Count) {
 		x := b.Int(word, 0)
 		if t.Op == ir.OpStore {
-			x = as(b, word, t.Args[1+element])
+			x = build.Bitcast(b, word, t.Args[1+element])
 		}
 		for i := range size {
 			at := int64(element*size + i)
@@ -325,7 +325,7 @@ func (t transfer) byBytes(b *ir.Builder) (results []*ir.Value) {
 			x = b.Op(ir.OpSExt16, x)
 		}
 		if t.Op == ir.OpLoad {
-			results = append(results, as(b, t.Mem.Type(), x))
+			results = append(results, build.Bitcast(b, t.Mem.Type(), x))
 		}
 	}
 	return results
@@ -359,12 +359,4 @@ func integerLike(t ir.Type) ir.Type {
 		return ir.I64
 	}
 	return ir.I32
-}
-
-// as gives x's bits another type of the same size.
-func as(b *ir.Builder, t ir.Type, x *ir.Value) *ir.Value {
-	if x.Type == t {
-		return x
-	}
-	return b.Emit(ir.OpBitcast, t, x)
 }

@@ -140,7 +140,7 @@ func word(b *ir.Builder, x *ir.Value) *ir.Value {
 	if x.Type == ir.Bool {
 		x = b.Op(ir.OpSelect, x, b.Int(ir.I32, 1), b.Int(ir.I32, 0))
 	}
-	return build.Resize(b, ir.I64, as(b, integerLike(x.Type), x))
+	return build.Resize(b, ir.I64, build.Bitcast(b, integerLike(x.Type), x))
 }
 
 // record adds a record to a region, if there is room.

@@ -169,15 +169,13 @@ func (e *executable) resident(facts *analysis.Facts, block [3]int) int {
 
 // checkAtomics refuses the one access that cannot be made byte by byte.
 func (e *executable) checkAtomics(f *ir.Func, alignment []int64) error {
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			if v.Op != ir.OpAtomic {
-				continue
-			}
-			if object := v.Access().Object; object.IsParam && alignment[object.Param] < v.AccessBytes() {
-				return device.Unsupported(fmt.Sprintf("kernel %q has atomics on %q, "+
-					"whose memory the %s device needs aligned to %d bytes", e.kernel.Name, object.Name, e.Name, v.AccessBytes()))
-			}
+	for v := range ir.Values(f.Blocks) {
+		if v.Op != ir.OpAtomic {
+			continue
+		}
+		if object := v.Access().Object; object.IsParam && alignment[object.Param] < v.AccessBytes() {
+			return device.Unsupported(fmt.Sprintf("kernel %q has atomics on %q, "+
+				"whose memory the %s device needs aligned to %d bytes", e.kernel.Name, object.Name, e.Name, v.AccessBytes()))
 		}
 	}
 	return nil

@@ -87,12 +87,10 @@ func (l *lowerer) settleDoubtfulStores() {
 	if err != nil {
 		l.refuse("make the kernel smaller", "%v", err)
 	}
-	for _, b := range program.Func.Blocks {
-		for _, v := range b.Values {
-			if v.Op == ir.OpStore && l.doubtfulStores[v.Pos] && v.Access().Object == l.kernel.Params[ParamLinked].Object {
-				l.At = v.Pos
-				l.refuseSharedPointer()
-			}
+	for v := range ir.Values(program.Func.Blocks) {
+		if v.Op == ir.OpStore && l.doubtfulStores[v.Pos] && v.Access().Object == l.kernel.Params[ParamLinked].Object {
+			l.At = v.Pos
+			l.refuseSharedPointer()
 		}
 	}
 }

@@ -35,11 +35,9 @@ func compile(t *testing.T, text string) *ir.Module {
 }
 
 func valuesOf(f *ir.Func, op ir.Op) (values []*ir.Value) {
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			if v.Op == op {
-				values = append(values, v)
-			}
+	for v := range ir.Values(f.Blocks) {
+		if v.Op == op {
+			values = append(values, v)
 		}
 	}
 	return values

@@ -14,20 +14,18 @@ type Features struct {
 
 // FindFeatures looks through f as it is now.
 func FindFeatures(f *ir.Func) (has Features) {
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			switch v.Op {
-			case ir.OpBarrier, ir.OpYield:
-				has.Barriers, has.Reports, has.Yields = true, true, has.Yields || v.Op == ir.OpYield
-			case ir.OpFault, ir.OpPoll:
-				has.Reports = true
-			case ir.OpLocalID, ir.OpGroupID:
-				has.GroupIDs = true
-			case ir.OpLoad, ir.OpStore, ir.OpAtomic:
-				has.LocalMemory = has.LocalMemory || v.Access().Object.Space == ir.Local
-				has.MayWait = has.MayWait || v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0
-				has.Reports = has.Reports || v.Flags&ir.Checked != 0
-			}
+	for v := range ir.Values(f.Blocks) {
+		switch v.Op {
+		case ir.OpBarrier, ir.OpYield:
+			has.Barriers, has.Reports, has.Yields = true, true, has.Yields || v.Op == ir.OpYield
+		case ir.OpFault, ir.OpPoll:
+			has.Reports = true
+		case ir.OpLocalID, ir.OpGroupID:
+			has.GroupIDs = true
+		case ir.OpLoad, ir.OpStore, ir.OpAtomic:
+			has.LocalMemory = has.LocalMemory || v.Access().Object.Space == ir.Local
+			has.MayWait = has.MayWait || v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0
+			has.Reports = has.Reports || v.Flags&ir.Checked != 0
 		}
 	}
 	return has

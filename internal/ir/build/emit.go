@@ -58,6 +58,14 @@ func Resize(b *ir.Builder, t ir.Type, x *ir.Value) *ir.Value {
 	return Convert(b, ir.OpTrunc, t, x)
 }
 
+// Bitcast gives x's bits a type of the same size, which may be their own.
+func Bitcast(b *ir.Builder, t ir.Type, x *ir.Value) *ir.Value {
+	if x.Type == t {
+		return x
+	}
+	return Convert(b, ir.OpBitcast, t, x)
+}
+
 // Fault appends an OpFault, unless its condition is plainly false.
 func Fault(b *ir.Builder, cond *ir.Value, site *ir.Site, details ...*ir.Value) {
 	if !cond.IsConst() || cond.Imm != 0 {

@@ -69,13 +69,15 @@ func ResizeNarrow(b *ir.Builder, t ir.Type, x *ir.Value) *ir.Value {
 	return wide
 }
 
-// LowElement builds what a load of bytes or shorts would give, from a word that has the element in its low bits.
+// LowElement builds what a load would give, from a word that has the element in its low bits.
 func LowElement(b *ir.Builder, mem ir.Mem, word *ir.Value) *ir.Value {
 	switch mem {
 	case ir.MemS8:
-		return b.Op(ir.OpSExt8, word)
+		return Arith(b, ir.OpSExt8, word)
 	case ir.MemS16:
-		return b.Op(ir.OpSExt16, word)
+		return Arith(b, ir.OpSExt16, word)
+	case ir.MemU8, ir.MemU16:
+		return ArithImm(b, ir.OpAnd, word, 1<<(8*mem.Bytes())-1)
 	}
-	return b.Op(ir.OpAnd, word, b.Int(ir.I32, 1<<(8*mem.Bytes())-1))
+	return word
 }

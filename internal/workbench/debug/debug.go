@@ -145,15 +145,13 @@ func (d *debugger) launchUntilQuit(ctx context.Context, s *workbench.Session) er
 
 func (d *debugger) findLines(f *ir.Func, seen map[*ir.Func]bool) {
 	seen[f] = true
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			if callee, ok := v.Aux.(*ir.Func); ok && !seen[callee] {
-				d.findLines(callee, seen)
-			} else if mark := v.Mark(); mark != nil && !mark.Leaves {
-				d.lines = append(d.lines, v.Pos)
-				if !d.functions[mark.Func].IsKnown() {
-					d.functions[mark.Func] = v.Pos
-				}
+	for v := range ir.Values(f.Blocks) {
+		if callee, ok := v.Aux.(*ir.Func); ok && !seen[callee] {
+			d.findLines(callee, seen)
+		} else if mark := v.Mark(); mark != nil && !mark.Leaves {
+			d.lines = append(d.lines, v.Pos)
+			if !d.functions[mark.Func].IsKnown() {
+				d.functions[mark.Func] = v.Pos
 			}
 		}
 	}

@@ -78,10 +78,8 @@ func (r *Report) idOf(file, line string) string {
 
 func (r *Report) annotate(kernel *ir.Kernel, core *ir.Func) {
 	r.lineAt(kernel.Pos)
-	for _, b := range core.Blocks {
-		for _, v := range b.Values {
-			r.lineAt(v.Pos)
-		}
+	for v := range ir.Values(core.Blocks) {
+		r.lineAt(v.Pos)
 	}
 	for _, f := range r.Findings {
 		if f.Kind != check.WrongOutput { // That stands in the job, which has no code.

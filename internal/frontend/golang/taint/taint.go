@@ -135,19 +135,17 @@ func (k *Kernel) firstTainted(chosen Dims, seeds map[*ir.Value]bool) *ir.Value {
 // after that of another work-item, which may be in another group.
 func (a *analysis) crossesGroups() *ir.Value {
 	var before, since []*ir.Value // the latest barrier
-	for _, b := range a.Func.Blocks {
-		for _, v := range b.Values {
-			if v.Op == ir.OpBarrier && a.reductionOf(v) == nil {
-				before, since = append(before, since...), nil
-			}
-			if a.Accesses[v].Space != ir.Global {
-				continue
-			}
-			if a.countsGroups(v) || slices.ContainsFunc(before, func(earlier *ir.Value) bool { return a.conflict(earlier, v) }) {
-				return v
-			}
-			since = append(since, v)
+	for v := range ir.Values(a.Func.Blocks) {
+		if v.Op == ir.OpBarrier && a.reductionOf(v) == nil {
+			before, since = append(before, since...), nil
 		}
+		if a.Accesses[v].Space != ir.Global {
+			continue
+		}
+		if a.countsGroups(v) || slices.ContainsFunc(before, func(earlier *ir.Value) bool { return a.conflict(earlier, v) }) {
+			return v
+		}
+		since = append(since, v)
 	}
 	return nil
 }

@@ -193,11 +193,9 @@ func (k *linker) libraryFunc(fn *ast.LibraryFunction) *ir.Func {
 // finish adds a generated function to the module, after the functions that it calls.
 func (k *linker) finish(f *ir.Func) {
 	k.values += f.NumValues() + f.NumBlocks()
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			if v.Op == ir.OpCall {
-				k.generateCallee(v.Aux.(*ir.Func), v.Pos)
-			}
+	for v := range ir.Values(f.Blocks) {
+		if v.Op == ir.OpCall {
+			k.generateCallee(v.Aux.(*ir.Func), v.Pos)
 		}
 	}
 	k.module.Funcs = append(k.module.Funcs, f)
