@@ -59,8 +59,8 @@ func (c *call) decide(args []any) (serial string) {
 	case c.plan.Serial != "":
 	case c.plan.IsLight && execute.SharesMemory():
 		return c.plan.Doubt + ", and the loop is too light to repay guarding that"
-	case c.plan.Inspector != nil && c.items() > depend.MaxWatchers:
-		return c.plan.Doubt + ", and there are too many iterations to watch"
+	case c.plan.Inspector != nil && c.items() > depend.MaxItems:
+		return c.plan.Doubt + ", and there are too many iterations to inspect"
 	}
 	return c.plan.Serial
 }
@@ -160,7 +160,7 @@ const maxCells = 1 << 25
 // inspect sets c.serial unless the iterations prove to be independent. It changes nothing else.
 func (c *call) inspect() error {
 	inspector := c.code.Inspector().With(c.plan.Inspector)
-	expected := min(c.plan.Numbers, min(c.iterations, maxCells/c.plan.Watched+1)*c.plan.Watched, maxCells/2)
+	expected := min(c.plan.Numbers, min(c.iterations, maxCells/c.plan.Inspected+1)*c.plan.Inspected, maxCells/2)
 	for size := 2 << bits.Len(uint(max(expected-1, 0))); ; size *= 4 {
 		table, fields := make(depend.Table, min(size, maxCells)+1), reflect.New(inspector.Fields())
 		reflect.NewAt(c.code.Fields(), fields.UnsafePointer()).Elem().Set(c.fields.all)
@@ -172,12 +172,12 @@ func (c *call) inspect() error {
 		}
 		switch {
 		case table.HasConflict():
-			c.serial = c.plan.Doubt + ", and the watch has seen it"
+			c.serial = c.plan.Doubt + ", and the inspector has seen it"
 			return nil
 		case !table.IsFull():
 			return err
 		case size >= maxCells:
-			c.serial = c.plan.Doubt + ", and there are too many elements to watch"
+			c.serial = c.plan.Doubt + ", and there are too many elements to inspect"
 			return nil
 		}
 	}

@@ -77,7 +77,7 @@ func Log(format string, args ...any) {
 type Kernel struct {
 	loop   golang.Outlined
 	fields reflect.Type
-	// Inspector returns the kernel that watches this one's accesses.
+	// Inspector returns the kernel that inspects this one's accesses.
 	Inspector func() *Kernel
 
 	mu       sync.Mutex
@@ -117,8 +117,8 @@ func (k *Kernel) Run(global, group [3]int, fields reflect.Value, iteration func(
 		err := t.queue.Run(context.Background(), over, golang.OutlinedCall{Loop: &k.loop, Args: fields, Iteration: iteration})
 		if registry.Log(registry.LogAcc) != nil {
 			what := "loop"
-			if slices.Contains(slices.Collect(maps.Values(k.loop.Changes)), golang.Watch) {
-				what = "watch loop"
+			if slices.Contains(slices.Collect(maps.Values(k.loop.Changes)), golang.Inspect) {
+				what = "inspect loop"
 			}
 			Log("%s %s on %s with %d work-items in %v", what, k.loop.Name, t.queue.Device().ID,
 				global[0]*global[1]*global[2], time.Since(start).Round(time.Microsecond))

@@ -39,19 +39,19 @@ type Plan struct {
 	Serial string
 	// Changes are to be made to the kernel.
 	Changes golang.Changes
-	// Inspector makes a kernel that stores nothing, but watches for two iterations that reach the same number. If it is
+	// Inspector makes a kernel that stores nothing, but looks for two iterations that reach the same number. If it is
 	// not nil, that runs first.
 	Inspector golang.Changes
-	Watched   int // about how many accesses it watches in each iteration
+	Inspected int // about how many accesses it inspects in each iteration
 	Numbers   int // how many those can reach
 	// Doubt says where two iterations may meet.
 	Doubt string
-	// IsLight says that on a CPU the watching and the atomics would take longer than the serial loop does.
+	// IsLight says that on a CPU the inspector and the atomics would take longer than the serial loop does.
 	IsLight bool
 }
 
-// About how many operations a CPU runs in the time of one watched access, and of one compare-and-swap loop.
-const watchWork, swapWork = 128, 32
+// About how many operations a CPU runs in the time of one inspected access, and of one compare-and-swap loop.
+const inspectWork, swapWork = 128, 32
 
 func (a *Analysis) position(own *access) string { return a.fset.Position(own.pos).String() }
 
@@ -74,19 +74,19 @@ func (e *evaluator) plan() *Plan {
 			meetings = append(meetings, pair)
 		}
 	}
-	watched := e.unsettled(crossings, p)
+	inspected := e.unsettled(crossings, p)
 	for _, pair := range crossings {
 		for _, own := range e.shared {
 			isUpdated := own.old == pair[0].old || own.old == pair[1].old
-			if isUpdated && own.operator != "" && !own.isAtomic && !watched[pair[0]] && !storeAlike(pair) {
+			if isUpdated && own.operator != "" && !own.isAtomic && !inspected[pair[0]] && !storeAlike(pair) {
 				p.Changes[own.site] = golang.Change(own.operator)
 			}
 		}
 	}
-	if len(watched) > 0 {
-		e.inspect(watched, meetings, p)
+	if len(inspected) > 0 {
+		e.inspect(inspected, meetings, p)
 	}
-	overhead := watchWork * p.Watched
+	overhead := inspectWork * p.Inspected
 	for _, own := range e.shared {
 		isSwap := has(own.kind, types.IsFloat) || own.operator == "*"
 		if isSwap && own.site.IsStore && p.Changes[own.site] != "" {
@@ -141,25 +141,25 @@ func (a *Analysis) canBeAtomic(own *access) bool {
 
 // unsettled returns the accesses of the pairs whose order may matter.
 func (a *Analysis) unsettled(crossings [][2]*access, p *Plan) map[*access]bool {
-	watched := map[*access]bool{}
-	for size := -1; size != len(watched); {
-		size = len(watched)
+	inspected := map[*access]bool{}
+	for size := -1; size != len(inspected); {
+		size = len(inspected)
 		for _, pair := range crossings {
 			commute := pair[0].operator == pair[1].operator && a.canBeAtomic(pair[0]) && a.canBeAtomic(pair[1])
-			if (commute || storeAlike(pair)) && !watched[pair[0]] && !watched[pair[1]] {
+			if (commute || storeAlike(pair)) && !inspected[pair[0]] && !inspected[pair[1]] {
 				continue
 			}
-			watched[pair[0]], watched[pair[1]] = true, true
+			inspected[pair[0]], inspected[pair[1]] = true, true
 			if p.Doubt == "" {
 				p.Doubt = a.doubt(pair)
 			}
 		}
 	}
-	return watched
+	return inspected
 }
 
 // inspect plans the inspector. That must also keep the stores which the same iteration may load again.
-func (e *evaluator) inspect(watched map[*access]bool, meetings [][2]*access, p *Plan) {
+func (e *evaluator) inspect(inspected map[*access]bool, meetings [][2]*access, p *Plan) {
 	for _, pair := range meetings {
 		store, load := pair[0], pair[1]
 		isInLoop := false
@@ -167,29 +167,29 @@ func (e *evaluator) inspect(watched map[*access]bool, meetings [][2]*access, p *
 			isInLoop = isInLoop || l.holds(load.loop)
 		}
 		if !load.site.IsStore && (load.number > store.number || isInLoop) && load.operator == "" {
-			watched[store], watched[load] = true, true
+			inspected[store], inspected[load] = true, true
 		}
 	}
 	p.Inspector = maps.Clone(p.Changes)
 	for _, own := range e.shared {
-		if own.site.IsStore && p.Inspector[own.site] != golang.Watch {
+		if own.site.IsStore && p.Inspector[own.site] != golang.Inspect {
 			p.Inspector[own.site] = golang.Drop
 		}
-		if slices.ContainsFunc(e.shared, func(other *access) bool { return watched[other] && other.old == own.old }) {
-			p.Inspector[own.site] = golang.Watch
-			p.Watched += own.weight
+		if slices.ContainsFunc(e.shared, func(other *access) bool { return inspected[other] && other.old == own.old }) {
+			p.Inspector[own.site] = golang.Inspect
+			p.Inspected += own.weight
 			for _, s := range e.locate(own.address).spans {
 				p.Numbers += int(s.size / sizeOf(own.kind))
 			}
 		}
 		mayHang := !own.site.IsStore && e.steering[own.value] // on a value that an earlier iteration has yet to store
-		if (own.mayBePrivate || own.isAtomic) && own.site.IsStore || watched[own] && (own.isAtomic || mayHang) {
+		if (own.mayBePrivate || own.isAtomic) && own.site.IsStore || inspected[own] && (own.isAtomic || mayHang) {
 			p.Serial = p.Doubt
 		}
 	}
 	for _, pair := range meetings { // in a kernel, the addresses in two fields that overlap are not alike
 		own, other := e.locate(pair[0].address), e.locate(pair[1].address)
-		if watched[pair[0]] && watched[pair[1]] && own.isFixed && other.isFixed &&
+		if inspected[pair[0]] && inspected[pair[1]] && own.isFixed && other.isFixed &&
 			pair[0].address.root() != pair[1].address.root() {
 			p.Serial = e.doubt(pair)
 		}

@@ -48,7 +48,7 @@ func checkWays(t *testing.T, folder, log string) {
 			_, clauses, isLoop := strings.Cut(line, "//acc:parallel loop")
 			_, remark, _ := strings.Cut(clauses, "// ")
 			place := fmt.Sprintf("loop %s:%d", filepath.Base(name), i+1)
-			entries := map[string]string{"in order": place + " runs in order", "watched": "watch " + place + " on "}
+			entries := map[string]string{"in order": place + " runs in order", "inspected": "inspect " + place + " on "}
 			for way, entry := range entries {
 				if _, rest, has := strings.Cut(log, "acc: "+entry); isLoop && has != strings.Contains(remark, way) {
 					t.Errorf("%s: %s is %t%.150s", place, way, has, rest)

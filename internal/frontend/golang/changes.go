@@ -32,9 +32,9 @@ type Change string
 
 // The changes.
 const (
-	Drop      Change = "drop"  // the store is not made
-	Watch     Change = "watch" // the access goes to the kernel's method _watch, and the work-item ends if that fails
-	RefuseNaN Change = "nan"   // the comparison panics at a NaN
+	Drop      Change = "drop"    // the store is not made
+	Inspect   Change = "inspect" // the access goes to the kernel's _inspect, and the work-item ends if that fails
+	RefuseNaN Change = "nan"     // the comparison panics at a NaN
 )
 
 // Changes says what happens at each site.
@@ -92,8 +92,8 @@ func (l *lowerer) changeStore(mem ir.Mem, p *value, x *ir.Value) bool {
 	case "":
 		return false
 	case Drop:
-	case Watch:
-		l.watch(mem, p, x, true)
+	case Inspect:
+		l.inspect(mem, p, x, true)
 	default:
 		l.combine(change, l.accessed(), p, x)
 	}
@@ -132,11 +132,11 @@ func (l *lowerer) combine(operator Change, t types.Type, p *value, x *ir.Value) 
 	l.Block = done
 }
 
-// watchMethod is func (_kernel) _watch(it work.Item, address, bits uint64, isStore bool) (bits uint64, ok bool).
-const watchMethod = "_watch"
+// inspectMethod is func (_kernel) _inspect(it work.Item, address, bits uint64, isStore bool) (bits uint64, ok bool).
+const inspectMethod = "_inspect"
 
-// watch returns what the work-item has stored at an address before, or else x.
-func (l *lowerer) watch(mem ir.Mem, p *value, x *ir.Value, isStore bool) *ir.Value {
+// inspect returns what the work-item has stored at an address before, or else x.
+func (l *lowerer) inspect(mem ir.Mem, p *value, x *ir.Value, isStore bool) *ir.Value {
 	p.path.Use(l.At)
 	bits, entry := x, l.stack[0].function
 	if x.Type.IsFloat() {
@@ -149,7 +149,7 @@ func (l *lowerer) watch(mem ir.Mem, p *value, x *ir.Value, isStore bool) *ir.Val
 	// Neighbouring numbers get neighbouring keys. The size keeps those of different sizes apart.
 	shift := int64(slices.Index([]int{1, 2, 4, 8}, mem.Bytes()))
 	key := l.imm(ir.OpXor, l.imm(ir.OpShrU, l.addressBits(p), shift), shift<<62)
-	method := entry.Prog.LookupMethod(entry.Params[0].Type(), entry.Pkg.Pkg, watchMethod)
+	method := entry.Prog.LookupMethod(entry.Params[0].Type(), entry.Pkg.Pkg, inspectMethod)
 	results := l.inline(&closure{function: method},
 		[]*value{l.receiver, {}, scalar(key), scalar(bits), scalar(l.Bool(isStore))})
 	passed, failed := l.newBlock(), l.newBlock()

@@ -173,8 +173,8 @@ func (l *lowerer) loadAs(mem ir.Mem, p *value) *ir.Value {
 	switch change := l.change(p, false); change {
 	case "":
 		return l.emitLoad(mem, p, accessOf(mem))
-	case Watch:
-		return l.watch(mem, p, l.emitLoad(mem, p, accessOf(mem)), false)
+	case Inspect:
+		return l.inspect(mem, p, l.emitLoad(mem, p, accessOf(mem)), false)
 	default:
 		return l.identity(change, numberOf(l.accessed()))
 	}

@@ -376,7 +376,7 @@ func pointers() {
 	for _, key := range keys {
 		root.find(key).counts[1]++
 	}
-	//acc:parallel loop // watched, and in order
+	//acc:parallel loop // inspected, and in order
 	for i, key := range keys {
 		root.find(key).counts[0] = i
 	}
@@ -384,7 +384,7 @@ func pointers() {
 }
 
 func scatter(out, to, from []int) {
-	//acc:parallel loop // watched, and in order
+	//acc:parallel loop // inspected, and in order
 	for i := range from {
 		out[to[i]] = heavy(from[i])
 	}
@@ -404,7 +404,7 @@ func scatters() {
 	for i, v := range a {
 		out[to[i]] -= v
 	}
-	//acc:parallel loop // watched
+	//acc:parallel loop // inspected
 	for i, v := range a {
 		out[to[i]] = v % 50
 		for range 2 {
@@ -412,19 +412,19 @@ func scatters() {
 		}
 	}
 	total := 0
-	//acc:parallel loop reduction(+:total) // watched
+	//acc:parallel loop reduction(+:total) // inspected
 	for i := range a {
 		a[i]++
 		total += heavy(a[i])
 		out[to[i]] = a[i]
 	}
-	//acc:parallel loop // watched, and in order
+	//acc:parallel loop // inspected, and in order
 	for i := range a {
 		a[i] = heavy(a[to[i]])
 	}
 	show("scattered", a, out, total)
 	starts, bytes := []int{0, 10, 10, 500, 1200, n}, make([]uint8, n)
-	//acc:parallel loop // watched
+	//acc:parallel loop // inspected
 	for row := range len(starts) - 1 {
 		for k := starts[row]; k < starts[row+1]; k++ {
 			bytes[k] = uint8(heavy(k - starts[row]))
@@ -450,7 +450,7 @@ func hazards() {
 	for i := 1; i < n; i++ {
 		next[to[i]] = -1
 	}
-	//acc:parallel loop // watched, and in order
+	//acc:parallel loop // inspected, and in order
 	for i := range n - 1 {
 		next[to[i+1]] = heavy(heavy(to[next[to[i]]]))
 	}
@@ -477,7 +477,7 @@ func hazards() {
 		show("hazards", next, done, powers, isRuntimeError)
 	}()
 	out := make([]int, n-1)
-	//acc:parallel loop // watched, and faults
+	//acc:parallel loop // inspected, and faults
 	for i := range to {
 		out[to[i]] = heavy(i)
 	}

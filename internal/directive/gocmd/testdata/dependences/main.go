@@ -1,5 +1,5 @@
 // Dependences prints the results of loops whose iterations do, or only seem to, depend on each other. The remark after
-// a directive has each way that its loop must run on a CPU. With none, that is in parallel and unwatched.
+// a directive has each way that its loop must run on a CPU. With none, that is in parallel and uninspected.
 package main
 
 import (
@@ -58,7 +58,7 @@ func shuffled(count int) []int {
 	return all
 }
 
-// heavy has enough work to repay watching.
+// heavy has enough work to repay inspection.
 func heavy(v int) int {
 	for range 4 {
 		for k := range 3 {

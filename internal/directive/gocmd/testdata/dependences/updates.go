@@ -29,7 +29,7 @@ func counted(v int) int {
 
 func tally[T number](a []int) []T {
 	h := make([]T, 16)
-	//acc:parallel loop // watched, in order, and parallel
+	//acc:parallel loop // inspected, in order, and parallel
 	for _, v := range a {
 		h[v%16] += T(heavy(v) % 3)
 	}
@@ -483,7 +483,7 @@ func regions() {
 		for i := range n - 1 {
 			a[i+width[0]] += a[i] % 5
 		}
-		//acc:parallel loop // watched
+		//acc:parallel loop // inspected
 		for i := range a {
 			a[to[i]] = heavy(heavy(a[to[i]]))
 		}
