@@ -79,7 +79,7 @@ func (c *call) fill(counts []int, args []any) *depend.Launch {
 	read := func(pointer any) reflect.Value {
 		v := reflect.ValueOf(pointer)
 		if v.Elem().Kind() <= reflect.Complex128 {
-			launch.Read = append(launch.Read, depend.Span{Start: v.UnsafePointer(), Size: int64(v.Elem().Type().Size())})
+			launch.Read = append(launch.Read, depend.Span{Start: v.Pointer(), Size: int64(v.Elem().Type().Size())})
 		}
 		return v.Elem()
 	}
@@ -106,11 +106,11 @@ func (c *call) fill(counts []int, args []any) *depend.Launch {
 	return launch
 }
 
-func (c *call) fetch(s depend.Span) {
+func (c *call) fetch(number []byte) {
 	if execute.SharesMemory() {
 		raise(execute.Drain())
 	} else {
-		Fetch(c.place, unsafe.Slice((*byte)(s.Start), s.Size))
+		Fetch(c.place, number)
 	}
 }
 
@@ -144,7 +144,7 @@ func (c *call) run() error {
 	for _, own := range c.copies {
 		isTied = own.combine() || isTied
 	}
-	if (isTied || err != nil && len(c.plan.Changes) > 0) && !c.analysis().HasStores() {
+	if (isTied || err != nil && len(c.plan.Changes) > 0) && !c.analysis().HasStores {
 		c.serial = "a NaN or the sign of a zero makes a minimum or maximum depend on the order"
 		return nil
 	}

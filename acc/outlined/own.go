@@ -79,7 +79,7 @@ func (o Own) multiply(place string, items int) *copies {
 
 // span is the variable's memory.
 func (c *copies) span() depend.Span {
-	return depend.Span{Start: c.one.UnsafePointer(), Size: int64(c.used) * int64(c.one.Type().Elem().Size())}
+	return depend.Span{Start: c.one.Pointer(), Size: int64(c.used) * int64(c.one.Type().Elem().Size())}
 }
 
 // start fills copies that are zero. Where the operator is idempotent, the variable's value serves as its identity.

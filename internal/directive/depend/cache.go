@@ -11,24 +11,11 @@ import (
 type outcome struct {
 	*Plan
 	arguments, readings []reading
-	numbers             []span // the readings that a device may have changed
-	host                []span
+	numbers             []Span // the readings that a device may have changed
+	host                []Span
 	// movable has the kernel's own slices and pointers, if the plan needs only that they overlap nothing. Their
 	// addresses are then not among the arguments. Each holder is an offset in the kernel's struct.
-	movable []span
-}
-
-func spanOf(s Span) span { return span{start: uintptr(s.Start), size: s.Size} }
-
-func (s span) overlaps(other span) bool {
-	return max(s.start, other.start) < min(s.start+uintptr(s.size), other.start+uintptr(other.size))
-}
-
-func spansOf(all []Span) (spans []span) {
-	for _, s := range all {
-		spans = append(spans, spanOf(s))
-	}
-	return spans
+	movable []Span
 }
 
 // maxRecent lets a loop that swaps its buffers, or is called with a few sets of them, keep a plan for each.
@@ -36,10 +23,10 @@ const maxRecent = 4
 
 // Plan costs no more than a look at what an earlier one has read, if that is still the same.
 func (a *Analysis) Plan(l *Launch) *Plan {
-	if !a.hasStores && l.Reduced == nil || a.base.Serial != "" {
+	if !a.HasStores && l.Reduced == nil || a.base.Serial != "" {
 		return a.base
 	}
-	host := spansOf(slices.Concat(l.Read, l.Reduced))
+	host := slices.Concat(l.Read, l.Reduced)
 	var recent []*outcome
 	if known := a.recent.Load(); known != nil {
 		recent = *known
@@ -55,7 +42,7 @@ func (a *Analysis) Plan(l *Launch) *Plan {
 		overlaps: map[[2]extent]overlap{},
 	}
 	o := &outcome{Plan: e.plan(), host: host}
-	o.arguments, o.readings, o.numbers = e.arguments, e.readings, spansOf(e.numbers)
+	o.arguments, o.readings, o.numbers = e.arguments, e.readings, e.numbers
 	if len(e.readings) == 0 {
 		o.loosen(e)
 	}
@@ -68,7 +55,7 @@ func (o *outcome) loosen(e *evaluator) {
 	for key, m := range e.memories {
 		for _, s := range m.spans {
 			if key.root.op != fields {
-				o.movable = append(o.movable, span{size: s.size, holder: s.holder - uintptr(e.launch.Fields)})
+				o.movable = append(o.movable, Span{Size: s.Size, holder: s.holder - uintptr(e.launch.Fields)})
 			}
 		}
 	}
@@ -76,27 +63,27 @@ func (o *outcome) loosen(e *evaluator) {
 		o.movable = nil
 	}
 	o.arguments = slices.DeleteFunc(o.arguments, func(r reading) bool {
-		return slices.ContainsFunc(o.movable, func(s span) bool { return s.holder == r.at })
+		return slices.ContainsFunc(o.movable, func(s Span) bool { return s.holder == r.at })
 	})
 }
 
-func (o *outcome) areApart(l *Launch, host []span) bool {
+func (o *outcome) areApart(l *Launch, host []Span) bool {
 	for i, s := range o.movable {
-		s.start = uintptr(peek(uintptr(l.Fields)+s.holder, 8))
+		s.Start = uintptr(peek(uintptr(l.Fields)+s.holder, 8))
 		for _, other := range o.movable[:i] {
-			other.start = uintptr(peek(uintptr(l.Fields)+other.holder, 8))
-			if other.holder != s.holder && s.overlaps(other) {
+			other.Start = uintptr(peek(uintptr(l.Fields)+other.holder, 8))
+			if other.holder != s.holder && s.Overlaps(other) {
 				return false
 			}
 		}
-		if slices.ContainsFunc(host, s.overlaps) {
+		if slices.ContainsFunc(host, s.Overlaps) {
 			return false
 		}
 	}
 	return true
 }
 
-func (o *outcome) holds(l *Launch, host []span) bool {
+func (o *outcome) holds(l *Launch, host []Span) bool {
 	if o.movable == nil && !slices.Equal(o.host, host) || !o.areApart(l, host) {
 		return false
 	}
@@ -107,8 +94,8 @@ func (o *outcome) holds(l *Launch, host []span) bool {
 	}
 	numbers := o.numbers
 	for _, r := range o.readings {
-		if len(numbers) > 0 && numbers[0].start == r.at {
-			l.Fetch(Span{pointerTo(r.at), numbers[0].size})
+		if len(numbers) > 0 && numbers[0].Start == r.at {
+			l.Fetch(numbers[0].bytes())
 			numbers = numbers[1:]
 		}
 		if peek(r.at, r.size) != r.value {
@@ -117,6 +104,8 @@ func (o *outcome) holds(l *Launch, host []span) bool {
 	}
 	return true
 }
+
+func (s Span) bytes() []byte { return unsafe.Slice((*byte)(pointerTo(s.Start)), s.Size) }
 
 // pointerTo is sound for an address that has just been reached from the kernel's fields, which keep it alive.
 func pointerTo(at uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&at)) }

@@ -26,39 +26,38 @@ import (
 // for each work-item has the tag private:"NAME", and if the copies are combined, also reduction:"OPERATOR".
 type Analysis struct {
 	*executor
-	// Misused has the reductions that the loop does not combine by their operators alone.
+	// Misused has the reductions that the loop is not proved to combine by their operators alone.
 	Misused []string
+	// HasStores says that the loop may change more than its reductions.
+	HasStores bool
+	// Trusting gives the plan for iterations that are said to be independent.
+	Trusting func() *Plan
 
-	shared    []*access
-	pairs     [][2]*access     // that their types do not tell apart; the first is a store
-	updated   map[*term]string // the operators of the loads that only updates use
-	steering  map[*term]bool   // what may decide whether an inner loop ends
-	hasStores bool
-	base      *Plan // what every launch needs
-	trusting  func() *Plan
-	fset      *token.FileSet
-	recent    atomic.Pointer[[]*outcome]
+	shared   []*access
+	pairs    [][2]*access     // that their types do not tell apart; the first is a store
+	updated  map[*term]string // the operators of the loads that only updates use
+	steering map[*term]bool   // what may decide whether an inner loop ends
+	base     *Plan            // what every launch needs
+	fset     *token.FileSet
+	recent   atomic.Pointer[[]*outcome]
 }
 
 // Analyse takes a kernel's entry.
 func Analyse(entry *ssa.Function) *Analysis {
 	x := execute(entry)
 	a := &Analysis{executor: x, fset: entry.Prog.Fset, updated: map[*term]string{}, steering: map[*term]bool{}}
-	a.base, a.trusting = &Plan{Serial: x.failure, Changes: golang.Changes{}}, sync.OnceValue(a.trust)
+	a.base, a.Trusting = &Plan{Serial: x.failure, Changes: golang.Changes{}}, sync.OnceValue(a.trust)
 	if x.failure != "" {
 		return a
 	}
-	all := a.findUpdates(x, x.resolve())
-	for _, own := range all {
+	for _, own := range a.findUpdates(a.resolve()) {
 		name := own.owner.Get("private")
 		switch {
 		case name == "":
-			a.shared, a.hasStores = append(a.shared, own), a.hasStores || own.site.IsStore
+			a.shared, a.HasStores = append(a.shared, own), a.HasStores || own.site.IsStore
 		case own.owner.Get("reduction") == "" && own.site.IsStore: // which is not followed any further
 			reachable(a.steering, append(own.guard.since(nil), own.value)...)
 		case own.owner.Get("reduction") == "" || own.operator != "":
-		case passesThroughArray(own, all):
-			a.base.Serial = name + " is combined in an array variable, where its operator cannot be checked"
 		case !slices.Contains(a.Misused, name):
 			a.Misused = append(a.Misused, name)
 		}
@@ -77,21 +76,6 @@ func Analyse(entry *ssa.Function) *Analysis {
 	return a
 }
 
-// passesThroughArray reports whether a reduction's new value comes from memory that is not tracked.
-func passesThroughArray(own *access, all []*access) bool {
-	return slices.ContainsFunc(all, func(store *access) bool {
-		if store.owner != own.owner || !store.site.IsStore {
-			return false
-		}
-		for t := range dependents(store.old, store.value) {
-			if t.op == mix {
-				return true
-			}
-		}
-		return false
-	})
-}
-
 // MayStore reports whether the loop may store a number of some type in shared memory, within a field of some name. The
 // name is "[]" for an element, and "" for either. A type parameter stands for any type.
 func (a *Analysis) MayStore(t types.Type, within string) bool {
@@ -99,6 +83,3 @@ func (a *Analysis) MayStore(t types.Type, within string) bool {
 		return store.site.IsStore && store.mayAlias(class{kind: cmp.Or(kindOf(t), store.kind), within: within})
 	})
 }
-
-// HasStores reports whether the loop may change anything but its reductions.
-func (a *Analysis) HasStores() bool { return a.hasStores }

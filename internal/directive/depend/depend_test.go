@@ -202,7 +202,7 @@ func TestPlansAgreeWithBruteForce(t *testing.T) {
 				}
 			}
 			kept = &s.kernelFields
-			plan := analysis.Plan(&Launch{Fields: unsafe.Pointer(kept), Fetch: func(Span) {}})
+			plan := analysis.Plan(&Launch{Fields: unsafe.Pointer(kept), Fetch: func([]byte) {}})
 			isProved := plan.Serial == "" && plan.Inspector == nil
 			if s.hasConflict && isProved {
 				t.Fatalf("seed %d: a conflict is missed in %s, with %d by %d iterations, p = %d and q = %d",

@@ -183,8 +183,9 @@ func (e *evaluator) choice(t *term) (form, bool) {
 		return e.form(t.args[2-condition.constant]), true
 	}
 	x, y := e.form(t.args[1]), e.form(t.args[2])
-	low, high := x.plus(-1, y).bounds()
-	return y.plus(1, e.newAtom(min(low, 0), max(high, 0))), x.plus(-1, y).isBounded() && t.kind != types.Bool
+	gap := x.plus(-1, y)
+	low, high := gap.bounds()
+	return y.plus(1, e.newAtom(min(low, 0), max(high, 0))), gap.isBounded() && t.kind != types.Bool
 }
 
 // induction evaluates a variable of an inner loop that moves one way.

@@ -8,16 +8,21 @@ import (
 	"slices"
 )
 
-// span is the bytes that one slice or pointer refers to.
-type span struct {
-	start  uintptr
-	size   int64
-	holder uintptr // where that slice or pointer is
+// Span is some of the host's memory.
+type Span struct {
+	Start  uintptr
+	Size   int64
+	holder uintptr // where the slice or pointer is that refers to it
+}
+
+// Overlaps reports whether two spans share a byte.
+func (s Span) Overlaps(other Span) bool {
+	return max(s.Start, other.Start) < min(s.Start+uintptr(s.Size), other.Start+uintptr(other.Size))
 }
 
 // memory is what the root of an address may refer to.
 type memory struct {
-	spans []span // by their starts
+	spans []Span // by their starts
 	// isFixed says that it is the same in every iteration, so it has one span at most.
 	isFixed bool
 	// holder is where the root is loaded from. It is nil if only the type of that is known.
@@ -63,15 +68,15 @@ func (e *evaluator) read(at uintptr, size int64) uint64 {
 }
 
 // follow reads the pointer or slice at an address.
-func (e *evaluator) follow(at uintptr, t types.Type, elementSize int64, toCapacity bool) span {
-	s := span{start: uintptr(e.read(at, 8)), size: elementSize, holder: at}
+func (e *evaluator) follow(at uintptr, t types.Type, elementSize int64, toCapacity bool) Span {
+	s := Span{Start: uintptr(e.read(at, 8)), Size: elementSize, holder: at}
 	switch {
-	case s.start == 0:
-		s.size = 0
+	case s.Start == 0:
+		s.Size = 0
 	case is[*types.Slice](t) && toCapacity:
-		s.size *= int64(e.read(at+16, 8))
+		s.Size *= int64(e.read(at+16, 8))
 	case is[*types.Slice](t):
-		s.size *= int64(e.read(at+8, 8))
+		s.Size *= int64(e.read(at+8, 8))
 	}
 	return s
 }
@@ -92,7 +97,7 @@ func (e *evaluator) lengths(slice *term) (least, most int64) {
 	least = maxCount
 	if slice.op == load && !isLost(slice) {
 		for _, holder := range e.targets(slice.args[0], false) {
-			n := int64(e.read(holder.start+8, 8))
+			n := int64(e.read(holder.Start+8, 8))
 			least, most = min(least, n), max(most, n)
 		}
 	}
@@ -112,10 +117,10 @@ func (e *evaluator) fixedNumber(t *term) (n int64, ok bool) {
 	if len(targets) != 1 { // an index is out of range, or a pointer is nil
 		return 0, false
 	}
-	at := targets[0].start
+	at := targets[0].Start
 	if address.root().op != fields {
-		e.numbers = append(e.numbers, Span{pointerTo(at), size})
-		e.launch.Fetch(e.numbers[len(e.numbers)-1])
+		e.numbers = append(e.numbers, Span{Start: at, Size: size})
+		e.launch.Fetch(e.numbers[len(e.numbers)-1].bytes())
 	}
 	n = int64(e.read(at, size))
 	if !has(t.kind, types.IsUnsigned) {
@@ -169,18 +174,18 @@ func (e *evaluator) memoryOf(root *term, toCapacity bool) *memory {
 	m = &memory{}
 	switch t := root.typ.Underlying(); {
 	case root.op == fields:
-		m.spans, m.isFixed = []span{{start: uintptr(e.launch.Fields), size: e.fieldsSize}}, true
+		m.spans, m.isFixed = []Span{{Start: uintptr(e.launch.Fields), Size: e.fieldsSize}}, true
 	case !isLost(root):
 		m.holder, m.isFixed = e.locate(root.args[0]), e.isFixed(root)
 		size := sizes.Sizeof(elementOf(t))
 		for _, holder := range e.targets(root.args[0], false) {
-			m.spans = append(m.spans, e.follow(holder.start, t, size, toCapacity))
+			m.spans = append(m.spans, e.follow(holder.Start, t, size, toCapacity))
 		}
 	default:
 		m.spans = e.search(t, toCapacity)
 	}
-	m.spans = slices.DeleteFunc(m.spans, func(s span) bool { return s.size == 0 })
-	slices.SortFunc(m.spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	m.spans = slices.DeleteFunc(m.spans, func(s Span) bool { return s.Size == 0 })
+	slices.SortFunc(m.spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	e.memories[memoryKey{root, toCapacity}] = m
 	return m
 }
@@ -191,15 +196,15 @@ func isLost(t *term) bool {
 }
 
 // targets lists all that an address may point to.
-func (e *evaluator) targets(t *term, toCapacity bool) (all []span) {
+func (e *evaluator) targets(t *term, toCapacity bool) (all []Span) {
 	switch t.op {
 	case field:
 		for _, s := range e.targets(t.args[0], toCapacity) {
-			all = append(all, span{start: s.start + uintptr(t.n), size: s.size - t.n})
+			all = append(all, Span{Start: s.Start + uintptr(t.n), Size: s.Size - t.n})
 		}
 		if array, ok := elementOf(t.typ).Underlying().(*types.Array); ok {
 			for i := range all {
-				all[i].size = sizes.Sizeof(array)
+				all[i].Size = sizes.Sizeof(array)
 			}
 		}
 	case element:
@@ -209,8 +214,8 @@ func (e *evaluator) targets(t *term, toCapacity bool) (all []span) {
 		}
 		low, high := index.bounds()
 		for _, s := range e.targets(base, toCapacity) {
-			for i := max(low, 0); t.n > 0 && i <= min(high, s.size/t.n-1); i++ {
-				all = append(all, span{start: s.start + uintptr(i*t.n), size: t.n})
+			for i := max(low, 0); t.n > 0 && i <= min(high, s.Size/t.n-1); i++ {
+				all = append(all, Span{Start: s.Start + uintptr(i*t.n), Size: t.n})
 			}
 		}
 	default:
@@ -243,9 +248,9 @@ func linksIn(t types.Type, offset int64) (links []link) {
 }
 
 // search finds the pointers or slices of a type in all that the kernel's fields lead to.
-func (e *evaluator) search(wanted types.Type, toCapacity bool) (found []span) {
+func (e *evaluator) search(wanted types.Type, toCapacity bool) (found []Span) {
 	type visit struct {
-		span
+		Span
 		element types.Type
 	}
 	links, seen := map[types.Type][]link{}, map[visit]bool{}
@@ -255,20 +260,20 @@ func (e *evaluator) search(wanted types.Type, toCapacity bool) (found []span) {
 		}
 		return links[t]
 	}
-	work := []visit{{span{start: uintptr(e.launch.Fields), size: e.fieldsSize}, e.kernel}}
+	work := []visit{{Span{Start: uintptr(e.launch.Fields), Size: e.fieldsSize}, e.kernel}}
 	for ; len(work) > 0; work = work[1:] {
 		v, stride := work[0], sizes.Sizeof(work[0].element)
 		for _, l := range linksOf(v.element) {
 			isWanted := v.element != types.Type(e.kernel) && // which is never loaded from, since it is a value
 				types.IdenticalIgnoreTags(elementOf(l.typ).Underlying(), elementOf(wanted).Underlying())
 			leadsOn := linksOf(elementOf(l.typ)) != nil
-			for at := v.start; (isWanted || leadsOn) && at < v.start+uintptr(v.size); at += uintptr(stride) {
+			for at := v.Start; (isWanted || leadsOn) && at < v.Start+uintptr(v.Size); at += uintptr(stride) {
 				next := visit{e.follow(at+l.offset, l.typ, l.elementSize, toCapacity || e.reslices), elementOf(l.typ)}
 				next.holder = 0
 				if isWanted {
-					found = append(found, next.span)
+					found = append(found, next.Span)
 				}
-				if leadsOn && next.size > 0 && !seen[next] {
+				if leadsOn && next.Size > 0 && !seen[next] {
 					seen[next], work = true, append(work, next)
 				}
 			}

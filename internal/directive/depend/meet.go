@@ -49,14 +49,14 @@ func (p *place) extent() extent {
 	return extent{p.memory, max(low, 0), min(high+1, p.end)}
 }
 
-func (x extent) of(s span) (from, to uintptr) {
-	return s.start + uintptr(x.low), s.start + uintptr(max(min(x.high, s.size), 0))
+func (x extent) of(s Span) (from, to uintptr) {
+	return s.Start + uintptr(x.low), s.Start + uintptr(max(min(x.high, s.Size), 0))
 }
 
 // overlap is how the spans of two extents do.
 type overlap struct {
 	count int  // up to 2
-	last  span // of the second extent
+	last  Span // of the second extent
 	// isForeign says that two of them come from different pointers or slices.
 	isForeign bool
 }
@@ -99,11 +99,11 @@ func (e *evaluator) coordinates(a, b *place) (pairs [][2]form, isApart bool) {
 	case o.count == 0:
 		return nil, true
 	case a.isFixed && o.count == 1:
-		pairs = [][2]form{{a.offset.offset(int64(a.spans[0].start - o.last.start)), b.offset}}
+		pairs = [][2]form{{a.offset.offset(int64(a.spans[0].Start - o.last.Start)), b.offset}}
 		if b.isFixed || b.holder == nil {
 			return pairs, false
 		}
-		a = &place{memory: &memory{holder: fixedPlace(o.last.holder, 8, constantForm(0))}}
+		a = &place{memory: &memory{holder: fixedPlace(Span{Start: o.last.holder, Size: 8}, constantForm(0))}}
 	case o.isForeign || a.holder == nil || b.holder == nil || a.isFixed:
 		return nil, false
 	default:
@@ -113,8 +113,8 @@ func (e *evaluator) coordinates(a, b *place) (pairs [][2]form, isApart bool) {
 	return append(pairs, outer...), isApart
 }
 
-func fixedPlace(start uintptr, size int64, offset form) *place {
-	return &place{memory: &memory{spans: []span{{start: start, size: size}}, isFixed: true}, offset: offset, end: infinity}
+func fixedPlace(s Span, offset form) *place {
+	return &place{memory: &memory{spans: []Span{s}, isFixed: true}, offset: offset, end: infinity}
 }
 
 // meet tests two accesses. If b is nil, its place is one that the host uses.
@@ -131,8 +131,10 @@ func (e *evaluator) meet(a, b *access, own, other *place) meeting {
 	for _, pair := range pairs {
 		relations = append(relations, difference(pair[0], pair[1], 0, zero))
 	}
-	if b == nil {
-		return map[bool]meeting{true: across}[isPossible(relations)]
+	if b == nil && isPossible(relations) {
+		return across
+	} else if b == nil {
+		return never
 	}
 	relations = onSide(1, relations, e.factsOf(b, other)...)
 	for _, t := range e.counters { // the first in which the two iterations differ

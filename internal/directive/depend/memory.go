@@ -310,10 +310,15 @@ func origins(value *term, seen map[*term]bool, visit func(root *term)) {
 	case variable:
 		visit(value)
 	case load:
-		if isAddress(value.typ) {
-			visit(value)
-			if !isShared(value) {
-				holders(value.args[0], contents)
+		if !isAddress(value.typ) {
+			return
+		}
+		visit(value)
+		under := map[*term]bool{}
+		reachable(under, value)
+		for t := range under {
+			if t.op == variable && !isShared(value) { // which may be what it is loaded from
+				contents(t)
 			}
 		}
 	case mix, phi, choice, tuple:
@@ -323,17 +328,6 @@ func origins(value *term, seen map[*term]bool, visit func(root *term)) {
 			} else if kindOf(arg.typ) == types.Invalid {
 				origins(arg, seen, visit)
 			}
-		}
-	}
-}
-
-// holders calls visit for each variable that an address is computed from.
-func holders(address *term, visit func(v *term)) {
-	under := map[*term]bool{}
-	reachable(under, address)
-	for t := range under {
-		if t.op == variable {
-			visit(t)
 		}
 	}
 }

@@ -13,15 +13,6 @@ import (
 	"github.com/kiln/kiln/internal/frontend/golang"
 )
 
-// Span is some of the host's memory.
-type Span struct {
-	Start unsafe.Pointer
-	Size  int64
-}
-
-// Overlaps reports whether two spans share a byte.
-func (s Span) Overlaps(other Span) bool { return spanOf(s).overlaps(spanOf(other)) }
-
 // Launch is what a plan is made for.
 type Launch struct {
 	Fields unsafe.Pointer // the kernel's struct
@@ -30,7 +21,7 @@ type Launch struct {
 	// Reduced is the variables of its reductions, which it must not reach in any other way.
 	Reduced []Span
 	// Fetch brings a number up to date before it is read.
-	Fetch func(Span)
+	Fetch func(number []byte)
 }
 
 // Plan is how a launch gives the serial result.
@@ -99,9 +90,6 @@ func (e *evaluator) plan() *Plan {
 	}
 	return p
 }
-
-// Trusting is the plan for iterations that are said to be independent.
-func (a *Analysis) Trusting() *Plan { return a.trusting() }
 
 // trust still makes an update atomic if its address is the same in every iteration.
 func (a *Analysis) trust() *Plan {
@@ -179,7 +167,7 @@ func (e *evaluator) inspect(inspected map[*access]bool, meetings [][2]*access, p
 			p.Inspector[own.site] = golang.Inspect
 			p.Inspected += own.weight
 			for _, s := range e.locate(own.address).spans {
-				p.Numbers += int(s.size / sizeOf(own.kind))
+				p.Numbers += int(s.Size / sizeOf(own.kind))
 			}
 		}
 		mayHang := !own.site.IsStore && e.steering[own.value] // on a value that an earlier iteration has yet to store
@@ -204,7 +192,7 @@ func (e *evaluator) reachesHost() *access {
 		}
 	}
 	reaches := func(own *access, s Span) bool {
-		other := fixedPlace(uintptr(s.Start), s.Size, e.newAtom(0, s.Size-1))
+		other := fixedPlace(s, e.newAtom(0, s.Size-1))
 		return s.Size > 0 && e.meet(own, nil, e.locate(own.address), other) != never
 	}
 	for checked, isFirst := 0, true; isFirst || checked < len(e.numbers); isFirst = false { // each test may read more

@@ -73,13 +73,13 @@ func (u *update) shortCircuits(condition *term) bool {
 }
 
 // findUpdates sets the operators of accesses, and returns those accesses that matter: it leaves out unused loads.
-func (a *Analysis) findUpdates(x *executor, all []*access) []*access {
+func (a *Analysis) findUpdates(all []*access) []*access {
 	updates := map[*access]*update{}
 	for _, store := range all {
 		if !store.site.IsStore || store.isAtomic {
 			continue
 		}
-		u, candidates := x.updateBy(store), slices.Sorted(maps.Keys(Operators))
+		u, candidates := a.updateBy(store), slices.Sorted(maps.Keys(Operators))
 		declared := store.owner.Get("reduction")
 		if declared != "" {
 			candidates = []string{declared}
@@ -89,8 +89,8 @@ func (a *Analysis) findUpdates(x *executor, all []*access) []*access {
 		}
 	}
 	used := map[*term]bool{}
-	reachable(used, x.exits...)
-	for _, condition := range x.panics {
+	reachable(used, a.exits...)
+	for _, condition := range a.panics {
 		isShortCircuit := func(own *access) bool {
 			return own.owner != "" && updates[own] != nil && updates[own].shortCircuits(condition)
 		}
@@ -117,7 +117,7 @@ func (a *Analysis) findUpdates(x *executor, all []*access) []*access {
 		}
 		a.updated[store.old] = store.operator
 		for _, comparison := range u.unordered {
-			for _, site := range x.comparisons[comparison] {
+			for _, site := range a.comparisons[comparison] {
 				a.base.Changes[site] = golang.RefuseNaN
 			}
 		}
