@@ -39,7 +39,7 @@ func (a *Analysis) Plan(l *Launch) *Plan {
 	e := &evaluator{
 		Analysis: a, launch: l, fieldsSize: sizes.Sizeof(a.kernel), forms: map[*term]form{}, places: map[*term]*place{},
 		divisions: map[division][2]form{}, trips: map[*loop]form{}, memories: map[memoryKey]*memory{},
-		overlaps: map[[2]extent]overlap{},
+		overlaps: map[[2]extent]overlap{}, stepsOf: map[[2]*term]step{},
 	}
 	o := &outcome{Plan: e.plan(), host: host}
 	o.arguments, o.readings, o.numbers = e.arguments, e.readings, e.numbers

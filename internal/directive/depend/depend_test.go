@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"unsafe"
 
@@ -82,6 +83,7 @@ func (g generator) integer(depth int) code[int] {
 		form("(%[1]s/%[3]d)", func(x, _ int) int { return x / (n + 1) }),
 		form("(%[1]s%%%[3]d)", func(x, _ int) int { return x % (n + 1) }),
 		form("(%[1]s&%[3]d)", func(x, _ int) int { return x & (n + 1) }),
+		form("(%[1]s<<2|%[2]s)", func(x, y int) int { return x<<2 | y }),
 		form("(%[1]s>>1)", func(x, _ int) int { return x >> 1 }),
 		form("min(%[1]s, %[2]s)", func(x, y int) int { return min(x, y) }),
 		form("max(%[1]s, %[2]s)", func(x, y int) int { return max(x, y) }),
@@ -221,6 +223,19 @@ func TestPlansAgreeWithBruteForce(t *testing.T) {
 	}
 }
 
+func TestManyConditionalStepsAreProved(t *testing.T) {
+	body := "at := (i*f.columns + j) * 128; for k = range 2 { " +
+		strings.Repeat("if f.b[k] > i { at++ }; ", 36) + "f.a[at] = i }"
+	loop, mistakes := golang.ParseOutlined(golang.Outlined{Name: "loop", Source: fmt.Sprintf(kernelText, body)})
+	if loop.Entry == nil {
+		t.Fatal(mistakes)
+	}
+	kept = &kernelFields{rows: 4, columns: 4, a: make([]int, 2048), b: make([]int, 2)}
+	if plan := Analyse(loop.Entry).Plan(&Launch{Fields: unsafe.Pointer(kept)}); plan.Doubt != "" {
+		t.Error(plan.Doubt)
+	}
+}
+
 func TestSolverNeverDeniesASolution(t *testing.T) {
 	random, denied := rand.New(rand.NewPCG(1, 2)), 0
 	for range 1000 {
@@ -244,7 +259,7 @@ func TestSolverNeverDeniesASolution(t *testing.T) {
 			}
 			hasSolution = hasSolution || holds
 		}
-		if before := fmt.Sprint(s); !s.isSolvable() {
+		if before := fmt.Sprint(s); !s.isSolvable(new(int)) {
 			denied++
 			if hasSolution {
 				t.Fatal(before)

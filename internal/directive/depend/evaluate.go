@@ -224,8 +224,22 @@ func (e *evaluator) induction(t *term) (f form, ok bool) {
 	return f.state(slowest.atMost(f), f.atMost(fastest)), true
 }
 
+type step struct {
+	least, most int64
+	isKnown     bool
+}
+
 // steps bounds what is added to a loop's variable to make its next value.
 func (e *evaluator) steps(variable, next *term) (least, most int64, ok bool) {
+	s, isFound := e.stepsOf[[2]*term{variable, next}]
+	if !isFound { // each conditional step would otherwise double the work
+		s.least, s.most, s.isKnown = e.findSteps(variable, next)
+		e.stepsOf[[2]*term{variable, next}] = s
+	}
+	return s.least, s.most, s.isKnown
+}
+
+func (e *evaluator) findSteps(variable, next *term) (least, most int64, ok bool) {
 	switch {
 	case next == variable:
 		return 0, 0, true

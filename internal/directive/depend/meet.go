@@ -20,15 +20,13 @@ type evaluator struct {
 	places    map[*term]*place
 	memories  map[memoryKey]*memory
 	overlaps  map[[2]extent]overlap
-	solved    int
+	stepsOf   map[[2]*term]step
+	effort    int
 
 	// The outcome depends on nothing but what has been read.
 	arguments, readings []reading
 	numbers             []Span // the readings that are no pointers or lengths
 }
-
-// maxSolved bounds the time of the test. Pairs beyond it are taken to meet.
-const maxSolved = 2000
 
 type meeting uint8
 
@@ -124,14 +122,14 @@ func (e *evaluator) meet(a, b *access, own, other *place) meeting {
 		return never
 	} else if b != nil && e.identifyIteration(pairs) {
 		return within
-	} else if e.solved++; e.solved > maxSolved {
+	} else if e.effort > maxEffort {
 		return across
 	}
 	relations := onSide(0, nil, e.factsOf(a, own)...)
 	for _, pair := range pairs {
 		relations = append(relations, difference(pair[0], pair[1], 0, zero))
 	}
-	if b == nil && isPossible(relations) {
+	if b == nil && e.isPossible(relations) {
 		return across
 	} else if b == nil {
 		return never
@@ -139,8 +137,8 @@ func (e *evaluator) meet(a, b *access, own, other *place) meeting {
 	relations = onSide(1, relations, e.factsOf(b, other)...)
 	for _, t := range e.counters { // the first in which the two iterations differ
 		c, negated := e.form(t), form{}.plus(-1, e.form(t))
-		if isPossible(append(relations, difference(c, c, 1, natural))) ||
-			a != b && isPossible(append(relations, difference(negated, negated, 1, natural))) {
+		if e.isPossible(append(relations, difference(c, c, 1, natural))) ||
+			a != b && e.isPossible(append(relations, difference(negated, negated, 1, natural))) {
 			return across
 		}
 		relations = append(relations, difference(c, c, 0, zero))

@@ -15,6 +15,8 @@ type system struct{ equalities, inequalities []row }
 const (
 	// maxRows ends an elimination that is growing out of hand.
 	maxRows = 400
+	// maxEffort bounds the time of all the systems of a launch. The rest are taken to be solvable.
+	maxEffort = 1 << 23
 	// maxInequations are heeded. Each doubles the work.
 	maxInequations = 4
 )
@@ -57,9 +59,15 @@ func (r row) divide(d int64) {
 	}
 }
 
-// isSolvable uses up the system.
-func (s *system) isSolvable() bool {
+// isSolvable uses up the system. It adds about how many numbers it works on to effort.
+func (s *system) isSolvable(effort *int) bool {
 	for {
+		if len(s.inequalities) > 0 {
+			*effort += (1 + len(s.equalities)) * len(s.inequalities) * len(s.inequalities[0])
+		}
+		if *effort > maxEffort {
+			return true
+		}
 		for len(s.equalities) > 0 {
 			if !s.solveEquality() {
 				return false
@@ -185,7 +193,7 @@ type relation struct {
 }
 
 // isPossible reports whether some relations may hold, with all that is known of their atoms.
-func isPossible(relations []relation) bool {
+func (e *evaluator) isPossible(relations []relation) bool {
 	type unknown struct {
 		*atom
 		side int
@@ -230,19 +238,19 @@ func isPossible(relations []relation) bool {
 			s.inequalities = append(s.inequalities, r)
 		}
 	}
-	return s.isSolvableWith(inequations[:min(len(inequations), maxInequations)])
+	return s.isSolvableWith(inequations[:min(len(inequations), maxInequations)], &e.effort)
 }
 
 // isSolvableWith also needs some rows not to be zero, so it tries each as positive and as negative.
-func (s *system) isSolvableWith(inequations []row) bool {
+func (s *system) isSolvableWith(inequations []row, effort *int) bool {
 	if len(inequations) == 0 {
-		return s.isSolvable()
+		return s.isSolvable(effort)
 	}
 	return slices.ContainsFunc([]int64{1, -1}, func(factor int64) bool {
 		r := combined(factor, inequations[0], 0, inequations[0])
 		r[0]--
 		half := system{cloned(s.equalities), append(cloned(s.inequalities), r)}
-		return half.isSolvableWith(inequations[1:])
+		return half.isSolvableWith(inequations[1:], effort)
 	})
 }
 
