@@ -247,6 +247,23 @@ func TestStreamedRowsOfOddLength(t *testing.T) {
 	})
 }
 
+// The second row's fault comes later, but in an earlier group, and its gang begins before the range does.
+func TestLowestFaultInAGangThatBeginsEarly(t *testing.T) {
+	const text = `kernel void fill(global uint *out, global const uint *in, int pitch) {
+		int x = get_global_id(0), y = get_global_id(1);
+		out[y * pitch + x + 1] = in[x == 2 - 2 * y ? -1 : x];
+	}`
+	const width, pitch = 1500, 1504
+	withKernel(t, text, func(t *testing.T, e *executable) {
+		l := over(width, buffer(largeBuffer(t)), buffer(make([]uint32, width)), number(pitch))
+		l.Dims, l.Global[1], l.Local = 2, 2, [3]uint64{2, 2, 1}
+		findings, err := e.Run(context.Background(), l)
+		if err != nil || len(findings) != 1 || findings[0].Count != 2 || findings[0].WorkItem != [3]uint64{0, 1} {
+			t.Fatalf("want two faults, the lowest at (0, 1): %+v, %v", findings, err)
+		}
+	})
+}
+
 // The rows of a gang span as many bytes as they hold, but they overlap, so not all of them are aligned.
 func TestStreamedRowsThatOverlap(t *testing.T) {
 	const text = `kernel void fill(global uint *out) {

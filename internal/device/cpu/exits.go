@@ -127,7 +127,8 @@ func (w *worker) detail(i int, t ir.Type, lane int) uint64 {
 	return w.get(w.manifest.Frame.Details+i*w.manifest.DetailBytes()+lane*t.Bytes()) & t.Ones()
 }
 
-// workItem gives the linear numbers of the work-item in a lane of the current gang, and of its group.
+// workItem gives the linear numbers of the work-item in a lane of the current gang, and of its group. A gang may
+// begin before the range, to align its stores; such a lane stands for the first work-item of its row.
 func (w *worker) workItem(lane int) (group, item uint64) {
 	var position [3]uint64
 	for d, offset := range w.manifest.Gang.Place(lane) {
@@ -135,7 +136,7 @@ func (w *worker) workItem(lane int) (group, item uint64) {
 		if w.manifest.Grouped {
 			position[d] = position[d]*w.launch.Local[d] + w.get(abi.FrameLocalID+8*d)
 		}
-		position[d] += uint64(offset)
+		position[d] = uint64(max(0, int64(position[d])+int64(offset)))
 	}
 	return w.launch.NumbersOf(position)
 }
