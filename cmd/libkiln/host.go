@@ -2,12 +2,12 @@
 
 package main
 
-// #cgo LDFLAGS: -Wl,--wrap=sigaction -Wl,--wrap=pthread_create -Wl,--wrap=mmap
-// #include <stdlib.h>
+// #cgo LDFLAGS: -Wl,--wrap=sigaction -Wl,--wrap=pthread_create -Wl,--wrap=mmap -Wl,--wrap=malloc
 // #include "host.h"
 import "C"
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -110,10 +110,12 @@ func callBack(function address, args ...address) {
 // inCallback reports whether the current call was made inside callBack.
 func inCallback() bool { return bool(C.kiln_in_callback()) }
 
-// tell calls a context's callback.
+// tell calls a context's callback. The message stays in Go's heap, since C.CString aborts the host if malloc fails.
 func tell(function address, message string, userData address) {
-	terminated := C.CString(message)
-	defer C.free(unsafe.Pointer(terminated))
+	terminated := unsafe.SliceData([]byte(message + "\x00"))
+	var pinner runtime.Pinner
+	pinner.Pin(terminated)
+	defer pinner.Unpin()
 	callBack(function, address(unsafe.Pointer(terminated)), 0, 0, userData)
 }
 

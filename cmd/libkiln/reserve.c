@@ -2,9 +2,9 @@
 
 // Keeps Go's runtime from aborting the host under RLIMIT_AS or RLIMIT_DATA.
 //
-// Go cannot survive a refused mapping or thread. So under a limit it is started only if there is room, and a reserve
-// is held back from the host and from buffers, which both can. A refused request of Go's is tried again once part of
-// the reserve has been released.
+// Go cannot survive a refused mapping, malloc or thread. So under a limit it is started only if there is room, and a
+// reserve is held back from the host and from buffers, which both can. A refused request of Go's is tried again once
+// part of the reserve has been released.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <pthread.h>
@@ -18,12 +18,14 @@
 // What Go and the table of handles take as they start: addresses, and those of them that can be written.
 #define START_ADDRESSES (1400 * MIB)
 #define START_DATA (64 * MIB)
-// The reserve has room for the heap to grow, and for a stack for each core and for the runtime's own threads.
-#define HEAP_BYTES (128 * MIB)
+// The reserve has room for the heap to grow by two arenas of 64 MiB with their metadata, and for a stack for each core
+// and for the runtime's own threads.
+#define HEAP_BYTES (160 * MIB)
 #define EXTRA_THREADS 6
 #define RELEASE_STEP (8 * MIB)
 
 void *__real_mmap(void *, size_t, int, int, int, off_t);
+void *__real_malloc(size_t);
 
 char kiln_no_room[256] = "there is no memory for the driver";
 void *kiln_handle_words;
@@ -83,5 +85,12 @@ KILN_HIDDEN void *__wrap_mmap(void *address, size_t size, int protection, int fl
 	void *result;
 	do result = __real_mmap(address, size, protection, flags, file, offset);
 	while (result == MAP_FAILED && errno == ENOMEM && kiln_release_reserve());
+	return result;
+}
+
+KILN_HIDDEN void *__wrap_malloc(size_t size) {
+	void *result;
+	do result = __real_malloc(size);
+	while (!result && kiln_release_reserve());
 	return result;
 }

@@ -1,7 +1,11 @@
 // Under any limit on memory, the driver must work or give an error. It must never abort its host.
 #include "process.h"
 
+#include <malloc.h>
+
 static void under_limit(int resource, rlim_t mib, int must_work) {
+	// malloc gives each thread 64 MiB of addresses while any are left, so the room for buffers would be up to chance.
+	if (must_work) mallopt(M_ARENA_MAX, 1);
 	set_limit(resource, mib << 20);
 	find_device();
 	cl_ulong memory;
@@ -12,7 +16,7 @@ static void under_limit(int resource, rlim_t mib, int must_work) {
 		return;
 	}
 	queue = MADE(clCreateCommandQueue(context, device, 0, &status));
-	launches(20);
+	if (must_work) launches(20);
 
 	// With all other memory taken, Go's heap must still be able to grow.
 	static char source[2 << 20];
@@ -20,7 +24,12 @@ static void under_limit(int resource, rlim_t mib, int must_work) {
 	for (size_t size = 1 << 30; size >= 1 << 20; size /= 2)
 		while (malloc(size)) {}
 	for (int i = 0; i < 32; i++) program_of(source);
+
+	// An error is still told when not even a few bytes are left.
+	for (size_t size = 1 << 30; size >= 16; size /= 2)
+		while (malloc(size)) {}
 	EXPECT(!clCreateBuffer(context, 0, 8 << 20, NULL, &status) && status == CL_MEM_OBJECT_ALLOCATION_FAILURE);
+	EXPECT(strstr(heard, "cannot allocate") != NULL);
 }
 
 int main(void) {
