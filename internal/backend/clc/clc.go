@@ -19,8 +19,6 @@ const Entry = "kiln"
 type writer struct {
 	*simt.Program
 	strings.Builder
-	buffers map[*ir.Object]int
-	inputs  map[uint64]int
 }
 
 // Extensions lists those that a program needs.
@@ -42,7 +40,7 @@ func Extensions(p *simt.Program) (names []string) {
 
 // Write returns a program's text. Its parameters are the buffers, and then a ulong for each input.
 func Write(p *simt.Program) string {
-	w := &writer{Program: p, buffers: map[*ir.Object]int{}, inputs: map[uint64]int{}}
+	w := &writer{Program: p}
 	for _, extension := range Extensions(p) {
 		fmt.Fprintf(w, "#pragma OPENCL EXTENSION %s : enable\n", extension)
 	}
@@ -65,11 +63,11 @@ func (w *writer) line(format string, args ...any) {
 
 func (w *writer) signature() {
 	var params []string
-	for i, object := range w.Buffers {
-		w.buffers[object], params = i, append(params, fmt.Sprintf("global uchar *buffer%d", i))
+	for i := range w.Buffers {
+		params = append(params, fmt.Sprintf("global uchar *buffer%d", i))
 	}
-	for i, in := range w.Inputs {
-		w.inputs[in.Pack()], params = i, append(params, fmt.Sprintf("ulong input%d", i))
+	for i := range w.Inputs {
+		params = append(params, fmt.Sprintf("ulong input%d", i))
 	}
 	fmt.Fprintf(w, "\n__attribute__((reqd_work_group_size(%d, %d, %d)))\nkernel void %s(%s) {\n",
 		w.Threads[0], w.Threads[1], w.Threads[2], Entry, strings.Join(params, ", "))
@@ -139,7 +137,7 @@ func (w *writer) value(v *ir.Value) {
 	case ir.OpPhi:
 		w.line("%s = to_%[1]s", name(v))
 	case ir.OpInput:
-		w.line("%s = as_%s((%s)input%d)", name(v), types[v.Type], types[ir.I32+ir.Type(v.Type.Bytes()/8)], w.inputs[v.Imm])
+		w.line("%s = as_%s((%s)input%d)", name(v), types[v.Type], types[ir.I32+ir.Type(v.Type.Bytes()/8)], w.InputIndex(v))
 	case ir.OpThreadID:
 		w.line("%s = get_local_id(%d)", name(v), v.Imm)
 	case ir.OpBlockID:

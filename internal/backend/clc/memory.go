@@ -44,7 +44,7 @@ func (w *writer) pointer(v *ir.Value, to string) string {
 	case ir.Private:
 		return fmt.Sprintf("(private %s *)(own + (long)(%d + %s))", to, w.Places[object], offset)
 	}
-	return fmt.Sprintf("(global %s *)(buffer%d + (long)%s)", to, w.buffers[object], offset)
+	return fmt.Sprintf("(global %s *)(buffer%d + (long)%s)", to, w.BufferIndex(object), offset)
 }
 
 func (w *writer) access(v *ir.Value) {

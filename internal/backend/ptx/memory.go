@@ -29,7 +29,7 @@ func (w *writer) address(v *ir.Value) (space, operand string) {
 		w.line("add.s64 %%wx0, %%wx0, %s", name(offset))
 		return "local", fmt.Sprintf("[%%wx0+%d]", displacement)
 	}
-	w.line("add.s64 %%wx0, %%buffer%d, %s", w.buffers[object], name(offset))
+	w.line("add.s64 %%wx0, %%buffer%d, %s", w.BufferIndex(object), name(offset))
 	return "global", fmt.Sprintf("[%%wx0+%d]", displacement)
 }
 

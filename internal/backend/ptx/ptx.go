@@ -19,14 +19,12 @@ const Entry = "kiln"
 type writer struct {
 	*simt.Program
 	strings.Builder
-	buffers map[*ir.Object]int
-	inputs  map[uint64]int
 }
 
 // Write returns a program's text. Its parameters have 64 bits each, and its local memory is the launch's dynamic
 // shared memory.
 func Write(p *simt.Program) string {
-	w := &writer{Program: p, buffers: map[*ir.Object]int{}, inputs: map[uint64]int{}}
+	w := &writer{Program: p}
 	w.WriteString(".version 7.0\n.target sm_70\n.address_size 64\n\n")
 	if p.LocalBytes > 0 {
 		fmt.Fprintf(w, ".extern .shared .align %d .b8 group[];\n\n", simt.MaxAlign)
@@ -53,11 +51,11 @@ func (w *writer) line(format string, args ...any) {
 
 func (w *writer) signature() {
 	var params []string
-	for i, object := range w.Buffers {
-		w.buffers[object], params = i, append(params, fmt.Sprintf(".param .b64 buffer%d", i))
+	for i := range w.Buffers {
+		params = append(params, fmt.Sprintf(".param .b64 buffer%d", i))
 	}
-	for i, in := range w.Inputs {
-		w.inputs[in.Pack()], params = i, append(params, fmt.Sprintf(".param .b64 input%d", i))
+	for i := range w.Inputs {
+		params = append(params, fmt.Sprintf(".param .b64 input%d", i))
 	}
 	// Knowing the block's size, the driver never uses more registers than a block can have.
 	fmt.Fprintf(w, ".visible .entry %s(%s)\n.reqntid %d, %d, %d\n", Entry, strings.Join(params, ", "), w.Threads[0],
@@ -162,7 +160,7 @@ func (w *writer) value(v *ir.Value) {
 	case ir.OpPhi:
 		w.move(v.Type, name(v), incoming(v))
 	case ir.OpInput:
-		w.line("ld.param.%s %s, [input%d]", registerTypes[v.Type], name(v), w.inputs[v.Imm])
+		w.line("ld.param.%s %s, [input%d]", registerTypes[v.Type], name(v), w.InputIndex(v))
 	case ir.OpThreadID:
 		w.line("mov.u32 %s, %%tid.%c", name(v), "xyz"[v.Imm])
 	case ir.OpBlockID:

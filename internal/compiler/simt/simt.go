@@ -93,6 +93,14 @@ type Program struct {
 	readOnly map[*ir.Object]bool
 }
 
+// BufferIndex is an object's place in Buffers.
+func (p *Program) BufferIndex(object *ir.Object) int { return slices.Index(p.Buffers, object) }
+
+// InputIndex is the place in Inputs of the input that v reads.
+func (p *Program) InputIndex(v *ir.Value) int {
+	return slices.IndexFunc(p.Inputs, func(in ir.Input) bool { return in.Pack() == v.Imm })
+}
+
 // lowering is what the passes share.
 type lowering struct {
 	*pass.Unit
