@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -136,11 +137,7 @@ func (c *Collector) Findings() []Finding {
 	if c.timeout != nil {
 		summaries = append(summaries, c.timeout)
 	}
-	var findings []Finding
-	for _, t := range summaries {
-		findings = append(findings, c.word(t))
-	}
-	return findings
+	return lists.Map(summaries, c.word)
 }
 
 func (c *Collector) summaryOf(site *ir.Site) *summary {

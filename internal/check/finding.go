@@ -19,16 +19,5 @@ type Finding struct {
 
 // String gives the place, the message, the source line with a caret and the notes, with no newline at the end.
 func (f Finding) String() string {
-	var text strings.Builder
-	if f.Pos.IsKnown() {
-		text.WriteString(f.Pos.String() + ": ")
-	}
-	text.WriteString(f.Kind + ": " + f.Message)
-	if excerpt := strings.TrimSuffix(source.Excerpt(f.Pos), "\n"); excerpt != "" {
-		text.WriteString("\n" + excerpt)
-	}
-	for _, note := range f.Notes {
-		text.WriteString("\n  " + note)
-	}
-	return text.String()
+	return strings.TrimSuffix(source.Explain(f.Pos, f.Kind, f.Message, f.Notes), "\n")
 }

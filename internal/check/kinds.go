@@ -1,5 +1,7 @@
 package check
 
+import "cmp"
+
 // The kinds of finding, which are also kinds of ir.Site. Beside each is what a fault's details mean.
 const (
 	OutOfBounds       = "out-of-bounds" // the offset in Site.Object; with no object, a pointer into none
@@ -29,42 +31,25 @@ const (
 )
 
 // Summary says in a sentence what a kind of finding is.
-func Summary(kind string) string {
-	switch kind {
-	case OutOfBounds:
-		return "An access lies outside its buffer, array or field."
-	case NullPointer:
-		return "An access goes through a null pointer."
-	case ImageBounds:
-		return "A coordinate lies outside its image."
-	case ImageType:
-		return "An image function does not suit the image's channel type."
-	case BarrierDivergence:
-		return "Not all of a group's work-items reach a barrier."
-	case WrongOutput:
-		return "A buffer does not hold what its job expects."
-	case GroupSize:
-		return "A Go kernel's result depends on a group size that its launch does not give."
-	case HostPointer:
-		return "A kernel touches host memory that is read-only or not there."
-	case Timeout:
-		return "A launch ran out of time."
-	case Panic:
-		return "A Go kernel panicked."
-	case DivisionByZero:
-		return "An integer is divided by zero."
-	case Misaligned:
-		return "A pointer is not aligned for its type."
-	case Access:
-		return "A buffer is used against its flags or while it is mapped."
-	case AsyncCopy:
-		return "An async copy or its event is misused."
-	case DataRace:
-		return "Two work-items touch the same memory with nothing to order them."
-	case Uninitialized:
-		return "A value that was never set is used."
-	}
-	return "The kernel does not compile."
+func Summary(kind string) string { return cmp.Or(kindSummaries[kind], "The kernel does not compile.") }
+
+var kindSummaries = map[string]string{
+	OutOfBounds:       "An access lies outside its buffer, array or field.",
+	NullPointer:       "An access goes through a null pointer.",
+	ImageBounds:       "A coordinate lies outside its image.",
+	ImageType:         "An image function does not suit the image's channel type.",
+	BarrierDivergence: "Not all of a group's work-items reach a barrier.",
+	WrongOutput:       "A buffer does not hold what its job expects.",
+	GroupSize:         "A Go kernel's result depends on a group size that its launch does not give.",
+	HostPointer:       "A kernel touches host memory that is read-only or not there.",
+	Timeout:           "A launch ran out of time.",
+	Panic:             "A Go kernel panicked.",
+	DivisionByZero:    "An integer is divided by zero.",
+	Misaligned:        "A pointer is not aligned for its type.",
+	Access:            "A buffer is used against its flags or while it is mapped.",
+	AsyncCopy:         "An async copy or its event is misused.",
+	DataRace:          "Two work-items touch the same memory with nothing to order them.",
+	Uninitialized:     "A value that was never set is used.",
 }
 
 // The kinds of site that are reported as another kind, or not at all.

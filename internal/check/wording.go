@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/source/words"
 )
@@ -199,12 +200,10 @@ func nullPointer(t *summary) wording {
 
 func (c *Collector) imageBounds(t *summary) wording {
 	site := t.first.Site
-	var at, sides []string
-	for i, side := range c.launch.Args[site.Object.Param].Image.Extent() {
-		at, sides = append(at, fmt.Sprint(int32(t.first.Details[i]))), append(sides, fmt.Sprint(side))
-	}
-	message := fmt.Sprintf("%s at (%s) is outside %s (%s)", verb(site), strings.Join(at, ", "), c.describe(site.Object),
-		strings.Join(sides, " x "))
+	sides := c.launch.Args[site.Object.Param].Image.Extent()
+	at := lists.Join(t.first.Details[:len(sides)], ", ", func(n int64) string { return fmt.Sprint(int32(n)) })
+	message := fmt.Sprintf("%s at (%s) is outside %s (%s)", verb(site), at, c.describe(site.Object),
+		words.Join(sides, " x "))
 	remedy := fmt.Sprintf("sampler %q has no addressing mode, so this read is undefined: "+
 		"fix the coordinate, or add CLK_ADDRESS_CLAMP", site.Note)
 	if site.Write {

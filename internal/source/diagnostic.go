@@ -2,7 +2,8 @@ package source
 
 import (
 	"fmt"
-	"strings"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // MaxErrors and MaxWarnings are how many of each a Diagnostics keeps, besides one that says the rest were dropped.
@@ -36,16 +37,15 @@ type Diagnostic struct {
 }
 
 // String gives the message with its excerpt and notes. It ends in a newline.
-func (d Diagnostic) String() string {
-	var text strings.Builder
-	if d.Pos.IsKnown() {
-		text.WriteString(d.Pos.String() + ": ")
+func (d Diagnostic) String() string { return Explain(d.Pos, d.Severity.String(), d.Message, d.Notes) }
+
+// Explain lays out any message about a place: its label and text, the excerpt, and a line for each note.
+func Explain(pos Pos, label, message string, notes []string) string {
+	text := label + ": " + message + "\n" + Excerpt(pos)
+	if pos.IsKnown() {
+		text = pos.String() + ": " + text
 	}
-	text.WriteString(d.Severity.String() + ": " + d.Message + "\n" + Excerpt(d.Pos))
-	for _, note := range d.Notes {
-		text.WriteString("  " + note + "\n")
-	}
-	return text.String()
+	return text + lists.Join(notes, "", func(note string) string { return "  " + note + "\n" })
 }
 
 // Diagnostics are the messages of one build, in the order found.
@@ -96,10 +96,4 @@ func (list Diagnostics) HasErrors() bool { return list.count(Error) > 0 }
 func (list Diagnostics) IsFull() bool { return list.count(Error) > MaxErrors }
 
 // String gives the build log.
-func (list Diagnostics) String() string {
-	var text strings.Builder
-	for _, d := range list {
-		text.WriteString(d.String())
-	}
-	return text.String()
-}
+func (list Diagnostics) String() string { return lists.Join(list, "", Diagnostic.String) }

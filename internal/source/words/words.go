@@ -4,6 +4,8 @@ package words
 import (
 	"fmt"
 	"strings"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // Counted spells a number of things: "1 read", "3,968 reads".
@@ -28,11 +30,7 @@ func Grouped[N int | int64 | uint64](n N) string {
 
 // Join writes numbers with a separator between them.
 func Join[N int | int64 | uint64](numbers []N, separator string) string {
-	texts := make([]string, len(numbers))
-	for i, number := range numbers {
-		texts[i] = fmt.Sprint(number)
-	}
-	return strings.Join(texts, separator)
+	return lists.Join(numbers, separator, func(number N) string { return fmt.Sprint(number) })
 }
 
 // ShellWord quotes a word, if a shell would otherwise split or expand it.
