@@ -49,6 +49,19 @@ func (m Mem) Write(bytes []byte, x uint64) {
 	}
 }
 
+// Updated gives what an atomic operation leaves in memory. Only a compare-and-swap has the second operand.
+func (v *Value) Updated(old, x, y uint64) uint64 {
+	switch {
+	case v.Atomic == AtomicXchg:
+		return x
+	case v.Atomic != AtomicCmpXchg:
+		return Eval(v.Atomic.Op(), v.Mem.Type(), v.Mem.Type(), old, x, 0)
+	case old == x:
+		return y
+	}
+	return old
+}
+
 // LoadInside reads adjacent elements at any offset in an object. Each grain that is not wholly inside reads as zero.
 func (m Mem) LoadInside(object []byte, offset, grain int64, elements []uint64) {
 	from, to := insidePart(int64(len(object)), offset, int64(len(elements)*m.Bytes()), grain)

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -179,12 +180,7 @@ func (r *bodyReader) inferPreds() {
 func (r *bodyReader) assignIDs() {
 	r.f.numBlocks = keepNumbers("b", r.blockNames, func(name string, id int32) { r.blocks[name].ID = id })
 	r.f.numValues = keepNumbers("v", r.valueNames, func(name string, id int32) { r.values[name].ID = id })
-	var constants []*Value
-	for _, v := range r.f.consts {
-		constants = append(constants, v)
-	}
-	slices.SortFunc(constants, func(a, b *Value) int { return int(a.ID - b.ID) })
-	for _, v := range constants {
+	for _, v := range slices.SortedFunc(maps.Values(r.f.consts), func(a, b *Value) int { return int(a.ID - b.ID) }) {
 		v.ID = r.f.numValues
 		r.f.numValues++
 	}

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // The channel orders, by their numbers in the OpenCL API.
@@ -79,14 +81,10 @@ func Formats() []Format {
 	return formats
 }
 
-// FormatNamed returns the format whose order and type have these names, such as "RGBA" and "UNORM_INT8".
+// FormatNamed returns the format whose order and type have these names, such as "RGBA" and "UNORM_INT8", in any case.
 func FormatNamed(order, channelType string) (Format, bool) {
-	for _, f := range Formats() {
-		if OrderName(f.Order) == order && TypeName(f.Type) == channelType {
-			return f, true
-		}
-	}
-	return Format{}, false
+	f := lists.Find(Formats(), func(f Format) bool { return strings.EqualFold(f.String(), order+" "+channelType) })
+	return f, f.Supported()
 }
 
 // Supported reports whether OpenCL 1.2 allows the format. kiln supports all that it allows.
@@ -155,6 +153,21 @@ func KindName(kind ir.ImageKind) string {
 		return names[kind]
 	}
 	return names[ir.NoImage]
+}
+
+// NewImage lays out an image with no gaps. extent is as Image.Extent gives it.
+func NewImage[N int | int64](kind ir.ImageKind, format Format, extent []N) Image {
+	m := Image{Kind: kind, Order: format.Order, Type: format.Type, Width: 1, Height: 1, Depth: 1, Layers: 1}
+	sides := []*int{&m.Width, &m.Height, &m.Depth}
+	if kind == ir.Image1DArray || kind == ir.Image2DArray {
+		sides[kind.Coordinates()-1] = &m.Layers
+	}
+	for i, side := range extent {
+		*sides[i] = int(side)
+	}
+	m.RowPitch = int64(m.Width) * int64(format.PixelBytes())
+	m.SlicePitch = m.RowPitch * int64(m.Height)
+	return m
 }
 
 // Format is the format of the image's pixels.

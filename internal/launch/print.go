@@ -2,6 +2,7 @@ package launch
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -174,41 +175,21 @@ func (c conversion) appendFloat(out []byte, x float64) []byte {
 	case math.IsInf(x, 0):
 		return c.pad(out, prefix, "inf", false)
 	}
-	precision, verb := c.precision, c.verb|0x20
-	if precision < 0 && verb != 'a' {
+	verb := c.verb | 0x20
+	if verb == 'a' {
+		digits, exponent, _ := strings.Cut(strconv.FormatFloat(x, 'x', c.precision, 64)[2:], "p")
+		if c.has('#') && !strings.Contains(digits, ".") {
+			digits += "."
+		}
+		power, _ := strconv.Atoi(exponent) // Go gives it two digits, C as few as it needs
+		return c.pad(out, prefix+"0x", fmt.Sprintf("%sp%+d", digits, power), true)
+	}
+	format, precision := "%.*", c.precision
+	if c.has('#') {
+		format = "%#.*"
+	}
+	if precision < 0 {
 		precision = 6
 	}
-	var text string
-	switch verb {
-	case 'a':
-		prefix, text = prefix+"0x", strconv.FormatFloat(x, 'x', precision, 64)[2:]
-		if p := strings.IndexByte(text, 'p'); text[p+2] == '0' {
-			text = text[:p+2] + text[p+3:] // Go gives the exponent two digits, C as few as it needs
-		}
-	case 'g':
-		text = shortest(x, max(precision, 1))
-	default:
-		text = strconv.FormatFloat(x, verb, precision, 64)
-	}
-	end := strings.IndexByte(text, 'p')
-	if end < 0 {
-		end = strings.IndexByte(text+"e", 'e')
-	}
-	digits, hasPoint := text[:end], strings.Contains(text, ".")
-	if c.has('#') && !hasPoint {
-		digits += "."
-	} else if verb == 'g' && !c.has('#') && hasPoint {
-		digits = strings.TrimSuffix(strings.TrimRight(digits, "0"), ".")
-	}
-	return c.pad(out, prefix, digits+text[end:], true)
-}
-
-// shortest picks between the two notations as %g does, and keeps trailing zeros.
-func shortest(x float64, digits int) string {
-	text := strconv.FormatFloat(x, 'e', digits-1, 64)
-	exponent, err := strconv.Atoi(text[strings.IndexByte(text, 'e')+1:])
-	if err == nil && exponent >= -4 && exponent < digits {
-		return strconv.FormatFloat(x, 'f', digits-1-exponent, 64)
-	}
-	return text
+	return c.pad(out, prefix, fmt.Sprintf(format+string(verb), precision, x), true)
 }

@@ -3,10 +3,11 @@ package launch
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/source/words"
 )
 
 // preferredGroupSize is large enough to spread a group's overhead and small enough to keep many threads busy.
@@ -63,11 +64,7 @@ func (r Range) Spell(id [3]uint64) string {
 	if dims == 1 {
 		return strconv.FormatUint(id[0], 10)
 	}
-	parts := make([]string, dims)
-	for d := range parts {
-		parts[d] = strconv.FormatUint(id[d], 10)
-	}
-	return "(" + strings.Join(parts, ", ") + ")"
+	return "(" + words.Join(id[:dims], ", ") + ")"
 }
 
 // ChooseLocal returns the group size for a valid range: its own if it has one, else the one that the kernel
@@ -140,10 +137,8 @@ func (r Range) validateLocal(kernel *ir.Kernel) error {
 	if !r.HasLocal() {
 		return nil
 	}
-	for d, size := range r.Local {
-		if size == 0 {
-			return fmt.Errorf("the local size %s is zero in dimension %d", r.Spell(r.Local), d)
-		}
+	if d := slices.Index(r.Local[:], 0); d >= 0 {
+		return fmt.Errorf("the local size %s is zero in dimension %d", r.Spell(r.Local), d)
 	}
 	if max(r.Local[0], r.Local[1], r.Local[2]) > MaxGroupSize || r.GroupSize() > MaxGroupSize {
 		return fmt.Errorf("the local size %s is more than the %d work-items that a group may have", r.Spell(r.Local),

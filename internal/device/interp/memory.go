@@ -55,7 +55,7 @@ func (g *group) atomic(w *item, in *instruction) {
 	var old uint64
 	if memory, at, inside := g.locate(w, in, int64(r[in.a])&-v.AccessBytes()); inside {
 		old = g.update(v.Mem, memory[at:][:v.Mem.Bytes()],
-			func(old uint64) uint64 { return combine(v, old, r[in.b], r[in.c]) })
+			func(old uint64) uint64 { return v.Updated(old, r[in.b], r[in.c]) })
 	}
 	r[in.to] = old
 }
@@ -83,18 +83,4 @@ func (g *group) update(mem ir.Mem, bytes []byte, next func(old uint64) uint64) u
 			return uint64(old)
 		}
 	}
-}
-
-// combine gives what an atomic leaves in memory.
-func combine(v *ir.Value, old, x, y uint64) uint64 {
-	switch v.Atomic {
-	case ir.AtomicXchg:
-		return x
-	case ir.AtomicCmpXchg:
-		if old == x {
-			return y
-		}
-		return old
-	}
-	return ir.Eval(v.Atomic.Op(), v.Mem.Type(), v.Mem.Type(), old, x, 0)
 }

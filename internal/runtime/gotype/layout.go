@@ -160,18 +160,7 @@ func Image(pixel reflect.Type, sizes []int64, kind ir.ImageKind) (launch.Image, 
 	if len(sizes) != kind.Coordinates() {
 		return launch.Image{}, fmt.Errorf("it has %d dimensions, and the buffer has %d", kind.Coordinates(), len(sizes))
 	}
-	m := launch.Image{Kind: kind, Order: format.Order, Type: format.Type, Width: int(sizes[0]), Height: 1, Depth: 1,
-		Layers: 1}
-	sides := []*int{&m.Width, &m.Height, &m.Depth}
-	if kind == ir.Image1DArray || kind == ir.Image2DArray {
-		sides[len(sizes)-1] = &m.Layers
-	}
-	for d, size := range sizes {
-		*sides[d] = int(size)
-	}
-	m.RowPitch = int64(m.Width) * int64(pixel.Size())
-	m.SlicePitch = m.RowPitch * int64(m.Height)
-	return m, nil
+	return launch.NewImage(kind, format, sizes), nil
 }
 
 func formatOf(pixel reflect.Type) (format launch.Format, ok bool) {

@@ -1,8 +1,6 @@
 package backtest
 
 import (
-	"encoding/binary"
-
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -129,37 +127,16 @@ func (m *machine) access(v *ir.Value, i int) uint64 {
 	}
 	old := load(m.frame[at:], v.Mem)
 	if writes {
-		store(m.frame[at:], v.Mem, m.get(v.Args[2], i))
+		v.Mem.Write(m.frame[at:], m.get(v.Args[2], i))
 	} else if v.Op == ir.OpUpdate {
-		store(m.frame[at:], v.Mem, updated(v, old, m.get(v.Args[3], i), m.get(v.Args[len(v.Args)-1], i)))
+		v.Mem.Write(m.frame[at:], v.Updated(old, m.get(v.Args[3], i), m.get(v.Args[len(v.Args)-1], i)))
 	}
 	return old
 }
 
-func updated(v *ir.Value, old, expected, x uint64) uint64 {
-	switch {
-	case v.Atomic == ir.AtomicCmpXchg && old != expected:
-		return old
-	case v.Atomic >= ir.AtomicXchg:
-		return x
-	}
-	return ir.Eval(v.Atomic.Op(), v.Mem.Type(), v.Mem.Type(), old, x, 0)
-}
-
 func load(from []byte, mem ir.Mem) uint64 {
-	var bytes [8]byte
-	copy(bytes[:], from[:mem.Bytes()])
-	n := binary.LittleEndian.Uint64(bytes[:])
-	if mem == ir.MemS8 || mem == ir.MemS16 {
-		sign := uint64(1) << (8*mem.Bytes() - 1)
-		return (n ^ sign - sign) & ir.I32.Ones()
-	}
 	if mem == ir.MemU8Pair {
-		return n&0xff | n>>8<<16
+		return uint64(from[0]) | uint64(from[1])<<16
 	}
-	return n
-}
-
-func store(to []byte, mem ir.Mem, n uint64) {
-	copy(to[:mem.Bytes()], binary.LittleEndian.AppendUint64(nil, n))
+	return mem.Read(from)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // Operations yields cases for each arithmetic operation that target takes, scalar and vector: one on every pair of
@@ -54,7 +55,7 @@ func (m *builder) column(s valueType, iterations int, value func(i int) uint64) 
 	mem, count := ir.MemOf(stored.Type), iterations*s.count()
 	at := m.reserve((count + s.count()) * mem.Bytes())
 	for i := range count {
-		store(m.frame[at+i*mem.Bytes():], mem, value(i))
+		mem.Write(m.frame[at+i*mem.Bytes():], value(i))
 	}
 	return func(iteration *ir.Value) *ir.Value {
 		index := m.Op(ir.OpMul, iteration, m.Int(ir.I64, int64(s.count())))
@@ -84,10 +85,7 @@ func (m *builder) overPairs(s signature) *builder {
 		}))
 	}
 	m.repeat(iterations, func(iteration *ir.Value) {
-		var args []*ir.Value
-		for _, column := range columns {
-			args = append(args, column(iteration))
-		}
+		args := lists.Map(columns, func(column func(*ir.Value) *ir.Value) *ir.Value { return column(iteration) })
 		m.observe(m.apply(s, args...), iteration, iterations)
 	})
 	return m

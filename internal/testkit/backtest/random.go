@@ -62,7 +62,7 @@ func (g *Generator) Case(seed uint64, statements int) Case {
 	p.favourites = []valueType{pick(p.builder, g.types...), pick(p.builder, g.types...)}
 	for at := p.reserve(fixedBytes + dataBytes); at < len(p.frame); at += 8 {
 		t := pick(p.builder, numbers...)
-		store(p.frame[at:], ir.MemI64, p.number(t)|p.number(t)<<(8*t.Bytes()))
+		ir.MemI64.Write(p.frame[at:], p.number(t)|p.number(t)<<(8*t.Bytes()))
 	}
 	for p.budget > 0 {
 		p.statements()

@@ -1,5 +1,7 @@
 package fuzzgen
 
+import "github.com/kiln/kiln/internal/lists"
+
 // helper is a function that the kernel or a later helper may call.
 type helper struct {
 	name    string
@@ -35,11 +37,7 @@ func (h *helper) leave(s *scope) *node {
 }
 
 func (s *scope) arguments(h *helper, depth int, uniform bool) []*node {
-	var args []*node
-	for _, t := range h.params {
-		args = append(args, s.expression(t, depth, uniform))
-	}
-	return args
+	return lists.Map(h.params, func(t typ) *node { return s.expression(t, depth, uniform) })
 }
 
 // pureCall calls a helper that changes nothing. Helpers may look at the ids, so no result is uniform.

@@ -31,12 +31,6 @@ func (s *scope) addImage(kind ArgKind, p *imageParam) *param {
 	return q
 }
 
-func (p *imageParam) typeName() string {
-	return [...]string{
-		ir.Image1D: "image1d_t", ir.Image2D: "image2d_t", ir.Image2DArray: "image2d_array_t", ir.Image3D: "image3d_t",
-	}[p.kind]
-}
-
 // texel gives the type of a pixel, and the ending of the functions for it.
 func (s *scope) texel(p *imageParam) (typ, string) {
 	texel := p.Texel()
@@ -49,15 +43,8 @@ func (s *scope) texel(p *imageParam) (typ, string) {
 // fill gives arg an image's layout and pixels.
 func (p *imageParam) fill(arg *Arg, channel scalar, plan *launchPlan, d rng) {
 	sides := p.sides(plan, d)
-	m := launch.Image{
-		Kind: p.kind, Order: p.Order, Type: p.Type, Width: sides[0], Height: sides[1], Depth: sides[2], Layers: 1,
-	}
-	if p.kind == ir.Image2DArray {
-		m.Depth, m.Layers = 1, m.Depth
-	}
-	m.RowPitch = int64(m.Width * p.PixelBytes())
-	m.SlicePitch = m.RowPitch * int64(m.Height)
-	for arg.Image = m; len(arg.Data) < int(m.SlicePitch)*sides[2]; {
+	arg.Image = launch.NewImage(p.kind, p.Format, sides[:p.kind.Coordinates()])
+	for len(arg.Data) < int(arg.Image.SlicePitch)*sides[2] {
 		arg.Data = appendBits(arg.Data, channel, d.bits(channel))
 	}
 	if p.Type == launch.TypeHalfFloat {

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // Mode says what sort of program to make.
@@ -96,12 +97,9 @@ func (p *Program) Case() *Case {
 	for word := range strings.FieldsFuncSeq(body, isSeparator) {
 		words[word] = true
 	}
-	used := slices.DeleteFunc(slices.Clone(p.params), func(q *param) bool { return !words[q.name] })
-	var list []string
-	for _, q := range used {
-		list = append(list, q.declaration())
-	}
-	c.Source = indent(p.top.String() + "kernel void " + Kernel + "(" + strings.Join(list, ", ") + ") {\n" + body + "}\n")
+	used := lists.Filter(p.params, func(q *param) bool { return words[q.name] })
+	list := lists.Join(used, ", ", (*param).declaration)
+	c.Source = indent(p.top.String() + "kernel void " + Kernel + "(" + list + ") {\n" + body + "}\n")
 	for i := range p.plans {
 		s := &p.plans[i]
 		l := Launch{Range: s.Range}
@@ -122,7 +120,7 @@ func (q *param) declaration() string {
 		return q.scalar.String() + " " + q.name
 	}
 	if q.image != nil {
-		return q.qualifier + " " + q.image.typeName() + " " + q.name
+		return q.qualifier + " " + launch.KindName(q.image.kind) + " " + q.name
 	}
 	return q.qualifier + " " + q.scalar.String() + " *" + q.name
 }

@@ -1,6 +1,10 @@
 package fuzzgen
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/lists"
+)
 
 // scope is what a statement may use, and what it must respect. An inner scope is a copy of the outer one.
 type scope struct {
@@ -56,12 +60,7 @@ func (s *scope) inner(converged bool) *scope {
 
 // find returns a place that fits, favouring recent ones, or nil.
 func (s *scope) find(fits func(*place) bool) *place {
-	var found []*place
-	for _, p := range s.places {
-		if fits(p) {
-			found = append(found, p)
-		}
-	}
+	found := lists.Filter(s.places, fits)
 	if len(found) == 0 {
 		return nil
 	}

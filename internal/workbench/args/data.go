@@ -65,7 +65,7 @@ func (d *Data) Arg() launch.Arg {
 		arg.Unset = d.Unset.Bytes
 	}
 	if d.Param.Kind == ir.ParamImage {
-		arg.Image = d.image()
+		arg.Image = launch.NewImage(d.Param.Image, d.layout.format, d.Extent)
 	}
 	return arg
 }
