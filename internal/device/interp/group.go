@@ -49,8 +49,8 @@ type group struct {
 	moving           []uint64
 	polls            uint32
 	overtime         check.Overtime
-	probe            func(*item, *instruction) // only while a tool watches
-	faulted          func(*item, *ir.Site)
+	probe            func(*item, *instruction) // only while blocks are counted
+	shown            []*ir.Site                // the faults that the watcher has been told of
 }
 
 // isStopped polls for the end of the launch. WebAssembly has one thread and no preemption, so there the timer or
@@ -138,7 +138,8 @@ func (g *group) release() {
 	diverged := slices.ContainsFunc(g.barriers, func(site *ir.Site) bool { return site != g.barriers[0] })
 	if diverged && g.level != check.Off {
 		g.spend(&g.diverged, g.faults.RecordDivergence(g.number, g.interval, g.barriers))
-		g.noteDivergence()
+		first := slices.Index(g.states, parked)
+		g.showFault(g.items[first], g.barriers[first])
 	}
 	for i, s := range g.states {
 		if s == parked {
@@ -236,6 +237,10 @@ func (g *group) execute(w *item, in *instruction) {
 		g.nextGroup.Add(0) // any atomic operation orders this thread's accesses
 	case opProbe:
 		g.probe(w, in)
+	case ir.OpMark:
+		if g.watcher != nil {
+			g.passMark(w, in)
+		}
 	case ir.OpPrint:
 		g.print(w, in)
 	case ir.OpFault:
@@ -263,9 +268,7 @@ func (g *group) print(w *item, in *instruction) {
 func (g *group) record(w *item, site *ir.Site, details [4]int64) {
 	fault := check.Fault{Site: site, Group: g.number, Interval: g.interval, Item: w.number, Details: details}
 	g.spend(&w.spent, g.faults.Record(fault))
-	if g.faulted != nil {
-		g.faulted(w, site)
-	}
+	g.showFault(w, site)
 }
 
 func (g *group) spend(spent *uint32, weight uint32) {

@@ -19,7 +19,10 @@ import (
 	"github.com/kiln/kiln/internal/source"
 )
 
-type interpreter struct{ threads int }
+type interpreter struct {
+	threads int
+	watcher Watcher // nil unless a debugger watches
+}
 
 // New returns the interpreter.
 func New() device.Device { return &interpreter{threads: runtime.GOMAXPROCS(0)} }
@@ -32,13 +35,13 @@ func (d *interpreter) Load(kernel *ir.Kernel, checks check.Level) (device.Execut
 	if checks == check.All {
 		return specialize.Sanitized(d, kernel, pass.Options{}), nil
 	}
-	return &executable{kernel: kernel, level: checks, threads: d.threads}, nil
+	return &executable{interpreter: d, kernel: kernel, level: checks}, nil
 }
 
 type executable struct {
-	kernel  *ir.Kernel
-	level   check.Level
-	threads int
+	*interpreter
+	kernel *ir.Kernel
+	level  check.Level
 
 	variants specialize.Cache[string, *code]
 }
@@ -61,6 +64,7 @@ type run struct {
 	ctx       context.Context
 	launch    *launch.Launch
 	level     check.Level
+	watcher   Watcher
 	initial   []uint64 // the registers as each work-item starts with them: the constants and inputs are set
 	faults    *check.Collector
 	printer   *launch.Printer
@@ -69,6 +73,16 @@ type run struct {
 	failure   atomic.Pointer[error] // the first reason for which a work-item stopped the launch
 	cutShort  atomic.Bool           // whether stopping left work undone
 	unaligned sync.Mutex            // stands in for the processor's atomics where a buffer is not aligned
+}
+
+func newRun(ctx context.Context, c *code, kernel *ir.Kernel, l *launch.Launch,
+	level check.Level) (r *run, done func() bool) {
+	r = &run{
+		code: c, ctx: ctx, launch: l, level: level, initial: c.initialRegisters(kernel, l),
+		faults: check.NewCollector(kernel, l), printer: launch.NewPrinter(l),
+	}
+	r.stop.Store(ctx.Err() != nil)
+	return r, context.AfterFunc(ctx, func() { r.stop.Store(true) })
 }
 
 func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error) {
@@ -81,15 +95,11 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 		return specialize.Outcome(e.kernel, l, err)
 	}
 	defer variant.Release()
-	code := variant.Code
 	ctx, cancel := l.StartClock(ctx)
 	defer cancel()
-	r := &run{
-		code: code, ctx: ctx, launch: l, level: e.level, initial: code.initialRegisters(e.kernel, l),
-		faults: check.NewCollector(e.kernel, l), printer: launch.NewPrinter(l),
-	}
-	r.stop.Store(ctx.Err() != nil)
-	defer context.AfterFunc(ctx, func() { r.stop.Store(true) })()
+	r, done := newRun(ctx, variant.Code, e.kernel, l, e.level)
+	defer done()
+	r.watcher = e.watcher
 	var helpers sync.WaitGroup
 	for range min(uint64(e.threads), l.NumGroups()) - 1 {
 		helpers.Go(r.work)

@@ -1,6 +1,6 @@
 package interp
 
-// This file lets tools watch a launch. They add probes to their own copy of the code, so other launches pay nothing.
+// This file counts what a launch does. It adds probes to its own copy of the code, so other launches pay nothing.
 
 import (
 	"context"
@@ -15,16 +15,6 @@ import (
 // opProbe calls the group's probe. It borrows an operation that lowering never makes.
 const opProbe = ir.OpPoll
 
-// newLoneGroup prepares to run a launch's groups on the calling thread.
-func newLoneGroup(ctx context.Context, c *code, kernel *ir.Kernel, l *launch.Launch,
-	level check.Level) (g *group, done func() bool) {
-	r := &run{
-		code: c, ctx: ctx, launch: l, level: level, initial: c.initialRegisters(kernel, l),
-		faults: check.NewCollector(kernel, l), printer: launch.NewPrinter(l),
-	}
-	return newGroup(r), context.AfterFunc(ctx, func() { r.stop.Store(true) })
-}
-
 // Counts says how often each work-item of a group entered each block. It is nil for a block that none entered.
 type Counts [][]uint32
 
@@ -36,9 +26,9 @@ func Count(ctx context.Context, p *lower.Program, kernel *ir.Kernel, l *launch.L
 	for i := range c.blocks {
 		c.blocks[i].instructions = slices.Insert(c.blocks[i].instructions, 0, instruction{op: opProbe, object: int32(i)})
 	}
-	g, done := newLoneGroup(ctx, c, kernel, l, check.Off)
+	r, done := newRun(ctx, c, kernel, l, check.Off)
 	defer done()
-	counts := make(Counts, len(c.blocks))
+	g, counts := newGroup(r), make(Counts, len(c.blocks))
 	g.probe = func(w *item, in *instruction) {
 		if counts[in.object] == nil {
 			counts[in.object] = make([]uint32, len(g.items))

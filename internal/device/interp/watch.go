@@ -3,14 +3,10 @@ package interp
 // This file runs a kernel that has marks (ir.Mark) for a debugger: on the calling thread, in a fixed order.
 
 import (
-	"context"
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
-	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
@@ -26,76 +22,27 @@ type Watcher interface {
 
 // Watch returns an executable whose launches the watcher sees.
 func Watch(kernel *ir.Kernel, level check.Level, watcher Watcher) device.Executable {
-	e, _ := (&watched{Device: New(), watcher: watcher}).Load(kernel, level)
+	e, _ := (&interpreter{threads: 1, watcher: watcher}).Load(kernel, level)
 	return e
 }
 
-// watched is a device so that the checks that need shadows can load their kernel into it.
-type watched struct {
-	device.Device
-	watcher Watcher
+// passMark keeps a work-item's frames up to date, and tells the watcher of a statement.
+func (g *group) passMark(w *item, in *instruction) {
+	mark, top := in.value.Mark(), len(w.frames)-1
+	if top >= 0 && w.frames[top].value.Mark().Func == mark.Func { // There is no recursion.
+		w.frames = w.frames[:top]
+	}
+	if !mark.Leaves {
+		w.frames = append(w.frames, in)
+		g.watcher.Statement(WorkItem{g, w})
+	}
 }
 
-type watchedExecutable struct {
-	executable
-	watcher Watcher
-}
-
-func (d *watched) Load(kernel *ir.Kernel, level check.Level) (device.Executable, error) {
-	if level == check.All {
-		return specialize.Sanitized(d, kernel, pass.Options{}), nil
-	}
-	return &watchedExecutable{executable{kernel: kernel, level: level}, d.watcher}, nil
-}
-
-func (e *watchedExecutable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error) {
-	l, err := l.Prepared(e.kernel)
-	if err != nil {
-		return nil, err
-	}
-	program, err := lower.Kernel(e.kernel, l, e.level)
-	if err != nil {
-		return nil, err
-	}
-	c := translate(program)
-	for _, b := range c.blocks {
-		for i := range b.instructions {
-			if in := &b.instructions[i]; in.value.Mark() != nil {
-				in.op = opProbe
-			}
-		}
-	}
-	ctx, cancel := l.StartClock(ctx)
-	defer cancel()
-	g, done := newLoneGroup(ctx, c, e.kernel, l, e.level)
-	defer done()
-	g.probe = func(w *item, in *instruction) {
-		mark, top := in.value.Mark(), len(w.frames)-1
-		if top >= 0 && w.frames[top].value.Mark().Func == mark.Func { // There is no recursion.
-			w.frames = w.frames[:top]
-		}
-		if !mark.Leaves {
-			w.frames = append(w.frames, in)
-			e.watcher.Statement(WorkItem{g, w})
-		}
-	}
-	seen := map[*ir.Site]bool{}
-	g.faulted = func(w *item, site *ir.Site) {
-		if !seen[site] {
-			seen[site] = true
-			e.watcher.Fault(WorkItem{g, w}, g.faults.Findings())
-		}
-	}
-	for number := uint64(0); number < l.NumGroups() && g.runGroup(number); {
-		number++
-	}
-	return g.faults.Findings(), g.err()
-}
-
-// noteDivergence tells a watcher of the first work-item that is parked.
-func (g *group) noteDivergence() {
-	if i := slices.Index(g.states, parked); g.faulted != nil {
-		g.faulted(g.items[i], g.barriers[i])
+// showFault tells the watcher, if there is one, of the first fault at a site.
+func (g *group) showFault(w *item, site *ir.Site) {
+	if g.watcher != nil && !slices.Contains(g.shown, site) {
+		g.shown = append(g.shown, site)
+		g.watcher.Fault(WorkItem{g, w}, g.faults.Findings())
 	}
 }
 
