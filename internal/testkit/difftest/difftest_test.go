@@ -125,12 +125,13 @@ func TestDifferencesAreSeen(t *testing.T) {
 }
 
 func TestCanaries(t *testing.T) {
-	var r guardedBuffer
-	if _, err := r.place([]byte{1, 2, 3}, Config{Slack: 64}); err != nil || !r.canariesIntact() {
+	var r filetest.Guarded
+	defer r.Free()
+	if _, err := r.Place([]byte{1, 2, 3}, filetest.Placement{Slack: 64}); err != nil || !r.IsIntact() {
 		t.Fatalf("a fresh buffer is damaged, or %v", err)
 	}
-	r.memory[r.end] = 0
-	if r.canariesIntact() {
+	r.Data()[:4][3] = 0
+	if r.IsIntact() {
 		t.Error("a write past the end went unseen")
 	}
 }

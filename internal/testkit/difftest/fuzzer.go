@@ -19,6 +19,7 @@ import (
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/sys/alloc"
+	"github.com/kiln/kiln/internal/testkit/filetest"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
 
@@ -136,7 +137,8 @@ func (fz *Fuzzer) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Con
 	add := func(isa string, level check.Level, disabled ...string) {
 		list = append(list, Config{
 			Device: isa, Checks: level, Disabled: disabled, Verify: random.IntN(4) == 0,
-			Threads: 1 + 2*random.IntN(2), Slack: alloc.Slack * random.IntN(2), AtStart: random.IntN(3) == 0,
+			Threads:   1 + 2*random.IntN(2),
+			Placement: filetest.Placement{Slack: alloc.Slack * random.IntN(2), AtStart: random.IntN(3) == 0},
 		})
 	}
 	withAll := random.IntN(7) == 0 // which is slow

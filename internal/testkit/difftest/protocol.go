@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/testkit/filetest"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
 
@@ -20,15 +21,13 @@ const (
 
 // Config is one way to run a program.
 type Config struct {
-	Device   string
-	IsGPU    bool
-	Checks   check.Level
-	Disabled []string // optional passes
-	Threads  int
-	Verify   bool // the IR after each pass
-	Slack    int  // readable bytes around each buffer; guard pages lie beyond them
-	Huge     bool // buffers go on for a gigabyte past their data, so that the device cannot count on small offsets
-	AtStart  bool // buffers are placed against the guard page before them, not the one after
+	Device             string
+	IsGPU              bool
+	Checks             check.Level
+	Disabled           []string // optional passes
+	Threads            int
+	Verify             bool // the IR after each pass
+	filetest.Placement      // of each buffer
 }
 
 func (c Config) String() string {

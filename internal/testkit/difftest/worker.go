@@ -23,6 +23,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/testkit/filetest"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
 
@@ -47,7 +48,7 @@ func ServeIfWorker() {
 
 type worker struct {
 	devices map[string]device.Device
-	buffers map[bufferKey]*guardedBuffer
+	buffers map[bufferKey]*filetest.Guarded
 }
 
 type bufferKey struct {
@@ -56,7 +57,7 @@ type bufferKey struct {
 }
 
 func serve(in io.Reader, out io.Writer) error {
-	w := &worker{devices: map[string]device.Device{}, buffers: map[bufferKey]*guardedBuffer{}}
+	w := &worker{devices: map[string]device.Device{}, buffers: map[bufferKey]*filetest.Guarded{}}
 	for requests, outcomes := json.NewDecoder(in), json.NewEncoder(out); ; {
 		var r request
 		if err := requests.Decode(&r); errors.Is(err, io.EOF) {
@@ -146,10 +147,10 @@ func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Dura
 	return done
 }
 
-func (w *worker) buffer(arg int, config Config) *guardedBuffer {
+func (w *worker) buffer(arg int, config Config) *filetest.Guarded {
 	key := bufferKey{arg, config.Huge}
 	if w.buffers[key] == nil {
-		w.buffers[key] = &guardedBuffer{}
+		w.buffers[key] = &filetest.Guarded{}
 	}
 	return w.buffers[key]
 }
@@ -166,7 +167,7 @@ func (w *worker) place(args []fuzzgen.Arg, config Config) ([]launch.Arg, error) 
 		case fuzzgen.Alias:
 			placed[i] = placed[i-1]
 		case fuzzgen.Input, fuzzgen.Output:
-			memory, err := w.buffer(i, config).place(arg.Data, config)
+			memory, err := w.buffer(i, config).Place(arg.Data, config.Placement)
 			if err != nil {
 				return nil, err
 			}
@@ -183,11 +184,11 @@ func (w *worker) collect(done *run, args []fuzzgen.Arg, config Config) {
 			continue
 		}
 		r := w.buffer(i, config)
-		if !r.canariesIntact() {
+		if !r.IsIntact() {
 			done.Corruption = "a byte outside buffer " + arg.Name + " was changed"
 		}
-		if arg.Kind == fuzzgen.Output || !bytes.Equal(r.data(), arg.Data) {
-			done.Buffers[i] = bytes.Clone(r.data())
+		if arg.Kind == fuzzgen.Output || !bytes.Equal(r.Data(), arg.Data) {
+			done.Buffers[i] = bytes.Clone(r.Data())
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -20,11 +21,7 @@ type mismatch struct {
 }
 
 func texts(directives []*directive) []string {
-	var all []string
-	for _, d := range directives {
-		all = append(all, d.verb+" "+d.text)
-	}
-	return all
+	return lists.Map(directives, func(d *directive) string { return d.verb + " " + d.text })
 }
 
 func different(stale []*directive, after int, fresh []string) mismatch {
@@ -32,9 +29,9 @@ func different(stale []*directive, after int, fresh []string) mismatch {
 	return mismatch{"got" + list(fresh) + "\n  but want" + list(texts(stale)), stale, after, fresh}
 }
 
-func (f *testFile) compareErrors(diagnostics source.Diagnostics) []mismatch {
+func (f *testFile) compareErrors() []mismatch {
 	var got []string
-	for _, d := range diagnostics {
+	for _, d := range f.diagnostics {
 		if d.Severity == source.Error {
 			got = append(got, fmt.Sprintf("error %d: %s", d.Pos.Line, d.Message))
 		}
@@ -43,18 +40,17 @@ func (f *testFile) compareErrors(diagnostics source.Diagnostics) []mismatch {
 		return nil
 	}
 	m := different(f.errors, len(f.lines)-1, got)
-	m.message = f.path + ": " + m.message + "\n" + diagnostics.String()
+	m.message = f.path + ": " + m.message + "\n" + f.diagnostics.String()
 	if len(f.runs) > 0 {
 		m.fresh = texts(m.stale) // a test that should run is not turned into one that should not compile
 	}
 	return []mismatch{m}
 }
 
-func (r *testRun) compare(p *plan, got *outcome) ([]mismatch, error) {
-	var mismatches []mismatch
-	end := r.last
-	if len(r.body) > 0 {
-		end = r.body[len(r.body)-1].last
+func (p *plan) compare(got outcome) (mismatches []mismatch) {
+	end := p.last
+	if len(p.body) > 0 {
+		end = p.body[len(p.body)-1].last
 	}
 	var failure, printed []string
 	if got.err != nil {
@@ -63,24 +59,20 @@ func (r *testRun) compare(p *plan, got *outcome) ([]mismatch, error) {
 	for line := range strings.Lines(got.printed) {
 		printed = append(printed, "prints "+strings.TrimSuffix(line, "\n"))
 	}
-	want := r.all("prints")
+	want := p.all("prints")
 	if !slices.Equal(slices.Sorted(slices.Values(printed)), slices.Sorted(slices.Values(texts(want)))) {
 		mismatches = append(mismatches, different(want, end, printed))
 	}
-	if want := r.all("finding", "note"); !findingsMatch(got.findings, want) {
+	if want := p.all("finding", "note"); !findingsMatch(got.findings, want) {
 		mismatches = append(mismatches, different(want, end, spellFindings(got.findings)))
 	}
-	if want := r.all("fails"); !slices.EqualFunc(failure, texts(want), strings.HasPrefix) {
+	if want := p.all("fails"); !slices.EqualFunc(failure, texts(want), strings.HasPrefix) {
 		mismatches = append(mismatches, different(want, end, failure))
 	}
-	for _, want := range r.all("want") {
-		m, err := p.compareContents(want, got)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", want.first+1, err)
-		}
-		mismatches = append(mismatches, m...)
+	for _, want := range p.all("want") {
+		mismatches = append(mismatches, p.compareContents(want, got)...)
 	}
-	return mismatches, nil
+	return mismatches
 }
 
 func headline(f check.Finding) string {
@@ -116,52 +108,31 @@ func findingsMatch(got []check.Finding, want []*directive) bool {
 	return len(got) == 0
 }
 
-func (p *plan) compareContents(want *directive, got *outcome) ([]mismatch, error) {
-	head, values := splitData(want.text)
-	s, err := parseSettings(head, "as", "count", "within")
-	if err != nil {
-		return nil, err
-	}
-	i, err := p.paramNamed(s.name)
-	if err != nil {
-		return nil, err
-	}
-	form := p.scalars[i]
+func (p *plan) compareContents(want *directive, got outcome) []mismatch {
+	p.current = want.first
+	s, head, values := parseData(want, "as", "count", "within")
+	i := p.paramNamed(s.name)
+	form, within := p.scalars[i], must(strconv.ParseFloat(cmp.Or(s.values["within"], "0"), 64))
 	if s.has("as") {
-		if form, err = scalarNamed(s.values["as"]); err != nil {
-			return nil, err
-		}
+		form = scalarNamed(s.values["as"])
 	}
-	contents := form.decode(got.contents[i])
-	difference, err := form.firstDifference(contents, values, s)
-	if err != nil || difference == "" {
-		return nil, err
+	difference := form.firstDifference(form.elements(got.contents[i]), expand(values, s.number("count")), within)
+	if difference == "" {
+		return nil
 	}
-	words := form.spellAll(contents)
+	words := form.spellAll(got.contents[i])
 	message := fmt.Sprintf("%s%s; it holds %s", s.name, difference, strings.Join(words[:min(len(words), 80)], " "))
-	return []mismatch{{message: message, stale: []*directive{want}, fresh: wrap("want "+head+" =", words)}}, nil
+	return []mismatch{{message: message, stale: []*directive{want}, fresh: wrap("want "+head+" =", words)}}
 }
 
-func (s scalar) firstDifference(contents []uint64, values string, options settings) (string, error) {
-	count, err := strconv.Atoi(cmp.Or(options.values["count"], "0"))
-	if err != nil {
-		return "", err
+func (s scalar) firstDifference(got [][]byte, want []string, within float64) string {
+	if len(want) != len(got) {
+		return fmt.Sprintf(" has %d values, want %d", len(got), len(want))
 	}
-	within, err := strconv.ParseFloat(cmp.Or(options.values["within"], "0"), 64)
-	if err != nil {
-		return "", err
-	}
-	words, err := expand(values, count)
-	if err != nil || len(words) != len(contents) {
-		return fmt.Sprintf(" has %d values, want %d", len(contents), len(words)), err
-	}
-	for i, word := range words {
-		if word == anyValue {
-			continue
-		}
-		if want, err := s.parse(word); err != nil || !s.matches(contents[i], want, within) {
-			return fmt.Sprintf("[%d] is %s, want %s", i, s.spell(contents[i]), word), err
+	for i, word := range want {
+		if word != anyValue && !s.matches(got[i], s.encode(word), within) {
+			return fmt.Sprintf("[%d] is %s, want %s", i, s.spell(got[i]), word)
 		}
 	}
-	return "", nil
+	return ""
 }

@@ -2,7 +2,6 @@ package filetest
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,6 +11,8 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
+	"github.com/kiln/kiln/internal/workbench/args"
 )
 
 // patience ends a launch that should have finished by itself.
@@ -19,6 +20,8 @@ const patience = time.Minute
 
 // plan is a run's directives, understood.
 type plan struct {
+	*testFile
+	*testRun
 	kernel  *ir.Kernel
 	launch  launch.Launch // its buffers hold the initial contents, and are never run on
 	scalars []scalar      // for each argument
@@ -27,48 +30,39 @@ type plan struct {
 	timeout time.Duration
 }
 
-func (r *testRun) plan(module *ir.Module) (*plan, error) {
-	s, err := parseSettings(r.text, "global", "local", "offset", "checks", "timeout", "strict")
-	if err != nil {
-		return nil, err
+func (f *testFile) plan(r *testRun) *plan {
+	f.current = r.first
+	s, kernels := parseSettings(r.text, "global", "local", "offset", "checks", "timeout", "strict"), f.module.Kernels
+	p := &plan{testFile: f, testRun: r, sameAs: map[int]int{}}
+	isMeant := func(k *ir.Kernel) bool { return k.Name == s.name || s.name == "" && len(kernels) == 1 }
+	p.kernel = lists.Find(kernels, isMeant)
+	if p.kernel == nil {
+		failf("none of the %d kernels is named %q", len(kernels), s.name)
 	}
-	i := slices.IndexFunc(module.Kernels,
-		func(k *ir.Kernel) bool { return k.Name == s.name || s.name == "" && len(module.Kernels) == 1 })
-	if i < 0 {
-		return nil, fmt.Errorf("none of the %d kernels is named %q", len(module.Kernels), s.name)
-	}
-	p := &plan{kernel: module.Kernels[i], sameAs: map[int]int{}}
-	p.launch.Strict = s.has("strict")
-	if p.timeout, err = time.ParseDuration(cmp.Or(s.values["timeout"], patience.String())); err != nil {
-		return nil, err
-	}
+	p.launch.Strict, p.timeout = s.has("strict"), must(time.ParseDuration(cmp.Or(s.values["timeout"], patience.String())))
 	levels := "safe,off,all"
 	if len(r.all("finding")) > 0 {
 		levels = "safe"
 	}
 	for name := range strings.SplitSeq(cmp.Or(s.values["checks"], levels), ",") {
-		level, err := check.ParseLevel(name)
-		if err != nil {
-			return nil, err
-		}
-		p.levels = append(p.levels, level)
+		p.levels = append(p.levels, must(check.ParseLevel(name)))
 	}
-	return p, errors.Join(p.setRange(s), p.setArgs(r.all("arg")))
+	p.setRange(s)
+	given, count := r.all("arg"), len(p.kernel.Params)
+	if len(given) != count {
+		failf("kernel %q takes %d arguments, not %d", p.kernel.Name, count, len(given))
+	}
+	p.launch.Args, p.scalars = make([]launch.Arg, count), make([]scalar, count)
+	for _, d := range given {
+		p.setArg(d)
+	}
+	f.current = r.first
+	return p
 }
 
-func parseSizes(text, separator string) ([]uint64, error) {
-	var sizes []uint64
-	for word := range strings.SplitSeq(text, separator) {
-		n, err := strconv.ParseUint(word, 10, 64)
-		if err != nil {
-			return nil, err
-		}
-		sizes = append(sizes, n)
-	}
-	return sizes, nil
-}
+func parseSize(word string) uint64 { return must(strconv.ParseUint(word, 10, 64)) }
 
-func (p *plan) setRange(s settings) error {
+func (p *plan) setRange(s settings) {
 	r := &p.launch.Range
 	r.Dims, r.Global = strings.Count(s.values["global"], ",")+1, [3]uint64{1, 1, 1}
 	if s.has("local") {
@@ -76,72 +70,52 @@ func (p *plan) setRange(s settings) error {
 	}
 	for key, field := range map[string]*[3]uint64{"global": &r.Global, "local": &r.Local, "offset": &r.Offset} {
 		if s.has(key) {
-			sizes, err := parseSizes(s.values[key], ",")
-			if err != nil {
-				return err
-			}
-			copy(field[:], sizes)
+			copy(field[:], lists.Map(strings.Split(s.values[key], ","), parseSize))
 		}
 	}
-	return nil
 }
 
-func (p *plan) paramNamed(name string) (int, error) {
-	if i := slices.IndexFunc(p.kernel.Params, func(param ir.Param) bool { return param.Name == name }); i >= 0 {
-		return i, nil
+func (p *plan) paramNamed(name string) int {
+	i := slices.IndexFunc(p.kernel.Params, func(param ir.Param) bool { return param.Name == name })
+	if i < 0 {
+		failf("kernel %q has no parameter %q", p.kernel.Name, name)
 	}
-	return 0, fmt.Errorf("kernel %q has no parameter %q", p.kernel.Name, name)
+	return i
 }
 
-func (p *plan) setArgs(args []*directive) error {
-	count := len(p.kernel.Params)
-	if len(args) != count {
-		return fmt.Errorf("kernel %q takes %d arguments, not %d", p.kernel.Name, count, len(args))
-	}
-	p.launch.Args, p.scalars = make([]launch.Arg, count), make([]scalar, count)
-	for _, d := range args {
-		if err := p.setArg(d); err != nil {
-			return fmt.Errorf("line %d: %w", d.first+1, err)
-		}
-	}
-	return nil
-}
-
-func (p *plan) setArg(d *directive) error {
-	head, values := splitData(d.text)
-	s, err := parseSettings(head, "as", "count", "image", "unset", "readonly", "writeonly", "mapped")
-	if err != nil {
-		return err
-	}
-	i, err := p.paramNamed(s.name)
-	if err != nil {
-		return err
-	}
+func (p *plan) setArg(d *directive) {
+	p.current = d.first
+	s, _, values := parseData(d, "as", "count", "image", "unset", "readonly", "writeonly", "mapped")
+	i := p.paramNamed(s.name)
 	arg := &p.launch.Args[i]
 	arg.ReadOnly, arg.WriteOnly = s.has("readonly"), s.has("writeonly")
 	if s.has("mapped") {
 		var m launch.Mapping
 		var mode string
 		if _, err := fmt.Sscanf(s.values["mapped"], "%d,%d,%s", &m.Start, &m.End, &mode); err != nil {
-			return fmt.Errorf("a mapping is START,END,read or START,END,write: %w", err)
+			failf("a mapping is START,END,read or START,END,write: %w", err)
 		}
 		m.Writable = mode == "write"
 		arg.Mappings = append(arg.Mappings, m)
 	}
-	if p.scalars[i], err = scalarNamed(cmp.Or(s.values["as"], scalarOf(p.kernel.Params[i].Data))); err != nil {
-		return err
-	}
+	p.scalars[i] = scalarNamed(cmp.Or(s.values["as"], scalarOf(p.kernel.Params[i].Data)))
 	switch form, rest, _ := strings.Cut(values, ":"); form {
 	case "null":
 	case "local":
-		arg.LocalBytes, err = strconv.ParseInt(rest, 10, 64)
+		arg.LocalBytes = must(strconv.ParseInt(rest, 10, 64))
 	case "same":
-		p.sameAs[i], err = p.paramNamed(rest)
+		p.sameAs[i] = p.paramNamed(rest)
 		arg.Bytes = p.launch.Args[p.sameAs[i]].Bytes
 	default:
-		err = p.setContents(i, s, values)
+		count := s.number("count")
+		if s.has("image") {
+			count = p.setImage(i, s.values["image"])
+		}
+		arg.Bytes = p.scalars[i].encode(expand(values, count)...)
+		if s.has("unset") {
+			arg.Unset = slices.Repeat([]byte{0xff}, len(arg.Bytes))
+		}
 	}
-	return err
 }
 
 func scalarOf(data *ir.DataType) string {
@@ -154,51 +128,15 @@ func scalarOf(data *ir.DataType) string {
 	return data.Scalar
 }
 
-func (p *plan) setContents(i int, s settings, values string) error {
-	arg := &p.launch.Args[i]
-	count, err := strconv.Atoi(cmp.Or(s.values["count"], "0"))
-	if s.has("image") {
-		count, err = p.setImage(i, s.values["image"])
-	}
-	if err != nil {
-		return err
-	}
-	words, err := expand(values, count)
-	if err != nil {
-		return err
-	}
-	arg.Bytes, err = p.scalars[i].encode(words)
-	if s.has("unset") {
-		arg.Unset = slices.Repeat([]byte{0xff}, len(arg.Bytes))
-	}
-	return err
-}
-
 // setImage lays an image out, and returns how many scalars fill it.
-func (p *plan) setImage(i int, text string) (int, error) {
-	parts := append(strings.Split(text, ","), "", "")
+func (p *plan) setImage(i int, text string) int {
+	parts, kind := append(strings.Split(text, ","), "", ""), p.kernel.Params[i].Image
 	format, ok := launch.FormatNamed(parts[0], parts[1])
-	sides, err := parseSizes(parts[2], "x")
-	kind := p.kernel.Params[i].Image
-	if !ok || err != nil || len(sides) != kind.Coordinates() {
-		return 0, fmt.Errorf("%q is not the ORDER,TYPE,SIZE of %s", text, launch.KindName(kind))
+	sides := lists.Map(strings.Split(parts[2], "x"), func(side string) int { return must(strconv.Atoi(side)) })
+	if !ok || len(sides) != kind.Coordinates() {
+		failf("%q is not the ORDER,TYPE,SIZE of %s", text, launch.KindName(kind))
 	}
-	sides = append(sides, 1, 1)
-	m := launch.Image{Kind: kind, Order: format.Order, Type: format.Type, Width: int(sides[0]), Height: int(sides[1]),
-		Depth: int(sides[2]), Layers: 1}
-	switch kind {
-	case ir.Image1DArray:
-		m.Height, m.Layers = 1, m.Height
-	case ir.Image2DArray:
-		m.Depth, m.Layers = 1, m.Depth
-	}
-	m.RowPitch = int64(m.Width * format.PixelBytes())
-	m.SlicePitch = m.RowPitch * int64(m.Height)
-	p.launch.Args[i].Image = m
-	p.scalars[i] = scalar{
-		bytes:  format.ChannelBytes(),
-		signed: format.Texel() == ir.TexelInt || strings.HasPrefix(parts[1], "SNORM"),
-		float:  strings.HasSuffix(parts[1], "FLOAT"),
-	}
-	return int(m.SlicePitch) * m.Depth * m.Layers / format.ChannelBytes(), nil
+	m := launch.NewImage(kind, format, sides)
+	p.launch.Args[i].Image, p.scalars[i].Type = m, args.ChannelOf(format)
+	return int(m.SlicePitch) * m.Depth * m.Layers / format.ChannelBytes()
 }

@@ -3,9 +3,17 @@
 package filetest
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
+	"github.com/kiln/kiln/internal/source"
 )
 
 const marker = "//! "
@@ -23,6 +31,39 @@ type testFile struct {
 	options string
 	errors  []*directive
 	runs    []*testRun
+
+	module      *ir.Module // nil if it does not compile
+	diagnostics source.Diagnostics
+	current     int // the line of the directive that is being carried out
+}
+
+// failure is what a test panics with if it cannot go on, which is mostly because its file is malformed.
+type failure struct{ error }
+
+func failf(format string, args ...any) { panic(failure{fmt.Errorf(format, args...)}) }
+
+func must[T any](x T, err error) T {
+	if err != nil {
+		panic(failure{err})
+	}
+	return x
+}
+
+// open parses and compiles a test, and passes it to use. A failure becomes an error, with its line.
+func open(path string, use func(*testFile) error) (err error) {
+	f := &testFile{path: path}
+	defer func() {
+		cause := recover()
+		if failed, ok := cause.(failure); ok {
+			err = fmt.Errorf("%s:%d: %w", path, f.current+1, failed.error)
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
+	text := must(os.ReadFile(path))
+	f.parse(string(text))
+	f.module, f.diagnostics = opencl.Compile(source.NewFile(path, text), must(opencl.ParseOptions(f.options)))
+	return use(f)
 }
 
 // testRun is a launch and what is expected of it.
@@ -32,12 +73,13 @@ type testRun struct {
 }
 
 func (r *testRun) all(verbs ...string) []*directive {
-	return slices.DeleteFunc(slices.Clone(r.body), func(d *directive) bool { return !slices.Contains(verbs, d.verb) })
+	return lists.Filter(r.body, func(d *directive) bool { return slices.Contains(verbs, d.verb) })
 }
 
-func parse(path, text string) (*testFile, error) {
-	f := &testFile{path: path, lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
+func (f *testFile) parse(text string) {
+	f.lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	for _, d := range directivesOf(f.lines) {
+		f.current = d.first
 		switch d.verb {
 		case "options":
 			f.options += " " + d.text
@@ -47,18 +89,17 @@ func parse(path, text string) (*testFile, error) {
 			f.runs = append(f.runs, &testRun{directive: d})
 		case "arg", "want", "prints", "finding", "note", "fails":
 			if len(f.runs) == 0 {
-				return nil, fmt.Errorf("%s:%d: %q comes before any run", path, d.first+1, d.verb)
+				failf("%q comes before any run", d.verb)
 			}
 			run := f.runs[len(f.runs)-1]
 			run.body = append(run.body, d)
 		default:
-			return nil, fmt.Errorf("%s:%d: there is no directive %q", path, d.first+1, d.verb)
+			failf("there is no directive %q", d.verb)
 		}
 	}
 	if len(f.runs) == 0 && len(f.errors) == 0 {
-		return nil, fmt.Errorf("%s has neither a run nor an error", path)
+		failf("the file has neither a run nor an error")
 	}
-	return f, nil
 }
 
 func directivesOf(lines []string) []*directive {
@@ -84,7 +125,7 @@ type settings struct {
 	values map[string]string
 }
 
-func parseSettings(text string, known ...string) (settings, error) {
+func parseSettings(text string, known ...string) settings {
 	s := settings{values: map[string]string{}}
 	for i, word := range strings.Fields(text) {
 		key, value, hasValue := strings.Cut(word, "=")
@@ -94,10 +135,10 @@ func parseSettings(text string, known ...string) (settings, error) {
 		case slices.Contains(known, key):
 			s.values[key] = value
 		default:
-			return s, fmt.Errorf("there is no setting %q; there are %s", key, strings.Join(known, ", "))
+			failf("there is no setting %q; there are %s", key, strings.Join(known, ", "))
 		}
 	}
-	return s, nil
+	return s
 }
 
 func (s settings) has(key string) bool {
@@ -105,8 +146,11 @@ func (s settings) has(key string) bool {
 	return ok
 }
 
-// splitData cuts "NAME SETTINGS = VALUES" in two.
-func splitData(text string) (head, values string) {
-	head, values, _ = strings.Cut(text+" ", " = ")
-	return head, strings.TrimSpace(values)
+// number is zero if the setting is absent.
+func (s settings) number(key string) int { return must(strconv.Atoi(cmp.Or(s.values[key], "0"))) }
+
+// parseData cuts "NAME SETTINGS = VALUES" in two.
+func parseData(d *directive, known ...string) (s settings, head, values string) {
+	head, values, _ = strings.Cut(d.text+" ", " = ")
+	return parseSettings(head, known...), head, strings.TrimSpace(values)
 }

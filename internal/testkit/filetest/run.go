@@ -1,11 +1,9 @@
 package filetest
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,22 +15,19 @@ import (
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/sanitize"
 	"github.com/kiln/kiln/internal/device"
-	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
-// filler surrounds each buffer, so that stray reads give wrong values and stray writes can be seen.
-const filler = 0xa5
-
 // outcome is what a launch did.
 type outcome struct {
-	contents [][]byte // of each argument
-	printed  string
-	findings []check.Finding
-	err      error
+	contents   [][]byte // of each argument
+	printed    string
+	findings   []check.Finding
+	err        error
+	hasStrayed bool // it wrote outside its buffers
 }
 
 // ErrNothingToRun is the result of a file that compiles, but has no launch that the device can make.
@@ -40,11 +35,13 @@ var ErrNothingToRun = errors.New("the file has no launch for this device")
 
 // Check runs the test at path on a device, and returns what was not as expected.
 func Check(path string, d device.Device) error {
-	mismatches, _, err := examine(path, d)
-	for _, m := range mismatches {
-		err = errors.Join(err, errors.New(m.message))
-	}
-	return err
+	return open(path, func(f *testFile) error {
+		mismatches, err := f.examine(d)
+		for _, m := range mismatches {
+			err = errors.Join(err, errors.New(m.message))
+		}
+		return err
+	})
 }
 
 // Test is Check for a Go test, which it skips if there is nothing to run.
@@ -72,160 +69,100 @@ func EachFile(t *testing.T, folder string, test func(t *testing.T, path string))
 // EachLaunch visits the launches of the test at path, but for those that are to fail or need every check.
 // They must not be run.
 func EachLaunch(path string, visit func(*ir.Kernel, *launch.Launch) error) error {
-	f, module, _, err := load(path)
-	if module == nil {
-		return err
-	}
-	for _, run := range f.runs {
-		p, err := run.plan(module)
-		if err == nil && len(run.all("fails")) == 0 && !slices.Equal(p.levels, []check.Level{check.All}) {
-			err = visit(p.kernel, &p.launch)
+	return open(path, func(f *testFile) error {
+		for i := 0; f.module != nil && i < len(f.runs); i++ {
+			if p := f.plan(f.runs[i]); p.all("fails") == nil && !slices.Equal(p.levels, []check.Level{check.All}) {
+				must(p, visit(p.kernel, &p.launch))
+			}
 		}
-		if err != nil {
-			return fmt.Errorf("%s:%d: %w", path, run.first+1, err)
-		}
-	}
-	return nil
-}
-
-func load(path string) (f *testFile, module *ir.Module, diagnostics source.Diagnostics, err error) {
-	text, err := os.ReadFile(path)
-	if err == nil {
-		f, err = parse(path, string(text))
-	}
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	options, err := opencl.ParseOptions(f.options)
-	if err == nil {
-		module, diagnostics = opencl.Compile(source.NewFile(path, text), options)
-	}
-	return f, module, diagnostics, err
+		return nil
+	})
 }
 
 // examine returns the mismatches of each run, from the first way of launching it that has any.
-func examine(path string, d device.Device) ([]mismatch, *testFile, error) {
-	f, module, diagnostics, err := load(path)
-	if err != nil {
-		return nil, nil, err
+func (f *testFile) examine(d device.Device) (mismatches []mismatch, unlaunched error) {
+	if f.module == nil || len(f.errors) > 0 {
+		return f.compareErrors(), nil
 	}
-	if module == nil || len(f.errors) > 0 {
-		return f.compareErrors(diagnostics), f, nil
-	}
-	var mismatches []mismatch
-	unlaunched := ErrNothingToRun
-	for _, run := range f.runs {
-		found, err := run.examine(path, module, d)
-		if errors.Is(err, ErrNothingToRun) {
-			continue
-		} else if err != nil {
-			return nil, nil, fmt.Errorf("%s:%d: %w", path, run.first+1, err)
-		}
-		mismatches, unlaunched = append(mismatches, found...), nil
-	}
-	return mismatches, f, unlaunched
-}
-
-func (r *testRun) examine(path string, module *ir.Module, d device.Device) ([]mismatch, error) {
-	p, err := r.plan(module)
-	if err != nil {
-		return nil, err
-	}
+	unlaunched = ErrNothingToRun
 	_, isDiscrete := d.(device.Discrete) // such a device refuses check.All
-	levels := slices.DeleteFunc(p.levels, func(level check.Level) bool { return isDiscrete && level == check.All })
-	if len(levels) == 0 {
-		return nil, ErrNothingToRun
-	}
-	for _, level := range levels {
-		if err := p.verify(level); err != nil {
-			return nil, err
+	for _, run := range f.runs {
+		p := f.plan(run)
+		for _, level := range p.levels {
+			if isDiscrete && level == check.All {
+				continue
+			}
+			found := p.examineAt(d, level)
+			mismatches, unlaunched = append(mismatches, found...), nil
+			if found != nil {
+				break
+			}
 		}
-		if mismatches, err := r.examineAt(path, p, d, level); err != nil || mismatches != nil {
-			return mismatches, err
-		}
 	}
-	return nil, nil
+	return mismatches, unlaunched
 }
 
-func (r *testRun) examineAt(path string, p *plan, d device.Device, level check.Level) ([]mismatch, error) {
-	executable, err := d.Load(p.kernel, level)
-	if err != nil {
-		return nil, err
-	}
+func (p *plan) examineAt(d device.Device, level check.Level) (mismatches []mismatch) {
+	p.verify(level)
+	executable := must(d.Load(p.kernel, level))
 	defer executable.Release()
 	for _, slack := range []int{alloc.Slack, 0} {
-		got, err := p.execute(executable, slack, p.timeout)
-		if err == nil && p.timeout < patience && slices.ContainsFunc(got.findings, isEarlyTimeout) {
-			got, err = p.execute(executable, slack, 10*p.timeout)
+		got := p.execute(executable, slack, p.timeout)
+		if p.timeout < patience && slices.ContainsFunc(got.findings, isEarlyTimeout) {
+			got = p.execute(executable, slack, 10*p.timeout)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("checks %s, slack %d: %w", level, slack, err)
+		if got.hasStrayed {
+			failf("checks %s, slack %d: the launch wrote outside its buffers", level, slack)
 		}
-		mismatches, err := r.compare(p, got)
-		for i := range mismatches {
-			mismatches[i].message = fmt.Sprintf("%s:%d: checks %s, slack %d: %s", path, r.first+1, level, slack,
-				mismatches[i].message)
+		for _, m := range p.compare(got) {
+			m.message = fmt.Sprintf("%s:%d: checks %s, slack %d: %s", p.path, p.first+1, level, slack, m.message)
+			mismatches = append(mismatches, m)
 		}
-		if err != nil || mismatches != nil {
-			return mismatches, err
+		p.current = p.first
+		if mismatches != nil {
+			break
 		}
 	}
-	return nil, nil
+	return mismatches
 }
 
 // isEarlyTimeout reports whether time ran out before any loop was reached, as it may on a busy machine.
 func isEarlyTimeout(f check.Finding) bool { return f.Kind == check.Timeout && !f.Pos.IsKnown() }
 
 // verify checks the IR after each pass of lowering. A kernel that is refused is left for the device to refuse.
-func (p *plan) verify(level check.Level) error {
+func (p *plan) verify(level check.Level) {
 	l, err := p.launch.Prepared(p.kernel)
 	if err != nil {
-		return nil
+		return
 	}
 	if level == check.All {
 		_, err = sanitize.Kernel(pass.Options{Verify: true}, p.kernel, l)
 	} else {
 		_, err = lower.KernelWith(pass.Options{Verify: true}, p.kernel, l, level)
 	}
-	if _, refused := errors.AsType[launch.Refusal](err); err == nil || refused {
-		return nil
+	if _, refused := errors.AsType[launch.Refusal](err); err != nil && !refused {
+		failf("checks %s: %w", level, err)
 	}
-	return fmt.Errorf("checks %s: %w", level, err)
 }
 
 // execute launches the kernel on fresh copies of its buffers, each of which ends slack bytes before a guard page.
-func (p *plan) execute(executable device.Executable, slack int, timeout time.Duration) (got *outcome, err error) {
+func (p *plan) execute(executable device.Executable, slack int, timeout time.Duration) (got outcome) {
 	var printed strings.Builder
 	l := p.launch
-	l.Args, l.Output = slices.Clone(l.Args), &printed
-	var surroundings [][]byte
+	l.Args, l.Output, l.Timeout = slices.Clone(l.Args), &printed, timeout
+	buffers := make([]Guarded, len(l.Args))
 	for i := range l.Args {
 		arg, kind := &l.Args[i], p.kernel.Params[i].Kind
 		if same, ok := p.sameAs[i]; ok {
 			arg.Bytes, arg.Slack, arg.Unset = l.Args[same].Bytes, slack, l.Args[same].Unset
 		} else if arg.Bytes != nil && (kind == ir.ParamBuffer || kind == ir.ParamImage) {
-			all, free, failure := AllocateGuarded(len(arg.Bytes) + 2*slack)
-			if failure != nil {
-				return nil, failure
-			}
-			defer func() { err = errors.Join(err, free()) }()
-			start, end := len(all)-slack-len(arg.Bytes), len(all)-slack
-			copy(all, bytes.Repeat([]byte{filler}, len(all)))
-			copy(all[start:], arg.Bytes)
-			arg.Bytes, arg.Slack, arg.Unset = all[start:end:end], slack, slices.Clone(arg.Unset)
-			surroundings = append(surroundings, all[:start], all[end:])
+			defer buffers[i].Free()
+			arg.Bytes = must(buffers[i].Place(arg.Bytes, Placement{Slack: slack}))
+			arg.Slack, arg.Unset = slack, slices.Clone(arg.Unset)
 		}
 	}
-	got, l.Timeout = &outcome{}, timeout
 	got.findings, got.err = executable.Run(context.Background(), &l)
-	got.printed = printed.String()
-	for _, arg := range l.Args {
-		got.contents = append(got.contents, slices.Clone(arg.Bytes))
-	}
-	for _, around := range surroundings {
-		if bytes.Count(around, []byte{filler}) != len(around) {
-			return nil, errors.New("the launch wrote outside its buffers")
-		}
-	}
-	return got, nil
+	got.printed, got.hasStrayed = printed.String(), !lists.All(buffers, Guarded.IsIntact)
+	got.contents = lists.Map(l.Args, func(arg launch.Arg) []byte { return slices.Clone(arg.Bytes) })
+	return got
 }

@@ -5,16 +5,23 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 const lineWidth = 116
 
 // Update rewrites the expectations in the test at path that a device does not meet.
 func Update(path string, d device.Device) error {
-	mismatches, f, err := examine(path, d)
-	if err != nil || len(mismatches) == 0 {
-		return err
-	}
+	return open(path, func(f *testFile) error {
+		mismatches, err := f.examine(d)
+		if len(mismatches) == 0 {
+			return err
+		}
+		return os.WriteFile(path, []byte(f.updated(mismatches)), 0o666)
+	})
+}
+
+func (f *testFile) updated(mismatches []mismatch) string {
 	dropped, added := map[int]bool{}, map[int][]string{}
 	for _, m := range mismatches {
 		for _, stale := range m.stale {
@@ -33,7 +40,7 @@ func Update(path string, d device.Device) error {
 			text.WriteString(marker + fresh + "\n")
 		}
 	}
-	return os.WriteFile(path, []byte(text.String()), 0o666)
+	return text.String()
 }
 
 // wrap spreads a directive over lines.
@@ -50,23 +57,11 @@ func wrap(head string, words []string) []string {
 
 // Directive writes data, whose elements are of the named type, as the lines of a directive such as "want out".
 func Directive(head, typeName string, data []byte) string {
-	s := mustScalar(typeName)
-	return marker + strings.Join(wrap(head+" =", s.spellAll(s.decode(data))), "\n"+marker) + "\n"
+	return marker + strings.Join(wrap(head+" =", scalarNamed(typeName).spellAll(data)), "\n"+marker) + "\n"
 }
 
 // Spell writes each element of data as a test file has it, in which all NaNs are alike.
-func Spell(typeName string, data []byte) (words []string) {
-	s := mustScalar(typeName)
-	for _, bits := range s.decode(data) {
-		words = append(words, s.spell(bits))
-	}
-	return words
-}
-
-func mustScalar(name string) scalar {
-	s, err := scalarNamed(name)
-	if err != nil {
-		panic(err)
-	}
-	return s
+func Spell(typeName string, data []byte) []string {
+	s := scalarNamed(typeName)
+	return lists.Map(s.elements(data), s.spell)
 }
