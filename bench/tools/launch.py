@@ -21,7 +21,7 @@ DTYPES = dict(char="i1", uchar="u1", short="i2", ushort="u2", int="i4", uint="u4
 BUILD = Path(__file__).resolve().parents[2] / "build"
 PEERS = Path(os.environ.get("PEERS", BUILD / "peers"))
 KILN = os.environ.get("KILN", str(BUILD / "kiln"))
-NO_CACHES = dict(POCL_KERNEL_CACHE="0", CUDA_CACHE_DISABLE="1")
+NO_CACHES = dict(POCL_KERNEL_CACHE="0", CUDA_CACHE_DISABLE="1", KILN_CACHE="off")
 
 
 @dataclass

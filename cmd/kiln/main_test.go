@@ -36,6 +36,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
+			env.Setenv("KILN_CACHE", "off")
 			env.Setenv("REPOSITORY", repository)
 			env.Setenv("ARRAYS", filepath.Join(repository, "internal/workbench/array/testdata"))
 			return nil

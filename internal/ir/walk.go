@@ -70,3 +70,12 @@ func (f *Func) Objects() []*Object {
 	}
 	return objects
 }
+
+// Size counts the blocks of f and their values.
+func (f *Func) Size() int {
+	size := len(f.Blocks)
+	for _, b := range f.Blocks {
+		size += len(b.Values)
+	}
+	return size
+}

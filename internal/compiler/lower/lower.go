@@ -105,6 +105,24 @@ func Key(kernel *ir.Kernel, l *launch.Launch) string {
 	return string(key)
 }
 
+// InlinedSize is about how many operations a kernel has with all its calls inlined, up to a bound far past MaxValues.
+func InlinedSize(kernel *ir.Kernel) int { return sizeOf(kernel.Entry, map[*ir.Func]int{}) }
+
+func sizeOf(f *ir.Func, known map[*ir.Func]int) int {
+	size, found := known[f]
+	if found {
+		return size
+	}
+	size, known[f] = f.Size(), 0 // in case it calls itself
+	for v := range ir.Values(f.Blocks) {
+		if v.Op == ir.OpCall {
+			size = min(size+sizeOf(v.Aux.(*ir.Func), known), 1<<29)
+		}
+	}
+	known[f] = size
+	return size
+}
+
 // Usage is the memory of the variables that a kernel and the functions it calls declare. Lowering may need less.
 func Usage(kernel *ir.Kernel) launch.Usage {
 	if kernel.Entry.Stage == ir.StageCore {

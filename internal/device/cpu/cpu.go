@@ -22,6 +22,7 @@ type Options struct {
 	ISA     string // one of ISAs
 	Threads int    // how many threads share a launch
 	Passes  pass.Options
+	Disk    *specialize.Disk // if not nil, keeps the code that was slow to compile
 }
 
 // Passes names the optimisations that can be switched off.
@@ -33,6 +34,7 @@ type cpu struct {
 	target  backend.Target
 	threads int
 	passes  pass.Options
+	disk    *specialize.Disk
 	idle    *workerPool
 }
 
@@ -53,6 +55,7 @@ func New(options Options) (device.Device, error) {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
 	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, idle: &workerPool{}, passes: options.Passes}
+	d.disk = options.Disk
 	runtime.AddCleanup(d, (*workerPool).free, d.idle)
 	return d, nil
 }

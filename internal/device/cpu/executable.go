@@ -33,9 +33,20 @@ type compiled struct {
 	stackBytes int
 }
 
+// stored is a variant's code on disk.
+type stored struct {
+	Manifest *abi.Manifest
+	Symbols  specialize.Symbols
+	Code     *backend.Code
+}
+
 func newExecutable(d *cpu, kernel *ir.Kernel, level check.Level) *executable {
 	e := &executable{device: d, kernel: kernel, level: level}
 	e.variants = &specialize.Set[*compiled]{Kernel: kernel, Level: level, Passes: d.passes, Build: e.build}
+	if d.disk != nil && d.passes.Dump == nil && d.passes.Observe == nil {
+		e.variants.Disk, e.variants.Restore = d.disk, restore
+		e.variants.Device = fmt.Sprintf("%#v with %d threads", d.target, d.threads)
+	}
 	e.variants.Variants.Free = func(c *compiled) { c.routine.Free() }
 	return e
 }
@@ -78,8 +89,25 @@ func (e *executable) build(job specialize.Job) (*compiled, error) {
 	} else if dump != nil {
 		_, _ = fmt.Fprintf(dump, "; machine code\n%s\n", code.Listing)
 	}
+	if job.Shelf.Wants() {
+		job.Shelf.Store(stored{program.Manifest, job.Shelf.Detach(program.Symbols.Sites, program.Symbols.Formats), code})
+	}
+	return load(program.Manifest, program.Symbols, code)
+}
+
+func restore(shelf *specialize.Shelf) (*compiled, bool) {
+	var s stored
+	if !shelf.Load(&s) {
+		return nil, false
+	}
+	sites, formats := shelf.Attach(s.Symbols)
+	c, err := load(s.Manifest, frame.Symbols{Sites: sites, Formats: formats}, s.Code)
+	return c, err == nil
+}
+
+func load(manifest *abi.Manifest, symbols frame.Symbols, code *backend.Code) (*compiled, error) {
 	routine, err := jit.Load(code)
-	return &compiled{program.Manifest, program.Symbols, routine, code.StackBytes}, err
+	return &compiled{manifest, symbols, routine, code.StackBytes}, err
 }
 
 func (e *executable) compile(job specialize.Job, options backend.Options) (*simd.Program, *backend.Code, error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -16,6 +17,8 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/interp"
+	"github.com/kiln/kiln/internal/device/specialize"
+	"github.com/kiln/kiln/internal/sys/diskcache"
 )
 
 // MaxThreads is the most that KILN_THREADS may ask for.
@@ -79,13 +82,14 @@ func openCPU() (device.Device, error) {
 	isa, isaErr := chosenISA(isas)
 	threads, threadsErr := chosenThreads()
 	passes, passesErr := passOptions()
-	if err := errors.Join(isaErr, threadsErr, passesErr); err != nil {
+	disk, diskErr := chosenDisk()
+	if err := errors.Join(isaErr, threadsErr, passesErr, diskErr); err != nil {
 		return nil, err
 	}
 	if len(isas) == 0 {
 		return standIn{interp.New()}, nil
 	}
-	return cpu.New(cpu.Options{ISA: isa, Threads: threads, Passes: passes})
+	return cpu.New(cpu.Options{ISA: isa, Threads: threads, Passes: passes, Disk: disk})
 }
 
 func chosenISA(available []string) (string, error) {
@@ -111,6 +115,24 @@ func chosenThreads() (int, error) {
 		return 0, fmt.Errorf("KILN_THREADS=%s: give a whole number from 1 to %d", text, MaxThreads)
 	}
 	return threads, nil
+}
+
+// chosenDisk gives nil if no code is to be kept, or if the user has no place for it.
+func chosenDisk() (*specialize.Disk, error) {
+	folder := variable("KILN_CACHE")
+	switch {
+	case folder == "off":
+		return nil, nil
+	case folder == "":
+		home, err := os.UserCacheDir()
+		if err != nil || !filepath.IsAbs(home) {
+			return nil, nil
+		}
+		folder = filepath.Join(home, "kiln")
+	case !filepath.IsAbs(folder):
+		return nil, fmt.Errorf("KILN_CACHE=%s: give a folder's absolute path, or off", folder)
+	}
+	return specialize.NewDisk(diskcache.New(folder, Log("cache"))), nil
 }
 
 // standIn is the interpreter, serving as the CPU device of a processor that has no back end.

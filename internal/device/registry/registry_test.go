@@ -10,7 +10,7 @@ import (
 
 // setOnly clears kiln's variables, then sets one from NAME=VALUE.
 func setOnly(t *testing.T, setting string) {
-	for _, name := range []string{"KILN_DEVICE", "KILN_CHECKS", "KILN_ISA", "KILN_THREADS", "KILN_DISABLE"} {
+	for _, name := range []string{"KILN_DEVICE", "KILN_CHECKS", "KILN_ISA", "KILN_THREADS", "KILN_DISABLE", "KILN_CACHE"} {
 		t.Setenv(name, "")
 	}
 	if name, value, ok := strings.Cut(setting, "="); ok {
@@ -38,6 +38,7 @@ func TestANameOutranksTheEnvironment(t *testing.T) {
 func TestBadSettingsAreRefused(t *testing.T) {
 	for setting, want := range map[string]string{
 		"KILN_DEVICE=gpu":      `KILN_DEVICE: there is no device "gpu"`,
+		"KILN_CACHE=0":         "KILN_CACHE=0: give a folder's absolute path, or off",
 		"KILN_DEVICE=opencl":   "the opencl device is not available: this program does not import",
 		"KILN_CHECKS=most":     `KILN_CHECKS: there are no checks "most"`,
 		"KILN_ISA=sse2":        "KILN_ISA=sse2: ",

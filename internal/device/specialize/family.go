@@ -2,8 +2,9 @@ package specialize
 
 import (
 	"slices"
+	"sync"
+	"time"
 
-	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/launch"
@@ -13,6 +14,10 @@ import (
 const (
 	maxChanges     = 2  // an input that has changed so often is read at run time from then on
 	maxSpecialised = 12 // after so many variants, every input that can be is read at run time
+	// A kernel of largeSize operations takes a tenth of a second for each variant, so it gets fewer.
+	largeSize           = 20_000
+	maxLargeChanges     = 1
+	maxLargeSpecialised = 2
 )
 
 // usefulSlack is the slack that code may count on if an argument has at least as much.
@@ -20,20 +25,30 @@ const usefulSlack = 4096
 
 // family is a kernel, lowered for one set of image formats and samplers.
 //
-// A launch is described by a list of numbers: the value of each of inputs, one for the range, one for each
+// A launch is described by a list of numbers: the value of each of Inputs, one for the range, one for each
 // parameter's memory, and the device's own. A variant serves the launches that agree with it in the numbers that
 // it was compiled for.
 type family struct {
-	kernel   *ir.Kernel
-	core     *ir.Func
-	grouped  bool
-	inputs   []ir.Input
-	required int // how many of the first inputs every variant must know
+	kernel *ir.Kernel
+	traits
+	shelf *Shelf // nil unless its code may be kept on disk
+
+	mu       sync.Mutex
+	core     *ir.Func // nil while all that was needed has come from disk
+	lowering time.Duration
 
 	// The history of what was compiled, under the lock of the variants' cache.
 	changes  []int // how often each input has changed
 	compiled int
 	previous []uint64 // the description of the latest launch that was compiled for
+}
+
+// traits is what choosing a variant needs to know of the lowered kernel.
+type traits struct {
+	Grouped  bool
+	Large    bool
+	Inputs   []ir.Input
+	Required int // how many of the first inputs every variant must know
 }
 
 // choice is the launches that a variant is for.
@@ -43,11 +58,11 @@ type choice struct {
 	ignored     []bool // the numbers that do not matter to it
 }
 
-func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
-	f := &family{kernel: kernel, core: core, grouped: analysis.FindFeatures(core).NeedsGroupSize()}
+func traitsOf(kernel *ir.Kernel, core *ir.Func, specialise bool) traits {
+	f := traits{Grouped: analysis.FindFeatures(core).NeedsGroupSize(), Large: core.Size() >= largeSize}
 	add := func(in ir.Input) {
-		if !slices.Contains(f.inputs, in) {
-			f.inputs = append(f.inputs, in)
+		if !slices.Contains(f.Inputs, in) {
+			f.Inputs = append(f.Inputs, in)
 		}
 	}
 	addDimensions := func(kind ir.InputKind) {
@@ -55,7 +70,7 @@ func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
 			add(ir.Input{Kind: kind, Index: d})
 		}
 	}
-	if f.grouped {
+	if f.Grouped {
 		addDimensions(ir.InputLocalSize)
 	}
 	for i, param := range kernel.Params {
@@ -63,11 +78,11 @@ func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
 			add(ir.Input{Kind: ir.InputSize, Index: uint16(i)})
 		}
 	}
-	f.required = len(f.inputs)
+	f.Required = len(f.Inputs)
 	if specialise {
 		addDimensions(ir.InputGlobalSize)
 		addDimensions(ir.InputGlobalOffset)
-		if f.grouped {
+		if f.Grouped {
 			addDimensions(ir.InputNumGroups)
 		}
 		for v := range ir.Values(core.Blocks) {
@@ -79,7 +94,6 @@ func newFamily(kernel *ir.Kernel, core *ir.Func, specialise bool) *family {
 			}
 		}
 	}
-	f.changes = make([]int, len(f.inputs))
 	return f
 }
 
@@ -93,7 +107,7 @@ const (
 
 // describe appends a launch's description to numbers.
 func (f *family) describe(l *launch.Launch, numbers []uint64) []uint64 {
-	for _, in := range f.inputs {
+	for _, in := range f.Inputs {
 		numbers = append(numbers, l.Input(f.kernel, in))
 	}
 	narrow := uint64(1)
@@ -149,27 +163,31 @@ func (c *choice) suits(description []uint64) bool {
 // choose decides what to compile for a launch that no variant suits.
 func (f *family) choose(description []uint64) *choice {
 	c := &choice{family: f, description: slices.Clone(description), ignored: make([]bool, len(description))}
-	for i := f.required; i < len(f.inputs); i++ {
+	changes, variants := maxChanges, maxSpecialised
+	if f.Large {
+		changes, variants = maxLargeChanges, maxLargeSpecialised
+	}
+	for i := f.Required; i < len(f.Inputs); i++ {
 		if f.previous != nil && f.previous[i] != description[i] {
 			f.changes[i]++
 		}
-		c.ignored[i] = f.changes[i] >= maxChanges || f.compiled >= maxSpecialised
+		c.ignored[i] = f.changes[i] >= changes || f.compiled >= variants
 	}
 	f.previous, f.compiled = c.description, f.compiled+1
 	return c
 }
 
-func (c *choice) job(options pass.Options, l *launch.Launch) Job {
+func (c *choice) facts() *analysis.Facts {
 	f := c.family
-	facts := &analysis.Facts{Inputs: make(map[ir.Input]uint64, len(f.inputs)), Narrow: c.description[len(f.inputs)] == 1}
-	for i, in := range f.inputs {
+	facts := &analysis.Facts{Inputs: make(map[ir.Input]uint64, len(f.Inputs)), Narrow: c.description[len(f.Inputs)] == 1}
+	for i, in := range f.Inputs {
 		if !c.ignored[i] {
 			facts.Inputs[in] = c.description[i]
 		}
 	}
-	for _, number := range c.description[len(f.inputs)+1:][:len(l.Args)] {
+	for _, number := range c.description[len(f.Inputs)+1:][:len(f.kernel.Params)] {
 		facts.Buffers = append(facts.Buffers, analysis.Buffer{Overlap: int(number / overlapUnit),
 			Slack: int(number&hasSlack) * usefulSlack, Small: number&isSmall != 0, Unbounded: number&isUnbounded != 0})
 	}
-	return Job{Unit: pass.NewUnit(f.core.Clone(), facts, options), Grouped: f.grouped, Launch: l}
+	return facts
 }

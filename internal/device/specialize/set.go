@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
@@ -30,6 +31,12 @@ type Set[Code any] struct {
 	Build    func(Job) (Code, error)
 	Variants Cache[*choice, Code]
 
+	// With a Disk, Build may store its code on the job's shelf, and Restore is first asked to load it from there.
+	// Device is then all that decides the code, apart from the kernel, the level, the passes and the launch.
+	Disk    *Disk
+	Device  string
+	Restore func(*Shelf) (code Code, found bool)
+
 	families Cache[string, *family] // by lower.Key
 }
 
@@ -38,6 +45,7 @@ type Job struct {
 	*pass.Unit                // of ir.StageCore, with what the variant may take for granted as its Facts
 	Grouped    bool           // the kernel uses its groups, so Facts has their size
 	Launch     *launch.Launch // one of those that the code is to serve; its buffers may not be touched
+	Shelf      *Shelf         // nil unless the code may be kept on disk
 }
 
 // descriptions keeps a launch that needs no compiling from allocating.
@@ -56,8 +64,35 @@ func (s *Set[Code]) For(ctx context.Context, l *launch.Launch) (*Entry[*choice, 
 	suits := func(c *choice) bool { return c.family == f && c.suits(*description) }
 	return s.Variants.Get(ctx, suits, func() (*choice, Compiler[Code]) {
 		c, l := f.choose(*description), detach(s.Kernel, l)
-		return c, func(ctx context.Context) (Code, error) { return s.Build(c.job(s.options(ctx), l)) }
+		return c, func(ctx context.Context) (Code, error) { return s.compile(ctx, c, l) }
 	})
+}
+
+func (s *Set[Code]) compile(ctx context.Context, c *choice, l *launch.Launch) (code Code, err error) {
+	var shelf *Shelf
+	if f := c.family; f.shelf != nil {
+		shelf = f.shelf.under(*c.facts())
+		shelf.family = f
+		if code, found := s.Restore(shelf); found {
+			return code, nil
+		}
+	}
+	job, err := s.job(ctx, c, l)
+	if err != nil {
+		return code, err
+	}
+	if shelf != nil {
+		job.Shelf, shelf.since = shelf, time.Now().Add(-c.family.lowering)
+	}
+	return s.Build(job)
+}
+
+func (s *Set[Code]) job(ctx context.Context, c *choice, l *launch.Launch) (Job, error) {
+	if err := s.lower(ctx, c.family, l); err != nil {
+		return Job{}, err
+	}
+	unit := pass.NewUnit(c.family.core.Clone(), c.facts(), s.options(ctx))
+	return Job{Unit: unit, Grouped: c.family.Grouped, Launch: l}, nil
 }
 
 // Lowered returns what compile makes of a kernel for the launches that have the same lower.Key as l.
@@ -112,7 +147,11 @@ func (s *Set[Code]) Inspect(l *launch.Launch, look func(Job) error) error {
 		if err != nil {
 			return err
 		}
-		return look(f.choose(s.describe(f, l, nil)).job(s.Passes, l))
+		job, err := s.job(context.Background(), f.choose(s.describe(f, l, nil)), l)
+		if err != nil {
+			return err
+		}
+		return look(job)
 	})
 }
 
@@ -129,18 +168,42 @@ func (s *Set[Code]) options(ctx context.Context) pass.Options {
 }
 
 func (s *Set[Code]) newFamily(ctx context.Context, l *launch.Launch) (*family, error) {
+	f := &family{kernel: s.Kernel}
+	if s.Disk != nil && lower.InlinedSize(s.Kernel) >= s.Disk.MinSize {
+		root := &Shelf{disk: s.Disk, kernel: s.Kernel, digest: digestOf(s.Kernel)}
+		f.shelf = root.under(root.digest.sum, s.Device, s.Level, s.Passes.Disabled, lower.Key(s.Kernel, l))
+	}
+	if !f.shelf.Load(&f.traits) {
+		if err := s.lower(ctx, f, l); err != nil {
+			return nil, err
+		}
+		f.traits = traitsOf(s.Kernel, f.core, s.Passes.Enabled(Pass))
+	}
+	f.changes = make([]int, len(f.Inputs))
+	return f, nil
+}
+
+// lower gives a family its core, if it has none yet.
+func (s *Set[Code]) lower(ctx context.Context, f *family, l *launch.Launch) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.core != nil {
+		return nil
+	}
+	start := time.Now()
 	program, err := lower.KernelWith(s.options(ctx), s.Kernel, l, s.Level)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	opt.ReadStructArguments(program.Func, s.Kernel)
-	return newFamily(s.Kernel, program.Func, s.Passes.Enabled(Pass)), nil
+	f.core, f.lowering = program.Func, time.Since(start)
+	return nil
 }
 
 func (s *Set[Code]) describe(f *family, l *launch.Launch, numbers []uint64) []uint64 {
 	numbers = f.describe(l, numbers)
 	if s.Describe != nil {
-		numbers = s.Describe(numbers, l, f.grouped)
+		numbers = s.Describe(numbers, l, f.Grouped)
 	}
 	return numbers
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/sys/alloc"
+	_ "github.com/kiln/kiln/internal/testkit/nocache"
 )
 
 // outcome is what a launch did.

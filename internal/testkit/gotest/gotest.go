@@ -12,6 +12,7 @@ import (
 	_ "github.com/kiln/kiln/gpu" // so that NeedDevice knows what the programs will
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/directive/gocmd"
+	_ "github.com/kiln/kiln/internal/testkit/nocache"
 )
 
 // Serial returns what a package prints under go run.

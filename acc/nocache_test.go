@@ -1,0 +1,3 @@
+package acc_test
+
+import _ "github.com/kiln/kiln/internal/testkit/nocache"

@@ -1,0 +1,3 @@
+package opencl_test
+
+import _ "github.com/kiln/kiln/internal/testkit/nocache"

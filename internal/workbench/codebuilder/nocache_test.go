@@ -1,0 +1,3 @@
+package codebuilder_test
+
+import _ "github.com/kiln/kiln/internal/testkit/nocache"
