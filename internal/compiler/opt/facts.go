@@ -23,6 +23,8 @@ func applyFacts(u *pass.Unit) {
 			half := like(f, v, v.Op, ir.I32)
 			half.Imm = v.Imm
 			v.ReplaceWith(widened(f, half))
+		} else if v.IsAccess() && v.Access().Object.Space == ir.Private {
+			v.Flags &^= ir.Volatile // Nobody else can see it.
 		}
 	}
 }

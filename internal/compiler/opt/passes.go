@@ -10,6 +10,7 @@ import (
 // Pipeline specialises a function of ir.StageCore for its unit's facts, and optimises it.
 var Pipeline = pass.Pipeline[*pass.Unit]{
 	pass.Required("apply-facts", applyFacts).Then(Tidy),
+	pass.Optional("dissolve-groups", dissolveGroups).Then(Tidy),
 	pass.Optional("if-convert", convertIfs).Then(Tidy),
 	pass.Optional("unroll", unrollLoops).Then(Tidy).Repeat(6),
 	pass.Optional("sroa", func(u *pass.Unit) bool { return lower.SplitPrivate(u.Func) }).Then(Tidy),
