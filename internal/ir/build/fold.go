@@ -168,6 +168,13 @@ func (f *Folder) foldConversion(n *node) *ir.Value {
 		if x, c := a.SplitOffset(); n.flags&ir.Narrow != 0 && c != 0 {
 			return f.With(ir.OpAdd, f.Widen(x), c)
 		}
+	case ir.OpZExt:
+		if a.Op == ir.OpTrunc && fitsHalf(a.Args[0]) {
+			return a.Args[0]
+		}
+		if a.Op == ir.OpTrunc && n.lanes != 0 {
+			return f.With(ir.OpAnd, a.Args[0], math.MaxUint32)
+		}
 	case ir.OpTrunc:
 		if a.IsExtension() {
 			return a.Args[0]

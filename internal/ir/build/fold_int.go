@@ -1,6 +1,7 @@
 package build
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/kiln/kiln/internal/ir"
@@ -106,11 +107,27 @@ func (f *Folder) foldMul(a, b *ir.Value) *ir.Value {
 
 // multiplyHalves finds a 64-bit vector product of 32-bit numbers, which takes a third of the work of a full one.
 func (f *Folder) multiplyHalves(a, b *ir.Value) *ir.Value {
-	fitsHalf := func(v *ir.Value) bool { return v.Op == ir.OpZExt || v.IsConst() && v.Imm>>32 == 0 }
-	if f.ReduceStrength && a.Lanes != 0 && a.Type == ir.I64 && fitsHalf(a) && fitsHalf(b) {
-		return f.Op(ir.OpMulWideU, a, b)
+	if !f.ReduceStrength || a.Lanes == 0 || a.Type != ir.I64 || !fitsHalf(a) || !fitsHalf(b) {
+		return nil
 	}
-	return nil
+	unmasked := func(v *ir.Value) *ir.Value {
+		if x, mask, ok := v.WithConst(ir.OpAnd); ok && mask == math.MaxUint32 {
+			return x
+		}
+		return v
+	}
+	return f.Op(ir.OpMulWideU, unmasked(a), unmasked(b))
+}
+
+// fitsHalf reports whether the high half of an I64 is plainly zero.
+func fitsHalf(v *ir.Value) bool {
+	switch v.Op {
+	case ir.OpAnd:
+		return v.Args[1].IsConst() && fitsHalf(v.Args[1])
+	case ir.OpShrU:
+		return v.Args[1].IsConst() && v.Args[1].Imm&63 >= 32
+	}
+	return v.Op == ir.OpZExt || v.IsConst() && v.Imm>>32 == 0
 }
 
 // multiplyByShifts avoids a multiplication, which is slow on vectors, where two quick operations do.
