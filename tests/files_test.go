@@ -3,8 +3,10 @@ package tests
 
 import (
 	"flag"
+	"strconv"
 	"testing"
 
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
@@ -22,6 +24,25 @@ func TestFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Run(isa, func(t *testing.T) { runFiles(t, d, false) })
+	}
+}
+
+// Results and findings must not depend on which strategy wins a trial, nor on the trial itself.
+func TestStrategies(t *testing.T) {
+	for i, options := range []cpu.Options{
+		{Strategy: &abi.Strategy{}},
+		{Strategy: &abi.Strategy{Parts: 2, Refills: true}},
+		{Strategy: &abi.Strategy{Parts: 1, Dimension: 1}},
+		{EagerTrials: true},
+	} {
+		if isas := cpu.ISAs(); len(isas) > 0 {
+			options.ISA, options.Passes.Verify = isas[i%len(isas)], true
+			d, err := cpu.New(options)
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Run(strconv.Itoa(i), func(t *testing.T) { runFiles(t, d, false) })
+		}
 	}
 }
 

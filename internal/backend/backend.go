@@ -25,6 +25,8 @@ type Traits struct {
 	Registers    int    // vector registers
 	MaskedAccess bool   // masked reads and writes of every form cost no more than plain ones
 	Gathers      bool   // gathering whole elements is quicker than loading each by itself
+	Scatters     bool   // likewise for storing them
+	Permutes     bool   // it takes ir.OpPermute
 	EstimateBits int    // how exact ir.OpRsqrtEstimate is; zero if there is none
 }
 

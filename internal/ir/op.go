@@ -132,6 +132,7 @@ const (
 	OpEnable // (bool) from here on, these lanes hold work-items
 	OpAny    // (bool) whether it holds in any active lane. In StageMachine: in any lane of the mask.
 	OpEvery  // (bool) whether every lane of the gang is active, and it holds in all
+	OpActive // I32: how many lanes of the gang are active
 	OpFirst  // (integer) its value in the first lane; if that is off, only a value that is affine in the lanes has one
 	OpReduce // (integer) all its lanes, which must be active, folded by the Op in Imm
 	OpExpect // (any I64 offset) a hint that the object of Aux, an *Access, will soon be read there
@@ -150,6 +151,7 @@ const (
 	OpConcat        // (low, high) the reverse of OpHalf
 	OpUnpack        // (I32 vector) lane i is its 16-bit element i + Imm*Lanes, zero-extended; Imm is 0 or 1
 	OpShuffle       // (a, b) Aux is a []uint64: lane i is lane Aux[i] of a followed by b
+	OpPermute       // (a, b, index) I32: lane i is lane index[i] of a followed by b, modulo twice Lanes; see Traits.Permutes
 	OpAll           // (mask) a scalar Bool
 	OpMaskBits      // (mask) a scalar I32 with lane i in bit i
 	OpAndNot        // (a, b) a &^ b
@@ -346,6 +348,7 @@ var ops = [opCount]OpInfo{
 	OpEnable: special("enable", 1, Writes, group),
 	OpAny:    special("any", 1, Pure, group|machine),
 	OpEvery:  special("every", 1, Pinned, group),
+	OpActive: special("active", 0, Pinned, group),
 	OpFirst:  special("first", 1, Pure, group),
 	OpReduce: special("reduce", 1, Pinned, group),
 	OpExpect: special("expect", 1, Writes, core|group),
@@ -360,6 +363,7 @@ var ops = [opCount]OpInfo{
 	OpConcat:        special("concat", 2, Pure, machine),
 	OpUnpack:        special("unpack", 1, Pure, machine),
 	OpShuffle:       special("shuffle", 2, Pure, machine),
+	OpPermute:       special("permute", 3, Pure, machine),
 	OpAll:           special("all", 1, Pure, machine),
 	OpMaskBits:      special("maskbits", 1, Pure, machine),
 	OpAndNot:        {Name: "andnot", Args: 2, Class: Bitwise, Stages: machine},

@@ -159,6 +159,8 @@ func (r *rule) general() bool {
 		r.is(form{}, scalar(Bool))
 	case OpEvery:
 		r.is(scalar(Bool), scalar(Bool))
+	case OpActive:
+		r.is(scalar(I32))
 	case OpFirst, OpReduce:
 		r.require(r.Type.IsInt(), "an integer result")
 		r.is(scalar(r.Type), scalar(r.Type))

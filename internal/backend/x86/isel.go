@@ -71,6 +71,8 @@ func (s *selector) value(v *ir.Value) variable {
 		return selectChoice(s, v)
 	case ir.OpSplat, ir.OpGetLane, ir.OpBuild, ir.OpHalf, ir.OpConcat, ir.OpUnpack, ir.OpShuffle, ir.OpMaskBits:
 		return selectRearrangement(s, v)
+	case ir.OpPermute:
+		return selectPermute(s.unitOf(v), v)
 	case ir.OpAny, ir.OpAll:
 		return s.wide(4).opIf(setBool, s.compare(v))
 	}

@@ -167,3 +167,16 @@ func (u unit) permute(x variable, p pattern) variable {
 	}
 	return u.op(vpermd, u.indices(p), x)
 }
+
+func selectPermute(u unit, v *ir.Value) variable {
+	a, b, index := v.Args[0], v.Args[1], u.Use(v.Args[2])
+	switch {
+	case a == b:
+		return u.op(vpermd, index, u.Use(a))
+	case u.avx512:
+		return u.op(vpermt2d, u.Use(a), index, u.useOnce(b))
+	}
+	const toSignBit = 31 - 3 // of the bit that chooses between the sources
+	return u.op(vblendvps, u.op(vpermd, index, u.useOnce(a)), u.op(vpermd, index, u.useOnce(b)),
+		u.opImm(vpsll[0], toSignBit, index))
+}

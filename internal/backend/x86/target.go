@@ -60,10 +60,11 @@ func New(isa ISA) backend.Target { return &target{avx512: isa == AVX512, tuning:
 func (t *target) Traits() backend.Traits {
 	if t.avx512 {
 		return backend.Traits{
-			Name: "AVX-512", Lanes: 16, Registers: 32, MaskedAccess: true, Gathers: !t.slowGather, EstimateBits: 14,
+			Name: "AVX-512", Lanes: 16, Registers: 32, MaskedAccess: true, Gathers: !t.slowGather,
+			Scatters: !t.slowScatter, Permutes: true, EstimateBits: 14,
 		}
 	}
-	return backend.Traits{Name: "AVX2", Lanes: 8, Registers: 16, Gathers: !t.slowGather, EstimateBits: 11}
+	return backend.Traits{Name: "AVX2", Lanes: 8, Registers: 16, Gathers: !t.slowGather, Permutes: true, EstimateBits: 11}
 }
 
 // vectorBytes is the size of a vector register.

@@ -41,6 +41,15 @@ type Manifest struct {
 	// Barriers has the site of each barrier or yield, if the frame has States.
 	Barriers   []int
 	Reductions []Reduction
+	// Alternatives is the other strategies that might be quicker, the likeliest first. They give the same results.
+	Alternatives []Strategy
+}
+
+// Strategy is a way to put work-items in lanes.
+type Strategy struct {
+	Parts     int  // the most registers that a gang's lanes take; 0 runs one work-item at a time
+	Dimension int  // along which the lanes of a part lie
+	Refills   bool // a lane whose work-item has finished takes another, while the other lanes go on
 }
 
 // Frame is the part of the frame's layout that differs between kernels. Places are offsets in bytes.
@@ -54,6 +63,9 @@ type Frame struct {
 	// States is where a kernel whose barriers may diverge keeps an int32 for each lane, gang after gang. At an
 	// ExitDivergence it is 0 for a work-item that has returned, or else one more than an index in Manifest.Barriers.
 	States int
+	// Items is where a kernel that refills its lanes keeps an int32 for each: its work-item's place along x, which
+	// stands in for FramePosition's. It is 0 for any other kernel.
+	Items int
 }
 
 // InputSlot is where Go puts the 8 bytes of one of the launch's numbers.
@@ -115,3 +127,6 @@ type Access struct {
 
 // DetailBytes is the room that one value of an exit takes in the frame.
 func (m *Manifest) DetailBytes() int { return 8 * m.Gang.Parts() * m.Gang.PartLanes }
+
+// Refills reports whether the lanes take work-items one by one, and not as a gang.
+func (m *Manifest) Refills() bool { return m.Frame.Items != 0 }

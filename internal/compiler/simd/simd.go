@@ -37,6 +37,7 @@ var Pipeline = pass.Pipeline[*job]{
 	pass.Switch[*job](plan.UnrollAndJam),
 	pass.Switch[*job](plan.Interchange),
 	pass.Switch[*job](plan.ScalarFallback),
+	pass.Switch[*job](plan.Refill),
 	pass.Switch[*job](plan.Stream),
 	pass.Switch[*job](plan.Privatise),
 	pass.Required("plan", (*job).makePlan),
@@ -56,6 +57,7 @@ var Pipeline = pass.Pipeline[*job]{
 
 	pass.Switch[*job](widen.Contiguous),
 	pass.Switch[*job](widen.Speculate),
+	pass.Switch[*job](widen.Permute),
 	pass.Switch[*job](widen.Transpose),
 	pass.Switch[*job](widen.SLP),
 	pass.Switch[*job](widen.PackedSums),
@@ -71,9 +73,9 @@ type Program struct {
 	Remarks  []plan.Remark
 }
 
-// Compile consumes a unit whose function is of ir.StageCore, and optimised.
-func Compile(unit *pass.Unit, target backend.Target) (*Program, error) {
-	j := &job{Unit: unit, target: target}
+// Compile consumes a unit whose function is of ir.StageCore, and optimised. With no strategy, the cost model chooses.
+func Compile(unit *pass.Unit, target backend.Target, strategy *abi.Strategy) (*Program, error) {
+	j := &job{Unit: unit, target: target, strategy: strategy}
 	if err := Pipeline.Run(j); err != nil {
 		return nil, err
 	}
@@ -87,12 +89,13 @@ func Compile(unit *pass.Unit, target backend.Target) (*Program, error) {
 // job is what the passes share.
 type job struct {
 	*pass.Unit
-	target  backend.Target
-	work    plan.Work
-	plan    *plan.Plan
-	kernel  *plan.Kernel // the function with its analyses, from planning until it leaves ir.StageCore
-	frame   *frame.Layout
-	remarks []plan.Remark
+	target   backend.Target
+	strategy *abi.Strategy
+	work     plan.Work
+	plan     *plan.Plan
+	kernel   *plan.Kernel // the function with its analyses, from planning until it leaves ir.StageCore
+	frame    *frame.Layout
+	remarks  []plan.Remark
 }
 
 // reshaping is an optional pass that changes the planned kernel's loops or accesses, and so outdates its analyses.
@@ -121,7 +124,7 @@ func (j *job) legalise() {
 
 func (j *job) makePlan() {
 	j.kernel = plan.Analyse(j.Unit, j.target.Traits())
-	j.plan = plan.Make(j.kernel, j.work)
+	j.plan = plan.Make(j.kernel, j.work, j.strategy)
 	j.remarks = j.plan.Remarks(j.kernel)
 	if j.Dump != nil {
 		_, _ = fmt.Fprintf(j.Dump, "; plan %+v\n", *j.plan)

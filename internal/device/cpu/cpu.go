@@ -9,6 +9,7 @@ import (
 
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/simd"
@@ -22,12 +23,15 @@ type Options struct {
 	ISA     string // one of ISAs
 	Threads int    // how many threads share a launch
 	Passes  pass.Options
-	Disk    *specialize.Disk // if not nil, keeps the code that was slow to compile
+	// For tests: a strategy that overrules the cost model, and whether a kernel's first launch is already a trial.
+	Strategy    *abi.Strategy
+	EagerTrials bool
+	Disk        *specialize.Disk // if not nil, keeps the code that was slow to compile
 }
 
 // Passes names the optimisations that can be switched off.
 func Passes() []string {
-	return slices.Concat([]string{specialize.Pass}, opt.Pipeline.Optional(), simd.Pipeline.Optional())
+	return slices.Concat([]string{specialize.Pass, trialsPass}, opt.Pipeline.Optional(), simd.Pipeline.Optional())
 }
 
 type cpu struct {
@@ -36,6 +40,9 @@ type cpu struct {
 	passes  pass.Options
 	disk    *specialize.Disk
 	idle    *workerPool
+
+	strategy    *abi.Strategy
+	eagerTrials bool
 }
 
 // New returns the device.
@@ -55,7 +62,7 @@ func New(options Options) (device.Device, error) {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
 	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, idle: &workerPool{}, passes: options.Passes}
-	d.disk = options.Disk
+	d.disk, d.strategy, d.eagerTrials = options.Disk, options.Strategy, options.EagerTrials
 	runtime.AddCleanup(d, (*workerPool).free, d.idle)
 	return d, nil
 }

@@ -84,10 +84,12 @@ func (e *executable) expectFaults(t *testing.T, l *launch.Launch, want int) {
 // watchBuilds returns the list to which e's compilations will be added.
 func (e *executable) watchBuilds() *[]*compiled {
 	var builds []*compiled
-	e.variants.Build = func(job specialize.Job) (*compiled, error) {
-		c, err := e.build(job)
-		builds = append(builds, c)
-		return c, err
+	e.variants.Build = func(job specialize.Job) (*variant, error) {
+		v, err := e.build(job)
+		if err == nil && job.Strategy == nil {
+			builds = append(builds, v.first)
+		}
+		return v, err
 	}
 	return &builds
 }

@@ -39,6 +39,18 @@ func (c *cursor) Refill() bool { return atomic.LoadUint32(c.cancel) == 0 && c.ne
 //
 //go:nosplit
 func (c *cursor) nextSubrange() bool {
+	if !c.hasChunk() {
+		return false
+	}
+	c.isAtStart = c.next == 0
+	c.next += c.setSubrange(c.next, c.end-c.next)
+	return true
+}
+
+// hasChunk takes another chunk if nothing is left of the last.
+//
+//go:nosplit
+func (c *cursor) hasChunk() bool {
 	for c.next == c.end {
 		if c.tried == len(c.partitions) {
 			return false
@@ -47,8 +59,6 @@ func (c *cursor) nextSubrange() bool {
 			c.tried++
 		}
 	}
-	c.isAtStart = c.next == 0
-	c.next += c.setSubrange(c.next, c.end-c.next)
 	return true
 }
 

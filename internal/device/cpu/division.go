@@ -1,6 +1,9 @@
 package cpu
 
-import "github.com/kiln/kiln/internal/compiler/abi"
+import (
+	"github.com/kiln/kiln/internal/compiler/abi"
+	"github.com/kiln/kiln/internal/launch"
+)
 
 // Work is in the units of abi.Manifest.Work for each lane of a register.
 const (
@@ -13,6 +16,8 @@ const (
 	chunksOfRest = 4
 	// chunksPerThread is how finely a launch is divided, so that uneven work still ends together.
 	chunksPerThread = 64
+	// refillGangs is the length of a chunk that keeps refilled lanes busy.
+	refillGangs = 32
 	// maxChunkItems bounds the time between looks at whether the launch was cancelled.
 	maxChunkItems = 1 << 16
 )
@@ -27,55 +32,115 @@ type division struct {
 	partitions           []partition // one for each thread
 }
 
-// divide sizes the units and chunks, and chooses how many threads to use.
-func (r *run) divide() {
-	total, unitItems := uint64(1), uint64(1)
-	for d, size := range r.launch.Global {
-		step := r.step(d)
-		r.units[d] = (size-1)/step + 1
-		r.toStart[d], r.toEnd[d], r.ends[d] = step/uint64(r.manifest.Gang.Size[d]), step, size
-		if r.manifest.Grouped {
-			r.toStart[d], r.toEnd[d], r.ends[d] = 1, 1, r.units[d]
-		}
-		total, unitItems = total*r.units[d], unitItems*step
-	}
-	unitWork := max(1, r.manifest.Work*unitItems/uint64(min(r.manifest.Gang.PartLanes, r.manifest.Gang.Lanes())))
-	work := min(total, 1<<20) * min(unitWork, 1<<40)
-	threads := max(1, min(uint64(r.device.threads), total, work/workPerThread))
-	r.isTiled = r.manifest.Tiled
-
-	r.least, r.most = max(1, total/(threads*chunksPerThread), minChunkWork/unitWork), max(1, maxChunkItems/unitItems)
-	switch {
-	case threads == 1:
-		r.least = total
-	case r.manifest.Waits:
-		r.most = min(r.most, r.least)
-	default:
-		r.most = min(r.most, max(r.least, maxChunkWork/unitWork))
-	}
-	r.splitEvenly(total, threads)
+// slab is the work-items from one place to another in a dimension, above which the range has no extent.
+type slab struct {
+	dimension int
+	from, to  uint64
 }
 
-// step is the work-items that a unit spans in a dimension.
-func (r *run) step(d int) uint64 {
-	if r.manifest.Grouped {
-		return r.launch.Local[d]
+func wholeRange(l *launch.Launch) slab {
+	d := 2
+	for d > 0 && l.Global[d] == 1 {
+		d--
 	}
-	if r.manifest.Tiled && d < 2 {
-		return uint64(max(r.manifest.Gang.Size[d], abi.TileSide))
+	return slab{d, 0, l.Global[d]}
+}
+
+// size is the number of work-items in the slab.
+func (s slab) size(l *launch.Launch) uint64 {
+	size := s.to - s.from
+	for _, extent := range l.Global[:s.dimension] {
+		size *= extent
 	}
-	return uint64(r.manifest.Gang.Size[d])
+	return size
+}
+
+// divide sizes the units and chunks of a slab, and chooses how many threads to use. All the entrants get the same ones.
+func (r *run) divide(s slab) {
+	steps := [3]uint64{1, 1, 1}
+	for i := range r.entrants {
+		for d := range steps {
+			steps[d] = leastMultiple(steps[d], step(r.entrants[i].manifest, r.launch, d))
+		}
+	}
+	first := &r.entrants[0]
+	first.setUnits(r.launch, steps)
+	layer, unitItems := uint64(1), steps[0]*steps[1]*steps[2]
+	for _, units := range first.units[:s.dimension] {
+		layer *= units
+	}
+	start := layer * (s.from / steps[s.dimension])
+	total := layer*((s.to-1)/steps[s.dimension]+1) - start
+	first.splitEvenly(start, total, first.sizeChunks(total, unitItems, uint64(r.device.threads)))
+	if len(r.entrants) > 1 {
+		first.least = r.trial.chunkUnits(total/uint64(len(first.partitions)), unitItems)
+		first.most = first.least
+	}
+	for i := 1; i < len(r.entrants); i++ {
+		r.entrants[i].division = first.division
+		r.entrants[i].setUnits(r.launch, steps)
+	}
+}
+
+func leastMultiple(a, b uint64) uint64 {
+	x, y := a, b
+	for y != 0 {
+		x, y = y, x%y
+	}
+	return a / x * b
+}
+
+// step is the fewest work-items that a unit can span in a dimension.
+func step(m *abi.Manifest, l *launch.Launch, d int) uint64 {
+	if m.Grouped {
+		return l.Local[d]
+	}
+	if m.Tiled && d < 2 {
+		return uint64(max(m.Gang.Size[d], abi.TileSide))
+	}
+	return uint64(m.Gang.Size[d])
+}
+
+func (e *entrant) setUnits(l *launch.Launch, steps [3]uint64) {
+	for d, size := range l.Global {
+		e.units[d] = (size-1)/steps[d] + 1
+		e.toStart[d], e.toEnd[d], e.ends[d] = steps[d]/uint64(e.manifest.Gang.Size[d]), steps[d], size
+		if groups := steps[d] / max(l.Local[d], 1); e.manifest.Grouped {
+			e.toStart[d], e.toEnd[d], e.ends[d] = groups, groups, (size-1)/l.Local[d]+1
+		}
+	}
+	e.isTiled = e.manifest.Tiled
+}
+
+// sizeChunks returns how many threads should share so many units.
+func (e *entrant) sizeChunks(total, unitItems, mostThreads uint64) (threads uint64) {
+	m := e.manifest
+	unitWork := max(1, m.Work*unitItems/uint64(min(m.Gang.PartLanes, m.Gang.Lanes())))
+	work := min(total, 1<<20) * min(unitWork, 1<<40)
+	threads = max(1, min(mostThreads, total, work/workPerThread))
+	e.least, e.most = max(1, total/(threads*chunksPerThread), minChunkWork/unitWork), max(1, maxChunkItems/unitItems)
+	switch {
+	case threads == 1:
+		e.least = total
+	case m.Refills(): // At the end of each subrange, lanes run dry.
+		e.least = max(e.least, min(refillGangs, total/(threads*chunksOfRest)))
+	case m.Waits:
+		e.most = min(e.most, e.least)
+	default:
+		e.most = min(e.most, max(e.least, maxChunkWork/unitWork))
+	}
+	return threads
 }
 
 // splitEvenly gives the first thread all the groups if they wait for one another, or the other threads would only wait.
-func (r *run) splitEvenly(total, threads uint64) {
-	r.partitions = make([]partition, threads)
-	start := uint64(0)
+func (e *entrant) splitEvenly(start, total, threads uint64) {
+	e.partitions = make([]partition, threads)
+	last := start + total
 	for i := range threads {
-		end := start + (total-start)/(threads-i)
-		if r.manifest.Waits {
-			end = total
+		end := start + (last-start)/(threads-i)
+		if e.manifest.Waits {
+			end = last
 		}
-		r.partitions[i].next, r.partitions[i].end, start = start, end, end
+		e.partitions[i].next, e.partitions[i].end, start = start, end, end
 	}
 }

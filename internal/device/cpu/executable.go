@@ -1,8 +1,10 @@
 package cpu
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/check"
@@ -22,7 +24,7 @@ type executable struct {
 	device   *cpu
 	kernel   *ir.Kernel
 	level    check.Level
-	variants *specialize.Set[*compiled]
+	variants *specialize.Set[*variant]
 }
 
 // compiled is a variant's code, ready to be called.
@@ -35,19 +37,20 @@ type compiled struct {
 
 // stored is a variant's code on disk.
 type stored struct {
-	Manifest *abi.Manifest
-	Symbols  specialize.Symbols
-	Code     *backend.Code
+	Manifest    *abi.Manifest
+	Symbols     specialize.Symbols
+	Code        *backend.Code
+	CompileTime time.Duration
 }
 
 func newExecutable(d *cpu, kernel *ir.Kernel, level check.Level) *executable {
 	e := &executable{device: d, kernel: kernel, level: level}
-	e.variants = &specialize.Set[*compiled]{Kernel: kernel, Level: level, Passes: d.passes, Build: e.build}
+	e.variants = &specialize.Set[*variant]{Kernel: kernel, Level: level, Passes: d.passes, Build: e.build}
 	if d.disk != nil && d.passes.Dump == nil && d.passes.Observe == nil {
-		e.variants.Disk, e.variants.Restore = d.disk, restore
+		e.variants.Disk, e.variants.Restore = d.disk, e.restore
 		e.variants.Device = fmt.Sprintf("%#v with %d threads", d.target, d.threads)
 	}
-	e.variants.Variants.Free = func(c *compiled) { c.routine.Free() }
+	e.variants.Variants.Free = (*variant).free
 	return e
 }
 
@@ -67,7 +70,7 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 	defer v.Release()
 	ctx, cancel := l.StartClock(ctx)
 	defer cancel()
-	return e.run(ctx, v.Code, l)
+	return e.run(ctx, v, l)
 }
 
 func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
@@ -81,33 +84,39 @@ func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
 	return text, err
 }
 
-func (e *executable) build(job specialize.Job) (*compiled, error) {
-	dump := e.device.passes.CodeDump()
+func (e *executable) build(job specialize.Job) (*variant, error) {
+	dump, start := e.device.passes.CodeDump(), time.Now()
 	program, code, err := e.compile(job, backend.Options{Listing: dump != nil})
 	if err != nil {
 		return nil, err
 	} else if dump != nil {
 		_, _ = fmt.Fprintf(dump, "; machine code\n%s\n", code.Listing)
 	}
+	s := stored{Manifest: program.Manifest, Code: code, CompileTime: time.Since(start)}
 	if job.Shelf.Wants() {
-		job.Shelf.Store(stored{program.Manifest, job.Shelf.Detach(program.Symbols.Sites, program.Symbols.Formats), code})
+		s.Symbols = job.Shelf.Detach(program.Symbols.Sites, program.Symbols.Formats)
+		job.Shelf.Store(s)
 	}
-	return load(program.Manifest, program.Symbols, code)
+	return e.load(s, program.Symbols)
 }
 
-func restore(shelf *specialize.Shelf) (*compiled, bool) {
+func (e *executable) restore(shelf *specialize.Shelf) (*variant, bool) {
 	var s stored
 	if !shelf.Load(&s) {
 		return nil, false
 	}
 	sites, formats := shelf.Attach(s.Symbols)
-	c, err := load(s.Manifest, frame.Symbols{Sites: sites, Formats: formats}, s.Code)
-	return c, err == nil
+	v, err := e.load(s, frame.Symbols{Sites: sites, Formats: formats})
+	return v, err == nil
 }
 
-func load(manifest *abi.Manifest, symbols frame.Symbols, code *backend.Code) (*compiled, error) {
-	routine, err := jit.Load(code)
-	return &compiled{manifest, symbols, routine, code.StackBytes}, err
+func (e *executable) load(s stored, symbols frame.Symbols) (*variant, error) {
+	routine, err := jit.Load(s.Code)
+	v := &variant{first: &compiled{s.Manifest, symbols, routine, s.Code.StackBytes}, compileTime: s.CompileTime}
+	if len(s.Manifest.Alternatives) == 0 || !e.device.passes.Enabled(trialsPass) {
+		v.best.Store(v.first)
+	}
+	return v, err
 }
 
 func (e *executable) compile(job specialize.Job, options backend.Options) (*simd.Program, *backend.Code, error) {
@@ -115,7 +124,7 @@ func (e *executable) compile(job specialize.Job, options backend.Options) (*simd
 	if err := opt.Pipeline.Run(job.Unit); err != nil {
 		return nil, nil, err
 	}
-	program, err := simd.Compile(job.Unit, e.device.target)
+	program, err := simd.Compile(job.Unit, e.device.target, cmp.Or(job.Strategy, e.device.strategy))
 	if err != nil {
 		return nil, nil, err
 	}

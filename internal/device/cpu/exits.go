@@ -49,7 +49,7 @@ func (w *worker) print(exit *abi.Exit) bool {
 		for i, t := range exit.Details {
 			values[i] = w.detail(i, t, lane)
 		}
-		err = printer.Print(w.code.symbols.Formats[exit.Format], exit.Details, values)
+		err = printer.Print(w.symbols.Formats[exit.Format], exit.Details, values)
 	}
 	if w.level == check.Off { // the kernel's next access may end the process
 		err = printer.Flush()
@@ -138,6 +138,9 @@ func (w *worker) workItem(lane int) (group, item uint64) {
 		}
 		position[d] = uint64(max(0, int64(position[d])+int64(offset)))
 	}
+	if w.manifest.Refills() {
+		position[0] = uint64(w.get32(w.manifest.Frame.Items + 4*lane))
+	}
 	return w.launch.NumbersOf(position)
 }
 
@@ -159,4 +162,4 @@ func (w *worker) abandonSubrange() {
 }
 
 // site is what a site's number in the manifest stands for.
-func (r *run) site(number int) *ir.Site { return r.code.symbols.Sites[number] }
+func (c *compiled) site(number int) *ir.Site { return c.symbols.Sites[number] }

@@ -19,6 +19,13 @@ type faultCounts struct {
 	exits    []*exitFaults // by their numbers
 	budgets  []*budget     // by the linear local id of a gang's first work-item
 	diverged budget        // of the group as a whole
+	lanes []laneBudget // in place of budgets, where lanes are refilled
+}
+
+// laneBudget has the weights that a lane's present work-item has met.
+type laneBudget struct {
+	group, item uint64
+	spent uint32
 }
 
 // exitFaults is what a worker has seen of one place in the code.
@@ -57,19 +64,19 @@ func (w *worker) noteFaults(number int) (ranAway bool) {
 		return false
 	}
 	// A race may be reported at its other side, so each must be told.
-	isRace := site.Kind == check.DataRace
+	isRace, refills := site.Kind == check.DataRace, w.manifest.Refills()
 	mayBeLowest := func(lane int) (check.Fault, bool) {
 		fault := check.Fault{Site: site, Interval: w.get(abi.FrameInterval)}
 		fault.Group, fault.Item = w.workItem(lane)
 		return fault, isRace || seen.lowest.Site == nil || fault.Compare(&seen.lowest) < 0
 	}
-	if place := w.frame[abi.FramePosition:abi.FrameMask]; isRace || string(place) != string(seen.place[:]) {
+	if place := w.frame[abi.FramePosition:abi.FrameMask]; isRace || refills || string(place) != string(seen.place[:]) {
 		copy(seen.place[:], place)
 		_, isLow := mayBeLowest(0) // no lane is lower than the first
 		for part := range seen.known {
 			seen.known[part] = math.MaxUint32
 		}
-		if isLow {
+		if isLow || refills {
 			clear(seen.known)
 		}
 	}
@@ -88,7 +95,26 @@ func (w *worker) noteFaults(number int) (ranAway bool) {
 			}
 		}
 	}
+	if refills {
+		return site.Weight > 0 && w.spendByLane(site.Weight)
+	}
 	return site.Weight > 0 && w.spend(site.Weight)
+}
+
+// spendByLane is spend for lanes that each change their work-item in their own time.
+func (w *worker) spendByLane(weight uint32) (usedUp bool) {
+	if w.counts.lanes == nil {
+		w.counts.lanes = make([]laneBudget, w.manifest.Gang.Lanes())
+	}
+	for lane := range w.exitingLanes() {
+		b := &w.counts.lanes[lane]
+		if group, item := w.workItem(lane); group != b.group || item != b.item {
+			*b = laneBudget{group: group, item: item}
+		}
+		b.spent += weight
+		usedUp = usedUp || b.spent >= check.FaultBudget
+	}
+	return usedUp
 }
 
 // spend adds a weight to the work-items in the mask, and reports whether one has used up its budget.

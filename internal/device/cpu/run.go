@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/abi"
+	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/sys/threadpool"
 )
@@ -17,38 +17,35 @@ import (
 // run is what the threads of one launch share.
 type run struct {
 	*executable
-	code     *compiled
-	manifest *abi.Manifest
-	division
-	ctx    context.Context
-	launch *launch.Launch
+	entrants []entrant  // one, except in a trial
+	only     [1]entrant // backs entrants, to save an allocation
+	trial    *trial
+	ctx      context.Context
+	launch   *launch.Launch
 
 	stopped  atomic.Bool
 	cutShort atomic.Bool // stopping left work undone
 
 	lock    sync.Mutex
-	workers []*worker // one for each thread; they change only while no thread is running
+	workers []*worker // for each thread, one for each entrant; they change only while no thread is running
 	failure error
 	faults  *check.Collector
 	printer *launch.Printer
 }
 
-func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]check.Finding, error) {
-	r := &run{executable: e, code: v, manifest: v.manifest, ctx: ctx, launch: l}
-	r.divide()
-	if err := r.acquireWorkers(len(r.partitions)); err != nil {
-		return nil, err
-	}
+// entrant is code that takes part in a launch.
+type entrant struct {
+	*compiled
+	division
+}
+
+func (e *executable) run(ctx context.Context, v *specialize.Variant[*variant], l *launch.Launch) ([]check.Finding, error) {
+	r := &run{executable: e, ctx: ctx, launch: l}
 	if ctx.Done() != nil {
 		r.stopped.Store(ctx.Err() != nil)
 		defer context.AfterFunc(ctx, r.stop)()
 	}
-	if len(r.workers) == 1 {
-		r.work(0)
-	} else {
-		threadpool.Run(len(r.workers), r.work)
-	}
-	r.releaseWorkers()
+	r.runBest(v)
 	runtime.KeepAlive(l)
 	var findings []check.Finding
 	err := r.failure
@@ -64,16 +61,45 @@ func (e *executable) run(ctx context.Context, v *compiled, l *launch.Launch) ([]
 	return findings, err
 }
 
-func (r *run) work(thread int) {
-	w := r.workers[thread]
-	if err := w.prepare(r, thread); err != nil {
-		r.fail(r.noMemory(err))
-		return
+// runSlab runs part of the range, or all of it, with some code.
+func (r *run) runSlab(s slab, codes ...*compiled) {
+	r.entrants = r.only[:0]
+	for _, code := range codes {
+		r.entrants = append(r.entrants, entrant{compiled: code})
 	}
-	if err := launch.CatchBadAddress(w.runSubranges); err != nil {
+	r.divide(s)
+	threads := len(r.entrants[0].partitions)
+	if err := r.acquireWorkers(threads); err != nil {
+		r.fail(r.noMemory(err))
+	} else if threads == 1 {
+		r.work(0)
+	} else {
+		threadpool.Run(threads, r.work)
+	}
+	r.releaseWorkers()
+}
+
+func (r *run) work(thread int) {
+	workers := r.workers[thread*len(r.entrants):][:len(r.entrants)]
+	for i, w := range workers {
+		if err := w.prepare(r, &r.entrants[i], thread); err != nil {
+			r.fail(r.noMemory(err))
+			return
+		}
+	}
+	err := launch.CatchBadAddress(func() {
+		if len(workers) == 1 {
+			workers[0].runSubranges()
+		} else {
+			r.trial.work(thread, workers)
+		}
+	})
+	if err != nil {
 		r.fail(err)
 	}
-	w.tellCounts()
+	for _, w := range workers {
+		w.tellCounts()
+	}
 }
 
 // stop makes every thread give up at its next poll.

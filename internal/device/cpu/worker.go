@@ -26,6 +26,7 @@ const (
 // worker is the memory that one thread needs to run generated code.
 type worker struct {
 	*run
+	*compiled
 	cursor   cursor
 	helped   bool // it has worked, on another thread than the one that launched
 	frame    []byte
@@ -61,7 +62,7 @@ func (pool *workerPool) put(workers []*worker, limit int) {
 	pool.Lock()
 	defer pool.Unlock()
 	for _, w := range slices.Backward(workers) {
-		w.run, w.cursor, w.helped = nil, cursor{}, false
+		w.run, w.compiled, w.cursor, w.helped = nil, nil, cursor{}, false
 		if len(pool.workers) < limit && w.frame != nil && w.bytes() <= maxIdleBytes {
 			pool.workers = append(pool.workers, w)
 		} else {
@@ -102,14 +103,18 @@ func (w *worker) free() {
 
 // acquireWorkers finds the memory for so many threads.
 func (r *run) acquireWorkers(threads int) error {
-	r.workers = r.device.idle.take(threads)
-	for _, w := range r.workers {
-		if err := w.reserve(r.manifest.Frame.Bytes, r.code.stackBytes); err != nil {
+	workers := r.device.idle.take(threads * len(r.entrants))
+	for i, w := range workers {
+		code := r.entrants[i%len(r.entrants)].compiled
+		if err := w.reserve(code.manifest.Frame.Bytes, code.stackBytes); err != nil {
 			w.free()
-			r.releaseWorkers()
-			return r.noMemory(err)
+			r.device.idle.put(workers, r.device.threads)
+			return err
 		}
 	}
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.workers = workers
 	return nil
 }
 
@@ -118,20 +123,20 @@ func (r *run) noMemory(err error) error {
 }
 
 // prepare makes the frame ready for a launch. That undoes an earlier stop, which runSubrange looks for.
-func (w *worker) prepare(r *run, thread int) error {
-	w.run, w.overtime = r, check.Overtime{}
+func (w *worker) prepare(r *run, e *entrant, thread int) error {
+	w.run, w.compiled, w.overtime = r, e.compiled, check.Overtime{}
 	bounds := (*subrange)(unsafe.Pointer(&w.frame[abi.FrameStart]))
-	w.cursor = cursor{division: &r.division, thread: thread, subrange: bounds, cancel: w.cancelWord()}
+	w.cursor = cursor{division: &e.division, thread: thread, subrange: bounds, cancel: w.cancelWord()}
 	clear(w.frame[:abi.FrameMask])
-	for _, slot := range r.manifest.Frame.Inputs {
+	for _, slot := range w.manifest.Frame.Inputs {
 		w.put(slot.At, r.launch.Input(r.kernel, slot.Input))
 	}
-	for _, slot := range r.manifest.Frame.Buffers {
+	for _, slot := range w.manifest.Frame.Buffers {
 		w.put(slot.At, uint64(address(r.launch.Args[slot.Param].Bytes)))
 	}
-	if w.tables != r.manifest {
-		w.tables = r.manifest
-		for _, slot := range r.manifest.Frame.Tables {
+	if w.tables != w.manifest {
+		w.tables = w.manifest
+		for _, slot := range w.manifest.Frame.Tables {
 			copy(w.frame[slot.At:], slot.Data)
 		}
 	}
@@ -203,7 +208,7 @@ func (w *worker) runSubrange(more jit.Refiller) bool {
 		}
 		w.cancel()
 	}
-	exit := w.stack.CallAgain(w.code.routine, unsafe.Pointer(&w.frame[0]), more)
+	exit := w.stack.CallAgain(w.routine, unsafe.Pointer(&w.frame[0]), more)
 	for ; exit != 0; exit = w.stack.Resume() {
 		if !w.serve(int(exit - 1)) {
 			return false

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/pass"
@@ -46,13 +47,17 @@ type Job struct {
 	Grouped    bool           // the kernel uses its groups, so Facts has their size
 	Launch     *launch.Launch // one of those that the code is to serve; its buffers may not be touched
 	Shelf      *Shelf         // nil unless the code may be kept on disk
+	Strategy   *abi.Strategy  // nil unless the job is an Alternative
 }
+
+// Variant is an entry of Set.Variants.
+type Variant[Code any] = Entry[*choice, Code]
 
 // descriptions keeps a launch that needs no compiling from allocating.
 var descriptions = sync.Pool{New: func() any { return new([]uint64) }}
 
 // For returns code that suits a prepared launch. The caller releases it.
-func (s *Set[Code]) For(ctx context.Context, l *launch.Launch) (*Entry[*choice, Code], error) {
+func (s *Set[Code]) For(ctx context.Context, l *launch.Launch) (*Variant[Code], error) {
 	lowered, err := Lowered(ctx, &s.families, s.Kernel, l, s.newFamily)
 	if err != nil {
 		return nil, err
@@ -64,14 +69,27 @@ func (s *Set[Code]) For(ctx context.Context, l *launch.Launch) (*Entry[*choice, 
 	suits := func(c *choice) bool { return c.family == f && c.suits(*description) }
 	return s.Variants.Get(ctx, suits, func() (*choice, Compiler[Code]) {
 		c, l := f.choose(*description), detach(s.Kernel, l)
-		return c, func(ctx context.Context) (Code, error) { return s.compile(ctx, c, l) }
+		return c, func(ctx context.Context) (Code, error) { return s.compile(ctx, c, l, nil) }
 	})
 }
 
-func (s *Set[Code]) compile(ctx context.Context, c *choice, l *launch.Launch) (code Code, err error) {
+// Alternative compiles a variant again, for one of its launches and with another strategy. The caller owns the code.
+func (s *Set[Code]) Alternative(
+	ctx context.Context, variant *Variant[Code], l *launch.Launch, strategy *abi.Strategy,
+) (code Code, err error) {
+	err = contain(func() (err error) {
+		code, err = s.compile(ctx, variant.key, l, strategy)
+		return err
+	})
+	return code, err
+}
+
+func (s *Set[Code]) compile(
+	ctx context.Context, c *choice, l *launch.Launch, strategy *abi.Strategy,
+) (code Code, err error) {
 	var shelf *Shelf
 	if f := c.family; f.shelf != nil {
-		shelf = f.shelf.under(*c.facts())
+		shelf = f.shelf.under(*c.facts(), strategy)
 		shelf.family = f
 		if code, found := s.Restore(shelf); found {
 			return code, nil
@@ -84,6 +102,7 @@ func (s *Set[Code]) compile(ctx context.Context, c *choice, l *launch.Launch) (c
 	if shelf != nil {
 		job.Shelf, shelf.since = shelf, time.Now().Add(-c.family.lowering)
 	}
+	job.Strategy = strategy
 	return s.Build(job)
 }
 

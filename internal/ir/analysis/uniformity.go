@@ -113,3 +113,10 @@ func (u *Uniformity) IsConvergent(b *ir.Block) bool { return len(u.flows[b.ID].P
 
 // IsDivergent reports whether lanes may leave a loop in different iterations.
 func (u *Uniformity) IsDivergent(loop *ir.Loop) bool { return u.divergent[loop.Index] }
+
+// IsUneven reports whether neighbouring lanes may run very different numbers of a loop's iterations.
+func (u *Uniformity) IsUneven(loop *ir.Loop) bool {
+	return u.IsDivergent(loop) && slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
+		return u.Loops.Leaves(loop, b) && !u.IsCoherent(b.Cond)
+	})
+}

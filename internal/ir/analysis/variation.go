@@ -93,7 +93,7 @@ func (u *Uniformity) transfer(v *ir.Value) Variation {
 		id := uniform
 		id.Stride[v.Imm] = int64(min(u.Gang.Size[v.Imm]-1, 1))
 		return id
-	case ir.OpAny, ir.OpEvery, ir.OpFirst, ir.OpReduce:
+	case ir.OpAny, ir.OpEvery, ir.OpActive, ir.OpFirst, ir.OpReduce:
 		return uniform
 	case ir.OpAtomic:
 		if u.Scalar {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/simt"
@@ -155,6 +156,12 @@ func (fz *Fuzzer) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Con
 		}
 		if withAll {
 			add(isa, check.All)
+		}
+		add(isa, levels[random.IntN(len(levels))])
+		if last := &list[len(list)-1]; random.IntN(4) == 0 {
+			last.Trial = true
+		} else {
+			last.Strategy = &abi.Strategy{Parts: 1 << random.IntN(5) / 2, Dimension: random.IntN(2), Refills: random.IntN(2) == 0}
 		}
 		passes := cpu.Passes()
 		random.Shuffle(len(passes), func(i, j int) { passes[i], passes[j] = passes[j], passes[i] })

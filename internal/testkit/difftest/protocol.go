@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/testkit/filetest"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
@@ -26,8 +27,10 @@ type Config struct {
 	Checks             check.Level
 	Disabled           []string // optional passes
 	Threads            int
-	Verify             bool // the IR after each pass
-	filetest.Placement      // of each buffer
+	Strategy           *abi.Strategy // if not nil, it overrules the cost model
+	Trial              bool          // each first launch is one
+	Verify             bool          // the IR after each pass
+	filetest.Placement               // of each buffer
 }
 
 func (c Config) String() string {
@@ -37,6 +40,12 @@ func (c Config) String() string {
 	text := fmt.Sprintf("%s checks=%v slack=%d", c.Device, c.Checks, c.Slack)
 	if c.Threads > 0 {
 		text += fmt.Sprint(" threads=", c.Threads)
+	}
+	if c.Strategy != nil {
+		text += fmt.Sprintf(" strategy=%+v", *c.Strategy)
+	}
+	if c.Trial {
+		text += " trial"
 	}
 	if c.Huge {
 		text += " huge"

@@ -92,7 +92,7 @@ func compile(text string) (kernel *ir.Kernel, refusal string) {
 }
 
 func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome, error) {
-	key := fmt.Sprint(config.Device, config.Threads, config.Disabled, config.Verify)
+	key := fmt.Sprint(config.Device, config.Threads, config.Disabled, config.Verify, config.Strategy, config.Trial)
 	if w.devices[key] == nil {
 		d, err := openDevice(config)
 		if err != nil {
@@ -129,7 +129,8 @@ func openDevice(config Config) (device.Device, error) {
 	if config.IsGPU {
 		return registry.OpenGPU(config.Device, passes)
 	}
-	return cpu.New(cpu.Options{ISA: config.Device, Threads: config.Threads, Passes: passes})
+	return cpu.New(cpu.Options{ISA: config.Device, Threads: config.Threads, Passes: passes,
+		Strategy: config.Strategy, EagerTrials: config.Trial})
 }
 
 func runLaunch(executable device.Executable, l *launch.Launch, timeout time.Duration) run {

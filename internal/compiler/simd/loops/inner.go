@@ -16,7 +16,7 @@ import (
 //
 // It takes a function of ir.StageGroup. opt.Tidy must follow if it reports a change.
 func VectoriseInner(f *ir.Func, p *plan.Plan, facts *analysis.Facts) bool {
-	return p.FewItems && eachInterior(f, p, facts, func(in *interior, copier *ir.Copier) bool {
+	return p.IsScalar() && eachInterior(f, p, facts, func(in *interior, copier *ir.Copier) bool {
 		if !isVectorisable(in) {
 			return false
 		}

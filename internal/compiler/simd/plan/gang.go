@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
@@ -21,26 +22,46 @@ const (
 	costPerGather = 10
 )
 
-func (p *Plan) chooseGang(k *Kernel) {
-	extent, lanes, threads := p.extent(k.Facts), k.Target.Lanes, k.Facts.Threads
+// chooseGang carries out a strategy or, given none, the one that the cost model favours.
+func (p *Plan) chooseGang(k *Kernel, given *abi.Strategy) {
+	extent, lanes := p.extent(k.Facts), k.Target.Lanes
 	o := chooseOrientation(k, extent)
-	p.Tiled = o.tiled && !p.Grouped
-
-	// Few work-items with much to do are better spread over threads than over lanes.
-	items, heavy := extent[0]*extent[1]*extent[2], !p.Grouped && p.Work >= heavyWork
-	p.FewItems = k.Enabled(ScalarFallback) && (p.Grouped && items == 1 || heavy && items <= max(threads, lanes/4) ||
-		heavy && items < threads*lanes && k.Enabled(VectoriseInner) && k.hasOnlyIndependentLoops())
-
 	var rows []RowLoop
-	if k.Enabled(UnrollRows) && !p.FewItems && extent[0] > 1 && o.dimension == 0 {
+	if k.Enabled(UnrollRows) && extent[0] > 1 {
 		rows = k.RowLoops()
 	}
-	p.UnrollsRows = rows != nil
-	if p.FewItems || k.Enabled(ScalarFallback) && !p.Barriers && o.dimension == 0 && rows == nil && k.walksUnevenRows() {
-		p.Gang = ir.Gang{Size: [3]int{1, 1, 1}, PartLanes: lanes}
-		return
+	s := p.favouredStrategy(k, o, rows)
+	if given == nil {
+		p.Alternatives = p.alternativesTo(s, k, o)
+	} else {
+		s = *given
 	}
+	s.Refills = s.Refills && s.Parts > 0 && p.canRefill(k)
+	p.Refills, p.Grouped = s.Refills, p.Grouped && !s.Refills
+	p.Tiled = o.tiled && !p.Grouped && !s.Refills
+	p.UnrollsRows, p.Gang = rows != nil && s.Parts > 0 && s.Dimension == 0, shapeOf(s, extent, lanes, o)
+}
 
+func shapeOf(s abi.Strategy, extent [3]int, lanes int, o orientation) ir.Gang {
+	if s.Parts == 0 || s.Refills {
+		return ir.Gang{Size: [3]int{max(lanes*s.Parts, 1), 1, 1}, PartLanes: lanes}
+	}
+	o.dimension, o.jammed = s.Dimension, o.jammed && s.Dimension == 0
+	return fitGang(extent, lanes, s.Parts, o)
+}
+
+func (p *Plan) favouredStrategy(k *Kernel, o orientation, rows []RowLoop) abi.Strategy {
+	extent, lanes, threads := p.extent(k.Facts), k.Target.Lanes, k.Facts.Threads
+	if o.dimension != 0 {
+		rows = nil
+	}
+	// Few work-items with much to do are better spread over threads than over lanes.
+	items, heavy := extent[0]*extent[1]*extent[2], !p.Grouped && p.Work >= heavyWork
+	if k.Enabled(ScalarFallback) && (items == 1 || heavy && items <= max(threads, lanes/4) ||
+		heavy && items < threads*lanes && k.Enabled(VectoriseInner) && k.hasOnlyIndependentLoops() ||
+		!p.Barriers && o.dimension == 0 && rows == nil && k.walksUnevenRows()) {
+		return abi.Strategy{}
+	}
 	parts := 1
 	if k.Enabled(Interleave) && !p.Yields { // Lanes that wait for memory to change mostly wait for one another.
 		parts = k.interleaveCount(o)
@@ -49,7 +70,7 @@ func (p *Plan) chooseGang(k *Kernel) {
 		heavy && items < parts*lanes*threads) {
 		parts /= 2
 	}
-	p.Gang = fitGang(extent, lanes, parts, o)
+	return abi.Strategy{Parts: parts, Dimension: o.dimension}
 }
 
 // extent is the box of work-items that gangs must cover: a group, or else the range.

@@ -32,7 +32,7 @@ func (k *Kernel) interleaveCount(o orientation) int {
 			}
 			pressure = max(pressure, needed)
 		}
-		if k.isUneven(loop) {
+		if k.IsUneven(loop) {
 			parts = min(parts, 2)
 		}
 		if o.dimension == 0 && !o.jammed && k.walksDistantRows(loop) {
@@ -77,13 +77,6 @@ func (k *Kernel) isLatencyBound(loop *ir.Loop) bool {
 		longest = max(longest, ready[v])
 	}
 	return longest > issue
-}
-
-// isUneven reports whether neighbouring work-items may run very different numbers of a loop's iterations.
-func (k *Kernel) isUneven(loop *ir.Loop) bool {
-	return k.IsDivergent(loop) && slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
-		return k.Loops.Leaves(loop, b) && !k.IsCoherent(b.Cond)
-	})
 }
 
 // walksDistantRows reports whether each lane walks along a row of its own, far from the next lane's. The cache lines

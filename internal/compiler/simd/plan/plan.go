@@ -11,7 +11,6 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
-	"github.com/kiln/kiln/internal/source"
 )
 
 // Sizes, in bytes, that all the targets share.
@@ -27,16 +26,16 @@ const MaxUnskippedCost = 6
 type Plan struct {
 	Gang ir.Gang
 	// Grouped says that the code runs one work-group at a time. Otherwise gangs cover the range regardless of groups.
-	Grouped   bool
-	GroupSize [3]int // zeros if it is not known
-	Tiled     bool   // the range is taken in squares, not rows
-	// FewItems says that the gang is one work-item for lack of others, so that the lanes are free for inner loops.
-	FewItems        bool
-	UnrollsRows     bool // the kernel's RowLoops are to be unrolled
+	Grouped         bool
+	GroupSize       [3]int // zeros if it is not known
+	Tiled           bool   // the range is taken in squares, not rows
+	Refills         bool   // a lane whose work-item has finished takes the next of its row
+	UnrollsRows     bool   // the kernel's RowLoops are to be unrolled
 	PrefetchesTiles bool
 	Streamed        []int // the parameters whose stores bypass the caches
 	Reductions      []abi.Reduction
 
+	Alternatives []abi.Strategy
 	analysis.Features
 	Work       uint64 // an estimate of one work-item's cost
 	PollsGangs bool   // each gang looks for a cancellation before it starts
@@ -48,6 +47,7 @@ const (
 	UnrollAndJam   = "unroll-and-jam"  // gangs of several rows
 	Interchange    = "interchange"     // lanes along y or z
 	ScalarFallback = "scalar-fallback" // gangs of one work-item
+	Refill         = "refill"          // lanes that take another work-item when theirs has finished
 	Stream         = "stream"          // stores that bypass the caches
 	Privatise      = "privatise"       // a copy for each thread of a buffer that is only added to
 	UnrollRows     = "unroll-rows"
@@ -60,12 +60,6 @@ type Work struct {
 	Item       uint64                // of one work-item, in the units of analysis.Cost
 	PollsGangs bool                  // a work-item may do much without polling
 	Atomics    map[*ir.Object]uint64 // how often a work-item updates each object
-}
-
-// Remark says why the code for a place in the source is slow. Its text starts with a verb.
-type Remark struct {
-	Pos  source.Pos
-	Text string
 }
 
 // Kernel is a function of ir.StageCore, with the analyses that the cost model and the transforms consult.
@@ -112,12 +106,12 @@ func (k *Kernel) isGrouped(has analysis.Features) bool {
 	return has.Barriers || has.LocalMemory || has.GroupIDs && k.groupSize()[0]%k.Target.Lanes == 0
 }
 
-// Make plans a kernel.
-func Make(k *Kernel, work Work) *Plan {
+// Make plans a kernel. The strategy is nil, or one of the Alternatives of a plan that was made with none.
+func Make(k *Kernel, work Work, strategy *abi.Strategy) *Plan {
 	p := &Plan{Features: analysis.FindFeatures(k.Func), GroupSize: k.groupSize(), Work: work.Item,
 		PollsGangs: work.PollsGangs}
 	p.Grouped, p.Reports = k.isGrouped(p.Features), p.Reports || p.PollsGangs
-	p.chooseGang(k)
+	p.chooseGang(k, strategy)
 	p.PrefetchesTiles = k.Enabled(Prefetch) && p.Tiled && len(k.Loops.All) == 0
 	p.chooseBuffers(k, work)
 	return p
@@ -126,7 +120,7 @@ func Make(k *Kernel, work Work) *Plan {
 // Manifest is what the device must know of the plan. Its frame and exits are still to be laid out.
 func (p *Plan) Manifest() abi.Manifest {
 	return abi.Manifest{Gang: p.Gang, Grouped: p.Grouped, Tiled: p.Tiled, Waits: p.Yields, Work: p.Work,
-		Reductions: p.Reductions}
+		Reductions: p.Reductions, Alternatives: p.Alternatives}
 }
 
 // IsScalar reports whether one work-item runs at a time.
@@ -152,21 +146,6 @@ func (p *Plan) GangLoopsAreUniform(u *analysis.Uniformity) bool {
 		return slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.OpEnable }) && u.Flow(b).Reached &&
 			(!u.IsConvergent(b) || loop != nil && !p.IsOneGang() && !u.AreUniform(loop.Header.Phis()))
 	})
-}
-
-// Remarks notes the loops that neighbouring work-items may leave at very different times.
-func (p *Plan) Remarks(k *Kernel) (remarks []Remark) {
-	text := "loops under a mask, because work-items run different numbers of iterations: " +
-		"a vector waits for its slowest lane"
-	if p.IsScalar() {
-		text = "loops unevenly and mostly gathers, so the kernel runs one work-item at a time"
-	}
-	for _, loop := range k.Loops.All {
-		if k.isUneven(loop) && loop.Header.Pos.IsKnown() {
-			remarks = append(remarks, Remark{loop.Header.Pos, text})
-		}
-	}
-	return remarks
 }
 
 func abs(n int64) int64 { return max(n, -n) }

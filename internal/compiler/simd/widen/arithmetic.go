@@ -72,6 +72,9 @@ func (b *builder) rsqrt(x []*ir.Value) []*ir.Value {
 	correction := b.each(ir.OpFMul, estimate, residual)
 	refined := b.each(ir.OpFma, correction, slope, estimate)
 	valid := b.each(ir.OpFLt, b.floats(x, math.Inf(-1)), correction)
+	if x[0].Lanes == 0 { // It must equal a vector's, or results would depend on the strategy.
+		return b.each(ir.OpSelect, valid, refined, b.exactRsqrt(x))
+	}
 	inactive := b.each(ir.OpNot, b.explicit(b.active))
 	return b.choose([]*ir.Value{b.all(b.each(ir.OpOr, valid, inactive))},
 		func() []*ir.Value { return refined },

@@ -202,8 +202,13 @@ func (b *builder) ifElse(tests []*ir.Value, isRare bool, then, otherwise func())
 
 // choose is ifElse for arms that give values. Its second arm is rare.
 func (b *builder) choose(tests []*ir.Value, then, otherwise func() []*ir.Value) []*ir.Value {
+	return b.chooseBetween(tests, rare, then, otherwise)
+}
+
+// chooseBetween is choose for a second arm that may be common.
+func (b *builder) chooseBetween(tests []*ir.Value, isRare bool, then, otherwise func() []*ir.Value) []*ir.Value {
 	var arms [][]*ir.Value
-	b.ifElse(tests, rare, func() { arms = append(arms, then()) }, func() { arms = append(arms, otherwise()) })
+	b.ifElse(tests, isRare, func() { arms = append(arms, then()) }, func() { arms = append(arms, otherwise()) })
 	if len(arms) == 1 {
 		return arms[0]
 	}

@@ -1,6 +1,7 @@
 package widen
 
 import (
+	"github.com/kiln/kiln/internal/compiler/simd/frame"
 	"github.com/kiln/kiln/internal/compiler/simd/match"
 	"github.com/kiln/kiln/internal/compiler/simd/plan"
 	"github.com/kiln/kiln/internal/ir"
@@ -21,6 +22,7 @@ type gatherer struct {
 	analyses      *analysis.Cache    // of the scalar function
 	inMemoryOrder map[*ir.Value]bool // the accesses of SLP trees
 	indexSlot     int                // where in the frame a vector of indices is taken apart; 0 until it is needed
+	spareSlot     int                // likewise, where inactive lanes may store
 }
 
 // outOfBounds is the lanes in which an access would leave its object.
@@ -114,7 +116,21 @@ func (g *gatherer) gather(v *ir.Value) []*ir.Value {
 }
 
 func (g *gatherer) gatherInside(v *ir.Value) []*ir.Value {
-	a, object := g.addressesOf(v), v.Access().Object
+	a := g.addressesOf(v)
+	if !g.permutes(v) {
+		return g.gatherAt(v, a)
+	}
+	if found := g.lookUp(v, a); found != nil {
+		return found
+	}
+	if g.mayCluster(v.Args[0]) {
+		return g.gatherNear(v, a)
+	}
+	return g.gatherAt(v, a)
+}
+
+func (g *gatherer) gatherAt(v *ir.Value, a laneAddresses) []*ir.Value {
+	object := v.Access().Object
 	distance := a.addresses[0].displacement - g.objects.start(object).displacement
 	baseReadable := abs(distance)+v.AccessBytes()+plan.QuadBytes <= g.objects.padding(object)
 	// In a cold block, short code matters more than quick code.
@@ -180,10 +196,30 @@ func (g *gatherer) storedByElement(store *ir.Value) []*ir.Value {
 func (g *gatherer) scatter(v *ir.Value) {
 	g.unlessOutside(v, func() []*ir.Value {
 		a := g.addressesOf(v)
+		if !g.traits.Scatters && frame.Holds(v.Access().Object) {
+			g.divertInactive(&a, v)
+		}
 		for i, vector := range a.split(g.builder, g.storedByElement(v)) {
 			element, j := i/len(a.addresses), i%len(a.addresses)
 			g.write(a.addresses[j].plus(int64(element*v.Mem.Bytes())), v.Mem, vector, a.mask.at(j), 0)
 		}
 		return nil
 	}, func() []*ir.Value { return nil })
+}
+
+// divertInactive does without a store's mask, by sending the lanes that are off to a spare place in the frame. A
+// store for each lane is quicker than a loop over those that are on, whose length cannot be predicted.
+func (g *gatherer) divertInactive(a *laneAddresses, store *ir.Value) {
+	if a.mask == nil || g.Block.Cold || g.values.u.Scalar {
+		return
+	}
+	if g.spareSlot == 0 {
+		g.spareSlot = g.objects.frame.Allocate(3*plan.CacheLine, plan.CacheLine) + 8
+	}
+	for i := range a.addresses {
+		at := &a.addresses[i]
+		spare := g.Like(at.index, uint64((int64(g.spareSlot)-at.displacement)/int64(at.scale)))
+		at.index = g.Op(ir.OpSelect, a.mask[i], at.index, spare)
+	}
+	a.mask = nil
 }

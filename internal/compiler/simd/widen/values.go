@@ -130,6 +130,10 @@ func (w *values) widen(v *ir.Value) {
 		} else {
 			w.define(v, w.all(w.activeWhere(cond, true)))
 		}
+	case ir.OpActive:
+		w.define(v, w.combine(ir.OpAdd, tabulate(w.parts, func(part int) *ir.Value {
+			return w.Op(ir.OpPopcount, w.Make(ir.OpMaskBits, ir.I32, 0, 0, w.explicit(w.active)[part]))
+		})))
 	case ir.OpFirst:
 		if x := v.Args[0]; w.u.IsVarying(x) {
 			w.define(v, w.lane(w.vectors(x)[0], 0))
@@ -161,7 +165,7 @@ func (w *values) onScalars(v *ir.Value) []*ir.Value {
 		case v.Op == ir.OpSExt && v.Flags&ir.Narrow != 0:
 			return w.Widen(args[0])
 		case v.Op == ir.OpRsqrt:
-			return w.exactRsqrt(args[:1])[0]
+			return w.rsqrt(args[:1])[0]
 		}
 		return w.Make(v.Op, v.Type, 0, 0, args[:len(v.Args)]...)
 	})

@@ -33,6 +33,7 @@ import (
 const (
 	Contiguous = "contiguous"  // whole registers, in place of gathers and scatters
 	Speculate  = "speculate"   // whole registers also where a test at run time must show that they serve
+	Permute    = "permute"     // whole registers and a permutation, in place of a gather from nearby places
 	Transpose  = "transpose"   // interleaved accesses by loads of 16 bytes and a transposition
 	SLP        = "slp"         // vector types left in the order of memory
 	PackedSums = "packed-sums" // sums of bytes in 16 bits

@@ -83,7 +83,7 @@ func (n *nest) subrangeEnd(d int) *ir.Value {
 // overSubrange builds the loops over the subrange's groups, or else its gangs, from dimension d down. peel may move the
 // start of a row.
 func (n *nest) overSubrange(d int, peel func(start *ir.Value) *ir.Value, body func()) {
-	if d < 0 {
+	if d < 0 || d == 0 && n.plan.Refills {
 		body()
 		return
 	}
@@ -195,6 +195,8 @@ func (n *nest) id(op ir.Op, t ir.Type, d int) *ir.Value {
 	size := n.Int(t, int64(n.plan.GroupSize[d]))
 	var fromStart *ir.Value // the global id, less the global offset
 	switch {
+	case n.plan.Refills && d == 0:
+		fromStart = n.as(t, n.position[0])
 	case !n.plan.Grouped:
 		fromStart = n.Op(ir.OpAdd, n.as(t, n.position[d]), n.as(t, n.lane(d)))
 	case op == ir.OpLocalID:

@@ -40,6 +40,12 @@ func Build(k *plan.Kernel, p *plan.Plan, layout *frame.Layout) (*ir.Func, []plan
 		opt.Tidy(c.Func)
 		return c.Func
 	}
+	if p.Refills {
+		var r refill
+		f := wrap(r.run)
+		r.flatten(f)
+		return f, nil
+	}
 	if !p.Grouped {
 		return wrap(func(c *copier) {
 			c.enterGang(c.Int(ir.I32, 0))

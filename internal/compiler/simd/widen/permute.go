@@ -1,0 +1,150 @@
+package widen
+
+import (
+	"slices"
+
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
+)
+
+// Access by permutation. Many an index that no analysis can follow still keeps the lanes close together: it is
+// reflected at a border, scaled by a fraction, or into a small table. If all the lanes lie in a window of two
+// registers, those are read whole, and each lane picks its element from them.
+//
+//	before:  v = gather a[j]
+//	after:   d = j - j[0];  if all(d < 32) { v = permute(read a[j[0] : j[0]+32], d) }
+//	                        else           { v = gather a[j] }
+
+// maxClusterDepth is how many operations back an index is searched for signs that its lanes are scattered.
+const maxClusterDepth = 24
+
+// windowBytes is the size of the window.
+func (b *builder) windowBytes() int64 { return int64(8 * b.lanes) }
+
+// permutes reports whether a load's lanes could be picked from a window.
+func (g *gatherer) permutes(v *ir.Value) bool {
+	object := v.Access().Object
+	return g.enabled(Permute) && g.traits.Permutes && v.AccessBytes() <= 4 && v.Flags&ir.Volatile == 0 &&
+		g.objects.isSmall(object) && !g.Block.Cold && !g.values.u.Scalar && object.Space != ir.Private
+}
+
+// lookUp builds a load from an object that is no larger than a few windows, and so needs no test. It returns nil for
+// any other.
+func (g *gatherer) lookUp(v *ir.Value, a laneAddresses) []*ir.Value {
+	object, window := v.Access().Object, g.windowBytes()
+	size, known := g.objects.facts.Size(object)
+	if !known || size > 2*window || size == 0 || g.objects.padding(object) < window || !g.isWithinWord(v) {
+		return nil
+	}
+	start := g.objects.start(object)
+	return g.fromWords(v, a, func(part int) *ir.Value {
+		at := a.addresses[part]
+		offset := g.With(ir.OpAdd, g.With(ir.OpMul, at.index, int64(at.scale)), at.displacement-start.displacement)
+		index := g.With(ir.OpShrU, offset, 2)
+		if at.scale == 4 {
+			index = g.With(ir.OpAdd, at.index, (at.displacement-start.displacement)>>2)
+		}
+		word := g.pick(start, size, index)
+		if size > window {
+			word = g.Op(ir.OpSelect, g.With(ir.OpLtS, index, window/4), word, g.pick(start.plus(window), size-window, index))
+		}
+		if v.AccessBytes() < 4 {
+			word = g.Op(ir.OpShrU, word, g.With(ir.OpShl, offset, 3))
+		}
+		return word
+	})
+}
+
+// isWithinWord reports whether an access never spans two aligned words of its object.
+func (g *gatherer) isWithinWord(v *ir.Value) bool {
+	bytes := v.AccessBytes()
+	return bytes != 3 && analysis.IsMultiple(v.Args[0], bytes)
+}
+
+// pick reads a window of which so many bytes matter, and gives each lane the word with its index.
+func (b *builder) pick(window address, bytes int64, index *ir.Value) *ir.Value {
+	low := b.read(window, ir.MemI32, b.lanes, nil, 0)
+	high := low
+	if half := b.windowBytes() / 2; bytes > half {
+		high = b.read(window.plus(half), ir.MemI32, b.lanes, nil, 0)
+	}
+	return b.Make(ir.OpPermute, ir.I32, b.lanes, 0, low, high, index)
+}
+
+// fromWords makes a load's elements from a word for each part, which has them in its low bits.
+func (g *gatherer) fromWords(v *ir.Value, a laneAddresses, word func(part int) *ir.Value) []*ir.Value {
+	words := tabulate(g.parts, word)
+	if v.IsChecked() {
+		words = g.each(ir.OpSelect, g.explicit(a.mask), words, g.constant(words, 0))
+	}
+	switch {
+	case v.Mem.Bytes() < 4:
+		return g.unpackWords(v, words)
+	case v.Mem == ir.MemF32:
+		return g.eachAs(ir.OpBitcast, ir.F32, words)
+	}
+	return words
+}
+
+// gatherNear builds a load that tries a window for each part, from its first lane on, and otherwise gathers.
+func (g *gatherer) gatherNear(v *ir.Value, a laneAddresses) []*ir.Value {
+	object, bytes, scale := v.Access().Object, v.AccessBytes(), int64(a.addresses[0].scale)
+	lead := a.addresses[0].displacement - g.objects.start(object).displacement
+	// grain divides the distance of every lane that is on. The first lane may be off, and then has any index.
+	grain, reach := scale, g.windowBytes()+4
+	if g.isWithinWord(v) && lead%bytes == 0 {
+		grain = max(scale, bytes)
+	}
+	if g.objects.padding(object) >= reach {
+		reach = 1
+	}
+	var near mask
+	var steps, firsts, tests []*ir.Value
+	for part, at := range a.addresses {
+		first := g.With(ir.OpAnd, g.lane(at.index, 0), -grain/scale)
+		offset := g.With(ir.OpAdd, g.With(ir.OpMul, g.Convert(ir.OpSExt, ir.I64, first), scale), lead)
+		steps, firsts = append(steps, g.Op(ir.OpSub, at.index, g.splat(first))), append(firsts, offset)
+		tests = append(tests, g.Op(ir.OpLtU, offset, g.objects.limit(object, reach)))
+		near = append(near, g.With(ir.OpLtU, steps[part], (g.windowBytes()-bytes)/scale+1))
+	}
+	allNear := g.Op(ir.OpNot, g.any(g.where(a.mask, near, false)))
+	return g.chooseBetween(append([]*ir.Value{allNear}, tests...), common, func() []*ir.Value {
+		return g.fromWords(v, a, func(part int) *ir.Value {
+			window, distance := g.objects.address(object, firsts[part]), g.With(ir.OpMul, steps[part], scale)
+			index, shift := g.With(ir.OpShrU, distance, 2), g.With(ir.OpShl, distance, 3)
+			if scale == 4 {
+				index = steps[part]
+			}
+			word := g.pick(window, g.windowBytes(), index)
+			if grain < 4 {
+				word = g.Op(ir.OpShrU, word, shift)
+			}
+			if grain < bytes { // It may go on in the next word. Two shifts, since one by 32 would be one by 0.
+				next := g.With(ir.OpShl, g.pick(window.plus(4), g.windowBytes(), index), 1)
+				word = g.Op(ir.OpOr, word, g.Op(ir.OpShl, next, g.Op(ir.OpNot, shift)))
+			}
+			return word
+		})
+	}, func() []*ir.Value { return g.gatherAt(v, a) })
+}
+
+// mayCluster reports whether neighbouring lanes are likely to have nearby offsets. They are not if the offset is mixed
+// as a hash is, or is a loaded integer.
+func (g *gatherer) mayCluster(offset *ir.Value) bool {
+	u, seen := g.values.u, map[*ir.Value]bool{}
+	var scatters func(v *ir.Value, depth int) bool
+	scatters = func(v *ir.Value, depth int) bool {
+		if seen[v] || !u.IsVarying(v) {
+			return false
+		}
+		seen[v] = true
+		switch {
+		case v.Op == ir.OpFToS, v.Type == ir.Bool:
+			return false
+		case depth == 0, v.Op == ir.OpExtract, v.Op == ir.OpAtomic, v.Op == ir.OpXor, v.Op == ir.OpRotl:
+			return true
+		}
+		return slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return scatters(arg, depth-1) })
+	}
+	return u.IsVarying(offset) && !scatters(offset, maxClusterDepth)
+}

@@ -1,0 +1,154 @@
+package cpu
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/kiln/kiln/internal/device/specialize"
+)
+
+// When to hold a trial. Compiling its entrants must cost little beside the time that the kernel runs for.
+
+// trialsPass is the name by which trials are disabled, as if they were a pass.
+const trialsPass = "trials"
+
+const (
+	// A trial starts once earlier launches have taken pastFactor times as long as compiling will, or when the rest of
+	// this launch will take restFactor times as long. The first result is then never much delayed.
+	pastFactor, restFactor = 2, 12
+	// minSpent keeps kernels that are quick to compile, and quicker to run, from having a trial at once.
+	minSpent = 2 * time.Millisecond
+	// A first launch that may be long starts with a sample of at least one part in sampleParts, to find out.
+	sampleParts = 32
+	// sampleStep is a multiple of every gang's and tile's size.
+	sampleStep = 128
+	// minSampledWork is in the units of abi.Manifest.Work.
+	minSampledWork = 1 << 28
+)
+
+// variant is the code for some of a kernel's launches.
+type variant struct {
+	first *compiled                // the cost model's choice
+	best  atomic.Pointer[compiled] // nil while a trial is still to come, or going on
+
+	// These belong to the launch that holds the lock. Others run the first code meanwhile.
+	lock        sync.Mutex
+	compileTime time.Duration // of the first code
+	spent       time.Duration
+	items       uint64 // that were run in that time
+	trial       *trial
+}
+
+func (v *variant) free() {
+	v.first.routine.Free()
+	if best := v.best.Load(); best != nil && best != v.first {
+		best.routine.Free()
+	}
+	v.endTrial(nil)
+}
+
+// endTrial frees the losers' code, but not the first, which other launches may be running.
+func (v *variant) endTrial(winner *compiled) {
+	for i := 1; v.trial != nil && i < len(v.trial.codes); i++ {
+		if code := v.trial.codes[i]; code != winner {
+			code.routine.Free()
+		}
+	}
+	v.trial = nil
+}
+
+// runBest runs the launch with the quickest code known, or else works towards knowing it.
+func (r *run) runBest(entry *specialize.Variant[*variant]) {
+	v, rest := entry.Code, wholeRange(r.launch)
+	isOurs := v.best.Load() == nil && v.lock.TryLock()
+	if isOurs {
+		defer v.lock.Unlock()
+	}
+	if best := v.best.Load(); best != nil || !isOurs {
+		r.runSlab(rest, cmp.Or(best, v.first))
+		return
+	}
+	batches := (len(v.first.manifest.Alternatives)-1)/r.device.threads + 1
+	cost := time.Duration(batches) * v.compileTime
+	isDue := v.spent >= max(pastFactor*cost, minSpent) || r.device.eagerTrials
+	if sample := r.sample(v); v.items == 0 && !isDue && sample.to < rest.to {
+		r.runTimed(v, sample)
+		if r.failure != nil || r.cutShort.Load() {
+			return
+		}
+		rest.from = sample.to
+		isDue = float64(v.spent)*float64(rest.to-rest.from)/float64(sample.to) >= float64(restFactor*cost)
+	}
+	if isDue && v.trial == nil && !r.stopped.Load() {
+		r.startTrial(entry)
+	}
+	if r.trial = v.trial; r.trial == nil {
+		r.runTimed(v, rest)
+		return
+	}
+	r.runSlab(rest, r.trial.codes...)
+	if winner := r.trial.winner(); winner != nil {
+		r.announce(winner)
+		v.endTrial(winner)
+		v.best.Store(winner)
+	}
+}
+
+// sample is the start of the range if the launch may be long, and otherwise all of it.
+func (r *run) sample(v *variant) slab {
+	s := wholeRange(r.launch)
+	if float64(v.first.manifest.Work)*float64(s.size(r.launch)) >= minSampledWork && !v.first.manifest.Waits {
+		step := leastMultiple(sampleStep, r.launch.Local[s.dimension])
+		if size := (s.to/sampleParts/step + 1) * step; size <= s.to/4 {
+			s.to = size
+		}
+	}
+	return s
+}
+
+func (r *run) runTimed(v *variant, s slab) {
+	start := time.Now()
+	r.runSlab(s, v.first)
+	v.spent, v.items = v.spent+time.Since(start), v.items+s.size(r.launch)
+}
+
+// startTrial compiles the alternatives side by side. One that passes a limit of the compiler's is left out.
+func (r *run) startTrial(entry *specialize.Variant[*variant]) {
+	v := entry.Code
+	strategies := v.first.manifest.Alternatives
+	codes, places := make([]*compiled, 1+len(strategies)), make(chan struct{}, r.device.threads)
+	var compiling sync.WaitGroup
+	for i := range strategies {
+		places <- struct{}{}
+		compiling.Go(func() {
+			if other, err := r.variants.Alternative(r.ctx, entry, r.launch, &strategies[i]); err == nil {
+				codes[1+i] = other.first
+			}
+			<-places
+		})
+	}
+	compiling.Wait()
+	codes[0] = v.first
+	codes = slices.DeleteFunc(codes, func(code *compiled) bool { return code == nil })
+	busy := float64(max(v.spent, 1)) * float64(r.device.threads)
+	itemTime := busy / float64(max(v.items, 1))
+	v.trial = newTrial(codes, r.device.threads, itemTime, itemTime*float64(wholeRange(r.launch).size(r.launch)))
+}
+
+// announce tells whoever watches the passes how a trial ended.
+func (r *run) announce(winner *compiled) {
+	for i := 0; i < len(r.trial.codes) && r.device.passes.Dump != nil; i++ {
+		m, outcome := r.trial.codes[i].manifest, "dropped out"
+		if r.trial.codes[i] == winner {
+			outcome = "won"
+		} else if slices.Contains(r.trial.running, i) {
+			outcome = fmt.Sprintf("took %.2f times as long", r.trial.totals[i]/r.trial.totals[r.trial.leader()])
+		}
+		_, _ = fmt.Fprintf(r.device.passes.Dump, "; trial of %s: gangs of %v (refilled: %v) %s\n", r.kernel.Name,
+			m.Gang.Size, m.Refills(), outcome)
+	}
+}
