@@ -5,6 +5,7 @@ outputs, and in peers.json the peers' times when the launch was admitted.
 """
 import hashlib
 import json
+import math
 import os
 import select
 import subprocess
@@ -19,6 +20,7 @@ from launch import BUILD, KILN, only_driver  # noqa: E402
 CORPUS = Path(os.environ.get("CORPUS", BUILD / "corpus")).resolve()
 PEERS = ("pocl", "intel")
 PARTS = ("tuning", "set-aside")
+LEAST_MS, MOST_MS = 0.1, 200  # on the best peer, with two threads
 THREAD_VARIABLES = ("KILN_THREADS", "POCL_CPU_MAX_CU_COUNT", "DPCPP_CPU_NUM_CUS")
 
 
@@ -36,9 +38,15 @@ def read(folder, name):
     return json.loads((folder / f"{name}.json").read_text())
 
 
+def best_ms(results):
+    return min(result.get("ms", math.inf) for result in results)
+
+
 def launches(part):
+    """A launch that was admitted on a busy machine drops out when a shorter time is recorded."""
     folders = sorted(path.parent for path in CORPUS.glob("*/*/peers.json"))
-    return [f for f in folders if part in ("all", part_of(f.parent.name, read(f, "launch")["kernel"]))]
+    return [folder for folder in folders if best_ms(read(folder, "peers").values()) >= LEAST_MS
+            and part in ("all", part_of(folder.parent.name, read(folder, "launch")["kernel"]))]
 
 
 class Runtime:

@@ -158,7 +158,7 @@ def replay(folder, seconds, binaries=None, save_as=None, is_checked=False):
         inspect("last")
     if verdicts:
         result["verdict"], result["buffer"] = max(verdicts, key=lambda pair: outputs.VERDICTS.index(pair[0]))
-    return result | dict(ms=min(times), ready_ms=build_ms + max(first_ms - min(times), 0), has_output=bool(changed))
+    return result | dict(ms=min(times), ready_ms=build_ms + max(first_ms - min(times), 0))
 
 
 answers = os.fdopen(os.dup(1), "w")

@@ -16,7 +16,7 @@ STEPS = dict(
     unsharp=("yuv420p", "unsharp_opencl"),
     nlmeans=("yuv420p", "nlmeans_opencl=r=5"),
     transpose=("yuv420p", "transpose_opencl"),
-    pad=("rgba", "pad_opencl=1400:800:60:40"),
+    pad=("rgba", "pad_opencl=1408:800:64:40"),
     colorkey=("rgba", "colorkey_opencl=green:0.3:0.1"),
     overlay=("yuv420p", "split,overlay_opencl=100:100"),
     xfade=("rgba", "split,xfade_opencl=fade:duration=1"),

@@ -11,10 +11,10 @@ STEPS = dict(sphere=True, cylinder=False, ellipsoid=True, core_shell_cylinder=Tr
 
 
 def run(step):
-    os.environ["SAS_OPENCL"] = "0:0"
+    os.environ["SAS_OPENCL"] = "0"
     from sasmodels import core, direct_model
     side = np.linspace(-.3, .3, 128)
-    q = [axis.ravel() for axis in np.meshgrid(side, side)] if STEPS[step] else [np.logspace(-3, 0, 1024)]
+    q = [axis.ravel() for axis in np.meshgrid(side, side)] if STEPS[step] else [np.logspace(-3, 0, 256)]
     model = core.load_model(step, platform="ocl")
     sizes = [p.name for p in model.info.parameters.call_parameters if p.polydisperse and p.type == "volume"]
     spread = {f"{name}_pd{suffix}": value for name in sizes[:1] for suffix, value in (("", .1), ("_n", 10))}

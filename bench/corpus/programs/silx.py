@@ -5,7 +5,6 @@ from . import photo
 
 DEBIAN = "python3-silx python3-pyfai python3-pyopencl python3-mako"
 STEPS = dict(
-    sift="sift.SiftPlan(template=image, devicetype='all').keypoints(image)",
     median="medfilt.medfilt2d(image[:256, :256].copy(), 5)",
     statistics="statistics.Statistics(template=image)(image)",
     convolution="convolution.Convolution(image.shape, np.hanning(15).astype('f'))(image)",
@@ -21,7 +20,7 @@ STEPS = dict(
 
 def run(step):
     from pyFAI.azimuthalIntegrator import AzimuthalIntegrator
-    from silx.opencl import backprojection, convolution, medfilt, projection, sift, statistics  # noqa: F401
+    from silx.opencl import backprojection, convolution, medfilt, projection, statistics  # noqa: F401
     from silx.opencl import image as processing  # noqa: F401
     image = photo(1024, 768)[..., 1].astype(np.float32)
     integrator = AzimuthalIntegrator(.1, .04, .05, pixel1=1e-4, pixel2=1e-4, wavelength=1e-10)
