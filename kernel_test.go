@@ -140,6 +140,15 @@ func TestAliasesStayAliases(t *testing.T) {
 	})
 }
 
+func TestScatteredWritesComeBack(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		all := []int32{0, 0, 0, 0, 0, 0, 0, 0, 0, 7}
+		parts := [][]int32{all[0:1], all[2:3], all[4:5], all[6:7], all[8:9]}
+		succeed(t, q.Run(t.Context(), kiln.Range1(len(parts)), scatter{all, parts}))
+		equal(t, all, 7, 0, 7, 0, 7, 0, 7, 0, 7, 7)
+	})
+}
+
 func TestUnsafeViewsStayAliases(t *testing.T) {
 	viewsOf := func(word *uint32) views {
 		p := unsafe.Pointer(word)

@@ -17,6 +17,7 @@ func init() {
 	kiln.Register[step](source)
 	kiln.Register[spin](source)
 	kiln.Register[shift](source)
+	kiln.Register[scatter](source)
 	kiln.Register[grey](source)
 	kiln.Register[histogram](source)
 	kiln.Register[atomics](source)
@@ -239,3 +240,11 @@ func (k corner[T]) Run(work.Item) { k.Cells.Set2(0, 0, k.Cells.At2(k.X, k.Y)) }
 type unknown struct{ step }
 
 type unknownPointer[A, B any] struct{ total }
+
+// scatter copies the last number of All to the start of each part.
+type scatter struct {
+	All   []int32
+	Parts [][]int32
+}
+
+func (k scatter) Run(it work.Item) { k.Parts[it.Global(0)][0] = k.All[len(k.All)-1] }

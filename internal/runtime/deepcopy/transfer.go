@@ -119,7 +119,7 @@ func (s *Space) send(out *transfer, keep bool) (err error) {
 		return s.upload(p.at(), p.bytes())
 	}
 	out.plan()
-	listAt, listSize := (out.size+7)&^7, out.listSize()
+	listAt, listSize := (out.size+7)&^7, s.listSize(out)
 	if out.packed, err = s.outgoing.reserve(listAt + listSize); err != nil {
 		return err
 	}
@@ -145,9 +145,10 @@ func (s *Space) send(out *transfer, keep bool) (err error) {
 	})
 }
 
-// listSize is the size of the list that packs or unpacks the runs on the device, or zero if they need none.
-func (t *transfer) listSize() (size int64) {
-	for i := 0; i < len(t.runs) && len(t.runs) > maxDirect; i++ {
+// listSize is the size of the list that packs or unpacks a transfer's runs on the device. It is zero if they are few,
+// or if the heap is the host's, where no kernel moves anything.
+func (s *Space) listSize(t *transfer) (size int64) {
+	for i := 0; i < len(t.runs) && len(t.runs) > maxDirect && s.heap.device != nil; i++ {
 		size += (t.runs[i].size + moveChunk - 1) / moveChunk * moveBytes
 	}
 	return size
@@ -260,7 +261,7 @@ func (s *Space) receive(in *transfer) (err error) {
 	if in.packed, err = s.incoming.reserve(in.size); err != nil {
 		return err
 	}
-	if in.listSize() == 0 {
+	if s.listSize(in) == 0 {
 		for _, r := range in.runs {
 			err = cmp.Or(err, s.download(in.packed[r.packedAt:][:r.size], r.at))
 		}
