@@ -14,6 +14,7 @@ import (
 
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/workbench"
 )
 
@@ -67,11 +68,9 @@ func (c jobCompleter) kernels(command *cobra.Command, args []string) []*ir.Kerne
 	return module.Kernels
 }
 
-func (c jobCompleter) kernel(command *cobra.Command, args []string, _ string) (names []string, _ directive) {
-	for _, kernel := range c.kernels(command, args) {
-		names = append(names, kernel.Name)
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+func (c jobCompleter) kernel(command *cobra.Command, args []string, _ string) ([]string, directive) {
+	return lists.Map(c.kernels(command, args), func(k *ir.Kernel) string { return k.Name }),
+		cobra.ShellCompDirectiveNoFileComp
 }
 
 // argument offers a file, and then the names of the parameters that have no argument yet.

@@ -2,10 +2,10 @@ package main
 
 import (
 	"os"
-	"os/signal"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kiln/kiln/internal/sys/process"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/debug"
 )
@@ -22,7 +22,8 @@ func newDebugCommand() *cobra.Command {
 			console := &debug.Console{In: command.InOrStdin(), Out: job.Printed}
 			if isTerminal(console.In) {
 				console.Prompt = "(kiln) "
-				defer interruptInto(console)()
+				// Ctrl-C stops the kernel, and not the command.
+				defer process.Notify(func(os.Signal) { console.Interrupted.Store(true) }, os.Interrupt)()
 			}
 			outcome, err := debug.Run(command.Context(), &job, console)
 			switch {
@@ -38,19 +39,4 @@ func newDebugCommand() *cobra.Command {
 	command.Flags().Lookup("timeout").Usage = "stop the kernel when one command has run it for so long, such as 5s"
 	command.Flags().Lookup("repeat").Usage = "with --json, launch `N` times in the plain run"
 	return command
-}
-
-// interruptInto makes Ctrl-C stop the kernel and not the command.
-func interruptInto(console *debug.Console) (undo func()) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt)
-	go func() {
-		for range signals {
-			console.Interrupted.Store(true)
-		}
-	}()
-	return func() {
-		signal.Stop(signals)
-		close(signals)
-	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os/exec"
 	"slices"
@@ -31,10 +32,8 @@ func newGoCommand() *cobra.Command {
 			status, err := gocmd.Run(args[0], args[1:], command.ErrOrStderr())
 			if errors.Is(err, exec.ErrNotFound) {
 				return workbench.Usagef("the go command is not on the PATH: install Go")
-			} else if err == nil && status != 0 {
-				return exitStatus(status)
 			}
-			return err
+			return cmp.Or(err, error(exitStatus(status)))
 		},
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -18,16 +19,14 @@ func newProfileCommand() *cobra.Command {
 		Long: "Show a launch's speed against the device's limits, the cost of each line, and why a line is slow.\n" +
 			"It takes the file, flags and arguments of \"kiln run\".",
 		Example: "  kiln profile blur.toml\n  kiln profile blur.toml --pprof blur.pprof",
-		RunE:    func(command *cobra.Command, _ []string) error { return takeProfile(command, &job) },
+		RunE:    interruptible(func(ctx context.Context) error { return takeProfile(ctx, &job) }),
 	}
 	describeTool(command, &job)
 	command.Flags().StringVar(&job.Result, "pprof", "", "also write the counts to `FILE`, for \"go tool pprof\"")
 	return command
 }
 
-func takeProfile(command *cobra.Command, job *workbench.Job) (err error) {
-	ctx, stop := interruptible(command.Context())
-	defer stop()
+func takeProfile(ctx context.Context, job *workbench.Job) (err error) {
 	write := workbench.Writer(func(func(io.Writer) error) error { return nil })
 	if job.Result != "" {
 		if write, err = job.ResultWriter(); err != nil {

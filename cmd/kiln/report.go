@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"time"
@@ -22,9 +23,7 @@ func newReportCommand() *cobra.Command {
 		Long: "Write one HTML page, which works offline, with a launch's findings, profile, tuning, pictures and code.\n" +
 			"It takes the file, flags and arguments of \"kiln tune\". With --budget 0 it does not tune.",
 		Example: "  kiln report blur.toml -o blur.html",
-		RunE: func(command *cobra.Command, _ []string) error {
-			ctx, stop := interruptible(command.Context())
-			defer stop()
+		RunE: interruptible(func(ctx context.Context) error {
 			job.Printed = io.Discard
 			write, err := job.ResultWriter()
 			if err != nil {
@@ -42,7 +41,7 @@ func newReportCommand() *cobra.Command {
 			}
 			defer fmt.Fprintln(job.Messages, "wrote", job.Result)
 			return printFindings(job.Messages, r.Findings)
-		},
+		}),
 	}
 	describeTool(command, &job)
 	runPlainly := command.PreRunE

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -37,7 +38,7 @@ func newRunCommand() *cobra.Command {
 		Short:   "Compile a kernel and launch it",
 		Long:    runHelp,
 		Example: "  kiln run blur.cl --global like:src src=@photo.png dst=like:src width=src.width --out dst=blurred.png",
-		RunE:    func(command *cobra.Command, _ []string) error { return run(command, &job, wantsJSON) },
+		RunE:    interruptible(func(ctx context.Context) error { return run(ctx, &job, wantsJSON) }),
 	}
 	describeRun(command, &job, &wantsJSON)
 	return command
@@ -62,12 +63,10 @@ func describeTool(command *cobra.Command, job *workbench.Job) {
 	describeRun(command, job, &wantsJSON)
 	command.Flags().Lookup("json").Usage = "print the JSON object of a plain run; all else goes to standard error"
 	command.Flags().Lookup("repeat").Usage = "time each launch at least `N` times"
-	command.PreRunE = func(command *cobra.Command, _ []string) error {
+	command.PreRunE = interruptible(func(ctx context.Context) error {
 		if !wantsJSON && job.SARIF == "" && job.Outputs == nil {
 			return nil
 		}
-		ctx, stop := interruptible(command.Context())
-		defer stop()
 		plain := *job
 		plain.Printed, plain.Messages = io.Discard, io.Discard
 		report, err := plain.Run(ctx)
@@ -83,38 +82,28 @@ func describeTool(command *cobra.Command, job *workbench.Job) {
 			return nil // The tool shows the findings.
 		}
 		return err
-	}
+	})
 }
 
 const withheld = "kiln: nothing was written; add --keep-going to write the outputs all the same"
 
-func run(command *cobra.Command, job *workbench.Job, wantsJSON bool) error {
-	ctx, stop := interruptible(command.Context())
-	defer stop()
-
-	messages := command.ErrOrStderr()
+func run(ctx context.Context, job *workbench.Job, wantsJSON bool) error {
+	out := job.Printed
 	if wantsJSON {
-		job.Printed = messages
+		job.Printed = job.Messages
 	}
 	report, err := job.Run(ctx)
-	for _, finding := range report.Findings {
-		fmt.Fprintln(messages, finding)
-	}
+	status := printFindings(job.Messages, report.Findings)
 	if wantsJSON {
-		if err := report.WriteJSON(command.OutOrStdout(), err); err != nil {
-			return err
-		}
+		err = cmp.Or(report.WriteJSON(out, err), err)
 	}
 	switch {
 	case err != nil:
 		return err
-	case len(report.Findings) > 0:
-		if report.Withheld {
-			fmt.Fprintln(messages, withheld)
-		}
-		return statusFindings
-	case !wantsJSON:
-		fmt.Fprintln(messages, report.Summary())
+	case report.Withheld:
+		fmt.Fprintln(job.Messages, withheld)
+	case status == nil && !wantsJSON:
+		fmt.Fprintln(job.Messages, report.Summary())
 	}
-	return nil
+	return status
 }

@@ -7,43 +7,36 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"runtime"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
+	"github.com/kiln/kiln/internal/sys/process"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
-// interruptible returns a context that Ctrl-C cancels. A second Ctrl-C ends the process, in case the first comes
-// while a pipe is being read.
-func interruptible(parent context.Context) (ctx context.Context, stop func()) {
-	ctx, cancel := context.WithCancel(parent)
-	return ctx, watchSignals(cancel)
+// interruptible makes a command's function of one whose context Ctrl-C cancels. A second Ctrl-C ends the process, in
+// case the first comes while a pipe is being read.
+func interruptible(run func(context.Context) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, _ []string) error {
+		ctx, cancel := context.WithCancel(command.Context())
+		defer watchSignals(cancel)()
+		return run(ctx)
+	}
 }
 
 // watchSignals removes half-written files before a signal ends the process. The first Ctrl-C only calls interrupt,
 // unless that is nil.
 func watchSignals(interrupt func()) (stop func()) {
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if runtime.GOARCH != "wasm" && !signal.Ignored(syscall.SIGHUP) { // as it is under nohup; wasm cannot be asked
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	go func() {
-		for s := range signals {
-			if s != os.Interrupt || interrupt == nil {
-				workbench.AbandonOutputs()
-				os.Exit(128 + int(s.(syscall.Signal)))
-			}
-			interrupt()
-			interrupt = nil
+	return process.Notify(func(s os.Signal) {
+		if s != os.Interrupt || interrupt == nil {
+			workbench.AbandonOutputs()
+			os.Exit(128 + int(s.(syscall.Signal)))
 		}
-	}()
-	return func() {
-		signal.Stop(signals)
-		close(signals)
-	}
+		interrupt()
+		interrupt = nil
+	}, append(process.Heeded(syscall.SIGHUP), os.Interrupt, syscall.SIGTERM)...)
 }
 
 // checkedOutput cancels the command at its first failed write, whoever makes that and whether or not they look.

@@ -49,7 +49,7 @@ func newTuneCommand() *cobra.Command {
 			"A variant is thrown out if it has a finding, or if its output differs from that of the job as it is.",
 		Example: "  kiln tune blur.toml --save\n" +
 			"  kiln tune sgemm.toml --try TILE=8,16,32 --where 'local_x == TILE && local_y == TILE'",
-		RunE: func(command *cobra.Command, _ []string) error { return tuneJob(command, &job, options, save, int(top)) },
+		RunE: interruptible(func(ctx context.Context) error { return tuneJob(ctx, &job, options, save, int(top)) }),
 	}
 	describeTool(command, &job)
 	describeSearch(command, &options, 20*time.Second)
@@ -59,9 +59,7 @@ func newTuneCommand() *cobra.Command {
 	return command
 }
 
-func tuneJob(command *cobra.Command, job *workbench.Job, options tune.Options, save bool, top int) error {
-	ctx, stop := interruptible(command.Context())
-	defer stop()
+func tuneJob(ctx context.Context, job *workbench.Job, options tune.Options, save bool, top int) error {
 	saved, err := job.Saved()
 	var write workbench.Writer
 	if err == nil && save && saved == nil {
