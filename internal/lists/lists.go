@@ -42,3 +42,12 @@ func Find[T any](items []T, test func(T) bool) (found T) {
 func All[T any](items []T, test func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
 }
+
+// Unique gives the items without those that equal an earlier one.
+func Unique[T comparable](items []T) []T {
+	seen := map[T]bool{}
+	return Filter(items, func(item T) (isNew bool) {
+		isNew, seen[item] = !seen[item], true
+		return isNew
+	})
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/array"
@@ -137,11 +138,12 @@ func (b *binding) assign(text string) {
 	}
 }
 
+func (b *binding) parameterNames() []string {
+	return lists.Map(b.kernel.Params, func(param ir.Param) string { return param.Name })
+}
+
 func (b *binding) find(name string) (*argument, error) {
-	var names []string
-	for _, param := range b.kernel.Params {
-		names = append(names, param.Name)
-	}
+	names := b.parameterNames()
 	if i := slices.Index(names, name); i >= 0 {
 		return &b.arguments[i], nil
 	}
@@ -225,17 +227,6 @@ func (a *argument) repeated() error {
 		return fmt.Errorf("the shell has split its list: quote it, as in '%s={%s}'", a.name(), strings.Join(a.texts, ","))
 	}
 	return fmt.Errorf("%q was given already, as %s=%s: keep one", a.name(), a.name(), a.texts[0])
-}
-
-// data lists the buffers and images that have been made.
-func (b *binding) data() []*args.Data {
-	var all []*args.Data
-	for _, a := range b.arguments {
-		if a.data != nil {
-			all = append(all, a.data)
-		}
-	}
-	return all
 }
 
 func (b *binding) free() {

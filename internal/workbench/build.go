@@ -113,10 +113,7 @@ func show(program *program, step *Step, core *ir.Func, emit string) (string, err
 	case "ptx", "opencl":
 		language := map[string]discrete.Language{"ptx": discrete.PTX, "opencl": discrete.OpenCLC}[emit]
 		text, err := discrete.Text(language, step.Kernel, program.checks, step.Launch)
-		if err != nil {
-			err = blame(step.Kernel, err)
-		}
-		return text, err
+		return text, blame(step.Kernel, err)
 	}
 	lister, canList := step.Executable.(device.Lister)
 	if !canList {

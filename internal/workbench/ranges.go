@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
@@ -86,9 +87,7 @@ func (b *binding) parseSizes(text string) ([]uint64, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, length := range d.Extent {
-			sizes = append(sizes, uint64(length))
-		}
+		sizes = lists.Map(d.Extent, func(length int64) uint64 { return uint64(length) })
 	} else {
 		for _, item := range args.SplitSizes(text) {
 			size, err := b.scope().Count(item)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/source/words"
 )
@@ -77,11 +78,8 @@ type jsonFinding struct {
 
 // WriteJSON writes the report as one object, with the error that ended the run if there was one.
 func (r *Report) WriteJSON(w io.Writer, failure error) error {
-	object := jsonReport{Device: r.Device, BuildMS: milliseconds(r.Build), KernelMS: []float64{},
-		Findings: []jsonFinding{}}
-	for _, elapsed := range r.Launches {
-		object.KernelMS = append(object.KernelMS, milliseconds(elapsed))
-	}
+	object := jsonReport{Device: r.Device, BuildMS: milliseconds(r.Build), Findings: []jsonFinding{}}
+	object.KernelMS = append([]float64{}, lists.Map(r.Launches, milliseconds)...)
 	findings, failure := r.outcome(failure)
 	if failure != nil {
 		object.Error = failure.Error()

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
@@ -57,13 +58,12 @@ func (r *Report) writeSARIF(w io.Writer, file string, failure error) error {
 	if failure != nil {
 		invocation["toolExecutionNotifications"] = []jsonObject{{"level": "error", "message": sarifMessage(failure.Error())}}
 	}
-	var kinds []string
+	kinds := lists.Unique(lists.Map(findings, func(f check.Finding) string { return f.Kind }))
 	rules, results := []jsonObject{}, []jsonObject{}
+	for _, kind := range kinds {
+		rules = append(rules, jsonObject{"id": kind, "shortDescription": jsonObject{"text": check.Summary(kind)}})
+	}
 	for _, f := range findings {
-		if !slices.Contains(kinds, f.Kind) {
-			kinds = append(kinds, f.Kind)
-			rules = append(rules, jsonObject{"id": f.Kind, "shortDescription": jsonObject{"text": check.Summary(f.Kind)}})
-		}
 		if !f.Pos.IsKnown() {
 			f.Pos = source.Pos{File: &source.File{Name: file}, Line: 1, Column: 1}
 		}

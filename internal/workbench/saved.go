@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/workbench/array"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
 )
@@ -41,13 +42,8 @@ func (job *Job) Saved() (*jobfile.File, error) {
 		job.Checks = cmp.Or(job.Checks, f.Checks.Value)
 	}
 	job.IncludeDirs = slices.Concat(job.IncludeDirs, given.IncludeDirs)
-	for _, folder := range slices.Concat(f.Include, own.IncludeDirs) {
-		job.IncludeDirs = append(job.IncludeDirs, job.beside(folder))
-	}
-	var defines []string
-	for _, define := range f.Defines {
-		defines = append(defines, define.Name+"="+define.Value)
-	}
+	job.IncludeDirs = append(job.IncludeDirs, lists.Map(slices.Concat(f.Include, own.IncludeDirs), job.beside)...)
+	defines := lists.Map(f.Defines, func(define jobfile.Setting) string { return define.Name + "=" + define.Value })
 	job.Defines = slices.Concat(defines, given.Defines, job.Defines)
 	return f, nil
 }
@@ -58,17 +54,12 @@ func (job *Job) Macros() []string {
 	var macros []string
 	seen := map[string]bool{}
 	for _, define := range slices.Backward(slices.Concat(options.Defines, job.Defines)) {
-		if name, _, _ := strings.Cut(nameOf(define), "("); !seen[name] {
+		if name := define[:strings.IndexAny(define+"=", "=(")]; !seen[name] {
 			macros, seen[name] = append(macros, define), true
 		}
 	}
 	slices.Reverse(macros)
 	return macros
-}
-
-func nameOf(pair string) string {
-	name, _, _ := strings.Cut(pair, "=")
-	return name
 }
 
 func hasName(pairs []string, name string) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/runtime/mirror"
 	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/array"
@@ -91,13 +92,9 @@ func (s *Session) open() (err error) {
 		s.outputs = s.Step().binding.planOutputs()
 	}
 	for _, b := range bindings {
-		for _, mistake := range b.mistakes {
-			if !slices.Contains(wrong, mistake) {
-				wrong = append(wrong, mistake)
-			}
-		}
+		wrong = append(wrong, b.mistakes...)
 	}
-	return wrong.err()
+	return mistakes(lists.Unique(wrong)).err()
 }
 
 func (s *Session) assign(wrong *mistakes) (bindings []*binding, err error) {
@@ -241,8 +238,6 @@ func (s *Session) Buffers() []Buffer {
 }
 
 func (s *Session) mayWrite(d *args.Data) bool {
-	return slices.ContainsFunc(s.Steps, func(step *Step) bool {
-		return slices.ContainsFunc(step.binding.data(),
-			func(view *args.Data) bool { return view.Array == d.Array && !args.IsInput(view.Param) })
-	})
+	writes := func(a argument) bool { return a.data != nil && a.data.Array == d.Array && !args.IsInput(a.param) }
+	return slices.ContainsFunc(s.Steps, func(t *Step) bool { return slices.ContainsFunc(t.binding.arguments, writes) })
 }

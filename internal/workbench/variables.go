@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/jobfile"
@@ -91,15 +92,7 @@ func (job *Job) listUntaken(chosen jobfile.Launch, variables []*variable, parame
 }
 
 func parameterNames(bindings []*binding) []string {
-	var names []string
-	for _, b := range bindings {
-		for _, param := range b.kernel.Params {
-			if !slices.Contains(names, param.Name) {
-				names = append(names, param.Name)
-			}
-		}
-	}
-	return names
+	return lists.Unique(slices.Concat(lists.Map(bindings, (*binding).parameterNames)...))
 }
 
 // variables gives the saved ones, replaced or added to by the command line's arguments.
@@ -124,10 +117,7 @@ func (job *Job) variables(wrong *mistakes) []*variable {
 }
 
 func findVariable(all []*variable, name string) *variable {
-	if i := slices.IndexFunc(all, func(v *variable) bool { return v.Name == name }); i >= 0 {
-		return all[i]
-	}
-	return nil
+	return lists.Find(all, func(v *variable) bool { return v.Name == name })
 }
 
 // assignSaved gives each parameter what its launch says, or else the variable of its name.
@@ -163,11 +153,8 @@ func isName(text string) bool {
 	return err != nil && token.IsIdentifier(text) && !strings.EqualFold(text, "null")
 }
 
-func (b *binding) variableNames() (names []string) {
-	for _, v := range b.variables {
-		names = append(names, v.Name)
-	}
-	return names
+func (b *binding) variableNames() []string {
+	return lists.Map(b.variables, func(v *variable) string { return v.Name })
 }
 
 func (a *argument) take(v *variable) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -95,7 +96,7 @@ func (d *Data) checkSigns(slots []slot, elementSize int64) error {
 func (d *Data) lacksPadding() bool {
 	slots, last := d.slots(), len(d.Shape)-1
 	return last > 0 && d.Shape[last] == int64(len(slots)) && d.Shape[last]*d.Type.Size < d.layout.size &&
-		!slices.ContainsFunc(slots, func(s slot) bool { return !s.Matches(d.Type) })
+		lists.All(slots, func(s slot) bool { return s.Matches(d.Type) })
 }
 
 // padRows makes an element of each row.
@@ -125,10 +126,10 @@ func (d *Data) fitRecords() error {
 			d.Type.Size, d.describe(), d.layout.size)
 	}
 	fields := d.fieldsInUse()
-	slots, err := slotsByName(t, namesOf(fields))
+	slots, err := slotsByName(t, lists.Map(fields, nameOf))
 	isAlike := func(s slot, f array.Field) bool { return (s.Kind == array.Float) == (f.Kind == array.Float) }
 	if err != nil && slices.EqualFunc(d.slots(), fields, isAlike) {
-		slots, err = slotsByTitle(t, namesOf(fields))
+		slots, err = slotsByTitle(t, lists.Map(fields, nameOf))
 	}
 	if err != nil {
 		return fmt.Errorf("%w: give its fields the same names, or save its bytes with view(numpy.uint8)", err)
@@ -149,7 +150,7 @@ func (d *Data) fieldsInUse() (fields []array.Field) {
 	for _, s := range d.slots() {
 		copy(isUsed[s.offset:], slices.Repeat([]bool{true}, int(s.Size)))
 	}
-	for i, found := range findParts(partsOf(d.Param.Data), namesOf(d.Fields)) {
+	for i, found := range findParts(partsOf(d.Param.Data), lists.Map(d.Fields, nameOf)) {
 		if f := d.Fields[i]; found >= 0 || slices.Contains(isUsed[f.Offset:][:f.Size], true) {
 			fields = append(fields, f)
 		}
@@ -157,12 +158,7 @@ func (d *Data) fieldsInUse() (fields []array.Field) {
 	return fields
 }
 
-func namesOf(fields []array.Field) (names []string) {
-	for _, f := range fields {
-		names = append(names, f.Name)
-	}
-	return names
-}
+func nameOf(f array.Field) string { return f.Name }
 
 // convertRecords moves each field to its slot.
 func (d *Data) convertRecords(fields []array.Field, slots []slot) error {

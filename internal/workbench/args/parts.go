@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -49,10 +50,7 @@ func (p part) lastName() string { return p.name()[strings.LastIndexByte(p.name()
 func partsOf(t *ir.DataType) (parts []part) {
 	nest := func(inner []part, offset int64, name string) {
 		for i, p := range inner {
-			paths := make([]string, len(p.paths))
-			for n, path := range p.paths {
-				paths[n] = name + path
-			}
+			paths := lists.Map(p.paths, func(path string) string { return name + path })
 			if len(inner) > 1 && name != "" {
 				paths = append(paths, fmt.Sprintf("%s[%d]", name, i))
 			}
@@ -119,7 +117,7 @@ func findParts(parts []part, titles []string) []int {
 		}
 		enter(last, p.lastName(), i)
 	}
-	find := func(title string) int {
+	return lists.Map(titles, func(title string) int {
 		if i, ok := exact[title]; ok {
 			return i
 		}
@@ -131,12 +129,7 @@ func findParts(parts []part, titles []string) []int {
 			}
 		}
 		return -1
-	}
-	found := make([]int, len(titles))
-	for i, title := range titles {
-		found[i] = find(title)
-	}
-	return found
+	})
 }
 
 var paddingName = regexp.MustCompile(`(?i)(^|\.)_*(pad|padding|unused|reserved)_?\d*(\[\d+\])*$`)
@@ -175,10 +168,7 @@ func slotsByName(t *ir.DataType, titles []string) ([]slot, error) {
 
 func some(names []string) string {
 	const most = 5
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, fmt.Sprintf("%.40q", name))
-	}
+	quoted := lists.Map(names[:min(len(names), most)], func(name string) string { return fmt.Sprintf("%.40q", name) })
 	if len(names) > most {
 		quoted = append(quoted, "...")
 	}
@@ -193,7 +183,7 @@ func slotsByTitle(t *ir.DataType, titles []string) ([]slot, error) {
 		return named, err
 	}
 	all := partsOf(t)
-	parts := slices.DeleteFunc(slices.Clone(all), func(p part) bool { return p.isUnused })
+	parts := lists.Filter(all, func(p part) bool { return !p.isUnused })
 	hasMeaning := t.Fields != nil && !isSeries(titles) // as neither a vector's x and y nor the titles f0 and f1 have
 	found, unknown := findParts(all, titles), 0
 	for column, i := range found {

@@ -9,13 +9,18 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source/words"
 )
 
-var samplerWords = [...]struct {
+type samplerWord struct {
 	word       string
 	bits, mask uint32
-}{
+}
+
+func (w samplerWord) String() string { return w.word }
+
+var samplerWords = []samplerWord{
 	{"nearest", ir.SamplerNearest, ir.SamplerNearest | ir.SamplerLinear},
 	{"linear", ir.SamplerLinear, ir.SamplerNearest | ir.SamplerLinear},
 	{"none", ir.SamplerAddressNone, ir.SamplerAddressMask},
@@ -37,10 +42,7 @@ func ParseSampler(text string) (uint32, error) {
 	if !isSampler {
 		return 0, errors.New("this is not a sampler")
 	}
-	var known []string
-	for _, entry := range samplerWords {
-		known = append(known, entry.word)
-	}
+	known := lists.Map(samplerWords, samplerWord.String)
 	bits, chosen := uint32(ir.SamplerNearest), uint32(0)
 	for _, word := range splitList(text) {
 		i := slices.Index(known, strings.ReplaceAll(word, "-", "_"))
@@ -61,13 +63,8 @@ func ParseSampler(text string) (uint32, error) {
 
 // SpellSampler gives the text of a sampler argument.
 func SpellSampler(bits uint32) string {
-	var words []string
-	for _, entry := range samplerWords {
-		if bits&entry.mask == entry.bits {
-			words = append(words, entry.word)
-		}
-	}
-	text := "sampler:" + strings.Join(words, ",")
+	set := lists.Filter(samplerWords, func(w samplerWord) bool { return bits&w.mask == w.bits })
+	text := "sampler:" + lists.Join(set, ",", samplerWord.String)
 	if again, err := ParseSampler(text); err != nil || again != bits { // A program may pass one that makes no sense.
 		return "bytes:" + hex.EncodeToString(binary.LittleEndian.AppendUint32(nil, bits))
 	}

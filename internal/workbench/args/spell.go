@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
 
@@ -25,10 +26,7 @@ func SpellValue(t *ir.DataType, value []byte) string {
 }
 
 func spellParts(t *ir.DataType, value []byte) string {
-	var parts []string
-	for _, field := range t.Fields {
-		parts = append(parts, field.Name+"="+spellParts(field.Type, value[field.Offset:]))
-	}
+	parts := lists.Map(t.Fields, func(f ir.Field) string { return f.Name + "=" + spellParts(f.Type, value[f.Offset:]) })
 	component := ScalarType(t)
 	for i := range int64(t.Length) {
 		if t.Elem != nil {
@@ -49,9 +47,5 @@ func (d *Data) Spell(contents []byte, index int64) string {
 	if t := d.Param.Data; t != nil {
 		return spellParts(t, element)
 	}
-	var numbers []string
-	for _, s := range d.slots() {
-		numbers = append(numbers, s.Spell(element[s.offset:]))
-	}
-	return strings.Join(numbers, ",")
+	return lists.Join(d.slots(), ",", func(s slot) string { return s.Spell(element[s.offset:]) })
 }

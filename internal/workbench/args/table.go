@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
 )
@@ -35,10 +36,7 @@ func (d *Data) takeTable(table *array.Table, path string) error {
 	if err := d.allocate(); err != nil {
 		return err
 	}
-	typeNames := make([]string, each)
-	for i := range typeNames {
-		typeNames[i] = slots[i].String()
-	}
+	typeNames := lists.Map(slots, slot.String)
 	for i, cell := range table.Cells {
 		s := slots[i%each]
 		if s.Size == 0 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/sys/alloc"
 	"github.com/kiln/kiln/internal/workbench/array"
@@ -84,10 +85,7 @@ func SplitAtCommas(text string) []string {
 
 // parseFields takes items such as "gain=2". One with no name goes on with the field before it: tint=1,0,0,1.
 func (s Scope) parseFields(to []byte, t *ir.DataType, items []string) error {
-	var names []string
-	for _, field := range t.Fields {
-		names = append(names, field.Name)
-	}
+	names := lists.Map(t.Fields, func(field ir.Field) string { return field.Name })
 	values, current := make([][]string, len(names)), -1
 	for _, item := range items {
 		name, value, isNamed := strings.Cut(item, "=")

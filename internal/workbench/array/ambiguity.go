@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // resemblesNumber matches "1.5 V", "$3" and "about 1.5", but not "x1" or "Sensor 2".
@@ -26,12 +28,12 @@ func (t *Table) checkHeaders(separator rune) error {
 		if h.IsComment {
 			continue
 		}
-		if split, _ := h.TitlesFor(t.Columns); len(split) > 0 && all(split, isNumber) {
+		if split, _ := h.TitlesFor(t.Columns); len(split) > 0 && lists.All(split, isNumber) {
 			return fmt.Errorf("lines %d and %d part their numbers in different ways", h.Line, t.Lines[0])
 		} else if len(h.Titles) != t.Columns {
 			continue
 		}
-		if h.Line == lineAbove+1 && !couldBeUnits(h.Titles) || all(h.Titles, resemblesNumber.MatchString) {
+		if h.Line == lineAbove+1 && !couldBeUnits(h.Titles) || lists.All(h.Titles, resemblesNumber.MatchString) {
 			return fmt.Errorf(`line %d has %.40q, which may be a header or a value: write plain numbers there, `+
 				`or begin the line with "# "`, h.Line, h.Titles[0])
 		}
@@ -59,8 +61,8 @@ func couldBeUnits(titles []string) bool {
 	isMissing := func(cell string) bool { // A dash is the unit of a pure number.
 		return standsForValue.MatchString(cell) && strings.ContainsFunc(cell, unicode.IsLetter)
 	}
-	isRepeatedWord := len(titles[0]) > 2 && all(titles, func(title string) bool { return title == titles[0] })
-	return all(titles, unit.MatchString) ||
+	isRepeatedWord := len(titles[0]) > 2 && lists.All(titles, func(title string) bool { return title == titles[0] })
+	return lists.All(titles, unit.MatchString) ||
 		len(titles) > 1 && !slices.ContainsFunc(titles, isMissing) && !isRepeatedWord
 }
 

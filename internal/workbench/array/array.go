@@ -34,15 +34,10 @@ var Byte = Type{Uint, 1}
 
 // String gives NumPy's name for the type.
 func (t Type) String() string {
-	switch t.Kind {
-	case Int:
-		return fmt.Sprintf("int%d", 8*t.Size)
-	case Uint:
-		return fmt.Sprintf("uint%d", 8*t.Size)
-	case Float:
-		return fmt.Sprintf("float%d", 8*t.Size)
+	if t.Kind == Record {
+		return fmt.Sprintf("%d-byte record", t.Size)
 	}
-	return fmt.Sprintf("%d-byte record", t.Size)
+	return fmt.Sprint(map[Kind]string{Int: "int", Uint: "uint", Float: "float"}[t.Kind], 8*t.Size)
 }
 
 // Matches reports whether the types are the same, signedness aside.

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // parseCSV reads a table. Rows with no number that come before the first with one are its headers.
@@ -109,7 +111,7 @@ func (t *Table) addRow(row []string, line int) error {
 		return nil
 	}
 	isComment := row[0] == "#" || strings.HasPrefix(row[0], "# ")
-	if len(t.Cells) == 0 && (isComment || !slices.ContainsFunc(row, isNumber) && !all(row, standsForValue.MatchString)) {
+	if len(t.Cells) == 0 && (isComment || areTitles(row)) {
 		t.Headers = append(t.Headers, Header{line, slices.Clone(row), isComment})
 		return nil
 	} else if isComment {
@@ -126,6 +128,10 @@ func (t *Table) addRow(row []string, line int) error {
 	}
 	t.Cells, t.Lines = append(t.Cells, row...), append(t.Lines, int32(line))
 	return nil
+}
+
+func areTitles(row []string) bool {
+	return !slices.ContainsFunc(row, isNumber) && !lists.All(row, standsForValue.MatchString)
 }
 
 func notNumber(cell string, line, column int) error {
@@ -154,10 +160,6 @@ var (
 	comment     = regexp.MustCompile(`(?m)^[ \t]*#[ \t].*`)
 	hexadecimal = regexp.MustCompile(`^[-+]?0[xX][[:xdigit:]]+$`)
 )
-
-func all(cells []string, holds func(string) bool) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return !holds(cell) })
-}
 
 func isNumber(cell string) bool {
 	if before, after, hasComma := strings.Cut(cell, ","); hasComma { // Further marks may part thousands.

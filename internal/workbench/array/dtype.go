@@ -1,6 +1,7 @@
 package array
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -43,21 +44,13 @@ func parseDtype(descr literal) (dtype, error) {
 		return dtype{Type: Type{Record, size}}, nil
 	}
 	return dtype{}, fmt.Errorf("it holds %s (dtype %q), which no kernel can take: convert it with astype",
-		describeCode(code[0]), descr.text)
+		cmp.Or(unusableTypes[code[0]], "an unknown type"), descr.text)
 }
 
-func describeCode(letter byte) string {
-	switch letter {
-	case 'O':
-		return "Python objects"
-	case 'U':
-		return "text"
-	case 'M', 'm':
-		return "dates or times"
-	case 'f', 'c':
-		return "extended-precision numbers"
-	}
-	return "an unknown type"
+// unusableTypes goes by the letter of a code.
+var unusableTypes = map[byte]string{
+	'O': "Python objects", 'U': "text", 'M': "dates or times", 'm': "dates or times",
+	'f': "extended-precision numbers", 'c': "extended-precision numbers",
 }
 
 var bigEndianCode = regexp.MustCompile(`>([a-zA-Z]\d+['"])`)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	_ "image/jpeg" // for image.Decode
 	"image/png"
 	"io"
 	"math"
@@ -18,7 +19,9 @@ const (
 	MaxPixels = 1 << 27
 	// A byte of a PNG file unpacks to at most 1032 bytes, each of at most 8 pixels.
 	pngPixelsPerByte = 1032 * 8
-	pngMagic         = "\x89PNG\r\n\x1a\n"
+	// Each block of 64 pixels of a JPEG file takes at least a bit.
+	jpegPixelsPerByte = 64 * 8
+	pngMagic          = "\x89PNG\r\n\x1a\n"
 )
 
 // Picture is a decoded PNG or JPEG file.
@@ -30,17 +33,29 @@ type Picture struct {
 
 // DecodePNG reads a PNG file of any colour type and depth.
 func DecodePNG(file []byte) (*Picture, error) {
-	if !bytes.HasPrefix(file, []byte(pngMagic)) {
-		return nil, wrongFormat(file, "a PNG picture")
+	return decodePicture(file, "a PNG picture", pngMagic, pngPixelsPerByte)
+}
+
+// DecodeJPEG reads a JPEG file. Its pixels come as they are stored, whatever way up its metadata says to show them.
+func DecodeJPEG(file []byte) (*Picture, error) {
+	return decodePicture(file, "a JPEG picture", "\xff\xd8", jpegPixelsPerByte)
+}
+
+// decodePicture refuses a picture that has more pixels than its file could hold, before their memory is taken.
+func decodePicture(file []byte, format, magic string, pixelsPerByte int64) (*Picture, error) {
+	if !bytes.HasPrefix(file, []byte(magic)) {
+		return nil, wrongFormat(file, format)
 	}
-	config, err := png.DecodeConfig(bytes.NewReader(file))
-	if err != nil {
+	config, _, err := image.DecodeConfig(bytes.NewReader(file))
+	switch count := int64(config.Width) * int64(config.Height); {
+	case err != nil:
 		return nil, damagedPicture(err)
+	case count > MaxPixels:
+		return nil, fmt.Errorf("its %d x %d pixels are over the limit of %d", config.Width, config.Height, MaxPixels)
+	case count > pixelsPerByte*int64(len(file)):
+		return nil, damagedPicture(io.ErrUnexpectedEOF)
 	}
-	if err := checkPixels(config, pngPixelsPerByte*int64(len(file))); err != nil {
-		return nil, err
-	}
-	pixels, err := png.Decode(bytes.NewReader(file))
+	pixels, _, err := image.Decode(bytes.NewReader(file))
 	if err != nil {
 		return nil, damagedPicture(err)
 	}
@@ -49,17 +64,6 @@ func DecodePNG(file []byte) (*Picture, error) {
 		return &Picture{16, pixels}, nil
 	}
 	return &Picture{8, pixels}, nil
-}
-
-// checkPixels refuses a picture before its memory is taken. possible is the most pixels that its file could hold.
-func checkPixels(config image.Config, possible int64) error {
-	switch count := int64(config.Width) * int64(config.Height); {
-	case count > MaxPixels:
-		return fmt.Errorf("its %d x %d pixels are over the limit of %d", config.Width, config.Height, MaxPixels)
-	case count > possible:
-		return damagedPicture(io.ErrUnexpectedEOF)
-	}
-	return nil
 }
 
 func damagedPicture(cause error) error {

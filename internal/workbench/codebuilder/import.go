@@ -19,7 +19,11 @@ import (
 // Import makes a job, to be kept at job.Result, that gives the buffers in a variables file to the parameters of the
 // same names. The job's own arguments take precedence. The notes say what was left out.
 func Import(variablesPath string, job *workbench.Job) (f *jobfile.File, notes []string, err error) {
-	variables, err := load(variablesPath)
+	raw, err := array.ReadFile(variablesPath, MaxBytes)
+	if err != nil {
+		return nil, nil, workbench.Usagef("%v", err)
+	}
+	variables, err := Parse(variablesPath, raw)
 	if err != nil {
 		return nil, nil, workbench.Usagef("%v", err)
 	}
@@ -52,14 +56,6 @@ func Import(variablesPath string, job *workbench.Job) (f *jobfile.File, notes []
 	}
 	f.Comment = "Imported from Code Builder's " + filepath.Base(variablesPath) + ".\n" + strings.Join(notes, "\n")
 	return f, notes, nil
-}
-
-func load(path string) (*Variables, error) {
-	raw, err := array.ReadFile(path, MaxBytes)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(path, raw)
 }
 
 // bind adds the buffer to the job's arguments, or says why not.

@@ -90,63 +90,55 @@ func (d *debugger) obey(word, rest string) error {
 		fmt.Fprintln(d.Out, Help)
 		return nil
 	}
-	command := d.liveCommand(word, rest)
 	switch {
-	case command == nil:
+	case !slices.Contains(liveCommands, word):
 		return errors.New("there is no such command: try \"help\"")
 	case rest != "" && word != "frame":
 		return errors.New("this command takes nothing after it")
 	case !d.isLive:
 		return errEnded
 	}
-	return command()
+	return d.obeyLive(word, rest)
 }
 
-// liveCommand finds a command that needs a current work-item.
-func (d *debugger) liveCommand(word, rest string) func() error {
-	runTo := func(depth func() int) func() error {
-		return func() error {
-			d.goal = goal{place: placeOf(d.current), depth: depth()}
-			return errResume
-		}
-	}
-	switch word {
+// liveCommands need a current work-item.
+var liveCommands = strings.Fields("continue c step s next n finish up down frame backtrace bt where locals list l")
+
+func (d *debugger) obeyLive(word, rest string) error {
+	switch depth := d.current.Depth() - d.frame; word {
 	case "continue", "c":
-		return runTo(func() int { return 0 })
+		return d.runTo(0)
 	case "step", "s":
-		return runTo(func() int { return anyDepth })
+		return d.runTo(anyDepth)
 	case "next", "n":
-		return runTo(func() int { return d.current.Depth() - d.frame })
+		return d.runTo(depth)
 	case "finish":
-		if d.isLive && d.current.Depth()-d.frame == 1 {
-			return func() error { return errors.New("this is the kernel's own frame: use \"continue\"") }
+		if depth == 1 {
+			return errors.New("this is the kernel's own frame: use \"continue\"")
 		}
-		return runTo(func() int { return d.current.Depth() - d.frame - 1 })
+		return d.runTo(depth - 1)
 	case "up":
-		return func() error { return d.chooseFrame(strconv.Itoa(d.frame + 1)) }
+		return d.chooseFrame(strconv.Itoa(d.frame + 1))
 	case "down":
-		return func() error { return d.chooseFrame(strconv.Itoa(d.frame - 1)) }
-	case "backtrace", "bt", "where":
-		return d.backtrace
+		return d.chooseFrame(strconv.Itoa(d.frame - 1))
 	case "frame":
-		return func() error { return d.chooseFrame(rest) }
+		return d.chooseFrame(rest)
 	case "locals":
-		return d.locals
+		return d.locals()
 	case "list", "l":
-		return func() error {
-			d.quote(d.current.Frame(d.frame).Pos, 4)
-			return nil
+		d.quote(d.current.Frame(d.frame).Pos, 4)
+	case "backtrace", "bt", "where":
+		for i := range d.current.Depth() {
+			f := d.current.Frame(i)
+			fmt.Fprintf(d.Out, "#%d %s at %s:%d\n", i, f.Func, f.Pos.File.Name, f.Pos.Line)
 		}
 	}
 	return nil
 }
 
-func (d *debugger) backtrace() error {
-	for i := range d.current.Depth() {
-		f := d.current.Frame(i)
-		fmt.Fprintf(d.Out, "#%d %s at %s:%d\n", i, f.Func, f.Pos.File.Name, f.Pos.Line)
-	}
-	return nil
+func (d *debugger) runTo(depth int) error {
+	d.goal = goal{place: placeOf(d.current), depth: depth}
+	return errResume
 }
 
 func (d *debugger) chooseFrame(text string) error {

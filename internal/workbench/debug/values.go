@@ -71,12 +71,7 @@ func (p pointer) Index(i int64) (expression.Value, error) {
 	return valueOf(t, p.memory[at:][:t.Size]), nil
 }
 
-func (p pointer) step() int64 {
-	if p.to == nil {
-		return 1
-	}
-	return max(p.to.Size, 1)
-}
+func (p pointer) step() int64 { return args.ElementSize(p.to) }
 
 func (p pointer) Add(elements int64) expression.Value {
 	p.offset += elements * p.step()

@@ -12,6 +12,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/kiln/kiln/internal/source/words"
 )
 
 const journalVariable = "KILN_EXEC_JOURNAL"
@@ -67,16 +69,12 @@ func (r *Result) readJournal(path string) error {
 // Summary sums up the findings, in lines that end with a newline.
 func (r *Result) Summary() string {
 	var b strings.Builder
-	switch n := len(r.Findings); {
-	case !r.UsedDriver:
+	if !r.UsedDriver {
 		return "kiln: the program never opened kiln's device, so nothing was checked\n"
-	case n == 0:
+	} else if len(r.Findings) == 0 {
 		return "kiln: no findings\n"
-	case n == 1:
-		b.WriteString("kiln: 1 finding\n")
-	default:
-		fmt.Fprintf(&b, "kiln: %d findings\n", n)
 	}
+	fmt.Fprintf(&b, "kiln: %s\n", words.Counted(len(r.Findings), "finding"))
 	for _, f := range r.Findings {
 		message, _, _ := strings.Cut(f.Message, "\n")
 		fmt.Fprintf(&b, "  %s in kernel %q", f.Kind, f.Kernel)

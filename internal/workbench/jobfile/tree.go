@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -37,10 +38,7 @@ type node struct {
 }
 
 func (n *node) child(name string) *node {
-	if i := slices.IndexFunc(n.children, func(c *node) bool { return c.name == name }); i >= 0 {
-		return n.children[i]
-	}
-	return nil
+	return lists.Find(n.children, func(c *node) bool { return c.name == name })
 }
 
 // items lets one value stand for a list of one.
@@ -57,17 +55,13 @@ func (n *node) setting() Setting {
 
 // spell gives the value as the command line would: a list as {1,2} and a table as {a=1,b=2}.
 func (n *node) spell() string {
-	if n.kind == text || n.kind == number {
-		return n.text
+	switch n.kind {
+	case list:
+		return "{" + lists.Join(n.children, ",", (*node).spell) + "}"
+	case table:
+		return "{" + lists.Join(n.children, ",", func(c *node) string { return c.name + "=" + c.spell() }) + "}"
 	}
-	parts := make([]string, len(n.children))
-	for i, c := range n.children {
-		parts[i] = c.spell()
-		if n.kind == table {
-			parts[i] = c.name + "=" + parts[i]
-		}
-	}
-	return "{" + strings.Join(parts, ",") + "}"
+	return n.text
 }
 
 type treeBuilder struct {

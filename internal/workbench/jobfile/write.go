@@ -3,9 +3,10 @@ package jobfile
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // String gives the setting as a line of TOML.
@@ -40,7 +41,7 @@ func formatKey(key string) string {
 func formatValue(value string) string {
 	items := strings.Split(value, ",")
 	switch {
-	case slices.ContainsFunc(items, func(item string) bool { return !isPlainNumber(item) }):
+	case !lists.All(items, isPlainNumber):
 		return quote(value)
 	case len(items) > 1:
 		return "[" + strings.Join(items, ", ") + "]"
@@ -93,11 +94,7 @@ func (f *File) Format() []byte {
 	named("options", f.Options, quote)
 	named("checks", f.Checks, quote)
 	if len(f.Include) > 0 {
-		folders := make([]string, len(f.Include))
-		for i, folder := range f.Include {
-			folders[i] = quote(folder)
-		}
-		lines = append(lines, "include = ["+strings.Join(folders, ", ")+"]")
+		lines = append(lines, "include = ["+lists.Join(f.Include, ", ", quote)+"]")
 	}
 	lines = appendTable(lines, "defines", f.Defines, defineLine)
 	lines = appendTable(lines, "variables", f.Variables, Setting.String)
@@ -125,11 +122,8 @@ func (e Expectation) line() string {
 }
 
 func appendTable[T any](lines []string, name string, entries []T, format func(T) string) []string {
-	if len(entries) > 0 {
-		lines = append(lines, "", "["+name+"]")
+	if len(entries) == 0 {
+		return lines
 	}
-	for _, entry := range entries {
-		lines = append(lines, format(entry))
-	}
-	return lines
+	return append(lines, "", "["+name+"]", lists.Join(entries, "\n", format))
 }

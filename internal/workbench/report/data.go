@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/args"
@@ -104,8 +105,8 @@ func share(x, least, most float64) float64 {
 func drawAll(s *workbench.Session, before *workbench.Snapshot) []figure {
 	var inputs, outputs []figure
 	var model plane // the first input, which an output with no expectation is compared with
-	onlyRead := slices.DeleteFunc(s.Buffers(), func(b workbench.Buffer) bool { return !b.IsInput })
-	written := slices.DeleteFunc(s.Buffers(), func(b workbench.Buffer) bool { return b.IsInput })
+	onlyRead := lists.Filter(s.Buffers(), func(b workbench.Buffer) bool { return b.IsInput })
+	written := lists.Filter(s.Buffers(), func(b workbench.Buffer) bool { return !b.IsInput })
 	for _, b := range slices.Concat(onlyRead, written) {
 		if b.Len() == 0 || len(inputs)+len(outputs) >= maxFigures {
 			continue

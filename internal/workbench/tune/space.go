@@ -3,6 +3,7 @@ package tune
 // This file lists the variants to try.
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/args"
 	"github.com/kiln/kiln/internal/workbench/expression"
@@ -26,19 +28,23 @@ const (
 
 // space is what is to be searched.
 type space struct {
-	macros []jobfile.Axis
-	local  jobfile.Axis  // with no values for the usual ones
-	saved  *jobfile.File // may be nil
+	macros      []jobfile.Axis
+	local       jobfile.Axis // with no values for the usual ones
+	constraints []jobfile.Setting
+	saved       *jobfile.File // may be nil
 }
 
 // newSpace merges the flags with the saved job's [tune] table. A flag replaces the entry of its name.
-func newSpace(saved *jobfile.File, flags []string) (*space, error) {
+func newSpace(saved *jobfile.File, options Options) (*space, error) {
 	s := &space{saved: saved}
 	var given []jobfile.Axis
 	if saved != nil {
-		given = slices.Clone(saved.Try)
+		given, s.constraints = slices.Clone(saved.Try), slices.Clone(saved.Constraints)
 	}
-	for _, text := range flags {
+	for _, text := range options.Constraints {
+		s.constraints = append(s.constraints, jobfile.Setting{Value: text})
+	}
+	for _, text := range options.Try {
 		name, values, _ := strings.Cut(text, "=")
 		given = slices.DeleteFunc(given, func(a jobfile.Axis) bool { return a.Name == name })
 		tried := slices.DeleteFunc(args.SplitAtCommas(values), func(v string) bool { return v == "" })
@@ -132,40 +138,15 @@ func usualLocals(r launch.Range) [][3]uint64 {
 		}
 		locals = longer
 	}
-	large := slices.DeleteFunc(slices.Clone(locals), func(l [3]uint64) bool { return l[0]*l[1]*l[2] < leastGroup })
+	large := lists.Filter(locals, func(l [3]uint64) bool { return l[0]*l[1]*l[2] >= leastGroup })
 	if len(large) == 0 {
 		return locals
 	}
 	return large
 }
 
-type constraint struct {
-	origin string
-	expression.Expression
-}
-
-func (s *space) constraints(flags []string) ([]constraint, error) {
-	var all []constraint
-	var given []jobfile.Setting
-	if s.saved != nil {
-		given = slices.Clone(s.saved.Constraints)
-	}
-	for _, text := range flags {
-		given = append(given, jobfile.Setting{Value: text})
-	}
-	for _, c := range given {
-		origin := fmt.Sprintf("%sthe constraint %q", s.saved.At(c.Line), c.Value)
-		e, err := expression.Parse(c.Value)
-		if err != nil {
-			return nil, workbench.Usagef("%s: %v", origin, err)
-		}
-		all = append(all, constraint{origin, e})
-	}
-	return all, nil
-}
-
 // variants lists every combination that meets the constraints.
-func (s *space) variants(conditions, fixed []string, kernel *ir.Kernel, r launch.Range) ([]*Variant, error) {
+func (s *space) variants(fixed []string, kernel *ir.Kernel, r launch.Range) ([]*Variant, error) {
 	locals, err := s.parseLocals(r)
 	if err != nil {
 		return nil, err
@@ -175,14 +156,7 @@ func (s *space) variants(conditions, fixed []string, kernel *ir.Kernel, r launch
 	} else if locals == nil {
 		locals = usualLocals(r)
 	}
-	constraints, err := s.constraints(conditions)
-	if err != nil {
-		return nil, err
-	}
-	var all []*Variant
-	for _, local := range locals {
-		all = append(all, &Variant{Local: local, dims: r.Dims})
-	}
+	all := lists.Map(locals, func(local [3]uint64) *Variant { return &Variant{Local: local, dims: r.Dims} })
 	for _, macro := range s.macros {
 		if len(all)*len(macro.Values) > maxCombinations {
 			return nil, workbench.Usagef("there are more than %d combinations to try: give fewer values", maxCombinations)
@@ -196,19 +170,23 @@ func (s *space) variants(conditions, fixed []string, kernel *ir.Kernel, r launch
 		}
 		all = longer
 	}
-	for _, c := range constraints {
-		all = slices.DeleteFunc(all, func(v *Variant) bool {
-			holds, problem := c.Holds(v.scope(fixed, r))
-			if problem != nil {
-				err = workbench.Usagef("%s: %v", c.origin, problem)
-			}
-			return !holds
-		})
+	for _, c := range s.constraints {
+		e, err := expression.Parse(c.Value)
+		if err == nil {
+			all = lists.Filter(all, func(v *Variant) bool {
+				holds, problem := e.Holds(v.scope(fixed, r))
+				err = cmp.Or(problem, err)
+				return holds
+			})
+		}
+		if err != nil {
+			return nil, workbench.Usagef("%sthe constraint %q: %v", s.saved.At(c.Line), c.Value, err)
+		}
 	}
-	if err == nil && len(all) == 0 {
-		err = workbench.Usagef("no variant meets the constraints")
+	if len(all) == 0 {
+		return nil, workbench.Usagef("no variant meets the constraints")
 	}
-	return all, err
+	return all, nil
 }
 
 // scope gives a constraint the macros, local_x to local_z, and global_x to global_z.

@@ -91,7 +91,7 @@ func Search(ctx context.Context, job *workbench.Job, options Options) (*Result, 
 	if err != nil {
 		return nil, err
 	}
-	space, err := newSpace(saved, options.Try)
+	space, err := newSpace(saved, options)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func Search(ctx context.Context, job *workbench.Job, options Options) (*Result, 
 	}
 	defer s.close()
 	step := s.reference.Step()
-	variants, err := space.variants(options.Constraints, own.Macros(), step.Kernel, step.Launch.Range)
+	variants, err := space.variants(own.Macros(), step.Kernel, step.Launch.Range)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func newSearch(job workbench.Job) (*search, error) {
 // runReference keeps the reference's outputs, unless it has findings.
 func (s *search) runReference(ctx context.Context) (err error) {
 	start := time.Now()
-	if s.Findings, err = s.reference.runThrough(ctx); err != nil || s.Findings != nil {
+	if s.reference.before, s.Findings, err = s.reference.RunThrough(ctx); err != nil || s.Findings != nil {
 		return err
 	}
 	s.limit = max(leastPatience, patience*time.Since(start))
@@ -156,11 +156,6 @@ func (s *search) runReference(ctx context.Context) (err error) {
 func (s *search) close() {
 	s.outputs.Free()
 	s.reference.close()
-}
-
-func (t *trial) runThrough(ctx context.Context) (findings []check.Finding, err error) {
-	t.before, findings, err = t.RunThrough(ctx)
-	return findings, err
 }
 
 func (s *search) warnOfWeakChecks() {
@@ -229,8 +224,9 @@ func (s *search) try(ctx context.Context, job *workbench.Job, v *Variant) *trial
 		v.Refusal = firstCause(err)
 		return nil
 	}
-	t := &trial{Session: session}
-	switch findings, err := t.runThrough(ctx); {
+	before, findings, err := session.RunThrough(ctx)
+	t := &trial{session, before}
+	switch {
 	case err != nil:
 		v.Refusal = firstCause(err)
 	case findings != nil:
