@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/frontend/golang"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/runtime/deepcopy"
 	"github.com/kiln/kiln/internal/runtime/kernels"
 	"github.com/kiln/kiln/internal/runtime/queue"
@@ -101,12 +103,7 @@ func isPlain(t reflect.Type) bool {
 	case reflect.Array:
 		return isPlain(t.Elem())
 	case reflect.Struct:
-		for field := range t.Fields() {
-			if !isPlain(field.Type) {
-				return false
-			}
-		}
-		return true
+		return lists.All(slices.Collect(t.Fields()), func(field reflect.StructField) bool { return isPlain(field.Type) })
 	}
 	return t.Kind() >= reflect.Bool && t.Kind() <= reflect.Complex128
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // ErrNoDevice is the error of [NewQueue] when its selector rejects every device.
@@ -66,12 +67,8 @@ func describeDevice(id string, d device.Device, isDefault bool) Device {
 
 // vendorOf finds the maker in a device's description. One that names none is all software.
 func vendorOf(description string) string {
-	for _, vendor := range []string{"AMD", "Intel", "NVIDIA", "Apple"} {
-		if strings.Contains(description, vendor) {
-			return vendor
-		}
-	}
-	return "kiln"
+	isNamed := func(vendor string) bool { return strings.Contains(description, vendor) }
+	return cmp.Or(lists.Find([]string{"AMD", "Intel", "NVIDIA", "Apple"}, isNamed), "kiln")
 }
 
 func ownVersion() string {

@@ -34,7 +34,6 @@
 package acc
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"runtime"
@@ -78,11 +77,7 @@ type Region struct{ inner *execute.Region }
 
 // Begin makes data present on a queue's device, in one transfer, until the region's End.
 func Begin(q *kiln.Queue, clauses ...Clause) (*Region, error) {
-	d, err := newDirective("Begin", q, clauses, "Copy", "CopyIn", "CopyOut", "Create", "Present")
-	if err != nil {
-		return nil, err
-	}
-	inner, err := d.target.Begin(d.place, d.clauses)
+	inner, err := newDirective("Begin", q, clauses, "Copy", "CopyIn", "CopyOut", "Create", "Present").Begin()
 	if err != nil {
 		return nil, err
 	}
@@ -100,64 +95,38 @@ func (r *Region) End() error {
 
 // Enter makes data present on a queue's device until a matching [Exit], which may be in another function.
 func Enter(q *kiln.Queue, clauses ...Clause) error {
-	d, err := newDirective("Enter", q, clauses, "CopyIn", "Create")
-	if err != nil {
-		return err
-	}
-	return d.target.Enter(d.place, d.clauses)
+	return newDirective("Enter", q, clauses, "CopyIn", "Create").Enter()
 }
 
 // Exit matches a call of [Enter]. It passes over data that is absent.
 func Exit(q *kiln.Queue, clauses ...Clause) error {
-	d, err := newDirective("Exit", q, clauses, "CopyOut", "Delete", "Finalize")
-	if err != nil {
-		return err
-	}
 	finalize := slices.ContainsFunc(clauses, func(c Clause) bool { return c.name == "Finalize" })
-	return d.target.Exit(d.place, finalize, d.clauses)
+	return newDirective("Exit", q, clauses, "CopyOut", "Delete", "Finalize").Exit(finalize)
 }
 
 // UpdateSelf copies data from a queue's device to the host. Data that is absent needs no update, and gets none.
 func UpdateSelf(q *kiln.Queue, data ...any) error {
-	d, err := newDirective("UpdateSelf", q, []Clause{{"UpdateSelf", execute.Self, data}}, "UpdateSelf")
-	if err != nil {
-		return err
-	}
-	return d.target.Update(d.place, d.clauses)
+	return newDirective("UpdateSelf", q, []Clause{{"UpdateSelf", execute.Self, data}}, "UpdateSelf").Update()
 }
 
 // UpdateDevice is like [UpdateSelf], but copies from the host to the device.
 func UpdateDevice(q *kiln.Queue, data ...any) error {
-	d, err := newDirective("UpdateDevice", q, []Clause{{"UpdateDevice", execute.Device, data}}, "UpdateDevice")
-	if err != nil {
-		return err
-	}
-	return d.target.Update(d.place, d.clauses)
-}
-
-// directive is one call of this package.
-type directive struct {
-	target  *execute.Target
-	place   string
-	clauses []execute.Clause
+	return newDirective("UpdateDevice", q, []Clause{{"UpdateDevice", execute.Device, data}}, "UpdateDevice").Update()
 }
 
 // newDirective must be called by the function that the user called.
-func newDirective(function string, q *kiln.Queue, clauses []Clause, allowed ...string) (d directive, err error) {
-	if q == nil || q.Device().ID == "" {
-		return d, errors.New("acc: the queue has no device: make it with kiln.NewQueue")
-	}
+func newDirective(function string, q *kiln.Queue, clauses []Clause, allowed ...string) execute.Directive {
 	_, file, line, _ := runtime.Caller(2)
-	d.place = fmt.Sprintf("%s:%d", path.Base(file), line)
+	d := execute.Directive{Target: execute.On(q), Place: fmt.Sprintf("%s:%d", path.Base(file), line)}
 	for _, c := range clauses {
 		if !slices.Contains(allowed, c.name) {
-			return d, fmt.Errorf("acc: %s: %s takes the clauses %v, and not %q", d.place, function, allowed, c.name)
+			wrong := fmt.Errorf("acc: %s: %s takes the clauses %v, and not %q", d.Place, function, allowed, c.name)
+			return execute.Directive{Target: execute.Unusable(wrong)}
 		}
 		for i, value := range c.data {
 			name := fmt.Sprintf("argument %d of %s", i+1, c.name)
-			d.clauses = append(d.clauses, execute.Clause{Motion: c.motion, Name: name, Value: value})
+			d.Clauses = append(d.Clauses, execute.Clause{Motion: c.motion, Name: name, Value: value})
 		}
 	}
-	d.target, err = execute.On(q)
-	return d, err
+	return d
 }

@@ -245,7 +245,8 @@ func TestTheHeapGrowsAndShrinks(t *testing.T) {
 func TestFlushLeavesARegionOpen(t *testing.T) {
 	q, own, held := queueOn(simulated.id), []uint8{1}, []uint8{1}
 	outer := must(acc.Begin(q, acc.Copy(held)))
-	inner := must(must(execute.On(q)).Begin("here", []execute.Clause{{Value: own}, {Value: held}}))
+	clauses := []execute.Clause{{Motion: execute.Copy, Value: own}, {Motion: execute.Copy, Value: held}}
+	inner := must(execute.Directive{Target: execute.On(q), Place: "here", Clauses: clauses}.Begin())
 	for want := range uint8(2) {
 		succeed(t, q.Run(t.Context(), kiln.Range1(1), increment{Data: own}))
 		succeed(t, q.Run(t.Context(), kiln.Range1(1), increment{Data: held}))

@@ -57,7 +57,7 @@ func (c *call) decide(args []any) (serial string) {
 	c.plan = c.analysis().Plan(launch)
 	switch {
 	case c.plan.Serial != "":
-	case c.plan.IsLight && execute.SharesMemory():
+	case c.plan.IsLight && execute.Default().SharesMemory():
 		return c.plan.Doubt + ", and the loop is too light to repay guarding that"
 	case c.plan.Inspector != nil && c.items() > depend.MaxItems:
 		return c.plan.Doubt + ", and there are too many iterations to inspect"
@@ -107,7 +107,7 @@ func (c *call) fill(counts []int, args []any) *depend.Launch {
 }
 
 func (c *call) fetch(number []byte) {
-	if execute.SharesMemory() {
+	if execute.Default().SharesMemory() {
 		raise(execute.Drain())
 	} else {
 		Fetch(c.place, number)
@@ -119,7 +119,7 @@ func (c *call) within(data []execute.Clause) error {
 	if len(data) == 0 {
 		return c.run()
 	}
-	region, err := execute.Begin(c.place, data)
+	region, err := execute.At(c.place, data...).Begin()
 	if err != nil {
 		return err
 	}

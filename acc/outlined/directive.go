@@ -50,15 +50,10 @@ func (d Directive) Finalize() Directive {
 	return d
 }
 
-var motions = map[string]execute.Motion{
-	"copy": execute.Copy, "copyin": execute.CopyIn, "copyout": execute.CopyOut, "create": execute.Create,
-	"present": execute.Present, "delete": execute.Delete, "self": execute.Self, "device": execute.Device,
-}
-
 // Move adds a slice or a pointer to a data clause. Within it come the bounds of a range of each of its elements, then
 // those of each of theirs, and so on. An upper bound of -1 is the length.
 func (d Directive) Move(clause, name string, value any, within ...int) Directive {
-	d.move(execute.Clause{Motion: motions[clause], Name: name}, reflect.ValueOf(value), within)
+	d.move(execute.Clause{Motion: execute.Motion(clause), Name: name}, reflect.ValueOf(value), within)
 	return d
 }
 
@@ -109,20 +104,18 @@ func (d Directive) perform(work func() error) {
 }
 
 // Enter is "enter data".
-func (d Directive) Enter() {
-	d.perform(func() error { return execute.Enter(d.place, d.data) })
-}
+func (d Directive) Enter() { d.perform(d.onDevice().Enter) }
+
+func (d Directive) onDevice() execute.Directive { return execute.At(d.place, d.data...) }
 
 // Exit is "exit data".
 func (d Directive) Exit() {
 	d.isExit = true
-	d.perform(func() error { return execute.Exit(d.place, d.finalize, d.data) })
+	d.perform(func() error { return d.onDevice().Exit(d.finalize) })
 }
 
 // Update is "update".
-func (d Directive) Update() {
-	d.perform(func() error { return execute.Update(d.place, d.data) })
-}
+func (d Directive) Update() { d.perform(d.onDevice().Update) }
 
 // Await is "wait".
 func (d Directive) Await() {
@@ -142,7 +135,7 @@ type Region struct {
 // Begin opens the region. It returns true the first time, when the caller must defer End.
 func (r *Region) Begin(d Directive) (isFirst bool) {
 	raise(execute.Drain())
-	open, err := execute.Begin(d.place, d.data)
+	open, err := d.onDevice().Begin()
 	raise(err)
 	r.open, r.isDeferred, isFirst = open, true, !r.isDeferred
 	return isFirst

@@ -99,14 +99,12 @@ func (l *Loop) Run(d Directive, instance reflect.Type, spans []Span, args ...any
 		d.perform(func() error { return nil }) // which waits for the queues, before the plan reads the data
 	}
 	serial := c.decide(args)
-	switch {
-	case serial != "":
-	case d.isAsync && c.plan.Inspector == nil:
+	if serial == "" {
+		d.isAsync = d.isAsync && c.plan.Inspector == nil
 		d.perform(func() error { return c.within(d.data) })
-	default:
-		d.isAsync = false
-		d.perform(func() error { return c.within(d.data) })
-		serial = c.serial
+		if !d.isAsync {
+			serial = c.serial
+		}
 	}
 	if serial != "" {
 		execute.Log("loop %s runs in order: %s", d.place, serial)
@@ -128,7 +126,7 @@ func dataOf(arg any) reflect.Value {
 // Fetch brings up to date what a pointer points to, for the host to work out a loop's bounds from. It returns pointer.
 func Fetch(place string, pointer any) any {
 	raise(execute.Drain())
-	raise(execute.Update(place, []execute.Clause{{Motion: execute.Written, Name: "the loop's bound", Value: pointer}}))
+	raise(execute.At(place, execute.Clause{Motion: execute.Written, Name: "the loop's bound", Value: pointer}).Update())
 	return pointer
 }
 
@@ -142,11 +140,11 @@ func (l *Loop) OnHost(place string, instance reflect.Type, args ...any) (done fu
 		}
 	}
 	raise(execute.Drain())
-	raise(execute.Update(place, clauses))
+	raise(execute.At(place, clauses...).Update())
 	return func() {
 		for i := range clauses {
 			clauses[i].Motion = execute.Device
 		}
-		raise(execute.Update(place, clauses))
+		raise(execute.At(place, clauses...).Update())
 	}
 }

@@ -57,8 +57,8 @@ func (o Own) update(place string, motion execute.Motion) error {
 	if kind != reflect.Slice && kind != reflect.Array && kind != reflect.Struct {
 		return nil
 	}
-	return execute.Update(place,
-		[]execute.Clause{{Motion: motion, Name: "the reduction's variable", Value: o.elements().Interface()}})
+	variable := execute.Clause{Motion: motion, Name: "the reduction's variable", Value: o.elements().Interface()}
+	return execute.At(place, variable).Update()
 }
 
 type copies struct {

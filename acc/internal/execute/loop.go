@@ -21,50 +21,23 @@ import (
 // defaults has a target for each setting of the environment, which a test may change.
 var defaults sync.Map
 
-func onDefault(use func(*Target) error) error {
+// Default returns the target of the default device.
+func Default() Target {
 	setting := [2]string{os.Getenv("KILN_DEVICE"), os.Getenv("KILN_CHECKS")}
-	t, found := defaults.Load(setting)
-	if !found {
-		q, err := kiln.NewQueue()
-		if err == nil {
-			t, err = On(q)
-		}
-		if err != nil {
-			return err
-		}
-		defaults.Store(setting, t)
+	if t, found := defaults.Load(setting); found {
+		return t.(Target)
 	}
-	return use(t.(*Target))
+	q, err := kiln.NewQueue()
+	if err != nil {
+		return Unusable(err)
+	}
+	t := On(q)
+	defaults.Store(setting, t)
+	return t
 }
 
-// Begin is Target.Begin on the default device.
-func Begin(place string, clauses []Clause) (r *Region, err error) {
-	err = onDefault(func(t *Target) (err error) {
-		r, err = t.Begin(place, clauses)
-		return err
-	})
-	return r, err
-}
-
-// Enter is Target.Enter on the default device.
-func Enter(place string, clauses []Clause) error {
-	return onDefault(func(t *Target) error { return t.Enter(place, clauses) })
-}
-
-// Exit is Target.Exit on the default device.
-func Exit(place string, finalize bool, clauses []Clause) error {
-	return onDefault(func(t *Target) error { return t.Exit(place, finalize, clauses) })
-}
-
-// Update is Target.Update on the default device.
-func Update(place string, clauses []Clause) error {
-	return onDefault(func(t *Target) error { return t.Update(place, clauses) })
-}
-
-// SharesMemory reports whether the default device uses the host's memory. One that cannot be opened does not.
-func SharesMemory() (shares bool) {
-	return onDefault(func(t *Target) error { shares = t.space == nil; return nil }) == nil && shares
-}
+// At returns a directive for the default device.
+func At(place string, clauses ...Clause) Directive { return Directive{Default(), place, clauses} }
 
 // Log writes a line, if KILN_LOG asks for those of directives.
 func Log(format string, args ...any) {
@@ -112,17 +85,19 @@ func (k *Kernel) With(changes golang.Changes) *Kernel {
 
 // Run launches the loop, and waits for it.
 func (k *Kernel) Run(global, group [3]int, fields reflect.Value, iteration func(id [3]uint64) string) error {
-	return onDefault(func(t *Target) error {
-		over, start := kiln.Range3(global[0], global[1], global[2]).Group(group[0], group[1], group[2]), time.Now()
-		err := t.queue.Run(context.Background(), over, golang.OutlinedCall{Loop: &k.loop, Args: fields, Iteration: iteration})
-		if registry.Log(registry.LogAcc) != nil {
-			what := "loop"
-			if slices.Contains(slices.Collect(maps.Values(k.loop.Changes)), golang.Inspect) {
-				what = "inspect loop"
-			}
-			Log("%s %s on %s with %d work-items in %v", what, k.loop.Name, t.queue.Device().ID,
-				global[0]*global[1]*global[2], time.Since(start).Round(time.Microsecond))
+	t := Default()
+	if t.err != nil {
+		return t.err
+	}
+	over, start := kiln.Range3(global[0], global[1], global[2]).Group(group[0], group[1], group[2]), time.Now()
+	err := t.queue.Run(context.Background(), over, golang.OutlinedCall{Loop: &k.loop, Args: fields, Iteration: iteration})
+	if registry.Log(registry.LogAcc) != nil {
+		what := "loop"
+		if slices.Contains(slices.Collect(maps.Values(k.loop.Changes)), golang.Inspect) {
+			what = "inspect loop"
 		}
-		return err
-	})
+		Log("%s %s on %s with %d work-items in %v", what, k.loop.Name, t.queue.Device().ID,
+			global[0]*global[1]*global[2], time.Since(start).Round(time.Microsecond))
+	}
+	return err
 }
