@@ -11,17 +11,11 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/kiln/kiln/internal/frontend/golang"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // libraryWork is about how many operations a function of package math takes.
 const libraryWork = 20
-
-func (f *frame) operands(list []ssa.Value) (all []*term) {
-	for _, v := range list {
-		all = append(all, f.operand(v))
-	}
-	return all
-}
 
 func (f *frame) operand(v ssa.Value) *term {
 	switch v := v.(type) {
@@ -104,7 +98,7 @@ func (f *frame) compute(instruction ssa.Value) *term {
 		array := elementOf(t).Underlying().(*types.Array)
 		return f.window(f.operand(in.X), t, array.Elem(), f.integer(intType, 0), f.integer(intType, array.Len()))
 	case *ssa.MakeClosure:
-		c := fresh(closure, t, f.operands(in.Bindings)...)
+		c := fresh(closure, t, lists.Map(in.Bindings, f.operand)...)
 		c.function = in.Fn.(*ssa.Function)
 		return c
 	}
@@ -169,7 +163,7 @@ func (f *frame) slice(in *ssa.Slice) *term {
 }
 
 func (f *frame) call(t types.Type, call *ssa.CallCommon) *term {
-	args := f.operands(call.Args)
+	args := lists.Map(call.Args, f.operand)
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		defer f.markParts(len(f.accesses))
 		return f.builtin(builtin.Name(), t, args)

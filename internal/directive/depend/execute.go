@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/kiln/kiln/internal/frontend/golang"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // loop is a loop within one inlined call.
@@ -117,7 +118,7 @@ func (caller *frame) inline(callee *term, args []*term) *term {
 	}
 	before := f.state
 	f.edges[function.Blocks[0]] = []state{before}
-	f.run(reversePostorder(function))
+	f.run(golang.ReversePostorder(function))
 	if len(f.returns) == 0 || f.failure != "" { // it always panics
 		f.state = before
 		return nil
@@ -127,37 +128,6 @@ func (caller *frame) inline(callee *term, args []*term) *term {
 	value := f.values[result]
 	delete(f.values, result)
 	return value
-}
-
-func reversePostorder(function *ssa.Function) (order []*ssa.BasicBlock) {
-	seen := map[*ssa.BasicBlock]bool{}
-	var visit func(b *ssa.BasicBlock)
-	visit = func(b *ssa.BasicBlock) {
-		if !seen[b] {
-			seen[b] = true
-			for _, next := range slices.Backward(b.Succs) {
-				visit(next)
-			}
-			order = append(order, b)
-		}
-	}
-	visit(function.Blocks[0])
-	slices.Reverse(order)
-	return order
-}
-
-// naturalLoop returns the blocks of the loop that a block heads, or nil.
-func naturalLoop(header *ssa.BasicBlock) (blocks map[*ssa.BasicBlock]bool) {
-	work := slices.DeleteFunc(slices.Clone(header.Preds), func(b *ssa.BasicBlock) bool { return !header.Dominates(b) })
-	if len(work) > 0 {
-		blocks = map[*ssa.BasicBlock]bool{header: true}
-	}
-	for ; len(work) > 0; work = work[1:] {
-		if b := work[0]; !blocks[b] {
-			blocks[b], work = true, append(work, b.Preds...)
-		}
-	}
-	return blocks
 }
 
 // run executes blocks in order, but finishes each loop before any block after it.
@@ -170,7 +140,7 @@ func (f *frame) run(order []*ssa.BasicBlock) {
 		if len(f.edges[b]) > 1 && isInevitable(b, b.Idom(), map[*ssa.BasicBlock]bool{}) {
 			f.guard = f.guards[b.Idom()]
 		}
-		blocks := naturalLoop(b)
+		blocks := golang.LoopAt(b, b.Dominates)
 		if blocks == nil {
 			f.block(b)
 			continue
@@ -178,7 +148,7 @@ func (f *frame) run(order []*ssa.BasicBlock) {
 		weight, made := f.weight, len(f.made)
 		f.enterLoop(b, blocks)
 		f.block(b)
-		f.run(slices.DeleteFunc(slices.Clone(order[i+1:]), func(b *ssa.BasicBlock) bool { return !blocks[b] }))
+		f.run(lists.Filter(order[i+1:], func(b *ssa.BasicBlock) bool { return blocks[b] }))
 		f.leaveLoop()
 		f.weight = weight
 		for _, edges := range f.edges { // a way out may come before the loop's stores, and yet after earlier trips
@@ -196,7 +166,7 @@ func isInevitable(target, from *ssa.BasicBlock, seen map[*ssa.BasicBlock]bool) b
 	}
 	seen[from] = true
 	return !is[*ssa.Return](from.Instrs[len(from.Instrs)-1]) &&
-		!slices.ContainsFunc(from.Succs, func(next *ssa.BasicBlock) bool { return !isInevitable(target, next, seen) })
+		lists.All(from.Succs, func(next *ssa.BasicBlock) bool { return isInevitable(target, next, seen) })
 }
 
 func (f *frame) enterLoop(header *ssa.BasicBlock, blocks map[*ssa.BasicBlock]bool) {
@@ -239,10 +209,7 @@ func (f *frame) newPhi(first *term) *term {
 	p := fresh(phi, first.typ, f.leak(first))
 	p.loop = f.loop
 	if first.op == tuple {
-		p.op, p.args = tuple, nil
-		for _, part := range first.args {
-			p.args = append(p.args, f.newPhi(part))
-		}
+		p.op, p.args = tuple, lists.Map(first.args, f.newPhi)
 	}
 	return p
 }
@@ -295,7 +262,7 @@ func (f *frame) block(b *ssa.BasicBlock) {
 				}
 			}
 		case *ssa.Return:
-			f.values[result] = fresh(tuple, b.Parent().Signature.Results(), f.operands(in.Results)...)
+			f.values[result] = fresh(tuple, b.Parent().Signature.Results(), lists.Map(in.Results, f.operand)...)
 			if len(in.Results) == 1 {
 				f.values[result] = f.operand(in.Results[0])
 			}

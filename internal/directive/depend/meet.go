@@ -5,6 +5,8 @@ package depend
 import (
 	"cmp"
 	"slices"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // evaluator is the state of that test.
@@ -194,8 +196,8 @@ func (e *evaluator) identifyIteration(pairs [][2]form) bool {
 			identified = append(identified, digits[i])
 		}
 	}
-	return !slices.ContainsFunc(e.counters, func(t *term) bool {
+	return lists.All(e.counters, func(t *term) bool {
 		c := e.form(t)
-		return !c.isConstant() && !slices.ContainsFunc(identified, func(a addend) bool { return a.atom == c.addends[0].atom })
+		return c.isConstant() || slices.ContainsFunc(identified, func(a addend) bool { return a.atom == c.addends[0].atom })
 	})
 }

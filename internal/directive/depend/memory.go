@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/frontend/golang"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // access is a load or a store of one number in memory that is not private.
@@ -111,10 +112,7 @@ const maxParts = 16
 func partsOf(t types.Type) (parts []types.Type, isTuple bool) {
 	switch t := t.Underlying().(type) {
 	case *types.Struct:
-		for own := range t.Fields() {
-			parts = append(parts, own.Type())
-		}
-		return parts, true
+		return lists.Map(slices.Collect(t.Fields()), (*types.Var).Type), true
 	case *types.Array:
 		if t.Len() <= maxParts && sizes.Sizeof(t) <= 16*maxParts {
 			return slices.Repeat([]types.Type{t.Elem()}, int(t.Len())), true

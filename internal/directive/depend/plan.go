@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/frontend/golang"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // Launch is what a plan is made for.
@@ -114,7 +115,7 @@ func storeAlike(pair [2]*access) bool {
 	var isUniform func(t *term) bool
 	isUniform = func(t *term) bool {
 		return t.op == literal || t.op == load && t.args[0].root().op == fields ||
-			(t.op == binary || t.op == convert) && !slices.ContainsFunc(t.args, func(arg *term) bool { return !isUniform(arg) })
+			(t.op == binary || t.op == convert) && lists.All(t.args, isUniform)
 	}
 	return pair[1].site.IsStore && pair[0].value == pair[1].value && isUniform(pair[0].value)
 }
@@ -122,8 +123,8 @@ func storeAlike(pair [2]*access) bool {
 // canBeAtomic reports whether an access belongs to an update that a device can make in one step.
 func (a *Analysis) canBeAtomic(own *access) bool {
 	return own.operator != "" && (own.kind == types.Bool || sizeOf(own.kind) >= 4 && !has(own.kind, types.IsComplex)) &&
-		!slices.ContainsFunc(a.shared, func(other *access) bool {
-			return other.old == own.old && (other.isPart || other.mayBePrivate || other.operator != own.operator)
+		lists.All(a.shared, func(other *access) bool {
+			return other.old != own.old || !other.isPart && !other.mayBePrivate && other.operator == own.operator
 		})
 }
 

@@ -5,6 +5,8 @@ package depend
 
 import (
 	"slices"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // row is a constraint's constant, and then its factor of each unknown.
@@ -249,16 +251,9 @@ func (s *system) isSolvableWith(inequations []row, effort *int) bool {
 	return slices.ContainsFunc([]int64{1, -1}, func(factor int64) bool {
 		r := combined(factor, inequations[0], 0, inequations[0])
 		r[0]--
-		half := system{cloned(s.equalities), append(cloned(s.inequalities), r)}
+		half := system{lists.Map(s.equalities, slices.Clone), append(lists.Map(s.inequalities, slices.Clone), r)}
 		return half.isSolvableWith(inequations[1:], effort)
 	})
-}
-
-func cloned(rows []row) (copies []row) {
-	for _, r := range rows {
-		copies = append(copies, slices.Clone(r))
-	}
-	return copies
 }
 
 func onSide(side int, relations []relation, facts ...constraint) []relation {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/frontend/golang"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // Operators has the types of number that each takes.
@@ -49,8 +50,7 @@ func (all terms) updateBy(store *access) *update {
 		u.others, u.dependent = u.others[:first], dependents(u.old, u.value)
 	}
 	for t := range u.dependent {
-		u.others = append(u.others,
-			slices.DeleteFunc(slices.Clone(t.args), func(arg *term) bool { return u.dependent[arg] })...)
+		u.others = append(u.others, lists.Filter(t.args, func(arg *term) bool { return !u.dependent[arg] })...)
 	}
 	return u
 }
@@ -148,8 +148,8 @@ func (m *matcher) combines(t *term) bool {
 		m.assumed[t] = m.survives(t.kind) && m.combines(t.args[0])
 	case least, greatest:
 		m.assumed[t] = m.operator == map[op]string{least: "min", greatest: "max"}[t.op] &&
-			!slices.ContainsFunc(t.args, func(arg *term) bool {
-				return m.dependent[arg] && !m.combines(arg) || !m.dependent[arg] && !m.fits(arg)
+			lists.All(t.args, func(arg *term) bool {
+				return m.dependent[arg] && m.combines(arg) || !m.dependent[arg] && m.fits(arg)
 			})
 	case binary:
 		m.assumed[t] = m.joins(t, t.args[0], t.args[1])

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // ssaCache keeps what has been worked out, since a function may be inlined many times.
@@ -17,7 +19,7 @@ type ssaCache struct {
 
 // flow is the shape of a function's control flow. Its tables go by a block's index.
 type flow struct {
-	order    []*ssa.BasicBlock // each after those that lead to it, but for the ways back in loops
+	order    []*ssa.BasicBlock // reverse postorder
 	isHeader []bool
 	depths   []int // how many loops each block is in
 }
@@ -27,41 +29,48 @@ func (c *ssaCache) flowOf(function *ssa.Function) *flow {
 		return known
 	}
 	count := len(function.Blocks)
-	f := &flow{isHeader: make([]bool, count), depths: make([]int, count)}
-	seen, open, latches := make([]bool, count), make([]bool, count), make([][]*ssa.BasicBlock, count)
-	var visit func(b *ssa.BasicBlock)
-	visit = func(b *ssa.BasicBlock) {
-		seen[b.Index], open[b.Index] = true, true
-		for _, next := range slices.Backward(b.Succs) {
-			if open[next.Index] {
-				f.isHeader[next.Index], latches[next.Index] = true, append(latches[next.Index], b)
-			} else if !seen[next.Index] {
-				visit(next)
-			}
+	f, passed := &flow{ReversePostorder(function), make([]bool, count), make([]int, count)}, make([]bool, count)
+	for _, b := range f.order {
+		for inside := range LoopAt(b, func(pred *ssa.BasicBlock) bool { return !passed[pred.Index] }) {
+			f.isHeader[b.Index] = true
+			f.depths[inside.Index]++
 		}
-		open[b.Index], f.order = false, append(f.order, b)
-	}
-	visit(function.Blocks[0])
-	slices.Reverse(f.order)
-	for header, ends := range latches {
-		if ends != nil {
-			f.deepen(function.Blocks[header], ends)
-		}
+		passed[b.Index] = true
 	}
 	c.flows[function] = f
 	return f
 }
 
-// deepen counts one loop, which is the blocks that reach its latches without passing its header.
-func (f *flow) deepen(header *ssa.BasicBlock, work []*ssa.BasicBlock) {
-	inside := map[*ssa.BasicBlock]bool{header: true}
-	f.depths[header.Index]++
-	for ; len(work) > 0; work = work[1:] {
-		if b := work[0]; !inside[b] {
-			inside[b], work = true, append(work, b.Preds...)
-			f.depths[b.Index]++
+// ReversePostorder puts each block after those that lead to it, but for the ways back in loops.
+func ReversePostorder(function *ssa.Function) (order []*ssa.BasicBlock) {
+	seen := make([]bool, len(function.Blocks))
+	var visit func(b *ssa.BasicBlock)
+	visit = func(b *ssa.BasicBlock) {
+		if !seen[b.Index] {
+			seen[b.Index] = true
+			for _, next := range slices.Backward(b.Succs) {
+				visit(next)
+			}
+			order = append(order, b)
 		}
 	}
+	visit(function.Blocks[0])
+	slices.Reverse(order)
+	return order
+}
+
+// LoopAt returns a header and the blocks that reach its latches without passing it, or nil if it has no latch.
+func LoopAt(header *ssa.BasicBlock, isLatch func(pred *ssa.BasicBlock) bool) (blocks map[*ssa.BasicBlock]bool) {
+	work := lists.Filter(header.Preds, isLatch)
+	if len(work) > 0 {
+		blocks = map[*ssa.BasicBlock]bool{header: true}
+	}
+	for ; len(work) > 0; work = work[1:] {
+		if b := work[0]; !blocks[b] {
+			blocks[b], work = true, append(work, b.Preds...)
+		}
+	}
+	return blocks
 }
 
 // onlyStore returns the store that gives a variable the value which it then keeps, or nil. Such a variable needs no
@@ -94,8 +103,7 @@ func (c *ssaCache) isOnlyRead(address ssa.Value) bool {
 	answer, known := c.readOnly[address]
 	if !known {
 		c.readOnly[address] = false // for a recursion, which is refused later
-		answer = !slices.ContainsFunc(*address.Referrers(),
-			func(use ssa.Instruction) bool { return !c.onlyReads(use, address) })
+		answer = lists.All(*address.Referrers(), func(use ssa.Instruction) bool { return c.onlyReads(use, address) })
 		c.readOnly[address] = answer
 	}
 	return answer

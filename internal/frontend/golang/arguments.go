@@ -5,7 +5,10 @@ package golang
 import (
 	"go/types"
 	"reflect"
+	"slices"
 	"strings"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // structChecker refuses what a kernel's struct may not hold.
@@ -86,9 +89,12 @@ func (c *structChecker) match(t types.Type, real reflect.Type, name string, seen
 	same := false
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
-		same = (types.Typ[u.Kind()].Name() == real.Kind().String() ||
-			u.Kind() == types.UnsafePointer && real.Kind() == reflect.UnsafePointer) &&
+		same = types.Typ[u.Kind()].Name() == strings.TrimPrefix(real.Kind().String(), "unsafe.") &&
 			uintptr(sizes.Sizeof(u)) == real.Size()
+	case *types.Array:
+		same = real.Kind() == reflect.Array && int64(real.Len()) == u.Len()
+	case *types.Struct:
+		same = c.matchStruct(t, real, name, seen)
 	case *types.Map:
 		same = real.Kind() == reflect.Map
 	case *types.Chan:
@@ -97,16 +103,10 @@ func (c *structChecker) match(t types.Type, real reflect.Type, name string, seen
 		same = real.Kind() == reflect.Interface
 	case *types.Signature:
 		same = real.Kind() == reflect.Func
-	case *types.Array:
-		same = real.Kind() == reflect.Array && int64(real.Len()) == u.Len()
 	case *types.Pointer:
 		same = real.Kind() == reflect.Pointer
 	case *types.Slice:
 		same = real.Kind() == reflect.Slice
-	case *types.Struct:
-		if c.matchStruct(t, real, name, seen) {
-			return
-		}
 	}
 	if !same {
 		c.refuse("embed the files that the program is built from",
@@ -123,11 +123,8 @@ func describe(real reflect.Type) string {
 	if real.Kind() != reflect.Struct {
 		return real.String()
 	}
-	var fields []string
-	for field := range real.Fields() {
-		fields = append(fields, field.Name+" "+field.Type.String())
-	}
-	return "struct{" + strings.Join(fields, "; ") + "}"
+	spell := func(field reflect.StructField) string { return field.Name + " " + field.Type.String() }
+	return "struct{" + lists.Join(slices.Collect(real.Fields()), "; ", spell) + "}"
 }
 
 func (c *structChecker) matchStruct(t types.Type, real reflect.Type, name string, seen map[matching]bool) bool {
@@ -144,13 +141,10 @@ func (c *structChecker) matchStruct(t types.Type, real reflect.Type, name string
 		}
 		return true
 	}
-	if real.Kind() != reflect.Struct || real.NumField() != fields.NumFields() {
+	isNamesake := func(a *types.Var, b reflect.StructField) bool { return a.Name() == b.Name }
+	if real.Kind() != reflect.Struct ||
+		!slices.EqualFunc(slices.Collect(fields.Fields()), slices.Collect(real.Fields()), isNamesake) {
 		return false
-	}
-	for i := range fields.NumFields() {
-		if fields.Field(i).Name() != real.Field(i).Name {
-			return false
-		}
 	}
 	c.eachField(fields, func(i int, field *types.Var) {
 		c.match(field.Type(), real.Field(i).Type, name+"."+field.Name(), seen)

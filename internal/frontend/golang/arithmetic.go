@@ -119,6 +119,14 @@ func (e *emitter) reinterpret(x *ir.Value) *ir.Value {
 	return e.cast(ir.OpBitcast, [...]ir.Type{ir.I32: ir.F32, ir.I64: ir.F64, ir.F32: ir.I32, ir.F64: ir.I64}[x.Type], x)
 }
 
+// bitsOf leaves an integer as it is.
+func (e *emitter) bitsOf(x *ir.Value) *ir.Value {
+	if x.Type.IsFloat() {
+		return e.reinterpret(x)
+	}
+	return x
+}
+
 func (e *emitter) convert(to, from types.Type, v *value) *value {
 	e.demandUsable(from)
 	if !isComplex(to) {

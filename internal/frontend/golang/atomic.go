@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // atomic emits an operation that returns the old value.
@@ -11,7 +12,7 @@ func (l *lowerer) atomic(name string, n number, p *value, operands []*ir.Value) 
 	if operands[0].Type.IsFloat() {
 		known := *l.nonNil(p)
 		known.nonNil = true
-		return l.addFloat(n, &known, operands[0])
+		return l.update(n, &known, func(old *ir.Value) *ir.Value { return l.op(ir.OpFAdd, old, operands[0]) })
 	}
 	l.noteWrite(l.nonNil(p))
 	if (name == "min" || name == "max") && n.signed {
@@ -35,14 +36,14 @@ func ordered(x *ir.Value) *ir.Value {
 	return x
 }
 
-// addFloat swaps a float's bits until no other work-item has come between.
-func (l *lowerer) addFloat(n number, p *value, x *ir.Value) *ir.Value {
+// update swaps in what next makes of a number, until no other work-item has come between. It returns the old value.
+func (l *lowerer) update(n number, p *value, next func(old *ir.Value) *ir.Value) *ir.Value {
 	guess, again, done := l.NewVar("", n.typ), l.newBlock(), l.newBlock()
 	l.Set(guess, l.Const(n.typ, 0))
 	l.Block.JumpTo(again)
 	l.Block = again
 	expected := l.Get(guess)
-	swap := l.swapBits(n, p, expected, l.op(ir.OpFAdd, expected, x))
+	swap := l.swapBits(n, p, expected, next(expected))
 	l.Set(guess, swap.parts[0].x)
 	l.Block.BranchTo(swap.parts[1].x, done, again)
 	l.Block = done
@@ -51,13 +52,7 @@ func (l *lowerer) addFloat(n number, p *value, x *ir.Value) *ir.Value {
 
 // swapBits is a compare-and-swap for any number. It gives what it found, and whether that had the expected bits.
 func (l *lowerer) swapBits(n number, p *value, expected, x *ir.Value) *value {
-	other := func(x *ir.Value) *ir.Value {
-		if n.typ.IsFloat() {
-			return l.reinterpret(x)
-		}
-		return x
-	}
-	expected = other(expected)
-	found := l.atomic("cmpxchg", n, p, []*ir.Value{expected, other(x)})
-	return pair(other(found), l.op(ir.OpEq, found, expected))
+	expected = l.bitsOf(expected)
+	found := l.atomic("cmpxchg", n, p, []*ir.Value{expected, l.bitsOf(x)})
+	return pair(build.Bitcast(l.Builder, n.typ, found), l.op(ir.OpEq, found, expected))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // What a barrier orders: local memory, or global memory too.
@@ -24,7 +25,7 @@ func (f *frame) call(call *ssa.CallCommon) *value {
 		return f.builtin(builtin.Name(), call.Args)
 	}
 	f.demandUsable(call.Value.Type())
-	callee, args := f.operand(call.Value).closure, f.operands(call.Args)
+	callee, args := f.operand(call.Value).closure, lists.Map(call.Args, f.operand)
 	switch {
 	case callee == nil:
 		f.refuse("give the variable its function where it is declared", "the function that is called here is nil")
@@ -62,7 +63,7 @@ func (f *frame) builtin(name string, operands []ssa.Value) *value {
 	case "ssa:wrapnilchk":
 		return f.nonNil(f.operand(operands[0]))
 	}
-	args, t := f.operands(operands), operands[0].Type()
+	args, t := lists.Map(operands, f.operand), operands[0].Type()
 	f.demandUsable(t)
 	switch name {
 	case "len", "cap":
@@ -117,10 +118,7 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 	if name == "" {
 		l.refuse("write it in Go", "%s has no body", function.Name())
 	}
-	var numbers []*ir.Value
-	for _, arg := range args {
-		numbers = append(numbers, arg.x)
-	}
+	numbers := lists.Map(args, func(arg *value) *ir.Value { return arg.x })
 	if op, ok := strings.CutPrefix(name, "atomic_"); ok {
 		return scalar(ordered(l.atomic(op, numberOf(results.At(0).Type()), args[0], numbers[1:])))
 	}
@@ -221,10 +219,8 @@ func (l *lowerer) zeroLocalMemory() {
 
 // mathsFunction returns one of OpenCL C's built-ins.
 func (l *lowerer) mathsFunction(name string, args []*ir.Value) *ir.Func {
-	var params []string
-	for _, arg := range args {
-		params = append(params, [...]string{ir.I32: "int", ir.F32: "float", ir.F64: "double"}[arg.Type])
-	}
+	names := [...]string{ir.I32: "int", ir.F32: "float", ir.F64: "double"}
+	params := lists.Map(args, func(arg *ir.Value) string { return names[arg.Type] })
 	key := fmt.Sprint(name, params)
 	if l.maths[key] == nil {
 		l.maths[key] = opencl.Builtin(name, params...)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // Site is the loads, or the stores, of one instruction in one inlined call.
@@ -103,33 +104,19 @@ func (l *lowerer) changeStore(mem ir.Mem, p *value, x *ir.Value) bool {
 var atomicNames = map[Change]string{"+": "add", "&": "and", "|": "or", "^": "xor", "min": "min", "max": "max"}
 
 func (l *lowerer) combine(operator Change, t types.Type, p *value, x *ir.Value) {
-	n := numberOf(t)
-	if n.typ.IsInt() && operator != "*" || operator == "+" {
+	switch n := numberOf(t); {
+	case n.typ.IsInt() && operator != "*" || operator == "+":
 		l.atomic(atomicNames[operator], n, p, []*ir.Value{x})
-		return
+	case n.typ == ir.Bool: // of which only one value is ever stored
+		build.If(l.Builder, l.op(ir.OpNe, x, l.identity(operator, n)), false, func() {
+			l.noteWrite(p)
+			l.log.note(l.Store(n.mem, p.x, []*ir.Value{x}, accessOf(n.mem), 0), p)
+		})
+	case operator == "*":
+		l.update(n, p, func(old *ir.Value) *ir.Value { return l.numberBinary(token.MUL, n, old, x) })
+	default:
+		l.update(n, p, func(old *ir.Value) *ir.Value { return l.extreme(operator == "max", n, old, x) })
 	}
-	guess, again, done := l.NewVar("", x.Type), l.newBlock(), l.newBlock()
-	if n.typ == ir.Bool { // of which only one value is ever stored
-		l.Block.BranchTo(l.op(ir.OpNe, x, l.identity(operator, n)), again, done)
-		l.Block = again
-		l.noteWrite(p)
-		l.log.note(l.Store(n.mem, p.x, []*ir.Value{x}, accessOf(n.mem), 0), p)
-		l.Block.JumpTo(done)
-		l.Block = done
-		return
-	}
-	l.Set(guess, l.Const(n.typ, 0))
-	l.Block.JumpTo(again)
-	l.Block = again
-	expected := l.Get(guess)
-	next := l.numberBinary(token.MUL, n, expected, x)
-	if operator != "*" {
-		next = l.extreme(operator == "max", n, expected, x)
-	}
-	swap := l.swapBits(n, p, expected, next)
-	l.Set(guess, swap.parts[0].x)
-	l.Block.BranchTo(swap.parts[1].x, done, again)
-	l.Block = done
 }
 
 // inspectMethod is func (_kernel) _inspect(it work.Item, address, bits uint64, isStore bool) (bits uint64, ok bool).
@@ -138,29 +125,16 @@ const inspectMethod = "_inspect"
 // inspect returns what the work-item has stored at an address before, or else x.
 func (l *lowerer) inspect(mem ir.Mem, p *value, x *ir.Value, isStore bool) *ir.Value {
 	p.path.Use(l.At)
-	bits, entry := x, l.stack[0].function
-	if x.Type.IsFloat() {
-		bits = l.reinterpret(x)
-	}
-	narrow := bits.Type
-	if narrow != ir.I64 {
-		bits = l.cast(ir.OpZExt, ir.I64, bits)
-	}
+	bits, entry := l.bitsOf(x), l.stack[0].function
 	// Neighbouring numbers get neighbouring keys. The size keeps those of different sizes apart.
 	shift := int64(slices.Index([]int{1, 2, 4, 8}, mem.Bytes()))
 	key := l.imm(ir.OpXor, l.imm(ir.OpShrU, l.addressBits(p), shift), shift<<62)
 	method := entry.Prog.LookupMethod(entry.Params[0].Type(), entry.Pkg.Pkg, inspectMethod)
 	results := l.inline(&closure{function: method},
-		[]*value{l.receiver, {}, scalar(key), scalar(bits), scalar(l.Bool(isStore))})
+		[]*value{l.receiver, {}, scalar(key), scalar(build.Resize(l.Builder, ir.I64, bits)), scalar(l.Bool(isStore))})
 	passed, failed := l.newBlock(), l.newBlock()
 	l.Block.BranchTo(results.parts[1].x, passed, failed)
 	failed.ReturnWith()
-	l.Block, bits = passed, results.parts[0].x
-	if narrow != ir.I64 {
-		bits = l.cast(ir.OpTrunc, narrow, bits)
-	}
-	if x.Type.IsFloat() {
-		return l.reinterpret(bits)
-	}
-	return bits
+	l.Block = passed
+	return build.Bitcast(l.Builder, x.Type, build.Resize(l.Builder, bits.Type, results.parts[0].x))
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // sizes is Go's layout on every processor that kiln supports.
@@ -83,12 +85,7 @@ func (k *checker) note(err error) {
 }
 
 func (k *checker) declarationAt(pos token.Pos) *declaration {
-	for _, d := range k.picked {
-		if d.node.Pos() <= pos && pos < d.node.End() {
-			return d
-		}
-	}
-	return nil
+	return lists.Find(k.picked, func(d *declaration) bool { return d.node.Pos() <= pos && pos < d.node.End() })
 }
 
 // narrow unpicks the user's declarations that the entry does not really reach.

@@ -13,6 +13,7 @@ import (
 	"github.com/kiln/kiln/internal/frontend/golang/taint"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch/pointsto"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -204,7 +205,7 @@ func posOf(instruction ssa.Instruction) token.Pos {
 func firstPos(b *ssa.BasicBlock) token.Pos {
 	for range 3 {
 		for _, in := range b.Instrs {
-			if _, isPhi := in.(*ssa.Phi); !isPhi && in.Pos().IsValid() {
+			if !is[*ssa.Phi](in) && in.Pos().IsValid() {
 				return in.Pos()
 			}
 		}
@@ -216,7 +217,7 @@ func firstPos(b *ssa.BasicBlock) token.Pos {
 }
 
 func (f *frame) leave(in *ssa.Return) {
-	result := &value{parts: f.operands(in.Results)}
+	result := &value{parts: lists.Map(in.Results, f.operand)}
 	if len(result.parts) == 1 {
 		result = result.parts[0]
 	}
@@ -235,7 +236,7 @@ func (f *frame) branch(in *ssa.If) {
 // jump ends the current block with the edge to one of from's successors.
 func (f *frame) jump(from *ssa.BasicBlock, successor int) {
 	to := from.Succs[successor]
-	if f.heads[to.Index] == nil && len(to.Preds) == 1 && len(from.Succs) == 2 && !isPhi(to.Instrs[0]) {
+	if f.heads[to.Index] == nil && len(to.Preds) == 1 && len(from.Succs) == 2 && !is[*ssa.Phi](to.Instrs[0]) {
 		f.heads[to.Index] = f.Block
 		return
 	}
@@ -251,11 +252,6 @@ func (f *frame) jump(from *ssa.BasicBlock, successor int) {
 		f.Block.Pos = f.heads[to.Index].Pos
 	}
 	f.Block.JumpTo(f.heads[to.Index])
-}
-
-func isPhi(in ssa.Instruction) bool {
-	_, ok := in.(*ssa.Phi)
-	return ok
 }
 
 func (f *frame) passValues(to *ssa.BasicBlock, edge int) {
@@ -312,12 +308,4 @@ func (f *frame) operand(v ssa.Value) *value {
 		return &value{closure: &closure{function: v}}
 	}
 	return f.values[v]
-}
-
-func (f *frame) operands(list []ssa.Value) []*value {
-	values := make([]*value, len(list))
-	for i, v := range list {
-		values[i] = f.operand(v)
-	}
-	return values
 }

@@ -12,13 +12,14 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 const allocationAdvice = "use an array of a fixed size, or pass the memory in as a field"
 
 // compute lowers an instruction that has a result.
 func (f *frame) compute(instruction ssa.Value) *value {
-	if boxed, ok := instruction.(*ssa.MakeInterface); ok && feedsOnlyPanic(boxed) {
+	if boxed, ok := instruction.(*ssa.MakeInterface); ok && lists.All(*boxed.Referrers(), isPanic) {
 		return nil
 	}
 	if ranged, ok := instruction.(*ssa.Range); ok {
@@ -63,7 +64,10 @@ func (f *frame) compute(instruction ssa.Value) *value {
 		}
 		return f.view(f.arrayElement(in.X.Type(), &value{target: f.operand(in.X)}, in.Index), in.Type())
 	case *ssa.IndexAddr:
-		return f.indexAddress(in)
+		if is[*types.Slice](in.X.Type().Underlying()) {
+			return f.sliceElement(in.X, in.Index)
+		}
+		return f.arrayElement(elementOf(in.X.Type()), f.nonNil(f.operand(in.X)), in.Index)
 	case *ssa.Slice:
 		return f.slice(in)
 	case *ssa.SliceToArrayPointer:
@@ -72,7 +76,7 @@ func (f *frame) compute(instruction ssa.Value) *value {
 		f.require(f.op(ir.OpLeU, needed, s.length()), check.SliceRange, s.name, f.int(0), needed, s.length())
 		return &value{x: s.x, origin: s.origin}
 	case *ssa.MakeClosure:
-		return &value{closure: &closure{in.Fn.(*ssa.Function), f.operands(in.Bindings)}}
+		return &value{closure: &closure{in.Fn.(*ssa.Function), lists.Map(in.Bindings, f.operand)}}
 	case *ssa.MakeSlice:
 		f.refuse(allocationAdvice, "a kernel cannot allocate, so it cannot call make")
 	}
@@ -184,13 +188,6 @@ func (f *frame) integer(v ssa.Value) *ir.Value {
 	return f.convertNumber(numbers[types.Int], numberOf(v.Type()), f.operand(v).x)
 }
 
-func (f *frame) indexAddress(in *ssa.IndexAddr) *value {
-	if _, isSlice := in.X.Type().Underlying().(*types.Slice); !isSlice {
-		return f.arrayElement(elementOf(in.X.Type()), f.nonNil(f.operand(in.X)), in.Index)
-	}
-	return f.sliceElement(in.X, in.Index)
-}
-
 // sliceElement gives the address of an element of a slice or a string.
 func (f *frame) sliceElement(slice, indexValue ssa.Value) *value {
 	base, index := f.operand(slice), f.integer(indexValue)
@@ -262,12 +259,7 @@ func (e *emitter) difference(a, b *ir.Value) *ir.Value {
 	return e.op(ir.OpSub, a, b)
 }
 
-func feedsOnlyPanic(boxed *ssa.MakeInterface) bool {
-	return !slices.ContainsFunc(*boxed.Referrers(), func(use ssa.Instruction) bool {
-		_, isPanic := use.(*ssa.Panic)
-		return !isPanic
-	})
-}
+func isPanic(in ssa.Instruction) bool { return is[*ssa.Panic](in) }
 
 func (f *frame) panic(in *ssa.Panic) {
 	message := "the kernel panicked"

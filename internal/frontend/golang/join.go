@@ -10,6 +10,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/launch/pointsto"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // join is the IR variables that carry one Go value into a block.
@@ -36,9 +37,7 @@ func (l *lowerer) newJoin(t types.Type, name string) *join {
 		j.inbox, j.path = l.newObject(name, t, ir.Private, launch.MaxPrivateBytes), pointsto.New()
 		return j
 	}
-	for _, m := range members(t) {
-		j.parts = append(j.parts, l.newJoin(m.typ, name))
-	}
+	j.parts = lists.Map(members(t), func(m member) *join { return l.newJoin(m.typ, name) })
 	return j
 }
 
@@ -91,8 +90,6 @@ func (l *lowerer) take(j *join) *value {
 	if j.variable >= 0 {
 		v.x, v.path = l.Get(j.variable), j.path
 	}
-	for _, part := range j.parts {
-		v.parts = append(v.parts, l.take(part))
-	}
+	v.parts = lists.Map(j.parts, l.take)
 	return v
 }

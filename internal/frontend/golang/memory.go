@@ -11,6 +11,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/launch/pointsto"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // maxZeroedLeaves is the most that are zeroed without a loop. An array filled that way can become a constant table.
@@ -97,15 +98,12 @@ func (l *lowerer) partsOf(t types.Type, v *value) []*value {
 	if !isArray(t) || v.parts != nil {
 		return v.parts
 	}
-	var parts []*value
-	for _, m := range members(t) {
+	return lists.Map(members(t), func(m member) *value {
 		if v.x == nil {
-			parts = append(parts, l.zero(m.typ))
-		} else {
-			parts = append(parts, l.view(l.offset(v, l.int(m.offset)), m.typ))
+			return l.zero(m.typ)
 		}
-	}
-	return parts
+		return l.view(l.offset(v, l.int(m.offset)), m.typ)
+	})
 }
 
 // load reads a value.
@@ -161,9 +159,7 @@ func (l *lowerer) readAddress(p *value, t types.Type) *value {
 	if p.space != linkedSpace {
 		v.origin = origin{path: v.path, youngest: min(p.youngest, l.youngestTarget(t))}
 	}
-	for _, m := range members(t) {
-		v.parts = append(v.parts, scalar(word(ir.MemI64, m.offset)))
-	}
+	v.parts = lists.Map(members(t), func(m member) *value { return scalar(word(ir.MemI64, m.offset)) })
 	return v
 }
 

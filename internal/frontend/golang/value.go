@@ -5,11 +5,13 @@ package golang
 import (
 	"go/constant"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch/pointsto"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // maxLooseLeaves is the most numbers that an array may have for its values to be kept out of memory.
@@ -132,10 +134,7 @@ func members(t types.Type) []member {
 	var list []member
 	switch t := t.Underlying().(type) {
 	case *types.Struct:
-		fields := make([]*types.Var, t.NumFields())
-		for i := range fields {
-			fields[i] = t.Field(i)
-		}
+		fields := slices.Collect(t.Fields())
 		for i, offset := range sizes.Offsetsof(fields) {
 			list = append(list, member{fields[i].Type(), offset})
 		}
@@ -182,24 +181,19 @@ func largeArray(t types.Type) *types.Array {
 	return nil
 }
 
+func is[T any](v any) bool {
+	_, ok := v.(T)
+	return ok
+}
+
 // isAddress reports whether t is a pointer, a slice or a string.
 func isAddress(t types.Type) bool {
-	switch t.Underlying().(type) {
-	case *types.Pointer, *types.Slice:
-		return true
-	}
-	return isString(t)
+	return is[*types.Pointer](t.Underlying()) || is[*types.Slice](t.Underlying()) || isString(t)
 }
 
-func isArray(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Array)
-	return ok
-}
+func isArray(t types.Type) bool { return is[*types.Array](t.Underlying()) }
 
-func isFunction(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Signature)
-	return ok
-}
+func isFunction(t types.Type) bool { return is[*types.Signature](t.Underlying()) }
 
 // elementOf is what a pointer points to, or the element of a slice, string or array.
 func elementOf(t types.Type) types.Type {
@@ -213,16 +207,10 @@ func elementOf(t types.Type) types.Type {
 func anyPart(t types.Type, test func(types.Type) bool) bool {
 	if test(t) {
 		return true
+	} else if isArray(t) {
+		return anyPart(elementOf(t), test)
 	}
-	if array, ok := t.Underlying().(*types.Array); ok {
-		return anyPart(array.Elem(), test)
-	}
-	for _, m := range members(t) {
-		if anyPart(m.typ, test) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(members(t), func(m member) bool { return anyPart(m.typ, test) })
 }
 
 func holdsPointers(t types.Type) bool { return anyPart(t, isAddress) }
@@ -269,9 +257,7 @@ func (e *emitter) zero(t types.Type) *value {
 	} else if largeArray(t) != nil {
 		return v
 	}
-	for _, m := range members(t) {
-		v.parts = append(v.parts, e.zero(m.typ))
-	}
+	v.parts = lists.Map(members(t), func(m member) *value { return e.zero(m.typ) })
 	return v
 }
 
