@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/directive/load"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // read returns a file's directives that are sound, in order.
@@ -186,12 +187,7 @@ func (b *builder) resolve(k *load.Package, d *directive) bool {
 }
 
 func declares(k *load.Package, n ast.Node, name string) bool {
-	for n := range ast.Preorder(n) {
-		if ident, ok := n.(*ast.Ident); ok && ident.Name == name && k.Info.Defs[ident] != nil {
-			return true
-		}
-	}
-	return false
+	return anyNode(n, func(ident *ast.Ident) bool { return ident.Name == name && k.Info.Defs[ident] != nil })
 }
 
 func (b *builder) checkItem(d *directive, c *clause, it *item) bool {
@@ -243,10 +239,5 @@ func (d *directive) variable(it *item) *types.Var {
 
 // mark returns the directive of a kind on a statement, or nil.
 func (b *builder) mark(s ast.Stmt, kind string) *directive {
-	for _, d := range b.marks[s] {
-		if d.kind == kind {
-			return d
-		}
-	}
-	return nil
+	return lists.Find(b.marks[s], func(d *directive) bool { return d.kind == kind })
 }

@@ -10,6 +10,8 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // checkShared looks at the accesses to one variable that all iterations share. It refuses only what could never run in
@@ -33,8 +35,8 @@ func (l *loop) checkShared(all []*access) {
 
 // within returns the accesses to a's place or its parts, and those that change what holds it.
 func (a *access) within(all []*access) []*access {
-	return slices.DeleteFunc(slices.Clone(all), func(other *access) bool {
-		return !other.overlaps(a) || !other.changes() && !strings.HasPrefix(other.path, a.path)
+	return lists.Filter(all, func(other *access) bool {
+		return other.overlaps(a) && (other.changes() || strings.HasPrefix(other.path, a.path))
 	})
 }
 
@@ -51,9 +53,8 @@ func isCarried(a *access, all []*access) bool {
 
 // isFlag reports whether a place is only ever set to one constant, so that the order does not matter.
 func isFlag(a *access, all []*access) bool {
-	return !slices.ContainsFunc(all, func(other *access) bool {
-		return other.overlaps(a) &&
-			(other.constant == nil || a.constant == nil || !constant.Compare(a.constant, token.EQL, other.constant))
+	return lists.All(lists.Filter(all, a.overlaps), func(other *access) bool {
+		return other.constant != nil && a.constant != nil && constant.Compare(a.constant, token.EQL, other.constant)
 	})
 }
 
@@ -72,7 +73,7 @@ func (l *loop) isScratch(a *access, all []*access) bool {
 	if a.isAtomic || len(a.indices) == 0 || !l.isAlwaysWritten(a) || uses(l.info, a.value, a.root) {
 		return false
 	}
-	return !isFlag(a, slices.DeleteFunc(slices.Clone(all), func(other *access) bool { return !other.changes() })) &&
+	return !isFlag(a, lists.Filter(all, (*access).changes)) &&
 		slices.ContainsFunc(all, func(other *access) bool { return other.kind != writes && other.overlaps(a) })
 }
 
@@ -95,7 +96,7 @@ func (l *loop) startsAlike(e ast.Expr, stack []ast.Node) bool {
 func (l *loop) refuseCarried(a *access, all []*access) {
 	name := l.text(a.expr)
 	switch all = a.within(all); {
-	case !slices.ContainsFunc(all, func(other *access) bool { return other.kind != writes }):
+	case lists.All(all, func(other *access) bool { return other.kind == writes }):
 		l.report(a.expr.Pos(), "assign it after the loop",
 			"%s is left with the value of whichever iteration runs last", name)
 	case a.isWhole && !l.isExposed(a.root, l.body):

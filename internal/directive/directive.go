@@ -19,6 +19,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kiln/kiln/internal/directive/load"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -108,8 +109,8 @@ func Marked(p *load.Program) []*load.Package {
 		return slices.ContainsFunc(file.Comments,
 			func(group *ast.CommentGroup) bool { return slices.ContainsFunc(group.List, IsMarked) })
 	}
-	return slices.DeleteFunc(slices.Clone(p.Packages), func(k *load.Package) bool {
-		return k.Standard || !slices.ContainsFunc(k.Files(), hasMarks)
+	return lists.Filter(p.Packages, func(k *load.Package) bool {
+		return !k.Standard && slices.ContainsFunc(k.Files(), hasMarks)
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // isExposed reports whether a run of s may read the value that a variable had before it.
@@ -49,7 +51,7 @@ func (l *loop) isReadAfter(v *types.Var) bool {
 	}}
 	for _, outer := range l.path {
 		if list, ok := statementsOf(outer); ok {
-			f.list(slices.DeleteFunc(slices.Clone(list), func(s ast.Stmt) bool { return s.Pos() < l.whole.End() }), false)
+			f.list(lists.Filter(list, func(s ast.Stmt) bool { return s.Pos() >= l.whole.End() }), false)
 		} else if counted, ok := outer.(*ast.ForStmt); ok {
 			f.follow(counted.Post, false)
 			f.read(counted.Cond, false)
@@ -139,12 +141,7 @@ func (f *flow) cases(s *ast.SwitchStmt) bool {
 		for _, e := range c.List {
 			f.read(e, isSet)
 		}
-		hasBreak := false
-		ast.Inspect(c, func(n ast.Node) bool {
-			jump, ok := n.(*ast.BranchStmt)
-			hasBreak = hasBreak || ok && jump.Tok == token.BREAK
-			return true
-		})
+		hasBreak := anyNode(c, func(jump *ast.BranchStmt) bool { return jump.Tok == token.BREAK })
 		inAll, hasDefault = f.list(c.Body, isSet) && inAll && !hasBreak, hasDefault || c.List == nil
 	}
 	return isSet || inAll && hasDefault

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kiln/kiln/internal/directive/load"
 	"github.com/kiln/kiln/internal/directive/typekey"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // hostFile is a file with directives.
@@ -194,22 +195,20 @@ func (h *hostFile) addRegion(d *directive) {
 	}
 	h.open(d.whole.Pos(), "{ if %s && %s.Begin(%s) { defer %[2]s.End() }; ", d.condition(), name, h.evaluate(d))
 	h.close(d.whole.End(), "; %s.End() }", name)
+	// What close inserts before a statement comes ahead of what outer regions have put there.
 	eachJump(h.pkg.Info, d.path[1], d.target, func(jump *ast.BranchStmt, to ast.Node) {
 		if !holds(d.target, to.Pos()) {
-			h.before(jump, name+".End(); ")
+			h.close(jump.Pos(), "%s.End(); ", name)
 		}
 	})
 	eachReturn(d.target, func(s *ast.ReturnStmt) {
 		if slices.ContainsFunc(s.Results, func(e ast.Expr) bool { return !isRepeatable(h.pkg.Info, e, true) }) {
-			h.before(s, name+".Flush(); ") // what it calls may read the data, or run loops on it
+			h.close(s.Pos(), "%s.Flush(); ", name) // what it calls may read the data, or run loops on it
 		} else {
-			h.before(s, name+".End(); ")
+			h.close(s.Pos(), "%s.End(); ", name)
 		}
 	})
 }
-
-// before inserts a statement, ahead of those that outer regions have put there.
-func (h *hostFile) before(s ast.Stmt, text string) { h.close(s.Pos(), "%s", text) }
 
 func functionParts(n ast.Node) (body *ast.BlockStmt, results *ast.FieldList) {
 	switch n := n.(type) {
@@ -230,10 +229,7 @@ func (h *hostFile) addLoop(l *loop) {
 		h.loops[name] = &hostLoop{l, map[string]*kernel{}}
 	}
 	function, parameters := genericAt(h.pkg, h.file, l.Pos())
-	var names []string
-	for parameter := range parameters.TypeParams() {
-		names = append(names, parameter.Obj().Name())
-	}
+	names := lists.Map(slices.Collect(parameters.TypeParams()), func(t *types.TypeParam) string { return t.Obj().Name() })
 	if slices.Contains(names, "_") {
 		h.report(l.Pos(), "give it a name", "a function with a parallel loop cannot have a type parameter named _")
 	}
@@ -245,17 +241,14 @@ func (h *hostFile) addLoop(l *loop) {
 
 // counters names each level's, for findings. It gives "" for one that a work-item's id does not show.
 func (l *loop) counters() []string {
-	names := make([]string, len(l.levels))
-	for i, v := range l.levels {
-		switch {
-		case v.isRagged || l.isTiled():
-		case v.counter == nil:
-			names[i] = "index"
-		default:
-			names[i] = v.counter.Name()
+	return lists.Map(l.levels, func(v *level) string {
+		if v.isRagged || l.isTiled() {
+			return ""
+		} else if v.counter == nil {
+			return "index"
 		}
-	}
-	return names
+		return v.counter.Name()
+	})
 }
 
 func (h *hostFile) addKernel(l *loop, name string, parameters *types.TypeParamList, found instance) {

@@ -16,6 +16,7 @@ import (
 	"github.com/kiln/kiln/internal/directive/depend"
 	"github.com/kiln/kiln/internal/directive/typekey"
 	"github.com/kiln/kiln/internal/frontend/golang"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -358,10 +359,7 @@ func (w *writer) finish() string {
 func (w *writer) mirror(k *kernel) {
 	s := w.speller
 	s.mirror = &mirrors{prefix: k.prefix}
-	fields := ""
-	for _, f := range w.inputs {
-		fields += f.name + " " + s.spell(f.typ) + "; "
-	}
+	fields := lists.Join(w.inputs, "; ", func(f field) string { return f.name + " " + s.spell(f.typ) })
 	k.globals = w.globals
 	k.mirrors = fmt.Sprintf("%stype %s struct{%s}\n", &s.mirror.text, k.prefix, fields)
 }

@@ -13,11 +13,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // call puts the launch before the loop, which then runs only if the launch has not.
 func (h *hostFile) call(l *loop, name, instance string) {
-	var spans, counting, ranges, args string
+	var spans, counting, ranges string
 	for i, v := range l.levels {
 		spans, counting = spans+fmt.Sprintf("_kilnSpan%d, ", i), counting+fmt.Sprintf("var _kilnSpan%d _kiln.Span; ", i)
 		if l.passesRange(v) {
@@ -30,10 +32,7 @@ func (h *hostFile) call(l *loop, name, instance string) {
 		}
 		counting += "{ " + l.count(v, i) + " }; "
 	}
-	for _, c := range l.captures {
-		args += c.arguments()
-	}
-	at := l.whole.Pos()
+	at, args := l.whole.Pos(), lists.Join(l.captures, "", (*capture).arguments)
 	h.open(at, "{ ")
 	if e := l.once(); e != nil {
 		h.open(at, "%s_kilnOnce := %s; ", l.fetch(l.levels[0], e, "%s; "), l.inline(e))

@@ -9,6 +9,8 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // linear is an index that is a sum of variables, each times a factor. The constant term is under nil.
@@ -49,12 +51,7 @@ func (l *loop) integer(e ast.Expr) (n int64, ok bool) {
 
 // levelOf returns the level that a variable counts, if its values do not depend on the other levels'.
 func (l *loop) levelOf(counter *types.Var) *level {
-	for _, v := range l.levels {
-		if v.counter == counter && !v.isRagged {
-			return v
-		}
-	}
-	return nil
+	return lists.Find(l.levels, func(v *level) bool { return v.counter == counter && !v.isRagged })
 }
 
 // checkNeighbours looks at the accesses to one variable that all iterations share.

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/directive/load"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // loop is a parallel loop.
@@ -107,7 +108,7 @@ func (l *loop) measure() bool {
 		}
 	}
 	l.continues = map[ast.Node]bool{}
-	l.jumps(l.body, func(jump *ast.BranchStmt, to ast.Node) {
+	eachJump(l.info, l.path[1], l.body, func(jump *ast.BranchStmt, to ast.Node) {
 		l.continues[jump] = to == l.levels[len(l.levels)-1].stmt
 	})
 	return isSound
@@ -121,19 +122,14 @@ func (l *loop) runInOrder(pos token.Pos, remedy, reason string) {
 
 // isIndependent reports whether the user has said that of every level.
 func (l *loop) isIndependent() bool {
-	return !slices.ContainsFunc(l.levels, func(v *level) bool {
+	return lists.All(l.levels, func(v *level) bool {
 		d := cmp.Or(l.mark(v.stmt, parallelLoop), l.mark(v.stmt, innerLoop))
-		return d != nil && d.find("independent") == nil
+		return d == nil || d.find("independent") != nil
 	})
 }
 
-func innerLoops(body *ast.BlockStmt) (loops []ast.Stmt) {
-	for _, s := range body.List {
-		if isLoop(unlabelled(s)) {
-			loops = append(loops, unlabelled(s))
-		}
-	}
-	return loops
+func innerLoops(body *ast.BlockStmt) []ast.Stmt {
+	return lists.Filter(lists.Map(body.List, unlabelled), func(s ast.Stmt) bool { return isLoop(s) })
 }
 
 // join reports whether a loop can be the next level.
@@ -144,8 +140,7 @@ func (l *loop) join(v *level) bool {
 	outer := l.levels[len(l.levels)-1]
 	list := outer.body.List
 	v.prelude = list[:len(list)-1]
-	if outer.isRagged || unlabelled(list[len(list)-1]) != v.stmt ||
-		slices.ContainsFunc(v.prelude, func(s ast.Stmt) bool { return !l.canRepeat(s) }) {
+	if outer.isRagged || unlabelled(list[len(list)-1]) != v.stmt || !lists.All(v.prelude, l.canRepeat) {
 		return false
 	}
 	// Each inner iteration would copy the element afresh, and only the first outer one would copy the array.
@@ -174,7 +169,7 @@ func (l *loop) join(v *level) bool {
 	}
 	isSimple := v.over != nil || v.step == nil && !v.isDown && len(v.tests) == 1 &&
 		variableOf(l.info, v.tests[0].from) != nil && (v.tests[0].relation == token.LSS || v.tests[0].relation == token.LEQ)
-	return isSimple && !slices.ContainsFunc(header, func(e ast.Expr) bool { return !isRepeatable(l.info, e, true) })
+	return isSimple && lists.All(header, func(e ast.Expr) bool { return isRepeatable(l.info, e, true) })
 }
 
 // mayChangeElement reports whether a level could write the place that its element is a copy of.
@@ -197,8 +192,8 @@ func (l *loop) mayChangeElement(v *level) bool {
 // canRepeat reports whether a statement declares variables that would be the same in each iteration of an inner loop.
 func (l *loop) canRepeat(s ast.Stmt) bool {
 	assign, ok := s.(*ast.AssignStmt)
-	return ok && assign.Tok == token.DEFINE && !slices.ContainsFunc(assign.Rhs, func(e ast.Expr) bool {
-		return isAggregate(l.info.TypeOf(e)) || !isRepeatable(l.info, e, false)
+	return ok && assign.Tok == token.DEFINE && lists.All(assign.Rhs, func(e ast.Expr) bool {
+		return !isAggregate(l.info.TypeOf(e)) && isRepeatable(l.info, e, false)
 	})
 }
 
@@ -307,12 +302,8 @@ func (l *loop) readStep(v *level, post ast.Stmt) bool {
 	return v.step == nil || !uses(l.info, v.step, v.counter)
 }
 
-// jumps calls visit for each break, continue and goto in n, with the statement that it names.
-func (l *loop) jumps(n ast.Node, visit func(jump *ast.BranchStmt, to ast.Node)) {
-	eachJump(l.info, l.path[1], n, visit)
-}
-
-// eachJump looks in n, which lies in decl, but not in the functions within n.
+// eachJump calls visit for each break, continue and goto in n, which lies in decl, with the statement that it names.
+// It does not look in the functions within n.
 func eachJump(info *types.Info, decl, n ast.Node, visit func(jump *ast.BranchStmt, to ast.Node)) {
 	ast.Inspect(n, func(n ast.Node) bool {
 		jump, ok := n.(*ast.BranchStmt)
@@ -352,7 +343,7 @@ func (l *loop) checkExits(s ast.Stmt, body ast.Node) bool {
 	const remedy = "all iterations run at once: skip work with continue, " +
 		"and find the first that stops with reduction(min:first)"
 	before := len(l.problems)
-	l.jumps(body, func(jump *ast.BranchStmt, to ast.Node) {
+	eachJump(l.info, l.path[1], body, func(jump *ast.BranchStmt, to ast.Node) {
 		if !holds(body, to.Pos()) && (jump.Tok != token.CONTINUE || to != s) {
 			l.report(jump.Pos(), remedy, "%s cannot leave a parallel loop", l.text(jump))
 		}

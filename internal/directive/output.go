@@ -12,6 +12,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // output is the new contents of files.
@@ -94,10 +96,8 @@ func (o *output) apply(e *edits) string {
 func (o *output) declare(h *hostFile, name string) (text string) {
 	l, entries := h.loops[name], ""
 	for _, key := range slices.Sorted(maps.Keys(l.kernels)) {
-		k, globals := l.kernels[key], ""
-		for _, c := range k.globals {
-			globals += o.reach(h, c) + ", "
-		}
+		k := l.kernels[key]
+		globals := lists.Join(k.globals, ", ", func(c *capture) string { return o.reach(h, c) })
 		text += k.mirrors
 		entries += fmt.Sprintf("{Instance: %q, Source: %q, Files: %#v, Fields: (*%s)(nil),\n", key, k.Source, k.Files,
 			k.prefix)

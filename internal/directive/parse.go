@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 const (
@@ -92,10 +94,7 @@ type item struct {
 
 // find returns the first clause of a name, or nil.
 func (d *directive) find(name string) *clause {
-	if i := slices.IndexFunc(d.clauses, func(c *clause) bool { return c.name == name }); i >= 0 {
-		return d.clauses[i]
-	}
-	return nil
+	return lists.Find(d.clauses, func(c *clause) bool { return c.name == name })
 }
 
 func (d *directive) isSerial() bool { return d.find("seq") != nil || d.find("auto") != nil }

@@ -6,6 +6,8 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // keepOneCopy does nothing to a loop that is said to be independent.
@@ -48,7 +50,7 @@ func (l *loop) checkPrivate(c *capture, it *item) {
 
 // mayMiss reports whether a read may find a number that the variable's only store has not set in this iteration.
 func (l *loop) mayMiss(read *access, all []*access) bool {
-	stores := slices.DeleteFunc(slices.Clone(all), func(a *access) bool { return !l.mayWriteThrough(a) })
+	stores := lists.Filter(all, l.mayWriteThrough)
 	store := stores[0]
 	if len(stores) > 1 || store.kind != writes || store.isWhole || read.kind != reads || !read.isNumber() {
 		return false
@@ -69,5 +71,5 @@ func (l *loop) mayMiss(read *access, all []*access) bool {
 // isAlwaysWritten reports whether every iteration assigns the same places.
 func (l *loop) isAlwaysWritten(a *access) bool {
 	return a.kind == writes && l.isCertain(a) &&
-		!slices.ContainsFunc(a.indices, func(e ast.Expr) bool { return !l.startsAlike(e, a.stack) })
+		lists.All(a.indices, func(e ast.Expr) bool { return l.startsAlike(e, a.stack) })
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/directive/depend"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // reductionFor returns the operator that a place's accesses all fit, or "".
@@ -20,13 +21,10 @@ func reductionFor(all []*access) string {
 	if !slices.ContainsFunc(all, mayCombine) {
 		return ""
 	}
-	for operator := range strings.FieldsSeq(operators) {
-		if takes(operator, all[0].info.TypeOf(all[0].expr)) &&
-			!slices.ContainsFunc(all, func(a *access) bool { return !fits(operator, a) }) {
-			return operator
-		}
-	}
-	return ""
+	return lists.Find(strings.Fields(operators), func(operator string) bool {
+		return takes(operator, all[0].info.TypeOf(all[0].expr)) &&
+			lists.All(all, func(a *access) bool { return fits(operator, a) })
+	})
 }
 
 // takes reports whether an operator can reduce each number in a t.
@@ -74,12 +72,7 @@ func isMisuse(operator string, a *access) bool {
 	if !ok || !slices.ContainsFunc(s.Lhs, func(e ast.Expr) bool { return sameExpr(e, a.expr) }) {
 		return true
 	}
-	for n := range ast.Preorder(s) {
-		if call, ok := n.(*ast.CallExpr); ok && !isConversion(a.info, call) && contains(call, a.expr) {
-			return false
-		}
-	}
-	return true
+	return !anyNode(s, func(call *ast.CallExpr) bool { return !isConversion(a.info, call) && contains(call, a.expr) })
 }
 
 // fits reports whether an access looks as if it only combines a value into its place with an operator. That serves for
@@ -118,12 +111,7 @@ func joins(operator string, operation token.Token, isLeft bool) bool {
 }
 
 func contains(n ast.Node, target ast.Expr) bool {
-	for n := range ast.Preorder(n) {
-		if e, ok := n.(ast.Expr); ok && sameExpr(e, target) {
-			return true
-		}
-	}
-	return false
+	return anyNode(n, func(e ast.Expr) bool { return sameExpr(e, target) })
 }
 
 // combines reports whether e is target, joined with other values by an operator.
@@ -141,7 +129,7 @@ func (a *access) combines(operator string, e ast.Expr) bool {
 			operands = e.Args
 		}
 	}
-	operands = slices.DeleteFunc(slices.Clone(operands), func(e ast.Expr) bool { return !contains(e, target) })
+	operands = lists.Filter(operands, func(e ast.Expr) bool { return contains(e, target) })
 	return sameExpr(e, target) || len(operands) == 1 && a.combines(operator, operands[0])
 }
 

@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"go/types"
 	"maps"
+	"slices"
 	"strings"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 type speller struct {
@@ -94,10 +97,7 @@ func (s speller) unusual(t types.Type) string {
 
 func (s speller) signature(t *types.Signature) string {
 	list := func(tuple *types.Tuple, isVariadic bool) string {
-		var parts []string
-		for v := range tuple.Variables() {
-			parts = append(parts, s.spell(v.Type()))
-		}
+		parts := lists.Map(slices.Collect(tuple.Variables()), func(v *types.Var) string { return s.spell(v.Type()) })
 		if isVariadic {
 			parts[len(parts)-1] = "..." + strings.TrimPrefix(parts[len(parts)-1], "[]")
 		}
@@ -172,11 +172,8 @@ func (s speller) padding(t types.Type) string {
 	case *types.Array:
 		return fmt.Sprintf("[%d]%s", t.Len(), s.padding(t.Elem()))
 	case *types.Struct:
-		var parts []string
-		for field := range t.Fields() {
-			parts = append(parts, "_ "+s.padding(field.Type()))
-		}
-		return "struct{" + strings.Join(parts, "; ") + "}"
+		blank := func(field *types.Var) string { return "_ " + s.padding(field.Type()) }
+		return "struct{" + lists.Join(slices.Collect(t.Fields()), "; ", blank) + "}"
 	case *types.Slice:
 		return "struct{_ *struct{}; _, _ int}"
 	case *types.Interface:

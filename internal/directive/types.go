@@ -7,6 +7,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // core is the underlying type, or for a type parameter that of the first type in its constraint.
@@ -63,7 +65,7 @@ func allParts(t types.Type, test func(types.Type) bool) bool {
 	case *types.Array:
 		return allParts(u.Elem(), test)
 	case *types.Struct:
-		return !slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return !allParts(f.Type(), test) })
+		return lists.All(slices.Collect(u.Fields()), func(f *types.Var) bool { return allParts(f.Type(), test) })
 	}
 	return test(t)
 }
@@ -116,11 +118,7 @@ func (env bindings) apply(t types.Type) types.Type {
 }
 
 func (env bindings) applyAll(list *types.TypeList) []types.Type {
-	var all []types.Type
-	for t := range list.Types() {
-		all = append(all, env.apply(t))
-	}
-	return all
+	return lists.Map(slices.Collect(list.Types()), env.apply)
 }
 
 // objectOf returns what a name, which may be qualified, refers to; or nil.
@@ -147,19 +145,25 @@ func isGlobal(object types.Object) bool {
 	return object.Pkg() != nil && object.Parent() == object.Pkg().Scope()
 }
 
-// mentions reports whether n names a variable for which test holds.
-func mentions(info *types.Info, n ast.Node, test func(*types.Var) bool) bool {
-	if n == nil {
+// anyNode reports whether a test holds for some N within root, which may be nil.
+func anyNode[N ast.Node](root ast.Node, test func(N) bool) bool {
+	if root == nil {
 		return false
 	}
-	for n := range ast.Preorder(n) {
-		if ident, ok := n.(*ast.Ident); ok {
-			if v := variableOf(info, ident); v != nil && test(v) {
-				return true
-			}
+	for n := range ast.Preorder(root) {
+		if n, ok := n.(N); ok && test(n) {
+			return true
 		}
 	}
 	return false
+}
+
+// mentions reports whether n names a variable for which test holds.
+func mentions(info *types.Info, n ast.Node, test func(*types.Var) bool) bool {
+	return anyNode(n, func(ident *ast.Ident) bool {
+		v := variableOf(info, ident)
+		return v != nil && test(v)
+	})
 }
 
 func uses(info *types.Info, n ast.Node, v *types.Var) bool {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/kiln/kiln/internal/directive/load"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 type role uint8
@@ -55,15 +56,12 @@ func (l *loop) closureNamed(v *types.Var) bool {
 }
 
 func (l *loop) captureOf(v *types.Var) *capture {
-	if i := slices.IndexFunc(l.captures, func(c *capture) bool { return c.variable == v }); i >= 0 {
-		return l.captures[i]
-	}
-	return nil
+	return lists.Find(l.captures, func(c *capture) bool { return c.variable == v })
 }
 
 // accessesOf returns those of the kernel's that start from a variable.
 func (l *loop) accessesOf(v *types.Var) []*access {
-	return slices.DeleteFunc(slices.Clone(l.accesses), func(a *access) bool { return a.root != v })
+	return lists.Filter(l.accesses, func(a *access) bool { return a.root == v })
 }
 
 // assignRoles reports whether each variable has one.
@@ -158,12 +156,16 @@ func declaredValue(k *load.Package, v *types.Var) ast.Expr {
 	return nil
 }
 
+// nested returns the loop's own directive and those within it.
+func (l *loop) nested() []*directive {
+	return lists.Filter(l.files[l.path[0].(*ast.File)], func(d *directive) bool {
+		return d.target != nil && holds(l.target, d.target.Pos())
+	})
+}
+
 // clauseFor finds where the loop, or one within it, lists a variable as private, firstprivate or reduced.
 func (l *loop) clauseFor(v *types.Var) (*clause, *item) {
-	for _, d := range l.files[l.path[0].(*ast.File)] {
-		if d.target == nil || !holds(l.target, d.target.Pos()) {
-			continue
-		}
+	for _, d := range l.nested() {
 		for _, c := range d.clauses {
 			i := slices.IndexFunc(c.items, func(it *item) bool { return d.variable(it) == v })
 			if i >= 0 && among("private firstprivate reduction", c.name) {
@@ -318,8 +320,8 @@ func (l *loop) mayWriteThrough(a *access) bool {
 // checkInnerLoops refuses a variable that is stepped across an inner loop whose iterations are said to be independent.
 func (l *loop) checkInnerLoops() {
 	var parallel []ast.Stmt
-	for _, d := range l.files[l.path[0].(*ast.File)] {
-		if d.target == nil || !holds(l.target, d.target.Pos()) || !isLoop(d.target) || d.kind == dataRegion || d.isSerial() {
+	for _, d := range l.nested() {
+		if !isLoop(d.target) || d.kind == dataRegion || d.isSerial() {
 			continue
 		}
 		nest := []ast.Stmt{d.target}
@@ -336,7 +338,7 @@ func (l *loop) checkInnerLoops() {
 			if !assignsWhole(a) || !l.isInner(a.root) || holds(s, a.root.Pos()) || !l.isExposed(a.root, bodyOf(s)) {
 				continue
 			}
-			all := slices.DeleteFunc(slices.Clone(inside), func(other *access) bool { return other.root != a.root })
+			all := lists.Filter(inside, func(other *access) bool { return other.root == a.root })
 			if reductionFor(all) == "" {
 				l.report(a.expr.Pos(), l.rewrite(a, all, s)+"; or make that loop serial, with //acc:loop seq",
 					"%s is carried from one iteration of the inner loop to the next", a.root.Name())

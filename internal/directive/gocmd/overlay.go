@@ -15,12 +15,7 @@ import (
 
 type overlay struct{ Replace map[string]string }
 
-func (b *build) absolute(name string) string {
-	if name == "" || filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(b.tool.Dir, name)
-}
+func (b *build) absolute(name string) string { return load.Absolute(b.tool.Dir, name) }
 
 // readOverlay returns the user's own, with absolute names.
 func (b *build) readOverlay() (map[string]string, error) {

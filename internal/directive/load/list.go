@@ -13,7 +13,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // Listed is a package as "go list" describes it.
@@ -37,14 +40,15 @@ func (l *Listed) Path() string {
 
 // Files returns the absolute names of the Go files.
 func (l *Listed) Files() []string {
-	var names []string
-	for _, name := range append(l.GoFiles[:len(l.GoFiles):len(l.GoFiles)], l.CgoFiles...) {
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(l.Dir, name)
-		}
-		names = append(names, name)
+	return lists.Map(slices.Concat(l.GoFiles, l.CgoFiles), func(name string) string { return Absolute(l.Dir, name) })
+}
+
+// Absolute resolves a file's name from a folder. An empty one stays so.
+func Absolute(dir, name string) string {
+	if name == "" || filepath.IsAbs(name) {
+		return name
 	}
-	return names
+	return filepath.Join(dir, name)
 }
 
 // Program is some packages and all that they import.
