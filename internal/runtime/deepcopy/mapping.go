@@ -68,14 +68,18 @@ func (s *Space) Enter(caller Caller, count Count, data []Data) error {
 			s.evict(pieces)
 			return err
 		}
-		for _, d := range data {
-			s.mappings.edit(d.spans, func(_ span, c mapping) (mapping, bool) {
-				c.counts[count]++
-				return c, true
-			})
-		}
+		s.recount(data, count, +1)
 		return nil
 	})
+}
+
+func (s *Space) recount(data []Data, count Count, change int32) {
+	for _, d := range data {
+		s.mappings.edit(d.spans, func(_ span, c mapping) (mapping, bool) {
+			c.counts[count] += change
+			return c, true
+		})
+	}
 }
 
 func allOf(data []Data) (all []span) {
@@ -152,17 +156,9 @@ func (s *Space) Exit(caller Caller, count Count, finalize bool, data []Data) err
 // Preview brings back what the end of a region would, and leaves it present.
 func (s *Space) Preview(caller Caller, data []Data) error {
 	return s.do(context.Background(), caller, func() error {
-		recount := func(change int32) {
-			for _, d := range data {
-				s.mappings.edit(d.spans, func(_ span, c mapping) (mapping, bool) {
-					c.counts[Structured] += change
-					return c, true
-				})
-			}
-		}
-		recount(-1)
+		s.recount(data, Structured, -1)
 		spans := s.toCopyOut(data, func(c *mapping) bool { return c.written && !c.isHeld() })
-		recount(+1)
+		s.recount(data, Structured, +1)
 		return s.copyOut(spans, changesOnly)
 	})
 }
@@ -186,21 +182,10 @@ func changesOnly(p segment) []byte {
 func (s *Space) toCopyOut(data []Data, test func(*mapping) bool) (spans []span) {
 	for _, d := range data {
 		if d.Out {
-			spans = s.appendPresent(spans, d, test)
+			spans = s.appendParts(spans, d.spans, func(c *mapping) bool { return c != nil && test(c) })
 		}
 	}
 	return disjoint(spans)
-}
-
-func (s *Space) appendPresent(spans []span, d Data, test func(*mapping) bool) []span {
-	for _, whole := range d.spans {
-		s.mappings.split(whole, func(part span, c *mapping) {
-			if c != nil && test(c) {
-				spans = append(spans, part)
-			}
-		})
-	}
-	return spans
 }
 
 func (s *Space) copyOut(spans []span, before func(segment) []byte) error {
@@ -223,14 +208,14 @@ func (s *Space) markSame(spans []span) {
 // no update, since each launch copies it.
 func (s *Space) Update(caller Caller, data []Data) error {
 	return s.do(context.Background(), caller, func() error {
-		always := func(*mapping) bool { return true }
-		if err := s.copyOut(s.toCopyOut(data, always), func(segment) []byte { return nil }); err != nil {
+		isPresent := func(c *mapping) bool { return c != nil }
+		if err := s.copyOut(s.toCopyOut(data, isPresent), func(segment) []byte { return nil }); err != nil {
 			return err
 		}
 		var spans []span
 		for _, d := range data {
 			if d.In {
-				spans = s.appendPresent(spans, d, always)
+				spans = s.appendParts(spans, d.spans, isPresent)
 			}
 		}
 		var out transfer

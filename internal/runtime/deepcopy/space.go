@@ -120,7 +120,13 @@ func (s *Space) run(l *Launch) error {
 	if err != nil {
 		return fmt.Errorf("making room for the kernel's data: %w", err)
 	}
-	out, returning := &transfer{}, s.noteWrites(disjoint(written))
+	// What is present is only marked as written. The rest comes back.
+	out, returning := &transfer{}, s.appendParts(nil, disjoint(written), func(c *mapping) bool {
+		if c != nil {
+			c.written = true
+		}
+		return c == nil
+	})
 	absent := s.absent(disjoint(g.spans))
 	out.segments = make([]segment, 0, len(absent))
 	for _, part := range absent {
@@ -144,33 +150,24 @@ func (s *Space) run(l *Launch) error {
 	return ran
 }
 
-// noteWrites marks what is present among some spans as written, and returns the rest.
-func (s *Space) noteWrites(spans []span) (absent []span) {
-	for _, whole := range spans {
-		s.mappings.split(whole, func(part span, c *mapping) {
-			if c != nil {
-				c.written = true
-			} else {
-				absent = append(absent, part)
-			}
-		})
-	}
-	return absent
-}
-
 // absent returns the parts of some sorted, disjoint spans that are not present.
-func (s *Space) absent(spans []span) (absent []span) {
+func (s *Space) absent(spans []span) []span {
 	if !slices.ContainsFunc(spans, func(whole span) bool { return len(s.mappings.within(whole.from(), whole.to())) > 0 }) {
 		return spans
 	}
+	return s.appendParts(nil, spans, func(c *mapping) bool { return c == nil })
+}
+
+// appendParts splits spans by their mappings, and appends the parts that pass a test. It is given nil for absent ones.
+func (s *Space) appendParts(parts, spans []span, test func(*mapping) bool) []span {
 	for _, whole := range spans {
 		s.mappings.split(whole, func(part span, c *mapping) {
-			if c == nil {
-				absent = append(absent, part)
+			if test(c) {
+				parts = append(parts, part)
 			}
 		})
 	}
-	return absent
+	return parts
 }
 
 // bind points a launch's words and arguments into the heap.
