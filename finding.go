@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -98,11 +99,7 @@ func explainBadAddress(c *call, err error) error {
 }
 
 func compileError(diagnostics source.Diagnostics) error {
-	var all []error
-	for _, d := range diagnostics {
-		if d.Severity == source.Error {
-			all = append(all, newFinding("compile-error", d.Pos, d.Message, strings.TrimSuffix(d.String(), "\n")))
-		}
-	}
-	return errors.Join(all...)
+	return errors.Join(lists.Map(diagnostics.Errors(), func(d source.Diagnostic) error {
+		return newFinding("compile-error", d.Pos, d.Message, strings.TrimSuffix(d.String(), "\n"))
+	})...)
 }

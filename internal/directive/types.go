@@ -8,6 +8,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/kiln/kiln/internal/frontend/golang"
 	"github.com/kiln/kiln/internal/lists"
 )
 
@@ -39,24 +40,13 @@ func isAggregate(t types.Type) bool { return is[*types.Struct](core(t)) || is[*t
 func isReference(t types.Type) bool { return is[*types.Slice](core(t)) || is[*types.Pointer](core(t)) }
 
 // unusable names the sort of thing that t is, if a device cannot have one.
-func unusable(t types.Type) string {
-	switch u := t.Underlying().(type) {
-	case *types.Map:
-		return "a map"
-	case *types.Chan:
-		return "a channel"
-	case *types.Signature:
+func unusable(t types.Type) (what string) {
+	if is[*types.Signature](t.Underlying()) {
 		return "a function"
-	case *types.Interface:
-		if !is[*types.TypeParam](types.Unalias(t)) {
-			return "an interface value"
-		}
-	case *types.Basic:
-		if u.Kind() == types.UnsafePointer {
-			return "an unsafe.Pointer"
-		}
+	} else if !is[*types.TypeParam](types.Unalias(t)) {
+		what, _ = golang.Unusable(t)
 	}
-	return ""
+	return what
 }
 
 // allParts reports whether test holds for each part of a t that is no struct or array.

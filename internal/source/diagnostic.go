@@ -89,6 +89,11 @@ func (list Diagnostics) count(severity Severity) int {
 	return count
 }
 
+// Errors leaves out the warnings.
+func (list Diagnostics) Errors() Diagnostics {
+	return lists.Filter(list, func(d Diagnostic) bool { return d.Severity == Error })
+}
+
 // HasErrors reports whether the build failed.
 func (list Diagnostics) HasErrors() bool { return list.count(Error) > 0 }
 

@@ -97,16 +97,12 @@ func (r *Report) WriteJSON(w io.Writer, failure error) error {
 }
 
 // outcome gives the findings of a run, and what else ended it. A compile error becomes findings.
-func (r *Report) outcome(failure error) (findings []check.Finding, _ error) {
+func (r *Report) outcome(failure error) ([]check.Finding, error) {
 	compileError, ok := errors.AsType[*CompileError](failure)
 	if !ok {
 		return r.Findings, failure
 	}
-	for _, d := range compileError.Diagnostics {
-		if d.Severity == source.Error {
-			f := check.Finding{Kind: "compile-error", Pos: d.Pos, Count: 1, Message: d.Message, Notes: d.Notes}
-			findings = append(findings, f)
-		}
-	}
-	return findings, nil
+	return lists.Map(compileError.Diagnostics.Errors(), func(d source.Diagnostic) check.Finding {
+		return check.Finding{Kind: "compile-error", Pos: d.Pos, Count: 1, Message: d.Message, Notes: d.Notes}
+	}), nil
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -97,9 +98,7 @@ func (t *translator) instruction(v *ir.Value) instruction {
 		in.to = t.register(v)
 	}
 	var first [3]int32
-	for _, arg := range v.Args {
-		in.args = append(in.args, t.register(arg))
-	}
+	in.args = lists.Map(v.Args, t.register)
 	if copy(first[:], in.args) > 0 {
 		in.a, in.b, in.c, in.operand = first[0], first[1], first[2], v.Args[0].Type
 	}

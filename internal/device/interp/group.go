@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // maxSpins is how many iterations a loop that reads atomic or volatile values makes before others get a turn.
@@ -68,19 +69,21 @@ func (g *group) isStopped() bool {
 func newGroup(r *run) *group {
 	size := r.launch.GroupSize()
 	g := &group{run: r, items: make([]*item, size), states: make([]state, size), barriers: make([]*ir.Site, size)}
-	for _, object := range r.objects {
-		memory := object.Data
-		switch {
-		case object.Space == ir.Local && object.IsParam:
-			memory = make([]byte, r.launch.Args[object.Param].LocalBytes)
-		case object.Space == ir.Local:
-			memory = make([]byte, object.Size)
-		case object.IsParam:
-			memory = r.launch.Args[object.Param].Bytes
-		}
-		g.memory = append(g.memory, memory)
-	}
+	g.memory = lists.Map(r.objects, r.freshMemory)
 	return g
+}
+
+// freshMemory is what a group finds in an object at its start. It is nil for a private one.
+func (r *run) freshMemory(object *ir.Object) []byte {
+	switch {
+	case object.Space == ir.Local && object.IsParam:
+		return make([]byte, r.launch.Args[object.Param].LocalBytes)
+	case object.Space == ir.Local:
+		return make([]byte, object.Size)
+	case object.IsParam:
+		return r.launch.Args[object.Param].Bytes
+	}
+	return object.Data
 }
 
 // runGroup reports whether the group ran to its end.

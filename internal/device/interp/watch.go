@@ -91,10 +91,8 @@ func (w WorkItem) Memory(object *ir.Object) []byte {
 		return w.w.private[w.g.places[i]:][:object.Size]
 	case i >= 0:
 		return w.g.memory[i]
-	case object.IsParam && object.Space == ir.Local:
-		return make([]byte, w.g.launch.Args[object.Param].LocalBytes)
 	case object.IsParam:
-		return w.g.launch.Args[object.Param].Bytes
+		return w.g.freshMemory(object)
 	}
 	untouched := make([]byte, min(object.Size, launch.MaxLocalBytes))
 	copy(untouched, object.Data)

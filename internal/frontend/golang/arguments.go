@@ -33,7 +33,7 @@ func (c *structChecker) checkFields(kernel types.Type, real reflect.Type) {
 		for depth := 0; depth < maxSlots && (isAddress(element) || isArray(element)); depth++ {
 			element = elementOf(element)
 		}
-		if what, remedy := unusable(element); what != "" {
+		if what, remedy := Unusable(element); what != "" {
 			c.refuse(remedy, "%s is %s, which a kernel cannot use", name, what)
 		}
 		c.demandArgument(field.Type(), name, false, seen)

@@ -142,7 +142,7 @@ func (k *checker) reportErrors() {
 		case undefined:
 			k.report(pos, embedAdvice, "%s is not declared in the files given to Register", name)
 		case strings.Contains(problem.Msg, " does not implement "): // since only the methods that are called are picked
-			what, remedy := unusable(types.NewInterfaceType(nil, nil))
+			what, remedy := Unusable(types.NewInterfaceType(nil, nil))
 			k.report(pos, remedy, "a kernel cannot use %s", what)
 		default:
 			k.report(pos, sourceAdvice, "%s", problem.Msg)

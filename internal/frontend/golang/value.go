@@ -215,8 +215,8 @@ func anyPart(t types.Type, test func(types.Type) bool) bool {
 
 func holdsPointers(t types.Type) bool { return anyPart(t, isAddress) }
 
-// unusable names the sort of thing that t is, and says what to use in its place, if kernels cannot have one.
-func unusable(t types.Type) (what, remedy string) {
+// Unusable names the sort of thing that t is, and says what to use in its place, if kernels cannot have one.
+func Unusable(t types.Type) (what, remedy string) {
 	switch t := t.Underlying().(type) {
 	case *types.Map:
 		return "a map", "use a slice or an array, indexed by a small integer"
@@ -243,7 +243,7 @@ func (e *emitter) demandUsable(t types.Type) {
 			e.demandUsable(v.Type())
 		}
 	}
-	if what, remedy := unusable(t); what != "" {
+	if what, remedy := Unusable(t); what != "" {
 		e.refuse(remedy, "a kernel cannot use %s", what)
 	}
 }

@@ -30,12 +30,9 @@ func different(stale []*directive, after int, fresh []string) mismatch {
 }
 
 func (f *testFile) compareErrors() []mismatch {
-	var got []string
-	for _, d := range f.diagnostics {
-		if d.Severity == source.Error {
-			got = append(got, fmt.Sprintf("error %d: %s", d.Pos.Line, d.Message))
-		}
-	}
+	got := lists.Map(f.diagnostics.Errors(), func(d source.Diagnostic) string {
+		return fmt.Sprintf("error %d: %s", d.Pos.Line, d.Message)
+	})
 	if slices.EqualFunc(got, texts(f.errors), strings.HasPrefix) {
 		return nil
 	}

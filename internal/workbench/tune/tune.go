@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/args"
 )
@@ -246,10 +245,7 @@ func firstCause(err error) string {
 	if usage, ok := errors.AsType[*workbench.UsageError](err); ok {
 		text = usage.Mistakes[0]
 	} else if compile, ok := errors.AsType[*workbench.CompileError](err); ok {
-		isError := func(d source.Diagnostic) bool { return d.Severity == source.Error }
-		if i := slices.IndexFunc(compile.Diagnostics, isError); i >= 0 {
-			text = compile.Diagnostics[i:].String()
-		}
+		text = compile.Diagnostics.Errors().String()
 	}
 	line, _, _ := strings.Cut(text, "\n")
 	return line
