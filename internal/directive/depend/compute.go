@@ -211,13 +211,13 @@ func (f *frame) builtin(name string, t types.Type, args []*term) *term {
 	case "copy":
 		inner, count := elementOf(args[0].typ), f.builtin("min", t, []*term{f.lengthOf(args[0]), f.lengthOf(args[1])})
 		index, value := fresh(opaque, intType, count), fresh(opaque, inner, args[1])
-		outside := f.guard
-		f.guard = f.guard.and(f.binary(token.LSS, boolType, index, count))
+		outside := f.gate
+		f.gate = f.gate.and(f.binary(token.LSS, boolType, index, count))
 		if isAddress(args[1].typ) {
 			value = f.read(f.elementOf(args[1], inner, index), inner)
 		}
 		f.write(f.elementOf(args[0], inner, index), inner, f.mixOf(inner, f.leak(value)))
-		f.guard = outside
+		f.gate = outside
 		return count
 	}
 	return f.make(identity{name: name}, t, args...)

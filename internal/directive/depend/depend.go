@@ -56,7 +56,7 @@ func Analyse(entry *ssa.Function) *Analysis {
 		case name == "":
 			a.shared, a.HasStores = append(a.shared, own), a.HasStores || own.site.IsStore
 		case own.owner.Get("reduction") == "" && own.site.IsStore: // which is not followed any further
-			reachable(a.steering, append(own.guard.since(nil), own.value)...)
+			reachable(a.steering, append(own.gate.since(nil), own.value)...)
 		case own.owner.Get("reduction") == "" || own.operator != "":
 		case !slices.Contains(a.Misused, name):
 			a.Misused = append(a.Misused, name)

@@ -324,8 +324,8 @@ func eachComparison(t *term, holds bool, visit func(t *term, holds bool)) {
 	}
 }
 
-// assume returns what follows from a guard.
-func (e *evaluator) assume(g *guard) (facts []constraint) {
+// assume returns what follows from a gate.
+func (e *evaluator) assume(g *gate) (facts []constraint) {
 	for _, condition := range g.since(nil) {
 		eachComparison(condition, true, func(t *term, holds bool) {
 			if value := e.form(t); value.isConstant() && value.constant == 1 != holds {

@@ -20,14 +20,14 @@ type loop struct {
 	blocks map[*ssa.BasicBlock]bool
 	// changes has the private cells that it stores to. It is kept from one pass to the next.
 	changes map[*term]bool
-	entry   *guard
+	entry   *gate
 	phis    map[any]*term // by *ssa.Phi or by cell
 	latches []state
 }
 
 // state is what is known on one edge of the control flow.
 type state struct {
-	guard  *guard
+	gate   *gate
 	values map[any]*term // of private cells; and on an edge, of the *ssa.Phi and results that it leads to
 	stores []*access     // to shared memory, of which any may have been made
 }
@@ -71,7 +71,7 @@ type frame struct {
 	depth   int
 	known   map[ssa.Value]*term
 	edges   map[*ssa.BasicBlock][]state
-	guards  map[*ssa.BasicBlock]*guard // at the end of each block
+	gates   map[*ssa.BasicBlock]*gate // at the end of each block
 	returns []state
 }
 
@@ -108,7 +108,7 @@ func (caller *frame) inline(callee *term, args []*term) *term {
 	}
 	f := &frame{
 		executor: caller.executor, path: caller.site, pos: caller.pos, depth: caller.depth + 1,
-		known: map[ssa.Value]*term{}, edges: map[*ssa.BasicBlock][]state{}, guards: map[*ssa.BasicBlock]*guard{},
+		known: map[ssa.Value]*term{}, edges: map[*ssa.BasicBlock][]state{}, gates: map[*ssa.BasicBlock]*gate{},
 	}
 	for i, parameter := range function.Params {
 		f.known[parameter] = args[i]
@@ -124,7 +124,7 @@ func (caller *frame) inline(callee *term, args []*term) *term {
 		return nil
 	}
 	f.state = f.merge(f.returns)
-	f.guard = before.guard
+	f.gate = before.gate
 	value := f.values[result]
 	delete(f.values, result)
 	return value
@@ -133,12 +133,12 @@ func (caller *frame) inline(callee *term, args []*term) *term {
 // run executes blocks in order, but finishes each loop before any block after it.
 func (f *frame) run(order []*ssa.BasicBlock) {
 	for i, b := range order {
-		if _, isDone := f.guards[b]; isDone || len(f.edges[b]) == 0 || f.failure != "" {
+		if _, isDone := f.gates[b]; isDone || len(f.edges[b]) == 0 || f.failure != "" {
 			continue
 		}
 		f.state = f.merge(f.edges[b])
 		if len(f.edges[b]) > 1 && isInevitable(b, b.Idom(), map[*ssa.BasicBlock]bool{}) {
-			f.guard = f.guards[b.Idom()]
+			f.gate = f.gates[b.Idom()]
 		}
 		blocks := golang.LoopAt(b, b.Dominates)
 		if blocks == nil {
@@ -195,11 +195,11 @@ func (f *frame) enterLoop(header *ssa.BasicBlock, blocks map[*ssa.BasicBlock]boo
 			if branch, ok := latch.Instrs[len(latch.Instrs)-1].(*ssa.If); ok && blocks[latch] {
 				test := branch.Cond.(*ssa.BinOp) // count+1 < end
 				count := f.values[test.X.(*ssa.BinOp).X]
-				f.guard = f.guard.and(f.binary(token.LSS, boolType, count, f.operand(test.Y)))
+				f.gate = f.gate.and(f.binary(token.LSS, boolType, count, f.operand(test.Y)))
 			}
 		}
 	}
-	l.entry = f.guard
+	l.entry = f.gate
 }
 
 func (f *frame) newPhi(first *term) *term {
@@ -222,9 +222,9 @@ func (f *frame) leaveLoop() {
 	}
 	back := f.merge(l.latches)
 	for _, latch := range l.latches { // which of them is taken does not matter
-		back.guard = common(back.guard, latch.guard)
+		back.gate = common(back.gate, latch.gate)
 	}
-	again := back.guard.since(l.entry)
+	again := back.gate.since(l.entry)
 	var link func(p, next *term)
 	link = func(p, next *term) {
 		if p.op == phi && p.loop == l {
@@ -247,18 +247,18 @@ func (f *frame) block(b *ssa.BasicBlock) {
 		if instruction.Pos().IsValid() && !isLibrary {
 			f.pos = instruction.Pos()
 		}
-		f.guards[b] = f.guard
+		f.gates[b] = f.gate
 		switch in := instruction.(type) {
 		case *ssa.Phi:
 			f.known[in] = f.values[in]
 			delete(f.values, in)
 		case *ssa.Jump:
-			f.jump(b, 0, f.guard)
+			f.jump(b, 0, f.gate)
 		case *ssa.If:
 			condition := f.operand(in.Cond)
 			for i, holds := range []*term{condition, f.not(condition)} {
 				if !holds.isConstant(0) {
-					f.jump(b, i, f.guard.and(holds))
+					f.jump(b, i, f.gate.and(holds))
 				}
 			}
 		case *ssa.Return:
@@ -268,7 +268,7 @@ func (f *frame) block(b *ssa.BasicBlock) {
 			}
 			f.returns = append(f.returns, f.state)
 		case *ssa.Panic:
-			f.panics = append(f.panics, f.guard.since(nil)...)
+			f.panics = append(f.panics, f.gate.since(nil)...)
 		case *ssa.Store:
 			f.write(f.operand(in.Addr), elementOf(in.Addr.Type()), f.operand(in.Val))
 		case ssa.Value:
@@ -279,7 +279,7 @@ func (f *frame) block(b *ssa.BasicBlock) {
 	}
 }
 
-func (f *frame) jump(from *ssa.BasicBlock, successor int, under *guard) {
+func (f *frame) jump(from *ssa.BasicBlock, successor int, under *gate) {
 	to, edge := from.Succs[successor], state{under, maps.Clone(f.values), f.stores}
 	for _, instruction := range to.Instrs {
 		if in, ok := instruction.(*ssa.Phi); ok {
@@ -290,7 +290,7 @@ func (f *frame) jump(from *ssa.BasicBlock, successor int, under *guard) {
 	for ; l != nil && l.blocks[from] && !l.blocks[to]; l = l.outer {
 		f.exits = append(f.exits, under.since(l.entry)...)
 	}
-	if _, isDone := f.guards[to]; !isDone {
+	if _, isDone := f.gates[to]; !isDone {
 		f.edges[to] = append(f.edges[to], edge)
 	} else if to.Dominates(from) {
 		l.latches = append(l.latches, edge)
@@ -305,7 +305,7 @@ func (f *frame) merge(edges []state) state {
 		first, second, depth := 0, 1, -1
 		for i := range edges {
 			for j := i + 1; j < len(edges); j++ {
-				if d := common(edges[i].guard, edges[j].guard).size(); d > depth {
+				if d := common(edges[i].gate, edges[j].gate).size(); d > depth {
 					first, second, depth = i, j, d
 				}
 			}
@@ -317,11 +317,11 @@ func (f *frame) merge(edges []state) state {
 }
 
 func (f *frame) mergeTwo(a, b state) state {
-	s := state{common(a.guard, b.guard), map[any]*term{}, a.stores}
-	own, other := a.guard.since(s.guard), b.guard.since(s.guard)
+	s := state{common(a.gate, b.gate), map[any]*term{}, a.stores}
+	own, other := a.gate.since(s.gate), b.gate.since(s.gate)
 	condition := f.conjunction(own)
 	if either := f.conjunction(other); condition != f.not(either) {
-		s.guard = s.guard.and(f.choose(condition, f.integer(boolType, 1), either))
+		s.gate = s.gate.and(f.choose(condition, f.integer(boolType, 1), either))
 	}
 	if len(own) > 0 && len(other) > 0 && own[0] == f.not(other[0]) {
 		condition = own[0]

@@ -155,7 +155,7 @@ func difference(f, g form, gap int64, sign sign) relation {
 
 // factsOf returns what holds where an access is made: its conditions, and that its indices are in range.
 func (e *evaluator) factsOf(a *access, p *place) []constraint {
-	facts := e.assume(a.guard)
+	facts := e.assume(a.gate)
 	for ; p != nil; p = p.holder {
 		for _, t := range p.steps {
 			if t.op != element && t.op != window {

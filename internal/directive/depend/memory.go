@@ -21,7 +21,7 @@ type access struct {
 	pos     token.Pos
 	number  int // in the order of the code
 	address *term
-	guard   *guard
+	gate    *gate
 	loop    *loop
 	weight  int
 
@@ -207,7 +207,7 @@ func isShared(root *term) bool {
 func (f *frame) record(p *term, t types.Type, value *term) *access {
 	a := &access{
 		class: f.classOf(p, kindOf(t)), site: golang.Site{Path: f.site, IsStore: value != nil}, pos: f.pos,
-		number: len(f.accesses) + 1, address: p, guard: f.guard, loop: f.loop, weight: f.weight, value: value,
+		number: len(f.accesses) + 1, address: p, gate: f.gate, loop: f.loop, weight: f.weight, value: value,
 	}
 	version := 0
 	if a.owner == "" { // what an outer level has loaded is not loaded again in an inner one
@@ -241,7 +241,7 @@ func (f *frame) write(p *term, t types.Type, value *term) {
 	case is[*types.Array](t.Underlying()):
 		f.write(f.someElement(p), elementOf(t), f.mixOf(elementOf(t), value))
 	case root.op == variable && f.untracked[root]:
-		root.args = append(root.args, f.leak(value), fresh(opaque, boolType, append(f.guard.since(nil), p)...))
+		root.args = append(root.args, f.leak(value), fresh(opaque, boolType, append(f.gate.since(nil), p)...))
 	case root.op == variable:
 		f.values[p] = value
 		for l := f.loop; l != nil && !l.holds(root.loop); l = l.outer {
@@ -331,10 +331,10 @@ func origins(value *term, seen map[*term]bool, visit func(root *term)) {
 }
 
 // alternatives calls visit for each address with a known root that p may be, and the condition for that.
-func (x *executor) alternatives(p *term, under *guard, visit func(*term, *guard)) {
+func (x *executor) alternatives(p *term, under *gate, visit func(*term, *gate)) {
 	switch {
 	case p.isStep():
-		x.alternatives(p.args[0], under, func(base *term, under *guard) { visit(x.rebased(p, base), under) })
+		x.alternatives(p.args[0], under, func(base *term, under *gate) { visit(x.rebased(p, base), under) })
 	case p.op == choice && (p.args[1].root().op != choice || p.args[2].root().op != choice):
 		x.alternatives(p.args[1], under.and(p.args[0]), visit)
 		x.alternatives(p.args[2], under.and(x.not(p.args[0])), visit)
@@ -376,12 +376,12 @@ func (x *executor) resolve() (shared []*access) {
 		shared, isGrowing = nil, false
 		for _, a := range x.accesses {
 			first, mayBePrivate := len(shared), false
-			x.alternatives(a.address, a.guard, func(p *term, under *guard) {
+			x.alternatives(a.address, a.gate, func(p *term, under *gate) {
 				root := p.root()
 				mayBePrivate = mayBePrivate || root.op == variable
 				if root.op == load && isAddress(root.typ) {
 					own := *a
-					own.address, own.class, own.guard = p, x.classOf(p, a.kind), under
+					own.address, own.class, own.gate = p, x.classOf(p, a.kind), under
 					shared = append(shared, &own)
 				} else if root.op == variable && a.site.IsStore && !slices.Contains(root.args, a.value) {
 					root.args = append(root.args, a.value, fresh(opaque, boolType, append(under.since(nil), a.address)...))

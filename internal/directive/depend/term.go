@@ -241,24 +241,24 @@ func alike(x, y *term, assumed map[[2]*term]bool) bool {
 	return own == other && slices.EqualFunc(x.args, y.args, func(a, b *term) bool { return alike(a, b, assumed) })
 }
 
-// guard is a conjunction: the conditions under which some code runs. nil is true.
-type guard struct {
+// gate is a conjunction, as in gated SSA: the conditions under which some code runs. nil is true.
+type gate struct {
 	condition *term
-	outer     *guard
+	outer     *gate
 	depth     int
 }
 
-func (g *guard) size() int {
+func (g *gate) size() int {
 	if g == nil {
 		return 0
 	}
 	return g.depth
 }
 
-func (g *guard) and(condition *term) *guard { return &guard{condition, g, g.size() + 1} }
+func (g *gate) and(condition *term) *gate { return &gate{condition, g, g.size() + 1} }
 
-// since lists the conditions that have been added to an outer guard, outermost first.
-func (g *guard) since(outer *guard) (conditions []*term) {
+// since lists the conditions that have been added to an outer gate, outermost first.
+func (g *gate) since(outer *gate) (conditions []*term) {
 	for ; g.size() > outer.size(); g = g.outer {
 		conditions = append(conditions, g.condition)
 	}
@@ -266,7 +266,7 @@ func (g *guard) since(outer *guard) (conditions []*term) {
 	return conditions
 }
 
-func common(g, h *guard) *guard {
+func common(g, h *gate) *gate {
 	for g != h {
 		if g.size() < h.size() {
 			g, h = h, g

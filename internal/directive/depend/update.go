@@ -41,7 +41,7 @@ type update struct {
 
 func (all terms) updateBy(store *access) *update {
 	u := &update{matcher: matcher{terms: all, old: store.old}, value: store.value}
-	u.others = store.guard.since(nil)
+	u.others = store.gate.since(nil)
 	u.dependent = dependents(u.old, append(u.others, u.value)...)
 	if first := slices.IndexFunc(u.others, func(t *term) bool { return u.dependent[t] }); first >= 0 {
 		for _, condition := range slices.Backward(u.others[first:]) {
@@ -107,7 +107,7 @@ func (a *Analysis) findUpdates(all []*access) []*access {
 			if u := updates[store]; u != nil {
 				reachable(used, append(u.others, store.address)...)
 			} else if store.site.IsStore {
-				reachable(used, append(store.guard.since(nil), store.value, store.address)...)
+				reachable(used, append(store.gate.since(nil), store.value, store.address)...)
 			}
 		}
 	}
