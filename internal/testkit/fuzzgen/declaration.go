@@ -95,15 +95,15 @@ func view(s *scope) *node {
 	return throughView(s, &m, false)
 }
 
-// record is a struct or union type.
-type record struct {
+// aggregate is a struct or union type.
+type aggregate struct {
 	name    string
 	fields  []array // one whose length is 0 is not an array
 	isUnion bool
 }
 
-func (g *generator) declareRecord() {
-	r := &record{name: g.name("Record"), isUnion: g.chance(25)}
+func (g *generator) declareAggregate() {
+	r := &aggregate{name: g.name("Record"), isUnion: g.chance(25)}
 	uniformType, padded := g.anyScalar(), g.chance(60)
 	var fields []*node
 	for i := range g.between(2, 4) {
@@ -117,11 +117,11 @@ func (g *generator) declareRecord() {
 		r.fields = append(r.fields, f)
 		fields = append(fields, code(either(f.length == 0, "$ $;\n", "$ $[$];\n"), f.typ, f.name, f.length))
 	}
-	g.records = append(g.records, r)
+	g.aggregates = append(g.aggregates, r)
 	g.tops = append(g.tops, line("typedef $ {\n$} $;", either(r.isUnion, "union", "struct"), join("", fields), r.name))
 }
 
-func initializer(s *scope, r *record) *node {
+func initializer(s *scope, r *aggregate) *node {
 	var values []*node
 	for _, f := range r.fields {
 		value := s.expression(f.typ, s.IntN(2), false)
@@ -136,12 +136,12 @@ func initializer(s *scope, r *record) *node {
 	return code("{$}", join(", ", values))
 }
 
-// declareStruct declares two records, either as variables or as an array, which may be copied to each other.
+// declareStruct declares two aggregates, either as variables or as an array, which may be copied to each other.
 func declareStruct(s *scope) *node {
-	if len(s.records) == 0 {
+	if len(s.aggregates) == 0 {
 		return nil
 	}
-	r, name, asArray := oneOf(s.rng, s.records...), s.name("r"), s.chance(40)
+	r, name, asArray := oneOf(s.rng, s.aggregates...), s.name("r"), s.chance(40)
 	n := line("$ $a = $, $b = $;", r.name, name, initializer(s, r), name, initializer(s, r))
 	whole := func(s *scope, _ bool) *node { return code("$$", name, oneOf(s.rng, "a", "b")) }
 	if asArray {

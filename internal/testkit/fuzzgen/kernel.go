@@ -26,12 +26,12 @@ type generator struct {
 	weights  []int // of each of the statement makers
 	names    int
 
-	inputs  []*array
-	tiles   []*array
-	outputs []*output
-	helpers []*helper
-	records []*record
-	tops    []*node
+	inputs     []*array
+	tiles      []*array
+	outputs    []*output
+	helpers    []*helper
+	aggregates []*aggregate
+	tops       []*node
 }
 
 // New returns the program for a seed.
@@ -121,7 +121,7 @@ func (g *generator) declareTop() {
 		g.tops = append(g.tops, line("$ tidy_$1($1 x) { return x == x ? x : 0; }", t))
 	}
 	for range g.IntN(3) {
-		g.declareRecord()
+		g.declareAggregate()
 	}
 	for range g.IntN(3) {
 		g.declareHelper()
