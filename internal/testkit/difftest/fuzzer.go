@@ -161,7 +161,9 @@ func (fz *Fuzzer) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Con
 		if last := &list[len(list)-1]; random.IntN(4) == 0 {
 			last.Trial = true
 		} else {
-			last.Strategy = &abi.Strategy{Parts: 1 << random.IntN(5) / 2, Dimension: random.IntN(2), Refills: random.IntN(2) == 0}
+			last.Strategy = &abi.Strategy{
+				Parts: 1 << random.IntN(5) / 2, Dimension: random.IntN(2), Refills: random.IntN(2) == 0,
+			}
 		}
 		passes := cpu.Passes()
 		random.Shuffle(len(passes), func(i, j int) { passes[i], passes[j] = passes[j], passes[i] })
