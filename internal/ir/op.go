@@ -104,9 +104,16 @@ const (
 	OpFault   // (bool, integer details...) records a fault at Aux, a *Site, if the condition holds
 	OpForget  // Aux, a private *Object, is declared anew and so holds no value; only for the checks, which remove it
 
+	OpParam // parameter Imm of the function, in its entry block
+	// (arguments...) Aux is a *Func; a Tuple of its results. It is in StageFront, and again in StageMachine, where it has
+	// no arguments or results since they pass through the frame.
+	OpCall
+	// (arguments...) Aux is a subroutine: a *Func that only computes, and soon returns. Imm is its cost. A Tuple.
+	OpPureCall
+	OpResult // (pure call) result number Imm; it follows the call in the same block
+	OpReturn // (values...) gives a subroutine's results, at its end
+
 	// Only in StageFront.
-	OpParam   // parameter Imm of the function, in its entry block
-	OpCall    // (arguments...) Aux is a *Func; a Tuple of its results
 	OpAddress // a Ptr to the start of Aux, an *Object. An image is passed around as such a Ptr, a sampler as an I32.
 	OpPtrAdd  // (ptr, I64 bytes)
 	// (ptr) the same pointer, entering an array of Imm bytes that is a struct's field or a row; Aux is its name
@@ -327,8 +334,11 @@ var ops = [opCount]OpInfo{
 	OpFault:   special("fault", -1, Writes, item),
 	OpForget:  special("forget", 0, Writes, front|core),
 
-	OpParam:      special("param", 0, Pinned, front),
-	OpCall:       special("call", -1, Writes, front),
+	OpParam:      special("param", 0, Pinned, item),
+	OpCall:       special("call", -1, Writes, front|machine),
+	OpPureCall:   special("purecall", -1, Pinned, item),
+	OpResult:     special("result", 1, Pinned, item),
+	OpReturn:     special("results", -1, Writes, item),
 	OpAddress:    special("address", 0, Pure, front),
 	OpPtrAdd:     special("ptradd", 2, Pure, front),
 	OpPtrField:   special("ptrfield", 1, Pure, front),

@@ -157,7 +157,7 @@ func (c *coder) immediate(v *Value) {
 			v.Imm = in.Pack()
 		}
 	case OpExtract, OpVarGet, OpVarSet, OpParam, OpGlobalID, OpLocalID, OpGroupID, OpLane, OpGetLane, OpHalf, OpUnpack,
-		OpFixed:
+		OpFixed, OpResult:
 		attribute(c, "#", &v.Imm, false, showInteger, readInteger)
 	default:
 		number(c, "#", &v.Imm)
@@ -179,7 +179,7 @@ func (c *coder) auxiliary(v *Value) {
 		withAux(c, v, func(name *string) { c.text("name=", name) })
 	case OpAddress, OpForget:
 		withAux(c, v, func(o **Object) { reference(c, "@", o, &c.objects) })
-	case OpCall:
+	case OpCall, OpPureCall:
 		withAux(c, v, func(f **Func) { reference(c, "func=", f, &c.funcs) })
 	case OpFault, OpBarrier:
 		withAux(c, v, func(s **Site) { reference(c, "site=", s, &c.sites) })

@@ -194,8 +194,13 @@ func (c *verifier) forms(b *Block) error {
 	if b.Cond != nil && formOf(b.Cond) != scalar(Bool) {
 		return fmt.Errorf("the condition %v is not a scalar bool", b.Cond)
 	}
-	if b.Kind == Return && !slices.EqualFunc(b.Results, c.f.Results, func(v *Value, t Type) bool { return v.Type == t }) {
+	if b.Kind == Return && c.f.Stage == StageFront && !haveTypes(b.Results, c.f.Results) &&
+		!Contains([]*Block{b}, OpReturn) {
 		return fmt.Errorf("it returns %v, but the function's results are %v", b.Results, c.f.Results)
 	}
 	return nil
+}
+
+func haveTypes(values []*Value, types []Type) bool {
+	return slices.EqualFunc(values, types, func(v *Value, t Type) bool { return v.Type == t })
 }

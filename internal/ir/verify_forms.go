@@ -133,7 +133,7 @@ func (r *rule) general() bool {
 		r.is(own, form{Bool, r.arg(0).lanes}, own, own)
 	case OpVarGet, OpVarSet:
 		r.variable()
-	case OpExtract:
+	case OpExtract, OpResult:
 		r.extract()
 	case OpInput:
 		r.input()
@@ -286,8 +286,10 @@ func (r *rule) front() bool {
 		if r.require(r.Imm < uint64(len(r.f.Params)) && r.Block == r.f.Entry(), "a parameter, and to be in the entry") {
 			r.is(scalar(r.f.Params[r.Imm]))
 		}
-	case OpCall:
+	case OpCall, OpPureCall:
 		r.call()
+	case OpReturn:
+		r.require(r.Type == Void && haveTypes(r.Args, r.f.Results), "the function's results")
 	case OpAddress:
 		object, _ := r.Aux.(*Object)
 		r.require(object != nil, "an object")
@@ -318,6 +320,10 @@ func (r *rule) front() bool {
 func (r *rule) call() {
 	callee, _ := r.Aux.(*Func)
 	if !r.require(callee != nil, "a function") {
+		return
+	}
+	if r.f.Stage == StageMachine {
+		r.is(form{})
 		return
 	}
 	params := make([]form, len(callee.Params))

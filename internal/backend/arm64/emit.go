@@ -117,7 +117,6 @@ func (e *emitter) Leave(int) {
 }
 
 func (e *emitter) callHost(in *instr, _ *regalloc.Assignment) {
-	const wordBL = 0x94000000
 	e.moveImmediate(x17, in.value.Imm)
 	e.Refer(e.Position(), e.Position(), link.ToThunk)
 	e.raw("bl host", wordBL)
@@ -159,7 +158,7 @@ func (*emitter) Patch(code []byte, r link.Reference, distance int32) {
 	or := func(at int, bits uint32) {
 		binary.LittleEndian.PutUint32(code[at:], binary.LittleEndian.Uint32(code[at:])|bits)
 	}
-	if r.Offset == link.ToThunk {
+	if r.Offset <= link.ToThunk {
 		or(0, always.at(distance))
 		return
 	}

@@ -101,6 +101,8 @@ func (s *selector) Value(v *ir.Value) variable {
 		return s.access(v)
 	case ir.OpFence:
 		return s.op(dmb.plain())
+	case ir.OpCall:
+		return s.call(v)
 	case ir.OpHost:
 		return s.add(instr{expand: (*emitter).callHost}, none).Def
 	case ir.OpSelect:

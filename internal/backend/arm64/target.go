@@ -9,6 +9,8 @@ import (
 	"fmt"
 
 	"github.com/kiln/kiln/internal/backend"
+	"github.com/kiln/kiln/internal/backend/link"
+	"github.com/kiln/kiln/internal/backend/regalloc"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -37,10 +39,13 @@ func (target) Supports(op ir.Op, result, operand ir.Type) bool {
 }
 
 func (t target) Compile(f *ir.Func, options backend.Options) (*backend.Code, error) {
-	s := selectInstructions(f)
-	if s.Err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Traits().Name, s.Err)
-	}
-	e := newEmitter(s, options.Listing)
-	return e.Assemble(&s.Program, e), nil
+	return link.Compile(f, func(f *ir.Func) (*backend.Code, regalloc.Set, error) {
+		s := selectInstructions(f)
+		if s.Err != nil {
+			return nil, 0, fmt.Errorf("%s: %w", t.Traits().Name, s.Err)
+		}
+		e := newEmitter(s, options.Listing)
+		code := e.Assemble(&s.Program, e)
+		return code, s.Written | 1<<0 | 1<<1, nil // Leave sets x0 and x1.
+	})
 }

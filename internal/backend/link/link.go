@@ -13,7 +13,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// ToThunk as the offset of a reference names the code that serves OpHost.
+// ToThunk as the offset of a reference names the code that serves OpHost. Lower offsets name a Callee.
 const ToThunk = -1
 
 // Reference is an instruction, ending at End, whose bytes at At name a place in the pool.
@@ -168,6 +168,8 @@ func (b *Buffer) resolve(p Processor, out []byte, fragment *placed, poolAt, thun
 		to := poolAt + r.Offset
 		if r.Offset == ToThunk {
 			to = thunkAt
+		} else if r.Offset < ToThunk {
+			to = poolAt + int32(len(b.Pool.bytes)) + firstCallee - r.Offset
 		}
 		p.Patch(out[r.At+moved:], r, to-(r.End+moved))
 	}

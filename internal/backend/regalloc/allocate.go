@@ -53,7 +53,8 @@ func Run(p *Program, out Emitter) []Fragment {
 
 func (a *allocator) allocate(in *Instr) {
 	at := &a.at
-	a.locked = Set(in.Clobbers)
+	a.locked = in.Clobbers
+	a.Written |= in.Clobbers
 	for busy := a.locked & a.occupied; busy != 0; busy &= busy - 1 {
 		a.vacate(busy.first())
 	}
@@ -216,6 +217,7 @@ func (a *allocator) take(v Var) Reg {
 		a.evict(r)
 	}
 	a.locked |= 1 << r
+	a.Written |= 1 << r
 	return r
 }
 
@@ -311,6 +313,7 @@ func (a *allocator) vacate(r Reg) {
 func (a *allocator) hold(r Reg, v Var, saved bool) {
 	a.holds[r], a.vars[v].reg = v, r
 	a.occupied |= 1 << r
+	a.Written |= 1 << r
 	if saved {
 		a.saved |= 1 << r
 	}

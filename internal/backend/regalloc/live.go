@@ -196,8 +196,8 @@ func (a *allocator) scan(b *Block) {
 				}
 			}
 		}
-		extra[Integer] += int32(Set(in.Clobbers).count())
 		for c := range classCount {
+			extra[c] += int32((in.Clobbers & a.Files[c].Regs).count())
 			b.pressure[c] = max(b.pressure[c], live[c]+extra[c]+int32(in.Temps[c]))
 		}
 	}

@@ -136,6 +136,9 @@ func (m *mover) breakCycle(i int) {
 }
 
 func (m *mover) copy(to, from place, v Var) {
+	if to < firstSlot {
+		m.Written |= 1 << to
+	}
 	switch {
 	case to < firstSlot && from < firstSlot:
 		m.out.Move(Reg(to), Reg(from), v)

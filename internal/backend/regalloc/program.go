@@ -66,7 +66,7 @@ type Instr struct {
 	Def  Var
 	Uses [MaxUses]Var
 	// Clobbers are registers that the instruction overwrites. No use or temporary is given one.
-	Clobbers uint32
+	Clobbers Set
 	Tie      uint8 // a bit for each use: one of these is in Def's register, and is overwritten
 	Memory   uint8 // a bit for each use: one of these may be left in memory
 	Early    bool  // Def is written before the uses are read, so it shares no register with them
@@ -109,6 +109,9 @@ type Program struct {
 	// rematerialised.
 	// Zero chooses a budget in proportion to the program.
 	LiveBudget int
+
+	// Written is the registers that the instructions and their moves may change. Run sets it.
+	Written Set
 
 	number []int32 // from an ir.Block's ID to its place in Blocks
 }

@@ -65,6 +65,8 @@ func (s *selector) value(v *ir.Value) variable {
 		return s.wide(0).op(prefetch, s.at(s.addressOf(v)))
 	case ir.OpFence:
 		return s.wide(0).op(fence)
+	case ir.OpCall:
+		return selectCall(s, v)
 	case ir.OpHost:
 		return s.wide(0).opImm(callHost, int32(v.Imm))
 	case ir.OpSelect:

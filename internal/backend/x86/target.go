@@ -8,8 +8,6 @@
 package x86
 
 import (
-	"fmt"
-
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/ir"
 )
@@ -85,13 +83,4 @@ func (t *target) Supports(op ir.Op, result, operand ir.Type) bool {
 		return operand == ir.F32
 	}
 	return op.Info().Stages.Has(ir.StageMachine)
-}
-
-func (t *target) Compile(f *ir.Func, options backend.Options) (*backend.Code, error) {
-	s := selectInstructions(t, f)
-	if s.Err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Traits().Name, s.Err)
-	}
-	e := newEmitter(s, options.Listing)
-	return e.Assemble(&s.Program, e), nil
 }

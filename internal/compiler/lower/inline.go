@@ -8,17 +8,17 @@ import (
 	"github.com/kiln/kiln/internal/source"
 )
 
+// inliner copies functions into its unit's.
 type inliner struct {
 	*lowering
-	b      *ir.Builder
-	bodies map[*ir.Func]*body
-}
+	b *ir.Builder
+	// shallow leaves calls as they are, to prepare a body.
+	shallow bool
+	copies  map[*body]copies // nil unless some calls may stay calls
+	copied  int              // operations
+	called  uint64           // the cost of the calls that stay
 
-// body is what is worked out once for each function.
-type body struct {
-	order    []*ir.Block // those that can be reached, each after the blocks that dominate it
-	size     int         // with its calls inlined; -1 while that is being added up
-	barriers int         // with its calls inlined
+	standIns map[*ir.Object]int // of the subroutine that is being made
 }
 
 // instance is one copy of a function.
@@ -27,6 +27,7 @@ type instance struct {
 	call     source.Pos // for a library function, the place of the call in the user's code
 	library  bool
 	cold     bool // the call is rarely made
+	inLoop   bool
 	firstVar uint64
 	values   []*ir.Value // copies, by the original's ID
 	heads    []*ir.Block // where each block's copy starts and, after the calls in it, ends
@@ -35,62 +36,43 @@ type instance struct {
 	lastLoad source.Pos
 }
 
-// inline copies the kernel into the unit's function, and each callee in place of its call. The size is added up first,
-// so a program that would grow exponentially is refused before any of it is copied.
+// inline copies the kernel into the unit's function, and each callee in place of its call.
 //
 //	y = square(x);
 //	=>
 //	y = x * x;
 func (l *lowering) inline() {
-	in := &inliner{lowering: l, bodies: map[*ir.Func]*body{}}
-	in.measure(l.kernel.Entry)
-	in.b = ir.NewBuilder(l.Func.NewBlock())
-	in.copyFunc(l.kernel.Entry, &instance{})
+	l.bodies, l.prepares = map[*ir.Func]*body{}, l.AsIfLarge || InlinedSize(l.kernel) >= minPreparedSize
+	entry := l.bodyOf(l.kernel.Entry)
+	in := l.newInliner(entry)
+	in.copyFunc(entry, &instance{})
 	in.b.Block.ReturnWith()
 	l.Func.SortBlocks()
 }
 
-func (in *inliner) measure(f *ir.Func) {
-	if known := in.bodies[f]; known != nil {
-		if known.size < 0 {
-			pass.Refuse("%s: function %q calls itself, which a kernel may not", f.Pos, f.Name)
-		}
-		return
+// newInliner is for copying root. If every call is to be inlined, the size is known, so a program that would grow
+// exponentially is refused before any of it is copied.
+func (l *lowering) newInliner(root *body) *inliner {
+	in := &inliner{lowering: l, b: ir.NewBuilder(l.Func.NewBlock())}
+	if l.optimise != nil && (l.AsIfLarge || root.size >= minCallerSize) {
+		in.copies = countCopies(root)
+	} else if root.size > MaxValues {
+		l.refuseSize()
 	}
-	if len(f.Blocks) == 0 {
-		pass.Refuse("%s: function %q is called but never defined", f.Pos, f.Name)
-	}
-	order, _ := f.ReversePostorder()
-	this := &body{order: order, size: -1}
-	in.bodies[f] = this
-	size := len(f.Vars)
-	for _, b := range this.order {
-		size += 1 + len(b.Values)
-		for _, v := range b.Values {
-			if v.Op == ir.OpBarrier {
-				this.barriers++
-			}
-			if v.Op != ir.OpCall {
-				continue
-			}
-			in.measure(v.Aux.(*ir.Func))
-			callee := in.bodies[v.Aux.(*ir.Func)]
-			size, this.barriers = size+callee.size, this.barriers+callee.barriers
-		}
-	}
-	if this.barriers > maxBarriers {
-		pass.Refuse("%s: function %q has more than %d barriers once its calls are inlined: use a loop", f.Pos, f.Name,
-			maxBarriers)
-	}
-	this.size = size
-	if size > MaxValues {
-		pass.Refuse("%s: function %q has more than %d operations once its calls are inlined", f.Pos, f.Name, MaxValues)
-	}
+	return in
 }
 
-// copyFunc copies f to the end of the builder's block, leaves the builder where f returns to, and gives its results.
-func (in *inliner) copyFunc(f *ir.Func, it *instance) []*ir.Value {
-	order := in.bodies[f].order
+func (l *lowering) refuseSize() {
+	pass.Refuse("%s: function %q has more than %d operations once its calls are inlined", l.Func.Pos, l.Func.Name,
+		MaxValues)
+}
+
+// copyFunc copies a body to the end of the builder's block, leaves the builder where it returns, and gives its results.
+func (in *inliner) copyFunc(from *body, it *instance) []*ir.Value {
+	f, order := from.Func, from.order
+	if in.copied += from.ownSize; in.copied > MaxValues && in.copies != nil {
+		in.refuseSize()
+	}
 	it.firstVar = uint64(len(in.Func.Vars))
 	in.Func.Vars = append(in.Func.Vars, f.Vars...)
 	it.values = make([]*ir.Value, f.NumValues())
@@ -104,7 +86,11 @@ func (in *inliner) copyFunc(f *ir.Func, it *instance) []*ir.Value {
 		}
 		it.heads[b.ID] = in.b.Block
 		for _, v := range b.Values {
-			it.values[v.ID] = in.copyValue(v, it)
+			if v.Op == ir.OpCall {
+				in.copyCall(v, it, from.isInLoop(b))
+			} else {
+				it.values[v.ID] = in.copyValue(v, it)
+			}
 		}
 		it.tails[b.ID] = in.b.Block
 		if b.Kind == ir.Return {
@@ -143,9 +129,6 @@ func (in *inliner) copyValue(v *ir.Value, it *instance) *ir.Value {
 		return in.b.Emit(ir.OpPhi, v.Type)
 	case ir.OpParam:
 		return in.passed(it.args[v.Imm])
-	case ir.OpCall:
-		in.copyCall(v, it)
-		return nil
 	case ir.OpExtract:
 		if v.Args[0].Op == ir.OpCall {
 			return in.passed(it.tuples[v.Args[0]][v.Imm])
@@ -195,29 +178,47 @@ func (in *inliner) adjust(v *ir.Value, it *instance) {
 		}
 		it.lastLoad = v.Pos
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
-		if in.level == check.All && !it.library {
+		if in.level == check.All && !it.library && in.shallow == in.prepares { // a prepared body has it already
 			isZero := in.b.Op(ir.OpEq, v.Args[1], in.Func.Const(v.Type, 0))
 			build.Fault(in.b, isZero, &ir.Site{Kind: check.DivisionByZero, Pos: v.Pos})
 		}
 	}
 }
 
-func (in *inliner) copyCall(call *ir.Value, it *instance) {
+func (in *inliner) copyCall(call *ir.Value, it *instance, inLoop bool) {
+	in.b.At = it.place(call.Pos)
 	callee := call.Aux.(*ir.Func)
-	inner := &instance{call: in.b.At, library: callee.Library ||
-		it.library, cold: in.b.Block.Cold, args: make([]*ir.Value, len(call.Args))}
+	inner := &instance{call: in.b.At, library: callee.Library || it.library, cold: in.b.Block.Cold,
+		inLoop: it.inLoop || inLoop, args: make([]*ir.Value, len(call.Args))}
 	for i, arg := range call.Args {
 		inner.args[i] = in.mapped(arg, it)
 	}
 	if it.tuples == nil {
 		it.tuples = map[*ir.Value][]*ir.Value{}
 	}
-	if in.level == check.All && isAsync(callee) && !it.library {
+	switch {
+	case in.shallow:
+		it.tuples[call] = emitCall(in.b, ir.OpCall, ir.OpExtract, callee, 0, inner.args)
+	case in.level == check.All && isAsync(callee) && !it.library:
 		it.tuples[call] = in.noteAsync(callee, inner.args)
-		in.copyFunc(callee, inner)
-		return
+		in.copyFunc(in.bodies[callee], inner)
+	default:
+		results, called := in.callSubroutine(in.bodies[callee], inner)
+		if !called {
+			results = in.copyFunc(in.bodies[callee], inner)
+		}
+		it.tuples[call] = results
 	}
-	it.tuples[call] = in.copyFunc(callee, inner)
+}
+
+// emitCall appends a call, and an operation that takes each of its results.
+func emitCall(b *ir.Builder, op, take ir.Op, callee *ir.Func, imm uint64, args []*ir.Value) []*ir.Value {
+	call, results := b.EmitImm(op, ir.Tuple, imm, args...), make([]*ir.Value, len(callee.Results))
+	call.Aux = callee
+	for i, t := range callee.Results {
+		results[i] = b.EmitImm(take, t, uint64(i), call)
+	}
+	return results
 }
 
 // connect gives the copy of b its edges and its phis' arguments.

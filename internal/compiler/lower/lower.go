@@ -1,12 +1,13 @@
-// Package lower takes a kernel from StageFront to StageCore: one function in SSA form, with no calls, pointers or
-// images, in which each access names its object and carries its check. Every device starts from the result, so
-// all have the same checks and the same arithmetic.
+// Package lower takes a kernel from StageFront to StageCore: one function in SSA form, with no pointers or images,
+// in which each access names its object and carries its check. Its only calls are of subroutines, which just compute.
+// Every device starts from the result, so all have the same checks and the same arithmetic.
 package lower
 
 import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )
@@ -33,14 +34,37 @@ type lowering struct {
 	launch *launch.Launch
 	level  check.Level
 
+	bodies      map[*ir.Func]*body
+	prepares    bool                   // bodies are prepared copies
+	optimise    func(*pass.Unit) error // nil if every call must be inlined
+	subroutines map[subroutineKey]*subroutine
+
 	asyncCopies map[source.Pos]bool // not nil if any async function is called
 }
 
+// forFunc returns the state for lowering another function of the same kernel.
+func (l *lowering) forFunc(f *ir.Func) *lowering {
+	other := *l
+	other.Unit = pass.NewUnit(f, &analysis.Facts{}, l.Options)
+	return &other
+}
+
 // Pipeline is the passes of Kernel.
-var Pipeline = pass.Pipeline[*lowering]{
+var Pipeline = append(pass.Pipeline[*lowering]{
 	pass.Required("inline", (*lowering).inline),
-	pass.Required("fuse", func(l *lowering) { fuse(l.Func) }), // while variables still keep expressions apart
-	pass.Required("promote-variables", func(l *lowering) { promote(l.Func) }),
+	pass.Required("fuse", func(l *lowering) { // while variables still keep expressions apart
+		if !l.prepares {
+			fuse(l.Func)
+		}
+	}),
+}, toCore...)
+
+// toCore is the passes that subroutines go through too.
+var toCore = pass.Pipeline[*lowering]{
+	pass.Required("promote-variables", func(l *lowering) {
+		promote(l.Func)
+		l.flattenJoins()
+	}),
 	pass.Required("unpack-pointers", (*lowering).unpackPointers),
 	pass.Required("remove-pointers", (*lowering).removePointers),
 	pass.Required("split-private", func(l *lowering) {
@@ -61,11 +85,22 @@ func Kernel(kernel *ir.Kernel, l *launch.Launch, level check.Level) (*Program, e
 
 // KernelWith is Kernel with options for the pass manager.
 func KernelWith(options pass.Options, kernel *ir.Kernel, l *launch.Launch, level check.Level) (*Program, error) {
+	return WithSubroutines(options, kernel, l, level, nil)
+}
+
+// WithSubroutines is KernelWith for a device that takes ir.OpPureCall. optimise is to run the optimiser on a
+// subroutine, and leave a poll in each loop that may run long. If it is nil, or at check.All, every call is inlined.
+func WithSubroutines(
+	options pass.Options, kernel *ir.Kernel, l *launch.Launch, level check.Level, optimise func(*pass.Unit) error,
+) (*Program, error) {
 	if kernel.Entry.Stage == ir.StageCore {
 		return newProgram(kernel.Entry.Clone()), nil
 	}
 	f := &ir.Func{Name: kernel.Name, Pos: kernel.Entry.Pos}
 	state := &lowering{Unit: pass.NewUnit(f, nil, options), kernel: kernel, launch: l, level: level}
+	if optimise != nil && level != check.All && options.Enabled(Subroutines) {
+		state.optimise, state.subroutines = optimise, map[subroutineKey]*subroutine{}
+	}
 	if err := Pipeline.Run(state); err != nil {
 		return nil, err
 	}
@@ -103,24 +138,6 @@ func Key(kernel *ir.Kernel, l *launch.Launch) string {
 		}
 	}
 	return string(key)
-}
-
-// InlinedSize is about how many operations a kernel has with all its calls inlined, up to a bound far past MaxValues.
-func InlinedSize(kernel *ir.Kernel) int { return sizeOf(kernel.Entry, map[*ir.Func]int{}) }
-
-func sizeOf(f *ir.Func, known map[*ir.Func]int) int {
-	size, found := known[f]
-	if found {
-		return size
-	}
-	size, known[f] = f.Size(), 0 // in case it calls itself
-	for v := range ir.Values(f.Blocks) {
-		if v.Op == ir.OpCall {
-			size = min(size+sizeOf(v.Aux.(*ir.Func), known), 1<<29)
-		}
-	}
-	known[f] = size
-	return size
 }
 
 // Usage is the memory of the variables that a kernel and the functions it calls declare. Lowering may need less.

@@ -20,6 +20,8 @@ type Options struct {
 	Verify   bool      // check the IR after each pass
 	Dump     io.Writer // takes each pass's name and time, and the IR after it
 	DumpOnly []string  // if not nil, the only passes whose IR is dumped
+	// AsIfLarge has small kernels test what is done for large ones: every function that can be a subroutine is one.
+	AsIfLarge bool
 	// Observe is shown the function after each run of a pass that may have changed it.
 	Observe func(name string, f *ir.Func)
 	// Context, if not nil, ends a pipeline between two passes once it is done.

@@ -10,6 +10,7 @@ import (
 	"github.com/kiln/kiln/internal/backend"
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/abi"
+	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/simd"
@@ -31,7 +32,8 @@ type Options struct {
 
 // Passes names the optimisations that can be switched off.
 func Passes() []string {
-	return slices.Concat([]string{specialize.Pass, trialsPass}, opt.Pipeline.Optional(), simd.Pipeline.Optional())
+	own := []string{specialize.Pass, lower.Subroutines, trialsPass}
+	return slices.Concat(own, opt.Pipeline.Optional(), simd.Pipeline.Optional())
 }
 
 type cpu struct {

@@ -36,8 +36,12 @@ type Shelf struct {
 
 // under returns the shelf for what is compiled from this one's record, given all else that decides it.
 func (s *Shelf) under(details ...any) *Shelf {
-	inner := *s
-	inner.key = sha256.Sum256(fmt.Appendf(s.key[:len(s.key):len(s.key)], "%#v", details))
+	inner, hash := *s, sha256.New()
+	hash.Write(s.key[:])
+	for _, detail := range details { // one by one, since a pointer within a list would be written as an address
+		fmt.Fprintf(hash, "%#v;", detail)
+	}
+	hash.Sum(inner.key[:0])
 	return &inner
 }
 

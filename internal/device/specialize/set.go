@@ -27,6 +27,8 @@ type Set[Code any] struct {
 	Kernel *ir.Kernel
 	Level  check.Level
 	Passes pass.Options
+	// Subroutines says that Build takes ir.OpPureCall.
+	Subroutines bool
 	// Describe, if it is not nil, appends whatever else of a launch the device's code depends on.
 	Describe func(numbers []uint64, l *launch.Launch, grouped bool) []uint64
 	Build    func(Job) (Code, error)
@@ -190,7 +192,8 @@ func (s *Set[Code]) newFamily(ctx context.Context, l *launch.Launch) (*family, e
 	f := &family{kernel: s.Kernel}
 	if s.Disk != nil && lower.InlinedSize(s.Kernel) >= s.Disk.MinSize {
 		root := &Shelf{disk: s.Disk, kernel: s.Kernel, digest: digestOf(s.Kernel)}
-		f.shelf = root.under(root.digest.sum, s.Device, s.Level, s.Passes.Disabled, lower.Key(s.Kernel, l))
+		f.shelf = root.under(root.digest.sum, s.Device, s.Level, s.Passes.Disabled, s.Passes.AsIfLarge,
+			lower.Key(s.Kernel, l))
 	}
 	if !f.shelf.Load(&f.traits) {
 		if err := s.lower(ctx, f, l); err != nil {
@@ -210,7 +213,11 @@ func (s *Set[Code]) lower(ctx context.Context, f *family, l *launch.Launch) erro
 		return nil
 	}
 	start := time.Now()
-	program, err := lower.KernelWith(s.options(ctx), s.Kernel, l, s.Level)
+	var optimise func(*pass.Unit) error
+	if s.Subroutines {
+		optimise = opt.Subroutine
+	}
+	program, err := lower.WithSubroutines(s.options(ctx), s.Kernel, l, s.Level, optimise)
 	if err != nil {
 		return err
 	}

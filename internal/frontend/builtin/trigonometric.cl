@@ -29,7 +29,7 @@ double2 f(double a, uint quarters, int k) {
         0xd3d18fd9a797fa8b, 0x5d49eeb1faf97c5e, 0xcf41ce7de294a4ba, 0x9afed7ec47e35742, 0x1580cc11bf1edaea,
     };
     ulong m = as_ulong(a) & 0xfffffffffffff | 0x10000000000000;
-    uint at = (uint)(as_ulong(a) >> 52) - 1011, i = at >> 6;
+    uint at = (uint)(as_ulong(a) >> 52) - 1011, i = __ir_minu(at >> 6, 16u); // so that no check remains
     ulong w0 = table[i], w1 = table[i + 1], w2 = table[i + 2], w3 = table[i + 3];
     ulong middle = w1 << at | w2 >> 1 >> ~at;
     ulong spill = __ir_mulhiu(m, w2 << at | w3 >> 1 >> ~at), low = m * middle + spill;

@@ -9,8 +9,10 @@ import (
 // Cost is roughly the cycles for which v keeps a vector unit busy.
 func Cost(v *ir.Value) int {
 	switch v.Op {
-	case ir.OpPhi, ir.OpExtract, ir.OpCopy, ir.OpBitcast:
+	case ir.OpPhi, ir.OpExtract, ir.OpCopy, ir.OpBitcast, ir.OpResult:
 		return 0
+	case ir.OpPureCall:
+		return int(v.Imm)
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
 		if v.Args[1].IsConst() {
 			return 6

@@ -95,7 +95,7 @@ func (u *Uniformity) transfer(v *ir.Value) Variation {
 		return id
 	case ir.OpAny, ir.OpEvery, ir.OpActive, ir.OpFirst, ir.OpReduce:
 		return uniform
-	case ir.OpAtomic:
+	case ir.OpAtomic, ir.OpParam:
 		if u.Scalar {
 			return uniform
 		}

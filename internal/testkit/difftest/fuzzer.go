@@ -137,7 +137,7 @@ func (fz *Fuzzer) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Con
 	var list []Config
 	add := func(isa string, level check.Level, disabled ...string) {
 		list = append(list, Config{
-			Device: isa, Checks: level, Disabled: disabled, Verify: random.IntN(4) == 0,
+			Device: isa, Checks: level, Disabled: disabled, Verify: random.IntN(4) == 0, AsIfLarge: random.IntN(3) == 0,
 			Threads:   1 + 2*random.IntN(2),
 			Placement: filetest.Placement{Slack: alloc.Slack * random.IntN(2), AtStart: random.IntN(3) == 0},
 		})

@@ -30,6 +30,7 @@ type Config struct {
 	Strategy           *abi.Strategy // if not nil, it overrules the cost model
 	Trial              bool          // each first launch is one
 	Verify             bool          // the IR after each pass
+	AsIfLarge          bool          // see pass.Options
 	filetest.Placement               // of each buffer
 }
 
@@ -49,6 +50,9 @@ func (c Config) String() string {
 	}
 	if c.Huge {
 		text += " huge"
+	}
+	if c.AsIfLarge {
+		text += " as-if-large"
 	}
 	if len(c.Disabled) > 0 {
 		text += " without=" + strings.Join(c.Disabled, ",")

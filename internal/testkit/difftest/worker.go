@@ -92,7 +92,8 @@ func compile(text string) (kernel *ir.Kernel, refusal string) {
 }
 
 func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome, error) {
-	key := fmt.Sprint(config.Device, config.Threads, config.Disabled, config.Verify, config.Strategy, config.Trial)
+	key := fmt.Sprint(config.Device, config.Threads, config.Disabled, config.Verify, config.Strategy, config.Trial,
+		config.AsIfLarge)
 	if w.devices[key] == nil {
 		d, err := openDevice(config)
 		if err != nil {
@@ -125,7 +126,7 @@ func openDevice(config Config) (device.Device, error) {
 	if config.Device == interpreter {
 		return interp.New(), nil
 	}
-	passes := pass.Options{Disabled: config.Disabled, Verify: config.Verify}
+	passes := pass.Options{Disabled: config.Disabled, Verify: config.Verify, AsIfLarge: config.AsIfLarge}
 	if config.IsGPU {
 		return registry.OpenGPU(config.Device, passes)
 	}

@@ -26,13 +26,15 @@ type Layout struct {
 	// Header is the fixed fields of the frame, as an object that the IR can store to.
 	Header *ir.Object
 	places map[*ir.Object]int
+	slots  map[*ir.Func]int
 }
 
 // New starts with a frame that has only its fixed fields.
 func New(manifest abi.Manifest) *Layout {
 	header := &ir.Object{Name: "frame", Space: ir.Local, Size: abi.FrameHeaderBytes}
 	manifest.Frame.Bytes = abi.FrameHeaderBytes + Padding
-	return &Layout{Manifest: manifest, Header: header, places: map[*ir.Object]int{header: 0}}
+	return &Layout{Manifest: manifest, Header: header, places: map[*ir.Object]int{header: 0},
+		slots: map[*ir.Func]int{}}
 }
 
 // Finish pads the end of the frame and returns the manifest. It refuses a frame that is too large.
@@ -86,6 +88,15 @@ func (l *Layout) Input(in ir.Input) int {
 	at := l.Allocate(8, 8)
 	l.Manifest.Frame.Inputs = append(l.Manifest.Frame.Inputs, abi.InputSlot{Input: in, At: at})
 	return at
+}
+
+// Slot returns the place of a subroutine's argument or result. One more than its parameters is for a mask.
+func (l *Layout) Slot(subroutine *ir.Func, number int) int {
+	size := l.Manifest.DetailBytes()
+	if l.slots[subroutine] == 0 {
+		l.slots[subroutine] = l.Allocate(int64(size*max(len(subroutine.Params)+1, len(subroutine.Results))), 64)
+	}
+	return l.slots[subroutine] + number*size
 }
 
 // Exit adds an exit, and returns its code.

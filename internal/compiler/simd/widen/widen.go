@@ -15,7 +15,7 @@
 //	speculation finds the strided form of a varying index                  speculate.go
 //	strided     moves whole registers, for lanes at known distances        strided.go, window.go, transpose.go
 //	memory      chooses the form of each load and store                    memory.go, uniform.go, cache.go
-//	lineariser  walks the blocks, and gives each its mask                  linearise.go, trap.go
+//	lineariser  walks the blocks, and gives each its mask                  linearise.go, trap.go, call.go
 package widen
 
 import (
@@ -42,6 +42,12 @@ const (
 // Func consumes a unit's function of ir.StageGroup, and returns it widened, with remarks on the accesses that are slow.
 // It adds to layout the places and exits that the code needs. Cleanup must follow.
 func Func(unit *pass.Unit, p *plan.Plan, target backend.Target, layout *frame.Layout) (*ir.Func, []plan.Remark) {
+	f, remarks := function(unit, p, target, layout)
+	widenCallees(f, unit, p, target, layout)
+	return f, remarks
+}
+
+func function(unit *pass.Unit, p *plan.Plan, target backend.Target, layout *frame.Layout) (*ir.Func, []plan.Remark) {
 	group := unit.Func
 	traps := foldTraps(group)
 	loops := build.Normalize(group)
@@ -90,6 +96,8 @@ func (l *lineariser) value(v *ir.Value) {
 		l.prefetch(l.memory.objects.address(v.Access().Object, l.values.first(v.Args[0], 0)))
 	case ir.OpFence, ir.OpHost:
 		l.EmitImm(v.Op, ir.Void, v.Imm)
+	case ir.OpPureCall, ir.OpResult, ir.OpParam, ir.OpReturn:
+		l.subroutineValue(v)
 	case ir.OpFault, ir.OpPrint, ir.OpPoll:
 		l.host.widen(v)
 	default:
