@@ -67,8 +67,6 @@ static uint32_t clock_mhz(void) {
 	return atoi(mhz);
 }
 
-static uint32_t native_width(uint32_t lanes) { return lanes < 1 ? 1 : lanes > 16 ? 16 : lanes; }
-
 #define CASE(name, number, ...) case number: __VA_ARGS__; return true;
 #define UINT(name, number, x) CASE(name, number, give(value, &(uint32_t){x}, 4))
 #define ULONG(name, number, ...) CASE(name, number, { uint64_t x[] = {__VA_ARGS__}; give(value, x, sizeof x); })
@@ -160,7 +158,7 @@ bool kiln_device_value(uint32_t name, struct kiln_value *value) {
 		ULONG(DEVICE_IMAGE_MAX_ARRAY_SIZE, 0x1041, KILN_IMAGE_DEPTH)
 		ULONG(DEVICE_IMAGE_MAX_BUFFER_SIZE, 0x1040, KILN_IMAGE_BUFFER)
 
-		// Scalars are preferred, since it is work-items that fill the lanes.
+		// As on a GPU, work-items fill the lanes and each has one. Programs choose their vector types by these numbers.
 		UINT(DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, 0x1006, 1)
 		UINT(DEVICE_PREFERRED_VECTOR_WIDTH_SHORT, 0x1007, 1)
 		UINT(DEVICE_PREFERRED_VECTOR_WIDTH_INT, 0x1008, 1)
@@ -168,13 +166,13 @@ bool kiln_device_value(uint32_t name, struct kiln_value *value) {
 		UINT(DEVICE_PREFERRED_VECTOR_WIDTH_HALF, 0x1034, 1)
 		UINT(DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT, 0x100A, 1)
 		UINT(DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, 0x100B, 1)
-		UINT(DEVICE_NATIVE_VECTOR_WIDTH_CHAR, 0x1036, native_width(d->lanes))
-		UINT(DEVICE_NATIVE_VECTOR_WIDTH_SHORT, 0x1037, native_width(d->lanes))
-		UINT(DEVICE_NATIVE_VECTOR_WIDTH_INT, 0x1038, native_width(d->lanes))
-		UINT(DEVICE_NATIVE_VECTOR_WIDTH_LONG, 0x1039, native_width(d->lanes / 2))
-		UINT(DEVICE_NATIVE_VECTOR_WIDTH_HALF, 0x103C, native_width(d->lanes))
-		UINT(DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, 0x103A, native_width(d->lanes))
-		UINT(DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, 0x103B, native_width(d->lanes / 2))
+		UINT(DEVICE_NATIVE_VECTOR_WIDTH_CHAR, 0x1036, 1)
+		UINT(DEVICE_NATIVE_VECTOR_WIDTH_SHORT, 0x1037, 1)
+		UINT(DEVICE_NATIVE_VECTOR_WIDTH_INT, 0x1038, 1)
+		UINT(DEVICE_NATIVE_VECTOR_WIDTH_LONG, 0x1039, 1)
+		UINT(DEVICE_NATIVE_VECTOR_WIDTH_HALF, 0x103C, 1)
+		UINT(DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, 0x103A, 1)
+		UINT(DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, 0x103B, 1)
 
 		// Optional features that kiln does not have.
 		UINT(DEVICE_ERROR_CORRECTION_SUPPORT, 0x1024, 0)
