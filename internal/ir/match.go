@@ -16,6 +16,45 @@ func (v *Value) IsChecked() bool { return v.Flags&Checked != 0 }
 // IsExtension reports whether v widens an I32.
 func (v *Value) IsExtension() bool { return v.Op == OpSExt || v.Op == OpZExt }
 
+// Uncast looks through an OpBitcast.
+func (v *Value) Uncast() *Value {
+	if v.Op == OpBitcast {
+		return v.Args[0]
+	}
+	return v
+}
+
+// IsLoadedFrom reports whether v is the result of a load of just the bytes that an access touches.
+func (v *Value) IsLoadedFrom(access *Value) bool {
+	if v.Op != OpExtract {
+		return false
+	}
+	load := v.Args[0]
+	return load.Op == OpLoad && load.Args[0] == access.Args[0] && load.Access().Object == access.Access().Object &&
+		load.AccessBytes() == access.AccessBytes()
+}
+
+// IsBitField reports whether v is an I32 of at most 24 bits that a mask or a shift has taken from another.
+func (v *Value) IsBitField() bool {
+	return v.Type == I32 && (v.Op == OpAnd && v.Args[1].IsConst() && v.Args[1].Imm < 1<<24 ||
+		v.Op == OpShrU && v.Args[1].IsConst() && v.Args[1].Imm%32 >= 8)
+}
+
+// IsWideProduct reports whether v multiplies two unsigned 32-bit numbers into 64 bits. It is written for the sake of
+// its high half, so its low half is best not computed again.
+func (v *Value) IsWideProduct() bool {
+	return v.Op == OpMul && v.Args[0].Op == OpZExt &&
+		(v.Args[1].Op == OpZExt || v.Args[1].IsConst() && v.Args[1].Imm >= MaxOffset && v.Args[1].Imm>>32 == 0)
+}
+
+// AddsWideProduct reports whether v is a wide product, or a short sum that has one.
+func (v *Value) AddsWideProduct() bool { return v.addsWideProduct(3) }
+
+func (v *Value) addsWideProduct(depth int) bool {
+	return v.IsWideProduct() ||
+		depth > 0 && v.Op == OpAdd && (v.Args[0].addsWideProduct(depth-1) || v.Args[1].addsWideProduct(depth-1))
+}
+
 // Is reports whether v is the constant with these bits, of which those beyond its type are ignored.
 func (v *Value) Is(bits uint64) bool { return v.IsConst() && v.Imm == bits&v.Type.Ones() }
 

@@ -110,7 +110,7 @@ type Access struct {
 	Site   *Site   // where a Checked access reports
 	Margin int64   // how many bytes of the object are proved to lie on each side of what a load reads
 	Grain  int64   // for Value.Grain, where that is not the size of an element
-	// Prefetch, if not zero, is how many bytes further on a load will read in a later iteration.
+	// Prefetch, if not zero, is how many bytes further on the access will be in a later iteration or group.
 	Prefetch int64
 	// Padding has a bit for each element of a store that may be padding, and so need not have been set.
 	Padding   int64

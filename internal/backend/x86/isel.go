@@ -119,6 +119,7 @@ func (s *selector) SameRegister(v *ir.Value) *ir.Value {
 	switch {
 	case v.Op == ir.OpBitcast && v.Lanes != 0,
 		v.Op == ir.OpTrunc && v.Lanes == 0,
+		v.IsExtension() && v.Lanes == 0 && v.Args[0].IsBitField(), // The instruction for that clears the upper half.
 		v.Op == ir.OpHalf && v.Imm == 0 && (v.Type != ir.Bool || s.avx512),
 		v.Op == ir.OpGetLane && v.Imm == 0 && v.Type.IsFloat():
 		return v.Args[0]

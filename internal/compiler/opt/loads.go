@@ -23,8 +23,8 @@ func placeOf(access *ir.Value) place {
 // maxRemembered bounds the accesses to changing memory that eliminateLoads tracks at once.
 const maxRemembered = 32
 
-// eliminateLoads replaces loads with what an earlier load or store has shown to be there. Checked loads stay,
-// since each has faults of its own to count.
+// eliminateLoads replaces loads with what an earlier load or store has shown to be there. A checked load stays for
+// the sake of its faults, but nothing uses what it reads.
 //
 //	a[1] = x; y = a[1];
 //	=>
@@ -51,13 +51,13 @@ func eliminateLoads(u *pass.Unit) bool {
 				if v.Flags == 0 && v.Mem.Bytes() >= 4 {
 					recent, parts[v] = append(recent, v), v.Args[1:]
 				}
-			case v.Op == ir.OpLoad && v.Flags == 0 && !writers.MayChange(v):
+			case v.Op == ir.OpLoad && isRepeatable(v) && !writers.MayChange(v):
 				if first := fixed[placeOf(v)]; first != nil && dom.Dominates(first.Block, b) {
 					earlier[v] = first
 				} else {
 					fixed[placeOf(v)], parts[v] = v, make([]*ir.Value, v.Count)
 				}
-			case v.Op == ir.OpLoad && v.Flags == 0:
+			case v.Op == ir.OpLoad && isRepeatable(v):
 				if i := slices.IndexFunc(recent, func(other *ir.Value) bool { return placeOf(other) == placeOf(v) }); i >= 0 {
 					earlier[v] = recent[i]
 				} else {
@@ -77,6 +77,9 @@ func eliminateLoads(u *pass.Unit) bool {
 	}
 	return changed
 }
+
+// isRepeatable reports whether all that a load reads follows from its place and the memory there.
+func isRepeatable(load *ir.Value) bool { return load.Flags&ir.Volatile == 0 && !load.MayStraddle() }
 
 // hoistLoads moves loads out of the loops that would repeat them with the same result. A load must run in the
 // header, or be safe to make whether or not the loop would have.

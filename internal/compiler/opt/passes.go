@@ -22,6 +22,7 @@ var Pipeline = pass.Pipeline[*pass.Unit]{
 	pass.Optional("if-convert", convertIfs).Then(Tidy),
 	pass.Optional("combine-accesses", combineAccesses).Then(Tidy),
 	pass.Optional("reassociate", reassociate).Then(Tidy),
+	pass.Optional("shorten-chains", shortenChains).Then(Tidy),
 }
 
 // Tidy simplifies f and joins its blocks.

@@ -31,6 +31,10 @@ import (
 var Pipeline = pass.Pipeline[*job]{
 	pass.Required("legalise", (*job).legalise),
 	pass.Optional("atomic-float-add", func(j *job) bool { return prepare.AtomicFloatAdd(j.Func) }).Then(opt.Tidy),
+	pass.Optional("widen-limbs", func(j *job) bool { return prepare.WidenLimbs(j.Func) }).Then(opt.Tidy),
+	pass.Optional("separate-strands", func(j *job) bool {
+		return prepare.SeparateStrands(j.Func, j.target.Traits().Registers)
+	}),
 	pass.Required("add-polls", func(j *job) { j.work = loops.AddPolls(j.Unit) }),
 
 	pass.Switch[*job](plan.Interleave),
@@ -43,12 +47,16 @@ var Pipeline = pass.Pipeline[*job]{
 	pass.Required("plan", (*job).makePlan),
 
 	reshaping(plan.UnrollRows, func(j *job) bool { return j.plan.UnrollsRows && loops.UnrollRows(j.kernel) }),
+	reshaping("unshare-atomics", func(j *job) bool {
+		return j.plan.IsScalar() && prepare.UnshareAtomics(j.kernel, j.plan.Yields)
+	}),
 	reshaping("strip-mine", func(j *job) bool { return j.plan.IsScalar() && loops.StripMine(j.kernel) }),
 	reshaping("coalesce-loads", func(j *job) bool { return !j.plan.IsScalar() && prepare.CoalesceLoads(j.kernel) }),
-	pass.Optional(plan.Prefetch, func(j *job) bool { return loops.MarkPrefetches(j.kernel) }),
+	pass.Optional(plan.Prefetch, func(j *job) bool { return loops.MarkPrefetches(j.kernel, j.plan) }),
 
 	pass.Switch[*job](workgroup.BarrierFission),
 	pass.Switch[*job](workgroup.SkipIdleGangs),
+	pass.Switch[*job](workgroup.SelectPrivate),
 	pass.Required("workgroup", (*job).buildWorkgroup),
 
 	versioning("split-index-set", loops.SplitIndexSets),

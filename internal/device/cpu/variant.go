@@ -17,9 +17,11 @@ import (
 const trialsPass = "trials"
 
 const (
-	// A trial starts once earlier launches have taken pastFactor times as long as compiling will, or when the rest of
-	// this launch will take restFactor times as long. The first result is then never much delayed.
-	pastFactor, restFactor = 2, 12
+	// A trial starts once earlier launches, or the rest of this one, take longFactor times as long as compiling its
+	// entrants will. The first result is then never much delayed. After earlier launches, shortFactor will do for a
+	// pause so short that nobody notices it.
+	longFactor, shortFactor = 12, 2
+	shortPause              = 20 * time.Millisecond
 	// minSpent keeps kernels that are quick to compile, and quicker to run, from having a trial at once.
 	minSpent = 2 * time.Millisecond
 	// A first launch that may be long starts with a sample of at least one part in sampleParts, to find out.
@@ -72,16 +74,16 @@ func (r *run) runBest(entry *specialize.Variant[*variant]) {
 		r.runSlab(rest, cmp.Or(best, v.first))
 		return
 	}
-	batches := (len(v.first.manifest.Alternatives)-1)/r.device.threads + 1
-	cost := time.Duration(batches) * v.compileTime
-	isDue := v.spent >= max(pastFactor*cost, minSpent) || r.device.eagerTrials
+	cost := v.trialCost(r.device.threads)
+	isDue := v.spent >= longFactor*cost || cost <= shortPause && v.spent >= shortFactor*cost
+	isDue = isDue && v.spent >= minSpent || r.device.eagerTrials
 	if sample := r.sample(v); v.items == 0 && !isDue && sample.to < rest.to {
 		r.runTimed(v, sample)
 		if r.failure != nil || r.cutShort.Load() {
 			return
 		}
 		rest.from = sample.to
-		isDue = float64(v.spent)*float64(rest.to-rest.from)/float64(sample.to) >= float64(restFactor*cost)
+		isDue = float64(v.spent)*float64(rest.to-rest.from)/float64(sample.to) >= float64(longFactor*cost)
 	}
 	if isDue && v.trial == nil && !r.stopped.Load() {
 		r.startTrial(entry)
@@ -96,6 +98,15 @@ func (r *run) runBest(entry *specialize.Variant[*variant]) {
 		v.endTrial(winner)
 		v.best.Store(winner)
 	}
+}
+
+// trialCost estimates how long the alternatives take to compile. About half of that work grows with their parts.
+func (v *variant) trialCost(threads int) (cost time.Duration) {
+	m := v.first.manifest
+	for _, s := range m.Alternatives {
+		cost += v.compileTime * time.Duration(s.Parts+m.Gang.Parts()) / time.Duration(2*m.Gang.Parts())
+	}
+	return cost / time.Duration(min(threads, len(m.Alternatives)))
 }
 
 // sample is the start of the range if the launch may be long, and otherwise all of it.

@@ -18,7 +18,7 @@ func (c *Cache) WaitsOn(loop *ir.Loop) (accesses []*ir.Value) {
 			accesses = append(accesses, v)
 		}
 	}
-	if accesses == nil || c.endsByItself(loop) {
+	if accesses == nil || c.endsByItself(loop) || c.isLockFree(loop) {
 		return nil
 	}
 	return accesses
@@ -43,5 +43,27 @@ func (c *Cache) endsByItself(loop *ir.Loop) bool {
 	}
 	return !slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
 		return loops.Leaves(loop, b) && (!loops.Dominates(b, loop.Latch()) || depends(b.Cond))
+	})
+}
+
+// isLockFree reports whether a loop retries a compare-and-swap with the value that it last saw there, until that
+// succeeds. It fails only when another work-item has succeeded, so it never needs one to go on.
+func (c *Cache) isLockFree(loop *ir.Loop) bool {
+	loops := c.Loops()
+	return slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
+		test := b.Cond
+		if test == nil || test.Op != ir.OpEq && test.Op != ir.OpNe || !loops.Dominates(b, loop.Latch()) {
+			return false
+		}
+		onSuccess := b.Succs[slices.Index([]ir.Op{ir.OpEq, ir.OpNe}, test.Op)]
+		for side, swap := range test.Args {
+			if swap.Op == ir.OpAtomic && swap.Atomic == ir.AtomicCmpXchg && swap.Args[1] == test.Args[1-side] &&
+				!loops.Holds(loop, onSuccess) && !loops.Holds(loop, swap.Args[0].Block) {
+				guess := swap.Args[1].Uncast()
+				return guess.Op == ir.OpPhi && guess.Block == loop.Header && loop.Next(guess).Uncast() == swap ||
+					loops.Holds(loop, guess.Block) && guess.IsLoadedFrom(swap)
+			}
+		}
+		return false
 	})
 }

@@ -200,7 +200,7 @@ func truncatesFreely(v *ir.Value, depth int) bool {
 	case ir.OpConst, ir.OpSExt, ir.OpZExt:
 		return true
 	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor:
-		return depth > 0 && truncatesFreely(v.Args[0], depth-1) && truncatesFreely(v.Args[1], depth-1)
+		return depth > 0 && !v.IsWideProduct() && truncatesFreely(v.Args[0], depth-1) && truncatesFreely(v.Args[1], depth-1)
 	}
 	return false
 }

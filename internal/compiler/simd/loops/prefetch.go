@@ -11,6 +11,8 @@ const (
 	prefetchLead = 96
 	// maxFollowedStep is the longest step that processors' own prefetchers follow.
 	maxFollowedStep = 512
+	// minGroupLead is how many bytes ahead along a row a narrow group prefetches.
+	minGroupLead = 256
 )
 
 // MarkPrefetches sets ir.Access.Prefetch on the loads that an inner loop moves through a large buffer in steps that the
@@ -19,7 +21,8 @@ const (
 //
 //	before:  for (k ...) { x = b[k*1024 + i] }
 //	after:   for (k ...) { x = b[k*1024 + i], prefetch 8 iterations ahead }
-func MarkPrefetches(k *plan.Kernel) (changed bool) {
+func MarkPrefetches(k *plan.Kernel, p *plan.Plan) (changed bool) {
+	changed = markNextGroups(k, p)
 	for _, loop := range k.Loops.All {
 		if !loop.Inner {
 			continue
@@ -42,6 +45,31 @@ func MarkPrefetches(k *plan.Kernel) (changed bool) {
 			if !hasBarrier {
 				access.Prefetch *= int64(min(max(prefetchLead/cost, 1), 8))
 			}
+			v.Aux, changed = &access, true
+		}
+	}
+	return changed
+}
+
+// markNextGroups has each group of a range of rows ask for the memory of the groups that follow it along x. A group
+// takes a little from each of many rows, and then works on that for a while, which processors do not see as a stream.
+func markNextGroups(k *plan.Kernel, p *plan.Plan) (changed bool) {
+	rows, _ := k.Facts.Input(ir.InputGlobalSize, 1)
+	if groups, _ := k.Facts.Input(ir.InputNumGroups, 0); !p.Grouped || p.IsScalar() || groups < 4 || rows < 2 {
+		return false
+	}
+	for v := range ir.Values(k.Func.Blocks) {
+		if v.Op != ir.OpLoad && v.Op != ir.OpStore || v.Block.Cold || !plan.IsLarge(v.Access().Object, k.Facts) ||
+			p.IsStreamed(v.Access().Object) {
+			continue
+		}
+		stride := k.Of(v.Args[0]).Stride[0]
+		if k.IsVarying(v.Args[0]) {
+			stride = v.AccessBytes()
+		}
+		if loop := k.Loops.Of(v.Block); stride > 0 && stride <= plan.CacheLine && loop.Nesting() <= 1 {
+			access := *v.Access()
+			access.Prefetch = max(stride*int64(p.GroupSize[0]), minGroupLead)
 			v.Aux, changed = &access, true
 		}
 	}

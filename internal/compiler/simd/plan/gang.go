@@ -59,7 +59,7 @@ func (p *Plan) favouredStrategy(k *Kernel, o orientation, rows []RowLoop) abi.St
 	items, heavy := extent[0]*extent[1]*extent[2], !p.Grouped && p.Work >= heavyWork
 	if k.Enabled(ScalarFallback) && (items == 1 || heavy && items <= max(threads, lanes/4) ||
 		heavy && items < threads*lanes && k.Enabled(VectoriseInner) && k.hasOnlyIndependentLoops() ||
-		!p.Barriers && o.dimension == 0 && rows == nil && k.walksUnevenRows()) {
+		!p.Barriers && o.dimension == 0 && rows == nil && k.walksUnevenRows() || k.swapsInLocalMemory()) {
 		return abi.Strategy{}
 	}
 	parts := 1
@@ -137,6 +137,15 @@ func (k *Kernel) walksUnevenRows() bool {
 		}
 	}
 	return len(k.Loops.All) > 0
+}
+
+// swapsInLocalMemory reports whether a loop has a compare-and-swap in local memory, at a place that comes from data.
+// Lanes that pick one place make one another fail and try again, which one work-item by itself never has to.
+func (k *Kernel) swapsInLocalMemory() bool {
+	return ir.ContainsFunc(k.Func.Blocks, func(v *ir.Value) bool {
+		return v.Op == ir.OpAtomic && v.Atomic == ir.AtomicCmpXchg && v.Access().Object.Space == ir.Local &&
+			k.Loops.Of(v.Block).Nesting() > 1 && k.IsVarying(v.Args[0])
+	})
 }
 
 // isShared reports whether v is an access to memory other than a work-item's own.

@@ -16,11 +16,11 @@ type Remark struct {
 func (p *Plan) Remarks(k *Kernel) (remarks []Remark) {
 	text := "loops under a mask, because work-items run different numbers of iterations: " +
 		"a vector waits for its slowest lane"
-	if p.IsScalar() {
+	if p.IsScalar() && k.walksUnevenRows() {
 		text = "loops unevenly and mostly gathers, so the kernel runs one work-item at a time"
 	}
 	for _, loop := range k.Loops.All {
-		if k.IsUneven(loop) && loop.Header.Pos.IsKnown() {
+		if k.IsUneven(loop) && (!p.IsScalar() || k.walksUnevenRows()) && loop.Header.Pos.IsKnown() {
 			remarks = append(remarks, Remark{loop.Header.Pos, text})
 		}
 	}
@@ -45,6 +45,8 @@ func (p *Plan) whyLanesStayEmpty(k *Kernel) string {
 	case p.Grouped && items < k.Target.Lanes:
 		return fmt.Sprintf("%s, because groups have a size of %d and a vector cannot span them: use groups of %d or more",
 			how, items, k.Target.Lanes)
+	case p.IsScalar() && k.swapsInLocalMemory():
+		return how + ", because lanes would make one another's compare-and-swaps fail"
 	case p.IsScalar() && items < k.Target.Lanes*k.Facts.Threads:
 		return fmt.Sprintf("%s, because the launch has only %d: it takes %d to fill every core's lanes",
 			how, items, k.Target.Lanes*k.Facts.Threads)

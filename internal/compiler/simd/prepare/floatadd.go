@@ -42,14 +42,6 @@ func AtomicFloatAdd(f *ir.Func) bool {
 	return found != nil
 }
 
-// uncast looks through a change of type.
-func uncast(v *ir.Value) *ir.Value {
-	if v.Op == ir.OpBitcast {
-		return v.Args[0]
-	}
-	return v
-}
-
 // asRetryLoop matches a loop of one block that ends when a swap of guess for guess+addend has found the guess.
 func asRetryLoop(loop *ir.Loop) (r retryLoop, ok bool) {
 	header, latch, test := loop.Header, loop.Latch(), loop.Header.Cond
@@ -63,9 +55,9 @@ func asRetryLoop(loop *ir.Loop) (r retryLoop, ok bool) {
 			swap.Args[1] != test.Args[1-side] {
 			continue
 		}
-		r.swap, r.guess = swap, uncast(swap.Args[1])
-		if sum := uncast(swap.Args[2]); sum.Op == ir.OpFAdd {
-			if i := slices.IndexFunc(sum.Args, func(x *ir.Value) bool { return uncast(x) == r.guess }); i >= 0 {
+		r.swap, r.guess = swap, swap.Args[1].Uncast()
+		if sum := swap.Args[2].Uncast(); sum.Op == ir.OpFAdd {
+			if i := slices.IndexFunc(sum.Args, func(x *ir.Value) bool { return x.Uncast() == r.guess }); i >= 0 {
 				r.addend = sum.Args[1-i]
 			}
 		}
@@ -78,20 +70,11 @@ func asRetryLoop(loop *ir.Loop) (r retryLoop, ok bool) {
 // as zero, and the first guess must then be zero too, so that the loop meets only one iteration's fault.
 func (r retryLoop) guessesLatestValue(loop *ir.Loop) bool {
 	if r.guess.Op != ir.OpPhi {
-		return r.isLoadedFromPlace(r.guess)
+		return r.guess.IsLoadedFrom(r.swap)
 	}
-	first := uncast(loop.Start(r.guess))
-	return uncast(loop.Next(r.guess)) == r.swap &&
-		(!r.swap.IsChecked() || first.Is(0) || r.isLoadedFromPlace(first))
-}
-
-func (r retryLoop) isLoadedFromPlace(v *ir.Value) bool {
-	if v.Op != ir.OpExtract {
-		return false
-	}
-	load := v.Args[0]
-	return load.Args[0] == r.swap.Args[0] && load.Access().Object == r.swap.Access().Object &&
-		load.AccessBytes() == r.swap.AccessBytes()
+	first := loop.Start(r.guess).Uncast()
+	return loop.Next(r.guess).Uncast() == r.swap &&
+		(!r.swap.IsChecked() || first.Is(0) || first.IsLoadedFrom(r.swap))
 }
 
 // hasNoOtherEffect reports whether a failed iteration leaves no trace, and its operands do not depend on the guess.

@@ -101,6 +101,14 @@ func (b *builder) eachAs(op ir.Op, t ir.Type, args ...[]*ir.Value) []*ir.Value {
 	})
 }
 
+// bitcast gives the vectors' bits a type of the same size, which may be their own.
+func (b *builder) bitcast(t ir.Type, vectors []*ir.Value) []*ir.Value {
+	if vectors[0].Type == t {
+		return vectors
+	}
+	return b.eachAs(ir.OpBitcast, t, vectors)
+}
+
 // operation builds an operation on single vectors, and scalarises it if the target has no such instruction.
 func (b *builder) operation(op ir.Op, t ir.Type, args ...*ir.Value) *ir.Value {
 	lanes := int(args[0].Lanes)

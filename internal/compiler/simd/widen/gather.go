@@ -25,39 +25,6 @@ type gatherer struct {
 	spareSlot     int                // likewise, where inactive lanes may store
 }
 
-// outOfBounds is the lanes in which an access would leave its object.
-func (g *gatherer) outOfBounds(v *ir.Value) mask {
-	object, offset := v.Access().Object, v.Args[0]
-	limit := g.objects.limit(object, v.AccessBytes())
-	index, unit, constant := match.ScaledIndex(offset)
-	if index == nil || !g.objects.isSmall(object) {
-		return g.wholes(g.each(ir.OpLeU, repeat(g.splat(limit), 2*g.parts), g.values.vectors(offset)))
-	}
-	// The 32-bit indices that are in bounds are count adjacent ones from lowest, so one 32-bit comparison will do.
-	lowest := -constant / unit
-	if lowest*unit < -constant {
-		lowest++
-	}
-	if index.Op == ir.OpZExt {
-		lowest = max(lowest, 0)
-	}
-	count := g.With(ir.OpDivU, g.With(ir.OpMaxS, g.With(ir.OpAdd, limit, unit-1-constant-lowest*unit), 0), unit)
-	indices := g.values.vectors(index.Args[0])
-	return g.each(ir.OpLeU, repeat(g.splat(g.Convert(ir.OpTrunc, ir.I32, count)), g.parts),
-		g.each(ir.OpAdd, indices, g.constant(indices, uint64(-lowest))))
-}
-
-// check reports the active lanes that fail an access's bounds check, and returns the others. An access that may
-// straddle has been checked by unlessOutside.
-func (g *gatherer) check(v *ir.Value) mask {
-	if !v.IsChecked() || v.MayStraddle() {
-		return g.active
-	}
-	outside := g.outOfBounds(v)
-	g.host.faultIfAny(v.Access().Site, g.where(g.active, outside, true), v.Args[:1])
-	return g.where(g.active, outside, false)
-}
-
 // laneAddresses is the vectors of an access's addresses, each with the mask of the lanes that may use it.
 type laneAddresses struct {
 	addresses []address
@@ -149,6 +116,9 @@ func (g *gatherer) gatherAt(v *ir.Value, a laneAddresses) []*ir.Value {
 	if baseReadable {
 		flags |= ir.BaseReadable
 	}
+	if g.movesPairs(v, a) {
+		return g.gatherPairs(v, a, flags)
+	}
 	var vectors []*ir.Value
 	for element := range int64(count) {
 		for i, at := range a.addresses {
@@ -198,6 +168,10 @@ func (g *gatherer) scatter(v *ir.Value) {
 		a := g.addressesOf(v)
 		if !g.traits.Scatters && frame.Holds(v.Access().Object) {
 			g.divertInactive(&a, v)
+		}
+		if g.movesPairs(v, a) {
+			g.scatterPairs(v, a)
+			return nil
 		}
 		for i, vector := range a.split(g.builder, g.storedByElement(v)) {
 			element, j := i/len(a.addresses), i%len(a.addresses)

@@ -40,6 +40,9 @@ func (m *memory) load(v *ir.Value) []widened {
 	var packed packedSum
 	if s := m.asStrided(v); s != nil {
 		vectors, packed = m.loadStrided(s, gather)
+	} else if !m.gatherer.analyses.Used()[v.ID] && v.Flags == ir.Checked && !v.MayStraddle() {
+		m.gatherer.check(v)
+		return nil
 	} else {
 		m.remark(v, "gathers from")
 		vectors = gather()
@@ -78,7 +81,7 @@ func (m *memory) loadStrided(s *strided, gather func() []*ir.Value) (vectors []*
 	if len(tests) == 0 && lanes == nil && m.canPack(s) {
 		packed = s.readPacked()
 	}
-	return m.choose(tests, func() []*ir.Value {
+	return m.chooseBetween(tests, !s.isGuess, func() []*ir.Value {
 		if maskless == nil {
 			return s.load(lanes)
 		}
@@ -123,7 +126,7 @@ func (m *memory) storeStrided(s *strided) bool {
 		m.ifElse(append(streams, m.all(lanes)), common, func() { s.store(nil, ir.Streaming) }, cached)
 	}
 	unmasked, scatter := func() { write(nil) }, func() { m.gatherer.scatter(v) }
-	m.ifElse(tests, rare, func() {
+	m.ifElse(tests, !s.isGuess, func() {
 		switch {
 		case m.active == nil, !s.needsAllLanes && (hasMasks || s.blends):
 			write(m.active)

@@ -43,6 +43,11 @@ func (o *objects) address(object *ir.Object, offset *ir.Value) address {
 		// The folder puts the older term first, and that is the likelier to be loop-invariant.
 		a.base, root = o.Op(ir.OpAdd, a.base, root.Args[0]), root.Args[1]
 	}
+	if root.Op == ir.OpSExt && root.Flags&ir.Narrow != 0 {
+		if x, scale := splitScale(root.Args[0]); scale > 1 && x.IsBitField() {
+			root = o.With(ir.OpMul, o.Widen(x), int64(scale))
+		}
+	}
 	a.index, a.scale = splitScale(root)
 	return a
 }

@@ -77,13 +77,10 @@ func (g *gatherer) fromWords(v *ir.Value, a laneAddresses, word func(part int) *
 	if v.IsChecked() {
 		words = g.each(ir.OpSelect, g.explicit(a.mask), words, g.constant(words, 0))
 	}
-	switch {
-	case v.Mem.Bytes() < 4:
+	if v.Mem.Bytes() < 4 {
 		return g.unpackWords(v, words)
-	case v.Mem == ir.MemF32:
-		return g.eachAs(ir.OpBitcast, ir.F32, words)
 	}
-	return words
+	return g.bitcast(v.Mem.Type(), words)
 }
 
 // gatherNear builds a load that tries a window for each part, from its first lane on, and otherwise gathers.
@@ -114,6 +111,9 @@ func (g *gatherer) gatherNear(v *ir.Value, a laneAddresses) []*ir.Value {
 			index, shift := g.With(ir.OpShrU, distance, 2), g.With(ir.OpShl, distance, 3)
 			if scale == 4 {
 				index = steps[part]
+			}
+			if ahead := v.Access().Prefetch; ahead != 0 {
+				g.prefetch(window.plus(ahead))
 			}
 			word := g.pick(window, g.windowBytes(), index)
 			if grain < 4 {

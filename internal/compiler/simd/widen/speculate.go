@@ -53,6 +53,9 @@ type speculation struct {
 	values  *values
 	trusted *ir.Value // an extension that needs no guard against wrapping
 	guards  []*ir.Value
+	// guessed, if not nil, is an I32 that no analysis follows, and that is taken to grow by step from lane to lane.
+	guessed *ir.Value
+	step    int64
 }
 
 func (s *speculation) guard(test *ir.Value) { s.guards = append(s.guards, test) }
@@ -72,6 +75,8 @@ func (s *speculation) index(v *ir.Value, depth int) (stridedIndex, bool) {
 	case !u.IsVarying(v):
 		offset := func(lane int) int64 { return u.Gang.Offset(u.Of(v).Stride, lane) }
 		return s.withDistances(s.values.firsts(v), v.Type, offset)
+	case v == s.guessed:
+		return s.guess(v)
 	case depth > 0 && v.Op == ir.OpSelect:
 		return s.selected(v, depth)
 	case depth == 0 || !v.Type.IsInt() || v.Op.Info().Class == ir.Special || !v.Args[0].Type.IsInt():
@@ -202,4 +207,17 @@ func (s *speculation) selected(v *ir.Value, depth int) (stridedIndex, bool) {
 		}
 	}
 	return stridedIndex{}, false
+}
+
+// guess compares all the active lanes of v with the strided form that is guessed for it.
+func (s *speculation) guess(v *ir.Value) (stridedIndex, bool) {
+	vectors := s.values.vectors(v)
+	x, ok := s.withDistances(tabulate(s.parts, func(part int) *ir.Value { return s.lane(vectors[part], 0) }), ir.I32,
+		func(lane int) int64 { return int64(lane) * s.step })
+	ramp := s.Vector(ir.I32, tabulate(s.lanes, func(lane int) uint64 { return uint64(x.distances[lane]) }))
+	wrong := tabulate(s.parts, func(part int) *ir.Value {
+		return s.Op(ir.OpNe, vectors[part], s.Op(ir.OpAdd, s.splat(x.firsts[part]), ramp))
+	})
+	s.guard(s.Op(ir.OpNot, s.any(s.where(s.active, wrong, true))))
+	return x, ok
 }

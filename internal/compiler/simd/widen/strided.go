@@ -16,6 +16,7 @@ type strided struct {
 	object  *ir.Object
 	offsets stridedIndex
 	guards  []*ir.Value // the scalar tests under which the offsets are as described
+	isGuess bool        // they may well fail
 
 	form          stridedForm
 	covers        []windowCover // if windowed: for each vector of a part
@@ -51,12 +52,19 @@ func (m *memory) asStrided(v *ir.Value) *strided {
 		speculation.trusted = index
 	}
 	offsets, ok := speculation.index(offset, maxSpeculationDepth)
+	if !ok {
+		speculation.guards = nil
+		if speculation.guessed, speculation.step = m.indexToGuess(v); speculation.guessed != nil {
+			offsets, ok = speculation.index(offset, maxSpeculationDepth)
+		}
+	}
 	misaligned := func(distance int64) bool { return distance%int64(v.Mem.Bytes()) != 0 }
 	if !ok || slices.ContainsFunc(offsets.distances, misaligned) || offsets.isPartUniform() && v.Op == ir.OpStore {
 		return nil
 	}
 	s := &strided{builder: m.builder, values: m.values, objects: m.objects, v: v, object: object, offsets: offsets,
-		guards: speculation.guards, inMemoryOrder: m.gatherer.inMemoryOrder[v]}
+		guards: speculation.guards, isGuess: speculation.guessed != nil,
+		inMemoryOrder: m.gatherer.inMemoryOrder[v]}
 	s.least, s.most = offsets.bounds()
 	s.most += v.AccessBytes() - 1
 	if offsets.isPartUniform() {
@@ -65,6 +73,18 @@ func (m *memory) asStrided(v *ir.Value) *strided {
 		return nil
 	}
 	return s
+}
+
+// indexToGuess returns the one varying index of an access that may turn out to be contiguous, and the step that would
+// make it so. A load that can be permuted has no need of such luck.
+func (m *memory) indexToGuess(v *ir.Value) (index *ir.Value, step int64) {
+	u, g := m.values.u, m.gatherer
+	terms := slices.DeleteFunc(m.values.terms(v.Args[0]), func(t term) bool { return u.IsPartUniform(t.x) })
+	if len(terms) != 1 || !u.IsVarying(terms[0].x) || v.AccessBytes()%terms[0].factor != 0 || m.Block.Cold || u.Scalar ||
+		v.Access().Object.Space == ir.Private || v.Op == ir.OpLoad && g.permutes(v) || !g.mayCluster(v.Args[0]) {
+		return nil, 0
+	}
+	return terms[0].x.Args[0], v.AccessBytes() / terms[0].factor
 }
 
 // byLane reports whether each lane is moved at an address of its own.

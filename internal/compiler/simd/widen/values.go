@@ -123,7 +123,11 @@ func (w *values) widen(v *ir.Value) {
 	case ir.OpFixed:
 		w.define(v, w.Make(ir.OpFixed, v.Type, 0, v.Imm))
 	case ir.OpAny:
-		w.define(v, w.any(w.activeWhere(v.Args[0], true)))
+		if cond := v.Args[0]; w.u.IsUniform(cond) {
+			w.define(v, w.Op(ir.OpAnd, w.any(w.active), w.first(cond, 0)))
+		} else {
+			w.define(v, w.any(w.activeWhere(cond, true)))
+		}
 	case ir.OpEvery:
 		if cond := v.Args[0]; w.u.IsUniform(cond) {
 			w.define(v, w.Op(ir.OpAnd, w.all(w.active), w.first(cond, 0)))
@@ -173,7 +177,7 @@ func (w *values) onScalars(v *ir.Value) []*ir.Value {
 
 // onVectors builds arithmetic for every lane.
 func (w *values) onVectors(v *ir.Value) []*ir.Value {
-	if v.Op == ir.OpTrunc {
+	if v.Op == ir.OpTrunc && !v.Args[0].AddsWideProduct() {
 		return w.truncated(v.Args[0], maxTruncatedDepth)
 	}
 	if vectors := w.onPackedSums(v); vectors != nil {

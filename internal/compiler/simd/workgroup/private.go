@@ -3,6 +3,8 @@ package workgroup
 import (
 	"math/bits"
 
+	"github.com/kiln/kiln/internal/compiler/simd/match"
+	"github.com/kiln/kiln/internal/compiler/simd/plan"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -17,6 +19,9 @@ import (
 // maxWidenedBytes is the size of the largest array whose bytes or shorts each get 32 bits, and so need no packing.
 const maxWidenedBytes = 256
 
+// maxSelected is the most elements among which selections are quicker than a gather or scatter.
+const maxSelected = 8
+
 // privateLayout is how the lanes' copies of one private object share memory.
 type privateLayout struct {
 	unit      int64 // the size of the largest element that is accessed: the lanes alternate in units of this size
@@ -25,6 +30,8 @@ type privateLayout struct {
 	unaligned bool  // an access may span two units, so the copies must lie one after another instead
 	copyBytes int64 // the size of one copy, with a spare place at its end for the accesses that fail their check
 	access    *ir.Access
+	// selected has the accesses that visit every element and select one, which beats a gather in a small array.
+	selected map[*ir.Access]bool
 }
 
 type privateLayouts map[*ir.Object]*privateLayout
@@ -32,9 +39,9 @@ type privateLayouts map[*ir.Object]*privateLayout
 func spareOffset(object *ir.Object) int64 { return (object.Size + 7) &^ 7 }
 
 // planPrivate chooses a layout for each private object of a kernel.
-func planPrivate(f *ir.Func) privateLayouts {
+func planPrivate(k *plan.Kernel, p *plan.Plan) privateLayouts {
 	var alignment analysis.Alignment
-	layouts := privateLayouts{}
+	f, layouts := k.Func, privateLayouts{}
 	for v := range ir.Values(f.Blocks) {
 		if !v.IsAccess() || v.Access().Object.Space != ir.Private {
 			continue
@@ -44,7 +51,7 @@ func planPrivate(f *ir.Func) privateLayouts {
 		}
 		object, size := v.Access().Object, int64(v.Mem.Bytes())
 		if layouts[object] == nil {
-			layouts[object] = &privateLayout{smallest: size, scale: 1}
+			layouts[object] = &privateLayout{smallest: size, scale: 1, selected: map[*ir.Access]bool{}}
 		}
 		l := layouts[object]
 		l.unit, l.smallest = max(l.unit, size), min(l.smallest, size)
@@ -52,6 +59,13 @@ func planPrivate(f *ir.Func) privateLayouts {
 			l.smallest = min(l.smallest, v.Grain())
 		}
 		l.copyBytes = max(l.copyBytes, spareOffset(object)+(v.AccessBytes()+7)&^7)
+		if k.Enabled(SelectPrivate) && !p.IsScalar() && v.Op != ir.OpAtomic && !v.Block.Cold &&
+			!k.IsUniform(v.Args[0]) && object.Size <= maxSelected*v.AccessBytes() && object.Size%v.AccessBytes() == 0 &&
+			bits.OnesCount64(uint64(v.AccessBytes())) == 1 &&
+			int(alignment.Of(v.Args[0])) >= bits.TrailingZeros64(uint64(v.AccessBytes())) {
+			own := *v.Access() // Its copies will share this.
+			v.Aux, l.selected[&own] = &own, true
+		}
 		l.unaligned = l.unaligned || int(alignment.Of(v.Args[0])) < bits.TrailingZeros64(uint64(size))
 	}
 	for object, l := range layouts {
@@ -93,6 +107,9 @@ func (l *privateLayout) rewrite(n *nest, v *ir.Value) (results []*ir.Value) {
 	if v.IsChecked() {
 		offset = l.check(n, v, mem, offset)
 	}
+	if l.selected[v.Access()] && !l.unaligned && int64(mem.Bytes()) == l.unit && l.unit >= 4 {
+		return l.selectElement(n, v, mem, offset)
+	}
 	for i := range int(max(v.Count, 1)) {
 		switch at := l.place(n, n.with(ir.OpAdd, offset, int64(i*v.Mem.Bytes())), mem); v.Op {
 		case ir.OpStore:
@@ -110,11 +127,38 @@ func (l *privateLayout) rewrite(n *nest, v *ir.Value) (results []*ir.Value) {
 	return results
 }
 
+// selectElement builds an access as one to each element of the array. The spare place is none of them, so a lane that
+// has failed its check reads zero and writes nothing.
+//
+//	before:  x = a[k]
+//	after:   x = k == 0 ? a[0] : k == 1 ? a[1] : 0
+func (l *privateLayout) selectElement(n *nest, v *ir.Value, mem ir.Mem, offset *ir.Value) (results []*ir.Value) {
+	for i := range int64(v.Count) {
+		chosen := n.Const(mem.Type(), 0)
+		for start := int64(0); start < v.Access().Object.Size; start += v.AccessBytes() {
+			at, isIt := l.place(n, n.Int(ir.I32, start+i*int64(v.Mem.Bytes())), mem), n.with(ir.OpEq, offset, start)
+			if old := n.Load(mem, 1, at, l.access, 0)[0]; v.Op == ir.OpStore {
+				n.Store(mem, at, []*ir.Value{n.Op(ir.OpSelect, isIt, v.Args[1+i], old)}, l.access, 0)
+			} else {
+				chosen = n.Op(ir.OpSelect, isIt, old, chosen)
+			}
+		}
+		if v.Op == ir.OpLoad {
+			results = append(results, build.LowElement(n.Builder, v.Mem, chosen))
+		}
+	}
+	return results
+}
+
 // check builds v's bounds check, which the layout would defeat, and returns the offset to use. Where the check fails,
 // that is the spare place, which is zeroed if v reads it.
 func (l *privateLayout) check(n *nest, v *ir.Value, mem ir.Mem, offset *ir.Value) *ir.Value {
 	object := v.Access().Object
-	outside := n.Op(ir.OpLeU, n.Int(ir.I64, max(object.Size-v.AccessBytes()+1, 0)), v.Args[0])
+	limit := max(object.Size-v.AccessBytes()+1, 0)
+	outside := n.Op(ir.OpLeU, n.Int(ir.I64, limit), v.Args[0])
+	if index, unit, constant := match.ScaledIndex(v.Args[0]); index != nil && 0 <= constant && constant < unit {
+		outside = n.Op(ir.OpLeU, n.Int(ir.I32, (max(limit-constant, 0)+unit-1)/unit), index.Args[0]) // in half the registers
+	}
 	spare, chosen := n.Int(ir.I32, spareOffset(object)), n.NewVar("", ir.I32)
 	failed, rest := n.NewBlock(), n.NewBlock()
 	n.Set(chosen, offset)

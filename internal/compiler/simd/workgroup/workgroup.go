@@ -22,13 +22,14 @@ import (
 // The names by which this pass's choices are switched off.
 const (
 	BarrierFission = "barrier-fission"
+	SelectPrivate  = "select-private"
 	SkipIdleGangs  = "skip-idle-gangs"
 )
 
 // Build consumes a kernel and returns its function of ir.StageGroup, with a remark if its barriers are slow. It adds
 // to layout the places and exits that the code needs.
 func Build(k *plan.Kernel, p *plan.Plan, layout *frame.Layout) (*ir.Func, []plan.Remark) {
-	privates := planPrivate(k.Func) // This needs whole offsets, so it comes before the kernel is taken apart.
+	privates := planPrivate(k, p) // This needs whole offsets, so it comes before the kernel is taken apart.
 	split := splitKernel(k)
 	wrap := func(run func(*copier)) *ir.Func {
 		c := newCopier(newNest(k, p, layout), split)

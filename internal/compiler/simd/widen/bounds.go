@@ -1,0 +1,103 @@
+package widen
+
+import (
+	"github.com/kiln/kiln/internal/compiler/simd/match"
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// The bounds checks of gathers and scatters, which look at every lane.
+
+// term is one part of an offset: a factor times an I64, which is an extension unless it is affine.
+type term struct {
+	x      *ir.Value
+	factor int64
+}
+
+const (
+	// An offset of at most maxTerms terms, each below 2^30, cannot wrap in 32 bits.
+	maxTerms  = 3
+	termLimit = 1 << 30
+)
+
+// terms takes an offset apart, and leaves out its small constant. It returns nil if there are too many or odd terms.
+func (w *values) terms(offset *ir.Value) (all []term) {
+	var split func(v *ir.Value, factor int64, depth int) bool
+	split = func(v *ir.Value, factor int64, depth int) bool {
+		switch x, by, isScaled := v.WithConst(ir.OpMul); {
+		case !w.u.IsVarying(v) || v.IsExtension():
+			all = append(all, term{v, factor})
+			return len(all) <= maxTerms
+		case depth == 0:
+		case isScaled:
+			return 0 < by && by < termLimit/factor && split(x, factor*by, depth-1)
+		case v.Op == ir.OpAdd:
+			return split(v.Args[0], factor, depth-1) && split(v.Args[1], factor, depth-1)
+		}
+		return false
+	}
+	if root, _ := match.PlusConstant(offset); root == nil || !split(root, 1, maxTruncatedDepth-1) {
+		return nil
+	}
+	return all
+}
+
+// outOfBounds is the lanes in which an access would leave its object.
+func (g *gatherer) outOfBounds(v *ir.Value) mask {
+	object, offset := v.Access().Object, v.Args[0]
+	limit := g.objects.limit(object, v.AccessBytes())
+	index, unit, constant := match.ScaledIndex(offset)
+	if index == nil || !g.objects.isSmall(object) {
+		return g.wholes(g.each(ir.OpLeU, repeat(g.splat(limit), 2*g.parts), g.values.vectors(offset)))
+	}
+	// The 32-bit indices that are in bounds are count adjacent ones from lowest, so one 32-bit comparison will do.
+	lowest := -constant / unit
+	if lowest*unit < -constant {
+		lowest++
+	}
+	if index.Op == ir.OpZExt {
+		lowest = max(lowest, 0)
+	}
+	count := g.With(ir.OpDivU, g.With(ir.OpMaxS, g.With(ir.OpAdd, limit, unit-1-constant-lowest*unit), 0), unit)
+	indices := g.values.vectors(index.Args[0])
+	return g.each(ir.OpLeU, repeat(g.splat(g.Convert(ir.OpTrunc, ir.I32, count)), g.parts),
+		g.each(ir.OpAdd, indices, g.constant(indices, uint64(-lowest))))
+}
+
+// allInside returns scalar tests under which no active lane of an access is out of bounds. They may fail even so, if
+// that lets a sum of several terms be tested in 32 bits.
+func (g *gatherer) allInside(v *ir.Value) (tests []*ir.Value) {
+	object, offset := v.Access().Object, v.Args[0]
+	none := func(lanes mask) *ir.Value { return g.Op(ir.OpNot, g.any(g.where(g.active, lanes, true))) }
+	terms := g.values.terms(offset)
+	if len(terms) < 2 || !g.objects.isSmall(object) || g.Block.Cold {
+		return []*ir.Value{none(g.outOfBounds(v))}
+	}
+	limit := g.Convert(ir.OpTrunc, ir.I32, g.objects.limit(object, v.AccessBytes()))
+	doubtful := g.each(ir.OpLeU, repeat(g.splat(limit), g.parts), g.values.truncated(offset, maxTruncatedDepth))
+	for _, t := range terms {
+		if u := g.values.u; u.IsVarying(t.x) {
+			indices := g.values.vectors(t.x.Args[0])
+			doubtful = g.each(ir.OpOr, doubtful, g.each(ir.OpLeU, g.constant(indices, uint64(termLimit/t.factor)), indices))
+		} else {
+			least, most := u.Gang.OffsetBounds(u.Of(t.x).Stride, g.lanes)
+			for _, lanes := range cover(g.values.firsts(t.x), least, most) {
+				tests = append(tests, g.With(ir.OpLtU, lanes.lowest(g.builder, ir.I64), max(termLimit/t.factor-lanes.span(), 0)))
+			}
+		}
+	}
+	return append(tests, none(doubtful))
+}
+
+// check reports the active lanes that fail an access's bounds check, and returns the others. An access that may
+// straddle has been checked by unlessOutside. The result comes through a phi, so that the access need not wait for the
+// comparisons.
+func (g *gatherer) check(v *ir.Value) mask {
+	if !v.IsChecked() || v.MayStraddle() {
+		return g.active
+	}
+	return g.choose(g.allInside(v), func() []*ir.Value { return g.explicit(g.active) }, func() []*ir.Value {
+		outside := g.outOfBounds(v)
+		g.host.faultIfAny(v.Access().Site, g.where(g.active, outside, true), v.Args[:1])
+		return g.where(g.active, outside, false)
+	})
+}
