@@ -23,7 +23,10 @@ from driver import BUILD_LOG, READ_WRITE, ZERO, call, connect, create, loader, s
 BINARY_SIZES, BINARIES = 0x1165, 0x1166
 IMAGE_TYPES = {1: 0x10F4, 3: 0x10F5, 4: 0x10F1, 5: 0x10F3, 6: 0x10F2}  # by ir.ImageKind
 ADDRESS_NONE, FILTER_NEAREST, FILTER_LINEAR = 0x1130, 0x1140, 0x1141
+# Recent releases of Clang refuse what their older ones, and so clFFT and FFmpeg, took for a warning.
+LENIENCE = b'#pragma clang diagnostic ignored "-Wincompatible-pointer-types"\n#line 1\n'
 LEAST_LAUNCHES, MOST_LAUNCHES = 4, 200
+MOST_MS = 400  # for all of them, even if that makes fewer than the least
 
 device, context, queue, _ = connect()
 
@@ -66,7 +69,7 @@ def build(folder, binaries):
         program = create("clCreateProgramWithBinary", context, 1, byref(device), sizes([len(binary)]),
                          byref(c_char_p(binary)), None)
     else:
-        program = create("clCreateProgramWithSource", context, 1, byref(c_char_p(source)), None)
+        program = create("clCreateProgramWithSource", context, 1, byref(c_char_p(LENIENCE + source)), None)
     os.chdir(folder)
     if loader.clBuildProgram(program, 1, byref(device), options, None, None):
         log = ctypes.create_string_buffer(1 << 22)
@@ -133,7 +136,7 @@ def replay(folder, seconds, binaries=None, save_as=None, is_checked=False):
 
     def inspect(which):
         if is_checked:
-            verdicts.append(check(folder, written))
+            verdicts.append(("undefined", "") if launch["kernel"] in outputs.UNDEFINED else check(folder, written))
         for name, memory in written.items() if save_as else ():
             memory.read().tofile(folder / f"{name}.peer-{save_as}-{which}.bin")
 
@@ -153,7 +156,7 @@ def replay(folder, seconds, binaries=None, save_as=None, is_checked=False):
             for memory in changed:
                 memory.restore()
             times.append(timed())
-            if min(times) > 1000:
+            if sum(times) > MOST_MS:
                 break
         inspect("last")
     if verdicts:

@@ -2,7 +2,8 @@
 import numpy as np
 
 # From best to worst. bench/README.md says what each means.
-VERDICTS = ("same", "close", "rounded", "reordered", "unstable", "WRONG")
+VERDICTS = ("same", "close", "rounded", "reordered", "unstable", "undefined", "WRONG")
+UNDEFINED = {"ppg_demosaic_green"}  # darktable's kernel stores components of a float4 that it never set.
 TOLERANCE = 1e-3
 FLOATS = dict(half="f2", float="f4", double="f8")
 IMAGE_SCALARS = {0x10D2: "uchar", 0x10D3: "ushort", 0x10DD: "half", 0x10DE: "float"}  # by channel type
@@ -11,6 +12,10 @@ INTEGERS = dict(char="i1", uchar="u1", short="i2", ushort="u2", int="i4", uint="
 
 def view(data, dtype):
     return data[:len(data) - len(data) % np.dtype(dtype).itemsize].view(dtype)
+
+
+def as_doubles(data):
+    return view(data, "i8").astype("f8").view("u1")
 
 
 def are_close(got, want, dtype):
@@ -51,5 +56,8 @@ def verdict(arg, got, wants):
         if best == "same":
             break
     if best == "WRONG" and any(judge(arg, want, wants[0]) in ("reordered", "WRONG") for want in wants[1:]):
-        return "unstable"
+        # OpenMM adds up forces as 64-bit fixed-point numbers, which carry the rounding of the floats.
+        is_near = arg.get("scalar") in ("long", "ulong") and any(
+            are_close(as_doubles(got), as_doubles(want), "f8") for want in wants)
+        return "close" if is_near else "unstable"
     return best
