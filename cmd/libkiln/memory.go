@@ -96,7 +96,7 @@ func (m *memObject) inheritFlags(flags uint64) uint64 {
 
 // allocate returns new memory. It is unset if kernels should be told off for reading it before it is written.
 func (x *context) allocate(size uint64, unset bool) *queue.Memory {
-	storage, err := queue.Allocate(int64(size))
+	storage, err := queue.AllocateLazily(int64(size))
 	if err == nil && x.device.checks == check.All && unset {
 		if err = storage.TrackWrites(); err != nil {
 			storage.Release()
@@ -141,7 +141,7 @@ func newBuffer(c *call, in handle, list address, flags, size uint64, host addres
 	}
 	checkHostPointer(flags, host)
 	if host != 0 {
-		m.storage = queue.Borrow(hostBytes(cl.INVALID_HOST_PTR, "host_ptr", host, size))
+		m.storage = borrow(cl.INVALID_HOST_PTR, "host_ptr", host, size)
 	}
 	if given := m.storage; flags&cl.MEM_USE_HOST_PTR == 0 {
 		m.storage = x.allocate(size, given == nil)

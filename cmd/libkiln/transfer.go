@@ -28,11 +28,18 @@ func (m *memObject) view(name string, rect queue.Rect) queue.View {
 	return queue.View{Memory: m.storage, Rect: rect}
 }
 
+// borrow returns the host's memory at a. A host's fault handler needs the stack that submit reserves.
+func borrow(status cl.Status, name string, a address, size uint64) *queue.Memory {
+	m := queue.Borrow(hostBytes(status, name, a, size))
+	m.IsGuarded = hostHasFaults()
+	return m
+}
+
 // hostView returns a rectangle of the host's memory at a.
 func hostView(status cl.Status, name string, a address, rect queue.Rect) queue.View {
 	need(name, a)
 	a, rect.Offset = a+address(rect.Offset), 0
-	return queue.View{Memory: queue.Borrow(hostBytes(status, name, a, rect.End())), Rect: rect}
+	return queue.View{Memory: borrow(status, name, a, rect.End()), Rect: rect}
 }
 
 // run is the rect of a transfer that has an offset and a size.

@@ -171,6 +171,27 @@ static void lifetimes(void) {
 	EXPECT(strcmp(destroyed, "abc") == 0);
 }
 
+// A buffer that takes over the pages of a released one shows nothing of it, however it is first read.
+static void reused_pages(void) {
+	enum { COUNT = 1 << 18, BYTES = COUNT * sizeof(int) };
+	cl_kernel add = kernel_of("kernel void k(global int *p) { p[get_global_id(0)] += 7; }");
+	for (int way = 0; way < 5; way++) {
+		cl_mem buffer = buffer_of(BYTES, NULL);
+		SET(add, 0, buffer);
+		if (way == 2) EXPECT(int_at(buffer, COUNT - 1) == 0);
+		if (way == 3) OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof way, &way, NO_EVENTS));
+		if (way == 4) {
+			int *mapped = MADE(clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, BYTES,
+				NO_EVENTS, &status));
+			EXPECT(mapped[COUNT - 1] == 0);
+			OK(clEnqueueUnmapMemObject(queue, buffer, mapped, NO_EVENTS));
+		}
+		OK(run(queue, add, COUNT, NULL));
+		EXPECT(int_at(buffer, COUNT - 1) == 7);
+		OK(clReleaseMemObject(buffer));
+	}
+}
+
 int main(void) {
 	for (size_t i = 0; i < sizeof counting; i++) counting[i] = i;
 	start();
@@ -181,6 +202,7 @@ int main(void) {
 	fills_match_kernels();
 	samplers();
 	lifetimes();
+	reused_pages();
 	EXPECT(heard_count == 0);
 	return finish();
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/sys/diskcache"
+	"github.com/kiln/kiln/internal/sys/threadpool"
 )
 
 // MaxThreads is the most that KILN_THREADS may ask for.
@@ -86,6 +87,7 @@ func openCPU() (device.Device, error) {
 	if err := errors.Join(isaErr, threadsErr, passesErr, diskErr); err != nil {
 		return nil, err
 	}
+	threadpool.LimitSplits(threads)
 	if len(isas) == 0 {
 		return standIn{interp.New()}, nil
 	}

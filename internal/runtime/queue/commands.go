@@ -1,13 +1,17 @@
 package queue
 
 import (
+	"cmp"
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/runtime/mirror"
+	"github.com/kiln/kiln/internal/sys/alloc"
+	"github.com/kiln/kiln/internal/sys/threadpool"
 )
 
 // briefBytes is the most that a transfer may move and still be Brief: it then takes about as long as waking a worker.
@@ -22,7 +26,7 @@ type View struct {
 // rowOf is the view's nth row in its memory's bytes or in the record of which are unset.
 func (v View) rowOf(bytes []byte, n uint64) []byte { return bytes[v.row(n):][:v.Size[0]] }
 
-func (v View) isBrief() bool { return v.Size[0]*v.rowCount() <= briefBytes }
+func (v View) isBrief() bool { return v.byteCount() <= briefBytes }
 
 func (v View) markWritten() {
 	if v.Memory.unset == nil {
@@ -31,6 +35,45 @@ func (v View) markWritten() {
 	for n := range v.rowCount() {
 		clear(v.rowOf(v.Memory.unset, n))
 	}
+}
+
+func (v View) markCopied(from View) {
+	if v.Memory.unset == nil || from.Memory.unset == nil {
+		v.markWritten()
+		return
+	}
+	for n := range v.rowCount() {
+		copy(v.rowOf(v.Memory.unset, n), from.rowOf(from.Memory.unset, n))
+	}
+}
+
+// inPieces covers the view with calls of work, each for some bytes of its nth row that are whole units. They run on
+// several threads, unless work touches guarded memory.
+func (v View) inPieces(unit uint64, isGuarded bool, work func(n, start, end uint64)) error {
+	rowUnits := v.Size[0] / unit
+	cover := func(start, end uint64) {
+		for start < end {
+			n, x := start/rowUnits, start%rowUnits
+			count := min(end-start, rowUnits-x)
+			work(n, x*unit, (x+count)*unit)
+			start += count
+		}
+	}
+	total := rowUnits * v.rowCount()
+	if v.isBrief() || isGuarded || v.Memory.root().IsGuarded {
+		cover(0, total)
+		return nil
+	}
+	var mu sync.Mutex
+	var failure error
+	threadpool.Split(total, max(alloc.Piece/unit, 1), func(start, end uint64) {
+		if err := launch.CatchBadAddress(func() { cover(start, end) }); err != nil {
+			mu.Lock()
+			defer mu.Unlock()
+			failure = cmp.Or(failure, err)
+		}
+	})
+	return failure
 }
 
 // Copy is the command that copies between two views with as many rows, of the same length.
@@ -42,20 +85,15 @@ func Copy(to, from View) Command {
 		if err := from.OnHost(true, false); err != nil {
 			return err
 		}
-		if err := to.OnHost(false, true); err != nil {
-			return err
+		err := to.overwrite(func() error {
+			return to.inPieces(1, from.Memory.root().IsGuarded, func(n, start, end uint64) {
+				copy(to.rowOf(to.Memory.Bytes, n)[start:end], from.rowOf(from.Memory.Bytes, n)[start:])
+			})
+		})
+		if err == nil {
+			to.markCopied(from)
 		}
-		tracked := to.Memory.unset != nil && from.Memory.unset != nil
-		for n := range to.rowCount() {
-			copy(to.rowOf(to.Memory.Bytes, n), from.rowOf(from.Memory.Bytes, n))
-			if tracked {
-				copy(to.rowOf(to.Memory.unset, n), from.rowOf(from.Memory.unset, n))
-			}
-		}
-		if !tracked {
-			to.markWritten()
-		}
-		return nil
+		return err
 	}
 	return Command{Run: run, Brief: to.isBrief(), Keeps: []*Lifetime{&to.Memory.Lifetime, &from.Memory.Lifetime}}
 }
@@ -63,14 +101,15 @@ func Copy(to, from View) Command {
 // Fill is the command that repeats pattern along each row of a view. The pattern's length divides a row's.
 func Fill(to View, pattern []byte) Command {
 	run := func() error {
-		if err := to.OnHost(false, true); err != nil {
-			return err
+		err := to.overwrite(func() error {
+			return to.inPieces(uint64(len(pattern)), false, func(n, start, end uint64) {
+				repeat(to.rowOf(to.Memory.Bytes, n)[start:end], pattern)
+			})
+		})
+		if err == nil {
+			to.markWritten()
 		}
-		for n := range to.rowCount() {
-			repeat(to.rowOf(to.Memory.Bytes, n), pattern)
-		}
-		to.markWritten()
-		return nil
+		return err
 	}
 	return Command{Run: run, Brief: to.isBrief(), Keeps: []*Lifetime{&to.Memory.Lifetime}}
 }
@@ -90,6 +129,7 @@ func repeat(to, pattern []byte) {
 // Map returns the two commands between which the host may use a view's bytes in place.
 func Map(v View, writes bool) (begin, end Command) {
 	m := v.Memory
+	m.clearStale() // now, since the host gets the address even if begin is skipped
 	mapping := &launch.Mapping{Start: int64(m.offset + v.Offset), End: int64(m.offset + v.End()), Writable: writes}
 	var mapped atomic.Bool
 	begin = Command{Brief: true, Keeps: []*Lifetime{&m.Lifetime}}

@@ -60,12 +60,15 @@ type Memory struct {
 	Bytes []byte
 	// Access is set by the creator, before any launch.
 	Access Access
+	// IsGuarded is set by the creator of memory whose faults only the goroutine that runs a command may take.
+	IsGuarded bool
 
 	slack  int
 	unset  []byte         // as launch.Arg.Unset
 	whole  *Memory        // what a part lies in; nil for a whole
 	offset uint64         // within that
 	mirror *mirror.Mirror // of a whole
+	stale  staleBytes     // of a whole
 
 	mu       sync.Mutex
 	mappings []*launch.Mapping // of a whole: its own and its parts'
@@ -73,12 +76,24 @@ type Memory struct {
 
 // Allocate returns size bytes of zeros.
 func Allocate(size int64) (*Memory, error) {
-	block, err := alloc.Allocate(size)
+	m, err := AllocateLazily(size)
+	if err == nil {
+		m.clearStale()
+	}
+	return m, err
+}
+
+// AllocateLazily is Allocate for memory whose Bytes only commands will touch, or else those who call View.OnHost first.
+// It is cleared at its first use, and not at all if that overwrites it.
+func AllocateLazily(size int64) (*Memory, error) {
+	block, err := alloc.AllocateStale(size)
 	if err != nil {
 		return nil, err
 	}
 	m := Borrow(block.Bytes)
 	m.slack = alloc.Slack
+	m.stale.bytes = block.Stale
+	m.stale.isLeft.Store(len(block.Stale) > 0)
 	m.AtEnd(block.Free)
 	return m, nil
 }
@@ -118,6 +133,7 @@ func (m *Memory) Part(offset, size uint64) *Memory {
 
 // bind makes arg stand for m as it is now.
 func (m *Memory) bind(arg *launch.Arg) {
+	m.clearStale()
 	arg.Bytes, arg.Slack, arg.Unset = m.Bytes, m.slack, m.unset
 	arg.ReadOnly, arg.WriteOnly = m.Access == ReadOnly, m.Access == WriteOnly
 	whole, offset := m.root(), int64(m.offset)

@@ -13,8 +13,14 @@ func (m *Memory) use(start, end uint64) mirror.Use {
 // OnHost prepares a view's bytes for the host to read or write in place, since a device may have newer ones.
 // A write that follows no read must cover the view.
 func (v View) OnHost(reads, writes bool) error {
+	v.Memory.clearStale()
+	return v.fetch(reads, writes)
+}
+
+// fetch is OnHost, except that it leaves stale bytes.
+func (v View) fetch(reads, writes bool) error {
 	use := v.Memory.use(v.Offset, v.End())
-	hasGaps := v.End()-v.Offset > v.Size[0]*v.rowCount()
+	hasGaps := v.End()-v.Offset > v.byteCount()
 	if hasGaps && writes && !reads && v.Memory.slack == 0 {
 		// The caller may have put the new rows in its own memory already, so only what lies between them may come.
 		for n := range v.rowCount() {
@@ -39,5 +45,9 @@ func copyOnDevice(to, from View) (done bool, err error) {
 		return false, nil
 	}
 	source := from.Memory.use(from.Offset, from.End())
-	return mirror.CopyOn(source.NewerOn(), to.Memory.use(to.Offset, to.End()), source)
+	newer := source.NewerOn()
+	if newer != nil {
+		to.Memory.clearStale()
+	}
+	return mirror.CopyOn(newer, to.Memory.use(to.Offset, to.End()), source)
 }

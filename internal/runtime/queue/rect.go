@@ -44,6 +44,8 @@ func (r Rect) row(n uint64) uint64 {
 
 func (r Rect) rowCount() uint64 { return r.Size[1] * r.Size[2] }
 
+func (r Rect) byteCount() uint64 { return r.Size[0] * r.rowCount() }
+
 // Overlaps reports whether two rects in the same memory share a byte.
 func (r Rect) Overlaps(other Rect) bool {
 	for i, j := uint64(0), uint64(0); i < r.rowCount() && j < other.rowCount(); {

@@ -1,7 +1,7 @@
 // Package alloc allocates buffers outside the Go heap, where running out is an error and not a crash, and
 // where an address may be handed to C.
 //
-// A small block is a slot in a shared slab. A large one has a mapping of its own.
+// A small block is a slot in a shared slab. A large one has a mapping of its own, which a later one may reuse.
 package alloc
 
 import (
@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/sys/pages"
+	"github.com/kiln/kiln/internal/sys/threadpool"
 )
 
 const (
@@ -21,6 +22,8 @@ const (
 	Alignment = 128
 	// MaxSize is the size of the largest block.
 	MaxSize = min(256<<30, math.MaxInt/2+1)
+	// Piece is how many bytes a thread should clear or copy at a time, when several share the work.
+	Piece = 64 << 10
 )
 
 const (
@@ -47,14 +50,38 @@ func Capacity() int64 { return capacity() }
 type Block struct {
 	// Bytes is the block's memory. It is not nil until Free, even when it is empty.
 	Bytes []byte
+	// Stale is the start of Bytes that may still hold what an earlier block did.
+	Stale []byte
 
-	mapping []byte // of a large block
-	slab    *slab  // of a small one
-	slot    int
+	region region // of a large block
+	slab   *slab  // of a small one
+	slot   int
+}
+
+// region is the mapping of one large block at a time.
+type region struct {
+	mapping []byte
+	room    []byte // the most that a block can take of it
+	dirty   int    // how much of that blocks have had
 }
 
 // Allocate returns a block of size bytes, all zero. It may be called from many goroutines.
 func Allocate(size int64) (*Block, error) {
+	block, err := AllocateStale(size)
+	if err == nil {
+		Clear(block.Stale)
+		block.Stale = nil
+	}
+	return block, err
+}
+
+// Clear sets bytes to zero, on several threads if they are many.
+func Clear(bytes []byte) {
+	threadpool.Split(uint64(len(bytes)), Piece, func(start, end uint64) { clear(bytes[start:end]) })
+}
+
+// AllocateStale is Allocate, but leaves it to the caller to clear or overwrite the block's Stale bytes.
+func AllocateStale(size int64) (*Block, error) {
 	if size < 0 || size > MaxSize {
 		return nil, fmt.Errorf("cannot allocate %d bytes: a buffer holds from 0 bytes to %d GiB", size, MaxSize>>30)
 	}
@@ -76,32 +103,41 @@ func allocateLarge(size int) (*Block, error) {
 		return nil, fmt.Errorf("this process may have %d MiB of memory, and other buffers take %d MiB",
 			capacity()>>20, held>>20)
 	}
-	block, err := mapBlock(size)
-	if err == nil {
-		largeBytes.Add(int64(len(block.mapping)))
+	r, isSpare := spares.take(size)
+	if !isSpare {
+		var err error
+		if r, err = mapRegion(size); err != nil {
+			spares.release()
+			if r, err = mapRegion(size); err != nil {
+				return nil, err
+			}
+		}
 	}
-	return block, err
+	stale := r.room[:min(size, r.dirty)]
+	r.dirty = max(r.dirty, size)
+	largeBytes.Add(int64(len(r.mapping)))
+	return &Block{Bytes: r.room[:size:size], Stale: stale, region: r}, nil
 }
 
-func mapBlock(size int) (*Block, error) {
+func mapRegion(size int) (region, error) {
 	start := Slack + int(largeBlocks.Add(1)%staggerCount)*staggerStep
 	span := start + size + Slack
 	if size < hugePage {
 		mapping, err := pages.Map(span)
 		if err != nil {
-			return nil, err
+			return region{}, err
 		}
-		return &Block{Bytes: mapping[start : start+size : start+size], mapping: mapping}, nil
+		return region{mapping: mapping, room: mapping[start : span-Slack]}, nil
 	}
 	span = (span + hugePage - 1) &^ (hugePage - 1)
 	mapping, err := pages.Map(span + hugePage)
 	if err != nil {
-		return nil, err
+		return region{}, err
 	}
 	boundary := int(-address(mapping) & (hugePage - 1))
 	aligned := mapping[boundary : boundary+span]
 	adviseHugePages(aligned)
-	return &Block{Bytes: aligned[start : start+size : start+size], mapping: mapping}, nil
+	return region{mapping: mapping, room: aligned[start : span-Slack]}, nil
 }
 
 // Touch has the system supply every page of the block now, so that no launch waits for one. It leaves the contents
@@ -126,9 +162,9 @@ func (b *Block) Free() {
 		return
 	case b.slab != nil:
 		b.slab.release(b.slot)
-	case b.mapping != nil:
-		largeBytes.Add(-int64(len(b.mapping)))
-		pages.Unmap(b.mapping)
+	case b.region.mapping != nil:
+		largeBytes.Add(-int64(len(b.region.mapping)))
+		spares.keep(b.region)
 	}
 	*b = Block{}
 }

@@ -81,11 +81,12 @@ func TestSmallBlocksDoNotOverlapAndTheirSlabsAreGivenBack(t *testing.T) {
 }
 
 func TestLargeBlocksAreStaggered(t *testing.T) {
+	spares.release()
 	offsets := map[uintptr]bool{}
 	for range staggerCount {
 		block := allocate(t, hugePage)
 		offsets[address(block.Bytes)%4096] = true
-		block.Free()
+		defer block.Free()
 	}
 	if len(offsets) != staggerCount {
 		t.Errorf("%d blocks begin at only %d places in a page", staggerCount, len(offsets))

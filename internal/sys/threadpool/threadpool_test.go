@@ -103,3 +103,29 @@ func TestWorkersCrossABubble(t *testing.T) {
 	count(t)
 	synctest.Test(t, count)
 }
+
+func TestASplitCoversEachNumberOnce(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	const piece = 7
+	for total := range uint64(200) {
+		visits := make([]int, total)
+		Split(total, piece, func(start, end uint64) {
+			for i := start; i < end; i++ {
+				visits[i]++
+			}
+		})
+		if !slices.Equal(visits, slices.Repeat([]int{1}, int(total))) {
+			t.Fatalf("%d numbers were covered %v times", total, visits)
+		}
+	}
+}
+
+func TestSplitsKeepToTheirLimit(t *testing.T) {
+	defer LimitSplits(0)
+	LimitSplits(1)
+	var calls atomic.Int32
+	Split(1000, 1, func(_, _ uint64) { calls.Add(1) })
+	if calls.Load() != 1 {
+		t.Errorf("one thread took %d pieces", calls.Load())
+	}
+}
