@@ -30,6 +30,9 @@ var instructions = map[ir.Op]string{
 func bits(t ir.Type) int { return 8 * t.Bytes() }
 
 func (w *writer) arithmetic(v *ir.Value) {
+	if w.minimum(v) {
+		return
+	}
 	if v.Op == ir.OpSelect {
 		w.selection(v)
 		return
@@ -72,6 +75,12 @@ func (w *writer) integer(v *ir.Value) (done bool) {
 	switch v.Op {
 	case ir.OpMul:
 		return w.wideningProduct(v)
+	case ir.OpAnd:
+		word, count, ok := v.Args[0].WithConst(ir.OpShrU)
+		if !ok || v.Type != ir.I32 || !v.Args[1].Is(0xff) || count != 8 && count != 16 {
+			return false
+		}
+		w.line("prmt.b32 %s, %s, 0, %#x", to, name(word), 0x4440+count/8) // that byte, below three of the zero's
 	case ir.OpShl:
 		w.line("shl.b%d %s, %s, %s", width, to, x, w.count(v))
 	case ir.OpShrS:
@@ -82,9 +91,8 @@ func (w *writer) integer(v *ir.Value) (done bool) {
 		w.rotate(v)
 	case ir.OpAbs:
 		// PTX does not say what abs makes of the least integer.
-		w.line("shr.s%d %s, %s, %d", width, scratch(v.Type, 0), x, width-1)
-		w.line("xor.b%d %s, %s, %s", width, to, x, scratch(v.Type, 0))
-		w.line("sub.s%d %s, %[2]s, %s", width, to, scratch(v.Type, 0))
+		w.line("sub.s%d %s, 0, %s", width, to, x)
+		w.line("max.s%d %s, %[2]s, %s", width, to, x)
 	case ir.OpClz, ir.OpPopcount:
 		w.line("%s.b%d %%rx0, %s", map[ir.Op]string{ir.OpClz: "clz", ir.OpPopcount: "popc"}[v.Op], width, x)
 		w.line("cvt.u%d.u32 %s, %%rx0", width, to)
@@ -94,14 +102,22 @@ func (w *writer) integer(v *ir.Value) (done bool) {
 	return true
 }
 
-// wideningProduct scales an index in one step, which the driver then joins with the addition of a buffer's address.
+// wideningProduct multiplies 32-bit numbers in one step, which the driver joins with an addition that follows.
 func (w *writer) wideningProduct(v *ir.Value) (done bool) {
-	index, scale := v.Args[0], v.Args[1]
-	sign := map[ir.Op]string{ir.OpSExt: "s", ir.OpZExt: "u"}[index.Op]
-	if sign == "" || !scale.IsConst() || scale.Imm >= 1<<31 {
+	x, y := v.Args[0], v.Args[1]
+	if !x.IsExtension() {
 		return false
 	}
-	w.line("mul.wide.%s32 %s, %s, %d", sign, name(v), name(index.Args[0]), scale.Imm)
+	sign, limit := "u", uint64(1<<32)
+	if x.Op == ir.OpSExt {
+		sign, limit = "s", 1<<31
+	}
+	if y.Op == x.Op {
+		y = y.Args[0]
+	} else if !y.IsConst() || y.Imm >= limit {
+		return false
+	}
+	w.line("mul.wide.%s32 %s, %s, %s", sign, name(v), name(x.Args[0]), name(y))
 	return true
 }
 
@@ -135,6 +151,8 @@ func (w *writer) float(v *ir.Value) (done bool) {
 		y := name(v.Args[1])
 		w.line("setp.%s.f%d %%px0, %s, %s", map[ir.Op]string{ir.OpFMin: "lt", ir.OpFMax: "gt"}[v.Op], width, x, y)
 		w.line("selp.f%d %s, %s, %s, %%px0", width, to, x, y)
+	case v.Op == ir.OpFDiv && v.Args[0].IsConst() && number(v.Args[0]) == 1:
+		w.line("rcp.rn.f%d %s, %s", width, to, name(v.Args[1]))
 	case v.Op == ir.OpRsqrt && v.Type == ir.F64:
 		// PTX promises no accuracy for the approximation of doubles.
 		w.line("sqrt.rn.f64 %%dx0, %s", x)

@@ -21,8 +21,7 @@ func (w *writer) address(v *ir.Value) (space, operand string) {
 	switch displacement += w.Places[object]; object.Space {
 	case ir.Local:
 		w.line("cvt.u32.u64 %%rx0, %s", w.register(offset, 0))
-		w.line("mov.u32 %%rx1, group")
-		w.line("add.s32 %%rx0, %%rx0, %%rx1")
+		w.line("add.s32 %%rx0, %%rx0, %%group")
 		return "shared", fmt.Sprintf("[%%rx0+%d]", displacement)
 	case ir.Private:
 		w.line("mov.u64 %%wx0, private")

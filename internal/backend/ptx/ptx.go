@@ -19,12 +19,13 @@ const Entry = "kiln"
 type writer struct {
 	*simt.Program
 	strings.Builder
+	signed []bool // by value: the sign of a zero may matter
 }
 
 // Write returns a program's text. Its parameters have 64 bits each, and its local memory is the launch's dynamic
 // shared memory.
 func Write(p *simt.Program) string {
-	w := &writer{Program: p}
+	w := &writer{Program: p, signed: findSigned(p.Func)}
 	w.WriteString(".version 7.0\n.target sm_70\n.address_size 64\n\n")
 	if p.LocalBytes > 0 {
 		fmt.Fprintf(w, ".extern .shared .align %d .b8 group[];\n\n", simt.MaxAlign)
@@ -77,6 +78,14 @@ func (w *writer) declare() {
 	w.line(".reg .b64 %%buffer<%d>", len(w.Buffers)+1)
 	if w.PrivateBytes > 0 {
 		w.line(".local .align %d .b8 private[%d]", simt.MaxAlign, w.PrivateBytes)
+	}
+	if w.LocalBytes > 0 {
+		// A zero that the driver does not know keeps it from working the address out anew, slowly, within loops.
+		w.line(".reg .b32 %%group")
+		w.line("mov.u32 %%group, group")
+		w.line("mov.u32 %%rx0, %%dynamic_smem_size")
+		w.line("shr.u32 %%rx0, %%rx0, 31")
+		w.line("xor.b32 %%group, %%group, %%rx0")
 	}
 	for i := range w.Buffers {
 		w.line("ld.param.b64 %%buffer%d, [buffer%[1]d]", i)
