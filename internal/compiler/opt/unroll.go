@@ -18,6 +18,10 @@ const (
 	unrollUseful = 1600
 	unrollKernel = 6000
 	maxTrips     = 256
+	// gpuScale enlarges a loop's share on a GPU, where an operation is one instruction and registers are many.
+	gpuScale = 3
+	// maxBoundedTrips is for a loop of which only the most trips are known.
+	maxBoundedTrips = 16
 	// typicalInnerTrips stands in for the trips of a loop that can be unrolled once the one around it is.
 	typicalInnerTrips = 4
 )
@@ -34,10 +38,17 @@ func unrollLoops(u *pass.Unit) bool {
 		return false
 	}
 	loops = u.Loops()
+	scale := 1
+	if u.Facts.OnGPU {
+		scale = gpuScale
+	}
 	room := unrollKernel - analysis.BlocksCost(f.Blocks)
 	var plans []unrolling
 	consider := func(loop *ir.Loop, cost int) {
-		plan, ok := countTrips(loop, loops, min(maxTrips, min(room, unrollBudget(loop))/cost))
+		plan, ok := countTrips(loop, loops, min(maxTrips, min(room, unrollBudget(loop)*scale)/cost))
+		if !ok && u.Facts.OnGPU {
+			plan, ok = boundTrips(u, loop, min(maxBoundedTrips, min(room, unrollBudget(loop))/cost))
+		}
 		if ok && loop.Header.Unroll != 1 {
 			plans = append(plans, plan)
 			room -= plan.repeats * cost
@@ -111,6 +122,15 @@ type unrolling struct {
 // countTrips runs the loop's constant counters until a test that every iteration makes says to leave.
 func countTrips(loop *ir.Loop, loops *ir.Loops, limit int) (unrolling, bool) {
 	return countTripsGiven(loop, loops, limit, map[*ir.Value]uint64{})
+}
+
+// boundTrips plans for a counted loop that is only known to be short, such as a group's stride through a tile.
+func boundTrips(u *pass.Unit, loop *ir.Loop, limit int) (unrolling, bool) {
+	counted, ok := analysis.FindCounted(loop, u.Loops())
+	if !ok || !loop.Inner || u.MaxTrips(loop)-1 > uint64(max(limit, 0)) {
+		return unrolling{}, false
+	}
+	return unrolling{loop, int(u.MaxTrips(loop) - 1), loop.Header, 1 - counted.Stay}, true
 }
 
 // countTripsGiven is countTrips where some values outside the loop are known.
