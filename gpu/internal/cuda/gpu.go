@@ -23,15 +23,20 @@ const (
 	jitErrorLog           = 5
 	jitErrorLogSize       = 6
 	maxDynamicSharedBytes = 8
+	sharedCarveout        = 9
 	launchParamBuffer     = 1
 	launchParamBufferSize = 2
 )
 
+// reservedSharedBytes is what the driver keeps for itself in each block.
+const reservedSharedBytes = 1024
+
 // gpu is an discrete.Driver.
 type gpu struct {
 	*library
-	device int32
-	name   string
+	device      int32
+	name        string
+	sharedBytes int64 // of a compute unit
 
 	retain     sync.Once
 	context    uintptr // the primary one, which other users of CUDA in the process share
@@ -162,6 +167,11 @@ func (g *gpu) Build(p *simt.Program, text string) (discrete.Code, error) {
 		if int32(result) == 0 {
 			result = g.funcSetAttribute.Call(c.function, maxDynamicSharedBytes, c.sharedBytes)
 		}
+		if int32(result) == 0 && p.Resident > 0 && p.LocalBytes > 0 {
+			// Otherwise the driver takes from the cache for as many blocks as a unit could hold.
+			percent := (p.LocalBytes+reservedSharedBytes)*int64(p.Resident)*100/g.sharedBytes + 1
+			result = g.funcSetAttribute.Call(c.function, sharedCarveout, uintptr(min(percent, 100)))
+		}
 		if int32(result) != 0 {
 			g.moduleUnload.Call(c.module)
 		}
@@ -212,7 +222,9 @@ func (s *stream) Free() {
 	s.release(s.memFreeHost, uintptr(unsafe.Pointer(s.signal.Words)))
 }
 
-func (s *stream) Run(program discrete.Code, blocks [3]uint64, buffers []discrete.Place, inputs []uint64) error {
+func (s *stream) Run(
+	program discrete.Code, blocks [3]uint64, buffers []discrete.Place, inputs []uint64, meanwhile func(),
+) error {
 	c := program.(*code)
 	s.params = s.params[:0]
 	for _, place := range buffers {
@@ -237,6 +249,7 @@ func (s *stream) Run(program discrete.Code, blocks [3]uint64, buffers []discrete
 		} else if int32(result) != 0 {
 			return s.failure("cannot launch", result)
 		}
+		meanwhile()
 		if err := s.failure("the GPU ended the launch", s.streamSynchronize.Call(s.handle)); err != nil {
 			return fmt.Errorf("%w; this process cannot use it again. If checks were off, turn them on to find the cause", err)
 		}

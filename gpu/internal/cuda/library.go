@@ -30,13 +30,14 @@ const (
 
 // Values of CUdevice_attribute.
 const (
-	attributeMaxThreads      = 1
-	attributeMaxBlockX       = 2
-	attributeMaxGridX        = 5
-	attributeMultiprocessors = 16
-	attributeMajor           = 75
-	attributeMinor           = 76
-	attributeMaxSharedMemory = 97
+	attributeMaxThreads       = 1
+	attributeMaxBlockX        = 2
+	attributeMaxGridX         = 5
+	attributeMultiprocessors  = 16
+	attributeMajor            = 75
+	attributeMinor            = 76
+	attributeUnitSharedMemory = 81
+	attributeMaxSharedMemory  = 97
 )
 
 // library is the functions of the driver API that kiln calls.
@@ -155,6 +156,8 @@ func (g *gpu) describe(ordinal int32) (h discrete.Hardware, err error) {
 	h.Threads, h.Lanes = attribute(attributeMultiprocessors), 32
 	h.MaxGroupSize, h.MaxBufferBytes = attribute(attributeMaxThreads), h.MemoryBytes
 	h.MaxLocalBytes = int64(attribute(attributeMaxSharedMemory))
+	g.sharedBytes = int64(attribute(attributeUnitSharedMemory))
+	h.SpareLocalBytes = h.MaxLocalBytes * 3 / 4 // the rest serves as cache
 	for d := range h.MaxBlock {
 		h.MaxBlock[d], h.MaxGrid[d] = attribute(attributeMaxBlockX+d), uint64(attribute(attributeMaxGridX+d))
 	}

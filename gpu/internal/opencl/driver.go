@@ -233,7 +233,10 @@ func (s *stream) Free() {
 	s.block.Free()
 }
 
-func (s *stream) Run(program discrete.Code, blocks [3]uint64, buffers []discrete.Place, inputs []uint64) error {
+func (s *stream) Run(
+	program discrete.Code, blocks [3]uint64, buffers []discrete.Place, inputs []uint64, meanwhile func(),
+) error {
+	meanwhile()
 	c := program.(*code)
 	if !c.hasRun.Swap(true) {
 		defer keepSignalHandlers()() // some drivers finish compiling at the first launch

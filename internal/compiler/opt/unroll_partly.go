@@ -9,47 +9,32 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// LoopTest says where an unrolled loop tests whether to go on.
-type LoopTest bool
-
-const (
-	// AtBottom skips the loop if it has no iteration, so that its own test can be uniform where the entry's is not.
-	AtBottom LoopTest = false
-	// AtTop has every thread enter the loop. A GPU's warp then reconverges at its exit, before the remainder.
-	AtTop LoopTest = true
-)
-
-// UnrollPartly puts before a counted loop of two blocks another that makes factor iterations at a time, and returns
-// that loop's header and body. The original is left as the remainder loop. Only the last copy of the body keeps its
-// poll. Simplify must follow.
+// UnrollPartly puts before a counted loop of two blocks another that makes factor iterations at a time. The
+// original is left as the remainder loop. Only the last copy of the body keeps its poll.
+// Simplify must follow.
 //
 //	for (; i < n; i++) f(i);
 //	=>
 //	for (k = (n-i)/2; k != 0; k--, i += 2) { f(i); f(i+1); }  for (; i < n; i++) f(i);
-func UnrollPartly(b *build.Folder, loop analysis.Counted, factor int, test LoopTest) (head, body *ir.Block) {
+func UnrollPartly(b *build.Folder, loop analysis.Counted, factor int) {
 	header, before := loop.Header, loop.Preheader()
 	entry, phis := header.PredIndex(before), header.Phis()
 	skipped, body, after := b.NewBlock(), b.NewBlock(), b.NewBlock()
-	b.Block, b.At, body.Pos, head = before, header.Pos, header.Pos, body
+	b.Block, b.At, body.Pos = before, header.Pos, header.Pos
 	tests, trips := loop.Trips(b, loop.Start)
 	trips = b.With(ir.OpDivU, trips, int64(factor))
 	enters := b.With(ir.OpNe, trips, 0)
 	for _, test := range tests {
 		enters = b.Op(ir.OpAnd, enters, test)
 	}
-	if test == AtTop {
-		trips, enters, head = b.Op(ir.OpSelect, enters, trips, b.Like(trips, 0)), b.Bool(true), b.NewBlock()
-		head.Pos = header.Pos
-	}
-	before.BranchTo(enters, head, skipped)
+	before.BranchTo(enters, body, skipped)
 
-	b.Block = head
+	b.Block = body
 	left := b.Emit(ir.OpPhi, trips.Type, trips)
 	firsts := make([]*ir.Value, len(phis))
 	for i, phi := range phis {
 		firsts[i] = b.Emit(ir.OpPhi, phi.Type, phi.Args[entry])
 	}
-	b.Block = body
 	values := firsts
 	for n := range factor {
 		values = copyIteration(b, loop, firsts, values, n, n == factor-1)
@@ -58,13 +43,7 @@ func UnrollPartly(b *build.Folder, loop analysis.Counted, factor int, test LoopT
 	for i, phi := range firsts {
 		phi.Args = append(phi.Args, values[i])
 	}
-	if test == AtTop {
-		body.JumpTo(head)
-		b.Block, values = head, firsts
-		head.BranchTo(b.With(ir.OpNe, left, 0), body, after)
-	} else {
-		body.BranchTo(b.With(ir.OpNe, left.Args[1], 0), body, after)
-	}
+	body.BranchTo(b.With(ir.OpNe, left.Args[1], 0), body, after)
 
 	b.Block = b.NewBlock()
 	skipped.JumpTo(b.Block)
@@ -73,7 +52,6 @@ func UnrollPartly(b *build.Folder, loop analysis.Counted, factor int, test LoopT
 		phi.Args[entry] = b.Emit(ir.OpPhi, phi.Type, phi.Args[entry], values[i])
 	}
 	b.Block.Kind, b.Block.Succs, header.Preds[entry] = ir.Jump, []*ir.Block{header}, b.Block
-	return head, body
 }
 
 // copyIteration appends copy number n of a loop's body. The header's phis are firsts in copy 0, and values in this

@@ -3,7 +3,6 @@ package simt
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -58,9 +57,11 @@ func store(b *ir.Builder, object *ir.Object, mem ir.Mem, offset, x *ir.Value, fl
 type effects struct {
 	*lowering
 	alignment analysis.Alignment
+	ranges    map[*ir.Value]analysis.Interval // of each access's offset, without its constant
+	used      analysis.Used
 	results   map[*ir.Value][]*ir.Value // of the loads that were replaced
 	pending   []fault
-	polls     pollVars
+	outer     map[*ir.Value]bool // the polls whose loops have others inside
 	// A load that may straddle is behind a branch, and a driver moves no load above one. So the arithmetic on its
 	// results is delayed, which lets later loads start before it has ended.
 	delayed  []*ir.Value
@@ -75,11 +76,14 @@ type effects struct {
 func (l *lowering) lowerEffects() {
 	f := l.Func
 	l.planLog()
+	l.declarePollVars()
 	e := &effects{
-		lowering: l, alignment: analysis.FindAlignment(f, [3]uint8{}), polls: newPollVars(f),
+		ranges: l.findOffsetRanges(), used: l.Used(),
+		lowering: l, alignment: analysis.FindAlignment(f, [3]uint8{}), outer: outerPolls(f),
 		results: map[*ir.Value][]*ir.Value{}, inFlight: map[*ir.Value]bool{},
 	}
 	l.interval, l.spent = f.NewVar("interval", ir.I32), f.NewVar("spent", ir.I32)
+	l.faulted = f.NewVar("faulted", ir.Bool)
 	last := make([]*ir.Value, f.NumBlocks())
 	for _, b := range f.Blocks {
 		if len(b.Values) > 0 {
@@ -99,6 +103,13 @@ func (l *lowering) lowerEffects() {
 			e.reportPending(b)
 		}
 	})
+	if l.Log.Deferred {
+		for _, end := range returns(f) {
+			if end != l.stop {
+				l.askForReplay(ir.NewBuilder(end))
+			}
+		}
+	}
 	f.Stage = ir.StageThread
 	f.Cleanup()
 }
@@ -112,7 +123,7 @@ func (e *effects) lowerOrDelay(b *ir.Builder, v *ir.Value) {
 		e.catchUp(b)
 	}
 	e.lower(b, v)
-	if v.Op == ir.OpLoad && v.MayStraddle() {
+	if v.Op == ir.OpLoad && v.MayStraddle() && !e.mayStray {
 		e.inFlight[v] = true
 	}
 }
@@ -135,14 +146,14 @@ func (e *effects) lower(b *ir.Builder, v *ir.Value) {
 	case ir.OpNever:
 		v.ReplaceWith(b.Bool(false))
 	case ir.OpFault:
-		e.expect(v.Args[0], v.Aux.(*ir.Site), v.Args[1:]...)
+		e.expect(b, v.Args[0], v.Aux.(*ir.Site), v.Args[1:]...)
 		return
 	case ir.OpPrint:
 		e.print(b, v)
 		return
 	case ir.OpPoll:
 		e.reportPending(b)
-		e.poll(b, v, e.polls)
+		e.poll(b, v, e.outer[v])
 		return
 	case ir.OpBarrier, ir.OpYield:
 		e.reportPending(b)
@@ -150,8 +161,12 @@ func (e *effects) lower(b *ir.Builder, v *ir.Value) {
 	b.Block.Append(v)
 }
 
-func (e *effects) expect(happens *ir.Value, site *ir.Site, details ...*ir.Value) {
-	if !e.Silenced(site) {
+func (e *effects) expect(b *ir.Builder, happens *ir.Value, site *ir.Site, details ...*ir.Value) {
+	switch {
+	case site == unreported || e.Silenced(site):
+	case e.Log.Deferred:
+		b.Set(e.faulted, b.Op(ir.OpOr, b.Get(e.faulted), happens))
+	default:
 		e.pending = append(e.pending, fault{happens, site, details})
 	}
 }
@@ -175,32 +190,36 @@ type transfer struct {
 
 func (e *effects) access(b *ir.Builder, v *ir.Value) {
 	e.alignment.SettleGrain(v, e.Facts)
-	t := transfer{Value: v, object: v.Access().Object, offset: v.Args[0], base: MaxAlign, flags: v.Flags & ir.Volatile}
-	if t.object.IsParam {
-		t.base = e.Alignment[t.object.Param]
-	}
-	align, grain := min(t.base, 1<<min(e.alignment.Of(t.offset), 8)), v.Grain()
+	t := transfer{Value: v, object: v.Access().Object, offset: e.narrowed(b, v), flags: v.Flags & ir.Volatile}
+	t.base = e.alignmentOf(t.object)
+	align, grain := min(t.base, 1<<min(e.alignment.Of(v.Args[0]), 8)), v.Grain()
+	reported := v.Args[0]
 	if v.Op == ir.OpAtomic && align < grain {
-		t.offset = build.ArithImm(b, ir.OpAnd, t.offset, -grain)
+		t.offset = build.ArithImm(b, ir.OpAnd, reported, -grain)
+		reported = t.offset
 	}
 	var inside *ir.Value
 	if v.Flags&ir.Checked != 0 {
 		inside = e.inside(b, t, 0, v.AccessBytes())
-		e.expect(b.Op(ir.OpNot, inside), v.Access().Site, t.offset)
+		e.expect(b, b.Op(ir.OpNot, inside), v.Access().Site, reported)
+	}
+	mayStraddle := v.MayStraddle()
+	if e.mayStray {
+		inside, mayStraddle = e.confine(b, &t, inside, align), false
 	}
 	t.guard = func(int64) *ir.Value { return inside }
 	switch {
+	case v.Op == ir.OpLoad && t.flags == 0 && !e.used[v.ID]: // only its check was wanted
 	case v.Op == ir.OpAtomic:
 		v.ReplaceWith(t.update(b, inside))
 		b.Block.Append(v)
-	case v.MayStraddle():
+	case mayStraddle:
 		e.results[v] = either(b, inside, func() []*ir.Value {
 			t.guard = func(int64) *ir.Value { return nil }
 			return t.move(b, align)
 		}, func() []*ir.Value {
 			t.guard = func(at int64) *ir.Value { return e.inside(b, t, at-at%grain, grain) }
 			t.base = min(t.base, grain)
-			b.Block.Cold = b.Block.Preds[0].Cold // taking it out of a loop would cost more registers than it saves
 			return t.move(b, min(align, grain))
 		})
 	default:
@@ -239,46 +258,6 @@ func either(b *ir.Builder, cond *ir.Value, usual, rare func() []*ir.Value) []*ir
 		results[i] = b.Emit(ir.OpPhi, x.Type, x, others[i])
 	}
 	return results
-}
-
-// inside tests some bytes of an access against its object's size. Where the offset scales a 32-bit index, it tests the
-// index.
-func (e *effects) inside(b *ir.Builder, t transfer, at, bytes int64) *ir.Value {
-	size, known := e.Facts.Size(t.object)
-	if !known {
-		return lower.Inside(b, t.object, build.ArithImm(b, ir.OpAdd, t.offset, at), bytes)
-	}
-	scaled, displacement := SplitConstant(t.offset, ir.OpAdd, 0)
-	index, scale := SplitConstant(scaled, ir.OpMul, 1)
-	if index.Op != ir.OpSExt && index.Op != ir.OpZExt || scale <= 0 {
-		return build.ArithImm(b, ir.OpLtU, build.ArithImm(b, ir.OpAdd, t.offset, at), max(size-bytes+1, 0))
-	}
-	least, most := int64(0), int64(1<<32-1)
-	if index.Op == ir.OpSExt {
-		least, most = -1<<31, 1<<31-1
-	}
-	least = max(least, -floorDivide(displacement+at, scale))
-	most = min(most, floorDivide(size-bytes-displacement-at, scale))
-	if least > most {
-		return b.Bool(false)
-	}
-	return build.ArithImm(b, ir.OpLeU, build.ArithImm(b, ir.OpSub, index.Args[0], least), most-least)
-}
-
-// SplitConstant splits v into x and c if it is op(x, c) and c is small. Otherwise it returns v and neutral.
-func SplitConstant(v *ir.Value, op ir.Op, neutral int64) (x *ir.Value, c int64) {
-	const limit = 1 << 30
-	if v.Op == op && v.Args[1].IsConst() && v.Args[1].Int() > -limit && v.Args[1].Int() < limit {
-		return v.Args[0], v.Args[1].Int()
-	}
-	return v, neutral
-}
-
-func floorDivide(n, positive int64) int64 {
-	if n < 0 {
-		n -= positive - 1
-	}
-	return n / positive
 }
 
 // whole moves the elements in the widest pieces that an alignment allows.

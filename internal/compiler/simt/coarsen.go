@@ -6,7 +6,7 @@ import "github.com/kiln/kiln/internal/ir"
 // no faster than such a kernel ends them, and the loads of all the copies can be in flight together.
 func (l *lowering) planCoarsening() {
 	const factor, shortWork = 4, 160
-	l.Coarsening, l.copy = [3]int{1, 1, 1}, l.Func.NewVar("copy", ir.I32)
+	l.coarsening, l.Tile, l.copy = [3]int{1, 1, 1}, l.Block, l.Func.NewVar("copy", ir.I32)
 	if l.Grouped || l.MaxWork > shortWork || !l.Enabled("coarsen") || len(ir.FindLoops(l.Func).All) > 0 {
 		return
 	}
@@ -21,8 +21,8 @@ func (l *lowering) planCoarsening() {
 			along = d
 		}
 	}
-	if along >= 0 && items >= 4*factor*l.FullThreads {
-		l.Coarsening[along] = factor
+	if along >= 0 && items >= 4*factor*fullUnit*l.Units {
+		l.coarsening[along], l.Tile[along] = factor, factor*l.Block[along]
 	}
 }
 
@@ -34,7 +34,7 @@ func (l *lowering) planCoarsening() {
 func (l *lowering) coarsen() bool {
 	f := l.Func
 	f.Cleanup()
-	factor, body, ends := max(l.Coarsening[0], l.Coarsening[1], l.Coarsening[2]), f.Blocks, returns(f)
+	factor, body, ends := max(l.coarsening[0], l.coarsening[1], l.coarsening[2]), f.Blocks, returns(f)
 	if factor == 1 {
 		return false
 	}

@@ -74,7 +74,7 @@ func (l *lowering) report(b *ir.Builder, faults []fault) {
 		if spent != before {
 			// Threads that start after a loop has run away need not wait for their first poll.
 			ranAway, isFirst := l.spend(b, spent), build.ArithImm(b, ir.OpEq, before, 0)
-			isOver := build.ArithImm(b, ir.OpNe, l.header(b, headerRanAway, isFirst), 0)
+			isOver := l.relay(b, headerRanAway, build.ArithImm(b, ir.OpNe, l.header(b, headerRanAway, isFirst), 0))
 			l.giveUp(b, ranAway, b.Op(ir.OpOr, ranAway, isOver))
 		}
 	})

@@ -46,8 +46,8 @@ func (l *lowering) blockID(b *ir.Builder, d int) *ir.Value {
 	}
 	id := b.Op(ir.OpAdd, build.Resize(b, t, b.EmitImm(ir.OpBlockID, ir.I32, uint64(d))),
 		build.Resize(b, t, l.setting(b, SettingFirstBlock+8*d)))
-	if l.Coarsening[d] > 1 {
-		id = b.Op(ir.OpAdd, build.ArithImm(b, ir.OpMul, id, int64(l.Coarsening[d])), build.Resize(b, t, b.Get(l.copy)))
+	if l.coarsening[d] > 1 {
+		id = b.Op(ir.OpAdd, build.ArithImm(b, ir.OpMul, id, int64(l.coarsening[d])), build.Resize(b, t, b.Get(l.copy)))
 	}
 	return id
 }
@@ -56,6 +56,20 @@ func (l *lowering) blockID(b *ir.Builder, d int) *ir.Value {
 func (l *lowering) coordinate(b *ir.Builder, d int) *ir.Value {
 	return b.Op(ir.OpAdd, build.ArithImm(b, ir.OpMul, l.blockID(b, d), int64(l.Block[d])),
 		build.Resize(b, l.idType(), l.localID(b, d)))
+}
+
+// groupPart is a work-item's id in its group, or its group's id.
+func (l *lowering) groupPart(b *ir.Builder, op ir.Op, d int) *ir.Value {
+	size := build.Resize(b, l.idType(), l.input(b, ir.InputLocalSize, d))
+	switch isBlock := size.Is(uint64(l.Block[d])); {
+	case isBlock && op == ir.OpLocalID:
+		return l.localID(b, d)
+	case isBlock:
+		return l.blockID(b, d)
+	case op == ir.OpLocalID:
+		return b.Op(ir.OpRemU, l.coordinate(b, d), size)
+	}
+	return b.Op(ir.OpDivU, l.coordinate(b, d), size)
 }
 
 // position is the work-item's linear number in the range, an I64.
@@ -74,13 +88,12 @@ func (l *lowering) position(b *ir.Builder) *ir.Value {
 //	=>
 //	i = block*256 + thread; if (i < n) f(i);
 func (l *lowering) lowerIDs() {
+	l.planBlocks()
 	l.planCoarsening()
 	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
 		switch d := int(v.Imm); v.Op {
-		case ir.OpLocalID:
-			v.ReplaceWith(build.Resize(b, v.Type, l.localID(b, d)))
-		case ir.OpGroupID:
-			v.ReplaceWith(build.Resize(b, v.Type, l.blockID(b, d)))
+		case ir.OpLocalID, ir.OpGroupID:
+			v.ReplaceWith(build.Resize(b, v.Type, l.groupPart(b, v.Op, d)))
 		case ir.OpGlobalID:
 			offset := build.Resize(b, l.idType(), l.input(b, ir.InputGlobalOffset, d))
 			v.ReplaceWith(build.Resize(b, v.Type, b.Op(ir.OpAdd, l.coordinate(b, d), offset)))

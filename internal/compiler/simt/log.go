@@ -14,6 +14,7 @@ const (
 	headerRanAway  = 4  // not zero if that is because one reached check.FaultBudget
 	headerLowest   = 8  // the inverse of the least key that recordStop has made
 	headerCounts   = 12 // of each region's records
+	headerReplay   = 24 // not zero once a thread has met a fault that it does not report
 	LogHeaderBytes = 32
 )
 
@@ -33,6 +34,8 @@ type Log struct {
 	Sites         []*ir.Site // whose faults the table counts; first the barriers at which a group may fail to meet
 	// MaxPrints is the most records that one work-item adds to Prints, or Unbounded.
 	MaxPrints uint64
+	// Deferred says that threads ask for a replay in place of reporting their faults.
+	Deferred bool
 }
 
 // Unbounded stands for a number of printf calls that is not known, or is at least this.
@@ -56,7 +59,9 @@ type Event struct {
 }
 
 // IsUsed reports whether the program needs a log.
-func (log *Log) IsUsed() bool { return log.Faults.Words+log.Stops.Words+log.Prints.Words > 0 }
+func (log *Log) IsUsed() bool {
+	return log.Deferred || log.Faults.Words+log.Stops.Words+log.Prints.Words > 0
+}
 
 // ZeroBytes is the size of the header and the table, which must be zero when a grid starts.
 func (log *Log) ZeroBytes() int64 { return log.Faults.Start }
@@ -98,13 +103,14 @@ func (l *lowering) planLog() {
 	}
 	for v := range ir.Values(l.Func.Blocks) {
 		switch {
-		case v.Op == ir.OpFault:
-			counts(v.Aux.(*ir.Site), len(v.Args)-1)
 		case v.Op == ir.OpPrint:
 			needs(&log.Prints, len(v.Args))
 		case v.Op == ir.OpPoll:
 			needs(&log.Stops, 0)
-		case v.Flags&ir.Checked != 0:
+		case log.Deferred:
+		case v.Op == ir.OpFault:
+			counts(v.Aux.(*ir.Site), len(v.Args)-1)
+		case v.IsChecked() && v.Access().Site != unreported:
 			counts(v.Access().Site, 1)
 		}
 	}
@@ -124,6 +130,14 @@ func (l *lowering) header(b *ir.Builder, offset int64, guard *ir.Value) *ir.Valu
 
 func (l *lowering) setFlag(b *ir.Builder, object *ir.Object, offset int64, guard *ir.Value) {
 	guarded(store(b, object, ir.MemI32, b.Int(ir.I64, offset), b.Int(ir.I32, 1), ir.Volatile), guard)
+}
+
+// relay sets a flag of the header if seen holds, and reads it back. NVIDIA's compiler takes a loop that a volatile read
+// can end for one that waits, and lets the threads that have left it run on alone, so that its warp never reconverges.
+// It does not follow the read through memory.
+func (l *lowering) relay(b *ir.Builder, offset int64, seen *ir.Value) *ir.Value {
+	l.setFlag(b, l.log, offset, seen)
+	return build.ArithImm(b, ir.OpNe, load(b, l.log, ir.MemI32, b.Int(ir.I64, offset), 0), 0)
 }
 
 // newEvent returns the I32 number of an event that has these values.

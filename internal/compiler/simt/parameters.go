@@ -18,7 +18,7 @@ func (l *lowering) gatherParameters() {
 		}
 		size, _ := l.Facts.Size(object)
 		l.Places[object] = *used
-		*used += max(size+MaxAlign-1, MaxAlign) &^ (MaxAlign - 1)
+		*used += padded(size)
 	}
 	if l.AddsStarts {
 		l.addStarts()
@@ -33,6 +33,9 @@ func (l *lowering) gatherParameters() {
 		l.spillInputs(numbers, max(l.MaxParameters-len(l.Buffers)-1, 0))
 	}
 }
+
+// padded is the room that an object takes.
+func padded(size int64) int64 { return max(size+MaxAlign-1, MaxAlign) &^ (MaxAlign - 1) }
 
 func (l *lowering) addStarts() {
 	numbers := map[*ir.Object]int{}

@@ -74,11 +74,61 @@ type pollVars struct {
 	iterations, polls int // since the last poll, and in all
 	blamed            int // the depth of the loop that it last blamed, or zero
 	overtime          int // the polls since it first did
-
-	outer map[*ir.Value]bool // the polls whose loops have others inside
 }
 
-func newPollVars(f *ir.Func) pollVars {
+// declarePollVars may be called only once no pass will promote variables before promote-variables does.
+func (l *lowering) declarePollVars() {
+	if l.polls == (pollVars{}) {
+		counter := func(name string) int { return l.Func.NewVar(name, ir.I32) }
+		l.polls = pollVars{counter("iterations"), counter("polls"), counter("blamed"), counter("overtime")}
+	}
+}
+
+// hoistPolls has an innermost loop only count its iterations, and poll outside. A branch that stays within a loop costs
+// each iteration a point of reconvergence, while one more reason to leave costs next to nothing.
+//
+//	while (c) { f(); poll(); }
+//	=>
+//	again: for (; c && n < 8192; n++) f();  if (c) { poll(); goto again; }
+func (l *lowering) hoistPolls() (changed bool) {
+	loops := l.Loops()
+	for _, loop := range loops.All {
+		header, latch := loop.Header, ir.NewBuilder(loop.Latch())
+		at := slices.IndexFunc(latch.Block.Values, isPoll)
+		leave := slices.IndexFunc(header.Succs, func(s *ir.Block) bool { return !loops.Holds(loop, s) })
+		hasEffect := func(v *ir.Value) bool { return v.Effect() == ir.Writes }
+		if at < 0 || !loop.Inner || !l.Independent || ir.ContainsFunc(loop.Blocks, (*ir.Value).Suspends) ||
+			!leavesOnlyAtTop(loop, loops) || slices.ContainsFunc(header.Values, hasEffect) {
+			continue
+		}
+		l.declarePollVars()
+		poll := latch.Block.Values[at]
+		latch.Block.Values = slices.Delete(latch.Block.Values, at, at+1)
+		increment(latch, l.polls.iterations, poll.Args[0].Int())
+		poll.Args[0] = latch.Int(ir.I32, 0)
+
+		again, slow := loop.Preheader().SplitEdge(0), l.Func.NewBlock()
+		slow.Append(poll)
+		slow.Cold = true
+		slow.JumpTo(again)
+		for _, phi := range header.Phis() {
+			start := &phi.Args[header.PredIndex(again)]
+			*start = ir.NewBuilder(again).Emit(ir.OpPhi, phi.Type, *start, phi)
+		}
+		b := ir.NewBuilder(header)
+		ends, out := header.Cond, header.SplitEdge(leave)
+		if leave == 1 {
+			ends, header.Succs[0], header.Succs[1] = b.Op(ir.OpNot, ends), header.Succs[1], header.Succs[0]
+		}
+		header.Cond = b.Op(ir.OpOr, ends, b.Op(ir.OpLeU, b.Int(ir.I32, IterationsPerPoll), b.Get(l.polls.iterations)))
+		out.Kind, out.Cond, out.Succs, slow.Preds = ir.Branch, ends, append(out.Succs, slow), []*ir.Block{out}
+		changed = true
+	}
+	return changed
+}
+
+// outerPolls finds the polls whose loops have others inside.
+func outerPolls(f *ir.Func) map[*ir.Value]bool {
 	loops, holdsPolled := ir.FindLoops(f), map[*ir.Loop]bool{}
 	polls := slices.DeleteFunc(slices.Collect(ir.Values(f.Blocks)), func(v *ir.Value) bool { return !isPoll(v) })
 	for _, poll := range polls {
@@ -90,8 +140,7 @@ func newPollVars(f *ir.Func) pollVars {
 	for _, poll := range polls {
 		outer[poll] = holdsPolled[loops.Of(poll.Block)]
 	}
-	counter := func(name string) int { return f.NewVar(name, ir.I32) }
-	return pollVars{counter("iterations"), counter("polls"), counter("blamed"), counter("overtime"), outer}
+	return outer
 }
 
 func increment(b *ir.Builder, variable int, by int64) *ir.Value {
@@ -102,14 +151,18 @@ func increment(b *ir.Builder, variable int, by int64) *ir.Value {
 
 // poll counts an iteration. An endless loop spends most of its time in the loops inside it, which do end, so a thread
 // that is to stop runs on for a moment, and blames each loop that it sees iterate.
-func (l *lowering) poll(b *ir.Builder, v *ir.Value, vars pollVars) {
+func (l *lowering) poll(b *ir.Builder, v *ir.Value, isOuter bool) {
+	vars := l.polls
 	depth, ranOn := b.Int(ir.I32, int64(v.Imm)), b.Bool(false)
-	if vars.outer[v] {
+	if isOuter {
 		ranOn = b.Op(ir.OpLtU, depth, b.Get(vars.blamed))
 	}
 	due := b.Op(ir.OpLeU, b.Int(ir.I32, IterationsPerPoll), increment(b, vars.iterations, v.Args[0].Int()))
 	build.If(b, build.Arith(b, ir.OpOr, due, ranOn), true, func() {
 		b.Set(vars.iterations, b.Int(ir.I32, 0))
+		if l.Log.Deferred { // the loop may be running away
+			l.askForReplay(b)
+		}
 		build.If(b, b.Op(ir.OpOr, ranOn, l.isToStop(b, increment(b, vars.polls, 1))), true, func() {
 			l.recordStop(b, v.Pos, int(v.Imm))
 			leaves := b.Bool(true)
@@ -127,7 +180,7 @@ func (l *lowering) isToStop(b *ir.Builder, polls *ir.Value) *ir.Value {
 		build.ArithImm(b, ir.OpEq, build.ArithImm(b, ir.OpAnd, polls, pollsPerSignal-1), 0))
 	signal := load(b, l.signal, ir.MemI32, b.Int(ir.I64, 4*SignalStop), ir.Volatile)
 	guarded(signal.Args[0], looks)
-	stops := build.ArithImm(b, ir.OpNe, b.Op(ir.OpOr, signal, l.header(b, headerStopped, nil)), 0)
+	stops := l.relay(b, headerStopped, build.ArithImm(b, ir.OpNe, b.Op(ir.OpOr, signal, l.header(b, headerStopped, nil)), 0))
 	if l.Budgeted {
 		stops = b.Op(ir.OpOr, stops, b.Op(ir.OpLtU, l.setting(b, SettingBudget), build.Resize(b, ir.I64, polls)))
 	}

@@ -55,3 +55,6 @@ func IsStopped(header []byte) bool { return header[headerStopped] != 0 }
 
 // RanAway reports whether a log's header says that a thread has reached check.FaultBudget.
 func RanAway(header []byte) bool { return header[headerRanAway] != 0 }
+
+// NeedsReplay reports whether a log's header says that a thread has met a fault, and left its report to a replay.
+func NeedsReplay(header []byte) bool { return header[headerReplay] != 0 }

@@ -40,8 +40,11 @@ type Job struct {
 	// Flat says that the hardware's block has one dimension, since Block's would not fit.
 	Flat      bool
 	Alignment []int64 // of each parameter's memory, up to MaxAlign; enough for its atomics
-	// FullThreads is about how many threads the device runs at once.
-	FullThreads int64
+	Units     int64   // the device's compute units
+	// SpareLocalBytes is how much of a unit's local memory the compiler may put to its own uses.
+	SpareLocalBytes int64
+	// MayReplay says that the host will run a launch again, with other code, if this code asks for that.
+	MayReplay bool
 	// Silenced reports whether faults at a site are not wanted.
 	Silenced func(*ir.Site) bool
 }
@@ -71,9 +74,9 @@ const (
 
 // Program is one thread's code, with what a launch must give it.
 type Program struct {
-	Func       *ir.Func
-	Threads    [3]int // in the hardware's block
-	Coarsening [3]int // how many blocks of the range each of the hardware's serves
+	Func    *ir.Func
+	Threads [3]int // in the hardware's block
+	Tile    [3]int // the work-items that it serves
 	// Resident is how many blocks each compute unit gets in a launch too small to fill them, and otherwise zero.
 	Resident int
 	// Buffers and then Inputs are the parameters. A buffer that is no argument's is a table, which holds its Data.
@@ -106,49 +109,66 @@ type lowering struct {
 	*pass.Unit
 	Job
 	*Program
-	log, signal *ir.Object
-	barrierMode barrierMode
-	copy        int                // the variable with the number of the copy that is running, in a coarsened thread
-	interval    int                // the variable that counts the barriers passed
-	spent       int                // the variable that adds up the weights of faults
-	siteNumbers map[*ir.Site]int64 // in Log.Sites
-	stop        *ir.Block          // where a thread goes to give up; nil if it cannot
+	log, signal  *ir.Object
+	barrierMode  barrierMode
+	coarsening   [3]int // how many blocks of the range each of the hardware's serves
+	polls        pollVars
+	isTableBound bool               // nearly all its accesses are to private arrays, at scattered indices
+	mayStray     bool               // a thread that has faulted may go on with wrong values, as long as nobody else sees them
+	faulted      int                // the variable that says whether the thread has faulted, with Log.Deferred
+	copy         int                // the variable with the number of the copy that is running, in a coarsened thread
+	interval     int                // the variable that counts the barriers passed
+	spent        int                // the variable that adds up the weights of faults
+	siteNumbers  map[*ir.Site]int64 // in Log.Sites
+	stop         *ir.Block          // where a thread goes to give up; nil if it cannot
 }
 
 // Pipeline is the passes of Compile.
 var Pipeline = pass.Pipeline[*lowering]{
+	pass.Optional("thin-warps", (*lowering).thinWarps),
 	pass.Required("bound-prints", (*lowering).boundPrints),
 	pass.Required("add-fences", (*lowering).addFences),
 	pass.Required("add-polls", (*lowering).addPolls),
 	pass.Required("add-yields", (*lowering).addYields),
 	pass.Required("plan-barriers", (*lowering).planBarriers),
+	pass.Optional("defer-reports", (*lowering).deferReports),
+	pass.Optional("reuse-loads", (*lowering).reuseLoads).Then(opt.Tidy).Repeat(3),
 	pass.Optional("unroll-partly", (*lowering).unrollCounted).Then(opt.Tidy),
 	pass.Optional("spread-polls", (*lowering).spreadPolls).Then(opt.Tidy),
+	pass.Optional("split-indices", (*lowering).splitIndices).Then(opt.Tidy),
+	pass.Optional("advance-loads", (*lowering).advanceLoads).Then(opt.Tidy),
+	pass.Optional("hoist-polls", (*lowering).hoistPolls),
 	pass.Required("lower-ids", (*lowering).lowerIDs),
 	pass.Required("lower-effects", (*lowering).lowerEffects),
 	pass.Required("lower-barriers", (*lowering).lowerBarriers),
 	pass.Optional("coarsen", (*lowering).coarsen),
-	pass.Optional("outline-slow-paths", (*lowering).outlineSlowPaths),
 	pass.Required("promote-variables", func(l *lowering) {
 		ir.PromoteVars(l.Func)
 		opt.MakeReducible(l.Func)
 	}).Then(opt.Tidy),
+	pass.Optional("move-private", (*lowering).movePrivate).Then(opt.Tidy),
+	pass.Optional("vectorise-accesses", (*lowering).vectoriseAccesses).Then(opt.Tidy),
+	pass.Optional("predicate", (*lowering).predicate).Then(opt.Tidy).Repeat(3),
+	pass.Optional("regroup-products", (*lowering).regroupProducts).Then(opt.Tidy),
 	pass.Required("legalise", func(l *lowering) { legalise(l.Func) }).Then(opt.Tidy),
 	pass.Required("gather-parameters", (*lowering).gatherParameters),
 }
 
 // Compile takes an optimised function of ir.StageCore to ir.StageThread.
 func Compile(unit *pass.Unit, job Job) (*Program, error) {
-	l := &lowering{Unit: unit, Job: job, Program: &Program{Func: unit.Func, Threads: job.Block}}
+	l := &lowering{Unit: unit, Job: job, Program: &Program{Func: unit.Func}}
 	l.log, l.signal = l.extraObject("log", ArgLog), l.extraObject("signal", ArgSignal)
-	if l.Flat {
-		l.Threads = [3]int{l.blockSize(), 1, 1}
-	}
 	l.findReadOnly()
 	return l.Program, Pipeline.Run(l)
 }
 
-func (l *lowering) blockSize() int { return l.Block[0] * l.Block[1] * l.Block[2] }
+// alignmentOf is that of an object's start.
+func (l *lowering) alignmentOf(object *ir.Object) int64 {
+	if object.IsParam {
+		return l.Alignment[object.Param]
+	}
+	return MaxAlign
+}
 
 func (l *lowering) extraObject(name string, arg int) *ir.Object {
 	return &ir.Object{Name: name, Space: ir.Global, IsParam: true, Param: len(l.Kernel.Params) + arg}

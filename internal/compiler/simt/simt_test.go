@@ -9,6 +9,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/simt"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/registry"
@@ -141,6 +142,41 @@ func TestOrderedAtomicsAreFencedOnlyWhereAThreadCouldTell(t *testing.T) {
 		ptx, err := discrete.Text(discrete.PTX, kernel, check.Safe, l)
 		if got := strings.Contains(ptx, "fence."); err != nil || got != want {
 			t.Errorf("%s: fenced is %t, want %t; %v", body, got, want, err)
+		}
+	}
+}
+
+// countingDriver counts the programs that it builds.
+type countingDriver struct {
+	discrete.Driver
+	built *int
+}
+
+func (d countingDriver) Build(p *simt.Program, text string) (discrete.Code, error) {
+	*d.built++
+	return d.Driver.Build(p, text)
+}
+
+func TestOnlyAKernelThatRepeatsHarmlesslyIsReplayed(t *testing.T) {
+	for store, want := range map[string]struct {
+		programs int
+		out      []byte
+	}{"=": {2, []byte{7, 0, 9}}, "+=": {1, []byte{15, 1, 19}}} {
+		on, built := gpusim.Threads(discrete.PTX), 0
+		on.Driver = countingDriver{on.Driver, &built}
+		e := load(t, on, `kernel void k(global uchar *table, global uchar *keys, global uchar *out) {
+			out[get_global_id(0)] `+store+` table[keys[get_global_id(0)]];
+		}`)
+		out := []byte{1, 1, 1}
+		l := &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{3, 1, 1}},
+			Args: []launch.Arg{{Bytes: []byte{7, 9}}, {Bytes: []byte{0, 2, 1}}, {Bytes: out}}}
+		for range 2 {
+			if findings, err := e.Run(t.Context(), l); err != nil || len(findings) != 1 || findings[0].Count != 1 {
+				t.Error(store, findings, err)
+			}
+		}
+		if built != want.programs || !bytes.Equal(out, want.out) {
+			t.Errorf("%s: %d programs gave %v, want %v", store, built, out, want)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package simt
 import (
 	"slices"
 
-	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -11,7 +10,8 @@ import (
 
 const (
 	// unrolledWork is the most that the copies of a loop's body may come to.
-	unrolledWork = 400
+	unrolledWork = 800
+	reportWork   = 60
 	// A loop of unknown length is often short, and what is left over runs one iteration at a time.
 	copiesIfUnknown = 4
 	copiesIfLong    = 16
@@ -23,42 +23,138 @@ const (
 //	for (; i < n; i++) s += a[i];
 //	=>
 //	for (; i+4 <= n; i += 4) s += a[i] ... a[i+3];  for (; i < n; i++) s += a[i];
-func (l *lowering) unrollCounted() (changed bool) {
+func (l *lowering) unrollCounted() bool {
 	loops, folder := l.Loops(), build.NewFolder(l.Func.Entry())
+	var plans []*unrolling
 	for _, loop := range loops.All {
 		trips := l.MaxTrips(loop)
 		counted, ok := analysis.FindCounted(loop, loops)
-		if !ok || len(loop.Blocks) != 2 || loop.Header.Unroll == 1 || !waitsForLoads(loop.Latch()) {
+		if !ok || !loop.Inner || loop.Header.Unroll == 1 || !leavesOnlyAtTop(loop, loops) || !l.waitsForLoads(loop) {
 			continue
 		}
 		copies := copiesIfUnknown
 		if trips > 4*copiesIfLong && trips < 1<<30 {
 			copies = copiesIfLong
 		}
-		for copies*analysis.BlocksCost(loop.Blocks) > unrolledWork {
+		for copies*l.sizeOf(loop) > unrolledWork {
 			copies /= 2
 		}
-		if copies < 2 {
-			continue
-		}
-		head, unrolled := opt.UnrollPartly(folder, counted, copies, opt.AtTop)
-		head.Unroll, loop.Header.Unroll, changed = 1, 1, true
-		if i := slices.IndexFunc(unrolled.Values, isPoll); i >= 0 {
-			weigh(unrolled.Values[i], uint64(copies))
-		}
-		// The remainder needs no poll, unless the counter can wrap and make it endless.
-		if trips != 0 || !counted.MayWrap() {
-			loop.Latch().Values = slices.DeleteFunc(loop.Latch().Values, isPoll)
+		if copies > 1 {
+			u := &unrolling{Folder: folder, Counted: counted, loops: loops, copies: int64(copies)}
+			u.isShort = trips != 0 || !counted.MayWrap()
+			plans = append(plans, u)
 		}
 	}
-	return changed
+	copier := ir.NewCopier(l.Func, l.Func)
+	for _, u := range plans {
+		if lead := u.chooseLead(); lead != nil {
+			u.peel(lead, copier)
+		}
+		u.countTrips()
+		u.findWalks(l)
+		u.build(copier)
+	}
+	return plans != nil
+}
+
+// sizeOf is a loop's cost, with the code that will report its faults.
+func (l *lowering) sizeOf(loop *ir.Loop) int {
+	size := analysis.BlocksCost(loop.Blocks)
+	for _, b := range loop.Blocks {
+		if !l.Log.Deferred && slices.ContainsFunc(b.Values, mayFault) {
+			size += reportWork
+		}
+	}
+	return size
+}
+
+// unrolling is a counted loop, and the plan of the one that is put before it.
+type unrolling struct {
+	*build.Folder
+	analysis.Counted
+	loops   *ir.Loops
+	copies  int64
+	trips   *ir.Value // of the new loop
+	isShort bool      // the original is left fewer iterations than there are copies, and so needs no poll
+	walks   []walk
+	aligned *ir.Value // the walk that a loop before has taken to an aligned place, or nil
+}
+
+func (u *unrolling) countTrips() {
+	u.Block, u.At = u.Preheader(), u.Header.Pos
+	tests, trips := u.Trips(u.Folder, u.Start)
+	u.trips = u.With(ir.OpDivU, trips, u.copies)
+	for _, test := range tests {
+		u.require(test)
+	}
+}
+
+// require leaves every iteration to the original loop unless a test holds.
+func (u *unrolling) require(test *ir.Value) {
+	u.trips = u.Op(ir.OpSelect, test, u.trips, u.Like(u.trips, 0))
+}
+
+// build makes the new loop. It tests at its top, so that every thread enters it and its warp reconverges at its exit.
+func (u *unrolling) build(copier *ir.Copier) (latch *ir.Block) {
+	before, head, phis := u.Preheader(), u.NewBlock(), u.Header.Phis()
+	entry := u.Header.PredIndex(before)
+	u.Block, head.Pos, head.Unroll, u.Header.Unroll = head, u.Header.Pos, 1, 1
+	done := u.Emit(ir.OpPhi, u.trips.Type, u.Like(u.trips, 0))
+	for _, phi := range phis {
+		phi.Args[entry] = u.Emit(ir.OpPhi, phi.Type, phi.Args[entry])
+	}
+	firsts := head.Phis()[1:]
+	values, last := slices.Clone(firsts), u.NewBlock()
+	before.Succs[0], head.Preds, last.Preds, u.Header.Preds[entry] = head, []*ir.Block{before}, []*ir.Block{head}, head
+	head.Kind, head.Cond, head.Succs = ir.Branch, u.Op(ir.OpNe, done, u.trips), []*ir.Block{last, u.Header}
+	for n := range u.copies {
+		last.Values = slices.DeleteFunc(last.Values, isPoll)
+		copier.Copy(u.Loop.Blocks)
+		top := copier.Block(u.Header)
+		top.TakeOnly(u.Stay)
+		last.Kind, last.Succs, top.Preds[0], top.Unroll = ir.Jump, []*ir.Block{top}, last, 0
+		last = copier.Block(u.Latch())
+		for i, phi := range top.Phis() {
+			phi.Args[0], values[i] = values[i], phi.Args[0]
+		}
+		for v := range ir.Values(u.Loop.Blocks) {
+			if v.IsExtension() && u.Widens(v) && v.Flags&ir.Narrow == 0 { // so that the copies' addresses differ by constants
+				first := u.Convert(v.Op, v.Type, firsts[slices.Index(phis, v.Args[0])])
+				copier.Value(v).ReplaceWith(u.With(ir.OpAdd, first, n*analysis.Step(v.Args[0], u.Loop)))
+			}
+		}
+		for _, w := range u.walks {
+			access := copier.Value(w.access)
+			access.Args[0], access.Flags = w.offsetIn(u, done, n), access.Flags&^ir.Checked
+		}
+	}
+	copier.Forget(u.Loop.Blocks)
+	last.JumpTo(head)
+	done.Args = append(done.Args, u.With(ir.OpAdd, done, 1))
+	for i, phi := range firsts {
+		phi.Args = append(phi.Args, values[i])
+	}
+	if i := slices.IndexFunc(last.Values, isPoll); i >= 0 {
+		weigh(last.Values[i], uint64(u.copies))
+	}
+	if u.isShort {
+		u.Latch().Values = slices.DeleteFunc(u.Latch().Values, isPoll)
+	}
+	return last
+}
+
+func leavesOnlyAtTop(loop *ir.Loop, loops *ir.Loops) bool {
+	return !slices.ContainsFunc(loop.Blocks[1:], func(b *ir.Block) bool { return loops.Leaves(loop, b) })
 }
 
 func isPoll(v *ir.Value) bool { return v.Op == ir.OpPoll }
 
-func waitsForLoads(body *ir.Block) bool {
-	return slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return v.Op == ir.OpLoad }) &&
-		!slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return v.Suspends() || v.Op == ir.OpPrint })
+// waitsForLoads reports whether each iteration of a loop makes a load that could start in an earlier one.
+func (l *lowering) waitsForLoads(loop *ir.Loop) bool {
+	isEarly := func(v *ir.Value) bool {
+		return v.Op == ir.OpLoad && (len(loop.Blocks) == 2 || l.IsInvariant(v) && l.Loops().Dominates(v.Block, loop.Latch()))
+	}
+	return ir.ContainsFunc(loop.Blocks, isEarly) && !ir.Contains(loop.Blocks, ir.OpBarrier, ir.OpYield, ir.OpPrint)
 }
 
 // spreadPolls repeats the body of each tiny loop that polls, with all its ways out, so that counting its iterations is
@@ -100,4 +196,10 @@ func (l *lowering) spreadPolls() bool {
 	}
 	ir.PromoteVars(f)
 	return true
+}
+
+// redirect moves an edge of a function that has no phis.
+func redirect(from *ir.Block, side int, to *ir.Block) {
+	from.Succs[side].RemovePred(from)
+	from.Succs[side], to.Preds = to, append(to.Preds, from)
 }

@@ -23,6 +23,12 @@ type channel struct {
 	log, staging, spills room
 	saved                room  // what a grid may write, while it may have to be undone
 	zeroBytes            int64 // at the start of the log, that are known to be zero
+
+	// These keep their room from launch to launch, which spares a short launch the time to allocate it.
+	args     []launch.Arg
+	settings []byte
+	buffers  []Place
+	inputs   []uint64
 }
 
 // room is storage that grows when it has to.
@@ -68,6 +74,8 @@ func (d *gpu) giveBack(c *channel, isFit bool) {
 	d.mu.Lock()
 	keep := isFit && len(d.idle) < maxIdleChannels
 	d.mu.Unlock()
+	clear(c.args)
+	clear(c.buffers)
 	for _, r := range []*room{&c.log, &c.staging, &c.spills, &c.saved} {
 		if !keep || r.size > maxKeptBytes {
 			r.free()

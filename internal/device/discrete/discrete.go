@@ -39,6 +39,8 @@ type Hardware struct {
 	MaxGrid  [3]uint64 // blocks each way
 	// The private memory of a thread, and of all the threads of a block.
 	MaxPrivateBytes, MaxBlockPrivateBytes int64
+	// SpareLocalBytes is how much of a compute unit's local memory is better used for private arrays than left idle.
+	SpareLocalBytes int64
 	// MaxBuffers, if more than the language's MaxParameters, is how many buffers the driver lets a kernel have.
 	MaxBuffers int
 	// GridWork is the work, in the units of analysis.Cost, that takes it about half a second.
@@ -67,8 +69,8 @@ type Place struct {
 
 // Stream runs one grid at a time, alongside other streams and copies.
 type Stream interface {
-	// Run returns when the grid has ended.
-	Run(code Code, blocks [3]uint64, buffers []Place, inputs []uint64) error
+	// Run returns when the grid has ended. It calls meanwhile first or, if it can, once the grid is on its way.
+	Run(code Code, blocks [3]uint64, buffers []Place, inputs []uint64, meanwhile func()) error
 	Signal() Signal
 	Free()
 }
@@ -118,7 +120,7 @@ func (d *gpu) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, er
 func Text(language Language, kernel *ir.Kernel, checks check.Level, l *launch.Launch) (string, error) {
 	info := device.Info{Name: "GPU", IsGPU: true, Threads: 64, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes}
 	executable, err := New(nil, Hardware{
-		Info: info, Language: language, MaxBlock: [3]int{1024, 1024, 64},
+		Info: info, Language: language, MaxBlock: [3]int{1024, 1024, 64}, SpareLocalBytes: 48 << 10,
 		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 1024 * launch.MaxPrivateBytes,
 	}, pass.Options{}).Load(kernel, checks)
 	if err != nil {

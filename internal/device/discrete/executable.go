@@ -12,48 +12,49 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/launch"
 )
 
 // The threads in the blocks that kiln chooses.
 const (
-	warp           = 32
+	warp           = simt.Warp
 	preferredBlock = 256
 )
 
-// fullUnit is the threads that any compute unit can hold.
-const fullUnit = 1024
-
 type executable struct {
 	*gpu
-	kernel   *ir.Kernel
-	level    check.Level
-	variants *specialize.Set[*compiled]
-	written  []atomic.Bool // by parameter: some code that was built stores there, whatever its declaration says
+	kernel *ir.Kernel
+	level  check.Level
+	// The first code may leave the reports of its faults to a replay. Once it has, launches use the second.
+	optimistic, reporting specialize.Set[*compiled]
+	hasFaulted            atomic.Bool
+	written               []atomic.Bool // by parameter: some code that was built stores there, whatever its declaration says
 }
 
 // compiled is a variant's code on the device.
 type compiled struct {
 	*simt.Program
 	code   Code
-	block  [3]int         // the work-items that one of the hardware's blocks serves
 	tables launch.Storage // nil if it has none
 	starts map[*ir.Object]int64
 }
 
 func newExecutable(d *gpu, kernel *ir.Kernel, level check.Level) *executable {
 	e := &executable{gpu: d, kernel: kernel, level: level, written: make([]atomic.Bool, len(kernel.Params))}
-	e.variants = &specialize.Set[*compiled]{
-		Kernel: kernel, Level: level, Passes: d.options, Describe: e.describe, Build: e.build,
+	for _, set := range []*specialize.Set[*compiled]{&e.optimistic, &e.reporting} {
+		set.Kernel, set.Level, set.Passes, set.Describe = kernel, level, d.options, e.describe
+		set.Build = func(job specialize.Job) (*compiled, error) { return e.build(job, set == &e.optimistic) }
+		set.Variants.Free = (*compiled).free
 	}
-	e.variants.Variants.Free = (*compiled).free
 	return e
 }
 
 func (e *executable) Usage() launch.Usage { return lower.Usage(e.kernel) }
 
-func (e *executable) Release() { e.variants.Clear() }
+func (e *executable) Release() {
+	e.optimistic.Clear()
+	e.reporting.Clear()
+}
 
 func (e *executable) Device() device.Discrete { return e.gpu }
 
@@ -81,8 +82,8 @@ func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
 	if l, err = e.prepare(l); err != nil {
 		return "", err
 	}
-	err = e.variants.Inspect(l, func(job specialize.Job) error {
-		p, err := e.compile(job)
+	err = e.optimistic.Inspect(l, func(job specialize.Job) error {
+		p, err := e.compile(job, true)
 		if err == nil {
 			text = e.Language.Write(p)
 		}
@@ -108,7 +109,7 @@ func alignmentOf(arg *launch.Arg) int64 {
 // blockFor gives the block's size. A kernel that has no use for its groups gets blocks of whole warps, small enough
 // to reach every compute unit, unless the launch asks for a tile that is as good.
 func (e *executable) blockFor(l *launch.Launch, grouped bool) (block [3]int) {
-	if size := l.GroupSize(); grouped || l.Local[1] > 1 && size >= preferredBlock/2 && size%warp == 0 {
+	if size := l.GroupSize(); grouped || l.Local[1] > 1 && size >= preferredBlock/4 && size%warp == 0 {
 		return [3]int{int(l.Local[0]), int(l.Local[1]), int(l.Local[2])}
 	}
 	share := l.Global[0] * l.Global[1] * l.Global[2] / uint64(2*e.Threads)
@@ -120,16 +121,17 @@ func (e *executable) blockFor(l *launch.Launch, grouped bool) (block [3]int) {
 	return block
 }
 
-func (e *executable) compile(job specialize.Job) (*simt.Program, error) {
+func (e *executable) compile(job specialize.Job, mayReplay bool) (*simt.Program, error) {
 	l := job.Launch
 	job.Facts.OnGPU = true
 	if err := opt.Pipeline.Run(job.Unit); err != nil {
 		return nil, err
 	}
+	job.Grouped = job.Grouped && simt.NeedsGroups(job.Unit)
 	wanted := simt.Job{
 		Traits: e.Language.Traits, Kernel: e.kernel, Level: e.level, Grouped: job.Grouped,
 		Block: e.blockFor(l, job.Grouped), Silenced: check.NewCollector(e.kernel, l).Silences,
-		FullThreads: int64(e.Threads) * fullUnit,
+		Units: int64(e.Threads), SpareLocalBytes: e.SpareLocalBytes, MayReplay: mayReplay,
 	}
 	for d, size := range wanted.Block {
 		wanted.Flat = wanted.Flat || size > e.MaxBlock[d]
@@ -144,27 +146,10 @@ func (e *executable) compile(job specialize.Job) (*simt.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Resident = e.resident(job.Facts, wanted.Block)
 	if dump := e.options.CodeDump(); dump != nil {
 		_, _ = fmt.Fprintf(dump, "; for the driver\n%s\n", e.Language.Write(p))
 	}
 	return p, e.checkMemory(p)
-}
-
-func (e *executable) resident(facts *analysis.Facts, block [3]int) int {
-	const mostBlocks = 16
-	blocks := int64(1)
-	for d, step := range block {
-		size, known := facts.Input(ir.InputGlobalSize, d)
-		if !known {
-			return 0
-		}
-		blocks *= (size-1)/int64(step) + 1
-	}
-	if each := (blocks-1)/int64(e.Threads) + 1; each <= min(mostBlocks, int64(fullUnit/(block[0]*block[1]*block[2]))) {
-		return int(each)
-	}
-	return 0
 }
 
 // checkAtomics refuses the one access that cannot be made byte by byte.
@@ -199,15 +184,12 @@ func (e *executable) checkMemory(p *simt.Program) error {
 	return nil
 }
 
-func (e *executable) build(job specialize.Job) (*compiled, error) {
-	p, err := e.compile(job)
+func (e *executable) build(job specialize.Job, mayReplay bool) (*compiled, error) {
+	p, err := e.compile(job, mayReplay)
 	if err != nil {
 		return nil, err
 	}
-	c := &compiled{Program: p, block: e.blockFor(job.Launch, job.Grouped)}
-	for d, factor := range p.Coarsening {
-		c.block[d] *= factor
-	}
+	c := &compiled{Program: p}
 	if c.code, err = e.driver.Build(p, e.Language.Write(p)); err != nil {
 		return nil, fmt.Errorf("kernel %q: %w", e.kernel.Name, err)
 	}

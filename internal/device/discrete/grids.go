@@ -41,10 +41,10 @@ func (g grid) halves() [2]grid {
 }
 
 func (r *run) coverRange() error {
-	defer r.watch()()
+	defer r.unwatch()
 	var whole grid
 	for d, size := range r.launch.Global {
-		whole.blocks[d] = (size-1)/uint64(r.block[d]) + 1
+		whole.blocks[d] = (size-1)/uint64(r.Tile[d]) + 1
 	}
 	return r.cover(whole)
 }
@@ -56,7 +56,7 @@ func (r *run) cover(g grid) error {
 		r.skipFrom(g.first)
 		return nil
 	}
-	items := uint64(r.block[0] * r.block[1] * r.block[2])
+	items := uint64(r.Tile[0] * r.Tile[1] * r.Tile[2])
 	mayOverflow := r.Log.MaxPrints > 0 && g.size() > uint64(r.printRoom())/r.Log.MaxPrints/items
 	fits := g.size() <= max(r.GridWork/max(r.MaxWork, 1)/items, minGridBlocks)
 	for d, blocks := range g.blocks {
@@ -93,6 +93,9 @@ func (r *run) attempt(g grid, mayOverflow bool) (ran bool, err error) {
 		header, err := r.header()
 		if header == nil {
 			return true, err
+		}
+		if simt.NeedsReplay(header) {
+			return false, errReplay
 		}
 		if r.Log.Prints.Taken(header) <= room || !mayOverflow || simt.IsStopped(header) {
 			return true, r.readLog(header, room)
@@ -143,16 +146,17 @@ func (r *run) runGrid(g grid, printRoom int) error {
 	for d, n := range g.first {
 		binary.LittleEndian.PutUint64(r.settings[simt.SettingFirstBlock+8*d:], n)
 	}
-	buffers, inputs := make([]Place, len(r.Buffers)), make([]uint64, len(r.Inputs))
+	r.buffers, r.inputs = r.buffers[:0], r.inputs[:0]
 	for i, object := range r.Buffers {
-		buffers[i] = Place{r.tables, r.starts[object]}
+		place := Place{r.tables, r.starts[object]}
 		if object.IsParam {
-			buffers[i] = Place{r.launch.Args[object.Param].Storage, r.launch.Args[object.Param].StorageOffset}
+			place = Place{r.launch.Args[object.Param].Storage, r.launch.Args[object.Param].StorageOffset}
 		}
-		binary.LittleEndian.PutUint64(r.settings[simt.SettingStarts+8*i:], uint64(buffers[i].Offset))
+		binary.LittleEndian.PutUint64(r.settings[simt.SettingStarts+8*i:], uint64(place.Offset))
+		r.buffers = append(r.buffers, place)
 	}
-	for i, in := range r.Inputs {
-		inputs[i] = r.launch.Input(r.kernel, in)
+	for _, in := range r.Inputs {
+		r.inputs = append(r.inputs, r.launch.Input(r.kernel, in))
 	}
 	var spilled []byte
 	for _, in := range r.Spilled {
@@ -163,5 +167,5 @@ func (r *run) runGrid(g grid, printRoom int) error {
 			return err
 		}
 	}
-	return r.Stream.Run(r.code, g.blocks, buffers, inputs)
+	return r.Stream.Run(r.code, g.blocks, r.buffers, r.inputs, r.watch)
 }

@@ -37,7 +37,7 @@ func (r *run) numbersOf(position uint64) (group, item uint64) {
 
 func (r *run) skipFrom(block [3]uint64) {
 	for d := range block {
-		block[d] *= uint64(r.block[d])
+		block[d] *= uint64(r.Tile[d])
 	}
 	group, item := r.launch.NumbersOf(block)
 	if !r.cutShort {

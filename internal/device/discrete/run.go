@@ -27,7 +27,7 @@ type run struct {
 	ctx      context.Context
 	launch   launch.Launch // its Args go on with simt's
 	staged   []int
-	settings []byte
+	watchers []func() bool // each ends a wait to stop the launch
 	// Where the device is budgeted and time is limited, these stand for the time that was left before compiling.
 	allowed   time.Duration
 	budget    uint64
@@ -46,6 +46,21 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) (findings []chec
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
 	}
+	if !e.hasFaulted.Load() {
+		if findings, err = e.runWith(ctx, &e.optimistic, l); !errors.Is(err, errReplay) {
+			return findings, err
+		}
+		e.hasFaulted.Store(true)
+	}
+	return e.runWith(ctx, &e.reporting, l)
+}
+
+// errReplay ends a launch whose threads have met a fault that they do not report.
+var errReplay = errors.New("the launch must be replayed")
+
+func (e *executable) runWith(
+	ctx context.Context, variants *specialize.Set[*compiled], l *launch.Launch,
+) (findings []check.Finding, err error) {
 	r := &run{executable: e, ctx: ctx, launch: *l, budget: math.MaxUint64, stopClock: func() {}}
 	defer func() { r.stopClock() }()
 	if deadline, ok := ctx.Deadline(); e.Language.Budgeted && (ok || l.Timeout > 0) {
@@ -55,23 +70,24 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) (findings []chec
 		}
 		r.budget = uint64(r.allowed.Seconds() * iterationsPerSecond / simt.IterationsPerPoll)
 	}
-	r.launch.Args = append(make([]launch.Arg, 0, len(l.Args)+simt.ExtraArgs), l.Args...)
 	if r.channel, err = e.takeChannel(); err != nil {
 		return nil, err
 	}
-	err = r.compileAndRun()
-	e.giveBack(r.channel, err == nil && !r.stopping)
+	r.args = append(append(r.args[:0], l.Args...), make([]launch.Arg, simt.ExtraArgs)...)
+	r.launch.Args = r.args[:len(l.Args)]
+	err = r.compileAndRun(variants)
+	defer e.giveBack(r.channel, (err == nil || errors.Is(err, errReplay)) && !r.stopping)
 	if err != nil {
 		return specialize.Outcome(e.kernel, l, err)
 	}
 	return r.conclude()
 }
 
-func (r *run) compileAndRun() (err error) {
+func (r *run) compileAndRun(variants *specialize.Set[*compiled]) (err error) {
 	if r.staged, err = r.place(r.gpu, r.kernel, r.launch.Args); err != nil {
 		return err
 	}
-	v, err := r.variants.For(r.ctx, &r.launch)
+	v, err := variants.For(r.ctx, &r.launch)
 	if err != nil {
 		return err
 	}
@@ -103,7 +119,7 @@ func (r *run) bringOver() error {
 	if _, err := r.spills.reserve(r.gpu, int64(8*len(r.Spilled))); err != nil {
 		return err
 	}
-	r.settings = make([]byte, simt.SettingStarts+8*len(r.Buffers))
+	r.settings = append(r.settings[:0], make([]byte, simt.SettingStarts+8*len(r.Buffers))...)
 	binary.LittleEndian.PutUint64(r.settings[simt.SettingBudget:], r.budget)
 	extra := [simt.ExtraArgs]launch.Arg{
 		simt.ArgSettings: {Bytes: r.settings},
@@ -124,29 +140,28 @@ func (r *run) bringBack() error {
 	})
 }
 
-// watch signals the threads when the launch is to stop, until end is called.
-func (r *run) watch() (end func()) {
-	if r.ctx.Done() == nil || r.Log.Stops.Words == 0 { // no thread would look
-		return func() {}
+// watch has the threads signalled when the launch is to stop, from now until unwatch.
+func (r *run) watch() {
+	if r.watchers != nil || r.ctx.Done() == nil || r.Log.Stops.Words == 0 { // or else no thread would look
+		return
 	}
-	unwatch := context.AfterFunc(r.ctx, func() {
+	r.watchers = append(r.watchers, context.AfterFunc(r.ctx, func() {
 		if r.allowed == 0 || errors.Is(r.ctx.Err(), context.Canceled) {
 			r.stop()
 		}
-	})
-	var timer *time.Timer
+	}))
 	if r.allowed > 0 {
-		timer = time.AfterFunc(r.allowed, r.stop)
+		r.watchers = append(r.watchers, time.AfterFunc(r.allowed, r.stop).Stop)
 	}
-	return func() {
-		unwatch()
-		if timer != nil {
-			timer.Stop()
-		}
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.ended = true
+}
+
+func (r *run) unwatch() {
+	for _, end := range r.watchers {
+		end()
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ended = true
 }
 
 func (r *run) stop() {

@@ -50,7 +50,7 @@ func found(language discrete.Language, load driver) registry.Found {
 			Name: "simulated", Threads: 1, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes, MaxBufferBytes: 1 << 30,
 		},
 		Language: language, MaxBlock: [3]int{1024, 1024, 2}, MaxGrid: [3]uint64{7, 2, 2}, PrintBytes: 1 << 12,
-		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 64 << 20,
+		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 64 << 20, SpareLocalBytes: 64 << 10,
 	}}
 }
 
@@ -100,7 +100,10 @@ func (s stream) Signal() discrete.Signal {
 
 func (s stream) Free() {}
 
-func (s stream) Run(program discrete.Code, blocks [3]uint64, buffers []discrete.Place, inputs []uint64) error {
+func (s stream) Run(
+	program discrete.Code, blocks [3]uint64, buffers []discrete.Place, inputs []uint64, meanwhile func(),
+) error {
+	meanwhile()
 	c, l := program.(code), &launch.Launch{Range: launch.Range{Dims: 3}}
 	for d, threads := range c.threads {
 		l.Global[d], l.Local[d] = blocks[d]*uint64(threads), uint64(threads)

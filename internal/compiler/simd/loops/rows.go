@@ -20,7 +20,7 @@ func UnrollRows(k *plan.Kernel) bool {
 			own := *v.Access() // Its copies will share this, and so can be told from other accesses.
 			v.Aux, walks[&own] = &own, true
 		}
-		opt.UnrollPartly(folder, row.Counted, row.Factor, opt.AtBottom)
+		opt.UnrollPartly(folder, row.Counted, row.Factor)
 	}
 	opt.Tidy(k.Func)
 	opt.CombineChosen(k.Func, k.Facts, walks)
