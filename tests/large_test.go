@@ -96,7 +96,7 @@ func TestLargeKernelsAgreeWithTheInterpreter(t *testing.T) {
 	}
 }
 
-// Inlined, these would be past lower.MaxValues.
+// Inlined, these would have millions of instructions.
 func TestSubroutinesKeepCodeSmall(t *testing.T) {
 	for name, text := range map[string]string{"maths": mathsKernel("double", 3000), "hash": hashKernel(14)} {
 		executable, err := loadKernel(defaultDevice(t), text, check.Safe)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/sanitize"
 	"github.com/kiln/kiln/internal/device"
@@ -170,7 +171,11 @@ func (p *program) lowered(b *binding) (*ir.Func, error) {
 		}
 		return checked.Kernel.Entry, nil
 	}
-	core, err := lower.Kernel(b.kernel, &b.launch, p.checks)
+	var optimise func(*pass.Unit) error
+	if p.device.Info().Name == "cpu" { // which takes subroutines
+		optimise = opt.Subroutine
+	}
+	core, err := lower.WithSubroutines(pass.Options{}, b.kernel, &b.launch, p.checks, optimise)
 	if err != nil {
 		return nil, refusal(b.kernel, err)
 	}

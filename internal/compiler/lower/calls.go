@@ -20,7 +20,7 @@ const (
 	minCalleeSize = 30
 	minSavedSize  = 4000 // of all the copies of a callee but one
 	// So many copies in loops, of so much in all, are inlined all the same.
-	maxHotCopies, maxHotSize = 16, MaxValues / 4
+	maxHotCopies, maxHotSize = 16, 250_000
 	// maxCalledCost bounds what the calls in one function stand for, since nothing polls between them.
 	maxCalledCost = 1 << 28
 )

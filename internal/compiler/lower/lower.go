@@ -13,7 +13,7 @@ import (
 )
 
 // MaxValues is the most operations that a kernel may have once its calls are inlined.
-const MaxValues = 1 << 20
+const MaxValues = 1 << 22
 
 // maxBarriers is the same for barriers, each of which a device may turn into a loop.
 const maxBarriers = 4096

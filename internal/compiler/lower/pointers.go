@@ -50,8 +50,8 @@ const maxAlternatives = 1 << 15
 
 func (r *pointerRemover) refuseExcess() {
 	switch {
-	case r.Func.NumValues() > 4*MaxValues:
-		pass.Refuse("it has more than %d operations once its pointers and images are expanded", 4*MaxValues)
+	case r.Func.NumValues() > 2*MaxValues:
+		pass.Refuse("it has more than %d operations once its pointers and images are expanded", 2*MaxValues)
 	case r.alternatives > maxAlternatives:
 		pass.Refuse("its accesses choose among more than %d arrays in all: "+
 			"use one array and indices in place of stored pointers", maxAlternatives)

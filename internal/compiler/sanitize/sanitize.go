@@ -15,7 +15,7 @@ import (
 )
 
 // maxValues bounds a kernel's size once it has every check.
-const maxValues = 4 * lower.MaxValues
+const maxValues = 2 * lower.MaxValues
 
 // Program is a kernel with every check.
 type Program struct {

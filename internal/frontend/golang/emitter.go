@@ -2,10 +2,12 @@ package golang
 
 import (
 	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
 )
+
+// maxValues bounds a kernel once its Go functions are inlined.
+const maxValues = 1 << 20
 
 // emitter appends operations to a kernel's function. It knows numbers, and nothing of Go's memory or calls.
 type emitter struct {
@@ -16,9 +18,9 @@ type emitter struct {
 func (e *emitter) refuse(remedy, format string, args ...any) { e.fail(e.At, remedy, format, args...) }
 
 func (e *emitter) checkSize() {
-	if e.NumValues()+e.NumBlocks() > lower.MaxValues {
+	if e.NumValues()+e.NumBlocks() > maxValues {
 		e.refuse("use loops in place of repeated calls, or split the kernel",
-			"the kernel has more than %d operations once its calls are inlined", lower.MaxValues)
+			"the kernel has more than %d operations once its calls are inlined", maxValues)
 	}
 }
 
