@@ -29,3 +29,16 @@ kernel void k(global const int *first, global const char *bytes, global const sh
 //! want sums = 206593 1043200968
 //! want copy = 0 2..11 13 12 15 14 17 16 19 18 21 20 23 22 25 24 27 26 29 28 31 0 0
 //! finding 6: out-of-bounds: read at index 27
+
+// Each unrolled loop takes the result of the one before from its end.
+kernel void passes(global int *x, int n) {
+    int top = 0, sum = 0;
+    for (int i = 0; i < n; i++) top = max(top, x[i]);
+    for (int i = 0; i < n; i++) sum += x[i] -= top;
+    for (int i = 0; i < n - 3; i++) x[i] = sum;
+}
+
+//! run passes global=1
+//! arg x = 1..503
+//! arg n = 503
+//! want x = 500*-126253 -2 -1 0

@@ -45,8 +45,8 @@ func (l *lowering) unrollCounted() bool {
 			plans = append(plans, u)
 		}
 	}
-	copier := ir.NewCopier(l.Func, l.Func)
 	for _, u := range plans {
+		copier := ir.NewCopier(l.Func, l.Func) // one that knew an earlier loop would take its results from a copy
 		if lead := u.chooseLead(); lead != nil {
 			u.peel(lead, copier)
 		}
