@@ -13,6 +13,7 @@ var Pipeline = pass.Pipeline[*pass.Unit]{
 	pass.Optional("dissolve-groups", dissolveGroups).Then(Tidy),
 	pass.Optional("if-convert", convertIfs).Then(Tidy),
 	pass.Optional("unroll", unrollLoops).Then(Tidy).Repeat(6),
+	pass.Optional("test-at-top", testLoopsAtTop).Then(Tidy).Repeat(2),
 	pass.Optional("sroa", func(u *pass.Unit) bool { return lower.SplitPrivate(u.Func) }).Then(Tidy),
 	pass.Optional("propagate-ranges", propagateRanges).Then(Tidy),
 	pass.Optional("eliminate-loads", eliminateLoads).Then(Tidy).Repeat(2),
