@@ -163,6 +163,7 @@ const (
 	OpMaskBits      // (mask) a scalar I32 with lane i in bit i
 	OpAndNot        // (a, b) a &^ b
 	OpMulWideU      // (I64, I64) the product of their low 32 bits, unsigned
+	OpPacked        // (a, b) I32 vectors: the Packed in Imm, on each of their bytes or shorts; see Traits.Packs
 	OpRsqrtEstimate // F32, to Target.EstimateBits; denormals may count as zero
 	// The address is base + index*Scale + int32(Imm), where base and index are I64 scalars and Scale is 1, 2, 4 or 8.
 	// A lane that a mask turns off touches no memory and reads zero.
@@ -378,6 +379,7 @@ var ops = [opCount]OpInfo{
 	OpMaskBits:      special("maskbits", 1, Pure, machine),
 	OpAndNot:        {Name: "andnot", Args: 2, Class: Bitwise, Stages: machine},
 	OpMulWideU:      {Name: "mulwideu", Args: 2, Class: IntMath, Stages: machine, Commutes: true},
+	OpPacked:        special("packed", 2, Pure, machine),
 	OpRsqrtEstimate: {Name: "rsqrtestimate", Args: 1, Class: FloatMath, Stages: machine},
 	OpRead:          special("read", -1, Pinned, machine),
 	OpReadSplat:     special("readsplat", 2, Pinned, machine),

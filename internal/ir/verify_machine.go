@@ -41,6 +41,9 @@ func (r *rule) lanes() bool {
 	case OpPermute:
 		r.require(own.typ == I32 && own.lanes > 0, "a vector of i32")
 		r.is(own, own, own, own)
+	case OpPacked:
+		r.require(own.typ == I32 && own.lanes > 0, "a vector of i32")
+		r.is(own, own, own)
 	case OpShuffle:
 		r.require(own.lanes > 0 && len(table) == int(own.lanes) && slices.Max(table) < 2*uint64(own.lanes),
 			"a lane of its arguments for each of its own")

@@ -75,6 +75,8 @@ func (s *selector) value(v *ir.Value) variable {
 		return selectRearrangement(s, v)
 	case ir.OpPermute:
 		return selectPermute(s.unitOf(v), v)
+	case ir.OpPacked:
+		return s.unitOf(v).direct(packedOpcode(v.Packed()), v)
 	case ir.OpAny, ir.OpAll:
 		return s.wide(4).opIf(setBool, s.compare(v))
 	}

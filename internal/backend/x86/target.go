@@ -59,10 +59,12 @@ func (t *target) Traits() backend.Traits {
 	if t.avx512 {
 		return backend.Traits{
 			Name: "AVX-512", Lanes: 16, Registers: 32, MaskedAccess: true, Gathers: !t.slowGather,
-			Scatters: !t.slowScatter, Permutes: true, EstimateBits: 14,
+			Scatters: !t.slowScatter, Permutes: true, Packs: true, EstimateBits: 14,
 		}
 	}
-	return backend.Traits{Name: "AVX2", Lanes: 8, Registers: 16, Gathers: !t.slowGather, Permutes: true, EstimateBits: 11}
+	return backend.Traits{
+		Name: "AVX2", Lanes: 8, Registers: 16, Gathers: !t.slowGather, Permutes: true, Packs: true, EstimateBits: 11,
+	}
 }
 
 // vectorBytes is the size of a vector register.

@@ -49,7 +49,8 @@ func (c *accessCase) index(depth int) string {
 	}
 	form := pick(r, "(@ + #)", "(@ - #)", "(@ * 2 + #)", "(@ / #)", "(@ % #)", "(@ & #)", "(@ ^ #)", "(@ | #)",
 		"(@ >> 1)", "(@ >> 5)", "(# - @)", "(long)@", "(uint)@", "(int)@", "(uchar)@", "min((int)@, #)", "max((int)@, #)",
-		"min((uint)@, (uint)#)", "(x < # ? # : @)", "(@ + 0x80000005)", "(@ / 2 * 4 + (x & 1))")
+		"min((uint)@, (uint)#)", "(x < # ? # : @)", "(@ + 0x80000005)", "(@ / 2 * 4 + (x & 1))",
+		"(int)((int)@ * 0.7f)", "(int)((int)@ * 1.0f)", "(int)abs((int)@ - #)", "((long)(int)@ + (int)(y * 1.5f))")
 	operand := pick(r, "1", "2", "3", "4", "7", "8", "16", "63", "64", "100", "255", "n")
 	return fill(form, "@", c.index(depth-1), "#", operand)
 }

@@ -69,6 +69,7 @@ var Pipeline = pass.Pipeline[*job]{
 	pass.Switch[*job](widen.Transpose),
 	pass.Switch[*job](widen.SLP),
 	pass.Switch[*job](widen.PackedSums),
+	pass.Switch[*job](widen.Narrow),
 	pass.Required("widen", (*job).widen),
 	pass.Required("rematerialise", func(j *job) { widen.Cleanup(j.Func) }),
 }

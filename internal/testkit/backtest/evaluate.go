@@ -90,6 +90,11 @@ func (m *machine) lane(v *ir.Value, i int) uint64 {
 	case ir.OpHost:
 		m.requests = append(m.requests, uint32(v.Imm))
 		return 0
+	case ir.OpPermute:
+		lane := int(args[2]) % (2 * int(v.Lanes))
+		return m.get(v.Args[lane/int(v.Lanes)], lane%int(v.Lanes))
+	case ir.OpPacked:
+		return packed(v.Packed(), args[0], args[1])
 	case ir.OpUnpack:
 		i += int(v.Imm) * int(v.Lanes)
 		return m.get(v.Args[0], i/2) >> (i % 2 * 16) & 0xffff
@@ -139,4 +144,22 @@ func load(from []byte, mem ir.Mem) uint64 {
 		return uint64(from[0]) | uint64(from[1])<<16
 	}
 	return mem.Read(from)
+}
+
+// packed does an operation on each of the elements in two words.
+func packed(p ir.Packed, x, y uint64) (result uint64) {
+	bits := 8 * p.Mem.Bytes()
+	least, most := int64(0), int64(1)<<bits-1
+	if p.Mem == ir.MemS8 || p.Mem == ir.MemS16 {
+		least, most = -1<<(bits-1), most/2
+	}
+	element := func(word uint64) uint64 { return p.Mem.Read([]byte{byte(word), byte(word >> 8)}) }
+	for at := 0; at < 32; at += bits {
+		n := ir.Signed(ir.I32, ir.Eval(p.Op, ir.I32, ir.I32, element(x>>at), element(y>>at), 0))
+		if p.Saturates {
+			n = min(max(n, least), most)
+		}
+		result |= uint64(n) & (1<<bits - 1) << at
+	}
+	return result
 }

@@ -99,6 +99,17 @@ func (p *program) rearranged(s valueType, depth int) *ir.Value {
 			args = append(args, p.value(valueType{s.Type, 0}, min(depth, 0)))
 		}
 		return p.emit(ir.OpBuild, s, args...)
+	case s == valueType{ir.I32, p.full} && p.target.Traits().Permutes && p.oneIn(4):
+		return p.emit(ir.OpPermute, s, p.value(s, depth), p.value(s, depth), p.value(s, depth))
+	case s == valueType{ir.I32, p.full} && p.target.Traits().Packs && p.oneIn(2):
+		op := ir.Packed{Op: []ir.Op{ir.OpAdd, ir.OpSub, ir.OpMinS, ir.OpMaxS, ir.OpMul}[p.random.IntN(5)],
+			Mem: ir.MemS8 + ir.Mem(p.random.IntN(4))}
+		if op.Saturates = op.Op <= ir.OpSub && p.oneIn(2); op.Op == ir.OpMul {
+			op.Mem = max(op.Mem, ir.MemS16)
+		}
+		v = p.emit(ir.OpPacked, s, p.value(s, depth), p.value(s, depth))
+		v.Imm = op.Imm()
+		return v
 	case roll < 9 && s.Type == ir.I32 && p.oneIn(2):
 		v = p.emit(ir.OpUnpack, s, p.value(s, depth))
 		v.Imm = uint64(p.random.IntN(2))

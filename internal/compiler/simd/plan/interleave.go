@@ -32,10 +32,16 @@ func (k *Kernel) interleaveCount(o orientation) int {
 			}
 			pressure = max(pressure, needed)
 		}
-		if k.IsUneven(loop) {
+		// Gathers take long to answer, so more of them in flight is worth some idle lanes and cache conflicts.
+		gathers := ir.ContainsFunc(loop.Blocks, func(v *ir.Value) bool {
+			return v.Op == ir.OpLoad && isShared(v) && k.IsVarying(v.Args[0])
+		})
+		if k.IsUneven(loop) && (!gathers || !k.Target.MaskedAccess) { // Masks would take vector registers.
 			parts = min(parts, 2)
+		} else if gathers {
+			parts = min(parts, 4)
 		}
-		if o.dimension == 0 && !o.jammed && k.walksDistantRows(loop) {
+		if o.dimension == 0 && !o.jammed && !gathers && k.walksDistantRows(loop) {
 			return 1
 		}
 	}

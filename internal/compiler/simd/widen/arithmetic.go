@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // Expansions of the arithmetic for which vector units have no instruction.
@@ -17,7 +18,9 @@ func (b *builder) divide(op ir.Op, x, y []*ir.Value) []*ir.Value {
 		b.target.Supports(ir.OpMulHiS, t, t) && b.target.Supports(ir.OpMulHiU, t, t)) {
 		return tabulate(len(x), func(i int) *ir.Value { return b.DivideByConstant(op, x[i], divisor.Imm) })
 	}
-	if t == ir.I64 {
+	if t == ir.I64 && divisor.Op == ir.OpSplat && allEqual(y) && b.target.Supports(ir.OpMulHiU, t, t) {
+		return b.divideByUniform(op, x, divisor.Args[0])
+	} else if t == ir.I64 {
 		return b.each(op, x, y)
 	}
 	// A quotient of doubles that hold 32-bit integers truncates to the exact one.
@@ -43,6 +46,33 @@ func (b *builder) divide(op ir.Op, x, y []*ir.Value) []*ir.Value {
 		return b.each(ir.OpSub, x, b.each(ir.OpMul, quotient, y))
 	}
 	return b.each(ir.OpSelect, b.each(ir.OpEq, y, zero), zero, quotient)
+}
+
+// divideByUniform divides 64-bit lanes by one scalar. A product with its reciprocal, rounded down, is at most one short.
+func (b *builder) divideByUniform(op ir.Op, xs []*ir.Value, by *ir.Value) []*ir.Value {
+	signed, size := op == ir.OpDivS || op == ir.OpRemS, by
+	if signed {
+		size = b.Op(ir.OpAbs, by)
+	}
+	reciprocal, divisor := b.splat(b.Op(ir.OpDivU, b.Int(ir.I64, -1), size)), b.splat(size)
+	one := b.splat(b.With(ir.OpMinU, size, 1)) // A quotient by zero is zero.
+	return lists.Map(xs, func(x *ir.Value) *ir.Value {
+		dividend, sign := x, b.Like(x, 0)
+		if signed {
+			dividend, sign = b.Op(ir.OpAbs, x), b.With(ir.OpShrS, x, 63)
+		}
+		result := b.Op(ir.OpMulHiU, dividend, reciprocal)
+		rest := b.Op(ir.OpSub, dividend, b.Op(ir.OpMul, result, divisor))
+		if isShort := b.Op(ir.OpLeU, divisor, rest); op == ir.OpRemS || op == ir.OpRemU {
+			result = b.Op(ir.OpSelect, isShort, b.Op(ir.OpSub, rest, divisor), rest)
+		} else {
+			result = b.Op(ir.OpSelect, isShort, b.Op(ir.OpAdd, result, one), result)
+		}
+		if op == ir.OpDivS {
+			sign = b.Op(ir.OpXor, sign, b.splat(b.With(ir.OpShrS, by, 63)))
+		}
+		return b.Op(ir.OpSub, b.Op(ir.OpXor, result, sign), sign)
+	})
 }
 
 func allEqual(list []*ir.Value) bool {

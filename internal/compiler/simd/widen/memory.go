@@ -37,9 +37,9 @@ func (m *memory) load(v *ir.Value) []widened {
 		return m.gatherer.gather(v)
 	}
 	var vectors []*ir.Value
-	var packed packedSum
+	var other widened // the forms for bytes and shorts
 	if s := m.asStrided(v); s != nil {
-		vectors, packed = m.loadStrided(s, gather)
+		vectors, other = m.loadStrided(s, gather)
 	} else if !m.gatherer.analyses.Used()[v.ID] && v.Flags == ir.Checked && !v.MayStraddle() {
 		m.gatherer.check(v)
 		return nil
@@ -48,12 +48,15 @@ func (m *memory) load(v *ir.Value) []widened {
 		vectors = gather()
 	}
 	each := len(vectors) / int(v.Count)
-	return tabulate(int(v.Count), func(i int) widened { return widened{vectors: vectors[i*each:][:each], packed: packed} })
+	return tabulate(int(v.Count), func(i int) widened {
+		other.vectors = vectors[i*each:][:each]
+		return other
+	})
 }
 
 // loadStrided reads whole registers. They cover inactive lanes and gaps too, so it must first be sure that reading
 // those cannot crash.
-func (m *memory) loadStrided(s *strided, gather func() []*ir.Value) (vectors []*ir.Value, packed packedSum) {
+func (m *memory) loadStrided(s *strided, gather func() []*ir.Value) (vectors []*ir.Value, other widened) {
 	v, tests, touched := s.v, s.guards, s.touched()
 	m.prefetchAhead(s)
 	m.remarkOnWaste(s)
@@ -79,14 +82,17 @@ func (m *memory) loadStrided(s *strided, gather func() []*ir.Value) (vectors []*
 		tests = append(tests, m.objects.readable(s.object, touched)...)
 	}
 	if len(tests) == 0 && lanes == nil && m.canPack(s) {
-		packed = s.readPacked()
+		other.packed = s.readPacked()
+	}
+	if len(tests) == 0 && m.active == nil && s.spreads() {
+		other.narrow = s.readSpread()
 	}
 	return m.chooseBetween(tests, !s.isGuess, func() []*ir.Value {
 		if maskless == nil {
 			return s.load(lanes)
 		}
 		return m.choose(maskless, func() []*ir.Value { return s.load(nil) }, func() []*ir.Value { return s.load(lanes) })
-	}, gather), packed
+	}, gather), other
 }
 
 // store builds a store.
@@ -128,6 +134,7 @@ func (m *memory) storeStrided(s *strided) bool {
 	unmasked, scatter := func() { write(nil) }, func() { m.gatherer.scatter(v) }
 	m.ifElse(tests, !s.isGuess, func() {
 		switch {
+		case m.active == nil && s.writeSpread():
 		case m.active == nil, !s.needsAllLanes && (hasMasks || s.blends):
 			write(m.active)
 		case s.contiguous:

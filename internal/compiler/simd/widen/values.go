@@ -19,6 +19,7 @@ type widened struct {
 	scalars  []*ir.Value // the first lane of the gang, or of each part
 	vectors  []*ir.Value
 	packed   packedSum
+	narrow   narrow
 	elements []widened // of a load
 }
 
@@ -179,6 +180,12 @@ func (w *values) onScalars(v *ir.Value) []*ir.Value {
 func (w *values) onVectors(v *ir.Value) []*ir.Value {
 	if v.Op == ir.OpTrunc && !v.Args[0].AddsWideProduct() {
 		return w.truncated(v.Args[0], maxTruncatedDepth)
+	}
+	if w.traits.Packs && (v.Type == ir.I32 || v.Type == ir.Bool) && w.enabled(Narrow) {
+		w.table[v.ID].narrow = w.narrowed(v)
+		if vectors := w.reassembled(v); vectors != nil {
+			return vectors
+		}
 	}
 	if vectors := w.onPackedSums(v); vectors != nil {
 		return vectors

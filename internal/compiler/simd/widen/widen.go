@@ -31,12 +31,13 @@ import (
 
 // The names by which the optional forms of access are switched off.
 const (
-	Contiguous = "contiguous"  // whole registers, in place of gathers and scatters
-	Speculate  = "speculate"   // whole registers also where a test at run time must show that they serve
-	Permute    = "permute"     // whole registers and a permutation, in place of a gather from nearby places
-	Transpose  = "transpose"   // interleaved accesses by loads of 16 bytes and a transposition
-	SLP        = "slp"         // vector types left in the order of memory
-	PackedSums = "packed-sums" // sums of bytes in 16 bits
+	Contiguous = "contiguous"   // whole registers, in place of gathers and scatters
+	Speculate  = "speculate"    // whole registers also where a test at run time must show that they serve
+	Permute    = "permute"      // whole registers and a permutation, in place of a gather from nearby places
+	Transpose  = "transpose"    // interleaved accesses by loads of 16 bytes and a transposition
+	SLP        = "slp"          // vector types left in the order of memory
+	Narrow     = "narrow-lanes" // arithmetic on registers full of bytes or shorts
+	PackedSums = "packed-sums"  // sums of bytes in 16 bits
 )
 
 // Func consumes a unit's function of ir.StageGroup, and returns it widened, with remarks on the accesses that are slow.
