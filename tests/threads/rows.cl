@@ -9,7 +9,7 @@ kernel void k(global const int *first, global const char *bytes, global const sh
     sums[row] = sum;
 }
 
-//! run global=8
+//! run k global=8
 //! arg first = 0 0 1 6 15 32 35 47 64
 //! arg bytes = -32..31
 //! arg halves count=64 = 1 -2 300 -400 5
@@ -20,7 +20,7 @@ kernel void k(global const int *first, global const char *bytes, global const sh
 //!   7 5 2 3 0 1 14 15 12 13 10 11 8 8 23 22 21 20 19 18 17 16 31 30 29 28 27 26 25 24
 
 // The last row runs past the end of one buffer, within what would be a vector.
-//! run global=2
+//! run k global=2
 //! arg first = 1 11 30
 //! arg bytes = 1..30
 //! arg halves = 1..27
