@@ -21,6 +21,8 @@ CORPUS = Path(os.environ.get("CORPUS", BUILD / "corpus")).resolve()
 PEERS = ("pocl", "intel")
 PARTS = ("tuning", "set-aside")
 LEAST_MS, MOST_MS = 0.1, 200  # on the best peer, with two threads
+# NumPy's own threads would spin while the first launches are timed, and kiln's cache would hide its compile time.
+SETTINGS = dict(OPENBLAS_NUM_THREADS="1", KILN_CACHE="off", POCL_CACHE_DIR=str(CORPUS / ".cache/pocl"))
 THREAD_VARIABLES = ("KILN_THREADS", "POCL_CPU_MAX_CU_COUNT", "DPCPP_CPU_NUM_CUS")
 
 
@@ -55,7 +57,7 @@ class Runtime:
     def __init__(self, target, settings=(), threads=None):
         self.target, self.threads, self.process = target, threads, None
         self.scratch = tempfile.TemporaryDirectory()
-        self.env = os.environ | dict(POCL_CACHE_DIR=str(CORPUS / ".cache/pocl")) | dict(settings)
+        self.env = os.environ | SETTINGS | dict(settings)
         if threads:
             self.env |= dict.fromkeys(THREAD_VARIABLES, str(threads))
         driver = target if target in PEERS else f"icd:{Path(self.env.get('KILN', KILN)).resolve().parent}/libkiln.so"
