@@ -118,7 +118,7 @@ def check(folder, written):
     for name, memory in written.items():
         files = {path.stat().st_ino: path for path in sorted(folder.glob(f"{name}.peer-*.bin"))}
         wants = [np.memmap(path, np.uint8, "r") for path in files.values()]
-        verdicts.append((outputs.verdict(memory.arg, memory.read(), wants), name))
+        verdicts.append((outputs.verdict(memory.arg, memory.read(), wants) if wants else "unchecked", name))
     return max(verdicts, key=lambda pair: outputs.VERDICTS.index(pair[0]))
 
 

@@ -2,7 +2,7 @@
 import numpy as np
 
 # From best to worst. bench/README.md says what each means.
-VERDICTS = ("same", "close", "rounded", "reordered", "unstable", "undefined", "WRONG")
+VERDICTS = ("same", "close", "rounded", "reordered", "unstable", "undefined", "unchecked", "WRONG")
 UNDEFINED = {"ppg_demosaic_green"}  # darktable's kernel stores components of a float4 that it never set.
 TOLERANCE = 1e-3
 FLOATS = dict(half="f2", float="f4", double="f8")
