@@ -23,6 +23,8 @@ type Program struct {
 	Func    *ir.Func
 	Objects []*ir.Object // those that Func accesses, in order of first use
 	Usage   launch.Usage // of Objects
+	// InlinedSize is, if Func calls subroutines, about how many operations it would have without them.
+	InlinedSize int
 	// AsyncCopies has the places of the calls that start one, at level check.All. Their accesses have the same place.
 	AsyncCopies map[source.Pos]bool
 }
@@ -106,6 +108,9 @@ func WithSubroutines(
 	}
 	p := newProgram(f)
 	p.AsyncCopies = state.asyncCopies
+	if len(state.subroutines) > 0 && ir.Contains(f.Blocks, ir.OpPureCall) {
+		p.InlinedSize = state.bodies[kernel.Entry].size
+	}
 	if p.Usage.Local > launch.MaxLocalBytes {
 		return nil, launch.Refusef("kernel %q has %d bytes of local memory; a group may have %d", kernel.Name, p.Usage.Local,
 			launch.MaxLocalBytes)

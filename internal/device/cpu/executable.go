@@ -41,6 +41,7 @@ type stored struct {
 	Symbols     specialize.Symbols
 	Code        *backend.Code
 	CompileTime time.Duration
+	InlinedSize int
 }
 
 func newExecutable(d *cpu, kernel *ir.Kernel, level check.Level) *executable {
@@ -93,7 +94,7 @@ func (e *executable) build(job specialize.Job) (*variant, error) {
 	} else if dump != nil {
 		_, _ = fmt.Fprintf(dump, "; machine code\n%s\n", code.Listing)
 	}
-	s := stored{Manifest: program.Manifest, Code: code, CompileTime: time.Since(start)}
+	s := stored{Manifest: program.Manifest, Code: code, CompileTime: time.Since(start), InlinedSize: job.InlinedSize}
 	if job.Shelf.Wants() {
 		s.Symbols = job.Shelf.Detach(program.Symbols.Sites, program.Symbols.Formats)
 		job.Shelf.Store(s)
@@ -114,6 +115,9 @@ func (e *executable) restore(shelf *specialize.Shelf) (*variant, bool) {
 func (e *executable) load(s stored, symbols frame.Symbols) (*variant, error) {
 	routine, err := jit.Load(s.Code)
 	v := &variant{first: &compiled{s.Manifest, symbols, routine, s.Code.StackBytes}, compileTime: s.CompileTime}
+	if s.InlinedSize > 0 && s.InlinedSize <= maxInlinedSize && e.device.passes.Enabled(trialsPass) {
+		v.inlining = newInlining(s.InlinedSize)
+	}
 	if len(s.Manifest.Alternatives) == 0 || !e.device.passes.Enabled(trialsPass) {
 		v.best.Store(v.first)
 	}

@@ -19,13 +19,13 @@ type faultCounts struct {
 	exits    []*exitFaults // by their numbers
 	budgets  []*budget     // by the linear local id of a gang's first work-item
 	diverged budget        // of the group as a whole
-	lanes []laneBudget // in place of budgets, where lanes are refilled
+	lanes    []laneBudget  // in place of budgets, where lanes are refilled
 }
 
 // laneBudget has the weights that a lane's present work-item has met.
 type laneBudget struct {
 	group, item uint64
-	spent uint32
+	spent       uint32
 }
 
 // exitFaults is what a worker has seen of one place in the code.

@@ -45,7 +45,11 @@ func (e *executable) run(ctx context.Context, v *specialize.Variant[*variant], l
 		r.stopped.Store(ctx.Err() != nil)
 		defer context.AfterFunc(ctx, r.stop)()
 	}
-	r.runBest(v)
+	if v.Code.inlining != nil {
+		r.runOrInline(v)
+	} else {
+		r.runBest(v, wholeRange(l))
+	}
 	runtime.KeepAlive(l)
 	var findings []check.Finding
 	err := r.failure

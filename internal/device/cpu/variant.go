@@ -36,6 +36,8 @@ const (
 type variant struct {
 	first *compiled                // the cost model's choice
 	best  atomic.Pointer[compiled] // nil while a trial is still to come, or going on
+	// inlining is nil unless the code calls subroutines, and may be compiled again without them.
+	inlining *inlining
 
 	// These belong to the launch that holds the lock. Others run the first code meanwhile.
 	lock        sync.Mutex
@@ -51,6 +53,9 @@ func (v *variant) free() {
 		best.routine.Free()
 	}
 	v.endTrial(nil)
+	if v.inlining != nil {
+		v.inlining.free()
+	}
 }
 
 // endTrial frees the losers' code, but not the first, which other launches may be running.
@@ -63,9 +68,9 @@ func (v *variant) endTrial(winner *compiled) {
 	v.trial = nil
 }
 
-// runBest runs the launch with the quickest code known, or else works towards knowing it.
-func (r *run) runBest(entry *specialize.Variant[*variant]) {
-	v, rest := entry.Code, wholeRange(r.launch)
+// runBest runs the rest of the launch with the quickest code known, or else works towards knowing it.
+func (r *run) runBest(entry *specialize.Variant[*variant], rest slab) {
+	v := entry.Code
 	isOurs := v.best.Load() == nil && v.lock.TryLock()
 	if isOurs {
 		defer v.lock.Unlock()

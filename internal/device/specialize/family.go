@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kiln/kiln/internal/compiler/abi"
+	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/launch"
@@ -33,8 +35,10 @@ type family struct {
 	traits
 	shelf *Shelf // nil unless its code may be kept on disk
 
+	inlines bool // even what could be subroutines
+
 	mu       sync.Mutex
-	core     *ir.Func // nil while all that was needed has come from disk
+	core     *lower.Program // nil while all that was needed has come from disk
 	lowering time.Duration
 
 	// The history of what was compiled, under the lock of the variants' cache.
@@ -47,6 +51,7 @@ type family struct {
 type traits struct {
 	Grouped  bool
 	Large    bool
+	Calls    bool // it has subroutines
 	Inputs   []ir.Input
 	Required int // how many of the first inputs every variant must know
 }
@@ -58,8 +63,10 @@ type choice struct {
 	ignored     []bool // the numbers that do not matter to it
 }
 
-func traitsOf(kernel *ir.Kernel, core *ir.Func, specialise bool) traits {
-	f := traits{Grouped: analysis.FindFeatures(core).NeedsGroupSize(), Large: core.Size() >= largeSize}
+func traitsOf(kernel *ir.Kernel, program *lower.Program, specialise bool) traits {
+	core := program.Func
+	f := traits{Grouped: analysis.FindFeatures(core).NeedsGroupSize(), Calls: program.InlinedSize > 0,
+		Large: max(core.Size(), program.InlinedSize) >= largeSize}
 	add := func(in ir.Input) {
 		if !slices.Contains(f.Inputs, in) {
 			f.Inputs = append(f.Inputs, in)
@@ -95,6 +102,15 @@ func traitsOf(kernel *ir.Kernel, core *ir.Func, specialise bool) traits {
 		}
 	}
 	return f
+}
+
+// inlined returns a family like f, but with no subroutines.
+func (f *family) inlined() *family {
+	twin := &family{kernel: f.kernel, traits: f.traits, inlines: true}
+	if f.shelf != nil {
+		twin.shelf = f.shelf.under("inlined")
+	}
+	return twin
 }
 
 // The bits of the number that describes a parameter's memory. Above them is its analysis.Buffer.Overlap.
@@ -175,6 +191,16 @@ func (f *family) choose(description []uint64) *choice {
 	}
 	f.previous, f.compiled = c.description, f.compiled+1
 	return c
+}
+
+// shelf is where the variant's code may be on disk, or nil.
+func (c *choice) shelf(f *family, strategy *abi.Strategy) *Shelf {
+	if f.shelf == nil {
+		return nil
+	}
+	shelf := f.shelf.under(*c.facts(), strategy)
+	shelf.family = f
+	return shelf
 }
 
 func (c *choice) facts() *analysis.Facts {

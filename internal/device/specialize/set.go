@@ -15,6 +15,7 @@ import (
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 )
@@ -50,6 +51,8 @@ type Job struct {
 	Launch     *launch.Launch // one of those that the code is to serve; its buffers may not be touched
 	Shelf      *Shelf         // nil unless the code may be kept on disk
 	Strategy   *abi.Strategy  // nil unless the job is an Alternative
+
+	InlinedSize int // as in lower.Program
 }
 
 // Variant is an entry of Set.Variants.
@@ -86,13 +89,29 @@ func (s *Set[Code]) Alternative(
 	return code, err
 }
 
+// Inlined returns a function that compiles a variant again with no subroutines, and may outlive the launch. The caller
+// releases what that gives.
+func (s *Set[Code]) Inlined(variant *Variant[Code], l *launch.Launch) Compiler[*Variant[Code]] {
+	c, l := *variant.key, detach(s.Kernel, l)
+	c.family = c.family.inlined()
+	return func(ctx context.Context) (e *Variant[Code], err error) {
+		e = &Variant[Code]{key: &c, free: s.Variants.Free}
+		e.users.Store(1)
+		e.Code, err = s.Alternative(ctx, e, l, nil)
+		return e, err
+	}
+}
+
 func (s *Set[Code]) compile(
 	ctx context.Context, c *choice, l *launch.Launch, strategy *abi.Strategy,
 ) (code Code, err error) {
-	var shelf *Shelf
-	if f := c.family; f.shelf != nil {
-		shelf = f.shelf.under(*c.facts(), strategy)
-		shelf.family = f
+	shelf := c.shelf(c.family, strategy)
+	if shelf != nil && strategy == nil && c.family.Calls && !c.family.inlines { // An earlier run may have got that far.
+		if code, found := s.Restore(c.shelf(c.family.inlined(), nil)); found {
+			return code, nil
+		}
+	}
+	if shelf != nil {
 		if code, found := s.Restore(shelf); found {
 			return code, nil
 		}
@@ -112,8 +131,12 @@ func (s *Set[Code]) job(ctx context.Context, c *choice, l *launch.Launch) (Job, 
 	if err := s.lower(ctx, c.family, l); err != nil {
 		return Job{}, err
 	}
-	unit := pass.NewUnit(c.family.core.Clone(), c.facts(), s.options(ctx))
-	return Job{Unit: unit, Grouped: c.family.Grouped, Launch: l}, nil
+	core := c.family.core
+	if c.family.inlines && analysis.FindFeatures(core.Func).NeedsGroupSize() != c.family.Grouped {
+		return Job{}, errors.New("the subroutines change whether the kernel uses its groups")
+	}
+	unit := pass.NewUnit(core.Func.Clone(), c.facts(), s.options(ctx))
+	return Job{Unit: unit, Grouped: c.family.Grouped, Launch: l, InlinedSize: core.InlinedSize}, nil
 }
 
 // Lowered returns what compile makes of a kernel for the launches that have the same lower.Key as l.
@@ -214,7 +237,7 @@ func (s *Set[Code]) lower(ctx context.Context, f *family, l *launch.Launch) erro
 	}
 	start := time.Now()
 	var optimise func(*pass.Unit) error
-	if s.Subroutines {
+	if s.Subroutines && !f.inlines {
 		optimise = opt.Subroutine
 	}
 	program, err := lower.WithSubroutines(s.options(ctx), s.Kernel, l, s.Level, optimise)
@@ -222,7 +245,7 @@ func (s *Set[Code]) lower(ctx context.Context, f *family, l *launch.Launch) erro
 		return err
 	}
 	opt.ReadStructArguments(program.Func, s.Kernel)
-	f.core, f.lowering = program.Func, time.Since(start)
+	f.core, f.lowering = program, time.Since(start)
 	return nil
 }
 

@@ -12,7 +12,7 @@ import (
 // first block that may have lanes. A uniform branch stays a branch.
 
 // maxPending bounds the sum of the sizes of all Flow.Pending sets. Compile time grows with it.
-const maxPending = 2_500_000
+const maxPending = 5_000_000
 
 // Flow describes a block in the linearised function.
 type Flow struct {

@@ -1,0 +1,100 @@
+package cpu
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/kiln/kiln/internal/device/specialize"
+)
+
+// Code with subroutines is many times quicker to compile, but may run at half the speed. So a kernel that goes on
+// running is compiled again with its calls inlined.
+
+const (
+	// maxInlinedSize, in operations, bounds the memory that this takes.
+	maxInlinedSize = 1 << 20
+	// timePerOperation is roughly what compiling takes.
+	timePerOperation = 5 * time.Microsecond
+)
+
+// inlining is a variant's way to the one that replaces it.
+type inlining struct {
+	cost    time.Duration
+	spent   atomic.Int64 // in launches, in nanoseconds
+	started atomic.Bool
+	result  atomic.Pointer[specialize.Variant[*variant]]
+
+	ctx    context.Context // ends when the variant is freed
+	cancel context.CancelFunc
+	lock   sync.Mutex // orders that with the setting of result
+}
+
+func newInlining(size int) *inlining {
+	in := &inlining{cost: time.Duration(size) * timePerOperation}
+	in.ctx, in.cancel = context.WithCancel(context.Background())
+	return in
+}
+
+func (in *inlining) free() {
+	in.lock.Lock()
+	defer in.lock.Unlock()
+	in.cancel()
+	if result := in.result.Load(); result != nil {
+		result.Release()
+	}
+}
+
+// compile leaves the variant as it is if that fails, as it may at one of the compiler's limits.
+func (in *inlining) compile(ctx context.Context, compile specialize.Compiler[*specialize.Variant[*variant]]) {
+	result, err := compile(ctx)
+	in.lock.Lock()
+	defer in.lock.Unlock()
+	if err == nil && in.ctx.Err() != nil {
+		result.Release()
+	} else if err == nil {
+		in.result.Store(result)
+	}
+}
+
+// runOrInline runs a launch of a variant that has subroutines.
+func (r *run) runOrInline(entry *specialize.Variant[*variant]) {
+	in, rest, start := entry.Code.inlining, wholeRange(r.launch), time.Now()
+	if result := in.result.Load(); result != nil {
+		r.runBest(result, rest)
+		return
+	}
+	if rest.from = r.runSample(entry.Code); rest.from > 0 {
+		if r.failure != nil || r.cutShort.Load() {
+			return
+		}
+		restTime := float64(time.Since(start)) * float64(rest.to-rest.from) / float64(rest.from)
+		if (restTime >= float64(longFactor*in.cost) || r.device.eagerTrials) && !in.started.Swap(true) {
+			in.compile(r.ctx, r.variants.Inlined(entry, r.launch))
+		}
+		if result := in.result.Load(); result != nil {
+			r.runSlab(rest, result.Code.first)
+			return
+		}
+	}
+	r.runBest(entry, rest)
+	spent := time.Duration(in.spent.Add(int64(time.Since(start))))
+	if (spent >= in.cost || r.device.eagerTrials) && !in.started.Swap(true) {
+		go in.compile(in.ctx, r.variants.Inlined(entry, r.launch))
+	}
+}
+
+// runSample runs the start of a variant's first launch, if that may be long, and returns where the rest begins.
+func (r *run) runSample(v *variant) uint64 {
+	if !v.lock.TryLock() {
+		return 0
+	}
+	defer v.lock.Unlock()
+	sample := r.sample(v)
+	if v.items > 0 || sample.to == wholeRange(r.launch).to {
+		return 0
+	}
+	r.runTimed(v, sample)
+	return sample.to
+}
