@@ -41,6 +41,8 @@ func (p *preprocessor) fromFile() token {
 			}
 		case !in.isSkipping():
 			return t
+		case t.first:
+			in.skipPlainText()
 		}
 	}
 	return token{}

@@ -118,6 +118,13 @@ func (l *lexer) restOfLine() ([]token, source.Pos) {
 	}
 }
 
+// skipPlainText passes over the rest of a line that is not wanted, unless a comment may go on from there.
+func (l *lexer) skipPlainText() {
+	if rest := l.text[l.offset:]; !strings.Contains(rest[:lineLength(rest)], "/*") {
+		l.offset += lineLength(rest)
+	}
+}
+
 func (l *lexer) skipSpace() {
 	for l.offset < len(l.text) {
 		switch rest := l.text[l.offset:]; rest[0] {

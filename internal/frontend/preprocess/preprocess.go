@@ -46,7 +46,7 @@ func Run(file *source.File, options Options, log *source.Diagnostics) []Token {
 	}
 	start := source.Pos{File: file, Line: 1, Column: 1}
 	p.open(file, start)
-	tokens := make([]Token, 0, min(len(file.Text)/3+1, 1<<16))
+	tokens := make([]Token, 0, min(len(file.Text)/3+1, 1<<13))
 	for !p.stopped {
 		t := p.next()
 		if t.kind == stray && !p.reportStray(&t) {
