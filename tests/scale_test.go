@@ -208,6 +208,7 @@ func BenchmarkLongKernel(b *testing.B) {
 		{"branches", "if (a & %[1]d) b += data[i]; else a += b * 3 + 1;"},
 		{"loops", "for (uint k = 0; k < (b & 3); k++) a = a * 5 + %[1]d;"},
 		{"variables", "uint v%[2]d = a * %[1]d + b; if (v%[2]d & 4) a += v%[2]d;"},
+		{"maths", "a += (uint)(sin((float)a) * exp(pow(b & %[1]d, 0.5f)));"},
 		{"barriers", "tile[i] = a; barrier(CLK_LOCAL_MEM_FENCE); a += tile[(i + %[1]d) & 63]; barrier(CLK_LOCAL_MEM_FENCE);"},
 	} {
 		for _, lines := range []int{2000, 20000} {

@@ -164,18 +164,18 @@ func (p *program) load(kernel *ir.Kernel) (device.Executable, error) {
 
 // lowered takes the step that every device begins a launch with, which refuses a kernel that is past a limit.
 func (p *program) lowered(b *binding) (*ir.Func, error) {
+	var options pass.Options
+	if p.device.Info().Name == "cpu" {
+		options.Subroutine = opt.Subroutine
+	}
 	if p.checks == check.All {
-		checked, err := sanitize.Kernel(pass.Options{}, b.kernel, &b.launch)
+		checked, err := sanitize.Kernel(options, b.kernel, &b.launch)
 		if err != nil {
 			return nil, refusal(b.kernel, err)
 		}
 		return checked.Kernel.Entry, nil
 	}
-	var optimise func(*pass.Unit) error
-	if p.device.Info().Name == "cpu" { // which takes subroutines
-		optimise = opt.Subroutine
-	}
-	core, err := lower.WithSubroutines(pass.Options{}, b.kernel, &b.launch, p.checks, optimise)
+	core, err := lower.KernelWith(options, b.kernel, &b.launch, p.checks)
 	if err != nil {
 		return nil, refusal(b.kernel, err)
 	}

@@ -42,7 +42,7 @@ func (l *lowering) bodyOf(f *ir.Func) *body {
 		pass.Refuse("%s: function %q is called but never defined", f.Pos, f.Name)
 	}
 	l.bodies[f] = nil
-	this := &body{Func: f, computes: l.prepares && l.optimise != nil}
+	this := &body{Func: f, computes: l.prepares && l.subroutines != nil}
 	this.order, _ = f.ReversePostorder()
 	if l.prepares {
 		l.prepare(this)

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // Which calls stay calls. Inlining gives the best code, so a call stays only where the copies would make a kernel slow
@@ -56,12 +58,20 @@ func countCopies(root *body) map[*body]copies {
 }
 
 func (in *inliner) prefersCall(callee *body, it *instance) bool {
-	if in.copies == nil || !callee.computes || in.AsIfLarge {
-		return in.copies != nil && callee.computes
+	if in.copies == nil || !callee.computes || in.level == check.All && !isMaths(callee) {
+		return false
+	} else if in.AsIfLarge {
+		return true
 	}
 	count := in.copies[callee]
 	isHot := it.inLoop && !it.cold && count.inLoops <= min(maxHotCopies, maxHotSize/callee.size)
 	return callee.size >= minCalleeSize && count.all > 1+minSavedSize/callee.size && !isHot
+}
+
+// isMaths reports whether f is a built-in whose result is uninitialised if any of its arguments is.
+func isMaths(f *body) bool {
+	return f.Library && f.size >= minCalleeSize && len(f.Results) == 1 && len(f.Params) <= 2 &&
+		lists.All(slices.Concat(f.Params, f.Results), ir.Type.IsFloat)
 }
 
 // target is a constant place in an object, to which a pointer argument points.

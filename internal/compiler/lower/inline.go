@@ -54,7 +54,7 @@ func (l *lowering) inline() {
 // exponentially is refused before any of it is copied.
 func (l *lowering) newInliner(root *body) *inliner {
 	in := &inliner{lowering: l, b: ir.NewBuilder(l.Func.NewBlock())}
-	if l.optimise != nil && (l.AsIfLarge || root.size >= minCallerSize) {
+	if l.subroutines != nil && (l.AsIfLarge || root.size >= minCallerSize) {
 		in.copies = countCopies(root)
 	} else if root.size > MaxValues {
 		l.refuseSize()

@@ -37,9 +37,8 @@ type lowering struct {
 	level  check.Level
 
 	bodies      map[*ir.Func]*body
-	prepares    bool                   // bodies are prepared copies
-	optimise    func(*pass.Unit) error // nil if every call must be inlined
-	subroutines map[subroutineKey]*subroutine
+	prepares    bool                          // bodies are prepared copies
+	subroutines map[subroutineKey]*subroutine // nil if every call must be inlined
 
 	asyncCopies map[source.Pos]bool // not nil if any async function is called
 }
@@ -87,21 +86,13 @@ func Kernel(kernel *ir.Kernel, l *launch.Launch, level check.Level) (*Program, e
 
 // KernelWith is Kernel with options for the pass manager.
 func KernelWith(options pass.Options, kernel *ir.Kernel, l *launch.Launch, level check.Level) (*Program, error) {
-	return WithSubroutines(options, kernel, l, level, nil)
-}
-
-// WithSubroutines is KernelWith for a device that takes ir.OpPureCall. optimise is to run the optimiser on a
-// subroutine, and leave a poll in each loop that may run long. If it is nil, or at check.All, every call is inlined.
-func WithSubroutines(
-	options pass.Options, kernel *ir.Kernel, l *launch.Launch, level check.Level, optimise func(*pass.Unit) error,
-) (*Program, error) {
 	if kernel.Entry.Stage == ir.StageCore {
 		return newProgram(kernel.Entry.Clone()), nil
 	}
 	f := &ir.Func{Name: kernel.Name, Pos: kernel.Entry.Pos}
 	state := &lowering{Unit: pass.NewUnit(f, nil, options), kernel: kernel, launch: l, level: level}
-	if optimise != nil && level != check.All && options.Enabled(Subroutines) {
-		state.optimise, state.subroutines = optimise, map[subroutineKey]*subroutine{}
+	if options.Subroutine != nil && options.Enabled(Subroutines) {
+		state.subroutines = map[subroutineKey]*subroutine{}
 	}
 	if err := Pipeline.Run(state); err != nil {
 		return nil, err

@@ -89,12 +89,12 @@ func (l *lowering) makeSubroutine(callee *body, targets []target) *subroutine {
 	own := l.forFunc(s.Func)
 	standIns := s.copy(own.newInliner(callee), callee, targets)
 	isVariable := func(v *ir.Value) bool { return v.IsAccess() && !v.Args[0].IsConst() && standIns[v.Access().Object] > 0 }
-	if failed(toCore.Run(own)) || ir.ContainsFunc(s.Blocks, isVariable) && failed(l.optimise(own.Unit)) ||
+	if failed(toCore.Run(own)) || ir.ContainsFunc(s.Blocks, isVariable) && failed(l.Subroutine(own.Unit)) ||
 		ir.ContainsFunc(s.Blocks, isVariable) || !ir.Contains(s.Blocks, ir.OpReturn) || !s.promote(standIns) {
 		return nil
 	}
 	own.Invalidate()
-	if failed(l.optimise(own.Unit)) || ir.ContainsFunc(s.Blocks, func(v *ir.Value) bool { return !staysWithin(v) }) {
+	if failed(l.Subroutine(own.Unit)) || ir.ContainsFunc(s.Blocks, func(v *ir.Value) bool { return !staysWithin(v) }) {
 		return nil
 	}
 	s.dropUnusedParams()

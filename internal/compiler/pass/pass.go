@@ -20,6 +20,9 @@ type Options struct {
 	Verify   bool      // check the IR after each pass
 	Dump     io.Writer // takes each pass's name and time, and the IR after it
 	DumpOnly []string  // if not nil, the only passes whose IR is dumped
+	// Subroutine is nil unless the device takes ir.OpPureCall. It runs the optimiser on a function that may become a
+	// subroutine, and leaves a poll in each loop that may run long.
+	Subroutine func(*Unit) error
 	// AsIfLarge has small kernels test what is done for large ones: every function that can be a subroutine is one.
 	AsIfLarge bool
 	// Observe is shown the function after each run of a pass that may have changed it.

@@ -63,6 +63,7 @@ func New(options Options) (device.Device, error) {
 	if options.Threads <= 0 {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
+	options.Passes.Subroutine = opt.Subroutine
 	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, idle: &workerPool{}, passes: options.Passes}
 	d.disk, d.strategy, d.eagerTrials = options.Disk, options.Strategy, options.EagerTrials
 	runtime.AddCleanup(d, (*workerPool).free, d.idle)

@@ -47,7 +47,6 @@ type stored struct {
 func newExecutable(d *cpu, kernel *ir.Kernel, level check.Level) *executable {
 	e := &executable{device: d, kernel: kernel, level: level}
 	e.variants = &specialize.Set[*variant]{Kernel: kernel, Level: level, Passes: d.passes, Build: e.build}
-	e.variants.Subroutines = true
 	if d.disk != nil && d.passes.Dump == nil && d.passes.Observe == nil {
 		e.variants.Disk, e.variants.Restore = d.disk, e.restore
 		e.variants.Device = fmt.Sprintf("%#v with %d threads", d.target, d.threads)

@@ -28,8 +28,6 @@ type Set[Code any] struct {
 	Kernel *ir.Kernel
 	Level  check.Level
 	Passes pass.Options
-	// Subroutines says that Build takes ir.OpPureCall.
-	Subroutines bool
 	// Describe, if it is not nil, appends whatever else of a launch the device's code depends on.
 	Describe func(numbers []uint64, l *launch.Launch, grouped bool) []uint64
 	Build    func(Job) (Code, error)
@@ -235,12 +233,11 @@ func (s *Set[Code]) lower(ctx context.Context, f *family, l *launch.Launch) erro
 	if f.core != nil {
 		return nil
 	}
-	start := time.Now()
-	var optimise func(*pass.Unit) error
-	if s.Subroutines && !f.inlines {
-		optimise = opt.Subroutine
+	start, options := time.Now(), s.options(ctx)
+	if f.inlines {
+		options.Subroutine = nil
 	}
-	program, err := lower.WithSubroutines(s.options(ctx), s.Kernel, l, s.Level, optimise)
+	program, err := lower.KernelWith(options, s.Kernel, l, s.Level)
 	if err != nil {
 		return err
 	}

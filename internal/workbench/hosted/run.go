@@ -32,7 +32,7 @@ func Run(command *exec.Cmd, library string, checks check.Level) (result Result, 
 	others := func(setting string) bool { return strings.HasPrefix(setting, "OCL_ICD_FILENAMES=") }
 	command.Env = append(slices.DeleteFunc(command.Environ(), others),
 		"OCL_ICD_VENDORS="+folder+string(filepath.Separator), journalVariable+"="+journal,
-		"KILN_CHECKS="+checks.String(), "KILN_LOG=api")
+		"KILN_CHECKS="+checks.String(), strings.TrimSuffix("KILN_LOG=api,"+os.Getenv("KILN_LOG"), ","))
 	if result.Status, err = process.Supervise(command); err != nil {
 		return result, err
 	}
