@@ -52,3 +52,19 @@ kernel void wrapped(global const int *in, global const long *far, global int *ou
 //! arg out = 2*-1
 //! want out = 5 0
 //! finding 46: out-of-bounds: read at index 4294967297
+
+// A wrong value that does reach the group is stored only where the right one will be.
+kernel void passed(global const int *table, global const int *key, global int *out) {
+    local int values[2];
+    int i = get_local_id(0);
+    values[i] = table[key[i]] + table[key[i] + 1];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[i] = values[1 - i];
+}
+
+//! run passed global=2 local=2
+//! arg table = 1 2 30
+//! arg key = 0 2
+//! arg out = 2*-1
+//! want out = 30 3
+//! finding 60: out-of-bounds: read at index 3

@@ -178,6 +178,9 @@ func (w *writer) value(v *ir.Value) {
 		w.store(v)
 	case ir.OpAtomic:
 		w.atomic(v)
+	case ir.OpNever:
+		w.line("mov.u64 %%wx0, %%clock64")
+		w.line("setp.lt.s64 %s, %%wx0, 0", name(v))
 	case ir.OpFence:
 		w.line("fence.sc.gpu")
 	case ir.OpBarrier:

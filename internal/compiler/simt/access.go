@@ -8,7 +8,7 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// maxPending bounds the faults that wait to be tested for together, since their details wait in registers.
+// maxPending bounds the values that wait in registers, for the details of faults that are tested for together.
 const maxPending = 16
 
 // Guard is the Bool on which an access of a Program depends, or nil. Where it is false, the access touches no
@@ -55,13 +55,11 @@ func store(b *ir.Builder, object *ir.Object, mem ir.Mem, offset, x *ir.Value, fl
 // effects lowers what a function does besides arithmetic and barriers. Checked accesses are guarded, not branched
 // around, so that loads can be in flight together; one test for a run of them leads to the code that reports.
 type effects struct {
-	*lowering
-	alignment analysis.Alignment
-	ranges    map[*ir.Value]analysis.Interval // of each access's offset, without its constant
-	used      analysis.Used
-	results   map[*ir.Value][]*ir.Value // of the loads that were replaced
-	pending   []fault
-	outer     map[*ir.Value]bool // the polls whose loops have others inside
+	bounds
+	used    analysis.Used
+	results map[*ir.Value][]*ir.Value // of the loads that were replaced
+	pending []fault
+	outer   map[*ir.Value]bool // the polls whose loops have others inside
 	// A load that may straddle is behind a branch, and a driver moves no load above one. So the arithmetic on its
 	// results is delayed, which lets later loads start before it has ended.
 	delayed  []*ir.Value
@@ -78,8 +76,7 @@ func (l *lowering) lowerEffects() {
 	l.planLog()
 	l.declarePollVars()
 	e := &effects{
-		ranges: l.findOffsetRanges(), used: l.Used(),
-		lowering: l, alignment: analysis.FindAlignment(f, [3]uint8{}), outer: outerPolls(f),
+		bounds: l.newBounds(), used: l.Used(), outer: outerPolls(f),
 		results: map[*ir.Value][]*ir.Value{}, inFlight: map[*ir.Value]bool{},
 	}
 	l.interval, l.spent = f.NewVar("interval", ir.I32), f.NewVar("spent", ir.I32)
@@ -98,7 +95,7 @@ func (l *lowering) lowerEffects() {
 	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
 		ends := v == last[v.Block.ID]
 		e.lowerOrDelay(b, v)
-		if ends || len(e.pending) >= maxPending {
+		if ends || e.isPendingFull() {
 			e.catchUp(b)
 			e.reportPending(b)
 		}
@@ -123,7 +120,7 @@ func (e *effects) lowerOrDelay(b *ir.Builder, v *ir.Value) {
 		e.catchUp(b)
 	}
 	e.lower(b, v)
-	if v.Op == ir.OpLoad && v.MayStraddle() && !e.mayStray {
+	if v.Op == ir.OpLoad && v.MayStraddle() {
 		e.inFlight[v] = true
 	}
 }
@@ -163,7 +160,7 @@ func (e *effects) lower(b *ir.Builder, v *ir.Value) {
 
 func (e *effects) expect(b *ir.Builder, happens *ir.Value, site *ir.Site, details ...*ir.Value) {
 	switch {
-	case site == unreported || e.Silenced(site):
+	case site != unreported && e.Silenced(site):
 	case e.Log.Deferred:
 		b.Set(e.faulted, b.Op(ir.OpOr, b.Get(e.faulted), happens))
 	default:
@@ -171,11 +168,32 @@ func (e *effects) expect(b *ir.Builder, happens *ir.Value, site *ir.Site, detail
 	}
 }
 
-func (e *effects) reportPending(b *ir.Builder) {
-	if len(e.pending) > 0 {
-		e.report(b, e.pending)
-		e.pending = e.pending[:0]
+func (e *effects) isPendingFull() bool {
+	if len(e.pending) < maxPending {
+		return false
 	}
+	waiting := map[*ir.Value]bool{}
+	for _, f := range e.pending {
+		for _, detail := range f.details {
+			waiting[root(detail)] = true
+		}
+	}
+	return len(waiting) >= maxPending || len(e.pending) >= 2*maxReported
+}
+
+// root is the value that an integer is made from with constants alone.
+func root(v *ir.Value) *ir.Value {
+	for v = v.Resolve(); v.IsExtension() || v.Effect() == ir.Pure && len(v.Args) == 2 && v.Args[1].IsConst(); {
+		v = v.Args[0].Resolve()
+	}
+	return v
+}
+
+func (e *effects) reportPending(b *ir.Builder) {
+	for faults := range slices.Chunk(e.pending, maxReported) {
+		e.report(b, faults)
+	}
+	e.pending = e.pending[:0]
 }
 
 // transfer is an access as it is to be made.
@@ -200,12 +218,13 @@ func (e *effects) access(b *ir.Builder, v *ir.Value) {
 	}
 	var inside *ir.Value
 	if v.Flags&ir.Checked != 0 {
-		inside = e.inside(b, t, 0, v.AccessBytes())
-		e.expect(b, b.Op(ir.OpNot, inside), v.Access().Site, reported)
+		inside = e.inside(b, t.object, t.offset, v.AccessBytes())
+		if site := v.Access().Site; site != unreported {
+			e.expect(b, b.Op(ir.OpNot, inside), site, reported)
+		}
 	}
-	mayStraddle := v.MayStraddle()
-	if e.mayStray {
-		inside, mayStraddle = e.confine(b, &t, inside, align), false
+	if e.mayStray && v.Op == ir.OpStore && t.object.Space != ir.Private {
+		inside, v.Flags = b.Op(ir.OpNot, b.Get(e.faulted)), v.Flags&^ir.Checked
 	}
 	t.guard = func(int64) *ir.Value { return inside }
 	switch {
@@ -213,12 +232,14 @@ func (e *effects) access(b *ir.Builder, v *ir.Value) {
 	case v.Op == ir.OpAtomic:
 		v.ReplaceWith(t.update(b, inside))
 		b.Block.Append(v)
-	case mayStraddle:
+	case v.MayStraddle():
 		e.results[v] = either(b, inside, func() []*ir.Value {
 			t.guard = func(int64) *ir.Value { return nil }
 			return t.move(b, align)
 		}, func() []*ir.Value {
-			t.guard = func(at int64) *ir.Value { return e.inside(b, t, at-at%grain, grain) }
+			t.guard = func(at int64) *ir.Value {
+				return e.inside(b, t.object, displaced(b, t.offset, at-at%grain), grain)
+			}
 			t.base = min(t.base, grain)
 			return t.move(b, min(align, grain))
 		})

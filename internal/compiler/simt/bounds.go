@@ -16,8 +16,14 @@ import (
 // maxOffsetDepth is how many sums deep an offset is taken apart.
 const maxOffsetDepth = 4
 
-// findOffsetRanges bounds the offset of each access, without its constant.
-func (l *lowering) findOffsetRanges() map[*ir.Value]analysis.Interval {
+// bounds builds the tests of a function's accesses.
+type bounds struct {
+	*lowering
+	alignment analysis.Alignment
+	ranges    map[*ir.Value]analysis.Interval // of each access's offset, without its constant
+}
+
+func (l *lowering) newBounds() bounds {
 	ranges := map[*ir.Value]analysis.Interval{}
 	analysis.WalkRanges(l.Func, l.Loops(), l.Facts, func(r *analysis.Ranges, v *ir.Value) {
 		if v.IsAccess() {
@@ -25,30 +31,39 @@ func (l *lowering) findOffsetRanges() map[*ir.Value]analysis.Interval {
 			ranges[v] = r.At(varying)
 		}
 	})
-	return ranges
+	return bounds{l, analysis.FindAlignment(l.Func, [3]uint8{}), ranges}
 }
 
 // narrowed gives an offset that scales one 32-bit index, and that is the access's own wherever either is inside the
 // object. Failing that, it gives the access's own.
-func (e *effects) narrowed(b *ir.Builder, access *ir.Value) *ir.Value {
+func (e bounds) narrowed(b *ir.Builder, access *ir.Value) *ir.Value {
 	offset := access.Args[0]
 	varying, displacement := SplitConstant(offset, ir.OpAdd, 0)
-	unscaled, _ := SplitConstant(varying, ir.OpMul, 1)
-	scale := evidentScale(varying, maxOffsetDepth)
+	unscaled, stride := SplitConstant(varying, ir.OpMul, 1)
 	size, known := e.Facts.Size(access.Access().Object)
+	if known && unscaled.IsExtension() && 0 <= displacement && displacement < stride && size/stride < 1<<30 {
+		// An index that wraps is far outside either way, so a[i] and a[i+1] can share their base.
+		if x, c := unscaled.Args[0].SplitOffset(); c != 0 && stride < ir.MaxOffset && !access.MayStraddle() {
+			return scaled(b, x, stride, displacement+c*stride)
+		}
+	}
+	scale := evidentScale(varying, maxOffsetDepth)
 	// Indices that are 2^32 apart must not be taken for each other.
 	reach, wrap := size+max(displacement, -displacement), scale<<32
 	if !known || reach >= wrap/4 || unscaled.Op != ir.OpAdd && unscaled.Op != ir.OpSub ||
 		access.IsChecked() && !e.ranges[access].Within(analysis.Interval{Lo: reach - wrap, Hi: wrap - reach - MaxAlign*8}) {
 		return offset
 	}
-	index := b.Emit(ir.OpSExt, ir.I64, divided(b, varying, scale))
-	return build.ArithImm(b, ir.OpAdd, build.ArithImm(b, ir.OpMul, index, scale), displacement)
+	return scaled(b, divided(b, varying, scale), scale, displacement)
+}
+
+func scaled(b *ir.Builder, index *ir.Value, scale, displacement int64) *ir.Value {
+	return build.ArithImm(b, ir.OpAdd, build.ArithImm(b, ir.OpMul, b.Emit(ir.OpSExt, ir.I64, index), scale), displacement)
 }
 
 // evidentScale is a power of two that divides each term of a sum.
 func evidentScale(v *ir.Value, depth int) int64 {
-	if _, factor, scaled := v.WithConst(ir.OpMul); scaled {
+	if _, factor, ok := v.WithConst(ir.OpMul); ok {
 		return 1 << min(bits.TrailingZeros64(uint64(factor)), 4)
 	}
 	if depth > 0 && (v.Op == ir.OpAdd || v.Op == ir.OpSub) {
@@ -62,7 +77,7 @@ func divided(b *ir.Builder, v *ir.Value, scale int64) *ir.Value {
 	if scale == 1 {
 		return build.Resize(b, ir.I32, v)
 	}
-	if x, factor, scaled := v.WithConst(ir.OpMul); scaled {
+	if x, factor, ok := v.WithConst(ir.OpMul); ok {
 		return build.ArithImm(b, ir.OpMul, build.Resize(b, ir.I32, x), factor/scale)
 	}
 	return b.Op(v.Op, divided(b, v.Args[0], scale), divided(b, v.Args[1], scale))
@@ -74,11 +89,11 @@ type indexing struct {
 	first, step, last int64
 }
 
-// indexingOf describes some bytes of an access, if its object's size is known and its offset scales a 32-bit index.
-func (e *effects) indexingOf(b *ir.Builder, t transfer, at, bytes int64) (x indexing, ok bool) {
-	size, known := e.Facts.Size(t.object)
-	scaled, displacement := SplitConstant(t.offset, ir.OpAdd, 0)
-	index, scale := SplitConstant(scaled, ir.OpMul, 1)
+// indexingOf describes an access, if its object's size is known and its offset scales a 32-bit index.
+func (e bounds) indexingOf(b *ir.Builder, object *ir.Object, offset *ir.Value, bytes int64) (x indexing, ok bool) {
+	size, known := e.Facts.Size(object)
+	varying, displacement := SplitConstant(offset, ir.OpAdd, 0)
+	index, scale := SplitConstant(varying, ir.OpMul, 1)
 	if !known || !index.IsExtension() || scale <= 0 {
 		return x, false
 	}
@@ -86,35 +101,21 @@ func (e *effects) indexingOf(b *ir.Builder, t transfer, at, bytes int64) (x inde
 	if index.Op == ir.OpSExt {
 		least, most = math.MinInt32, math.MaxInt32
 	}
-	least = max(least, -floorDivide(displacement+at, scale))
-	most = min(most, floorDivide(size-bytes-displacement-at, scale))
+	least = max(least, -floorDivide(displacement, scale))
+	most = min(most, floorDivide(size-bytes-displacement, scale))
 	// Rounded to what the index can be, the bounds of a record's fields are the same.
 	low := int64(1)<<min(e.alignment.Of(index.Args[0]), 8) - 1
 	least, most = (least+low)&^low, most&^low
 	position := build.ArithImm(b, ir.OpSub, index.Args[0], least)
-	return indexing{position, displacement + at + least*scale, scale, most - least}, least <= most
+	return indexing{position, displacement + least*scale, scale, most - least}, least <= most
 }
 
-// inside tests some bytes of an access against its object's size.
-func (e *effects) inside(b *ir.Builder, t transfer, at, bytes int64) *ir.Value {
-	if x, ok := e.indexingOf(b, t, at, bytes); ok {
+// inside tests an access against its object's size.
+func (e bounds) inside(b *ir.Builder, object *ir.Object, offset *ir.Value, bytes int64) *ir.Value {
+	if x, ok := e.indexingOf(b, object, offset, bytes); ok {
 		return build.ArithImm(b, ir.OpLeU, x.position, x.last)
 	}
-	return e.holds(b, t.object, build.ArithImm(b, ir.OpAdd, t.offset, at), bytes)
-}
-
-// clamped gives an offset inside the object, with the same alignment, that is the access's own if that is inside.
-// It gives nil if that is not cheap.
-func (e *effects) clamped(b *ir.Builder, t transfer, align int64) *ir.Value {
-	x, ok := e.indexingOf(b, t, 0, t.AccessBytes())
-	if size, known := e.Facts.Size(t.object); !ok && known && size >= t.AccessBytes() && size <= math.MaxUint32 {
-		x, ok = indexing{build.Resize(b, ir.I32, t.offset), 0, 1, (size - t.AccessBytes()) &^ (align - 1)}, true
-	}
-	if !ok {
-		return nil
-	}
-	position := build.Resize(b, ir.I64, build.ArithImm(b, ir.OpMinU, x.position, x.last))
-	return build.ArithImm(b, ir.OpAdd, build.ArithImm(b, ir.OpMul, position, x.step), x.first)
+	return e.holds(b, object, offset, bytes)
 }
 
 // holds tests whether an object has so many bytes at an offset.
@@ -132,6 +133,12 @@ func SplitConstant(v *ir.Value, op ir.Op, neutral int64) (x *ir.Value, c int64) 
 		return x, c
 	}
 	return v, neutral
+}
+
+// displaced adds a constant to an offset, and keeps its constants together.
+func displaced(b *ir.Builder, offset *ir.Value, by int64) *ir.Value {
+	varying, displacement := SplitConstant(offset, ir.OpAdd, 0)
+	return build.ArithImm(b, ir.OpAdd, varying, displacement+by)
 }
 
 func floorDivide(n, positive int64) int64 {

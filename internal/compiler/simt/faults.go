@@ -17,6 +17,7 @@ import (
 const (
 	tableShards = 32
 	cacheLine   = 128
+	maxReported = 32 // faults at a time, each with a bit of a word
 	// maxLowerFaults is how many records are made before only each site's first is.
 	maxLowerFaults = 1 << 18
 )
@@ -44,7 +45,7 @@ func (log *Log) rowBytes() int64 {
 	return (entryBytes*int64(len(log.Sites)) + cacheLine - 1) &^ (cacheLine - 1)
 }
 
-// report notes those of up to 32 faults that have happened. One loop serves them all, which keeps the code short and
+// report notes those of some faults that have happened. One loop serves them all, which keeps the code short and
 // its registers few: a GPU gives each thread as many as the most demanding path needs.
 func (l *lowering) report(b *ir.Builder, faults []fault) {
 	anyHappens := b.Bool(false)
@@ -69,12 +70,16 @@ func (l *lowering) report(b *ir.Builder, faults []fault) {
 		rest := b.Op(ir.OpAnd, bits, build.ArithImm(b, ir.OpSub, bits, 1))
 		b.Set(left, rest)
 		l.countOneOf(b, faults, b.Op(ir.OpXor, bits, rest))
-		b.Block.BranchTo(b.Op(ir.OpAnd, b.Bool(len(faults) > 1), build.ArithImm(b, ir.OpNe, rest, 0)), next, done)
+		goesOn := build.ArithImm(b, ir.OpNe, rest, 0)
+		if len(faults) == 1 { // it stays a loop, for the reason that apart gives
+			goesOn = l.never(b)
+		}
+		b.Block.BranchTo(goesOn, next, done)
 		b.Block = done
 		if spent != before {
 			// Threads that start after a loop has run away need not wait for their first poll.
 			ranAway, isFirst := l.spend(b, spent), build.ArithImm(b, ir.OpEq, before, 0)
-			isOver := l.relay(b, headerRanAway, build.ArithImm(b, ir.OpNe, l.header(b, headerRanAway, isFirst), 0))
+			isOver := l.relay(b, headerRanAway, func() *ir.Value { return l.header(b, headerRanAway, isFirst) })
 			l.giveUp(b, ranAway, b.Op(ir.OpOr, ranAway, isOver))
 		}
 	})

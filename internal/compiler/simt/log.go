@@ -132,11 +132,30 @@ func (l *lowering) setFlag(b *ir.Builder, object *ir.Object, offset int64, guard
 	guarded(store(b, object, ir.MemI32, b.Int(ir.I64, offset), b.Int(ir.I32, 1), ir.Volatile), guard)
 }
 
-// relay sets a flag of the header if seen holds, and reads it back. NVIDIA's compiler takes a loop that a volatile read
+// apart builds code that uses the log within a loop that runs once. Where a loop divides, any volatile read or atomic
+// makes NVIDIA's compiler take it for one that waits (see relay); but only the innermost loop around.
+func (l *lowering) apart(b *ir.Builder, body func()) {
+	once, after := build.NewBlock(b), build.NewBlock(b)
+	b.Block.JumpTo(once)
+	b.Block, once.Unroll = once, 1
+	body()
+	b.Block.BranchTo(l.never(b), once, after)
+	b.Block = after
+}
+
+// never is false, which NVIDIA's compiler is not to know.
+func (l *lowering) never(b *ir.Builder) *ir.Value {
+	if !l.Independent {
+		return b.Bool(false)
+	}
+	return b.Emit(ir.OpNever, ir.Bool)
+}
+
+// relay sets a flag of the header if look gives a word that is not zero, and reads it back. NVIDIA's compiler takes a loop that a volatile read
 // can end for one that waits, and lets the threads that have left it run on alone, so that its warp never reconverges.
 // It does not follow the read through memory.
-func (l *lowering) relay(b *ir.Builder, offset int64, seen *ir.Value) *ir.Value {
-	l.setFlag(b, l.log, offset, seen)
+func (l *lowering) relay(b *ir.Builder, offset int64, look func() *ir.Value) *ir.Value {
+	l.apart(b, func() { l.setFlag(b, l.log, offset, build.ArithImm(b, ir.OpNe, look(), 0)) })
 	return build.ArithImm(b, ir.OpNe, load(b, l.log, ir.MemI32, b.Int(ir.I64, offset), 0), 0)
 }
 

@@ -15,8 +15,9 @@ const (
 	IterationsPerPoll = 1 << 13
 	// iterationWork is the work that counts as an iteration, so a long one counts as several.
 	iterationWork = 32
-	// pollsPerSignal is how seldom any but a block's first thread looks at the host's signal, which crosses the bus.
-	pollsPerSignal = 16
+	// Reads of the host's signal cross the bus one after another, at about a microsecond each. So only one thread in
+	// so many blocks makes one at each poll, and the others at one in so many.
+	blocksPerSignal, pollsPerSignal = 64, 64
 	// overtimePolls is how long a thread that is to stop runs on in an inner loop, to see whether that ends.
 	overtimePolls = 8
 	// iterationsPerYield is how often a loop that may be waiting for another thread iterates before it lets that run.
@@ -164,8 +165,12 @@ func (l *lowering) poll(b *ir.Builder, v *ir.Value, isOuter bool) {
 			l.askForReplay(b)
 		}
 		build.If(b, b.Op(ir.OpOr, ranOn, l.isToStop(b, increment(b, vars.polls, 1))), true, func() {
-			l.recordStop(b, v.Pos, int(v.Imm))
 			leaves := b.Bool(true)
+			if v.Imm == 1 && l.stop != nil { // this is on the way out of the loop
+				l.recordStop(b, v.Pos, 1)
+			} else {
+				l.apart(b, func() { l.recordStop(b, v.Pos, int(v.Imm)) })
+			}
 			if v.Imm > 1 {
 				b.Set(vars.blamed, depth)
 				leaves = b.Op(ir.OpLtU, b.Int(ir.I32, overtimePolls), increment(b, vars.overtime, 1))
@@ -176,11 +181,17 @@ func (l *lowering) poll(b *ir.Builder, v *ir.Value, isOuter bool) {
 }
 
 func (l *lowering) isToStop(b *ir.Builder, polls *ir.Value) *ir.Value {
-	looks := b.Op(ir.OpOr, build.ArithImm(b, ir.OpEq, l.thread(b), 0),
-		build.ArithImm(b, ir.OpEq, build.ArithImm(b, ir.OpAnd, polls, pollsPerSignal-1), 0))
-	signal := load(b, l.signal, ir.MemI32, b.Int(ir.I64, 4*SignalStop), ir.Volatile)
-	guarded(signal.Args[0], looks)
-	stops := l.relay(b, headerStopped, build.ArithImm(b, ir.OpNe, b.Op(ir.OpOr, signal, l.header(b, headerStopped, nil)), 0))
+	stops := l.relay(b, headerStopped, func() *ir.Value {
+		block := build.ArithImm(b, ir.OpAnd, b.EmitImm(ir.OpBlockID, ir.I32, 0), blocksPerSignal-1)
+		for d := range uint64(2) {
+			block = b.Op(ir.OpOr, block, b.EmitImm(ir.OpBlockID, ir.I32, 1+d))
+		}
+		looks := b.Op(ir.OpOr, build.ArithImm(b, ir.OpEq, b.Op(ir.OpOr, block, l.thread(b)), 0),
+			build.ArithImm(b, ir.OpEq, build.ArithImm(b, ir.OpAnd, polls, pollsPerSignal-1), 0))
+		signal := load(b, l.signal, ir.MemI32, b.Int(ir.I64, 4*SignalStop), ir.Volatile)
+		guarded(signal.Args[0], looks)
+		return b.Op(ir.OpOr, signal, l.header(b, headerStopped, nil))
+	})
 	if l.Budgeted {
 		stops = b.Op(ir.OpOr, stops, b.Op(ir.OpLtU, l.setting(b, SettingBudget), build.Resize(b, ir.I64, polls)))
 	}

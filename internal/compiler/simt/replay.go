@@ -6,6 +6,7 @@ package simt
 
 import (
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 func mayFault(v *ir.Value) bool { return v.Op == ir.OpFault || v.IsChecked() }
@@ -14,13 +15,11 @@ func mayFault(v *ir.Value) bool { return v.Op == ir.OpFault || v.IsChecked() }
 //
 //	ok = i < size; x = load(a, i) if ok; if (!ok) log the fault; store(b, j, x);
 //	=>
-//	faulted |= i >= size; x = load(a, min(i, size-1)); store(b, j, x) if !faulted; if (faulted) ask for a replay;
+//	ok = i < size; x = load(a, i) if ok; faulted |= !ok; store(b, j, x) if !faulted; if (faulted) ask for a replay;
 func (l *lowering) deferReports() (changed bool) {
 	l.Log.Deferred = l.MayReplay && ir.ContainsFunc(l.Func.Blocks, mayFault) && l.isIdempotent()
-	needsZeros := func(v *ir.Value) bool { // others read what it writes, or its fault asks for no replay
-		return v.IsAccess() && v.Access().Object.Space == ir.Local || v.IsChecked() && l.Silenced(v.Access().Site)
-	}
-	l.mayStray = l.Log.Deferred && !ir.ContainsFunc(l.Func.Blocks, needsZeros)
+	isSilenced := func(v *ir.Value) bool { return v.IsChecked() && l.Silenced(v.Access().Site) } // and so needs its zero
+	l.mayStray = l.Log.Deferred && !ir.ContainsFunc(l.Func.Blocks, isSilenced) && !l.localMemorySteers()
 	return false // lowerEffects makes the change
 }
 
@@ -36,18 +35,31 @@ func (l *lowering) isIdempotent() bool {
 	})
 }
 
-// confine keeps an access of a thread that may stray from doing harm, and returns its guard. Once the thread has
-// faulted it stores nothing, and what it loads does not matter. Clamping an index takes less time than a guard does.
-func (e *effects) confine(b *ir.Builder, t *transfer, inside *ir.Value, align int64) (guard *ir.Value) {
-	if t.Op == ir.OpStore && t.object.Space != ir.Private {
-		return b.Op(ir.OpNot, b.Get(e.faulted))
+// localMemorySteers reports whether what others have written may decide where a thread stores, or whether it does.
+// If not, a wrong value that reaches it can only be stored where the replay will store the right one.
+func (l *lowering) localMemorySteers() bool {
+	if !analysis.FindFeatures(l.Func).LocalMemory {
+		return false
 	}
-	if inside != nil {
-		if offset := e.clamped(b, *t, align); offset != nil {
-			t.offset, inside = offset, nil
+	var work []*ir.Value
+	for _, b := range l.Func.Blocks {
+		if b.Cond != nil {
+			work = append(work, b.Cond)
+		}
+		for _, v := range b.Values {
+			if v.Op == ir.OpStore && isBuffer(v.Access().Object) {
+				work = append(work, v.Args[0])
+			}
 		}
 	}
-	return inside
+	for seen := map[*ir.Value]bool{}; len(work) > 0; work = work[1:] {
+		if v := work[0]; v.Op == ir.OpLoad && !isBuffer(v.Access().Object) {
+			return true
+		} else if !seen[v] {
+			seen[v], work = true, append(work, v.Args...)
+		}
+	}
+	return false
 }
 
 // askForReplay stops the launch if this thread has faulted.

@@ -114,7 +114,7 @@ type lowering struct {
 	coarsening   [3]int // how many blocks of the range each of the hardware's serves
 	polls        pollVars
 	isTableBound bool               // nearly all its accesses are to private arrays, at scattered indices
-	mayStray     bool               // a thread that has faulted may go on with wrong values, as long as nobody else sees them
+	mayStray     bool               // a thread that has faulted may go on with wrong values, as long as they steer no store
 	faulted      int                // the variable that says whether the thread has faulted, with Log.Deferred
 	copy         int                // the variable with the number of the copy that is running, in a coarsened thread
 	interval     int                // the variable that counts the barriers passed
@@ -137,6 +137,7 @@ var Pipeline = pass.Pipeline[*lowering]{
 	pass.Optional("spread-polls", (*lowering).spreadPolls).Then(opt.Tidy),
 	pass.Optional("split-indices", (*lowering).splitIndices).Then(opt.Tidy),
 	pass.Optional("advance-loads", (*lowering).advanceLoads).Then(opt.Tidy),
+	pass.Optional("clamp-indices", (*lowering).clampIndices).Then(opt.Tidy),
 	pass.Optional("hoist-polls", (*lowering).hoistPolls),
 	pass.Required("lower-ids", (*lowering).lowerIDs),
 	pass.Required("lower-effects", (*lowering).lowerEffects),
