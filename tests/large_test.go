@@ -73,10 +73,11 @@ func resultOf(t *testing.T, d device.Device, text string) []byte {
 
 func TestLargeKernelsAgreeWithTheInterpreter(t *testing.T) {
 	for name, text := range map[string]string{
-		"float maths":     mathsKernel("float", 400),
-		"double maths":    mathsKernel("double", 200),
-		"hash":            hashKernel(9),
-		"else-if":         armsKernel(repeated(3000, "if (x == %[1]d) y = x * %[1]d + data[i + %[1]d & 63]; else") + "y = 1;\n"),
+		"float maths":  mathsKernel("float", 400),
+		"double maths": mathsKernel("double", 200),
+		"hash":         hashKernel(9),
+		"else-if": armsKernel(
+			repeated(3000, "if (x == %[1]d) y = x * %[1]d + data[i + %[1]d & 63]; else") + "y = 1;\n"),
 		"conditionals":    armsKernel("y =" + repeated(3000, " x == %[1]d ? data[%[1]d & 63] :") + " 1;\n"),
 		"falling through": armsKernel("switch (x) {\n" + repeated(3000, "case %[1]d: y = y * 3 + %[1]d;") + "}\n"),
 		"switch": armsKernel("switch (x) {\n" +

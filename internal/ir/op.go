@@ -105,8 +105,8 @@ const (
 	OpForget  // Aux, a private *Object, is declared anew and so holds no value; only for the checks, which remove it
 
 	OpParam // parameter Imm of the function, in its entry block
-	// (arguments...) Aux is a *Func; a Tuple of its results. It is in StageFront, and again in StageMachine, where it has
-	// no arguments or results since they pass through the frame.
+	// (arguments...) Aux is a *Func; a Tuple of its results. It is in StageFront, and again in StageMachine, where it
+	// has no arguments or results since they pass through the frame.
 	OpCall
 	// (arguments...) Aux is a subroutine: a *Func that only computes, and soon returns. Imm is its cost. A Tuple.
 	OpPureCall

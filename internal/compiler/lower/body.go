@@ -51,9 +51,10 @@ func (l *lowering) bodyOf(f *ir.Func) *body {
 	this.size = this.ownSize
 	for v := range ir.Values(this.order) {
 		this.computes = this.computes && computes(v)
-		if v.Op == ir.OpBarrier {
+		switch v.Op {
+		case ir.OpBarrier:
 			this.barriers++
-		} else if v.Op == ir.OpCall {
+		case ir.OpCall:
 			callee := l.bodyOf(v.Aux.(*ir.Func))
 			this.size, this.barriers = min(this.size+callee.size, hugeSize), this.barriers+callee.barriers
 			this.computes = this.computes && callee.computes

@@ -91,7 +91,7 @@ func (c *Cache) open(create bool) (err error) {
 	return err
 }
 
-// trim bounds the folder's size. The library trims only by age, but it keeps each file's time near that of its last use.
+// trim bounds the folder's size. The library trims only by age, but keeps each file's time near that of its last use.
 func (c *Cache) trim() {
 	type file struct {
 		path string
