@@ -70,7 +70,7 @@ func kilnCreateContext(list address, count uint32, devices, notify, userData, st
 	return create("clCreateContext", statusOut, func(c *call) handle {
 		chosenPlatform, userSync := uint64(platformHandle), uint64(0)
 		x := &context{notify: notify, userData: userData}
-		c.context, x.scheduler.InListener = x, inCallback
+		c.context, x.scheduler.InListener, x.scheduler.IsPooled = x, inCallback, true
 		x.properties = properties(list, cl.INVALID_PROPERTY,
 			map[uint64]*uint64{cl.CONTEXT_PLATFORM: &chosenPlatform, cl.CONTEXT_INTEROP_USER_SYNC: &userSync})
 		find[*platform](c, "the platform in properties", handle(chosenPlatform))

@@ -18,6 +18,7 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/registry"
+	"github.com/kiln/kiln/internal/sys/threadpool"
 	"github.com/kiln/kiln/internal/workbench/hosted"
 )
 
@@ -76,6 +77,7 @@ var openDevice = sync.OnceValues(func() (d chosenDevice, err error) {
 	if d.checks, err = registry.Checks(""); err != nil {
 		return d, err
 	}
+	threadpool.BePatient()
 	if d.Device, err = registry.Open(""); err == nil {
 		record(hosted.Finding{})
 	}

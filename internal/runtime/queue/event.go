@@ -145,7 +145,7 @@ func (e *Event) tellListeners() {
 	later := e.listeners[:0]
 	for _, l := range e.listeners {
 		if l.state <= e.state {
-			e.scheduler.notifier.post(func() { l.call(err) })
+			e.scheduler.notifier.post(func() { l.call(err) }, e.scheduler.IsPooled)
 		} else {
 			later = append(later, l)
 		}

@@ -3,6 +3,8 @@ package queue
 import (
 	"sync"
 	"time"
+
+	"github.com/kiln/kiln/internal/sys/threadpool"
 )
 
 // settleLimit is how long a waiter gives listeners before it goes on without them.
@@ -17,12 +19,16 @@ type notifier struct {
 	blocked bool          // a waiter has given up on that goroutine
 }
 
-func (n *notifier) post(call func()) {
+func (n *notifier) post(call func(), isPooled bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.calls = append(n.calls, call)
-	if n.drained == nil {
-		n.start()
+	switch {
+	case n.drained != nil:
+	case isPooled:
+		threadpool.Go(n.newDrain())
+	default:
+		go n.newDrain()()
 	}
 }
 
@@ -30,12 +36,14 @@ func (n *notifier) post(call func()) {
 func (n *notifier) overtake() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.start()
+	go n.newDrain()()
 }
 
-func (n *notifier) start() {
-	n.drained, n.blocked = make(chan struct{}), false
-	go n.drain(n.drained)
+// newDrain returns the function that is to make the calls from now on.
+func (n *notifier) newDrain() func() {
+	drained := make(chan struct{})
+	n.drained, n.blocked = drained, false
+	return func() { n.drain(drained) }
 }
 
 func (n *notifier) drain(drained chan struct{}) {
@@ -56,6 +64,15 @@ func (n *notifier) drain(drained chan struct{}) {
 
 func (s *Scheduler) inListener() bool { return s.InListener != nil && s.InListener() }
 
+func isClosed(c chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
 // settle lets the listeners that are due run first, since programs commonly expect that of a wait. It gives up on
 // those that block, as they may be waiting for the caller.
 func (s *Scheduler) settle() {
@@ -64,6 +81,9 @@ func (s *Scheduler) settle() {
 	drained, blocked := n.drained, n.blocked
 	n.mu.Unlock()
 	if drained == nil || blocked || s.inListener() {
+		return
+	}
+	if s.IsPooled && threadpool.Await(func() bool { return isClosed(drained) }) {
 		return
 	}
 	select {

@@ -26,6 +26,9 @@ type Scheduler struct {
 	// InListener reports whether its caller is inside a function given to Event.Notify. It may be nil if those
 	// functions never call the scheduler.
 	InListener func() bool
+	// IsPooled lets listeners run on a thread of the pool, which is quicker to reach than a new goroutine, but lies
+	// outside any testing/synctest bubble.
+	IsPooled bool
 
 	notifier notifier
 

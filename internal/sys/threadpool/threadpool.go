@@ -34,7 +34,7 @@ func Run(count int, work func(index int)) {
 	j.running.Lock()
 	j.wakeWorkers(0)
 	work(0)
-	if j.state.Add(closed) != closed && !spin(j.isOver) {
+	if j.state.Add(closed) != closed && !spin(spinTime, j.isOver) {
 		j.running.Lock()
 	}
 }
@@ -67,15 +67,16 @@ func (j *job) help(index int) {
 const (
 	// spinTime is a few times what it costs to sleep and be woken.
 	spinTime = 200 * time.Microsecond
-	// maxSpins ends a spin where the clock stands still, as in a testing/synctest bubble.
-	maxSpins = 20_000
+	// leastTurn is less than a turn of a spin takes. It ends one where the clock stands still, as in a testing/synctest
+	// bubble.
+	leastTurn = 10 * time.Nanosecond
 )
 
 // spin busy-waits briefly, and reports whether the condition came to hold.
-func spin(condition func() bool) bool {
+func spin(most time.Duration, condition func() bool) bool {
 	start := time.Now()
-	for spins := 0; !condition(); spins++ {
-		if spins == maxSpins || time.Since(start) > spinTime {
+	for least := time.Duration(0); !condition(); least += leastTurn {
+		if max(least, time.Since(start)) > most {
 			return false
 		}
 	}

@@ -11,6 +11,15 @@ import (
 // stayTime is how long a worker sleeps before it leaves. Starting the whole pool again costs a hundredth of it.
 const stayTime = 100 * time.Millisecond
 
+// patientTime is how long a patient worker spins. After a longer pause, waking it adds little to the whole.
+const patientTime = 1500 * time.Microsecond
+
+var isPatient atomic.Bool
+
+// BePatient lets workers spin through longer pauses for as long as jobs keep following those. It is for a process
+// with no goroutines of its own, which a spinning worker would keep from its processor.
+func BePatient() { isPatient.Store(true) }
+
 // The states of a worker.
 const (
 	absent = iota
@@ -21,6 +30,7 @@ const (
 // worker is the goroutine that runs one index of any job.
 type worker struct {
 	offered atomic.Pointer[job]
+	errand  atomic.Pointer[errand]
 	state   atomic.Uint32
 	_       cpu.CacheLinePad
 }
@@ -30,40 +40,60 @@ var workers [512]worker
 
 // offer reports false if the worker is wanted for another job.
 func (w *worker) offer(j *job, index int) bool {
-	if old := w.offered.Load(); old != nil && !old.isOver() || !w.offered.CompareAndSwap(old, j) {
+	if old := w.offered.Load(); old != nil && !old.isOver() || w.isDetained() || !w.offered.CompareAndSwap(old, j) {
 		return false
 	}
+	w.rouse(index)
+	return true
+}
+
+func (w *worker) rouse(index int) {
 	switch w.state.Swap(awake) {
 	case absent:
 		go w.serve(index)
 	case asleep:
 		wake(&w.state)
 	}
-	return true
 }
 
 func (w *worker) serve(index int) {
 	// One that has no processor of its own would keep another from its work by spinning.
 	maySpin := index < runtime.GOMAXPROCS(0)
-	for {
-		if j := w.offered.Load(); j != nil {
+	for patience := spinTime; ; {
+		j := w.offered.Load()
+		if w.runErrand() {
+			continue
+		}
+		if j != nil {
 			j.help(index)
 			w.offered.CompareAndSwap(j, nil)
-		} else if (!maySpin || !spin(w.isWanted)) && !w.doze() {
+			continue
+		}
+		start := time.Now()
+		if maySpin && spin(patience, w.isWanted) {
+			continue
+		}
+		if !w.doze() {
 			return
+		}
+		patience = spinTime
+		if isPatient.Load() && time.Since(start) < patientTime {
+			patience = patientTime
 		}
 	}
 }
 
 func (w *worker) isWanted() bool {
 	yield()
-	return w.offered.Load() != nil
+	return w.hasWork()
 }
+
+func (w *worker) hasWork() bool { return w.offered.Load() != nil || w.errand.Load() != nil }
 
 // doze reports false if no job came, and the worker must leave.
 func (w *worker) doze() bool {
 	w.state.Store(asleep)
-	if w.offered.Load() == nil {
+	if !w.hasWork() {
 		sleep(&w.state, asleep, stayTime)
 		if w.state.CompareAndSwap(asleep, absent) {
 			return false
