@@ -1,13 +1,14 @@
 package simt
 
 // A thread waits at the first use of a load, for hundreds of cycles. These passes make fewer loads, and make them
-// sooner. They move only those of memory that nothing writes.
+// sooner.
 
 import (
 	"cmp"
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
 const (
@@ -29,7 +30,7 @@ type mover struct {
 func (l *lowering) newMover() mover { return mover{l, map[*ir.Value][]*ir.Value{}} }
 
 func (l *lowering) isMovable(v *ir.Value) bool {
-	return v.Op == ir.OpLoad && l.Used()[v.ID] && l.IsInvariant(v)
+	return v.Op == ir.OpLoad && l.Used()[v.ID] && v.Flags&ir.Volatile == 0 && isBuffer(v.Access().Object)
 }
 
 func (m mover) move(b *ir.Builder, load *ir.Value) {
@@ -72,7 +73,7 @@ func (l *lowering) reuseLoads() bool {
 	}
 	for _, block := range loops.Order {
 		for _, v := range slices.Clone(block.Values) {
-			if !l.isMovable(v) {
+			if !l.isMovable(v) || !l.IsInvariant(v) {
 				continue
 			}
 			at := place{v.Access().Object, v.Args[0], v.Mem, v.Count, v.Grain()}
@@ -98,14 +99,18 @@ func (l *lowering) reuseLoads() bool {
 
 // batch is loads that are to be made together, before the first of them.
 type batch struct {
-	loads  []*ir.Value
-	words  int
-	depths map[*ir.Value]int  // how many of the batch's loads a value waits for in turn, or tooLate
-	ahead  map[*ir.Value]bool // the values that come after the first load
-	useful bool               // a load passes a branch
+	loads    []*ir.Value
+	words    int
+	writes   []*ir.Value        // the stores and synchronisations since the first load
+	depths   map[*ir.Value]int  // how many of the batch's loads a value waits for in turn, or tooLate
+	ahead    map[*ir.Value]bool // the values that come after the first load
+	branched bool               // there is a branch since the first load
+	useful   bool               // a load passes a branch
 }
 
 const tooLate = 1 << 30
+
+func newBatch() *batch { return &batch{depths: map[*ir.Value]int{}, ahead: map[*ir.Value]bool{}} }
 
 // depth is the longest chain of the batch's loads that v depends on.
 func (b *batch) depth(v *ir.Value) int {
@@ -124,6 +129,24 @@ func (b *batch) depth(v *ir.Value) int {
 	return depth
 }
 
+func (b *batch) add(load *ir.Value) {
+	b.loads, b.depths[load] = append(b.loads, load), b.depth(load.Args[0])+1
+	b.words, b.useful = b.words+int(load.Count), b.useful || b.branched
+}
+
+// pass notes a value that later loads would be moved above.
+func (b *batch) pass(v *ir.Value) {
+	b.ahead[v] = true
+	if analysis.Synchronises(v) || v.Op == ir.OpStore && isBuffer(v.Access().Object) {
+		b.writes = append(b.writes, v)
+	}
+}
+
+func (l *lowering) canPass(load *ir.Value, writes []*ir.Value) bool {
+	return l.IsInvariant(load) || len(writes) <= maxMovedWords &&
+		!slices.ContainsFunc(writes, func(v *ir.Value) bool { return analysis.Synchronises(v) || l.Facts.MayClash(load, v) })
+}
+
 // advanceLoads moves loads above the branches that rejoin before them. A driver moves none, not even above the
 // branches that it adds for division and square roots.
 //
@@ -134,21 +157,26 @@ func (l *lowering) advanceLoads() bool {
 	loops, m := l.Loops(), l.newMover()
 	batches, seen := map[*ir.Value]*batch{}, map[*ir.Block]bool{}
 	for _, block := range loops.Order {
-		current, passed := &batch{ahead: map[*ir.Value]bool{}}, false
+		current := newBatch()
 		for block != nil && !seen[block] {
 			seen[block] = true
 			for _, v := range block.Values {
-				passed = passed || v.Op == ir.OpFDiv || v.Op == ir.OpSqrt || v.MayStraddle() && !l.mayStray
 				if l.isMovable(v) && (current.loads == nil || current.words+int(v.Count) > maxMovedWords) {
-					current, passed = &batch{depths: map[*ir.Value]int{}, ahead: map[*ir.Value]bool{}}, false
+					current = newBatch()
 					batches[v] = current
 				}
-				if current.ahead[v] = true; l.isMovable(v) && current.depth(v.Args[0]) < tooLate {
-					current.loads, current.depths[v] = append(current.loads, v), current.depth(v.Args[0])+1
-					current.words, current.useful = current.words+int(v.Count), current.useful || passed
+				if l.isMovable(v) && current.depth(v.Args[0]) < tooLate && l.canPass(v, current.writes) {
+					current.add(v)
 				}
+				current.pass(v)
+				current.branched = current.branched || v.Op == ir.OpFDiv || v.Op == ir.OpSqrt || v.MayStraddle() && !l.mayStray
 			}
-			block, passed = rejoining(block, loops), true
+			var skipped []*ir.Block
+			block, skipped = rejoining(block, loops)
+			for v := range ir.Values(skipped) {
+				current.pass(v)
+			}
+			current.branched = true
 		}
 	}
 	for _, block := range loops.Order {
@@ -168,23 +196,23 @@ func (l *lowering) advanceLoads() bool {
 }
 
 // rejoining is the next block that runs whenever b does and only then, with no loop or barrier between; or nil.
-func rejoining(b *ir.Block, loops *ir.Loops) *ir.Block {
+func rejoining(b *ir.Block, loops *ir.Loops) (join *ir.Block, between []*ir.Block) {
 	open := slices.Clone(b.Succs)
 	for range maxSkippedBlocks {
 		if len(open) == 0 {
-			return nil
+			return nil, nil
 		}
 		next := slices.MinFunc(open, func(x, y *ir.Block) int { return int(loops.Rank(x) - loops.Rank(y)) })
 		open = slices.DeleteFunc(open, func(other *ir.Block) bool { return other == next })
 		switch {
 		case loops.Of(next) != loops.Of(b) || loops.HeadedBy(next) != nil || !loops.Dominates(b, next):
-			return nil
+			return nil, nil
 		case len(open) == 0:
-			return next
+			return next, between
 		case next.Kind == ir.Return || slices.ContainsFunc(next.Values, (*ir.Value).Suspends):
-			return nil
+			return nil, nil
 		}
-		open = append(open, next.Succs...)
+		open, between = append(open, next.Succs...), append(between, next)
 	}
-	return nil
+	return nil, nil
 }
