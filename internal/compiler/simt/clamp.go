@@ -18,7 +18,7 @@ type span struct {
 }
 
 // clampIndices checks all that a block reaches from one base at once, and clamps that base, which takes less time than
-// guards do. It is for threads that may stray: once one has faulted it stores nothing, so what it loads does not matter.
+// guards do. It is for threads that may stray: once one has faulted it stores nothing, whatever it has loaded.
 //
 //	checked a[i] + checked a[i+1]
 //	=>

@@ -151,9 +151,9 @@ func (l *lowering) never(b *ir.Builder) *ir.Value {
 	return b.Emit(ir.OpNever, ir.Bool)
 }
 
-// relay sets a flag of the header if look gives a word that is not zero, and reads it back. NVIDIA's compiler takes a loop that a volatile read
-// can end for one that waits, and lets the threads that have left it run on alone, so that its warp never reconverges.
-// It does not follow the read through memory.
+// relay sets a flag of the header if look gives a word that is not zero, and reads it back. NVIDIA's compiler takes a
+// loop that a volatile read can end for one that waits, and lets the threads that have left it run on alone, so that
+// its warp never reconverges. It does not follow the read through memory.
 func (l *lowering) relay(b *ir.Builder, offset int64, look func() *ir.Value) *ir.Value {
 	l.apart(b, func() { l.setFlag(b, l.log, offset, build.ArithImm(b, ir.OpNe, look(), 0)) })
 	return build.ArithImm(b, ir.OpNe, load(b, l.log, ir.MemI32, b.Int(ir.I64, offset), 0), 0)

@@ -16,7 +16,8 @@ import (
 func TestPasses(t *testing.T) {
 	irtest.Run(t, simt.Pipeline, irtest.Optimised, func(c irtest.Case) error {
 		job := simt.Job{
-			Traits: discrete.PTX.Traits, Kernel: c.Kernel, Level: check.Safe, Units: 1, SpareLocalBytes: 1 << 16, MayReplay: true,
+			Traits: discrete.PTX.Traits, Kernel: c.Kernel, Level: check.Safe, Units: 1,
+			SpareLocalBytes: 1 << 16, MayReplay: true,
 			Grouped:   analysis.FindFeatures(c.Func).NeedsGroupSize(),
 			Block:     [3]int{int(c.Launch.Local[0]), 1, 1},
 			Alignment: slices.Repeat([]int64{simt.MaxAlign}, len(c.Kernel.Params)),

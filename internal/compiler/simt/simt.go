@@ -109,18 +109,22 @@ type lowering struct {
 	*pass.Unit
 	Job
 	*Program
-	log, signal  *ir.Object
+	log, signal *ir.Object
+	siteNumbers map[*ir.Site]int64 // in Log.Sites
+	stop        *ir.Block          // where a thread goes to give up; nil if it cannot
+
+	// The plan.
 	barrierMode  barrierMode
 	coarsening   [3]int // how many blocks of the range each of the hardware's serves
-	polls        pollVars
-	isTableBound bool               // nearly all its accesses are to private arrays, at scattered indices
-	mayStray     bool               // a thread that has faulted may go on with wrong values, as long as they steer no store
-	faulted      int                // the variable that says whether the thread has faulted, with Log.Deferred
-	copy         int                // the variable with the number of the copy that is running, in a coarsened thread
-	interval     int                // the variable that counts the barriers passed
-	spent        int                // the variable that adds up the weights of faults
-	siteNumbers  map[*ir.Site]int64 // in Log.Sites
-	stop         *ir.Block          // where a thread goes to give up; nil if it cannot
+	isTableBound bool   // nearly all accesses are to private arrays, at scattered indices
+	mayStray     bool   // a thread that has faulted may go on with wrong values, as long as they steer no store
+
+	// A thread's variables.
+	copy     int // the number of the copy that is running, in a coarsened thread
+	interval int // counts the barriers passed
+	spent    int // adds up the weights of faults
+	faulted  int // whether it has met a fault, with Log.Deferred
+	polls    pollVars
 }
 
 // Pipeline is the passes of Compile.

@@ -109,7 +109,7 @@ func (u *unrolling) build(copier *ir.Copier) (latch *ir.Block) {
 	head.Kind, head.Cond, head.Succs = ir.Branch, u.Op(ir.OpNe, done, u.trips), []*ir.Block{last, u.Header}
 	for n := range u.copies {
 		last.Values = slices.DeleteFunc(last.Values, isPoll)
-		copier.Copy(u.Loop.Blocks)
+		copier.Copy(u.Blocks)
 		top := copier.Block(u.Header)
 		top.TakeOnly(u.Stay)
 		last.Kind, last.Succs, top.Preds[0], top.Unroll = ir.Jump, []*ir.Block{top}, last, 0
@@ -117,7 +117,7 @@ func (u *unrolling) build(copier *ir.Copier) (latch *ir.Block) {
 		for i, phi := range top.Phis() {
 			phi.Args[0], values[i] = values[i], phi.Args[0]
 		}
-		for v := range ir.Values(u.Loop.Blocks) {
+		for v := range ir.Values(u.Blocks) {
 			if v.IsExtension() && u.Widens(v) && v.Flags&ir.Narrow == 0 { // so that the copies' addresses differ by constants
 				first := u.Convert(v.Op, v.Type, firsts[slices.Index(phis, v.Args[0])])
 				copier.Value(v).ReplaceWith(u.With(ir.OpAdd, first, n*analysis.Step(v.Args[0], u.Loop)))
@@ -128,7 +128,7 @@ func (u *unrolling) build(copier *ir.Copier) (latch *ir.Block) {
 			access.Args[0], access.Flags = w.offsetIn(u, done, n), access.Flags&^ir.Checked
 		}
 	}
-	copier.Forget(u.Loop.Blocks)
+	copier.Forget(u.Blocks)
 	last.JumpTo(head)
 	done.Args = append(done.Args, u.With(ir.OpAdd, done, 1))
 	for i, phi := range firsts {

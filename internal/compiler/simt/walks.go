@@ -72,7 +72,7 @@ func (u *unrolling) isDense(v *ir.Value) bool {
 // chooseLead finds a dense walk whose start is not known to be aligned, unless another's is.
 func (u *unrolling) chooseLead() (lead *ir.Value) {
 	u.Block = u.Preheader()
-	for v := range ir.Values(u.Loop.Blocks) {
+	for v := range ir.Values(u.Blocks) {
 		if !u.isDense(v) {
 			continue
 		}
@@ -103,7 +103,7 @@ func (u *unrolling) findWalks(l *lowering) {
 	trips := u.widened(u.trips)
 	w := u.newWalker(u.With(ir.OpAdd, u.With(ir.OpMul, trips, u.copies), -1))
 	w.expect(u.With(ir.OpLtU, trips, maxWalkLength/u.copies))
-	for v := range ir.Values(u.Loop.Blocks) {
+	for v := range ir.Values(u.Blocks) {
 		step, isWalk := u.stepOf(v)
 		isAligned := u.aligned != nil && u.isDense(v) && indexOf(v) == indexOf(u.aligned)
 		if !isWalk || !v.IsChecked() && !isAligned {

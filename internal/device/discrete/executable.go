@@ -23,12 +23,13 @@ const (
 
 type executable struct {
 	*gpu
-	kernel *ir.Kernel
-	level  check.Level
+	kernel  *ir.Kernel
+	level   check.Level
+	written []atomic.Bool // by parameter: some code that was built stores there, whatever its declaration says
+
 	// The first code may leave the reports of its faults to a replay. Once it has, launches use the second.
 	optimistic, reporting specialize.Set[*compiled]
 	hasFaulted            atomic.Bool
-	written               []atomic.Bool // by parameter: some code that was built stores there, whatever its declaration says
 }
 
 // compiled is a variant's code on the device.
