@@ -18,7 +18,7 @@ const (
 	unrollUseful = 1600
 	unrollKernel = 6000
 	maxTrips     = 256
-	// gpuScale enlarges a loop's share on a GPU, where an operation is one instruction and registers are many.
+	// gpuScale enlarges the share of a loop that loads on a GPU, whose many registers can hold a whole row.
 	gpuScale = 3
 	// maxBoundedTrips is for a loop of which only the most trips are known.
 	maxBoundedTrips = 16
@@ -38,14 +38,14 @@ func unrollLoops(u *pass.Unit) bool {
 		return false
 	}
 	loops = u.Loops()
-	scale := 1
-	if u.Facts.OnGPU {
-		scale = gpuScale
-	}
 	room := unrollKernel - analysis.BlocksCost(f.Blocks)
 	var plans []unrolling
 	consider := func(loop *ir.Loop, cost int) {
-		plan, ok := countTrips(loop, loops, min(maxTrips, min(room, unrollBudget(loop)*scale)/cost))
+		budget := unrollBudget(loop)
+		if u.Facts.OnGPU && ir.Contains(loop.Blocks, ir.OpLoad) {
+			budget *= gpuScale
+		}
+		plan, ok := countTrips(loop, loops, min(maxTrips, min(room, budget)/cost))
 		if !ok && u.Facts.OnGPU {
 			plan, ok = boundTrips(u, loop, min(maxBoundedTrips, min(room, unrollBudget(loop))/cost))
 		}
@@ -127,7 +127,8 @@ func countTrips(loop *ir.Loop, loops *ir.Loops, limit int) (unrolling, bool) {
 // boundTrips plans for a counted loop that is only known to be short, such as a group's stride through a tile.
 func boundTrips(u *pass.Unit, loop *ir.Loop, limit int) (unrolling, bool) {
 	counted, ok := analysis.FindCounted(loop, u.Loops())
-	if !ok || !loop.Inner || u.MaxTrips(loop)-1 > uint64(max(limit, 0)) {
+	breaks := slices.ContainsFunc(loop.Blocks[1:], func(b *ir.Block) bool { return u.Loops().Leaves(loop, b) })
+	if !ok || !loop.Inner || breaks || u.MaxTrips(loop)-1 > uint64(max(limit, 0)) {
 		return unrolling{}, false
 	}
 	return unrolling{loop, int(u.MaxTrips(loop) - 1), loop.Header, 1 - counted.Stay}, true
