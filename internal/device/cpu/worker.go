@@ -19,6 +19,8 @@ import (
 const (
 	// maxIdleBytes is the most memory that a worker keeps for the next launch.
 	maxIdleBytes = 16 << 20
+	// idlePerThread is how many workers are kept for each thread: a trial needs one for each entrant.
+	idlePerThread = 6
 	// longTime is when returning to Go after each subrange has cost as much as it does to leave Go's scheduler altogether.
 	longTime = time.Millisecond
 )
@@ -37,7 +39,7 @@ type worker struct {
 	counts   faultCounts
 }
 
-// workerPool keeps workers between launches, at most one for each thread.
+// workerPool keeps workers between launches.
 type workerPool struct {
 	sync.Mutex
 	workers []*worker
@@ -108,7 +110,7 @@ func (r *run) acquireWorkers(threads int) error {
 		code := r.entrants[i%len(r.entrants)].compiled
 		if err := w.reserve(code.manifest.Frame.Bytes, code.stackBytes); err != nil {
 			w.free()
-			r.device.idle.put(workers, r.device.threads)
+			r.device.idle.put(workers, idlePerThread*r.device.threads)
 			return err
 		}
 	}
@@ -157,7 +159,7 @@ func (r *run) releaseWorkers() {
 			w.mergeCopies()
 		}
 	}
-	r.device.idle.put(r.workers, r.device.threads)
+	r.device.idle.put(r.workers, idlePerThread*r.device.threads)
 	r.workers = nil
 }
 
