@@ -1,6 +1,7 @@
 package threadpool
 
 import (
+	"cmp"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,9 @@ const stayTime = 100 * time.Millisecond
 
 // patientTime is how long a patient worker spins. After a longer pause, waking it adds little to the whole.
 const patientTime = 1500 * time.Microsecond
+
+// switchTime is less than it takes to run another thread and come back.
+const switchTime = 4 * time.Microsecond
 
 var isPatient atomic.Bool
 
@@ -32,7 +36,9 @@ type worker struct {
 	offered atomic.Pointer[job]
 	errand  atomic.Pointer[errand]
 	state   atomic.Uint32
-	_       cpu.CacheLinePad
+	// quickestYield is what the system call alone costs. Only the worker's goroutine uses it.
+	quickestYield time.Duration
+	_             cpu.CacheLinePad
 }
 
 // workers are the whole process's, as its cores are.
@@ -70,7 +76,7 @@ func (w *worker) serve(index int) {
 			continue
 		}
 		start := time.Now()
-		if maySpin && spin(patience, w.isWanted) {
+		if maySpin && w.spinForWork(patience) {
 			continue
 		}
 		if !w.doze() {
@@ -83,8 +89,16 @@ func (w *worker) serve(index int) {
 	}
 }
 
-func (w *worker) isWanted() bool {
-	yield()
+// spinForWork gives up once another thread has had the core. A spinner would slow that thread, often one of the host's
+// own pool, and be late for the next job, whereas a sleeper is woken on a core that is free.
+func (w *worker) spinForWork(most time.Duration) bool {
+	spin(most, func() bool {
+		start := time.Now()
+		yield()
+		took := time.Since(start)
+		w.quickestYield = min(cmp.Or(w.quickestYield, took), took)
+		return w.hasWork() || took > w.quickestYield+switchTime
+	})
 	return w.hasWork()
 }
 
