@@ -42,7 +42,7 @@ func unrollLoops(u *pass.Unit) bool {
 	var plans []unrolling
 	consider := func(loop *ir.Loop, cost int) {
 		budget := unrollBudget(loop)
-		if u.Facts.OnGPU && ir.Contains(loop.Blocks, ir.OpLoad) {
+		if u.Facts.OnGPU && ir.Contains(loop.Blocks, ir.OpLoad) && !breaks(loop, loops) {
 			budget *= gpuScale
 		}
 		plan, ok := countTrips(loop, loops, min(maxTrips, min(room, budget)/cost))
@@ -77,10 +77,7 @@ func unrollLoops(u *pass.Unit) bool {
 
 // isTriangular reports whether only the counter of the loop around it keeps a loop's trips from being known.
 func isTriangular(loop *ir.Loop, loops *ir.Loops) bool {
-	leaves := func(b *ir.Block) bool {
-		return b != loop.Header && slices.ContainsFunc(b.Succs, func(s *ir.Block) bool { return !loops.Holds(loop, s) })
-	}
-	if loop.Parent == nil || loop.Header.Unroll == 1 || slices.ContainsFunc(loop.Blocks, leaves) {
+	if loop.Parent == nil || loop.Header.Unroll == 1 || breaks(loop, loops) {
 		return false
 	}
 	outer, counters := loop.Parent, map[*ir.Value]uint64{}
@@ -124,11 +121,15 @@ func countTrips(loop *ir.Loop, loops *ir.Loops, limit int) (unrolling, bool) {
 	return countTripsGiven(loop, loops, limit, map[*ir.Value]uint64{})
 }
 
+// breaks reports whether a loop has a way out besides its header's.
+func breaks(loop *ir.Loop, loops *ir.Loops) bool {
+	return slices.ContainsFunc(loop.Blocks[1:], func(b *ir.Block) bool { return loops.Leaves(loop, b) })
+}
+
 // boundTrips plans for a counted loop that is only known to be short, such as a group's stride through a tile.
 func boundTrips(u *pass.Unit, loop *ir.Loop, limit int) (unrolling, bool) {
 	counted, ok := analysis.FindCounted(loop, u.Loops())
-	breaks := slices.ContainsFunc(loop.Blocks[1:], func(b *ir.Block) bool { return u.Loops().Leaves(loop, b) })
-	if !ok || !loop.Inner || breaks || u.MaxTrips(loop)-1 > uint64(max(limit, 0)) {
+	if !ok || !loop.Inner || breaks(loop, u.Loops()) || u.MaxTrips(loop)-1 > uint64(max(limit, 0)) {
 		return unrolling{}, false
 	}
 	return unrolling{loop, int(u.MaxTrips(loop) - 1), loop.Header, 1 - counted.Stay}, true
