@@ -1,5 +1,6 @@
 // Assigns each point to the nearest of some centres.
-kernel void kmeans(global const float *points, global const float *centres, global int *nearest, int count, int features) {
+kernel void kmeans(global const float *points, global const float *centres, global int *nearest, int count,
+                   int features) {
     int point = get_global_id(0), best = 0;
     float least = FLT_MAX;
     for (int c = 0; c < count; c++) {

@@ -1,7 +1,8 @@
 // fmin and fmax keep the order of zeros and pass over NaNs, also where a GPU's own instructions would serve.
 #define RESULTS(T) kernel void T##s(global const T *x, global const T *y, global T *out, global int *order) { \
     int i = get_global_id(0); \
-    T results[] = {fmin(x[i], y[i]), fmax(x[i], y[i]), fmax(x[i], 0), fmin(x[i], 0), fmin(x[i], -(T)0), fmin(2, x[i])}; \
+    T results[] = {fmin(x[i], y[i]), fmax(x[i], y[i]), fmax(x[i], 0), fmin(x[i], 0), \
+                   fmin(x[i], -(T)0), fmin(2, x[i])}; \
     for (int j = 0; j < 6; j++) out[6 * i + j] = 1 / results[j]; \
     order[i] = (fmin(y[i], x[i]) < 1) + 2 * (fmax(y[i], x[i]) >= 0); \
 }
