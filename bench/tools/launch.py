@@ -102,7 +102,8 @@ def compare(targets, source, launch, repeat):
 def profile(source, launch):
     """What `kiln profile` prints."""
     with tempfile.TemporaryDirectory() as folder:
-        done = subprocess.run([KILN, "profile", *_kiln_arguments(source, launch, Path(folder))], capture_output=True, text=True)
+        done = subprocess.run([KILN, "profile", *_kiln_arguments(source, launch, Path(folder))],
+                              capture_output=True, text=True)
     return done.stdout + done.stderr
 
 

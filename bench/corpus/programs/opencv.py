@@ -79,6 +79,7 @@ def run(step):
                   points=rng.random((500, 64), "f"), others=rng.random((500, 64), "f"))
     hog, turn = cv2.HOGDescriptor(), cv2.getRotationMatrix2D((600, 300), 20, .9)
     hog.setSVMDetector(cv2.HOGDescriptor_getDefaultPeopleDetector())
-    names = dict(cv2=cv2, hog=hog, W=W, H=H, TURN=turn, TILT=np.vstack([turn, [1e-5, 2e-5, 1]]), BOX=np.ones((5, 5), "u1"))
+    names = dict(cv2=cv2, hog=hog, W=W, H=H, TURN=turn, TILT=np.vstack([turn, [1e-5, 2e-5, 1]]),
+                 BOX=np.ones((5, 5), "u1"))
     eval(STEPS[step], names | {name: cv2.UMat(array.copy()) for name, array in arrays.items()})
     cv2.ocl.finish()
