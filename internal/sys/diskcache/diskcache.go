@@ -3,6 +3,7 @@
 package diskcache
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -19,6 +20,9 @@ import (
 // MaxBytes bounds the folder. Past it, the entries that were used longest ago go.
 const MaxBytes = 256 << 20
 
+// indexBytes bounds the file that the library writes beside each entry's contents.
+const indexBytes = 1 << 10
+
 // Key names an entry. It is a hash of all that decides the contents, apart from the build of kiln.
 type Key = [sha256.Size]byte
 
@@ -29,8 +33,14 @@ type Cache struct {
 	maxBytes int64
 
 	mu    sync.Mutex
-	store *cache.Cache // nil until the folder has been found fit
+	last  *store // nil until the folder has been found fit
 	build string
+}
+
+// store is an open folder.
+type store struct {
+	*cache.Cache
+	path string // without links
 }
 
 // New returns the cache in a subfolder of parent. It touches nothing yet. log, if not nil, is told what happens.
@@ -47,67 +57,80 @@ func (c *Cache) Logf(format string, args ...any) {
 
 // Get returns an entry, or nil.
 func (c *Cache) Get(key Key) []byte {
-	if c.open(false) != nil {
+	store, err := c.open(false)
+	if err != nil {
 		return nil
 	}
-	data, _, _ := c.store.GetBytes(c.id(key))
+	data, _, _ := store.GetBytes(c.id(key))
 	return data
 }
 
 // Put adds an entry.
 func (c *Cache) Put(key Key, data []byte) error {
-	if err := c.open(true); err != nil {
+	if err := checkFileSize(max(len(data), indexBytes)); err != nil {
 		return err
 	}
-	defer c.trim()
-	return c.store.PutBytes(c.id(key), data)
+	store, err := c.open(true)
+	if err != nil {
+		return err
+	}
+	defer store.trim(c.maxBytes)
+	// Under GODEBUG=gocacheverify=1, the library's plain Put panics if an entry changes.
+	_, _, err = store.PutNoVerify(c.id(key), bytes.NewReader(data))
+	return err
 }
 
 func (c *Cache) id(key Key) cache.ActionID { return sha256.Sum256(append(key[:], c.build...)) }
 
-func (c *Cache) open(create bool) (err error) {
+// open checks the folder at every use, since it may be deleted or replaced at any time.
+func (c *Cache) open(create bool) (*store, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.store != nil {
-		return nil
+	_, err := os.Stat(c.folder)
+	if err != nil && !create {
+		return nil, err
 	}
-	if !create {
-		if _, err := os.Stat(c.folder); err != nil {
-			return err
+	if c.build == "" {
+		if c.build, err = buildID(); err != nil {
+			return nil, err
 		}
 	}
-	if c.build, err = buildID(); err != nil {
-		return err
+	if create {
+		if err := makeFolder(c.folder); err != nil {
+			return nil, err
+		}
 	}
-	if err := os.MkdirAll(c.folder, 0o700); err != nil {
-		return err
-	}
-	folder, err := privateFolder(c.folder)
+	path, err := privateFolder(c.folder)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	c.folder = folder
-	c.store, err = cache.Open(folder)
-	return err
+	if create || c.last == nil || c.last.path != path { // Opening makes the subfolders that a write needs.
+		entries, err := cache.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		c.last = &store{entries, path}
+	}
+	return c.last, nil
 }
 
 // trim bounds the folder's size. The library trims only by age, but keeps each file's time near that of its last use.
-func (c *Cache) trim() {
+func (s *store) trim(maxBytes int64) {
 	type file struct {
 		path string
 		fs.FileInfo
 	}
 	var files []file
 	total := int64(0)
-	paths, _ := fs.Glob(os.DirFS(c.folder), "??/*-[ad]")
+	paths, _ := fs.Glob(os.DirFS(s.path), "??/*-[ad]")
 	for _, path := range paths {
-		path = filepath.Join(c.folder, path)
+		path = filepath.Join(s.path, path)
 		if info, err := os.Lstat(path); err == nil {
 			files, total = append(files, file{path, info}), total+onDisk(info)
 		}
 	}
 	slices.SortFunc(files, func(a, b file) int { return a.ModTime().Compare(b.ModTime()) })
-	for ; total > c.maxBytes; files = files[1:] {
+	for ; total > maxBytes; files = files[1:] {
 		if err := os.Remove(files[0].path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return
 		}

@@ -2,10 +2,13 @@ package diskcache
 
 import (
 	"bytes"
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -84,17 +87,81 @@ func TestAFolderThatOthersCanChangeIsRefused(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			folder := newFolder(t)
-			must(t, New(folder, nil).Put(Key{1}, []byte("code")))
+			inUse := New(folder, nil)
+			must(t, inUse.Put(Key{1}, []byte("code")))
 			must(t, os.Chmod(filepath.Join(folder, c.path), c.mode))
 			if err := os.Chown(filepath.Join(folder, c.path), c.owner, -1); err != nil {
 				t.Skipf("needs to give a folder away: %v", err)
 			}
-			got, err := New(folder, nil).Get(Key{1}), New(folder, nil).Put(Key{2}, nil)
-			if c.want == "" && (got == nil || err != nil) ||
-				c.want != "" && (got != nil || err == nil || !strings.Contains(err.Error(), c.want)) {
-				t.Errorf("Get gives %q, and Put %v; want %q", got, err, c.want)
+			for _, cache := range []*Cache{New(folder, nil), inUse} {
+				got, err := cache.Get(Key{1}), cache.Put(Key{2}, nil)
+				if c.want == "" && (got == nil || err != nil) ||
+					c.want != "" && (got != nil || err == nil || !strings.Contains(err.Error(), c.want)) {
+					t.Errorf("Get gives %q, and Put %v; want %q", got, err, c.want)
+				}
+			}
+			if c.path == "." {
+				err := New(filepath.Join(folder, ".cache", "kiln"), nil).Put(Key{1}, nil)
+				if _, missing := os.Stat(filepath.Join(folder, ".cache")); (missing != nil) != (c.want != "") {
+					t.Errorf("a Put further down gives %v, and a look at its first folder %v", err, missing)
+				}
 			}
 		})
+	}
+}
+
+func TestADeletedFolderIsMadeAgain(t *testing.T) {
+	c := New(newFolder(t), nil)
+	for range 2 {
+		must(t, c.Put(Key{1}, []byte("code")))
+		if got := c.Get(Key{1}); string(got) != "code" {
+			t.Errorf("got %q", got)
+		}
+		must(t, os.RemoveAll(c.folder))
+		if got := c.Get(Key{1}); got != nil {
+			t.Errorf("a deleted folder gives %q", got)
+		}
+	}
+}
+
+// inChild reports whether this is a process of the test's own. If not, it runs the test in one.
+func inChild(t *testing.T, environment ...string) bool {
+	if os.Getenv("DISKCACHE_TEST_CHILD") != "" {
+		return true
+	}
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(append(os.Environ(), "DISKCACHE_TEST_CHILD=1"), environment...)
+	if output, err := child.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+	return false
+}
+
+func TestNothingIsWrittenPastALimitOnFileSize(t *testing.T) {
+	if !inChild(t) {
+		return
+	}
+	var before syscall.Rlimit
+	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &before))
+	defer func() { must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &before)) }()
+	for _, c := range []struct {
+		limit, size uint64
+		isStored    bool
+	}{{8192, 8192, true}, {8192, 8193, false}, {100, 4, false}} {
+		must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: c.limit, Max: before.Max}))
+		cache := New(newFolder(t), nil)
+		err := cache.Put(Key{1}, make([]byte, c.size))
+		if (err == nil) != c.isStored || errors.Is(err, syscall.EFBIG) {
+			t.Errorf("%d bytes under a limit of %d: %v", c.size, c.limit, err)
+		}
+	}
+}
+
+func TestAnEntryMayChangeWhileTheGoCommandVerifiesItsCache(t *testing.T) {
+	if inChild(t, "GODEBUG=gocacheverify=1") {
+		c := New(newFolder(t), nil)
+		must(t, c.Put(Key{1}, []byte("code")))
+		must(t, c.Put(Key{1}, []byte("other code")))
 	}
 }
 

@@ -14,25 +14,51 @@ import (
 
 // privateFolder returns a folder's path without links. It fails if another user could reach into the folder, or put
 // another in its place.
-func privateFolder(folder string) (string, error) {
+func privateFolder(folder string) (string, error) { return checkPath(folder, true) }
+
+// makeFolder makes nothing below a folder that is unfit. Root, run with a user's HOME, would lock that user out of it.
+func makeFolder(folder string) error {
+	for path := folder; ; path = filepath.Dir(path) {
+		if _, err := checkPath(path, path == folder); err == nil {
+			return os.MkdirAll(folder, 0o700)
+		} else if !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
+			return err
+		}
+	}
+}
+
+// checkPath is privateFolder, but unless isPrivate is set it asks no more of the folder than of those above it.
+func checkPath(folder string, isPrivate bool) (string, error) {
 	folder, err := filepath.EvalSymlinks(folder)
 	if err != nil {
 		return "", err
 	}
-	for path := folder; ; path = filepath.Dir(path) {
+	for path := folder; ; path, isPrivate = filepath.Dir(path), false {
 		info, err := os.Lstat(path)
 		if err != nil {
 			return "", err
 		}
 		switch owner, mode := int(info.Sys().(*syscall.Stat_t).Uid), info.Mode(); {
-		case owner != os.Geteuid() && (owner != 0 || path == folder):
+		case owner != os.Geteuid() && (owner != 0 || isPrivate):
 			return "", fmt.Errorf("%s belongs to another user", path)
-		case path == folder && mode&0o077 != 0, mode&0o022 != 0 && mode&fs.ModeSticky == 0:
+		case isPrivate && mode&0o077 != 0, mode&0o022 != 0 && mode&fs.ModeSticky == 0:
 			return "", fmt.Errorf("%s is open to other users", path)
 		case path == filepath.Dir(path):
 			return folder, nil
 		}
 	}
+}
+
+// checkFileSize fails if writing a file of that size would raise SIGXFSZ, which kills a host that is not in Go.
+func checkFileSize(size int) error {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit); err != nil {
+		return err
+	}
+	if uint64(size) > limit.Cur {
+		return fmt.Errorf("this process may write no file of over %d bytes", limit.Cur)
+	}
+	return nil
 }
 
 // buildID is the go command's hash of the program or the shared library that this code is in.
