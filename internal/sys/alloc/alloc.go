@@ -50,7 +50,7 @@ func Capacity() int64 { return capacity() }
 type Block struct {
 	// Bytes is the block's memory. It is not nil until Free, even when it is empty.
 	Bytes []byte
-	// Stale is the start of Bytes that may still hold what an earlier block did.
+	// Stale is Bytes if that may still hold what an earlier block did, and otherwise empty.
 	Stale []byte
 
 	region region // of a large block
@@ -62,7 +62,7 @@ type Block struct {
 type region struct {
 	mapping []byte
 	room    []byte // the most that a block can take of it
-	dirty   int    // how much of that blocks have had
+	used    int    // how much of that blocks have had
 }
 
 // Allocate returns a block of size bytes, all zero. It may be called from many goroutines.
@@ -113,10 +113,13 @@ func allocateLarge(size int) (*Block, error) {
 			}
 		}
 	}
-	stale := r.room[:min(size, r.dirty)]
-	r.dirty = max(r.dirty, size)
+	r.used = max(r.used, size)
 	largeBytes.Add(int64(len(r.mapping)))
-	return &Block{Bytes: r.room[:size:size], Stale: stale, region: r}, nil
+	block := &Block{Bytes: r.room[:size:size], region: r}
+	if isSpare { // With checks off, a kernel may have written past the end of an earlier block.
+		block.Stale = block.Bytes
+	}
+	return block, nil
 }
 
 func mapRegion(size int) (region, error) {

@@ -28,7 +28,7 @@ type slab struct {
 	class    *class
 	mapping  []byte
 	slotSize int
-	issued   int   // slots from this one on have never been used, so they are still zero
+	issued   int   // slots from this one on have never been used
 	freed    []int // slots to use again
 }
 
@@ -55,8 +55,8 @@ func allocateSmall(size int) (*Block, error) {
 func (s *slab) isFull() bool { return len(s.freed) == 0 && s.issued == slabBytes/s.slotSize }
 
 func (s *slab) take(size int) *Block {
-	slot, isReused := s.issued, len(s.freed) > 0
-	if isReused {
+	slot := s.issued
+	if len(s.freed) > 0 {
 		slot, s.freed = s.freed[len(s.freed)-1], s.freed[:len(s.freed)-1]
 	} else {
 		s.issued++
@@ -64,9 +64,7 @@ func (s *slab) take(size int) *Block {
 	start := Slack + slot*s.slotSize
 	limit := start + max(size, 1) // Go does not keep the address of a slice with no capacity.
 	block := &Block{Bytes: s.mapping[start : start+size : limit], slab: s, slot: slot}
-	if isReused {
-		clear(block.Bytes)
-	}
+	clear(block.Bytes) // even in a new slot, which a kernel with checks off may have reached from its neighbour
 	return block
 }
 

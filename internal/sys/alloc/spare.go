@@ -36,7 +36,7 @@ func (s *spareList) take(size int) (region, bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for i, r := range slices.Backward(s.regions) {
-		if size <= len(r.room) && r.dirty <= 2*size {
+		if size <= len(r.room) && r.used <= 2*size {
 			s.remove(i)
 			return r, true
 		}

@@ -28,6 +28,24 @@ func TestAFreedMappingIsReusedAndCleared(t *testing.T) {
 	}
 }
 
+func TestAnOverrunDoesNotShowInALaterBlock(t *testing.T) {
+	spares.release()
+	const size = 3 * hugePage
+	first := allocate(t, size)
+	fill(first.region.room, 7)
+	first.Free()
+	longer := allocate(t, size+1000)
+	defer longer.Free()
+	if !holdsOnly(longer.Bytes, 0) {
+		t.Error("a large block is not zero")
+	}
+	s := slab{mapping: make([]byte, Slack+Alignment), slotSize: Alignment}
+	fill(s.mapping, 7)
+	if !holdsOnly(s.take(Alignment).Bytes, 0) {
+		t.Error("a small block is not zero")
+	}
+}
+
 func TestSparesAreBounded(t *testing.T) {
 	for _, size := range []int64{largestSlot + 1, mostSpareBytes / 16, mostSpareBytes} {
 		spares.release()
