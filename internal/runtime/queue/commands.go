@@ -26,6 +26,9 @@ type View struct {
 // rowOf is the view's nth row in its memory's bytes or in the record of which are unset.
 func (v View) rowOf(bytes []byte, n uint64) []byte { return bytes[v.row(n):][:v.Size[0]] }
 
+// absolute is the view's rect within the host's address space.
+func (v View) absolute() Rect { return v.At([3]uint64{uint64(alloc.Address(v.Memory.Bytes))}) }
+
 func (v View) isBrief() bool { return v.byteCount() <= briefBytes }
 
 func (v View) markWritten() {
@@ -48,8 +51,8 @@ func (v View) markCopied(from View) {
 }
 
 // inPieces covers the view with calls of work, each for some bytes of its nth row that are whole units. They run on
-// several threads, unless work touches guarded memory.
-func (v View) inPieces(unit uint64, isGuarded bool, work func(n, start, end uint64)) error {
+// several threads, unless inOrder is set or the view's memory is guarded.
+func (v View) inPieces(unit uint64, inOrder bool, work func(n, start, end uint64)) error {
 	rowUnits := v.Size[0] / unit
 	cover := func(start, end uint64) {
 		for start < end {
@@ -60,7 +63,7 @@ func (v View) inPieces(unit uint64, isGuarded bool, work func(n, start, end uint
 		}
 	}
 	total := rowUnits * v.rowCount()
-	if v.isBrief() || isGuarded || v.Memory.root().IsGuarded {
+	if v.isBrief() || inOrder || v.Memory.root().IsGuarded {
 		cover(0, total)
 		return nil
 	}
@@ -85,17 +88,26 @@ func Copy(to, from View) Command {
 		if err := from.OnHost(true, false); err != nil {
 			return err
 		}
-		err := to.overwrite(func() error {
-			return to.inPieces(1, from.Memory.root().IsGuarded, func(n, start, end uint64) {
-				copy(to.rowOf(to.Memory.Bytes, n)[start:end], from.rowOf(from.Memory.Bytes, n)[start:])
-			})
-		})
+		err := to.overwrite(func() error { return copyOnHost(to, from) })
 		if err == nil {
 			to.markCopied(from)
 		}
 		return err
 	}
 	return Command{Run: run, Brief: to.isBrief(), Keeps: []*Lifetime{&to.Memory.Lifetime, &from.Memory.Lifetime}}
+}
+
+// copyOnHost allows for views that overlap, as a buffer in the host's memory may with what it is read into. It then
+// copies whole rows, starting at the end that they move towards.
+func copyOnHost(to, from View) error {
+	target, source := to.absolute(), from.absolute()
+	overlap := target.Offset < source.End() && source.Offset < target.End() && target.Overlaps(source)
+	return to.inPieces(1, overlap || from.Memory.root().IsGuarded, func(n, start, end uint64) {
+		if overlap && target.End() > source.End() {
+			n = to.rowCount() - 1 - n
+		}
+		copy(to.rowOf(to.Memory.Bytes, n)[start:end], from.rowOf(from.Memory.Bytes, n)[start:])
+	})
 }
 
 // Fill is the command that repeats pattern along each row of a view. The pattern's length divides a row's.

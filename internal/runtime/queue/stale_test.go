@@ -102,3 +102,22 @@ func TestTransfersOnSeveralThreads(t *testing.T) {
 		}
 	})
 }
+
+func TestACopyMayOverlapItsSource(t *testing.T) {
+	for _, rect := range []Rect{Run(0, large), {Size: [3]uint64{1000, large / 1024, 1}, RowPitch: 1024}} {
+		for _, at := range []struct{ to, from int }{{64, 0}, {0, 64}} {
+			host := make([]byte, large+64)
+			for i := range host {
+				host[i] = byte(i % 251)
+			}
+			want := bytes.Clone(host)
+			to, from := View{Borrow(host[at.to:]), rect}, View{Borrow(host[at.from:]), rect}
+			for n := range rect.rowCount() {
+				copy(to.rowOf(want[at.to:], n), from.rowOf(host[at.from:], n))
+			}
+			if err := Copy(to, from).RunNow(); err != nil || !bytes.Equal(host, want) {
+				t.Errorf("%+v, moved %+v, is wrong; error %v", rect, at, err)
+			}
+		}
+	}
+}

@@ -137,7 +137,7 @@ func mapRegion(size int) (region, error) {
 	if err != nil {
 		return region{}, err
 	}
-	boundary := int(-address(mapping) & (hugePage - 1))
+	boundary := int(-Address(mapping) & (hugePage - 1))
 	aligned := mapping[boundary : boundary+span]
 	adviseHugePages(aligned)
 	return region{mapping: mapping, room: aligned[start : span-Slack]}, nil
@@ -172,4 +172,5 @@ func (b *Block) Free() {
 	*b = Block{}
 }
 
-func address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
+// Address is where b begins.
+func Address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }

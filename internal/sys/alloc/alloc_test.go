@@ -33,8 +33,8 @@ func TestBlocksAreAlignedZeroedAndHaveSlack(t *testing.T) {
 			if block.Bytes == nil || int64(len(block.Bytes)) != size || !holdsOnly(block.Bytes, 0) {
 				t.Fatalf("a block of %d bytes has %d, or is not zero", size, len(block.Bytes))
 			}
-			if address(block.Bytes)%Alignment != 0 {
-				t.Errorf("a block of %d bytes is at %#x", size, address(block.Bytes))
+			if Address(block.Bytes)%Alignment != 0 {
+				t.Errorf("a block of %d bytes is at %#x", size, Address(block.Bytes))
 			}
 			before := unsafe.Add(unsafe.Pointer(unsafe.SliceData(block.Bytes)), -Slack)
 			withSlack := bytes.Clone(unsafe.Slice((*byte)(before), size+2*Slack))
@@ -85,7 +85,7 @@ func TestLargeBlocksAreStaggered(t *testing.T) {
 	offsets := map[uintptr]bool{}
 	for range staggerCount {
 		block := allocate(t, hugePage)
-		offsets[address(block.Bytes)%4096] = true
+		offsets[Address(block.Bytes)%4096] = true
 		defer block.Free()
 	}
 	if len(offsets) != staggerCount {

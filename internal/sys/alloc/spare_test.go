@@ -10,20 +10,20 @@ func TestAFreedMappingIsReusedAndCleared(t *testing.T) {
 	spares.release()
 	const size = 3 * hugePage
 	first := allocate(t, size)
-	at := address(first.Bytes)
+	at := Address(first.Bytes)
 	first.Free()
 	// The shorter block leaves bytes beyond its end that the longer one must not show.
 	for _, size := range []int64{size, size - 1000, size / 2, size + 1000} {
 		block := allocate(t, size)
-		if address(block.Bytes) != at || !holdsOnly(block.Bytes, 0) {
-			t.Errorf("a block of %d bytes is at %#x, want %#x, or is not zero", size, address(block.Bytes), at)
+		if Address(block.Bytes) != at || !holdsOnly(block.Bytes, 0) {
+			t.Errorf("a block of %d bytes is at %#x, want %#x, or is not zero", size, Address(block.Bytes), at)
 		}
 		fill(block.Bytes, 7)
 		block.Free()
 	}
 	small := allocate(t, size/4)
 	defer small.Free()
-	if address(small.Bytes) == at {
+	if Address(small.Bytes) == at {
 		t.Error("a block took a mapping of four times its size")
 	}
 }
