@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// minPreparedSize is the InlinedSize from which it pays to prepare each function before it is copied.
+	// minPreparedSize is the FrontSize from which it pays to prepare each function before it is copied.
 	minPreparedSize = 20_000
 	// hugeSize is where sizes and counts stop growing, so that their sums cannot wrap.
 	hugeSize = 1 << 29
@@ -86,8 +86,9 @@ func (l *lowering) prepare(this *body) {
 	this.Func, this.order, this.loops = f, f.Blocks, ir.FindLoops(f)
 }
 
-// InlinedSize is about how many operations a kernel has with all its calls inlined, up to a bound far past MaxValues.
-func InlinedSize(kernel *ir.Kernel) int { return sizeOf(kernel.Entry, map[*ir.Func]int{}) }
+// FrontSize is about how many operations of ir.StageFront a kernel has with all its calls inlined, up to a bound far
+// past MaxValues.
+func FrontSize(kernel *ir.Kernel) int { return sizeOf(kernel.Entry, map[*ir.Func]int{}) }
 
 func sizeOf(f *ir.Func, known map[*ir.Func]int) int {
 	size, found := known[f]

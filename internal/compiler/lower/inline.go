@@ -42,7 +42,7 @@ type instance struct {
 //	=>
 //	y = x * x;
 func (l *lowering) inline() {
-	l.bodies, l.prepares = map[*ir.Func]*body{}, l.AsIfLarge || InlinedSize(l.kernel) >= minPreparedSize
+	l.bodies, l.prepares = map[*ir.Func]*body{}, l.AsIfLarge || FrontSize(l.kernel) >= minPreparedSize
 	entry := l.bodyOf(l.kernel.Entry)
 	in := l.newInliner(entry)
 	in.copyFunc(entry, &instance{})

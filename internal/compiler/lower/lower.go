@@ -23,7 +23,7 @@ type Program struct {
 	Func    *ir.Func
 	Objects []*ir.Object // those that Func accesses, in order of first use
 	Usage   launch.Usage // of Objects
-	// InlinedSize is, if Func calls subroutines, about how many operations it would have without them.
+	// InlinedSize is, if Func calls subroutines, about how many operations in SSA form it would have without them.
 	InlinedSize int
 	// AsyncCopies has the places of the calls that start one, at level check.All. Their accesses have the same place.
 	AsyncCopies map[source.Pos]bool

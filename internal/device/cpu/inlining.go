@@ -46,7 +46,8 @@ func (in *inlining) free() {
 	}
 }
 
-// compile leaves the variant as it is if that fails, as it may at one of the compiler's limits.
+// compile leaves the variant as it is if that fails, as it may at one of the compiler's limits. If it was only
+// cut short with its launch, it may start again.
 func (in *inlining) compile(ctx context.Context, compile specialize.Compiler[*specialize.Variant[*variant]]) {
 	result, err := compile(ctx)
 	in.lock.Lock()
@@ -55,6 +56,8 @@ func (in *inlining) compile(ctx context.Context, compile specialize.Compiler[*sp
 		result.Release()
 	} else if err == nil {
 		in.result.Store(result)
+	} else if ctx.Err() != nil {
+		in.started.Store(false)
 	}
 }
 

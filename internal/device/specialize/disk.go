@@ -14,7 +14,7 @@ import (
 // Disk says where a device keeps the code that was slow to compile, and what counts as slow.
 type Disk struct {
 	Cache *diskcache.Cache
-	// MinSize is the lower.InlinedSize below which a kernel is not even looked for, so that quick compiles pay nothing.
+	// MinSize is the lower.FrontSize below which a kernel is not even looked for, so that quick compiles pay nothing.
 	MinSize int
 	MinTime time.Duration // a quicker compile is not kept
 }

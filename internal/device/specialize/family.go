@@ -61,6 +61,8 @@ type choice struct {
 	family      *family
 	description []uint64
 	ignored     []bool // the numbers that do not matter to it
+	// twin is the family without subroutines, if that is whose code the variant found on disk.
+	twin *family
 }
 
 func traitsOf(kernel *ir.Kernel, program *lower.Program, specialise bool) traits {

@@ -3,6 +3,7 @@
 package specialize
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -80,8 +81,10 @@ func (s *Set[Code]) For(ctx context.Context, l *launch.Launch) (*Variant[Code], 
 func (s *Set[Code]) Alternative(
 	ctx context.Context, variant *Variant[Code], l *launch.Launch, strategy *abi.Strategy,
 ) (code Code, err error) {
+	c := *variant.key
+	c.family = cmp.Or(c.twin, c.family)
 	err = contain(func() (err error) {
-		code, err = s.compile(ctx, variant.key, l, strategy)
+		code, err = s.compile(ctx, &c, l, strategy)
 		return err
 	})
 	return code, err
@@ -105,7 +108,9 @@ func (s *Set[Code]) compile(
 ) (code Code, err error) {
 	shelf := c.shelf(c.family, strategy)
 	if shelf != nil && strategy == nil && c.family.Calls && !c.family.inlines { // An earlier run may have got that far.
-		if code, found := s.Restore(c.shelf(c.family.inlined(), nil)); found {
+		twin := c.family.inlined()
+		if code, found := s.Restore(c.shelf(twin, nil)); found {
+			c.twin = twin
 			return code, nil
 		}
 	}
@@ -211,7 +216,7 @@ func (s *Set[Code]) options(ctx context.Context) pass.Options {
 
 func (s *Set[Code]) newFamily(ctx context.Context, l *launch.Launch) (*family, error) {
 	f := &family{kernel: s.Kernel}
-	if s.Disk != nil && lower.InlinedSize(s.Kernel) >= s.Disk.MinSize {
+	if s.Disk != nil && lower.FrontSize(s.Kernel) >= s.Disk.MinSize {
 		root := &Shelf{disk: s.Disk, kernel: s.Kernel, digest: digestOf(s.Kernel)}
 		f.shelf = root.under(root.digest.sum, s.Device, s.Level, s.Passes.Disabled, s.Passes.AsIfLarge,
 			lower.Key(s.Kernel, l))
