@@ -160,7 +160,7 @@ func (e *effects) lower(b *ir.Builder, v *ir.Value) {
 
 func (e *effects) expect(b *ir.Builder, happens *ir.Value, site *ir.Site, details ...*ir.Value) {
 	switch {
-	case site != unreported && e.Silenced(site):
+	case isReported(site) && e.Silenced(site):
 	case e.Log.Deferred:
 		b.Set(e.faulted, b.Op(ir.OpOr, b.Get(e.faulted), happens))
 	default:
@@ -219,7 +219,7 @@ func (e *effects) access(b *ir.Builder, v *ir.Value) {
 	var inside *ir.Value
 	if v.Flags&ir.Checked != 0 {
 		inside = e.inside(b, t.object, t.offset, v.AccessBytes())
-		if site := v.Access().Site; site != unreported {
+		if site := v.Access().Site; isReported(site) {
 			e.expect(b, b.Op(ir.OpNot, inside), site, reported)
 		}
 	}

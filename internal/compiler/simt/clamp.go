@@ -61,6 +61,10 @@ func (l *lowering) findSpans() map[*ir.Value]*span {
 			}
 			base, at := SplitConstant(v.Args[0], ir.OpAdd, 0)
 			key := span{object: v.Access().Object, base: base}
+			if v.Access().Site == speculative { // It may be outside with no fault, so it shares no check or clamp.
+				spans[v] = &span{object: key.object, base: base, from: at, to: at + v.AccessBytes()}
+				continue
+			}
 			s := open[key]
 			if s == nil {
 				s = &span{object: key.object, base: base, from: at, to: at}
@@ -68,7 +72,7 @@ func (l *lowering) findSpans() map[*ir.Value]*span {
 				s.isJudged = true // clamping for one access would move the other
 			}
 			s.from, s.to = min(s.from, at), max(s.to, at+v.AccessBytes())
-			s.isJudged = s.isJudged || v.Access().Site != unreported
+			s.isJudged = s.isJudged || isReported(v.Access().Site)
 			open[key], spans[v] = s, s
 		}
 	}

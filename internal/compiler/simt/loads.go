@@ -18,8 +18,11 @@ const (
 	maxSkippedBlocks = 16
 )
 
-// unreported is the site of a load whose check is made by another.
-var unreported = &ir.Site{Kind: "unreported"}
+// These are the sites of loads whose checks are made by others. A thread that makes an unreported load also comes to
+// its check. One that makes a speculative load may not, so that load may be out of bounds in a kernel with no fault.
+var unreported, speculative = &ir.Site{Kind: "unreported"}, &ir.Site{Kind: "speculative"}
+
+func isReported(site *ir.Site) bool { return site != unreported && site != speculative }
 
 // mover gives loads new places. A checked load leaves its check behind, as a load that nothing uses.
 type mover struct {
@@ -33,9 +36,12 @@ func (l *lowering) isMovable(v *ir.Value) bool {
 	return v.Op == ir.OpLoad && l.Used()[v.ID] && v.Flags&ir.Volatile == 0 && isBuffer(v.Access().Object)
 }
 
-func (m mover) move(b *ir.Builder, load *ir.Value) {
+func (m mover) move(b *ir.Builder, load *ir.Value, isSpeculative bool) {
 	access := *load.Access()
 	access.Site, b.At = unreported, load.Pos
+	if isSpeculative || load.Access().Site == speculative {
+		access.Site = speculative
+	}
 	m.results[load] = b.Load(load.Mem, int(load.Count), load.Args[0], &access, load.Flags)
 }
 
@@ -84,7 +90,7 @@ func (l *lowering) reuseLoads() bool {
 					func(a, b *ir.Value) int { return cmp.Compare(a.Imm, b.Imm) })
 			case loop != nil && !loops.Holds(loop, v.Args[0].Block) && words[loop] < maxMovedWords &&
 				(v.IsChecked() || block == loop.Header || l.Ranges().AlwaysInside(v)):
-				m.move(ir.NewBuilder(loop.Preheader()), v)
+				m.move(ir.NewBuilder(loop.Preheader()), v, block != loop.Header)
 				words[loop] += int(v.Count)
 				if l.Log.Deferred && block == loop.Header { // its faults are not counted, so one check will do
 					m.results[v][0].Args[0].Aux, v.Flags = v.Aux, 0
@@ -186,7 +192,7 @@ func (l *lowering) advanceLoads() bool {
 			if batch := batches[v]; batch != nil && batch.useful {
 				slices.SortStableFunc(batch.loads, func(x, y *ir.Value) int { return batch.depths[x] - batch.depths[y] })
 				for _, load := range batch.loads {
-					m.move(b, load)
+					m.move(b, load, false)
 				}
 			}
 			block.Append(v)

@@ -110,7 +110,7 @@ func (l *lowering) planLog() {
 		case log.Deferred:
 		case v.Op == ir.OpFault:
 			counts(v.Aux.(*ir.Site), len(v.Args)-1)
-		case v.IsChecked() && v.Access().Site != unreported:
+		case v.IsChecked() && isReported(v.Access().Site):
 			counts(v.Access().Site, 1)
 		}
 	}

@@ -180,3 +180,45 @@ func TestOnlyAKernelThatRepeatsHarmlesslyIsReplayed(t *testing.T) {
 		}
 	}
 }
+
+// The loads are moved out of the loop, to where they are out of bounds for work-items that never make them.
+func TestASpeculativeLoadAsksForNoReplay(t *testing.T) {
+	for body, want := range map[string][]byte{
+		"for (int j = 0; j < n; j++) s = s * a[p] + a[p + 1];":            {1, 13, 1},
+		"for (int j = 0; j < n; j++) s = s * a[p + 1] + (p ? 0 : a[p]);":  {1, 17, 1},
+		"s = a[p]; for (int j = 0; j < n; j++) s = s * s + a[p + 1];":     {3, 52, 3},
+		"for (int j = 0; j <= n; j++) s = s * a[p] + (j ? a[p + 1] : 0);": {3, 17, 3},
+	} {
+		on, built := gpusim.Threads(discrete.PTX), 0
+		on.Driver = countingDriver{on.Driver, &built}
+		e := load(t, on, `kernel void k(global uchar *a, global uchar *at, global uchar *count, global uchar *out) {
+			int i = get_global_id(0), p = at[i], n = count[i], s = 1;
+			`+body+`
+			out[i] = s;
+		}`)
+		out := make([]byte, 3)
+		l := &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{3, 1, 1}},
+			Args: []launch.Arg{{Bytes: []byte{2, 3}}, {Bytes: []byte{1, 0, 1}}, {Bytes: []byte{0, 2, 0}}, {Bytes: out}}}
+		findings, err := e.Run(t.Context(), l)
+		if err != nil || len(findings) > 0 || built != 1 || !bytes.Equal(out, want) {
+			t.Errorf("%s\n%d programs gave %v, want %v; %v, %v", body, built, out, want, findings, err)
+		}
+	}
+}
+
+func TestTextKeepsPrivateArraysWhereTheOpenCLDeviceDoes(t *testing.T) {
+	module, log := opencl.Compile(source.NewFile("k.cl", []byte(`kernel void k(global int *out) {
+		int table[32];
+		table[out[0] & 31] = 1;
+		out[1] = table[get_global_id(0) & 31];
+	}`)), opencl.Options{})
+	if module == nil {
+		t.Fatal(log)
+	}
+	l := &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{64, 1, 1}},
+		Args: []launch.Arg{{Bytes: make([]byte, 8)}}}
+	text, err := discrete.Text(discrete.OpenCLC, module.Kernels[0], check.Off, l)
+	if err != nil || strings.Contains(text, "local ") {
+		t.Errorf("%v\n%s", err, text)
+	}
+}
