@@ -23,12 +23,14 @@ import (
 type Language struct {
 	simt.Traits
 	Write func(*simt.Program) string
+
+	typicalSpareBytes int64 // the Hardware.SpareLocalBytes that Text assumes; the opencl device offers none
 }
 
 // The languages.
 var (
-	PTX     = Language{ptx.Traits, ptx.Write}
-	OpenCLC = Language{clc.Traits, clc.Write}
+	PTX     = Language{ptx.Traits, ptx.Write, 48 << 10}
+	OpenCLC = Language{clc.Traits, clc.Write, 0}
 )
 
 // Hardware describes a driver's device.
@@ -120,7 +122,7 @@ func (d *gpu) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, er
 func Text(language Language, kernel *ir.Kernel, checks check.Level, l *launch.Launch) (string, error) {
 	info := device.Info{Name: "GPU", IsGPU: true, Threads: 64, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes}
 	executable, err := New(nil, Hardware{
-		Info: info, Language: language, MaxBlock: [3]int{1024, 1024, 64}, SpareLocalBytes: 48 << 10,
+		Info: info, Language: language, MaxBlock: [3]int{1024, 1024, 64}, SpareLocalBytes: language.typicalSpareBytes,
 		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 1024 * launch.MaxPrivateBytes,
 	}, pass.Options{}).Load(kernel, checks)
 	if err != nil {
