@@ -117,6 +117,7 @@ func (l *lowering) hoistPolls() (changed bool) {
 			*start = ir.NewBuilder(again).Emit(ir.OpPhi, phi.Type, *start, phi)
 		}
 		b := ir.NewBuilder(header)
+		// Even an endless loop has an exit, behind an ir.OpNever, and this loop's is at its top. So leave is not -1.
 		ends, out := header.Cond, header.SplitEdge(leave)
 		if leave == 1 {
 			ends, header.Succs[0], header.Succs[1] = b.Op(ir.OpNot, ends), header.Succs[1], header.Succs[0]

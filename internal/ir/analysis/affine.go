@@ -112,7 +112,8 @@ type AffineSolver struct {
 	Domain
 	// Leaf gives the form of a value that its user knows, such as an id. It is asked first, except about constants.
 	Leaf func(v *ir.Value) (Affine, bool)
-	// IgnoreWrap takes every extension to keep its argument's form. The result is then only fit for hints and costs.
+	// IgnoreWrap takes every extension to keep its argument's form. The result is then fit for hints and costs, and
+	// for code that tests at run time that nothing wraps.
 	IgnoreWrap bool
 
 	forms map[*ir.Value]*Affine
