@@ -158,7 +158,7 @@ const (
 	OpConcat        // (low, high) the reverse of OpHalf
 	OpUnpack        // (I32 vector) lane i is its 16-bit element i + Imm*Lanes, zero-extended; Imm is 0 or 1
 	OpShuffle       // (a, b) Aux is a []uint64: lane i is lane Aux[i] of a followed by b
-	OpPermute       // (a, b, index) I32: lane i is lane index[i] of a followed by b, modulo twice Lanes; see Traits.Permutes
+	OpPermute       // (a, b, index) I32: lane i is lane index[i] of a followed by b, wrapping; see Traits.Permutes
 	OpAll           // (mask) a scalar Bool
 	OpMaskBits      // (mask) a scalar I32 with lane i in bit i
 	OpAndNot        // (a, b) a &^ b

@@ -23,7 +23,8 @@ func testLoopsAtTop(u *pass.Unit) bool {
 	for _, loop := range loops.All {
 		if t, ok := findBottomTest(loop, loops); ok {
 			rotated = append(rotated, t)
-		} else if counter, _ := steppedOperand(loop.Header, loop, loops); counter != nil && loop.Inner && !isLast(loop.Header, loop) {
+		} else if counter, _ := steppedOperand(loop.Header, loop, loops); counter != nil && loop.Inner &&
+			!isLast(loop.Header, loop) {
 			startOneStepOn(counter, loop)
 			changed = true
 		}

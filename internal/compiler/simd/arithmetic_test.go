@@ -37,7 +37,8 @@ func newArithmeticCase(seed uint64) *accessCase {
 	for i := range in {
 		in[i] = pick(r, byte(r.Uint32()), byte(r.Uint32()), 0, 0x7f, 0x80, 0xff)
 	}
-	c.launch.Range = launch.Range{Dims: 1, Local: [3]uint64{1, 1, 1}, Global: [3]uint64{pick[uint64](r, 128, 128, 150), 1, 1}}
+	items := pick[uint64](r, 128, 128, 150)
+	c.launch.Range = launch.Range{Dims: 1, Local: [3]uint64{1, 1, 1}, Global: [3]uint64{items, 1, 1}}
 	c.launch.Args = []launch.Arg{{Bytes: in}, {Bytes: make([]byte, 8)}, {Bytes: make([]byte, 160*64)},
 		{Bytes: []byte{byte(1 + r.IntN(120)), 0, 0, 0}}}
 	return c

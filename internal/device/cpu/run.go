@@ -39,7 +39,9 @@ type entrant struct {
 	division
 }
 
-func (e *executable) run(ctx context.Context, v *specialize.Variant[*variant], l *launch.Launch) ([]check.Finding, error) {
+func (e *executable) run(
+	ctx context.Context, v *specialize.Variant[*variant], l *launch.Launch,
+) ([]check.Finding, error) {
 	r := &run{executable: e, ctx: ctx, launch: l}
 	if ctx.Done() != nil {
 		r.stopped.Store(ctx.Err() != nil)

@@ -12,7 +12,7 @@ type Remark struct {
 	Text string
 }
 
-// Remarks says why lanes stay empty, and notes the loops that neighbouring work-items may leave at very different times.
+// Remarks says why lanes stay empty, and notes the uneven loops.
 func (p *Plan) Remarks(k *Kernel) (remarks []Remark) {
 	text := "loops under a mask, because work-items run different numbers of iterations: " +
 		"a vector waits for its slowest lane"

@@ -48,7 +48,8 @@ func (b *builder) divide(op ir.Op, x, y []*ir.Value) []*ir.Value {
 	return b.each(ir.OpSelect, b.each(ir.OpEq, y, zero), zero, quotient)
 }
 
-// divideByUniform divides 64-bit lanes by one scalar. A product with its reciprocal, rounded down, is at most one short.
+// divideByUniform divides 64-bit lanes by one scalar. A product with its reciprocal, rounded down, is at most one
+// short.
 func (b *builder) divideByUniform(op ir.Op, xs []*ir.Value, by *ir.Value) []*ir.Value {
 	signed, size := op == ir.OpDivS || op == ir.OpRemS, by
 	if signed {

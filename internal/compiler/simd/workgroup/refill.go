@@ -11,8 +11,8 @@ import (
 )
 
 // Lane refilling, for loops that work-items leave at very different times. Each lane takes work-items from its row
-// one after another. Once half of the lanes have left an uneven loop, the others suspend it, so that those can finish their
-// work-items, start new ones, and join the loop again.
+// one after another. Once half of the lanes have left an uneven loop, the others suspend it, so that those can finish
+// their work-items, start new ones, and join the loop again.
 //
 //	before:  for each gang { A;  while (c) { B };  C }
 //	after:   for { if (!suspended) { x = next++;  if (x >= end) break;  A }
