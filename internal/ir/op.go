@@ -358,7 +358,7 @@ var ops = [opCount]OpInfo{
 	OpLane:   special("lane", 0, Pure, group),
 	OpEnable: special("enable", 1, Writes, group),
 	OpAny:    special("any", 1, Pure, group|machine),
-	OpEvery:  special("every", 1, Pinned, group),
+	OpEvery:  special("every", 1, Pinned, core|group),
 	OpActive: special("active", 0, Pinned, group),
 	OpFirst:  special("first", 1, Pure, group),
 	OpReduce: special("reduce", 1, Pinned, group),

@@ -11,12 +11,13 @@ import (
 
 // UnrollPartly puts before a counted loop of two blocks another that makes factor iterations at a time. The
 // original is left as the remainder loop. Only the last copy of the body keeps its poll.
+// The new loop is entered only under the condition that guard builds from its number of trips.
 // Simplify must follow.
 //
 //	for (; i < n; i++) f(i);
 //	=>
 //	for (k = (n-i)/2; k != 0; k--, i += 2) { f(i); f(i+1); }  for (; i < n; i++) f(i);
-func UnrollPartly(b *build.Folder, loop analysis.Counted, factor int) {
+func UnrollPartly(b *build.Folder, loop analysis.Counted, factor int, guard func(*ir.Value) *ir.Value) {
 	header, before := loop.Header, loop.Preheader()
 	entry, phis := header.PredIndex(before), header.Phis()
 	skipped, body, after := b.NewBlock(), b.NewBlock(), b.NewBlock()
@@ -24,7 +25,7 @@ func UnrollPartly(b *build.Folder, loop analysis.Counted, factor int) {
 	tests, trips := loop.Trips(b, loop.Start)
 	trips = b.With(ir.OpDivU, trips, int64(factor))
 	enters := b.With(ir.OpNe, trips, 0)
-	for _, test := range tests {
+	for _, test := range append(tests, guard(trips)) {
 		enters = b.Op(ir.OpAnd, enters, test)
 	}
 	before.BranchTo(enters, body, skipped)

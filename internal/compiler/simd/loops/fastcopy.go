@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
@@ -108,17 +107,6 @@ func (c *fastCopy) insert(ends []*ir.Value) {
 // counterAfter builds what a counter of the loop is after so many steps from the start of the copy.
 func (c *fastCopy) counterAfter(phi, count *ir.Value, step int64) *ir.Value {
 	return c.Op(ir.OpAdd, c.starts[phi], c.With(ir.OpMul, build.ResizeNarrow(&c.Builder, phi.Type, count), step))
-}
-
-// limit builds the number of offsets at which an access fits in its object.
-func (c *fastCopy) limit(access *ir.Value, facts *analysis.Facts) *ir.Value {
-	object := access.Access().Object
-	known, isKnown := facts.Size(object)
-	size := c.Int(ir.I64, known)
-	if !isKnown {
-		size = c.Make(ir.OpInput, ir.I64, 0, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)}.Pack())
-	}
-	return c.With(ir.OpMaxS, c.With(ir.OpAdd, size, 1-access.AccessBytes()), 0)
 }
 
 func abs(n int64) int64 { return max(n, -n) }

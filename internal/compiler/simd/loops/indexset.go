@@ -3,6 +3,7 @@ package loops
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/simd/plan"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
@@ -118,7 +119,7 @@ func (in *interior) visit(v *ir.Value, always bool) {
 			return
 		}
 		if v.IsChecked() {
-			in.predicates.order(ir.OpLtU, r.operand(offset), operand{first: in.limit(v, in.facts)})
+			in.predicates.order(ir.OpLtU, r.operand(offset), operand{first: opt.AccessLimit(in.Folder, v, in.facts)})
 			r.save(savedByCheck, v, func(access *ir.Value) { access.Flags &^= ir.Checked })
 		}
 		if v.Op == ir.OpLoad && always && r.of(offset).isInvariant() && !in.writers.Synchronises() &&

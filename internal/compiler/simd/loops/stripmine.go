@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/simd/match"
 	"github.com/kiln/kiln/internal/compiler/simd/plan"
 	"github.com/kiln/kiln/internal/ir"
@@ -97,7 +98,7 @@ func (s *strip) guard(loop analysis.Counted) {
 		w := walk{v, s.atStart(v.Args[0]), step}
 		s.walks = append(s.walks, w)
 		if v.IsChecked() {
-			limit, last := s.limit(v, s.kernel.Facts), s.offsetIn(w, s.With(ir.OpAdd, s.length, -1))
+			limit, last := opt.AccessLimit(s.Folder, v, s.kernel.Facts), s.offsetIn(w, s.With(ir.OpAdd, s.length, -1))
 			s.require(s.Op(ir.OpLtU, w.first, limit))
 			s.require(s.Op(ir.OpLtU, last, limit))
 		}

@@ -42,7 +42,7 @@ func (k *Kernel) RowLoops() (found []RowLoop) {
 
 // unrollFactor is how many iterations, up to most, would turn v from a gather or scatter into a cheaper access.
 func (k *Kernel) unrollFactor(v *ir.Value, loop *ir.Loop, most int) int {
-	if !isShared(v) || v.Op == ir.OpAtomic || v.Flags != 0 {
+	if !isShared(v) || v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0 {
 		return 1
 	}
 	offset, bytes := v.Args[0], v.AccessBytes()
