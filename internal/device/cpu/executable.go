@@ -69,8 +69,6 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 		return specialize.Outcome(e.kernel, l, err)
 	}
 	defer v.Release()
-	ctx, cancel := l.StartClock(ctx)
-	defer cancel()
 	return e.run(ctx, v, l)
 }
 

@@ -70,13 +70,15 @@ func (w *worker) noteFaults(number int) (ranAway bool) {
 		fault.Group, fault.Item = w.workItem(lane)
 		return fault, isRace || seen.lowest.Site == nil || fault.Compare(&seen.lowest) < 0
 	}
-	if place := w.frame[abi.FramePosition:abi.FrameMask]; isRace || refills || string(place) != string(seen.place[:]) {
+	if refills { // Any lane may hold another work-item by now.
+		clear(seen.known)
+	} else if place := w.frame[abi.FramePosition:abi.FrameMask]; isRace || string(place) != string(seen.place[:]) {
 		copy(seen.place[:], place)
 		_, isLow := mayBeLowest(0) // no lane is lower than the first
 		for part := range seen.known {
 			seen.known[part] = math.MaxUint32
 		}
-		if isLow || refills {
+		if isLow {
 			clear(seen.known)
 		}
 	}

@@ -73,8 +73,12 @@ func (r *run) runOrInline(entry *specialize.Variant[*variant]) {
 			return
 		}
 		restTime := float64(time.Since(start)) * float64(rest.to-rest.from) / float64(rest.from)
-		if (restTime >= float64(longFactor*in.cost) || r.device.eagerTrials) && !in.started.Swap(true) {
-			in.compile(r.ctx, r.variants.Inlined(entry, r.launch))
+		if restTime >= float64(longFactor*in.cost) || r.device.eagerTrials {
+			r.pauseFor(in.cost, func(ctx context.Context) {
+				if !in.started.Swap(true) {
+					in.compile(ctx, r.variants.Inlined(entry, r.launch))
+				}
+			})
 		}
 		if result := in.result.Load(); result != nil {
 			r.runSlab(rest, result.Code.first)

@@ -20,8 +20,8 @@ type run struct {
 	entrants []entrant  // one, except in a trial
 	only     [1]entrant // backs entrants, to save an allocation
 	trial    *trial
-	ctx      context.Context
 	launch   *launch.Launch
+	clock
 
 	stopped  atomic.Bool
 	cutShort atomic.Bool // stopping left work undone
@@ -42,11 +42,9 @@ type entrant struct {
 func (e *executable) run(
 	ctx context.Context, v *specialize.Variant[*variant], l *launch.Launch,
 ) ([]check.Finding, error) {
-	r := &run{executable: e, ctx: ctx, launch: l}
-	if ctx.Done() != nil {
-		r.stopped.Store(ctx.Err() != nil)
-		defer context.AfterFunc(ctx, r.stop)()
-	}
+	r := &run{executable: e, launch: l, clock: clock{caller: ctx}}
+	r.startClock(l.Timeout)
+	defer r.stopClock()
 	if v.Code.inlining != nil {
 		r.runOrInline(v)
 	} else {
@@ -61,8 +59,8 @@ func (e *executable) run(
 	if r.faults != nil {
 		findings = r.faults.Findings()
 	}
-	if r.cutShort.Load() && errors.Is(ctx.Err(), context.Canceled) {
-		err = ctx.Err()
+	if r.cutShort.Load() && errors.Is(r.ctx.Err(), context.Canceled) {
+		err = r.ctx.Err()
 	}
 	return findings, err
 }
@@ -124,8 +122,6 @@ func (r *run) fail(err error) {
 	r.lock.Unlock()
 	r.stop()
 }
-
-func (r *run) isLate() bool { return errors.Is(r.ctx.Err(), context.DeadlineExceeded) }
 
 // abandon notes that a work-item was left unfinished.
 func (r *run) abandon(where *check.Overtime) {

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -11,11 +12,10 @@ import (
 	"github.com/kiln/kiln/internal/device/specialize"
 )
 
-// When to hold a trial. Compiling its entrants must cost little beside the time that the kernel runs for.
-
 // trialsPass is the name by which trials are disabled, as if they were a pass.
 const trialsPass = "trials"
 
+// When to hold a trial. Compiling its entrants must cost little beside the time that the kernel runs for.
 const (
 	// A trial starts once earlier launches, or the rest of this one, take longFactor times as long as compiling its
 	// entrants will. The first result is then never much delayed. After earlier launches, shortFactor will do for a
@@ -30,6 +30,8 @@ const (
 	sampleStep = 128
 	// minSampledWork is in the units of abi.Manifest.Work.
 	minSampledWork = 1 << 28
+	// maxEntrantFrame keeps a trial, in which each thread has a frame for each entrant, from exhausting memory.
+	maxEntrantFrame = 8 << 20
 )
 
 // variant is the code for some of a kernel's launches.
@@ -90,8 +92,8 @@ func (r *run) runBest(entry *specialize.Variant[*variant], rest slab) {
 		rest.from = sample.to
 		isDue = float64(v.spent)*float64(rest.to-rest.from)/float64(sample.to) >= float64(longFactor*cost)
 	}
-	if isDue && v.trial == nil && !r.stopped.Load() {
-		r.startTrial(entry)
+	if isDue && v.trial == nil {
+		r.pauseFor(cost, func(ctx context.Context) { r.startTrial(ctx, entry) })
 	}
 	if r.trial = v.trial; r.trial == nil {
 		r.runTimed(v, rest)
@@ -132,8 +134,9 @@ func (r *run) runTimed(v *variant, s slab) {
 	v.spent, v.items = v.spent+time.Since(start), v.items+s.size(r.launch)
 }
 
-// startTrial compiles the alternatives side by side. One that passes a limit of the compiler's is left out.
-func (r *run) startTrial(entry *specialize.Variant[*variant]) {
+// startTrial compiles the alternatives side by side. One that passes a limit of the compiler's, or needs a large
+// frame, is left out.
+func (r *run) startTrial(ctx context.Context, entry *specialize.Variant[*variant]) {
 	v := entry.Code
 	strategies := v.first.manifest.Alternatives
 	codes, places := make([]*compiled, 1+len(strategies)), make(chan struct{}, r.device.threads)
@@ -141,7 +144,10 @@ func (r *run) startTrial(entry *specialize.Variant[*variant]) {
 	for i := range strategies {
 		places <- struct{}{}
 		compiling.Go(func() {
-			if other, err := r.variants.Alternative(r.ctx, entry, r.launch, &strategies[i]); err == nil {
+			other, err := r.variants.Alternative(ctx, entry, r.launch, &strategies[i])
+			if err == nil && other.first.manifest.Frame.Bytes > maxEntrantFrame {
+				other.free()
+			} else if err == nil {
 				codes[1+i] = other.first
 			}
 			<-places
@@ -153,6 +159,9 @@ func (r *run) startTrial(entry *specialize.Variant[*variant]) {
 	busy := float64(max(v.spent, 1)) * float64(r.device.threads)
 	itemTime := busy / float64(max(v.items, 1))
 	v.trial = newTrial(codes, r.device.threads, itemTime, itemTime*float64(wholeRange(r.launch).size(r.launch)))
+	if ctx.Err() != nil { // Some are missing, so a later launch tries again.
+		v.endTrial(nil)
+	}
 }
 
 // announce tells whoever watches the passes how a trial ended.

@@ -18,15 +18,15 @@ func (c *Cache) WaitsOn(loop *ir.Loop) (accesses []*ir.Value) {
 			accesses = append(accesses, v)
 		}
 	}
-	if accesses == nil || c.endsByItself(loop) || c.isLockFree(loop) {
+	if accesses == nil || c.EndsByItself(loop) || c.isLockFree(loop) {
 		return nil
 	}
 	return accesses
 }
 
-// endsByItself reports whether a loop's trip count is independent of all memory that can change. It is so if every
+// EndsByItself reports whether a loop's trip count is independent of all memory that can change. It is so if every
 // iteration makes every exit test, and each test is arithmetic on counters and invariants.
-func (c *Cache) endsByItself(loop *ir.Loop) bool {
+func (c *Cache) EndsByItself(loop *ir.Loop) bool {
 	loops, seen := c.Loops(), map[*ir.Value]bool{}
 	var depends func(v *ir.Value) bool
 	depends = func(v *ir.Value) bool {

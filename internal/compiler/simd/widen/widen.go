@@ -8,10 +8,11 @@
 // The work is divided among these types, each of which uses only those above it:
 //
 //	builder     emits vector operations, masks and scalar branches         builder.go, shuffle.go, arithmetic.go
-//	values      knows what each scalar value has become                    values.go, packed.go
+//	values      knows what each scalar value has become                    values.go, packed.go, narrow.go
 //	objects     gives addresses, and tests that bytes lie in an object     objects.go
 //	host        exits to Go, for faults, prints and polls                  host.go
-//	gatherer    moves memory a lane at a time, which always works          gather.go, atomic.go, straddle.go
+//	gatherer    moves memory a lane at a time, which always works          gather.go, bounds.go, pairs.go,
+//	                                                                       permute.go, atomic.go, straddle.go
 //	speculation finds the strided form of a varying index                  speculate.go
 //	strided     moves whole registers, for lanes at known distances        strided.go, window.go, transpose.go
 //	memory      chooses the form of each load and store                    memory.go, uniform.go, cache.go

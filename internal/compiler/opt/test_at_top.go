@@ -19,23 +19,23 @@ import (
 func testLoopsAtTop(u *pass.Unit) bool {
 	loops := u.Loops()
 	var rotated []bottomTest
-	changed := false
+	stepped := false // That outdates the analyses, so rotating is left to the pass's second run.
 	for _, loop := range loops.All {
 		if t, ok := findBottomTest(loop, loops); ok {
 			rotated = append(rotated, t)
 		} else if counter, _ := steppedOperand(loop.Header, loop, loops); counter != nil && loop.Inner &&
 			!isLast(loop.Header, loop) {
 			startOneStepOn(counter, loop)
-			changed = true
+			stepped = true
 		}
 	}
-	if rotated != nil && !changed {
+	if rotated != nil && !stepped {
 		build.CloseLoops(u.Func, loops)
 	}
-	for i := 0; i < len(rotated) && !changed; i++ {
+	for i := 0; i < len(rotated) && !stepped; i++ {
 		rotated[i].moveToTop(loops)
 	}
-	return changed || rotated != nil
+	return stepped || rotated != nil
 }
 
 // steppedOperand finds the counter whose next value b compares with an invariant, to choose whether to leave a loop.
