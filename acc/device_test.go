@@ -63,7 +63,7 @@ func (s *storage) Free() { simulated.allocated.Add(-s.size) }
 
 type stream struct{ gpu.Stream }
 
-func (s stream) Run(code gpu.Code, blocks [3]uint64, buffers []gpu.Place, inputs []uint64) error {
+func (s stream) Run(code gpu.Code, blocks [3]uint64, buffers []gpu.Place, inputs []uint64, meanwhile func()) error {
 	if simulated.duringLaunch != nil {
 		simulated.duringLaunch()
 	}
@@ -73,7 +73,7 @@ func (s stream) Run(code gpu.Code, blocks [3]uint64, buffers []gpu.Place, inputs
 			buffers[i].Storage = own.Storage
 		}
 	}
-	return s.Stream.Run(code, blocks, buffers, inputs)
+	return s.Stream.Run(code, blocks, buffers, inputs, meanwhile)
 }
 
 func must[T any](result T, err error) T {

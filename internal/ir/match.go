@@ -24,14 +24,27 @@ func (v *Value) Uncast() *Value {
 	return v
 }
 
-// IsLoadedFrom reports whether v is the result of a load of just the bytes that an access touches.
+// IsLoadedFrom reports whether v is the result of reading just the bytes that an access touches.
 func (v *Value) IsLoadedFrom(access *Value) bool {
-	if v.Op != OpExtract {
+	read := v
+	if v.Op == OpExtract {
+		read = v.Args[0]
+	}
+	return (read.Op == OpLoad || read.isAtomicRead()) && read.Args[0] == access.Args[0] &&
+		read.Access().Object == access.Access().Object && read.AccessBytes() == access.AccessBytes()
+}
+
+// isAtomicRead reports whether v is an atomic that changes nothing, which is how OpenCL C 1.2 spells an atomic load.
+func (v *Value) isAtomicRead() bool {
+	if v.Op != OpAtomic {
 		return false
 	}
-	load := v.Args[0]
-	return load.Op == OpLoad && load.Args[0] == access.Args[0] && load.Access().Object == access.Access().Object &&
-		load.AccessBytes() == access.AccessBytes()
+	switch v.Atomic {
+	case AtomicAdd, AtomicOr, AtomicXor:
+		return v.Args[1].Is(0)
+	default:
+		return v.Atomic == AtomicCmpXchg && v.Args[1] == v.Args[2]
+	}
 }
 
 // IsBitField reports whether v is an I32 of at most 24 bits that a mask or a shift has taken from another.

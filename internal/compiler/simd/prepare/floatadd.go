@@ -100,6 +100,13 @@ func (r retryLoop) hasNoOtherEffect() bool {
 func (r retryLoop) replace() {
 	f := r.header.Func
 	r.header.TakeOnly(r.exit)
+	if r.guess.Op == ir.OpAtomic { // A load is enough to meet its fault.
+		whole := ir.NewBuilder(r.header).Int(ir.I64, -r.guess.AccessBytes())
+		load := f.NewValue(ir.OpLoad, ir.Tuple, f.NewValue(ir.OpAnd, ir.I64, r.guess.Args[0], whole))
+		load.Mem, load.Count, load.Aux, load.Flags = r.guess.Mem, 1, r.guess.Aux, r.guess.Flags&ir.Checked
+		load.Block, load.Pos = r.header, r.guess.Pos
+		r.header.Values = slices.Insert(r.header.Values, slices.Index(r.header.Values, r.guess), load)
+	}
 	r.header.Values = slices.DeleteFunc(r.header.Values, func(v *ir.Value) bool {
 		return v == r.guess || v.Effect() == ir.Pure
 	})
