@@ -19,7 +19,7 @@ const trialsPass = "trials"
 const (
 	// A trial starts once earlier launches, or the rest of this one, take longFactor times as long as compiling its
 	// entrants will. The first result is then never much delayed. After earlier launches, shortFactor will do for a
-	// pause so short that nobody notices it.
+	// pause so short that nobody notices it, if one launch will then settle the trial.
 	longFactor, shortFactor = 12, 2
 	shortPause              = 20 * time.Millisecond
 	// minSpent keeps kernels that are quick to compile, and quicker to run, from having a trial at once.
@@ -82,7 +82,7 @@ func (r *run) runBest(entry *specialize.Variant[*variant], rest slab) {
 		return
 	}
 	cost := v.trialCost(r.device.threads)
-	isDue := v.spent >= longFactor*cost || cost <= shortPause && v.spent >= shortFactor*cost
+	isDue := v.spent >= longFactor*cost || cost <= shortPause && v.spent >= shortFactor*cost && r.fitsTrial(v)
 	isDue = isDue && v.spent >= minSpent || r.device.eagerTrials
 	if sample := r.sample(v); v.items == 0 && !isDue && sample.to < rest.to {
 		r.runTimed(v, sample)
@@ -114,6 +114,17 @@ func (v *variant) trialCost(threads int) (cost time.Duration) {
 		cost += v.compileTime * time.Duration(s.Parts+m.Gang.Parts()) / time.Duration(2*m.Gang.Parts())
 	}
 	return cost / time.Duration(min(threads, len(m.Alternatives)))
+}
+
+// fitsTrial reports whether the launch has a gang of work-items for each entrant in each round. If not, the slow
+// entrants hold up several launches.
+func (r *run) fitsTrial(v *variant) bool {
+	m := v.first.manifest
+	parts := m.Gang.Parts()
+	for _, s := range m.Alternatives {
+		parts = max(parts, s.Parts)
+	}
+	return wholeRange(r.launch).size(r.launch) >= uint64(minRounds*(1+len(m.Alternatives))*parts*m.Gang.PartLanes)
 }
 
 // sample is the start of the range if the launch may be long, and otherwise all of it.
