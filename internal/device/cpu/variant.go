@@ -19,7 +19,7 @@ const trialsPass = "trials"
 const (
 	// A trial starts once earlier launches, or the rest of this one, take longFactor times as long as compiling its
 	// entrants will. The first result is then never much delayed. After earlier launches, shortFactor will do for a
-	// pause so short that nobody notices it, if one launch will then settle the trial.
+	// pause so short that nobody notices it, if one launch will then settle the trial. That factor grows with the pause.
 	longFactor, shortFactor = 12, 2
 	shortPause              = 20 * time.Millisecond
 	// minSpent keeps kernels that are quick to compile, and quicker to run, from having a trial at once.
@@ -82,7 +82,8 @@ func (r *run) runBest(entry *specialize.Variant[*variant], rest slab) {
 		return
 	}
 	cost := v.trialCost(r.device.threads)
-	isDue := v.spent >= longFactor*cost || cost <= shortPause && v.spent >= shortFactor*cost && r.fitsTrial(v)
+	factor := max(shortFactor, shortFactor*cost/shortPause)
+	isDue := v.spent >= longFactor*cost || v.spent >= factor*cost && r.fitsTrial(v)
 	isDue = isDue && v.spent >= minSpent || r.device.eagerTrials
 	if sample := r.sample(v); v.items == 0 && !isDue && sample.to < rest.to {
 		r.runTimed(v, sample)
