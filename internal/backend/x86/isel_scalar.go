@@ -163,11 +163,18 @@ func inRAXAndRDX(u unit, op *opcode, v *ir.Value) variable {
 
 func selectScalarAnd(u unit, v *ir.Value) variable {
 	a, b := isel.ConstantLast(v)
+	field := func() variable { return u.useOnce(a) }
+	if b.IsConst() && u.Is(a, ir.OpShrU) && a.Args[1].IsConst() {
+		// Where the mask drops the bits that come round, a rotation will do. Unlike a shift, it needs no copy first.
+		if count := a.Args[1].Imm & isel.LastShift(a.Type); b.Imm <= a.Type.Ones()>>count {
+			field = func() variable { return u.opImm(rorx, int32(count), u.useOnce(a.Args[0])) }
+		}
+	}
 	switch {
 	case b.IsConst() && b.Imm == 0xff:
-		return u.op(movzx8, u.useOnce(a))
+		return u.op(movzx8, field())
 	case b.IsConst() && b.Imm == 0xffff:
-		return u.op(movzx16, u.useOnce(a))
+		return u.op(movzx16, field())
 	case b.IsConst() && b.Imm == math.MaxUint32:
 		return u.widen(a, false)
 	case b.IsConst() && b.Imm>>32 == 0:

@@ -49,8 +49,12 @@ type Manifest struct {
 type Strategy struct {
 	Parts     int  // the most registers that a gang's lanes take; 0 runs one work-item at a time
 	Dimension int  // along which the lanes of a part lie
+	Scalars   int  // if not 0, a gang is so many work-items in scalar registers, and Parts is 0
 	Refills   bool // a lane whose work-item has finished takes another, while the other lanes go on
 }
+
+// Copies is how many times the code has each operation of the kernel.
+func (s Strategy) Copies() int { return max(s.Parts, s.Scalars, 1) }
 
 // Frame is the part of the frame's layout that differs between kernels. Places are offsets in bytes.
 type Frame struct {

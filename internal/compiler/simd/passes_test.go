@@ -12,11 +12,8 @@ import (
 // The files are for AVX2, which has 8 lanes. Nothing in them is run, so any machine can check them.
 func TestPasses(t *testing.T) {
 	irtest.Run(t, simd.Pipeline, irtest.Optimised, func(c irtest.Case) error {
-		var strategy *abi.Strategy
-		if c.Settings["strategy"] == "refill" {
-			strategy = &abi.Strategy{Parts: 1, Refills: true}
-		}
-		_, err := simd.Compile(c.Unit, x86.New(x86.AVX2), strategy)
+		strategies := map[string]*abi.Strategy{"refill": {Parts: 1, Refills: true}, "scalars": {Scalars: 2}}
+		_, err := simd.Compile(c.Unit, x86.New(x86.AVX2), strategies[c.Settings["strategy"]])
 		return err
 	})
 }

@@ -112,7 +112,7 @@ func (r *run) runBest(entry *specialize.Variant[*variant], rest slab) {
 func (v *variant) trialCost(threads int) (cost time.Duration) {
 	m := v.first.manifest
 	for _, s := range m.Alternatives {
-		cost += v.compileTime * time.Duration(s.Parts+m.Gang.Parts()) / time.Duration(2*m.Gang.Parts())
+		cost += v.compileTime * time.Duration(s.Parts+s.Scalars+m.Gang.Parts()) / time.Duration(2*m.Gang.Parts())
 	}
 	return cost / time.Duration(min(threads, len(m.Alternatives)))
 }

@@ -29,7 +29,9 @@ func (p *Plan) alternativesTo(favoured abi.Strategy, k *Kernel, o orientation) (
 	seen := []ir.Gang{shapeOf(favoured, extent, lanes, o)}
 	add := func(s abi.Strategy) {
 		gang := shapeOf(s, extent, lanes, o)
-		if s.Parts > abi.MaxParts || s.Parts > 1 && (s.Parts*cost > maxAlternativeCost || !k.Enabled(Interleave)) ||
+		if s.Parts > abi.MaxParts || s.Parts > 1 && !k.Enabled(Interleave) ||
+			s.Copies() > 1 && s.Copies()*cost > maxAlternativeCost ||
+			s.Scalars*k.Facts.Threads > extent[0]*extent[1]*extent[2] && !p.Grouped ||
 			!p.Grouped && gang.Lanes() > lanes && gang.Lanes()*k.Facts.Threads > extent[0]*extent[1]*extent[2] {
 			return
 		}
@@ -47,6 +49,10 @@ func (p *Plan) alternativesTo(favoured abi.Strategy, k *Kernel, o orientation) (
 	}
 	withParts := func(parts int) abi.Strategy { return abi.Strategy{Parts: max(parts, 1), Dimension: favoured.Dimension} }
 	add(withParts(2 * favoured.Parts))
+	if k.canUseScalarLanes() && k.mostlyLooksUp() {
+		add(abi.Strategy{Scalars: 4})
+		add(abi.Strategy{Scalars: 2})
+	}
 	gathers := ir.ContainsFunc(k.Func.Blocks, k.goesByLane)
 	if k.Enabled(ScalarFallback) && (gathers || isUneven || lanes > extent[0]*extent[1]*extent[2]) {
 		add(abi.Strategy{})

@@ -65,7 +65,7 @@ func (p *Plan) chooseBuffers(k *Kernel, work Work) {
 			onlyStores = onlyStores && v.Op == ir.OpStore
 			onlyAdds = onlyAdds && v.Op == ir.OpAtomic && v.Atomic == ir.AtomicAdd && !used[v.ID] && v.Mem == mem
 		}
-		if k.Enabled(Stream) && onlyStores && size >= minStreamedBytes && !p.MayWait {
+		if k.Enabled(Stream) && onlyStores && size >= minStreamedBytes && !p.MayWait && !p.ScalarLanes {
 			p.Streamed = append(p.Streamed, buffer.Param)
 		}
 		updates, elements := items*min(work.Atomics[buffer], 1<<20), uint64(size)/uint64(mem.Bytes())

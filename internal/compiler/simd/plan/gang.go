@@ -36,6 +36,10 @@ func (p *Plan) chooseGang(k *Kernel, given *abi.Strategy) {
 	} else {
 		s = *given
 	}
+	if s.Scalars > 0 && !k.canUseScalarLanes() {
+		s.Scalars = 0
+	}
+	p.ScalarLanes = s.Scalars > 0
 	s.Refills = s.Refills && s.Parts > 0 && p.canRefill(k)
 	p.Refills, p.Grouped = s.Refills, p.Grouped && !s.Refills
 	p.Tiled = o.tiled && !p.Grouped && !s.Refills
@@ -43,6 +47,9 @@ func (p *Plan) chooseGang(k *Kernel, given *abi.Strategy) {
 }
 
 func shapeOf(s abi.Strategy, extent [3]int, lanes int, o orientation) ir.Gang {
+	if s.Scalars > 0 {
+		return ir.Gang{Size: [3]int{s.Scalars, 1, 1}, PartLanes: s.Scalars}
+	}
 	if s.Parts == 0 || s.Refills {
 		return ir.Gang{Size: [3]int{max(lanes*s.Parts, 1), 1, 1}, PartLanes: lanes}
 	}
@@ -57,6 +64,9 @@ func (p *Plan) favouredStrategy(k *Kernel, o orientation, rows []RowLoop) abi.St
 	}
 	// Few work-items with much to do are better spread over threads than over lanes.
 	items, heavy := extent[0]*extent[1]*extent[2], !p.Grouped && p.Work >= heavyWork
+	if s := p.scalarLanes(k, items, heavy); s.Scalars > 0 {
+		return s
+	}
 	if k.Enabled(ScalarFallback) && (items == 1 || heavy && items <= max(threads, lanes/4) ||
 		heavy && items < threads*lanes && k.Enabled(VectoriseInner) && k.hasOnlyIndependentLoops() ||
 		!p.Barriers && o.dimension == 0 && rows == nil && k.walksUnevenRows() || k.swapsInLocalMemory()) {

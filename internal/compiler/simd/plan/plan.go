@@ -30,6 +30,7 @@ type Plan struct {
 	GroupSize       [3]int // zeros if it is not known
 	Tiled           bool   // the range is taken in squares, not rows
 	Refills         bool   // a lane whose work-item has finished takes the next of its row
+	ScalarLanes     bool   // the gang's lanes are kept in scalar registers
 	UnrollsRows     bool   // the kernel's RowLoops are to be unrolled
 	PrefetchesTiles bool
 	Streamed        []int // the parameters whose stores bypass the caches
@@ -47,6 +48,7 @@ const (
 	UnrollAndJam   = "unroll-and-jam"  // gangs of several rows
 	Interchange    = "interchange"     // lanes along y or z
 	ScalarFallback = "scalar-fallback" // gangs of one work-item
+	ScalarLanes    = "scalar-lanes"    // gangs of a few work-items in scalar registers
 	Refill         = "refill"          // lanes that take another work-item when theirs has finished
 	Stream         = "stream"          // stores that bypass the caches
 	Privatise      = "privatise"       // a copy for each thread of a buffer that is only added to

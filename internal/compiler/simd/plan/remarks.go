@@ -24,7 +24,10 @@ func (p *Plan) Remarks(k *Kernel) (remarks []Remark) {
 			remarks = append(remarks, Remark{loop.Header.Pos, text})
 		}
 	}
-	if why := p.whyLanesStayEmpty(k); why != "" {
+	if p.ScalarLanes {
+		remarks = append(remarks, Remark{k.Func.Pos, fmt.Sprintf(
+			"runs %d work-items at a time in scalar registers, because it mostly looks up tables", p.Gang.Lanes())})
+	} else if why := p.whyLanesStayEmpty(k); why != "" {
 		remarks = append(remarks, Remark{k.Func.Pos, why})
 	} else if p.IsScalar() && remarks == nil {
 		remarks = append(remarks, Remark{k.Func.Pos, "runs one work-item at a time, because lanes would mostly gather"})

@@ -14,6 +14,9 @@ import (
 // divide builds an integer quotient or remainder.
 func (b *builder) divide(op ir.Op, x, y []*ir.Value) []*ir.Value {
 	t, divisor := x[0].Type, y[0]
+	if b.scalars {
+		return b.each(op, x, y)
+	}
 	if divisor.IsConst() && allEqual(y) && (bits.OnesCount64(divisor.Imm) == 1 ||
 		b.target.Supports(ir.OpMulHiS, t, t) && b.target.Supports(ir.OpMulHiU, t, t)) {
 		return tabulate(len(x), func(i int) *ir.Value { return b.DivideByConstant(op, x[i], divisor.Imm) })

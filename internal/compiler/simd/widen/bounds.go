@@ -101,3 +101,32 @@ func (g *gatherer) check(v *ir.Value) mask {
 		return g.where(g.active, outside, false)
 	})
 }
+
+// maxBoundedDepth is how many operations back greatest looks.
+const maxBoundedDepth = 8
+
+// greatest bounds an integer that is plainly not negative, in every lane, whether that is on or off.
+func (w *values) greatest(v *ir.Value, depth int) (most int64, known bool) {
+	switch {
+	case v.IsConst():
+		most = v.Int()
+	case v.Op == ir.OpLane:
+		most = int64(w.u.Gang.Size[v.Imm] - 1)
+	case v.IsBitField() && v.Op == ir.OpAnd:
+		most = v.Args[1].Int()
+	case v.IsBitField():
+		most = 1<<(32-v.Args[1].Imm%32) - 1
+	case depth > 0 && v.IsExtension():
+		return w.greatest(v.Args[0], depth-1)
+	case depth > 0 && (v.Op == ir.OpAdd || v.Op == ir.OpMul):
+		x, xKnown := w.greatest(v.Args[0], depth-1)
+		y, yKnown := w.greatest(v.Args[1], depth-1)
+		if most = x + y; v.Op == ir.OpMul {
+			most = x * y
+		}
+		return most, xKnown && yKnown && most < termLimit
+	default:
+		return 0, false
+	}
+	return most, 0 <= most && most < termLimit
+}

@@ -17,6 +17,7 @@ type builder struct {
 	enabled func(name string) bool // whether a switch is on
 	lanes   int                    // in a part
 	parts   int                    // in the gang
+	scalars bool                   // the vectors will be scalarised
 	active  mask                   // the lanes that run the code being built
 }
 
@@ -112,7 +113,7 @@ func (b *builder) bitcast(t ir.Type, vectors []*ir.Value) []*ir.Value {
 // operation builds an operation on single vectors, and scalarises it if the target has no such instruction.
 func (b *builder) operation(op ir.Op, t ir.Type, args ...*ir.Value) *ir.Value {
 	lanes := int(args[0].Lanes)
-	if lanes == 0 || op == ir.OpSelect || args[0].Type == ir.Bool || b.target.Supports(op, t, args[0].Type) {
+	if lanes == 0 || b.scalars || op == ir.OpSelect || args[0].Type == ir.Bool || b.target.Supports(op, t, args[0].Type) {
 		return b.Make(op, t, lanes, 0, args...)
 	}
 	return b.fromLanes(tabulate(lanes, func(lane int) *ir.Value {

@@ -44,7 +44,7 @@ func widenCallees(kernel *ir.Func, unit *pass.Unit, p *plan.Plan, target backend
 					gang.Size[0] = p.Gang.Parts() * gang.PartLanes
 				}
 				own := pass.NewUnit(groupForm(callee.Func, callee.convention, unit.Facts), unit.Facts, unit.Options)
-				done[callee], _ = function(own, &plan.Plan{Gang: gang}, target, layout)
+				done[callee], _ = function(own, &plan.Plan{Gang: gang, ScalarLanes: p.ScalarLanes}, target, layout)
 				Cleanup(done[callee])
 				callers = append(callers, done[callee])
 			}

@@ -36,6 +36,10 @@ type laneAddresses struct {
 func (g *gatherer) addressesOf(v *ir.Value) laneAddresses {
 	object, a := v.Access().Object, laneAddresses{mask: g.check(v)}
 	at, root := g.objects.start(object), v.Args[0]
+	if most, known := g.values.greatest(root, maxBoundedDepth); known && v.Op == ir.OpLoad && !v.IsChecked() &&
+		frame.Holds(object) && !object.IsParam && most+v.AccessBytes() <= object.Size {
+		a.mask = nil // Even a lane that is off stays in the object.
+	}
 	if rest, constant := match.PlusConstant(root); rest != nil {
 		root, at = rest, at.plus(constant)
 	}

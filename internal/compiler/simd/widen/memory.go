@@ -160,7 +160,7 @@ func (m *memory) remarkOnWaste(s *strided) {
 // remark notes an access that is slow in every gang, and says why.
 func (m *memory) remark(v *ir.Value, verb string) {
 	u, size := m.values.u, v.Access().Object.ElemSize
-	if !v.Pos.IsKnown() || u.Scalar {
+	if !v.Pos.IsKnown() || u.Scalar || m.scalars {
 		return
 	}
 	var why string

@@ -17,6 +17,7 @@
 //	strided     moves whole registers, for lanes at known distances        strided.go, window.go, transpose.go
 //	memory      chooses the form of each load and store                    memory.go, uniform.go, cache.go
 //	lineariser  walks the blocks, and gives each its mask                  linearise.go, trap.go, call.go
+//	scalariser  takes the vectors of scalar lanes apart again              scalarise.go
 package widen
 
 import (
@@ -63,11 +64,15 @@ func function(unit *pass.Unit, p *plan.Plan, target backend.Target, layout *fram
 	f := &ir.Func{Name: group.Name, Stage: ir.StageMachine, Pos: group.Pos}
 	b := &builder{Folder: build.NewFolder(f.NewBlock()), target: target, traits: target.Traits(),
 		enabled: unit.Enabled, lanes: u.Gang.PartLanes, parts: u.Gang.Parts()}
+	if p.ScalarLanes {
+		b.traits = backend.Traits{MaskedAccess: true, Gathers: true, Scatters: true, EstimateBits: b.traits.EstimateBits}
+		b.enabled, b.scalars = func(string) bool { return false }, true
+	}
 	vals := &values{builder: b, u: u, table: make([]widened, group.NumValues())}
 	objs := &objects{builder: b, frame: layout, facts: unit.Facts}
 	h := newHost(vals, objs)
 	g := &gatherer{builder: b, values: vals, objects: objs, host: h, plan: p, analyses: &unit.Cache}
-	if unit.Enabled(SLP) {
+	if b.enabled(SLP) {
 		g.inMemoryOrder = findSLPTrees(group, u)
 	}
 	m := &memory{builder: b, values: vals, objects: objs, host: h, gatherer: g, plan: p}
@@ -77,6 +82,9 @@ func function(unit *pass.Unit, p *plan.Plan, target backend.Target, layout *fram
 
 	ir.RenameVars(f)
 	ir.RemoveTrivialPhis(f)
+	if p.ScalarLanes {
+		scalarise(f)
+	}
 	opt.ReduceStrength(f)
 	opt.JoinBlocks(f)
 	f.Cleanup()

@@ -59,7 +59,7 @@ func planPrivate(k *plan.Kernel, p *plan.Plan) privateLayouts {
 			l.smallest = min(l.smallest, v.Grain())
 		}
 		l.copyBytes = max(l.copyBytes, spareOffset(object)+(v.AccessBytes()+7)&^7)
-		if k.Enabled(SelectPrivate) && !p.IsScalar() && v.Op != ir.OpAtomic && !v.Block.Cold &&
+		if k.Enabled(SelectPrivate) && !p.IsScalar() && !p.ScalarLanes && v.Op != ir.OpAtomic && !v.Block.Cold &&
 			!k.IsUniform(v.Args[0]) && object.Size <= maxSelected*v.AccessBytes() && object.Size%v.AccessBytes() == 0 &&
 			bits.OnesCount64(uint64(v.AccessBytes())) == 1 &&
 			int(alignment.Of(v.Args[0])) >= bits.TrailingZeros64(uint64(v.AccessBytes())) {
@@ -69,6 +69,7 @@ func planPrivate(k *plan.Kernel, p *plan.Plan) privateLayouts {
 		l.unaligned = l.unaligned || int(alignment.Of(v.Args[0])) < bits.TrailingZeros64(uint64(size))
 	}
 	for object, l := range layouts {
+		l.unaligned = l.unaligned || p.ScalarLanes
 		if l.unit < 4 && l.smallest == l.unit && !l.unaligned && object.Size <= maxWidenedBytes {
 			l.scale = 4 / l.unit
 			l.unit, l.copyBytes = 4, l.copyBytes*l.scale
