@@ -1,12 +1,10 @@
 package kiln
 
 import (
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"reflect"
-	"regexp"
 	"runtime"
 	"slices"
 	"sync"
@@ -31,9 +29,9 @@ type Kernel interface {
 }
 
 // Register says where the source of a kernel type is. Call it from an init function, with an [embed.FS] that holds
-// the Go file which declares the type, and those of the helpers that it calls. Each instance of a generic type is
-// registered by itself. K may be a pointer to the struct, as it must if Run has a pointer receiver: a launch still
-// copies the struct, so such a Run may not write the fields.
+// the Go file which declares the type, and those of the helpers that it calls. It does what [Offer] does for the
+// package that declares K, and has [Check] compile K. K may be a pointer to the struct, as it must if Run has a pointer
+// receiver: a launch still copies the struct, so such a Run may not write the fields.
 //
 // The kernel is compiled by its first launch or by [Check], which return its mistakes as findings. One is that the
 // files do not declare K as the program has it, because the wrong ones were embedded.
@@ -44,23 +42,12 @@ func Register[K Kernel](source fs.FS) {
 	}
 	registered.Lock()
 	defer registered.Unlock()
-	files := sourceOf(source)
-	if registered.byType[t] == nil {
+	files := golang.NewSource(source)
+	offerKernel(callersOffer(files), t)
+	if !slices.Contains(registered.order, t) {
 		registered.order = append(registered.order, t)
 	}
 	registered.byType[t] = newGoKernel(func() (*golang.Kernel, diagnostics) { return files.Compile(t) })
-}
-
-// sourceOf lets the kernels of one embed.FS share the parsing of it. Any other sort of tree could change.
-func sourceOf(tree fs.FS) *golang.Source {
-	embedded, ok := tree.(embed.FS)
-	if !ok {
-		return golang.NewSource(tree)
-	}
-	if registered.sources[embedded] == nil {
-		registered.sources[embedded] = golang.NewSource(tree)
-	}
-	return registered.sources[embedded]
 }
 
 // Check compiles every registered kernel, and returns their mistakes as findings. One test can so stand for all:
@@ -87,10 +74,9 @@ func Check() error {
 
 var registered = struct {
 	sync.RWMutex
-	byType  map[reflect.Type]func() (*goKernel, error)
-	order   []reflect.Type
-	sources map[embed.FS]*golang.Source
-}{sources: map[embed.FS]*golang.Source{}, byType: map[reflect.Type]func() (*goKernel, error){}}
+	byType map[reflect.Type]func() (*goKernel, error)
+	order  []reflect.Type
+}{byType: map[reflect.Type]func() (*goKernel, error){}}
 
 // goKernel is a compiled kernel type.
 type goKernel struct {
@@ -130,24 +116,25 @@ func lookUp(t reflect.Type) (*goKernel, error) {
 	registered.RLock()
 	compile := registered.byType[t]
 	registered.RUnlock()
-	if compile == nil {
+	if compile != nil {
+		return compile()
+	} else if !golang.IsOffered(t) {
 		return nil, errUnregistered(t)
 	}
-	return compile()
+	registered.Lock()
+	if registered.byType[t] == nil {
+		registered.byType[t] = newGoKernel(func() (*golang.Kernel, diagnostics) { return golang.Compile(t, nil) })
+	}
+	registered.Unlock()
+	return lookUp(t)
 }
 
-// errUnregistered spells the call of Register as the package that declares t would.
 func errUnregistered(t reflect.Type) error {
 	if t.Name() == "" {
 		return fmt.Errorf("kiln: kernel %s has no name: declare it as a type, and register that", t)
 	}
-	ownPackage := regexp.MustCompile(`([][,* ])` + regexp.QuoteMeta(t.PkgPath()+"."))
-	name := regexp.MustCompile(`[\w.~-]+/`).ReplaceAllString(ownPackage.ReplaceAllString(t.Name(), "$1"), "")
-	if !t.Implements(reflect.TypeFor[Kernel]()) {
-		name = "*" + name
-	}
-	return fmt.Errorf("kiln: kernel %s is not registered: embed its file, and call kiln.Register[%s](source) "+
-		"in an init function", t, name)
+	return fmt.Errorf("kiln: kernel %s is not registered, nor declared at the top level of offered source: %s", t,
+		golang.OfferAdvice(t.PkgPath()))
 }
 
 // code is a kernel in any language, with what each device has made of it.

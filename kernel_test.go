@@ -106,6 +106,9 @@ func TestIDs(t *testing.T) {
 	})
 }
 
+// unknown is not embedded.
+type unknown struct{ step }
+
 func TestWrongLaunches(t *testing.T) {
 	q, k := must(kiln.NewQueue()), Saxpy{}
 	succeed(t, q.Run(t.Context(), kiln.Range2(0, 5), &k))
@@ -117,9 +120,7 @@ func TestWrongLaunches(t *testing.T) {
 	failWith(t, q.Run(t.Context(), kiln.Range1(10).Group(4), k), "does not divide")
 	failWith(t, q.Run(t.Context(), kiln.Range1(1), nil), "kernel is nil")
 	failWith(t, q.Run(t.Context(), kiln.Range1(1), (*Saxpy)(nil)), "kernel is nil")
-	failWith(t, q.Run(t.Context(), kiln.Range1(1), unknown{}), "kiln.Register[unknown]")
-	failWith(t, q.Run(t.Context(), kiln.Range1(1), &unknownPointer[[]table, color.Gray]{}),
-		"kiln.Register[*unknownPointer[[]table,color.Gray]](source)")
+	failWith(t, q.Run(t.Context(), kiln.Range1(1), unknown{}), "not registered", "kiln.Offer(source)")
 	failWith(t, q.Run(t.Context(), kiln.Range1(1), step{}), "step.From is not set", "step.To is not set")
 	failWith(t, q.Run(t.Context(), kiln.Range1(1), grey{}), "grey.From is nil")
 	failWith(t, q.Submit(t.Context(), kiln.Range1(1), k).Wait(), "Saxpy.Y refers to Go memory")

@@ -236,11 +236,6 @@ type corner[T any] struct {
 
 func (k corner[T]) Run(work.Item) { k.Cells.Set2(0, 0, k.Cells.At2(k.X, k.Y)) }
 
-// unknown is not registered.
-type unknown struct{ step }
-
-type unknownPointer[A, B any] struct{ total }
-
 // scatter copies the last number of All to the start of each part.
 type scatter struct {
 	All   []int32
@@ -248,3 +243,7 @@ type scatter struct {
 }
 
 func (k scatter) Run(it work.Item) { k.Parts[it.Global(0)][0] = k.All[len(k.All)-1] }
+
+type doubling struct{}
+
+func (doubling) Apply(x int32) int32 { return 2 * x }

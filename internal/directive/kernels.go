@@ -3,19 +3,19 @@ package directive
 // Vetting the kernels that are written by hand.
 
 import (
-	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
+	"iter"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing/fstest"
 
 	"github.com/kiln/kiln/internal/directive/load"
 	"github.com/kiln/kiln/internal/frontend/golang"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // HasKernels reports whether a package could declare or register one.
@@ -24,37 +24,42 @@ func HasKernels(k *types.Package) bool {
 		func(other *types.Package) bool { return other.Path() == kilnPath || other.Path() == kilnPath+"/work" })
 }
 
-// checkKernels compiles each kernel that a package registers, from the files that it embeds, and then the other kernels
-// that it declares, from those in its folder.
+// checkKernels compiles each kernel that a package registers or declares.
 func (b *builder) checkKernels(k *load.Package) {
-	checked := map[types.Object]bool{}
-	for _, file := range k.Syntax {
-		for n := range ast.Preorder(file) {
-			call, ok := n.(*ast.CallExpr)
-			if !ok || !is[*ast.IndexExpr](call.Fun) || len(call.Args) != 1 {
-				continue
-			}
-			index := call.Fun.(*ast.IndexExpr)
-			function, _ := objectOf(k.Info, index.X).(*types.Func)
+	kernels, places := []*types.Named{}, map[string]token.Pos{}
+	add := func(t *types.Named, at token.Pos) {
+		if !places[t.String()].IsValid() {
+			kernels, places[t.String()] = append(kernels, t), at
+		}
+	}
+	for file, call := range offeringCalls(k) {
+		if index, ok := call.Fun.(*ast.IndexExpr); ok {
 			registered := types.Unalias(k.Info.TypeOf(index.Index))
 			if pointer, ok := registered.(*types.Pointer); ok {
 				registered = types.Unalias(pointer.Elem())
 			}
-			kernel, isNamed := registered.(*types.Named)
-			if function == nil || function.FullName() != kilnPath+".Register" || !isNamed {
-				continue
-			}
-			checked[kernel.Obj()] = true
-			if _, parameters := genericAt(k, file, call.Pos()); parameters.Len() == 0 {
-				b.checkKernel(k, kernel, call.Pos(), embedded(k, variableOf(k.Info, call.Args[0])))
+			if _, parameters := genericAt(k, file, call.Pos()); parameters.Len() == 0 && is[*types.Named](registered) {
+				add(registered.(*types.Named), call.Pos())
 			}
 		}
 	}
 	for _, name := range k.Types.Scope().Names() {
 		object := k.Types.Scope().Lookup(name)
-		if t, ok := object.Type().(*types.Named); ok && t.Obj() == object && !checked[object] && t.TypeParams().Len() == 0 &&
-			isKernel(t) {
-			b.checkKernel(k, t, object.Pos(), nil)
+		if t, ok := object.Type().(*types.Named); ok && t.Obj() == object && t.TypeParams().Len() == 0 && isKernel(t) {
+			add(t, object.Pos())
+		}
+	}
+	embedded, nearby, files := b.offers(k)
+	for _, kernel := range kernels {
+		home, at, offers := kernel.Obj().Pkg(), kernel.Obj().Pos(), embedded
+		if places[kernel.String()] == at && !slices.Contains(embeddedFiles(k), filepath.Base(b.Fset.File(at).Name())) ||
+			!slices.ContainsFunc(offers, func(o *golang.Offer) bool { return o.ImportPath == k.Path() }) {
+			offers = append(slices.Clip(offers), nearby) // another package may embed them
+		}
+		name := strings.TrimPrefix(strings.ReplaceAll(kernel.String(), ", ", ","), home.Path()+".")
+		typeName := golang.TypeName{ImportPath: home.Path(), PackageName: home.Name(), Name: name}
+		for _, d := range golang.Check(typeName, offers, b.describe) {
+			b.addDiagnostic(d, files, places[kernel.String()])
 		}
 	}
 }
@@ -68,66 +73,79 @@ func isKernel(t *types.Named) bool {
 	return false
 }
 
-var embedPattern = pattern("\"(\\\\.|[^\"])*\"|`[^`]*`|\\S+")
-
-// embedded returns the files of a variable's //go:embed lines, or nil if it has none.
-func embedded(k *load.Package, v *types.Var) (names []string) {
-	var patterns []string
-	for _, file := range k.Syntax {
-		if v == nil || !holds(file, v.Pos()) {
-			continue
-		}
-		nodes := pathTo(file, v.Pos())
-		spec, _ := nodes[len(nodes)-2].(*ast.ValueSpec)
-		group, _ := nodes[1].(*ast.GenDecl)
-		if spec == nil || group == nil || cmp.Or(spec.Doc, group.Doc) == nil {
-			return nil
-		}
-		for _, comment := range cmp.Or(spec.Doc, group.Doc).List {
-			if list, ok := strings.CutPrefix(comment.Text, "//go:embed"); ok {
-				patterns = append(patterns, embedPattern().FindAllString(list, -1)...)
-			}
-		}
-	}
-	for _, pattern := range patterns {
-		if unquoted, err := strconv.Unquote(pattern); err == nil {
-			pattern = unquoted
-		}
-		for _, name := range slices.Concat(k.EmbedFiles, k.TestEmbedFiles, k.XTestEmbedFiles) {
-			for part := name; part != "."; part = path.Dir(part) {
-				if matches, _ := path.Match(strings.TrimPrefix(pattern, "all:"), part); matches {
-					names = append(names, filepath.Join(k.Dir, name))
+// offeringCalls yields a package's calls of Offer and Register. Its functions may not have been type-checked.
+func offeringCalls(k *load.Package) iter.Seq2[*ast.File, *ast.CallExpr] {
+	return func(yield func(*ast.File, *ast.CallExpr) bool) {
+		for _, file := range k.Syntax {
+			for _, call := range golang.OfferingCalls(file) {
+				if !yield(file, call) {
+					return
 				}
 			}
 		}
 	}
-	return names
 }
 
-// checkKernel takes the files in and under the package's folder if names is nil.
-func (b *builder) checkKernel(k *load.Package, kernel *types.Named, at token.Pos, names []string) {
-	if names == nil {
-		for _, other := range b.Packages {
-			if other == k || other.Dir != k.Dir && other.Types != nil {
-				names = append(names, other.Files()...)
+func embeddedFiles(k *load.Package) []string {
+	return slices.Concat(k.EmbedFiles, k.TestEmbedFiles, k.XTestEmbedFiles)
+}
+
+// offers returns what the packages offer, all the files in and under the vetted one's folder, and the files of both by
+// their names in diagnostics.
+func (b *builder) offers(vetted *load.Package) ([]*golang.Offer, *golang.Offer, map[string]*token.File) {
+	var offers []*golang.Offer
+	files, parsed := map[string]*token.File{}, map[string]*token.File{}
+	for file := range b.Fset.Iterate {
+		if b.Text(file.Pos(0)) != nil {
+			parsed[file.Name()] = file
+		}
+	}
+	sourceOf := func(k *load.Package, names []string) *golang.Source {
+		tree := fstest.MapFS{}
+		for _, name := range names {
+			name = load.Absolute(k.Dir, name)
+			relative, _ := filepath.Rel(k.Dir, name)
+			if text, err := b.Read(name); err == nil && filepath.IsLocal(relative) && filepath.Ext(name) == ".go" {
+				relative = filepath.ToSlash(relative)
+				tree[relative], files[path.Join(k.Path(), relative)] = &fstest.MapFile{Data: text}, parsed[name]
+				if k == vetted {
+					files[relative] = parsed[name]
+				}
 			}
 		}
+		return golang.NewSource(tree)
 	}
-	tree, files := fstest.MapFS{}, map[string]*token.File{}
-	for _, name := range names {
-		relative, _ := filepath.Rel(k.Dir, name)
-		if text, err := b.Read(name); err == nil && filepath.IsLocal(relative) {
-			tree[filepath.ToSlash(relative)] = &fstest.MapFile{Data: text}
+	var nearby []string
+	for _, k := range b.Packages {
+		if k.Types == nil || k != vetted && k.Dir == vetted.Dir {
+			continue
+		}
+		nearby = append(nearby, k.Files()...)
+		var source *golang.Source
+		for _, call := range offeringCalls(k) {
+			if source == nil {
+				source = sourceOf(k, embeddedFiles(k))
+			}
+			at := b.Fset.Position(call.Lparen)
+			offers = append(offers, &golang.Offer{Source: source, ImportPath: k.Path(), File: at.Filename, Line: at.Line})
 		}
 	}
-	for file := range b.Fset.Iterate {
-		if relative, err := filepath.Rel(k.Dir, file.Name()); err == nil && b.Text(file.Pos(0)) != nil {
-			files[filepath.ToSlash(relative)] = file
+	return offers, &golang.Offer{Source: sourceOf(vetted, nearby), ImportPath: vetted.Path()}, files
+}
+
+// describe is a golang.Describer.
+func (b *builder) describe(importPath, name string) string {
+	k := lists.Find(b.Packages, func(k *load.Package) bool { return k.Path() == importPath && k.Types != nil })
+	if k == nil {
+		return ""
+	}
+	switch object := k.Types.Scope().Lookup(name).(type) {
+	case *types.TypeName:
+		if types.IsInterface(object.Type()) {
+			return "interface{}"
 		}
+		_, parameters, _ := strings.Cut(object.Type().String(), "."+name)
+		return parameters + " " + object.Type().Underlying().String()
 	}
-	home := kernel.Obj().Pkg()
-	name := strings.TrimPrefix(strings.ReplaceAll(kernel.String(), ", ", ","), home.Path()+".")
-	for _, d := range golang.Check(tree, home.Path(), home.Name(), name) {
-		b.addDiagnostic(d, files, at)
-	}
+	return ""
 }

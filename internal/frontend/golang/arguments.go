@@ -110,7 +110,7 @@ func (c *structChecker) match(t types.Type, real reflect.Type, name string, seen
 	}
 	if !same {
 		c.refuse("embed the files that the program is built from",
-			"%s is %s in the files given to Register, but %s in the program",
+			"%s is %s in the embedded files, but %s in the program",
 			name, types.TypeString(t.Underlying(), (*types.Package).Name), describe(real))
 	}
 	if isAddress(t) && !isString(t) || isArray(t) {
@@ -130,15 +130,10 @@ func describe(real reflect.Type) string {
 func (c *structChecker) matchStruct(t types.Type, real reflect.Type, name string, seen map[matching]bool) bool {
 	fields := t.Underlying().(*types.Struct)
 	if isAccessor(t) {
-		at, found := real.MethodByName("At")
-		set, _ := real.MethodByName("Set")
-		if real.PkgPath() != kilnPath || !strings.HasPrefix(real.Name(), types.Unalias(t).(*types.Named).Obj().Name()+"[") {
+		if realElement(real) == nil || NameOf(real).generic() != types.Unalias(t).(*types.Named).Obj().Name() {
 			return false
-		} else if found {
-			c.match(accessorElement(t), at.Type.Out(0), name, seen)
-		} else {
-			c.match(accessorElement(t), set.Type.In(2), name, seen)
 		}
+		c.match(accessorElement(t), realElement(real), name, seen)
 		return true
 	}
 	isNamesake := func(a *types.Var, b reflect.StructField) bool { return a.Name() == b.Name }
@@ -154,4 +149,16 @@ func (c *structChecker) matchStruct(t types.Type, real reflect.Type, name string
 
 func accessorElement(t types.Type) types.Type {
 	return types.Unalias(t).(*types.Named).TypeArgs().At(0)
+}
+
+// realElement returns nil unless its argument is an accessor.
+func realElement(accessor reflect.Type) reflect.Type {
+	if accessor.PkgPath() != kilnPath {
+		return nil
+	} else if at, found := accessor.MethodByName("At"); found {
+		return at.Type.Out(0)
+	} else if set, found := accessor.MethodByName("Set"); found {
+		return set.Type.In(2)
+	}
+	return nil
 }

@@ -60,6 +60,10 @@ func (f *frame) builtin(name string, operands []ssa.Value) *value {
 	case "print", "println", "recover":
 		f.refuse("write what you want to know to a slice, or call panic with a constant message", "a kernel cannot call %s",
 			name)
+	case "Sizeof": // of a type parameter
+		return scalar(f.int(sizes.Sizeof(operands[0].Type())))
+	case "Alignof", "Offsetof", "Add", "Slice", "SliceData", "String", "StringData":
+		f.refuse("index or slice the data", "a kernel cannot call unsafe.%s", name)
 	case "ssa:wrapnilchk":
 		return f.nonNil(f.operand(operands[0]))
 	}

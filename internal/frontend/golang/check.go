@@ -7,7 +7,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -18,8 +17,7 @@ import (
 // sizes is Go's layout on every processor that kiln supports.
 var sizes = types.SizesFor("gc", "amd64")
 
-const sourceAdvice = "a kernel sees only the files given to Register, " +
-	"and only the kernel side of the packages that they import"
+const sourceAdvice = "a kernel sees only the embedded files, and the kernel side of the standard library"
 
 type checker struct {
 	*program
@@ -37,7 +35,7 @@ func (c *compiler) check(p *program) *checker {
 		Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
 	}}
 	p.prune()
-	_, _ = k.Import(p.root.path) // it notes its errors
+	_, _ = k.Import(p.start.pack.path) // it notes its errors
 	if len(k.errors) > 0 {
 		k.narrow()
 		k.reportErrors()
@@ -48,7 +46,8 @@ func (c *compiler) check(p *program) *checker {
 
 // entry builds the function whose parameters are the kernel and the work-item.
 func (k *checker) entry() *ssa.Function {
-	built := ssa.NewProgram(k.fset, ssa.InstantiateGenerics|ssa.BuildSerially|ssa.BareInits)
+	k.info.InitOrder = nil // no initialiser is run
+	built := ssa.NewProgram(fset, ssa.InstantiateGenerics|ssa.BuildSerially|ssa.BareInits)
 	for _, checked := range k.order {
 		var files []*ast.File
 		if source := k.packs[checked.Path()]; source != nil {
@@ -57,7 +56,7 @@ func (k *checker) entry() *ssa.Function {
 		built.CreatePackage(checked, files, k.info, true)
 	}
 	built.Build()
-	return built.Package(k.packages[k.root.path]).Func(entryName)
+	return built.Package(k.packages[k.start.pack.path]).Func(entryName)
 }
 
 // Import checks a package. One of which nothing was picked is empty.
@@ -65,12 +64,20 @@ func (k *checker) Import(importPath string) (*types.Package, error) {
 	if checked := k.packages[importPath]; checked != nil {
 		return checked, nil
 	}
+	if importPath == "unsafe" {
+		k.packages[importPath], k.order = types.Unsafe, append(k.order, types.Unsafe)
+		return types.Unsafe, nil
+	}
 	checked := types.NewPackage(importPath, guessName(importPath))
 	k.packages[importPath] = checked
 	if source := k.packs[importPath]; source != nil && len(source.files) > 0 {
-		checked.SetName(source.files[0].Name.Name)
+		checked.SetName(source.name())
+		for _, a := range source.aliases {
+			home, _ := k.Import(a.pack.path)
+			checked.Scope().Insert(types.NewTypeName(token.NoPos, home, a.name, home.Scope().Lookup(a.target).Type()))
+		}
 		config := &types.Config{Importer: k, Sizes: sizes, DisableUnusedImportCheck: true, Error: k.note}
-		_ = types.NewChecker(config, k.fset, checked, k.info).Files(source.files) // note has seen each error
+		_ = types.NewChecker(config, fset, checked, k.info).Files(source.files) // note has seen each error
 	}
 	checked.MarkComplete()
 	k.order = append(k.order, checked)
@@ -99,6 +106,13 @@ func (k *checker) narrow() {
 	for _, d := range k.picked {
 		d.picked = isLibrary(d.pack.path)
 	}
+	for _, source := range k.packs {
+		for _, a := range source.aliases {
+			for _, d := range a.pack.named[a.target] {
+				reach(d)
+			}
+		}
+	}
 	for reach(k.start); len(reached) > 0; reached = reached[1:] {
 		for n := range ast.Preorder(reached[0].node) {
 			ident, _ := n.(*ast.Ident)
@@ -118,37 +132,5 @@ func (k *checker) narrow() {
 				}
 			}
 		}
-	}
-}
-
-// reportErrors stops the compilation if there are errors in what is reached. The Go compiler has accepted the
-// source, so nearly all come from names that kernels do not have.
-func (k *checker) reportErrors() {
-	slices.SortStableFunc(k.errors, func(a, b types.Error) int { return int(a.Pos - b.Pos) })
-	for _, problem := range k.errors {
-		d := k.declarationAt(problem.Pos)
-		if d == nil || !d.picked || problem.Soft && strings.Contains(problem.Msg, "not used") {
-			continue
-		}
-		pos := k.place(problem.Pos)
-		name, undefined := strings.CutPrefix(problem.Msg, "undefined: ")
-		switch {
-		case undefined && d.pack.globals[name]:
-			k.report(pos, "make it a constant, a field of the kernel, or a variable of the function",
-				"a kernel cannot use the package-level variable %s", name)
-		case undefined && strings.Contains(name, "."):
-			k.report(pos, "do this before or after the launch; kernels can call packages work, math and math/bits, "+
-				"and embedded functions", "a kernel cannot use %s", name)
-		case undefined:
-			k.report(pos, embedAdvice, "%s is not declared in the files given to Register", name)
-		case strings.Contains(problem.Msg, " does not implement "): // since only the methods that are called are picked
-			what, remedy := Unusable(types.NewInterfaceType(nil, nil))
-			k.report(pos, remedy, "a kernel cannot use %s", what)
-		default:
-			k.report(pos, sourceAdvice, "%s", problem.Msg)
-		}
-	}
-	if len(k.diagnostics) > 0 {
-		panic(stop{})
 	}
 }

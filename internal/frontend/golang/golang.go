@@ -9,11 +9,10 @@ package golang
 import (
 	"fmt"
 	"go/token"
-	"io/fs"
 	"math/bits"
 	"reflect"
 	"runtime/debug"
-	"strings"
+	"slices"
 	"sync"
 	"unicode/utf8"
 
@@ -99,8 +98,8 @@ type Shape [4]int64
 
 // compiler is what the stages share.
 type compiler struct {
-	source      *Source
-	fset        *token.FileSet
+	offers      []*Offer // the kernel's own comes first, if it has one
+	describe    Describer
 	files       map[*token.File]*source.File // the user's own
 	diagnostics source.Diagnostics
 	outlined    *outlined // nil for an ordinary kernel
@@ -109,28 +108,37 @@ type compiler struct {
 // stop is what a stage panics with once it has reported an error that it cannot go on from.
 type stop struct{}
 
-// Compile compiles the Run method of a struct type. The kernel is nil if there are errors.
-func (s *Source) Compile(real reflect.Type) (*Kernel, source.Diagnostics) {
-	return s.compile(real.String(), func(c *compiler) *Kernel {
-		return c.lower(c.check(c.load(c.nameOf(real))).entry(), real.Name(), real)
+func newCompiler(offers []*Offer) *compiler {
+	return &compiler{offers: offers, describe: realTypes{}.describe, files: map[*token.File]*source.File{}}
+}
+
+// Compile compiles the Run method of a struct type. It takes the source from own, which may be nil, and from what has
+// been offered. The kernel is nil if there are errors.
+func Compile(real reflect.Type, own *Source) (*Kernel, source.Diagnostics) {
+	kernel, all := NameOf(real), realTypes{}
+	c := newCompiler(offeredSoFar())
+	if own != nil {
+		c.offers = slices.Insert(c.offers, 0, &Offer{Source: own, ImportPath: kernel.ImportPath, Kernel: kernel})
+	}
+	return c.run(real.String(), func(c *compiler) *Kernel {
+		if real.Kind() != reflect.Struct || real.Name() == "" {
+			c.fail(source.Pos{}, "declare a struct whose fields are the arguments, give it the Run method, and register that",
+				"%s is not a named struct type", real)
+		}
+		all.add(real)
+		c.describe = all.describe
+		return c.lower(c.check(c.newProgram().load(kernel)).entry(), real.Name(), real)
 	})
 }
 
-func (c *compiler) nameOf(real reflect.Type) typeName {
-	if real.Kind() != reflect.Struct || real.Name() == "" {
-		c.fail(source.Pos{}, "declare a struct whose fields are the arguments, give it the Run method, and register that",
-			"%s is not a named struct type", real)
-	}
-	packageName, _, _ := strings.Cut(real.String(), ".")
-	return typeName{importPath: real.PkgPath(), packageName: packageName, name: real.Name()}
-}
+// Compile is the function of that name, for a kernel that s declares.
+func (s *Source) Compile(real reflect.Type) (*Kernel, source.Diagnostics) { return Compile(real, s) }
 
 // Check returns the mistakes that Compile and a launch would find, for a type that is not in the running program.
-// name is as package reflect would give it: "Scale[float32]".
-func Check(files fs.FS, importPath, packageName, name string) source.Diagnostics {
-	_, diagnostics := NewSource(files).compile(name, func(c *compiler) *Kernel {
-		kernel := typeName{importPath: importPath, packageName: packageName, name: name}
-		return c.checkLimits(c.lower(c.check(c.load(kernel)).entry(), name, nil))
+func Check(kernel TypeName, offers []*Offer, describe Describer) source.Diagnostics {
+	_, diagnostics := newCompiler(offers).run(kernel.Name, func(c *compiler) *Kernel {
+		c.describe = describe
+		return c.checkLimits(c.lower(c.check(c.newProgram().load(kernel)).entry(), kernel.Name, nil))
 	})
 	return diagnostics
 }
@@ -142,8 +150,7 @@ func (c *compiler) checkLimits(k *Kernel) *Kernel {
 	return k
 }
 
-func (s *Source) compile(name string, stages func(*compiler) *Kernel) (kernel *Kernel, diagnostics source.Diagnostics) {
-	c := &compiler{source: s, fset: s.fset, files: map[*token.File]*source.File{}}
+func (c *compiler) run(name string, stages func(*compiler) *Kernel) (kernel *Kernel, diagnostics source.Diagnostics) {
 	defer func() {
 		cause := recover()
 		if _, reported := cause.(stop); cause != nil && !reported {
@@ -162,9 +169,9 @@ func (s *Source) compile(name string, stages func(*compiler) *Kernel) (kernel *K
 // place converts a position. One in the library is no place.
 func (c *compiler) place(pos token.Pos) source.Pos {
 	if c.outlined != nil {
-		return c.outlined.place(c.fset.Position(pos))
+		return c.outlined.place(fset.Position(pos))
 	}
-	tokens := c.fset.File(pos)
+	tokens := fset.File(pos)
 	file := c.files[tokens]
 	if file == nil {
 		return source.Pos{}
@@ -176,10 +183,11 @@ func (c *compiler) place(pos token.Pos) source.Pos {
 
 // report adds an error, with a note that says what to do about it.
 func (c *compiler) report(pos source.Pos, remedy, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
 	if c.outlined != nil {
-		format, remedy = forLoop(format), forLoop(remedy)
+		message, remedy = forLoop(message), forLoop(remedy)
 	}
-	c.diagnostics.Add(source.Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Notes: []string{remedy}})
+	c.diagnostics.Add(source.Diagnostic{Pos: pos, Message: message, Notes: []string{remedy}})
 }
 
 func (c *compiler) fail(pos source.Pos, remedy, format string, args ...any) {

@@ -58,13 +58,12 @@ func TestLibraryMatchesTheRealPackages(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	files := NewSource(nil)
-	p := &program{compiler: &compiler{source: files, fset: files.fset}, packs: map[string]*pack{}}
+	p := newCompiler(nil).newProgram()
 	k := &checker{program: p, packages: map[string]*types.Package{},
 		info: &types.Info{Uses: map[*ast.Ident]types.Object{}}}
 	for i, importPath := range paths {
 		open := func(string) (io.ReadCloser, error) { return os.Open(strings.Split(string(listed), "\n")[i]) }
-		real, err := importer.ForCompiler(p.fset, "gc", open).Import(importPath)
+		real, err := importer.ForCompiler(fset, "gc", open).Import(importPath)
 		if err != nil {
 			t.Fatal(err)
 		}

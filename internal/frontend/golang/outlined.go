@@ -6,7 +6,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"path"
 	"reflect"
 	"regexp"
 	"strings"
@@ -63,15 +62,14 @@ func CheckOutlined(o Outlined) source.Diagnostics {
 }
 
 func (o Outlined) compile(stages func(*compiler) *Kernel) (*Kernel, source.Diagnostics) {
-	return NewSource(nil).compile(o.Name, func(c *compiler) *Kernel {
+	return newCompiler(nil).run(o.Name, func(c *compiler) *Kernel {
 		c.outlined = &outlined{Outlined: o, texts: map[string]*userText{}}
 		if o.Entry == nil {
 			p := c.newProgram()
 			file := p.parse(&source.File{Name: "outlined loop", Text: o.Source})
-			p.pickFrom(typeName{importPath: "outlined", packageName: file.Name.Name, name: "_kernel"}, []*ast.File{file})
-			c.outlined.Entry = c.check(p).entry()
+			p.newPack("outlined", []*ast.File{file})
+			c.outlined.Entry = c.check(p.load(TypeName{"outlined", file.Name.Name, "_kernel"})).entry()
 		}
-		c.fset = c.outlined.Entry.Prog.Fset
 		return stages(c)
 	})
 }
@@ -134,6 +132,6 @@ func (l *lowerer) global(variable *ssa.Global) *value {
 
 // Provides reports whether the kernel side of a package has an exported function.
 func Provides(importPath, name string) bool {
-	text, _ := library.ReadFile("library/" + path.Base(importPath) + ".txt")
+	text, _ := library.ReadFile("library/" + guessName(importPath) + ".txt")
 	return isLibrary(importPath) && token.IsExported(name) && regexp.MustCompile(`(?m)^func `+name+`[(\[]`).Match(text)
 }

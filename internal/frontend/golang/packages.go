@@ -1,7 +1,7 @@
 package golang
 
-// Reading the source, and picking out by name what a kernel may reach. Names can be shadowed, so this picks too
-// much; check.go narrows it once there are types.
+// Reading the source, and picking out by name what a kernel may reach. A selector could be any type's, so this
+// picks too much; check.go narrows it once there are types.
 
 import (
 	"embed"
@@ -9,10 +9,12 @@ import (
 	"go/ast"
 	"go/token"
 	"path"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -27,11 +29,13 @@ const (
 	compareStrings = "compareStrings"
 	decodeRune     = "decodeRune"
 
-	embedAdvice = "name the file that declares it in the //go:embed line"
+	embedAdvice = "name the file that declares it in the //go:embed line, as *.go does"
 )
 
 //go:embed library/*.txt
 var library embed.FS
+
+var librarySource = NewSource(library)
 
 // isLibrary reports whether an import path has a kernel-side version.
 func isLibrary(importPath string) bool {
@@ -39,19 +43,32 @@ func isLibrary(importPath string) bool {
 	return slices.Contains(paths, importPath)
 }
 
-// pack is a package's source.
+// pack is a package's source. It has no files if there is none.
 type pack struct {
-	path    string
-	files   []*ast.File
-	named   map[string][]*declaration
-	methods map[string][]*declaration // by their own name
-	globals map[string]bool           // its variables, which are left out
+	path         string
+	folders      []folder
+	files        []*ast.File
+	declarations []*declaration
+	named        map[string][]*declaration
+	methods      map[string][]*declaration // by their own name
+	globals      map[string]bool           // its variables, which are left out
+
+	aliases   []alias
+	described map[string]bool   // the types that were declared from their descriptions
+	unnamed   map[string]string // the names that some of those were given
 }
 
-// declaration is a function, a method, or one line of a type or const declaration.
+func (k *pack) name() string {
+	if len(k.files) > 0 {
+		return k.files[0].Name.Name
+	}
+	return guessName(k.path)
+}
+
+// declaration is a function, a method, or one line of a type, const or var declaration.
 type declaration struct {
 	node     ast.Node
-	group    *ast.GenDecl // of a constant, which may depend on the lines before it
+	decl     ast.Decl // what must be kept for it: a constant may depend on the lines before it
 	receiver string
 	pack     *pack
 	file     *ast.File
@@ -61,45 +78,49 @@ type declaration struct {
 // program is the packages that a kernel is made from.
 type program struct {
 	*compiler
-	folders   map[string][]string // the Go files of the source
 	root      *pack
-	packs     map[string]*pack // by import path; nil for one that kernels cannot use
+	packs     map[string]*pack // by import path
 	start     *declaration     // the entry
 	picked    []*declaration
 	selectors map[string]bool
 }
 
-// typeName is a type at the top level of a package.
-type typeName struct {
-	importPath, packageName string
-	name                    string // with any type arguments
+// TypeName is a type at the top level of a package.
+type TypeName struct {
+	ImportPath, PackageName string
+	Name                    string // with any type arguments, as package reflect gives them: "Scale[float32]"
 }
 
-func (c *compiler) load(kernel typeName) *program {
-	p := c.newProgram()
-	p.folders = p.listFiles()
-	folder := p.folderOf(kernel.importPath, ".")
-	if len(p.folders) == 1 {
-		for folder = range p.folders {
-		}
-	}
-	isForeign := func(file *ast.File) bool { return file.Name.Name != kernel.packageName }
-	p.pickFrom(kernel, slices.DeleteFunc(p.parseFolder(folder), isForeign))
-	return p
+// NameOf names a type.
+func NameOf(real reflect.Type) TypeName {
+	packageName, _, _ := strings.Cut(real.String(), ".")
+	return TypeName{real.PkgPath(), packageName, real.Name()}
+}
+
+// generic is the name without type arguments.
+func (t TypeName) generic() string {
+	name, _, _ := strings.Cut(t.Name, "[")
+	return name
 }
 
 func (c *compiler) newProgram() *program {
 	return &program{compiler: c, packs: map[string]*pack{}, selectors: map[string]bool{}}
 }
 
-// pickFrom makes the package that declares the kernel, with a function that calls its Run, and picks what that reaches.
-func (p *program) pickFrom(kernel typeName, files []*ast.File) {
-	p.root = p.newPack(kernel.importPath, append(files, p.parse(&source.File{Name: "entry", Text: entrySource(kernel)})))
-	p.packs[p.root.path], p.start = p.root, p.root.named[entryName][0]
-	if name, _, _ := strings.Cut(kernel.name, "["); p.root.named[name] == nil {
-		p.fail(source.Pos{}, embedAdvice, "type %s.%s is not declared at the top level of any file given to Register",
-			kernel.packageName, kernel.name)
+// load makes a function that calls the kernel's Run, and picks what that reaches.
+func (p *program) load(kernel TypeName) *program {
+	p.root = p.imported(kernel.ImportPath)
+	if p.root.named[kernel.generic()] == nil {
+		p.fail(source.Pos{}, embedAdvice, "type %s.%s is not declared at the top level of any embedded file",
+			kernel.PackageName, kernel.Name)
 	}
+	home := p.root
+	if strings.Contains(kernel.Name, ".") { // a type argument may come from a package that imports the kernel's
+		home = p.newPack("kiln entry", nil)
+	}
+	p.declare(home, fmt.Sprintf("import _kilnWork %q\nfunc %s(k %s, it _kilnWork.Item) { k.Run(it) }",
+		workPath, entryName, p.spell(home, kernel.ImportPath+"."+kernel.Name)))
+	p.start = home.named[entryName][0]
 	p.pick(p.start)
 	for next := 0; next < len(p.picked); {
 		for ; next < len(p.picked); next++ {
@@ -107,81 +128,58 @@ func (p *program) pickFrom(kernel typeName, files []*ast.File) {
 		}
 		p.pickMethods()
 	}
-}
-
-// folderOf returns the folder whose name is the longest ending of an import path.
-func (p *program) folderOf(importPath, otherwise string) string {
-	for rest, found := importPath, true; found; _, rest, found = strings.Cut(rest, "/") {
-		if p.folders[rest] != nil {
-			return rest
-		}
-	}
-	return otherwise
-}
-
-// entrySource spells the entry. Reflection qualifies type arguments by import path, so those become imports.
-func entrySource(kernel typeName) string {
-	var imports, spelled strings.Builder
-	for rest := kernel.name; rest != ""; {
-		end := strings.IndexAny(rest+" ", "[],* ")
-		word := rest[:max(end, 1)]
-		rest = rest[len(word):]
-		if dot := strings.LastIndexByte(word, '.'); dot >= 0 && word[:dot] == kernel.importPath {
-			word = word[dot+1:]
-		} else if dot >= 0 {
-			alias := fmt.Sprintf("_kiln%d", len(rest))
-			fmt.Fprintf(&imports, "import %s %q\n", alias, word[:dot])
-			word = alias + word[dot:]
-		}
-		spelled.WriteString(word)
-	}
-	return fmt.Sprintf("package %s\nimport _kilnWork %q\n%sfunc %s(k %s, it _kilnWork.Item) { k.Run(it) }",
-		kernel.packageName, workPath, &imports, entryName, &spelled)
+	return p
 }
 
 func (p *program) newPack(importPath string, files []*ast.File) *pack {
-	if k := p.index(importPath, files); !k.hasRivals() {
+	indexed := func(files []*ast.File) *pack {
+		k := &pack{path: importPath, files: files, named: map[string][]*declaration{}, methods: map[string][]*declaration{},
+			globals: map[string]bool{}, described: map[string]bool{}, unnamed: map[string]string{}}
+		for _, file := range files {
+			p.index(k, file)
+		}
 		return k
 	}
-	return p.index(importPath, p.builtFiles(files))
-}
-
-func (p *program) index(importPath string, files []*ast.File) *pack {
-	k := &pack{path: importPath, files: files, named: map[string][]*declaration{}, methods: map[string][]*declaration{},
-		globals: map[string]bool{}}
-	for _, file := range files {
-		for _, decl := range file.Decls {
-			switch decl := decl.(type) {
-			case *ast.FuncDecl:
-				d, table := &declaration{node: decl, pack: k, file: file}, k.named
-				if decl.Recv.NumFields() > 0 {
-					d.receiver, table = firstName(decl.Recv.List[0].Type), k.methods
-				}
-				table[decl.Name.Name] = append(table[decl.Name.Name], d)
-			case *ast.GenDecl:
-				k.addSpecs(decl, file, p.outlined != nil)
-			}
-		}
+	k := indexed(files)
+	if k.hasRivals() {
+		k = indexed(lists.Filter(files, p.isBuilt))
 	}
-	delete(k.named, "_")
-	delete(k.named, "init")
+	p.packs[importPath] = k
 	return k
 }
 
-func (k *pack) addSpecs(decl *ast.GenDecl, file *ast.File, withVariables bool) {
-	for _, spec := range decl.Specs {
-		d := &declaration{node: spec, pack: k, file: file}
-		switch spec := spec.(type) {
-		case *ast.TypeSpec:
-			k.named[spec.Name.Name] = append(k.named[spec.Name.Name], d)
-		case *ast.ValueSpec:
-			for _, name := range spec.Names {
-				d.group = decl
-				if decl.Tok == token.VAR && !withVariables {
-					k.globals[name.Name] = true
-				} else {
-					k.named[name.Name] = append(k.named[name.Name], d)
+func (p *program) index(k *pack, file *ast.File) {
+	add := func(table map[string][]*declaration, d declaration, names ...*ast.Ident) {
+		d.pack, d.file = k, file
+		k.declarations = append(k.declarations, &d)
+		for _, name := range names {
+			if name.Name != "_" && (name.Name != "init" || d.receiver != "") {
+				table[name.Name] = append(table[name.Name], &d)
+			}
+		}
+	}
+	for _, decl := range file.Decls {
+		if f, ok := decl.(*ast.FuncDecl); ok && f.Recv.NumFields() > 0 {
+			add(k.methods, declaration{node: f, decl: f, receiver: firstName(f.Recv.List[0].Type)}, f.Name)
+		} else if ok {
+			add(k.named, declaration{node: f, decl: f}, f.Name)
+		}
+		group, _ := decl.(*ast.GenDecl)
+		for i := 0; group != nil && i < len(group.Specs); i++ {
+			d := declaration{node: group.Specs[i], decl: &ast.GenDecl{Tok: group.Tok, Specs: group.Specs[i : i+1]}}
+			switch spec := d.node.(type) {
+			case *ast.TypeSpec:
+				add(k.named, d, spec.Name)
+			case *ast.ValueSpec:
+				if group.Tok == token.CONST {
+					d.decl = group
+				} else if p.outlined == nil {
+					for _, name := range spec.Names {
+						k.globals[name.Name] = true
+					}
+					continue
 				}
+				add(k.named, d, spec.Names...)
 			}
 		}
 	}
@@ -196,44 +194,58 @@ func firstName(node ast.Node) string {
 	return ""
 }
 
-// imported returns the source of a package, or nil if kernels cannot use it.
+// imported returns what source there is of a package.
 func (p *program) imported(importPath string) *pack {
-	k, known := p.packs[importPath]
-	if known {
+	if k := p.packs[importPath]; k != nil {
 		return k
 	}
 	if isLibrary(importPath) {
-		k = p.newPack(importPath, []*ast.File{p.parseOnce(library, "library/"+path.Base(importPath)+".txt").syntax})
-	} else if folder := p.folderOf(importPath, ""); folder != "" {
-		k = p.newPack(importPath, slices.DeleteFunc(p.parseFolder(folder), func(file *ast.File) bool {
-			return strings.HasSuffix(file.Name.Name, "_test")
-		}))
+		own := *p.parseOnce(librarySource, "library/"+guessName(importPath)+".txt").syntax
+		return p.newPack(importPath, []*ast.File{&own})
 	}
-	p.packs[importPath] = k
+	folders := p.foldersFor(importPath)
+	k := p.newPack(importPath, p.filesOf(importPath, folders))
+	k.folders = folders
 	return k
 }
 
-// importedAs returns the source of the packages that a file knows by a name, which may be ".".
-func (p *program) importedAs(file *ast.File, name string) []*pack {
-	var packs []*pack
+func pathOf(spec *ast.ImportSpec) string {
+	importPath, _ := strconv.Unquote(spec.Path.Value)
+	return importPath
+}
+
+// importedAs returns the packages that a file knows by a name, which may be ".".
+func (p *program) importedAs(file *ast.File, name string) (packs []*pack) {
 	for _, spec := range file.Imports {
-		importPath, _ := strconv.Unquote(spec.Path.Value)
-		if spec.Name != nil && spec.Name.Name == name || spec.Name == nil && guessName(importPath) == name {
-			if k := p.imported(importPath); k != nil {
+		if spec.Name != nil && spec.Name.Name == name || spec.Name == nil && guessName(pathOf(spec)) == name {
+			if k := p.imported(pathOf(spec)); spec.Name != nil || k.name() == name {
 				packs = append(packs, k)
 			}
 		}
 	}
+	for _, spec := range file.Imports { // only its source can say that a package has an unconventional name
+		importPath := pathOf(spec)
+		if packs == nil && name != "." && spec.Name == nil && !isStandard(importPath) && !isLibrary(importPath) &&
+			p.imported(importPath).name() == name {
+			return []*pack{p.imported(importPath)}
+		}
+	}
 	return packs
+}
+
+// isLocal reports whether a name stands for something that a function declares. It is false in the library.
+func isLocal(file *ast.File, name *ast.Ident) bool {
+	return name.Obj != nil && file.Scope.Lookup(name.Name) != name.Obj //nolint:staticcheck // there are no types yet
 }
 
 // guessName is the name that a package has by convention.
 func guessName(importPath string) string {
 	folder, name := path.Split(importPath)
 	if _, err := strconv.Atoi(strings.TrimPrefix(name, "v")); err == nil && folder != "" {
-		return path.Base(folder)
+		name = path.Base(folder)
 	}
-	return name
+	name = strings.TrimPrefix(name, "go-")
+	return name[:strings.IndexAny(name+".", ".-~ ")]
 }
 
 func (p *program) pick(declarations ...*declaration) {
@@ -246,16 +258,13 @@ func (p *program) pick(declarations ...*declaration) {
 
 // follow picks what a declaration names.
 func (p *program) follow(d *declaration) {
-	scopes, node := append(p.importedAs(d.file, "."), d.pack), d.node
-	if d.group != nil {
-		node = d.group
-	}
+	scopes := append(p.importedAs(d.file, "."), d.pack)
 	var visit func(n ast.Node) bool
 	visit = func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.Ident:
-			for _, k := range scopes {
-				p.pick(k.named[n.Name]...)
+			for i := 0; i < len(scopes) && !isLocal(d.file, n); i++ {
+				p.pick(scopes[i].named[n.Name]...)
 			}
 			if strings.HasPrefix(n.Name, "complex") {
 				p.pickHelpers(divideComplex)
@@ -276,9 +285,9 @@ func (p *program) follow(d *declaration) {
 				p.selectors[firstName(method)] = true
 			}
 		case *ast.SelectorExpr:
-			if x, ok := n.X.(*ast.Ident); ok {
+			if x, ok := n.X.(*ast.Ident); ok && !isLocal(d.file, x) && d.pack.named[x.Name] == nil {
 				for _, k := range p.importedAs(d.file, x.Name) {
-					p.pick(k.named[n.Sel.Name]...)
+					p.pick(p.lookUp(k, n.Sel.Name)...)
 				}
 			}
 			p.selectors[n.Sel.Name] = true
@@ -287,7 +296,7 @@ func (p *program) follow(d *declaration) {
 		}
 		return true
 	}
-	ast.Inspect(node, visit)
+	ast.Inspect(d.decl, visit)
 }
 
 func (p *program) pickHelpers(names ...string) {
@@ -324,32 +333,17 @@ func (p *program) pickMethods() {
 
 // prune leaves only the imports and the picked declarations in each file.
 func (p *program) prune() {
-	kept := map[ast.Node]bool{}
-	for _, d := range p.picked {
-		kept[d.node] = d.picked
-		if d.picked && d.group != nil {
-			kept[d.group] = true
-		}
-	}
 	for _, k := range p.packs {
-		for i := 0; k != nil && i < len(k.files); i++ {
-			k.files[i].Decls = keptOf(k.files[i].Decls, kept)
+		for _, file := range k.files {
+			file.Decls = lists.Filter(file.Decls, func(decl ast.Decl) bool {
+				group, ok := decl.(*ast.GenDecl)
+				return ok && group.Tok == token.IMPORT
+			})
 		}
-	}
-}
-
-func keptOf(decls []ast.Decl, kept map[ast.Node]bool) (left []ast.Decl) {
-	for _, decl := range decls {
-		switch group, isGroup := decl.(*ast.GenDecl); {
-		case isGroup && group.Tok == token.TYPE:
-			own := *group // the syntax is shared with other kernels
-			own.Specs = slices.DeleteFunc(slices.Clone(group.Specs), func(spec ast.Spec) bool { return !kept[spec] })
-			if len(own.Specs) > 0 {
-				left = append(left, &own)
+		for i, last := 0, ast.Decl(nil); i < len(k.declarations); i++ {
+			if d := k.declarations[i]; d.picked && d.decl != last {
+				d.file.Decls, last = append(d.file.Decls, d.decl), d.decl
 			}
-		case kept[decl], isGroup && group.Tok == token.IMPORT:
-			left = append(left, decl)
 		}
 	}
-	return left
 }

@@ -16,7 +16,8 @@ type subject struct {
 }
 
 const preamble = `package golang
-import ("fmt"; "math"; "math/rand/v2"; "example.com/m/helpers"; "github.com/kiln/kiln/work")
+import ("fmt"; "math"; "math/rand/v2"; "` + kilnPath + `/internal/frontend/golang/helpers"
+"` + workPath + `")
 type subject struct { Data []int; Rows [][]int }
 var table = [2]int{1, 2}
 func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }
@@ -60,7 +61,7 @@ func TestRefusals(t *testing.T) {
 		{body: "go func() {}()", want: "cannot start a goroutine"},
 		{body: "defer func() {}()", want: "cannot use defer"},
 		{body: "println(i)", want: "cannot call println"},
-		{body: "k.Data[0] = fib(i)", want: "cannot use recursion", line: 5},
+		{body: "k.Data[0] = fib(i)", want: "cannot use recursion", line: 6},
 		{body: "var f func(); f = func() { f() }; f()", want: "must know which function"},
 		{body: "f := math.Sin; if i > 0 { f = math.Cos }; k.Data[0] = int(f(1))", want: "must know which function"},
 		{body: "k.Rows[0] = k.Data", want: "cannot store a pointer, slice or string"},
@@ -79,7 +80,7 @@ func TestRefusals(t *testing.T) {
 		{body: "fmt.Println(i)", want: "cannot use fmt.Println"},
 		{body: "k.Data[0] = rand.Int()", want: "cannot use rand.Int"},
 		{body: "k.Data[0] = int(math.J0(1))", want: "cannot use math.J0"},
-		{body: "k.Data[0] = elsewhere(i)", want: "elsewhere is not declared in the files"},
+		{body: "k.Data[0] = elsewhere(i)", want: "elsewhere is not declared in the embedded files"},
 		{body: "k.Data[0] = )", want: "expected operand"},
 	} {
 		line := test.line
@@ -124,10 +125,10 @@ func TestExponentialInliningIsRefused(t *testing.T) {
 
 func TestEmbeddedStructMustBeTheRealOne(t *testing.T) {
 	for declaration, want := range map[string]string{
-		"type subject struct { Data []int32; Rows [][]int }": "subject.Data is int32 in the files given to Register, " +
+		"type subject struct { Data []int32; Rows [][]int }": "subject.Data is int32 in the embedded files, " +
 			"but int in the program",
 		"type subject struct { Rows [][]int; Data []int }":  "but struct{Data []int; Rows [][]int} in the program",
-		"type subject struct { Data []int }":                "subject is struct{Data []int} in the files",
+		"type subject struct { Data []int }":                "subject is struct{Data []int} in the embedded files",
 		"type subject struct { Data string; Rows [][]int }": "subject.Data is",
 		"type another struct{}":                             "golang.subject is not declared at the top level",
 	} {

@@ -3,6 +3,7 @@ package golang
 // The files that kernels are compiled from.
 
 import (
+	"embed"
 	"errors"
 	"go/ast"
 	"go/parser"
@@ -10,21 +11,23 @@ import (
 	"go/token"
 	"io/fs"
 	"path"
-	"slices"
+	"strings"
 	"sync"
 
 	"github.com/kiln/kiln/internal/source"
 )
 
+// fset has every file, since a kernel may be made from many trees.
+var fset = token.NewFileSet()
+
 // Source is a tree of Go files. Each is parsed once, however many kernels it holds. It may be used from many
 // goroutines.
 type Source struct {
-	tree fs.FS
-	fset *token.FileSet
+	tree    fs.FS
+	folders func() (map[string][]string, error) // the Go files
 
-	mu      sync.Mutex
-	folders map[string][]string // the Go files, once they are listed
-	parsed  map[string]parsedFile
+	mu     sync.Mutex
+	parsed map[string]parsedFile
 }
 
 type parsedFile struct {
@@ -32,70 +35,72 @@ type parsedFile struct {
 	syntax *ast.File
 }
 
+var embeddedSources sync.Map // by embed.FS; any other sort of tree could change
+
 // NewSource reads nothing yet. tree may be nil.
 func NewSource(tree fs.FS) *Source {
-	return &Source{tree: tree, fset: token.NewFileSet(), parsed: map[string]parsedFile{}}
-}
-
-func (p *program) failToRead(err error) {
-	p.fail(source.Pos{}, "register an embed.FS", "the kernel's source cannot be read: %v", err)
-}
-
-// listFiles returns the Go files by their folders.
-func (p *program) listFiles() map[string][]string {
-	s := p.source
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.folders != nil || s.tree == nil {
-		return s.folders
+	s := &Source{tree: tree, parsed: map[string]parsedFile{}}
+	s.folders = sync.OnceValues(s.listFiles)
+	if s.isEmbedded() {
+		known, _ := embeddedSources.LoadOrStore(tree, s)
+		return known.(*Source)
 	}
+	return s
+}
+
+func (s *Source) isEmbedded() bool { return is[embed.FS](s.tree) }
+
+func (s *Source) listFiles() (map[string][]string, error) {
 	folders := map[string][]string{}
-	err := fs.WalkDir(s.tree, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && path.Ext(name) == ".go" {
+	if s.tree == nil {
+		return folders, nil
+	}
+	return folders, fs.WalkDir(s.tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && path.Ext(name) == ".go" && (!strings.HasSuffix(name, "_test.go") || mayTest()) {
 			folders[path.Dir(name)] = append(folders[path.Dir(name)], name)
 		}
 		return err
 	})
+}
+
+func (c *compiler) failToRead(err error) {
+	c.fail(source.Pos{}, "register an embed.FS", "the kernel's source cannot be read: %v", err)
+}
+
+// foldersOf returns the Go files by their folders.
+func (c *compiler) foldersOf(s *Source) map[string][]string {
+	folders, err := s.folders()
 	if err != nil {
-		p.failToRead(err)
+		c.failToRead(err)
 	}
-	s.folders = folders
 	return folders
 }
 
-func (p *program) parseFolder(folder string) (files []*ast.File) {
-	for _, name := range p.folders[folder] {
-		file := p.parseOnce(p.source.tree, name)
-		p.files[p.fset.File(file.syntax.FileStart)] = file.text
-		files = append(files, file.syntax)
-	}
-	return files
-}
-
-// parseOnce returns a file whose list of declarations the caller may change. What they hold is shared.
-func (p *program) parseOnce(tree fs.FS, name string) parsedFile {
-	s := p.source
+// parseOnce returns a file that other kernels share.
+func (c *compiler) parseOnce(s *Source, name string) parsedFile {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	file, found := s.parsed[name]
 	if !found {
-		raw, err := fs.ReadFile(tree, name)
+		raw, err := fs.ReadFile(s.tree, name)
 		if err != nil {
-			p.failToRead(err)
+			c.failToRead(err)
 		}
 		file.text = source.NewFile(name, raw)
-		file.syntax = p.parse(file.text)
+		file.syntax = c.parse(file.text)
 		s.parsed[name] = file
 	}
-	own := *file.syntax
-	own.Decls = slices.Clone(own.Decls)
-	return parsedFile{file.text, &own}
+	return file
 }
 
-func (p *program) parse(text *source.File) *ast.File {
-	file, err := parser.ParseFile(p.fset, text.Name, text.Text, parser.SkipObjectResolution)
+func (c *compiler) parse(text *source.File) *ast.File {
+	mode := parser.SkipObjectResolution
+	if path.Ext(text.Name) == ".go" {
+		mode = 0 // for isLocal
+	}
+	file, err := parser.ParseFile(fset, text.Name, text.Text, mode)
 	if list := (scanner.ErrorList{}); errors.As(err, &list) {
-		p.fail(source.Pos{File: text, Line: int32(list[0].Pos.Line), Column: int32(list[0].Pos.Column)},
+		c.fail(source.Pos{File: text, Line: int32(list[0].Pos.Line), Column: int32(list[0].Pos.Column)},
 			"embed only files that compile", "%s", list[0].Msg)
 	}
 	return file

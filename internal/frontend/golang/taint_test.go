@@ -27,8 +27,9 @@ type K struct { X, Y []float32; I []int32; Total float32; N int
 func compileRun(receiver, body string) (*Kernel, source.Diagnostics) {
 	text := fmt.Sprintf("%sfunc (k %s) Run(it work.Item) { i, l := it.Global(0), it.Local(0); _, _ = i, l\n%s\n}",
 		taintPreamble, receiver, body)
-	return NewSource(fstest.MapFS{"k.go": {Data: []byte(text)}}).compile("K", func(c *compiler) *Kernel {
-		return c.lower(c.check(c.load(typeName{importPath: "p", packageName: "p", name: "K"})).entry(), "K", nil)
+	offer := &Offer{Source: NewSource(fstest.MapFS{"k.go": {Data: []byte(text)}}), ImportPath: "p"}
+	return newCompiler([]*Offer{offer}).run("K", func(c *compiler) *Kernel {
+		return c.lower(c.check(c.newProgram().load(TypeName{"p", "p", "K"})).entry(), "K", nil)
 	})
 }
 

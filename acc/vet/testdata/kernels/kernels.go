@@ -30,11 +30,11 @@ func (k Growing) Run(it work.Item) {
 type Forgetful struct{ X []int }
 
 func (k Forgetful) Run(it work.Item) {
-	k.X[0] = elsewhere() // want `elsewhere is not declared in the files given to Register`
+	k.X[0] = elsewhere() // want `elsewhere is not declared in the embedded files`
 }
 
 type Unregistered struct{ X []int }
 
 func (k Unregistered) Run(it work.Item) {
-	go elsewhere() // want `cannot start a goroutine`
+	go func() {}() // want `cannot start a goroutine`
 }
