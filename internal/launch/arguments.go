@@ -38,17 +38,22 @@ func (l *Launch) Validate(kernel *ir.Kernel) error {
 	return err
 }
 
-// Prepared validates l and returns it with its group size chosen. l itself is not changed.
+// Prepare validates l and chooses its group size, if it has none.
+func (l *Launch) Prepare(kernel *ir.Kernel) error {
+	err := l.Validate(kernel)
+	if err == nil && !l.HasLocal() {
+		l.Local = ChooseLocal(kernel, l.Range)
+	}
+	return err
+}
+
+// Prepared is Prepare on a copy of l.
 func (l *Launch) Prepared(kernel *ir.Kernel) (*Launch, error) {
-	if err := l.Validate(kernel); err != nil {
+	own := *l
+	if err := own.Prepare(kernel); err != nil {
 		return nil, err
 	}
-	if l.HasLocal() {
-		return l, nil
-	}
-	chosen := *l
-	chosen.Local = ChooseLocal(kernel, l.Range)
-	return &chosen, nil
+	return &own, nil
 }
 
 func (a *Arg) validate(param *ir.Param) error {
@@ -95,9 +100,7 @@ func (l *Launch) Input(kernel *ir.Kernel, in ir.Input) uint64 {
 	case ir.InputGlobalOffset:
 		return l.Offset[in.Index]
 	case ir.InputValue:
-		var word [8]byte
-		copy(word[:in.Bytes], l.Args[in.Index].Bytes[in.Offset:])
-		return binary.LittleEndian.Uint64(word[:])
+		return littleEndian(l.Args[in.Index].Bytes[in.Offset:], int(in.Bytes))
 	case ir.InputSize:
 		if kernel.Params[in.Index].Kind == ir.ParamLocal {
 			return uint64(l.Args[in.Index].LocalBytes)
@@ -108,6 +111,17 @@ func (l *Launch) Input(kernel *ir.Kernel, in ir.Input) uint64 {
 	default:
 		return l.Args[in.Index].Image.input(in.Kind)
 	}
+}
+
+// littleEndian reads a number of up to 8 bytes. Those that are missing count as zeros.
+func littleEndian(bytes []byte, size int) (number uint64) {
+	if len(bytes) >= 8 {
+		return binary.LittleEndian.Uint64(bytes) & (1<<(8*size) - 1)
+	}
+	for i, b := range bytes[:min(size, len(bytes))] {
+		number |= uint64(b) << (8 * i)
+	}
+	return number
 }
 
 // ObjectSize is the number of bytes that an object of kernel has in this launch.

@@ -14,7 +14,7 @@ import (
 const preferredGroupSize = 256
 
 // HasLocal reports whether the group size is given.
-func (r Range) HasLocal() bool { return r.Local != [3]uint64{} }
+func (r Range) HasLocal() bool { return r.Local[0]|r.Local[1]|r.Local[2] != 0 }
 
 // GroupSize is the number of work-items in a group.
 func (r Range) GroupSize() uint64 { return r.Local[0] * r.Local[1] * r.Local[2] }
@@ -92,14 +92,20 @@ func largestDivisor(n, limit, step uint64) uint64 {
 	if n%step != 0 {
 		return 0
 	}
-	d := min(n, limit) / step * step
+	if n <= limit {
+		return n
+	}
+	d := limit / step * step
+	if n%2 == 1 { // Its divisors are odd too.
+		d, step = (d-1)|1, 2
+	}
 	for d > 0 && n%d != 0 {
 		d -= step
 	}
 	return d
 }
 
-func (r Range) validate(kernel *ir.Kernel) error {
+func (r *Range) validate(kernel *ir.Kernel) error {
 	if r.Dims < 1 || r.Dims > 3 {
 		return fmt.Errorf("a range has 1, 2 or 3 dimensions, not %d", r.Dims)
 	}
@@ -120,6 +126,9 @@ func (r Range) validate(kernel *ir.Kernel) error {
 			return fmt.Errorf("the global size %s is more than 2^62 work-items", r.Spell(r.Global))
 		}
 	}
+	if !r.HasLocal() && kernel.GroupSize == [3]uint64{} {
+		return nil
+	}
 	return r.validateLocal(kernel)
 }
 
@@ -133,9 +142,6 @@ func (r Range) validateLocal(kernel *ir.Kernel) error {
 		if required[2] > 1 || required[1] > 1 {
 			r.Dims = 3
 		}
-	}
-	if !r.HasLocal() {
-		return nil
 	}
 	if d := slices.Index(r.Local[:], 0); d >= 0 {
 		return fmt.Errorf("the local size %s is zero in dimension %d", r.Spell(r.Local), d)

@@ -11,7 +11,8 @@ import (
 
 func TestCompilingWithinALaunchDoesNotCountTowardsItsTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &run{launch: &launch.Launch{Timeout: 3 * time.Second}, clock: clock{caller: t.Context()}}
+		r := &run{clock: clock{caller: t.Context()}}
+		r.launch = &launch.Launch{Timeout: 3 * time.Second}
 		r.startClock(r.launch.Timeout)
 		defer r.stopClock()
 		time.Sleep(time.Second)
@@ -29,7 +30,8 @@ func TestALaunchDoesNotPauseNearItsCallersDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		r := &run{launch: &launch.Launch{}, clock: clock{caller: ctx}}
+		r := &run{clock: clock{caller: ctx}}
+		r.launch = &launch.Launch{}
 		r.startClock(0)
 		defer r.stopClock()
 		for estimate, want := range map[time.Duration]bool{time.Millisecond: true, time.Second / 2: false} {

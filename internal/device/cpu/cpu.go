@@ -41,7 +41,7 @@ type cpu struct {
 	threads int
 	passes  pass.Options
 	disk    *specialize.Disk
-	idle    *workerPool
+	idle    *runPool
 
 	strategy    *abi.Strategy
 	eagerTrials bool
@@ -64,9 +64,10 @@ func New(options Options) (device.Device, error) {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
 	options.Passes.Subroutine = opt.Subroutine
-	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, idle: &workerPool{}, passes: options.Passes}
+	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, passes: options.Passes}
+	d.idle = &runPool{threads: d.threads}
 	d.disk, d.strategy, d.eagerTrials = options.Disk, options.Strategy, options.EagerTrials
-	runtime.AddCleanup(d, (*workerPool).free, d.idle)
+	runtime.AddCleanup(d, (*runPool).free, d.idle)
 	return d, nil
 }
 

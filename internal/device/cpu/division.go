@@ -71,7 +71,8 @@ func (r *run) divide(s slab) {
 	}
 	start := layer * (s.from / steps[s.dimension])
 	total := layer*((s.to-1)/steps[s.dimension]+1) - start
-	first.splitEvenly(start, total, first.sizeChunks(total, unitItems, uint64(r.device.threads)))
+	first.partitions = r.partitions[:first.sizeChunks(total, unitItems, uint64(r.device.threads))]
+	first.splitEvenly(start, total)
 	if len(r.entrants) > 1 {
 		first.least = r.trial.chunkUnits(total/uint64(len(first.partitions)), unitItems)
 		first.most = first.least
@@ -83,6 +84,9 @@ func (r *run) divide(s slab) {
 }
 
 func leastMultiple(a, b uint64) uint64 {
+	if a == 1 {
+		return b
+	}
 	x, y := a, b
 	for y != 0 {
 		x, y = y, x%y
@@ -104,9 +108,11 @@ func step(m *abi.Manifest, l *launch.Launch, d int) uint64 {
 func (e *entrant) setUnits(l *launch.Launch, steps [3]uint64) {
 	for d, size := range l.Global {
 		e.units[d] = (size-1)/steps[d] + 1
-		e.toStart[d], e.toEnd[d], e.ends[d] = steps[d]/uint64(e.manifest.Gang.Size[d]), steps[d], size
-		if groups := steps[d] / max(l.Local[d], 1); e.manifest.Grouped {
+		if e.manifest.Grouped {
+			groups := steps[d] / l.Local[d]
 			e.toStart[d], e.toEnd[d], e.ends[d] = groups, groups, (size-1)/l.Local[d]+1
+		} else {
+			e.toStart[d], e.toEnd[d], e.ends[d] = steps[d]/uint64(e.manifest.Gang.Size[d]), steps[d], size
 		}
 	}
 	e.isTiled = e.manifest.Tiled
@@ -133,9 +139,8 @@ func (e *entrant) sizeChunks(total, unitItems, mostThreads uint64) (threads uint
 }
 
 // splitEvenly gives the first thread all the groups if they wait for one another, or the other threads would only wait.
-func (e *entrant) splitEvenly(start, total, threads uint64) {
-	e.partitions = make([]partition, threads)
-	last := start + total
+func (e *entrant) splitEvenly(start, total uint64) {
+	threads, last := uint64(len(e.partitions)), start+total
 	for i := range threads {
 		end := start + (last-start)/(threads-i)
 		if e.manifest.Waits {

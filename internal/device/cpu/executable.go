@@ -60,16 +60,18 @@ func (e *executable) Usage() launch.Usage { return lower.Usage(e.kernel) }
 func (e *executable) Release() { e.variants.Clear() }
 
 func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error) {
-	l, err := l.Prepared(e.kernel)
-	if err != nil {
+	r := e.device.idle.take()
+	defer e.device.idle.put(r)
+	r.executable, r.own, r.launch, r.caller = e, *l, &r.own, ctx
+	if err := r.own.Prepare(e.kernel); err != nil {
 		return nil, err
 	}
-	v, err := e.variants.For(ctx, l)
+	v, err := e.variants.For(ctx, r.launch)
 	if err != nil {
-		return specialize.Outcome(e.kernel, l, err)
+		return specialize.Outcome(e.kernel, r.launch, err)
 	}
 	defer v.Release()
-	return e.run(ctx, v, l)
+	return r.runVariant(v)
 }
 
 func (e *executable) Assembly(l *launch.Launch) (text string, err error) {

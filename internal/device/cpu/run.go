@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -14,20 +13,33 @@ import (
 	"github.com/kiln/kiln/internal/sys/threadpool"
 )
 
-// run is what the threads of one launch share.
+// run is what the threads of one launch share. It then serves another.
 type run struct {
+	launchState
+	clock
+	lock    sync.Mutex
+	workers []*worker // they change only under the lock, and while no thread is running
+	active  int       // how many of them are in use: for each thread, one for each entrant
+	isLarge bool      // one has too much memory to keep
+
+	// These spare each launch an allocation.
+	partitions []partition
+	onThread   func(thread int)
+}
+
+// launchState is the part of a run that starts afresh.
+type launchState struct {
 	*executable
 	entrants []entrant  // one, except in a trial
-	only     [1]entrant // backs entrants, to save an allocation
+	only     [1]entrant // backs entrants
 	trial    *trial
 	launch   *launch.Launch
-	clock
+	own      launch.Launch // backs launch
 
 	stopped  atomic.Bool
 	cutShort atomic.Bool // stopping left work undone
 
-	lock    sync.Mutex
-	workers []*worker // for each thread, one for each entrant; they change only while no thread is running
+	// Guarded by the run's lock.
 	failure error
 	faults  *check.Collector
 	printer *launch.Printer
@@ -39,18 +51,14 @@ type entrant struct {
 	division
 }
 
-func (e *executable) run(
-	ctx context.Context, v *specialize.Variant[*variant], l *launch.Launch,
-) ([]check.Finding, error) {
-	r := &run{executable: e, launch: l, clock: clock{caller: ctx}}
-	r.startClock(l.Timeout)
+func (r *run) runVariant(v *specialize.Variant[*variant]) ([]check.Finding, error) {
+	r.startClock(r.launch.Timeout)
 	defer r.stopClock()
 	if v.Code.inlining != nil {
 		r.runOrInline(v)
 	} else {
-		r.runBest(v, wholeRange(l))
+		r.runBest(v, wholeRange(r.launch))
 	}
-	runtime.KeepAlive(l)
 	var findings []check.Finding
 	err := r.failure
 	if r.printer != nil {
@@ -78,7 +86,7 @@ func (r *run) runSlab(s slab, codes ...*compiled) {
 	} else if threads == 1 {
 		r.work(0)
 	} else {
-		threadpool.Run(threads, r.work)
+		threadpool.Run(threads, r.onThread)
 	}
 	r.releaseWorkers()
 }
@@ -106,10 +114,8 @@ func (r *run) work(thread int) {
 	}
 }
 
-// stop makes every thread give up at its next poll.
+// stop makes every thread give up at its next poll. The caller holds the lock.
 func (r *run) stop() {
-	r.lock.Lock()
-	defer r.lock.Unlock()
 	r.stopped.Store(true)
 	for _, w := range r.workers {
 		w.cancel()
@@ -118,8 +124,8 @@ func (r *run) stop() {
 
 func (r *run) fail(err error) {
 	r.lock.Lock()
+	defer r.lock.Unlock()
 	r.failure = cmp.Or(r.failure, err)
-	r.lock.Unlock()
 	r.stop()
 }
 

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -16,14 +15,8 @@ import (
 	"github.com/kiln/kiln/internal/sys/pages"
 )
 
-const (
-	// maxIdleBytes is the most memory that a worker keeps for the next launch.
-	maxIdleBytes = 16 << 20
-	// idlePerThread is how many workers are kept for each thread: a trial needs one for each entrant.
-	idlePerThread = 6
-	// longTime is when returning to Go after each subrange has cost as much as it does to leave Go's scheduler altogether.
-	longTime = time.Millisecond
-)
+// longTime is when returning to Go after each subrange has cost as much as it does to leave Go's scheduler altogether.
+const longTime = time.Millisecond
 
 // worker is the memory that one thread needs to run generated code.
 type worker struct {
@@ -37,47 +30,6 @@ type worker struct {
 	tables   *abi.Manifest  // whose constant tables the frame holds
 	overtime check.Overtime
 	counts   faultCounts
-}
-
-// workerPool keeps workers between launches.
-type workerPool struct {
-	sync.Mutex
-	workers []*worker
-}
-
-// take returns workers in the order in which they were put back, so that each stays with its thread.
-func (pool *workerPool) take(count int) []*worker {
-	pool.Lock()
-	defer pool.Unlock()
-	workers := make([]*worker, count)
-	for i := range workers {
-		if last := len(pool.workers) - 1; last >= 0 {
-			workers[i], pool.workers = pool.workers[last], pool.workers[:last]
-		} else {
-			workers[i] = &worker{}
-		}
-	}
-	return workers
-}
-
-func (pool *workerPool) put(workers []*worker, limit int) {
-	pool.Lock()
-	defer pool.Unlock()
-	for _, w := range slices.Backward(workers) {
-		w.run, w.compiled, w.cursor, w.helped = nil, nil, cursor{}, false
-		if len(pool.workers) < limit && w.frame != nil && w.bytes() <= maxIdleBytes {
-			pool.workers = append(pool.workers, w)
-		} else {
-			w.free()
-		}
-	}
-}
-
-// free gives back the idle workers' memory.
-func (pool *workerPool) free() {
-	for _, w := range pool.workers {
-		w.free()
-	}
 }
 
 func (w *worker) bytes() int {
@@ -105,18 +57,43 @@ func (w *worker) free() {
 
 // acquireWorkers finds the memory for so many threads.
 func (r *run) acquireWorkers(threads int) error {
-	workers := r.device.idle.take(threads * len(r.entrants))
-	for i, w := range workers {
+	count := threads * len(r.entrants)
+	for i := range count {
 		code := r.entrants[i%len(r.entrants)].compiled
-		if err := w.reserve(code.manifest.Frame.Bytes, code.stackBytes); err != nil {
-			w.free()
-			r.device.idle.put(workers, idlePerThread*r.device.threads)
+		if i < len(r.workers) && r.workers[i].fits(code) {
+			continue
+		}
+		if err := r.replaceWorker(i, code); err != nil {
 			return err
 		}
 	}
+	r.active = count
+	return nil
+}
+
+func (w *worker) fits(code *compiled) bool {
+	return len(w.frame) >= code.manifest.Frame.Bytes && w.stack.Size() >= code.stackBytes
+}
+
+// replaceWorker puts a worker that fits some code at an index, or after the last.
+func (r *run) replaceWorker(index int, code *compiled) (err error) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	r.workers = workers
+	frameBytes := max(code.manifest.Frame.Bytes, 64<<10)
+	if index < len(r.workers) {
+		frameBytes = max(frameBytes, len(r.workers[index].frame))
+		r.workers[index].free()
+		r.workers = slices.Delete(r.workers, index, index+1)
+	}
+	w := &worker{}
+	if w.frame, err = pages.Map(frameBytes); err == nil {
+		w.stack, err = jit.NewStack(max(code.stackBytes, 32<<10))
+	}
+	if err != nil {
+		w.free()
+		return err
+	}
+	r.workers = slices.Insert(r.workers, index, w)
 	return nil
 }
 
@@ -152,27 +129,14 @@ func (w *worker) prepare(r *run, e *entrant, thread int) error {
 
 // releaseWorkers ends the launch's use of its workers, once none is running.
 func (r *run) releaseWorkers() {
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	for _, w := range r.workers {
+	for _, w := range r.workers[:r.active] {
 		if w.helped {
 			w.mergeCopies()
 		}
+		w.run, w.compiled, w.cursor, w.helped = nil, nil, cursor{}, false
+		r.isLarge = r.isLarge || w.bytes() > maxIdleBytes
 	}
-	r.device.idle.put(r.workers, idlePerThread*r.device.threads)
-	r.workers = nil
-}
-
-func (w *worker) reserve(frameBytes, stackBytes int) (err error) {
-	if len(w.frame) >= frameBytes && w.stack.Size() >= stackBytes {
-		return nil
-	}
-	frameBytes = max(frameBytes, len(w.frame), 64<<10)
-	w.free()
-	if w.frame, err = pages.Map(frameBytes); err == nil {
-		w.stack, err = jit.NewStack(max(stackBytes, 32<<10))
-	}
-	return err
+	r.active = 0
 }
 
 func (w *worker) put(at int, x uint64) { binary.LittleEndian.PutUint64(w.frame[at:], x) }

@@ -55,10 +55,12 @@ func (c *Cache[Key, Code]) Get(
 ) (*Entry[Key, Code], error) {
 	for {
 		e, compile := c.find(suits, plan)
-		if _, hasDeadline := ctx.Deadline(); compile != nil && hasDeadline {
-			go c.fill(ctx, e, compile)
-		} else if compile != nil {
-			c.fill(ctx, e, compile)
+		if compile != nil {
+			if _, hasDeadline := ctx.Deadline(); hasDeadline {
+				go c.fill(ctx, e, compile)
+			} else {
+				c.fill(ctx, e, compile)
+			}
 		}
 		err := e.wait(ctx)
 		if err == nil {

@@ -147,8 +147,11 @@ func (f *family) describe(l *launch.Launch, numbers []uint64) []uint64 {
 			number |= isSmall
 		}
 		numbers = append(numbers, number)
+		if !f.isShared(i) {
+			continue
+		}
 		for j := range i {
-			if f.isShared(i) && f.isShared(j) && arg.Overlaps(&l.Args[j]) {
+			if f.isShared(j) && arg.Overlaps(&l.Args[j]) {
 				mergeOverlaps(numbers[first:], i, j)
 			}
 		}

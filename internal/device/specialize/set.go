@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/kiln/kiln/internal/check"
@@ -41,6 +42,7 @@ type Set[Code any] struct {
 	Restore func(*Shelf) (code Code, found bool)
 
 	families Cache[string, *family] // by lower.Key
+	only     atomic.Pointer[family] // of a kernel whose launches all have the empty key
 }
 
 // Job is a variant to compile.
@@ -62,12 +64,11 @@ var descriptions = sync.Pool{New: func() any { return new([]uint64) }}
 
 // For returns code that suits a prepared launch. The caller releases it.
 func (s *Set[Code]) For(ctx context.Context, l *launch.Launch) (*Variant[Code], error) {
-	lowered, err := Lowered(ctx, &s.families, s.Kernel, l, s.newFamily)
+	f, err := s.familyFor(ctx, l)
 	if err != nil {
 		return nil, err
 	}
-	f, description := lowered.Code, descriptions.Get().(*[]uint64)
-	lowered.Release()
+	description := descriptions.Get().(*[]uint64)
 	defer descriptions.Put(description)
 	*description = s.describe(f, l, (*description)[:0])
 	suits := func(c *choice) bool { return c.family == f && c.suits(*description) }
@@ -75,6 +76,22 @@ func (s *Set[Code]) For(ctx context.Context, l *launch.Launch) (*Variant[Code], 
 		c, l := f.choose(*description), detach(s.Kernel, l)
 		return c, func(ctx context.Context) (Code, error) { return s.compile(ctx, c, l, nil) }
 	})
+}
+
+func (s *Set[Code]) familyFor(ctx context.Context, l *launch.Launch) (*family, error) {
+	if f := s.only.Load(); f != nil {
+		return f, nil
+	}
+	key := lower.Key(s.Kernel, l)
+	lowered, err := byKey(ctx, &s.families, key, s.Kernel, l, s.newFamily)
+	if err != nil {
+		return nil, err
+	}
+	defer lowered.Release()
+	if key == "" {
+		s.only.Store(lowered.Code)
+	}
+	return lowered.Code, nil
 }
 
 // Alternative compiles a variant again, for one of its launches and with another strategy. The caller owns the code.
@@ -204,6 +221,7 @@ func (s *Set[Code]) Inspect(l *launch.Launch, look func(Job) error) error {
 
 // Clear frees the code, once the launches that use it have ended.
 func (s *Set[Code]) Clear() {
+	s.only.Store(nil)
 	s.families.Clear()
 	s.Variants.Clear()
 }

@@ -44,10 +44,17 @@ type worker struct {
 // workers are the whole process's, as its cores are.
 var workers [512]worker
 
-// offer reports false if the worker is wanted for another job.
+// taken is what a worker is offered from the time that it takes a job until it has done its part. It is never over.
+var taken = new(job)
+
+// offer reports false if the worker is wanted for another job. Whoever takes a job out of offered releases it.
 func (w *worker) offer(j *job, index int) bool {
-	if old := w.offered.Load(); old != nil && !old.isOver() || w.isDetained() || !w.offered.CompareAndSwap(old, j) {
+	old := w.offered.Load()
+	if old != nil && !old.isOver() || w.isDetained() || !w.offered.CompareAndSwap(old, j) {
 		return false
+	}
+	if old != nil {
+		old.release()
 	}
 	w.rouse(index)
 	return true
@@ -71,8 +78,9 @@ func (w *worker) serve(index int) {
 			continue
 		}
 		if j != nil {
-			j.help(index)
-			w.offered.CompareAndSwap(j, nil)
+			if w.offered.CompareAndSwap(j, taken) {
+				j.help(index, w)
+			}
 			continue
 		}
 		start := time.Now()
