@@ -44,11 +44,14 @@ type storage struct {
 }
 
 // use has no storage if o is nil.
-func (o *owner) use(reads, writes bool) use {
-	if o == nil {
-		return use{}
+func (o *owner) use(reads, writes bool) use { return use{reads: reads, writes: writes}.of(o) }
+
+// of returns the same use of another buffer.
+func (u use) of(o *owner) use {
+	if o != nil {
+		u.storage, u.owner = o.storage, o
 	}
-	return use{storage: o.storage, owner: o, reads: reads, writes: writes}
+	return u
 }
 
 func (s *storage) count() int { return int(s.shape[0] * s.shape[1] * s.shape[2]) }
@@ -128,12 +131,8 @@ func (b *Buffer[T]) access(ctx context.Context, reads, writes bool, visit func(e
 	if b.isMissing() {
 		return errNoBuffer
 	}
-	through := scheduler.Do
-	if reads && writes {
-		through = scheduler.Lend
-	}
 	var visited error // which is no failure of the buffer's contents
-	err := perform(ctx, through, []use{b.owner.use(reads, writes)}, func() error {
+	err := perform(ctx, reads && writes, []use{b.owner.use(reads, writes)}, func() error {
 		err := b.owner.whole().OnHost(reads, writes)
 		if err == nil {
 			visited = visit(elementsOf[T](b.owner.storage))

@@ -88,11 +88,11 @@ func explainBadAddress(c *call, err error) error {
 	used, written := path.Places()
 	found := check.Finding{
 		Kind: check.HostPointer, Pos: used, Count: 1,
-		Message: fmt.Sprintf("%s uses %s, but its memory is not there at %#x", c.kernel.Name, field, uintptr(address)),
+		Message: fmt.Sprintf("%s uses %s, but its memory is not there at %#x", c.code.kernel.Name, field, uintptr(address)),
 		Notes:   []string{"the launch was stopped: the memory has been unmapped, or lies past the end of its file"},
 	}
 	if path.IsWritten() && address.IsReadable() {
-		found.Pos, found.Message = written, fmt.Sprintf("%s writes %s, which lies in read-only memory", c.kernel.Name, field)
+		found.Pos, found.Message = written, fmt.Sprintf("%s writes %s, which lies in read-only memory", c.code.kernel.Name, field)
 		found.Notes = []string{"the launch was stopped: map the memory with PROT_WRITE, or give the kernel a copy"}
 	}
 	return launchError([]check.Finding{found})

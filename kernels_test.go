@@ -14,6 +14,8 @@ var source embed.FS
 
 func init() {
 	kiln.Register[ids](source)
+	kiln.Register[count](source)
+	kiln.Register[rows](source)
 	kiln.Register[step](source)
 	kiln.Register[spin](source)
 	kiln.Register[shift](source)
@@ -41,6 +43,25 @@ func (k ids) Run(it work.Item) {
 		}
 	}
 	k.Out.Set3(it.Global(0)-it.Offset(0), it.Global(1)-it.Offset(1), it.Global(2)-it.Offset(2), all)
+}
+
+// count is one pointer, so an interface holds it directly.
+type count struct{ Total *[3]int32 }
+
+func (k count) Run(it work.Item) { work.AtomicAdd(&k.Total[it.Global(0)%3], 1) }
+
+// rows has a loop, and so can be cancelled.
+type rows struct {
+	Rows [][]int32
+	Sums []int32
+}
+
+func (k rows) Run(it work.Item) {
+	sum := int32(0)
+	for _, x := range k.Rows[it.Global(0)] {
+		sum += x
+	}
+	k.Sums[it.Global(0)] = sum
 }
 
 // step is a function whose repeats do not commute.

@@ -32,7 +32,9 @@ func BuildOpenCL(fileName, text string, options ...string) (*Program, error) {
 	}
 	p := &Program{kernels: map[string]*code{}}
 	for _, kernel := range module.Kernels {
-		p.kernels[kernel.Name] = newCode(kernel)
+		compiled := newCode(kernel)
+		compiled.calls.New = func() any { return compiled.newCall() }
+		p.kernels[kernel.Name] = compiled
 	}
 	return p, nil
 }
@@ -63,7 +65,7 @@ func (p *Program) Kernel(name string, args Args) (Kernel, error) {
 		return nil, fmt.Errorf("kiln: the program has no kernel %q; it has %q", name, slices.Sorted(maps.Keys(p.kernels)))
 	}
 	params := compiled.kernel.Params
-	k := &openCLKernel{call{code: compiled, args: make([]launch.Arg, len(params))}}
+	k := &openCLKernel{code: compiled, args: make([]launch.Arg, len(params))}
 	var problems []error
 	for i := range params {
 		if err := k.bind(i, &params[i], args[params[i].Name]); err != nil {
@@ -82,12 +84,25 @@ func (p *Program) Kernel(name string, args Args) (Kernel, error) {
 	return k, nil
 }
 
-type openCLKernel struct{ call call }
+type openCLKernel struct {
+	code *code
+	args []launch.Arg
+	uses []use
+}
+
+func (k *openCLKernel) call() *call {
+	c := k.code.calls.Get().(*call)
+	copy(c.launch.Args, k.args)
+	for _, u := range k.uses {
+		c.use(u)
+	}
+	return c
+}
 
 func (*openCLKernel) Run(work.Item) { panic("kiln: only a queue can run an OpenCL C kernel") }
 
 func (k *openCLKernel) bind(index int, param *ir.Param, given any) (err error) {
-	arg := &k.call.args[index]
+	arg := &k.args[index]
 	switch {
 	case param.Kind == ir.ParamSampler:
 		return errors.New("a sampler cannot be passed from Go: declare it in the kernel's source")
@@ -110,7 +125,7 @@ func (k *openCLKernel) bind(index int, param *ir.Param, given any) (err error) {
 	}
 	u := a.use()
 	u.param, u.name = index, param.Name
-	k.call.uses = append(k.call.uses, u)
+	k.uses = append(k.uses, u)
 	if param.Kind == ir.ParamImage {
 		arg.Image, err = gotype.Image(u.element, u.shape[:u.shape[3]], param.Image)
 	} else {

@@ -24,6 +24,9 @@ var (
 // scheduler is shared by all queues, since buffers are.
 var scheduler queue.Scheduler
 
+// usualBuffers is how many a piece of work can use without allocating a list of them.
+const usualBuffers = 32
+
 // use is what some work does with a buffer.
 type use struct {
 	*storage
@@ -33,20 +36,28 @@ type use struct {
 	name          string // for messages
 }
 
-// retain keeps the buffers' memory until release, and returns the uses of those that are not closed.
-func retain(uses []use) (open []use, resources []queue.Use, err error) {
-	for i, u := range uses {
+// retain keeps the buffers' memory until release, and drops from uses those that are closed.
+func retain(uses []use) (open []use, err error) {
+	open = uses[:0]
+	for _, u := range uses {
 		switch {
 		case u.handle.Retain():
-			uses[i].owner = nil
-			open, resources = append(open, uses[i]), append(resources, queue.Use{Resource: &u.resource, Writes: u.writes})
+			u.owner = nil
+			open = append(open, u)
 		case u.name != "":
 			err = fmt.Errorf("%w: %s", ErrClosed, u.name)
 		default:
 			err = ErrClosed
 		}
 	}
-	return open, resources, err
+	return open, err
+}
+
+func appendResources(resources []queue.Use, uses []use) []queue.Use {
+	for _, u := range uses {
+		resources = append(resources, queue.Use{Resource: &u.resource, Writes: u.writes})
+	}
+	return resources
 }
 
 func release(uses []use) {
@@ -57,12 +68,12 @@ func release(uses []use) {
 
 // submit has run called in the background, in its place among the uses of its buffers, unless err is not nil.
 func (q *Queue) submit(uses []use, err error, run func() error) *Event {
-	uses, resources, closed := retain(uses)
+	uses, closed := retain(uses)
 	e := &Event{number: clock.Add(1), timing: Timing{Submitted: time.Now()}, err: errors.Join(err, closed)}
-	e.inner = q.commands().Enqueue(queue.Command{Uses: resources, Run: func() error {
+	e.inner = q.commands().Enqueue(queue.Command{Uses: appendResources(nil, uses), Run: func() error {
 		defer release(uses)
 		e.timing.Started = time.Now()
-		e.carryOut(uses, e.inherited(uses), queue.Command{Run: run}.RunNow)
+		e.carryOut(uses, inherited(uses, e.number), queue.Command{Run: run}.RunNow)
 		e.timing.Ended = time.Now()
 		if e.err != nil {
 			q.noteFailure(e)
@@ -73,40 +84,49 @@ func (q *Queue) submit(uses []use, err error, run func() error) *Event {
 	return e
 }
 
-// perform calls run in its place among the uses of its buffers, through the scheduler's Do or Lend. It returns run's
-// error, or in its stead one of submitted work that the buffers depend on.
-func perform(ctx context.Context, through func(context.Context, []queue.Use, func()) error, uses []use,
-	run func() error,
-) error {
+// perform calls run in its place among the uses of its buffers, as a loan if run may itself wait for other work. It
+// returns run's error, or in its stead one of submitted work that the buffers depend on.
+func perform(ctx context.Context, isLoan bool, uses []use, run func() error) error {
 	if len(uses) == 0 {
 		return run()
 	}
-	uses, resources, err := retain(uses)
+	uses, err := retain(uses)
 	defer release(uses)
 	if err != nil {
 		return err
 	}
-	e := &Event{number: clock.Add(1)}
-	err = through(ctx, resources, func() {
-		if failure := e.inherited(uses); failure != nil {
+	number := clock.Add(1)
+	var e *Event // only a failure needs one
+	inTurn := func() {
+		if failure := inherited(uses, number); failure != nil {
+			e = &Event{number: number}
 			e.skip(failure)
+		} else if err := run(); err != nil {
+			e = &Event{number: number, err: err}
+		} else {
+			return
 		}
-		e.carryOut(uses, nil, run)
+		e.carryOut(uses, nil, nil)
 		e.report()
-	})
-	if err != nil {
-		return err
 	}
-	return e.err
+	if resources := appendResources(make([]queue.Use, 0, usualBuffers), uses); isLoan {
+		err = scheduler.Lend(ctx, resources, inTurn)
+	} else {
+		err = scheduler.Do(ctx, resources, inTurn)
+	}
+	if e != nil {
+		return e.err
+	}
+	return err
 }
 
-// inherited returns the failed work that e's buffers depend on, if that had not been reported when e was asked for.
+// inherited returns the failed work that some buffers depend on, if that had not been reported by a time on the clock.
 // Work that was cut short comes first, and counts for any use of what it was to write.
-func (e *Event) inherited(uses []use) (found *Event) {
+func inherited(uses []use, number uint64) (found *Event) {
 	for _, u := range uses {
 		switch failure := u.failure; {
 		case failure == nil:
-		case failure.wasCutShort() && !failure.wasReportedBy(e.number):
+		case failure.wasCutShort() && !failure.wasReportedBy(number):
 			return failure
 		case u.reads && found == nil && !failure.isReported():
 			found = failure

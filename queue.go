@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"runtime"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device/registry"
@@ -17,6 +17,7 @@ import (
 	"github.com/kiln/kiln/internal/runtime/deepcopy"
 	"github.com/kiln/kiln/internal/runtime/kernels"
 	"github.com/kiln/kiln/internal/runtime/queue"
+	"github.com/kiln/kiln/internal/sys/escape"
 	"github.com/kiln/kiln/internal/sys/jit"
 )
 
@@ -63,11 +64,16 @@ func (q *Queue) Device() Device { return q.device }
 // The Go memory that the kernel's fields lead to, to any depth, is used in place on the CPU. A GPU is sent what the
 // kernel may use of it, and what the kernel may have written comes back. Package acc keeps it there between launches.
 func (q *Queue) Run(ctx context.Context, r Range, k Kernel) error {
-	c, err := newCall(k)
+	c, err := callOf(k)
+	defer c.recycle()
 	if err != nil {
 		return err
 	}
-	return perform(ctx, scheduler.Do, c.uses, func() error { return q.launch(ctx, r, c) })
+	if c.standIn != nil {
+		defer copy(unsafe.Slice(escape.Word(k), len(c.standIn)), c.standIn)
+	}
+	extent, err := launchRange(r)
+	return perform(ctx, false, c.uses, func() error { return q.launch(ctx, extent, err, c) })
 }
 
 // Submit is like [Queue.Run], but returns at once. The kernel's fields are copied, and may refer to memory only
@@ -77,12 +83,18 @@ func (q *Queue) Run(ctx context.Context, r Range, k Kernel) error {
 // that the launch was to write returns it, as does that of a buffer which was computed from one. If the launch was
 // stopped or could not start, the work on those buffers that is asked for until then is not done, and fails too.
 func (q *Queue) Submit(ctx context.Context, r Range, k Kernel) *Event {
-	c, err := newCall(k)
-	if err == nil && c.plain != "" {
-		err = fmt.Errorf("kiln: %s refers to Go memory, which could change while the launch waits: "+
-			"use Run, or a Buffer and its accessor", c.plain)
+	c, err := callOf(k)
+	if roots := c.memory.Roots; err == nil && len(roots) > 0 {
+		err = fmt.Errorf("kiln: %s.%s refers to Go memory, which could change while the launch waits: "+
+			"use Run, or a Buffer and its accessor", c.code.kernel.Name, roots[len(roots)-1].Name)
 	}
-	return q.submit(c.uses, err, func() error { return q.launch(ctx, r, c) })
+	extent, wrongRange := launchRange(r)
+	uses := c.uses
+	c.uses = nil // they are the submitted work's now
+	return q.submit(uses, err, func() error {
+		defer c.recycle()
+		return q.launch(ctx, extent, wrongRange, c)
+	})
 }
 
 // Wait waits for all that has been submitted to the queue, and returns the errors that have not been seen yet.
@@ -109,26 +121,29 @@ func (q *Queue) Wait() error {
 // launchOwn runs a kernel of package kernels, whose first slices stand for buffers that the caller is free to use.
 func (q *Queue) launchOwn(ctx context.Context, items int, k Kernel, buffers ...*storage) error {
 	t := reflect.TypeOf(k)
-	compile := func() (*golang.Kernel, diagnostics) { return golang.NewSource(kernels.Source).Compile(t) }
-	c, err := callUnregistered(t, compile, reflect.ValueOf(k))
+	compiled, err := compileOnce(t, t, func(t, _ reflect.Type) (*golang.Kernel, diagnostics) {
+		return golang.NewSource(kernels.Source).Compile(t)
+	})
 	if err != nil {
 		return err
 	}
+	c, _ := compiled.bind(unsafe.Pointer(escape.Word(k)))
+	defer c.recycle()
 	for i, buffer := range buffers {
 		clear(c.memory.Roots[i].Word[:8])
-		c.uses = append(c.uses, use{storage: buffer, param: golang.ParamLinked + 1 + i})
+		c.memories[golang.ParamLinked+1+i] = buffer.memory
 	}
 	c.memory.Roots = c.memory.Roots[len(buffers):]
-	return q.launch(ctx, Range1(items), c)
+	extent, err := launchRange(Range1(items))
+	return q.launch(ctx, extent, err, c)
 }
 
-// launch runs a call whose turn has come.
-func (q *Queue) launch(ctx context.Context, r Range, c *call) error {
+// launch runs a call whose turn has come, unless its range is wrong.
+func (q *Queue) launch(ctx context.Context, extent launch.Range, wrongRange error, c *call) (err error) {
 	if q.device.device == nil {
 		return errors.New("kiln: the queue has no device: make it with NewQueue")
 	}
-	extent, empty, err := launchRange(r)
-	if err = errors.Join(err, ctx.Err()); err != nil || empty {
+	if err = errors.Join(wrongRange, ctx.Err()); err != nil || slices.Contains(extent.Global[:], 0) {
 		return err
 	}
 	if c.kernel != nil && !extent.HasLocal() {
@@ -136,32 +151,21 @@ func (q *Queue) launch(ctx context.Context, r Range, c *call) error {
 			return errNoGroupSize(c.kernel.Name, pos, extent.Dims)
 		}
 	}
-	executable, err := c.code.on(q)
-	if err != nil {
-		return err
-	}
-	defer runtime.KeepAlive(c)
-	memories := make([]*queue.Memory, len(c.args))
-	for _, u := range c.uses {
-		memories[u.param] = u.memory
-	}
-	judge := func(found []check.Finding, err error) error {
-		switch {
-		case slices.ContainsFunc(found, func(f check.Finding) bool { return f.Kind == check.Timeout }):
-			return launchError(found, err, ctx.Err())
-		case len(found) == 0:
+	if c.queue != q {
+		executable, err := c.code.on(q)
+		if err != nil {
 			return err
-		case err != nil:
-			return launchError(found, err)
 		}
-		return &findings{errorsOf(found)}
+		c.queue, c.executable = q, executable
 	}
-	l := &launch.Launch{Range: extent, Args: c.args, Output: os.Stdout, Iteration: c.iteration}
-	c.memory.Run = queue.Launch(ctx, &queue.Kernel{Executable: executable}, l, memories, judge).RunNow
+	c.ctx, c.launch.Range, c.launch.Output = ctx, extent, os.Stdout
 	if len(c.memory.Roots) == 0 {
-		return c.memory.Run()
+		return c.run()
 	}
-	return explainBadAddress(c, q.runOnGoMemory(ctx, &c.memory))
+	if err = q.runOnGoMemory(ctx, &c.memory); err != nil {
+		return explainBadAddress(c, err)
+	}
+	return nil
 }
 
 func (q *Queue) runOnGoMemory(ctx context.Context, l *deepcopy.Launch) error {
@@ -174,4 +178,18 @@ func (q *Queue) runOnGoMemory(ctx context.Context, l *deepcopy.Launch) error {
 		return l.Bounded(ctx)
 	}
 	return l.InPlace()
+}
+
+// run hands the launch to the device, once its Go memory is in place.
+func (c *call) run() error {
+	found, err := queue.RunKernel(c.ctx, c.executable, &c.launch, c.memories)
+	switch {
+	case len(found) == 0:
+		return err
+	case slices.ContainsFunc(found, func(f check.Finding) bool { return f.Kind == check.Timeout }):
+		return launchError(found, err, c.ctx.Err())
+	case err != nil:
+		return launchError(found, err)
+	}
+	return &findings{errorsOf(found)}
 }

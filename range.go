@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/sys/escape"
 )
 
 // Range is the work-items of a launch: a [Range1D], a [Range2D] or a [Range3D]. The first dimension varies fastest.
@@ -82,24 +84,23 @@ func (e extent) in(dims int) extent {
 }
 
 // launchRange converts r. What is wrong with it in any language is left for the device to find.
-func launchRange(r Range) (converted launch.Range, empty bool, err error) {
+func launchRange(r Range) (converted launch.Range, err error) {
 	if r == nil {
-		return converted, false, errors.New("kiln: the range is nil")
+		return converted, errors.New("kiln: the range is nil")
 	}
-	e := r.extent()
+	e := (*escape.Hide(&r)).extent() // which keeps no reference to r
 	converted.Dims = e.dims
 	for d, size := range e.size {
 		switch {
 		case size < 0:
-			err = fmt.Errorf("kiln: the range's size %v is negative", e.size[:e.dims])
+			err = fmt.Errorf("kiln: the range's size %v is negative", slices.Clone(e.size[:e.dims]))
 		case e.offset[d] < 0 || e.offset[d] > math.MaxInt-size:
 			err = fmt.Errorf("kiln: the range's offset %v gives ids that are negative or too large for an int",
-				e.offset[:e.dims])
+				slices.Clone(e.offset[:e.dims]))
 		case e.hasGroup && e.group[d] < 1:
-			err = fmt.Errorf("kiln: the group size %v must be at least 1 in each dimension", e.group[:e.dims])
+			err = fmt.Errorf("kiln: the group size %v must be at least 1 in each dimension", slices.Clone(e.group[:e.dims]))
 		}
 		converted.Global[d], converted.Offset[d], converted.Local[d] = uint64(size), uint64(e.offset[d]), uint64(e.group[d])
-		empty = empty || size == 0
 	}
-	return converted, empty, err
+	return converted, err
 }

@@ -39,7 +39,7 @@ func reduceBuffer[T work.Number](ctx context.Context, q *Queue, b *Buffer[T], op
 		reflect.Float32: reduceAs[float32], reflect.Float64: reduceAs[float64],
 	}[b.owner.element.Kind()]
 	var result T
-	err := perform(ctx, scheduler.Do, []use{b.owner.use(true, false)}, func() error {
+	err := perform(ctx, false, []use{b.owner.use(true, false)}, func() error {
 		return as(ctx, q, b.owner.storage, op, unsafe.Pointer(&result))
 	})
 	return result, err

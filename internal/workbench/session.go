@@ -173,24 +173,19 @@ func (s *Session) launch(ctx context.Context, step *Step) ([]check.Finding, time
 	}
 	l := *step.Launch
 	l.Args, l.Timeout = slices.Clone(l.Args), s.Job.Timeout
-	wrote, err := mirror.Bind(step.Executable, l.Args, s.usesOf(step))
-	if err != nil {
-		return nil, 0, err
+	for i, a := range step.binding.arguments {
+		if a.data == nil {
+			continue
+		}
+		use := s.mirrorOf(a.data).UseAll()
+		if err := use.Bind(step.Executable, &l.Args[i]); err != nil {
+			return nil, 0, err
+		}
+		defer use.Unbind(step.Executable, i)
 	}
-	defer wrote()
 	start := time.Now()
 	findings, err := step.Executable.Run(ctx, &l)
 	return findings, time.Since(start), err
-}
-
-func (s *Session) usesOf(step *Step) []mirror.Use {
-	uses := make([]mirror.Use, len(step.Launch.Args))
-	for i, a := range step.binding.arguments {
-		if a.data != nil {
-			uses[i] = s.mirrorOf(a.data).UseAll()
-		}
-	}
-	return uses
 }
 
 func (s *Session) mirrorOf(d *args.Data) *mirror.Mirror {

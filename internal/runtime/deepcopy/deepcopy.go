@@ -22,13 +22,15 @@ import (
 // Root is a slice, string or pointer that the kernel holds directly.
 type Root struct {
 	Name string
-	At   unsafe.Pointer // where it is
 	Type reflect.Type
 	Path *pointsto.Path
 	// Word has its address, and takes the 8 bytes that stand for that.
 	Word []byte
 	// Arg takes its memory, and Word is then an offset into that. It is nil if the root points into Launch.Linked.
 	Arg *launch.Arg
+
+	element *typeLayout
+	target  span
 }
 
 // Launch is what one launch needs.
@@ -38,6 +40,24 @@ type Launch struct {
 	Linked   *launch.Arg
 	Run      func() error // called once the words and arguments are filled in
 	Caller   Caller
+
+	pieces []span // bindFlat's, kept for their room
+}
+
+// Point gives a root the value of the slice, string or pointer at an address.
+func (l *Launch) Point(root *Root, at unsafe.Pointer) {
+	if root.element == nil {
+		root.element = elementOf(root.Type)
+	}
+	root.target = referent(at, root.Type.Kind(), root.element, l.Capacity)
+}
+
+// Forget lets go of the Go memory. The roots may then be pointed at more, for another launch.
+func (l *Launch) Forget() {
+	for i := range l.Roots {
+		l.Roots[i].target = span{}
+	}
+	clear(l.pieces)
 }
 
 // InPlace runs a launch on the Go memory itself. Its cost does not depend on the size of the data.
@@ -57,7 +77,7 @@ func (l *Launch) Bounded(ctx context.Context) error {
 	linked := graph{capacity: l.Capacity}
 	for _, root := range l.Roots {
 		if root.Arg == nil {
-			linked.add(visit{span: l.target(root), path: root.Path})
+			linked.add(visit{span: root.target, path: root.Path})
 		}
 	}
 	copied := *l
@@ -83,38 +103,34 @@ func (l *Launch) Locate(address uintptr) (name string, path *pointsto.Path) {
 			}
 		}}
 		// The pointers may themselves lie at that address.
-		_ = launch.CatchBadAddress(func() { g.add(visit{span: l.target(root), path: root.Path}) })
+		_ = launch.CatchBadAddress(func() { g.add(visit{span: root.target, path: root.Path}) })
 	}
 	return name, path
-}
-
-func (l *Launch) target(root Root) span {
-	return referent(root.At, root.Type.Kind(), elementOf(root.Type), l.Capacity)
 }
 
 // bindFlat gives each root that has an argument its Go memory. Those that overlap get the same, so that their
 // addresses compare as they do in Go.
 func (l *Launch) bindFlat() {
-	var spans []span
-	for _, root := range l.Roots {
-		if s := l.target(root); root.Arg != nil && root.Path.IsUsed() && s.size > 0 {
-			spans = append(spans, s)
+	l.pieces = l.pieces[:0]
+	for i := range l.Roots {
+		if root := &l.Roots[i]; root.Arg != nil && root.isUsed() {
+			l.pieces = append(l.pieces, root.target)
 		}
 	}
-	pieces := joined(spans)
-	for _, root := range l.Roots {
+	pieces := joinedInto(l.pieces[:0], l.pieces)
+	for i := range l.Roots {
+		root, offset := &l.Roots[i], uintptr(0)
 		if root.Arg == nil {
 			continue
 		}
-		s, offset := l.target(root), uintptr(0)
-		if s.start != nil {
+		if from := root.target.from(); root.isUsed() {
+			piece := pieces[slices.IndexFunc(pieces, func(piece span) bool { return from < piece.to() })]
+			root.Arg.Bytes, offset = piece.bytes(), from-piece.from()
+		} else if from != 0 {
 			root.Arg.Bytes = []byte{}
-		}
-		for _, piece := range pieces {
-			if root.Path.IsUsed() && s.size > 0 && piece.from() <= s.from() && s.from() < piece.to() {
-				root.Arg.Bytes, offset = piece.bytes(), s.from()-piece.from()
-			}
 		}
 		binary.LittleEndian.PutUint64(root.Word, uint64(offset))
 	}
 }
+
+func (root *Root) isUsed() bool { return root.target.size > 0 && root.Path.IsUsed() }

@@ -8,7 +8,7 @@ import (
 
 // sortBy sorts items by a key. A graph can have millions of parts, so it is a radix sort.
 func sortBy[T any](items []T, keyOf func(*T) uint64) {
-	const few, digitBits = 256, 11
+	const handful, few, digitBits = 16, 256, 11
 	type keyed struct {
 		key   uint64
 		index int
@@ -22,6 +22,14 @@ func sortBy[T any](items []T, keyOf func(*T) uint64) {
 		previous = key
 	}
 	if sorted {
+		return
+	}
+	if len(items) <= handful { // as a kernel's fields are: an insertion sort needs no memory
+		for i := range items {
+			for ; i > 0 && keyOf(&items[i-1]) > keyOf(&items[i]); i-- {
+				items[i-1], items[i] = items[i], items[i-1]
+			}
+		}
 		return
 	}
 	order := make([]keyed, len(items))

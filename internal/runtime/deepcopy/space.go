@@ -99,7 +99,7 @@ func (s *Space) Run(ctx context.Context, l *Launch) error {
 func (s *Space) gather(l *Launch) (g *graph, pieces, written []span, err error) {
 	g, hadSnapshots := &graph{capacity: l.Capacity, snapshots: s.snapshots}, len(s.snapshots) > 0
 	for _, root := range l.Roots {
-		g.add(visit{span: l.target(root), path: root.Path})
+		g.add(visit{span: root.target, path: root.Path})
 	}
 	for i, part := range g.spans {
 		g.spans[i].direction |= toDevice
@@ -173,8 +173,7 @@ func (s *Space) appendParts(parts, spans []span, test func(*mapping) bool) []spa
 // bind points a launch's words and arguments into the heap.
 func (s *Space) bind(l *Launch) {
 	for _, root := range l.Roots {
-		target := l.target(root)
-		placed := root.Path.IsUsed() && target.size > 0
+		target, placed := root.target, root.isUsed()
 		switch {
 		case root.Arg != nil && placed && s.heap.device == nil:
 			root.Arg.Bytes = s.heap.host.Bytes[s.offsetOf(spanOf(root.Arg.Bytes).from()):][:len(root.Arg.Bytes)]

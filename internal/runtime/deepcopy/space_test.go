@@ -19,8 +19,8 @@ import (
 func increment(data []byte) *Launch {
 	arg, word, path := new(launch.Arg), make([]byte, 8), pointsto.New()
 	path.Write(source.Pos{})
-	return &Launch{
-		Roots: []Root{{At: unsafe.Pointer(&data), Type: reflect.TypeOf(data), Path: path, Word: word, Arg: arg}},
+	l := &Launch{
+		Roots: []Root{{Type: reflect.TypeOf(data), Path: path, Word: word, Arg: arg}},
 		Run: func() error {
 			at, bytes := arg.StorageOffset+int64(binary.LittleEndian.Uint64(word)), make([]byte, len(data))
 			err := arg.Storage.Download(bytes, at)
@@ -30,6 +30,8 @@ func increment(data []byte) *Launch {
 			return errors.Join(err, arg.Storage.Upload(at, bytes))
 		},
 	}
+	l.Point(&l.Roots[0], unsafe.Pointer(&data))
+	return l
 }
 
 func TestConcurrentLaunchesAndRegions(t *testing.T) {

@@ -166,7 +166,10 @@ func sortSpans(spans []span) (overlap bool) {
 }
 
 // joined sorts spans, and returns them with those that overlap made one. The results' layouts mean nothing.
-func joined(spans []span) (pieces []span) {
+func joined(spans []span) []span { return joinedInto(nil, spans) }
+
+// joinedInto is joined, with an empty slice whose room it may use. That may be the spans' own.
+func joinedInto(pieces, spans []span) []span {
 	if !sortSpans(spans) {
 		return spans
 	}

@@ -151,32 +151,22 @@ func CopyOn(d device.Discrete, to, from Use) (done bool, err error) {
 	return err == nil, err
 }
 
-// Bind brings the memory of a launch's arguments to where an executable runs. uses has an entry for each argument,
-// with no Mirror for those that lie in none. The caller calls wrote when the launch has ended.
-func Bind(e device.Executable, args []launch.Arg, uses []Use) (wrote func(), err error) {
+// Bind brings the memory of a launch's argument to where an executable runs.
+func (u Use) Bind(e device.Executable, arg *launch.Arg) (err error) {
 	remote, isRemote := e.(device.Remote)
-	for i, use := range uses {
-		switch {
-		case use.Mirror == nil:
-		case isRemote:
-			args[i].Storage, err = use.ToDevice(remote.Device(), use.Span)
-			args[i].StorageOffset = use.Start
-		default:
-			err = use.ToHost(use.Span)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if !isRemote {
+		return u.ToHost(u.Span)
 	}
-	return func() {
-		for i, use := range uses {
-			switch {
-			case use.Mirror == nil:
-			case !isRemote:
-				use.Wrote(nil, use.Span)
-			case remote.MayWrite(i):
-				use.Wrote(remote.Device(), use.Span)
-			}
-		}
-	}, nil
+	arg.Storage, err = u.ToDevice(remote.Device(), u.Span)
+	arg.StorageOffset = u.Start
+	return err
+}
+
+// Unbind notes what a launch that has ended may have written through a parameter.
+func (u Use) Unbind(e device.Executable, param int) {
+	if remote, isRemote := e.(device.Remote); !isRemote {
+		u.Wrote(nil, u.Span)
+	} else if remote.MayWrite(param) {
+		u.Wrote(remote.Device(), u.Span)
+	}
 }

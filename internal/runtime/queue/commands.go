@@ -9,7 +9,6 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/launch"
-	"github.com/kiln/kiln/internal/runtime/mirror"
 	"github.com/kiln/kiln/internal/sys/alloc"
 	"github.com/kiln/kiln/internal/sys/threadpool"
 )
@@ -199,25 +198,32 @@ func Launch(ctx context.Context, k *Kernel, l *launch.Launch, memories []*Memory
 			keeps = append(keeps, &m.Lifetime)
 		}
 	}
-	run := func() error {
-		uses := make([]mirror.Use, len(memories))
+	return Command{Run: func() error { return judge(RunKernel(ctx, k.Executable, l, memories)) }, Keeps: keeps}
+}
+
+// RunKernel is the work of a Launch, for a caller whose turn it is, and who keeps the code and the memory alive.
+func RunKernel(
+	ctx context.Context, e device.Executable, l *launch.Launch, memories []*Memory,
+) (findings []check.Finding, err error) {
+	err = protect(func() error {
 		for i, m := range memories {
-			if m != nil {
-				m.bind(&l.Args[i])
-				uses[i] = m.use(0, uint64(len(m.Bytes)))
+			if m == nil {
+				continue
 			}
-		}
-		var findings []check.Finding
-		err := protect(func() error {
-			wrote, err := mirror.Bind(k.Executable, l.Args, uses)
-			if err != nil {
+			m.bind(&l.Args[i])
+			if err := m.useAll().Bind(e, &l.Args[i]); err != nil {
 				return err
 			}
-			defer wrote()
-			findings, err = k.Run(ctx, l)
-			return err
-		})
-		return judge(findings, err)
-	}
-	return Command{Run: run, Keeps: keeps}
+		}
+		defer func() {
+			for i, m := range memories {
+				if m != nil {
+					m.useAll().Unbind(e, i)
+				}
+			}
+		}()
+		findings, err = e.Run(ctx, l)
+		return err
+	})
+	return findings, err
 }

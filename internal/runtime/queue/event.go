@@ -88,9 +88,9 @@ func (e *Event) Poll() (State, error) {
 func (e *Event) Wait() error {
 	s := e.scheduler
 	s.mu.Lock()
-	ctx, stopWaiting := s.startWaiting(context.Background(), []*Event{e})
+	ctx, waiter := s.startWaiting(context.Background(), []*Event{e})
 	s.await(ctx, e)
-	err := stopWaiting()
+	err := s.stopWaiting(ctx, waiter)
 	if e.state == Ended {
 		e.queue.report(e.failure)
 		err = e.err

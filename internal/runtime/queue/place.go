@@ -10,6 +10,8 @@ func (m *Memory) use(start, end uint64) mirror.Use {
 	return mirror.Use{Mirror: m.root().mirror, Span: span}
 }
 
+func (m *Memory) useAll() mirror.Use { return m.use(0, uint64(len(m.Bytes))) }
+
 // OnHost prepares a view's bytes for the host to read or write in place, since a device may have newer ones.
 // A write that follows no read must cover the view.
 func (v View) OnHost(reads, writes bool) error {

@@ -4,6 +4,7 @@ package queue
 // readers since. They give only an order, so no failure spreads along them from one queue to another.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -14,6 +15,9 @@ import (
 // ErrDeadlock is the error of a wait that could never end, because the caller's own Lend is in its way.
 var ErrDeadlock = errors.New(
 	"kiln: this waits for work that needs a buffer which the caller is holding: return from Buffer.Host first")
+
+// maxSpare is how many calls of Do at once need no new event.
+const maxSpare = 256
 
 // Resource orders the work that uses something. All that work must be of one Scheduler, whose lock guards it.
 type Resource struct {
@@ -35,11 +39,13 @@ func dependenciesOf(uses []Use) (events []*Event) {
 		if !hasEnded(u.writer) {
 			events = append(events, u.writer)
 		}
-		if u.Writes {
-			events = append(events, u.readers...)
+		for i := 0; u.Writes && i < len(u.readers); i++ {
+			if !hasEnded(u.readers[i]) {
+				events = append(events, u.readers[i])
+			}
 		}
 	}
-	return slices.DeleteFunc(events, hasEnded)
+	return events
 }
 
 // enter puts e after the earlier uses of its resources, and before the later ones.
@@ -49,7 +55,8 @@ func (e *Event) enter(uses []Use) {
 	}
 	for _, u := range uses {
 		if u.Writes {
-			u.writer, u.readers = e, nil
+			clear(u.readers)
+			u.writer, u.readers = e, u.readers[:0]
 			continue
 		}
 		if len(u.readers) == cap(u.readers) {
@@ -75,17 +82,17 @@ func (s *Scheduler) do(ctx context.Context, uses []Use, isLoan bool, run func())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	dependencies := dependenciesOf(uses)
-	ctx, stopWaiting := s.startWaiting(ctx, dependencies)
+	ctx, waiter := s.startWaiting(ctx, dependencies)
 	if ctx.Err() != nil {
-		return stopWaiting()
+		return s.stopWaiting(ctx, waiter)
 	}
-	e := &Event{scheduler: s, awaited: 1} // it also waits for the caller
+	e := s.newTurn()
 	e.enter(uses)
-	defer s.release(e)
+	defer s.release(e, uses)
 	for _, earlier := range dependencies {
 		s.await(ctx, earlier)
 	}
-	if err := stopWaiting(); err != nil {
+	if err := s.stopWaiting(ctx, waiter); err != nil {
 		return err
 	}
 	if isLoan {
@@ -98,9 +105,22 @@ func (s *Scheduler) do(ctx context.Context, uses []Use, isLoan bool, run func())
 	return nil
 }
 
+// newTurn returns an event that waits for the caller of do.
+func (s *Scheduler) newTurn() *Event {
+	last := len(s.spare) - 1
+	if last < 0 {
+		return &Event{scheduler: s, awaited: 1}
+	}
+	e := s.spare[last]
+	s.spare[last], s.spare = nil, s.spare[:last]
+	e.state, e.awaited = Queued, 1
+	return e
+}
+
 // release ends the caller's part in an event of do. Later work counts on it to outlast its own dependencies, which a
 // wait that was cut short has left open.
-func (s *Scheduler) release(e *Event) {
+func (s *Scheduler) release(e *Event, uses []Use) {
+	isAlone := e.dependents == nil && !e.isLoan
 	if e.awaited--; e.awaited == 0 {
 		s.end(e)
 		s.flush()
@@ -109,37 +129,50 @@ func (s *Scheduler) release(e *Event) {
 		s.loans--
 		s.breakDeadlock()
 	}
+	if isAlone && hasEnded(e) && len(s.spare) < maxSpare {
+		for _, u := range uses {
+			if u.writer == e {
+				u.writer = nil
+			}
+			u.readers = slices.DeleteFunc(u.readers, hasEnded)
+		}
+		s.spare = append(s.spare, e)
+	}
 }
 
 // borrower is a goroutine that waits while it is inside Lend.
 type borrower struct {
 	awaits []*Event
 	loans  int
+	caller context.Context
 	cancel context.CancelCauseFunc
 }
 
-// startWaiting returns the context in which to wait for some events. Its end is also how a deadlock is broken. stop
-// returns the reason why it has ended, if it has.
-func (s *Scheduler) startWaiting(ctx context.Context, events []*Event) (waiting context.Context, stop func() error) {
+// startWaiting returns the context in which to wait for some events. Its end is also how a deadlock is broken. The
+// borrower is nil unless the caller is one.
+func (s *Scheduler) startWaiting(ctx context.Context, events []*Event) (context.Context, *borrower) {
 	loans := 0
 	if s.loans > 0 && len(events) > 0 {
 		loans = callersLoans()
 	}
 	if loans == 0 {
-		return ctx, ctx.Err
+		return ctx, nil
 	}
 	waiting, cancel := context.WithCancelCause(ctx)
-	b := &borrower{slices.Clone(events), loans, cancel}
+	b := &borrower{slices.Clone(events), loans, ctx, cancel}
 	s.borrowers = append(s.borrowers, b)
 	s.breakDeadlock()
-	return waiting, func() error {
-		defer b.cancel(nil)
-		s.borrowers = slices.DeleteFunc(s.borrowers, func(other *borrower) bool { return other == b })
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		return context.Cause(waiting)
+	return waiting, b
+}
+
+// stopWaiting takes what startWaiting returned, and gives the reason why the context has ended, if it has.
+func (s *Scheduler) stopWaiting(waiting context.Context, b *borrower) error {
+	if b == nil {
+		return waiting.Err()
 	}
+	defer b.cancel(nil)
+	s.borrowers = slices.DeleteFunc(s.borrowers, func(other *borrower) bool { return other == b })
+	return cmp.Or(b.caller.Err(), context.Cause(waiting))
 }
 
 // breakDeadlock fails the latest wait if every loan is to a goroutine that waits for a loan to end. Counting them

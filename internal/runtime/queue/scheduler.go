@@ -39,6 +39,7 @@ type Scheduler struct {
 	running     int // commands
 	loans       int // calls of Lend whose functions are running
 	borrowers   []*borrower
+	spare       []*Event // of calls of Do, to which nothing refers any more
 	watched     bool
 	tick        int64
 	listedAt    int64 // the last tick in which a command was listed

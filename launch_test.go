@@ -1,0 +1,128 @@
+package kiln_test
+
+import (
+	"context"
+	"image"
+	"io/fs"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+	"weak"
+
+	"github.com/kiln/kiln"
+)
+
+// warmLaunches are the usual ways to launch, by name. Each makes its kernel as a caller would.
+func warmLaunches(ctx context.Context, q *kiln.Queue, n int) map[string]func() error {
+	x, y := make([]float32, n), make([]float32, n)
+	from, to := filled(make([]int32, n)...), filled(make([]int32, n)...)
+	nested, sums := slices.Repeat([][]int32{{1, 2, 3}}, n), make([]int32, n)
+	picture, small := image.NewRGBA(image.Rect(0, 0, 4, 4)), image.NewGray(image.Rect(0, 0, 2, 2))
+	return map[string]func() error{
+		"slices":      func() error { return q.Run(ctx, kiln.Range1(n), Saxpy{2, x, y}) },
+		"overlapping": func() error { return q.Run(ctx, kiln.Range1(n), &Saxpy{2, y, y}) },
+		"buffers":     func() error { return q.Run(ctx, kiln.Range1(n), step{1, from.Reader(), to.Writer()}) },
+		"nested":      func() error { return q.Run(ctx, kiln.Range1(n), rows{nested, sums}) },
+		"pictures":    func() error { return q.Run(ctx, kiln.Range2(2, 2), grey{picture, small}) },
+	}
+}
+
+func TestWarmLaunchesAllocateNothing(t *testing.T) {
+	if testing.AllocsPerRun(1, losesPooledValues) > 0 {
+		t.Skip("sync.Pool drops values on purpose in this build")
+	}
+	t.Setenv("KILN_CHECKS", "safe")
+	q := must(kiln.NewQueue(kiln.Select(kiln.CPU)))
+	for _, n := range []int{64, 1 << 18} {
+		for name, launch := range warmLaunches(t.Context(), q, n) {
+			count := 1.0
+			for round := 0; round < 4 && count > 0; round++ { // A trial may compile in one of them.
+				count = testing.AllocsPerRun(20, func() { succeed(t, launch()) })
+			}
+			if count > 0 {
+				t.Errorf("%s, %d work-items: %v allocations", name, n, count)
+			}
+		}
+	}
+}
+
+var pool = sync.Pool{New: func() any { return new(int) }}
+
+func losesPooledValues() {
+	for range 100 {
+		pool.Put(pool.Get())
+	}
+}
+
+func BenchmarkWarmLaunch(b *testing.B) {
+	for name, launch := range warmLaunches(b.Context(), must(kiln.NewQueue()), 64) {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for err := launch(); b.Loop(); err = launch() {
+				if err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+// A goroutine's stack grows, and so moves, as its first launch compiles the kernel.
+func TestArgumentsMayBeTheCallersVariables(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		var launchers sync.WaitGroup
+		launchers.Go(func() {
+			totals := [3]int32{10, 20, 30}
+			is(t, q.Run(t.Context(), kiln.Range1(3000), count{&totals}), nil)
+			if totals != [3]int32{1010, 1020, 1030} {
+				t.Errorf("the totals are %v", totals)
+			}
+		})
+		launchers.Go(func() {
+			x, y := [2]float32{1, 2}, [2]float32{3, 4}
+			is(t, q.Run(t.Context(), kiln.Range1(2), Saxpy{2, x[:], y[:]}), nil)
+			if y != [2]float32{5, 8} {
+				t.Errorf("y is %v", y)
+			}
+		})
+		launchers.Wait()
+	})
+}
+
+func TestALaunchKeepsNothingAlive(t *testing.T) {
+	q, x := must(kiln.NewQueue()), make([]float32, 64)
+	succeed(t, q.Run(t.Context(), kiln.Range1(64), Saxpy{2, x, x})) // Compiling may keep its own launch for a while.
+	y := make([]float32, 64)
+	succeed(t, q.Run(t.Context(), kiln.Range1(64), Saxpy{2, y, y}))
+	data := weak.Make(&y[0])
+	if runtime.GC(); data.Value() != nil {
+		t.Error("the slice is still reachable")
+	}
+}
+
+func TestAnEarlierContextDoesNotStopALaunch(t *testing.T) {
+	q, k := must(kiln.NewQueue()), rows{slices.Repeat([][]int32{make([]int32, 1000)}, 64), make([]int32, 64)}
+	for range 200 {
+		ctx, cancel := context.WithCancel(t.Context())
+		succeed(t, q.Run(ctx, kiln.Range1(64), k))
+		cancel()
+		k.Rows[0][0]++
+		succeed(t, q.Run(context.Background(), kiln.Range1(64), k))
+		equal(t, k.Sums, slices.Repeat(k.Rows[0][:1], 64)...)
+	}
+}
+
+func TestRegisteringTwiceCompilesOnce(t *testing.T) {
+	q := must(kiln.NewQueue())
+	allocations := func(files fs.FS) float64 {
+		return testing.AllocsPerRun(2, func() {
+			kiln.Register[count](files)
+			succeed(t, q.Run(t.Context(), kiln.Range1(1), count{new([3]int32)}))
+		})
+	}
+	// A tree that is not embedded may have changed.
+	if compiling, again := allocations(struct{ fs.FS }{source}), allocations(source); again > compiling/10 {
+		t.Errorf("registering again takes %v allocations, and compiling takes %v", again, compiling)
+	}
+}
