@@ -25,6 +25,21 @@ type Finding struct {
 	Message      string
 
 	text string
+	pos  source.Pos
+}
+
+// Call is where a function of a kernel is called.
+type Call struct {
+	Function     string // the one that is called
+	File         string
+	Line, Column int
+}
+
+// Calls gives the calls that led the lowest work-item to the finding's place, innermost first.
+func (f *Finding) Calls() []Call {
+	return lists.Map(f.pos.Calls(), func(c source.Call) Call {
+		return Call{c.Func, c.Pos.File.Name, int(c.Pos.Line), int(c.Pos.Column)}
+	})
 }
 
 // Error gives the place and the message, then the source line and what to do.
@@ -38,7 +53,7 @@ func (f *Finding) Error() string {
 func newFinding(kind string, pos source.Pos, message, text string) *Finding {
 	f := &Finding{Kind: kind, Line: int(pos.Line), Column: int(pos.Column), Count: 1, Message: message, text: text}
 	if pos.IsKnown() {
-		f.File = pos.File.Name
+		f.File, f.pos = pos.File.Name, pos
 	}
 	return f
 }
@@ -51,7 +66,7 @@ func (f *findings) Unwrap() []error { return f.all }
 
 func errorsOf(list []check.Finding) (all []error) {
 	for _, found := range list {
-		f := newFinding(found.Kind, found.Pos, found.Message, found.String())
+		f := newFinding(found.Kind, found.Pos.Within(found.Calls), found.Message, found.String())
 		f.Count = int(found.Count)
 		for dim, id := range found.WorkItem {
 			f.WorkItem[dim] = int(id)

@@ -20,6 +20,7 @@ func (a *Allowances) Allows(pos source.Pos, kind string) bool {
 	if !pos.IsKnown() {
 		return false
 	}
+	pos = pos.Plain()
 	lines, ok := a.files[pos.File]
 	if !ok {
 		if a.files == nil {

@@ -142,7 +142,7 @@ func (c *Collector) Findings() []Finding {
 
 func (c *Collector) summaryOf(site *ir.Site) *summary {
 	if c.bySite[site] == nil {
-		p := place{c.kindAt(site), site.Pos}
+		p := place{c.kindAt(site), site.Pos.Plain()}
 		if c.byPlace[p] == nil {
 			c.byPlace[p] = &summary{place: p, allowed: c.allowances.Allows(p.pos, p.kind)}
 		}

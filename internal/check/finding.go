@@ -10,14 +10,16 @@ import (
 type Finding struct {
 	Kind     string
 	Pos      source.Pos
-	WorkItem [3]uint64 // the global id of the lowest work-item that met it
+	Calls    []source.Call // that led the lowest work-item there, innermost first
+	WorkItem [3]uint64     // the global id of the lowest work-item that met it
 	Count    uint64
 	Message  string
 	Notes    []string   // who met it and how often, then what to do about it
 	Related  source.Pos // the other place that the notes speak of, if any
 }
 
-// String gives the place, the message, the source line with a caret and the notes, with no newline at the end.
+// String gives the place, the message, the source line with a caret, the calls and the notes, with no newline at the
+// end.
 func (f Finding) String() string {
-	return strings.TrimSuffix(source.Explain(f.Pos, f.Kind, f.Message, f.Notes), "\n")
+	return strings.TrimSuffix(source.Explain(f.Pos.Within(f.Calls), f.Kind, f.Message, f.Notes), "\n")
 }

@@ -25,9 +25,13 @@ func (c *Collector) word(t *summary) Finding {
 	if t.count > 1 {
 		who += "; " + words.Counted(t.count, w.unit) + " in all"
 	}
+	pos := t.pos
+	if t.first.Site != nil {
+		pos = t.first.Site.Pos
+	}
 	return Finding{
-		Kind: t.kind, Pos: t.pos, WorkItem: c.launch.GlobalID(t.first.Group, t.first.Item), Count: t.count,
-		Related: t.related(), Message: w.message, Notes: append([]string{who}, w.advice...),
+		Kind: t.kind, Pos: pos.Plain(), Calls: pos.Calls(), WorkItem: c.launch.GlobalID(t.first.Group, t.first.Item),
+		Count: t.count, Related: t.related().Plain(), Message: w.message, Notes: append([]string{who}, w.advice...),
 	}
 }
 
@@ -242,7 +246,7 @@ func (c *Collector) divergence(t *summary) wording {
 		other += " has returned without reaching it"
 		remedy = "every work-item of a group must reach the barrier: " +
 			"put only the work under the condition, in place of a return or break before the barrier"
-	case site.Pos == here.Pos:
+	case samePlace(site, here):
 		other += " waits at the same barrier, but through another call of its function"
 	default:
 		other += " waits at the barrier at " + site.Pos.String()

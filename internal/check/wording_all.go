@@ -111,7 +111,7 @@ func (c *Collector) dataRace(t *summary) wording {
 	}
 	w := wording{unit: "time",
 		message: fmt.Sprintf("%s %s races with %s %s", site.Note, c.element(&t.first), withArticle(other.Note), whose)}
-	if other.Pos == site.Pos {
+	if samePlace(other, site) {
 		w.advice = append(w.advice, fmt.Sprintf("the other %s is at the same place, %s", other.Note, who))
 	} else {
 		w.advice = append(w.advice,
@@ -129,11 +129,13 @@ func (c *Collector) dataRace(t *summary) wording {
 	return w
 }
 
+func samePlace(a, b *ir.Site) bool { return a.Pos.Plain() == b.Pos.Plain() }
+
 func raceRemedy(site, other *ir.Site, sameGroup bool) string {
 	switch {
-	case site.Note == ByUpdate && other.Pos == site.Pos:
+	case site.Note == ByUpdate && samePlace(other, site):
 		return "use an atomic function such as atomic_add, or give each work-item an element of its own"
-	case site.Write && other.Pos == site.Pos:
+	case site.Write && samePlace(other, site):
 		return "give each work-item an element of its own, or let only one of them write"
 	case !sameGroup:
 		return "no barrier orders different groups: " +

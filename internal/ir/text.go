@@ -215,7 +215,7 @@ func (c *coder) bytes(prefix string, field *[]byte) {
 // position is at=FILE:LINE:COLUMN.
 func (c *coder) position(field *source.Pos) {
 	attribute(c, "at=", field, !field.IsKnown(), func(p source.Pos) string {
-		return c.files.nameOf(p.File) + ":" + showInteger(p.Line) + ":" + showInteger(p.Column)
+		return c.files.nameOf(p.Plain().File) + ":" + showInteger(p.Line) + ":" + showInteger(p.Column)
 	}, func(text string) (p source.Pos, err error) {
 		file, place, _ := strings.Cut(text, ":")
 		p.File = c.files.find(file)

@@ -39,12 +39,14 @@ type Diagnostic struct {
 // String gives the message with its excerpt and notes. It ends in a newline.
 func (d Diagnostic) String() string { return Explain(d.Pos, d.Severity.String(), d.Message, d.Notes) }
 
-// Explain lays out any message about a place: its label and text, the excerpt, and a line for each note.
+// Explain lays out any message about a place: its label and text, the excerpt, and a line for each call that led there
+// and each note.
 func Explain(pos Pos, label, message string, notes []string) string {
 	text := label + ": " + message + "\n" + Excerpt(pos)
 	if pos.IsKnown() {
 		text = pos.String() + ": " + text
 	}
+	notes = append(lists.Map(pos.Calls(), Call.String), notes...)
 	return text + lists.Join(notes, "", func(note string) string { return "  " + note + "\n" })
 }
 
@@ -53,7 +55,7 @@ type Diagnostics []Diagnostic
 
 // Add appends d, unless it repeats the last message or there are too many of its severity.
 func (list *Diagnostics) Add(d Diagnostic) {
-	if n := len(*list); n > 0 && (*list)[n-1].Pos == d.Pos && (*list)[n-1].Message == d.Message {
+	if n := len(*list); n > 0 && (*list)[n-1].Pos.Plain() == d.Pos.Plain() && (*list)[n-1].Message == d.Message {
 		return
 	}
 	limit := MaxErrors

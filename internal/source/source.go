@@ -9,6 +9,10 @@ type File struct {
 	Text string
 	// LineOffset is how much greater a position's Line is than its line in Text. Only #line makes it other than zero.
 	LineOffset int32
+
+	// These are set in the copies that an Inlining makes.
+	original *File
+	call     *Call
 }
 
 // Pos is a place in a File. Line and Column count from 1, Column in characters. The zero Pos is no place.

@@ -66,14 +66,26 @@ type jsonReport struct {
 }
 
 type jsonFinding struct {
-	Kind     string    `json:"kind"`
-	File     string    `json:"file"`
-	Line     int32     `json:"line"`
-	Column   int32     `json:"column"`
-	WorkItem [3]uint64 `json:"work_item"`
-	Count    uint64    `json:"count"`
-	Message  string    `json:"message"`
-	Notes    []string  `json:"notes,omitempty"`
+	Kind     string     `json:"kind"`
+	File     string     `json:"file"`
+	Line     int32      `json:"line"`
+	Column   int32      `json:"column"`
+	WorkItem [3]uint64  `json:"work_item"`
+	Count    uint64     `json:"count"`
+	Message  string     `json:"message"`
+	Notes    []string   `json:"notes,omitempty"`
+	Calls    []jsonCall `json:"calls,omitempty"`
+}
+
+type jsonCall struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int32  `json:"line"`
+	Column   int32  `json:"column"`
+}
+
+func newJSONCall(c source.Call) jsonCall {
+	return jsonCall{c.Func, c.Pos.File.Name, c.Pos.Line, c.Pos.Column}
 }
 
 // WriteJSON writes the report as one object, with the error that ended the run if there was one.
@@ -85,7 +97,8 @@ func (r *Report) WriteJSON(w io.Writer, failure error) error {
 		object.Error = failure.Error()
 	}
 	for _, f := range findings {
-		entry := jsonFinding{f.Kind, "", f.Pos.Line, f.Pos.Column, f.WorkItem, f.Count, f.Message, f.Notes}
+		entry := jsonFinding{f.Kind, "", f.Pos.Line, f.Pos.Column, f.WorkItem, f.Count, f.Message, f.Notes,
+			lists.Map(f.Calls, newJSONCall)}
 		if f.Pos.IsKnown() {
 			entry.File = f.Pos.File.Name
 		}

@@ -81,7 +81,7 @@ func (r *Report) writeSARIF(w io.Writer, file string, failure error) error {
 }
 
 func sarifResult(f check.Finding, rule int) jsonObject {
-	lines := []string{f.Message}
+	lines := append([]string{f.Message}, lists.Map(f.Calls, source.Call.String)...)
 	for _, note := range f.Notes {
 		first, _, _ := strings.Cut(note, "\n") // the rest quotes the source
 		lines = append(lines, first)

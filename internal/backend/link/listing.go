@@ -43,10 +43,10 @@ func (l *Listing) Label(name byte) {
 
 // Note quotes the source line of v, unless that was the last one quoted.
 func (l *Listing) Note(v *ir.Value) {
-	if l == nil || v == nil || !v.Pos.IsKnown() || v.Pos.File == l.pos.File && v.Pos.Line == l.pos.Line {
+	if l == nil || v == nil || !v.Pos.IsKnown() || v.Pos.Plain().File == l.pos.File && v.Pos.Line == l.pos.Line {
 		return
 	}
-	pos := v.Pos
+	pos := v.Pos.Plain()
 	l.pos = pos
 	if l.sources == nil {
 		l.sources = map[*source.File][]string{}

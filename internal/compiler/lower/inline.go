@@ -24,7 +24,8 @@ type inliner struct {
 // instance is one copy of a function.
 type instance struct {
 	args     []*ir.Value
-	call     source.Pos // for a library function, the place of the call in the user's code
+	call     source.Pos       // for a library function, the place of the call in the user's code
+	inlining *source.Inlining // for the user's own functions, other than the kernel
 	library  bool
 	cold     bool // the call is rarely made
 	inLoop   bool
@@ -107,7 +108,7 @@ func (it *instance) place(pos source.Pos) source.Pos {
 	if it.library {
 		return it.call
 	}
-	return pos
+	return it.inlining.Place(pos)
 }
 
 func (in *inliner) mapped(v *ir.Value, it *instance) *ir.Value {
@@ -190,6 +191,9 @@ func (in *inliner) copyCall(call *ir.Value, it *instance, inLoop bool) {
 	callee := call.Aux.(*ir.Func)
 	inner := &instance{call: in.b.At, library: callee.Library || it.library, cold: in.b.Block.Cold,
 		inLoop: it.inLoop || inLoop, args: make([]*ir.Value, len(call.Args))}
+	if !inner.library {
+		inner.inlining = &source.Inlining{Call: source.Call{Func: callee.Name, Pos: in.b.At}}
+	}
 	for i, arg := range call.Args {
 		inner.args[i] = in.mapped(arg, it)
 	}

@@ -90,7 +90,7 @@ func (u *taintTracker) controllingCondition(phi *ir.Value) *ir.Value {
 // isLibraryTable reports whether an access is to a table that a built-in declares.
 func isLibraryTable(v *ir.Value) bool {
 	object := v.Access().Object
-	return object.Space == ir.Constant && !object.IsParam && object.Pos.File != v.Pos.File
+	return object.Space == ir.Constant && !object.IsParam && object.Pos.Plain().File != v.Pos.Plain().File
 }
 
 func taintType(t ir.Type, d precision) ir.Type {

@@ -78,6 +78,7 @@ func (s *sanitizer) checkUninitialized() {
 
 // taintFrom gives the bytewise taint of what comes from an origin.
 func (u *taintTracker) taintFrom(o origin) uint64 {
+	o.pos = o.pos.Plain()
 	if u.numbers[o] == 0 {
 		if len(u.origins) == maxOrigins-1 {
 			return maxOrigins * everyByte

@@ -75,7 +75,7 @@ func (w WorkItem) Depth() int { return len(w.w.frames) }
 // Frame counts from 0 for the innermost.
 func (w WorkItem) Frame(i int) Frame {
 	in := w.w.frames[len(w.w.frames)-1-i]
-	return Frame{in.value.Mark(), in.value.Pos, w.w, in}
+	return Frame{in.value.Mark(), in.value.Pos.Plain(), w.w, in}
 }
 
 // Peer returns another work-item of the group if it is under way, and otherwise whether it has returned.

@@ -16,19 +16,27 @@ type Symbols struct {
 }
 
 type addedSite struct {
-	Site         ir.Site
-	File, Object int
-	Peers        []int
+	Site   ir.Site
+	Place  Place
+	Object int
+	Peers  []int
+}
+
+// Place is a position with the calls that led there, innermost first, in a form that can be stored.
+type Place []struct {
+	Func         string // that is called here; empty for the first
+	File         int
+	Line, Column int32
 }
 
 type addedObject struct {
 	Object ir.Object
-	File   int
+	Place  Place
 }
 
 // Detach takes the pointers out of sites and formats that were compiled from the shelf's kernel.
 func (s *Shelf) Detach(sites []*ir.Site, formats []*ir.Format) Symbols {
-	d := detacher{known: s.digest.numbers, added: map[any]int{}}
+	d := detacher{shelf: s, known: s.digest.numbers, added: map[any]int{}}
 	d.Sites = d.sites(sites)
 	for _, format := range formats {
 		d.Formats = append(d.Formats, d.known[format])
@@ -38,6 +46,7 @@ func (s *Shelf) Detach(sites []*ir.Site, formats []*ir.Format) Symbols {
 
 type detacher struct {
 	Symbols
+	shelf        *Shelf
 	known, added map[any]int
 }
 
@@ -48,7 +57,7 @@ func (d *detacher) sites(sites []*ir.Site) (numbers []int) {
 		if site != nil && d.numberOf(site) == 0 {
 			i := len(d.AddedSites)
 			d.AddedSites, d.added[site] = append(d.AddedSites, addedSite{}), -1-i
-			added := addedSite{*site, d.known[site.Pos.File], d.object(site.Object), d.sites(site.Peers)}
+			added := addedSite{*site, d.shelf.DetachPos(site.Pos), d.object(site.Object), d.sites(site.Peers)}
 			added.Site.Pos.File, added.Site.Object, added.Site.Peers = nil, nil, nil
 			d.AddedSites[i] = added
 		}
@@ -59,7 +68,7 @@ func (d *detacher) sites(sites []*ir.Site) (numbers []int) {
 
 func (d *detacher) object(object *ir.Object) int {
 	if object != nil && d.numberOf(object) == 0 {
-		added := addedObject{*object, d.known[object.Pos.File]}
+		added := addedObject{*object, d.shelf.DetachPos(object.Pos)}
 		added.Object.Pos.File, added.Object.Data, added.Object.Pointers = nil, nil, nil
 		d.AddedObjects = append(d.AddedObjects, added)
 		d.added[object] = -len(d.AddedObjects)
@@ -72,17 +81,41 @@ func (s *Shelf) Attach(symbols Symbols) ([]*ir.Site, []*ir.Format) {
 	met := s.digest.met
 	objects, sites := make([]*ir.Object, len(symbols.AddedObjects)), make([]*ir.Site, len(symbols.AddedSites))
 	for i, added := range symbols.AddedObjects {
-		added.Object.Pos.File = numbered[source.File](met, nil, added.File)
+		added.Object.Pos = s.AttachPos(added.Place)
 		objects[i] = &added.Object
 	}
 	for i := range sites {
 		sites[i] = &symbols.AddedSites[i].Site
 	}
 	for i, added := range symbols.AddedSites {
-		sites[i].Pos.File = numbered[source.File](met, nil, added.File)
+		sites[i].Pos = s.AttachPos(added.Place)
 		sites[i].Object, sites[i].Peers = numbered(met, objects, added.Object), allNumbered(met, sites, added.Peers)
 	}
 	return allNumbered(met, sites, symbols.Sites), allNumbered[ir.Format](met, nil, symbols.Formats)
+}
+
+// DetachPos takes the pointers out of a position in the shelf's kernel.
+func (s *Shelf) DetachPos(pos source.Pos) Place {
+	calls := []source.Call{{Pos: pos}}
+	if s.digest.numbers[pos.File] == 0 { // the call was inlined after the front end
+		calls = append([]source.Call{{Pos: pos.Plain()}}, pos.Calls()...)
+	}
+	place := make(Place, len(calls))
+	for i, call := range calls {
+		place[i].Func, place[i].File = call.Func, s.digest.numbers[call.Pos.File]
+		place[i].Line, place[i].Column = call.Pos.Line, call.Pos.Column
+	}
+	return place
+}
+
+// AttachPos is the reverse of DetachPos.
+func (s *Shelf) AttachPos(place Place) source.Pos {
+	calls := make([]source.Call, len(place))
+	for i, at := range place {
+		file := numbered[source.File](s.digest.met, nil, at.File)
+		calls[i] = source.Call{Func: at.Func, Pos: source.Pos{File: file, Line: at.Line, Column: at.Column}}
+	}
+	return calls[0].Pos.Within(calls[1:])
 }
 
 func numbered[T any](met []any, added []*T, number int) *T {

@@ -43,6 +43,7 @@ type frame struct {
 	function *ssa.Function
 	args     []*value
 	caller   source.Pos
+	inlining *source.Inlining // nil until the user's code has made a call
 	values   map[ssa.Value]*value
 	heads    []*ir.Block // by the index of the original
 	joins    map[*ssa.Phi]*join
@@ -104,6 +105,7 @@ func (l *lowerer) inline(callee *closure, args []*value) *value {
 	l.refuseRecursion(function, args)
 	f := &frame{lowerer: l, flow: l.ssa.flowOf(function), function: function, args: args, caller: l.At,
 		values: map[ssa.Value]*value{}, heads: make([]*ir.Block, len(function.Blocks)), joins: map[*ssa.Phi]*join{}}
+	f.inlining = l.inliningOf(function)
 	for i, param := range function.Params {
 		f.values[param] = args[i]
 	}
@@ -161,7 +163,7 @@ func (f *frame) joinReturns() *value {
 // moveTo gives the next operations a position. Library code has that of its call.
 func (f *frame) moveTo(pos token.Pos) {
 	if place := f.place(pos); place.IsKnown() {
-		f.At = place
+		f.At = f.inlining.Place(place)
 	}
 }
 

@@ -149,9 +149,9 @@ func (d *debugger) findLines(f *ir.Func, seen map[*ir.Func]bool) {
 		if callee, ok := v.Aux.(*ir.Func); ok && !seen[callee] {
 			d.findLines(callee, seen)
 		} else if mark := v.Mark(); mark != nil && !mark.Leaves {
-			d.lines = append(d.lines, v.Pos)
+			d.lines = append(d.lines, v.Pos.Plain())
 			if !d.functions[mark.Func].IsKnown() {
-				d.functions[mark.Func] = v.Pos
+				d.functions[mark.Func] = v.Pos.Plain()
 			}
 		}
 	}

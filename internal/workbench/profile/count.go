@@ -93,7 +93,7 @@ func (p *Profile) attribute(blocks []*ir.Block, counts []blockCount, l *launch.L
 			if w == (Work{}) || !v.Pos.IsKnown() {
 				continue
 			}
-			pos := source.Pos{File: v.Pos.File, Line: v.Pos.Line}
+			pos := source.Pos{File: v.Pos.Plain().File, Line: v.Pos.Line}
 			if lines[pos] == nil {
 				lines[pos] = &Work{}
 			}
