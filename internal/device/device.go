@@ -35,6 +35,24 @@ type Discrete interface {
 	Allocate(size int64) (launch.Storage, error)
 }
 
+// Sequencer is a Discrete device with what a series of short launches needs to be quick.
+type Sequencer interface {
+	Discrete
+	NewSequence() Sequence
+	// AllocateResult is Allocate for a little that kernels only write, and that the host then downloads.
+	AllocateResult(size int64) (launch.Storage, error)
+	// HasShuffles reports whether a sub-group of 32 has collectives in hardware, apart from the rest of its group.
+	HasShuffles() bool
+}
+
+// Sequence runs one goroutine's launches in order.
+type Sequence interface {
+	// Run is Executable.Run, but may return before a launch that can have no findings has ended.
+	Run(ctx context.Context, e Executable, l *launch.Launch) ([]check.Finding, error)
+	// Wait returns when all the launches have ended. It must follow the last Run.
+	Wait() error
+}
+
 // Remote is an Executable of a Discrete device.
 type Remote interface {
 	Executable

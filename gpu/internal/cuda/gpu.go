@@ -71,6 +71,7 @@ func (g *gpu) release(f foreign.Func, handle uintptr) {
 type storage struct {
 	*gpu
 	address uintptr
+	host    *byte // if it is memory of the host that the GPU shares
 }
 
 func (g *gpu) Allocate(size int64) (launch.Storage, error) {
@@ -91,7 +92,29 @@ func (g *gpu) Allocate(size int64) (launch.Storage, error) {
 	return s, nil
 }
 
-func (s *storage) Free() { s.release(s.memFree, s.address) }
+func (g *gpu) AllocateShared(size int64) (launch.Storage, error) {
+	s := &storage{gpu: g}
+	err := g.inContext(func() error {
+		result := g.memHostAlloc.Call(uintptr(unsafe.Pointer(&s.host)), uintptr(size), hostAllocDeviceMap)
+		if int32(result) == 0 {
+			result = g.memHostGetDevicePointer.Call(uintptr(unsafe.Pointer(&s.address)), uintptr(unsafe.Pointer(s.host)), 0)
+		}
+		return g.failure("cannot share memory with the GPU", result)
+	})
+	if err != nil {
+		s.Free()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *storage) Free() {
+	if s.host != nil {
+		s.release(s.memFreeHost, uintptr(unsafe.Pointer(s.host)))
+	} else {
+		s.release(s.memFree, s.address)
+	}
+}
 
 func (s *storage) Upload(offset int64, from []byte) error {
 	defer runtime.KeepAlive(from)
@@ -102,6 +125,10 @@ func (s *storage) Upload(offset int64, from []byte) error {
 }
 
 func (s *storage) Download(to []byte, offset int64) error {
+	if s.host != nil {
+		copy(to, unsafe.Slice(s.host, offset+int64(len(to)))[offset:])
+		return nil
+	}
 	defer runtime.KeepAlive(to)
 	return s.copy(func(stream uintptr) uintptr {
 		return s.memcpyDtoHAsync.Call(uintptr(unsafe.Pointer(unsafe.SliceData(to))), s.address+uintptr(offset),
@@ -194,24 +221,20 @@ type stream struct {
 }
 
 func (g *gpu) NewStream() (discrete.Stream, error) {
-	shared := &storage{gpu: g}
-	s := &stream{gpu: g, signal: discrete.Signal{Storage: shared, Live: true}}
-	err := g.inContext(func() (err error) {
-		if s.handle, err = g.createStream(); err != nil {
-			return err
-		}
-		result := g.memHostAlloc.Call(uintptr(unsafe.Pointer(&s.signal.Words)), unsafe.Sizeof(*s.signal.Words),
-			hostAllocDeviceMap)
-		if int32(result) == 0 {
-			*s.signal.Words = [2]atomic.Uint32{}
-			result = g.memHostGetDevicePointer.Call(uintptr(unsafe.Pointer(&shared.address)),
-				uintptr(unsafe.Pointer(s.signal.Words)), 0)
-		}
-		if int32(result) != 0 {
-			s.Free()
-		}
-		return g.failure("cannot share memory with the GPU", result)
+	s := &stream{gpu: g, signal: discrete.Signal{Live: true}}
+	shared, err := g.AllocateShared(int64(unsafe.Sizeof(*s.signal.Words)))
+	if err != nil {
+		return nil, err
+	}
+	s.signal.Storage, s.signal.Words = shared, (*[2]atomic.Uint32)(unsafe.Pointer(shared.(*storage).host))
+	*s.signal.Words = [2]atomic.Uint32{}
+	err = g.inContext(func() (err error) {
+		s.handle, err = g.createStream()
+		return err
 	})
+	if err != nil {
+		shared.Free()
+	}
 	return s, err
 }
 
@@ -219,13 +242,28 @@ func (s *stream) Signal() discrete.Signal { return s.signal }
 
 func (s *stream) Free() {
 	s.release(s.streamDestroy, s.handle)
-	s.release(s.memFreeHost, uintptr(unsafe.Pointer(s.signal.Words)))
+	s.signal.Storage.Free()
 }
 
 func (s *stream) Run(
 	program discrete.Code, blocks [3]uint64, buffers []discrete.Place, inputs []uint64, meanwhile func(),
 ) error {
-	c := program.(*code)
+	return s.inContext(func() error {
+		if err := s.start(program.(*code), blocks, buffers, inputs); err != nil {
+			return err
+		}
+		meanwhile()
+		return s.wait()
+	})
+}
+
+func (s *stream) Start(program discrete.Code, blocks [3]uint64, buffers []discrete.Place, inputs []uint64) error {
+	return s.inContext(func() error { return s.start(program.(*code), blocks, buffers, inputs) })
+}
+
+func (s *stream) Wait() error { return s.inContext(s.wait) }
+
+func (s *stream) start(c *code, blocks [3]uint64, buffers []discrete.Place, inputs []uint64) error {
 	s.params = s.params[:0]
 	for _, place := range buffers {
 		var address uintptr
@@ -240,19 +278,18 @@ func (s *stream) Run(
 		s.extra = [5]uintptr{launchParamBuffer, uintptr(unsafe.Pointer(&s.params[0])), launchParamBufferSize,
 			uintptr(unsafe.Pointer(&s.paramBytes))}
 	}
-	return s.inContext(func() error {
-		result := s.launchKernel.Call(c.function, uintptr(blocks[0]), uintptr(blocks[1]), uintptr(blocks[2]),
-			uintptr(c.threads[0]), uintptr(c.threads[1]), uintptr(c.threads[2]), c.sharedBytes, s.handle, 0,
-			uintptr(unsafe.Pointer(&s.extra)))
-		if int32(result) == errorOutOfMemory {
-			return device.Failuref("out of memory on %s for the kernel's private arrays: make them smaller", s.name)
-		} else if int32(result) != 0 {
-			return s.failure("cannot launch", result)
-		}
-		meanwhile()
-		if err := s.failure("the GPU ended the launch", s.streamSynchronize.Call(s.handle)); err != nil {
-			return fmt.Errorf("%w; this process cannot use it again. If checks were off, turn them on to find the cause", err)
-		}
-		return nil
-	})
+	result := s.launchKernel.Call(c.function, uintptr(blocks[0]), uintptr(blocks[1]), uintptr(blocks[2]),
+		uintptr(c.threads[0]), uintptr(c.threads[1]), uintptr(c.threads[2]), c.sharedBytes, s.handle, 0,
+		uintptr(unsafe.Pointer(&s.extra)))
+	if int32(result) == errorOutOfMemory {
+		return device.Failuref("out of memory on %s for the kernel's private arrays: make them smaller", s.name)
+	}
+	return s.failure("cannot launch", result)
+}
+
+func (s *stream) wait() error {
+	if err := s.failure("the GPU ended the launch", s.streamSynchronize.Call(s.handle)); err != nil {
+		return fmt.Errorf("%w; this process cannot use it again. If checks were off, turn them on to find the cause", err)
+	}
+	return nil
 }

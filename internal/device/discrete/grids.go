@@ -167,5 +167,8 @@ func (r *run) runGrid(g grid, printRoom int) error {
 			return err
 		}
 	}
+	if starter := r.starter(); starter != nil {
+		return starter.Start(r.code, g.blocks, r.buffers, r.inputs)
+	}
 	return r.Stream.Run(r.code, g.blocks, r.buffers, r.inputs, r.watch)
 }

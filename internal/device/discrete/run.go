@@ -24,6 +24,7 @@ type run struct {
 	*executable
 	*compiled
 	*channel
+	sequence *sequence // nil for a launch by itself
 	ctx      context.Context
 	launch   launch.Launch // its Args go on with simt's
 	staged   []int
@@ -39,7 +40,11 @@ type run struct {
 	outcome
 }
 
-func (e *executable) Run(ctx context.Context, l *launch.Launch) (findings []check.Finding, err error) {
+func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding, error) {
+	return e.runIn(ctx, nil, l)
+}
+
+func (e *executable) runIn(ctx context.Context, s *sequence, l *launch.Launch) (findings []check.Finding, err error) {
 	if l, err = e.prepare(l); err != nil {
 		return nil, err
 	}
@@ -47,21 +52,21 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) (findings []chec
 		return nil, ctx.Err()
 	}
 	if !e.hasFaulted.Load() {
-		if findings, err = e.runWith(ctx, &e.optimistic, l); !errors.Is(err, errReplay) {
+		if findings, err = e.runWith(ctx, s, &e.optimistic, l); !errors.Is(err, errReplay) {
 			return findings, err
 		}
 		e.hasFaulted.Store(true)
 	}
-	return e.runWith(ctx, &e.reporting, l)
+	return e.runWith(ctx, s, &e.reporting, l)
 }
 
 // errReplay ends a launch whose threads have met a fault that they do not report.
 var errReplay = errors.New("the launch must be replayed")
 
 func (e *executable) runWith(
-	ctx context.Context, variants *specialize.Set[*compiled], l *launch.Launch,
+	ctx context.Context, s *sequence, variants *specialize.Set[*compiled], l *launch.Launch,
 ) (findings []check.Finding, err error) {
-	r := &run{executable: e, ctx: ctx, launch: *l, budget: math.MaxUint64, stopClock: func() {}}
+	r := &run{executable: e, sequence: s, ctx: ctx, launch: *l, budget: math.MaxUint64, stopClock: func() {}}
 	defer func() { r.stopClock() }()
 	if deadline, ok := ctx.Deadline(); e.Language.Budgeted && (ok || l.Timeout > 0) {
 		r.allowed = l.Timeout
@@ -70,13 +75,19 @@ func (e *executable) runWith(
 		}
 		r.budget = uint64(r.allowed.Seconds() * iterationsPerSecond / simt.IterationsPerPoll)
 	}
-	if r.channel, err = e.takeChannel(); err != nil {
+	if s != nil {
+		r.channel = s.channel
+	} else if r.channel, err = e.takeChannel(); err != nil {
 		return nil, err
 	}
 	r.args = append(append(r.args[:0], l.Args...), make([]launch.Arg, simt.ExtraArgs)...)
 	r.launch.Args = r.args[:len(l.Args)]
 	err = r.compileAndRun(variants)
-	defer e.giveBack(r.channel, (err == nil || errors.Is(err, errReplay)) && !r.stopping)
+	if isFit := (err == nil || errors.Is(err, errReplay)) && !r.stopping; s == nil {
+		defer e.giveBack(r.channel, isFit)
+	} else if !isFit {
+		s.isUnfit = true
+	}
 	if err != nil {
 		return specialize.Outcome(e.kernel, l, err)
 	}
@@ -91,7 +102,11 @@ func (r *run) compileAndRun(variants *specialize.Set[*compiled]) (err error) {
 	if err != nil {
 		return err
 	}
-	defer v.Release()
+	if r.sequence == nil {
+		defer v.Release()
+	} else {
+		r.sequence.running = append(r.sequence.running, v)
+	}
 	r.compiled = v.Code
 	if err := r.bringOver(); err != nil {
 		return err
