@@ -10,6 +10,9 @@ func (v *Value) IsAccess() bool { return v.Op == OpLoad || v.Op == OpStore || v.
 // Suspends reports whether other work-items of the group run before this one goes on: v is a barrier or a yield.
 func (v *Value) Suspends() bool { return v.Op == OpBarrier || v.Op == OpYield }
 
+// IsCollective reports whether the work-items of a sub-group carry v out together.
+func (v *Value) IsCollective() bool { return OpSubGroupShuffle <= v.Op && v.Op <= OpSubGroupBarrier }
+
 // IsChecked reports whether v is an access with a bounds check.
 func (v *Value) IsChecked() bool { return v.Flags&Checked != 0 }
 

@@ -17,6 +17,12 @@ type Kernel struct {
 	GroupSize  [3]uint64 // from reqd_work_group_size; zero when any will do
 	Attributes string    // as CL_KERNEL_ATTRIBUTES gives them
 	Pos        source.Pos
+	// SubGroupSize, if not zero, is how many neighbours along x make a sub-group: a power of two up to 32, which divides
+	// GroupSize[0]. On a CPU each sub-group is one gang, so a size of 1 asks for scalar code.
+	SubGroupSize int
+	// Fitted marks a kernel of kiln's own, whose code and launches are already cut to suit the device. It is compiled
+	// once for all sizes, its loops are unrolled as it asks, and each of its groups is worth a CPU's thread.
+	Fitted bool
 }
 
 // ParamKind says what sort of argument a parameter takes.

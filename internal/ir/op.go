@@ -104,6 +104,13 @@ const (
 	OpFault   // (bool, integer details...) records a fault at Aux, a *Site, if the condition holds
 	OpForget  // Aux, a private *Object, is declared anew and so holds no value; only for the checks, which remove it
 
+	// Collectives. All the work-items of a sub-group must reach one together. From StageCore on, Imm is their number,
+	// which is Kernel.SubGroupSize. A work-item's place in its sub-group is its lane.
+	OpSubGroupShuffle   // (number, I32 lane) the number of the work-item in that lane, modulo Imm
+	OpSubGroupBallot    // (bool) an I32 with the Bool of lane i in bit i
+	OpSubGroupPartition // (number, bool) the numbers whose Bool holds and then the rest, each in their order, one to a lane
+	OpSubGroupBarrier   // each lane sees from here on what the others have written
+
 	OpParam // parameter Imm of the function, in its entry block
 	// (arguments...) Aux is a *Func; a Tuple of its results. It is in StageFront, and again in StageMachine, where it
 	// has no arguments or results since they pass through the frame.
@@ -159,6 +166,7 @@ const (
 	OpUnpack        // (I32 vector) lane i is its 16-bit element i + Imm*Lanes, zero-extended; Imm is 0 or 1
 	OpShuffle       // (a, b) Aux is a []uint64: lane i is lane Aux[i] of a followed by b
 	OpPermute       // (a, b, index) I32: lane i is lane index[i] of a followed by b, wrapping; see Traits.Permutes
+	OpCompress      // (x, mask) the lanes of x that are on, side by side, and then zeros; see Traits.Compresses
 	OpAll           // (mask) a scalar Bool
 	OpMaskBits      // (mask) a scalar I32 with lane i in bit i
 	OpAndNot        // (a, b) a &^ b
@@ -335,6 +343,11 @@ var ops = [opCount]OpInfo{
 	OpFault:   special("fault", -1, Writes, item),
 	OpForget:  special("forget", 0, Writes, front|core),
 
+	OpSubGroupShuffle:   special("subgroupshuffle", 2, Writes, scalars),
+	OpSubGroupBallot:    special("subgroupballot", 1, Writes, scalars),
+	OpSubGroupPartition: special("subgrouppartition", 2, Writes, item),
+	OpSubGroupBarrier:   special("subgroupbarrier", 0, Writes, scalars),
+
 	OpParam:      special("param", 0, Pinned, item),
 	OpCall:       special("call", -1, Writes, front|machine),
 	OpPureCall:   special("purecall", -1, Pinned, item),
@@ -375,6 +388,7 @@ var ops = [opCount]OpInfo{
 	OpUnpack:        special("unpack", 1, Pure, machine),
 	OpShuffle:       special("shuffle", 2, Pure, machine),
 	OpPermute:       special("permute", 3, Pure, machine),
+	OpCompress:      special("compress", 2, Pure, machine),
 	OpAll:           special("all", 1, Pure, machine),
 	OpMaskBits:      special("maskbits", 1, Pure, machine),
 	OpAndNot:        {Name: "andnot", Args: 2, Class: Bitwise, Stages: machine},

@@ -78,6 +78,8 @@ func (c *coder) kernel(k *Kernel) {
 	for i, prefix := range []string{"x=", "y=", "z="} {
 		number(c, prefix, &k.GroupSize[i])
 	}
+	number(c, "subgroup=", &k.SubGroupSize)
+	c.flag("fitted", &k.Fitted)
 	c.text("attributes=", &k.Attributes)
 	c.position(&k.Pos)
 	parts(c, "param", &k.Params, c.param)

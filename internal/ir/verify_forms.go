@@ -153,6 +153,17 @@ func (r *rule) general() bool {
 		r.require(mark != nil && r.Type == Void, "a mark and no result")
 	case OpBarrier:
 		r.is(form{}, scalar(I32))
+	case OpSubGroupShuffle, OpSubGroupPartition:
+		r.require(isNumber(r.Type), "a number as its result")
+		if r.Op == OpSubGroupShuffle {
+			r.is(scalar(r.Type), scalar(r.Type), scalar(I32))
+		} else {
+			r.is(scalar(r.Type), scalar(r.Type), scalar(Bool))
+		}
+	case OpSubGroupBarrier:
+		r.is(form{})
+	case OpSubGroupBallot:
+		r.is(scalar(I32), scalar(Bool))
 	case OpExpect:
 		r.is(form{}, scalar(I64))
 	case OpEnable:

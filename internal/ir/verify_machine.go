@@ -41,6 +41,9 @@ func (r *rule) lanes() bool {
 	case OpPermute:
 		r.require(own.typ == I32 && own.lanes > 0, "a vector of i32")
 		r.is(own, own, own, own)
+	case OpCompress:
+		r.require(own.typ == I32 && own.lanes > 0, "a vector of i32")
+		r.is(own, own, form{Bool, own.lanes})
 	case OpPacked:
 		r.require(own.typ == I32 && own.lanes > 0, "a vector of i32")
 		r.is(own, own, own)

@@ -11,7 +11,7 @@ import (
 
 // Traits are those of every GPU from compute capability 7.0 on. PTX 7.0 allows 4,352 bytes of parameters, but the
 // drivers of its time take only 4,096.
-var Traits = simt.Traits{Independent: true, MaxParameters: 4096 / 8}
+var Traits = simt.Traits{Independent: true, Shuffles: true, MaxParameters: 4096 / 8}
 
 // Entry is the kernel's name in the text.
 const Entry = "kiln"
@@ -181,6 +181,12 @@ func (w *writer) value(v *ir.Value) {
 	case ir.OpNever:
 		w.line("mov.u64 %%wx0, %%clock64")
 		w.line("setp.lt.s64 %s, %%wx0, 0", name(v))
+	case ir.OpSubGroupShuffle:
+		w.line("shfl.sync.idx.b32 %s, %s, %s, 31, -1", name(v), w.register(v.Args[0], 0), name(v.Args[1]))
+	case ir.OpSubGroupBallot:
+		w.line("vote.sync.ballot.b32 %s, %s, -1", name(v), w.register(v.Args[0], 0))
+	case ir.OpSubGroupBarrier:
+		w.line("bar.warp.sync -1")
 	case ir.OpFence:
 		w.line("fence.sc.gpu")
 	case ir.OpBarrier:

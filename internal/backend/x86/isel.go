@@ -75,6 +75,9 @@ func (s *selector) value(v *ir.Value) variable {
 		return selectRearrangement(s, v)
 	case ir.OpPermute:
 		return selectPermute(s.unitOf(v), v)
+	case ir.OpCompress:
+		u := s.unitOf(v)
+		return u.zeroing(u.op(vpcompressd, s.Use(v.Args[0]), s.Use(v.Args[1])))
 	case ir.OpPacked:
 		return s.unitOf(v).direct(packedOpcode(v.Packed()), v)
 	case ir.OpAny, ir.OpAll:

@@ -59,7 +59,7 @@ func (t *target) Traits() backend.Traits {
 	if t.avx512 {
 		return backend.Traits{
 			Name: "AVX-512", Lanes: 16, Registers: 32, MaskedAccess: true, Gathers: !t.slowGather,
-			Scatters: !t.slowScatter, Permutes: true, Packs: true, EstimateBits: 14,
+			Scatters: !t.slowScatter, Permutes: true, Compresses: true, Packs: true, EstimateBits: 14,
 		}
 	}
 	return backend.Traits{

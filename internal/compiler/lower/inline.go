@@ -172,6 +172,8 @@ func (in *inliner) adjust(v *ir.Value, it *instance) {
 		v.Imm += it.firstVar
 	case ir.OpBarrier:
 		v.Aux = &ir.Site{Kind: check.BarrierDivergence, Pos: v.Pos}
+	case ir.OpSubGroupShuffle, ir.OpSubGroupBallot, ir.OpSubGroupPartition, ir.OpSubGroupBarrier:
+		v.Imm = uint64(in.kernel.SubGroupSize)
 	case ir.OpLoad:
 		// A read whose value is not used is still checked. Of the many that copy one struct, the first will do.
 		if in.level != check.Off && v.Pos != it.lastLoad {

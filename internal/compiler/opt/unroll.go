@@ -45,7 +45,10 @@ func unrollLoops(u *pass.Unit) bool {
 		if u.Facts.OnGPU && ir.Contains(loop.Blocks, ir.OpLoad) && !breaks(loop, loops) {
 			budget *= gpuScale
 		}
-		plan, ok := countTrips(loop, loops, min(maxTrips, min(room, budget)/cost))
+		if budget = min(room, budget); u.Facts.Fitted && loop.Header.Unroll != 0 {
+			budget = maxTrips * cost
+		}
+		plan, ok := countTrips(loop, loops, min(maxTrips, budget/cost))
 		if !ok && u.Facts.OnGPU {
 			plan, ok = boundTrips(u, loop, min(maxBoundedTrips, min(room, unrollBudget(loop))/cost))
 		}

@@ -116,6 +116,6 @@ func NeedsGroups(u *pass.Unit) bool {
 	has := analysis.FindFeatures(u.Func)
 	waits := func(loop *ir.Loop) bool { return u.WaitsOn(loop) != nil }
 	isVolatile := func(v *ir.Value) bool { return v.Flags&ir.Volatile != 0 }
-	return has.Barriers || has.LocalMemory ||
+	return has.Barriers || has.LocalMemory || has.Collectives ||
 		has.MayWait && (ir.ContainsFunc(u.Func.Blocks, isVolatile) || slices.ContainsFunc(u.Loops().All, waits))
 }

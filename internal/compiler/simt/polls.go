@@ -25,7 +25,11 @@ const (
 )
 
 // addPolls makes each loop that is not proved short count its iterations. A poll's depth counts only such loops.
+// A fitted kernel needs none, since its launches are short.
 func (l *lowering) addPolls() {
+	if l.Kernel.Fitted {
+		return
+	}
 	polls, work := opt.AddPolls(l.Unit, maxUnpolled)
 	depths := map[*ir.Loop]uint64{}
 	for _, poll := range slices.Backward(polls) {

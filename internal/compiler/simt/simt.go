@@ -21,6 +21,8 @@ type Traits struct {
 	// Independent threads make progress whatever the others of their block do. They may leave while others wait at
 	// a barrier, and meet others that wait at a different one.
 	Independent bool
+	// Shuffles says that the threads of a Warp can shuffle 32-bit values, and take ballots.
+	Shuffles bool
 	// Budgeted threads stop by themselves after a number of iterations, since the host may have no way to stop them.
 	Budgeted bool
 	// AddsStarts says that a buffer's parameter stands for the whole of its storage, so the code adds its start there.
@@ -129,6 +131,7 @@ type lowering struct {
 
 // Pipeline is the passes of Compile.
 var Pipeline = pass.Pipeline[*lowering]{
+	pass.Required("lower-collectives", (*lowering).lowerCollectives),
 	pass.Optional("thin-warps", (*lowering).thinWarps),
 	pass.Required("bound-prints", (*lowering).boundPrints),
 	pass.Required("add-fences", (*lowering).addFences),

@@ -19,6 +19,7 @@ type state uint8
 const (
 	ready state = iota
 	parked
+	gathering // at a collective
 	returned
 	stopped
 )
@@ -132,6 +133,7 @@ func (g *group) runInterval() bool {
 				again = true
 			}
 		}
+		again = g.finishCollectives() || again
 	}
 	return true
 }
@@ -176,6 +178,9 @@ func (g *group) resume(w *item) state {
 			case in.op == ir.OpBarrier:
 				w.next, g.barriers[w.number] = i+1, in.value.Aux.(*ir.Site)
 				return parked
+			case in.value.IsCollective():
+				w.next = i + 1
+				return gathering
 			default:
 				g.execute(w, in)
 			}

@@ -88,7 +88,7 @@ func traitsOf(kernel *ir.Kernel, program *lower.Program, specialise bool) traits
 		}
 	}
 	f.Required = len(f.Inputs)
-	if specialise {
+	if specialise && !kernel.Fitted {
 		addDimensions(ir.InputGlobalSize)
 		addDimensions(ir.InputGlobalOffset)
 		if f.Grouped {
@@ -211,6 +211,7 @@ func (c *choice) shelf(f *family, strategy *abi.Strategy) *Shelf {
 func (c *choice) facts() *analysis.Facts {
 	f := c.family
 	facts := &analysis.Facts{Inputs: make(map[ir.Input]uint64, len(f.Inputs)), Narrow: c.description[len(f.Inputs)] == 1}
+	facts.SubGroupSize, facts.Fitted = f.kernel.SubGroupSize, f.kernel.Fitted
 	for i, in := range f.Inputs {
 		if !c.ignored[i] {
 			facts.Inputs[in] = c.description[i]

@@ -11,6 +11,7 @@
 //	__ir_floattohalf(float)        a uint
 //	__ir_atomic_KIND(pointer, x)   the old value, for each of ir.AtomicNames; cmpxchg takes (pointer, expected, x)
 //	__ir_fence()
+//	__ir_subgroupshuffle(x, lane), __ir_subgroupballot(holds), __ir_subgrouppartition(x, holds), __ir_subgroupbarrier()
 //	__ir_vload(pointer, N)         N elements as one access, needing only their own alignment: a vector of N
 //	__ir_vstore(vector, pointer)
 //	__ir_store_padded(vector, pointer)   *pointer = vector, whose last component need not be set

@@ -39,7 +39,7 @@ func Compile(file *source.File, options Options) (*ir.Module, source.Diagnostics
 func CompileUnit(file *source.File, options Options) (*Unit, source.Diagnostics) {
 	var diagnostics source.Diagnostics
 	var tokens []preprocess.Token
-	r, unit := &diag.Reporter{Log: &diagnostics}, &Unit{Marks: options.Marks}
+	r, unit := &diag.Reporter{Log: &diagnostics}, &Unit{Marks: options.Marks, Primitives: options.Primitives}
 	r.Guard(func() source.Pos { return source.Pos{File: file, Line: 1, Column: 1} }, func() {
 		tokens = preprocess.Run(file, options.preprocessing(), &diagnostics)
 	})

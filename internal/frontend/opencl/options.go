@@ -16,6 +16,7 @@ type Options struct {
 	SinglePrecisionConstants bool // 1.0 is a float
 	FastRelaxedMath          bool // defines __FAST_RELAXED_MATH__; results stay as accurate as ever
 	Marks                    bool // add an ir.Mark before each statement, for a debugger
+	Primitives               bool // let the program call the built-in library's primitives, as kiln's own kernels do
 	NoWarnings               bool
 	WarningsAreErrors        bool
 }

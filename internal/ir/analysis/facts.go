@@ -13,6 +13,10 @@ type Facts struct {
 	Buffers []Buffer
 	Threads int  // the most that share a launch
 	OnGPU   bool // each work-item is a GPU's thread, not a vector's lane
+
+	// As in ir.Kernel.
+	SubGroupSize int
+	Fitted       bool
 }
 
 // Buffer is what is known of the memory behind a parameter.

@@ -8,6 +8,7 @@ type Features struct {
 	Yields      bool
 	LocalMemory bool
 	GroupIDs    bool // it reads its local id or its group's
+	Collectives bool // it has operations across a sub-group
 	MayWait     bool // it reads memory that another work-item may be about to change
 	Reports     bool // it may have to say which work-item it is, for a fault or a timeout
 }
@@ -20,6 +21,8 @@ func FindFeatures(f *ir.Func) (has Features) {
 			has.Barriers, has.Reports, has.Yields = true, true, has.Yields || v.Op == ir.OpYield
 		case ir.OpFault, ir.OpPoll:
 			has.Reports = true
+		case ir.OpSubGroupShuffle, ir.OpSubGroupBallot, ir.OpSubGroupPartition, ir.OpSubGroupBarrier:
+			has.Collectives = true
 		case ir.OpLocalID, ir.OpGroupID:
 			has.GroupIDs = true
 		case ir.OpLoad, ir.OpStore, ir.OpAtomic:
@@ -33,5 +36,5 @@ func FindFeatures(f *ir.Func) (has Features) {
 
 // NeedsGroupSize reports whether a kernel can tell how its work-items are grouped, so that its code depends on that.
 func (has Features) NeedsGroupSize() bool {
-	return has.Barriers || has.LocalMemory || has.GroupIDs || has.MayWait
+	return has.Barriers || has.LocalMemory || has.GroupIDs || has.Collectives || has.MayWait
 }

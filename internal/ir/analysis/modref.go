@@ -39,7 +39,8 @@ func (w *Writers) Synchronises() bool { return w.syncs }
 
 // Synchronises reports whether v may let a work-item see what others wrote, so that no access moves across it.
 func Synchronises(v *ir.Value) bool {
-	return v.Suspends() || v.Op == ir.OpFence || v.Op == ir.OpAtomic || v.Flags&ir.Volatile != 0
+	return v.Suspends() || v.Op == ir.OpFence || v.Op == ir.OpSubGroupBarrier || v.Op == ir.OpAtomic ||
+		v.Flags&ir.Volatile != 0
 }
 
 // MayClash reports whether two accesses may touch the same byte.

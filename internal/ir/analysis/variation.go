@@ -95,6 +95,8 @@ func (u *Uniformity) transfer(v *ir.Value) Variation {
 		return id
 	case ir.OpAny, ir.OpEvery, ir.OpActive, ir.OpFirst, ir.OpReduce:
 		return uniform
+	case ir.OpSubGroupShuffle, ir.OpSubGroupBallot, ir.OpSubGroupPartition:
+		return u.transferCollective(v)
 	case ir.OpAtomic, ir.OpParam:
 		if u.Scalar {
 			return uniform
@@ -125,6 +127,20 @@ func (u *Uniformity) transfer(v *ir.Value) Variation {
 		return aligned
 	}
 	return u.affine(PartAffine, ir.Stride{}, v.Type)
+}
+
+// transferCollective knows of a uniform result only where the gang is a single sub-group.
+func (u *Uniformity) transferCollective(v *ir.Value) Variation {
+	switch {
+	case u.Gang.Lanes() > int(v.Imm) || v.Op == ir.OpSubGroupPartition:
+		return varying
+	case v.Op == ir.OpSubGroupBallot:
+		return uniform
+	}
+	if lane := u.Of(v.Args[1]); lane == uniform || lane.Kind == unreached {
+		return lane
+	}
+	return varying
 }
 
 func (u *Uniformity) transferPhi(phi *ir.Value) (joined Variation) {

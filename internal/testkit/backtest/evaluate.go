@@ -93,6 +93,13 @@ func (m *machine) lane(v *ir.Value, i int) uint64 {
 	case ir.OpPermute:
 		lane := int(args[2]) % (2 * int(v.Lanes))
 		return m.get(v.Args[lane/int(v.Lanes)], lane%int(v.Lanes))
+	case ir.OpCompress:
+		for lane := range int(v.Lanes) {
+			if i -= int(m.get(v.Args[1], lane)); i < 0 {
+				return m.get(v.Args[0], lane)
+			}
+		}
+		return 0
 	case ir.OpPacked:
 		return packed(v.Packed(), args[0], args[1])
 	case ir.OpUnpack:

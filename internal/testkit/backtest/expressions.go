@@ -101,6 +101,8 @@ func (p *program) rearranged(s valueType, depth int) *ir.Value {
 		return p.emit(ir.OpBuild, s, args...)
 	case s == valueType{ir.I32, p.full} && p.target.Traits().Permutes && p.oneIn(4):
 		return p.emit(ir.OpPermute, s, p.value(s, depth), p.value(s, depth), p.value(s, depth))
+	case s == valueType{ir.I32, p.full} && p.target.Traits().Compresses && p.oneIn(4):
+		return p.emit(ir.OpCompress, s, p.value(s, depth), p.value(valueType{ir.Bool, p.full}, depth))
 	case s == valueType{ir.I32, p.full} && p.target.Traits().Packs && p.oneIn(2):
 		op := ir.Packed{Op: []ir.Op{ir.OpAdd, ir.OpSub, ir.OpMinS, ir.OpMaxS, ir.OpMul}[p.random.IntN(5)],
 			Mem: ir.MemS8 + ir.Mem(p.random.IntN(4))}

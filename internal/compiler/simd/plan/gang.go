@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/compiler/abi"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
@@ -25,6 +26,10 @@ const (
 // chooseGang carries out a strategy or, given none, the one that the cost model favours.
 func (p *Plan) chooseGang(k *Kernel, given *abi.Strategy) {
 	extent, lanes := p.extent(k.Facts), k.Target.Lanes
+	if k.Facts.SubGroupSize != 0 {
+		p.Gang = subGroupGang(k.Facts.SubGroupSize, lanes)
+		return
+	}
 	o := chooseOrientation(k, extent)
 	var rows []RowLoop
 	if k.Enabled(UnrollRows) && extent[0] > 1 {
@@ -44,6 +49,14 @@ func (p *Plan) chooseGang(k *Kernel, given *abi.Strategy) {
 	p.Refills, p.Grouped = s.Refills, p.Grouped && !s.Refills
 	p.Tiled = o.tiled && !p.Grouped && !s.Refills
 	p.UnrollsRows, p.Gang = rows != nil && s.Parts > 0 && s.Dimension == 0, shapeOf(s, extent, lanes, o)
+}
+
+// subGroupGang is the gang of a kernel that has sub-groups, which leaves nothing to choose.
+func subGroupGang(size, lanes int) ir.Gang {
+	if size > 1 && size < lanes {
+		pass.Refuse("a sub-group of %d work-items does not fill the %d lanes of a register", size, lanes)
+	}
+	return ir.Gang{Size: [3]int{size, 1, 1}, PartLanes: lanes}
 }
 
 func shapeOf(s abi.Strategy, extent [3]int, lanes int, o orientation) ir.Gang {

@@ -22,6 +22,9 @@ const (
 // MaxUnskippedCost is the most that a block may cost to be run with no lanes on, rather than test for them.
 const MaxUnskippedCost = 6
 
+// fittedWork stands for the cost of a work-item of a fitted kernel: enough to be given a thread.
+const fittedWork = 1 << 20
+
 // Plan is how a kernel is to run. It is plain data, and is not changed once Make has returned it.
 type Plan struct {
 	Gang ir.Gang
@@ -113,6 +116,9 @@ func Make(k *Kernel, work Work, strategy *abi.Strategy) *Plan {
 	p := &Plan{Features: analysis.FindFeatures(k.Func), GroupSize: k.groupSize(), Work: work.Item,
 		PollsGangs: work.PollsGangs}
 	p.Grouped, p.Reports = k.isGrouped(p.Features), p.Reports || p.PollsGangs
+	if k.Facts.Fitted {
+		p.Work = fittedWork
+	}
 	p.chooseGang(k, strategy)
 	p.PrefetchesTiles = k.Enabled(Prefetch) && p.Tiled && len(k.Loops.All) == 0
 	p.chooseBuffers(k, work)

@@ -10,8 +10,9 @@ import (
 // value stays scalar: only its first lane is computed, and vectors are made from that if a user needs them.
 type values struct {
 	*builder
-	u     *analysis.Uniformity
-	table []widened // by the scalar value's ID
+	u         *analysis.Uniformity
+	constants *objects
+	table     []widened // by the scalar value's ID
 }
 
 // widened is the forms in which a value is at hand. Those that nothing uses are removed as dead code.
@@ -147,6 +148,9 @@ func (w *values) widen(v *ir.Value) {
 		}
 	case ir.OpReduce:
 		w.define(v, w.lane(w.reduce(ir.Op(v.Imm), w.vectors(v.Args[0])), 0))
+	case ir.OpSubGroupShuffle, ir.OpSubGroupBallot, ir.OpSubGroupPartition:
+		w.collective(v)
+	case ir.OpSubGroupBarrier: // lanes keep in step
 	case ir.OpExtract:
 		w.table[v.ID] = w.table[v.Args[0].ID].elements[v.Imm]
 	default:

@@ -70,6 +70,7 @@ func function(unit *pass.Unit, p *plan.Plan, target backend.Target, layout *fram
 	}
 	vals := &values{builder: b, u: u, table: make([]widened, group.NumValues())}
 	objs := &objects{builder: b, frame: layout, facts: unit.Facts}
+	vals.constants = objs
 	h := newHost(vals, objs)
 	g := &gatherer{builder: b, values: vals, objects: objs, host: h, plan: p, analyses: &unit.Cache}
 	if b.enabled(SLP) {

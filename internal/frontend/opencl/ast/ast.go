@@ -11,9 +11,10 @@ import (
 
 // Unit is a source file that has been checked but not linked. It may be linked any number of times, also at once.
 type Unit struct {
-	Functions []*Function
-	Variables []*Symbol // those that other units can see
-	Marks     bool      // add an ir.Mark before each statement, for a debugger
+	Functions  []*Function
+	Variables  []*Symbol // those that other units can see
+	Marks      bool      // add an ir.Mark before each statement, for a debugger
+	Primitives bool      // it may call the built-in library's primitives
 }
 
 // SymbolKind says what a name is declared as.

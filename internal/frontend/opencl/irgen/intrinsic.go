@@ -67,6 +67,14 @@ func (in intrinsics) scalar(c *ast.Callee, args []*ir.Value) *ir.Value {
 		return in.atomic(c.Aux.(ir.AtomicKind), c.Result, args)
 	case "operation":
 		return in.operation(c.Aux.(ir.Op), c.Result, args)
+	case "collective":
+		op := c.Aux.(ir.Op)
+		if op == ir.OpSubGroupBarrier {
+			return in.Emit(op, ir.Void)
+		} else if last := &args[len(args)-1]; op != ir.OpSubGroupShuffle {
+			*last = in.truth(*last)
+		}
+		return in.Emit(op, c.Result.ValueType(), args...)
 	case "printf":
 		call := c.Aux.(*ast.Print)
 		in.print(ir.Format{Text: call.Format}, nil, call.Args, args)

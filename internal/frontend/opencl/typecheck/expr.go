@@ -14,11 +14,12 @@ import (
 // ExprChecker types operators, conversions and accesses. It knows no names.
 type ExprChecker struct {
 	*diag.Reporter
-	Contract  bool // FP_CONTRACT is on
-	isLibrary bool
-	constants consteval.Evaluator
-	nodes     int
-	free      []ast.Expr // what node hands out next
+	Contract      bool // FP_CONTRACT is on
+	isLibrary     bool
+	hasPrimitives bool
+	constants     consteval.Evaluator
+	nodes         int
+	free          []ast.Expr // what node hands out next
 }
 
 // node allocates an expression, and works out what follows from its operands.

@@ -26,7 +26,7 @@ func (cc *CallChecker) intrinsic(name Name, args []*ast.Expr) *ast.Expr {
 			return cc.exprs.Reinterpret(args[0], t, name.Pos)
 		}
 	}
-	if stem, ok := strings.CutPrefix(name.Text, "__ir_"); ok && cc.exprs.isLibrary {
+	if stem, ok := strings.CutPrefix(name.Text, "__ir_"); ok && cc.exprs.hasPrimitives {
 		return cc.callTo(cc.primitive(name, stem, args), name, args)
 	}
 	if stem, ok := strings.CutPrefix(name.Text, "__builtin_"); ok {
@@ -88,6 +88,14 @@ func (cc *CallChecker) primitive(name Name, stem string, args []*ast.Expr) *ast.
 		return signature(stem, nil, types.Void, args[0].Type.Plain(), args[1].Type)
 	}
 	op := ir.OpNamed(stem)
+	switch op {
+	case ir.OpSubGroupBarrier:
+		return signature("collective", op, types.Void)
+	case ir.OpSubGroupBallot:
+		return signature("collective", op, types.Uint, types.Int)
+	case ir.OpSubGroupShuffle, ir.OpSubGroupPartition:
+		return signature("collective", op, args[0].Type.Plain(), args[0].Type.Plain(), types.Int)
+	}
 	if op.Info().Class == ir.Special || len(args) == 0 {
 		cc.Failf(name.Pos, "there is no primitive %s", name.Text)
 	}

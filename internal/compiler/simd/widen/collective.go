@@ -1,0 +1,142 @@
+package widen
+
+import (
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
+)
+
+// Collectives. The gang is the sub-group, and all its lanes are on.
+
+// collective builds a shuffle, a ballot or a partition.
+func (w *values) collective(v *ir.Value) {
+	x := w.vectors(v.Args[0])
+	switch v.Op {
+	case ir.OpSubGroupBallot:
+		w.define(v, w.combine(ir.OpOr, tabulate(w.parts, func(part int) *ir.Value {
+			return w.With(ir.OpShl, w.maskBits(x[part]), int64(part*w.lanes))
+		})))
+	case ir.OpSubGroupPartition:
+		keep := w.vectors(v.Args[1])
+		w.define(v, w.byWords(x, func(words []*ir.Value) []*ir.Value { return w.partition(words, keep) })...)
+	default:
+		shuffled := w.shuffleGang(x, w.vectors(v.Args[1]))
+		if w.u.IsVarying(v) {
+			w.define(v, shuffled...)
+		} else {
+			w.define(v, w.lane(shuffled[0], 0))
+			w.table[v.ID].vectors = shuffled
+		}
+	}
+}
+
+func (b *builder) maskBits(m *ir.Value) *ir.Value { return b.Make(ir.OpMaskBits, ir.I32, 0, 0, m) }
+
+// shuffleGang gives each lane of the gang the lane of x that it names.
+func (b *builder) shuffleGang(x, from []*ir.Value) []*ir.Value {
+	if !lists.All(from, func(v *ir.Value) bool { return v.IsConst() || v.Op == ir.OpVector }) {
+		return b.byWords(x, func(words []*ir.Value) []*ir.Value {
+			return lists.Map(from, func(index *ir.Value) *ir.Value { return b.permuteAmong(words, index) })
+		})
+	}
+	lanes := int(x[0].Lanes)
+	return tabulate(len(x), func(i int) *ir.Value {
+		return b.assemble(tabulate(lanes, func(lane int) laneOf {
+			lane += i * lanes
+			index := from[lane/b.lanes]
+			source := index.Imm
+			if index.Op == ir.OpVector {
+				source = index.Aux.([]uint64)[lane%b.lanes]
+			}
+			source %= uint64(b.parts * b.lanes)
+			return laneOf{x[int(source)/lanes], int(source) % lanes}
+		}))
+	})
+}
+
+// byWords moves numbers of any type between lanes, given a function that so moves vectors of I32.
+func (b *builder) byWords(x []*ir.Value, move func(words []*ir.Value) []*ir.Value) []*ir.Value {
+	t := x[0].Type
+	if t.Bytes() == 4 {
+		return b.bitcast(t, move(b.bitcast(ir.I32, x)))
+	}
+	x = b.bitcast(ir.I64, x)
+	moveLow := func(x []*ir.Value) []*ir.Value {
+		return b.eachAs(ir.OpZExt, ir.I64, b.halves(move(b.wholes(b.eachAs(ir.OpTrunc, ir.I32, x)))))
+	}
+	half := b.constant(x, 32)
+	return b.bitcast(t, b.each(ir.OpOr, moveLow(x), b.each(ir.OpShl, moveLow(b.each(ir.OpShrU, x, half)), half)))
+}
+
+// permuteAmong builds the vector whose lane i is lane index[i] of all of words, wrapping.
+func (b *builder) permuteAmong(words []*ir.Value, index *ir.Value) *ir.Value {
+	if b.traits.Permutes && len(words) <= 2 {
+		return b.Make(ir.OpPermute, ir.I32, b.lanes, 0, words[0], words[len(words)-1], index)
+	}
+	choose := func(bit int, low, high *ir.Value) *ir.Value {
+		return b.Op(ir.OpSelect, b.With(ir.OpEq, b.With(ir.OpAnd, index, int64(bit)), 0), low, high)
+	}
+	if half := len(words) / 2; half > 0 {
+		return choose(half*b.lanes, b.permuteAmong(words[:half], index), b.permuteAmong(words[half:], index))
+	}
+	choices := tabulate(b.lanes, func(lane int) *ir.Value {
+		return b.shuffle(words[0], words[0], func(int) int { return lane })
+	})
+	for bit := 1; len(choices) > 1; bit *= 2 {
+		choices = tabulate(len(choices)/2, func(i int) *ir.Value { return choose(bit, choices[2*i], choices[2*i+1]) })
+	}
+	return choices[0]
+}
+
+// partition does each part by itself, and then lays the parts' fronts and backs end to end.
+func (w *values) partition(words []*ir.Value, holds mask) []*ir.Value {
+	parted := tabulate(w.parts, func(part int) *ir.Value { return w.partitionPart(words[part], holds[part]) })
+	if w.parts == 1 {
+		return parted
+	}
+	return tabulate(w.parts, func(part int) *ir.Value {
+		lane, result, before := w.With(ir.OpAdd, w.ramp(), int64(part*w.lanes)), parted[0], w.Int(ir.I32, 0)
+		for piece := range 2 * w.parts {
+			i := piece % w.parts
+			start, count := w.Int(ir.I32, 0), w.Op(ir.OpPopcount, w.maskBits(holds[i]))
+			if piece >= w.parts {
+				start, count = count, w.Op(ir.OpSub, w.Int(ir.I32, int64(w.lanes)), count)
+			}
+			moved := w.permuteAmong(parted[i:i+1], w.Op(ir.OpAdd, lane, w.splat(w.Op(ir.OpSub, start, before))))
+			result = w.Op(ir.OpSelect, w.Op(ir.OpLtS, lane, w.splat(before)), result, moved)
+			before = w.Op(ir.OpAdd, before, count)
+		}
+		return result
+	})
+}
+
+// ramp is the vector 0, 1, 2 and so on.
+func (b *builder) ramp() *ir.Value {
+	return b.Vector(ir.I32, tabulate(b.lanes, func(lane int) uint64 { return uint64(lane) }))
+}
+
+// partitionPart looks its permutation up where the target has no instruction, and so has at most eight lanes.
+func (w *values) partitionPart(x, holds *ir.Value) *ir.Value {
+	if !w.traits.Compresses {
+		row := w.With(ir.OpMul, w.Convert(ir.OpZExt, ir.I64, w.maskBits(holds)), 8)
+		return w.permuteAmong([]*ir.Value{x}, w.read(w.constants.address(partitions, row), ir.MemU8, w.lanes, nil, 0))
+	}
+	front := w.Make(ir.OpCompress, ir.I32, w.lanes, 0, x, holds)
+	back := w.Make(ir.OpCompress, ir.I32, w.lanes, 0, x, w.Op(ir.OpNot, holds))
+	past := w.Op(ir.OpSub, w.ramp(), w.splat(w.Op(ir.OpPopcount, w.maskBits(holds))))
+	return w.Op(ir.OpSelect, w.With(ir.OpLtS, past, 0), front, w.permuteAmong([]*ir.Value{back}, past))
+}
+
+// partitions has, for each mask of eight lanes, the numbers of those that are on and then of the rest.
+var partitions = func() *ir.Object {
+	data := make([]byte, 0, 256*8)
+	for mask := range 256 {
+		for _, side := range []int{mask, ^mask} {
+			for lane := range byte(8) {
+				if side>>lane&1 != 0 {
+					data = append(data, lane)
+				}
+			}
+		}
+	}
+	return &ir.Object{Name: "partitions", Space: ir.Constant, Size: int64(len(data)), Data: data}
+}()

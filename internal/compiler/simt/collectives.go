@@ -1,0 +1,130 @@
+package simt
+
+import (
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
+)
+
+// lowerCollectives leaves barriers, ballots and 32-bit shuffles of a whole warp, if the language has those. Otherwise
+// sub-groups trade values through local memory, between barriers, so all those of a group must then keep in step.
+//
+//	y = shuffle(x, j);
+//	=>
+//	slots[id] = x; barrier(); y = slots[first + j]; barrier();
+func (l *lowering) lowerCollectives() {
+	if !ir.ContainsFunc(l.Func.Blocks, (*ir.Value).IsCollective) {
+		return
+	}
+	s := subGroup{size: int64(l.Kernel.SubGroupSize), block: l.Block}
+	if !l.Shuffles || s.size != Warp {
+		s.slots = &ir.Object{Name: "collectives", Space: ir.Local, Size: 4 * int64(l.blockSize())}
+	}
+	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
+		s.Builder = b
+		switch v.Op {
+		case ir.OpSubGroupShuffle:
+			v.ReplaceWith(s.shuffle(v.Args[0], v.Args[1]))
+		case ir.OpSubGroupBallot:
+			v.ReplaceWith(s.ballot(v.Args[0]))
+		case ir.OpSubGroupPartition:
+			v.ReplaceWith(s.partition(v.Args[0], v.Args[1]))
+		case ir.OpSubGroupBarrier:
+			if s.slots != nil {
+				s.meet()
+				return
+			}
+		}
+		b.Block.Append(v)
+	})
+	l.Func.Cleanup()
+	opt.Tidy(l.Func)
+	l.Invalidate()
+}
+
+// subGroup builds collectives.
+type subGroup struct {
+	*ir.Builder
+	size  int64
+	block [3]int
+	slots *ir.Object // a word for each thread of the block; nil if the hardware has collectives
+}
+
+func (s subGroup) with(op ir.Op, x *ir.Value, n int64) *ir.Value {
+	return build.ArithImm(s.Builder, op, x, n)
+}
+
+// number is the thread's in its group.
+func (s subGroup) number() *ir.Value {
+	number := s.Int(ir.I32, 0)
+	for d := 2; d >= 0; d-- {
+		number = s.Op(ir.OpAdd, s.with(ir.OpMul, number, int64(s.block[d])), s.EmitImm(ir.OpLocalID, ir.I32, uint64(d)))
+	}
+	return number
+}
+
+func (s subGroup) lane() *ir.Value { return s.with(ir.OpAnd, s.number(), s.size-1) }
+
+// slot is the offset of a lane's word.
+func (s subGroup) slot(lane *ir.Value) *ir.Value {
+	first := s.with(ir.OpAnd, s.number(), -s.size)
+	return build.Resize(s.Builder, ir.I64, s.with(ir.OpMul, s.Op(ir.OpAdd, first, s.with(ir.OpAnd, lane, s.size-1)), 4))
+}
+
+func (s subGroup) meet() {
+	const bothFences = 3
+	s.Emit(ir.OpBarrier, ir.Void, s.Int(ir.I32, bothFences)).Aux = &ir.Site{Kind: check.BarrierDivergence, Pos: s.At}
+}
+
+func (s subGroup) shuffle(x, lane *ir.Value) *ir.Value {
+	switch {
+	case x.Type.Bytes() == 8:
+		bits := build.Bitcast(s.Builder, ir.I64, x)
+		low := func(x *ir.Value) *ir.Value {
+			return build.Resize(s.Builder, ir.I64, s.shuffle(build.Resize(s.Builder, ir.I32, x), lane))
+		}
+		high := s.with(ir.OpShl, low(s.with(ir.OpShrU, bits, 32)), 32)
+		return build.Bitcast(s.Builder, x.Type, s.Op(ir.OpOr, low(bits), high))
+	case s.slots == nil:
+		return s.EmitImm(ir.OpSubGroupShuffle, x.Type, Warp, x, lane)
+	}
+	store(s.Builder, s.slots, ir.MemI32, s.slot(s.lane()), build.Bitcast(s.Builder, ir.I32, x), 0)
+	return build.Bitcast(s.Builder, x.Type, s.collect(lane))
+}
+
+// collect reads a lane's word once all have been written, and waits until all have been read.
+func (s subGroup) collect(lane *ir.Value) *ir.Value {
+	s.meet()
+	word := load(s.Builder, s.slots, ir.MemI32, s.slot(lane), 0)
+	s.meet()
+	return word
+}
+
+func (s subGroup) ballot(holds *ir.Value) *ir.Value {
+	if s.slots == nil {
+		return s.EmitImm(ir.OpSubGroupBallot, ir.I32, Warp, holds)
+	}
+	zero := s.Int(ir.I32, 0)
+	store(s.Builder, s.slots, ir.MemI32, s.slot(s.lane()), zero, 0)
+	s.meet()
+	bit := s.Op(ir.OpSelect, holds, s.Op(ir.OpShl, s.Int(ir.I32, 1), s.lane()), zero)
+	atomic(s.Builder, s.slots, ir.AtomicOr, s.slot(zero), bit)
+	return s.collect(zero)
+}
+
+// partition has each lane search the ballot of its side for its source: the last lane that has no more of that side
+// before it than the lane itself has.
+func (s subGroup) partition(x, holds *ir.Value) *ir.Value {
+	front, source := s.ballot(holds), s.Int(ir.I32, 0)
+	count := s.Op(ir.OpPopcount, front)
+	inFront := s.Op(ir.OpLtU, s.lane(), count)
+	side := s.Op(ir.OpSelect, inFront, front, s.Op(ir.OpNot, front))
+	rank := s.Op(ir.OpSelect, inFront, s.lane(), s.Op(ir.OpSub, s.lane(), count))
+	for step := s.size / 2; step > 0; step /= 2 {
+		next := s.with(ir.OpAdd, source, step)
+		before := s.Op(ir.OpPopcount, s.Op(ir.OpShl, side, s.Op(ir.OpSub, s.Int(ir.I32, 32), next)))
+		source = s.Op(ir.OpSelect, s.Op(ir.OpLeU, before, rank), next, source)
+	}
+	return s.shuffle(x, source)
+}
