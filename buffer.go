@@ -31,7 +31,10 @@ type Buffer[T any] struct {
 
 // owner is what a buffer and its accessors refer to. Work refers only to the storage, so that a buffer is seen to be
 // forgotten even while work on it is waiting.
-type owner struct{ *storage }
+type owner struct {
+	*storage
+	lent *[]byte // the elements, in a kernel that runs as ordinary Go
+}
 
 // storage is a buffer of any type.
 type storage struct {
@@ -96,7 +99,7 @@ func NewBuffer[T any](width int, heightAndDepth ...int) (*Buffer[T], error) {
 	if err != nil {
 		return nil, fmt.Errorf("kiln: %w", err)
 	}
-	o := &owner{s}
+	o := &owner{storage: s}
 	s.memory, s.handle = memory, reclaim.Track(o, memory, int64(bytes))
 	return &Buffer[T]{owner: o}, nil
 }
@@ -143,11 +146,13 @@ func (b *Buffer[T]) access(ctx context.Context, reads, writes bool, visit func(e
 }
 
 // elementsOf is a buffer's memory on the host, which may be out of date, as Ts.
-func elementsOf[T any](s *storage) []T {
-	if len(s.memory.Bytes) == 0 {
-		return make([]T, s.count())
+func elementsOf[T any](s *storage) []T { return elementsIn[T](s.memory.Bytes, s.count()) }
+
+func elementsIn[T any](memory []byte, count int) []T {
+	if len(memory) == 0 {
+		return make([]T, count)
 	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&s.memory.Bytes[0])), len(s.memory.Bytes)/int(unsafe.Sizeof(*new(T))))
+	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), count)
 }
 
 func errLengths(from, to int) error {

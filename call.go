@@ -26,7 +26,8 @@ type call struct {
 	memories []*queue.Memory // by parameter
 	memory   deepcopy.Launch // the Go memory that it refers to
 	ctx      context.Context
-	standIn  []byte // see bindDirect
+	standIn  []byte        // see bindDirect
+	ordinary *ordinaryCall // if it is to run as ordinary Go
 
 	// These last from one launch to the next.
 	values     [][]byte        // by parameter: a Go kernel's own copy of its struct, and of each picture's
@@ -55,7 +56,7 @@ func (c *call) recycle() {
 	clear(c.memories)
 	c.memory.Roots = c.roots
 	c.memory.Forget()
-	c.uses, c.ctx, c.standIn, c.launch.Iteration = c.uses[:0], nil, nil, nil
+	c.uses, c.ctx, c.standIn, c.ordinary, c.launch.Iteration = c.uses[:0], nil, nil, nil, nil
 	c.code.calls.Put(c)
 }
 

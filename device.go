@@ -18,7 +18,7 @@ var ErrNoDevice = errors.New("kiln: the selector rejects every device")
 
 // Device describes something that runs kernels.
 type Device struct {
-	ID      string // as KILN_DEVICE spells it: "cpu", "interp", "cuda", "opencl:1"
+	ID      string // as KILN_DEVICE spells it: "cpu", "interp", "go", "cuda", "opencl:1"
 	Name    string // "AMD EPYC, 2 cores, AVX2"
 	Vendor  string
 	Version string // of OpenCL C, which it runs as well as Go

@@ -23,6 +23,8 @@ type Finding struct {
 	WorkItem     [3]int // the global id of the lowest work-item that met it
 	Count        int    // how often it was met
 	Message      string
+	// Value is what the lowest work-item gave to panic. If that is an error, the finding wraps it.
+	Value any
 
 	text string
 	pos  source.Pos
@@ -50,6 +52,12 @@ func (f *Finding) Error() string {
 	return f.text
 }
 
+// Unwrap gives the Value, if that is an error.
+func (f *Finding) Unwrap() error {
+	err, _ := f.Value.(error)
+	return err
+}
+
 func newFinding(kind string, pos source.Pos, message, text string) *Finding {
 	f := &Finding{Kind: kind, Line: int(pos.Line), Column: int(pos.Column), Count: 1, Message: message, text: text}
 	if pos.IsKnown() {
@@ -67,7 +75,7 @@ func (f *findings) Unwrap() []error { return f.all }
 func errorsOf(list []check.Finding) (all []error) {
 	for _, found := range list {
 		f := newFinding(found.Kind, found.Pos.Within(found.Calls), found.Message, found.String())
-		f.Count = int(found.Count)
+		f.Count, f.Value = int(found.Count), found.Value
 		for dim, id := range found.WorkItem {
 			f.WorkItem[dim] = int(id)
 		}

@@ -22,7 +22,8 @@ import (
 // Kernel is a function together with its arguments: a value of a struct type that was given to [Register], or what
 // [Program.Kernel] returns.
 type Kernel interface {
-	// Run is the work of one work-item. kiln never calls this method, but runs what it compiles from its source.
+	// Run is the work of one work-item. kiln runs what it compiles from this method's source, and calls the method
+	// itself only with KILN_DEVICE=go.
 	Run(it work.Item)
 }
 

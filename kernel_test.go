@@ -56,7 +56,7 @@ func contents[T any](t *testing.T, b *kiln.Buffer[T]) []T {
 
 // everywhere runs a test on the first device of each sort, with the default checks and, where it has them, with all.
 func everywhere(t *testing.T, test func(t *testing.T, q *kiln.Queue)) {
-	for _, d := range must(kiln.Devices()) {
+	for _, d := range append(must(kiln.Devices()), kiln.Device{ID: "go"}) {
 		for _, checks := range []string{"safe", "all"} {
 			if strings.Contains(d.ID, ":") || checks == "all" && d.ID != "cpu" && d.ID != "interp" {
 				continue
@@ -199,9 +199,9 @@ func TestPictures(t *testing.T) {
 		succeed(t, q.Run(t.Context(), kiln.Range1(1), corner[color.Gray]{1, 0, part.ReadWriter()}))
 		equal(t, must(kiln.ReadImage(t.Context(), part)).(*image.Gray).Pix, 2, 2, 0, 0)
 		failWith(t, q.Run(t.Context(), kiln.Range1(1), corner[color.Gray]{2, 0, part.ReadWriter()}),
-			"x = 2 is out of range for Cells with width 2")
+			"out-of-bounds", "x = 2 is out of range for ")
 		failWith(t, q.Run(t.Context(), kiln.Range1(1), corner[color.Gray]{0, 0, filled(color.Gray{}).ReadWriter()}),
-			"does not have two dimensions")
+			"panic", " dimensions")
 	})
 }
 

@@ -51,6 +51,7 @@ func NewQueue(options ...Option) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
+	jit.ServeProfiles()
 	return &Queue{device: d, setting: setting{d.device.Info(), checks}}, nil
 }
 
@@ -64,7 +65,7 @@ func (q *Queue) Device() Device { return q.device }
 // The Go memory that the kernel's fields lead to, to any depth, is used in place on the CPU. A GPU is sent what the
 // kernel may use of it, and what the kernel may have written comes back. Package acc keeps it there between launches.
 func (q *Queue) Run(ctx context.Context, r Range, k Kernel) error {
-	c, err := callOf(k)
+	c, err := q.callOf(k)
 	defer c.recycle()
 	if err != nil {
 		return err
@@ -83,7 +84,7 @@ func (q *Queue) Run(ctx context.Context, r Range, k Kernel) error {
 // that the launch was to write returns it, as does that of a buffer which was computed from one. If the launch was
 // stopped or could not start, the work on those buffers that is asked for until then is not done, and fails too.
 func (q *Queue) Submit(ctx context.Context, r Range, k Kernel) *Event {
-	c, err := callOf(k)
+	c, err := q.callOf(k)
 	if roots := c.memory.Roots; err == nil && len(roots) > 0 {
 		err = fmt.Errorf("kiln: %s.%s refers to Go memory, which could change while the launch waits: "+
 			"use Run, or a Buffer and its accessor", c.code.kernel.Name, roots[len(roots)-1].Name)
@@ -151,7 +152,9 @@ func (q *Queue) launch(ctx context.Context, extent launch.Range, wrongRange erro
 			return errNoGroupSize(c.kernel.Name, pos, extent.Dims)
 		}
 	}
-	if c.queue != q {
+	if c.ordinary != nil {
+		c.queue, c.executable = nil, c.ordinary
+	} else if c.queue != q {
 		executable, err := c.code.on(q)
 		if err != nil {
 			return err
@@ -162,7 +165,12 @@ func (q *Queue) launch(ctx context.Context, extent launch.Range, wrongRange erro
 	if len(c.memory.Roots) == 0 {
 		return c.run()
 	}
-	if err = q.runOnGoMemory(ctx, &c.memory); err != nil {
+	if c.ordinary != nil {
+		err = c.run()
+	} else {
+		err = q.runOnGoMemory(ctx, &c.memory)
+	}
+	if err != nil {
 		return explainBadAddress(c, err)
 	}
 	return nil

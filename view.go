@@ -21,8 +21,10 @@ func (v View[T]) all() []T {
 	panic("kiln: a View is used outside its call of Buffer.Host")
 }
 
-func (v View[T]) at(coordinates ...int) *T {
-	elements, shape, index := v.all(), &v.storage.shape, 0
+func (v View[T]) at(coordinates ...int) *T { return &v.all()[v.storage.index(coordinates)] }
+
+func (s *storage) index(coordinates []int) (index int) {
+	shape := &s.shape
 	if int64(len(coordinates)) != shape[3] {
 		panic(fmt.Sprintf("kiln: the buffer has %d dimensions, but is given %d coordinates", shape[3], len(coordinates)))
 	}
@@ -33,7 +35,7 @@ func (v View[T]) at(coordinates ...int) *T {
 		}
 		index = index*int(shape[d]) + coordinates[d]
 	}
-	return &elements[index]
+	return index
 }
 
 // Size is the buffer's width, height or depth, for dim 0, 1 or 2.

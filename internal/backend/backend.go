@@ -1,7 +1,10 @@
 // Package backend says what a processor's back end owes the code that is shared between processors.
 package backend
 
-import "github.com/kiln/kiln/internal/ir"
+import (
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/source"
+)
 
 // Target is an instruction set.
 type Target interface {
@@ -35,6 +38,7 @@ type Traits struct {
 // Options adjust Target.Compile.
 type Options struct {
 	Listing bool // fill in Code.Listing
+	Places  bool // fill in Code.Places
 }
 
 // Code is machine code that may be placed at any address that is a multiple of 64. It starts at its first byte.
@@ -42,4 +46,11 @@ type Code struct {
 	Bytes      []byte
 	StackBytes int    // the most stack that it uses
 	Listing    string // assembly text, with source lines as comments
+	Places     []Place
+}
+
+// Place is the source line of the code from an offset to the next place's.
+type Place struct {
+	At  int32
+	Pos source.Pos
 }

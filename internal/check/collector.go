@@ -48,6 +48,7 @@ type summary struct {
 	arrival       uint64 // of first, among all faults
 	count, writes uint64
 	divergence    *Divergence // of first, at a barrier
+	value         any         // that first panicked with
 }
 
 // NewCollector returns a collector for a valid launch that has its group size.
@@ -63,8 +64,11 @@ func (c *Collector) Record(fault Fault) (weight uint32) {
 	if fault.Site.Kind == DataRace {
 		fault.seenFromWrite(c.launch)
 	}
-	return c.record(&fault, nil)
+	return c.record(&fault, nil, nil)
 }
+
+// RecordPanic notes a fault that ordinary Go code met, with the value of its panic.
+func (c *Collector) RecordPanic(fault Fault, value any) { c.record(&fault, nil, value) }
 
 // Repeat counts further faults at a site, none of them earlier than one that is recorded.
 func (c *Collector) Repeat(site *ir.Site, count uint64) {
@@ -100,7 +104,7 @@ func (c *Collector) RecordDivergence(group, interval uint64, parked []*ir.Site) 
 
 // RecordSummedDivergence is RecordDivergence for a device that has summed the group up itself.
 func (c *Collector) RecordSummedDivergence(group, interval uint64, d Divergence) (weight uint32) {
-	return c.record(&Fault{Site: d.Site, Group: group, Interval: interval, Item: d.Item}, &d)
+	return c.record(&Fault{Site: d.Site, Group: group, Interval: interval, Item: d.Item}, &d, nil)
 }
 
 // Silences reports whether faults at a site would not be counted.
@@ -151,8 +155,8 @@ func (c *Collector) summaryOf(site *ir.Site) *summary {
 	return c.bySite[site]
 }
 
-// kindAt is the kind of finding for a site. To a device, an access through a null argument is just an overrun.
-func (c *Collector) kindAt(site *ir.Site) string {
+// KindOf is the kind of finding for a site, in any launch that has all its arguments.
+func KindOf(site *ir.Site) string {
 	switch site.Kind {
 	case OutOfField, IndexRange, SliceRange:
 		return OutOfBounds
@@ -163,15 +167,20 @@ func (c *Collector) kindAt(site *ir.Site) string {
 	case UnfinishedCopy:
 		return DataRace
 	}
+	return site.Kind
+}
+
+// kindAt is the kind of finding for a site. To a device, an access through a null argument is just an overrun.
+func (c *Collector) kindAt(site *ir.Site) string {
 	if object := site.Object; site.Kind == OutOfBounds && object != nil && object.IsParam &&
 		c.kernel.Params[object.Param].Kind == ir.ParamBuffer && c.launch.Args[object.Param].Bytes == nil {
 		return NullPointer
 	}
-	return site.Kind
+	return KindOf(site)
 }
 
 // record counts a fault, and keeps it if it is the first at its place so far.
-func (c *Collector) record(fault *Fault, d *Divergence) (weight uint32) {
+func (c *Collector) record(fault *Fault, d *Divergence, value any) (weight uint32) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t := c.summaryOf(fault.Site)
@@ -180,7 +189,7 @@ func (c *Collector) record(fault *Fault, d *Divergence) (weight uint32) {
 	}
 	c.total++
 	if t.count == 0 || cmp.Or(fault.vagueness()-t.first.vagueness(), fault.Compare(&t.first)) < 0 {
-		t.first, t.arrival, t.divergence = *fault, c.total, d
+		t.first, t.arrival, t.divergence, t.value = *fault, c.total, d, value
 	}
 	t.add(fault.Site, 1)
 	return fault.Site.Weight

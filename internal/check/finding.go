@@ -15,6 +15,7 @@ type Finding struct {
 	Count    uint64
 	Message  string
 	Notes    []string   // who met it and how often, then what to do about it
+	Value    any        // of a panic
 	Related  source.Pos // the other place that the notes speak of, if any
 }
 

@@ -32,6 +32,7 @@ func (c *Collector) word(t *summary) Finding {
 	return Finding{
 		Kind: t.kind, Pos: pos.Plain(), Calls: pos.Calls(), WorkItem: c.launch.GlobalID(t.first.Group, t.first.Item),
 		Count: t.count, Related: t.related().Plain(), Message: w.message, Notes: append([]string{who}, w.advice...),
+		Value: t.value,
 	}
 }
 
@@ -49,7 +50,9 @@ func (t *summary) related() source.Pos {
 }
 
 func (c *Collector) wordingOf(t *summary) wording {
-	if w, ok := c.goWording(&t.first); ok {
+	if t.value != nil {
+		return panicked(t.value)
+	} else if w, ok := c.goWording(&t.first); ok {
 		return w
 	}
 	switch t.kind {

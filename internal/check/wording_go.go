@@ -47,3 +47,6 @@ func (c *Collector) goWording(fault *Fault) (w wording, ok bool) {
 	w.unit, w.advice = "work-item", []string{"the work-item ended here: " + remedy}
 	return w, true
 }
+
+// panicked words the value of a panic.
+func panicked(value any) wording { return wording{message: fmt.Sprintf("%+v", value), unit: "time"} }

@@ -46,7 +46,7 @@ type Target struct {
 func On(q *kiln.Queue) Target {
 	if q == nil || q.Device().ID == "" {
 		return Target{err: errors.New("acc: the queue has no device: make it with kiln.NewQueue")}
-	} else if id := q.Device().ID; id == "cpu" || id == "interp" {
+	} else if id := q.Device().ID; id == "cpu" || id == "interp" || id == registry.Ordinary {
 		return Target{queue: q}
 	}
 	d, err := registry.Open(q.Device().ID)

@@ -33,7 +33,7 @@ func (e *emitter) Position() int32 {
 
 func (e *emitter) Instr(needs *regalloc.Instr, at *regalloc.Assignment) {
 	in := &e.instrs[needs.Tag]
-	e.Listing.Note(in.value)
+	e.Note(in.value)
 	if in.expand != nil {
 		in.expand(e, in, at)
 	} else {

@@ -45,6 +45,7 @@ func (t target) Compile(f *ir.Func, options backend.Options) (*backend.Code, err
 			return nil, 0, fmt.Errorf("%s: %w", t.Traits().Name, s.Err)
 		}
 		e := newEmitter(s, options.Listing)
+		e.KeepsPlaces = options.Places
 		code := e.Assemble(&s.Program, e)
 		return code, s.Written | 1<<0 | 1<<1, nil // Leave sets x0 and x1.
 	})

@@ -50,6 +50,9 @@ func Compile(f *ir.Func, compile Compiler) (*backend.Code, error) {
 	code := c.known[f].Code
 	var listing strings.Builder
 	for _, callee := range slices.Backward(c.order[:len(c.order)-1]) {
+		for _, place := range callee.Places {
+			code.Places = append(code.Places, backend.Place{At: int32(len(code.Bytes)) + place.At, Pos: place.Pos})
+		}
 		code.Bytes = append(code.Bytes, callee.Bytes...)
 		if code.Listing != "" {
 			own := strings.NewReplacer(".L", ".L"+callee.label+".", "pool", callee.label+".pool")

@@ -21,11 +21,13 @@ type Reference struct{ At, End, Offset int32 }
 
 // Buffer is what an emitter writes.
 type Buffer struct {
-	Code       []byte
-	Pool       Pool
-	Listing    *Listing // nil unless text is wanted
-	StackBytes int32    // from the link down to the stack pointer; the emitter's Enter sets it
-	references []Reference
+	Code        []byte
+	Pool        Pool
+	Listing     *Listing // nil unless text is wanted
+	StackBytes  int32    // from the link down to the stack pointer; the emitter's Enter sets it
+	KeepsPlaces bool
+	references  []Reference
+	places      []backend.Place
 }
 
 // Position is how many bytes have been written.
@@ -92,7 +94,7 @@ func (b *Buffer) Assemble(program *regalloc.Program, p Processor) *backend.Code 
 			}
 		}
 	}
-	code.Bytes = append(out[:poolAt], b.Pool.bytes...)
+	code.Bytes, code.Places = append(out[:poolAt], b.Pool.bytes...), b.placesIn(layout)
 	if b.Listing != nil {
 		code.Listing = b.text(p, layout)
 	}

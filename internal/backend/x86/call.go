@@ -16,6 +16,7 @@ func (t *target) Compile(f *ir.Func, options backend.Options) (*backend.Code, er
 			return nil, 0, fmt.Errorf("%s: %w", t.Traits().Name, s.Err)
 		}
 		e := newEmitter(s, options.Listing)
+		e.KeepsPlaces = options.Places
 		code := e.Assemble(&s.Program, e)
 		return code, s.Written | 1<<rax | 1<<rcx, nil // Leave sets those two.
 	})

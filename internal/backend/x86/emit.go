@@ -40,7 +40,7 @@ func (e *emitter) repeated(pattern uint64, size uint8) operand {
 
 func (e *emitter) Instr(needs *regalloc.Instr, at *regalloc.Assignment) {
 	in := &e.instrs[needs.Tag]
-	e.Listing.Note(in.value)
+	e.Note(in.value)
 	e.flagsLive = in.flagsLive
 	for slot := range e.operands {
 		e.operands[slot] = direct(at.Uses[slot])

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/kiln/kiln/internal/backend"
@@ -16,6 +18,7 @@ import (
 	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/sys/jit"
 )
 
@@ -40,8 +43,18 @@ type stored struct {
 	Manifest    *abi.Manifest
 	Symbols     specialize.Symbols
 	Code        *backend.Code
+	Places      []specialize.Place // the positions of Code's
 	CompileTime time.Duration
 	InlinedSize int
+}
+
+func (s stored) withoutPositions(shelf *specialize.Shelf) stored {
+	code := *s.Code
+	s.Code, code.Places = &code, slices.Clone(code.Places)
+	for i, place := range code.Places {
+		s.Places, code.Places[i].Pos = append(s.Places, shelf.DetachPos(place.Pos)), source.Pos{}
+	}
+	return s
 }
 
 func newExecutable(d *cpu, kernel *ir.Kernel, level check.Level) *executable {
@@ -53,6 +66,11 @@ func newExecutable(d *cpu, kernel *ir.Kernel, level check.Level) *executable {
 	}
 	e.variants.Variants.Free = (*variant).free
 	return e
+}
+
+// isGo reports whether a profile may be able to show the kernel's lines.
+func (e *executable) isGo() bool {
+	return e.kernel.Pos.IsKnown() && strings.HasSuffix(e.kernel.Pos.File.Name, ".go")
 }
 
 func (e *executable) Usage() launch.Usage { return lower.Usage(e.kernel) }
@@ -87,7 +105,7 @@ func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
 
 func (e *executable) build(job specialize.Job) (*variant, error) {
 	dump, start := e.device.passes.CodeDump(), time.Now()
-	program, code, err := e.compile(job, backend.Options{Listing: dump != nil})
+	program, code, err := e.compile(job, backend.Options{Listing: dump != nil, Places: e.isGo()})
 	if err != nil {
 		return nil, err
 	} else if dump != nil {
@@ -96,7 +114,7 @@ func (e *executable) build(job specialize.Job) (*variant, error) {
 	s := stored{Manifest: program.Manifest, Code: code, CompileTime: time.Since(start), InlinedSize: job.InlinedSize}
 	if job.Shelf.Wants() {
 		s.Symbols = job.Shelf.Detach(program.Symbols.Sites, program.Symbols.Formats)
-		job.Shelf.Store(s)
+		job.Shelf.Store(s.withoutPositions(job.Shelf))
 	}
 	return e.load(s, program.Symbols)
 }
@@ -106,6 +124,9 @@ func (e *executable) restore(shelf *specialize.Shelf) (*variant, bool) {
 	if !shelf.Load(&s) {
 		return nil, false
 	}
+	for i, place := range s.Places {
+		s.Code.Places[i].Pos = shelf.AttachPos(place)
+	}
 	sites, formats := shelf.Attach(s.Symbols)
 	v, err := e.load(s, frame.Symbols{Sites: sites, Formats: formats})
 	return v, err == nil
@@ -113,6 +134,9 @@ func (e *executable) restore(shelf *specialize.Shelf) (*variant, bool) {
 
 func (e *executable) load(s stored, symbols frame.Symbols) (*variant, error) {
 	routine, err := jit.Load(s.Code)
+	if err == nil && e.isGo() {
+		routine.Describe(e.kernel.Name, s.Code.Places)
+	}
 	v := &variant{first: &compiled{s.Manifest, symbols, routine, s.Code.StackBytes}, compileTime: s.CompileTime}
 	if s.InlinedSize > 0 && s.InlinedSize <= maxInlinedSize && e.device.passes.Enabled(trialsPass) {
 		v.inlining = newInlining(s.InlinedSize)

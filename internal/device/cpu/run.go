@@ -10,6 +10,7 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/sys/jit"
 	"github.com/kiln/kiln/internal/sys/threadpool"
 )
 
@@ -18,9 +19,10 @@ type run struct {
 	launchState
 	clock
 	lock    sync.Mutex
-	workers []*worker // they change only under the lock, and while no thread is running
-	active  int       // how many of them are in use: for each thread, one for each entrant
-	isLarge bool      // one has too much memory to keep
+	workers []*worker   // they change only under the lock, and while no thread is running
+	active  int         // how many of them are in use: for each thread, one for each entrant
+	callers jit.Callers // of the launch, if it has several threads
+	isLarge bool        // one has too much memory to keep
 
 	// These spare each launch an allocation.
 	partitions []partition
@@ -86,6 +88,7 @@ func (r *run) runSlab(s slab, codes ...*compiled) {
 	} else if threads == 1 {
 		r.work(0)
 	} else {
+		r.callers.Record()
 		threadpool.Run(threads, r.onThread)
 	}
 	r.releaseWorkers()

@@ -120,8 +120,10 @@ func (w *worker) prepare(r *run, e *entrant, thread int) error {
 		}
 	}
 	if thread == 0 {
+		w.stack.WorkFor(nil)
 		return nil
 	}
+	w.stack.WorkFor(&r.callers)
 	err := w.privatise()
 	w.helped = err == nil
 	return err

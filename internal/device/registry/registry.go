@@ -44,8 +44,14 @@ func Open(name string) (device.Device, error) {
 		return openCPU()
 	case name == "interp":
 		return interp.New(), nil
+	case name == Ordinary:
+		processor, err := openCPU()
+		if err != nil {
+			return nil, err
+		}
+		return ordinary{processor}, nil
 	}
-	return nil, fmt.Errorf("there is no device %q: choose cpu, interp, cuda or opencl", name)
+	return nil, fmt.Errorf("there is no device %q: choose cpu, interp, go, cuda or opencl", name)
 }
 
 // Checks returns the level with a name. The empty name stands for KILN_CHECKS, or else the default.
@@ -63,13 +69,17 @@ func Checks(name string) (check.Level, error) {
 // Entry is a known device, and what it is or why it cannot be used.
 type Entry struct{ Name, Description string }
 
-// List describes every known device. It fails only if the environment is wrong.
+// List describes every known device, but the one for debugging Go only if KILN_DEVICE names it.
+// It fails only if the environment is wrong.
 func List() ([]Entry, error) {
 	processor, err := openCPU()
 	if err != nil {
 		return nil, err
 	}
 	entries := []Entry{{"cpu", processor.Info().Description}, {"interp", interp.New().Info().Description}}
+	if variable("KILN_DEVICE") == Ordinary {
+		entries = append(entries, Entry{Ordinary, ordinary{processor}.Info().Description})
+	}
 	for _, f := range families {
 		entries = append(entries, f.entries()...)
 	}
@@ -144,5 +154,17 @@ func (s standIn) Info() device.Info {
 	info := s.Device.Info()
 	info.Name = "cpu"
 	info.Description += fmt.Sprintf(", standing in because kiln has no back end for this %s processor", runtime.GOARCH)
+	return info
+}
+
+// Ordinary names the device for which the Go library calls a kernel's own Run method.
+const Ordinary = "go"
+
+// ordinary is that device. It gives the CPU whatever has no such method.
+type ordinary struct{ device.Device }
+
+func (o ordinary) Info() device.Info {
+	info := o.Device.Info()
+	info.Name, info.Description = Ordinary, "ordinary Go, and for OpenCL C: "+info.Description
 	return info
 }

@@ -5,6 +5,7 @@ package jit
 
 import (
 	"math"
+	"os"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -28,6 +29,12 @@ type stackRecord struct {
 	next      *stackRecord
 	low, link uintptr // the bounds of SP; link is zero if the record is free
 	address   uintptr
+
+	// For the profiler.
+	routine    *Routine
+	callers    *Callers
+	decoyStart uintptr
+	decoy      Callers
 }
 
 var (
@@ -47,6 +54,7 @@ func newRecord(stack []byte) *stackRecord {
 		stackRecords.Store(r)
 	}
 	r.low = uintptr(unsafe.Pointer(&stack[0]))
+	r.decoyStart = r.low + uintptr(os.Getpagesize())
 	atomic.StoreUintptr(&r.link, r.low+uintptr(len(stack)-linkBytes))
 	return r
 }
@@ -54,5 +62,5 @@ func newRecord(stack []byte) *stackRecord {
 func (r *stackRecord) free() {
 	recordsLock.Lock()
 	defer recordsLock.Unlock()
-	r.link = 0
+	r.link, r.routine, r.callers = 0, nil, nil
 }

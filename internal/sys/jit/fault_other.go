@@ -3,3 +3,9 @@
 package jit
 
 func installHandler() {}
+
+func installSampler() {}
+
+func isProfiling() bool { return false }
+
+func framePointer() uintptr { return 0 }

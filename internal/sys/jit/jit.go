@@ -23,6 +23,7 @@ func Supported() bool { return hasTrampoline }
 type Routine struct {
 	memory     []byte
 	stackBytes int
+	lines
 }
 
 // Load copies code to memory of its own, which is made executable only once it can no longer be written.
@@ -115,7 +116,9 @@ func (s *Stack) CallAgain(r *Routine, frame unsafe.Pointer, more Refiller) (requ
 	if r.stackBytes > s.size {
 		panic("jit: the routine needs a larger stack")
 	}
-	s.frame = frame
+	if s.frame, s.record.routine = frame, r; r.areWanted() {
+		s.findLines(r)
+	}
 	if isSanitized {
 		more = nil
 	}
@@ -131,7 +134,7 @@ func (s *Stack) Resume() (request uint32) {
 }
 
 func (s *Stack) run(entry uintptr, more Refiller) uint32 {
-	request := enter(unsafe.Pointer(&s.memory[len(s.memory)-linkBytes]), entry, s.frame, more)
+	request := enter(unsafe.Pointer(&s.memory[len(s.memory)-linkBytes]), entry, s.frame, more, s.record.routine)
 	s.suspended = request != 0 && request != faulted
 	if request == faulted {
 		panic(fault(s.record.address))

@@ -1,0 +1,123 @@
+package ordinary
+
+// Barriers and local memory.
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/workitem"
+)
+
+// group is a workitem.Meeting.
+type group struct {
+	*run
+	common workitem.Group
+	number uint64
+	shared atomic.Pointer[shared]
+
+	mu             sync.Mutex
+	waiting        []calls // by work-item; nil for one that is running or has ended
+	arrived, ended int
+	interval       uint64
+	released       *release
+}
+
+// calls is the return addresses of a goroutine. A compiled kernel has a copy of a function for each such path to it.
+type calls []uintptr
+
+func ownCalls() calls {
+	for size := 32; ; size *= 4 {
+		if all := make(calls, size); runtime.Callers(1, all) < size {
+			return all[:slices.Index(all, 0)]
+		}
+	}
+}
+
+// release ends one wait at a barrier.
+type release struct {
+	done    chan struct{}
+	isFinal bool // the launch has been stopped
+}
+
+func (r *run) newGroup(number uint64) *group {
+	l := r.launch
+	g := &group{run: r, number: number, waiting: make([]calls, l.GroupSize())}
+	g.common = workitem.Group{
+		ID: asInts(l.GroupID(number)), Size: asInts(l.Local), GlobalSize: asInts(l.Global), Offset: asInts(l.Offset),
+		Meeting: g,
+	}
+	return g
+}
+
+func (g *group) Barrier(item int) {
+	here := ownCalls()
+	g.mu.Lock()
+	if g.arrived++; g.arrived == 1 {
+		g.released = &release{done: make(chan struct{})}
+	}
+	g.waiting[item] = here
+	released := g.released
+	g.releaseIfAllCame()
+	g.mu.Unlock()
+	if <-released.done; released.isFinal {
+		runtime.Goexit()
+	}
+}
+
+// leave ends a work-item, and reports whether it was the last.
+func (g *group) leave() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.ended++
+	g.releaseIfAllCame()
+	return g.ended == len(g.waiting)
+}
+
+func (g *group) releaseIfAllCame() {
+	if g.arrived == 0 || g.arrived+g.ended < len(g.waiting) {
+		return
+	}
+	g.released.isFinal = !g.goesOn()
+	isElsewhere := func(other calls) bool { return !slices.Equal(other, g.waiting[0]) }
+	if !g.released.isFinal && slices.ContainsFunc(g.waiting, isElsewhere) {
+		g.recordDivergence()
+	}
+	clear(g.waiting)
+	g.arrived, g.interval = 0, g.interval+1
+	close(g.released.done)
+}
+
+func (g *group) recordDivergence() {
+	parked := make([]*ir.Site, len(g.waiting))
+	for item, here := range g.waiting {
+		first := slices.IndexFunc(g.waiting, func(other calls) bool { return slices.Equal(other, here) })
+		if parked[item] = parked[first]; first == item && here != nil {
+			parked[item] = g.places().site(check.BarrierDivergence, here)
+		}
+	}
+	g.faults.RecordDivergence(g.number, g.interval, parked)
+}
+
+// shared is a list of local memory. It has no lock, which would order the work-items that took it.
+type shared struct {
+	place  calls
+	memory any
+	next   *shared
+}
+
+func (g *group) Shared(create func() any) any {
+	for here := ownCalls(); ; {
+		first := g.shared.Load()
+		for s := first; s != nil; s = s.next {
+			if slices.Equal(s.place, here) {
+				return s.memory
+			}
+		}
+		g.shared.CompareAndSwap(first, &shared{here, create(), first})
+	}
+}
