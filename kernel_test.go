@@ -114,7 +114,6 @@ func TestWrongLaunches(t *testing.T) {
 	succeed(t, q.Run(t.Context(), kiln.Range2(0, 5), &k))
 	failWith(t, q.Run(t.Context(), nil, k), "range is nil")
 	failWith(t, q.Run(t.Context(), kiln.Range2(3, -1), k), "[3 -1] is negative")
-	failWith(t, q.Run(t.Context(), kiln.Range1(3).Offset(-1), k), "offset")
 	failWith(t, q.Run(t.Context(), kiln.Range1(3).Offset(math.MaxInt), k), "offset")
 	failWith(t, q.Run(t.Context(), kiln.Range1(3).Group(0), k), "at least 1")
 	failWith(t, q.Run(t.Context(), kiln.Range1(10).Group(4), k), "does not divide")

@@ -16,6 +16,7 @@ func init() {
 	kiln.Register[ids](source)
 	kiln.Register[count](source)
 	kiln.Register[rows](source)
+	kiln.Register[plot](source)
 	kiln.Register[step](source)
 	kiln.Register[spin](source)
 	kiln.Register[shift](source)
@@ -49,6 +50,15 @@ func (k ids) Run(it work.Item) {
 type count struct{ Total *[3]int32 }
 
 func (k count) Run(it work.Item) { work.AtomicAdd(&k.Total[it.Global(0)%3], 1) }
+
+// plot writes to each pixel what only signed arithmetic on its coordinates gives.
+type plot struct{ To *image.RGBA }
+
+func (k plot) Run(it work.Item) {
+	k.To.Pix[k.To.PixOffset(it.Global(0), it.Global(1))] = shade(it.Global(0), it.Global(1), it.Offset(0))
+}
+
+func shade(x, y, left int) uint8 { return uint8(x/4 + y%3 + min(x, 2) + max(y, -1) + x>>40 + left/8) }
 
 // rows has a loop, and so can be cancelled.
 type rows struct {

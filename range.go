@@ -3,6 +3,7 @@ package kiln
 import (
 	"errors"
 	"fmt"
+	"image"
 	"math"
 	"slices"
 
@@ -42,7 +43,15 @@ func Range3(width, height, depth int) Range3D {
 	return Range3D{extent{size: [3]int{width, height, depth}}}
 }
 
-// Offset returns the range with its global ids starting at x.
+// RangeOver returns a work-item for each point of a rectangle, with that point's coordinates as its global ids.
+func RangeOver(r image.Rectangle) Range2D {
+	if r.Empty() {
+		return Range2(0, 0)
+	}
+	return Range2(r.Dx(), r.Dy()).Offset(r.Min.X, r.Min.Y)
+}
+
+// Offset returns the range with its global ids starting at x, which may be negative.
 func (r Range1D) Offset(x int) Range1D { return Range1D{r.e.from(x, 0, 0)} }
 
 // Offset returns the range with its global ids starting at (x, y).
@@ -89,14 +98,13 @@ func launchRange(r Range) (converted launch.Range, err error) {
 		return converted, errors.New("kiln: the range is nil")
 	}
 	e := (*escape.Hide(&r)).extent() // which keeps no reference to r
-	converted.Dims = e.dims
+	converted.Dims, converted.Signed = e.dims, true
 	for d, size := range e.size {
 		switch {
 		case size < 0:
 			err = fmt.Errorf("kiln: the range's size %v is negative", slices.Clone(e.size[:e.dims]))
-		case e.offset[d] < 0 || e.offset[d] > math.MaxInt-size:
-			err = fmt.Errorf("kiln: the range's offset %v gives ids that are negative or too large for an int",
-				slices.Clone(e.offset[:e.dims]))
+		case e.offset[d] > math.MaxInt-size:
+			err = fmt.Errorf("kiln: the range's offset %v gives ids that are too large for an int", slices.Clone(e.offset[:e.dims]))
 		case e.hasGroup && e.group[d] < 1:
 			err = fmt.Errorf("kiln: the group size %v must be at least 1 in each dimension", slices.Clone(e.group[:e.dims]))
 		}

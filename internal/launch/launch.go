@@ -46,6 +46,7 @@ type Range struct {
 	Global [3]uint64
 	Local  [3]uint64 // divides Global; all zero to let the device choose
 	Offset [3]uint64
+	Signed bool // ids are in two's complement, as Go's are, so they may run up through zero
 }
 
 // Arg is a kernel's argument. Which fields count depends on the parameter's kind.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/source/words"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // preferredGroupSize is large enough to spread a group's overhead and small enough to keep many threads busy.
@@ -60,11 +60,16 @@ func spread(n uint64, size [3]uint64) [3]uint64 {
 
 // Spell writes an id or a size as "(2, 0)", with as many numbers as the range has dimensions.
 func (r Range) Spell(id [3]uint64) string {
-	dims := min(max(r.Dims, 1), 3)
-	if dims == 1 {
-		return strconv.FormatUint(id[0], 10)
+	numbers := lists.Join(id[:min(max(r.Dims, 1), 3)], ", ", func(n uint64) string {
+		if r.Signed {
+			return strconv.FormatInt(int64(n), 10)
+		}
+		return strconv.FormatUint(n, 10)
+	})
+	if r.Dims <= 1 {
+		return numbers
 	}
-	return "(" + words.Join(id[:dims], ", ") + ")"
+	return "(" + numbers + ")"
 }
 
 // ChooseLocal returns the group size for a valid range: its own if it has one, else the one that the kernel
@@ -95,14 +100,23 @@ func largestDivisor(n, limit, step uint64) uint64 {
 	if n <= limit {
 		return n
 	}
-	d := limit / step * step
-	if n%2 == 1 { // Its divisors are odd too.
-		d, step = (d-1)|1, 2
+	if step > 1 {
+		d := limit / step * step
+		for d > 0 && n%d != 0 {
+			d -= step
+		}
+		return d
 	}
-	for d > 0 && n%d != 0 {
-		d -= step
+	// Divisors come in pairs, and an odd number's are odd. So a short launch of prime length tries only a few.
+	largest := uint64(1)
+	for d := 2 + n%2; d <= limit && d*d <= n; d += 1 + n%2 {
+		if n%d == 0 && n/d <= limit {
+			return n / d
+		} else if n%d == 0 {
+			largest = d
+		}
 	}
-	return d
+	return largest
 }
 
 func (r *Range) validate(kernel *ir.Kernel) error {
@@ -117,7 +131,7 @@ func (r *Range) validate(kernel *ir.Kernel) error {
 		if size == 0 {
 			return fmt.Errorf("the global size %s is zero in dimension %d", r.Spell(r.Global), d)
 		}
-		if _, carry := bits.Add64(size, r.Offset[d], 0); carry != 0 {
+		if _, carry := bits.Add64(size, r.Offset[d], 0); carry != 0 && !r.Signed {
 			return fmt.Errorf("the offset %s plus the global size %s does not fit in 64 bits", r.Spell(r.Offset),
 				r.Spell(r.Global))
 		}

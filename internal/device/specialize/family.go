@@ -115,6 +115,25 @@ func (f *family) inlined() *family {
 	return twin
 }
 
+// The bits of the number that describes a range.
+const (
+	isNarrow = 1 << iota
+	hasNegativeIDs
+)
+
+func describeRange(r *launch.Range) uint64 {
+	const limit = analysis.NarrowLimit
+	number := uint64(isNarrow)
+	for d, size := range r.Global {
+		if first := int64(r.Offset[d]); size >= limit || first <= -limit || first >= limit-int64(size) {
+			return 0
+		} else if first < 0 {
+			number |= hasNegativeIDs
+		}
+	}
+	return number
+}
+
 // The bits of the number that describes a parameter's memory. Above them is its analysis.Buffer.Overlap.
 const (
 	hasSlack = 1 << iota
@@ -128,13 +147,7 @@ func (f *family) describe(l *launch.Launch, numbers []uint64) []uint64 {
 	for _, in := range f.Inputs {
 		numbers = append(numbers, l.Input(f.kernel, in))
 	}
-	narrow := uint64(1)
-	for d := range l.Global {
-		if l.Global[d] >= analysis.NarrowLimit || l.Offset[d] >= analysis.NarrowLimit-l.Global[d] {
-			narrow = 0
-		}
-	}
-	numbers = append(numbers, narrow)
+	numbers = append(numbers, describeRange(&l.Range))
 	first := len(numbers)
 	for i := range l.Args {
 		arg, number := &l.Args[i], uint64(i)*overlapUnit
@@ -210,7 +223,8 @@ func (c *choice) shelf(f *family, strategy *abi.Strategy) *Shelf {
 
 func (c *choice) facts() *analysis.Facts {
 	f := c.family
-	facts := &analysis.Facts{Inputs: make(map[ir.Input]uint64, len(f.Inputs)), Narrow: c.description[len(f.Inputs)] == 1}
+	facts, ofRange := &analysis.Facts{Inputs: make(map[ir.Input]uint64, len(f.Inputs))}, c.description[len(f.Inputs)]
+	facts.Narrow, facts.NegativeIDs = ofRange&isNarrow != 0, ofRange&hasNegativeIDs != 0
 	facts.SubGroupSize, facts.Fitted = f.kernel.SubGroupSize, f.kernel.Fitted
 	for i, in := range f.Inputs {
 		if !c.ignored[i] {

@@ -9,6 +9,8 @@ const NarrowLimit = 1 << 28
 type Facts struct {
 	Inputs map[ir.Input]uint64 // those that are the same in all of them
 	Narrow bool                // every id and size of the range is below NarrowLimit
+	// NegativeIDs says that, in a narrow range, offsets and global ids may go down to -NarrowLimit.
+	NegativeIDs bool
 	// Buffers describes each buffer or image argument, by the number of its parameter.
 	Buffers []Buffer
 	Threads int  // the most that share a launch
@@ -64,8 +66,11 @@ func (facts *Facts) intervalOf(v *ir.Value) Interval {
 	if facts.Narrow {
 		counts = Interval{0, NarrowLimit}
 	}
+	if facts.NegativeIDs && (v.Op == ir.OpGlobalID || ir.UnpackInput(v.Imm).Kind == ir.InputGlobalOffset) {
+		counts.Lo = -NarrowLimit
+	}
 	below := func(kind ir.InputKind, start int64) Interval {
-		if count, known := facts.Input(kind, int(v.Imm)); known && start >= 0 && start+count > start {
+		if count, known := facts.Input(kind, int(v.Imm)); known && start+count > start {
 			return Interval{start, start + count - 1}
 		}
 		return counts
