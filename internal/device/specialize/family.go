@@ -27,9 +27,9 @@ const usefulSlack = 4096
 
 // family is a kernel, lowered for one set of image formats and samplers.
 //
-// A launch is described by a list of numbers: the value of each of Inputs, one for the range, one for each
-// parameter's memory, and the device's own. A variant serves the launches that agree with it in the numbers that
-// it was compiled for.
+// A launch is described by a list of numbers: the value of each of Inputs, one for the range, one for the index tests
+// that must pass, one for each parameter's memory, and the device's own. A variant serves the launches that agree with
+// it in the numbers that it was compiled for.
 type family struct {
 	kernel *ir.Kernel
 	traits
@@ -54,6 +54,8 @@ type traits struct {
 	Calls    bool // it has subroutines
 	Inputs   []ir.Input
 	Required int // how many of the first inputs every variant must know
+
+	IndexTests []term
 }
 
 // choice is the launches that a variant is for.
@@ -88,6 +90,9 @@ func traitsOf(kernel *ir.Kernel, program *lower.Program, specialise bool) traits
 		}
 	}
 	f.Required = len(f.Inputs)
+	if specialise && !f.Calls { // The code without subroutines would have other tests.
+		_, f.IndexTests = indexTests(core)
+	}
 	if specialise && !kernel.Fitted {
 		addDimensions(ir.InputGlobalSize)
 		addDimensions(ir.InputGlobalOffset)
@@ -147,7 +152,7 @@ func (f *family) describe(l *launch.Launch, numbers []uint64) []uint64 {
 	for _, in := range f.Inputs {
 		numbers = append(numbers, l.Input(f.kernel, in))
 	}
-	numbers = append(numbers, describeRange(&l.Range))
+	numbers = append(numbers, describeRange(&l.Range), f.passedTests(l))
 	first := len(numbers)
 	for i := range l.Args {
 		arg, number := &l.Args[i], uint64(i)*overlapUnit
@@ -216,10 +221,12 @@ func (c *choice) shelf(f *family, strategy *abi.Strategy) *Shelf {
 	if f.shelf == nil {
 		return nil
 	}
-	shelf := f.shelf.under(*c.facts(), strategy)
+	shelf := f.shelf.under(*c.facts(), c.passedTests(), strategy)
 	shelf.family = f
 	return shelf
 }
+
+func (c *choice) passedTests() uint64 { return c.description[len(c.family.Inputs)+1] }
 
 func (c *choice) facts() *analysis.Facts {
 	f := c.family
@@ -231,7 +238,7 @@ func (c *choice) facts() *analysis.Facts {
 			facts.Inputs[in] = c.description[i]
 		}
 	}
-	for _, number := range c.description[len(f.Inputs)+1:][:len(f.kernel.Params)] {
+	for _, number := range c.description[len(f.Inputs)+2:][:len(f.kernel.Params)] {
 		facts.Buffers = append(facts.Buffers, analysis.Buffer{Overlap: int(number / overlapUnit),
 			Slack: int(number&hasSlack) * usefulSlack, Small: number&isSmall != 0, Unbounded: number&isUnbounded != 0})
 	}

@@ -155,7 +155,9 @@ func (s *Set[Code]) job(ctx context.Context, c *choice, l *launch.Launch) (Job, 
 	if c.family.inlines && analysis.FindFeatures(core.Func).NeedsGroupSize() != c.family.Grouped {
 		return Job{}, errors.New("the subroutines change whether the kernel uses its groups")
 	}
-	unit := pass.NewUnit(core.Func.Clone(), c.facts(), s.options(ctx))
+	own := core.Func.Clone()
+	removeIndexTests(own, c.passedTests())
+	unit := pass.NewUnit(own, c.facts(), s.options(ctx))
 	return Job{Unit: unit, Grouped: c.family.Grouped, Launch: l, InlinedSize: core.InlinedSize}, nil
 }
 
