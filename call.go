@@ -28,17 +28,19 @@ type call struct {
 	ctx      context.Context
 	standIn  []byte        // see bindDirect
 	ordinary *ordinaryCall // if it is to run as ordinary Go
+	whole    golang.Whole  // see runInParts
 
 	// These last from one launch to the next.
 	values     [][]byte        // by parameter: a Go kernel's own copy of its struct, and of each picture's
 	roots      []deepcopy.Root // one for each slot that is no accessor
 	queue      *Queue
-	executable device.Executable // on that queue
+	loaded     *code             // the call's, or else the kernel's parted
+	executable device.Executable // of that, on that queue
 }
 
 func (c *code) newCall() *call {
 	params := len(c.kernel.Params)
-	made := &call{code: c, launch: launch.Launch{Args: make([]launch.Arg, params)}}
+	made := &call{code: c, launch: launch.Launch{Args: make([]launch.Arg, params, params+1)}} // see runInParts
 	made.memories, made.memory.Run = make([]*queue.Memory, params), made.run
 	return made
 }

@@ -91,9 +91,10 @@ type registration struct {
 type goKernel struct {
 	*golang.Kernel
 	code      *code
-	size      uintptr // of its struct
-	isDirect  bool    // as in package escape
-	accessors []use   // by slot: what each does with any buffer
+	parted    func() *code // gives that of its ForParts, or nil
+	size      uintptr      // of its struct
+	isDirect  bool         // as in package escape
+	accessors []use        // by slot: what each does with any buffer
 }
 
 type diagnostics = source.Diagnostics
@@ -105,7 +106,14 @@ func newGoKernel(compile func() (*golang.Kernel, diagnostics), t reflect.Type) f
 		if compiled == nil {
 			return nil, compileError(mistakes)
 		}
-		k := &goKernel{compiled, newCode(compiled.Kernel), t.Size(), escape.IsDirect(t), make([]use, len(compiled.Slots))}
+		k := &goKernel{Kernel: compiled, code: newCode(compiled.Kernel), size: t.Size(), isDirect: escape.IsDirect(t)}
+		k.accessors = make([]use, len(k.Slots))
+		k.parted = sync.OnceValue(func() *code {
+			if parted := k.ForParts(); parted != nil {
+				return newCode(parted)
+			}
+			return nil
+		})
 		for i, slot := range k.Slots {
 			if slot.Kind == golang.Accessor {
 				k.accessors[i] = reflect.Zero(slot.Type).Interface().(accessor).use()

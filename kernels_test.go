@@ -17,6 +17,8 @@ func init() {
 	kiln.Register[count](source)
 	kiln.Register[rows](source)
 	kiln.Register[plot](source)
+	kiln.Register[census](source)
+	kiln.Register[strider](source)
 	kiln.Register[step](source)
 	kiln.Register[spin](source)
 	kiln.Register[shift](source)
@@ -216,6 +218,26 @@ type total struct {
 
 func (k *total) Run(it work.Item) {
 	if sum := work.GroupSum(it, k.X[it.Global(0)]); it.Local(0) == 0 {
+		work.AtomicAdd(k.Sum, sum)
+	}
+}
+
+// census sums what its work-items see of their range, in ways that do not depend on the groups.
+type census struct{ Sum *int }
+
+func (k census) Run(it work.Item) {
+	x, y := it.Group(0)*it.GroupSize(0)+it.Local(0), it.Global(1)-it.Offset(1)
+	seen := x + 3*y + 5*it.Offset(0) + 7*it.GlobalSize(0) + 11*it.GlobalSize(1)
+	if sum := work.GroupSum(it, seen); it.Local(0) == 0 && it.Local(1) == 0 {
+		work.AtomicAdd(k.Sum, sum)
+	}
+}
+
+// strider counts on its groups dividing its range.
+type strider struct{ Sum *int }
+
+func (k strider) Run(it work.Item) {
+	if sum := work.GroupSum(it, it.GlobalSize(0)/it.GroupSize(0)*it.GroupSize(0)); it.Local(0) == 0 {
 		work.AtomicAdd(k.Sum, sum)
 	}
 }

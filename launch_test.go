@@ -19,7 +19,10 @@ func warmLaunches(ctx context.Context, q *kiln.Queue, n int) map[string]func() e
 	from, to := filled(make([]int32, n)...), filled(make([]int32, n)...)
 	nested, sums := slices.Repeat([][]int32{{1, 2, 3}}, n), make([]int32, n)
 	picture, small := image.NewRGBA(image.Rect(0, 0, 4, 4)), image.NewGray(image.Rect(0, 0, 2, 2))
+	add := must(must(kiln.BuildOpenCL("a.cl", addText)).Kernel("add", kiln.Args{"from": from.Reader(), "to": to.Writer()}))
 	return map[string]func() error{
+		"OpenCL":      func() error { return q.Run(ctx, kiln.Range1(n), add) },
+		"uneven":      func() error { return q.Run(ctx, kiln.Range1(n-3), &total{sums, &nested[0][0]}) },
 		"slices":      func() error { return q.Run(ctx, kiln.Range1(n), Saxpy{2, x, y}) },
 		"overlapping": func() error { return q.Run(ctx, kiln.Range1(n), &Saxpy{2, y, y}) },
 		"buffers":     func() error { return q.Run(ctx, kiln.Range1(n), step{1, from.Reader(), to.Writer()}) },
@@ -57,14 +60,16 @@ func losesPooledValues() {
 
 func BenchmarkWarmLaunch(b *testing.B) {
 	for name, launch := range warmLaunches(b.Context(), must(kiln.NewQueue()), 64) {
-		b.Run(name, func(b *testing.B) {
-			b.ReportAllocs()
-			for err := launch(); b.Loop(); err = launch() {
-				if err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+		b.Run(name, func(b *testing.B) { benchmarkLaunch(b, launch) })
+	}
+}
+
+func benchmarkLaunch(b *testing.B, launch func() error) {
+	b.ReportAllocs()
+	for err := launch(); b.Loop(); err = launch() {
+		if err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 

@@ -22,6 +22,10 @@ kernel void brighten(read_only image2d_t from, write_only image2d_t to) {
     write_imagef(to, at, 2 * read_imagef(from, edge, at + 1).xxxx);
 }`
 
+const addText = `kernel void add(global const int *from, global int *to) {
+    to[get_global_id(0)] += from[get_global_id(0)];
+}`
+
 type options struct {
 	TapCount int8
 	_        [15]byte

@@ -1,6 +1,7 @@
 package kiln
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,19 +148,23 @@ func (q *Queue) launch(ctx context.Context, extent launch.Range, wrongRange erro
 	if err = errors.Join(wrongRange, ctx.Err()); err != nil || slices.Contains(extent.Global[:], 0) {
 		return err
 	}
+	code := c.code
 	if c.kernel != nil && !extent.HasLocal() {
 		if pos, found := c.kernel.GroupDependence(extent.Global); found {
 			return errNoGroupSize(c.kernel.Name, pos, extent.Dims)
 		}
+		if q.setting.checks != check.All { // or else races between the parts would go unseen
+			code = cmp.Or(c.kernel.parted(), code)
+		}
 	}
 	if c.ordinary != nil {
-		c.queue, c.executable = nil, c.ordinary
-	} else if c.queue != q {
-		executable, err := c.code.on(q)
+		c.queue, c.loaded, c.executable = nil, c.code, c.ordinary
+	} else if c.queue != q || c.loaded != code {
+		executable, err := code.on(q)
 		if err != nil {
 			return err
 		}
-		c.queue, c.executable = q, executable
+		c.queue, c.loaded, c.executable = q, code, executable
 	}
 	c.ctx, c.launch.Range, c.launch.Output = ctx, extent, os.Stdout
 	if len(c.memory.Roots) == 0 {
@@ -190,14 +195,43 @@ func (q *Queue) runOnGoMemory(ctx context.Context, l *deepcopy.Launch) error {
 
 // run hands the launch to the device, once its Go memory is in place.
 func (c *call) run() error {
-	found, err := queue.RunKernel(c.ctx, c.executable, &c.launch, c.memories)
+	var found []check.Finding
+	var err error
+	if c.loaded == c.code {
+		found, err = queue.RunKernel(c.ctx, c.executable, &c.launch, c.memories)
+	} else {
+		found, err = c.runInParts()
+	}
 	switch {
 	case len(found) == 0:
 		return err
-	case slices.ContainsFunc(found, func(f check.Finding) bool { return f.Kind == check.Timeout }):
+	case slices.ContainsFunc(found, isTimeout):
 		return launchError(found, err, c.ctx.Err())
 	case err != nil:
 		return launchError(found, err)
 	}
 	return &findings{errorsOf(found)}
+}
+
+func isTimeout(f check.Finding) bool { return f.Kind == check.Timeout }
+
+// runInParts lets a range whose groups kiln chooses have large ones, even if they do not divide it.
+func (c *call) runInParts() (found []check.Finding, err error) {
+	l, whole := &c.launch, c.launch.Range
+	if err := whole.Validate(c.code.kernel); err != nil {
+		return nil, err
+	}
+	c.whole.Size, c.whole.Offset = whole.Global, whole.Offset
+	l.Args = append(l.Args, launch.Arg{Bytes: bytesAt(unsafe.Pointer(&c.whole), unsafe.Sizeof(c.whole))})
+	defer func() { l.Args = l.Args[:len(l.Args)-1] }()
+	for l.Range = range whole.Parts(c.kernel.ReadsGroupID) {
+		for d, size := range l.Local {
+			c.whole.FirstGroup[d] = (l.Offset[d] - whole.Offset[d]) / size
+		}
+		more, err := queue.RunKernel(c.ctx, c.executable, l, c.memories)
+		if found = check.Merge(found, more); err != nil || slices.ContainsFunc(more, isTimeout) {
+			return found, err
+		}
+	}
+	return found, nil
 }

@@ -2,8 +2,10 @@ package kiln_test
 
 import (
 	"errors"
+	"fmt"
 	"image"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/kiln/kiln"
@@ -39,4 +41,47 @@ func TestNegativeIDsAreOutOfBounds(t *testing.T) {
 			failWith(t, err, "index -", "work-item -")
 		}
 	})
+}
+
+func TestGroupsNeedNotDivideARange(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		for _, size := range []image.Point{{1021, 1}, {3, 331}, {275, 2}} {
+			w, h, k := size.X, size.Y, census{new(int)}
+			succeed(t, q.Run(t.Context(), kiln.Range2(w, h).Offset(-9, 4), k))
+			equal(t, []int{*k.Sum}, w*h*(w-1+3*(h-1))/2+w*h*(5*-9+7*w+11*h))
+		}
+		k := strider{new(int)}
+		succeed(t, q.Run(t.Context(), kiln.Range1(263), k))
+		equal(t, []int{*k.Sum}, 263*263)
+	})
+}
+
+// After the first few lengths the code reads them at run time, and must still test an index unless it is in range.
+func TestFaultsInUnevenGroupsAreOneFinding(t *testing.T) {
+	q := must(kiln.NewQueue())
+	for n := 1000; n < 1006; n++ {
+		k := &total{slices.Repeat([]int32{2}, n), new(int32)}
+		succeed(t, q.Run(t.Context(), kiln.Range1(n), k))
+		equal(t, []int32{*k.Sum}, int32(2*n))
+		for _, extra := range []int{1, 45} {
+			err := q.Run(t.Context(), kiln.Range1(n+extra), k)
+			f, ok := errors.AsType[*kiln.Finding](err)
+			if !ok || f.Kind != "out-of-bounds" || f.WorkItem[0] != n || f.Count != extra {
+				t.Fatalf("%d work-items past %d: got %#v", extra, n, f)
+			} else if extra > 1 {
+				failWith(t, f, "45 work-items in all")
+			}
+		}
+		failWith(t, q.Run(t.Context(), kiln.Range1(n-20).Offset(-1), k), "index -1")
+	}
+}
+
+func BenchmarkGroupSum(b *testing.B) {
+	q := must(kiln.NewQueue())
+	for _, n := range []int{1 << 20, 1_000_000, 1_048_573, 1024, 1021} {
+		k := &total{make([]int32, n), new(int32)}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			benchmarkLaunch(b, func() error { return q.Run(b.Context(), kiln.Range1(n), k) })
+		})
+	}
 }

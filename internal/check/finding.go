@@ -1,9 +1,11 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/source/words"
 )
 
 // Finding stands for all the faults of one kind at one place.
@@ -17,6 +19,30 @@ type Finding struct {
 	Notes    []string   // who met it and how often, then what to do about it
 	Value    any        // of a panic
 	Related  source.Pos // the other place that the notes speak of, if any
+
+	unit string // of Count
+}
+
+// Merge adds the findings of a later part of a range to those of the earlier parts.
+func Merge(earlier, later []Finding) []Finding {
+	for _, f := range later {
+		i := slices.IndexFunc(earlier, func(old Finding) bool { return old.Kind == f.Kind && old.Pos == f.Pos })
+		if i < 0 {
+			earlier = append(earlier, f)
+			continue
+		}
+		who, _, _ := strings.Cut(earlier[i].Notes[0], "; ")
+		earlier[i].Count += f.Count
+		earlier[i].Notes[0] = earlier[i].withCount(who)
+	}
+	return earlier
+}
+
+func (f *Finding) withCount(who string) string {
+	if f.Count > 1 {
+		who += "; " + words.Counted(f.Count, f.unit) + " in all"
+	}
+	return who
 }
 
 // String gives the place, the message, the source line with a caret, the calls and the notes, with no newline at the

@@ -21,19 +21,16 @@ type wording struct {
 
 func (c *Collector) word(t *summary) Finding {
 	w := c.wordingOf(t)
-	who := c.workItem(t.first.Group, t.first.Item)
-	if t.count > 1 {
-		who += "; " + words.Counted(t.count, w.unit) + " in all"
-	}
 	pos := t.pos
 	if t.first.Site != nil {
 		pos = t.first.Site.Pos
 	}
-	return Finding{
+	f := Finding{
 		Kind: t.kind, Pos: pos.Plain(), Calls: pos.Calls(), WorkItem: c.launch.GlobalID(t.first.Group, t.first.Item),
-		Count: t.count, Related: t.related().Plain(), Message: w.message, Notes: append([]string{who}, w.advice...),
-		Value: t.value,
+		Count: t.count, Related: t.related().Plain(), Message: w.message, Value: t.value, unit: w.unit,
 	}
+	f.Notes = append([]string{f.withCount(c.workItem(t.first.Group, t.first.Item))}, w.advice...)
+	return f
 }
 
 func (t *summary) related() source.Pos {

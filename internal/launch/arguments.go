@@ -14,7 +14,7 @@ const AddressShift = 48
 
 // Validate reports everything that keeps l from being a launch of kernel.
 func (l *Launch) Validate(kernel *ir.Kernel) error {
-	err := l.validate(kernel)
+	err := l.Range.Validate(kernel)
 	if len(l.Args) != len(kernel.Params) {
 		return errors.Join(err, fmt.Errorf("kernel %q takes %d arguments, not %d", kernel.Name, len(kernel.Params),
 			len(l.Args)))

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -141,4 +142,34 @@ func TestPrint(t *testing.T) {
 			t.Errorf("%s of %v: got %q, want %q", c.format, c.value, got, c.want)
 		}
 	}
+}
+
+func TestPartsCoverARangeOnce(t *testing.T) {
+	kernel := &ir.Kernel{Entry: &ir.Func{}}
+	rapid.Check(t, func(t *rapid.T) {
+		whole := Range{Dims: 3, Offset: [3]uint64{5, 6, 7},
+			Global: [3]uint64(rapid.SliceOfN(rapid.Uint64Range(1, 2000), 3, 3).Draw(t, "global"))}
+		aligned, items := rapid.Bool().Draw(t, "aligned"), uint64(0)
+		parts := slices.Collect(whole.Parts(aligned))
+		for i, part := range parts {
+			if err := part.Validate(kernel); err != nil || part.GroupSize() > preferredGroupSize || i > 2 {
+				t.Fatalf("part %d is %v: %v", i, part, err)
+			}
+			items += part.Global[0] * part.Global[1] * part.Global[2]
+			isApart := i == 0
+			for d, size := range part.Global {
+				start := part.Offset[d] - whole.Offset[d]
+				if start+size > whole.Global[d] || aligned && start%part.Local[d] != 0 {
+					t.Fatalf("part %d is %v", i, part)
+				}
+				isApart = isApart || part.Offset[d] == parts[i-1].Offset[d]+parts[i-1].Global[d]
+			}
+			if !isApart {
+				t.Fatalf("the parts %v overlap", parts)
+			}
+		}
+		if items != whole.Global[0]*whole.Global[1]*whole.Global[2] {
+			t.Fatalf("the parts %v have %d work-items", parts, items)
+		}
+	})
 }

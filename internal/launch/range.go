@@ -119,7 +119,8 @@ func largestDivisor(n, limit, step uint64) uint64 {
 	return largest
 }
 
-func (r *Range) validate(kernel *ir.Kernel) error {
+// Validate reports what keeps r from being a range for a kernel.
+func (r *Range) Validate(kernel *ir.Kernel) error {
 	if r.Dims < 1 || r.Dims > 3 {
 		return fmt.Errorf("a range has 1, 2 or 3 dimensions, not %d", r.Dims)
 	}

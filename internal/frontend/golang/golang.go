@@ -39,10 +39,13 @@ type Kernel struct {
 	*ir.Kernel
 	Slots []Slot
 	// Capacity says that the kernel may reach the elements between a slice's length and its capacity.
-	Capacity bool
+	Capacity     bool
+	ReadsGroupID bool
 
 	usesGroups bool
 	groupUses  [8]func() *ir.Value // by the dimensions in which kiln chooses the size; nil if nothing can depend on it
+
+	dividesRange func() bool // by the size of the groups; nil for a loop
 }
 
 // GroupDependence returns the place of an access that can depend on how a range is cut into groups.
@@ -61,6 +64,7 @@ func (k *Kernel) GroupDependence(global [3]uint64) (pos source.Pos, found bool) 
 
 // noteGroupUse leaves the analysis to the first launch that gives no group size.
 func (k *Kernel) noteGroupUse(code taint.Kernel) {
+	k.dividesRange, k.ReadsGroupID = code.DividesByGroupSize, ir.Contains(k.Entry.Blocks, ir.OpGroupID)
 	for chosen := 1; chosen < len(k.groupUses) && k.usesGroups; chosen++ {
 		k.groupUses[chosen] = sync.OnceValue(func() *ir.Value { return code.GroupDependence(taint.Dims(chosen)) })
 	}

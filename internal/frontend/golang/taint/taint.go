@@ -87,6 +87,13 @@ type analysis struct {
 // dimensions the range has one work-item.
 func (k *Kernel) GroupDependence(chosen Dims) *ir.Value { return k.firstTainted(chosen, nil) }
 
+// DividesByGroupSize reports whether the kernel may count its groups, which holds only if all are of one size.
+func (k *Kernel) DividesByGroupSize() bool {
+	const all = 1<<3 - 1
+	g := k.newGroups(all)
+	return ir.ContainsFunc(k.Func.Blocks, func(v *ir.Value) bool { return v.Op == ir.OpDivS && !g.print(v.Args[1]).isFixed() })
+}
+
 // Observes reports whether any of some writes to private memory can change what the work-item writes elsewhere.
 func (k *Kernel) Observes(writes []*ir.Value) bool {
 	seeds := map[*ir.Value]bool{}
