@@ -137,12 +137,14 @@ func (e *executable) load(s stored, symbols frame.Symbols) (*variant, error) {
 	if err == nil && e.isGo() {
 		routine.Describe(e.kernel.Name, s.Code.Places)
 	}
-	v := &variant{first: &compiled{s.Manifest, symbols, routine, s.Code.StackBytes}, compileTime: s.CompileTime}
+	v := &variant{first: &compiled{s.Manifest, symbols, routine, s.Code.StackBytes}}
 	if s.InlinedSize > 0 && s.InlinedSize <= maxInlinedSize && e.device.passes.Enabled(trialsPass) {
 		v.inlining = newInlining(s.InlinedSize)
 	}
 	if len(s.Manifest.Alternatives) == 0 || !e.device.passes.Enabled(trialsPass) {
 		v.best.Store(v.first)
+	} else {
+		v.trialCost = trialCost(s.Manifest, s.CompileTime, e.device.threads)
 	}
 	return v, err
 }

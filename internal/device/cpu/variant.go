@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/device/specialize"
 )
 
@@ -41,12 +42,13 @@ type variant struct {
 	// inlining is nil unless the code calls subroutines, and may be compiled again without them.
 	inlining *inlining
 
+	trialCost time.Duration
+
 	// These belong to the launch that holds the lock. Others run the first code meanwhile.
-	lock        sync.Mutex
-	compileTime time.Duration // of the first code
-	spent       time.Duration
-	items       uint64 // that were run in that time
-	trial       *trial
+	lock  sync.Mutex
+	spent time.Duration
+	items uint64 // that were run in that time
+	trial *trial
 }
 
 func (v *variant) free() {
@@ -81,20 +83,18 @@ func (r *run) runBest(entry *specialize.Variant[*variant], rest slab) {
 		r.runSlab(rest, cmp.Or(best, v.first))
 		return
 	}
-	cost := v.trialCost(r.device.threads)
-	factor := max(shortFactor, shortFactor*cost/shortPause)
-	isDue := v.spent >= longFactor*cost || v.spent >= factor*cost && r.fitsTrial(v)
-	isDue = isDue && v.spent >= minSpent || r.device.eagerTrials
-	if sample := r.sample(v); v.items == 0 && !isDue && sample.to < rest.to {
+	isDue := r.device.eagerTrials || v.spent >= minSpent && r.repaysTrial(v)
+	if v.items == 0 && !isDue && r.sample(v).to < rest.to {
+		sample := r.sample(v)
 		r.runTimed(v, sample)
 		if r.failure != nil || r.cutShort.Load() {
 			return
 		}
 		rest.from = sample.to
-		isDue = float64(v.spent)*float64(rest.to-rest.from)/float64(sample.to) >= float64(longFactor*cost)
+		isDue = float64(v.spent)*float64(rest.to-rest.from)/float64(sample.to) >= float64(longFactor*v.trialCost)
 	}
 	if isDue && v.trial == nil {
-		r.pauseFor(cost, func(ctx context.Context) { r.startTrial(ctx, entry) })
+		r.pauseFor(v.trialCost, func(ctx context.Context) { r.startTrial(ctx, entry) })
 	}
 	if r.trial = v.trial; r.trial == nil {
 		r.runTimed(v, rest)
@@ -108,11 +108,17 @@ func (r *run) runBest(entry *specialize.Variant[*variant], rest slab) {
 	}
 }
 
-// trialCost estimates how long the alternatives take to compile. About half of that work grows with their parts.
-func (v *variant) trialCost(threads int) (cost time.Duration) {
-	m := v.first.manifest
+// repaysTrial reports whether earlier launches have taken long enough.
+func (r *run) repaysTrial(v *variant) bool {
+	factor := max(shortFactor, shortFactor*v.trialCost/shortPause)
+	return v.spent >= longFactor*v.trialCost || v.spent >= factor*v.trialCost && r.fitsTrial(v)
+}
+
+// trialCost estimates how long some code's alternatives take to compile. About half of that work grows with their
+// parts.
+func trialCost(m *abi.Manifest, compileTime time.Duration, threads int) (cost time.Duration) {
 	for _, s := range m.Alternatives {
-		cost += v.compileTime * time.Duration(s.Parts+s.Scalars+m.Gang.Parts()) / time.Duration(2*m.Gang.Parts())
+		cost += compileTime * time.Duration(s.Parts+s.Scalars+m.Gang.Parts()) / time.Duration(2*m.Gang.Parts())
 	}
 	return cost / time.Duration(min(threads, len(m.Alternatives)))
 }
