@@ -19,7 +19,7 @@ func warmLaunches(ctx context.Context, q *kiln.Queue, n int) map[string]func() e
 	from, to := filled(make([]int32, n)...), filled(make([]int32, n)...)
 	nested, sums := slices.Repeat([][]int32{{1, 2, 3}}, n), make([]int32, n)
 	picture, small := image.NewRGBA(image.Rect(0, 0, 4, 4)), image.NewGray(image.Rect(0, 0, 2, 2))
-	add := must(must(kiln.BuildOpenCL("a.cl", addText)).Kernel("add", kiln.Args{"from": from.Reader(), "to": to.Writer()}))
+	add := must(must(kiln.BuildOpenCL("a.cl", addText)).Kernel("add", kiln.Args{"from": from.Reader(), "to": sums}))
 	return map[string]func() error{
 		"OpenCL":      func() error { return q.Run(ctx, kiln.Range1(n), add) },
 		"uneven":      func() error { return q.Run(ctx, kiln.Range1(n-3), &total{sums, &nested[0][0]}) },

@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/launch/pointsto"
+	"github.com/kiln/kiln/internal/runtime/deepcopy"
 	"github.com/kiln/kiln/internal/runtime/gotype"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/work"
@@ -42,12 +45,14 @@ func BuildOpenCL(fileName, text string, options ...string) (*Program, error) {
 // Args are the arguments of an OpenCL C kernel, by the names of its parameters:
 //
 //	parameter                  argument
-//	global or constant T *     an accessor of a Buffer[T]; a Reader only if T is const
+//	global or constant T *     a []T, or an accessor of a Buffer[T]: a Reader only if T is const
 //	local T *                  LocalBytes
 //	image1d_t to image3d_t     an accessor of a buffer with as many dimensions
 //	int, float, ...            int32, float32, ...; or an int or a float64, if it fits
 //	float4, ...                [4]float32, ...; a vector of 3 takes the room of 4
 //	a struct                   a struct with the same fields at the same offsets
+//
+// A slice is used as a Go kernel's is: in place on the CPU, and only by [Queue.Run]. A nil one is a null pointer.
 //
 // Fields' names are compared without case or underscores, and Go fields named _ are padding. The elements of an
 // image are color.Gray or color.RGBA, which read_imagef scales to 0..1; or 1, 2 or 4 float32 values or integers
@@ -66,6 +71,7 @@ func (p *Program) Kernel(name string, args Args) (Kernel, error) {
 	}
 	params := compiled.kernel.Params
 	k := &openCLKernel{code: compiled, args: make([]launch.Arg, len(params))}
+	k.slices = make([]deepcopy.Root, len(params))
 	var problems []error
 	for i := range params {
 		if err := k.bind(i, &params[i], args[params[i].Name]); err != nil {
@@ -88,6 +94,8 @@ type openCLKernel struct {
 	code *code
 	args []launch.Arg
 	uses []use
+	// slices are by parameter, and have no Type where that takes none.
+	slices []deepcopy.Root
 }
 
 func (k *openCLKernel) call() *call {
@@ -96,6 +104,14 @@ func (k *openCLKernel) call() *call {
 	for _, u := range k.uses {
 		c.use(u)
 	}
+	c.roots = c.roots[:0]
+	for i := range k.slices {
+		if root := k.slices[i]; root.Type != nil {
+			root.Arg = &c.launch.Args[i]
+			c.roots = append(c.roots, root)
+		}
+	}
+	c.memory.Roots = c.roots
 	return c
 }
 
@@ -118,10 +134,16 @@ func (k *openCLKernel) bind(index int, param *ir.Param, given any) (err error) {
 		}
 		arg.LocalBytes = int64(size)
 		return nil
+	case param.Kind == ir.ParamBuffer && reflect.TypeOf(given).Kind() == reflect.Slice:
+		return bindSlice(&k.slices[index], param, reflect.ValueOf(given))
 	}
 	a, ok := given.(accessor)
 	if !ok || reflect.TypeOf(given).Kind() != reflect.Struct || a.use().storage == nil {
-		return fmt.Errorf("it takes a buffer's Reader, Writer or ReadWriter, and this %T is none", given)
+		wanted := "a buffer's Reader, Writer or ReadWriter"
+		if param.Kind == ir.ParamBuffer {
+			wanted = "a slice or " + wanted
+		}
+		return fmt.Errorf("it takes %s, and this %T is none", wanted, given)
 	}
 	u := a.use()
 	u.param, u.name = index, param.Name
@@ -132,6 +154,31 @@ func (k *openCLKernel) bind(index int, param *ir.Param, given any) (err error) {
 		err = gotype.Elements(u.element, param.Data)
 	}
 	return errors.Join(err, checkDirection(param, u))
+}
+
+func bindSlice(root *deepcopy.Root, param *ir.Param, slice reflect.Value) error {
+	if element := slice.Type().Elem(); !isPlain(element) {
+		return fmt.Errorf("%s is not made of numbers alone, so OpenCL C cannot use a slice of it", element)
+	}
+	*root = deepcopy.Root{Name: param.Name, Type: slice.Type(), Path: pointsto.New()}
+	if root.Path.Use(param.Pos); !param.Const {
+		root.Path.Write(param.Pos)
+	}
+	new(deepcopy.Launch).Point(root, copyOf(slice).Addr().UnsafePointer())
+	return gotype.Elements(slice.Type().Elem(), param.Data)
+}
+
+// lostWrites reports a write through a const pointer to a slice, of which a GPU had only a copy.
+func (c *call) lostWrites() error {
+	remote, isRemote := c.executable.(device.Remote)
+	for i := 0; isRemote && c.kernel == nil && i < len(c.launch.Args); i++ {
+		param := &c.code.kernel.Params[i]
+		if param.Const && c.memories[i] == nil && len(c.launch.Args[i].Bytes) > 0 && remote.MayWrite(i) {
+			return fmt.Errorf("kiln: kernel %q writes %q, which is const, so the slice does not get that back: "+
+				"declare it without const", c.code.kernel.Name, param.Name)
+		}
+	}
+	return nil
 }
 
 // checkDirection makes sure that an accessor tells the queue all that the kernel may do.

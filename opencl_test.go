@@ -24,7 +24,8 @@ kernel void brighten(read_only image2d_t from, write_only image2d_t to) {
 
 const addText = `kernel void add(global const int *from, global int *to) {
     to[get_global_id(0)] += from[get_global_id(0)];
-}`
+}
+kernel void cast(global const int *to) { *(global int *)to = 7; }`
 
 type options struct {
 	TapCount int8
@@ -53,7 +54,9 @@ func TestOpenCLArguments(t *testing.T) {
 	}{
 		{"in", nil, "it is missing"},
 		{"extra", 1, `no parameter "extra"`},
-		{"in", []int32{1}, "this []int32 is none"},
+		{"in", new(int32), "it takes a slice or a buffer's"},
+		{"in", []uint32{1}, "int is int32 in Go, not uint32"},
+		{"in", []*int32{}, "*int32 is not made of numbers alone"},
 		{"in", filled[uint32](1).Reader(), "int is int32 in Go, not uint32"},
 		{"in", filled[int32](1).Writer(), "a Writer does not allow"},
 		{"out", out.Reader(), "a Reader does not allow"},
@@ -73,6 +76,32 @@ func TestOpenCLArguments(t *testing.T) {
 	}
 	_, err := program.Kernel("nix", nil)
 	failWith(t, err, `["brighten" "mix"]`)
+}
+
+func TestOpenCLTakesSlices(t *testing.T) {
+	program := must(kiln.BuildOpenCL("a.cl", addText))
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		add := func(n int, from any, to []int32) error {
+			return q.Run(t.Context(), kiln.Range1(n), must(program.Kernel("add", kiln.Args{"from": from, "to": to})))
+		}
+		data := []int32{1, 2, 3, 10, 20, 30, 0}
+		succeed(t, add(3, data[:3], data[3:6]))
+		succeed(t, add(1, data[1:], data[:2])) // they overlap
+		succeed(t, add(2, filled[int32](100, 200).Reader(), data[5:]))
+		equal(t, data, 3, 2, 3, 11, 22, 133, 200)
+
+		failWith(t, add(3, data[:3], data[3:5]), "out-of-bounds", `"to"`)
+		equal(t, data, 3, 2, 3, 14, 24, 133, 200) // A slice ends at its length.
+		failWith(t, add(1, data, []int32{}), "out-of-bounds")
+		failWith(t, add(1, data, nil), "null-pointer")
+		succeed(t, add(0, data[:0], nil))
+
+		k := must(program.Kernel("cast", kiln.Args{"to": data}))
+		failWith(t, q.Submit(t.Context(), kiln.Range1(1), k).Wait(), "cast.to refers to Go memory")
+		if err := q.Run(t.Context(), kiln.Range1(1), k); data[0] != 7 {
+			failWith(t, err, "declare it without const")
+		}
+	})
 }
 
 func TestOpenCLImages(t *testing.T) {

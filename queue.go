@@ -178,7 +178,7 @@ func (q *Queue) launch(ctx context.Context, extent launch.Range, wrongRange erro
 	if err != nil {
 		return explainBadAddress(c, err)
 	}
-	return nil
+	return c.lostWrites()
 }
 
 func (q *Queue) runOnGoMemory(ctx context.Context, l *deepcopy.Launch) error {

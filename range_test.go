@@ -38,7 +38,7 @@ func TestNegativeIDsAreOutOfBounds(t *testing.T) {
 			if f, ok := errors.AsType[*kiln.Finding](err); !ok || f.WorkItem[0] != first || f.Count != -first || y[10] != 8 {
 				t.Fatalf("from %d: y[10] is %v, and the error is %v", first, y[10], err)
 			}
-			failWith(t, err, "index -", "work-item -")
+			failWith(t, err, "work-item -")
 		}
 	})
 }

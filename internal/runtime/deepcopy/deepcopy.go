@@ -24,7 +24,7 @@ type Root struct {
 	Name string
 	Type reflect.Type
 	Path *pointsto.Path
-	// Word has its address, and takes the 8 bytes that stand for that.
+	// Word has its address, and takes the 8 bytes that stand for that. Without one, Arg takes just the root's memory.
 	Word []byte
 	// Arg takes its memory, and Word is then an offset into that. It is nil if the root points into Launch.Linked.
 	Arg *launch.Arg
@@ -37,7 +37,7 @@ type Root struct {
 type Launch struct {
 	Capacity bool // slices reach to their capacity
 	Roots    []Root
-	Linked   *launch.Arg
+	Linked   *launch.Arg  // nil if the kernel has no such parameter
 	Run      func() error // called once the words and arguments are filled in
 	Caller   Caller
 
@@ -63,7 +63,9 @@ func (l *Launch) Forget() {
 // InPlace runs a launch on the Go memory itself. Its cost does not depend on the size of the data.
 func (l *Launch) InPlace() error {
 	l.bindFlat()
-	l.Linked.Unbounded = true
+	if l.Linked != nil {
+		l.Linked.Unbounded = true
+	}
 	return l.Run()
 }
 
@@ -123,13 +125,17 @@ func (l *Launch) bindFlat() {
 		if root.Arg == nil {
 			continue
 		}
-		if from := root.target.from(); root.isUsed() {
+		if from := root.target.from(); root.isUsed() && root.Word == nil {
+			root.Arg.Bytes = root.target.bytes()
+		} else if root.isUsed() {
 			piece := pieces[slices.IndexFunc(pieces, func(piece span) bool { return from < piece.to() })]
 			root.Arg.Bytes, offset = piece.bytes(), from-piece.from()
 		} else if from != 0 {
 			root.Arg.Bytes = []byte{}
 		}
-		binary.LittleEndian.PutUint64(root.Word, uint64(offset))
+		if root.Word != nil {
+			binary.LittleEndian.PutUint64(root.Word, uint64(offset))
+		}
 	}
 }
 
