@@ -35,6 +35,7 @@ func TestStrategies(t *testing.T) {
 		{Strategy: &abi.Strategy{Parts: 1, Dimension: 1}},
 		{EagerTrials: true},
 		{Strategy: &abi.Strategy{Scalars: 2}},
+		{Strategy: &abi.Strategy{Parts: 1, Half: true}},
 	} {
 		if isas := cpu.ISAs(); len(isas) > 0 {
 			options.ISA, options.Passes.Verify = isas[i%len(isas)], true

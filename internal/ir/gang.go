@@ -16,6 +16,9 @@ func (g Gang) Lanes() int { return g.Size[0] * g.Size[1] * g.Size[2] }
 // Parts is the gang's interleave count: the number of registers that a 32-bit value takes.
 func (g Gang) Parts() int { return max(1, g.Lanes()/g.PartLanes) }
 
+// IsHalf reports whether the gang fills half of a register.
+func (g Gang) IsHalf() bool { return g.Lanes() > 1 && 2*g.Lanes() == g.PartLanes }
+
 // Place is how far a lane's work-item is from the first lane's in each dimension.
 func (g Gang) Place(lane int) [3]int {
 	return [3]int{lane % g.Size[0], lane / g.Size[0] % g.Size[1], lane / g.Size[0] / g.Size[1]}

@@ -50,6 +50,7 @@ type Strategy struct {
 	Parts     int  // the most registers that a gang's lanes take; 0 runs one work-item at a time
 	Dimension int  // along which the lanes of a part lie
 	Scalars   int  // if not 0, a gang is so many work-items in scalar registers, and Parts is 0
+	Half      bool // a gang fills half of one register, so that a 64-bit value takes only one; Parts is 1
 	Refills   bool // a lane whose work-item has finished takes another, while the other lanes go on
 }
 

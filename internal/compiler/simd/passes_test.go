@@ -12,7 +12,9 @@ import (
 // The files are for AVX2, which has 8 lanes. Nothing in them is run, so any machine can check them.
 func TestPasses(t *testing.T) {
 	irtest.Run(t, simd.Pipeline, irtest.Optimised, func(c irtest.Case) error {
-		strategies := map[string]*abi.Strategy{"refill": {Parts: 1, Refills: true}, "scalars": {Scalars: 2}}
+		strategies := map[string]*abi.Strategy{
+			"refill": {Parts: 1, Refills: true}, "scalars": {Scalars: 2}, "half": {Parts: 1, Half: true},
+		}
 		_, err := simd.Compile(c.Unit, x86.New(x86.AVX2), strategies[c.Settings["strategy"]])
 		return err
 	})

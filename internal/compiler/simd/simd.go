@@ -42,6 +42,7 @@ var Pipeline = pass.Pipeline[*job]{
 	pass.Switch[*job](plan.Interchange),
 	pass.Switch[*job](plan.ScalarFallback),
 	pass.Switch[*job](plan.ScalarLanes),
+	pass.Switch[*job](plan.HalfGangs),
 	pass.Switch[*job](plan.Refill),
 	pass.Switch[*job](plan.Stream),
 	pass.Switch[*job](plan.Privatise),

@@ -39,7 +39,7 @@ func GroupUniformity(f *ir.Func, loops *ir.Loops, size [3]int, mayChange func(lo
 // GangUniformity analyses a function of ir.StageGroup, whose lanes run in lock step. Gang sizes are powers of two.
 func GangUniformity(f *ir.Func, loops *ir.Loops, gang ir.Gang) *Uniformity {
 	u := &Uniformity{Gang: gang, Loops: loops, Scalar: gang.Lanes() == 1}
-	if u.Scalar {
+	if gang.Lanes() < gang.PartLanes { // The lanes beyond the gang's are never on.
 		u.Gang.Size[0] = gang.PartLanes
 	}
 	zeros := [3]uint8{64, 64, 64}

@@ -162,6 +162,8 @@ func (fz *Fuzzer) configs(c *fuzzgen.Case, mode fuzzgen.Mode, seed uint64) []Con
 			last.Trial = true
 		} else if random.IntN(4) == 0 {
 			last.Strategy = &abi.Strategy{Scalars: 2 << random.IntN(2)}
+		} else if random.IntN(4) == 0 {
+			last.Strategy = &abi.Strategy{Parts: 1, Half: true}
 		} else {
 			last.Strategy = &abi.Strategy{
 				Parts: 1 << random.IntN(5) / 2, Dimension: random.IntN(2), Refills: random.IntN(2) == 0,

@@ -48,6 +48,11 @@ func (p *Plan) alternativesTo(favoured abi.Strategy, k *Kernel, o orientation) (
 		add(abi.Strategy{Parts: 1, Refills: true})
 	}
 	withParts := func(parts int) abi.Strategy { return abi.Strategy{Parts: max(parts, 1), Dimension: favoured.Dimension} }
+	if favoured.Half {
+		add(withParts(1))
+	} else if k.spillsWideValues() {
+		add(abi.Strategy{Parts: 1, Half: true})
+	}
 	add(withParts(2 * favoured.Parts))
 	if k.canUseScalarLanes() && k.mostlyLooksUp() {
 		add(abi.Strategy{Scalars: 4})

@@ -41,6 +41,7 @@ func (p *Plan) chooseGang(k *Kernel, given *abi.Strategy) {
 	} else {
 		s = *given
 	}
+	s.Half = s.Half && k.Enabled(HalfGangs)
 	if s.Scalars > 0 && !k.canUseScalarLanes() {
 		s.Scalars = 0
 	}
@@ -62,6 +63,9 @@ func subGroupGang(size, lanes int) ir.Gang {
 func shapeOf(s abi.Strategy, extent [3]int, lanes int, o orientation) ir.Gang {
 	if s.Scalars > 0 {
 		return ir.Gang{Size: [3]int{s.Scalars, 1, 1}, PartLanes: s.Scalars}
+	}
+	if s.Half {
+		return ir.Gang{Size: [3]int{lanes / 2, 1, 1}, PartLanes: lanes}
 	}
 	if s.Parts == 0 || s.Refills {
 		return ir.Gang{Size: [3]int{max(lanes*s.Parts, 1), 1, 1}, PartLanes: lanes}
@@ -93,7 +97,8 @@ func (p *Plan) favouredStrategy(k *Kernel, o orientation, rows []RowLoop) abi.St
 		heavy && items < parts*lanes*threads) {
 		parts /= 2
 	}
-	return abi.Strategy{Parts: parts, Dimension: o.dimension}
+	half := parts == 1 && o.dimension == 0 && k.spillsWideValues() && k.isParallel(k.hottest())
+	return abi.Strategy{Parts: parts, Dimension: o.dimension, Half: half}
 }
 
 // extent is the box of work-items that gangs must cover: a group, or else the range.

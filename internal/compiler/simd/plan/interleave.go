@@ -70,19 +70,24 @@ func (k *Kernel) isLatencyBound(loop *ir.Loop) bool {
 		if !k.IsVarying(v) {
 			continue
 		}
-		latency := analysis.Cost(v)
-		issue += latency
-		if v.Type.IsFloat() || v.Op == ir.OpMul || v.Op == ir.OpLoad {
-			latency = 2*latency + 2*min(latency, 1)
-		}
+		issue += analysis.Cost(v)
 		for _, arg := range v.Args {
 			if ready[arg] > 0 && (v.Block != loop.Header || v.Op != ir.OpPhi) {
-				ready[v] = max(ready[v], ready[arg]+latency)
+				ready[v] = max(ready[v], ready[arg]+latency(v))
 			}
 		}
 		longest = max(longest, ready[v])
 	}
 	return longest > issue
+}
+
+// latency is roughly the cycles until the result of v is at hand.
+func latency(v *ir.Value) int {
+	cost := analysis.Cost(v)
+	if v.Type.IsFloat() || v.Op == ir.OpMul || v.Op == ir.OpLoad {
+		return 2*cost + 2*min(cost, 1)
+	}
+	return cost
 }
 
 // walksDistantRows reports whether each lane walks along a row of its own, far from the next lane's. The cache lines

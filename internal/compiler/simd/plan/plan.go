@@ -52,6 +52,7 @@ const (
 	Interchange    = "interchange"     // lanes along y or z
 	ScalarFallback = "scalar-fallback" // gangs of one work-item
 	ScalarLanes    = "scalar-lanes"    // gangs of a few work-items in scalar registers
+	HalfGangs      = "half-gangs"      // gangs of half a part, for 64-bit values
 	Refill         = "refill"          // lanes that take another work-item when theirs has finished
 	Stream         = "stream"          // stores that bypass the caches
 	Privatise      = "privatise"       // a copy for each thread of a buffer that is only added to

@@ -53,7 +53,7 @@ func identity(op ir.Op, t ir.Type) uint64 {
 //	         old[lane] = base + x[0] + ... + x[lane-1]
 func (g *gatherer) aggregate(v *ir.Value, a laneAddresses, operands []*ir.Value) []*ir.Value {
 	lanes, op := int(operands[0].Lanes), v.Atomic.Op()
-	once := g.Op(ir.OpAnd, g.Make(ir.OpSplat, ir.Bool, lanes, 0, g.any(a.mask)), g.firstLaneOnly(lanes))
+	once := g.Op(ir.OpAnd, g.Make(ir.OpSplat, ir.Bool, lanes, 0, g.any(a.mask)), g.firstLanes(1, lanes))
 	if !g.analyses.Used()[v.ID] {
 		g.update(v, a.addresses[0], once, g.reduce(op, operands))
 		return nil

@@ -18,6 +18,7 @@ type builder struct {
 	lanes   int                    // in a part
 	parts   int                    // in the gang
 	scalars bool                   // the vectors will be scalarised
+	half    mask                   // the gang's lanes, if they are only the low half of a register
 	active  mask                   // the lanes that run the code being built
 }
 
@@ -129,11 +130,9 @@ func (b *builder) combine(op ir.Op, vectors []*ir.Value) *ir.Value {
 	return b.Op(op, b.combine(op, vectors[:len(vectors)/2]), b.combine(op, vectors[len(vectors)/2:]))
 }
 
-// firstLaneOnly is a vector of a mask with only lane 0 on.
-func (b *builder) firstLaneOnly(lanes int) *ir.Value {
-	on := make([]uint64, lanes)
-	on[0] = 1
-	return b.Vector(ir.Bool, on)
+// firstLanes is a vector of a mask in which only the first few lanes are on.
+func (b *builder) firstLanes(count, lanes int) *ir.Value {
+	return b.Vector(ir.Bool, append(slices.Repeat([]uint64{1}, count), make([]uint64, lanes-count)...))
 }
 
 // explicit turns the nil mask into vectors.
@@ -149,7 +148,11 @@ func (b *builder) maskFor(m mask, t ir.Type) mask {
 	if m == nil || t.Bytes() == 4 {
 		return m
 	}
-	return b.halves(m)
+	halves := b.halves(m)
+	if b.half != nil {
+		halves[1] = b.Like(halves[1], 0)
+	}
+	return halves
 }
 
 // where keeps the lanes of m in which cond is as wanted.
@@ -169,6 +172,14 @@ func (b *builder) any(m mask) *ir.Value {
 
 func (b *builder) all(m mask) *ir.Value {
 	return b.Make(ir.OpAll, ir.Bool, 0, 0, b.combine(ir.OpAnd, b.explicit(m)))
+}
+
+// isWhole builds the test that a mask has all the lanes of the gang.
+func (b *builder) isWhole(m mask) *ir.Value {
+	if b.half != nil {
+		m = b.each(ir.OpOr, m, b.each(ir.OpNot, b.half))
+	}
+	return b.all(m)
 }
 
 // newBlock makes a block that is as cold as the current one.

@@ -43,6 +43,9 @@ func widenCallees(kernel *ir.Func, unit *pass.Unit, p *plan.Plan, target backend
 				if callee.convention != forScalars {
 					gang.Size[0] = p.Gang.Parts() * gang.PartLanes
 				}
+				if callee.convention != forScalars && p.Gang.IsHalf() {
+					gang = p.Gang
+				}
 				own := pass.NewUnit(groupForm(callee.Func, callee.convention, unit.Facts), unit.Facts, unit.Options)
 				done[callee], _ = function(own, &plan.Plan{Gang: gang, ScalarLanes: p.ScalarLanes}, target, layout)
 				Cleanup(done[callee])

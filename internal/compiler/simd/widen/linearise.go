@@ -48,8 +48,8 @@ type linearBlock struct {
 
 func (l *lineariser) run() {
 	entry := &l.blocks[l.u.Order[0].ID]
-	if l.u.Scalar {
-		entry.enabled = mask{l.firstLaneOnly(l.lanes)}
+	if entry.enabled = l.half; l.u.Scalar {
+		entry.enabled = mask{l.firstLanes(1, l.lanes)}
 	}
 	reached := slices.DeleteFunc(slices.Clone(l.u.Order), func(b *ir.Block) bool { return !l.u.Flow(b).Reached })
 	for _, b := range reached {
@@ -112,7 +112,7 @@ func (l *lineariser) enter(b *ir.Block) {
 	}
 	switch {
 	case l.hasEveryLane(b):
-		l.active, block.enabled = nil, nil
+		l.active, block.enabled = l.half, l.half
 	case l.u.IsConvergent(b):
 		l.active = block.enabled
 	case block.equivalent != nil:
@@ -174,9 +174,9 @@ func (l *lineariser) body(b *ir.Block) {
 			count, _ := l.values.registers(v)
 			l.values.define(v, l.getVars(block.phiVars[i], count)...)
 		case v.Op == ir.OpEnable:
-			block.enabled = l.values.vectors(v.Args[0])
+			block.enabled = l.where(l.half, l.values.vectors(v.Args[0]), true)
 			if isOn(v.Args[0]) {
-				block.enabled = nil
+				block.enabled = l.half
 			}
 			l.active = block.enabled
 		case v.Op != ir.OpFault || !slices.Contains(l.traps[b].faults, v):

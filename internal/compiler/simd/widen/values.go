@@ -38,6 +38,9 @@ func (w *values) registers(v *ir.Value) (count, lanes int) {
 // define records the machine values that stand for v.
 func (w *values) define(v *ir.Value, registers ...*ir.Value) {
 	if w.u.IsVarying(v) {
+		if w.half != nil && len(registers) == 2 {
+			registers = repeat(registers[0], 2) // Whatever computes the lanes that are never on is then dead.
+		}
 		w.table[v.ID].vectors = registers
 	} else {
 		w.table[v.ID].scalars = registers
@@ -132,9 +135,9 @@ func (w *values) widen(v *ir.Value) {
 		}
 	case ir.OpEvery:
 		if cond := v.Args[0]; w.u.IsUniform(cond) {
-			w.define(v, w.Op(ir.OpAnd, w.all(w.active), w.first(cond, 0)))
+			w.define(v, w.Op(ir.OpAnd, w.isWhole(w.active), w.first(cond, 0)))
 		} else {
-			w.define(v, w.all(w.activeWhere(cond, true)))
+			w.define(v, w.isWhole(w.activeWhere(cond, true)))
 		}
 	case ir.OpActive:
 		w.define(v, w.combine(ir.OpAdd, tabulate(w.parts, func(part int) *ir.Value {

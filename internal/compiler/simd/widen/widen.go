@@ -64,6 +64,9 @@ func function(unit *pass.Unit, p *plan.Plan, target backend.Target, layout *fram
 	f := &ir.Func{Name: group.Name, Stage: ir.StageMachine, Pos: group.Pos}
 	b := &builder{Folder: build.NewFolder(f.NewBlock()), target: target, traits: target.Traits(),
 		enabled: unit.Enabled, lanes: u.Gang.PartLanes, parts: u.Gang.Parts()}
+	if p.Gang.IsHalf() {
+		b.half = mask{b.firstLanes(p.Gang.Lanes(), b.lanes)}
+	}
 	if p.ScalarLanes {
 		b.traits = backend.Traits{MaskedAccess: true, Gathers: true, Scatters: true, EstimateBits: b.traits.EstimateBits}
 		b.enabled, b.scalars = func(string) bool { return false }, true
@@ -73,7 +76,7 @@ func function(unit *pass.Unit, p *plan.Plan, target backend.Target, layout *fram
 	vals.constants = objs
 	h := newHost(vals, objs)
 	g := &gatherer{builder: b, values: vals, objects: objs, host: h, plan: p, analyses: &unit.Cache}
-	if b.enabled(SLP) {
+	if b.enabled(SLP) && b.half == nil {
 		g.inMemoryOrder = findSLPTrees(group, u)
 	}
 	m := &memory{builder: b, values: vals, objects: objs, host: h, gatherer: g, plan: p}
