@@ -30,6 +30,8 @@ type call struct {
 	ordinary *ordinaryCall // if it is to run as ordinary Go
 	whole    golang.Whole  // see runInParts
 
+	wrongRange error
+
 	// These last from one launch to the next.
 	values     [][]byte        // by parameter: a Go kernel's own copy of its struct, and of each picture's
 	roots      []deepcopy.Root // one for each slot that is no accessor

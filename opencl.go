@@ -170,8 +170,11 @@ func bindSlice(root *deepcopy.Root, param *ir.Param, slice reflect.Value) error 
 
 // lostWrites reports a write through a const pointer to a slice, of which a GPU had only a copy.
 func (c *call) lostWrites() error {
+	if c.kernel != nil {
+		return nil
+	}
 	remote, isRemote := c.executable.(device.Remote)
-	for i := 0; isRemote && c.kernel == nil && i < len(c.launch.Args); i++ {
+	for i := 0; isRemote && i < len(c.launch.Args); i++ {
 		param := &c.code.kernel.Params[i]
 		if param.Const && c.memories[i] == nil && len(c.launch.Args[i].Bytes) > 0 && remote.MayWrite(i) {
 			return fmt.Errorf("kiln: kernel %q writes %q, which is const, so the slice does not get that back: "+

@@ -74,8 +74,8 @@ func (q *Queue) Run(ctx context.Context, r Range, k Kernel) error {
 	if c.standIn != nil {
 		defer copy(unsafe.Slice(escape.Word(k), len(c.standIn)), c.standIn)
 	}
-	extent, err := launchRange(r)
-	return perform(ctx, false, c.uses, func() error { return q.launch(ctx, extent, err, c) })
+	c.setRange(r)
+	return perform(ctx, false, c.uses, func() error { return q.launch(ctx, c) })
 }
 
 // Submit is like [Queue.Run], but returns at once. The kernel's fields are copied, and may refer to memory only
@@ -90,12 +90,12 @@ func (q *Queue) Submit(ctx context.Context, r Range, k Kernel) *Event {
 		err = fmt.Errorf("kiln: %s.%s refers to Go memory, which could change while the launch waits: "+
 			"use Run, or a Buffer and its accessor", c.code.kernel.Name, roots[len(roots)-1].Name)
 	}
-	extent, wrongRange := launchRange(r)
+	c.setRange(r)
 	uses := c.uses
 	c.uses = nil // they are the submitted work's now
 	return q.submit(uses, err, func() error {
 		defer c.recycle()
-		return q.launch(ctx, extent, wrongRange, c)
+		return q.launch(ctx, c)
 	})
 }
 
@@ -136,17 +136,18 @@ func (q *Queue) launchOwn(ctx context.Context, items int, k Kernel, buffers ...*
 		c.memories[golang.ParamLinked+1+i] = buffer.memory
 	}
 	c.memory.Roots = c.memory.Roots[len(buffers):]
-	extent, err := launchRange(Range1(items))
-	return q.launch(ctx, extent, err, c)
+	c.setRange(Range1(items))
+	return q.launch(ctx, c)
 }
 
 // launch runs a call whose turn has come, unless its range is wrong.
-func (q *Queue) launch(ctx context.Context, extent launch.Range, wrongRange error, c *call) (err error) {
+func (q *Queue) launch(ctx context.Context, c *call) (err error) {
 	if q.device.device == nil {
 		return errors.New("kiln: the queue has no device: make it with NewQueue")
 	}
-	if err = errors.Join(wrongRange, ctx.Err()); err != nil || slices.Contains(extent.Global[:], 0) {
-		return err
+	extent := &c.launch.Range
+	if ended := ctx.Err(); ended != nil || c.wrongRange != nil || slices.Contains(extent.Global[:], 0) {
+		return errors.Join(c.wrongRange, ended)
 	}
 	code := c.code
 	if c.kernel != nil && !extent.HasLocal() {
@@ -166,7 +167,7 @@ func (q *Queue) launch(ctx context.Context, extent launch.Range, wrongRange erro
 		}
 		c.queue, c.loaded, c.executable = q, code, executable
 	}
-	c.ctx, c.launch.Range, c.launch.Output = ctx, extent, os.Stdout
+	c.ctx, c.launch.Output = ctx, os.Stdout
 	if len(c.memory.Roots) == 0 {
 		return c.run()
 	}

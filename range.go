@@ -14,11 +14,10 @@ import (
 // Range is the work-items of a launch: a [Range1D], a [Range2D] or a [Range3D]. The first dimension varies fastest.
 // A range with a size of zero runs nothing. Without a group size kiln chooses one, and refuses a Go kernel whose
 // result can depend on the choice.
-type Range interface{ extent() extent }
+type Range interface{ convert(to *launch.Range) error }
 
 // extent is a range of any number of dimensions.
 type extent struct {
-	dims                int
 	size, offset, group [3]int
 	hasGroup            bool
 }
@@ -71,9 +70,9 @@ func (r Range3D) Group(width, height, depth int) Range3D {
 	return Range3D{r.e.grouped(width, height, depth)}
 }
 
-func (r Range1D) extent() extent { return r.e.in(1) }
-func (r Range2D) extent() extent { return r.e.in(2) }
-func (r Range3D) extent() extent { return r.e.in(3) }
+func (r Range1D) convert(to *launch.Range) error { return r.e.convert(1, to) }
+func (r Range2D) convert(to *launch.Range) error { return r.e.convert(2, to) }
+func (r Range3D) convert(to *launch.Range) error { return r.e.convert(3, to) }
 
 func (e extent) from(x, y, z int) extent {
 	e.offset = [3]int{x, y, z}
@@ -85,30 +84,33 @@ func (e extent) grouped(x, y, z int) extent {
 	return e
 }
 
-func (e extent) in(dims int) extent {
-	for e.dims = dims; dims < 3; dims++ {
-		e.size[dims] = 1
-	}
-	return e
-}
-
-// launchRange converts r. What is wrong with it in any language is left for the device to find.
-func launchRange(r Range) (converted launch.Range, err error) {
-	if r == nil {
-		return converted, errors.New("kiln: the range is nil")
-	}
-	e := (*escape.Hide(&r)).extent() // which keeps no reference to r
-	converted.Dims, converted.Signed = e.dims, true
-	for d, size := range e.size {
+// convert leaves what is wrong with a range in any language for the device to find.
+func (e *extent) convert(dims int, to *launch.Range) (err error) {
+	to.Dims, to.Signed = dims, true
+	for d := range to.Global {
+		size := 1
+		if d < dims {
+			size = e.size[d]
+		}
 		switch {
 		case size < 0:
-			err = fmt.Errorf("kiln: the range's size %v is negative", slices.Clone(e.size[:e.dims]))
+			err = fmt.Errorf("kiln: the range's size %v is negative", slices.Clone(e.size[:dims]))
 		case e.offset[d] > math.MaxInt-size:
-			err = fmt.Errorf("kiln: the range's offset %v gives ids that are too large for an int", slices.Clone(e.offset[:e.dims]))
+			err = fmt.Errorf("kiln: the range's offset %v gives ids that are too large for an int",
+				slices.Clone(e.offset[:dims]))
 		case e.hasGroup && e.group[d] < 1:
-			err = fmt.Errorf("kiln: the group size %v must be at least 1 in each dimension", slices.Clone(e.group[:e.dims]))
+			err = fmt.Errorf("kiln: the group size %v must be at least 1 in each dimension", slices.Clone(e.group[:dims]))
 		}
-		converted.Global[d], converted.Offset[d], converted.Local[d] = uint64(size), uint64(e.offset[d]), uint64(e.group[d])
+		to.Global[d], to.Offset[d], to.Local[d] = uint64(size), uint64(e.offset[d]), uint64(e.group[d])
 	}
-	return converted, err
+	return err
+}
+
+// setRange gives a call its range, or the error that its launch is to return.
+func (c *call) setRange(r Range) {
+	if r == nil {
+		c.wrongRange = errors.New("kiln: the range is nil")
+	} else {
+		c.wrongRange = (*escape.Hide(&r)).convert(&c.launch.Range) // which keeps no reference to r
+	}
 }

@@ -41,8 +41,8 @@ func (l *Launch) Validate(kernel *ir.Kernel) error {
 // Prepare validates l and chooses its group size, if it has none.
 func (l *Launch) Prepare(kernel *ir.Kernel) error {
 	err := l.Validate(kernel)
-	if err == nil && !l.HasLocal() {
-		l.Local = ChooseLocal(kernel, l.Range)
+	if err == nil {
+		l.chooseLocal(kernel)
 	}
 	return err
 }
@@ -113,6 +113,23 @@ func (l *Launch) Input(kernel *ir.Kernel, in ir.Input) uint64 {
 	}
 }
 
+// ReadInputs is Input for each of a list, and quicker for the usual ones.
+func (l *Launch) ReadInputs(kernel *ir.Kernel, inputs []ir.Input, values []uint64) {
+	values = values[:len(inputs)]
+	for i := range inputs {
+		switch in := &inputs[i]; {
+		case in.Kind == ir.InputValue && in.Bytes == 8:
+			values[i] = littleEndian(l.Args[in.Index].Bytes[in.Offset:], 8)
+		case in.Kind == ir.InputGlobalSize:
+			values[i] = l.Global[in.Index]
+		case in.Kind == ir.InputGlobalOffset:
+			values[i] = l.Offset[in.Index]
+		default:
+			values[i] = l.Input(kernel, *in)
+		}
+	}
+}
+
 // littleEndian reads a number of up to 8 bytes. Those that are missing count as zeros.
 func littleEndian(bytes []byte, size int) (number uint64) {
 	if len(bytes) >= 8 {
@@ -144,7 +161,7 @@ func (a *Arg) Overlaps(other *Arg) bool {
 	if a.Storage == nil {
 		distance = a.DistanceTo(other)
 	}
-	return a.Storage == other.Storage && distance < int64(len(a.Bytes)) && -distance < int64(len(other.Bytes))
+	return distance < int64(len(a.Bytes)) && -distance < int64(len(other.Bytes)) && a.Storage == other.Storage
 }
 
 func (l *Launch) address(kernel *ir.Kernel, index int) uint64 {

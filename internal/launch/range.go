@@ -14,7 +14,7 @@ import (
 const preferredGroupSize = 256
 
 // HasLocal reports whether the group size is given.
-func (r Range) HasLocal() bool { return r.Local[0]|r.Local[1]|r.Local[2] != 0 }
+func (r *Range) HasLocal() bool { return r.Local[0]|r.Local[1]|r.Local[2] != 0 }
 
 // GroupSize is the number of work-items in a group.
 func (r Range) GroupSize() uint64 { return r.Local[0] * r.Local[1] * r.Local[2] }
@@ -75,21 +75,28 @@ func (r Range) Spell(id [3]uint64) string {
 // ChooseLocal returns the group size for a valid range: its own if it has one, else the one that the kernel
 // requires, else up to 256 work-items in rows that fill whole vectors where the global size allows.
 func ChooseLocal(kernel *ir.Kernel, r Range) [3]uint64 {
+	r.chooseLocal(kernel)
+	return r.Local
+}
+
+func (r *Range) chooseLocal(kernel *ir.Kernel) {
 	if r.HasLocal() {
-		return r.Local
+		return
 	}
 	if kernel.GroupSize != [3]uint64{} {
-		return kernel.GroupSize
+		r.Local = kernel.GroupSize
+		return
 	}
-	var local [3]uint64
+	local := &r.Local
 	for _, step := range [...]uint64{16, 8, 1} {
 		if local[0] = largestDivisor(r.Global[0], preferredGroupSize, step); local[0] != 0 {
 			break
 		}
 	}
-	local[1] = largestDivisor(r.Global[1], preferredGroupSize/local[0], 1)
-	local[2] = largestDivisor(r.Global[2], preferredGroupSize/local[0]/local[1], 1)
-	return local
+	local[1], local[2] = 1, 1
+	for d := 1; d < len(local) && r.Global[1]|r.Global[2] > 1; d++ {
+		local[d] = largestDivisor(r.Global[d], preferredGroupSize/(local[0]*local[1]), 1)
+	}
 }
 
 // largestDivisor returns the largest multiple of step, up to limit, that divides n; or 0.
@@ -125,7 +132,7 @@ func (r *Range) Validate(kernel *ir.Kernel) error {
 		return fmt.Errorf("a range has 1, 2 or 3 dimensions, not %d", r.Dims)
 	}
 	items := uint64(1)
-	for d, size := range r.Global {
+	for d, size := range &r.Global {
 		if d >= r.Dims && (size != 1 || r.Offset[d] != 0 || r.Local[d] > 1) {
 			return fmt.Errorf("the range has %d dimensions, but has sizes or an offset in dimension %d", r.Dims, d)
 		}

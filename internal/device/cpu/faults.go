@@ -156,6 +156,9 @@ func (b *budget) moveTo(position []byte) {
 
 // tellCounts gives the collector the faults that the worker has only counted.
 func (w *worker) tellCounts() {
+	if w.counts.exits == nil && w.counts.diverged.pending == 0 {
+		return
+	}
 	for number, seen := range w.counts.exits {
 		if seen != nil && seen.untold > 0 {
 			w.collector().Repeat(w.site(w.manifest.Exits[number].Site), seen.untold)

@@ -56,6 +56,7 @@ type traits struct {
 	Required int // how many of the first inputs every variant must know
 
 	IndexTests []term
+	Shared     []int // the parameters whose memory may overlap
 }
 
 // choice is the launches that a variant is for.
@@ -87,6 +88,8 @@ func traitsOf(kernel *ir.Kernel, program *lower.Program, specialise bool) traits
 	for i, param := range kernel.Params {
 		if param.Kind == ir.ParamLocal {
 			add(ir.Input{Kind: ir.InputSize, Index: uint16(i)})
+		} else if param.Kind == ir.ParamBuffer || param.Kind == ir.ParamImage {
+			f.Shared = append(f.Shared, i)
 		}
 	}
 	f.Required = len(f.Inputs)
@@ -129,7 +132,7 @@ const (
 func describeRange(r *launch.Range) uint64 {
 	const limit = analysis.NarrowLimit
 	number := uint64(isNarrow)
-	for d, size := range r.Global {
+	for d, size := range &r.Global {
 		if first := int64(r.Offset[d]); size >= limit || first <= -limit || first >= limit-int64(size) {
 			return 0
 		} else if first < 0 {
@@ -149,12 +152,12 @@ const (
 
 // describe appends a launch's description to numbers.
 func (f *family) describe(l *launch.Launch, numbers []uint64) []uint64 {
-	for _, in := range f.Inputs {
-		numbers = append(numbers, l.Input(f.kernel, in))
-	}
-	numbers = append(numbers, describeRange(&l.Range), f.passedTests(l))
-	first := len(numbers)
-	for i := range l.Args {
+	start, count := len(numbers), len(f.Inputs)+2+len(l.Args)
+	numbers = slices.Grow(numbers, count)[:start+count]
+	inputs, memories := numbers[start:][:len(f.Inputs)], numbers[start+len(f.Inputs)+2:]
+	l.ReadInputs(f.kernel, f.Inputs, inputs)
+	numbers[start+len(inputs)], numbers[start+len(inputs)+1] = describeRange(&l.Range), f.passedTests(l)
+	for i := range memories {
 		arg, number := &l.Args[i], uint64(i)*overlapUnit
 		if arg.Slack >= usefulSlack && len(arg.Bytes) > 0 {
 			number |= hasSlack
@@ -164,21 +167,16 @@ func (f *family) describe(l *launch.Launch, numbers []uint64) []uint64 {
 		} else if len(arg.Bytes) < 1<<30 {
 			number |= isSmall
 		}
-		numbers = append(numbers, number)
-		if !f.isShared(i) {
-			continue
-		}
-		for j := range i {
-			if f.isShared(j) && arg.Overlaps(&l.Args[j]) {
-				mergeOverlaps(numbers[first:], i, j)
+		memories[i] = number
+	}
+	for n, i := range f.Shared {
+		for _, j := range f.Shared[:n] {
+			if l.Args[i].Overlaps(&l.Args[j]) {
+				mergeOverlaps(memories, i, j)
 			}
 		}
 	}
 	return numbers
-}
-
-func (f *family) isShared(param int) bool {
-	return f.kernel.Params[param].Kind == ir.ParamBuffer || f.kernel.Params[param].Kind == ir.ParamImage
 }
 
 func mergeOverlaps(numbers []uint64, i, j int) {
