@@ -47,10 +47,8 @@ type storage struct {
 }
 
 // use has no storage if o is nil.
-func (o *owner) use(reads, writes bool) use { return use{reads: reads, writes: writes}.of(o) }
-
-// of returns the same use of another buffer.
-func (u use) of(o *owner) use {
+func (o *owner) use(reads, writes bool) use {
+	u := use{reads: reads, writes: writes}
 	if o != nil {
 		u.storage, u.owner = o.storage, o
 	}

@@ -48,7 +48,10 @@ func (c *code) newCall() *call {
 }
 
 // use gives a parameter its buffer.
-func (c *call) use(u use) { c.uses, c.memories[u.param] = append(c.uses, u), u.memory }
+func (c *call) use(how *use, o *owner) {
+	c.uses, c.memories[how.param] = append(c.uses, *how), o.memory
+	c.uses[len(c.uses)-1].storage, c.uses[len(c.uses)-1].owner = o.storage, o
+}
 
 // recycle ends the use of a call, and lets go of all that was the caller's.
 func (c *call) recycle() {
@@ -137,6 +140,7 @@ func usesAt(p unsafe.Pointer, t reflect.Type) (uses []use) {
 // newCall lays out what is the same in all of a kernel's calls.
 func (k *goKernel) newCall() *call {
 	c := k.code.newCall()
+	c.launch.ArgsAreValid = true
 	c.kernel, c.values = k, make([][]byte, len(k.Params))
 	c.memory.Capacity, c.memory.Linked = k.Capacity, &c.launch.Args[golang.ParamLinked]
 	fields := make([]byte, k.size)
@@ -170,11 +174,11 @@ func (k *goKernel) bind(given unsafe.Pointer) (c *call, err error) {
 		slot := &k.Slots[i]
 		at := unsafe.Add(given, slot.Offset)
 		if slot.Kind == golang.Accessor {
-			if u := k.accessors[i].of(*(**owner)(at)); u.storage != nil {
-				c.use(u)
-				args[slot.Param+1].Bytes = bytesOf(u.shape[:])
+			if o := *(**owner)(at); o != nil {
+				c.use(&k.accessors[i], o)
+				args[slot.Param+1].Bytes = bytesAt(unsafe.Pointer(&o.shape), unsafe.Sizeof(o.shape))
 			} else {
-				err = errors.Join(err, fmt.Errorf("kiln: %s is not set: give it a buffer's accessor", u.name))
+				err = errors.Join(err, fmt.Errorf("kiln: %s is not set: give it a buffer's accessor", k.accessors[i].name))
 			}
 			continue
 		}

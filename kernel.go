@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"reflect"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
@@ -43,7 +45,7 @@ func Register[K Kernel](source fs.FS) {
 	registered.Lock()
 	defer registered.Unlock()
 	files := golang.NewSource(source)
-	if old, found := registered.byType.Load(t); found && old.(*registration).source == files {
+	if old := registrationOf(t); old != nil && old.source == files {
 		return
 	}
 	offerKernel(callersOffer(files), t)
@@ -51,7 +53,7 @@ func Register[K Kernel](source fs.FS) {
 		registered.order = append(registered.order, t)
 	}
 	compile := func() (*golang.Kernel, diagnostics) { return files.Compile(t) }
-	registered.byType.Store(t, &registration{files, newGoKernel(compile, t)})
+	setRegistration(t, &registration{files, newGoKernel(compile, t)})
 }
 
 // Check compiles every registered kernel, and returns their mistakes as findings. One test can so stand for all:
@@ -77,7 +79,8 @@ func Check() error {
 }
 
 var registered = struct {
-	byType sync.Map // of *registration; launches read it without the lock
+	// byType is by the address of each reflect.Type. It is replaced and never changed, so launches need no lock.
+	byType atomic.Pointer[map[*byte]*registration]
 	sync.Mutex
 	order []reflect.Type
 }{}
@@ -85,6 +88,23 @@ var registered = struct {
 type registration struct {
 	source  *golang.Source // nil if the kernel was only offered
 	compile func() (*goKernel, error)
+}
+
+func registrationOf(t reflect.Type) *registration {
+	if byType := registered.byType.Load(); byType != nil {
+		return (*byType)[escape.Word(t)]
+	}
+	return nil
+}
+
+// setRegistration needs the lock.
+func setRegistration(t reflect.Type, r *registration) {
+	byType := map[*byte]*registration{}
+	if old := registered.byType.Load(); old != nil {
+		byType = maps.Clone(*old)
+	}
+	byType[escape.Word(t)] = r
+	registered.byType.Store(&byType)
 }
 
 // goKernel is a compiled kernel type.
@@ -141,15 +161,18 @@ func compileOnce[K comparable](
 }
 
 func lookUp(t reflect.Type) (*goKernel, error) {
-	r, found := registered.byType.Load(t)
-	if !found {
-		if !golang.IsOffered(t) {
-			return nil, errUnregistered(t)
-		}
-		compile := func() (*golang.Kernel, diagnostics) { return golang.Compile(t, nil) }
-		r, _ = registered.byType.LoadOrStore(t, &registration{compile: newGoKernel(compile, t)})
+	if r := registrationOf(t); r != nil {
+		return r.compile()
+	} else if !golang.IsOffered(t) {
+		return nil, errUnregistered(t)
 	}
-	return r.(*registration).compile()
+	registered.Lock()
+	if registrationOf(t) == nil {
+		compile := func() (*golang.Kernel, diagnostics) { return golang.Compile(t, nil) }
+		setRegistration(t, &registration{compile: newGoKernel(compile, t)})
+	}
+	registered.Unlock()
+	return lookUp(t)
 }
 
 func errUnregistered(t reflect.Type) error {

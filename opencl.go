@@ -101,8 +101,8 @@ type openCLKernel struct {
 func (k *openCLKernel) call() *call {
 	c := k.code.calls.Get().(*call)
 	copy(c.launch.Args, k.args)
-	for _, u := range k.uses {
-		c.use(u)
+	for i := range k.uses {
+		c.use(&k.uses[i], k.uses[i].owner)
 	}
 	c.roots = c.roots[:0]
 	for i := range k.slices {

@@ -25,7 +25,7 @@ var (
 var scheduler queue.Scheduler
 
 // usualBuffers is how many a piece of work can use without allocating a list of them.
-const usualBuffers = 32
+const usualBuffers = 16
 
 // use is what some work does with a buffer.
 type use struct {
@@ -38,31 +38,32 @@ type use struct {
 
 // retain keeps the buffers' memory until release, and drops from uses those that are closed.
 func retain(uses []use) (open []use, err error) {
-	open = uses[:0]
-	for _, u := range uses {
-		switch {
+	for i := range uses {
+		switch u := &uses[i]; {
 		case u.handle.Retain():
 			u.owner = nil
-			open = append(open, u)
 		case u.name != "":
-			err = fmt.Errorf("%w: %s", ErrClosed, u.name)
+			u.storage, err = nil, fmt.Errorf("%w: %s", ErrClosed, u.name)
 		default:
-			err = ErrClosed
+			u.storage, err = nil, ErrClosed
 		}
 	}
-	return open, err
+	if err != nil {
+		uses = slices.DeleteFunc(uses, func(u use) bool { return u.storage == nil })
+	}
+	return uses, err
 }
 
 func appendResources(resources []queue.Use, uses []use) []queue.Use {
-	for _, u := range uses {
-		resources = append(resources, queue.Use{Resource: &u.resource, Writes: u.writes})
+	for i := range uses {
+		resources = append(resources, queue.Use{Resource: &uses[i].resource, Writes: uses[i].writes})
 	}
 	return resources
 }
 
 func release(uses []use) {
-	for _, u := range uses {
-		u.memory.Release()
+	for i := range uses {
+		uses[i].memory.Release()
 	}
 }
 

@@ -19,7 +19,7 @@ func (l *Launch) Validate(kernel *ir.Kernel) error {
 		return errors.Join(err, fmt.Errorf("kernel %q takes %d arguments, not %d", kernel.Name, len(kernel.Params),
 			len(l.Args)))
 	}
-	if kernel.Entry.Stage != ir.StageFront {
+	if l.ArgsAreValid || kernel.Entry.Stage != ir.StageFront {
 		return err // the arguments were validated before checks added their own, which no limit binds
 	}
 	var localBytes int64

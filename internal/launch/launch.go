@@ -25,6 +25,8 @@ type Launch struct {
 	Args   []Arg     // one for each parameter
 	Output io.Writer // takes what printf prints; nil discards it
 	Strict bool      // with every check on, also report the races that are usually harmless
+	// ArgsAreValid spares them the tests of Validate, as those that are laid out from a Go kernel's type need none.
+	ArgsAreValid bool
 	// Timeout, if not zero, is how long it may run once its code is ready. A context's deadline counts compiling too.
 	Timeout time.Duration
 	// Iteration is set if the kernel was made from a loop, whose findings speak of iterations. It spells the counters of

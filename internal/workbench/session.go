@@ -173,15 +173,16 @@ func (s *Session) launch(ctx context.Context, step *Step) ([]check.Finding, time
 	}
 	l := *step.Launch
 	l.Args, l.Timeout = slices.Clone(l.Args), s.Job.Timeout
+	remote, _ := step.Executable.(device.Remote)
 	for i, a := range step.binding.arguments {
 		if a.data == nil {
 			continue
 		}
 		use := s.mirrorOf(a.data).UseAll()
-		if err := use.Bind(step.Executable, &l.Args[i]); err != nil {
+		if err := use.Bind(remote, &l.Args[i]); err != nil {
 			return nil, 0, err
 		}
-		defer use.Unbind(step.Executable, i)
+		defer use.Unbind(remote, i)
 	}
 	start := time.Now()
 	findings, err := step.Executable.Run(ctx, &l)

@@ -29,6 +29,7 @@ type division struct {
 	toStart, toEnd, ends [3]uint64 // from units to what a subrange's start and end count, and the greatest end
 	least, most          uint64    // in a chunk
 	isTiled              bool
+	isWhole              bool        // the range is one subrange, and nothing else is set but the number of partitions
 	partitions           []partition // one for each thread
 }
 
@@ -58,7 +59,7 @@ func (s slab) size(l *launch.Launch) uint64 {
 // divide sizes the units and chunks of a slab, and chooses how many threads to use. All the entrants get the same ones.
 func (r *run) divide(s slab) {
 	if r.isBrief(s) {
-		r.entrants[0].keepWhole(r.launch, r.partitions[:1])
+		r.entrants[0].isWhole, r.entrants[0].partitions = true, r.partitions[:1]
 		return
 	}
 	steps := [3]uint64{1, 1, 1}
@@ -92,19 +93,6 @@ func (r *run) isBrief(s slab) bool {
 	m, items := r.entrants[0].manifest, r.launch.Global[0]*r.launch.Global[1]*r.launch.Global[2]
 	return len(r.entrants) == 1 && !m.Tiled && s.from == 0 && s.to == r.launch.Global[s.dimension] &&
 		max(items, m.Work) < workPerThread && items*m.Work < workPerThread
-}
-
-// keepWhole makes the range one unit.
-func (e *entrant) keepWhole(l *launch.Launch, only []partition) {
-	for d := range e.units {
-		end := l.Global[d]
-		if e.manifest.Grouped {
-			end /= l.Local[d]
-		}
-		e.units[d], e.toEnd[d], e.ends[d] = 1, end, end
-	}
-	e.least, e.most, e.partitions = 1, 1, only
-	only[0].next, only[0].end = 0, 1
 }
 
 func leastMultiple(a, b uint64) uint64 {

@@ -152,6 +152,17 @@ func (w *worker) cancel() { atomic.StoreUint32(w.cancelWord(), 1) }
 
 // runSubranges runs subranges until none is left or the launch stops.
 func (w *worker) runSubranges() {
+	if w.cursor.isWhole {
+		for d, end := range &w.launch.Global {
+			if w.manifest.Grouped {
+				end /= w.launch.Local[d]
+			}
+			w.cursor.subrange.end[d] = end
+		}
+		w.cursor.isAtStart = true
+		w.runSubrange(nil)
+		return
+	}
 	var start time.Time
 	var more jit.Refiller
 	for subranges := 0; w.cursor.nextSubrange(); subranges++ {

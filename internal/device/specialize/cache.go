@@ -31,6 +31,7 @@ type Entry[Key, Code any] struct {
 	free    func(Code)
 	ready   chan struct{} // closed once Code and err are set
 	err     error
+	isReady atomic.Bool  // the same, and quicker to ask
 	users   atomic.Int32 // launches, the compilation, and the cache while it keeps the entry
 	lastUse uint64
 }
@@ -119,15 +120,14 @@ func (c *Cache[Key, Code]) fill(ctx context.Context, e *Entry[Key, Code], compil
 		e.users.Add(-1)
 	}
 	c.mu.Unlock()
+	e.isReady.Store(true)
 	close(e.ready)
 	e.Release()
 }
 
 func (e *Entry[Key, Code]) wait(ctx context.Context) error {
-	select {
-	case <-e.ready:
+	if e.isReady.Load() {
 		return e.err
-	default:
 	}
 	select {
 	case <-e.ready:

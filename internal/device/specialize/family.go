@@ -171,7 +171,7 @@ func (f *family) describe(l *launch.Launch, numbers []uint64) []uint64 {
 	}
 	for n, i := range f.Shared {
 		for _, j := range f.Shared[:n] {
-			if l.Args[i].Overlaps(&l.Args[j]) {
+			if len(l.Args[j].Bytes) > 0 && l.Args[i].Overlaps(&l.Args[j]) {
 				mergeOverlaps(memories, i, j)
 			}
 		}
@@ -189,8 +189,9 @@ func mergeOverlaps(numbers []uint64, i, j int) {
 }
 
 func (c *choice) suits(description []uint64) bool {
+	own := c.description[:len(description)]
 	for i, number := range description {
-		if number != c.description[i] && !c.ignored[i] {
+		if number != own[i] && !c.ignored[i] {
 			return false
 		}
 	}

@@ -5,6 +5,7 @@ package mirror
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/launch"
@@ -16,6 +17,8 @@ type Mirror struct {
 	mu     sync.Mutex
 	host   []byte
 	copies []*replica
+	// wasCopied lets memory that has never been on a device do without the lock.
+	wasCopied atomic.Bool
 }
 
 // replica is the memory on one device. Where it is newer than the host's, the host's and the other copies are stale.
@@ -33,6 +36,9 @@ func (m *Mirror) Whole() Span { return Span{0, int64(len(m.host))} }
 
 // ToHost brings a span of the host's memory up to date.
 func (m *Mirror) ToHost(span Span) error {
+	if !m.wasCopied.Load() {
+		return nil
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.toHost(span)
@@ -81,12 +87,16 @@ func (m *Mirror) replicaOn(d device.Discrete) (*replica, error) {
 	r := &replica{device: d, storage: storage}
 	r.stale.add(m.Whole())
 	m.copies = append(m.copies, r)
+	m.wasCopied.Store(true)
 	return r, nil
 }
 
 // Wrote notes that a span has been written on a device, or by the host if that is nil. The span was up to date there,
 // or all of it was written.
 func (m *Mirror) Wrote(d device.Discrete, span Span) {
+	if !m.wasCopied.Load() {
+		return
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, r := range m.copies {
@@ -151,10 +161,9 @@ func CopyOn(d device.Discrete, to, from Use) (done bool, err error) {
 	return err == nil, err
 }
 
-// Bind brings the memory of a launch's argument to where an executable runs.
-func (u Use) Bind(e device.Executable, arg *launch.Arg) (err error) {
-	remote, isRemote := e.(device.Remote)
-	if !isRemote {
+// Bind brings the memory of a launch's argument to where its executable runs, which is the host if remote is nil.
+func (u Use) Bind(remote device.Remote, arg *launch.Arg) (err error) {
+	if remote == nil {
 		return u.ToHost(u.Span)
 	}
 	arg.Storage, err = u.ToDevice(remote.Device(), u.Span)
@@ -163,8 +172,8 @@ func (u Use) Bind(e device.Executable, arg *launch.Arg) (err error) {
 }
 
 // Unbind notes what a launch that has ended may have written through a parameter.
-func (u Use) Unbind(e device.Executable, param int) {
-	if remote, isRemote := e.(device.Remote); !isRemote {
+func (u Use) Unbind(remote device.Remote, param int) {
+	if remote == nil {
 		u.Wrote(nil, u.Span)
 	} else if remote.MayWrite(param) {
 		u.Wrote(remote.Device(), u.Span)

@@ -205,20 +205,21 @@ func Launch(ctx context.Context, k *Kernel, l *launch.Launch, memories []*Memory
 func RunKernel(
 	ctx context.Context, e device.Executable, l *launch.Launch, memories []*Memory,
 ) (findings []check.Finding, err error) {
+	remote, _ := e.(device.Remote)
 	err = protect(func() error {
 		for i, m := range memories {
 			if m == nil {
 				continue
 			}
 			m.bind(&l.Args[i])
-			if err := m.useAll().Bind(e, &l.Args[i]); err != nil {
+			if err := m.useAll().Bind(remote, &l.Args[i]); err != nil {
 				return err
 			}
 		}
 		defer func() {
 			for i, m := range memories {
 				if m != nil {
-					m.useAll().Unbind(e, i)
+					m.useAll().Unbind(remote, i)
 				}
 			}
 		}()

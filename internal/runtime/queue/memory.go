@@ -70,8 +70,9 @@ type Memory struct {
 	mirror *mirror.Mirror // of a whole
 	stale  staleBytes     // of a whole
 
-	mu       sync.Mutex
-	mappings []*launch.Mapping // of a whole: its own and its parts'
+	mu        sync.Mutex
+	mappings  []*launch.Mapping // of a whole: its own and its parts'
+	wasMapped atomic.Bool       // or else a launch need not look at them
 }
 
 // Allocate returns size bytes of zeros.
@@ -137,6 +138,9 @@ func (m *Memory) bind(arg *launch.Arg) {
 	arg.Bytes, arg.Slack, arg.Unset = m.Bytes, m.slack, m.unset
 	arg.ReadOnly, arg.WriteOnly = m.Access == ReadOnly, m.Access == WriteOnly
 	whole, offset := m.root(), int64(m.offset)
+	if !whole.wasMapped.Load() {
+		return
+	}
 	whole.mu.Lock()
 	defer whole.mu.Unlock()
 	for _, mapping := range whole.mappings {
@@ -160,6 +164,7 @@ func (m *Memory) setMapped(mapping *launch.Mapping, mapped bool) {
 	defer whole.mu.Unlock()
 	if mapped {
 		whole.mappings = append(whole.mappings, mapping)
+		whole.wasMapped.Store(true)
 	} else if i := slices.Index(whole.mappings, mapping); i >= 0 {
 		whole.mappings = slices.Delete(whole.mappings, i, i+1)
 	}
