@@ -3,7 +3,6 @@ package kiln
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/kiln/kiln/internal/frontend/golang"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lists"
+	"github.com/kiln/kiln/internal/runtime/algorithms"
 	"github.com/kiln/kiln/internal/runtime/deepcopy"
 	"github.com/kiln/kiln/internal/runtime/kernels"
 	"github.com/kiln/kiln/internal/runtime/queue"
@@ -122,7 +122,7 @@ func (b *Buffer[T]) Len() int { return b.owner.count() }
 // with [ErrClosed].
 func (b *Buffer[T]) Close() { b.owner.handle.Drop() }
 
-var errNoBuffer = errors.New("kiln: there is no buffer: make one with NewBuffer or NewImage")
+var errNoBuffer = algorithms.ErrNoBuffer
 
 func (b *Buffer[T]) isMissing() bool { return b == nil || b.owner == nil }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync/atomic"
 )
 
 // mapping says that some bytes are present: their copy on the device is the one that counts.
@@ -47,11 +48,27 @@ func (d *Data) Gather(value reflect.Value) {
 	d.reached, d.spans, d.links = g.spans, disjoint(g.spans), g.links
 }
 
+var anyEntered atomic.Bool
+
+// AnyEntered reports whether any data has ever been made present on any device.
+func AnyEntered() bool { return anyEntered.Load() }
+
+// Holds reports whether any of some bytes are present.
+func (s *Space) Holds(bytes []byte) bool {
+	if len(bytes) == 0 || !AnyEntered() {
+		return false
+	}
+	s.lock <- struct{}{}
+	defer func() { <-s.lock }()
+	return len(s.mappings.within(spanOf(bytes).from(), spanOf(bytes).to())) > 0
+}
+
 // Enter adds one to a counter of each datum, and makes present what is absent. It does all of that or nothing.
 //
 // Memory that is not copied in must still start as it is on the host, or a loop that writes a part of it would give
 // another result than its serial form. Zeros need no transfer for that.
 func (s *Space) Enter(caller Caller, count Count, data []Data) error {
+	anyEntered.Store(true)
 	return s.do(context.Background(), caller, func() error {
 		for _, d := range data {
 			if d.Required && slices.ContainsFunc(s.absent(d.spans), func(part span) bool { return part.layout.numbers != 0 }) {

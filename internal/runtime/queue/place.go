@@ -1,6 +1,8 @@
 package queue
 
 import (
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/runtime/mirror"
 )
 
@@ -11,6 +13,22 @@ func (m *Memory) use(start, end uint64) mirror.Use {
 }
 
 func (m *Memory) useAll() mirror.Use { return m.use(0, uint64(len(m.Bytes))) }
+
+// Place brings all of a whole memory to a device, or to the host if that is nil, for work that the caller launches
+// itself. With writes, the copy there is from now on the one that counts.
+func (m *Memory) Place(d device.Discrete, writes bool) (storage launch.Storage, err error) {
+	m.clearStale()
+	all := m.useAll()
+	if d == nil {
+		err = all.ToHost(all.Span)
+	} else {
+		storage, err = all.ToDevice(d, all.Span)
+	}
+	if err == nil && writes {
+		all.Wrote(d, all.Span)
+	}
+	return storage, err
+}
 
 // OnHost prepares a view's bytes for the host to read or write in place, since a device may have newer ones.
 // A write that follows no read must cover the view.

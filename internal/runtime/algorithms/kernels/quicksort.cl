@@ -1,0 +1,145 @@
+// Quicksort of integers in a CPU's lanes, in place. A range of up to WINDOW keys, which is HELD rows, is sorted by a
+// bitonic network. A longer one is partitioned a block at a time.
+
+#include "common.cl"
+
+#define WINDOW (HELD * LANES)
+#define BLOCK (ROWS * LANES)
+
+// recode turns floats into signed integers of the same order, with the NaNs first, or back.
+kernel void recode(global T *x, long back, long n, long each) {
+    V nans = ((V)1 << (T_BITS == 32 ? 23 : 52)) - 1, before = back ? -nans : 0, after = back ? 0 : nans;
+#define RECODE(i) (bits = x[i] + before, x[i] = (bits < 0 ? bits ^ MOST : bits) + after)
+    long i = part * each, end = min(i + each, n);
+    V bits;
+    for (; i + BLOCK <= end; i += BLOCK)
+        unrolled (int r = 0; r < ROWS; r++)
+            RECODE(i + lane + r * LANES);
+    for (i += lane; i < end; i += LANES)
+        RECODE(i);
+}
+
+// exchange orders each key with the one whose place differs from its own by the bits in `flip`. The place of a key is
+// lane * HELD + row, so that most exchanges are between whole rows.
+void exchange(V *rows, int flip) {
+    int across = flip / HELD, top = 1 << 31 - clz(flip);
+    V others[HELD];
+    unrolled (int r = 0; r < HELD; r++)
+        others[r] = across ? shuffle(rows[r ^ flip % HELD], lane ^ across) : rows[r ^ flip % HELD];
+    unrolled (int r = 0; r < HELD; r++) {
+        bool upper = across ? lane & top / HELD : r & top;
+#if T_BITS == 64 // a comparison and a choice cost less than a minimum, a maximum and a choice
+        rows[r] = (upper ? rows[r] < others[r] : others[r] < rows[r]) ? others[r] : rows[r];
+#else
+        rows[r] = upper ? max(rows[r], others[r]) : min(rows[r], others[r]);
+#endif
+    }
+}
+
+void sort_window(global T *x) {
+    V rows[HELD];
+    unrolled (int r = 0; r < HELD; r++)
+        rows[r] = x[r * LANES + lane];
+#define MERGE(size)                                                                                                    \
+    if (size <= WINDOW)                                                                                                \
+        unrolled (int step = size / 2; step > 0; step /= 2)                                                            \
+            exchange(rows, step == size / 2 ? size - 1 : step);
+    MERGE(2) MERGE(4) MERGE(8) MERGE(16) MERGE(32) MERGE(64) MERGE(128) MERGE(256)
+    meet();
+    unrolled (int r = 0; r < HELD; r++)
+        x[lane * HELD + r] = rows[r];
+    meet();
+}
+
+// Gaps are the places between the keys that have been partitioned, at both ends of a range, and those still to be read.
+typedef struct { long low, high; } gaps;
+
+// place stores a row at both ends of the gaps, which keep its keys below the pivot and the rest. Only the last `count`
+// lanes have keys.
+void place(global T *x, gaps *g, V row, V pivot, int count) {
+    bool below = (row < pivot) & (lane >= LANES - count);
+    long low = popcount(ballot(below));
+    row = partition(row, below);
+    x[g->low + lane] = row;
+    x[g->high - LANES + lane] = row;
+    g->low += low, g->high += low - count;
+}
+
+// split moves the keys below the pivot to the front of a range of at least two blocks, and returns where they end. It
+// sets a block aside from each end, and then always reads from the end whose gap is smaller.
+long split(global T *x, long from, long to, V pivot) {
+    V aside[2 * ROWS];
+    unrolled (int r = 0; r < ROWS; r++)
+        aside[r] = x[from + r * LANES + lane], aside[ROWS + r] = x[to - BLOCK + r * LANES + lane];
+    gaps g = {from, to};
+    from += BLOCK, to -= BLOCK;
+    int odd = to - from & LANES - 1;
+    from += odd;
+    place(x, &g, x[from - LANES + lane], pivot, odd);
+    for (; to - from & BLOCK - 1; from += LANES)
+        place(x, &g, x[from + lane], pivot, LANES);
+    while (from < to) {
+        bool front = from - g.low <= BLOCK;
+        long at = front ? from : to - BLOCK;
+        from += front ? BLOCK : 0, to -= front ? 0 : BLOCK;
+        V rows[ROWS];
+        unrolled (int r = 0; r < ROWS; r++)
+            rows[r] = x[at + r * LANES + lane];
+        unrolled (int r = 0; r < ROWS; r++)
+            place(x, &g, rows[r], pivot, LANES);
+    }
+    unrolled (int r = 0; r < 2 * ROWS; r++)
+        place(x, &g, aside[r], pivot, LANES);
+    meet();
+    return g.low;
+}
+
+V median(V a, V b, V c) { return max(min(a, b), min(max(a, b), c)); }
+
+// choose_pivot takes the median of the medians of keys from three rows at random places.
+V choose_pivot(global const T *x, long from, long to, ulong random) {
+    ulong span = to - from - LANES;
+#define SAMPLE(n) x[from + (long)((random >> 64 - 16 * n & 0xffff) * span >> 16) + lane]
+    V m = median(SAMPLE(1), SAMPLE(2), SAMPLE(3));
+    return shuffle(median(m, shuffle(m, lane ^ 1), shuffle(m, lane ^ 2)), 0);
+}
+
+// quicksort sorts a range of at least WINDOW keys for each group. With `once`, it only splits it, and replaces its
+// bounds by where the front ends and where the back starts.
+kernel void quicksort(global T *x, global long *bounds, long once, ulong random) {
+    local long stack[2 * 64];
+    long first = bounds[2 * part], end = bounds[2 * part + 1], from = first, to = end, depth = 0;
+    meet();
+    for (;;) {
+        if (to - from <= WINDOW) {
+            // The window takes in keys of the ranges around, but leaves each of those with the keys that it had.
+            if (to - from > 1)
+                sort_window(x + min(from, end - WINDOW));
+            if (depth == 0)
+                return;
+            depth--;
+            from = stack[2 * depth], to = stack[2 * depth + 1];
+            continue;
+        }
+        random = random * 6364136223846793005 + 1442695040888963407;
+        V pivot = choose_pivot(x, from, to, random);
+        // If no key is below the pivot, a second split sets apart those that equal it.
+        long front, back;
+        for (bool again = false;; again = true) {
+            back = again && pivot == MOST ? to : split(x, from, to, pivot + again);
+            front = again ? from : back;
+            if (again || back > from)
+                break;
+        }
+        if (once) {
+            bounds[2 * part] = front, bounds[2 * part + 1] = back;
+            return;
+        }
+        // The longer side waits, so the stack stays shallow.
+        bool back_waits = front - from < to - back;
+        stack[2 * depth] = back_waits ? back : from, stack[2 * depth + 1] = back_waits ? to : front;
+        depth++;
+        from = back_waits ? from : back, to = back_waits ? front : to;
+        meet();
+    }
+}

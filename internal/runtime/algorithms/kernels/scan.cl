@@ -1,0 +1,43 @@
+// EXCLUSIVE is 1 if an element is left out of its own result.
+
+#include "common.cl"
+
+#define DEEP (GPU ? 16 : ROWS)
+
+// scan_lanes gives each lane the combination of those up to it. In each step, the upper half of a run of lanes takes in
+// the last of the lower half. On a CPU, most of those shuffles stay within 16 bytes.
+V scan_lanes(V x) {
+    unrolled (int d = 1; d < LANES; d *= 2) {
+        V before = shuffle(x, lane & -2 * d | d - 1);
+        x = lane & d ? combine(before, x) : x;
+    }
+    return x;
+}
+
+// scan_rows scans some rows, of which only the first `left` elements exist, and returns the next carry.
+V scan_rows(global T *dst, global const T *src, V carry, int rows, int left) {
+    V x[DEEP];
+    unrolled (int r = 0; r < rows; r++)
+        x[r] = r * LANES + lane < left ? src[r * LANES] : IDENTITY;
+    unrolled (int r = 0; r < rows; r++) {
+        V scanned = scan_lanes(x[r]), result = combine(carry, scanned);
+#if EXCLUSIVE
+        result = shuffle(result, lane - 1);
+        result = lane == 0 ? carry : result;
+#endif
+        if (r * LANES + lane < left)
+            dst[r * LANES] = result;
+        carry = combine(carry, shuffle(scanned, LANES - 1));
+    }
+    return carry;
+}
+
+// scan is given, for each part but the last, the combination of all up to its end. dst may be src.
+kernel void scan(global T *dst, global const T *src, global const T *ends, long n, long each) {
+    long i = part * each, end = min(i + each, n);
+    V carry = part > 0 && i < end ? ends[part - 1] : IDENTITY;
+    for (; i + DEEP * LANES <= end; i += DEEP * LANES)
+        carry = scan_rows(dst + i + lane, src + i + lane, carry, DEEP, DEEP * LANES);
+    for (; i < end; i += LANES)
+        carry = scan_rows(dst + i + lane, src + i + lane, carry, 1, min(end - i, (long)LANES));
+}

@@ -1,0 +1,166 @@
+package algorithms
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
+	"github.com/kiln/kiln/internal/runtime/deepcopy"
+	"github.com/kiln/kiln/internal/source"
+)
+
+//go:embed kernels
+var files embed.FS
+
+const (
+	warp = 32
+	// wideGroup is the threads of a GPU's group, in the kernels whose sub-groups work together.
+	wideGroup = 256
+)
+
+// target is a device, with the kernels and the scratch memory that it has been given.
+type target struct {
+	device.Info
+	device   device.Device
+	discrete device.Sequencer // nil if it shares the host's memory
+	space    *deepcopy.Space
+	checks   check.Level
+
+	isGPU     bool // it gets the kernels that are written for warps
+	isSlow    bool // it does not compile kernels, so a plain loop always wins
+	lanes     int  // in a sub-group
+	subGroups int  // in a group, where they work apart
+
+	kernels sync.Map // of device.Executable, by kernel
+	scratch pool
+}
+
+type targetKey struct {
+	device device.Info
+	checks check.Level
+}
+
+var targets = struct {
+	sync.RWMutex
+	all map[targetKey]*target
+}{all: map[targetKey]*target{}}
+
+// targetOf leaves checks out, since the kernels stay in bounds whatever their data. Those who ask for all get bounds
+// checks: the race check does not know the sub-groups' barrier.
+func targetOf(d device.Device, checks check.Level) *target {
+	key := targetKey{d.Info(), check.Off}
+	if checks == check.All {
+		key.checks = check.Safe
+	}
+	targets.RLock()
+	t := targets.all[key]
+	targets.RUnlock()
+	if t != nil {
+		return t
+	}
+	targets.Lock()
+	defer targets.Unlock()
+	if targets.all[key] == nil {
+		targets.all[key] = newTarget(d, key.checks)
+	}
+	return targets.all[key]
+}
+
+func newTarget(d device.Device, checks check.Level) *target {
+	t := &target{Info: d.Info(), device: d, space: deepcopy.On(d), checks: checks, lanes: d.Info().Lanes, subGroups: 1}
+	t.discrete, _ = d.(device.Sequencer)
+	switch t.isGPU = t.IsGPU && t.MaxGroupSize >= wideGroup; {
+	case t.isGPU && t.discrete.HasShuffles():
+		t.lanes, t.subGroups = warp, 4
+	case t.isGPU:
+		t.lanes = warp
+	case t.discrete != nil:
+		t.lanes = 1 // its collectives would each take a barrier
+	case t.lanes == 1:
+		t.lanes, t.isSlow = 8, true
+	}
+	return t
+}
+
+// hasManyRegisters reports whether a CPU has 32 vector registers, not 16.
+func (t *target) hasManyRegisters() bool { return t.lanes == 4 || t.lanes == 16 }
+
+// kernel names a kernel in a file, and what it is compiled with.
+type kernel struct {
+	file, name string
+	t, u       kind
+	op         Op
+	settings   settings
+	isWide     bool // on a GPU, its groups have wideGroup threads
+}
+
+// setting is one more macro, unless it has no name.
+type setting struct {
+	name  string
+	value int
+}
+
+type settings [5]setting
+
+func flag(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func (t *target) load(k kernel) (device.Executable, error) {
+	if e, found := t.kernels.Load(k); found {
+		return e.(device.Executable), nil
+	}
+	compiled, err := t.compile(k)
+	if err != nil {
+		return nil, err
+	}
+	e, err := t.device.Load(compiled, t.checks)
+	if err != nil {
+		return nil, err
+	}
+	kept, _ := t.kernels.LoadOrStore(k, e)
+	return kept.(device.Executable), nil
+}
+
+func (t *target) compile(k kernel) (*ir.Kernel, error) {
+	options := opencl.Options{Primitives: true, NoWarnings: true}
+	options.ReadFile = func(path string) ([]byte, error) { return files.ReadFile(path) }
+	define := func(name string, value any) { options.Defines = append(options.Defines, fmt.Sprint(name, "=", value)) }
+	define("LANES", t.lanes)
+	define("SUB_GROUPS", t.subGroups)
+	define("GPU", flag(t.isGPU))
+	define("MODE", int(k.op))
+	define("T", k.t)
+	define("T_BITS", 8*k.t.bytes)
+	define("T_SIGNED", flag(k.t.isSigned))
+	define("T_FLOAT", flag(k.t.isFloat))
+	if k.u != (kind{}) {
+		define("U", k.u)
+	}
+	for _, s := range k.settings {
+		if s.name != "" {
+			define(s.name, s.value)
+		}
+	}
+	path := "kernels/" + k.file + ".cl"
+	text, err := files.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	module, diagnostics := opencl.Compile(source.NewFile(path, text), options)
+	if module == nil {
+		return nil, errors.New("internal error: " + diagnostics.String())
+	}
+	compiled := lists.Find(module.Kernels, func(other *ir.Kernel) bool { return other.Name == k.name })
+	compiled.SubGroupSize, compiled.Fitted = t.lanes, true
+	return compiled, nil
+}
