@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/device"
@@ -33,8 +34,8 @@ type call struct {
 	wrongRange error
 
 	// These last from one launch to the next.
-	values     [][]byte        // by parameter: a Go kernel's own copy of its struct, and of each picture's
-	roots      []deepcopy.Root // one for each slot that is no accessor
+	values     [][]byte        // by parameter: a Go kernel's own copy of its struct, and of what is Copied
+	roots      []deepcopy.Root // one for each slot that is Flat or Linked
 	queue      *Queue
 	loaded     *code             // the call's, or else the kernel's parted
 	executable device.Executable // of that, on that queue
@@ -85,7 +86,7 @@ func callOf(k Kernel) (*call, error) {
 	if isPointer {
 		t = t.Elem()
 	}
-	compiled, err := lookUp(t)
+	compiled, err := lookUp(t, unsafe.Pointer(word))
 	switch {
 	case err != nil:
 		fields := escape.Hide(word)
@@ -143,22 +144,18 @@ func (k *goKernel) newCall() *call {
 	c.launch.ArgsAreValid = true
 	c.kernel, c.values = k, make([][]byte, len(k.Params))
 	c.memory.Capacity, c.memory.Linked = k.Capacity, &c.launch.Args[golang.ParamLinked]
-	fields := make([]byte, k.size)
-	c.values[golang.ParamFields] = fields
+	c.values[golang.ParamFields] = make([]byte, k.size)
 	for _, slot := range k.Slots {
-		root := deepcopy.Root{
-			Name: slot.Name, Type: slot.Type, Path: slot.Path, Word: fields[slot.Offset:], Arg: &c.launch.Args[slot.Param],
-		}
 		switch slot.Kind {
-		case golang.Accessor:
-			continue
-		case golang.Picture:
-			root.Type, root.Word = reflect.TypeFor[[]byte](), make([]byte, slot.Type.Elem().Size())
-			c.values[slot.Param+1] = root.Word
-		case golang.Linked:
-			root.Arg = nil
+		case golang.Copied:
+			c.values[slot.Param] = make([]byte, slot.Type.Elem().Size())
+		case golang.Flat, golang.Linked:
+			root := deepcopy.Root{Name: slot.Name, Type: slot.Type, Path: slot.Path, Word: c.values[slot.Holder][slot.Offset:]}
+			if slot.Kind == golang.Flat {
+				root.Arg = &c.launch.Args[slot.Param]
+			}
+			c.roots = append(c.roots, root)
 		}
-		c.roots = append(c.roots, root)
 	}
 	c.memory.Roots = c.roots
 	return c
@@ -172,28 +169,32 @@ func (k *goKernel) bind(given unsafe.Pointer) (c *call, err error) {
 	copy(c.values[golang.ParamFields], bytesAt(given, k.size))
 	for i := range k.Slots {
 		slot := &k.Slots[i]
-		at := unsafe.Add(given, slot.Offset)
-		if slot.Kind == golang.Accessor {
+		at := unsafe.Add(unsafe.Pointer(unsafe.SliceData(c.values[slot.Holder])), slot.Offset)
+		switch slot.Kind {
+		case golang.Accessor:
 			if o := *(**owner)(at); o != nil {
 				c.use(&k.accessors[i], o)
 				args[slot.Param+1].Bytes = bytesAt(unsafe.Pointer(&o.shape), unsafe.Sizeof(o.shape))
 			} else {
 				err = errors.Join(err, fmt.Errorf("kiln: %s is not set: give it a buffer's accessor", k.accessors[i].name))
 			}
-			continue
-		}
-		root := &roots[0]
-		roots = roots[1:]
-		if slot.Kind != golang.Picture {
-			c.memory.Point(root, at)
-		} else if picture := *(*unsafe.Pointer)(at); picture != nil {
-			copy(root.Word, bytesAt(picture, uintptr(len(root.Word))))
-			args[slot.Param+1].Bytes = root.Word
-			c.memory.Point(root, picture)
-		} else {
-			err = errors.Join(err, fmt.Errorf("kiln: %s.%s is nil: give it an image", k.Name, slot.Name))
+		case golang.Copied:
+			own, original := c.values[slot.Param], slot.Variable
+			if original == nil {
+				original = *(*unsafe.Pointer)(at)
+			}
+			if args[slot.Param].Bytes = own; original != nil {
+				copy(own, bytesAt(original, uintptr(len(own))))
+			} else {
+				clear(own)
+				err = errors.Join(err, fmt.Errorf("kiln: %s.%s is nil: give it an image", k.Name, slot.Name))
+			}
+		default:
+			c.memory.Point(&roots[0], at)
+			roots = roots[1:]
 		}
 	}
+	runtime.KeepAlive(given) // the collector does not see the pointers in the copies
 	return c, err
 }
 
@@ -202,7 +203,7 @@ func (k *goKernel) bind(given unsafe.Pointer) (c *call, err error) {
 func (k *goKernel) bindDirect(word *byte) (*call, error) {
 	var standIn []byte
 	pointer := escape.Hide(word)
-	if len(k.Slots) > 0 && escape.IsOnStack(pointer) {
+	if len(k.Slots) > 0 && k.Slots[0].Variable == nil && escape.IsOnStack(pointer) {
 		t := k.Slots[0].Type.Elem()
 		pointer = (*byte)(copyOf(reflect.NewAt(t, unsafe.Pointer(pointer)).Elem()).Addr().UnsafePointer())
 		standIn = unsafe.Slice(pointer, t.Size())

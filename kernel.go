@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
@@ -52,8 +53,7 @@ func Register[K Kernel](source fs.FS) {
 	if !slices.Contains(registered.order, t) {
 		registered.order = append(registered.order, t)
 	}
-	compile := func() (*golang.Kernel, diagnostics) { return files.Compile(t) }
-	setRegistration(t, &registration{files, newGoKernel(compile, t)})
+	setRegistration(t, newRegistration(t, files))
 }
 
 // Check compiles every registered kernel, and returns their mistakes as findings. One test can so stand for all:
@@ -69,7 +69,7 @@ func Check() error {
 	registered.Unlock()
 	var all []error
 	for _, t := range types {
-		k, err := lookUp(t)
+		k, err := lookUp(t, nil)
 		if err == nil {
 			_, err = lower.Kernel(k.Kernel.Kernel, nil, check.Safe)
 		}
@@ -86,8 +86,14 @@ var registered = struct {
 }{}
 
 type registration struct {
-	source  *golang.Source // nil if the kernel was only offered
-	compile func() (*goKernel, error)
+	source   *golang.Source // nil if the kernel was only offered
+	compile  func() (*goKernel, error)
+	variants *variants
+}
+
+func newRegistration(t reflect.Type, source *golang.Source) *registration {
+	compile := func() (*golang.Kernel, diagnostics) { return golang.Compile(t, source) }
+	return &registration{source, newGoKernel(compile, t), newVariants(t, source)}
 }
 
 func registrationOf(t reflect.Type) *registration {
@@ -160,19 +166,22 @@ func compileOnce[K comparable](
 	return compiler.(func() (*goKernel, error))()
 }
 
-func lookUp(t reflect.Type) (*goKernel, error) {
-	if r := registrationOf(t); r != nil {
+// lookUp compiles a kernel for the struct at an address, which is nil if the kernel is only checked.
+func lookUp(t reflect.Type, given unsafe.Pointer) (*goKernel, error) {
+	switch r := registrationOf(t); {
+	case r != nil && r.variants != nil && given != nil:
+		return r.variants.lookUp(given)
+	case r != nil:
 		return r.compile()
-	} else if !golang.IsOffered(t) {
+	case !golang.IsOffered(t):
 		return nil, errUnregistered(t)
 	}
 	registered.Lock()
 	if registrationOf(t) == nil {
-		compile := func() (*golang.Kernel, diagnostics) { return golang.Compile(t, nil) }
-		setRegistration(t, &registration{compile: newGoKernel(compile, t)})
+		setRegistration(t, newRegistration(t, nil))
 	}
 	registered.Unlock()
-	return lookUp(t)
+	return lookUp(t, given)
 }
 
 func errUnregistered(t reflect.Type) error {

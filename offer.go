@@ -19,7 +19,17 @@ import (
 //
 // Each kernel that the package declares can then be launched, and so can each instance of a generic one. Any kernel
 // can use the package's functions, types and constants.
-func Offer(source fs.FS) { golang.Add(callersOffer(golang.NewSource(source))) }
+//
+// A kernel can also read a package-level variable whose contents the source shows. Any other, such as a table that
+// init fills, is offered by its address, after the source: kiln.Offer(source, &table, &gain). Each launch then reads
+// and writes the variable itself.
+func Offer(source fs.FS, variables ...any) {
+	o := callersOffer(golang.NewSource(source))
+	for _, v := range variables {
+		o.Variables = append(o.Variables, reflect.ValueOf(v))
+	}
+	golang.Add(o)
+}
 
 // callersOffer describes the call of the function that calls it.
 func callersOffer(source *golang.Source) golang.Offer {

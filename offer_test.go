@@ -2,6 +2,10 @@ package kiln_test
 
 import (
 	"image"
+	"image/color"
+	"image/draw"
+	"math"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -57,4 +61,70 @@ func TestGenericKernelsServeTheCallersTypes(t *testing.T) {
 	})
 	err := must(kiln.NewQueue()).Run(t.Context(), kiln.Range1(1), library.Map[negation]{})
 	failWith(t, err, "negation.Apply is missing", "//go:embed")
+}
+
+func TestPackageLevelVariables(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		tables := library.Tables{Out: make([]float32, 44)}
+		succeed(t, q.Run(t.Context(), kiln.Range1(44), tables))
+		for i, got := range tables.Out {
+			if want := library.FromTables(i); math.Abs(float64(got-want)) > 1e-6*float64(want) {
+				t.Errorf("%d: got %v, want %v", i, got, want)
+			}
+		}
+
+		k, calls := library.Variables{Out: make([]int32, 3)}, library.Calls.Load()
+		library.Gain, library.Offsets, library.Mesh.Rows = 1, []int32{10, 20, 30}, [][]int32{{100}, {200}, {300}}
+		succeed(t, q.Run(t.Context(), kiln.Range1(3), k))
+		equal(t, append(k.Out, library.Offsets...), 110, 221, 334, 11, 21, 31)
+		library.Gain, library.Offsets, library.Mesh.Rows[1] = 2, make([]int32, 3), []int32{7}
+		succeed(t, q.Run(t.Context(), kiln.Range1(3), k))
+		equal(t, append(k.Out, int32(library.Calls.Load()-calls)), 100, 9, 308, 6)
+
+		library.Offsets = nil
+		failWith(t, q.Run(t.Context(), kiln.Range1(1), k), "out of range", "with length 0")
+	})
+}
+
+type unoffered struct{ image.Image }
+
+func (unoffered) At(int, int) color.Color { return color.White }
+
+func TestInterfaceFields(t *testing.T) {
+	bounds := image.Rect(1, 2, 9, 7)
+	photo, deep := image.NewYCbCr(bounds, image.YCbCrSubsampleRatio420), image.NewNRGBA64(bounds)
+	for _, plane := range [][]uint8{photo.Y, photo.Cb, photo.Cr, deep.Pix} {
+		for i := range plane {
+			plane[i] = uint8(37*i + len(plane))
+		}
+	}
+	all := kiln.Range2(10, 10)
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		for _, from := range []image.Image{photo, deep, library.Ramp{Slope: []uint8{3}, Start: 5}, library.Blank{}, photo} {
+			for _, to := range []draw.Image{image.NewGray(bounds), image.NewRGBA(bounds)} {
+				succeed(t, q.Run(t.Context(), all, library.Convert{From: from, To: to}))
+				for i := range bounds.Dx() * bounds.Dy() {
+					p := bounds.Min.Add(image.Pt(i%bounds.Dx(), i/bounds.Dx()))
+					equal(t, []color.Color{to.At(p.X, p.Y)}, to.ColorModel().Convert(from.At(p.X, p.Y)))
+				}
+			}
+		}
+	})
+	convert := func(from image.Image) error {
+		return must(kiln.NewQueue()).Run(t.Context(), all, library.Convert{From: from, To: image.NewGray(bounds)})
+	}
+	failWith(t, convert(nil), "From is nil")
+	failWith(t, convert((*image.Gray)(nil)), "Convert.From is nil")
+	failWith(t, convert(image.NewPaletted(bounds, nil)), "cannot use image.Paletted.At", "ColorIndexAt")
+	failWith(t, convert(unoffered{photo}), "unoffered.At is missing")
+}
+
+func TestGeneratorsAreNotShared(t *testing.T) {
+	q, out := must(kiln.NewQueue()), make([]uint64, 1)
+	states, shared := []rand.PCG{*rand.NewPCG(1, 2)}, rand.New(rand.NewPCG(1, 2))
+	for range 2 {
+		succeed(t, q.Run(t.Context(), kiln.Range1(1), library.Draw{States: states, Unused: shared, Out: out}))
+		equal(t, out, shared.Uint64())
+	}
+	failWith(t, q.Run(t.Context(), kiln.Range1(1), library.DrawShared{From: shared, Out: out}), "rand.NewPCG")
 }

@@ -127,7 +127,9 @@ func (b *builder) offers(vetted *load.Package) ([]*golang.Offer, *golang.Offer, 
 				source = sourceOf(k, embeddedFiles(k))
 			}
 			at := b.Fset.Position(call.Lparen)
-			offers = append(offers, &golang.Offer{Source: source, ImportPath: k.Path(), File: at.Filename, Line: at.Line})
+			offers = append(offers, &golang.Offer{
+				Source: source, ImportPath: k.Path(), File: filepath.ToSlash(at.Filename), Line: at.Line, IsUnbuilt: true,
+			})
 		}
 	}
 	return offers, &golang.Offer{Source: sourceOf(vetted, nearby), ImportPath: vetted.Path()}, files
@@ -139,7 +141,12 @@ func (b *builder) describe(importPath, name string) string {
 	if k == nil {
 		return ""
 	}
-	switch object := k.Types.Scope().Lookup(name).(type) {
+	variable, isAddress := strings.CutPrefix(name, "&")
+	switch object := k.Types.Scope().Lookup(variable).(type) {
+	case *types.Var:
+		if isAddress {
+			return object.Type().String()
+		}
 	case *types.TypeName:
 		if types.IsInterface(object.Type()) {
 			return "interface{}"

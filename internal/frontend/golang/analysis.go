@@ -127,6 +127,9 @@ func (c *ssaCache) onlyReads(use ssa.Instruction, address ssa.Value) bool {
 			return builtin.Name() == "len" || builtin.Name() == "cap" || builtin.Name() == "copy" && use.Call.Args[0] != address
 		}
 		callee := use.Call.StaticCallee()
+		if callee != nil && libraryName(callee) == asString {
+			return true
+		}
 		for i, arg := range use.Call.Args {
 			if arg == address && (callee == nil || len(callee.Blocks) == 0 || !c.isOnlyRead(callee.Params[i])) {
 				return false

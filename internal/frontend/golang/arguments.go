@@ -25,6 +25,17 @@ func isAccessor(t types.Type) bool {
 	return ok && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == kilnPath && named.TypeArgs().Len() == 1
 }
 
+// isGenerator reports whether t is rand.Rand, whose kernel side has a pointer in place of an interface. So a kernel
+// can use only one that it has made.
+func isGenerator(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && named.Obj().Name() == "Rand" && named.Obj().Pkg().Path() == "math/rand/v2"
+}
+
+func (e *emitter) refuseSharedGenerator() {
+	e.refuse(generatorAdvice, "a kernel cannot use a rand.Rand that it is given: all work-items would draw from it at once")
+}
+
 // checkFields refuses a struct that cannot be a kernel, or that is not the real one. real may be nil.
 func (c *structChecker) checkFields(kernel types.Type, real reflect.Type) {
 	seen := map[types.Type]bool{}
@@ -33,13 +44,21 @@ func (c *structChecker) checkFields(kernel types.Type, real reflect.Type) {
 		for depth := 0; depth < maxSlots && (isAddress(element) || isArray(element)); depth++ {
 			element = elementOf(element)
 		}
-		if what, remedy := Unusable(element); what != "" {
+		if what, remedy := Unusable(element); what != "" && (c.outlined != nil || !types.IsInterface(field.Type())) {
 			c.refuse(remedy, "%s is %s, which a kernel cannot use", name, what)
 		}
 		c.demandArgument(field.Type(), name, false, seen)
 	})
 	if real != nil {
 		c.match(kernel, real, c.Name, map[matching]bool{})
+	}
+}
+
+// checkArgument is checkFields for what reaches a kernel by another way.
+func (c *structChecker) checkArgument(t types.Type, real reflect.Type, name string) {
+	c.demandArgument(t, name, false, map[types.Type]bool{})
+	if real != nil {
+		c.match(t, real, name, map[matching]bool{})
 	}
 }
 
@@ -59,7 +78,11 @@ func (c *structChecker) demandArgument(t types.Type, name string, nested bool, s
 	case *types.Array, *types.Pointer, *types.Slice:
 		c.demandArgument(elementOf(t), name, nested || isAddress(t), seen)
 	case *types.Struct:
-		if !isAccessor(t) {
+		if isGenerator(t) {
+			if c.isGivenGenerator = true; !nested {
+				c.refuseSharedGenerator()
+			}
+		} else if !isAccessor(t) {
 			c.eachField(u, func(_ int, field *types.Var) { c.demandArgument(field.Type(), name+"."+field.Name(), nested, seen) })
 		} else if nested {
 			c.refuse("make the accessor a field of the kernel, or an element of an array that is one",
@@ -94,7 +117,7 @@ func (c *structChecker) match(t types.Type, real reflect.Type, name string, seen
 	case *types.Array:
 		same = real.Kind() == reflect.Array && int64(real.Len()) == u.Len()
 	case *types.Struct:
-		same = c.matchStruct(t, real, name, seen)
+		same = isGenerator(t) || c.matchStruct(t, real, name, seen)
 	case *types.Map:
 		same = real.Kind() == reflect.Map
 	case *types.Chan:

@@ -24,7 +24,9 @@ func (f *frame) call(call *ssa.CallCommon) *value {
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		return f.builtin(builtin.Name(), call.Args)
 	}
-	f.demandUsable(call.Value.Type())
+	if f.demandUsable(call.Value.Type()); call.IsInvoke() {
+		return f.invoke(call)
+	}
 	callee, args := f.operand(call.Value).closure, lists.Map(call.Args, f.operand)
 	switch {
 	case callee == nil:
@@ -47,7 +49,7 @@ var reductions = map[string]ir.AtomicKind{
 
 // libraryName is a function's name without type arguments, or "" if it is the user's.
 func libraryName(function *ssa.Function) string {
-	if object := function.Object(); object != nil && isLibrary(object.Pkg().Path()) {
+	if object := function.Object(); object != nil && object.Pkg() != nil && isLibrary(object.Pkg().Path()) {
 		return object.Name()
 	}
 	return ""
@@ -56,7 +58,7 @@ func libraryName(function *ssa.Function) string {
 func (f *frame) builtin(name string, operands []ssa.Value) *value {
 	switch name {
 	case "append":
-		f.refuse(allocationAdvice, "a kernel cannot allocate, so it cannot call append")
+		return f.append(operands[0], operands[1])
 	case "print", "println", "recover":
 		f.refuse("write what you want to know to a slice, or call panic with a constant message", "a kernel cannot call %s",
 			name)
@@ -74,7 +76,7 @@ func (f *frame) builtin(name string, operands []ssa.Value) *value {
 		return scalar(f.size(name == "cap", t, args[0]))
 	case "min", "max":
 		if isString(t) {
-			f.refuse("compare them with <", "a kernel cannot call %s on strings", name)
+			return f.extremeString(name == "max", args)
 		}
 		x := args[0].x
 		for _, arg := range args[1:] {
@@ -93,12 +95,7 @@ func (f *frame) builtin(name string, operands []ssa.Value) *value {
 	}
 	to, from := args[0], args[1] // only copy is left
 	count := f.op(ir.OpMinS, to.length(), from.length())
-	var backwards *ir.Value
-	if to.space == from.space || to.space != privateSpace && from.space != privateSpace || to.space == anySpace ||
-		from.space == anySpace {
-		backwards = f.op(ir.OpLtU, f.addressBits(from), f.addressBits(to))
-	}
-	f.copyElements(to, from, elementOf(t), count, backwards)
+	f.move(to, from, elementOf(t), count)
 	return scalar(count)
 }
 
@@ -145,6 +142,14 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 		swap := l.swapBits(numberOf(elementOf(function.Signature.Params().At(0).Type())), args[0], numbers[1], numbers[2])
 		ordered(swap.parts[0].x)
 		return swap
+	case "asArray":
+		return l.asArray(args[0], results.At(0).Type())
+	case asString:
+		return stringAt(args[0], args[0].length())
+	case compareStrings, decodeRune:
+		return l.callHelper(name, args...)
+	case "only":
+		return l.only(args[0], results.At(0).Type())
 	case "reinterpret":
 		return scalar(l.reinterpret(numbers[0]))
 	case "within":

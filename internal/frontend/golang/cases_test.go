@@ -372,3 +372,82 @@ func (k texts) eval(i int) (hash uint64) {
 	}
 	return hash + uint64("0123456789"[i%11])
 }
+
+type shape interface{ area() int }
+
+type (
+	square int
+	box    struct{ w, h int }
+	empty  struct{}
+)
+
+func (s square) area() int  { return int(s * s) }
+func (b *box) area() int    { b.w++; return b.w * b.h }
+func (empty) Error() string { return "empty" }
+
+func pickShape(i int, b *box) (shape, error) {
+	switch i % 5 {
+	case 0:
+		return nil, empty{}
+	case 1, 2:
+		return b, nil
+	}
+	return square(i % 7), nil
+}
+
+func kindOf[T any](x T) int {
+	switch x := any(x).(type) {
+	case nil:
+		return 1
+	case square:
+		return 2 + int(x)
+	case *box, float32:
+		return 20
+	}
+	return 30
+}
+
+type interfaces struct{}
+
+func (interfaces) eval(i int) uint64 {
+	b := box{i, 3}
+	s, err := pickShape(i, &b)
+	sum := kindOf(s) + 50*kindOf(float32(i)) + 2500*kindOf(i)
+	if err != nil && i%2 == 0 {
+		return uint64(sum + len(err.Error()))
+	}
+	for j := range i % 4 {
+		if other, _ := pickShape(i+7*j, &b); other == s {
+			sum += 7
+		} else if other != nil {
+			s = other
+		}
+	}
+	if side, ok := s.(square); ok || i%11 == 0 {
+		sum += int(side) + int(s.(square))
+	}
+	area := s.area
+	return uint64(3*sum + area() + b.w)
+}
+
+type appending struct{}
+
+func zeros(n int) []int16 { return make([]int16, n) }
+
+func (appending) eval(i int) uint64 {
+	s, text := make([]int16, i%3, 40), append(make([]byte, 0, 8), "abc"[i%3:]...)
+	for j := range i % 9 {
+		if s = append(s, int16(i*j)); j&1 == 0 {
+			s = append(s, 1, int16(j))
+		}
+	}
+	s = append(s[:len(s)/2], s[len(s)/3:]...)
+	s = append(s, zeros(5)...)
+	own := []byte("xyz")
+	own[i%3] = text[0]
+	sum := uint64(len(s) + cap(s) + len(min("b", "abc"[i%3:])) + int(own[1]))
+	for _, x := range s {
+		sum = 31*sum + uint64(x)
+	}
+	return sum
+}

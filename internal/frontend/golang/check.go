@@ -7,6 +7,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -25,6 +26,10 @@ type checker struct {
 	packages map[string]*types.Package
 	order    []*types.Package
 	errors   []types.Error
+
+	admitted map[types.Object]bool // the package-level variables that are reached
+	offered  []offeredVariable
+	tables   map[types.Object]*table
 }
 
 func (c *compiler) check(p *program) *checker {
@@ -34,9 +39,10 @@ func (c *compiler) check(p *program) *checker {
 		Scopes:     map[ast.Node]*types.Scope{},
 		Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
 	}}
+	k.admitted, k.tables, c.checked = map[types.Object]bool{}, map[types.Object]*table{}, k
 	p.prune()
 	_, _ = k.Import(p.start.pack.path) // it notes its errors
-	if len(k.errors) > 0 {
+	if len(k.errors) > 0 || k.outlined == nil && slices.ContainsFunc(k.picked, (*declaration).isVariable) {
 		k.narrow()
 		k.reportErrors()
 		p.prune()
@@ -95,7 +101,7 @@ func (k *checker) declarationAt(pos token.Pos) *declaration {
 	return lists.Find(k.picked, func(d *declaration) bool { return d.node.Pos() <= pos && pos < d.node.End() })
 }
 
-// narrow unpicks the user's declarations that the entry does not really reach.
+// narrow unpicks the user's declarations that the entry does not really reach, and judges the variables that it does.
 func (k *checker) narrow() {
 	var reached []*declaration
 	reach := func(d *declaration) {
@@ -118,6 +124,11 @@ func (k *checker) narrow() {
 			ident, _ := n.(*ast.Ident)
 			object := k.info.Uses[ident]
 			if object == nil {
+				continue
+			} else if isGlobal(object) && k.outlined == nil {
+				if k.admit(object, ident, reached[0].pack) {
+					reach(k.declarationOf(object))
+				}
 				continue
 			}
 			reach(k.declarationAt(object.Pos()))

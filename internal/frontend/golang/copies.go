@@ -99,7 +99,8 @@ func fieldOf(t types.Type, path, cell *pointsto.Path) *types.Var {
 
 // refuseLostWrites refuses each atomic on a copy of the kernel's fields, each write through a pointer receiver of Run,
 // and the writes to a copy that can only have been meant for its original, because nothing depends on them.
-func (l *lowerer) refuseLostWrites(kernelType types.Type) {
+// That cannot be told if isPartial says that some calls were left out.
+func (l *lowerer) refuseLostWrites(kernelType types.Type, isPartial bool) {
 	type target struct {
 		variable *ssa.Alloc
 		field    *types.Var
@@ -129,7 +130,7 @@ func (l *lowerer) refuseLostWrites(kernelType types.Type) {
 		}
 	}
 	for _, to := range order {
-		if !l.log.Observes(suspects[to]) {
+		if !isPartial && !l.log.Observes(suspects[to]) {
 			l.refuseLostWrite(suspects[to][0], to.variable, to.field)
 		}
 	}

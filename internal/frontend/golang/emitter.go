@@ -1,6 +1,8 @@
 package golang
 
 import (
+	"go/types"
+
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -13,6 +15,9 @@ const maxValues = 1 << 20
 type emitter struct {
 	*compiler
 	*ir.Builder
+	tagged []types.Type // the types that interface values hold
+
+	isGivenGenerator bool // the arguments lead to a rand.Rand
 }
 
 func (e *emitter) refuse(remedy, format string, args ...any) { e.fail(e.At, remedy, format, args...) }

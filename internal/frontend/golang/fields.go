@@ -8,9 +8,11 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch/pointsto"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // maxSlots bounds the slices, pointers and accessors in a kernel's struct, arrays of them included.
@@ -21,6 +23,8 @@ type binder struct {
 	*emitter
 	kernel      *Kernel
 	linkedTypes []types.Type // of the slices and pointers that Linked slots lead to
+
+	hasEmptyInterface bool // what one of the fields holds is not known
 }
 
 // part is a place in a parameter's bytes.
@@ -32,17 +36,40 @@ type part struct {
 	offset uintptr
 }
 
-// receive makes the kernel's parameters, and returns the value of its receiver. real may be nil.
-func (b *binder) receive(t types.Type, real reflect.Type) *value {
-	(&structChecker{b.emitter}).checkFields(t, real)
-	size := uintptr(sizes.Sizeof(t))
-	if real != nil {
-		size = real.Size()
+// receive makes the kernel's parameters. It returns the value of its receiver, and the addresses of the variables that
+// were offered. real may be nil.
+func (b *binder) receive(t types.Type, real reflect.Type) (*value, map[types.Object]*value) {
+	checker, all := &structChecker{b.emitter}, []types.Type{t}
+	checker.checkFields(t, real)
+	for _, h := range b.held {
+		all = append(all, b.heldType(h))
+		checker.checkArgument(b.heldType(h), h.Type, b.Name+"."+h.Field)
 	}
-	b.valueParam("fields", size)
+	var variables []offeredVariable
+	if b.outlined == nil {
+		variables = b.checked.offered
+	}
+	for _, v := range variables {
+		p := variablePart(v)
+		all = append(all, p.typ)
+		checker.checkArgument(p.typ, p.real, p.name)
+	}
+	fields := part{typ: t, real: real, param: ParamFields}
+	b.valueParam("fields", fields.size())
 	b.bufferParam("nested data", 0)
-	b.findLinkedTypes(t)
-	return b.field(part{typ: t, real: real, param: ParamFields})
+	b.findLinkedTypes(all)
+	receiver, globals := b.field(fields), map[types.Object]*value{}
+	for _, v := range variables {
+		globals[v.Object] = b.variable(v)
+	}
+	return receiver, globals
+}
+
+func (p part) size() uintptr {
+	if p.real != nil {
+		return p.real.Size()
+	}
+	return uintptr(sizes.Sizeof(p.typ))
 }
 
 func (b *binder) addParam(param ir.Param, space ir.Space, elemSize int64) int {
@@ -63,13 +90,10 @@ func (b *binder) bufferParam(name string, elemSize int64) int {
 	return b.addParam(ir.Param{Name: name, Kind: ir.ParamBuffer}, ir.Global, elemSize)
 }
 
+// isPicture reports whether t points to one of package image's images.
 func isPicture(t types.Type) bool {
 	pointer, ok := types.Unalias(t).(*types.Pointer)
-	if !ok {
-		return false
-	}
-	name := types.Unalias(pointer.Elem()).String()
-	return name == "image.Gray" || name == "image.RGBA"
+	return ok && strings.HasPrefix(types.Unalias(pointer.Elem()).String(), "image.") && holdsPointers(pointer.Elem())
 }
 
 // references lists the types of the slices and pointers within a t.
@@ -91,7 +115,7 @@ func references(t types.Type) (list []types.Type) {
 
 // findLinkedTypes decides which of the kernel's fields point into ParamLinked. Since all that could share memory with
 // nested data does, a launch need not look at that data to know which of its arguments overlap.
-func (b *binder) findLinkedTypes(kernel types.Type) {
+func (b *binder) findLinkedTypes(arguments []types.Type) {
 	var add func(reference types.Type)
 	add = func(reference types.Type) {
 		if !slices.ContainsFunc(b.linkedTypes, func(known types.Type) bool { return types.Identical(known, reference) }) {
@@ -103,7 +127,7 @@ func (b *binder) findLinkedTypes(kernel types.Type) {
 	}
 	for known := -1; known != len(b.linkedTypes); {
 		known = len(b.linkedTypes)
-		for _, reference := range references(kernel) {
+		for _, reference := range slices.Concat(lists.Map(arguments, references)...) {
 			if b.isLinked(reference) {
 				add(reference)
 			}
@@ -162,10 +186,9 @@ func (b *binder) readField(p part) *value {
 	case isAccessor(p.typ):
 		return b.accessor(p)
 	case isPicture(p.typ) && !b.isLinked(p.typ):
-		b.addSlot(Picture, p, b.bufferParam(p.name+".Pix", 1))
-		header := elementOf(p.typ)
-		param := b.valueParam(p.name, uintptr(sizes.Sizeof(header)))
-		return &value{target: b.field(part{typ: header, name: p.name, param: param})}
+		return &value{target: b.copyOf(p, elementOf(p.typ))}
+	case types.IsInterface(p.typ) && p.param == ParamFields && !strings.ContainsAny(p.name, ".["):
+		return b.interfaceField(p)
 	case isAddress(p.typ):
 		return b.reference(p)
 	case isArray(p.typ) && !holdsPointers(p.typ):
@@ -177,6 +200,77 @@ func (b *binder) readField(p part) *value {
 		v.parts = append(v.parts, b.field(p.member(i, m)))
 	}
 	return v
+}
+
+// copyOf reads a t from a copy that each launch makes. p is a pointer to the original.
+func (b *binder) copyOf(p part, t types.Type) *value {
+	copied := part{typ: t, name: p.name}
+	if p.real != nil {
+		copied.real = p.real.Elem()
+	}
+	copied.param = b.valueParam(p.name, copied.size())
+	b.addSlot(Copied, p, copied.param)
+	return b.field(copied)
+}
+
+// heldType is the type of the value in a field that is an interface.
+func (b *binder) heldType(h Held) types.Type {
+	return types.Unalias(b.checked.packages[b.checked.start.pack.path].Scope().Lookup(heldName + h.Field).Type())
+}
+
+// interfaceField reads one of the kernel's own fields. Its second word is its value, or points to that.
+func (b *binder) interfaceField(p part) *value {
+	h := lists.Find(b.held, func(h Held) bool { return h.Field == p.name })
+	if h.Type == nil { // it is nil, unless the kernel is only checked
+		b.hasEmptyInterface = true
+		return &value{x: b.input(numbers[types.Int32], p.param, p.offset), origin: origin{name: p.name}}
+	}
+	t := b.heldType(h)
+	word := part{typ: t, real: h.Type, name: p.name, param: p.param, offset: p.offset + 8}
+	switch {
+	case h.Type.Size() == 0:
+		return b.box(t, b.zero(t))
+	case h.IsDirect:
+		return b.box(t, b.field(word))
+	}
+	word.real = reflect.PointerTo(h.Type)
+	return b.box(t, b.copyOf(word, t))
+}
+
+// variablePart is what a launch copies for a variable: its address or, since no kernel can change that, its value if
+// it is a pointer, slice or string.
+func variablePart(v offeredVariable) part {
+	p := part{typ: types.NewPointer(v.Type()), name: v.Name()}
+	if v.address.IsValid() {
+		p.real = v.address.Type()
+	}
+	if isAddress(v.Type()) {
+		if p.typ = v.Type(); p.real != nil {
+			p.real = p.real.Elem()
+		}
+	}
+	return p
+}
+
+// variable gives the address of an offered variable.
+func (b *binder) variable(v offeredVariable) *value {
+	p, slot := variablePart(v), len(b.kernel.Slots)
+	pointer := part{name: p.name}
+	if p.real != nil {
+		pointer.real = reflect.PointerTo(p.real)
+	}
+	copied := b.copyOf(pointer, p.typ)
+	if v.address.IsValid() {
+		b.kernel.Slots[slot].Variable = v.address.UnsafePointer()
+		if !isAddress(v.Type()) {
+			b.kernel.Slots[slot].Variable = unsafe.Pointer(new(v.address.UnsafePointer()))
+		}
+	}
+	if isAddress(v.Type()) {
+		return &value{target: copied, origin: origin{name: p.name}}
+	}
+	copied.nonNil = true
+	return copied
 }
 
 // member goes by the real type where there is one, since the library's accessors have another size.
@@ -203,7 +297,7 @@ func (b *binder) addSlot(kind SlotKind, p part, param int) {
 			"a kernel's struct may hold %d slices, pointers and accessors, and this has more", maxSlots)
 	}
 	b.kernel.Slots = append(b.kernel.Slots,
-		Slot{Kind: kind, Name: p.name, Offset: p.offset, Type: p.real, Param: param, Path: pointsto.New()})
+		Slot{Kind: kind, Name: p.name, Holder: p.param, Offset: p.offset, Type: p.real, Param: param, Path: pointsto.New()})
 }
 
 // startOfSlot is the address of the latest slot's parameter.
@@ -222,9 +316,7 @@ func (b *binder) reference(p part) *value {
 		offset := b.reinterpret(b.input(numbers[types.Float64], p.param, p.offset))
 		start = b.offset(b.startOfSlot(linkedSpace, p.name), offset)
 	} else {
-		if p.param == ParamFields { // otherwise it is the pixels of a picture, which has its slot
-			b.addSlot(Flat, p, b.bufferParam(p.name, sizes.Sizeof(elementOf(p.typ))))
-		}
+		b.addSlot(Flat, p, b.bufferParam(p.name, sizes.Sizeof(elementOf(p.typ))))
 		start = b.offset(b.startOfSlot(flatSpace, p.name), b.word(p.param, p.offset))
 	}
 	start.nonNil = false

@@ -32,6 +32,7 @@ type lowerer struct {
 	receiver *value
 	locals   []*ir.Object // what the user has asked of work.Local
 	fields   *types.Struct
+	globals  map[types.Object]*value // the addresses of package-level variables
 	maths    map[string]*ir.Func
 	strings  map[string]*ir.Object // the constant ones
 }
@@ -63,7 +64,7 @@ type exit struct {
 func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
 	pos := c.place(types.Unalias(kernelType).(*types.Named).Obj().Pos())
 	f := &ir.Func{Name: name, Pos: pos}
-	e := &emitter{c, ir.NewBuilder(f.NewBlock())}
+	e := &emitter{compiler: c, Builder: ir.NewBuilder(f.NewBlock())}
 	l := &lowerer{
 		emitter: e, lifetimes: lifetimes{emitter: e, doubtfulStores: map[source.Pos]bool{}},
 		kernel: &Kernel{Kernel: &ir.Kernel{Name: name, Entry: f, Pos: pos}},
@@ -78,7 +79,8 @@ func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
 func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *Kernel {
 	kernelType := entry.Params[0].Type()
 	l := c.newLowerer(kernelType, name)
-	l.receiver = (&binder{emitter: l.emitter, kernel: l.kernel}).receive(kernelType, real)
+	b := &binder{emitter: l.emitter, kernel: l.kernel}
+	l.receiver, l.globals = b.receive(kernelType, real)
 	l.fields = kernelType.Underlying().(*types.Struct)
 	l.inline(&closure{function: entry}, []*value{l.receiver, {}})
 	l.Block.ReturnWith()
@@ -88,7 +90,7 @@ func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *K
 	l.markSteadyLoads()
 	l.settleDoubtfulStores()
 	if c.outlined == nil {
-		l.refuseLostWrites(kernelType)
+		l.refuseLostWrites(kernelType, b.hasEmptyInterface)
 		l.kernel.noteGroupUse(l.log.Kernel)
 	}
 	return l.kernel
@@ -127,10 +129,11 @@ func (l *lowerer) callHelper(name string, args ...*value) *value {
 	return l.inline(&closure{function: l.stack[0].function.Prog.ImportedPackage(workPath).Func(name)}, args)
 }
 
-// refuseRecursion lets a function be entered again only with other functions as arguments, as nested iterators are.
+// refuseRecursion lets a function be entered again only with other closures as arguments, as nested iterators are.
 func (l *lowerer) refuseRecursion(function *ssa.Function, args []*value) {
 	sameFunction := func(a, b *value) bool {
-		return a.closure == nil || b.closure == nil || a.closure.function == b.closure.function
+		return a.closure == nil || b.closure == nil || a.closure.function == b.closure.function &&
+			slices.Equal(a.closure.bindings, b.closure.bindings)
 	}
 	again := func(f *frame) bool {
 		return f.function == function && len(function.FreeVars) == 0 && slices.EqualFunc(f.args, args, sameFunction)
@@ -146,11 +149,7 @@ func (f *frame) joinReturns() *value {
 		f.Block = f.returns[0].block
 		return f.returns[0].result
 	}
-	var t types.Type = f.function.Signature.Results()
-	if results := f.function.Signature.Results(); results.Len() == 1 {
-		t = results.At(0).Type()
-	}
-	j, after := f.newJoin(t, ""), f.newBlock()
+	j, after := f.newJoin(resultOf(f.function.Signature), ""), f.newBlock()
 	for _, e := range f.returns {
 		f.Block = e.block
 		f.give(j, e.result)
@@ -188,7 +187,10 @@ func (f *frame) block(b *ssa.BasicBlock) {
 		case *ssa.Panic:
 			f.panic(in)
 		case ssa.Value:
-			f.values[in] = f.compute(in)
+			v := f.compute(in)
+			if f.values[in] = v; v != nil && v.x == nil && types.IsInterface(in.Type()) {
+				f.refuseStoredInterface()
+			}
 		default:
 			f.perform(in)
 		}

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
@@ -80,21 +81,31 @@ const (
 	Flat SlotKind = iota
 	// Linked is any other slice or pointer. It points into ParamLinked.
 	Linked
-	// Picture is an *image.Gray or *image.RGBA whose pixels could be a Flat slot. Param is its pixels, and the next
-	// one the bytes of its struct, which starts with a slice that is treated as such a slot is.
-	Picture
+	// Copied is a pointer to something that a launch copies to Param, where later slots lie: the struct of an image
+	// whose pixels can be Flat, the value in an interface, or a package-level variable.
+	Copied
 	// Accessor is a buffer's accessor. Param is the buffer, and the next one a Shape.
 	Accessor
 )
 
-// Slot is a part of a kernel's struct that refers to memory.
+// Slot is a part of a kernel's arguments that refers to memory.
 type Slot struct {
 	Kind   SlotKind
 	Name   string // as the kernel spells it, without the receiver
+	Holder int    // the parameter in whose bytes it lies
 	Offset uintptr
 	Type   reflect.Type // nil if the kernel was only checked
 	Param  int
-	Path   *pointsto.Path // of the memory; for a picture, of its pixels
+	Path   *pointsto.Path // of the memory
+	// Variable, if not nil, is the pointer of a Copied slot, which then lies in no parameter.
+	Variable unsafe.Pointer
+}
+
+// Held is the type of the value in a field of a kernel that is an interface.
+type Held struct {
+	Field    string
+	Type     reflect.Type
+	IsDirect bool // the interface has the value itself, and not its address
 }
 
 // Shape is a buffer's width, height and depth, and then how many of those it was given.
@@ -103,7 +114,10 @@ type Shape [4]int64
 // compiler is what the stages share.
 type compiler struct {
 	offers      []*Offer // the kernel's own comes first, if it has one
+	real        realTypes
 	describe    Describer
+	held        []Held
+	checked     *checker                     // nil for a loop that was parsed before
 	files       map[*token.File]*source.File // the user's own
 	diagnostics source.Diagnostics
 	outlined    *outlined // nil for an ordinary kernel
@@ -113,14 +127,15 @@ type compiler struct {
 type stop struct{}
 
 func newCompiler(offers []*Offer) *compiler {
-	return &compiler{offers: offers, describe: realTypes{}.describe, files: map[*token.File]*source.File{}}
+	real := realTypes{}
+	return &compiler{offers: offers, real: real, describe: real.describe, files: map[*token.File]*source.File{}}
 }
 
 // Compile compiles the Run method of a struct type. It takes the source from own, which may be nil, and from what has
-// been offered. The kernel is nil if there are errors.
-func Compile(real reflect.Type, own *Source) (*Kernel, source.Diagnostics) {
-	kernel, all := NameOf(real), realTypes{}
-	c := newCompiler(offeredSoFar())
+// been offered. The interfaces that held leaves out must be nil. The kernel is nil if there are errors.
+func Compile(real reflect.Type, own *Source, held ...Held) (*Kernel, source.Diagnostics) {
+	kernel, c := NameOf(real), newCompiler(offeredSoFar())
+	c.held = held
 	if own != nil {
 		c.offers = slices.Insert(c.offers, 0, &Offer{Source: own, ImportPath: kernel.ImportPath, Kernel: kernel})
 	}
@@ -129,8 +144,7 @@ func Compile(real reflect.Type, own *Source) (*Kernel, source.Diagnostics) {
 			c.fail(source.Pos{}, "declare a struct whose fields are the arguments, give it the Run method, and register that",
 				"%s is not a named struct type", real)
 		}
-		all.add(real)
-		c.describe = all.describe
+		c.real.add(real)
 		return c.lower(c.check(c.newProgram().load(kernel)).entry(), real.Name(), real)
 	})
 }

@@ -15,8 +15,6 @@ import (
 	"github.com/kiln/kiln/internal/lists"
 )
 
-const allocationAdvice = "use an array of a fixed size, or pass the memory in as a field"
-
 // compute lowers an instruction that has a result.
 func (f *frame) compute(instruction ssa.Value) *value {
 	if boxed, ok := instruction.(*ssa.MakeInterface); ok && lists.All(*boxed.Referrers(), isPanic) {
@@ -45,6 +43,13 @@ func (f *frame) compute(instruction ssa.Value) *value {
 		return f.call(&in.Call)
 	case *ssa.ChangeType:
 		return f.operand(in.X)
+	case *ssa.ChangeInterface:
+		return f.operand(in.X)
+	case *ssa.MakeInterface:
+		return f.box(in.X.Type(), f.operand(in.X))
+	case *ssa.TypeAssert:
+		f.demandUsable(in.X.Type())
+		return f.assert(in)
 	case *ssa.Convert:
 		if isString(in.Type()) || isString(in.X.Type()) {
 			return f.convertString(in)
@@ -71,14 +76,11 @@ func (f *frame) compute(instruction ssa.Value) *value {
 	case *ssa.Slice:
 		return f.slice(in)
 	case *ssa.SliceToArrayPointer:
-		s := f.operand(in.X)
-		needed := f.int(elementOf(in.Type()).Underlying().(*types.Array).Len())
-		f.require(f.op(ir.OpLeU, needed, s.length()), check.SliceRange, s.name, f.int(0), needed, s.length())
-		return &value{x: s.x, origin: s.origin}
+		return f.asArray(f.operand(in.X), in.Type())
 	case *ssa.MakeClosure:
 		return &value{closure: &closure{in.Fn.(*ssa.Function), lists.Map(in.Bindings, f.operand)}}
 	case *ssa.MakeSlice:
-		f.refuse(allocationAdvice, "a kernel cannot allocate, so it cannot call make")
+		return f.makeSlice(in)
 	}
 	f.refuseInstruction(instruction.(ssa.Instruction))
 	return nil
@@ -127,15 +129,7 @@ func (f *frame) allocate(in *ssa.Alloc) *value {
 		return shared // with the loop's first cell
 	}
 	t, name := elementOf(in.Type()), in.Comment
-	switch name {
-	case "makeslice":
-		f.refuse(allocationAdvice, "a kernel cannot allocate, so it cannot call make")
-	case "varargs":
-		if callee := variadicCallee(in); callee == "append" {
-			f.refuse(allocationAdvice, "a kernel cannot allocate, so it cannot call append")
-		}
-		name = ""
-	case "complit", "slicelit", "new":
+	if slices.Contains([]string{"complit", "makeslice", "new", "slicelit", "varargs"}, name) {
 		name = ""
 	}
 	f.demandUsable(t)
@@ -148,18 +142,6 @@ func (f *frame) allocate(in *ssa.Alloc) *value {
 	at := f.variable(name, t)
 	f.store(at, t, f.zero(t))
 	return at
-}
-
-// variadicCallee names what is called with an array of variadic arguments.
-func variadicCallee(array *ssa.Alloc) string {
-	for _, use := range *array.Referrers() {
-		if slice, ok := use.(*ssa.Slice); ok && len(*slice.Referrers()) > 0 {
-			if call, ok := (*slice.Referrers())[0].(*ssa.Call); ok {
-				return call.Call.Value.Name()
-			}
-		}
-	}
-	return ""
 }
 
 func (f *frame) dereference(in *ssa.UnOp) *value {
@@ -249,6 +231,13 @@ func (f *frame) slice(in *ssa.Slice) *value {
 		return stringAt(start, f.difference(high, low))
 	}
 	return sliceAt(start, f.difference(high, low), f.difference(limit, low))
+}
+
+// asArray converts a slice to t, a pointer to an array.
+func (l *lowerer) asArray(s *value, t types.Type) *value {
+	needed := l.size(false, t, nil)
+	l.require(l.op(ir.OpLeU, needed, s.length()), check.SliceRange, s.name, l.int(0), needed, s.length())
+	return &value{x: s.x, origin: s.origin}
 }
 
 // difference sees that s[i:i+n] has n elements, which a test of ranges alone would not.

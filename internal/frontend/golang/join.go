@@ -22,6 +22,7 @@ type join struct {
 	path     *pointsto.Path // of that, or of an address
 
 	given, taken bool
+	isUnknown    bool // it may be an interface value that was read from memory
 	origin       origin
 	closure      *closure
 }
@@ -33,6 +34,8 @@ func (l *lowerer) newJoin(t types.Type, name string) *join {
 		j.variable = l.NewVar(name, n.typ)
 	case isAddress(t):
 		j.variable = l.NewVar(name, ir.Ptr)
+	case types.IsInterface(t):
+		j.variable = l.NewVar("", ir.I32)
 	case largeArray(t) != nil:
 		j.inbox, j.path = l.newObject(name, t, ir.Private, launch.MaxPrivateBytes), pointsto.New()
 		return j
@@ -43,7 +46,10 @@ func (l *lowerer) newJoin(t types.Type, name string) *join {
 
 // give passes a value along one path.
 func (l *lowerer) give(j *join, v *value) {
-	if isAddress(j.typ) {
+	if types.IsInterface(j.typ) {
+		l.giveInterface(j, v)
+		return
+	} else if isAddress(j.typ) {
 		v = l.materialised(j.typ, v)
 		j.path = cmp.Or(j.path, v.path, pointsto.New())
 		pointsto.Join(j.path, v.path)
@@ -75,6 +81,7 @@ func (l *lowerer) give(j *join, v *value) {
 func (l *lowerer) expectMore(j *join) {
 	j.origin = origin{name: j.origin.name, youngest: max(j.origin.youngest, min(l.depth-1, l.youngestTarget(j.typ)))}
 	for _, part := range j.parts {
+		part.isUnknown = types.IsInterface(part.typ)
 		l.expectMore(part)
 	}
 }
@@ -82,7 +89,9 @@ func (l *lowerer) expectMore(j *join) {
 // take receives the value, at the start of the block.
 func (l *lowerer) take(j *join) *value {
 	j.taken = true
-	if j.inbox != nil {
+	if types.IsInterface(j.typ) {
+		return l.takeInterface(j)
+	} else if j.inbox != nil {
 		// A copy, since the inbox may be written for the next iteration while this value is still needed.
 		return l.load(l.addressOf(j.inbox, origin{space: privateSpace, path: j.path, youngest: j.origin.youngest}), j.typ)
 	}

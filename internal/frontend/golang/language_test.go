@@ -13,7 +13,7 @@ import (
 	"github.com/kiln/kiln"
 )
 
-//go:embed cases_test.go
+//go:embed cases_test.go standard_cases_test.go
 var cases embed.FS
 
 // devices is the one that KILN_DEVICE names, or else the two that every machine has.
@@ -55,9 +55,10 @@ func agree[E evaluator](t *testing.T, name string, e E, same func(got, want uint
 	}
 }
 
+func equal(got, want uint64) bool { return got == want }
+
 func TestKernelsAgreeWithGo(t *testing.T) {
 	_ = hidden
-	equal := func(got, want uint64) bool { return got == want }
 	rows := [][]uint8{{1, 2, 3}, nil, {4, 5, 6, 7}}
 	tree := &node{Weight: 1, Rows: rows, Left: &node{Weight: 20, Rows: [][]uint8{rows[2][2:]}}}
 	tree.Right = &node{Weight: 300, Left: tree, Right: tree.Left, Rows: rows[1:]}
@@ -70,6 +71,8 @@ func TestKernelsAgreeWithGo(t *testing.T) {
 	agree(t, "strings", texts{"aé€😀\xff\xc0\x80\xed\xa0\x80\xf4\x90\x80\x80\xe0\x9f\xbf\xe2\x82",
 		[]string{"same", "abc", "", "same", "z"}}, equal)
 	agree(t, "iterators", iterators{}, equal)
+	agree(t, "interfaces", interfaces{}, equal)
+	agree(t, "appending", appending{}, equal)
 	agree(t, "faults", faults{}, equal)
 	if runtime.GOARCH == "amd64" { // elsewhere the Go compiler fuses the products
 		agree(t, "complex", complexes{}, equal)

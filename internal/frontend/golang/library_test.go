@@ -33,6 +33,8 @@ func exports(p *types.Package) map[string]string {
 		switch object := p.Scope().Lookup(name).(type) {
 		case *types.Const:
 			all[name] = object.Type().String() + constant.ToFloat(object.Val()).ExactString()
+		case *types.Var:
+			all[name] = object.Type().String()
 		case *types.Func:
 			all[name] = signature(object)
 		case *types.TypeName:
@@ -53,7 +55,7 @@ func exports(p *types.Package) map[string]string {
 }
 
 func TestLibraryMatchesTheRealPackages(t *testing.T) {
-	paths := []string{"image/color", "image", "cmp", "iter", "math", "math/bits", workPath, kilnPath}
+	paths := libraryPaths
 	listed, err := exec.Command("go", append([]string{"list", "-export", "-f", "{{.Export}}"}, paths...)...).Output()
 	if err != nil {
 		t.Fatal(err)
@@ -61,13 +63,15 @@ func TestLibraryMatchesTheRealPackages(t *testing.T) {
 	p := newCompiler(nil).newProgram()
 	k := &checker{program: p, packages: map[string]*types.Package{},
 		info: &types.Info{Uses: map[*ast.Ident]types.Object{}}}
+	for _, importPath := range paths {
+		p.imported(importPath)
+	}
 	for i, importPath := range paths {
 		open := func(string) (io.ReadCloser, error) { return os.Open(strings.Split(string(listed), "\n")[i]) }
 		real, err := importer.ForCompiler(fset, "gc", open).Import(importPath)
 		if err != nil {
 			t.Fatal(err)
 		}
-		p.imported(importPath)
 		own, _ := k.Import(importPath)
 		have, want := exports(own), exports(real)
 		for name, description := range have {
@@ -77,7 +81,7 @@ func TestLibraryMatchesTheRealPackages(t *testing.T) {
 		}
 		for name := range want {
 			receiver, _, _ := strings.Cut(name, ".")
-			complete := importPath == workPath || path.Base(importPath) == "bits" ||
+			complete := importPath == workPath || strings.Contains("bits cmp cmplx utf8", path.Base(importPath)) ||
 				importPath == kilnPath && have[receiver] != ""
 			if complete && have[name] == "" {
 				t.Errorf("kernels lack %s.%s", importPath, name)

@@ -143,6 +143,9 @@ func (l *lowerer) read(p *value, t types.Type, invariant bool) *value {
 
 // memberOf gives the address of a part of the t that p points to.
 func (l *lowerer) memberOf(p *value, t types.Type, index int, m member) *value {
+	if l.isGivenGenerator && p.space != privateSpace && isGenerator(t) {
+		l.refuseSharedGenerator()
+	}
 	at := l.offset(p, l.int(m.offset))
 	if _, isStruct := t.Underlying().(*types.Struct); isStruct {
 		at.path = p.path.Field(index)
@@ -223,6 +226,8 @@ func (l *lowerer) demandMemory(p *value) {
 func (l *lowerer) store(p *value, t types.Type, v *value) {
 	l.checkSize()
 	switch n := numberOf(t); {
+	case p.target != nil && isAddress(t):
+		l.refuseSharedPointer()
 	case p.target != nil:
 		l.demandMemory(p)
 	case n.typ == ir.Bool:
@@ -242,6 +247,8 @@ func (l *lowerer) store(p *value, t types.Type, v *value) {
 		l.storeAs(ir.MemPtr, p, v.x)
 	case isFunction(t) && (v.closure != nil || p.space != privateSpace):
 		l.refuseUnknownFunction()
+	case p.space != privateSpace && types.IsInterface(t):
+		l.refuseStoredInterface()
 	case p.space != privateSpace && !isArray(t):
 		l.demandUsable(t) // a field that was left out of its struct's value
 	}

@@ -4,6 +4,7 @@ package golang
 // kernels do not have.
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/types"
@@ -13,13 +14,33 @@ import (
 	"github.com/kiln/kiln/internal/lists"
 )
 
+const generatorAdvice = "give each work-item its own, from math/rand/v2: rand.New(rand.NewPCG(seed, uint64(it.Global(0))))"
+
+// alternatives says what to use in place of the parts of the standard library that begin with some text.
+var alternatives = [][2]string{
+	{"rand.", generatorAdvice},
+	{"sync.", "use sync/atomic, or work.AtomicAdd and its like"},
+	{"sort.", "use slices.Sort, slices.SortFunc or slices.SortStableFunc"},
+	{"slices.Clone", "copy into an array, or into a slice that is made with a constant capacity"},
+	{"strings.Split", "range over strings.SplitSeq"},
+	{"strings.Fields", "range over strings.FieldsSeq"},
+	{"strings.To", "use strings.EqualFold, or unicode.ToLower and unicode.ToUpper on each rune"},
+	{"color.Palette.", "pass the palette as a []color.RGBA"},
+	{"image.Paletted.", "use ColorIndexAt and SetColorIndex, with the palette as a []color.RGBA; " +
+		"or draw the image onto an image.RGBA before the launch"},
+}
+
 // remedy says what to do about something that a package's source lacks.
-func (k *pack) remedy() string {
+func (k *pack) remedy(name string) string {
+	instead := lists.Find(alternatives, func(a [2]string) bool { return strings.HasPrefix(name, a[0]) })[1]
 	switch {
 	case isLibrary(k.path) || isStandard(k.path):
-		return "do this before or after the launch; the guide to Go kernels lists what they have of the standard library"
+		return cmp.Or(instead,
+			"do this before or after the launch; the guide to Go kernels lists what they have of the standard library")
 	case len(k.folders) > 0:
 		return "in package " + k.path + ", " + embedAdvice
+	case isDownloaded(k.path):
+		return "pass what it computes as a field, or use a //acc: loop, which needs no offer; or else " + OfferAdvice(k.path)
 	}
 	return OfferAdvice(k.path)
 }
@@ -54,31 +75,32 @@ func (k *checker) explain(problem types.Error, d *declaration) (message, remedy 
 	}
 	selector := selectorAt(d.node, problem)
 	switch {
-	case undefined && home.globals[name[strings.IndexByte(name, '.')+1:]]:
-		return "a kernel cannot use the package-level variable " + name,
-			"make it a constant, a field of the kernel, or a variable of the function"
 	case undefined && home == d.pack && selector != nil && k.unnamedImport(d.file, name) != nil:
-		return "the source of package " + name + " is missing", k.unnamedImport(d.file, name).remedy()
+		return "the source of package " + name + " is missing", k.unnamedImport(d.file, name).remedy(name)
 	case undefined && home == d.pack:
 		return name + " is not declared in the embedded files", embedAdvice
 	case undefined:
-		return home.lacks(name), home.remedy()
+		return home.lacks(name), home.remedy(name)
 	case selector != nil && selector.Sel.Pos() == problem.Pos && k.homeOfType(k.info.TypeOf(selector.X)) != nil:
-		t := k.info.TypeOf(selector.X)
-		home = k.homeOfType(t)
-		name = strings.TrimPrefix(types.TypeString(t, (*types.Package).Name), "*") + "." + selector.Sel.Name
-		return home.lacks(name), home.remedy()
+		return k.lacksMember(k.info.TypeOf(selector.X), selector.Sel.Name)
 	case k.outlined != nil && strings.Contains(problem.Msg, " does not implement "): // it has only the methods it calls
 		what, remedy := Unusable(types.NewInterfaceType(nil, nil))
 		return "a kernel cannot use " + what, remedy
 	case strings.Contains(problem.Msg, "(missing method "):
 		if t := k.typeAt(d.node, problem); k.homeOfType(t) != nil {
 			_, method, _ := strings.Cut(problem.Msg, "(missing method ")
-			name = strings.TrimPrefix(types.TypeString(t, (*types.Package).Name), "*") + "." + strings.TrimSuffix(method, ")")
-			return k.homeOfType(t).lacks(name), k.homeOfType(t).remedy()
+			return k.lacksMember(t, strings.TrimSuffix(method, ")"))
 		}
 	}
 	return problem.Msg, sourceAdvice
+}
+
+func (k *checker) lacksMember(t types.Type, member string) (message, remedy string) {
+	name, home := strings.TrimPrefix(spellType(t), "*")+"."+member, k.homeOfType(t)
+	if home == nil {
+		return "a kernel cannot use " + name, "give it a struct, or a pointer to one, whose source is offered"
+	}
+	return home.lacks(name), home.remedy(name)
 }
 
 func (k *pack) lacks(name string) string {

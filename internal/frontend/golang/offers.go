@@ -21,11 +21,13 @@ type Offer struct {
 	ImportPath string
 	// Kernel is the type that the source was registered for, if any. The source counts only if it declares that.
 	Kernel TypeName
-	// File and Line are where the offer is made. The call there names the variables, and the files' own variable.
+	// File and Line are where the offer is made. The call there names the variables.
 	File string
 	Line int
-	// Variables are the addresses that follow the source in that call. There are none if the kernel is only checked.
+	// Variables are the addresses that follow the source in that call.
 	Variables []reflect.Value
+	// IsUnbuilt says that the call is in a program that is only checked, so there are no addresses.
+	IsUnbuilt bool
 }
 
 var offered struct {

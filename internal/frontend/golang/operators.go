@@ -35,6 +35,8 @@ func (l *lowerer) equal(t types.Type, a, b *value) *ir.Value {
 		return l.op(n.pick(ir.OpEq, ir.OpEq, ir.OpFEq), a.x, b.x)
 	case isString(t):
 		return l.callHelper(equalStrings, a, b).x
+	case types.IsInterface(t):
+		return l.equalInterfaces(a, b)
 	case isFunction(t):
 		return l.Bool(a.closure == b.closure) // one is nil
 	case isAddress(t) && (a.target != nil || b.target != nil):

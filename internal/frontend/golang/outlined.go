@@ -115,8 +115,8 @@ func forLoop(text string) string {
 	).Replace(text)
 }
 
-// global gives the address of a variable at the top level.
-func (l *lowerer) global(variable *ssa.Global) *value {
+// capture gives the address of a variable at the top level.
+func (l *lowerer) capture(variable *ssa.Global) *value {
 	for i := range l.fields.NumFields() {
 		switch field := l.fields.Field(i); {
 		case field.Name() != variable.Name():

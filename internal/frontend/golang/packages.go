@@ -22,6 +22,8 @@ const (
 	kilnPath  = "github.com/kiln/kiln"
 	workPath  = kilnPath + "/work"
 	entryName = "_kilnEntry"
+	heldName  = "_kilnHeld" // with a field's name, the type that it holds
+	asString  = "asString"  // in the library, bytes as a string with no copying
 
 	// These functions of package work's kernel side carry out operators.
 	divideComplex  = "divideComplex"
@@ -37,11 +39,14 @@ var library embed.FS
 
 var librarySource = NewSource(library)
 
-// isLibrary reports whether an import path has a kernel-side version.
-func isLibrary(importPath string) bool {
-	paths := []string{kilnPath, workPath, "math", "math/bits", "image", "image/color", "cmp", "iter"}
-	return slices.Contains(paths, importPath)
+// libraryPaths are the packages that have a kernel side.
+var libraryPaths = []string{
+	kilnPath, workPath, "bytes", "cmp", "encoding/binary", "image", "image/color", "image/draw", "iter", "math",
+	"math/bits", "math/cmplx", "math/rand/v2", "slices", "sort", "strings", "sync/atomic", "time", "unicode",
+	"unicode/utf8",
 }
+
+func isLibrary(importPath string) bool { return slices.Contains(libraryPaths, importPath) }
 
 // pack is a package's source. It has no files if there is none.
 type pack struct {
@@ -51,10 +56,10 @@ type pack struct {
 	declarations []*declaration
 	named        map[string][]*declaration
 	methods      map[string][]*declaration // by their own name
-	globals      map[string]bool           // its variables, which are left out
+	unpruned     map[*ast.File][]ast.Decl
 
 	aliases   []alias
-	described map[string]bool   // the types that were declared from their descriptions
+	described map[string]bool   // the types and variables that were declared from their descriptions
 	unnamed   map[string]string // the names that some of those were given
 }
 
@@ -83,6 +88,7 @@ type program struct {
 	start     *declaration     // the entry
 	picked    []*declaration
 	selectors map[string]bool
+	addresses map[qualifiedName]reflect.Value // of the variables that have been offered
 }
 
 // TypeName is a type at the top level of a package.
@@ -104,7 +110,8 @@ func (t TypeName) generic() string {
 }
 
 func (c *compiler) newProgram() *program {
-	return &program{compiler: c, packs: map[string]*pack{}, selectors: map[string]bool{}}
+	return &program{compiler: c, packs: map[string]*pack{}, selectors: map[string]bool{},
+		addresses: map[qualifiedName]reflect.Value{}}
 }
 
 // load makes a function that calls the kernel's Run, and picks what that reaches.
@@ -114,12 +121,19 @@ func (p *program) load(kernel TypeName) *program {
 		p.fail(source.Pos{}, embedAdvice, "type %s.%s is not declared at the top level of any embedded file",
 			kernel.PackageName, kernel.Name)
 	}
-	home := p.root
-	if strings.Contains(kernel.Name, ".") { // a type argument may come from a package that imports the kernel's
+	p.findAddresses()
+	home, body := p.root, "k.Run(it)"
+	if strings.Contains(kernel.Name, ".") || p.held != nil { // a type may come from a package that imports the kernel's
 		home = p.newPack("kiln entry", nil)
 	}
-	p.declare(home, fmt.Sprintf("import _kilnWork %q\nfunc %s(k %s, it _kilnWork.Item) { k.Run(it) }",
-		workPath, entryName, p.spell(home, kernel.ImportPath+"."+kernel.Name)))
+	for _, h := range p.held {
+		p.real.add(h.Type)
+		// Package types fails on a bare name that it has not declared itself.
+		p.declare(home, fmt.Sprintf("type %s%s = (%s)", heldName, h.Field, p.spell(home, describeType(h.Type))))
+		body += "; var _ " + heldName + h.Field
+	}
+	p.declare(home, fmt.Sprintf("import _kilnWork %q\nfunc %s(k %s, it _kilnWork.Item) { %s }",
+		workPath, entryName, p.spell(home, kernel.ImportPath+"."+kernel.Name), body))
 	p.start = home.named[entryName][0]
 	p.pick(p.start)
 	for next := 0; next < len(p.picked); {
@@ -134,7 +148,7 @@ func (p *program) load(kernel TypeName) *program {
 func (p *program) newPack(importPath string, files []*ast.File) *pack {
 	indexed := func(files []*ast.File) *pack {
 		k := &pack{path: importPath, files: files, named: map[string][]*declaration{}, methods: map[string][]*declaration{},
-			globals: map[string]bool{}, described: map[string]bool{}, unnamed: map[string]string{}}
+			unpruned: map[*ast.File][]ast.Decl{}, described: map[string]bool{}, unnamed: map[string]string{}}
 		for _, file := range files {
 			p.index(k, file)
 		}
@@ -158,6 +172,7 @@ func (p *program) index(k *pack, file *ast.File) {
 			}
 		}
 	}
+	k.unpruned[file] = file.Decls
 	for _, decl := range file.Decls {
 		if f, ok := decl.(*ast.FuncDecl); ok && f.Recv.NumFields() > 0 {
 			add(k.methods, declaration{node: f, decl: f, receiver: firstName(f.Recv.List[0].Type)}, f.Name)
@@ -173,13 +188,13 @@ func (p *program) index(k *pack, file *ast.File) {
 			case *ast.ValueSpec:
 				if group.Tok == token.CONST {
 					d.decl = group
-				} else if p.outlined == nil {
-					for _, name := range spec.Names {
-						k.globals[name.Name] = true
-					}
+					add(k.named, d, spec.Names...)
 					continue
 				}
-				add(k.named, d, spec.Names...)
+				for i, name := range spec.Names {
+					own := variableSpec(spec, i)
+					add(k.named, declaration{node: own, decl: &ast.GenDecl{Tok: token.VAR, Specs: []ast.Spec{own}}}, name)
+				}
 			}
 		}
 	}
@@ -264,7 +279,7 @@ func (p *program) follow(d *declaration) {
 		switch n := n.(type) {
 		case *ast.Ident:
 			for i := 0; i < len(scopes) && !isLocal(d.file, n); i++ {
-				p.pick(scopes[i].named[n.Name]...)
+				p.pick(p.declared(scopes[i], n.Name)...)
 			}
 			if strings.HasPrefix(n.Name, "complex") {
 				p.pickHelpers(divideComplex)

@@ -16,15 +16,15 @@ import (
 )
 
 // Describer describes the underlying type of a named type, after its type parameters if it has some.
-// It returns "" for a name that it does not know.
+// Given a variable's name after "&", it describes its type. It returns "" for a name that it does not know.
 type Describer func(importPath, name string) string
 
 // realTypes is the named types that a kernel's arguments are made of.
-type realTypes map[[2]string]reflect.Type
+type realTypes map[qualifiedName]reflect.Type
 
 func (r realTypes) add(t reflect.Type) {
 	if t.PkgPath() != "" {
-		key := [2]string{t.PkgPath(), t.Name()}
+		key := qualifiedName{t.PkgPath(), t.Name()}
 		if r[key] != nil {
 			return
 		}
@@ -45,7 +45,7 @@ func (r realTypes) add(t reflect.Type) {
 }
 
 func (r realTypes) describe(importPath, name string) string {
-	if t := r[[2]string{importPath, name}]; t != nil {
+	if t := r[qualifiedName{importPath, name}]; t != nil {
 		return describeUnderlying(t)
 	}
 	return ""
@@ -100,7 +100,7 @@ func (p *program) declare(k *pack, text string) {
 
 // lookUp returns the declarations of a name. A type that the source lacks gets one with no methods.
 func (p *program) lookUp(k *pack, name string) []*declaration {
-	if k.named[name] == nil && !k.described[name] && k.path != "unsafe" {
+	if p.declared(k, name) == nil && !k.described[name] && k.path != "unsafe" {
 		if description := p.describe(k.path, name); description != "" {
 			k.described[name] = true
 			p.declare(k, "type "+name+" "+p.spell(k, description))
@@ -157,7 +157,7 @@ func (p *program) spellNamed(k, home *pack, name, rest string) (spelled, left st
 		return k.unnamed[key], rest[end:]
 	}
 	if p.lookUp(home, name) == nil && !home.described[name] && home.path != "unsafe" {
-		p.fail(source.Pos{}, home.remedy(), "the source of type %s.%s is missing", home.path, strings.Split(name, "·")[0])
+		p.fail(source.Pos{}, home.remedy(name), "the source of type %s.%s is missing", home.path, strings.Split(name, "·")[0])
 	}
 	p.pick(home.named[name]...)
 	if home == k {

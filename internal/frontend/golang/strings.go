@@ -33,7 +33,8 @@ func (l *lowerer) stringConstant(text string) *value {
 }
 
 func (e *emitter) refuseNewString() {
-	e.refuse("index, slice, compare or range over the strings that there are; write new text to a []byte",
+	e.refuse("index, slice, compare or range over the strings that there are; package bytes reads bytes as they are; "+
+		"write new text to a []byte",
 		"a kernel cannot allocate, so it cannot make or copy a string")
 }
 
@@ -45,12 +46,28 @@ func (l *lowerer) stringBinary(op token.Token, a, b *value) *value {
 	return scalar(l.numberBinary(op, numbers[types.Int], l.callHelper(compareStrings, a, b).x, l.int(0)))
 }
 
+// extremeString is the built-in min or max.
+func (l *lowerer) extremeString(greatest bool, args []*value) *value {
+	best, op := args[0], token.LSS
+	if greatest {
+		op = token.GTR
+	}
+	for _, s := range args[1:] {
+		best = l.choose(types.Typ[types.String], l.stringBinary(op, s, best).x, func() *value { return s }, best)
+	}
+	return best
+}
+
 // convertString goes from or to bytes, where it cannot show that they are not copied.
 func (f *frame) convertString(in *ssa.Convert) *value {
 	v := f.operand(in.X)
 	switch {
 	case isBytes(in.Type()) && f.ssa.isOnlyRead(in):
 		return sliceAt(v, v.length(), v.length())
+	case isBytes(in.Type()) && v.length().IsConst() && f.outlined == nil:
+		copied := f.newSlice(in.Type(), v.length(), v.length())
+		f.copyElements(copied, v, elementOf(in.Type()), v.length(), nil)
+		return copied
 	case !isBytes(in.X.Type()) || !isComparedAtOnce(in):
 		f.refuseNewString()
 	}

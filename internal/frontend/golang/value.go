@@ -27,13 +27,15 @@ const maxLooseLeaves = 16
 //	string             x, and parts: the length
 //	pointer            x; or target, if what it points to never changes
 //	function           closure, unless it is nil
+//	interface          x, its tag, and alternatives; or neither, if it was read from memory
 type value struct {
-	x       *ir.Value
-	parts   []*value
-	target  *value
-	closure *closure
-	from    original // what it is a copy of
-	origin           // of x, if that is an address
+	x            *ir.Value
+	parts        []*value
+	target       *value
+	closure      *closure
+	alternatives []alternative
+	from         original // what it is a copy of
+	origin                // of x, if that is an address
 }
 
 type closure struct {
@@ -236,7 +238,14 @@ func Unusable(t types.Type) (what, remedy string) {
 // of its values, and nothing can take them out or put them in.
 func (e *emitter) demandUsable(t types.Type) {
 	switch u := t.Underlying().(type) {
+	case *types.Interface:
+		if e.outlined == nil {
+			return
+		}
 	case *types.Array:
+		if types.IsInterface(u.Elem()) {
+			e.refuseStoredInterface()
+		}
 		e.demandUsable(u.Elem())
 	case *types.Tuple:
 		for v := range u.Variables() {
@@ -254,6 +263,8 @@ func (e *emitter) zero(t types.Type) *value {
 		v.x = e.Const(n.typ, 0)
 	} else if isAddress(t) {
 		v.x = e.Const(ir.Ptr, 0)
+	} else if types.IsInterface(t) {
+		v.x = e.Const(ir.I32, 0)
 	} else if largeArray(t) != nil {
 		return v
 	}
@@ -282,15 +293,19 @@ func (l *lowerer) constant(c *ssa.Const) *value {
 	}
 }
 
-// floatConstant rounds once. Go has no constant that is minus zero.
 func (e *emitter) floatConstant(t ir.Type, c constant.Value) *ir.Value {
+	return e.Float(t, roundConstant(t, c))
+}
+
+// roundConstant rounds once. Go has no constant that is minus zero.
+func roundConstant(t ir.Type, c constant.Value) float64 {
 	x, _ := constant.Float64Val(c)
 	if t == ir.F32 {
 		short, _ := constant.Float32Val(c)
 		x = float64(short)
 	}
 	if x == 0 {
-		return e.Const(t, 0)
+		return 0
 	}
-	return e.Float(t, x)
+	return x
 }
