@@ -1,6 +1,9 @@
 package regalloc
 
-import "math/bits"
+import (
+	"cmp"
+	"math/bits"
+)
 
 type allocator struct {
 	*Program
@@ -333,6 +336,7 @@ func (a *allocator) release(r Reg) {
 // slot returns v's place on the stack. Variables that live within one block share a few.
 func (a *allocator) slot(v Var) int32 {
 	const line = 64
+	v = cmp.Or(a.vars[v].home, v)
 	info := &a.vars[v]
 	if info.slot >= 0 {
 		return info.slot

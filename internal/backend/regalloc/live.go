@@ -3,6 +3,7 @@ package regalloc
 import (
 	"cmp"
 	"math"
+	"slices"
 )
 
 // variable is what is known of a Var.
@@ -12,11 +13,13 @@ type variable struct {
 	slot      int32 // -1 until it needs one
 	mark      int32 // a stamp, for sets
 	feeds     Var   // a phi whose register it would best have
+	home      Var   // a loop's phi whose slot it shares, or zero
 	phi       int32 // one more than its place among its block's phis, or zero
 	reg       Reg
 	defReg    Reg  // the register that it was defined in
 	tracked   bool // where it is live is known; if not, it can be loaded anywhere
 	global    bool // it is live on some edge
+	isHome    bool
 }
 
 // use is a place where a variable is read. Instruction i is at 2i+1, and a phi's argument is read at the even
@@ -187,6 +190,7 @@ func (a *allocator) scan(b *Block) {
 			if in.Early {
 				extra[class]++
 			}
+			a.shareSlot(in.Def)
 		}
 		for k, v := range &in.Uses {
 			if v != 0 && markLive(v) {
@@ -200,6 +204,19 @@ func (a *allocator) scan(b *Block) {
 			extra[c] += int32((in.Clobbers & a.Files[c].Regs).count())
 			b.pressure[c] = max(b.pressure[c], live[c]+extra[c]+int32(in.Temps[c]))
 		}
+	}
+}
+
+// shareSlot lets a variable that a loop passes to its next iteration be spilled straight to the phi's slot, if the phi
+// is dead where the variable is defined. The marked variables are those live there.
+func (a *allocator) shareSlot(v Var) {
+	info := &a.vars[v]
+	phi := &a.vars[info.feeds]
+	header := &a.Blocks[phi.block]
+	if info.feeds != 0 && phi.block <= info.block && info.block < header.loopEnd && phi.tracked && !phi.isHome &&
+		!a.marked(info.feeds) && slices.Contains(header.Phis[phi.phi-1].Args, v) && a.Vars[v] == a.Vars[info.feeds] &&
+		len(header.IR.Preds) == 2 {
+		info.home, phi.isHome = info.feeds, true
 	}
 }
 

@@ -1,11 +1,13 @@
 package regalloc
 
+import "cmp"
+
 // place is a register, or from firstSlot on the memory of a variable.
 type place int32
 
 const firstSlot place = 64
 
-func memoryOf(v Var) place { return firstSlot + place(v) }
+func (m *mover) memoryOf(v Var) place { return firstSlot + place(cmp.Or(m.vars[v].home, v)) }
 
 // move is one of a set that must seem to happen at once. v is the variable that arrives.
 type move struct {
@@ -33,7 +35,7 @@ func (m *mover) prepare(a *allocator) {
 		info := VarInfo{Class: c, Bytes: a.Files[c].Bytes}
 		m.spare[c], m.borrowed[c] = a.NewVar(info), a.NewVar(info)
 	}
-	m.readers = make([]int32, memoryOf(Var(len(a.Vars))))
+	m.readers = make([]int32, int(firstSlot)+len(a.Vars))
 	m.writer = make([]int32, len(m.readers))
 }
 
@@ -41,7 +43,7 @@ func (m *mover) placeOf(v Var) place {
 	if r := m.vars[v].reg; r != NoReg {
 		return place(r)
 	}
-	return memoryOf(v)
+	return m.memoryOf(v)
 }
 
 // unsaved reports whether v is only in a register.
@@ -67,12 +69,12 @@ func (m *mover) connect(n int32, pred int) {
 	}
 	for s := m.occupied &^ m.saved; s != 0; s &= s - 1 {
 		if v := m.holds[s.first()]; m.marked(v) {
-			m.add(memoryOf(v), place(s.first()), v)
+			m.add(m.memoryOf(v), place(s.first()), v)
 		}
 	}
 	for _, phi := range b.Phis {
 		if arg := phi.Args[pred]; m.vars[phi.Def].defReg == NoReg && arg != 0 && (arg != phi.Def || m.unsaved(arg)) {
-			m.add(memoryOf(phi.Def), m.placeOf(arg), phi.Def)
+			m.add(m.memoryOf(phi.Def), m.placeOf(arg), phi.Def)
 		}
 	}
 	m.flush()
@@ -121,7 +123,7 @@ func (m *mover) unwind(i int) {
 func (m *mover) breakCycle(i int) {
 	mv := &m.moves[i]
 	spare, busy := m.spare[m.Vars[mv.v].Class], m.busy
-	aside := memoryOf(spare)
+	aside := m.memoryOf(spare)
 	if free := m.regsFor(spare) &^ m.busy; free != 0 {
 		aside = place(free.first())
 		m.busy |= 1 << aside
@@ -151,7 +153,7 @@ func (m *mover) copy(to, from place, v Var) {
 		m.copy(through, from, v)
 		m.copy(to, through, v)
 	default:
-		through, keep := place(m.regsFor(v).first()), memoryOf(m.borrowed[m.Vars[v].Class])
+		through, keep := place(m.regsFor(v).first()), m.memoryOf(m.borrowed[m.Vars[v].Class])
 		m.copy(keep, through, v)
 		m.copy(through, from, v)
 		m.copy(to, through, v)

@@ -18,7 +18,7 @@ func (t *tracker) Store(from Reg, _ Var, slot int32) {
 
 // Each of three registers and three slots takes what was in any of the six, with and without a register to spare.
 func TestEveryParallelMove(t *testing.T) {
-	places := []place{0, 1, 2, memoryOf(1), memoryOf(2), memoryOf(3)}
+	places := []place{0, 1, 2, firstSlot + 1, firstSlot + 2, firstSlot + 3}
 	const n, arrangements = 6, 6 * 6 * 6 * 6 * 6 * 6
 	for _, regs := range []Set{0b111, 0b1111} {
 		out := &tracker{slots: map[int32]int{}}
