@@ -68,7 +68,8 @@ func (r *rule) addressed() {
 	case OpReadSplat:
 		r.require(r.Lanes > 0, "lanes")
 	case OpGather, OpScatter, OpUpdate:
-		r.require(r.Lanes > 0 && r.arg(1).typ.IsInt(), "lanes, and a vector of indices")
+		isScalar := r.Op == OpUpdate && r.arg(1).typ == I64 && len(r.Args) > 2 && r.Args[2].Is(1)
+		r.require((r.Lanes > 0 || isScalar) && r.arg(1).typ.IsInt(), "lanes, and a vector of indices")
 		args[1] = form{r.arg(1).typ, r.Lanes}
 	default:
 		r.require(false, "a rule in the verifier")

@@ -99,6 +99,8 @@ func (s *selector) laneByLane(v *ir.Value) variable {
 		uses[slotData], uses[slotExpected] = s.Use(v.Args[len(v.Args)-1]), s.Use(v.Args[3])
 		if !s.IsUsed(v) {
 			r = none
+		} else if v.Lanes == 0 {
+			r = toInteger
 		}
 	}
 	needs := s.add(instr{expand: (*emitter).eachLane}, r, uses[:]...)
@@ -115,7 +117,10 @@ func (s *selector) laneByLane(v *ir.Value) variable {
 // eachLane leaves what it reads packed, as it is in memory.
 func (e *emitter) eachLane(in *instr, at *regalloc.Assignment) {
 	v, bits := in.value, at.Uses[slotBits]
-	if !isel.IsContiguous(v) {
+	if v.Lanes == 0 {
+		e.oneLane(v, at, 0)
+		return
+	} else if !isel.IsContiguous(v) {
 		e.someLanes(v, at)
 		return
 	}
@@ -173,9 +178,15 @@ func (e *emitter) oneLane(v *ir.Value, at *regalloc.Assignment, i int) {
 // locks from atomics count on.
 func (e *emitter) update(v *ir.Value, at *regalloc.Assignment, i int) {
 	t, old, expected := v.Mem.Type(), at.Temps[0], at.Temps[2]
-	e.put(umov.of(t).lane(i), x17, at.Uses[slotData])
-	if v.Atomic == ir.AtomicCmpXchg {
-		e.put(umov.of(t).lane(i), expected, at.Uses[slotExpected])
+	take := func(to, from reg) {
+		if v.Lanes == 0 {
+			e.Move(to, from, 0)
+		} else {
+			e.put(umov.of(t).lane(i), to, from)
+		}
+	}
+	if take(x17, at.Uses[slotData]); v.Atomic == ir.AtomicCmpXchg {
+		take(expected, at.Uses[slotExpected])
 	}
 	if load, store := transfers(old, uint8(t.Bytes())); v.Flags&ir.Unshared != 0 {
 		e.transfer(load, old, x16, 0)
@@ -187,7 +198,9 @@ func (e *emitter) update(v *ir.Value, at *regalloc.Assignment, i int) {
 		e.put(stlxr.of(t), e.combine(v, at), x16, lr)
 		e.jumpBack(e.jumpOnZero(ne, lr, false), retry)
 	}
-	if at.Def != noReg {
+	if at.Def != noReg && v.Lanes == 0 {
+		e.Move(at.Def, old, 0)
+	} else if at.Def != noReg {
 		e.put(ins.of(t).lane(i), at.Def, old)
 	}
 }

@@ -62,7 +62,7 @@ func MaskOf(v *ir.Value) *ir.Value {
 }
 
 // IsContiguous reports whether the lanes of an access are side by side.
-func IsContiguous(v *ir.Value) bool { return v.Op == ir.OpRead || v.Op == ir.OpWrite }
+func IsContiguous(v *ir.Value) bool { return v.Args[1].Lanes == 0 }
 
 // LastShift is the greatest count, and the mask that takes a count modulo the width.
 func LastShift(t ir.Type) uint64 { return uint64(8*t.Bytes() - 1) }

@@ -174,6 +174,10 @@ func scratch(at int32) address { return address{pinned: rsp, disp: at} }
 func toScratch(s *selector, at int32, v *ir.Value, x variable) {
 	u := s.unitOf(v)
 	s.Reserved = int(scratchBytes)
+	if v.Lanes == 0 {
+		u.store(movStore, scratch(at), x)
+		return
+	}
 	s.wide(min(u.width, 32)).store(vstore[0], scratch(at), x)
 	// Intel's cores stall on a scalar load from the upper half of a 64-byte store.
 	if u.width == 64 {
@@ -257,6 +261,8 @@ func selectLaneByLane(s *selector, v, mask, x *ir.Value) variable {
 	s.Reserved = int(scratchBytes)
 	if !wanted {
 		return 0
+	} else if v.Lanes == 0 {
+		return s.unitOf(v).op(mov, s.at(scratch(scratchResult)))
 	}
 	return s.unitOf(v).op(vload[0], s.at(scratch(scratchResult)))
 }

@@ -79,6 +79,9 @@ func (e *emitter) eachLane(in *instr, at *regalloc.Assignment) {
 	all := int32(1)<<v.Lanes - 1
 	// Beside a locked instruction, the loop costs nothing.
 	switch locked := v.Op == ir.OpUpdate && v.Flags&ir.Unshared == 0; {
+	case v.Lanes == 0:
+		l.lane = noReg
+		l.oneLane()
 	case locked && bits == noReg:
 		e.moveImmediate(at.Temps[2], uint64(all))
 		l.someLanes(at.Temps[2], at)

@@ -245,7 +245,7 @@ func (p *program) readMemory(s valueType, depth int) *ir.Value {
 func (p *program) writeMemory() {
 	t := pick(p.builder, numbers...)
 	s := valueType{t, pick(p.builder, 0, p.full/2, p.full*4/uint8(t.Bytes()))}
-	if t.IsInt() && s.lanes != 0 && p.oneIn(2) {
+	if t.IsInt() && p.oneIn(2) {
 		p.update(s)
 		return
 	}
@@ -266,14 +266,17 @@ func (p *program) writeMemory() {
 }
 
 func (p *program) update(s valueType) {
-	kind, mask := ir.AtomicKind(p.random.IntN(int(ir.AtomicCmpXchg)+1)), p.mask(s, 1)
+	kind, mask := ir.AtomicKind(p.random.IntN(int(ir.AtomicCmpXchg)+1)), p.Bool(true)
+	if s.lanes != 0 {
+		mask = p.mask(s, 1)
+	}
 	args := []*ir.Value{mask, p.value(s, 1)}
 	if kind == ir.AtomicCmpXchg {
 		args = append(args, p.value(s, 1))
 	}
 	v := p.touch(ir.OpUpdate, s, ir.MemOf(s.Type), mask, 0, args...)
 	v.Atomic, v.Flags = kind, pick(p.builder, 0, ir.Unshared)
-	if p.oneIn(2) && !mask.IsConst() && !p.isHalf(s) {
+	if p.oneIn(2) && (s.lanes == 0 || !mask.IsConst() && !p.isHalf(s)) {
 		p.observe(p.emit(ir.OpSelect, s, mask, v, p.constant(s, 0)), p.Int(ir.I64, 0), 1)
 	}
 }

@@ -3,33 +3,49 @@ package widen
 import (
 	"github.com/kiln/kiln/internal/compiler/simd/frame"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // atomic builds an atomic update, and returns the old values. They are nil if nothing uses them.
 func (g *gatherer) atomic(v *ir.Value) []*ir.Value {
-	a, u := g.addressesOf(v), g.values.u
+	u := g.values.u
+	if u.Scalar {
+		return g.scalarAtomic(v)
+	}
+	a := g.addressesOf(v)
 	operands := tabulate(len(v.Args)-1, func(i int) []*ir.Value {
 		return a.split(g.builder, g.values.vectors(v.Args[1+i]))
 	})
 	if a.mask == nil {
 		a.mask = repeat(g.Floating(ir.OpConst, ir.Bool, operands[0][0].Lanes, 1), len(a.addresses))
 	}
-	if v.Atomic < ir.AtomicXchg && (v.Atomic == ir.AtomicAdd || !g.analyses.Used()[v.ID]) && !a.halved && !u.Scalar &&
+	if v.Atomic < ir.AtomicXchg && (v.Atomic == ir.AtomicAdd || !g.analyses.Used()[v.ID]) && !a.halved &&
 		u.IsUniform(v.Args[0]) {
 		unchanged := g.constant(operands[0], identity(v.Atomic.Op(), v.Type))
 		return g.aggregate(v, a, g.each(ir.OpSelect, a.mask, operands[0], unchanged))
 	}
-	old := a.join(g.builder, tabulate(len(a.addresses), func(i int) *ir.Value {
+	return a.join(g.builder, tabulate(len(a.addresses), func(i int) *ir.Value {
 		args := []*ir.Value{a.mask[i]}
 		for _, operand := range operands {
 			args = append(args, operand[i])
 		}
 		return g.update(v, a.addresses[i], args...)
 	}))
-	if u.Scalar {
-		return []*ir.Value{g.lane(old[0], 0)}
+}
+
+// scalarAtomic is atomic for a gang of one work-item.
+func (g *gatherer) scalarAtomic(v *ir.Value) []*ir.Value {
+	object, args := v.Access().Object, lists.Map(v.Args, func(arg *ir.Value) *ir.Value { return g.values.first(arg, 0) })
+	var tests []*ir.Value
+	if v.IsChecked() {
+		tests = g.objects.inBounds(object, cover(args[:1], 0, v.AccessBytes()-1))
 	}
-	return old
+	return g.choose(tests, func() []*ir.Value {
+		return []*ir.Value{g.update(v, g.objects.address(object, args[0]), append(mask{g.Bool(true)}, args[1:]...)...)}
+	}, func() []*ir.Value {
+		g.host.fault(v.Access().Site, g.active, v.Args[:1])
+		return []*ir.Value{g.Const(v.Type, 0)}
+	})
 }
 
 // identity is the operand with which an integer operation changes nothing.
