@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/lists"
 )
 
 // Expansions of the arithmetic for which vector units have no instruction.
 
-// divide builds an integer quotient or remainder.
-func (b *builder) divide(op ir.Op, x, y []*ir.Value) []*ir.Value {
+// divide builds an integer quotient or remainder. A divisor that the lanes share, or that is invariant in the loop,
+// repays its reciprocal.
+func (b *builder) divide(op ir.Op, x, y []*ir.Value, isInvariant bool) []*ir.Value {
 	t, divisor := x[0].Type, y[0]
 	if b.scalars {
 		return b.each(op, x, y)
@@ -21,8 +21,12 @@ func (b *builder) divide(op ir.Op, x, y []*ir.Value) []*ir.Value {
 		b.target.Supports(ir.OpMulHiS, t, t) && b.target.Supports(ir.OpMulHiU, t, t)) {
 		return tabulate(len(x), func(i int) *ir.Value { return b.DivideByConstant(op, x[i], divisor.Imm) })
 	}
-	if t == ir.I64 && divisor.Op == ir.OpSplat && allEqual(y) && b.target.Supports(ir.OpMulHiU, t, t) {
-		return b.divideByUniform(op, x, divisor.Args[0])
+	isShared := divisor.Op == ir.OpSplat && allEqual(y)
+	if t == ir.I64 && (isShared || isInvariant) && b.target.Supports(ir.OpMulHiU, t, t) {
+		if isShared {
+			y = repeat(divisor.Args[0], len(y))
+		}
+		return tabulate(len(x), func(i int) *ir.Value { return b.divideByReciprocal(op, x[i], y[i]) })
 	} else if t == ir.I64 {
 		return b.each(op, x, y)
 	}
@@ -33,9 +37,8 @@ func (b *builder) divide(op ir.Op, x, y []*ir.Value) []*ir.Value {
 	}
 	wideX, wideY := b.eachAs(toFloat, ir.F64, b.halves(x)), b.eachAs(toFloat, ir.F64, b.halves(y))
 	var ratio []*ir.Value
-	if divisor.Op == ir.OpSplat {
-		// Lanes that share a divisor share one division. Its reciprocal is raised by more than rounding can lose, and by
-		// far less than would reach the next integer.
+	if divisor.Op == ir.OpSplat || isInvariant {
+		// The reciprocal is raised by more than rounding can lose, and by far less than would reach the next integer.
 		ratio = b.each(ir.OpFMul, wideX, b.each(ir.OpFDiv, b.floats(wideY, 1+0x1p-48), wideY))
 	} else {
 		ratio = b.each(ir.OpFDiv, wideX, wideY)
@@ -51,32 +54,32 @@ func (b *builder) divide(op ir.Op, x, y []*ir.Value) []*ir.Value {
 	return b.each(ir.OpSelect, b.each(ir.OpEq, y, zero), zero, quotient)
 }
 
-// divideByUniform divides 64-bit lanes by one scalar. A product with its reciprocal, rounded down, is at most one
-// short.
-func (b *builder) divideByUniform(op ir.Op, xs []*ir.Value, by *ir.Value) []*ir.Value {
-	signed, size := op == ir.OpDivS || op == ir.OpRemS, by
-	if signed {
-		size = b.Op(ir.OpAbs, by)
+// divideByReciprocal divides 64-bit lanes by a scalar or a vector. A product with its reciprocal, rounded down, is at
+// most one short.
+func (b *builder) divideByReciprocal(op ir.Op, x, by *ir.Value) *ir.Value {
+	inLanes := func(v *ir.Value) *ir.Value {
+		if v.Lanes == 0 {
+			return b.splat(v)
+		}
+		return v
 	}
-	reciprocal, divisor := b.splat(b.Op(ir.OpDivU, b.Int(ir.I64, -1), size)), b.splat(size)
-	one := b.splat(b.With(ir.OpMinU, size, 1)) // A quotient by zero is zero.
-	return lists.Map(xs, func(x *ir.Value) *ir.Value {
-		dividend, sign := x, b.Like(x, 0)
-		if signed {
-			dividend, sign = b.Op(ir.OpAbs, x), b.With(ir.OpShrS, x, 63)
-		}
-		result := b.Op(ir.OpMulHiU, dividend, reciprocal)
-		rest := b.Op(ir.OpSub, dividend, b.Op(ir.OpMul, result, divisor))
-		if isShort := b.Op(ir.OpLeU, divisor, rest); op == ir.OpRemS || op == ir.OpRemU {
-			result = b.Op(ir.OpSelect, isShort, b.Op(ir.OpSub, rest, divisor), rest)
-		} else {
-			result = b.Op(ir.OpSelect, isShort, b.Op(ir.OpAdd, result, one), result)
-		}
-		if op == ir.OpDivS {
-			sign = b.Op(ir.OpXor, sign, b.splat(b.With(ir.OpShrS, by, 63)))
-		}
-		return b.Op(ir.OpSub, b.Op(ir.OpXor, result, sign), sign)
-	})
+	dividend, size, sign := x, by, b.Like(x, 0)
+	if op == ir.OpDivS || op == ir.OpRemS {
+		dividend, size, sign = b.Op(ir.OpAbs, x), b.Op(ir.OpAbs, by), b.With(ir.OpShrS, x, 63)
+	}
+	divisor := inLanes(size)
+	result := b.Op(ir.OpMulHiU, dividend, inLanes(b.operation(ir.OpDivU, ir.I64, b.Like(size, math.MaxUint64), size)))
+	rest := b.Op(ir.OpSub, dividend, b.Op(ir.OpMul, result, divisor))
+	if isShort := b.Op(ir.OpLeU, divisor, rest); op == ir.OpRemS || op == ir.OpRemU {
+		result = b.Op(ir.OpSelect, isShort, b.Op(ir.OpSub, rest, divisor), rest)
+	} else {
+		one := inLanes(b.With(ir.OpMinU, size, 1)) // A quotient by zero is zero.
+		result = b.Op(ir.OpSelect, isShort, b.Op(ir.OpAdd, result, one), result)
+	}
+	if op == ir.OpDivS {
+		sign = b.Op(ir.OpXor, sign, inLanes(b.With(ir.OpShrS, by, 63)))
+	}
+	return b.Op(ir.OpSub, b.Op(ir.OpXor, result, sign), sign)
 }
 
 func allEqual(list []*ir.Value) bool {

@@ -1,6 +1,8 @@
 package widen
 
 import (
+	"math"
+
 	"github.com/kiln/kiln/internal/compiler/simd/match"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
@@ -188,6 +190,10 @@ func (w *values) onVectors(v *ir.Value) []*ir.Value {
 	if v.Op == ir.OpTrunc && !v.Args[0].AddsWideProduct() {
 		return w.truncated(v.Args[0], maxTruncatedDepth)
 	}
+	if x := v.Args[0]; v.Op == ir.OpZExt && x.Op == ir.OpTrunc && x.Args[0].Op != ir.OpMul && w.u.IsVarying(x) {
+		wide := w.vectors(x.Args[0])
+		return w.each(ir.OpAnd, wide, w.constant(wide, math.MaxUint32))
+	}
 	if w.traits.Packs && (v.Type == ir.I32 || v.Type == ir.Bool) && w.enabled(Narrow) {
 		w.table[v.ID].narrow = w.narrowed(v)
 		if vectors := w.reassembled(v); vectors != nil {
@@ -205,7 +211,8 @@ func (w *values) onVectors(v *ir.Value) []*ir.Value {
 	case ir.OpRsqrt:
 		return w.rsqrt(args[0])
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
-		return w.divide(v.Op, args[0], args[1])
+		loop := w.u.Loops.Of(v.Block)
+		return w.divide(v.Op, args[0], args[1], loop != nil && !w.u.Loops.Holds(loop, v.Args[1].Block))
 	}
 	for i, arg := range v.Args {
 		if wide && arg.Type.Bytes() == 4 {
