@@ -40,7 +40,7 @@ func (s *strided) tryRecords() bool {
 	case s.transposes(v, int(v.Count)):
 		beyond := max(plan.QuadBytes-v.AccessBytes(), 0)
 		s.most, s.overreads = s.most+beyond, beyond > 0
-	case v.Op == ir.OpStore || s.traits.Gathers && v.Mem.Bytes() >= 4 || !s.enabled(Transpose):
+	case v.Op == ir.OpStore || s.traits.Gathers && s.traits.MaskedAccess && v.Mem.Bytes() >= 4 || !s.enabled(Transpose):
 		return false
 	default:
 		s.form = scalarised
