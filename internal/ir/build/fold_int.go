@@ -253,6 +253,8 @@ func (f *Folder) foldCompare(n *node) *ir.Value {
 		return f.Op(ir.OpXor, a, b)
 	case a.Type == ir.Bool:
 		return f.Op(ir.OpNot, f.Op(ir.OpXor, a, b))
+	case equality && choosesConstants(a) && choosesConstants(b) && a.Args[1] == b.Args[1] && a.Args[2] == b.Args[2]:
+		return f.Op(n.op, a.Args[0], b.Args[0])
 	case n.op == ir.OpLtU && b.Is(0), n.op == ir.OpLeU && a.Is(0):
 		return truth(n.op == ir.OpLeU)
 	case n.op == ir.OpLeS && b.IsConst() && b.Imm != a.Type.Ones()>>1:
