@@ -86,7 +86,8 @@ func (p *Plan) favouredStrategy(k *Kernel, o orientation, rows []RowLoop) abi.St
 	}
 	if k.Enabled(ScalarFallback) && (items == 1 || heavy && items <= max(threads, lanes/4) ||
 		heavy && items < threads*lanes && k.Enabled(VectoriseInner) && k.hasOnlyIndependentLoops() ||
-		!p.Barriers && o.dimension == 0 && rows == nil && k.walksUnevenRows() || k.swapsInLocalMemory()) {
+		!p.Barriers && o.dimension == 0 && rows == nil && k.walksUnevenRows() || k.swapsInLocalMemory() ||
+		!p.Barriers && k.mostlyScatters()) {
 		return abi.Strategy{}
 	}
 	parts := 1
@@ -160,11 +161,44 @@ func (k *Kernel) walksUnevenRows() bool {
 				walks = walks || usesCounter(v.Args[0], loop, 5)
 			}
 		}
-		if !k.IsDivergent(loop) || !walks || cost > costPerGather*gathers {
+		if !k.IsDivergent(loop) || !walks || cost > costPerGather*gathers || k.chasesLookups(loop) {
 			return false
 		}
 	}
 	return len(k.Loops.All) > 0
+}
+
+// chasesLookups reports whether each iteration looks up what the one before has looked up, as an automaton does. One
+// work-item alone would wait for every load.
+func (k *Kernel) chasesLookups(loop *ir.Loop) bool {
+	// reaches reports whether v depends on phi, by way of an offset unless it is in one already.
+	var reaches func(v, phi *ir.Value, inOffset bool, depth int) bool
+	reaches = func(v, phi *ir.Value, inOffset bool, depth int) bool {
+		return v == phi && inOffset || depth > 0 && v.Op != ir.OpPhi && slices.ContainsFunc(v.Args, func(x *ir.Value) bool {
+			return reaches(x, phi, inOffset || v.Op == ir.OpLoad, depth-1)
+		})
+	}
+	return slices.ContainsFunc(loop.Header.Phis(), func(phi *ir.Value) bool {
+		return reaches(phi.Args[loop.Header.PredIndex(loop.Latch())], phi, false, 8)
+	})
+}
+
+// mostlyScatters reports whether the inner loops are uneven, and do little but push and pop private stacks. Without mask
+// registers, lanes do that more slowly than one work-item.
+func (k *Kernel) mostlyScatters() bool {
+	const costPerAccess = 6
+	return !k.Target.MaskedAccess && len(k.Loops.All) > 0 && !slices.ContainsFunc(k.Loops.All, func(loop *ir.Loop) bool {
+		loads, stores := 0, 0
+		for v := range ir.Values(loop.Blocks) {
+			if k.goesByLane(v) && !isShared(v) && v.Op == ir.OpStore {
+				stores++
+			} else if k.goesByLane(v) {
+				loads++
+			}
+		}
+		cost, _ := k.longestChain(loop.Blocks)
+		return loop.Inner && (!k.IsUneven(loop) || 2*stores < loads || cost > costPerAccess*(loads+stores))
+	})
 }
 
 // swapsInLocalMemory reports whether a loop has a compare-and-swap in local memory, at a place that comes from data.

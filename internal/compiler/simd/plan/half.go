@@ -37,16 +37,6 @@ func (k *Kernel) spillsWideValues() bool {
 
 // isParallel reports whether blocks have much to do beside their longest chain of operations.
 func (k *Kernel) isParallel(blocks []*ir.Block) bool {
-	depth, longest, all := make([]int, k.Func.NumValues()), 0, 0
-	for v := range ir.Values(blocks) {
-		if !k.IsVarying(v) || v.Op == ir.OpPhi {
-			continue
-		}
-		for _, arg := range v.Args {
-			depth[v.ID] = max(depth[v.ID], depth[arg.ID])
-		}
-		depth[v.ID] += latency(v)
-		longest, all = max(longest, depth[v.ID]), all+analysis.Cost(v)
-	}
-	return all >= minParallelism*longest
+	cost, chain := k.longestChain(blocks)
+	return cost >= minParallelism*chain
 }

@@ -8,6 +8,15 @@ import (
 	"github.com/kiln/kiln/internal/ir/analysis"
 )
 
+const (
+	// maxWaitingLanes is the most lanes that should wait for one another in a loop of uneven length.
+	maxWaitingLanes = 32
+	// maxGathers is about how many gathers a core keeps in flight.
+	maxGathers = 16
+	// longCode is the cost from which a core no longer runs the next gang or iteration while it waits within one.
+	longCode = 50
+)
+
 // interleaveCount is how many parts a gang should have. More of them hide latency and share the scalar work, until they
 // run out of registers or, in a loop of uneven length, wait for one another.
 func (k *Kernel) interleaveCount(o orientation) int {
@@ -22,9 +31,10 @@ func (k *Kernel) interleaveCount(o orientation) int {
 		}
 	}
 	for _, loop := range k.Loops.All {
-		if loop.Inner {
+		goesByLane := ir.ContainsFunc(loop.Blocks, k.goesByLane)
+		if loop.Inner || k.IsUneven(loop) && goesByLane {
 			needed := k.registerPressure(loop.Blocks)
-			if k.isLatencyBound(loop) {
+			if loop.Inner && k.isLatencyBound(loop) {
 				needed = needed * 2 / 3 // The waiting hides some spills.
 				if len(k.Loops.All) == 1 {
 					parts = abi.MaxParts
@@ -36,13 +46,16 @@ func (k *Kernel) interleaveCount(o orientation) int {
 		gathers := ir.ContainsFunc(loop.Blocks, func(v *ir.Value) bool {
 			return v.Op == ir.OpLoad && isShared(v) && k.IsVarying(v.Args[0])
 		})
-		if k.IsUneven(loop) && (!gathers || !k.Target.MaskedAccess) { // Masks would take vector registers.
-			parts = min(parts, 2)
-		} else if gathers {
-			parts = min(parts, 4)
-		}
-		if o.dimension == 0 && !o.jammed && !gathers && k.walksDistantRows(loop) {
+		switch {
+		case o.dimension == 0 && !o.jammed && !gathers && k.walksDistantRows(loop):
 			return 1
+		case !k.IsUneven(loop) && !gathers:
+		case gathers && (!k.IsUneven(loop) || k.Target.MaskedAccess):
+			parts = min(parts, 4)
+		case !gathers && 4*(k.registerPressure(loop.Blocks)+1) <= k.Target.Registers: // Masks take registers too.
+			parts = min(parts, maxWaitingLanes/k.Target.Lanes)
+		default:
+			parts = min(parts, 2)
 		}
 	}
 	if len(k.Loops.All) == 0 {
@@ -52,10 +65,59 @@ func (k *Kernel) interleaveCount(o orientation) int {
 			parts = abi.MaxParts
 		}
 	}
-	for parts > 1 && (parts*pressure > k.Target.Registers || parts*cost > maxInterleavedCost) {
+	least, most := k.usefulParts(k.hottest())
+	for parts > 1 && (parts*pressure > k.Target.Registers && parts > least || parts > most && !o.jammed ||
+		parts*cost > maxInterleavedCost) {
 		parts /= 2
 	}
 	return parts
+}
+
+// usefulParts bounds the parts by how long blocks wait. Spills cost little while a long chain of operations leaves the
+// vector units idle, and more parts gain nothing where those are busy already.
+func (k *Kernel) usefulParts(blocks []*ir.Block) (least, most int) {
+	gathers := 0
+	for v := range ir.Values(blocks) {
+		if k.isLookup(v) && k.ComesFromData(v.Args[0]) {
+			gathers++
+		}
+	}
+	switch cost, chain := k.longestChain(blocks); {
+	case gathers >= maxGathers, k.Loops.Of(blocks[0]) != nil && cost >= 2*longCode && cost >= minParallelism*chain:
+		return 1, 1
+	case cost >= 2*longCode && 5*chain >= 4*cost:
+		return maxWaitingLanes / k.Target.Lanes, abi.MaxParts
+	case cost >= longCode && 2*chain >= cost:
+		return 16 / k.Target.Lanes, abi.MaxParts
+	}
+	return 1, abi.MaxParts
+}
+
+// longestChain gives the cost of the vector operations in blocks, and the latency of the longest chain of them.
+func (k *Kernel) longestChain(blocks []*ir.Block) (cost, chain int) {
+	depth := make([]int, k.Func.NumValues())
+	for v := range ir.Values(blocks) {
+		if !k.IsVarying(v) || v.Op == ir.OpPhi {
+			continue
+		}
+		for _, arg := range v.Args {
+			depth[v.ID] = max(depth[v.ID], depth[arg.ID])
+		}
+		depth[v.ID] += latency(v)
+		cost, chain = cost+analysis.Cost(v), max(chain, depth[v.ID])
+	}
+	return cost, chain
+}
+
+// ComesFromData reports whether an integer varies in a way that the ids do not explain, so that stride speculation
+// would not help.
+func (k *Kernel) ComesFromData(v *ir.Value) bool {
+	var search func(v *ir.Value, depth int) bool
+	search = func(v *ir.Value, depth int) bool {
+		return depth > 0 && k.IsVarying(v) && (v.Effect() != ir.Pure || v.Op == ir.OpFToS ||
+			slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return search(arg, depth-1) }))
+	}
+	return search(v, 6)
 }
 
 // isLatencyBound reports whether the longest chain of vector operations from a loop's phis takes longer than it does to

@@ -92,14 +92,7 @@ func asField(k *plan.Kernel, v *ir.Value) (f field, objectSize int64, ok bool) {
 		return f, 0, false
 	}
 	index, lead := match.PlusConstant(extension.Args[0])
-	return field{v, index, lead, unit, lead*unit + constant}, size, index != nil && comesFromData(k, index, 6)
-}
-
-// comesFromData reports whether an integer varies in a way that the ids do not explain, so that stride speculation
-// would not help.
-func comesFromData(k *plan.Kernel, v *ir.Value, depth int) bool {
-	return depth > 0 && k.IsVarying(v) && (v.Effect() != ir.Pure || v.Op == ir.OpFToS ||
-		slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return comesFromData(k, arg, depth-1) }))
+	return field{v, index, lead, unit, lead*unit + constant}, size, index != nil && k.ComesFromData(index)
 }
 
 // add takes a field into the record, if it belongs there.
