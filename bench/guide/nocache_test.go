@@ -1,0 +1,3 @@
+package guide
+
+import _ "github.com/kiln/kiln/internal/testkit/nocache"
