@@ -131,3 +131,19 @@ func TestRegisteringTwiceCompilesOnce(t *testing.T) {
 		t.Errorf("registering again takes %v allocations, and compiling takes %v", again, compiling)
 	}
 }
+
+func TestShortEmptyAndOverlappingSlices(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		ctx, y := t.Context(), []float32{1, 2, 3, 4}
+		succeed(t, q.Run(ctx, kiln.Range1(0), Saxpy{}))
+		failWith(t, q.Run(ctx, kiln.Range1(1), Saxpy{2, y, nil}), "out-of-bounds", "length 0")
+		failWith(t, q.Run(ctx, kiln.Range1(1), Saxpy{2, y[4:], y}), "out-of-bounds", "length 0")
+		succeed(t, q.Run(ctx, kiln.Range1(4), Saxpy{2, y, y}))
+		equal(t, y, 3, 6, 9, 12)
+		failWith(t, q.Run(ctx, kiln.Range1(4), Saxpy{1, y[:2], y}), "out-of-bounds", "length 2")
+		equal(t, y, 6, 12, 9, 12)
+	})
+	t.Setenv("KILN_CHECKS", "all")
+	y := make([]float32, 9)
+	failWith(t, must(kiln.NewQueue()).Run(t.Context(), kiln.Range1(8), Saxpy{2, y[1:], y}), "data-race")
+}
