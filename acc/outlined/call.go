@@ -1,6 +1,7 @@
 package outlined
 
-// One execution of a loop: its kernel's fields, the plan that makes it right, and its launches.
+// A loop with its arguments: the plan that makes it right, and its launches. Calls are reused, so that a launch on the
+// CPU allocates nothing.
 
 import (
 	"errors"
@@ -13,51 +14,145 @@ import (
 	"github.com/kiln/kiln/internal/directive/depend"
 )
 
-type call struct {
-	*Loop
+// Call takes a loop's arguments, in the order of its kernel's fields, and then does what they are wanted for.
+type Call struct {
+	loop *Loop
 	*prepared
-	place string
-	spans []Span
+	progress
 
-	ndrange
-	iterations int
-	fields     filler
-	copies     []*copies
-	plan       *depend.Plan
-	// serial says why the serial loop must run after all, where only a launch could show that.
-	serial string
+	fields    reflect.Value
+	launch    depend.Launch
+	spans     []Span
+	counts    []int
+	copies    []*copies
+	cells     []reflect.Value
+	iteration func(id [3]uint64) string
+	tiling    tiling
+	shape     shape // that the tiling was made for
 }
 
-// decide fills the fields and makes the plan. It returns why the serial loop must run, or "".
-func (c *call) decide(args []any) (serial string) {
-	counts, ok := countsOf(c.spans)
-	c.iterations, c.plan = product(counts), &depend.Plan{}
-	switch {
-	case c.Serial != "":
-		return c.Serial
-	case !ok:
-		return "its counter overflows, or never reaches its bound"
-	case slices.ContainsFunc(args, func(arg any) bool { return arg == nil || arg == Shared{} }):
-		return "it uses a package variable that is not initialised yet"
-	case c.iterations == 0:
-		return ""
+type shape struct {
+	iterations, inner int
+	Purpose
+}
+
+// progress is the part of a call that starts afresh.
+type progress struct {
+	Purpose
+	Outcome
+	directive Directive
+	ndrange
+	iterations int
+	plan       *depend.Plan
+	data       []execute.Clause
+
+	next, usedCopies, usedCells int // how many fields, copies and cells it has taken
+}
+
+func newCall(l *Loop, p *prepared) *Call {
+	c := &Call{loop: l, prepared: p, fields: reflect.New(p.code.Fields()).Elem()}
+	c.launch = depend.Launch{Fields: c.fields.Addr().UnsafePointer(), Fetch: c.fetch}
+	c.iteration = func(id [3]uint64) string { return spellIteration(l.Counters, c.spans, id) }
+	return c
+}
+
+// IsLaunch reports whether the directive's clauses are to be evaluated.
+func (p Purpose) IsLaunch() bool { return p.task == toLaunch }
+
+// Begin starts a call of the loop over spans, outermost first.
+func (l *Loop) Begin(p Purpose, d Directive, instance reflect.Type, spans ...Span) *Call {
+	c := l.prepare(instance).calls.Get().(*Call)
+	d.isAsync = d.isAsync && !c.usesVariables
+	if !d.isAsync {
+		d.wait() // before the arguments and the plan read the data
 	}
-	launch := c.fill(counts, args)
-	if c.IsIndependent {
+	c.Purpose, c.directive, c.serial, c.spans = p, d, l.Serial, append(c.spans[:0], spans...)
+	var ok bool
+	if c.counts, ok = countsOf(c.counts[:0], spans); !ok && c.serial == "" {
+		c.serial = "its counter overflows, or never reaches its bound"
+	}
+	if c.serial == "" && p.task != toFetch {
+		c.iterations = product(c.counts)
+	}
+	for _, s := range spans {
+		c.putInts(s.First, s.Step, s.Count)
+	}
+	switch {
+	case c.iterations == 0:
+	case l.IsTiled:
+		if key := (shape{c.iterations, c.counts[len(c.counts)-1], p}); key != c.shape {
+			c.shape, c.tiling = key, l.tile(c.counts, p)
+		}
+		c.ndrange = c.tiling.ndrange
+	default:
+		c.ndrange = spread(c.counts)
+	}
+	if t := &c.tiling; l.IsTiled {
+		c.putInts(t.tiles, t.perItem, t.segments, t.length)
+	}
+	return c
+}
+
+// HasIterations reports whether all of the loop's headers have been evaluated, and so can be again.
+func (c *Call) HasIterations() bool { return c.iterations > 0 }
+
+// Do follows the last argument.
+func (c *Call) Do() {
+	c.Globals(c)
+	if c.iterations > 0 && c.serial == "" {
+		c.serial = c.decide()
+	}
+	switch {
+	case c.task == toExplain:
+		c.runDry()
+	case c.task == toFetch || c.serial != "":
+		c.fetchData()
+	case c.directive.isAsync && (c.plan == nil || c.plan.Inspector == nil):
+	default:
+		c.directive.isAsync = false
+		c.directive.wait()
+		if raise(c.within()); c.serial != "" {
+			c.fetchData()
+		}
+	}
+}
+
+// End follows the last use of a cell.
+func (c *Call) End() Outcome {
+	outcome := c.Outcome
+	if c.directive.isAsync && c.serial == "" {
+		c.directive.perform(c.within)
+		return outcome
+	}
+	c.fields.SetZero()
+	for _, cell := range c.cells {
+		cell.Elem().SetZero()
+	}
+	for _, own := range c.copies {
+		own.forget()
+	}
+	c.progress, c.launch.Read, c.launch.Reduced = progress{}, c.launch.Read[:0], c.launch.Reduced[:0]
+	c.calls.Put(c)
+	return outcome
+}
+
+// decide makes the plan. It returns why the serial loop must run, or "".
+func (c *Call) decide() (serial string) {
+	if c.loop.IsIndependent {
 		c.plan = c.analysis().Trusting()
 		return c.plan.Serial
 	}
 	for i, own := range c.copies {
 		overlaps := func(other *copies) bool { return other.Operator != "" && other.span().Overlaps(own.span()) }
 		if own.Operator != "" &&
-			(slices.ContainsFunc(c.copies[:i], overlaps) || slices.ContainsFunc(launch.Read, own.span().Overlaps)) {
+			(slices.ContainsFunc(c.copies[:i], overlaps) || slices.ContainsFunc(c.launch.Read, own.span().Overlaps)) {
 			return "a reduction shares memory with a bound or another variable"
 		}
 	}
-	c.plan = c.analysis().Plan(launch)
+	c.plan = c.analysis().Plan(&c.launch)
 	switch {
 	case c.plan.Serial != "":
-	case c.plan.IsLight && execute.Default().SharesMemory():
+	case c.plan.IsLight && c.setting.SharesMemory():
 		return c.plan.Doubt + ", and the loop is too light to repay guarding that"
 	case c.plan.Inspector != nil && c.items() > depend.MaxItems:
 		return c.plan.Doubt + ", and there are too many iterations to inspect"
@@ -65,72 +160,47 @@ func (c *call) decide(args []any) (serial string) {
 	return c.plan.Serial
 }
 
-func (c *call) fill(counts []int, args []any) *depend.Launch {
-	c.fields, c.ndrange = filler{all: reflect.New(c.code.Fields()).Elem()}, spread(counts)
-	for _, s := range c.spans {
-		c.fields.addInts(s.First, s.Step, s.Count)
-	}
-	if c.IsTiled {
-		t := tile(counts, ownBytes(args))
-		c.ndrange = t.ndrange
-		c.fields.addInts(t.tiles, t.perItem, t.segments, t.length)
-	}
-	launch := &depend.Launch{Fields: c.fields.all.Addr().UnsafePointer(), Fetch: c.fetch}
-	read := func(pointer any) reflect.Value {
-		v := reflect.ValueOf(pointer)
-		if v.Elem().Kind() <= reflect.Complex128 {
-			launch.Read = append(launch.Read, depend.Span{Start: v.Pointer(), Size: int64(v.Elem().Type().Size())})
-		}
-		return v.Elem()
-	}
-	for _, arg := range args {
-		switch arg := arg.(type) {
-		case Bounds:
-			for _, pointer := range arg {
-				read(pointer)
-			}
-		case Shared:
-			c.fields.add(read(arg.Variable))
-		case Own:
-			own := arg.multiply(c.place, c.items())
-			c.copies = append(c.copies, own)
-			c.fields.add(own.all)
-			c.fields.addInts(own.one.Len(), own.used)
-			if arg.IsShared {
-				launch.Reduced = append(launch.Reduced, own.span())
-			}
-		default:
-			c.fields.add(reflect.ValueOf(arg))
-		}
-	}
-	return launch
-}
-
-func (c *call) fetch(number []byte) {
-	if execute.Default().SharesMemory() {
+func (c *Call) fetch(number []byte) {
+	if c.setting.SharesMemory() {
 		raise(execute.Drain())
 	} else {
-		Fetch(c.place, number)
+		fetch(c.loop.Place, number)
+	}
+}
+
+// fetchData prepares for the serial loop: what kernels wrote of its data comes back from the device.
+func (c *Call) fetchData() {
+	raise(execute.Drain())
+	if c.setting.SharesMemory() {
+		return
+	}
+	data := execute.At(c.loop.Place, c.data...)
+	raise(data.Update())
+	c.sendBack = func() {
+		for i := range data.Clauses {
+			data.Clauses[i].Motion = execute.Device
+		}
+		raise(data.Update())
 	}
 }
 
 // within runs the loop in the region of its own data clauses.
-func (c *call) within(data []execute.Clause) error {
-	if len(data) == 0 {
+func (c *Call) within() error {
+	if len(c.directive.data) == 0 {
 		return c.run()
 	}
-	region, err := execute.At(c.place, data...).Begin()
+	region, err := c.directive.onDevice().Begin()
 	if err != nil {
 		return err
 	}
 	return errors.Join(c.run(), region.End())
 }
 
-func (c *call) launch(k *execute.Kernel, fields reflect.Value) error {
-	return k.Run(c.global, c.group, fields, func(id [3]uint64) string { return spellIteration(c.Counters, c.spans, id) })
+func (c *Call) start(k *execute.Kernel, fields reflect.Value) error {
+	return c.setting.Run(k, c.global, c.group, fields, c.iteration)
 }
 
-func (c *call) run() error {
+func (c *Call) run() error {
 	if c.iterations == 0 {
 		return nil
 	}
@@ -139,7 +209,7 @@ func (c *call) run() error {
 			return err
 		}
 	}
-	err := c.launch(c.code.With(c.plan.Changes), c.fields.all)
+	err := c.start(c.code.With(c.plan.Changes), c.fields)
 	isTied := false
 	for _, own := range c.copies {
 		isTied = own.combine() || isTied
@@ -149,24 +219,36 @@ func (c *call) run() error {
 		return nil
 	}
 	for _, own := range c.copies {
-		err = errors.Join(err, own.store(c.place))
+		err = errors.Join(err, own.store(c))
 	}
 	return err
+}
+
+// runDry looks for the fault that the serial loop has met, and changes nothing.
+func (c *Call) runDry() {
+	c.files = c.Files
+	if c.serial != "" || c.iterations == 0 {
+		return
+	}
+	if c.plan.Inspector != nil {
+		c.findings = c.inspect()
+	} else if changes, ok := c.analysis().DryRun(); ok {
+		c.findings = c.start(c.code.With(changes), c.fields)
+	}
 }
 
 // maxCells bounds the inspector's table, at 768 MiB.
 const maxCells = 1 << 25
 
 // inspect sets c.serial unless the iterations prove to be independent. It changes nothing else.
-func (c *call) inspect() error {
+func (c *Call) inspect() error {
 	inspector := c.code.Inspector().With(c.plan.Inspector)
 	expected := min(c.plan.Numbers, min(c.iterations, maxCells/c.plan.Inspected+1)*c.plan.Inspected, maxCells/2)
 	for size := 2 << bits.Len(uint(max(expected-1, 0))); ; size *= 4 {
-		table, fields := make(depend.Table, min(size, maxCells)+1), reflect.New(inspector.Fields())
-		reflect.NewAt(c.code.Fields(), fields.UnsafePointer()).Elem().Set(c.fields.all)
-		last := filler{fields.Elem(), c.fields.next}
-		last.add(reflect.ValueOf(table))
-		err := c.launch(inspector, fields.Elem())
+		table, fields := make(depend.Table, min(size, maxCells)+1), reflect.New(inspector.Fields()).Elem()
+		reflect.NewAt(c.code.Fields(), unsafe.Pointer(fields.UnsafeAddr())).Elem().Set(c.fields)
+		*(*depend.Table)(fields.Field(c.next).Addr().UnsafePointer()) = table
+		err := c.start(inspector, fields)
 		for _, own := range c.copies {
 			own.reset()
 		}
@@ -180,26 +262,5 @@ func (c *call) inspect() error {
 			c.serial = c.plan.Doubt + ", and there are too many elements to inspect"
 			return nil
 		}
-	}
-}
-
-// filler sets a struct's fields in order, from values of other types with the same layout.
-type filler struct {
-	all  reflect.Value
-	next int
-}
-
-func (f *filler) take() unsafe.Pointer {
-	f.next++
-	return f.all.Field(f.next - 1).Addr().UnsafePointer()
-}
-
-func (f *filler) add(v reflect.Value) {
-	reflect.NewAt(v.Type(), f.take()).Elem().Set(v)
-}
-
-func (f *filler) addInts(values ...int) {
-	for _, v := range values {
-		*(*int)(f.take()) = v
 	}
 }

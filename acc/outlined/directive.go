@@ -24,11 +24,13 @@ type Directive struct {
 	queue                       int
 	after                       []int
 	isAsync, afterAll, finalize bool
-	isExit                      bool
+	isExit, movesNothing        bool
 }
 
 // At starts the directive at "FILE:LINE".
-func At(place string) Directive { return Directive{place: place} }
+func At(place string) Directive {
+	return Directive{place: place, movesNothing: execute.IsDirect() || execute.Default().SharesMemory()}
+}
 
 // Async adds that clause.
 func (d Directive) Async(queue int) Directive {
@@ -52,8 +54,10 @@ func (d Directive) Finalize() Directive {
 
 // Move adds a slice or a pointer to a data clause. Within it come the bounds of a range of each of its elements, then
 // those of each of theirs, and so on. An upper bound of -1 is the length.
-func (d Directive) Move(clause, name string, value any, within ...int) Directive {
-	d.move(execute.Clause{Motion: execute.Motion(clause), Name: name}, reflect.ValueOf(value), within)
+func Move[T any](d Directive, clause, name string, value T, within ...int) Directive {
+	if !d.movesNothing || len(within) > 0 {
+		d.move(execute.Clause{Motion: execute.Motion(clause), Name: name}, reflect.ValueOf(value), within)
+	}
 	return d
 }
 
@@ -92,15 +96,21 @@ func raise(err error) {
 
 // perform queues work, or does it after all that is queued.
 func (d Directive) perform(work func() error) {
+	if d.wait(); d.isAsync {
+		execute.Async(d.queue, d.after, d.isExit, work)
+	} else {
+		raise(work())
+	}
+}
+
+// wait does the waiting that falls to the host.
+func (d *Directive) wait() {
 	if d.afterAll || !d.isAsync && d.after != nil {
 		raise(execute.Wait(d.after...))
 	}
 	if !d.isAsync {
 		raise(execute.Drain())
-		raise(work())
-		return
 	}
-	execute.Async(d.queue, d.after, d.isExit, work)
 }
 
 // Enter is "enter data".
@@ -132,11 +142,17 @@ type Region struct {
 	isDeferred bool
 }
 
+// nothing is a region with no data.
+var nothing execute.Region
+
 // Begin opens the region. It returns true the first time, when the caller must defer End.
 func (r *Region) Begin(d Directive) (isFirst bool) {
 	raise(execute.Drain())
-	open, err := d.onDevice().Begin()
-	raise(err)
+	open, err := &nothing, error(nil)
+	if !d.movesNothing {
+		open, err = d.onDevice().Begin()
+		raise(err)
+	}
 	r.open, r.isDeferred, isFirst = open, true, !r.isDeferred
 	return isFirst
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"reflect"
 	"slices"
 	"strings"
 	"unsafe"
@@ -23,16 +22,30 @@ type integer interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
 }
 
-// Range is the span of a range loop over an integer, a slice, or a pointer to an array.
-func Range(over any) Span {
-	switch v := reflect.ValueOf(over); {
-	case v.CanInt():
-		return Span{Step: 1, Count: int(v.Int())}
-	case v.CanUint():
-		return Span{Step: 1, Count: int(min(v.Uint(), math.MaxInt))}
-	default:
-		return Span{Step: 1, Count: v.Len()}
+// Range is the span of a range loop over an integer.
+func Range[T integer](n T) Span { return Until(0, n) }
+
+// Elements is the span of a range loop over a slice.
+func Elements[S ~[]E, E any](slice S) Span { return Span{Step: 1, Count: len(slice)} }
+
+// Until is the span of "for i := first; i < end; i++".
+func Until[T integer](first, end T) Span {
+	if first >= end {
+		return Span{}
 	}
+	return Span{First: int(first), Step: 1, Count: int(min(uint64(end)-uint64(first), math.MaxInt))}
+}
+
+// Plus is a counter's value after some steps of one.
+func Plus[T integer](first T, steps int) T { return first + T(steps) }
+
+// Times multiplies two counts, and gives the greatest int if the product is greater.
+func Times(a, b int) int {
+	high, low := bits.Mul(uint(a), uint(b))
+	if high != 0 || low > math.MaxInt {
+		return math.MaxInt
+	}
+	return int(low)
 }
 
 // From is a span with no end, whose step is sign times size.
@@ -51,7 +64,15 @@ func stepsToWrap[T integer](from T, step int) uint64 {
 	if step < 0 {
 		distance, stride = uint64(from)-uint64(least), -stride
 	}
-	return min(distance/max(stride, 1), math.MaxInt) + 1
+	return min(steps(distance, stride), math.MaxInt) + 1
+}
+
+// steps spares the usual stride a division.
+func steps(distance, stride uint64) uint64 {
+	if stride <= 1 {
+		return distance
+	}
+	return distance / stride
 }
 
 // While ends a span where "from relation to" first fails, as from moves by the span's step.
@@ -70,7 +91,7 @@ func While[T integer](s Span, from T, relation string, to T) Span {
 	case !isClosed:
 		distance--
 	}
-	s.Count, s.wraps = min(s.Count, int(min(distance/stride, math.MaxInt-1))+1), min(s.wraps, stepsToWrap(from, s.Step))
+	s.Count, s.wraps = min(s.Count, int(min(steps(distance, stride), math.MaxInt-1))+1), min(s.wraps, stepsToWrap(from, s.Step))
 	return s
 }
 
@@ -81,15 +102,14 @@ const (
 	minGroups = 64
 )
 
-// countsOf fails for a loop that does not end where its spans say.
-func countsOf(spans []Span) (counts []int, ok bool) {
-	counts, total := make([]int, len(spans)), 1
-	for i, s := range spans {
-		counts[i] = max(s.Count, 0)
-		if total > 0 && counts[i] > maxIterations/total || s.wraps > 0 && uint64(counts[i]) >= s.wraps {
-			return nil, false
+// countsOf appends to counts. It fails for a loop that does not end where its spans say.
+func countsOf(counts []int, spans []Span) (all []int, ok bool) {
+	total := 1
+	for _, s := range spans {
+		if total = Times(total, s.Count); total > maxIterations || s.wraps > 0 && uint64(s.Count) >= s.wraps {
+			return counts, false
 		}
-		total *= counts[i]
+		counts = append(counts, s.Count)
 	}
 	return counts, true
 }
@@ -140,38 +160,4 @@ func spellIteration(counters []string, spans []Span, id [3]uint64) string {
 		id[dimension] /= uint64(s.Count)
 	}
 	return strings.Join(parts, ", ")
-}
-
-// tiling cuts each run of the innermost loop into segments, which are the tiles. A row of work-items takes perItem
-// tiles, one after another, and strides through each. It depends on nothing but the loop, so that floats are reduced
-// in the same order on every run and device.
-type tiling struct {
-	ndrange
-	tiles, perItem   int
-	segments, length int
-}
-
-const (
-	tileWidth = 64
-	// Up to fewItems iterations, each has a work-item, in case they are long. Then each work-item takes more, up to
-	// iterationsPerItem, before their number grows to manyItems.
-	fewItems, manyItems = 1 << 11, 1 << 17
-	iterationsPerItem   = 256
-	// maxOwnBytes bounds the memory of all the work-items' own copies, unless one row of them needs more.
-	maxOwnBytes = 32 << 20
-)
-
-func tile(counts []int, ownBytes int) tiling {
-	inner, total := counts[len(counts)-1], product(counts)
-	items := min(max(total/iterationsPerItem, fewItems), manyItems, max(maxOwnBytes/max(ownBytes, 1), 1))
-	width := groupAlong(min(inner, items), min(total, items), 16, tileWidth)
-	rows, outer := divideUp(items, width), total/inner
-	t := tiling{length: divideUp(divideUp(inner, divideUp(rows, outer)), width) * width}
-	t.segments = divideUp(inner, t.length)
-	t.tiles = outer * t.segments
-	t.perItem = divideUp(t.tiles, rows)
-	rows = divideUp(t.tiles, t.perItem)
-	height := groupAlong(rows, rows, 1, tileWidth/width)
-	t.ndrange = ndrange{[3]int{width, divideUp(rows, height) * height, 1}, [3]int{width, height, 1}}
-	return t
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/kiln/kiln/acc/internal/execute"
 )
 
 func TestWhileCountsAsTheLoopWould(t *testing.T) {
@@ -39,7 +41,9 @@ func TestRangesCoverTheLoop(t *testing.T) {
 			counts[i] = 1 + random.IntN(1<<random.IntN(14))
 		}
 		inner, ownBytes := counts[len(counts)-1], 1<<random.IntN(24)
-		plain, tiled := spread(counts), tile(counts, ownBytes)
+		l := &Loop{Strands: 1}
+		l.Work, l.HasLoops, l.Scatters = 1<<random.IntN(12), random.IntN(2) == 0, random.IntN(2) == 0
+		plain, tiled := spread(counts), l.tile(counts, Purpose{setting: &execute.Setting{}, ownBytes: ownBytes})
 		for _, s := range []ndrange{plain, tiled.ndrange} {
 			if s.global[0]%s.group[0] != 0 || s.global[1]%s.group[1] != 0 || product(s.group[:]) > maxGroup {
 				t.Fatalf("%v: groups do not fit in %v", counts, s)

@@ -34,7 +34,7 @@ func TestGoScripts(t *testing.T) {
 		Dir: "testdata/go",
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, "GOCACHE="+built, "GOMODCACHE="+modules, "GOPROXY=off", "GOSUMDB=off",
-				"GOFLAGS=-buildvcs=false", "KILN_LOG=acc")
+				"GOFLAGS=-buildvcs=false", "KILN_LOG=acc", "KILN_DISABLE=serial-loops")
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

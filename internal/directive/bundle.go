@@ -39,6 +39,9 @@ type bundle struct {
 	arguments []types.Type           // the type arguments, whose methods those may be
 	compares  bool                   // values of type parameters are compared
 
+	hasVectorLoop bool
+	isInexact     bool // the copied code may give other values than the original
+
 	files map[string]*token.File // by their names in the kernel
 	shown map[*token.File][][2]int
 }
@@ -221,6 +224,7 @@ func (u *bundle) copyFunction(p *pick) {
 		return // one reason is enough, and the rest of the library is large
 	}
 	if text := substitutes[p.function.FullName()]; text != "" {
+		u.isInexact = u.isInexact || p.function.FullName() == "slices.SortFunc" // which orders equal elements otherwise
 		p.text = c.markAt(decl.Pos()) + "func " + u.token(p.function) + text
 		return
 	} else if !k.Standard && !u.loop.checkCgo(k.Info, decl) {

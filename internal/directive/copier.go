@@ -23,7 +23,7 @@ type copier struct {
 	loop     *loop      // nil, unless the code is the loop's own
 	via      *ast.Ident // where the user's code leads here, in the standard library
 	replaced map[ast.Node]string
-	plain    []ast.Stmt // atomic statements that have been dealt with
+	plain    []ast.Stmt // atomic statements and vector loops that have been dealt with
 }
 
 func (u *bundle) newCopier(k *load.Package, l *loop) *copier {
@@ -63,6 +63,10 @@ func (c *copier) replacement(n ast.Node) string {
 	if s, ok := n.(ast.Stmt); ok && !slices.Contains(c.plain, s) {
 		if d := c.bundle.loop.mark(s, atomicStep); d != nil && c.bundle.loop.isIndependent() && !c.bundle.loop.isSerial() {
 			return c.atomic(d)
+		}
+		if d := c.bundle.loop.mark(unlabelled(s), innerLoop); d != nil && d.whole == s && d.find("vector") != nil &&
+			!d.isSerial() {
+			return c.vectorLoop(d)
 		}
 	}
 	switch n := n.(type) {

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln/kiln/internal/directive/depend"
 	"github.com/kiln/kiln/internal/directive/load"
 	"github.com/kiln/kiln/internal/directive/typekey"
 	"github.com/kiln/kiln/internal/lists"
@@ -39,6 +40,16 @@ type insertion struct {
 type hostLoop struct {
 	*loop
 	kernels map[string]*kernel // by key
+	strands int                // how many running sums it has when it is short
+}
+
+// traits holds for all its kernels.
+func (l *hostLoop) traits() depend.Traits {
+	all := depend.Traits{Work: 1}
+	for _, k := range l.kernels {
+		all = all.Join(k.traits)
+	}
+	return all
 }
 
 // newHostFile takes over the kernels that the file has in another package of a test's build.
@@ -125,7 +136,7 @@ func (h *hostFile) evaluate(d *directive) string {
 		var queues []string
 		for _, it := range c.items {
 			if among(motionClauses, c.name) {
-				text += h.move(d, c, it)
+				text = h.move(text, d, c, it)
 			}
 			queues = append(queues, "_kiln.Int("+it.text+")")
 		}
@@ -141,8 +152,8 @@ func (h *hostFile) evaluate(d *directive) string {
 	return text
 }
 
-// move spells one item of a data clause. A scalar needs none: every loop gets its value.
-func (h *hostFile) move(d *directive, c *clause, it *item) string {
+// move adds one item of a data clause to a directive's text. A scalar needs none: every loop gets its value.
+func (h *hostFile) move(directive string, d *directive, c *clause, it *item) string {
 	e, within := it.expr, ""
 	for depth := rowDepth(d.info.TypeOf(e)); depth > 0; depth-- {
 		part, ok := e.(*ast.SliceExpr)
@@ -161,14 +172,14 @@ func (h *hostFile) move(d *directive, c *clause, it *item) string {
 	if t := d.info.TypeOf(e); isAggregate(t) {
 		value = "&" + value
 	} else if !isReference(t) {
-		return ""
+		return directive
 	}
 	// What a loop writes comes back, as in the serial program. Declared data is on the device whenever that needs it.
 	motion := c.name
 	if motion == "copyin" && d.kind != enterData || motion == "present" && h.hasDeclare {
 		motion = "copy"
 	}
-	return fmt.Sprintf(".Move(%q, %q, %s%s)", motion, it.text, value, within)
+	return fmt.Sprintf("_kiln.Move(%s, %q, %q, %s%s)", directive, motion, it.text, value, within)
 }
 
 // rowDepth is how many ranges can follow the first, each for the elements of the one before.
@@ -226,7 +237,7 @@ func (h *hostFile) addLoop(l *loop) {
 	}
 	name := h.nameFor(l.directive)
 	if h.loops[name] == nil {
-		h.loops[name] = &hostLoop{l, map[string]*kernel{}}
+		h.loops[name] = &hostLoop{loop: l, kernels: map[string]*kernel{}}
 	}
 	function, parameters := genericAt(h.pkg, h.file, l.Pos())
 	names := lists.Map(slices.Collect(parameters.TypeParams()), func(t *types.TypeParam) string { return t.Obj().Name() })

@@ -33,6 +33,7 @@ type kernel struct {
 	prefix  string // of the host's types, and the name of the one that has the fields
 	mirrors string
 	globals []*capture
+	traits  depend.Traits
 }
 
 // field is one of the kernel's.
@@ -94,6 +95,10 @@ func (l *loop) write(parameters *types.TypeParamList, arguments []types.Type, pr
 		found := depend.Analyse(parsed.Entry)
 		l.checkReductions(found)
 		l.checkCalledBounds(found)
+		k.traits = found.Traits()
+		k.traits.IsInexact = k.traits.IsInexact || w.isInexact
+		k.traits.HasLoops = k.traits.HasLoops || l.levels[len(l.levels)-1].isRagged
+		k.OneAtATime = k.traits.Scatters || w.hasVectorLoop
 	}
 	if l.hasErrorSince(before) {
 		return nil
@@ -184,11 +189,11 @@ func (w *writer) receive(c *capture, i int, each, last *strings.Builder) {
 			copies.typ = slice
 			w.printf("var %s %s = _ownPart(_k.%s, _id, _k._size%d, _k._used%[4]d)", name, w.speller.spell(t), copies.name, i)
 		} else if w.staysInMemory(c.variable) {
-			w.printf("%s := &_k.%s[_id]", name, copies.name)
+			w.printf("%s := &_k.%s[_id*_k._size%d]", name, copies.name, i)
 			w.pointers = append(w.pointers, c.variable)
 		} else {
-			w.printf("%s := _k.%s[_id]", name, copies.name)
-			fmt.Fprintf(last, "_k.%s[_id] = %s\n", copies.name, name)
+			w.printf("%s := _k.%s[_id*_k._size%d]", name, copies.name, i)
+			fmt.Fprintf(last, "_k.%s[_id*_k._size%d] = %s\n", copies.name, i, name)
 		}
 		w.inputs = append(w.inputs, copies)
 		w.addInts(fmt.Sprint("_size", i), fmt.Sprint("_used", i))

@@ -13,17 +13,22 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/kiln/kiln/internal/lists"
 )
 
-// call puts the launch before the loop, which then runs only if the launch has not.
+// call puts the choice and the launch before the loop, which then runs only if the launch has not. Package outlined
+// shows the code, at its type Turn.
 func (h *hostFile) call(l *loop, name, instance string) {
-	var spans, counting, ranges string
+	at, copied := l.whole.Pos(), l.copied()
+	h.open(at, "{ var _kilnTurn _kiln.Turn; ")
+	if e := l.once(); e != nil {
+		h.open(at, "%s_kilnOnce := %s; ", l.fetch(l.levels[0], e, l.fetching()), l.inline(e))
+		h.replace(e, "_kilnOnce")
+	}
+	counting, total := "", "1"
 	for i, v := range l.levels {
-		spans, counting = spans+fmt.Sprintf("_kilnSpan%d, ", i), counting+fmt.Sprintf("var _kilnSpan%d _kiln.Span; ", i)
-		if l.passesRange(v) {
-			ranges, counting = ranges+fmt.Sprint(", _kilnOver", i), counting+fmt.Sprintf("var _kilnOver%d _kiln.Value; ", i)
+		h.open(at, "var _kilnSpan%d _kiln.Span; ", i)
+		if total = fmt.Sprintf("_kiln.Times(%s, _kilnSpan%d.Count)", total, i); i == 0 {
+			total = "_kilnSpan0.Count"
 		}
 		if l.inOrder != "" { // whose bounds may have side effects
 			continue
@@ -32,17 +37,98 @@ func (h *hostFile) call(l *loop, name, instance string) {
 		}
 		counting += "{ " + l.count(v, i) + " }; "
 	}
-	at, args := l.whole.Pos(), lists.Join(l.captures, "", (*capture).arguments)
-	h.open(at, "{ ")
-	if e := l.once(); e != nil {
-		h.open(at, "%s_kilnOnce := %s; ", l.fetch(l.levels[0], e, "%s; "), l.inline(e))
-		h.replace(e, "_kilnOnce")
+	h.open(at, "if %s { %s_kilnTurn.Choose(&%s, %s) }; ", l.condition(), counting, name, total)
+	var enter, leave, after string
+	for _, v := range copied {
+		h.open(at, "_kiln_%s := %[1]s; ", v.Name())
+		enter += fmt.Sprintf("%s := _kiln_%[1]s; _ = %[1]s; ", v.Name())
+		if value := l.constantOf(v); value != "" { // which Go's compiler would have seen through, but for the closure
+			enter += fmt.Sprintf("%s = %s; ", v.Name(), value)
+		} else if l.mayChange(v) {
+			leave, after = leave+fmt.Sprintf("_kiln_%s = %[1]s; ", v.Name()), after+fmt.Sprintf("; %s = _kiln_%[1]s", v.Name())
+		}
 	}
-	h.open(at, "_kilnRan := 0 != 0; if %s { var _kilnBounds _kiln.Bounds; %s", l.condition(), counting)
-	h.open(at, "_kilnRan = %s.Run(%s, %s, []_kiln.Span{%s}, _kilnBounds%s%s) }; ",
-		name, h.evaluate(l.directive), instance, spans, ranges, args)
-	h.open(at, "if !_kilnRan { _kilnDone := %s.OnHost(%q, %s%s); ", name, h.place(l.Pos()), instance, args)
-	h.close(l.whole.End(), "; _kilnDone() } }")
+	pass, ownBytes := h.pass(l, name, instance, copied)
+	sums := l.summed(h.loops[name].traits(), copied)
+	h.open(at, "_kilnPass := %s; if _kilnTurn.IsChosen || !_kilnTurn.Launch(&%s, %s, _kilnPass) { ", pass, name, ownBytes)
+	h.open(at, "func() { defer _kilnTurn.Catch(_kilnPass); %s", enter)
+	if h.loops[name].strands = 1; sums != nil {
+		h.loops[name].strands, leave = strands, "}; "+leave
+		h.open(at, "if _kilnTurn.IsChosen { %s} else { ", l.inStrands(sums))
+	}
+	h.close(l.whole.End(), "; %s_kilnTurn.HasEnded = 0 == 0 }(); _kilnTurn.End() }%s }", leave, after)
+}
+
+var truth = map[bool]string{true: "0 == 0", false: "0 != 0"}
+
+// pass spells the function that fills the fields which writer.writeRun makes, and the size of a work-item's copies.
+func (h *hostFile) pass(l *loop, name, instance string, copied []*types.Var) (text, ownBytes string) {
+	spans, bounds, ranges, results := "", "", 0, ""
+	for i, v := range l.levels {
+		spans += fmt.Sprint(", _kilnSpan", i)
+		for _, e := range v.header() {
+			if !v.isRagged && l.isRepeated(v, e) {
+				bounds += l.fetch(v, e, "_kilnCall.Bound(&%s); ")
+			}
+		}
+		if l.passesRange(v) {
+			bounds, ranges = bounds+l.passRange(v), ranges+1
+		}
+	}
+	text = "func(_kilnFor _kiln.Purpose) _kiln.Outcome { var _kilnClauses _kiln.Directive; " +
+		fmt.Sprintf("if _kilnFor.IsLaunch() { _kilnClauses = %s }; ", h.evaluate(l.directive)) +
+		fmt.Sprintf("_kilnCall := %s.Begin(_kilnFor, _kilnClauses, %s%s); ", name, instance, spans) +
+		fmt.Sprintf("if _kilnCall.HasIterations() { %s} else { _kilnCall.Skip(%d) }; ", bounds, ranges)
+	ownBytes = "0"
+	for i, c := range l.captures {
+		if c.role == private || c.role <= byPointer && isGlobal(c.variable) {
+			continue
+		}
+		value := c.spelling
+		if slices.Contains(copied, c.variable) {
+			value = "_kiln_" + value
+		}
+		address, isPointer := "&"+value, c.role == byPointer || isAggregate(c.variable.Type())
+		if (isPointer || c.role >= scratch) && l.hasCell(c) {
+			address = fmt.Sprint("_kilnCell", i)
+			text += fmt.Sprintf("%s := _kiln.Cell(_kilnCall, &%s); ", address, value)
+			if l.mayChange(c.variable) {
+				results += fmt.Sprintf("%s = *%s; ", value, address)
+			}
+		}
+		if c.role >= scratch {
+			text += fmt.Sprintf("_kilnCall.Own(_kiln.Own{Operator: %q, Variable: %s, IsResliced: %s, IsShared: %s}); ",
+				c.operator, address, truth[c.isResliced], truth[c.isAliased && c.role == reduced])
+			ownBytes += " + " + c.size(value)
+		}
+		switch {
+		case c.role == scratch || c.role == reduced:
+		case isPointer:
+			text += fmt.Sprintf("_kiln.Put(_kilnCall, %s); ", address)
+		case c.isAliased && !l.isLocal(c.variable):
+			text += fmt.Sprintf("_kilnCall.Share(%s); ", address)
+		default:
+			text += fmt.Sprintf("_kiln.Put(_kilnCall, %s); ", value)
+		}
+	}
+	return text + "_kilnCall.Do(); " + results + "return _kilnCall.End() }", ownBytes
+}
+
+// size spells that of a work-item's copy.
+func (c *capture) size(value string) string {
+	if is[*types.Slice](core(c.variable.Type())) {
+		return fmt.Sprintf("_kiln.SizeOfElements(%s, %s)", value, truth[c.isResliced])
+	}
+	return fmt.Sprintf("_kiln.Size(&%s)", value)
+}
+
+// passRange spells the statements that pass what a level ranges over.
+func (l *loop) passRange(v *level) string {
+	over := "(" + l.operandOf(v.over) + ")"
+	if found := l.info.Types[v.over]; is[*types.Array](core(found.Type)) && found.Addressable() && !l.copiesRange(v) {
+		return fmt.Sprintf("_kiln.Put(_kilnCall, %s[:]); ", over)
+	}
+	return fmt.Sprintf("{ _kilnAll := %s; _kiln.Put(_kilnCall, _kilnAll[:]) }; ", over)
 }
 
 // once returns the expression that the loop starts with, if evaluating that twice could matter.
@@ -63,27 +149,6 @@ func (l *loop) operandOf(e ast.Expr) string {
 		return "_kilnOnce"
 	}
 	return l.inline(e)
-}
-
-// arguments spells what fills the fields that writer.receive makes.
-func (c *capture) arguments() string {
-	value, truth := c.spelling, map[bool]string{true: "0 == 0", false: "0 != 0"}
-	if c.role == byPointer || isAggregate(c.variable.Type()) {
-		value = "&" + value
-	} else if c.isAliased {
-		value = "_kiln.Shared{Variable: &" + value + "}"
-	}
-	own := fmt.Sprintf(", _kiln.Own{Operator: %q, Variable: &%s, IsResliced: %s, IsShared: %s}",
-		c.operator, c.spelling, truth[c.isResliced], truth[c.isAliased && c.role == reduced])
-	switch {
-	case c.role == private, c.role <= byPointer && isGlobal(c.variable):
-		return ""
-	case c.role == firstScratch:
-		return own + ", " + value
-	case c.role >= scratch:
-		return own
-	}
-	return ", " + value
 }
 
 // inline spells an expression on one line.
@@ -116,7 +181,7 @@ func (l *loop) count(v *level, i int) string {
 	if v.isRagged {
 		return fmt.Sprintf("%s = _kiln.Range(%d)", span, raggedLanes)
 	} else if v.over != nil {
-		return l.fetchBounds(v, v.over) + l.countRange(v, span, i)
+		return l.fetchBounds(v, v.over) + span + " = " + l.countRange(v)
 	}
 	counter, step, sign := v.counter.Name(), "1", 1
 	if v.step != nil {
@@ -129,8 +194,11 @@ func (l *loop) count(v *level, i int) string {
 	if !l.isInner(v.counter) {
 		text = fmt.Sprintf("%s := %[1]s; %[1]s = %s; ", counter, l.operandOf(v.first))
 	}
-	text = l.fetchBounds(v, v.first, v.step) + text +
-		fmt.Sprintf("_kilnStep := %s; _kilnStep = %s; %s = _kiln.From(%[1]s, %[4]d, _kilnStep)", counter, step, span, sign)
+	text = l.fetchBounds(v, v.first, v.step) + text
+	if t := v.tests[0]; v.isUnitStep() {
+		return text + l.fetchBounds(v, t.to) + fmt.Sprintf("%s = _kiln.Until(%s, %s)", span, counter, l.inline(t.to))
+	}
+	text += fmt.Sprintf("_kilnStep := %s; _kilnStep = %s; %s = _kiln.From(%[1]s, %[4]d, _kilnStep)", counter, step, span, sign)
 	for _, t := range v.tests {
 		text += fmt.Sprintf("; if %s.Count > 0 { %s%[1]s = _kiln.While(%[1]s, %[3]s, %q, %s) }", span,
 			l.fetchBounds(v, t.from, t.to), l.inline(t.from), t.relation, l.inline(t.to))
@@ -138,44 +206,47 @@ func (l *loop) count(v *level, i int) string {
 	return text
 }
 
-// fetchBounds is fetch for the parts of a header. It also notes what the serial loop would read again.
+// fetching is the format of a call that brings a place up to date. Earlier loops may have written that on the device,
+// or still be writing it.
+func (l *loop) fetching() string {
+	return "_kiln.Fetch(" + strings.ReplaceAll(strconv.Quote(l.place(l.Pos())), "%", "%%") + ", &%s); "
+}
+
 func (l *loop) fetchBounds(v *level, header ...ast.Expr) (text string) {
 	for _, e := range header {
-		if e != nil && l.isRepeated(v, e) {
-			text += l.fetch(v, e, "_kilnBounds.Add(%s); ")
-		} else if e != nil && e != l.once() {
-			text += l.fetch(v, e, "%s; ")
+		if e != nil && e != l.once() {
+			text += l.fetch(v, e, l.fetching())
 		}
 	}
 	return text
 }
 
-// fetch spells, each in a format, the calls that bring up to date what the host reads of an expression. Earlier loops
-// may have written that on the device, or still be writing it.
+// fetch spells, each in a format, the places that the host reads of an expression, and that a loop could write.
 func (l *loop) fetch(v *level, e ast.Expr, format string) (text string) {
 	for _, a := range slices.Backward(l.accessesIn(l.info, e)) { // an index comes before its element
 		isNumber := a.kind == reads && a.isNumber() && a.root != v.counter && (!a.isWhole || l.mayBeAliased(a.root))
 		isCopied := a.expr == ast.Unparen(v.over) && l.passesRange(v) && l.copiesRange(v)
 		isPlace := l.info.Types[a.expr].Addressable() && isRepeatable(l.info, a.expr, true) && !a.isConditional()
-		if (isNumber || isCopied) && isPlace {
-			text += fmt.Sprintf(format, fmt.Sprintf("_kiln.Fetch(%q, &%s)", l.place(l.Pos()), l.inline(a.expr)))
+		if (isNumber || isCopied) && isPlace && !(a.isDirect() && l.isLocal(a.root) && !l.mayChange(a.root)) {
+			text += fmt.Sprintf(format, l.inline(a.expr))
 		}
 	}
 	return text
 }
 
-func (l *loop) countRange(v *level, span string, i int) string {
+func (l *loop) countRange(v *level) string {
 	found, over := l.info.Types[v.over], "("+l.operandOf(v.over)+")"
-	array, isArray := core(found.Type).(*types.Array)
-	switch {
-	case found.Value != nil:
-		return fmt.Sprintf("%s = _kiln.Range(%s)", span, constant.ToInt(found.Value).ExactString())
-	case l.passesRange(v) && isArray && found.Addressable() && !l.copiesRange(v):
-		return fmt.Sprintf("_kilnOver%d = %s[:]; %s = _kiln.Range(_kilnOver%[1]d)", i, over, span)
-	case l.passesRange(v):
-		return fmt.Sprintf("_kilnAll := %s; _kilnOver%d = _kilnAll[:]; %s = _kiln.Range(_kilnOver%[2]d)", over, i, span)
-	case isArray:
-		return fmt.Sprintf("%s = _kiln.Range(%d)", span, array.Len())
+	t := core(found.Type)
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = core(pointer.Elem())
 	}
-	return fmt.Sprintf("%s = _kiln.Range%s", span, over)
+	switch array, isArray := t.(*types.Array); {
+	case found.Value != nil:
+		return fmt.Sprintf("_kiln.Range(%s)", constant.ToInt(found.Value).ExactString())
+	case isArray:
+		return fmt.Sprintf("_kiln.Range(%d)", array.Len())
+	case is[*types.Slice](t):
+		return "_kiln.Elements" + over
+	}
+	return "_kiln.Range" + over
 }

@@ -72,11 +72,8 @@ func (o *output) apply(e *edits) string {
 		e.imports += fmt.Sprintf("_kilnVariables %q", kilnPath+"/acc/outlined/variables")
 		all = append(all, insertion{pos: afterImports, order: 1, text: "; " + strings.Join(e.first, "; ")})
 	}
-	imports := "; import (" + e.imports + ")"
-	// The compiler and go vet would otherwise name the temporary file.
-	if at := o.Fset.Position(e.file.Name.End()); at.Column > 0 && !strings.ContainsAny(at.Filename, "*\n") {
-		imports += fmt.Sprintf("/*line %s:%d:%d*/", at.Filename, at.Line, at.Column)
-	}
+	// Without the position, the compiler and go vet would name the temporary file.
+	imports := "; import (" + e.imports + ")" + o.lineAt(e.file.Name.End())
 	all = append(all, insertion{pos: e.file.Name.End(), text: imports})
 	slices.SortFunc(all, func(a, b insertion) int {
 		return cmp.Or(cmp.Compare(a.pos, b.pos), cmp.Compare(a.order, b.order))
@@ -97,17 +94,20 @@ func (o *output) declare(h *hostFile, name string) (text string) {
 	l, entries := h.loops[name], ""
 	for _, key := range slices.Sorted(maps.Keys(l.kernels)) {
 		k := l.kernels[key]
-		globals := lists.Join(k.globals, ", ", func(c *capture) string { return o.reach(h, c) })
+		globals := lists.Join(k.globals, "; ", func(c *capture) string { return o.reach(h, c) })
 		text += k.mirrors
-		entries += fmt.Sprintf("{Instance: %q, Source: %q, Files: %#v, Fields: (*%s)(nil),\n", key, k.Source, k.Files,
-			k.prefix)
-		entries += "Globals: func() []_kiln.Value { return []_kiln.Value{" + globals + "} }},\n"
+		entries += fmt.Sprintf("{Instance: %q, Source: %q, Files: %#v, OneAtATime: %t, Fields: (*%s)(nil),\n", key, k.Source,
+			k.Files, k.OneAtATime, k.prefix)
+		entries += "Globals: func(_kilnCall *_kiln.Call) { " + globals + " }},\n"
 	}
-	return text + fmt.Sprintf("var %s = _kiln.Loop{IsTiled: %t, IsIndependent: %t, Serial: %q, Counters: %#v,\n",
-		name, l.isTiled(), l.isIndependent(), l.inOrder, l.counters()) + "Kernels: []_kiln.Kernel{\n" + entries + "}}\n"
+	mustLaunch := l.needsCopies || l.find("async") != nil || l.find("wait") != nil
+	text += fmt.Sprintf("var %s = _kiln.Loop{Place: %q, Traits: _kiln%s, Strands: %d,\n", name, o.place(l.Pos()),
+		strings.TrimPrefix(fmt.Sprintf("%#v", l.traits()), "depend"), l.strands)
+	return text + fmt.Sprintf("IsTiled: %t, IsIndependent: %t, MustLaunch: %t, Serial: %q, Counters: %#v,\n", l.isTiled(),
+		l.isIndependent(), mustLaunch, l.inOrder, l.counters()) + "Kernels: []_kiln.Kernel{\n" + entries + "}}\n"
 }
 
-// reach spells the argument for a package variable.
+// reach spells the statement that passes a package variable.
 func (o *output) reach(h *hostFile, c *capture) string {
 	v, address := c.variable, "&"+c.variable.Name()
 	if k := o.PackageOf(v); k.Standard { // and empty
@@ -116,9 +116,9 @@ func (o *output) reach(h *hostFile, c *capture) string {
 		address = fmt.Sprintf("_kiln.Global(%q)", o.publish(v))
 	}
 	if c.role == byPointer {
-		return address
+		return "_kilnCall.Point(" + address + ")"
 	}
-	return "_kiln.Shared{Variable: " + address + "}"
+	return "_kilnCall.Share(" + address + ")"
 }
 
 // publish makes a variable's package give out its address, under the name that it returns. That is the package's first

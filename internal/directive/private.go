@@ -10,9 +10,11 @@ import (
 	"github.com/kiln/kiln/internal/lists"
 )
 
-// keepOneCopy does nothing to a loop that is said to be independent.
+// keepOneCopy gives a loop that is said to be independent its copies all the same.
 func (l *loop) keepOneCopy(it *item, remedy, reason string) {
-	if l.inOrder == "" && (l.isSerial() || !l.isIndependent()) {
+	if !l.isSerial() && l.isIndependent() {
+		l.needsCopies = true
+	} else if l.inOrder == "" {
 		l.runInOrder(it.pos, remedy+"; or add independent, if each iteration's own copy is what is meant", reason)
 	}
 }

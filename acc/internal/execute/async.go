@@ -44,6 +44,7 @@ func Async(number int, after []int, cleansUp bool, work func() error) {
 		activities.byNumber[number] = a
 	}
 	delete(activities.drained, number)
+	state.Or(hasQueued)
 	a.latest = a.Enqueue(command)
 	scheduler.Flush()
 }
@@ -53,7 +54,12 @@ func Async(number int, after []int, cleansUp bool, work func() error) {
 func Wait(numbers ...int) error { return wait(numbers, false) }
 
 // Drain waits for all queues, on behalf of a directive that does not ask to.
-func Drain() error { return wait(nil, true) }
+func Drain() error {
+	if state.Load()&hasQueued == 0 {
+		return nil
+	}
+	return wait(nil, true)
+}
 
 func wait(numbers []int, isDrain bool) error {
 	activities.Lock()
@@ -89,6 +95,9 @@ func wait(numbers []int, isDrain bool) error {
 		if activities.byNumber[number] == a && a.latest == latest {
 			delete(activities.byNumber, number)
 		}
+	}
+	if len(activities.byNumber) == 0 {
+		state.And(^hasQueued)
 	}
 	return errors.Join(faults...)
 }

@@ -125,6 +125,9 @@ func (d Directive) Begin() (*Region, error) {
 // End leaves the memory that Begin entered, whatever the variables refer to by now. Later calls do nothing.
 func (r *Region) End() error {
 	data := r.data
+	if data == nil {
+		return nil
+	}
 	r.data = nil
 	return exit(r.space, deepcopy.Structured, false).at(r.place, data)
 }

@@ -150,7 +150,7 @@ func (e *executable) load(s stored, symbols frame.Symbols) (*variant, error) {
 }
 
 func (e *executable) compile(job specialize.Job, options backend.Options) (*simd.Program, *backend.Code, error) {
-	job.Facts.Threads = e.device.threads
+	job.Facts.Threads, job.Facts.OneAtATime = e.device.threads, e.kernel.OneAtATime
 	if err := opt.Pipeline.Run(job.Unit); err != nil {
 		return nil, nil, err
 	}

@@ -15,10 +15,16 @@ import (
 	"github.com/kiln/kiln/internal/device/cpu"
 )
 
+// SerialLoops is the name by which directives are kept from choosing the serial loop, as if that were a pass.
+const SerialLoops = "serial-loops"
+
+// IsDisabled reports whether KILN_DISABLE has a name.
+func IsDisabled(name string) bool { return slices.Contains(listIn("KILN_DISABLE"), name) }
+
 // passOptions reads KILN_DISABLE and KILN_DUMP.
 func passOptions() (options pass.Options, err error) {
 	options.Disabled = listIn("KILN_DISABLE")
-	optional := append(cpu.Passes(), simt.Pipeline.Optional()...)
+	optional := slices.Concat(cpu.Passes(), simt.Pipeline.Optional(), []string{SerialLoops})
 	for _, name := range options.Disabled {
 		if !slices.Contains(optional, name) {
 			return options, fmt.Errorf("KILN_DISABLE: there is no optional pass %q: choose among %s",

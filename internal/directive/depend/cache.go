@@ -23,16 +23,16 @@ const maxRecent = 4
 
 // Plan costs no more than a look at what an earlier one has read, if that is still the same.
 func (a *Analysis) Plan(l *Launch) *Plan {
-	if !a.HasStores && l.Reduced == nil || a.base.Serial != "" {
+	if !a.HasStores && len(l.Reduced) == 0 || a.base.Serial != "" {
 		return a.base
 	}
-	host := slices.Concat(l.Read, l.Reduced)
+	l.host = append(append(l.host[:0], l.Read...), l.Reduced...)
 	var recent []*outcome
 	if known := a.recent.Load(); known != nil {
 		recent = *known
 	}
 	for _, o := range recent {
-		if o.holds(l, host) {
+		if o.holds(l, l.host) {
 			return o.Plan
 		}
 	}
@@ -41,7 +41,7 @@ func (a *Analysis) Plan(l *Launch) *Plan {
 		divisions: map[division][2]form{}, trips: map[*loop]form{}, memories: map[memoryKey]*memory{},
 		overlaps: map[[2]extent]overlap{}, stepsOf: map[[2]*term]step{},
 	}
-	o := &outcome{Plan: e.plan(), host: host}
+	o := &outcome{Plan: e.plan(), host: slices.Clone(l.host)}
 	o.arguments, o.readings, o.numbers = e.arguments, e.readings, e.numbers
 	if len(e.readings) == 0 {
 		o.loosen(e)

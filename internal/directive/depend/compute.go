@@ -14,9 +14,6 @@ import (
 	"github.com/kiln/kiln/internal/lists"
 )
 
-// libraryWork is about how many operations a function of package math takes.
-const libraryWork = 20
-
 func (f *frame) operand(v ssa.Value) *term {
 	switch v := v.(type) {
 	case *ssa.Const:
@@ -69,6 +66,8 @@ func (f *frame) compute(instruction ssa.Value) *term {
 		if value.isComparison() && has(x.kind, types.IsFloat) {
 			f.comparisons[value] = append(f.comparisons[value], golang.Site{Path: f.site})
 		}
+		f.traits.Multiplies = f.traits.Multiplies || in.Op == token.MUL && has(x.kind, types.IsFloat|types.IsComplex)
+		f.traits.IsIrregular = f.traits.IsIrregular || has(x.kind, types.IsString)
 		return value
 	case *ssa.UnOp:
 		return f.unary(in.Op, t, f.operand(in.X))
@@ -86,6 +85,7 @@ func (f *frame) compute(instruction ssa.Value) *term {
 		return f.fieldOf(f.operand(in.X), elementOf(in.X.Type()).Underlying().(*types.Struct), in.Field)
 	case *ssa.Index:
 		array, index := f.operand(in.X), f.operand(in.Index)
+		f.traits.IsIrregular = f.traits.IsIrregular || has(array.kind, types.IsString)
 		if array.op == tuple && index.op == literal && index.n < int64(len(array.args)) {
 			return array.args[index.n]
 		}
@@ -176,18 +176,19 @@ func (f *frame) call(t types.Type, call *ssa.CallCommon) *term {
 	switch name := object.Pkg().Name() + "." + object.Name(); {
 	case name == "kernel._iteration": // the level, the number of the iteration, and how many there are
 		c := f.make(identity{op: counter, n: args[0].n}, t, args[2])
-		f.counters, f.schedule, f.weight, f.work = append(f.counters, c), f.loop, 1, 0
+		f.counters, f.schedule, f.weight, f.work, f.traits.HasLoops = append(f.counters, c), f.loop, 1, 0, false
 		return c
 	case strings.HasPrefix(name, "kernel."):
 		return f.inline(callee, args)
 	case name == "math.Min", name == "math.Max":
 		return f.builtin(strings.ToLower(object.Name()), t, args)
 	case name == "math.FMA", name == "work.FMA":
+		f.traits.Regroups = true
 		return f.binary(token.ADD, t, args[2], f.binary(token.MUL, t, args[0], args[1]))
 	case strings.HasPrefix(name, "work.Atomic"):
 		return f.atomic(strings.TrimPrefix(name, "work.Atomic"), t, args)
 	default:
-		f.work += libraryWork * f.weight
+		f.noteCall(name)
 		return f.make(identity{name: name}, t, args...)
 	}
 }

@@ -33,13 +33,14 @@ type Analysis struct {
 	// Trusting gives the plan for iterations that are said to be independent.
 	Trusting func() *Plan
 
-	shared   []*access
-	pairs    [][2]*access     // that their types do not tell apart; the first is a store
-	updated  map[*term]string // the operators of the loads that only updates use
-	steering map[*term]bool   // what may decide whether an inner loop ends
-	base     *Plan            // what every launch needs
-	fset     *token.FileSet
-	recent   atomic.Pointer[[]*outcome]
+	shared     []*access
+	reductions []*access        // the stores to the work-items' copies
+	pairs      [][2]*access     // that their types do not tell apart; the first is a store
+	updated    map[*term]string // the operators of the loads that only updates use
+	steering   map[*term]bool   // what may decide whether an inner loop ends
+	base       *Plan            // what every launch needs
+	fset       *token.FileSet
+	recent     atomic.Pointer[[]*outcome]
 }
 
 // Analyse takes a kernel's entry.
@@ -52,6 +53,9 @@ func Analyse(entry *ssa.Function) *Analysis {
 	}
 	for _, own := range a.findUpdates(a.resolve()) {
 		name := own.owner.Get("private")
+		if own.owner.Get("reduction") != "" && own.site.IsStore {
+			a.reductions = append(a.reductions, own)
+		}
 		switch {
 		case name == "":
 			a.shared, a.HasStores = append(a.shared, own), a.HasStores || own.site.IsStore

@@ -52,6 +52,7 @@ type pass struct {
 	loop     *loop
 	weight   int // about how often the current code runs in each iteration
 	work     int // about how many operations an iteration has
+	traits   Traits
 	counters []*term
 	schedule *loop // the innermost that takes a work-item from one iteration to another
 	reslices bool  // a slice may be extended past its length
@@ -177,7 +178,7 @@ func (f *frame) enterLoop(header *ssa.BasicBlock, blocks map[*ssa.BasicBlock]boo
 	l := f.loops[site]
 	f.loop, l.phis, l.latches = l, map[any]*term{}, nil
 	if f.counters != nil {
-		f.weight = min(f.weight*assumedTrips, maxWeight)
+		f.weight, f.traits.HasLoops = min(f.weight*assumedTrips, maxWeight), true
 	}
 	for cell := range l.changes {
 		if !f.untracked[cell.root()] {

@@ -23,6 +23,8 @@ type Launch struct {
 	Reduced []Span
 	// Fetch brings a number up to date before it is read.
 	Fetch func(number []byte)
+
+	host []Span // Read and Reduced together, kept for its room
 }
 
 // Plan is how a launch gives the serial result.
@@ -110,6 +112,21 @@ func (a *Analysis) trust() *Plan {
 	return p
 }
 
+// DryRun gives the changes that leave out all of a kernel's stores. It fails if some cannot be left out, or if an inner
+// loop might then never end.
+func (a *Analysis) DryRun() (changes golang.Changes, ok bool) {
+	changes = golang.Changes{}
+	for _, own := range a.shared {
+		if own.site.IsStore && (own.mayBePrivate || own.isAtomic) {
+			return nil, false
+		} else if own.site.IsStore {
+			changes[own.site] = golang.Drop
+		}
+	}
+	mayHang := func(pair [2]*access) bool { return !pair[1].site.IsStore && a.steering[pair[1].value] }
+	return changes, !slices.ContainsFunc(a.pairs, mayHang)
+}
+
 // storeAlike reports whether two accesses are stores of a value that is the same in every iteration.
 func storeAlike(pair [2]*access) bool {
 	var isUniform func(t *term) bool
@@ -188,7 +205,7 @@ func (e *evaluator) inspect(inspected map[*access]bool, meetings [][2]*access, p
 // reachesHost returns an access to memory that the host has used on the loop's behalf, or nil.
 func (e *evaluator) reachesHost() *access {
 	for _, own := range e.shared { // so that the plan is known to depend on them, whatever the host has used
-		if own.site.IsStore || e.launch.Reduced != nil {
+		if own.site.IsStore || len(e.launch.Reduced) > 0 {
 			e.locate(own.address)
 		}
 	}

@@ -3,6 +3,7 @@ package gocmd_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,6 +20,11 @@ func TestLoopsPrintWhatTheSerialProgramPrints(t *testing.T) {
 				t.Fatal(messages)
 			}
 			t.Run("cpu", func(t *testing.T) { checkWays(t, folder, gotest.Compare(t, program, want, "cpu")) })
+			t.Run("as chosen", func(t *testing.T) {
+				if got, err := exec.Command(program).Output(); err != nil || string(got) != want {
+					t.Errorf("got (%v)\n%swant\n%s", err, got, want)
+				}
+			})
 			t.Run("no races", func(t *testing.T) { gotest.Compare(t, program, want, "cpu", "KILN_CHECKS=all") })
 			t.Run("interp", func(t *testing.T) { gotest.Compare(t, program, want, "interp") })
 			t.Run("cuda", func(t *testing.T) { gotest.Compare(t, program, want, "cuda") })

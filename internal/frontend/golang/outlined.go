@@ -25,7 +25,8 @@ type Outlined struct {
 	Source string
 	Files  map[string]string // the user's text, by the names in Source's line comments
 
-	Changes Changes
+	Changes    Changes
+	OneAtATime bool // as in ir.Kernel
 	// Entry is the function that calls Run, once ParseOutlined has built it.
 	Entry *ssa.Function
 }
@@ -52,7 +53,11 @@ func ParseOutlined(o Outlined) (Outlined, source.Diagnostics) {
 
 // CompileOutlined is Compile for an outlined loop. real is a struct with the fields of _kernel.
 func CompileOutlined(o Outlined, real reflect.Type) (*Kernel, source.Diagnostics) {
-	return o.compile(func(c *compiler) *Kernel { return c.lower(c.outlined.Entry, o.Name, real) })
+	return o.compile(func(c *compiler) *Kernel {
+		k := c.lower(c.outlined.Entry, o.Name, real)
+		k.OneAtATime = o.OneAtATime
+		return k
+	})
 }
 
 // CheckOutlined is Check for an outlined loop.

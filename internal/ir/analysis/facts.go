@@ -12,9 +12,10 @@ type Facts struct {
 	// NegativeIDs says that, in a narrow range, offsets and global ids may go down to -NarrowLimit.
 	NegativeIDs bool
 	// Buffers describes each buffer or image argument, by the number of its parameter.
-	Buffers []Buffer
-	Threads int  // the most that share a launch
-	OnGPU   bool // each work-item is a GPU's thread, not a vector's lane
+	Buffers    []Buffer
+	Threads    int  // the most that share a launch
+	OneAtATime bool // as in ir.Kernel
+	OnGPU      bool // each work-item is a GPU's thread, not a vector's lane
 
 	// As in ir.Kernel.
 	SubGroupSize int

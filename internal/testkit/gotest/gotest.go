@@ -68,11 +68,11 @@ func NeedDevice(t *testing.T, name string) {
 	}
 }
 
-// Compare checks that a program's loops run on a device, and that it prints what is wanted. It returns the log.
+// Compare checks that a program's loops run on a device, however short they are, and that it prints what is wanted. It returns the log.
 func Compare(t *testing.T, program, want, device string, env ...string) (log string) {
 	t.Helper()
 	NeedDevice(t, device)
-	got, log, err := Run(program, append(env, "KILN_DEVICE="+device)...)
+	got, log, err := Run(program, append(env, "KILN_DEVICE="+device, "KILN_DISABLE=serial-loops")...)
 	if err != nil || got != want || !strings.Contains(log, "acc: loop ") {
 		t.Fatalf("got (%v)\n%swant\n%sand the log is\n%s", err, got, want, log)
 	}
