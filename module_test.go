@@ -2,7 +2,12 @@ package kiln_test
 
 import (
 	"archive/zip"
+	"bytes"
 	"debug/elf"
+	"image"
+	"image/color"
+	"image/jpeg"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +16,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"golang.org/x/tools/txtar"
 )
 
 const modulePath = "github.com/kiln/kiln"
@@ -84,8 +91,8 @@ func publishGit(t *testing.T, files fstest.MapFS, folder string) []string {
 	return env
 }
 
-// TestOutsideModule builds the volume example as a module of its own. Its other dependencies come from this
-// machine's module cache, so nothing is downloaded.
+// TestOutsideModule builds the volume example and testdata/photo.txtar as a module of its own. Its other dependencies
+// come from this machine's module cache, so nothing is downloaded.
 func TestOutsideModule(t *testing.T) {
 	if testing.Short() || runtime.GOOS != "linux" {
 		t.Skip("it compiles kiln afresh, and looks into an ELF file")
@@ -101,26 +108,42 @@ func TestOutsideModule(t *testing.T) {
 			succeed(t, os.CopyFS(module, fstest.MapFS{
 				"main.go": {Data: must(os.ReadFile("examples/volume/main.go"))},
 				"go.mod": {Data: []byte(strings.Replace(string(files["go.mod"].Data), modulePath, "example.com/outside", 1) +
-					"require " + modulePath + " v0.1.0\n")},
+					"require " + modulePath + " v0.1.0\n" +
+					"require example.com/go-dither v1.0.0\nreplace example.com/go-dither => ./third\n")},
 				"go.sum": files["go.sum"],
 			}))
-			program := filepath.Join(bin, "volume")
-			run(t, module, env, "go", "build", "-o", program)
+			succeed(t, os.CopyFS(module, must(txtar.FS(must(txtar.ParseFile("testdata/photo.txtar"))))))
+			run(t, module, env, "go", "build", "-o", bin, ".", "./photo")
 			for _, folder := range []string{origin, module, cache} {
 				succeed(t, os.RemoveAll(folder))
 			}
-			binary := must(elf.Open(program))
-			if slices.ContainsFunc(binary.Progs,
-				func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP || p.Type == elf.PT_DYNAMIC }) {
-				t.Error("the program is not static")
-			}
-			succeed(t, binary.Close())
-			alone := exec.Command(program)
-			alone.Dir, alone.Env = bin, []string{"PATH=", "GOROOT=" + origin}
-			if output, err := alone.CombinedOutput(); err != nil ||
-				!strings.Contains(string(output), "the hottest cell is at 1.426") {
-				t.Errorf("%v\n%s", err, output)
-			}
+			runAlone(t, filepath.Join(bin, "outside"), nil, "the hottest cell is at 1.426")
+			runAlone(t, filepath.Join(bin, "photo"), gradientJPEG(t, 61, 45), "2745 pixels are right, in 4 shades")
 		})
+	}
+}
+
+func gradientJPEG(t *testing.T, width, height int) io.Reader {
+	picture, file := image.NewRGBA(image.Rect(0, 0, width, height)), new(bytes.Buffer)
+	for i := range width * height {
+		x, y := i%width, i/width
+		picture.SetRGBA(x, y, color.RGBA{uint8(4 * x), uint8(5 * y), uint8(x * y), 255})
+	}
+	succeed(t, jpeg.Encode(file, picture, nil))
+	return file
+}
+
+// runAlone runs a static program with no toolchain.
+func runAlone(t *testing.T, program string, input io.Reader, want string) {
+	binary := must(elf.Open(program))
+	isDynamic := func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP || p.Type == elf.PT_DYNAMIC }
+	if slices.ContainsFunc(binary.Progs, isDynamic) {
+		t.Errorf("%s is not static", program)
+	}
+	succeed(t, binary.Close())
+	alone := exec.Command(program)
+	alone.Dir, alone.Env, alone.Stdin = filepath.Dir(program), []string{"PATH=", "GOROOT=" + t.TempDir()}, input
+	if output, err := alone.CombinedOutput(); err != nil || !strings.Contains(string(output), want) {
+		t.Errorf("%s: %v\n%s", program, err, output)
 	}
 }

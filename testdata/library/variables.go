@@ -1,6 +1,7 @@
 package library
 
 import (
+	"errors"
 	"image"
 	"sync/atomic"
 
@@ -25,6 +26,20 @@ var (
 	letters     = []byte("kiln")
 )
 
+var ErrOdd, errLarge = errors.New("wrong"), errors.New("wrong")
+
+func judge(i int) error {
+	switch {
+	case i%2 == 1:
+		return ErrOdd
+	case i > 30:
+		return errLarge
+	case i == 2:
+		return errors.New("two")
+	}
+	return nil
+}
+
 // Tables reads variables that never change.
 type Tables struct{ Out []float32 }
 
@@ -38,6 +53,11 @@ func FromTables(i int) float32 {
 	}
 	if e.isLast == first.isLast {
 		sum += e.next.weight
+	}
+	if err := judge(i); errors.Is(err, ErrOdd) {
+		sum += 100
+	} else if err != nil {
+		sum += float32(len(err.Error()))
 	}
 	return sum + float32(corners[i%2][i/2%2].Y)
 }

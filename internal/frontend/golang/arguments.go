@@ -72,7 +72,7 @@ func (c *structChecker) demandArgument(t types.Type, name string, nested bool, s
 	switch u := t.Underlying().(type) {
 	case *types.Signature:
 		if !nested {
-			c.refuse("call the function by name, or make it a method of a type parameter",
+			c.refuse("call the function by name, or make it a method, and the field an interface or a type parameter",
 				"%s is a function, which a kernel cannot take as an argument", name)
 		}
 	case *types.Array, *types.Pointer, *types.Slice:

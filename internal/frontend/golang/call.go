@@ -27,7 +27,14 @@ func (f *frame) call(call *ssa.CallCommon) *value {
 	if f.demandUsable(call.Value.Type()); call.IsInvoke() {
 		return f.invoke(call)
 	}
-	callee, args := f.operand(call.Value).closure, lists.Map(call.Args, f.operand)
+	callee, args := f.operand(call.Value), lists.Map(call.Args, f.operand)
+	if callee.choices != nil {
+		return f.callChosen(callee, resultOf(call.Signature()), func(c *closure) *value { return f.callKnown(c, args) })
+	}
+	return f.callKnown(callee.closure, args)
+}
+
+func (f *frame) callKnown(callee *closure, args []*value) *value {
 	switch {
 	case callee == nil:
 		f.refuse("give the variable its function where it is declared", "the function that is called here is nil")
@@ -148,6 +155,14 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 		return stringAt(args[0], args[0].length())
 	case compareStrings, decodeRune:
 		return l.callHelper(name, args...)
+	case "lengthOf":
+		s, _ := l.onlySlice(args[0])
+		return scalar(s.length())
+	case "exchange":
+		l.exchange(args[0], numbers[1], numbers[2])
+		return nil
+	case "unwrapped":
+		return l.unwrapped(args[0])
 	case "only":
 		return l.only(args[0], results.At(0).Type())
 	case "reinterpret":

@@ -47,6 +47,34 @@ func (closures) eval(i int) uint64 {
 	return uint64(hidden)
 }
 
+type choices struct{}
+
+func negate(x float64) float64 { return -x }
+
+func rounding(i int) (round func(float64) float64) {
+	switch i % 5 {
+	case 1:
+		round = math.Floor
+	case 2:
+		return math.Ceil
+	case 3:
+		return func(x float64) float64 { return 2 * x }
+	}
+	return round
+}
+
+func (choices) eval(i int) uint64 {
+	f := rounding(i)
+	if f == nil && i%2 == 0 {
+		f = negate
+	}
+	x := float64(i) / 7
+	for range i % 3 {
+		x = f(x + 0.3)
+	}
+	return math.Float64bits(x)
+}
+
 type control struct{}
 
 func (control) eval(i int) (sum uint64) {
@@ -335,12 +363,14 @@ func (roughMaths) eval(i int) uint64 {
 	x := float64(i+1) / 300
 	s := float32(x)
 	sin, cos := math.Sincos(x)
+	logGamma, sign := math.Lgamma(0.01 - float64(i)/8)
 	all := [...]float64{
 		math.Acos(x), math.Acosh(1 + x), math.Asin(x), math.Asinh(x), math.Atan(x), math.Atan2(x, 2), math.Atanh(x),
 		math.Cbrt(x),
 		sin, cos, math.Cosh(x), math.Erf(x), math.Erfc(x), math.Exp(x), math.Exp2(x), math.Expm1(x), math.Hypot(x, 2),
 		math.Log(x),
 		math.Log10(x), math.Log1p(x), math.Log2(x), math.Pow(x, 2.5), math.Sinh(x), math.Tan(x), math.Tanh(x), math.Gamma(x),
+		math.Erfinv(x * x * x), math.Erfinv(-x / 1e9), math.Erfcinv(x / 1e9), logGamma * float64(sign), math.Pow10(2*i - 300),
 		float64(work.Rsqrt(s)), float64(work.Exp(s)), float64(work.Log(s)), float64(work.Pow(s, 2.5)), float64(work.Sin(s)),
 		float64(work.Cos(s)), float64(work.Tan(s)), float64(work.Asin(s)), float64(work.Acos(s)), float64(work.Atan2(s, 2)),
 		float64(work.Tanh(s)),

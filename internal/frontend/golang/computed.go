@@ -3,6 +3,7 @@ package golang
 // The library's tables, which are worked out when a kernel first needs them.
 
 import (
+	"hash/crc32"
 	"math"
 	"slices"
 	"unicode"
@@ -20,6 +21,15 @@ var computedTables = map[string]func() any{
 	"unicode.toUpper":     func() any { return pairsOf(unicode.ToUpper) },
 	"unicode.toLower":     func() any { return pairsOf(unicode.ToLower) },
 	"unicode.folds":       func() any { return pairsOf(unicode.SimpleFold) },
+
+	"hash/crc32.ieee": func() any { return crc32.IEEETable },
+	"math.powersOfTen": func() any {
+		powers := make([]float64, 324+310)
+		for i := range powers {
+			powers[i] = math.Pow10(i - 324)
+		}
+		return powers
+	},
 
 	"math/rand/v2.normalLayers": func() any {
 		return ziggurat(128, 1<<31, 3.442619855899, 9.91256303526217e-3,

@@ -29,12 +29,14 @@ type lowerer struct {
 	ssa    ssaCache
 	log    accessLog
 
-	receiver *value
-	locals   []*ir.Object // what the user has asked of work.Local
-	fields   *types.Struct
-	globals  map[types.Object]*value // the addresses of package-level variables
-	maths    map[string]*ir.Func
-	strings  map[string]*ir.Object // the constant ones
+	receiver    *value
+	locals      []*ir.Object // what the user has asked of work.Local
+	fields      *types.Struct
+	globals     map[types.Object]*value // the addresses of package-level variables
+	conversions []conversion
+	byteWrites  []*ir.Value
+	maths       map[string]*ir.Func
+	strings     map[string]*ir.Object // the constant ones
 }
 
 // frame is one call.
@@ -88,6 +90,7 @@ func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *K
 	l.SortBlocks()
 	l.log.finish(l.kernel.Slots)
 	l.markSteadyLoads()
+	l.checkConversions()
 	l.settleDoubtfulStores()
 	if c.outlined == nil {
 		l.refuseLostWrites(kernelType, b.hasEmptyInterface)
@@ -97,8 +100,9 @@ func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *K
 }
 
 func (e *emitter) refuseUnknownFunction() {
-	e.refuse("call it directly, pass it as an argument, or keep it in a variable that is set once, where it is declared",
-		"a kernel must know which function each call runs, so a function cannot be stored or chosen as it runs")
+	e.refuse("call it directly, pass it as an argument, or keep it in a variable; one that captures variables "+
+		"must be that variable's only value",
+		"a kernel must know which function each call runs, so a function cannot be stored, or chosen in this way")
 }
 
 // inline lowers a call. Its result has parts unless the function has exactly one.
@@ -132,8 +136,7 @@ func (l *lowerer) callHelper(name string, args ...*value) *value {
 // refuseRecursion lets a function be entered again only with other closures as arguments, as nested iterators are.
 func (l *lowerer) refuseRecursion(function *ssa.Function, args []*value) {
 	sameFunction := func(a, b *value) bool {
-		return a.closure == nil || b.closure == nil || a.closure.function == b.closure.function &&
-			slices.Equal(a.closure.bindings, b.closure.bindings)
+		return a.closure == nil || b.closure == nil || a.closure.equals(b.closure)
 	}
 	again := func(f *frame) bool {
 		return f.function == function && len(function.FreeVars) == 0 && slices.EqualFunc(f.args, args, sameFunction)

@@ -54,26 +54,9 @@ func (e *emitter) refuseStoredInterface() {
 
 // dispatch lowers what is done with each alternative of a value that is not nil. That has a result of type t.
 func (l *lowerer) dispatch(v *value, t types.Type, do func(alternative) *value) *value {
-	switch len(v.alternatives) {
-	case 0:
-		return l.zero(t)
-	case 1:
-		return do(v.alternatives[0])
-	}
-	j, after := l.newJoin(t, ""), l.newBlock()
-	for i, a := range v.alternatives {
-		next := after
-		if i < len(v.alternatives)-1 {
-			own := l.newBlock()
-			next = l.newBlock()
-			l.Block.BranchTo(l.holds(v, a.typ), own, next)
-			l.Block = own
-		}
-		l.give(j, do(a))
-		l.Block.JumpTo(after)
-		l.Block = next
-	}
-	return l.take(j)
+	return l.choose(t, lists.Map(v.alternatives, func(a alternative) arm {
+		return arm{l.holds(v, a.typ), func() *value { return do(a) }}
+	})...)
 }
 
 // invoke calls a method of an interface.
@@ -112,7 +95,7 @@ func (f *frame) assert(in *ssa.TypeAssert) *value {
 		return result
 	}
 	if !ok.IsConst() {
-		result = f.choose(t, ok, func() *value { return result }, f.zero(t))
+		result = f.choose(t, given(ok, result), given(nil, f.zero(t)))
 	}
 	return &value{parts: []*value{result, scalar(ok)}}
 }
@@ -130,18 +113,31 @@ func (l *lowerer) only(v *value, t types.Type) *value {
 	})
 }
 
-// choose lowers then where a condition holds, and gives its value or the other.
-func (l *lowerer) choose(t types.Type, holds *ir.Value, then func() *value, otherwise *value) *value {
-	j, arms, after := l.newJoin(t, ""), [2]*ir.Block{l.newBlock(), l.newBlock()}, l.newBlock()
-	l.Block.BranchTo(holds, arms[0], arms[1])
-	l.Block = arms[0]
-	l.give(j, then())
-	l.Block.JumpTo(after)
-	l.Block = arms[1]
-	l.give(j, otherwise)
-	l.Block.JumpTo(after)
-	l.Block = after
-	return l.take(j)
+// onlySlice is for the argument of sort.Slice.
+func (l *lowerer) onlySlice(v *value) (s *value, element types.Type) {
+	if len(v.alternatives) != 1 || !is[*types.Slice](v.alternatives[0].typ.Underlying()) {
+		l.refuse("give it a slice", "a kernel cannot sort this value")
+	}
+	return l.only(v, v.alternatives[0].typ), elementOf(v.alternatives[0].typ)
+}
+
+// exchange swaps two elements of such a slice.
+func (l *lowerer) exchange(v *value, i, j *ir.Value) {
+	s, t := l.onlySlice(v)
+	a, b := l.element(s, t, i), l.element(s, t, j)
+	first, second := l.load(a, t), l.load(b, t)
+	l.store(a, t, second)
+	l.store(b, t, first)
+}
+
+// unwrapped refuses an error that may wrap another, or that has its own idea of what it equals.
+func (l *lowerer) unwrapped(err *value) *value {
+	for _, a := range err.alternatives {
+		if l.checked.homeOfType(a.typ) != l.checked.packs["errors"] {
+			l.refuse("compare the errors with ==", "a kernel cannot call errors.Is on a %s", spellType(a.typ))
+		}
+	}
+	return err
 }
 
 func (l *lowerer) equalInterfaces(a, b *value) *ir.Value {
@@ -154,8 +150,8 @@ func (l *lowerer) equalInterfaces(a, b *value) *ir.Value {
 			if !types.Comparable(own.typ) {
 				l.refuse("assert the type, and compare the parts", "values of type %s cannot be compared", spellType(own.typ))
 			}
-			same = l.choose(types.Typ[types.Bool], l.op(ir.OpAnd, same.x, l.holds(a, own.typ)),
-				func() *value { return scalar(l.equal(own.typ, own.value, other)) }, same)
+			compare := func() *value { return scalar(l.equal(own.typ, own.value, other)) }
+			same = l.choose(types.Typ[types.Bool], arm{l.op(ir.OpAnd, same.x, l.holds(a, own.typ)), compare}, given(nil, same))
 		}
 	}
 	return same.x

@@ -63,6 +63,7 @@ func TestKernelsAgreeWithGo(t *testing.T) {
 	tree := &node{Weight: 1, Rows: rows, Left: &node{Weight: 20, Rows: [][]uint8{rows[2][2:]}}}
 	tree.Right = &node{Weight: 300, Left: tree, Right: tree.Left, Rows: rows[1:]}
 	agree(t, "closures", closures{}, equal)
+	agree(t, "choices", choices{}, equal)
 	agree(t, "control", control{}, equal)
 	agree(t, "arrays", arrays{[40]int16{3: -5, 17: 900, 39: 1}}, equal)
 	agree(t, "slices", slicing{[]int32{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20}[:5]}, equal)

@@ -233,7 +233,9 @@ func (l *lowerer) store(p *value, t types.Type, v *value) {
 	case n.typ == ir.Bool:
 		l.storeAs(n.mem, p, l.op(ir.OpSelect, v.x, l.Int(ir.I32, 1), l.Int(ir.I32, 0)))
 	case n.typ != ir.Void:
-		l.storeAs(n.mem, p, v.x)
+		if l.storeAs(n.mem, p, v.x); n.mem == ir.MemU8 && l.outlined == nil {
+			l.byteWrites = append(l.byteWrites, l.log.writes[len(l.log.writes)-1])
+		}
 	case largeArray(t) != nil && v.x != nil:
 		l.copyElements(p, v, elementOf(t), l.int(largeArray(t).Len()), nil)
 		return
@@ -245,7 +247,7 @@ func (l *lowerer) store(p *value, t types.Type, v *value) {
 		l.checkPointerStore(p, v)
 		pointsto.Join(v.path, p.path.Target())
 		l.storeAs(ir.MemPtr, p, v.x)
-	case isFunction(t) && (v.closure != nil || p.space != privateSpace):
+	case isFunction(t) && (v.closure != nil || v.choices != nil || p.space != privateSpace):
 		l.refuseUnknownFunction()
 	case p.space != privateSpace && types.IsInterface(t):
 		l.refuseStoredInterface()

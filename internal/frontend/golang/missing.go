@@ -20,7 +20,7 @@ const generatorAdvice = "give each work-item its own, from math/rand/v2: rand.Ne
 var alternatives = [][2]string{
 	{"rand.", generatorAdvice},
 	{"sync.", "use sync/atomic, or work.AtomicAdd and its like"},
-	{"sort.", "use slices.Sort, slices.SortFunc or slices.SortStableFunc"},
+	{"crc32.", "make the table before the launch, and pass it as a field"},
 	{"slices.Clone", "copy into an array, or into a slice that is made with a constant capacity"},
 	{"strings.Split", "range over strings.SplitSeq"},
 	{"strings.Fields", "range over strings.FieldsSeq"},

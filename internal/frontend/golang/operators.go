@@ -38,7 +38,7 @@ func (l *lowerer) equal(t types.Type, a, b *value) *ir.Value {
 	case types.IsInterface(t):
 		return l.equalInterfaces(a, b)
 	case isFunction(t):
-		return l.Bool(a.closure == b.closure) // one is nil
+		return l.op(ir.OpAnd, l.isNilFunction(a), l.isNilFunction(b)) // one is nil
 	case isAddress(t) && (a.target != nil || b.target != nil):
 		return l.Bool(a.target == b.target)
 	case isAddress(t):

@@ -8,6 +8,7 @@ import (
 	"go/types"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -135,8 +136,11 @@ func (l *lowerer) capture(variable *ssa.Global) *value {
 	return nil
 }
 
-// Provides reports whether the kernel side of a package has an exported function.
+// Provides reports whether the kernel side of a package has an exported function that loops should use.
 func Provides(importPath, name string) bool {
+	if importPath == "math" && slices.Contains([]string{"Erfcinv", "Erfinv", "Lgamma", "Pow10"}, name) {
+		return false // they have the real ones' source
+	}
 	text, _ := library.ReadFile("library/" + guessName(importPath) + ".txt")
 	return isLibrary(importPath) && token.IsExported(name) && regexp.MustCompile(`(?m)^func `+name+`[(\[]`).Match(text)
 }

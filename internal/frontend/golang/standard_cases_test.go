@@ -5,7 +5,10 @@ package golang_test
 import (
 	"bytes"
 	"cmp"
+	"container/heap"
 	"encoding/binary"
+	"hash/crc32"
+	"hash/fnv"
 	"image"
 	"image/color"
 	"image/draw"
@@ -14,6 +17,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -339,6 +343,62 @@ func (k runes) eval(i int) uint64 {
 		h.add(int(first), n, int(last), m)
 		h.test(utf8.FullRune(b), utf8.Valid(b))
 	}
+	return uint64(h)
+}
+
+type parsing struct{ Words [][]byte }
+
+func (k parsing) eval(i int) uint64 {
+	var h hash
+	word := k.Words[i%len(k.Words)]
+	s := string(word[:len(word)-i/len(k.Words)%(len(word)+1)])
+	n, err := strconv.Atoi(s)
+	h.test(err == nil, strings.Contains(string(word), "-"))
+	short, long := fnv.New32a(), fnv.New64()
+	short.Write([]byte(s))
+	long.Write(word)
+	long.Reset()
+	long.Write([]byte(s))
+	h.add(n, int(short.Sum32()), int(long.Sum64()), int(crc32.ChecksumIEEE(word[:len(s)])))
+	return uint64(h)
+}
+
+// thirds has many ties.
+type thirds []int
+
+func (s thirds) Len() int           { return len(s) }
+func (s thirds) Less(i, j int) bool { return s[i]/3 < s[j]/3 }
+func (s thirds) Swap(i, j int)      { s[i], s[j] = s[j], s[i] }
+func (s *thirds) Push(x any)        { *s = append(*s, x.(int)) }
+
+func (s *thirds) Pop() any {
+	last := (*s)[len(*s)-1]
+	*s = (*s)[:len(*s)-1]
+	return last
+}
+
+type ordering struct{}
+
+func (ordering) eval(i int) uint64 {
+	var h hash
+	s := make(thirds, i%25, 32)
+	for j := range s {
+		s[j] = int(scramble(i*50+j) % 20)
+	}
+	heap.Init(&s)
+	for j := range 4 {
+		heap.Push(&s, i*j%20)
+	}
+	s[i%3] = i % 20
+	heap.Fix(&s, i%3)
+	h.add(heap.Pop(&s).(int), heap.Remove(&s, i%len(s)).(int))
+	h.add(s...)
+	if i%2 == 0 {
+		sort.Stable(s)
+	} else {
+		sort.Slice(s, func(a, b int) bool { return s[a] > s[b] })
+	}
+	h.add(s...)
 	return uint64(h)
 }
 

@@ -40,7 +40,12 @@ func TestStandardLibraryAgreesWithGo(t *testing.T) {
 	words := []string{"", "a", "ab", "abab,b", "ba", ",", " a\tb\u2003c \n", "é", "É", "ſK", "Sk", "a\nb\n\nc", "\xff",
 		"aé\xe2\x82", "\uFFFDa", "aaa"}
 	agree(t, "strings", textual{words}, equal)
-	agree(t, "bytes", bytewise{lists.Map(words, func(s string) []byte { return []byte(s) })}, equal)
+	asBytes := func(s string) []byte { return []byte(s) }
+	agree(t, "bytes", bytewise{lists.Map(words, asBytes)}, equal)
+	numbers := []string{"+12x", "-0_1", "9223372036854775807", "92233720368547758080x", "-9223372036854775808",
+		"-9223372036854775809", "184467440737095516160x", "18446744073709551615x"}
+	agree(t, "parsing", parsing{lists.Map(numbers, asBytes)}, equal)
+	agree(t, "ordering", ordering{}, equal)
 	agree(t, "runes", runes{Step: 97}, equal)
 	agree(t, "binary", encodings{}, equal)
 	agree(t, "slices", searching{}, equal)

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/source"
 )
 
 func isString(t types.Type) bool {
@@ -33,8 +34,8 @@ func (l *lowerer) stringConstant(text string) *value {
 }
 
 func (e *emitter) refuseNewString() {
-	e.refuse("index, slice, compare or range over the strings that there are; package bytes reads bytes as they are; "+
-		"write new text to a []byte",
+	e.refuse("write new text to a []byte, and read it with package bytes; "+
+		"a conversion works only where those bytes are not written afterwards",
 		"a kernel cannot allocate, so it cannot make or copy a string")
 }
 
@@ -53,25 +54,56 @@ func (l *lowerer) extremeString(greatest bool, args []*value) *value {
 		op = token.GTR
 	}
 	for _, s := range args[1:] {
-		best = l.choose(types.Typ[types.String], l.stringBinary(op, s, best).x, func() *value { return s }, best)
+		best = l.choose(types.Typ[types.String], given(l.stringBinary(op, s, best).x, s), given(nil, best))
 	}
 	return best
 }
 
+// conversion is one between a string and bytes that was made without a copy.
+type conversion struct {
+	at       *value
+	pos      source.Pos
+	toString bool
+	since    int32 // the ID of the first write that could come after it
+}
+
 // convertString goes from or to bytes, where it cannot show that they are not copied.
 func (f *frame) convertString(in *ssa.Convert) *value {
-	v := f.operand(in.X)
+	v, toString := f.operand(in.X), isBytes(in.X.Type())
 	switch {
-	case isBytes(in.Type()) && f.ssa.isOnlyRead(in):
-		return sliceAt(v, v.length(), v.length())
-	case isBytes(in.Type()) && v.length().IsConst() && f.outlined == nil:
+	case !toString && !isBytes(in.Type()):
+		f.refuseNewString()
+	case toString && isUsedAtOnce(in), !toString && f.ssa.isOnlyRead(in):
+	case f.outlined != nil:
+		f.refuseNewString()
+	case !toString && v.length().IsConst():
 		copied := f.newSlice(in.Type(), v.length(), v.length())
 		f.copyElements(copied, v, elementOf(in.Type()), v.length(), nil)
 		return copied
-	case !isBytes(in.X.Type()) || !isComparedAtOnce(in):
-		f.refuseNewString()
+	case f.depth > 0:
+		f.conversions = append(f.conversions, conversion{v, f.At, toString, 0})
+	default:
+		f.conversions = append(f.conversions, conversion{v, f.At, toString, int32(f.NumValues())})
 	}
-	return stringAt(v, v.length())
+	if toString {
+		return stringAt(v, v.length())
+	}
+	return sliceAt(v, v.length(), v.length())
+}
+
+// checkConversions refuses those whose bytes may be written. Any two fields could share their memory.
+func (l *lowerer) checkConversions() {
+	for _, c := range l.conversions {
+		changes := func(write *ir.Value) bool {
+			access := l.log.Accesses[write]
+			return write.ID >= c.since && (access.Cell.Object() == c.at.path.Object() ||
+				c.toString && access.Space == ir.Global && c.at.space != privateSpace)
+		}
+		if slices.ContainsFunc(l.byteWrites, changes) {
+			l.At = c.pos
+			l.refuseNewString()
+		}
+	}
 }
 
 func isBytes(t types.Type) bool {
@@ -79,13 +111,19 @@ func isBytes(t types.Type) bool {
 	return ok && numberOf(slice.Elem()) == numbers[types.Uint8]
 }
 
-// isComparedAtOnce reports whether a value's only use is by an operator, before anything can be written.
-func isComparedAtOnce(in *ssa.Convert) bool {
+// isUsedAtOnce reports whether a string's only use is by an operator, or by a function of the library that neither
+// keeps it nor calls back, before anything can be written.
+func isUsedAtOnce(in *ssa.Convert) bool {
 	instructions, uses := in.Block().Instrs, *in.Referrers()
 	for _, next := range instructions[slices.Index(instructions, ssa.Instruction(in)):] {
-		switch next.(type) {
-		case *ssa.Store, *ssa.Call:
+		switch next := next.(type) {
+		case *ssa.Store:
 			return false
+		case *ssa.Call:
+			callee := next.Call.StaticCallee()
+			return len(uses) == 1 && next == uses[0] && callee != nil && libraryName(callee) != "" &&
+				numberOf(next.Type()).typ != ir.Void &&
+				!slices.ContainsFunc(next.Call.Args, func(arg ssa.Value) bool { return isFunction(arg.Type()) })
 		case *ssa.BinOp:
 			if len(uses) == 1 && next == uses[0] {
 				return true

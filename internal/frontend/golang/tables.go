@@ -10,6 +10,8 @@ import (
 	"go/types"
 	"math"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
@@ -40,11 +42,15 @@ func (k *checker) tableOf(variable types.Object) *table {
 	m, t := &tableMaker{info: k.info, name: variable.Name(), pos: k.place(variable.Pos())}, variable.Type()
 	var object *ir.Object
 	if values := k.specOf(variable).Values; len(values) == 1 && k.info.TypeOf(values[0]) != nil {
-		if types.IsInterface(t) {
-			t = k.info.TypeOf(values[0])
+		e := values[0]
+		if text := k.sentinelText(e); text != nil {
+			t = types.NewPointer(k.packages["errors"].Scope().Lookup("errorString").Type())
+			e = &ast.CompositeLit{Elts: []ast.Expr{text}}
+		} else if types.IsInterface(t) {
+			t = k.info.TypeOf(e)
 		}
 		object = m.newObject(t, 1)
-		m.write(object, 0, t, values[0])
+		m.write(object, 0, t, e)
 	} else if compute := computedTables[variable.Pkg().Path()+"."+variable.Name()]; compute != nil {
 		object = m.newObject(t, 1)
 		data, _ := binary.Append(nil, binary.LittleEndian, compute())
@@ -56,6 +62,16 @@ func (k *checker) tableOf(variable types.Object) *table {
 		k.tables[variable] = &table{object, t}
 	}
 	return k.tables[variable]
+}
+
+// sentinelText returns the argument if e calls errors.New, and otherwise nil.
+func (k *checker) sentinelText(e ast.Expr) ast.Expr {
+	if call, ok := e.(*ast.CallExpr); ok {
+		if function := typeutil.StaticCallee(k.info, call); function != nil && function.FullName() == "errors.New" {
+			return call.Args[0]
+		}
+	}
+	return nil
 }
 
 func (m *tableMaker) newObject(t types.Type, count int64) *ir.Object {

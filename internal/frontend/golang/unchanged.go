@@ -18,14 +18,16 @@ import (
 
 // mayChange says why a variable may not keep the value that it is declared with, or returns "".
 func (k *checker) mayChange(variable types.Object) string {
-	d, name := k.declarationOf(variable), variable.Name()
-	if variable.Exported() && k.mayBeImported(d.pack, name) {
+	d, name, t := k.declarationOf(variable), variable.Name(), k.tableOf(variable).typ
+	if values := k.specOf(variable).Values; len(values) == 1 && k.sentinelText(values[0]) != nil {
+		t = types.Typ[types.String] // nothing can change such an error, and importers do not replace it
+	} else if variable.Exported() && k.mayBeImported(d.pack, name) {
 		return "it is exported, so any package could change it"
 	}
 	s := changeSearch{k, map[followed]bool{}}
 	for _, file := range d.pack.files {
 		isUse := func(ident *ast.Ident) bool { return ident.Name == name && !isLocal(file, ident) }
-		if at := s.find(scope{d.pack, file}, file, variable.Type(), isUse); at.IsValid() {
+		if at := s.find(scope{d.pack, file}, file, t, isUse); at.IsValid() {
 			return fmt.Sprintf("it may be changed at %s:%d", k.place(at).File.Name, k.place(at).Line)
 		}
 	}

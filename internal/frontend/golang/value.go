@@ -26,13 +26,14 @@ const maxLooseLeaves = 16
 //	slice              x, and parts: the length and capacity
 //	string             x, and parts: the length
 //	pointer            x; or target, if what it points to never changes
-//	function           closure, unless it is nil
+//	function           closure, unless it is nil; or x, its tag, and choices
 //	interface          x, its tag, and alternatives; or neither, if it was read from memory
 type value struct {
 	x            *ir.Value
 	parts        []*value
 	target       *value
 	closure      *closure
+	choices      []*closure
 	alternatives []alternative
 	from         original // what it is a copy of
 	origin                // of x, if that is an address
@@ -228,7 +229,7 @@ func Unusable(t types.Type) (what, remedy string) {
 		return "an interface value", "use a concrete type or a type parameter"
 	case *types.Basic:
 		if t.Kind() == types.UnsafePointer {
-			return "an unsafe.Pointer", "use a slice or a typed pointer"
+			return "an unsafe.Pointer", "use a slice or a typed pointer, and math.Float32bits and its like for bits"
 		}
 	}
 	return "", ""
