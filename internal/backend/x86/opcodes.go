@@ -226,7 +226,7 @@ var (
 	vblendvps  = def("vblendvps", vex|p66|m0F3A|fourth, 0x4a, rvm(full))
 	vpblendm   = ints("vpblendm", evex|m0F38, 0x64, 0x64, rvm(full))
 
-	vpcompressd = def("vpcompressd", evex|p66|m0F38|registers|falseOutput, 0x8b, mr(full, full))
+	vpcompressd = def("vpcompressd", evex|p66|m0F38|registers, 0x8b, mr(full, full))
 )
 
 // Integer arithmetic on vectors.
