@@ -211,7 +211,9 @@ func (q *Queue) copy(ctx context.Context, to, from *storage) error {
 	case size == 0 || deepcopy.On(q.device.device) == nil:
 		return queue.Copy(to.whole(), from.whole()).RunNow()
 	case size%4 == 0:
-		words := kernels.Copy[uint32]{From: elementsOf[uint32](from), To: elementsOf[uint32](to)}
+		words := kernels.Copy[uint32]{
+			From: elementsIn[uint32](from.memory.Bytes, size/4), To: elementsIn[uint32](to.memory.Bytes, size/4),
+		}
 		return q.launchOwn(ctx, size/4, words, from, to)
 	default:
 		return q.launchOwn(ctx, size, kernels.Copy[uint8]{From: from.memory.Bytes, To: to.memory.Bytes}, from, to)

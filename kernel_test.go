@@ -294,6 +294,12 @@ func TestBuffersFollowTheirLaunches(t *testing.T) {
 		from, to := filled(slices.Repeat([]int32{2}, 2000)...), filled(make([]int32, 2000)...)
 		kiln.Copy(ctx, q, to, from)
 		equal(t, []int32{must(kiln.Sum(ctx, q, to))}, 4000)
+
+		wide, narrow := filled[float64](0, 0), filled[uint8](0, 0, 0, 0)
+		succeed(t, kiln.Copy(ctx, q, wide, filled(1.5, 2.5)).Wait())
+		succeed(t, kiln.Copy(ctx, q, narrow, filled[uint8](1, 2, 3, 4)).Wait())
+		equal(t, contents(t, wide), 1.5, 2.5)
+		equal(t, contents(t, narrow), 1, 2, 3, 4)
 	})
 }
 
