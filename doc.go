@@ -4,7 +4,7 @@
 // A kernel is a struct whose fields are its arguments. Its Run method is called once for each work-item of a range.
 // kiln compiles it from its source, which the program embeds:
 //
-//	//go:embed saxpy.go
+//	//go:embed *.go
 //	var source embed.FS
 //
 //	func init() { kiln.Register[Saxpy](source) }
@@ -22,15 +22,16 @@
 // # Kernels
 //
 // A kernel means what it means in Go, and its basic arithmetic gives the same bits. What would panic, such as an
-// index out of range, ends that work-item and comes back as a [Finding]. A kernel may call packages work, math and
-// math/bits, and any function in the embedded files. It may not allocate or recurse; use maps, channels, strings,
-// interface values or package-level variables; or store a pointer or slice outside its own variables. Each work-item
-// has its own copy of the struct, so results leave through its slices, pointers and accessors, and a write that would
-// be lost is refused. [Check] reports all such mistakes, so call it from a test.
+// index out of range, ends that work-item and comes back as a [Finding]. A kernel may call package work, the
+// computing parts of the standard library, any function in the embedded files, and those of packages that [Offer] their
+// source. It may not recurse, use maps or channels, allocate more than a constant amount, or store a pointer or slice
+// outside its own variables. Each work-item has its own copy of the struct, so results leave through its slices,
+// pointers and accessors, and a write that would be lost is refused. [Check] reports all such mistakes, so call it from
+// a test.
 //
 // # Data
 //
-// [Queue.Run] blocks, so its kernels may hold plain slices, pointers, *image.Gray and *image.RGBA. Data that is to
+// [Queue.Run] blocks, so its kernels may hold plain slices, pointers, images and interface values. Data that is to
 // stay on a device goes in a [Buffer], which a kernel holds through an accessor: a [Reader], a [Writer] or a
 // [ReadWriter]. [Queue.Submit] does not block. Launches, copies and the host's use of a buffer take effect in the
 // order in which they were asked for, wherever one of them writes what another uses, on whichever queue. Package acc

@@ -22,8 +22,8 @@ import (
 	"github.com/kiln/kiln/work"
 )
 
-// Kernel is a function together with its arguments: a value of a struct type that was given to [Register], or what
-// [Program.Kernel] returns.
+// Kernel is a function together with its arguments: a value of a struct type whose source was given to [Register]
+// or [Offer], or what [Program.Kernel] returns.
 type Kernel interface {
 	// Run is the work of one work-item. kiln runs what it compiles from this method's source, and calls the method
 	// itself only with KILN_DEVICE=go.

@@ -17,12 +17,14 @@ import (
 //
 //	func init() { kiln.Offer(source) }
 //
-// Each kernel that the package declares can then be launched, and so can each instance of a generic one. Any kernel
-// can use the package's functions, types and constants.
+// Any kernel can then use the package's functions, types and constants. Each kernel that the package declares can be
+// launched without [Register], and so can each instance of a generic one; but [Check] compiles only registered ones.
 //
-// A kernel can also read a package-level variable whose contents the source shows. Any other, such as a table that
-// init fills, is offered by its address, after the source: kiln.Offer(source, &table, &gain). Each launch then reads
-// and writes the variable itself.
+// A kernel can read a package-level variable that is declared with a literal, if the source shows that it never
+// changes. Any other, such as a table that init fills, is offered by its address, and each launch then reads
+// and writes the variable itself. kiln learns the names from the call, which must be in an embedded file:
+//
+//	kiln.Offer(source, &table, &tone.Gain)
 func Offer(source fs.FS, variables ...any) {
 	o := callersOffer(golang.NewSource(source))
 	for _, v := range variables {

@@ -51,8 +51,8 @@ func TestGenericKernelsServeTheCallersTypes(t *testing.T) {
 		c, _ := swapped(t, q, struct{ x, Y table }{}, struct{ x, Y table }{1, 2})
 		equal(t, []table{c.x, c.Y}, 1, 2)
 
-		count := 0
-		succeed(t, q.Run(t.Context(), kiln.Range1(1), library.Count[reading]{Data: make([]reading, 3), Count: &count}))
+		count, readings := 0, []reading{{at: time.Now(), place: image.Pt(1, 2)}, {next: &reading{heat: 3}}, {}}
+		succeed(t, q.Run(t.Context(), kiln.Range1(1), library.Count[reading]{Data: readings, Count: &count}))
 		equal(t, []int{count}, 3)
 
 		data := []int32{4}

@@ -11,5 +11,5 @@ import (
 // TestMistakes expects just what the "want" comments in testdata say.
 func TestMistakes(t *testing.T) {
 	analysistest.Run(t, "../..", vet.Analyzer, "./acc/vet/testdata/refused", "./acc/vet/testdata/kernels",
-		"./internal/directive/gocmd/testdata/loops/...")
+		"./acc/vet/testdata/offering", "./internal/directive/gocmd/testdata/loops/...")
 }

@@ -33,7 +33,7 @@ func isGenerator(t types.Type) bool {
 }
 
 func (e *emitter) refuseSharedGenerator() {
-	e.refuse(generatorAdvice, "a kernel cannot use a rand.Rand that it is given: all work-items would draw from it at once")
+	e.refuse(generatorAdvice, "a kernel cannot use a rand.Rand that it is given: all work-items would share it")
 }
 
 // checkFields refuses a struct that cannot be a kernel, or that is not the real one. real may be nil.
@@ -44,7 +44,11 @@ func (c *structChecker) checkFields(kernel types.Type, real reflect.Type) {
 		for depth := 0; depth < maxSlots && (isAddress(element) || isArray(element)); depth++ {
 			element = elementOf(element)
 		}
-		if what, remedy := Unusable(element); what != "" && (c.outlined != nil || !types.IsInterface(field.Type())) {
+		switch what, remedy := Unusable(element); {
+		case c.outlined == nil && types.IsInterface(field.Type()):
+		case c.outlined == nil && types.IsInterface(element):
+			c.refuseStoredInterface()
+		case what != "":
 			c.refuse(remedy, "%s is %s, which a kernel cannot use", name, what)
 		}
 		c.demandArgument(field.Type(), name, false, seen)

@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch/pointsto"
@@ -211,66 +210,6 @@ func (b *binder) copyOf(p part, t types.Type) *value {
 	copied.param = b.valueParam(p.name, copied.size())
 	b.addSlot(Copied, p, copied.param)
 	return b.field(copied)
-}
-
-// heldType is the type of the value in a field that is an interface.
-func (b *binder) heldType(h Held) types.Type {
-	return types.Unalias(b.checked.packages[b.checked.start.pack.path].Scope().Lookup(heldName + h.Field).Type())
-}
-
-// interfaceField reads one of the kernel's own fields. Its second word is its value, or points to that.
-func (b *binder) interfaceField(p part) *value {
-	h := lists.Find(b.held, func(h Held) bool { return h.Field == p.name })
-	if h.Type == nil { // it is nil, unless the kernel is only checked
-		b.hasEmptyInterface = true
-		return &value{x: b.input(numbers[types.Int32], p.param, p.offset), origin: origin{name: p.name}}
-	}
-	t := b.heldType(h)
-	word := part{typ: t, real: h.Type, name: p.name, param: p.param, offset: p.offset + 8}
-	switch {
-	case h.Type.Size() == 0:
-		return b.box(t, b.zero(t))
-	case h.IsDirect:
-		return b.box(t, b.field(word))
-	}
-	word.real = reflect.PointerTo(h.Type)
-	return b.box(t, b.copyOf(word, t))
-}
-
-// variablePart is what a launch copies for a variable: its address or, since no kernel can change that, its value if
-// it is a pointer, slice or string.
-func variablePart(v offeredVariable) part {
-	p := part{typ: types.NewPointer(v.Type()), name: v.Name()}
-	if v.address.IsValid() {
-		p.real = v.address.Type()
-	}
-	if isAddress(v.Type()) {
-		if p.typ = v.Type(); p.real != nil {
-			p.real = p.real.Elem()
-		}
-	}
-	return p
-}
-
-// variable gives the address of an offered variable.
-func (b *binder) variable(v offeredVariable) *value {
-	p, slot := variablePart(v), len(b.kernel.Slots)
-	pointer := part{name: p.name}
-	if p.real != nil {
-		pointer.real = reflect.PointerTo(p.real)
-	}
-	copied := b.copyOf(pointer, p.typ)
-	if v.address.IsValid() {
-		b.kernel.Slots[slot].Variable = v.address.UnsafePointer()
-		if !isAddress(v.Type()) {
-			b.kernel.Slots[slot].Variable = unsafe.Pointer(new(v.address.UnsafePointer()))
-		}
-	}
-	if isAddress(v.Type()) {
-		return &value{target: copied, origin: origin{name: p.name}}
-	}
-	copied.nonNil = true
-	return copied
 }
 
 // member goes by the real type where there is one, since the library's accessors have another size.

@@ -5,6 +5,7 @@ package golang
 
 import (
 	"go/types"
+	"reflect"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -183,6 +184,30 @@ func (l *lowerer) takeInterface(j *join) *value {
 	}
 	take := func(part *join) alternative { return alternative{part.typ, l.take(part)} }
 	return &value{x: l.Get(j.variable), alternatives: lists.Map(j.parts, take)}
+}
+
+// heldType is the type of the value in a field that is an interface.
+func (b *binder) heldType(h Held) types.Type {
+	return types.Unalias(b.checked.packages[b.checked.start.pack.path].Scope().Lookup(heldName + h.Field).Type())
+}
+
+// interfaceField reads one of the kernel's own fields. Its second word is its value, or points to that.
+func (b *binder) interfaceField(p part) *value {
+	h := lists.Find(b.held, func(h Held) bool { return h.Field == p.name })
+	if h.Type == nil { // it is nil, unless the kernel is only checked
+		b.hasEmptyInterface = true
+		return &value{x: b.input(numbers[types.Int32], p.param, p.offset), origin: origin{name: p.name}}
+	}
+	t := b.heldType(h)
+	word := part{typ: t, real: h.Type, name: p.name, param: p.param, offset: p.offset + 8}
+	switch {
+	case h.Type.Size() == 0:
+		return b.box(t, b.zero(t))
+	case h.IsDirect:
+		return b.box(t, b.field(word))
+	}
+	word.real = reflect.PointerTo(h.Type)
+	return b.box(t, b.copyOf(word, t))
 }
 
 // resultOf is the type of a call.

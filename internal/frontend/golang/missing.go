@@ -14,7 +14,8 @@ import (
 	"github.com/kiln/kiln/internal/lists"
 )
 
-const generatorAdvice = "give each work-item its own, from math/rand/v2: rand.New(rand.NewPCG(seed, uint64(it.Global(0))))"
+const generatorAdvice = "give each work-item its own, from math/rand/v2: " +
+	"rand.New(rand.NewPCG(seed, uint64(it.Global(0))))"
 
 // alternatives says what to use in place of the parts of the standard library that begin with some text.
 var alternatives = [][2]string{

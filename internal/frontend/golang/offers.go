@@ -124,7 +124,10 @@ func (p *program) folderIn(o *Offer, importPath string) (name string, isGuess bo
 		home := p.homeOf(o)
 		if home != "" && own != "" && path.Join(strings.TrimSuffix(own, "/"+home), name) == importPath {
 			return name, false
-		} else if home != "" && name != home && own == "" && !isStandard(importPath) && !isDownloaded(importPath) {
+		}
+		// What a kernel is registered with may hold a copy of any package.
+		mayBeCopy := o == p.offers[0] && o.Kernel.Name != ""
+		if home != "" && name != home && !isStandard(importPath) && (mayBeCopy || own == "" && !isDownloaded(importPath)) {
 			return name, true
 		}
 	}

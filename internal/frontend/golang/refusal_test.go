@@ -69,7 +69,7 @@ func TestRefusals(t *testing.T) {
 		{body: "k.Data[0] = fib(i)", want: "cannot use recursion", line: 6},
 		{body: "var f func(); f = func() { f() }; f()", want: "must know which function"},
 		{body: "f := math.Sin; for range i { k.Data[0] = int(f(1)); f = math.Cos }", want: "must know which function"},
-		{body: "f := double; if i > 0 { f = func(int) int { return i } }; k.Data[0] = f(1)", want: "must know which function"},
+		{body: "f := double; if i > 0 { f = func(int) int { return i } }; k.Data[0] = f(1)", want: "must know which"},
 		{body: `var b [2]byte; s := ""; for range i { b[0]++; k.Data[0] = int(s[0]); s = string(b[:]) }`,
 			want: "cannot make or copy a string"},
 		{body: "k.Rows[0] = k.Data", want: "cannot store a pointer, slice or string"},
@@ -116,6 +116,23 @@ func TestAccepted(t *testing.T) {
 			t.Errorf("%s:\n%s", body, log)
 		} else if err := ir.Verify(k.Entry); err != nil {
 			t.Errorf("%s: %v", body, err)
+		}
+	}
+}
+
+func TestAFolderStandsForOnePackage(t *testing.T) {
+	for other, want := range map[string]string{
+		"fmt": "", kilnPath + "/internal/frontend/golang/helpers": "example.com/helpers must offer its source",
+	} {
+		files := NewSource(fstest.MapFS{
+			"k.go": {Data: fmt.Appendf(nil, `package golang; import ("example.com/helpers"; %q; other %q)
+				type subject struct { Data []int; Rows [][]int }
+				func (k subject) Run(work.Item) { k.Data[0] = helpers.Size }`, workPath, other)},
+			"helpers/helpers.go": {Data: []byte("package helpers; const Size = 1")},
+		})
+		k, log := files.Compile(reflect.TypeFor[subject]())
+		if (k == nil) == (want == "") || !strings.Contains(log.String(), want) {
+			t.Errorf("beside %s: want %q, got:\n%s", other, want, log)
 		}
 	}
 }

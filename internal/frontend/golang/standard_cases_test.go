@@ -236,7 +236,8 @@ func (encodings) eval(i int) uint64 {
 	h.add(int(u), n, int(v), m)
 	h.bytes(b[:])
 	d := time.Duration(x)
-	h.add(int(d.Milliseconds()), int(d.Microseconds()/time.Hour.Nanoseconds()), int(mix(d.Seconds(), d.Minutes(), d.Hours())))
+	h.add(int(d.Milliseconds()), int(d.Microseconds()/time.Hour.Nanoseconds()))
+	h.add(int(mix(d.Seconds(), d.Minutes(), d.Hours())))
 	return uint64(h)
 }
 
@@ -266,7 +267,8 @@ func (searching) eval(i int) uint64 {
 		h.add(cap(chunk), chunk[0])
 	}
 	s = slices.Insert(slices.Delete(s, 0, min(x, len(s))), i%2, 5, 5, i)
-	s = slices.DeleteFunc(slices.CompactFunc(s, func(a, b int) bool { return a == b+1 }), func(n int) bool { return n == x+1 })
+	s = slices.CompactFunc(s, func(a, b int) bool { return a == b+1 })
+	s = slices.DeleteFunc(s, func(n int) bool { return n == x+1 })
 	for j, n := range slices.Backward(s) {
 		h.add(j, n)
 	}

@@ -22,7 +22,8 @@ func noise(planes ...[]uint8) {
 
 func TestImagesAgreeWithGo(t *testing.T) {
 	bounds := image.Rect(-7, -5, 6, 7)
-	k := photos{Clear: image.NewNYCbCrA(bounds, image.YCbCrSubsampleRatio420), Paletted: image.NewPaletted(bounds, palette.Plan9)}
+	k := photos{Clear: image.NewNYCbCrA(bounds, image.YCbCrSubsampleRatio420)}
+	k.Paletted = image.NewPaletted(bounds, palette.Plan9)
 	noise(k.Clear.Y, k.Clear.Cb, k.Clear.Cr, k.Clear.A, k.Paletted.Pix)
 	for ratio := range k.Opaque {
 		m := image.NewYCbCr(bounds, image.YCbCrSubsampleRatio(ratio))
@@ -91,7 +92,8 @@ func TestComplexFunctionsAreCloseToGo(t *testing.T) {
 				return got == part || got != got && part != part || math.Abs(got-part) < 1e-12*min(1+cmplx.Abs(want), 1e6)
 			}
 			got := k.Out[i][j]
-			if want != want { // the other part's sign means nothing, and Go's Cot has no limits
+			// Beside a NaN a sign means nothing, and Go's Cot has no limit at infinity.
+			if math.IsNaN(real(want)) || math.IsNaN(imag(want)) {
 				if j == 8 && cmplx.IsInf(z) {
 					continue
 				}

@@ -16,6 +16,8 @@ import (
 	"github.com/kiln/kiln/internal/lists"
 )
 
+const partlyEmbedded = "its package is not embedded with *.go, so another file could change it"
+
 // mayChange says why a variable may not keep the value that it is declared with, or returns "".
 func (k *checker) mayChange(variable types.Object) string {
 	d, name, t := k.declarationOf(variable), variable.Name(), k.tableOf(variable).typ
@@ -39,7 +41,7 @@ func (k *checker) mayChange(variable types.Object) string {
 	}
 	declaring := path.Base(fset.File(d.file.FileStart).Name())
 	if !slices.ContainsFunc(d.pack.folders, func(f folder) bool { return k.isWhole(f, declaring) }) {
-		return "its package is not embedded with *.go, so another file could change it"
+		return partlyEmbedded
 	}
 	return ""
 }
@@ -73,6 +75,7 @@ func (p *program) isWhole(f folder, fileName string) (found bool) {
 	for _, name := range p.foldersOf(f.Source)["."] {
 		for _, lines := range embedLine.FindAllString(p.parseOnce(f.Source, name).text.Text, -1) {
 			if patterns := strings.Fields(lines); takes(patterns, fileName) {
+				// Only a star matches both of these names.
 				if found = takes(patterns, "\x00.go") && takes(patterns, "\x01\x01.go"); !found {
 					return false
 				}
@@ -225,7 +228,8 @@ func (s changeSearch) selects(in scope, e *ast.SelectorExpr, t types.Type, aroun
 	if !ok || s.homeOfType(t) == nil {
 		return false
 	}
-	d := lists.Find(s.homeOfType(t).methods[e.Sel.Name], func(d *declaration) bool { return d.receiver == named.Obj().Name() })
+	isOwn := func(d *declaration) bool { return d.receiver == named.Obj().Name() }
+	d := lists.Find(s.homeOfType(t).methods[e.Sel.Name], isOwn)
 	if d == nil {
 		return false
 	}

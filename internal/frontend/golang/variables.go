@@ -11,6 +11,7 @@ import (
 	"path"
 	"reflect"
 	"slices"
+	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -133,17 +134,55 @@ func (k *checker) admit(variable types.Object, use *ast.Ident, user *pack) bool 
 	case k.tableOf(variable) == nil && what != "":
 		reason, remedy = "it is "+what, instead
 	case k.tableOf(variable) == nil:
-		reason = "it gets its value as the program runs"
+		reason = "its declaration does not spell its value in constants"
 	case isString(variable.Type()):
 		reason, remedy = "the linker can set a string", "make it a constant, or "+remedy
 	default:
 		if reason = k.mayChange(variable); reason == "" {
 			return true
+		} else if reason == partlyEmbedded {
+			remedy = "embed *.go, or " + remedy
 		}
 	}
 	k.admitted[variable] = false
 	k.report(k.place(use.Pos()), remedy, "a kernel cannot use the package-level variable %s: %s", name, reason)
 	return false
+}
+
+// variablePart is what a launch copies for a variable: its address or, since no kernel can change that, its value if
+// it is a pointer, slice or string.
+func variablePart(v offeredVariable) part {
+	p := part{typ: types.NewPointer(v.Type()), name: v.Name()}
+	if v.address.IsValid() {
+		p.real = v.address.Type()
+	}
+	if isAddress(v.Type()) {
+		if p.typ = v.Type(); p.real != nil {
+			p.real = p.real.Elem()
+		}
+	}
+	return p
+}
+
+// variable gives the address of an offered variable.
+func (b *binder) variable(v offeredVariable) *value {
+	p, slot := variablePart(v), len(b.kernel.Slots)
+	pointer := part{name: p.name}
+	if p.real != nil {
+		pointer.real = reflect.PointerTo(p.real)
+	}
+	copied := b.copyOf(pointer, p.typ)
+	if v.address.IsValid() {
+		b.kernel.Slots[slot].Variable = v.address.UnsafePointer()
+		if !isAddress(v.Type()) {
+			b.kernel.Slots[slot].Variable = unsafe.Pointer(new(v.address.UnsafePointer()))
+		}
+	}
+	if isAddress(v.Type()) {
+		return &value{target: copied, origin: origin{name: p.name}}
+	}
+	copied.nonNil = true
+	return copied
 }
 
 // global gives the address of a variable at the top level.

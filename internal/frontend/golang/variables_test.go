@@ -8,7 +8,7 @@ import (
 )
 
 func TestWhichVariablesAreTables(t *testing.T) {
-	const changed, computed = "may be changed at other.go:2", "gets its value as the program runs"
+	const changed, computed = "may be changed at other.go:2", "does not spell its value"
 	for _, test := range []struct{ declaration, use, other, want string }{
 		{"table = [2]int{1, 2}", "table[0]", "x := table; x[0]++; fmt.Println(table, len(table))", ""},
 		{"table = [2]int{1, 2}", "sum(table[:])", "table := 3; table++", ""},
@@ -56,7 +56,8 @@ func TestWhichVariablesAreTables(t *testing.T) {
 				func (subject) total(s []int) int { return sum(s) }
 				var ` + test.declaration + `
 				func (k subject) Run(work.Item) { k.Data[0] = ` + test.use + ` }`)},
-			"other.go": {Data: []byte("package golang; import (`embed`; `fmt`; `slices`)\nfunc other(s []int) {" + test.other + "}")},
+			"other.go": {Data: []byte("package golang; import (`embed`; `fmt`; `slices`)\n" +
+				"func other(s []int) {" + test.other + "}")},
 		}
 		k, log := NewSource(files).Compile(reflect.TypeFor[subject]())
 		if (k != nil) != (test.want == "") || !strings.Contains(log.String(), test.want) || len(log) > 1 {
