@@ -285,6 +285,8 @@ func (p *program) follow(d *declaration) {
 				p.pickHelpers(divideComplex)
 			} else if n.Name == "string" {
 				p.pickHelpers(equalStrings, decodeRune)
+			} else if n.Name == "error" {
+				p.selectors["Error"] = true
 			}
 		case *ast.BasicLit:
 			switch n.Kind {

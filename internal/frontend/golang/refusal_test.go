@@ -16,7 +16,7 @@ type subject struct {
 }
 
 const preamble = `package golang
-import ("fmt"; "math"; "math/rand/v2"; "` + kilnPath + `/internal/frontend/golang/helpers"
+import ("errors"; "fmt"; "math"; "math/rand/v2"; "` + kilnPath + `/internal/frontend/golang/helpers"
 "` + workPath + `")
 type subject struct { Data []int; Rows [][]int }
 var table = [2]int{1, 2}
@@ -108,6 +108,7 @@ func TestAccepted(t *testing.T) {
 		"var a, b []int; p := &a; if i > 0 { p = &b }; *p = k.Rows[0]; k.Data[0] = len(a)",
 		"for range i { var a [4]int; for s := a[:]; len(s) > 0; s = s[1:] { s[0] = i }; k.Data[0] += a[i] }",
 		"var a [2]named; a[i].n = i; b := a[0]; k.Data[0] = b.n",
+		`if errors.New("wrong") != nil { k.Data[0] = 1 }`,
 		"for { }",
 		`panic("always")`,
 	} {
