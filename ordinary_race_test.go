@@ -21,7 +21,7 @@ func TestRaceDetectorSeesAKernel(t *testing.T) {
 		"barrier":        {kiln.Range1(4096).Group(8), reverse{Data: buffer.ReadWriter()}, ""},
 		"no barrier":     {kiln.Range1(8).Group(8), reverse{buffer.ReadWriter(), true}, "reverse.Run"},
 		"between groups": {kiln.Range1(2).Group(1), mistake{Which: 6, Data: []int32{0}}, "mistake.Run"},
-		"far apart":      {kiln.Range1(100).Group(1), farApart{buffer.Writer()}, "farApart.Run"},
+		"far apart":      {kiln.Range1(4000), farApart{buffer.Writer()}, "farApart.Run"},
 	}
 	if l, isChild := launches[os.Getenv("KILN_TEST_LAUNCH")]; isChild {
 		succeed(t, queueOn(t, "go").Run(t.Context(), l.over, l.kernel))

@@ -55,10 +55,10 @@ func TestEachCallHasItsOwnLocalMemory(t *testing.T) {
 	})
 }
 
-// farApart has a race between work-items 0 and 99.
+// farApart has a race between work-items 0 and 3999.
 type farApart struct{ Out kiln.Writer[int32] }
 
-func (k farApart) Run(it work.Item) { k.Out.Set(it.Global(0)%99, 1) }
+func (k farApart) Run(it work.Item) { k.Out.Set(it.Global(0)%3999, 1) }
 
 type floatSum struct{ Sums []float32 }
 

@@ -5,6 +5,7 @@ package kiln_test
 import (
 	"bytes"
 	"embed"
+	"os"
 	"path"
 	"runtime/pprof"
 	"slices"
@@ -99,9 +100,11 @@ func TestProfilesShowKernelsAndTheirCallers(t *testing.T) {
 	q, out := queueOn(t, "cpu"), make([]uint64, 4096)
 	succeed(t, q.Run(t.Context(), kiln.Range1(4096), churn[uint64]{out})) // so the profile starts after it is compiled
 	want := slices.Clone(out)
-	mostHave(t, sampled(t, q, churn[uint64]{out}), "kiln_test.sampled launches",
-		"twist[go.shape.uint64] hot; kiln_test.stir[go.shape.uint64] calls twist; "+
-			"kiln_test.churn[go.shape.uint64].Run calls stir")
+	stack := "stir[go.shape.uint64] calls twist; kiln_test.churn[go.shape.uint64].Run calls stir"
+	if os.Getenv("KILN_EMULATOR") == "" { // an emulator takes signals only at jumps
+		stack = "twist[go.shape.uint64] hot; kiln_test." + stack
+	}
+	mostHave(t, sampled(t, q, churn[uint64]{out}), stack, "kiln_test.sampled launches")
 	equal(t, out, want...)
 
 	program := must(kiln.BuildOpenCL("churn.cl", `kernel void churn(global uint *x) {

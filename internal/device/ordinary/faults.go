@@ -21,7 +21,7 @@ func (g *group) recoverItem(item int) {
 	value := recover()
 	if _, isBadAddress := value.(interface{ Addr() uintptr }); isBadAddress {
 		panic(value)
-	} else if value == nil {
+	} else if value == nil || value == (abandoned{}) {
 		return
 	}
 	site := g.places().site(kindOf(value), ownCalls())

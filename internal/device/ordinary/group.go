@@ -18,6 +18,7 @@ type group struct {
 	*run
 	common workitem.Group
 	number uint64
+	isMade atomic.Bool
 	shared atomic.Pointer[shared]
 
 	mu             sync.Mutex
@@ -65,17 +66,19 @@ func (g *group) Barrier(item int) {
 	g.releaseIfAllCame()
 	g.mu.Unlock()
 	if <-released.done; released.isFinal {
-		runtime.Goexit()
+		panic(abandoned{})
 	}
 }
 
-// leave ends a work-item, and reports whether it was the last.
-func (g *group) leave() bool {
+// abandoned is the panic that ends a work-item of a launch that has been stopped.
+type abandoned struct{}
+
+// leave follows the end of a work-item.
+func (g *group) leave() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.ended++
 	g.releaseIfAllCame()
-	return g.ended == len(g.waiting)
 }
 
 func (g *group) releaseIfAllCame() {

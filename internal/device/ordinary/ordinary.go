@@ -1,14 +1,13 @@
 // Package ordinary runs a kernel by calling its own Run method, so that Go's debugger, coverage and race detector see
 // it.
 //
-// Work-items that may wait for each other, or that the race detector is to compare, each have a goroutine. Nothing that
+// Work-items that may wait for each other, or that the race detector is to compare, run on goroutines. Nothing that
 // this package does to keep them in step may order them in the detector's eyes, other than a barrier.
 package ordinary
 
 import (
 	"context"
 	"errors"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -21,6 +20,10 @@ import (
 	"github.com/kiln/kiln/work"
 )
 
+// fewGoroutines is a prime, since the work-items of one goroutine cannot be seen to race and those that do are often
+// a round number apart. With more than 256, the race detector remembers little.
+const fewGoroutines = 127
+
 // run is one launch.
 type run struct {
 	ctx     context.Context
@@ -30,11 +33,14 @@ type run struct {
 	places  func() places
 	faults  *check.Collector
 	stopped atomic.Bool // with work left undone
+
+	hasBarriers bool
 }
 
 // Run is device.Executable's. kernel is what was compiled from body's source. A work-item that has started can be
 // stopped only at a barrier.
 func Run(ctx context.Context, kernel *ir.Kernel, l *launch.Launch, body func(work.Item)) ([]check.Finding, error) {
+	hasGroups := l.HasLocal()
 	l, err := l.Prepared(kernel)
 	if err != nil {
 		return nil, err
@@ -43,9 +49,13 @@ func Run(ctx context.Context, kernel *ir.Kernel, l *launch.Launch, body func(wor
 	r.places = sync.OnceValue(func() places { return placesOf(kernel) })
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
-	if DetectsRaces || ir.Contains(kernel.Entry.Blocks, ir.OpBarrier, ir.OpAtomic) {
-		r.together()
-	} else {
+	r.hasBarriers = ir.Contains(kernel.Entry.Blocks, ir.OpBarrier)
+	switch hasAtomics, size := ir.Contains(kernel.Entry.Blocks, ir.OpAtomic), l.GroupSize(); {
+	case r.hasBarriers || hasAtomics && hasGroups:
+		r.together(size * (max(3, fewGoroutines/size) | 1)) // whole groups, which may wait for their own work-items
+	case hasAtomics || DetectsRaces:
+		r.together(fewGoroutines)
+	default:
 		r.inOrder()
 	}
 	if address, isBad := errors.AsType[launch.BadAddress](context.Cause(r.ctx)); isBad {
@@ -77,25 +87,46 @@ func (r *run) inOrder() {
 	}
 }
 
-// together starts the groups in order, a few at a time.
-func (r *run) together() {
+// task is a work-item that is to be run.
+type task struct {
+	group *group
+	item  int
+}
+
+// together deals the work-items out in order to some goroutines. Those last for the whole launch, because the race
+// detector soon forgets what one did that has ended.
+func (r *run) together(goroutines uint64) {
 	var all sync.WaitGroup
-	room := make(chan struct{}, runtime.GOMAXPROCS(0)+1)
-	for number := uint64(0); number < r.launch.NumGroups() && r.goesOn(); number++ {
-		unseen(func() { room <- struct{}{} })
+	size, groups := r.launch.GroupSize(), r.launch.NumGroups()
+	queues := make([]chan task, min(goroutines, size*groups))
+	for i := range queues {
+		queues[i] = make(chan task, 1)
+		all.Go(func() { serve(queues[i]) })
+	}
+	for number := uint64(0); number < groups && r.goesOn(); number++ {
 		g := r.newGroup(number)
-		for item := range g.waiting {
-			all.Go(func() {
-				defer func() {
-					if g.leave() {
-						unseen(func() { <-room })
-					}
-				}()
-				g.runItem(item)
-			})
+		g.isMade.Store(true) // for the detector, which does not see the queues
+		for item := range size {
+			unseen(func() { queues[(number*size+item)%goroutines] <- task{g, int(item)} })
 		}
 	}
+	for _, queue := range queues {
+		unseen(func() { queue <- task{} })
+	}
 	all.Wait()
+}
+
+func serve(queue <-chan task) {
+	for t := (task{}); ; {
+		if unseen(func() { t = <-queue }); t.group == nil {
+			return
+		}
+		t.group.isMade.Load()
+		t.group.runItem(t.item)
+		if t.group.hasBarriers { // its lock would order the goroutines
+			t.group.leave()
+		}
+	}
 }
 
 func (g *group) runItem(item int) {
