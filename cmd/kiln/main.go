@@ -43,7 +43,7 @@ func main() {
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kiln",
-		Short:         "Run OpenCL C kernels on every core and vector lane, safely",
+		Short:         "Run OpenCL C and Go kernels on every core and vector lane, safely",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -63,7 +63,9 @@ type Arg struct {
 	// Unbounded, for a Linked parameter on a device that shares the host's memory, stands in for Bytes: offsets are
 	// addresses, and only the pages that a work-item touches may be read. It cannot be used with every check on.
 	Unbounded bool
-	Image     Image
+	// Image is an image's layout. For a buffer that the kiln command gives to a Go kernel it is the shape, with the
+	// number of dimensions as Layers.
+	Image Image
 	// Storage, on a device with memory of its own, holds the buffer or image from StorageOffset on, and Bytes then
 	// only gives its size. Without it, such a device copies Bytes over for the launch, and back if it may write them.
 	Storage       Storage

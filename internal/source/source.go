@@ -1,7 +1,10 @@
 // Package source holds source files, positions in them and the diagnostics that point at them.
 package source
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // File is a source text, with "\n" line ends. It is UTF-8, but for any stray bytes that the file had.
 type File struct {
@@ -30,3 +33,6 @@ func (p Pos) String() string {
 	}
 	return fmt.Sprintf("%s:%d:%d", p.File.Name, p.Line, p.Column)
 }
+
+// IsGo reports whether p is in a file of Go.
+func (p Pos) IsGo() bool { return p.IsKnown() && strings.HasSuffix(p.File.Name, ".go") }

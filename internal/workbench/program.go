@@ -102,6 +102,12 @@ func (job *Job) compile() (*program, error) {
 	if err := wrong.err(); err != nil {
 		return nil, err
 	}
+	if isGo(job.File) {
+		if err := p.compileGo(job, text); err != nil {
+			return nil, err
+		}
+		return p, nil
+	}
 	options.Marks, options.Defines, options.ReadFile = job.Marks, job.Macros(), job.readHeader
 	options.IncludeDirs = slices.Concat(job.IncludeDirs, options.IncludeDirs)
 
@@ -113,6 +119,16 @@ func (job *Job) compile() (*program, error) {
 	}
 	fmt.Fprint(job.Messages, diagnostics.String())
 	return p, nil
+}
+
+func (p *program) compileGo(job *Job, text []byte) (err error) {
+	if p.device.Info().Name == registry.Ordinary {
+		return Usagef("only a kernel's own program can run it as ordinary Go: choose another --device")
+	}
+	start := time.Now()
+	p.module, err = job.compileGo(text)
+	p.elapsed = time.Since(start)
+	return err
 }
 
 // Checks returns the level that a flag or the environment names. Being strict needs every check.
@@ -128,7 +144,7 @@ func Checks(name string, strict bool) (check.Level, error) {
 func readSource(path string) ([]byte, error) {
 	switch extension := strings.ToLower(filepath.Ext(path)); extension {
 	case ".toml", ".sim", ".npy", ".png", ".spv":
-		return nil, fmt.Errorf("%s: kiln takes OpenCL C source here, not a %s file", path, extension)
+		return nil, fmt.Errorf("%s: kiln takes OpenCL C or Go source here, not a %s file", path, extension)
 	}
 	return array.ReadFile(path, maxSourceBytes)
 }

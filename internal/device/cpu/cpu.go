@@ -3,6 +3,7 @@ package cpu
 
 import (
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
 	"strings"
@@ -28,6 +29,7 @@ type Options struct {
 	Strategy    *abi.Strategy
 	EagerTrials bool
 	Disk        *specialize.Disk // if not nil, keeps the code that was slow to compile
+	Remarks     io.Writer        // if not nil, takes the remarks on each kernel as it is compiled
 }
 
 // Passes names the optimisations that can be switched off.
@@ -41,6 +43,7 @@ type cpu struct {
 	threads int
 	passes  pass.Options
 	disk    *specialize.Disk
+	remarks io.Writer
 	idle    *runPool
 
 	strategy    *abi.Strategy
@@ -64,7 +67,7 @@ func New(options Options) (device.Device, error) {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
 	options.Passes.Subroutine = opt.Subroutine
-	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, passes: options.Passes}
+	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, passes: options.Passes, remarks: options.Remarks}
 	d.idle = &runPool{threads: d.threads}
 	d.disk, d.strategy, d.eagerTrials = options.Disk, options.Strategy, options.EagerTrials
 	runtime.AddCleanup(d, (*runPool).free, d.idle)

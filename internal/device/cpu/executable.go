@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/kiln/kiln/internal/backend"
@@ -28,6 +28,7 @@ type executable struct {
 	kernel   *ir.Kernel
 	level    check.Level
 	variants *specialize.Set[*variant]
+	remarked sync.Map // the lines that have been logged
 }
 
 // compiled is a variant's code, ready to be called.
@@ -60,17 +61,12 @@ func (s stored) withoutPositions(shelf *specialize.Shelf) stored {
 func newExecutable(d *cpu, kernel *ir.Kernel, level check.Level) *executable {
 	e := &executable{device: d, kernel: kernel, level: level}
 	e.variants = &specialize.Set[*variant]{Kernel: kernel, Level: level, Passes: d.passes, Build: e.build}
-	if d.disk != nil && d.passes.Dump == nil && d.passes.Observe == nil {
+	if d.disk != nil && d.passes.Dump == nil && d.passes.Observe == nil && d.remarks == nil {
 		e.variants.Disk, e.variants.Restore = d.disk, e.restore
 		e.variants.Device = fmt.Sprintf("%#v with %d threads", d.target, d.threads)
 	}
 	e.variants.Variants.Free = (*variant).free
 	return e
-}
-
-// isGo reports whether a profile may be able to show the kernel's lines.
-func (e *executable) isGo() bool {
-	return e.kernel.Pos.IsKnown() && strings.HasSuffix(e.kernel.Pos.File.Name, ".go")
 }
 
 func (e *executable) Usage() launch.Usage { return lower.Usage(e.kernel) }
@@ -105,11 +101,14 @@ func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
 
 func (e *executable) build(job specialize.Job) (*variant, error) {
 	dump, start := e.device.passes.CodeDump(), time.Now()
-	program, code, err := e.compile(job, backend.Options{Listing: dump != nil, Places: e.isGo()})
+	program, code, err := e.compile(job, backend.Options{Listing: dump != nil, Places: e.kernel.Pos.IsGo()})
 	if err != nil {
 		return nil, err
 	} else if dump != nil {
 		_, _ = fmt.Fprintf(dump, "; machine code\n%s\n", code.Listing)
+	}
+	if e.device.remarks != nil && job.Strategy == nil {
+		e.logRemarks(program)
 	}
 	s := stored{Manifest: program.Manifest, Code: code, CompileTime: time.Since(start), InlinedSize: job.InlinedSize}
 	if job.Shelf.Wants() {
@@ -134,7 +133,7 @@ func (e *executable) restore(shelf *specialize.Shelf) (*variant, bool) {
 
 func (e *executable) load(s stored, symbols frame.Symbols) (*variant, error) {
 	routine, err := jit.Load(s.Code)
-	if err == nil && e.isGo() {
+	if err == nil && e.kernel.Pos.IsGo() {
 		routine.Describe(e.kernel.Name, s.Code.Places)
 	}
 	v := &variant{first: &compiled{s.Manifest, symbols, routine, s.Code.StackBytes}}

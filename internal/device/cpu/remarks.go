@@ -1,7 +1,10 @@
 package cpu
 
 import (
+	"fmt"
+
 	"github.com/kiln/kiln/internal/backend"
+	"github.com/kiln/kiln/internal/compiler/simd"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/specialize"
 	"github.com/kiln/kiln/internal/launch"
@@ -20,4 +23,17 @@ func (e *executable) Remarks(l *launch.Launch) (remarks []device.Remark, err err
 		return nil
 	})
 	return remarks, err
+}
+
+// logRemarks gives each remark once, however many variants it is made on.
+func (e *executable) logRemarks(program *simd.Program) {
+	for _, r := range program.Remarks {
+		if !r.Pos.IsKnown() {
+			continue
+		}
+		line := fmt.Sprintf("speed: %s: %s: line %d %s\n", e.kernel.Name, r.Pos.File.Name, r.Pos.Line, r.Text)
+		if _, isKnown := e.remarked.LoadOrStore(line, true); !isKnown {
+			_, _ = fmt.Fprint(e.device.remarks, line)
+		}
+	}
 }

@@ -101,7 +101,7 @@ func openCPU() (device.Device, error) {
 	if len(isas) == 0 {
 		return standIn{interp.New()}, nil
 	}
-	return cpu.New(cpu.Options{ISA: isa, Threads: threads, Passes: passes, Disk: disk})
+	return cpu.New(cpu.Options{ISA: isa, Threads: threads, Passes: passes, Disk: disk, Remarks: Log("speed")})
 }
 
 func chosenISA(available []string) (string, error) {

@@ -38,6 +38,9 @@ type part struct {
 // receive makes the kernel's parameters. It returns the value of its receiver, and the addresses of the variables that
 // were offered. real may be nil.
 func (b *binder) receive(t types.Type, real reflect.Type) (*value, map[types.Object]*value) {
+	if b.isStandalone {
+		return b.receiveFields(t), map[types.Object]*value{}
+	}
 	checker, all := &structChecker{b.emitter}, []types.Type{t}
 	checker.checkFields(t, real)
 	for _, h := range b.held {

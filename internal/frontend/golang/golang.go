@@ -121,6 +121,8 @@ type compiler struct {
 	files       map[*token.File]*source.File // the user's own
 	diagnostics source.Diagnostics
 	outlined    *outlined // nil for an ordinary kernel
+
+	isStandalone bool
 }
 
 // stop is what a stage panics with once it has reported an error that it cannot go on from.

@@ -66,6 +66,9 @@ func (d *Data) Arg() launch.Arg {
 	}
 	if d.Param.Kind == ir.ParamImage {
 		arg.Image = launch.NewImage(d.Param.Image, d.layout.format, d.Extent)
+	} else if d.Param.Pos.IsGo() {
+		e := slices.Concat(d.Extent, []int64{1, 1, 1})
+		arg.Image = launch.Image{Width: int(e[0]), Height: int(e[1]), Depth: int(e[2]), Layers: len(d.Extent)}
 	}
 	return arg
 }
@@ -152,6 +155,8 @@ func (d *Data) Describe() string {
 	element := strings.TrimSuffix(d.Param.TypeName, "*")
 	if d.Param.Kind == ir.ParamImage {
 		element = d.layout.format.String()
+	} else if d.Param.Pos.IsGo() {
+		element = d.Param.Data.Name
 	}
 	return words.Join(d.Extent, " x ") + " of " + element
 }

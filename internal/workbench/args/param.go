@@ -19,7 +19,7 @@ func DeclaredType(param *ir.Param) string {
 		return "write_only " + param.TypeName
 	case param.Kind == ir.ParamImage:
 		return "read_only " + param.TypeName
-	case param.Kind != ir.ParamBuffer && param.Kind != ir.ParamLocal:
+	case param.Kind != ir.ParamBuffer && param.Kind != ir.ParamLocal, param.Pos.IsGo():
 		return param.TypeName
 	case param.Const && param.Object.Space != ir.Constant:
 		return param.Object.Space.String() + " const " + param.TypeName

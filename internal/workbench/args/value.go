@@ -118,6 +118,9 @@ func (s Scope) parseFields(to []byte, t *ir.DataType, items []string) error {
 
 // parseScalar gives the bits of a number, or of another argument's size.
 func (s Scope) parseScalar(t array.Type, typeName, text string) (uint64, error) {
+	if bit := slices.Index([]string{"false", "true"}, text); bit >= 0 && t.Size == 1 { // as Go's bool has
+		return uint64(bit), nil
+	}
 	if isReference(text) && s != nil {
 		count, err := s.Count(text)
 		if err != nil {
