@@ -178,7 +178,7 @@ func (g *group) resume(w *item) state {
 			case in.op == ir.OpBarrier:
 				w.next, g.barriers[w.number] = i+1, in.value.Aux.(*ir.Site)
 				return parked
-			case in.value.IsCollective():
+			case in.op != opProbe && in.value.IsCollective():
 				w.next = i + 1
 				return gathering
 			default:
