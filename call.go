@@ -29,7 +29,7 @@ type call struct {
 	ctx      context.Context
 	standIn  []byte        // see bindDirect
 	ordinary *ordinaryCall // if it is to run as ordinary Go
-	whole    golang.Whole  // see runInParts
+	whole    golang.Whole  // see runInSlabs
 
 	wrongRange error
 
@@ -37,13 +37,13 @@ type call struct {
 	values     [][]byte        // by parameter: a Go kernel's own copy of its struct, and of what is Copied
 	roots      []deepcopy.Root // one for each slot that is Flat or Linked
 	queue      *Queue
-	loaded     *code             // the call's, or else the kernel's parted
+	loaded     *code             // the call's, or else the kernel's forSlabs
 	executable device.Executable // of that, on that queue
 }
 
 func (c *code) newCall() *call {
 	params := len(c.kernel.Params)
-	made := &call{code: c, launch: launch.Launch{Args: make([]launch.Arg, params, params+1)}} // see runInParts
+	made := &call{code: c, launch: launch.Launch{Args: make([]launch.Arg, params, params+1)}} // see runInSlabs
 	made.memories, made.memory.Run = make([]*queue.Memory, params), made.run
 	return made
 }

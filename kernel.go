@@ -117,7 +117,7 @@ func setRegistration(t reflect.Type, r *registration) {
 type goKernel struct {
 	*golang.Kernel
 	code      *code
-	parted    func() *code // gives that of its ForParts, or nil
+	forSlabs  func() *code // gives that of its ForSlabs, or nil
 	size      uintptr      // of its struct
 	isDirect  bool         // as in package escape
 	accessors []use        // by slot: what each does with any buffer
@@ -134,9 +134,9 @@ func newGoKernel(compile func() (*golang.Kernel, diagnostics), t reflect.Type) f
 		}
 		k := &goKernel{Kernel: compiled, code: newCode(compiled.Kernel), size: t.Size(), isDirect: escape.IsDirect(t)}
 		k.accessors = make([]use, len(k.Slots))
-		k.parted = sync.OnceValue(func() *code {
-			if parted := k.ForParts(); parted != nil {
-				return newCode(parted)
+		k.forSlabs = sync.OnceValue(func() *code {
+			if kernel := k.ForSlabs(); kernel != nil {
+				return newCode(kernel)
 			}
 			return nil
 		})

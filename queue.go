@@ -154,8 +154,8 @@ func (q *Queue) launch(ctx context.Context, c *call) (err error) {
 		if pos, found := c.kernel.GroupDependence(extent.Global); found {
 			return errNoGroupSize(c.kernel.Name, pos, extent.Dims)
 		}
-		if q.setting.checks != check.All { // or else races between the parts would go unseen
-			code = cmp.Or(c.kernel.parted(), code)
+		if q.setting.checks != check.All { // or else races between the slabs would go unseen
+			code = cmp.Or(c.kernel.forSlabs(), code)
 		}
 	}
 	if c.ordinary != nil {
@@ -201,7 +201,7 @@ func (c *call) run() error {
 	if c.loaded == c.code {
 		found, err = queue.RunKernel(c.ctx, c.executable, &c.launch, c.memories)
 	} else {
-		found, err = c.runInParts()
+		found, err = c.runInSlabs()
 	}
 	switch {
 	case len(found) == 0:
@@ -216,8 +216,8 @@ func (c *call) run() error {
 
 func isTimeout(f check.Finding) bool { return f.Kind == check.Timeout }
 
-// runInParts lets a range whose groups kiln chooses have large ones, even if they do not divide it.
-func (c *call) runInParts() (found []check.Finding, err error) {
+// runInSlabs lets a range whose groups kiln chooses have large ones, even if they do not divide it.
+func (c *call) runInSlabs() (found []check.Finding, err error) {
 	l, whole := &c.launch, c.launch.Range
 	if err := whole.Validate(c.code.kernel); err != nil {
 		return nil, err
@@ -225,7 +225,7 @@ func (c *call) runInParts() (found []check.Finding, err error) {
 	c.whole.Size, c.whole.Offset = whole.Global, whole.Offset
 	l.Args = append(l.Args, launch.Arg{Bytes: bytesAt(unsafe.Pointer(&c.whole), unsafe.Sizeof(c.whole))})
 	defer func() { l.Args = l.Args[:len(l.Args)-1] }()
-	for l.Range = range whole.Parts(c.kernel.ReadsGroupID) {
+	for l.Range = range whole.Slabs(c.kernel.ReadsGroupID) {
 		for d, size := range l.Local {
 			c.whole.FirstGroup[d] = (l.Offset[d] - whole.Offset[d]) / size
 		}

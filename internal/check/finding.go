@@ -23,7 +23,7 @@ type Finding struct {
 	unit string // of Count
 }
 
-// Merge adds the findings of a later part of a range to those of the earlier parts.
+// Merge adds the findings of a later slab of a range to those of the earlier ones.
 func Merge(earlier, later []Finding) []Finding {
 	for _, f := range later {
 		i := slices.IndexFunc(earlier, func(old Finding) bool { return old.Kind == f.Kind && old.Pos == f.Pos })

@@ -144,32 +144,32 @@ func TestPrint(t *testing.T) {
 	}
 }
 
-func TestPartsCoverARangeOnce(t *testing.T) {
+func TestSlabsCoverARangeOnce(t *testing.T) {
 	kernel := &ir.Kernel{Entry: &ir.Func{}}
 	rapid.Check(t, func(t *rapid.T) {
 		whole := Range{Dims: 3, Offset: [3]uint64{5, 6, 7},
 			Global: [3]uint64(rapid.SliceOfN(rapid.Uint64Range(1, 2000), 3, 3).Draw(t, "global"))}
 		aligned, items := rapid.Bool().Draw(t, "aligned"), uint64(0)
-		parts := slices.Collect(whole.Parts(aligned))
-		for i, part := range parts {
-			if err := part.Validate(kernel); err != nil || part.GroupSize() > preferredGroupSize || i > 2 {
-				t.Fatalf("part %d is %v: %v", i, part, err)
+		slabs := slices.Collect(whole.Slabs(aligned))
+		for i, slab := range slabs {
+			if err := slab.Validate(kernel); err != nil || slab.GroupSize() > preferredGroupSize || i > 2 {
+				t.Fatalf("slab %d is %v: %v", i, slab, err)
 			}
-			items += part.Global[0] * part.Global[1] * part.Global[2]
+			items += slab.Global[0] * slab.Global[1] * slab.Global[2]
 			isApart := i == 0
-			for d, size := range part.Global {
-				start := part.Offset[d] - whole.Offset[d]
-				if start+size > whole.Global[d] || aligned && start%part.Local[d] != 0 {
-					t.Fatalf("part %d is %v", i, part)
+			for d, size := range slab.Global {
+				start := slab.Offset[d] - whole.Offset[d]
+				if start+size > whole.Global[d] || aligned && start%slab.Local[d] != 0 {
+					t.Fatalf("slab %d is %v", i, slab)
 				}
-				isApart = isApart || part.Offset[d] == parts[i-1].Offset[d]+parts[i-1].Global[d]
+				isApart = isApart || slab.Offset[d] == slabs[i-1].Offset[d]+slabs[i-1].Global[d]
 			}
 			if !isApart {
-				t.Fatalf("the parts %v overlap", parts)
+				t.Fatalf("the slabs %v overlap", slabs)
 			}
 		}
 		if items != whole.Global[0]*whole.Global[1]*whole.Global[2] {
-			t.Fatalf("the parts %v have %d work-items", parts, items)
+			t.Fatalf("the slabs %v have %d work-items", slabs, items)
 		}
 	})
 }
