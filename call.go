@@ -82,6 +82,7 @@ func callOf(k Kernel) (*call, error) {
 	if k == nil || t.Kind() == reflect.Pointer && word == nil {
 		return &call{}, errors.New("kiln: the kernel is nil")
 	}
+	escape.Contents(unsafe.Pointer(word))
 	isPointer := t.Kind() == reflect.Pointer
 	if isPointer {
 		t = t.Elem()

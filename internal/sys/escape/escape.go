@@ -16,6 +16,18 @@ func Hide[T any](p *T) *T {
 	return *(**T)(unsafe.Pointer(&address))
 }
 
+// Contents makes all that the value at p points to escape to the heap, though not that value itself.
+func Contents(p unsafe.Pointer) {
+	if never.happens {
+		never.kept = *(**byte)(p)
+	}
+}
+
+var never struct {
+	happens bool
+	kept    *byte
+}
+
 // Word is the second word of an interface: the address of its value, or the value itself if its type IsDirect.
 func Word(v any) *byte { return (*[2]*byte)(unsafe.Pointer(&v))[1] }
 
