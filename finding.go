@@ -115,7 +115,8 @@ func explainBadAddress(c *call, err error) error {
 		Notes:   []string{"the launch was stopped: the memory has been unmapped, or lies past the end of its file"},
 	}
 	if path.IsWritten() && address.IsReadable() {
-		found.Pos, found.Message = written, fmt.Sprintf("%s writes %s, which lies in read-only memory", c.code.kernel.Name, field)
+		found.Pos = written
+		found.Message = fmt.Sprintf("%s writes %s, which lies in read-only memory", c.code.kernel.Name, field)
 		found.Notes = []string{"the launch was stopped: map the memory with PROT_WRITE, or give the kernel a copy"}
 	}
 	return launchError([]check.Finding{found})

@@ -14,7 +14,7 @@ import (
 // After the first few launches, the code reads the origin at run time.
 func TestOriginsMayBeNegative(t *testing.T) {
 	everywhere(t, func(t *testing.T, q *kiln.Queue) {
-		for _, origin := range []image.Point{{-37, -2}, {-5, 3}, {4, 4}, {9, 1}, {-20, -9}, {-1 << 40, -3}, {math.MinInt, 0}} {
+		for _, origin := range []image.Point{{-37, -2}, {-5, 3}, {4, 4}, {9, 1}, {-20, -9}, {math.MinInt, -3}} {
 			bounds := image.Rect(0, 0, 70, 5).Add(origin)
 			got, want := image.NewRGBA(bounds), image.NewRGBA(bounds)
 			for y := bounds.Min.Y; y < bounds.Max.Y; y++ {

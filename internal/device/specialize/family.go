@@ -86,9 +86,10 @@ func traitsOf(kernel *ir.Kernel, program *lower.Program, specialise bool) traits
 		addDimensions(ir.InputLocalSize)
 	}
 	for i, param := range kernel.Params {
-		if param.Kind == ir.ParamLocal {
+		switch param.Kind {
+		case ir.ParamLocal:
 			add(ir.Input{Kind: ir.InputSize, Index: uint16(i)})
-		} else if param.Kind == ir.ParamBuffer || param.Kind == ir.ParamImage {
+		case ir.ParamBuffer, ir.ParamImage:
 			f.Shared = append(f.Shared, i)
 		}
 	}

@@ -31,7 +31,7 @@ var never struct {
 // Word is the second word of an interface: the address of its value, or the value itself if its type IsDirect.
 func Word(v any) *byte { return (*[2]*byte)(unsafe.Pointer(&v))[1] }
 
-// IsDirect reports whether t is no more than one pointer, so that an interface holds its values and not their addresses.
+// IsDirect reports whether t is no more than one pointer, so that an interface holds its values, not their addresses.
 func IsDirect(t reflect.Type) bool { return Word(reflect.Zero(t).Interface()) == nil }
 
 // IsOnStack reports whether p points into a goroutine's stack.

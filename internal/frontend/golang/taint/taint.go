@@ -91,7 +91,9 @@ func (k *Kernel) GroupDependence(chosen Dims) *ir.Value { return k.firstTainted(
 func (k *Kernel) DividesByGroupSize() bool {
 	const all = 1<<3 - 1
 	g := k.newGroups(all)
-	return ir.ContainsFunc(k.Func.Blocks, func(v *ir.Value) bool { return v.Op == ir.OpDivS && !g.print(v.Args[1]).isFixed() })
+	return ir.ContainsFunc(k.Func.Blocks, func(v *ir.Value) bool {
+		return v.Op == ir.OpDivS && !g.print(v.Args[1]).isFixed()
+	})
 }
 
 // Observes reports whether any of some writes to private memory can change what the work-item writes elsewhere.
