@@ -18,6 +18,7 @@ func init() {
 	kiln.Register[rows](source)
 	kiln.Register[plot](source)
 	kiln.Register[census](source)
+	kiln.Register[area](source)
 	kiln.Register[strider](source)
 	kiln.Register[step](source)
 	kiln.Register[spin](source)
@@ -229,6 +230,15 @@ func (k census) Run(it work.Item) {
 	x, y := it.Group(0)*it.GroupSize(0)+it.Local(0), it.Global(1)-it.Offset(1)
 	seen := x + 3*y + 5*it.Offset(0) + 7*it.GlobalSize(0) + 11*it.GlobalSize(1)
 	if sum := work.GroupSum(it, seen); it.Local(0) == 0 && it.Local(1) == 0 {
+		work.AtomicAdd(k.Sum, sum)
+	}
+}
+
+// area sums a picture whose rows are as long as its range's.
+type area total
+
+func (k area) Run(it work.Item) {
+	if sum := work.GroupSum(it, k.X[it.Global(1)*it.GlobalSize(0)+it.Global(0)]); it.Local(0) == 0 && it.Local(1) == 0 {
 		work.AtomicAdd(k.Sum, sum)
 	}
 }

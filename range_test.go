@@ -56,6 +56,23 @@ func TestGroupsNeedNotDivideARange(t *testing.T) {
 	})
 }
 
+// The columns that are left over from large groups are many enough for groups of their own width.
+func TestLargePicturesOfAnyWidthAreSummed(t *testing.T) {
+	q, x := must(kiln.NewQueue()), make([]int32, 500*400)
+	for i := range x {
+		x[i] = int32(i % 1009)
+	}
+	for _, w := range []int{307, 331, 101, 307, 499} {
+		k, want := area{x[:w*397], new(int32)}, int32(0)
+		for _, value := range k.X {
+			want += value
+		}
+		succeed(t, q.Run(t.Context(), kiln.Range2(w, 397), k))
+		equal(t, []int32{*k.Sum}, want)
+		failWith(t, q.Run(t.Context(), kiln.Range2(w, 397), area{k.X[1:], k.Sum}), "out-of-bounds")
+	}
+}
+
 // After the first few lengths the code reads them at run time, and must still test an index unless it is in range.
 func TestFaultsInUnevenGroupsAreOneFinding(t *testing.T) {
 	q := must(kiln.NewQueue())
