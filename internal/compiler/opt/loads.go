@@ -20,16 +20,16 @@ func placeOf(access *ir.Value) place {
 	return place{access.Access().Object, access.Args[0], access.Mem, access.Count}
 }
 
-// maxRemembered bounds the accesses to changing memory that eliminateLoads tracks at once.
+// maxRemembered bounds the accesses to changing memory that EliminateLoads tracks at once.
 const maxRemembered = 32
 
-// eliminateLoads replaces loads with what an earlier load or store has shown to be there. A checked load stays for
+// EliminateLoads replaces loads with what an earlier load or store has shown to be there. A checked load stays for
 // the sake of its faults, but nothing uses what it reads.
 //
 //	a[1] = x; y = a[1];
 //	=>
 //	a[1] = x; y = x;
-func eliminateLoads(u *pass.Unit) bool {
+func EliminateLoads(u *pass.Unit) bool {
 	f, facts := u.Func, u.Facts
 	writers, dom := u.Writers(), ir.Dominators(f)
 	fixed := map[place]*ir.Value{}

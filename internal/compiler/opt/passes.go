@@ -16,7 +16,7 @@ var Pipeline = pass.Pipeline[*pass.Unit]{
 	pass.Optional("test-at-top", testLoopsAtTop).Then(Tidy).Repeat(2),
 	pass.Optional("sroa", func(u *pass.Unit) bool { return lower.SplitPrivate(u.Func) }).Then(Tidy),
 	pass.Optional("propagate-ranges", propagateRanges).Then(Tidy),
-	pass.Optional("eliminate-loads", eliminateLoads).Then(Tidy).Repeat(2),
+	pass.Optional("eliminate-loads", EliminateLoads).Then(Tidy).Repeat(2),
 	pass.Optional("promote-scalars", promoteScalars).Then(Tidy).Repeat(3),
 	pass.Optional("hoist-loads", hoistLoads).Then(Tidy),
 	pass.Optional("sink-stores", sinkStores).Then(Tidy),

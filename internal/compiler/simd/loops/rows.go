@@ -2,6 +2,7 @@ package loops
 
 import (
 	"github.com/kiln/kiln/internal/compiler/opt"
+	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/compiler/simd/plan"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -23,6 +24,9 @@ func UnrollRows(k *plan.Kernel) bool {
 		opt.UnrollPartly(folder, row.Counted, row.Factor, k.Loops, k.Facts)
 	}
 	opt.Tidy(k.Func)
+	if opt.EliminateLoads(pass.NewUnit(k.Func, k.Facts, pass.Options{})) {
+		opt.Tidy(k.Func)
+	}
 	opt.CombineChosen(k.Func, k.Facts, walks)
 	return len(walks) > 0
 }

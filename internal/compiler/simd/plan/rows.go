@@ -8,12 +8,16 @@ import (
 // maxUnrolledCost bounds the cost of the iterations that are taken together.
 const maxUnrolledCost = 300
 
+// maxRaggedFactor is low because, among rows of different lengths, some lane mostly has the longest remainder.
+const maxRaggedFactor = 4
+
 // RowLoop is a loop in which each work-item walks along a row of its own, so that lanes would gather in every
 // iteration. Unrolled, it moves several adjacent elements for each lane at once.
 type RowLoop struct {
 	analysis.Counted
 	Factor int
 	Walks  []*ir.Value // the accesses that gain
+	Ragged bool        // the lanes' rows differ in length
 }
 
 // RowLoops finds the loops that are worth unrolling for their rows.
@@ -23,11 +27,12 @@ func (k *Kernel) RowLoops() (found []RowLoop) {
 		if !ok || len(loop.Blocks) != 2 || ir.ContainsFunc(loop.Blocks, (*ir.Value).Suspends) {
 			continue
 		}
-		// All lanes must run equally many iterations, so the counter and its bound must have one stride.
-		if x, y := k.Of(loop.Header.Cond.Args[0]), k.Of(loop.Header.Cond.Args[1]); x.Kind != analysis.GangAffine || x != y {
-			continue
+		x, y := k.Of(loop.Header.Cond.Args[0]), k.Of(loop.Header.Cond.Args[1])
+		row := RowLoop{Counted: counted, Ragged: x.Kind != analysis.GangAffine || x != y}
+		most := maxUnrolledCost / analysis.BlocksCost(loop.Blocks)
+		if row.Ragged {
+			most = min(most, maxRaggedFactor)
 		}
-		row, most := RowLoop{Counted: counted}, maxUnrolledCost/analysis.BlocksCost(loop.Blocks)
 		for _, v := range loop.Latch().Values {
 			if factor := k.unrollFactor(v, loop, most); factor > 1 {
 				row.Factor, row.Walks = max(row.Factor, factor), append(row.Walks, v)
@@ -46,7 +51,7 @@ func (k *Kernel) unrollFactor(v *ir.Value, loop *ir.Loop, most int) int {
 		return 1
 	}
 	offset, bytes := v.Args[0], v.AccessBytes()
-	if step, ok := analysis.IterationStep(offset, loop, k.Loops); !ok || step != bytes ||
+	if step, ok := analysis.IterationStep(offset, loop, k.Loops); !ok || abs(step) != bytes ||
 		!k.IsVarying(offset) && abs(k.Of(offset).Stride[0]) <= bytes {
 		return 1
 	}
@@ -74,3 +79,5 @@ func (k *Kernel) unrolledCost(rows []RowLoop) int {
 	}
 	return cost
 }
+
+func isEven(row RowLoop) bool { return !row.Ragged }
