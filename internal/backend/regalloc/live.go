@@ -205,6 +205,9 @@ func (a *allocator) scan(b *Block) {
 			b.pressure[c] = max(b.pressure[c], live[c]+extra[c]+int32(in.Temps[c]))
 		}
 	}
+	for i := 0; i < len(b.Phis) && b.loopEnd == 0; i++ {
+		a.shareSlot(b.Phis[i].Def)
+	}
 }
 
 // shareSlot lets a variable that a loop passes to its next iteration be spilled straight to the phi's slot, if the phi

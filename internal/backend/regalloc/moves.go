@@ -27,6 +27,7 @@ type mover struct {
 	readers []int32 // for each place, the moves that have yet to read it
 	writer  []int32 // for each place, one more than the number of the move that writes it
 	busy    Set     // registers that hold something before or after
+	lent    Set     // those among them that have been borrowed, and are still to be given back
 }
 
 func (m *mover) prepare(a *allocator) {
@@ -102,6 +103,7 @@ func (m *mover) flush() {
 			m.breakCycle(i)
 		}
 	}
+	m.giveBack(m.lent)
 	for _, mv := range m.moves {
 		m.writer[mv.to] = 0
 	}
@@ -138,8 +140,11 @@ func (m *mover) breakCycle(i int) {
 }
 
 func (m *mover) copy(to, from place, v Var) {
+	if from < firstSlot {
+		m.giveBack(1 << from)
+	}
 	if to < firstSlot {
-		m.Written |= 1 << to
+		m.Written, m.lent = m.Written|1<<to, m.lent&^(1<<to)
 	}
 	switch {
 	case to < firstSlot && from < firstSlot:
@@ -153,11 +158,22 @@ func (m *mover) copy(to, from place, v Var) {
 		m.copy(through, from, v)
 		m.copy(to, through, v)
 	default:
-		through, keep := place(m.regsFor(v).first()), m.memoryOf(m.borrowed[m.Vars[v].Class])
-		m.copy(keep, through, v)
+		through := place(m.regsFor(v).first())
+		if !m.lent.Has(Reg(through)) {
+			m.copy(m.memoryOf(m.borrowed[m.Vars[v].Class]), through, v)
+		}
 		m.copy(through, from, v)
 		m.copy(to, through, v)
-		m.copy(through, keep, v)
+		m.lent |= 1 << through
+	}
+}
+
+// giveBack restores those of some registers that are lent.
+func (m *mover) giveBack(regs Set) {
+	for _, v := range m.borrowed {
+		if r := m.lent & regs & m.regsFor(v); r != 0 {
+			m.copy(place(r.first()), m.memoryOf(v), v)
+		}
 	}
 }
 
