@@ -78,9 +78,14 @@ func (e *emitter) eachLane(in *instr, at *regalloc.Assignment) {
 	}
 	all := int32(1)<<v.Lanes - 1
 	// Beside a locked instruction, the loop costs nothing.
-	switch locked := v.Op == ir.OpUpdate && v.Flags&ir.Unshared == 0; {
+	locked := v.Op == ir.OpUpdate && v.Flags&ir.Unshared == 0
+	// No load passes a locked instruction, so the lanes would miss the cache one after another.
+	for l.lane, l.number = noReg, 0; locked && l.number < int32(v.Lanes); l.number++ {
+		l.findElement()
+		l.put(prefetch, 0, noReg, l.element)
+	}
+	switch {
 	case v.Lanes == 0:
-		l.lane = noReg
 		l.oneLane()
 	case locked && bits == noReg:
 		e.moveImmediate(at.Temps[2], uint64(all))
@@ -130,17 +135,19 @@ func (l *laneLoop) someLanes(bits reg, at *regalloc.Assignment) {
 	l.land(done)
 }
 
-func (l *laneLoop) oneLane() {
-	v := l.access
-	if isel.IsContiguous(v) {
+func (l *laneLoop) findElement() {
+	if v := l.access; isel.IsContiguous(v) {
 		l.element = l.inLane(l.base, uint8(v.Mem.Bytes()))
 	} else {
 		t := v.Args[1].Type
 		l.put(indexLoad.of(t), 8, l.index, l.inLane(memory(rsp, scratchIndex), uint8(t.Bytes())))
 		l.element = l.base.plus(l.index, l.base.scale)
 	}
-	result := l.temp
-	switch v.Op {
+}
+
+func (l *laneLoop) oneLane() {
+	v, result := l.access, l.temp
+	switch l.findElement(); v.Op {
 	case ir.OpRead, ir.OpGather:
 		l.put(scalarLoad[v.Mem], l.width, l.temp, l.element)
 	case ir.OpWrite, ir.OpScatter:

@@ -69,9 +69,14 @@ func identity(op ir.Op, t ir.Type) uint64 {
 //	         old[lane] = base + x[0] + ... + x[lane-1]
 func (g *gatherer) aggregate(v *ir.Value, a laneAddresses, operands []*ir.Value) []*ir.Value {
 	lanes, op := int(operands[0].Lanes), v.Atomic.Op()
-	once := g.Op(ir.OpAnd, g.Make(ir.OpSplat, ir.Bool, lanes, 0, g.any(a.mask)), g.firstLanes(1, lanes))
+	once := func(total *ir.Value) *ir.Value {
+		at := g.objects.address(v.Access().Object, g.values.first(v.Args[0], 0))
+		return g.choose([]*ir.Value{g.any(a.mask)},
+			func() []*ir.Value { return []*ir.Value{g.update(v, at, g.Bool(true), g.lane(total, 0))} },
+			func() []*ir.Value { return []*ir.Value{g.Const(v.Type, 0)} })[0]
+	}
 	if !g.analyses.Used()[v.ID] {
-		g.update(v, a.addresses[0], once, g.reduce(op, operands))
+		once(g.reduce(op, operands))
 		return nil
 	}
 	broadcast := func(x *ir.Value, lane int) *ir.Value { return g.shuffle(x, x, func(int) int { return lane }) }
@@ -84,7 +89,7 @@ func (g *gatherer) aggregate(v *ir.Value, a laneAddresses, operands []*ir.Value)
 		earlier[i] = g.Op(op, total, g.Op(ir.OpSub, sums, operands[i]))
 		total = g.Op(op, total, broadcast(sums, lanes-1))
 	}
-	old := g.each(op, earlier, repeat(broadcast(g.update(v, a.addresses[0], once, total), 0), len(earlier)))
+	old := g.each(op, earlier, repeat(g.splat(once(total)), len(earlier)))
 	if v.IsChecked() {
 		return g.each(ir.OpSelect, a.mask, old, g.constant(old, 0))
 	}
