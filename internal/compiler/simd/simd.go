@@ -53,6 +53,9 @@ var Pipeline = pass.Pipeline[*job]{
 		return j.plan.IsScalar() && prepare.UnshareAtomics(j.kernel, j.plan.Yields)
 	}),
 	reshaping("strip-mine", func(j *job) bool { return j.plan.IsScalar() && loops.StripMine(j.kernel) }),
+	reshaping("update-in-place", func(j *job) bool {
+		return !j.plan.IsScalar() && !j.plan.ScalarLanes && prepare.UpdateInPlace(j.kernel)
+	}),
 	reshaping("coalesce-loads", func(j *job) bool { return !j.plan.IsScalar() && prepare.CoalesceLoads(j.kernel) }),
 	pass.Optional(plan.Prefetch, func(j *job) bool { return loops.MarkPrefetches(j.kernel, j.plan) }),
 
