@@ -241,16 +241,32 @@ func (l *lineariser) passLanes(b *ir.Block, targets []*ir.Block) {
 			}
 			l.setVars(block.maskVar, lanes)
 		}
-		from := target.PredIndex(b)
-		for i, phi := range target.Phis() {
-			registers := l.values.inFormOf(phi, phi.Args[from])
-			// The lanes of b that go elsewhere need not be left out: they will be set again if they ever come here.
-			if joins && l.active != nil {
-				active := l.maskFor(l.active, phi.Type)
-				registers = l.each(ir.OpSelect, active, registers, l.getVars(block.phiVars[i], len(registers)))
-			}
-			l.setVars(block.phiVars[i], registers)
+		if pass := func() { l.passValues(b, target, joins) }; joins && len(targets) == 2 && l.seldomLeaves(b, target) {
+			l.ifRarely(l.any(block.given), pass)
+		} else {
+			pass()
 		}
+	}
+}
+
+// seldomLeaves reports whether the edge from b to target leaves a loop with so many values that it is quicker to test
+// for lanes that take it than to keep those up to date.
+func (l *lineariser) seldomLeaves(b, target *ir.Block) bool {
+	const many = 8 // or twice that, if the test is hard to predict
+	loop, values := l.u.Loops.Left(b, target), len(target.Phis())
+	return loop != nil && (values >= 2*many || values >= many && !l.u.IsUneven(loop))
+}
+
+// passValues sets target's phis in the active lanes of b. The lanes that go elsewhere need not be left out: they will
+// be set again if they ever come here.
+func (l *lineariser) passValues(b, target *ir.Block, joins bool) {
+	from, phiVars := target.PredIndex(b), l.blocks[target.ID].phiVars
+	for i, phi := range target.Phis() {
+		registers := l.values.inFormOf(phi, phi.Args[from])
+		if joins && l.active != nil {
+			registers = l.each(ir.OpSelect, l.maskFor(l.active, phi.Type), registers, l.getVars(phiVars[i], len(registers)))
+		}
+		l.setVars(phiVars[i], registers)
 	}
 }
 
