@@ -159,8 +159,8 @@ func (k *Kernel) walksUnevenRows() bool {
 		for v := range ir.Values(loop.Blocks) {
 			cost += analysis.Cost(v)
 			if isShared(v) && (k.IsVarying(v.Args[0]) || abs(k.Of(v.Args[0]).Stride[0]) >= CacheLine) {
-				gathers += int(max(v.Count, 1))
-				walks = walks || usesCounter(v.Args[0], loop, 5)
+				gathers += int(min(max(v.Count, 1), 2+v.Count/8)) // A record is transposed.
+				walks = walks || usesCounter(v.Args[0], loop, 5) && k.startsApart(v.Args[0], 10)
 			}
 		}
 		if !k.IsDivergent(loop) || !walks || cost > costPerGather*gathers || k.chasesLookups(loop) {
@@ -168,6 +168,18 @@ func (k *Kernel) walksUnevenRows() bool {
 		}
 	}
 	return len(k.Loops.All) > 0
+}
+
+// startsApart reports whether a value is, in the first iteration of its loops, far from that of the next work-item.
+func (k *Kernel) startsApart(v *ir.Value, depth int) bool {
+	const far = 16
+	if loop := k.Loops.HeadedBy(v.Block); v.Op == ir.OpPhi && loop != nil && depth > 0 {
+		return k.startsApart(loop.Start(v), depth-1)
+	} else if !k.IsVarying(v) {
+		return abs(k.Of(v).Stride[0]) >= far
+	}
+	return depth > 0 && (v.Op == ir.OpExtract || v.Op == ir.OpAtomic ||
+		slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return k.startsApart(arg, depth-1) }))
 }
 
 // chasesLookups reports whether each iteration looks up what the one before has looked up, as an automaton does. One
@@ -185,21 +197,22 @@ func (k *Kernel) chasesLookups(loop *ir.Loop) bool {
 	})
 }
 
-// mostlyScatters reports whether the inner loops are uneven, and do little but push and pop private stacks. Without mask
-// registers, lanes do that more slowly than one work-item.
+// mostlyScatters reports whether the inner loops do little but push and pop private stacks, and only in some lanes at a
+// time. Without mask registers, lanes do that more slowly than one work-item.
 func (k *Kernel) mostlyScatters() bool {
 	const costPerAccess = 6
 	return !k.Target.MaskedAccess && len(k.Loops.All) > 0 && !slices.ContainsFunc(k.Loops.All, func(loop *ir.Loop) bool {
 		loads, stores := 0, 0
 		for v := range ir.Values(loop.Blocks) {
-			if k.goesByLane(v) && !isShared(v) && v.Op == ir.OpStore {
+			isMasked := k.IsUneven(loop) || !k.Loops.Dominates(v.Block, loop.Latch())
+			if k.goesByLane(v) && !isShared(v) && v.Op == ir.OpStore && isMasked {
 				stores++
 			} else if k.goesByLane(v) {
 				loads++
 			}
 		}
 		cost, _ := k.longestChain(loop.Blocks)
-		return loop.Inner && (!k.IsUneven(loop) || 2*stores < loads || cost > costPerAccess*(loads+stores))
+		return loop.Inner && (stores == 0 || 2*stores < loads || cost > costPerAccess*(loads+stores))
 	})
 }
 

@@ -1,7 +1,7 @@
 package widen
 
 import (
-	"slices"
+	"math"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
@@ -129,22 +129,49 @@ func (g *gatherer) gatherNear(v *ir.Value, a laneAddresses) []*ir.Value {
 }
 
 // mayCluster reports whether neighbouring lanes are likely to have nearby offsets. They are not if the offset is mixed
-// as a hash is, or is a loaded integer.
+// as a hash is, is a loaded integer, or comes from an affine value with a long stride.
 func (g *gatherer) mayCluster(offset *ir.Value) bool {
-	u, seen := g.values.u, map[*ir.Value]bool{}
-	var scatters func(v *ir.Value, depth int) bool
-	scatters = func(v *ir.Value, depth int) bool {
-		if seen[v] || !u.IsVarying(v) {
-			return false
+	u, steps := g.values.u, map[*ir.Value]float64{}
+	var step func(v *ir.Value, depth int) float64 // a guess at the least distance from one lane to the next
+	step = func(v *ir.Value, depth int) (distance float64) {
+		if known, seen := steps[v]; seen {
+			return known
+		} else if !u.IsVarying(v) {
+			return float64(abs(u.Gang.Offset(u.Of(v).Stride, 1)))
 		}
-		seen[v] = true
-		switch {
+		switch steps[v] = 0; {
 		case v.Op == ir.OpFToS, v.Type == ir.Bool:
-			return false
+			return 0
 		case depth == 0, v.Op == ir.OpExtract, v.Op == ir.OpAtomic, v.Op == ir.OpXor, v.Op == ir.OpRotl:
-			return true
+			distance = math.Inf(1)
+		default:
+			for _, arg := range v.Args {
+				distance = max(distance, step(arg, depth-1))
+			}
 		}
-		return slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return scatters(arg, depth-1) })
+		steps[v] = scaledStep(v, distance)
+		return steps[v]
 	}
-	return u.IsVarying(offset) && !scatters(offset, maxClusterDepth)
+	return u.IsVarying(offset) && step(offset, maxClusterDepth)*float64(g.lanes-1) <= float64(2*g.windowBytes())
+}
+
+// scaledStep is what an operation may make of a distance between the lanes of its arguments.
+func scaledStep(v *ir.Value, distance float64) float64 {
+	if math.IsInf(distance, 1) {
+		return distance
+	}
+	switch v.Op {
+	case ir.OpMul:
+		if by := v.Args[1]; by.IsConst() {
+			return distance * math.Abs(float64(by.Int()))
+		}
+	case ir.OpDivS, ir.OpDivU:
+		if by := v.Args[1]; by.IsConst() && by.Int() > 0 {
+			return math.Floor(distance / float64(by.Int()))
+		}
+		return 0
+	case ir.OpShrS, ir.OpShrU, ir.OpRemS, ir.OpRemU, ir.OpAnd, ir.OpMulHiS, ir.OpMulHiU:
+		return 0
+	}
+	return distance
 }
