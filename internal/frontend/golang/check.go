@@ -104,9 +104,10 @@ func (k *checker) declarationAt(pos token.Pos) *declaration {
 // narrow unpicks the user's declarations that the entry does not really reach, and judges the variables that it does.
 func (k *checker) narrow() {
 	var reached []*declaration
+	seen := map[*declaration]bool{}
 	reach := func(d *declaration) {
-		if d != nil && !d.picked {
-			d.picked, reached = true, append(reached, d)
+		if d != nil && !seen[d] {
+			seen[d], d.picked, reached = true, true, append(reached, d)
 		}
 	}
 	for _, d := range k.picked {
@@ -137,7 +138,7 @@ func (k *checker) narrow() {
 				!types.IsInterface(f.Signature().Recv().Type()) {
 				continue
 			}
-			for _, d := range k.picked { // a constraint's method may be any type's
+			for _, d := range k.picked { // an interface's method may be any type's
 				if d.receiver != "" && d.node.(*ast.FuncDecl).Name.Name == object.Name() {
 					reach(d)
 				}

@@ -387,6 +387,8 @@ func (ordering) eval(i int) uint64 {
 	for j := range s {
 		s[j] = int(scramble(i*50+j) % 20)
 	}
+	// A variable has the front end drop what is not reached, and only the library calls the methods.
+	h.add(int(color.White.Y))
 	heap.Init(&s)
 	for j := range 4 {
 		heap.Push(&s, i*j%20)
