@@ -29,6 +29,9 @@ type Call struct {
 	iteration func(id [3]uint64) string
 	tiling    tiling
 	shape     shape // that the tiling was made for
+
+	latestPlan   *depend.Plan
+	latestKernel *execute.Kernel // with its changes
 }
 
 type shape struct {
@@ -209,12 +212,15 @@ func (c *Call) run() error {
 			return err
 		}
 	}
-	err := c.start(c.code.With(c.plan.Changes), c.fields)
+	if c.plan != c.latestPlan {
+		c.latestPlan, c.latestKernel = c.plan, c.code.With(c.plan.Changes)
+	}
+	err := c.start(c.latestKernel, c.fields)
 	isTied := false
 	for _, own := range c.copies {
 		isTied = own.combine() || isTied
 	}
-	if (isTied || err != nil && len(c.plan.Changes) > 0) && !c.analysis().HasStores {
+	if (isTied || err != nil && c.analysis().RefusesNaN) && !c.analysis().HasStores {
 		c.serial = "a NaN or the sign of a zero makes a minimum or maximum depend on the order"
 		return nil
 	}

@@ -19,7 +19,7 @@ const (
 	itemWork            = 1 << 10
 	iterationsPerItem   = 256
 	// byteWork is how many operations a work-item should do for each byte of its copies, to start and combine them cheaply.
-	byteWork = 64
+	byteWork = 128
 	// smallBytes of copies cost no more than the work-item itself.
 	smallBytes = 128
 	// maxOwnBytes bounds the memory of all the work-items' copies.

@@ -49,12 +49,15 @@ func (h *hostFile) call(l *loop, name, instance string) {
 		}
 	}
 	pass, ownBytes := h.pass(l, name, instance, copied)
-	sums := l.summed(h.loops[name].traits(), copied)
 	h.open(at, "_kilnPass := %s; if _kilnTurn.IsChosen || !_kilnTurn.Launch(&%s, %s, _kilnPass) { ", pass, name, ownBytes)
 	h.open(at, "func() { defer _kilnTurn.Catch(_kilnPass); %s", enter)
-	if h.loops[name].strands = 1; sums != nil {
-		h.loops[name].strands, leave = strands, "}; "+leave
-		h.open(at, "if _kilnTurn.IsChosen { %s} else { ", l.inStrands(sums))
+	own := h.loops[name]
+	if own.strands = 1; l.canUnroll(own.traits()) {
+		sums := l.summed(own.traits(), copied)
+		if leave = "}; " + leave; sums != nil {
+			own.strands = unrolling
+		}
+		h.open(at, "if _kilnTurn.IsChosen { %s} else { ", l.unrolled(sums))
 	}
 	h.close(l.whole.End(), "; %s_kilnTurn.HasEnded = 0 == 0 }(); _kilnTurn.End() }%s }", leave, after)
 }

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/kiln/kiln/internal/frontend/golang"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // Analysis is what is known of a kernel before any launch. It may be used from many goroutines.
@@ -28,12 +29,15 @@ type Analysis struct {
 	*executor
 	// Misused has the reductions that the loop is not proved to combine by their operators alone.
 	Misused []string
+	// RefusesNaN says that the kernel panics at a NaN that would make a reduction depend on the order.
+	RefusesNaN bool
 	// HasStores says that the loop may change more than its reductions.
 	HasStores bool
 	// Trusting gives the plan for iterations that are said to be independent.
 	Trusting func() *Plan
 
 	shared     []*access
+	loads      []*access        // even those that are private or unused
 	reductions []*access        // the stores to the work-items' copies
 	pairs      [][2]*access     // that their types do not tell apart; the first is a store
 	updated    map[*term]string // the operators of the loads that only updates use
@@ -51,7 +55,9 @@ func Analyse(entry *ssa.Function) *Analysis {
 	if x.failure != "" {
 		return a
 	}
-	for _, own := range a.findUpdates(a.resolve()) {
+	all := a.resolve()
+	a.loads = lists.Filter(all, func(own *access) bool { return !own.site.IsStore })
+	for _, own := range a.findUpdates(all) {
 		name := own.owner.Get("private")
 		if own.owner.Get("reduction") != "" && own.site.IsStore {
 			a.reductions = append(a.reductions, own)
@@ -77,7 +83,27 @@ func Analyse(entry *ssa.Function) *Analysis {
 			}
 		}
 	}
+	a.markSteady(a.base, a.pairs)
 	return a
+}
+
+// markSteady tells the optimiser of the loads that meet no store. To it, all nested data is one object.
+func (a *Analysis) markSteady(p *Plan, meetings [][2]*access) {
+	changing, isTested := map[golang.Site]bool{}, map[*access]bool{}
+	for _, pair := range meetings {
+		changing[pair[1].site] = true
+	}
+	for _, own := range a.shared {
+		isTested[own] = true
+	}
+	for _, own := range a.loads {
+		changing[own.site] = changing[own.site] || !isTested[own] || own.mayBePrivate || own.isAtomic
+	}
+	for _, own := range a.loads {
+		if !changing[own.site] && p.Changes[own.site] == "" {
+			p.Changes[own.site] = golang.Steady
+		}
+	}
 }
 
 // MayStore reports whether the loop may store a number of some type in shared memory, within a field of some name. The

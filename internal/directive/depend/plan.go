@@ -68,6 +68,7 @@ func (e *evaluator) plan() *Plan {
 			meetings = append(meetings, pair)
 		}
 	}
+	e.markSteady(p, meetings)
 	inspected := e.unsettled(crossings, p)
 	for _, pair := range crossings {
 		for _, own := range e.shared {

@@ -118,7 +118,7 @@ func (a *Analysis) findUpdates(all []*access) []*access {
 		a.updated[store.old] = store.operator
 		for _, comparison := range u.unordered {
 			for _, site := range a.comparisons[comparison] {
-				a.base.Changes[site] = golang.RefuseNaN
+				a.base.Changes[site], a.RefusesNaN = golang.RefuseNaN, true
 			}
 		}
 	}

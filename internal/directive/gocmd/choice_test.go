@@ -54,7 +54,7 @@ func TestTheChoiceOfALaunchDoesNotShow(t *testing.T) {
 		}
 	})
 	t.Run("in allocations", func(t *testing.T) {
-		for _, setting := range []string{"KILN_THREADS=1", launchesOnly} {
+		for _, setting := range []string{"KILN_DISABLE=trials", launchesOnly + ",trials"} { // which compile
 			if got := run(t, "allocations", "KILN_THREADS=1", setting); got != "8 0\n40000 0\n" {
 				t.Errorf("with %s, the lengths and their allocations are\n%s", setting, got)
 			}

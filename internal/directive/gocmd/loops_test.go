@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/diff"
+
 	"github.com/kiln/kiln/internal/testkit/gotest"
 )
 
@@ -22,7 +24,7 @@ func TestLoopsPrintWhatTheSerialProgramPrints(t *testing.T) {
 			t.Run("cpu", func(t *testing.T) { checkWays(t, folder, gotest.Compare(t, program, want, "cpu")) })
 			t.Run("as chosen", func(t *testing.T) {
 				if got, err := exec.Command(program).Output(); err != nil || string(got) != want {
-					t.Errorf("got (%v)\n%swant\n%s", err, got, want)
+					t.Errorf("%v\n%s", err, diff.Diff("want", []byte(want), "got", got))
 				}
 			})
 			t.Run("no races", func(t *testing.T) { gotest.Compare(t, program, want, "cpu", "KILN_CHECKS=all") })

@@ -35,6 +35,7 @@ type Change string
 const (
 	Drop      Change = "drop"    // the store is not made
 	Inspect   Change = "inspect" // the access goes to the kernel's _inspect, and the work-item ends if that fails
+	Steady    Change = "steady"  // no store reaches what the load reads
 	RefuseNaN Change = "nan"     // the comparison panics at a NaN
 )
 

@@ -220,10 +220,10 @@ func (f *frame) slice(in *ssa.Slice) *value {
 		f.require(f.op(ir.OpLeU, limit, s.capacity()), check.SliceRange, s.name, low, limit, s.capacity())
 	}
 	if in.High != nil {
-		f.require(f.op(ir.OpLeU, high, limit), check.SliceRange, s.name, low, high, limit)
+		f.require(f.isInOrder(high, limit), check.SliceRange, s.name, low, high, limit)
 	}
 	if in.Low != nil {
-		f.require(f.op(ir.OpLeU, low, high), check.SliceRange, s.name, low, high, limit)
+		f.require(f.isInOrder(low, high), check.SliceRange, s.name, low, high, limit)
 	}
 	start := f.element(s, elementOf(t), low)
 	start.nonNil = s.nonNil
@@ -238,6 +238,14 @@ func (l *lowerer) asArray(s *value, t types.Type) *value {
 	needed := l.size(false, t, nil)
 	l.require(l.op(ir.OpLeU, needed, s.length()), check.SliceRange, s.name, l.int(0), needed, s.length())
 	return &value{x: s.x, origin: s.origin}
+}
+
+// isInOrder compares two bounds. It tests i <= i+n as n <= i+n, in which only one side moves with a loop's counter.
+func (e *emitter) isInOrder(low, high *ir.Value) *ir.Value {
+	if high.Op == ir.OpAdd && slices.Contains(high.Args, low) {
+		low = e.difference(high, low)
+	}
+	return e.op(ir.OpLeU, low, high)
 }
 
 // difference sees that s[i:i+n] has n elements, which a test of ranges alone would not.

@@ -172,6 +172,8 @@ func (l *lowerer) loadAs(mem ir.Mem, p *value) *ir.Value {
 	switch change := l.change(p, false); change {
 	case "":
 		return l.emitLoad(mem, p, accessOf(mem))
+	case Steady:
+		return l.emitLoad(mem, p, &ir.Access{Align: int64(mem.Bytes()), Invariant: true})
 	case Inspect:
 		return l.inspect(mem, p, l.emitLoad(mem, p, accessOf(mem)), false)
 	default:

@@ -108,9 +108,7 @@ func (in *interior) visit(v *ir.Value, always bool) {
 	case ir.OpEnable:
 		if in.canAssume(v.Args[0], true) {
 			in.assume(v.Args[0], true)
-			r.save(savedByMask, v, func(enable *ir.Value) {
-				enable.Block.Values = slices.DeleteFunc(enable.Block.Values, func(v *ir.Value) bool { return v == enable })
-			})
+			r.save(savedByMask, v, remove)
 		}
 	case ir.OpLoad, ir.OpStore:
 		offset := v.Args[0]

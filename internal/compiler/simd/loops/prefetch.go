@@ -13,6 +13,8 @@ const (
 	maxFollowedStep = 512
 	// minGroupLead is how many bytes ahead along a row a narrow group prefetches.
 	minGroupLead = 256
+	// maxShortRow is half a page.
+	maxShortRow = 2048
 )
 
 // MarkPrefetches sets ir.Access.Prefetch on the loads that an inner loop moves through a large buffer in steps that the
@@ -36,6 +38,11 @@ func MarkPrefetches(k *plan.Kernel, p *plan.Plan) (changed bool) {
 				continue
 			}
 			step, ok := analysis.IterationStep(v.Args[0], loop, k.Loops)
+			if ahead := nextRows(k, p, v); ok && 0 < step && step <= plan.CacheLine && ahead != 0 && !hasBarrier {
+				access := *v.Access()
+				access.Prefetch, v.Aux, changed = ahead, &access, true
+				continue
+			}
 			if !ok || abs(step) < plan.CacheLine || abs(step) > analysis.MaxNarrowSpread/16 ||
 				!hasBarrier && abs(step) <= maxFollowedStep {
 				continue
@@ -49,6 +56,16 @@ func MarkPrefetches(k *plan.Kernel, p *plan.Plan) (changed bool) {
 		}
 	}
 	return changed
+}
+
+// nextRows is how far ahead the next gang's rows lie, or 0 unless each lane walks a short row and several share a page.
+// Processors follow only one stream in a page.
+func nextRows(k *plan.Kernel, p *plan.Plan, load *ir.Value) int64 {
+	stride := k.Of(load.Args[0]).Stride[0]
+	if !p.UnrollsRows || k.IsVarying(load.Args[0]) || stride < 2*plan.CacheLine || stride > maxShortRow {
+		return 0
+	}
+	return stride * int64(p.Gang.Size[0])
 }
 
 // markNextGroups has each group of a range of rows ask for the memory of the groups that follow it along x. A group

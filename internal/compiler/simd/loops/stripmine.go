@@ -36,7 +36,9 @@ func StripMine(k *plan.Kernel) bool {
 	for _, loop := range k.Loops.All {
 		counted, ok := analysis.FindCounted(loop, k.Loops)
 		gains := func(v *ir.Value) bool { return v.Op == ir.OpPoll || v.IsChecked() && walkStep(v, loop, k.Loops) != 0 }
-		if ok && loop.Inner && analysis.BlocksCost(loop.Blocks) <= plan.MaxScalarLoopCost &&
+		// The lanes would leave a strip's last iterations out.
+		isForLanes := k.Facts.OneAtATime && k.Enabled(plan.VectoriseInner) && !isIndirect(loop, k.Loops)
+		if ok && loop.Inner && !isForLanes && analysis.BlocksCost(loop.Blocks) <= plan.MaxScalarLoopCost &&
 			!ir.ContainsFunc(loop.Blocks, (*ir.Value).Suspends) && ir.ContainsFunc(loop.Blocks, gains) {
 			found = append(found, counted)
 		}
@@ -51,6 +53,19 @@ func StripMine(k *plan.Kernel) bool {
 		s.finish(copier)
 	}
 	return found != nil
+}
+
+// isIndirect reports whether a loop makes an access at a place that comes from the data that it walks through.
+func isIndirect(loop *ir.Loop, nest *ir.Loops) bool {
+	isData := map[*ir.Value]bool{}
+	for v := range ir.Values(loop.Blocks) {
+		if v.IsAccess() && isData[v.Args[0]] {
+			return true
+		}
+		isData[v] = v.Op == ir.OpLoad && nest.Holds(loop, v.Args[0].Block) ||
+			slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return isData[arg] })
+	}
+	return false
 }
 
 // walkStep is how far each iteration moves an access, or 0 if it is no walk.

@@ -16,60 +16,93 @@ const (
 	MaxScalarLoopCost = 200
 	// maxContiguousStep is the most elements that an iteration may move an access by, for it to need no gather.
 	maxContiguousStep = 4
+	// maxGuardedPairs bounds the run-time tests for overlap before one loop.
+	maxGuardedPairs = 24
 )
 
-// StepOf is how many bytes each iteration of a loop moves an offset, if that is known.
-type StepOf func(offset *ir.Value) (step int64, known bool)
+// Independence is the question whether a loop's iterations may run side by side, and would gain by it.
+type Independence struct {
+	Loop  *ir.Loop
+	Nest  *ir.Loops
+	Facts *analysis.Facts
+	Lanes int
+	// StepOf is how much each iteration adds to an integer, if that is known.
+	StepOf func(*ir.Value) (step int64, known bool)
+}
+
+// Terms are those on which they may.
+type Terms struct {
+	Partials []Partials
+	Apart    [][2]*ir.Value // a store and another access, which must not overlap from one iteration to another
+}
 
 // hasOnlyIndependentLoops reports whether the kernel has inner loops, and all are likely to be vectorised.
 func (k *Kernel) hasOnlyIndependentLoops() bool {
 	return len(k.Loops.All) > 0 && !slices.ContainsFunc(k.Loops.All, func(loop *ir.Loop) bool {
 		_, counted := analysis.FindCounted(loop, k.Loops)
-		stepOf := func(offset *ir.Value) (int64, bool) { return analysis.IterationStep(offset, loop, k.Loops) }
-		return loop.Inner &&
-			(!counted || analysis.BlocksCost(loop.Blocks) > MaxScalarLoopCost || !IsVectorisable(loop, k.Facts, stepOf))
+		stepOf := func(v *ir.Value) (int64, bool) { return analysis.IterationStep(v, loop, k.Loops) }
+		if !loop.Inner || !counted || analysis.BlocksCost(loop.Blocks) > MaxScalarLoopCost {
+			return loop.Inner
+		}
+		terms, ok := Independence{loop, k.Loops, k.Facts, k.Target.Lanes, stepOf}.Test()
+		return !ok || terms.Apart != nil
 	})
 }
 
-// IsVectorisable reports whether a loop's iterations may run side by side, and would gain by it. The loop may carry
-// only counters and integer reductions from one iteration to the next.
-func IsVectorisable(loop *ir.Loop, facts *analysis.Facts, stepOf StepOf) bool {
+// Test lets a loop carry only counters, integer reductions and partial results from one iteration to the next.
+func (in Independence) Test() (terms Terms, ok bool) {
 	var accesses []*ir.Value
-	gathers := 0
-	for v := range ir.Values(loop.Blocks) {
+	for v := range ir.Values(in.Loop.Blocks) {
 		switch {
 		case v.Op == ir.OpPhi:
-			if v.Block == loop.Header && analysis.Step(v, loop) == 0 && ReductionOp(v, loop) == ir.OpInvalid {
-				return false
+			if v.Block == in.Loop.Header && analysis.Step(v, in.Loop) == 0 && ReductionOp(v, in.Loop) == ir.OpInvalid {
+				return terms, false
 			}
 		case (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Flags&ir.Volatile == 0:
-			if step, known := stepOf(v.Args[0]); !known || abs(step) > maxContiguousStep*v.AccessBytes() {
-				gathers += int(v.Count)
-			}
 			accesses = append(accesses, v)
 		case v.Effect() != ir.Pure && v.Op != ir.OpExtract && v.Op != ir.OpPoll:
-			return false
+			return terms, false
 		}
 	}
-	return gathers*costPerGather <= analysis.BlocksCost(loop.Blocks) &&
-		!slices.ContainsFunc(accesses, func(v *ir.Value) bool {
-			return v.Op == ir.OpStore && carriesDependence(v, accesses, facts, stepOf)
-		})
+	for _, v := range slices.Clone(accesses) {
+		if v.Op != ir.OpStore {
+			continue
+		} else if p, found := findPartials(v, accesses, in); found {
+			terms.Partials = append(terms.Partials, p)
+			accesses = slices.DeleteFunc(accesses, func(v *ir.Value) bool { return v == p.Load || v == p.Store })
+		}
+	}
+	gathers := 0
+	for i, v := range accesses {
+		if step, known := in.StepOf(v.Args[0]); !known || abs(step) > maxContiguousStep*v.AccessBytes() {
+			gathers += int(v.Count)
+		}
+		for j := 0; v.Op == ir.OpStore && j < len(accesses); j++ {
+			if (j >= i || accesses[j].Op == ir.OpLoad) && !in.keepApart(v, accesses[j], &terms) {
+				return terms, false
+			}
+		}
+	}
+	return terms, gathers*costPerGather <= analysis.BlocksCost(in.Loop.Blocks) && len(terms.Apart) <= maxGuardedPairs
 }
 
-// carriesDependence reports whether one of accesses may touch, in another iteration, what a store writes. It cannot if
-// both stay within one step's worth of bytes from a common base.
-func carriesDependence(store *ir.Value, accesses []*ir.Value, facts *analysis.Facts, stepOf StepOf) bool {
-	step, known := stepOf(store.Args[0])
+// keepApart reports whether an access can be kept from touching, in another iteration, what a store writes. It cannot
+// touch that if both stay within one step's worth of bytes from a common base. Walks from two bases can be tested.
+func (in Independence) keepApart(store, other *ir.Value, terms *Terms) bool {
+	if other.Access().Invariant || !in.Facts.MayOverlap(store.Access().Object, other.Access().Object) {
+		return true
+	}
+	step, known := in.StepOf(store.Args[0])
+	if !known || other.Access().Object != store.Access().Object {
+		return false
+	}
 	base, at := match.PlusConstant(store.Args[0])
-	return !known || slices.ContainsFunc(accesses, func(other *ir.Value) bool {
-		if other.Access().Invariant || !facts.MayOverlap(store.Access().Object, other.Access().Object) {
-			return false
-		}
-		otherBase, otherAt := match.PlusConstant(other.Args[0])
-		return other.Access().Object != store.Access().Object || otherBase != base ||
-			max(at+store.AccessBytes(), otherAt+other.AccessBytes())-min(at, otherAt) > abs(step)
-	})
+	if otherBase, otherAt := match.PlusConstant(other.Args[0]); otherBase == base {
+		return max(at+store.AccessBytes(), otherAt+other.AccessBytes())-min(at, otherAt) <= abs(step)
+	}
+	otherStep, known := in.StepOf(other.Args[0])
+	terms.Apart = append(terms.Apart, [2]*ir.Value{store, other})
+	return known && step > 0 && otherStep >= 0
 }
 
 // ReductionOp returns the associative and commutative operation by which a loop accumulates integers into a phi of its

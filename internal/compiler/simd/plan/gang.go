@@ -76,7 +76,7 @@ func shapeOf(s abi.Strategy, extent [3]int, lanes int, o orientation) ir.Gang {
 
 func (p *Plan) favouredStrategy(k *Kernel, o orientation, rows []RowLoop) abi.Strategy {
 	extent, lanes, threads := p.extent(k.Facts), k.Target.Lanes, k.Facts.Threads
-	if k.Facts.OneAtATime && k.Enabled(ScalarFallback) {
+	if k.Facts.OneAtATime && k.Enabled(ScalarFallback) && k.hasLongLoop {
 		return abi.Strategy{}
 	} else if o.dimension != 0 {
 		rows = nil

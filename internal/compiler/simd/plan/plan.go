@@ -25,6 +25,9 @@ const MaxUnskippedCost = 6
 // fittedWork stands for the cost of a work-item of a fitted kernel: enough to be given a thread.
 const fittedWork = 1 << 20
 
+// minInnerTrips is the length from which an inner loop repays lanes of its own.
+const minInnerTrips = 64
+
 // Plan is how a kernel is to run. It is plain data, and is not changed once Make has returned it.
 type Plan struct {
 	Gang ir.Gang
@@ -77,6 +80,8 @@ type Kernel struct {
 	// Uniformity takes a whole work-group as its gang or, if the kernel has no use for groups, one register of a row.
 	*analysis.Uniformity
 	Writers *analysis.Writers
+
+	hasLongLoop bool // an inner one; it is looked for only under Facts.OneAtATime
 }
 
 // Analyse normalizes a unit's function, closes its loops and analyses it.
@@ -85,6 +90,10 @@ func Analyse(u *pass.Unit, target backend.Traits) *Kernel {
 	if k.isGrouped(analysis.FindFeatures(u.Func)) {
 		lanes = k.groupSize()
 	}
+	k.hasLongLoop = u.Facts.OneAtATime && slices.ContainsFunc(u.Loops().All, func(loop *ir.Loop) bool {
+		most := u.MaxTrips(loop)
+		return loop.Inner && (most == 0 || most >= minInnerTrips)
+	})
 	k.analyse(lanes)
 	return k
 }

@@ -10,6 +10,7 @@ import (
 func main() {
 	for _, part := range []func(){
 		headers, nests, variables, reductions, atomics, calls, texts, merged, generics, regions, hostWrites, queues, faults,
+		rows,
 	} {
 		part()
 	}
