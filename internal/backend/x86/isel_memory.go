@@ -127,6 +127,10 @@ func writeScalar(s *selector, to address, x *ir.Value, size uint8) {
 		s.wide(size).store(movImm, to)
 		_, in := s.last()
 		in.imm = int32(x.Imm)
+	} else if s.Is(x, ir.OpGetLane) && x.Imm > 0 && x.Imm*uint64(size) < 16 && int(size) == x.Type.Bytes() {
+		s.wide(16).store(vpextr.of(x.Type), to, s.Use(x.Args[0]))
+		_, in := s.last()
+		in.imm = int32(x.Imm)
 	} else if x.Type.IsFloat() {
 		s.wide(16).store(vstoreScalar.of(x.Type), to, s.Use(x))
 	} else {

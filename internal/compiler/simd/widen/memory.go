@@ -108,18 +108,20 @@ func (m *memory) store(v *ir.Value) {
 // storeStrided writes whole registers, under a mask where they have gaps or inactive lanes. It reports false if the
 // target has no cheap way to leave the gaps alone.
 func (m *memory) storeStrided(s *strided) bool {
-	v, tests, touched := s.v, s.guards, s.touched()
-	m.prefetchAhead(s)
-	if v.IsChecked() {
-		tests = append(tests, m.objects.inBounds(s.object, touched)...)
-	}
 	// Memory that no other thread sees can be read, blended and written back, which beats a slow masked write. For a
 	// private array it beats a quick one too, since a read soon follows and would wait for that to reach the cache.
 	hasMasks := m.traits.MaskedAccess
 	s.blends = (!hasMasks && frame.Holds(s.object) || s.object.Space == ir.Private) &&
-		m.objects.withinPadding(v.Access(), touched)
+		m.objects.withinPadding(s.v.Access(), s.touched())
 	if s.hasGaps && !hasMasks && !s.blends {
-		return false
+		if s.touchOnlyLanes(); !s.tryRecords() {
+			return false
+		}
+	}
+	v, tests := s.v, s.guards
+	m.prefetchAhead(s)
+	if v.IsChecked() {
+		tests = append(tests, m.objects.inBounds(s.object, s.touched())...)
 	}
 	m.remarkOnWaste(s)
 	streams := m.streamingTests(s)
@@ -151,7 +153,7 @@ func (m *memory) remarkOnWaste(s *strided) {
 	u := m.values.u
 	stride := u.Gang.Offset(u.Of(s.v.Args[0]).Stride, 1)
 	if s.form == scalarised {
-		m.remark(s.v, "gathers from")
+		m.remark(s.v, map[ir.Op]string{ir.OpLoad: "gathers from", ir.OpStore: "scatters to"}[s.v.Op])
 	} else if s.hasGaps && !frame.Holds(s.object) && abs(stride) > s.v.AccessBytes() {
 		m.remark(s.v, "uses only part of the memory that it moves in")
 	}

@@ -65,9 +65,7 @@ func (m *memory) asStrided(v *ir.Value) *strided {
 	s := &strided{builder: m.builder, values: m.values, objects: m.objects, v: v, object: object, offsets: offsets,
 		guards: speculation.guards, isGuess: speculation.guessed != nil,
 		inMemoryOrder: m.gatherer.inMemoryOrder[v]}
-	s.least, s.most = offsets.bounds()
-	s.most += v.AccessBytes() - 1
-	if offsets.isPartUniform() {
+	if s.touchOnlyLanes(); offsets.isPartUniform() {
 		s.form = broadcast
 	} else if !s.tryWindows() && !s.tryRecords() {
 		return nil
@@ -85,6 +83,12 @@ func (m *memory) indexToGuess(v *ir.Value) (index *ir.Value, step int64) {
 		return nil, 0
 	}
 	return terms[0].x.Args[0], v.AccessBytes() / terms[0].factor
+}
+
+// touchOnlyLanes sets the bytes that are moved to those that the lanes have.
+func (s *strided) touchOnlyLanes() {
+	s.least, s.most = s.offsets.bounds()
+	s.most, s.contiguous, s.hasGaps, s.overreads = s.most+s.v.AccessBytes()-1, false, false, false
 }
 
 // byLane reports whether each lane is moved at an address of its own.

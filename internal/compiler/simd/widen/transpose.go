@@ -40,7 +40,8 @@ func (s *strided) tryRecords() bool {
 	case s.transposes(v, int(v.Count)):
 		beyond := max(plan.QuadBytes-v.AccessBytes(), 0)
 		s.most, s.overreads = s.most+beyond, beyond > 0
-	case v.Op == ir.OpStore || s.traits.Gathers && s.traits.MaskedAccess && v.Mem.Bytes() >= 4 || !s.enabled(Transpose):
+	case s.traits.MaskedAccess && (v.Op == ir.OpStore || s.traits.Gathers && v.Mem.Bytes() >= 4),
+		v.Op == ir.OpStore && (v.Mem.Bytes() < 4 || s.Block.Cold), !s.enabled(Transpose):
 		return false
 	default:
 		s.form = scalarised
@@ -93,8 +94,24 @@ func (s *strided) storeByLane() {
 	vectors := s.values.stored(s.v)
 	s.eachRecordVector(func(records []address, place func(int) int) {
 		elements := tabulate(int(s.v.Count)*s.recordParts, func(i int) *ir.Value { return vectors[place(i)] })
-		writeRecords(s.builder, s.v.Mem, records, elements)
+		if s.form == transposed {
+			writeRecords(s.builder, s.v.Mem, records, elements)
+			return
+		}
+		for lane, record := range records {
+			for i, x := range elements {
+				s.write(record.plus(int64(i*s.v.Mem.Bytes())), s.v.Mem, s.laneOfQuad(x, lane), nil, 0)
+			}
+		}
 	})
+}
+
+// laneOfQuad takes a lane out of a vector by way of its quad, which the neighbouring lanes share.
+func (b *builder) laneOfQuad(x *ir.Value, lane int) *ir.Value {
+	if half := int(x.Lanes) / 2; half*x.Type.Bytes() >= plan.QuadBytes {
+		return b.laneOfQuad(b.Make(ir.OpHalf, x.Type, half, uint64(lane/half), x), lane%half)
+	}
+	return b.lane(x, lane)
 }
 
 // quadStarts is the first element of each quad of a record. The last quad overlaps the one before, rather than pass

@@ -83,7 +83,8 @@ func (s *strided) tryWindows() bool {
 		c := coverElements(tabulate(lanes, func(lane int) int64 { return distances[lane] / size }), int64(count), lead/size)
 		// Without mask registers, picking from two whole registers takes two shuffles, one of them slow.
 		slowShuffles := c.stride == 0 && len(c.windows) > maxIrregularWindows || !s.traits.MaskedAccess &&
-			s.v.Op == ir.OpLoad && s.v.AccessBytes()%plan.QuadBytes == 0 && len(c.windows) >= count
+			s.v.Op == ir.OpLoad && len(c.windows) >= count &&
+			(s.v.AccessBytes()%plan.QuadBytes == 0 || len(c.windows) > maxIrregularWindows)
 		if len(c.windows) > max(count*4/3, lanes/2) || slowShuffles && !s.inMemoryOrder && s.transposes(s.v, count) {
 			return false
 		}
