@@ -67,7 +67,7 @@ func findHotValues(f *ir.Func) []bool {
 }
 
 func isScalarTest(v *ir.Value) bool {
-	return v.Op.Info().Class == ir.IntCompare && v.Lanes == 0 && v.Args[1].IsConst()
+	return v.Op.Info().Class == ir.IntCompare && v.Lanes == 0 && slices.ContainsFunc(v.Args, (*ir.Value).IsConst)
 }
 
 // exposeExtendingLoads makes the sign extension of a loaded index the load's only user, so that one instruction can do
