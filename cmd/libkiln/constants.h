@@ -19,3 +19,9 @@
 	"cl_khr_3d_image_writes " \
 	"cl_khr_fp16 " \
 	"cl_khr_fp64"
+#define KILN_FEATURES \
+	"__opencl_c_3d_image_writes " \
+	"__opencl_c_fp64 " \
+	"__opencl_c_generic_address_space " \
+	"__opencl_c_images " \
+	"__opencl_c_int64"

@@ -32,7 +32,11 @@ func TestConstantsAreCurrent(t *testing.T) {
 	define("MAX_THREADS", "%d", registry.MaxThreads)
 	define("QUEUE_FEATURES", "%d", queueFeatures)
 	define("CHECK_LEVELS", `"|%v|%v|%v|"`, check.Off, check.Safe, check.All)
-	define("EXTENSIONS", "\\\n\t\"%s\"", strings.ReplaceAll(opencl.Extensions, " ", " \" \\\n\t\""))
+	defineNames := func(name string, names []string) {
+		define(name, "\\\n\t\"%s\"", strings.Join(names, " \" \\\n\t\""))
+	}
+	defineNames("EXTENSIONS", strings.Fields(opencl.Extensions))
+	defineNames("FEATURES", opencl.Features)
 	if *update {
 		if err := os.WriteFile("constants.h", []byte(want.String()), 0o644); err != nil {
 			t.Fatal(err)

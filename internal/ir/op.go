@@ -127,6 +127,7 @@ const (
 	OpPtrField
 	OpPtrToInt  // (ptr) 64 bits that still name the object; pointers are compared and subtracted through it
 	OpIntToPtr  // (I64)
+	OpPtrSpace  // (ptr) an I32: the Space of its object, with Constant as Private; Global if it has none
 	OpImageInfo // (image) an I32; Imm is the InputKind, from InputImageWidth on
 	// (image, sampler, coordinates...) a Tuple of four; coordinates are all I32 or all F32; Aux is an *ImageAccess
 	OpImageRead
@@ -358,6 +359,7 @@ var ops = [opCount]OpInfo{
 	OpPtrField:   special("ptrfield", 1, Pure, front),
 	OpPtrToInt:   special("ptrtoint", 1, Pure, front),
 	OpIntToPtr:   special("inttoptr", 1, Pure, front),
+	OpPtrSpace:   special("ptrspace", 1, Pure, front),
 	OpImageInfo:  special("imageinfo", 1, Pure, front),
 	OpImageRead:  special("imageread", -1, Writes, front),
 	OpImageWrite: special("imagewrite", -1, Writes, front),

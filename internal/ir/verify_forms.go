@@ -315,6 +315,8 @@ func (r *rule) front() bool {
 		r.is(pointer, pointer)
 	case OpPtrToInt:
 		r.is(scalar(I64), pointer)
+	case OpPtrSpace:
+		r.is(scalar(I32), pointer)
 	case OpIntToPtr:
 		r.is(pointer, scalar(I64))
 	case OpImageInfo:

@@ -95,6 +95,8 @@ func (r *pointerRemover) rewrite(v *ir.Value) {
 		r.pointers[v.ID] = r.split(v)
 	case v.Op == ir.OpPtrToInt:
 		r.replace(v, r.encode(v.Args[0]))
+	case v.Op == ir.OpPtrSpace:
+		r.replace(v, r.spaceOf(v.Args[0]))
 	case v.Op == ir.OpCall:
 		r.async.call(v)
 	case v.Op == ir.OpExtract:
@@ -228,6 +230,24 @@ func (r *pointerRemover) finishPhis() {
 			}
 		}
 	}
+}
+
+// spaceOf carries out an OpPtrSpace. A generic pointer reaches a Constant object only where that stands for a private
+// variable that never changes.
+func (r *pointerRemover) spaceOf(v *ir.Value) *ir.Value {
+	b, number := r.b, r.pointerOf(v).number
+	space := b.Int(ir.I32, int64(ir.Global))
+	for _, n := range r.candidates(v) {
+		if n <= null || r.objects[n].Space == ir.Global {
+			continue
+		}
+		own := ir.Private
+		if r.objects[n].Space == ir.Local {
+			own = ir.Local
+		}
+		space = build.Arith(b, ir.OpSelect, build.ArithImm(b, ir.OpEq, number, int64(n)), b.Int(ir.I32, int64(own)), space)
+	}
+	return space
 }
 
 // bufferAddress is the integer for the start of a buffer, which depends on the launch since arguments may be

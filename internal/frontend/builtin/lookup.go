@@ -7,8 +7,9 @@ package builtin
 //
 // The header lists the names that the template defines, then clauses. "X=a b c" makes one overload for each value
 // of the variable X, where "-" is the empty value and the words in valueSets stand for several. A name may hold
-// variables, as in vload$N. The other clauses set an Overload's Spread and Scalars; an elementwise template's N
-// is its Width. Lookup reads only the headers, and a body is expanded (see expand.go) only when it is compiled.
+// variables, as in vload$N. The other clauses set an Overload's Spread, Scalars and Since; an elementwise
+// template's N is its Width. Lookup reads only the headers, and a body is expanded (see expand.go) only when it is
+// compiled.
 
 import (
 	"embed"
@@ -88,6 +89,8 @@ func (t *template) parseClauses() (shared Overload, variables []variable) {
 			shared.Spread = Elementwise
 		case clause == "relational":
 			shared.Spread = Relational
+		case strings.HasPrefix(clause, "since "):
+			shared.Since, _ = strconv.Atoi(clause[len("since "):])
 		case strings.HasPrefix(clause, "scalars "):
 			for digit := range strings.FieldsSeq(strings.TrimPrefix(clause, "scalars ")) {
 				shared.Scalars |= 1 << (digit[0] - '0')
@@ -175,6 +178,9 @@ func (e entry) appendOverloads(overloads []Overload, name string) []Overload {
 // splitSignature finds the types in text such as "float f(float x, int* e".
 func splitSignature(signature string) (result string, params []string) {
 	result, list, _ := strings.Cut(signature, " f(")
+	if list == "" {
+		return result, nil
+	}
 	params = strings.Split(list, ", ")
 	for i, param := range params {
 		params[i] = param[:strings.LastIndexByte(param, ' ')]

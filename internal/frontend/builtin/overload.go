@@ -47,6 +47,8 @@ type Overload struct {
 	Scalars uint8
 	// Width, if not zero, is the one vector length that an Elementwise overload takes, as for convert_int4.
 	Width int
+	// Since, if not zero, is the first version of the language that has it: 200 for OpenCL C 2.0.
+	Since int
 	// Source returns the definition of one function with this Result and these Params. Its name does not matter.
 	Source func() string
 }

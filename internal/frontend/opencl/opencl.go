@@ -1,4 +1,4 @@
-// Package opencl compiles OpenCL C 1.2 to IR at ir.StageFront. It joins these packages:
+// Package opencl compiles OpenCL C to IR at ir.StageFront. It joins these packages:
 //
 //	preprocess  text to tokens
 //	parser      the grammar; it hands each construct to typecheck
@@ -25,6 +25,9 @@ import (
 // Unit is a source file that has been checked but not linked. It may be linked any number of times, also at once.
 type Unit = ast.Unit
 
+// latestVersion is that of the language in which the built-in functions are written.
+const latestVersion = 300
+
 // Compile compiles a whole program. The module is nil if there are errors.
 func Compile(file *source.File, options Options) (*ir.Module, source.Diagnostics) {
 	unit, diagnostics := CompileUnit(file, options)
@@ -39,13 +42,14 @@ func Compile(file *source.File, options Options) (*ir.Module, source.Diagnostics
 func CompileUnit(file *source.File, options Options) (*Unit, source.Diagnostics) {
 	var diagnostics source.Diagnostics
 	var tokens []preprocess.Token
-	r, unit := &diag.Reporter{Log: &diagnostics}, &Unit{Marks: options.Marks, Primitives: options.Primitives}
+	r := &diag.Reporter{Log: &diagnostics}
+	unit := &Unit{Version: options.version(), Marks: options.Marks, Primitives: options.Primitives}
 	r.Guard(func() source.Pos { return source.Pos{File: file, Line: 1, Column: 1} }, func() {
 		tokens = preprocess.Run(file, options.preprocessing(), &diagnostics)
 	})
 	if !diagnostics.HasErrors() {
 		syntax := parser.Options{SinglePrecisionConstants: options.SinglePrecisionConstants, HasExtension: hasExtension}
-		parser.Parse(tokens, syntax, typecheck.New(unit, typecheck.NewLibrary(), false, r), r)
+		parser.Parse(tokens, syntax, typecheck.New(unit, typecheck.NewLibrary(unit.Version), false, r), r)
 	}
 	if diagnostics = options.treatWarnings(diagnostics); diagnostics.HasErrors() {
 		return nil, diagnostics
@@ -56,7 +60,8 @@ func CompileUnit(file *source.File, options Options) (*Unit, source.Diagnostics)
 // Link joins units into a program. The module is nil if there are errors.
 func Link(units ...*Unit) (*ir.Module, source.Diagnostics) {
 	var diagnostics source.Diagnostics
-	module := irgen.Link(units, libraryParser(typecheck.NewLibrary(), &diagnostics), &diag.Reporter{Log: &diagnostics})
+	library := typecheck.NewLibrary(latestVersion)
+	module := irgen.Link(units, libraryParser(library, &diagnostics), &diag.Reporter{Log: &diagnostics})
 	if diagnostics.HasErrors() {
 		return nil, diagnostics
 	}
@@ -66,7 +71,7 @@ func Link(units ...*Unit) (*ir.Module, source.Diagnostics) {
 // Builtin returns the IR of the built-in function that takes exactly these types, spelled as in OpenCL C, or nil if
 // there is none. It is how other front ends share the library: they emit an ir.OpCall of the result.
 func Builtin(name string, params ...string) *ir.Func {
-	library, log := typecheck.NewLibrary(), &source.Diagnostics{}
+	library, log := typecheck.NewLibrary(latestVersion), &source.Diagnostics{}
 	for _, fn := range library.Overloads(name) {
 		if slices.Equal(fn.Overload.Params, params) {
 			return irgen.Builtin(fn, libraryParser(library, log), &diag.Reporter{Log: log})
@@ -80,7 +85,7 @@ func libraryParser(library *typecheck.Library, log *source.Diagnostics) irgen.Li
 	return func(fn *ast.LibraryFunction) *ast.Function {
 		name := "built-in " + fn.Name + "(" + strings.Join(fn.Overload.Params, ", ") + ")"
 		file := &source.File{Name: name, Text: fn.Source()}
-		r, unit, before := &diag.Reporter{Log: log, NoWarnings: true}, &Unit{}, len(*log)
+		r, unit, before := &diag.Reporter{Log: log, NoWarnings: true}, &Unit{Version: latestVersion}, len(*log)
 		parser.Parse(preprocess.Split(file), parser.Options{}, typecheck.New(unit, library, true, r), r)
 		if len(*log) > before {
 			return nil

@@ -261,7 +261,7 @@ func TestParseOptions(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	for _, bad := range []string{"-D", "-cl-std=CL2.0", "-cl-std=x.1", "-fast", `-I "open`, "stray"} {
+	for _, bad := range []string{"-D", "-cl-std=CL2.1", "-cl-std=x.1", "-fast", `-I "open`, "stray"} {
 		if _, err := ParseOptions(bad); err == nil {
 			t.Errorf("%q is accepted", bad)
 		}

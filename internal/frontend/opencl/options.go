@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -36,6 +37,8 @@ func ParseOptions(text string) (Options, error) {
 	return o, err
 }
 
+func (o *Options) version() int { return cmp.Or(o.Version, 120) }
+
 func (o *Options) set(word string) error {
 	switch word {
 	case "-D", "-I":
@@ -48,7 +51,7 @@ func (o *Options) set(word string) error {
 		o.SinglePrecisionConstants = true
 	case "-cl-fast-relaxed-math":
 		o.FastRelaxedMath = true
-	case "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL3.0":
+	case "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0":
 		o.Version = 100*int(word[len(word)-3]-'0') + 10*int(word[len(word)-1]-'0')
 	case "-cl-opt-disable", "-cl-mad-enable", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
 		"-cl-finite-math-only", "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-strict-aliasing",
@@ -61,7 +64,7 @@ func (o *Options) set(word string) error {
 		case strings.HasPrefix(word, "-I"):
 			o.IncludeDirs = append(o.IncludeDirs, word[2:])
 		case strings.HasPrefix(word, "-cl-std="):
-			return fmt.Errorf("%s is not supported: kiln takes CL1.0, CL1.1, CL1.2 and CL3.0", word)
+			return fmt.Errorf("%s is not supported: kiln takes CL1.0, CL1.1, CL1.2, CL2.0 and CL3.0", word)
 		default:
 			return fmt.Errorf("unknown build option %q", word)
 		}

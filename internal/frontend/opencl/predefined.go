@@ -3,7 +3,6 @@ package opencl
 // The macros that the language defines.
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -14,6 +13,16 @@ import (
 const Extensions = "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics " +
 	"cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics " +
 	"cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_3d_image_writes cl_khr_fp16 cl_khr_fp64"
+
+// Features lists the optional parts of OpenCL C 3.0, as CL_DEVICE_OPENCL_C_FEATURES does. From version 2.0 on, each is
+// also a macro.
+var Features = []string{
+	"__opencl_c_3d_image_writes",
+	"__opencl_c_fp64",
+	"__opencl_c_generic_address_space",
+	"__opencl_c_images",
+	"__opencl_c_int64",
+}
 
 func hasExtension(name string) bool { return slices.Contains(strings.Fields(Extensions), name) }
 
@@ -87,8 +96,9 @@ func (o *Options) predefined(name string) string {
 	case prefix == "CLK" && slices.Contains(channelTypes, rest):
 		return strconv.Itoa(0x10d0 + slices.Index(channelTypes, rest))
 	case name == "__OPENCL_C_VERSION__":
-		return strconv.Itoa(cmp.Or(o.Version, 120))
-	case prefix == "cl" && hasExtension(name), name == "memory_scope_work_group" && o.Version == 300,
+		return strconv.Itoa(o.version())
+	case prefix == "cl" && hasExtension(name), name == "memory_scope_work_group" && o.Version >= 200,
+		o.Version >= 200 && strings.HasPrefix(name, "__opencl_c_") && slices.Contains(Features, name),
 		name == "__FAST_RELAXED_MATH__" && o.FastRelaxedMath:
 		return "1"
 	}

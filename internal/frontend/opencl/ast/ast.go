@@ -13,6 +13,7 @@ import (
 type Unit struct {
 	Functions  []*Function
 	Variables  []*Symbol // those that other units can see
+	Version    int       // of the language, as __OPENCL_C_VERSION__ gives it
 	Marks      bool      // add an ir.Mark before each statement, for a debugger
 	Primitives bool      // it may call the built-in library's primitives
 }

@@ -63,6 +63,12 @@ func (in intrinsics) scalar(c *ast.Callee, args []*ir.Value) *ir.Value {
 		return in.linearID(ir.OpLocalID, ir.InputLocalSize)
 	case "dimension":
 		return in.dimension(c.Aux, args[0])
+	case "to_space":
+		return in.selectValue(in.pointsInto(args[0], c.Aux.(ir.Space)), args[0], in.Const(ir.Ptr, 0))
+	case "get_fence":
+		const localFence, globalFence = 1, 2
+		fence := in.selectValue(in.pointsInto(args[0], ir.Global), in.Int(ir.I32, globalFence), in.Int(ir.I32, 0))
+		return in.selectValue(in.pointsInto(args[0], ir.Local), in.Int(ir.I32, localFence), fence)
 	case "atomic":
 		return in.atomic(c.Aux.(ir.AtomicKind), c.Result, args)
 	case "operation":
@@ -90,6 +96,10 @@ func (in intrinsics) scalar(c *ast.Callee, args []*ir.Value) *ir.Value {
 		return in.op(ir.OpRotl, args[0], in.negate(ast.Negate, c.Result, args[1]))
 	}
 	return in.convertNumber(in.countBits(c.Intrinsic, args[0]), c.Params[0], types.Int)
+}
+
+func (in intrinsics) pointsInto(pointer *ir.Value, space ir.Space) *ir.Value {
+	return in.op(ir.OpEq, in.Emit(ir.OpPtrSpace, ir.I32, pointer), in.Int(ir.I32, int64(space)))
 }
 
 // dimension reads an id, given as an ir.Op, or a size or offset, given as an ir.InputKind.

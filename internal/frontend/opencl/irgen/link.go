@@ -155,7 +155,7 @@ func passesAlike(a, b *types.Type) bool {
 	if a.Kind != b.Kind || a.Size() != b.Size() {
 		return false
 	}
-	return a.Kind == types.KindRecord || a.IsPointer() && a.Elem.Space() == b.Elem.Space() || types.Same(a, b)
+	return a.Kind == types.KindRecord || a.IsPointer() && a.Elem.SpaceName() == b.Elem.SpaceName() || types.Same(a, b)
 }
 
 func (k *linker) userFunc(declared *ast.Function) *ir.Func {

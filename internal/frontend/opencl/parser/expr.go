@@ -197,6 +197,8 @@ func (p *parser) primary() *ast.Expr {
 		return p.character(p.next())
 	case t.Kind == preprocess.String:
 		return p.Exprs.StringLiteral(p.stringBytes(), t.Pos)
+	case p.sees("^"):
+		p.Failf(t.Pos, noBlocks)
 	case p.accept("true"):
 		return p.Exprs.Integer(types.Bool, 1, t.Pos)
 	case p.accept("false"):

@@ -30,6 +30,11 @@ type parser struct {
 //	unit = {declaration}
 func Parse(tokens []preprocess.Token, options Options, checker typecheck.Checker, r *diag.Reporter) {
 	p := &parser{stream: newStream(tokens, r), Checker: checker, options: options, packs: []int64{0}}
+	for i := range p.tokens {
+		if t := &p.tokens[i]; t.Text == "generic" && checker.Exprs.Version >= 200 {
+			t.Text = "__generic"
+		}
+	}
 	r.Guard(p.pos, func() {
 		for !p.atEnd() {
 			p.applyPragmas()

@@ -2,6 +2,7 @@ package parser
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kiln/kiln/internal/frontend/opencl/diag"
 	"github.com/kiln/kiln/internal/frontend/opencl/typecheck"
@@ -88,8 +89,9 @@ func (s *stream) unexpected(wanted string) {
 	}
 	hint := ""
 	for _, t := range s.tokens[max(s.at-1, 0) : s.at+1] {
-		if isOneOf(&t, "kernel", "local", "global", "constant", "private", "half", "read_only", "write_only") {
-			hint = "; '" + t.Text + "' is a reserved word in OpenCL C, so it cannot be a name"
+		if isOneOf(&t, "kernel", "local", "global", "constant", "private", "half", "read_only", "write_only",
+			"__generic") {
+			hint = "; '" + strings.TrimPrefix(t.Text, "__") + "' is a reserved word in OpenCL C, so it cannot be a name"
 		}
 	}
 	s.Failf(s.pos(), "expected %s before '%s'%s", wanted, s.peek().Text, hint)

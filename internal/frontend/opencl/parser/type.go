@@ -9,6 +9,8 @@ import (
 	"github.com/kiln/kiln/internal/frontend/preprocess"
 )
 
+const noBlocks = "kiln has no blocks, which are an optional part of OpenCL C; write a function"
+
 func (p *parser) startsType(t *token) bool {
 	return t.Kind == preprocess.Identifier && (isSpecifierKeyword(t.Text) || p.Scopes.Type(t.Text) != nil)
 }
@@ -169,6 +171,8 @@ func (p *parser) derivations(d *typecheck.Declarator) (steps []typecheck.Derivat
 		p.next()
 		steps = p.derivations(d)
 		p.expect(")")
+	case p.sees("^"):
+		p.Failf(p.pos(), noBlocks)
 	case p.sees("&"):
 		p.Failf(p.pos(), "OpenCL C has no references; use a pointer")
 	}

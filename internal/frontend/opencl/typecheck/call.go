@@ -61,7 +61,9 @@ func (cc *CallChecker) unknownFunction(name Name) {
 	if stem, ok := strings.CutSuffix(name.Text, "f"); ok && len(cc.library.Overloads(stem)) > 0 {
 		hint = "; in OpenCL C, " + stem + "() takes floats too"
 	}
-	if hint == "" {
+	if reason := cc.exprs.whyAbsent(name.Text); reason != "" {
+		hint = reason
+	} else if hint == "" {
 		hint = "; define or declare it before this call"
 	}
 	cc.scopes.add(&ast.Symbol{Kind: ast.SymBroken, Name: name.Text})
@@ -120,7 +122,7 @@ func (cc *CallChecker) rankOf(arg *ast.Expr, to *types.Type) rank {
 func pointerRank(from, to *types.Type) rank {
 	const access = types.Const | types.Volatile
 	switch {
-	case !types.SameSpace(from, to), from.Space() == ir.Constant && !to.Has(types.Const|types.Constant):
+	case !types.SpaceFits(from, to), from.Space() == ir.Constant && !to.Has(types.Const|types.Constant):
 		return rankNone
 	case (from.Kind == types.KindVoid) != (to.Kind == types.KindVoid):
 		return rankWidening
@@ -128,6 +130,8 @@ func pointerRank(from, to *types.Type) rank {
 		return rankDubious
 	case from.Quals&access&^to.Quals != 0:
 		return rankConversion
+	case to.Has(types.Generic) && !from.Has(types.Generic):
+		return rankPromotion
 	case from.Quals&access != to.Quals&access:
 		return rankQualified
 	}

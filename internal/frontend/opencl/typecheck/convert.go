@@ -49,7 +49,8 @@ func (ec *ExprChecker) convert(e *ast.Expr, t *types.Type) *ast.Expr {
 func (ec *ExprChecker) promote(e *ast.Expr) *ast.Expr { return ec.convert(e, types.Promoted(e.Type)) }
 
 func (ec *ExprChecker) isNull(e *ast.Expr) bool {
-	if e.Op == ast.Convert && e.Type.IsPointer() && e.Type.Elem.Kind == types.KindVoid && e.Type.Elem.Quals == 0 {
+	if e.Op == ast.Convert && e.Type.IsPointer() && e.Type.Elem.Kind == types.KindVoid &&
+		e.Type.Elem.Quals&^types.Generic == 0 {
 		e = e.X
 	}
 	n, ok := ec.constants.Integer(e)
@@ -93,10 +94,16 @@ func conversionHint(from, to *types.Type) string {
 func (ec *ExprChecker) checkPointerAssignment(e *ast.Expr, t *types.Type, role string) {
 	from, to := e.Type.Elem, t.Elem
 	switch {
-	case !types.SameSpace(from, to):
+	case types.SpacesOverlap(from, to) && !types.SpaceFits(from, to):
+		ec.Failf(e.Pos, "%s is a generic pointer, but a pointer to %s memory is needed; cast it, or call to_%s()",
+			role, to.SpaceName(), to.SpaceName())
+	case !types.SpaceFits(from, to):
 		ec.Failf(e.Pos,
 			"%s points to %s memory, but a pointer to %s memory is needed; declare that pointer %q, or copy the data",
-			role, from.Space(), to.Space(), pointerInSpaceOf(to, from))
+			role, from.SpaceName(), to.SpaceName(), pointerInSpaceOf(to, from))
+	case ec.Version >= 200 && differInInnerSpace(from, to):
+		ec.Failf(e.Pos, "%s is %s, but %s is needed; only the outermost pointer can change its address space",
+			role, types.Describe(e.Type), types.Describe(t))
 	case from.Kind != types.KindVoid && to.Kind != types.KindVoid && !types.Same(from, to):
 		if !from.IsInteger() || !to.IsInteger() || from.Size() != to.Size() {
 			ec.Warnf(e.Pos, "%s is %s, but %s is needed; add a cast if that is meant",
@@ -105,6 +112,12 @@ func (ec *ExprChecker) checkPointerAssignment(e *ast.Expr, t *types.Type, role s
 	case from.Has(types.Const) && !to.Has(types.Const|types.Constant):
 		ec.Warnf(e.Pos, "%s points to const data, but %s does not; add const to it", role, types.Describe(t))
 	}
+}
+
+// differInInnerSpace reports whether a and b are pointers that lead, at some depth, to different address spaces.
+func differInInnerSpace(a, b *types.Type) bool {
+	return a.IsPointer() && b.IsPointer() &&
+		(a.Elem.SpaceName() != b.Elem.SpaceName() || differInInnerSpace(a.Elem, b.Elem))
 }
 
 // pointerInSpaceOf spells a pointer to t in the address space of another type.
@@ -122,9 +135,9 @@ func (ec *ExprChecker) Cast(e *ast.Expr, t *types.Type, pos source.Pos) *ast.Exp
 	case from.IsPointer() && t.IsInteger(), from.IsInteger() && (t.IsPointer() || t.Kind == types.KindSampler):
 	case t.Kind == types.KindEvent && ec.isNull(e):
 	case from.IsPointer() && t.IsPointer():
-		if !types.SameSpace(from.Elem, t.Elem) && !ec.isNull(e) && !ec.isLibrary {
+		if !types.SpacesOverlap(from.Elem, t.Elem) && !ec.isNull(e) && !ec.isLibrary {
 			ec.Failf(pos, "a cast cannot turn a pointer to %s memory into a pointer to %s memory; cast to %q",
-				from.Elem.Space(), t.Elem.Space(), pointerInSpaceOf(t.Elem, from.Elem))
+				from.Elem.SpaceName(), t.Elem.SpaceName(), pointerInSpaceOf(t.Elem, from.Elem))
 		}
 	case t.Kind == types.KindImage && types.Same(from, t):
 		return e

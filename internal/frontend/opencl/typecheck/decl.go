@@ -1,6 +1,7 @@
 package typecheck
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/kiln/kiln/internal/frontend/opencl/ast"
@@ -35,7 +36,7 @@ func (dc *DeclChecker) Identifier(name Name) *ast.Expr {
 	case sym == nil && dc.stmts.function != nil && (name.Text == "__func__" || name.Text == "__FUNCTION__"):
 		return dc.exprs.StringLiteral([]byte(dc.stmts.function.Name), name.Pos)
 	case sym == nil:
-		hint := dc.scopes.similarName(name.Text, ast.SymVariable)
+		hint := cmp.Or(dc.exprs.whyAbsent(name.Text), dc.scopes.similarName(name.Text, ast.SymVariable))
 		dc.scopes.add(&ast.Symbol{Kind: ast.SymBroken, Name: name.Text})
 		dc.Failf(name.Pos, "%q is not declared%s", name.Text, hint)
 	case sym.Kind == ast.SymFunction:
@@ -120,6 +121,8 @@ func (dc *DeclChecker) checkStorage(sym *ast.Symbol, s *Specifiers) {
 		dc.Errorf(sym.Pos, "%q is a variable, so it cannot be kernel or inline", sym.Name)
 	case sym.Type.Kind == types.KindImage:
 		dc.Errorf(sym.Pos, "an image can only be a function's parameter")
+	case sym.Type.Has(types.Generic):
+		dc.Errorf(sym.Pos, "variable %q cannot be generic: only what a pointer points to can be", sym.Name)
 	case space == ir.Constant, dc.exprs.isLibrary:
 	case dc.stmts.function == nil, s.Extern:
 		dc.Errorf(sym.Pos,
@@ -191,8 +194,8 @@ func (dc *DeclChecker) CompoundLiteral(t *types.Type, pos, bracePos source.Pos, 
 		dc.Initialize(sym, bracePos, read)
 		return dc.exprs.variable(sym, pos)
 	}
-	if t.Space() != ir.Private {
-		dc.Failf(pos, "a compound literal cannot be in %s memory", t.Space())
+	if t.Has(types.Spaces &^ types.Private) {
+		dc.Failf(pos, "a compound literal cannot be in %s memory", t.SpaceName())
 	}
 	dc.makeAutomatic(sym)
 	dc.Initialize(sym, bracePos, read)

@@ -6,7 +6,6 @@ import (
 	"github.com/kiln/kiln/internal/frontend/opencl/ast"
 	"github.com/kiln/kiln/internal/frontend/opencl/diag"
 	"github.com/kiln/kiln/internal/frontend/opencl/types"
-	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -84,18 +83,20 @@ func (tb *TypeBuilder) UnknownType(name Name, declaratorFollows bool) bool {
 	if !declaratorFollows {
 		tb.Failf(name.Pos, "expected a type before %q", name.Text)
 	}
+	if reason := tb.exprs.whyAbsent(name.Text); reason != "" {
+		tb.Failf(name.Pos, "unknown type %q%s", name.Text, reason)
+	}
 	hint := tb.scopes.similarName(name.Text, ast.SymTypedef, "float", "double", "int", "uint", "uchar", "float4",
 		"kernel", "global", "__kernel", "__global", "size_t", "image2d_t")
-	switch name.Text {
-	case "generic", "__generic", "pipe", "queue_t", "atomic_int", "atomic_uint", "atomic_float", "atomic_flag":
-		hint = "; it is part of OpenCL C 2.0, and kiln compiles OpenCL C 1.2"
-	}
 	tb.Errorf(name.Pos, "unknown type %q%s", name.Text, hint)
 	return true
 }
 
 func (tb *TypeBuilder) qualify(t *types.Type, quals types.Qualifiers, pos source.Pos) *types.Type {
 	all := t.Quals | quals
+	if all&types.Generic != 0 && tb.exprs.Version < 200 {
+		tb.Failf(pos, "there is no generic address space%s", needsLaterVersion)
+	}
 	if spaces := all & types.Spaces; spaces&(spaces-1) != 0 {
 		tb.Failf(pos, "a type has one address space, but this has two: %s", spaces.String()[:len(spaces.String())-1])
 	}
@@ -168,10 +169,7 @@ func (tb *TypeBuilder) derive(t *types.Type, step Derivation) *types.Type {
 	}
 	switch step.Kind {
 	case types.KindPointer:
-		if tb.exprs.isLibrary && !t.Has(types.Spaces) {
-			t = t.Qualified(types.AnySpace)
-		}
-		return tb.qualify(types.PointerTo(t), step.Quals, step.Pos)
+		return tb.qualify(tb.pointerTo(t), step.Quals, step.Pos)
 	case types.KindArray:
 		return tb.arrayType(t, step.Length, step.Pos)
 	}
@@ -179,6 +177,18 @@ func (tb *TypeBuilder) derive(t *types.Type, step Derivation) *types.Type {
 		tb.Failf(step.Pos, "a function cannot return an array; wrap it in a struct")
 	}
 	return &types.Type{Kind: types.KindFunction, Elem: t.Plain(), Params: step.Params}
+}
+
+// pointerTo is the type of a pointer that is declared to point to a t, whose address space may be left out.
+func (tb *TypeBuilder) pointerTo(t *types.Type) *types.Type {
+	switch {
+	case t.Has(types.Spaces):
+	case tb.exprs.isLibrary:
+		t = t.Qualified(types.AnySpace)
+	case tb.exprs.Version >= 200:
+		t = t.Qualified(types.Generic)
+	}
+	return types.PointerTo(t)
 }
 
 // ArrayLength returns the value of e, which starts at pos.
@@ -226,14 +236,14 @@ func (tb *TypeBuilder) Parameter(s *Specifiers, d *Declarator) types.Param {
 	case s.Broken:
 		sym.Kind = ast.SymBroken
 	case t.Kind == types.KindArray:
-		sym.Type = types.PointerTo(t.Elem)
+		sym.Type = tb.pointerTo(t.Elem)
 	case t.Kind == types.KindFunction:
 		tb.Failf(d.Pos, "OpenCL C has no pointers to functions; choose among calls with a switch")
 	case t.Kind == types.KindVoid:
 		tb.Failf(d.Pos, "a parameter cannot be void")
-	case t.Space() != ir.Private && t.Kind != types.KindImage:
+	case t.Has(types.Spaces&^types.Private) && t.Kind != types.KindImage:
 		tb.Errorf(d.Pos, "parameter %q is passed by value, so it cannot be %s; drop that word, or make it a pointer",
-			d.Name, t.Space())
+			d.Name, t.SpaceName())
 	}
 	if d.Name != "" {
 		tb.scopes.declare(sym)

@@ -15,6 +15,7 @@ import (
 type ExprChecker struct {
 	*diag.Reporter
 	Contract      bool // FP_CONTRACT is on
+	Version       int  // of the language, as __OPENCL_C_VERSION__ gives it
 	isLibrary     bool
 	hasPrimitives bool
 	constants     consteval.Evaluator

@@ -32,6 +32,9 @@ func (cc *CallChecker) intrinsic(name Name, args []*ast.Expr) *ast.Expr {
 	if stem, ok := strings.CutPrefix(name.Text, "__builtin_"); ok {
 		return cc.clangBuiltin(name, stem, args)
 	}
+	if isSpaceFunction(name.Text) && cc.exprs.Version >= 200 {
+		return cc.spaceCall(name, args)
+	}
 	if name.Text == "printf" {
 		return cc.printf(name, args)
 	}
@@ -68,6 +71,25 @@ func workItemFunction(name string) *ast.Callee {
 		return signature("barrier", nil, types.Void, types.Uint)
 	}
 	return nil
+}
+
+func isSpaceFunction(name string) bool {
+	return name == "to_global" || name == "to_local" || name == "to_private" || name == "get_fence"
+}
+
+// spaceCall checks a call of a function that asks for the address space behind a generic pointer.
+func (cc *CallChecker) spaceCall(name Name, args []*ast.Expr) *ast.Expr {
+	cc.checkCount(name, args, 1)
+	given := args[0].Type
+	if !given.IsPointer() || given.Elem.Has(types.Constant) {
+		cc.Failf(args[0].Pos, "%s needs a pointer to global, local or private memory, but this is %s",
+			name.Text, types.Describe(given))
+	}
+	if name.Text == "get_fence" {
+		return cc.callTo(signature("get_fence", nil, types.Uint, given), name, args)
+	}
+	target := types.WithoutSpace(given.Elem).Qualified(types.QualifierNamed(name.Text[len("to_"):]))
+	return cc.callTo(signature("to_space", target.Space(), types.PointerTo(target), given), name, args)
 }
 
 // primitive gives the signature of __ir_STEM, which package builtin describes.

@@ -11,6 +11,7 @@ import (
 
 // Library reads the signatures of package builtin, as one compilation asks for them.
 type Library struct {
+	version   int
 	functions map[string][]*ast.LibraryFunction
 	forms     map[formsKey][]*ast.Callee
 }
@@ -20,10 +21,9 @@ type formsKey struct {
 	width int
 }
 
-// NewLibrary returns a library that has read nothing yet.
-
-func NewLibrary() *Library {
-	return &Library{functions: map[string][]*ast.LibraryFunction{}, forms: map[formsKey][]*ast.Callee{}}
+// NewLibrary returns a library that has read nothing yet, for a version of the language.
+func NewLibrary(version int) *Library {
+	return &Library{version, map[string][]*ast.LibraryFunction{}, map[formsKey][]*ast.Callee{}}
 }
 
 // Overloads lists the built-in functions of one name.
@@ -33,6 +33,9 @@ func (lib *Library) Overloads(name string) []*ast.LibraryFunction {
 		return functions
 	}
 	for i, overload := range builtin.Lookup(name) {
+		if overload.Since > lib.version {
+			continue
+		}
 		f := &ast.LibraryFunction{Overload: overload, Name: name, Index: i, Result: spelledType(overload.Result)}
 		f.Params = make([]*types.Type, len(overload.Params))
 		for j, param := range overload.Params {

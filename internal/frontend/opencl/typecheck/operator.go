@@ -111,7 +111,7 @@ func (ec *ExprChecker) pointerBinary(operator ast.Operator, x, y *ast.Expr, pos 
 		ec.checkSteppable(x.Type, pos)
 		y = ec.convert(y, types.Long)
 		return ec.node(ast.Expr{Op: ast.Offset, Operator: operator, Type: x.Type.Plain(), Pos: pos, X: x, Y: y})
-	case bothPointers && !types.SameSpace(x.Type.Elem, y.Type.Elem) && !ec.isNull(x) && !ec.isNull(y):
+	case bothPointers && !types.SpacesOverlap(x.Type.Elem, y.Type.Elem) && !ec.isNull(x) && !ec.isNull(y):
 		ec.badOperands(operator, x, y, pos, "; they point to different address spaces")
 	case operator == ast.Sub && bothPointers && types.Same(x.Type.Elem, y.Type.Elem):
 		ec.checkSteppable(x.Type, pos)
@@ -155,11 +155,16 @@ func (ec *ExprChecker) conditionalType(y, z *ast.Expr, pos source.Pos) *types.Ty
 		return a.Plain()
 	case b.IsPointer() && ec.isNull(y):
 		return b.Plain()
-	case a.IsPointer() && b.IsPointer() && types.SameSpace(a.Elem, b.Elem):
-		if !types.Same(a.Elem, b.Elem) {
-			return types.PointerTo(types.Void.Qualified(a.Elem.Quals | b.Elem.Quals))
+	case a.IsPointer() && b.IsPointer() && types.SpacesOverlap(a.Elem, b.Elem):
+		quals := a.Elem.Quals | b.Elem.Quals
+		if quals&types.Generic != 0 {
+			a, quals = types.PointerTo(types.WithoutSpace(a.Elem)), quals&^types.Spaces|types.Generic
+			b = types.PointerTo(types.WithoutSpace(b.Elem))
 		}
-		return types.PointerTo(a.Elem.Qualified(b.Elem.Quals))
+		if !types.Same(a.Elem, b.Elem) {
+			return types.PointerTo(types.Void.Qualified(quals))
+		}
+		return types.PointerTo(a.Elem.Qualified(quals))
 	case a.Kind == types.KindImage && types.Same(a, b):
 		return a
 	case !types.Same(a, b):

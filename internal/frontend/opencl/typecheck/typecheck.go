@@ -34,7 +34,7 @@ type Checker struct {
 func New(unit *ast.Unit, library *Library, isLibrary bool, r *diag.Reporter) Checker {
 	scopes := &Scopes{Reporter: r, innermost: map[scopeKey]int{}, bindings: make([]binding, 1, 32)}
 	exprs := &ExprChecker{Reporter: r, constants: consteval.Evaluator{Reporter: r}, isLibrary: isLibrary, Contract: true}
-	exprs.hasPrimitives = isLibrary || unit.Primitives
+	exprs.hasPrimitives, exprs.Version = isLibrary || unit.Primitives, unit.Version
 	calls := &CallChecker{Reporter: r, scopes: scopes, exprs: exprs, library: library}
 	builder := &TypeBuilder{Reporter: r, scopes: scopes, exprs: exprs}
 	stmts := &StmtChecker{Reporter: r, exprs: exprs}

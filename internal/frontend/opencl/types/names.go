@@ -69,6 +69,8 @@ func QualifierNamed(word string) Qualifiers {
 		return Global
 	case "constant", "__constant":
 		return Constant
+	case "__generic": // The parser spells "generic" so in the versions that reserve it.
+		return Generic
 	}
 	return 0
 }
@@ -104,6 +106,7 @@ func (q Qualifiers) String() string {
 	text := ""
 	for i, word := range [...]string{
 		"const", "volatile", "restrict", "read_only", "write_only", "read_write", "private", "local", "global", "constant",
+		"generic",
 	} {
 		if q&(1<<i) != 0 {
 			text += word + " "

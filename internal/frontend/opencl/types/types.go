@@ -49,10 +49,11 @@ const (
 	Local
 	Global
 	Constant
+	Generic
 	AnySpace // only in the library's signatures
 
 	Accesses = ReadOnly | WriteOnly | ReadWrite
-	Spaces   = Private | Local | Global | Constant
+	Spaces   = Private | Local | Global | Constant | Generic
 )
 
 // Type is a type with its qualifiers. It is never changed once made. An array has its elements' qualifiers.
@@ -196,6 +197,15 @@ func (t *Type) Qualified(quals Qualifiers) *Type {
 // Has reports whether t has any of the qualifiers.
 func (t *Type) Has(quals Qualifiers) bool { return t.Quals&quals != 0 }
 
+// SpaceName spells the address space of t.
+func (t *Type) SpaceName() string {
+	if t.Has(Generic) {
+		return "generic"
+	}
+	return t.Space().String()
+}
+
+// Space is where a variable of type t lies. What a generic pointer points to counts as private.
 func (t *Type) Space() ir.Space {
 	switch {
 	case t.Has(Local):
@@ -284,7 +294,7 @@ func Same(a, b *Type) bool {
 	case KindImage:
 		return a.Image == b.Image && a.CanRead() == b.CanRead() && a.CanWrite() == b.CanWrite()
 	case KindPointer:
-		return a.Elem.Space() == b.Elem.Space() && (a.Elem.Quals^b.Elem.Quals)&(Const|Volatile) == 0 && Same(a.Elem, b.Elem)
+		return (a.Elem.Quals^b.Elem.Quals)&(Const|Volatile|Spaces&^Private) == 0 && Same(a.Elem, b.Elem)
 	case KindArray:
 		return (a.Length == b.Length || min(a.Length, b.Length) == UnknownLength) && Same(a.Elem, b.Elem)
 	case KindRecord:
@@ -308,10 +318,14 @@ func WithoutSpace(t *Type) *Type {
 	return t.Plain().Qualified(t.Quals &^ Spaces)
 }
 
-// SameSpace reports whether a pointer to an a and one to a b may point to the same memory.
-func SameSpace(a, b *Type) bool {
-	return a.Space() == b.Space() || a.Has(AnySpace) || b.Has(AnySpace)
+// SpaceFits reports whether a pointer to a from may stand for a pointer to a to, as far as address spaces go.
+func SpaceFits(from, to *Type) bool {
+	return (from.Quals^to.Quals)&(Spaces&^Private) == 0 || to.Has(Generic) && !from.Has(Constant) ||
+		from.Has(AnySpace) || to.Has(AnySpace)
 }
+
+// SpacesOverlap reports whether a pointer to an a and one to a b may point to the same memory.
+func SpacesOverlap(a, b *Type) bool { return SpaceFits(a, b) || SpaceFits(b, a) }
 
 // Promoted is the result of C's integer promotions.
 func Promoted(t *Type) *Type {
