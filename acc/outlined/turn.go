@@ -68,6 +68,10 @@ func (t *Turn) Launch(l *Loop, ownBytes int, pass func(Purpose) Outcome) (hasRun
 		}
 	}
 	p := Purpose{setting: execute.Default(), ownBytes: ownBytes}
+	if t.isOn && p.setting.IsOrdinary {
+		t.isOn = false
+		p.setting.LogSerial(l.Place, "KILN_DEVICE asks for ordinary Go")
+	}
 	if !t.isOn {
 		p.task = toFetch
 	} else if p.setting.MayChoose && !l.MustLaunch {

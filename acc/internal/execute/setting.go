@@ -19,6 +19,7 @@ type Setting struct {
 	Target
 	Threads    int  // of the CPU, or zero on any other device
 	FindsRaces bool // every check is on
+	IsOrdinary bool // the serial loop always runs, for Go's own tools to see
 	// MayChoose says that the serial loop may take the place of a launch, where it is the faster.
 	MayChoose bool
 
@@ -75,6 +76,7 @@ func newSetting(e environment) *Setting {
 	}
 	checks, _ := registry.Checks("") // which NewQueue has read
 	s := &Setting{Target: On(q), FindsRaces: checks == check.All, environment: e, log: registry.Log(registry.LogAcc)}
+	s.IsOrdinary = q.Device().ID == registry.Ordinary
 	if q.Device().ID == "cpu" {
 		s.Threads, s.MayChoose = q.Device().ComputeUnits, !s.FindsRaces && !registry.IsDisabled(registry.SerialLoops)
 	}
