@@ -3,6 +3,7 @@ package kiln
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/kiln/kiln/internal/check"
@@ -23,7 +24,7 @@ type Finding struct {
 	WorkItem     [3]int // the global id of the lowest work-item that met it
 	Count        int    // how often it was met
 	Message      string
-	// Value is what the lowest work-item gave to panic. If that is an error, the finding wraps it.
+	// Value is a copy of what the lowest work-item gave to panic. If that is an error, the finding wraps it.
 	Value any
 
 	text string
@@ -56,6 +57,17 @@ func (f *Finding) Error() string {
 func (f *Finding) Unwrap() error {
 	err, _ := f.Value.(error)
 	return err
+}
+
+// Is matches an error that was made by [errors.New] by its text, since a compiled kernel has only a copy of it.
+func (f *Finding) Is(target error) bool {
+	plain := reflect.TypeOf(errNoBuffer)
+	for err := f.Unwrap(); err != nil && reflect.TypeOf(target) == plain; err = errors.Unwrap(err) {
+		if reflect.TypeOf(err) == plain && err.Error() == target.Error() {
+			return true
+		}
+	}
+	return false
 }
 
 func newFinding(kind string, pos source.Pos, message, text string) *Finding {

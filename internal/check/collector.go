@@ -33,6 +33,7 @@ type Collector struct {
 	total   uint64 // of the faults recorded one by one
 
 	allowances Allowances
+	printer    *launch.Printer
 }
 
 type place struct {
@@ -55,6 +56,9 @@ type summary struct {
 func NewCollector(kernel *ir.Kernel, l *launch.Launch) *Collector {
 	return &Collector{kernel: kernel, launch: l, bySite: map[*ir.Site]*summary{}, byPlace: map[place]*summary{}}
 }
+
+// Hear gives the printer of the same launch, which may be nil. It has the values of panics that are too large for a fault.
+func (c *Collector) Hear(printer *launch.Printer) { c.printer = printer }
 
 // Record notes a fault. It returns the site's weight, or zero if the site is silenced.
 func (c *Collector) Record(fault Fault) (weight uint32) {

@@ -10,7 +10,7 @@ const (
 	ImageType         = "image-type"   // Site.Note is the function that was called
 	BarrierDivergence = "barrier-divergence"
 	Timeout           = "timeout"
-	Panic             = "panic" // of a Go kernel; Site.Note is the message
+	Panic             = "panic" // of a Go kernel; Site.Value gives its value, or else Site.Note is that
 
 	DivisionByZero = "division-by-zero"
 	Misaligned     = "misaligned" // the offset, and the alignment that it lacks

@@ -20,6 +20,9 @@ type wording struct {
 }
 
 func (c *Collector) word(t *summary) Finding {
+	if site := t.first.Site; site != nil && site.Kind == Panic && t.value == nil {
+		t.value = c.valueOfPanic(&t.first)
+	}
 	w := c.wordingOf(t)
 	pos := t.pos
 	if t.first.Site != nil {

@@ -1,6 +1,10 @@
 package check
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/kiln/kiln/internal/lists"
+)
 
 // The kinds of site at which Go's own rules end a work-item. Site.Note names what was used, where that is known.
 const (
@@ -50,3 +54,15 @@ func (c *Collector) goWording(fault *Fault) (w wording, ok bool) {
 
 // panicked words the value of a panic.
 func panicked(value any) wording { return wording{message: fmt.Sprintf("%+v", value), unit: "time"} }
+
+func (c *Collector) valueOfPanic(fault *Fault) any {
+	format := fault.Site.Value
+	if format == nil {
+		return fault.Site.Note
+	} else if !format.IsPiece {
+		return format.Decode(lists.Map(fault.Details[:], func(detail int64) uint64 { return uint64(detail) }))
+	} else if words, found := c.printer.PanicWords(format, c.launch.GlobalID(fault.Group, fault.Item)); found {
+		return format.Decode(words)
+	}
+	return fault.Site.Note
+}

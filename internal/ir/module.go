@@ -136,15 +136,36 @@ type Site struct {
 	ControlsBarrier bool   // what is read here chooses the barrier that the work-item comes to next
 	Weight          uint32 // how much each fault here counts towards check.FaultBudget
 	Bytes           int64
-	Note            string  // a name that the wording needs, such as a sampler's
-	Peers           []*Site // other places that a fault's details refer to, such as the other side of a race
+	Note            string    // a name that the wording needs, such as a sampler's
+	Peers           []*Site   // other places that a fault's details refer to, such as the other side of a race
+	Value           *GoFormat // of a panic; unless it comes in pieces, the details are its numbers
 }
 
 // Format is the format of an OpPrint.
 type Format struct {
 	Text string
 	Args []FormatArg
+	Go   *GoFormat // stands in for Text in a Go kernel
 }
+
+// GoFormat says what the host is to make of a Go kernel's numbers. The text form of the IR leaves it out.
+type GoFormat struct {
+	Use GoUse
+	// IsPiece says that the first three numbers are the global id, and that the rest follow the work-item's earlier pieces.
+	IsPiece bool
+	Decode  func(words []uint64) any // gives a string, unless it is for a panic
+}
+
+// GoUse is what becomes of a value.
+type GoUse uint8
+
+// The uses of a GoFormat.
+const (
+	PrintsOutput GoUse = iota
+	PrintsError
+	Panics
+	Continues // it is not the last piece
+)
 
 // MaxField is the largest width or precision in a Format, so that one call cannot fill memory.
 const MaxField = 1 << 24

@@ -22,24 +22,40 @@ var ErrOutput = errors.New("cannot write what printf prints")
 // Printer takes the printf calls of one launch, from any thread. Once Output has failed it gets nothing more, and the
 // launch is to fail.
 type Printer struct {
-	mu    sync.Mutex
-	out   io.Writer
-	held  []byte
-	timer *time.Timer // runs while any text is held
-	err   error
+	mu          sync.Mutex
+	out         io.Writer
+	held        []byte
+	heldFor     io.Writer
+	holdsErrors bool        // heldFor is the standard error
+	timer       *time.Timer // runs while any text is held
+	err         error
+
+	over   Range
+	pieces map[[3]uint64][]uint64 // by global id
+	panics map[*ir.GoFormat]panics
 }
 
 // NewPrinter returns a printer that writes to l's Output.
-func NewPrinter(l *Launch) *Printer { return &Printer{out: l.Output} }
+func NewPrinter(l *Launch) *Printer { return &Printer{out: l.Output, over: l.Range} }
 
 // Print carries out one OpPrint, whose text stays in one piece.
 func (p *Printer) Print(format *ir.Format, types []ir.Type, values []uint64) error {
-	if p.out == nil {
+	to, text := p.out, []byte(nil)
+	if format.Go != nil {
+		to, text = p.goText(format.Go, values)
+	} else if to != nil {
+		text = Print(format, types, values)
+	}
+	if to == nil {
 		return nil
 	}
-	text := Print(format, types, values)
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if isError := format.Go != nil && format.Go.Use == ir.PrintsError; isError != p.holdsErrors {
+		p.write()
+		p.holdsErrors = isError
+	}
+	p.heldFor = to
 	if p.timer == nil {
 		p.timer = time.AfterFunc(heldTime, func() { _ = p.Flush() }) // the next call returns the error
 	}
@@ -63,7 +79,7 @@ func (p *Printer) write() {
 	}
 	p.timer.Stop()
 	if p.err == nil {
-		if _, err := p.out.Write(p.held); err != nil {
+		if _, err := p.heldFor.Write(p.held); err != nil {
 			p.err = fmt.Errorf("%w: %w", ErrOutput, err)
 		}
 	}

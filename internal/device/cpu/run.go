@@ -67,6 +67,7 @@ func (r *run) runVariant(v *specialize.Variant[*variant]) ([]check.Finding, erro
 		err = cmp.Or(err, r.printer.Flush())
 	}
 	if r.faults != nil {
+		r.faults.Hear(r.printer)
 		findings = r.faults.Findings()
 	}
 	if r.cutShort.Load() && errors.Is(r.ctx.Err(), context.Canceled) {

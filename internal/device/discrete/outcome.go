@@ -16,6 +16,7 @@ import (
 // outcome is what the host has learnt of a launch.
 type outcome struct {
 	faults   *check.Collector
+	printer  *launch.Printer
 	stopped  bool  // by a thread, or because of failure
 	failure  error // that leaves the findings and the device good
 	cutShort bool  // some work was left undone
@@ -126,8 +127,10 @@ func (r *run) readFaults(header []byte) error {
 // print delivers a grid's calls in the order in which the interpreter would make them on one thread. Those of a log
 // that has grown are sorted a part at a time, which keeps each work-item's own order.
 func (r *run) print(calls int) error {
-	printer := launch.NewPrinter(&r.launch)
-	for first := 0; first < calls && r.launch.Output != nil; first += r.printRoom() {
+	if r.printer == nil && calls > 0 {
+		r.printer = launch.NewPrinter(&r.launch)
+	}
+	for first := 0; first < calls; first += r.printRoom() {
 		entries, err := r.entries(&r.Log.Prints, first, min(first+r.printRoom(), calls))
 		if err != nil {
 			return err
@@ -136,11 +139,11 @@ func (r *run) print(calls int) error {
 			return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.Interval, b.Interval), cmp.Compare(a.item, b.item))
 		})
 		for _, call := range entries {
-			if call.Format != nil && printer.Print(call.Format, call.Types, call.Values) != nil {
+			if call.Format != nil && r.printer.Print(call.Format, call.Types, call.Values) != nil {
 				break
 			}
 		}
-		if err := printer.Flush(); err != nil {
+		if err := r.printer.Flush(); err != nil {
 			r.failure, r.stopped = err, true
 			break
 		}
@@ -160,6 +163,7 @@ func (r *run) conclude() (findings []check.Finding, err error) {
 	if r.faults == nil {
 		return nil, err
 	}
+	r.faults.Hear(r.printer)
 	findings = r.faults.Findings()
 	for i := range findings {
 		if f := &findings[i]; f.Kind == check.Timeout && r.allowed > 0 {

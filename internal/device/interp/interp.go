@@ -81,6 +81,7 @@ func newRun(ctx context.Context, c *code, kernel *ir.Kernel, l *launch.Launch,
 		code: c, ctx: ctx, launch: l, level: level, initial: c.initialRegisters(kernel, l),
 		faults: check.NewCollector(kernel, l), printer: launch.NewPrinter(l),
 	}
+	r.faults.Hear(r.printer)
 	r.stop.Store(ctx.Err() != nil)
 	return r, context.AfterFunc(ctx, func() { r.stop.Store(true) })
 }

@@ -58,7 +58,7 @@ func (d *digest) isNew(x any) bool {
 
 func (d *digest) record(x reflect.Value) {
 	switch x.Kind() {
-	case reflect.Invalid:
+	case reflect.Invalid, reflect.Func: // only the host calls a function
 		d.put(0)
 	case reflect.Pointer:
 		if d.put(oneIf(x.IsNil())); !x.IsNil() && d.isNew(x.Interface()) {

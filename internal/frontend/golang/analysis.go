@@ -13,8 +13,9 @@ import (
 
 // ssaCache keeps what has been worked out, since a function may be inlined many times.
 type ssaCache struct {
-	flows    map[*ssa.Function]*flow
-	readOnly map[ssa.Value]bool
+	flows       map[*ssa.Function]*flow
+	readOnly    map[ssa.Value]bool
+	onlyPrinted map[ssa.Value]bool
 }
 
 // flow is the shape of a function's control flow. Its tables go by a block's index.

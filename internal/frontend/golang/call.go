@@ -66,9 +66,11 @@ func (f *frame) builtin(name string, operands []ssa.Value) *value {
 	switch name {
 	case "append":
 		return f.append(operands[0], operands[1])
-	case "print", "println", "recover":
-		f.refuse("write what you want to know to a slice, or call panic with a constant message", "a kernel cannot call %s",
-			name)
+	case "print", "println":
+		f.printBuiltIn(name, operands)
+		return nil
+	case "recover":
+		f.refuse("test for the mistake first: a panic ends only its own work-item", "a kernel cannot call recover")
 	case "Sizeof": // of a type parameter
 		return scalar(f.int(sizes.Sizeof(operands[0].Type())))
 	case "Alignof", "Offsetof", "Add", "Slice", "SliceData", "String", "StringData":

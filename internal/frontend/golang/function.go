@@ -37,6 +37,7 @@ type lowerer struct {
 	byteWrites  []*ir.Value
 	maths       map[string]*ir.Func
 	strings     map[string]*ir.Object // the constant ones
+	errors      []alternative         // the type of each error that has been made, and its formatting
 }
 
 // frame is one call.
@@ -70,7 +71,7 @@ func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
 	l := &lowerer{
 		emitter: e, lifetimes: lifetimes{emitter: e, doubtfulStores: map[source.Pos]bool{}},
 		kernel: &Kernel{Kernel: &ir.Kernel{Name: name, Entry: f, Pos: pos}},
-		ssa:    ssaCache{map[*ssa.Function]*flow{}, map[ssa.Value]bool{}},
+		ssa:    ssaCache{map[*ssa.Function]*flow{}, map[ssa.Value]bool{}, map[ssa.Value]bool{}},
 		maths:  map[string]*ir.Func{}, strings: map[string]*ir.Object{},
 	}
 	l.At = pos

@@ -3,7 +3,6 @@ package golang
 // Lowering of the instructions that neither steer control nor do arithmetic.
 
 import (
-	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -17,8 +16,8 @@ import (
 
 // compute lowers an instruction that has a result.
 func (f *frame) compute(instruction ssa.Value) *value {
-	if boxed, ok := instruction.(*ssa.MakeInterface); ok && lists.All(*boxed.Referrers(), isPanic) {
-		return nil
+	if v := f.computeForPrinting(instruction); v != nil {
+		return v
 	}
 	if ranged, ok := instruction.(*ssa.Range); ok {
 		f.demandUsable(ranged.X.Type())
@@ -91,6 +90,8 @@ func (f *frame) perform(instruction ssa.Instruction) {
 	store, ok := instruction.(*ssa.Store)
 	if !ok {
 		f.refuseInstruction(instruction)
+	} else if variadicArray(store.Addr) != nil {
+		return
 	}
 	to, v := f.operand(store.Addr), f.operand(store.Val)
 	variable, isWhole := store.Addr.(*ssa.Alloc)
@@ -254,19 +255,4 @@ func (e *emitter) difference(a, b *ir.Value) *ir.Value {
 		return a.Args[1-i]
 	}
 	return e.op(ir.OpSub, a, b)
-}
-
-func isPanic(in ssa.Instruction) bool { return is[*ssa.Panic](in) }
-
-func (f *frame) panic(in *ssa.Panic) {
-	message := "the kernel panicked"
-	if boxed, ok := in.X.(*ssa.MakeInterface); ok {
-		if c, ok := boxed.X.(*ssa.Const); ok && c.Value != nil && c.Value.Kind() == constant.String {
-			message = constant.StringVal(c.Value)
-		}
-	}
-	own := f.newBlock()
-	f.Block.JumpTo(own)
-	f.Block = own
-	f.end(check.Panic, message)
 }

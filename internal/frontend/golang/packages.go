@@ -41,9 +41,9 @@ var librarySource = NewSource(library)
 
 // libraryPaths are the packages that have a kernel side.
 var libraryPaths = []string{
-	kilnPath, workPath, "bytes", "cmp", "container/heap", "encoding/binary", "errors", "hash", "hash/crc32", "hash/fnv",
-	"image", "image/color", "image/draw", "iter", "math", "math/bits", "math/cmplx", "math/rand/v2", "slices", "sort",
-	"strconv", "strings", "sync/atomic", "time", "unicode", "unicode/utf8",
+	kilnPath, workPath, "bytes", "cmp", "container/heap", "encoding/binary", "errors", "fmt", "hash", "hash/crc32",
+	"hash/fnv", "image", "image/color", "image/draw", "iter", "math", "math/bits", "math/cmplx", "math/rand/v2", "slices",
+	"sort", "strconv", "strings", "sync/atomic", "time", "unicode", "unicode/utf8",
 }
 
 func isLibrary(importPath string) bool { return slices.Contains(libraryPaths, importPath) }

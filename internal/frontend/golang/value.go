@@ -24,7 +24,7 @@ const maxLooseLeaves = 16
 //	struct, results    parts
 //	array              parts; or x, the address of memory that stays as it is; or neither, for zeros
 //	slice              x, and parts: the length and capacity
-//	string             x, and parts: the length
+//	string             x, and parts: the length; or formatting, if it is only to be printed
 //	pointer            x; or target, if what it points to never changes
 //	function           closure, unless it is nil; or x, its tag, and choices
 //	interface          x, its tag, and alternatives; or neither, if it was read from memory
@@ -35,6 +35,7 @@ type value struct {
 	closure      *closure
 	choices      []*closure
 	alternatives []alternative
+	formatting   *formatting
 	from         original // what it is a copy of
 	origin                // of x, if that is an address
 }

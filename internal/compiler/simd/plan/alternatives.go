@@ -22,7 +22,7 @@ const (
 // alternativesTo lists the likeliest first.
 func (p *Plan) alternativesTo(favoured abi.Strategy, k *Kernel, o orientation) (list []abi.Strategy) {
 	// The order of printed lines should not change from one launch to the next.
-	if ir.Contains(k.Func.Blocks, ir.OpPrint) {
+	if ir.ContainsFunc(k.Func.Blocks, printsText) {
 		return nil
 	}
 	extent, lanes, cost := p.extent(k.Facts), k.Target.Lanes, analysis.BlocksCost(k.Func.Blocks)
@@ -82,4 +82,10 @@ func (k *Kernel) goesByLane(v *ir.Value) bool {
 // canRefill reports whether lanes may take new work-items at different times.
 func (p *Plan) canRefill(k *Kernel) bool {
 	return k.Enabled(Refill) && !p.Barriers && !p.LocalMemory && k.Facts.Narrow
+}
+
+// printsText leaves out the value of a panic.
+func printsText(v *ir.Value) bool {
+	format, ok := v.Aux.(*ir.Format)
+	return ok && (format.Go == nil || format.Go.Use == ir.PrintsOutput || format.Go.Use == ir.PrintsError)
 }

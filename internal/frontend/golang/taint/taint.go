@@ -167,7 +167,7 @@ func (a *analysis) conflict(x, y *ir.Value) bool {
 // isOutput reports whether v is a write that outlasts the work-item, and is not followed any further.
 func (k *Kernel) isOutput(v *ir.Value, chosen Dims) bool {
 	if v.Op != ir.OpStore && v.Op != ir.OpAtomic {
-		return false
+		return v.Op == ir.OpPrint && chosen == 0 // what is printed may well show the groups
 	}
 	space := k.Accesses[v].Space
 	return space == ir.Global || space == ir.Local && chosen == 0
