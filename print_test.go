@@ -29,7 +29,10 @@ func printed(t *testing.T, stream **os.File, run func()) []string {
 func TestKernelsPrintAsGoDoes(t *testing.T) {
 	k, over := talk.Talk{Name: "kiln", Rows: [][]int16{{1, -2}, {}, nil}, Wait: time.Second}, kiln.Range1(70).Offset(3)
 	k.List = &talk.Link{Weight: 1, Next: &talk.Link{Weight: 2.5}}
-	want := printed(t, &os.Stdout, func() { succeed(t, queueOn(t, "go").Run(t.Context(), over, k)) })
+	var want []string
+	t.Run("as ordinary Go", func(t *testing.T) {
+		want = printed(t, &os.Stdout, func() { succeed(t, queueOn(t, "go").Run(t.Context(), over, k)) })
+	})
 	if !slices.Contains(want, "HEARTS 3 talk.Suit {first:3 Second:HEARTS} talk.local{n:-3} []int16(nil) 1s\n") {
 		t.Fatalf("ordinary Go printed %q", want)
 	}

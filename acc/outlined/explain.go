@@ -18,12 +18,12 @@ import (
 
 // explain must be called while the panic's frames are on the stack.
 func explain(cause any, dryRun Outcome) error {
-	own := &kiln.Finding{Kind: check.Panic, Count: 1, Message: fmt.Sprint(cause)}
+	own := &kiln.Finding{Kind: check.Panic, Count: 1, Message: fmt.Sprint(cause), Value: cause}
 	own.File, own.Line = placeOfPanic(dryRun.files)
 	var numbers []string
 	if _, isFault := cause.(runtime.Error); isFault {
 		own.Message = strings.TrimPrefix(own.Message, "runtime error: ")
-		own.Kind, numbers = kindOf(own.Message), numbersIn(own.Message)
+		own.Kind, numbers = check.KindOfError(own.Message), numbersIn(own.Message)
 	}
 	// The iterations that have run may have changed what the dry run reads, and so have led it astray.
 	for i, found := range findingsIn(dryRun.findings) {
@@ -40,18 +40,6 @@ func explain(cause any, dryRun Outcome) error {
 }
 
 func numbersIn(text string) []string { return regexp.MustCompile(`-?\d+`).FindAllString(text, -1) }
-
-func kindOf(message string) string {
-	switch {
-	case strings.Contains(message, "out of range"):
-		return check.OutOfBounds
-	case strings.Contains(message, "nil pointer"):
-		return check.NullPointer
-	case strings.Contains(message, "divide by zero"):
-		return check.DivisionByZero
-	}
-	return check.Panic
-}
 
 // placeOfPanic finds the innermost frame whose line is in one of a kernel's files.
 func placeOfPanic(files map[string]string) (file string, line int) {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/kiln/kiln/internal/lists"
 )
@@ -50,6 +51,19 @@ func (c *Collector) goWording(fault *Fault) (w wording, ok bool) {
 	}
 	w.unit, w.advice = "work-item", []string{"the work-item ended here: " + remedy}
 	return w, true
+}
+
+// KindOfError is the kind of finding for an error of Go's runtime, which has no types to tell them apart.
+func KindOfError(text string) string {
+	switch {
+	case strings.Contains(text, "out of range"), strings.Contains(text, "cannot convert slice"):
+		return OutOfBounds
+	case strings.Contains(text, "nil pointer"):
+		return NullPointer
+	case strings.Contains(text, "divide by zero"):
+		return DivisionByZero
+	}
+	return Panic
 }
 
 // panicked words the value of a panic.

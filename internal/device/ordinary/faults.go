@@ -30,21 +30,12 @@ func (g *group) recoverItem(item int) {
 	g.faults.RecordPanic(check.Fault{Site: site, Group: g.number, Interval: g.interval, Item: uint64(item)}, value)
 }
 
-// kindOf goes by the text of the runtime's errors, which have no types to tell them apart, and of the accessors'.
+// kindOf knows the runtime's errors, and the accessors'.
 func kindOf(value any) string {
-	text, _ := value.(string)
 	if err, ok := value.(runtime.Error); ok {
-		text = err.Error()
-	} else if !strings.HasPrefix(text, "kiln: ") {
-		return check.Panic
-	}
-	switch {
-	case strings.Contains(text, "out of range"), strings.Contains(text, "cannot convert slice"):
-		return check.OutOfBounds
-	case strings.Contains(text, "nil pointer"):
-		return check.NullPointer
-	case strings.Contains(text, "divide by zero"):
-		return check.DivisionByZero
+		return check.KindOfError(err.Error())
+	} else if text, _ := value.(string); strings.HasPrefix(text, "kiln: ") {
+		return check.KindOfError(text)
 	}
 	return check.Panic
 }

@@ -27,6 +27,12 @@ func TestLoopsPrintWhatTheSerialProgramPrints(t *testing.T) {
 					t.Errorf("%v\n%s", err, diff.Diff("want", []byte(want), "got", got))
 				}
 			})
+			t.Run("as ordinary Go", func(t *testing.T) {
+				got, log, err := gotest.Run(program, "KILN_DEVICE=go")
+				if err != nil || got != want || strings.Contains(log, " work-items in ") || !strings.Contains(log, "ordinary Go") {
+					t.Errorf("got (%v)\n%swant\n%sand the log is\n%s", err, got, want, log)
+				}
+			})
 			t.Run("no races", func(t *testing.T) { gotest.Compare(t, program, want, "cpu", "KILN_CHECKS=all") })
 			t.Run("interp", func(t *testing.T) { gotest.Compare(t, program, want, "interp") })
 			t.Run("cuda", func(t *testing.T) { gotest.Compare(t, program, want, "cuda") })

@@ -95,7 +95,7 @@ func (f *Finder) flaws(s site, wanted []line) []int {
 	if !strings.Contains(s.symbol, f.instance) {
 		otherInstance = 1
 	}
-	return []int{-len(s.lines), misnamed, otherInstance, distance}
+	return []int{-len(s.lines), min(distance, 1), misnamed, otherInstance, distance}
 }
 
 // kind keeps of a line only its file and the last part of its function's name. All closures have the same.

@@ -35,7 +35,7 @@ type Callers struct {
 	frames [maxFrames]gocode.Frame // whose Bytes reach to the next one's stack pointer
 }
 
-// Record notes the calls that led to its caller. It takes about a nanosecond for each.
+// Record notes the calls that led to its caller. It only follows frame pointers, so every launch can afford it.
 //
 //go:nosplit
 func (c *Callers) Record() {

@@ -60,7 +60,7 @@ func successors(b *ir.Block) []*ir.Block {
 }
 
 func faults(b *ir.Block) bool {
-	if b.Kind == ir.Jump && len(b.Values) == 0 {
+	if b.Kind == ir.Jump && !ir.Contains([]*ir.Block{b}, ir.OpStore, ir.OpAtomic, ir.OpBarrier) {
 		b = b.Succs[0]
 	}
 	return b.Cold
