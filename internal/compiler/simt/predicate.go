@@ -49,6 +49,9 @@ func needsBranch(v *ir.Value) bool {
 // flatten moves the arms of a block's branch into it.
 func flatten(block *ir.Block, ends [2]*ir.Block, join *ir.Block) {
 	b, cond := ir.NewBuilder(block), block.Cond
+	// A load that is not made gives zero, so none need be selected. That would wait for the load before starting the next.
+	var loaded [2][]*ir.Value
+	isZero := func(v *ir.Value) bool { return v.IsConst() && v.Imm == 0 }
 	for side, arm := range ends {
 		if arm == block {
 			continue
@@ -62,13 +65,22 @@ func flatten(block *ir.Block, ends [2]*ir.Block, join *ir.Block) {
 				guard := b.Op(ir.OpAnd, taken, cmp.Or(Guard(v), b.Bool(true)))
 				v.Args = append(v.Args[:1+len(Operands(v))], guard)
 			}
+			if v.Op == ir.OpExtract && v.Args[0].Op == ir.OpLoad {
+				loaded[side] = append(loaded[side], v)
+			}
 			block.Append(v)
 		}
 		arm.Values, arm.Succs = nil, nil
 	}
 	then, otherwise := join.PredIndex(ends[0]), join.PredIndex(ends[1])
 	for _, phi := range join.Phis() {
-		phi.Args[then] = b.Op(ir.OpSelect, cond, phi.Args[then], phi.Args[otherwise])
+		switch x, y := phi.Args[then], phi.Args[otherwise]; {
+		case slices.Contains(loaded[0], x) && isZero(y):
+		case slices.Contains(loaded[1], y) && isZero(x):
+			phi.Args[then] = y
+		default:
+			phi.Args[then] = b.Op(ir.OpSelect, cond, x, y)
+		}
 	}
 	join.RemovePred(ends[1])
 	join.Preds[join.PredIndex(ends[0])] = block
