@@ -25,6 +25,8 @@ type Kernel struct {
 	// Fitted marks a kernel of kiln's own, whose code and launches are already cut to suit the device. It is compiled
 	// once for all sizes, its loops are unrolled as it asks, and each of its groups is worth a CPU's thread.
 	Fitted bool
+	// Resident, if not zero, is how many groups should share the registers of a GPU's compute unit.
+	Resident int
 }
 
 // ParamKind says what sort of argument a parameter takes.

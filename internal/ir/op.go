@@ -165,6 +165,7 @@ const (
 	OpHalf          // (vector) the low (Imm 0) or high (Imm 1) half of its lanes
 	OpConcat        // (low, high) the reverse of OpHalf
 	OpUnpack        // (I32 vector) lane i is its 16-bit element i + Imm*Lanes, zero-extended; Imm is 0 or 1
+	OpRegroup       // (vector) the same bytes as a vector of the other integer type, I32 or I64
 	OpShuffle       // (a, b) Aux is a []uint64: lane i is lane Aux[i] of a followed by b
 	OpPermute       // (a, b, index) I32: lane i is lane index[i] of a followed by b, wrapping; see Traits.Permutes
 	OpCompress      // (x, mask) the lanes of x that are on, side by side, and then zeros; see Traits.Compresses
@@ -388,6 +389,7 @@ var ops = [opCount]OpInfo{
 	OpHalf:          special("half", 1, Pure, machine),
 	OpConcat:        special("concat", 2, Pure, machine),
 	OpUnpack:        special("unpack", 1, Pure, machine),
+	OpRegroup:       special("regroup", 1, Pure, machine),
 	OpShuffle:       special("shuffle", 2, Pure, machine),
 	OpPermute:       special("permute", 3, Pure, machine),
 	OpCompress:      special("compress", 2, Pure, machine),

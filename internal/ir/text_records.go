@@ -80,6 +80,7 @@ func (c *coder) kernel(k *Kernel) {
 	}
 	number(c, "subgroup=", &k.SubGroupSize)
 	c.flag("fitted", &k.Fitted)
+	number(c, "resident=", &k.Resident)
 	c.text("attributes=", &k.Attributes)
 	c.position(&k.Pos)
 	parts(c, "param", &k.Params, c.param)

@@ -35,6 +35,12 @@ func (r *rule) lanes() bool {
 	case OpUnpack:
 		r.require(own.typ == I32 && own.lanes > 0 && r.Imm < 2, "half 0 or 1 of a vector of i32")
 		r.is(own, own)
+	case OpRegroup:
+		if r.require(own.lanes > 1 && (own.typ == I32 || own.typ == I64), "a vector of integers"); own.typ == I32 {
+			r.is(own, form{I64, own.lanes / 2})
+		} else {
+			r.is(own, form{I32, 2 * own.lanes})
+		}
 	case OpConcat:
 		r.require(isData(own.typ) && own.lanes > 1, "vectors or masks")
 		r.is(own, repeat(form{own.typ, own.lanes / 2}, 2)...)

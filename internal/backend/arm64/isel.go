@@ -88,7 +88,7 @@ func (s *selector) InfoFor(v *ir.Value) regalloc.VarInfo {
 
 // SameRegister relies on this: a register may hold anything beyond the value that is in it.
 func (s *selector) SameRegister(v *ir.Value) *ir.Value {
-	if v.Op == ir.OpBitcast && v.Lanes != 0 || v.Op == ir.OpTrunc && v.Lanes == 0 ||
+	if v.Op == ir.OpBitcast && v.Lanes != 0 || v.Op == ir.OpRegroup || v.Op == ir.OpTrunc && v.Lanes == 0 ||
 		v.Imm == 0 && (v.Op == ir.OpHalf && v.Type != ir.Bool || v.Op == ir.OpGetLane && v.Type.IsFloat()) {
 		return v.Args[0]
 	}

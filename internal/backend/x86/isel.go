@@ -122,7 +122,7 @@ func (s *selector) unitOf(v *ir.Value) unit {
 // anything past its lanes.
 func (s *selector) SameRegister(v *ir.Value) *ir.Value {
 	switch {
-	case v.Op == ir.OpBitcast && v.Lanes != 0,
+	case v.Op == ir.OpBitcast && v.Lanes != 0, v.Op == ir.OpRegroup,
 		v.Op == ir.OpTrunc && v.Lanes == 0,
 		v.IsExtension() && v.Lanes == 0 && v.Args[0].IsBitField(), // The instruction for that clears the upper half.
 		v.Op == ir.OpHalf && v.Imm == 0 && (v.Type != ir.Bool || s.avx512),

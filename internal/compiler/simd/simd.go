@@ -127,7 +127,9 @@ func reshaping(name string, run func(*job) bool) pass.Pass[*job] {
 
 // versioning is an optional pass that gives fast copies to the loops of ir.StageGroup.
 func versioning(name string, run func(*ir.Func, *plan.Plan, *analysis.Facts) bool) pass.Pass[*job] {
-	return pass.Optional(name, func(j *job) bool { return run(j.Func, j.plan, j.Facts) }).Then(opt.Tidy)
+	return pass.Optional(name, func(j *job) bool {
+		return !j.Facts.Fitted && run(j.Func, j.plan, j.Facts) // a fitted kernel has its own
+	}).Then(opt.Tidy)
 }
 
 func (j *job) legalise() {

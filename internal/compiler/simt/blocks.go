@@ -1,6 +1,7 @@
 package simt
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kiln/kiln/internal/compiler/opt"
@@ -46,6 +47,7 @@ func (l *lowering) planBlocks() {
 	if each := l.blocksPerUnit(); each <= min(mostResident, int64(fullUnit/l.blockSize())) {
 		l.Resident = int(each)
 	}
+	l.Resident = cmp.Or(l.Kernel.Resident, l.Resident)
 }
 
 // traffic estimates how often a thread makes each kind of access in its loops.

@@ -79,7 +79,8 @@ type Program struct {
 	Func    *ir.Func
 	Threads [3]int // in the hardware's block
 	Tile    [3]int // the work-items that it serves
-	// Resident is how many blocks each compute unit gets in a launch too small to fill them, and otherwise zero.
+	// Resident is how many blocks each compute unit gets if the kernel says so, or in a launch too small to fill them.
+	// Otherwise it is zero.
 	Resident int
 	// Buffers and then Inputs are the parameters. A buffer that is no argument's is a table, which holds its Data.
 	Buffers []*ir.Object

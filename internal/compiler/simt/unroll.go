@@ -24,6 +24,9 @@ const (
 //	=>
 //	for (; i+4 <= n; i += 4) s += a[i] ... a[i+3];  for (; i < n; i++) s += a[i];
 func (l *lowering) unrollCounted() bool {
+	if l.Kernel.Fitted {
+		return false
+	}
 	loops, folder := l.Loops(), build.NewFolder(l.Func.Entry())
 	var plans []*unrolling
 	for _, loop := range loops.All {

@@ -137,7 +137,9 @@ func (u *Uniformity) transferCollective(v *ir.Value) Variation {
 	case v.Op == ir.OpSubGroupBallot:
 		return uniform
 	}
-	if lane := u.Of(v.Args[1]); lane == uniform || lane.Kind == unreached {
+	// A fixed lane other than the first would have to be moved to be a scalar, and is mostly wanted in every lane anyway.
+	from := v.Args[1]
+	if lane := u.Of(from); lane == uniform && (!from.IsConst() || from.Imm == 0) || lane.Kind == unreached {
 		return lane
 	}
 	return varying

@@ -102,6 +102,11 @@ func (m *machine) lane(v *ir.Value, i int) uint64 {
 		return 0
 	case ir.OpPacked:
 		return packed(v.Packed(), args[0], args[1])
+	case ir.OpRegroup:
+		if v.Type == ir.I64 {
+			return m.get(v.Args[0], 2*i) | m.get(v.Args[0], 2*i+1)<<32
+		}
+		return uint64(uint32(m.get(v.Args[0], i/2) >> (i % 2 * 32)))
 	case ir.OpUnpack:
 		i += int(v.Imm) * int(v.Lanes)
 		return m.get(v.Args[0], i/2) >> (i % 2 * 16) & 0xffff

@@ -101,6 +101,10 @@ func (p *program) rearranged(s valueType, depth int) *ir.Value {
 		return p.emit(ir.OpBuild, s, args...)
 	case s == valueType{ir.I32, p.full} && p.target.Traits().Permutes && p.oneIn(4):
 		return p.emit(ir.OpPermute, s, p.value(s, depth), p.value(s, depth), p.value(s, depth))
+	case s == valueType{ir.I32, p.full} && p.oneIn(8):
+		return p.emit(ir.OpRegroup, s, p.value(valueType{ir.I64, p.full / 2}, depth))
+	case s == valueType{ir.I64, p.full / 2} && p.oneIn(8):
+		return p.emit(ir.OpRegroup, s, p.value(valueType{ir.I32, p.full}, depth))
 	case s == valueType{ir.I32, p.full} && p.target.Traits().Compresses && p.oneIn(4):
 		return p.emit(ir.OpCompress, s, p.value(s, depth), p.value(valueType{ir.Bool, p.full}, depth))
 	case s == valueType{ir.I32, p.full} && p.target.Traits().Packs && p.oneIn(2):

@@ -164,11 +164,13 @@ func (f *file) check(name string, pipeline Pipeline, compile func(Case) error) {
 }
 
 func (f *file) makeInput(input Input) string {
-	module, log := opencl.Compile(source.NewFile("k.cl", []byte(f.section("source"))), opencl.Options{})
+	options := opencl.Options{Primitives: true}
+	module, log := opencl.Compile(source.NewFile("k.cl", []byte(f.section("source"))), options)
 	if module == nil {
 		f.Fatal(log)
 	}
 	kernel := module.Kernels[0]
+	kernel.SubGroupSize = int(f.numbers("subgroup", "0")[0])
 	if input >= Lowered {
 		lowered, err := lower.Kernel(kernel, f.newCase(kernel).Launch, check.Safe)
 		f.must(err)

@@ -1,6 +1,8 @@
 package widen
 
 import (
+	"slices"
+
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/lists"
 )
@@ -16,8 +18,12 @@ func (w *values) collective(v *ir.Value) {
 			return w.With(ir.OpShl, w.maskBits(x[part]), int64(part*w.lanes))
 		})))
 	case ir.OpSubGroupPartition:
-		keep := w.vectors(v.Args[1])
-		w.define(v, w.byWords(x, func(words []*ir.Value) []*ir.Value { return w.partition(words, keep) })...)
+		holds := w.vectors(v.Args[1])
+		if len(x) == 2 && w.parts == 1 && w.lanes == 8 {
+			w.define(v, w.partitionWide(x, holds[0])...)
+		} else {
+			w.define(v, w.byWords(x, func(words []*ir.Value) []*ir.Value { return w.partition(words, holds) })...)
+		}
 	default:
 		shuffled := w.shuffleGang(x, w.vectors(v.Args[1]))
 		if w.u.IsVarying(v) {
@@ -59,12 +65,26 @@ func (b *builder) byWords(x []*ir.Value, move func(words []*ir.Value) []*ir.Valu
 	if t.Bytes() == 4 {
 		return b.bitcast(t, move(b.bitcast(ir.I32, x)))
 	}
-	x = b.bitcast(ir.I64, x)
-	moveLow := func(x []*ir.Value) []*ir.Value {
-		return b.eachAs(ir.OpZExt, ir.I64, b.halves(move(b.wholes(b.eachAs(ir.OpTrunc, ir.I32, x)))))
+	var halves [2][]*ir.Value // the low words, and the high
+	for pair := range slices.Chunk(b.regroup(b.bitcast(ir.I64, x)), 2) {
+		halves[0], halves[1] = append(halves[0], b.unzipOne(pair, 0)), append(halves[1], b.unzipOne(pair, 1))
 	}
-	half := b.constant(x, 32)
-	return b.bitcast(t, b.each(ir.OpOr, moveLow(x), b.each(ir.OpShl, moveLow(b.each(ir.OpShrU, x, half)), half)))
+	var moved []*ir.Value
+	high := move(halves[1])
+	for part, low := range move(halves[0]) {
+		moved = append(moved, b.zip([]*ir.Value{low, high[part]})...)
+	}
+	return b.bitcast(t, b.regroup(moved))
+}
+
+// regroup takes vectors of I64 as vectors of I32, or the other way.
+func (b *builder) regroup(x []*ir.Value) []*ir.Value {
+	return lists.Map(x, func(v *ir.Value) *ir.Value {
+		if v.Type == ir.I64 {
+			return b.Make(ir.OpRegroup, ir.I32, b.lanes, 0, v)
+		}
+		return b.Make(ir.OpRegroup, ir.I64, b.lanes/2, 0, v)
+	})
 }
 
 // permuteAmong builds the vector whose lane i is lane index[i] of all of words, wrapping.
@@ -117,8 +137,7 @@ func (b *builder) ramp() *ir.Value {
 // partitionPart looks its permutation up where the target has no instruction, and so has at most eight lanes.
 func (w *values) partitionPart(x, holds *ir.Value) *ir.Value {
 	if !w.traits.Compresses {
-		row := w.With(ir.OpMul, w.Convert(ir.OpZExt, ir.I64, w.maskBits(holds)), 8)
-		return w.permuteAmong([]*ir.Value{x}, w.read(w.constants.address(partitions, row), ir.MemU8, w.lanes, nil, 0))
+		return w.permuteAmong([]*ir.Value{x}, w.lookUp(partitions, holds))
 	}
 	front := w.Make(ir.OpCompress, ir.I32, w.lanes, 0, x, holds)
 	back := w.Make(ir.OpCompress, ir.I32, w.lanes, 0, x, w.Op(ir.OpNot, holds))
@@ -126,17 +145,42 @@ func (w *values) partitionPart(x, holds *ir.Value) *ir.Value {
 	return w.Op(ir.OpSelect, w.With(ir.OpLtS, past, 0), front, w.permuteAmong([]*ir.Value{back}, past))
 }
 
-// partitions has, for each mask of eight lanes, the numbers of those that are on and then of the rest.
-var partitions = func() *ir.Object {
-	data := make([]byte, 0, 256*8)
+// partitionWide does eight lanes of 64 bits. It parts their low and high words only within each 16 bytes, which is quicker
+// but leaves them in the order of wideLanes.
+func (w *values) partitionWide(x []*ir.Value, holds *ir.Value) []*ir.Value {
+	words, index := w.regroup(w.bitcast(ir.I64, x)), w.lookUp(widePartitions, holds)
+	halves := tabulate(2, func(half int) *ir.Value {
+		gathered := w.shuffle(words[0], words[1], func(lane int) int { return 2*int(wideLanes[lane]) + half })
+		return w.permuteAmong([]*ir.Value{gathered}, index)
+	})
+	return w.bitcast(x[0].Type, w.regroup(w.zipWithin(halves, 4)))
+}
+
+func (w *values) lookUp(table *ir.Object, holds *ir.Value) *ir.Value {
+	row := w.With(ir.OpMul, w.Convert(ir.OpZExt, ir.I64, w.maskBits(holds)), 8)
+	return w.read(w.constants.address(table, row), ir.MemU8, w.lanes, nil, 0)
+}
+
+var (
+	wideLanes      = [8]byte{0, 1, 4, 5, 2, 3, 6, 7}
+	partitions     = partitionTable([8]byte{0, 1, 2, 3, 4, 5, 6, 7})
+	widePartitions = partitionTable(wideLanes)
+)
+
+// partitionTable has, for each mask of eight lanes, the permutation that puts those that are on before the rest. Lane i
+// lies at place[i], both before and after.
+func partitionTable(place [8]byte) *ir.Object {
+	data := make([]byte, 256*8)
 	for mask := range 256 {
+		row, next := data[8*mask:], 0
 		for _, side := range []int{mask, ^mask} {
-			for lane := range byte(8) {
+			for lane := range 8 {
 				if side>>lane&1 != 0 {
-					data = append(data, lane)
+					row[place[next]] = place[lane]
+					next++
 				}
 			}
 		}
 	}
 	return &ir.Object{Name: "partitions", Space: ir.Constant, Size: int64(len(data)), Data: data}
-}()
+}
