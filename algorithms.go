@@ -6,14 +6,13 @@ import (
 	"context"
 	"errors"
 
-	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/runtime/algorithms"
 )
 
 func init() {
 	algorithms.BufferOf = func(buffer any) *algorithms.Buffer { return buffer.(anyBuffer).erased() }
-	algorithms.Perform = performAlgorithm
+	algorithms.TargetFor = func(q algorithms.Queue) (*algorithms.Target, error) { return q.(*Queue).algorithmsTarget() }
+	algorithms.InTurn = inTurn
 }
 
 type anyBuffer interface{ erased() *algorithms.Buffer }
@@ -25,21 +24,20 @@ func (b *Buffer[T]) erased() *algorithms.Buffer {
 	return &algorithms.Buffer{Owner: b.owner, Memory: b.owner.memory}
 }
 
-func performAlgorithm(
-	ctx context.Context, on algorithms.Queue, buffers []algorithms.Use, run func(device.Device, check.Level) error,
-) error {
-	q := on.(*Queue)
+func (q *Queue) algorithmsTarget() (*algorithms.Target, error) {
 	if q == nil || q.device.device == nil {
-		return errors.New("kiln: the queue has no device: make it with NewQueue")
+		return nil, errors.New("kiln: the queue has no device: make it with NewQueue")
 	}
-	var uses []use
+	if q.target.Load() == nil {
+		q.target.Store(algorithms.TargetOf(q.device.device, q.setting.checks))
+	}
+	return q.target.Load(), nil
+}
+
+func inTurn(ctx context.Context, buffers []algorithms.Use, run func() error) error {
+	uses := make([]use, 0, usualBuffers)
 	for _, b := range buffers {
 		uses = append(uses, b.Owner.(*owner).use(true, b.Writes))
 	}
-	return perform(ctx, false, uses, func() error {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		return run(q.device.device, q.setting.checks)
-	})
+	return perform(ctx, false, uses, run)
 }

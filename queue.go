@@ -9,12 +9,14 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/frontend/golang"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/algorithms"
 	"github.com/kiln/kiln/internal/runtime/deepcopy"
 	"github.com/kiln/kiln/internal/runtime/kernels"
 	"github.com/kiln/kiln/internal/runtime/queue"
@@ -26,6 +28,7 @@ import (
 type Queue struct {
 	device  Device
 	setting setting
+	target  atomic.Pointer[algorithms.Target] // nil until an algorithm has needed it
 
 	mu     sync.Mutex
 	inner  *queue.Queue

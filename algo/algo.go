@@ -7,7 +7,8 @@
 //
 // Each function takes slices. Its twin, whose name ends in Buffer, takes buffers, which stay on a GPU between calls. Both
 // return when they are done, after the earlier work on their buffers. Short inputs are left to a plain loop on the
-// calling goroutine. If the context ends, an error may leave anything in the outputs, also in those that are inputs.
+// calling goroutine. A context that has ended keeps longer work from starting. Work that has started runs to its end,
+// so that no data is lost, except that a matrix product stops.
 //
 // Lengths that do not match are an error, and nothing is then written. So are outputs that overlap inputs, except where a
 // function says that it works in place.

@@ -8,10 +8,9 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"sync/atomic"
 	"unsafe"
 
-	"github.com/kiln/kiln/internal/check"
-	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/runtime/deepcopy"
 	"github.com/kiln/kiln/internal/runtime/queue"
 )
@@ -46,8 +45,10 @@ type Use struct {
 var (
 	// BufferOf takes a *kiln.Buffer.
 	BufferOf func(buffer any) *Buffer
-	// Perform calls run with the queue's device, in its place among the other work on the buffers.
-	Perform func(ctx context.Context, q Queue, uses []Use, run func(device.Device, check.Level) error) error
+	// TargetFor gives a queue's target.
+	TargetFor func(q Queue) (*Target, error)
+	// InTurn calls run in its place among the other work on the buffers.
+	InTurn func(ctx context.Context, uses []Use, run func() error) error
 )
 
 // ErrNoBuffer is the error of using a buffer that is nil or was never made.
@@ -92,13 +93,13 @@ func elementsIn[T any](bytes []byte) []T {
 func addressOf[T any](x []T) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(x))) }
 
 func overlap[A, B any](a []A, b []B) bool {
-	x, y := addressOf(a), addressOf(b)
-	return x < y+uintptr(len(b))*unsafe.Sizeof(b[0]) && y < x+uintptr(len(a))*unsafe.Sizeof(a[0]) &&
-		len(a) > 0 && len(b) > 0
+	size := uintptr(len(a)) * unsafe.Sizeof(a[0])
+	past := uintptr(unsafe.Pointer(unsafe.SliceData(a))) + size - uintptr(unsafe.Pointer(unsafe.SliceData(b)))
+	return past-1 < size+uintptr(len(b))*unsafe.Sizeof(b[0])-1 && len(a) > 0 && len(b) > 0
 }
 
 // overlapPartly reports whether two slices overlap, other than by starting together.
-func overlapPartly[T any](a, b []T) bool { return overlap(a, b) && addressOf(a) != addressOf(b) }
+func overlapPartly[T any](a, b []T) bool { return overlap(a, b) && &a[0] != &b[0] }
 
 func errOverlap(a, b string) error { return fmt.Errorf("algo: %s overlaps %s", a, b) }
 
@@ -116,9 +117,19 @@ func errLengths[A, B any](nameA string, a Array[A], nameB string, b Array[B]) er
 // eager has even the shortest input go to kernels, in many parts, on any device. It is for tests.
 var eager bool
 
-// isAtHand reports whether a plain loop may start at once on arrays of these buffers: they are all slices, and no data
-// region can hold a newer copy.
-func isAtHand(a, b *Buffer) bool { return a == nil && b == nil && !deepcopy.AnyEntered() && !eager }
+// The helpers of short inputs are generic, since Go inlines no others into the instances in a caller's package.
+
+// isAtHand reports whether a plain loop may start at once: a is a slice, and no data region can hold a newer copy.
+func (a Array[T]) isAtHand() bool {
+	return a.buffer == nil && atomic.LoadUint32(&deepcopy.Entered) == 0 && !eager
+}
+
+func flag[B ~bool](holds B) (n int) {
+	if holds {
+		n = 1
+	}
+	return n
+}
 
 // maxCounted is the most elements for the kernels that count in 32 bits.
 const maxCounted = math.MaxInt32

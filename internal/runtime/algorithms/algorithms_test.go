@@ -53,9 +53,9 @@ func randomData[T Number](r *rand.Rand, n, style int) []T {
 	return x
 }
 
-// tryType runs a test for each length and style, unless the type is one that only a thorough rig takes.
-func tryType[T Number](t *testing.T, r *rig, isUsual bool, test func(trial[T], int)) {
-	if !isUsual && !r.isThorough {
+// tryType runs a test for each length and style, if the rig makes that much effort.
+func tryType[T Number](t *testing.T, r *rig, needed effort, test func(trial[T], int)) {
+	if r.effort < needed {
 		return
 	}
 	t.Run(fmt.Sprintf("%T", T(0)), func(t *testing.T) {
@@ -114,14 +114,14 @@ func scanLoop[T Number](op Op, x []T) (scanned []T) {
 
 func TestReduce(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, r *rig) {
-		tryType(t, r, true, tryReduce[float32])
-		tryType(t, r, true, tryReduce[int8])
-		tryType(t, r, false, tryReduce[float64])
-		tryType(t, r, false, tryReduce[int32])
-		tryType(t, r, false, tryReduce[uint16])
-		tryType(t, r, false, tryReduce[uint32])
-		tryType(t, r, false, tryReduce[int64])
-		tryType(t, r, false, tryReduce[uint64])
+		tryType(t, r, least, tryReduce[float32])
+		tryType(t, r, usual, tryReduce[int8])
+		tryType(t, r, thorough, tryReduce[float64])
+		tryType(t, r, thorough, tryReduce[int32])
+		tryType(t, r, thorough, tryReduce[uint16])
+		tryType(t, r, thorough, tryReduce[uint32])
+		tryType(t, r, thorough, tryReduce[int64])
+		tryType(t, r, thorough, tryReduce[uint64])
 	})
 }
 
@@ -153,12 +153,12 @@ func tryReduce[T Number](t trial[T], style int) {
 
 func TestScan(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, r *rig) {
-		tryType(t, r, true, tryScan[float32])
-		tryType(t, r, false, tryScan[float64])
-		tryType(t, r, false, tryScan[uint8])
-		tryType(t, r, false, tryScan[int16])
-		tryType(t, r, false, tryScan[uint32])
-		tryType(t, r, false, tryScan[int64])
+		tryType(t, r, least, tryScan[float32])
+		tryType(t, r, thorough, tryScan[float64])
+		tryType(t, r, thorough, tryScan[uint8])
+		tryType(t, r, thorough, tryScan[int16])
+		tryType(t, r, thorough, tryScan[uint32])
+		tryType(t, r, thorough, tryScan[int64])
 	})
 }
 
@@ -186,12 +186,12 @@ func tryScan[T Number](t trial[T], style int) {
 
 func TestFilter(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, r *rig) {
-		tryType(t, r, true, tryFilter[float32])
-		tryType(t, r, false, tryFilter[float64])
-		tryType(t, r, false, tryFilter[int8])
-		tryType(t, r, false, tryFilter[uint16])
-		tryType(t, r, false, tryFilter[uint32])
-		tryType(t, r, false, tryFilter[int64])
+		tryType(t, r, least, tryFilter[float32])
+		tryType(t, r, thorough, tryFilter[float64])
+		tryType(t, r, thorough, tryFilter[int8])
+		tryType(t, r, thorough, tryFilter[uint16])
+		tryType(t, r, thorough, tryFilter[uint32])
+		tryType(t, r, thorough, tryFilter[int64])
 	})
 }
 
@@ -231,17 +231,17 @@ func tryFilter[T Number](t trial[T], _ int) {
 
 func TestReduceByKey(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, r *rig) {
-		tryType(t, r, true, tryReduceByKey[int32, float32])
-		tryType(t, r, false, tryReduceByKey[float32, int64])
-		tryType(t, r, false, tryReduceByKey[uint8, float64])
-		tryType(t, r, false, tryReduceByKey[int64, int16])
+		tryType(t, r, least, tryReduceByKey[int32, float32])
+		tryType(t, r, thorough, tryReduceByKey[float32, int64])
+		tryType(t, r, thorough, tryReduceByKey[uint8, float64])
+		tryType(t, r, thorough, tryReduceByKey[int64, int16])
 	})
 }
 
 func tryReduceByKey[K, V Number](t trial[V], style int) {
 	ops := exactOps[V](style)
 	op, keys, mean := ops[t.IntN(len(ops))], randomData[K](t.Rand, len(t.x), style), []int{1, 3, 40, 100_000}[t.IntN(4)]
-	if !t.isThorough {
+	if t.effort < thorough {
 		op = []Op{Sum, Max, Max}[style]
 	}
 	var wantKeys []K
@@ -283,12 +283,12 @@ func tryReduceByKey[K, V Number](t trial[V], style int) {
 
 func TestHistogram(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, r *rig) {
-		tryType(t, r, true, tryHistogram[uint8])
-		tryType(t, r, true, tryHistogramBetween[float32])
-		tryType(t, r, false, tryHistogram[int16])
-		tryType(t, r, false, tryHistogram[int32])
-		tryType(t, r, false, tryHistogram[uint64])
-		tryType(t, r, false, tryHistogramBetween[float64])
+		tryType(t, r, least, tryHistogram[uint8])
+		tryType(t, r, usual, tryHistogramBetween[float32])
+		tryType(t, r, thorough, tryHistogram[int16])
+		tryType(t, r, thorough, tryHistogram[int32])
+		tryType(t, r, thorough, tryHistogram[uint64])
+		tryType(t, r, thorough, tryHistogramBetween[float64])
 	})
 }
 
@@ -322,14 +322,14 @@ func tryHistogramBetween[T Float](t trial[T], _ int) {
 
 func TestSort(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, r *rig) {
-		tryType(t, r, true, trySort[float32])
-		tryType(t, r, false, trySort[float64])
-		tryType(t, r, false, trySort[int8])
-		tryType(t, r, false, trySort[uint16])
-		tryType(t, r, false, trySort[int32])
-		tryType(t, r, false, trySort[uint32])
-		tryType(t, r, false, trySort[int64])
-		tryType(t, r, false, trySort[uint64])
+		tryType(t, r, least, trySort[float32])
+		tryType(t, r, thorough, trySort[float64])
+		tryType(t, r, thorough, trySort[int8])
+		tryType(t, r, thorough, trySort[uint16])
+		tryType(t, r, thorough, trySort[int32])
+		tryType(t, r, thorough, trySort[uint32])
+		tryType(t, r, thorough, trySort[int64])
+		tryType(t, r, thorough, trySort[uint64])
 	})
 }
 
@@ -375,16 +375,22 @@ func permuted[T Number](x []T, order []int32) (result []T) {
 
 func TestSortByKey(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, r *rig) {
-		tryType(t, r, true, trySortByKey[float32, int32])
-		tryType(t, r, false, trySortByKey[float64, uint8])
-		tryType(t, r, false, trySortByKey[int8, float32])
-		tryType(t, r, false, trySortByKey[int32, int64])
-		tryType(t, r, false, trySortByKey[uint32, int16])
-		tryType(t, r, false, trySortByKey[int64, float64])
+		tryType(t, r, least, trySortByKey[float32, int32])
+		tryType(t, r, thorough, trySortByKey[float64, uint8])
+		tryType(t, r, thorough, trySortByKey[int8, float32])
+		tryType(t, r, thorough, trySortByKey[int32, int64])
+		tryType(t, r, thorough, trySortByKey[uint32, int16])
+		tryType(t, r, thorough, trySortByKey[int64, float64])
 	})
 }
 
-func trySortByKey[K, V Number](t trial[K], _ int) {
+func trySortByKey[K, V Number](t trial[K], style int) {
+	for i := range t.x { // runs, both short and long, of keys that differ only in their last bits
+		if style == anyBits && i > 2 && t.IntN(4) > 0 {
+			t.x[i] = t.x[t.IntN(3)*t.IntN(2)+t.IntN(2)*(i-3)]
+			bytesOf(t.x[i:])[0] = byte(t.Uint32())
+		}
+	}
 	values, order := randomData[V](t.Rand, len(t.x), anyBits), stableOrder(t.x, 1)
 	wantKeys, want := permuted(t.x, order), permuted(values, order)
 	t.must(SortByKey(ctx, t.rig, OfSlice(t.x), OfSlice(values)))
@@ -394,11 +400,11 @@ func trySortByKey[K, V Number](t trial[K], _ int) {
 
 func TestTopK(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, r *rig) {
-		tryType(t, r, true, tryTopK[float32])
-		tryType(t, r, false, tryTopK[float64])
-		tryType(t, r, false, tryTopK[uint8])
-		tryType(t, r, false, tryTopK[int32])
-		tryType(t, r, false, tryTopK[int64])
+		tryType(t, r, least, tryTopK[float32])
+		tryType(t, r, thorough, tryTopK[float64])
+		tryType(t, r, thorough, tryTopK[uint8])
+		tryType(t, r, thorough, tryTopK[int32])
+		tryType(t, r, thorough, tryTopK[int64])
 	})
 }
 
@@ -415,25 +421,27 @@ func tryTopK[T Number](t trial[T], _ int) {
 
 func TestMultiply(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, r *rig) {
-		t.Run("float32", func(t *testing.T) { tryMultiply[float32, float32](t, r, 8) })
-		if r.isThorough || r.device.Info().Name == "cpu" {
-			t.Run("float64", func(t *testing.T) { tryMultiply[float64, float64](t, r, 8) })
-		}
-		t.Run("int8", func(t *testing.T) { tryMultiply[int32, int8](t, r, 2) })
+		t.Run("float32", func(t *testing.T) { tryMultiply[float32, float32](t, r, least) })
+		t.Run("int8", func(t *testing.T) { tryMultiply[int32, int8](t, r, usual) })
+		t.Run("float64", func(t *testing.T) { tryMultiply[float64, float64](t, r, thorough) })
 	})
 }
 
-func tryMultiply[C, T Number](t *testing.T, r *rig, layouts int) {
+func tryMultiply[C, T Number](t *testing.T, r *rig, needed effort) {
+	// The bits of a layout say which of c, a and b are transposed.
+	layouts := []int{0, 3}
+	if r.effort < needed {
+		return
+	} else if r.effort == thorough && (needed == least || r.device.Info().IsGPU) {
+		layouts = []int{0, 1, 2, 3, 4, 5, 6, 7}
+	}
 	shapes := [][3]int{{0, 3, 2}, {3, 4, 0}, {1, 1, 1}, {1, 37, 41}, {50, 1, 35}, {3, 2, 140}, {55, 70, 19}, {8, 132, 20}}
 	if slices.Max(r.lengths) > 5000 {
 		shapes = append(shapes, [][3]int{{130, 260, 300}, {201, 67, 517}, {1, 700, 300}, {900, 2, 129}, {300, 3, 2}}...)
 	}
-	if r.isThorough {
-		layouts = 8
-	}
 	random := rand.New(rand.NewPCG(5, 6))
 	for _, shape := range shapes {
-		for layout := range layouts {
+		for _, layout := range layouts {
 			m, n, k, style := shape[0], shape[1], shape[2], small
 			if !isFloat[T]() {
 				style = anyBits + layout%2

@@ -1,7 +1,6 @@
 package algorithms
 
 import (
-	"context"
 	"os"
 	"strings"
 	"testing"
@@ -23,13 +22,26 @@ type rig struct {
 	device  device.Device
 	checks  check.Level
 	lengths []int
-	// isThorough asks for every type of element. Elsewhere compiling or running takes too long for more than a few.
-	isThorough bool
+	effort  effort
+	target  *Target
 }
 
+// effort is how many types and layouts a device is given, since compiling or running takes long on some.
+type effort int
+
+const (
+	least effort = iota
+	usual
+	thorough
+)
+
 func init() {
-	Perform = func(_ context.Context, q Queue, _ []Use, run func(device.Device, check.Level) error) error {
-		return run(q.(*rig).device, q.(*rig).checks)
+	TargetFor = func(q Queue) (*Target, error) {
+		r := q.(*rig)
+		if r.target == nil {
+			r.target = TargetOf(r.device, r.checks)
+		}
+		return r.target, nil
 	}
 }
 
@@ -46,27 +58,27 @@ func simulated(name string, language discrete.Language) device.Device {
 }
 
 // onEachDevice runs a test with short inputs cut into many parts and with bounds checks, and where that is quick enough
-// also as a program would. KILN_TEST_NEEDS names the GPUs that must be there, and has them take every type.
+// also as a program would. KILN_TEST_NEEDS names the GPUs that must be there.
 func onEachDevice(t *testing.T, test func(*testing.T, *rig)) {
-	run := func(name string, isEager bool, r rig) {
+	run := func(name string, isEager bool, d device.Device, checks check.Level, lengths []int, e effort) {
 		t.Run(name, func(t *testing.T) {
 			eager = isEager
 			defer func() { eager = false }()
-			test(t, &r)
+			test(t, &rig{device: d, checks: checks, lengths: lengths, effort: e})
 		})
 	}
-	run("plain", false, rig{interp.New(), check.Safe, append(shortLengths, 20_000), true})
-	run("interp", true, rig{interp.New(), check.All, simulatedLengths, false})
-	run("simulated-ptx", true, rig{simulated("ptx", discrete.PTX), check.Safe, simulatedLengths, false})
-	run("simulated-opencl", true, rig{simulated("clc", discrete.OpenCLC), check.Safe, simulatedLengths[:4], false})
+	run("plain", false, interp.New(), check.Safe, append(shortLengths, 20_000), thorough)
+	run("interp", true, interp.New(), check.All, simulatedLengths, usual)
+	run("simulated-ptx", true, simulated("ptx", discrete.PTX), check.Safe, simulatedLengths, usual)
+	run("simulated-opencl", true, simulated("clc", discrete.OpenCLC), check.Safe, simulatedLengths[:4], least)
 	for _, isa := range cpu.ISAs() {
 		d, err := cpu.New(cpu.Options{ISA: isa, Threads: 3, Passes: pass.Options{Verify: true}})
 		if err != nil {
 			t.Fatal(err)
 		}
-		run(isa+"-checked", true, rig{d, check.All, shortLengths, false})
-		run(isa+"-short", true, rig{d, check.Safe, shortLengths, true})
-		run(isa+"-long", false, rig{d, check.Safe, realLengths, false})
+		run(isa+"-checked", true, d, check.All, shortLengths, least)
+		run(isa+"-short", true, d, check.Safe, shortLengths, thorough)
+		run(isa+"-long", false, d, check.Safe, realLengths, usual)
 	}
 	for _, name := range []string{"cuda", "opencl"} {
 		d, err := registry.Open(name)
@@ -76,8 +88,10 @@ func onEachDevice(t *testing.T, test func(*testing.T, *rig)) {
 			t.Fatal(err)
 		case err != nil:
 			t.Run(name, func(t *testing.T) { t.Skip(err) })
+		case d.Info().IsGPU:
+			run(name+"-long", false, d, check.Safe, realLengths, thorough)
 		default:
-			run(name+"-long", false, rig{d, check.Safe, realLengths, isNeeded && name == "cuda"})
+			run(name+"-long", false, d, check.Safe, []int{20_011, 600_011}, least)
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // fewFiltered is the most elements for which the plain loop is quicker.
-const fewFiltered = 2048
+const fewFiltered = 6000
 
 func errRoom(name string, room, needed int) error {
 	return fmt.Errorf("algo: %s has room for %d elements, and %d are needed", name, room, needed)
@@ -19,7 +19,7 @@ func Filter[T Number](ctx context.Context, q Queue, dst, src Array[T], keep Arra
 		return 0, errLengths("keep", keep, "src", src)
 	case overlapPartly(dst.elements, src.elements):
 		return 0, errOverlapPartly("dst", "src")
-	case src.Len() <= fewFiltered && isAtHand(dst.buffer, src.buffer) && keep.buffer == nil:
+	case src.Len() <= fewFiltered && dst.isAtHand() && src.buffer == nil && keep.buffer == nil:
 		return filterPlain(dst.elements, src.elements, keep.elements)
 	}
 	return filterOn(ctx, q, dst, src, keep, true, 0, 0)
@@ -30,7 +30,7 @@ func FilterBetween[T Number](ctx context.Context, q Queue, dst, src Array[T], lo
 	switch {
 	case overlapPartly(dst.elements, src.elements):
 		return 0, errOverlapPartly("dst", "src")
-	case src.Len() <= fewFiltered && isAtHand(dst.buffer, src.buffer):
+	case src.Len() <= fewFiltered && dst.isAtHand() && src.buffer == nil:
 		return filterBetweenPlain(dst.elements, src.elements, low, high)
 	}
 	return filterOn(ctx, q, dst, src, Array[bool]{}, false, low, high)
@@ -42,6 +42,7 @@ func filterOn[T Number](
 	var kept int
 	mask := input(Array[uint8]{bytesOf(keep.elements), keep.buffer})
 	t := task{operands: []operand{output(dst), input(src), mask}, isShort: src.Len() <= fewFiltered, isCounting: true}
+	t.slowOnCPU = isMasked && src.Len() <= fewFiltered*sizeOf[T]()/4
 	t.plain = func() (err error) {
 		if isMasked {
 			kept, err = filterPlain(dst.elements, src.elements, keep.elements)
@@ -97,9 +98,16 @@ func filterPlain[T Number](dst, src []T, keep []bool) (kept int, err error) {
 		keep = keep[:len(keep)-1]
 	}
 	kept, src = 0, src[:len(keep)]
-	for i, holds := range keep {
-		dst[kept] = src[i]
-		kept += flag(holds)
+	i := 0
+	for ; i < len(keep)-3; i += 4 {
+		from, holds := (*[4]T)(src[i:]), (*[4]bool)(keep[i:])
+		dst[kept], kept = from[0], kept+flag(holds[0])
+		dst[kept], kept = from[1], kept+flag(holds[1])
+		dst[kept], kept = from[2], kept+flag(holds[2])
+		dst[kept], kept = from[3], kept+flag(holds[3])
+	}
+	for ; i < len(keep); i++ {
+		dst[kept], kept = src[i], kept+flag(keep[i])
 	}
 	return kept, nil
 }

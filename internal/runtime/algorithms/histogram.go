@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 )
 
 const (
@@ -27,7 +28,7 @@ func Histogram[T Integer](ctx context.Context, q Queue, counts []int, x Array[T]
 	}
 	var outside int
 	var err error
-	if x.Len() <= fewCounted && isAtHand(x.buffer, nil) {
+	if x.Len() <= fewCounted && x.isAtHand() {
 		outside = histogramPlain(counts, x.elements)
 	} else {
 		outside, err = histogramOn(ctx, q, counts, x, binning[T]{}, histogramPlain[T])
@@ -46,7 +47,7 @@ func HistogramBetween[T Float](ctx context.Context, q Queue, counts []int, x Arr
 		return errOverlap("counts", "x")
 	case !(low < high) || math.IsInf(float64(high-low), 0) || math.IsInf(float64(b.scale), 0) || len(counts) == 0:
 		return fmt.Errorf("algo: cannot cut the range from %v to %v into %d bins", low, high, len(counts))
-	case x.Len() <= fewCounted && isAtHand(x.buffer, nil):
+	case x.Len() <= fewCounted && x.isAtHand():
 		b.count(counts, x.elements)
 		return nil
 	}
@@ -63,6 +64,9 @@ func histogramOn[T Number](
 		width = copies
 	}
 	least := elementsPerCount * width * len(counts)
+	if !isFloat[T]() { // the kernel then gains little on one thread
+		least = max(4*least, leastPartBytes/4)
+	}
 	t := task{operands: []operand{input(x)}, isCounting: true, slowOnCPU: x.Len() < least}
 	t.isShort = x.Len() <= fewCounted || len(counts) > maxCounted/2
 	t.plain = func() error {
@@ -87,17 +91,15 @@ func histogramOn[T Number](
 	return outside, err
 }
 
+// addTables sets counts from tables that have `width` copies of each bin, and then of what is in none.
 func addTables(counts []int, tables []uint32, width int) (outside int) {
-	take := func() (sum int) {
-		for _, count := range tables[:width] {
-			sum += int(count)
-		}
-		tables = tables[width:]
-		return sum
-	}
-	for clear(counts); len(tables) > 0; outside += take() {
-		for bin := range counts {
-			counts[bin] += take()
+	clear(counts)
+	for table := range slices.Chunk(tables, (len(counts)+1)*width) {
+		for first := range width {
+			for bin := range counts {
+				counts[bin] += int(table[bin*width+first])
+			}
+			outside += int(table[len(counts)*width+first])
 		}
 	}
 	return outside
@@ -105,6 +107,24 @@ func addTables(counts []int, tables []uint32, width int) (outside int) {
 
 func histogramPlain[T Integer](counts []int, x []T) (outside int) {
 	clear(counts)
+	if T(0)-1 > 0 && sizeOf[T]() == 1 && len(counts) >= 256 { // every element has a bin
+		for table := (*[256]int)(counts); len(x) >= 4; x = x[4:] {
+			table[uint8(x[0])]++
+			table[uint8(x[1])]++
+			table[uint8(x[2])]++
+			table[uint8(x[3])]++
+		}
+	}
+	for bins := uint64(len(counts)); len(x) >= 4; x = x[4:] {
+		a, b, c, d := uint64(x[0]), uint64(x[1]), uint64(x[2]), uint64(x[3])
+		if a >= bins || b >= bins || c >= bins || d >= bins {
+			break
+		}
+		counts[a]++
+		counts[b]++
+		counts[c]++
+		counts[d]++
+	}
 	for _, element := range x {
 		if uint64(element) < uint64(len(counts)) {
 			counts[uint64(element)]++

@@ -18,9 +18,12 @@ type array struct {
 	Storage       launch.Storage
 	StorageOffset int64
 	kind          kind
+	isScratch     bool // its Bytes may be written, even with Storage
 }
 
 func (a array) len() int { return len(a.Bytes) / int(a.kind.bytes) }
+
+func (a array) isLong() bool { return len(a.Bytes) > maxCounted && a.len() > maxCounted }
 
 // slice is a[from:to], or as much of that as there is.
 func (a array) slice(from, to int) array {
@@ -33,20 +36,26 @@ func (a array) isAt(other array) bool { return addressOf(a.Bytes) == addressOf(o
 
 // job is a series of launches. After an error it does nothing more, and what is fetched from it is zeros.
 type job struct {
-	*target
+	*Target
 	ctx      context.Context
 	sequence device.Sequence // nil if the device shares the host's memory
 	err      error
+	operands [4]array
 	pieces   []*piece
 	launch   launch.Launch
 	numbers  []byte // the launch's arguments that are no arrays
 }
 
-var jobs = sync.Pool{New: func() any { return &job{numbers: make([]byte, 0, 128)} }}
+// mostArgs is more than any kernel has.
+const mostArgs = 12
 
-func (t *target) newJob(ctx context.Context) *job {
+var jobs = sync.Pool{New: func() any {
+	return &job{launch: launch.Launch{Args: make([]launch.Arg, 0, mostArgs)}, numbers: make([]byte, 0, 8*mostArgs)}
+}}
+
+func (t *Target) newJob(ctx context.Context) *job {
 	j := jobs.Get().(*job)
-	if j.target, j.ctx = t, ctx; t.discrete != nil {
+	if j.Target, j.ctx = t, ctx; t.discrete != nil {
 		j.sequence = t.discrete.NewSequence()
 	}
 	return j
@@ -61,13 +70,19 @@ func (j *job) wait() {
 // end returns the job's error. The job may not be used again.
 func (j *job) end() error {
 	j.wait()
-	j.scratch.giveBack(j.pieces)
-	clear(j.pieces)
-	clear(j.launch.Args[:cap(j.launch.Args)])
+	j.dropTemporaries(0)
+	clear(j.launch.Args)
 	err := j.err
-	*j = job{pieces: j.pieces[:0], launch: launch.Launch{Args: j.launch.Args}, numbers: j.numbers}
+	j.ctx, j.sequence, j.err, j.operands = nil, nil, nil, [4]array{}
 	jobs.Put(j)
 	return err
+}
+
+// dropTemporaries gives back all but the first few. No launch may still be using them.
+func (j *job) dropTemporaries(kept int) {
+	j.scratch.giveBack(j.pieces[kept:])
+	clear(j.pieces[kept:])
+	j.pieces = j.pieces[:kept]
 }
 
 // temporary returns n elements, which hold anything, until the job's end.
@@ -83,7 +98,7 @@ func (j *job) take(k kind, n int, isResult bool) array {
 		panic(outOfMemory{err})
 	}
 	j.pieces = append(j.pieces, taken)
-	return array{Bytes: taken.host.Bytes[:size], Storage: taken.storage, kind: k}
+	return array{Bytes: taken.host.Bytes[:size], Storage: taken.storage, kind: k, isScratch: true}
 }
 
 // outOfMemory is the panic that ends a job which cannot get its scratch memory.
@@ -97,7 +112,10 @@ func fetch[T any](j *job, a array) []T {
 	} else if a.Storage == nil {
 		return elementsIn[T](a.Bytes)
 	}
-	elements := make([]T, a.len())
+	elements := elementsIn[T](a.Bytes)
+	if !a.isScratch {
+		elements = elementsIn[T](j.result(a.kind, a.len()).Bytes)
+	}
 	j.err = a.Storage.Download(bytesOf(elements), a.StorageOffset)
 	return elements
 }
@@ -117,7 +135,7 @@ type cut struct{ n, parts, each int }
 
 const (
 	// partsPerUnit keeps enough loads under way on a GPU's compute unit.
-	partsPerUnit = 16
+	partsPerUnit = 32
 	// partsPerThread lets a CPU's threads end together, though one starts late.
 	partsPerThread = 4
 	// leastPartBytes repays a thread that only streams through them.
@@ -184,12 +202,13 @@ func (j *job) runGroups(k kernel, groups int, args ...any) {
 
 // bind takes arrays, values, and ints for parameters of type long.
 func (j *job) bind(args ...any) {
+	clear(j.launch.Args)
 	j.launch.Args, j.numbers = j.launch.Args[:0], j.numbers[:0]
 	for _, arg := range args {
 		switch arg := arg.(type) {
 		case array:
-			j.launch.Args = append(j.launch.Args,
-				launch.Arg{Bytes: arg.Bytes, Storage: arg.Storage, StorageOffset: arg.StorageOffset})
+			a := j.addArg()
+			a.Bytes, a.Storage, a.StorageOffset = arg.Bytes, arg.Storage, arg.StorageOffset
 		case value:
 			j.addBytes(append(j.numbers, arg.bits[:arg.bytes]...))
 		default:
@@ -202,7 +221,13 @@ func (j *job) addNumber(n int64) { j.addBytes(binary.LittleEndian.AppendUint64(j
 
 // addBytes makes an argument of what has been appended to j.numbers.
 func (j *job) addBytes(numbers []byte) {
-	j.launch.Args, j.numbers = append(j.launch.Args, launch.Arg{Bytes: numbers[len(j.numbers):]}), numbers
+	j.addArg().Bytes, j.numbers = numbers[len(j.numbers):], numbers
+}
+
+func (j *job) addArg() *launch.Arg {
+	n := len(j.launch.Args)
+	j.launch.Args = j.launch.Args[:n+1]
+	return &j.launch.Args[n]
 }
 
 func (j *job) start(k kernel, groups int) {
@@ -215,7 +240,7 @@ func (j *job) start(k kernel, groups int) {
 		return
 	}
 	size := uint64(j.lanes * j.subGroups)
-	if k.isWide && j.isGPU {
+	if k.wide > 0 && j.isGPU {
 		size = wideGroup
 	}
 	j.launch.Range = launch.Range{Dims: 1, Global: [3]uint64{uint64(groups) * size, 1, 1}, Local: [3]uint64{size, 1, 1}}

@@ -41,7 +41,7 @@ func (p product) work() float64 { return float64(p.m) * float64(p.n) * float64(p
 
 const (
 	// fewProducts is the most multiplications for which the plain loop is quicker.
-	fewProducts = 2048
+	fewProducts = 4096
 	// thin is the most rows or columns of a result that is made by dot products.
 	thin = 4
 	// leastProductWork is the multiplications that repay a thread.
@@ -75,7 +75,8 @@ func Multiply[C, T Number](ctx context.Context, q Queue, c Matrix[C], a, b Matri
 	}
 	p.transposedA = p.transposedA && p.m > 1 && p.k > 1
 	p.transposedB = p.transposedB && p.k > 1 || p.n == 1
-	if p.work() <= fewProducts && isAtHand(a.buffer, b.buffer) && c.buffer == nil {
+	if max(p.m, p.n, p.k) <= fewProducts && int64(p.m*p.n)*int64(p.k) <= fewProducts &&
+		a.isAtHand() && b.buffer == nil && c.buffer == nil {
 		multiplyPlain(p, c.elements, a.elements, b.elements)
 		return nil
 	}
@@ -84,6 +85,7 @@ func Multiply[C, T Number](ctx context.Context, q Queue, c Matrix[C], a, b Matri
 
 func multiplyOn[C, T Number](ctx context.Context, q Queue, p product, c Array[C], a, b Array[T]) error {
 	t := task{operands: []operand{output(c), input(a), input(b)}, isShort: p.work() <= fewProducts, isCounting: true}
+	t.mayStop = true
 	t.slowOnCPU = p.n*p.k < 32 || p.m*p.k < 4 // a patch would be nearly empty
 	t.plain = func() error {
 		multiplyPlain(p, c.elements, a.elements, b.elements)
@@ -120,7 +122,7 @@ func (j *job) multiplyThin(p product, c, a, b array) {
 }
 
 func (p product) kernel(file string, c, a array) kernel {
-	return kernel{file: file, name: "multiply", t: a.kind, u: c.kind, isWide: true,
+	return kernel{file: file, name: "multiply", t: a.kind, u: c.kind, wide: 2,
 		settings: settings{{"TRANSPOSED_A", flag(p.transposedA)}, {"TRANSPOSED_B", flag(p.transposedB)}}}
 }
 
@@ -140,6 +142,9 @@ func (j *job) multiplyTiles(p product, c, a, b array) {
 		width = 1
 	}
 	k := p.kernel("tiles", c, a)
+	if c.kind.bytes == 8 {
+		k.wide = 1
+	}
 	k.settings[2], k.settings[3] = setting{"DEPTH", depth}, setting{"WIDTH", width}
 	tiles, step := divideUp(p.m, tile)*divideUp(p.n, tile), max(int(launchWork/(tile*tile)/int64(p.k)), 4*j.Threads)
 	for first := 0; first < tiles; first += step {
@@ -184,41 +189,50 @@ func (j *job) multiplyBlocks(p product, c, a, b array) {
 }
 
 func multiplyPlain[C, T Number](p product, c []C, a, b []T) {
-	if len(c) == 0 {
-		return
-	}
 	rowStep, step := p.k, 1
 	if p.transposedA {
 		rowStep, step = 1, p.m
 	}
-	for i := range p.m {
-		row := c[i*p.n:][:p.n]
-		if p.transposedB {
-			for j := range row {
-				sum, at := C(0), i*rowStep
-				for _, y := range b[j*p.k:][:p.k] {
-					sum += C(a[at]) * C(y)
-					at += step
-				}
-				row[j] = sum
-			}
+	for top := 0; len(c) > 0; c, top = c[p.n:], top+rowStep {
+		row, rest := c[:p.n], b
+		if !p.transposedB {
+			addRows(row, a, top, step, b)
 			continue
 		}
-		j := 0
-		for ; j+2 <= len(row); j += 2 {
-			var s, t C
-			for at, to := i*rowStep, j; to < len(b); at, to = at+step, to+p.n {
-				x := C(a[at])
-				s, t = s+x*C(b[to]), t+x*C(b[to+1])
-			}
-			row[j], row[j+1] = s, t
+		for ; len(row) >= 4; row, rest = row[4:], rest[4*p.k:] {
+			row[0], row[1], row[2], row[3] = dotRows[C](a, top, step, rest[:4*p.k])
 		}
-		if j < len(row) {
-			var s C
-			for at, to := i*rowStep, j; to < len(b); at, to = at+step, to+p.n {
-				s += C(a[at]) * C(b[to])
+		for j := range row {
+			sum, at := C(0), top
+			for _, y := range rest[j*p.k:][:p.k] {
+				sum, at = sum+C(a[at])*C(y), at+step
 			}
-			row[j] = s
+			row[j] = sum
 		}
+	}
+}
+
+// dotRows multiplies the elements a[at], a[at+step] and so on by each of the four rows in b.
+func dotRows[C, T Number](a []T, at, step int, b []T) (s, t, u, v C) {
+	k := len(b) / 4
+	second, third, fourth := b[k:][:k], b[2*k:][:k], b[3*k:][:k]
+	for i, y := range b[:k] {
+		x := C(a[at])
+		s, t, u, v, at = s+x*C(y), t+x*C(second[i]), u+x*C(third[i]), v+x*C(fourth[i]), at+step
+	}
+	return s, t, u, v
+}
+
+// addRows sets row to the sum of the rows of b, times a[at], a[at+step] and so on.
+func addRows[C, T Number](row []C, a []T, at, step int, b []T) {
+	clear(row)
+	for n := len(row); len(b) >= 2*n; b, at = b[2*n:], at+2*step {
+		x, y, second := C(a[at]), C(a[at+step]), b[n:][:n]
+		for j, first := range b[:n] {
+			row[j] += x*C(first) + y*C(second[j])
+		}
+	}
+	for j, last := range b {
+		row[j] += C(a[at]) * C(last)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/launch/pointsto"
@@ -26,11 +25,17 @@ type task struct {
 	// These say where the plain loop is quicker: on any device, on a CPU, and on a GPU.
 	isShort, slowOnCPU, slowOnGPU bool
 	isCounting                    bool // the kernels take at most maxCounted elements
-	plain                         func() error
-	kernels                       func(j *job, operands []array) error
+	// mayStop lets the context end the kernels. The others may work in place, where stopping would lose elements.
+	mayStop bool
+	plain   func() error
+	kernels func(j *job, operands []array) error
 }
 
 func (t *task) perform(ctx context.Context, q Queue) error {
+	on, err := TargetFor(q)
+	if err != nil {
+		return err
+	}
 	var uses []Use
 	for _, o := range t.operands {
 		if o.buffer == nil {
@@ -44,17 +49,26 @@ func (t *task) perform(ctx context.Context, q Queue) error {
 			uses = append(uses, Use{o.buffer, o.writes})
 		}
 	}
-	return Perform(ctx, q, uses, func(d device.Device, checks check.Level) (err error) {
-		jit.CatchFaults()
-		bad := launch.CatchBadAddress(func() { err = t.performOn(ctx, targetOf(d, checks)) })
-		return cmp.Or(bad, err)
-	})
+	if uses == nil {
+		return t.performGuarded(ctx, on)
+	}
+	return InTurn(ctx, uses, func() error { return t.performGuarded(ctx, on) })
 }
 
-func (t *task) performOn(ctx context.Context, on *target) error {
-	isPresent := func(o operand) bool { return o.buffer == nil && on.space != nil && on.space.Holds(o.Bytes) }
-	mustStay := slices.ContainsFunc(t.operands, isPresent)
-	isLong := t.isCounting && slices.ContainsFunc(t.operands, func(o operand) bool { return o.len() > maxCounted })
+// performGuarded makes an error of a slice that cannot be written, or that lies past the end of its mapped file.
+func (t *task) performGuarded(ctx context.Context, on *Target) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	jit.CatchFaults()
+	bad := launch.CatchBadAddress(func() { err = t.performOn(ctx, on) })
+	return cmp.Or(bad, err)
+}
+
+func (t *task) performOn(ctx context.Context, on *Target) error {
+	isPresent := func(o operand) bool { return o.buffer == nil && on.space.Holds(o.Bytes) }
+	mustStay := on.space != nil && slices.ContainsFunc(t.operands, isPresent)
+	isLong := t.isCounting && slices.ContainsFunc(t.operands, func(o operand) bool { return o.isLong() })
 	isPlain := !eager && (t.isShort || on.isSlow || t.slowOnCPU && !on.isGPU || t.slowOnGPU && on.discrete != nil)
 	switch {
 	case isLong && mustStay:
@@ -86,7 +100,10 @@ func (t *task) place(d device.Discrete) (err error) {
 	return nil
 }
 
-func (t *task) runJob(ctx context.Context, on *target) (err error) {
+func (t *task) runJob(ctx context.Context, on *Target) (err error) {
+	if !t.mayStop {
+		ctx = context.Background()
+	}
 	j := on.newJob(ctx)
 	defer func() {
 		err = cmp.Or(j.end(), err)
@@ -98,11 +115,14 @@ func (t *task) runJob(ctx context.Context, on *target) (err error) {
 			err = fmt.Errorf("algo: %w", lack.error)
 		}
 	}()
-	return t.kernels(j, lists.Map(t.operands, func(o operand) array { return o.array }))
+	for i := range t.operands {
+		j.operands[i] = t.operands[i].array
+	}
+	return t.kernels(j, j.operands[:])
 }
 
 // runOnCopies treats slices as a launch does, so that data regions count.
-func (t *task) runOnCopies(ctx context.Context, on *target) error {
+func (t *task) runOnCopies(ctx context.Context, on *Target) error {
 	l := &deepcopy.Launch{Linked: &launch.Arg{}}
 	var copied []*operand
 	for i := range t.operands {

@@ -46,7 +46,7 @@ func Reduce[T Number](ctx context.Context, q Queue, op Op, x Array[T]) (T, error
 		return 0, errOp(op)
 	case op != Sum && x.Len() == 0 && !x.isMissing():
 		return 0, errEmpty
-	case x.Len() <= chunk && isAtHand(x.buffer, nil):
+	case x.Len() <= chunk && x.isAtHand():
 		return reduceFew(op, x.elements), nil
 	}
 	return reduceOn(ctx, q, op, x)
@@ -55,6 +55,7 @@ func Reduce[T Number](ctx context.Context, q Queue, op Op, x Array[T]) (T, error
 func reduceOn[T Number](ctx context.Context, q Queue, op Op, x Array[T]) (T, error) {
 	var total T
 	t := task{operands: []operand{input(x)}, isShort: x.Len() <= chunk}
+	t.slowOnCPU = !isFloat[T]() && op == Sum && x.Len() <= 2*chunk
 	t.plain = func() error {
 		total = reducePlain(op, x.elements)
 		return nil
@@ -88,11 +89,8 @@ func (j *job) reduceChunks(op Op, x array, size int, isResult bool) array {
 }
 
 func reduceFew[T Number](op Op, x []T) T {
-	switch op {
-	case Min:
-		return slices.Min(x)
-	case Max:
-		return slices.Max(x)
+	if op != Sum {
+		return extreme(op, x)
 	}
 	var a, b, c, d T
 	for ; len(x) >= 4; x = x[4:] {
@@ -102,6 +100,25 @@ func reduceFew[T Number](op Op, x []T) T {
 		a += last
 	}
 	return a + b + (c + d)
+}
+
+// extreme spares most floats Go's min and max, which take several steps.
+func extreme[T Number](op Op, x []T) T {
+	best := x[0]
+	if op == Min {
+		for _, element := range x {
+			if !isFloat[T]() || !(element > best) {
+				best = min(best, element)
+			}
+		}
+		return best
+	}
+	for _, element := range x {
+		if !isFloat[T]() || !(element < best) {
+			best = max(best, element)
+		}
+	}
+	return best
 }
 
 // reducePlain rounds as the kernels do.
@@ -126,14 +143,14 @@ func reducePlain[T Number](op Op, x []T) T {
 }
 
 // fewSearched is the most elements whose extreme the host looks for by itself.
-const fewSearched = 2048
+const fewSearched = 3000
 
 // ArgExtreme finds the first NaN, or else the first element that is the least or the greatest.
 func ArgExtreme[T Number](ctx context.Context, q Queue, op Op, x Array[T]) (int, error) {
 	switch {
 	case x.Len() == 0 && !x.isMissing():
 		return -1, errEmpty
-	case x.Len() <= fewSearched && isAtHand(x.buffer, nil):
+	case x.Len() <= fewSearched && x.isAtHand():
 		return argExtremePlain(op, x.elements), nil
 	}
 	return argExtremeOn(ctx, q, op, x)

@@ -3,7 +3,7 @@ package algorithms
 import "context"
 
 // fewInRuns is the most elements for which the plain loop is quicker.
-const fewInRuns = 4096
+const fewInRuns = 12_000
 
 // ReduceByKey combines the values of each run of equal keys, and returns the number of runs.
 func ReduceByKey[K, V Number](
@@ -26,7 +26,8 @@ func ReduceByKey[K, V Number](
 		return 0, errOverlap("dstKeys", "values")
 	case overlap(dstValues.elements, keys.elements):
 		return 0, errOverlap("dstValues", "keys")
-	case keys.Len() <= fewInRuns && isAtHand(dstKeys.buffer, dstValues.buffer) && isAtHand(keys.buffer, values.buffer):
+	case keys.Len() <= fewInRuns && keys.isAtHand() && values.buffer == nil && dstKeys.buffer == nil &&
+		dstValues.buffer == nil:
 		return reduceRunsPlain(op, dstKeys.elements, dstValues.elements, keys.elements, values.elements)
 	}
 	return reduceRunsOn(ctx, q, op, dstKeys, dstValues, keys, values)
@@ -86,19 +87,22 @@ func reduceRunsPlain[K, V Number](op Op, dstKeys []K, dstValues []V, keys []K, v
 			return 0, errRoom("dstKeys", len(dstKeys), runs+1)
 		}
 	}
-	runs, values = 0, values[:len(keys)]
-	for i := 0; i < len(keys); runs++ {
-		key, total := keys[i], values[i]
-		if op == Sum {
-			for i++; i < len(keys) && keys[i] == key; i++ {
-				total += values[i]
-			}
-		} else {
-			for i++; i < len(keys) && keys[i] == key; i++ {
-				total = combine(op, total, values[i])
-			}
-		}
-		dstKeys[runs], dstValues[runs] = key, total
+	if len(keys) == 0 {
+		return 0, nil
 	}
-	return runs, nil
+	key, total := keys[0], values[0]
+	runs, keys, values, dstValues = 0, keys[1:], values[1:][:len(keys)-1], dstValues[:len(dstKeys)]
+	for i, next := range keys {
+		switch x := values[i]; {
+		case next != key:
+			dstKeys[runs], dstValues[runs] = key, total
+			runs, key, total = runs+1, next, x
+		case op == Sum:
+			total += x
+		default:
+			total = combine(op, total, x)
+		}
+	}
+	dstKeys[runs], dstValues[runs] = key, total
+	return runs + 1, nil
 }

@@ -3,7 +3,7 @@ package algorithms
 import "context"
 
 // fewScanned is the most elements for which the plain loop is quicker.
-const fewScanned = 2048
+const fewScanned = 4096
 
 // Scan combines each element with all those before it. An exclusive scan, which is a Sum, leaves the element itself out.
 func Scan[T Number](ctx context.Context, q Queue, op Op, exclusive bool, dst, src Array[T]) error {
@@ -14,7 +14,7 @@ func Scan[T Number](ctx context.Context, q Queue, op Op, exclusive bool, dst, sr
 		return errLengths("dst", dst, "src", src)
 	case overlapPartly(dst.elements, src.elements):
 		return errOverlapPartly("dst", "src")
-	case src.Len() <= fewScanned && isAtHand(dst.buffer, src.buffer):
+	case src.Len() <= fewScanned && dst.isAtHand() && src.buffer == nil:
 		scanPlain(op, exclusive, dst.elements, src.elements)
 		return nil
 	}
@@ -23,6 +23,7 @@ func Scan[T Number](ctx context.Context, q Queue, op Op, exclusive bool, dst, sr
 
 func scanOn[T Number](ctx context.Context, q Queue, op Op, exclusive bool, dst, src Array[T]) error {
 	t := task{operands: []operand{output(dst), input(src)}, isShort: src.Len() <= fewScanned}
+	t.slowOnCPU = !isFloat[T]() && op == Sum && src.Len() <= 4*fewScanned // whose additions wait only one cycle
 	t.plain = func() error {
 		scanPlain(op, exclusive, dst.elements, src.elements)
 		return nil
@@ -67,6 +68,13 @@ func scanPlain[T Number](op Op, exclusive bool, dst, src []T) {
 			total += x
 		}
 	case op == Sum:
+		for ; len(src) >= 4 && len(dst) >= 4; dst, src = dst[4:], src[4:] {
+			a := total + src[0]
+			b := a + src[1]
+			c := b + src[2]
+			total = c + src[3]
+			dst[0], dst[1], dst[2], dst[3] = a, b, c, total
+		}
 		for i, x := range src {
 			total += x
 			dst[i] = total

@@ -1,6 +1,7 @@
 package algorithms
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -22,10 +23,12 @@ const (
 	warp = 32
 	// wideGroup is the threads of a GPU's group, in the kernels whose sub-groups work together.
 	wideGroup = 256
+	// residentWarps leave each thread 64 registers.
+	residentWarps = 32
 )
 
-// target is a device, with the kernels and the scratch memory that it has been given.
-type target struct {
+// Target is a device, with the kernels and the scratch memory that it has been given.
+type Target struct {
 	device.Info
 	device   device.Device
 	discrete device.Sequencer // nil if it shares the host's memory
@@ -37,7 +40,8 @@ type target struct {
 	lanes     int  // in a sub-group
 	subGroups int  // in a group, where they work apart
 
-	kernels sync.Map // of device.Executable, by kernel
+	mu      sync.RWMutex
+	kernels map[kernel]device.Executable
 	scratch pool
 }
 
@@ -46,34 +50,22 @@ type targetKey struct {
 	checks check.Level
 }
 
-var targets = struct {
-	sync.RWMutex
-	all map[targetKey]*target
-}{all: map[targetKey]*target{}}
+var targets sync.Map // by targetKey
 
-// targetOf leaves checks out, since the kernels stay in bounds whatever their data. Those who ask for all get bounds
-// checks: the race check does not know the sub-groups' barrier.
-func targetOf(d device.Device, checks check.Level) *target {
+// TargetOf returns the target that all queues like this one share. It leaves checks out, since the kernels stay in bounds
+// whatever their data. Those who ask for all get bounds checks: the race check does not know the sub-groups' barrier.
+func TargetOf(d device.Device, checks check.Level) *Target {
 	key := targetKey{d.Info(), check.Off}
 	if checks == check.All {
 		key.checks = check.Safe
 	}
-	targets.RLock()
-	t := targets.all[key]
-	targets.RUnlock()
-	if t != nil {
-		return t
-	}
-	targets.Lock()
-	defer targets.Unlock()
-	if targets.all[key] == nil {
-		targets.all[key] = newTarget(d, key.checks)
-	}
-	return targets.all[key]
+	t, _ := targets.LoadOrStore(key, newTarget(d, key.checks))
+	return t.(*Target)
 }
 
-func newTarget(d device.Device, checks check.Level) *target {
-	t := &target{Info: d.Info(), device: d, space: deepcopy.On(d), checks: checks, lanes: d.Info().Lanes, subGroups: 1}
+func newTarget(d device.Device, checks check.Level) *Target {
+	t := &Target{Info: d.Info(), device: d, space: deepcopy.On(d), checks: checks, lanes: d.Info().Lanes, subGroups: 1}
+	t.kernels = map[kernel]device.Executable{}
 	t.discrete, _ = d.(device.Sequencer)
 	switch t.isGPU = t.IsGPU && t.MaxGroupSize >= wideGroup; {
 	case t.isGPU && t.discrete.HasShuffles():
@@ -89,7 +81,7 @@ func newTarget(d device.Device, checks check.Level) *target {
 }
 
 // hasManyRegisters reports whether a CPU has 32 vector registers, not 16.
-func (t *target) hasManyRegisters() bool { return t.lanes == 4 || t.lanes == 16 }
+func (t *Target) hasManyRegisters() bool { return t.lanes == 4 || t.lanes == 16 }
 
 // kernel names a kernel in a file, and what it is compiled with.
 type kernel struct {
@@ -97,7 +89,8 @@ type kernel struct {
 	t, u       kind
 	op         Op
 	settings   settings
-	isWide     bool // on a GPU, its groups have wideGroup threads
+	// wide, if not zero, gives a GPU groups of wideGroup threads, and is how many should fit on a compute unit.
+	wide int
 }
 
 // setting is one more macro, unless it has no name.
@@ -108,30 +101,26 @@ type setting struct {
 
 type settings [5]setting
 
-func flag(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
-func (t *target) load(k kernel) (device.Executable, error) {
-	if e, found := t.kernels.Load(k); found {
-		return e.(device.Executable), nil
+func (t *Target) load(k kernel) (device.Executable, error) {
+	t.mu.RLock()
+	e := t.kernels[k]
+	t.mu.RUnlock()
+	if e != nil {
+		return e, nil
 	}
 	compiled, err := t.compile(k)
 	if err != nil {
 		return nil, err
 	}
-	e, err := t.device.Load(compiled, t.checks)
-	if err != nil {
-		return nil, err
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.kernels[k] == nil {
+		t.kernels[k], err = t.device.Load(compiled, t.checks)
 	}
-	kept, _ := t.kernels.LoadOrStore(k, e)
-	return kept.(device.Executable), nil
+	return t.kernels[k], err
 }
 
-func (t *target) compile(k kernel) (*ir.Kernel, error) {
+func (t *Target) compile(k kernel) (*ir.Kernel, error) {
 	options := opencl.Options{Primitives: true, NoWarnings: true}
 	options.ReadFile = func(path string) ([]byte, error) { return files.ReadFile(path) }
 	define := func(name string, value any) { options.Defines = append(options.Defines, fmt.Sprint(name, "=", value)) }
@@ -162,5 +151,6 @@ func (t *target) compile(k kernel) (*ir.Kernel, error) {
 	}
 	compiled := lists.Find(module.Kernels, func(other *ir.Kernel) bool { return other.Name == k.name })
 	compiled.SubGroupSize, compiled.Fitted = t.lanes, true
+	compiled.Resident = cmp.Or(k.wide, residentWarps/t.subGroups)
 	return compiled, nil
 }

@@ -1,7 +1,6 @@
 package algorithms
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -12,6 +11,8 @@ import (
 const (
 	// fewRanked is the most elements for which the plain loop is quicker.
 	fewRanked = 4096
+	// fewInList is the greatest k for which a sorted list is quicker than a heap.
+	fewInList = 16
 	// mostInHeap is the greatest k for which the host's heap is quicker than a GPU's sort.
 	mostInHeap = 512
 )
@@ -35,7 +36,7 @@ func TopK[T Number, I Integer](ctx context.Context, q Queue, values []T, indices
 		return errOverlap("values", "indices")
 	case len(values) == 0:
 		return nil
-	case x.Len() <= fewRanked && isAtHand(x.buffer, nil):
+	case x.Len() <= fewRanked && x.isAtHand():
 		topKPlain(values, indices, x.elements)
 		return nil
 	}
@@ -75,19 +76,23 @@ func topKBySorting[T Number, I Integer](j *job, values []T, indices []I, x array
 // results. A chunk's size makes the two searches equally long.
 func topKByChunks[T Number, I Integer](j *job, values []T, indices []I, x array) {
 	shift := max(bits.Len(uint(math.Sqrt(float64(x.len()/len(values)))))-1, bits.Len(columns-1))
+	if j.isGPU && !eager {
+		shift = max(shift, 9) // what a warp loads at a time
+	}
 	size := 1 << shift
-	greatest := fetch[T](j, j.reduceChunks(maxNumber, x, size, false))
+	greatest := fetch[T](j, j.reduceChunks(maxNumber, x, size, true))
 	chunks := make([]uint32, min(len(values), len(greatest)))
 	topKPlain(values[:len(chunks)], chunks, greatest)
+	best := heap[T, I]{values: values[:0:len(values)], indices: indices}
+	best.floor, best.hasFloor = values[len(values)-1], len(chunks) == len(values) && !isNaN(values[len(values)-1])
 	slices.Sort(chunks)
 	var gathered []T
 	if j.discrete != nil {
-		all := j.temporary(x.kind, len(chunks)*size)
+		all := j.result(x.kind, len(chunks)*size)
 		k := kernel{file: "move", name: "gather", t: kind{bytes: x.kind.bytes}}
 		j.run(k, j.stream(all), all, x, x.len(), send(j, chunks), shift)
 		gathered = fetch[T](j, all)
 	}
-	best := heap[T, I]{values: values[:0:len(values)], indices: indices}
 	for i, number := range chunks {
 		first := int(number) * size
 		if elements := elementsIn[T](x.slice(first, first+size).Bytes); gathered == nil {
@@ -100,20 +105,43 @@ func topKByChunks[T Number, I Integer](j *job, values []T, indices []I, x array)
 }
 
 func topKPlain[T Number, I Integer](values []T, indices []I, x []T) {
-	best := heap[T, I]{values: values[:0:len(values)], indices: indices}
-	best.offer(x, 0)
-	best.sort()
+	if len(values) > fewInList && len(x) > fewInserted {
+		best := heap[T, I]{values: values[:0:len(values)], indices: indices}
+		best.offer(x, 0)
+		best.sort()
+		return
+	}
+	indices = indices[:len(values)]
+	for i := 0; i < len(x); i++ {
+		at := min(i, len(values)-1)
+		if i > at {
+			if i = firstAbove(x, i, values[at]); i == len(x) {
+				break
+			}
+		}
+		element := x[i]
+		for ; at > 0 && !(values[at-1] >= element) && !isNaN(element); at-- {
+			values[at], indices[at] = values[at-1], indices[at-1]
+		}
+		values[at], indices[at] = element, I(i)
+	}
 }
 
 // heap has the best elements so far, as many as values has capacity for. Once it is full, the worst of them is first.
 type heap[T Number, I Integer] struct {
 	values  []T
 	indices []I
+	// floor, if there is one, is known to be no greater than any of the results.
+	floor    T
+	hasFloor bool
 }
 
 // offer takes elements whose indices start at first, which is past those of all before.
 func (h *heap[T, I]) offer(x []T, first int) {
 	for ; len(h.values) < cap(h.values); x, first = x[1:], first+1 {
+		for h.hasFloor && len(x) > 0 && !(x[0] >= h.floor) {
+			x, first = x[1:], first+1
+		}
 		if len(x) == 0 {
 			return
 		}
@@ -140,7 +168,7 @@ func firstAbove[T Number](x []T, i int, worst T) int {
 }
 
 func isWorse[T Number, I Integer](a T, i I, b T, j I) bool {
-	return a < b || !(a > b) && (cmp.Less(a, b) || !cmp.Less(b, a) && i > j)
+	return a < b || a == b && i > j || a != a && (b == b || i > j) //nolint:staticcheck // tests for NaNs
 }
 
 // sink puts an element at a place or below it, among the first n.

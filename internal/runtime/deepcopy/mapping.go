@@ -48,14 +48,12 @@ func (d *Data) Gather(value reflect.Value) {
 	d.reached, d.spans, d.links = g.spans, disjoint(g.spans), g.links
 }
 
-var anyEntered atomic.Bool
-
-// AnyEntered reports whether any data has ever been made present on any device.
-func AnyEntered() bool { return anyEntered.Load() }
+// Entered is zero until some data has been made present on some device. It is read and written atomically.
+var Entered uint32
 
 // Holds reports whether any of some bytes are present.
 func (s *Space) Holds(bytes []byte) bool {
-	if len(bytes) == 0 || !AnyEntered() {
+	if len(bytes) == 0 || atomic.LoadUint32(&Entered) == 0 {
 		return false
 	}
 	s.lock <- struct{}{}
@@ -68,7 +66,7 @@ func (s *Space) Holds(bytes []byte) bool {
 // Memory that is not copied in must still start as it is on the host, or a loop that writes a part of it would give
 // another result than its serial form. Zeros need no transfer for that.
 func (s *Space) Enter(caller Caller, count Count, data []Data) error {
-	anyEntered.Store(true)
+	atomic.StoreUint32(&Entered, 1)
 	return s.do(context.Background(), caller, func() error {
 		for _, d := range data {
 			if d.Required && slices.ContainsFunc(s.absent(d.spans), func(part span) bool { return part.layout.numbers != 0 }) {

@@ -1,28 +1,23 @@
 // APPEND stores the lanes of x that hold, whose ballot is `bits`, side by side from dst[at] on, but never at `limit` or
-// beyond. A CPU stores a whole row where there is room, since later ones will overwrite its end.
+// beyond. A CPU that `has_room` stores a whole row, since later ones will overwrite its end.
 #if GPU
-#define APPEND(dst, at, limit, x, holds, bits)                                                                         \
+#define PLACE uint
+#define HAS_ROOM(at, limit, rows) false
+#define APPEND(dst, at, limit, has_room, x, holds, bits)                                                               \
     do {                                                                                                               \
         uint to = at + popcount(bits & lanes_before);                                                                  \
         if (holds & (to < limit))                                                                                      \
             dst[to] = x;                                                                                               \
     } while (0)
-#define PLACE uint
 #else
-#define APPEND(dst, at, limit, x, holds, bits)                                                                         \
-    do {                                                                                                               \
-        if (at + LANES <= limit)                                                                                       \
-            dst[at + lane] = partition(x, holds);                                                                      \
-        else if (bits != 0)                                                                                            \
-            APPEND_NEAR_END(dst, at, limit, partition(x, holds));                                                      \
-    } while (0)
-#define APPEND_NEAR_END(dst, at, limit, parted)                                                                        \
-    do {                                                                                                               \
-        __typeof__(parted) moved = parted;                                                                             \
-        if (lane < (int)(limit - at))                                                                                  \
-            dst[at + lane] = moved;                                                                                    \
-    } while (0)
 #define PLACE long
+#define HAS_ROOM(at, limit, rows) (at + rows * LANES <= limit)
+#define APPEND(dst, at, limit, has_room, x, holds, bits)                                                               \
+    if (has_room || bits != 0) {                                                                                       \
+        __typeof__(x) moved = partition(x, holds);                                                                     \
+        if (has_room || lane < (int)(limit - at))                                                                      \
+            dst[at + lane] = moved;                                                                                    \
+    }
 #endif
 
 uint sum_lanes(uint x) {

@@ -38,6 +38,13 @@
 #define parts ((long)(get_global_size(0) / LANES))
 #define lanes_before ((1u << lane) - 1)
 
+// STORE stores a value that all the lanes agree on.
+#if GPU
+#define STORE(place, x) if (lane == 0) place = x
+#else
+#define STORE(place, x) place = shuffle(x, 0)
+#endif
+
 // V holds a T in a register. WORD and SIGNED_WORD are the integers of its size.
 #if T_BITS < 32
 #define V int

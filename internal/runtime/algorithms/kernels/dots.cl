@@ -19,7 +19,6 @@ kernel void dots(global U *c, long row_step, long column_step, global const T *a
                 sum = lane >= (int)(p + LANES - k) ? more : sum;
             }
             sum = combine_lanes(sum);
-            if (lane == 0)
-                c[i * row_step + j * column_step] = sum;
+            STORE(c[i * row_step + j * column_step], sum);
         }
 }

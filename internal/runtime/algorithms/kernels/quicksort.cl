@@ -1,5 +1,5 @@
 // Quicksort of integers in a CPU's lanes, in place. A range of up to WINDOW keys, which is HELD rows, is sorted by a
-// bitonic network. A longer one is partitioned a block at a time.
+// bitonic network. HELD is at least LANES. A longer one is partitioned a block at a time.
 
 #include "common.cl"
 
@@ -28,11 +28,20 @@ void exchange(V *rows, int flip) {
         others[r] = across ? shuffle(rows[r ^ flip % HELD], lane ^ across) : rows[r ^ flip % HELD];
     unrolled (int r = 0; r < HELD; r++) {
         bool upper = across ? lane & top / HELD : r & top;
-#if T_BITS == 64 // a comparison and a choice cost less than a minimum, a maximum and a choice
-        rows[r] = (upper ? rows[r] < others[r] : others[r] < rows[r]) ? others[r] : rows[r];
-#else
-        rows[r] = upper ? max(rows[r], others[r]) : min(rows[r], others[r]);
-#endif
+        V a = across || !upper ? rows[r] : others[r], b = across || !upper ? others[r] : rows[r];
+        // Where 64 bits have no maximum, this costs less than a second comparison and choice.
+        rows[r] = !upper ? min(a, b) : T_BITS == 64 && LANES < 16 ? a ^ b ^ min(a, b) : max(a, b);
+    }
+}
+
+// transpose swaps each bit of a key's lane with the same bit of its row.
+void transpose(V *rows) {
+    unrolled (int bit = 1; bit < LANES; bit *= 2) {
+        V others[HELD];
+        unrolled (int r = 0; r < HELD; r++)
+            others[r] = shuffle(rows[r ^ bit], lane ^ bit);
+        unrolled (int r = 0; r < HELD; r++)
+            rows[r] = (lane ^ r) & bit ? others[r] : rows[r];
     }
 }
 
@@ -45,9 +54,10 @@ void sort_window(global T *x) {
         unrolled (int step = size / 2; step > 0; step /= 2)                                                            \
             exchange(rows, step == size / 2 ? size - 1 : step);
     MERGE(2) MERGE(4) MERGE(8) MERGE(16) MERGE(32) MERGE(64) MERGE(128) MERGE(256)
+    transpose(rows);
     meet();
     unrolled (int r = 0; r < HELD; r++)
-        x[lane * HELD + r] = rows[r];
+        x[r % LANES * HELD + r / LANES * LANES + lane] = rows[r];
     meet();
 }
 

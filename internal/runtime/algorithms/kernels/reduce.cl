@@ -5,6 +5,10 @@
 #define COLUMNS 64
 #define WIDE (COLUMNS / LANES)
 #define DEEP (GPU ? 8 : 1)
+#if LANES == 1 // a vendor's compiler takes seconds over so many columns
+#undef unrolled
+#define unrolled _Pragma("nounroll") for
+#endif
 
 // reduce combines each chunk of x. A part is a whole number of chunks.
 kernel void reduce(global T *totals, global const T *x, long chunk, long n, long each) {
@@ -27,7 +31,6 @@ kernel void reduce(global T *totals, global const T *x, long chunk, long n, long
             columns[to] = combine(columns[to], columns[w]);
         }
         V total = combine_lanes(columns[0]);
-        if (lane == 0)
-            totals[slot] = total;
+        STORE(totals[slot], total);
     }
 }

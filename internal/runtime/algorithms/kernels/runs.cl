@@ -18,59 +18,81 @@ kernel void count(global uint *counts, global const U *keys, long n, long each) 
     for (; i < end; i += LANES)
         sum += ends_run(keys, i + lane, n, false);
     sum = sum_lanes(sum);
-    if (lane == 0)
-        counts[part] = sum;
+    STORE(counts[part], sum);
 }
 
-// scan_runs gives each lane the combination of its run up to it. `bits` has the lanes that end a run.
-V scan_runs(V x, uint bits, V carry) {
-    uint earlier = bits & lanes_before;
+// scan_runs gives each lane the combination of its run up to it, within the row. `bits` has the lanes that end a run.
+V scan_runs(V x, uint bits) {
+    const uint always = 1u << 31; // no lane looks at that one's own bit
     unrolled (int d = 1; d < LANES; d *= 2) {
         int from = lane & -2 * d | d - 1;
         V before = shuffle(x, from);
-        x = (earlier & -(1u << from) | ~lane & d) == 0 ? combine(before, x) : x;
+        x = ((bits | always) & (lane & d ? lanes_before & -(1u << from) : always)) == 0 ? combine(before, x) : x;
     }
-    return earlier == 0 ? combine(carry, x) : x;
+    return x;
 }
 
-#define TAKE_ROW(key, value, last)                                                                                     \
-    do {                                                                                                               \
-        uint bits = ballot(last);                                                                                      \
-        V total = scan_runs(value, bits, carry);                                                                       \
-        APPEND(dst_keys, at, limit, +(key), last, bits);                                                               \
-        APPEND(dst, at, limit, total, last, bits);                                                                     \
-        at += popcount(bits);                                                                                          \
-        carry = shuffle(last ? IDENTITY : total, LANES - 1);                                                           \
-    } while (0)
+// progress is where the next total goes, and what there is of it so far.
+typedef struct {
+    PLACE at, limit;
+    V carry;
+} progress;
+
+// take_rows appends the runs that end in some rows from i on. They are `inner` if an element follows them.
+void take_rows(global U *dst_keys, global T *dst, progress *p, bool has_room, global const U *keys, global const T *x,
+               long i, long n, int rows, bool inner) {
+    U row_keys[ROWS];
+    V elements[ROWS];
+    bool lasts[ROWS];
+    unrolled (int r = 0; r < rows; r++) {
+        long j = i + lane + r * LANES;
+        row_keys[r] = inner || j < n ? keys[j] : 0;
+        elements[r] = inner || j < n ? x[j] : IDENTITY;
+        lasts[r] = ends_run(keys, j, n, inner);
+    }
+#if !GPU
+    // Very long and very short runs, which a plain loop's branch predicts well, need no scan.
+    bool some = false, all = true;
+    unrolled (int r = 0; r < rows; r++)
+        some |= lasts[r], all &= lasts[r];
+    if (inner && ballot(some) == 0) {
+        unrolled (int r = 1; r < rows; r++)
+            elements[0] = combine(elements[0], elements[r]);
+        p->carry = combine(p->carry, combine_lanes(elements[0]));
+        return;
+    }
+    if (has_room && ballot(all) == (1u << LANES) - 1) {
+        elements[0] = lane == 0 ? combine(p->carry, elements[0]) : elements[0];
+        unrolled (int r = 0; r < rows; r++, p->at += LANES)
+            dst_keys[p->at + lane] = row_keys[r], dst[p->at + lane] = elements[r];
+        p->carry = IDENTITY;
+        return;
+    }
+#endif
+    unrolled (int r = 0; r < rows; r++) {
+        uint bits = ballot(lasts[r]);
+        V scanned = scan_runs(elements[r], bits), total = bits & lanes_before ? scanned : combine(p->carry, scanned);
+        APPEND(dst_keys, p->at, p->limit, has_room, +row_keys[r], lasts[r], bits);
+        APPEND(dst, p->at, p->limit, has_room, total, lasts[r], bits);
+        p->at += popcount(bits);
+        p->carry = shuffle(lasts[r] ? IDENTITY : total, LANES - 1);
+    }
+}
 
 // total is given where each part's results end, and writes nothing if the last is past the room. It leaves in
 // `unfinished` what each part has of a run that goes on.
 kernel void total(global U *dst_keys, global T *dst, global T *unfinished, long room, global const uint *ends,
                   global const U *keys, global const T *x, long n, long each) {
     long i = part * each, end = ends[parts - 1] > room ? 0 : min(i + each, n);
-    PLACE at = part > 0 ? ends[part - 1] : 0, limit = ends[part];
-    V carry = IDENTITY;
-#define DEEP (GPU ? 4 : 1)
-    for (; i + DEEP * LANES <= min(end, n - 1); i += DEEP * LANES) {
-        U row_keys[DEEP];
-        V rows[DEEP];
-        int lasts[DEEP];
-        unrolled (int r = 0; r < DEEP; r++) {
-            long j = i + lane + r * LANES;
-            row_keys[r] = keys[j], rows[r] = x[j], lasts[r] = ends_run(keys, j, n, true);
-        }
-        unrolled (int r = 0; r < DEEP; r++)
-            TAKE_ROW(row_keys[r], rows[r], lasts[r]);
-    }
-    for (; i < end; i += LANES) {
-        long j = i + lane;
-        U key = j < end ? keys[j] : 0;
-        V row = j < end ? x[j] : IDENTITY;
-        int last = ends_run(keys, j, n, false);
-        TAKE_ROW(key, row, last);
-    }
-    if (lane == 0)
-        unfinished[part] = carry;
+    progress p = {part > 0 ? ends[part - 1] : 0, ends[part], IDENTITY};
+    const int rows = 4;
+    for (; i + rows * LANES <= min(end, n - 1) && HAS_ROOM(p.at, p.limit, rows); i += rows * LANES)
+        take_rows(dst_keys, dst, &p, true, keys, x, i, n, rows, true);
+    for (; i + rows * LANES <= min(end, n - 1); i += rows * LANES)
+        take_rows(dst_keys, dst, &p, false, keys, x, i, n, rows, true);
+    for (; i < end; i += LANES)
+        take_rows(dst_keys, dst, &p, false, keys, x, i, n, 1, false);
+    STORE(unfinished[part], p.carry);
 }
 
 // join adds to each part's first total what the parts before it have of that run.

@@ -50,9 +50,10 @@ kernel void multiply(global U *c, global const T *a, global const T *b, long m, 
         local V *tile_a = tiles_a + half_used, *tile_b = tiles_b + half_used;
         lay_out(tile_a, held_a, !TRANSPOSED_A);
         lay_out(tile_b, held_b, TRANSPOSED_B);
-        barrier(CLK_LOCAL_MEM_FENCE);
+        // After the barrier, the driver would put these loads off until they are nearly needed.
         fetch(held_a, a, !TRANSPOSED_A, top, m, p + DEPTH, k);
         fetch(held_b, b, TRANSPOSED_B, left, n, p + DEPTH, k);
+        barrier(CLK_LOCAL_MEM_FENCE);
         unrolled (int d = 0; d < DEPTH; d++) {
             V x[8], y[8];
             unrolled (int s = 0; s < 8; s++) {
