@@ -138,6 +138,8 @@ func (c *contest) next(t *Traits, iterations, threads int) (why string) {
 	}
 	saving := n*serial - float64(launchTime)
 	switch {
+	case t.Scatters && !t.HasLoops && threads == 1:
+		return "lanes cannot share its updates, and there is one thread"
 	case c.launch.runs == 0 && !t.HasLoops && (c.spent/serial+1)*saving < float64(warmUp):
 		return "it has not run for long enough to repay compiling"
 	case c.launch.runs < firstLaunches:

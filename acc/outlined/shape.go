@@ -36,6 +36,11 @@ func Until[T integer](first, end T) Span {
 	return Span{First: int(first), Step: 1, Count: int(min(uint64(end)-uint64(first), math.MaxInt))}
 }
 
+// Within reports whether each value of a span, whose step is one, is an index of a slice.
+func Within[S ~[]E, E any](s Span, slice S) bool {
+	return s.First >= 0 && s.Count <= len(slice)-s.First
+}
+
 // Plus is a counter's value after some steps of one.
 func Plus[T integer](first T, steps int) T { return first + T(steps) }
 

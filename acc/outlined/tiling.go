@@ -16,7 +16,7 @@ const (
 	// Up to fewItems, each work-item takes itemWork operations, or one iteration that may be long. Then each takes more,
 	// up to iterationsPerItem, before their number grows to manyItems.
 	fewItems, manyItems = 1 << 11, 1 << 17
-	itemWork            = 1 << 10
+	itemWork            = 1 << 12
 	iterationsPerItem   = 256
 	// byteWork is how many operations a work-item should do for each byte of its copies, to start and combine them cheaply.
 	byteWork = 128

@@ -53,10 +53,14 @@ type Outcome struct {
 	files    map[string]string // the kernel's
 }
 
+// IsShort reports whether the serial loop is known to be the faster, and can start at once.
+func (l *Loop) IsShort(iterations int) bool {
+	return int64(iterations) < l.few.Load() && execute.IsDirect()
+}
+
 // Choose decides for a short loop. It is small enough to be inlined.
 func (t *Turn) Choose(l *Loop, iterations int) {
-	t.isOn, t.iterations = true, iterations
-	t.IsChosen = int64(iterations) < l.few.Load() && execute.IsDirect()
+	t.isOn, t.iterations, t.IsChosen = true, iterations, l.IsShort(iterations)
 }
 
 // Launch decides for any other. ownBytes is the size of one work-item's copies of variables. If Launch returns false,

@@ -2,7 +2,10 @@
 // accelerated one.
 package directives
 
-import "math"
+import (
+	"math"
+	"strings"
+)
 
 // Stencil is a sweep of the five-point Jacobi stencil over a flat grid.
 func Stencil(to, from []float32, w, h int) {
@@ -65,4 +68,54 @@ func Price(calls, spots, strikes, years []float64, rate, volatility float64) {
 		d := (math.Log(spots[i]/strikes[i]) + (rate+volatility*volatility/2)*years[i]) / spread
 		calls[i] = spots[i]*normal(d) - strikes[i]*math.Exp(-rate*years[i])*normal(d-spread)
 	}
+}
+
+// Dot is the dot product of two vectors.
+func Dot(a, b []float32) (sum float32) {
+	//acc:parallel loop reduction(+:sum)
+	for i := range a {
+		sum += a[i] * b[i]
+	}
+	return sum
+}
+
+// Multiply sets y to the product of a matrix and x.
+func Multiply(y []float32, matrix [][]float32, x []float32) {
+	//acc:parallel loop
+	for i, row := range matrix {
+		var sum float32
+		//acc:loop vector reduction(+:sum)
+		for j, v := range row {
+			sum += v * x[j]
+		}
+		y[i] = sum
+	}
+}
+
+// Histogram counts each value.
+func Histogram(pixels []uint8) (counts [256]int) {
+	//acc:parallel loop reduction(+:counts)
+	for _, v := range pixels {
+		counts[v]++
+	}
+	return counts
+}
+
+// SumByKey adds each value to the sum that its key names.
+func SumByKey(sums []float64, keys []uint8, values []float64) {
+	//acc:parallel loop reduction(+:sums)
+	for i, key := range keys {
+		sums[key] += values[i]
+	}
+}
+
+// CountPrefixed counts the names that start with a prefix.
+func CountPrefixed(names []string, prefix string) (count int) {
+	//acc:parallel loop reduction(+:count)
+	for _, name := range names {
+		if strings.HasPrefix(name, prefix) {
+			count++
+		}
+	}
+	return count
 }

@@ -236,7 +236,8 @@ func (w *writer) schedule() (closing string) {
 		w.printf("for _tile := _it.Global(1) * _k._perItem; _tile < _stop; _tile++ {")
 		unravel("(_tile / _k._segments)", last-1)
 		w.printf("_from := _tile %% _k._segments * _k._length\n_to := _least(_from+_k._length, _k._count%d)", last)
-		w.printf("for ; _from < _to; _from += _it.GlobalSize(0) {\nif _at%d := _from + _it.Global(0); _at%[1]d < _to {", last)
+		w.printf("for ; _from < _to; _from += _it.GlobalSize(0) {")
+		w.printf("if _at%d := _from + _it.Global(0); _it.GlobalSize(0) == 1 || _at%[1]d < _to {", last)
 		return "}}}\n"
 	}
 	w.printf("_at%d := _it.Global(0)\nif _at%[1]d >= _k._count%[1]d { return }", last)

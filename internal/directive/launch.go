@@ -18,48 +18,57 @@ import (
 // call puts the choice and the launch before the loop, which then runs only if the launch has not. Package outlined
 // shows the code, at its type Turn.
 func (h *hostFile) call(l *loop, name, instance string) {
-	at, copied := l.whole.Pos(), l.copied()
-	h.open(at, "{ var _kilnTurn _kiln.Turn; ")
+	at, copied, own := l.whole.Pos(), l.copied(), h.loops[name]
+	h.open(at, "{ ")
+	h.close(l.whole.End(), " }")
 	if e := l.once(); e != nil {
 		h.open(at, "%s_kilnOnce := %s; ", l.fetch(l.levels[0], e, l.fetching()), l.inline(e))
 		h.replace(e, "_kilnOnce")
 	}
-	counting, total := "", "1"
-	for i, v := range l.levels {
+	for i := range l.levels {
 		h.open(at, "var _kilnSpan%d _kiln.Span; ", i)
+	}
+	counting, total := l.counting()
+	var unrolled string
+	if own.strands = 1; l.canUnroll(own.traits()) {
+		sums := l.summed(own.traits(), copied)
+		if unrolled = l.unrolled(sums); sums != nil {
+			own.strands = unrolling
+		}
+		if tests, ok := l.guard(); ok && l.find("if") == nil {
+			h.open(at, "%sif %s.IsShort(%s)%s { %s} else { ", counting, name, total, tests, unrolled)
+			h.close(l.whole.End(), " }")
+			counting = ""
+		}
+	}
+	h.open(at, "var _kilnTurn _kiln.Turn; if %s { %s_kilnTurn.Choose(&%s, %s) }; ", l.condition(), counting, name, total)
+	before, enter, leave, after := l.copying(copied)
+	pass, ownBytes := h.pass(l, name, instance, copied)
+	h.open(at, "%s_kilnPass := %s; ", before, pass)
+	h.open(at, "if _kilnTurn.IsChosen || !_kilnTurn.Launch(&%s, %s, _kilnPass) { ", name, ownBytes)
+	h.open(at, "func() { defer _kilnTurn.Catch(_kilnPass); %s", enter)
+	h.close(l.whole.End(), "; %s_kilnTurn.HasEnded = 0 == 0 }(); _kilnTurn.End() }; %s", leave, after)
+	if unrolled != "" {
+		h.open(at, "if _kilnTurn.IsChosen { %s} else { ", unrolled)
+		h.close(l.whole.End(), " }")
+	}
+}
+
+// counting spells the statements that set the spans, and then the number of iterations.
+func (l *loop) counting() (text, total string) {
+	total = "1"
+	for i, v := range l.levels {
 		if total = fmt.Sprintf("_kiln.Times(%s, _kilnSpan%d.Count)", total, i); i == 0 {
 			total = "_kilnSpan0.Count"
 		}
 		if l.inOrder != "" { // whose bounds may have side effects
 			continue
 		} else if i > 0 { // an inner loop's bounds may have no value if the outer one is empty
-			counting += fmt.Sprintf("if _kilnSpan%d.Count > 0 ", i-1)
+			text += fmt.Sprintf("if _kilnSpan%d.Count > 0 ", i-1)
 		}
-		counting += "{ " + l.count(v, i) + " }; "
+		text += "{ " + l.count(v, i) + " }; "
 	}
-	h.open(at, "if %s { %s_kilnTurn.Choose(&%s, %s) }; ", l.condition(), counting, name, total)
-	var enter, leave, after string
-	for _, v := range copied {
-		h.open(at, "_kiln_%s := %[1]s; ", v.Name())
-		enter += fmt.Sprintf("%s := _kiln_%[1]s; _ = %[1]s; ", v.Name())
-		if value := l.constantOf(v); value != "" { // which Go's compiler would have seen through, but for the closure
-			enter += fmt.Sprintf("%s = %s; ", v.Name(), value)
-		} else if l.mayChange(v) {
-			leave, after = leave+fmt.Sprintf("_kiln_%s = %[1]s; ", v.Name()), after+fmt.Sprintf("; %s = _kiln_%[1]s", v.Name())
-		}
-	}
-	pass, ownBytes := h.pass(l, name, instance, copied)
-	h.open(at, "_kilnPass := %s; if _kilnTurn.IsChosen || !_kilnTurn.Launch(&%s, %s, _kilnPass) { ", pass, name, ownBytes)
-	h.open(at, "func() { defer _kilnTurn.Catch(_kilnPass); %s", enter)
-	own := h.loops[name]
-	if own.strands = 1; l.canUnroll(own.traits()) {
-		sums := l.summed(own.traits(), copied)
-		if leave = "}; " + leave; sums != nil {
-			own.strands = unrolling
-		}
-		h.open(at, "if _kilnTurn.IsChosen { %s} else { ", l.unrolled(sums))
-	}
-	h.close(l.whole.End(), "; %s_kilnTurn.HasEnded = 0 == 0 }(); _kilnTurn.End() }%s }", leave, after)
+	return text, total
 }
 
 var truth = map[bool]string{true: "0 == 0", false: "0 != 0"}

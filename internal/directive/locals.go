@@ -73,6 +73,20 @@ func (l *loop) copied() (all []*types.Var) {
 	})
 }
 
+// copying spells what makes those copies, takes them into the closure and out again, and gives back their values.
+func (l *loop) copying(copied []*types.Var) (before, enter, leave, after string) {
+	for _, v := range copied {
+		name, own := v.Name(), "_kiln_"+v.Name()
+		before, enter = before+own+" := "+name+"; ", enter+name+" := "+own+"; _ = "+name+"; "
+		if value := l.constantOf(v); value != "" { // which Go's compiler would have seen through, but for the closure
+			enter += name + " = " + value + "; "
+		} else if l.mayChange(v) {
+			leave, after = leave+own+" = "+name+"; ", after+name+" = "+own+"; "
+		}
+	}
+	return before, enter, leave, after
+}
+
 // constantOf spells the integer or string that a local variable always has, or returns "".
 func (l *loop) constantOf(v *types.Var) string {
 	value := l.info.Types[declaredValue(l.pkg, v)].Value
