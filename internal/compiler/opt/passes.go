@@ -20,6 +20,7 @@ var Pipeline = pass.Pipeline[*pass.Unit]{
 	pass.Optional("promote-scalars", promoteScalars).Then(Tidy).Repeat(3),
 	pass.Optional("hoist-loads", hoistLoads).Then(Tidy),
 	pass.Optional("sink-stores", sinkStores).Then(Tidy),
+	pass.Optional("eliminate-stores", eliminateStores).Then(Tidy),
 	pass.Optional("if-convert", convertIfs).Then(Tidy),
 	pass.Optional("combine-accesses", combineAccesses).Then(Tidy),
 	pass.Optional("reassociate", reassociate).Then(Tidy),
