@@ -43,4 +43,7 @@
 // data races, and in OpenCL C the use of values that were never set:
 //
 //	KILN_CHECKS=all go test ./...
+//
+// With KILN_DEVICE=go, kernels run as ordinary Go, so that Delve, -cover and -race see them. On Linux, runtime/pprof
+// shows the lines of a compiled kernel. A kernel may call fmt.Printf and println on any device.
 package kiln

@@ -4,7 +4,6 @@ package golang
 // sort that an OpenCL C kernel has, and a slice is as long as its buffer.
 
 import (
-	"fmt"
 	"go/types"
 	"slices"
 
@@ -143,11 +142,7 @@ func (b *binder) dataType(t types.Type, name string) *ir.DataType {
 			}
 		}
 	default:
-		b.refuseArgument(fmt.Sprintf("%s holds a %s", name, data.Name))
+		b.refuse(standaloneAdvice, "%s holds a %s, which cannot be given on a command line", name, data.Name)
 	}
 	return data
-}
-
-func (b *binder) refuseArgument(reason string) {
-	b.refuse(standaloneAdvice, "%s, which cannot be given on a command line", reason)
 }
