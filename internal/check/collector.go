@@ -57,7 +57,7 @@ func NewCollector(kernel *ir.Kernel, l *launch.Launch) *Collector {
 	return &Collector{kernel: kernel, launch: l, bySite: map[*ir.Site]*summary{}, byPlace: map[place]*summary{}}
 }
 
-// Hear gives the printer of the same launch, which may be nil. It has the values of panics that are too large for a fault.
+// Hear gives the printer of the same launch, which may be nil. It has the large values of panics.
 func (c *Collector) Hear(printer *launch.Printer) { c.printer = printer }
 
 // Record notes a fault. It returns the site's weight, or zero if the site is silenced.

@@ -153,7 +153,7 @@ type Format struct {
 // GoFormat says what the host is to make of a Go kernel's numbers. The text form of the IR leaves it out.
 type GoFormat struct {
 	Use GoUse
-	// IsPiece says that the first three numbers are the global id, and that the rest follow the work-item's earlier pieces.
+	// IsPiece says that the first three numbers are the global id, and that the rest follow its earlier pieces.
 	IsPiece bool
 	Decode  func(words []uint64) any // gives a string, unless it is for a panic
 }

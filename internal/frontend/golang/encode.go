@@ -1,7 +1,7 @@
 package golang
 
-// Getting a value out of a kernel, which puts it out as a series of numbers. Each function here emits the code for that,
-// and returns the function with which the host rebuilds the value.
+// Getting a value out of a kernel, which puts it out as a series of numbers. Each function here emits the code for
+// that, and returns the function with which the host rebuilds the value.
 
 import (
 	"encoding/binary"
@@ -201,8 +201,8 @@ func (e *encoder) string(s *value) decoder {
 	}
 }
 
-// reference puts out what a pointer or slice refers to, for the host to make a copy of. Since a kernel cannot recurse, a
-// type that holds itself is followed only once.
+// reference puts out what a pointer or slice refers to, for the host to make a copy of. Since a kernel cannot recurse,
+// a type that holds itself is followed only once.
 func (e *encoder) reference(t types.Type, v *value) decoder {
 	isSet, isSlice := e.Bool(true), is[*types.Slice](t.Underlying())
 	if v.target == nil && !v.nonNil {

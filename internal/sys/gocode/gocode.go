@@ -21,27 +21,41 @@ type Frame struct {
 // line is a line of a function.
 type line struct {
 	function string // as source.FunctionName gives it
-	file     string // without its folder
-	number   int
+	kind
+	number int
+}
+
+// kind is what must agree for two lines to be compared at all.
+type kind struct {
+	file string // without its folder
+	name string // the last part of the function's; all closures have the same
+}
+
+func newLine(function, file string, number int) line {
+	last := function[strings.LastIndexAny(function, ".-")+1:]
+	if name := strings.TrimRight(last, "0123456789"); name == "func" || name == "range" || name == "" {
+		last = "func"
+	}
+	return line{function, kind{path.Base(file), last}, number}
 }
 
 // site is an instruction, and its lines: one in its function, and one in each call that was inlined on the way.
 type site struct {
 	Frame
-	symbol string
-	lines  []line
+	otherInstance int // 1 if it is of the kernel with other type arguments, or of no kernel
+	lines         []line
 }
 
 // Finder serves one kernel.
 type Finder struct {
 	entry, instance string
-	sites           map[line][]site // of the functions with a kind of name in a file
+	sites           map[kind][]site
 }
 
 // NewFinder takes the name of a kernel's type, with any type arguments, or else that of an outlined loop. The loop's
 // function must be among callers.
 func NewFinder(kernel string, callers []uintptr) *Finder {
-	f := &Finder{entry: source.FunctionName("." + kernel + ".Run"), instance: kernel, sites: map[line][]site{}}
+	f := &Finder{entry: source.FunctionName("." + kernel + ".Run"), instance: kernel, sites: map[kind][]site{}}
 	if file, _, isLoop := strings.Cut(kernel, ".go:"); isLoop {
 		frames := runtime.CallersFrames(callers)
 		for frame, more := frames.Next(); more; frame, more = frames.Next() {
@@ -58,17 +72,17 @@ func NewFinder(kernel string, callers []uintptr) *Finder {
 func (f *Finder) Find(pos source.Pos) (frames []Frame) {
 	var wanted []line
 	for _, call := range append(pos.Calls(), source.Call{Func: f.entry}) {
-		wanted, pos = append(wanted, line{call.Func, path.Base(pos.File.Name), int(pos.Line)}), call.Pos
+		wanted, pos = append(wanted, newLine(call.Func, pos.File.Name, int(pos.Line))), call.Pos
 	}
 	slices.Reverse(wanted)
 	for len(wanted) > 0 {
-		best, least := site{lines: wanted[:1]}, []int(nil)
-		for _, s := range f.sitesFor(wanted[0]) {
-			if flaws := f.flaws(s, wanted); flaws != nil && (least == nil || slices.Compare(flaws, least) < 0) {
+		best, least := site{lines: wanted[:1]}, unfit
+		for _, s := range f.sitesFor(wanted[0].kind) {
+			if flaws := s.flaws(wanted); slices.Compare(flaws[:], least[:]) < 0 {
 				best, least = s, flaws
 			}
 		}
-		if wanted = wanted[len(best.lines):]; least != nil {
+		if wanted = wanted[len(best.lines):]; least != unfit {
 			frames = append(frames, best.Frame)
 		}
 	}
@@ -76,70 +90,64 @@ func (f *Finder) Find(pos source.Pos) (frames []Frame) {
 	return frames
 }
 
-// flaws measures how a site differs from the first of some lines, the worst sort first. It is nil if the site will not
-// do. Go may have no code for a line, and numbers its closures in another way, but only one of those may be the case.
-func (f *Finder) flaws(s site, wanted []line) []int {
+// unfit is the flaws of a site that will not do.
+var unfit = [5]int{1}
+
+// flaws measures how a site differs from the first of some lines, the worst sort first. Go may have no code for a line,
+// and numbers its closures in another way, but only one of those may be the case.
+func (s site) flaws(wanted []line) [5]int {
 	distance, misnamed := 0, 0
 	for i, has := range s.lines {
-		if distance != 0 || i == len(wanted) || has.kind() != wanted[i].kind() {
-			return nil
+		if distance != 0 || i == len(wanted) || has.kind != wanted[i].kind {
+			return unfit
 		}
 		distance = max(has.number-wanted[i].number, wanted[i].number-has.number)
 		if has.function != wanted[i].function {
 			if misnamed++; distance != 0 {
-				return nil
+				return unfit
 			}
 		}
 	}
-	otherInstance := 0
-	if !strings.Contains(s.symbol, f.instance) {
-		otherInstance = 1
-	}
-	return []int{-len(s.lines), min(distance, 1), misnamed, otherInstance, distance}
+	return [...]int{-len(s.lines), min(distance, 1), misnamed, s.otherInstance, distance}
 }
 
-// kind keeps of a line only its file and the last part of its function's name. All closures have the same.
-func (l line) kind() line {
-	last := l.function[strings.LastIndexAny(l.function, ".-")+1:]
-	if name := strings.TrimRight(last, "0123456789"); name == "func" || name == "range" || name == "" {
-		last = "func"
-	}
-	return line{function: last, file: l.file}
-}
-
-func (f *Finder) sitesFor(wanted line) []site {
-	kind, t := wanted.kind(), ownTable()
-	sites, known := f.sites[kind]
+func (f *Finder) sitesFor(wanted kind) []site {
+	sites, known := f.sites[wanted]
 	if known {
 		return sites
 	}
-	for _, function := range t.byFile[kind.file] {
-		if (line{function: source.FunctionName(t.symbol(function)), file: kind.file}).kind() == kind {
-			sites = append(sites, t.sitesOf(function)...)
+	t := ownTable()
+	for _, function := range t.byFile[wanted.file] {
+		symbol, template := t.symbol(function), site{otherInstance: 1}
+		if strings.Contains(strings.ReplaceAll(symbol, "go.shape.", ""), f.instance) {
+			template.otherInstance = 0
+		}
+		if newLine(source.FunctionName(symbol), wanted.file, 0).kind == wanted {
+			sites = append(sites, t.sitesOf(function, template)...)
 		}
 	}
-	f.sites[kind] = sites
+	f.sites[wanted] = sites
 	return sites
 }
 
 // sitesOf gives a site for each change of line.
-func (t table) sitesOf(f *function) (sites []site) {
-	sizes, symbol := slices.Collect(t.runs(f, f.frameSizes)), strings.ReplaceAll(t.symbol(f), "go.shape.", "")
+func (t table) sitesOf(f *function, template site) (sites []site) {
+	sizes := slices.Collect(t.runs(f, f.frameSizes))
 	for r := range t.runs(f, f.lines) {
 		// The runtime looks up the size of a frame at the instruction if it is the innermost, and otherwise after it.
 		i, _ := slices.BinarySearchFunc(sizes, r.start+2, func(size run, pc uintptr) int { return cmp.Compare(size.end, pc) })
 		if i == len(sizes) || max(r.start, sizes[i].start) >= r.end {
 			continue
 		}
-		s := site{Frame: Frame{max(r.start, sizes[i].start) + 1, uintptr(sizes[i].value)}, symbol: symbol}
-		if s.PC >= sizes[i].end {
+		s := template
+		if s.Frame = (Frame{max(r.start, sizes[i].start) + 1, uintptr(sizes[i].value)}); s.PC >= sizes[i].end {
 			continue
 		}
 		// Inlined calls are expanded only if another address follows.
 		frames := runtime.CallersFrames([]uintptr{s.PC, f.public().Entry()})
 		for frame, more := (runtime.Frame{}), true; more && frame.Func == nil; {
 			frame, more = frames.Next()
-			s.lines = append(s.lines, line{source.FunctionName(frame.Function), path.Base(frame.File), frame.Line})
+			s.lines = append(s.lines, newLine(source.FunctionName(frame.Function), frame.File, frame.Line))
 		}
 		slices.Reverse(s.lines)
 		sites = append(sites, s)

@@ -71,10 +71,11 @@ func (s *Stack) WorkFor(callers *Callers) { s.record.callers = callers }
 
 // lines is what samples need to know of a routine.
 type lines struct {
-	kernel string
-	places []backend.Place
-	state  uint32
-	spans  *[]span
+	kernel  string
+	places  []backend.Place
+	finding sync.Mutex
+	state   uint32
+	spans   *[]span
 }
 
 // The states of lines.
@@ -102,7 +103,10 @@ func (r *Routine) Describe(kernel string, places []backend.Place) {
 func (l *lines) areWanted() bool { return atomic.LoadUint32(&l.state) == wanted }
 
 func (s *Stack) findLines(r *Routine) {
-	if !atomic.CompareAndSwapUint32(&r.state, wanted, taken) || len(r.places) == 0 {
+	r.finding.Lock() // the other threads wait, or their samples would have no lines meanwhile
+	defer r.finding.Unlock()
+	defer atomic.StoreUint32(&r.state, taken)
+	if !r.areWanted() || len(r.places) == 0 {
 		return
 	}
 	callers, pcs := s.record.callers, []uintptr(nil)

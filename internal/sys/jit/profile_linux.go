@@ -2,8 +2,8 @@
 
 package jit
 
-// What the signal handler does with a sample. It runs outside the runtime, so all of it is marked go:nosplit and
-// go:norace, and it stores no pointer.
+// What the signal handler does with a sample. It runs outside the runtime, so none of it may grow the stack, call
+// the race detector or store a pointer.
 
 import (
 	"reflect"
@@ -15,6 +15,8 @@ import (
 )
 
 func framePointer() uintptr
+
+var _, _ = showDecoy, clearDecoy // only the handler's assembly calls them
 
 // generatedCode is the name that a profile has for code with no lines in Go.
 //
