@@ -60,7 +60,7 @@ func (h *hash) bytes(b []byte) {
 
 func (h *hash) color(c color.Color) {
 	r, g, b, a := c.RGBA()
-	h.add(int(r)<<32|int(g), int(b)<<32|int(a))
+	h.add(int(r), int(g), int(b), int(a))
 }
 
 func (h *hash) rectangle(r image.Rectangle) { h.add(r.Min.X, r.Min.Y, r.Max.X, r.Max.Y) }
