@@ -94,3 +94,6 @@ const (
 	AtCopy       = "async copy" // for an AsyncCopy, with other arguments than the rest of the group
 	AtWait       = "wait"
 )
+
+// AtCollective is the Note of a BarrierDivergence within work_group_reduce_add or one of its kind.
+const AtCollective = "work-group function"

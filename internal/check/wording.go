@@ -255,7 +255,10 @@ func (c *Collector) divergence(t *summary) wording {
 		other += " waits at the barrier at " + site.Pos.String()
 	}
 	w.advice = append(w.advice, other)
-	if here.Note != "" {
+	if here.Note == AtCollective {
+		remedy = "every work-item of a group must make the call: take it out of the condition, " +
+			"and let those with nothing to add pass a value that changes nothing"
+	} else if here.Note != "" {
 		remedy = "a copy is made by the whole group: every work-item must start it and wait for it"
 	}
 	w.advice = append(w.advice, remedy)

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"strings"
+
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
@@ -27,7 +29,8 @@ type instance struct {
 	call     source.Pos       // for a library function, the place of the call in the user's code
 	inlining *source.Inlining // for the user's own functions, other than the kernel
 	library  bool
-	cold     bool // the call is rarely made
+	meeting  string // what findings call its barriers, if not that
+	cold     bool   // the call is rarely made
 	inLoop   bool
 	firstVar uint64
 	values   []*ir.Value // copies, by the original's ID
@@ -171,7 +174,7 @@ func (in *inliner) adjust(v *ir.Value, it *instance) {
 	case ir.OpVarGet, ir.OpVarSet:
 		v.Imm += it.firstVar
 	case ir.OpBarrier:
-		v.Aux = &ir.Site{Kind: check.BarrierDivergence, Pos: v.Pos}
+		v.Aux = &ir.Site{Kind: check.BarrierDivergence, Pos: v.Pos, Note: it.meeting}
 	case ir.OpSubGroupShuffle, ir.OpSubGroupBallot, ir.OpSubGroupPartition, ir.OpSubGroupBarrier:
 		v.Imm = uint64(in.kernel.SubGroupSize)
 	case ir.OpLoad:
@@ -195,6 +198,8 @@ func (in *inliner) copyCall(call *ir.Value, it *instance, inLoop bool) {
 		inLoop: it.inLoop || inLoop, args: make([]*ir.Value, len(call.Args))}
 	if !inner.library {
 		inner.inlining = &source.Inlining{Call: source.Call{Func: callee.Name, Pos: in.b.At}}
+	} else if inner.meeting = it.meeting; strings.HasPrefix(callee.Name, "work_group_") {
+		inner.meeting = check.AtCollective
 	}
 	for i, arg := range call.Args {
 		inner.args[i] = in.mapped(arg, it)

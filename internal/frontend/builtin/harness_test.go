@@ -114,7 +114,7 @@ func devices(t *testing.T) []namedDevice {
 func compile(t testing.TB, text string) *ir.Module {
 	t.Helper()
 	text = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + text
-	module, diagnostics := opencl.Compile(source.NewFile("test.cl", []byte(text)), opencl.Options{})
+	module, diagnostics := opencl.Compile(source.NewFile("test.cl", []byte(text)), opencl.Options{Version: 300})
 	if module == nil {
 		t.Fatalf("does not compile:\n%s", diagnostics.String())
 	}

@@ -43,7 +43,7 @@ var index = sync.OnceValue(func() []entry {
 	entries := make([]entry, 0, 400)
 	for _, family := range [...]string{ // in the order that overloads are listed in
 		"float", "exponential", "power", "trigonometric", "special", "native", "common", "geometric", "half", "integer",
-		"relational", "convert", "memory", "atomic",
+		"relational", "convert", "memory", "group", "atomic",
 	} {
 		file, _ := files.ReadFile(family + ".cl")
 		for _, piece := range strings.Split(string(file), "@")[1:] {
@@ -112,14 +112,15 @@ func (t *template) parseClauses() (shared Overload, variables []variable) {
 
 // valueSets are the words that stand for other values of a variable.
 var valueSets = map[string][]string{
-	"-":        {""},
-	"signed":   {"char", "short", "int", "long"},
-	"unsigned": {"uchar", "ushort", "uint", "ulong"},
-	"integers": {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"},
-	"floats":   {"float", "double"},
-	"numbers":  {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double", "half"},
-	"widths":   {"2", "3", "4", "8", "16"},
-	"modes":    {"_rte", "_rtz", "_rtp", "_rtn"},
+	"-":         {""},
+	"signed":    {"char", "short", "int", "long"},
+	"unsigned":  {"uchar", "ushort", "uint", "ulong"},
+	"integers":  {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"},
+	"floats":    {"float", "double"},
+	"numbers":   {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double", "half"},
+	"collected": {"int", "uint", "long", "ulong", "float", "double", "half"},
+	"widths":    {"2", "3", "4", "8", "16"},
+	"modes":     {"_rte", "_rtz", "_rtp", "_rtn"},
 }
 
 // bind narrows the variables in a pattern to the values that make it spell name, and reports whether there are any.

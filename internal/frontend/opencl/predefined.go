@@ -22,6 +22,7 @@ var Features = []string{
 	"__opencl_c_generic_address_space",
 	"__opencl_c_images",
 	"__opencl_c_int64",
+	"__opencl_c_work_group_collective_functions",
 }
 
 func hasExtension(name string) bool { return slices.Contains(strings.Fields(Extensions), name) }
