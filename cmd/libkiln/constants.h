@@ -25,4 +25,5 @@
 	"__opencl_c_generic_address_space " \
 	"__opencl_c_images " \
 	"__opencl_c_int64 " \
+	"__opencl_c_read_write_images " \
 	"__opencl_c_work_group_collective_functions"

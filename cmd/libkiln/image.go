@@ -218,11 +218,7 @@ func kilnGetSupportedImageFormats(in handle, flags uint64, memType, room uint32,
 		find[*context](c, "context", in)
 		checkFlags(flags &^ cl.MEM_KERNEL_READ_AND_WRITE)
 		imageKind(cl.INVALID_VALUE, memType)
-		formats := launch.Formats()
-		if flags&cl.MEM_KERNEL_READ_AND_WRITE != 0 {
-			formats = nil
-		}
-		storeList(formats, room, out, countOut)
+		storeList(launch.Formats(), room, out, countOut)
 	})
 }
 

@@ -152,7 +152,9 @@ func (p parameter) accept(c *call, size uint64, value address) argument {
 	if p.Kind == ir.ParamValue {
 		wanted = uint64(p.Data.Size)
 	}
-	if value == 0 && p.Kind != ir.ParamBuffer {
+	if value == 0 && p.Kind == ir.ParamSampler {
+		refuse(cl.INVALID_SAMPLER, "arg_value is NULL, but %v needs a sampler", p)
+	} else if value == 0 && p.Kind != ir.ParamBuffer {
 		refuse(cl.INVALID_ARG_VALUE, "arg_value is NULL, but %v needs a value", p)
 	}
 	if size != wanted {

@@ -23,7 +23,7 @@ const minEpochBits = 18
 // The flags of an OpBarrier.
 const (
 	fenceLocal  = 1
-	fenceGlobal = 2
+	fenceGlobal = 2 | 4 // buffers or images, which share their epochs
 )
 
 // tagFormat is how the accesses to one space are tagged.

@@ -22,6 +22,7 @@ var Features = []string{
 	"__opencl_c_generic_address_space",
 	"__opencl_c_images",
 	"__opencl_c_int64",
+	"__opencl_c_read_write_images",
 	"__opencl_c_work_group_collective_functions",
 }
 
@@ -45,7 +46,7 @@ var macros = map[string]string{
 	"INFINITY": "(1.0f / 0.0f)", "HUGE_VALF": "(1.0f / 0.0f)", "HUGE_VAL": "((double)(1.0f / 0.0f))",
 	"MAXFLOAT": "0x1.fffffep127f", "NAN": "as_float(0x7fffffff)",
 
-	"CLK_LOCAL_MEM_FENCE": "1", "CLK_GLOBAL_MEM_FENCE": "2",
+	"CLK_LOCAL_MEM_FENCE": "1", "CLK_GLOBAL_MEM_FENCE": "2", "CLK_IMAGE_MEM_FENCE": "4",
 	"CLK_NORMALIZED_COORDS_FALSE": "0", "CLK_NORMALIZED_COORDS_TRUE": "1",
 	"CLK_ADDRESS_NONE": "0", "CLK_ADDRESS_CLAMP_TO_EDGE": "2", "CLK_ADDRESS_CLAMP": "4", "CLK_ADDRESS_REPEAT": "6",
 	"CLK_ADDRESS_MIRRORED_REPEAT": "8", "CLK_FILTER_NEAREST": "0x10", "CLK_FILTER_LINEAR": "0x20",

@@ -1,0 +1,55 @@
+// The optional parts of OpenCL 3.0: what the device says of each, and what a program then gets.
+#include "harness.h"
+
+static cl_program built(const char *source, const char *options) {
+	cl_program program = program_of(source);
+	OK(clBuildProgram(program, 0, NULL, options, NULL, NULL));
+	return program;
+}
+
+static cl_kernel kernel_in(cl_program program, const char *name) {
+	return MADE(clCreateKernel(program, name, &status));
+}
+
+static int is_offered(cl_device_info name) {
+	cl_ulong value = 0;
+	OK(clGetDeviceInfo(device, name, sizeof value, &value, NULL));
+	return value != 0;
+}
+
+// The query, the list of features and the macro must agree.
+static void feature(const char *name, cl_device_info query, int wanted) {
+	cl_name_version list[64];
+	size_t size;
+	int listed = 0;
+	OK(clGetDeviceInfo(device, CL_DEVICE_OPENCL_C_FEATURES, sizeof list, list, &size));
+	for (size_t i = 0; i < size / sizeof *list; i++) listed += !strcmp(list[i].name, name);
+	EXPECT(listed == wanted && is_offered(query) == wanted);
+	char source[200];
+	snprintf(source, sizeof source, "#if defined(%s) != %d\n#error\n#endif\n", name, wanted);
+	built(source, "-cl-std=CL3.0");
+}
+
+static void images(void) {
+	cl_uint all, both_ways;
+	OK(clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D, 0, NULL, &all));
+	OK(clGetSupportedImageFormats(context, CL_MEM_KERNEL_READ_AND_WRITE, CL_MEM_OBJECT_IMAGE2D, 0, NULL, &both_ways));
+	EXPECT(both_ways == all);
+	cl_kernel kernel = kernel_in(built("kernel void k(read_write image1d_t line, sampler_t s) {}", "-cl-std=CL3.0"), "k");
+	cl_mem image = MADE(clCreateImage(context, CL_MEM_READ_ONLY, &(cl_image_format){CL_R, CL_FLOAT},
+		&(cl_image_desc){CL_MEM_OBJECT_IMAGE1D, 4}, NULL, &status));
+	EXPECT(clSetKernelArg(kernel, 0, sizeof image, &image) == CL_INVALID_ARG_VALUE);
+	EXPECT(clSetKernelArg(kernel, 1, sizeof(cl_sampler), NULL) == CL_INVALID_SAMPLER);
+	EXPECT(clSetKernelArg(kernel, 1, sizeof(cl_sampler), &(cl_sampler){NULL}) == CL_INVALID_SAMPLER);
+}
+
+int main(void) {
+	start();
+	feature("__opencl_c_generic_address_space", CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, 1);
+	feature("__opencl_c_work_group_collective_functions", CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, 1);
+	feature("__opencl_c_read_write_images", CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, 1);
+	feature("__opencl_c_pipes", CL_DEVICE_PIPE_SUPPORT, 0);
+	feature("__opencl_c_device_enqueue", CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, 0);
+	images();
+	return finish();
+}
