@@ -77,7 +77,7 @@ func (l *Loop) choose(iterations, ownBytes, threads int) (why string, timed *con
 	}
 	slot := &l.contests[bits.Len(uint(iterations))]
 	if slot.Load() == nil {
-		slot.CompareAndSwap(nil, &contest{patience: 2})
+		slot.CompareAndSwap(nil, &contest{patience: minPatience})
 	}
 	c := slot.Load()
 	return c.next(&l.Traits, iterations, threads), c
@@ -118,8 +118,9 @@ const (
 	// firstLaunches is how many it takes to know their time, since the first compiles.
 	firstLaunches = 3
 	// harmless is a loss that is worth an early look at the serial loop, once.
-	harmless    = 100 * time.Millisecond
-	maxPatience = 256
+	harmless = 100 * time.Millisecond
+
+	minPatience, maxPatience = 16, 256
 	// minGain is the part of the time that a launch must save, so that noise does not choose it.
 	minGain = 0.05
 	// timedEvery keeps the cost of the clock from showing.
@@ -150,8 +151,8 @@ func (c *contest) next(t *Traits, iterations, threads int) (why string) {
 		if t.IsIrregular {
 			gain = irregularGain
 		}
-		if loss := c.launch.usual * float64(gain*threads-1); n*loss < float64(harmless) || c.isDue(loss) {
-			c.spent, c.patience = 0, 16
+		if loss := c.launch.usual * float64(gain*threads-1); n*loss < float64(harmless) || c.spent >= 2*loss {
+			c.spent = 0
 			return "it is timed against its launches"
 		}
 		return ""

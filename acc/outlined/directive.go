@@ -29,7 +29,7 @@ type Directive struct {
 
 // At starts the directive at "FILE:LINE".
 func At(place string) Directive {
-	return Directive{place: place, movesNothing: execute.IsDirect() || execute.Default().SharesMemory()}
+	return Directive{place: place, movesNothing: execute.Default().SharesMemory()}
 }
 
 // Async adds that clause.

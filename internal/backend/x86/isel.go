@@ -125,6 +125,7 @@ func (s *selector) SameRegister(v *ir.Value) *ir.Value {
 	case v.Op == ir.OpBitcast && v.Lanes != 0, v.Op == ir.OpRegroup,
 		v.Op == ir.OpTrunc && v.Lanes == 0,
 		v.IsExtension() && v.Lanes == 0 && v.Args[0].IsBitField(), // The instruction for that clears the upper half.
+		v.IsExtension() && v.Lanes == 0 && isUnsignedNarrowRead(v.Args[0]), // So does this one.
 		v.Op == ir.OpHalf && v.Imm == 0 && (v.Type != ir.Bool || s.avx512),
 		v.Op == ir.OpGetLane && v.Imm == 0 && v.Type.IsFloat():
 		return v.Args[0]
@@ -154,4 +155,8 @@ func (u unit) direct(op *opcode, v *ir.Value) variable {
 		return u.op(op, u.useOnce(v.Args[0]))
 	}
 	return u.op(op, u.useOnce(v.Args[0]), u.useOnce(v.Args[1]))
+}
+
+func isUnsignedNarrowRead(v *ir.Value) bool {
+	return v.Op == ir.OpRead && len(v.Args) == 2 && (v.Mem == ir.MemU8 || v.Mem == ir.MemU16)
 }

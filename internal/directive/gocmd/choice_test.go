@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/diff"
+
 	"github.com/kiln/kiln/internal/testkit/gotest"
 )
 
@@ -32,14 +34,19 @@ func TestTheChoiceOfALaunchDoesNotShow(t *testing.T) {
 			t.Fatal(err)
 		}
 		checkClose(t, want, string(serial))
-		settings := []string{"KILN_CHECKS=all", "KILN_DEVICE=interp"}
+		settings := []string{"KILN_CHECKS=all", "KILN_DEVICE=interp", "KILN_DEVICE=cuda"}
 		if runtime.GOARCH == "amd64" { // elsewhere Go's own code may fuse multiplications
 			settings = append(settings, "KILN_THREADS=1", "KILN_THREADS=3")
 		}
 		for _, setting := range settings {
-			if got := run(t, "floats", setting); got != want {
-				t.Errorf("with %s, got\n%swant\n%s", setting, got, want)
-			}
+			t.Run(setting, func(t *testing.T) {
+				if device, ok := strings.CutPrefix(setting, "KILN_DEVICE="); ok {
+					gotest.NeedDevice(t, device)
+				}
+				if got := run(t, "floats", setting); got != want {
+					t.Errorf("%s", diff.Diff("want", []byte(want), "got", []byte(got)))
+				}
+			})
 		}
 	})
 	t.Run("in findings", func(t *testing.T) {
