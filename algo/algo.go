@@ -5,13 +5,13 @@
 //	total, err := algo.Reduce(ctx, q, algo.Sum, prices)
 //	err = algo.SortByKey(ctx, q, prices, rows)
 //
-// Each function takes slices. Its twin, whose name ends in Buffer, takes buffers, which stay on a GPU between calls. Both
-// return when they are done, after the earlier work on their buffers. Short inputs are left to a plain loop on the
+// Each function takes slices. Its twin, whose name ends in Buffer, takes buffers, which stay on a GPU between calls.
+// Both return when they are done, after the earlier work on their buffers. Short inputs are left to a plain loop on the
 // calling goroutine. A context that has ended keeps longer work from starting. Work that has started runs to its end,
 // so that no data is lost, except that a matrix product stops.
 //
-// Lengths that do not match are an error, and nothing is then written. So are outputs that overlap inputs, except where a
-// function says that it works in place.
+// Lengths that do not match are an error, and nothing is then written. So are outputs that overlap inputs, except where
+// a function says that it works in place.
 package algo
 
 import (
@@ -45,8 +45,8 @@ const (
 
 func slice[T any](x []T) algorithms.Array[T] { return algorithms.OfSlice(x) }
 
-// Reduce combines all the elements of x. The sum of none is zero, and their least or greatest an error. The order in which
-// floats are added depends only on their number, so a sum is the same on every run and device.
+// Reduce combines all the elements of x. The sum of none is zero, and their least or greatest an error. The order in
+// which floats are added depends only on their number, so a sum is the same on every run and device.
 func Reduce[T Number](ctx context.Context, q *kiln.Queue, op Op, x []T) (T, error) {
 	return algorithms.Reduce(ctx, q, algorithms.Op(op), slice(x))
 }
@@ -61,8 +61,8 @@ func ArgMax[T Number](ctx context.Context, q *kiln.Queue, x []T) (int, error) {
 	return algorithms.ArgExtreme(ctx, q, algorithms.Max, slice(x))
 }
 
-// Scan sets dst[i] to the combination of src[:i+1]. dst may be src. A sum of floats is the same on every run with the same
-// device and number of threads.
+// Scan sets dst[i] to the combination of src[:i+1]. dst may be src. A sum of floats is the same on every run with the
+// same device and number of threads.
 func Scan[T Number](ctx context.Context, q *kiln.Queue, op Op, dst, src []T) error {
 	return algorithms.Scan(ctx, q, algorithms.Op(op), false, slice(dst), slice(src))
 }
@@ -72,8 +72,8 @@ func Offsets[T Number](ctx context.Context, q *kiln.Queue, dst, src []T) error {
 	return algorithms.Scan(ctx, q, algorithms.Sum, true, slice(dst), slice(src))
 }
 
-// Filter copies each src[i] for which keep[i] is true to the start of dst, in order, and returns how many there are. The
-// rest of dst is left alone. dst may start where src does. If it is too short, nothing is written.
+// Filter copies each src[i] for which keep[i] is true to the start of dst, in order, and returns how many there are.
+// The rest of dst is left alone. dst may start where src does. If it is too short, nothing is written.
 func Filter[T Number](ctx context.Context, q *kiln.Queue, dst, src []T, keep []bool) (int, error) {
 	return algorithms.Filter(ctx, q, slice(dst), slice(src), slice(keep))
 }
@@ -95,10 +95,11 @@ func HistogramBetween[T Float](ctx context.Context, q *kiln.Queue, counts []int,
 	return algorithms.HistogramBetween(ctx, q, counts, slice(x), low, high)
 }
 
-// ReduceByKey writes a key and the combination of its values for each run of adjacent equal keys, and returns the number
-// of runs. To have each key once, call [SortByKey] first. A NaN equals no key, so each is a run.
+// ReduceByKey writes a key and the combination of its values for each run of adjacent equal keys, and returns the
+// number of runs. To have each key once, call [SortByKey] first. A NaN equals no key, so each is a run.
 //
-// The rest of the outputs is left alone. They may start where their inputs do. If they are too short, nothing is written.
+// The rest of the outputs is left alone. They may start where their inputs do. If they are too short, nothing is
+// written.
 func ReduceByKey[K, V Number](
 	ctx context.Context, q *kiln.Queue, op Op, dstKeys []K, dstValues []V, keys []K, values []V,
 ) (int, error) {

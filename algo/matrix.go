@@ -23,8 +23,8 @@ func NewMatrixBuffer[E Number](data *kiln.Buffer[E], rows, columns int) Matrix[E
 // T returns the transpose. It copies nothing.
 func (m Matrix[E]) T() Matrix[E] { return Matrix[E]{m.inner.T()} }
 
-// MatMul sets c to the product of a and b. Any of them may be transposed, but c may not overlap the others. The last bits
-// depend on the device, which adds the products in its own order and may fuse them with the additions.
+// MatMul sets c to the product of a and b. Any of them may be transposed, but c may not overlap the others. The last
+// bits depend on the device, which adds the products in its own order and may fuse them with the additions.
 func MatMul[E Float](ctx context.Context, q *kiln.Queue, c, a, b Matrix[E]) error {
 	return algorithms.Multiply(ctx, q, c.inner, a.inner, b.inner)
 }

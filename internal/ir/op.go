@@ -108,7 +108,7 @@ const (
 	// which is Kernel.SubGroupSize. A work-item's place in its sub-group is its lane.
 	OpSubGroupShuffle   // (number, I32 lane) the number of the work-item in that lane, modulo Imm
 	OpSubGroupBallot    // (bool) an I32 with the Bool of lane i in bit i
-	OpSubGroupPartition // (number, bool) the numbers whose Bool holds and then the rest, each in their order, one to a lane
+	OpSubGroupPartition // (number, bool) the numbers whose Bool holds and then the rest, in order, one to a lane
 	OpSubGroupBarrier   // each lane sees from here on what the others have written
 
 	OpParam // parameter Imm of the function, in its entry block

@@ -114,7 +114,7 @@ func errLengths[A, B any](nameA string, a Array[A], nameB string, b Array[B]) er
 	return fmt.Errorf("algo: %s has %d elements and %s has %d: the lengths must be equal", nameA, a.Len(), nameB, b.Len())
 }
 
-// eager has even the shortest input go to kernels, in many parts, on any device. It is for tests.
+// eager has even the shortest input go to kernels, in many spans, on any device. It is for tests.
 var eager bool
 
 // The helpers of short inputs are generic, since Go inlines no others into the instances in a caller's package.

@@ -57,7 +57,7 @@ func simulated(name string, language discrete.Language) device.Device {
 	return gpusim.Open(found)
 }
 
-// onEachDevice runs a test with short inputs cut into many parts and with bounds checks, and where that is quick enough
+// onEachDevice runs a test with short inputs cut into many spans and with bounds checks, and where that is quick enough
 // also as a program would. KILN_TEST_NEEDS names the GPUs that must be there.
 func onEachDevice(t *testing.T, test func(*testing.T, *rig)) {
 	run := func(name string, isEager bool, d device.Device, checks check.Level, lengths []int, e effort) {

@@ -63,14 +63,15 @@ func filterOn[T Number](
 	return kept, nil
 }
 
-// filter counts what each part keeps, and so knows where to write it. If that is more than dst holds, it writes nothing.
+// filter counts what each span keeps, and so knows where to write it. If that is more than dst holds, it writes
+// nothing.
 func (j *job) filter(dst, src, keep array, isMasked bool, low, high value) (kept int) {
-	c := j.cut(src.len(), j.grain(), leastPartBytes/4)
-	if dst.isAt(src) && (c.each < c.n || j.isGPU) { // one part would overwrite what another has yet to read
+	c := j.cut(src.len(), j.grain(), leastSpanBytes/4)
+	if dst.isAt(src) && (c.each < c.n || j.isGPU) { // one span would overwrite what another has yet to read
 		src = j.clone(src)
 	}
 	k := kernel{file: "filter", name: "count", t: src.kind, settings: settings{{"MASKED", flag(isMasked)}}}
-	ends := j.temporary(countKind, c.parts)
+	ends := j.temporary(countKind, c.spans)
 	j.run(k, c, ends, src, keep, low, high)
 	j.scanFew(Sum, ends)
 	k.name = "filter"

@@ -65,7 +65,7 @@ func histogramOn[T Number](
 	}
 	least := elementsPerCount * width * len(counts)
 	if !isFloat[T]() { // the kernel then gains little on one thread
-		least = max(4*least, leastPartBytes/4)
+		least = max(4*least, leastSpanBytes/4)
 	}
 	t := task{operands: []operand{input(x)}, isCounting: true, slowOnCPU: x.Len() < least}
 	t.isShort = x.Len() <= fewCounted || len(counts) > maxCounted/2
@@ -74,13 +74,13 @@ func histogramOn[T Number](
 		return nil
 	}
 	t.kernels = func(j *job, operands []array) error {
-		c, tables := j.cut(x.Len(), j.grain(), max(least, leastPartBytes/8)), 1
+		c, tables := j.cut(x.Len(), j.grain(), max(least, leastSpanBytes/8)), 1
 		k := kernel{file: "histogram", name: "histogram", t: operands[0].kind}
 		if j.isGPU {
 			width, k.settings = 1, settings{{"LOCAL_BINS", localBins * flag(len(counts) < localBins)}}
 		} else {
 			width = min(width, j.lanes)
-			tables, k.settings = c.parts, settings{{"COPIES", width}}
+			tables, k.settings = c.spans, settings{{"COPIES", width}}
 		}
 		all := j.ramp(tables*(len(counts)+1)*width, 0)
 		j.run(k, c, all, len(counts), operands[0], valueOf(b.low), valueOf(b.high), valueOf(b.scale))

@@ -130,28 +130,28 @@ func send[T Number](j *job, elements []T) array {
 	return a
 }
 
-// cut is how n elements are divided among sub-groups. The last parts may be empty.
-type cut struct{ n, parts, each int }
+// cut is how n elements are divided among sub-groups. The last spans may be empty.
+type cut struct{ n, spans, each int }
 
 const (
-	// partsPerUnit keeps enough loads under way on a GPU's compute unit.
-	partsPerUnit = 32
-	// partsPerThread lets a CPU's threads end together, though one starts late.
-	partsPerThread = 4
-	// leastPartBytes repays a thread that only streams through them.
-	leastPartBytes = 256 << 10
-	// leastWarpPart is four loads of all its rows.
-	leastWarpPart = 1024
+	// spansPerUnit keeps enough loads under way on a GPU's compute unit.
+	spansPerUnit = 32
+	// spansPerThread lets a CPU's threads end together, though one starts late.
+	spansPerThread = 4
+	// leastSpanBytes repays a thread that only streams through them.
+	leastSpanBytes = 256 << 10
+	// leastWarpSpan is four loads of all its rows.
+	leastWarpSpan = 1024
 )
 
-// cut makes each part a multiple of grain. On a CPU it has at least `least` elements.
+// cut makes each span a multiple of grain. On a CPU it has at least `least` elements.
 func (j *job) cut(n, grain, least int) cut {
-	most := j.Threads * partsPerThread
+	most := j.Threads * spansPerThread
 	switch {
 	case eager:
 		most, least = 7, 1
 	case j.isGPU:
-		most, least = j.Threads*partsPerUnit, leastWarpPart
+		most, least = j.Threads*spansPerUnit, leastWarpSpan
 	case j.Threads == 1:
 		most = 1
 	default:
@@ -162,7 +162,7 @@ func (j *job) cut(n, grain, least int) cut {
 }
 
 // stream cuts an array that kernels do little with.
-func (j *job) stream(a array) cut { return j.cut(a.len(), j.grain(), leastPartBytes/int(a.kind.bytes)) }
+func (j *job) stream(a array) cut { return j.cut(a.len(), j.grain(), leastSpanBytes/int(a.kind.bytes)) }
 
 // grain is a multiple of what any kernel's main loop takes at a time.
 func (j *job) grain() int {
@@ -186,12 +186,12 @@ func valueOf[T Number](x T) (v value) {
 	return v
 }
 
-// run launches a sub-group for each part. The kernel's last two parameters take c.n and c.each.
+// run launches a sub-group for each span. The kernel's last two parameters take c.n and c.each.
 func (j *job) run(k kernel, c cut, args ...any) {
 	j.bind(args...)
 	j.addNumber(int64(c.n))
 	j.addNumber(int64(c.each))
-	j.start(k, c.parts/j.subGroups)
+	j.start(k, c.spans/j.subGroups)
 }
 
 // runGroups launches whole groups.
@@ -257,7 +257,7 @@ func (j *job) start(k kernel, groups int) {
 
 // copy copies all of src to the start of dst, which it does not overlap.
 func (j *job) copy(dst, src array) {
-	if j.discrete == nil && len(src.Bytes) <= leastPartBytes && !eager {
+	if j.discrete == nil && len(src.Bytes) <= leastSpanBytes && !eager {
 		copy(dst.Bytes, src.Bytes)
 	} else {
 		j.run(kernel{file: "move", name: "copy", t: kind{bytes: src.kind.bytes}}, j.stream(src), dst, src)

@@ -115,8 +115,8 @@ func (j *job) multiplyThin(p product, c, a, b array) {
 	}
 	rows := j.cut(p.m, 1, divideUp(leastProductWork/4, p.n*p.k))
 	if j.isGPU {
-		rows.each = divideUp(p.m, 4*j.Threads*partsPerUnit)
-		rows.parts = roundUp(divideUp(p.m, rows.each), j.subGroups)
+		rows.each = divideUp(p.m, 4*j.Threads*spansPerUnit)
+		rows.spans = roundUp(divideUp(p.m, rows.each), j.subGroups)
 	}
 	j.run(kernel{file: "dots", name: "dots", t: a.kind, u: c.kind}, rows, c, rowStep, columnStep, a, b, p.n, p.k)
 }
@@ -156,22 +156,23 @@ func (j *job) multiplyTiles(p product, c, a, b array) {
 }
 
 func (j *job) multiplyBlocks(p product, c, a, b array) {
-	const patchRows = 6
 	words := int(c.kind.bytes) / 4
-	wide, depth, breadth := 2/words, 256, 256/words
+	patchRows, wide, depth, breadth := 6, 2/words, 256, 1024/words
 	switch {
-	case eager:
-		depth, breadth = 16, 64
+	case j.lanes == 16:
+		patchRows = 12
+	case j.hasManyRegisters():
+		wide *= 2
 	case j.discrete != nil:
 		depth, breadth = 32, 16 // for the least local memory that OpenCL allows
 	}
-	if j.hasManyRegisters() {
-		wide *= 2
+	if eager {
+		depth, breadth = 16, 64
 	}
 	// Halve the longer side of each thread's rectangle, since a square one copies least.
 	rectangles := min(j.Threads, int(min(p.work()/leastProductWork, 1<<20)))
 	if j.Threads > 1 && p.work() >= float64(j.Threads)*(1<<28) || eager {
-		rectangles = j.Threads * partsPerThread
+		rectangles = j.Threads * spansPerThread
 	}
 	tall, broad := p.m, p.n
 	for down, across := 1, 1; down*across < rectangles; {
@@ -184,7 +185,8 @@ func (j *job) multiplyBlocks(p product, c, a, b array) {
 	}
 	tall, broad = roundUp(tall, patchRows), roundUp(broad, wide*j.lanes)
 	k := p.kernel("patches", c, a)
-	k.settings[2], k.settings[3], k.settings[4] = setting{"DEPTH", depth}, setting{"BREADTH", breadth}, setting{"PATCH_WIDE", wide}
+	k.settings[2], k.settings[3] = setting{"DEPTH", depth}, setting{"BREADTH", breadth}
+	k.settings[4], k.settings[5] = setting{"PATCH_ROWS", patchRows}, setting{"PATCH_WIDE", wide}
 	j.runGroups(k, divideUp(p.m, tall)*divideUp(p.n, broad), c, a, b, p.m, p.n, p.k, tall, broad)
 }
 

@@ -89,17 +89,17 @@ func (r radix) sort(first, end int) {
 	}
 	from, to := r.given, r.spare
 	k, c := r.plan()
-	counts := r.temporary(countKind, digits*c.parts)
+	counts := r.temporary(countKind, digits*c.spans)
 	for digit := first; digit < end; digit++ {
 		k.name = "count"
-		r.runGroups(k, c.parts, counts, from[0], r.base, 8*digit, c.n, c.each)
+		r.runGroups(k, c.spans, counts, from[0], r.base, 8*digit, c.n, c.each)
 		if r.discrete == nil {
 			scanPlain(Sum, true, elementsIn[uint32](counts.Bytes), elementsIn[uint32](counts.Bytes))
 		} else {
 			r.scan(Sum, true, counts, counts)
 		}
 		k.name = "scatter"
-		r.runGroups(k, c.parts, to[0], to[1], counts, from[0], from[1], r.base, 8*digit, c.n, c.each)
+		r.runGroups(k, c.spans, to[0], to[1], counts, from[0], from[1], r.base, 8*digit, c.n, c.each)
 		from, to = to, from
 	}
 	for i := range from {
@@ -114,7 +114,7 @@ func (r radix) plan() (kernel, cut) {
 	keys, values := r.given[0], r.given[1]
 	carries := flag(values.Bytes != nil)
 	k := kernel{file: "radix", t: keys.kind, u: kind{bytes: max(values.kind.bytes, 1)}, wide: 4 - carries}
-	c, perThread := r.cut(keys.len(), r.grain(), 4*leastSortPart), 0
+	c, perThread := r.cut(keys.len(), r.grain(), 4*leastSortSpan), 0
 	if r.isGPU {
 		switch perThread = 16; {
 		case r.subGroups == 1 || eager:
@@ -128,7 +128,7 @@ func (r radix) plan() (kernel, cut) {
 		if eager {
 			c.each *= 2
 		}
-		c.parts = divideUp(c.n, c.each)
+		c.spans = divideUp(c.n, c.each)
 	}
 	k.settings = settings{{"CARRIES", carries}, {"DESCENDING", flag(r.descending)}, {"KEYS", perThread}}
 	return k, c

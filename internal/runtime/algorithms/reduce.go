@@ -32,8 +32,8 @@ func combine[T Number](op Op, a, b T) T {
 	return max(a, b)
 }
 
-// A sum of floats is that of its chunks' sums, until no more than one chunk is left for the host. So its rounding depends
-// only on its length. kernels/reduce.cl has the order within a chunk.
+// A sum of floats is that of its chunks' sums, until no more than one chunk is left for the host. So its rounding
+// depends only on its length. kernels/reduce.cl has the order within a chunk.
 const (
 	chunk   = 4096
 	columns = 64
@@ -80,7 +80,7 @@ func reduce[T Number](j *job, op Op, x array) T {
 // reduceChunks combines each chunk of x. The size is a multiple of columns.
 func (j *job) reduceChunks(op Op, x array, size int, isResult bool) array {
 	totals := j.take(x.kind, divideUp(x.len(), size), isResult)
-	c := j.cut(x.len(), size, leastPartBytes/int(x.kind.bytes))
+	c := j.cut(x.len(), size, leastSpanBytes/int(x.kind.bytes))
 	if j.isGPU && size >= chunk {
 		c = cut{x.len(), roundUp(totals.len(), j.subGroups), size}
 	}

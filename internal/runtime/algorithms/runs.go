@@ -57,8 +57,8 @@ func reduceRunsOn[K, V Number](
 
 // reduceRuns writes nothing if there are more runs than there is room.
 func (j *job) reduceRuns(op Op, dstKeys, dstValues, keys, values array) (runs int) {
-	c := j.cut(keys.len(), j.grain(), leastPartBytes/8)
-	if c.each < c.n || j.isGPU { // one part would overwrite what another has yet to read
+	c := j.cut(keys.len(), j.grain(), leastSpanBytes/8)
+	if c.each < c.n || j.isGPU { // one span would overwrite what another has yet to read
 		if dstKeys.isAt(keys) {
 			keys = j.clone(keys)
 		}
@@ -67,13 +67,13 @@ func (j *job) reduceRuns(op Op, dstKeys, dstValues, keys, values array) (runs in
 		}
 	}
 	k := kernel{file: "runs", name: "count", t: values.kind, u: keys.kind, op: op}
-	ends, unfinished := j.temporary(countKind, c.parts), j.temporary(values.kind, c.parts)
+	ends, unfinished := j.temporary(countKind, c.spans), j.temporary(values.kind, c.spans)
 	j.run(k, c, ends, keys)
 	j.scanFew(Sum, ends)
 	k.name = "total"
 	j.run(k, c, dstKeys, dstValues, unfinished, dstKeys.len(), ends, keys, values)
 	if k.name = "join"; c.each < c.n {
-		j.runGroups(k, c.parts/j.subGroups, dstValues, unfinished, dstKeys.len(), ends)
+		j.runGroups(k, c.spans/j.subGroups, dstValues, unfinished, dstKeys.len(), ends)
 	}
 	return j.last(ends)
 }

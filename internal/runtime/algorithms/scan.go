@@ -5,7 +5,8 @@ import "context"
 // fewScanned is the most elements for which the plain loop is quicker.
 const fewScanned = 4096
 
-// Scan combines each element with all those before it. An exclusive scan, which is a Sum, leaves the element itself out.
+// Scan combines each element with all those before it. An exclusive scan, which is a Sum, leaves the element itself
+// out.
 func Scan[T Number](ctx context.Context, q Queue, op Op, exclusive bool, dst, src Array[T]) error {
 	switch {
 	case op > Max:
@@ -35,26 +36,26 @@ func scanOn[T Number](ctx context.Context, q Queue, op Op, exclusive bool, dst, 
 	return t.perform(ctx, q)
 }
 
-// scan reduces each part, scans those totals, and then scans each part from its start. Unlike a scan that looks back, it
-// has no group wait for another, and adds floats in the same order on every run.
+// scan reduces each span, scans those totals, and then scans each span from its start. Unlike a scan that looks back,
+// it has no group wait for another, and adds floats in the same order on every run.
 func (j *job) scan(op Op, exclusive bool, dst, src array) {
-	c, ends := j.cut(src.len(), j.grain(), 4*leastPartBytes/int(src.kind.bytes)), array{}
+	c, ends := j.cut(src.len(), j.grain(), 4*leastSpanBytes/int(src.kind.bytes)), array{}
 	if c.each < c.n {
 		ends = j.temporary(src.kind, divideUp(c.n, c.each))
 		j.run(kernel{file: "reduce", name: "reduce", t: src.kind, op: op}, c, ends, src, c.each)
 		j.scanFew(op, ends)
 	}
-	j.scanParts(op, exclusive, c, dst, src, ends)
+	j.scanSpans(op, exclusive, c, dst, src, ends)
 }
 
-// scanFew scans an array in place, as one part.
+// scanFew scans an array in place, as one span.
 func (j *job) scanFew(op Op, x array) {
 	if x.len() > 1 {
-		j.scanParts(op, false, cut{x.len(), j.subGroups, x.len()}, x, x, array{})
+		j.scanSpans(op, false, cut{x.len(), j.subGroups, x.len()}, x, x, array{})
 	}
 }
 
-func (j *job) scanParts(op Op, exclusive bool, c cut, dst, src, ends array) {
+func (j *job) scanSpans(op Op, exclusive bool, c cut, dst, src, ends array) {
 	k := kernel{file: "scan", name: "scan", t: src.kind, op: op, settings: settings{{"EXCLUSIVE", flag(exclusive)}}}
 	j.run(k, c, dst, src, ends)
 }

@@ -12,8 +12,8 @@ const (
 	fewSorted = 255
 	// fewOnGPU is that for a GPU, whose sort takes many launches.
 	fewOnGPU = 2048
-	// leastSortPart is the keys that repay a thread.
-	leastSortPart = 1 << 13
+	// leastSortSpan is the keys that repay a thread.
+	leastSortSpan = 1 << 13
 )
 
 // Sort sorts as slices.Sort does.

@@ -52,8 +52,9 @@ type targetKey struct {
 
 var targets sync.Map // by targetKey
 
-// TargetOf returns the target that all queues like this one share. It leaves checks out, since the kernels stay in bounds
-// whatever their data. Those who ask for all get bounds checks: the race check does not know the sub-groups' barrier.
+// TargetOf returns the target that all queues like this one share. It leaves checks out, since the kernels stay in
+// bounds whatever their data. Those who ask for all get bounds checks: the race check does not know the sub-groups'
+// barrier.
 func TargetOf(d device.Device, checks check.Level) *Target {
 	key := targetKey{d.Info(), check.Off}
 	if checks == check.All {
@@ -99,7 +100,7 @@ type setting struct {
 	value int
 }
 
-type settings [5]setting
+type settings [6]setting
 
 func (t *Target) load(k kernel) (device.Executable, error) {
 	t.mu.RLock()

@@ -145,8 +145,8 @@ func (w *values) partitionPart(x, holds *ir.Value) *ir.Value {
 	return w.Op(ir.OpSelect, w.With(ir.OpLtS, past, 0), front, w.permuteAmong([]*ir.Value{back}, past))
 }
 
-// partitionWide does eight lanes of 64 bits. It parts their low and high words only within each 16 bytes, which is quicker
-// but leaves them in the order of wideLanes.
+// partitionWide does eight lanes of 64 bits. It parts their low and high words only within each 16 bytes, which is
+// quicker but leaves them in the order of wideLanes.
 func (w *values) partitionWide(x []*ir.Value, holds *ir.Value) []*ir.Value {
 	words, index := w.regroup(w.bitcast(ir.I64, x)), w.lookUp(widePartitions, holds)
 	halves := tabulate(2, func(half int) *ir.Value {

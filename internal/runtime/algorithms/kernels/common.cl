@@ -6,7 +6,7 @@
 //	U                                a second type, where there is one
 //	MODE                             the operation, where there is one
 //
-// Most kernels give each sub-group one part of the input, of `each` elements, and take that a row of LANES at a time.
+// Most kernels give each sub-group one span of the input, of `each` elements, and take that a row of LANES at a time.
 //
 // They run without checks, so no index may rest on two reads of the caller's memory giving the same value.
 
@@ -28,14 +28,14 @@
 
 #if GPU
 #define lane ((int)get_local_id(0) & (LANES - 1))
-#define part ((long)get_group_id(0) * SUB_GROUPS + (SUB_GROUPS > 1 ? (int)get_local_id(0) / LANES : 0))
+#define span ((long)get_group_id(0) * SUB_GROUPS + (SUB_GROUPS > 1 ? (int)get_local_id(0) / LANES : 0))
 #define ROWS 8 // are loaded before any is used, since memory is far away
 #else
 #define lane (LANES == 1 ? 0 : (int)get_local_id(0))
-#define part ((long)get_group_id(0))
+#define span ((long)get_group_id(0))
 #define ROWS 4
 #endif
-#define parts ((long)(get_global_size(0) / LANES))
+#define spans ((long)(get_global_size(0) / LANES))
 #define lanes_before ((1u << lane) - 1)
 
 // STORE stores a value that all the lanes agree on.

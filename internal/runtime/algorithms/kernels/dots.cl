@@ -1,9 +1,9 @@
 #include "product.cl"
 
-// dots serves a thin product of a and a transposed b. Each part takes some rows of a.
+// dots serves a thin product of a and a transposed b. Each span takes some rows of a.
 kernel void dots(global U *c, long row_step, long column_step, global const T *a, global const T *b, long n, long k,
                  long m, long each) {
-    for (long i = part * each; i < min(part * each + each, m); i++)
+    for (long i = span * each; i < min(span * each + each, m); i++)
         for (long j = 0; j < n; j++) {
             global const T *x = a + i * k + lane, *y = b + j * k + lane;
             V sums[4] = {0};

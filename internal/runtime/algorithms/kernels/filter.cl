@@ -11,9 +11,9 @@
 
 typedef uint __attribute__((aligned(1))) unaligned;
 
-// count gives the number of elements that each part keeps.
+// count gives the number of elements that each span keeps.
 kernel void count(global uint *counts, global const T *x, global const char *keep, T low, T high, long n, long each) {
-    long i = part * each, end = min(i + each, n);
+    long i = span * each, end = min(i + each, n);
     uint sum = 0;
 #if MASKED && !GPU
     for (; i + 4 * ROWS * LANES <= end; i += 4 * ROWS * LANES) { // four bools at a time, each in its own byte
@@ -30,7 +30,7 @@ kernel void count(global uint *counts, global const T *x, global const char *kee
     for (; i < end; i += LANES)
         sum += i + lane < end && HOLDS(i + lane);
     sum = sum_lanes(sum);
-    STORE(counts[part], sum);
+    STORE(counts[span], sum);
 }
 
 // take_rows appends what is kept of some rows, of which only the first `left` elements exist.
@@ -50,12 +50,12 @@ PLACE take_rows(global T *dst, PLACE at, PLACE limit, bool has_room, global cons
     return at;
 }
 
-// filter is given where each part's results end. It writes nothing if the last is past the room in dst.
+// filter is given where each span's results end. It writes nothing if the last is past the room in dst.
 kernel void filter(global T *dst, long room, global const uint *ends, global const T *x, global const char *keep, T low,
                    T high, long n, long each) {
-    long i = part * each, end = ends[parts - 1] > room ? 0 : min(i + each, n);
-    PLACE at = part > 0 ? ends[part - 1] : 0, limit = ends[part];
-#define TAKE(has_room, rows, left) take_rows(dst, at, limit, has_room, x + i + lane, keep + i + lane, low, high, rows, left)
+    long i = span * each, end = ends[spans - 1] > room ? 0 : min(i + each, n);
+    PLACE at = span > 0 ? ends[span - 1] : 0, limit = ends[span];
+#define TAKE(roomy, rows, left) take_rows(dst, at, limit, roomy, x + i + lane, keep + i + lane, low, high, rows, left)
     for (; i + ROWS * LANES <= end && HAS_ROOM(at, limit, ROWS); i += ROWS * LANES)
         at = TAKE(true, ROWS, ROWS * LANES);
     for (; i + ROWS * LANES <= end; i += ROWS * LANES)

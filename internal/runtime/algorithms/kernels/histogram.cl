@@ -24,7 +24,7 @@ kernel void histogram(global uint *table, long bins, global const T *x, T low, T
 #else
     global uint *own = table;
 #endif
-    long i = part * each + lane, end = min(part * each + each, n);
+    long i = span * each + lane, end = min(span * each + each, n);
     for (; i + ROWS * LANES <= end; i += ROWS * LANES) {
         V rows[ROWS];
         unrolled (int r = 0; r < ROWS; r++)
@@ -48,11 +48,11 @@ kernel void histogram(global uint *table, long bins, global const T *x, T low, T
 
 #define BATCH 256
 
-// histogram adds to a table for each part. The lanes find the places of a batch, and then one of them counts.
+// histogram adds to a table for each span. The lanes find the places of a batch, and then one of them counts.
 kernel void histogram(global uint *tables, long bins, global const T *x, T low, T high, T scale, long n, long each) {
     local uint places[BATCH];
-    global uint *own = tables + part * (bins + 1) * COPIES;
-    long i = part * each, end = min(i + each, n);
+    global uint *own = tables + span * (bins + 1) * COPIES;
+    long i = span * each, end = min(i + each, n);
     for (; i + BATCH <= end; i += BATCH) {
         for (int j = 0; j < BATCH; j += LANES)
             places[j + lane] = bin_of(x[i + j + lane], bins, low, high, scale) * COPIES + lane % COPIES;

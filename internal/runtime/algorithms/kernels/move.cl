@@ -1,6 +1,6 @@
 #include "common.cl"
 
-#define FOR_EACH(i) for (long i = part * each + lane; i < min(part * each + each, n); i += LANES)
+#define FOR_EACH(i) for (long i = span * each + lane; i < min(span * each + each, n); i += LANES)
 
 kernel void copy(global T *dst, global const T *src, long n, long each) {
     FOR_EACH(i)

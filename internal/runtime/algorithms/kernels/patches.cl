@@ -1,5 +1,5 @@
-// A CPU's product. A group makes one rectangle of c. It copies a block of b, DEPTH by BREADTH, to stay in the second cache, and then
-// one block of a after another. A patch of c, PATCH_ROWS by PATCH_WIDE rows of lanes, is summed in registers.
+// A CPU's product. A group makes one rectangle of c. It copies a block of b, DEPTH by BREADTH, to stay in the caches,
+// and then one block of a after another. A patch of c, PATCH_ROWS by PATCH_WIDE rows of lanes, is summed in registers.
 //
 // Bytes are multiplied as floats, whose sums are exact over one DEPTH.
 
@@ -10,12 +10,12 @@
 #else
 #define F float
 #endif
-#define PATCH_ROWS 6
 #define PATCH_COLUMNS (PATCH_WIDE * LANES)
 #define HEIGHT 48
+#define PITCH (DEPTH + 16) // so that the rows of a block do not compete for a set of the cache
 #define STEP 4 // of k, in each iteration; a block is padded to it with zeros
 
-#define A_AT(row, p) (TRANSPOSED_A ? (p) * HEIGHT + (row) : (row) * (DEPTH + 16) + (p))
+#define A_AT(row, p) (TRANSPOSED_A ? (p) * HEIGHT + (row) : (row) * PITCH + (p))
 
 // copy_row copies `length` elements, and adds zeros up to a whole row of lanes.
 void copy_row(local F *to, global const T *from, int length) {
@@ -109,8 +109,9 @@ void patch(global U *c, long n, local const F *a, local const F *b, int depth, i
 
 // multiply cuts c into rectangles of `tall` by `wide`. k is not zero.
 kernel void multiply(global U *c, global const T *a, global const T *b, long m, long n, long k, long tall, long wide) {
-    local F block_a[HEIGHT * (DEPTH + 16)] __attribute__((aligned(64))), block_b[DEPTH * BREADTH] __attribute__((aligned(64)));
-    long across = (n + wide - 1) / wide, top = part / across * tall, left = part % across * wide;
+    local F block_a[HEIGHT * PITCH] __attribute__((aligned(64)));
+    local F block_b[DEPTH * BREADTH] __attribute__((aligned(64)));
+    long across = (n + wide - 1) / wide, top = span / across * tall, left = span % across * wide;
     long bottom = min(top + tall, m), right = min(left + wide, n);
     for (long j = left; j < right; j += BREADTH)
         for (long p = 0; p < k; p += DEPTH) {

@@ -10,7 +10,7 @@
 kernel void recode(global T *x, long back, long n, long each) {
     V nans = ((V)1 << (T_BITS == 32 ? 23 : 52)) - 1, before = back ? -nans : 0, after = back ? 0 : nans;
 #define RECODE(i) (bits = x[i] + before, x[i] = (bits < 0 ? bits ^ MOST : bits) + after)
-    long i = part * each, end = min(i + each, n);
+    long i = span * each, end = min(i + each, n);
     V bits;
     for (; i + BLOCK <= end; i += BLOCK)
         unrolled (int r = 0; r < ROWS; r++)
@@ -108,18 +108,35 @@ V median(V a, V b, V c) { return max(min(a, b), min(max(a, b), c)); }
 
 // choose_pivot takes the median of the medians of keys from three rows at random places.
 V choose_pivot(global const T *x, long from, long to, ulong random) {
-    ulong span = to - from - LANES;
-#define SAMPLE(n) x[from + (long)((random >> 64 - 16 * n & 0xffff) * span >> 16) + lane]
+    ulong places = to - from - LANES;
+#define SAMPLE(n) x[from + (long)((random >> 64 - 16 * n & 0xffff) * places >> 16) + lane]
     V m = median(SAMPLE(1), SAMPLE(2), SAMPLE(3));
     return shuffle(median(m, shuffle(m, lane ^ 1), shuffle(m, lane ^ 2)), 0);
 }
 
-// quicksort sorts a range of at least WINDOW keys for each group. With `once`, it only splits it, and replaces its
-// bounds by where the front ends and where the back starts.
-kernel void quicksort(global T *x, global long *bounds, long once, ulong random) {
+typedef struct { long from, to, pivot, middle; } split_span;
+
+// split_spans splits a range of at least two blocks for each group.
+kernel void split_spans(global T *x, global split_span *all) {
+    all[span].middle = split(x, all[span].from, all[span].to, all[span].pivot);
+}
+
+// swap is given two places and a length for each group.
+kernel void swap(global T *x, global const long *swaps) {
+    global T *a = x + swaps[3 * span] + lane, *b = x + swaps[3 * span + 1] + lane;
+    long i = 0, length = swaps[3 * span + 2];
+#define SWAP(i) (held = a[i], a[i] = b[i], b[i] = held)
+    V held;
+    for (; i + LANES <= length; i += LANES)
+        SWAP(i);
+    if (lane < (int)(length - i))
+        SWAP(i);
+}
+
+// quicksort sorts a range of at least WINDOW keys for each group.
+kernel void quicksort(global T *x, global const long *bounds, ulong random) {
     local long stack[2 * 64];
-    long first = bounds[2 * part], end = bounds[2 * part + 1], from = first, to = end, depth = 0;
-    meet();
+    long end = bounds[2 * span + 1], from = bounds[2 * span], to = end, depth = 0;
     for (;;) {
         if (to - from <= WINDOW) {
             // The window takes in keys of the ranges around, but leaves each of those with the keys that it had.
@@ -140,10 +157,6 @@ kernel void quicksort(global T *x, global long *bounds, long once, ulong random)
             front = again ? from : back;
             if (again || back > from)
                 break;
-        }
-        if (once) {
-            bounds[2 * part] = front, bounds[2 * part + 1] = back;
-            return;
         }
         // The longer side waits, so the stack stays shallow.
         bool back_waits = front - from < to - back;

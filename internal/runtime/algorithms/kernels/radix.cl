@@ -1,5 +1,5 @@
-// One pass of a stable radix sort, from the least digit up. The host scans the counts in between. CARRIES is 1 if values
-// of type U move with the keys, and DESCENDING if the greatest key comes first. Here a part is a whole group's.
+// One pass of a stable radix sort, from the least digit up. The host scans the counts in between. CARRIES is 1 if
+// values of type U move with the keys, and DESCENDING if the greatest key comes first. Here a span is a whole group's.
 
 #include "common.cl"
 

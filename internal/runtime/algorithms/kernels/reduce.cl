@@ -1,7 +1,7 @@
 #include "common.cl"
 
-// A chunk is taken as rows of COLUMNS elements. Each column is combined in order, and then the columns by halving, so the
-// rounding of a sum does not depend on LANES.
+// A chunk is taken as rows of COLUMNS elements. Each column is combined in order, and then the columns by halving, so
+// the rounding of a sum does not depend on LANES.
 #define COLUMNS 64
 #define WIDE (COLUMNS / LANES)
 #define DEEP (GPU ? 8 : 1)
@@ -10,10 +10,10 @@
 #define unrolled _Pragma("nounroll") for
 #endif
 
-// reduce combines each chunk of x. A part is a whole number of chunks.
+// reduce combines each chunk of x. A span is a whole number of chunks.
 kernel void reduce(global T *totals, global const T *x, long chunk, long n, long each) {
-    long end = min(part * each + each, n), slot = each == chunk ? part : part * (each / chunk);
-    for (long i = part * each; i < end; slot++) {
+    long end = min(span * each + each, n), slot = each == chunk ? span : span * (each / chunk);
+    for (long i = span * each; i < end; slot++) {
         long stop = min(i + chunk, end);
         V columns[WIDE];
         unrolled (int w = 0; w < WIDE; w++)
@@ -26,7 +26,7 @@ kernel void reduce(global T *totals, global const T *x, long chunk, long n, long
             unrolled (int w = 0; w < WIDE; w++)
                 columns[w] = combine(columns[w], w * LANES + lane < left ? (x + i + lane)[w * LANES] : IDENTITY);
         }
-        unrolled (int w = WIDE - 1; w > 0; w--) { // the last of those that are left joins the one half of them before it
+        unrolled (int w = WIDE - 1; w > 0; w--) { // halves the rows of lanes, from the last down
             int to = w - (1 << 31 - clz(w));
             columns[to] = combine(columns[to], columns[w]);
         }

@@ -1,4 +1,4 @@
-// A run is adjacent elements with equal keys, of type U. Its total is written by the part that has its last element.
+// A run is adjacent elements with equal keys, of type U. Its total is written by the span that has its last element.
 
 #include "common.cl"
 #include "append.cl"
@@ -8,9 +8,9 @@ int ends_run(global const U *keys, long i, long n, bool inner) {
     return inner || i + 1 < n ? keys[i] != keys[i + 1] : i + 1 == n;
 }
 
-// count gives the number of runs that end in each part.
+// count gives the number of runs that end in each span.
 kernel void count(global uint *counts, global const U *keys, long n, long each) {
-    long i = part * each, end = min(i + each, n);
+    long i = span * each, end = min(i + each, n);
     uint sum = 0;
     for (; i + ROWS * LANES <= min(end, n - 1); i += ROWS * LANES)
         unrolled (int r = 0; r < ROWS; r++)
@@ -18,7 +18,7 @@ kernel void count(global uint *counts, global const U *keys, long n, long each) 
     for (; i < end; i += LANES)
         sum += ends_run(keys, i + lane, n, false);
     sum = sum_lanes(sum);
-    STORE(counts[part], sum);
+    STORE(counts[span], sum);
 }
 
 // scan_runs gives each lane the combination of its run up to it, within the row. `bits` has the lanes that end a run.
@@ -79,12 +79,12 @@ void take_rows(global U *dst_keys, global T *dst, progress *p, bool has_room, gl
     }
 }
 
-// total is given where each part's results end, and writes nothing if the last is past the room. It leaves in
-// `unfinished` what each part has of a run that goes on.
+// total is given where each span's results end, and writes nothing if the last is past the room. It leaves in
+// `unfinished` what each span has of a run that goes on.
 kernel void total(global U *dst_keys, global T *dst, global T *unfinished, long room, global const uint *ends,
                   global const U *keys, global const T *x, long n, long each) {
-    long i = part * each, end = ends[parts - 1] > room ? 0 : min(i + each, n);
-    progress p = {part > 0 ? ends[part - 1] : 0, ends[part], IDENTITY};
+    long i = span * each, end = ends[spans - 1] > room ? 0 : min(i + each, n);
+    progress p = {span > 0 ? ends[span - 1] : 0, ends[span], IDENTITY};
     const int rows = 4;
     for (; i + rows * LANES <= min(end, n - 1) && HAS_ROOM(p.at, p.limit, rows); i += rows * LANES)
         take_rows(dst_keys, dst, &p, true, keys, x, i, n, rows, true);
@@ -92,16 +92,16 @@ kernel void total(global U *dst_keys, global T *dst, global T *unfinished, long 
         take_rows(dst_keys, dst, &p, false, keys, x, i, n, rows, true);
     for (; i < end; i += LANES)
         take_rows(dst_keys, dst, &p, false, keys, x, i, n, 1, false);
-    STORE(unfinished[part], p.carry);
+    STORE(unfinished[span], p.carry);
 }
 
-// join adds to each part's first total what the parts before it have of that run.
+// join adds to each span's first total what the spans before it have of that run.
 kernel void join(global T *dst, global const T *unfinished, long room, global const uint *ends) {
-    if (part == 0 || ends[parts - 1] > room || ends[part] == ends[part - 1])
+    if (span == 0 || ends[spans - 1] > room || ends[span] == ends[span - 1])
         return;
-    uint first = ends[part - 1];
+    uint first = ends[span - 1];
     V sum = IDENTITY;
-    for (long from = part - 1; from >= 0 && ends[from] == first; from -= LANES)
+    for (long from = span - 1; from >= 0 && ends[from] == first; from -= LANES)
         sum = combine(sum, from >= lane && ends[from - lane] == first ? unfinished[from - lane] : IDENTITY);
     sum = combine_lanes(sum);
     if (lane == 0)

@@ -32,10 +32,10 @@ V scan_rows(global T *dst, global const T *src, V carry, int rows, int left) {
     return carry;
 }
 
-// scan is given, for each part but the last, the combination of all up to its end. dst may be src.
+// scan is given, for each span but the last, the combination of all up to its end. dst may be src.
 kernel void scan(global T *dst, global const T *src, global const T *ends, long n, long each) {
-    long i = part * each, end = min(i + each, n);
-    V carry = part > 0 && i < end ? ends[part - 1] : IDENTITY;
+    long i = span * each, end = min(i + each, n);
+    V carry = span > 0 && i < end ? ends[span - 1] : IDENTITY;
     for (; i + DEEP * LANES <= end; i += DEEP * LANES)
         carry = scan_rows(dst + i + lane, src + i + lane, carry, DEEP, DEEP * LANES);
     for (; i < end; i += LANES)

@@ -1,6 +1,6 @@
-// A GPU's product. A group of 256 threads makes a square tile of c, and each of them 8 by 8 of that. The operands pass through local
-// memory, DEPTH of k at a time, and the next of those are loaded meanwhile. WIDTH divides the length of their rows in
-// memory, and is how many elements are loaded as one.
+// A GPU's product. A group of 256 threads makes a square tile of c, and each of them 8 by 8 of that. The operands pass
+// through local memory, DEPTH of k at a time, and the next of those are loaded meanwhile. WIDTH divides the length of
+// their rows in memory, and is how many elements are loaded as one.
 
 #include "product.cl"
 
@@ -35,7 +35,8 @@ void lay_out(local V *tile, const V *held, bool by_k) {
 }
 
 kernel void multiply(global U *c, global const T *a, global const T *b, long m, long n, long k, long first_tile) {
-    local V tiles_a[2 * DEPTH * PITCH] __attribute__((aligned(16))), tiles_b[2 * DEPTH * PITCH] __attribute__((aligned(16)));
+    local V tiles_a[2 * DEPTH * PITCH] __attribute__((aligned(16)));
+    local V tiles_b[2 * DEPTH * PITCH] __attribute__((aligned(16)));
     uint tile = first_tile + get_group_id(0), across = (n + TILE - 1) / TILE;
     int top = tile / across * TILE, left = tile % across * TILE;
     // A warp makes 32 by 64, and a thread four squares of 4 by 4 within that.
@@ -50,7 +51,6 @@ kernel void multiply(global U *c, global const T *a, global const T *b, long m, 
         local V *tile_a = tiles_a + half_used, *tile_b = tiles_b + half_used;
         lay_out(tile_a, held_a, !TRANSPOSED_A);
         lay_out(tile_b, held_b, TRANSPOSED_B);
-        // After the barrier, the driver would put these loads off until they are nearly needed.
         fetch(held_a, a, !TRANSPOSED_A, top, m, p + DEPTH, k);
         fetch(held_b, b, TRANSPOSED_B, left, n, p + DEPTH, k);
         barrier(CLK_LOCAL_MEM_FENCE);
