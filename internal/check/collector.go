@@ -24,7 +24,8 @@ type Fault struct {
 // the order that it met them; between work-items the order does not matter.
 type Collector struct {
 	kernel *ir.Kernel
-	launch *launch.Launch
+	launch *launch.Launch // with the whole range, in which findings number their groups
+	given  *launch.Launch // in which the device numbers them
 
 	mu      sync.Mutex
 	bySite  map[*ir.Site]*summary
@@ -54,7 +55,12 @@ type summary struct {
 
 // NewCollector returns a collector for a valid launch that has its group size.
 func NewCollector(kernel *ir.Kernel, l *launch.Launch) *Collector {
-	return &Collector{kernel: kernel, launch: l, bySite: map[*ir.Site]*summary{}, byPlace: map[place]*summary{}}
+	c := &Collector{kernel: kernel, launch: l, given: l, bySite: map[*ir.Site]*summary{}, byPlace: map[place]*summary{}}
+	if l.Whole != nil {
+		whole := *l
+		whole.Range, whole.Whole, c.launch = *l.Whole, nil, &whole
+	}
+	return c
 }
 
 // Hear gives the printer of the same launch, which may be nil. It has the large values of panics.
@@ -65,7 +71,7 @@ func (c *Collector) Record(fault Fault) (weight uint32) {
 	if fault.Site.Kind == Quiet {
 		return 0
 	}
-	if fault.Site.Kind == DataRace {
+	if fault.Group = c.given.GroupInWhole(fault.Group); fault.Site.Kind == DataRace {
 		fault.seenFromWrite(c.launch)
 	}
 	return c.record(&fault, nil, nil)
@@ -108,6 +114,7 @@ func (c *Collector) RecordDivergence(group, interval uint64, parked []*ir.Site) 
 
 // RecordSummedDivergence is RecordDivergence for a device that has summed the group up itself.
 func (c *Collector) RecordSummedDivergence(group, interval uint64, d Divergence) (weight uint32) {
+	group = c.given.GroupInWhole(group)
 	return c.record(&Fault{Site: d.Site, Group: group, Interval: interval, Item: d.Item}, &d, nil)
 }
 
@@ -122,7 +129,7 @@ func (c *Collector) Silences(site *ir.Site) bool {
 func (c *Collector) RecordTimeout(pos source.Pos, group, item uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t := &summary{place: place{Timeout, pos}, first: Fault{Group: group, Item: item}, count: 1}
+	t := &summary{place: place{Timeout, pos}, first: Fault{Group: c.given.GroupInWhole(group), Item: item}, count: 1}
 	switch old := c.timeout; {
 	case old == nil, pos.IsKnown() && !old.pos.IsKnown():
 		c.timeout = t

@@ -1,9 +1,12 @@
 package check
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/source/words"
 )
@@ -36,6 +39,26 @@ func Merge(earlier, later []Finding) []Finding {
 		earlier[i].Notes[0] = earlier[i].withCount(who)
 	}
 	return earlier
+}
+
+// MergePart is Merge for the parts of a non-uniform range, whose groups do not simply follow one another.
+func MergePart(whole launch.Range, earlier, later []Finding) []Finding {
+	byGroup := func(a, b Finding) int { return cmp.Compare(a.groupIn(whole), b.groupIn(whole)) }
+	all := slices.Concat(earlier, later)
+	if len(earlier) > 0 && len(later) > 0 {
+		slices.SortStableFunc(all, byGroup)
+	}
+	return Merge(nil, all)
+}
+
+// groupIn is the linear number of the lowest work-item's group. A timeout comes after all groups.
+func (f *Finding) groupIn(r launch.Range) uint64 {
+	if f.Kind == Timeout {
+		return math.MaxUint64
+	}
+	id := f.WorkItem
+	group, _ := r.NumbersOf([3]uint64{id[0] - r.Offset[0], id[1] - r.Offset[1], id[2] - r.Offset[2]})
+	return group
 }
 
 func (f *Finding) withCount(who string) string {

@@ -240,7 +240,7 @@ func ImageFunction(write bool, texel ir.Texel) string {
 func (c *Collector) divergence(t *summary) wording {
 	here, d := t.first.Site, t.divergence
 	w := wording{message: fmt.Sprintf("only %d of the group's %d work-items reach this %s", d.Arrived,
-		c.launch.GroupSize(), cmp.Or(here.Note, "barrier")), unit: "time"}
+		c.launch.OfGroup(t.first.Group).GroupSize(), cmp.Or(here.Note, "barrier")), unit: "time"}
 	remedy := "every work-item of a group must reach the same barriers: " +
 		"take the barrier out of the condition, or give the loop one length for the whole group"
 	other := "work-item " + c.launch.Spell(c.launch.GlobalID(t.first.Group, d.Other))

@@ -3,7 +3,7 @@ package ir
 // InputKind names a number that is fixed for a launch.
 type InputKind uint8
 
-// The inputs. Index is a dimension for those up to InputGlobalOffset, and a parameter's number for the rest.
+// The inputs. Index is a dimension for those of a range, and a parameter's number for the rest.
 const (
 	InputWorkDim      InputKind = iota // I32
 	InputGlobalSize                    // I64, as are the next three
@@ -23,6 +23,13 @@ const (
 	InputImageType       // CL_UNORM_INT8, ...
 	InputImageRowPitch   // I64, in bytes
 	InputImageSlicePitch // I64: the bytes between slices or layers
+
+	// These I64s tell a part of a non-uniform range of all of it. Any other range is its own whole.
+	InputWholeSize
+	InputWholeGroups
+	InputWholeOffset
+	InputEnqueuedSize // of all groups but the last
+	InputFirstGroup   // the id, in the whole, of the part's group 0
 )
 
 // Input names a number that is fixed for a launch. Specialising a kernel is replacing inputs with constants.

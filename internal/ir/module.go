@@ -17,6 +17,8 @@ type Kernel struct {
 	GroupSize  [3]uint64 // from reqd_work_group_size; zero when any will do
 	Attributes string    // as CL_KERNEL_ATTRIBUTES gives them
 	Pos        source.Pos
+	// NonUniform lets the group size leave a remainder, which makes the last groups smaller.
+	NonUniform bool
 	// OneAtATime asks the CPU to run one work-item at a time, and to keep its lanes for the inner loops.
 	OneAtATime bool
 	// SubGroupSize, if not zero, is how many neighbours along x make a sub-group: a power of two up to 32, which divides

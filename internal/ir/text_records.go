@@ -15,6 +15,7 @@ var (
 	inputNames     = []string{
 		"workdim", "globalsize", "localsize", "numgroups", "globaloffset", "value", "size", "address",
 		"width", "height", "depth", "layers", "order", "type", "rowpitch", "slicepitch",
+		"wholesize", "wholegroups", "wholeoffset", "enqueuedsize", "firstgroup",
 	}
 )
 
@@ -79,6 +80,7 @@ func (c *coder) kernel(k *Kernel) {
 		number(c, prefix, &k.GroupSize[i])
 	}
 	number(c, "subgroup=", &k.SubGroupSize)
+	c.flag("nonuniform", &k.NonUniform)
 	c.flag("fitted", &k.Fitted)
 	number(c, "resident=", &k.Resident)
 	c.text("attributes=", &k.Attributes)

@@ -14,6 +14,9 @@ const AddressShift = 48
 
 // Validate reports everything that keeps l from being a launch of kernel.
 func (l *Launch) Validate(kernel *ir.Kernel) error {
+	if l.Whole != nil {
+		return nil // the whole has been validated
+	}
 	err := l.Range.Validate(kernel)
 	if len(l.Args) != len(kernel.Params) {
 		return errors.Join(err, fmt.Errorf("kernel %q takes %d arguments, not %d", kernel.Name, len(kernel.Params),
@@ -99,6 +102,16 @@ func (l *Launch) Input(kernel *ir.Kernel, in ir.Input) uint64 {
 		return l.Global[in.Index] / l.Local[in.Index]
 	case ir.InputGlobalOffset:
 		return l.Offset[in.Index]
+	case ir.InputWholeSize:
+		return l.WholeRange().Global[in.Index]
+	case ir.InputWholeGroups:
+		return l.WholeRange().groupsAlong(int(in.Index))
+	case ir.InputWholeOffset:
+		return l.WholeRange().Offset[in.Index]
+	case ir.InputEnqueuedSize:
+		return l.WholeRange().Local[in.Index]
+	case ir.InputFirstGroup:
+		return l.firstGroup(int(in.Index))
 	case ir.InputValue:
 		return littleEndian(l.Args[in.Index].Bytes[in.Offset:], int(in.Bytes))
 	case ir.InputSize:

@@ -24,6 +24,7 @@ type Launch struct {
 	Range
 	Args   []Arg     // one for each parameter
 	Output io.Writer // takes what printf prints; nil discards it
+	Whole  *Range    // the non-uniform range that this is a part of, or nil
 	Strict bool      // with every check on, also report the races that are usually harmless
 	// ArgsAreValid spares them the tests of Validate, as those that are laid out from a Go kernel's type need none.
 	ArgsAreValid bool
@@ -46,7 +47,7 @@ func (l *Launch) StartClock(ctx context.Context) (context.Context, context.Cance
 type Range struct {
 	Dims   int
 	Global [3]uint64
-	Local  [3]uint64 // divides Global; all zero to let the device choose
+	Local  [3]uint64 // divides Global, unless the kernel is NonUniform; all zero to let the device choose
 	Offset [3]uint64
 	Signed bool // ids are in two's complement, as Go's are, so they may run up through zero
 }

@@ -16,13 +16,15 @@ const preferredGroupSize = 256
 // HasLocal reports whether the group size is given.
 func (r *Range) HasLocal() bool { return r.Local[0]|r.Local[1]|r.Local[2] != 0 }
 
-// GroupSize is the number of work-items in a group.
+// GroupSize is the number of work-items in a full group.
 func (r Range) GroupSize() uint64 { return r.Local[0] * r.Local[1] * r.Local[2] }
 
 // Groups is the number of groups in each dimension.
 func (r Range) Groups() [3]uint64 {
-	return [3]uint64{r.Global[0] / r.Local[0], r.Global[1] / r.Local[1], r.Global[2] / r.Local[2]}
+	return [3]uint64{r.groupsAlong(0), r.groupsAlong(1), r.groupsAlong(2)}
 }
+
+func (r *Range) groupsAlong(d int) uint64 { return (r.Global[d] + r.Local[d] - 1) / r.Local[d] }
 
 // NumGroups is the number of groups in the range.
 func (r Range) NumGroups() uint64 {
@@ -33,12 +35,12 @@ func (r Range) NumGroups() uint64 {
 // GroupID turns a group's linear number, in which x varies fastest, into its id.
 func (r Range) GroupID(group uint64) [3]uint64 { return spread(group, r.Groups()) }
 
-// LocalID turns a work-item's linear number within its group into its local id.
+// LocalID turns a work-item's linear number within a full group into its local id.
 func (r Range) LocalID(item uint64) [3]uint64 { return spread(item, r.Local) }
 
 // GlobalID is the global id, offset included, of a work-item given by linear numbers.
 func (r Range) GlobalID(group, item uint64) [3]uint64 {
-	groupID, id := r.GroupID(group), r.LocalID(item)
+	groupID, id := r.GroupID(group), r.OfGroup(group).LocalID(item)
 	for d := range id {
 		id[d] += r.Offset[d] + groupID[d]*r.Local[d]
 	}
@@ -49,7 +51,8 @@ func (r Range) GlobalID(group, item uint64) [3]uint64 {
 func (r Range) NumbersOf(position [3]uint64) (group, item uint64) {
 	groups := r.Groups()
 	for d := 2; d >= 0; d-- {
-		group, item = group*groups[d]+position[d]/r.Local[d], item*r.Local[d]+position[d]%r.Local[d]
+		id := position[d] / r.Local[d]
+		group, item = group*groups[d]+id, item*r.sizeOfGroup(d, id)+position[d]%r.Local[d]
 	}
 	return group, item
 }
@@ -173,7 +176,7 @@ func (r Range) validateLocal(kernel *ir.Kernel) error {
 			MaxGroupSize)
 	}
 	for d, size := range r.Local {
-		if r.Global[d]%size != 0 {
+		if r.Global[d]%size != 0 && !kernel.NonUniform {
 			return fmt.Errorf("the local size %s does not divide the global size %s: "+
 				"round the global size up to %d in dimension %d, and test the id in the kernel",
 				r.Spell(r.Local), r.Spell(r.Global), (r.Global[d]/size+1)*size, d)

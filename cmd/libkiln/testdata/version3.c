@@ -43,6 +43,19 @@ static void images(void) {
 	EXPECT(clSetKernelArg(kernel, 1, sizeof(cl_sampler), &(cl_sampler){NULL}) == CL_INVALID_SAMPLER);
 }
 
+static void uneven_groups(void) {
+	const char *source = "kernel void k(global int *out) { out[get_global_id(0)] = work_group_reduce_add(1); }";
+	cl_mem out = buffer_of(10 * sizeof(int), NULL);
+	cl_kernel kernel = kernel_in(built(source, "-cl-std=CL2.0"), "k");
+	SET(kernel, 0, out);
+	OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(10), SIZES(4), NO_EVENTS));
+	EXPECT(int_at(out, 7) == 4 && int_at(out, 8) == 2);
+	kernel = kernel_in(built(source, "-cl-std=CL2.0 -cl-uniform-work-group-size"), "k");
+	SET(kernel, 0, out);
+	EXPECT(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(10), SIZES(4), NO_EVENTS) == CL_INVALID_WORK_GROUP_SIZE);
+	EXPECT(is_offered(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
+}
+
 int main(void) {
 	start();
 	feature("__opencl_c_generic_address_space", CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, 1);
@@ -51,5 +64,6 @@ int main(void) {
 	feature("__opencl_c_pipes", CL_DEVICE_PIPE_SUPPORT, 0);
 	feature("__opencl_c_device_enqueue", CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, 0);
 	images();
+	uneven_groups();
 	return finish();
 }

@@ -52,6 +52,7 @@ func (l *lowering) inline() {
 	in.copyFunc(entry, &instance{})
 	in.b.Block.ReturnWith()
 	l.Func.SortBlocks()
+	l.describeRange()
 }
 
 // newInliner is for copying root. If every call is to be inlined, the size is known, so a program that would grow

@@ -118,10 +118,13 @@ func newProgram(f *ir.Func) *Program {
 	return &Program{Func: f, Objects: objects, Usage: usageOf(objects)}
 }
 
-// Key is the part of a valid launch on which Kernel's result depends: its samplers, its images' formats, and
-// which images are too large for 32-bit indices.
+// Key is the part of a valid launch on which Kernel's result depends: its samplers, its images' formats,
+// which images are too large for 32-bit indices, and whether its range is non-uniform.
 func Key(kernel *ir.Kernel, l *launch.Launch) string {
 	var key []byte
+	if l.IsNonUniform(kernel) {
+		key = append(key, 1)
+	}
 	for i := range kernel.Params {
 		switch arg := &l.Args[i]; kernel.Params[i].Kind {
 		case ir.ParamSampler:

@@ -110,7 +110,11 @@ func newProver(kernel *ir.Kernel, s *Layout) *prover {
 	p.Leaf = func(v *ir.Value) (form analysis.Affine, ok bool) {
 		switch d := v.Imm; v.Op {
 		case ir.OpInput:
-			form.Constant = ir.Signed(v.Type, l.Input(kernel, ir.UnpackInput(v.Imm)))
+			in := ir.UnpackInput(v.Imm)
+			if in.Kind == ir.InputLocalSize && l.Global[in.Index]%l.Local[in.Index] != 0 {
+				return form, false // the last group has another
+			}
+			form.Constant = ir.Signed(v.Type, l.Input(kernel, in))
 		case ir.OpLocalID:
 			form.Steps[d] = 1
 		case ir.OpGroupID:

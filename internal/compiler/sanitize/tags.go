@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -71,17 +72,14 @@ func (r *raceChecker) newTagFormat(b *ir.Builder, space ir.Space) *tagFormat {
 	if format.groupShift < format.epochShift+2 {
 		pass.Refuse("the range has too many work-items to check for races")
 	}
-	format.start(b)
+	format.start(b, r.launch.IsNonUniform(r.Kernel))
 	return format
 }
 
-func (format *tagFormat) start(b *ir.Builder) {
+func (format *tagFormat) start(b *ir.Builder, isNonUniform bool) {
 	group := b.Int(format.t, 0)
 	if format.space == ir.Global {
-		for d := 2; d >= 0; d-- {
-			group = build.Arith(b, ir.OpMul, group, b.Input(ir.I64, ir.Input{Kind: ir.InputNumGroups, Index: uint16(d)}))
-			group = build.Arith(b, ir.OpAdd, group, b.EmitImm(ir.OpGroupID, ir.I64, uint64(d)))
-		}
+		group = lower.GroupNumber(b, isNonUniform)
 		group = build.ArithImm(b, ir.OpShl, build.ArithImm(b, ir.OpAdd, group, 1), format.groupShift)
 	}
 	format.item = build.ArithImm(b, ir.OpShl, build.Resize(b, format.t, build.LocalNumber(b)), format.itemShift)

@@ -79,6 +79,8 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 	r.executable, r.own, r.launch, r.caller = e, *l, &r.own, ctx
 	if err := r.own.Prepare(e.kernel); err != nil {
 		return nil, err
+	} else if e.kernel.NonUniform && r.own.HasParts(e.kernel) {
+		return specialize.RunParts(ctx, e, r.launch)
 	}
 	v, err := e.variants.For(ctx, r.launch)
 	if err != nil {

@@ -50,6 +50,8 @@ func (e *executable) runIn(ctx context.Context, s *sequence, l *launch.Launch) (
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
+	} else if l.HasParts(e.kernel) {
+		return specialize.RunParts(ctx, e, l)
 	}
 	if !e.hasFaulted.Load() {
 		if findings, err = e.runWith(ctx, s, &e.optimistic, l); !errors.Is(err, errReplay) {

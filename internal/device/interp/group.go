@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lists"
 )
 
@@ -43,7 +44,9 @@ type group struct {
 	number, interval uint64
 	diverged         uint32 // the weights of the barriers at which it did not meet
 	id               [3]uint64
-	memory           [][]byte // for each object that is not private
+	shape            launch.Range // whose Local is this group's size
+	initial          []uint64     // the registers as each work-item starts with them: the constants and inputs are set
+	memory           [][]byte     // for each object that is not private
 	items            []*item
 	states           []state
 	barriers         []*ir.Site // where each work-item is parked
@@ -68,10 +71,15 @@ func (g *group) isStopped() bool {
 }
 
 func newGroup(r *run) *group {
-	size := r.launch.GroupSize()
-	g := &group{run: r, items: make([]*item, size), states: make([]state, size), barriers: make([]*ir.Site, size)}
-	g.memory = lists.Map(r.objects, r.freshMemory)
-	return g
+	return &group{run: r, memory: lists.Map(r.objects, r.freshMemory)}
+}
+
+// resize readies for groups of another size: at first, and at the ends of a non-uniform range.
+func (g *group) resize(shape launch.Range) {
+	seen, size := *g.launch, shape.GroupSize()
+	seen.Range, seen.Whole = shape, &g.launch.Range
+	g.shape, g.initial, g.spare = shape, g.initialRegisters(g.kernel, &seen), nil
+	g.items, g.states, g.barriers = make([]*item, size), make([]state, size), make([]*ir.Site, size)
 }
 
 // freshMemory is what a group finds in an object at its start. It is nil for a private one.
@@ -90,6 +98,9 @@ func (r *run) freshMemory(object *ir.Object) []byte {
 // runGroup reports whether the group ran to its end.
 func (g *group) runGroup(number uint64) bool {
 	g.number, g.interval, g.diverged, g.id = number, 0, 0, g.launch.GroupID(number)
+	if shape := g.launch.OfGroup(number); shape != g.shape {
+		g.resize(shape)
+	}
 	for i, object := range g.objects {
 		if object.Space == ir.Local {
 			clear(g.memory[i])
@@ -161,7 +172,7 @@ func (g *group) start(number uint64) *item {
 	} else {
 		w = &item{registers: slices.Clone(g.initial), private: make([]byte, g.private)}
 	}
-	w.number, w.localID, w.block, w.next, w.spent = number, g.launch.LocalID(number), &g.blocks[0], 0, 0
+	w.number, w.localID, w.block, w.next, w.spent = number, g.shape.LocalID(number), &g.blocks[0], 0, 0
 	g.items[number] = w
 	return w
 }

@@ -65,7 +65,7 @@ type run struct {
 	launch    *launch.Launch
 	level     check.Level
 	watcher   Watcher
-	initial   []uint64 // the registers as each work-item starts with them: the constants and inputs are set
+	kernel    *ir.Kernel
 	faults    *check.Collector
 	printer   *launch.Printer
 	nextGroup atomic.Uint64
@@ -78,7 +78,7 @@ type run struct {
 func newRun(ctx context.Context, c *code, kernel *ir.Kernel, l *launch.Launch,
 	level check.Level) (r *run, done func() bool) {
 	r = &run{
-		code: c, ctx: ctx, launch: l, level: level, initial: c.initialRegisters(kernel, l),
+		code: c, ctx: ctx, launch: l, level: level, kernel: kernel,
 		faults: check.NewCollector(kernel, l), printer: launch.NewPrinter(l),
 	}
 	r.faults.Hear(r.printer)

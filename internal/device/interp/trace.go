@@ -31,7 +31,7 @@ func Count(ctx context.Context, p *lower.Program, kernel *ir.Kernel, l *launch.L
 	g, counts := newGroup(r), make(Counts, len(c.blocks))
 	g.probe = func(w *item, in *instruction) {
 		if counts[in.object] == nil {
-			counts[in.object] = make([]uint32, len(g.items))
+			counts[in.object] = make([]uint32, l.GroupSize())
 		}
 		counts[in.object][w.number]++
 	}

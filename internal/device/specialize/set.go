@@ -42,7 +42,7 @@ type Set[Code any] struct {
 	Restore func(*Shelf) (code Code, found bool)
 
 	families Cache[string, *family] // by lower.Key
-	only     atomic.Pointer[family] // of a kernel whose launches all have the empty key
+	only     atomic.Pointer[family] // of a kernel whose uniform launches all have the empty key
 }
 
 // Job is a variant to compile.
@@ -79,7 +79,7 @@ func (s *Set[Code]) For(ctx context.Context, l *launch.Launch) (*Variant[Code], 
 }
 
 func (s *Set[Code]) familyFor(ctx context.Context, l *launch.Launch) (*family, error) {
-	if f := s.only.Load(); f != nil {
+	if f := s.only.Load(); f != nil && l.Whole == nil {
 		return f, nil
 	}
 	key := lower.Key(s.Kernel, l)
@@ -207,6 +207,9 @@ func (s *Set[Code]) Inspect(l *launch.Launch, look func(Job) error) error {
 	l, err := l.Prepared(s.Kernel)
 	if err != nil {
 		return err
+	}
+	if l.HasParts(s.Kernel) {
+		l = slices.Collect(l.Parts())[0]
 	}
 	return contain(func() error {
 		f, err := s.newFamily(context.Background(), l)

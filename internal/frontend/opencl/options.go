@@ -16,6 +16,7 @@ type Options struct {
 	Version                  int  // __OPENCL_C_VERSION__, from -cl-std; 0 means 120
 	SinglePrecisionConstants bool // 1.0 is a float
 	FastRelaxedMath          bool // defines __FAST_RELAXED_MATH__; results stay as accurate as ever
+	UniformGroups            bool // a launch's group size must divide its range, as it must before version 2.0
 	Marks                    bool // add an ir.Mark before each statement, for a debugger
 	Primitives               bool // let the program call the built-in library's primitives, as kiln's own kernels do
 	NoWarnings               bool
@@ -49,13 +50,15 @@ func (o *Options) set(word string) error {
 		o.WarningsAreErrors = true
 	case "-cl-single-precision-constant":
 		o.SinglePrecisionConstants = true
+	case "-cl-uniform-work-group-size":
+		o.UniformGroups = true
 	case "-cl-fast-relaxed-math":
 		o.FastRelaxedMath = true
 	case "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0":
 		o.Version = 100*int(word[len(word)-3]-'0') + 10*int(word[len(word)-1]-'0')
 	case "-cl-opt-disable", "-cl-mad-enable", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
 		"-cl-finite-math-only", "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-strict-aliasing",
-		"-cl-kernel-arg-info", "-cl-uniform-work-group-size", "-cl-no-subgroup-ifp", "-g":
+		"-cl-kernel-arg-info", "-cl-no-subgroup-ifp", "-g":
 		// These allow something that kiln does not need, or ask for what it always does.
 	default:
 		switch {

@@ -168,19 +168,20 @@ func (d *debugger) quote(pos source.Pos, around int32) {
 func (d *debugger) findItem(text string) (p place, err error) {
 	r := d.launch.Range
 	parts := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune("(), ", c) })
-	last := r.GlobalID(r.NumGroups()-1, r.GroupSize()-1)
+	last := r.GlobalID(r.NumGroups()-1, r.OfGroup(r.NumGroups()-1).GroupSize()-1)
+	var position [3]uint64
 	wrong := fmt.Errorf("the work-items run from %s to %s", r.Spell(r.Offset), r.Spell(last))
 	if len(parts) != r.Dims {
 		return p, wrong
 	}
-	for axis, part := range slices.Backward(parts) {
+	for axis, part := range parts {
 		id, err := strconv.ParseUint(part, 10, 64)
 		if err != nil || id < r.Offset[axis] || id > last[axis] {
 			return p, wrong
 		}
-		id -= r.Offset[axis]
-		p = place{p.group*r.Groups()[axis] + id/r.Local[axis], p.item*r.Local[axis] + id%r.Local[axis]}
+		position[axis] = id - r.Offset[axis]
 	}
+	p.group, p.item = r.NumbersOf(position)
 	return p, nil
 }
 

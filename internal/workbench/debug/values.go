@@ -192,14 +192,14 @@ func (d *debugger) scope(w interp.WorkItem, frame int) expression.Scope {
 
 // id takes a name such as "local_y", or a call such as "get_local_size(1)".
 func (d *debugger) id(p place, name string) (uint64, bool) {
-	l := d.launch
+	l, own := d.launch, d.launch.OfGroup(p.group)
 	for _, entry := range [...]struct {
 		short, function string
 		values          [3]uint64
 	}{
-		{"global", "global_id", l.GlobalID(p.group, p.item)}, {"local", "local_id", l.LocalID(p.item)},
-		{"group", "group_id", l.GroupID(p.group)}, {"", "global_size", l.Global}, {"", "local_size", l.Local},
-		{"", "num_groups", l.Groups()}, {"", "global_offset", l.Offset},
+		{"global", "global_id", l.GlobalID(p.group, p.item)}, {"local", "local_id", own.LocalID(p.item)},
+		{"group", "group_id", l.GroupID(p.group)}, {"", "global_size", l.Global}, {"", "local_size", own.Local},
+		{"", "num_groups", l.Groups()}, {"", "global_offset", l.Offset}, {"", "enqueued_local_size", l.Local},
 	} {
 		axis, isShort := strings.CutPrefix(name, entry.short+"_")
 		dimension := slices.Index([]string{"x", "y", "z"}, axis)

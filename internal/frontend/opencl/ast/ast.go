@@ -14,6 +14,7 @@ type Unit struct {
 	Functions  []*Function
 	Variables  []*Symbol // those that other units can see
 	Version    int       // of the language, as __OPENCL_C_VERSION__ gives it
+	NonUniform bool      // its code allows for a group size that does not divide the range
 	Marks      bool      // add an ir.Mark before each statement, for a debugger
 	Primitives bool      // it may call the built-in library's primitives
 }

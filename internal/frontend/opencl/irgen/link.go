@@ -87,6 +87,7 @@ func (k *linker) link(units []*ast.Unit) {
 	for _, fn := range functions {
 		if fn.Kernel && fn.Body != nil {
 			kernel := k.kernel(fn)
+			kernel.NonUniform = !slices.ContainsFunc(units, func(unit *ast.Unit) bool { return !unit.NonUniform })
 			k.module.Kernels = append(k.module.Kernels, kernel)
 			k.finish(kernel.Entry)
 		}

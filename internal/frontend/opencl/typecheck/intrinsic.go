@@ -57,7 +57,9 @@ func workItemFunction(name string) *ast.Callee {
 		return byDimension(ir.OpGroupID)
 	case "get_global_size":
 		return byDimension(ir.InputGlobalSize)
-	case "get_local_size", "get_enqueued_local_size":
+	case "get_enqueued_local_size":
+		return byDimension(ir.InputEnqueuedSize)
+	case "get_local_size":
 		return byDimension(ir.InputLocalSize)
 	case "get_num_groups":
 		return byDimension(ir.InputNumGroups)
