@@ -83,7 +83,8 @@ func (k *Kernel) usefulParts(blocks []*ir.Block) (least, most int) {
 		}
 	}
 	switch cost, chain := k.longestChain(blocks); {
-	case gathers >= maxGathers, k.Loops.Of(blocks[0]) != nil && cost >= 2*longCode && cost >= minParallelism*chain:
+	case !k.Target.MaskedAccess && // With masks in registers of their own, further parts cost less.
+		(gathers >= maxGathers || k.Loops.Of(blocks[0]) != nil && cost >= 2*longCode && cost >= minParallelism*chain):
 		return 1, 1
 	case cost >= 2*longCode && 5*chain >= 4*cost:
 		return maxWaitingLanes / k.Target.Lanes, abi.MaxParts
