@@ -32,6 +32,9 @@ func (w *writer) arithmetic(v *ir.Value) {
 	switch {
 	case v.Op == ir.OpNot && v.Type == ir.Bool:
 		w.line("%s = !%s", name(v), name(v.Args[0]))
+	case w.hidden[v]:
+		hide := func(x *ir.Value) string { return "(" + name(x) + " ^ (" + types[x.Type] + ")" + opaqueZero + ")" }
+		w.line("%s = %s", name(v), strings.NewReplacer("A", hide(v.Args[0]), "B", hide(v.Args[1])).Replace(expressions[v.Op]))
 	case v.Op == ir.OpHalfToFloat:
 		w.line("{ any_half bits = %s; %s = vload_half(0, (private half *)&bits); }", name(v.Args[0]), name(v))
 	case v.Op == ir.OpFloatToHalf:

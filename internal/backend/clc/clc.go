@@ -19,6 +19,7 @@ const Entry = "kiln"
 type writer struct {
 	*simt.Program
 	strings.Builder
+	hidden map[*ir.Value]bool // see unsignedExits
 }
 
 // Extensions lists those that a program needs.
@@ -40,7 +41,7 @@ func Extensions(p *simt.Program) (names []string) {
 
 // Write returns a program's text. Its parameters are the buffers, and then a ulong for each input.
 func Write(p *simt.Program) string {
-	w := &writer{Program: p}
+	w := &writer{Program: p, hidden: unsignedExits(p.Func)}
 	for _, extension := range Extensions(p) {
 		fmt.Fprintf(w, "#pragma OPENCL EXTENSION %s : enable\n", extension)
 	}
