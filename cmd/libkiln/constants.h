@@ -18,9 +18,22 @@
 	"cl_khr_int64_extended_atomics " \
 	"cl_khr_3d_image_writes " \
 	"cl_khr_fp16 " \
-	"cl_khr_fp64"
+	"cl_khr_fp64 " \
+	"cl_ext_float_atomics"
 #define KILN_FEATURES \
 	"__opencl_c_3d_image_writes " \
+	"__opencl_c_atomic_order_acq_rel " \
+	"__opencl_c_atomic_order_seq_cst " \
+	"__opencl_c_atomic_scope_all_devices " \
+	"__opencl_c_atomic_scope_device " \
+	"__opencl_c_ext_fp32_global_atomic_add " \
+	"__opencl_c_ext_fp32_global_atomic_min_max " \
+	"__opencl_c_ext_fp32_local_atomic_add " \
+	"__opencl_c_ext_fp32_local_atomic_min_max " \
+	"__opencl_c_ext_fp64_global_atomic_add " \
+	"__opencl_c_ext_fp64_global_atomic_min_max " \
+	"__opencl_c_ext_fp64_local_atomic_add " \
+	"__opencl_c_ext_fp64_local_atomic_min_max " \
 	"__opencl_c_fp64 " \
 	"__opencl_c_generic_address_space " \
 	"__opencl_c_images " \

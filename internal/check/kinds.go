@@ -72,10 +72,18 @@ const (
 
 // Site.Note for a DataRace: the sort of access.
 const (
-	ByRead   = "read"
-	ByWrite  = "write"
-	ByUpdate = "update"
-	ByAtomic = "atomic update"
+	ByRead       = "read"
+	ByWrite      = "write"
+	ByUpdate     = "update"
+	ByAtomic     = "atomic update"
+	ByAtomicRead = "atomic read"
+)
+
+// Site.Hint for a DataRace: what the kernel's locks and flags may lack.
+const (
+	RelaxedOrder = "order"
+	NarrowScope  = "scope"
+	OtherSpace   = "space"
 )
 
 // Site.Note for Uninitialized: what is done with the value.

@@ -88,7 +88,7 @@ func (f *Fault) vagueness() int {
 func rank(site *ir.Site) int64 {
 	order := int64(site.Pos.Line)<<20 + int64(site.Pos.Column)
 	switch site.Note {
-	case ByRead:
+	case ByRead, ByAtomicRead:
 		return order
 	case ByAtomic:
 		return 1<<60 + order
@@ -125,8 +125,30 @@ func (c *Collector) dataRace(t *summary) wording {
 	if isLoop {
 		remedy = "put //acc:atomic before the statement, use a reduction, or write the results to a second slice"
 	}
+	if isAtomic(site) && isAtomic(other) {
+		remedy = "an atomic of memory_scope_work_group is not atomic towards other groups: use memory_scope_device"
+	} else if site.Hint != "" {
+		w.advice = append(w.advice, lockRemedy(site.Hint, group == t.first.Group))
+	}
 	w.advice = append(w.advice, remedy)
 	return w
+}
+
+func isAtomic(site *ir.Site) bool { return site.Note == ByAtomic || site.Note == ByAtomicRead }
+
+// lockRemedy is for a race in a kernel that may have meant a lock or a flag to prevent it.
+func lockRemedy(hint string, sameGroup bool) string {
+	switch {
+	case hint == OtherSpace:
+		return "an acquire or release orders only the atomic's own address space, or those that its fence names: " +
+			"use memory_order_seq_cst, or fences with both flags"
+	case hint == NarrowScope && !sameGroup:
+		return "a lock or flag of memory_scope_work_group, or with mem_fence, orders nothing between groups: " +
+			"give its atomics and fences memory_scope_device"
+	}
+	return "a lock or flag orders nothing with memory_order_relaxed: " +
+		"unlock or set it with memory_order_release after the one access, " +
+		"and lock or test it with memory_order_acquire before the other"
 }
 
 func samePlace(a, b *ir.Site) bool { return a.Pos.Plain() == b.Pos.Plain() }

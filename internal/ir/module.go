@@ -127,8 +127,7 @@ type Access struct {
 	// Padding has a bit for each element of a store that may be padding, and so need not have been set.
 	Padding   int64
 	Invariant bool // nothing in the launch writes what this load reads, although it may write the object
-	// Ordered atomics are sequentially consistent, and order the accesses around them. On a CPU, all are.
-	Ordered bool
+	Ordering       // of an atomic
 }
 
 // Site is a place where a fault can be met. Package check knows what its details mean and how to word it.
@@ -141,6 +140,7 @@ type Site struct {
 	Weight          uint32 // how much each fault here counts towards check.FaultBudget
 	Bytes           int64
 	Note            string    // a name that the wording needs, such as a sampler's
+	Hint            string    // what the kernel's code suggests as the cause
 	Peers           []*Site   // other places that a fault's details refer to, such as the other side of a race
 	Value           *GoFormat // of a panic; unless it comes in pieces, the details are its numbers
 }

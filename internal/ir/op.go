@@ -96,8 +96,11 @@ const (
 	OpLoad  // (place) a Tuple of Count adjacent values of form Mem
 	OpStore // (place, values...) Count adjacent values of form Mem
 	// (place, x) or, for AtomicCmpXchg, (place, expected, x): the old value. The offset is rounded down to Mem's size.
+	// In StageFront an I32 order, order on failure and scope may follow, which lowering moves to the Access.
 	OpAtomic
-	OpFence   // orders this work-item's accesses as other groups see them
+	// Orders this work-item's accesses as others see them; Imm is a packed Fence. In StageFront the I32 arguments
+	// (flags, order, scope) may stand for it.
+	OpFence
 	OpBarrier // (I32 fence flags: 1 local, 2 global)
 	OpPrint   // (values...) Aux is a *Format
 	OpMark    // (values of the variables in scope...) tells a debugger where the work-item is; Aux is a *Mark
@@ -338,7 +341,7 @@ var ops = [opCount]OpInfo{
 	OpLoad:    special("load", -1, Pinned, scalars),
 	OpStore:   special("store", -1, Writes, scalars),
 	OpAtomic:  special("atomic", -1, Writes, scalars),
-	OpFence:   special("fence", 0, Writes, every),
+	OpFence:   special("fence", -1, Writes, every),
 	OpBarrier: special("barrier", 1, Writes, front|core|thread),
 	OpPrint:   special("print", -1, Writes, item),
 	OpMark:    special("mark", -1, Writes, front|core),
@@ -441,10 +444,15 @@ const (
 	AtomicCmpXchg
 	// AtomicAddFloat adds the floats that have these bits. Only the vectoriser makes it.
 	AtomicAddFloat
+	// AtomicLoad, which ignores its operand, and AtomicStore are only in StageFront. They become OpLoad and OpStore.
+	AtomicLoad
+	AtomicStore
 )
 
 // AtomicNames spells each AtomicKind.
-var AtomicNames = [...]string{"add", "and", "or", "xor", "mins", "minu", "maxs", "maxu", "xchg", "cmpxchg", "addfloat"}
+var AtomicNames = [...]string{
+	"add", "and", "or", "xor", "mins", "minu", "maxs", "maxu", "xchg", "cmpxchg", "addfloat", "load", "store",
+}
 
 // Op is the arithmetic that an atomic on integers does, other than an exchange.
 func (k AtomicKind) Op() Op {

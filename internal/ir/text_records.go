@@ -48,6 +48,7 @@ func (c *coder) site(_ string, s *Site) {
 	number(c, "weight=", &s.Weight)
 	number(c, "bytes=", &s.Bytes)
 	c.text("note=", &s.Note)
+	c.text("hint=", &s.Hint)
 	c.position(&s.Pos)
 }
 
@@ -161,6 +162,14 @@ func (c *coder) immediate(v *Value) {
 		if c.reading {
 			v.Imm = in.Pack()
 		}
+	case OpFence:
+		f := v.Fence()
+		choice(c, "order=", &f.Order, f.Order == Relaxed, orderNames)
+		choice(c, "scope=", &f.Scope, f.Scope == Unscoped, scopeNames)
+		number(c, "flags=", &f.Flags)
+		if c.reading {
+			v.Imm = f.Pack()
+		}
 	case OpExtract, OpVarGet, OpVarSet, OpParam, OpGlobalID, OpLocalID, OpGroupID, OpLane, OpGetLane, OpHalf, OpUnpack,
 		OpFixed, OpResult:
 		attribute(c, "#", &v.Imm, false, showInteger, readInteger)
@@ -208,7 +217,9 @@ func (c *coder) auxiliary(v *Value) {
 			number(c, "padding=", &(*field).Padding)
 			number(c, "prefetch=", &(*field).Prefetch)
 			c.flag("invariant", &(*field).Invariant)
-			c.flag("ordered", &(*field).Ordered)
+			choice(c, "order=", &(*field).Order, (*field).Order == Relaxed, orderNames)
+			choice(c, "failure=", &(*field).Failure, (*field).Failure == Relaxed, orderNames)
+			choice(c, "scope=", &(*field).Scope, (*field).Scope == Unscoped, scopeNames)
 			reference(c, "site=", &(*field).Site, &c.sites)
 		})
 	case OpImageRead, OpImageWrite:

@@ -144,7 +144,9 @@ func (r *rule) general() bool {
 	case OpLane, OpThreadID, OpBlockID:
 		r.require(r.Imm < 3, "a dimension below 3")
 		r.is(scalar(I32))
-	case OpFence, OpYield, OpHost:
+	case OpFence:
+		r.is(form{}, r.orderArguments(0)...)
+	case OpYield, OpHost:
 		r.is(form{})
 	case OpPoll:
 		r.is(form{}, repeat(scalar(I32), min(len(r.Args), 1))...)
@@ -269,6 +271,8 @@ func (r *rule) access() bool {
 		result, args = form{}, append(args, repeat(element, int(r.Count))...)
 	case OpAtomic:
 		result, args = element, append(args, r.atomicOperands(element)...)
+		args = append(args, r.orderArguments(len(args))...)
+		r.require(r.Atomic < AtomicLoad || len(args) == 5, "an order, being a load or store")
 	}
 	if r.f.Stage == StageThread {
 		r.require(r.Flags&Checked == 0, "a guard in place of its check")
@@ -279,6 +283,14 @@ func (r *rule) access() bool {
 	}
 	r.is(result, args...)
 	return true
+}
+
+// orderArguments is the forms of the arguments that may follow so many others in an atomic or fence.
+func (r *rule) orderArguments(others int) []form {
+	if r.f.Stage != StageFront || len(r.Args) == others {
+		return nil
+	}
+	return repeat(scalar(I32), 3)
 }
 
 func (r *rule) atomicOperands(element form) []form {

@@ -106,3 +106,15 @@ func (w *writer) atomic(v *ir.Value) {
 	}
 	w.line("%satom.%s.%s%d %s, %s", w.guard(v, name(v)), space, atomics[v.Atomic], bits(v.Type), name(v), operand)
 }
+
+// fence stays within the block only for local memory, since a group that has none need not be a block.
+func (w *writer) fence(f ir.Fence) {
+	order, scope := "acq_rel", "gpu"
+	if f.IsFull() {
+		order = "sc"
+	}
+	if f.Scope != ir.Unscoped && f.Flags == ir.FenceLocal {
+		scope = "cta"
+	}
+	w.line("fence.%s.%s", order, scope)
+}

@@ -188,7 +188,7 @@ func (w *writer) value(v *ir.Value) {
 	case ir.OpSubGroupBarrier:
 		w.line("bar.warp.sync -1")
 	case ir.OpFence:
-		w.line("fence.sc.gpu")
+		w.fence(v.Fence())
 	case ir.OpBarrier:
 		if w.ConvergentBarriers {
 			w.line("barrier.sync.aligned 0")

@@ -64,6 +64,9 @@ func (s *selector) value(v *ir.Value) variable {
 	case ir.OpPrefetch:
 		return s.wide(0).op(prefetch, s.at(s.addressOf(v)))
 	case ir.OpFence:
+		if !v.Fence().IsFull() {
+			return 0 // The processor reorders nothing but a store and a later load.
+		}
 		return s.wide(0).op(fence)
 	case ir.OpCall:
 		return selectCall(s, v)

@@ -75,7 +75,7 @@ func (r *pointerRemover) accessObject(v *ir.Value, object *ir.Object, p *pointer
 	b := r.b
 	given, flags := v.Access(), v.Flags&^ir.Checked
 	access := &ir.Access{
-		Align: given.Align, Grain: given.Grain, Padding: given.Padding, Ordered: given.Ordered, Object: object,
+		Align: given.Align, Grain: given.Grain, Padding: given.Padding, Ordering: given.Ordering, Object: object,
 	}
 	if object == r.objects[r.linked] {
 		access.Invariant = v.Access().Invariant

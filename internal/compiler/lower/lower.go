@@ -66,6 +66,7 @@ var toCore = pass.Pipeline[*lowering]{
 		promote(l.Func)
 		l.flattenJoins()
 	}),
+	pass.Required("resolve-orders", func(l *lowering) { resolveOrders(l.Func) }),
 	pass.Required("unpack-pointers", (*lowering).unpackPointers),
 	pass.Required("remove-pointers", (*lowering).removePointers),
 	pass.Required("split-private", func(l *lowering) {

@@ -61,10 +61,11 @@ func (r *raceChecker) findConflictSets() []conflictSet {
 
 func (c conflictSet) mayRace() bool {
 	var has [accessKinds]bool
+	hasNarrow := false
 	for _, w := range c {
-		has[w.kind] = true
+		has[w.kind], hasNarrow = true, hasNarrow || isNarrow(w.value)
 	}
-	return has[write] || has[update] || has[atomicUpdate] && has[read]
+	return has[write] || has[update] || has[atomicUpdate] && (has[read] || hasNarrow)
 }
 
 // point is the place before a value.
@@ -80,7 +81,7 @@ func (r *raceChecker) untilFence(start point) []*sharedAccess {
 next:
 	for work := []point{start}; len(work) > 0; work = work[1:] {
 		for _, v := range work[0].block.Values[work[0].index:] {
-			if v.Op == ir.OpBarrier && v.Args[0].IsConst() && v.Args[0].Imm&fenceLocal != 0 {
+			if v.Op == ir.OpBarrier && v.Args[0].IsConst() && v.Args[0].Imm&ir.FenceLocal != 0 {
 				continue next
 			}
 			if w := r.byValue[v]; w != nil {

@@ -29,7 +29,13 @@ func (r *raceChecker) instrumentAccess(b *ir.Builder, access *sharedAccess) {
 	if r.lowered.AsyncCopies[v.Pos] {
 		site |= format.severalItems() // any work-item may be the one to copy an element
 	}
+	if isNarrow(v) {
+		site |= 1 << format.siteBits
+	}
 	w.own = w.op(ir.OpOr, w.imm(ir.OpOr, w.now, site), format.item)
+	if format.history != nil {
+		w.own = w.op(ir.OpOr, w.own, format.history.stamp(b))
+	}
 	size, cell := access.aliasSet.granule, int64(format.t.Bytes())
 	first := rescale(b, v.Args[0], size, cell)
 	eachGranule := func(do func()) {
@@ -41,12 +47,12 @@ func (r *raceChecker) instrumentAccess(b *ir.Builder, access *sharedAccess) {
 	if w.mayBeHarmless() {
 		eachGranule(w.compareWithEarlierWrite)
 	}
-	b.Block.Append(v)
+	r.perform(b, v)
 	if w.mayBeHarmless() {
 		w.fence()
 	}
 	switch access.kind {
-	case read:
+	case read, atomicRead:
 		eachGranule(w.afterRead)
 	case atomicUpdate:
 		eachGranule(w.afterAtomic)
@@ -160,8 +166,26 @@ func (w *instrumenter) groupsDiffer(a, b *ir.Value) *ir.Value {
 	return w.b.Bool(false)
 }
 
-// conflictsWith reports whether a tag is another work-item's, with no barrier between its access and this one.
+// conflictsWith reports whether a tag is another work-item's, and nothing orders its access and this one.
 func (w *instrumenter) conflictsWith(tag *ir.Value) *ir.Value {
+	conflicts, h := w.isUnfenced(tag), w.history
+	if h == nil {
+		return conflicts
+	}
+	// Of several accesses, only the one that the tag names is known. The others may have been acquired, if any has.
+	named := w.imm(ir.OpAnd, tag, ^(severalGroups | w.severalItems()))
+	isOrdered := w.op(ir.OpAnd, h.hasAcquired(w.b),
+		w.op(ir.OpOr, w.op(ir.OpNot, w.isUnfenced(named)), h.covers(w.b, named)))
+	if w.kind < write && w.value.Op != ir.OpLoad && w.value.Access().Order.Releases() {
+		// Another thread may have acquired this very access, and made its own, before this one's tag is stored.
+		next := h.saturated(w.b, w.imm(ir.OpAdd, h.timeIn(w.b, w.own), 1))
+		isOrdered = w.op(ir.OpOr, isOrdered, w.op(ir.OpLeU, next, h.timeIn(w.b, tag)))
+	}
+	return w.op(ir.OpAnd, conflicts, w.op(ir.OpNot, isOrdered))
+}
+
+// isUnfenced reports whether a tag is another work-item's, with no barrier between its access and this one.
+func (w *instrumenter) isUnfenced(tag *ir.Value) *ir.Value {
 	otherItem := w.imm(ir.OpNe, w.imm(ir.OpShrU, w.op(ir.OpXor, tag, w.own), w.itemShift), 0)
 	return w.op(ir.OpOr, w.op(ir.OpAnd, w.isCurrent(tag), otherItem),
 		w.op(ir.OpAnd, w.isLive(tag), w.groupsDiffer(tag, w.now)))
@@ -172,15 +196,14 @@ func (w *instrumenter) ifConflicting(tag *ir.Value, then func()) {
 }
 
 func (w *instrumenter) report(cond, other *ir.Value) {
-	field := func(from, to int64) *ir.Value { return w.imm(ir.OpAnd, w.imm(ir.OpShrU, other, from), 1<<(to-from)-1) }
 	group := w.b.Int(ir.I64, 0)
 	if w.space == ir.Global {
-		group = field(w.groupShift, 63)
+		group = field(w.b, other, w.groupShift, 63)
 	}
 	isSure := w.op(ir.OpOr, w.op(ir.OpNe, w.now, w.lastEpoch), w.groupsDiffer(other, w.now))
 	offset := w.imm(ir.OpAdd, w.value.Args[0], w.granule*w.aliasSet.granule)
-	build.Fault(w.b, w.op(ir.OpAnd, cond, isSure), w.site, offset, group, field(w.itemShift, w.epochShift-1),
-		field(0, w.itemShift))
+	build.Fault(w.b, w.op(ir.OpAnd, cond, isSure), w.site, offset, group,
+		field(w.b, other, w.itemShift, w.epochShift-1), field(w.b, other, 0, w.siteBits))
 }
 
 // reportConflicts reports the conflicting access, if there is one, in each of the cells that is not nil.
@@ -189,10 +212,23 @@ func (w *instrumenter) reportConflicts(cells ...*shadow) {
 		if cell != nil {
 			tag := w.load(cell, false)
 			w.ifConflicting(tag, func() {
-				w.report(w.op(ir.OpOr, w.b.Bool(w.kind != atomicUpdate), w.op(ir.OpNot, w.isAtMost(tag, failedSwap))), tag)
+				areAtomic := w.b.Bool(w.value.IsAtomic() && cell == w.atomic)
+				if w.kind == atomicUpdate && cell != w.atomic {
+					areAtomic = w.isAtMost(tag, atomicRead)
+				}
+				w.report(w.op(ir.OpOr, w.op(ir.OpNot, areAtomic), w.isOutOfScope(tag)), tag)
 			})
 		}
 	}
+}
+
+// isOutOfScope reports whether a tag is another group's, and it or this access is atomic only towards its own.
+func (w *instrumenter) isOutOfScope(tag *ir.Value) *ir.Value {
+	if !w.aliasSet.hasNarrow {
+		return w.b.Bool(false)
+	}
+	narrow := w.imm(ir.OpAnd, w.op(ir.OpOr, tag, w.own), 1<<w.siteBits)
+	return w.op(ir.OpAnd, w.groupsDiffer(tag, w.now), w.imm(ir.OpNe, narrow, 0))
 }
 
 // afterExchange deals with a conflicting tag that an exchange replaced, or that has replaced this one since. It calls
@@ -212,13 +248,13 @@ func (w *instrumenter) afterExchange(cell *shadow, old *ir.Value, met func(other
 }
 
 // enter records this access in a cell whose accesses do not race with each other, unless the cell covers it already.
-func (w *instrumenter) enter(cell *shadow) {
+func (w *instrumenter) enter(cell *shadow, met func(other *ir.Value)) {
 	old := w.load(cell, false)
 	covered := w.op(ir.OpAnd, w.isCurrent(old), w.imm(ir.OpNe, w.imm(ir.OpAnd, old, w.severalItems()), 0))
 	if w.space == ir.Global {
 		covered = w.op(ir.OpOr, covered, w.imm(ir.OpLtS, old, 0))
 	}
-	build.If(w.b, w.op(ir.OpNot, covered), false, func() { w.afterExchange(cell, w.exchange(cell), func(*ir.Value) {}) })
+	build.If(w.b, w.op(ir.OpNot, covered), false, func() { w.afterExchange(cell, w.exchange(cell), met) })
 }
 
 // enterReader keeps two readers, such that a later writer which conflicts with any reader conflicts with one of them:
@@ -243,14 +279,20 @@ func (w *instrumenter) enterReader() {
 	})
 }
 
+// mayRaceAsAtomicRead reports whether there is anything with which an atomic read of this place could race.
+func (w *instrumenter) mayRaceAsAtomicRead() bool { return w.writer != nil || w.aliasSet.hasNarrow }
+
 func (w *instrumenter) afterRead() {
+	if w.kind == atomicRead && !w.mayRaceAsAtomicRead() {
+		return
+	}
 	if w.otherReader != nil {
 		w.enterReader()
 	} else {
-		w.enter(w.reader)
+		w.enter(w.reader, func(*ir.Value) {})
 	}
 	w.reportConflicts(w.writer)
-	if w.kind == read {
+	if w.kind == read || w.aliasSet.hasNarrow {
 		w.reportConflicts(w.atomic)
 	}
 }
@@ -260,13 +302,16 @@ func (w *instrumenter) afterAtomic() {
 	if w.failed != nil {
 		changed = w.op(ir.OpEq, w.value, w.value.Args[1])
 	}
-	if w.failed != nil && w.writer != nil {
+	if w.failed != nil && w.mayRaceAsAtomicRead() {
 		failure := *w
 		failure.sharedAccess, failure.own = w.failed, w.imm(ir.OpXor, w.own, w.number^w.failed.number)
 		build.If(w.b, w.op(ir.OpNot, changed), false, failure.afterRead)
 	}
 	build.If(w.b, changed, false, func() {
-		w.enter(w.atomic)
+		if w.aliasSet.hasNarrow {
+			w.reportConflicts(w.atomic) // since enter passes over a cell that covers this access
+		}
+		w.enter(w.atomic, func(other *ir.Value) { w.report(w.isOutOfScope(other), other) })
 		w.reportConflicts(w.writer, w.reader, w.otherReader)
 	})
 }
@@ -287,7 +332,7 @@ func (w *instrumenter) mayBeHarmless() bool { return w.kind == write && !w.launc
 
 // isAtMost reports whether a tag is of an access of this kind or an earlier one.
 func (w *instrumenter) isAtMost(tag *ir.Value, kind accessKind) *ir.Value {
-	return w.imm(ir.OpLtU, w.imm(ir.OpAnd, tag, 1<<w.itemShift-1), w.ends[kind])
+	return w.imm(ir.OpLtU, w.imm(ir.OpAnd, tag, 1<<w.siteBits-1), w.ends[kind])
 }
 
 // compareWithEarlierWrite compares a conflicting writer's value while it is still in memory. A write stores its data

@@ -10,17 +10,17 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// Two accesses race if they share a byte, are by different work-items, are not both reads or both atomics, and no
-// barrier with the right fence lies between them. Each granule of shared memory has up to three shadow cells, which
-// hold the tags of a writer, a reader and an atomic update. An access stores its tag and then reads the other kinds'
-// cells, so whichever of two comes second sees the race. This file decides which accesses are instrumented, and with
-// which cells.
+// Two accesses race if they share a byte, are by different work-items, are not both reads or both atomics in each
+// other's scope, and neither a barrier with the right fence nor a release and an acquire lie between them. Each granule
+// of shared memory has up to three shadow cells, which hold the tags of a writer, a reader and an atomic update. An
+// access stores its tag and then reads the other kinds' cells, so whichever of two comes second sees the race. This
+// file decides which accesses are instrumented, and with which cells.
 
 // accessKind is how an access takes part in races.
 type accessKind uint8
 
 const (
-	failedSwap accessKind = iota // a compare-and-swap that changed nothing, which races only with plain writes
+	atomicRead accessKind = iota // an atomic load, or a compare-and-swap that changed nothing
 	read
 	atomicUpdate
 	write
@@ -41,9 +41,10 @@ type sharedAccess struct {
 
 // aliasSet is an object, or the arguments that overlap in memory.
 type aliasSet struct {
-	has     [accessKinds]bool
-	granule int64 // no access takes only a part of one
-	cells   map[*ir.Object]*cells
+	has       [accessKinds]bool
+	hasNarrow bool
+	granule   int64 // no access takes only a part of one
+	cells     map[*ir.Object]*cells
 }
 
 // cells are the shadows of one object. Those that nothing could race with are nil.
@@ -59,6 +60,8 @@ type raceChecker struct {
 	byValue   map[*ir.Value]*sharedAccess
 	aliasSets map[any]*aliasSet
 	formats   [ir.Global + 1]*tagFormat
+	sync      synchronisation
+	histories []*history
 }
 
 // checkRaces instruments the accesses that may race.
@@ -77,12 +80,17 @@ func (s *sanitizer) checkRaces() {
 		pass.Refuse("it has more than %d accesses to watch for races: check a part of it at a time", maxGranules)
 	}
 	r.findBarrierControl()
+	r.findSynchronisation()
 	slices.SortStableFunc(r.all, func(a, b *sharedAccess) int { return int(a.kind) - int(b.kind) })
 	b := ir.NewBuilder(s.Func.Entry())
 	body := b.Block.Values
 	b.Block.Values = nil
 	for _, space := range [...]ir.Space{ir.Local, ir.Global} {
-		r.formats[space] = r.newTagFormat(b, space)
+		format := r.newTagFormat(b, space)
+		if r.formats[space] = format; format != nil && r.sync.isFollowed {
+			format.history = r.newHistory(b, format)
+			r.histories = append(r.histories, format.history)
+		}
 	}
 	b.Block.Values = append(b.Block.Values, body...)
 	r.instrument()
@@ -107,7 +115,7 @@ func (r *raceChecker) instrument() {
 		case v.Op == ir.OpExtract:
 			v.Args[0].Block.Append(v) // instrumenting a load may have ended its block
 		default:
-			b.Block.Append(v)
+			r.perform(b, v)
 		}
 		for _, format := range r.formats {
 			if v.Op == ir.OpBarrier && format != nil {
@@ -136,10 +144,12 @@ func (r *raceChecker) findAccesses() {
 			}
 			w, at := &sharedAccess{value: v, kind: write}, place{v.Access().Object, v.Args[0], v.AccessBytes()}
 			switch earlier := reads[at]; {
+			case v.Op == ir.OpLoad && v.IsAtomic():
+				w.kind = atomicRead
+			case v.IsAtomic():
+				w.kind = atomicUpdate
 			case v.Op == ir.OpLoad:
 				w.kind, reads[at] = read, w
-			case v.Op == ir.OpAtomic:
-				w.kind = atomicUpdate
 			case earlier != nil && earlier.value.Pos.Line == v.Pos.Line:
 				w.kind, excused[earlier.value] = update, true
 			}
@@ -167,10 +177,10 @@ func (r *raceChecker) dropProvedSafe() {
 	r.all = slices.DeleteFunc(r.all, func(w *sharedAccess) bool { return r.byValue[w.value] == nil })
 	for _, w := range r.all {
 		if w.value.Op == ir.OpAtomic && w.value.Atomic == ir.AtomicCmpXchg {
-			w.failed = &sharedAccess{value: w.value, kind: failedSwap, aliasSet: w.aliasSet}
-			r.all, w.aliasSet.has[failedSwap] = append(r.all, w.failed), true
+			w.failed = &sharedAccess{value: w.value, kind: atomicRead, aliasSet: w.aliasSet}
+			r.all, w.aliasSet.has[atomicRead] = append(r.all, w.failed), true
 		}
-		w.aliasSet.has[w.kind] = true
+		w.aliasSet.has[w.kind], w.aliasSet.hasNarrow = true, w.aliasSet.hasNarrow || isNarrow(w.value)
 		w.aliasSet.granule = min(w.aliasSet.granule, granuleOf(w.value))
 	}
 }
@@ -214,7 +224,7 @@ func (r *raceChecker) compareAndSwapReads() map[*ir.Value]bool {
 		seen := map[*ir.Value]bool{}
 		for work := []*ir.Value{swap.Args[1]}; len(work) > 0; work = work[1:] {
 			v := work[0]
-			if v.Op == ir.OpLoad && v.Access().Object == swap.Access().Object {
+			if v.Op == ir.OpLoad && !v.IsAtomic() && v.Access().Object == swap.Access().Object {
 				reads[v] = true
 			} else if !seen[v] && onlyMovesBits(v.Op) {
 				seen[v], work = true, append(work, v.Args...)
@@ -246,7 +256,7 @@ func (r *raceChecker) cellsOf(w *sharedAccess, format *tagFormat) *cells {
 		writes := g.has[write] || g.has[update]
 		g.cells[object] = &cells{
 			writer: shadowIf(writes, "writer"), atomic: shadowIf(g.has[atomicUpdate], "atomic"),
-			reader:      shadowIf(g.has[read] || g.has[failedSwap] && writes, "reader"),
+			reader:      shadowIf(g.has[read] || g.has[atomicRead] && (writes || g.hasNarrow), "reader"),
 			otherReader: shadowIf(g.has[read] && (!writes || !g.has[atomicUpdate]), "reader2"),
 		}
 	}

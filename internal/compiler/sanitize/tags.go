@@ -12,26 +12,26 @@ import (
 
 // A cell is zero, or holds the tag of an access. From the high bits down, that is:
 //
-//	several groups | group + 1 | epoch | several items | item | site
+//	several groups | group + 1 | epoch | several items | item | clock | narrow | site
 //
 // The epoch counts the barriers that fence the space. A "several" bit says that others did the same, so that the
 // tag differs from every work-item's own. In local memory there are no group fields, and 32 bits often do.
+// The clock is there only in a kernel that acquires and releases. The narrow bit is for an atomic of its group's scope.
 
 // minEpochBits is the least that a 32-bit tag must leave for the epoch. Once an epoch has reached the largest
 // value, races within its group go unseen.
 const minEpochBits = 18
 
-// The flags of an OpBarrier.
-const (
-	fenceLocal  = 1
-	fenceGlobal = 2 | 4 // buffers or images, which share their epochs
-)
+// maxClockBits keeps times within an I32.
+const maxClockBits = 30
 
 // tagFormat is how the accesses to one space are tagged.
 type tagFormat struct {
 	space                             ir.Space
 	t                                 ir.Type
+	siteBits, clockShift              int64
 	itemShift, epochShift, groupShift int64
+	history                           *history           // nil if the tags have no clock
 	ends                              [accessKinds]int64 // sites are numbered by kind; this is where each kind's end
 	epoch                             int                // the variable that holds the group and epoch fields
 	lastEpoch                         *ir.Value          // its largest value
@@ -43,13 +43,19 @@ type tagFormat struct {
 func (r *raceChecker) newTagFormat(b *ir.Builder, space ir.Space) *tagFormat {
 	format := &tagFormat{space: space, t: ir.I64, groupShift: 63}
 	var sites []*ir.Site
+	hasNarrow := false
 	for _, w := range r.all {
 		if v := w.value; spaceOf(v) == space {
 			w.number, w.site = int64(len(sites)), &ir.Site{
 				Kind: check.DataRace, Pos: v.Pos, Object: v.Access().Object, Write: w.kind > read,
 				ControlsBarrier: w.controlsBarrier, Bytes: v.AccessBytes(),
 				Note: [...]string{check.ByAtomic, check.ByRead, check.ByAtomic, check.ByWrite, check.ByUpdate}[w.kind],
+				Hint: r.sync.hint(space),
 			}
+			if w.kind == atomicRead && v.Op == ir.OpLoad {
+				w.site.Note = check.ByAtomicRead
+			}
+			hasNarrow = hasNarrow || isNarrow(v)
 			sites = append(sites, w.site)
 			for kind := w.kind; kind < accessKinds; kind++ {
 				format.ends[kind]++
@@ -62,18 +68,37 @@ func (r *raceChecker) newTagFormat(b *ir.Builder, space ir.Space) *tagFormat {
 	for _, site := range sites {
 		site.Peers = sites
 	}
-	format.itemShift = int64(bits.Len(uint(len(sites) - 1)))
-	format.epochShift = format.itemShift + int64(r.itemBits) + 1
-	if space == ir.Global {
-		format.groupShift -= int64(r.groupBits)
-	} else if format.epochShift+minEpochBits <= 32 {
-		format.t, format.groupShift = ir.I32, 32
-	}
-	if format.groupShift < format.epochShift+2 {
-		pass.Refuse("the range has too many work-items to check for races")
-	}
+	format.siteBits = int64(bits.Len(uint(len(sites) - 1)))
+	format.clockShift = format.siteBits + int64(flag(hasNarrow))
+	r.placeFields(format)
 	format.start(b, r.launch.IsNonUniform(r.Kernel))
 	return format
+}
+
+// placeFields lays out a tag above its site and narrow bit. The epoch and the clock share the bits that are left.
+func (r *raceChecker) placeFields(format *tagFormat) {
+	needed := format.clockShift + int64(r.itemBits) + 1
+	if format.space == ir.Global {
+		format.groupShift -= int64(r.groupBits)
+	} else if needed+minEpochBits <= 32 && !r.sync.isFollowed {
+		format.t, format.groupShift = ir.I32, 32
+	}
+	spare := format.groupShift - needed - 2
+	switch {
+	case spare < 0:
+		pass.Refuse("the range has too many work-items to check for races")
+	case !r.sync.isFollowed:
+		spare = 0
+	case r.sync.hasBarriers:
+		spare /= 2
+	}
+	format.itemShift = format.clockShift + min(spare, maxClockBits)
+	format.epochShift = format.itemShift + int64(r.itemBits) + 1
+}
+
+// field gives the bits of a tag from one place up to another.
+func field(b *ir.Builder, tag *ir.Value, from, to int64) *ir.Value {
+	return build.ArithImm(b, ir.OpAnd, build.ArithImm(b, ir.OpShrU, tag, from), 1<<(to-from)-1)
 }
 
 func (format *tagFormat) start(b *ir.Builder, isNonUniform bool) {
@@ -88,13 +113,20 @@ func (format *tagFormat) start(b *ir.Builder, isNonUniform bool) {
 	b.Set(format.epoch, build.ArithImm(b, ir.OpOr, group, 1<<format.epochShift))
 }
 
-func (format *tagFormat) passBarrier(b *ir.Builder, fences *ir.Value) {
-	fence := int64(fenceLocal)
+// fenceFlags are those of a barrier or fence that orders the space. Images lie in global memory.
+func (format *tagFormat) fenceFlags() int64 {
 	if format.space == ir.Global {
-		fence = fenceGlobal
+		return ir.FenceGlobal | ir.FenceImage
 	}
-	isFenced, step := build.ArithImm(b, ir.OpNe, build.ArithImm(b, ir.OpAnd, fences, fence), 0),
-		b.Int(format.t, 1<<format.epochShift)
+	return ir.FenceLocal
+}
+
+func (format *tagFormat) isFencedBy(b *ir.Builder, flags *ir.Value) *ir.Value {
+	return build.ArithImm(b, ir.OpNe, build.ArithImm(b, ir.OpAnd, flags, format.fenceFlags()), 0)
+}
+
+func (format *tagFormat) passBarrier(b *ir.Builder, flags *ir.Value) {
+	isFenced, step := format.isFencedBy(b, flags), b.Int(format.t, 1<<format.epochShift)
 	epoch := b.Get(format.epoch)
 	next := b.Op(ir.OpAdd, b.Op(ir.OpMinU, epoch, build.Arith(b, ir.OpSub, format.lastEpoch, step)), step)
 	b.Set(format.epoch, build.Arith(b, ir.OpSelect, isFenced, next, epoch))

@@ -35,6 +35,7 @@ var Pipeline = pass.Pipeline[*job]{
 	pass.Optional("separate-strands", func(j *job) bool {
 		return prepare.SeparateStrands(j.Func, j.target.Traits().Registers)
 	}),
+	pass.Required("add-fences", func(j *job) { prepare.AddFences(j.Func, j.Facts) }),
 	pass.Required("add-polls", func(j *job) { j.work = loops.AddPolls(j.Unit) }),
 
 	pass.Switch[*job](plan.Interleave),

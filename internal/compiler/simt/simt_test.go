@@ -135,7 +135,7 @@ func TestOrderedAtomicsAreFencedOnlyWhereAThreadCouldTell(t *testing.T) {
 		}
 		for v := range ir.Values(lowered.Func.Blocks) {
 			if v.Op == ir.OpAtomic {
-				v.Access().Ordered = true
+				v.Access().Order = ir.Sequential
 			}
 		}
 		kernel.Entry = lowered.Func

@@ -156,7 +156,7 @@ func (e *executable) compile(job specialize.Job, mayReplay bool) (*simt.Program,
 // checkAtomics refuses the one access that cannot be made byte by byte.
 func (e *executable) checkAtomics(f *ir.Func, alignment []int64) error {
 	for v := range ir.Values(f.Blocks) {
-		if v.Op != ir.OpAtomic {
+		if !v.IsAtomic() {
 			continue
 		}
 		if object := v.Access().Object; object.IsParam && alignment[object.Param] < v.AccessBytes() {

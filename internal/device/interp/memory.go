@@ -32,6 +32,10 @@ func (g *group) load(w *item, in *instruction) {
 		v.Mem.LoadInside(memory, at, v.Grain(), results)
 		return
 	}
+	if v.IsAtomic() {
+		results[0] = loadAtomically(v.Mem, memory[at:][:v.Mem.Bytes()])
+		return
+	}
 	for i := range results {
 		results[i] = v.Mem.Read(memory[int(at)+i*v.Mem.Bytes():])
 	}
@@ -40,6 +44,10 @@ func (g *group) load(w *item, in *instruction) {
 func (g *group) store(w *item, in *instruction) {
 	v := in.value
 	memory, at, inside := g.locate(w, in, int64(w.registers[in.a]))
+	if inside && v.IsAtomic() {
+		g.update(v.Mem, memory[at:][:v.Mem.Bytes()], func(uint64) uint64 { return w.registers[in.args[1]] })
+		return
+	}
 	for i, arg := range in.args[1:] {
 		if element := at + int64(i*v.Mem.Bytes()); inside {
 			v.Mem.Write(memory[element:], w.registers[arg])
@@ -58,6 +66,17 @@ func (g *group) atomic(w *item, in *instruction) {
 			func(old uint64) uint64 { return v.Updated(old, r[in.b], r[in.c]) })
 	}
 	r[in.to] = old
+}
+
+func loadAtomically(mem ir.Mem, bytes []byte) uint64 {
+	switch address := unsafe.Pointer(&bytes[0]); {
+	case uintptr(address)%uintptr(len(bytes)) != 0:
+		return mem.Read(bytes)
+	case len(bytes) == 8:
+		return atomic.LoadUint64((*uint64)(address))
+	default:
+		return uint64(atomic.LoadUint32((*uint32)(address)))
+	}
 }
 
 // update replaces the integer in bytes as one step, and returns what it was.

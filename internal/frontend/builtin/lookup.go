@@ -43,7 +43,7 @@ var index = sync.OnceValue(func() []entry {
 	entries := make([]entry, 0, 400)
 	for _, family := range [...]string{ // in the order that overloads are listed in
 		"float", "exponential", "power", "trigonometric", "special", "native", "common", "geometric", "half", "integer",
-		"relational", "convert", "memory", "group", "atomic",
+		"relational", "convert", "memory", "group", "atomic", "ordered",
 	} {
 		file, _ := files.ReadFile(family + ".cl")
 		for _, piece := range strings.Split(string(file), "@")[1:] {
@@ -119,6 +119,7 @@ var valueSets = map[string][]string{
 	"floats":    {"float", "double"},
 	"numbers":   {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double", "half"},
 	"collected": {"int", "uint", "long", "ulong", "float", "double", "half"},
+	"atomics":   {"int", "uint", "long", "ulong", "float", "double"},
 	"widths":    {"2", "3", "4", "8", "16"},
 	"modes":     {"_rte", "_rtz", "_rtp", "_rtn"},
 }

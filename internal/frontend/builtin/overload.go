@@ -10,7 +10,8 @@
 //	__ir_halftofloat(uint)         a float
 //	__ir_floattohalf(float)        a uint
 //	__ir_atomic_KIND(pointer, x)   the old value, for each of ir.AtomicNames; cmpxchg takes (pointer, expected, x)
-//	__ir_fence()
+//	                               An order, the order of a swap that fails, and a scope may follow.
+//	__ir_fence(flags, order, scope)
 //	__ir_subgroupshuffle(x, lane), __ir_subgroupballot(holds), __ir_subgrouppartition(x, holds), __ir_subgroupbarrier()
 //	__ir_vload(pointer, N)         N elements as one access, needing only their own alignment: a vector of N
 //	__ir_vstore(vector, pointer)

@@ -31,7 +31,7 @@ func (l *lowerer) atomic(name string, n number, p *value, operands []*ir.Value) 
 func ordered(x *ir.Value) *ir.Value {
 	if x.Op == ir.OpAtomic {
 		access := *x.Access()
-		access.Ordered, x.Aux = true, &access
+		access.Order, access.Failure, x.Aux = ir.Sequential, ir.Sequential, &access
 	}
 	return x
 }

@@ -12,12 +12,25 @@ import (
 // Extensions lists the language's extensions, as CL_DEVICE_EXTENSIONS does. Each is also a macro.
 const Extensions = "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics " +
 	"cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics " +
-	"cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_3d_image_writes cl_khr_fp16 cl_khr_fp64"
+	"cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_3d_image_writes cl_khr_fp16 cl_khr_fp64 " +
+	"cl_ext_float_atomics"
 
 // Features lists the optional parts of OpenCL C 3.0, as CL_DEVICE_OPENCL_C_FEATURES does. From version 2.0 on, each is
 // also a macro.
 var Features = []string{
 	"__opencl_c_3d_image_writes",
+	"__opencl_c_atomic_order_acq_rel",
+	"__opencl_c_atomic_order_seq_cst",
+	"__opencl_c_atomic_scope_all_devices",
+	"__opencl_c_atomic_scope_device",
+	"__opencl_c_ext_fp32_global_atomic_add",
+	"__opencl_c_ext_fp32_global_atomic_min_max",
+	"__opencl_c_ext_fp32_local_atomic_add",
+	"__opencl_c_ext_fp32_local_atomic_min_max",
+	"__opencl_c_ext_fp64_global_atomic_add",
+	"__opencl_c_ext_fp64_global_atomic_min_max",
+	"__opencl_c_ext_fp64_local_atomic_add",
+	"__opencl_c_ext_fp64_local_atomic_min_max",
 	"__opencl_c_fp64",
 	"__opencl_c_generic_address_space",
 	"__opencl_c_images",
@@ -97,9 +110,14 @@ func (o *Options) predefined(name string) string {
 		return strconv.Itoa(0x10b0 + slices.Index(channelOrders, rest))
 	case prefix == "CLK" && slices.Contains(channelTypes, rest):
 		return strconv.Itoa(0x10d0 + slices.Index(channelTypes, rest))
+	case prefix == "ATOMIC" && o.Version >= 200:
+		// The first is defined as nothing, which leaves its argument in parentheses.
+		return map[string]string{"VAR_INIT": " ", "FLAG_INIT": "0"}[rest]
+	case name == "cl_ext_float_atomics" && o.Version < 200:
+		return ""
 	case name == "__OPENCL_C_VERSION__":
 		return strconv.Itoa(o.version())
-	case prefix == "cl" && hasExtension(name), name == "memory_scope_work_group" && o.Version >= 200,
+	case prefix == "cl" && hasExtension(name),
 		o.Version >= 200 && strings.HasPrefix(name, "__opencl_c_") && slices.Contains(Features, name),
 		name == "__FAST_RELAXED_MATH__" && o.FastRelaxedMath:
 		return "1"

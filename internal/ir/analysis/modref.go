@@ -43,6 +43,23 @@ func Synchronises(v *ir.Value) bool {
 		v.Flags&ir.Volatile != 0
 }
 
+// OrderMatters reports whether f could tell in what order its accesses take effect, in the spaces from lowest on. It
+// cannot if all that it does to memory which changes is to store plainly, or to add without looking at the sum.
+func OrderMatters(f *ir.Func, facts *Facts, lowest ir.Space) bool {
+	used, writers := FindUsed(f), FindWriters(f.Blocks, facts)
+	return ir.ContainsFunc(f.Blocks, func(v *ir.Value) bool {
+		switch {
+		case !v.IsAccess() || v.Access().Object.Space < lowest:
+			return false
+		case v.Op == ir.OpLoad:
+			return writers.MayChange(v)
+		case v.Op == ir.OpStore:
+			return v.IsAtomic()
+		}
+		return used[v.ID] || v.Atomic != ir.AtomicAdd && v.Atomic != ir.AtomicAddFloat
+	})
+}
+
 // MayClash reports whether two accesses may touch the same byte.
 func (facts *Facts) MayClash(a, b *ir.Value) bool {
 	if a.Access().Object != b.Access().Object {

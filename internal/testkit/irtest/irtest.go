@@ -164,7 +164,7 @@ func (f *file) check(name string, pipeline Pipeline, compile func(Case) error) {
 }
 
 func (f *file) makeInput(input Input) string {
-	options := opencl.Options{Primitives: true}
+	options := opencl.Options{Version: 300, Primitives: true}
 	module, log := opencl.Compile(source.NewFile("k.cl", []byte(f.section("source"))), options)
 	if module == nil {
 		f.Fatal(log)

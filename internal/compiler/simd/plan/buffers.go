@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/compiler/simd/frame"
@@ -53,6 +54,7 @@ func (p *Plan) chooseBuffers(k *Kernel, work Work) {
 		size, _ := k.Facts.Input(ir.InputGlobalSize, d)
 		items = min(items*uint64(min(size, 1<<24)), 1<<32)
 	}
+	orderMatters := sync.OnceValue(func() bool { return analysis.OrderMatters(k.Func, k.Facts, ir.Global) })
 	buffers := slices.SortedFunc(maps.Keys(accesses), func(a, b *ir.Object) int { return a.Param - b.Param })
 	for _, buffer := range buffers {
 		size, known := k.Facts.Size(buffer)
@@ -63,7 +65,8 @@ func (p *Plan) chooseBuffers(k *Kernel, work Work) {
 		mem, onlyStores, onlyAdds := accesses[buffer][0].Mem, true, true
 		for _, v := range accesses[buffer] {
 			onlyStores = onlyStores && v.Op == ir.OpStore
-			onlyAdds = onlyAdds && v.Op == ir.OpAtomic && v.Atomic == ir.AtomicAdd && !used[v.ID] && v.Mem == mem
+			onlyAdds = onlyAdds && v.Op == ir.OpAtomic && v.Atomic == ir.AtomicAdd && !used[v.ID] && v.Mem == mem &&
+				(v.Access().Order == ir.Relaxed || !orderMatters())
 		}
 		if k.Enabled(Stream) && onlyStores && size >= minStreamedBytes && !p.MayWait && !p.ScalarLanes {
 			p.Streamed = append(p.Streamed, buffer.Param)

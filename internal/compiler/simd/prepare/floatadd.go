@@ -32,7 +32,7 @@ func AtomicFloatAdd(f *ir.Func) bool {
 	}
 	var found []retryLoop
 	for _, loop := range build.Normalize(f).All {
-		if r, ok := asRetryLoop(loop); ok && r.guessesLatestValue(loop) && r.hasNoOtherEffect() {
+		if r, ok := asRetryLoop(loop); ok && r.guessesLatestValue(loop) && r.hasNoOtherEffect() && r.keepsOrder() {
 			found = append(found, r)
 		}
 	}
@@ -93,6 +93,19 @@ func (r retryLoop) hasNoOtherEffect() bool {
 		}
 	}
 	return !dependent[r.addend] && !dependent[r.swap.Args[0]]
+}
+
+// keepsOrder reports whether the swap has the order of the read that it is to stand for too.
+func (r retryLoop) keepsOrder() bool {
+	read := r.guess
+	if read.Op == ir.OpExtract {
+		read = read.Args[0]
+	}
+	if read.Op == ir.OpPhi || read.Access().Order == ir.Relaxed {
+		return true
+	}
+	given, kept := read.Access(), r.swap.Access()
+	return (kept.Order == given.Order || kept.Order == ir.Sequential) && kept.Scope >= given.Scope
 }
 
 // replace turns the swap into the addition, whose result becomes the guess. What depends on the guess must now come

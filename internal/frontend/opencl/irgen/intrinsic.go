@@ -21,7 +21,7 @@ func (in intrinsics) call(c *ast.Callee, args []*ir.Value) []*ir.Value {
 	case "barrier":
 		in.Emit(ir.OpBarrier, ir.Void, args[0])
 	case "fence":
-		in.Emit(ir.OpFence, ir.Void)
+		in.Emit(ir.OpFence, ir.Void, args...)
 	case "vload":
 		return in.mem.load(in.mem.placeAt(c.Result, args[0], c.Result.Component().Size()))
 	case "vstore", "store_padded":
@@ -136,8 +136,8 @@ func (in intrinsics) linearID(op ir.Op, size ir.InputKind) *ir.Value {
 }
 
 func (in intrinsics) atomic(kind ir.AtomicKind, t *types.Type, args []*ir.Value) *ir.Value {
-	for i := 1; i < len(args); i++ {
-		args[i] = in.toBits(args[i], t)
+	if args[1] = in.toBits(args[1], t); kind == ir.AtomicCmpXchg {
+		args[2] = in.toBits(args[2], t)
 	}
 	word := types.IntegerOfSize(t.Size(), false)
 	v := in.Emit(ir.OpAtomic, word.ValueType(), args...)

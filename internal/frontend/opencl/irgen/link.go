@@ -138,7 +138,7 @@ func mangle(t *types.Type) string {
 	case types.KindImage:
 		return types.Describe(t.Plain().Qualified(t.Quals))
 	}
-	return t.Plain().String()
+	return t.Plain().Qualified(t.Quals & types.Atomic).String()
 }
 
 // definition finds the body that a declaration stands for. It returns fn itself if there is none.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/frontend/builtin"
+	"github.com/kiln/kiln/internal/frontend/opencl/types"
 )
 
 const needsLaterVersion = "; it came with OpenCL C 2.0, so build with -cl-std=CL2.0 or -cl-std=CL3.0"
@@ -34,7 +35,8 @@ func (ec *ExprChecker) whyAbsent(name string) string {
 	case slices.Contains(enqueueNames, name):
 		return "; kiln has no device-side enqueue, which is an optional part of OpenCL C"
 	case ec.Version >= 200:
-	case name == "generic", isSpaceFunction(name), slices.ContainsFunc(builtin.Lookup(name), isLater):
+	case name == "generic", isSpaceFunction(name), types.ForAtomics(name) != nil, isMemoryEnumerator(name),
+		slices.ContainsFunc(builtin.Lookup(name), isLater):
 		return needsLaterVersion
 	}
 	return ""

@@ -46,7 +46,11 @@ func (cc *CallChecker) Call(name Name, args []*ast.Expr) *ast.Expr {
 	} else if candidates = cc.library.candidates(name.Text, args); len(candidates) == 0 {
 		cc.unknownFunction(name)
 	}
-	return cc.callTo(cc.resolve(name, candidates, args), name, args)
+	callee := cc.resolve(name, candidates, args)
+	if callee.Library != nil {
+		cc.checkOrder(name, args)
+	}
+	return cc.callTo(callee, name, args)
 }
 
 func (cc *CallChecker) checkCount(name Name, args []*ast.Expr, count int) {
@@ -123,6 +127,8 @@ func pointerRank(from, to *types.Type) rank {
 	const access = types.Const | types.Volatile
 	switch {
 	case !types.SpaceFits(from, to), from.Space() == ir.Constant && !to.Has(types.Const|types.Constant):
+		return rankNone
+	case differAsAtomics(from, to):
 		return rankNone
 	case (from.Kind == types.KindVoid) != (to.Kind == types.KindVoid):
 		return rankWidening
@@ -218,11 +224,8 @@ func (cc *CallChecker) failWithForms(name Name, forms []*ast.Callee, args []*ast
 	for _, c := range forms[:min(len(forms), 4)] {
 		notes = append(notes, "there is "+name.Text+"("+describeAll(c.Params)+")")
 	}
-	if strings.HasPrefix(name.Text, "atom") && len(given) > 0 && given[0].IsPointer() && given[0].Elem.IsFloat() {
-		format = "no form of %s takes (%s)"
-		notes = []string{
-			"atomic arithmetic is for integers: retry atomic_cmpxchg on the number's bits, or add up in fixed point",
-		}
+	if hint := atomicHint(forms[0], given); hint != "" {
+		format, notes = "no form of %s takes (%s)", []string{hint}
 	}
 	cc.Errorf(name.Pos, format, name.Text, describeAll(given))
 	cc.Annotate(notes...)

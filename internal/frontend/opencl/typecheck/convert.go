@@ -14,6 +14,8 @@ func (ec *ExprChecker) Operand(e *ast.Expr) *ast.Expr {
 	case e.Type.Kind == types.KindArray:
 		markEscaping(e)
 		return ec.node(ast.Expr{Op: ast.Decay, Type: types.PointerTo(e.Type.Elem), Pos: e.Pos, X: e})
+	case e.Type.Has(types.Atomic):
+		ec.Failf(e.Pos, "this is %s, which only the atomic functions can read; use atomic_load", types.Describe(e.Type))
 	case e.Op == ast.Variable && e.Sym.Value != nil:
 		return ec.constantAt(e.Sym, e.Pos)
 	case e.Op == ast.Swizzle && e.X.Op == ast.Variable && e.X.Sym.Value != nil:
@@ -104,8 +106,8 @@ func (ec *ExprChecker) checkPointerAssignment(e *ast.Expr, t *types.Type, role s
 	case ec.Version >= 200 && differInInnerSpace(from, to):
 		ec.Failf(e.Pos, "%s is %s, but %s is needed; only the outermost pointer can change its address space",
 			role, types.Describe(e.Type), types.Describe(t))
-	case from.Kind != types.KindVoid && to.Kind != types.KindVoid && !types.Same(from, to):
-		if !from.IsInteger() || !to.IsInteger() || from.Size() != to.Size() {
+	case from.Kind != types.KindVoid && to.Kind != types.KindVoid && (!types.Same(from, to) || differAsAtomics(from, to)):
+		if !from.IsInteger() || !to.IsInteger() || from.Size() != to.Size() || differAsAtomics(from, to) {
 			ec.Warnf(e.Pos, "%s is %s, but %s is needed; add a cast if that is meant",
 				role, types.Describe(e.Type), types.Describe(t))
 		}

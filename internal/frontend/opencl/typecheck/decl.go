@@ -35,6 +35,8 @@ func (dc *DeclChecker) Identifier(name Name) *ast.Expr {
 			name.Text, name.Text)
 	case sym == nil && dc.stmts.function != nil && (name.Text == "__func__" || name.Text == "__FUNCTION__"):
 		return dc.exprs.StringLiteral([]byte(dc.stmts.function.Name), name.Pos)
+	case sym == nil && dc.exprs.Version >= 200 && isMemoryEnumerator(name.Text):
+		return dc.exprs.Integer(types.Int, memoryEnumerators[name.Text], name.Pos)
 	case sym == nil:
 		hint := cmp.Or(dc.exprs.whyAbsent(name.Text), dc.scopes.similarName(name.Text, ast.SymVariable))
 		dc.scopes.add(&ast.Symbol{Kind: ast.SymBroken, Name: name.Text})
@@ -158,6 +160,9 @@ func (dc *DeclChecker) Initialize(sym *ast.Symbol, pos source.Pos, read InitRead
 	if sym.Type.Space() == ir.Local {
 		dc.Failf(pos, "local variable %q cannot have an initialiser; let one work-item assign it, then call barrier",
 			sym.Name)
+	}
+	if sym.Automatic && sym.Type.Has(types.Atomic) {
+		dc.Failf(pos, "atomic variable %q can have an initialiser only in global memory; call atomic_init", sym.Name)
 	}
 	var init *ast.Initializer
 	init, sym.Type = dc.initializer(sym.Type, pos, read)

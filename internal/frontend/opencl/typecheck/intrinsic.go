@@ -16,6 +16,9 @@ import (
 func (cc *CallChecker) intrinsic(name Name, args []*ast.Expr) *ast.Expr {
 	if c := workItemFunction(name.Text); c != nil {
 		if name.Text == "work_group_barrier" && len(args) == 2 {
+			if cc.exprs.Version >= 200 {
+				return nil // The library has this form.
+			}
 			c.Params = append(c.Params, types.Uint) // the scope, which can only be the group
 		}
 		return cc.callTo(c, name, args)
@@ -99,12 +102,16 @@ func (cc *CallChecker) primitive(name Name, stem string, args []*ast.Expr) *ast.
 	switch kind, isAtomic := strings.CutPrefix(stem, "atomic_"); {
 	case isAtomic:
 		t, atomic := args[0].Type.Elem.Plain(), ir.AtomicKind(slices.Index(ir.AtomicNames[:], kind))
+		params := []*types.Type{args[0].Type, t}
 		if atomic == ir.AtomicCmpXchg {
-			return signature("atomic", atomic, t, args[0].Type, t, t)
+			params = append(params, t)
 		}
-		return signature("atomic", atomic, t, args[0].Type, t)
+		if len(args) > len(params) {
+			params = append(params, types.Int, types.Int, types.Int)
+		}
+		return signature("atomic", atomic, t, params...)
 	case stem == "fence":
-		return signature(stem, nil, types.Void)
+		return signature(stem, nil, types.Void, types.Uint, types.Int, types.Int)
 	case stem == "vload":
 		n, _ := cc.exprs.constants.Integer(args[1])
 		return signature(stem, nil, types.VectorOf(args[0].Type.Elem, int(n)), args[0].Type, types.Int)

@@ -1,6 +1,7 @@
 package typecheck
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -56,7 +57,7 @@ func spelledType(text string) *types.Type {
 		if q := types.QualifierNamed(word); q != 0 {
 			quals |= q
 		} else {
-			t = types.Predeclared(word)
+			t = cmp.Or(types.Predeclared(word), types.ForAtomics(word))
 		}
 	}
 	if !isPointer {

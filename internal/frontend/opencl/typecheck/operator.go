@@ -247,6 +247,9 @@ func (ec *ExprChecker) checkWritable(x *ast.Expr) {
 		ec.Failf(x.Pos, "this is a value, not a variable, so it cannot be assigned")
 	case x.Type.Kind == types.KindArray:
 		ec.Failf(x.Pos, "an array cannot be assigned; copy its elements in a loop")
+	case x.Type.Has(types.Atomic):
+		ec.Failf(x.Pos, "%s is %s, which only the atomic functions can change; use atomic_store or atomic_fetch_add",
+			what, types.Describe(x.Type))
 	case x.Type.Space() == ir.Constant:
 		ec.Failf(x.Pos, "%s is in constant memory, so it cannot be changed", what)
 	case x.Type.Has(types.Const):

@@ -12,6 +12,7 @@ import (
 // Scopes maps each name to its innermost declaration, so that a look-up costs the same at any depth.
 type Scopes struct {
 	*diag.Reporter
+	version   int              // of the language
 	innermost map[scopeKey]int // an index in bindings
 	bindings  []binding        // the first is empty, and stands for no declaration
 	starts    []int            // len(bindings) when each open scope began
@@ -64,7 +65,7 @@ func (s *Scopes) IsDeclared(name string) bool { return s.lookup(name) != nil }
 func (s *Scopes) Type(name string) *types.Type {
 	switch sym := s.lookup(name); {
 	case sym == nil:
-		return types.Predeclared(name)
+		return s.predeclared(name)
 	case sym.Kind == ast.SymTypedef:
 		return sym.Type
 	}
@@ -76,7 +77,14 @@ func (s *Scopes) MayBeCalled(name string) bool {
 	if sym := s.lookup(name); sym != nil {
 		return sym.Kind == ast.SymFunction
 	}
-	return types.Predeclared(name) == nil
+	return s.predeclared(name) == nil
+}
+
+func (s *Scopes) predeclared(name string) *types.Type {
+	if t := types.Predeclared(name); t != nil || s.version < 200 {
+		return t
+	}
+	return types.ForAtomics(name)
 }
 
 func (s *Scopes) add(sym *ast.Symbol) {

@@ -32,7 +32,7 @@ type Checker struct {
 // New returns a checker that adds what it is given to unit. The source of the built-in functions is checked with
 // isLibrary set: it may call primitives, and a pointer of no address space is a pointer to any.
 func New(unit *ast.Unit, library *Library, isLibrary bool, r *diag.Reporter) Checker {
-	scopes := &Scopes{Reporter: r, innermost: map[scopeKey]int{}, bindings: make([]binding, 1, 32)}
+	scopes := &Scopes{Reporter: r, version: unit.Version, innermost: map[scopeKey]int{}, bindings: make([]binding, 1, 32)}
 	exprs := &ExprChecker{Reporter: r, constants: consteval.Evaluator{Reporter: r}, isLibrary: isLibrary, Contract: true}
 	exprs.hasPrimitives, exprs.Version = isLibrary || unit.Primitives, unit.Version
 	calls := &CallChecker{Reporter: r, scopes: scopes, exprs: exprs, library: library}

@@ -46,6 +46,24 @@ func Predeclared(name string) *Type {
 	return nil
 }
 
+// ForAtomics returns the type that has this name from OpenCL C 2.0 on, or nil.
+func ForAtomics(name string) *Type {
+	stem, isAtomic := strings.CutPrefix(name, "atomic_")
+	switch {
+	case name == "memory_order", name == "memory_scope":
+		return Int.Named(name)
+	case !isAtomic:
+		return nil
+	}
+	switch stem {
+	case "flag":
+		return Int.Qualified(Atomic).Named(name)
+	case "int", "uint", "long", "ulong", "float", "double", "size_t", "ptrdiff_t", "intptr_t", "uintptr_t":
+		return Predeclared(stem).Qualified(Atomic).Named(name)
+	}
+	return nil
+}
+
 // QualifierNamed returns the qualifier that a word spells, or 0.
 func QualifierNamed(word string) Qualifiers {
 	switch word {
@@ -149,6 +167,8 @@ func (t *Type) Spell(withQualifiers bool) string {
 		return "function"
 	case t.Kind == KindImage:
 		return quals + imageNames[t.Image]
+	case t.Has(Atomic):
+		quals += "atomic_"
 	}
 	return quals + scalarTraits[t.Kind].name
 }

@@ -51,6 +51,7 @@ const (
 	Constant
 	Generic
 	AnySpace // only in the library's signatures
+	Atomic   // as in atomic_int, which only the atomic functions may read or write
 
 	Accesses = ReadOnly | WriteOnly | ReadWrite
 	Spaces   = Private | Local | Global | Constant | Generic
@@ -294,7 +295,7 @@ func Same(a, b *Type) bool {
 	case KindImage:
 		return a.Image == b.Image && a.CanRead() == b.CanRead() && a.CanWrite() == b.CanWrite()
 	case KindPointer:
-		return (a.Elem.Quals^b.Elem.Quals)&(Const|Volatile|Spaces&^Private) == 0 && Same(a.Elem, b.Elem)
+		return (a.Elem.Quals^b.Elem.Quals)&(Const|Volatile|Atomic|Spaces&^Private) == 0 && Same(a.Elem, b.Elem)
 	case KindArray:
 		return (a.Length == b.Length || min(a.Length, b.Length) == UnknownLength) && Same(a.Elem, b.Elem)
 	case KindRecord:
