@@ -42,6 +42,7 @@ func (fz *Fuzzer) TestFile(f *Failure) (string, error) {
 	}
 	var text strings.Builder
 	text.WriteString(c.Source + "\n// Shrunk from " + strings.ReplaceAll(f.String(), "\n", "\n// ") + "\n")
+	text.WriteString("\n//! options -cl-std=CL3.0\n")
 	for i, l := range c.Launches {
 		var want run
 		if i < len(reference.Runs) {

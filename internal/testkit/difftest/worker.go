@@ -79,7 +79,7 @@ func serve(in io.Reader, out io.Writer) error {
 }
 
 func compile(text string) (kernel *ir.Kernel, refusal string) {
-	module, log := opencl.Compile(source.NewFile("random.cl", []byte(text)), opencl.Options{})
+	module, log := opencl.Compile(source.NewFile("random.cl", []byte(text)), opencl.Options{Version: 300})
 	if module == nil {
 		return nil, log.String()
 	}

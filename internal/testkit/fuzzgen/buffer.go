@@ -35,7 +35,7 @@ func declareBuffers(s *scope) {
 		declareOutput(s)
 	}
 	s.addBuffer("sums", Output, "global", unsigned32).needs = []extent{fixed(atomicCells * 8)}
-	s.addBuffer(lockName, Output, "global", unsigned32).needs = []extent{fixed(2)}
+	s.addBuffer(lockName, Output, "global", unsigned32).needs = []extent{fixed(lockCells)}
 	sink := s.addBuffer("sink", Output, "global", s.anyInteger().scalar)
 	sink.needs = []extent{func(plan *launchPlan) int { return plan.n }}
 }

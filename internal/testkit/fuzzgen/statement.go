@@ -38,6 +38,8 @@ func statementMakers() []maker {
 		{make: writeImage, weight: 2, inKernel: true},
 		{make: halfPrecision, weight: 1, inKernel: true},
 		{make: spinLock, weight: 1, inKernel: true},
+		{make: orderedAtomic, weight: 4, inKernel: true},
+		{make: orderedLock, weight: 2, inKernel: true},
 		{make: printfCall, weight: 1, inKernel: true},
 		{make: fault, weight: 6, inKernel: true},
 	}
