@@ -10,6 +10,11 @@ linters:
   enable:
     - depguard
     - lll
+  exclusions:
+    rules:
+      # De Morgan's law does not hold for a type parameter that may be a NaN.
+      - path: internal/runtime/algorithms/
+        text: QF1001
   settings:
     errcheck:
       # A failure to print a message has nowhere to be reported.

@@ -29,8 +29,8 @@ var benchmarks = []benchmark{
 	{"matmul/int8", matMul(algo.MatMulInt8[int32, int8], false, true)},
 }
 
-// sink keeps the plain loops' results alive.
-var sink int
+// Sink keeps the plain loops' results alive.
+var Sink int
 
 // data is random numbers: floats with the normal distribution, and integers of any value. Unless the device is the CPU,
 // the buffer has them too.
@@ -71,13 +71,13 @@ func sum[T algo.Number](n int) contest {
 		for _, element := range x {
 			total += element
 		}
-		sink = int(total)
+		Sink = int(total)
 	}}
 }
 
 func maximum[T algo.Number](n int) contest {
 	x, b := data[T](n)
-	return contest{kiln: reduce(algo.Max, x, b), plain: func() { sink = int(slices.Max(x)) }}
+	return contest{kiln: reduce(algo.Max, x, b), plain: func() { Sink = int(slices.Max(x)) }}
 }
 
 func argMin[T algo.Number](n int) contest {
@@ -91,11 +91,12 @@ func argMin[T algo.Number](n int) contest {
 					least, index = element, i
 				}
 			}
-			sink = index
+			Sink = index
 		},
 	}
 }
 
+// scan's plain loop is unrolled, since a short one runs at half the speed if it happens to be badly aligned.
 func scan[T algo.Number](n int) contest {
 	x, b := data[T](n)
 	y, c := data[T](n)
@@ -103,7 +104,14 @@ func scan[T algo.Number](n int) contest {
 		kiln: either(func() { check(algo.Scan(ctx, q, algo.Sum, y, x)) },
 			func() { check(algo.ScanBuffer(ctx, q, algo.Sum, c, b)) }),
 		plain: func() {
-			total, y := T(0), y[:len(x)]
+			total, x, y := T(0), x, y
+			for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
+				first := total + x[0]
+				second := first + x[1]
+				third := second + x[2]
+				total = third + x[3]
+				y[0], y[1], y[2], y[3] = first, second, third, total
+			}
 			for i, element := range x {
 				total += element
 				y[i] = total
@@ -119,7 +127,7 @@ func oneIf(holds bool) int {
 	return 0
 }
 
-// filter keeps half. The plain loop has no branch, which makes it several times as fast as one with append.
+// filter keeps half. The plain loop is unrolled and has no branch.
 func filter[T algo.Number](n int) contest {
 	x, b := data[T](n)
 	y, c := data[T](n)
@@ -132,10 +140,16 @@ func filter[T algo.Number](n int) contest {
 		kiln: either(func() { must(algo.Filter(ctx, q, y, x, keep)) },
 			func() { must(algo.FilterBuffer(ctx, q, c, b, mask)) }),
 		plain: func() {
-			kept, y, keep := 0, y, keep[:len(x)]
-			for i, element := range x {
-				y[kept] = element
-				kept += oneIf(keep[i])
+			kept, i, x, y, keep := 0, 0, x, y, keep[:len(x)]
+			for ; i < len(x)-3; i += 4 {
+				from, holds := (*[4]T)(x[i:]), (*[4]bool)(keep[i:])
+				y[kept], kept = from[0], kept+oneIf(holds[0])
+				y[kept], kept = from[1], kept+oneIf(holds[1])
+				y[kept], kept = from[2], kept+oneIf(holds[2])
+				y[kept], kept = from[3], kept+oneIf(holds[3])
+			}
+			for ; i < len(x); i++ {
+				y[kept], kept = x[i], kept+oneIf(keep[i])
 			}
 		},
 	}

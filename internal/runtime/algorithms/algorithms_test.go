@@ -44,9 +44,10 @@ func randomData[T Number](r *rand.Rand, n, style int) []T {
 	first := r.IntN(len(rare))
 	rare = rare[first : first+1+r.IntN(len(rare)-first)]
 	for i := range x {
-		if style == small {
+		switch style {
+		case small:
 			x[i] = T(r.IntN(19) - 9)
-		} else if style == special {
+		case special:
 			x[i] = rare[r.IntN(len(rare))]
 		}
 	}

@@ -4,12 +4,15 @@
 
 #define DEEP (GPU ? 16 : ROWS)
 
-// scan_lanes gives each lane the combination of those up to it. In each step, the upper half of a run of lanes takes in
-// the last of the lower half. On a CPU, most of those shuffles stay within 16 bytes.
-V scan_lanes(V x) {
+// scan_lanes gives each lane the combination of those up to it, and `total` that of all. In each step, the halves of a
+// run of lanes trade their totals, and the upper half takes in the lower's.
+V scan_lanes(V x, V *total) {
+    *total = x;
+    x = EXCLUSIVE ? IDENTITY : x;
     unrolled (int d = 1; d < LANES; d *= 2) {
-        V before = shuffle(x, lane & -2 * d | d - 1);
-        x = lane & d ? combine(before, x) : x;
+        V other = shuffle(*total, lane ^ d);
+        x = lane & d ? combine(other, x) : x;
+        *total = combine(*total, other);
     }
     return x;
 }
@@ -20,14 +23,10 @@ V scan_rows(global T *dst, global const T *src, V carry, int rows, int left) {
     unrolled (int r = 0; r < rows; r++)
         x[r] = r * LANES + lane < left ? src[r * LANES] : IDENTITY;
     unrolled (int r = 0; r < rows; r++) {
-        V scanned = scan_lanes(x[r]), result = combine(carry, scanned);
-#if EXCLUSIVE
-        result = shuffle(result, lane - 1);
-        result = lane == 0 ? carry : result;
-#endif
+        V total, result = combine(carry, scan_lanes(x[r], &total));
         if (r * LANES + lane < left)
             dst[r * LANES] = result;
-        carry = combine(carry, shuffle(scanned, LANES - 1));
+        carry = combine(carry, total);
     }
     return carry;
 }
