@@ -19,8 +19,12 @@ import (
 	"github.com/kiln/kiln/work"
 )
 
-// Program is compiled OpenCL C. It may be used from many goroutines and on any queue.
-type Program struct{ kernels map[string]*code }
+// Program is compiled OpenCL C. It may be used from many goroutines and on any queue. Its global variables
+// keep their values from one launch to the next, and order the launches that use them as buffers do.
+type Program struct {
+	kernels   map[string]*code
+	variables map[*ir.Object]*Buffer[byte]
+}
 
 // BuildOpenCL compiles OpenCL C. The file name is for messages, and options are those of clBuildProgram, such as
 // "-D TILE=16". Each mistake in the text is a [Finding].
@@ -33,7 +37,13 @@ func BuildOpenCL(fileName, text string, options ...string) (*Program, error) {
 	if module == nil {
 		return nil, compileError(diagnostics)
 	}
-	p := &Program{kernels: map[string]*code{}}
+	p := &Program{kernels: map[string]*code{}, variables: map[*ir.Object]*Buffer[byte]{}}
+	for _, variable := range module.Variables {
+		if p.variables[variable], err = NewBuffer[byte](int(variable.Size)); err != nil {
+			return nil, err
+		}
+		copy(p.variables[variable].owner.memory.Bytes, variable.Data)
+	}
 	for _, kernel := range module.Kernels {
 		compiled := newCode(kernel)
 		compiled.calls.New = func() any { return compiled.newCall() }
@@ -69,9 +79,14 @@ func (p *Program) Kernel(name string, args Args) (Kernel, error) {
 	if compiled == nil {
 		return nil, fmt.Errorf("kiln: the program has no kernel %q; it has %q", name, slices.Sorted(maps.Keys(p.kernels)))
 	}
-	params := compiled.kernel.Params
-	k := &openCLKernel{code: compiled, args: make([]launch.Arg, len(params))}
+	params, all := compiled.kernel.Declared(), compiled.kernel.Params
+	k := &openCLKernel{code: compiled, args: make([]launch.Arg, len(all))}
 	k.slices = make([]deepcopy.Root, len(params))
+	for i := len(params); i < len(all); i++ {
+		u := p.variables[all[i].Variable].owner.use(true, !all[i].Const)
+		u.param, u.name = i, all[i].Name
+		k.uses = append(k.uses, u)
+	}
 	var problems []error
 	for i := range params {
 		if err := k.bind(i, &params[i], args[params[i].Name]); err != nil {

@@ -123,3 +123,17 @@ func TestOpenCLMistakesAreFindings(t *testing.T) {
 		t.Errorf("got %#v", f)
 	}
 }
+
+func TestOpenCLGlobalVariablesLastBetweenLaunches(t *testing.T) {
+	program := must(kiln.BuildOpenCL("count.cl", `int count = 5;
+		kernel void add(int n) { atomic_add(&count, n); }
+		kernel void read(global int *out) { *out = count; }`, "-cl-std=CL2.0"))
+	q, out := must(kiln.NewQueue()), []int32{0}
+	for range 3 {
+		q.Submit(t.Context(), kiln.Range1(10), must(program.Kernel("add", kiln.Args{"n": 2})))
+	}
+	err := q.Run(t.Context(), kiln.Range1(1), must(program.Kernel("read", kiln.Args{"out": out})))
+	if err != nil || out[0] != 65 {
+		t.Errorf("got %d, %v; want 65", out[0], err)
+	}
+}

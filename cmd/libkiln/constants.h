@@ -5,6 +5,7 @@
 #define KILN_MAX_SIZE 274877906944
 #define KILN_MAX_GROUP_SIZE 4096
 #define KILN_MAX_LOCAL_BYTES 4194304
+#define KILN_MAX_VARIABLE_BYTES 67108864
 #define KILN_MAX_THREADS 1024
 #define KILN_QUEUE_FEATURES 3
 #define KILN_CHECK_LEVELS "|off|safe|all|"
@@ -38,5 +39,6 @@
 	"__opencl_c_generic_address_space " \
 	"__opencl_c_images " \
 	"__opencl_c_int64 " \
+	"__opencl_c_program_scope_global_variables " \
 	"__opencl_c_read_write_images " \
 	"__opencl_c_work_group_collective_functions"

@@ -29,6 +29,7 @@ func TestConstantsAreCurrent(t *testing.T) {
 	define("MAX_SIZE", "%d", alloc.MaxSize)
 	define("MAX_GROUP_SIZE", "%d", launch.MaxGroupSize)
 	define("MAX_LOCAL_BYTES", "%d", launch.MaxLocalBytes)
+	define("MAX_VARIABLE_BYTES", "%d", opencl.MaxVariableBytes)
 	define("MAX_THREADS", "%d", registry.MaxThreads)
 	define("QUEUE_FEATURES", "%d", queueFeatures)
 	define("CHECK_LEVELS", `"|%v|%v|%v|"`, check.Off, check.Safe, check.All)

@@ -43,7 +43,7 @@ func (p *program) newKernels(choose func(*ir.Module) []*ir.Kernel) []*kernel {
 	defer p.mu.Unlock()
 	var made []*kernel
 	for _, code := range choose(p.module()) {
-		k := &kernel{Kernel: code, program: p, arguments: make([]argument, len(code.Params))}
+		k := &kernel{Kernel: code, program: p, arguments: make([]argument, len(code.Declared()))}
 		k.destroy = func() {
 			p.mu.Lock()
 			defer p.mu.Unlock()
@@ -120,8 +120,8 @@ func (p parameter) String() string {
 }
 
 func (k *kernel) parameter(index uint32) parameter {
-	if uint64(index) >= uint64(len(k.Params)) {
-		refuse(cl.INVALID_ARG_INDEX, "arg_index is %d, but kernel %q has %d arguments", index, k.Name, len(k.Params))
+	if uint64(index) >= uint64(len(k.Declared())) {
+		refuse(cl.INVALID_ARG_INDEX, "arg_index is %d, but kernel %q has %d arguments", index, k.Name, len(k.Declared()))
 	}
 	return parameter{&k.Params[index], k.Kernel, int(index)}
 }
@@ -207,7 +207,7 @@ func kilnGetKernelInfo(h handle, name uint32, room uint64, value, sizeOut addres
 		k := find[*kernel](c, "kernel", h)
 		query{name, room, value, sizeOut}.from(info{
 			cl.KERNEL_FUNCTION_NAME:   k.Name,
-			cl.KERNEL_NUM_ARGS:        len(k.Params),
+			cl.KERNEL_NUM_ARGS:        len(k.Declared()),
 			cl.KERNEL_REFERENCE_COUNT: k.referenceCount(),
 			cl.KERNEL_CONTEXT:         k.context.handle,
 			cl.KERNEL_PROGRAM:         k.program.handle,

@@ -118,6 +118,10 @@ func (k *kernel) bind() (args []launch.Arg, memories []*queue.Memory, localBytes
 		refuse(cl.INVALID_KERNEL_ARGS, "these arguments of kernel %q have not been set: %s", k.Name,
 			strings.Join(missing, ", "))
 	}
+	for i := len(k.arguments); i < len(args); i++ {
+		memories[i] = k.program.memoryOf(k.Params[i].Variable)
+		args[i].Bytes = memories[i].Bytes
+	}
 	return args, memories, localBytes
 }
 

@@ -29,8 +29,9 @@ type program struct {
 
 	mu sync.Mutex
 	build
-	kernels int // how many kernel objects there are
-	loaded  map[*ir.Kernel]*queue.Kernel
+	kernels   int // how many kernel objects there are
+	loaded    map[*ir.Kernel]*queue.Kernel
+	variables map[*ir.Object]*queue.Memory // those that a launch has used
 }
 
 // build is what the last build, compilation or link came to.
@@ -79,12 +80,33 @@ func (p *program) load(k *ir.Kernel) *queue.Kernel {
 	return p.loaded[k]
 }
 
+// memoryOf returns the memory of a global variable, which all the program's kernels share.
+func (p *program) memoryOf(variable *ir.Object) *queue.Memory {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.variables[variable] == nil {
+		memory, err := queue.Allocate(variable.Size)
+		if err != nil {
+			refuseLoudly(cl.OUT_OF_RESOURCES, "there is no room for variable %q: %v", variable.Name, err)
+		}
+		copy(memory.Bytes, variable.Data)
+		if p.variables == nil {
+			p.variables = map[*ir.Object]*queue.Memory{}
+		}
+		p.variables[variable] = memory
+	}
+	return p.variables[variable]
+}
+
 // unload is called when no kernel object is left.
 func (p *program) unload() {
 	for _, k := range p.loaded {
 		k.Release()
 	}
-	p.loaded = nil
+	for _, memory := range p.variables {
+		memory.Release()
+	}
+	p.loaded, p.variables = nil, nil
 }
 
 //export kilnCreateProgramWithSource
@@ -158,6 +180,15 @@ func kilnRetainProgram(h handle) int32 { return retain[*program]("clRetainProgra
 //export kilnReleaseProgram
 func kilnReleaseProgram(h handle) int32 { return release[*program]("clReleaseProgram", "program", h) }
 
+func (b build) variableBytes() (total uint64) {
+	if b.result != nil && b.result.Module != nil {
+		for _, variable := range b.result.Module.Variables {
+			total += uint64(variable.Size)
+		}
+	}
+	return total
+}
+
 func (b build) binary() []byte {
 	if b.result == nil {
 		return nil
@@ -222,7 +253,7 @@ func kilnGetProgramBuildInfo(h, device handle, name uint32, room uint64, value, 
 			cl.PROGRAM_BUILD_OPTIONS:                    b.options,
 			cl.PROGRAM_BUILD_LOG:                        b.log,
 			cl.PROGRAM_BINARY_TYPE:                      binaryType,
-			cl.PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: uint64(0),
+			cl.PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: b.variableBytes(),
 		})
 	})
 }

@@ -117,11 +117,16 @@ func (t *summary) accesses() string {
 	return "access"
 }
 
+// isArgument tells the memory that the host chose from a variable of the program, which is passed in the same way.
+func (c *Collector) isArgument(object *ir.Object) bool {
+	return object.IsParam && c.kernel.Params[object.Param].Variable == nil
+}
+
 // describe names an object as its user thinks of it: `buffer "src"`, `local array "tile"`.
 func (c *Collector) describe(object *ir.Object) string {
 	what := object.Space.String() + " variable"
 	switch {
-	case object.IsParam:
+	case c.isArgument(object):
 		what = [...]string{"argument", "buffer", "local argument", "image", "sampler"}[c.kernel.Params[object.Param].Kind]
 	case object.ElemSize > 0 && object.Size > object.ElemSize:
 		what = object.Space.String() + " array"
@@ -178,7 +183,7 @@ func (c *Collector) boundsRemedy(t *summary, offset, size int64) string {
 	case offset/unit >= 1<<31 && offset/unit < 1<<32 && offset/2 > size:
 		return fmt.Sprintf("the index is %d taken as unsigned: test for the edge before subtracting, or use a signed index",
 			int32(offset/unit))
-	case !object.IsParam:
+	case !c.isArgument(object):
 		return "keep the index below the size, or declare " + c.describe(object) + " larger"
 	case object.Space == ir.Local && offset/unit == int64(t.first.Item):
 		return fmt.Sprintf("a local argument's size is in bytes: it was given %d, and an element for each work-item takes %d",

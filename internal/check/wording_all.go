@@ -26,7 +26,7 @@ func (c *Collector) element(fault *Fault) string {
 		return fmt.Sprintf("at (%s) of %s", strings.Join(at, ", "), c.describe(site.Object))
 	}
 	size := c.launch.ObjectSize(c.kernel, site.Object)
-	if !site.Object.IsParam && size == fault.Site.Bytes {
+	if !c.isArgument(site.Object) && size == fault.Site.Bytes {
 		return "of " + c.describe(site.Object)
 	} else if site.Bytes == 0 || size < site.Object.ElemSize {
 		return fmt.Sprintf("at byte %d of %s", fault.Details[0], c.describe(site.Object))

@@ -13,7 +13,7 @@ const (
 	InputValue                         // the Bytes bytes at Offset of a value or sampler, zero-extended to any number type
 	InputSize                          // I64: the bytes in the parameter's object; 0 for null
 	// InputAddress is the I64 that OpPtrToInt gives for the start of a buffer: (n+1)<<48, where n is the first
-	// parameter of the same space that was given the same memory, or 0 for null.
+	// parameter of the same space that was given the same memory, or 0 for null. A Param.Variable has its own Address.
 	InputAddress
 	InputImageWidth      // I32, as are the next five
 	InputImageHeight     //

@@ -6,6 +6,8 @@ import "github.com/kiln/kiln/internal/source"
 type Module struct {
 	Kernels []*Kernel
 	Funcs   []*Func
+	// Variables are the objects that last from one launch to the next. Whoever runs the kernels keeps memory for each.
+	Variables []*Object
 }
 
 // Kernel is a function that can be launched.
@@ -31,6 +33,15 @@ type Kernel struct {
 	Resident int
 }
 
+// Declared is the parameters that the source declares. After them come those that stand for the module's variables.
+func (k *Kernel) Declared() []Param {
+	n := len(k.Params)
+	for n > 0 && k.Params[n-1].Variable != nil {
+		n--
+	}
+	return k.Params[:n]
+}
+
 // ParamKind says what sort of argument a parameter takes.
 type ParamKind uint8
 
@@ -50,7 +61,9 @@ type Param struct {
 	TypeName string    // without qualifiers, as CL_KERNEL_ARG_TYPE_NAME gives it: "float4*"
 	Data     *DataType // of the value, or of what the pointer points to; nil for void, images and samplers
 	// Object is the memory behind a pointer or image. A struct has one too, in space Constant, holding its bytes.
-	Object                    *Object
+	Object *Object
+	// Variable is the one of Module.Variables whose memory this buffer is to be given, or nil.
+	Variable                  *Object
 	Const, Restrict, Volatile bool
 	Linked                    bool // a buffer that holds offsets into itself, and whose accesses the front end has tested
 	Image                     ImageKind
@@ -103,8 +116,9 @@ type Object struct {
 	Param     int
 	IsWatched bool      // a debugger may look at it, so it stays in memory
 	IsShadow  bool      // only checks use it, so no loop waits for it to change
-	Data      []byte    // the contents of a Constant that is no parameter
+	Data      []byte    // the contents of a Constant that is no parameter; those with which a variable starts, if not zeros
 	Pointers  []Pointer // the pointers among those contents
+	Address   uint64    // of one of Module.Variables: its start as an integer, which is the same in all kernels
 	Pos       source.Pos
 }
 

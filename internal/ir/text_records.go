@@ -31,6 +31,7 @@ func (c *coder) object(symbol string, o *Object) {
 	number(c, "size=", &o.Size)
 	number(c, "align=", &o.Align)
 	number(c, "elem=", &o.ElemSize)
+	number(c, "address=", &o.Address)
 	c.bytes("data=", &o.Data)
 	c.position(&o.Pos)
 	parts(c, "pointer", &o.Pointers, func(p *Pointer) {
@@ -95,6 +96,7 @@ func (c *coder) param(p *Param) {
 	c.text("type=", &p.TypeName)
 	reference(c, "data=", &p.Data, &c.types)
 	reference(c, "@", &p.Object, &c.objects)
+	reference(c, "variable=", &p.Variable, &c.objects)
 	c.flag("const", &p.Const)
 	c.flag("restrict", &p.Restrict)
 	c.flag("linked", &p.Linked)

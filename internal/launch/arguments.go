@@ -74,6 +74,9 @@ func (a *Arg) validate(param *ir.Param) error {
 			return fmt.Errorf("local memory needs a size from 1 to %d bytes, not %d", MaxLocalBytes, a.LocalBytes)
 		}
 	case ir.ParamBuffer:
+		if param.Variable != nil && int64(len(a.Bytes)) != param.Variable.Size {
+			return fmt.Errorf("the program's variable has %d bytes, not %d", param.Variable.Size, len(a.Bytes))
+		}
 		if int64(len(a.Bytes)) > MaxBufferBytes {
 			return fmt.Errorf("a buffer may have %d bytes, not %d", int64(MaxBufferBytes), len(a.Bytes))
 		}
@@ -179,7 +182,9 @@ func (a *Arg) Overlaps(other *Arg) bool {
 
 func (l *Launch) address(kernel *ir.Kernel, index int) uint64 {
 	param, memory := &kernel.Params[index], l.Args[index].Bytes
-	if param.Kind == ir.ParamBuffer && memory == nil {
+	if param.Variable != nil {
+		return param.Variable.Address
+	} else if param.Kind == ir.ParamBuffer && memory == nil {
 		return 0
 	}
 	if param.Kind == ir.ParamBuffer && len(memory) > 0 {

@@ -27,7 +27,7 @@ func isStruct(param *ir.Param) bool { return param.Kind == ir.ParamValue && len(
 // numbers is not among them.
 func (b *binding) models() (all []*args.Data) {
 	for _, a := range b.arguments {
-		if a.data != nil && len(a.data.Bytes) > 0 && !strings.HasPrefix(a.texts[0], "{") {
+		if a.data != nil && len(a.data.Bytes) > 0 && a.param.Variable == nil && !strings.HasPrefix(a.texts[0], "{") {
 			all = append(all, a.data)
 		}
 	}

@@ -21,6 +21,9 @@ import (
 // errReported is the failure of something that depends on a mistake which has been listed already.
 var errReported = errors.New("depends on an earlier mistake")
 
+// initial is the value with which a global variable of the program starts, unless the job gives it another.
+const initial = "initial"
+
 // binding is a job's arguments matched with a kernel's parameters.
 type binding struct {
 	job       *Job
@@ -72,6 +75,11 @@ func newBinding(job *Job, kernel *ir.Kernel) *binding {
 	}
 	for _, text := range job.Arguments {
 		b.assign(text)
+	}
+	for i := len(kernel.Declared()); i < len(b.arguments) && job.saved == nil; i++ {
+		if a := &b.arguments[i]; a.texts == nil {
+			a.texts = []string{initial}
+		}
 	}
 	return b
 }
@@ -245,6 +253,12 @@ func (b *binding) parseData(param *ir.Param, name, text string) (*args.Data, err
 	switch path, isFile := strings.CutPrefix(text, "@"); {
 	case strings.EqualFold(text, "null") && param.Kind == ir.ParamBuffer:
 		return nil, nil
+	case text == initial && param.Variable != nil:
+		d, err := b.scope().Generate(param, name, fmt.Sprint("zeros:", param.Variable.Size/args.ElementSize(param.Data)))
+		if err == nil {
+			copy(d.Bytes, param.Variable.Data)
+		}
+		return d, err
 	case isFile && path == "":
 		return nil, errors.New("a file's name follows the @")
 	case isFile:

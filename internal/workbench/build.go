@@ -127,7 +127,7 @@ func declaration(kernel *ir.Kernel, usage launch.Usage) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "kernel %s\n", kernel.Name)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, param := range kernel.Params {
+	for _, param := range kernel.Declared() {
 		fmt.Fprintf(table, "  %s\t%s\n", param.Name, args.DeclaredType(&param))
 	}
 	_ = table.Flush() // A strings.Builder cannot fail.

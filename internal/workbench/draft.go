@@ -35,6 +35,9 @@ func (job *Job) Draft(kernel *ir.Kernel) (*jobfile.File, error) {
 	b.refineGuesses(job.Arguments)
 	f := job.draftSettings(folder)
 	for _, a := range b.arguments {
+		if a.param.Variable != nil && !hasName(job.Arguments, a.param.Name) {
+			continue
+		}
 		s := jobfile.Setting{
 			Name: a.param.Name, Value: strings.Join(a.texts, ","), Comment: args.DeclaredType(a.param),
 			Suggestion: !hasName(job.Arguments, a.param.Name),

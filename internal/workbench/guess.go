@@ -70,7 +70,7 @@ func (b *binding) refineGuesses(given []string) {
 		}
 	}
 	for i, a := range b.arguments {
-		if a.data == nil || hasName(given, a.param.Name) {
+		if a.data == nil || a.param.Variable != nil || hasName(given, a.param.Name) {
 			continue
 		}
 		if isRead[i] || args.IsInput(a.param) {
@@ -92,6 +92,8 @@ func (b *binding) declaresLocalMemory() bool {
 func (b *binding) suggestion(param *ir.Param) string {
 	sizes, all := b.suggestedExtent(), b.models()
 	switch axis := slices.Index([]string{"width", "height", "depth"}, sizeNamed(param)); {
+	case param.Variable != nil:
+		return initial
 	case param.Kind == ir.ParamBuffer && !args.IsInput(param) && len(all) > 0:
 		return "like:" + all[0].Name
 	case param.Kind == ir.ParamBuffer && args.IsInput(param):

@@ -94,11 +94,12 @@ func (b *binding) takeSimulation(sim *simulation) {
 	if sim == nil {
 		return
 	}
-	if len(sim.arguments) > len(b.arguments) {
-		b.mistakes.addf("%s:%d: kernel %q takes only %s", sim.path, sim.arguments[len(b.arguments)].line, b.kernel.Name,
-			words.Counted(len(b.arguments), "argument"))
+	count := len(b.kernel.Declared())
+	if len(sim.arguments) > count {
+		b.mistakes.addf("%s:%d: kernel %q takes only %s", sim.path, sim.arguments[count].line, b.kernel.Name,
+			words.Counted(count, "argument"))
 	}
-	for i, given := range sim.arguments[:min(len(sim.arguments), len(b.arguments))] {
+	for i, given := range sim.arguments[:min(len(sim.arguments), count)] {
 		a := &b.arguments[i]
 		settings, err := parseSimSettings(given.settings, a.param)
 		if len(a.texts) == 0 {

@@ -20,8 +20,9 @@ import (
 // variable is a saved job's named value.
 type variable struct {
 	jobfile.Setting
-	texts []string  // one, unless the command line repeats it
-	owner *argument // the first to take it
+	texts     []string  // one, unless the command line repeats it
+	owner     *argument // the first to take it
+	isImplied bool      // by the program, which has a global variable of this name
 }
 
 // chosenLaunch is the index of the saved launch that flags and tools concern.
@@ -46,6 +47,14 @@ func (job *Job) chosenLaunch() (int, error) {
 // bindSaved returns a binding for each launch of the saved job, with its arguments assigned but not made.
 func (job *Job) bindSaved(p *program, chosen int, wrong *mistakes) []*binding {
 	variables := job.variables(wrong)
+	for _, kernel := range p.module.Kernels {
+		for _, param := range kernel.Params[len(kernel.Declared()):] {
+			if findVariable(variables, param.Name) == nil {
+				setting := jobfile.Setting{Name: param.Name}
+				variables = append(variables, &variable{Setting: setting, texts: []string{initial}, isImplied: true})
+			}
+		}
+	}
 	var bindings []*binding
 	for i, l := range job.saved.Launches {
 		own := *job
@@ -78,7 +87,7 @@ func (job *Job) bindSaved(p *program, chosen int, wrong *mistakes) []*binding {
 func (job *Job) listUntaken(chosen jobfile.Launch, variables []*variable, parameters []string, wrong *mistakes) {
 	isOtherKernel := job.Kernel != "" && job.Kernel != chosen.Kernel.Value
 	for _, v := range variables {
-		if v.owner != nil || v.Line > 0 && isOtherKernel {
+		if v.owner != nil || v.isImplied || v.Line > 0 && isOtherKernel {
 			continue
 		}
 		remedy := words.Choices(v.Name, "parameters", parameters)

@@ -56,14 +56,49 @@ static void uneven_groups(void) {
 	EXPECT(is_offered(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
 }
 
+// Each program has its own variables, which outlive its kernel objects and start afresh when it is built again.
+static int count_with(cl_program program, const char *name) {
+	cl_kernel kernel = kernel_in(program, name);
+	cl_mem out = buffer_of(sizeof(int), NULL);
+	cl_uint arguments;
+	OK(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof arguments, &arguments, NULL));
+	EXPECT(arguments == 1 && clSetKernelArg(kernel, 1, sizeof out, &out) == CL_INVALID_ARG_INDEX);
+	SET(kernel, 0, out);
+	OK(run(queue, kernel, 1, NULL));
+	OK(clReleaseKernel(kernel));
+	return int_at(out, 0);
+}
+
+static void variables(void) {
+	const char *source = "int count = 5, other[3], *chosen = &count;\n"
+		"kernel void next(global int *out) { *out = ++*chosen; }\n"
+		"kernel void choose(global int *out) { chosen = other + 2; *out = count; }";
+	cl_program first = built(source, "-cl-std=CL3.0"), second = built(source, "-cl-std=CL3.0");
+	EXPECT(count_with(first, "next") == 6 && count_with(first, "next") == 7 && count_with(second, "next") == 6);
+	EXPECT(count_with(first, "choose") == 7 && count_with(first, "next") == 1);
+	size_t total;
+	OK(clGetProgramBuildInfo(first, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, sizeof total, &total, NULL));
+	EXPECT(total == 24);
+	OK(clBuildProgram(first, 0, NULL, "-cl-std=CL3.0", NULL, NULL));
+	EXPECT(count_with(first, "next") == 6);
+
+	cl_program parts[] = {program_of("extern int count; kernel void next(global int *out) { *out = ++count; }"),
+		program_of("int count = 40; kernel void peek(global int *out) { *out = count; }")};
+	for (int i = 0; i < 2; i++) OK(clCompileProgram(parts[i], 0, NULL, "-cl-std=CL2.0", 0, NULL, NULL, NULL, NULL));
+	cl_program whole = MADE(clLinkProgram(context, 0, NULL, NULL, 2, parts, NULL, NULL, &status));
+	EXPECT(count_with(whole, "next") == 41 && count_with(whole, "peek") == 41);
+}
+
 int main(void) {
 	start();
 	feature("__opencl_c_generic_address_space", CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, 1);
 	feature("__opencl_c_work_group_collective_functions", CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, 1);
 	feature("__opencl_c_read_write_images", CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, 1);
+	feature("__opencl_c_program_scope_global_variables", CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, 1);
 	feature("__opencl_c_pipes", CL_DEVICE_PIPE_SUPPORT, 0);
 	feature("__opencl_c_device_enqueue", CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, 0);
 	images();
 	uneven_groups();
+	variables();
 	return finish();
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -174,6 +175,10 @@ func (in *inliner) adjust(v *ir.Value, it *instance) {
 	switch v.Op {
 	case ir.OpVarGet, ir.OpVarSet:
 		v.Imm += it.firstVar
+	case ir.OpAddress:
+		if object := v.Aux.(*ir.Object); object.Address != 0 {
+			v.Aux = lists.Find(in.kernel.Params, func(p ir.Param) bool { return p.Variable == object }).Object
+		}
 	case ir.OpBarrier:
 		v.Aux = &ir.Site{Kind: check.BarrierDivergence, Pos: v.Pos, Note: it.meeting}
 	case ir.OpSubGroupShuffle, ir.OpSubGroupBallot, ir.OpSubGroupPartition, ir.OpSubGroupBarrier:

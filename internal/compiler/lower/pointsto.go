@@ -31,6 +31,8 @@ func findPointsTo(kernel *ir.Kernel, f *ir.Func) *pointsTo {
 	for _, param := range kernel.Params {
 		if param.Linked {
 			t.linked = t.number(param.Object)
+		} else if param.Variable != nil { // an earlier launch may have stored its address
+			t.escaped = append(t.escaped, t.number(param.Object))
 		}
 	}
 	var derived []*ir.Value
@@ -110,7 +112,9 @@ func (t *pointsTo) resolve(object *ir.Object) *ir.Object {
 	copy(resolved.Data, object.Data)
 	for _, p := range object.Pointers {
 		bits := p.Offset
-		if p.To != nil {
+		if p.To != nil && p.To.Address != 0 {
+			bits += int64(p.To.Address)
+		} else if p.To != nil {
 			n := t.number(p.To)
 			t.escaped = append(t.escaped, n)
 			bits += int64(n) << launch.AddressShift

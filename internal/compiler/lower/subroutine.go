@@ -61,7 +61,8 @@ func computes(v *ir.Value) bool {
 		return v.Mem != ir.MemPtr && v.Flags&ir.Volatile == 0
 	case ir.OpAddress:
 		object := v.Aux.(*ir.Object)
-		return !object.IsParam && object.Space != ir.Local && object.Space != ir.Global && len(object.Pointers) == 0
+		return !object.IsParam && object.Space != ir.Local && object.Space != ir.Global && len(object.Pointers) == 0 &&
+			object.Address == 0
 	case ir.OpPhi, ir.OpSelect, ir.OpParam, ir.OpCall, ir.OpExtract, ir.OpPtrAdd, ir.OpPtrField:
 		return true
 	}

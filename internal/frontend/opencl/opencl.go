@@ -25,6 +25,9 @@ import (
 // Unit is a source file that has been checked but not linked. It may be linked any number of times, also at once.
 type Unit = ast.Unit
 
+// MaxVariableBytes is the largest size of a global variable.
+const MaxVariableBytes = diag.MaxVariableBytes
+
 // latestVersion is that of the language in which the built-in functions are written.
 const latestVersion = 300
 

@@ -35,6 +35,7 @@ var Features = []string{
 	"__opencl_c_generic_address_space",
 	"__opencl_c_images",
 	"__opencl_c_int64",
+	"__opencl_c_program_scope_global_variables",
 	"__opencl_c_read_write_images",
 	"__opencl_c_work_group_collective_functions",
 }

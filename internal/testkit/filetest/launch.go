@@ -49,10 +49,16 @@ func (f *testFile) plan(r *testRun) *plan {
 	}
 	p.setRange(s)
 	given, count := r.all("arg"), len(p.kernel.Params)
-	if len(given) != count {
-		failf("kernel %q takes %d arguments, not %d", p.kernel.Name, count, len(given))
+	declared := len(p.kernel.Declared())
+	if len(given) != declared {
+		failf("kernel %q takes %d arguments, not %d", p.kernel.Name, declared, len(given))
 	}
 	p.launch.Args, p.scalars = make([]launch.Arg, count), make([]scalar, count)
+	for i := declared; i < count; i++ {
+		param := &p.kernel.Params[i]
+		p.launch.Args[i].Bytes, p.scalars[i] = make([]byte, param.Variable.Size), scalarNamed(scalarOf(param.Data))
+		copy(p.launch.Args[i].Bytes, param.Variable.Data)
+	}
 	for _, d := range given {
 		p.setArg(d)
 	}

@@ -131,11 +131,17 @@ func (a aggregate) Field(name string) (expression.Value, error) {
 func (d *debugger) variableOf(w interp.WorkItem, f interp.Frame, v ir.Variable) (expression.Value, error) {
 	decode := func(bits uint64, to *ir.DataType) pointer {
 		number := (bits + 1<<(launch.AddressShift-1)) >> launch.AddressShift
+		offset := int64(bits - number<<launch.AddressShift)
+		for i, param := range d.kernel.Params {
+			if param.Variable != nil && param.Variable.Address == bits-uint64(offset) {
+				number = uint64(i + 1)
+			}
+		}
 		if number >= uint64(len(f.Objects)) || f.Objects[number] == nil {
 			return pointer{}
 		}
 		object := f.Objects[number]
-		p := pointer{object: object.Name, memory: w.Memory(object), offset: int64(bits - number<<launch.AddressShift), to: to}
+		p := pointer{object: object.Name, memory: w.Memory(object), offset: offset, to: to}
 		if object.IsParam {
 			p.image = d.describeImage(object.Param)
 		}
@@ -217,7 +223,11 @@ func (d *debugger) id(p place, name string) (uint64, bool) {
 func (d *debugger) buffer(name string) (expression.Value, error) {
 	for i, param := range d.kernel.Params {
 		if param.Name == name && (param.Kind == ir.ParamBuffer || param.Kind == ir.ParamImage) {
-			return pointer{object: name, memory: d.launch.Args[i].Bytes, to: param.Data, image: d.describeImage(i)}, nil
+			p := pointer{object: name, memory: d.launch.Args[i].Bytes, to: param.Data, image: d.describeImage(i)}
+			if param.Variable != nil && param.Variable.ElemSize == 0 { // it is no array
+				return p.Index(0)
+			}
+			return p, nil
 		}
 	}
 	if strings.Contains(name, "(") {

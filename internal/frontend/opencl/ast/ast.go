@@ -44,7 +44,8 @@ type Symbol struct {
 	Data      *Data        // the contents, if they are known while compiling
 	Align     int64
 	Slot      int  // an automatic variable's number within its function
-	Automatic bool // one for each work-item, as opposed to local or constant
+	Automatic bool // one for each work-item, as opposed to local, global or constant
+	IsZeroed  bool // a global variable that is defined with no initialiser
 	External  bool // other units can see it
 	Escapes   bool // its address is taken
 	Written   bool // it is assigned after its declaration

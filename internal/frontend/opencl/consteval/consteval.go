@@ -162,7 +162,8 @@ func (ev *Evaluator) Text(e *ast.Expr) (string, bool) {
 		return "", false
 	}
 	pointer, ok := ev.pointer(e)
-	if !ok || pointer.To == nil || pointer.To.Data == nil || uint64(pointer.Offset) > uint64(len(pointer.To.Data.Bytes)) {
+	if !ok || pointer.To == nil || pointer.To.Data == nil || !pointer.To.Type.Has(types.Const|types.Constant) ||
+		uint64(pointer.Offset) > uint64(len(pointer.To.Data.Bytes)) {
 		return "", false
 	}
 	text, _, _ := bytes.Cut(pointer.To.Data.Bytes[pointer.Offset:], []byte{0})

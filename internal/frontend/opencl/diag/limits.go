@@ -7,6 +7,8 @@ const (
 	MaxTypeDepth       = 256      // pointers, arrays and structs within each other
 	MaxTypeBytes       = 1 << 40  // the size of one type
 	MaxConstantBytes   = 64 << 20 // all the constant data of a unit
+	MaxVariableBytes   = 64 << 20 // one global variable
+	MaxVariables       = 1024     // global variables in a program, with the constants that they point to
 	MaxAlignment       = 4096
 	MaxParameters      = 1024
 	MaxOverloads       = 1024

@@ -2,6 +2,7 @@ package irgen
 
 import (
 	"github.com/kiln/kiln/internal/frontend/opencl/ast"
+	"github.com/kiln/kiln/internal/frontend/opencl/types"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -23,7 +24,7 @@ func (f *Folder) Values(e *ast.Expr) []*ir.Value {
 	return f.g.value(e)
 }
 
-// Address works out a pointer that is a plain number or lies in constant memory.
+// Address works out a pointer that is a plain number or lies in a constant or global variable.
 func (f *Folder) Address(e *ast.Expr) (pointer ast.DataPointer, ok bool) {
 	values := f.Values(e)
 	if values == nil {
@@ -31,7 +32,7 @@ func (f *Folder) Address(e *ast.Expr) (pointer ast.DataPointer, ok bool) {
 	}
 	base, offset := splitAddress(values[0])
 	if sym, isSymbol := base.Aux.(*ast.Symbol); isSymbol {
-		return ast.DataPointer{To: sym, Offset: offset}, sym.Type.Space() == ir.Constant
+		return ast.DataPointer{To: sym, Offset: offset}, sym.Type.Has(types.Constant | types.Global)
 	}
 	return ast.DataPointer{Offset: offset}, base.IsConst()
 }

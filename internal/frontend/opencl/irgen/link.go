@@ -46,6 +46,7 @@ type linker struct {
 	libraryFuncs map[libraryKey]*ir.Func
 	pending      map[*ir.Func]pendingBody
 	objects      map[*ast.Symbol]*ir.Object
+	typesOf      map[*ir.Object]*types.Type // of those objects
 	fields       map[*types.Record][]ir.Field
 	accesses     [16]*ir.Access // by the logarithm of their alignment
 	values       int
@@ -68,6 +69,7 @@ func newLinker(parse LibraryParser, r *diag.Reporter) *linker {
 	return &linker{
 		Reporter: r, module: &ir.Module{}, parse: parse,
 		definitions: map[string]*ast.Function{}, variables: map[string]*ast.Symbol{},
+		typesOf:   map[*ir.Object]*types.Type{},
 		userFuncs: map[*ast.Function]*ir.Func{}, libraryFuncs: map[libraryKey]*ir.Func{},
 		pending: map[*ir.Func]pendingBody{}, objects: map[*ast.Symbol]*ir.Object{}, fields: map[*types.Record][]ir.Field{},
 	}
@@ -92,6 +94,7 @@ func (k *linker) link(units []*ast.Unit) {
 			k.finish(kernel.Entry)
 		}
 	}
+	k.passVariables()
 }
 
 func (k *linker) export(unit *ast.Unit) {
@@ -107,10 +110,13 @@ func (k *linker) export(unit *ast.Unit) {
 		}
 	}
 	for _, sym := range unit.Variables {
-		if sym.Data == nil {
+		switch other := k.variables[sym.Name]; {
+		case sym.Data == nil && !sym.IsZeroed:
 			continue
-		}
-		if other := k.variables[sym.Name]; other != nil && !slices.Equal(other.Data.Bytes, sym.Data.Bytes) {
+		case other == nil:
+		case sym.Type.Has(types.Global) || other.Type.Has(types.Global):
+			k.Errorf(sym.Pos, "variable %q is also defined at %s; make one of them static or extern", sym.Name, other.Pos)
+		case !slices.Equal(other.Data.Bytes, sym.Data.Bytes):
 			k.Errorf(sym.Pos, "constant %q has another value at %s; make one of them static, or remove it", sym.Name, other.Pos)
 		}
 		k.variables[sym.Name] = sym
@@ -156,7 +162,7 @@ func passesAlike(a, b *types.Type) bool {
 	if a.Kind != b.Kind || a.Size() != b.Size() {
 		return false
 	}
-	return a.Kind == types.KindRecord || a.IsPointer() && a.Elem.SpaceName() == b.Elem.SpaceName() || types.Same(a, b)
+	return a.Kind == types.KindRecord || a.IsPointer() && a.Elem.Space() == b.Elem.Space() || types.Same(a, b)
 }
 
 func (k *linker) userFunc(declared *ast.Function) *ir.Func {
@@ -223,19 +229,29 @@ func (k *linker) generateCallee(f *ir.Func, call source.Pos) {
 	k.finish(f)
 }
 
-// object returns the memory of a local or constant variable, or the constant contents of a private one.
+// object returns the memory of a local, global or constant variable, or the constant contents of a private one.
 func (k *linker) object(sym *ast.Symbol) *ir.Object {
 	if other := k.variables[sym.Name]; sym.External && sym.Data == nil && other != nil {
+		if other.Type.Space() != sym.Type.Space() {
+			k.Errorf(sym.Pos, "%q is defined as %s at %s; make them agree", sym.Name, other.Type.Space(), other.Pos)
+		}
 		sym = other
 	}
 	if object := k.objects[sym]; object != nil {
 		return object
 	}
 	object := newObject(sym, ir.Constant)
-	k.objects[sym] = object
+	k.objects[sym], k.typesOf[object] = object, sym.Type
+	if sym.Type.Space() == ir.Global {
+		object.Space = ir.Global
+		k.addVariable(object)
+	}
 	switch {
 	case sym.Type.Space() == ir.Local:
 		object.Space = ir.Local
+	case sym.IsZeroed:
+	case sym.Data == nil && object.Space == ir.Global:
+		k.Errorf(sym.Pos, "variable %q is declared but never defined; drop extern, or link the program that has it", sym.Name)
 	case sym.Data == nil:
 		k.Errorf(sym.Pos, "constant %q is declared but never defined; give it a value, or link the program that has it",
 			sym.Name)

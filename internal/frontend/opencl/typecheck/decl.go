@@ -82,8 +82,11 @@ func (dc *DeclChecker) declareTypedef(d *Declarator) {
 
 func (dc *DeclChecker) declareVariable(s *Specifiers, d *Declarator, initializer func(*ast.Symbol) bool) *ast.Symbol {
 	sym := &ast.Symbol{Name: d.Name, Type: d.Type, Pos: d.Pos, Align: d.Align}
-	if d.Type.Kind == types.KindSampler && dc.stmts.function == nil && d.Type.Space() == ir.Private {
+	switch lasts := dc.stmts.function == nil || s.Static || s.Extern; {
+	case d.Type.Kind == types.KindSampler && lasts && d.Type.Space() == ir.Private:
 		sym.Type = d.Type.Qualified(types.Constant)
+	case lasts && dc.exprs.Version >= 200 && !d.Type.Has(types.Spaces):
+		sym.Type = d.Type.Qualified(types.Global)
 	}
 	dc.checkStorage(sym, s)
 	switch {
@@ -100,6 +103,9 @@ func (dc *DeclChecker) declareVariable(s *Specifiers, d *Declarator, initializer
 		ok = initializer(sym)
 	} else if sym.Type.Space() == ir.Constant && !s.Extern {
 		dc.Errorf(sym.Pos, "constant %q needs an initialiser", sym.Name)
+	}
+	if sym.Type.Space() == ir.Global && !s.Extern {
+		sym.IsZeroed = sym.Data == nil
 	}
 	if !sym.Type.IsComplete() && !s.Extern {
 		if ok {
@@ -126,13 +132,23 @@ func (dc *DeclChecker) checkStorage(sym *ast.Symbol, s *Specifiers) {
 	case sym.Type.Has(types.Generic):
 		dc.Errorf(sym.Pos, "variable %q cannot be generic: only what a pointer points to can be", sym.Name)
 	case space == ir.Constant, dc.exprs.isLibrary:
+	case dc.exprs.Version >= 200 && (dc.stmts.function == nil || s.Extern || s.Static):
+		if space != ir.Global {
+			dc.Errorf(sym.Pos, "%q lasts as long as the program, so it must be global or constant, not %s", sym.Name, space)
+		} else if kind := sym.Type.Innermost().Kind; kind == types.KindEvent || kind == types.KindSampler {
+			dc.Errorf(sym.Pos, "a global variable cannot be of type %s", sym.Type.Innermost().Plain())
+		}
 	case dc.stmts.function == nil, s.Extern:
-		dc.Errorf(sym.Pos,
-			"%q is outside any function, so it must be declared constant; pass data that changes as a kernel argument", sym.Name)
+		dc.Errorf(sym.Pos, "%q is outside any function, so it must be declared constant; "+
+			"pass data that changes as a kernel argument, or build with -cl-std=CL2.0", sym.Name)
 	case s.Static:
 		dc.Errorf(sym.Pos, "%q cannot be static inside a function; for a table, declare it constant", sym.Name)
 	case space == ir.Global:
-		dc.Errorf(sym.Pos, "variable %q cannot be global: only what a pointer points to can be", sym.Name)
+		hint := ""
+		if dc.exprs.Version >= 200 {
+			hint = ", or a variable that is static or outside any function"
+		}
+		dc.Errorf(sym.Pos, "variable %q cannot be global: only what a pointer points to can be%s", sym.Name, hint)
 	case space == ir.Local && !dc.stmts.function.Kernel:
 		dc.Errorf(sym.Pos, "local variable %q must be declared in a kernel; declare it there and pass a pointer", sym.Name)
 	}
@@ -142,7 +158,7 @@ func (dc *DeclChecker) checkStorage(sym *ast.Symbol, s *Specifiers) {
 func (dc *DeclChecker) declareProgramVariable(sym *ast.Symbol, s *Specifiers, defines bool) *ast.Symbol {
 	earlier := dc.scopes.find(keyOf(sym))
 	if old := earlier.sym; old != nil && earlier.depth == 0 && old.Kind == ast.SymVariable &&
-		types.Same(old.Type, sym.Type) && (old.Data == nil || !defines) {
+		types.Same(old.Type, sym.Type) && old.Type.Space() == sym.Type.Space() && (old.Data == nil || !defines) {
 		if !old.Type.IsComplete() {
 			old.Type = sym.Type
 		}
@@ -170,8 +186,12 @@ func (dc *DeclChecker) Initialize(sym *ast.Symbol, pos source.Pos, read InitRead
 	if sym.Automatic {
 		sym.Init = init
 	} else if sym.Data = dc.exprs.constants.Data(t, init, pos); sym.Data == nil {
+		what := "constant"
+		if t.Space() == ir.Global {
+			what = "global variable"
+		}
 		dc.Failf(consteval.FirstNonConstant(init, pos),
-			"constant %q must be initialised with values that are known while compiling", sym.Name)
+			"%s %q must be initialised with values that are known while compiling", what, sym.Name)
 	}
 	switch {
 	case t.Has(types.Volatile):
@@ -193,7 +213,9 @@ func (dc *DeclChecker) CompoundLiteral(t *types.Type, pos, bracePos source.Pos, 
 	}
 	sym := &ast.Symbol{Name: "compound literal", Type: t, Pos: pos}
 	if dc.stmts.function == nil || t.Space() == ir.Constant {
-		if !t.Has(types.Spaces) {
+		if !t.Has(types.Spaces) && dc.exprs.Version >= 200 {
+			sym.Type = t.Qualified(types.Global)
+		} else if !t.Has(types.Spaces) {
 			sym.Type = t.Qualified(types.Constant)
 		}
 		dc.Initialize(sym, bracePos, read)
