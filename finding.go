@@ -16,7 +16,7 @@ import (
 // at one place. An error may join several, causes first; [errors.As] finds the first.
 type Finding struct {
 	// Kind is "compile-error", "out-of-bounds", "null-pointer", "division-by-zero", "panic", "barrier-divergence",
-	// "timeout", "group-size", "host-pointer", "image-bounds" or "image-type"; with KILN_CHECKS=all, also "data-race",
+	// "timeout", "group-size", "host-pointer", "image-bounds", "image-type" or "data-race"; with KILN_CHECKS=all, also
 	// "uninitialized", "misaligned" and others.
 	Kind         string
 	File         string // empty if it has no place

@@ -2,6 +2,7 @@ package kiln_test
 
 import (
 	"embed"
+	"errors"
 	"image"
 	"image/color"
 
@@ -62,6 +63,48 @@ func (k plot) Run(it work.Item) {
 }
 
 func shade(x, y, left int) uint8 { return uint8(x/4 + y%3 + min(x, 2) + max(y, -1) + x>>40 + left/8) }
+
+// smooth works on every other element, from the first work-item after zero to the last before End.
+type smooth struct {
+	From, To []float32
+	End      int
+}
+
+func (k smooth) Run(it work.Item) {
+	if i := it.Global(0); i > 0 && i < k.End {
+		k.To[2*i] = k.From[2*i-2] + k.From[2*i+2]
+	}
+}
+
+// flood means its race, in which all write the same.
+type flood struct{ A, B []float32 }
+
+func (k flood) Run(it work.Item) { k.A[it.Global(0)], k.B[it.Global(0)] = 1, 1 } // kiln:allow data-race
+
+// twins compares what its fields hold.
+type twins struct {
+	A, B   any
+	Equals *[3]bool
+}
+
+func (k twins) Run(work.Item) {
+	gray, _ := k.A.(*image.Gray)
+	*k.Equals = [3]bool{k.A == k.B, gray == k.B, gray == nil}
+}
+
+var errTwin = errors.New("twin")
+
+type isTwin struct {
+	Err error
+	Is  *bool
+}
+
+func (k isTwin) Run(work.Item) { *k.Is = errors.Is(k.Err, errTwin) }
+
+// boxed has an accessor in a struct in an interface.
+type boxed struct{ Step any }
+
+func (k boxed) Run(it work.Item) { k.Step.(step).Run(it) }
 
 // rows has a loop, and so can be cancelled.
 type rows struct {

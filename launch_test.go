@@ -143,7 +143,33 @@ func TestShortEmptyAndOverlappingSlices(t *testing.T) {
 		failWith(t, q.Run(ctx, kiln.Range1(4), Saxpy{1, y[:2], y}), "out-of-bounds", "length 2")
 		equal(t, y, 6, 12, 9, 12)
 	})
-	t.Setenv("KILN_CHECKS", "all")
-	y := make([]float32, 9)
-	failWith(t, must(kiln.NewQueue()).Run(t.Context(), kiln.Range1(8), Saxpy{2, y[1:], y}), "data-race")
+}
+
+func TestOverlapsThatMustRaceAreRefused(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		y := slices.Repeat([]float32{1}, 50)
+		for _, test := range []struct {
+			k    kiln.Kernel
+			want string
+		}{
+			{Saxpy{1, y[1:], y}, "Y and X overlap, so work-item 1 would write through Y what work-item 0 uses through X"},
+			{Saxpy{1, y, y[9:]}, "work-item 0 would write through Y what work-item 9 uses"},
+			{Saxpy{1, y[10:], y}, ""},
+			{smooth{y, y, 9}, "work-item 1 would write through To what work-item 2 uses through From"},
+			{smooth{y, y, 2}, ""}, // only one work-item passes its test
+			{smooth{y, y[1:], 9}, ""},
+			{flood{y, y[1:]}, ""},
+		} {
+			if _, races := test.k.(flood); races && q.Device().ID == "go" {
+				continue // Go's race detector knows no such comment
+			}
+			before := slices.Clone(y)
+			if err := q.Run(t.Context(), kiln.Range1(10), test.k); test.want == "" {
+				succeed(t, err)
+			} else {
+				failWith(t, err, "data-race", test.want)
+				equal(t, y, before...)
+			}
+		}
+	})
 }

@@ -100,7 +100,8 @@ func TestInterfaceFields(t *testing.T) {
 	}
 	all := kiln.Range2(10, 10)
 	everywhere(t, func(t *testing.T, q *kiln.Queue) {
-		for _, from := range []image.Image{photo, deep, library.Ramp{Slope: []uint8{3}, Start: 5}, library.Blank{}, photo} {
+		ramp := library.Ramp{Slope: []uint8{3}, Start: 5}
+		for _, from := range []image.Image{photo, deep, ramp, library.Blank{}, bounds, photo} {
 			for _, to := range []draw.Image{image.NewGray(bounds), image.NewRGBA(bounds)} {
 				succeed(t, q.Run(t.Context(), all, library.Convert{From: from, To: to}))
 				for i := range bounds.Dx() * bounds.Dy() {
@@ -117,6 +118,32 @@ func TestInterfaceFields(t *testing.T) {
 	failWith(t, convert((*image.Gray)(nil)), "Convert.From is nil")
 	failWith(t, convert(image.NewPaletted(bounds, nil)), "cannot use image.Paletted.At", "ColorIndexAt")
 	failWith(t, convert(unoffered{photo}), "unoffered.At is missing")
+}
+
+func TestFieldsCompareAsInGo(t *testing.T) {
+	a, b, got := image.NewGray(image.Rect(0, 0, 2, 2)), image.NewGray(image.Rect(0, 0, 2, 2)), new([3]bool)
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		for _, other := range []*image.Gray{a, b} {
+			succeed(t, q.Run(t.Context(), kiln.Range1(1), twins{a, other, got}))
+			equal(t, got[:], a == other, a == other, false)
+		}
+	})
+	run := func(k kiln.Kernel) error { return must(kiln.NewQueue()).Run(t.Context(), kiln.Range1(1), k) }
+	failWith(t, run(twins{color.GrayModel, color.GrayModel, got}), "cannot compare a color.Model")
+	failWith(t, run(isTwin{errTwin, new(bool)}), "only a copy of that error")
+}
+
+func TestAnAccessorInAnInterface(t *testing.T) {
+	everywhere(t, func(t *testing.T, q *kiln.Queue) {
+		to := filled[int32](0)
+		err := q.Run(t.Context(), kiln.Range1(1), boxed{step{7, filled[int32](0).Reader(), to.Writer()}})
+		if q.Device().ID == "go" {
+			failWith(t, err, "make it a field of the kernel")
+			return
+		}
+		succeed(t, err)
+		equal(t, contents(t, to), 7)
+	})
 }
 
 func TestGeneratorsAreNotShared(t *testing.T) {

@@ -4,6 +4,7 @@ package kiln
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -47,6 +48,9 @@ func (c *ordinaryCall) Run(ctx context.Context, l *launch.Launch) ([]check.Findi
 	for i, slot := range c.kernel.Slots {
 		if slot.Kind != golang.Accessor {
 			continue
+		} else if slot.Holder != golang.ParamFields {
+			return nil, fmt.Errorf("kiln: with KILN_DEVICE=go an accessor cannot lie in an interface's struct or in a "+
+				"package-level variable, as %s does: make it a field of the kernel", slot.Name)
 		}
 		field, memory := (**owner)(unsafe.Add(c.fields.UnsafePointer(), slot.Offset)), l.Args[slot.Param].Bytes
 		s := (*field).storage

@@ -174,6 +174,11 @@ func (q *Queue) launch(ctx context.Context, c *call) (err error) {
 	if len(c.memory.Roots) == 0 {
 		return c.run()
 	}
+	if c.kernel != nil && c.memory.RootsOverlap() {
+		if race := c.kernel.CertainRace(&c.launch); race != nil {
+			return launchError(race)
+		}
+	}
 	if c.ordinary != nil {
 		err = c.run()
 	} else {
@@ -227,11 +232,12 @@ func (c *call) runInSlabs() (found []check.Finding, err error) {
 	}
 	c.whole.Size, c.whole.Offset = whole.Global, whole.Offset
 	l.Args = append(l.Args, launch.Arg{Bytes: bytesAt(unsafe.Pointer(&c.whole), unsafe.Sizeof(c.whole))})
-	defer func() { l.Args = l.Args[:len(l.Args)-1] }()
+	defer func() { l.Args, l.FirstGroup = l.Args[:len(l.Args)-1], [3]uint64{} }()
 	for l.Range = range whole.Slabs(c.kernel.ReadsGroupID) {
 		for d, size := range l.Local {
-			c.whole.FirstGroup[d] = (l.Offset[d] - whole.Offset[d]) / size
+			l.FirstGroup[d] = (l.Offset[d] - whole.Offset[d]) / size
 		}
+		c.whole.FirstGroup = l.FirstGroup
 		more, err := queue.RunKernel(c.ctx, c.executable, l, c.memories)
 		if found = check.Merge(found, more); err != nil || slices.ContainsFunc(more, isTimeout) {
 			return found, err

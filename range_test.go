@@ -89,6 +89,7 @@ func TestFaultsInUnevenGroupsAreOneFinding(t *testing.T) {
 				failWith(t, f, "45 work-items in all")
 			}
 		}
+		failWith(t, q.Run(t.Context(), kiln.Range1(n+1), k), fmt.Sprintf("work-item %d in group %[1]d", n))
 		failWith(t, q.Run(t.Context(), kiln.Range1(n-20).Offset(-1), k), "index -1")
 	}
 }

@@ -99,7 +99,11 @@ func (c *Collector) workItem(group, item uint64) string {
 		}
 		return "an iteration"
 	}
-	return "work-item " + l.Spell(l.GlobalID(group, item)) + " in group " + l.Spell(l.GroupID(group))
+	id := l.GroupID(group)
+	for d, first := range l.FirstGroup {
+		id[d] += first
+	}
+	return "work-item " + l.Spell(l.GlobalID(group, item)) + " in group " + l.Spell(id)
 }
 
 func verb(site *ir.Site) string {

@@ -26,6 +26,8 @@ type Launch struct {
 	Output io.Writer // takes what printf prints; nil discards it
 	Whole  *Range    // the non-uniform range that this is a part of, or nil
 	Strict bool      // with every check on, also report the races that are usually harmless
+	// FirstGroup is what findings add to a group's id, if the launch is a slab of a larger range.
+	FirstGroup [3]uint64
 	// ArgsAreValid spares them the tests of Validate, as those that are laid out from a Go kernel's type need none.
 	ArgsAreValid bool
 	// Timeout, if not zero, is how long it may run once its code is ready. A context's deadline counts compiling too.

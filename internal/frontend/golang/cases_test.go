@@ -400,6 +400,9 @@ func (k texts) eval(i int) (hash uint64) {
 	case word != k.Words[0]:
 		hash += uint64([]byte(word)[i%4])
 	}
+	if []byte(word) == nil {
+		hash += 5
+	}
 	return hash + uint64("0123456789"[i%11])
 }
 

@@ -141,7 +141,7 @@ func (b *binder) isLinked(reference types.Type) bool {
 	if isString(reference) { // nothing writes it, so what it overlaps does not matter
 		return false
 	} else if isPicture(reference) {
-		return b.isLinked(types.NewSlice(types.Typ[types.Uint8]))
+		return b.comparesPictures || b.isLinked(types.NewSlice(types.Typ[types.Uint8]))
 	}
 	return holdsPointers(elementOf(reference)) || slices.ContainsFunc(b.linkedTypes, func(linked types.Type) bool {
 		return couldLieIn(reference, linked) || couldLieIn(linked, reference)

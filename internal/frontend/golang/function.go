@@ -85,7 +85,11 @@ func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *K
 	b := &binder{emitter: l.emitter, kernel: l.kernel}
 	l.receiver, l.globals = b.receive(kernelType, real)
 	l.fields = kernelType.Underlying().(*types.Struct)
+	knewOfComparison := c.comparesPictures
 	l.inline(&closure{function: entry}, []*value{l.receiver, {}})
+	if c.comparesPictures && !knewOfComparison {
+		return c.lower(entry, name, real)
+	}
 	l.Block.ReturnWith()
 	l.zeroLocalMemory()
 	l.SortBlocks()
@@ -96,6 +100,7 @@ func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *K
 	if c.outlined == nil {
 		l.refuseLostWrites(kernelType, b.hasEmptyInterface)
 		l.kernel.noteGroupUse(l.log.Kernel)
+		l.kernel.noteAccesses(new(l.log.Kernel))
 	}
 	return l.kernel
 }

@@ -47,6 +47,8 @@ type Kernel struct {
 	groupUses  [8]func() *ir.Value // by the dimensions in which kiln chooses the size; nil if nothing can depend on it
 
 	dividesRange func() bool // by the size of the groups; nil for a loop
+
+	strided func() []taint.Strided // nil for a loop, whose dependences are found in its source
 }
 
 // GroupDependence returns the place of an access that can depend on how a range is cut into groups.
@@ -123,6 +125,8 @@ type compiler struct {
 	outlined    *outlined // nil for an ordinary kernel
 
 	isStandalone bool
+	// comparesPictures keeps pictures in Go's memory, since a copy of one has no address to compare.
+	comparesPictures bool
 }
 
 // stop is what a stage panics with once it has reported an error that it cannot go on from.

@@ -145,6 +145,11 @@ func (l *lowerer) equalInterfaces(a, b *value) *ir.Value {
 	if a.x == nil || b.x == nil {
 		l.refuseStoredInterface()
 	}
+	isGivenModel := func(a alternative) bool { return spellType(a.typ) == "*color.modelFunc" } // unlike the library's
+	if all := slices.Concat(a.alternatives, b.alternatives); len(all) > 1 && slices.ContainsFunc(all, isGivenModel) {
+		l.refuse("compare the models before the launch, and pass the answer in a field",
+			"a kernel cannot compare a color.Model that it is given")
+	}
 	same := scalar(l.op(ir.OpEq, a.x, b.x))
 	for _, own := range a.alternatives {
 		if other := b.as(own.typ); other != nil {

@@ -30,6 +30,8 @@ func (l *lowerer) binary(op token.Token, left, right types.Type, a, b *value) *v
 
 func (l *lowerer) equal(t types.Type, a, b *value) *ir.Value {
 	l.demandUsable(t)
+	isNil := func(p *value) bool { return p.target == nil && p.x.IsConst() }
+	l.comparesPictures = l.comparesPictures || isPicture(t) && !isNil(a) && !isNil(b)
 	switch n := numberOf(t); {
 	case n.typ != ir.Void:
 		return l.op(n.pick(ir.OpEq, ir.OpEq, ir.OpFEq), a.x, b.x)

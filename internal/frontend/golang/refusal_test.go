@@ -16,7 +16,7 @@ type subject struct {
 }
 
 const preamble = `package golang
-import ("errors"; "fmt"; "math"; "math/rand/v2"; "` + kilnPath + `/internal/frontend/golang/helpers"
+import ("errors"; "fmt"; "math"; "math/rand/v2"; "strconv"; "` + kilnPath + `/internal/frontend/golang/helpers"
 "` + workPath + `")
 type subject struct { Data []int; Rows [][]int }
 var table = [2]int{1, 2}
@@ -63,6 +63,7 @@ func TestRefusals(t *testing.T) {
 		{body: "var x any; func() { x = i }(); k.Data[0] = x.(int)", want: "cannot use an interface value that lies in"},
 		{body: "var x any; for range i { k.Data[0], _ = x.(int); x = i }", want: "into the next iteration"},
 		{body: "if _, ok := any(k).(error); ok { k.Data[0] = 1 }", want: "cannot tell whether"},
+		{body: `_, a := strconv.Atoi("a"); if _, b := strconv.Atoi("b"); a == b { return }`, want: "cannot be compared"},
 		{body: "go func() {}()", want: "cannot start a goroutine"},
 		{body: "defer func() {}()", want: "cannot use defer"},
 		{body: "recover()", want: "cannot call recover"},

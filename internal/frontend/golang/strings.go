@@ -88,7 +88,11 @@ func (f *frame) convertString(in *ssa.Convert) *value {
 	if toString {
 		return stringAt(v, v.length())
 	}
-	return sliceAt(v, v.length(), v.length())
+	start := v
+	if !f.ssa.isOnlyRead(in) { // the slice may be compared with nil, and an empty string may have no address
+		start = f.offset(v, f.op(ir.OpSelect, f.imm(ir.OpEq, v.length(), 0), f.int(1), f.int(0)))
+	}
+	return sliceAt(start, v.length(), v.length())
 }
 
 // checkConversions refuses those whose bytes may be written. Any two fields could share their memory.

@@ -64,6 +64,12 @@ func (k *checker) tableOf(variable types.Object) *table {
 	return k.tables[variable]
 }
 
+// isSentinel reports whether a variable is declared with a call of errors.New.
+func (k *checker) isSentinel(variable types.Object) bool {
+	values := k.specOf(variable).Values
+	return len(values) == 1 && k.sentinelText(values[0]) != nil
+}
+
 // sentinelText returns the argument if e calls errors.New, and otherwise nil.
 func (k *checker) sentinelText(e ast.Expr) ast.Expr {
 	if call, ok := e.(*ast.CallExpr); ok {

@@ -21,7 +21,7 @@ const partlyEmbedded = "its package is not embedded with *.go, so another file c
 // mayChange says why a variable may not keep the value that it is declared with, or returns "".
 func (k *checker) mayChange(variable types.Object) string {
 	d, name, t := k.declarationOf(variable), variable.Name(), k.tableOf(variable).typ
-	if values := k.specOf(variable).Values; len(values) == 1 && k.sentinelText(values[0]) != nil {
+	if k.isSentinel(variable) {
 		t = types.Typ[types.String] // nothing can change such an error, and importers do not replace it
 	} else if variable.Exported() && k.mayBeImported(d.pack, name) {
 		return "it is exported, so any package could change it"
@@ -155,7 +155,9 @@ func (s changeSearch) onlyReads(in scope, e ast.Expr, t types.Type, around []ast
 	case *ast.UnaryExpr:
 		return parent.Op != token.AND || s.onlyReads(in, parent, types.NewPointer(t), outer)
 	case *ast.IndexExpr:
-		return parent.X != e || s.onlyReads(in, parent, indexed(t), outer)
+		if parent.X == e {
+			return s.onlyReads(in, parent, indexed(t), outer)
+		}
 	case *ast.SliceExpr:
 		if isArray(t) || is[*types.Pointer](t.Underlying()) && indexed(t) != nil {
 			t = types.NewSlice(indexed(t))
@@ -263,7 +265,8 @@ func (s changeSearch) isPassedSafely(in scope, call *ast.CallExpr, arg ast.Expr,
 	case home == nil:
 		return false
 	case home.path == "fmt":
-		return strings.Contains(name.Name, "rint") || name.Name == "Errorf"
+		isWriter := index == 0 && strings.HasPrefix(name.Name, "F")
+		return strings.Contains(name.Name, "rint") && !isWriter || name.Name == "Errorf"
 	case name.Name == asString && isLibrary(home.path):
 		return true
 	case home.named[name.Name] != nil:

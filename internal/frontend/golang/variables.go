@@ -4,6 +4,7 @@ package golang
 // (tables.go) that the source shows never to change (unchanged.go), so that a kernel never sees a stale value.
 
 import (
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -137,6 +138,9 @@ func (k *checker) admit(variable types.Object, use *ast.Ident, user *pack) bool 
 		reason = "its declaration does not spell its value in constants"
 	case isString(variable.Type()):
 		reason, remedy = "the linker can set a string", "make it a constant, or "+remedy
+	case k.isSentinel(variable) && slices.ContainsFunc(k.held, isPlainError):
+		reason = "the kernel has only a copy of that error, so it cannot tell it from the one in a field"
+		remedy = "compare the errors before the launch, and pass the answer in a field"
 	default:
 		if reason = k.mayChange(variable); reason == "" {
 			return true
@@ -148,6 +152,8 @@ func (k *checker) admit(variable types.Object, use *ast.Ident, user *pack) bool 
 	k.report(k.place(use.Pos()), remedy, "a kernel cannot use the package-level variable %s: %s", name, reason)
 	return false
 }
+
+func isPlainError(h Held) bool { return h.Type == reflect.TypeOf(errors.New("")) }
 
 // variablePart is what a launch copies for a variable: its address or, since no kernel can change that, its value if
 // it is a pointer, slice or string.

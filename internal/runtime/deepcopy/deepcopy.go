@@ -60,6 +60,18 @@ func (l *Launch) Forget() {
 	clear(l.pieces)
 }
 
+// RootsOverlap reports whether any two roots share memory.
+func (l *Launch) RootsOverlap() bool {
+	for i := range l.Roots {
+		for j := range i {
+			if l.Roots[i].target.overlaps(l.Roots[j].target) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // InPlace runs a launch on the Go memory itself. Its cost does not depend on the size of the data.
 func (l *Launch) InPlace() error {
 	l.bindFlat()
