@@ -171,12 +171,17 @@ func declareTile(s *scope) *node {
 	switch s.IntN(4) {
 	case 0:
 		s.addBuffer(m.name, Local, "local", m.scalar).needs = []extent{(*launchPlan).groupSize}
-		return line("$[lid] = $;\n$", m.name, first, m.barrier()).keep()
+		fill := code("$[lid] = $;", m.name, first)
+		if s.uneven { // a stray index must not find what another group left
+			fill = code("for (int i = lid; i < $; i += size) $[i] = $;", s.fullGroup(), m.name, first)
+		}
+		return line("$\n$", fill, m.barrier()).keep()
 	case 1:
 		m.space, m.exact = "global", true
 		q := s.addBuffer(s.name("shared"), Output, "global", m.scalar)
 		q.needs = []extent{func(plan *launchPlan) int { return plan.groupSize() * plan.groups() }}
-		return line("global $ *$ = $ + group * size;\n$[lid] = $;\n$", m.typ, m.name, q.name, m.name, first, m.barrier())
+		return line("global $ *$ = $ + group * $;\n$2[lid] = $;\n$", m.typ, m.name, q.name, s.fullGroup(), first,
+			m.barrier())
 	}
 	length := s.greatest((*launchPlan).groupSize)
 	if s.injectsFault() {

@@ -107,15 +107,17 @@ func sampling(s *scope, image string, p *imageParam) (sampler, []*node) {
 	return chosen, at
 }
 
+// sidesOfCells gives an image a pixel for each work-item.
+func sidesOfCells(plan *launchPlan, _ rng) [3]int {
+	return [3]int{plan.pitch(), plan.cells() / plan.pitch(), 1}
+}
+
 // writeImage writes the work-item's own pixel of a new image, or, as an injected fault, one outside it.
 func writeImage(s *scope) *node {
 	if s.traits.Portable {
 		return nil
 	}
-	p := &imageParam{
-		kind:  ir.Image2D,
-		sides: func(plan *launchPlan, _ rng) [3]int { return [3]int{plan.pitch(), plan.cells() / plan.pitch(), 1} },
-	}
+	p := &imageParam{kind: ir.Image2D, sides: sidesOfCells}
 	name, x := s.addImage(Output, p).name, code("(int)(own % pitch)")
 	if s.injectsFault() {
 		x = s.anyIndex(intType, false)
@@ -132,7 +134,14 @@ func halfPrecision(s *scope) *node {
 	t := typ{float, 1}
 	if !s.traits.Portable && s.chance(50) {
 		operator := oneOf(s.rng, "+", "-", "*", "/")
-		return s.checksum(t, code("(float)((half)$ $ (half)$)", s.value(t), operator, s.value(t)))
+		t.n = oneOf(s.rng, 1, 1, 2, 3)
+		width := strings.TrimPrefix(t.String(), "float")
+		halves := func() *node { return code("convert_half$($)", width, t.cast(s.value(t))) }
+		result := code("$ $ $", halves(), operator, halves())
+		if s.chance(40) {
+			result = code("fma($, $, $)", result, halves(), halves())
+		}
+		return s.checksum(t, code("convert_$($)", t, result))
 	}
 	t.n = oneOf(s.rng, 1, 1, 2, 4)
 	out, width := s.ownBuffer(Output, ushort, t.n, fixed(0)), strings.TrimPrefix(t.String(), "float")

@@ -19,6 +19,7 @@ type generator struct {
 	faulty   bool
 	grouped  bool // the kernel knows of groups, so every launch gives their size
 	barriers bool
+	uneven   bool // its group sizes need not divide its ranges
 	isPlain  bool // the kernel is one plain statement
 	dims     int
 	budget   int   // statements still to make
@@ -44,6 +45,7 @@ func New(mode Mode, seed uint64) *Program {
 	s := &scope{generator: g, converged: true, trips: 1}
 	prelude := slices.Concat(declareScalars(s), declareIDs(s))
 	declareBuffers(s)
+	declareGlobals(s)
 	for i := 0; !g.isPlain && i < g.between(1, 4); i++ {
 		prelude = append(prelude, declareVariable(s))
 	}
@@ -73,6 +75,7 @@ func (g *generator) chooseTraits() {
 	}
 	g.traits.Portable = !g.faulty && g.chance(75)
 	g.traits.Racy = g.faulty && g.chance(12)
+	g.uneven = !g.traits.Portable && g.chance(30)
 	g.types = []typ{oneOf(g.rng, intType, uintType)}
 	for range g.between(1, 4) {
 		t := typ{scalar(g.IntN(int(double) + 1)), 1}
@@ -182,9 +185,19 @@ func coordinate(s *scope, d int) *node {
 	case s.plans[0].rawIDs:
 		return code("get_global_id($)", d)
 	case s.grouped && s.chance(40):
-		return code("get_group_id($) * get_local_size($1) + get_local_id($1)", d)
+		return code("get_group_id($) * $($1) + get_local_id($1)", d, s.fullSize())
 	}
 	return code("get_global_id($) - get_global_offset($)", d, d)
+}
+
+// fullSize names the function that gives the size of all groups but the last.
+func (g *generator) fullSize() string {
+	return either(g.uneven, "get_enqueued_local_size", "get_local_size")
+}
+
+// fullGroup is the number of work-items in such a group.
+func (g *generator) fullGroup() *node {
+	return either(g.uneven, code("$(0) * $1(1) * $1(2)", g.fullSize()), code("size"))
 }
 
 func linearID(s *scope, id, size string) *node {

@@ -82,6 +82,9 @@ func (g *generator) anyRange(rawIDs bool) launch.Range {
 			r.Local[d] = oneOf[uint64](g.rng, 7, 8, 8, 12, 16, 16, 17, 24, 31, 32, 32, 33, 48, 64, 100, 128, 256)
 		}
 		r.Global[d] = r.Local[d] * oneOf[uint64](g.rng, 1, 1, 2, 2, 3, 4, 5, 9, 20)
+		if g.uneven && g.chance(70) {
+			r.Global[d] -= g.Uint64N(r.Local[d])
+		}
 		if hasOffset {
 			r.Offset[d] = uint64(g.IntN(9 / (1 + d)))
 		}
