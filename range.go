@@ -59,13 +59,14 @@ func (r Range2D) Offset(x, y int) Range2D { return Range2D{r.e.from(x, y, 0)} }
 // Offset returns the range with its global ids starting at (x, y, z).
 func (r Range3D) Offset(x, y, z int) Range3D { return Range3D{r.e.from(x, y, z)} }
 
-// Group returns the range cut into groups of n work-items, which must divide its size.
+// Group returns the range cut into groups of n work-items, which must divide its size. Only a kernel in OpenCL C 2.0
+// or later may have a smaller last group.
 func (r Range1D) Group(n int) Range1D { return Range1D{r.e.grouped(n, 1, 1)} }
 
-// Group returns the range cut into groups, whose sizes must divide its own.
+// Group returns the range cut into groups, whose sizes must divide its own as for [Range1D.Group].
 func (r Range2D) Group(width, height int) Range2D { return Range2D{r.e.grouped(width, height, 1)} }
 
-// Group returns the range cut into groups, whose sizes must divide its own.
+// Group returns the range cut into groups, whose sizes must divide its own as for [Range1D.Group].
 func (r Range3D) Group(width, height, depth int) Range3D {
 	return Range3D{r.e.grouped(width, height, depth)}
 }
