@@ -56,7 +56,7 @@ func transferFor(v *ir.Value) *transfer {
 	if v.Op == ir.OpPrefetch {
 		return &prefetch
 	}
-	if !isel.IsContiguous(v) || isel.MaskOf(v) != nil {
+	if v.Op == ir.OpUpdate || !isel.IsContiguous(v) || isel.MaskOf(v) != nil {
 		return nil
 	}
 	log, inVector := log2(v.Mem.Bytes()*int(max(v.Lanes, 1))), v.Lanes != 0 || v.Mem.Type().IsFloat()
