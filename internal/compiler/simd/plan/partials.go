@@ -42,7 +42,8 @@ func findPartials(store *ir.Value, accesses []*ir.Value, in Independence) (p Par
 	}
 	length, isRemainder := match.Divisor(ir.OpAnd, index.Args[1])
 	step, _ := in.StepOf(index.Args[0])
+	// All the elements are loaded and stored, however few the loop comes to.
 	lanes := int64(in.Lanes)
-	return Partials{own[0], store, index.Args[0], length},
-		isRemainder && step == 1 && lanes <= length && length <= maxPartialRegisters*lanes
+	most := min(maxPartialRegisters*lanes, store.Access().Object.Size/unit)
+	return Partials{own[0], store, index.Args[0], length}, isRemainder && step == 1 && lanes <= length && length <= most
 }
