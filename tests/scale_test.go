@@ -11,7 +11,9 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/device/cpu"
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/launch"
@@ -139,6 +141,30 @@ func TestCodeMemoryIsGivenBack(t *testing.T) {
 	}
 	if after := generatedCodeBytes(t); during <= before || after > before {
 		t.Errorf("code takes %d bytes at first, %d with the kernels, and %d once they are released", before, during, after)
+	}
+}
+
+// From 1 GiB on, offsets have 64 bits, so a vector of floats is stored in halves. Few of the pages are touched.
+func TestScalarLanesStoreToALargeBuffer(t *testing.T) {
+	block, err := alloc.Allocate(1 << 30)
+	if err != nil {
+		t.Skip(err)
+	}
+	defer block.Free()
+	const text = `kernel void put(global float *data, global const float *x) {
+		size_t i = get_global_id(0);
+		data[i * i] = *x;
+	}`
+	for _, isa := range cpu.ISAs() {
+		d, err := cpu.New(cpu.Options{ISA: isa, Strategy: &abi.Strategy{Scalars: 4}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		clear(block.Bytes[:256])
+		_, err = runOnce(d, text, check.Off, launchOver(8, 1, block.Bytes, []byte{7, 0, 0, 0}))
+		if err != nil || wordAt(block.Bytes, 49) != 7 || wordAt(block.Bytes, 48) != 0 {
+			t.Errorf("%s: %v, with % x", isa, err, block.Bytes[4*48:4*50])
+		}
 	}
 }
 

@@ -98,9 +98,6 @@ func (s *scalariser) visit(v *ir.Value) {
 	case ir.OpShuffle:
 		from := s.every(v.Args...)
 		s.lanes[v.ID] = lists.Map(v.Aux.([]uint64), func(pick uint64) *ir.Value { return from[pick] })
-	case ir.OpReadSplat:
-		s.lanes[v.ID], v.Op, v.Lanes = repeat(v, count), ir.OpRead, 0
-		s.Block.Append(v)
 	default:
 		s.visitLanewise(v)
 	}

@@ -12,7 +12,7 @@ import (
 // and whichever form is not used is removed as dead code.
 func (m *memory) loadScalars(v *ir.Value) []widened {
 	object, offsets := v.Access().Object, m.values.inFormOf(v, v.Args[0])
-	broadcasts, perPart := v.Mem.Type().IsFloat() && v.Flags&ir.Volatile == 0, vectorsPerPart(v.Mem.Type())
+	broadcasts, perPart := v.Mem.Type().IsFloat() && v.Flags&ir.Volatile == 0 && !m.scalars, vectorsPerPart(v.Mem.Type())
 	// readAll returns a scalar and a vector for each offset of each element.
 	readAll := func(read func(offset *ir.Value, displacement int64) []*ir.Value) func() []*ir.Value {
 		return func() (results []*ir.Value) {
