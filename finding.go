@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/check"
@@ -61,13 +62,17 @@ func (f *Finding) Unwrap() error {
 
 // Is matches an error that was made by [errors.New] by its text, since a compiled kernel has only a copy of it.
 func (f *Finding) Is(target error) bool {
-	plain := reflect.TypeOf(errNoBuffer)
-	for err := f.Unwrap(); err != nil && reflect.TypeOf(target) == plain; err = errors.Unwrap(err) {
-		if reflect.TypeOf(err) == plain && err.Error() == target.Error() {
-			return true
-		}
+	return reflect.TypeOf(target) == reflect.TypeOf(errNoBuffer) && holdsCopy(f, target)
+}
+
+func holdsCopy(err, target error) bool {
+	switch err := err.(type) {
+	case interface{ Unwrap() error }:
+		return holdsCopy(err.Unwrap(), target)
+	case interface{ Unwrap() []error }:
+		return slices.ContainsFunc(err.Unwrap(), func(part error) bool { return holdsCopy(part, target) })
 	}
-	return false
+	return reflect.TypeOf(err) == reflect.TypeOf(target) && err.Error() == target.Error()
 }
 
 func newFinding(kind string, pos source.Pos, message, text string) *Finding {

@@ -57,7 +57,7 @@ func TestPanicsKeepTheirValues(t *testing.T) {
 		for which, want := range []any{
 			-301, talk.Suit(45), talk.Pair[[3]float32]{Second: [3]float32{1, 301}}, "kiln has [1 2.5] at 301", "constant",
 			errors.New("no kiln"), []float64{2.5}, talk.Validate(7), new(runtime.PanicNilError), talk.ErrOdd,
-			talk.Validate(10),
+			talk.Validate(10), fmt.Errorf("%w and %w", talk.Validate(7), talk.ErrOdd),
 		} {
 			k := talk.GiveUp{Which: which, Name: "kiln", Row: []float64{1, 2.5}}
 			err := q.Run(t.Context(), kiln.Range1(2048).Group(64), k)
@@ -67,7 +67,7 @@ func TestPanicsKeepTheirValues(t *testing.T) {
 				t.Fatalf("want %#v, got %#v", want, f)
 			}
 			_, isRange := errors.AsType[*talk.RangeError](err)
-			equal(t, []bool{errors.Is(err, talk.ErrOdd), isRange}, which >= 9, which == 7)
+			equal(t, []bool{errors.Is(err, talk.ErrOdd), isRange}, which >= 9, which == 7 || which == 11)
 		}
 	})
 }

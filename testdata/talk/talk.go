@@ -123,6 +123,8 @@ func (k GiveUp) Run(it work.Item) {
 		panic(errors.New("no " + k.Name))
 	case 6:
 		panic(k.Row[i%2:])
+	case 11:
+		panic(fmt.Errorf("%w and %w", &RangeError{7, 2}, ErrOdd))
 	default:
 		panic(Validate(k.Which))
 	}
