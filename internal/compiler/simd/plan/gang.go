@@ -49,7 +49,8 @@ func (p *Plan) chooseGang(k *Kernel, given *abi.Strategy) {
 	s.Refills = s.Refills && s.Parts > 0 && p.canRefill(k)
 	p.Refills, p.Grouped = s.Refills, p.Grouped && !s.Refills
 	p.Tiled = o.tiled && !p.Grouped && !s.Refills
-	p.UnrollsRows, p.Gang = rows != nil && s.Parts > 0 && (!s.Refills || slices.ContainsFunc(rows, isEven)) && s.Dimension == 0, shapeOf(s, extent, lanes, o)
+	p.UnrollsRows = rows != nil && s.Parts > 0 && s.Dimension == 0 && (!s.Refills || slices.ContainsFunc(rows, isEven))
+	p.Gang = shapeOf(s, extent, lanes, o)
 }
 
 // subGroupGang is the gang of a kernel that has sub-groups, which leaves nothing to choose.
@@ -88,8 +89,8 @@ func (p *Plan) favouredStrategy(k *Kernel, o orientation, rows []RowLoop) abi.St
 	}
 	if k.Enabled(ScalarFallback) && (items == 1 || heavy && items <= max(threads, lanes/4) ||
 		heavy && items < threads*lanes && k.Enabled(VectoriseInner) && k.hasOnlyIndependentLoops() ||
-		!p.Barriers && o.dimension == 0 && !slices.ContainsFunc(rows, isEven) && k.walksUnevenRows() || k.swapsInLocalMemory() ||
-		!p.Barriers && k.mostlyScatters()) {
+		!p.Barriers && o.dimension == 0 && !slices.ContainsFunc(rows, isEven) && k.walksUnevenRows() ||
+		k.swapsInLocalMemory() || !p.Barriers && k.mostlyScatters()) {
 		return abi.Strategy{}
 	}
 	parts := 1
