@@ -226,15 +226,34 @@ func (s changeSearch) selects(in scope, e *ast.SelectorExpr, t types.Type, aroun
 			}
 		}
 	}
+	d := s.methodOf(t, e.Sel.Name)
+	return d != nil && s.keepsReceiver(d, t)
+}
+
+// methodOf returns nil unless the source declares a method of that name for t itself.
+func (s changeSearch) methodOf(t types.Type, name string) *declaration {
 	named, ok := types.Unalias(t).(*types.Named)
 	if !ok || s.homeOfType(t) == nil {
-		return false
+		return nil
 	}
-	isOwn := func(d *declaration) bool { return d.receiver == named.Obj().Name() }
-	d := lists.Find(s.homeOfType(t).methods[e.Sel.Name], isOwn)
-	if d == nil {
-		return false
-	}
+	return lists.Find(s.homeOfType(t).methods[name], func(d *declaration) bool { return d.receiver == named.Obj().Name() })
+}
+
+// isPrintedSafely judges the methods that package fmt may call on a t, and on all that it leads to.
+func (s changeSearch) isPrintedSafely(t types.Type, seen map[types.Type]bool) bool {
+	return !anyPart(t, func(part types.Type) bool {
+		if seen[part] {
+			return false
+		}
+		seen[part] = true
+		changes := func(name string) bool { d := s.methodOf(part, name); return d != nil && !s.keepsReceiver(d, part) }
+		return slices.ContainsFunc([]string{"Error", "Format", "GoString", "String"}, changes) ||
+			isAddress(part) && !s.isPrintedSafely(elementOf(part), seen)
+	})
+}
+
+// keepsReceiver reports whether a method of t only reads its receiver.
+func (s changeSearch) keepsReceiver(d *declaration, t types.Type) bool {
 	method := d.node.(*ast.FuncDecl)
 	if is[*ast.StarExpr](ast.Unparen(method.Recv.List[0].Type)) {
 		t = types.NewPointer(t)
@@ -266,7 +285,8 @@ func (s changeSearch) isPassedSafely(in scope, call *ast.CallExpr, arg ast.Expr,
 		return false
 	case home.path == "fmt":
 		isWriter := index == 0 && strings.HasPrefix(name.Name, "F")
-		return strings.Contains(name.Name, "rint") && !isWriter || name.Name == "Errorf"
+		return (strings.Contains(name.Name, "rint") && !isWriter || name.Name == "Errorf") &&
+			s.isPrintedSafely(t, map[types.Type]bool{})
 	case name.Name == asString && isLibrary(home.path):
 		return true
 	case home.named[name.Name] != nil:

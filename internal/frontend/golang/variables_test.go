@@ -32,6 +32,8 @@ func TestWhichVariablesAreTables(t *testing.T) {
 		{"table = [][]int{{1}}", "table[0][0]", "for _, row := range table { row[0] = 2 }", changed},
 		{"table = pair{1, 2}", "table.a", "table.bump()", changed},
 		{"table = pair{1, 2}", "table.a", "fmt.Fprint(&table, 1)", changed},
+		{"table = []*pair{{1, 2}}", "table[0].a", "fmt.Print(table)", ""},
+		{"table = []*pair{{1, 2}}", "table[0].a", "fmt.Print(table)}; func (p *pair) String() string {p.a++", changed},
 		{"table = pair{1, 2}", "table.a", "seen[&table] = true", changed},
 		{"table = 1", "table", "table = 2", changed},
 		{"table [2]int", "table[0]", "", computed},
