@@ -17,27 +17,31 @@ const maxOverwriteSearch = 128
 //	*p = x; if (x < 0) *p = -x;
 //	=>
 //	if (x < 0) x = -x; *p = x;
-func eliminateStores(u *pass.Unit) (changed bool) {
+func eliminateStores(u *pass.Unit) bool {
+	gone := map[*ir.Value]bool{}
 	for _, b := range ir.FindLoops(u.Func).Order {
-		for _, store := range slices.Clone(b.Values) {
+		values := slices.Clone(b.Values)
+		for i, store := range values {
 			if store.Op != ir.OpStore || store.Flags != 0 {
 				continue
 			}
-			search, i := overwriteSearch{store, u.Facts, maxOverwriteSearch}, slices.Index(b.Values, store)
-			earlier, isClear := search.within(b.Values[:i])
+			search := overwriteSearch{store, u.Facts, gone, maxOverwriteSearch}
+			earlier, isClear := search.within(values[:i])
 			if isClear {
 				earlier = search.before(b)
 			}
 			if earlier != nil {
-				earlier.Block.Values = slices.DeleteFunc(earlier.Block.Values, func(v *ir.Value) bool { return v == earlier })
-				changed = true
+				gone[earlier] = true
 			} else if isClear && len(b.Preds) == 1 && b.Kind == ir.Jump && forkOf(b.Succs[0]) == b.Preds[0] &&
-				search.passesArms(b, i) {
-				changed = search.mergeAtJoin(b) || changed
+				search.passesArms(b, values[i+1:]) {
+				search.mergeAtJoin(b)
 			}
 		}
 	}
-	return changed
+	for _, b := range u.Func.Blocks {
+		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool { return gone[v] })
+	}
+	return len(gone) > 0
 }
 
 // forkOf returns the block whose branch leads only to join, by arms of at most one block, or nil.
@@ -61,6 +65,7 @@ func forkOf(join *ir.Block) *ir.Block {
 type overwriteSearch struct {
 	store *ir.Value
 	facts *analysis.Facts
+	gone  map[*ir.Value]bool // stores that are passed over
 	left  int
 }
 
@@ -68,9 +73,12 @@ type overwriteSearch struct {
 func (s *overwriteSearch) within(values []*ir.Value) (earlier *ir.Value, isClear bool) {
 	for _, v := range slices.Backward(values) {
 		switch s.left--; {
+		case s.left < 0:
+			return nil, false
+		case s.gone[v]:
 		case v.Op == ir.OpStore && v.Flags == 0 && placeOf(v) == placeOf(s.store):
 			return v, false
-		case s.left < 0 || analysis.Synchronises(v) || v.IsAccess() && s.facts.MayClash(v, s.store):
+		case analysis.Synchronises(v) || v.IsAccess() && s.facts.MayClash(v, s.store):
 			return nil, false
 		}
 	}
@@ -102,22 +110,22 @@ func (s *overwriteSearch) from(b *ir.Block) *ir.Value {
 }
 
 // passesArms reports whether the rest of the store's arm, and the other arm, leave its place alone.
-func (s *overwriteSearch) passesArms(arm *ir.Block, i int) bool {
+func (s *overwriteSearch) passesArms(arm *ir.Block, rest []*ir.Value) bool {
 	join := arm.Succs[0]
-	_, isClear := s.within(arm.Values[i+1:])
+	_, isClear := s.within(rest)
 	if other := join.Preds[1-join.PredIndex(arm)]; isClear && other != arm.Preds[0] {
 		_, isClear = s.within(other.Values)
 	}
 	return isClear
 }
 
-func (s *overwriteSearch) mergeAtJoin(arm *ir.Block) bool {
+func (s *overwriteSearch) mergeAtJoin(arm *ir.Block) {
 	earlier, join := s.from(arm.Preds[0]), arm.Succs[0]
 	if earlier != nil {
 		stores := []*ir.Value{earlier, earlier}
 		stores[join.PredIndex(arm)] = s.store
 		s.store.Aux = earlier.Aux // whose margin does not rest on the branch
 		sinkInto(join, stores)
+		s.gone[s.store] = true
 	}
-	return earlier != nil
 }
