@@ -116,7 +116,7 @@ type Object struct {
 	Param     int
 	IsWatched bool      // a debugger may look at it, so it stays in memory
 	IsShadow  bool      // only checks use it, so no loop waits for it to change
-	Data      []byte    // the contents of a Constant that is no parameter; those with which a variable starts, if not zeros
+	Data      []byte    // the contents of a Constant that is no parameter; a variable's first contents, if not zeros
 	Pointers  []Pointer // the pointers among those contents
 	Address   uint64    // of one of Module.Variables: its start as an integer, which is the same in all kernels
 	Pos       source.Pos

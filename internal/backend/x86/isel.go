@@ -127,8 +127,8 @@ func (s *selector) SameRegister(v *ir.Value) *ir.Value {
 	switch {
 	case v.Op == ir.OpBitcast && v.Lanes != 0, v.Op == ir.OpRegroup,
 		v.Op == ir.OpTrunc && v.Lanes == 0,
-		v.IsExtension() && v.Lanes == 0 && v.Args[0].IsBitField(), // The instruction for that clears the upper half.
-		v.IsExtension() && v.Lanes == 0 && isUnsignedNarrowRead(v.Args[0]), // So does this one.
+		// The instructions for these clear the upper half.
+		v.IsExtension() && v.Lanes == 0 && (v.Args[0].IsBitField() || isUnsignedNarrowRead(v.Args[0])),
 		v.Op == ir.OpHalf && v.Imm == 0 && (v.Type != ir.Bool || s.avx512),
 		v.Op == ir.OpGetLane && v.Imm == 0 && v.Type.IsFloat():
 		return v.Args[0]

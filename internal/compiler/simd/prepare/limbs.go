@@ -38,7 +38,9 @@ type limbs struct {
 	widened     []*ir.Value
 }
 
-func (l *limbs) isLimb(v *ir.Value) bool { return int(v.ID) < len(l.fromProduct) && l.fromProduct[v.ID] }
+func (l *limbs) isLimb(v *ir.Value) bool {
+	return int(v.ID) < len(l.fromProduct) && l.fromProduct[v.ID]
+}
 
 // findFromProducts marks the halves of sums of wide products, and what plain arithmetic makes of those.
 func findFromProducts(f *ir.Func) []bool {
