@@ -242,7 +242,7 @@ type locked struct{ Lock, Counts []int32 }
 func (k locked) Run(it work.Item) {
 	for !work.AtomicCompareAndSwap(&k.Lock[0], 0, 1) {
 	}
-	k.Counts[it.Global(0)%len(k.Counts)]++ // kiln:allow data-race
+	k.Counts[it.Global(0)%len(k.Counts)]++
 	work.AtomicAdd(&k.Lock[0], -1)
 }
 

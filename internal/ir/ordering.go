@@ -69,6 +69,9 @@ func (v *Value) Fence() Fence { return Fence{Order(v.Imm), Scope(v.Imm >> 8), ui
 // IsFull reports whether the fence also keeps a later load after an earlier store.
 func (f Fence) IsFull() bool { return f.Order == Relaxed || f.Order == Sequential }
 
+// IsScopedFence reports whether v is one of C11's fences.
+func (v *Value) IsScopedFence() bool { return v.Op == OpFence && v.Fence().Scope != Unscoped }
+
 // Fence appends an OpFence.
 func (b *Builder) Fence(f Fence) { b.EmitImm(OpFence, Void, f.Pack()) }
 

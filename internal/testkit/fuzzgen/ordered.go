@@ -57,12 +57,13 @@ func (s *scope) ownAtomic(o *output) *node {
 	if !t.isFloat() { // The minimum of two zeros may be either.
 		kinds = append(kinds, "fetch_min", "fetch_max", "fetch_and", "fetch_or", "fetch_xor")
 	}
-	switch kind := oneOf(s.rng, kinds...); {
-	case kind == "load":
+	switch kind := oneOf(s.rng, kinds...); kind {
+	case "load":
 		return s.checksum(t, s.atomicCall(kind, place, s.order("relaxed", "acquire", "seq_cst"), false))
-	case kind == "store":
-		return line("$;", s.atomicCall(kind, code("$, $", place, s.value(t)), s.order("relaxed", "release", "seq_cst"), false))
-	case kind == "swap":
+	case "store":
+		order := s.order("relaxed", "release", "seq_cst")
+		return line("$;", s.atomicCall(kind, code("$, $", place, s.value(t)), order, false))
+	case "swap":
 		guess := s.name("guess")
 		call := s.atomicCall("compare_exchange_strong", code("$, &$, $", place, guess, s.value(t)),
 			s.anyOrder()+", memory_order_relaxed", false)

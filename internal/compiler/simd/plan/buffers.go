@@ -54,6 +54,7 @@ func (p *Plan) chooseBuffers(k *Kernel, work Work) {
 		size, _ := k.Facts.Input(ir.InputGlobalSize, d)
 		items = min(items*uint64(min(size, 1<<24)), 1<<32)
 	}
+	hasFences := ir.ContainsFunc(k.Func.Blocks, (*ir.Value).IsScopedFence) // which may synchronise through any atomic
 	orderMatters := sync.OnceValue(func() bool { return analysis.OrderMatters(k.Func, k.Facts, ir.Global) })
 	buffers := slices.SortedFunc(maps.Keys(accesses), func(a, b *ir.Object) int { return a.Param - b.Param })
 	for _, buffer := range buffers {
@@ -66,7 +67,7 @@ func (p *Plan) chooseBuffers(k *Kernel, work Work) {
 		for _, v := range accesses[buffer] {
 			onlyStores = onlyStores && v.Op == ir.OpStore
 			onlyAdds = onlyAdds && v.Op == ir.OpAtomic && v.Atomic == ir.AtomicAdd && !used[v.ID] && v.Mem == mem &&
-				(v.Access().Order == ir.Relaxed || !orderMatters())
+				(v.Access().Order == ir.Relaxed && !hasFences || !orderMatters())
 		}
 		if k.Enabled(Stream) && onlyStores && size >= minStreamedBytes && !p.MayWait && !p.ScalarLanes {
 			p.Streamed = append(p.Streamed, buffer.Param)

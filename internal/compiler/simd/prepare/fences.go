@@ -7,15 +7,14 @@ import (
 )
 
 // AddFences gives the atomics on global memory their orders; local memory belongs to one thread. An update acquires and
-// releases by itself. But x86 leaves out the write of one that changes nothing, unless it is an addition or an
-// exchange. The fences that are not full cost x86 nothing.
+// releases by itself, unless its write is left out. The fences that are not full cost x86 nothing.
 //
 //	before:  atomic_store(p, x);  y = atomic_load(q)
 //	after:   fence;  *p = x;  full fence;  fence;  y = *q;  fence
 func AddFences(f *ir.Func, facts *analysis.Facts) {
+	strengthenReleases(f)
 	isOrdered := func(v *ir.Value) bool {
-		return v.IsAtomic() && v.Access().Scope != ir.Unscoped && v.Access().Order != ir.Relaxed &&
-			v.Access().Object.Space == ir.Global
+		return isGlobalAtomic(v) && v.Access().Scope != ir.Unscoped && v.Access().Order != ir.Relaxed
 	}
 	if !ir.ContainsFunc(f.Blocks, isOrdered) || !analysis.OrderMatters(f, facts, ir.Global) {
 		return
@@ -36,6 +35,27 @@ func AddFences(f *ir.Func, facts *analysis.Facts) {
 	})
 }
 
+func isGlobalAtomic(v *ir.Value) bool { return v.IsAtomic() && v.Access().Object.Space == ir.Global }
+
+// mayOnlyRead reports whether v is an update whose write x86 leaves out if it would change nothing. It could then come
+// before an earlier store, as a load can.
+func mayOnlyRead(v *ir.Value) bool {
+	return v.Op == ir.OpAtomic && isGlobalAtomic(v) && v.Atomic != ir.AtomicAdd && v.Atomic != ir.AtomicXchg
+}
+
+// strengthenReleases makes the kernel's own release fences full, if they may release through such an update.
+func strengthenReleases(f *ir.Func) {
+	if !ir.ContainsFunc(f.Blocks, (*ir.Value).IsScopedFence) || !ir.ContainsFunc(f.Blocks, mayOnlyRead) {
+		return
+	}
+	for v := range ir.Values(f.Blocks) {
+		if fence := v.Fence(); v.IsScopedFence() && fence.Order.Releases() {
+			fence.Order = ir.Sequential
+			v.Imm = fence.Pack()
+		}
+	}
+}
+
 func fencesAround(v *ir.Value) (before, after ir.Order) {
 	switch order := v.Access().Order; {
 	case v.Op == ir.OpLoad && order == ir.Sequential:
@@ -46,7 +66,7 @@ func fencesAround(v *ir.Value) (before, after ir.Order) {
 		return ir.Release, ir.Sequential
 	case v.Op == ir.OpStore:
 		return ir.Release, ir.Relaxed
-	case order.Releases() && v.Atomic != ir.AtomicAdd && v.Atomic != ir.AtomicXchg:
+	case order.Releases() && mayOnlyRead(v):
 		return ir.Sequential, ir.Relaxed
 	}
 	return ir.Relaxed, ir.Relaxed
