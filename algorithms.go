@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/runtime/algorithms"
 )
 
@@ -29,7 +30,7 @@ func (q *Queue) algorithmsTarget() (*algorithms.Target, error) {
 		return nil, errors.New("kiln: the queue has no device: make it with NewQueue")
 	}
 	if q.target.Load() == nil {
-		q.target.Store(algorithms.TargetOf(q.device.device, q.setting.checks))
+		q.target.Store(algorithms.TargetOf(q.device.device, q.setting.checks, q.device.ID == registry.Ordinary))
 	}
 	return q.target.Load(), nil
 }

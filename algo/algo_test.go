@@ -142,6 +142,18 @@ func TestManyGoroutines(t *testing.T) {
 	})
 }
 
+// Only the plain loop adds a scan's floats from left to right.
+func TestOrdinaryGoRunsPlainLoops(t *testing.T) {
+	t.Setenv("KILN_DEVICE", "go")
+	x := slices.Repeat([]float32{0.1}, 20_000)
+	want := slices.Clone(x)
+	for i := 1; i < len(want); i++ {
+		want[i] += want[i-1]
+	}
+	check(algo.Scan(ctx, must(kiln.NewQueue()), algo.Sum, x, x))
+	equal(t, "the last sum", x[len(x)-1:], want[len(x)-1])
+}
+
 func second[T any](_ T, err error) error { return err }
 
 func TestBadInput(t *testing.T) {

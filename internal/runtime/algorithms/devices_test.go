@@ -39,7 +39,7 @@ func init() {
 	TargetFor = func(q Queue) (*Target, error) {
 		r := q.(*rig)
 		if r.target == nil {
-			r.target = TargetOf(r.device, r.checks)
+			r.target = TargetOf(r.device, r.checks, false)
 		}
 		return r.target, nil
 	}

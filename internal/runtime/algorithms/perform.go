@@ -69,7 +69,7 @@ func (t *task) performOn(ctx context.Context, on *Target) error {
 	isPresent := func(o operand) bool { return o.buffer == nil && on.space.Holds(o.Bytes) }
 	mustStay := on.space != nil && slices.ContainsFunc(t.operands, isPresent)
 	isLong := t.isCounting && slices.ContainsFunc(t.operands, func(o operand) bool { return o.isLong() })
-	isPlain := !eager && (t.isShort || on.isSlow || t.slowOnCPU && !on.isGPU || t.slowOnGPU && on.discrete != nil)
+	isPlain := !eager && (t.isShort || on.isPlain || t.slowOnCPU && !on.isGPU || t.slowOnGPU && on.discrete != nil)
 	switch {
 	case isLong && mustStay:
 		return fmt.Errorf("algo: a slice in a data region may have at most %d elements here", maxCounted)

@@ -36,7 +36,7 @@ type Target struct {
 	checks   check.Level
 
 	isGPU     bool // it gets the kernels that are written for warps
-	isSlow    bool // it does not compile kernels, so a plain loop always wins
+	isPlain   bool // it gets plain loops: it compiles no kernels, or is there for Go's tools to see the work
 	lanes     int  // in a sub-group
 	subGroups int  // in a group, where they work apart
 
@@ -54,13 +54,15 @@ var targets sync.Map // by targetKey
 
 // TargetOf returns the target that all queues like this one share. It leaves checks out, since the kernels stay in
 // bounds whatever their data. Those who ask for all get bounds checks: the race check does not know the sub-groups'
-// barrier.
-func TargetOf(d device.Device, checks check.Level) *Target {
+// barrier. isOrdinary says that the device runs kernels as ordinary Go.
+func TargetOf(d device.Device, checks check.Level, isOrdinary bool) *Target {
 	key := targetKey{d.Info(), check.Off}
 	if checks == check.All {
 		key.checks = check.Safe
 	}
-	t, _ := targets.LoadOrStore(key, newTarget(d, key.checks))
+	made := newTarget(d, key.checks)
+	made.isPlain = made.isPlain || isOrdinary
+	t, _ := targets.LoadOrStore(key, made)
 	return t.(*Target)
 }
 
@@ -76,7 +78,7 @@ func newTarget(d device.Device, checks check.Level) *Target {
 	case t.discrete != nil:
 		t.lanes = 1 // its collectives would each take a barrier
 	case t.lanes == 1:
-		t.lanes, t.isSlow = 8, true
+		t.lanes, t.isPlain = 8, true
 	}
 	return t
 }
