@@ -90,13 +90,15 @@ func Histogram[T Integer](ctx context.Context, q *kiln.Queue, counts []int, x []
 }
 
 // HistogramBetween cuts the range from low to high into len(counts) equal bins, and counts the elements in each. An
-// element's bin is int((x-low) * scale), worked out in T, but high is in the last. NaNs and all others are left out.
+// element's bin is int((x-low) * len(counts) / (high-low)), worked out in T, but high is in the last. NaNs and elements
+// outside the range are left out.
 func HistogramBetween[T Float](ctx context.Context, q *kiln.Queue, counts []int, x []T, low, high T) error {
 	return algorithms.HistogramBetween(ctx, q, counts, slice(x), low, high)
 }
 
 // ReduceByKey writes a key and the combination of its values for each run of adjacent equal keys, and returns the
-// number of runs. To have each key once, call [SortByKey] first. A NaN equals no key, so each is a run.
+// number of runs. To have each key once, call [SortByKey] first. A NaN equals no key, so each is a run. Where a run
+// has both 0 and -0, its last key is written.
 //
 // The rest of the outputs is left alone. They may start where their inputs do. If they are too short, nothing is
 // written.

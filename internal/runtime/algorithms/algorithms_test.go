@@ -248,17 +248,11 @@ func tryReduceByKey[K, V Number](t trial[V], style int) {
 	var wantKeys []K
 	var want []V
 	for i := range keys {
-		if keys[i] == 0 { // or a run might have zeros of both signs
-			keys[i] = 0
-		}
-		if t.x[i] == 0 && op == Sum {
-			t.x[i] = 0
-		}
 		if i > 0 && t.IntN(mean) > 0 {
 			keys[i] = keys[i-1]
 		}
 		if i > 0 && keys[i] == keys[i-1] {
-			want[len(want)-1] = combine(op, want[len(want)-1], t.x[i])
+			wantKeys[len(want)-1], want[len(want)-1] = keys[i], combine(op, want[len(want)-1], t.x[i])
 		} else {
 			wantKeys, want = append(wantKeys, keys[i]), append(want, t.x[i])
 		}
@@ -314,11 +308,19 @@ func tryHistogramBetween[T Float](t trial[T], _ int) {
 	got, want := slices.Repeat([]int{7}, bins), make([]int, bins)
 	for _, x := range t.x {
 		if x >= -3 && x <= 8 {
-			want[min(int((x+3)*T(float64(bins)/11)), bins-1)]++
+			want[min(int((x+3)*T(bins)/11), bins-1)]++
 		}
 	}
 	t.must(HistogramBetween(ctx, t.rig, got, OfSlice(t.x), -3, 8))
 	expect(t, "counts", got, want)
+
+	width, got, want := []T{41, 49, 0x1p120}[t.IntN(3)], make([]int, 10), make([]int, 10)
+	for i := range t.x {
+		t.x[i] = T(i%10) * width
+		want[i%10]++
+	}
+	t.must(HistogramBetween(ctx, t.rig, got, OfSlice(t.x), 0, 10*width))
+	expect(t, "the counts of elements on edges", got, want)
 }
 
 func TestSort(t *testing.T) {

@@ -18,8 +18,15 @@ const (
 	localBins = 4096
 )
 
-// binning maps an element to its bin. For integers it is all zeros.
-type binning[T Number] struct{ low, high, scale T }
+// binning maps an element to its bin, as (x-low) * scale / width. For integers it is all zeros.
+type binning[T Number] struct{ low, high, scale, width T }
+
+// newBinning keeps a division, since a rounded reciprocal would put some elements that are on an edge in the bin below.
+// It divides both terms of the ratio by a power of two, so that the product cannot overflow.
+func newBinning[T Float](bins int, low, high T) binning[T] {
+	width, exponent := math.Frexp(float64(high - low))
+	return binning[T]{low, high, T(math.Ldexp(float64(bins), -exponent)), T(width)}
+}
 
 // Histogram sets counts[v] to the number of elements that equal v.
 func Histogram[T Integer](ctx context.Context, q Queue, counts []int, x Array[T]) error {
@@ -41,7 +48,7 @@ func Histogram[T Integer](ctx context.Context, q Queue, counts []int, x Array[T]
 
 // HistogramBetween counts the elements in equal bins from low to high.
 func HistogramBetween[T Float](ctx context.Context, q Queue, counts []int, x Array[T], low, high T) error {
-	b := binning[T]{low, high, T(float64(len(counts)) / (float64(high) - float64(low)))}
+	b := newBinning(len(counts), low, high)
 	switch {
 	case overlap(counts, x.elements):
 		return errOverlap("counts", "x")
@@ -83,7 +90,7 @@ func histogramOn[T Number](
 			tables, k.settings = c.spans, settings{{"COPIES", width}}
 		}
 		all := j.ramp(tables*(len(counts)+1)*width, 0)
-		j.run(k, c, all, len(counts), operands[0], valueOf(b.low), valueOf(b.high), valueOf(b.scale))
+		j.run(k, c, all, len(counts), operands[0], valueOf(b.low), valueOf(b.high), valueOf(b.scale), valueOf(b.width))
 		outside = addTables(counts, fetch[uint32](j, all), width)
 		return nil
 	}
@@ -140,7 +147,7 @@ func (b binning[T]) count(counts []int, x []T) int {
 	clear(counts)
 	for _, element := range x {
 		if element >= b.low && element <= b.high {
-			counts[min(int((element-b.low)*b.scale), len(counts)-1)]++
+			counts[min(int((element-b.low)*b.scale/b.width), len(counts)-1)]++
 		}
 	}
 	return 0

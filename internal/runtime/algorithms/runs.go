@@ -96,12 +96,13 @@ func reduceRunsPlain[K, V Number](op Op, dstKeys []K, dstValues []V, keys []K, v
 		switch x := values[i]; {
 		case next != key:
 			dstKeys[runs], dstValues[runs] = key, total
-			runs, key, total = runs+1, next, x
+			runs, total = runs+1, x
 		case op == Sum:
 			total += x
 		default:
 			total = combine(op, total, x)
 		}
+		key = next // as in the kernels, of 0 and -0 the last stands for the run
 	}
 	dstKeys[runs], dstValues[runs] = key, total
 	return runs + 1, nil

@@ -3,6 +3,11 @@
 #include "common.cl"
 #include "append.cl"
 
+#if T_FLOAT && MODE == SUM // a total starts with the run's first value, which adding 0 would change if it is -0
+#undef IDENTITY
+#define IDENTITY (-(V)0)
+#endif
+
 // ends_run may read the next key. If `inner`, there is sure to be one.
 int ends_run(global const U *keys, long i, long n, bool inner) {
     return inner || i + 1 < n ? keys[i] != keys[i + 1] : i + 1 == n;
