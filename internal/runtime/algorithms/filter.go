@@ -42,7 +42,6 @@ func filterOn[T Number](
 	var kept int
 	mask := input(Array[uint8]{bytesOf(keep.elements), keep.buffer})
 	t := task{operands: []operand{output(dst), input(src), mask}, isShort: src.Len() <= fewFiltered, isCounting: true}
-	t.slowOnCPU = isMasked && src.Len() <= fewFiltered*sizeOf[T]()/4
 	t.plain = func() (err error) {
 		if isMasked {
 			kept, err = filterPlain(dst.elements, src.elements, keep.elements)
@@ -72,6 +71,11 @@ func (j *job) filter(dst, src, keep array, isMasked bool, low, high value) (kept
 	}
 	k := kernel{file: "filter", name: "count", t: src.kind, settings: settings{{"MASKED", flag(isMasked)}}}
 	ends := j.temporary(countKind, c.spans)
+	if !j.isGPU && c.spans == 1 && dst.len() >= src.len() {
+		k.name = "filter_alone"
+		j.runGroups(k, 1, dst, ends, src, keep, low, high, src.len())
+		return j.last(ends)
+	}
 	j.run(k, c, ends, src, keep, low, high)
 	j.scanFew(Sum, ends)
 	k.name = "filter"

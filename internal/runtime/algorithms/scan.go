@@ -24,7 +24,7 @@ func Scan[T Number](ctx context.Context, q Queue, op Op, exclusive bool, dst, sr
 
 func scanOn[T Number](ctx context.Context, q Queue, op Op, exclusive bool, dst, src Array[T]) error {
 	t := task{operands: []operand{output(dst), input(src)}, isShort: src.Len() <= fewScanned}
-	t.slowOnCPU = !isFloat[T]() && op == Sum && src.Len() < 2*fewScanned // whose additions wait only one cycle
+	t.slowOnCPU = !isFloat[T]() && op == Sum && src.Len() < fewScanned*4/3 // whose additions wait only one cycle
 	t.plain = func() error {
 		scanPlain(op, exclusive, dst.elements, src.elements)
 		return nil

@@ -11,9 +11,8 @@
 
 typedef uint __attribute__((aligned(1))) unaligned;
 
-// count gives the number of elements that each span keeps.
-kernel void count(global uint *counts, global const T *x, global const char *keep, T low, T high, long n, long each) {
-    long i = span * each, end = min(i + each, n);
+// count_kept counts from i up to end.
+uint count_kept(global const T *x, global const char *keep, T low, T high, long i, long end) {
     uint sum = 0;
 #if MASKED && !GPU
     for (; i + 4 * ROWS * LANES <= end; i += 4 * ROWS * LANES) { // four bools at a time, each in its own byte
@@ -29,7 +28,12 @@ kernel void count(global uint *counts, global const T *x, global const char *kee
 #endif
     for (; i < end; i += LANES)
         sum += i + lane < end && HOLDS(i + lane);
-    sum = sum_lanes(sum);
+    return sum_lanes(sum);
+}
+
+// count gives the number of elements that each span keeps.
+kernel void count(global uint *counts, global const T *x, global const char *keep, T low, T high, long n, long each) {
+    uint sum = count_kept(x, keep, low, high, span * each, min(span * each + each, n));
     STORE(counts[span], sum);
 }
 
@@ -45,8 +49,22 @@ PLACE take_rows(global T *dst, PLACE at, PLACE limit, bool has_room, global cons
     unrolled (int r = 0; r < rows; r++) {
         uint bits = ballot(holds[r]);
         APPEND(dst, at, limit, has_room, elements[r], holds[r], bits);
-        at += popcount(bits);
+        at += popcount((PLACE)bits);
     }
+    return at;
+}
+
+// take appends what is kept from i up to end.
+PLACE take(global T *dst, PLACE at, PLACE limit, global const T *x, global const char *keep, T low, T high, long i,
+           long end) {
+#define TAKE(roomy, rows, left) take_rows(dst, at, limit, roomy, x + i + lane, keep + i + lane, low, high, rows, left)
+    while (i + ROWS * LANES <= end && HAS_ROOM(at, limit, ROWS))
+        for (long last = min(end, i + (limit - at)) - ROWS * LANES; i <= last; i += ROWS * LANES) // all would fit
+            at = TAKE(true, ROWS, ROWS * LANES);
+    for (; i + ROWS * LANES <= end; i += ROWS * LANES)
+        at = TAKE(false, ROWS, ROWS * LANES);
+    for (; i < end; i += LANES)
+        at = TAKE(false, 1, min(end - i, (long)LANES));
     return at;
 }
 
@@ -54,12 +72,20 @@ PLACE take_rows(global T *dst, PLACE at, PLACE limit, bool has_room, global cons
 kernel void filter(global T *dst, long room, global const uint *ends, global const T *x, global const char *keep, T low,
                    T high, long n, long each) {
     long i = span * each, end = ends[spans - 1] > room ? 0 : min(i + each, n);
-    PLACE at = span > 0 ? ends[span - 1] : 0, limit = ends[span];
-#define TAKE(roomy, rows, left) take_rows(dst, at, limit, roomy, x + i + lane, keep + i + lane, low, high, rows, left)
-    for (; i + ROWS * LANES <= end && HAS_ROOM(at, limit, ROWS); i += ROWS * LANES)
-        at = TAKE(true, ROWS, ROWS * LANES);
-    for (; i + ROWS * LANES <= end; i += ROWS * LANES)
-        at = TAKE(false, ROWS, ROWS * LANES);
-    for (; i < end; i += LANES)
-        at = TAKE(false, 1, min(end - i, (long)LANES));
+    take(dst, span > 0 ? ends[span - 1] : 0, ends[span], x, keep, low, high, i, end);
+}
+
+// filter_alone is for a CPU's only span, and a dst with room for all. It counts only a tail, which keeps enough to
+// overwrite what the whole rows before it have stored past their results.
+kernel void filter_alone(global T *dst, global uint *kept, global const T *x, global const char *keep, T low, T high,
+                         long n) {
+    long tail = n, in_tail = 0;
+    for (long step = ROWS * LANES; tail > 0 && in_tail < LANES; step *= 2) {
+        long from = max(tail - step, 0L) & -ROWS * LANES;
+        in_tail += shuffle(count_kept(x, keep, low, high, from, tail), 0); // tells the compiler that the lanes agree
+        tail = from;
+    }
+    long at = take(dst, 0, n, x, keep, low, high, 0, tail);
+    at = take(dst, at, at + in_tail, x, keep, low, high, tail, n);
+    STORE(*kept, (uint)at);
 }

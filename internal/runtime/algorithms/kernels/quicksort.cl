@@ -68,7 +68,7 @@ typedef struct { long low, high; } gaps;
 // lanes have keys.
 void place(global T *x, gaps *g, V row, V pivot, int count) {
     bool below = (row < pivot) & (lane >= LANES - count);
-    long low = popcount(ballot(below));
+    long low = popcount((long)ballot(below));
     row = partition(row, below);
     x[g->low + lane] = row;
     x[g->high - LANES + lane] = row;
@@ -106,11 +106,19 @@ long split(global T *x, long from, long to, V pivot) {
 
 V median(V a, V b, V c) { return max(min(a, b), min(max(a, b), c)); }
 
-// choose_pivot takes the median of the medians of keys from three rows at random places.
-V choose_pivot(global const T *x, long from, long to, ulong random) {
+// sample takes the medians of three rows at random places.
+V sample(global const T *x, long from, long to, ulong *random) {
     ulong places = to - from - LANES;
-#define SAMPLE(n) x[from + (long)((random >> 64 - 16 * n & 0xffff) * places >> 16) + lane]
-    V m = median(SAMPLE(1), SAMPLE(2), SAMPLE(3));
+    *random = *random * 6364136223846793005 + 1442695040888963407;
+#define ROW(n) x[from + (long)((*random >> 64 - 16 * n & 0xffff) * places >> 16) + lane]
+    return median(ROW(1), ROW(2), ROW(3));
+}
+
+// choose_pivot takes a median of medians: of 9 keys, or of 27 in a range that is long enough to repay that.
+V choose_pivot(global const T *x, long from, long to, ulong *random) {
+    V m = sample(x, from, to, random);
+    if (to - from > 4 * WINDOW)
+        m = median(m, sample(x, from, to, random), sample(x, from, to, random));
     return shuffle(median(m, shuffle(m, lane ^ 1), shuffle(m, lane ^ 2)), 0);
 }
 
@@ -148,8 +156,7 @@ kernel void quicksort(global T *x, global const long *bounds, ulong random) {
             from = stack[2 * depth], to = stack[2 * depth + 1];
             continue;
         }
-        random = random * 6364136223846793005 + 1442695040888963407;
-        V pivot = choose_pivot(x, from, to, random);
+        V pivot = choose_pivot(x, from, to, &random);
         // If no key is below the pivot, a second split sets apart those that equal it.
         long front, back;
         for (bool again = false;; again = true) {
