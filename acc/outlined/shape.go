@@ -96,7 +96,8 @@ func While[T integer](s Span, from T, relation string, to T) Span {
 	case !isClosed:
 		distance--
 	}
-	s.Count, s.wraps = min(s.Count, int(min(steps(distance, stride), math.MaxInt-1))+1), min(s.wraps, stepsToWrap(from, s.Step))
+	s.Count = min(s.Count, int(min(steps(distance, stride), math.MaxInt-1))+1)
+	s.wraps = min(s.wraps, stepsToWrap(from, s.Step))
 	return s
 }
 

@@ -18,7 +18,7 @@ const (
 	fewItems, manyItems = 1 << 11, 1 << 17
 	itemWork            = 1 << 12
 	iterationsPerItem   = 256
-	// byteWork is how many operations a work-item should do for each byte of its copies, to start and combine them cheaply.
+	// byteWork is how many operations a work-item should do for each byte of its copies, to repay combining them.
 	byteWork = 128
 	// smallBytes of copies cost no more than the work-item itself.
 	smallBytes = 128

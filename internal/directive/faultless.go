@@ -1,7 +1,7 @@
 package directive
 
-// Loops that cannot panic once their slices are known to be long enough. Nothing need catch their faults, so a short one
-// runs where it stands, behind a few comparisons.
+// Loops that cannot panic once their slices are known to be long enough. Nothing need catch their faults, so a short
+// one runs where it stands, behind a few comparisons.
 
 import (
 	"fmt"
@@ -47,8 +47,9 @@ func (l *loop) mayPanic(n ast.Node) bool {
 		return selection != nil && selection.Indirect()
 	case *ast.CallExpr:
 		function, isFunction := objectOf(l.info, n.Fun).(*types.Func)
-		return !among("min max len", builtinOf(l.info, n)) && !(isFunction && function.Pkg().Path() == "math") &&
-			!(isConversion(l.info, n) && isBasic(l.info.TypeOf(n), types.IsNumeric))
+		isSafe := among("min max len", builtinOf(l.info, n)) || isFunction && function.Pkg().Path() == "math" ||
+			isConversion(l.info, n) && isBasic(l.info.TypeOf(n), types.IsNumeric)
+		return !isSafe
 	}
 	return true
 }

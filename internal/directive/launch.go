@@ -210,7 +210,8 @@ func (l *loop) count(v *level, i int) string {
 	if t := v.tests[0]; v.isUnitStep() {
 		return text + l.fetchBounds(v, t.to) + fmt.Sprintf("%s = _kiln.Until(%s, %s)", span, counter, l.inline(t.to))
 	}
-	text += fmt.Sprintf("_kilnStep := %s; _kilnStep = %s; %s = _kiln.From(%[1]s, %[4]d, _kilnStep)", counter, step, span, sign)
+	text += fmt.Sprintf("_kilnStep := %s; _kilnStep = %s; %s = _kiln.From(%[1]s, %[4]d, _kilnStep)", counter, step,
+		span, sign)
 	for _, t := range v.tests {
 		text += fmt.Sprintf("; if %s.Count > 0 { %s%[1]s = _kiln.While(%[1]s, %[3]s, %q, %s) }", span,
 			l.fetchBounds(v, t.from, t.to), l.inline(t.from), t.relation, l.inline(t.to))
@@ -239,7 +240,7 @@ func (l *loop) fetch(v *level, e ast.Expr, format string) (text string) {
 		isNumber := a.kind == reads && a.isNumber() && a.root != v.counter && (!a.isWhole || l.mayBeAliased(a.root))
 		isCopied := a.expr == ast.Unparen(v.over) && l.passesRange(v) && l.copiesRange(v)
 		isPlace := l.info.Types[a.expr].Addressable() && isRepeatable(l.info, a.expr, true) && !a.isConditional()
-		if (isNumber || isCopied) && isPlace && !(a.isDirect() && l.isLocal(a.root) && !l.mayChange(a.root)) {
+		if (isNumber || isCopied) && isPlace && (!a.isDirect() || !l.isLocal(a.root) || l.mayChange(a.root)) {
 			text += fmt.Sprintf(format, l.inline(a.expr))
 		}
 	}

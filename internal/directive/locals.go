@@ -15,7 +15,7 @@ import (
 // maxCellBytes bounds a shared variable that is copied for a launch.
 const maxCellBytes = 4096
 
-// isLocal reports whether nothing can reach a variable while the loop runs, or after its panic, but the loop's own text.
+// isLocal reports whether only the loop's own text can reach a variable, while it runs and after its panic.
 func (l *loop) isLocal(v *types.Var) bool {
 	var function ast.Node // the innermost
 	for _, n := range l.path {
@@ -37,9 +37,9 @@ func (l *loop) isLocal(v *types.Var) bool {
 				})
 		})
 	}
+	isDeferred := v.Kind() == types.ResultVar && anyNode(function, func(*ast.DeferStmt) bool { return true })
 	return holds(function, v.Pos()) && !l.isInner(v) && !slices.ContainsFunc(l.accessesIn(l.info, function), isShared) &&
-		!(v.Kind() == types.ResultVar && anyNode(function, func(*ast.DeferStmt) bool { return true })) &&
-		!(isAggregate(v.Type()) && slices.ContainsFunc(l.files[l.path[0].(*ast.File)], isPresent))
+		!isDeferred && (!isAggregate(v.Type()) || !slices.ContainsFunc(l.files[l.path[0].(*ast.File)], isPresent))
 }
 
 // isDirect reports whether an access lies in its variable's own memory, and not behind a pointer or a slice.

@@ -31,7 +31,8 @@ type Traits struct {
 func (t Traits) Join(u Traits) Traits {
 	return Traits{
 		max(t.Work, u.Work), t.HasLoops || u.HasLoops, t.IsIrregular || u.IsIrregular, t.Scatters || u.Scatters,
-		t.IsInexact || u.IsInexact, t.Multiplies || u.Multiplies, t.ReducesFloats || u.ReducesFloats, t.Regroups || u.Regroups,
+		t.IsInexact || u.IsInexact, t.Multiplies || u.Multiplies,
+		t.ReducesFloats || u.ReducesFloats, t.Regroups || u.Regroups,
 	}
 }
 

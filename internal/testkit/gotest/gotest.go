@@ -68,7 +68,8 @@ func NeedDevice(t *testing.T, name string) {
 	}
 }
 
-// Compare checks that a program's loops run on a device, however short they are, and that it prints what is wanted. It returns the log.
+// Compare checks that a program's loops run on a device, however short they are, and that it prints what is wanted.
+// It returns the log.
 func Compare(t *testing.T, program, want, device string, env ...string) (log string) {
 	t.Helper()
 	NeedDevice(t, device)
