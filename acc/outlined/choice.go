@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -108,8 +109,8 @@ type contest struct {
 // times are in nanoseconds for an iteration.
 type times struct {
 	runs   int
-	latest float64
-	usual  float64 // the lesser of the latest two, since one may have compiled or been interrupted
+	latest [4]float64
+	usual  float64 // the least of those, since a run may be interrupted, compile, or hold a trial
 }
 
 const (
@@ -188,10 +189,9 @@ func (c *contest) note(isSerial bool, iterations int, took time.Duration) {
 	if isSerial {
 		own = &c.serial
 	}
-	if own.runs++; own.runs == 1 {
-		own.latest = each
-	}
-	own.latest, own.usual = each, min(each, own.latest)
+	own.latest[own.runs%len(own.latest)] = each
+	own.runs++
+	own.usual = slices.Min(own.latest[:min(own.runs, len(own.latest))])
 	if isSerial == c.serialLeads() || c.serial.runs == 0 {
 		c.spent += own.usual * float64(c.untimed.Load()+1)
 	}

@@ -61,7 +61,7 @@ func (l *Loop) tile(counts []int, p Purpose) tiling {
 	switch inner, total := counts[len(counts)-1], product(counts); {
 	case items == l.Strands:
 		return tile(counts, items, items)
-	case l.Scatters || items < minTileWidth: // each work-item has a block of adjacent iterations
+	case l.ShunsLanes() || items < minTileWidth: // each work-item has a block of adjacent iterations
 		return tile(counts, items, 1)
 	default:
 		return tile(counts, items, groupAlong(min(inner, items), min(total, items), minTileWidth, tileWidth))

@@ -9,6 +9,8 @@ package outlined
 //		func() { defer turn.Catch(pass); the serial loop; turn.HasEnded = true }()
 //		turn.End()
 //	}
+//
+// A loop that cannot fault has "if loop.IsShort(iterations) && its slices suffice { the loop } else" before that.
 
 import (
 	"time"

@@ -98,7 +98,7 @@ func (l *loop) write(parameters *types.TypeParamList, arguments []types.Type, pr
 		k.traits = found.Traits()
 		k.traits.IsInexact = k.traits.IsInexact || w.isInexact
 		k.traits.HasLoops = k.traits.HasLoops || l.levels[len(l.levels)-1].isRagged
-		k.OneAtATime = k.traits.Scatters || w.hasVectorLoop || found.WalksRows()
+		k.OneAtATime = k.traits.ShunsLanes() || w.hasVectorLoop || found.WalksRows()
 	}
 	if l.hasErrorSince(before) {
 		return nil

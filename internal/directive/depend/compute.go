@@ -67,7 +67,7 @@ func (f *frame) compute(instruction ssa.Value) *term {
 			f.comparisons[value] = append(f.comparisons[value], golang.Site{Path: f.site})
 		}
 		f.traits.Multiplies = f.traits.Multiplies || in.Op == token.MUL && has(x.kind, types.IsFloat|types.IsComplex)
-		f.traits.IsIrregular = f.traits.IsIrregular || has(x.kind, types.IsString)
+		f.traits.ReadsStrings = f.traits.ReadsStrings || has(x.kind, types.IsString)
 		return value
 	case *ssa.UnOp:
 		return f.unary(in.Op, t, f.operand(in.X))
@@ -85,7 +85,7 @@ func (f *frame) compute(instruction ssa.Value) *term {
 		return f.fieldOf(f.operand(in.X), elementOf(in.X.Type()).Underlying().(*types.Struct), in.Field)
 	case *ssa.Index:
 		array, index := f.operand(in.X), f.operand(in.Index)
-		f.traits.IsIrregular = f.traits.IsIrregular || has(array.kind, types.IsString)
+		f.traits.ReadsStrings = f.traits.ReadsStrings || has(array.kind, types.IsString)
 		if array.op == tuple && index.op == literal && index.n < int64(len(array.args)) {
 			return array.args[index.n]
 		}

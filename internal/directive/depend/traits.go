@@ -17,6 +17,8 @@ type Traits struct {
 	IsIrregular bool
 	// Scatters says that it does little but update the elements of a reduction.
 	Scatters bool
+	// ReadsStrings says that it compares or indexes them, which lanes would do byte by byte, with a gather for each.
+	ReadsStrings bool
 
 	// IsInexact says that the kernel may give other values than Go's code, even in the same order.
 	IsInexact bool
@@ -31,10 +33,13 @@ type Traits struct {
 func (t Traits) Join(u Traits) Traits {
 	return Traits{
 		max(t.Work, u.Work), t.HasLoops || u.HasLoops, t.IsIrregular || u.IsIrregular, t.Scatters || u.Scatters,
-		t.IsInexact || u.IsInexact, t.Multiplies || u.Multiplies,
+		t.ReadsStrings || u.ReadsStrings, t.IsInexact || u.IsInexact, t.Multiplies || u.Multiplies,
 		t.ReducesFloats || u.ReducesFloats, t.Regroups || u.Regroups,
 	}
 }
+
+// ShunsLanes reports whether one iteration at a time is likely to be the faster.
+func (t Traits) ShunsLanes() bool { return t.Scatters || t.ReadsStrings && !t.HasLoops }
 
 // scatterWork is the most operations for each update of an element at which lanes would lose more than they gain.
 const scatterWork = 64
@@ -66,7 +71,7 @@ func (a *Analysis) Traits() Traits {
 		reachable(steering, own.address)
 	}
 	t.Scatters = t.Work <= updates*scatterWork
-	t.IsIrregular = t.IsIrregular || slices.ContainsFunc(a.shared, func(own *access) bool {
+	t.IsIrregular = t.ReadsStrings || slices.ContainsFunc(a.shared, func(own *access) bool {
 		return own.isAtomic || !own.site.IsStore && steering[own.value]
 	})
 	return t
