@@ -27,7 +27,9 @@ func (g *generator) markedStatement(s *ast.Stmt) {
 			g.mark(s.Pos)
 			g.plainStatement(s)
 		}
-		g.visible = append(g.visible, s.Sym)
+		if !s.Sym.Type.Has(types.Global) { // Naming it here would change the kernel's parameters, where it is found anyway.
+			g.visible = append(g.visible, s.Sym)
+		}
 	}
 }
 
