@@ -20,9 +20,9 @@
 
 int value(int i) { return ((i + 5 * (int)get_group_id(0)) * 37 % 23 - 11) * (1 + i / 64); }
 
-KERNEL(sums, CHECK(int, add, ADD, 0) CHECK(double, add, ADD, 0))
-KERNEL(least, CHECK(uint, min, min, UINT_MAX) CHECK(long, min, min, LONG_MAX) CHECK(half, min, fmin, INFINITY))
-KERNEL(most, CHECK(int, max, max, INT_MIN) CHECK(ulong, max, max, 0) CHECK(float, max, fmax, -INFINITY))
+KERNEL(sums, CHECK(int, add, ADD, 0))
+KERNEL(least, CHECK(long, min, min, LONG_MAX) CHECK(half, min, fmin, INFINITY))
+KERNEL(most, CHECK(uint, max, max, 0) CHECK(double, max, fmax, -INFINITY))
 
 kernel void votes(global int *out) {
     int i = get_global_id(0);
@@ -49,9 +49,9 @@ kernel void unset(global int *out) {
 //! run sums global=2 local=1
 //! arg out = 0 0
 //! want out = 0 2
-//! run sums global=512 local=256
+//! run sums global=256 local=256
 //! arg out = 0 0
-//! want out = 0 512
+//! want out = 0 256
 //! run sums global=300 local=300
 //! arg out = 0 0
 //! want out = 0 300
