@@ -17,6 +17,7 @@ import (
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/source"
+	"github.com/kiln/kiln/internal/testkit/filetest"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
 
@@ -67,7 +68,7 @@ func TestOmissionsAreFound(t *testing.T) {
 // compile.
 func launchFirst(t *testing.T, d device.Device, level check.Level, text string,
 	c *fuzzgen.Case) ([]launch.Arg, []check.Finding) {
-	module, _ := opencl.Compile(source.NewFile("random.cl", []byte(text)), opencl.Options{})
+	module, _ := opencl.Compile(source.NewFile("random.cl", []byte(text)), opencl.Options{Version: 300})
 	if module == nil {
 		return nil, nil
 	}
@@ -87,6 +88,7 @@ func launchFirst(t *testing.T, d device.Device, level check.Level, text string,
 		}
 		l.Args = append(l.Args, arg)
 	}
+	l.Args = append(l.Args, filetest.FreshVariables(module.Kernels[0])...)
 	patience := time.Minute
 	if level == check.Safe {
 		patience = time.Second // a loop may have lost its end

@@ -42,14 +42,16 @@ func seeWhole(b *ir.Builder, v *ir.Value) {
 
 // GroupNumber appends the linear number of the work-item's group, in the whole range if this may be a part of it.
 func GroupNumber(b *ir.Builder, isNonUniform bool) *ir.Value {
-	number := b.Int(ir.I64, 0)
+	number, groups := b.Int(ir.I64, 0), ir.InputNumGroups
+	if isNonUniform {
+		groups = ir.InputWholeGroups
+	}
 	for _, d := range []uint16{2, 1, 0} {
-		groups, id := ir.InputNumGroups, b.EmitImm(ir.OpGroupID, ir.I64, uint64(d))
-		if isNonUniform {
-			groups, id = ir.InputWholeGroups, b.Op(ir.OpAdd, id, b.Input(ir.I64, ir.Input{Kind: ir.InputFirstGroup, Index: d}))
-		}
 		number = build.Arith(b, ir.OpMul, number, b.Input(ir.I64, ir.Input{Kind: groups, Index: d}))
-		number = build.Arith(b, ir.OpAdd, number, id)
+		number = build.Arith(b, ir.OpAdd, number, b.EmitImm(ir.OpGroupID, ir.I64, uint64(d)))
+		if isNonUniform {
+			number = build.Arith(b, ir.OpAdd, number, b.Input(ir.I64, ir.Input{Kind: ir.InputFirstGroup, Index: d}))
+		}
 	}
 	return number
 }

@@ -112,10 +112,7 @@ func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome,
 		if err != nil {
 			return outcome{}, err
 		}
-		for _, param := range kernel.Params[len(args):] { // the program's variables start afresh
-			args = append(args, launch.Arg{Bytes: make([]byte, param.Variable.Size)})
-			copy(args[len(args)-1].Bytes, param.Variable.Data)
-		}
+		args = append(args, filetest.FreshVariables(kernel)...)
 		done := runLaunch(executable, &launch.Launch{Range: l.Range, Args: args}, r.Timeout)
 		w.collect(&done, l.Args, config)
 		result.Runs = append(result.Runs, done)

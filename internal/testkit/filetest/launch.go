@@ -54,16 +54,23 @@ func (f *testFile) plan(r *testRun) *plan {
 		failf("kernel %q takes %d arguments, not %d", p.kernel.Name, declared, len(given))
 	}
 	p.launch.Args, p.scalars = make([]launch.Arg, count), make([]scalar, count)
-	for i := declared; i < count; i++ {
-		param := &p.kernel.Params[i]
-		p.launch.Args[i].Bytes, p.scalars[i] = make([]byte, param.Variable.Size), scalarNamed(scalarOf(param.Data))
-		copy(p.launch.Args[i].Bytes, param.Variable.Data)
+	for i, arg := range FreshVariables(p.kernel) {
+		p.launch.Args[declared+i], p.scalars[declared+i] = arg, scalarNamed(scalarOf(p.kernel.Params[declared+i].Data))
 	}
 	for _, d := range given {
 		p.setArg(d)
 	}
 	f.current = r.first
 	return p
+}
+
+// FreshVariables returns the arguments that follow a kernel's declared ones, as a new program has them.
+func FreshVariables(kernel *ir.Kernel) []launch.Arg {
+	return lists.Map(kernel.Params[len(kernel.Declared()):], func(param ir.Param) launch.Arg {
+		bytes := make([]byte, param.Variable.Size)
+		copy(bytes, param.Variable.Data)
+		return launch.Arg{Bytes: bytes}
+	})
 }
 
 func parseSize(word string) uint64 { return must(strconv.ParseUint(word, 10, 64)) }
