@@ -4,6 +4,7 @@ package outlined
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/kiln/kiln/acc/internal/execute"
@@ -93,4 +94,13 @@ func SizeOfElements[S ~[]E, E any](slice S, isResliced bool) int {
 		slice = slice[:cap(slice)]
 	}
 	return len(slice) * Size(unsafe.SliceData(slice))
+}
+
+// Clone copies a private slice's elements, up to its capacity if it is resliced.
+func Clone[S ~[]E, E any](slice S, isResliced bool) S {
+	all := slice
+	if isResliced {
+		all = slice[:cap(slice)]
+	}
+	return slices.Clone(all)[:len(slice):len(all)]
 }

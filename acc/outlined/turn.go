@@ -22,7 +22,9 @@ import (
 type Turn struct {
 	// IsChosen says that the serial loop stands in for a launch, because it is the faster.
 	IsChosen bool
-	HasEnded bool // the serial loop, without a panic
+	// KeepsStrands says that it takes over from a launch that has given up, and must add floats in the same order.
+	KeepsStrands bool
+	HasEnded     bool // the serial loop, without a panic
 
 	isOn       bool
 	iterations int
@@ -95,6 +97,7 @@ func (t *Turn) Launch(l *Loop, ownBytes int, pass func(Purpose) Outcome) (hasRun
 	if hasRun = t.isOn && outcome.serial == ""; hasRun {
 		t.End()
 	} else if t.sendBack = outcome.sendBack; t.isOn {
+		t.KeepsStrands = l.Strands > 1 && t.iterations <= l.short()
 		p.setting.LogSerial(l.Place, outcome.serial)
 	}
 	return hasRun

@@ -154,7 +154,21 @@ func (h *hostFile) evaluate(d *directive) string {
 
 // move adds one item of a data clause to a directive's text. A scalar needs none: every loop gets its value.
 func (h *hostFile) move(directive string, d *directive, c *clause, it *item) string {
-	e, within := it.expr, ""
+	value, within := d.moved(it)
+	if value == "" {
+		return directive
+	}
+	// What a loop writes comes back, as in the serial program. Declared data is on the device whenever that needs it.
+	motion := c.name
+	if motion == "copyin" && d.kind != enterData || motion == "present" && h.hasDeclare {
+		motion = "copy"
+	}
+	return fmt.Sprintf("_kiln.Move(%s, %q, %q, %s%s)", directive, motion, it.text, value, within)
+}
+
+// moved spells an item's value, unless that is a scalar, and the ranges of its rows.
+func (d *directive) moved(it *item) (value, within string) {
+	e := it.expr
 	for depth := rowDepth(d.info.TypeOf(e)); depth > 0; depth-- {
 		part, ok := e.(*ast.SliceExpr)
 		if !ok || !is[*ast.SliceExpr](part.X) {
@@ -168,18 +182,13 @@ func (h *hostFile) move(directive string, d *directive, c *clause, it *item) str
 		}
 		e, within = part.X, ", "+bound(part.Low, "0")+", "+bound(part.High, "-1")+within
 	}
-	value := it.text[:e.End()-it.expr.Pos()]
+	value = it.text[:e.End()-it.expr.Pos()]
 	if t := d.info.TypeOf(e); isAggregate(t) {
 		value = "&" + value
 	} else if !isReference(t) {
-		return directive
+		return "", ""
 	}
-	// What a loop writes comes back, as in the serial program. Declared data is on the device whenever that needs it.
-	motion := c.name
-	if motion == "copyin" && d.kind != enterData || motion == "present" && h.hasDeclare {
-		motion = "copy"
-	}
-	return fmt.Sprintf("_kiln.Move(%s, %q, %q, %s%s)", directive, motion, it.text, value, within)
+	return value, within
 }
 
 // rowDepth is how many ranges can follow the first, each for the elements of the one before.

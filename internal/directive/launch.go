@@ -29,14 +29,14 @@ func (h *hostFile) call(l *loop, name, instance string) {
 		h.open(at, "var _kilnSpan%d _kiln.Span; ", i)
 	}
 	counting, total := l.counting()
-	var unrolled string
+	unrolled, tests := "", l.clauseTests()
 	if own.strands = 1; l.canUnroll(own.traits()) {
 		sums := l.summed(own.traits(), copied)
 		if unrolled = l.unrolled(sums); sums != nil {
 			own.strands = unrolling
 		}
-		if tests, ok := l.guard(); ok && l.find("if") == nil {
-			h.open(at, "%sif %s.IsShort(%s)%s { %s} else { ", counting, name, total, tests, unrolled)
+		if guard, ok := l.guard(); ok && l.find("if") == nil {
+			h.open(at, "%sif %s.IsShort(%s)%s { %s%s} else { ", counting, name, total, guard, tests, unrolled)
 			h.close(l.whole.End(), " }")
 			counting = ""
 		}
@@ -46,12 +46,27 @@ func (h *hostFile) call(l *loop, name, instance string) {
 	pass, ownBytes := h.pass(l, name, instance, copied)
 	h.open(at, "%s_kilnPass := %s; ", before, pass)
 	h.open(at, "if _kilnTurn.IsChosen || !_kilnTurn.Launch(&%s, %s, _kilnPass) { ", name, ownBytes)
-	h.open(at, "func() { defer _kilnTurn.Catch(_kilnPass); %s", enter)
+	h.open(at, "if _kilnTurn.IsChosen { %s}; ", tests)
+	h.open(at, "func() { defer _kilnTurn.Catch(_kilnPass); %s%s", enter, l.cloning(copied))
 	h.close(l.whole.End(), "; %s_kilnTurn.HasEnded = 0 == 0 }(); _kilnTurn.End() }; %s", leave, after)
 	if unrolled != "" {
-		h.open(at, "if _kilnTurn.IsChosen { %s} else { ", unrolled)
+		h.open(at, "if _kilnTurn.IsChosen || _kilnTurn.KeepsStrands { %s} else { ", unrolled)
 		h.close(l.whole.End(), " }")
 	}
+}
+
+// clauseTests spells statements that panic where the evaluation of the data clauses for a launch would.
+func (l *loop) clauseTests() (text string) {
+	for _, c := range l.clauses {
+		for _, it := range c.items {
+			if among(motionClauses, c.name) && !is[*ast.Ident](it.expr) {
+				if value, _ := l.moved(it); value != "" {
+					text += "_ = " + value + "; "
+				}
+			}
+		}
+	}
+	return text
 }
 
 // counting spells the statements that set the spans, and then the number of iterations.

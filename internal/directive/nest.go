@@ -29,7 +29,7 @@ type loop struct {
 	captures  []*capture
 	// inOrder says why the serial loop must always run, if it must.
 	inOrder string
-	// needsCopies says that it is meant to differ from the serial loop, by each iteration's own copy of a variable.
+	// needsCopies says that the serial loop cannot stand in for it, since only a launch has its copies of a variable.
 	needsCopies bool
 	// boundReads are the numbers that are read by the functions which its bounds call.
 	boundReads []boundRead

@@ -3,6 +3,7 @@ package directive
 // The serial program has one copy of a variable that is listed as private. Where that shows, the loop runs in order.
 
 import (
+	"fmt"
 	"go/ast"
 	"go/types"
 	"slices"
@@ -21,10 +22,30 @@ func (l *loop) keepOneCopy(it *item, remedy, reason string) {
 
 // checkLastValue trusts the clause for a slice's other users, and for the closures that the loop itself calls.
 func (l *loop) checkLastValue(v *types.Var, it *item) {
-	isForLoop := slices.ContainsFunc(l.closures, func(c closure) bool { return uses(l.info, c.value, v) })
-	if l.isReadAfter(v) || !holdsPointers(v.Type()) && !isForLoop && l.isLiveAfter(v) {
+	if l.isReadAfter(v) || !holdsPointers(v.Type()) && !l.isInClosure(v) && l.isLiveAfter(v) {
 		l.keepOneCopy(it, "use another variable after the loop", "what it leaves in "+v.Name()+" may be read after it")
 	}
+}
+
+func (l *loop) isInClosure(v *types.Var) bool {
+	return slices.ContainsFunc(l.closures, func(c closure) bool { return uses(l.info, c.value, v) })
+}
+
+func (c *capture) isScratch() bool { return c.role == scratch || c.role == firstScratch }
+
+// cloning spells what gives the serial loop its own elements of each private slice, where it stands in for a launch.
+func (l *loop) cloning(copied []*types.Var) (text string) {
+	for _, c := range l.captures {
+		if !c.isScratch() || l.inOrder != "" || l.needsCopies {
+			continue
+		}
+		name := c.variable.Name()
+		if !slices.Contains(copied, c.variable) {
+			text += name + " := " + name + "; "
+		}
+		text += fmt.Sprintf("if _kilnTurn.IsChosen { %s = _kiln.Clone(%[1]s, %s) }; ", name, truth[c.isResliced])
+	}
+	return text
 }
 
 func (l *loop) checkPrivate(c *capture, it *item) {
@@ -34,6 +55,9 @@ func (l *loop) checkPrivate(c *capture, it *item) {
 		return
 	}
 	l.checkLastValue(c.variable, it)
+	if c.isScratch() && (isGlobal(c.variable) || l.isInClosure(c.variable)) { // which a clone could not stand in for
+		l.needsCopies = true
+	}
 	end := all[first].expr.Pos()
 	if s, ok := all[first].statement().(*ast.AssignStmt); ok && all[first].changes() {
 		end = s.End() // its right side comes first

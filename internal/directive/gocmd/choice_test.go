@@ -1,6 +1,7 @@
 package gocmd_test
 
 import (
+	"fmt"
 	"math"
 	"os/exec"
 	"regexp"
@@ -58,6 +59,14 @@ func TestTheChoiceOfALaunchDoesNotShow(t *testing.T) {
 		}
 		if !regexp.MustCompile(`^faults.go:\d+(:\d+)?: out-of-bounds: index .*10.* with length 10`).MatchString(changed) {
 			t.Error(changed)
+		}
+	})
+	t.Run("in clauses", func(t *testing.T) {
+		const want = "scratch %d [[0 10 2 16] [7 7] [7 7] [7 7]]\nrange %[1]d true\n"
+		for _, env := range [][]string{nil, {launchesOnly}} {
+			if got := run(t, "clauses", env...); got != fmt.Sprintf(want, 4)+fmt.Sprintf(want, 50_000) {
+				t.Errorf("with %v:\n%s", env, got)
+			}
 		}
 	})
 	t.Run("in allocations", func(t *testing.T) {

@@ -93,12 +93,27 @@ func vectors(a []float32, b []float64) any {
 	return out
 }
 
+// reversing is too light to be inspected on the CPU, where its launch leaves it to the serial loop.
+func reversing(a []float32) (sum float32) {
+	out, to := make([]float32, len(a)), make([]int, len(a))
+	for i := range to {
+		to[i] = len(a) - 1 - i
+	}
+	//acc:parallel loop
+	for i, v := range a {
+		out[to[i]] = v
+		sum += v
+	}
+	return sum
+}
+
 func floats() {
 	for _, n := range []int{0, 1, 3, 6, 37, 128, 700, 1501, 2999, 5000, 20011} {
 		a, b := noise[float32](n), noise[float64](n)
 		often("dot", n, func() any { return []any{dot(a, a), dot(b, b)} })
 		often("moments", n, func() any { return moments(a) })
 		often("skipping", n, func() any { return skipping(a) })
+		often("reversing", n, func() any { return reversing(a[:min(n, 700)]) })
 		often("groups", n, func() any { return groups(b) })
 		often("rows", n, func() any { return []any{rows(a, 3), cells(a, 3)} })
 		often("vectors", n, func() any { return vectors(a, b) })
