@@ -38,6 +38,15 @@ func ParseOptions(text string) (Options, error) {
 	return o, err
 }
 
+// MigrateOptions rewrites the build options of a job or program binary of version 1. There, -cl-std=CL3.0 meant
+// OpenCL C 1.2 with two macros.
+func MigrateOptions(text string) string {
+	if o, err := ParseOptions(text); err != nil || o.Version != 300 {
+		return text
+	}
+	return text + " -cl-std=CL1.2 -D__OPENCL_C_VERSION__=300 -Dmemory_scope_work_group=1"
+}
+
 func (o *Options) version() int { return cmp.Or(o.Version, 120) }
 
 func (o *Options) set(word string) error {

@@ -13,13 +13,14 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/source/words"
 )
 
 // The version that is written, and the limits on what is read.
 const (
-	Version     = 1
+	Version     = 2
 	MaxBytes    = 1 << 20
 	MaxLaunches = 1024
 )
@@ -94,9 +95,12 @@ func Parse(name string, raw []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.readVersion(root)
+	version := r.readVersion(root)
 	if r.mistakes == nil {
 		r.readJob(root)
+	}
+	if version == 1 {
+		r.Options.Value = opencl.MigrateOptions(r.Options.Value)
 	}
 	if r.mistakes != nil {
 		return nil, errors.Join(r.mistakes...)
@@ -113,7 +117,7 @@ func (r *reader) failf(n *node, format string, args ...any) {
 	r.mistakes = append(r.mistakes, errors.New(r.At(n.line)+fmt.Sprintf(format, args...)))
 }
 
-func (r *reader) readVersion(root *node) {
+func (r *reader) readVersion(root *node) int {
 	n := root.child("version")
 	if n == nil {
 		r.failf(root, "a job begins with its format's version: add version = %d", Version)
@@ -121,7 +125,10 @@ func (r *reader) readVersion(root *node) {
 		r.failf(n, "the version is a whole number: write version = %d", Version)
 	} else if number > Version {
 		r.failf(n, "this job has version %d, and this kiln reads up to version %d: use a newer kiln", number, Version)
+	} else {
+		return number
 	}
+	return 0
 }
 
 // keys maps each key that a table may have to what reads it.

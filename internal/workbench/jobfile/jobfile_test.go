@@ -57,7 +57,7 @@ func TestMistakesGiveTheirLine(t *testing.T) {
 	const head = "version = 1\nsource = 'a.cl'\n"
 	for text, want := range map[string]string{
 		"":                                     "job.toml:1: a job begins with its format's version",
-		"\nversion = 2\nnovelty = 1":           "job.toml:2: this job has version 2",
+		"\nversion = 3\nnovelty = 1":           "job.toml:2: this job has version 3",
 		"version = 1":                          "job.toml:1: the job names no file",
 		head + "sorce = 1":                     `job.toml:3: a job has no key "sorce": did you mean "source"?`,
 		head + "[[launch]]\nchecks = 'all'":    "job.toml:4: a launch has no key \"checks\": move it above the first table",

@@ -6,17 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+
+	"github.com/kiln/kiln/internal/frontend/opencl"
 )
 
 // A binary is the magic text, then its format's version, then the fields below, then the CRC-32 (IEEE) of all that in
 // four little-endian bytes. Numbers are unsigned varints; a text or a list is its length, then its contents.
 //
 //	version 1: kind, list of (text, options, list of headers (name, text), list of files read (path, text))
+//	version 2: the same, but see opencl.MigrateOptions
 //
 // Every release must open every earlier version: to change the format, add a version and a fixture for it.
 const (
 	magic         = "\x7fkiln program\n"
-	formatVersion = 1
+	formatVersion = 2
 )
 
 // Binary returns the program in a form that Open takes.
@@ -51,14 +54,18 @@ func Open(data []byte) (*Program, error) {
 		return nil, errors.New("it is not one of kiln's binaries")
 	}
 	r := reader{rest: data[len(magic):]}
-	if version := r.number(); !r.failed && version != formatVersion {
+	version := r.number()
+	if !r.failed && (version < 1 || version > formatVersion) {
 		return nil, fmt.Errorf("the binary has format version %d, and this release of kiln reads up to %d", version,
 			formatVersion)
 	}
 	kind := r.number()
 	p := &Program{Kind: Kind(kind)}
 	for n := r.number(); n > 0 && !r.failed; n-- {
-		p.units = append(p.units, &unit{text: r.text(), options: string(r.text()), headers: r.files(), read: r.files()})
+		u := &unit{text: r.text(), options: string(r.text()), headers: r.files(), read: r.files()}
+		if p.units = append(p.units, u); version == 1 {
+			u.options = opencl.MigrateOptions(u.options)
+		}
 	}
 	if r.failed || len(r.rest) != 4 || binary.LittleEndian.Uint32(r.rest) != crc32.ChecksumIEEE(data[:len(data)-4]) ||
 		kind < uint64(Object) || kind > uint64(Executable) || len(p.units) == 0 {

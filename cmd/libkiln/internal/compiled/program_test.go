@@ -75,6 +75,15 @@ func TestEveryVersionOpens(t *testing.T) {
 	}
 }
 
+// The fixture is of the first release. Its pointers have no address space, and it has names that 3.0 reserves.
+func TestVersion1KeepsItsLanguage(t *testing.T) {
+	data, err := os.ReadFile("testdata/version1-cl3.bin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkSample(t, data)
+}
+
 func TestDamagedBinariesAreRefused(t *testing.T) {
 	data := sample(t).Binary()
 	for i := range data {
