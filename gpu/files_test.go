@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"flag"
 	"hash/crc32"
 	"os"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"github.com/kiln/kiln/internal/testkit/filetest"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
 )
+
+var long = flag.Bool("long", false, "run every test file on an OpenCL driver")
 
 func TestMain(m *testing.M) {
 	difftest.ServeIfWorker()
@@ -51,8 +54,8 @@ func eachFile(t *testing.T, test func(t *testing.T, path string)) {
 func TestFiles(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, d device.Discrete) {
 		eachFile(t, func(t *testing.T, path string) {
-			if name := d.Info().Name; name == "opencl" && !isNeeded(name) && crc32.ChecksumIEEE([]byte(path))%8 != 0 {
-				t.Skip("a vendor's compiler takes minutes over all the files: KILN_TEST_NEEDS=opencl runs them")
+			if d.Info().Name == "opencl" && !*long && crc32.ChecksumIEEE([]byte(path))%8 != 0 {
+				t.Skip("a vendor's compiler takes minutes over all the files: -long runs them")
 			}
 			filetest.Test(t, path, d)
 		})

@@ -3,7 +3,9 @@ package tests
 
 import (
 	"flag"
+	"hash/crc32"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/kiln/kiln/internal/compiler/abi"
@@ -43,7 +45,14 @@ func TestStrategies(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			t.Run(strconv.Itoa(i), func(t *testing.T) { runFiles(t, d, false) })
+			t.Run(strconv.Itoa(i), func(t *testing.T) {
+				filetest.EachFile(t, ".", func(t *testing.T, path string) {
+					if !*long && !strings.Contains(path, "lanes") && int(crc32.ChecksumIEEE([]byte(path))%3) != i%3 {
+						t.Skip("other strategies run this file; with -long, all do")
+					}
+					filetest.Test(t, path, d)
+				})
+			})
 		}
 	}
 }

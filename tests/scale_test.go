@@ -21,7 +21,7 @@ import (
 	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
-var long = flag.Bool("long", false, "also run the tests that need 5 GiB of memory or billions of work-items")
+var long = flag.Bool("long", false, "also run the tests that take minutes, 5 GiB of memory or billions of work-items")
 
 func defaultDevice(t testing.TB) device.Device {
 	t.Helper()
