@@ -8,12 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/workbench"
 	"github.com/kiln/kiln/internal/workbench/hosted"
 )
 
 func newExecCommand() *cobra.Command {
-	var checks, folder, only string
+	var checks, folder, only, subGroupSize string
 	var strict bool
 	command := &cobra.Command{
 		Use:   "exec [--checks C] [--capture DIR] -- PROGRAM [ARGUMENT ...]",
@@ -27,7 +28,7 @@ func newExecCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := execute(checks, strict, args)
+			result, err := execute(checks, subGroupSize, strict, args)
 			if err != nil {
 				return err
 			}
@@ -41,6 +42,7 @@ func newExecCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&checks, "checks", "", "off, safe or all (default safe, or KILN_CHECKS)")
 	command.Flags().BoolVar(&strict, "strict", false, strictHelp)
+	command.Flags().StringVar(&subGroupSize, "sub-group-size", "", subGroupHelp)
 	command.Flags().StringVar(&folder, "capture", "", "save launches in `DIR`, as jobs that replay and check themselves")
 	command.Flags().StringVar(&only, "only", "",
 		"capture these kernels and launch numbers, such as `blur,3,10-12`; by default each kernel's first launch")
@@ -48,13 +50,16 @@ func newExecCommand() *cobra.Command {
 	return command
 }
 
-func execute(checks string, strict bool, args []string) (result hosted.Result, err error) {
+func execute(checks, subGroupSize string, strict bool, args []string) (result hosted.Result, err error) {
 	if len(args) == 0 {
 		return result, workbench.Usagef("exec needs a program to run: kiln exec -- PROGRAM ...")
 	}
 	level, err := workbench.Checks(checks, strict)
 	if _, missing := exec.LookPath(args[0]); err != nil || missing != nil {
 		return result, workbench.Usagef("%v", cmp.Or(err, missing))
+	}
+	if _, err := opencl.ParseOptions(opencl.SubGroupOption + subGroupSize); subGroupSize != "" && err != nil {
+		return result, workbench.Usagef("%v", err)
 	}
 	self, err := os.Executable()
 	if err != nil {
@@ -68,6 +73,9 @@ func execute(checks string, strict bool, args []string) (result hosted.Result, e
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if strict {
 		program.Env = append(program.Environ(), "KILN_STRICT=1")
+	}
+	if subGroupSize != "" {
+		program.Env = append(program.Environ(), "KILN_SUB_GROUP_SIZE="+subGroupSize)
 	}
 	return hosted.Run(program, library, level)
 }

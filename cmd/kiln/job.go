@@ -15,7 +15,10 @@ import (
 	"github.com/kiln/kiln/internal/workbench"
 )
 
-const strictHelp = "make all checks, and also report the races that are usually harmless"
+const (
+	strictHelp   = "make all checks, and also report the races that are usually harmless"
+	subGroupHelp = "`N` work-items to a sub-group: 8, 16 or 32 (the default)"
+)
 
 // describeJob gives a command the flags and arguments that name a kernel and its launch, and has them fill in job.
 func describeJob(command *cobra.Command, job *workbench.Job) {
@@ -26,6 +29,7 @@ func describeJob(command *cobra.Command, job *workbench.Job) {
 	flags.StringVar(&job.Global, "global", "", "the range, as `X[,Y[,Z]]` or like:NAME")
 	flags.StringVar(&job.Local, "local", "", "the group size, as `X[,Y[,Z]]`; kiln chooses if there is none")
 	flags.StringVar(&job.Offset, "offset", "", "the first global id, as `X[,Y[,Z]]`")
+	flags.StringVar(&job.SubGroupSize, "sub-group-size", "", subGroupHelp)
 	flags.StringVar(&job.Device, "device", "", "`cpu` (the default, or KILN_DEVICE), interp, cuda or opencl")
 	flags.StringVar(&job.Checks, "checks", "", "`safe` (the default, or KILN_CHECKS), all or off")
 	flags.BoolVar(&job.Strict, "strict", false, strictHelp)

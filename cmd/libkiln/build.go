@@ -81,7 +81,7 @@ func kilnBuildProgram(h handle, count uint32, devices, options, notify, userData
 			if p.origin == fromBinary {
 				return last.Rebuild(options)
 			}
-			return compiled.Build(p.source, options)
+			return compiled.Build(p.source, withSubGroupSize(options))
 		})
 	})
 }
@@ -104,7 +104,7 @@ func kilnCompileProgram(h handle, count uint32, devices, options address, header
 			refuse(cl.INVALID_OPERATION, "program has no source")
 		}
 		p.rebuild(r, func(_ *compiled.Program, options string) (*compiled.Program, string, error) {
-			return compiled.Compile(p.source, options, files)
+			return compiled.Compile(p.source, withSubGroupSize(options), files)
 		})
 	})
 }

@@ -20,7 +20,16 @@
 	"cl_khr_3d_image_writes " \
 	"cl_khr_fp16 " \
 	"cl_khr_fp64 " \
-	"cl_ext_float_atomics"
+	"cl_ext_float_atomics " \
+	"cl_khr_subgroups " \
+	"cl_khr_subgroup_extended_types " \
+	"cl_khr_subgroup_shuffle " \
+	"cl_khr_subgroup_shuffle_relative " \
+	"cl_khr_subgroup_ballot " \
+	"cl_khr_subgroup_non_uniform_vote " \
+	"cl_khr_subgroup_non_uniform_arithmetic " \
+	"cl_khr_subgroup_clustered_reduce " \
+	"cl_intel_required_subgroup_size"
 #define KILN_FEATURES \
 	"__opencl_c_3d_image_writes " \
 	"__opencl_c_atomic_order_acq_rel " \
@@ -41,4 +50,5 @@
 	"__opencl_c_int64 " \
 	"__opencl_c_program_scope_global_variables " \
 	"__opencl_c_read_write_images " \
+	"__opencl_c_subgroups " \
 	"__opencl_c_work_group_collective_functions"

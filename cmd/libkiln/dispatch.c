@@ -76,6 +76,7 @@ static kiln_word nothing(void) { return 0; }
 static void *extension_function(const char *name) {
 	if (name && strcmp(name, "clIcdGetPlatformIDsKHR") == 0) return (void *)kiln_get_platform_ids;
 	if (name && strcmp(name, "clGetPlatformInfo") == 0) return (void *)kiln_get_platform_info;
+	if (name && strcmp(name, "clGetKernelSubGroupInfoKHR") == 0) return (void *)enter_GetKernelSubGroupInfo;
 	return NULL;
 }
 

@@ -105,3 +105,7 @@ const (
 
 // AtCollective is the Note of a BarrierDivergence within work_group_reduce_add or one of its kind.
 const AtCollective = "work-group function"
+
+// AtSubGroup is the Note of a BarrierDivergence that is an OpFault at a sub-group function. Its details are how many
+// work-items are there, and how many should be.
+const AtSubGroup = "sub-group function"

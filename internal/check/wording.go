@@ -248,6 +248,14 @@ func ImageFunction(write bool, texel ir.Texel) string {
 
 func (c *Collector) divergence(t *summary) wording {
 	here, d := t.first.Site, t.divergence
+	if here.Note == AtSubGroup {
+		return wording{
+			fmt.Sprintf("only %d of the sub-group's %d work-items reach this %s", t.first.Details[0], t.first.Details[1],
+				AtSubGroup), "call",
+			[]string{"every work-item of a sub-group must make the call: take it out of the condition, " +
+				"and let those with nothing to add pass a value that changes nothing"},
+		}
+	}
 	w := wording{message: fmt.Sprintf("only %d of the group's %d work-items reach this %s", d.Arrived,
 		c.launch.OfGroup(t.first.Group).GroupSize(), cmp.Or(here.Note, "barrier")), unit: "time"}
 	remedy := "every work-item of a group must reach the same barriers: " +

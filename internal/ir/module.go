@@ -1,6 +1,10 @@
 package ir
 
-import "github.com/kiln/kiln/internal/source"
+import (
+	"cmp"
+
+	"github.com/kiln/kiln/internal/source"
+)
 
 // Module is a compiled program. It is never changed once a front end has returned it, so launches share it.
 type Module struct {
@@ -23,8 +27,8 @@ type Kernel struct {
 	NonUniform bool
 	// OneAtATime asks the CPU to run one work-item at a time, and to keep its lanes for the inner loops.
 	OneAtATime bool
-	// SubGroupSize, if not zero, is how many neighbours along x make a sub-group: a power of two up to 32, which divides
-	// GroupSize[0]. On a CPU each sub-group is one gang, so a size of 1 asks for scalar code.
+	// SubGroupSize, if not zero, is how many work-items with consecutive linear ids make a sub-group: a power of two up
+	// to 32. In a Fitted kernel it divides GroupSize[0], all of them reach each collective, and 1 asks for scalar code.
 	SubGroupSize int
 	// Fitted marks a kernel of kiln's own, whose code and launches are already cut to suit the device. It is compiled
 	// once for all sizes, its loops are unrolled as it asks, and each of its groups is worth a CPU's thread.
@@ -32,6 +36,12 @@ type Kernel struct {
 	// Resident, if not zero, is how many groups should share the registers of a GPU's compute unit.
 	Resident int
 }
+
+// DefaultSubGroupSize is a warp's. It is the same on every device, so that results are too.
+const DefaultSubGroupSize = 32
+
+// SubGroupLanes is the size of the kernel's full sub-groups.
+func (k *Kernel) SubGroupLanes() int { return cmp.Or(k.SubGroupSize, DefaultSubGroupSize) }
 
 // Declared is the parameters that the source declares. After them come those that stand for the module's variables.
 func (k *Kernel) Declared() []Param {

@@ -107,12 +107,12 @@ const (
 	OpFault   // (bool, integer details...) records a fault at Aux, a *Site, if the condition holds
 	OpForget  // Aux, a private *Object, is declared anew and so holds no value; only for the checks, which remove it
 
-	// Collectives. All the work-items of a sub-group must reach one together. From StageCore on, Imm is their number,
-	// which is Kernel.SubGroupSize. A work-item's place in its sub-group is its lane.
+	// Collectives. A work-item of the sub-group that is elsewhere counts as zeros. From StageCore on, Imm is the
+	// size of a full sub-group. A work-item's place in its sub-group is its lane.
 	OpSubGroupShuffle   // (number, I32 lane) the number of the work-item in that lane, modulo Imm
 	OpSubGroupBallot    // (bool) an I32 with the Bool of lane i in bit i
 	OpSubGroupPartition // (number, bool) the numbers whose Bool holds and then the rest, in order, one to a lane
-	OpSubGroupBarrier   // each lane sees from here on what the others have written
+	OpSubGroupBarrier   // (I32 fence flags) each lane sees from here on what the others have written
 
 	OpParam // parameter Imm of the function, in its entry block
 	// (arguments...) Aux is a *Func; a Tuple of its results. It is in StageFront, and again in StageMachine, where it
@@ -351,7 +351,7 @@ var ops = [opCount]OpInfo{
 	OpSubGroupShuffle:   special("subgroupshuffle", 2, Writes, scalars),
 	OpSubGroupBallot:    special("subgroupballot", 1, Writes, scalars),
 	OpSubGroupPartition: special("subgrouppartition", 2, Writes, item),
-	OpSubGroupBarrier:   special("subgroupbarrier", 0, Writes, scalars),
+	OpSubGroupBarrier:   special("subgroupbarrier", 1, Writes, scalars),
 
 	OpParam:      special("param", 0, Pinned, item),
 	OpCall:       special("call", -1, Writes, front|machine),

@@ -15,7 +15,7 @@ var (
 	inputNames     = []string{
 		"workdim", "globalsize", "localsize", "numgroups", "globaloffset", "value", "size", "address",
 		"width", "height", "depth", "layers", "order", "type", "rowpitch", "slicepitch",
-		"wholesize", "wholegroups", "wholeoffset", "enqueuedsize", "firstgroup",
+		"wholesize", "wholegroups", "wholeoffset", "enqueuedsize", "firstgroup", "subgroupsize",
 	}
 )
 

@@ -153,7 +153,7 @@ func (r *rule) general() bool {
 	case OpMark:
 		mark, _ := r.Aux.(*Mark)
 		r.require(mark != nil && r.Type == Void, "a mark and no result")
-	case OpBarrier:
+	case OpBarrier, OpSubGroupBarrier:
 		r.is(form{}, scalar(I32))
 	case OpSubGroupShuffle, OpSubGroupPartition:
 		r.require(isNumber(r.Type), "a number as its result")
@@ -162,8 +162,6 @@ func (r *rule) general() bool {
 		} else {
 			r.is(scalar(r.Type), scalar(r.Type), scalar(Bool))
 		}
-	case OpSubGroupBarrier:
-		r.is(form{})
 	case OpSubGroupBallot:
 		r.is(scalar(I32), scalar(Bool))
 	case OpExpect:
@@ -227,7 +225,7 @@ func (r *rule) input() {
 	switch in := UnpackInput(r.Imm); {
 	case in.Kind == InputValue:
 		r.require(isNumber(r.Type) && in.Bytes > 0 && int(in.Bytes) <= r.Type.Bytes(), "a number type that holds its bytes")
-	case in.Kind == InputWorkDim, in.Kind >= InputImageWidth && in.Kind <= InputImageType:
+	case in.Kind == InputWorkDim, in.Kind == InputSubGroupSize, in.Kind >= InputImageWidth && in.Kind <= InputImageType:
 		r.is(scalar(I32))
 	case in.Kind <= InputGlobalOffset:
 		r.require(in.Index < 3 && r.Type.IsInt(), "a dimension below 3 and an integer result")

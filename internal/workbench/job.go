@@ -12,13 +12,14 @@ import (
 
 // Job is a kernel and its launch, as a user spells them. docs/reference/command.md gives the forms.
 type Job struct {
-	File        string
-	Defines     []string // NAME or NAME=VALUE
-	IncludeDirs []string
-	Options     string // OpenCL build options
-	Marks       bool   // compile for the debugger
-	Kernel      string // may be empty if the file has only one
-	Launch      int    // which of a saved job's launches the range is for, from 1; 0 to go by Kernel
+	File         string
+	Defines      []string // NAME or NAME=VALUE
+	IncludeDirs  []string
+	Options      string // OpenCL build options
+	SubGroupSize string // of the kernels that require none; empty for the default
+	Marks        bool   // compile for the debugger
+	Kernel       string // may be empty if the file has only one
+	Launch       int    // which of a saved job's launches the range is for, from 1; 0 to go by Kernel
 
 	Device, Checks string // empty for the environment's or the default
 	Strict         bool   // also report the races that are usually harmless

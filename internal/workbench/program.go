@@ -81,6 +81,9 @@ func (job *Job) compile() (*program, error) {
 	if err := job.expand(); err != nil {
 		return nil, err
 	}
+	if job.SubGroupSize != "" { // As an option, it is saved with the job.
+		job.Options, job.SubGroupSize = strings.TrimSpace(job.Options+" "+opencl.SubGroupOption+job.SubGroupSize), ""
+	}
 	p, saved := &program{file: job.File}, job.saved
 	var wrong mistakes
 	text, err := readSource(job.File)

@@ -89,6 +89,32 @@ static void variables(void) {
 	EXPECT(count_with(whole, "next") == 41 && count_with(whole, "peek") == 41);
 }
 
+static size_t sub_group_info(cl_kernel kernel, cl_uint name, size_t count, const size_t *input) {
+	size_t answer = -1;
+	OK(clGetKernelSubGroupInfo(kernel, device, name, count * sizeof *input, input, sizeof answer, &answer, NULL));
+	return answer;
+}
+
+static void sub_groups(void) {
+	cl_program program = built("kernel void usual(global int *out) { *out = sub_group_reduce_add(1); }\n"
+		"__attribute__((intel_reqd_sub_group_size(8))) kernel void narrow(void) {}", "-cl-std=CL3.0");
+	cl_kernel usual = kernel_in(program, "usual"), narrow = kernel_in(program, "narrow");
+	EXPECT(sub_group_info(usual, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, 2, SIZES(10, 7)) == 32);
+	EXPECT(sub_group_info(usual, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, 1, SIZES(10)) == 10);
+	EXPECT(sub_group_info(usual, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 2, SIZES(10, 7)) == 3);
+	EXPECT(sub_group_info(narrow, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 2, SIZES(10, 7)) == 9);
+	EXPECT(sub_group_info(narrow, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 1, SIZES(3)) == 24);
+	EXPECT(sub_group_info(narrow, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 1, SIZES(1 << 20)) == 0);
+	const cl_uint required_size = 0x410A;
+	EXPECT(sub_group_info(narrow, required_size, 0, NULL) == 8 && sub_group_info(usual, required_size, 0, NULL) == 0);
+	EXPECT(clGetKernelSubGroupInfo(usual, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 0, NULL, 0, NULL, NULL) ==
+		CL_INVALID_VALUE);
+	cl_mem out = buffer_of(sizeof(int), NULL);
+	SET(usual, 0, out);
+	OK(clEnqueueNDRangeKernel(queue, usual, 1, NULL, SIZES(5), SIZES(5), NO_EVENTS));
+	EXPECT(int_at(out, 0) == 5);
+}
+
 int main(void) {
 	start();
 	feature("__opencl_c_generic_address_space", CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, 1);
@@ -97,6 +123,8 @@ int main(void) {
 	feature("__opencl_c_program_scope_global_variables", CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, 1);
 	feature("__opencl_c_pipes", CL_DEVICE_PIPE_SUPPORT, 0);
 	feature("__opencl_c_device_enqueue", CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, 0);
+	feature("__opencl_c_subgroups", CL_DEVICE_MAX_NUM_SUB_GROUPS, 1);
+	sub_groups();
 	images();
 	uneven_groups();
 	variables();

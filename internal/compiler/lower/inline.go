@@ -151,6 +151,8 @@ func (in *inliner) copyValue(v *ir.Value, it *instance) *ir.Value {
 		if input := ir.UnpackInput(v.Imm); input.Kind == ir.InputValue &&
 			in.kernel.Params[input.Index].Kind == ir.ParamSampler {
 			return in.Func.Const(v.Type, in.launch.Input(in.kernel, input))
+		} else if input.Kind == ir.InputSubGroupSize {
+			return in.Func.Const(v.Type, uint64(in.kernel.SubGroupLanes()))
 		}
 	}
 	c := in.Func.CopyValue(v)
@@ -182,7 +184,7 @@ func (in *inliner) adjust(v *ir.Value, it *instance) {
 	case ir.OpBarrier:
 		v.Aux = &ir.Site{Kind: check.BarrierDivergence, Pos: v.Pos, Note: it.meeting}
 	case ir.OpSubGroupShuffle, ir.OpSubGroupBallot, ir.OpSubGroupPartition, ir.OpSubGroupBarrier:
-		v.Imm = uint64(in.kernel.SubGroupSize)
+		v.Imm = uint64(in.kernel.SubGroupLanes())
 	case ir.OpLoad:
 		// A read whose value is not used is still checked. Of the many that copy one struct, the first will do.
 		if in.level != check.Off && v.Pos != it.lastLoad {
@@ -212,6 +214,9 @@ func (in *inliner) copyCall(call *ir.Value, it *instance, inLoop bool) {
 	}
 	if it.tuples == nil {
 		it.tuples = map[*ir.Value][]*ir.Value{}
+	}
+	if callee.Library && !it.library && !in.shallow && in.level != check.Off && needsWholeSubGroup(callee) {
+		in.checkSubGroup()
 	}
 	switch {
 	case in.shallow:

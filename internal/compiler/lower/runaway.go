@@ -40,7 +40,7 @@ func weighFaults(f *ir.Func) {
 			}
 			switch {
 			case site == nil:
-			case v.Op == ir.OpBarrier && weight == check.WeightUncounted:
+			case site.Kind == check.BarrierDivergence && weight == check.WeightUncounted:
 				site.Weight = check.WeightSteering
 			case !slices.Contains([]string{check.OutOfBounds, check.NullPointer, check.ImageBounds}, site.Kind):
 			case steering[v]:

@@ -203,6 +203,26 @@ func (h *history) leaveBarrier(b *ir.Builder) {
 	h.advance(b, words[summaryWords])
 }
 
+// passSubGroupBarrier shares among the sub-group what each work-item has done and acquired. Only the first is sure to
+// hear of all the others, if the sub-group is not full.
+func (h *history) passSubGroupBarrier(b *ir.Builder, barrier *ir.Value) {
+	isFenced := h.isFencedBy(b, barrier.Args[0])
+	if isFenced.Is(0) {
+		return
+	}
+	shuffle := func(x, lane *ir.Value) *ir.Value {
+		return b.EmitImm(ir.OpSubGroupShuffle, ir.I32, barrier.Imm, x, lane)
+	}
+	words, item, zero := h.release(b), build.LocalNumber(b), b.Int(ir.I32, 0)
+	for i, word := range words {
+		for distance := int64(barrier.Imm / 2); distance > 0; distance /= 2 {
+			word = build.Arith(b, joining(i).Op(), word, shuffle(word, build.ArithImm(b, ir.OpXor, item, distance)))
+		}
+		words[i] = build.Arith(b, ir.OpSelect, isFenced, shuffle(word, zero), zero)
+	}
+	h.acquire(b, words)
+}
+
 func (h *history) passFence(b *ir.Builder, fence ir.Fence) {
 	if int64(fence.Flags)&h.fenceFlags() == 0 {
 		return

@@ -33,6 +33,9 @@ func (r *raceChecker) instrumentAccess(b *ir.Builder, access *sharedAccess) {
 		site |= 1 << format.siteBits
 	}
 	w.own = w.op(ir.OpOr, w.imm(ir.OpOr, w.now, site), format.item)
+	if format.hasPhase() {
+		w.own = w.op(ir.OpOr, w.own, b.Get(format.phase))
+	}
 	if format.history != nil {
 		w.own = w.op(ir.OpOr, w.own, format.history.stamp(b))
 	}
@@ -150,12 +153,21 @@ func (w *instrumenter) isLive(tag *ir.Value) *ir.Value {
 	return w.op(ir.OpLeU, w.now, tag)
 }
 
-// isCurrent reports whether a tag has the group and epoch of this access.
-func (w *instrumenter) isCurrent(tag *ir.Value) *ir.Value {
+// isCurrent reports whether a tag has the group and epoch of this access, with no sub-group barrier between them.
+func (w *instrumenter) isCurrent(tag *ir.Value) (current *ir.Value) {
 	if w.space == ir.Global {
-		return w.imm(ir.OpLtU, w.op(ir.OpXor, tag, w.now), 1<<w.epochShift)
+		current = w.imm(ir.OpLtU, w.op(ir.OpXor, tag, w.now), 1<<w.epochShift)
+	} else {
+		current = w.isLive(tag)
 	}
-	return w.isLive(tag)
+	if !w.hasPhase() {
+		return current
+	}
+	differences, phase := w.op(ir.OpXor, tag, w.own), w.imm(ir.OpAnd, w.own, w.lastPhase())
+	otherSubGroup := w.imm(ir.OpNe, field(w.b, differences, w.itemShift+w.subGroupBits, w.epochShift-1), 0)
+	samePhase := w.op(ir.OpAnd, w.op(ir.OpEq, w.imm(ir.OpAnd, tag, w.lastPhase()), phase),
+		w.imm(ir.OpNe, phase, w.lastPhase()))
+	return w.op(ir.OpAnd, current, w.op(ir.OpOr, otherSubGroup, samePhase))
 }
 
 // groupsDiffer reports whether two live stamps are of different groups.

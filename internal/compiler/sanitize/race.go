@@ -120,6 +120,8 @@ func (r *raceChecker) instrument() {
 		for _, format := range r.formats {
 			if v.Op == ir.OpBarrier && format != nil {
 				format.passBarrier(b, v.Args[0])
+			} else if v.Op == ir.OpSubGroupBarrier && format != nil {
+				format.passSubGroupBarrier(b, v.Args[0])
 			}
 		}
 	})
@@ -136,7 +138,7 @@ func (r *raceChecker) findAccesses() {
 	for _, b := range r.Func.Blocks {
 		clear(reads)
 		for _, v := range b.Values {
-			if v.Op == ir.OpBarrier {
+			if v.Op == ir.OpBarrier || v.Op == ir.OpSubGroupBarrier {
 				clear(reads)
 			}
 			if !v.IsAccess() || excused[v] || !r.isShared(v.Access().Object) || r.allowances.Allows(v.Pos, check.DataRace) {

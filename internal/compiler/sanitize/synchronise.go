@@ -15,6 +15,7 @@ type synchronisation struct {
 	// isFollowed says that an acquire may meet a release. In OpenCL C 1.2 none does, even with mem_fence.
 	isFollowed             bool
 	hasBarriers, hasFences bool
+	hasSubGroupBarriers    bool
 	hasLocalAtomics        bool
 	hasGroupScope          bool                // on a fence, or an atomic in global memory
 	watches                bool                // it uses the result of an atomic of C11, which may be a lock or a flag
@@ -30,6 +31,8 @@ func (r *raceChecker) findSynchronisation() {
 		switch {
 		case v.Op == ir.OpBarrier:
 			s.hasBarriers = true
+		case v.Op == ir.OpSubGroupBarrier:
+			s.hasSubGroupBarriers = true
 		case v.Op == ir.OpFence && v.Fence().Order != ir.Relaxed:
 			fence := v.Fence()
 			s.hasFences, s.isFollowed = true, s.isFollowed || fence.Scope != ir.Unscoped
@@ -89,6 +92,8 @@ func (r *raceChecker) perform(b *ir.Builder, v *ir.Value) {
 		switch {
 		case v.Op == ir.OpBarrier:
 			build.If(b, h.isFencedBy(b, v.Args[0]), false, func() { h.reachBarrier(b) })
+		case v.Op == ir.OpSubGroupBarrier:
+			h.passSubGroupBarrier(b, v)
 		case v.Op == ir.OpFence:
 			h.passFence(b, v.Fence())
 		case maySynchronise(v) && v.Op != ir.OpLoad:

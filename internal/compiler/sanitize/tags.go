@@ -12,15 +12,19 @@ import (
 
 // A cell is zero, or holds the tag of an access. From the high bits down, that is:
 //
-//	several groups | group + 1 | epoch | several items | item | clock | narrow | site
+//	several groups | group + 1 | epoch | several items | item | clock | phase | narrow | site
 //
 // The epoch counts the barriers that fence the space. A "several" bit says that others did the same, so that the
 // tag differs from every work-item's own. In local memory there are no group fields, and 32 bits often do.
 // The clock is there only in a kernel that acquires and releases. The narrow bit is for an atomic of its group's scope.
+// The phase counts the sub-group's barriers within the epoch, and is there only in a kernel that has some.
 
 // minEpochBits is the least that a 32-bit tag must leave for the epoch. Once an epoch has reached the largest
 // value, races within its group go unseen.
 const minEpochBits = 18
+
+// maxPhaseBits bounds the phase. Once that has reached the largest value, races within its sub-group go unseen.
+const maxPhaseBits = 12
 
 // maxClockBits keeps times within an I32.
 const maxClockBits = 30
@@ -29,7 +33,9 @@ const maxClockBits = 30
 type tagFormat struct {
 	space                             ir.Space
 	t                                 ir.Type
-	siteBits, clockShift              int64
+	siteBits, phaseShift, clockShift  int64
+	subGroupBits                      int64 // the low bits of the item, which tell those of a sub-group apart
+	phase                             int   // a variable, if hasPhase
 	itemShift, epochShift, groupShift int64
 	history                           *history           // nil if the tags have no clock
 	ends                              [accessKinds]int64 // sites are numbered by kind; this is where each kind's end
@@ -69,7 +75,12 @@ func (r *raceChecker) newTagFormat(b *ir.Builder, space ir.Space) *tagFormat {
 		site.Peers = sites
 	}
 	format.siteBits = int64(bits.Len(uint(len(sites) - 1)))
-	format.clockShift = format.siteBits + int64(flag(hasNarrow))
+	format.phaseShift = format.siteBits + int64(flag(hasNarrow))
+	format.clockShift = format.phaseShift
+	if r.sync.hasSubGroupBarriers {
+		format.clockShift += min(maxPhaseBits, max(52-format.phaseShift-int64(r.itemBits+r.groupBits), 1))
+		format.subGroupBits = int64(min(bits.Len(uint(r.Kernel.SubGroupLanes()-1)), r.itemBits))
+	}
 	r.placeFields(format)
 	format.start(b, r.launch.IsNonUniform(r.Kernel))
 	return format
@@ -111,6 +122,21 @@ func (format *tagFormat) start(b *ir.Builder, isNonUniform bool) {
 	format.lastEpoch = build.ArithImm(b, ir.OpOr, group, 1<<format.groupShift-1<<format.epochShift)
 	format.epoch = b.NewVar("epoch", format.t)
 	b.Set(format.epoch, build.ArithImm(b, ir.OpOr, group, 1<<format.epochShift))
+	if format.hasPhase() {
+		format.phase = b.NewVar("phase", format.t)
+		b.Set(format.phase, b.Int(format.t, 0))
+	}
+}
+
+func (format *tagFormat) hasPhase() bool { return format.clockShift > format.phaseShift }
+
+// lastPhase is the largest value of the phase field, and so its mask.
+func (format *tagFormat) lastPhase() int64 { return 1<<format.clockShift - 1<<format.phaseShift }
+
+func (format *tagFormat) passSubGroupBarrier(b *ir.Builder, flags *ir.Value) {
+	phase := b.Get(format.phase)
+	next := build.ArithImm(b, ir.OpMinU, build.ArithImm(b, ir.OpAdd, phase, 1<<format.phaseShift), format.lastPhase())
+	b.Set(format.phase, build.Arith(b, ir.OpSelect, format.isFencedBy(b, flags), next, phase))
 }
 
 // fenceFlags are those of a barrier or fence that orders the space. Images lie in global memory.
@@ -130,6 +156,9 @@ func (format *tagFormat) passBarrier(b *ir.Builder, flags *ir.Value) {
 	epoch := b.Get(format.epoch)
 	next := b.Op(ir.OpAdd, b.Op(ir.OpMinU, epoch, build.Arith(b, ir.OpSub, format.lastEpoch, step)), step)
 	b.Set(format.epoch, build.Arith(b, ir.OpSelect, isFenced, next, epoch))
+	if format.hasPhase() {
+		b.Set(format.phase, build.Arith(b, ir.OpSelect, isFenced, b.Int(format.t, 0), b.Get(format.phase)))
+	}
 }
 
 func (format *tagFormat) severalItems() int64 { return 1 << (format.epochShift - 1) }

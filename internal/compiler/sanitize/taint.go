@@ -160,6 +160,12 @@ func (u *taintTracker) propagate(b *ir.Builder, v *ir.Value) *ir.Value {
 	switch v.Op {
 	case ir.OpSelect:
 		return either(b, build.Arith(b, ir.OpSelect, v.Args[0], taint(1), taint(2)), u.spread(b, v.Args[0], v))
+	case ir.OpSubGroupShuffle:
+		moved := taint(0)
+		if !isZero(moved) {
+			moved = b.EmitImm(v.Op, moved.Type, v.Imm, moved, v.Args[1])
+		}
+		return either(b, moved, taint(1))
 	case ir.OpAnd, ir.OpOr:
 		x, y := u.unlessDecided(b, v, taint(0), v.Args[1], taint(1)), u.unlessDecided(b, v, taint(1), v.Args[0], taint(0))
 		if v.Op == ir.OpOr && d == bytewise && !isZero(y) { // this is how bytes are put together, so keep each one's taint

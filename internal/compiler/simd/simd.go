@@ -29,6 +29,7 @@ import (
 
 // Pipeline is the vectoriser's passes. Compile runs it. A switch is a choice within the next pass.
 var Pipeline = pass.Pipeline[*job]{
+	pass.Required("fit-sub-groups", func(j *job) { prepare.FitSubGroups(j.Unit, j.target.Traits().Lanes) }),
 	pass.Required("legalise", (*job).legalise),
 	pass.Optional("atomic-float-add", func(j *job) bool { return prepare.AtomicFloatAdd(j.Func) }).Then(opt.Tidy),
 	pass.Optional("widen-limbs", func(j *job) bool { return prepare.WidenLimbs(j.Func) }).Then(opt.Tidy),
@@ -129,7 +130,8 @@ func reshaping(name string, run func(*job) bool) pass.Pass[*job] {
 // versioning is an optional pass that gives fast copies to the loops of ir.StageGroup.
 func versioning(name string, run func(*ir.Func, *plan.Plan, *analysis.Facts) bool) pass.Pass[*job] {
 	return pass.Optional(name, func(j *job) bool {
-		return !j.Facts.Fitted && run(j.Func, j.plan, j.Facts) // a fitted kernel has its own
+		// A fitted kernel has its own copies, and lanes in different copies would miss each other at a collective.
+		return !j.Facts.Fitted && !j.Facts.MasksSubGroups && run(j.Func, j.plan, j.Facts)
 	}).Then(opt.Tidy)
 }
 

@@ -4,21 +4,35 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // lowerCollectives leaves barriers, ballots and 32-bit shuffles of a whole warp, if the language has those. Otherwise
-// sub-groups trade values through local memory, between barriers, so all those of a group must then keep in step.
+// sub-groups trade values through local memory, between barriers, if all those of a group keep in step.
+// Collectives that are not proved to be reached in step are emulated.
 //
 //	y = shuffle(x, j);
 //	=>
 //	slots[id] = x; barrier(); y = slots[first + j]; barrier();
 func (l *lowering) lowerCollectives() {
-	if !ir.ContainsFunc(l.Func.Blocks, (*ir.Value).IsCollective) {
+	size := opt.SubGroupSize(l.Func)
+	if size == 0 {
 		return
 	}
-	s := subGroup{size: int64(l.Kernel.SubGroupSize), block: l.Block}
-	if !l.Shuffles || s.size != Warp {
+	s, inHardware := subGroup{size: int64(size), block: l.Block}, l.Shuffles && size == Warp
+	if !l.Kernel.Fitted {
+		box, fits := analysis.SubGroupBox(size, l.Block)
+		if !fits || !inHardware {
+			box = l.Block
+		}
+		if l.blockSize()%size != 0 || opt.FindConvergence(l.Unit, box) != opt.InStep {
+			opt.EmulateCollectives(l.Unit, l.Block, opt.Waiting{Yields: !l.Independent, Fences: true})
+			return
+		}
+		opt.AssumeInStep(l.Unit)
+	}
+	if !inHardware {
 		s.slots = &ir.Object{Name: "collectives", Space: ir.Local, Size: 4 * int64(l.blockSize())}
 	}
 	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {

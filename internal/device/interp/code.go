@@ -2,6 +2,7 @@ package interp
 
 import (
 	"github.com/kiln/kiln/internal/compiler/lower"
+	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lists"
@@ -28,6 +29,7 @@ type instruction struct {
 	result, operand ir.Type
 	to, a, b, c     int32 // registers; a load fills Count of them from to
 	object          int32
+	rank            int32 // of a collective
 	value           *ir.Value
 	args            []int32
 }
@@ -45,11 +47,13 @@ type translator struct {
 	loops      *ir.Loops
 	registerOf []int32 // by ID; register 0 is never used
 	objectOf   map[*ir.Object]int32
+	ranks      map[*ir.Value]int
 }
 
 func translate(p *lower.Program) *code {
-	f := p.Func
+	f, ranks := p.Func, opt.RankCollectives(p.Func)
 	t := &translator{loops: ir.FindLoops(f), registerOf: make([]int32, f.NumValues()), objectOf: map[*ir.Object]int32{}}
+	t.ranks = ranks
 	t.objects, t.registers, t.blocks = p.Objects, []*ir.Value{nil}, make([]block, len(f.Blocks))
 	for i, object := range p.Objects {
 		t.objectOf[object], t.places = int32(i), append(t.places, t.private)
@@ -93,7 +97,7 @@ func (t *translator) register(v *ir.Value) int32 {
 }
 
 func (t *translator) instruction(v *ir.Value) instruction {
-	in := instruction{op: v.Op, result: v.Type, value: v}
+	in := instruction{op: v.Op, result: v.Type, rank: int32(t.ranks[v]), value: v}
 	if v.Type != ir.Void {
 		in.to = t.register(v)
 	}

@@ -6,19 +6,27 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// finishCollectives carries out the collective of each sub-group that has no work-item still on its way there. It
+// finishCollectives carries out the earliest collective of each sub-group that has no work-item still running. It
 // reports whether there was one.
 func (g *group) finishCollectives() (found bool) {
 	for i, s := range g.states {
 		if s != gathering {
 			continue
 		}
-		in := g.items[i].collective()
-		size := int(in.value.Imm)
-		if first := i - i%size; !slices.Contains(g.states[first:][:size], ready) {
-			g.finish(in, first, size)
-			found = true
+		size := int(g.items[i].collective().value.Imm)
+		first := i - i%size
+		states := g.states[first:min(first+size, len(g.states))]
+		if slices.Contains(states, ready) {
+			continue
 		}
+		earliest := g.items[i].collective()
+		for lane := range states {
+			if states[lane] == gathering && g.items[first+lane].collective().rank < earliest.rank {
+				earliest = g.items[first+lane].collective()
+			}
+		}
+		g.finish(earliest, first, size)
+		found = true
 	}
 	return found
 }
@@ -31,7 +39,7 @@ func (g *group) finish(in *instruction, first, size int) {
 	var present [32]*item
 	var values [32]uint64
 	var ballot uint64
-	for lane := range size {
+	for lane := range min(size, len(g.items)-first) {
 		if w := g.items[first+lane]; g.states[first+lane] == gathering && w.collective() == in {
 			present[lane], g.states[first+lane] = w, ready
 			if in.op != ir.OpSubGroupBarrier {

@@ -232,7 +232,9 @@ func (c *choice) facts() *analysis.Facts {
 	f := c.family
 	facts, ofRange := &analysis.Facts{Inputs: make(map[ir.Input]uint64, len(f.Inputs))}, c.description[len(f.Inputs)]
 	facts.Narrow, facts.NegativeIDs = ofRange&isNarrow != 0, ofRange&hasNegativeIDs != 0
-	facts.SubGroupSize, facts.Fitted = f.kernel.SubGroupSize, f.kernel.Fitted
+	if facts.Fitted = f.kernel.Fitted; facts.Fitted && f.kernel.SubGroupSize != 0 {
+		facts.SubGroup = [3]int{f.kernel.SubGroupSize, 1, 1}
+	}
 	for i, in := range f.Inputs {
 		if !c.ignored[i] {
 			facts.Inputs[in] = c.description[i]

@@ -18,23 +18,23 @@ local ulong* f() {
 //@ __group_size
 uint f() { return (uint)(get_local_size(0) * get_local_size(1) * get_local_size(2)); }
 
-//@ __combine_add; T=collected
+//@ __combine_add; T=numbers
 $T f($T a, $T b) { return a + b; }
 
-//@ __combine_$K; K=min max; T=int uint long ulong
+//@ __combine_$K; K=min max; T=integers
 $T f($T a, $T b) { return $K(a, b); }
 
 //@ __combine_$K; K=min max; T=floats half
 $T f($T a, $T b) { return f$K(a, b); }
 
 // The argument only gives the type.
-//@ __identity_add; T=collected
+//@ __identity_add; T=numbers
 $T f($T x) { return 0; }
 
-//@ __identity_min; T=int uint long ulong
+//@ __identity_min; T=integers
 $T f($T x) { return $max; }
 
-//@ __identity_max; T=int uint long ulong
+//@ __identity_max; T=integers
 $T f($T x) { return $min; }
 
 //@ __identity_min; T=floats half

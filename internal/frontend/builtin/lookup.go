@@ -43,7 +43,7 @@ var index = sync.OnceValue(func() []entry {
 	entries := make([]entry, 0, 400)
 	for _, family := range [...]string{ // in the order that overloads are listed in
 		"float", "exponential", "power", "trigonometric", "special", "native", "common", "geometric", "half", "integer",
-		"relational", "convert", "memory", "group", "atomic", "ordered",
+		"relational", "convert", "memory", "group", "atomic", "ordered", "subgroup", "subgroup_active",
 	} {
 		file, _ := files.ReadFile(family + ".cl")
 		for _, piece := range strings.Split(string(file), "@")[1:] {

@@ -12,7 +12,9 @@
 //	__ir_atomic_KIND(pointer, x)   the old value, for each of ir.AtomicNames; cmpxchg takes (pointer, expected, x)
 //	                               An order, the order of a swap that fails, and a scope may follow.
 //	__ir_fence(flags, order, scope)
-//	__ir_subgroupshuffle(x, lane), __ir_subgroupballot(holds), __ir_subgrouppartition(x, holds), __ir_subgroupbarrier()
+//	__ir_subgroupshuffle(x, lane), __ir_subgroupballot(holds), __ir_subgrouppartition(x, holds)
+//	__ir_subgroupbarrier(flags)    with no flags, it fences both spaces
+//	__ir_subgroupsize()            that of a full sub-group
 //	__ir_vload(pointer, N)         N elements as one access, needing only their own alignment: a vector of N
 //	__ir_vstore(vector, pointer)
 //	__ir_store_padded(vector, pointer)   *pointer = vector, whose last component need not be set

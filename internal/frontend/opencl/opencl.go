@@ -47,7 +47,7 @@ func CompileUnit(file *source.File, options Options) (*Unit, source.Diagnostics)
 	var tokens []preprocess.Token
 	r := &diag.Reporter{Log: &diagnostics}
 	unit := &Unit{Version: options.version(), Marks: options.Marks, Primitives: options.Primitives}
-	unit.NonUniform = unit.Version >= 200 && !options.UniformGroups
+	unit.NonUniform, unit.SubGroupSize = unit.Version >= 200 && !options.UniformGroups, options.SubGroupSize
 	r.Guard(func() source.Pos { return source.Pos{File: file, Line: 1, Column: 1} }, func() {
 		tokens = preprocess.Run(file, options.preprocessing(), &diagnostics)
 	})

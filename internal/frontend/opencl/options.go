@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -17,11 +18,15 @@ type Options struct {
 	SinglePrecisionConstants bool // 1.0 is a float
 	FastRelaxedMath          bool // defines __FAST_RELAXED_MATH__; results stay as accurate as ever
 	UniformGroups            bool // a launch's group size must divide its range, as it must before version 2.0
+	SubGroupSize             int  // of the kernels that require none; 0 for the default
 	Marks                    bool // add an ir.Mark before each statement, for a debugger
 	Primitives               bool // let the program call the built-in library's primitives, as kiln's own kernels do
 	NoWarnings               bool
 	WarningsAreErrors        bool
 }
+
+// SubGroupOption, with a number after it, is kiln's own build option for Options.SubGroupSize.
+const SubGroupOption = "-sub-group-size="
 
 // ParseOptions reads the options of clBuildProgram or clCompileProgram. Quotes keep a value with spaces together.
 func ParseOptions(text string) (Options, error) {
@@ -65,6 +70,8 @@ func (o *Options) set(word string) error {
 		o.FastRelaxedMath = true
 	case "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0":
 		o.Version = 100*int(word[len(word)-3]-'0') + 10*int(word[len(word)-1]-'0')
+	case SubGroupOption + "8", SubGroupOption + "16", SubGroupOption + "32":
+		o.SubGroupSize, _ = strconv.Atoi(word[len(SubGroupOption):])
 	case "-cl-opt-disable", "-cl-mad-enable", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
 		"-cl-finite-math-only", "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-strict-aliasing",
 		"-cl-kernel-arg-info", "-cl-no-subgroup-ifp", "-g":
@@ -75,6 +82,8 @@ func (o *Options) set(word string) error {
 			o.Defines = append(o.Defines, word[2:])
 		case strings.HasPrefix(word, "-I"):
 			o.IncludeDirs = append(o.IncludeDirs, word[2:])
+		case strings.HasPrefix(word, SubGroupOption):
+			return fmt.Errorf("a sub-group may have 8, 16 or 32 work-items, not %s", word[len(SubGroupOption):])
 		case strings.HasPrefix(word, "-cl-std="):
 			return fmt.Errorf("%s is not supported: kiln takes CL1.0, CL1.1, CL1.2, CL2.0 and CL3.0", word)
 		default:

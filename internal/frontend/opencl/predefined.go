@@ -13,7 +13,12 @@ import (
 const Extensions = "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics " +
 	"cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics " +
 	"cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_3d_image_writes cl_khr_fp16 cl_khr_fp64 " +
-	"cl_ext_float_atomics"
+	laterExtensions
+
+// laterExtensions are macros only from version 2.0 on.
+const laterExtensions = "cl_ext_float_atomics cl_khr_subgroups cl_khr_subgroup_extended_types " +
+	"cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative cl_khr_subgroup_ballot cl_khr_subgroup_non_uniform_vote " +
+	"cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_clustered_reduce cl_intel_required_subgroup_size"
 
 // Features lists the optional parts of OpenCL C 3.0, as CL_DEVICE_OPENCL_C_FEATURES does. From version 2.0 on, each is
 // also a macro.
@@ -37,6 +42,7 @@ var Features = []string{
 	"__opencl_c_int64",
 	"__opencl_c_program_scope_global_variables",
 	"__opencl_c_read_write_images",
+	"__opencl_c_subgroups",
 	"__opencl_c_work_group_collective_functions",
 }
 
@@ -114,7 +120,7 @@ func (o *Options) predefined(name string) string {
 	case prefix == "ATOMIC" && o.Version >= 200:
 		// The first is defined as nothing, which leaves its argument in parentheses.
 		return map[string]string{"VAR_INIT": " ", "FLAG_INIT": "0"}[rest]
-	case name == "cl_ext_float_atomics" && o.Version < 200:
+	case prefix == "cl" && o.Version < 200 && slices.Contains(strings.Fields(laterExtensions), name):
 		return ""
 	case name == "__OPENCL_C_VERSION__":
 		return strconv.Itoa(o.version())

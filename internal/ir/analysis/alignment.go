@@ -14,6 +14,11 @@ const allZero = 64
 
 // FindAlignment works out the alignment of f's values. lane has that of ir.OpLane in each dimension.
 func FindAlignment(f *ir.Func, lane [3]uint8) Alignment {
+	return findAlignment(f, lane, [3]uint8{}, [3]uint8{})
+}
+
+// findAlignment is also given that of the ids.
+func findAlignment(f *ir.Func, lane, localID, globalID [3]uint8) Alignment {
 	a := make(Alignment, f.NumValues())
 	for v := range ir.Values(f.Blocks) {
 		a[v.ID] = allZero
@@ -22,9 +27,14 @@ func FindAlignment(f *ir.Func, lane [3]uint8) Alignment {
 		changed = false
 		for v := range ir.Values(f.Blocks) {
 			var zeros uint8
-			if v.Op == ir.OpLane {
+			switch {
+			case v.Op == ir.OpLane:
 				zeros = lane[v.Imm]
-			} else if v.Type.IsInt() {
+			case v.Op == ir.OpLocalID:
+				zeros = localID[v.Imm]
+			case v.Op == ir.OpGlobalID:
+				zeros = globalID[v.Imm]
+			case v.Type.IsInt():
 				zeros = lowZeros(v, a.Of)
 			}
 			if zeros < a[v.ID] {

@@ -17,9 +17,9 @@ type Facts struct {
 	OneAtATime bool // as in ir.Kernel
 	OnGPU      bool // each work-item is a GPU's thread, not a vector's lane
 
-	// As in ir.Kernel.
-	SubGroupSize int
-	Fitted       bool
+	SubGroup       [3]int // if not zero, the shape of a sub-group, which is to be one gang
+	MasksSubGroups bool   // some of its lanes may be off at a collective
+	Fitted         bool   // as in ir.Kernel
 }
 
 // Buffer is what is known of the memory behind a parameter.
@@ -91,4 +91,16 @@ func (facts *Facts) intervalOf(v *ir.Value) Interval {
 		return counts
 	}
 	return anyOf(v.Type)
+}
+
+// SubGroupBox is the shape of each sub-group of a group, if all are full and have the same.
+func SubGroupBox(size int, group [3]int) (box [3]int, ok bool) {
+	for d, extent := range group {
+		box[d] = min(size, extent)
+		if extent == 0 || size%box[d] != 0 || extent%box[d] != 0 {
+			return box, false
+		}
+		size /= box[d]
+	}
+	return box, size == 1
 }

@@ -36,6 +36,23 @@ func GroupUniformity(f *ir.Func, loops *ir.Loops, size [3]int, mayChange func(lo
 	return u.solve(f)
 }
 
+// BoxUniformity is GroupUniformity for each of the boxes of one size that tile a group.
+func BoxUniformity(f *ir.Func, loops *ir.Loops, box [3]int, facts *Facts) *Uniformity {
+	u := &Uniformity{Gang: ir.Gang{Size: box}, Loops: loops, mayChange: FindWriters(f.Blocks, facts).MayChange}
+	if lanes := u.Gang.Lanes(); lanes&(lanes-1) == 0 {
+		var localID, globalID [3]uint8
+		for d, extent := range box {
+			localID[d] = uint8(bits.TrailingZeros(uint(extent)))
+			if offset, known := facts.Input(ir.InputGlobalOffset, d); known {
+				globalID[d] = min(localID[d], uint8(bits.TrailingZeros64(uint64(offset))))
+			}
+		}
+		u.Gang.PartLanes, u.gangAlignment = lanes, findAlignment(f, [3]uint8{}, localID, globalID)
+		u.partAlignment = u.gangAlignment
+	}
+	return u.solve(f)
+}
+
 // GangUniformity analyses a function of ir.StageGroup, whose lanes run in lock step. Gang sizes are powers of two.
 func GangUniformity(f *ir.Func, loops *ir.Loops, gang ir.Gang) *Uniformity {
 	u := &Uniformity{Gang: gang, Loops: loops, Scalar: gang.Lanes() == 1}
@@ -68,6 +85,11 @@ func (u *Uniformity) solve(f *ir.Func) *Uniformity {
 		u.propagate()
 	}
 	return u
+}
+
+// StartsOnMultiple reports whether v is affine over the gang, and a multiple of the gang's lanes in the first.
+func (u *Uniformity) StartsOnMultiple(v *ir.Value) bool {
+	return u.Of(v).Kind == GangAffine && int(u.gangAlignment.Of(v)) >= bits.TrailingZeros(uint(u.Gang.Lanes()))
 }
 
 // Of is how v varies between lanes.

@@ -26,8 +26,8 @@ const (
 // chooseGang carries out a strategy or, given none, the one that the cost model favours.
 func (p *Plan) chooseGang(k *Kernel, given *abi.Strategy) {
 	extent, lanes := p.extent(k.Facts), k.Target.Lanes
-	if k.Facts.SubGroupSize != 0 {
-		p.Gang = subGroupGang(k.Facts.SubGroupSize, lanes)
+	if k.Facts.SubGroup[0] != 0 {
+		p.Gang = subGroupGang(k.Facts.SubGroup, lanes)
 		return
 	}
 	o := chooseOrientation(k, extent)
@@ -54,11 +54,12 @@ func (p *Plan) chooseGang(k *Kernel, given *abi.Strategy) {
 }
 
 // subGroupGang is the gang of a kernel that has sub-groups, which leaves nothing to choose.
-func subGroupGang(size, lanes int) ir.Gang {
-	if size > 1 && size < lanes {
+func subGroupGang(shape [3]int, lanes int) ir.Gang {
+	gang := ir.Gang{Size: shape, PartLanes: lanes}
+	if size := gang.Lanes(); size > 1 && size < lanes {
 		pass.Refuse("a sub-group of %d work-items does not fill the %d lanes of a register", size, lanes)
 	}
-	return ir.Gang{Size: [3]int{size, 1, 1}, PartLanes: lanes}
+	return gang
 }
 
 func shapeOf(s abi.Strategy, extent [3]int, lanes int, o orientation) ir.Gang {

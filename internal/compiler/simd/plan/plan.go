@@ -118,7 +118,8 @@ func (k *Kernel) groupSize() (size [3]int) {
 
 // isGrouped reports whether the kernel must run group by group, or had better: its ids then need no division.
 func (k *Kernel) isGrouped(has analysis.Features) bool {
-	return has.Barriers || has.LocalMemory || has.GroupIDs && k.groupSize()[0]%k.Target.Lanes == 0
+	return has.Barriers || has.LocalMemory || has.Collectives && !k.Facts.Fitted ||
+		has.GroupIDs && k.groupSize()[0]%k.Target.Lanes == 0
 }
 
 // Make plans a kernel. The strategy is nil, or one of the Alternatives of a plan that was made with none.

@@ -7,11 +7,17 @@ import (
 	"github.com/kiln/kiln/internal/lists"
 )
 
-// Collectives. The gang is the sub-group, and all its lanes are on.
+// Collectives. The gang is the sub-group, and a lane that is off counts as zeros.
 
 // collective builds a shuffle, a ballot or a partition.
 func (w *values) collective(v *ir.Value) {
 	x := w.vectors(v.Args[0])
+	if on := w.active; on != nil && w.constants.facts.MasksSubGroups {
+		if len(x) > len(on) {
+			on = w.halves(on)
+		}
+		x = tabulate(len(x), func(i int) *ir.Value { return w.Op(ir.OpSelect, on[i], x[i], w.Like(x[i], 0)) })
+	}
 	switch v.Op {
 	case ir.OpSubGroupBallot:
 		w.define(v, w.combine(ir.OpOr, tabulate(w.parts, func(part int) *ir.Value {
@@ -25,7 +31,7 @@ func (w *values) collective(v *ir.Value) {
 			w.define(v, w.byWords(x, func(words []*ir.Value) []*ir.Value { return w.partition(words, holds) })...)
 		}
 	default:
-		shuffled := w.shuffleGang(x, w.vectors(v.Args[1]))
+		shuffled := w.shuffleGang(x, w.sources(v.Args[1]))
 		if w.u.IsVarying(v) {
 			w.define(v, shuffled...)
 		} else {
@@ -33,6 +39,42 @@ func (w *values) collective(v *ir.Value) {
 			w.table[v.ID].vectors = shuffled
 		}
 	}
+}
+
+// sources gives the lanes that a shuffle names, as constants if they are the same in every gang.
+func (w *values) sources(from *ir.Value) []*ir.Value {
+	const depth = 8
+	lanes := make([]uint64, w.parts*w.lanes)
+	for lane := range lanes {
+		source, known := w.lowBits(from, lane, depth)
+		if !known {
+			return w.vectors(from)
+		}
+		lanes[lane] = source % uint64(len(lanes))
+	}
+	return tabulate(w.parts, func(part int) *ir.Value { return w.Vector(ir.I32, lanes[part*w.lanes:][:w.lanes]) })
+}
+
+// lowBits gives a number that equals v in a lane, modulo the gang's lanes.
+func (w *values) lowBits(v *ir.Value, lane, depth int) (bits uint64, known bool) {
+	switch {
+	case v.IsConst():
+		return v.Imm, true
+	case w.u.StartsOnMultiple(v):
+		return uint64(w.u.Gang.Offset(w.u.Of(v).Stride, lane)), true
+	case depth == 0:
+		return 0, false
+	}
+	switch v.Op {
+	case ir.OpTrunc, ir.OpZExt, ir.OpSExt:
+		return w.lowBits(v.Args[0], lane, depth-1)
+	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor:
+		if x, known := w.lowBits(v.Args[0], lane, depth-1); known {
+			y, known := w.lowBits(v.Args[1], lane, depth-1)
+			return ir.Eval(v.Op, ir.I64, ir.I64, x, y, 0), known
+		}
+	}
+	return 0, false
 }
 
 func (b *builder) maskBits(m *ir.Value) *ir.Value { return b.Make(ir.OpMaskBits, ir.I32, 0, 0, m) }

@@ -57,6 +57,8 @@ func (in intrinsics) scalar(c *ast.Callee, args []*ir.Value) *ir.Value {
 	switch c.Intrinsic {
 	case "get_work_dim":
 		return in.Input(ir.I32, ir.Input{Kind: ir.InputWorkDim})
+	case "subgroupsize":
+		return in.Input(ir.I32, ir.Input{Kind: ir.InputSubGroupSize})
 	case "get_global_linear_id":
 		return in.linearID(ir.OpGlobalID, ir.InputGlobalSize)
 	case "get_local_linear_id":
@@ -76,7 +78,7 @@ func (in intrinsics) scalar(c *ast.Callee, args []*ir.Value) *ir.Value {
 	case "collective":
 		op := c.Aux.(ir.Op)
 		if op == ir.OpSubGroupBarrier {
-			return in.Emit(op, ir.Void)
+			return in.Emit(op, ir.Void, append(args, in.Int(ir.I32, ir.FenceLocal|ir.FenceGlobal))[0])
 		} else if last := &args[len(args)-1]; op != ir.OpSubGroupShuffle {
 			*last = in.truth(*last)
 		}

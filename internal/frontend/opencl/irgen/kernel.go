@@ -11,7 +11,7 @@ import (
 func (k *linker) kernel(fn *ast.Function) *ir.Kernel {
 	kernel := &ir.Kernel{
 		Name: fn.Name, Entry: &ir.Func{Name: fn.Name, Pos: fn.Pos},
-		GroupSize: fn.GroupSize, Attributes: fn.Attributes, Pos: fn.Pos,
+		GroupSize: fn.GroupSize, SubGroupSize: fn.SubGroupSize, Attributes: fn.Attributes, Pos: fn.Pos,
 	}
 	g := newGenerator(k, kernel.Entry, fn)
 	for i, sym := range fn.Params {

@@ -3,6 +3,7 @@
 package irgen
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -90,6 +91,9 @@ func (k *linker) link(units []*ast.Unit) {
 		if fn.Kernel && fn.Body != nil {
 			kernel := k.kernel(fn)
 			kernel.NonUniform = !slices.ContainsFunc(units, func(unit *ast.Unit) bool { return !unit.NonUniform })
+			for _, unit := range units {
+				kernel.SubGroupSize = cmp.Or(kernel.SubGroupSize, unit.SubGroupSize)
+			}
 			k.module.Kernels = append(k.module.Kernels, kernel)
 			k.finish(kernel.Entry)
 		}

@@ -57,6 +57,12 @@ func (p *parser) attribute(a *typecheck.Attributes) {
 		if name == "reqd_work_group_size" {
 			a.GroupSize = [3]uint64{uint64(size[0]), uint64(size[1]), uint64(size[2])}
 		}
+	case "intel_reqd_sub_group_size":
+		at, size := p.pos(), p.positiveArguments(name, 1)[0]
+		if size != 8 && size != 16 && size != 32 {
+			p.Failf(at, "a sub-group may have 8, 16 or 32 work-items, not %d", size)
+		}
+		a.SubGroupSize, a.KernelText = int(size), a.KernelText+fmt.Sprintf("%s(%d) ", name, size)
 	case "vec_type_hint":
 		a.KernelText += fmt.Sprintf("%s(%s) ", name, p.parenthesizedType())
 	case "opencl_unroll_hint":

@@ -249,6 +249,9 @@ func (dc *DeclChecker) Function(s *Specifiers, d *Declarator) *ast.Function {
 	if d.KernelText != "" {
 		fn.Attributes = strings.TrimSpace(d.KernelText)
 	}
+	if d.SubGroupSize != 0 {
+		fn.SubGroupSize = d.SubGroupSize
+	}
 	if d.GroupSize[0] != 0 {
 		fn.GroupSize = d.GroupSize
 	}

@@ -23,7 +23,7 @@ type Attributes struct {
 	VectorLength, VectorBytes int64
 	Packed, Overloadable      bool
 	GroupSize                 [3]uint64
-	Unroll                    int
+	SubGroupSize, Unroll      int
 	KernelText                string // for CL_KERNEL_ATTRIBUTES
 }
 

@@ -112,6 +112,8 @@ func (cc *CallChecker) primitive(name Name, stem string, args []*ast.Expr) *ast.
 		return signature("atomic", atomic, t, params...)
 	case stem == "fence":
 		return signature(stem, nil, types.Void, types.Uint, types.Int, types.Int)
+	case stem == "subgroupsize":
+		return signature(stem, nil, types.Uint)
 	case stem == "vload":
 		n, _ := cc.exprs.constants.Integer(args[1])
 		return signature(stem, nil, types.VectorOf(args[0].Type.Elem, int(n)), args[0].Type, types.Int)
@@ -121,7 +123,7 @@ func (cc *CallChecker) primitive(name Name, stem string, args []*ast.Expr) *ast.
 	op := ir.OpNamed(stem)
 	switch op {
 	case ir.OpSubGroupBarrier:
-		return signature("collective", op, types.Void)
+		return signature("collective", op, types.Void, []*types.Type{types.Uint}[:min(len(args), 1)]...)
 	case ir.OpSubGroupBallot:
 		return signature("collective", op, types.Uint, types.Int)
 	case ir.OpSubGroupShuffle, ir.OpSubGroupPartition:
