@@ -148,7 +148,7 @@ func (w *writer) value(v *ir.Value) {
 	case ir.OpExtract:
 		w.extract(v)
 	case ir.OpFence:
-		w.line("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)")
+		w.fence(v.Fence())
 	case ir.OpBarrier:
 		w.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)")
 	default:

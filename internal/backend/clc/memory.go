@@ -88,3 +88,13 @@ func (w *writer) extract(v *ir.Value) {
 		w.line("%s = %s", name(v), name(load))
 	}
 }
+
+// fence also orders accesses between groups on NVIDIA's driver, whose mem_fence holds only within one.
+func (w *writer) fence(f ir.Fence) {
+	w.line("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)")
+	if f.Scope == ir.Unscoped || f.Flags != ir.FenceLocal {
+		w.WriteString("#if defined __NV_CL_C_VERSION || defined cl_nv_pragma_unroll\n")
+		w.line(`asm volatile("membar.gl;" ::: "memory")`)
+		w.WriteString("#endif\n")
+	}
+}
