@@ -1,33 +1,33 @@
 // The sub-group functions. A sub-group is a run of linear local ids, and the last of a group may be shorter. Lowering
 // adds to each collective here the check that all its work-items make the call.
 
-//@ get_max_sub_group_size; since 200
+//@ get_max_sub_group_size
 uint f() { return min(__ir_subgroupsize(), __enqueued_group_size()); }
 
 //@ __enqueued_group_size
 uint f() { return (uint)(get_enqueued_local_size(0) * get_enqueued_local_size(1) * get_enqueued_local_size(2)); }
 
-//@ get_num_sub_groups; since 200
+//@ get_num_sub_groups
 uint f() { return (__group_size() + __ir_subgroupsize() - 1) / __ir_subgroupsize(); }
 
-//@ get_enqueued_num_sub_groups; since 200
+//@ get_enqueued_num_sub_groups
 uint f() { return (__enqueued_group_size() + __ir_subgroupsize() - 1) / __ir_subgroupsize(); }
 
-//@ get_sub_group_id; since 200
+//@ get_sub_group_id
 uint f() { return (uint)get_local_linear_id() / __ir_subgroupsize(); }
 
-//@ get_sub_group_local_id; since 200
+//@ get_sub_group_local_id
 uint f() { return (uint)get_local_linear_id() & (__ir_subgroupsize() - 1); }
 
 // The first two cases are constants once the group's size is known.
-//@ get_sub_group_size; since 200
+//@ get_sub_group_size
 uint f() {
     uint full = __ir_subgroupsize(), group = __group_size();
     uint rest = min(full, group - ((uint)get_local_linear_id() & -full));
     return group <= full ? group : (group & (full - 1)) == 0 ? full : rest;
 }
 
-//@ sub_group_barrier; since 200
+//@ sub_group_barrier
 void f(uint flags) { __ir_subgroupbarrier(flags); }
 
 //@ sub_group_barrier; since 200
@@ -40,10 +40,10 @@ void f(uint flags, memory_scope scope) {
         __ir_fence(flags, memory_order_acquire, scope);
 }
 
-//@ sub_group_any; since 200
+//@ sub_group_any
 int f(int holds) { return __ir_subgroupballot(holds) != 0; }
 
-//@ sub_group_all; since 200
+//@ sub_group_all
 int f(int holds) { return __ir_subgroupballot(holds == 0) == 0; }
 
 // A device may give a small group fewer lanes than a full sub-group has, and then wraps sooner.
@@ -54,10 +54,10 @@ $T f($T x, uint lane) {
     return __group_size() >= full | (lane & (full - 1)) < __group_size() ? x : ($T)0;
 }
 
-//@ sub_group_broadcast; since 200; T=numbers
+//@ sub_group_broadcast; T=numbers
 $T f($T x, uint lane) { return __value_in(x, lane); }
 
-//@ sub_group_broadcast; since 200; T=numbers; N=widths
+//@ sub_group_broadcast; T=numbers; N=widths
 $T$N f($T$N x, uint lane) { return sub_group_non_uniform_broadcast(x, lane); }
 
 // One step of a reduction, after which each lane below the distance has also the value that far above it.
@@ -69,7 +69,7 @@ $T f($T x, uint distance) {
     return size == __ir_subgroupsize() | lane < size ? both : x;
 }
 
-//@ sub_group_reduce_$K; since 200; K=add min max; T=numbers
+//@ sub_group_reduce_$K; K=add min max; T=numbers
 $T f($T x) {
     x = __fold_$K(__fold_$K(__fold_$K(__fold_$K(__fold_$K(x, 16u), 8u), 4u), 2u), 1u);
     return __ir_subgroupshuffle(x, 0);
@@ -84,10 +84,10 @@ $T f($T x, uint distance) {
     return lane >= distance ? both : x;
 }
 
-//@ sub_group_scan_inclusive_$K; since 200; K=add min max; T=numbers
+//@ sub_group_scan_inclusive_$K; K=add min max; T=numbers
 $T f($T x) { return __carry_$K(__carry_$K(__carry_$K(__carry_$K(__carry_$K(x, 1u), 2u), 4u), 8u), 16u); }
 
-//@ sub_group_scan_exclusive_$K; since 200; K=add min max; T=numbers
+//@ sub_group_scan_exclusive_$K; K=add min max; T=numbers
 $T f($T x) {
     uint lane = get_sub_group_local_id();
     $T before = __ir_subgroupshuffle(sub_group_scan_inclusive_$K(x), lane - 1), first = __identity_$K(x);

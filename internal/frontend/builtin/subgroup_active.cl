@@ -1,33 +1,33 @@
 // The sub-group functions that only some of the work-items need call. Those that do are the active ones.
 
-//@ sub_group_shuffle; since 200; T=numbers
+//@ sub_group_shuffle; T=numbers
 $T f($T x, uint lane) { return __value_in(x, lane); }
 
-//@ sub_group_shuffle_xor; since 200; T=numbers
+//@ sub_group_shuffle_xor; T=numbers
 $T f($T x, uint mask) { return __value_in(x, get_sub_group_local_id() ^ mask); }
 
-//@ sub_group_shuffle_up; since 200; T=numbers
+//@ sub_group_shuffle_up; T=numbers
 $T f($T x, uint delta) { return __value_in(x, get_sub_group_local_id() - delta); }
 
-//@ sub_group_shuffle_down; since 200; T=numbers
+//@ sub_group_shuffle_down; T=numbers
 $T f($T x, uint delta) { return __value_in(x, get_sub_group_local_id() + delta); }
 
-//@ sub_group_non_uniform_broadcast; since 200; T=numbers
+//@ sub_group_non_uniform_broadcast; T=numbers
 $T f($T x, uint lane) { return __value_in(x, lane); }
 
-//@ sub_group_non_uniform_broadcast; since 200; T=numbers; N=widths
+//@ sub_group_non_uniform_broadcast; T=numbers; N=widths
 $T$N f($T$N x, uint lane) { return ($T$N)($list(__value_in(x.s$i, lane))); }
 
-//@ sub_group_broadcast_first; since 200; T=numbers
+//@ sub_group_broadcast_first; T=numbers
 $T f($T x) { return __ir_subgroupshuffle(x, ctz(__ir_subgroupballot(1))); }
 
-//@ sub_group_elect; since 200
+//@ sub_group_elect
 int f() { return ctz(__ir_subgroupballot(1)) == get_sub_group_local_id(); }
 
-//@ sub_group_non_uniform_$K; since 200; K=all any
+//@ sub_group_non_uniform_$K; K=all any
 int f(int holds) { return sub_group_$K(holds); }
 
-//@ sub_group_non_uniform_all_equal; since 200; T=numbers
+//@ sub_group_non_uniform_all_equal; T=numbers
 int f($T x) { return sub_group_all(x == sub_group_broadcast_first(x)); }
 
 // The masks are of the lanes that are less than this one, and so on.
@@ -49,31 +49,31 @@ uint f() { return __lanes_all() & ~__lanes_le(); }
 //@ __lanes_all
 uint f() { return 0xffffffffu >> (32 - get_max_sub_group_size()); }
 
-//@ get_sub_group_$K_mask; since 200; K=eq ge gt le lt
+//@ get_sub_group_$K_mask; K=eq ge gt le lt
 uint4 f() { return (uint4)(__lanes_$K(), 0, 0, 0); }
 
-//@ sub_group_ballot; since 200
+//@ sub_group_ballot
 uint4 f(int holds) { return (uint4)(__ir_subgroupballot(holds), 0, 0, 0); }
 
-//@ sub_group_inverse_ballot; since 200
+//@ sub_group_inverse_ballot
 int f(uint4 votes) { return votes.x >> get_sub_group_local_id() & 1; }
 
-//@ sub_group_ballot_bit_extract; since 200
+//@ sub_group_ballot_bit_extract
 int f(uint4 votes, uint lane) { return votes.x >> lane & 1; }
 
-//@ sub_group_ballot_bit_count; since 200
+//@ sub_group_ballot_bit_count
 uint f(uint4 votes) { return popcount(votes.x & __lanes_all()); }
 
-//@ sub_group_ballot_inclusive_scan; since 200
+//@ sub_group_ballot_inclusive_scan
 uint f(uint4 votes) { return popcount(votes.x & __lanes_le()); }
 
-//@ sub_group_ballot_exclusive_scan; since 200
+//@ sub_group_ballot_exclusive_scan
 uint f(uint4 votes) { return popcount(votes.x & __lanes_lt()); }
 
-//@ sub_group_ballot_find_lsb; since 200
+//@ sub_group_ballot_find_lsb
 uint f(uint4 votes) { return ctz(votes.x & __lanes_all()); }
 
-//@ sub_group_ballot_find_msb; since 200
+//@ sub_group_ballot_find_msb
 uint f(uint4 votes) { return 31 - clz(votes.x & __lanes_all()); }
 
 //@ __combine_mul; T=numbers
@@ -121,16 +121,16 @@ uint f() { return __lanes_lt(); }
 //@ __cluster
 uint f(uint size) { return 0xffffffffu >> (32 - min(size, 32u)) << (get_sub_group_local_id() & -size); }
 
-//@ sub_group_non_uniform_$S_$K; since 200; S=reduce scan_inclusive scan_exclusive; K=add mul min max; T=numbers
+//@ sub_group_non_uniform_$S_$K; S=reduce scan_inclusive scan_exclusive; K=add mul min max; T=numbers
 $T f($T x) { return __gather_$K(x, __lanes_$S()); }
 
-//@ sub_group_non_uniform_$S_$K; since 200; S=reduce scan_inclusive scan_exclusive; K=and or xor; T=integers
+//@ sub_group_non_uniform_$S_$K; S=reduce scan_inclusive scan_exclusive; K=and or xor; T=integers
 $T f($T x) { return __gather_$K(x, __lanes_$S()); }
 
-//@ sub_group_clustered_reduce_$K; since 200; K=add mul min max; T=numbers
+//@ sub_group_clustered_reduce_$K; K=add mul min max; T=numbers
 $T f($T x, uint size) { return __gather_$K(x, __cluster(size)); }
 
-//@ sub_group_clustered_reduce_$K; since 200; K=and or xor; T=integers
+//@ sub_group_clustered_reduce_$K; K=and or xor; T=integers
 $T f($T x, uint size) { return __gather_$K(x, __cluster(size)); }
 
 //@ __logical_and
@@ -142,8 +142,8 @@ int f(int holds, uint wanted) { return (__ir_subgroupballot(holds) & wanted) != 
 //@ __logical_xor
 int f(int holds, uint wanted) { return popcount(__ir_subgroupballot(holds) & wanted) & 1; }
 
-//@ sub_group_non_uniform_$S_logical_$K; since 200; S=reduce scan_inclusive scan_exclusive; K=and or xor
+//@ sub_group_non_uniform_$S_logical_$K; S=reduce scan_inclusive scan_exclusive; K=and or xor
 int f(int holds) { return __logical_$K(holds, __lanes_$S()); }
 
-//@ sub_group_clustered_reduce_logical_$K; since 200; K=and or xor
+//@ sub_group_clustered_reduce_logical_$K; K=and or xor
 int f(int holds, uint size) { return __logical_$K(holds, __cluster(size)); }
