@@ -83,7 +83,7 @@ bool kiln_platform_value(uint32_t name, struct kiln_value *value) {
 		TEXT(PLATFORM_VENDOR, 0x0903, "kiln")
 		TEXT(PLATFORM_EXTENSIONS, 0x0904, "cl_khr_icd")
 		NAMES(PLATFORM_EXTENSIONS_WITH_VERSION, 0x0907, VERSION(1, 0), "cl_khr_icd")
-		ULONG(PLATFORM_HOST_TIMER_RESOLUTION, 0x0905, 0)
+		ULONG(PLATFORM_HOST_TIMER_RESOLUTION, 0x0905, 1)
 		TEXT(PLATFORM_ICD_SUFFIX_KHR, 0x0920, "KILN")
 	}
 	return false;

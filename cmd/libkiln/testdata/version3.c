@@ -115,6 +115,19 @@ static void sub_groups(void) {
 	EXPECT(int_at(out, 0) == 5);
 }
 
+static void timers(void) {
+	cl_command_queue timed = MADE(clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status));
+	cl_ulong before, on_host, end, after;
+	cl_event event;
+	OK(clGetDeviceAndHostTimer(device, &before, &on_host));
+	OK(clEnqueueMarkerWithWaitList(timed, 0, NULL, &event));
+	OK(clFinish(timed));
+	OK(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
+	OK(clGetHostTimer(device, &after));
+	EXPECT(0 < before && before == on_host && before <= end && end <= after);
+	EXPECT(clGetDeviceAndHostTimer(device, NULL, &on_host) == CL_INVALID_VALUE);
+}
+
 int main(void) {
 	start();
 	feature("__opencl_c_generic_address_space", CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, 1);
@@ -128,5 +141,6 @@ int main(void) {
 	images();
 	uneven_groups();
 	variables();
+	timers();
 	return finish();
 }

@@ -126,10 +126,13 @@ func (e *Event) Time(state State) time.Duration {
 
 var clockStart = time.Now()
 
+// Now reads the clock of Event.Time.
+func Now() time.Duration { return time.Since(clockStart) }
+
 func (e *Event) advance(state State) {
 	e.state = state
 	if e.queue != nil && e.queue.options.Timed {
-		e.times[state] = time.Since(clockStart)
+		e.times[state] = Now()
 	}
 	e.tellListeners()
 }
