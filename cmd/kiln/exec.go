@@ -14,13 +14,14 @@ import (
 )
 
 func newExecCommand() *cobra.Command {
-	var checks, folder, only, subGroupSize string
-	var strict bool
+	var folder, only string
+	var settings driverSettings
 	command := &cobra.Command{
 		Use:   "exec [--checks C] [--capture DIR] -- PROGRAM [ARGUMENT ...]",
-		Short: "Run an OpenCL program on kiln's driver",
-		Long: "Run an OpenCL program with kiln as its only platform. Wrong calls and faults in kernels are explained as\n" +
-			"they happen. The exit status is the program's own if that is not 0, or else 1 if a kernel had a finding.",
+		Short: "Run an OpenCL or SYCL program on kiln's driver",
+		Long: "Run an OpenCL or SYCL program with kiln as its only platform. Wrong calls and faults in kernels are\n" +
+			"explained as they happen. The exit status is the program's own if that is not 0, or else 1 if a kernel had\n" +
+			"a finding.",
 		Example: "  kiln exec -- ./blur photo.png\n  kiln exec --checks all -- python3 -m pytest\n" +
 			"  kiln exec --capture launches --only blur -- ./blur photo.png",
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -28,7 +29,7 @@ func newExecCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := execute(checks, subGroupSize, strict, args)
+			result, err := execute(settings, args)
 			if err != nil {
 				return err
 			}
@@ -40,9 +41,10 @@ func newExecCommand() *cobra.Command {
 			return exitStatus(result.Status)
 		},
 	}
-	command.Flags().StringVar(&checks, "checks", "", "off, safe or all (default safe, or KILN_CHECKS)")
-	command.Flags().BoolVar(&strict, "strict", false, strictHelp)
-	command.Flags().StringVar(&subGroupSize, "sub-group-size", "", subGroupHelp)
+	command.Flags().StringVar(&settings.checks, "checks", "", "off, safe or all (default safe, or KILN_CHECKS)")
+	command.Flags().BoolVar(&settings.strict, "strict", false, strictHelp)
+	command.Flags().StringVar(&settings.subGroupSize, "sub-group-size", "", subGroupHelp)
+	command.Flags().StringVar(&settings.as, "as", "", "report the device as a `gpu` or cpu, for a program that needs one")
 	command.Flags().StringVar(&folder, "capture", "", "save launches in `DIR`, as jobs that replay and check themselves")
 	command.Flags().StringVar(&only, "only", "",
 		"capture these kernels and launch numbers, such as `blur,3,10-12`; by default each kernel's first launch")
@@ -50,15 +52,39 @@ func newExecCommand() *cobra.Command {
 	return command
 }
 
-func execute(checks, subGroupSize string, strict bool, args []string) (result hosted.Result, err error) {
+// driverSettings are the flags that reach the driver through the environment.
+type driverSettings struct {
+	checks, subGroupSize, as string
+	strict                   bool
+}
+
+// variables gives all but the checks.
+func (s driverSettings) variables() (variables []string, err error) {
+	if s.strict {
+		variables = append(variables, "KILN_STRICT=1")
+	}
+	if s.subGroupSize != "" {
+		_, err = opencl.ParseOptions(opencl.SubGroupOption + s.subGroupSize)
+		variables = append(variables, "KILN_SUB_GROUP_SIZE="+s.subGroupSize)
+	}
+	if s.as == "cpu" || s.as == "gpu" {
+		variables = append(variables, "KILN_AS="+s.as)
+	} else if s.as != "" {
+		err = fmt.Errorf("--as %s: choose gpu or cpu", s.as)
+	}
+	return variables, err
+}
+
+func execute(settings driverSettings, args []string) (result hosted.Result, err error) {
 	if len(args) == 0 {
 		return result, workbench.Usagef("exec needs a program to run: kiln exec -- PROGRAM ...")
 	}
-	level, err := workbench.Checks(checks, strict)
+	level, err := workbench.Checks(settings.checks, settings.strict)
 	if _, missing := exec.LookPath(args[0]); err != nil || missing != nil {
 		return result, workbench.Usagef("%v", cmp.Or(err, missing))
 	}
-	if _, err := opencl.ParseOptions(opencl.SubGroupOption + subGroupSize); subGroupSize != "" && err != nil {
+	variables, err := settings.variables()
+	if err != nil {
 		return result, workbench.Usagef("%v", err)
 	}
 	self, err := os.Executable()
@@ -71,11 +97,6 @@ func execute(checks, subGroupSize string, strict bool, args []string) (result ho
 	}
 	program := exec.Command(args[0], args[1:]...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if strict {
-		program.Env = append(program.Environ(), "KILN_STRICT=1")
-	}
-	if subGroupSize != "" {
-		program.Env = append(program.Environ(), "KILN_SUB_GROUP_SIZE="+subGroupSize)
-	}
+	program.Env = append(program.Environ(), variables...)
 	return hosted.Run(program, library, level)
 }

@@ -74,6 +74,9 @@ var openDevice = sync.OnceValues(func() (d chosenDevice, err error) {
 	if mode := os.Getenv("KILN_ON_FAULT"); mode != "" && mode != "fail" && mode != "continue" {
 		return d, fmt.Errorf("KILN_ON_FAULT is %q: it must be continue or fail", mode)
 	}
+	if as := os.Getenv("KILN_AS"); as != "" && as != "cpu" && as != "gpu" {
+		return d, fmt.Errorf("KILN_AS is %q: it must be cpu or gpu", as)
+	}
 	if d.checks, err = registry.Checks(""); err != nil {
 		return d, err
 	}

@@ -120,6 +120,23 @@ func TestTheDeviceIsDescribedAsByTheCommand(t *testing.T) {
 	}
 }
 
+func TestTheDeviceCanPassForAGPU(t *testing.T) {
+	prepare(t)
+	if err := compileC("device_type"); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ env, as, want string }{
+		{"", "", "cpu kiln"}, {"", "gpu", "gpu kiln"}, {"KILN_DEVICE=interp", "gpu", "gpu kiln"},
+		{"KILN_AS=gpu", "cpu", "cpu kiln"}, {"KILN_AS=tpu", "", `KILN_AS is "tpu"`},
+	} {
+		stdout, stderr, _ := kilnExec(t, filepath.Join(folder, "kiln"), strings.Fields(c.env), "--as", c.as,
+			filepath.Join(folder, "device_type"))
+		if !strings.Contains(stdout+stderr, c.want) {
+			t.Errorf("%+v: got %q and %q", c, stdout, stderr)
+		}
+	}
+}
+
 func TestExec(t *testing.T) {
 	prepare(t)
 	const (
@@ -152,6 +169,11 @@ func TestExec(t *testing.T) {
 		{"a wrong setting", "KILN_ON_FAULT=shout", []string{kernel, clean}, 1, "no OpenCL device",
 			"KILN_ON_FAULT is \"shout\""},
 		{"a signal", "", []string{"sh", "-c", "kill -TERM $$"}, 143, "", "never opened"},
+		{"SYCL's devices are not limited", "", []string{"sh", "-c", `echo "[${SYCL_DEVICE_ALLOWLIST-unset}]"`}, 0, "[]",
+			"never opened"},
+		{"unless by the user", "SYCL_DEVICE_ALLOWLIST=x", []string{"sh", "-c", "echo $SYCL_DEVICE_ALLOWLIST"}, 0, "x",
+			"never opened"},
+		{"no such type", "", []string{"--as", "fpga", "--", kernel}, 2, "", "choose gpu or cpu"},
 		{"no such program", "", []string{"--", "./absent"}, 2, "", "no such file"},
 		{"no such level", "", []string{"--checks", "most", "--", kernel}, 2, "", "most"},
 	} {

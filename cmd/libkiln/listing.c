@@ -68,9 +68,11 @@ static void describe_device(void) {
 
 	// Only Go can describe another device, or say what is wrong with a setting.
 	has_device = d->threads && is_among("KILN_DEVICE", "|cpu|") && is_among("KILN_CHECKS", KILN_CHECK_LEVELS) &&
-		is_among("KILN_ON_FAULT", "|continue|fail|") && !*variable("KILN_ISA") && !*variable("KILN_DISABLE");
+		is_among("KILN_ON_FAULT", "|continue|fail|") && is_among("KILN_AS", "|cpu|gpu|") && !*variable("KILN_ISA") &&
+		!*variable("KILN_DISABLE");
 	struct kiln_call call = {(kiln_word)kilnDescribeDevice};
 	if (!has_device) has_device = kiln_start() == 0 && kiln_call_go(&call) == 0 && (int32_t)call.result == 0;
+	if (*variable("KILN_AS")) d->is_gpu = is_among("KILN_AS", "|gpu|");
 }
 
 static const char *status_name(int32_t status) {
@@ -106,7 +108,7 @@ int32_t kiln_check_device_type(const char *function, uint64_t types) {
 	if (!has_device) return refuse(function, CL_DEVICE_NOT_FOUND, "the device cannot be opened as the environment asks");
 	if (types & (TYPE_DEFAULT | (kiln_device.is_gpu ? TYPE_GPU : TYPE_CPU))) return 0;
 	return refuse(function, CL_DEVICE_NOT_FOUND, "device_type %#lx leaves out kiln's device, which is a %s", types,
-		kiln_device.is_gpu ? "GPU" : "CPU");
+		kiln_device.is_gpu ? "GPU (see kiln exec --as cpu)" : "CPU (see kiln exec --as gpu)");
 }
 
 // A null platform means kiln, as the specification lets a driver decide.

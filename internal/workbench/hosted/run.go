@@ -12,6 +12,9 @@ import (
 	"github.com/kiln/kiln/internal/sys/process"
 )
 
+// syclDefaults let Intel's SYCL runtime see drivers that are not Intel's, and keep it to OpenCL.
+var syclDefaults = []string{"SYCL_DEVICE_ALLOWLIST=", "ONEAPI_DEVICE_SELECTOR=opencl:*"}
+
 // Run runs a command in which the OpenCL loader sees no driver but the one at the path library. It sets the command's
 // environment. That the command ends with a status other than 0 is no error.
 func Run(command *exec.Cmd, library string, checks check.Level) (result Result, err error) {
@@ -30,7 +33,8 @@ func Run(command *exec.Cmd, library string, checks check.Level) (result Result, 
 		return result, err
 	}
 	others := func(setting string) bool { return strings.HasPrefix(setting, "OCL_ICD_FILENAMES=") }
-	command.Env = append(slices.DeleteFunc(command.Environ(), others),
+	// Of two settings of one variable, the later counts.
+	command.Env = append(slices.Concat(syclDefaults, slices.DeleteFunc(command.Environ(), others)),
 		"OCL_ICD_VENDORS="+folder+string(filepath.Separator), journalVariable+"="+journal,
 		"KILN_CHECKS="+checks.String(), strings.TrimSuffix("KILN_LOG=api,"+os.Getenv("KILN_LOG"), ","))
 	if result.Status, err = process.Supervise(command); err != nil {
