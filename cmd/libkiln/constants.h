@@ -20,6 +20,12 @@
 	"cl_khr_3d_image_writes " \
 	"cl_khr_fp16 " \
 	"cl_khr_fp64 " \
+	"cl_intel_required_subgroup_size " \
+	"cl_intel_subgroups " \
+	"cl_intel_subgroups_char " \
+	"cl_intel_subgroups_short " \
+	"cl_intel_subgroups_long " \
+	"cl_intel_subgroup_local_block_io " \
 	"cl_ext_float_atomics " \
 	"cl_khr_subgroups " \
 	"cl_khr_subgroup_extended_types " \
@@ -28,8 +34,7 @@
 	"cl_khr_subgroup_ballot " \
 	"cl_khr_subgroup_non_uniform_vote " \
 	"cl_khr_subgroup_non_uniform_arithmetic " \
-	"cl_khr_subgroup_clustered_reduce " \
-	"cl_intel_required_subgroup_size"
+	"cl_khr_subgroup_clustered_reduce"
 #define KILN_FEATURES \
 	"__opencl_c_3d_image_writes " \
 	"__opencl_c_atomic_order_acq_rel " \

@@ -33,7 +33,7 @@ func kilnGetKernelSubGroupInfo(
 		lanes := uint64(k.SubGroupLanes())
 		switch name {
 		case cl.KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
-			q.give(min(lanes, productOf(input, inputSize, 3)))
+			q.give(max(uint64(k.SubGroupSize), min(lanes, productOf(input, inputSize, 3))))
 		case cl.KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:
 			q.give((productOf(input, inputSize, 3) + lanes - 1) / lanes)
 		case cl.KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:

@@ -107,5 +107,9 @@ const (
 const AtCollective = "work-group function"
 
 // AtSubGroup is the Note of a BarrierDivergence that is an OpFault at a sub-group function. Its details are how many
-// work-items are there, and how many should be.
+// work-items are there, and how many should be. If the site has a Hint, that names an argument in which they differ.
 const AtSubGroup = "sub-group function"
+
+// AtBlock is the Note of an ImageBounds or Misaligned at a sub-group's block read or write. The latter's details are
+// the bytes past an aligned place, and the alignment.
+const AtBlock = "sub-group block"

@@ -222,7 +222,9 @@ func (c *Collector) imageBounds(t *summary) wording {
 		words.Join(sides, " x "))
 	remedy := fmt.Sprintf("sampler %q has no addressing mode, so this read is undefined: "+
 		"fix the coordinate, or add CLK_ADDRESS_CLAMP", site.Note)
-	if site.Write {
+	if site.Note == AtBlock {
+		remedy = "a block is kept within a row only if pixels have four bytes: test the coordinate, or widen the image"
+	} else if site.Write {
 		remedy = "a write is never clamped: test the coordinate against the size of this image"
 	} else if site.Note == "" {
 		remedy = "this read has no addressing mode, so it is undefined: " +
@@ -248,7 +250,12 @@ func ImageFunction(write bool, texel ir.Texel) string {
 
 func (c *Collector) divergence(t *summary) wording {
 	here, d := t.first.Site, t.divergence
-	if here.Note == AtSubGroup {
+	if here.Note == AtSubGroup && here.Hint != "" {
+		return wording{fmt.Sprintf("the sub-group's work-items do not all pass the same %s to this %s", here.Hint,
+			AtSubGroup), "call",
+			[]string{"other devices may use one work-item's for all: give the whole sub-group one " + here.Hint},
+		}
+	} else if here.Note == AtSubGroup {
 		return wording{
 			fmt.Sprintf("only %d of the sub-group's %d work-items reach this %s", t.first.Details[0], t.first.Details[1],
 				AtSubGroup), "call",

@@ -250,6 +250,12 @@ func (c *Collector) outOfField(t *summary) wording {
 
 func (c *Collector) misaligned(t *summary) wording {
 	site, d := t.first.Site, t.first.Details
+	if site.Note == AtBlock {
+		return wording{
+			fmt.Sprintf("block %s starts %s past a multiple of %d", verb(site), words.Counted(d[0], "byte"), d[1]),
+			"call", []string{"Intel's GPUs need that alignment: pad the data, or let each work-item access its own elements"},
+		}
+	}
 	return wording{
 		fmt.Sprintf("%s of %s at byte %d of %s is not aligned to %d bytes", verb(site), words.Counted(site.Bytes, "byte"),
 			d[0], c.describe(site.Object), d[1]),

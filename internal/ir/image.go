@@ -25,7 +25,14 @@ const (
 	TexelFloat Texel = iota
 	TexelInt
 	TexelUint
+	// These are bits as they lie in memory, in the first component. The coordinate x counts bytes.
+	TexelBits8
+	TexelBits16
+	TexelBits32
 )
+
+// Bytes is the size of a texel of plain bits, and zero for any other.
+func (t Texel) Bytes() int64 { return [...]int64{TexelBits8: 1, TexelBits16: 2, TexelBits32: 4}[t] }
 
 // ImageAccess describes an OpImageRead or OpImageWrite.
 type ImageAccess struct {

@@ -31,7 +31,8 @@ const (
 	InputEnqueuedSize // of all groups but the last
 	InputFirstGroup   // the id, in the whole, of the part's group 0
 
-	InputSubGroupSize // I32: Kernel.SubGroupLanes, which lowering puts in its place
+	InputSubGroupSize         // I32: Kernel.SubGroupLanes, which lowering puts in its place
+	InputRequiredSubGroupSize // I32: likewise, Kernel.SubGroupSize
 )
 
 // Input names a number that is fixed for a launch. Specialising a kernel is replacing inputs with constants.

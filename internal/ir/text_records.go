@@ -10,12 +10,12 @@ var (
 	stageNames     = []string{"front", "core", "group", "machine", "thread"}
 	paramKindNames = []string{"value", "buffer", "local", "image", "sampler"}
 	imageNames     = []string{"none", "1d", "1dbuffer", "1darray", "2d", "2darray", "3d"}
-	texelNames     = []string{"float", "int", "uint"}
+	texelNames     = []string{"float", "int", "uint", "bits8", "bits16", "bits32"}
 	flagNames      = []string{"volatile", "checked", "fusable", "narrow", "unshared", "basereadable", "streaming"}
 	inputNames     = []string{
 		"workdim", "globalsize", "localsize", "numgroups", "globaloffset", "value", "size", "address",
 		"width", "height", "depth", "layers", "order", "type", "rowpitch", "slicepitch",
-		"wholesize", "wholegroups", "wholeoffset", "enqueuedsize", "firstgroup", "subgroupsize",
+		"wholesize", "wholegroups", "wholeoffset", "enqueuedsize", "firstgroup", "subgroupsize", "requiredsubgroupsize",
 	}
 )
 

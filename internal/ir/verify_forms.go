@@ -225,7 +225,8 @@ func (r *rule) input() {
 	switch in := UnpackInput(r.Imm); {
 	case in.Kind == InputValue:
 		r.require(isNumber(r.Type) && in.Bytes > 0 && int(in.Bytes) <= r.Type.Bytes(), "a number type that holds its bytes")
-	case in.Kind == InputWorkDim, in.Kind == InputSubGroupSize, in.Kind >= InputImageWidth && in.Kind <= InputImageType:
+	case in.Kind == InputWorkDim, in.Kind == InputSubGroupSize, in.Kind == InputRequiredSubGroupSize,
+		in.Kind >= InputImageWidth && in.Kind <= InputImageType:
 		r.is(scalar(I32))
 	case in.Kind <= InputGlobalOffset:
 		r.require(in.Index < 3 && r.Type.IsInt(), "a dimension below 3 and an integer result")

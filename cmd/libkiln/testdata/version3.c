@@ -101,6 +101,7 @@ static void sub_groups(void) {
 	cl_kernel usual = kernel_in(program, "usual"), narrow = kernel_in(program, "narrow");
 	EXPECT(sub_group_info(usual, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, 2, SIZES(10, 7)) == 32);
 	EXPECT(sub_group_info(usual, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, 1, SIZES(10)) == 10);
+	EXPECT(sub_group_info(narrow, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, 1, SIZES(5)) == 8);
 	EXPECT(sub_group_info(usual, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 2, SIZES(10, 7)) == 3);
 	EXPECT(sub_group_info(narrow, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 2, SIZES(10, 7)) == 9);
 	EXPECT(sub_group_info(narrow, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 1, SIZES(3)) == 24);

@@ -48,6 +48,9 @@ func (l *lowering) imageOperation(b *ir.Builder, v *ir.Value, object *ir.Object)
 		return []*ir.Value{e.info(ir.InputKind(v.Imm))}
 	}
 	e.texel = v.Aux.(*ir.ImageAccess).Texel
+	if e.texel.Bytes() != 0 {
+		return e.accessBits()
+	}
 	if e.texel != e.format.Texel() {
 		e.fault(check.ImageType, b.Bool(true), check.ImageFunction(v.Op == ir.OpImageWrite, e.texel))
 	}

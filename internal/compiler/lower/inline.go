@@ -38,7 +38,7 @@ type instance struct {
 	heads    []*ir.Block // where each block's copy starts and, after the calls in it, ends
 	tails    []*ir.Block
 	tuples   map[*ir.Value][]*ir.Value // the results of calls
-	lastLoad source.Pos
+	reads    readRun
 }
 
 // inline copies the kernel into the unit's function, and each callee in place of its call.
@@ -153,6 +153,8 @@ func (in *inliner) copyValue(v *ir.Value, it *instance) *ir.Value {
 			return in.Func.Const(v.Type, in.launch.Input(in.kernel, input))
 		} else if input.Kind == ir.InputSubGroupSize {
 			return in.Func.Const(v.Type, uint64(in.kernel.SubGroupLanes()))
+		} else if input.Kind == ir.InputRequiredSubGroupSize {
+			return in.Func.Const(v.Type, uint64(in.kernel.SubGroupSize))
 		}
 	}
 	c := in.Func.CopyValue(v)
@@ -160,7 +162,7 @@ func (in *inliner) copyValue(v *ir.Value, it *instance) *ir.Value {
 	for i, arg := range c.Args {
 		c.Args[i] = in.mapped(arg, it)
 	}
-	in.adjust(c, it)
+	in.adjust(c, v, it)
 	return in.b.Block.Append(c)
 }
 
@@ -173,7 +175,7 @@ func (in *inliner) passed(v *ir.Value) *ir.Value {
 }
 
 // adjust makes a copied value belong to its instance, and adds the checks that must precede the removal of dead code.
-func (in *inliner) adjust(v *ir.Value, it *instance) {
+func (in *inliner) adjust(v, original *ir.Value, it *instance) {
 	switch v.Op {
 	case ir.OpVarGet, ir.OpVarSet:
 		v.Imm += it.firstVar
@@ -186,17 +188,41 @@ func (in *inliner) adjust(v *ir.Value, it *instance) {
 	case ir.OpSubGroupShuffle, ir.OpSubGroupBallot, ir.OpSubGroupPartition, ir.OpSubGroupBarrier:
 		v.Imm = uint64(in.kernel.SubGroupLanes())
 	case ir.OpLoad:
-		// A read whose value is not used is still checked. Of the many that copy one struct, the first will do.
-		if in.level != check.Off && v.Pos != it.lastLoad {
-			v.Flags |= ir.Checked
+		if in.level != check.Off && in.shallow == in.prepares {
+			it.reads.keep(v, original)
 		}
-		it.lastLoad = v.Pos
 	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU:
 		if in.level == check.All && !it.library && in.shallow == in.prepares { // a prepared body has it already
 			isZero := in.b.Op(ir.OpEq, v.Args[1], in.Func.Const(v.Type, 0))
 			build.Fault(in.b, isZero, &ir.Site{Kind: check.DivisionByZero, Pos: v.Pos})
 		}
 	}
+}
+
+// readRun is the latest of the reads that one place in the source makes at rising offsets from one pointer.
+type readRun struct {
+	base, original *ir.Value
+	offset         int64
+	end            *ir.Value // the latest read's copy, unless it is also the first
+}
+
+// keep has a read checked even if its value is not used. Of the many that copy one struct, the two ends will do.
+func (r *readRun) keep(load, original *ir.Value) {
+	load.Flags |= ir.Checked
+	base, offset := original.Args[0], int64(0)
+	for ; base.Op == ir.OpPtrField || base.Op == ir.OpPtrAdd && base.Args[1].IsConst(); base = base.Args[0] {
+		if base.Op == ir.OpPtrAdd {
+			offset += base.Args[1].Int()
+		}
+	}
+	next := readRun{base: base, original: original, offset: offset}
+	if next.base == r.base && next.offset > r.offset && original.Pos == r.original.Pos &&
+		original.Block == r.original.Block {
+		if next.end = load; r.end != nil {
+			r.end.Flags &^= ir.Checked
+		}
+	}
+	*r = next
 }
 
 func (in *inliner) copyCall(call *ir.Value, it *instance, inLoop bool) {
@@ -215,8 +241,8 @@ func (in *inliner) copyCall(call *ir.Value, it *instance, inLoop bool) {
 	if it.tuples == nil {
 		it.tuples = map[*ir.Value][]*ir.Value{}
 	}
-	if callee.Library && !it.library && !in.shallow && in.level != check.Off && needsWholeSubGroup(callee) {
-		in.checkSubGroup()
+	if callee.Library && !it.library && !in.shallow && in.level != check.Off {
+		in.checkSubGroupCall(callee, inner.args)
 	}
 	switch {
 	case in.shallow:

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/check"
@@ -8,11 +9,53 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// needsWholeSubGroup reports whether a built-in function must be called by all of a sub-group or by none.
-func needsWholeSubGroup(builtin *ir.Func) bool {
-	name, _, _ := strings.Cut(builtin.Name, "(")
-	return strings.HasPrefix(name, "sub_group_reduce_") || strings.HasPrefix(name, "sub_group_scan_") ||
-		name == "sub_group_barrier" || name == "sub_group_broadcast" || name == "sub_group_all" || name == "sub_group_any"
+// checkSubGroupCall appends the checks of what a built-in function demands of a sub-group, if anything.
+func (in *inliner) checkSubGroupCall(builtin *ir.Func, args []*ir.Value) {
+	name, params, _ := strings.Cut(builtin.Name, "(")
+	name, ok := strings.CutPrefix(strings.TrimPrefix(name, "intel_"), "sub_group_")
+	if !ok {
+		return
+	}
+	family, _, _ := strings.Cut(name, "_")
+	if slices.Contains([]string{"reduce", "scan", "barrier", "all", "any", "block"}, family) || name == "broadcast" {
+		in.checkSubGroup()
+	}
+	switch isWrite := strings.HasPrefix(name, "block_write"); {
+	case in.level != check.All:
+	case name == "broadcast", name == "non_uniform_broadcast":
+		in.checkSame("lane", args[len(args)-1])
+	case family == "block" && strings.Contains(params, "image2d_t"):
+		in.checkSame("coordinate", args[1:3]...)
+		if isWrite {
+			in.checkBlockStart(args[1], 4, true)
+		}
+	case family == "block":
+		address, align := in.b.Emit(ir.OpPtrToInt, ir.I64, args[0]), int64(4)
+		if isWrite || strings.Contains(params, "local") {
+			align = 16
+		}
+		in.checkSame("pointer", address)
+		in.checkBlockStart(address, align, isWrite)
+	}
+}
+
+// checkSame appends the check that the work-items at a call agree on the components of an argument.
+func (in *inliner) checkSame(argument string, components ...*ir.Value) {
+	b, full := in.b, uint64(in.kernel.SubGroupLanes())
+	present := b.EmitImm(ir.OpSubGroupBallot, ir.I32, full, b.Bool(true))
+	first := b.Op(ir.OpPopcount, b.Op(ir.OpAnd, b.Op(ir.OpNot, present), build.ArithImm(b, ir.OpSub, present, 1)))
+	differs := b.Bool(false)
+	for _, x := range components {
+		differs = build.Arith(b, ir.OpOr, differs, b.Op(ir.OpNe, x, b.EmitImm(ir.OpSubGroupShuffle, x.Type, full, x, first)))
+	}
+	build.Fault(b, differs, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: check.AtSubGroup, Hint: argument})
+}
+
+func (in *inliner) checkBlockStart(start *ir.Value, align int64, isWrite bool) {
+	b := in.b
+	excess := build.ArithImm(b, ir.OpAnd, build.Resize(b, ir.I32, start), align-1)
+	site := &ir.Site{Kind: check.Misaligned, Pos: b.At, Note: check.AtBlock, Write: isWrite}
+	build.Fault(b, build.ArithImm(b, ir.OpNe, excess, 0), site, excess, b.Int(ir.I32, align))
 }
 
 // checkSubGroup appends the check that a work-item's whole sub-group has come to a call.

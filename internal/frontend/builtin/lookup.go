@@ -7,9 +7,9 @@ package builtin
 //
 // The header lists the names that the template defines, then clauses. "X=a b c" makes one overload for each value
 // of the variable X, where "-" is the empty value and the words in valueSets stand for several. A name may hold
-// variables, as in vload$N. The other clauses set an Overload's Spread, Scalars and Since; an elementwise
-// template's N is its Width. Lookup reads only the headers, and a body is expanded (see expand.go) only when it is
-// compiled.
+// variables, as in vload$N, and "X:Y=a:b c:d" pairs two of them.
+// The other clauses set an Overload's Spread, Scalars and Since; an elementwise template's N is its Width. Lookup reads
+// only the headers, and a body is expanded (see expand.go) only when it is compiled.
 
 import (
 	"embed"
@@ -44,6 +44,7 @@ var index = sync.OnceValue(func() []entry {
 	for _, family := range [...]string{ // in the order that overloads are listed in
 		"float", "exponential", "power", "trigonometric", "special", "native", "common", "geometric", "half", "integer",
 		"relational", "convert", "memory", "group", "atomic", "ordered", "subgroup", "subgroup_active",
+		"subgroup_intel",
 	} {
 		file, _ := files.ReadFile(family + ".cl")
 		for _, piece := range strings.Split(string(file), "@")[1:] {
@@ -73,10 +74,10 @@ type template struct {
 	text    string // from the function's first line to the next header
 }
 
-// variable is a clause of the form X=values.
+// variable is a clause of the form X=values or X:Y=pairs.
 type variable struct {
-	letter byte
-	values []string
+	letter, partner byte
+	values          []string
 }
 
 // parseClauses returns what all of a template's overloads share, and the variables that tell them apart.
@@ -96,8 +97,9 @@ func (t *template) parseClauses() (shared Overload, variables []variable) {
 				shared.Scalars |= 1 << (digit[0] - '0')
 			}
 		default:
-			v := variable{letter: clause[0]}
-			for word := range strings.FieldsSeq(clause[len("X="):]) {
+			letters, words, _ := strings.Cut(clause, "=")
+			v := variable{letter: letters[0], partner: letters[len(letters)-1]}
+			for word := range strings.FieldsSeq(words) {
 				if set, ok := valueSets[word]; ok {
 					v.values = append(v.values, set...)
 				} else {
@@ -122,6 +124,7 @@ var valueSets = map[string][]string{
 	"atomics":   {"int", "uint", "long", "ulong", "float", "double"},
 	"widths":    {"2", "3", "4", "8", "16"},
 	"modes":     {"_rte", "_rtz", "_rtp", "_rtn"},
+	"blocks":    {":uint", "_ui:uint", "_uc:uchar", "_us:ushort", "_ul:ulong"},
 }
 
 // bind narrows the variables in a pattern to the values that make it spell name, and reports whether there are any.
@@ -136,6 +139,7 @@ func bind(pattern, name string, variables []variable) bool {
 			continue
 		}
 		for k, value := range v.values {
+			value, _, _ = strings.Cut(value, ":")
 			if tail, ok := strings.CutPrefix(name, value); ok && bind(rest[1:], tail, variables) {
 				variables[i].values = v.values[k : k+1]
 				return true
@@ -152,7 +156,12 @@ func combine(s scope, variables []variable, visit func(scope)) {
 		return
 	}
 	for _, value := range variables[0].values {
-		combine(s.with(variables[0].letter, value), variables[1:], visit)
+		value, paired, isPair := strings.Cut(value, ":")
+		chosen := s.with(variables[0].letter, value)
+		if isPair {
+			chosen = chosen.with(variables[0].partner, paired)
+		}
+		combine(chosen, variables[1:], visit)
 	}
 }
 

@@ -32,6 +32,8 @@ func caller(id int, name string, o builtin.Overload, width string) string {
 			arg = "&event"
 		case elem == "event_t":
 			arg = "event"
+		case strings.HasSuffix(elem, "image2d_t"):
+			params = append(params, param+" "+arg)
 		case strings.Contains(elem, "global ") || strings.Contains(elem, "local "):
 			params = append(params, param+arg)
 		case pointer:

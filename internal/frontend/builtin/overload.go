@@ -15,6 +15,8 @@
 //	__ir_subgroupshuffle(x, lane), __ir_subgroupballot(holds), __ir_subgrouppartition(x, holds)
 //	__ir_subgroupbarrier(flags)    with no flags, it fences both spaces
 //	__ir_subgroupsize()            that of a full sub-group
+//	__ir_requiredsubgroupsize()    the same if the kernel or its build asks for one, or else 0
+//	__ir_readbitsN(image, at), __ir_writebitsN(image, at, uint4)   8, 16 or 32 bits in component x; at.x is in bytes
 //	__ir_vload(pointer, N)         N elements as one access, needing only their own alignment: a vector of N
 //	__ir_vstore(vector, pointer)
 //	__ir_store_padded(vector, pointer)   *pointer = vector, whose last component need not be set

@@ -19,7 +19,7 @@ $T f($T x, uint lane) { return __value_in(x, lane); }
 $T$N f($T$N x, uint lane) { return ($T$N)($list(__value_in(x.s$i, lane))); }
 
 //@ sub_group_broadcast_first; T=numbers
-$T f($T x) { return __ir_subgroupshuffle(x, ctz(__ir_subgroupballot(1))); }
+$T f($T x) { return __value_in(x, ctz(__ir_subgroupballot(1))); }
 
 //@ sub_group_elect
 int f() { return ctz(__ir_subgroupballot(1)) == get_sub_group_local_id(); }

@@ -13,12 +13,14 @@ import (
 const Extensions = "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics " +
 	"cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics " +
 	"cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_3d_image_writes cl_khr_fp16 cl_khr_fp64 " +
+	"cl_intel_required_subgroup_size cl_intel_subgroups cl_intel_subgroups_char cl_intel_subgroups_short " +
+	"cl_intel_subgroups_long cl_intel_subgroup_local_block_io " +
 	laterExtensions
 
 // laterExtensions are macros only from version 2.0 on.
 const laterExtensions = "cl_ext_float_atomics cl_khr_subgroups cl_khr_subgroup_extended_types " +
 	"cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative cl_khr_subgroup_ballot cl_khr_subgroup_non_uniform_vote " +
-	"cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_clustered_reduce cl_intel_required_subgroup_size"
+	"cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_clustered_reduce"
 
 // Features lists the optional parts of OpenCL C 3.0, as CL_DEVICE_OPENCL_C_FEATURES does. From version 2.0 on, each is
 // also a macro.

@@ -55,10 +55,8 @@ func (in intrinsics) call(c *ast.Callee, args []*ir.Value) []*ir.Value {
 // scalar generates an intrinsic whose result is one value.
 func (in intrinsics) scalar(c *ast.Callee, args []*ir.Value) *ir.Value {
 	switch c.Intrinsic {
-	case "get_work_dim":
-		return in.Input(ir.I32, ir.Input{Kind: ir.InputWorkDim})
-	case "subgroupsize":
-		return in.Input(ir.I32, ir.Input{Kind: ir.InputSubGroupSize})
+	case "input":
+		return in.Input(ir.I32, ir.Input{Kind: c.Aux.(ir.InputKind)})
 	case "get_global_linear_id":
 		return in.linearID(ir.OpGlobalID, ir.InputGlobalSize)
 	case "get_local_linear_id":

@@ -99,6 +99,22 @@ func (k *linker) link(units []*ast.Unit) {
 		}
 	}
 	k.passVariables()
+	k.fitSubGroupsToRows()
+}
+
+// fitSubGroupsToRows makes each row of a required group a sub-group, in a program that is written for Intel's functions
+// and asks for no size. Intel's runtimes choose so, and such programs, OpenCV among them, count on it.
+func (k *linker) fitSubGroupsToRows() {
+	if !slices.ContainsFunc(k.module.Funcs, func(f *ir.Func) bool {
+		return f.Library && strings.HasPrefix(f.Name, "intel_sub_group_")
+	}) {
+		return
+	}
+	for _, kernel := range k.module.Kernels {
+		if row := int(kernel.GroupSize[0]); kernel.SubGroupSize == 0 && (row == 8 || row == 16) {
+			kernel.SubGroupSize = row
+		}
+	}
 }
 
 func (k *linker) export(unit *ast.Unit) {

@@ -71,7 +71,7 @@ func workItemFunction(name string) *ast.Callee {
 	case "get_global_linear_id", "get_local_linear_id":
 		return signature(name, nil, types.Ulong)
 	case "get_work_dim":
-		return signature(name, nil, types.Uint)
+		return signature("input", ir.InputWorkDim, types.Uint)
 	case "barrier", "work_group_barrier":
 		return signature("barrier", nil, types.Void, types.Uint)
 	}
@@ -113,7 +113,11 @@ func (cc *CallChecker) primitive(name Name, stem string, args []*ast.Expr) *ast.
 	case stem == "fence":
 		return signature(stem, nil, types.Void, types.Uint, types.Int, types.Int)
 	case stem == "subgroupsize":
-		return signature(stem, nil, types.Uint)
+		return signature("input", ir.InputSubGroupSize, types.Uint)
+	case stem == "requiredsubgroupsize":
+		return signature("input", ir.InputRequiredSubGroupSize, types.Uint)
+	case strings.HasPrefix(stem, "readbits"), strings.HasPrefix(stem, "writebits"):
+		return imageBits(stem, args[0].Type)
 	case stem == "vload":
 		n, _ := cc.exprs.constants.Integer(args[1])
 		return signature(stem, nil, types.VectorOf(args[0].Type.Elem, int(n)), args[0].Type, types.Int)
@@ -133,6 +137,18 @@ func (cc *CallChecker) primitive(name Name, stem string, args []*ast.Expr) *ast.
 		cc.Failf(name.Pos, "there is no primitive %s", name.Text)
 	}
 	return operation(op, types.Promoted(args[0].Type))
+}
+
+// imageBits gives the signature of a primitive such as readbits16.
+func imageBits(stem string, image *types.Type) *ast.Callee {
+	verb, bits, _ := strings.Cut(stem, "bits")
+	texel := map[string]ir.Texel{"8": ir.TexelBits8, "16": ir.TexelBits16, "32": ir.TexelBits32}[bits]
+	access := &ir.ImageAccess{Kind: ir.Image2D, Texel: texel}
+	at, pixel := types.VectorOf(types.Int, 2), types.VectorOf(types.Uint, 4)
+	if verb == "read" {
+		return signature("read_image", access, pixel, image, at)
+	}
+	return signature("write_image", access, types.Void, image, at, pixel)
 }
 
 // operation gives the signature of an IR operation on values of type t.

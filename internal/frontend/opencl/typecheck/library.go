@@ -60,8 +60,10 @@ func spelledType(text string) *types.Type {
 			t = cmp.Or(types.Predeclared(word), types.ForAtomics(word))
 		}
 	}
-	if !isPointer {
+	if !isPointer && quals == 0 {
 		return t
+	} else if !isPointer {
+		return t.Qualified(quals)
 	}
 	if quals&types.Spaces == 0 {
 		quals |= types.AnySpace
