@@ -74,14 +74,20 @@ func Link(units ...*Unit) (*ir.Module, source.Diagnostics) {
 
 // Builtin returns the IR of the built-in function that takes exactly these types, spelled as in OpenCL C, or nil if
 // there is none. It is how other front ends share the library: they emit an ir.OpCall of the result.
-func Builtin(name string, params ...string) *ir.Func {
+func Builtin(name string, params ...string) *ir.Func { return Builtins()(name, params...) }
+
+// Builtins returns a Builtin whose results share their helpers, tables and local memory, as those of one program do.
+func Builtins() func(name string, params ...string) *ir.Func {
 	library, log := typecheck.NewLibrary(latestVersion), &source.Diagnostics{}
-	for _, fn := range library.Overloads(name) {
-		if slices.Equal(fn.Overload.Params, params) {
-			return irgen.Builtin(fn, libraryParser(library, log), &diag.Reporter{Log: log})
+	generate := irgen.Builtins(libraryParser(library, log), &diag.Reporter{Log: log})
+	return func(name string, params ...string) *ir.Func {
+		for _, fn := range library.Overloads(name) {
+			if slices.Equal(fn.Overload.Params, params) {
+				return generate(fn)
+			}
 		}
+		return nil
 	}
-	return nil
 }
 
 // libraryParser checks each built-in function as a unit of its own.

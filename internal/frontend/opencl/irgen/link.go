@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln/kiln/internal/frontend/globals"
 	"github.com/kiln/kiln/internal/frontend/opencl/ast"
 	"github.com/kiln/kiln/internal/frontend/opencl/diag"
 	"github.com/kiln/kiln/internal/frontend/opencl/types"
@@ -25,20 +26,23 @@ func Link(units []*ast.Unit, parse LibraryParser, r *diag.Reporter) *ir.Module {
 	return k.module
 }
 
-// Builtin generates one built-in function, and those that it calls.
-func Builtin(fn *ast.LibraryFunction, parse LibraryParser, r *diag.Reporter) *ir.Func {
+// Builtins returns a generator of built-in functions. Its results share the functions that they call.
+func Builtins(parse LibraryParser, r *diag.Reporter) func(*ast.LibraryFunction) *ir.Func {
 	k := newLinker(parse, r)
-	f := k.libraryFunc(fn)
-	k.generateCallee(f, source.Pos{})
-	return f
+	return func(fn *ast.LibraryFunction) *ir.Func {
+		f := k.libraryFunc(fn)
+		k.generateCallee(f, source.Pos{})
+		return f
+	}
 }
 
 // linker holds what the functions of one module share.
 type linker struct {
 	*diag.Reporter
-	module *ir.Module
-	parse  LibraryParser
-	at     source.Pos // of what is being generated, for an internal error
+	module  *ir.Module
+	globals globals.Set
+	parse   LibraryParser
+	at      source.Pos // of what is being generated, for an internal error
 
 	definitions map[string]*ast.Function
 	variables   map[string]*ast.Symbol
@@ -67,13 +71,20 @@ type pendingBody struct {
 }
 
 func newLinker(parse LibraryParser, r *diag.Reporter) *linker {
-	return &linker{
+	k := &linker{
 		Reporter: r, module: &ir.Module{}, parse: parse,
 		definitions: map[string]*ast.Function{}, variables: map[string]*ast.Symbol{},
 		typesOf:   map[*ir.Object]*types.Type{},
 		userFuncs: map[*ast.Function]*ir.Func{}, libraryFuncs: map[libraryKey]*ir.Func{},
 		pending: map[*ir.Func]pendingBody{}, objects: map[*ast.Symbol]*ir.Object{}, fields: map[*types.Record][]ir.Field{},
 	}
+	k.globals = globals.Set{Reporter: r, Module: k.module, Describe: k.describeVariable}
+	return k
+}
+
+func (k *linker) describeVariable(object *ir.Object) globals.Description {
+	t := k.typesOf[object].Innermost()
+	return globals.Description{Data: k.dataType(t), Const: t.Has(types.Const | types.Constant), HasPointer: t.HasPointer()}
 }
 
 func (k *linker) link(units []*ast.Unit) {
@@ -98,7 +109,7 @@ func (k *linker) link(units []*ast.Unit) {
 			k.finish(kernel.Entry)
 		}
 	}
-	k.passVariables()
+	k.globals.Pass()
 	k.fitSubGroupsToRows()
 }
 
@@ -264,7 +275,7 @@ func (k *linker) object(sym *ast.Symbol) *ir.Object {
 	k.objects[sym], k.typesOf[object] = object, sym.Type
 	if sym.Type.Space() == ir.Global {
 		object.Space = ir.Global
-		k.addVariable(object)
+		k.globals.Add(object)
 	}
 	switch {
 	case sym.Type.Space() == ir.Local:

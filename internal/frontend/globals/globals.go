@@ -1,7 +1,6 @@
-package irgen
-
-// Global variables, which last from one launch to the next. Each kernel takes those that it may use as buffers, after
-// its own parameters, so devices and checks treat them as they do any other.
+// Package globals gives kernels their program's global variables, which last from one launch to the next. Each kernel
+// takes those that it may use as buffers, after its own parameters, so devices and checks treat them as any other.
+package globals
 
 import (
 	"encoding/binary"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/frontend/opencl/diag"
-	"github.com/kiln/kiln/internal/frontend/opencl/types"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 )
@@ -18,36 +16,50 @@ import (
 // firstVariable is the number in the first variable's pointers. A kernel's own objects all have lower ones.
 const firstVariable = 1 << (63 - launch.AddressShift)
 
-func (k *linker) addVariable(object *ir.Object) {
-	count := len(k.module.Variables)
+// Set is the variables of a module that is being made.
+type Set struct {
+	*diag.Reporter
+	Module   *ir.Module
+	Describe func(*ir.Object) Description // of a variable, or of a constant that one points to
+}
+
+// Description is what a front end knows of a variable's type, or of its elements' if it is an array.
+type Description struct {
+	Data              *ir.DataType
+	Const, HasPointer bool
+}
+
+// Add makes an object one of the module's variables.
+func (s *Set) Add(object *ir.Object) {
+	count := len(s.Module.Variables)
 	if count == diag.MaxVariables {
-		k.Fatalf(object.Pos, "the program has more than %d global variables; gather some in arrays", diag.MaxVariables)
+		s.Fatalf(object.Pos, "the program has more than %d global variables; gather some in arrays", diag.MaxVariables)
 	}
 	if object.Size == 0 || object.Size > diag.MaxVariableBytes {
-		k.Errorf(object.Pos, "global variable %q has %d bytes, but must have from 1 byte to %d MiB", object.Name,
+		s.Errorf(object.Pos, "global variable %q has %d bytes, but must have from 1 byte to %d MiB", object.Name,
 			object.Size, diag.MaxVariableBytes>>20)
 	}
 	object.Address = uint64(firstVariable+count) << launch.AddressShift
-	k.module.Variables = append(k.module.Variables, object)
+	s.Module.Variables = append(s.Module.Variables, object)
 }
 
-// passVariables adds the parameters for the module's variables to its kernels.
-func (k *linker) passVariables() {
-	if len(k.module.Variables) == 0 || k.Log.HasErrors() {
+// Pass adds the parameters for the module's variables to its kernels.
+func (s *Set) Pass() {
+	if len(s.Module.Variables) == 0 || s.Log.HasErrors() {
 		return
 	}
-	for i := 0; i < len(k.module.Variables); i++ { // it grows
-		k.writePointers(k.module.Variables[i])
+	for i := 0; i < len(s.Module.Variables); i++ { // it grows
+		s.writePointers(s.Module.Variables[i])
 	}
-	names := k.nameVariables()
-	for _, kernel := range k.module.Kernels {
+	names := s.nameVariables()
+	for _, kernel := range s.Module.Kernels {
 		named := objectsOf(kernel.Entry)
-		mayReachAny := slices.ContainsFunc(k.module.Variables, func(o *ir.Object) bool {
-			return named[o] && k.typesOf[o].HasPointer()
+		mayReachAny := slices.ContainsFunc(s.Module.Variables, func(o *ir.Object) bool {
+			return named[o] && s.Describe(o).HasPointer
 		})
-		for i, variable := range k.module.Variables {
+		for i, variable := range s.Module.Variables {
 			if mayReachAny || named[variable] {
-				kernel.Params = append(kernel.Params, k.paramFor(variable, names[i], len(kernel.Params)))
+				kernel.Params = append(kernel.Params, s.paramFor(variable, names[i], len(kernel.Params)))
 			}
 		}
 	}
@@ -55,27 +67,27 @@ func (k *linker) passVariables() {
 
 // writePointers puts a variable's pointers among its first contents. A constant that one of them leads to needs an
 // address that all kernels agree on, and so becomes a variable too.
-func (k *linker) writePointers(variable *ir.Object) {
+func (s *Set) writePointers(variable *ir.Object) {
 	if len(variable.Pointers) > 0 {
 		variable.Data = slices.Clone(variable.Data)
 	}
 	for _, p := range variable.Pointers {
 		if p.To.Address == 0 {
-			k.addVariable(p.To)
+			s.Add(p.To)
 		}
 		binary.LittleEndian.PutUint64(variable.Data[p.At:], p.To.Address+uint64(p.Offset))
 	}
 }
 
 // nameVariables gives each a name that no other has, nor any kernel's parameter, since jobs bind memory by name.
-func (k *linker) nameVariables() (names []string) {
+func (s *Set) nameVariables() (names []string) {
 	isTaken := map[string]bool{}
-	for _, kernel := range k.module.Kernels {
+	for _, kernel := range s.Module.Kernels {
 		for _, param := range kernel.Params {
 			isTaken[param.Name] = true
 		}
 	}
-	for _, variable := range k.module.Variables {
+	for _, variable := range s.Module.Variables {
 		stem := strings.ReplaceAll(variable.Name, " ", "_") // of a literal
 		name := stem
 		for n := 2; isTaken[name]; n++ {
@@ -110,14 +122,14 @@ func objectsOf(entry *ir.Func) map[*ir.Object]bool {
 	return found
 }
 
-func (k *linker) paramFor(variable *ir.Object, name string, index int) ir.Param {
-	t := k.typesOf[variable].Innermost()
+func (s *Set) paramFor(variable *ir.Object, name string, index int) ir.Param {
+	t := s.Describe(variable)
 	object := &ir.Object{
 		Name: variable.Name, Space: variable.Space, Size: variable.Size, Align: variable.Align, ElemSize: variable.ElemSize,
 		IsParam: true, Param: index, Pos: variable.Pos,
 	}
 	return ir.Param{
-		Name: name, Kind: ir.ParamBuffer, TypeName: t.Spell(false) + "*", Data: k.dataType(t), Object: object,
-		Variable: variable, Const: t.Has(types.Const | types.Constant), Pos: variable.Pos,
+		Name: name, Kind: ir.ParamBuffer, TypeName: t.Data.Name + "*", Data: t.Data, Object: object,
+		Variable: variable, Const: t.Const, Pos: variable.Pos,
 	}
 }
