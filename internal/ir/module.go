@@ -16,7 +16,8 @@ type Module struct {
 
 // Kernel is a function that can be launched.
 type Kernel struct {
-	Name string
+	Name  string
+	Title string // a short form of a mangled Name
 	// Entry takes no parameters: it reads the arguments through OpInput and through its Params' objects.
 	Entry      *Func
 	Params     []Param
@@ -25,6 +26,8 @@ type Kernel struct {
 	Pos        source.Pos
 	// NonUniform lets the group size leave a remainder, which makes the last groups smaller.
 	NonUniform bool
+	// Reversed says that the kernel's author numbers the dimensions from the last to the first, as in SYCL.
+	Reversed bool
 	// OneAtATime asks the CPU to run one work-item at a time, and to keep its lanes for the inner loops.
 	OneAtATime bool
 	// SubGroupSize, if not zero, is how many work-items with consecutive linear ids make a sub-group: a power of two up
@@ -36,6 +39,9 @@ type Kernel struct {
 	// Resident, if not zero, is how many groups should share the registers of a GPU's compute unit.
 	Resident int
 }
+
+// Label is what messages call the kernel.
+func (k *Kernel) Label() string { return cmp.Or(k.Title, k.Name) }
 
 // DefaultSubGroupSize is a warp's. It is the same on every device, so that results are too.
 const DefaultSubGroupSize = 32

@@ -21,16 +21,21 @@ type Inlining struct {
 	files []*File
 }
 
-// Place returns the position that pos has in the copy. A nil Inlining stands for no call.
+// Place returns the position that pos has in the copy. A nil Inlining stands for no call, and so does one in a library.
 func (in *Inlining) Place(pos Pos) Pos {
-	if in == nil || !pos.IsKnown() {
+	switch {
+	case in == nil || !pos.IsKnown() || in.Pos.IsKnown() && in.Pos.File.IsLibrary:
 		return pos
+	case pos.File.IsLibrary && in.Pos.IsKnown():
+		return in.Pos
 	}
-	pos = pos.Plain()
-	file := lists.Find(in.files, func(f *File) bool { return f.original == pos.File })
+	file := lists.Find(in.files, func(f *File) bool { return f.from == pos.File })
 	if file == nil {
 		own := *pos.File
-		own.original, own.call = pos.File, &in.Call
+		own.original, own.from, own.call = pos.Plain().File, pos.File, &in.Call
+		if inner := pos.File.call; inner != nil { // the compiler that made the module had inlined it already
+			own.call = &Call{inner.Func, in.Place(inner.Pos)}
+		}
 		file, in.files = &own, append(in.files, &own)
 	}
 	pos.File = file
@@ -59,5 +64,5 @@ func (p Pos) Within(calls []Call) Pos {
 	if len(calls) == 0 {
 		return p
 	}
-	return (&Inlining{Call: Call{calls[0].Func, calls[0].Pos.Within(calls[1:])}}).Place(p)
+	return (&Inlining{Call: Call{calls[0].Func, calls[0].Pos.Within(calls[1:])}}).Place(p.Plain())
 }

@@ -12,10 +12,15 @@ type File struct {
 	Text string
 	// LineOffset is how much greater a position's Line is than its line in Text. Only #line makes it other than zero.
 	LineOffset int32
+	// IsLibrary marks code that is not the user's own, such as a header of SYCL. Once it is inlined, it has the position
+	// of the user's call.
+	IsLibrary bool
+	// IsBinary marks a compiled module that does not say where its code came from. A position's Line counts its bytes.
+	IsBinary bool
 
 	// These are set in the copies that an Inlining makes.
-	original *File
-	call     *Call
+	original, from *File // from may itself be a copy
+	call           *Call
 }
 
 // Pos is a place in a File. Line and Column count from 1, Column in characters. The zero Pos is no place.
@@ -30,6 +35,8 @@ func (p Pos) IsKnown() bool { return p.File != nil }
 func (p Pos) String() string {
 	if !p.IsKnown() {
 		return "?"
+	} else if p.File.IsBinary {
+		return fmt.Sprintf("%s+%#x", p.File.Name, p.Line)
 	}
 	return fmt.Sprintf("%s:%d:%d", p.File.Name, p.Line, p.Column)
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -60,5 +61,24 @@ func TestDiagnostics(t *testing.T) {
 	last := list[len(list)-1]
 	if !list.IsFull() || len(list) != MaxErrors+2 || !strings.Contains(last.Message, "not shown") {
 		t.Errorf("kept %d messages, ending in %v", len(list), last)
+	}
+}
+
+func TestLibrariesAndEarlierInlining(t *testing.T) {
+	own, header := &File{Name: "a.cpp"}, &File{Name: "b.hpp", IsLibrary: true}
+	call := func(name string, file *File, line int32) *Inlining {
+		return &Inlining{Call: Call{name, Pos{file, line, 1}}}
+	}
+	for want, pos := range map[string]Pos{
+		"a.cpp:7:1 []": call("at", own, 7).Place(Pos{header, 90, 1}),
+		"b.hpp:9:1 []": call("at", header, 7).Place(Pos{header, 9, 1}),
+		"a.cpp:3:1 []": call("lambda", header, 7).Place(Pos{own, 3, 1}),
+		"a.cpp:1:1 [in f, called at a.cpp:2:1 in g, called at a.cpp:3:1]": call("g", own, 3).Place(
+			call("f", own, 2).Place(Pos{own, 1, 1})),
+		"k.spv+0x40 []": {&File{Name: "k.spv", IsBinary: true}, 64, 1},
+	} {
+		if got := fmt.Sprint(pos, pos.Calls()); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

@@ -112,6 +112,10 @@ func (d *digest) list(x reflect.Value) {
 func (d *digest) pointee(x reflect.Value) {
 	switch pointer := x.Interface().(type) {
 	case *source.File: // its name and text matter only to reports
+		d.put(oneIf(pointer.IsLibrary))
+		pos := source.Pos{File: pointer}
+		d.record(reflect.ValueOf(pos.Plain()))
+		d.record(reflect.ValueOf(pos.Calls()))
 	case *ir.Func:
 		d.function(pointer)
 	default:
