@@ -4,8 +4,10 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/kiln/kiln/internal/launch"
@@ -46,6 +48,10 @@ func (k *kernel) captured(l *launch.Launch, memories []*queue.Memory, command qu
 		complain(err)
 	} else if number > 0 {
 		command.Run = func() (failure error) {
+			if len(l.Args) > len(code.Params) || slices.ContainsFunc(l.Args, isLoosePointer) {
+				complain(errAddresses)
+				return run()
+			}
 			if err := bringToHost(memories); err != nil {
 				return err
 			}
@@ -59,6 +65,12 @@ func (k *kernel) captured(l *launch.Launch, memories []*queue.Memory, command qu
 		}
 	}
 	return command
+}
+
+var errAddresses = errors.New("it uses pointers other than to the starts of allocations, which a job cannot hold")
+
+func isLoosePointer(arg launch.Arg) bool {
+	return arg.Start != 0 || arg.Address != 0 && arg.Bytes == nil
 }
 
 func bringToHost(memories []*queue.Memory) (err error) {

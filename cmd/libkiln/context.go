@@ -24,6 +24,8 @@ type context struct {
 	scheduler        queue.Scheduler
 	life             queue.Lifetime // ends after its memory has been freed
 	closed           atomic.Bool    // the callback may no longer be called
+	hasAllocated     atomic.Bool    // from the heap
+	followers        queue.Resource // the launches that may follow pointers to any allocation
 	reported         sync.Map       // the places whose findings have been given
 }
 

@@ -31,6 +31,8 @@ static kiln_word fail_OBJECT(kiln_word last, int32_t status) {
 	return 0;
 }
 
+static kiln_word fail_POINTER(kiln_word last, int32_t status) { return 0; }
+
 #define DEFINE(name, count, kind, answer, function, ...) \
 	static kiln_word enter_##name(LIST##count(PARAMETER)) { \
 		struct kiln_call call = {(kiln_word)function, {__VA_ARGS__}}; \
@@ -42,6 +44,7 @@ static kiln_word fail_OBJECT(kiln_word last, int32_t status) {
 	DEFINE(name, count, kind, fail_##kind(a##count, call.result), kilnAbsent, (kiln_word) "cl" #name, a1)
 #define SPECIAL(name, function)
 #define EMPTY(name)
+#include "extensions.h"
 #include "functions.h"
 ENTRY(CreateContext, 6, OBJECT)
 #undef ENTRY
@@ -77,6 +80,9 @@ static void *extension_function(const char *name) {
 	if (name && strcmp(name, "clIcdGetPlatformIDsKHR") == 0) return (void *)kiln_get_platform_ids;
 	if (name && strcmp(name, "clGetPlatformInfo") == 0) return (void *)kiln_get_platform_info;
 	if (name && strcmp(name, "clGetKernelSubGroupInfoKHR") == 0) return (void *)enter_GetKernelSubGroupInfo;
+#define ENTRY(function, count, kind) if (name && strcmp(name, "cl" #function) == 0) return (void *)enter_##function;
+#include "extensions.h"
+#undef ENTRY
 	return NULL;
 }
 

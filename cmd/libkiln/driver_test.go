@@ -212,3 +212,18 @@ func TestExecBuildsTheDriver(t *testing.T) {
 		}
 	}
 }
+
+func TestSharedMemory(t *testing.T) {
+	prepare(t)
+	if err := compileC("shared_memory"); err != nil {
+		t.Fatal(err)
+	}
+	for _, env := range []string{"KILN_CHECKS=safe", "KILN_CHECKS=all", "KILN_DEVICE=interp", "WITH_HANDLER=1"} {
+		stdout, stderr, status := kilnExec(t, filepath.Join(folder, "kiln"), []string{env},
+			filepath.Join(folder, "shared_memory"))
+		if status != 1 || !strings.HasSuffix(stdout, " expectations, 0 failed\n") ||
+			!strings.Contains(stderr, "\n  double-free: clSVMFree: ") {
+			t.Errorf("with %s: status %d\n%s\n%s", env, status, stdout, stderr)
+		}
+	}
+}

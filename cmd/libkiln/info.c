@@ -12,11 +12,14 @@
 
 #define PROFILE "FULL_PROFILE"
 #define API_VERSION "OpenCL 3.0 kiln"
+#define HOST_EXTENSIONS "cl_khr_icd cl_intel_unified_shared_memory" // those that kernels have no part in
 #define VERSION(major, minor) (major << 22 | minor << 12)
 
 enum { EXEC_KERNEL = 1, LOCAL = 1, GLOBAL = 2, READ_WRITE_CACHE = 2 };
 enum { ALL_ORDERS = 1 | 2 | 4, SCOPE_WORK_ITEM = 8, GROUP_AND_WIDER_SCOPES = 16 | 32 | 64 };
 enum { GLOBAL_FP_ATOMICS = 1 | 2 | 4, LOCAL_FP_ATOMICS = GLOBAL_FP_ATOMICS << 16 }; // load and store, add, min and max
+enum { SVM_BUFFERS = 1 | 2, SVM_ATOMICS = 8 }; // coarse and fine-grained
+enum { USM_ACCESS = 1 | 2 | 4, USM_CONCURRENT_ATOMICS = 8 }; // plain, atomic and concurrent
 // FLOATS is denormals, infinities and NaNs, fused multiply-add and every rounding mode. A kernel can choose a mode only
 // in a conversion, and there it has them all.
 enum { FLOATS = 0x3f, CORRECTLY_ROUNDED_DIVIDE_SQRT = 0x80 };
@@ -81,8 +84,8 @@ bool kiln_platform_value(uint32_t name, struct kiln_value *value) {
 		UINT(PLATFORM_NUMERIC_VERSION, 0x0906, VERSION(3, 0))
 		TEXT(PLATFORM_NAME, 0x0902, "kiln")
 		TEXT(PLATFORM_VENDOR, 0x0903, "kiln")
-		TEXT(PLATFORM_EXTENSIONS, 0x0904, "cl_khr_icd")
-		NAMES(PLATFORM_EXTENSIONS_WITH_VERSION, 0x0907, VERSION(1, 0), "cl_khr_icd")
+		TEXT(PLATFORM_EXTENSIONS, 0x0904, HOST_EXTENSIONS)
+		NAMES(PLATFORM_EXTENSIONS_WITH_VERSION, 0x0907, VERSION(1, 0), HOST_EXTENSIONS)
 		ULONG(PLATFORM_HOST_TIMER_RESOLUTION, 0x0905, 1)
 		TEXT(PLATFORM_ICD_SUFFIX_KHR, 0x0920, "KILN")
 	}
@@ -91,6 +94,7 @@ bool kiln_platform_value(uint32_t name, struct kiln_value *value) {
 
 bool kiln_device_value(uint32_t name, struct kiln_value *value) {
 	const struct kiln_device *d = &kiln_device;
+	uint64_t unified = USM_ACCESS | (d->is_discrete ? 0 : USM_CONCURRENT_ATOMICS);
 	switch (name) {
 		ULONG(DEVICE_TYPE, 0x1000, d->is_gpu ? TYPE_GPU : TYPE_CPU)
 		ULONG(DEVICE_PLATFORM, 0x1031, KILN_PLATFORM)
@@ -104,8 +108,8 @@ bool kiln_device_value(uint32_t name, struct kiln_value *value) {
 		TEXT(DEVICE_OPENCL_C_VERSION, 0x103D, "OpenCL C 1.2 kiln")
 		NAMES(DEVICE_OPENCL_C_FEATURES, 0x106F, VERSION(3, 0), KILN_FEATURES)
 		CASE(DEVICE_OPENCL_C_ALL_VERSIONS, 0x1066, give_language_versions(value))
-		TEXT(DEVICE_EXTENSIONS, 0x1030, "cl_khr_icd " KILN_EXTENSIONS)
-		NAMES(DEVICE_EXTENSIONS_WITH_VERSION, 0x1060, VERSION(1, 0), "cl_khr_icd " KILN_EXTENSIONS)
+		TEXT(DEVICE_EXTENSIONS, 0x1030, HOST_EXTENSIONS " " KILN_EXTENSIONS)
+		NAMES(DEVICE_EXTENSIONS_WITH_VERSION, 0x1060, VERSION(1, 0), HOST_EXTENSIONS " " KILN_EXTENSIONS)
 		TEXT(DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, 0x1072, "v0000-01-01-00")
 
 		UINT(DEVICE_AVAILABLE, 0x1027, true)
@@ -156,6 +160,11 @@ bool kiln_device_value(uint32_t name, struct kiln_value *value) {
 		ULONG(DEVICE_GLOBAL_MEM_CACHE_SIZE, 0x101E, kiln_cache_bytes())
 		UINT(DEVICE_LOCAL_MEM_TYPE, 0x1022, d->is_discrete ? LOCAL : GLOBAL)
 		ULONG(DEVICE_LOCAL_MEM_SIZE, 0x1023, d->local_bytes)
+		ULONG(DEVICE_SVM_CAPABILITIES, 0x1053, SVM_BUFFERS | (d->is_discrete ? 0 : SVM_ATOMICS))
+		ULONG(DEVICE_HOST_MEM_CAPABILITIES_INTEL, 0x4190, unified)
+		ULONG(DEVICE_DEVICE_MEM_CAPABILITIES_INTEL, 0x4191, unified)
+		ULONG(DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, 0x4192, unified)
+		ULONG(DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, 0x4193, unified)
 
 		UINT(DEVICE_IMAGE_SUPPORT, 0x1016, true)
 		UINT(DEVICE_MAX_READ_IMAGE_ARGS, 0x100E, 128)
@@ -207,7 +216,7 @@ bool kiln_device_value(uint32_t name, struct kiln_value *value) {
 		ULONG(DEVICE_PARTITION_AFFINITY_DOMAIN, 0x1045, 0)
 		ULONG(DEVICE_PARTITION_TYPE, 0x1046, 0)
 		ULONG(DEVICE_QUEUE_ON_DEVICE_PROPERTIES, 0x104E, 0)
-		ULONG(DEVICE_SVM_CAPABILITIES, 0x1053, 0)
+		ULONG(DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL, 0x4194, 0)
 		ULONG(DEVICE_DEVICE_ENQUEUE_CAPABILITIES, 0x1070, 0)
 		TEXT(DEVICE_BUILT_IN_KERNELS, 0x103F, "%s", "")
 		TEXT(DEVICE_IL_VERSION, 0x105B, "%s", "")

@@ -33,6 +33,7 @@ type argument struct {
 	value      []byte // never changed, so launches share it
 	localBytes int64
 	memory     *memObject // not kept alive by this
+	pointer    address
 }
 
 func (*kernel) kind() kind { return kind{"a kernel", cl.INVALID_KERNEL} }
@@ -130,12 +131,15 @@ func (k *kernel) parameter(index uint32) parameter {
 func kilnSetKernelArg(h handle, index uint32, size uint64, value address) int32 {
 	return answer("clSetKernelArg", func(c *call) {
 		k := find[*kernel](c, "kernel", h)
-		given := k.parameter(index).accept(c, size, value)
-		given.isSet = true
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		k.arguments[index] = given
+		k.set(index, k.parameter(index).accept(c, size, value))
 	})
+}
+
+func (k *kernel) set(index uint32, given argument) {
+	given.isSet = true
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.arguments[index] = given
 }
 
 func (p parameter) accept(c *call, size uint64, value address) argument {

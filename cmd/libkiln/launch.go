@@ -13,6 +13,7 @@ import (
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/runtime/queue"
 	"github.com/kiln/kiln/internal/workbench/hosted"
@@ -96,16 +97,16 @@ func checkLocal(r launch.Range) {
 }
 
 // bind returns a launch's arguments as they are now, the memory behind each, and the local memory that they take.
-func (k *kernel) bind() (args []launch.Arg, memories []*queue.Memory, localBytes int64) {
+func (k *kernel) bind(code *ir.Kernel) (args []launch.Arg, memories []*queue.Memory, localBytes int64) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	args, memories = make([]launch.Arg, len(k.Params)), make([]*queue.Memory, len(k.Params))
+	args, memories = make([]launch.Arg, len(code.Params)), make([]*queue.Memory, len(code.Params))
 	var missing []string
 	for i, a := range k.arguments {
 		if !a.isSet {
 			missing = append(missing, fmt.Sprintf("%d (%s)", i, k.Params[i].Name))
 		}
-		args[i].Bytes, args[i].LocalBytes = a.value, a.localBytes
+		args[i].Bytes, args[i].LocalBytes, args[i].Address = a.value, a.localBytes, uint64(a.pointer)
 		localBytes += a.localBytes
 		if m := a.memory; m != nil {
 			if handles.slot(m.handle).object != m {
@@ -118,7 +119,7 @@ func (k *kernel) bind() (args []launch.Arg, memories []*queue.Memory, localBytes
 		refuse(cl.INVALID_KERNEL_ARGS, "these arguments of kernel %q have not been set: %s", k.Name,
 			strings.Join(missing, ", "))
 	}
-	for i := len(k.arguments); i < len(args); i++ {
+	for i := len(k.arguments); i < len(k.Params); i++ {
 		memories[i] = k.program.memoryOf(k.Params[i].Variable)
 		args[i].Bytes = memories[i].Bytes
 	}
@@ -126,25 +127,32 @@ func (k *kernel) bind() (args []launch.Arg, memories []*queue.Memory, localBytes
 }
 
 func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.Range, around events) {
-	args, memories, localBytes := k.bind()
+	h, form := heap.Load(), k.Kernel
+	if h != nil {
+		form = k.program.withHeap(form)
+	}
+	args, memories, localBytes := k.bind(form)
 	if product(r.Global) == 0 {
 		c.remark("global_work_size is NULL or has a size of 0, %s, so kernel %q does not run", r.Spell(r.Global), k.Name)
 		q.submit(c, commandType, queue.Command{}, 0, around)
 		return
 	}
-	code := k.program.load(k.Kernel)
+	code := k.program.load(form)
 	if localBytes += code.Usage().Local; localBytes > maxLocalBytes() {
 		refuse(cl.OUT_OF_RESOURCES, "kernel %q takes %d bytes of local memory, but a group has %d", k.Name, localBytes,
 			maxLocalBytes())
 	}
 	l := &launch.Launch{Range: r, Args: args, Output: standardOutput, Strict: environment().strict}
-	if err := l.Validate(k.Kernel); err != nil { // only the group size is left to be wrong
+	if err := l.Validate(form); err != nil { // only the group size is left to be wrong
 		refuse(cl.INVALID_WORK_GROUP_SIZE, "local_work_size does not fit: %v", err)
 	}
 	name := k.Name
 	judge := func(findings []check.Finding, err error) error { return q.context.judge(name, findings, err) }
-	q.submit(c, commandType, k.captured(l, memories, queue.Launch(gocontext.Background(), code, l, memories, judge)), 0,
-		around)
+	command := k.captured(l, memories, queue.Launch(gocontext.Background(), code, l, memories, judge))
+	if h != nil {
+		command = q.context.inHeap(h, form, l, memories, command)
+	}
+	q.submit(c, commandType, command, 0, around)
 }
 
 // judge reports what a launch came to, and returns its event's error.

@@ -6,6 +6,7 @@ import "C"
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/ir"
@@ -18,37 +19,51 @@ type mapping struct {
 	unmap queue.Command
 }
 
-// mapView hands the host a view of m itself: the device has no memory of its own to copy from.
-func (q *commandQueue) mapView(c *call, commandType uint32, m *memObject, view queue.View, flags uint64,
-	blocking uint32, around events) address {
-	const writing = cl.MAP_WRITE | cl.MAP_WRITE_INVALIDATE_REGION
+// mappingList is the mappings of a memory object or an allocation.
+type mappingList struct {
+	mu       sync.Mutex
+	mappings []mapping
+}
+
+func checkMapFlags(flags uint64) {
 	if flags&^(cl.MAP_READ|cl.MAP_WRITE) != 0 && flags != cl.MAP_WRITE_INVALIDATE_REGION {
 		refuse(cl.INVALID_VALUE,
 			"map_flags is %#x, but must be CL_MAP_READ, CL_MAP_WRITE, both, or CL_MAP_WRITE_INVALIDATE_REGION alone", flags)
 	}
+}
+
+// mapView hands the host a view of m itself: the device has no memory of its own to copy from.
+func (q *commandQueue) mapView(c *call, commandType uint32, m *memObject, view queue.View, flags uint64,
+	blocking uint32, around events) address {
+	const writing = cl.MAP_WRITE | cl.MAP_WRITE_INVALIDATE_REGION
+	checkMapFlags(flags)
 	m.checkHostAccess(flags&cl.MAP_READ != 0, flags&writing != 0)
 	begin, end := queue.Map(view, flags != cl.MAP_READ)
 	q.submit(c, commandType, begin, blocking, around)
 	at := addressOf(m.storage.Bytes) + address(view.Offset)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.mappings = append(m.mappings, mapping{at, end})
+	m.addMapping(at, end)
 	return at
 }
 
-func (m *memObject) mapCount() int {
+func (m *mappingList) addMapping(at address, unmap queue.Command) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.mappings = append(m.mappings, mapping{at, unmap})
+}
+
+func (m *mappingList) mapCount() int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return len(m.mappings)
 }
 
 // takeMapping forgets a mapping, and returns the command that ends it.
-func (m *memObject) takeMapping(at address) queue.Command {
+func (m *mappingList) takeMapping(name string, at address) queue.Command {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	i := slices.IndexFunc(m.mappings, func(each mapping) bool { return each.at == at })
 	if i < 0 {
-		refuse(cl.INVALID_VALUE, "mapped_ptr (%#x) is not a mapping of memobj, or has been unmapped", at)
+		refuse(cl.INVALID_VALUE, "%s (%#x) is not a mapping of that memory, or has been unmapped", name, at)
 	}
 	unmap := m.mappings[i].unmap
 	m.mappings = slices.Delete(m.mappings, i, i+1)
@@ -90,6 +105,6 @@ func kilnEnqueueUnmapMemObject(h, memory handle, at address, count uint32, list,
 		m := findIn[*memObject](c, "memobj", memory)
 		around := events{count, list, out}
 		around.check(c) // a refused call must leave the mapping in place
-		q.submit(c, cl.COMMAND_UNMAP_MEM_OBJECT, m.takeMapping(at), 0, around)
+		q.submit(c, cl.COMMAND_UNMAP_MEM_OBJECT, m.takeMapping("mapped_ptr", at), 0, around)
 	})
 }

@@ -6,7 +6,6 @@ import "C"
 
 import (
 	"math/bits"
-	"sync"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/check"
@@ -33,9 +32,7 @@ type memObject struct {
 	parent     *memObject // the buffer that a sub-buffer or an image lies in
 	offset     uint64     // within parent
 	image      launch.Image
-
-	mu       sync.Mutex
-	mappings []mapping
+	mappingList
 }
 
 func (*memObject) kind() kind { return kind{"a memory object", cl.INVALID_MEM_OBJECT} }
@@ -116,13 +113,18 @@ func fillFrom(to, from queue.View) {
 	}
 }
 
-func (m *memObject) publishIn(x *context) handle {
+func accessOf(flags uint64) queue.Access {
 	switch {
-	case m.flags&cl.MEM_READ_ONLY != 0:
-		m.storage.Access = queue.ReadOnly
-	case m.flags&cl.MEM_WRITE_ONLY != 0:
-		m.storage.Access = queue.WriteOnly
+	case flags&cl.MEM_READ_ONLY != 0:
+		return queue.ReadOnly
+	case flags&cl.MEM_WRITE_ONLY != 0:
+		return queue.WriteOnly
 	}
+	return queue.ReadWrite
+}
+
+func (m *memObject) publishIn(x *context) handle {
+	m.storage.Access = accessOf(m.flags)
 	x.life.Retain()
 	m.storage.AtEnd(x.life.Release)
 	m.destroy = m.storage.Release
@@ -141,7 +143,7 @@ func newBuffer(c *call, in handle, list address, flags, size uint64, host addres
 	}
 	checkHostPointer(flags, host)
 	if host != 0 {
-		m.storage = borrow(cl.INVALID_HOST_PTR, "host_ptr", host, size)
+		m.storage = extentAt(cl.INVALID_HOST_PTR, "host_ptr", host, size).Memory
 	}
 	if given := m.storage; flags&cl.MEM_USE_HOST_PTR == 0 {
 		m.storage = x.allocate(size, given == nil)
@@ -230,7 +232,7 @@ func kilnGetMemObjectInfo(h handle, name uint32, room uint64, value, sizeOut add
 			cl.MEM_CONTEXT:              m.context.handle,
 			cl.MEM_ASSOCIATED_MEMOBJECT: m.parentHandle(),
 			cl.MEM_OFFSET:               m.offset,
-			cl.MEM_USES_SVM_POINTER:     false,
+			cl.MEM_USES_SVM_POINTER:     allocationAt(host) != nil,
 			cl.MEM_PROPERTIES:           m.properties,
 		})
 	})
@@ -251,9 +253,7 @@ func kilnEnqueueMigrateMemObjects(h handle, objects uint32, objectList address, 
 		for _, m := range required("mem_objects", objectList, objects) {
 			findIn[*memObject](c, "an entry of mem_objects", m)
 		}
-		if flags&^(cl.MIGRATE_MEM_OBJECT_HOST|cl.MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0 {
-			refuse(cl.INVALID_VALUE, "flags %#x has bits that mean nothing", flags)
-		}
+		checkMigration(flags)
 		q.submit(c, cl.COMMAND_MIGRATE_MEM_OBJECTS, queue.Command{}, 0, events{count, list, out})
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/cmd/libkiln/internal/compiled"
+	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/runtime/queue"
 )
@@ -31,6 +32,7 @@ type program struct {
 	build
 	kernels   int // how many kernel objects there are
 	loaded    map[*ir.Kernel]*queue.Kernel
+	widened   map[*ir.Kernel]*ir.Kernel    // by lower.WithHeap
 	variables map[*ir.Object]*queue.Memory // those that a launch has used
 }
 
@@ -80,6 +82,19 @@ func (p *program) load(k *ir.Kernel) *queue.Kernel {
 	return p.loaded[k]
 }
 
+// withHeap returns the form of a kernel that can follow pointers into the heap.
+func (p *program) withHeap(k *ir.Kernel) *ir.Kernel {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.widened == nil {
+		p.widened = map[*ir.Kernel]*ir.Kernel{}
+	}
+	if p.widened[k] == nil {
+		p.widened[k] = lower.WithHeap(k)
+	}
+	return p.widened[k]
+}
+
 // memoryOf returns the memory of a global variable, which all the program's kernels share.
 func (p *program) memoryOf(variable *ir.Object) *queue.Memory {
 	p.mu.Lock()
@@ -106,7 +121,7 @@ func (p *program) unload() {
 	for _, memory := range p.variables {
 		memory.Release()
 	}
-	p.loaded, p.variables = nil, nil
+	p.loaded, p.widened, p.variables = nil, nil, nil
 }
 
 //export kilnCreateProgramWithSource

@@ -5,8 +5,6 @@ package main
 import "C"
 
 import (
-	"bytes"
-	"math/bits"
 	"slices"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
@@ -28,18 +26,11 @@ func (m *memObject) view(name string, rect queue.Rect) queue.View {
 	return queue.View{Memory: m.storage, Rect: rect}
 }
 
-// borrow returns the host's memory at a. A host's fault handler needs the stack that submit reserves.
-func borrow(status cl.Status, name string, a address, size uint64) *queue.Memory {
-	m := queue.Borrow(hostBytes(status, name, a, size))
-	m.IsGuarded = hostHasFaults()
-	return m
-}
-
 // hostView returns a rectangle of the host's memory at a.
 func hostView(status cl.Status, name string, a address, rect queue.Rect) queue.View {
 	need(name, a)
 	a, rect.Offset = a+address(rect.Offset), 0
-	return queue.View{Memory: borrow(status, name, a, rect.End()), Rect: rect}
+	return queue.View{Memory: extentAt(status, name, a, rect.End()).Memory, Rect: rect}
 }
 
 // run is the rect of a transfer that has an offset and a size.
@@ -206,14 +197,10 @@ func kilnEnqueueFillBuffer(h, buffer handle, pattern address, patternSize, offse
 	out address) int32 {
 	return onQueue("clEnqueueFillBuffer", h, func(c *call, q *commandQueue) {
 		to := findBuffer(c, "buffer", buffer).view("buffer", c.run(offset, size))
-		need("pattern", pattern)
-		if bits.OnesCount64(patternSize) != 1 || patternSize > 128 {
-			refuse(cl.INVALID_VALUE, "pattern_size is %d, but must be a power of two up to 128", patternSize)
-		}
+		own := patternAt(pattern, patternSize)
 		if (offset|size)%patternSize != 0 {
 			refuse(cl.INVALID_VALUE, "offset %d and size %d must be multiples of pattern_size %d", offset, size, patternSize)
 		}
-		q.submit(c, cl.COMMAND_FILL_BUFFER, queue.Fill(to, bytes.Clone(array[byte](pattern, patternSize))), 0,
-			events{count, list, out})
+		q.submit(c, cl.COMMAND_FILL_BUFFER, queue.Fill(to, own), 0, events{count, list, out})
 	})
 }

@@ -144,7 +144,10 @@ func (c *Collector) Findings() []Finding {
 	defer c.mu.Unlock()
 	var summaries []*summary
 	for _, t := range c.byPlace {
-		if t.count > 0 {
+		if t.count > 0 && t.first.Site.Kind == RawAccess {
+			t.kind = c.kindThrough(uint64(t.first.Details[1]))
+		}
+		if t.count > 0 && !c.allowances.Allows(t.pos, t.kind) {
 			summaries = append(summaries, t)
 		}
 	}
@@ -181,11 +184,12 @@ func KindOf(site *ir.Site) string {
 	return site.Kind
 }
 
-// kindAt is the kind of finding for a site. To a device, an access through a null argument is just an overrun.
+// kindAt is the kind of finding for a site. To a device, an access through an argument that has no memory is just an
+// overrun.
 func (c *Collector) kindAt(site *ir.Site) string {
 	if object := site.Object; site.Kind == OutOfBounds && object != nil && object.IsParam &&
 		c.kernel.Params[object.Param].Kind == ir.ParamBuffer && c.launch.Args[object.Param].Bytes == nil {
-		return NullPointer
+		return c.kindThrough(c.launch.Args[object.Param].Address)
 	}
 	return KindOf(site)
 }

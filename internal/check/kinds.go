@@ -6,6 +6,8 @@ import "cmp"
 const (
 	OutOfBounds       = "out-of-bounds" // the offset in Site.Object; with no object, a pointer into none
 	NullPointer       = "null-pointer"
+	UseAfterFree      = "use-after-free"
+	HostPointer       = "host-pointer"
 	ImageBounds       = "image-bounds" // the 32-bit coordinates; Site.Note is the sampler's name
 	ImageType         = "image-type"   // Site.Note is the function that was called
 	BarrierDivergence = "barrier-divergence"
@@ -27,7 +29,7 @@ const (
 const (
 	WrongOutput = "wrong-output"
 	GroupSize   = "group-size"
-	HostPointer = "host-pointer"
+	DoubleFree  = "double-free"
 )
 
 // Summary says in a sentence what a kind of finding is.
@@ -41,7 +43,9 @@ var kindSummaries = map[string]string{
 	BarrierDivergence: "Not all of a group's work-items reach a barrier.",
 	WrongOutput:       "A buffer does not hold what its job expects.",
 	GroupSize:         "A Go kernel's result depends on a group size that its launch does not give.",
-	HostPointer:       "A kernel touches host memory that is read-only or not there.",
+	HostPointer:       "A kernel touches host memory that it was not given, or that is read-only or not there.",
+	UseAfterFree:      "A kernel touches memory that has been freed.",
+	DoubleFree:        "The host frees memory twice, or frees what it did not allocate.",
 	Timeout:           "A launch ran out of time.",
 	Panic:             "A Go kernel panicked.",
 	DivisionByZero:    "An integer is divided by zero.",
@@ -59,9 +63,22 @@ const (
 	OutOfField = "out-of-field"
 	// UnfinishedCopy is reported as DataRace. The detail is the offset, and the async copy is the one peer.
 	UnfinishedCopy = "unfinished-copy"
+	// RawAccess is reported as NullPointer, HostPointer, UseAfterFree or OutOfBounds, by what its first pointer was. The
+	// details are the address, the pointer as it began, and the offset or address that it was loaded from. The peers
+	// are the places where it may have begun.
+	RawAccess = "raw-access"
 	// Quiet is for the accesses of checks, which leave their object when the kernel's own do.
 	Quiet = "quiet"
 )
+
+// Site.Note for a peer of a RawAccess.
+const (
+	FromMemory  = "loaded"
+	FromInteger = "made from an integer"
+)
+
+// UnknownPlace is the last detail of a RawAccess whose pointer may come from several places.
+const UnknownPlace = -1
 
 // Site.Note for an Access: what forbids it. It is empty for a write to constant memory.
 const (

@@ -45,6 +45,8 @@ func (t *summary) related() source.Pos {
 	case t.kind == DataRace:
 		other, _, _ := t.first.rival()
 		return other.Pos
+	case t.first.Site != nil && t.first.Site.Kind == RawAccess && len(t.first.Site.Peers) > 0:
+		return t.first.Site.Peers[0].Pos
 	}
 	return source.Pos{}
 }
@@ -54,6 +56,13 @@ func (c *Collector) wordingOf(t *summary) wording {
 		return panicked(t.value)
 	} else if w, ok := c.goWording(&t.first); ok {
 		return w
+	}
+	switch site, d := t.first.Site, t.first.Details; {
+	case site != nil && site.Kind == RawAccess:
+		return c.badAddress(t, uint64(d[0]), uint64(d[1]))
+	case t.kind == HostPointer || t.kind == UseAfterFree:
+		root := c.launch.Args[site.Object.Param].Address
+		return c.badAddress(t, root+uint64(d[0]), root)
 	}
 	switch t.kind {
 	case OutOfBounds:
@@ -130,6 +139,8 @@ func (c *Collector) isArgument(object *ir.Object) bool {
 func (c *Collector) describe(object *ir.Object) string {
 	what := object.Space.String() + " variable"
 	switch {
+	case c.roleOf(object) == ir.WholeHeap:
+		return "an allocation"
 	case c.isArgument(object):
 		what = [...]string{"argument", "buffer", "local argument", "image", "sampler"}[c.kernel.Params[object.Param].Kind]
 	case object.ElemSize > 0 && object.Size > object.ElemSize:
@@ -167,14 +178,18 @@ func locate(site *ir.Site, offset, size int64) (where, extent string) {
 func (c *Collector) outOfBounds(t *summary) wording {
 	site, offset := t.first.Site, t.first.Details[0]
 	if site.Object == nil {
-		return wording{verb(site) + " through a pointer that points into no buffer or variable", t.accesses(),
-			[]string{"a pointer is good only in the launch that made it: " +
-				"pass the buffer as an argument, and store indices in place of pointers"}}
+		return c.badAddress(t, 0, 0)
 	}
 	size := c.launch.ObjectSize(c.kernel, site.Object)
 	where, extent := locate(site, offset, size)
 	message := fmt.Sprintf("%s %s is outside %s (%s)", verb(site), where, c.describe(site.Object), extent)
-	return wording{message, t.accesses(), []string{c.boundsRemedy(t, offset, size)}}
+	w := wording{message: message, unit: t.accesses()}
+	if site.Object.IsParam && c.launch.Args[site.Object.Param].Start != 0 {
+		w.advice = []string{fmt.Sprintf("this counts from the start of the allocation, and %q points %s into it",
+			site.Object.Name, words.Counted(c.launch.Args[site.Object.Param].Start, "byte"))}
+	}
+	w.advice = append(w.advice, c.boundsRemedy(t, offset, size))
+	return w
 }
 
 func (c *Collector) boundsRemedy(t *summary, offset, size int64) string {

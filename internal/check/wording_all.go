@@ -29,7 +29,7 @@ func (c *Collector) element(fault *Fault) string {
 	if !c.isArgument(site.Object) && size == fault.Site.Bytes {
 		return "of " + c.describe(site.Object)
 	} else if site.Bytes == 0 || size < site.Object.ElemSize {
-		return fmt.Sprintf("at byte %d of %s", fault.Details[0], c.describe(site.Object))
+		return "at " + c.placeIn(site.Object, fault.Details[0])
 	}
 	where, _ := locate(&site, fault.Details[0], size)
 	return where + " of " + c.describe(site.Object)
@@ -117,7 +117,7 @@ func (c *Collector) dataRace(t *summary) wording {
 		w.advice = append(w.advice,
 			quoting(fmt.Sprintf("the other access is the %s at %s, %s", other.Note, other.Pos, who), other.Pos))
 	}
-	if other.Object != site.Object {
+	if other.Object != site.Object && c.roleOf(site.Object) != ir.WholeHeap && c.roleOf(other.Object) != ir.WholeHeap {
 		w.advice = append(w.advice,
 			fmt.Sprintf("arguments %q and %q were given the same memory", site.Object.Name, other.Object.Name))
 	}
@@ -237,8 +237,8 @@ func (c *Collector) outOfField(t *summary) wording {
 		field = fmt.Sprintf("%q", site.Note)
 	}
 	if d[2] <= d[1] {
-		return wording{fmt.Sprintf("%s at byte %d of %s is in a row of %s that lies outside the field around it", verb(site),
-			d[0], c.describe(site.Object), field),
+		return wording{fmt.Sprintf("%s at %s is in a row of %s that lies outside the field around it", verb(site),
+			c.placeIn(site.Object, d[0]), field),
 			t.accesses(), []string{"keep each index below the size of its own dimension"}}
 	}
 	where, extent := locate(&ir.Site{Bytes: site.Bytes, Object: &ir.Object{ElemSize: site.Bytes}}, d[0]-d[1], d[2]-d[1])
@@ -257,8 +257,8 @@ func (c *Collector) misaligned(t *summary) wording {
 		}
 	}
 	return wording{
-		fmt.Sprintf("%s of %s at byte %d of %s is not aligned to %d bytes", verb(site), words.Counted(site.Bytes, "byte"),
-			d[0], c.describe(site.Object), d[1]),
+		fmt.Sprintf("%s of %s at %s is not aligned to %d bytes", verb(site), words.Counted(site.Bytes, "byte"),
+			c.placeIn(site.Object, d[0]), d[1]),
 		t.accesses(), []string{"a pointer must be aligned for its type: " +
 			"use vloadn and vstoren in place of a cast, or pad the data"},
 	}

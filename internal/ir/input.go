@@ -13,7 +13,8 @@ const (
 	InputValue                         // the Bytes bytes at Offset of a value or sampler, zero-extended to any number type
 	InputSize                          // I64: the bytes in the parameter's object; 0 for null
 	// InputAddress is the I64 that OpPtrToInt gives for the start of a buffer: (n+1)<<48, where n is the first
-	// parameter of the same space that was given the same memory, or 0 for null. A Param.Variable has its own Address.
+	// parameter of the same space that was given the same memory, or 0 for null. A Param.Variable has its own Address,
+	// and so has an argument in the heap.
 	InputAddress
 	InputImageWidth      // I32, as are the next five
 	InputImageHeight     //
@@ -33,6 +34,7 @@ const (
 
 	InputSubGroupSize         // I32: Kernel.SubGroupLanes, which lowering puts in its place
 	InputRequiredSubGroupSize // I32: likewise, Kernel.SubGroupSize
+	InputStart                // I64: the offset in its object that a buffer argument points to
 )
 
 // Input names a number that is fixed for a launch. Specialising a kernel is replacing inputs with constants.

@@ -52,7 +52,7 @@ func (k *Kernel) SubGroupLanes() int { return cmp.Or(k.SubGroupSize, DefaultSubG
 // Declared is the parameters that the source declares. After them come those that stand for the module's variables.
 func (k *Kernel) Declared() []Param {
 	n := len(k.Params)
-	for n > 0 && k.Params[n-1].Variable != nil {
+	for n > 0 && (k.Params[n-1].Variable != nil || k.Params[n-1].Role != NoRole) {
 		n--
 	}
 	return k.Params[:n]
@@ -79,13 +79,28 @@ type Param struct {
 	// Object is the memory behind a pointer or image. A struct has one too, in space Constant, holding its bytes.
 	Object *Object
 	// Variable is the one of Module.Variables whose memory this buffer is to be given, or nil.
-	Variable                  *Object
+	Variable *Object
+	// Role marks a buffer that lower.WithHeap has added. A FieldPointer lies at HolderOffset in parameter Holder.
+	Role                      Role
+	Holder                    int
+	HolderOffset              int64
 	Const, Restrict, Volatile bool
 	Linked                    bool // a buffer that holds offsets into itself, and whose accesses the front end has tested
 	Image                     ImageKind
 	CanRead, CanWrite         bool // an image's access qualifier
 	Pos                       source.Pos
 }
+
+// Role says what a parameter that follows the variables' stands for.
+type Role uint8
+
+// The roles. Package launch describes the heap.
+const (
+	NoRole        Role = iota
+	FieldPointer       // a pointer within a struct that is passed by value
+	WholeHeap          // what any other pointer in memory leads to
+	HeapDirectory      // the bounds of the heap's allocations
+)
 
 // DataType describes data well enough to check an argument against it or to build one from text.
 type DataType struct {

@@ -9,13 +9,14 @@ import (
 var (
 	stageNames     = []string{"front", "core", "group", "machine", "thread"}
 	paramKindNames = []string{"value", "buffer", "local", "image", "sampler"}
+	roleNames      = []string{"none", "field", "heap", "directory"}
 	imageNames     = []string{"none", "1d", "1dbuffer", "1darray", "2d", "2darray", "3d"}
 	texelNames     = []string{"float", "int", "uint", "bits8", "bits16", "bits32"}
 	flagNames      = []string{"volatile", "checked", "fusable", "narrow", "unshared", "basereadable", "streaming"}
 	inputNames     = []string{
 		"workdim", "globalsize", "localsize", "numgroups", "globaloffset", "value", "size", "address",
 		"width", "height", "depth", "layers", "order", "type", "rowpitch", "slicepitch",
-		"wholesize", "wholegroups", "wholeoffset", "enqueuedsize", "firstgroup", "subgroupsize", "requiredsubgroupsize",
+		"wholesize", "wholegroups", "wholeoffset", "enqueuedsize", "firstgroup", "subgroupsize", "requiredsubgroupsize", "start",
 	}
 )
 
@@ -97,6 +98,9 @@ func (c *coder) param(p *Param) {
 	reference(c, "data=", &p.Data, &c.types)
 	reference(c, "@", &p.Object, &c.objects)
 	reference(c, "variable=", &p.Variable, &c.objects)
+	choice(c, "role=", &p.Role, p.Role == NoRole, roleNames)
+	number(c, "holder=", &p.Holder)
+	number(c, "holderoffset=", &p.HolderOffset)
 	c.flag("const", &p.Const)
 	c.flag("restrict", &p.Restrict)
 	c.flag("linked", &p.Linked)

@@ -124,6 +124,8 @@ func (l *Launch) Input(kernel *ir.Kernel, in ir.Input) uint64 {
 		return uint64(len(l.Args[in.Index].Bytes))
 	case ir.InputAddress:
 		return l.address(kernel, int(in.Index))
+	case ir.InputStart:
+		return uint64(l.Args[in.Index].Start)
 	default:
 		return l.Args[in.Index].Image.input(in.Kind)
 	}
@@ -184,8 +186,8 @@ func (l *Launch) address(kernel *ir.Kernel, index int) uint64 {
 	param, memory := &kernel.Params[index], l.Args[index].Bytes
 	if param.Variable != nil {
 		return param.Variable.Address
-	} else if param.Kind == ir.ParamBuffer && memory == nil {
-		return 0
+	} else if address := l.Args[index].Address; address != 0 || param.Kind == ir.ParamBuffer && memory == nil {
+		return address
 	}
 	if param.Kind == ir.ParamBuffer && len(memory) > 0 {
 		for n := range index {

@@ -25,6 +25,7 @@ type Launch struct {
 	Args   []Arg     // one for each parameter
 	Output io.Writer // takes what printf prints; nil discards it
 	Whole  *Range    // the non-uniform range that this is a part of, or nil
+	Heap   Heap      // nil unless the program has allocated from it, and so arguments may have an Address
 	Strict bool      // with every check on, also report the races that are usually harmless
 	// FirstGroup is what findings add to a group's id, if the launch is a slab of a larger range.
 	FirstGroup [3]uint64
@@ -63,6 +64,10 @@ type Arg struct {
 	// Vector code is faster when it can read whole registers there.
 	Slack      int
 	LocalBytes int64
+	// Address is where Bytes lie, if they are an allocation of the heap or all of it, and the argument then points Start
+	// bytes further on. If Bytes is empty, it is a pointer into no live allocation.
+	Address uint64
+	Start   int64
 	// Unbounded, for a Linked parameter on a device that shares the host's memory, stands in for Bytes: offsets are
 	// addresses, and only the pages that a work-item touches may be read. It cannot be used with every check on.
 	Unbounded bool

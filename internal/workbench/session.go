@@ -182,7 +182,7 @@ func (s *Session) launch(ctx context.Context, step *Step) ([]check.Finding, time
 		if err := use.Bind(remote, &l.Args[i]); err != nil {
 			return nil, 0, err
 		}
-		defer use.Unbind(remote, i)
+		defer func() { _ = use.Unbind(remote, i) }() // Only a windowed mirror can fail.
 	}
 	start := time.Now()
 	findings, err := step.Executable.Run(ctx, &l)

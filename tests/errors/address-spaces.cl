@@ -23,7 +23,7 @@ kernel void k(global int *g, local int *l, int n) {
 //! error 6: kernel "returns" must return void; write its results through a global pointer
 //! error 6: kernel parameter "data" must point to global, constant or local memory; write "global float *"
 //! error 6: kernel parameter "flag" cannot be bool, whose size the host does not know; use int
-//! error 6: kernel parameter "rows" cannot be a pointer to a pointer; pass one flat buffer and index it
+//! error 6: kernel parameter "rows" cannot be a pointer to a pointer; pass one flat buffer and index it, or use shared virtual memory with -cl-std=CL2.0
 //! error 9: local variable "sum" cannot have an initialiser; let one work-item assign it, then call barrier
 //! error 10: constant "derived" must be initialised with values that are known while compiling
 //! error 11: the initial value points to global memory, but a pointer to private memory is needed; declare that pointer "global int *", or copy the data

@@ -80,9 +80,7 @@ static void platforms_and_queues(void) {
 static void absent_features(void) {
 	NOT_MADE(CL_INVALID_OPERATION, "clCreatePipe", clCreatePipe(context, 0, 4, 4, NULL, &status));
 	NOT_MADE(CL_INVALID_OPERATION, "optional feature", clCreateProgramWithIL(context, host, 4, &status));
-	REFUSED(CL_INVALID_OPERATION, "optional feature", clSetKernelArgSVMPointer(kernel, 0, host));
-	REFUSED(CL_INVALID_OPERATION, "optional feature", clEnqueueSVMMemcpy(queue, CL_TRUE, host, host + 8, 4, NO_EVENTS));
-	EXPECT(clSVMAlloc(context, 0, 16, 0) == NULL);
+	REFUSED(CL_INVALID_OPERATION, "optional feature", clSetDefaultDeviceCommandQueue(context, device, queue));
 }
 
 static void buffers(void) {

@@ -37,6 +37,8 @@ func (r *pointerRemover) accessThrough(v *ir.Value, p *pointer) []*ir.Value {
 			return results
 		case number > null && r.isImage(r.objects[number]):
 			return r.imageOperation(r.b, v, r.objects[number])
+		case number == anywhere:
+			return r.accessRaw(v, p)
 		}
 		return r.accessNothing(v, number, p)
 	})
@@ -51,7 +53,7 @@ func siteOf(kind string, v *ir.Value, object *ir.Object) *ir.Site {
 	return &ir.Site{Kind: kind, Pos: v.Pos, Object: object, Write: write, Bytes: v.AccessBytes()}
 }
 
-// accessNothing stands for an access through a pointer that is null or wild.
+// accessNothing stands for an access through a pointer that is null, or an image operation on a buffer.
 func (r *pointerRemover) accessNothing(v *ir.Value, number int32, p *pointer) []*ir.Value {
 	if r.level != check.Off {
 		kind := check.OutOfBounds
@@ -60,6 +62,11 @@ func (r *pointerRemover) accessNothing(v *ir.Value, number int32, p *pointer) []
 		}
 		build.Fault(r.b, r.Func.Bool(true), siteOf(kind, v, nil), p.offset)
 	}
+	return r.nothing(v)
+}
+
+// nothing gives the results of an access that is left out.
+func (r *pointerRemover) nothing(v *ir.Value) []*ir.Value {
 	switch v.Op {
 	case ir.OpLoad:
 		return zeros(r.Func, v.Mem.Type(), int(v.Count))
@@ -79,6 +86,10 @@ func (r *pointerRemover) accessObject(v *ir.Value, object *ir.Object, p *pointer
 	}
 	if object == r.objects[r.linked] {
 		access.Invariant = v.Access().Invariant
+	} else if object == r.heap {
+		if r.level == check.All { // The host may allocate past the end of the shadows while the kernel runs.
+			access.Site, flags = siteOf(check.Quiet, v, object), flags|ir.Checked
+		}
 	} else if r.level != check.Off && !r.isPlainlyInside(object, p.offset, v.AccessBytes()) {
 		access.Site, flags = siteOf(check.OutOfBounds, v, object), flags|ir.Checked
 	}
@@ -116,7 +127,7 @@ func (r *pointerRemover) isPlainlyInside(object *ir.Object, offset *ir.Value, by
 // Size appends the size of an object, an I64.
 func Size(b *ir.Builder, object *ir.Object) *ir.Value {
 	if object.IsParam {
-		return b.Input(ir.I64, ir.Input{Kind: ir.InputSize, Index: uint16(object.Param)})
+		return inputOf(b, ir.InputSize, object)
 	}
 	return b.Int(ir.I64, object.Size)
 }
@@ -175,16 +186,21 @@ func choose(b *ir.Builder, selector *ir.Value, keys []int32, arm func(key int32)
 			b.Block.BranchTo(b.Op(ir.OpEq, selector, b.Int(ir.I32, int64(key))), matched, next)
 			b.Block = matched
 		}
-		for n, result := range arm(key) {
-			if i == 0 {
-				phis = append(phis, join.Append(b.NewValue(ir.OpPhi, result.Type)))
-				phis[n].Pos = b.At
-			}
-			phis[n].Args = append(phis[n].Args, result)
-		}
-		b.Block.JumpTo(join)
-		b.Block = next
+		phis, b.Block = joinWith(b, join, phis, arm(key)), next
 	}
+	return phis
+}
+
+// joinWith ends the builder's block with a jump to join, and adds results to its phis, which the first arm makes.
+func joinWith(b *ir.Builder, join *ir.Block, phis, results []*ir.Value) []*ir.Value {
+	for n, result := range results {
+		if n == len(phis) {
+			phis = append(phis, join.Append(b.NewValue(ir.OpPhi, result.Type)))
+			phis[n].Pos = b.At
+		}
+		phis[n].Args = append(phis[n].Args, result)
+	}
+	b.Block.JumpTo(join)
 	return phis
 }
 

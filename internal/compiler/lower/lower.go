@@ -4,6 +4,9 @@
 package lower
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
@@ -51,23 +54,31 @@ func (l *lowering) forFunc(f *ir.Func) *lowering {
 }
 
 // Pipeline is the passes of Kernel.
-var Pipeline = append(pass.Pipeline[*lowering]{
+var Pipeline = slices.Concat(inlining, toCore)
+
+var inlining = pass.Pipeline[*lowering]{
 	pass.Required("inline", (*lowering).inline),
 	pass.Required("fuse", func(l *lowering) { // while variables still keep expressions apart
 		if !l.prepares {
 			fuse(l.Func)
 		}
 	}),
-}, toCore...)
+}
 
 // toCore is the passes that subroutines go through too.
-var toCore = pass.Pipeline[*lowering]{
+var toCore = slices.Concat(toSSA, fromSSA)
+
+// toSSA leaves in memory only the pointers that must be there.
+var toSSA = pass.Pipeline[*lowering]{
 	pass.Required("promote-variables", func(l *lowering) {
 		promote(l.Func)
 		l.flattenJoins()
 	}),
 	pass.Required("resolve-orders", func(l *lowering) { resolveOrders(l.Func) }),
 	pass.Required("unpack-pointers", (*lowering).unpackPointers),
+}
+
+var fromSSA = pass.Pipeline[*lowering]{
 	pass.Required("remove-pointers", (*lowering).removePointers),
 	pass.Required("split-private", func(l *lowering) {
 		splitRepeatedly(l.Func, splitOptions{keepUninit: l.level == check.All})
@@ -121,7 +132,7 @@ func newProgram(f *ir.Func) *Program {
 }
 
 // Key is the part of a valid launch on which Kernel's result depends: its samplers, its images' formats,
-// which images are too large for 32-bit indices, and whether its range is non-uniform.
+// which images are too large for 32-bit indices, which arguments have addresses, and whether its range is non-uniform.
 func Key(kernel *ir.Kernel, l *launch.Launch) string {
 	var key []byte
 	if l.IsNonUniform(kernel) {
@@ -131,6 +142,10 @@ func Key(kernel *ir.Kernel, l *launch.Launch) string {
 		switch arg := &l.Args[i]; kernel.Params[i].Kind {
 		case ir.ParamSampler:
 			key = append(key, arg.Bytes...)
+		case ir.ParamBuffer:
+			if arg.Address != 0 {
+				key = appendPointerKey(key, i, &kernel.Params[i], arg)
+			}
 		case ir.ParamImage:
 			key = append(key, byte(arg.Image.Order), byte(arg.Image.Type), 0)
 			if isLarge(arg) {
@@ -147,23 +162,30 @@ func Usage(kernel *ir.Kernel) launch.Usage {
 		return usageOf(kernel.Entry.Objects())
 	}
 	var objects []*ir.Object
-	seen := map[any]bool{kernel.Entry: true}
-	for work := []*ir.Func{kernel.Entry}; len(work) > 0; work = work[1:] {
-		for _, b := range work[0].Blocks {
-			for _, v := range b.Values {
-				if v.Op != ir.OpCall && v.Op != ir.OpAddress || seen[v.Aux] {
-					continue
+	seen := map[any]bool{}
+	for v := range reachedValues(kernel) {
+		if v.Op == ir.OpAddress && !seen[v.Aux] {
+			seen[v.Aux], objects = true, append(objects, v.Aux.(*ir.Object))
+		}
+	}
+	return usageOf(objects)
+}
+
+// reachedValues yields the values of a kernel in StageFront, and of the functions that it calls.
+func reachedValues(kernel *ir.Kernel) iter.Seq[*ir.Value] {
+	return func(yield func(*ir.Value) bool) {
+		seen := map[any]bool{kernel.Entry: true}
+		for work := []*ir.Func{kernel.Entry}; len(work) > 0; work = work[1:] {
+			for v := range ir.Values(work[0].Blocks) {
+				if v.Op == ir.OpCall && !seen[v.Aux] {
+					seen[v.Aux], work = true, append(work, v.Aux.(*ir.Func))
 				}
-				seen[v.Aux] = true
-				if v.Op == ir.OpCall {
-					work = append(work, v.Aux.(*ir.Func))
-				} else {
-					objects = append(objects, v.Aux.(*ir.Object))
+				if !yield(v) {
+					return
 				}
 			}
 		}
 	}
-	return usageOf(objects)
 }
 
 func usageOf(objects []*ir.Object) launch.Usage {

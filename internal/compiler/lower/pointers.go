@@ -2,6 +2,7 @@ package lower
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/pass"
@@ -22,11 +23,13 @@ type pointer struct {
 	// Where the field's size is known, within is offset - start, for a cheaper test.
 	within *ir.Value
 	size   int64
+	// A raw pointer began as root, whose allocation runs from first up to last. In any other these are zero.
+	root, first, last *ir.Value
 }
 
 // parts lists the values of a pointer, to be merged one by one.
-func (p *pointer) parts() [4]**ir.Value {
-	return [...]**ir.Value{&p.number, &p.offset, &p.start, &p.end}
+func (p *pointer) parts() [7]**ir.Value {
+	return [...]**ir.Value{&p.number, &p.offset, &p.start, &p.end, &p.root, &p.first, &p.last}
 }
 
 type pointerRemover struct {
@@ -38,6 +41,8 @@ type pointerRemover struct {
 	phis     []*ir.Value
 	async    *asyncChecker
 	replaced [][2]*ir.Value // put off until the end, so that the walk sees the original operations
+
+	heap, directory *ir.Object // nil unless the kernel has them
 
 	encodesLinks bool // of the access that is being rewritten
 
@@ -64,7 +69,11 @@ func (r *pointerRemover) refuseExcess() {
 //	=>
 //	if (c) checked store(a, 4*i, x); else checked store(b, 4*i, x);
 func (l *lowering) removePointers() {
-	r := &pointerRemover{lowering: l, pointsTo: findPointsTo(l.kernel, l.Func), results: map[*ir.Value][]*ir.Value{}}
+	l.bindFields()
+	r := &pointerRemover{
+		lowering: l, pointsTo: findPointsTo(l.kernel, l.launch, l.Func), results: map[*ir.Value][]*ir.Value{},
+		heap: l.paramWith(ir.WholeHeap), directory: l.paramWith(ir.HeapDirectory),
+	}
 	if len(r.objects) > maxObjects {
 		pass.Refuse("it has more than %d arrays and variables in memory", maxObjects)
 	}
@@ -140,8 +149,9 @@ func (r *pointerRemover) encodeAll(args []*ir.Value) {
 }
 
 func (r *pointerRemover) newPointer(number, offset *ir.Value) *pointer {
+	zero := r.Func.Int(ir.I64, 0)
 	return &pointer{number: number, offset: offset, start: r.Func.Int(ir.I64, math.MinInt64),
-		end: r.Func.Int(ir.I64, math.MaxInt64)}
+		end: r.Func.Int(ir.I64, math.MaxInt64), root: zero, first: zero, last: zero}
 }
 
 func (r *pointerRemover) startOf(number int32) *pointer {
@@ -160,7 +170,7 @@ func (r *pointerRemover) split(v *ir.Value) *pointer {
 	b := r.b
 	switch v.Op {
 	case ir.OpAddress:
-		return r.startOf(r.of(v)[0])
+		return r.addressOf(r.of(v)[0])
 	case ir.OpUninit:
 		p := r.startOf(null)
 		p.offset = b.Emit(ir.OpUninit, ir.I64)
@@ -199,14 +209,17 @@ func (p *pointer) hasField() bool { return !p.end.IsConst() || p.end.Int() != ma
 
 // merge makes a phi or a select for each part that can differ.
 func (r *pointerRemover) merge(v *ir.Value) *pointer {
-	set := r.of(v)
-	p := r.startOf(set[0])
+	set, numbers := r.of(v), r.candidates(v)
+	p := r.startOf(max(numbers[0], null))
+	var arms [2]*pointer
+	if v.Op == ir.OpSelect {
+		arms = [...]*pointer{r.merging(r.b, v.Args[1], v), r.merging(r.b, v.Args[2], v)}
+	}
 	for i, part := range p.parts() {
-		switch {
-		case i == 0 && len(set) == 1 && set[0] != anywhere, i >= 2 && r.level != check.All:
+		switch isField, isRaw := part == &p.start || part == &p.end, i >= 4; {
+		case part == &p.number && len(numbers) == 1, isField && r.level != check.All, isRaw && set[0] != anywhere:
 		case v.Op == ir.OpSelect:
-			*part = build.Arith(r.b, ir.OpSelect, v.Args[0], *r.pointerOf(v.Args[1]).parts()[i],
-				*r.pointerOf(v.Args[2]).parts()[i])
+			*part = build.Arith(r.b, ir.OpSelect, v.Args[0], *arms[0].parts()[i], *arms[1].parts()[i])
 		default:
 			*part = r.b.Emit(ir.OpPhi, (*part).Type)
 		}
@@ -222,12 +235,17 @@ func (r *pointerRemover) merge(v *ir.Value) *pointer {
 
 func (r *pointerRemover) finishPhis() {
 	for _, v := range r.phis {
-		for i, part := range r.pointers[v.ID].parts() {
-			if phi := *part; phi.Op == ir.OpPhi {
-				for _, arg := range v.Args {
-					phi.Args = append(phi.Args, *r.pointerOf(arg).parts()[i])
+		p := r.pointers[v.ID]
+		for n, arg := range v.Args {
+			incoming := r.merging(ir.NewBuilder(p.offset.Block.Preds[n]), arg, v)
+			for i, part := range p.parts() {
+				if phi := *part; phi.Op == ir.OpPhi {
+					phi.Args = append(phi.Args, *incoming.parts()[i])
 				}
 			}
+		}
+		if p.root.Op == ir.OpPhi && slices.Equal(p.root.Args, p.offset.Args) {
+			r.replace(p.root, p.offset)
 		}
 	}
 }
@@ -277,17 +295,21 @@ func (r *pointerRemover) encode(v *ir.Value) *ir.Value {
 
 func (r *pointerRemover) decode(bits *ir.Value) *pointer {
 	b := r.b
+	if len(r.escaped) == 0 && r.linked == null {
+		return r.lookUp(r.newPointer(b.Int(ir.I32, null), bits), bits)
+	}
 	high := build.ArithImm(b, ir.OpShrU, build.ArithImm(b, ir.OpAdd, bits, 1<<(launch.AddressShift-1)),
 		launch.AddressShift)
 	base, number := build.ArithImm(b, ir.OpShl, high, launch.AddressShift), build.Resize(b, ir.I32, high)
 	for _, n := range r.escaped {
 		if address := r.bufferAddress(n); address != nil {
-			number = build.Arith(b, ir.OpSelect, build.Arith(b, ir.OpEq, base, address), b.Int(ir.I32, int64(n)), number)
+			is := build.Arith(b, ir.OpAnd, build.Arith(b, ir.OpEq, base, address), build.ArithImm(b, ir.OpNe, address, 0))
+			number = build.Arith(b, ir.OpSelect, is, b.Int(ir.I32, int64(n)), number)
 		}
 	}
 	offset := build.Arith(b, ir.OpSub, bits, base)
 	if r.linked != null {
 		offset = r.ifLinked(number, build.ArithImm(b, ir.OpAdd, offset, linkedBias), offset)
 	}
-	return r.newPointer(number, offset)
+	return r.lookUp(r.newPointer(number, offset), bits)
 }

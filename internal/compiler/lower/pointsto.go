@@ -10,7 +10,7 @@ import (
 
 // Objects are numbered from 1, the parameters' first. These numbers stand for no object.
 const (
-	anywhere = -1 // a pointer made from an integer: to any object whose address escaped, or to none
+	anywhere = -1 // a pointer made from an integer: to any object whose address escaped, or else raw
 	null     = 0
 
 	maxObjects = 1<<(63-launch.AddressShift) - 1
@@ -23,11 +23,16 @@ type pointsTo struct {
 	sets    [][]int32 // sorted numbers, by the pointer's ID; shared, so never changed
 	escaped []int32
 	linked  int32 // the number of the Linked parameter, or null
+
+	args []launch.Arg // nil if the launch is not known
 }
 
-func findPointsTo(kernel *ir.Kernel, f *ir.Func) *pointsTo {
+func findPointsTo(kernel *ir.Kernel, l *launch.Launch, f *ir.Func) *pointsTo {
 	t := &pointsTo{objects: make([]*ir.Object, 1+len(kernel.Params)), numbers: map[*ir.Object]int32{},
 		sets: make([][]int32, f.NumValues())}
+	if l != nil {
+		t.args = l.Args
+	}
 	for _, param := range kernel.Params {
 		if param.Linked {
 			t.linked = t.number(param.Object)
@@ -63,8 +68,18 @@ func findPointsTo(kernel *ir.Kernel, f *ir.Func) *pointsTo {
 			changed = changed || len(t.sets[v.ID]) != before
 		}
 	}
+	for _, v := range derived {
+		if set := t.of(v); slices.Contains(set, anywhere) && slices.ContainsFunc(set, t.hasAddress) {
+			t.sets[v.ID] = slices.DeleteFunc(slices.Clone(set), t.hasAddress)
+		}
+	}
 	t.findEscapes(f)
 	return t
+}
+
+// hasAddress reports whether a pointer into an object is an address as an integer, so that it comes back raw.
+func (t *pointsTo) hasAddress(number int32) bool {
+	return number > null && int(number) <= len(t.args) && t.args[number-1].Address != 0
 }
 
 func (t *pointsTo) of(pointer *ir.Value) []int32 {
@@ -139,7 +154,7 @@ func (t *pointsTo) findEscapes(f *ir.Func) {
 		}
 	}
 	slices.Sort(t.escaped)
-	t.escaped = slices.DeleteFunc(slices.Compact(t.escaped), func(n int32) bool { return n <= null })
+	t.escaped = slices.DeleteFunc(slices.Compact(t.escaped), func(n int32) bool { return n <= null || t.hasAddress(n) })
 }
 
 // isWithinOneObject reports whether v compares or subtracts two pointers that are known to share their object.
@@ -152,13 +167,13 @@ func (t *pointsTo) isWithinOneObject(v *ir.Value) bool {
 	return len(a) == 1 && a[0] > null && slices.Equal(a, b)
 }
 
-// candidates lists the numbers that a pointer may have, with those that stand for no object last.
+// candidates lists the numbers that a pointer may have, with the one that stands for no object last.
 func (t *pointsTo) candidates(pointer *ir.Value) []int32 {
 	set := t.of(pointer)
 	switch set[0] {
 	case anywhere:
 		set = union(union(set, []int32{null}), t.escaped)
-		return slices.Concat(set[2:], []int32{null, anywhere})
+		return slices.Concat(set[2:], []int32{anywhere})
 	case null:
 		return slices.Concat(set[1:], set[:1])
 	}

@@ -42,7 +42,8 @@ func weighFaults(f *ir.Func) {
 			case site == nil:
 			case site.Kind == check.BarrierDivergence && weight == check.WeightUncounted:
 				site.Weight = check.WeightSteering
-			case !slices.Contains([]string{check.OutOfBounds, check.NullPointer, check.ImageBounds}, site.Kind):
+			case !slices.Contains([]string{check.OutOfBounds, check.NullPointer, check.ImageBounds, check.RawAccess},
+				site.Kind):
 			case steering[v]:
 				site.Weight = check.WeightSteering
 			default:

@@ -104,7 +104,7 @@ func (u *taintTracker) rewrite(b *ir.Builder, v *ir.Value) {
 		switch site := v.Aux.(*ir.Site); site.Kind {
 		case check.DivisionByZero:
 			u.report(b, v.Args[0], check.UsedAsDivisor, nil)
-		case check.NullPointer:
+		case check.NullPointer, check.RawAccess:
 			u.report(b, v.Args[1], check.UsedAsPointer, nil)
 		case check.ImageBounds:
 			u.report(b, v.Args[0], check.UsedAsIndex, site.Object)
@@ -162,7 +162,7 @@ func (u *taintTracker) reportTaint(b *ir.Builder, taint *ir.Value, use string, o
 // data of another group sees the taint too.
 func (u *taintTracker) access(b *ir.Builder, v *ir.Value) {
 	object := v.Access().Object
-	if !isLibraryTable(v) {
+	if !isLibraryTable(v) && !object.IsShadow {
 		u.report(b, v.Args[0], check.UsedAsIndex, object)
 	}
 	switch sh := u.memory[object]; v.Op {

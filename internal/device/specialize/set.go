@@ -42,7 +42,7 @@ type Set[Code any] struct {
 	Restore func(*Shelf) (code Code, found bool)
 
 	families Cache[string, *family] // by lower.Key
-	only     atomic.Pointer[family] // of a kernel whose uniform launches all have the empty key
+	only     atomic.Pointer[family] // of a kernel whose uniform launches without a heap all have the empty key
 }
 
 // Job is a variant to compile.
@@ -79,7 +79,7 @@ func (s *Set[Code]) For(ctx context.Context, l *launch.Launch) (*Variant[Code], 
 }
 
 func (s *Set[Code]) familyFor(ctx context.Context, l *launch.Launch) (*family, error) {
-	if f := s.only.Load(); f != nil && l.Whole == nil {
+	if f := s.only.Load(); f != nil && l.Whole == nil && l.Heap == nil {
 		return f, nil
 	}
 	key := lower.Key(s.Kernel, l)
@@ -88,7 +88,7 @@ func (s *Set[Code]) familyFor(ctx context.Context, l *launch.Launch) (*family, e
 		return nil, err
 	}
 	defer lowered.Release()
-	if key == "" {
+	if key == "" && l.Heap == nil {
 		s.only.Store(lowered.Code)
 	}
 	return lowered.Code, nil

@@ -5,7 +5,6 @@ package deepcopy
 import (
 	"context"
 	"encoding/binary"
-	"slices"
 
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/launch"
@@ -27,8 +26,8 @@ const (
 type heap struct {
 	device  device.Discrete // nil if the heap is in the host's memory
 	storage launch.Storage
-	host    *alloc.Block // its bytes, or on a device untouched pages that give its size
-	gaps    []extent     // what is free, in order; the last one has no end
+	host    *alloc.Block   // its bytes, or on a device untouched pages that give its size
+	room    alloc.FreeList // from blockAlignment on
 	mover   device.Executable
 }
 
@@ -52,43 +51,21 @@ func (h *heap) arg() launch.Arg {
 }
 
 func (h *heap) allocate(size int64) (extent, error) {
-	if h.gaps == nil {
-		h.gaps = []extent{{blockAlignment, 1 << 62}}
-	}
-	size = (size + blockAlignment - 1) &^ (blockAlignment - 1)
-	i := slices.IndexFunc(h.gaps, func(gap extent) bool { return gap.size >= size })
-	taken := extent{h.gaps[i].at, size}
-	if taken.end() > h.size() {
-		if err := h.grow(taken.end()); err != nil {
+	taken := h.room.Take((size + blockAlignment - 1) &^ (blockAlignment - 1))
+	if end := blockAlignment + taken.End(); end > h.size() {
+		h.room.Give(taken) // so that growing moves only what is there
+		if err := h.grow(end); err != nil {
 			return extent{}, err
 		}
+		taken = h.room.Take(taken.Size)
 	}
-	h.gaps[i] = extent{taken.end(), h.gaps[i].size - size}
-	if h.gaps[i].size == 0 {
-		h.gaps = slices.Delete(h.gaps, i, i+1)
-	}
-	return taken, nil
+	return extent{blockAlignment + taken.At, taken.Size}, nil
 }
 
-func (h *heap) release(s extent) {
-	i := slices.IndexFunc(h.gaps, func(gap extent) bool { return gap.at > s.at })
-	first, last := i, i
-	if h.gaps[i].at == s.end() {
-		s.size, last = s.size+h.gaps[i].size, i+1
-	}
-	if i > 0 && h.gaps[i-1].end() == s.at {
-		s, first = extent{h.gaps[i-1].at, h.gaps[i-1].size + s.size}, i-1
-	}
-	h.gaps = slices.Replace(h.gaps, first, last, s)
-}
+func (h *heap) release(s extent) { h.room.Give(alloc.Extent{At: s.at - blockAlignment, Size: s.size}) }
 
 // used is the extent that holds all that is allocated.
-func (h *heap) used() extent {
-	if h.gaps == nil {
-		return extent{}
-	}
-	return extent{blockAlignment, h.gaps[len(h.gaps)-1].at - blockAlignment}
-}
+func (h *heap) used() extent { return extent{blockAlignment, h.room.Top()} }
 
 // grow leaves room to spare if the device has it.
 func (h *heap) grow(size int64) error {

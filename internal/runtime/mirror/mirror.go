@@ -17,6 +17,7 @@ type Mirror struct {
 	mu     sync.Mutex
 	host   []byte
 	copies []*replica
+	window *window // nil if a copy has all of the memory
 	// wasCopied lets memory that has never been on a device do without the lock.
 	wasCopied atomic.Bool
 }
@@ -47,7 +48,7 @@ func (m *Mirror) ToHost(span Span) error {
 func (m *Mirror) toHost(span Span) error {
 	for _, r := range m.copies {
 		for _, part := range r.newer.within(span) {
-			if err := r.storage.Download(m.host[part.Start:part.End], part.Start); err != nil {
+			if err := r.storage.Download(m.host[part.Start:part.End], part.Start-m.held().Start); err != nil {
 				return err
 			}
 			r.newer.remove(part)
@@ -64,11 +65,16 @@ func (m *Mirror) ToDevice(d device.Discrete, span Span) (launch.Storage, error) 
 	if err != nil {
 		return nil, err
 	}
+	if m.window != nil {
+		if err := m.uploadExposed(r, span); err != nil {
+			return nil, err
+		}
+	}
 	for _, part := range r.stale.within(span) {
 		if err := m.toHost(part); err != nil {
 			return nil, err
 		}
-		if err := r.storage.Upload(part.Start, m.host[part.Start:part.End]); err != nil {
+		if err := r.storage.Upload(part.Start-m.held().Start, m.host[part.Start:part.End]); err != nil {
 			return nil, err
 		}
 		r.stale.remove(part)
@@ -80,12 +86,13 @@ func (m *Mirror) replicaOn(d device.Discrete) (*replica, error) {
 	if i := slices.IndexFunc(m.copies, func(r *replica) bool { return r.device == d }); i >= 0 {
 		return m.copies[i], nil
 	}
-	storage, err := reclaim.Retry(func() (launch.Storage, error) { return d.Allocate(int64(len(m.host))) })
+	held := m.held()
+	storage, err := reclaim.Retry(func() (launch.Storage, error) { return d.Allocate(held.End - held.Start) })
 	if err != nil {
 		return nil, err
 	}
 	r := &replica{device: d, storage: storage}
-	r.stale.add(m.Whole())
+	r.stale.add(held)
 	m.copies = append(m.copies, r)
 	m.wasCopied.Store(true)
 	return r, nil
@@ -114,6 +121,10 @@ func (m *Mirror) Wrote(d device.Discrete, span Span) {
 func (m *Mirror) Free() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.freeCopies()
+}
+
+func (m *Mirror) freeCopies() {
 	for _, r := range m.copies {
 		r.storage.Free()
 	}
@@ -129,6 +140,9 @@ type Use struct {
 // UseAll is the use of all of the memory.
 func (m *Mirror) UseAll() Use { return Use{m, m.Whole()} }
 
+// onDevice is where the span starts in a device's copy.
+func (u Use) onDevice() int64 { return u.Start - u.held().Start }
+
 // NewerOn returns a device that has some of the span's bytes newer than the host's, or nil.
 func (u Use) NewerOn() device.Discrete {
 	u.mu.Lock()
@@ -143,7 +157,7 @@ func (u Use) NewerOn() device.Discrete {
 
 // CopyOn copies between spans of one length, which do not overlap, on a device. It does nothing if d is nil or cannot.
 func CopyOn(d device.Discrete, to, from Use) (done bool, err error) {
-	if d == nil || to.Start == to.End {
+	if d == nil || to.Start == to.End || !to.canCopyOnDevice() || !from.canCopyOnDevice() {
 		return false, nil
 	}
 	target, err := to.ToDevice(d, Span{})
@@ -153,7 +167,7 @@ func CopyOn(d device.Discrete, to, from Use) (done bool, err error) {
 	}
 	source, err := from.ToDevice(d, from.Span)
 	if err == nil {
-		err = copier.CopyFrom(to.Start, source, from.Start, to.End-to.Start)
+		err = copier.CopyFrom(to.onDevice(), source, from.onDevice(), to.End-to.Start)
 	}
 	if err == nil {
 		to.Wrote(d, to.Span)
@@ -167,15 +181,20 @@ func (u Use) Bind(remote device.Remote, arg *launch.Arg) (err error) {
 		return u.ToHost(u.Span)
 	}
 	arg.Storage, err = u.ToDevice(remote.Device(), u.Span)
-	arg.StorageOffset = u.Start
+	arg.StorageOffset = u.onDevice()
 	return err
 }
 
 // Unbind notes what a launch that has ended may have written through a parameter.
-func (u Use) Unbind(remote device.Remote, param int) {
-	if remote == nil {
+func (u Use) Unbind(remote device.Remote, param int) error {
+	switch {
+	case remote == nil:
 		u.Wrote(nil, u.Span)
-	} else if remote.MayWrite(param) {
+	case !remote.MayWrite(param):
+	case u.window != nil:
+		return u.wroteInWindow(remote.Device())
+	default:
 		u.Wrote(remote.Device(), u.Span)
 	}
+	return nil
 }

@@ -48,3 +48,12 @@ func (s spans) within(span Span) (parts []Span) {
 	}
 	return parts
 }
+
+// gapsIn returns the parts of span that are not in the set.
+func (s spans) gapsIn(span Span) spans {
+	gaps := spans{span}
+	for _, part := range s.within(span) {
+		gaps.remove(part)
+	}
+	return gaps
+}

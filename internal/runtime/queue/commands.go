@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -78,6 +79,18 @@ func (v View) inPieces(unit uint64, inOrder bool, work func(n, start, end uint64
 	return failure
 }
 
+// transfer is the command whose work touches memories on the host.
+func transfer(work func() error, isBrief bool, memories ...*Memory) Command {
+	command := Command{Run: work, Brief: isBrief, Keeps: make([]*Lifetime, len(memories))}
+	for i, m := range memories {
+		if command.Keeps[i] = &m.Lifetime; m.root().mirror.IsWindowed() {
+			all := slices.Clone(memories)
+			command.Run, command.Brief = func() error { return inTurn(all, false, work) }, false
+		}
+	}
+	return command
+}
+
 // Copy is the command that copies between two views with as many rows, of the same length.
 func Copy(to, from View) Command {
 	run := func() error {
@@ -93,7 +106,7 @@ func Copy(to, from View) Command {
 		}
 		return err
 	}
-	return Command{Run: run, Brief: to.isBrief(), Keeps: []*Lifetime{&to.Memory.Lifetime, &from.Memory.Lifetime}}
+	return transfer(run, to.isBrief(), to.Memory, from.Memory)
 }
 
 // copyOnHost allows for views that overlap, as a buffer in the host's memory may with what it is read into. It then
@@ -122,7 +135,7 @@ func Fill(to View, pattern []byte) Command {
 		}
 		return err
 	}
-	return Command{Run: run, Brief: to.isBrief(), Keeps: []*Lifetime{&to.Memory.Lifetime}}
+	return transfer(run, to.isBrief(), to.Memory)
 }
 
 func repeat(to, pattern []byte) {
@@ -142,22 +155,29 @@ func Map(v View, writes bool) (begin, end Command) {
 	m := v.Memory
 	m.clearStale() // now, since the host gets the address even if begin is skipped
 	mapping := &launch.Mapping{Start: int64(m.offset + v.Offset), End: int64(m.offset + v.End()), Writable: writes}
-	var mapped atomic.Bool
-	begin = Command{Brief: true, Keeps: []*Lifetime{&m.Lifetime}}
-	end = begin
-	begin.Run = func() error {
+	var mapped, exposed atomic.Bool
+	use := m.use(v.Offset, v.End())
+	begin = transfer(func() error {
 		mapped.Store(true)
 		m.setMapped(mapping, true)
 		if writes {
 			v.markWritten()
 		}
-		return v.OnHost(true, false)
-	}
-	end.Always = true // or a failure in between would leave the view mapped for good, and lose the host's writes
-	end.Run = func() error {
+		err := v.OnHost(true, false)
+		if err == nil && writes && use.IsWindowed() && !use.IsExposed() { // so that no launch on its neighbours undoes them
+			exposed.Store(true)
+			use.Reset(true)
+		}
+		return err
+	}, true, m)
+	end = transfer(func() error {
 		m.setMapped(mapping, false)
+		if exposed.Load() {
+			use.Reset(false)
+		}
 		return v.OnHost(false, writes && mapped.Load())
-	}
+	}, true, m)
+	end.Always = true // or a failure in between would leave the view mapped for good, and lose the host's writes
 	return begin, end
 }
 
@@ -206,7 +226,7 @@ func RunKernel(
 	ctx context.Context, e device.Executable, l *launch.Launch, memories []*Memory,
 ) (findings []check.Finding, err error) {
 	remote, _ := e.(device.Remote)
-	err = protect(func() error {
+	run := func() (err error) {
 		for i, m := range memories {
 			if m == nil {
 				continue
@@ -219,12 +239,13 @@ func RunKernel(
 		defer func() {
 			for i, m := range memories {
 				if m != nil {
-					m.useAll().Unbind(remote, i)
+					err = cmp.Or(err, m.useAll().Unbind(remote, i))
 				}
 			}
 		}()
 		findings, err = e.Run(ctx, l)
 		return err
-	})
+	}
+	err = protect(func() error { return inTurn(memories, true, run) })
 	return findings, err
 }

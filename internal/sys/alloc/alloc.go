@@ -139,7 +139,7 @@ func mapRegion(size int) (region, error) {
 	}
 	boundary := int(-Address(mapping) & (hugePage - 1))
 	aligned := mapping[boundary : boundary+span]
-	adviseHugePages(aligned)
+	AdviseHugePages(aligned)
 	return region{mapping: mapping, room: aligned[start : span-Slack]}, nil
 }
 

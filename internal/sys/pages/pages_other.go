@@ -29,3 +29,15 @@ func unmapPages(memory []byte) error {
 
 // Protect fails, since all memory has the same access here.
 func Protect([]byte, Access) error { return errors.ErrUnsupported }
+
+// Reserve fails, since all addresses have memory here.
+func Reserve(uintptr, int) ([]byte, error) { return nil, errors.ErrUnsupported }
+
+// Release is for what Reserve returned.
+func Release([]byte) {}
+
+// Commit is for what Reserve returned.
+func Commit([]byte) error { return errors.ErrUnsupported }
+
+// Discard is for what Reserve returned.
+func Discard([]byte) {}

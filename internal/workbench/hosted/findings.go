@@ -77,7 +77,9 @@ func (r *Result) Summary() string {
 	fmt.Fprintf(&b, "kiln: %s\n", words.Counted(len(r.Findings), "finding"))
 	for _, f := range r.Findings {
 		message, _, _ := strings.Cut(f.Message, "\n")
-		fmt.Fprintf(&b, "  %s in kernel %q", f.Kind, f.Kernel)
+		if b.WriteString("  " + f.Kind); f.Kernel != "" {
+			fmt.Fprintf(&b, " in kernel %q", f.Kernel)
+		}
 		if f.Place != "" {
 			b.WriteString(" at " + f.Place)
 		}

@@ -291,18 +291,18 @@ func (dc *DeclChecker) checkKernel(fn *ast.Function, d *Declarator) {
 	}
 	for _, param := range d.Type.Params {
 		switch t := param.Type; {
-		case t.IsPointer() && t.Elem.IsPointer():
-			dc.Errorf(param.Pos, "kernel parameter %q cannot be a pointer to a pointer; pass one flat buffer and index it",
-				param.Name)
+		case t.IsPointer() && t.Elem.IsPointer() && dc.exprs.Version < 200:
+			dc.Errorf(param.Pos, "kernel parameter %q cannot be a pointer to a pointer; pass one flat buffer and index it, "+
+				"or use shared virtual memory with -cl-std=CL2.0", param.Name)
 		case t.IsPointer() && t.Elem.Space() == ir.Private:
 			dc.Errorf(param.Pos, "kernel parameter %q must point to global, constant or local memory; write \"global %s\"",
 				param.Name, types.PointerTo(types.WithoutSpace(t.Elem)))
 		case t.Kind == types.KindBool, t.Kind == types.KindEvent:
 			dc.Errorf(param.Pos, "kernel parameter %q cannot be %s, whose size the host does not know; use int",
 				param.Name, t.Plain())
-		case t.Kind == types.KindRecord && t.HasPointer():
+		case t.Kind == types.KindRecord && t.HasPointer() && dc.exprs.Version < 200:
 			dc.Errorf(param.Pos, "kernel parameter %q holds a pointer, which the host cannot fill in; "+
-				"pass the buffer as a parameter of its own", param.Name)
+				"pass the buffer as a parameter of its own, or use shared virtual memory with -cl-std=CL2.0", param.Name)
 		}
 	}
 }

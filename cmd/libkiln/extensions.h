@@ -1,0 +1,13 @@
+// The functions that only clGetExtensionFunctionAddressForPlatform gives out, in the form of functions.h.
+ENTRY(HostMemAllocINTEL, 5, OBJECT)
+ENTRY(DeviceMemAllocINTEL, 6, OBJECT)
+ENTRY(SharedMemAllocINTEL, 6, OBJECT)
+ENTRY(MemFreeINTEL, 2, STATUS)
+ENTRY(MemBlockingFreeINTEL, 2, STATUS)
+ENTRY(GetMemAllocInfoINTEL, 6, STATUS)
+ENTRY(SetKernelArgMemPointerINTEL, 3, STATUS)
+ENTRY(EnqueueMemFillINTEL, 8, STATUS)
+ENTRY(EnqueueMemsetINTEL, 7, STATUS)
+ENTRY(EnqueueMemcpyINTEL, 8, STATUS)
+ENTRY(EnqueueMigrateMemINTEL, 7, STATUS)
+ENTRY(EnqueueMemAdviseINTEL, 7, STATUS)

@@ -1,0 +1,255 @@
+// Package svm is shared virtual memory: allocations that the host and kernels know by the same addresses, so that they
+// can hold pointers to each other. All lie in one heap, which package launch describes.
+//
+// The heap's addresses are reserved once and stay mapped, so even a stale pointer leads to no memory but its own.
+package svm
+
+import (
+	"encoding/binary"
+	"fmt"
+	"sync"
+
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/queue"
+	"github.com/kiln/kiln/internal/sys/alloc"
+	"github.com/kiln/kiln/internal/sys/pages"
+)
+
+const (
+	granule = 1 << launch.GranuleShift
+	page    = 1 << launch.PageShift
+
+	// MaxAlignment is the most that a Request may ask for.
+	MaxAlignment = page
+	// maxSmall is the largest slot that lies below the origin.
+	maxSmall = page / 2
+
+	// Freed slots are kept from being used again, so that stale pointers are found, until there are so many bytes of
+	// them. The latest is always kept.
+	smallQuarantine = 16 << 20
+	largeQuarantine = 256 << 20
+
+	// Large allocations begin at different places in a page, or they would compete for the same cache sets.
+	minStaggered = 4 * page
+	staggerStep  = 4096 + 9*granule
+	staggerCount = page / staggerStep
+)
+
+// Request describes an allocation.
+type Request struct {
+	Size      int64
+	Alignment int64 // a power of two up to MaxAlignment, or zero for alloc.Alignment
+	IsExposed bool  // the host may use it without mapping it
+	Access    queue.Access
+	Owner     any
+}
+
+// Allocation is a Request that has been granted. It never changes.
+type Allocation struct {
+	Request
+	Address uint64
+
+	// slot is the offsets in the heap that lead to it. They go past its end, since a pointer may point there.
+	slot  alloc.Extent
+	freed bool // guarded by the heap's lock
+}
+
+// Heap may be used from many goroutines.
+type Heap struct {
+	mu sync.Mutex
+	space
+	allocations map[uint64]*Allocation // by address: those that are live or in quarantine
+	liveBytes   int64
+
+	smallTop   int64                                // how far below the origin slots have been cut
+	smallSlots [maxSmall/granule + 1][]alloc.Extent // the free ones, by their granules
+	large      alloc.FreeList                       // from the page after the origin's
+	staggered  int64
+
+	small, big quarantine
+}
+
+type quarantine struct {
+	allocations []*Allocation // the earliest freed first
+	bytes       int64
+}
+
+// Options describe the device and the checks that a heap is for.
+type Options struct {
+	IsDiscrete  bool
+	TracksUnset bool // kernels are to be told off for reading what nothing has written
+}
+
+// NewHeap reserves a heap's addresses for the rest of the process's life.
+func NewHeap(options Options) (*Heap, error) {
+	h := &Heap{allocations: map[uint64]*Allocation{}}
+	if err := h.reserve(options); err != nil {
+		return nil, fmt.Errorf("cannot reserve addresses for shared memory: %w", err)
+	}
+	return h, nil
+}
+
+// Allocate returns memory that is all zeros.
+func (h *Heap) Allocate(request Request) (*Allocation, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if request.Size < 1 || request.Size > min(alloc.Capacity()-h.liveBytes, alloc.MaxSize) {
+		return nil, fmt.Errorf("cannot allocate %d bytes: this process may have %d MiB of memory, and other allocations "+
+			"take %d MiB", request.Size, alloc.Capacity()>>20, h.liveBytes>>20)
+	}
+	padding := int64(0)
+	if request.Size >= minStaggered && request.Alignment <= granule {
+		h.staggered++
+		padding = h.staggered % staggerCount * staggerStep
+	}
+	size, isSmall := padding+request.Size+1, request.Size < maxSmall && request.Alignment <= granule
+	slot, err := h.takeSlot(size, isSmall)
+	if err != nil {
+		h.endQuarantine(&h.small, 0, 0)
+		h.endQuarantine(&h.big, 0, 0)
+		if slot, err = h.takeSlot(size, isSmall); err != nil {
+			return nil, fmt.Errorf("cannot allocate %d bytes: %w", request.Size, err)
+		}
+	}
+	start := slot.At + padding
+	h.memory.Reset(slot.At, slot.End(), request.IsExposed)
+	if isSmall {
+		clear(h.memory.Bytes[slot.At:slot.End()])
+	}
+	if isSmall || !request.IsExposed { // or else Free has left it so
+		h.memory.MarkUnset(start, start+request.Size, !request.IsExposed)
+	}
+	a := &Allocation{Request: request, Address: h.addressOf(start), slot: slot}
+	h.allocations[a.Address], h.liveBytes = a, h.liveBytes+a.Size
+	h.enter(a, a.Address+uint64(a.Size))
+	return a, nil
+}
+
+func roundUp(n, unit int64) int64 { return (n + unit - 1) / unit * unit }
+
+func (h *Heap) takeSlot(size int64, isSmall bool) (slot alloc.Extent, err error) {
+	if !isSmall {
+		taken := h.large.Take(roundUp(size, page))
+		if err = h.grow(h.below, page+taken.End()); err != nil {
+			h.large.Give(taken)
+		}
+		return alloc.Extent{At: h.origin + page + taken.At, Size: taken.Size}, err
+	}
+	size = roundUp(size, granule)
+	if free := &h.smallSlots[size/granule]; len(*free) > 0 {
+		slot, *free = (*free)[len(*free)-1], (*free)[:len(*free)-1]
+		return slot, nil
+	}
+	if err = h.grow(h.smallTop+size, h.above); err == nil {
+		h.smallTop += size
+	}
+	return alloc.Extent{At: h.origin - h.smallTop, Size: size}, err
+}
+
+// enter writes an allocation's entries in the directory.
+func (h *Heap) enter(a *Allocation, end uint64) {
+	first, last := h.entryAt(a.slot.At), h.entryAt(a.slot.End())
+	for at := first; at < last; at += launch.EntryBytes {
+		binary.LittleEndian.PutUint64(h.directory.Bytes[at+launch.EntryStart:], a.Address)
+		binary.LittleEndian.PutUint64(h.directory.Bytes[at+launch.EntryEnd:], end)
+	}
+	h.directory.Reset(first, last, false)
+}
+
+// Free takes effect at once, even for launches that have begun. It reports false if a was freed before.
+func (h *Heap) Free(a *Allocation) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.free(a)
+}
+
+// FreeAll frees the allocations that a test picks.
+func (h *Heap) FreeAll(picks func(*Allocation) bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, a := range h.allocations {
+		if picks(a) {
+			h.free(a)
+		}
+	}
+}
+
+func (h *Heap) free(a *Allocation) bool {
+	if a.freed {
+		return false
+	}
+	a.freed, h.liveBytes = true, h.liveBytes-a.Size
+	h.enter(a, 0)
+	q, limit := &h.small, int64(smallQuarantine)
+	if a.slot.At > h.origin {
+		q, limit = &h.big, largeQuarantine
+		h.memory.Reset(a.slot.At, a.slot.End(), false)
+		h.discard(a.slot)
+	}
+	q.allocations, q.bytes = append(q.allocations, a), q.bytes+a.slot.Size
+	h.endQuarantine(q, limit, 1)
+	return true
+}
+
+// endQuarantine lets the earliest slots be used again, until only so many bytes or so many slots are left.
+func (h *Heap) endQuarantine(q *quarantine, bytes int64, slots int) {
+	for q.bytes > bytes && len(q.allocations) > slots {
+		a := q.allocations[0]
+		q.allocations[0], q.allocations, q.bytes = nil, q.allocations[1:], q.bytes-a.slot.Size
+		delete(h.allocations, a.Address)
+		if a.slot.At > h.origin {
+			h.discard(a.slot) // again, since the host may have written through a stale pointer
+			h.large.Give(alloc.Extent{At: a.slot.At - h.origin - page, Size: a.slot.Size})
+		} else {
+			h.smallSlots[a.slot.Size/granule] = append(h.smallSlots[a.slot.Size/granule], a.slot)
+		}
+	}
+}
+
+func (h *Heap) discard(slot alloc.Extent) {
+	pages.Discard(h.memory.Bytes[slot.At:slot.End()])
+	if h.unset != nil {
+		pages.Discard(h.unset[slot.At:slot.End()])
+	}
+}
+
+// Find returns the live allocation that a pointer belongs to, or nil. A pointer a little outside one belongs to it too.
+func (h *Heap) Find(address uint64) *Allocation {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if a, _ := h.find(address); a != nil && !a.freed {
+		return a
+	}
+	return nil
+}
+
+// Locate makes the heap a launch.Heap.
+func (h *Heap) Locate(address uint64) (launch.Allocation, bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	a, start := h.find(address)
+	if a == nil {
+		return launch.Allocation{Address: start, Freed: true}, start != 0
+	}
+	return launch.Allocation{Address: a.Address, Size: a.Size, Freed: a.freed}, true
+}
+
+// find also gives the start of the last allocation that the address belonged to, which may be all that is known of it.
+func (h *Heap) find(address uint64) (a *Allocation, start uint64) {
+	at := int64(address - h.addressOf(0))
+	if at < h.origin-h.below || at >= h.origin+h.above {
+		return nil, 0
+	}
+	start = binary.LittleEndian.Uint64(h.directory.Bytes[h.entryAt(at)+launch.EntryStart:])
+	if a = h.allocations[start]; a == nil || at < a.slot.At || at >= a.slot.End() {
+		return nil, start
+	}
+	return a, start
+}
+
+// Memory returns a part of a live allocation, for commands. It need not be released.
+func (h *Heap) Memory(a *Allocation, offset, size uint64) *queue.Memory {
+	m := h.memory.Part(a.Address-h.addressOf(0)+offset, size)
+	m.Access = a.Access
+	return m
+}
