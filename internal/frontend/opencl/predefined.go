@@ -124,6 +124,9 @@ func (o *Options) predefined(name string) string {
 		return map[string]string{"VAR_INIT": " ", "FLAG_INIT": "0"}[rest]
 	case prefix == "cl" && o.Version < 200 && slices.Contains(strings.Fields(laterExtensions), name):
 		return ""
+	case name == "kernel_exec", name == "__kernel_exec":
+		return name + "(X, typen) __kernel __attribute__((work_group_size_hint(X, 1, 1))) " +
+			"__attribute__((vec_type_hint(typen)))"
 	case name == "__OPENCL_C_VERSION__":
 		return strconv.Itoa(o.version())
 	case prefix == "cl" && hasExtension(name),

@@ -29,11 +29,21 @@ func (p *preprocessor) lookup(name string) *macro {
 		m = &macro{name: name, isSpecial: true}
 	} else if p.options.Predefined != nil {
 		if definition, ok := p.options.Predefined(name); ok {
-			m = &macro{name: name, body: splitLine("<built-in>", definition)}
-			m.markParameters(nil)
+			m = p.predefine(name, definition)
 		}
 	}
 	p.macros[name] = m
+	return m
+}
+
+func (p *preprocessor) predefine(name, definition string) *macro {
+	m := &macro{name: name, body: splitLine("<built-in>", definition)}
+	if strings.HasPrefix(definition, name+"(") {
+		m.body = m.body[1:]
+		p.parameters(m, source.Pos{})
+	} else {
+		m.markParameters(nil)
+	}
 	return m
 }
 

@@ -30,7 +30,7 @@ type Options struct {
 	IncludeDirs []string                // searched after the including file's folder
 	Headers     map[string]*source.File // found before any file
 	// Predefined gives the body of a macro that the language defines. It is asked only for names that the source
-	// uses, so that a build does not pay for the rest.
+	// uses, so that a build does not pay for the rest. The body of one with parameters follows NAME(PARAMETERS).
 	Predefined func(name string) (definition string, ok bool)
 	// ReadFile, if not nil, stands in for the disk. An error means that no header is at that path.
 	ReadFile func(path string) ([]byte, error)
