@@ -131,7 +131,7 @@ func newImage(c *call, x *context, list address, flags uint64, format address, d
 	checkFlags(flags)
 	m.image = d.shape(formatAt(format))
 	checkHostPointer(flags, host)
-	if host == 0 && d.rowPitch|d.slicePitch != 0 {
+	if host == 0 && d.buffer == 0 && d.rowPitch|d.slicePitch != 0 {
 		refuse(pitchStatus, "a pitch is given, but host_ptr is NULL")
 	}
 	given, rect := wholeBox(pitchStatus, m.image, d.rowPitch, d.slicePitch), wholeBox(pitchStatus, m.image, 0, 0)

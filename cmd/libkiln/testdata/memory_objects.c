@@ -46,6 +46,7 @@ static void image_types(void) {
 	} cases[] = {
 		{{CL_MEM_OBJECT_IMAGE1D, 4}, "image1d_t", "3", {3, 0, 0}, 3},
 		{{CL_MEM_OBJECT_IMAGE1D_BUFFER, 4, .buffer = buffer_of(4, counting)}, "image1d_buffer_t", "2", {2, 0, 0}, 2},
+		{{CL_MEM_OBJECT_IMAGE1D_BUFFER, 4, 0, 0, 0, 4, .buffer = buffer_of(4, counting)}, "image1d_buffer_t", "1", {1}, 1},
 		{{CL_MEM_OBJECT_IMAGE1D_ARRAY, 4, 0, 0, 3, 5, 10}, "image1d_array_t", "(int2)(1, 2)", {1, 2, 0}, 21},
 		{{CL_MEM_OBJECT_IMAGE2D, 4, 3, 0, 0, 5}, "image2d_t", "(int2)(1, 2)", {1, 2, 0}, 11},
 		{{CL_MEM_OBJECT_IMAGE2D_ARRAY, 4, 3, 0, 2, 5, 20}, "image2d_array_t", "(int4)(1, 2, 1, 0)", {1, 2, 1}, 31},
