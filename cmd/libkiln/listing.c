@@ -52,6 +52,22 @@ static char **copy_environment(void) {
 	return copy;
 }
 
+// Lowers the device's memory to KILN_MEMORY. Returns false if that makes no sense.
+static bool limit_memory(struct kiln_device *d) {
+	enum { LEAST_MIB = 64 }; // Half of it is the least that the specification allows for one buffer.
+	const char *text = variable("KILN_MEMORY");
+	char *end;
+	long mib = strtol(text, &end, 10);
+	if (!*text) return true;
+	if (*end || mib < LEAST_MIB) {
+		fprintf(stderr, "kiln: KILN_MEMORY is \"%s\": it must be a number of MiB, at least %d\n", text, LEAST_MIB);
+		return false;
+	}
+	if ((uint64_t)mib <= d->memory_bytes >> 20) d->memory_bytes = (uint64_t)mib << 20;
+	if ((uint64_t)mib <= d->max_allocation >> 19) d->max_allocation = (uint64_t)mib << 19;
+	return true;
+}
+
 static void describe_device(void) {
 	struct kiln_device *d = &kiln_device;
 	kiln_go_processors = thread_count("GOMAXPROCS", 0) ?: kiln_cores();
@@ -73,6 +89,7 @@ static void describe_device(void) {
 	struct kiln_call call = {(kiln_word)kilnDescribeDevice};
 	if (!has_device) has_device = kiln_start() == 0 && kiln_call_go(&call) == 0 && (int32_t)call.result == 0;
 	if (*variable("KILN_AS")) d->is_gpu = is_among("KILN_AS", "|gpu|");
+	has_device = has_device && limit_memory(d);
 }
 
 static const char *status_name(int32_t status) {

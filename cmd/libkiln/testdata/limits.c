@@ -32,6 +32,17 @@ static void under_limit(int resource, rlim_t mib, int must_work) {
 	EXPECT(strstr(heard, "cannot allocate") != NULL);
 }
 
+static void with_small_device(void) {
+	setenv("KILN_MEMORY", "64", 1);
+	find_device();
+	cl_ulong memory;
+	OK(clGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL));
+	EXPECT(memory == 64 << 20);
+	context = MADE(clCreateContext(NULL, 1, &device, hear, NULL, &status));
+	MADE(clCreateBuffer(context, 0, 32 << 20, NULL, &status));
+	EXPECT(!clCreateBuffer(context, 0, (32 << 20) + 1, NULL, &status) && status == CL_INVALID_BUFFER_SIZE);
+}
+
 int main(void) {
 	setenv("GOMAXPROCS", "2", 1);
 	pthread_attr_t usual;
@@ -40,5 +51,6 @@ int main(void) {
 	pthread_setattr_default_np(&usual);
 	for (rlim_t mib = 800; mib <= 2100; mib += mib < 1600 ? 400 : 50) IN_CHILD(under_limit(RLIMIT_AS, mib, mib >= 1800));
 	for (rlim_t mib = 100; mib <= 500; mib += 50) IN_CHILD(under_limit(RLIMIT_DATA, mib, mib >= 400));
+	IN_CHILD(with_small_device());
 	return finish();
 }
