@@ -83,7 +83,6 @@ var fromSSA = pass.Pipeline[*lowering]{
 	pass.Required("split-private", func(l *lowering) {
 		splitRepeatedly(l.Func, splitOptions{keepUninit: l.level == check.All})
 	}),
-	pass.Required("move-halves", func(l *lowering) { moveHalves(l.Func) }),
 	pass.Required("freeze-tables", (*lowering).freezeTables),
 	pass.Required("weigh-faults", func(l *lowering) { weighFaults(l.Func) }),
 }

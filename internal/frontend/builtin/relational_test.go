@@ -77,12 +77,7 @@ func choiceCases(n number) []exactCase {
 
 func TestSelectionsAndShuffles(t *testing.T) {
 	for _, n := range slices.Concat(integers, reals) {
-		// A half is held as a float, which makes a signalling NaN quiet.
-		signalling := func(x uint64) bool { return n == half && x&0x7e00 == 0x7c00 && x&0x1ff != 0 }
-		rows := slices.DeleteFunc(integerRows(n.unsigned(), 3), func(row []uint64) bool {
-			return slices.ContainsFunc(row, signalling) || signalling(row[0]&^row[2]|row[1]&row[2])
-		})
-		checkExact(t, []number{n, n, n}, rows, choiceCases(n))
+		checkExact(t, []number{n, n, n}, integerRows(n.unsigned(), 3), choiceCases(n))
 	}
 }
 

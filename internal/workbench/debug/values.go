@@ -161,10 +161,7 @@ func (d *debugger) variableOf(w interp.WorkItem, f interp.Frame, v ir.Variable) 
 	}
 	scalar, bytes := args.ScalarType(v.Data), make([]byte, v.Data.Size)
 	for i := range v.Count {
-		bits, t := f.Value(v.First + i)
-		if t == ir.F32 && scalar.Size == 2 { // A half is kept as a float.
-			bits = scalar.FloatBits(array.Type{Kind: array.Float, Size: 4}.Float(binary.LittleEndian.AppendUint64(nil, bits)))
-		}
+		bits, _ := f.Value(v.First + i)
 		scalar.PutBits(bytes[int64(i)*scalar.Size:], bits)
 	}
 	return valueOf(v.Data, bytes), nil

@@ -148,9 +148,6 @@ func (ev *Evaluator) entry(d *ast.Data, at int64, e *ast.Expr) bool {
 }
 
 func put(d *ast.Data, at int64, t *types.Type, bits uint64) {
-	if t.Kind == types.KindHalf {
-		bits = ir.Eval(ir.OpFloatToHalf, ir.I32, ir.F32, bits, 0, 0)
-	}
 	var word [8]byte
 	binary.LittleEndian.PutUint64(word[:], bits)
 	copy(d.Bytes[at:], word[:t.Size()])

@@ -75,6 +75,16 @@ func (g *generator) flatten(list []*ast.Expr, width int) []*ir.Value {
 	return values
 }
 
+// widenAll widens the result of flatten, in place.
+func (g *generator) widenAll(values []*ir.Value, list []*ast.Expr) {
+	for _, e := range list {
+		for i, v := range values[:e.Type.Width()] {
+			values[i] = g.widen(v, e.Type.Component())
+		}
+		values = values[e.Type.Width():]
+	}
+}
+
 func (g *generator) convert(e *ast.Expr) []*ir.Value {
 	from, to := e.X.Type, e.Type
 	if to.Kind == types.KindBool {
@@ -119,7 +129,7 @@ func (g *generator) condition(e *ast.Expr) *ir.Value {
 	case e.Op == ast.Logical:
 		return g.shortCircuit(e)
 	}
-	return g.truth(g.scalar(e))
+	return g.truth(g.widen(g.scalar(e), e.Type))
 }
 
 func (g *generator) shortCircuit(e *ast.Expr) *ir.Value {
@@ -271,6 +281,9 @@ func (g *generator) call(e *ast.Expr) []*ir.Value {
 	if c.Intrinsic != "" {
 		args := g.flatten(e.List, len(e.List))
 		g.At = e.Pos
+		if c.Intrinsic == "printf" || c.Intrinsic == "write_image" {
+			g.widenAll(args, e.List)
+		}
 		return intrinsics{g.builder, g.mem}.call(c, args)
 	}
 	var args []*ir.Value

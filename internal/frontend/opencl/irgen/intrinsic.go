@@ -163,12 +163,15 @@ func (in intrinsics) readImage(access *ir.ImageAccess, pixel *types.Type, args [
 	}
 	read := in.Emit(ir.OpImageRead, ir.Tuple, args[:2+access.Kind.Coordinates()]...)
 	read.Aux = access
-	values := in.values(4)
+	values, channel := in.values(4), ir.I32
+	if pixel.Elem.IsFloat() {
+		channel = ir.F32
+	}
 	for i := range values {
-		values[i] = in.EmitImm(ir.OpExtract, pixel.ValueType(), uint64(i), read)
+		values[i] = in.EmitImm(ir.OpExtract, channel, uint64(i), read)
 	}
 	for i, v := range values {
-		values[i] = in.normalize(v, pixel.Elem)
+		values[i] = in.narrow(v, pixel.Elem)
 	}
 	return values
 }

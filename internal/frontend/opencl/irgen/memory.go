@@ -110,11 +110,6 @@ func (m *memory) load(at place) []*ir.Value {
 		}
 		address, access := m.run(&at, first, count)
 		copy(run, m.Load(at.typ.Mem(), count, address, access, at.flags()))
-		if at.typ.Component().Kind == types.KindHalf {
-			for i, v := range run {
-				run[i] = m.fromBits(v, types.Half)
-			}
-		}
 	})
 	if at.lanes != nil {
 		values = m.pick(values, at.lanes, at.typ.ValueType())
@@ -150,12 +145,6 @@ func (m *memory) store(at place, values []*ir.Value) {
 			}
 			return
 		}
-		if at.typ.Component().Kind == types.KindHalf {
-			run = m.values(count)
-			for i := range run {
-				run[i] = m.toBits(values[first+i], types.Half)
-			}
-		}
 		address, access := m.run(&at, first, count)
 		if at.padding != 0 {
 			access = &ir.Access{Align: access.Align, Grain: access.Grain, Padding: at.padding >> first}
@@ -182,8 +171,6 @@ func (m *memory) eachLeaf(places []place, visit func([]place)) {
 	word := types.WordOf(t.Plain().Alignment())
 	switch {
 	case t.Size() == 0:
-	case t.Component().Kind == types.KindHalf: // copied as bits, which keeps a NaN's payload
-		visit(m.parts(places, types.VectorOf(types.Ushort, t.Width()), 0))
 	case !t.IsAggregate():
 		visit(places)
 	case t.Kind == types.KindArray && t.Leaves() > types.MaxUnrolledLeaves:

@@ -1,7 +1,7 @@
 package irgen
 
 // Operations on single numbers. Each folds when its arguments are constants.
-// A narrow integer lives extended in an I32, and a half in an F32 that holds a half's value.
+// A narrow integer lives extended in an I32. So do a half's bits, since a signalling NaN would not survive in a float.
 
 import (
 	"math/bits"
@@ -104,10 +104,24 @@ func (b *builder) normalize(v *ir.Value, t *types.Type) *ir.Value {
 		return b.op(ir.OpSExt8, v)
 	case types.KindShort:
 		return b.op(ir.OpSExt16, v)
-	case types.KindUchar, types.KindUshort:
+	case types.KindUchar, types.KindUshort, types.KindHalf:
 		return b.op(ir.OpAnd, v, b.Int(ir.I32, 1<<(8*t.Size())-1))
-	case types.KindHalf:
-		return b.fromBits(b.toBits(v, t), t)
+	}
+	return v
+}
+
+// widen gives a number as the IR's operations take it, which for a half is as a float.
+func (b *builder) widen(v *ir.Value, t *types.Type) *ir.Value {
+	if t.Kind == types.KindHalf {
+		return b.conversion(ir.OpHalfToFloat, ir.F32, v)
+	}
+	return v
+}
+
+// narrow is the reverse of widen.
+func (b *builder) narrow(v *ir.Value, t *types.Type) *ir.Value {
+	if t.Kind == types.KindHalf {
+		return b.conversion(ir.OpFloatToHalf, ir.I32, v)
 	}
 	return v
 }
@@ -115,11 +129,6 @@ func (b *builder) normalize(v *ir.Value, t *types.Type) *ir.Value {
 // toBits gives a number as an integer. For a narrow type, only the low bits count.
 func (b *builder) toBits(v *ir.Value, t *types.Type) *ir.Value {
 	switch t.Kind {
-	case types.KindHalf:
-		if v.Op == ir.OpHalfToFloat { // the trip through a float would quiet a signalling NaN that is only being moved
-			return v.Args[0]
-		}
-		return b.conversion(ir.OpFloatToHalf, ir.I32, v)
 	case types.KindFloat:
 		return b.conversion(ir.OpBitcast, ir.I32, v)
 	case types.KindDouble:
@@ -130,10 +139,7 @@ func (b *builder) toBits(v *ir.Value, t *types.Type) *ir.Value {
 
 // fromBits is the reverse of toBits.
 func (b *builder) fromBits(v *ir.Value, t *types.Type) *ir.Value {
-	switch t.Kind {
-	case types.KindHalf:
-		return b.conversion(ir.OpHalfToFloat, ir.F32, v)
-	case types.KindFloat, types.KindDouble:
+	if t.Kind == types.KindFloat || t.Kind == types.KindDouble {
 		return b.conversion(ir.OpBitcast, t.ValueType(), v)
 	}
 	return b.normalize(v, t)
@@ -151,12 +157,14 @@ func (b *builder) convertNumber(v *ir.Value, from, to *types.Type) *ir.Value {
 	switch {
 	case from.Kind == to.Kind:
 		return v
+	case from.Kind == types.KindHalf:
+		return b.convertNumber(b.widen(v, from), types.Float, to)
+	case from.Kind == types.KindDouble && to.Kind == types.KindHalf:
+		return b.narrow(b.roundToOdd(v), to)
+	case to.Kind == types.KindHalf:
+		return b.narrow(b.convertNumber(v, from, types.Float), to)
 	case from.IsFloat() && to.IsFloat():
-		if from.Kind == types.KindDouble && to.Kind == types.KindHalf {
-			v = b.roundToOdd(v)
-		} else if v.Type != target {
-			v = b.conversion(ir.OpFConvert, target, v)
-		}
+		v = b.conversion(ir.OpFConvert, target, v)
 	case from.IsFloat():
 		v = b.conversion(bySign(types.Promoted(to), ir.OpFToS, ir.OpFToU), target, v)
 	case to.IsFloat():
@@ -182,6 +190,8 @@ func (b *builder) roundToOdd(v *ir.Value) *ir.Value {
 
 func (b *builder) negate(operator ast.Operator, t *types.Type, x *ir.Value) *ir.Value {
 	switch {
+	case t.Kind == types.KindHalf:
+		return b.op(ir.OpXor, x, b.Int(ir.I32, 0x8000))
 	case t.IsFloat():
 		return b.op(ir.OpFNeg, x)
 	case operator == ast.Complement:
@@ -192,11 +202,12 @@ func (b *builder) negate(operator ast.Operator, t *types.Type, x *ir.Value) *ir.
 
 func (b *builder) arithmetic(operator ast.Operator, t *types.Type, x, y *ir.Value, fusable bool) *ir.Value {
 	if t.IsFloat() {
+		x, y = b.widen(x, t), b.widen(y, t)
 		v := b.op([...]ir.Op{ast.Add: ir.OpFAdd, ast.Sub: ir.OpFSub, ast.Mul: ir.OpFMul, ast.Div: ir.OpFDiv}[operator], x, y)
 		if fusable && operator != ast.Div && t.Kind != types.KindHalf && !v.IsConst() {
 			v.Flags |= ir.Fusable
 		}
-		return b.normalize(v, t)
+		return b.narrow(v, t)
 	}
 	if (operator == ast.Shl || operator == ast.Shr) && t.Size() < 4 {
 		y = b.op(ir.OpAnd, y, b.Int(ir.I32, 8*t.Size()-1))
@@ -221,6 +232,7 @@ func (b *builder) arithmetic(operator ast.Operator, t *types.Type, x, y *ir.Valu
 
 // compare gives the Bool for a comparison, or for a logical operator on components.
 func (b *builder) compare(operator ast.Operator, t *types.Type, x, y *ir.Value) *ir.Value {
+	x, y = b.widen(x, t), b.widen(y, t)
 	switch operator {
 	case ast.Not:
 		return b.op(ir.OpNot, b.truth(x))

@@ -93,7 +93,7 @@ var scalarTraits = [...]struct {
 	{"short", 2, ir.I32, ir.MemS16}, {"ushort", 2, ir.I32, ir.MemU16},
 	{"int", 4, ir.I32, ir.MemI32}, {"uint", 4, ir.I32, ir.MemI32},
 	{"long", 8, ir.I64, ir.MemI64}, {"ulong", 8, ir.I64, ir.MemI64},
-	{"half", 2, ir.F32, ir.MemU16}, {"float", 4, ir.F32, ir.MemF32}, {"double", 8, ir.F64, ir.MemF64},
+	{"half", 2, ir.I32, ir.MemU16}, {"float", 4, ir.F32, ir.MemF32}, {"double", 8, ir.F64, ir.MemF64},
 	{"sampler_t", 4, ir.I32, ir.MemI32}, {"event_t", 8, ir.I64, ir.MemI64},
 	KindImage: {"image", 8, ir.Ptr, ir.MemPtr}, KindPointer: {"pointer", 8, ir.Ptr, ir.MemPtr},
 	KindArray: {value: ir.Ptr}, KindRecord: {value: ir.Ptr}, KindFunction: {size: 1},
