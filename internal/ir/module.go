@@ -140,7 +140,8 @@ func (s Space) String() string { return spaceNames[s] }
 type Object struct {
 	Name      string
 	Space     Space
-	Size      int64 // in bytes; not used when IsParam
+	Symbol    string // of one of Module.Variables: the name by which the host may read and write it, if any
+	Size      int64  // in bytes; not used when IsParam
 	Align     int64
 	ElemSize  int64 // the unit in which findings give indices and sizes; 0 for bytes
 	IsParam   bool  // its memory and size come with argument Param
@@ -195,6 +196,8 @@ type Format struct {
 	Text string
 	Args []FormatArg
 	Go   *GoFormat // stands in for Text in a Go kernel
+	// ByPointer, only in StageFront, says that the first argument points to the text, and that strings are pointers too.
+	ByPointer bool
 }
 
 // GoFormat says what the host is to make of a Go kernel's numbers. The text form of the IR leaves it out.

@@ -36,6 +36,20 @@ func Print(format *ir.Format, types []ir.Type, values []uint64) []byte {
 	}
 }
 
+// Verbs gives the letter of each conversion in a format that takes an argument.
+func Verbs(text string) (verbs []byte) {
+	for {
+		_, rest, found := strings.Cut(text, "%")
+		if !found {
+			return verbs
+		}
+		var c conversion
+		if c, text = parseConversion(rest); c.verb != 0 && c.verb != '%' {
+			verbs = append(verbs, c.verb)
+		}
+	}
+}
+
 // conversion is %[flags][width][.precision][vN][length]verb.
 type conversion struct {
 	flags            string

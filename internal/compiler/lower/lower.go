@@ -76,6 +76,7 @@ var toSSA = pass.Pipeline[*lowering]{
 	}),
 	pass.Required("resolve-orders", func(l *lowering) { resolveOrders(l.Func) }),
 	pass.Required("unpack-pointers", (*lowering).unpackPointers),
+	pass.Required("resolve-strings", func(l *lowering) { resolveStrings(l.Func) }),
 }
 
 var fromSSA = pass.Pipeline[*lowering]{

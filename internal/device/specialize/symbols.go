@@ -13,6 +13,7 @@ type Symbols struct {
 	Sites, Formats []int
 	AddedSites     []addedSite
 	AddedObjects   []addedObject
+	AddedFormats   []*ir.Format
 }
 
 type addedSite struct {
@@ -39,7 +40,11 @@ func (s *Shelf) Detach(sites []*ir.Site, formats []*ir.Format) Symbols {
 	d := detacher{shelf: s, known: s.digest.numbers, added: map[any]int{}}
 	d.Sites = d.sites(sites)
 	for _, format := range formats {
-		d.Formats = append(d.Formats, d.known[format])
+		if format != nil && d.numberOf(format) == 0 {
+			d.AddedFormats = append(d.AddedFormats, format)
+			d.added[format] = -len(d.AddedFormats)
+		}
+		d.Formats = append(d.Formats, d.numberOf(format))
 	}
 	return d.Symbols
 }
@@ -91,7 +96,7 @@ func (s *Shelf) Attach(symbols Symbols) ([]*ir.Site, []*ir.Format) {
 		sites[i].Pos = s.AttachPos(added.Place)
 		sites[i].Object, sites[i].Peers = numbered(met, objects, added.Object), allNumbered(met, sites, added.Peers)
 	}
-	return allNumbered(met, sites, symbols.Sites), allNumbered[ir.Format](met, nil, symbols.Formats)
+	return allNumbered(met, sites, symbols.Sites), allNumbered(met, symbols.AddedFormats, symbols.Formats)
 }
 
 // DetachPos takes the pointers out of a position in the shelf's kernel.

@@ -1,0 +1,117 @@
+package spirv
+
+// Short forms of the names that C++ compilers make.
+
+import (
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+
+	"github.com/kiln/kiln/internal/lists"
+)
+
+const (
+	maxMangled = 1 << 14
+	maxShort   = 60
+)
+
+func parseName(name string) demangle.AST {
+	if len(name) > maxMangled {
+		return nil
+	}
+	tree, _ := demangle.ToAST(name, demangle.NoRust) // A name that is not mangled gives nil.
+	return tree
+}
+
+// spellName gives up to 256 characters of a name.
+func spellName(tree demangle.AST, options ...demangle.Option) string {
+	return demangle.ASTToString(tree, append(options, demangle.NoEnclosingParams, demangle.MaxLength(8))...)
+}
+
+func demangled(name string) string {
+	if tree := parseName(name); tree != nil {
+		return spellName(tree)
+	}
+	return name
+}
+
+// shortName is the part of a function's or kernel's name that its author wrote.
+func shortName(name string) string {
+	if tree := parseName(name); tree != nil {
+		name = strings.TrimPrefix(shorten(tree), "__sycl_kernel_")
+	} else if !strings.HasPrefix(name, "_Z") {
+		return name
+	}
+	if len(name) > maxShort {
+		return strings.ToValidUTF8(name[:maxShort], "") + "..."
+	}
+	return name
+}
+
+// variableName also drops the function that Clang puts before a local or static variable's name.
+func variableName(name string) string {
+
+	if strings.HasPrefix(name, "_Z") {
+		return shortName(name)
+	}
+	parts := lists.Filter(strings.Split(name, "."), func(part string) bool { return strings.Trim(part, "0123456789") != "" })
+	if len(parts) == 0 {
+		return ""
+	}
+	return parts[len(parts)-1]
+}
+
+func shorten(tree demangle.AST) string {
+	switch tree := tree.(type) {
+	case *demangle.Special:
+		return shorten(tree.Val)
+	case *demangle.Typed:
+		return shorten(tree.Name)
+	case *demangle.Qualified:
+		if _, isLambda := tree.Name.(*demangle.Closure); isLambda {
+			return "lambda in " + outermost(tree.Scope)
+		}
+		return shorten(tree.Name)
+	case *demangle.Template:
+		if wrapped := wrappedBy(tree); wrapped != nil {
+			return shorten(wrapped)
+		}
+		name := shorten(tree.Name)
+		if whole := spellName(&demangle.Template{Name: &demangle.Name{Name: name}, Args: tree.Args}); len(whole) <= maxShort {
+			return whole
+		}
+		return name
+	}
+	return spellName(tree)
+}
+
+// outermost names the function that a lambda lies in, within any other lambdas.
+func outermost(scope demangle.AST) string {
+	name, _, _ := strings.Cut(spellName(scope, demangle.NoTemplateParams), "(")
+	name, _, _ = strings.Cut(name, "::{lambda")
+	return name[strings.LastIndexAny(name, ": ")+1:]
+}
+
+func isLibraryName(tree demangle.AST) bool {
+	space, _, _ := strings.Cut(spellName(tree, demangle.NoTemplateParams), "::")
+	return space == "sycl" || space == "oneapi" || space == "std"
+}
+
+// wrappedBy finds the kernel's own name among the arguments of a library's template, or gives nil.
+func wrappedBy(template *demangle.Template) demangle.AST {
+	if !isLibraryName(template.Name) || len(template.Args) == 0 {
+		return nil
+	}
+	if strings.HasSuffix(spellName(template.Name), "::__composite") { // oneDPL adds the characters of a unique name
+		return template.Args[0]
+	}
+	return lists.Find(template.Args, func(arg demangle.AST) bool {
+		switch arg := arg.(type) {
+		case *demangle.Qualified:
+			return arg.LocalName || !isLibraryName(arg)
+		case *demangle.Name, *demangle.Template:
+			return !isLibraryName(arg)
+		}
+		return false
+	})
+}
