@@ -14,7 +14,6 @@ import (
 
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/ir"
-	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/workbench"
 )
 
@@ -69,14 +68,13 @@ func (c jobCompleter) kernels(command *cobra.Command, args []string) []*ir.Kerne
 }
 
 func (c jobCompleter) kernel(command *cobra.Command, args []string, _ string) ([]string, directive) {
-	return lists.Map(c.kernels(command, args), func(k *ir.Kernel) string { return k.Name }),
-		cobra.ShellCompDirectiveNoFileComp
+	return workbench.KernelNames(c.kernels(command, args)), cobra.ShellCompDirectiveNoFileComp
 }
 
 // argument offers a file, and then the names of the parameters that have no argument yet.
 func (c jobCompleter) argument(command *cobra.Command, args []string, typed string) (names []string, _ directive) {
 	if len(args) == 0 {
-		extensions := cmp.Or(map[string]string{"new": "cl", "import": "xml"}[command.Name()], "cl toml sim")
+		extensions := cmp.Or(map[string]string{"new": "cl spv", "import": "xml"}[command.Name()], "cl spv toml sim")
 		return strings.Fields(extensions), cobra.ShellCompDirectiveFilterFileExt
 	}
 	if name, path, isFile := strings.Cut(typed, "=@"); isFile {
@@ -85,7 +83,8 @@ func (c jobCompleter) argument(command *cobra.Command, args []string, typed stri
 	for _, kernel := range c.kernels(command, args) {
 		for _, param := range kernel.Params {
 			givesIt := func(arg string) bool { return strings.HasPrefix(arg, param.Name+"=") }
-			isWanted := cmp.Or(c.job.Kernel, kernel.Name) == kernel.Name && strings.HasPrefix(param.Name, typed)
+			isWanted := slices.Contains([]string{"", kernel.Name, kernel.Label()}, c.job.Kernel) &&
+				strings.HasPrefix(param.Name, typed)
 			if isWanted && !slices.ContainsFunc(slices.Concat(args, names), givesIt) {
 				names = append(names, param.Name+"=\t"+param.TypeName)
 			}

@@ -80,6 +80,8 @@ func kilnBuildProgram(h handle, count uint32, devices, options, notify, userData
 		p.rebuild(r, func(last *compiled.Program, options string) (*compiled.Program, string, error) {
 			if p.origin == fromBinary {
 				return last.Rebuild(options)
+			} else if p.origin == fromIL {
+				return p.il.Build(p.withConstants(withSubGroupSize(options)))
 			}
 			return compiled.Build(p.source, withSubGroupSize(options))
 		})
@@ -100,10 +102,13 @@ func kilnCompileProgram(h handle, count uint32, devices, options address, header
 			source := find[*program](c, "an entry of input_headers", header).source
 			files = append(files, compiled.File{Name: text(address(headerNames[i])), Text: source})
 		}
-		if p.origin != fromSource {
+		if p.origin != fromSource && p.origin != fromIL {
 			refuse(cl.INVALID_OPERATION, "program has no source")
 		}
 		p.rebuild(r, func(_ *compiled.Program, options string) (*compiled.Program, string, error) {
+			if p.origin == fromIL {
+				return p.il.Compile(p.withConstants(withSubGroupSize(options)))
+			}
 			return compiled.Compile(p.source, withSubGroupSize(options), files)
 		})
 	})

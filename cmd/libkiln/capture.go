@@ -35,10 +35,10 @@ func (k *kernel) captured(l *launch.Launch, memories []*queue.Memory, command qu
 	}
 	code, run := k.Kernel, command.Run
 	complain := func(err error) {
-		fmt.Fprintf(standardError, "kiln: a launch of %q was not captured: %v\n", code.Name, err)
+		fmt.Fprintf(standardError, "kiln: a launch of %q was not captured: %v\n", code.Label(), err)
 	}
 	var source capture.Source
-	number, err := recorder().Choose(code.Name)
+	number, err := recorder().Choose(code)
 	if number > 0 {
 		k.program.mu.Lock()
 		source.Text, source.Options, source.Named, source.Read, err = k.program.result.Inputs()

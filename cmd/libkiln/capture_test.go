@@ -38,3 +38,20 @@ func TestCapturedLaunchesReplay(t *testing.T) {
 		t.Errorf("a changed job gives %v\n%s", err, output)
 	}
 }
+
+// The third launch has specialisation constants.
+func TestCapturedSPIRVReplays(t *testing.T) {
+	prepare(t)
+	if err := compileC("il"); err != nil {
+		t.Fatal(err)
+	}
+	kiln, saved := filepath.Join(folder, "kiln"), t.TempDir()
+	_, stderr, status := kilnExec(t, kiln, nil, "--capture", saved, "--only", "3", filepath.Join(folder, "il"))
+	if status != 0 {
+		t.Fatalf("status %d\n%s", status, stderr)
+	}
+	output, err := exec.Command(kiln, "run", filepath.Join(saved, "003-ramp", "job.toml")).CombinedOutput()
+	if err != nil || !bytes.Contains(output, []byte(" as expected")) {
+		t.Errorf("%v\n%s", err, output)
+	}
+}

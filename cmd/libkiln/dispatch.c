@@ -80,6 +80,7 @@ static void *extension_function(const char *name) {
 	if (name && strcmp(name, "clIcdGetPlatformIDsKHR") == 0) return (void *)kiln_get_platform_ids;
 	if (name && strcmp(name, "clGetPlatformInfo") == 0) return (void *)kiln_get_platform_info;
 	if (name && strcmp(name, "clGetKernelSubGroupInfoKHR") == 0) return (void *)enter_GetKernelSubGroupInfo;
+	if (name && strcmp(name, "clCreateProgramWithILKHR") == 0) return (void *)enter_CreateProgramWithIL;
 #define ENTRY(function, count, kind) if (name && strcmp(name, "cl" #function) == 0) return (void *)enter_##function;
 #include "extensions.h"
 #undef ENTRY

@@ -87,7 +87,7 @@ func kilnExec(t *testing.T, kiln string, env []string, args ...string) (string, 
 // Each program runs twice, since a host with a signal handler has its calls relayed.
 func TestPrograms(t *testing.T) {
 	prepare(t)
-	const names = "wrong_calls memory_objects programs version3 events listing host_process limits leaks"
+	const names = "wrong_calls memory_objects programs il version3 events listing host_process limits leaks"
 	for _, name := range strings.Fields(names) {
 		t.Run(name, func(t *testing.T) {
 			if err := compileC(name); err != nil {

@@ -12,7 +12,8 @@
 
 #define PROFILE "FULL_PROFILE"
 #define API_VERSION "OpenCL 3.0 kiln"
-#define HOST_EXTENSIONS "cl_khr_icd cl_intel_unified_shared_memory" // those that kernels have no part in
+// The extensions that kernels have no part in.
+#define HOST_EXTENSIONS "cl_khr_icd cl_khr_il_program cl_intel_unified_shared_memory cl_intel_global_variable_access"
 #define VERSION(major, minor) (major << 22 | minor << 12)
 
 enum { EXEC_KERNEL = 1, LOCAL = 1, GLOBAL = 2, READ_WRITE_CACHE = 2 };
@@ -108,6 +109,8 @@ bool kiln_device_value(uint32_t name, struct kiln_value *value) {
 		TEXT(DEVICE_OPENCL_C_VERSION, 0x103D, "OpenCL C 1.2 kiln")
 		NAMES(DEVICE_OPENCL_C_FEATURES, 0x106F, VERSION(3, 0), KILN_FEATURES)
 		CASE(DEVICE_OPENCL_C_ALL_VERSIONS, 0x1066, give_language_versions(value))
+		TEXT(DEVICE_IL_VERSION, 0x105B, "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4")
+		CASE(DEVICE_ILS_WITH_VERSION, 0x1061, for (int i = 0; i <= 4; i++) give_name(value, VERSION(1, i), "SPIR-V", 6))
 		TEXT(DEVICE_EXTENSIONS, 0x1030, HOST_EXTENSIONS " " KILN_EXTENSIONS)
 		NAMES(DEVICE_EXTENSIONS_WITH_VERSION, 0x1060, VERSION(1, 0), HOST_EXTENSIONS " " KILN_EXTENSIONS)
 		TEXT(DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, 0x1072, "v0000-01-01-00")
@@ -219,9 +222,7 @@ bool kiln_device_value(uint32_t name, struct kiln_value *value) {
 		ULONG(DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL, 0x4194, 0)
 		ULONG(DEVICE_DEVICE_ENQUEUE_CAPABILITIES, 0x1070, 0)
 		TEXT(DEVICE_BUILT_IN_KERNELS, 0x103F, "%s", "")
-		TEXT(DEVICE_IL_VERSION, 0x105B, "%s", "")
 		NAMES(DEVICE_BUILT_IN_KERNELS_WITH_VERSION, 0x1062, 0, "")
-		NAMES(DEVICE_ILS_WITH_VERSION, 0x1061, 0, "")
 	}
 	return false;
 }

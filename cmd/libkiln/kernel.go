@@ -117,7 +117,7 @@ type parameter struct {
 }
 
 func (p parameter) String() string {
-	return fmt.Sprintf("argument %d (%s %s) of kernel %q", p.index, p.TypeName, p.Name, p.kernel.Name)
+	return fmt.Sprintf("argument %d (%s %s) of kernel %q", p.index, p.TypeName, p.Name, p.kernel.Label())
 }
 
 func (k *kernel) parameter(index uint32) parameter {

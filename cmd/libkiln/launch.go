@@ -116,7 +116,7 @@ func (k *kernel) bind(code *ir.Kernel) (args []launch.Arg, memories []*queue.Mem
 		}
 	}
 	if missing != nil {
-		refuse(cl.INVALID_KERNEL_ARGS, "these arguments of kernel %q have not been set: %s", k.Name,
+		refuse(cl.INVALID_KERNEL_ARGS, "these arguments of kernel %q have not been set: %s", k.Label(),
 			strings.Join(missing, ", "))
 	}
 	for i := len(k.arguments); i < len(k.Params); i++ {
@@ -133,20 +133,20 @@ func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.R
 	}
 	args, memories, localBytes := k.bind(form)
 	if product(r.Global) == 0 {
-		c.remark("global_work_size is NULL or has a size of 0, %s, so kernel %q does not run", r.Spell(r.Global), k.Name)
+		c.remark("global_work_size is NULL or has a size of 0, %s, so kernel %q does not run", r.Spell(r.Global), k.Label())
 		q.submit(c, commandType, queue.Command{}, 0, around)
 		return
 	}
 	code := k.program.load(form)
 	if localBytes += code.Usage().Local; localBytes > maxLocalBytes() {
-		refuse(cl.OUT_OF_RESOURCES, "kernel %q takes %d bytes of local memory, but a group has %d", k.Name, localBytes,
+		refuse(cl.OUT_OF_RESOURCES, "kernel %q takes %d bytes of local memory, but a group has %d", k.Label(), localBytes,
 			maxLocalBytes())
 	}
 	l := &launch.Launch{Range: r, Args: args, Output: standardOutput, Strict: environment().strict}
 	if err := l.Validate(form); err != nil { // only the group size is left to be wrong
 		refuse(cl.INVALID_WORK_GROUP_SIZE, "local_work_size does not fit: %v", err)
 	}
-	name := k.Name
+	name := k.Label()
 	judge := func(findings []check.Finding, err error) error { return q.context.judge(name, findings, err) }
 	command := k.captured(l, memories, queue.Launch(gocontext.Background(), code, l, memories, judge))
 	if h != nil {

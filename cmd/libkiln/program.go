@@ -19,6 +19,7 @@ type origin uint8
 
 const (
 	fromSource origin = iota
+	fromIL
 	fromBinary
 	fromLinking
 )
@@ -27,13 +28,16 @@ type program struct {
 	object
 	origin origin
 	source []byte
+	il     *compiled.IL
 
 	mu sync.Mutex
 	build
 	kernels   int // how many kernel objects there are
 	loaded    map[*ir.Kernel]*queue.Kernel
 	widened   map[*ir.Kernel]*ir.Kernel    // by lower.WithHeap
-	variables map[*ir.Object]*queue.Memory // those that a launch has used
+	variables map[*ir.Object]*queue.Memory // those that have been used
+
+	specialized map[uint32]string // a macro for each specialisation constant that has been set
 }
 
 // build is what the last build, compilation or link came to.
@@ -234,7 +238,7 @@ func kilnGetProgramInfo(h handle, name uint32, room uint64, value, sizeOut addre
 				cl.PROGRAM_CONTEXT:                    p.context.handle,
 				cl.PROGRAM_NUM_DEVICES:                1,
 				cl.PROGRAM_DEVICES:                    deviceHandle,
-				cl.PROGRAM_IL:                         []byte{},
+				cl.PROGRAM_IL:                         p.ilBytes(),
 				cl.PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT: false,
 				cl.PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT: false,
 			})

@@ -155,7 +155,7 @@ func (b *binding) find(name string) (*argument, error) {
 	if i := slices.Index(names, name); i >= 0 {
 		return &b.arguments[i], nil
 	}
-	return nil, fmt.Errorf("kernel %q has no parameter %q: %s", b.kernel.Name, name,
+	return nil, fmt.Errorf("kernel %q has no parameter %q: %s", b.kernel.Label(), name,
 		words.Choices(name, "parameters", names))
 }
 

@@ -84,7 +84,7 @@ func (job *Job) buildKernel(program *program, kernel *ir.Kernel, emit string) (s
 		}
 		// Neither a line break nor a backslash may carry the comment on.
 		launch = strings.Join(strings.Fields(strings.ReplaceAll(launch, `\`, "/")), " ")
-		text = fmt.Sprintf("%s %s, for --global %s\n%s", comment, kernel.Name, launch, text)
+		text = fmt.Sprintf("%s %s, for --global %s\n%s", comment, kernel.Label(), launch, text)
 	}
 	return text, err
 }
@@ -125,12 +125,15 @@ func show(program *program, step *Step, core *ir.Func, emit string) (string, err
 
 func declaration(kernel *ir.Kernel, usage launch.Usage) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "kernel %s\n", kernel.Name)
+	fmt.Fprintf(&text, "kernel %s\n", kernel.Label())
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, param := range kernel.Declared() {
 		fmt.Fprintf(table, "  %s\t%s\n", param.Name, args.DeclaredType(&param))
 	}
 	_ = table.Flush() // A strings.Builder cannot fail.
+	if kernel.Label() != kernel.Name {
+		fmt.Fprintf(&text, "  is in full %s\n", kernel.Name)
+	}
 	if kernel.GroupSize != [3]uint64{} {
 		fmt.Fprintf(&text, "  requires groups of %s\n", words.Join(kernel.GroupSize[:], " x "))
 	}

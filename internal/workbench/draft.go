@@ -17,7 +17,7 @@ import (
 // DraftKernel compiles the job and returns the kernel for Draft.
 func (job *Job) DraftKernel() (*ir.Kernel, error) {
 	if isJob(job.File) || isSimulation(job.File) {
-		return nil, Usagef("a job is made from a file of OpenCL C or Go, and %s describes a launch already", job.File)
+		return nil, Usagef("a job is made from a file of OpenCL C, SPIR-V or Go, and %s describes a launch already", job.File)
 	}
 	return job.FindKernel()
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/kiln/kiln/internal/frontend/preprocess"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/source/words"
 	"github.com/kiln/kiln/internal/workbench/array"
@@ -115,9 +116,13 @@ func (job *Job) compile() (*program, error) {
 	options.IncludeDirs = slices.Concat(job.IncludeDirs, options.IncludeDirs)
 
 	start := time.Now()
-	module, diagnostics := opencl.Compile(source.NewFile(job.File, text), options)
-	p.module, p.elapsed = module, time.Since(start)
-	if module == nil {
+	var diagnostics source.Diagnostics
+	if !isSPIRV(job.File, text) {
+		p.module, diagnostics = opencl.Compile(source.NewFile(job.File, text), options)
+	} else if p.module, diagnostics, err = job.compileSPIRV(text, options); err != nil {
+		return nil, err
+	}
+	if p.elapsed = time.Since(start); p.module == nil {
 		return nil, &CompileError{diagnostics}
 	}
 	fmt.Fprint(job.Messages, diagnostics.String())
@@ -146,20 +151,33 @@ func Checks(name string, strict bool) (check.Level, error) {
 
 func readSource(path string) ([]byte, error) {
 	switch extension := strings.ToLower(filepath.Ext(path)); extension {
-	case ".toml", ".sim", ".npy", ".png", ".spv":
-		return nil, fmt.Errorf("%s: kiln takes OpenCL C or Go source here, not a %s file", path, extension)
+	case ".toml", ".sim", ".npy", ".png":
+		return nil, fmt.Errorf("%s: kiln takes OpenCL C, SPIR-V or Go here, not a %s file", path, extension)
 	}
 	return array.ReadFile(path, maxSourceBytes)
 }
 
-// kernel finds a kernel by name, or the only one if the name is empty.
+// KernelNames gives each kernel's short name, or its full one where several share that.
+func KernelNames(kernels []*ir.Kernel) []string {
+	counts := map[string]int{}
+	for _, k := range kernels {
+		counts[k.Label()]++
+	}
+	return lists.Map(kernels, func(k *ir.Kernel) string {
+		if counts[k.Label()] > 1 {
+			return k.Name
+		}
+		return k.Label()
+	})
+}
+
+// kernel finds a kernel by either name, or the only one if the name is empty.
 func (p *program) kernel(name string) (*ir.Kernel, error) {
-	var names []string
-	for _, kernel := range p.module.Kernels {
-		if kernel.Name == name || name == "" && len(p.module.Kernels) == 1 {
+	names := KernelNames(p.module.Kernels)
+	for i, kernel := range p.module.Kernels {
+		if kernel.Name == name || names[i] == name || name == "" && len(names) == 1 {
 			return kernel, nil
 		}
-		names = append(names, kernel.Name)
 	}
 	switch {
 	case len(names) == 0:

@@ -79,7 +79,6 @@ static void platforms_and_queues(void) {
 
 static void absent_features(void) {
 	NOT_MADE(CL_INVALID_OPERATION, "clCreatePipe", clCreatePipe(context, 0, 4, 4, NULL, &status));
-	NOT_MADE(CL_INVALID_OPERATION, "optional feature", clCreateProgramWithIL(context, host, 4, &status));
 	REFUSED(CL_INVALID_OPERATION, "optional feature", clSetDefaultDeviceCommandQueue(context, device, queue));
 }
 

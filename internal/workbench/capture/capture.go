@@ -7,11 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source/words"
 )
 
@@ -24,8 +26,12 @@ const (
 // MaxLaunches is how many launches of one process are saved, so that a loop does not fill the disk.
 const MaxLaunches = 100
 
-// maxNameLength is how much of a kernel's name goes into its folder's.
-const maxNameLength = 100
+var punctuation = regexp.MustCompile(`[^\pL\pN_$]+`)
+
+// stem is the part of a folder's name that says which kernel it holds.
+func stem(kernel string) string {
+	return fmt.Sprintf("%.100s", punctuation.ReplaceAllString(kernel, "_"))
+}
 
 // Recorder numbers a process's launches from 1, and chooses among them.
 type Recorder struct {
@@ -62,13 +68,14 @@ func NewRecorder(folder, only string) (*Recorder, error) {
 
 // Choose counts a launch, and returns its number if it is to be saved, or else 0. It fails for the first launch
 // that is past the limit.
-func (r *Recorder) Choose(kernel string) (int, error) {
+func (r *Recorder) Choose(kernel *ir.Kernel) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.launches++
-	isChosen := slices.Contains(r.kernels, kernel) || r.kernels == nil && r.spans == nil && !r.seen[kernel] ||
+	isChosen := slices.ContainsFunc(r.kernels, func(name string) bool { return stem(name) == stem(kernel.Label()) }) ||
+		r.kernels == nil && r.spans == nil && !r.seen[kernel.Name] ||
 		slices.ContainsFunc(r.spans, func(span [2]int) bool { return span[0] <= r.launches && r.launches <= span[1] })
-	r.seen[kernel] = true
+	r.seen[kernel.Name] = true
 	if !isChosen {
 		return 0, nil
 	}
@@ -91,7 +98,7 @@ func (r *Recorder) Missed(folders []string) (missed []string) {
 		}
 	}
 	for _, kernel := range r.kernels {
-		if !kernels[fmt.Sprintf("%.*s", maxNameLength, kernel)] {
+		if !kernels[stem(kernel)] {
 			missed = append(missed, kernel)
 		}
 	}
@@ -108,7 +115,7 @@ func (r *Recorder) newFolder(number int, kernel string) (string, error) {
 	if err := os.MkdirAll(r.folder, 0o777); err != nil {
 		return "", err
 	}
-	name := filepath.Join(r.folder, fmt.Sprintf("%03d-%.*s", number, maxNameLength, kernel))
+	name := filepath.Join(r.folder, fmt.Sprintf("%03d-%s", number, stem(kernel)))
 	for path, attempt := name, 2; ; path, attempt = fmt.Sprintf("%s-%d", name, attempt), attempt+1 {
 		if err := os.Mkdir(path, 0o777); !errors.Is(err, fs.ErrExist) {
 			return path, err

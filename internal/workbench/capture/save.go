@@ -28,7 +28,7 @@ type saver struct {
 // It returns the job's path.
 func (r *Recorder) Save(number int, source Source, kernel *ir.Kernel, l *launch.Launch, run func()) (string, error) {
 	s := &saver{}
-	if s.folder, s.err = r.newFolder(number, kernel.Name); s.err != nil {
+	if s.folder, s.err = r.newFolder(number, kernel.Label()); s.err != nil {
 		run()
 		return "", s.err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/frontend/spirv"
 )
 
 // Source is what a program was built from.
@@ -25,6 +26,11 @@ const rootFolder = "headers/root"
 
 func (s *saver) saveSource(source Source) {
 	s.job.Source.Value, s.job.Options.Value = "program.cl", opencl.WithoutIncludes(source.Options)
+	if spirv.Is(source.Text) {
+		s.job.Source.Value = "program.spv"
+		s.write("program.spv", source.Text)
+		return
+	}
 	options, _ := opencl.ParseOptions(source.Options) // The program was built with them.
 	paths := slices.Sorted(maps.Keys(source.Read))
 	here := workingFolder(slices.Concat(paths, options.IncludeDirs))

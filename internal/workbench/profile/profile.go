@@ -64,7 +64,7 @@ func Take(ctx context.Context, s *workbench.Session, from *workbench.Snapshot) (
 	if err != nil {
 		return nil, err
 	}
-	p := &Profile{Device: info.Description, Kernel: step.Kernel.Name, Range: l.Range, Lanes: max(info.Lanes, 1)}
+	p := &Profile{Device: info.Description, Kernel: step.Kernel.Label(), Range: l.Range, Lanes: max(info.Lanes, 1)}
 	if p.Timing, err = s.Measure(ctx, from, 5, 200*time.Millisecond); err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func Gather(ctx context.Context, job *workbench.Job) (*Report, error) {
 	}
 	defer s.Close()
 	step := s.Step()
-	r := &Report{Kernel: step.Kernel.Name, Checks: s.Checks, lines: map[linePlace]*sourceLine{}}
+	r := &Report{Kernel: step.Kernel.Label(), Checks: s.Checks, lines: map[linePlace]*sourceLine{}}
 	r.Heading = fmt.Sprintf("%s over %s, on %s",
 		step.Kernel.Pos.File.Name, step.Launch.Spell(step.Launch.Global), s.Device.Info().Description)
 	from, findings, err := s.RunThrough(ctx)

@@ -187,3 +187,9 @@ const (
 	PROFILING_COMMAND_END          = 0x1283
 	PROFILING_COMMAND_COMPLETE     = 0x1284
 )
+
+// The commands of cl_intel_global_variable_access.
+const (
+	COMMAND_READ_GLOBAL_VARIABLE_INTEL  = 0x418E
+	COMMAND_WRITE_GLOBAL_VARIABLE_INTEL = 0x418F
+)

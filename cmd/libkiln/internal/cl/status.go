@@ -57,6 +57,7 @@ const (
 	INVALID_IMAGE_DESCRIPTOR                  Status = -65
 	INVALID_COMPILER_OPTIONS                  Status = -66
 	INVALID_LINKER_OPTIONS                    Status = -67
+	INVALID_SPEC_ID                           Status = -71
 )
 
 var statusNames = [...]string{
@@ -110,6 +111,7 @@ var statusNames = [...]string{
 	-INVALID_IMAGE_DESCRIPTOR:                  "INVALID_IMAGE_DESCRIPTOR",
 	-INVALID_COMPILER_OPTIONS:                  "INVALID_COMPILER_OPTIONS",
 	-INVALID_LINKER_OPTIONS:                    "INVALID_LINKER_OPTIONS",
+	-INVALID_SPEC_ID:                           "INVALID_SPEC_ID",
 }
 
 // Error makes a Status the error of a failed event. It spells the status as C does.

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 
 	"github.com/kiln/kiln/internal/frontend/opencl"
+	"github.com/kiln/kiln/internal/frontend/spirv"
 )
 
 // A binary is the magic text, then its format's version, then the fields below, then the CRC-32 (IEEE) of all that in
@@ -15,11 +16,12 @@ import (
 //
 //	version 1: kind, list of (text, options, list of headers (name, text), list of files read (path, text))
 //	version 2: the same, but see opencl.MigrateOptions
+//	version 3: the same, but a text may be SPIR-V
 //
 // Every release must open every earlier version: to change the format, add a version and a fixture for it.
 const (
 	magic         = "\x7fkiln program\n"
-	formatVersion = 2
+	formatVersion = 3
 )
 
 // Binary returns the program in a form that Open takes.
@@ -70,6 +72,15 @@ func Open(data []byte) (*Program, error) {
 	if r.failed || len(r.rest) != 4 || binary.LittleEndian.Uint32(r.rest) != crc32.ChecksumIEEE(data[:len(data)-4]) ||
 		kind < uint64(Object) || kind > uint64(Executable) || len(p.units) == 0 {
 		return nil, errDamaged
+	}
+	for _, u := range p.units {
+		if !spirv.Is(u.text) {
+			continue
+		}
+		var err error
+		if u.il, err = spirv.Read(sourceName, u.text); err != nil {
+			return nil, err
+		}
 	}
 	return p, nil
 }

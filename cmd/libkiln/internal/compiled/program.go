@@ -1,7 +1,8 @@
 // Package compiled builds, compiles and links OpenCL programs, and gives them a binary form.
 //
-// A program is its inputs: sources, options and every header that was read. Compiling takes milliseconds, so linking
-// and opening a binary compile those inputs afresh. No IR is stored, and a binary outlives any change to the compiler.
+// A program is its inputs: sources or SPIR-V, options and every header that was read. Compiling takes milliseconds, so
+// linking and opening a binary compile those inputs afresh. No IR is stored, and a binary outlives any change to the
+// compiler.
 package compiled
 
 import (
@@ -13,6 +14,7 @@ import (
 
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/frontend/preprocess"
+	"github.com/kiln/kiln/internal/frontend/spirv"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source"
 )
@@ -53,8 +55,9 @@ type File struct {
 type unit struct {
 	text    []byte
 	options string
-	headers []File // given by name
-	read    []File // found on disk
+	headers []File      // given by name
+	read    []File      // found on disk
+	il      *spirv.Unit // if text is SPIR-V
 }
 
 // prepare returns what the front end needs in order to compile u, with its files coming through read.
@@ -124,6 +127,8 @@ func Link(kind Kind, parts ...*Program) (*Program, string, error) {
 	}
 	if kind == Library {
 		return p, "", nil
+	} else if slices.ContainsFunc(p.units, (*unit).isIL) {
+		return p.linkIL()
 	}
 	units := make([]*opencl.Unit, len(p.units))
 	for i, u := range p.units {

@@ -64,7 +64,8 @@ func checkSample(t *testing.T, data []byte) {
 
 func TestBinaryNeedsNoFiles(t *testing.T) { checkSample(t, sample(t).Binary()) }
 
-// The fixtures are sample's binaries as releases have written them. They must never be changed.
+// The fixtures are binaries as releases have written them, and must never be changed. They are of sample, but for
+// version 3, which links two modules of SPIR-V that give the same result.
 func TestEveryVersionOpens(t *testing.T) {
 	for version := 1; version <= formatVersion; version++ {
 		data, err := os.ReadFile(filepath.Join("testdata", fmt.Sprintf("version%d.bin", version)))
