@@ -56,6 +56,7 @@ func (c *coder) site(_ string, s *Site) {
 
 func (c *coder) format(_ string, f *Format) {
 	c.text("text=", &f.Text)
+	c.flag("bypointer", &f.ByPointer)
 	parts(c, "arg", &f.Args, func(arg *FormatArg) {
 		number(c, "values=", &arg.Values)
 		c.text("text=", &arg.Text)
@@ -78,12 +79,14 @@ func (c *coder) dataType(symbol string, t *DataType) {
 
 func (c *coder) kernel(k *Kernel) {
 	c.text("name=", &k.Name)
+	c.text("title=", &k.Title)
 	reference(c, "entry=", &k.Entry, &c.funcs)
 	for i, prefix := range []string{"x=", "y=", "z="} {
 		number(c, prefix, &k.GroupSize[i])
 	}
 	number(c, "subgroup=", &k.SubGroupSize)
 	c.flag("nonuniform", &k.NonUniform)
+	c.flag("reversed", &k.Reversed)
 	c.flag("fitted", &k.Fitted)
 	number(c, "resident=", &k.Resident)
 	c.text("attributes=", &k.Attributes)

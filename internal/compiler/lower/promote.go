@@ -18,11 +18,13 @@ func promote(f *ir.Func) {
 // foldConstants works out what is constant, in one walk, and cleans f up. It does just enough for constant indices and
 // samplers to be seen as such; the rest is the optimiser's.
 func foldConstants(f *ir.Func) {
-	reached := make([]bool, f.NumBlocks())
+	reached, dead := make([]bool, f.NumBlocks()), make([]bool, f.NumBlocks())
 	reached[f.Entry().ID] = true
 	for _, b := range f.Blocks {
+		b.RemovePreds(func(pred *ir.Block) bool { return dead[pred.ID] })
 		// A block that only a later one leads to cannot be told from a dead one yet, and is merely not folded.
 		if !reached[b.ID] {
+			dead[b.ID] = len(b.Preds) == 0
 			continue
 		}
 		for _, v := range b.Values {
@@ -50,6 +52,11 @@ func folded(f *ir.Func, v *ir.Value) *ir.Value {
 	switch v.Op {
 	case ir.OpPhi:
 		return v.OnlyInput()
+	case ir.OpIntToPtr, ir.OpPtrToInt: // as when a struct is copied by words
+		if inner := v.Args[0]; inner.Op == ir.OpIntToPtr || inner.Op == ir.OpPtrToInt {
+			return inner.Args[0]
+		}
+		return nil
 	case ir.OpFault:
 		if v.Args[0].IsConst() && v.Args[0].Imm == 0 {
 			return v.Args[0]

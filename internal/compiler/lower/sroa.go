@@ -10,11 +10,13 @@ import (
 
 // Scalar replacement of aggregates. A private object that is accessed only at constant offsets is cut wherever an
 // accessed element starts or ends, and each piece becomes a variable. An element that spans several pieces, as in a
-// union, is put together from them with shifts.
+// union, is put together from them with shifts. In a struct that holds a pointer, an array with a variable index stays
+// in memory, and the other fields are still cut out.
 
 const (
 	maxPieces = 1024 // of one object; more would only be spilled again
-	maxSplits = 8    // each split sees one level further through values that were kept in memory
+	maxSplits = 16   // each split sees one level further through values that were kept in memory
+	maxKept   = 16   // arrays in one object
 )
 
 type splitOptions struct {
@@ -30,12 +32,17 @@ type layout struct {
 	accesses     []*ir.Value
 	cuts         []int64 // piece i runs from cuts[i] to cuts[i+1]
 	vars         []int   // for each piece; -1 if nothing touches it
+	kept         []span  // the arrays that are indexed by a variable, which stay in memory while the rest is cut
 }
+
+type span struct{ start, end int64 }
 
 // location is a constant place in a private object.
 type location struct {
 	layout *layout
 	offset int64
+	array  span // that a pointer has entered, if any
+	varies bool // the place is anywhere in that array
 }
 
 type splitter struct {
@@ -61,7 +68,11 @@ func SplitPrivate(f *ir.Func) bool { return splitRepeatedly(f, splitOptions{}) }
 //	=>
 //	*out = 1;
 func (l *lowering) unpackPointers() {
-	splitRepeatedly(l.Func, splitOptions{onlyPointerHolders: true, keepUninit: l.level == check.All})
+	options := splitOptions{onlyPointerHolders: true, keepUninit: l.level == check.All}
+	splitRepeatedly(l.Func, options)
+	for round := 0; round < maxSplits && spreadChoices(l.Func); round++ {
+		splitRepeatedly(l.Func, options)
+	}
 }
 
 func splitRepeatedly(f *ir.Func, options splitOptions) bool {
@@ -97,21 +108,49 @@ func (s *splitter) split() bool {
 		case v.Op == ir.OpExtract && loaded[v.Args[0]] != nil:
 			v.ReplaceWith(loaded[v.Args[0]][v.Imm])
 		case v.Op == ir.OpForget && s.isSplit(v.Aux.(*ir.Object)):
-			s.reset(b, s.layouts[v.Aux.(*ir.Object)])
-		case !v.IsAccess() || s.places[v.ID].layout == nil || s.places[v.ID].layout.refused:
+			l := s.layouts[v.Aux.(*ir.Object)]
+			if s.reset(b, l); l.kept != nil {
+				b.Block.Append(v)
+			}
+		case !v.IsAccess() || s.places[v.ID].layout == nil || s.places[v.ID].layout.refused || s.places[v.ID].varies:
 			b.Block.Append(v)
-		case v.Op == ir.OpLoad:
-			for i := range int64(v.Count) {
-				loaded[v] = append(loaded[v], s.places[v.ID].read(b, v.Mem, i))
-			}
 		default:
-			for i, x := range v.Args[1:] {
-				s.places[v.ID].write(b, v.Mem, int64(i), x)
-			}
+			loaded[v] = s.places[v.ID].access(b, v)
 		}
 	})
 	return true
 }
+
+// access carries out a load or store on the pieces, and returns what is loaded.
+func (at location) access(b *ir.Builder, v *ir.Value) (loaded []*ir.Value) {
+	for i := range int64(v.Count) {
+		switch {
+		case at.isKept(v.Mem, i):
+			address := b.Emit(ir.OpPtrAdd, ir.Ptr, v.Args[0], b.Int(ir.I64, i*int64(v.Mem.Bytes())))
+			if access := (&ir.Access{Align: 1}); v.Op == ir.OpLoad {
+				loaded = append(loaded, b.Load(v.Mem, 1, address, access, v.Flags)...)
+			} else {
+				b.Store(v.Mem, address, v.Args[1+i:2+i], access, v.Flags)
+			}
+		case v.Op == ir.OpLoad:
+			loaded = append(loaded, at.read(b, v.Mem, i))
+		default:
+			at.write(b, v.Mem, i, v.Args[1+i])
+		}
+	}
+	return loaded
+}
+
+// element gives the bytes of one element of an access.
+func (at location) element(mem ir.Mem, i int64) span {
+	return span{at.offset + i*int64(mem.Bytes()), at.offset + (i+1)*int64(mem.Bytes())}
+}
+
+func (at location) isKept(mem ir.Mem, i int64) bool {
+	return slices.ContainsFunc(at.layout.kept, at.element(mem, i).overlaps)
+}
+
+func (a span) overlaps(b span) bool { return a.start < b.end && b.start < a.end }
 
 func (s *splitter) isSplit(object *ir.Object) bool {
 	return s.layouts[object] != nil && !s.layouts[object].refused
@@ -125,17 +164,24 @@ func (s *splitter) locate() {
 			if v.IsAccess() && v.Access().Object.Space == ir.Private {
 				l := s.layoutOf(v.Access().Object)
 				l.refused = l.refused || !v.Args[0].IsConst()
-				s.note(v, location{l, v.Args[0].Int()})
+				s.note(v, location{layout: l, offset: v.Args[0].Int()})
 			}
 		case v.Op == ir.OpAddress && v.Aux.(*ir.Object).Space == ir.Private:
 			l := s.layoutOf(v.Aux.(*ir.Object))
 			s.places[v.ID].layout = l
 		case s.places == nil:
 		case v.Op == ir.OpPtrField:
-			s.places[v.ID] = s.places[v.Args[0].ID]
+			at := s.places[v.Args[0].ID]
+			if !at.varies {
+				at.array = span{at.offset, at.offset + int64(v.Imm)}
+			}
+			s.places[v.ID] = at
 		case v.Op == ir.OpPtrAdd && v.Args[1].IsConst():
 			s.places[v.ID] = s.places[v.Args[0].ID]
 			s.places[v.ID].offset += v.Args[1].Int()
+		case v.Op == ir.OpPtrAdd && s.onlyPointerHolders && s.places[v.Args[0].ID].array != span{}:
+			s.places[v.ID] = s.places[v.Args[0].ID]
+			s.places[v.ID].varies = true
 		case v.IsAccess() && s.places[v.Args[0].ID].layout != nil:
 			s.note(v, s.places[v.Args[0].ID])
 		}
@@ -169,22 +215,38 @@ func (s *splitter) layoutOf(object *ir.Object) *layout {
 func (s *splitter) note(access *ir.Value, at location) {
 	l := at.layout
 	s.places[access.ID] = at
-	l.accesses = append(l.accesses, access)
-	l.holdsPointer = l.holdsPointer || access.Mem == ir.MemPtr
+	if at.varies {
+		if !slices.Contains(l.kept, at.array) && !l.refused {
+			l.kept, l.refused = append(l.kept, at.array), len(l.kept) == maxKept
+		}
+		return
+	}
+	l.accesses, l.holdsPointer = append(l.accesses, access), l.holdsPointer || movesPointer(access)
 	l.refused = l.refused || access.Op == ir.OpAtomic || access.Flags&ir.Volatile != 0 ||
 		at.offset < 0 || at.offset > l.object.Size-access.AccessBytes()
 }
 
-// cut works out an object's pieces, and reports whether they are few enough.
+func movesPointer(access *ir.Value) bool {
+	return access.Mem == ir.MemPtr || slices.ContainsFunc(access.Args, func(v *ir.Value) bool { return v.Op == ir.OpPtrToInt })
+}
+
+// cut works out an object's pieces, and reports whether there are some but not too many.
 func (s *splitter) cut(l *layout) bool {
 	for _, v := range l.accesses {
-		for i := range int64(v.Count) + 1 {
-			l.cuts = append(l.cuts, s.places[v.ID].offset+i*int64(v.Mem.Bytes()))
+		for i := range int64(v.Count) {
+			at := s.places[v.ID]
+			own := at.element(v.Mem, i)
+			holds := func(array span) bool { return array.start <= own.start && own.end <= array.end }
+			if !at.isKept(v.Mem, i) {
+				l.cuts = append(l.cuts, own.start, own.end)
+			} else if !slices.ContainsFunc(l.kept, holds) {
+				return false
+			}
 		}
 	}
 	slices.Sort(l.cuts)
 	l.cuts = slices.Compact(l.cuts)
-	return len(l.cuts) <= maxPieces+1
+	return len(l.cuts) > 0 && len(l.cuts) <= maxPieces+1
 }
 
 // declare makes a variable for each piece: of the type of an element that it matches, or else an integer.
@@ -193,7 +255,7 @@ func (s *splitter) declare(b *ir.Builder, l *layout) {
 	for _, v := range l.accesses {
 		for i := range int64(v.Count) {
 			first, end := s.places[v.ID].pieces(v.Mem, i)
-			for p := first; p < end; p++ {
+			for p := first; p < end && !s.places[v.ID].isKept(v.Mem, i); p++ {
 				if end-first == 1 && !types[p].IsFloat() && types[p] != ir.Ptr || v.Mem == ir.MemPtr && end-first == 1 {
 					types[p] = v.Mem.Type()
 				} else if types[p] == ir.Void {
@@ -237,9 +299,8 @@ func intType(bytes int64) ir.Type {
 
 // pieces gives the range of pieces that make up an element of an access.
 func (at location) pieces(mem ir.Mem, element int64) (first, end int) {
-	start := at.offset + element*int64(mem.Bytes())
-	first, _ = slices.BinarySearch(at.layout.cuts, start)
-	end, _ = slices.BinarySearch(at.layout.cuts, start+int64(mem.Bytes()))
+	first, _ = slices.BinarySearch(at.layout.cuts, at.element(mem, element).start)
+	end, _ = slices.BinarySearch(at.layout.cuts, at.element(mem, element).end)
 	return first, end
 }
 
