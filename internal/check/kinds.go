@@ -12,7 +12,8 @@ const (
 	ImageType         = "image-type"   // Site.Note is the function that was called
 	BarrierDivergence = "barrier-divergence"
 	Timeout           = "timeout"
-	Panic             = "panic" // of a Go kernel; Site.Value gives its value, or else Site.Note is that
+	Panic             = "panic"     // of a Go kernel; Site.Value gives its value, or else Site.Note is that
+	Assertion         = "assertion" // of a C++ kernel; Site.Note is the message
 
 	DivisionByZero = "division-by-zero"
 	Misaligned     = "misaligned" // the offset, and the alignment that it lacks
@@ -48,6 +49,7 @@ var kindSummaries = map[string]string{
 	DoubleFree:        "The host frees memory twice, or frees what it did not allocate.",
 	Timeout:           "A launch ran out of time.",
 	Panic:             "A Go kernel panicked.",
+	Assertion:         "An assertion fails.",
 	DivisionByZero:    "An integer is divided by zero.",
 	Misaligned:        "A pointer is not aligned for its type.",
 	Access:            "A buffer is used against its flags or while it is mapped.",

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
@@ -33,6 +34,10 @@ func (c *Collector) word(t *summary) Finding {
 		Count: t.count, Related: t.related().Plain(), Message: w.message, Value: t.value, unit: w.unit,
 	}
 	f.Notes = append([]string{f.withCount(c.workItem(t.first.Group, t.first.Item))}, w.advice...)
+	if pos.IsKnown() && pos.File.IsBinary {
+		f.Notes = append(f.Notes, fmt.Sprintf("kernel %q has no debug information: compile it with -g to see the source line",
+			c.kernel.Label()))
+	}
 	return f
 }
 
@@ -112,7 +117,15 @@ func (c *Collector) workItem(group, item uint64) string {
 	for d, first := range l.FirstGroup {
 		id[d] += first
 	}
-	return "work-item " + l.Spell(l.GlobalID(group, item)) + " in group " + l.Spell(id)
+	return "work-item " + c.spell(l.GlobalID(group, item)) + " in group " + c.spell(id)
+}
+
+// spell gives an id in the order of dimensions that the kernel's author uses.
+func (c *Collector) spell(id [3]uint64) string {
+	if c.kernel.Reversed {
+		slices.Reverse(id[:c.launch.Dims])
+	}
+	return c.launch.Spell(id)
 }
 
 func verb(site *ir.Site) string {
@@ -282,7 +295,7 @@ func (c *Collector) divergence(t *summary) wording {
 		c.launch.OfGroup(t.first.Group).GroupSize(), cmp.Or(here.Note, "barrier")), unit: "time"}
 	remedy := "every work-item of a group must reach the same barriers: " +
 		"take the barrier out of the condition, or give the loop one length for the whole group"
-	other := "work-item " + c.launch.Spell(c.launch.GlobalID(t.first.Group, d.Other))
+	other := "work-item " + c.spell(c.launch.GlobalID(t.first.Group, d.Other))
 	switch site := d.OtherSite; {
 	case site == nil:
 		other += " has returned without reaching it"

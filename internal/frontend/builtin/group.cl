@@ -43,7 +43,7 @@ $T f($T x) { return $inf; }
 //@ __identity_max; T=floats half
 $T f($T x) { return -$inf; }
 
-//@ work_group_reduce_$K; since 200; K=add min max; T=collected
+//@ __group_reduce_$K; K=add mul min max and or xor; T=collected
 $T f($T x) {
     local $T *cells = (local $T*)__group_cells(), *partials = (local $T*)__group_partials();
     uint me = (uint)get_local_linear_id(), size = __group_size();
@@ -64,7 +64,7 @@ $T f($T x) {
     return total;
 }
 
-//@ work_group_scan_exclusive_$K; since 200; K=add min max; T=collected
+//@ __group_scan_exclusive_$K; K=add mul min max and or xor; T=collected
 $T f($T x) {
     local $T *cells = (local $T*)__group_cells(), *partials = (local $T*)__group_partials();
     uint me = (uint)get_local_linear_id(), size = __group_size(), row = me >> 4 & 15, cell = (me & 255) + row;
@@ -96,8 +96,14 @@ $T f($T x) {
     return before;
 }
 
-//@ work_group_scan_inclusive_$K; since 200; K=add min max; T=collected
-$T f($T x) { return __combine_$K(work_group_scan_exclusive_$K(x), x); }
+//@ __group_scan_inclusive_$K; K=add mul min max and or xor; T=collected
+$T f($T x) { return __combine_$K(__group_scan_exclusive_$K(x), x); }
+
+//@ work_group_$S_$K; since 200; S=reduce scan_inclusive scan_exclusive; K=add mul min max; T=collected
+$T f($T x) { return __group_$S_$K(x); }
+
+//@ work_group_$S_$K; since 200; S=reduce scan_inclusive scan_exclusive; K=and or xor; T=int uint long ulong
+$T f($T x) { return __group_$S_$K(x); }
 
 //@ work_group_all; since 200
 int f(int holds) { return work_group_reduce_min(holds != 0); }

@@ -126,6 +126,9 @@ func (f *function) applyRule(r rule, in instruction, t *typ) []*ir.Value {
 		} else if y = f.widen(y, number, r.changes&extends != 0); r.changes&swaps != 0 {
 			x, y = y, x
 		}
+		if r.op == ir.OpXor && y.Is(y.Type.Ones()) { // LLVM has no other way to say it
+			return f.op(ir.OpNot, x)
+		}
 		v := f.op(r.op, x, y)
 		if r.changes&eitherWay != 0 {
 			v = f.op(ir.OpOr, v, f.op(r.op, y, x))

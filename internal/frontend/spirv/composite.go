@@ -51,6 +51,9 @@ func (f *function) composite(in instruction, t *typ) []*ir.Value {
 	v := f.operand(in, 0)
 	switch in.op {
 	case opCompositeExtract:
+		if v.kind == vectorKind && int64(in.word(1)) >= v.length { // as for get_global_id(3)
+			return f.zeros(t)
+		}
 		first, end := f.span(v.typ, in.from(1))
 		return v.parts[first:end]
 	case opCompositeInsert:

@@ -103,7 +103,7 @@ func (p *part) object(name id) *ir.Object {
 		return object
 	case class == classUniformConstant, isConstant && (spaceOf(class) == ir.Private || !p.asksForSpaces || isText):
 		object.Space = ir.Constant
-	case spaceOf(class) == ir.Global:
+	case spaceOf(class) == ir.Global, class == classFunction: // as Clang gives a compound literal
 		object.Space = ir.Global
 		p.globals.Add(object)
 	default:

@@ -6,6 +6,7 @@ package spirv
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -16,10 +17,10 @@ const maxUnrolledBytes = 1024
 
 // piece is adjacent elements of a copy.
 type piece struct {
-	offset int64
-	mem    ir.Mem
-	count  int
-	isGap  bool // it may be padding, or parts of several fields
+	offset  int64
+	mem     ir.Mem
+	count   int
+	isVague bool // it may be padding, or hold parts of several fields or of a union's other members
 }
 
 func (p piece) end() int64 { return p.offset + int64(p.count*p.mem.Bytes()) }
@@ -62,8 +63,8 @@ func (f *function) copy(to, from value, size *ir.Value, a access) {
 	}
 	for _, p := range f.piecesOf(within, size.Int(), a.align) {
 		a := a.at(p.offset, int64(p.mem.Bytes()))
-		if p.isGap {
-			a.grain, a.mayBePadding = 1, true
+		if a.mayBePadding = p.isVague; a.mayBePadding && p.mem != ir.MemPtr {
+			a.grain = 1
 		}
 		f.write(p.mem, f.read(p.mem, p.count, f.offset(from.parts[0], p.offset), a), f.offset(to.parts[0], p.offset), a)
 	}
@@ -84,7 +85,7 @@ func worth(within field, size int64) (score int) {
 func (f *function) piecesOf(within field, size, align int64) (pieces []piece) {
 	done := int64(0)
 	add := func(p piece) {
-		if n := len(pieces) - 1; n >= 0 && pieces[n].mem == p.mem && pieces[n].isGap == p.isGap && p.mem != ir.MemPtr {
+		if n := len(pieces) - 1; n >= 0 && pieces[n].mem == p.mem && pieces[n].isVague == p.isVague && p.mem != ir.MemPtr {
 			pieces[n].count++
 		} else {
 			pieces = append(pieces, p)
@@ -101,25 +102,25 @@ func (f *function) piecesOf(within field, size, align int64) (pieces []piece) {
 			add(piece{done, wordOf(bytes), 1, true})
 		}
 	}
-	var walk func(t *typ, offset int64)
-	walk = func(t *typ, offset int64) {
+	var walk func(t *typ, offset int64, inUnion bool)
+	walk = func(t *typ, offset int64, inUnion bool) {
 		switch f.spend(1); {
 		case t.count == 0 || offset >= size || offset+t.size <= 0:
 		case t.elem != nil:
 			for i := max(-offset/t.elem.size, 0); i < t.length && offset+i*t.elem.size < size; i++ {
-				walk(t.elem, offset+i*t.elem.size)
+				walk(t.elem, offset+i*t.elem.size, inUnion)
 			}
 		case t.kind == structKind:
 			for _, member := range t.fields {
-				walk(member.typ, offset+member.offset)
+				walk(member.typ, offset+member.offset, inUnion || strings.HasPrefix(t.name, "union."))
 			}
 		case offset >= 0 && offset+t.size <= size && t.size > 1: // Compilers spell padding as bytes.
 			fill(offset)
-			add(piece{offset, t.mem(), 1, false})
+			add(piece{offset, t.mem(), 1, inUnion})
 		}
 	}
 	for offset := -within.offset; offset < size && within.size > 1; offset += within.size { // as one of an array
-		walk(within.typ, offset)
+		walk(within.typ, offset, false)
 	}
 	fill(size)
 	return pieces

@@ -169,6 +169,12 @@ func (f *function) read(mem ir.Mem, count int, address *ir.Value, a access) (val
 		}
 		return values
 	}
+	if object, _ := base.Aux.(*ir.Object); object != nil && object.Space == ir.Constant && mem == ir.MemPtr && count == 1 {
+		f.spend(len(object.Pointers) / 8)
+		if p := lists.Find(object.Pointers, func(p ir.Pointer) bool { return p.At == offset }); p.To != nil {
+			return one(f.offset(f.addressOf(p.To), p.Offset))
+		}
+	}
 	for first := 0; first < count; first += maxRun {
 		at := int64(first * mem.Bytes())
 		access := &ir.Access{Align: a.at(at, a.align).align, Grain: a.grain}
