@@ -181,12 +181,8 @@ func (w *writer) value(v *ir.Value) {
 	case ir.OpNever:
 		w.line("mov.u64 %%wx0, %%clock64")
 		w.line("setp.lt.s64 %s, %%wx0, 0", name(v))
-	case ir.OpSubGroupShuffle:
-		w.line("shfl.sync.idx.b32 %s, %s, %s, 31, -1", name(v), w.register(v.Args[0], 0), name(v.Args[1]))
-	case ir.OpSubGroupBallot:
-		w.line("vote.sync.ballot.b32 %s, %s, -1", name(v), w.register(v.Args[0], 0))
-	case ir.OpSubGroupBarrier:
-		w.line("bar.warp.sync -1")
+	case ir.OpSubGroupShuffle, ir.OpSubGroupBallot, ir.OpSubGroupBarrier:
+		w.collective(v)
 	case ir.OpFence:
 		w.fence(v.Fence())
 	case ir.OpBarrier:
@@ -197,5 +193,28 @@ func (w *writer) value(v *ir.Value) {
 		}
 	default:
 		w.arithmetic(v)
+	}
+}
+
+// collective names the lanes of the thread's own sub-group, which may be only a part of its warp.
+func (w *writer) collective(v *ir.Value) {
+	members, first := "-1", "%rx2"
+	if v.Imm < simt.Warp {
+		members = "%rx1"
+		w.line("mov.u32 %s, %%laneid", first)
+		w.line("and.b32 %s, %s, %d", first, first, simt.Warp-v.Imm)
+		w.line("shl.b32 %s, %d, %s", members, uint64(1)<<v.Imm-1, first)
+	}
+	switch v.Op {
+	case ir.OpSubGroupShuffle:
+		segment := (simt.Warp-v.Imm)<<8 | (simt.Warp - 1) // the bits of a lane that are the thread's own, and the last lane
+		w.line("shfl.sync.idx.b32 %s, %s, %s, %d, %s", name(v), w.register(v.Args[0], 0), name(v.Args[1]), segment, members)
+	case ir.OpSubGroupBallot:
+		w.line("vote.sync.ballot.b32 %s, %s, %s", name(v), w.register(v.Args[0], 0), members)
+		if v.Imm < simt.Warp {
+			w.line("bfe.u32 %s, %s, %s, %d", name(v), name(v), first, v.Imm)
+		}
+	default:
+		w.line("bar.warp.sync %s", members)
 	}
 }

@@ -33,6 +33,7 @@ const (
 type Manifest struct {
 	Gang    ir.Gang
 	Grouped bool   // subranges count groups; otherwise the kernel has no use for groups, and they count work-items
+	Flat    bool   // the code takes a group as one row, so its local id is the linear one
 	Tiled   bool   // subranges should be squares of TileSide, not rows
 	Waits   bool   // a work-item may wait for one of an earlier group, so groups must start in order
 	Work    uint64 // an estimate of one work-item's cost, in the units of analysis.Cost

@@ -24,6 +24,8 @@ const (
 func (l *lowering) planBarriers() {
 	l.ConvergentBarriers = true
 	switch {
+	case l.tradesAtRendezvous:
+		l.barrierMode = scheduled
 	case !ir.Contains(l.Func.Blocks, ir.OpBarrier, ir.OpYield) || l.blockSize() == 1:
 	// a thread that stops must still come to the barriers
 	case !l.Independent && ir.Contains(l.Func.Blocks, ir.OpYield, ir.OpPoll):
@@ -32,7 +34,7 @@ func (l *lowering) planBarriers() {
 		l.barrierMode = hardwareBarriers
 	case !l.Independent:
 		l.barrierMode = scheduled
-	case l.Level == check.Off:
+	case l.Level == check.Off || l.barriersAreProved:
 		l.barrierMode, l.ConvergentBarriers = hardwareBarriers, false
 	default:
 		l.barrierMode, l.ConvergentBarriers = checkedInPlace, false
@@ -72,7 +74,7 @@ func (l *lowering) lowerBarriers() {
 		return
 	}
 	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
-		if v.Suspends() {
+		if v.Suspends() && v.Aux != l.tradingSite {
 			increment(b, l.interval, 1)
 		}
 		if !v.Suspends() || l.barrierMode == hardwareBarriers {
@@ -96,28 +98,49 @@ func (t *rendezvous) checkInPlace() {
 		}
 	})
 	ends, idle, exit := returns(f), f.NewBlock(), f.NewBlock()
+	// The rest of a stopped thread's sub-group may be waiting at a collective, until it has left for good.
+	leavesIfStopped := opt.SubGroupSize(f) != 0
 	for _, end := range ends {
-		end.JumpTo(idle)
+		if end != t.stop || !leavesIfStopped {
+			end.JumpTo(idle)
+		}
 	}
 	b := ir.NewBuilder(idle)
 	allReturned, _ := t.meet(b, b.Int(ir.I32, returned))
+	if leavesIfStopped {
+		allReturned = b.Op(ir.OpOr, allReturned, build.ArithImm(b, ir.OpNe, t.header(b, headerStopped, nil), 0))
+	}
 	b.Block.BranchTo(allReturned, exit, idle)
 	exit.ReturnWith()
 }
 
 // schedule makes the kernel one loop whose barriers every thread passes, which any OpenCL compiler understands. In each
-// iteration, a thread that may go on runs from its resume point to its next barrier or yield.
+// iteration, a thread that may go on runs from its resume point to its next barrier, yield or collective.
 func (t *rendezvous) schedule() {
 	f := t.Func
-	var barriers []*ir.Value
+	type pause struct {
+		block *ir.Block // which it ends, so that the values which outlive it are demoted
+		state int64
+	}
+	var pauses []pause
+	t.prepareTrades()
 	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
-		b.Block.Append(v)
-		if v.Suspends() { // it ends its block, so that the values which outlive it are demoted
+		suspend := func() {
 			rest := build.NewBlock(b)
 			b.Block.JumpTo(rest)
-			b.Block, barriers = rest, append(barriers, v)
+			pauses = append(pauses, pause{b.Block, t.stateAt(v)})
+			b.Block = rest
+		}
+		switch {
+		case v.Suspends():
+			suspend()
+		case v.IsCollective():
+			t.around(b, v, suspend)
+		default:
+			b.Block.Append(v)
 		}
 	})
+	f.Cleanup()
 	build.DemoteAll(f)
 	state, resume, runs := f.NewVar("state", ir.I32), f.NewVar("resume", ir.I32), f.NewVar("runs", ir.Bool)
 	ends := returns(f)
@@ -132,15 +155,19 @@ func (t *rendezvous) schedule() {
 	for _, end := range ends {
 		leave(end, returned)
 	}
-	for _, barrier := range barriers {
-		block, rest := barrier.Block, barrier.Block.Succs[0]
-		block.Values, rest.Preds = slices.DeleteFunc(block.Values, (*ir.Value).Suspends), nil
-		leave(block, t.stateAt(barrier))
+	for _, p := range pauses {
+		rest := p.block.Succs[0]
+		rest.Preds = nil
+		leave(p.block, p.state)
 		resumptions = append(resumptions, rest)
 	}
 	b := ir.NewBuilder(f.Entry())
 	resumptions[0] = b.Block.SplitAt(0)
 	b.Set(runs, b.Bool(true))
+	if t.offers != nil {
+		b.Set(t.offer, b.Int(ir.I32, 0))
+		b.Set(t.source, b.Int(ir.I32, 0))
+	}
 	b.Block.JumpTo(head)
 	head.BranchTo(ir.NewBuilder(head).Get(runs), dispatch, gather)
 	b.Block = dispatch

@@ -8,9 +8,10 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// lowerCollectives leaves barriers, ballots and 32-bit shuffles of a whole warp, if the language has those. Otherwise
+// lowerCollectives leaves barriers, ballots and 32-bit shuffles of whole sub-groups, if the language has those. Otherwise
 // sub-groups trade values through local memory, between barriers, if all those of a group keep in step.
-// Collectives that are not proved to be reached in step are emulated.
+// Collectives that are not proved to be reached in step are emulated: here by the hardware's, or else left with their
+// ranks for the rendezvous.
 //
 //	y = shuffle(x, j);
 //	=>
@@ -20,49 +21,84 @@ func (l *lowering) lowerCollectives() {
 	if size == 0 {
 		return
 	}
-	s, inHardware := subGroup{size: int64(size), block: l.Block}, l.Shuffles && size == Warp
-	if !l.Kernel.Fitted {
-		box, fits := analysis.SubGroupBox(size, l.Block)
-		if !fits || !inHardware {
-			box = l.Block
-		}
-		if l.blockSize()%size != 0 || opt.FindConvergence(l.Unit, box) != opt.InStep {
-			opt.EmulateCollectives(l.Unit, l.Block, opt.Waiting{Yields: !l.Independent, Fences: true})
-			return
-		}
-		opt.AssumeInStep(l.Unit)
+	s := l.newSubGroup(size)
+	inStep := l.Kernel.Fitted || l.keepInStep(s)
+	if inStep && !l.Shuffles {
+		s.slots = &ir.Object{Name: "collectives", Space: ir.Local, Size: 4 * ((s.items + s.size - 1) &^ (s.size - 1))}
+		l.tradingSite = &ir.Site{Kind: check.BarrierDivergence}
+		s.site = l.tradingSite
 	}
-	if !inHardware {
-		s.slots = &ir.Object{Name: "collectives", Space: ir.Local, Size: 4 * int64(l.blockSize())}
+	s.narrow(l.Func)
+	l.Invalidate()
+	if inStep {
+		return
 	}
-	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
+	// A thread that waits at a rendezvous would never come to the hardware's collective.
+	l.barriersAreProved = l.Shuffles && l.barriersAreConvergent()
+	ranks := opt.RankCollectives(l.Func)
+	for v, number := range ranks {
+		v.Aux = rank(number)
+	}
+	if l.tradesAtRendezvous = !l.barriersAreProved; l.barriersAreProved {
+		l.emulateCollectives(s, len(ranks))
+	}
+	l.Invalidate()
+}
+
+// narrow leaves only the collectives that the hardware might have, or none if there are slots.
+func (s subGroup) narrow(f *ir.Func) {
+	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
 		s.Builder = b
-		switch v.Op {
-		case ir.OpSubGroupShuffle:
-			v.ReplaceWith(s.shuffle(v.Args[0], v.Args[1]))
-		case ir.OpSubGroupBallot:
-			v.ReplaceWith(s.ballot(v.Args[0]))
-		case ir.OpSubGroupPartition:
-			v.ReplaceWith(s.partition(v.Args[0], v.Args[1]))
-		case ir.OpSubGroupBarrier:
-			if s.slots != nil {
-				s.meet()
-				return
+		switch {
+		case v.Op == ir.OpSubGroupShuffle:
+			x := s.shuffle(v.Args[0], v.Args[1])
+			if s.items%s.size != 0 {
+				x = s.Op(ir.OpSelect, s.Op(ir.OpLtU, s.with(ir.OpAnd, v.Args[1], s.size-1), s.count()), x, s.Const(x.Type, 0))
 			}
+			v.ReplaceWith(x)
+		case v.Op == ir.OpSubGroupBallot:
+			v.ReplaceWith(s.ballot(v.Args[0]))
+		case v.Op == ir.OpSubGroupPartition:
+			v.ReplaceWith(s.partition(v.Args[0], v.Args[1]))
+		case v.Op == ir.OpSubGroupBarrier && s.slots != nil:
+			s.meet()
+			return
 		}
 		b.Block.Append(v)
 	})
-	l.Func.Cleanup()
-	opt.Tidy(l.Func)
-	l.Invalidate()
+	f.Cleanup()
+	opt.Tidy(f)
+}
+
+// keepInStep reports whether all the threads that must do so reach each collective together.
+func (l *lowering) keepInStep(s subGroup) bool {
+	box, fits := analysis.SubGroupBox(int(s.size), l.Block)
+	if l.blockSize() == l.Block[0] {
+		box, fits = [3]int{int(s.size), 1, 1}, true
+	}
+	if !fits || !l.Shuffles {
+		box = l.Block
+	}
+	if opt.FindConvergence(l.Unit, box) != opt.InStep {
+		return false
+	}
+	if s.items%s.size == 0 {
+		opt.AssumeInStep(l.Unit)
+	}
+	return true
 }
 
 // subGroup builds collectives.
 type subGroup struct {
 	*ir.Builder
-	size  int64
-	block [3]int
-	slots *ir.Object // a word for each thread of the block; nil if the hardware has collectives
+	size, items int64 // of a full sub-group, and of the group
+	block       [3]int
+	slots       *ir.Object // a word for each thread of the block; nil if the hardware has collectives
+	site        *ir.Site   // of the barriers around those
+}
+
+func (l *lowering) newSubGroup(size int) subGroup {
+	return subGroup{size: int64(size), items: int64(l.blockSize()), block: l.Block}
 }
 
 func (s subGroup) with(op ir.Op, x *ir.Value, n int64) *ir.Value {
@@ -80,15 +116,22 @@ func (s subGroup) number() *ir.Value {
 
 func (s subGroup) lane() *ir.Value { return s.with(ir.OpAnd, s.number(), s.size-1) }
 
+// first is the number of the sub-group's first thread.
+func (s subGroup) first() *ir.Value { return s.with(ir.OpAnd, s.number(), -s.size) }
+
+// count is how many threads the sub-group has.
+func (s subGroup) count() *ir.Value {
+	return s.with(ir.OpMinU, s.Op(ir.OpSub, s.Int(ir.I32, s.items), s.first()), s.size)
+}
+
 // slot is the offset of a lane's word.
 func (s subGroup) slot(lane *ir.Value) *ir.Value {
-	first := s.with(ir.OpAnd, s.number(), -s.size)
-	return build.Resize(s.Builder, ir.I64, s.with(ir.OpMul, s.Op(ir.OpAdd, first, s.with(ir.OpAnd, lane, s.size-1)), 4))
+	return build.Resize(s.Builder, ir.I64, s.with(ir.OpMul, s.Op(ir.OpAdd, s.first(), s.with(ir.OpAnd, lane, s.size-1)), 4))
 }
 
 func (s subGroup) meet() {
 	const bothFences = 3
-	s.Emit(ir.OpBarrier, ir.Void, s.Int(ir.I32, bothFences)).Aux = &ir.Site{Kind: check.BarrierDivergence, Pos: s.At}
+	s.Emit(ir.OpBarrier, ir.Void, s.Int(ir.I32, bothFences)).Aux = s.site
 }
 
 func (s subGroup) shuffle(x, lane *ir.Value) *ir.Value {
@@ -101,7 +144,7 @@ func (s subGroup) shuffle(x, lane *ir.Value) *ir.Value {
 		high := s.with(ir.OpShl, low(s.with(ir.OpShrU, bits, 32)), 32)
 		return build.Bitcast(s.Builder, x.Type, s.Op(ir.OpOr, low(bits), high))
 	case s.slots == nil:
-		return s.EmitImm(ir.OpSubGroupShuffle, x.Type, Warp, x, lane)
+		return s.EmitImm(ir.OpSubGroupShuffle, x.Type, uint64(s.size), x, lane)
 	}
 	store(s.Builder, s.slots, ir.MemI32, s.slot(s.lane()), build.Bitcast(s.Builder, ir.I32, x), 0)
 	return build.Bitcast(s.Builder, x.Type, s.collect(lane))
@@ -117,7 +160,7 @@ func (s subGroup) collect(lane *ir.Value) *ir.Value {
 
 func (s subGroup) ballot(holds *ir.Value) *ir.Value {
 	if s.slots == nil {
-		return s.EmitImm(ir.OpSubGroupBallot, ir.I32, Warp, holds)
+		return s.EmitImm(ir.OpSubGroupBallot, ir.I32, uint64(s.size), holds)
 	}
 	zero := s.Int(ir.I32, 0)
 	store(s.Builder, s.slots, ir.MemI32, s.slot(s.lane()), zero, 0)

@@ -58,7 +58,7 @@ func weigh(poll *ir.Value, factor uint64) {
 //	=>
 //	while (!*flag) if (++n % 64 == 0) yield();
 func (l *lowering) addYields() {
-	if l.Independent || !l.Grouped || l.blockSize() == 1 {
+	if l.Independent && !l.tradesAtRendezvous || !l.Grouped || l.blockSize() == 1 {
 		return
 	}
 	waiting := slices.DeleteFunc(slices.Clone(l.Loops().All), func(loop *ir.Loop) bool { return l.WaitsOn(loop) == nil })

@@ -2,6 +2,7 @@ package simt
 
 import (
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/compiler/opt"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -10,13 +11,14 @@ import (
 // A thread's state at a rendezvous is one of these, or one more than its barrier's place in Log.Sites.
 const (
 	returned = 0
+	trading  = 1 << 15 // plus the rank of a collective
 	yielding = 1<<16 - 1
 )
 
 // A rendezvous's table is 16-bit words of local memory: two flags, then each thread's state.
 const (
 	tableMixed  = 0 // some thread's state differs from the first's
-	tableBusy   = 2 // some thread has only yielded
+	tableBusy   = 2 // some thread has only yielded, or is at a collective
 	tableStates = 4
 )
 
@@ -30,6 +32,10 @@ type rendezvous struct {
 	memory     *ir.Object
 	tableBytes int64
 	table      int // the variable with the current table's offset
+
+	trade
+	subGroupSize int64      // zero if it carries out no collectives
+	offers       *ir.Object // a word for each thread
 }
 
 func (l *lowering) newRendezvous() *rendezvous {
@@ -43,8 +49,14 @@ func (t *rendezvous) stateAt(barrier *ir.Value) int64 {
 	if barrier.Op == ir.OpYield {
 		return yielding
 	}
+	if r, ok := barrier.Aux.(rank); ok {
+		if trading+r >= yielding {
+			pass.Refuse("it has too many sub-group functions that not all work-items are sure to reach")
+		}
+		return trading + int64(r)
+	}
 	state := t.siteNumbers[barrier.Aux.(*ir.Site)] + 1
-	if state >= yielding {
+	if state >= trading {
 		pass.Refuse("it has too many barriers that not all work-items are sure to reach")
 	}
 	return state
@@ -71,10 +83,17 @@ func (t *rendezvous) meet(b *ir.Builder, mine *ir.Value) (allReturned, goesOn *i
 	t.write(b, stateOf(b, t.thread(b)), mine, nil)
 	t.write(b, number(tableMixed), number(0), leads)
 	t.write(b, number(tableBusy), number(0), leads)
+	if t.offers != nil {
+		store(b, t.offers, ir.MemI32, t.offerOf(b, t.thread(b)), b.Get(t.offer), 0)
+	}
 	barrier()
+	goesAlone := is(mine, yielding)
+	if t.offers != nil {
+		goesAlone = b.Op(ir.OpOr, goesAlone, t.takeOffers(b, mine))
+	}
 	first := t.read(b, number(tableStates))
 	t.write(b, number(tableMixed), number(1), b.Op(ir.OpNe, mine, first))
-	t.write(b, number(tableBusy), number(1), is(mine, yielding))
+	t.write(b, number(tableBusy), number(1), b.Op(ir.OpLeU, number(trading), mine))
 	barrier()
 	alike := is(t.read(b, number(tableMixed)), 0)
 	if t.barrierMode == scheduled {
@@ -85,9 +104,52 @@ func (t *rendezvous) meet(b *ir.Builder, mine *ir.Value) (allReturned, goesOn *i
 			func() { t.reportDivergence(b) })
 	}
 	b.Set(t.table, b.Op(ir.OpSub, number(t.tableBytes), b.Get(t.table)))
-	b.Set(t.interval, b.Op(ir.OpAdd, b.Get(t.interval), b.Op(ir.OpSelect, settled, number(1), number(0))))
+	endsInterval := settled
+	if t.tradingSite != nil {
+		endsInterval = b.Op(ir.OpAnd, settled, build.ArithImm(b, ir.OpNe, first, t.siteNumbers[t.tradingSite]+1))
+	}
+	b.Set(t.interval, b.Op(ir.OpAdd, b.Get(t.interval), b.Op(ir.OpSelect, endsInterval, number(1), number(0))))
 	return b.Op(ir.OpAnd, alike, is(first, returned)),
-		b.Op(ir.OpOr, is(mine, yielding), b.Op(ir.OpAnd, settled, b.Op(ir.OpNot, is(mine, returned))))
+		b.Op(ir.OpOr, goesAlone, b.Op(ir.OpAnd, settled, b.Op(ir.OpNot, is(mine, returned))))
+}
+
+// prepareTrades has the rendezvous carry out any collectives that are left.
+func (t *rendezvous) prepareTrades() {
+	if t.subGroupSize = int64(opt.SubGroupSize(t.Func)); t.subGroupSize != 0 {
+		t.trade, t.offers = newTrade(t.Func), &ir.Object{Name: "offers", Space: ir.Local, Size: 4 * int64(t.blockSize())}
+	}
+}
+
+func (t *rendezvous) offerOf(b *ir.Builder, thread *ir.Value) *ir.Value {
+	return build.Resize(b, ir.I64, build.ArithImm(b, ir.OpMul, thread, 4))
+}
+
+// takeOffers gives its results to a thread that is at a collective. It gives whether that may go on, which it may once no
+// other of its sub-group is still running or is at a lower rank.
+func (t *rendezvous) takeOffers(b *ir.Builder, mine *ir.Value) *ir.Value {
+	isNext, zero := b.NewVar("", ir.Bool), b.Int(ir.I32, 0)
+	isTrading := func(state *ir.Value) *ir.Value {
+		return build.ArithImm(b, ir.OpLtU, build.ArithImm(b, ir.OpSub, state, trading), yielding-trading)
+	}
+	b.Set(isNext, isTrading(mine))
+	b.Set(t.ballot, zero)
+	b.Set(t.shuffled, zero)
+	build.If(b, isTrading(mine), false, func() {
+		first := build.ArithImm(b, ir.OpAnd, t.thread(b), -t.subGroupSize)
+		count := build.ArithImm(b, ir.OpMinU, b.Op(ir.OpSub, b.Int(ir.I32, int64(t.blockSize())), first), t.subGroupSize)
+		build.Loop(b, count, b.Int(ir.I32, 1), func(lane *ir.Value) {
+			lane.Block.Unroll = 1
+			thread := b.Op(ir.OpAdd, first, lane)
+			state := t.read(b, stateOf(b, thread))
+			isEarlier := b.Op(ir.OpOr, build.ArithImm(b, ir.OpEq, state, yielding),
+				b.Op(ir.OpAnd, isTrading(state), b.Op(ir.OpLtU, state, mine)))
+			b.Set(isNext, b.Op(ir.OpAnd, b.Get(isNext), b.Op(ir.OpNot, isEarlier)))
+			offer := b.Op(ir.OpSelect, b.Op(ir.OpEq, state, mine), load(b, t.offers, ir.MemI32, t.offerOf(b, thread), 0), zero)
+			b.Set(t.ballot, b.Op(ir.OpOr, b.Get(t.ballot), b.Op(ir.OpShl, offer, lane)))
+			b.Set(t.shuffled, b.Op(ir.OpSelect, b.Op(ir.OpEq, lane, b.Get(t.source)), offer, b.Get(t.shuffled)))
+		})
+	})
+	return b.Get(isNext)
 }
 
 // reportDivergence sums the states up for Log.Divergence. Threads that were stopped have not diverged.

@@ -21,7 +21,7 @@ type Traits struct {
 	// Independent threads make progress whatever the others of their block do. They may leave while others wait at
 	// a barrier, and meet others that wait at a different one.
 	Independent bool
-	// Shuffles says that the threads of a Warp can shuffle 32-bit values, and take ballots.
+	// Shuffles says that the threads of a Warp, or of an aligned part of one, can shuffle 32-bit values, and take ballots.
 	Shuffles bool
 	// Budgeted threads stop by themselves after a number of iterations, since the host may have no way to stop them.
 	Budgeted bool
@@ -117,10 +117,13 @@ type lowering struct {
 	stop        *ir.Block          // where a thread goes to give up; nil if it cannot
 
 	// The plan.
-	barrierMode  barrierMode
-	coarsening   [3]int // how many blocks of the range each of the hardware's serves
-	isTableBound bool   // nearly all accesses are to private arrays, at scattered indices
-	mayStray     bool   // a thread that has faulted may go on with wrong values, as long as they steer no store
+	tradingSite        *ir.Site // of the barriers that collectives have become, which end no interval
+	tradesAtRendezvous bool     // the collectives are left to it
+	barriersAreProved  bool     // to be convergent, before the emulation of collectives hid that
+	barrierMode        barrierMode
+	coarsening         [3]int // how many blocks of the range each of the hardware's serves
+	isTableBound       bool   // nearly all accesses are to private arrays, at scattered indices
+	mayStray           bool   // a thread that has faulted may go on with wrong values, as long as they steer no store
 
 	// A thread's variables.
 	copy     int // the number of the copy that is running, in a coarsened thread

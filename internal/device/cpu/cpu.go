@@ -40,6 +40,7 @@ func Passes() []string {
 
 type cpu struct {
 	target  backend.Target
+	narrow  backend.Target // for sub-groups that do not fill its registers
 	threads int
 	passes  pass.Options
 	disk    *specialize.Disk
@@ -68,7 +69,7 @@ func New(options Options) (device.Device, error) {
 	}
 	options.Passes.Subroutine = opt.Subroutine
 	d := &cpu{target: targets()[chosen].open(), threads: options.Threads, passes: options.Passes, remarks: options.Remarks}
-	d.idle = &runPool{threads: d.threads}
+	d.narrow, d.idle = targets()[0].open(), &runPool{threads: d.threads}
 	d.disk, d.strategy, d.eagerTrials = options.Disk, options.Strategy, options.EagerTrials
 	runtime.AddCleanup(d, (*runPool).free, d.idle)
 	return d, nil

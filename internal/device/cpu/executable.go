@@ -155,10 +155,14 @@ func (e *executable) compile(job specialize.Job, options backend.Options) (*simd
 	if err := opt.Pipeline.Run(job.Unit); err != nil {
 		return nil, nil, err
 	}
-	program, err := simd.Compile(job.Unit, e.device.target, cmp.Or(job.Strategy, e.device.strategy))
+	target := e.device.target
+	if size := opt.SubGroupSize(job.Func); size > 1 && size < target.Traits().Lanes {
+		target = e.device.narrow
+	}
+	program, err := simd.Compile(job.Unit, target, cmp.Or(job.Strategy, e.device.strategy))
 	if err != nil {
 		return nil, nil, err
 	}
-	code, err := e.device.target.Compile(program.Func, options)
+	code, err := target.Compile(program.Func, options)
 	return program, code, err
 }

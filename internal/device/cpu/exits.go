@@ -131,6 +131,13 @@ func (w *worker) detail(i int, t ir.Type, lane int) uint64 {
 // begin before the range, to align its stores; such a lane stands for the first work-item of its row.
 func (w *worker) workItem(lane int) (group, item uint64) {
 	var position [3]uint64
+	if w.manifest.Flat {
+		for d := range position {
+			position[d] = w.get(abi.FramePosition+8*d) * w.launch.Local[d]
+		}
+		group, _ = w.launch.NumbersOf(position)
+		return group, w.get(abi.FrameLocalID) + uint64(lane)
+	}
 	for d, offset := range w.manifest.Gang.Place(lane) {
 		position[d] = w.get(abi.FramePosition + 8*d)
 		if w.manifest.Grouped {

@@ -177,6 +177,9 @@ func (w *worker) noteDivergence() (ranAway bool) {
 		for d, id := 2, w.launch.LocalID(uint64(item)); d >= 0; d-- {
 			gang, lane = gang*count[d]+int(id[d])/size[d], lane*size[d]+int(id[d])%size[d]
 		}
+		if w.manifest.Flat {
+			gang, lane = 0, item
+		}
 		if state := w.get32(w.manifest.Frame.States + 4*(gang*w.manifest.Gang.Lanes()+lane)); state != 0 {
 			parked[item] = w.site(w.manifest.Barriers[state-1])
 		}

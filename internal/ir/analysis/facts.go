@@ -17,9 +17,11 @@ type Facts struct {
 	OneAtATime bool // as in ir.Kernel
 	OnGPU      bool // each work-item is a GPU's thread, not a vector's lane
 
-	SubGroup       [3]int // if not zero, the shape of a sub-group, which is to be one gang
-	MasksSubGroups bool   // some of its lanes may be off at a collective
-	Fitted         bool   // as in ir.Kernel
+	SubGroup         [3]int // if not zero, the shape of a sub-group, which is to be one gang
+	MasksSubGroups   bool   // some of its lanes may be off at a collective
+	GathersSubGroups bool   // some may be suspended while others come to one, so they must wait for each other there
+	FlatGroups       bool   // the code takes each group as one row, as do the local sizes in Inputs
+	Fitted           bool   // as in ir.Kernel
 }
 
 // Buffer is what is known of the memory behind a parameter.

@@ -34,6 +34,7 @@ type Plan struct {
 	// Grouped says that the code runs one work-group at a time. Otherwise gangs cover the range regardless of groups.
 	Grouped         bool
 	GroupSize       [3]int // zeros if it is not known
+	Flat            bool   // that is one row, whatever the shape of the launch's groups
 	Tiled           bool   // the range is taken in squares, not rows
 	Refills         bool   // a lane whose work-item has finished takes the next of its row
 	ScalarLanes     bool   // the gang's lanes are kept in scalar registers
@@ -118,14 +119,14 @@ func (k *Kernel) groupSize() (size [3]int) {
 
 // isGrouped reports whether the kernel must run group by group, or had better: its ids then need no division.
 func (k *Kernel) isGrouped(has analysis.Features) bool {
-	return has.Barriers || has.LocalMemory || has.Collectives && !k.Facts.Fitted ||
+	return has.Barriers || has.LocalMemory || k.Facts.FlatGroups || has.Collectives && !k.Facts.Fitted ||
 		has.GroupIDs && k.groupSize()[0]%k.Target.Lanes == 0
 }
 
 // Make plans a kernel. The strategy is nil, or one of the Alternatives of a plan that was made with none.
 func Make(k *Kernel, work Work, strategy *abi.Strategy) *Plan {
 	p := &Plan{Features: analysis.FindFeatures(k.Func), GroupSize: k.groupSize(), Work: work.Item,
-		PollsGangs: work.PollsGangs}
+		PollsGangs: work.PollsGangs, Flat: k.Facts.FlatGroups}
 	p.Grouped, p.Reports = k.isGrouped(p.Features), p.Reports || p.PollsGangs
 	if k.Facts.Fitted {
 		p.Work = fittedWork
@@ -138,7 +139,7 @@ func Make(k *Kernel, work Work, strategy *abi.Strategy) *Plan {
 
 // Manifest is what the device must know of the plan. Its frame and exits are still to be laid out.
 func (p *Plan) Manifest() abi.Manifest {
-	return abi.Manifest{Gang: p.Gang, Grouped: p.Grouped, Tiled: p.Tiled, Waits: p.Yields, Work: p.Work,
+	return abi.Manifest{Gang: p.Gang, Grouped: p.Grouped, Flat: p.Flat, Tiled: p.Tiled, Waits: p.Yields, Work: p.Work,
 		Reductions: p.Reductions, Alternatives: p.Alternatives}
 }
 

@@ -2,6 +2,7 @@ package workgroup
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/kiln/kiln/internal/compiler/abi"
 	"github.com/kiln/kiln/internal/compiler/pass"
@@ -16,11 +17,14 @@ import (
 //	before:  A;  if (c) barrier;  B
 //	after:   sweep { for each gang { switch state { start: A;  if (c) { state = 1;  break };  case 1: B;  state = 0 } } }
 //	         after each sweep: report a divergence if the states differ, and finish if all are 0
+//
+// A gang whose lanes wait at collectives goes on at once with those at the earliest, unless another lane has yielded.
 
 // The states, besides one more than the number of a barrier and, negated, of a yield.
 const (
-	stateReturned = 0
-	stateStarting = math.MaxInt32
+	stateReturned  = 0
+	stateStarting  = math.MaxInt32
+	stateGathering = 1 << 16 // plus the rank of a collective
 )
 
 // maxSuspendPoints bounds a scheduled kernel's suspend points. Compile time grows with the square of their number.
@@ -31,6 +35,8 @@ func stateAt(point *suspendPoint) int {
 	switch {
 	case point == nil:
 		return stateReturned
+	case point.rank != 0:
+		return stateGathering + point.rank
 	case point.site == nil:
 		return -(point.number + 1)
 	}
@@ -41,7 +47,7 @@ func stateAt(point *suspendPoint) int {
 func runScheduler(c *copier) {
 	if len(c.kernel.points) > maxSuspendPoints {
 		pass.Refuse("its work-items can be at too many places at once, " +
-			"in over 1,000 conditional barriers or waiting loops: split the kernel")
+			"in over 1,000 conditional barriers, waiting loops or sub-group functions: split the kernel")
 	}
 	states, manifest := c.newArray("states", ir.I32), &c.frame.Manifest
 	manifest.Frame.States = c.frame.Place(states.Object, states.Object.Size)
@@ -68,8 +74,13 @@ func runScheduler(c *copier) {
 	yielded, mixed := flag("yielded", false), flag("mixed", false)
 	c.overGangs(c.gang.Count(c.plan.GroupSize), func() {
 		state := c.Op(ir.OpSelect, c.Get(starting), c.Int(ir.I32, stateStarting), ownState())
-		resume(c, states, state,
-			c.Op(ir.OpOr, c.with(ir.OpLtS, state, 0), c.Op(ir.OpAnd, c.Get(releasing), c.with(ir.OpNe, state, stateReturned))))
+		runs := c.Op(ir.OpOr, c.with(ir.OpLtS, state, 0),
+			c.Op(ir.OpAnd, c.Get(releasing), c.with(ir.OpNe, state, stateReturned)))
+		if c.kernel.ranks == 0 {
+			resume(c, states, state, runs)
+		} else {
+			resumeAndGather(c, states, c.Op(ir.OpSelect, runs, state, c.Int(ir.I32, stateReturned)), ownState)
+		}
 		state = ownState()
 		raiseIfAny(yielded, func() *ir.Value { return c.with(ir.OpLtS, state, 0) })
 		raiseIfAny(mixed, func() *ir.Value { return c.Op(ir.OpNe, state, firstState()) })
@@ -88,6 +99,28 @@ func runScheduler(c *copier) {
 	c.Block = release
 	c.endInterval()
 	release.JumpTo(sweep)
+	c.Block = done
+}
+
+// resumeAndGather runs the lanes from a state, which is stateReturned for any that is to stay, and then through
+// collectives for as long as it can.
+func resumeAndGather(c *copier, states *ir.Access, state *ir.Value, ownState func() *ir.Value) {
+	from, again, done := c.NewVar("from", ir.I32), c.NewBlock(), c.NewBlock()
+	inAny := func(holds *ir.Value) *ir.Value { return c.Emit(ir.OpAny, ir.Bool, holds) }
+	c.Set(from, state)
+	c.Block.JumpTo(again)
+	c.Block = again
+	state = c.Get(from)
+	resume(c, states, state, c.with(ir.OpNe, state, stateReturned))
+	state = ownState()
+	isNext := c.Op(ir.OpLtS, c.Int(ir.I32, stateGathering), state)
+	goesOn := c.Op(ir.OpAnd, inAny(isNext), c.Op(ir.OpNot, inAny(c.with(ir.OpLtS, state, 0))))
+	for bit := bits.Len(uint(c.kernel.ranks)) - 1; bit >= 0; bit-- { // The lowest rank is found bit by bit.
+		isLower := c.Op(ir.OpAnd, isNext, c.with(ir.OpEq, c.with(ir.OpAnd, state, 1<<bit), 0))
+		isNext = c.Op(ir.OpSelect, inAny(isLower), isLower, isNext)
+	}
+	c.Set(from, c.Op(ir.OpSelect, isNext, state, c.Int(ir.I32, stateReturned)))
+	c.Block.BranchTo(goesOn, again, done)
 	c.Block = done
 }
 

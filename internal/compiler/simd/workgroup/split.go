@@ -12,10 +12,12 @@ import (
 // maxRematerialisedCost is the most that a varying value may cost to be computed again after a barrier, and not saved.
 const maxRematerialisedCost = 24
 
-// suspendPoint is a barrier or a yield: a place where a gang stops so that the group's other gangs can run.
+// suspendPoint is a barrier or a yield, where a gang stops so that the group's other gangs can run. Or it lies before
+// a collective, where lanes stop so that the gang's other lanes can.
 type suspendPoint struct {
 	number int      // in split.points
-	site   *ir.Site // nil for a yield
+	site   *ir.Site // of a barrier
+	rank   int      // before a collective, from 1: of the lanes that wait at those, the ones at the lowest go on first
 	resume *ir.Block
 	live   []*liveValue
 }
@@ -36,6 +38,7 @@ type liveValue struct {
 type split struct {
 	*plan.Kernel
 	points []*suspendPoint
+	ranks  int // how many of those have one
 	endsAt map[*ir.Block]*suspendPoint
 	// convergent says that the work-items of a group reach each suspend point all together.
 	convergent bool
@@ -47,21 +50,12 @@ type split struct {
 func splitKernel(k *plan.Kernel) *split {
 	s := &split{Kernel: k, endsAt: map[*ir.Block]*suspendPoint{}, convergent: true}
 	s.takeOutIDs()
-	for _, b := range slices.Clone(k.Func.Blocks) {
-		convergent := k.IsConvergent(b)
-		for {
-			i := slices.IndexFunc(b.Values, (*ir.Value).Suspends)
-			if i < 0 {
-				break
-			}
-			site, _ := b.Values[i].Aux.(*ir.Site)
-			point := &suspendPoint{number: len(s.points), site: site, resume: b.SplitAt(i + 1)}
-			b.Values = b.Values[:i]
-			b.JumpTo(point.resume)
-			s.points, s.endsAt[b] = append(s.points, point), point
-			s.convergent = s.convergent && convergent && site != nil
-			b = point.resume
-		}
+	blocks := k.Func.Blocks
+	if k.Facts.GathersSubGroups {
+		blocks = k.Order
+	}
+	for _, b := range slices.Clone(blocks) {
+		s.splitBlock(b)
 	}
 	if s.points != nil {
 		s.findLiveValues()
@@ -71,6 +65,29 @@ func splitKernel(k *plan.Kernel) *split {
 		point.resume.Preds = nil
 	}
 	return s
+}
+
+func (s *split) splitBlock(b *ir.Block) {
+	convergent, areGathered := s.IsConvergent(b), !s.Facts.GathersSubGroups
+	for {
+		i := slices.IndexFunc(b.Values, func(v *ir.Value) bool { return v.Suspends() || v.IsCollective() && !areGathered })
+		if i < 0 {
+			return
+		}
+		point := &suspendPoint{number: len(s.points)}
+		if v := b.Values[i]; v.IsCollective() {
+			s.ranks++
+			point.rank, point.resume = s.ranks, b.SplitAt(i)
+		} else {
+			point.site, _ = v.Aux.(*ir.Site)
+			point.resume = b.SplitAt(i + 1)
+			b.Values = b.Values[:i]
+		}
+		b.JumpTo(point.resume)
+		s.points, s.endsAt[b] = append(s.points, point), point
+		s.convergent = s.convergent && convergent && point.site != nil
+		b, areGathered = point.resume, point.rank != 0 || !s.Facts.GathersSubGroups
+	}
 }
 
 func (s *split) takeOutIDs() {

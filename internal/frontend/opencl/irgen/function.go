@@ -21,6 +21,7 @@ type generator struct {
 	result   *ir.Value // where a struct is returned
 
 	breakTo, continueTo *ir.Block
+	loopEnd             *ir.Block     // what follows the innermost loop
 	old, operand        []*ir.Value   // what ast.Old and ast.Operand read
 	initializing        *ast.Symbol   // whose initialiser is being generated, until that reads the variable itself
 	visible             []*ast.Symbol // the variables in scope, if there are marks

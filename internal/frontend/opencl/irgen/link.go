@@ -13,6 +13,7 @@ import (
 	"github.com/kiln/kiln/internal/frontend/opencl/diag"
 	"github.com/kiln/kiln/internal/frontend/opencl/types"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/source"
 )
 
@@ -54,6 +55,8 @@ type linker struct {
 	typesOf      map[*ir.Object]*types.Type // of those objects
 	fields       map[*types.Record][]ir.Field
 	accesses     [16]*ir.Access // by the logarithm of their alignment
+	leaps        map[*ir.Func][]build.Leap
+	collects     map[*ir.Func]bool // it has a collective, or a function that it calls has
 	values       int
 	marks        bool
 }
@@ -77,6 +80,7 @@ func newLinker(parse LibraryParser, r *diag.Reporter) *linker {
 		typesOf:   map[*ir.Object]*types.Type{},
 		userFuncs: map[*ast.Function]*ir.Func{}, libraryFuncs: map[libraryKey]*ir.Func{},
 		pending: map[*ir.Func]pendingBody{}, objects: map[*ast.Symbol]*ir.Object{}, fields: map[*types.Record][]ir.Field{},
+		leaps: map[*ir.Func][]build.Leap{}, collects: map[*ir.Func]bool{},
 	}
 	k.globals = globals.Set{Reporter: r, Module: k.module, Describe: k.describeVariable}
 	return k
@@ -235,8 +239,18 @@ func (k *linker) finish(f *ir.Func) {
 		if v.Op == ir.OpCall {
 			k.generateCallee(v.Aux.(*ir.Func), v.Pos)
 		}
+		if k.isCollective(v) {
+			k.collects[f] = true
+		}
+	}
+	if k.collects[f] {
+		build.KeepInLoops(f, k.leaps[f], k.isCollective)
 	}
 	k.module.Funcs = append(k.module.Funcs, f)
+}
+
+func (k *linker) isCollective(v *ir.Value) bool {
+	return v.IsCollective() || v.Op == ir.OpCall && k.collects[v.Aux.(*ir.Func)]
 }
 
 func (k *linker) generateCallee(f *ir.Func, call source.Pos) {

@@ -6,6 +6,7 @@ import (
 	"github.com/kiln/kiln/internal/frontend/opencl/ast"
 	"github.com/kiln/kiln/internal/frontend/opencl/types"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 func (g *generator) statement(s *ast.Stmt) {
@@ -38,13 +39,24 @@ func (g *generator) plainStatement(s *ast.Stmt) {
 		g.fallInto(g.label(s.Label))
 		g.Block.Cold = g.isCold
 	case ast.GotoStmt:
+		g.noteLeap()
 		g.jumpAway(g.label(s.Label))
 	case ast.BreakStmt:
+		if g.breakTo == g.loopEnd {
+			g.noteLeap()
+		}
 		g.jumpAway(g.breakTo)
 	case ast.ContinueStmt:
 		g.jumpAway(g.continueTo)
 	case ast.ReturnStmt:
 		g.returnStatement(s)
+	}
+}
+
+// noteLeap says that the current block is about to leave the innermost loop, if there is one.
+func (g *generator) noteLeap() {
+	if g.continueTo != nil {
+		g.linker.leaps[g.Func] = append(g.linker.leaps[g.Func], build.Leap{From: g.Block, Latch: g.continueTo})
 	}
 }
 
@@ -117,10 +129,10 @@ func (g *generator) loop(s *ast.Stmt) {
 	if s.Op == ast.LoopStmt && s.X != nil {
 		g.leaveUnless(s.X, done)
 	}
-	breakTo, continueTo := g.breakTo, g.continueTo
-	g.breakTo, g.continueTo = done, latch
+	breakTo, continueTo, loopEnd := g.breakTo, g.continueTo, g.loopEnd
+	g.breakTo, g.continueTo, g.loopEnd = done, latch, done
 	g.statement(s.Body)
-	g.breakTo, g.continueTo = breakTo, continueTo
+	g.breakTo, g.continueTo, g.loopEnd = breakTo, continueTo, loopEnd
 	g.fallInto(latch)
 	if s.Op == ast.DoStmt {
 		g.leaveUnless(s.X, done)
@@ -187,6 +199,7 @@ func (g *generator) returnStatement(s *ast.Stmt) {
 	}
 	g.At = s.Pos
 	g.returnWith(results)
+	g.noteLeap()
 	g.Block = g.NewBlock()
 }
 
