@@ -15,10 +15,14 @@ type imageParam struct {
 }
 
 func (s *scope) addImage(kind ArgKind, p *imageParam) *param {
-	p.Format = oneOf(s.rng, launch.Formats()...)
 	if s.chance(40) {
-		p.Format = launch.Format{Order: launch.OrderRGBA, Type: launch.TypeUNormInt8}
+		return s.addImageOf(kind, p, launch.Format{Order: launch.OrderRGBA, Type: launch.TypeUNormInt8})
 	}
+	return s.addImageOf(kind, p, oneOf(s.rng, launch.Formats()...))
+}
+
+func (s *scope) addImageOf(kind ArgKind, p *imageParam, format launch.Format) *param {
+	p.Format = format
 	channel := [...]scalar{1: uchar, 2: ushort, 4: unsigned32}[p.ChannelBytes()]
 	switch {
 	case p.Type == launch.TypeFloat:
@@ -138,7 +142,9 @@ func halfPrecision(s *scope) *node {
 		width := strings.TrimPrefix(t.String(), "float")
 		halves := func() *node { return code("convert_half$($)", width, t.cast(s.value(t))) }
 		result := code("$ $ $", halves(), operator, halves())
-		if s.chance(40) {
+		if s.chance(30) {
+			result = code("$ ? $ : $($, $) + (half)0", s.condition(0, false), halves(), oneOf(s.rng, "fmin", "fmax"), result, halves())
+		} else if s.chance(40) {
 			result = code("fma($, $, $)", result, halves(), halves())
 		}
 		return s.checksum(t, code("convert_$($)", t, result))

@@ -16,16 +16,17 @@ const (
 type generator struct {
 	rng
 	*Program
-	faulty   bool
-	grouped  bool // the kernel knows of groups, so every launch gives their size
-	barriers bool
-	uneven   bool // its group sizes need not divide its ranges
-	isPlain  bool // the kernel is one plain statement
-	dims     int
-	budget   int   // statements still to make
-	types    []typ // the few that this program favours
-	weights  []int // of each of the statement makers
-	names    int
+	faulty    bool
+	grouped   bool // the kernel knows of groups, so every launch gives their size
+	barriers  bool
+	subGroups bool
+	uneven    bool // its group sizes need not divide its ranges
+	isPlain   bool // the kernel is one plain statement
+	dims      int
+	budget    int   // statements still to make
+	types     []typ // the few that this program favours
+	weights   []int // of each of the statement makers
+	names     int
 
 	inputs     []*array
 	tiles      []*array
@@ -73,7 +74,10 @@ func (g *generator) chooseTraits() {
 	if g.isPlain = g.chance(22); g.isPlain {
 		g.barriers, g.budget = false, 1
 	}
-	g.traits.Portable = !g.faulty && g.chance(75)
+	if g.subGroups = g.grouped && !g.isPlain && g.chance(35); g.subGroups && g.chance(75) {
+		g.attribute = fmt.Sprintf("__attribute__((intel_reqd_sub_group_size(%d))) ", 8<<g.IntN(3))
+	}
+	g.traits.Portable = !g.faulty && !g.subGroups && g.chance(65)
 	g.traits.Racy = g.faulty && g.chance(12)
 	g.uneven = !g.traits.Portable && g.chance(30)
 	g.types = []typ{oneOf(g.rng, intType, uintType)}
@@ -86,8 +90,8 @@ func (g *generator) chooseTraits() {
 	}
 	for i, maker := range statementMakers() {
 		g.weights = append(g.weights, maker.weight*oneOf(g.rng, 0, 0, 1, 1, 4))
-		if i == 0 {
-			g.weights[0] = maker.weight
+		if maker.always {
+			g.weights[i] = maker.weight
 		}
 	}
 }

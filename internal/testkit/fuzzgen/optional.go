@@ -69,8 +69,7 @@ func collective(s *scope) *node {
 	case 1:
 		return s.checksum(t, code("work_group_broadcast(($)($), a % get_local_size(0), 0, 0)", t, s.value(t)))
 	}
-	return s.checksum(t, code("work_group_$_$(($)($))", oneOf(s.rng, "reduce", "scan_inclusive", "scan_exclusive"),
-		oneOf(s.rng, "add", "min", "max"), t, s.value(t)))
+	return s.combined(t, "work_group_"+s.scanKind()+"_"+oneOf(s.rng, "add", "min", "max"), "")
 }
 
 // updateImage reads the work-item's own pixel of a new image, before and after writing it.

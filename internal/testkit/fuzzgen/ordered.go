@@ -73,6 +73,21 @@ func (s *scope) ownAtomic(o *output) *node {
 	}
 }
 
+// sharedAtomic has a group work on one place in local memory, of any type, perhaps through a generic pointer. Small whole
+// numbers give one result in any order.
+func sharedAtomic(s *scope) *node {
+	if s.traits.Portable || !s.barriers || !s.converged || s.faulty && len(s.tiles) == 0 {
+		return nil
+	}
+	t, cell := typ{oneOf(s.rng, signed32, unsigned32, long, ulong, float, double), 1}, s.name("cell")
+	kind := oneOf(s.rng, []string{"add", "sub", "min", "max", "and", "or", "xor"}[:either(t.isFloat(), 4, 7)]...)
+	place, amount := code("($ atomic_$ *)&$", oneOf(s.rng, "local", ""), t, cell), code("($ & 255) + 1", s.value(uintType))
+	const barrier = "barrier(CLK_LOCAL_MEM_FENCE);"
+	return line("{\nlocal atomic_$ $;\nif (lid == 0) atomic_init(&$2, 77);\n$\nif ($) $;\n$3\n$$3\n}", t, cell, barrier,
+		s.condition(0, false), s.atomicCall("fetch_"+kind, code("$, ($)($)", place, t, amount), s.anyOrder(), false),
+		s.checksum(t, code("atomic_load($)", place)))
+}
+
 // orderedLock guards a plain sum, which the race check must then leave alone.
 func orderedLock(s *scope) *node {
 	if s.traits.Portable || s.traits.Racy || s.trips > 5 {

@@ -66,7 +66,8 @@ type Arg struct {
 
 // Program is a kernel in the form that can be shrunk.
 type Program struct {
-	top, body *node // the text before the kernel, and inside it
+	top, body *node  // the text before the kernel, and inside it
+	attribute string // of the kernel
 	params    []*param
 	plans     []launchPlan
 	traits    Case // without source or launches
@@ -99,7 +100,7 @@ func (p *Program) Case() *Case {
 	}
 	used := lists.Filter(p.params, func(q *param) bool { return words[q.name] })
 	list := lists.Join(used, ", ", (*param).declaration)
-	c.Source = indent(p.top.String() + "kernel void " + Kernel + "(" + list + ") {\n" + body + "}\n")
+	c.Source = indent(p.top.String() + p.attribute + "kernel void " + Kernel + "(" + list + ") {\n" + body + "}\n")
 	for i := range p.plans {
 		s := &p.plans[i]
 		l := Launch{Range: s.Range}

@@ -7,11 +7,13 @@ type maker struct {
 	weight   int
 	inKernel bool // not in a helper, which has no buffers
 	nests    bool
+	always   bool // no program leaves it out
 }
 
 func statementMakers() []maker {
 	return []maker{
-		{make: assignment, weight: 12},
+		{make: assignment, weight: 12, always: true},
+		{make: subGroupStatement, weight: 60, always: true},
 		{make: observation, weight: 5},
 		{make: declareVariable, weight: 5},
 		{make: declareArray, weight: 3},
@@ -42,6 +44,7 @@ func statementMakers() []maker {
 		{make: halfPrecision, weight: 1, inKernel: true},
 		{make: spinLock, weight: 1, inKernel: true},
 		{make: orderedAtomic, weight: 4, inKernel: true},
+		{make: sharedAtomic, weight: 3, inKernel: true},
 		{make: orderedLock, weight: 2, inKernel: true},
 		{make: printfCall, weight: 1, inKernel: true},
 		{make: fault, weight: 6, inKernel: true},
@@ -166,7 +169,7 @@ func switchStatement(s *scope) *node {
 
 // gotos gives labels with gotos among them, which often makes loops with several ways in. Each goto burns fuel.
 func gotos(s *scope) *node {
-	if s.trips > 16 {
+	if s.trips > 16 || s.subGroups && len(s.helpers) > 0 { // A helper may have sub-group functions.
 		return nil
 	}
 	in, fuel := s.inner(s.chance(30)), s.name("fuel")
