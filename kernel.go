@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"reflect"
 	"runtime"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/frontend/golang"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/sys/escape"
@@ -132,6 +134,9 @@ func newGoKernel(compile func() (*golang.Kernel, diagnostics), t reflect.Type) f
 		if compiled == nil {
 			return nil, compileError(mistakes)
 		}
+		if err := chooseSubGroupSize(compiled); err != nil {
+			return nil, err
+		}
 		k := &goKernel{Kernel: compiled, code: newCode(compiled.Kernel), size: t.Size(), isDirect: escape.IsDirect(t)}
 		k.accessors = make([]use, len(k.Slots))
 		k.forSlabs = sync.OnceValue(func() *code {
@@ -149,6 +154,20 @@ func newGoKernel(compile func() (*golang.Kernel, diagnostics), t reflect.Type) f
 		k.code.calls.New = func() any { return k.newCall() }
 		return k, nil
 	})
+}
+
+// chooseSubGroupSize gives the environment's to a kernel that requires none.
+func chooseSubGroupSize(k *golang.Kernel) error {
+	size := os.Getenv("KILN_SUB_GROUP_SIZE")
+	if size == "" || k.SubGroupSize != 0 || !k.HasSubGroups() {
+		return nil
+	}
+	options, err := opencl.ParseOptions(opencl.SubGroupOption + size)
+	if err != nil {
+		return fmt.Errorf("kiln: KILN_SUB_GROUP_SIZE: %w", err)
+	}
+	k.SubGroupSize = options.SubGroupSize
+	return nil
 }
 
 // unregistered has the compilers of kiln's own kernels and of outlined loops, which Check leaves out.

@@ -1,5 +1,5 @@
 // Package work is what a kernel written in Go may call: its work-item's ids, barriers, local memory, atomics,
-// reductions over a group, and float32 maths.
+// reductions over a group, sub-groups, and float32 maths.
 //
 // The functions also work in ordinary Go code, so a helper can serve both a kernel and the rest of a program.
 // There the zero Item is the only work-item of its launch. With KILN_DEVICE=go, whole launches run as ordinary Go.
@@ -13,7 +13,7 @@ type Item struct{ state *workitem.State }
 
 var (
 	ones  = [3]int{1, 1, 1}
-	alone = workitem.State{Group: &workitem.Group{Size: ones, GlobalSize: ones}}
+	alone = workitem.State{Group: &workitem.Group{Size: ones, GlobalSize: ones, Lanes: 32}}
 )
 
 // along gives the work-item's state, once it has tested a dimension.
@@ -85,7 +85,7 @@ func reduce[T any](it Item, x T, combine func(a, b T) T) T {
 	if s == nil {
 		return x
 	}
-	parts := s.Shared(func() any { return make([]T, s.Size[0]*s.Size[1]*s.Size[2]) }).([]T)
+	parts := s.Shared(func() any { return make([]T, s.Items()) }).([]T)
 	parts[s.Number] = x
 	it.Barrier()
 	for left := len(parts); left > 1 && s.Number == 0; left = (left + 1) / 2 {

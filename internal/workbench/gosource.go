@@ -21,6 +21,7 @@ import (
 	"testing/fstest"
 
 	"github.com/kiln/kiln/internal/frontend/golang"
+	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/source"
@@ -40,11 +41,15 @@ type goPackage struct {
 
 // compileGo compiles the kernels that the job names, or else all those of its file.
 func (job *Job) compileGo(text []byte) (*ir.Module, error) {
+	options, err := opencl.ParseOptions(job.Options)
 	switch {
 	case job.Marks:
 		return nil, Usagef("kiln debug takes OpenCL C: for a Go kernel, run its program under Delve with KILN_DEVICE=go")
-	case job.Macros() != nil || job.Options != "" || job.IncludeDirs != nil:
+	case job.Macros() != nil || job.IncludeDirs != nil || slices.ContainsFunc(strings.Fields(job.Options),
+		func(option string) bool { return !strings.HasPrefix(option, opencl.SubGroupOption) }):
 		return nil, Usagef("%s is Go, which has no macros, headers or build options", job.File)
+	case err != nil:
+		return nil, Usagef("%v", err)
 	}
 	file, err := parser.ParseFile(token.NewFileSet(), job.File, text, 0)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
@@ -65,6 +70,7 @@ func (job *Job) compileGo(text []byte) (*ir.Module, error) {
 		if kernel == nil {
 			return nil, &CompileError{diagnostics}
 		}
+		kernel.SubGroupSize = cmp.Or(kernel.SubGroupSize, options.SubGroupSize)
 		module.Kernels, module.Funcs = append(module.Kernels, kernel), append(module.Funcs, kernel.Entry)
 	}
 	return module, nil

@@ -24,7 +24,7 @@ func (g *group) recoverItem(item int) {
 	} else if value == nil || value == (abandoned{}) {
 		return
 	}
-	site := g.places().site(kindOf(value), ownCalls())
+	site := g.places().site(kindOf(value), "", ownCalls())
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.faults.RecordPanic(check.Fault{Site: site, Group: g.number, Interval: g.interval, Item: uint64(item)}, value)
@@ -71,7 +71,7 @@ func placesOf(kernel *ir.Kernel) places {
 			continue
 		} else if site, ok := v.Aux.(*ir.Site); ok {
 			what = check.KindOf(site)
-		} else if v.Op == ir.OpBarrier {
+		} else if v.Op == ir.OpBarrier || tradesInSubGroup(v) {
 			what = check.BarrierDivergence
 		}
 		add(v.Pos.Plain(), what)
@@ -83,7 +83,7 @@ func placesOf(kernel *ir.Kernel) places {
 }
 
 // site is where in the kernel some calls lead.
-func (p places) site(kind string, here calls) *ir.Site {
+func (p places) site(kind, note string, here calls) *ir.Site {
 	key := fmt.Sprint(kind, here)
 	if site, known := p.sites.Load(key); known {
 		return site.(*ir.Site)
@@ -95,7 +95,7 @@ func (p places) site(kind string, here calls) *ir.Site {
 			stack, what = append(stack, source.Call{Func: what, Pos: choose(marks, what)}), source.FunctionName(frame.Function)
 		}
 	}
-	site := &ir.Site{Kind: kind}
+	site := &ir.Site{Kind: kind, Note: note}
 	if stack != nil {
 		site.Pos = stack[0].Pos.Within(stack[1:])
 	}

@@ -16,10 +16,11 @@ import (
 // group is a workitem.Meeting.
 type group struct {
 	*run
-	common workitem.Group
-	number uint64
-	isMade atomic.Bool
-	shared atomic.Pointer[shared]
+	common    workitem.Group
+	number    uint64
+	isMade    atomic.Bool
+	shared    atomic.Pointer[shared]
+	subGroups []*subGroup // nil if they trade nothing
 
 	mu             sync.Mutex
 	waiting        []calls // by work-item; nil for one that is running or has ended
@@ -50,13 +51,17 @@ func (r *run) newGroup(number uint64) *group {
 	g := &group{run: r, number: number, waiting: make([]calls, l.GroupSize())}
 	g.common = workitem.Group{
 		ID: asInts(l.GroupID(number)), Size: asInts(l.Local), GlobalSize: asInts(l.Global), Offset: asInts(l.Offset),
-		Meeting: g,
+		Lanes: r.lanes, Meeting: g,
+	}
+	if r.hasTrades {
+		g.makeSubGroups()
 	}
 	return g
 }
 
 func (g *group) Barrier(item int) {
 	here := ownCalls()
+	g.depart(item, false)
 	g.mu.Lock()
 	if g.arrived++; g.arrived == 1 {
 		g.released = &release{done: make(chan struct{})}
@@ -91,6 +96,9 @@ func (g *group) releaseIfAllCame() {
 		g.recordDivergence()
 	}
 	clear(g.waiting)
+	for _, s := range g.subGroups {
+		s.change(func(t *trading) { t.parked = 0 })
+	}
 	g.arrived, g.interval = 0, g.interval+1
 	close(g.released.done)
 }
@@ -100,7 +108,7 @@ func (g *group) recordDivergence() {
 	for item, here := range g.waiting {
 		first := slices.IndexFunc(g.waiting, func(other calls) bool { return slices.Equal(other, here) })
 		if parked[item] = parked[first]; first == item && here != nil {
-			parked[item] = g.places().site(check.BarrierDivergence, here)
+			parked[item] = g.places().site(check.BarrierDivergence, "", here)
 		}
 	}
 	g.faults.RecordDivergence(g.number, g.interval, parked)

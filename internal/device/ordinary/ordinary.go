@@ -34,11 +34,12 @@ type run struct {
 	faults  *check.Collector
 	stopped atomic.Bool // with work left undone
 
-	hasBarriers bool
+	hasBarriers, hasTrades bool
+	lanes                  int // of a full sub-group
 }
 
 // Run is device.Executable's. kernel is what was compiled from body's source. A work-item that has started can be
-// stopped only at a barrier.
+// stopped only at a barrier or a sub-group function.
 func Run(ctx context.Context, kernel *ir.Kernel, l *launch.Launch, body func(work.Item)) ([]check.Finding, error) {
 	hasGroups := l.HasLocal()
 	l, err := l.Prepared(kernel)
@@ -50,8 +51,9 @@ func Run(ctx context.Context, kernel *ir.Kernel, l *launch.Launch, body func(wor
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
 	r.hasBarriers = ir.Contains(kernel.Entry.Blocks, ir.OpBarrier)
+	r.hasTrades, r.lanes = ir.ContainsFunc(kernel.Entry.Blocks, tradesInSubGroup), kernel.SubGroupLanes()
 	switch hasAtomics, size := ir.Contains(kernel.Entry.Blocks, ir.OpAtomic), l.GroupSize(); {
-	case r.hasBarriers || hasAtomics && hasGroups:
+	case r.hasBarriers || r.hasTrades || hasAtomics && hasGroups:
 		r.together(size * (max(3, fewGoroutines/size) | 1)) // whole groups, which may wait for their own work-items
 	case hasAtomics || DetectsRaces:
 		r.together(fewGoroutines)
@@ -123,6 +125,7 @@ func serve(queue <-chan task) {
 		}
 		t.group.isMade.Load()
 		t.group.runItem(t.item)
+		t.group.depart(t.item, true)
 		if t.group.hasBarriers { // its lock would order the goroutines
 			t.group.leave()
 		}

@@ -26,7 +26,7 @@ type term struct {
 
 // indexTests returns the blocks that end in such a comparison of terms, with the comparisons.
 func indexTests(f *ir.Func) (blocks []*ir.Block, tests []term) {
-	if !ir.Contains(f.Blocks, ir.OpBarrier) {
+	if !ir.Contains(f.Blocks, ir.OpBarrier, ir.OpSubGroupBarrier) {
 		return nil, nil
 	}
 	for _, b := range f.Blocks {

@@ -135,6 +135,9 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 	if op, ok := strings.CutPrefix(name, "op_"); ok {
 		return scalar(l.op(ir.OpNamed(op), numbers...))
 	}
+	if strings.Contains(name, "sub_group") {
+		return l.subGroupCall(name, function.Signature, numbers)
+	}
 	switch name {
 	case "Global", "Group", "GlobalSize", "GroupSize", "Offset":
 		return scalar(l.coordinate(name, numbers[1]))
@@ -176,7 +179,8 @@ func (l *lowerer) intrinsic(function *ssa.Function, args []*value) *value {
 		return l.element(args[0], elementOf(results.At(0).Type()), numbers[1])
 	}
 	call := l.Emit(ir.OpCall, ir.Tuple, numbers...)
-	call.Aux = l.mathsFunction(strings.ToLower(name), numbers)
+	params := lists.Map(numbers, func(arg *ir.Value) string { return builtinTypes[arg.Type] })
+	call.Aux = l.builtinFunction(strings.ToLower(name), params)
 	return scalar(l.EmitImm(ir.OpExtract, numberOf(results.At(0).Type()).typ, 0, call))
 }
 
@@ -243,13 +247,13 @@ func (l *lowerer) zeroLocalMemory() {
 	l.Block.JumpTo(body)
 }
 
-// mathsFunction returns one of OpenCL C's built-ins.
-func (l *lowerer) mathsFunction(name string, args []*ir.Value) *ir.Func {
-	names := [...]string{ir.I32: "int", ir.F32: "float", ir.F64: "double"}
-	params := lists.Map(args, func(arg *ir.Value) string { return names[arg.Type] })
+var builtinTypes = [...]string{ir.I32: "int", ir.I64: "long", ir.F32: "float", ir.F64: "double"}
+
+// builtinFunction returns one of OpenCL C's built-ins.
+func (l *lowerer) builtinFunction(name string, params []string) *ir.Func {
 	key := fmt.Sprint(name, params)
-	if l.maths[key] == nil {
-		l.maths[key] = opencl.Builtin(name, params...)
+	if l.builtins[key] == nil {
+		l.builtins[key] = opencl.Builtin(name, params...)
 	}
-	return l.maths[key]
+	return l.builtins[key]
 }

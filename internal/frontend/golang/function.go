@@ -35,7 +35,7 @@ type lowerer struct {
 	globals     map[types.Object]*value // the addresses of package-level variables
 	conversions []conversion
 	byteWrites  []*ir.Value
-	maths       map[string]*ir.Func
+	builtins    map[string]*ir.Func
 	strings     map[string]*ir.Object // the constant ones
 	errors      []alternative         // the type of each error that has been made, and its formatting
 }
@@ -70,9 +70,9 @@ func (c *compiler) newLowerer(kernelType types.Type, name string) *lowerer {
 	e := &emitter{compiler: c, Builder: ir.NewBuilder(f.NewBlock())}
 	l := &lowerer{
 		emitter: e, lifetimes: lifetimes{emitter: e, doubtfulStores: map[source.Pos]bool{}},
-		kernel: &Kernel{Kernel: &ir.Kernel{Name: name, Entry: f, Pos: pos}},
-		ssa:    ssaCache{map[*ssa.Function]*flow{}, map[ssa.Value]bool{}, map[ssa.Value]bool{}},
-		maths:  map[string]*ir.Func{}, strings: map[string]*ir.Object{},
+		kernel:   &Kernel{Kernel: &ir.Kernel{Name: name, Entry: f, Pos: pos}},
+		ssa:      ssaCache{map[*ssa.Function]*flow{}, map[ssa.Value]bool{}, map[ssa.Value]bool{}},
+		builtins: map[string]*ir.Func{}, strings: map[string]*ir.Object{},
 	}
 	l.At = pos
 	l.log.Func, l.log.Accesses, l.log.variables = f, map[*ir.Value]taint.Access{}, map[*pointsto.Path]ir.Space{}
@@ -85,6 +85,7 @@ func (c *compiler) lower(entry *ssa.Function, name string, real reflect.Type) *K
 	b := &binder{emitter: l.emitter, kernel: l.kernel}
 	l.receiver, l.globals = b.receive(kernelType, real)
 	l.fields = kernelType.Underlying().(*types.Struct)
+	l.requireSubGroupSize()
 	knewOfComparison := c.comparesPictures
 	l.inline(&closure{function: entry}, []*value{l.receiver, {}})
 	if c.comparesPictures && !knewOfComparison {

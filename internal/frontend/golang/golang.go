@@ -43,8 +43,9 @@ type Kernel struct {
 	Capacity     bool
 	ReadsGroupID bool
 
-	usesGroups bool
-	groupUses  [8]func() *ir.Value // by the dimensions in which kiln chooses the size; nil if nothing can depend on it
+	usesGroups  bool
+	subGroupUse source.Pos          // the first
+	groupUses   [8]func() *ir.Value // by the dimensions in which kiln chooses the size; nil if nothing can depend on it
 
 	dividesRange func() bool // by the size of the groups; nil for a loop
 
@@ -59,7 +60,9 @@ func (k *Kernel) GroupDependence(global [3]uint64) (pos source.Pos, found bool) 
 			chosen |= 1 << dim
 		}
 	}
-	if find := k.groupUses[chosen]; find != nil && find() != nil {
+	if chosen != 0 && k.HasSubGroups() {
+		return k.subGroupUse, true
+	} else if find := k.groupUses[chosen]; find != nil && find() != nil {
 		return find().Pos, true
 	}
 	return pos, false

@@ -114,7 +114,9 @@ type Strided struct {
 
 // StridedAccesses finds none in a kernel with barriers, which may order them.
 func (k *Kernel) StridedAccesses() (found []Strided) {
-	if ir.Contains(k.Func.Blocks, ir.OpBarrier) {
+	if ir.ContainsFunc(k.Func.Blocks, func(v *ir.Value) bool {
+		return v.Op == ir.OpBarrier || v.Op == ir.OpCall && v.Aux.(*ir.Func).Name == "sub_group_barrier"
+	}) {
 		return nil
 	}
 	joins, seen := postDominators(k.Func), map[*ir.Block]bool{}
