@@ -50,7 +50,7 @@ func pipe(input []byte, program string, args ...string) ([]byte, error) {
 	command.Stdin, command.Stderr = bytes.NewReader(input), &messages
 	output, err := command.Output()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w: %.300s", program, err, messages.String())
+		return nil, fmt.Errorf("%s: %w: %.600s", program, err, messages.String())
 	}
 	return output, nil
 }
@@ -62,12 +62,9 @@ var ErrNoSPIRV = errors.New("there is no SPIR-V for this file")
 // source has it, so other flags leave out the launches that have one. Of a finding, only the line and the kind count.
 func CheckSPIRV(path string, flags []string, devices ...device.Device) error {
 	return open(path, func(f *testFile) (err error) {
-		if f.module == nil {
-			return ErrNothingToRun
-		}
 		hasLines := slices.Contains(flags, "-g")
 		f.keepRuns(hasLines && slices.Contains(flags, "-O0"))
-		if len(f.runs) == 0 || !hasLines && strings.Contains(strings.Join(f.lines, ""), "kiln:allow") {
+		if len(f.runs) == 0 || f.errors != nil || !hasLines && strings.Contains(strings.Join(f.lines, ""), "kiln:allow") {
 			return ErrNothingToRun
 		}
 		options := must(opencl.ParseOptions(f.options))
@@ -83,7 +80,9 @@ func CheckSPIRV(path string, flags []string, devices ...device.Device) error {
 		if module == nil {
 			return errors.New(log.String())
 		}
-		spellAs(module, f.module)
+		if f.module != nil {
+			spellAs(module, f.module)
+		}
 		f.module = module
 		for _, d := range devices {
 			mismatches, _ := f.examine(d)

@@ -1,0 +1,6 @@
+package spirv
+
+var (
+	StandardNames = standardNames
+	ShortName     = shortName
+)
