@@ -78,6 +78,12 @@ func argumentLines(args []fuzzgen.Arg) string {
 			fmt.Fprintf(&text, "//! %s = null\n", head)
 		case fuzzgen.Alias:
 			fmt.Fprintf(&text, "//! %s = same:%s\n", head, args[i-1].Name)
+		case fuzzgen.Shared: // which a test file cannot have
+			for _, row := range arg.Rows {
+				fmt.Fprintf(&text, "// %s has a row of %d bytes from %d; freed: %v\n", arg.Name, len(row.Data), row.Start,
+					row.IsFreed)
+			}
+			fmt.Fprintf(&text, "// and the links %v\n", arg.Links[:2*len(arg.Rows)])
 		case fuzzgen.Local:
 			fmt.Fprintf(&text, "//! %s = local:%d\n", head, len(arg.Data))
 		default:

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/device/cpu"
@@ -22,6 +23,7 @@ import (
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/svm"
 	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/testkit/filetest"
 	"github.com/kiln/kiln/internal/testkit/fuzzgen"
@@ -49,6 +51,7 @@ func ServeIfWorker() {
 type worker struct {
 	devices map[string]device.Device
 	buffers map[bufferKey]*filetest.Guarded
+	heaps   map[svm.Options]*svm.Heap
 }
 
 type bufferKey struct {
@@ -57,7 +60,8 @@ type bufferKey struct {
 }
 
 func serve(in io.Reader, out io.Writer) error {
-	w := &worker{devices: map[string]device.Device{}, buffers: map[bufferKey]*filetest.Guarded{}}
+	w := &worker{devices: map[string]device.Device{}, buffers: map[bufferKey]*filetest.Guarded{},
+		heaps: map[svm.Options]*svm.Heap{}}
 	for requests, outcomes := json.NewDecoder(in), json.NewEncoder(out); ; {
 		var r request
 		if err := requests.Decode(&r); errors.Is(err, io.EOF) {
@@ -101,20 +105,36 @@ func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome,
 		}
 		w.devices[key] = d
 	}
-	executable, err := w.devices[key].Load(kernel, config.Checks)
+	loaded := kernel
+	if usesHeap(r.Case) {
+		loaded = lower.WithHeap(kernel)
+	}
+	executable, err := w.devices[key].Load(loaded, config.Checks)
 	if err != nil {
 		return outcome{Refusal: err.Error()}, nil
 	}
 	defer executable.Release()
+	shared := &sharing{Executable: executable, kernel: loaded, rows: map[int][]byte{}}
+	if usesHeap(r.Case) {
+		if shared.heap, err = w.heapFor(config); errors.Is(err, errors.ErrUnsupported) {
+			return outcome{Runs: []run{{PastLimit: true}}}, nil
+		} else if err != nil {
+			return outcome{}, err
+		}
+		executable = shared
+	}
 	var result outcome
 	for _, l := range r.Case.Launches {
 		args, err := w.place(l.Args, config)
 		if err != nil {
 			return outcome{}, err
 		}
-		args = append(args, filetest.FreshVariables(kernel)...)
+		args, shared.args = append(args, filetest.FreshVariables(kernel)...), l.Args
 		done := runLaunch(executable, &launch.Launch{Range: l.Range, Args: args}, r.Timeout)
 		w.collect(&done, l.Args, config)
+		for i, rows := range shared.rows {
+			done.Buffers[i] = rows
+		}
 		result.Runs = append(result.Runs, done)
 		if done.timedOut() && r.Timeout >= time.Second {
 			break // the rest would be as slow

@@ -20,6 +20,7 @@ type generator struct {
 	grouped   bool // the kernel knows of groups, so every launch gives their size
 	barriers  bool
 	subGroups bool
+	shared    bool // it has arguments in shared virtual memory
 	uneven    bool // its group sizes need not divide its ranges
 	isPlain   bool // the kernel is one plain statement
 	dims      int
@@ -47,6 +48,7 @@ func New(mode Mode, seed uint64) *Program {
 	prelude := slices.Concat(declareScalars(s), declareIDs(s))
 	declareBuffers(s)
 	declareGlobals(s)
+	prelude = append(prelude, declareShared(s)...)
 	for i := 0; !g.isPlain && i < g.between(1, 4); i++ {
 		prelude = append(prelude, declareVariable(s))
 	}
@@ -80,6 +82,7 @@ func (g *generator) chooseTraits() {
 	g.traits.Portable = !g.faulty && !g.subGroups && g.chance(65)
 	g.traits.Racy = g.faulty && g.chance(12)
 	g.uneven = !g.traits.Portable && g.chance(30)
+	g.shared = !g.traits.Portable && !g.isPlain && g.chance(25)
 	g.types = []typ{oneOf(g.rng, intType, uintType)}
 	for range g.between(1, 4) {
 		t := typ{scalar(g.IntN(int(double) + 1)), 1}

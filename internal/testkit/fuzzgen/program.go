@@ -52,7 +52,8 @@ const (
 	Output ArgKind = "output" // a buffer that it may write
 	Alias  ArgKind = "alias"  // the same buffer as the argument before
 	Null   ArgKind = "null"
-	Local  ArgKind = "local" // only the length of Data counts
+	Local  ArgKind = "local"  // only the length of Data counts
+	Shared ArgKind = "shared" // a table of pointers in shared virtual memory
 )
 
 // Arg is an argument.
@@ -62,6 +63,8 @@ type Arg struct {
 	Scalar string // the type of the value, or of the buffer's elements
 	Data   []byte
 	Image  launch.Image // if it is one
+	Rows   []Row        // of a Shared one
+	Links  []Link
 }
 
 // Program is a kernel in the form that can be shrunk.
@@ -83,6 +86,7 @@ type param struct {
 	needs     []extent    // each is a number of elements that a buffer must have
 	twin      *param      // the one before it, whose memory it may share
 	image     *imageParam // if it is an image
+	rows      *param      // what each row is like, if it is Shared
 }
 
 // extent is a number that depends on the launch.
@@ -123,6 +127,9 @@ func (q *param) declaration() string {
 	if q.image != nil {
 		return q.qualifier + " " + launch.KindName(q.image.kind) + " " + q.name
 	}
+	if q.rows != nil {
+		return q.rows.qualifier + " " + q.scalar.String() + " *global *" + q.name
+	}
 	return q.qualifier + " " + q.scalar.String() + " *" + q.name
 }
 
@@ -134,6 +141,10 @@ func (q *param) argument(s *launchPlan, d rng) Arg {
 	}
 	if q.image != nil {
 		q.image.fill(&arg, q.scalar, s, d)
+		return arg
+	}
+	if q.rows != nil {
+		q.fillShared(&arg, s, d)
 		return arg
 	}
 	count := 1
