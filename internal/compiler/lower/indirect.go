@@ -26,7 +26,8 @@ func WithHeap(kernel *ir.Kernel) *ir.Kernel {
 	}
 	wider := *kernel
 	wider.Params = slices.Clip(wider.Params)
-	l := &lowering{Unit: pass.NewUnit(&ir.Func{Name: kernel.Name}, nil, pass.Options{}), kernel: &wider, level: check.Off}
+	unit := pass.NewUnit(&ir.Func{Name: kernel.Name}, nil, pass.Options{})
+	l := &lowering{Unit: unit, kernel: &wider, level: check.Safe} // which keeps the reads that nothing uses
 	survey := append(slices.Concat(inlining, toSSA), pass.Required("add-heap", (*lowering).addHeapParams))
 	if survey.Run(l) != nil || len(wider.Params) == len(kernel.Params) { // A launch will meet the same error.
 		return kernel

@@ -375,6 +375,15 @@ func TestEveryCheckFollowsPointers(t *testing.T) {
 }
 
 // On a discrete device, each step here moves the data, or must not.
+func TestAReadThatNothingUsesIsCheckedAgainstItsAllocation(t *testing.T) {
+	onEachDevice(t, []check.Level{check.Safe}, func(h *host) {
+		k := h.build(`kernel void k(global int *global *rows, int i) { int unused = rows[0][i]; }`)
+		rows := share(h, share[int32](h, 1, 2))
+		h.says(k.run(1, rows, int32(1)))
+		h.says(k.run(1, rows, int32(2)), "out-of-bounds")
+	})
+}
+
 func TestDataOutlastsTheHeapsGrowth(t *testing.T) {
 	onEachDevice(t, []check.Level{check.Safe}, func(h *host) {
 		k, hidden, mapped := h.build(doubleRows), h.allocate(8, false), h.allocate(8, false)
