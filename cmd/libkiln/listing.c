@@ -52,9 +52,9 @@ static char **copy_environment(void) {
 	return copy;
 }
 
-// Lowers the device's memory to KILN_MEMORY. Returns false if that makes no sense.
+// Scales the device's memories down to KILN_MEMORY. Returns false if that makes no sense.
 static bool limit_memory(struct kiln_device *d) {
-	enum { LEAST_MIB = 64 }; // Half of it is the least that the specification allows for one buffer.
+	enum { LEAST_MIB = 64 }; // That gives the least buffer and local memory that the specification allows.
 	const char *text = variable("KILN_MEMORY");
 	char *end;
 	long mib = strtol(text, &end, 10);
@@ -65,6 +65,7 @@ static bool limit_memory(struct kiln_device *d) {
 	}
 	if ((uint64_t)mib <= d->memory_bytes >> 20) d->memory_bytes = (uint64_t)mib << 20;
 	if ((uint64_t)mib <= d->max_allocation >> 19) d->max_allocation = (uint64_t)mib << 19;
+	if ((uint64_t)mib <= d->local_bytes >> 9) d->local_bytes = (uint64_t)mib << 9;
 	return true;
 }
 

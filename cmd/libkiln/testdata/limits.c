@@ -38,6 +38,8 @@ static void with_small_device(void) {
 	cl_ulong memory;
 	OK(clGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL));
 	EXPECT(memory == 64 << 20);
+	OK(clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof memory, &memory, NULL));
+	EXPECT(memory == 32 << 10);
 	context = MADE(clCreateContext(NULL, 1, &device, hear, NULL, &status));
 	MADE(clCreateBuffer(context, 0, 32 << 20, NULL, &status));
 	EXPECT(!clCreateBuffer(context, 0, (32 << 20) + 1, NULL, &status) && status == CL_INVALID_BUFFER_SIZE);
