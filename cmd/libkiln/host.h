@@ -69,7 +69,7 @@ int32_t kiln_divide_device(kiln_word device, kiln_word properties, uint32_t room
 // The value of a query: size bytes at the start of data.
 struct kiln_value {
 	size_t size;
-	char data[2048];
+	char data[4096];
 };
 // These return false for a name that cannot be asked.
 bool kiln_platform_value(uint32_t name, struct kiln_value *value);

@@ -13,7 +13,8 @@
 #define PROFILE "FULL_PROFILE"
 #define API_VERSION "OpenCL 3.0 kiln"
 // The extensions that kernels have no part in.
-#define HOST_EXTENSIONS "cl_khr_icd cl_khr_il_program cl_intel_unified_shared_memory cl_intel_global_variable_access"
+#define HOST_EXTENSIONS "cl_khr_icd cl_khr_il_program cl_khr_expect_assume cl_khr_spirv_linkonce_odr " \
+	"cl_khr_spirv_no_integer_wrap_decoration cl_intel_unified_shared_memory cl_intel_global_variable_access"
 #define VERSION(major, minor) (major << 22 | minor << 12)
 
 enum { EXEC_KERNEL = 1, LOCAL = 1, GLOBAL = 2, READ_WRITE_CACHE = 2 };

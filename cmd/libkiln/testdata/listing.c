@@ -13,6 +13,11 @@ static void ask_everything(void) {
 		if (name >= CL_DEVICE_TYPE && name <= CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED)
 			answered += clGetDeviceInfo(device, name, sizeof answer, answer, NULL) == CL_SUCCESS;
 	}
+	size_t size;
+	cl_name_version versions[64];
+	OK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof answer, answer, NULL));
+	OK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof versions, versions, &size));
+	EXPECT(size % sizeof *versions == 0 && !strcmp(versions[size / sizeof *versions - 1].name, strrchr(answer, ' ') + 1));
 	EXPECT(answered == 109);
 	OK(clRetainDevice(device));
 	OK(clReleaseDevice(device));
