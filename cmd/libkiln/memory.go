@@ -143,7 +143,11 @@ func newBuffer(c *call, in handle, list address, flags, size uint64, host addres
 	}
 	checkHostPointer(flags, host)
 	if host != 0 {
-		m.storage = extentAt(cl.INVALID_HOST_PTR, "host_ptr", host, size).Memory
+		status := cl.INVALID_HOST_PTR
+		if allocationAt(host) != nil {
+			status = cl.INVALID_BUFFER_SIZE
+		}
+		m.storage = extentAt(status, "host_ptr", host, size).Memory
 	}
 	if given := m.storage; flags&cl.MEM_USE_HOST_PTR == 0 {
 		m.storage = x.allocate(size, given == nil)

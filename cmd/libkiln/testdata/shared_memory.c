@@ -109,6 +109,25 @@ static void coarse_grained(void) {
 	HEARD("has been freed before");
 }
 
+// A kernel may reach all of an allocation through a sub-buffer of it, but no further.
+static void sub_buffers(void) {
+	int *p = clSVMAlloc(context, 0, 256, 0), zero = 0, before = heard_count;
+	OK(clEnqueueSVMMemFill(queue, p, &zero, sizeof zero, 256, NO_EVENTS));
+	EXPECT(!clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 257, p, &status) && status == CL_INVALID_BUFFER_SIZE);
+	cl_mem whole = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 256, p, &status));
+	cl_mem part = MADE(clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){128, 4}, &status));
+	cl_kernel set = kernel_of("kernel void k(global int *part) { part[get_global_id(0)] = 7; }");
+	SET(set, 0, part);
+	OK(run(queue, set, 32, NULL));
+	EXPECT(int_at(whole, 31) == 0 && int_at(whole, 32) == 7 && int_at(whole, 63) == 7 && heard_count == before + 1);
+	OK(run(queue, set, 33, NULL));
+	OK(clFinish(queue));
+	HEARD("out-of-bounds: write at index 64");
+	OK(clReleaseMemObject(part));
+	OK(clReleaseMemObject(whole));
+	clSVMFree(context, p);
+}
+
 static void CL_CALLBACK free_all(cl_command_queue on, cl_uint count, void *pointers[], void *freed) {
 	for (cl_uint i = 0; i < count; i++) clSVMFree(context, pointers[i]);
 	*(int *)freed = on == queue ? count : -1;
@@ -186,6 +205,7 @@ int main(void) {
 	build();
 	trees();
 	coarse_grained();
+	sub_buffers();
 	freeing_by_callback();
 	unified();
 	a_context_takes_its_allocations_along();

@@ -19,7 +19,8 @@ func ReadFields(kernel *ir.Kernel, args []launch.Arg) {
 }
 
 // Bind completes a launch that is about to run, of a kernel from lower.WithHeap. An argument that was given only an
-// Address gets the allocation that this points into, if that is live.
+// Address gets the allocation that this points into, if that is live. So does a buffer that lies in an allocation, since
+// programs reach from one of its sub-buffers into the next.
 func (h *Heap) Bind(kernel *ir.Kernel, l *launch.Launch, memories []*queue.Memory) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -35,7 +36,9 @@ func (h *Heap) Bind(kernel *ir.Kernel, l *launch.Launch, memories []*queue.Memor
 		case memories[i] != nil:
 			address := uint64(alloc.Address(memories[i].Bytes))
 			if a, _ := h.find(address); a != nil && kernel.Params[i].Kind == ir.ParamBuffer {
-				arg.Address = address
+				access := memories[i].Access
+				memories[i] = h.Memory(a, 0, uint64(a.Size))
+				memories[i].Access, arg.Address, arg.Start = access, a.Address, int64(address-a.Address)
 			}
 		case arg.Address != 0:
 			if a, _ := h.find(arg.Address); a != nil && !a.freed {
