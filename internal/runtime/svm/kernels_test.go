@@ -31,7 +31,7 @@ import (
 
 // host is a program that shares a heap with a device.
 type host struct {
-	*testing.T
+	testing.TB
 	*svm.Heap
 	device device.Device
 	level  check.Level
@@ -82,7 +82,7 @@ func (h *host) allocate(size int, isExposed bool) pointer {
 	return pointer(a.Address)
 }
 
-func at[T any](p pointer, count int) []T { return unsafe.Slice((*T)(unsafe.Add(nil, p)), count) }
+func at[T any](p pointer, count int) []T { return unsafe.Slice(*(**T)(unsafe.Pointer(&p)), count) }
 
 // share returns a copy of values that the host may go on using.
 func share[T any](h *host, values ...T) pointer {
