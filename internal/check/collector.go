@@ -145,7 +145,7 @@ func (c *Collector) Findings() []Finding {
 	var summaries []*summary
 	for _, t := range c.byPlace {
 		if t.count > 0 && t.first.Site.Kind == RawAccess {
-			t.kind = c.kindThrough(uint64(t.first.Details[1]))
+			t.kind = c.kindThrough(t.first.root())
 		}
 		if t.count > 0 && !c.allowances.Allows(t.pos, t.kind) {
 			summaries = append(summaries, t)

@@ -1,6 +1,10 @@
 package check
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/kiln/kiln/internal/launch"
+)
 
 // The kinds of finding, which are also kinds of ir.Site. Beside each is what a fault's details mean.
 const (
@@ -78,6 +82,9 @@ const (
 	FromMemory  = "loaded"
 	FromInteger = "made from an integer"
 )
+
+// Strayed marks the second detail of a RawAccess as the start of an allocation that the pointer had left.
+const Strayed = -2 << launch.AddressShift
 
 // UnknownPlace is the last detail of a RawAccess whose pointer may come from several places.
 const UnknownPlace = -1

@@ -64,7 +64,7 @@ func (c *Collector) wordingOf(t *summary) wording {
 	}
 	switch site, d := t.first.Site, t.first.Details; {
 	case site != nil && site.Kind == RawAccess:
-		return c.badAddress(t, uint64(d[0]), uint64(d[1]))
+		return c.badAddress(t, uint64(d[0]), t.first.root())
 	case t.kind == HostPointer || t.kind == UseAfterFree:
 		root := c.launch.Args[site.Object.Param].Address
 		return c.badAddress(t, root+uint64(d[0]), root)

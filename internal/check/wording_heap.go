@@ -15,6 +15,14 @@ import (
 // lowestAddress is the end of the page that no system maps. A pointer below it is null, plus a field's offset.
 const lowestAddress = 4096
 
+// root is the pointer of a RawAccess, as it began.
+func (f *Fault) root() uint64 {
+	if root := f.Details[1]; root>>launch.AddressShift == Strayed>>launch.AddressShift {
+		return uint64(root ^ Strayed)
+	}
+	return uint64(f.Details[1])
+}
+
 func (c *Collector) allocationAt(address uint64) (a launch.Allocation, found bool) {
 	if c.launch.Heap == nil {
 		return a, false

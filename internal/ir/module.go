@@ -80,7 +80,7 @@ type Param struct {
 	Object *Object
 	// Variable is the one of Module.Variables whose memory this buffer is to be given, or nil.
 	Variable *Object
-	// Role marks a buffer that lower.WithHeap has added. A FieldPointer lies at HolderOffset in parameter Holder.
+	// Role marks a parameter that lower.WithHeap has added. A FieldPointer lies at HolderOffset in parameter Holder.
 	Role                      Role
 	Holder                    int
 	HolderOffset              int64
@@ -100,6 +100,8 @@ const (
 	FieldPointer       // a pointer within a struct that is passed by value
 	WholeHeap          // what any other pointer in memory leads to
 	HeapDirectory      // the bounds of the heap's allocations
+	HeapRooms          // the same in brief
+	HeapShortcut       // a value that gives some of that with no load
 )
 
 // DataType describes data well enough to check an argument against it or to build one from text.
@@ -173,6 +175,7 @@ type Access struct {
 	// Padding has a bit for each element of a store that may be padding, and so need not have been set.
 	Padding   int64
 	Invariant bool // nothing in the launch writes what this load reads, although it may write the object
+	Clamped   bool // its offset is within the object by the way it is computed, whatever branches come before
 	Ordering       // of an atomic
 }
 

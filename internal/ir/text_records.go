@@ -9,7 +9,7 @@ import (
 var (
 	stageNames     = []string{"front", "core", "group", "machine", "thread"}
 	paramKindNames = []string{"value", "buffer", "local", "image", "sampler"}
-	roleNames      = []string{"none", "field", "heap", "directory"}
+	roleNames      = []string{"none", "field", "heap", "directory", "rooms", "shortcut"}
 	imageNames     = []string{"none", "1d", "1dbuffer", "1darray", "2d", "2darray", "3d"}
 	texelNames     = []string{"float", "int", "uint", "bits8", "bits16", "bits32"}
 	flagNames      = []string{"volatile", "checked", "fusable", "narrow", "unshared", "basereadable", "streaming"}
@@ -226,6 +226,7 @@ func (c *coder) auxiliary(v *Value) {
 			number(c, "padding=", &(*field).Padding)
 			number(c, "prefetch=", &(*field).Prefetch)
 			c.flag("invariant", &(*field).Invariant)
+			c.flag("clamped", &(*field).Clamped)
 			choice(c, "order=", &(*field).Order, (*field).Order == Relaxed, orderNames)
 			choice(c, "failure=", &(*field).Failure, (*field).Failure == Relaxed, orderNames)
 			choice(c, "scope=", &(*field).Scope, (*field).Scope == Unscoped, scopeNames)

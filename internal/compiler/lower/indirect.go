@@ -19,7 +19,7 @@ type field struct {
 
 // WithHeap returns a kernel like the given one that can follow pointers into the heap, or that one itself if it follows
 // none. Each pointer that it reads from a struct argument gets a parameter, and is then as fast as any argument. If it
-// follows others, the heap and its directory get one each.
+// follows others, the heap gets some.
 func WithHeap(kernel *ir.Kernel) *ir.Kernel {
 	if kernel.Entry.Stage != ir.StageFront || !makesPointers(kernel) {
 		return kernel
@@ -49,7 +49,7 @@ func (l *lowering) addHeapParams() {
 	add := func(param ir.Param, space ir.Space) {
 		param.Kind, param.Object = ir.ParamBuffer, &ir.Object{
 			Name: param.Name, Space: space, Align: 1, IsParam: true, Param: len(l.kernel.Params), Pos: param.Pos,
-			IsShadow: param.Role == ir.HeapDirectory,
+			IsShadow: space == ir.Constant,
 		}
 		l.kernel.Params = append(l.kernel.Params, param)
 	}
@@ -78,6 +78,8 @@ func (l *lowering) addHeapParams() {
 	if followsPointers {
 		add(ir.Param{Name: "heap", Role: ir.WholeHeap}, ir.Global)
 		add(ir.Param{Name: "directory", Role: ir.HeapDirectory}, ir.Constant)
+		add(ir.Param{Name: "rooms", Role: ir.HeapRooms}, ir.Constant)
+		l.kernel.Params = append(l.kernel.Params, ir.Param{Name: "shortcut", Role: ir.HeapShortcut})
 	}
 }
 

@@ -148,7 +148,7 @@ func (in *inliner) copyValue(v *ir.Value, it *instance) *ir.Value {
 			return nil
 		}
 	case ir.OpInput:
-		if input := ir.UnpackInput(v.Imm); input.Kind == ir.InputValue &&
+		if input := ir.UnpackInput(v.Imm); input.Kind == ir.InputValue && in.launch != nil &&
 			in.kernel.Params[input.Index].Kind == ir.ParamSampler {
 			return in.Func.Const(v.Type, in.launch.Input(in.kernel, input))
 		} else if input.Kind == ir.InputSubGroupSize {

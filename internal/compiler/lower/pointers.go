@@ -2,7 +2,6 @@ package lower
 
 import (
 	"math"
-	"slices"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/pass"
@@ -25,11 +24,13 @@ type pointer struct {
 	size   int64
 	// A raw pointer began as root, whose allocation runs from first up to last. In any other these are zero.
 	root, first, last *ir.Value
+	// room, an I32, is how many bytes of that lie from the pointer on. It is right only while the pointer is near.
+	room *ir.Value
 }
 
 // parts lists the values of a pointer, to be merged one by one.
-func (p *pointer) parts() [7]**ir.Value {
-	return [...]**ir.Value{&p.number, &p.offset, &p.start, &p.end, &p.root, &p.first, &p.last}
+func (p *pointer) parts() [8]**ir.Value {
+	return [...]**ir.Value{&p.number, &p.offset, &p.start, &p.end, &p.root, &p.first, &p.last, &p.room}
 }
 
 type pointerRemover struct {
@@ -42,7 +43,7 @@ type pointerRemover struct {
 	async    *asyncChecker
 	replaced [][2]*ir.Value // put off until the end, so that the walk sees the original operations
 
-	heap, directory *ir.Object // nil unless the kernel has them
+	heapAccess
 
 	encodesLinks bool // of the access that is being rewritten
 
@@ -72,7 +73,7 @@ func (l *lowering) removePointers() {
 	l.bindFields()
 	r := &pointerRemover{
 		lowering: l, pointsTo: findPointsTo(l.kernel, l.launch, l.Func), results: map[*ir.Value][]*ir.Value{},
-		heap: l.paramWith(ir.WholeHeap), directory: l.paramWith(ir.HeapDirectory),
+		heapAccess: l.newHeapAccess(),
 	}
 	if len(r.objects) > maxObjects {
 		pass.Refuse("it has more than %d arrays and variables in memory", maxObjects)
@@ -81,6 +82,7 @@ func (l *lowering) removePointers() {
 	build.Rewrite(l.Func, func(b *ir.Builder, v *ir.Value) {
 		r.b = b
 		r.rewrite(v)
+		r.lookUpMerged(v)
 		r.refuseExcess()
 	})
 	r.finishPhis()
@@ -151,7 +153,7 @@ func (r *pointerRemover) encodeAll(args []*ir.Value) {
 func (r *pointerRemover) newPointer(number, offset *ir.Value) *pointer {
 	zero := r.Func.Int(ir.I64, 0)
 	return &pointer{number: number, offset: offset, start: r.Func.Int(ir.I64, math.MinInt64),
-		end: r.Func.Int(ir.I64, math.MaxInt64), root: zero, first: zero, last: zero}
+		end: r.Func.Int(ir.I64, math.MaxInt64), root: zero, first: zero, last: zero, room: r.Func.Int(ir.I32, 0)}
 }
 
 func (r *pointerRemover) startOf(number int32) *pointer {
@@ -190,6 +192,9 @@ func (r *pointerRemover) split(v *ir.Value) *pointer {
 	p := *r.pointerOf(v.Args[0])
 	if v.Op == ir.OpPtrAdd {
 		p.offset = build.Arith(b, ir.OpAdd, p.offset, v.Args[1])
+		if !p.room.IsConst() {
+			p.room = build.Arith(b, ir.OpSub, p.room, build.Resize(b, ir.I32, v.Args[1]))
+		}
 		if p.within != nil {
 			p.within = build.Arith(b, ir.OpAdd, p.within, v.Args[1])
 		}
@@ -211,13 +216,21 @@ func (p *pointer) hasField() bool { return !p.end.IsConst() || p.end.Int() != ma
 func (r *pointerRemover) merge(v *ir.Value) *pointer {
 	set, numbers := r.of(v), r.candidates(v)
 	p := r.startOf(max(numbers[0], null))
+	// One lookup after the merge is cheaper than one on each way there, and keeps fewer values.
+	var from provenance
+	if r.heap != nil && len(numbers) == 1 && set[0] == anywhere {
+		from = r.provenanceOf(v)
+	}
 	var arms [2]*pointer
 	if v.Op == ir.OpSelect {
-		arms = [...]*pointer{r.merging(r.b, v.Args[1], v), r.merging(r.b, v.Args[2], v)}
+		arms = [...]*pointer{r.merging(v.Args[1], v), r.merging(v.Args[2], v)}
 	}
 	for i, part := range p.parts() {
 		switch isField, isRaw := part == &p.start || part == &p.end, i >= 4; {
-		case part == &p.number && len(numbers) == 1, isField && r.level != check.All, isRaw && set[0] != anywhere:
+		case part == &p.number && len(numbers) == 1, isField && r.level != check.All,
+			isRaw && (set[0] != anywhere || from.isRoot && part != &p.root):
+		case part == &p.root && from.isRoot && from.isExact:
+			p.root = p.offset
 		case v.Op == ir.OpSelect:
 			*part = build.Arith(r.b, ir.OpSelect, v.Args[0], *arms[0].parts()[i], *arms[1].parts()[i])
 		default:
@@ -230,6 +243,9 @@ func (r *pointerRemover) merge(v *ir.Value) *pointer {
 			p.field = first.field
 		}
 	}
+	if from.isRoot {
+		r.merged(v, p)
+	}
 	return p
 }
 
@@ -237,15 +253,13 @@ func (r *pointerRemover) finishPhis() {
 	for _, v := range r.phis {
 		p := r.pointers[v.ID]
 		for n, arg := range v.Args {
-			incoming := r.merging(ir.NewBuilder(p.offset.Block.Preds[n]), arg, v)
+			r.b = ir.NewBuilder(p.offset.Block.Preds[n])
+			incoming := r.merging(arg, v)
 			for i, part := range p.parts() {
-				if phi := *part; phi.Op == ir.OpPhi {
+				if phi := *part; phi.Op == ir.OpPhi && len(phi.Args) == n {
 					phi.Args = append(phi.Args, *incoming.parts()[i])
 				}
 			}
-		}
-		if p.root.Op == ir.OpPhi && slices.Equal(p.root.Args, p.offset.Args) {
-			r.replace(p.root, p.offset)
 		}
 	}
 }

@@ -19,7 +19,7 @@ func weighFaults(f *ir.Func) {
 	if len(loops.All) == 0 && !loops.Irreducible {
 		return
 	}
-	weights, steering := map[*ir.Loop]uint32{}, map[*ir.Value]bool{}
+	weights, steering, uncounted := map[*ir.Loop]uint32{}, map[*ir.Value]bool{}, map[*ir.Loop]bool{}
 	if loops.Irreducible {
 		weights[nil] = check.WeightUncounted
 	}
@@ -28,6 +28,7 @@ func weighFaults(f *ir.Func) {
 		own := l.weight()
 		weights[loop] = max(own, weights[loop.Parent])
 		if own == check.WeightUncounted && !l.testsCounter() {
+			uncounted[loop] = true
 			l.markSteering(steering)
 		}
 	}
@@ -44,7 +45,7 @@ func weighFaults(f *ir.Func) {
 				site.Weight = check.WeightSteering
 			case !slices.Contains([]string{check.OutOfBounds, check.NullPointer, check.ImageBounds, check.RawAccess},
 				site.Kind):
-			case steering[v]:
+			case steering[v], site.Kind == check.RawAccess && uncounted[loops.Of(b)]: // Its fault stands apart from its load.
 				site.Weight = check.WeightSteering
 			default:
 				site.Weight = weight

@@ -103,7 +103,7 @@ func hoistLoads(u *pass.Unit) bool {
 			b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
 				moves := v.Op == ir.OpExtract && v.Args[0].Block == preheader ||
 					v.Op == ir.OpLoad && v.Flags == 0 && !loops.Holds(loop, v.Args[0].Block) &&
-						!writers.MayChange(v) && (b == loop.Header || r.AlwaysInside(v))
+						!writers.MayChange(v) && (b == loop.Header || v.Access().Clamped || r.AlwaysInside(v))
 				if moves {
 					// The margin may rest on a branch that the load now stands before.
 					preheader.Append(v)

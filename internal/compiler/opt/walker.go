@@ -51,7 +51,10 @@ func (w *Walker) Require(test *ir.Value) { w.Safe = w.b.Op(ir.OpAnd, w.Safe, tes
 
 // RequireInside requires that a walk from an offset starts and ends in its object.
 func (w *Walker) RequireInside(access, first *ir.Value, step int64, facts *analysis.Facts) {
-	limit := AccessLimit(w.b, access, facts)
+	w.requireBelow(first, step, AccessLimit(w.b, access, facts))
+}
+
+func (w *Walker) requireBelow(first *ir.Value, step int64, limit *ir.Value) {
 	w.Require(w.b.Op(ir.OpLtU, first, limit))
 	w.Require(w.b.Op(ir.OpLtU, w.atEnd(first, step), limit))
 }

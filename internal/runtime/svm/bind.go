@@ -26,13 +26,20 @@ func (h *Heap) Bind(kernel *ir.Kernel, l *launch.Launch, memories []*queue.Memor
 	defer h.mu.Unlock()
 	l.Heap = h
 	start, end := h.origin-h.below, h.origin+h.above
+	inUse := func(t table) *queue.Memory {
+		return t.Part(uint64(h.entryAt(t, start)), uint64(h.entryAt(t, end)-h.entryAt(t, start)))
+	}
 	for i := range kernel.Params {
 		switch arg, role := &l.Args[i], kernel.Params[i].Role; {
 		case role == ir.WholeHeap:
-			memories[i] = h.memory.Part(uint64(start), uint64(end-start))
+			memories[i] = h.memory.Part(uint64(start), uint64(end+page-start))
 			arg.Address, arg.Start = h.addressOf(start), h.below
 		case role == ir.HeapDirectory:
-			memories[i] = h.directory.Part(uint64(h.entryAt(start)), uint64(h.entryAt(end)-h.entryAt(start)))
+			memories[i] = inUse(h.directory)
+		case role == ir.HeapRooms:
+			memories[i] = inUse(h.rooms)
+		case role == ir.HeapShortcut: // It is the last.
+			arg.Bytes = h.shortcutFor(kernel, l.Args[:i])
 		case memories[i] != nil:
 			address := uint64(alloc.Address(memories[i].Bytes))
 			if a, _ := h.find(address); a != nil && kernel.Params[i].Kind == ir.ParamBuffer {

@@ -414,3 +414,79 @@ func TestDataOutlastsTheHeapsGrowth(t *testing.T) {
 		h.holds(hidden, 0, 6)
 	})
 }
+
+// Nodes of one size that lie side by side are checked by a formula, which must leave out each that differs.
+func TestEachNodeOfAListIsChecked(t *testing.T) {
+	onEachDevice(t, []check.Level{check.Safe}, func(h *host) {
+		k, out := h.build(sumLists), h.allocate(4, false)
+		var nodes []pointer
+		for i := range 9 {
+			if nodes = append(nodes, share(h, node{value: 1})); i > 0 {
+				at[node](nodes[i-1], 1)[0].next = nodes[i]
+			}
+		}
+		short, head := share(h, pointer(0)), share(h, node{next: nodes[0]})
+		h.says(k.run(1, head, out))
+		h.holds(out, 9)
+		for _, wrong := range []pointer{short, nodes[4] + 8, nodes[4] + 64, nodes[0] + 128} {
+			at[node](nodes[8], 1)[0].next = wrong
+			h.says(k.run(1, head, out), "5: ")
+		}
+		h.Free(h.Find(uint64(nodes[5])))
+		h.says(k.run(1, head, out), "5: use-after-free")
+		h.holds(out, 5)
+
+		pool := share(h, make([]node, 100)...)
+		at[node](pool, 100)[0].next, at[node](pool, 100)[99] = pool+99*16, node{next: pool + 100*16, value: 7}
+		h.says(k.run(1, pool, out), "5: out-of-bounds: read of 4 bytes at byte 1608 is outside the allocation of 1,600 bytes")
+		h.holds(out, 7)
+	})
+}
+
+func TestAPointerThatStepsKeepsItsBounds(t *testing.T) {
+	onEachDevice(t, checking, func(h *host) {
+		after, text, out := share[int32](h, 0), share[int32](h, 5, 6, 7), h.allocate(4, false)
+		k := h.build(`kernel void k(global int *global *stored, global int *out, int n) {
+			int sum = 0;
+			for (global int *p = *stored; n > 0; n--) sum += *p++;
+			*out = sum;
+		}`)
+		at[int32](after, 1)[0] = 1000
+		h.says(k.run(1, share(h, text), out, int32(3)))
+		h.says(k.run(1, share(h, text), out, int32(100)), "at byte 12 is outside", "97 reads in all")
+		h.holds(out, 18)
+	})
+}
+
+func TestAKernelWithASamplerGetsTheHeap(t *testing.T) {
+	module, log := opencl.Compile(source.NewFile("k.cl", []byte(`kernel void k(image2d_t in, sampler_t s, ulong out) {
+		*(global float4 *)out = read_imagef(in, s, (int2)0);
+	}`)), opencl.Options{})
+	if module == nil {
+		t.Fatal(log)
+	}
+	if params := lower.WithHeap(module.Kernels[0]).Params; len(params) < 4 || params[3].Role != ir.WholeHeap {
+		t.Errorf("the parameters are %v", params)
+	}
+}
+
+func TestALoopUsesTheResultOfTheOneBefore(t *testing.T) {
+	onEachDevice(t, []check.Level{check.Safe}, func(h *host) {
+		row := share[int32](h, 3, 9, 4)
+		h.says(h.build(`kernel void k(global int *global *stored, int n) {
+			global int *x = *stored;
+			int top = 0;
+			for (int i = 0; i < n; i++) top = max(top, x[i]);
+			for (int i = 0; i < n; i++) x[i] -= top;
+		}`).run(1, share(h, row), int32(3)))
+		h.holds(row, -6, 0, -5)
+	})
+}
+
+func TestAReadThatIsNotUsedIsChecked(t *testing.T) {
+	onEachDevice(t, checking, func(h *host) {
+		h.says(h.build(`#define BOTH(p) (p[0], p[9])
+			kernel void k(global int *global *stored) { global int *a = *stored;
+			BOTH(a); }`).run(1, share(h, share[int32](h, 1))), "3: out-of-bounds: read of 4 bytes at byte 36")
+	})
+}

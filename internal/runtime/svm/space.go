@@ -22,19 +22,28 @@ const (
 
 // space is a heap's addresses, with the memory that describes them.
 type space struct {
-	memory, directory *queue.Memory
-	unset             []byte // nil unless writes are tracked
-	origin            int64  // its offset in memory
-	below, above      int64  // how much is in use on each side of that
+	memory           *queue.Memory
+	directory, rooms table
+	unset            []byte // nil unless writes are tracked
+	origin           int64  // its offset in memory
+	below, above     int64  // how much is in use on each side of that
 }
 
 func (s *space) addressOf(offset int64) uint64 {
 	return uint64(alloc.Address(s.memory.Bytes)) + uint64(offset)
 }
 
-// entryAt is where the directory has the entry for an offset in the heap.
-func (s *space) entryAt(offset int64) int64 {
-	return (min(offset, s.origin)/granule + max(offset-s.origin, 0)/page) * launch.EntryBytes
+// table has an entry for each granule or page.
+type table struct {
+	*queue.Memory
+	entryBytes int64
+}
+
+func (s *space) tables() [2]table { return [...]table{s.directory, s.rooms} }
+
+// entryAt is where a table has the entry for an offset in the heap.
+func (s *space) entryAt(t table, offset int64) int64 {
+	return (min(offset, s.origin)/granule + max(offset-s.origin, 0)/page) * t.entryBytes
 }
 
 // reserve takes all the addresses that the process's memory could fill. Under a limit on them it takes at most half of
@@ -44,7 +53,7 @@ func (s *space) reserve(options Options) error {
 	if options.TracksUnset {
 		copies++
 	}
-	sizeFor := func(unit int64) int { return int(5*copies*unit + unit/4 + 2*hugePage) }
+	sizeFor := func(unit int64) int { return int(5*copies*unit + unit/2 + 2*hugePage) }
 	unit := roundUp(min(alloc.Capacity(), maxUnit, math.MaxInt/32), hugePage)
 	all, err := pages.Reserve(preferredAddress, sizeFor(unit))
 	for err != nil && unit > minUnit {
@@ -68,7 +77,9 @@ func (s *space) reserve(options Options) error {
 		s.unset = all[5*unit : 10*unit]
 	}
 	s.memory, s.origin = queue.Reserved(bytes, s.unset, options.IsDiscrete), unit
-	s.directory = queue.Reserved(all[5*copies*unit:], nil, options.IsDiscrete)
+	all = all[5*copies*unit:]
+	s.directory = table{queue.Reserved(all[:unit/4], nil, options.IsDiscrete), launch.EntryBytes}
+	s.rooms = table{queue.Reserved(all[unit/4:], nil, options.IsDiscrete), launch.RoomBytes}
 	return s.grow(page, page)
 }
 
@@ -78,8 +89,8 @@ func (s *space) grow(below, above int64) error {
 	if below <= s.below && above <= s.above {
 		return nil
 	}
-	const margin = page // for alloc.Slack
-	room := [2]int64{s.origin - margin, int64(len(s.memory.Bytes)) - s.origin - margin}
+	const margin = 2 * page // for the last page, and alloc.Slack
+	room := [2]int64{s.origin - hugePage, int64(len(s.memory.Bytes)) - s.origin - margin}
 	if below > room[0] || above > room[1] {
 		return fmt.Errorf("the %d MiB of addresses for shared memory are used up", len(s.memory.Bytes)>>20)
 	}
@@ -91,8 +102,11 @@ func (s *space) grow(below, above int64) error {
 	}
 	below, above = widened(s.below, below, room[0]), widened(s.above, above, room[1])
 	start, end := s.origin-below, s.origin+above
-	err := errors.Join(pages.Commit(s.memory.Bytes[start-margin:end+margin]),
-		pages.Commit(s.directory.Bytes[s.entryAt(start-margin)/page*page:roundUp(s.entryAt(end)+margin, page)]))
+	err := pages.Commit(s.memory.Bytes[start-margin : end+margin])
+	for _, t := range s.tables() {
+		first := max(s.entryAt(t, start)-margin, 0) / page * page
+		err = errors.Join(err, pages.Commit(t.Bytes[first:roundUp(s.entryAt(t, end)+margin, page)]))
+	}
 	if s.unset != nil && err == nil {
 		err = pages.Commit(s.unset[start-margin : end+margin])
 	}
@@ -100,7 +114,9 @@ func (s *space) grow(below, above int64) error {
 		return err
 	}
 	s.below, s.above = below, above
-	s.memory.Widen(start, end)
-	s.directory.Widen(s.entryAt(start), s.entryAt(end))
+	s.memory.Widen(start, end+page)
+	for _, t := range s.tables() {
+		t.Widen(s.entryAt(t, start), s.entryAt(t, end))
+	}
 	return nil
 }

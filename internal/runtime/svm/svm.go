@@ -67,6 +67,7 @@ type Heap struct {
 	staggered  int64
 
 	small, big quarantine
+	equals     alloc.Extent // the last range that equalsAround found, until the tables change
 }
 
 type quarantine struct {
@@ -146,14 +147,22 @@ func (h *Heap) takeSlot(size int64, isSmall bool) (slot alloc.Extent, err error)
 	return alloc.Extent{At: h.origin - h.smallTop, Size: size}, err
 }
 
-// enter writes an allocation's entries in the directory.
+// enter writes an allocation's entries in the tables.
 func (h *Heap) enter(a *Allocation, end uint64) {
-	first, last := h.entryAt(a.slot.At), h.entryAt(a.slot.End())
-	for at := first; at < last; at += launch.EntryBytes {
-		binary.LittleEndian.PutUint64(h.directory.Bytes[at+launch.EntryStart:], a.Address)
-		binary.LittleEndian.PutUint64(h.directory.Bytes[at+launch.EntryEnd:], end)
+	h.equals = alloc.Extent{}
+	step := int64(granule)
+	if a.slot.At > h.origin {
+		step = page
 	}
-	h.directory.Reset(first, last, false)
+	for at := a.slot.At; at < a.slot.End(); at += step {
+		entry, room := h.directory.Bytes[h.entryAt(h.directory, at):], int64(end-h.addressOf(at))
+		binary.LittleEndian.PutUint64(entry[launch.EntryStart:], a.Address)
+		binary.LittleEndian.PutUint64(entry[launch.EntryEnd:], end)
+		binary.LittleEndian.PutUint32(h.rooms.Bytes[h.entryAt(h.rooms, at):], uint32(min(max(room, 0), launch.MaxRoom)))
+	}
+	for _, t := range h.tables() {
+		t.Reset(h.entryAt(t, a.slot.At), h.entryAt(t, a.slot.End()), false)
+	}
 }
 
 // Free takes effect at once, even for launches that have begun. It reports false if a was freed before.
@@ -240,7 +249,7 @@ func (h *Heap) find(address uint64) (a *Allocation, start uint64) {
 	if at < h.origin-h.below || at >= h.origin+h.above {
 		return nil, 0
 	}
-	start = binary.LittleEndian.Uint64(h.directory.Bytes[h.entryAt(at)+launch.EntryStart:])
+	start = binary.LittleEndian.Uint64(h.directory.Bytes[h.entryAt(h.directory, at)+launch.EntryStart:])
 	if a = h.allocations[start]; a == nil || at < a.slot.At || at >= a.slot.End() {
 		return nil, start
 	}

@@ -83,6 +83,8 @@ func (k *Kernel) usefulParts(blocks []*ir.Block) (least, most int) {
 		}
 	}
 	switch cost, chain := k.longestChain(blocks); {
+	case ir.ContainsFunc(blocks, func(v *ir.Value) bool { return k.isLookup(v) && v.Access().Clamped }):
+		return 2, abi.MaxParts // Stored pointers are followed, and their checks can spill while the loads are awaited.
 	case !k.Target.MaskedAccess && // With masks in registers of their own, further parts cost less.
 		(gathers >= maxGathers || k.Loops.Of(blocks[0]) != nil && cost >= 2*longCode && cost >= minParallelism*chain):
 		return 1, 1
