@@ -1,7 +1,7 @@
 """Runs an outside suite's tests on one OpenCL driver, and compares their results with a file of expected ones.
 
-Each line of that file has a result and a test's name, which may have the shell's wildcards. The first line that fits counts,
-and a test without one must pass.
+Each line of that file has a result and a test's name, which may have the shell's wildcards. The first line that fits
+counts, and a test without one must pass.
 """
 import argparse
 import os

@@ -19,8 +19,8 @@ func ReadFields(kernel *ir.Kernel, args []launch.Arg) {
 }
 
 // Bind completes a launch that is about to run, of a kernel from lower.WithHeap. An argument that was given only an
-// Address gets the allocation that this points into, if that is live. So does a buffer that lies in an allocation, since
-// programs reach from one of its sub-buffers into the next.
+// Address gets the allocation that this points into, if that is live. So does a buffer that lies in an allocation,
+// since programs reach from one of its sub-buffers into the next.
 func (h *Heap) Bind(kernel *ir.Kernel, l *launch.Launch, memories []*queue.Memory) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
