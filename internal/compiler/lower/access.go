@@ -35,7 +35,7 @@ func (r *pointerRemover) accessThrough(v *ir.Value, p *pointer) []*ir.Value {
 				results[0] = r.encodeLinked(results[0])
 			}
 			return results
-		case number > null && r.isImage(r.objects[number]):
+		case number > null && r.suitsImage(v, r.objects[number]):
 			return r.imageOperation(r.b, v, r.objects[number])
 		case number == anywhere:
 			return r.accessRaw(v, p)
@@ -44,8 +44,13 @@ func (r *pointerRemover) accessThrough(v *ir.Value, p *pointer) []*ir.Value {
 	})
 }
 
-func (r *pointerRemover) isImage(object *ir.Object) bool {
-	return object.IsParam && r.kernel.Params[object.Param].Kind == ir.ParamImage
+// suitsImage reports whether an object is an image of the shape that an operation is for.
+func (r *pointerRemover) suitsImage(v *ir.Value, object *ir.Object) bool {
+	if !object.IsParam || r.kernel.Params[object.Param].Kind != ir.ParamImage {
+		return false
+	}
+	access, isAccess := v.Aux.(*ir.ImageAccess)
+	return !isAccess || access.Kind == r.kernel.Params[object.Param].Image
 }
 
 func siteOf(kind string, v *ir.Value, object *ir.Object) *ir.Site {

@@ -9,10 +9,12 @@ import (
 	"github.com/kiln/kiln/internal/lists"
 )
 
-// maxChoices bounds the pointers that one access is spread over.
-const maxChoices = 8
+const (
+	maxChoices  = 8   // the pointers that one access is spread over
+	maxDistance = 500 // the operations that a load is moved past
+)
 
-// spreadChoices gives an access through a choice of pointers a branch for each, if one is to a fixed place in private
+// spreadChoices turns an access through a choice of pointers into one through each, if one is to a fixed place in private
 // memory. That place can then become a value. Unoptimised C++ makes such a choice in each std::min.
 //
 //	x = *(c ? &a : p);
@@ -24,19 +26,86 @@ func spreadChoices(f *ir.Func) (changed bool) {
 	}
 	dom := ir.Dominators(f)
 	choices, spread := map[*ir.Value][]*ir.Value{}, map[*ir.Value]bool{}
+	var early []*ir.Value
 	for v := range ir.Values(f.Blocks) {
 		if isChoice(v) {
 			choices[v] = choicesOf(v, choices, dom)
 		} else if v.Op == ir.OpLoad || v.Op == ir.OpStore {
 			pointers := choices[baseOf(v.Args[0])]
 			isAtHand := func(p *ir.Value) bool { return p.IsConst() || isFixed(p) || dom.Dominates(p.Block, v.Block) }
-			spread[v] = slices.ContainsFunc(pointers, isFixed) && lists.All(pointers, isAtHand)
-			changed = changed || spread[v]
+			if mayLoadEarly(v, pointers) {
+				early = append(early, v)
+			} else if slices.ContainsFunc(pointers, isFixed) && lists.All(pointers, isAtHand) {
+				spread[v] = true
+			}
 		}
 	}
-	if !changed {
+	if early != nil {
+		loadEarly(f, early)
+	} else if len(spread) > 0 {
+		branchAtAccesses(f, choices, spread)
+	}
+	return early != nil || len(spread) > 0
+}
+
+// mayLoadEarly reports whether a load through a phi gives the same, and cannot fault, if it is made before the phi.
+func mayLoadEarly(load *ir.Value, pointers []*ir.Value) bool {
+	isWhole := func(p *ir.Value) bool {
+		object, _ := p.Aux.(*ir.Object)
+		return p.Op == ir.OpAddress && object.Space == ir.Private && object.Size == load.AccessBytes()
+	}
+	phi, block := load.Args[0], load.Block
+	if load.Op != ir.OpLoad || load.Count > 1 || load.Flags&ir.Volatile != 0 || phi.Op != ir.OpPhi || pointers == nil ||
+		!lists.All(pointers, isWhole) {
 		return false
 	}
+	mayWrite := func(v *ir.Value) bool {
+		if v.Op != ir.OpStore {
+			return v.Op != ir.OpLoad && v.Effect() == ir.Writes
+		}
+		to := baseOf(v.Args[0])
+		return to.Op != ir.OpAddress || slices.ContainsFunc(pointers, func(p *ir.Value) bool { return p.Aux == to.Aux })
+	}
+	for left := maxDistance; ; block = block.Preds[0] {
+		if left -= 1 + len(block.Values); left < 0 {
+			return false
+		}
+		between := block.Values
+		if block == load.Block {
+			between = between[:slices.Index(between, load)]
+		}
+		if slices.ContainsFunc(between, mayWrite) || block != phi.Block && len(block.Preds) != 1 {
+			return false
+		} else if block == phi.Block {
+			return true
+		}
+	}
+}
+
+// loadEarly moves loads into the predecessors of their phis. Unlike a branch at the load, that keeps the shape in which
+// the optimiser sees a minimum.
+func loadEarly(f *ir.Func, loads []*ir.Value) {
+	merged := map[*ir.Value]*ir.Value{}
+	for _, load := range loads {
+		phi := load.Args[0]
+		own := f.NewValue(ir.OpPhi, load.Mem.Type())
+		for i, pred := range phi.Block.Preds {
+			b := ir.NewBuilder(pred)
+			b.At = load.Pos
+			own.Args = append(own.Args, b.Load(load.Mem, 1, phi.Args[i], load.Access(), 0)[0])
+		}
+		own.Block, own.Pos, merged[load], load.Flags = phi.Block, load.Pos, own, 0
+		phi.Block.Values = slices.Insert(phi.Block.Values, 0, own)
+	}
+	for v := range ir.Values(f.Blocks) {
+		if v.Op == ir.OpExtract && merged[v.Args[0]] != nil {
+			v.ReplaceWith(merged[v.Args[0]])
+		}
+	}
+	f.Cleanup()
+}
+
+func branchAtAccesses(f *ir.Func, choices map[*ir.Value][]*ir.Value, spread map[*ir.Value]bool) {
 	tags := map[*ir.Value]*ir.Value{} // the ID of the pointer that was chosen
 	tagOf := func(p *ir.Value) *ir.Value {
 		if p.Type == ir.Bool {
@@ -67,7 +136,6 @@ func spreadChoices(f *ir.Func) (changed bool) {
 		}), true
 	})
 	f.Cleanup()
-	return true
 }
 
 func isChoice(v *ir.Value) bool { return v.Type == ir.Ptr && (v.Op == ir.OpPhi || v.Op == ir.OpSelect) }
