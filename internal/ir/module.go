@@ -86,6 +86,7 @@ type Param struct {
 	HolderOffset              int64
 	Const, Restrict, Volatile bool
 	Linked                    bool // a buffer that holds offsets into itself, and whose accesses the front end has tested
+	IsLambda                  bool // a struct of captured variables, which messages call by their own names
 	Image                     ImageKind
 	CanRead, CanWrite         bool // an image's access qualifier
 	Pos                       source.Pos

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/pass"
@@ -56,7 +57,11 @@ func (l *lowering) addHeapParams() {
 	for v := range ir.Values(l.Func.Blocks) {
 		if at, isField := l.fieldOf(v); isField && l.paramFor(at) < 0 {
 			holder := &l.kernel.Params[at.holder]
-			add(ir.Param{Name: holder.Name + fieldPath(holder.Data, at.offset), Role: ir.FieldPointer, Holder: at.holder,
+			name := holder.Name + fieldPath(holder.Data, at.offset)
+			if holder.IsLambda {
+				name = strings.TrimPrefix(name, holder.Name+".")
+			}
+			add(ir.Param{Name: name, Role: ir.FieldPointer, Holder: at.holder,
 				HolderOffset: at.offset, Pos: holder.Pos}, ir.Global)
 		}
 	}

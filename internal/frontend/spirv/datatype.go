@@ -9,28 +9,6 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 )
 
-// describeArgument improves a parameter by its debug information, as far as that agrees with the code.
-func (p *part) describeArgument(param *ir.Param, variable id) {
-	r := p.record(variable)
-	if r.kind != debugLocalVariable {
-		return
-	}
-	param.Name, param.Pos = cmp.Or(r.text(0), param.Name), cmp.Or(r.position(2), param.Pos)
-	t := r.link(1)
-	switch pointer, _ := t.plain(); {
-	case param.Kind == ir.ParamValue:
-		if d := t.dataType(); d != nil && d.Size == param.Data.Size {
-			param.Data, param.TypeName = d, d.Name
-		}
-	case pointer.kind == debugTypePointer && (param.Kind == ir.ParamBuffer || param.Kind == ir.ParamLocal):
-		_, isConst := pointer.link(0).plain()
-		param.Const = param.Const || isConst
-		if d := pointer.link(0).dataType(); d != nil {
-			param.Data, param.TypeName, param.Object.ElemSize = d, d.Name+"*", d.Size
-		}
-	}
-}
-
 // plain takes the typedefs and qualifiers off a type.
 func (r record) plain() (t record, isConst bool) {
 	for ; ; r.spend(1) {
@@ -45,7 +23,7 @@ func (r record) plain() (t record, isConst bool) {
 	}
 }
 
-// dataType is nil unless the whole type is known, and its parts lie one after another.
+// dataType is nil if the type is unknown. A struct leaves out the fields that are, and those that overlap an earlier one.
 func (r record) dataType() *ir.DataType {
 	d, isKnown := r.dataTypes[r.name]
 	if !isKnown {
@@ -108,9 +86,11 @@ func (r record) sized(bytes int64) *ir.DataType {
 	}
 }
 
+func (r record) structSize() int64 { return r.constant(7) / 8 }
+
 func (r record) structType() *ir.DataType {
-	const size, firstMember = 7, 9
-	d, end := &ir.DataType{Name: cmp.Or(r.text(0), "struct"), Size: r.constant(size) / 8, Align: 1}, int64(0)
+	const firstMember = 9
+	d, end := &ir.DataType{Name: cmp.Or(shortName(r.text(0)), "struct"), Size: r.structSize(), Align: 1}, int64(0)
 	for i := firstMember; i < len(r.operands.words); i++ {
 		member, offset := r.link(i), 5
 		if member.set == openCLDebugSet {
@@ -120,10 +100,9 @@ func (r record) structType() *ir.DataType {
 			continue
 		}
 		f := ir.Field{Name: member.text(0), Offset: member.constant(offset) / 8}
-		if f.Type = member.link(1).sized(member.constant(offset+1) / 8); f.Type == nil || f.Offset < end {
-			return nil
+		if f.Type = member.link(1).sized(member.constant(offset+1) / 8); f.Type != nil && f.Offset >= end {
+			d.Fields, d.Align, end = append(d.Fields, f), max(d.Align, f.Type.Align), f.Offset+f.Type.Size
 		}
-		d.Fields, d.Align, end = append(d.Fields, f), max(d.Align, f.Type.Align), f.Offset+f.Type.Size
 	}
 	if d.Fields == nil || end > d.Size {
 		return nil

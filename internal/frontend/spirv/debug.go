@@ -264,14 +264,17 @@ func (f *function) describe(definition instruction, body []instruction) {
 func (f *function) noteDebug(in instruction) {
 	r := f.recordIn(in)
 	variable, v := r.link(0), f.values[r.operands.optional(1)]
-	if r.kind != debugDeclare && r.kind != debugValue || variable.kind != debugLocalVariable || len(v.parts) == 0 {
+	if r.kind != debugDeclare && r.kind != debugValue || variable.kind != debugLocalVariable {
 		return
 	}
 	const parent, argumentNumber = 5, 7
 	if f.arguments != nil && len(variable.operands.words) > argumentNumber && variable.link(parent).name == f.subprogram {
-		if i, found := f.arguments.holders[v.parts[0]]; found && f.arguments.variables[i] == 0 {
-			f.arguments.variables[i] = variable.name
-		}
+		f.arguments.note(variable.name, v)
+	} else if f.arguments != nil {
+		f.arguments.noteFunctor(variable)
+	}
+	if len(v.parts) == 0 {
+		return
 	}
 	object, isVariable := v.parts[0].Aux.(*ir.Object)
 	if isVariable && r.kind == debugDeclare && object.Space == ir.Private {

@@ -3,7 +3,6 @@ package spirv
 // A kernel's entry, and the description of its parameters.
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,12 +11,6 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source/words"
 )
-
-// arguments is what is learnt about a kernel's parameters while its body is translated.
-type arguments struct {
-	holders   map[*ir.Value]int // the parameter that a value is, or that the variable at an address was given
-	variables []id              // the debug information of each parameter, or 0
-}
 
 func (p *part) kernel(entry instruction) *ir.Kernel {
 	name, outer := entry.text(2), entry.word(1)
@@ -160,34 +153,6 @@ func (f *function) receive(t *typ, index int, object *ir.Object) value {
 		}
 	})
 	return v
-}
-
-// noteStore follows an argument into the variable that holds it, which is all that debug information may name.
-func (f *function) noteStore(pointer, v value) {
-	if f.arguments == nil || len(v.parts) == 0 || f.block != f.queue[len(f.queue)-1] {
-		return
-	}
-	object, isVariable := pointer.parts[0].Aux.(*ir.Object)
-	if i, isArgument := f.arguments.holders[v.parts[0]]; isArgument && isVariable && object.Space == ir.Private {
-		f.arguments.holders[pointer.parts[0]] = i
-	}
-}
-
-// nameParams gives each parameter a name of its own, and its type in the source where that is known.
-func (f *function) nameParams(params []ir.Param, declared []instruction) {
-	uses := map[string]int{}
-	for i := range params {
-		param := &params[i]
-		param.Name, param.Pos = f.names[declared[i].word(1)], f.Func.Pos
-		f.describeArgument(param, f.arguments.variables[i])
-		stem := cmp.Or(strings.TrimPrefix(param.Name, "_arg_"), fmt.Sprint("arg", i))
-		for param.Name = stem; uses[param.Name] > 0; param.Name = fmt.Sprint(stem, "_", uses[stem]) {
-			uses[stem]++
-		}
-		if uses[param.Name]++; param.Object != nil {
-			param.Object.Name, param.Object.Pos = param.Name, param.Pos
-		}
-	}
 }
 
 // copyChangedStructs gives each work-item its own copy of the struct arguments that it may do more with than read.
