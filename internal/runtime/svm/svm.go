@@ -61,13 +61,30 @@ type Heap struct {
 	allocations map[uint64]*Allocation // by address: those that are live or in quarantine
 	liveBytes   int64
 
-	smallTop   int64                                // how far below the origin slots have been cut
-	smallSlots [maxSmall/granule + 1][]alloc.Extent // the free ones, by their granules
-	large      alloc.FreeList                       // from the page after the origin's
-	staggered  int64
+	smallTop int64 // how far below the origin pages have been taken
+	// Small slots that are exposed have pages of their own, so that a discrete device can move those whole.
+	hidden, exposed smallSlots
+	large           alloc.FreeList // from the page after the origin's
+	staggered       int64
 
 	small, big quarantine
 	equals     alloc.Extent // the last range that equalsAround found, until the tables change
+}
+
+type smallSlots struct {
+	uncut alloc.Extent                         // what is left of the latest page
+	free  [maxSmall/granule + 1][]alloc.Extent // by their granules
+}
+
+func (s *smallSlots) add(slot alloc.Extent) {
+	s.free[slot.Size/granule] = append(s.free[slot.Size/granule], slot)
+}
+
+func (h *Heap) slotsFor(request *Request) *smallSlots {
+	if request.IsExposed {
+		return &h.exposed
+	}
+	return &h.hidden
 }
 
 type quarantine struct {
@@ -104,16 +121,18 @@ func (h *Heap) Allocate(request Request) (*Allocation, error) {
 		padding = h.staggered % staggerCount * staggerStep
 	}
 	size, isSmall := padding+request.Size+1, request.Size < maxSmall && request.Alignment <= granule
-	slot, err := h.takeSlot(size, isSmall)
+	slot, err := h.takeSlot(&request, size, isSmall)
 	if err != nil {
 		h.endQuarantine(&h.small, 0, 0)
 		h.endQuarantine(&h.big, 0, 0)
-		if slot, err = h.takeSlot(size, isSmall); err != nil {
+		if slot, err = h.takeSlot(&request, size, isSmall); err != nil {
 			return nil, fmt.Errorf("cannot allocate %d bytes: %w", request.Size, err)
 		}
 	}
 	start := slot.At + padding
-	h.memory.Reset(slot.At, slot.End(), request.IsExposed)
+	if !isSmall || !request.IsExposed { // A change to a page that is exposed already is found when it is needed.
+		h.memory.Reset(slot.At, slot.End(), request.IsExposed)
+	}
 	if isSmall {
 		clear(h.memory.Bytes[slot.At:slot.End()])
 	}
@@ -128,7 +147,7 @@ func (h *Heap) Allocate(request Request) (*Allocation, error) {
 
 func roundUp(n, unit int64) int64 { return (n + unit - 1) / unit * unit }
 
-func (h *Heap) takeSlot(size int64, isSmall bool) (slot alloc.Extent, err error) {
+func (h *Heap) takeSlot(request *Request, size int64, isSmall bool) (slot alloc.Extent, err error) {
 	if !isSmall {
 		taken := h.large.Take(roundUp(size, page))
 		if err = h.grow(h.below, page+taken.End()); err != nil {
@@ -136,15 +155,23 @@ func (h *Heap) takeSlot(size int64, isSmall bool) (slot alloc.Extent, err error)
 		}
 		return alloc.Extent{At: h.origin + page + taken.At, Size: taken.Size}, err
 	}
-	size = roundUp(size, granule)
-	if free := &h.smallSlots[size/granule]; len(*free) > 0 {
+	size, slots := roundUp(size, granule), h.slotsFor(request)
+	if free := &slots.free[size/granule]; len(*free) > 0 {
 		slot, *free = (*free)[len(*free)-1], (*free)[:len(*free)-1]
 		return slot, nil
 	}
-	if err = h.grow(h.smallTop+size, h.above); err == nil {
-		h.smallTop += size
+	if slots.uncut.Size < size {
+		if err := h.grow(h.smallTop+page, h.above); err != nil {
+			return slot, err
+		} else if slots.uncut.Size > 0 {
+			slots.add(slots.uncut)
+		}
+		h.smallTop += page
+		slots.uncut = alloc.Extent{At: h.origin - h.smallTop, Size: page}
+		h.memory.Reset(slots.uncut.At, slots.uncut.End(), request.IsExposed)
 	}
-	return alloc.Extent{At: h.origin - h.smallTop, Size: size}, err
+	slots.uncut.Size -= size
+	return alloc.Extent{At: slots.uncut.End(), Size: size}, nil
 }
 
 // enter writes an allocation's entries in the tables.
@@ -160,8 +187,8 @@ func (h *Heap) enter(a *Allocation, end uint64) {
 		binary.LittleEndian.PutUint64(entry[launch.EntryEnd:], end)
 		binary.LittleEndian.PutUint32(h.rooms.Bytes[h.entryAt(h.rooms, at):], uint32(min(max(room, 0), launch.MaxRoom)))
 	}
-	for _, t := range h.tables() {
-		t.Reset(h.entryAt(t, a.slot.At), h.entryAt(t, a.slot.End()), false)
+	for _, t := range h.tables() { // by whole pages, so that scattered changes make few transfers
+		t.Reset(h.entryAt(t, a.slot.At)/page*page, roundUp(h.entryAt(t, a.slot.End()), page), false)
 	}
 }
 
@@ -210,7 +237,7 @@ func (h *Heap) endQuarantine(q *quarantine, bytes int64, slots int) {
 			h.discard(a.slot) // again, since the host may have written through a stale pointer
 			h.large.Give(alloc.Extent{At: a.slot.At - h.origin - page, Size: a.slot.Size})
 		} else {
-			h.smallSlots[a.slot.Size/granule] = append(h.smallSlots[a.slot.Size/granule], a.slot)
+			h.slotsFor(&a.Request).add(a.slot)
 		}
 	}
 }
