@@ -41,6 +41,14 @@ func FindConvergence(u *pass.Unit, box [3]int) Convergence {
 	f := u.Func.Clone()
 	loops := build.Normalize(f)
 	build.CloseLoops(f, loops)
+	if (ir.Gang{Size: box}).Lanes()%SubGroupSize(f) == 0 {
+		// While all keep in step, each sub-group gets the same answer, as it would from any operation on a constant.
+		for v := range ir.Values(f.Blocks) {
+			if asksWhoIsThere(v) {
+				v.Op = ir.OpSubGroupBarrier
+			}
+		}
+	}
 	uniformity, convergence := analysis.BoxUniformity(f, loops, box, u.Facts), InStep
 	for v := range ir.Values(f.Blocks) {
 		switch {
@@ -54,10 +62,12 @@ func FindConvergence(u *pass.Unit, box [3]int) Convergence {
 	return convergence
 }
 
+func asksWhoIsThere(v *ir.Value) bool { return v.Op == ir.OpSubGroupBallot && v.Args[0].Is(1) }
+
 // AssumeInStep removes the checks that all of a sub-group reach its collectives. Each sub-group must be full.
 func AssumeInStep(u *pass.Unit) {
 	build.Replace(u.Func, func(b *ir.Builder, v *ir.Value) ([]*ir.Value, bool) {
-		if v.Op == ir.OpSubGroupBallot && v.Args[0].Is(1) {
+		if asksWhoIsThere(v) {
 			return []*ir.Value{b.Const(ir.I32, 1<<v.Imm-1)}, true
 		}
 		return nil, false

@@ -76,7 +76,7 @@ $T f($T x) {
 }
 
 // One step of a scan.
-//@ __carry_$K; K=add min max; T=numbers
+//@ __carry_$K; K=add mul min max and or xor; T=numbers
 $T f($T x, uint distance) {
     if (distance >= __ir_subgroupsize()) return x;
     uint lane = get_sub_group_local_id();
@@ -84,12 +84,15 @@ $T f($T x, uint distance) {
     return lane >= distance ? both : x;
 }
 
-//@ sub_group_scan_inclusive_$K; K=add min max; T=numbers
+//@ __scan_inclusive_$K; K=add mul min max and or xor; T=numbers
 $T f($T x) { return __carry_$K(__carry_$K(__carry_$K(__carry_$K(__carry_$K(x, 1u), 2u), 4u), 8u), 16u); }
 
-//@ sub_group_scan_exclusive_$K; K=add min max; T=numbers
+//@ __scan_exclusive_$K; K=add mul min max and or xor; T=numbers
 $T f($T x) {
     uint lane = get_sub_group_local_id();
-    $T before = __ir_subgroupshuffle(sub_group_scan_inclusive_$K(x), lane - 1), first = __identity_$K(x);
+    $T before = __ir_subgroupshuffle(__scan_inclusive_$K(x), lane - 1), first = __identity_$K(x);
     return lane > 0 ? before : first;
 }
+
+//@ sub_group_scan_$S_$K; S=inclusive exclusive; K=add min max; T=numbers
+$T f($T x) { return __scan_$S_$K(x); }

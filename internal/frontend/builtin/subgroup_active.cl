@@ -121,17 +121,40 @@ uint f() { return __lanes_lt(); }
 //@ __cluster
 uint f(uint size) { return 0xffffffffu >> (32 - min(size, 32u)) << (get_sub_group_local_id() & -size); }
 
+// Where a full sub-group is active, its values are combined as a tree.
+//@ __is_whole
+bool f() { return __ir_subgroupballot(1) == 0xffffffffu >> (32 - __ir_subgroupsize()); }
+
+//@ __mix_$K; K=add mul min max and or xor; T=numbers
+$T f($T x, uint distance, uint size) {
+    if (distance >= min(size, __ir_subgroupsize())) return x;
+    return __combine_$K(x, __ir_subgroupshuffle(x, get_sub_group_local_id() ^ distance));
+}
+
+//@ __clustered_$K; K=add mul min max and or xor; T=numbers
+$T f($T x, uint size) {
+    if (!__is_whole()) return __gather_$K(x, __cluster(size));
+    x = __mix_$K(__mix_$K(__mix_$K(x, 16u, size), 8u, size), 4u, size);
+    return __mix_$K(__mix_$K(x, 2u, size), 1u, size);
+}
+
+//@ __active_reduce_$K; K=add mul min max and or xor; T=numbers
+$T f($T x) { return __clustered_$K(x, 32u); }
+
+//@ __active_scan_$S_$K; S=inclusive exclusive; K=add mul min max and or xor; T=numbers
+$T f($T x) { return __is_whole() ? __scan_$S_$K(x) : __gather_$K(x, __lanes_scan_$S()); }
+
 //@ sub_group_non_uniform_$S_$K; S=reduce scan_inclusive scan_exclusive; K=add mul min max; T=numbers
-$T f($T x) { return __gather_$K(x, __lanes_$S()); }
+$T f($T x) { return __active_$S_$K(x); }
 
 //@ sub_group_non_uniform_$S_$K; S=reduce scan_inclusive scan_exclusive; K=and or xor; T=integers
-$T f($T x) { return __gather_$K(x, __lanes_$S()); }
+$T f($T x) { return __active_$S_$K(x); }
 
 //@ sub_group_clustered_reduce_$K; K=add mul min max; T=numbers
-$T f($T x, uint size) { return __gather_$K(x, __cluster(size)); }
+$T f($T x, uint size) { return __clustered_$K(x, size); }
 
 //@ sub_group_clustered_reduce_$K; K=and or xor; T=integers
-$T f($T x, uint size) { return __gather_$K(x, __cluster(size)); }
+$T f($T x, uint size) { return __clustered_$K(x, size); }
 
 //@ __logical_and
 int f(int holds, uint wanted) { return (__ir_subgroupballot(holds == 0) & wanted) == 0; }
