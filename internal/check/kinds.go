@@ -136,6 +136,9 @@ const AtCollective = "work-group function"
 // work-items are there, and how many should be. If the site has a Hint, that names an argument in which they differ.
 const AtSubGroup = "sub-group function"
 
+// AbsentLane is the name of what a shuffle takes from a lane that is not at the call.
+const AbsentLane = "an absent lane"
+
 // AtBlock is the Note of an ImageBounds or Misaligned at a sub-group's block read or write. The latter's details are
 // the bytes past an aligned place, and the alignment.
 const AtBlock = "sub-group block"

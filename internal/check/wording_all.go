@@ -209,7 +209,12 @@ func (f *Fault) origin() *ir.Site {
 func (c *Collector) uninitialized(t *summary) wording {
 	site, origin := t.first.Site, t.first.origin()
 	from, remedy := "a variable", "give it a value where it is declared, or on every path to here"
+	declared := "it is declared at "
 	switch {
+	case origin != nil && origin.Note == AbsentLane:
+		from, declared = AbsentLane, "the shuffle is at "
+		remedy = "that lane is not at the call, or the sub-group has none such: " +
+			"take the call out of the condition, or test the lane before using the value"
 	case origin != nil && origin.Object != nil:
 		from, remedy = c.describe(origin.Object), [...]string{
 			ir.Private: "give it an initialiser, or write each element before reading it",
@@ -224,7 +229,7 @@ func (c *Collector) uninitialized(t *summary) wording {
 		w.message += " " + c.describe(site.Object)
 	}
 	if origin != nil && origin.Pos.IsKnown() {
-		w.advice = append(w.advice, quoting("it is declared at "+origin.Pos.String(), origin.Pos))
+		w.advice = append(w.advice, quoting(declared+origin.Pos.String(), origin.Pos))
 	}
 	w.advice = append(w.advice, remedy)
 	return w

@@ -33,6 +33,22 @@ EIGHT rows(global int *out) {
     if (get_local_linear_id() != 7) barrier(CLK_LOCAL_MEM_FENCE);
 }
 
+// A lane that is not at a shuffle has no value to give, which matters only if that is used.
+EIGHT absent(global int *out, int most) {
+    int me = get_local_id(0);
+    if (me >= 6) return;
+    int above = sub_group_shuffle_down(me, 1);
+    if (me < most) out[me] = above;
+}
+
+//! run absent global=8 local=8 checks=all
+//! arg out = 6*0
+//! arg most = 5
+//! want out = 1 2 3 4 5 0
+//! run absent global=8 local=8 checks=all
+//! arg out = 6*0
+//! arg most = 6
+//! finding 41: uninitialized: a value from an absent lane, which was never set, is stored in buffer "out"
 //! run leaving global=8 local=8 checks=safe,all
 //! arg keys = 1 2 1 1 3 2 1 4
 //! arg leaves = 1

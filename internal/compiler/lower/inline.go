@@ -255,6 +255,9 @@ func (in *inliner) copyCall(call *ir.Value, it *instance, inLoop bool) {
 		if !called {
 			results = in.copyFunc(in.bodies[callee], inner)
 		}
+		if callee.Library && callee.Name == "__value_in" && in.level == check.All {
+			results[0] = in.unsetIfAbsent(results[0], inner.args[1])
+		}
 		it.tuples[call] = results
 	}
 }

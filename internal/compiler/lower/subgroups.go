@@ -51,6 +51,16 @@ func (in *inliner) checkSame(argument string, components ...*ir.Value) {
 	build.Fault(b, differs, &ir.Site{Kind: check.BarrierDivergence, Pos: b.At, Note: check.AtSubGroup, Hint: argument})
 }
 
+// unsetIfAbsent gives what a shuffle took from a lane, which is not set if that lane is not at the call.
+func (in *inliner) unsetIfAbsent(x, lane *ir.Value) *ir.Value {
+	b, full := in.b, in.kernel.SubGroupLanes()
+	present := b.EmitImm(ir.OpSubGroupBallot, ir.I32, uint64(full), b.Bool(true))
+	bit := build.ArithImm(b, ir.OpAnd, b.Op(ir.OpShrU, present, build.ArithImm(b, ir.OpAnd, lane, int64(full)-1)), 1)
+	unset := b.Emit(ir.OpUninit, x.Type)
+	unset.Aux = check.AbsentLane
+	return b.Op(ir.OpSelect, build.ArithImm(b, ir.OpNe, bit, 0), x, unset)
+}
+
 func (in *inliner) checkBlockStart(start *ir.Value, align int64, isWrite bool) {
 	b := in.b
 	excess := build.ArithImm(b, ir.OpAnd, build.Resize(b, ir.I32, start), align-1)

@@ -64,8 +64,21 @@ func FindConvergence(u *pass.Unit, box [3]int) Convergence {
 
 func asksWhoIsThere(v *ir.Value) bool { return v.Op == ir.OpSubGroupBallot && v.Args[0].Is(1) }
 
-// AssumeInStep removes the checks that all of a sub-group reach its collectives. Each sub-group must be full.
+// AssumeInStep removes the checks that all of a sub-group reach its collectives, and a shuffle that only repeats
+// another. Each sub-group must be full.
 func AssumeInStep(u *pass.Unit) {
+	for _, b := range u.Func.Blocks {
+		earlier := map[[2]*ir.Value]*ir.Value{}
+		for _, v := range b.Values {
+			if v.Op != ir.OpSubGroupShuffle {
+				continue
+			} else if args := [2]*ir.Value(v.Args); earlier[args] == nil {
+				earlier[args] = v
+			} else {
+				v.ReplaceWith(earlier[args])
+			}
+		}
+	}
 	build.Replace(u.Func, func(b *ir.Builder, v *ir.Value) ([]*ir.Value, bool) {
 		if asksWhoIsThere(v) {
 			return []*ir.Value{b.Const(ir.I32, 1<<v.Imm-1)}, true

@@ -47,12 +47,16 @@ int f(int holds) { return __ir_subgroupballot(holds) != 0; }
 int f(int holds) { return __ir_subgroupballot(holds == 0) == 0; }
 
 // A device may give a small group fewer lanes than a full sub-group has, and then wraps sooner.
-//@ __value_in; T=numbers
+//@ __sub_group_value; T=numbers
 $T f($T x, uint lane) {
     uint full = __ir_subgroupsize();
     x = __ir_subgroupshuffle(x, lane);
     return __group_size() >= full | (lane & (full - 1)) < __group_size() ? x : ($T)0;
 }
+
+// With every check on, lowering takes the value of an absent lane as not set.
+//@ __value_in; T=numbers
+$T f($T x, uint lane) { return __sub_group_value(x, lane); }
 
 //@ sub_group_broadcast; T=numbers
 $T f($T x, uint lane) { return __value_in(x, lane); }

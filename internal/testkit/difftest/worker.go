@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/compiler/lower"
 	"github.com/kiln/kiln/internal/compiler/pass"
 	"github.com/kiln/kiln/internal/device"
@@ -131,6 +132,9 @@ func (w *worker) runCase(kernel *ir.Kernel, r *request, config Config) (outcome,
 		}
 		args, shared.args = append(args, filetest.FreshVariables(kernel)...), l.Args
 		done := runLaunch(executable, &launch.Launch{Range: l.Range, Args: args}, r.Timeout)
+		if r.Case.Strays {
+			done.Findings = slices.DeleteFunc(done.Findings, func(f finding) bool { return f.Kind == check.Uninitialized })
+		}
 		w.collect(&done, l.Args, config)
 		for i, rows := range shared.rows {
 			done.Buffers[i] = rows

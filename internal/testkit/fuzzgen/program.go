@@ -34,6 +34,7 @@ type Case struct {
 	Portable bool // other OpenCL runtimes must give the same results
 	Racy     bool // its results and findings need not repeat
 	Endless  bool // it may never end
+	Strays   bool // it is well-defined, but for using the zero of an absent lane, which counts as not set
 }
 
 // Launch is a range with its arguments.

@@ -72,14 +72,20 @@ func wholeCall(s *scope) *node {
 	case 0:
 		return s.observe(intType, code("sub_group_$($)", oneOf(s.rng, "all", "any"), s.condition(1, false)))
 	case 1:
-		lane := oneOf(s.rng, "0", "1", "get_sub_group_size() - 1", "get_sub_group_id()")
+		lane := oneOf(s.rng, "0", "get_sub_group_size() - 1", "(get_sub_group_id() + 1) % get_sub_group_size()")
 		return s.observe(t, code("sub_group_broadcast($, $)", t.cast(s.value(t)), lane))
 	}
 	return s.combined(s.anyScalar(), "sub_group_"+s.scanKind()+"_"+oneOf(s.rng, "add", "add", "min", "max"), "")
 }
 
+// stray gives one of some lanes, which may be absent.
+func (s *scope) stray(lanes ...*node) *node {
+	s.traits.Strays = !s.faulty
+	return oneOf(s.rng, lanes...)
+}
+
 func (s *scope) lane() *node {
-	return oneOf(s.rng, code("$", s.IntN(34)), code("$", 1<<s.IntN(5)), uintType.cast(s.value(uintType)),
+	return s.stray(code("$", s.IntN(34)), code("$", 1<<s.IntN(5)), uintType.cast(s.value(uintType)),
 		code("$ $ $", subGroupLane, oneOf(s.rng, "+", "-", "^", "&", "|", "*", "/"), s.between(1, 9)))
 }
 
@@ -98,8 +104,9 @@ func activeCall(s *scope) *node {
 		t = s.anyType()
 		return s.observe(t, code("intel_sub_group_shuffle_$($, $, $)", oneOf(s.rng, "up", "down"), value(), value(), s.lane()))
 	case 4:
-		return s.observe(t, oneOf(s.rng, code("sub_group_broadcast_first($)", value()),
-			code("sub_group_non_uniform_broadcast($, $)", value(), s.IntN(9))))
+		return s.observe(t, code("sub_group_broadcast_first($)", value()))
+	case 11:
+		return s.observe(t, code("sub_group_non_uniform_broadcast($, $)", value(), s.stray(code("$", s.IntN(9)))))
 	case 5:
 		return s.observe(intType, oneOf(s.rng, code("sub_group_elect()"), code("sub_group_non_uniform_all_equal($)", value()),
 			code("sub_group_non_uniform_$($)", oneOf(s.rng, "all", "any"), holds())))
@@ -131,7 +138,7 @@ func waterfall(s *scope) *node {
 func tradeInSubGroup(s *scope) *node {
 	t, slots := s.anyScalar(), s.name("slots")
 	const barrier = "sub_group_barrier(CLK_LOCAL_MEM_FENCE);"
-	other := code("$[lid - $ + (uint)($) % get_sub_group_size()]", slots, subGroupLane, s.lane())
+	other := code("$[lid - $ + (uint)($) % get_sub_group_size()]", slots, subGroupLane, s.value(uintType))
 	return line("{\nlocal $ $[$];\n$2[lid] = $;\n$\n$$5\n}", t, slots, s.greatest((*launchPlan).groupSize), s.value(t),
 		barrier, s.checksum(t, other))
 }
