@@ -15,6 +15,7 @@ var Pipeline = pass.Pipeline[*pass.Unit]{
 	pass.Optional("unroll", unrollLoops).Then(Tidy).Repeat(6),
 	pass.Optional("test-at-top", testLoopsAtTop).Then(Tidy).Repeat(2),
 	pass.Optional("sroa", func(u *pass.Unit) bool { return lower.SplitPrivate(u.Func) }).Then(Tidy),
+	pass.Optional("single-trips", flattenSingleTrips).Then(Tidy),
 	pass.Optional("propagate-ranges", propagateRanges).Then(Tidy),
 	pass.Optional("eliminate-loads", EliminateLoads).Then(Tidy).Repeat(2),
 	pass.Optional("promote-scalars", promoteScalars).Then(Tidy).Repeat(3),

@@ -67,6 +67,11 @@ func unrollLoops(u *pass.Unit) bool {
 			consider(loop.Parent, typicalInnerTrips*analysis.BlocksCost(loop.Parent.Blocks))
 		}
 	}
+	return unroll(f, loops, plans)
+}
+
+// unroll carries out plans for loops of which none holds another.
+func unroll(f *ir.Func, loops *ir.Loops, plans []unrolling) bool {
 	if plans == nil {
 		return false
 	}
@@ -138,15 +143,19 @@ func boundTrips(u *pass.Unit, loop *ir.Loop, limit int) (unrolling, bool) {
 	return unrolling{loop, int(u.MaxTrips(loop) - 1), loop.Header, 1 - counted.Stay}, true
 }
 
-// countTripsGiven is countTrips where some values outside the loop are known.
-func countTripsGiven(loop *ir.Loop, loops *ir.Loops, limit int, outside map[*ir.Value]uint64) (unrolling, bool) {
-	var tests []unrolling
+// exitTests gives the ways out of a loop that every iteration comes to.
+func exitTests(loop *ir.Loop, loops *ir.Loops) (tests []unrolling) {
 	for b := loop.Latch(); loops.Holds(loop, b); b = loops.Parent(b) {
 		if side := slices.IndexFunc(b.Succs, func(s *ir.Block) bool { return !loops.Holds(loop, s) }); side >= 0 {
 			tests = append(tests, unrolling{loop: loop, test: b, side: side})
 		}
 	}
-	back := loop.Header.PredIndex(loop.Latch())
+	return tests
+}
+
+// countTripsGiven is countTrips where some values outside the loop are known.
+func countTripsGiven(loop *ir.Loop, loops *ir.Loops, limit int, outside map[*ir.Value]uint64) (unrolling, bool) {
+	tests, back := exitTests(loop, loops), loop.Header.PredIndex(loop.Latch())
 	counters := maps.Clone(outside)
 	for _, phi := range loop.Header.Phis() {
 		if start, known := analysis.Evaluate(phi.Args[1-back], outside, 8); known {
