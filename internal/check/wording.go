@@ -25,6 +25,9 @@ func (c *Collector) word(t *summary) Finding {
 		t.value = c.valueOfPanic(&t.first)
 	}
 	w := c.wordingOf(t)
+	if c.kernel.Reversed {
+		w.putInSYCL()
+	}
 	pos := t.pos
 	if t.first.Site != nil {
 		pos = t.first.Site.Pos
@@ -217,6 +220,8 @@ func (c *Collector) boundsRemedy(t *summary, offset, size int64) string {
 			int32(offset/unit))
 	case !c.isArgument(object):
 		return "keep the index below the size, or declare " + c.describe(object) + " larger"
+	case object.Space == ir.Local && c.kernel.Reversed:
+		return "keep the index below the size, or give the accessor a larger range"
 	case object.Space == ir.Local && offset/unit == int64(t.first.Item):
 		return fmt.Sprintf("a local argument's size is in bytes: it was given %d, and an element for each work-item takes %d",
 			size, uint64(unit)*l.GroupSize())

@@ -105,7 +105,8 @@ func (job *Job) buildSaved(emit string) (string, error) {
 func show(program *program, step *Step, core *ir.Func, emit string) (string, error) {
 	switch emit {
 	case "":
-		return declaration(step.Kernel, step.Executable.Usage()), nil
+		kernels := program.module.Kernels
+		return declaration(KernelNames(kernels)[slices.Index(kernels, step.Kernel)], step.Kernel, step.Executable.Usage()), nil
 	case "ir":
 		return step.Kernel.Entry.String(), nil
 	case "core":
@@ -123,15 +124,15 @@ func show(program *program, step *Step, core *ir.Func, emit string) (string, err
 	return text, blame(step.Kernel, err)
 }
 
-func declaration(kernel *ir.Kernel, usage launch.Usage) string {
+func declaration(name string, kernel *ir.Kernel, usage launch.Usage) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "kernel %s\n", kernel.Label())
+	fmt.Fprintf(&text, "kernel %s\n", name)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, param := range kernel.Declared() {
 		fmt.Fprintf(table, "  %s\t%s\n", param.Name, args.DeclaredType(&param))
 	}
 	_ = table.Flush() // A strings.Builder cannot fail.
-	if kernel.Label() != kernel.Name {
+	if name != kernel.Name {
 		fmt.Fprintf(&text, "  is in full %s\n", kernel.Name)
 	}
 	if kernel.GroupSize != [3]uint64{} {

@@ -157,18 +157,18 @@ func readSource(path string) ([]byte, error) {
 	return array.ReadFile(path, maxSourceBytes)
 }
 
-// KernelNames gives each kernel's short name, or its full one where several share that.
+// KernelNames gives each kernel a short name of its own. Of those that share one, all but the first get a number. The
+// first has the shortest full name, so it is not a library's wrapper of another.
 func KernelNames(kernels []*ir.Kernel) []string {
-	counts := map[string]int{}
-	for _, k := range kernels {
+	names, counts := map[*ir.Kernel]string{}, map[string]int{}
+	byLength := func(a, b *ir.Kernel) int { return cmp.Compare(len(a.Name), len(b.Name)) }
+	for _, k := range slices.SortedStableFunc(slices.Values(kernels), byLength) {
 		counts[k.Label()]++
-	}
-	return lists.Map(kernels, func(k *ir.Kernel) string {
-		if counts[k.Label()] > 1 {
-			return k.Name
+		if names[k] = k.Label(); counts[k.Label()] > 1 {
+			names[k] += fmt.Sprint("#", counts[k.Label()])
 		}
-		return k.Label()
-	})
+	}
+	return lists.Map(kernels, func(k *ir.Kernel) string { return names[k] })
 }
 
 // kernel finds a kernel by either name, or the only one if the name is empty.
@@ -183,9 +183,16 @@ func (p *program) kernel(name string) (*ir.Kernel, error) {
 	case len(names) == 0:
 		return nil, Usagef("%s has no kernel: begin a function with \"kernel void\"", p.file)
 	case name == "":
-		return nil, Usagef("%s has several kernels: add --kernel %s", p.file, strings.Join(names, " or --kernel "))
+		return nil, Usagef("%s has several kernels: add --kernel %s", p.file, lists.Join(names, " or --kernel ", forShell))
 	}
 	return nil, Usagef("%s has no kernel %q: %s", p.file, name, words.Choices(name, "kernels", names))
+}
+
+func forShell(name string) string {
+	if strings.ContainsAny(name, " <>()*&") {
+		return "'" + name + "'"
+	}
+	return name
 }
 
 // load gives a kernel to the device. What the device refuses is a fault of the source.

@@ -31,7 +31,7 @@ func (e *executable) logRemarks(program *simd.Program) {
 		if !r.Pos.IsKnown() {
 			continue
 		}
-		line := fmt.Sprintf("speed: %s: %s: line %d %s\n", e.kernel.Name, r.Pos.File.Name, r.Pos.Line, r.Text)
+		line := fmt.Sprintf("speed: %s: %s: line %d %s\n", e.kernel.Label(), r.Pos.File.Name, r.Pos.Line, r.Text)
 		if _, isKnown := e.remarked.LoadOrStore(line, true); !isKnown {
 			_, _ = fmt.Fprint(e.device.remarks, line)
 		}

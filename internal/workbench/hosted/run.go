@@ -12,8 +12,13 @@ import (
 	"github.com/kiln/kiln/internal/sys/process"
 )
 
-// syclDefaults let Intel's SYCL runtime see drivers that are not Intel's, and keep it to OpenCL.
-var syclDefaults = []string{"SYCL_DEVICE_ALLOWLIST=", "ONEAPI_DEVICE_SELECTOR=opencl:*"}
+// syclDefaults are settings of Intel's SYCL runtime.
+var syclDefaults = []string{
+	"SYCL_DEVICE_ALLOWLIST=",          // or it sees only Intel's drivers
+	"ONEAPI_DEVICE_SELECTOR=opencl:*", // or it may prefer a GPU of Level Zero or CUDA
+	// It would wrap kernels in a loop to make their ranges round, which kiln does not need.
+	"SYCL_DISABLE_PARALLEL_FOR_RANGE_ROUNDING=1",
+}
 
 // Run runs a command in which the OpenCL loader sees no driver but the one at the path library. It sets the command's
 // environment. That the command ends with a status other than 0 is no error.
