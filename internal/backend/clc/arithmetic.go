@@ -1,9 +1,11 @@
 package clc
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // expressions spells each operation. A, B and C are its arguments, X and Y the first two taken as signed, T its
@@ -33,8 +35,13 @@ func (w *writer) arithmetic(v *ir.Value) {
 	case v.Op == ir.OpNot && v.Type == ir.Bool:
 		w.line("%s = !%s", name(v), name(v.Args[0]))
 	case w.hidden[v]:
-		hide := func(x *ir.Value) string { return "(" + name(x) + " ^ (" + types[x.Type] + ")" + opaqueZero + ")" }
 		w.line("%s = %s", name(v), strings.NewReplacer("A", hide(v.Args[0]), "B", hide(v.Args[1])).Replace(expressions[v.Op]))
+	case (v.Op == ir.OpFMin || v.Op == ir.OpFMax) && slices.ContainsFunc(v.Args, isZero):
+		// NVIDIA's compiler would make this its own minimum or maximum, which puts -0 below 0.
+		spelled := lists.Map(v.Args, name)
+		zero := slices.IndexFunc(v.Args, isZero)
+		spelled[zero] = hide(v.Args[zero])
+		w.line("%s = %s", name(v), strings.NewReplacer("A", spelled[0], "B", spelled[1]).Replace(expressions[v.Op]))
 	case v.Op == ir.OpHalfToFloat:
 		w.line("{ any_half bits = %s; %s = vload_half(0, (private half *)&bits); }", name(v.Args[0]), name(v))
 	case v.Op == ir.OpFloatToHalf:
@@ -44,6 +51,17 @@ func (w *writer) arithmetic(v *ir.Value) {
 	default:
 		w.line("%s = %s", name(v), fill(expressions[v.Op], v))
 	}
+}
+
+func isZero(x *ir.Value) bool { return x.IsConst() && x.Imm&^x.Type.SignBit() == 0 }
+
+// hide spells a number so that the driver's compiler knows nothing of it.
+func hide(x *ir.Value) string {
+	if x.Type.IsFloat() {
+		bits := types[map[ir.Type]ir.Type{ir.F32: ir.I32, ir.F64: ir.I64}[x.Type]]
+		return "as_" + types[x.Type] + "(as_" + bits + "(" + name(x) + ") ^ (" + bits + ")" + opaqueZero + ")"
+	}
+	return "(" + name(x) + " ^ (" + types[x.Type] + ")" + opaqueZero + ")"
 }
 
 func fill(pattern string, v *ir.Value) string {
