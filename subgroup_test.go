@@ -20,6 +20,7 @@ var subGroupSource embed.FS
 func init() {
 	kiln.Register[KeepOdd](subGroupSource)
 	kiln.Register[traded](subGroupSource)
+	kiln.Register[passOn](subGroupSource)
 	kiln.Register[someLanes](subGroupSource)
 }
 
@@ -133,6 +134,33 @@ func TestSubGroupsTradeValues(t *testing.T) {
 			equal(t, k.Out, wantedTrades(k.In)...)
 		}
 	})
+}
+
+// passOn has a race unless it waits, since a shuffle orders nothing.
+type passOn struct {
+	Data  []int
+	Waits bool
+}
+
+func (k passOn) Run(it work.Item) {
+	i := it.Global(0)
+	k.Data[i] = i
+	if k.Waits {
+		it.SubGroupBarrier()
+	}
+	if other := work.Shuffle(it, i, it.Lane()^1); k.Data[other] != other {
+		panic("it has not arrived")
+	}
+}
+
+func TestOnlyASubGroupsBarrierOrdersItsAccesses(t *testing.T) {
+	t.Setenv("KILN_CHECKS", "all")
+	q, over := queueOn(t, "interp"), kiln.Range1(64).Group(64)
+	succeed(t, q.Run(t.Context(), over, passOn{make([]int, 64), true}))
+	finding, ok := errors.AsType[*kiln.Finding](q.Run(t.Context(), over, passOn{Data: make([]int, 64)}))
+	if !ok || finding.Kind != "data-race" {
+		t.Error(finding)
+	}
 }
 
 type someLanes struct{ Out []float32 }
