@@ -2,9 +2,9 @@ package work
 
 import "github.com/kiln/kiln/internal/workitem"
 
-// A group is divided into sub-groups of 32 work-items with consecutive places, dimension 0 varying fastest, of which the
-// last may be shorter. A sub-group is a warp of a GPU, or the lanes of a few vector registers, so its work-items trade
-// values without memory. A kernel whose struct has a field of one of these types has sub-groups of that size.
+// A group is divided into sub-groups of 32 work-items with consecutive places, dimension 0 varying fastest, of which
+// the last may be shorter. A sub-group is a warp of a GPU, or the lanes of a few vector registers, so its work-items
+// trade values without memory. A kernel whose struct has a field of one of these types has sub-groups of that size.
 type (
 	SubGroupsOf8  struct{}
 	SubGroupsOf16 struct{}
@@ -72,13 +72,14 @@ func SubGroupMax[T Number](it Item, x T) T {
 	return SubGroupReduce(it, x, func(a, b T) T { return max(a, b) })
 }
 
-// SubGroupReduce is like [SubGroupSum] for any associative function. It combines neighbours, then neighbouring pairs and
-// so on, with the lower lanes as a.
+// SubGroupReduce is like [SubGroupSum] for any associative function. It combines neighbours, then neighbouring pairs
+// and so on, with the lower lanes as a.
 func SubGroupReduce[T Number](it Item, x T, combine func(a, b T) T) T {
 	return ClusterReduce(it, x, 32, combine)
 }
 
-// ClusterReduce is [SubGroupReduce] for each run of so many lanes. The size is a power of two, and the same in all lanes.
+// ClusterReduce is [SubGroupReduce] for each run of so many lanes. The size is a power of two, and the same in all
+// lanes.
 func ClusterReduce[T Number](it Item, x T, size int, combine func(a, b T) T) T {
 	if size < 1 || size&(size-1) != 0 {
 		panic("a cluster's size is a power of two")

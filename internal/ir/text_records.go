@@ -16,7 +16,8 @@ var (
 	inputNames     = []string{
 		"workdim", "globalsize", "localsize", "numgroups", "globaloffset", "value", "size", "address",
 		"width", "height", "depth", "layers", "order", "type", "rowpitch", "slicepitch",
-		"wholesize", "wholegroups", "wholeoffset", "enqueuedsize", "firstgroup", "subgroupsize", "requiredsubgroupsize", "start",
+		"wholesize", "wholegroups", "wholeoffset", "enqueuedsize", "firstgroup", "subgroupsize", "requiredsubgroupsize",
+		"start",
 	}
 )
 

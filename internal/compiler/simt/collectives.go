@@ -8,8 +8,8 @@ import (
 	"github.com/kiln/kiln/internal/ir/build"
 )
 
-// lowerCollectives leaves barriers, ballots and 32-bit shuffles of whole sub-groups, if the language has those. Otherwise
-// sub-groups trade values through local memory, between barriers, if all those of a group keep in step.
+// lowerCollectives leaves barriers, ballots and 32-bit shuffles of whole sub-groups, if the language has those.
+// Otherwise sub-groups trade values through local memory, between barriers, if all those of a group keep in step.
 // Collectives that are not proved to be reached in step are emulated: here by the hardware's, or else left with their
 // ranks for the rendezvous.
 //
@@ -126,7 +126,8 @@ func (s subGroup) count() *ir.Value {
 
 // slot is the offset of a lane's word.
 func (s subGroup) slot(lane *ir.Value) *ir.Value {
-	return build.Resize(s.Builder, ir.I64, s.with(ir.OpMul, s.Op(ir.OpAdd, s.first(), s.with(ir.OpAnd, lane, s.size-1)), 4))
+	thread := s.Op(ir.OpAdd, s.first(), s.with(ir.OpAnd, lane, s.size-1))
+	return build.Resize(s.Builder, ir.I64, s.with(ir.OpMul, thread, 4))
 }
 
 func (s subGroup) meet() {

@@ -3,9 +3,9 @@ package simt
 // Collectives for sub-groups that are not proved to keep in step, where the hardware has them for whole sub-groups.
 //
 // A sub-group's threads meet in turns, each with the rank of its collective. Those with the lowest rank go on, and the
-// rest come to the next turn. They also meet before a barrier or a return, with a rank above all others, so nobody waits
-// for a thread that is waiting elsewhere. There is one copy of the code for meeting, which a thread leaves by its resume
-// point.
+// rest come to the next turn. They also meet before a barrier or a return, with a rank above all others, so nobody
+// waits for a thread that is waiting elsewhere. There is one copy of the code for meeting, which a thread leaves by its
+// resume point.
 
 import (
 	"math/bits"

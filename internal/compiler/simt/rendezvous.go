@@ -124,8 +124,8 @@ func (t *rendezvous) offerOf(b *ir.Builder, thread *ir.Value) *ir.Value {
 	return build.Resize(b, ir.I64, build.ArithImm(b, ir.OpMul, thread, 4))
 }
 
-// takeOffers gives its results to a thread that is at a collective. It gives whether that may go on, which it may once no
-// other of its sub-group is still running or is at a lower rank.
+// takeOffers gives its results to a thread that is at a collective. It gives whether that may go on, which it may once
+// no other of its sub-group is still running or is at a lower rank.
 func (t *rendezvous) takeOffers(b *ir.Builder, mine *ir.Value) *ir.Value {
 	isNext, zero := b.NewVar("", ir.Bool), b.Int(ir.I32, 0)
 	isTrading := func(state *ir.Value) *ir.Value {

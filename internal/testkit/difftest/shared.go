@@ -22,7 +22,8 @@ const hostAddress = 0x1234_5000
 var addresses = regexp.MustCompile(`0x[0-9a-f]+`)
 
 func usesHeap(c *fuzzgen.Case) bool {
-	return len(c.Launches) > 0 && slices.ContainsFunc(c.Launches[0].Args, func(arg fuzzgen.Arg) bool { return arg.Kind == fuzzgen.Shared })
+	isShared := func(arg fuzzgen.Arg) bool { return arg.Kind == fuzzgen.Shared }
+	return len(c.Launches) > 0 && slices.ContainsFunc(c.Launches[0].Args, isShared)
 }
 
 // sharing is an executable whose Shared arguments are made for each launch.

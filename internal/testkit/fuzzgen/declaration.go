@@ -176,7 +176,7 @@ func declarePointer(s *scope, p *place, pointee string, address func(*scope) *no
 		return code("$ ? $ : $", s.condition(0, s.chance(30)), first, second).or(first)
 	}
 	n, pointer := line("$ *$ = $;", pointee, name, choice(s)), named(name)
-	if s.chance(30) && (!s.faulty || !s.shared) { // A stray pointer that is stored may lead to whatever the heap has there.
+	if s.chance(30) && (!s.faulty || !s.shared) { // A stray pointer that is stored may lead to anything in the heap.
 		n = line("$ *$[2] = {$, $};", pointee, name, address(s), choice(s))
 		pointer = func(s *scope, _ bool) *node { return code("$[$]", name, s.index(&array{length: 2}, 1, false)) }
 	}

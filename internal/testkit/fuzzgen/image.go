@@ -143,7 +143,8 @@ func halfPrecision(s *scope) *node {
 		halves := func() *node { return code("convert_half$($)", width, t.cast(s.value(t))) }
 		result := code("$ $ $", halves(), operator, halves())
 		if s.chance(30) {
-			result = code("$ ? $ : $($, $) + (half)0", s.condition(0, false), halves(), oneOf(s.rng, "fmin", "fmax"), result, halves())
+			result = code("$ ? $ : $($, $) + (half)0", s.condition(0, false), halves(), oneOf(s.rng, "fmin", "fmax"),
+				result, halves())
 		} else if s.chance(40) {
 			result = code("fma($, $, $)", result, halves(), halves())
 		}

@@ -73,8 +73,8 @@ func (s *scope) ownAtomic(o *output) *node {
 	}
 }
 
-// sharedAtomic has a group work on one place in local memory, of any type, perhaps through a generic pointer. Small whole
-// numbers give one result in any order.
+// sharedAtomic has a group work on one place in local memory, of any type, perhaps through a generic pointer. Small
+// whole numbers give one result in any order.
 func sharedAtomic(s *scope) *node {
 	if s.traits.Portable || !s.barriers || !s.converged || s.faulty && len(s.tiles) == 0 {
 		return nil

@@ -67,7 +67,8 @@ func (s *scope) rowNumber(uniform bool) *node {
 	return code("(uint)$ % $", s.affine(intType, uniform), sharedRows).or(code("0"))
 }
 
-// pickRow declares the pointer to one of a table's rows. It may walk the links to choose it, or store it and load it again.
+// pickRow declares the pointer to one of a table's rows. It may walk the links to choose it, or store it and load it
+// again.
 func (s *scope) pickRow(table *param, uniform bool) *node {
 	rows, number := table.rows, s.rowNumber(uniform)
 	pointer := code("$ $ *", rows.qualifier, rows.scalar)

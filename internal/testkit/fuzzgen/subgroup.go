@@ -102,7 +102,8 @@ func activeCall(s *scope) *node {
 		return s.observe(t, code("intel_sub_group_shuffle$($, $)", oneOf(s.rng, "", "_xor"), value(), s.lane()))
 	case 3:
 		t = s.anyType()
-		return s.observe(t, code("intel_sub_group_shuffle_$($, $, $)", oneOf(s.rng, "up", "down"), value(), value(), s.lane()))
+		return s.observe(t, code("intel_sub_group_shuffle_$($, $, $)", oneOf(s.rng, "up", "down"),
+			value(), value(), s.lane()))
 	case 4:
 		return s.observe(t, code("sub_group_broadcast_first($)", value()))
 	case 11:
