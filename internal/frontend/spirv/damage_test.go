@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -130,16 +129,31 @@ func survive(t *testing.T, data []byte) (isAccepted bool) {
 	return true
 }
 
-// mutate changes a few words. Most become another word of the module, or a near one, so that ids stay ids.
+// mutate changes a few instructions: each gets another opcode, an operand from nearby, a near number or a wrong bit.
 func mutate(data []byte, seed uint64) []byte {
-	random, data := rand.New(rand.NewPCG(seed, 0)), slices.Clone(data)
-	word := func() []byte { return data[random.IntN(len(data)/4)*4:] }
-	for n := random.IntN(3); n >= 0 && len(data) >= 4; n-- {
-		at := word()
-		old, other := binary.LittleEndian.Uint32(at), binary.LittleEndian.Uint32(word())
-		choices := []uint32{old&^0xffff | other&0xffff, old + uint32(random.IntN(17)-8), other, old ^ 1<<random.IntN(32)}
-		binary.LittleEndian.PutUint32(at, choices[random.IntN(len(choices))])
+	random, words := rand.New(rand.NewPCG(seed, 0)), make([]uint32, len(data)/4)
+	_, _ = binary.Decode(data, binary.LittleEndian, words)
+	var starts []int
+	for at := 5; at < len(words); at += max(int(words[at]>>16), 1) {
+		starts = append(starts, at)
 	}
+	for n := random.IntN(3); n >= 0 && starts != nil; n-- {
+		start := starts[random.IntN(len(starts))]
+		near := func(spread int) *uint32 { return &words[min(max(start+random.IntN(spread+6)-spread, 0), len(words)-1)] }
+		switch random.IntN(6) {
+		case 0, 1:
+			words[start] = words[start]&^0xffff | uint32(random.IntN(410))
+		case 2:
+			words[start] = words[start]&^0xffff | words[starts[random.IntN(len(starts))]]&0xffff
+		case 3:
+			*near(0) = *near(40)
+		case 4:
+			*near(0) += uint32(random.IntN(17) - 8)
+		default:
+			*near(0) ^= 1 << random.IntN(32)
+		}
+	}
+	data, _ = binary.Append(nil, binary.LittleEndian, words)
 	return data
 }
 

@@ -85,10 +85,10 @@ func shorten(tree demangle.AST) string {
 	return spellName(tree)
 }
 
-// outermost names the function that a lambda lies in, within any other lambdas.
+// outermost names the function or functor that a lambda lies in, within any other lambdas.
 func outermost(scope demangle.AST) string {
 	name, _, _ := strings.Cut(spellName(scope, demangle.NoTemplateParams), "(")
-	name, _, _ = strings.Cut(name, "::{lambda")
+	name, _, _ = strings.Cut(strings.TrimSuffix(name, "::operator"), "::{lambda")
 	return name[strings.LastIndexAny(name, ": ")+1:]
 }
 
