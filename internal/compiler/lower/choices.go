@@ -14,8 +14,8 @@ const (
 	maxDistance = 500 // the operations that a load is moved past
 )
 
-// spreadChoices turns an access through a choice of pointers into one through each, if one is to a fixed place in private
-// memory. That place can then become a value. Unoptimised C++ makes such a choice in each std::min.
+// spreadChoices turns an access through a choice of pointers into one through each, if one is to a fixed place in
+// private memory. That place can then become a value. Unoptimised C++ makes such a choice in each std::min.
 //
 //	x = *(c ? &a : p);
 //	=>

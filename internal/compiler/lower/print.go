@@ -42,7 +42,8 @@ type printResolver struct {
 }
 
 // print adds the rest of the arguments, which have these verbs and values, to a format and what it prints.
-func (p *printResolver) print(format ir.Format, printed []*ir.Value, verbs []byte, rest []ir.FormatArg, values []*ir.Value) {
+func (p *printResolver) print(format ir.Format, printed []*ir.Value, verbs []byte, rest []ir.FormatArg,
+	values []*ir.Value) {
 	format.Args, printed = slices.Clip(format.Args), slices.Clip(printed)
 	for i, arg := range rest {
 		if i < len(verbs) && verbs[i] == 's' && values[0].Type == ir.Ptr {

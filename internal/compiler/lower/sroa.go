@@ -227,7 +227,8 @@ func (s *splitter) note(access *ir.Value, at location) {
 }
 
 func movesPointer(access *ir.Value) bool {
-	return access.Mem == ir.MemPtr || slices.ContainsFunc(access.Args, func(v *ir.Value) bool { return v.Op == ir.OpPtrToInt })
+	isPointersBits := func(v *ir.Value) bool { return v.Op == ir.OpPtrToInt }
+	return access.Mem == ir.MemPtr || slices.ContainsFunc(access.Args, isPointersBits)
 }
 
 // cut works out an object's pieces, and reports whether there are some but not too many.

@@ -1,7 +1,7 @@
 package spirv
 
-// The names and types that a kernel's parameters have in the source. Compilers drop the parameters that are not used, so
-// debug information is matched to the rest by their values.
+// The names and types that a kernel's parameters have in the source. Compilers drop the parameters that are not used,
+// so debug information is matched to the rest by their values.
 
 import (
 	"cmp"
@@ -50,13 +50,14 @@ func (a *arguments) noteFunctor(variable record) {
 	}
 }
 
-// captured finds the type of a struct argument in the function object. DPC++ describes no fields for the argument itself
-// if it holds pointers.
+// captured finds the type of a struct argument in the function object. DPC++ describes no fields for the argument
+// itself if it holds pointers.
 func (f *function) captured(name string, size int64) *ir.DataType {
 	for _, functor := range f.arguments.functors {
 		if d := f.record(functor).dataType(); d != nil {
 			f.spend(len(d.Fields) / 8)
-			if field := lists.Find(d.Fields, func(f ir.Field) bool { return f.Name == name && f.Type.Size == size }); field.Type != nil {
+			field := lists.Find(d.Fields, func(f ir.Field) bool { return f.Name == name && f.Type.Size == size })
+			if field.Type != nil {
 				return field.Type
 			}
 		}
@@ -64,8 +65,8 @@ func (f *function) captured(name string, size int64) *ir.DataType {
 	return nil
 }
 
-// matchStructs finds the debug information of struct arguments, which loses its value when they are optimised. It goes by
-// order and size, where that gives one name from either end.
+// matchStructs finds the debug information of struct arguments, which loses its value when they are optimised. It goes
+// by order and size, where that gives one name from either end.
 func (f *function) matchStructs(params []ir.Param) {
 	a := f.arguments
 	f.spend(len(params) * len(a.declared) / 8)
@@ -110,7 +111,7 @@ func (f *function) nameParams(params []ir.Param, declared []instruction) {
 	uses := map[string]int{}
 	for i := range params {
 		param := &params[i]
-		param.Name, param.Pos = f.names[declared[i].word(1)], f.Func.Pos
+		param.Name, param.Pos = f.names[declared[i].word(1)], f.Pos
 		f.describeArgument(param, f.arguments.variables[i])
 		stem := cmp.Or(strings.TrimPrefix(param.Name, "_arg_"), fmt.Sprint("arg", i))
 		for param.Name = stem; uses[param.Name] > 0; param.Name = fmt.Sprint(stem, "_", uses[stem]) {

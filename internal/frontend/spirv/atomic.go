@@ -9,7 +9,7 @@ const (
 	scopeCrossDevice, scopeDevice, scopeWorkgroup, scopeSubgroup = 0, 1, 2, 3
 
 	semanticsAcquire, semanticsRelease, semanticsAcquireRelease, semanticsSequential = 2, 4, 8, 0x10
-	semanticsLocal, semanticsGlobal, semanticsImage                                  = 0x100, 0x200, 0x800
+	semanticsLocal, semanticsGlobal                                                  = 0x100, 0x200
 )
 
 var atomicKinds = map[opcode]ir.AtomicKind{
@@ -27,7 +27,7 @@ func (f *function) word(in instruction, i int) *ir.Value {
 	return f.index(intType, false, in, i).parts[0]
 }
 
-func (f *function) scope(in instruction, i int) *ir.Value {
+func (f *function) memoryScope(in instruction, i int) *ir.Value {
 	given, scope := f.word(in, i), f.Int(ir.I32, int64(ir.Unscoped))
 	for number, own := range [...]ir.Scope{
 		scopeCrossDevice: ir.SystemScope, scopeDevice: ir.DeviceScope, scopeWorkgroup: ir.GroupScope,
@@ -51,11 +51,11 @@ func (f *function) order(in instruction, i int) *ir.Value {
 	return order
 }
 
+// fenceFlags reads the memory that semantics name. Local, global and image memory are bits 8, 9 and 11.
 func (f *function) fenceFlags(in instruction, i int) *ir.Value {
 	semantics := f.word(in, i)
-	spaces := f.opImm(ir.OpDivU, f.opImm(ir.OpAnd, semantics, semanticsLocal|semanticsGlobal), semanticsLocal/ir.FenceLocal)
-	return f.op(ir.OpOr, spaces,
-		f.opImm(ir.OpDivU, f.opImm(ir.OpAnd, semantics, semanticsImage), semanticsImage/ir.FenceImage))
+	spaces := f.opImm(ir.OpAnd, f.opImm(ir.OpShrU, semantics, 8), ir.FenceLocal|ir.FenceGlobal)
+	return f.op(ir.OpOr, spaces, f.opImm(ir.OpAnd, f.opImm(ir.OpShrU, semantics, 9), ir.FenceImage))
 }
 
 // isOpenCLC reports whether the source was OpenCL C of a version before this one.
@@ -64,7 +64,7 @@ func (u *Unit) isOpenCLC(before uint32) bool {
 }
 
 func (f *function) atomic(in instruction, t *typ) []*ir.Value {
-	pointer, scope, order := f.scalarOf(pointerKind, in, 0), f.scope(in, 1), f.order(in, 2)
+	pointer, scope, order := f.scalarOf(pointerKind, in, 0), f.memoryScope(in, 1), f.order(in, 2)
 	if name, found := floatAtomics[in.op]; found {
 		return f.builtin(in, "atomic_fetch_"+name+"_explicit", true, t, pointer, f.scalarOf(floatKind, in, 3),
 			scalar(intType, order), scalar(intType, scope))
@@ -130,11 +130,11 @@ func (f *function) barrier(in instruction) {
 			f.builtin(in, "mem_fence", false, voidType, flags)
 		} else {
 			f.builtin(in, "atomic_work_item_fence", false, voidType, flags, scalar(intType, f.order(in, 1)),
-				scalar(intType, f.scope(in, 0)))
+				scalar(intType, f.memoryScope(in, 0)))
 		}
 		return
 	}
-	flags, scope := f.fenceFlags(in, 2), f.scope(in, 1)
+	flags, scope := f.fenceFlags(in, 2), f.memoryScope(in, 1)
 	if f.groupPrefix(in) == subGroup {
 		f.builtin(in, "sub_group_barrier", false, voidType, scalar(intType, flags), scalar(intType, scope))
 		return

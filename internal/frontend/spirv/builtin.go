@@ -127,5 +127,6 @@ func fits(param, given string) bool {
 		return strings.HasSuffix(param, given)
 	}
 	space, _, hasSpace := strings.Cut(given, " ")
-	return strings.TrimPrefix(unqualified(param), "u") == unqualified(given) && (!hasSpace || strings.Contains(param, space))
+	isInSpace := !hasSpace || strings.Contains(param, space)
+	return isInSpace && strings.TrimPrefix(unqualified(param), "u") == unqualified(given)
 }

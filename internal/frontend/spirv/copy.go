@@ -1,7 +1,7 @@
 package spirv
 
-// Copies of memory. They go scalar by scalar where the type can be told, so that a struct in private memory can be taken
-// apart later, and the pointers in it stay pointers.
+// Copies of memory. They go scalar by scalar where the type can be told, so that a struct in private memory can be
+// taken apart later, and the pointers in it stay pointers.
 
 import (
 	"cmp"

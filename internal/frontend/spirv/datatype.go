@@ -23,7 +23,7 @@ func (r record) plain() (t record, isConst bool) {
 	}
 }
 
-// dataType is nil if the type is unknown. A struct leaves out the fields that are, and those that overlap an earlier one.
+// dataType is nil if the type is unknown. A struct leaves out unknown fields, and those that overlap an earlier one.
 func (r record) dataType() *ir.DataType {
 	d, isKnown := r.dataTypes[r.name]
 	if !isKnown {

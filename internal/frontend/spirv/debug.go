@@ -90,7 +90,7 @@ func (p *part) stringAt(name id) string {
 	}
 	text := p.definition(name).text(1)
 	p.spend(len(text) / 64)
-	return strings.ToValidUTF8(text, "?")
+	return text
 }
 
 // fileOf gives the file that a string or a DebugSource names, or nil.
@@ -111,7 +111,8 @@ func (p *part) open(name string) *source.File {
 		return file
 	}
 	file, slashed := &source.File{Name: name}, strings.ReplaceAll(name, `\`, "/")
-	file.IsLibrary = slices.ContainsFunc(libraryFolders, func(folder string) bool { return strings.Contains(slashed, folder) })
+	isIn := func(folder string) bool { return strings.Contains(slashed, folder) }
+	file.IsLibrary = slices.ContainsFunc(libraryFolders, isIn)
 	read := p.ReadFile
 	if read == nil {
 		read = preprocess.ReadHeader
@@ -199,23 +200,23 @@ func (p *part) inlining(scope, call record) *source.Inlining {
 
 // location is what the latest instructions have said about where the next ones come from.
 type location struct {
-	file, scope, call id
-	line, column      int32
+	sourceFile, scope, callSite id
+	line, column                int32
 }
 
 // follow takes in an instruction if it only says that.
 func (f *function) follow(in instruction) bool {
 	switch r := f.recordIn(in); {
 	case in.op == opLine:
-		f.location.file, f.line, f.column = in.word(0), int32(in.word(1)), int32(in.word(2))
+		f.sourceFile, f.line, f.column = in.word(0), int32(in.word(1)), int32(in.word(2))
 	case r.kind == debugLine:
-		f.location.file, f.line, f.column = r.operands.optional(0), r.number(1), r.number(3)
+		f.sourceFile, f.line, f.column = r.operands.optional(0), r.number(1), r.number(3)
 	case in.op == opNoLine, r.kind == debugNoLine:
 		f.line = 0
 	case r.kind == debugScope:
-		f.location.scope, f.location.call = r.operands.optional(0), r.operands.optional(1)
+		f.scope, f.callSite = r.operands.optional(0), r.operands.optional(1)
 	case r.kind == debugNoScope:
-		f.location.scope, f.location.call = noScope, 0
+		f.scope, f.callSite = noScope, 0
 	default:
 		return false
 	}
@@ -227,35 +228,35 @@ const noScope = ^id(0)
 
 // locate sets the position for what an instruction emits.
 func (f *function) locate(in instruction) {
-	if f.Func.Pos.File == f.Unit.file {
+	if f.Pos.File == f.file {
 		f.At = f.binaryPos(in)
-	} else if f.location != f.located && f.location.scope != noScope {
-		scope, pos := f.record(f.location.scope), positionAt(f.fileOf(f.location.file), f.line, f.column)
+	} else if f.location != f.located && f.scope != noScope {
+		scope, pos := f.record(f.scope), positionAt(f.fileOf(f.sourceFile), f.line, f.column)
 		if !pos.IsKnown() {
 			pos = scope.place(0, 0)
 		}
-		f.At, f.located = cmp.Or(f.inlining(scope, f.record(f.location.call)).Place(pos), f.At), f.location
+		f.At, f.located = cmp.Or(f.inlining(scope, f.record(f.callSite)).Place(pos), f.At), f.location
 	}
 	f.at = f.At
 }
 
 // describe gives a function its position and its name in the source, by the first line or scope in its body.
 func (f *function) describe(definition instruction, body []instruction) {
-	f.Func.Pos = f.binaryPos(definition)
+	f.Pos = f.binaryPos(definition)
 	defer func() { f.location = location{} }()
 	for _, in := range body {
 		if !f.follow(in) {
 			continue
 		}
-		scope := f.record(f.location.scope)
-		for call := f.record(f.location.call); call.kind == debugInlinedAt; f.spend(1) {
+		scope := f.record(f.scope)
+		for call := f.record(f.callSite); call.kind == debugInlinedAt; f.spend(1) {
 			_, scope, call = call.call()
 		}
 		if own := scope.function(); own.kind == debugFunction && own.position(2).IsKnown() {
-			f.Name, f.Func.Pos, f.subprogram = cmp.Or(own.text(0), f.Name), own.position(2), own.name
+			f.Name, f.Pos, f.subprogram = cmp.Or(own.text(0), f.Name), own.position(2), own.name
 			return
-		} else if f.Func.Pos.File == f.Unit.file {
-			f.Func.Pos = cmp.Or(positionAt(f.fileOf(f.location.file), f.line, f.column), f.Func.Pos)
+		} else if f.Pos.File == f.file {
+			f.Pos = cmp.Or(positionAt(f.fileOf(f.sourceFile), f.line, f.column), f.Pos)
 		}
 	}
 }

@@ -16,6 +16,7 @@ type flow struct {
 	queue  []*block      // those that can be reached, in postorder
 	moves  map[id][]move // by the predecessor's label
 	phis   map[id]int    // the first variable of each
+	isLong map[id]bool   // for each integer result, whether it has more than 32 bits
 	block  *block
 }
 
@@ -62,11 +63,14 @@ func (f *function) translate(body []instruction, setup *ir.Block) {
 
 // findBlocks cuts a body into blocks, notes their phis, and returns the first.
 func (f *function) findBlocks(body []instruction) *block {
-	f.blocks, f.moves, f.phis = map[id]*block{}, map[id][]move{}, map[id]int{}
+	f.blocks, f.moves, f.phis, f.isLong = map[id]*block{}, map[id][]move{}, map[id]int{}, map[id]bool{}
 	f.spend(len(body))
 	var open *block
 	start := 0
 	for i, in := range body {
+		if len(in.words) >= 2 && f.isDefined(in.words[0]) && f.definition(in.words[0]).op == opTypeInt {
+			f.isLong[in.words[1]] = f.definition(in.words[0]).word(1) > 32
+		}
 		switch f.follow(in); {
 		case in.op == opLabel:
 			in.require(open == nil && f.blocks[in.word(0)] == nil, "a new label, after the end of a block")
@@ -109,8 +113,7 @@ func (f *function) visit(b *block) {
 	}
 }
 
-// targets lists the labels that a block's end may name. The width of a switch's literals is not known yet, so it is
-// the one that makes every other operand a label.
+// targets lists the labels that a block's end names.
 func (f *function) targets(end instruction) (labels []id) {
 	switch end.op {
 	case opBranch:
@@ -118,13 +121,20 @@ func (f *function) targets(end instruction) (labels []id) {
 	case opBranchConditional:
 		return []id{end.word(1), end.word(2)}
 	case opSwitch:
-		for _, width := range []int{1, 2} {
-			for i := 1; i < len(end.words) && (len(end.words)-2)%(width+1) == 0; i += width + 1 {
-				labels = append(labels, end.words[i])
-			}
+		for i, width := 1, f.literalWords(end.word(0)); i < len(end.words); i += width + 1 {
+			labels = append(labels, end.words[i])
 		}
 	}
 	return labels
+}
+
+// literalWords is the length of each case's literal in a switch on a value, which may not be translated yet.
+func (f *function) literalWords(selector id) int {
+	isLong, isLocal := f.isLong[selector]
+	if isLong || !isLocal && f.value(selector).bits > 32 {
+		return 2
+	}
+	return 1
 }
 
 func (f *function) target(in instruction, label id) *ir.Block {
@@ -205,10 +215,7 @@ type switchCase struct {
 }
 
 func (f *function) switchOn(in instruction) {
-	selector, width := f.scalarOf(intKind, in, 0), 1
-	if selector.bits > 32 {
-		width = 2
-	}
+	selector, width := f.scalarOf(intKind, in, 0), f.literalWords(in.word(0))
 	var cases []switchCase
 	for i := 2; i < len(in.words); i += width + 1 {
 		key := uint64(in.word(i)) | uint64(in.word(i+width-1))<<32

@@ -110,9 +110,10 @@ func (f *function) opImm(op ir.Op, x *ir.Value, n int64) *ir.Value {
 // splitParameters cuts a function's body into its parameters and its blocks.
 func splitParameters(body []instruction) (params, blocks []instruction) {
 	for i, in := range body {
-		if in.op == opLabel {
+		switch in.op {
+		case opLabel:
 			return params, body[i:]
-		} else if in.op == opFunctionParameter {
+		case opFunctionParameter:
 			params = append(params, in)
 		}
 	}
@@ -163,9 +164,10 @@ func (p *part) start(name id) (f *function, params, blocks []instruction) {
 	in := p.definition(name)
 	params, blocks = splitParameters(p.bodies[name])
 	in.require(in.op == opFunction && blocks != nil, "to be a function with a body")
+	p.spend(len(p.names[name]) / 8)
 	f = p.newFunction(&ir.Func{Name: shortName(p.names[name])})
 	f.describe(in, blocks)
-	f.At = f.Func.Pos
+	f.At = f.Pos
 	return f, params, blocks
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
+	"unicode"
 )
 
 // id names a type, value, block or anything else that an instruction defines.
@@ -36,7 +37,7 @@ func (in instruction) from(i int) instruction {
 	return in
 }
 
-// text is the string that starts at operand i.
+// text is the string that starts at operand i, less anything that could send commands to a terminal.
 func (in instruction) text(i int) string {
 	var bytes []byte
 	for _, word := range in.from(i).words {
@@ -45,7 +46,12 @@ func (in instruction) text(i int) string {
 		}
 	}
 	text, _, _ := strings.Cut(string(bytes), "\x00")
-	return text
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
 }
 
 func (in instruction) String() string {

@@ -18,7 +18,7 @@ func (p *part) kernel(entry instruction) *ir.Kernel {
 	entry.require(len(params) <= diag.MaxParameters, "fewer parameters")
 	isSYCL := strings.HasPrefix(name, "_ZTS") || strings.Contains(name, "__sycl_kernel")
 	k := &ir.Kernel{
-		Name: name, Entry: f.Func, Pos: f.Func.Pos, SubGroupSize: p.SubGroupSize, Reversed: isSYCL,
+		Name: name, Entry: f.Func, Pos: f.Pos, SubGroupSize: p.SubGroupSize, Reversed: isSYCL,
 		NonUniform: !p.UniformGroups && !isSYCL && !p.isOpenCLC(200000),
 	}
 	if f.Name = shortName(name); f.Name != name {
@@ -172,7 +172,7 @@ func (f *function) copyChangedStructs(params []instruction, setup *ir.Block) {
 		}
 	}
 	rest := setup.SplitAt(0)
-	f.Block, f.At = setup, f.Func.Pos
+	f.Block, f.At = setup, f.Pos
 	for _, in := range params {
 		if own := f.values[in.word(1)]; f.isByValue(in) && mayChange[own.parts[0]] {
 			given, private := own.parts[0].Aux.(*ir.Object), f.newObject(in.word(1), own.pointee())

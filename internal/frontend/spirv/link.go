@@ -111,6 +111,7 @@ func (p *part) resolve(name id) (*part, id) {
 		return p, name
 	}
 	symbol := linkage.text(0)
+	p.spend(len(p.parts) + len(symbol)/64)
 	for _, other := range append([]*part{p}, p.parts...) {
 		if exported, found := other.exports[symbol]; found {
 			return other, exported

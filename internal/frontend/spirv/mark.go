@@ -14,7 +14,7 @@ type local struct {
 	line    int32
 }
 
-func (f *function) hasMarks() bool { return f.Marks && !f.Func.Pos.File.IsLibrary }
+func (f *function) hasMarks() bool { return f.Marks && !f.Pos.File.IsLibrary }
 
 // watch shows a variable at the later marks in its scope.
 func (f *function) watch(variable record, address *ir.Value) {
@@ -39,13 +39,13 @@ func (f *function) watch(variable record, address *ir.Value) {
 
 // mark says that a line starts, if this is its first instruction in the block.
 func (f *function) mark(in instruction) {
-	if !f.hasMarks() || f.line <= 0 || f.At.Line == f.marked || f.At.File.IsLibrary || f.location.scope == noScope ||
+	if !f.hasMarks() || f.line <= 0 || f.At.Line == f.marked || f.At.File.IsLibrary || f.scope == noScope ||
 		in.op == opPhi || in.op == opBranch || f.recordIn(in).kind != 0 {
 		return
 	}
 	f.marked = f.At.Line
-	isOpen := map[id]bool{f.record(f.location.scope).function().name: true}
-	for scope := f.record(f.location.scope); scope.name != 0 && scope.kind != debugFunction; scope = scope.parent() {
+	isOpen := map[id]bool{f.record(f.scope).function().name: true}
+	for scope := f.record(f.scope); scope.name != 0 && scope.kind != debugFunction; scope = scope.parent() {
 		isOpen[scope.name] = true
 	}
 	m := &ir.Mark{Func: f.Name}

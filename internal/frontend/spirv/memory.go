@@ -142,8 +142,8 @@ func isWhole(address *ir.Value, t *typ) bool {
 func (f *function) load(pointer value, t *typ, a access) []*ir.Value {
 	parts := make([]*ir.Value, 0, len(f.scalars(t)))
 	f.eachRun(t, 0, func(run *typ, offset int64) {
-		component := run.component()
-		for _, x := range f.read(component.mem(), int(run.count), f.offset(pointer.parts[0], offset), a.at(offset, run.align)) {
+		component, address := run.component(), f.offset(pointer.parts[0], offset)
+		for _, x := range f.read(component.mem(), int(run.count), address, a.at(offset, run.align)) {
 			if component.kind == boolKind {
 				x = f.opImm(ir.OpNe, x, 0)
 			} else if component.kind == intKind && int64(component.bits) < 8*component.size {
@@ -258,5 +258,7 @@ func (f *function) askAboutPointer(in instruction, t *typ) []*ir.Value {
 		return one(f.op(ir.OpNe, x, y))
 	}
 	in.require(t.kind == intKind, "an integer result")
-	return one(f.resize(f.opImm(ir.OpDivS, f.op(ir.OpSub, x, y), max(v.pointee().size, 1)), longType, t, true))
+	distance := f.opImm(ir.OpDivS, f.op(ir.OpSub, x, y), max(v.pointee().size, 1))
+	// Objects lie 2^48 bytes apart, so cutting the distance short would make pointers into two of them seem equal.
+	return f.builtin(in, "convert_"+t.spell(true)+"_sat", true, t, scalar(longType, distance))
 }

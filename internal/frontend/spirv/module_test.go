@@ -21,7 +21,7 @@ var opcodes = map[string]uint32{
 	"Constant": 43, "Composite": 44, "Null": 46, "SpecTrue": 48, "Spec": 50, "SpecOp": 52, "Function": 54, "Param": 55,
 	"End": 56, "Call": 57, "Variable": 59, "Load": 61, "Store": 62, "Step": 67, "Decorate": 71, "Extract": 81,
 	"Bitcast": 124, "Add": 128, "AddCarry": 149, "SMulExtended": 152, "Select": 169, "Label": 248, "Branch": 249,
-	"Return": 253, "ReturnValue": 254, "BranchIf": 250, "ReadPipe": 274,
+	"Return": 253, "ReturnValue": 254, "BranchIf": 250, "Switch": 251, "ReadPipe": 274, "PtrDiff": 403,
 }
 
 // assemble reads instructions that end at a semicolon or a line's end. An operand is a number, a 'string, or any other
@@ -124,6 +124,25 @@ var importer, exporter = kernel(`Decorate f 41 'f 1; Decorate unused 41 'unused 
 
 func TestLinking(t *testing.T) { expect(t, link(t, spirv.Options{}, importer, exporter), 11) }
 
+// Every id is also a case's literal here, and none of those may be taken for a label.
+func TestSwitchOnLabelsNumbers(t *testing.T) {
+	cases := ""
+	for n := range 30 {
+		cases += fmt.Sprintf(" %d done", n+1)
+	}
+	expect(t, link(t, spirv.Options{}, kernel("Null bool no", `Load int x out; Switch x head`+cases+`
+		Label head; Add int y x one; Branch tail; Label tail; Store out y; BranchIf no head done; Label done`)), 1)
+}
+
+func TestPointerDifferences(t *testing.T) {
+	k := link(t, spirv.Options{}, kernel("Variable global other 5", `Step global next out one
+		PtrDiff int back out next; Store out back; PtrDiff int far other out; Store next far`))
+	out := launch.Arg{Bytes: make([]byte, 8)}
+	if run(t, k, 1, out, launch.Arg{Bytes: make([]byte, 4)}); fmt.Sprintf("%x", out.Bytes) != "ffffffffffffff7f" {
+		t.Errorf("got %x, want -1 and the greatest int", out.Bytes)
+	}
+}
+
 func TestBigEndian(t *testing.T) {
 	data := assemble(kernel("", "Store out one"))
 	for word := range slices.Chunk(data, 4) {
@@ -155,7 +174,7 @@ var sycl = "EntryPoint 6 k '_ZTSZ4mainE4edge;" + types + `Import debug 'NonSeman
 	Ext void s2 debug 23 at inHelper; Ext void l debug 103 header six six one one; Store cell one; Return; End`
 
 func TestFindingsOfSYCL(t *testing.T) {
-	k := link(t, spirv.Options{ReadFile: func(path string) ([]byte, error) { return []byte("a\n  at(y) = 1;"), nil }}, sycl)
+	k := link(t, spirv.Options{ReadFile: func(string) ([]byte, error) { return []byte("a\n  at(y) = 1;"), nil }}, sycl)
 	findings := runOver(t, k, launch.Range{Dims: 2, Global: [3]uint64{1, 3, 1}, Local: [3]uint64{1, 1, 1}},
 		launch.Arg{Bytes: make([]byte, 8)})
 	const want = `edge uint*: [/src/a.cpp:2:3: out-of-bounds: write at index 2 is outside buffer "cells" (2 elements)

@@ -48,17 +48,17 @@ func shortName(name string) string {
 	return name
 }
 
-// variableName also drops the function that Clang puts before a local or static variable's name.
-func variableName(name string) string {
-
+// variableName also drops the function and the number that Clang adds to a variable's name, as in "k.tile.1".
+func variableName(name string) (own string) {
 	if strings.HasPrefix(name, "_Z") {
 		return shortName(name)
 	}
-	parts := lists.Filter(strings.Split(name, "."), func(part string) bool { return strings.Trim(part, "0123456789") != "" })
-	if len(parts) == 0 {
-		return ""
+	for part := range strings.SplitSeq(name, ".") {
+		if strings.Trim(part, "0123456789") != "" {
+			own = part
+		}
 	}
-	return parts[len(parts)-1]
+	return own
 }
 
 func shorten(tree demangle.AST) string {

@@ -246,6 +246,7 @@ const (
 	opAtomicFAdd                     opcode = 6035
 	opTypeStructContinued            opcode = 6090
 	opSpecConstantCompositeContinued opcode = 6092
+	opCompositeConstructContinued    opcode = 6096
 	opConvertFToBF16                 opcode = 6116
 	opConvertBF16ToF                 opcode = 6117
 	opArithmeticFence                opcode = 6145

@@ -118,7 +118,8 @@ func (u *Unit) frame(words []uint32, at int) {
 			failf("the SPIR-V module is cut short: it ends within %v", in)
 		}
 		in.words, at = slices.Clip(words[at+1:at+count]), at+count
-		if in.op >= opTypeStructContinued && in.op <= opSpecConstantCompositeContinued && len(u.instructions) > 0 {
+		continues := in.op >= opTypeStructContinued && in.op <= opSpecConstantCompositeContinued
+		if (continues || in.op == opCompositeConstructContinued) && len(u.instructions) > 0 {
 			last := &u.instructions[len(u.instructions)-1]
 			last.words = append(last.words, in.words...)
 		} else {
@@ -196,7 +197,7 @@ func (u *Unit) declare(in instruction, index int) {
 		group := u.decorations[in.word(0)]
 		for _, target := range in.words[1:] {
 			for _, decoration := range group {
-				u.decorate(target, decoration)
+				u.keep(target, decoration)
 			}
 		}
 	case op == opString, op.isType():
@@ -206,7 +207,7 @@ func (u *Unit) declare(in instruction, index int) {
 	}
 }
 
-// decorate keeps only the decorations that matter, and each of those once, so that groups cannot multiply them.
+// decorate keeps only the decorations that matter.
 func (u *Unit) decorate(target id, d instruction) {
 	switch d.word(0) {
 	case decorationSpecID:
@@ -227,6 +228,11 @@ func (u *Unit) decorate(target id, d instruction) {
 	default:
 		return
 	}
+	u.keep(target, d)
+}
+
+// keep adds a decoration only once, so that groups cannot multiply them.
+func (u *Unit) keep(target id, d instruction) {
 	isSame := func(old instruction) bool {
 		return old.words[0] == d.words[0] && (d.words[0] != decorationParameter || old.words[1] == d.words[1])
 	}

@@ -63,11 +63,10 @@ type field struct {
 
 // The types that built-in functions take. Nothing is cached in them, so all compilations share them.
 var (
-	boolType  = &typ{kind: boolKind, bits: 1, size: 1, align: 1, count: 1}
-	intType   = numberType(intKind, 32)
-	longType  = numberType(intKind, 64)
-	floatType = numberType(floatKind, 32)
-	voidType  = &typ{kind: structKind, align: 1}
+	boolType = &typ{kind: boolKind, bits: 1, size: 1, align: 1, count: 1}
+	intType  = numberType(intKind, 32)
+	longType = numberType(intKind, 64)
+	voidType = &typ{kind: structKind, align: 1}
 )
 
 func powerOfTwoFrom(n int64) int64 { return 1 << bits.Len64(uint64(n-1)) }
