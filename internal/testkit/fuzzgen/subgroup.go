@@ -25,15 +25,15 @@ func subGroupStatement(s *scope) *node {
 	switch roll := s.IntN(20); {
 	case roll == 0:
 		return waterfall(s)
-	case roll < 10 || !isWhole && !s.injectsFault():
+	case roll < 7 || !isWhole && !s.injectsFault():
 		return activeCall(s)
-	case roll < 12:
+	case roll < 9:
 		return line("if ($) {\n$}", s.subGroupCondition(), wholeCall(s))
-	case roll == 12:
+	case roll == 9:
 		return line("for (uint turn = 0; turn < get_sub_group_id() % 3 + $; turn++) {\n$}", s.IntN(2), wholeCall(s))
-	case roll == 13 && s.helper == nil:
+	case roll < 14 && s.helper == nil:
 		return s.blockAccess()
-	case roll == 14 && isWhole && (!s.faulty || len(s.tiles) > 0):
+	case roll < 16 && isWhole && (!s.faulty || len(s.tiles) > 0):
 		return tradeInSubGroup(s)
 	}
 	return wholeCall(s)
