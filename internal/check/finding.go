@@ -23,13 +23,16 @@ type Finding struct {
 	Value    any        // of a panic
 	Related  source.Pos // the other place that the notes speak of, if any
 
-	unit string // of Count
+	unit  string // of Count
+	isRaw bool   // it is of a RawAccess, and so stands for faults of several kinds
 }
 
 // Merge adds the findings of a later slab of a range to those of the earlier ones.
 func Merge(earlier, later []Finding) []Finding {
 	for _, f := range later {
-		i := slices.IndexFunc(earlier, func(old Finding) bool { return old.Kind == f.Kind && old.Pos == f.Pos })
+		i := slices.IndexFunc(earlier, func(old Finding) bool {
+			return old.Pos == f.Pos && (old.Kind == f.Kind || old.isRaw && f.isRaw)
+		})
 		if i < 0 {
 			earlier = append(earlier, f)
 			continue

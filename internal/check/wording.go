@@ -35,6 +35,7 @@ func (c *Collector) word(t *summary) Finding {
 	f := Finding{
 		Kind: t.kind, Pos: pos.Plain(), Calls: pos.Calls(), WorkItem: c.launch.GlobalID(t.first.Group, t.first.Item),
 		Count: t.count, Related: t.related().Plain(), Message: w.message, Value: t.value, unit: w.unit,
+		isRaw: t.first.Site != nil && t.first.Site.Kind == RawAccess,
 	}
 	f.Notes = append([]string{f.withCount(c.workItem(t.first.Group, t.first.Item))}, w.advice...)
 	if pos.IsKnown() && pos.File.IsBinary {
