@@ -8,9 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
+	"sync"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/runtime/queue"
+	"github.com/kiln/kiln/internal/workbench/hosted"
 )
 
 // call is one call of the API, while it lasts.
@@ -76,6 +79,9 @@ func reserveStack(never bool) {
 //go:noinline
 func index(room *[100 << 10]byte) *byte { return &room[1] }
 
+// refused has the functions and statuses that have been recorded.
+var refused sync.Map
+
 func (c *call) fail(cause any) cl.Status {
 	r, deliberate := cause.(refusal)
 	if !deliberate {
@@ -86,7 +92,12 @@ func (c *call) fail(cause any) cl.Status {
 			r = refusal{cl.OUT_OF_HOST_MEMORY, err.Error(), true}
 		}
 	}
-	c.context.report(fmt.Sprintf("%s: %s (%s)", c.name, r.reason, r.status), r.loud)
+	message := fmt.Sprintf("%s: %s (%s)", c.name, r.reason, r.status)
+	c.context.report(message, r.loud)
+	if _, seen := refused.LoadOrStore(fmt.Sprint(c.name, r.status), nil); !seen {
+		first, _, _ := strings.Cut(r.reason, "\n")
+		record(hosted.Entry{Refusal: fmt.Sprintf("%s: %s (%s)", c.name, first, r.status)})
+	}
 	return r.status
 }
 

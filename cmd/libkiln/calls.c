@@ -24,6 +24,7 @@ uint64_t kiln_handled_signals;
 static __thread struct {
 	bool is_adopted, is_attached, is_in_go;
 	int callback_depth;
+	const struct kiln_caller *caller;
 } thread;
 
 // The compiler folds constants, and so must not see a host's flush-to-zero, rounding mode or unmasked exceptions.
@@ -96,7 +97,9 @@ void kiln_run(struct kiln_call *call) {
 	}
 	bool was_in_go = thread.is_in_go;
 	int depth = thread.callback_depth;
+	const struct kiln_caller *caller = thread.caller;
 	uint64_t mode = float_mode();
+	thread.caller = call->caller;
 	thread.is_in_go = !call->is_callback;
 	thread.callback_depth = call->callback_depth;
 	set_float_mode(DEFAULT_FLOAT_MODE);
@@ -105,6 +108,7 @@ void kiln_run(struct kiln_call *call) {
 	call->result = ((any_function *)call->function)(
 		a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13]);
 	set_float_mode(mode);
+	thread.caller = caller;
 	thread.callback_depth = depth;
 	thread.is_in_go = was_in_go;
 }
@@ -129,3 +133,5 @@ void kiln_call_back(kiln_word function, kiln_word a, kiln_word b, kiln_word c, k
 }
 
 bool kiln_in_callback(void) { return thread.callback_depth > 0; }
+
+const struct kiln_caller *kiln_current_caller(void) { return thread.caller; }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/runtime/audit"
 	"github.com/kiln/kiln/internal/runtime/queue"
 	"github.com/kiln/kiln/internal/workbench/hosted"
 )
@@ -22,6 +23,7 @@ type context struct {
 	properties       []uint64
 	notify, userData address
 	scheduler        queue.Scheduler
+	auditor          *audit.Auditor // nil unless every check is on
 	life             queue.Lifetime // ends after its memory has been freed
 	closed           atomic.Bool    // the callback may no longer be called
 	hasAllocated     atomic.Bool    // from the heap
@@ -45,22 +47,32 @@ func (x *context) report(message string, always bool) {
 var placeSeed = maphash.MakeSeed()
 
 // reportFinding reports the first finding of each kind at each place. All programs have the same file name, so a
-// place includes its file's text.
-func (x *context) reportFinding(kernel string, f check.Finding) {
+// place includes its file's text. It reports whether the finding counts.
+func (x *context) reportFinding(kernel string, f check.Finding) bool {
 	place := fmt.Sprint(f.Kind, " ", f.Pos)
 	if f.Pos.IsKnown() {
 		place += fmt.Sprint(" ", maphash.String(placeSeed, f.Pos.File.Text))
 	}
-	if _, seen := x.reported.LoadOrStore(place, nil); seen {
-		return
+	if _, seen := x.reported.LoadOrStore(place, nil); !seen {
+		x.give(fmt.Sprintf("in kernel %q:\n%s", kernel, f), hosted.Finding{Finding: f, Kernel: kernel})
 	}
-	x.report(fmt.Sprintf("in kernel %q:\n%s", kernel, f), true)
-	record(hosted.Finding{Kind: f.Kind, Place: f.Pos.String(), Kernel: kernel, Message: f.Message})
+	return !isSuppressed(hosted.Finding{Finding: f, Kernel: kernel})
+}
+
+func isSuppressed(f hosted.Finding) bool { return mustOpenDevice().suppressions.Cover(f) }
+
+// give reports a finding in some words, unless it is suppressed.
+func (x *context) give(text string, f hosted.Finding) {
+	entry := hosted.Entry{Finding: &f, IsSuppressed: isSuppressed(f)}
+	if !entry.IsSuppressed {
+		x.report(text, true)
+	}
+	record(entry)
 }
 
 // record tells "kiln exec", if that is what runs the program.
-func record(f hosted.Finding) {
-	if err := hosted.Record(f); err != nil {
+func record(e hosted.Entry) {
+	if err := hosted.Record(e); err != nil {
 		fmt.Fprintln(standardError, "kiln:", err)
 	}
 }
@@ -82,6 +94,7 @@ func kilnCreateContext(list address, count uint32, devices, notify, userData, st
 		checkCallback(notify, userData)
 		checkDevices(c, "devices", required("devices", devices, count))
 		x.device = mustOpenDevice()
+		x.startAudit()
 		x.destroy = func() {
 			x.closed.Store(true)
 			x.life.Release()
@@ -101,7 +114,7 @@ func kilnSetContextDestructorCallback(h handle, notify, userData address) int32 
 	return answer("clSetContextDestructorCallback", func(c *call) {
 		x := find[*context](c, "context", h)
 		need("pfn_notify", notify)
-		x.life.AtEnd(func() { callBack(notify, address(h), userData) })
+		x.life.AtEnd(func() { x.tellOfEnd(notify, address(h), userData) })
 	})
 }
 

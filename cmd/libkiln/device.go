@@ -67,7 +67,8 @@ var environment = sync.OnceValue(func() settings {
 // chosenDevice is the device and the checks that the environment names.
 type chosenDevice struct {
 	device.Device
-	checks check.Level
+	checks       check.Level
+	suppressions hosted.Suppressions
 }
 
 var openDevice = sync.OnceValues(func() (d chosenDevice, err error) {
@@ -80,9 +81,12 @@ var openDevice = sync.OnceValues(func() (d chosenDevice, err error) {
 	if d.checks, err = registry.Checks(""); err != nil {
 		return d, err
 	}
+	if d.suppressions, err = hosted.ReadSuppressions(os.Getenv(hosted.SuppressionsVariable)); err != nil {
+		return d, fmt.Errorf("%s: %w", hosted.SuppressionsVariable, err)
+	}
 	threadpool.BePatient()
 	if d.Device, err = registry.Open(""); err == nil {
-		record(hosted.Finding{})
+		record(hosted.Entry{})
 	}
 	return d, err
 })

@@ -36,7 +36,7 @@ static kiln_word fail_POINTER(kiln_word last, int32_t status) { return 0; }
 #define DEFINE(name, count, kind, answer, function, ...) \
 	static kiln_word enter_##name(LIST##count(PARAMETER)) { \
 		struct kiln_call call = {(kiln_word)function, {__VA_ARGS__}}; \
-		int32_t status = kiln_start() ?: kiln_call_go(&call); \
+		int32_t status = kiln_start() ?: kiln_notes_callers ? kiln_call_go_noted(&call, "cl" #name) : kiln_call_go(&call); \
 		return status ? fail_##kind(a##count, status) : answer; \
 	}
 #define ENTRY(name, count, kind) DEFINE(name, count, kind, call.result, kiln##name, LIST##count(ARGUMENT))

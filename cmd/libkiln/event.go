@@ -38,7 +38,11 @@ func executionStatus(state queue.State, err error) int32 {
 func kilnCreateUserEvent(in handle, statusOut address) handle {
 	return create("clCreateUserEvent", statusOut, func(c *call) handle {
 		x := find[*context](c, "context", in)
-		return publish(&event{Event: x.scheduler.NewUserEvent(), commandType: cl.COMMAND_USER}, x)
+		e := x.scheduler.NewUserEvent()
+		if x.auditor != nil {
+			x.auditor.AddUserEvent(e)
+		}
+		return publish(&event{Event: e, commandType: cl.COMMAND_USER}, x)
 	})
 }
 
@@ -54,6 +58,9 @@ func kilnSetUserEventStatus(h handle, status int32) int32 {
 			refuse(cl.INVALID_VALUE, "execution_status is %d, but must be CL_COMPLETE or negative", status)
 		case status < 0:
 			failure = cl.Status(status)
+		}
+		if a := e.context.auditor; a != nil {
+			a.SetUserEvent(e.Event)
 		}
 		if !e.End(failure) {
 			refuse(cl.INVALID_OPERATION, "event has had its status set already")
@@ -72,7 +79,7 @@ func kilnWaitForEvents(count uint32, list address) int32 {
 	return answer("clWaitForEvents", func(c *call) {
 		failed := -1
 		for i, e := range findEvents(c, "event_list", required("event_list", list, count), cl.INVALID_EVENT) {
-			if e.Wait() != nil && failed < 0 {
+			if c.context.wait(e) != nil && failed < 0 {
 				failed = i
 			}
 		}
@@ -94,6 +101,7 @@ func kilnSetEventCallback(h handle, status int32, notify, userData address) int3
 		state := queue.Ended - queue.State(status)
 		e.count(0, 1)
 		e.Notify(state, func(err error) {
+			e.context.observe(e.Event, state)
 			callBack(notify, address(h), address(executionStatus(state, err)), userData)
 			e.count(0, -1)
 		})
@@ -105,7 +113,7 @@ func kilnGetEventInfo(h handle, name uint32, room uint64, value, sizeOut address
 	return answer("clGetEventInfo", func(c *call) {
 		e, q := find[*event](c, "event", h), query{name, room, value, sizeOut}
 		if name == cl.EVENT_COMMAND_EXECUTION_STATUS {
-			q.give(executionStatus(e.Poll()))
+			q.give(executionStatus(e.context.poll(e.Event)))
 			return
 		}
 		var owner handle
@@ -125,7 +133,7 @@ func kilnGetEventInfo(h handle, name uint32, room uint64, value, sizeOut address
 func kilnGetEventProfilingInfo(h handle, name uint32, room uint64, value, sizeOut address) int32 {
 	return answer("clGetEventProfilingInfo", func(c *call) {
 		e := find[*event](c, "event", h)
-		switch state, err := e.Poll(); {
+		switch state, err := e.context.poll(e.Event); {
 		case e.queue == nil:
 			refuse(cl.PROFILING_INFO_NOT_AVAILABLE, "event is a user event")
 		case e.queue.features&cl.QUEUE_PROFILING_ENABLE == 0:

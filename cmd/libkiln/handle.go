@@ -8,11 +8,13 @@ import "C"
 import (
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"unsafe"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
+	"github.com/kiln/kiln/internal/runtime/audit"
 )
 
 // handle is how the host names an object: the address of a word that points to the dispatch table. The loader reads
@@ -36,8 +38,9 @@ type kind struct {
 type object struct {
 	handle  handle
 	context *context
-	owners  []*object // kept alive by this one, as a kernel keeps its program
-	destroy func()    // may be nil
+	owners  []*object   // kept alive by this one, as a kernel keeps its program
+	destroy func()      // may be nil
+	made    *audit.Call // nil unless leaks are looked for
 
 	// Guarded by the table's lock. The handle is valid until both are zero.
 	references int // the host's
@@ -74,11 +77,13 @@ var (
 
 // publish gives a new object its handle, with one reference. owners live at least as long as it, as does its context.
 func publish(o anyObject, in *context, owners ...*object) handle {
-	t := &handles
+	t, common := &handles, o.common()
+	if environment().strict {
+		common.made = caller()
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	index := t.take()
-	common := o.common()
 	common.handle, common.context, common.references = firstHandle()+8*handle(index), in, 1
 	if &in.object != common {
 		owners = append(owners, &in.object)
@@ -131,6 +136,15 @@ func (t *handleTable) slot(h handle) slot {
 		return t.slots[offset/8]
 	}
 	return slot{}
+}
+
+// referenced lists the objects that the host has not released.
+func (t *handleTable) referenced() []slot {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(t.slots), func(s slot) bool {
+		return s.object == nil || s.object.common().references == 0
+	})
 }
 
 // find returns the object that the argument called name stands for.

@@ -16,6 +16,7 @@ import (
 	"github.com/kiln/kiln/internal/device"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/audit"
 	"github.com/kiln/kiln/internal/runtime/queue"
 	"github.com/kiln/kiln/internal/runtime/svm"
 )
@@ -32,6 +33,7 @@ type allocation struct {
 	usmType uint32 // zero for clSVMAlloc's
 	flags   uint64
 	device  handle
+	made    *audit.Call
 	users   queue.Resource // the commands that name it
 	mappingList
 }
@@ -44,7 +46,7 @@ func (x *context) allocateInHeap(request svm.Request, owner *allocation) address
 			maxAllocation())
 	}
 	h := x.openHeap()
-	owner.context, request.Owner = x, owner
+	owner.context, owner.made, request.Owner = x, caller(), owner
 	a, err := h.Allocate(request)
 	if err != nil {
 		refuse(cl.OUT_OF_RESOURCES, "%v", err)

@@ -93,6 +93,8 @@ const char *kiln_instruction_set(uint32_t *lanes);
 
 // Starts Go's runtime unless it is running. Returns 0, or a status after giving the reason to standard error.
 int32_t kiln_start(void);
+// Reports whether Go's runtime has started in this process.
+bool kiln_is_running(void);
 // Starts a thread that takes none of the host's signals. Returns 0 or an error number.
 int kiln_start_thread(void *(*function)(void *), void *argument);
 // The driver's handler of SIGSEGV and SIGBUS, or null if it has installed none.
@@ -126,12 +128,23 @@ bool kiln_release_reserve(void);
 
 // calls.c
 
+enum { KILN_MAX_FRAMES = 48 };
+// Who makes a call of the API.
+struct kiln_caller {
+	const char *function;
+	uint64_t thread;
+	int depth;
+	kiln_word stack[KILN_MAX_FRAMES]; // return addresses, innermost first
+};
 // A call of a Go function by the host, or of a host's function by Go.
 struct kiln_call {
 	kiln_word function, arguments[14], result;
 	bool is_callback;
 	int callback_depth; // how many callbacks it is inside, with itself
+	const struct kiln_caller *caller; // null unless kiln_notes_callers is set
 };
+// The caller of the call that this thread is running, or null.
+const struct kiln_caller *kiln_current_caller(void);
 // Calls Go, whose runtime is running. Returns 0, or a status after giving the reason to standard error.
 int32_t kiln_call_go(struct kiln_call *call);
 // Calls a host's callback that takes up to four arguments.
@@ -148,6 +161,15 @@ void kiln_adopt_thread(void);
 extern uint64_t kiln_handled_signals;
 // Says that a bad pointer would not come to Go as a panic, because the host handles or blocks SIGSEGV or SIGBUS.
 extern bool kiln_host_has_faults;
+
+// callers.c
+
+// Is set before the host has a device, if every check is on.
+extern bool kiln_notes_callers;
+// Does what kiln_call_go does, with a note of the caller.
+int32_t kiln_call_go_noted(struct kiln_call *call, const char *function);
+// Has the C library overwrite the memory that the host frees, or stops that.
+void kiln_watch_frees(bool on);
 
 // host.c
 

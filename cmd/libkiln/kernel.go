@@ -16,6 +16,7 @@ import (
 	"github.com/kiln/kiln/cmd/libkiln/internal/compiled"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/audit"
 )
 
 type kernel struct {
@@ -25,6 +26,7 @@ type kernel struct {
 
 	mu        sync.Mutex
 	arguments []argument
+	setters   audit.Arguments
 }
 
 // argument is what clSetKernelArg was last given for a parameter.
@@ -137,9 +139,15 @@ func kilnSetKernelArg(h handle, index uint32, size uint64, value address) int32 
 
 func (k *kernel) set(index uint32, given argument) {
 	given.isSet = true
+	by := caller()
+	if by != nil && given.value != nil && environment().strict {
+		k.context.reportHostFindings(audit.CheckValue(by, k.Kernel, &k.Params[index], given.value))
+	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.arguments[index] = given
+	if k.arguments[index] = given; by != nil {
+		k.setters.Set(by, int(index), fmt.Appendf(nil, "%x %d %p %d", given.value, given.localBytes, given.memory, given.pointer))
+	}
 }
 
 func (p parameter) accept(c *call, size uint64, value address) argument {

@@ -15,6 +15,7 @@ import (
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/audit"
 	"github.com/kiln/kiln/internal/runtime/queue"
 	"github.com/kiln/kiln/internal/workbench/hosted"
 )
@@ -98,8 +99,13 @@ func checkLocal(r launch.Range) {
 
 // bind returns a launch's arguments as they are now, the memory behind each, and the local memory that they take.
 func (k *kernel) bind(code *ir.Kernel) (args []launch.Arg, memories []*queue.Memory, localBytes int64) {
+	var findings []audit.Finding
+	defer func() { k.context.reportHostFindings(findings) }()
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if by := caller(); by != nil {
+		findings = k.setters.Launch(by, k.Kernel)
+	}
 	args, memories = make([]launch.Arg, len(code.Params)), make([]*queue.Memory, len(code.Params))
 	var missing []string
 	for i, a := range k.arguments {
@@ -148,24 +154,30 @@ func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.R
 	}
 	name := k.Label()
 	judge := func(findings []check.Finding, err error) error { return q.context.judge(name, findings, err) }
-	command := k.captured(l, memories, queue.Launch(gocontext.Background(), code, l, memories, judge))
-	if h != nil {
-		command = q.context.inHeap(h, form, l, memories, command)
+	w := audit.Work{Command: k.captured(l, memories, queue.Launch(gocontext.Background(), code, l, memories, judge))}
+	if q.audited != nil {
+		w.Trace = audit.NewTrace(form, l, memories)
+		w.Run = w.Trace.Around(w.Run)
 	}
-	q.submit(c, commandType, command, 0, around)
+	if h != nil {
+		w.Command = q.context.inHeap(h, form, l, memories, w.Command)
+	}
+	q.submitWork(c, commandType, w, 0, around)
 }
 
 // judge reports what a launch came to, and returns its event's error.
 func (x *context) judge(kernel string, findings []check.Finding, err error) error {
+	counts := false
 	for _, f := range findings {
-		x.reportFinding(kernel, f)
+		counts = x.reportFinding(kernel, f) || counts
 	}
 	if err != nil {
 		x.report(fmt.Sprintf("kernel %q failed: %v", kernel, err), true)
-		if len(findings) == 0 {
-			record(hosted.Finding{Kind: "failure", Kernel: kernel, Message: err.Error()})
+		if !counts {
+			failure := hosted.Finding{Finding: check.Finding{Kind: check.Failure, Message: err.Error(), Count: 1}, Kernel: kernel}
+			record(hosted.Entry{Finding: &failure, IsSuppressed: isSuppressed(failure)})
 		}
-	} else if len(findings) > 0 && environment().failOnFault {
+	} else if counts && environment().failOnFault {
 		return errFindings
 	}
 	return err

@@ -83,6 +83,7 @@ static void describe_device(void) {
 		d->threads == 1 ? "" : "s", kiln_instruction_set(&d->lanes));
 	if (!(kiln_environment = copy_environment())) return;
 
+	kiln_notes_callers = strcmp(variable("KILN_CHECKS"), "all") == 0;
 	// Only Go can describe another device, or say what is wrong with a setting.
 	has_device = d->threads && is_among("KILN_DEVICE", "|cpu|") && is_among("KILN_CHECKS", KILN_CHECK_LEVELS) &&
 		is_among("KILN_ON_FAULT", "|continue|fail|") && is_among("KILN_AS", "|cpu|gpu|") && !*variable("KILN_ISA") &&

@@ -10,13 +10,14 @@ import (
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/runtime/audit"
 	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
 // mapping is a pointer that the host has been given, and the command that takes it back.
 type mapping struct {
 	at    address
-	unmap queue.Command
+	unmap audit.Work
 }
 
 // mappingList is the mappings of a memory object or an allocation.
@@ -32,20 +33,30 @@ func checkMapFlags(flags uint64) {
 	}
 }
 
-// mapView hands the host a view of m itself: the device has no memory of its own to copy from.
+// mapView hands the host a view of m itself, or a copy if every check is on.
 func (q *commandQueue) mapView(c *call, commandType uint32, m *memObject, view queue.View, flags uint64,
 	blocking uint32, around events) address {
 	const writing = cl.MAP_WRITE | cl.MAP_WRITE_INVALIDATE_REGION
 	checkMapFlags(flags)
 	m.checkHostAccess(flags&cl.MAP_READ != 0, flags&writing != 0)
-	begin, end := queue.Map(view, flags != cl.MAP_READ)
-	q.submit(c, commandType, begin, blocking, around)
-	at := addressOf(m.storage.Bytes) + address(view.Offset)
+	var begin, end audit.Work
+	at, writes := addressOf(m.storage.Bytes)+address(view.Offset), flags != cl.MAP_READ
+	if a := q.context.auditor; a == nil {
+		begin.Command, end.Command = queue.Map(view, writes)
+	} else {
+		around.check(c)
+		mapped, err := a.Map(view, writes, flags == cl.MAP_WRITE_INVALIDATE_REGION)
+		if err != nil {
+			refuse(cl.OUT_OF_HOST_MEMORY, "%v", err)
+		}
+		at, begin, end = address(mapped.Address), mapped.Begin, mapped.End
+	}
+	q.submitWork(c, commandType, begin, blocking, around)
 	m.addMapping(at, end)
 	return at
 }
 
-func (m *mappingList) addMapping(at address, unmap queue.Command) {
+func (m *mappingList) addMapping(at address, unmap audit.Work) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.mappings = append(m.mappings, mapping{at, unmap})
@@ -58,7 +69,7 @@ func (m *mappingList) mapCount() int {
 }
 
 // takeMapping forgets a mapping, and returns the command that ends it.
-func (m *mappingList) takeMapping(name string, at address) queue.Command {
+func (m *mappingList) takeMapping(name string, at address) audit.Work {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	i := slices.IndexFunc(m.mappings, func(each mapping) bool { return each.at == at })
@@ -105,6 +116,6 @@ func kilnEnqueueUnmapMemObject(h, memory handle, at address, count uint32, list,
 		m := findIn[*memObject](c, "memobj", memory)
 		around := events{count, list, out}
 		around.check(c) // a refused call must leave the mapping in place
-		q.submit(c, cl.COMMAND_UNMAP_MEM_OBJECT, m.takeMapping("mapped_ptr", at), 0, around)
+		q.submitWork(c, cl.COMMAND_UNMAP_MEM_OBJECT, m.takeMapping("mapped_ptr", at), 0, around)
 	})
 }

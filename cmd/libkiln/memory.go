@@ -27,6 +27,7 @@ const (
 type memObject struct {
 	object
 	storage    *queue.Memory
+	host       address // where it lies in the memory that the host gave it to use, if any
 	flags      uint64
 	properties []uint64
 	parent     *memObject // the buffer that a sub-buffer or an image lies in
@@ -124,6 +125,14 @@ func accessOf(flags uint64) queue.Access {
 }
 
 func (m *memObject) publishIn(x *context) handle {
+	if m.parent != nil && m.parent.host != 0 {
+		m.host = m.parent.host + address(m.offset)
+	} else if m.flags&cl.MEM_USE_HOST_PTR != 0 {
+		m.host = addressOf(m.storage.Bytes)
+	}
+	if x.auditor != nil && m.parent == nil && allocationAt(m.host) == nil {
+		m.startAudit(x)
+	}
 	m.storage.Access = accessOf(m.flags)
 	x.life.Retain()
 	m.storage.AtEnd(x.life.Release)
@@ -132,6 +141,16 @@ func (m *memObject) publishIn(x *context) handle {
 		return publish(m, x, &m.parent.object)
 	}
 	return publish(m, x)
+}
+
+// startAudit gives an object that uses the host's memory a copy instead, as a discrete GPU would.
+func (m *memObject) startAudit(x *context) {
+	var lent *queue.Memory
+	if all := queue.Run(0, m.size()); m.host != 0 {
+		lent, m.storage = m.storage, x.allocate(m.size(), false)
+		fillFrom(queue.View{Memory: m.storage, Rect: all}, queue.View{Memory: lent, Rect: all})
+	}
+	x.auditor.AddBuffer(caller(), m.storage, lent)
 }
 
 func newBuffer(c *call, in handle, list address, flags, size uint64, host address) handle {
@@ -207,7 +226,7 @@ func kilnSetMemObjectDestructorCallback(h handle, notify, userData address) int3
 	return answer("clSetMemObjectDestructorCallback", func(c *call) {
 		m := find[*memObject](c, "memobj", h)
 		need("pfn_notify", notify)
-		m.storage.AtEnd(func() { callBack(notify, address(h), userData) })
+		m.storage.AtEnd(func() { m.context.tellOfEnd(notify, address(h), userData) })
 	})
 }
 
@@ -222,21 +241,17 @@ func (m *memObject) parentHandle() handle {
 func kilnGetMemObjectInfo(h handle, name uint32, room uint64, value, sizeOut address) int32 {
 	return answer("clGetMemObjectInfo", func(c *call) {
 		m := find[*memObject](c, "memobj", h)
-		var host address
-		if m.flags&cl.MEM_USE_HOST_PTR != 0 {
-			host = addressOf(m.storage.Bytes)
-		}
 		query{name, room, value, sizeOut}.from(info{
 			cl.MEM_TYPE:                 memTypes[m.image.Kind],
 			cl.MEM_FLAGS:                m.flags,
 			cl.MEM_SIZE:                 m.size(),
-			cl.MEM_HOST_PTR:             host,
+			cl.MEM_HOST_PTR:             m.host,
 			cl.MEM_MAP_COUNT:            m.mapCount(),
 			cl.MEM_REFERENCE_COUNT:      m.referenceCount(),
 			cl.MEM_CONTEXT:              m.context.handle,
 			cl.MEM_ASSOCIATED_MEMOBJECT: m.parentHandle(),
 			cl.MEM_OFFSET:               m.offset,
-			cl.MEM_USES_SVM_POINTER:     allocationAt(host) != nil,
+			cl.MEM_USES_SVM_POINTER:     allocationAt(m.host) != nil,
 			cl.MEM_PROPERTIES:           m.properties,
 		})
 	})

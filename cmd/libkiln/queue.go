@@ -8,6 +8,7 @@ import (
 	"errors"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
+	"github.com/kiln/kiln/internal/runtime/audit"
 	"github.com/kiln/kiln/internal/runtime/queue"
 )
 
@@ -16,6 +17,7 @@ const queueFeatures = cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl.QUEUE_PROFILIN
 type commandQueue struct {
 	object
 	*queue.Queue
+	audited    *audit.Queue // nil unless every check is on
 	features   uint64
 	properties []uint64
 }
@@ -36,6 +38,9 @@ func newQueue(c *call, in, device handle, features uint64, list []uint64) handle
 		OutOfOrder: features&cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
 		Timed:      features&cl.QUEUE_PROFILING_ENABLE != 0,
 	})}
+	if x.auditor != nil {
+		q.audited = x.auditor.NewQueue(q.Queue, features&cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0)
+	}
 	q.destroy = x.scheduler.Flush
 	return publish(q, x)
 }
@@ -98,7 +103,9 @@ func kilnFlush(h handle) int32 {
 
 //export kilnFinish
 func kilnFinish(h handle) int32 {
-	return onQueue("clFinish", h, func(_ *call, q *commandQueue) { checkEnd(q.Finish()) })
+	return onQueue("clFinish", h, func(_ *call, q *commandQueue) {
+		checkEnd(q.context.wait(q.enqueue(audit.Work{Command: queue.Command{AfterAll: true}})))
+	})
 }
 
 // events is the last three arguments of every clEnqueue function.
@@ -133,20 +140,31 @@ func (e events) check(c *call) []*queue.Event {
 
 // submit enqueues a command and, if blocking is not zero, waits for it.
 func (q *commandQueue) submit(c *call, commandType uint32, command queue.Command, blocking uint32, around events) {
-	command.After = around.check(c)
-	if run := command.Run; run != nil && hostHasFaults() {
-		command.Run = func() error {
+	q.submitWork(c, commandType, audit.Work{Command: command}, blocking, around)
+}
+
+func (q *commandQueue) submitWork(c *call, commandType uint32, w audit.Work, blocking uint32, around events) {
+	w.After, w.IsBlocking = around.check(c), blocking != 0
+	if run := w.Run; run != nil && hostHasFaults() {
+		w.Run = func() error {
 			reserveStack(false) // for a handler that makes protected pages writable, as some collectors have
 			return run()
 		}
 	}
-	enqueued := q.Enqueue(command)
-	if blocking != 0 {
-		checkEnd(enqueued.Wait())
+	enqueued := q.enqueue(w)
+	if w.IsBlocking {
+		checkEnd(q.context.wait(enqueued))
 	}
 	if around.out != 0 {
 		store(around.out, publish(&event{Event: enqueued, queue: q, commandType: commandType}, q.context, &q.object))
 	}
+}
+
+func (q *commandQueue) enqueue(w audit.Work) *queue.Event {
+	if q.audited != nil {
+		return q.audited.Enqueue(caller(), w)
+	}
+	return q.Enqueue(w.Command)
 }
 
 // checkEnd refuses a blocking call whose command failed.
@@ -186,7 +204,7 @@ func kilnEnqueueMarker(h handle, out address) int32 {
 //export kilnEnqueueBarrier
 func kilnEnqueueBarrier(h handle) int32 {
 	return onQueue("clEnqueueBarrier", h, func(_ *call, q *commandQueue) {
-		q.Enqueue(queue.Command{AfterAll: true, BeforeAll: true})
+		q.enqueue(audit.Work{Command: queue.Command{AfterAll: true, BeforeAll: true}})
 	})
 }
 
@@ -194,6 +212,6 @@ func kilnEnqueueBarrier(h handle) int32 {
 func kilnEnqueueWaitForEvents(h handle, count uint32, list address) int32 {
 	return onQueue("clEnqueueWaitForEvents", h, func(c *call, q *commandQueue) {
 		after := findEvents(c, "event_list", required("event_list", list, count), cl.INVALID_EVENT)
-		q.Enqueue(queue.Command{After: after, BeforeAll: true})
+		q.enqueue(audit.Work{Command: queue.Command{After: after, BeforeAll: true}})
 	})
 }

@@ -163,6 +163,8 @@ static void explain_fork(void) {
 	      "fork before that, or start a new program (CL_INVALID_OPERATION)\n", stderr);
 }
 
+bool kiln_is_running(void) { return state == RUNNING; }
+
 int32_t kiln_start(void) {
 	static pthread_once_t watching = PTHREAD_ONCE_INIT, explained = PTHREAD_ONCE_INIT;
 	if (state == RUNNING) return 0;

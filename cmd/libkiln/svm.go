@@ -13,6 +13,7 @@ import (
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/device"
+	"github.com/kiln/kiln/internal/runtime/audit"
 	"github.com/kiln/kiln/internal/runtime/queue"
 	"github.com/kiln/kiln/internal/runtime/svm"
 	"github.com/kiln/kiln/internal/workbench/hosted"
@@ -52,8 +53,8 @@ func (x *context) freeOrReport(function string, pointer address) {
 		return
 	}
 	if problem := x.free(pointer); problem != "" {
-		x.report(check.DoubleFree+": "+function+": "+problem, true)
-		record(hosted.Finding{Kind: check.DoubleFree, Message: function + ": " + problem})
+		f := check.Finding{Kind: check.DoubleFree, Message: function + ": " + problem, Count: 1}
+		x.give(f.Kind+": "+f.Message, hosted.Finding{Finding: f})
 	}
 }
 
@@ -72,7 +73,8 @@ func kilnEnqueueSVMFree(h handle, pointers uint32, pointerList, free, userData a
 			var pinner runtime.Pinner
 			pinner.Pin(unsafe.SliceData(given))
 			defer pinner.Unpin()
-			callBack(free, address(h), address(pointers), address(unsafe.Pointer(unsafe.SliceData(given))), userData)
+			q.context.tellOfEnd(free, address(h), address(pointers), address(unsafe.Pointer(unsafe.SliceData(given))),
+				userData)
 			return nil
 		}
 		q.submit(c, cl.COMMAND_SVM_FREE, queue.Command{Run: run, Always: true, Keeps: []*queue.Lifetime{&q.context.life}}, 0,
@@ -111,7 +113,7 @@ func kilnEnqueueSVMMap(h handle, blocking uint32, flags uint64, pointer address,
 		}
 		begin, end := queue.Map(target.View, flags != cl.MAP_READ)
 		q.submit(c, cl.COMMAND_SVM_MAP, q.context.using(begin, target), blocking, around)
-		ownerOf(target.allocation).addMapping(pointer, q.context.using(end, target))
+		ownerOf(target.allocation).addMapping(pointer, audit.Work{Command: q.context.using(end, target)})
 	})
 }
 
@@ -120,11 +122,11 @@ func kilnEnqueueSVMUnmap(h handle, pointer address, count uint32, list, out addr
 	return onQueue("clEnqueueSVMUnmap", h, func(c *call, q *commandQueue) {
 		around, target := events{count, list, out}, extentAt(cl.INVALID_VALUE, "svm_ptr", pointer, 0)
 		around.check(c) // a refused call must leave the mapping in place
-		var unmap queue.Command
+		var unmap audit.Work
 		if a := target.allocation; a != nil && !a.IsExposed {
 			unmap = ownerOf(a).takeMapping("svm_ptr", pointer)
 		}
-		q.submit(c, cl.COMMAND_SVM_UNMAP, unmap, 0, around)
+		q.submitWork(c, cl.COMMAND_SVM_UNMAP, unmap, 0, around)
 	})
 }
 

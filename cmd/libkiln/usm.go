@@ -62,6 +62,7 @@ func freeUnified(name string, in handle, pointer address, waits bool) int32 {
 		if a, _ := x.toFree(pointer); a != nil && waits {
 			uses := []queue.Use{{Resource: &ownerOf(a).users, Writes: true}, {Resource: &x.followers, Writes: true}}
 			checkEnd(x.scheduler.Do(gocontext.Background(), uses, func() {}))
+			x.observeAll()
 		}
 		if problem := x.free(pointer); problem != "" {
 			refuseLoudly(cl.INVALID_VALUE, "ptr %s", problem)

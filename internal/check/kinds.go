@@ -2,6 +2,8 @@ package check
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/kiln/kiln/internal/launch"
 )
@@ -35,10 +37,19 @@ const (
 	WrongOutput = "wrong-output"
 	GroupSize   = "group-size"
 	DoubleFree  = "double-free"
+	CommandRace = "command-race"
+	HostAccess  = "host-access"
+	Aliasing    = "aliasing"
+	Argument    = "argument"
+	Leak        = "leak"
+	Failure     = "failure"
 )
 
 // Summary says in a sentence what a kind of finding is.
 func Summary(kind string) string { return cmp.Or(kindSummaries[kind], "The kernel does not compile.") }
+
+// Kinds lists the kinds of finding.
+func Kinds() []string { return slices.Sorted(maps.Keys(kindSummaries)) }
 
 var kindSummaries = map[string]string{
 	OutOfBounds:       "An access lies outside its buffer, array or field.",
@@ -51,6 +62,12 @@ var kindSummaries = map[string]string{
 	HostPointer:       "A kernel touches host memory that it was not given, or that is read-only or not there.",
 	UseAfterFree:      "A kernel touches memory that has been freed.",
 	DoubleFree:        "The host frees memory twice, or frees what it did not allocate.",
+	CommandRace:       "Two commands touch the same bytes with nothing to order them.",
+	HostAccess:        "The host touches memory that belongs to the driver at the time.",
+	Aliasing:          "A launch reaches the same bytes through a restrict argument and another.",
+	Argument:          "A kernel is given an argument that was not meant for it.",
+	Leak:              "An object is never released.",
+	Failure:           "A launch fails.",
 	Timeout:           "A launch ran out of time.",
 	Panic:             "A Go kernel panicked.",
 	Assertion:         "An assertion fails.",

@@ -84,10 +84,18 @@ type Arg struct {
 	// ReadOnly and WriteOnly are what the host promised of a buffer or image.
 	ReadOnly, WriteOnly bool
 	Mappings            []Mapping
+	// Reads and Writes, if not nil, have a byte for each of Bytes, which a launch marks where it reads and writes.
+	Reads, Writes []byte
 	// Unset has a byte for each of Bytes, which is not zero if nothing has ever been written there. It belongs to
 	// the allocation, and a launch brings it up to date. It is nil if all of the memory has been written.
 	Unset []byte
 }
+
+// The marks in Arg.Reads and Arg.Writes.
+const (
+	Touched           = 0xff
+	TouchedAtomically = 0x01
+)
 
 // Storage is memory on a device. Its copies have ended when they return, and may overlap other goroutines' launches.
 type Storage interface {

@@ -75,6 +75,7 @@ type jsonFinding struct {
 	Message  string     `json:"message"`
 	Notes    []string   `json:"notes,omitempty"`
 	Calls    []jsonCall `json:"calls,omitempty"`
+	Kernel   string     `json:"kernel,omitempty"`
 }
 
 type jsonCall struct {
@@ -96,14 +97,20 @@ func (r *Report) WriteJSON(w io.Writer, failure error) error {
 	if failure != nil {
 		object.Error = failure.Error()
 	}
-	for _, f := range findings {
-		entry := jsonFinding{f.Kind, "", f.Pos.Line, f.Pos.Column, f.WorkItem, f.Count, f.Message, f.Notes,
-			lists.Map(f.Calls, newJSONCall)}
-		if f.Pos.IsKnown() {
-			entry.File = f.Pos.File.Name
-		}
-		object.Findings = append(object.Findings, entry)
+	object.Findings = append(object.Findings, lists.Map(findings, newJSONFinding)...)
+	return encodeJSON(w, object)
+}
+
+func newJSONFinding(f check.Finding) jsonFinding {
+	entry := jsonFinding{f.Kind, "", f.Pos.Line, f.Pos.Column, f.WorkItem, f.Count, f.Message, f.Notes,
+		lists.Map(f.Calls, newJSONCall), ""}
+	if f.Pos.IsKnown() {
+		entry.File = f.Pos.File.Name
 	}
+	return entry
+}
+
+func encodeJSON(w io.Writer, object any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(object)

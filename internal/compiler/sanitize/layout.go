@@ -65,7 +65,7 @@ func (s *Layout) Key() string {
 	for i, p := range s.args {
 		arg := &s.launch.Args[i]
 		key = append(key, byte(p.aliasSet), byte(p.aliasSet>>8), byte(p.granule()), flag(arg.ReadOnly), flag(arg.WriteOnly),
-			flag(arg.Unset != nil))
+			flag(arg.Unset != nil), flag(arg.Reads != nil))
 		if arg.Mappings != nil {
 			key = fmt.Append(key, arg.Mappings)
 		}
@@ -93,6 +93,10 @@ func (p *Program) Bind(s *Layout, allocate func(size int64) (launch.Arg, error))
 		switch original, at := &bound.Args[sh.of.Param], s.args[sh.of.Param]; {
 		case sh.Space == ir.Local:
 			arg.LocalBytes = sh.size(original.LocalBytes)
+		case sh.role == roleReads:
+			arg.Bytes = original.Reads
+		case sh.role == roleWrites:
+			arg.Bytes = original.Writes
 		case sh.role == roleTaint:
 			arg.Bytes = original.Unset
 		default:

@@ -56,6 +56,7 @@ var Pipeline = pass.Pipeline[*sanitizer]{
 	pass.Required("check-host-access", (*sanitizer).checkHostAccess).Then(finish),
 	pass.Required("check-uninitialized", (*sanitizer).checkUninitialized).Then(finish),
 	pass.Required("check-races", (*sanitizer).checkRaces).Then(finish),
+	pass.Required("mark-touches", (*sanitizer).markTouches).Then(finish),
 	pass.Required("refill-shadows", (*sanitizer).refillShadows).Then(finish),
 	pass.Required("fill-shadows", (*sanitizer).fillShadows).Then(finish),
 }

@@ -106,7 +106,9 @@ func Copy(to, from View) Command {
 		}
 		return err
 	}
-	return transfer(run, to.isBrief(), to.Memory, from.Memory)
+	command := transfer(run, to.isBrief(), to.Memory, from.Memory)
+	command.To, command.From = to, from
+	return command
 }
 
 // copyOnHost allows for views that overlap, as a buffer in the host's memory may with what it is read into. It then
@@ -135,7 +137,9 @@ func Fill(to View, pattern []byte) Command {
 		}
 		return err
 	}
-	return transfer(run, to.isBrief(), to.Memory)
+	command := transfer(run, to.isBrief(), to.Memory)
+	command.To = to
+	return command
 }
 
 func repeat(to, pattern []byte) {

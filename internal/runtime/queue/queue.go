@@ -23,6 +23,8 @@ type Command struct {
 	Uses []Use
 	// Keeps are held from Enqueue until just before the command's event ends.
 	Keeps []*Lifetime
+	// To and From are what a transfer writes and reads. The queue does not look at them.
+	To, From View
 }
 
 // RunNow does the command's work outside any queue, for memory that nothing else can be using yet.

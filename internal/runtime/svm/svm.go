@@ -5,8 +5,11 @@
 package svm
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/kiln/kiln/internal/launch"
@@ -208,6 +211,14 @@ func (h *Heap) FreeAll(picks func(*Allocation) bool) {
 			h.free(a)
 		}
 	}
+}
+
+// Live lists the allocations that have not been freed, by address.
+func (h *Heap) Live() []*Allocation {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	live := slices.DeleteFunc(slices.Collect(maps.Values(h.allocations)), func(a *Allocation) bool { return a.freed })
+	return slices.SortedFunc(slices.Values(live), func(a, b *Allocation) int { return cmp.Compare(a.Address, b.Address) })
 }
 
 func (h *Heap) free(a *Allocation) bool {

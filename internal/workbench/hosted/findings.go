@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/lists"
+	"github.com/kiln/kiln/internal/source"
 	"github.com/kiln/kiln/internal/source/words"
 )
 
@@ -20,20 +23,32 @@ const journalVariable = "KILN_EXEC_JOURNAL"
 
 // Finding is the first fault of one kind at one place, or a launch that failed.
 type Finding struct {
-	Kind, Kernel, Message string
-	Place                 string // may be empty
+	check.Finding
+	Kernel string // may be empty
 }
 
-// Record is for the driver: it passes a finding to the Run that started this process, if one did. The zero Finding
-// says only that the driver is in use.
-func Record(f Finding) error {
+// Entry is what the driver tells of. The zero Entry says only that it is in use.
+type Entry struct {
+	Finding      *Finding
+	IsSuppressed bool
+	Refusal      string // the function, the reason and the status
+}
+
+// Record is for the driver: it passes an entry to the Run that started this process, if one did.
+func Record(e Entry) error {
 	path := os.Getenv(journalVariable)
 	if path == "" {
 		return nil
 	}
+	if e.Finding != nil {
+		f := *e.Finding
+		f.Pos, f.Related, f.Value = withoutText(f.Pos), withoutText(f.Related), nil
+		f.Calls = lists.Map(f.Calls, func(c source.Call) source.Call { return source.Call{Func: c.Func, Pos: withoutText(c.Pos)} })
+		e.Finding = &f
+	}
 	journal, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err == nil {
-		err = errors.Join(json.NewEncoder(journal).Encode(f), journal.Close())
+		err = errors.Join(json.NewEncoder(journal).Encode(e), journal.Close())
 	}
 	if err != nil {
 		return fmt.Errorf("cannot pass findings to kiln exec: %w", err)
@@ -41,11 +56,19 @@ func Record(f Finding) error {
 	return nil
 }
 
-// Result is what came of running a program.
+func withoutText(pos source.Pos) source.Pos {
+	if pos.IsKnown() {
+		pos.File = &source.File{Name: pos.File.Name, IsBinary: pos.File.IsBinary}
+	}
+	return pos
+}
+
+// Result is what came of running a program. Its lists have each entry once, in the order in which they came.
 type Result struct {
-	Status     int // 128 plus the signal's number, if one ended it
-	UsedDriver bool
-	Findings   []Finding // each once, in the order in which they came
+	Status               int // 128 plus the signal's number, if one ended it
+	UsedDriver           bool
+	Findings, Suppressed []Finding
+	Refusals             []string
 }
 
 func (r *Result) readJournal(path string) error {
@@ -54,36 +77,55 @@ func (r *Result) readJournal(path string) error {
 		return err
 	}
 	r.UsedDriver = len(journal) > 0
+	seen := map[string]bool{}
 	for line := range bytes.Lines(journal) {
-		var f Finding
-		if err := json.Unmarshal(line, &f); err != nil {
+		var e Entry
+		if err := json.Unmarshal(line, &e); err != nil {
 			return fmt.Errorf("cannot read the driver's findings: %w", err)
 		}
-		if f != (Finding{}) && !slices.Contains(r.Findings, f) {
-			r.Findings = append(r.Findings, f)
+		if f := e.Finding; f != nil && !seen[f.headline()] {
+			if seen[f.headline()] = true; e.IsSuppressed {
+				r.Suppressed = append(r.Suppressed, *f)
+			} else {
+				r.Findings = append(r.Findings, *f)
+			}
+		} else if e.Refusal != "" && !slices.Contains(r.Refusals, e.Refusal) {
+			r.Refusals = append(r.Refusals, e.Refusal)
 		}
 	}
 	return nil
 }
 
-// Summary sums up the findings, in lines that end with a newline.
+func (f Finding) headline() string {
+	text := f.Kind
+	if f.Kernel != "" {
+		text += fmt.Sprintf(" in kernel %q", f.Kernel)
+	}
+	if f.Pos.IsKnown() {
+		text += " at " + f.Pos.String()
+	}
+	message, _, _ := strings.Cut(f.Message, "\n")
+	return text + ": " + message
+}
+
+// Summary sums up the findings and the refused calls, in lines that end with a newline.
 func (r *Result) Summary() string {
-	var b strings.Builder
 	if !r.UsedDriver {
 		return "kiln: the program never opened kiln's device, so nothing was checked\n"
-	} else if len(r.Findings) == 0 {
-		return "kiln: no findings\n"
 	}
-	fmt.Fprintf(&b, "kiln: %s\n", words.Counted(len(r.Findings), "finding"))
-	for _, f := range r.Findings {
-		message, _, _ := strings.Cut(f.Message, "\n")
-		if b.WriteString("  " + f.Kind); f.Kernel != "" {
-			fmt.Fprintf(&b, " in kernel %q", f.Kernel)
-		}
-		if f.Place != "" {
-			b.WriteString(" at " + f.Place)
-		}
-		b.WriteString(": " + message + "\n")
+	var counts []string
+	if len(r.Findings) > 0 {
+		counts = append(counts, words.Counted(len(r.Findings), "finding"))
 	}
-	return b.String()
+	if len(r.Refusals) > 0 {
+		counts = append(counts, words.Counted(len(r.Refusals), "refused call"))
+	}
+	if counts == nil {
+		counts = []string{"no findings"}
+	}
+	if len(r.Suppressed) > 0 {
+		counts = append(counts, words.Grouped(len(r.Suppressed))+" suppressed")
+	}
+	lines := slices.Concat([]string{"kiln: " + strings.Join(counts, ", ")}, lists.Map(r.Findings, Finding.headline), r.Refusals)
+	return strings.Join(lines, "\n  ") + "\n"
 }

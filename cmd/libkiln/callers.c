@@ -1,0 +1,36 @@
+//go:build linux && cgo && (amd64 || arm64)
+
+// With every check on, notes who makes each call, and has Go look for leaks when the host ends.
+#define _GNU_SOURCE
+#include <execinfo.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "_cgo_export.h"
+#include "host.h"
+
+bool kiln_notes_callers;
+
+int32_t kiln_call_go_noted(struct kiln_call *call, const char *function) {
+	struct kiln_caller caller = {function, syscall(SYS_gettid)};
+	caller.depth = backtrace((void **)caller.stack, KILN_MAX_FRAMES);
+	call->caller = &caller;
+	return kiln_call_go(call);
+}
+
+void kiln_watch_frees(bool on) {
+	if (!getenv("MALLOC_PERTURB_")) mallopt(M_PERTURB, on ? 0xa5 : 0);
+}
+
+static void end(void *unused) {
+	if (kiln_start() == 0) kiln_call_go(&(struct kiln_call){(kiln_word)kilnEnd});
+}
+
+int __cxa_atexit(void (*function)(void *), void *argument, void *library);
+
+// The destructors of other libraries may still release objects. A handler that is registered now runs after them all.
+__attribute__((destructor)) static void prepare_end(void) {
+	if (kiln_notes_callers && kiln_is_running()) __cxa_atexit(end, NULL, NULL);
+}

@@ -1,0 +1,159 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/runtime/queue"
+	"github.com/kiln/kiln/internal/sys/alloc"
+)
+
+const (
+	// A race is found only with one of the latest maxHistory commands, and in the first maxSpans runs of bytes that each
+	// touches in a buffer.
+	maxHistory = 1024
+	maxSpans   = 1 << 16
+)
+
+// span is the host's addresses from start up to end.
+type span struct{ start, end uint64 }
+
+func spanOf(bytes []byte) span {
+	start := uint64(alloc.Address(bytes))
+	return span{start, start + uint64(len(bytes))}
+}
+
+// firstCommon returns the first bytes that two sorted lists share.
+func firstCommon(x, y []span) (common span, found bool) {
+	for len(x) > 0 && len(y) > 0 {
+		if common = (span{max(x[0].start, y[0].start), min(x[0].end, y[0].end)}); common.start < common.end {
+			return common, true
+		} else if x[0].end <= y[0].start {
+			x = x[1:]
+		} else {
+			y = y[1:]
+		}
+	}
+	return common, false
+}
+
+// use is what a command does with some bytes.
+type use int
+
+const (
+	reads use = iota
+	updatesAtomically
+	writes
+	uses
+)
+
+func (u use) String() string { return [...]string{"reads", "updates atomically", "writes"}[u] }
+
+// touch is what a command does with one buffer, or with the host's memory.
+type touch struct {
+	owner  *queue.Memory // nil for the host's own memory
+	name   string
+	origin uint64 // of the offsets in a finding
+	made   *Call
+	spans  [uses][]span
+}
+
+func (a *Auditor) newTouch(m *queue.Memory) touch {
+	t := touch{owner: m.Root(), name: "a buffer", origin: spanOf(m.Bytes).start}
+	if b := a.buffers[t.owner]; b != nil {
+		t.made = b.made
+	} else if m.IsBorrowed() {
+		t.owner, t.name = nil, "its host memory"
+	} else {
+		t.name = "its shared memory"
+	}
+	return t
+}
+
+func (a *Auditor) addTouch(c *command, v queue.View, u use) {
+	if v.Memory == nil || c.mapping != nil && v.Memory == c.mapping.host.Memory {
+		return
+	}
+	t := a.newTouch(v.Memory)
+	for row := range v.Rows() {
+		if t.spans[u] = append(t.spans[u], spanOf(row)); len(t.spans[u]) == maxSpans {
+			break
+		}
+	}
+	c.touches = append(c.touches, t)
+}
+
+// conflict returns the first bytes on which two touches must be ordered, and what each does there.
+func (t *touch) conflict(other *touch) (common span, own, theirs use, found bool) {
+	for own = uses - 1; own >= 0 && t.owner == other.owner; own-- {
+		for theirs = uses - 1; theirs >= 0; theirs-- {
+			if own != theirs || own == writes {
+				if common, found = firstCommon(t.spans[own], other.spans[theirs]); found {
+					return common, own, theirs, true
+				}
+			}
+		}
+	}
+	return common, own, theirs, false
+}
+
+func (t *touch) describe(s span) string {
+	if s.end-s.start == 1 {
+		return fmt.Sprintf("byte %d of %s", s.start-t.origin, t.name)
+	}
+	return fmt.Sprintf("bytes %d to %d of %s", s.start-t.origin, s.end-1-t.origin, t.name)
+}
+
+func (c *command) String() string {
+	if c.Trace != nil {
+		return fmt.Sprintf("%s of kernel %q", c.call.Function, c.Trace.kernel.Label())
+	}
+	return c.call.Function
+}
+
+// checkRaces compares a command that has run with those that ended before it.
+func (a *Auditor) checkRaces(c *command) {
+	if !a.isParallel {
+		c.touches = nil
+		return
+	}
+	a.addTouch(c, c.From, reads)
+	a.addTouch(c, c.To, writes)
+	if len(c.touches) == 0 {
+		return
+	}
+	for _, other := range slices.Backward(a.history) {
+		if !other.precedes(c) && !c.precedes(other) && a.checkPair(c, other) {
+			break
+		}
+	}
+	if len(a.history) >= 2*maxHistory {
+		a.history = slices.Delete(a.history, 0, maxHistory)
+	}
+	a.history = append(a.history, c)
+	if len(a.open) <= 1 { // Nothing else is under way, and all that comes will follow what has been observed.
+		a.history = slices.DeleteFunc(a.history, isObserved)
+	}
+}
+
+// checkPair reports a race at the command that was enqueued later, whichever ran first.
+func (a *Auditor) checkPair(later, earlier *command) bool {
+	if later.serial < earlier.serial {
+		later, earlier = earlier, later
+	}
+	for _, t := range later.touches {
+		for _, other := range earlier.touches {
+			common, own, theirs, found := t.conflict(&other)
+			if !found {
+				continue
+			}
+			a.find(check.CommandRace, later, "put the other command's event in this one's wait list, or wait for it first; "+
+				"only an in-order queue orders its own commands by itself",
+				"%v %v %s, which %v %v, and nothing orders the two", later, own, t.describe(common), earlier, theirs).
+				mention("the other command was enqueued", earlier.call).mention("the buffer was made", t.made)
+			return true
+		}
+	}
+	return false
+}

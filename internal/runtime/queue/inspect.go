@@ -1,0 +1,44 @@
+package queue
+
+// What those who check a host's commands need to know of memory.
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+)
+
+// Root is the memory that m is a part of, or else m.
+func (m *Memory) Root() *Memory { return m.root() }
+
+// IsBorrowed reports whether m's bytes came from Borrow.
+func (m *Memory) IsBorrowed() bool { return m.root().slack == 0 }
+
+// Rows gives the host's bytes of each row.
+func (v View) Rows() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for n := uint64(0); n < v.rowCount() && yield(v.Memory.Bytes[v.row(n):][:v.Size[0]]); n++ {
+		}
+	}
+}
+
+// SharesAddresses reports whether two views have a byte of the host's in common, whatever their memories.
+func (v View) SharesAddresses(other View) bool {
+	x, y := v.absolute(), other.absolute()
+	return x.Offset < y.End() && y.Offset < x.End() && x.Overlaps(y)
+}
+
+// Unset counts the bytes that nothing has written, and gives the first one's offset in the view's memory. It is for the
+// command whose turn it is.
+func (v View) Unset() (first uint64, count int) {
+	if v.Memory.unset == nil {
+		return 0, 0
+	}
+	for n := v.rowCount(); n > 0; n-- {
+		row := v.rowOf(v.Memory.unset, n-1)
+		if unset := len(row) - bytes.Count(row, []byte{0}); unset > 0 {
+			first, count = v.row(n-1)+uint64(slices.IndexFunc(row, func(b byte) bool { return b != 0 })), count+unset
+		}
+	}
+	return first, count
+}
