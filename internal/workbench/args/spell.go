@@ -25,6 +25,15 @@ func SpellValue(t *ir.DataType, value []byte) string {
 	return text
 }
 
+// SpellAllBytes is SpellValue for a type whose gaps may hold fields that it does not list.
+func SpellAllBytes(t *ir.DataType, value []byte) string {
+	text, again := SpellValue(t, value), make([]byte, t.Size)
+	if Scope(nil).Value(again, t, text) != nil || !bytes.Equal(again, value) {
+		return "bytes:" + hex.EncodeToString(value)
+	}
+	return text
+}
+
 func spellParts(t *ir.DataType, value []byte) string {
 	parts := lists.Map(t.Fields, func(f ir.Field) string { return f.Name + "=" + spellParts(f.Type, value[f.Offset:]) })
 	component := ScalarType(t)

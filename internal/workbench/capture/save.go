@@ -81,6 +81,8 @@ func (s *saver) saveInputs(kernel *ir.Kernel, l *launch.Launch) []string {
 		param, arg := &kernel.Params[i], &l.Args[i]
 		setting := jobfile.Setting{Name: param.Name}
 		switch {
+		case param.Kind == ir.ParamValue && s.job.Source.Value == spirvName: // Debug information leaves fields out.
+			setting.Value = args.SpellAllBytes(param.Data, arg.Bytes)
 		case param.Kind == ir.ParamValue:
 			setting.Value = args.SpellValue(param.Data, arg.Bytes)
 		case param.Kind == ir.ParamSampler:

@@ -24,11 +24,13 @@ type Source struct {
 // rootFolder stands for the root of the program's file system.
 const rootFolder = "headers/root"
 
+const spirvName = "program.spv"
+
 func (s *saver) saveSource(source Source) {
 	s.job.Source.Value, s.job.Options.Value = "program.cl", opencl.WithoutIncludes(source.Options)
 	if spirv.Is(source.Text) {
-		s.job.Source.Value = "program.spv"
-		s.write("program.spv", source.Text)
+		s.job.Source.Value = spirvName
+		s.write(spirvName, source.Text)
 		return
 	}
 	options, _ := opencl.ParseOptions(source.Options) // The program was built with them.
