@@ -12,7 +12,6 @@ import (
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/internal/runtime/queue"
 	"github.com/kiln/kiln/internal/runtime/svm"
-	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
 func allocateUnified(c *call, usmType uint32, in, device handle, list address, size uint64, alignment uint32) address {
@@ -20,7 +19,7 @@ func allocateUnified(c *call, usmType uint32, in, device handle, list address, s
 	if device != 0 || usmType == cl.MEM_TYPE_DEVICE_INTEL {
 		find[*computeDevice](c, "device", device)
 	}
-	checkAlignment(alignment, alloc.Alignment)
+	checkAlignment(alignment, svm.MaxAlignment)
 	properties(list, cl.INVALID_PROPERTY, map[uint64]*uint64{cl.MEM_ALLOC_FLAGS_INTEL: &owner.flags})
 	const placements = cl.MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | cl.MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL
 	switch placement := owner.flags & placements; {
@@ -29,7 +28,9 @@ func allocateUnified(c *call, usmType uint32, in, device handle, list address, s
 	case placement == placements || placement != 0 && usmType != cl.MEM_TYPE_SHARED_INTEL:
 		refuse(cl.INVALID_PROPERTY, "only a shared allocation may have an initial placement, and only one")
 	}
-	return x.allocateInHeap(svm.Request{Size: int64(size), IsExposed: usmType != cl.MEM_TYPE_DEVICE_INTEL}, owner)
+	return x.allocateInHeap(svm.Request{
+		Size: int64(size), Alignment: int64(alignment), IsExposed: usmType != cl.MEM_TYPE_DEVICE_INTEL,
+	}, owner)
 }
 
 //export kilnHostMemAllocINTEL
