@@ -72,7 +72,9 @@ func (c *Collector) Record(fault Fault) (weight uint32) {
 		return 0
 	}
 	if fault.Group = c.given.GroupInWhole(fault.Group); fault.Site.Kind == DataRace {
-		fault.seenFromWrite(c.launch)
+		if fault.seenFromWrite(c.launch); !c.launch.Strict && isSYCLsOwn(fault.Site) {
+			return 0
+		}
 	}
 	return c.record(&fault, nil, nil)
 }

@@ -1,6 +1,19 @@
 package check
 
-import "strings"
+// This file has what differs in the findings of SYCL kernels.
+
+import (
+	"strings"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+// isSYCLsOwn reports whether an access is one that DPC++ adds to a kernel, which its author can do nothing about.
+// A position is in a header only if no line of the program led there.
+func isSYCLsOwn(site *ir.Site) bool {
+	return site.Pos.IsKnown() && site.Pos.File.IsLibrary && strings.Contains(site.Pos.File.Name, "/include/sycl/") ||
+		site.Object != nil && strings.HasPrefix(strings.ToLower(site.Object.Name), "__sycl")
+}
 
 // syclTerms put SYCL's names in place of OpenCL's in a finding's message and advice.
 var syclTerms = strings.NewReplacer(
