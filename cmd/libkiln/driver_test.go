@@ -42,7 +42,7 @@ func runTool(name string, args ...string) error {
 }
 
 func compileC(name string) error {
-	return runTool("cc", "-O1", "-Wall", "-o", filepath.Join(folder, name), filepath.Join("testdata", name+".c"),
+	return runTool("cc", "-O1", "-g", "-Wall", "-o", filepath.Join(folder, name), filepath.Join("testdata", name+".c"),
 		"-lOpenCL", "-lm", "-ldl", "-pthread")
 }
 

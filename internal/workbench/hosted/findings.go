@@ -76,13 +76,13 @@ func (r *Result) readJournal(path string) error {
 	if err != nil {
 		return err
 	}
-	r.UsedDriver = len(journal) > 0
 	seen := map[string]bool{}
 	for line := range bytes.Lines(journal) {
 		var e Entry
 		if err := json.Unmarshal(line, &e); err != nil {
 			return fmt.Errorf("cannot read the driver's findings: %w", err)
 		}
+		r.UsedDriver = r.UsedDriver || e == Entry{}
 		if f := e.Finding; f != nil && !seen[f.headline()] {
 			if seen[f.headline()] = true; e.IsSuppressed {
 				r.Suppressed = append(r.Suppressed, *f)
