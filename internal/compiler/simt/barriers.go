@@ -30,11 +30,13 @@ func (l *lowering) planBarriers() {
 	// a thread that stops must still come to the barriers
 	case !l.Independent && ir.Contains(l.Func.Blocks, ir.OpYield, ir.OpPoll):
 		l.barrierMode = scheduled
+	case l.ranks > 0: // They are convergent, but the threads of a warp will come to them apart.
+		l.barrierMode, l.ConvergentBarriers = hardwareBarriers, false
 	case l.barriersAreConvergent():
 		l.barrierMode = hardwareBarriers
 	case !l.Independent:
 		l.barrierMode = scheduled
-	case l.Level == check.Off || l.barriersAreProved:
+	case l.Level == check.Off:
 		l.barrierMode, l.ConvergentBarriers = hardwareBarriers, false
 	default:
 		l.barrierMode, l.ConvergentBarriers = checkedInPlace, false
@@ -81,6 +83,9 @@ func (l *lowering) lowerBarriers() {
 			b.Block.Append(v)
 		}
 	})
+	if l.ranks > 0 && opt.SubGroupSize(l.Func) != 0 { // They may have been optimised away.
+		l.emulateCollectives()
+	}
 }
 
 // returns lists the blocks that end a thread.

@@ -10,8 +10,7 @@ import (
 
 // lowerCollectives leaves barriers, ballots and 32-bit shuffles of whole sub-groups, if the language has those.
 // Otherwise sub-groups trade values through local memory, between barriers, if all those of a group keep in step.
-// Collectives that are not proved to be reached in step are emulated: here by the hardware's, or else left with their
-// ranks for the rendezvous.
+// Collectives that are not proved to be reached in step get their ranks, for lowerBarriers to emulate them.
 //
 //	y = shuffle(x, j);
 //	=>
@@ -21,7 +20,7 @@ func (l *lowering) lowerCollectives() {
 	if size == 0 {
 		return
 	}
-	s := l.newSubGroup(size)
+	s := subGroup{size: int64(size), items: int64(l.blockSize()), block: l.Block}
 	inStep := l.Kernel.Fitted || l.keepInStep(s)
 	if inStep && !l.Shuffles {
 		s.slots = &ir.Object{Name: "collectives", Space: ir.Local, Size: 4 * ((s.items + s.size - 1) &^ (s.size - 1))}
@@ -34,13 +33,9 @@ func (l *lowering) lowerCollectives() {
 		return
 	}
 	// A thread that waits at a rendezvous would never come to the hardware's collective.
-	l.barriersAreProved = l.Shuffles && l.barriersAreConvergent()
-	ranks := opt.RankCollectives(l.Func)
-	for v, number := range ranks {
-		v.Aux = rank(number)
-	}
-	if l.tradesAtRendezvous = !l.barriersAreProved; l.barriersAreProved {
-		l.emulateCollectives(s, len(ranks))
+	l.tradesAtRendezvous = !l.Shuffles || !l.barriersAreConvergent()
+	for v, number := range opt.RankCollectives(l.Func) {
+		v.Aux, l.ranks = rank(number), l.ranks+1
 	}
 	l.Invalidate()
 }
@@ -95,10 +90,6 @@ type subGroup struct {
 	block       [3]int
 	slots       *ir.Object // a word for each thread of the block; nil if the hardware has collectives
 	site        *ir.Site   // of the barriers around those
-}
-
-func (l *lowering) newSubGroup(size int) subGroup {
-	return subGroup{size: int64(size), items: int64(l.blockSize()), block: l.Block}
 }
 
 func (s subGroup) with(op ir.Op, x *ir.Value, n int64) *ir.Value {

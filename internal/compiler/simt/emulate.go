@@ -43,19 +43,21 @@ func (t trade) around(b *ir.Builder, v *ir.Value, meet func()) {
 }
 
 type emulation struct {
-	subGroup
+	*ir.Builder
 	trade
+	size    uint64
 	leaving rank        // that of barriers and returns
 	resumes []*ir.Block // the kernel's start, and then what follows each meeting
 
 	rank, resume, next int // variables
 }
 
-// emulateCollectives replaces the collectives, which have so many ranks, with meetings.
-func (l *lowering) emulateCollectives(s subGroup, ranks int) {
+// emulateCollectives replaces the collectives with meetings.
+func (l *lowering) emulateCollectives() {
 	f := l.Func
-	e := &emulation{subGroup: s, trade: newTrade(f), leaving: rank(ranks + 1), resumes: []*ir.Block{nil},
-		rank: f.NewVar("rank", ir.I32), resume: f.NewVar("resume", ir.I32), next: f.NewVar("next", ir.I32)}
+	e := &emulation{trade: newTrade(f), size: uint64(opt.SubGroupSize(f)), leaving: rank(l.ranks + 1),
+		resumes: []*ir.Block{nil},
+		rank:    f.NewVar("rank", ir.I32), resume: f.NewVar("resume", ir.I32), next: f.NewVar("next", ir.I32)}
 	build.Rewrite(f, func(b *ir.Builder, v *ir.Value) {
 		switch e.Builder = b; {
 		case v.Op == ir.OpSubGroupBarrier && !v.Args[0].Is(0):
@@ -79,11 +81,11 @@ func (l *lowering) emulateCollectives(s subGroup, ranks int) {
 	}
 	f.Cleanup()
 	build.DemoteAll(f)
-	e.connect(f)
-	opt.MakeReducible(f)
-	ir.PromoteVars(f)
-	f.Cleanup()
-	opt.Tidy(f)
+	e.connect(l)
+}
+
+func (e *emulation) with(op ir.Op, x *ir.Value, n int64) *ir.Value {
+	return build.ArithImm(e.Builder, op, x, n)
 }
 
 // meet goes to meetings until a rank is the lowest.
@@ -96,7 +98,8 @@ func (e *emulation) meet(r rank) {
 }
 
 // connect leads each meeting through the code that they share.
-func (e *emulation) connect(f *ir.Func) {
+func (e *emulation) connect(l *lowering) {
+	f := l.Func
 	dispatch, meeting := f.NewBlock(), f.NewBlock()
 	for _, rest := range e.resumes[1:] {
 		before := rest.Preds[0]
@@ -112,14 +115,14 @@ func (e *emulation) connect(f *ir.Func) {
 	e.Block = dispatch
 	build.Dispatch(e.Builder, e.Get(e.next), append(e.resumes, meeting), nil)
 	e.Block = meeting
-	goesOn := e.takeTurn()
+	goesOn := e.takeTurn(e.with(ir.OpAnd, l.thread(e.Builder), int64(e.size)-1))
 	e.Set(e.next, e.Op(ir.OpSelect, goesOn, e.Get(e.resume), e.Int(ir.I32, int64(len(e.resumes)))))
 	e.Block.JumpTo(dispatch)
 }
 
 // takeTurn appends a meeting, and gives whether the thread has the lowest rank. That is found bit by bit.
-func (e *emulation) takeTurn() *ir.Value {
-	vote := func(holds *ir.Value) *ir.Value { return e.EmitImm(ir.OpSubGroupBallot, ir.I32, uint64(e.size), holds) }
+func (e *emulation) takeTurn(ownLane *ir.Value) *ir.Value {
+	vote := func(holds *ir.Value) *ir.Value { return e.EmitImm(ir.OpSubGroupBallot, ir.I32, e.size, holds) }
 	own, offer, source, lowest := e.Get(e.rank), e.Get(e.offer), e.Get(e.source), vote(e.Bool(true))
 	for bit := bits.Len64(uint64(e.leaving)) - 1; bit >= 0; bit-- {
 		lower := e.Op(ir.OpAnd, lowest, vote(e.with(ir.OpEq, e.with(ir.OpAnd, own, 1<<bit), 0)))
@@ -128,8 +131,8 @@ func (e *emulation) takeTurn() *ir.Value {
 	isLowest := func(lane *ir.Value) *ir.Value {
 		return e.with(ir.OpNe, e.with(ir.OpAnd, e.Op(ir.OpShrU, lowest, lane), 1), 0)
 	}
-	e.Set(e.trade.ballot, e.Op(ir.OpAnd, lowest, vote(e.with(ir.OpNe, offer, 0))))
-	shuffled := e.EmitImm(ir.OpSubGroupShuffle, ir.I32, uint64(e.size), offer, source)
+	e.Set(e.ballot, e.Op(ir.OpAnd, lowest, vote(e.with(ir.OpNe, offer, 0))))
+	shuffled := e.EmitImm(ir.OpSubGroupShuffle, ir.I32, e.size, offer, source)
 	e.Set(e.shuffled, e.Op(ir.OpSelect, isLowest(source), shuffled, e.Int(ir.I32, 0)))
-	return isLowest(e.lane())
+	return isLowest(ownLane)
 }

@@ -118,8 +118,8 @@ type lowering struct {
 
 	// The plan.
 	tradingSite        *ir.Site // of the barriers that collectives have become, which end no interval
-	tradesAtRendezvous bool     // the collectives are left to it
-	barriersAreProved  bool     // to be convergent, before the emulation of collectives hid that
+	ranks              int      // of the collectives that are to be emulated
+	tradesAtRendezvous bool     // and not by the hardware's own
 	barrierMode        barrierMode
 	coarsening         [3]int // how many blocks of the range each of the hardware's serves
 	isTableBound       bool   // nearly all accesses are to private arrays, at scattered indices
