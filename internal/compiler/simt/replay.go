@@ -19,14 +19,15 @@ func mayFault(v *ir.Value) bool { return v.Op == ir.OpFault || v.IsChecked() }
 func (l *lowering) deferReports() (changed bool) {
 	l.Log.Deferred = l.MayReplay && ir.ContainsFunc(l.Func.Blocks, mayFault) && l.isIdempotent()
 	isSilenced := func(v *ir.Value) bool { return v.IsChecked() && l.Silenced(v.Access().Site) } // and so needs its zero
-	l.mayStray = l.Log.Deferred && !ir.ContainsFunc(l.Func.Blocks, isSilenced) && !l.localMemorySteers()
+	l.mayStray = l.Log.Deferred && !ir.ContainsFunc(l.Func.Blocks, isSilenced) && !l.othersSteer()
 	return false // lowerEffects makes the change
 }
 
 // isIdempotent reports whether a whole launch leaves the same results after one that was given up at any of its polls.
 func (l *lowering) isIdempotent() bool {
 	// A thread that gives up would leave the others of its group to go on with what it has not written.
-	if l.barrierMode > hardwareBarriers || l.barrierMode == hardwareBarriers && ir.Contains(l.Func.Blocks, ir.OpPoll) {
+	cooperates := l.barrierMode == hardwareBarriers || analysis.FindFeatures(l.Func).Collectives
+	if l.barrierMode > hardwareBarriers || cooperates && ir.Contains(l.Func.Blocks, ir.OpPoll) {
 		return false
 	}
 	return !ir.ContainsFunc(l.Func.Blocks, func(v *ir.Value) bool {
@@ -35,10 +36,10 @@ func (l *lowering) isIdempotent() bool {
 	})
 }
 
-// localMemorySteers reports whether what others have written may decide where a thread stores, or whether it does.
+// othersSteer reports whether what others write or shuffle may decide where a thread stores, or whether it does.
 // If not, a wrong value that reaches it can only be stored where the replay will store the right one.
-func (l *lowering) localMemorySteers() bool {
-	if !analysis.FindFeatures(l.Func).LocalMemory {
+func (l *lowering) othersSteer() bool {
+	if has := analysis.FindFeatures(l.Func); !has.LocalMemory && !has.Collectives {
 		return false
 	}
 	var work []*ir.Value
@@ -53,7 +54,7 @@ func (l *lowering) localMemorySteers() bool {
 		}
 	}
 	for seen := map[*ir.Value]bool{}; len(work) > 0; work = work[1:] {
-		if v := work[0]; v.Op == ir.OpLoad && !isBuffer(v.Access().Object) {
+		if v := work[0]; v.Op == ir.OpLoad && !isBuffer(v.Access().Object) || v.IsCollective() {
 			return true
 		} else if !seen[v] {
 			seen[v], work = true, append(work, v.Args...)

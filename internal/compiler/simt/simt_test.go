@@ -181,6 +181,23 @@ func TestOnlyAKernelThatRepeatsHarmlesslyIsReplayed(t *testing.T) {
 	}
 }
 
+// A replay writes over what the first run left, so that must have stored nowhere else.
+func TestALaneThatHasFaultedMisleadsNoOther(t *testing.T) {
+	on := gpusim.Threads(discrete.PTX)
+	e := load(t, on, `kernel void k(global const uchar *places, global uchar *out) {
+		int place = sub_group_broadcast(places[get_global_id(0)], 31);
+		if (get_global_id(0) == 0) out[place & 3] = 1;
+	}`)
+	out := make([]byte, 4)
+	resident, _ := on.Driver.Allocate(4)
+	l := &launch.Launch{Range: launch.Range{Dims: 1, Global: [3]uint64{32, 1, 1}, Local: [3]uint64{32, 1, 1}},
+		Args: []launch.Arg{{Bytes: bytes.Repeat([]byte{2}, 31)}, {Bytes: out, Storage: resident}}}
+	findings, err := e.Run(t.Context(), l)
+	if _ = resident.Download(out, 0); err != nil || len(findings) != 1 || !bytes.Equal(out, []byte{1, 0, 0, 0}) {
+		t.Error(out, findings, err)
+	}
+}
+
 // The loads are moved out of the loop, to where they are out of bounds for work-items that never make them.
 func TestASpeculativeLoadAsksForNoReplay(t *testing.T) {
 	for body, want := range map[string][]byte{
