@@ -17,6 +17,7 @@ import (
 	"github.com/kiln/kiln/internal/frontend/golang"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/runtime/algorithms"
+	"github.com/kiln/kiln/internal/runtime/audit"
 	"github.com/kiln/kiln/internal/runtime/deepcopy"
 	"github.com/kiln/kiln/internal/runtime/kernels"
 	"github.com/kiln/kiln/internal/runtime/queue"
@@ -197,7 +198,7 @@ func (q *Queue) runOnGoMemory(ctx context.Context, l *deepcopy.Launch) error {
 		l.Caller.Log = registry.Log(registry.LogAcc)
 		return space.Run(ctx, l)
 	case q.setting.checks == check.All:
-		return l.Bounded(ctx)
+		return audit.Traced(ctx, l).Bounded(ctx)
 	}
 	return l.InPlace()
 }

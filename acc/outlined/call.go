@@ -4,6 +4,7 @@ package outlined
 // CPU allocates nothing.
 
 import (
+	"context"
 	"errors"
 	"math/bits"
 	"reflect"
@@ -114,7 +115,7 @@ func (c *Call) Do() {
 	default:
 		c.directive.isAsync = false
 		c.directive.wait()
-		if raise(c.within()); c.serial != "" {
+		if raise(c.within(context.Background())); c.serial != "" {
 			c.fetchData()
 		}
 	}
@@ -124,7 +125,8 @@ func (c *Call) Do() {
 func (c *Call) End() Outcome {
 	outcome := c.Outcome
 	if c.directive.isAsync && c.serial == "" {
-		c.directive.perform(c.within)
+		c.directive.wait()
+		execute.AsyncLoop(c.directive.queue, c.directive.after, c.loop.Place, c.within)
 		return outcome
 	}
 	c.fields.SetZero()
@@ -188,22 +190,22 @@ func (c *Call) fetchData() {
 }
 
 // within runs the loop in the region of its own data clauses.
-func (c *Call) within() error {
+func (c *Call) within(ctx context.Context) error {
 	if len(c.directive.data) == 0 {
-		return c.run()
+		return c.run(ctx)
 	}
 	region, err := c.directive.onDevice().Begin()
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.run(), region.End())
+	return errors.Join(c.run(ctx), region.End())
 }
 
-func (c *Call) start(k *execute.Kernel, fields reflect.Value) error {
-	return c.setting.Run(k, c.global, c.group, fields, c.iteration)
+func (c *Call) start(ctx context.Context, k *execute.Kernel, fields reflect.Value) error {
+	return c.setting.Run(ctx, k, c.global, c.group, fields, c.iteration)
 }
 
-func (c *Call) run() error {
+func (c *Call) run(ctx context.Context) error {
 	if c.iterations == 0 {
 		return nil
 	}
@@ -215,7 +217,7 @@ func (c *Call) run() error {
 	if c.plan != c.latestPlan {
 		c.latestPlan, c.latestKernel = c.plan, c.code.With(c.plan.Changes)
 	}
-	err := c.start(c.latestKernel, c.fields)
+	err := c.start(ctx, c.latestKernel, c.fields)
 	isTied := false
 	for _, own := range c.copies {
 		isTied = own.combine() || isTied
@@ -239,7 +241,7 @@ func (c *Call) runDry() {
 	if c.plan.Inspector != nil {
 		c.findings = c.inspect()
 	} else if changes, ok := c.analysis().DryRun(); ok {
-		c.findings = c.start(c.code.With(changes), c.fields)
+		c.findings = c.start(context.Background(), c.code.With(changes), c.fields)
 	}
 }
 
@@ -254,7 +256,7 @@ func (c *Call) inspect() error {
 		table, fields := make(depend.Table, min(size, maxCells)+1), reflect.New(inspector.Fields()).Elem()
 		reflect.NewAt(c.code.Fields(), unsafe.Pointer(fields.UnsafeAddr())).Elem().Set(c.fields)
 		*(*depend.Table)(fields.Field(c.next).Addr().UnsafePointer()) = table
-		err := c.start(inspector, fields)
+		err := c.start(context.Background(), inspector, fields)
 		for _, own := range c.copies {
 			own.reset()
 		}

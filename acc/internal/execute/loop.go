@@ -54,7 +54,8 @@ func (k *Kernel) With(changes golang.Changes) *Kernel {
 }
 
 // Run launches a loop, and waits for it.
-func (s *Setting) Run(k *Kernel, global, group [3]int, fields reflect.Value, iteration func([3]uint64) string) error {
+func (s *Setting) Run(ctx context.Context, k *Kernel, global, group [3]int, fields reflect.Value,
+	iteration func([3]uint64) string) error {
 	if s.err != nil {
 		return s.err
 	}
@@ -62,7 +63,7 @@ func (s *Setting) Run(k *Kernel, global, group [3]int, fields reflect.Value, ite
 		defer s.logLaunch(k, global, time.Now())
 	}
 	over := kiln.Range3(global[0], global[1], global[2]).Group(group[0], group[1], group[2])
-	return s.queue.Run(context.Background(), over, golang.OutlinedCall{Loop: &k.loop, Args: fields, Iteration: iteration})
+	return s.queue.Run(ctx, over, golang.OutlinedCall{Loop: &k.loop, Args: fields, Iteration: iteration})
 }
 
 func (s *Setting) logLaunch(k *Kernel, global [3]int, start time.Time) {

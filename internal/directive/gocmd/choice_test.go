@@ -76,6 +76,16 @@ func TestTheChoiceOfALaunchDoesNotShow(t *testing.T) {
 			}
 		}
 	})
+	t.Run("in mistakes with queues", func(t *testing.T) {
+		const race = "queues.go 11 command-race: the loop at queues.go:11 writes a[%d], which the loop at queues.go:11 " +
+			"writes, and nothing orders queues 2 and 1: give it wait(1)\n"
+		want := "halves <nil> [1 1]\nhalves " + fmt.Sprintf(race, 50) + "order <nil> [7 3]\norder " + fmt.Sprintf(race, 0) +
+			"write <nil> [1 15]\nwrite queues.go 11 host-access: the host changed elements of a that the loop at " +
+			"queues.go:11 uses, before it had waited for that: put wait(1) first\nread <nil> [1 1]\nread <nil> [1 -1]\n"
+		if got := run(t, "queues", "KILN_CHECKS=all"); got != want {
+			t.Errorf("%s", diff.Diff("want", []byte(want), "got", []byte(got)))
+		}
+	})
 	t.Run("but in the log", func(t *testing.T) {
 		log := run(t, "floats", "KILN_LOG=acc")
 		for _, entry := range []string{"floats.go:5 runs in order: it is too short", "floats.go:5 on cpu"} {

@@ -34,23 +34,32 @@ func (t *Trace) Around(run func() error) func() error {
 			if m == nil || t.kernel.Params[i].Object.IsShadow || !t.isParallel && !t.mayAlias(i) {
 				continue
 			}
-			block, err := alloc.Allocate(2 * roundUp(len(m.Bytes)))
+			finish, err := record(&t.launch.Args[i], m.Bytes, &t.spans[i])
 			if err != nil {
-				return fmt.Errorf("the record of what the launch touches: %w", err)
+				return err
 			}
-			arg, start := &t.launch.Args[i], spanOf(m.Bytes).start
-			arg.Reads, arg.Writes = block.Bytes[:len(m.Bytes)], block.Bytes[roundUp(len(m.Bytes)):][:len(m.Bytes)]
-			defer func() {
-				t.spans[i] = [uses][]span{
-					reads: runsOf(arg.Reads, launch.Touched, start), writes: runsOf(arg.Writes, launch.Touched, start),
-					updatesAtomically: runsOf(arg.Writes, launch.TouchedAtomically, start),
-				}
-				arg.Reads, arg.Writes = nil, nil
-				block.Free()
-			}()
+			defer finish()
 		}
 		return run()
 	}
+}
+
+// record has the next launch mark what it touches of an argument's memory. finish then gives that as spans.
+func record(arg *launch.Arg, memory []byte, spans *[uses][]span) (finish func(), err error) {
+	size, start := len(memory), spanOf(memory).start
+	block, err := alloc.Allocate(2 * roundUp(size))
+	if err != nil {
+		return nil, fmt.Errorf("the record of what the launch touches: %w", err)
+	}
+	arg.Reads, arg.Writes = block.Bytes[:size], block.Bytes[roundUp(size):][:size]
+	return func() {
+		*spans = [uses][]span{
+			reads: runsOf(arg.Reads, launch.Touched, start), writes: runsOf(arg.Writes, launch.Touched, start),
+			updatesAtomically: runsOf(arg.Writes, launch.TouchedAtomically, start),
+		}
+		arg.Reads, arg.Writes = nil, nil
+		block.Free()
+	}, nil
 }
 
 func roundUp(size int) int64 { return int64(size+alloc.Alignment-1) &^ (alloc.Alignment - 1) }

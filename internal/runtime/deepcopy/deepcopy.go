@@ -151,4 +151,13 @@ func (l *Launch) bindFlat() {
 	}
 }
 
+// InPlace reports whether a running launch has the root's own memory as its argument, and if so gives where the root
+// points and the size of its elements.
+func (root *Root) InPlace() (address, element uintptr, is bool) {
+	if root.Arg == nil || !root.isUsed() || !spanOf(root.Arg.Bytes).overlaps(root.target) {
+		return 0, 0, false
+	}
+	return root.target.from(), root.element.size, true
+}
+
 func (root *Root) isUsed() bool { return root.target.size > 0 && root.Path.IsUsed() }

@@ -7,7 +7,9 @@ import (
 )
 
 func main() {
-	map[string]func(){"floats": floats, "faults": faults, "clauses": clauses, "allocations": allocations}[os.Args[1]]()
+	map[string]func(){
+		"floats": floats, "faults": faults, "clauses": clauses, "allocations": allocations, "queues": queues,
+	}[os.Args[1]]()
 }
 
 // noise has sums that depend on their order.
