@@ -18,7 +18,7 @@ import (
 type Finding struct {
 	// Kind is "compile-error", "out-of-bounds", "null-pointer", "division-by-zero", "panic", "barrier-divergence",
 	// "timeout", "group-size", "host-pointer", "image-bounds", "image-type" or "data-race"; with KILN_CHECKS=all, also
-	// "uninitialized", "misaligned" and others.
+	// "uninitialized", "misaligned" and others; with KILN_STRICT=1 as well, "nan", "overflow" and "portability".
 	Kind         string
 	File         string // empty if it has no place
 	Line, Column int

@@ -342,6 +342,18 @@ func TestFindings(t *testing.T) {
 	}
 }
 
+func TestStrictFindsWhereANaNWasMade(t *testing.T) {
+	t.Setenv("KILN_CHECKS", "all")
+	for _, strict := range []string{"", "1"} {
+		t.Setenv("KILN_STRICT", strict)
+		err := must(kiln.NewQueue()).Run(t.Context(), kiln.Range1(2), selfQuotient{[]float32{1, 0}})
+		if f, _ := errors.AsType[*kiln.Finding](err); strict == "" && err != nil ||
+			strict != "" && (f == nil || f.Kind != "nan" || f.WorkItem[0] != 1) {
+			t.Errorf("KILN_STRICT=%s: got %v", strict, err)
+		}
+	}
+}
+
 func TestContextEndsALaunch(t *testing.T) {
 	q, k := must(kiln.NewQueue()), spin{filled[int32](0).ReadWriter()}
 	ctx, cancel := context.WithCancel(t.Context())

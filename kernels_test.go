@@ -353,3 +353,8 @@ func (k scatter) Run(it work.Item) { k.Parts[it.Global(0)][0] = k.All[len(k.All)
 type doubling struct{}
 
 func (doubling) Apply(x int32) int32 { return 2 * x }
+
+// selfQuotient divides each number by itself.
+type selfQuotient struct{ Data []float32 }
+
+func (k selfQuotient) Run(it work.Item) { k.Data[it.Global(0)] /= k.Data[it.Global(0)] }

@@ -27,9 +27,10 @@ import (
 
 // Queue launches kernels on a device. It may be used from many goroutines, and needs no closing.
 type Queue struct {
-	device  Device
-	setting setting
-	target  atomic.Pointer[algorithms.Target] // nil until an algorithm has needed it
+	device   Device
+	setting  setting
+	isStrict bool
+	target   atomic.Pointer[algorithms.Target] // nil until an algorithm has needed it
 
 	mu     sync.Mutex
 	inner  *queue.Queue
@@ -57,7 +58,7 @@ func NewQueue(options ...Option) (*Queue, error) {
 		return nil, err
 	}
 	jit.ServeProfiles()
-	return &Queue{device: d, setting: setting{d.device.Info(), checks}}, nil
+	return &Queue{device: d, setting: setting{d.device.Info(), checks}, isStrict: registry.Strict()}, nil
 }
 
 // Device describes the queue's device.
@@ -171,7 +172,7 @@ func (q *Queue) launch(ctx context.Context, c *call) (err error) {
 		}
 		c.queue, c.loaded, c.executable = q, code, executable
 	}
-	c.ctx, c.launch.Output = ctx, os.Stdout
+	c.ctx, c.launch.Output, c.launch.Strict = ctx, os.Stdout, q.isStrict
 	if len(c.memory.Roots) == 0 {
 		return c.run()
 	}

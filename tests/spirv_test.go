@@ -20,6 +20,7 @@ var lostInSPIRV = map[string]string{
 	"checks/partly-outside":           "a struct is copied by other parts than its fields",
 	"checks/whole-arrays":             "an array that becomes a pointer loses its bounds",
 	"reports/overrun-into-next-field": "an array that becomes a pointer loses its bounds",
+	"strict/folded":                   "Clang folds constants, and does not say that arithmetic on vectors is signed",
 	"uninitialized/lifetimes":         "unoptimised code does not say where a variable's life starts again",
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	strictHelp   = "make all checks, and also report the races that are usually harmless"
+	strictHelp   = "make all checks, and also report what is suspect but often harmless"
 	subGroupHelp = "`N` work-items to a sub-group: 8, 16 or 32 (the default)"
 )
 

@@ -157,7 +157,11 @@ func (c *Collector) Findings() []Finding {
 	if c.timeout != nil {
 		summaries = append(summaries, c.timeout)
 	}
-	return lists.Map(summaries, c.word)
+	findings := lists.Map(summaries, c.word)
+	if c.launch.Strict {
+		return Merge(nil, findings) // One operation's NaNs may reach several stores.
+	}
+	return findings
 }
 
 func (c *Collector) summaryOf(site *ir.Site) *summary {

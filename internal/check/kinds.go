@@ -32,6 +32,18 @@ const (
 	Uninitialized = "uninitialized"
 )
 
+// The kinds that only a strict launch reports.
+const (
+	// Overflow's details are the operands' bits, of Site.Bytes each. Site.Note is the operator or the function, or empty
+	// for a conversion, and Site.Hint the type that is too small.
+	Overflow = "overflow"
+	// NaN's site is a store, and its finding is at the NaN's origin. The detail has 16 bits that are the origin's place in
+	// Site.Peers, plus one. That one's Note is the operator or the function.
+	NaN = "nan"
+	// Portability is met by no work-item. Site.Note is the message, and Site.Hint the remedy.
+	Portability = "portability"
+)
+
 // The kinds of finding that come from the host's side of a launch, and so have no site.
 const (
 	WrongOutput = "wrong-output"
@@ -77,6 +89,9 @@ var kindSummaries = map[string]string{
 	AsyncCopy:         "An async copy or its event is misused.",
 	DataRace:          "Two work-items touch the same memory with nothing to order them.",
 	Uninitialized:     "A value that was never set is used.",
+	Overflow:          "A number does not fit the integer type that it is computed in or converted to.",
+	NaN:               "An operation makes a NaN from numbers, and it reaches an output.",
+	Portability:       "A kernel or launch relies on what other drivers or common GPUs do not allow.",
 }
 
 // The kinds of site that are reported as another kind, or not at all.

@@ -29,7 +29,9 @@ func (c *Collector) word(t *summary) Finding {
 		w.putInSYCL()
 	}
 	pos := t.pos
-	if t.first.Site != nil {
+	if t.kind == NaN {
+		pos = t.first.maker().Pos
+	} else if t.first.Site != nil {
 		pos = t.first.Site.Pos
 	}
 	f := Finding{
@@ -49,6 +51,8 @@ func (t *summary) related() source.Pos {
 	switch {
 	case t.kind == Uninitialized && t.first.origin() != nil:
 		return t.first.origin().Pos
+	case t.kind == NaN:
+		return t.pos
 	case t.kind == DataRace && t.first.Site.Kind == UnfinishedCopy:
 		return t.first.Site.Peers[0].Pos
 	case t.kind == DataRace:
@@ -86,6 +90,10 @@ func (c *Collector) wordingOf(t *summary) wording {
 		return c.dataRace(t)
 	case Uninitialized:
 		return c.uninitialized(t)
+	case Overflow:
+		return overflow(&t.first)
+	case NaN:
+		return c.madeNaN(&t.first)
 	case Misaligned:
 		return c.misaligned(t)
 	case Access:
@@ -214,11 +222,13 @@ func (c *Collector) boundsRemedy(t *summary, offset, size int64) string {
 	object, unit := site.Object, max(site.Object.ElemSize, 1)
 	id, last := l.GlobalID(t.first.Group, t.first.Item)[0], l.Offset[0]+l.Global[0]
 	switch {
+	case hasWrapped(offset/unit, size/unit):
+		return wrappedIndex(offset/unit) + ": compute it in long or size_t; --strict finds the operation"
 	case offset < 0:
 		return "the index is negative: test for the edge before the access, or clamp the index"
 	case offset/unit >= 1<<31 && offset/unit < 1<<32 && offset/2 > size:
-		return fmt.Sprintf("the index is %d taken as unsigned: test for the edge before subtracting, or use a signed index",
-			int32(offset/unit))
+		return fmt.Sprintf("the index is %d taken as unsigned, so it has wrapped: "+
+			"test for the edge before subtracting, or use a signed index", int32(offset/unit))
 	case !c.isArgument(object):
 		return "keep the index below the size, or declare " + c.describe(object) + " larger"
 	case object.Space == ir.Local && c.kernel.Reversed:

@@ -34,6 +34,9 @@ func (c *Collector) goWording(fault *Fault) (w wording, ok bool) {
 		size := [...]string{"length", "width", "height", "depth"}[details[2]&3]
 		w.message = fmt.Sprintf("%s %d is out of range%s with %s %d", index, details[0], of, size, details[1])
 		remedy = "test the index first, or launch a range that fits the data"
+		if hasWrapped(details[0], details[1]) {
+			remedy = wrappedIndex(details[0]) + ": compute it in int"
+		}
 	case SliceRange:
 		w.message = fmt.Sprintf("slice bounds [%d:%d] are out of range%s with capacity %d", details[0], details[1], of,
 			details[2])

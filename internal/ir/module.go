@@ -38,6 +38,8 @@ type Kernel struct {
 	Fitted bool
 	// Resident, if not zero, is how many groups should share the registers of a GPU's compute unit.
 	Resident int
+	// Unportable has the places where the kernel's program breaks a rule of its language that kiln does not insist on.
+	Unportable []*Site
 }
 
 // Label is what messages call the kernel.

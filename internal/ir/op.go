@@ -106,6 +106,9 @@ const (
 	OpMark    // (values of the variables in scope...) tells a debugger where the work-item is; Aux is a *Mark
 	OpFault   // (bool, integer details...) records a fault at Aux, a *Site, if the condition holds
 	OpForget  // Aux, a private *Object, is declared anew and so holds no value; only for the checks, which remove it
+	// (result, float arguments...) the result of the built-in function that Aux names; only for the check for NaNs, which
+	// removes it
+	OpReturned
 
 	// Collectives. A work-item of the sub-group that is elsewhere counts as zeros. From StageCore on, Imm is the
 	// size of a full sub-group. A work-item's place in its sub-group is its lane.
@@ -347,6 +350,8 @@ var ops = [opCount]OpInfo{
 	OpMark:    special("mark", -1, Writes, front|core),
 	OpFault:   special("fault", -1, Writes, item),
 	OpForget:  special("forget", 0, Writes, front|core),
+
+	OpReturned: special("returned", -1, Pinned, front|core),
 
 	OpSubGroupShuffle:   special("subgroupshuffle", 2, Writes, scalars),
 	OpSubGroupBallot:    special("subgroupballot", 1, Writes, scalars),

@@ -12,7 +12,7 @@ var (
 	roleNames      = []string{"none", "field", "heap", "directory", "rooms", "shortcut"}
 	imageNames     = []string{"none", "1d", "1dbuffer", "1darray", "2d", "2darray", "3d"}
 	texelNames     = []string{"float", "int", "uint", "bits8", "bits16", "bits32"}
-	flagNames      = []string{"volatile", "checked", "fusable", "narrow", "unshared", "basereadable", "streaming"}
+	flagNames      = []string{"volatile", "checked", "fusable", "narrow", "unshared", "basereadable", "streaming", "fits"}
 	inputNames     = []string{
 		"workdim", "globalsize", "localsize", "numgroups", "globaloffset", "value", "size", "address",
 		"width", "height", "depth", "layers", "order", "type", "rowpitch", "slicepitch",
@@ -199,7 +199,7 @@ func withAux[T any](c *coder, v *Value, record func(*T)) {
 
 func (c *coder) auxiliary(v *Value) {
 	switch v.Op {
-	case OpUninit, OpPtrField:
+	case OpUninit, OpPtrField, OpReturned:
 		withAux(c, v, func(name *string) { c.text("name=", name) })
 	case OpAddress, OpForget:
 		withAux(c, v, func(o **Object) { reference(c, "@", o, &c.objects) })

@@ -43,11 +43,14 @@ const (
 	// Streaming on an unmasked OpWrite of a whole register, to an address aligned to its size, bypasses the caches.
 	// Other threads see it once the code has returned or made a request.
 	Streaming
+	// Fits, only in StageFront, is on signed arithmetic or a conversion to an integer whose result the language leaves
+	// undefined unless it fits its type. Mem is that type, if it is narrow. It is for checks: the result still wraps.
+	Fits
 )
 
 // Effect is the operation's effect, given its flags.
 func (v *Value) Effect() Effect {
-	if v.Flags&(Volatile|Checked) != 0 {
+	if v.Flags&(Volatile|Checked|Fits) != 0 {
 		return Writes
 	}
 	return ops[v.Op].Effect

@@ -304,6 +304,8 @@ func (r *rule) front() bool {
 	switch pointer := scalar(Ptr); r.Op {
 	case OpUninit:
 		r.require(isData(r.Type), "a type")
+	case OpReturned:
+		r.require(r.Type.IsFloat() && r.arg(0) == formOf(r.Value) && len(r.Args) > 1, "a float result and its arguments")
 	case OpParam:
 		if r.require(r.Imm < uint64(len(r.f.Params)) && r.Block == r.f.Entry(), "a parameter, and to be in the entry") {
 			r.is(scalar(r.f.Params[r.Imm]))

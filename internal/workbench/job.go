@@ -22,7 +22,7 @@ type Job struct {
 	Launch       int    // which of a saved job's launches the range is for, from 1; 0 to go by Kernel
 
 	Device, Checks string // empty for the environment's or the default
-	Strict         bool   // also report the races that are usually harmless
+	Strict         bool   // also report what is suspect but often harmless
 
 	Global, Local, Offset string
 	ChoosesLocal          bool     // an empty Local overrides a saved job's too

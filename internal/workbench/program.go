@@ -142,7 +142,7 @@ func (p *program) compileGo(job *Job, text []byte) (err error) {
 // Checks returns the level that a flag or the environment names. Being strict needs every check.
 func Checks(name string, strict bool) (check.Level, error) {
 	if strict && cmp.Or(name, "all") != "all" {
-		return check.All, fmt.Errorf("--strict is about races, which --checks %s does not look for: leave one out", name)
+		return check.All, fmt.Errorf("--strict adds to --checks all, not to --checks %s: leave one out", name)
 	} else if strict {
 		return check.All, nil
 	}

@@ -33,6 +33,8 @@ type instance struct {
 	meeting  string // what findings call its barriers, if not that
 	cold     bool   // the call is rarely made
 	inLoop   bool
+	converts bool // it is a built-in conversion that does not saturate
+	isNamed  bool // it is, or is within, a built-in whose results get an ir.OpReturned
 	firstVar uint64
 	values   []*ir.Value // copies, by the original's ID
 	heads    []*ir.Block // where each block's copy starts and, after the calls in it, ends
@@ -162,6 +164,9 @@ func (in *inliner) copyValue(v *ir.Value, it *instance) *ir.Value {
 	for i, arg := range c.Args {
 		c.Args[i] = in.mapped(arg, it)
 	}
+	if c.Flags&ir.Fits != 0 {
+		in.checkFit(c, v, it)
+	}
 	in.adjust(c, v, it)
 	return in.b.Block.Append(c)
 }
@@ -244,6 +249,9 @@ func (in *inliner) copyCall(call *ir.Value, it *instance, inLoop bool) {
 	if callee.Library && !it.library && !in.shallow && in.level != check.Off {
 		in.checkSubGroupCall(callee, inner.args)
 	}
+	if callee.Library && !in.shallow && in.isStrict() {
+		in.checkBuiltinCall(callee, it, inner)
+	}
 	switch {
 	case in.shallow:
 		it.tuples[call] = emitCall(in.b, ir.OpCall, ir.OpExtract, callee, 0, inner.args)
@@ -257,6 +265,9 @@ func (in *inliner) copyCall(call *ir.Value, it *instance, inLoop bool) {
 		}
 		if callee.Library && callee.Name == "__value_in" && in.level == check.All {
 			results[0] = in.unsetIfAbsent(results[0], inner.args[1])
+		}
+		if inner.isNamed && !it.isNamed {
+			in.nameResults(callee, inner, results)
 		}
 		it.tuples[call] = results
 	}

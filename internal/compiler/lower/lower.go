@@ -46,6 +46,9 @@ type lowering struct {
 	asyncCopies map[source.Pos]bool // not nil if any async function is called
 }
 
+// isStrict reports whether what is suspect but often harmless is checked too.
+func (l *lowering) isStrict() bool { return l.level == check.All && l.launch != nil && l.launch.Strict }
+
 // forFunc returns the state for lowering another function of the same kernel.
 func (l *lowering) forFunc(f *ir.Func) *lowering {
 	other := *l
@@ -157,9 +160,12 @@ func Key(kernel *ir.Kernel, l *launch.Launch) string {
 }
 
 // Usage is the memory of the variables that a kernel and the functions it calls declare. Lowering may need less.
-func Usage(kernel *ir.Kernel) launch.Usage {
+func Usage(kernel *ir.Kernel) launch.Usage { return usageOf(Objects(kernel)) }
+
+// Objects lists the objects that a kernel and the functions it calls refer to.
+func Objects(kernel *ir.Kernel) []*ir.Object {
 	if kernel.Entry.Stage == ir.StageCore {
-		return usageOf(kernel.Entry.Objects())
+		return kernel.Entry.Objects()
 	}
 	var objects []*ir.Object
 	seen := map[any]bool{}
@@ -168,7 +174,7 @@ func Usage(kernel *ir.Kernel) launch.Usage {
 			seen[v.Aux], objects = true, append(objects, v.Aux.(*ir.Object))
 		}
 	}
-	return usageOf(objects)
+	return objects
 }
 
 // reachedValues yields the values of a kernel in StageFront, and of the functions that it calls.

@@ -63,5 +63,13 @@ func folded(f *ir.Func, v *ir.Value) *ir.Value {
 		}
 		return nil
 	}
-	return build.Simplified(f, v.Op, v.Type, v.Args)
+	if v.Flags&ir.Fits != 0 {
+		return nil // It is in a prepared body, and its check is still to come.
+	}
+	simpler := build.Simplified(f, v.Op, v.Type, v.Args)
+	if simpler != nil && v.Op.Info().Class == ir.FloatMath &&
+		ir.Eval(ir.OpFNe, ir.Bool, v.Type, simpler.Imm, simpler.Imm, 0) != 0 {
+		return nil // The check for NaNs must see where one is made.
+	}
+	return simpler
 }

@@ -13,6 +13,7 @@ func TestPasses(t *testing.T) {
 		if arg := &c.Launch.Args[0]; c.Settings["first-argument"] == "recorded" {
 			arg.Reads, arg.Writes = make([]byte, len(arg.Bytes)), make([]byte, len(arg.Bytes))
 		}
+		c.Launch.Strict = c.Settings["strict"] == "yes"
 		_, err := sanitize.Kernel(c.Options, c.Kernel, c.Launch)
 		return err
 	})

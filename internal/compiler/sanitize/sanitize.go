@@ -54,6 +54,7 @@ type sanitizer struct {
 // Pipeline is the passes that Kernel runs after lowering.
 var Pipeline = pass.Pipeline[*sanitizer]{
 	pass.Required("check-host-access", (*sanitizer).checkHostAccess).Then(finish),
+	pass.Required("check-nans", (*sanitizer).checkNaNs),
 	pass.Required("check-uninitialized", (*sanitizer).checkUninitialized).Then(finish),
 	pass.Required("check-races", (*sanitizer).checkRaces).Then(finish),
 	pass.Required("mark-touches", (*sanitizer).markTouches).Then(finish),

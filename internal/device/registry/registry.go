@@ -66,6 +66,9 @@ func Checks(name string) (check.Level, error) {
 	return level, err
 }
 
+// Strict reports whether KILN_STRICT asks launches with every check for what is suspect but often harmless.
+func Strict() bool { return variable("KILN_STRICT") == "1" }
+
 // Entry is a known device, and what it is or why it cannot be used.
 type Entry struct{ Name, Description string }
 

@@ -50,6 +50,7 @@ func (e *sanitized) Release() {
 }
 
 func (e *sanitized) Run(ctx context.Context, l *launch.Launch) (findings []check.Finding, err error) {
+	given := l
 	if l, err = l.Prepared(e.kernel); err != nil {
 		return nil, err
 	}
@@ -57,6 +58,8 @@ func (e *sanitized) Run(ctx context.Context, l *launch.Launch) (findings []check
 	err = e.with(ctx, l, func(code device.Executable, bound *launch.Launch) { findings, runErr = code.Run(ctx, bound) })
 	if err != nil {
 		return Outcome(e.kernel, l, err)
+	} else if l.Strict {
+		findings = append(findings, check.Unportable(e.kernel, given, lower.Objects(e.kernel))...)
 	}
 	return findings, runErr
 }

@@ -45,7 +45,7 @@ func Compile(file *source.File, options Options) (*ir.Module, source.Diagnostics
 func CompileUnit(file *source.File, options Options) (*Unit, source.Diagnostics) {
 	var diagnostics source.Diagnostics
 	var tokens []preprocess.Token
-	r := &diag.Reporter{Log: &diagnostics}
+	r := &diag.Reporter{Log: &diagnostics, NoWarnings: options.Primitives}
 	unit := &Unit{Version: options.version(), Marks: options.Marks, Primitives: options.Primitives}
 	unit.NonUniform, unit.SubGroupSize = unit.Version >= 200 && !options.UniformGroups, options.SubGroupSize
 	r.Guard(func() source.Pos { return source.Pos{File: file, Line: 1, Column: 1} }, func() {
@@ -55,9 +55,10 @@ func CompileUnit(file *source.File, options Options) (*Unit, source.Diagnostics)
 		syntax := parser.Options{SinglePrecisionConstants: options.SinglePrecisionConstants, HasExtension: hasExtension}
 		parser.Parse(tokens, syntax, typecheck.New(unit, typecheck.NewLibrary(unit.Version), false, r), r)
 	}
-	if diagnostics = options.treatWarnings(diagnostics); diagnostics.HasErrors() {
+	if diagnostics = options.treatWarnings(diagnostics, r); diagnostics.HasErrors() {
 		return nil, diagnostics
 	}
+	unit.Unportable = r.Unportable
 	return unit, diagnostics
 }
 
@@ -104,13 +105,15 @@ func libraryParser(library *typecheck.Library, log *source.Diagnostics) irgen.Li
 	}
 }
 
-func (o *Options) treatWarnings(diagnostics source.Diagnostics) source.Diagnostics {
+func (o *Options) treatWarnings(diagnostics source.Diagnostics, r *diag.Reporter) source.Diagnostics {
 	if o.NoWarnings {
 		return slices.DeleteFunc(diagnostics, func(d source.Diagnostic) bool { return d.Severity == source.Warning })
 	}
 	if o.WarningsAreErrors {
-		for i := range diagnostics {
-			diagnostics[i].Severity = source.Error
+		for i, d := range diagnostics {
+			if !r.IsAdvice(d) {
+				diagnostics[i].Severity = source.Error
+			}
 		}
 	}
 	return diagnostics

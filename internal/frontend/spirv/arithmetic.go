@@ -130,6 +130,9 @@ func (f *function) applyRule(r rule, in instruction, t *typ) []*ir.Value {
 			return f.op(ir.OpNot, x)
 		}
 		v := f.op(r.op, x, y)
+		if v != x && v != y && number.bits == int(v.Type.Bits()) && f.isSigned(r.op) {
+			f.mustFit(v, ir.MemNone)
+		}
 		if r.changes&eitherWay != 0 {
 			v = f.op(ir.OpOr, v, f.op(r.op, y, x))
 		}
@@ -143,6 +146,19 @@ func (f *function) applyRule(r rule, in instruction, t *typ) []*ir.Value {
 		}
 		return v
 	}, left, right)
+}
+
+// isSigned reports whether the result that is being made is of signed arithmetic, which may overflow.
+func (f *function) isSigned(op ir.Op) bool {
+	return op == ir.OpDivS || op == ir.OpRemS ||
+		op >= ir.OpAdd && op <= ir.OpMul && f.isAsWritten && f.isDecorated(f.result, decorationNoSignedWrap)
+}
+
+// mustFit flags an operation for the check for overflow.
+func (f *function) mustFit(v *ir.Value, narrow ir.Mem) {
+	if f.isAsWritten && !v.IsConst() {
+		v.Flags, v.Mem = v.Flags|ir.Fits, narrow
+	}
 }
 
 // mayFuse reports whether the result that is being made may be part of a fused multiply-add.

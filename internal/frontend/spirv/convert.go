@@ -30,6 +30,15 @@ var conversions = map[opcode]conversion{
 	opConvertFToBF16: {from: floatKind, to: intKind}, opConvertBF16ToF: {from: intKind, to: floatKind},
 }
 
+type narrowInteger struct {
+	bits     int
+	isSigned bool
+}
+
+var narrowIntegers = map[narrowInteger]ir.Mem{
+	{8, true}: ir.MemS8, {8, false}: ir.MemU8, {16, true}: ir.MemS16, {16, false}: ir.MemU16,
+}
+
 func (f *function) convert(in instruction, t *typ) []*ir.Value {
 	if in.op == opBitcast {
 		return f.bitcast(in, f.operand(in, 0), t)
@@ -87,7 +96,10 @@ func (f *function) convertScalar(x *ir.Value, from, to *typ, c conversion) *ir.V
 	case x.Type == target:
 		return f.narrow(x, to)
 	}
-	return f.narrow(build.Convert(f.Builder, op, target, x), to)
+	if x = build.Convert(f.Builder, op, target, x); c.to == intKind {
+		f.mustFit(x, narrowIntegers[narrowInteger{to.bits, c.toSigned}])
+	}
+	return f.narrow(x, to)
 }
 
 // resize converts between integers.

@@ -27,6 +27,8 @@ type function struct {
 	arguments  *arguments // of a kernel
 	locals     []local    // that a debugger is shown
 	marked     int32      // the line of the block's latest mark
+	// isAsWritten says that no optimiser has moved an operation out of the condition that keeps it from overflowing.
+	isAsWritten bool
 }
 
 // value is an IR value for each scalar in a SPIR-V one.
@@ -166,6 +168,7 @@ func (p *part) start(name id) (f *function, params, blocks []instruction) {
 	in.require(in.op == opFunction && blocks != nil, "to be a function with a body")
 	p.spend(len(p.names[name]) / 8)
 	f = p.newFunction(&ir.Func{Name: shortName(p.names[name])})
+	f.isAsWritten = in.word(2)&(controlDontInline|controlOptNone) != 0
 	f.describe(in, blocks)
 	f.At = f.Pos
 	return f, params, blocks

@@ -17,6 +17,9 @@ const (
 	decorationSpecID, decorationPacked, decorationBuiltIn, decorationVolatile, decorationConstant = 1, 10, 11, 21, 22
 	decorationSaturated, decorationParameter, decorationRounding, decorationFastMath              = 28, 38, 39, 40
 	decorationLinkage, decorationAlignment, decorationOldHostAccess, decorationHostAccess         = 41, 44, 6147, 6188
+	decorationNoSignedWrap                                                                        = 4469
+
+	controlDontInline, controlOptNone = 0x2, 0x10000
 
 	attributeZeroExtend, attributeByValue, attributeNoAlias, attributeNoWrite = 0, 2, 4, 6
 

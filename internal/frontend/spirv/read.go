@@ -224,7 +224,7 @@ func (u *Unit) decorate(target id, d instruction) {
 			return
 		}
 	case decorationPacked, decorationBuiltIn, decorationVolatile, decorationConstant, decorationSaturated,
-		decorationRounding, decorationFastMath, decorationAlignment:
+		decorationRounding, decorationFastMath, decorationAlignment, decorationNoSignedWrap:
 	default:
 		return
 	}

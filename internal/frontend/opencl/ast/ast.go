@@ -12,12 +12,13 @@ import (
 // Unit is a source file that has been checked but not linked. It may be linked any number of times, also at once.
 type Unit struct {
 	Functions    []*Function
-	Variables    []*Symbol // those that other units can see
-	Version      int       // of the language, as __OPENCL_C_VERSION__ gives it
-	NonUniform   bool      // its code allows for a group size that does not divide the range
-	SubGroupSize int       // of the kernels that require none, or 0
-	Marks        bool      // add an ir.Mark before each statement, for a debugger
-	Primitives   bool      // it may call the built-in library's primitives
+	Variables    []*Symbol  // those that other units can see
+	Version      int        // of the language, as __OPENCL_C_VERSION__ gives it
+	NonUniform   bool       // its code allows for a group size that does not divide the range
+	SubGroupSize int        // of the kernels that require none, or 0
+	Marks        bool       // add an ir.Mark before each statement, for a debugger
+	Primitives   bool       // it may call the built-in library's primitives
+	Unportable   []*ir.Site // where it breaks a rule that kiln does not insist on
 }
 
 // SymbolKind says what a name is declared as.

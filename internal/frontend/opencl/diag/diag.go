@@ -4,15 +4,29 @@
 // the results of the others, and it means that no ill-typed node is ever built.
 package diag
 
-import "github.com/kiln/kiln/internal/source"
+import (
+	"fmt"
+
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/source"
+)
 
 // Reporter adds to a build's log.
 type Reporter struct {
 	Log        *source.Diagnostics
 	NoWarnings bool
+	Unportable []*ir.Site // what Toleratef has reported
 
+	advice            map[advice]bool
+	allowances        check.Allowances
 	errors, abandoned int
 	abandoning        bool // the panic under way ends only a construct, not the compilation
+}
+
+type advice struct {
+	pos     source.Pos
+	message string
 }
 
 // stop is the panic that follows a reported error.
@@ -22,6 +36,33 @@ type stop struct{}
 func (r *Reporter) Warnf(pos source.Pos, format string, args ...any) {
 	if !r.NoWarnings {
 		r.Log.Warnf(pos, format, args...)
+	}
+}
+
+// Advisef warns of what a strict launch would report as a finding of some kind, unless a comment silences that.
+// It reports whether it did.
+func (r *Reporter) Advisef(pos source.Pos, kind, format string, args ...any) bool {
+	a := advice{pos, fmt.Sprintf(format, args...)}
+	if r.NoWarnings || r.advice[a] || len(r.advice) == source.MaxWarnings || r.allowances.Allows(pos, kind) {
+		return false
+	}
+	if r.advice == nil {
+		r.advice = map[advice]bool{}
+	}
+	r.advice[a] = true
+	r.Warnf(pos, "%s", a.message)
+	return true
+}
+
+// IsAdvice reports whether d came from Advisef. It is about code that kiln supports, so it never fails a build.
+func (r *Reporter) IsAdvice(d source.Diagnostic) bool { return r.advice[advice{d.Pos, d.Message}] }
+
+// Toleratef reports what the specification forbids and kiln accepts: as advice now, and as a finding of each strict
+// launch.
+func (r *Reporter) Toleratef(pos source.Pos, remedy, format string, args ...any) {
+	rule := fmt.Sprintf(format, args...)
+	if r.Advisef(pos, check.Portability, "%s, so other drivers may refuse this; %s", rule, remedy) {
+		r.Unportable = append(r.Unportable, &ir.Site{Kind: check.Portability, Pos: pos, Note: rule, Hint: remedy})
 	}
 }
 

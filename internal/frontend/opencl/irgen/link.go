@@ -93,8 +93,9 @@ func (k *linker) describeVariable(object *ir.Object) globals.Description {
 
 func (k *linker) link(units []*ast.Unit) {
 	var functions []*ast.Function
+	var unportable []*ir.Site
 	for _, unit := range units {
-		functions = append(functions, unit.Functions...)
+		functions, unportable = append(functions, unit.Functions...), append(unportable, unit.Unportable...)
 		k.export(unit)
 		k.marks = k.marks || unit.Marks
 	}
@@ -105,6 +106,7 @@ func (k *linker) link(units []*ast.Unit) {
 	for _, fn := range functions {
 		if fn.Kernel && fn.Body != nil {
 			kernel := k.kernel(fn)
+			kernel.Unportable = unportable
 			kernel.NonUniform = !slices.ContainsFunc(units, func(unit *ast.Unit) bool { return !unit.NonUniform })
 			for _, unit := range units {
 				kernel.SubGroupSize = cmp.Or(kernel.SubGroupSize, unit.SubGroupSize)

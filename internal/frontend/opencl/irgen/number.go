@@ -166,7 +166,7 @@ func (b *builder) convertNumber(v *ir.Value, from, to *types.Type) *ir.Value {
 	case from.IsFloat() && to.IsFloat():
 		v = b.conversion(ir.OpFConvert, target, v)
 	case from.IsFloat():
-		v = b.conversion(bySign(types.Promoted(to), ir.OpFToS, ir.OpFToU), target, v)
+		v = b.fitting(bySign(types.Promoted(to), ir.OpFToS, ir.OpFToU), to, v)
 	case to.IsFloat():
 		v = b.conversion(bySign(types.Promoted(from), ir.OpSToF, ir.OpUToF), target, v)
 	case v.Type == ir.I32 && target == ir.I64:
@@ -197,7 +197,7 @@ func (b *builder) negate(operator ast.Operator, t *types.Type, x *ir.Value) *ir.
 	case operator == ast.Complement:
 		return b.normalize(b.op(ir.OpNot, x), t)
 	}
-	return b.normalize(b.op(ir.OpSub, b.Const(x.Type, 0), x), t)
+	return b.normalize(b.fitting(ir.OpSub, t, b.Const(x.Type, 0), x), t)
 }
 
 func (b *builder) arithmetic(operator ast.Operator, t *types.Type, x, y *ir.Value, fusable bool) *ir.Value {
@@ -222,12 +222,14 @@ func (b *builder) arithmetic(operator ast.Operator, t *types.Type, x, y *ir.Valu
 	case ast.Shr:
 		return b.op(bySign(t, ir.OpShrS, ir.OpShrU), x, y)
 	case ast.Rem:
-		return b.op(bySign(t, ir.OpRemS, ir.OpRemU), x, y)
+		return b.fitting(bySign(t, ir.OpRemS, ir.OpRemU), t, x, y)
 	case ast.Div:
-		return b.normalize(b.op(bySign(t, ir.OpDivS, ir.OpDivU), x, y), t)
+		return b.normalize(b.fitting(bySign(t, ir.OpDivS, ir.OpDivU), t, x, y), t)
+	case ast.Shl:
+		return b.normalize(b.op(ir.OpShl, x, y), t)
 	}
-	op := [...]ir.Op{ast.Add: ir.OpAdd, ast.Sub: ir.OpSub, ast.Mul: ir.OpMul, ast.Shl: ir.OpShl}[operator]
-	return b.normalize(b.op(op, x, y), t)
+	op := [...]ir.Op{ast.Add: ir.OpAdd, ast.Sub: ir.OpSub, ast.Mul: ir.OpMul}[operator]
+	return b.normalize(b.fitting(op, t, x, y), t)
 }
 
 // compare gives the Bool for a comparison, or for a logical operator on components.

@@ -136,6 +136,8 @@ func (p *parser) applyPragmas() (unroll int) {
 		case starts("OPENCL", "EXTENSION") && len(words) > 4:
 			if name := words[2].Text; name != "all" && !p.options.HasExtension(name) && words[4].Text != "disable" {
 				p.Warnf(next.Pos, "kiln does not have the extension %s", name)
+			} else if name == "cl_khr_fp16" || name == "all" {
+				p.Exprs.HasHalf = words[4].Text != "disable"
 			}
 		case starts("pack", "("):
 			p.pack(words[2:], next.Pos)

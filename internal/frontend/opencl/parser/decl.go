@@ -92,6 +92,7 @@ func (p *parser) seesStringFor(l *typecheck.InitList) bool {
 // braced-list = "{" [list-item {"," list-item} [","]] "}"
 func (p *parser) bracedList(l *typecheck.InitList) {
 	p.enter()
+	pos := p.pos()
 	p.expect("{")
 	if p.seesStringFor(l) {
 		l.SetString(p.pos(), p.stringBytes())
@@ -102,6 +103,7 @@ func (p *parser) bracedList(l *typecheck.InitList) {
 		}
 	}
 	p.expect("}")
+	l.End(pos)
 	p.leave()
 }
 

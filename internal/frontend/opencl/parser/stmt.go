@@ -39,7 +39,10 @@ func (p *parser) blockItems() *ast.Stmt {
 
 // block-item = labels [declaration | statement]
 func (p *parser) blockItem(list []*ast.Stmt) []*ast.Stmt {
-	list = p.labels(list)
+	before := len(list)
+	if list = p.labels(list); len(list) > before && (p.sees("}") || p.startsDeclaration()) {
+		p.Toleratef(list[len(list)-1].Pos, "put ';' or a block after it", "OpenCL C needs a statement after a label")
+	}
 	if p.sees("}") {
 		return list
 	}

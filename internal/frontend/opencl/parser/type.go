@@ -53,7 +53,9 @@ func (p *parser) storageSpecifier(s *typecheck.Specifiers) bool {
 		s.Inline = true
 	case "kernel", "__kernel":
 		s.Kernel = true
-	case "register", "auto", "_Noreturn":
+	case "register", "auto":
+		p.Toleratef(p.pos(), "leave it out", "OpenCL C has no storage class %s", p.peek().Text)
+	case "_Noreturn":
 	case "kernel_exec", "__kernel_exec":
 		return p.kernelExec(s)
 	case "_Alignas":

@@ -138,7 +138,9 @@ func (ec *ExprChecker) components(t *types.Type, name Name) []uint8 {
 	case 's', 'S':
 		letters, alphabet = strings.ToLower(letters[1:]), "0123456789abcdef"
 	case 'r', 'g', 'b', 'a':
-		alphabet = "rgba"
+		if alphabet = "rgba"; ec.Version < 300 {
+			ec.Toleratef(name.Pos, "write .xyzw, or build with -cl-std=CL3.0", "the components .rgba came with OpenCL C 3.0")
+		}
 	}
 	lanes := make([]uint8, len(letters))
 	for i := range lanes {

@@ -42,6 +42,7 @@ func (cc *CallChecker) Call(name Name, args []*ast.Expr) *ast.Expr {
 			candidates = append(candidates, cc.library.candidates(name.Text, args)...)
 		}
 	} else if e := cc.intrinsic(name, args); e != nil {
+		cc.tolerateBuiltin(name, nil)
 		return e
 	} else if candidates = cc.library.candidates(name.Text, args); len(candidates) == 0 {
 		cc.unknownFunction(name)
@@ -49,6 +50,7 @@ func (cc *CallChecker) Call(name Name, args []*ast.Expr) *ast.Expr {
 	callee := cc.resolve(name, candidates, args)
 	if callee.Library != nil {
 		cc.checkOrder(name, args)
+		cc.tolerateBuiltin(name, callee.Library)
 	}
 	return cc.callTo(callee, name, args)
 }

@@ -3,6 +3,9 @@ package typecheck
 // The conversions between types.
 
 import (
+	"math"
+
+	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/frontend/opencl/ast"
 	"github.com/kiln/kiln/internal/frontend/opencl/types"
 	"github.com/kiln/kiln/internal/source"
@@ -10,6 +13,7 @@ import (
 
 // Operand readies e for use as a value: an array becomes a pointer, and a known constant becomes its value.
 func (ec *ExprChecker) Operand(e *ast.Expr) *ast.Expr {
+	ec.tolerateHalf(e.Type, e.Pos)
 	switch {
 	case e.Type.Kind == types.KindArray:
 		markEscaping(e)
@@ -63,7 +67,9 @@ func (ec *ExprChecker) isNull(e *ast.Expr) bool {
 func (ec *ExprChecker) assignable(e *ast.Expr, t *types.Type, role string) *ast.Expr {
 	e = ec.Operand(e)
 	switch from := e.Type; {
-	case from.IsNumber() && t.IsNumeric(), from.IsPointer() && t.Kind == types.KindBool:
+	case from.IsNumber() && t.IsNumeric():
+		ec.checkConstantFits(e, t.Component())
+	case from.IsPointer() && t.Kind == types.KindBool:
 	case t.IsPointer() && ec.isNull(e), t.Kind == types.KindEvent && ec.isNull(e):
 	case t.Kind == types.KindSampler && from.IsInteger():
 	case t.IsPointer() && from.IsPointer():
@@ -77,6 +83,20 @@ func (ec *ExprChecker) assignable(e *ast.Expr, t *types.Type, role string) *ast.
 			role, types.Describe(from), types.Describe(t), conversionHint(from, t))
 	}
 	return ec.convert(e, t)
+}
+
+// checkConstantFits warns of a floating constant that is converted to an integer type which cannot hold it.
+func (ec *ExprChecker) checkConstantFits(e *ast.Expr, t *types.Type) {
+	if !e.Type.IsFloat() || !t.IsInteger() || t.Kind == types.KindBool || !e.IsConstant() {
+		return
+	}
+	if bits := ec.constants.Components(ec.convert(e, types.Double)); bits != nil {
+		if x := math.Float64frombits(bits[0]); !types.Holds(t, x) {
+			ec.Advisef(e.Pos, check.Overflow,
+				"%s does not fit in %s, so the result differs between devices; use an integer constant, or convert_%s_sat()",
+				check.SpellFloat(x, int(e.Type.Size())), t.Plain(), t.Plain())
+		}
+	}
 }
 
 func conversionHint(from, to *types.Type) string {
@@ -106,6 +126,9 @@ func (ec *ExprChecker) checkPointerAssignment(e *ast.Expr, t *types.Type, role s
 	case ec.Version >= 200 && differInInnerSpace(from, to):
 		ec.Failf(e.Pos, "%s is %s, but %s is needed; only the outermost pointer can change its address space",
 			role, types.Describe(e.Type), types.Describe(t))
+	case differInInnerSpace(from, to):
+		ec.Toleratef(e.Pos, "give both the same address spaces", "%s is %s, but OpenCL C needs %s",
+			role, types.Describe(e.Type), types.Describe(t))
 	case from.Kind != types.KindVoid && to.Kind != types.KindVoid && (!types.Same(from, to) || differAsAtomics(from, to)):
 		if !from.IsInteger() || !to.IsInteger() || from.Size() != to.Size() || differAsAtomics(from, to) {
 			ec.Warnf(e.Pos, "%s is %s, but %s is needed; add a cast if that is meant",
@@ -133,7 +156,9 @@ func (ec *ExprChecker) Cast(e *ast.Expr, t *types.Type, pos source.Pos) *ast.Exp
 		e = ec.Operand(e)
 	}
 	switch from := e.Type; {
-	case t.Kind == types.KindVoid, from.IsNumber() && t.IsNumeric():
+	case t.Kind == types.KindVoid:
+	case from.IsNumber() && t.IsNumeric():
+		ec.checkConstantFits(e, t.Component())
 	case from.IsPointer() && t.IsInteger(), from.IsInteger() && (t.IsPointer() || t.Kind == types.KindSampler):
 	case t.Kind == types.KindEvent && ec.isNull(e):
 	case from.IsPointer() && t.IsPointer():

@@ -89,6 +89,7 @@ func (dc *DeclChecker) declareVariable(s *Specifiers, d *Declarator, initializer
 		sym.Type = d.Type.Qualified(types.Global)
 	}
 	dc.checkStorage(sym, s)
+	dc.tolerateVariable(sym, s, d)
 	switch {
 	case s.Extern || dc.stmts.function == nil:
 		sym = dc.declareProgramVariable(sym, s, initializer != nil)
@@ -142,7 +143,7 @@ func (dc *DeclChecker) checkStorage(sym *ast.Symbol, s *Specifiers) {
 		dc.Errorf(sym.Pos, "%q is outside any function, so it must be declared constant; "+
 			"pass data that changes as a kernel argument, or build with -cl-std=CL2.0", sym.Name)
 	case s.Static:
-		dc.Errorf(sym.Pos, "%q cannot be static inside a function; for a table, declare it constant", sym.Name)
+		dc.Errorf(sym.Pos, "%q cannot be static inside a function; for a table, declare it constant outside", sym.Name)
 	case space == ir.Global:
 		hint := ""
 		if dc.exprs.Version >= 200 {
@@ -319,6 +320,7 @@ func (dc *DeclChecker) Define(fn *ast.Function, d *Declarator, block func() *ast
 		dc.Failf(d.Pos, "%q returns %s, whose size is not known", d.Name, result)
 	}
 	fn.Type, fn.Pos = d.Type, d.Pos
+	dc.tolerateFunction(fn)
 	dc.stmts.function, dc.stmts.labels, dc.stmts.gotos, dc.calls.sites = fn, nil, nil, nil
 	defer func() { dc.stmts.function = nil }()
 	dc.scopes.Enter()

@@ -104,6 +104,8 @@ func (tb *TypeBuilder) qualify(t *types.Type, quals types.Qualifiers, pos source
 		tb.Failf(pos, "%sis only for images; for a buffer that is only read, write const", access)
 	} else if access&(access-1) != 0 {
 		tb.Failf(pos, "an image has one access qualifier: read_only or write_only")
+	} else if quals&types.ReadWrite != 0 && tb.exprs.Version < 200 {
+		tb.Toleratef(pos, "use two images, or "+laterVersionRemedy, "read_write images came with OpenCL C 2.0")
 	}
 	return t.Qualified(quals)
 }
@@ -122,7 +124,9 @@ func (tb *TypeBuilder) modifiedType(base *types.Type, w TypeWords, pos source.Po
 	case w.Short > 0:
 		bytes = 2
 	case w.Long > 0:
-		bytes = 8
+		if bytes = 8; w.Long == 2 {
+			tb.Toleratef(pos, "write long, which has 64 bits", "OpenCL C reserves long long for integers of 128 bits")
+		}
 	}
 	return types.IntegerOfSize(bytes, w.Unsigned == 0)
 }
@@ -175,6 +179,8 @@ func (tb *TypeBuilder) derive(t *types.Type, step Derivation) *types.Type {
 	}
 	if t.Kind == types.KindArray {
 		tb.Failf(step.Pos, "a function cannot return an array; wrap it in a struct")
+	} else if t.Has(types.Spaces) {
+		tb.Toleratef(step.Pos, "leave out "+t.SpaceName(), "OpenCL C does not allow a result to have an address space")
 	}
 	return &types.Type{Kind: types.KindFunction, Elem: t.Plain(), Params: step.Params}
 }

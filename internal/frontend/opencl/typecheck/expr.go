@@ -16,6 +16,7 @@ type ExprChecker struct {
 	*diag.Reporter
 	Contract      bool // FP_CONTRACT is on
 	Version       int  // of the language, as __OPENCL_C_VERSION__ gives it
+	HasHalf       bool // cl_khr_fp16 has been enabled, or its lack reported
 	isLibrary     bool
 	hasPrimitives bool
 	constants     consteval.Evaluator

@@ -209,6 +209,14 @@ func (l *InitList) EndItem(pos source.Pos) {
 	l.first, l.repeats = len(l.init.Entries), 0
 }
 
+// End closes a braced list that began at pos.
+func (l *InitList) End(pos source.Pos) {
+	if whole := l.path[0]; whole.typ.IsVector() && whole.index > 0 && !whole.exhausted() {
+		l.Toleratef(pos, "give them all, or write ("+whole.typ.Plain().String()+")(0)",
+			"OpenCL C needs a value for each component of %s", whole.typ.Plain())
+	}
+}
+
 // repeat copies the current item's entries to the further elements of its range.
 func (l *InitList) repeat(pos source.Pos) {
 	entries, array := l.init.Entries[l.first:], l.top()

@@ -88,6 +88,9 @@ func (ec *ExprChecker) commonType(operator string, x, y *ast.Expr, pos source.Po
 	case !other.IsVector() && other.Kind > vector.Elem.Kind && !ec.isHarmlessConstant(y, vector.Elem):
 		ec.Failf(pos, "'%s' would narrow %s to the components of %s; cast it to %s, or convert the vector",
 			operator, other, vector, vector.Elem)
+	case !other.IsVector() && other.Kind > vector.Elem.Kind:
+		ec.Toleratef(y.Pos, "cast it to "+vector.Elem.String(), "OpenCL C does not narrow a constant of type %s to suit %s",
+			other, vector)
 	}
 	return vector
 }
@@ -141,6 +144,7 @@ func (ec *ExprChecker) Conditional(condition, y, z *ast.Expr, pos source.Pos) *a
 		t = ec.vectorConditionalType(condition.Type, y, z, pos)
 	} else {
 		condition, t = ec.Condition(condition), ec.conditionalType(y, z, pos)
+		ec.tolerateChoice(condition, t, pos)
 	}
 	return ec.node(ast.Expr{Op: ast.Conditional, Type: t, Pos: pos, X: condition, Y: ec.widen(y, t), Z: ec.widen(z, t)})
 }
@@ -230,7 +234,11 @@ func (ec *ExprChecker) Increment(x *ast.Expr, t Name, postfix bool) *ast.Expr {
 	if t.Text == "--" {
 		operator = ast.Sub
 	}
-	e := ec.Update(operator, x, ec.Integer(types.Int, 1, t.Pos), t.Pos)
+	step := types.Int
+	if x.Type.IsVector() {
+		step = x.Type.Elem
+	}
+	e := ec.Update(operator, x, ec.Integer(step, 1, t.Pos), t.Pos)
 	e.Postfix = postfix
 	return e
 }
@@ -256,7 +264,10 @@ func (ec *ExprChecker) checkWritable(x *ast.Expr) {
 		ec.Failf(x.Pos, "%s is const, so it cannot be changed", what)
 	case x.Type.Kind == types.KindImage, !x.Type.IsComplete():
 		ec.Failf(x.Pos, "%s cannot be assigned", types.Describe(x.Type))
+	case x.Type.Kind == types.KindSampler:
+		ec.Toleratef(x.Pos, "declare a second sampler", "OpenCL C does not allow a sampler to be assigned")
 	}
+	ec.tolerateHalf(x.Type, x.Pos)
 }
 
 // Comma checks x, y.

@@ -61,6 +61,9 @@ func (tb *TypeBuilder) DefineRecord(sym *ast.Symbol, fields []Declarator, a *Att
 	for i, f := range fields {
 		if !f.Type.IsComplete() && i != len(fields)-1 {
 			tb.Errorf(f.Pos, "array %q needs a length, since it is not the last field", f.Name)
+		} else if !f.Type.IsComplete() {
+			tb.Toleratef(f.Pos, "give it a length, or pass it as a buffer of its own",
+				"OpenCL C does not allow field %q to be an array with no length", f.Name)
 		}
 		align := f.Type.Alignment()
 		if a.Packed || f.Packed {

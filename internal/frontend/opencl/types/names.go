@@ -15,6 +15,12 @@ var imageNames = [...]string{
 	"", "image1d_t", "image1d_buffer_t", "image1d_array_t", "image2d_t", "image2d_array_t", "image3d_t",
 }
 
+func pointerSized(t *Type, name string) *Type {
+	t = t.Named(name)
+	t.IsPointerSized = true
+	return t
+}
+
 // Predeclared returns the type that the language gives this name, or nil.
 func Predeclared(name string) *Type {
 	stem := strings.TrimRight(name, "0123456789")
@@ -34,9 +40,9 @@ func Predeclared(name string) *Type {
 	}
 	switch name {
 	case "size_t", "uintptr_t":
-		return Ulong.Named(name)
+		return pointerSized(Ulong, name)
 	case "ptrdiff_t", "intptr_t":
-		return Long.Named(name)
+		return pointerSized(Long, name)
 	case "cl_mem_fence_flags":
 		return Uint.Named(name)
 	}

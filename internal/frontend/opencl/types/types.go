@@ -2,6 +2,7 @@
 package types
 
 import (
+	"math"
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
@@ -68,7 +69,9 @@ type Type struct {
 	Record *Record
 	Params []Param
 	Alias  string // the typedef or enum that named it
-	bare   *Type  // the type without qualifiers or alias; nil if that is this one
+	// IsPointerSized marks size_t and its kin, whose size differs between devices.
+	IsPointerSized bool
+	bare           *Type // the type without qualifiers or alias; nil if that is this one
 }
 
 // UnknownLength is the length of an array that is declared with none.
@@ -343,6 +346,15 @@ func FitsIn(t *Type, n int64) bool {
 		return n>>(bits-1) == n>>63
 	}
 	return n >= 0 && n>>bits == 0
+}
+
+// Holds reports whether the integer type t can hold the whole part of x.
+func Holds(t *Type, x float64) bool {
+	count := math.Ldexp(1, 8*int(t.Size()))
+	if t.IsSigned() {
+		return math.Trunc(x) >= -count/2 && x < count/2
+	}
+	return x > -1 && x < count
 }
 
 // Scalar returns the type of a kind up to KindEvent.
