@@ -13,12 +13,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/runtime/audit"
 	"github.com/kiln/kiln/internal/runtime/queue"
 	"github.com/kiln/kiln/internal/source"
@@ -54,7 +57,7 @@ func (x *context) startAudit() {
 	audited.Store(x, nil)
 	x.life.AtEnd(func() {
 		audited.Delete(x)
-		x.auditor.End()
+		x.auditor.Close()
 	})
 }
 
@@ -107,26 +110,46 @@ func (x *context) poll(e *queue.Event) (queue.State, error) {
 	return state, err
 }
 
-// placeOf finds the line of the host's own code that led to a call, or else a header's.
-func placeOf(call *audit.Call) (pos source.Pos) {
+// hostFrames leaves out the driver's own frames, and all from an interpreter's on, whose lines mean nothing to its user.
+func hostFrames(call *audit.Call) (frames []symbols.Frame, isInterpreted bool) {
 	const ownFrames = 2 // of callers.c and dispatch.c
-	var lines []symbols.Line
 	for _, address := range call.Stack[min(ownFrames, len(call.Stack)):] {
-		lines = append(lines, symbols.Lines(address)...)
-		if i := slices.IndexFunc(lines, func(l symbols.Line) bool { return !isForeign(l.File) }); i >= 0 {
-			lines = lines[i:]
-			break
+		frame := symbols.FrameOf(address)
+		if name := filepath.Base(frame.Object); interpreter.MatchString(name) {
+			return frames, true
+		} else if frame.Object != "" && !strings.HasPrefix(name, "libOpenCL.") {
+			frames = append(frames, frame)
 		}
 	}
-	if len(lines) == 0 {
+	return frames, false
+}
+
+var interpreter = regexp.MustCompile(`^(lib)?(python[0-9.]*|jvm|julia|ruby)\b|^_ctypes\.|^libffi\b`)
+
+// placeOf finds the line of the host's own code that led to a call, or else a header's.
+func placeOf(call *audit.Call) (pos source.Pos) {
+	line := lineOf(call)
+	if line.File == "" {
 		return pos
 	}
-	text, _ := os.ReadFile(lines[0].File) // Without it there is no excerpt.
-	name := lines[0].File
+	text, _ := os.ReadFile(line.File) // Without it there is no excerpt.
+	name := line.File
 	if folder, err := os.Getwd(); err == nil {
 		name = strings.TrimPrefix(name, folder+"/")
 	}
-	return source.Pos{File: source.NewFile(name, text), Line: int32(lines[0].Line), Column: int32(max(lines[0].Column, 1))}
+	return source.Pos{File: source.NewFile(name, text), Line: int32(line.Line), Column: int32(max(line.Column, 1))}
+}
+
+func lineOf(call *audit.Call) (innermost symbols.Line) {
+	frames, _ := hostFrames(call)
+	for _, frame := range frames {
+		for _, line := range frame.Lines() {
+			if innermost = cmp.Or(innermost, line); !isForeign(line.File) {
+				return line
+			}
+		}
+	}
+	return innermost
 }
 
 // isForeign tells the headers of the system, of OpenCL's wrappers and of SYCL from the host's own files.
@@ -155,11 +178,20 @@ func (x *context) reportHostFinding(f audit.Finding) {
 		}
 		finding.Notes, others = append(finding.Notes, note), others+note
 	}
-	if finding.Notes = append(finding.Notes, f.Remedy); !finding.Pos.IsKnown() {
-		finding.Notes = append(finding.Notes, "compile the host program with -g to see its lines")
+	finding.Notes = append(finding.Notes, f.Remedy)
+	frames, isInterpreted := hostFrames(f.At)
+	objects := slices.Compact(lists.Map(frames, func(f symbols.Frame) string { return f.Object }))
+	place := finding.Pos.String()
+	if !finding.Pos.IsKnown() && len(frames) > 0 {
+		place = fmt.Sprint(frames[0])
+		note := "the call came from " + filepath.Base(objects[0])
+		if !isInterpreted {
+			note += "; compile the host program with -g to see its lines"
+		}
+		finding.Notes = append(finding.Notes, note)
 	}
-	if _, seen := x.reported.LoadOrStore(fmt.Sprint(f.Kind, f.Kernel, f.Remedy, finding.Pos, others), nil); !seen {
-		x.give(finding.String(), hosted.Finding{Finding: finding, Kernel: f.Kernel})
+	if _, seen := x.reported.LoadOrStore(fmt.Sprint(f.Kind, f.Kernel, f.Remedy, place, others), nil); !seen {
+		x.give(finding.String(), hosted.Finding{Finding: finding, Kernel: f.Kernel, Objects: objects})
 	}
 }
 
@@ -187,7 +219,10 @@ func reportLeaks() {
 	var leaks []*leak
 	byPlace := map[string]*leak{}
 	note := func(made *audit.Call, kind string) {
-		place := fmt.Sprint(made.Function, made.Stack)
+		place := fmt.Sprint(made.Function, lineOf(made))
+		if frames, _ := hostFrames(made); lineOf(made).File == "" && len(frames) > 0 {
+			place = fmt.Sprint(made.Function, frames[0])
+		}
 		if byPlace[place] == nil {
 			byPlace[place] = &leak{made: made, kind: kind}
 			leaks = append(leaks, byPlace[place])

@@ -108,6 +108,43 @@ static void target_changed(void) {
 	result[0] = 5;
 }
 
+static void target_freed_before_the_read(void) {
+	int *target = calloc(N, sizeof *target);
+	OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, BYTES, target, NO_EVENTS)); // found: host-access
+	EXPECT(target[0] == -1);
+	if (!bad) OK(clFinish(queue));
+	free(target);
+}
+
+// The write is enqueued while the read is under way.
+static void large_read_then_written_back(void) {
+	enum { LARGE = 8 << 20 };
+	char *bytes = calloc(LARGE, 1);
+	cl_mem large = buffer_of(LARGE, bytes);
+	for (char round = 1; round <= 8; round++) {
+		OK(clEnqueueFillBuffer(queue, large, &round, 1, 0, LARGE, NO_EVENTS));
+		OK(clFinish(queue));
+		OK(clEnqueueReadBuffer(queue, large, CL_FALSE, 0, LARGE, bytes, NO_EVENTS));
+		OK(clFlush(queue));
+		usleep(300 * round);
+		OK(clEnqueueWriteBuffer(queue, large, CL_FALSE, 0, LARGE, bytes, NO_EVENTS));
+		EXPECT(int_at(large, LARGE / 4 - 1) == round * 0x01010101 && bytes[0] == round);
+	}
+	OK(clReleaseMemObject(large));
+	free(bytes);
+}
+
+// There are more transfers than are watched at once.
+static void many_transfers(void) {
+	for (int i = 0; i < N; i++) data[i] = i;
+	for (int i = 0; i < N; i++) OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 4 * i, 4, &data[i], NO_EVENTS));
+	for (int i = 0; i < N; i++) OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 4 * i, 4, &data[N - 1 - i], NO_EVENTS));
+	OK(clFinish(queue));
+	for (int i = 0; i < N; i++) EXPECT(data[i] == N - 1 - i);
+	OK(clEnqueueWriteBuffer(queue, buffer, !bad, 0, BYTES, data, NO_EVENTS)); // found: host-access
+	data[1] = 0;
+}
+
 static void read_then_written_back(void) {
 	use_kernel(FILL, buffer);
 	OK(run(queue, kernel, N, NULL));
@@ -131,11 +168,48 @@ static void host_pointer(void) {
 	OK(clReleaseMemObject(lent));
 }
 
+static void host_pointer_during_a_copy(void) {
+	cl_mem lent = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES, data, &status));
+	OK(clEnqueueCopyBuffer(queue, lent, buffer, 0, 0, BYTES, NO_EVENTS)); // found: host-access
+	OK(bad ? clFlush(queue) : clFinish(queue));
+	if (bad) usleep(100000);
+	data[3] = 40;
+	OK(clFinish(queue));
+	OK(clReleaseMemObject(lent));
+}
+
+static void host_pointer_filled_from_another_buffer(void) {
+	cl_mem lent = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES, data, &status));
+	OK(clEnqueueFillBuffer(queue, buffer, (int[]){9}, 4, 0, BYTES, NO_EVENTS));
+	OK(clEnqueueCopyBuffer(queue, lent, buffer, 0, 0, 4, NO_EVENTS));
+	OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, BYTES, data, NO_EVENTS));
+	if (!bad) OK(clEnqueueWriteBuffer(queue, lent, CL_TRUE, 0, BYTES, data, NO_EVENTS));
+	OK(clEnqueueCopyBuffer(queue, lent, buffer, 0, 0, BYTES, NO_EVENTS)); // found: host-access
+	EXPECT(int_at(buffer, 1) == 9);
+	OK(clReleaseMemObject(lent));
+}
+
+static void copied_while_mapped(void) {
+	int *mapped = clEnqueueMapBuffer(queue, buffer, CL_TRUE, bad ? CL_MAP_WRITE : CL_MAP_READ, 0, 8, NO_EVENTS, NULL);
+	OK(clEnqueueCopyBuffer(queue, buffer, buffer, 4, 64, 4, NO_EVENTS)); // found: host-access
+	OK(clEnqueueUnmapMemObject(queue, buffer, mapped, NO_EVENTS));
+}
+
+static void staged_through_a_mapping(void) {
+	cl_mem pinned = MADE(clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, BYTES, NULL, &status));
+	int *mapped = clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_WRITE, 0, BYTES, NO_EVENTS, NULL);
+	mapped[0] = 3;
+	OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 4, mapped, NO_EVENTS));
+	OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 4, mapped + 1, NO_EVENTS));
+	OK(clEnqueueUnmapMemObject(queue, pinned, mapped, NO_EVENTS));
+	EXPECT(int_at(pinned, 1) == 3);
+	OK(clReleaseMemObject(pinned));
+}
+
 static void written_after_unmap(void) {
 	int *mapped = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, BYTES, NO_EVENTS, NULL);
 	mapped[1] = 5;
 	OK(clEnqueueUnmapMemObject(queue, buffer, mapped, NO_EVENTS)); // found: host-access
-	OK(clFinish(queue));
 	EXPECT(mapped[1] == -1);
 	if (bad) mapped[1] = 6;
 	EXPECT(int_at(buffer, 1) == 5);
@@ -209,7 +283,9 @@ static const struct {
 	CASE(atomics), CASE(user_event), CASE(shared_memory), CASE(source_changed), CASE(source_freed), CASE(target_changed),
 	CASE(read_then_written_back), CASE(host_pointer), CASE(written_after_unmap), CASE(written_through_a_reading_map),
 	CASE(two_threads), CASE(integer_for_a_float), CASE(restricted), CASE(never_written), CASE(never_released),
-	CASE(never_freed),
+	CASE(never_freed), CASE(target_freed_before_the_read), CASE(large_read_then_written_back), CASE(many_transfers),
+	CASE(host_pointer_during_a_copy), CASE(host_pointer_filled_from_another_buffer), CASE(copied_while_mapped),
+	CASE(staged_through_a_mapping),
 };
 
 int main(int count, char **arguments) {

@@ -50,11 +50,13 @@ type Auditor struct {
 	mu      sync.Mutex
 	pending []Finding // to be reported once the lock is given up
 	order
-	history []*command // those that have run and may still race, oldest first
-	watches []*watch
-	buffers map[*queue.Memory]*buffer
-	lent    []*buffer // those that the host has lent its memory to
-	retired []*mapping
+	history      []*command // those that have run and may still race, oldest first
+	historySpans int
+	watches      []*watch
+	unwatched    int // commands that lost their watches for want of room, and have not been observed
+	buffers      map[*queue.Memory]*buffer
+	lent         []*buffer // those that the host has lent its memory to
+	retired      []*mapping
 }
 
 // New returns an auditor.
@@ -65,15 +67,18 @@ func New(options Options) *Auditor {
 }
 
 // locked calls work with the lock held, and then reports what it has found.
-func (a *Auditor) locked(work func()) {
-	var found []Finding
-	func() {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		work()
-		found, a.pending = a.pending, nil
-	}()
-	for _, f := range found {
+func (a *Auditor) locked(work func()) { a.report(a.collect(work)) }
+
+func (a *Auditor) collect(work func()) (found []Finding) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	work()
+	found, a.pending = a.pending, nil
+	return found
+}
+
+func (a *Auditor) report(findings []Finding) {
+	for _, f := range findings {
 		a.Report(f)
 	}
 }
@@ -108,33 +113,36 @@ func (q *Queue) Enqueue(call *Call, w Work) *queue.Event {
 	a, c := q.auditor, &command{call: call, Work: w}
 	run := w.Run
 	w.Brief, w.Run = run == nil, func() (err error) { // One that is not brief may report, and so call the host back.
-		a.locked(func() { a.start(c) })
-		if run != nil {
+		var goesOn bool
+		if a.locked(func() { goesOn = a.start(c) }); goesOn && run != nil {
 			err = run()
 		}
-		a.locked(func() { a.finish(c, err == nil) })
+		a.locked(func() { a.finish(c, goesOn && err == nil) })
 		return err
 	}
+	var found []Finding
+	defer func() { a.report(found) }()
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	a.locked(func() {
+	found = a.collect(func() {
 		q.place(c)
-		a.watchSource(c)
+		a.watchTransfer(c)
 	})
 	event := q.Queue.Enqueue(w.Command)
 	a.locked(func() { c.event, a.open[event] = event, c })
 	return event
 }
 
-func (a *Auditor) start(c *command) {
+// start reports false if the command must not do its work.
+func (a *Auditor) start(c *command) bool {
 	c.inherit()
-	a.startTransfer(c)
 	if c.Trace != nil {
 		c.Trace.isParallel = a.isParallel
 		for _, m := range c.Trace.memories {
 			a.use(c, whole(m))
 		}
 	}
+	return a.startTransfer(c)
 }
 
 func (a *Auditor) finish(c *command, hasSucceeded bool) {
@@ -152,6 +160,15 @@ func (a *Auditor) End() {
 	a.locked(func() {
 		for _, m := range a.retired {
 			a.checkRetired(m)
+		}
+	})
+}
+
+// Close is End for when no command or buffer is left. It also frees the mappings that have been kept.
+func (a *Auditor) Close() {
+	a.locked(func() {
+		for len(a.retired) > 0 {
+			a.freeOldestRetired()
 		}
 	})
 }

@@ -19,6 +19,8 @@ type buffer struct {
 
 	host   queue.View // what the host has lent it, if anything
 	hashes []uint64   // of that
+	user   *command   // the latest to read it, until the host has observed that
+	used   queue.View // by that command
 }
 
 func whole(m *queue.Memory) queue.View {
@@ -39,6 +41,7 @@ func (a *Auditor) AddBuffer(made *Call, memory, lent *queue.Memory) {
 	memory.AtEnd(func() {
 		a.locked(func() {
 			delete(a.buffers, memory)
+			b.user = nil
 			a.lent = slices.DeleteFunc(a.lent, func(other *buffer) bool { return other == b })
 			for _, m := range slices.Clone(b.mappings) {
 				m.isChecked = true // Its end was never asked for.
@@ -69,21 +72,21 @@ func offsetsIn(m *queue.Memory, v queue.View) (start, end int64) {
 }
 
 // acceptChanges lets a part of the host's memory stay as it is now, where that is lent to a buffer.
-func (a *Auditor) acceptChanges(b *buffer, part queue.View) (isLent bool) {
-	if b.hashes == nil || !b.host.SharesAddresses(part) {
-		return false
+func (a *Auditor) acceptChanges(b *buffer, part queue.View) {
+	if b != nil && b.hashes != nil && b.host.SharesAddresses(part) {
+		blocks, first := b.blocksWithin(offsetsIn(b.host.Memory, part))
+		copy(b.hashes[first:], a.hashesOf(blocks))
 	}
-	blocks, first := b.blocksWithin(offsetsIn(b.host.Memory, part))
-	copy(b.hashes[first:], a.hashesOf(blocks))
-	return true
 }
 
-// afterHostWrite is for when a command has changed the host's memory. It reports whether some of that is lent.
-func (a *Auditor) afterHostWrite(v queue.View) (isLent bool) {
+// lentOver lists the buffers that use some of the host's memory.
+func (a *Auditor) lentOver(v queue.View) (over []*buffer) {
 	for _, b := range a.lent {
-		isLent = a.acceptChanges(b, v) || isLent
+		if b.host.SharesAddresses(v) {
+			over = append(over, b)
+		}
 	}
-	return isLent
+	return over
 }
 
 // use checks the host's side of a buffer that a command is about to read.
@@ -97,6 +100,25 @@ func (a *Auditor) use(c *command, v queue.View) {
 			a.checkRetired(m)
 		}
 	}
+	if a.checkLent(c, b, v, true); b.hashes != nil && !isObserved(c) {
+		b.user, b.used, c.lent = c, v, append(c.lent, b)
+	}
+}
+
+// endUses checks the host's side of the buffers that a command has read, since it could have done so until now.
+func (a *Auditor) endUses(c *command) {
+	for _, b := range c.lent {
+		if b.user == c {
+			a.checkLent(c, b, b.used, false)
+			b.user = nil
+		}
+	}
+	c.lent = nil
+}
+
+// checkLent looks for changes to the host's side of a view. If it is the command's turn, the buffer takes them over, so
+// that the program goes on with what it meant.
+func (a *Auditor) checkLent(c *command, b *buffer, v queue.View, isTurn bool) {
 	if b.hashes == nil {
 		return
 	}
@@ -107,12 +129,14 @@ func (a *Auditor) use(c *command, v queue.View) {
 		if hash == b.hashes[first+number] || b.isMappedForWriting(block) {
 			return
 		}
-		if b.hashes[first+number] = hash; changed < 0 {
+		if changed < 0 {
 			changed = int(at)
 		}
-		// The program goes on with what it meant.
-		_ = queue.Copy(queue.View{Memory: b.memory, Rect: queue.Run(at, uint64(len(block)))},
-			whole(queue.Borrow(bytes.Clone(block)))).RunNow()
+		if isTurn {
+			b.hashes[first+number] = hash
+			_ = queue.Copy(queue.View{Memory: b.memory, Rect: queue.Run(at, uint64(len(block)))},
+				whole(queue.Borrow(bytes.Clone(block)))).RunNow()
+		}
 	})
 	if !isMapped {
 		changed, b.hashes = max(changed, 0), nil

@@ -21,8 +21,9 @@ const (
 
 type mapping struct {
 	buffer        *buffer
-	host          queue.View
-	block         *alloc.Block // nil if the host has lent the memory
+	view, host    queue.View    // in the buffer, and where the host sees it
+	withdrawn     *queue.Memory // what the host's view held when the unmap was enqueued, if it has held poison since
+	block         *alloc.Block  // nil if the host has lent the memory
 	writes        bool
 	hashes        []uint64 // of one that is only to be read
 	mapped, ended *Call
@@ -40,7 +41,7 @@ type Mapped struct {
 func (a *Auditor) Map(v queue.View, writes, invalidates bool) (_ Mapped, err error) {
 	var begin, end Work
 	begin.Command, end.Command = queue.Map(v, writes)
-	m, size := &mapping{writes: writes}, int64(v.End()-v.Offset)
+	m, size := &mapping{view: v, writes: writes}, int64(v.End()-v.Offset)
 	a.locked(func() { m.buffer = a.bufferOf(v) })
 	own := v.Memory.Bytes[v.Offset:]
 	if m.buffer == nil {
@@ -61,12 +62,13 @@ func (a *Auditor) Map(v queue.View, writes, invalidates bool) (_ Mapped, err err
 		begin.From, begin.To, begin.Run = v, m.host, func() error { return cmp.Or(fetch(), copyChanges(m.host, v)) }
 	}
 	if writes {
-		store, finish := queue.Copy(v, m.host).Run, end.Run
+		finish := end.Run
 		end.From, end.To, end.Run = m.host, v, func() error {
 			if m.mapped == nil { // The map was skipped, so there is nothing to store.
 				return finish()
 			}
-			return cmp.Or(finish(), store())
+			from := queue.View{Memory: cmp.Or(m.withdrawn, m.host.Memory), Rect: m.host.Rect}
+			return cmp.Or(finish(), queue.Copy(v, from).Run())
 		}
 	}
 	return Mapped{alloc.Address(m.host.Memory.Bytes), begin, end}, nil
@@ -93,18 +95,51 @@ func (a *Auditor) finishMapping(c *command) {
 		}
 		return
 	}
-	if m.ended = c.call; m.block == nil {
-		a.retire(m)
-		return
+	if m.ended = c.call; m.block != nil && m.withdrawn == nil {
+		a.beforeHostWrite(m.host)
+		a.takeBack(c)
 	}
-	a.beforeHostWrite(m.host)
+	m.withdrawn = nil
+	a.retire(m)
+}
+
+// withdraw takes a mapping from the host as soon as its unmap is enqueued, unless earlier commands still need it.
+func (a *Auditor) withdraw(c *command) bool {
+	m := c.mapping
+	if m.block == nil || m.mapped == nil || c.isGated || !a.isUnused(m.host) {
+		return false
+	}
+	if m.withdrawn = m.host.Memory; m.writes {
+		m.withdrawn = queue.Borrow(bytes.Clone(m.host.Memory.Bytes))
+	}
+	a.takeBack(c)
+	return true
+}
+
+func (a *Auditor) takeBack(unmap *command) {
+	m := unmap.mapping
 	if m.hashes != nil && a.firstChange(m.host, m.hashes) >= 0 {
-		a.find(check.HostAccess, c, "such writes may be lost: map it with CL_MAP_WRITE",
+		a.find(check.HostAccess, unmap, "such writes may be lost: map it with CL_MAP_WRITE",
 			"the host wrote to a mapping that was made with CL_MAP_READ alone").
 			mention("it was mapped", m.mapped).mention("the buffer was made", m.buffer.made)
 	}
-	a.eachBlock(m.host, func(_, _ int, block []byte) { copy(block, poisonBlock) })
-	a.retire(m)
+	a.poison(m.host)
+}
+
+// checkUnmapped reports a transfer that uses a part of a buffer which the host has mapped. A launch finds its own.
+func (a *Auditor) checkUnmapped(c *command, v queue.View, u use) {
+	b := a.bufferOf(v)
+	if b == nil || c.mapping != nil {
+		return
+	}
+	for _, m := range b.mappings {
+		if (m.writes || u == writes) && m.view.Overlaps(v) {
+			a.find(check.HostAccess, c, "the mapping may be a copy: enqueue clEnqueueUnmapMemObject first",
+				"%v %v a part of a buffer that is mapped for %s", c, u, map[bool]string{true: "writing", false: "reading"}[m.writes]).
+				mention("it was mapped", m.mapped).mention("the buffer was made", b.made)
+			return
+		}
+	}
 }
 
 func (a *Auditor) retire(m *mapping) {
@@ -118,14 +153,19 @@ func (a *Auditor) retire(m *mapping) {
 		total += len(old.block.Bytes)
 	}
 	for len(a.retired) > maxRetired || total > maxRetiredBytes && len(a.retired) > 1 {
-		old := a.retired[0]
-		a.checkRetired(old)
-		for _, w := range a.watchesOver(old.host) {
-			a.endWatch(w)
-		}
-		a.retired, total = slices.Delete(a.retired, 0, 1), total-len(old.block.Bytes)
-		old.block.Free()
+		total -= len(a.retired[0].block.Bytes)
+		a.freeOldestRetired()
 	}
+}
+
+func (a *Auditor) freeOldestRetired() {
+	old := a.retired[0]
+	a.checkRetired(old)
+	for _, w := range a.watchesOver(old.host) {
+		a.endWatch(w)
+	}
+	a.retired = slices.Delete(a.retired, 0, 1)
+	old.block.Free()
 }
 
 func (a *Auditor) checkRetired(m *mapping) {

@@ -1,16 +1,21 @@
 package audit
 
 // One command precedes another if the queues' order or a wait list leads from it to that, or if the host observed it
-// before it enqueued that or set a user event which that waits for. The first is kept as vector clocks over chains, in
-// each of which the commands follow one another. The second is kept as times on a clock that each observation advances.
+// before it enqueued that or set a user event which that waits for. The first is kept as a set of bits for
+// each command, and the second as times on a clock that each observation advances.
 
 import (
-	"maps"
+	"math/big"
 	"slices"
 	"sync"
 
 	"github.com/kiln/kiln/internal/runtime/queue"
 )
+
+// window is how many enqueuings apart two commands may be for their order to be known.
+const window = 4096
+
+var windowMask = new(big.Int).Sub(new(big.Int).Lsh(big.NewInt(1), window), big.NewInt(1))
 
 type order struct {
 	now        uint64
@@ -20,27 +25,24 @@ type order struct {
 	isParallel bool // two commands could be unordered
 }
 
-type chain struct{ last *command }
-
-// command is also a user event, which has no chain.
+// command is also a user event, which has no serial.
 type command struct {
 	Work
 	call   *Call
 	event  *queue.Event
 	serial uint64 // in the order of all enqueuings
 
-	chain  *chain
-	number uint64            // within that
-	clock  map[*chain]uint64 // the latest that it follows in each other chain; shared, so never changed
-	after  []*command        // what it follows directly, until it is observed
+	ancestors big.Int    // bit n is set if it is, or follows, the command whose serial is n less than its own
+	after     []*command // what it follows directly, until it is observed
 
-	knows      uint64 // it follows all that was observed up to this time
-	observedAt uint64 // or zero
-	isGated    bool   // it follows a user event that was not set when it was enqueued
-	hasRun     bool
+	knows               uint64 // it follows all that was observed up to this time
+	observedAt          uint64 // or zero
+	isGated             bool   // it follows a user event that was not set when it was enqueued
+	hasRun, isUnwatched bool
 
 	touches []touch
 	watches []*watch
+	lent    []*buffer // those that it uses of the buffers in the host's memory
 }
 
 // Queue is a queue whose commands are checked.
@@ -85,35 +87,13 @@ func (q *Queue) place(c *command) {
 		}
 		q.loose = append(q.loose, c)
 	}
-	c.after, c.chain = slices.DeleteFunc(c.after, isObserved), &chain{}
-	if i := slices.IndexFunc(c.after, func(d *command) bool { return d.chain != nil && d.chain.last == d }); i >= 0 {
-		c.chain, c.number, c.clock = c.after[i].chain, c.after[i].number, c.after[i].clock
-	}
-	c.chain.last, c.number = c, c.number+1
-	c.joinClocks()
-}
-
-func (c *command) joinClocks() {
-	isOwn := false
-	follow := func(other *chain, number uint64) {
-		if other == nil || other == c.chain || c.clock[other] >= number || isObserved(other.last) {
-			return
-		}
-		if !isOwn {
-			shared := c.clock
-			c.clock, isOwn = map[*chain]uint64{}, true
-			maps.Copy(c.clock, shared)
-			maps.DeleteFunc(c.clock, func(old *chain, _ uint64) bool { return isObserved(old.last) })
-		}
-		c.clock[other] = number
-	}
+	c.after = slices.DeleteFunc(c.after, isObserved)
+	c.ancestors.SetUint64(1)
+	var shifted big.Int
 	for _, d := range c.after {
 		c.isGated = c.isGated || d.isGated && !d.hasRun
-		if d.chain != c.chain {
-			follow(d.chain, d.number)
-			for other, number := range d.clock {
-				follow(other, number)
-			}
+		if distance := c.serial - d.serial; distance < window {
+			c.ancestors.Or(&c.ancestors, shifted.And(shifted.Lsh(&d.ancestors, uint(distance)), windowMask))
 		}
 	}
 }
@@ -125,9 +105,11 @@ func (c *command) inherit() {
 	}
 }
 
+// precedes also holds of commands that are too far apart to tell.
 func (c *command) precedes(other *command) bool {
+	distance := other.serial - c.serial
 	return c.observedAt != 0 && c.observedAt <= other.knows ||
-		c.chain == other.chain && c.number < other.number || c.number <= other.clock[c.chain]
+		c.serial < other.serial && (distance >= window || other.ancestors.Bit(int(distance)) != 0)
 }
 
 // AddUserEvent must come before any command waits for the event.
@@ -138,7 +120,7 @@ func (a *Auditor) AddUserEvent(event *queue.Event) {
 // SetUserEvent must come before the event ends.
 func (a *Auditor) SetUserEvent(event *queue.Event) {
 	a.locked(func() {
-		if c := a.open[event]; c != nil && c.chain == nil {
+		if c := a.open[event]; c != nil && c.serial == 0 {
 			c.knows, c.hasRun = a.now, true
 			delete(a.open, event)
 		}
@@ -175,6 +157,9 @@ func (a *Auditor) observe(commands ...*command) {
 			delete(a.open, c.event)
 			for _, w := range slices.Clone(c.watches) {
 				a.endWatch(w)
+			}
+			if a.endUses(c); c.isUnwatched {
+				a.unwatched--
 			}
 		}
 	}

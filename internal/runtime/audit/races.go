@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	// A race is found only with one of the latest maxHistory commands, and in the first maxSpans runs of bytes that each
-	// touches in a buffer.
-	maxHistory = 1024
-	maxSpans   = 1 << 16
+	// A race is found only with one of the latest maxHistory commands, or fewer if they touch maxHistorySpans runs of
+	// bytes between them, and in the first maxSpans runs that each touches in a buffer.
+	maxHistory      = 1024
+	maxHistorySpans = 1 << 22
+	maxSpans        = 1 << 16
 )
 
 // span is the host's addresses from start up to end.
@@ -128,13 +129,27 @@ func (a *Auditor) checkRaces(c *command) {
 			break
 		}
 	}
-	if len(a.history) >= 2*maxHistory {
-		a.history = slices.Delete(a.history, 0, maxHistory)
+	a.history, a.historySpans = append(a.history, c), a.historySpans+c.spanCount()
+	isAlone := len(a.open) <= 1 // Nothing else is under way, and all that comes will follow what has been observed.
+	for len(a.history) > maxHistory || a.historySpans > maxHistorySpans || isAlone && isObserved(a.history[0]) {
+		oldest := a.history[0]
+		if oldest == c {
+			break
+		}
+		a.historySpans -= oldest.spanCount()
+		oldest.touches, a.history[0], a.history = nil, nil, a.history[1:]
 	}
-	a.history = append(a.history, c)
-	if len(a.open) <= 1 { // Nothing else is under way, and all that comes will follow what has been observed.
-		a.history = slices.DeleteFunc(a.history, isObserved)
+}
+
+func (c *command) spanCount() (count int) {
+	for i := range c.touches {
+		count += c.touches[i].spanCount()
 	}
+	return count
+}
+
+func (t *touch) spanCount() int {
+	return len(t.spans[reads]) + len(t.spans[writes]) + len(t.spans[updatesAtomically])
 }
 
 // checkPair reports a race at the command that was enqueued later, whichever ran first.

@@ -133,8 +133,6 @@ func (a *Auditor) checkAliasing(c *command) {
 			}
 		}
 	}
-	c.touches = slices.DeleteFunc(touches, func(t touch) bool {
-		return len(t.spans[reads])+len(t.spans[writes])+len(t.spans[updatesAtomically]) == 0
-	})
+	c.touches = slices.DeleteFunc(touches, func(t touch) bool { return t.spanCount() == 0 })
 	t.launch, t.memories, t.spans = nil, nil, nil
 }

@@ -31,10 +31,13 @@ var seed = maphash.MakeSeed()
 // watch is some of the host's memory that a command owns.
 type watch struct {
 	queue.View
-	owner  *command
+	owner *command
+
 	hashes []uint64 // of a source; nil while another command may still change it
-	data   []byte   // that a target is still to get
-	timer  *time.Timer
+
+	isTarget, isPoisoned bool
+	data                 []byte // that a target is still to get, once its command has run
+	timer                *time.Timer
 }
 
 func isHosts(v queue.View) bool { return v.Memory != nil && v.Memory.IsBorrowed() }
@@ -88,8 +91,15 @@ func (a *Auditor) firstBlock(v queue.View, picks func(number int, block []byte) 
 
 var poisonBlock = bytes.Repeat([]byte{poison}, blockBytes)
 
+func (a *Auditor) poison(v queue.View) (isMapped bool) {
+	return a.eachBlock(v, func(_, _ int, block []byte) { copy(block, poisonBlock) })
+}
+
 func (a *Auditor) addWatch(w *watch) {
 	if len(a.watches) == maxWatches {
+		if c := a.watches[0].owner; !c.isUnwatched {
+			c.isUnwatched, a.unwatched = true, a.unwatched+1
+		}
 		a.endWatch(a.watches[0])
 	}
 	if a.watches, w.owner.watches = append(a.watches, w), append(w.owner.watches, w); len(a.watches) == 1 {
@@ -103,17 +113,32 @@ func (a *Auditor) watchFrees(on bool) {
 	}
 }
 
-// watchSource is for a command that has just been enqueued. The host may still fill the source of one that is gated.
-func (a *Auditor) watchSource(c *command) {
-	if !c.IsBlocking && isHosts(c.From) {
+// watchTransfer is for a command that has just been enqueued. The host may still use the memory of one that is gated.
+func (a *Auditor) watchTransfer(c *command) {
+	if c.IsBlocking || c.unmaps && a.withdraw(c) {
+		return
+	}
+	if isHosts(c.From) {
 		w := &watch{View: c.From, owner: c}
-		if a.addWatch(w); !c.isGated {
+		isToChange := slices.ContainsFunc(a.watchesOver(c.From), func(w *watch) bool { return w.isTarget && w.data == nil })
+		if a.addWatch(w); !c.isGated && !isToChange && a.unwatched == 0 {
 			w.hashes = a.hashesOf(w.View)
 		}
 	}
+	if isHosts(c.To) {
+		a.addWatch(&watch{View: c.To, owner: c, isTarget: true, isPoisoned: !c.isGated && a.isUnused(c.To) && a.poison(c.To)})
+	}
 }
 
-func (a *Auditor) startTransfer(c *command) {
+// isUnused reports whether no command or buffer needs what some of the host's memory holds.
+func (a *Auditor) isUnused(v queue.View) bool {
+	return a.unwatched == 0 && len(a.watchesOver(v)) == 0 && len(a.lentOver(v)) == 0
+}
+
+// startTransfer reports false if the command's target may have been freed.
+func (a *Auditor) startTransfer(c *command) bool {
+	a.checkUnmapped(c, c.From, reads)
+	a.checkUnmapped(c, c.To, writes)
 	if isHosts(c.From) {
 		for _, w := range a.watchesOver(c.From) {
 			if w.data != nil {
@@ -121,20 +146,30 @@ func (a *Auditor) startTransfer(c *command) {
 			}
 		}
 		for _, w := range c.watches {
-			if w.hashes == nil {
+			if !w.isTarget && w.hashes == nil {
 				w.hashes = a.hashesOf(w.View)
 			}
 		}
-		if b := a.bufferOf(c.To); b != nil {
-			a.acceptChanges(b, c.From)
-		}
+		a.acceptChanges(a.bufferOf(c.To), c.From)
 	} else if c.From.Memory != nil {
 		a.use(c, c.From)
 	}
-	if isHosts(c.To) {
-		a.beforeHostWrite(c.To)
-		a.checkWritten(c)
+	if !isHosts(c.To) {
+		return true
 	}
+	if w := c.target(); w != nil && !a.checkTarget(w) && c.mapping == nil {
+		return false
+	}
+	a.beforeHostWrite(c.To)
+	a.checkWritten(c)
+	return true
+}
+
+func (c *command) target() *watch {
+	if i := slices.IndexFunc(c.watches, func(w *watch) bool { return w.isTarget }); i >= 0 {
+		return c.watches[i]
+	}
+	return nil
 }
 
 func (a *Auditor) finishTransfer(c *command) {
@@ -144,30 +179,59 @@ func (a *Auditor) finishTransfer(c *command) {
 	if !isHosts(c.To) {
 		return
 	}
-	if isLent := a.afterHostWrite(c.To); !c.IsBlocking && !isLent && !isObserved(c) {
-		w := &watch{View: c.To, owner: c, data: []byte{}}
-		a.eachBlock(w.View, func(_, _ int, block []byte) {
+	a.acceptChanges(a.bufferOf(c.From), c.To)
+	if w := c.target(); w != nil && len(a.lentOver(c.To)) > 0 {
+		a.endWatch(w)
+	} else if w != nil {
+		w.data = []byte{}
+		w.isPoisoned = a.eachBlock(w.View, func(_, _ int, block []byte) {
 			w.data = append(w.data, block...)
 			copy(block, poisonBlock)
 		})
 		w.timer = time.AfterFunc(patience, func() { a.locked(func() { a.endWatch(w) }) })
-		a.addWatch(w)
 	}
 }
 
-func (a *Auditor) watchesOver(v queue.View) []*watch {
-	return slices.DeleteFunc(slices.Clone(a.watches), func(w *watch) bool { return !w.SharesAddresses(v) })
+func (a *Auditor) watchesOver(v queue.View) (over []*watch) {
+	for _, w := range a.watches {
+		if w.SharesAddresses(v) {
+			over = append(over, w)
+		}
+	}
+	return over
 }
 
 // beforeHostWrite is for when a command, and not the host, is about to change the host's memory.
 func (a *Auditor) beforeHostWrite(v queue.View) {
+	for _, b := range a.lentOver(v) {
+		b.user = nil
+	}
 	for _, w := range a.watchesOver(v) {
-		if w.data != nil || w.owner.hasRun {
+		switch {
+		case w.owner.hasRun:
 			a.endWatch(w)
-		} else {
+		case w.isTarget:
+			a.checkTarget(w)
+		default:
 			a.checkSource(w)
 		}
 	}
+}
+
+// checkTarget reports whether a target's poison is intact, which it need not be afterwards.
+func (a *Auditor) checkTarget(w *watch) bool {
+	if !w.isPoisoned {
+		return true
+	}
+	w.isPoisoned = false
+	at := a.firstWrite(w.View)
+	if at >= 0 {
+		a.find(check.HostAccess, w.owner, "a driver may write there at any time until then: "+
+			"wait for the command first, or make it blocking",
+			"the memory that this non-blocking %v fills was changed or freed%s before the host had waited for it", w.owner,
+			near(w.View, at))
+	}
+	return at < 0
 }
 
 func (a *Auditor) checkSource(w *watch) {
@@ -198,19 +262,15 @@ func (a *Auditor) endWatch(w *watch) {
 	if !slices.Contains(a.watches, w) {
 		return
 	}
-	if a.watches, w.owner.watches = slices.DeleteFunc(a.watches, isThis), slices.DeleteFunc(w.owner.watches, isThis); len(a.watches) == 0 {
+	a.watches, w.owner.watches = slices.DeleteFunc(a.watches, isThis), slices.DeleteFunc(w.owner.watches, isThis)
+	if len(a.watches) == 0 {
 		a.watchFrees(false)
 	}
-	if w.data == nil {
+	if w.data == nil { // A source, or the target of a command that has not filled it.
 		a.checkSource(w)
 		return
 	}
-	w.timer.Stop()
-	if at := a.firstWrite(w.View); at >= 0 { // It may have been freed, so the data is dropped.
-		a.find(check.HostAccess, w.owner, "a driver may write there at any time until then: "+
-			"wait for the command first, or make it blocking",
-			"the memory that this non-blocking %v fills was changed or freed%s before the host had waited for it", w.owner,
-			near(w.View, at))
+	if w.timer.Stop(); !a.checkTarget(w) { // It may have been freed, so the data is dropped.
 		return
 	}
 	a.beforeHostWrite(w.View)

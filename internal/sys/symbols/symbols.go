@@ -17,22 +17,41 @@ type Line struct {
 	Line, Column int
 }
 
-// Lines returns the place of the call that returns to an address, and then those of the calls that were inlined to get
-// there. It returns nothing for code without debug information.
-func Lines(returnAddress uintptr) []Line {
-	path, offset := locate(uint64(returnAddress) - 1)
-	if path == "" {
-		return nil
-	}
-	open, _ := objects.LoadOrStore(path, sync.OnceValue(func() *object { return openObject(path) }))
-	if o := open.(func() *object)(); o != nil {
-		return o.lines(offset)
-	}
-	return nil
+// Frame is a call in an executable or a library. The zero Frame is one in no file.
+type Frame struct {
+	Object string // the file's path
+	offset uint64
 }
 
-// objects has, for each path, a function that gives its object or nil.
-var objects sync.Map
+// FrameOf finds the call that returns to an address.
+func FrameOf(returnAddress uintptr) Frame {
+	return remember(&frames, returnAddress, func() Frame {
+		path, offset := locate(uint64(returnAddress) - 1)
+		return Frame{path, offset}
+	})
+}
+
+// Lines returns the place of the call, and then those of the calls that were inlined to get there. It returns nothing
+// for code without debug information.
+func (f Frame) Lines() []Line {
+	return remember(&lines, f, func() []Line {
+		if o := remember(&objects, f.Object, func() *object { return openObject(f.Object) }); o != nil {
+			return o.lines(f.offset)
+		}
+		return nil
+	})
+}
+
+var frames, lines, objects sync.Map
+
+// remember computes the value for a key once.
+func remember[V any](values *sync.Map, key any, compute func() V) V {
+	value, found := values.Load(key)
+	if !found {
+		value, _ = values.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	return value.(func() V)()
+}
 
 type object struct {
 	mu       sync.Mutex

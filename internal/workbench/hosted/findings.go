@@ -24,7 +24,8 @@ const journalVariable = "KILN_EXEC_JOURNAL"
 // Finding is the first fault of one kind at one place, or a launch that failed.
 type Finding struct {
 	check.Finding
-	Kernel string // may be empty
+	Kernel  string   // may be empty
+	Objects []string // the libraries and the executable through which the host made a call, innermost first
 }
 
 // Entry is what the driver tells of. The zero Entry says only that it is in use.

@@ -45,9 +45,10 @@ func ReadSuppressions(path string) (all Suppressions, err error) {
 			return nil, fmt.Errorf("%s:%d: %q is no kind of finding; %s", path, i+1, fields[0],
 				words.Choices(kind, "kinds", check.Kinds()))
 		} else if place == "" {
-			return nil, fmt.Errorf("%s:%d: the kind needs a place after it: a kernel, FILE, FILE:LINE or *", path, i+1)
+			return nil, fmt.Errorf("%s:%d: the kind needs a place after it: a kernel, a library, FILE, FILE:LINE or *",
+				path, i+1)
 		}
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(place), `\*`, ".*")
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimPrefix(place, "./")), `\*`, ".*")
 		all = append(all, suppression{kind, regexp.MustCompile("^(.*/)?" + pattern + "$")})
 	}
 	return all, nil
@@ -55,9 +56,9 @@ func ReadSuppressions(path string) (all Suppressions, err error) {
 
 // Cover reports whether a finding is suppressed.
 func (all Suppressions) Cover(f Finding) bool {
-	places := []string{f.Kernel}
+	places := append([]string{f.Kernel}, f.Objects...)
 	if f.Pos.IsKnown() {
-		places = append(places, f.Pos.File.Name, fmt.Sprintf("%s:%d", f.Pos.File.Name, f.Pos.Line))
+		places = append(places, f.Pos.File.Name, fmt.Sprintf("%s:%d", f.Pos.File.Name, f.Pos.Line), f.Pos.String())
 	}
 	return slices.ContainsFunc(all, func(s suppression) bool {
 		return (s.kind == "*" || s.kind == f.Kind) && slices.ContainsFunc(places, s.place.MatchString)
