@@ -6,6 +6,7 @@ package spirv
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
@@ -68,6 +69,16 @@ func (f *function) copy(to, from value, size *ir.Value, a access) {
 		}
 		f.write(p.mem, f.read(p.mem, p.count, f.offset(from.parts[0], p.offset), a), f.offset(to.parts[0], p.offset), a)
 	}
+}
+
+// mayCopyPadding reports whether a store may be a piece of a struct's copy, which optimisers cut into integers, that
+// has padding in it.
+func (f *function) mayCopyPadding(pointer, v value) bool {
+	within := pointer.container()
+	if v.kind != intKind || within.kind != structKind || v.size == 1 && v.parts[0].Op != ir.OpLoad {
+		return false
+	}
+	return slices.ContainsFunc(f.piecesOf(within, v.size, 1), func(p piece) bool { return p.isVague })
 }
 
 // worth says how well a type describes the bytes of a copy.

@@ -228,7 +228,9 @@ func (f *function) instruction(in instruction) {
 	case opLoopMerge:
 		f.noteUnrolling(in)
 	case opStore:
-		f.store(f.scalarOf(pointerKind, in, 0), f.operand(in, 1), accessOf(in, 2))
+		pointer, v, a := f.scalarOf(pointerKind, in, 0), f.operand(in, 1), accessOf(in, 2)
+		a.mayBePadding = f.mayCopyPadding(pointer, v)
+		f.store(pointer, v, a)
 	case opCopyMemory, opCopyMemorySized:
 		f.copyMemory(in)
 	case opLifetimeStart:

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/frontend/spirv"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
@@ -192,6 +194,24 @@ func TestFindingWithoutLines(t *testing.T) {
 	got := fmt.Sprint(run(t, link(t, spirv.Options{}, kernel("", "Store out one")), 1, launch.Arg{Bytes: []byte{0}}))
 	if !strings.HasPrefix(got, "[k.spv+0x") || !strings.Contains(got, "compile it with -g") {
 		t.Error(got)
+	}
+}
+
+// Optimisers copy a struct in integers, of which those over padding need not have been set.
+func TestStoresOfPadding(t *testing.T) {
+	for index, want := range map[string]int{"two": 1, "three": 0} {
+		k := link(t, spirv.Options{}, kernel(`Struct pair long int; Pointer pairs 5 pair; Pointer own 7 int
+			Constant int two 2; Constant int three 3`, `Variable own unset 7; Load int x unset
+			Bitcast pairs p out; Bitcast global words p; Step global word words `+index+"; Store word x"))
+		executable, err := interp.New().Load(k, check.All)
+		if err != nil {
+			t.Fatal(err)
+		}
+		one := launch.Range{Dims: 1, Global: [3]uint64{1, 1, 1}, Local: [3]uint64{1, 1, 1}}
+		findings, err := executable.Run(t.Context(), &launch.Launch{Range: one, Args: []launch.Arg{{Bytes: make([]byte, 16)}}})
+		if executable.Release(); err != nil || len(findings) != want {
+			t.Errorf("word %s: got %v and %v, want %d findings", index, findings, err, want)
+		}
 	}
 }
 
