@@ -116,6 +116,9 @@ func (p *part) describeParam(in instruction, index int) ir.Param {
 			param.Data, object.Align = t.pointee().dataType(true), t.pointee().align
 			param.TypeName, object.ElemSize = param.Data.Name+"*", param.Data.Size
 		}
+		if align, isGiven := p.decoration(name, decorationAlignment); isGiven && int64(align.word(0)) > object.ElemSize {
+			object.ElemSize = 0 // The translator has only guessed that these are bytes, so findings give no index.
+		}
 	case t.kind == imageKind:
 		param.Kind, param.Object = ir.ParamImage, object
 		param.Image, param.CanRead, param.CanWrite = t.image, t.canRead, t.canWrite
