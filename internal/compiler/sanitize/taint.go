@@ -153,6 +153,16 @@ func nonzeroBytes(b *ir.Builder, x *ir.Value) *ir.Value {
 	return build.Arith(b, ir.OpSub, build.ArithImm(b, ir.OpShl, ones, 8), ones)
 }
 
+// fullBytes gives the bytes of x that are 0xff.
+func fullBytes(x uint64) (full uint64) {
+	for mask := uint64(0xff); mask != 0; mask <<= 8 {
+		if x&mask == mask {
+			full |= mask
+		}
+	}
+	return full
+}
+
 // propagate appends the taint of an arithmetic operation or select that may be uninitialised.
 func (u *taintTracker) propagate(b *ir.Builder, v *ir.Value) *ir.Value {
 	d := u.precisions[v.ID]
@@ -208,6 +218,9 @@ func (u *taintTracker) unlessDecided(b *ir.Builder, v, taint, other, otherTaint 
 	}
 	if v.Op == ir.OpOr {
 		other = build.Arith(b, ir.OpNot, other)
+	} else if other.IsConst() && fullBytes(other.Imm) != 0 {
+		// A mask that keeps whole bytes makes room for a bit-field in the others, which then count as set.
+		return build.Arith(b, ir.OpAnd, taint, b.Const(taint.Type, fullBytes(other.Imm)))
 	}
 	if v.Type == ir.Bool {
 		return build.Arith(b, ir.OpSelect, build.Arith(b, ir.OpOr, other, build.ArithImm(b, ir.OpNe, otherTaint, 0)), taint,

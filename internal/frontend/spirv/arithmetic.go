@@ -129,6 +129,9 @@ func (f *function) applyRule(r rule, in instruction, t *typ) []*ir.Value {
 		if r.op == ir.OpXor && y.Is(y.Type.Ones()) { // LLVM has no other way to say it
 			return f.op(ir.OpNot, x)
 		}
+		if r.op == ir.OpAnd && y.IsConst() && number.bits <= 16 { // so that the checks see a bit-field being cleared
+			y = f.extend(y, number)
+		}
 		v := f.op(r.op, x, y)
 		if v != x && v != y && number.bits == int(v.Type.Bits()) && f.isSigned(r.op) {
 			f.mustFit(v, ir.MemNone)

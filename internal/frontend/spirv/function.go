@@ -3,11 +3,8 @@ package spirv
 // Functions, their values and their calls.
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/frontend/opencl/diag"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -186,10 +183,9 @@ func (f *function) verify() {
 	}
 }
 
-func (f *function) call(in instruction) []*ir.Value {
-	if name := f.names[in.word(0)]; name == "__assert_fail" || name == "__devicelib_assert_fail" {
-		f.failAssertion(f.scalarOf(pointerKind, in, 1).parts[0])
-		return nil
+func (f *function) call(in instruction, t *typ) []*ir.Value {
+	if results, isKnown := f.substitute(in, t); isKnown {
+		return results
 	}
 	callee := f.callee(in.word(0))
 	var args []*ir.Value
@@ -198,16 +194,6 @@ func (f *function) call(in instruction) []*ir.Value {
 		in.require(len(args) <= len(callee.Params), "as many arguments as its function has parameters")
 	}
 	return f.emitCall(callee, args)
-}
-
-// failAssertion stands for the call that C's assert makes, whose first argument is the text of its condition.
-func (f *function) failAssertion(condition *ir.Value) {
-	site := &ir.Site{Kind: check.Assertion, Pos: f.At, Note: "an assertion fails"}
-	if object, offset := placeOf(condition); object != nil && uint64(offset) < uint64(len(object.Data)) {
-		text, _, _ := strings.Cut(string(object.Data[offset:min(offset+200, object.Size)]), "\x00")
-		site.Note = fmt.Sprintf("%q is false", text)
-	}
-	build.Fault(f.Builder, f.Bool(true), site)
 }
 
 func (f *function) emitCall(callee *ir.Func, args []*ir.Value) []*ir.Value {
@@ -269,7 +255,7 @@ func (f *function) compute(in instruction, t *typ) value {
 	case op == opPhi:
 		parts = f.phi(t)
 	case op == opFunctionCall:
-		parts = f.call(in)
+		parts = f.call(in, t)
 	case op == opVariable:
 		parts = f.privateVariable(in, t)
 	case op == opLoad:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 	"github.com/kiln/kiln/internal/lists"
 )
 
@@ -143,6 +144,10 @@ func (f *function) load(pointer value, t *typ, a access) []*ir.Value {
 	parts := make([]*ir.Value, 0, len(f.scalars(t)))
 	f.eachRun(t, 0, func(run *typ, offset int64) {
 		component, address := run.component(), f.offset(pointer.parts[0], offset)
+		if run.hasSpareBytes() {
+			parts = append(parts, f.loadOdd(run, address, a.at(offset, run.align)))
+			return
+		}
 		for _, x := range f.read(component.mem(), int(run.count), address, a.at(offset, run.align)) {
 			if component.kind == boolKind {
 				x = f.opImm(ir.OpNe, x, 0)
@@ -153,6 +158,35 @@ func (f *function) load(pointer value, t *typ, a access) []*ir.Value {
 		}
 	})
 	return parts
+}
+
+// hasSpareBytes reports whether t is an integer, such as one of 56 bits for some bit-fields, that leaves bytes of its
+// room to others.
+func (t *typ) hasSpareBytes() bool { return t.kind == intKind && int64(t.bits+7)/8 < t.size }
+
+// eachWord cuts the bytes of such an integer into words.
+func (t *typ) eachWord(visit func(offset, bytes int64)) {
+	for offset, size := int64(0), int64(t.bits+7)/8; offset < size; {
+		bytes := powerOfTwoFrom(size-offset+1) / 2
+		visit(offset, bytes)
+		offset += bytes
+	}
+}
+
+func (f *function) loadOdd(t *typ, address *ir.Value, a access) *ir.Value {
+	x := f.Const(t.carrier(), 0)
+	t.eachWord(func(offset, bytes int64) {
+		word := f.read(wordOf(bytes), 1, f.offset(address, offset), a.at(offset, bytes))[0]
+		x = f.op(ir.OpOr, f.opImm(ir.OpShl, build.Resize(f.Builder, x.Type, word), 8*offset), x)
+	})
+	return f.wrap(x, t)
+}
+
+func (f *function) storeOdd(t *typ, x, address *ir.Value, a access) {
+	t.eachWord(func(offset, bytes int64) {
+		word := f.resize(f.opImm(ir.OpShrU, x, 8*offset), t, numberType(intKind, int(8*bytes)), false)
+		f.write(wordOf(bytes), one(word), f.offset(address, offset), a.at(offset, bytes))
+	})
 }
 
 // read loads adjacent elements. Those of a constant are known at once, which matters since that is how compilers clear
@@ -199,11 +233,15 @@ func constantBytes(base *ir.Value, offset, size int64) (data []byte, isKnown boo
 func (f *function) store(pointer, v value, a access) {
 	f.noteStore(pointer, v)
 	f.eachRun(v.typ, 0, func(run *typ, offset int64) {
-		values := v.parts[:run.count]
+		values, address := v.parts[:run.count], f.offset(pointer.parts[0], offset)
 		if v.parts = v.parts[run.count:]; run.component().kind == boolKind {
 			values = lists.Map(values, f.fromBool)
 		}
-		f.write(run.component().mem(), values, f.offset(pointer.parts[0], offset), a.at(offset, run.align))
+		if run.hasSpareBytes() {
+			f.storeOdd(run, values[0], address, a.at(offset, run.align))
+		} else {
+			f.write(run.component().mem(), values, address, a.at(offset, run.align))
+		}
 	})
 }
 

@@ -14,6 +14,7 @@ OP ulong __spirv_BitFieldUExtract(ulong, int, int);
 OP uint __spirv_BitFieldInsert(uint, uint, int, int);
 OP ushort __spirv_ConvertFToBF16INTEL(float);
 OP float __spirv_ConvertBF16ToFINTEL(ushort);
+uint fshl(uint, uint, uint) __asm__("llvm.fshl.i32"), fshr(uint, uint, uint) __asm__("llvm.fshr.i32");
 
 TEST(k) {
     CHECK(__spirv_SMod(-7 * one, 3) == 2 && __spirv_SMod(7 * one, -3) == -2 && __spirv_SMod(-6 * one, 3) == 0);
@@ -31,6 +32,17 @@ TEST(k) {
     unsigned _BitInt(33) large = -one;
     CHECK((_BitInt(24))(small << 1) >> 1 == -1 && (long)(_BitInt(24))-small == -0x7fffff && (float)small == 0x7fffff);
     CHECK((ulong)large == 0x1ffffffff && large + (unsigned _BitInt(33))2 == 1);
+
+    struct { _BitInt(56) bits; } room;
+    ((char *)&room)[7] = 9;
+    room.bits = -one;
+    CHECK(((char *)&room)[7] == 9 && room.bits == -1);
+
+    uint product;
+    CHECK(!__builtin_umul_overflow(3 * one, 5, &product) && product == 15 && !__builtin_umul_overflow(one - 1, 5, &product));
+    CHECK(__builtin_umul_overflow(0x10000 * one, 0x10000, &product));
+    CHECK(fshl(0xab, 0xcd000000, 8 * one) == 0xabcd && fshl(1, 2, 32 * one) == 1 && fshr(1, 2, 32 * one) == 2);
+    CHECK(fshr(1, 2, one) == 0x80000001 && __builtin_rotateright8(0x81, one) == 0xc0);
 
     long key = (long)one << 40;
     switch (key) {
