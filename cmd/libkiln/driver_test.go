@@ -174,6 +174,7 @@ func TestExec(t *testing.T) {
 			"never opened"},
 		{"unless by the user", "SYCL_DEVICE_ALLOWLIST=x", []string{"sh", "-c", "echo $SYCL_DEVICE_ALLOWLIST"}, 0, "x",
 			"never opened"},
+		{"a program that found no device", "", []string{"false"}, 1, "", "--as gpu"},
 		{"no such type", "", []string{"--as", "fpga", "--", kernel}, 2, "", "choose gpu or cpu"},
 		{"no such program", "", []string{"--", "./absent"}, 2, "", "no such file"},
 		{"no such level", "", []string{"--checks", "most", "--", kernel}, 2, "", "most"},

@@ -112,7 +112,11 @@ func (f Finding) headline() string {
 // Summary sums up the findings and the refused calls, in lines that end with a newline.
 func (r *Result) Summary() string {
 	if !r.UsedDriver {
-		return "kiln: the program never opened kiln's device, so nothing was checked\n"
+		summary := "kiln: the program never opened kiln's device, so nothing was checked\n"
+		if r.Status != 0 {
+			summary += "  if it needs a GPU or a CPU, --as gpu or --as cpu reports the device as one\n"
+		}
+		return summary
 	}
 	var counts []string
 	if len(r.Findings) > 0 {
