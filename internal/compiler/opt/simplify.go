@@ -2,6 +2,7 @@ package opt
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -128,11 +129,25 @@ func (s *simplifier) visit(v *ir.Value) {
 		s.resolveArgs(v)
 		if v.Op == ir.OpExtract {
 			s.result[v.ID] = s.tableEntry(v.Args[0], int64(v.Imm))
+		} else if v.Op == ir.OpSubGroupShuffle {
+			s.result[v.ID] = s.repeatedShuffle(v)
 		}
 		if s.result[v.ID] == nil && (v.Op != ir.OpFault || !v.Args[0].Is(0)) {
 			s.Block.Append(v)
 		}
 	}
+}
+
+// repeatedShuffle returns the shuffle that comes last in the block so far, if v is the same, or else nil.
+func (s *simplifier) repeatedShuffle(v *ir.Value) *ir.Value {
+	for _, before := range slices.Backward(s.Block.Values) {
+		if before.Op == v.Op && before.Imm == v.Imm && before.Flags == v.Flags && slices.Equal(before.Args, v.Args) {
+			return before
+		} else if before.Effect() != ir.Pure {
+			break
+		}
+	}
+	return nil
 }
 
 // tableEntry returns element i of a load from a known place in a constant table, or nil.
