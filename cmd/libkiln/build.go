@@ -78,9 +78,10 @@ func kilnBuildProgram(h handle, count uint32, devices, options, notify, userData
 			refuse(cl.INVALID_OPERATION, "program was made by clLinkProgram, not from source or a binary")
 		}
 		p.rebuild(r, func(last *compiled.Program, options string) (*compiled.Program, string, error) {
-			if p.origin == fromBinary {
+			switch p.origin {
+			case fromBinary:
 				return last.Rebuild(options)
-			} else if p.origin == fromIL {
+			case fromIL:
 				return p.il.Build(p.withConstants(withSubGroupSize(options)))
 			}
 			return compiled.Build(p.source, withSubGroupSize(options))

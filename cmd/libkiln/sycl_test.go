@@ -95,10 +95,11 @@ func TestSYCLGuide(t *testing.T) {
 		blocks[block[1]] = block[2]
 	}
 	unindented := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	if blocks["cpp"] == "" || !strings.Contains(unindented(readFromTop(t, "examples/sycl/edges.cpp")), unindented(blocks["cpp"])) {
+	const example = "examples/sycl/edges.cpp"
+	if blocks["cpp"] == "" || !strings.Contains(unindented(readFromTop(t, example)), unindented(blocks["cpp"])) {
 		t.Errorf("the example does not have the guide's kernel:\n%s", blocks["cpp"])
 	}
-	eachBuild(t, "examples/sycl/edges.cpp", func(t *testing.T, p syclProgram) {
+	eachBuild(t, example, func(t *testing.T, p syclProgram) {
 		if stdout, stderr, status := p.run(t, "all"); status != 0 || stdout != "100 pixels are on an edge\n" {
 			t.Errorf("got status %d with %q and\n%s", status, stdout, stderr)
 		}

@@ -106,7 +106,8 @@ func show(program *program, step *Step, core *ir.Func, emit string) (string, err
 	switch emit {
 	case "":
 		kernels := program.module.Kernels
-		return declaration(KernelNames(kernels)[slices.Index(kernels, step.Kernel)], step.Kernel, step.Executable.Usage()), nil
+		name := KernelNames(kernels)[slices.Index(kernels, step.Kernel)]
+		return declaration(name, step.Kernel, step.Executable.Usage()), nil
 	case "ir":
 		return step.Kernel.Entry.String(), nil
 	case "core":

@@ -19,7 +19,7 @@ static void vectors(queue &q) {
     half h = half(x) * half(0.25f) + half(1);
     uchar4 bytes = int4(x, 300, -1, 4).convert<uint8_t>();
     float whole;
-    float part = modf(x * 1.25f, address_space_cast<access::address_space::private_space, access::decorated::no>(&whole));
+    float part = modf(x * 1.25f, &whole);
     return std::array<float, 8>{dot(v, float4(v.swizzle<3, 2, 1, 0>())),
                                 length(cross(float3(x, 0, 0), float3(0, 2, 0))),
                                 float((m * m + short(1))[4]),
@@ -30,8 +30,8 @@ static void vectors(queue &q) {
                                 float(v.convert<int, rounding_mode::rtp>().w()) + float(ext::oneapi::bfloat16(x))};
   });
   for (int x = 1; x <= 8; x++) {
-    float want[] = {9.f * x - 12, 2.f * x, x * x + 1.f, x * .25f + 1, x + 44 * 256.f, 1.f + (x > 3) + __builtin_popcount(x),
-                    2 * std::floor(x * 1.25f) - x * 1.25f, 5.f + x};
+    float want[] = {9.f * x - 12, 2.f * x, x * x + 1.f, x * .25f + 1, x + 44 * 256.f,
+                    1.f + (x > 3) + __builtin_popcount(x), 2 * std::floor(x * 1.25f) - x * 1.25f, 5.f + x};
     for (int i = 0; i < 8; i++) EXPECT(near(got[x - 1][i], want[i]));
   }
 }

@@ -68,8 +68,10 @@ static void captured(queue &q) {
    }).wait();
   for (int i = 0; i < 256; i++) EXPECT(c[i] == (i % 3 == 0 ? 5 : i % 3 == 1 ? 7 : 1 + i % 2));
   std::fill(sum, sum + 4, 0);
-  q.parallel_for(range(256), reduction(span<float, 4>(sum, 4), plus<>()), [=](id<1> i, auto &s) { s[i % 4] += 1; }).wait();
-  q.parallel_for(nd_range<1>(256, 64), reduction(sum, plus<>()), [=](nd_item<1> it, auto &s) { s += inputs[1][0]; }).wait();
+  q.parallel_for(range(256), reduction(span<float, 4>(sum, 4), plus<>()), [=](id<1> i, auto &s) { s[i % 4] += 1; });
+  q.wait();
+  q.parallel_for(nd_range<1>(256, 64), reduction(sum, plus<>()), [=](nd_item<1> it, auto &s) { s += inputs[1][0]; });
+  q.wait();
   EXPECT(sum[0] == 64 + 512 && sum[3] == 64);
   free(sum, q);
 }
