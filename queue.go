@@ -196,7 +196,7 @@ func (q *Queue) runOnGoMemory(ctx context.Context, l *deepcopy.Launch) error {
 	jit.CatchFaults()
 	switch space := deepcopy.On(q.device.device); {
 	case space != nil:
-		l.Caller.Log = registry.Log(registry.LogAcc)
+		l.Caller.Log, l.IsShadowed = registry.Log(registry.LogAcc), q.setting.checks == check.All
 		return space.Run(ctx, l)
 	case q.setting.checks == check.All:
 		return audit.Traced(ctx, l).Bounded(ctx)

@@ -135,7 +135,7 @@ func ring() *node {
 }
 
 func TestAnyGraph(t *testing.T) {
-	for checks, ids := range map[string][]string{"safe": discrete(), "all": {"cpu"}} {
+	for checks, ids := range map[string][]string{"safe": discrete(), "all": {simulated.id}} {
 		t.Setenv("KILN_CHECKS", checks)
 		onEach(t, append(ids, "cpu", "interp"), func(t *testing.T, q *kiln.Queue) {
 			got, want := visit{ring(), new([2]int64)}, visit{ring(), new([2]int64)}
@@ -156,6 +156,16 @@ func TestAnyGraph(t *testing.T) {
 			same(t, picture.Pix, []uint8{0, 7, 8, 0})
 		})
 	}
+}
+
+func TestARaceThroughNestedSlicesIsFound(t *testing.T) {
+	t.Setenv("KILN_CHECKS", "all")
+	onEach(t, discrete(), func(t *testing.T, q *kiln.Queue) {
+		a, b := plates()
+		succeed(t, q.Run(t.Context(), inside, Sweep{a, b}))
+		b[7] = a[9]
+		failWith(t, q.Run(t.Context(), inside, Sweep{a, b}), "data-race")
+	})
 }
 
 func TestRangesOfRows(t *testing.T) {

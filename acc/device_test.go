@@ -61,6 +61,8 @@ type storage struct {
 
 func (s *storage) Free() { simulated.allocated.Add(-s.size) }
 
+func (s *storage) Clear(size int64) error { return s.Storage.(gpu.Clearer).Clear(size) }
+
 type stream struct{ gpu.Stream }
 
 func (s stream) Run(code gpu.Code, blocks [3]uint64, buffers []gpu.Place, inputs []uint64, meanwhile func()) error {

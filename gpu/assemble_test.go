@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,13 +20,13 @@ func TestPTXAssembles(t *testing.T) {
 	skipUnless(t, "ptxas", err)
 	eachFile(t, func(t *testing.T, path string) {
 		seen, folder := map[string]bool{}, t.TempDir()
-		err := filetest.EachLaunch(path, func(kernel *ir.Kernel, l *launch.Launch) error {
-			for _, level := range []check.Level{check.Safe, check.Off} {
+		assembleAt := func(level check.Level) func(*ir.Kernel, *launch.Launch) error {
+			return func(kernel *ir.Kernel, l *launch.Launch) error {
 				text, err := discrete.Text(discrete.PTX, kernel, level, l)
-				if err != nil {
+				if seen[text] || l.GroupSize() > 1024 {
+					return nil
+				} else if err != nil {
 					return err
-				} else if seen[text] {
-					continue
 				}
 				seen[text] = true
 				file := filepath.Join(folder, "kernel.ptx")
@@ -36,9 +37,11 @@ func TestPTXAssembles(t *testing.T) {
 				if err != nil || len(said) > 0 {
 					t.Errorf("kernel %s, checks %s: %v\n%.2000s", kernel.Name, level, err, said)
 				}
+				return nil
 			}
-			return nil
-		})
+		}
+		err := errors.Join(filetest.EachLaunch(path, assembleAt(check.Safe)), filetest.EachLaunch(path, assembleAt(check.Off)),
+			filetest.EachLaunchWithEveryCheck(path, assembleAt(check.All)))
 		if err != nil {
 			t.Error(err)
 		}

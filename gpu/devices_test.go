@@ -24,11 +24,16 @@ import (
 
 func load(t *testing.T, d device.Device, text string) device.Executable {
 	t.Helper()
+	return loadWith(t, d, check.Safe, text)
+}
+
+func loadWith(t *testing.T, d device.Device, level check.Level, text string) device.Executable {
+	t.Helper()
 	module, log := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{})
 	if module == nil {
 		t.Fatal(log)
 	}
-	e, err := d.Load(module.Kernels[0], check.Safe)
+	e, err := d.Load(module.Kernels[0], level)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,9 +71,7 @@ func TestWhatADeviceCannotDoIsRefusedWithTheCause(t *testing.T) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}
-		_, err := d.Load(nil, check.All)
-		refused(err, "on the cpu device")
-		_, err = d.Allocate(1 << 45)
+		_, err := d.Allocate(1 << 45)
 		refused(err, "out of memory")
 		_, err = e.Run(t.Context(), over(4, buffer([]uint32{0}), launch.Arg{LocalBytes: info.MaxLocalBytes + 1}))
 		refused(err, "local memory")

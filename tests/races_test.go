@@ -8,8 +8,10 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/device/discrete"
 	"github.com/kiln/kiln/internal/device/interp"
 	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/testkit/gpusim"
 )
 
 // The scripted kernel makes whatever accesses a table gives it, so the race check can be held against the
@@ -108,7 +110,7 @@ func TestRacesAreFoundExactly(t *testing.T) {
 							findings, races, script, fences)
 					}
 				}
-			})
+			}, gpusim.Open(gpusim.Threads(discrete.PTX)))
 		}
 	}
 }

@@ -72,10 +72,10 @@ func TestOnlyTheElementsOutsideAreLeftOut(t *testing.T) {
 				faults++
 			}
 		}
-		level, gpus := check.All, []device.Device(nil)
+		level, gpus := check.All, []device.Device{gpusim.Open(gpusim.Threads(discrete.PTX))}
 		if random.IntN(3) < 2 {
 			level = check.Safe
-			gpus = append(gpus, gpusim.Open(gpusim.Threads(discrete.PTX)), gpusim.Open(gpusim.Threads(discrete.OpenCLC)))
+			gpus = append(gpus, gpusim.Open(gpusim.Threads(discrete.OpenCLC)))
 		}
 		onEveryDevice(t, text, level, func(t *testing.T, run func(*launch.Launch) []check.Finding) {
 			loaded, after, group := make([]byte, len(wantLoaded)), make([]byte, items*len(array)), [3]uint64{items, 1, 1}

@@ -167,18 +167,18 @@ func (l *Launch) ObjectSize(kernel *ir.Kernel, object *ir.Object) int64 {
 	return object.Size
 }
 
-// DistanceTo is how many bytes after the start of a's memory that of other starts.
+// DistanceTo is how many bytes after the start of a's memory that of other starts. They have one Storage, or none.
 func (a *Arg) DistanceTo(other *Arg) int64 {
+	if a.Storage != nil {
+		return other.StorageOffset - a.StorageOffset
+	}
 	start := func(arg *Arg) int64 { return int64(uintptr(unsafe.Pointer(unsafe.SliceData(arg.Bytes)))) }
 	return start(other) - start(a)
 }
 
 // Overlaps reports whether two buffers or images share a byte.
 func (a *Arg) Overlaps(other *Arg) bool {
-	distance := other.StorageOffset - a.StorageOffset
-	if a.Storage == nil {
-		distance = a.DistanceTo(other)
-	}
+	distance := a.DistanceTo(other)
 	return distance < int64(len(a.Bytes)) && -distance < int64(len(other.Bytes)) && a.Storage == other.Storage
 }
 

@@ -89,6 +89,8 @@ type Arg struct {
 	// Unset has a byte for each of Bytes, which is not zero if nothing has ever been written there. It belongs to
 	// the allocation, and a launch brings it up to date. It is nil if all of the memory has been written.
 	Unset []byte
+	// UnsetOnDevice, if not nil, has the Storage that holds Unset, which then only gives its size.
+	UnsetOnDevice *Arg
 }
 
 // The marks in Arg.Reads and Arg.Writes.

@@ -14,7 +14,6 @@ import (
 	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/runtime/mirror"
 	"github.com/kiln/kiln/internal/workbench/args"
-	"github.com/kiln/kiln/internal/workbench/array"
 )
 
 // Session is a job that has been compiled and given its data. Tools run it as often as they like, and then close it.
@@ -30,7 +29,7 @@ type Session struct {
 	isWriting    bool // Only a run writes the outputs.
 	outputs      []output
 	expectations []*expectation
-	mirrors      map[*array.Array]*mirror.Mirror
+	mirrors      map[*byte]*mirror.Mirror // by their first bytes
 }
 
 // Step is one launch of a session.
@@ -59,7 +58,7 @@ func (job *Job) Open() (*Session, error) {
 }
 
 func (s *Session) open() (err error) {
-	s.mirrors = map[*array.Array]*mirror.Mirror{}
+	s.mirrors = map[*byte]*mirror.Mirror{}
 	if s.Job.Timeout < 0 {
 		return Usagef("--timeout %v: a time limit cannot be negative", s.Job.Timeout)
 	}
@@ -178,22 +177,33 @@ func (s *Session) launch(ctx context.Context, step *Step) ([]check.Finding, time
 		if a.data == nil {
 			continue
 		}
-		use := s.mirrorOf(a.data).UseAll()
+		use := s.mirrorOf(a.data.Bytes).UseAll()
 		if err := use.Bind(remote, &l.Args[i]); err != nil {
 			return nil, 0, err
 		}
 		defer func() { _ = use.Unbind(remote, i) }() // Only a windowed mirror can fail.
+		if a.data.Unset != nil {
+			record := s.mirrorOf(a.data.Unset.Bytes).UseAll()
+			if err := record.BindUnset(remote, &l.Args[i]); err != nil {
+				return nil, 0, err
+			}
+			defer func() { _ = record.Unbind(remote, i) }()
+		}
 	}
 	start := time.Now()
 	findings, err := step.Executable.Run(ctx, &l)
 	return findings, time.Since(start), err
 }
 
-func (s *Session) mirrorOf(d *args.Data) *mirror.Mirror {
-	if s.mirrors[d.Array] == nil {
-		s.mirrors[d.Array] = mirror.New(d.Bytes)
+func (s *Session) mirrorOf(memory []byte) *mirror.Mirror {
+	var first *byte
+	if len(memory) > 0 {
+		first = &memory[0]
 	}
-	return s.mirrors[d.Array]
+	if s.mirrors[first] == nil {
+		s.mirrors[first] = mirror.New(memory)
+	}
+	return s.mirrors[first]
 }
 
 // RunThrough runs all the steps once and verifies their outputs. It returns the snapshot from which the chosen step

@@ -39,7 +39,7 @@ func (s *Session) Snapshot() (*Snapshot, error) {
 			}
 			copy(kept.Bytes, live)
 			snapshot.copies = append(snapshot.copies,
-				snapshotCopy{of: b, live: live, kept: kept, to: s.mirrorOf(b.Data).UseAll(), from: mirror.New(kept.Bytes).UseAll()})
+				snapshotCopy{of: b, live: live, kept: kept, to: s.mirrorOf(live).UseAll(), from: mirror.New(kept.Bytes).UseAll()})
 		}
 	}
 	return snapshot, nil

@@ -143,6 +143,10 @@ func (s *storage) CopyFrom(offset int64, from launch.Storage, fromOffset, size i
 	})
 }
 
+func (s *storage) Clear(size int64) error {
+	return s.copy(func(stream uintptr) uintptr { return s.memsetD32Async.Call(s.address, 0, uintptr(size/4), stream) })
+}
+
 // copy makes a transfer on a stream of its own, so that it need not wait for any launch.
 func (g *gpu) copy(start func(stream uintptr) uintptr) error {
 	return g.inContext(func() error {

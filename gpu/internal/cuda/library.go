@@ -46,7 +46,7 @@ type library struct {
 	primaryCtxRetain, ctxPushCurrent, ctxPopCurrent                                                    foreign.Func
 	memAlloc, memFree, memGetInfo, memHostAlloc, memHostGetDevicePointer, memFreeHost                  foreign.Func
 	memcpyHtoDAsync, memcpyDtoHAsync, memcpyDtoDAsync, streamCreate, streamSynchronize, streamDestroy  foreign.Func
-	moduleLoadDataEx, moduleGetFunction, moduleUnload, funcSetAttribute, launchKernel                  foreign.Func
+	moduleLoadDataEx, moduleGetFunction, moduleUnload, funcSetAttribute, launchKernel, memsetD32Async  foreign.Func
 
 	version string // of CUDA, the latest that the driver supports
 }
@@ -78,7 +78,7 @@ func load(name string) (*library, error) {
 		"cuStreamSynchronize": &l.streamSynchronize, "cuStreamDestroy_v2": &l.streamDestroy,
 		"cuModuleLoadDataEx": &l.moduleLoadDataEx, "cuModuleGetFunction": &l.moduleGetFunction,
 		"cuModuleUnload": &l.moduleUnload, "cuFuncSetAttribute": &l.funcSetAttribute,
-		"cuLaunchKernel": &l.launchKernel,
+		"cuLaunchKernel": &l.launchKernel, "cuMemsetD32Async": &l.memsetD32Async,
 	} {
 		if *f = shared.Find(symbol); *f == 0 {
 			return nil, fmt.Errorf("NVIDIA's driver lacks %s: install it again", symbol)

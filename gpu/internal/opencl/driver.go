@@ -127,6 +127,15 @@ func (s *storage) CopyFrom(offset int64, from launch.Storage, fromOffset, size i
 	})
 }
 
+func (s *storage) Clear(size int64) error {
+	return s.copiers.With(s.createQueue, func(queue uintptr) error {
+		var zero uint32
+		status := s.table[enqueueFillBuffer].Call(queue, s.handle, uintptr(unsafe.Pointer(&zero)), unsafe.Sizeof(zero), 0,
+			uintptr(size), 0, 0, 0)
+		return s.await("cannot clear memory on the device", queue, status)
+	})
+}
+
 func (s *storage) copy(direction int, offset int64, host []byte) error {
 	if len(host) == 0 {
 		return nil

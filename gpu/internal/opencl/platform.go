@@ -38,9 +38,10 @@ const (
 	enqueueWriteBuffer      = 49
 	enqueueCopyBuffer       = 50
 	enqueueNDRangeKernel    = 59
+	enqueueFillBuffer       = 102
 )
 
-type dispatch [enqueueNDRangeKernel + 1]foreign.Func
+type dispatch [enqueueFillBuffer + 1]foreign.Func
 
 // Values of cl_device_info, and their bits.
 const (

@@ -1,13 +1,17 @@
 package sanitize
 
 import (
+	"slices"
+
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
+	"github.com/kiln/kiln/internal/lists"
 )
 
-// Global cells are changed with atomics, so a race between threads is seen whatever their timing. Local cells
-// belong to one thread and take plain vector stores; lanes that stored to one cell find that out by reading it back.
+// Cells that threads share are changed with atomics, so a race between those is seen whatever their timing. On a CPU,
+// local cells belong to one thread and take plain vector stores; lanes that stored to one cell find that out by reading
+// it back.
 
 // instrumenter appends the code for one granule of one access, which is "this access" below.
 type instrumenter struct {
@@ -41,17 +45,21 @@ func (r *raceChecker) instrumentAccess(b *ir.Builder, access *sharedAccess) {
 	}
 	size, cell := access.aliasSet.granule, int64(format.t.Bytes())
 	first := rescale(b, v.Args[0], size, cell)
+	tags := slices.Repeat([]*ir.Value{w.own}, int(v.AccessBytes()/size))
+	for i := 0; w.mayBeHarmless() && w.digestBits > 0 && i < len(tags); i++ {
+		tags[i] = w.op(ir.OpOr, w.own, w.digest(int64(i)))
+	}
 	eachGranule := func(do func()) {
 		for w.granule = 0; w.granule < v.AccessBytes()/size; w.granule++ {
-			w.at = w.imm(ir.OpAdd, first, w.granule*cell)
+			w.at, w.own = w.imm(ir.OpAdd, first, w.granule*cell), tags[w.granule]
 			do()
 		}
 	}
-	if w.mayBeHarmless() {
+	if w.looksAtMemory() {
 		eachGranule(w.compareWithEarlierWrite)
 	}
 	r.perform(b, v)
-	if w.mayBeHarmless() {
+	if w.looksAtMemory() {
 		w.fence()
 	}
 	switch access.kind {
@@ -62,7 +70,8 @@ func (r *raceChecker) instrumentAccess(b *ir.Builder, access *sharedAccess) {
 	default:
 		// One lane's first granule may be another's last, and both must see that before they compare values.
 		var replaced []*ir.Value
-		eachGranule(func() { replaced = append(replaced, w.exchange(w.writer)) })
+		eachGranule(func() { replaced = append(replaced, w.swap(w.writer)) })
+		w.fenceWrite(replaced)
 		eachGranule(func() { w.afterWrite(replaced[w.granule]) })
 	}
 }
@@ -100,13 +109,25 @@ func (w *instrumenter) imm(op ir.Op, x *ir.Value, n int64) *ir.Value {
 	return build.ArithImm(w.b, op, x, n)
 }
 
+// sharesCells reports whether other threads may use the cells at the same time.
+func (w *instrumenter) sharesCells() bool { return w.space == ir.Global || w.onGPU }
+
 // load reads a cell. again says that other lanes may just have stored to it.
 func (w *instrumenter) load(cell *shadow, again bool) *ir.Value {
 	access, flags := w.accessFor(w.value, cell)
-	if again || w.space == ir.Global {
+	if again || w.sharesCells() {
 		flags |= ir.Volatile
 	}
 	return w.b.Load(ir.MemOf(w.t), 1, w.at, access, flags)[0]
+}
+
+// loadSoon returns a function that gives a cell's tag. A GPU reads it now, so as to wait for several at once.
+func (w *instrumenter) loadSoon(cell *shadow) func() *ir.Value {
+	if !w.onGPU {
+		return func() *ir.Value { return w.load(cell, false) }
+	}
+	tag := w.load(cell, false)
+	return func() *ir.Value { return tag }
 }
 
 func (w *instrumenter) store(cell *shadow, tag *ir.Value) {
@@ -114,19 +135,47 @@ func (w *instrumenter) store(cell *shadow, tag *ir.Value) {
 	w.b.Store(ir.MemOf(w.t), w.at, []*ir.Value{tag}, access, flags|ir.Volatile)
 }
 
-// fence keeps the accesses to global memory on either side of it in order, which atomics alone do not on a weakly
+// fence keeps the accesses to shared cells on either side of it in order, which atomics alone do not on a weakly
 // ordered processor. There, two threads could each put a tag in one cell and then miss the other's in another.
 func (w *instrumenter) fence() {
 	if w.space == ir.Global {
 		w.b.Emit(ir.OpFence, ir.Void)
+	} else if w.onGPU {
+		w.b.Fence(ir.Fence{Order: ir.Sequential, Scope: ir.GroupScope, Flags: ir.FenceLocal})
 	}
+}
+
+// fenceWrite follows the swaps of a write. It is needless if there are no other cells to look at, or if the work-item's
+// tags were there already.
+func (w *instrumenter) fenceWrite(replaced []*ir.Value) {
+	switch {
+	case !w.looksAtMemory() && *w.cells == cells{writer: w.writer}:
+	case w.looksAtMemory() || !w.onGPU:
+		w.fence()
+	default:
+		wasEntered := w.b.Bool(true)
+		for _, tag := range replaced {
+			wasEntered = w.op(ir.OpAnd, wasEntered, w.isOwn(tag))
+		}
+		build.If(w.b, w.op(ir.OpNot, wasEntered), false, w.fence)
+	}
+}
+
+// isOwn reports whether a tag is this work-item's, with nothing that orders accesses between it and this one.
+func (w *instrumenter) isOwn(tag *ir.Value) *ir.Value {
+	return w.imm(ir.OpLtU, w.op(ir.OpXor, tag, w.own), 1<<w.phaseShift)
 }
 
 // exchange puts the tag of this access in a cell, and returns what was there.
 func (w *instrumenter) exchange(cell *shadow) *ir.Value {
-	if w.space == ir.Global {
+	defer w.fence()
+	return w.swap(cell)
+}
+
+// swap is exchange without its fence.
+func (w *instrumenter) swap(cell *shadow) *ir.Value {
+	if w.sharesCells() {
 		access, flags := w.accessFor(w.value, cell)
-		defer w.fence()
 		return atomic(w.b, ir.AtomicXchg, access, flags, w.at, w.own)
 	}
 	old := w.load(cell, false)
@@ -136,7 +185,7 @@ func (w *instrumenter) exchange(cell *shadow) *ir.Value {
 
 // claim puts the tag of this access in a cell that was seen to hold old. If another got there first, it returns that.
 func (w *instrumenter) claim(cell *shadow, old *ir.Value) *ir.Value {
-	if w.space == ir.Global {
+	if w.sharesCells() {
 		access, flags := w.accessFor(w.value, cell)
 		defer w.fence()
 		return atomic(w.b, ir.AtomicCmpXchg, access, flags, w.at, old, w.own)
@@ -220,17 +269,16 @@ func (w *instrumenter) report(cond, other *ir.Value) {
 
 // reportConflicts reports the conflicting access, if there is one, in each of the cells that is not nil.
 func (w *instrumenter) reportConflicts(cells ...*shadow) {
-	for _, cell := range cells {
-		if cell != nil {
-			tag := w.load(cell, false)
-			w.ifConflicting(tag, func() {
-				areAtomic := w.b.Bool(w.value.IsAtomic() && cell == w.atomic)
-				if w.kind == atomicUpdate && cell != w.atomic {
-					areAtomic = w.isAtMost(tag, atomicRead)
-				}
-				w.report(w.op(ir.OpOr, w.op(ir.OpNot, areAtomic), w.isOutOfScope(tag)), tag)
-			})
-		}
+	cells = slices.DeleteFunc(cells, func(cell *shadow) bool { return cell == nil })
+	for i, load := range lists.Map(cells, w.loadSoon) {
+		cell, tag := cells[i], load()
+		w.ifConflicting(tag, func() {
+			areAtomic := w.b.Bool(w.value.IsAtomic() && cell == w.atomic)
+			if w.kind == atomicUpdate && cell != w.atomic {
+				areAtomic = w.isAtMost(tag, atomicRead)
+			}
+			w.report(w.op(ir.OpOr, w.op(ir.OpNot, areAtomic), w.isOutOfScope(tag)), tag)
+		})
 	}
 }
 
@@ -254,7 +302,12 @@ func (w *instrumenter) afterExchange(cell *shadow, old *ir.Value, met func(other
 			met(other)
 			several := w.op(ir.OpSelect, w.groupsDiffer(other, w.now), w.b.Int(w.t, severalGroups),
 				w.b.Int(w.t, w.severalItems()))
-			w.store(cell, w.op(ir.OpOr, w.op(ir.OpMaxU, other, w.own), several))
+			flagged := w.op(ir.OpOr, w.op(ir.OpMaxU, other, w.own), several)
+			if access, flags := w.accessFor(w.value, cell); w.onGPU { // or a slow thread could take another group's flag away
+				atomic(w.b, ir.AtomicMaxU, access, flags, w.at, flagged)
+			} else {
+				w.store(cell, flagged)
+			}
 		})
 	})
 }
@@ -272,11 +325,15 @@ func (w *instrumenter) enter(cell *shadow, met func(other *ir.Value)) {
 // enterReader keeps two readers, such that a later writer which conflicts with any reader conflicts with one of them:
 // readers from two groups if there are such, and otherwise two of the latest epoch.
 func (w *instrumenter) enterReader() {
-	b, second := w.b, w.load(w.otherReader, false)
+	b, second, loadFirst := w.b, w.load(w.otherReader, false), w.loadSoon(w.reader)
 	build.If(b, w.op(ir.OpNot, w.isCurrent(second)), false, func() {
-		first := w.load(w.reader, false)
-		isCovered := w.op(ir.OpOr, w.op(ir.OpAnd, w.isLive(second), w.groupsDiffer(first, second)),
-			w.op(ir.OpEq, first, w.own))
+		first := loadFirst()
+		isCovered := w.op(ir.OpAnd, w.isLive(second), w.groupsDiffer(first, second))
+		if w.onGPU && !w.aliasSet.has[atomicRead] { // naming its latest read is not worth a fence
+			isCovered = w.op(ir.OpOr, isCovered, w.isOwn(first))
+		} else {
+			isCovered = w.op(ir.OpOr, isCovered, w.op(ir.OpEq, first, w.own))
+		}
 		build.If(b, w.op(ir.OpNot, isCovered), false, func() {
 			holder := b.NewVar("reader", w.t)
 			b.Set(holder, first)
@@ -332,44 +389,14 @@ func (w *instrumenter) afterWrite(replaced *ir.Value) {
 	w.afterExchange(w.writer, replaced, func(other *ir.Value) {
 		isRace := w.b.Bool(true)
 		if w.mayBeHarmless() {
-			isRace = w.op(ir.OpOr, w.op(ir.OpNot, w.isAtMost(other, write)), w.differsFromMemory())
+			isRace = w.op(ir.OpOr, w.op(ir.OpNot, w.isAtMost(other, write)), w.differsFrom(other))
 		}
 		w.report(isRace, other)
 	})
 	w.reportConflicts(w.reader, w.otherReader, w.atomic)
 }
 
-// mayBeHarmless reports whether the access is excused for racing with a write of the same value.
-func (w *instrumenter) mayBeHarmless() bool { return w.kind == write && !w.launch.Strict }
-
 // isAtMost reports whether a tag is of an access of this kind or an earlier one.
 func (w *instrumenter) isAtMost(tag *ir.Value, kind accessKind) *ir.Value {
 	return w.imm(ir.OpLtU, w.imm(ir.OpAnd, tag, 1<<w.siteBits-1), w.ends[kind])
-}
-
-// compareWithEarlierWrite compares a conflicting writer's value while it is still in memory. A write stores its data
-// before its tag, so the data is there if the tag is.
-func (w *instrumenter) compareWithEarlierWrite() {
-	tag := w.load(w.writer, false)
-	w.ifConflicting(tag, func() {
-		w.fence()
-		w.report(w.op(ir.OpAnd, w.isAtMost(tag, write), w.differsFromMemory()), tag)
-	})
-}
-
-// differsFromMemory reports whether memory holds other bits than the store's, in the elements that touch the granule.
-func (w *instrumenter) differsFromMemory() *ir.Value {
-	b, v, size := w.b, w.value, int64(w.value.Mem.Bytes())
-	access, flags := w.accessLike(v, v.Access().Object, 1)
-	differs := b.Bool(false)
-	for i := w.granule * w.aliasSet.granule / size; i*size < (w.granule+1)*w.aliasSet.granule; i++ {
-		held, x := b.Load(taintMem(v.Mem), 1, w.imm(ir.OpAdd, v.Args[0], i*size), access, flags|ir.Volatile)[0], v.Args[1+i]
-		if x.Type.IsFloat() {
-			x = build.Convert(b, ir.OpBitcast, held.Type, x)
-		} else if size < 4 {
-			x = w.imm(ir.OpAnd, x, 1<<(8*size)-1)
-		}
-		differs = w.op(ir.OpOr, differs, w.op(ir.OpNe, held, x))
-	}
-	return differs
 }

@@ -34,16 +34,20 @@ func LayOut(kernel *ir.Kernel, l *launch.Launch) *Layout {
 	s.groupBits = max((bits.Len64(l.NumGroups())+3)&^3, 20) // coarse, so that few launches need new code
 	distance := func(from, to int) int64 { return l.Args[from].DistanceTo(&l.Args[to]) }
 	var order []int
+	memoryOf := make([]int, len(l.Args)) // the first argument that lies in the same storage
 	for i, param := range kernel.Params {
 		s.args[i].aliasSet = i
 		if (param.Kind == ir.ParamBuffer || param.Kind == ir.ParamImage) && len(l.Args[i].Bytes) > 0 {
 			order = append(order, i)
+			memoryOf[i] = slices.IndexFunc(l.Args, func(other launch.Arg) bool { return other.Storage == l.Args[i].Storage })
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(0, distance(a, b)) })
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(memoryOf[a], memoryOf[b]), cmp.Compare(0, distance(a, b)))
+	})
 	first, end := -1, int64(0)
 	for _, i := range order {
-		if first < 0 || distance(first, i) >= end {
+		if first < 0 || memoryOf[first] != memoryOf[i] || distance(first, i) >= end {
 			first, end = i, 0
 		}
 		start := distance(first, i)
@@ -97,6 +101,8 @@ func (p *Program) Bind(s *Layout, allocate func(size int64) (launch.Arg, error))
 			arg.Bytes = original.Reads
 		case sh.role == roleWrites:
 			arg.Bytes = original.Writes
+		case sh.role == roleTaint && original.UnsetOnDevice != nil:
+			arg = *original.UnsetOnDevice
 		case sh.role == roleTaint:
 			arg.Bytes = original.Unset
 		default:
@@ -107,7 +113,9 @@ func (p *Program) Bind(s *Layout, allocate func(size int64) (launch.Arg, error))
 				}
 			}
 			arg = memory[which]
-			arg.Bytes = arg.Bytes[sh.size(at.start):sh.size(at.end)]
+			if arg.Bytes = arg.Bytes[sh.size(at.start):sh.size(at.end)]; arg.Storage != nil {
+				arg.StorageOffset += sh.size(at.start)
+			}
 		}
 		bound.Args = append(bound.Args, arg)
 	}

@@ -1,6 +1,7 @@
 package sanitize
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kiln/kiln/internal/check"
@@ -81,7 +82,10 @@ func (s *sanitizer) checkRaces() {
 	}
 	r.findBarrierControl()
 	r.findSynchronisation()
-	slices.SortStableFunc(r.all, func(a, b *sharedAccess) int { return int(a.kind) - int(b.kind) })
+	slices.SortStableFunc(r.all, func(a, b *sharedAccess) int { // so a finding is mostly at the later of its two
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.value.Pos.Line, b.value.Pos.Line),
+			cmp.Compare(a.value.Pos.Column, b.value.Pos.Column))
+	})
 	b := ir.NewBuilder(s.Func.Entry())
 	body := b.Block.Values
 	b.Block.Values = nil

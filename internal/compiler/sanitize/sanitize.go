@@ -47,6 +47,7 @@ type sanitizer struct {
 	lowered *lower.Program
 	toFill  []*shadow
 	quiet   *ir.Site
+	onGPU   bool // a group's work-items run at the same time, and not as the lanes of one thread
 
 	allowances check.Allowances
 }
@@ -64,6 +65,15 @@ var Pipeline = pass.Pipeline[*sanitizer]{
 
 // Kernel lowers a kernel with every check, for launches that have the same key as l.
 func Kernel(options pass.Options, kernel *ir.Kernel, l *launch.Launch) (*Program, error) {
+	return instrumented(options, kernel, l, false)
+}
+
+// KernelForGPU is Kernel for a device on which each work-item is a thread.
+func KernelForGPU(options pass.Options, kernel *ir.Kernel, l *launch.Launch) (*Program, error) {
+	return instrumented(options, kernel, l, true)
+}
+
+func instrumented(options pass.Options, kernel *ir.Kernel, l *launch.Launch, onGPU bool) (*Program, error) {
 	l, err := l.Prepared(kernel)
 	if err != nil {
 		return nil, err
@@ -76,7 +86,7 @@ func Kernel(options pass.Options, kernel *ir.Kernel, l *launch.Launch) (*Program
 	widened.Entry, widened.Params = lowered.Func, slices.Clip(kernel.Params)
 	s := &sanitizer{
 		Unit: pass.NewUnit(lowered.Func, nil, options), Program: &Program{Kernel: &widened}, Layout: LayOut(kernel, l),
-		lowered: lowered, quiet: &ir.Site{Kind: check.Quiet},
+		lowered: lowered, quiet: &ir.Site{Kind: check.Quiet}, onGPU: onGPU,
 	}
 	return s.Program, Pipeline.Run(s)
 }

@@ -12,12 +12,13 @@ import (
 
 // A cell is zero, or holds the tag of an access. From the high bits down, that is:
 //
-//	several groups | group + 1 | epoch | several items | item | clock | phase | narrow | site
+//	several groups | group + 1 | epoch | several items | item | clock | phase | digest | narrow | site
 //
 // The epoch counts the barriers that fence the space. A "several" bit says that others did the same, so that the
 // tag differs from every work-item's own. In local memory there are no group fields, and 32 bits often do.
 // The clock is there only in a kernel that acquires and releases. The narrow bit is for an atomic of its group's scope.
 // The phase counts the sub-group's barriers within the epoch, and is there only in a kernel that has some.
+// The digest is a hash of what a plain write stores. It is there only on a GPU.
 
 // minEpochBits is the least that a 32-bit tag must leave for the epoch. Once an epoch has reached the largest
 // value, races within its group go unseen.
@@ -25,6 +26,13 @@ const minEpochBits = 18
 
 // maxPhaseBits bounds the phase. Once that has reached the largest value, races within its sub-group go unseen.
 const maxPhaseBits = 12
+
+// A digest of soundDigestBits tells values apart by itself. With a shorter one, writes also look at memory.
+const (
+	minDigestBits   = 6
+	soundDigestBits = 16
+	maxDigestBits   = 24
+)
 
 // maxClockBits keeps times within an I32.
 const maxClockBits = 30
@@ -34,6 +42,7 @@ type tagFormat struct {
 	space                             ir.Space
 	t                                 ir.Type
 	siteBits, phaseShift, clockShift  int64
+	digestBits                        int64
 	subGroupBits                      int64 // the low bits of the item, which tell those of a sub-group apart
 	phase                             int   // a variable, if hasPhase
 	itemShift, epochShift, groupShift int64
@@ -49,7 +58,7 @@ type tagFormat struct {
 func (r *raceChecker) newTagFormat(b *ir.Builder, space ir.Space) *tagFormat {
 	format := &tagFormat{space: space, t: ir.I64, groupShift: 63}
 	var sites []*ir.Site
-	hasNarrow := false
+	hasNarrow, hasHarmless := false, false
 	for _, w := range r.all {
 		if v := w.value; spaceOf(v) == space {
 			w.number, w.site = int64(len(sites)), &ir.Site{
@@ -61,7 +70,7 @@ func (r *raceChecker) newTagFormat(b *ir.Builder, space ir.Space) *tagFormat {
 			if w.kind == atomicRead && v.Op == ir.OpLoad {
 				w.site.Note = check.ByAtomicRead
 			}
-			hasNarrow = hasNarrow || isNarrow(v)
+			hasNarrow, hasHarmless = hasNarrow || isNarrow(v), hasHarmless || w.kind == write && !r.launch.Strict
 			sites = append(sites, w.site)
 			for kind := w.kind; kind < accessKinds; kind++ {
 				format.ends[kind]++
@@ -76,6 +85,10 @@ func (r *raceChecker) newTagFormat(b *ir.Builder, space ir.Space) *tagFormat {
 	}
 	format.siteBits = int64(bits.Len(uint(len(sites) - 1)))
 	format.phaseShift = format.siteBits + int64(flag(hasNarrow))
+	if r.onGPU && hasHarmless {
+		format.digestBits = r.roomForDigest(format)
+		format.phaseShift += format.digestBits
+	}
 	format.clockShift = format.phaseShift
 	if r.sync.hasSubGroupBarriers {
 		format.clockShift += min(maxPhaseBits, max(52-format.phaseShift-int64(r.itemBits+r.groupBits), 1))
@@ -84,6 +97,19 @@ func (r *raceChecker) newTagFormat(b *ir.Builder, space ir.Space) *tagFormat {
 	r.placeFields(format)
 	format.start(b, r.launch.IsNonUniform(r.Kernel))
 	return format
+}
+
+// roomForDigest is what the fields that a kernel needs can spare.
+func (r *raceChecker) roomForDigest(format *tagFormat) int64 {
+	room := 60 - format.phaseShift - int64(r.itemBits)
+	if format.space == ir.Global {
+		room -= int64(r.groupBits)
+	}
+	spare := room
+	for _, isNeeded := range [...]bool{r.sync.hasBarriers, r.sync.hasSubGroupBarriers, r.sync.isFollowed} {
+		spare -= int64(flag(isNeeded)) * minEpochBits
+	}
+	return min(max(spare, minDigestBits), maxDigestBits, max(room-1, 0))
 }
 
 // placeFields lays out a tag above its site and narrow bit. The epoch and the clock share the bits that are left.

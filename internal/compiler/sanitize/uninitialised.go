@@ -190,7 +190,7 @@ func taintMem(mem ir.Mem) ir.Mem {
 func (u *taintTracker) loadTaints(b *ir.Builder, v *ir.Value, sh *shadow) []*ir.Value {
 	access, flags := u.accessLike(v, sh.Object, v.Access().Align)
 	access.Grain = v.Access().Grain
-	taints := b.Load(taintMem(v.Mem), int(max(v.Count, 1)), v.Args[0], access, flags|v.Flags&ir.Volatile)
+	taints := b.Load(taintMem(v.Mem), int(max(v.Count, 1)), v.Args[0], access, flags|u.volatility(v))
 	if sh.Space == ir.Global { // the host's taints do not know their buffer's number
 		for i, taint := range taints {
 			taints[i] = build.ArithImm(b, ir.OpAnd, nonzeroBytes(b, taint), int64(uint64(sh.fill)<<32|uint64(sh.fill)))
@@ -227,8 +227,16 @@ func (u *taintTracker) storeTaints(b *ir.Builder, v *ir.Value, sh *shadow, taint
 	if sh != nil {
 		access, flags := u.accessLike(v, sh.Object, v.Access().Align)
 		access.Grain = v.Access().Grain
-		b.Store(taintMem(v.Mem), v.Args[0], taints, access, flags|v.Flags&ir.Volatile)
+		b.Store(taintMem(v.Mem), v.Args[0], taints, access, flags|u.volatility(v))
 	}
+}
+
+// volatility is that of the taints beside an access. A GPU's atomics pass by the cache in which plain loads may stay.
+func (u *taintTracker) volatility(v *ir.Value) ir.Flags {
+	if u.onGPU && v.Op == ir.OpAtomic {
+		return ir.Volatile
+	}
+	return v.Flags & ir.Volatile
 }
 
 // atomic leaves uninitialised memory uninitialised, unless it replaces all of it.

@@ -93,6 +93,20 @@ func (l *lowering) spend(b *ir.Builder, spent *ir.Value) (ranAway *ir.Value) {
 	return ranAway
 }
 
+// rivalDetail is the detail of a race that gives the other access's place in Site.Peers.
+const rivalDetail = 3
+
+func isRace(site *ir.Site) bool { return site.Kind == check.DataRace && site.Peers != nil }
+
+// CountedAt is the site at which the table counts a fault's record. Either access may see a race, so that is counted at
+// the later of the two in Site.Peers, which a finding names.
+func (r Record) CountedAt() *ir.Site {
+	if peers := r.Site.Peers; isRace(r.Site) {
+		return peers[max(slices.Index(peers, r.Site), int(r.Values[rivalDetail]))]
+	}
+	return r.Site
+}
+
 // countOneOf counts faults[i], where bit is 1 << i.
 func (l *lowering) countOneOf(b *ir.Builder, faults []fault, bit *ir.Value) {
 	choose := func(of func(f fault) *ir.Value) *ir.Value {
@@ -102,7 +116,14 @@ func (l *lowering) countOneOf(b *ir.Builder, faults []fault, bit *ir.Value) {
 		}
 		return chosen
 	}
-	site := choose(func(f fault) *ir.Value { return b.Int(ir.I32, l.siteNumbers[f.site]) })
+	site := choose(func(f fault) *ir.Value {
+		number := b.Int(ir.I32, l.siteNumbers[f.site])
+		if !isRace(f.site) {
+			return number
+		}
+		rival := build.ArithImm(b, ir.OpAdd, build.Resize(b, ir.I32, f.details[rivalDetail]), l.siteNumbers[f.site.Peers[0]])
+		return b.Op(ir.OpMaxU, rival, number)
+	})
 	l.count(b, site, func() (event *ir.Value, values []*ir.Value) {
 		event = choose(func(f fault) *ir.Value { return l.newEvent(Event{Site: f.site}, f.details...) })
 		for i := 0; slices.ContainsFunc(faults, func(f fault) bool { return i < len(f.details) }); i++ {

@@ -109,7 +109,13 @@ func (l *lowering) planLog() {
 			needs(&log.Stops, 0)
 		case log.Deferred:
 		case v.Op == ir.OpFault:
-			counts(v.Aux.(*ir.Site), len(v.Args)-1)
+			site := v.Aux.(*ir.Site)
+			if _, known := l.siteNumbers[site]; !known && isRace(site) {
+				for _, peer := range site.Peers {
+					counts(peer, 0)
+				}
+			}
+			counts(site, len(v.Args)-1)
 		case v.IsChecked() && isReported(v.Access().Site):
 			counts(v.Access().Site, 1)
 		}

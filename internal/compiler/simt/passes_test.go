@@ -12,7 +12,8 @@ import (
 	"github.com/kiln/kiln/internal/testkit/irtest"
 )
 
-// Besides the usual settings, "language: opencl" chooses the traits of OpenCL C in place of PTX.
+// Besides the usual settings, "language: opencl" chooses the traits of OpenCL C in place of PTX, and
+// "shadow: NAME" makes a local array a shadow that leaves no room for anything else.
 func TestPasses(t *testing.T) {
 	irtest.Run(t, simt.Pipeline, irtest.Optimised, func(c irtest.Case) error {
 		job := simt.Job{
@@ -25,6 +26,11 @@ func TestPasses(t *testing.T) {
 		}
 		if c.Settings["language"] == "opencl" {
 			job.Traits = discrete.OpenCLC.Traits
+		}
+		for _, object := range c.Func.Objects() {
+			if object.Name == c.Settings["shadow"] {
+				object.IsShadow, job.MaxLocalBytes = true, object.Size
+			}
 		}
 		_, err := simt.Compile(c.Unit, job)
 		return err

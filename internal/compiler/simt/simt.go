@@ -45,6 +45,8 @@ type Job struct {
 	Units     int64   // the device's compute units
 	// SpareLocalBytes is how much of a unit's local memory the compiler may put to its own uses.
 	SpareLocalBytes int64
+	// MaxLocalBytes, if not zero, is what a block can have. Shadows that would take it further go to ArgShadows.
+	MaxLocalBytes int64
 	// MayReplay says that the host will run a launch again, with other code, if this code asks for that.
 	MayReplay bool
 	// Silenced reports whether faults at a site are not wanted.
@@ -57,6 +59,7 @@ const (
 	ArgLog             // the memory that Log describes
 	ArgSignal          // two 32-bit words that the host shares
 	ArgInputs          // 8 bytes for each of Program.Spilled
+	ArgShadows         // Program.ShadowBytes for each block of a grid
 	ExtraArgs
 )
 
@@ -65,7 +68,8 @@ const (
 	SettingFirstBlock = 0  // three words that are added to the hardware's block numbers
 	SettingBudget     = 24 // how often a thread may poll
 	SettingPrints     = 32 // the capacity of Log.Prints
-	SettingStarts     = 40 // with Traits.AddsStarts, the start of each of Program.Buffers
+	SettingGridSize   = 40 // two words: the grid's blocks along x and y
+	SettingStarts     = 56 // with Traits.AddsStarts, the start of each of Program.Buffers
 )
 
 // The words of ArgSignal.
@@ -91,6 +95,8 @@ type Program struct {
 	LocalBytes, PrivateBytes int64
 	Written                  map[*ir.Object]bool
 	Log                      Log
+	// ShadowBytes is the size of a block's shadows that did not fit in its local memory.
+	ShadowBytes int64
 	// ConvergentBarriers says that all the threads of a block that are still running reach each barrier together.
 	ConvergentBarriers bool
 	// MaxWork is the most that a thread does, in the units of analysis.Cost, before it ends or sees that it is to stop.
@@ -162,6 +168,7 @@ var Pipeline = pass.Pipeline[*lowering]{
 	pass.Optional("vectorise-accesses", (*lowering).vectoriseAccesses).Then(opt.Tidy),
 	pass.Optional("predicate", (*lowering).predicate).Then(opt.Tidy).Repeat(3),
 	pass.Optional("regroup-products", (*lowering).regroupProducts).Then(opt.Tidy),
+	pass.Required("move-shadows", (*lowering).moveShadows).Then(opt.Tidy),
 	pass.Required("legalise", func(l *lowering) { legalise(l.Func) }).Then(opt.Tidy),
 	pass.Required("gather-parameters", (*lowering).gatherParameters),
 }

@@ -5,7 +5,6 @@ package discrete
 
 import (
 	"cmp"
-	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -53,11 +52,14 @@ type Hardware struct {
 
 // Driver is one device of a vendor's library. It may be used from many goroutines.
 type Driver interface {
-	// Allocate returns storage that is also a launch.Copier.
+	// Allocate returns storage that is also a launch.Copier and a Clearer.
 	Allocate(size int64) (launch.Storage, error)
 	Build(p *simt.Program, text string) (Code, error)
 	NewStream() (Stream, error)
 }
+
+// Clearer is storage that can set its first bytes, a multiple of four, to zero.
+type Clearer interface{ Clear(size int64) error }
 
 // Code is a program that a driver has compiled.
 type Code interface{ Free() }
@@ -90,8 +92,9 @@ type gpu struct {
 	driver  Driver
 	options pass.Options
 
-	mu   sync.Mutex
-	idle []*channel
+	mu      sync.Mutex
+	idle    []*channel
+	shadows []shadow // that are idle, the latest last
 }
 
 // New returns the device that runs on a driver.
@@ -107,13 +110,16 @@ func (d *gpu) Allocate(size int64) (launch.Storage, error) {
 		return nil, device.Failuref("out of memory on %s: it allows %d MiB in one buffer, and %d MiB are needed", d.Name,
 			d.MaxBufferBytes>>20, (size-1)>>20+1)
 	}
-	return d.driver.Allocate(max(size, 1))
+	storage, err := d.driver.Allocate(max(size, 1))
+	if err != nil && d.trimShadows(0) {
+		return d.driver.Allocate(max(size, 1))
+	}
+	return storage, err
 }
 
 func (d *gpu) Load(kernel *ir.Kernel, checks check.Level) (device.Executable, error) {
 	if checks == check.All {
-		return nil, device.Unsupported(fmt.Sprintf(`the %s device makes the checks "safe" and "off", but not "all": `+
-			"look for races and uninitialised values on the cpu device", d.Name))
+		return newSanitized(d, kernel), nil
 	}
 	return newExecutable(d, kernel, checks), nil
 }

@@ -62,25 +62,25 @@ func (e *executable) Device() device.Discrete { return e.gpu }
 func (e *executable) MayWrite(param int) bool { return e.written[param].Load() }
 
 // prepare is Launch.Prepared within the device's limit on groups.
-func (e *executable) prepare(given *launch.Launch) (*launch.Launch, error) {
-	l, err := given.Prepared(e.kernel)
-	if err != nil || l.GroupSize() <= uint64(e.MaxGroupSize) {
+func (d *gpu) prepare(kernel *ir.Kernel, given *launch.Launch) (*launch.Launch, error) {
+	l, err := given.Prepared(kernel)
+	if err != nil || l.GroupSize() <= uint64(d.MaxGroupSize) {
 		return l, err
 	}
-	if given.HasLocal() || e.kernel.GroupSize != [3]uint64{} {
+	if given.HasLocal() || kernel.GroupSize != [3]uint64{} {
 		return nil, device.Unsupported(fmt.Sprintf("the local size %s is more than the %d work-items that a group may have "+
-			"on the %s device", l.Spell(l.Local), e.MaxGroupSize, e.Name))
+			"on the %s device", l.Spell(l.Local), d.MaxGroupSize, d.Name))
 	}
-	for d := 2; d >= 0; d-- {
-		for l.Local[d] > 1 && (l.GroupSize() > uint64(e.MaxGroupSize) || l.Global[d]%l.Local[d] != 0) {
-			l.Local[d]--
+	for i := 2; i >= 0; i-- {
+		for l.Local[i] > 1 && (l.GroupSize() > uint64(d.MaxGroupSize) || l.Global[i]%l.Local[i] != 0) {
+			l.Local[i]--
 		}
 	}
 	return l, nil
 }
 
 func (e *executable) Assembly(l *launch.Launch) (text string, err error) {
-	if l, err = e.prepare(l); err != nil {
+	if l, err = e.prepare(e.kernel, l); err != nil {
 		return "", err
 	}
 	err = e.optimistic.Inspect(l, func(job specialize.Job) error {
@@ -132,7 +132,7 @@ func (e *executable) compile(job specialize.Job, mayReplay bool) (*simt.Program,
 	wanted := simt.Job{
 		Traits: e.Language.Traits, Kernel: e.kernel, Level: e.level, Grouped: job.Grouped,
 		Block: e.blockFor(l, job.Grouped), Silenced: check.NewCollector(e.kernel, l).Silences,
-		Units: int64(e.Threads), SpareLocalBytes: e.SpareLocalBytes, MayReplay: mayReplay,
+		Units: int64(e.Threads), SpareLocalBytes: e.SpareLocalBytes, MaxLocalBytes: e.MaxLocalBytes, MayReplay: mayReplay,
 	}
 	for d, size := range wanted.Block {
 		wanted.Flat = wanted.Flat || size > e.MaxBlock[d]

@@ -42,11 +42,14 @@ func (g grid) halves() [2]grid {
 
 func (r *run) coverRange() error {
 	defer r.unwatch()
-	var whole grid
+	return r.cover(r.wholeGrid())
+}
+
+func (r *run) wholeGrid() (whole grid) {
 	for d, size := range r.launch.Global {
 		whole.blocks[d] = (size-1)/uint64(r.Tile[d]) + 1
 	}
-	return r.cover(whole)
+	return whole
 }
 
 // cover runs the blocks of a grid, in increasing order, until the launch is stopped.
@@ -59,6 +62,7 @@ func (r *run) cover(g grid) error {
 	items := uint64(r.Tile[0] * r.Tile[1] * r.Tile[2])
 	mayOverflow := r.Log.MaxPrints > 0 && g.size() > uint64(r.printRoom())/r.Log.MaxPrints/items
 	fits := g.size() <= max(r.GridWork/max(r.MaxWork, 1)/items, minGridBlocks)
+	fits = fits && (r.ShadowBytes == 0 || g.size() <= r.shadowBlocks())
 	for d, blocks := range g.blocks {
 		fits = fits && blocks <= r.MaxGrid[d]
 	}
@@ -145,6 +149,9 @@ func (r *run) runGrid(g grid, printRoom int) error {
 	binary.LittleEndian.PutUint64(r.settings[simt.SettingPrints:], uint64(printRoom))
 	for d, n := range g.first {
 		binary.LittleEndian.PutUint64(r.settings[simt.SettingFirstBlock+8*d:], n)
+	}
+	for d, n := range g.blocks[:2] {
+		binary.LittleEndian.PutUint64(r.settings[simt.SettingGridSize+8*d:], n)
 	}
 	r.buffers, r.inputs = r.buffers[:0], r.inputs[:0]
 	for i, object := range r.Buffers {

@@ -108,7 +108,7 @@ func (r *run) readFaults(header []byte) error {
 				fault.Details[i] = ir.Signed(e.Types[i], bits)
 			}
 			r.collector().Record(fault)
-			recorded[e.Site]++
+			recorded[e.CountedAt()]++
 		} else if d, ok := r.Log.Divergence(e.Values); ok {
 			r.collector().RecordSummedDivergence(e.group, e.Interval, d)
 			recorded[d.Site]++

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -45,7 +46,7 @@ func (e *executable) Run(ctx context.Context, l *launch.Launch) ([]check.Finding
 }
 
 func (e *executable) runIn(ctx context.Context, s *sequence, l *launch.Launch) (findings []check.Finding, err error) {
-	if l, err = e.prepare(l); err != nil {
+	if l, err = e.prepare(e.kernel, l); err != nil {
 		return nil, err
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
@@ -112,6 +113,14 @@ func (r *run) compileAndRun(variants *specialize.Set[*compiled]) (err error) {
 	r.compiled = v.Code
 	if err := r.bringOver(); err != nil {
 		return err
+	}
+	if r.ShadowBytes > 0 {
+		s, err := r.takeShadow(int64(r.shadowBlocks()) * r.ShadowBytes)
+		if err != nil {
+			return fmt.Errorf("shadow memory for local memory: %w", err)
+		}
+		defer r.keepShadow(s)
+		r.launch.Args[len(r.kernel.Params)+simt.ArgShadows].Storage = s.Storage
 	}
 	r.ctx, r.stopClock = r.launch.StartClock(r.ctx)
 	if err := r.coverRange(); err != nil {

@@ -21,13 +21,42 @@ const touchedPerItem = 512
 // Sanitized prepares a kernel to run with every check, on a device that shares the host's memory. It is what the
 // device's Load returns for check.All, and gives that Load the instrumented kernel, with check.Safe.
 func Sanitized(d device.Device, kernel *ir.Kernel, options pass.Options) device.Executable {
-	e := &sanitized{device: d, kernel: kernel, options: options}
+	return SanitizedFor(Target{Device: d, Instrument: sanitize.Kernel, Allocate: allocateOnHost}, kernel, options)
+}
+
+// Target is how a device makes every check.
+type Target struct {
+	Device     device.Device
+	Instrument func(pass.Options, *ir.Kernel, *launch.Launch) (*sanitize.Program, error)
+	Allocate   allocator
+	// Ran, if not nil, is shown the instrumented code after each launch.
+	Ran func(device.Executable)
+}
+
+// allocator gives zeroed memory for a shadow in a launch, and the function that takes it back.
+type allocator = func(size int64, l *launch.Launch) (_ launch.Arg, free func(), _ error)
+
+// SanitizedFor is Sanitized for any device.
+func SanitizedFor(target Target, kernel *ir.Kernel, options pass.Options) device.Executable {
+	e := &sanitized{Target: target, kernel: kernel, options: options}
 	e.loaded.Free = func(code instrumented) { code.Release() }
 	return e
 }
 
+func allocateOnHost(size int64, l *launch.Launch) (launch.Arg, func(), error) {
+	block, err := alloc.Allocate(size)
+	if err != nil {
+		return launch.Arg{}, nil, err
+	}
+	// A page that is read before it is written costs several faults, so supply those that will be used.
+	if uint64(size)/touchedPerItem <= l.NumGroups()*l.GroupSize() {
+		block.Touch()
+	}
+	return launch.Arg{Bytes: block.Bytes, Slack: alloc.Slack}, block.Free, nil
+}
+
 type sanitized struct {
-	device  device.Device
+	Target
 	kernel  *ir.Kernel
 	options pass.Options
 
@@ -55,7 +84,11 @@ func (e *sanitized) Run(ctx context.Context, l *launch.Launch) (findings []check
 		return nil, err
 	}
 	var runErr error
-	err = e.with(ctx, l, func(code device.Executable, bound *launch.Launch) { findings, runErr = code.Run(ctx, bound) })
+	err = e.with(ctx, l, e.Allocate, func(code device.Executable, bound *launch.Launch) {
+		if findings, runErr = code.Run(ctx, bound); e.Ran != nil {
+			e.Ran(code)
+		}
+	})
 	if err != nil {
 		return Outcome(e.kernel, l, err)
 	} else if l.Strict {
@@ -70,7 +103,7 @@ func (e *sanitized) Assembly(l *launch.Launch) (text string, err error) {
 		return "", err
 	}
 	listErr := errors.New("this device has no assembly to show")
-	err = e.with(context.Background(), l, func(code device.Executable, bound *launch.Launch) {
+	err = e.with(context.Background(), l, allocateOnHost, func(code device.Executable, bound *launch.Launch) {
 		if lister, ok := code.(device.Lister); ok {
 			text, listErr = lister.Assembly(bound)
 		}
@@ -79,30 +112,27 @@ func (e *sanitized) Assembly(l *launch.Launch) (text string, err error) {
 }
 
 // with gives use the code for a prepared launch, and the launch with its shadows as further arguments.
-func (e *sanitized) with(ctx context.Context, l *launch.Launch, use func(device.Executable, *launch.Launch)) error {
+func (e *sanitized) with(
+	ctx context.Context, l *launch.Launch, allocate allocator, use func(device.Executable, *launch.Launch),
+) error {
 	layout := sanitize.LayOut(e.kernel, l)
 	code, err := e.codeFor(ctx, l, layout)
 	if err != nil {
 		return err
 	}
 	defer code.Release()
-	var blocks []*alloc.Block
+	var frees []func()
 	defer func() {
-		for _, block := range blocks {
-			block.Free()
+		for _, free := range frees {
+			free()
 		}
 	}()
 	bound, err := code.Code.Bind(layout, func(size int64) (launch.Arg, error) {
-		block, err := alloc.Allocate(size)
-		if err != nil {
-			return launch.Arg{}, err
+		arg, free, err := allocate(size, l)
+		if err == nil {
+			frees = append(frees, free)
 		}
-		blocks = append(blocks, block)
-		// A page that is read before it is written costs several faults, so supply those that will be used.
-		if uint64(size)/touchedPerItem <= l.NumGroups()*l.GroupSize() {
-			block.Touch()
-		}
-		return launch.Arg{Bytes: block.Bytes, Slack: alloc.Slack}, nil
+		return arg, err
 	})
 	if err == nil {
 		use(code.Code.Executable, bound)
@@ -116,7 +146,7 @@ func (e *sanitized) codeFor(
 	instrument := func(ctx context.Context, l *launch.Launch) (*sanitize.Program, error) {
 		options := e.options
 		options.Context = ctx
-		return sanitize.Kernel(options, e.kernel, l)
+		return e.Instrument(options, e.kernel, l)
 	}
 	key := lower.Key(e.kernel, l) + layout.Key()
 	first, err := byKey(ctx, &e.programs, key, e.kernel, l, instrument)
@@ -131,7 +161,7 @@ func (e *sanitized) codeFor(
 			code.Program, err = instrument(ctx, l)
 		}
 		if err == nil {
-			code.Executable, err = e.device.Load(code.Kernel, check.Safe)
+			code.Executable, err = e.Device.Load(code.Kernel, check.Safe)
 		}
 		return code, err
 	}

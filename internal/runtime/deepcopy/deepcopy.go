@@ -40,6 +40,8 @@ type Launch struct {
 	Linked   *launch.Arg  // nil if the kernel has no such parameter
 	Run      func() error // called once the words and arguments are filled in
 	Caller   Caller
+	// IsShadowed says that each byte of Linked costs several of shadow memory, so it is to leave out the spare room.
+	IsShadowed bool
 
 	pieces []span // bindFlat's, kept for their room
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -182,7 +183,9 @@ func (s *Space) bind(l *Launch) {
 			root.Arg.StorageOffset = s.offsetOf(spanOf(root.Arg.Bytes).from())
 		case placed:
 			binary.LittleEndian.PutUint64(root.Word, uint64(s.offsetOf(target.from())))
-			*l.Linked = s.heap.arg()
+			if *l.Linked = s.heap.arg(); l.IsShadowed { // in coarse steps, since code is compiled for a size
+				l.Linked.Bytes = l.Linked.Bytes[:min(1<<bits.Len64(uint64(s.heap.used().end())), s.heap.size())]
+			}
 		case root.Arg == nil && target.start != nil:
 			binary.LittleEndian.PutUint64(root.Word, nowhere)
 		}

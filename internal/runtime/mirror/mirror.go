@@ -185,6 +185,14 @@ func (u Use) Bind(remote device.Remote, arg *launch.Arg) (err error) {
 	return err
 }
 
+// BindUnset is Bind for a mirror of the record of which of an argument's bytes are unset.
+func (u Use) BindUnset(remote device.Remote, arg *launch.Arg) error {
+	if remote != nil {
+		arg.UnsetOnDevice = &launch.Arg{Bytes: arg.Unset}
+	}
+	return u.Bind(remote, arg.UnsetOnDevice)
+}
+
 // Unbind notes what a launch that has ended may have written through a parameter.
 func (u Use) Unbind(remote device.Remote, param int) error {
 	switch {

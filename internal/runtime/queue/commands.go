@@ -23,32 +23,13 @@ type View struct {
 	Rect
 }
 
-// rowOf is the view's nth row in its memory's bytes or in the record of which are unset.
-func (v View) rowOf(bytes []byte, n uint64) []byte { return bytes[v.row(n):][:v.Size[0]] }
+// rowOf is the view's nth row in its memory's bytes.
+func (v View) rowOf(n uint64) []byte { return v.Memory.Bytes[v.row(n):][:v.Size[0]] }
 
 // absolute is the view's rect within the host's address space.
 func (v View) absolute() Rect { return v.At([3]uint64{uint64(alloc.Address(v.Memory.Bytes))}) }
 
 func (v View) isBrief() bool { return v.byteCount() <= briefBytes }
-
-func (v View) markWritten() {
-	if v.Memory.unset == nil {
-		return
-	}
-	for n := range v.rowCount() {
-		clear(v.rowOf(v.Memory.unset, n))
-	}
-}
-
-func (v View) markCopied(from View) {
-	if v.Memory.unset == nil || from.Memory.unset == nil {
-		v.markWritten()
-		return
-	}
-	for n := range v.rowCount() {
-		copy(v.rowOf(v.Memory.unset, n), from.rowOf(from.Memory.unset, n))
-	}
-}
 
 // inPieces covers the view with calls of work, each for some bytes of its nth row that are whole units. They run on
 // several threads, unless inOrder is set or the view's memory is guarded.
@@ -94,21 +75,24 @@ func transfer(work func() error, isBrief bool, memories ...*Memory) Command {
 // Copy is the command that copies between two views with as many rows, of the same length.
 func Copy(to, from View) Command {
 	run := func() error {
-		if done, err := copyOnDevice(to, from); done || err != nil {
+		if err := to.copy(from); err != nil {
 			return err
 		}
-		if err := from.OnHost(true, false); err != nil {
-			return err
-		}
-		err := to.overwrite(func() error { return copyOnHost(to, from) })
-		if err == nil {
-			to.markCopied(from)
-		}
-		return err
+		return to.markCopied(from)
 	}
 	command := transfer(run, to.isBrief(), to.Memory, from.Memory)
 	command.To, command.From = to, from
 	return command
+}
+
+func (v View) copy(from View) error {
+	if done, err := copyOnDevice(v, from); done || err != nil {
+		return err
+	}
+	if err := from.OnHost(true, false); err != nil {
+		return err
+	}
+	return v.overwrite(func() error { return copyOnHost(v, from) })
 }
 
 // copyOnHost allows for views that overlap, as a buffer in the host's memory may with what it is read into. It then
@@ -120,26 +104,27 @@ func copyOnHost(to, from View) error {
 		if overlap && target.End() > source.End() {
 			n = to.rowCount() - 1 - n
 		}
-		copy(to.rowOf(to.Memory.Bytes, n)[start:end], from.rowOf(from.Memory.Bytes, n)[start:])
+		copy(to.rowOf(n)[start:end], from.rowOf(n)[start:])
 	})
 }
 
 // Fill is the command that repeats pattern along each row of a view. The pattern's length divides a row's.
 func Fill(to View, pattern []byte) Command {
 	run := func() error {
-		err := to.overwrite(func() error {
-			return to.inPieces(uint64(len(pattern)), false, func(n, start, end uint64) {
-				repeat(to.rowOf(to.Memory.Bytes, n)[start:end], pattern)
-			})
-		})
-		if err == nil {
-			to.markWritten()
+		if err := to.fill(pattern); err != nil {
+			return err
 		}
-		return err
+		return to.markWritten()
 	}
 	command := transfer(run, to.isBrief(), to.Memory)
 	command.To = to
 	return command
+}
+
+func (v View) fill(pattern []byte) error {
+	return v.overwrite(func() error {
+		return v.inPieces(uint64(len(pattern)), false, func(n, start, end uint64) { repeat(v.rowOf(n)[start:end], pattern) })
+	})
 }
 
 func repeat(to, pattern []byte) {
@@ -164,10 +149,10 @@ func Map(v View, writes bool) (begin, end Command) {
 	begin = transfer(func() error {
 		mapped.Store(true)
 		m.setMapped(mapping, true)
-		if writes {
-			v.markWritten()
-		}
 		err := v.OnHost(true, false)
+		if err == nil && writes {
+			err = v.markWritten()
+		}
 		if err == nil && writes && use.IsWindowed() && !use.IsExposed() { // so that no launch on its neighbours undoes them
 			exposed.Store(true)
 			use.Reset(true)
@@ -239,10 +224,15 @@ func RunKernel(
 			if err := m.useAll().Bind(remote, &l.Args[i]); err != nil {
 				return err
 			}
+			if m.unset != nil {
+				if err := m.unset.useAll().BindUnset(remote, &l.Args[i]); err != nil {
+					return err
+				}
+			}
 		}
 		defer func() {
 			for i, m := range memories {
-				if m != nil {
+				for ; m != nil; m = m.unset {
 					err = cmp.Or(err, m.useAll().Unbind(remote, i))
 				}
 			}

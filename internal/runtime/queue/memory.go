@@ -64,7 +64,7 @@ type Memory struct {
 	IsGuarded bool
 
 	slack  int
-	unset  []byte         // as launch.Arg.Unset
+	unset  *Memory        // nil, or the record of which bytes are unset
 	whole  *Memory        // what a part lies in; nil for a whole
 	offset uint64         // within that
 	mirror *mirror.Mirror // of a whole
@@ -106,36 +106,31 @@ func Borrow(bytes []byte) *Memory {
 	return m
 }
 
-// TrackWrites starts a record of which bytes have been written, so that launches can report reads of the others.
-// It is for the creator to call, before any other use.
-func (m *Memory) TrackWrites() error {
-	block, err := alloc.Allocate(int64(len(m.Bytes)))
-	if err != nil {
-		return err
-	}
-	m.unset = block.Bytes
-	repeat(m.unset, []byte{0xff})
-	m.AtEnd(block.Free)
-	return nil
-}
-
 // Part returns size bytes of m from offset on. It keeps m alive.
 func (m *Memory) Part(offset, size uint64) *Memory {
+	part := m.part(offset, size)
+	m.Retain()
+	part.AtEnd(m.Release)
+	return part
+}
+
+func (m *Memory) part(offset, size uint64) *Memory {
 	end := offset + size
 	part := &Memory{Bytes: m.Bytes[offset:end:end], Access: m.Access, slack: m.slack}
 	part.whole, part.offset = m.root(), m.offset+offset
 	if m.unset != nil {
-		part.unset = m.unset[offset:end:end]
+		part.unset = m.unset.part(offset, size)
 	}
-	m.Retain()
-	part.AtEnd(m.Release)
 	return part
 }
 
 // bind makes arg stand for m as it is now.
 func (m *Memory) bind(arg *launch.Arg) {
 	m.clearStale()
-	arg.Bytes, arg.Slack, arg.Unset = m.Bytes, m.slack, m.unset
+	arg.Bytes, arg.Slack, arg.Unset, arg.UnsetOnDevice = m.Bytes, m.slack, nil, nil
+	if m.unset != nil {
+		arg.Unset = m.unset.Bytes
+	}
 	arg.ReadOnly, arg.WriteOnly = m.Access == ReadOnly, m.Access == WriteOnly
 	whole, offset := m.root(), int64(m.offset)
 	if !whole.wasMapped.Load() {

@@ -113,7 +113,7 @@ func TestACopyMayOverlapItsSource(t *testing.T) {
 			want := bytes.Clone(host)
 			to, from := View{Borrow(host[at.to:]), rect}, View{Borrow(host[at.from:]), rect}
 			for n := range rect.rowCount() {
-				copy(to.rowOf(want[at.to:], n), from.rowOf(host[at.from:], n))
+				copy(want[at.to:][rect.row(n):], from.rowOf(n))
 			}
 			if err := Copy(to, from).RunNow(); err != nil || !bytes.Equal(host, want) {
 				t.Errorf("%+v, moved %+v, is wrong; error %v", rect, at, err)

@@ -138,9 +138,10 @@ func (h *Heap) Allocate(request Request) (*Allocation, error) {
 	}
 	if isSmall {
 		clear(h.memory.Bytes[slot.At:slot.End()])
+		h.memory.MarkUnset(slot.At, slot.End(), false) // Free leaves a large slot so.
 	}
-	if isSmall || !request.IsExposed { // or else Free has left it so
-		h.memory.MarkUnset(start, start+request.Size, !request.IsExposed)
+	if !request.IsExposed {
+		h.memory.MarkUnset(start, start+request.Size, true)
 	}
 	a := &Allocation{Request: request, Address: h.addressOf(start), slot: slot}
 	h.allocations[a.Address], h.liveBytes = a, h.liveBytes+a.Size

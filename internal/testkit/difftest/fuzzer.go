@@ -196,6 +196,9 @@ func (fz *Fuzzer) gpuConfigs(levels []check.Level, random *rand.Rand) []Config {
 			Device: fz.options.GPU, IsGPU: true, Checks: levels[len(levels)-1], Disabled: passes, Verify: true,
 		})
 	}
+	if random.IntN(7) == 0 { // which is slow
+		list = append(list, Config{Device: fz.options.GPU, IsGPU: true, Checks: check.All, Verify: true})
+	}
 	return list
 }
 

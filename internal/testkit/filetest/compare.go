@@ -3,6 +3,8 @@ package filetest
 import (
 	"cmp"
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,7 +62,7 @@ func (p *plan) compare(got outcome) (mismatches []mismatch) {
 	if !slices.Equal(slices.Sorted(slices.Values(printed)), slices.Sorted(slices.Values(texts(want)))) {
 		mismatches = append(mismatches, different(want, end, printed))
 	}
-	if want := p.all("finding", "note"); !findingsMatch(got.findings, want) {
+	if want := p.all("finding", "note"); !p.findingsMatch(got.findings, want) {
 		mismatches = append(mismatches, different(want, end, spellFindings(got.findings)))
 	}
 	if want := p.all("fails"); !slices.EqualFunc(failure, texts(want), strings.HasPrefix) {
@@ -88,16 +90,46 @@ func spellFindings(findings []check.Finding) []string {
 	return lines
 }
 
-func findingsMatch(got []check.Finding, want []*directive) bool {
+// timing is what a race's finding says of the place and the work-items at which it happened to be seen.
+var timing = regexp.MustCompile(` at (index \d+|\([\d, ]+\))|work-item [\d(].*|(in another group|by another work-item)$`)
+
+func isRace(d *directive) bool {
+	return d.verb == "finding" && strings.Contains(d.text, ": "+check.DataRace)
+}
+
+// onlyRaces leaves out the other findings, which may depend on who wins.
+func onlyRaces(got []check.Finding, want []*directive) ([]check.Finding, []*directive) {
+	keeps := false
+	return lists.Filter(got, func(f check.Finding) bool { return f.Kind == check.DataRace }),
+		lists.Filter(want, func(d *directive) bool {
+			keeps = isRace(d) || keeps && d.verb == "note"
+			return keeps
+		})
+}
+
+func (p *plan) findingsMatch(got []check.Finding, want []*directive) bool {
+	isTimed := p.onGPU && slices.ContainsFunc(want, isRace)
+	if isTimed {
+		got, want = onlyRaces(got, want)
+	}
+	folder := strings.TrimSuffix(p.path, path.Base(path.Dir(p.path))+"/"+path.Base(p.path)) // which notes leave out
+	begins := func(text string, d *directive) bool {
+		text, prefix := strings.ReplaceAll(text, " at "+folder, " at "), d.text
+		if isTimed {
+			text, prefix = timing.ReplaceAllString(text, ""), timing.ReplaceAllString(prefix, "")
+			prefix = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(prefix, " index"), " at"), "work-item")
+		}
+		return strings.HasPrefix(text, prefix)
+	}
 	var notes []string
 	for _, d := range want {
 		if d.verb == "note" {
-			if !slices.ContainsFunc(notes, func(note string) bool { return strings.HasPrefix(note, d.text) }) {
+			if !slices.ContainsFunc(notes, func(note string) bool { return begins(note, d) }) {
 				return false
 			}
 			continue
 		}
-		if len(got) == 0 || !strings.HasPrefix(headline(got[0]), d.text) {
+		if len(got) == 0 || !begins(headline(got[0]), d) {
 			return false
 		}
 		notes, got = got[0].Notes, got[1:]

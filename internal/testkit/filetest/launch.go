@@ -28,6 +28,7 @@ type plan struct {
 	sameAs  map[int]int
 	levels  []check.Level
 	timeout time.Duration
+	onGPU   bool
 }
 
 func (f *testFile) plan(r *testRun) *plan {

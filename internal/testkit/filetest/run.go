@@ -70,9 +70,18 @@ func EachFile(t *testing.T, folder string, test func(t *testing.T, path string))
 // EachLaunch visits the launches of the test at path, but for those that are to fail or need every check.
 // They must not be run.
 func EachLaunch(path string, visit func(*ir.Kernel, *launch.Launch) error) error {
+	return eachLaunch(path, false, visit)
+}
+
+// EachLaunchWithEveryCheck visits those that need every check.
+func EachLaunchWithEveryCheck(path string, visit func(*ir.Kernel, *launch.Launch) error) error {
+	return eachLaunch(path, true, visit)
+}
+
+func eachLaunch(path string, needsAll bool, visit func(*ir.Kernel, *launch.Launch) error) error {
 	return open(path, func(f *testFile) error {
 		for i := 0; f.module != nil && i < len(f.runs); i++ {
-			if p := f.plan(f.runs[i]); p.all("fails") == nil && !slices.Equal(p.levels, []check.Level{check.All}) {
+			if p := f.plan(f.runs[i]); p.all("fails") == nil && slices.Equal(p.levels, []check.Level{check.All}) == needsAll {
 				must(p, visit(p.kernel, &p.launch))
 			}
 		}
@@ -86,13 +95,13 @@ func (f *testFile) examine(d device.Device) (mismatches []mismatch, unlaunched e
 		return f.compareErrors(), nil
 	}
 	unlaunched = ErrNothingToRun
-	_, isDiscrete := d.(device.Discrete) // such a device refuses check.All
 	for _, run := range f.runs {
 		p := f.plan(run)
+		if _, p.onGPU = d.(device.Discrete); p.onGPU && p.launch.GroupSize() > uint64(d.Info().MaxGroupSize) &&
+			p.all("fails") == nil {
+			continue
+		}
 		for _, level := range p.levels {
-			if isDiscrete && level == check.All {
-				continue
-			}
 			found := p.examineAt(d, level)
 			mismatches, unlaunched = append(mismatches, found...), nil
 			if found != nil {
@@ -120,7 +129,7 @@ func (p *plan) examineAt(d device.Device, level check.Level) (mismatches []misma
 			mismatches = append(mismatches, m)
 		}
 		p.current = p.first
-		if mismatches != nil {
+		if mismatches != nil || p.onGPU { // which works on a copy
 			break
 		}
 	}
@@ -136,7 +145,9 @@ func (p *plan) verify(level check.Level) {
 	if err != nil {
 		return
 	}
-	if level == check.All {
+	if level == check.All && p.onGPU {
+		_, err = sanitize.KernelForGPU(pass.Options{Verify: true}, p.kernel, l)
+	} else if level == check.All {
 		_, err = sanitize.Kernel(pass.Options{Verify: true}, p.kernel, l)
 	} else {
 		_, err = lower.KernelWith(pass.Options{Verify: true}, p.kernel, l, level)

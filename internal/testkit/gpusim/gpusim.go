@@ -48,6 +48,7 @@ func found(language discrete.Language, load driver) registry.Found {
 	return registry.Found{Driver: load, Hardware: discrete.Hardware{
 		Info: device.Info{
 			Name: "simulated", Threads: 1, MaxGroupSize: 1024, MaxLocalBytes: launch.MaxLocalBytes, MaxBufferBytes: 1 << 30,
+			MemoryBytes: 64 << 20,
 		},
 		Language: language, MaxBlock: [3]int{1024, 1024, 2}, MaxGrid: [3]uint64{7, 2, 2}, PrintBytes: 1 << 12,
 		MaxPrivateBytes: launch.MaxPrivateBytes, MaxBlockPrivateBytes: 64 << 20, SpareLocalBytes: 64 << 10,
@@ -87,6 +88,11 @@ func (s *storage) Download(to []byte, offset int64) error {
 
 func (s *storage) CopyFrom(offset int64, from launch.Storage, fromOffset, size int64) error {
 	return from.Download(s.bytes[offset:][:size], fromOffset)
+}
+
+func (s *storage) Clear(size int64) error {
+	clear(s.bytes[:size])
+	return nil
 }
 
 func (s *storage) Free() {}
