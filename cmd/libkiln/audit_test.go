@@ -73,11 +73,11 @@ func TestSuppressions(t *testing.T) {
 	prepare(t)
 	const overrun = "kernel void k(global int *p) {\n p[get_global_id(0)] = 7; }"
 	for text, want := range map[string]string{
-		"out-of-bounds k":                               "status 0: 0 and 1",
+		"out-of-bounds k": "status 0: 0 and 1",
 		"\ufeff# Known.\r\n\r\n  *  <program>:2 # \r\n": "status 0: 0 and 1",
-		"Out-of-bounds: *":                              "status 0: 0 and 1",
-		"out-of-bounds <program>:1\ndata-race k\n":      "status 1: 1 and 0",
-		"out-of-bounds kk":                              "status 1: 1 and 0",
+		"Out-of-bounds: *":                         "status 0: 0 and 1",
+		"out-of-bounds <program>:1\ndata-race k\n": "status 1: 1 and 0",
+		"out-of-bounds kk":                         "status 1: 1 and 0",
 	} {
 		path := filepath.Join(t.TempDir(), "kiln.supp")
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {

@@ -146,7 +146,8 @@ func (k *kernel) set(index uint32, given argument) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.arguments[index] = given; by != nil {
-		k.setters.Set(by, int(index), fmt.Appendf(nil, "%x %d %p %d", given.value, given.localBytes, given.memory, given.pointer))
+		identity := fmt.Appendf(nil, "%x %d %p %d", given.value, given.localBytes, given.memory, given.pointer)
+		k.setters.Set(by, int(index), identity)
 	}
 }
 

@@ -174,7 +174,8 @@ func (x *context) judge(kernel string, findings []check.Finding, err error) erro
 	if err != nil {
 		x.report(fmt.Sprintf("kernel %q failed: %v", kernel, err), true)
 		if !counts {
-			failure := hosted.Finding{Finding: check.Finding{Kind: check.Failure, Message: err.Error(), Count: 1}, Kernel: kernel}
+			failure := hosted.Finding{Kernel: kernel}
+			failure.Kind, failure.Message, failure.Count = check.Failure, err.Error(), 1
 			record(hosted.Entry{Finding: &failure, IsSuppressed: isSuppressed(failure)})
 		}
 	} else if counts && environment().failOnFault {

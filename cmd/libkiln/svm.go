@@ -131,8 +131,8 @@ func kilnEnqueueSVMUnmap(h handle, pointer address, count uint32, list, out addr
 }
 
 //export kilnEnqueueSVMMigrateMem
-func kilnEnqueueSVMMigrateMem(h handle, pointers uint32, pointerList, sizeList address, flags uint64, count uint32, list,
-	out address) int32 {
+func kilnEnqueueSVMMigrateMem(h handle, pointers uint32, pointerList, sizeList address, flags uint64, count uint32,
+	list, out address) int32 {
 	return onQueue("clEnqueueSVMMigrateMem", h, func(c *call, q *commandQueue) {
 		for i, pointer := range required("svm_pointers", pointerList, pointers) {
 			size := uint64(0)

@@ -41,14 +41,16 @@ func kilnHostMemAllocINTEL(in handle, list address, size uint64, alignment uint3
 }
 
 //export kilnDeviceMemAllocINTEL
-func kilnDeviceMemAllocINTEL(in, device handle, list address, size uint64, alignment uint32, statusOut address) address {
+func kilnDeviceMemAllocINTEL(in, device handle, list address, size uint64, alignment uint32,
+	statusOut address) address {
 	return create("clDeviceMemAllocINTEL", statusOut, func(c *call) address {
 		return allocateUnified(c, cl.MEM_TYPE_DEVICE_INTEL, in, device, list, size, alignment)
 	})
 }
 
 //export kilnSharedMemAllocINTEL
-func kilnSharedMemAllocINTEL(in, device handle, list address, size uint64, alignment uint32, statusOut address) address {
+func kilnSharedMemAllocINTEL(in, device handle, list address, size uint64, alignment uint32,
+	statusOut address) address {
 	return create("clSharedMemAllocINTEL", statusOut, func(c *call) address {
 		return allocateUnified(c, cl.MEM_TYPE_SHARED_INTEL, in, device, list, size, alignment)
 	})

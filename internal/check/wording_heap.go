@@ -80,7 +80,8 @@ func (c *Collector) badAddress(t *summary, address, root uint64) wording {
 	var remedy string
 	switch a, found := c.allocationAt(root); {
 	case t.kind == NullPointer:
-		w.message, remedy = verb(site)+" through a null pointer", "test the pointer before using it, or make sure that it is set"
+		w.message = verb(site) + " through a null pointer"
+		remedy = "test the pointer before using it, or make sure that it is set"
 	case t.kind == HostPointer:
 		w.message = fmt.Sprintf("%s at address %#x, which the device was never given", access, address)
 		remedy = "a kernel cannot reach the host's own memory, even through a pointer that was copied to it: " +

@@ -19,9 +19,9 @@ const (
 	MaxRoom   = 1 << 30
 )
 
-// The shortcut describes one range of the heap by a formula: a pool of nodes, or nodes of one size that lie side by side.
-// At a distance below its length from its base, there are limit - (distance & mask) bytes of room. These are the places
-// of the four numbers in its argument.
+// The shortcut describes one range of the heap by a formula: a pool of nodes, or nodes of one size that lie side by
+// side. At a distance below its length from its base, there are limit - (distance & mask) bytes of room. These are the
+// places of the four numbers in its argument.
 const (
 	ShortcutBase   = 0
 	ShortcutLength = 8

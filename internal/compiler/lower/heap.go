@@ -117,7 +117,8 @@ func (r *pointerRemover) lookUp(p *pointer, address *ir.Value) *pointer {
 	entry := build.Resize(b, ir.I64, build.Arith(b, ir.OpMinU, granule, byPage))
 	load := func(table *ir.Object, mem ir.Mem, size, at int64) *ir.Value {
 		where := build.ArithImm(b, ir.OpAdd, build.ArithImm(b, ir.OpMul, entry, size), at)
-		return b.Load(mem, 1, where, &ir.Access{Align: int64(mem.Bytes()), Object: table, Invariant: true, Clamped: true}, 0)[0]
+		access := &ir.Access{Align: int64(mem.Bytes()), Object: table, Invariant: true, Clamped: true}
+		return b.Load(mem, 1, where, access, 0)[0]
 	}
 	p.first = load(r.directory, ir.MemI64, launch.EntryBytes, launch.EntryStart)
 	p.last = load(r.directory, ir.MemI64, launch.EntryBytes, launch.EntryEnd)
@@ -160,7 +161,8 @@ func (r *pointerRemover) roomOf(p *pointer, block *ir.Block) *ir.Value {
 	if c == nil {
 		return p.room
 	}
-	if i := slices.IndexFunc(c.blocks, func(above *ir.Block) bool { return r.dominators.Dominates(above, block) }); i >= 0 {
+	dominates := func(above *ir.Block) bool { return r.dominators.Dominates(above, block) }
+	if i := slices.IndexFunc(c.blocks, dominates); i >= 0 {
 		return c.rooms[i]
 	}
 	shortcut := slices.IndexFunc(r.kernel.Params, func(p ir.Param) bool { return p.Role == ir.HeapShortcut })

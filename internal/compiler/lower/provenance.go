@@ -49,7 +49,7 @@ func (r *pointerRemover) provenanceOf(v *ir.Value) provenance {
 		case v.Op == ir.OpPtrAdd:
 			steps, hasStepped, from.isRoot = steps+greatest(v.Args[1], 4), true, false
 		case v.Op == ir.OpPhi: // A step between two phis may be made in every iteration of a loop.
-			if from.isNear = from.isNear && !(isPastPhi && hasStepped); seen[v] {
+			if from.isNear = from.isNear && (!isPastPhi || !hasStepped); seen[v] {
 				return
 			}
 			seen[v], isPastPhi, hasStepped = true, true, false

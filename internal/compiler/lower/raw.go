@@ -42,7 +42,8 @@ func (r *pointerRemover) accessRaw(v *ir.Value, p *pointer) []*ir.Value {
 
 // address gives the bits of a pointer that names no object.
 func (p *pointer) address(b *ir.Builder) *ir.Value {
-	return build.Arith(b, ir.OpAdd, p.offset, build.ArithImm(b, ir.OpShl, build.Resize(b, ir.I64, p.number), launch.AddressShift))
+	high := build.ArithImm(b, ir.OpShl, build.Resize(b, ir.I64, p.number), launch.AddressShift)
+	return build.Arith(b, ir.OpAdd, p.offset, high)
 }
 
 // fieldsBase takes the last steps off a pointer, as far as they are constant.

@@ -122,7 +122,7 @@ type kernel struct {
 func (h *host) build(text string) kernel {
 	module, log := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{Version: 200})
 	if module == nil {
-		h.Fatal(log)
+		panic(log)
 	}
 	code := lower.WithHeap(module.Kernels[0])
 	e, err := h.device.Load(code, h.level)
@@ -166,7 +166,8 @@ func (k kernel) run(items int, args ...any) string {
 
 func (h *host) says(got string, wanted ...string) {
 	h.Helper()
-	if len(wanted) == 0 && got != "" || slices.ContainsFunc(wanted, func(s string) bool { return !strings.Contains(got, s) }) {
+	isMissing := func(s string) bool { return !strings.Contains(got, s) }
+	if len(wanted) == 0 && got != "" || slices.ContainsFunc(wanted, isMissing) {
 		h.Errorf("got\n%s\nwant %q", got, wanted)
 	}
 }
