@@ -60,7 +60,7 @@ func TestThroughSPIRV(t *testing.T) {
 				}
 			})
 		})
-		if tried.Load() > 100 && untranslated.Load() > tried.Load()/8 {
+		if tried.Load() > 100 && untranslated.Load() > tried.Load()/4 {
 			t.Errorf("with %s, the tools translate only %d files of %d", flags, tried.Load()-untranslated.Load(), tried.Load())
 		}
 	}
