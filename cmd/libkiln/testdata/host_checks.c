@@ -189,6 +189,28 @@ static void host_pointer_filled_from_another_buffer(void) {
 	OK(clReleaseMemObject(lent));
 }
 
+// What the host put there makes no difference if all of it is overwritten.
+static void host_pointer_overwritten(void) {
+	cl_mem lent = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES, data, &status));
+	memset(data, 1, BYTES);
+	OK(clEnqueueCopyBuffer(queue, buffer, lent, 0, 0, BYTES, NO_EVENTS));
+	EXPECT(int_at(lent, 5) == 0);
+	memset(data, 2, BYTES);
+	use_kernel(FILL, lent);
+	OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(N - bad), NULL, NO_EVENTS)); // found: host-access
+	EXPECT(int_at(lent, 5) == 7);
+	OK(clReleaseMemObject(lent));
+}
+
+static void host_pointer_never_fetched(void) {
+	cl_mem lent = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES, data, &status)); // found: host-access
+	use_kernel(FILL, lent);
+	OK(run(queue, kernel, N, NULL));
+	OK(bad ? clFinish(queue) : clEnqueueReadBuffer(queue, lent, CL_TRUE, 0, BYTES, data, NO_EVENTS));
+	EXPECT(data[0] == (bad ? 0 : 7));
+	OK(clReleaseMemObject(lent));
+}
+
 static void copied_while_mapped(void) {
 	int *mapped = clEnqueueMapBuffer(queue, buffer, CL_TRUE, bad ? CL_MAP_WRITE : CL_MAP_READ, 0, 8, NO_EVENTS, NULL);
 	OK(clEnqueueCopyBuffer(queue, buffer, buffer, 4, 64, 4, NO_EVENTS)); // found: host-access
@@ -285,7 +307,7 @@ static const struct {
 	CASE(two_threads), CASE(integer_for_a_float), CASE(restricted), CASE(never_written), CASE(never_released),
 	CASE(never_freed), CASE(target_freed_before_the_read), CASE(large_read_then_written_back), CASE(many_transfers),
 	CASE(host_pointer_during_a_copy), CASE(host_pointer_filled_from_another_buffer), CASE(copied_while_mapped),
-	CASE(staged_through_a_mapping),
+	CASE(staged_through_a_mapping), CASE(host_pointer_overwritten), CASE(host_pointer_never_fetched),
 };
 
 int main(int count, char **arguments) {

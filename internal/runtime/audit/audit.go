@@ -55,7 +55,8 @@ type Auditor struct {
 	watches      []*watch
 	unwatched    int // commands that lost their watches for want of room, and have not been observed
 	buffers      map[*queue.Memory]*buffer
-	lent         []*buffer // those that the host has lent its memory to
+	lent         []*buffer // those that the host has lent its memory to, by address
+	longestLent  uint64
 	retired      []*mapping
 }
 
@@ -137,10 +138,10 @@ func (q *Queue) Enqueue(call *Call, w Work) *queue.Event {
 func (a *Auditor) start(c *command) bool {
 	c.inherit()
 	if c.Trace != nil {
-		c.Trace.isParallel = a.isParallel
 		for _, m := range c.Trace.memories {
 			a.use(c, whole(m))
 		}
+		c.Trace.isWanted = a.isParallel || c.changes != nil
 	}
 	return a.startTransfer(c)
 }
@@ -150,6 +151,11 @@ func (a *Auditor) finish(c *command, hasSucceeded bool) {
 	if hasSucceeded {
 		a.finishTransfer(c)
 		a.checkAliasing(c)
+		if a.isParallel || c.changes != nil {
+			a.addTouch(c, c.From, reads)
+			a.addTouch(c, c.To, writes)
+		}
+		a.checkChanges(c)
 		a.checkRaces(c)
 	}
 	c.Command = queue.Command{}

@@ -43,6 +43,7 @@ type command struct {
 	touches []touch
 	watches []*watch
 	lent    []*buffer // those that it uses of the buffers in the host's memory
+	changes []change  // that it found in those when it started
 }
 
 // Queue is a queue whose commands are checked.

@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/runtime/queue"
@@ -23,6 +24,20 @@ type span struct{ start, end uint64 }
 func spanOf(bytes []byte) span {
 	start := uint64(alloc.Address(bytes))
 	return span{start, start + uint64(len(bytes))}
+}
+
+// boundsOf is from a view's first byte to its last.
+func boundsOf(v queue.View) span {
+	start := spanOf(v.Memory.Bytes).start
+	return span{start + v.Offset, start + v.End()}
+}
+
+func (s span) overlaps(other span) bool { return max(s.start, other.start) < min(s.end, other.end) }
+
+// within returns those of a sorted list that overlap s.
+func within(spans []span, s span) []span {
+	spans = spans[sort.Search(len(spans), func(i int) bool { return spans[i].end > s.start }):]
+	return spans[:sort.Search(len(spans), func(i int) bool { return spans[i].start >= s.end })]
 }
 
 // firstCommon returns the first bytes that two sorted lists share.
@@ -119,8 +134,6 @@ func (a *Auditor) checkRaces(c *command) {
 		c.touches = nil
 		return
 	}
-	a.addTouch(c, c.From, reads)
-	a.addTouch(c, c.To, writes)
 	if len(c.touches) == 0 {
 		return
 	}

@@ -12,13 +12,14 @@ import (
 	"github.com/kiln/kiln/internal/sys/alloc"
 )
 
-// Trace finds which bytes a launch touches, where that matters: if it may race, or may alias a restrict argument.
+// Trace finds which bytes a launch touches, where that matters: if it may race, may alias a restrict argument, or
+// meets memory that the host has changed.
 type Trace struct {
-	kernel     *ir.Kernel
-	launch     *launch.Launch
-	memories   []*queue.Memory
-	isParallel bool
-	spans      [][uses][]span // by parameter
+	kernel   *ir.Kernel
+	launch   *launch.Launch
+	memories []*queue.Memory
+	isWanted bool           // for all its memories
+	spans    [][uses][]span // by parameter
 }
 
 // NewTrace takes what queue.Launch does, for a kernel that has every check.
@@ -31,7 +32,7 @@ func (t *Trace) Around(run func() error) func() error {
 	return func() error {
 		t.spans = make([][uses][]span, len(t.memories))
 		for i, m := range t.memories {
-			if m == nil || t.kernel.Params[i].Object.IsShadow || !t.isParallel && !t.mayAlias(i) {
+			if m == nil || t.kernel.Params[i].Object.IsShadow || !t.isWanted && !t.mayAlias(i) {
 				continue
 			}
 			finish, err := record(&t.launch.Args[i], m.Bytes, &t.spans[i])
@@ -92,8 +93,7 @@ func (t *Trace) aliases(i, j int) bool {
 	if i == j || x == nil || y == nil || !t.kernel.Params[i].Restrict && !t.kernel.Params[j].Restrict {
 		return false
 	}
-	_, overlap := firstCommon([]span{spanOf(x.Bytes)}, []span{spanOf(y.Bytes)})
-	return overlap
+	return spanOf(x.Bytes).overlaps(spanOf(y.Bytes))
 }
 
 func (t *Trace) mayAlias(i int) bool {

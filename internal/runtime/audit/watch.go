@@ -31,7 +31,8 @@ var seed = maphash.MakeSeed()
 // watch is some of the host's memory that a command owns.
 type watch struct {
 	queue.View
-	owner *command
+	bounds span
+	owner  *command
 
 	hashes []uint64 // of a source; nil while another command may still change it
 
@@ -102,6 +103,7 @@ func (a *Auditor) addWatch(w *watch) {
 		}
 		a.endWatch(a.watches[0])
 	}
+	w.bounds = boundsOf(w.View)
 	if a.watches, w.owner.watches = append(a.watches, w), append(w.owner.watches, w); len(a.watches) == 1 {
 		a.watchFrees(true)
 	}
@@ -150,9 +152,12 @@ func (a *Auditor) startTransfer(c *command) bool {
 				w.hashes = a.hashesOf(w.View)
 			}
 		}
-		a.acceptChanges(a.bufferOf(c.To), c.From)
-	} else if c.From.Memory != nil {
+	} else if b := a.bufferOf(c.From); b != nil {
+		b.wasCopied = true
 		a.use(c, c.From)
+	}
+	if !isHosts(c.From) || !a.acceptChanges(a.bufferOf(c.To), c.From) {
+		a.use(c, c.To)
 	}
 	if !isHosts(c.To) {
 		return true
@@ -193,8 +198,9 @@ func (a *Auditor) finishTransfer(c *command) {
 }
 
 func (a *Auditor) watchesOver(v queue.View) (over []*watch) {
+	bounds := boundsOf(v)
 	for _, w := range a.watches {
-		if w.SharesAddresses(v) {
+		if w.bounds.overlaps(bounds) && w.SharesAddresses(v) {
 			over = append(over, w)
 		}
 	}
