@@ -48,6 +48,25 @@ __attribute__((reqd_work_group_size(8, 2, 1))) kernel void rows(global int *out)
     if (get_local_id(0) == 0) out[get_local_id(1)] = intel_sub_group_shuffle((int)get_local_id(1) + 5, 0);
 }
 
+EIGHT strays(read_write image2d_t image, int who) {
+    local uint4 room[4];
+    if (who == 0) intel_sub_group_block_write(image, (int2)(2, 0), 1);
+    if (who == 1) intel_sub_group_block_read(image, (int2)(1, get_local_id(0)));
+    if (who == 2) intel_sub_group_block_read((local uint *)room + 1);
+}
+
+//! run strays global=8 local=8 checks=all
+//! arg image image=R,UNSIGNED_INT32,9x1 = 0
+//! arg who = 0
+//! finding 53: misaligned: block write starts 2 bytes past a multiple of 4
+//! run strays global=8 local=8 checks=all
+//! arg image image=R,UNSIGNED_INT32,9x1 = 0
+//! arg who = 1
+//! finding 54: barrier-divergence: the sub-group's work-items do not all pass the same coordinate
+//! run strays global=8 local=8 checks=all
+//! arg image image=R,UNSIGNED_INT32,9x1 = 0
+//! arg who = 2
+//! finding 55: misaligned: block read starts 4 bytes past a multiple of 16
 //! run rows global=8,2 local=8,2 checks=all
 //! arg out = 0 0
 //! want out = 5 6

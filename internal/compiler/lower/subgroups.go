@@ -11,11 +11,11 @@ import (
 
 // checkSubGroupCall appends the checks of what a built-in function demands of a sub-group, if anything.
 func (in *inliner) checkSubGroupCall(builtin *ir.Func, args []*ir.Value) {
-	name, params, _ := strings.Cut(builtin.Name, "(")
-	name, ok := strings.CutPrefix(strings.TrimPrefix(name, "intel_"), "sub_group_")
+	name, ok := strings.CutPrefix(strings.TrimPrefix(builtin.Name, "intel_"), "sub_group_")
 	if !ok {
 		return
 	}
+	_, params, _ := strings.Cut(builtin.Pos.File.Name, "(") // A built-in's file is named for its signature.
 	family, _, _ := strings.Cut(name, "_")
 	if slices.Contains([]string{"reduce", "scan", "barrier", "all", "any", "block"}, family) || name == "broadcast" {
 		in.checkSubGroup()
