@@ -8,6 +8,7 @@ import (
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/analysis"
 	"github.com/kiln/kiln/internal/ir/build"
+	"github.com/kiln/kiln/internal/lists"
 )
 
 // barrierMode is how a group's work-items wait for each other.
@@ -146,7 +147,7 @@ func (t *rendezvous) schedule() {
 		}
 	})
 	f.Cleanup()
-	build.DemoteAll(f)
+	demoteToSlots(f, lists.Map(pauses, func(p pause) *ir.Block { return p.block.Succs[0] }))
 	state, resume, runs := f.NewVar("state", ir.I32), f.NewVar("resume", ir.I32), f.NewVar("runs", ir.Bool)
 	ends := returns(f)
 	resumptions := []*ir.Block{nil}

@@ -80,7 +80,7 @@ func (l *lowering) emulateCollectives() {
 		e.Block.ReturnWith()
 	}
 	f.Cleanup()
-	build.DemoteAll(f)
+	demoteToSlots(f, e.resumes[1:])
 	e.connect(l)
 }
 
