@@ -40,8 +40,8 @@ func TestPTXAssembles(t *testing.T) {
 				return nil
 			}
 		}
-		err := errors.Join(filetest.EachLaunch(path, assembleAt(check.Safe)), filetest.EachLaunch(path, assembleAt(check.Off)),
-			filetest.EachLaunchWithEveryCheck(path, assembleAt(check.All)))
+		err := errors.Join(filetest.EachLaunch(path, assembleAt(check.Safe)),
+			filetest.EachLaunch(path, assembleAt(check.Off)), filetest.EachLaunchWithEveryCheck(path, assembleAt(check.All)))
 		if err != nil {
 			t.Error(err)
 		}

@@ -54,10 +54,14 @@ func eachFile(t *testing.T, test func(t *testing.T, path string)) {
 func TestFiles(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, d device.Discrete) {
 		eachFile(t, func(t *testing.T, path string) {
-			if d.Info().Name == "opencl" && !*long && crc32.ChecksumIEEE([]byte(path))%8 != 0 {
+			switch {
+			case d.Info().Name != "opencl" || *long:
+				filetest.Test(t, path, d)
+			case crc32.ChecksumIEEE([]byte(path))%8 == 0:
+				filetest.TestBriefly(t, path, d)
+			default:
 				t.Skip("a vendor's compiler takes minutes over all the files: -long runs them")
 			}
-			filetest.Test(t, path, d)
 		})
 	})
 }

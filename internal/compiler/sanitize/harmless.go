@@ -1,7 +1,7 @@
 package sanitize
 
 // Plain writes of one same value are no race unless the launch is strict. On a CPU a write compares its value with
-// memory, which misses one that comes within nanoseconds. A GPU's threads do come so close, so there it compares digests.
+// memory, which misses one that comes within nanoseconds. A GPU's threads do, so there it compares digests.
 
 import (
 	"github.com/kiln/kiln/internal/ir"

@@ -24,8 +24,9 @@ type sanitized struct {
 
 func newSanitized(d *gpu, kernel *ir.Kernel) *sanitized {
 	e := &sanitized{gpu: d, kernel: kernel, written: make([]atomic.Bool, len(kernel.Params))}
-	target := specialize.Target{Device: d, Instrument: sanitize.KernelForGPU, Allocate: d.allocateShadow, Ran: e.noteWrites}
-	e.Executable = specialize.SanitizedFor(target, kernel, d.options)
+	e.Executable = specialize.SanitizedFor(specialize.Target{
+		Device: d, Instrument: sanitize.KernelForGPU, Allocate: d.allocateShadow, Ran: e.noteWrites,
+	}, kernel, d.options)
 	return e
 }
 

@@ -55,7 +55,7 @@ func onEachDevice(t *testing.T, levels []check.Level, test func(h *host)) {
 			}
 			_, isDiscrete := d.(device.Discrete)
 			for _, level := range levels {
-				if name == "opencl" && level == check.Off { // A vendor's compiler is slow.
+				if name == "opencl" && !d.Info().IsGPU && level != check.Safe && len(levels) > 1 { // PoCL's compiler is slow.
 					continue
 				}
 				t.Run(level.String(), func(t *testing.T) {

@@ -91,7 +91,7 @@ func spellFindings(findings []check.Finding) []string {
 }
 
 // timing is what a race's finding says of the place and the work-items at which it happened to be seen.
-var timing = regexp.MustCompile(` at (index \d+|\([\d, ]+\))|work-item [\d(].*|(in another group|by another work-item)$`)
+var timing = regexp.MustCompile(` at (index \d+|\([\d, ]+\))|work-item [\d(].*|(in|by) another \S+$`)
 
 func isRace(d *directive) bool {
 	return d.verb == "finding" && strings.Contains(d.text, ": "+check.DataRace)

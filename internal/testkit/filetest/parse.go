@@ -31,6 +31,7 @@ type testFile struct {
 	options string
 	errors  []*directive
 	runs    []*testRun
+	isBrief bool // as for TestBriefly
 
 	module      *ir.Module // nil if it does not compile
 	diagnostics source.Diagnostics

@@ -35,8 +35,11 @@ type outcome struct {
 var ErrNothingToRun = errors.New("the file has no launch for this device")
 
 // Check runs the test at path on a device, and returns what was not as expected.
-func Check(path string, d device.Device) error {
+func Check(path string, d device.Device) error { return checkFile(path, d, false) }
+
+func checkFile(path string, d device.Device, isBrief bool) error {
 	return open(path, func(f *testFile) error {
+		f.isBrief = isBrief
 		mismatches, err := f.examine(d)
 		for _, m := range mismatches {
 			err = errors.Join(err, errors.New(m.message))
@@ -48,7 +51,18 @@ func Check(path string, d device.Device) error {
 // Test is Check for a Go test, which it skips if there is nothing to run.
 func Test(t *testing.T, path string, d device.Device) {
 	t.Helper()
-	if err := Check(path, d); errors.Is(err, ErrNothingToRun) {
+	conclude(t, Check(path, d))
+}
+
+// TestBriefly is Test for a device whose compiler is slow. It uses every check only in the runs that need them all.
+func TestBriefly(t *testing.T, path string, d device.Device) {
+	t.Helper()
+	conclude(t, checkFile(path, d, true))
+}
+
+func conclude(t *testing.T, err error) {
+	t.Helper()
+	if errors.Is(err, ErrNothingToRun) {
 		t.Skip(err)
 	} else if err != nil {
 		t.Error(err)
@@ -102,6 +116,9 @@ func (f *testFile) examine(d device.Device) (mismatches []mismatch, unlaunched e
 			continue
 		}
 		for _, level := range p.levels {
+			if f.isBrief && level == check.All && len(p.levels) > 1 {
+				continue
+			}
 			found := p.examineAt(d, level)
 			mismatches, unlaunched = append(mismatches, found...), nil
 			if found != nil {
