@@ -51,6 +51,7 @@ func (x *context) startAudit() {
 		return
 	}
 	x.auditor = audit.New(audit.Options{Report: x.reportHostFinding, Strict: environment().strict, WatchFrees: watchFrees,
+		IsRuntimes: isSYCLs,
 		IsMapped: func(bytes []byte) bool {
 			return len(bytes) == 0 || bool(C.kiln_is_readable(C.kiln_word(addressOf(bytes)), C.size_t(len(bytes))))
 		}})
@@ -126,6 +127,11 @@ func hostFrames(call *audit.Call) (frames []symbols.Frame, isInterpreted bool) {
 
 var interpreter = regexp.MustCompile(`^(lib)?(python[0-9.]*|jvm|julia|ruby)\b|^_ctypes\.|^libffi\b`)
 
+func isSYCLs(call *audit.Call) bool {
+	frames, _ := hostFrames(call)
+	return slices.ContainsFunc(frames, func(f symbols.Frame) bool { return strings.Contains(f.Object, "/libsycl.so") })
+}
+
 // placeOf finds the line of the host's own code that led to a call, or else a header's.
 func placeOf(call *audit.Call) (pos source.Pos) {
 	line := lineOf(call)
@@ -133,11 +139,7 @@ func placeOf(call *audit.Call) (pos source.Pos) {
 		return pos
 	}
 	text, _ := os.ReadFile(line.File) // Without it there is no excerpt.
-	name := line.File
-	if folder, err := os.Getwd(); err == nil {
-		name = strings.TrimPrefix(name, folder+"/")
-	}
-	return source.Pos{File: source.NewFile(name, text), Line: int32(line.Line), Column: int32(max(line.Column, 1))}
+	return source.Pos{File: source.NewFile(line.File, text), Line: int32(line.Line), Column: int32(max(line.Column, 1))}
 }
 
 func lineOf(call *audit.Call) (innermost symbols.Line) {
@@ -173,7 +175,7 @@ func (x *context) reportHostFinding(f audit.Finding) {
 	for _, other := range f.Others {
 		note, pos := other.What+" by "+other.Function, placeOf(other.Call)
 		if pos.IsKnown() {
-			note = strings.TrimSuffix(note+" at "+pos.String()+"\n"+source.Excerpt(pos), "\n")
+			note = strings.TrimSuffix(note+" at "+hosted.Nearby(pos).String()+"\n"+source.Excerpt(pos), "\n")
 			finding.Related = cmp.Or(finding.Related, pos)
 		}
 		finding.Notes, others = append(finding.Notes, note), others+note
@@ -191,7 +193,9 @@ func (x *context) reportHostFinding(f audit.Finding) {
 		finding.Notes = append(finding.Notes, note)
 	}
 	if _, seen := x.reported.LoadOrStore(fmt.Sprint(f.Kind, f.Kernel, f.Remedy, place, others), nil); !seen {
-		x.give(finding.String(), hosted.Finding{Finding: finding, Kernel: f.Kernel, Objects: objects})
+		shown := finding
+		shown.Pos = hosted.Nearby(shown.Pos)
+		x.give(shown.String(), hosted.Finding{Finding: finding, Kernel: f.Kernel, Objects: objects})
 	}
 }
 

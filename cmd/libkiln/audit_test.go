@@ -92,6 +92,29 @@ func TestSuppressions(t *testing.T) {
 	}
 }
 
+func TestSuppressionsOfTheHost(t *testing.T) {
+	prepare(t)
+	source, err := filepath.Abs("testdata/host_checks.c")
+	if err != nil || compileC("host_checks") != nil {
+		t.Fatal(err, compileC("host_checks"))
+	}
+	// The program runs in the source's folder, and the report names that from the command's own.
+	script := "cd testdata && " + filepath.Join(folder, "host_checks") + " two_queues bad"
+	for place, isCovered := range map[string]bool{
+		source: true, "./testdata/host_checks.c": true, "k": true, "libc.so*": true, "host_checks": false, "caf\xe9.c": false,
+	} {
+		path := filepath.Join(t.TempDir(), "kiln.supp")
+		if err := os.WriteFile(path, []byte("command-race "+place), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		report, output, status := execWithJSON(t, nil, "--checks", "all", "--suppressions", path, "sh", "-c", script)
+		if all := append(report.Findings, report.Suppressed...); (status == 0) != isCovered || len(all) != 1 ||
+			all[0].File != "testdata/host_checks.c" {
+			t.Errorf("with %q: got status %d and %+v\n%s", place, status, report, output)
+		}
+	}
+}
+
 func TestReportsOfExec(t *testing.T) {
 	prepare(t)
 	kernel, sarif := filepath.Join(folder, "kernel"), filepath.Join(t.TempDir(), "kiln.sarif")

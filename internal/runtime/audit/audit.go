@@ -41,6 +41,8 @@ type Options struct {
 	IsMapped func([]byte) bool
 	// WatchFrees, if not nil, is told when the host's free function should start or stop overwriting what it is given.
 	WatchFrees func(on bool)
+	// IsRuntimes, if not nil, tells the calls of a runtime that manages buffers on the program's behalf.
+	IsRuntimes func(*Call) bool
 }
 
 // Auditor checks the commands of one queue.Scheduler. It may be used from many goroutines.

@@ -208,8 +208,10 @@ func (a *Auditor) reportChange(c *command, b *buffer, changed span) {
 
 // checkFetched is for a buffer that ends. The host's reads cannot be seen, but it may have looked for results in vain.
 func (a *Auditor) checkFetched(b *buffer) {
-	own := whole(b.memory)
-	if a.Strict && !b.wasCopied && b.hashes != nil && own.OnHost(true, false) == nil && a.firstChange(own, b.hashes) >= 0 {
+	if !a.Strict || b.wasCopied || b.hashes == nil || a.IsRuntimes != nil && a.IsRuntimes(b.made) {
+		return
+	}
+	if own := whole(b.memory); own.OnHost(true, false) == nil && a.firstChange(own, b.hashes) >= 0 {
 		a.find(check.HostAccess, &command{call: b.made}, "the device may work on a copy: map the buffer before reading that "+
 			"memory, or leave out CL_MEM_USE_HOST_PTR if the host has no use for the results",
 			"what was written to this CL_MEM_USE_HOST_PTR buffer never reached the host, which did not map or read it")

@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -117,7 +118,13 @@ func (o *object) lines(offset uint64) []Line {
 	if found.File == nil {
 		return nil
 	}
-	return append([]Line{{found.File.Name, found.Line, found.Column}}, o.inlinedCalls(entries, table.Files(), pc)...)
+	all := append([]Line{{found.File.Name, found.Line, found.Column}}, o.inlinedCalls(entries, table.Files(), pc)...)
+	for i, line := range all {
+		if folder, _ := unit.Val(dwarf.AttrCompDir).(string); !filepath.IsAbs(line.File) && filepath.IsAbs(folder) {
+			all[i].File = filepath.Join(folder, line.File) // The package leaves this undone for DWARF 5.
+		}
+	}
+	return all
 }
 
 // inlinedCalls reads the entries of a unit, and returns the places of the inlined calls around pc, innermost first.

@@ -64,6 +64,14 @@ func withoutText(pos source.Pos) source.Pos {
 	return pos
 }
 
+// Nearby names a position's file from the working folder, if it lies there.
+func Nearby(pos source.Pos) source.Pos {
+	if folder, err := os.Getwd(); err == nil && pos.IsKnown() {
+		pos.File = &source.File{Name: strings.TrimPrefix(pos.File.Name, folder+"/"), Text: pos.File.Text}
+	}
+	return pos
+}
+
 // Result is what came of running a program. Its lists have each entry once, in the order in which they came.
 type Result struct {
 	Status               int // 128 plus the signal's number, if one ended it
@@ -84,6 +92,9 @@ func (r *Result) readJournal(path string) error {
 			return fmt.Errorf("cannot read the driver's findings: %w", err)
 		}
 		r.UsedDriver = r.UsedDriver || e == Entry{}
+		if f := e.Finding; f != nil && f.Objects != nil { // The program may have had another folder.
+			f.Pos, f.Related = Nearby(f.Pos), Nearby(f.Related)
+		}
 		if f := e.Finding; f != nil && !seen[f.headline()] {
 			if seen[f.headline()] = true; e.IsSuppressed {
 				r.Suppressed = append(r.Suppressed, *f)

@@ -3,6 +3,7 @@ package hosted
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,6 +29,9 @@ func ReadSuppressions(path string) (all Suppressions, err error) {
 	if path == "" {
 		return nil, nil
 	}
+	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+		return nil, fmt.Errorf("%s is a pipe, but every process of the program reads the suppressions: name a file", path)
+	}
 	raw, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -40,7 +44,7 @@ func ReadSuppressions(path string) (all Suppressions, err error) {
 		if len(fields) == 0 {
 			continue
 		}
-		kind, place := strings.ToLower(strings.TrimSuffix(fields[0], ":")), strings.Trim(strings.Join(fields[1:], " "), `"`)
+		kind, place := strings.ToLower(strings.TrimSuffix(fields[0], ":")), strings.Trim(strings.Join(fields[1:], " "), `"'`)
 		if kind != "*" && !slices.Contains(check.Kinds(), kind) {
 			return nil, fmt.Errorf("%s:%d: %q is no kind of finding; %s", path, i+1, fields[0],
 				words.Choices(kind, "kinds", check.Kinds()))
@@ -48,7 +52,8 @@ func ReadSuppressions(path string) (all Suppressions, err error) {
 			return nil, fmt.Errorf("%s:%d: the kind needs a place after it: a kernel, a library, FILE, FILE:LINE or *",
 				path, i+1)
 		}
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimPrefix(place, "./")), `\*`, ".*")
+		place = string([]rune(strings.TrimPrefix(place, "./"))) // A regexp must be UTF-8, and reads other bytes like this.
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(place), `\*`, ".*")
 		all = append(all, suppression{kind, regexp.MustCompile("^(.*/)?" + pattern + "$")})
 	}
 	return all, nil
@@ -56,7 +61,8 @@ func ReadSuppressions(path string) (all Suppressions, err error) {
 
 // Cover reports whether a finding is suppressed.
 func (all Suppressions) Cover(f Finding) bool {
-	places := append([]string{f.Kernel}, f.Objects...)
+	isProgram := func(path string) bool { return !strings.Contains(filepath.Base(path), ".so") } // often a kernel's name
+	places := append(slices.DeleteFunc(slices.Clone(f.Objects), isProgram), f.Kernel)
 	if f.Pos.IsKnown() {
 		places = append(places, f.Pos.File.Name, fmt.Sprintf("%s:%d", f.Pos.File.Name, f.Pos.Line), f.Pos.String())
 	}
