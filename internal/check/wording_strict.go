@@ -30,7 +30,7 @@ func overflow(fault *Fault) wording {
 		}
 		return wording{
 			fmt.Sprintf("%s is converted to %s, which cannot hold it", SpellFloat(value, int(site.Bytes)), site.Hint),
-			"conversion", []string{fmt.Sprintf("devices differ in the result: clamp it first, or use convert_%s_sat", site.Hint)},
+			"conversion", []string{"devices differ in the result: clamp it first, or use convert_" + site.Hint + "_sat"},
 		}
 	}
 	if site.Hint == "uint" {
@@ -71,10 +71,10 @@ var nanCauses = map[string][2]string{
 	"-":  {"an infinity is subtracted from itself", infinityRemedy},
 	"*":  {"an infinity is multiplied by zero", infinityRemedy},
 	"*+": {"an infinity is multiplied by zero or cancels another", infinityRemedy},
-	"/":  {"zero is divided by zero, or an infinity by an infinity", "test the divisor first, or keep the operands finite"},
+	"/":  {"zero is divided by zero, or an infinity by an infinity", "test the divisor and for infinities first"},
 }
 
-const infinityRemedy = "test for the infinity first, or keep the operands finite, as with the largest float in its place"
+const infinityRemedy = "test for the infinity first, or use the largest finite number in its place"
 
 func (c *Collector) madeNaN(fault *Fault) wording {
 	site, name := fault.Site, fault.maker().Note
@@ -90,8 +90,8 @@ func (f *Fault) maker() *ir.Site {
 	return f.Site.Peers[min(max(int(number), 1), len(f.Site.Peers))-1]
 }
 
-// hasWrapped reports whether an index is further below zero than a step past the edge would take it, and within reach of
-// 32-bit arithmetic that has overflowed.
+// hasWrapped reports whether an index is further below zero than a step past the edge would take it, and within reach
+// of 32-bit arithmetic that has overflowed.
 func hasWrapped(index, length int64) bool {
 	return index >= math.MinInt32 && index < -1<<20 && (index < -length || length > math.MaxInt32)
 }

@@ -1,7 +1,7 @@
 package lower
 
-// What a strict launch adds while calls are inlined: the check for overflow, and what package sanitize needs to find the
-// origins of NaNs.
+// What a strict launch adds while calls are inlined: the check for overflow, and what package sanitize needs to find
+// the origins of NaNs.
 
 import (
 	"math"
