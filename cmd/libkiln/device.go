@@ -46,8 +46,9 @@ func checkDevices(c *call, name string, list []handle) {
 	}
 }
 
-// The limits that the host has been told.
+// The device's limits. The host may be told lower ones.
 
+func toldGroupSize() uint64 { return uint64(C.kiln_device.told.group_size) }
 func maxGroupSize() uint64  { return uint64(C.kiln_device.max_group_size) }
 func groupMultiple() uint64 { return uint64(C.kiln_device.lanes) }
 func maxLocalBytes() int64  { return int64(C.kiln_device.local_bytes) }

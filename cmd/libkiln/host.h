@@ -47,6 +47,8 @@ struct kiln_device {
 	bool is_gpu, is_discrete;
 	uint32_t threads, lanes;
 	uint64_t max_group_size, local_bytes, memory_bytes, max_allocation;
+	// The limits that the host is told, which may be lower than those that are enforced.
+	struct { uint64_t group_size, group_depth, local_bytes, constant_bytes; } told;
 };
 // These three are set once kiln_check_device_type has been called.
 extern struct kiln_device kiln_device;

@@ -243,7 +243,7 @@ func kilnGetKernelWorkGroupInfo(h, device handle, name uint32, room uint64, valu
 			q.give(k.program.load(k.Kernel).Usage().Private)
 		default:
 			q.from(info{
-				cl.KERNEL_WORK_GROUP_SIZE:                    maxGroupSize(),
+				cl.KERNEL_WORK_GROUP_SIZE:                    toldGroupSize(),
 				cl.KERNEL_COMPILE_WORK_GROUP_SIZE:            k.GroupSize,
 				cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: groupMultiple(),
 				cl.KERNEL_SPILL_MEM_SIZE_INTEL:               uint64(0), // It is not known before a launch.

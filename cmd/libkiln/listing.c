@@ -69,6 +69,17 @@ static bool limit_memory(struct kiln_device *d) {
 	return true;
 }
 
+static uint64_t lesser(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+// A strict run tells the host the limits of common GPUs, so that only a program that does not ask exceeds them.
+static void choose_told_limits(struct kiln_device *d) {
+	bool is_strict = kiln_notes_callers && strcmp(variable("KILN_STRICT"), "1") == 0;
+	d->told.group_size = lesser(d->max_group_size, is_strict ? KILN_PORTABLE_GROUP_SIZE : UINT64_MAX);
+	d->told.group_depth = lesser(d->max_group_size, is_strict ? KILN_PORTABLE_GROUP_DEPTH : UINT64_MAX);
+	d->told.local_bytes = lesser(d->local_bytes, is_strict ? KILN_PORTABLE_LOCAL_BYTES : UINT64_MAX);
+	d->told.constant_bytes = lesser(d->max_allocation, is_strict ? KILN_PORTABLE_CONSTANT_BYTES : 64 << 20);
+}
+
 static void describe_device(void) {
 	struct kiln_device *d = &kiln_device;
 	kiln_go_processors = thread_count("GOMAXPROCS", 0) ?: kiln_cores();
@@ -92,6 +103,7 @@ static void describe_device(void) {
 	if (!has_device) has_device = kiln_start() == 0 && kiln_call_go(&call) == 0 && (int32_t)call.result == 0;
 	if (*variable("KILN_AS")) d->is_gpu = is_among("KILN_AS", "|gpu|");
 	has_device = has_device && limit_memory(d);
+	choose_told_limits(d);
 }
 
 static const char *status_name(int32_t status) {

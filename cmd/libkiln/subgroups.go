@@ -44,7 +44,7 @@ func kilnGetKernelSubGroupInfo(
 			q.give(k.groupOf(productOf(input, inputSize, 1), dimensions))
 		default:
 			q.from(info{
-				cl.KERNEL_MAX_NUM_SUB_GROUPS:           (maxGroupSize() + lanes - 1) / lanes,
+				cl.KERNEL_MAX_NUM_SUB_GROUPS:           (toldGroupSize() + lanes - 1) / lanes,
 				cl.KERNEL_COMPILE_NUM_SUB_GROUPS:       uint64(0),
 				cl.KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: uint64(k.SubGroupSize),
 			})
@@ -75,7 +75,7 @@ func (k *kernel) groupOf(subGroups, dimensions uint64) []uint64 {
 	for _, extent := range size[:dimensions] {
 		items *= extent
 	}
-	if subGroups > maxGroupSize()/lanes || items == 0 || items != subGroups*lanes || items != size[0]*size[1]*size[2] {
+	if subGroups > toldGroupSize()/lanes || items == 0 || items != subGroups*lanes || items != size[0]*size[1]*size[2] {
 		size = [3]uint64{}
 	}
 	return size[:dimensions]

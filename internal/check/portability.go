@@ -12,10 +12,10 @@ import (
 
 // What all common GPUs allow.
 const (
-	portableLocalBytes    = 32 << 10
-	portableConstantBytes = 64 << 10
-	portableGroupSize     = 256
-	portableGroupDepth    = 64
+	PortableLocalBytes    = 32 << 10
+	PortableConstantBytes = 64 << 10
+	PortableGroupSize     = 256
+	PortableGroupDepth    = 64
 )
 
 // Unportable words what other drivers or common GPUs would refuse in a kernel's program, and in a valid launch whose
@@ -57,10 +57,10 @@ func (p *portability) checkLocalMemory(objects []*ir.Object) {
 			}
 		}
 	}
-	if total > portableLocalBytes {
+	if total > PortableLocalBytes {
 		p.report(largest.Pos,
 			fmt.Sprintf("kernel %q uses %s of local memory, but some common GPUs have only %s", p.kernel.Label(),
-				words.Counted(total, "byte"), words.Grouped(portableLocalBytes)),
+				words.Counted(total, "byte"), words.Grouped(PortableLocalBytes)),
 			fmt.Sprintf("%s takes %s", p.describe(largest), words.Counted(most, "byte")),
 			"the specification promises 32 KiB, and NVIDIA's GPUs have 48: "+
 				"use smaller tiles, or size them by CL_DEVICE_LOCAL_MEM_SIZE")
@@ -70,11 +70,11 @@ func (p *portability) checkLocalMemory(objects []*ir.Object) {
 func (p *portability) checkConstantBuffers() {
 	for i, param := range p.kernel.Declared() {
 		size := len(p.launch.Args[i].Bytes)
-		if param.Kind == ir.ParamBuffer && param.Object.Space == ir.Constant && size > portableConstantBytes &&
+		if param.Kind == ir.ParamBuffer && param.Object.Space == ir.Constant && size > PortableConstantBytes &&
 			!p.kernel.Pos.IsGo() {
 			p.report(param.Pos,
 				fmt.Sprintf("constant argument %q has %s, but some common GPUs allow only %s", param.Name,
-					words.Counted(size, "byte"), words.Grouped(portableConstantBytes)),
+					words.Counted(size, "byte"), words.Grouped(PortableConstantBytes)),
 				"the specification promises 64 KiB, which is what NVIDIA's GPUs have: declare it global const")
 		}
 	}
@@ -83,14 +83,14 @@ func (p *portability) checkConstantBuffers() {
 func (p *portability) checkGroup() {
 	const remedy = "use smaller groups, or size them by CL_KERNEL_WORK_GROUP_SIZE and CL_DEVICE_MAX_WORK_ITEM_SIZES"
 	group := cmp.Or(p.kernel.GroupSize, p.launch.Local)
-	if size := group[0] * group[1] * group[2]; size > portableGroupSize {
+	if size := group[0] * group[1] * group[2]; size > PortableGroupSize {
 		p.report(p.kernel.Pos,
 			fmt.Sprintf("kernel %q runs in groups of %s, but some common GPUs allow only %d", p.kernel.Label(),
-				words.Counted(size, "work-item"), portableGroupSize),
+				words.Counted(size, "work-item"), PortableGroupSize),
 			"AMD's GPUs allow 256 by default, and NVIDIA's 1,024: "+remedy)
-	} else if group[2] > portableGroupDepth {
+	} else if group[2] > PortableGroupDepth {
 		p.report(p.kernel.Pos,
 			fmt.Sprintf("kernel %q runs in groups that are %d deep, but NVIDIA's GPUs allow only %d", p.kernel.Label(),
-				group[2], portableGroupDepth), remedy)
+				group[2], PortableGroupDepth), remedy)
 	}
 }

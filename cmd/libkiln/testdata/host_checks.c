@@ -296,6 +296,27 @@ static void never_freed(void) {
 	if (bad) OK(clRetainContext(context));
 }
 
+// A launch that takes all that the device offers is not unportable.
+static void sized_by_the_device(void) {
+	size_t items, by_kernel, sides[3];
+	cl_ulong local_bytes, constant_bytes;
+	use_kernel("kernel void k(global int *p, local int *l, constant int *c) {"
+		"l[get_local_id(0) + get_local_id(2)] = *c; }", buffer);
+	OK(clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof items, &items, NULL));
+	OK(clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sides, sides, NULL));
+	OK(clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, NULL));
+	OK(clGetDeviceInfo(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, sizeof constant_bytes, &constant_bytes, NULL));
+	OK(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof by_kernel, &by_kernel, NULL));
+	EXPECT(by_kernel == items);
+	cl_mem table = MADE(clCreateBuffer(context, CL_MEM_READ_ONLY, constant_bytes, NULL, &status));
+	OK(clEnqueueFillBuffer(queue, table, &bad, 4, 0, constant_bytes, NO_EVENTS));
+	OK(clSetKernelArg(kernel, 1, local_bytes, NULL));
+	SET(kernel, 2, table);
+	OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &items, NO_EVENTS));
+	OK(clEnqueueNDRangeKernel(queue, kernel, 3, NULL, SIZES(1, 1, sides[2]), SIZES(1, 1, sides[2]), NO_EVENTS));
+	OK(clReleaseMemObject(table));
+}
+
 #define CASE(name) {#name, name}
 static const struct {
 	const char *name;
@@ -308,6 +329,7 @@ static const struct {
 	CASE(never_freed), CASE(target_freed_before_the_read), CASE(large_read_then_written_back), CASE(many_transfers),
 	CASE(host_pointer_during_a_copy), CASE(host_pointer_filled_from_another_buffer), CASE(copied_while_mapped),
 	CASE(staged_through_a_mapping), CASE(host_pointer_overwritten), CASE(host_pointer_never_fetched),
+	CASE(sized_by_the_device),
 };
 
 int main(int count, char **arguments) {
