@@ -100,6 +100,8 @@ static void argument_info(void) {
 // Each extension, feature and language version that the device claims must be known to its compiler.
 static void claims(void) {
 	cl_name_version names[64];
+	char hosts[1024]; // The platform's extensions add nothing to OpenCL C.
+	OK(clGetPlatformInfo(platform, CL_PLATFORM_EXTENSIONS, sizeof hosts, hosts, NULL));
 	cl_device_info lists[] = {CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_OPENCL_C_FEATURES,
 		CL_DEVICE_OPENCL_C_ALL_VERSIONS};
 	for (int list = 0; list < 3; list++) {
@@ -110,7 +112,7 @@ static void claims(void) {
 			if (lists[list] == CL_DEVICE_OPENCL_C_ALL_VERSIONS)
 				snprintf(options, sizeof options, "-cl-std=CL%d.%d", CL_VERSION_MAJOR(names[i].version),
 					CL_VERSION_MINOR(names[i].version));
-			else if (strcmp(names[i].name, "cl_khr_icd") != 0)
+			else if (!strstr(hosts, names[i].name))
 				snprintf(source, sizeof source, "kernel void k(global int *out) { *out = %.64s; }", names[i].name);
 			OK(clBuildProgram(program_of(source), 0, NULL, options, NULL, NULL));
 		}
