@@ -111,7 +111,7 @@ func (x *context) poll(e *queue.Event) (queue.State, error) {
 	return state, err
 }
 
-// hostFrames leaves out the driver's own frames, and all from an interpreter's on, whose lines mean nothing to its user.
+// hostFrames leaves out the driver's own frames, and all from an interpreter's on, whose lines help no one.
 func hostFrames(call *audit.Call) (frames []symbols.Frame, isInterpreted bool) {
 	const ownFrames = 2 // of callers.c and dispatch.c
 	for _, address := range call.Stack[min(ownFrames, len(call.Stack)):] {

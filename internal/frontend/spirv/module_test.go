@@ -208,7 +208,8 @@ func TestStoresOfPadding(t *testing.T) {
 			t.Fatal(err)
 		}
 		one := launch.Range{Dims: 1, Global: [3]uint64{1, 1, 1}, Local: [3]uint64{1, 1, 1}}
-		findings, err := executable.Run(t.Context(), &launch.Launch{Range: one, Args: []launch.Arg{{Bytes: make([]byte, 16)}}})
+		args := []launch.Arg{{Bytes: make([]byte, 16)}}
+		findings, err := executable.Run(t.Context(), &launch.Launch{Range: one, Args: args})
 		if executable.Release(); err != nil || len(findings) != want {
 			t.Errorf("word %s: got %v and %v, want %d findings", index, findings, err, want)
 		}

@@ -75,8 +75,9 @@ func (a *Auditor) bufferOf(v queue.View) *buffer {
 // blocksWithin returns the blocks of the lent memory that hold some offsets, and the number of the first.
 func (b *buffer) blocksWithin(start, end int64) (blocks queue.View, first int) {
 	size := int64(len(b.host.Memory.Bytes))
-	start, end = min(max(start, 0), size)/blockBytes*blockBytes, min((max(end, 0)+blockBytes-1)/blockBytes*blockBytes, size)
-	return queue.View{Memory: b.host.Memory, Rect: queue.Run(uint64(start), uint64(max(end-start, 0)))}, int(start / blockBytes)
+	start = min(max(start, 0), size) / blockBytes * blockBytes
+	end = max(min((end+blockBytes-1)/blockBytes*blockBytes, size), start)
+	return queue.View{Memory: b.host.Memory, Rect: queue.Run(uint64(start), uint64(end-start))}, int(start / blockBytes)
 }
 
 // offsetsIn says where a view starts and ends, counted from the start of some memory.

@@ -134,8 +134,9 @@ func (a *Auditor) checkUnmapped(c *command, v queue.View, u use) {
 	}
 	for _, m := range b.mappings {
 		if (m.writes || u == writes) && m.view.Overlaps(v) {
+			purpose := map[bool]string{true: "writing", false: "reading"}[m.writes]
 			a.find(check.HostAccess, c, "the mapping may be a copy: enqueue clEnqueueUnmapMemObject first",
-				"%v %v a part of a buffer that is mapped for %s", c, u, map[bool]string{true: "writing", false: "reading"}[m.writes]).
+				"%v %v a part of a buffer that is mapped for %s", c, u, purpose).
 				mention("it was mapped", m.mapped).mention("the buffer was made", b.made)
 			return
 		}

@@ -176,8 +176,8 @@ func (a *Auditor) checkPair(later, earlier *command) bool {
 			if !found {
 				continue
 			}
-			f := a.find(check.CommandRace, later, "put the other command's event in this one's wait list, or wait for it first; "+
-				"only an in-order queue orders its own commands by itself",
+			f := a.find(check.CommandRace, later, "put the other command's event in this one's wait list, or wait for it "+
+				"first; only an in-order queue orders its own commands by itself",
 				"%v %v %s, which %v %v, and nothing orders the two", later, own, t.describe(common), earlier, theirs).
 				mention("the other command was enqueued", earlier.call).mention("the buffer was made", t.made)
 			if f.Kernel == "" && earlier.Trace != nil {

@@ -1,7 +1,7 @@
 package audit
 
 // The host's memory belongs to a non-blocking transfer until the host has observed its end, since a driver may make the
-// transfer at any time before then. A source must keep its contents. A target holds poison, and only then gets its data.
+// transfer at any time before then. A source must keep its contents. A target holds poison until then.
 
 import (
 	"bytes"
@@ -250,7 +250,8 @@ func (a *Auditor) checkSource(w *watch) {
 	} else if at >= 0 {
 		a.find(check.HostAccess, w.owner, "a driver may read the source at any time until then: "+
 			"wait for the command first, or make it blocking",
-			"the source of this non-blocking %v was changed or freed%s before the host had waited for it", w.owner, near(w.View, at))
+			"the source of this non-blocking %v was changed or freed%s before the host had waited for it", w.owner,
+			near(w.View, at))
 	}
 }
 

@@ -44,7 +44,9 @@ func Record(e Entry) error {
 	if e.Finding != nil {
 		f := *e.Finding
 		f.Pos, f.Related, f.Value = withoutText(f.Pos), withoutText(f.Related), nil
-		f.Calls = lists.Map(f.Calls, func(c source.Call) source.Call { return source.Call{Func: c.Func, Pos: withoutText(c.Pos)} })
+		f.Calls = lists.Map(f.Calls, func(c source.Call) source.Call {
+			return source.Call{Func: c.Func, Pos: withoutText(c.Pos)}
+		})
 		e.Finding = &f
 	}
 	journal, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
@@ -142,6 +144,7 @@ func (r *Result) Summary() string {
 	if len(r.Suppressed) > 0 {
 		counts = append(counts, words.Grouped(len(r.Suppressed))+" suppressed")
 	}
-	lines := slices.Concat([]string{"kiln: " + strings.Join(counts, ", ")}, lists.Map(r.Findings, Finding.headline), r.Refusals)
+	total := "kiln: " + strings.Join(counts, ", ")
+	lines := slices.Concat([]string{total}, lists.Map(r.Findings, Finding.headline), r.Refusals)
 	return strings.Join(lines, "\n  ") + "\n"
 }
