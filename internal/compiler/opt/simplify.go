@@ -127,9 +127,10 @@ func (s *simplifier) visit(v *ir.Value) {
 		}
 	default:
 		s.resolveArgs(v)
-		if v.Op == ir.OpExtract {
+		switch v.Op {
+		case ir.OpExtract:
 			s.result[v.ID] = s.tableEntry(v.Args[0], int64(v.Imm))
-		} else if v.Op == ir.OpSubGroupShuffle {
+		case ir.OpSubGroupShuffle:
 			s.result[v.ID] = s.repeatedShuffle(v)
 		}
 		if s.result[v.ID] == nil && (v.Op != ir.OpFault || !v.Args[0].Is(0)) {
