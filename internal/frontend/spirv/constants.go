@@ -6,6 +6,7 @@ import (
 	"cmp"
 
 	"github.com/kiln/kiln/internal/frontend/globals"
+	"github.com/kiln/kiln/internal/frontend/mangle"
 	"github.com/kiln/kiln/internal/frontend/opencl/diag"
 	"github.com/kiln/kiln/internal/ir"
 )
@@ -92,7 +93,7 @@ func (p *part) object(name id) *ir.Object {
 	in.require(in.op == opVariable && p.typeOf(in.word(0)).kind == pointerKind, "to be a variable")
 	t := p.typeOf(in.word(0)).pointee()
 	object := p.newObject(name, t)
-	object.Name, object.Pos = cmp.Or(variableName(p.names[name]), "variable"), p.binaryPos(in)
+	object.Name, object.Pos = cmp.Or(mangle.Variable(p.names[name]), "variable"), p.binaryPos(in)
 	p.describeGlobal(name, object)
 	p.objects[name], p.typesOf[object] = object, t
 	// A constant in global memory is quicker as a table, which a generic pointer would take for private memory.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/kiln/kiln/internal/frontend/mangle"
 	"github.com/kiln/kiln/internal/ir"
 )
 
@@ -90,7 +91,7 @@ func (r record) structSize() int64 { return r.constant(7) / 8 }
 
 func (r record) structType() *ir.DataType {
 	const firstMember = 9
-	d, end := &ir.DataType{Name: cmp.Or(shortName(r.text(0)), "struct"), Size: r.structSize(), Align: 1}, int64(0)
+	d, end := &ir.DataType{Name: cmp.Or(mangle.Short(r.text(0)), "struct"), Size: r.structSize(), Align: 1}, int64(0)
 	for i := firstMember; i < len(r.operands.words); i++ {
 		member, offset := r.link(i), 5
 		if member.set == openCLDebugSet {

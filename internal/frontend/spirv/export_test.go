@@ -1,6 +1,3 @@
 package spirv
 
-var (
-	StandardNames = standardNames
-	ShortName     = shortName
-)
+var StandardNames = standardNames

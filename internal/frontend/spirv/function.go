@@ -5,6 +5,7 @@ package spirv
 import (
 	"slices"
 
+	"github.com/kiln/kiln/internal/frontend/mangle"
 	"github.com/kiln/kiln/internal/frontend/opencl/diag"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
@@ -127,7 +128,7 @@ func (p *part) callee(name id) *ir.Func {
 		return known
 	} else if isStarted {
 		failf("function %.200q calls itself, which a kernel may not; use a loop with a stack of your own",
-			demangled(p.names[name]))
+			mangle.Full(p.names[name]))
 	}
 	p.enter()
 	defer p.leave()
@@ -164,7 +165,7 @@ func (p *part) start(name id) (f *function, params, blocks []instruction) {
 	params, blocks = splitParameters(p.bodies[name])
 	in.require(in.op == opFunction && blocks != nil, "to be a function with a body")
 	p.spend(len(p.names[name]) / 8)
-	f = p.newFunction(&ir.Func{Name: shortName(p.names[name])})
+	f = p.newFunction(&ir.Func{Name: mangle.Short(p.names[name])})
 	f.isAsWritten = in.word(2)&(controlDontInline|controlOptNone) != 0
 	f.describe(in, blocks)
 	f.At = f.Pos

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln/kiln/internal/frontend/mangle"
 	"github.com/kiln/kiln/internal/frontend/opencl/diag"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/source/words"
@@ -21,7 +22,7 @@ func (p *part) kernel(entry instruction) *ir.Kernel {
 		Name: name, Entry: f.Func, Pos: f.Pos, SubGroupSize: p.SubGroupSize, Reversed: isSYCL,
 		NonUniform: !p.UniformGroups && !isSYCL && !p.isOpenCLC(200000),
 	}
-	if f.Name = shortName(name); f.Name != name {
+	if f.Name = mangle.Short(name); f.Name != name {
 		k.Title = f.Name
 	}
 	p.applyModes(k, p.modes[outer])

@@ -4,6 +4,7 @@ package spirv
 
 import (
 	"github.com/kiln/kiln/internal/frontend/globals"
+	"github.com/kiln/kiln/internal/frontend/mangle"
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/frontend/opencl/diag"
 	"github.com/kiln/kiln/internal/ir"
@@ -117,6 +118,6 @@ func (p *part) resolve(name id) (*part, id) {
 			return other, exported
 		}
 	}
-	failf("%.200q is used but never defined; link the program that has it", demangled(symbol))
+	failf("%.200q is used but never defined; link the program that has it", mangle.Full(symbol))
 	return nil, 0
 }

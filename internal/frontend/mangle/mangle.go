@@ -1,6 +1,5 @@
-package spirv
-
-// Short forms of the names that C++ compilers make.
+// Package mangle gives readable forms of the names that C++ compilers make.
+package mangle
 
 import (
 	"strings"
@@ -28,15 +27,16 @@ func spellName(tree demangle.AST, options ...demangle.Option) string {
 	return demangle.ASTToString(tree, append(options, demangle.NoEnclosingParams, demangle.MaxLength(8))...)
 }
 
-func demangled(name string) string {
+// Full gives a name with its scopes and parameters.
+func Full(name string) string {
 	if tree := parseName(name); tree != nil {
 		return spellName(tree)
 	}
 	return name
 }
 
-// shortName is the part of a function's or kernel's name that its author wrote.
-func shortName(name string) string {
+// Short is the part of a function's or kernel's name that its author wrote.
+func Short(name string) string {
 	if tree := parseName(name); tree != nil {
 		name = strings.TrimPrefix(shorten(tree), "__sycl_kernel_")
 	} else if !strings.HasPrefix(name, "_Z") {
@@ -48,10 +48,10 @@ func shortName(name string) string {
 	return name
 }
 
-// variableName also drops the function and the number that Clang adds to a variable's name, as in "k.tile.1".
-func variableName(name string) (own string) {
+// Variable also drops the function and the number that Clang adds to a variable's name, as in "k.tile.1".
+func Variable(name string) (own string) {
 	if strings.HasPrefix(name, "_Z") {
-		return shortName(name)
+		return Short(name)
 	}
 	for part := range strings.SplitSeq(name, ".") {
 		if strings.Trim(part, "0123456789") != "" {
