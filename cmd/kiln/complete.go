@@ -74,7 +74,8 @@ func (c jobCompleter) kernel(command *cobra.Command, args []string, _ string) ([
 // argument offers a file, and then the names of the parameters that have no argument yet.
 func (c jobCompleter) argument(command *cobra.Command, args []string, typed string) (names []string, _ directive) {
 	if len(args) == 0 {
-		extensions := cmp.Or(map[string]string{"new": "cl spv", "import": "xml"}[command.Name()], "cl spv toml sim")
+		extensions := cmp.Or(map[string]string{"new": "cl spv ptx", "import": "xml"}[command.Name()],
+			"cl spv ptx toml sim")
 		return strings.Fields(extensions), cobra.ShellCompDirectiveFilterFileExt
 	}
 	if name, path, isFile := strings.Cut(typed, "=@"); isFile {

@@ -40,7 +40,8 @@ func describeJob(command *cobra.Command, job *workbench.Job) {
 	completeJob(command, job)
 	command.Args = func(command *cobra.Command, args []string) error {
 		if len(args) == 0 {
-			return errors.New("name a file of OpenCL C, SPIR-V or Go, as in: " + command.CommandPath() + " kernel.cl")
+			return errors.New("name a file of OpenCL C, SPIR-V, PTX or Go, as in: " + command.CommandPath() +
+				" kernel.cl")
 		}
 		// Arguments may stand before the file. Its own name may have an = if it comes first.
 		file := max(slices.IndexFunc(args, func(arg string) bool { return !strings.Contains(arg, "=") }), 0)

@@ -14,7 +14,7 @@ import (
 	"github.com/kiln/kiln/internal/workbench"
 )
 
-const runHelp = `Compile a kernel and launch it. FILE is OpenCL C, SPIR-V, Go, a job (.toml) or an Oclgrind .sim file.
+const runHelp = `Compile a kernel and launch it. FILE is OpenCL C, SPIR-V, PTX, Go, a job (.toml) or Oclgrind's .sim.
 Arguments are bound by the kernel's parameter names:
 
   n=42  scale=0.5  tint=1,0,0,1          a scalar or vector

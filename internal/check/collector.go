@@ -105,6 +105,10 @@ type Divergence struct {
 func (c *Collector) RecordDivergence(group, interval uint64, parked []*ir.Site) (weight uint32) {
 	item := slices.IndexFunc(parked, func(site *ir.Site) bool { return site != nil })
 	other := slices.IndexFunc(parked, func(site *ir.Site) bool { return site != parked[item] })
+	isElsewhere := func(site *ir.Site) bool { return site != nil && site != parked[item] }
+	if waiting := slices.IndexFunc(parked, isElsewhere); waiting >= 0 && c.kernel.CUDA {
+		other = waiting
+	}
 	d := Divergence{Item: uint64(item), Site: parked[item], Other: uint64(other), OtherSite: parked[other]}
 	for _, site := range parked {
 		if site == d.Site {
@@ -116,6 +120,9 @@ func (c *Collector) RecordDivergence(group, interval uint64, parked []*ir.Site) 
 
 // RecordSummedDivergence is RecordDivergence for a device that has summed the group up itself.
 func (c *Collector) RecordSummedDivergence(group, interval uint64, d Divergence) (weight uint32) {
+	if c.kernel.CUDA && d.OtherSite == nil {
+		return 0
+	}
 	group = c.given.GroupInWhole(group)
 	return c.record(&Fault{Site: d.Site, Group: group, Interval: interval, Item: d.Item}, &d, nil)
 }

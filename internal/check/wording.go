@@ -27,6 +27,8 @@ func (c *Collector) word(t *summary) Finding {
 	w := c.wordingOf(t)
 	if c.kernel.Reversed {
 		w.putInSYCL()
+	} else if c.kernel.CUDA {
+		w.putInCUDA()
 	}
 	pos := t.pos
 	if t.kind == NaN {
@@ -128,6 +130,9 @@ func (c *Collector) workItem(group, item uint64) string {
 	id := l.GroupID(group)
 	for d, first := range l.FirstGroup {
 		id[d] += first
+	}
+	if c.kernel.CUDA {
+		return "thread " + c.spell(c.threadID(group, item)) + " in block " + c.spell(id)
 	}
 	return "work-item " + c.spell(l.GlobalID(group, item)) + " in group " + c.spell(id)
 }
@@ -311,7 +316,7 @@ func (c *Collector) divergence(t *summary) wording {
 		c.launch.OfGroup(t.first.Group).GroupSize(), cmp.Or(here.Note, "barrier")), unit: "time"}
 	remedy := "every work-item of a group must reach the same barriers: " +
 		"take the barrier out of the condition, or give the loop one length for the whole group"
-	other := "work-item " + c.spell(c.launch.GlobalID(t.first.Group, d.Other))
+	other := "work-item " + c.spell(c.threadID(t.first.Group, d.Other))
 	switch site := d.OtherSite; {
 	case site == nil:
 		other += " has returned without reaching it"

@@ -28,6 +28,9 @@ type Kernel struct {
 	NonUniform bool
 	// Reversed says that the kernel's author numbers the dimensions from the last to the first, as in SYCL.
 	Reversed bool
+	// CUDA says that the kernel's author speaks of threads, blocks and shared memory, and that a barrier waits only for
+	// the threads that have not returned.
+	CUDA bool
 	// OneAtATime asks the CPU to run one work-item at a time, and to keep its lanes for the inner loops.
 	OneAtATime bool
 	// SubGroupSize, if not zero, is how many work-items with consecutive linear ids make a sub-group: a power of two up

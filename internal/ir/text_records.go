@@ -88,6 +88,7 @@ func (c *coder) kernel(k *Kernel) {
 	number(c, "subgroup=", &k.SubGroupSize)
 	c.flag("nonuniform", &k.NonUniform)
 	c.flag("reversed", &k.Reversed)
+	c.flag("cuda", &k.CUDA)
 	c.flag("fitted", &k.Fitted)
 	number(c, "resident=", &k.Resident)
 	c.text("attributes=", &k.Attributes)

@@ -18,6 +18,7 @@ import (
 	"github.com/kiln/kiln/internal/device/registry"
 	"github.com/kiln/kiln/internal/frontend/opencl"
 	"github.com/kiln/kiln/internal/frontend/preprocess"
+	"github.com/kiln/kiln/internal/frontend/ptx"
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/launch"
 	"github.com/kiln/kiln/internal/lists"
@@ -117,7 +118,9 @@ func (job *Job) compile() (*program, error) {
 
 	start := time.Now()
 	var diagnostics source.Diagnostics
-	if !isSPIRV(job.File, text) {
+	if strings.EqualFold(filepath.Ext(job.File), ".ptx") || ptx.Is(text) {
+		p.module, diagnostics = ptx.Compile(job.File, text, ptx.Options{Marks: options.Marks, ReadFile: options.ReadFile})
+	} else if !isSPIRV(job.File, text) {
 		p.module, diagnostics = opencl.Compile(source.NewFile(job.File, text), options)
 	} else if p.module, diagnostics, err = job.compileSPIRV(text, options); err != nil {
 		return nil, err

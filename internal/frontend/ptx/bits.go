@@ -1,0 +1,137 @@
+package ptx
+
+// Logic, shifts and bit fields.
+
+import (
+	"math"
+
+	"github.com/kiln/kiln/internal/ir"
+)
+
+var logicOps = map[string]ir.Op{"and": ir.OpAnd, "or": ir.OpOr, "xor": ir.OpXor}
+
+func (t *translator) logic(name string, s scalar) {
+	t.require(s.isInteger() || s == pred && (name == "not" || logicOps[name] != 0), "an integer type")
+	switch name {
+	case "not":
+		t.result(s, t.op(ir.OpNot, t.sources(s)[0]))
+	case "cnot":
+		t.result(s, t.resize(t.toBits(t.opImm(ir.OpEq, t.sources(s)[0], 0)), b32, s.carrier()))
+	case "shl":
+		x := t.sources(s, b32)
+		t.result(s, t.shift(ir.OpShl, x[0], x[1]))
+	case "shr":
+		x := t.sources(s, b32)
+		t.result(s, t.shift(s.choose(ir.OpShrS, ir.OpShrU), x[0], x[1]))
+	case "lop3":
+		x := t.sources(s, s, s, b32)
+		t.require(x[3].IsConst(), "a constant table")
+		t.result(s, t.lookUpBits(x[3].Imm, x[:3], x[0].Type))
+	default:
+		t.result(s, t.op(logicOps[name], t.sources(s, s)...))
+	}
+}
+
+// shift takes its I32 count whole, where the IR would take it modulo the width.
+func (t *translator) shift(op ir.Op, x, count *ir.Value) *ir.Value {
+	if op == ir.OpShrS {
+		return t.op(op, x, t.resize(t.opImm(ir.OpMinU, count, x.Type.Bits()-1), b32, x.Type))
+	}
+	return t.pick(t.opImm(ir.OpLtU, count, x.Type.Bits()), t.op(op, x, t.resize(count, b32, x.Type)), t.Int(x.Type, 0))
+}
+
+// lookUpBits applies a truth table to each bit of its inputs, of which the first chooses the table's half.
+func (t *translator) lookUpBits(table uint64, inputs []*ir.Value, word ir.Type) *ir.Value {
+	if len(inputs) == 0 {
+		return t.Const(word, -(table & 1))
+	}
+	half := int64(1) << (len(inputs) - 1)
+	ifClear := t.lookUpBits(table, inputs[1:], word)
+	differences := t.lookUpBits((table^table>>half)&ones(half), inputs[1:], word)
+	return t.op(ir.OpXor, t.op(ir.OpAnd, inputs[0], differences), ifClear)
+}
+
+func (t *translator) lowMask(word ir.Type, length *ir.Value) *ir.Value {
+	return t.op(ir.OpNot, t.shift(ir.OpShl, t.Int(word, -1), length))
+}
+
+func (t *translator) bitwise(name string, s scalar) {
+	switch name {
+	case "popc":
+		t.result(b32, t.narrow(t.op(ir.OpPopcount, t.sources(s)[0]), b32))
+	case "clz":
+		t.result(b32, t.narrow(t.op(ir.OpClz, t.sources(s)[0]), b32))
+	case "bfind":
+		x := t.sources(s)[0]
+		if s.kind == signed {
+			x = t.op(ir.OpXor, x, t.opImm(ir.OpShrS, x, s.bits-1))
+		}
+		if zeros := t.narrow(t.op(ir.OpClz, x), b32); t.has("shiftamt") {
+			t.result(b32, t.pick(t.opImm(ir.OpEq, x, 0), t.Int(ir.I32, -1), zeros))
+		} else {
+			t.result(b32, t.op(ir.OpSub, t.Int(ir.I32, s.bits-1), zeros))
+		}
+	case "brev":
+		x := t.sources(s)[0]
+		for bits := int64(1); bits < s.bits; bits *= 2 { // ever larger neighbours change places
+			low := t.Const(x.Type, math.MaxUint64/(1<<bits+1))
+			x = t.op(ir.OpOr, t.opImm(ir.OpShl, t.op(ir.OpAnd, x, low), bits), t.op(ir.OpAnd, t.opImm(ir.OpShrU, x, bits), low))
+		}
+		t.result(s, x)
+	case "bfe":
+		x := t.sources(s, b32, b32)
+		t.result(s, t.extractField(s, x[0], t.opImm(ir.OpAnd, x[1], 0xff), t.opImm(ir.OpAnd, x[2], 0xff)))
+	case "bfi":
+		x := t.sources(s, s, b32, b32)
+		start := t.opImm(ir.OpAnd, x[2], 0xff)
+		mask := t.shift(ir.OpShl, t.lowMask(s.carrier(), t.opImm(ir.OpAnd, x[3], 0xff)), start)
+		t.result(s, t.op(ir.OpOr, t.op(ir.OpAnd, t.shift(ir.OpShl, x[0], start), mask),
+			t.op(ir.OpAnd, x[1], t.op(ir.OpNot, mask))))
+	default:
+		t.require(s.bits == 32, "a type of 32 bits")
+		t.result(s, t.rearrange(name))
+	}
+}
+
+func (t *translator) extractField(s scalar, x, start, length *ir.Value) *ir.Value {
+	if s.kind != signed {
+		return t.op(ir.OpAnd, t.shift(ir.OpShrU, x, start), t.lowMask(x.Type, length))
+	}
+	unused := t.op(ir.OpSub, t.Int(ir.I32, s.bits), t.opImm(ir.OpMinU, length, s.bits))
+	return t.shift(ir.OpShrS, t.shift(ir.OpShl, t.shift(ir.OpShrS, x, start), unused), unused)
+}
+
+func (t *translator) rearrange(name string) *ir.Value {
+	if name == "prmt" {
+		x, word := t.sources(b32, b32, b32), t.Int(ir.I32, 0)
+		for i := range int64(4) {
+			choice := t.opImm(ir.OpShrU, x[2], 4*i)
+			isSet := func(bit int64) *ir.Value { return t.opImm(ir.OpNe, t.opImm(ir.OpAnd, choice, bit), 0) }
+			chosen := t.op(ir.OpShrU, t.pick(isSet(4), x[1], x[0]), t.opImm(ir.OpShl, t.opImm(ir.OpAnd, choice, 3), 3))
+			chosen = t.pick(isSet(8), t.opImm(ir.OpShrS, t.op(ir.OpSExt8, chosen), 7), chosen)
+			word = t.op(ir.OpOr, t.opImm(ir.OpShl, t.opImm(ir.OpAnd, chosen, 0xff), 8*i), word)
+		}
+		return word
+	}
+	wraps := t.need("wrap", "clamp") == "wrap"
+	limit := func(count *ir.Value) *ir.Value {
+		if wraps {
+			return t.opImm(ir.OpAnd, count, 31)
+		}
+		return t.opImm(ir.OpMinU, count, 32)
+	}
+	if name == "bmsk" {
+		x := t.sources(b32, b32)
+		return t.shift(ir.OpShl, t.lowMask(ir.I32, limit(x[1])), limit(x[0]))
+	}
+	x, o := t.sources(b32, b32, b32), t.in.operands
+	left := limit(x[2])
+	right := t.op(ir.OpSub, t.Int(ir.I32, 32), left)
+	if t.need("l", "r") == "r" {
+		left, right = right, left
+	}
+	if o[1].name == o[2].name && o[1].bits == o[2].bits {
+		return t.op(ir.OpRotl, x[0], left)
+	}
+	return t.op(ir.OpOr, t.shift(ir.OpShl, x[1], left), t.shift(ir.OpShrU, x[0], right))
+}
