@@ -122,7 +122,7 @@ func (job *Job) spareHeaders() error {
 func (job *Job) claimResult(own use, owner string) (destination, error) {
 	to, err := job.claim(own, owner)
 	isSource := func(path string) bool {
-		return slices.Contains([]string{".cl", ".spv", ".ptx", ".h", ".go", ".toml", ".sim"}, strings.ToLower(filepath.Ext(path)))
+		return slices.Contains(strings.Fields(".cl .spv .ptx .h .go .toml .sim"), strings.ToLower(filepath.Ext(path)))
 	}
 	if err == nil && to.existing != nil && (isSource(to.name) || isSource(to.path)) {
 		return to, errors.New("that would replace a source file or a job: name another file")
