@@ -125,7 +125,7 @@ func (s stream) Run(
 		l.Args = append(l.Args, launch.Arg{Bytes: binary.LittleEndian.AppendUint64(nil, input)})
 	}
 	findings, err := c.Run(context.Background(), l)
-	if findings != nil {
+	if len(findings) > 0 {
 		return fmt.Errorf("the GPU would have failed: %v", findings[0])
 	}
 	return err
