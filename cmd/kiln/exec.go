@@ -60,6 +60,7 @@ func newExecCommand() *cobra.Command {
 	command.Flags().BoolVar(&settings.strict, "strict", false, strictHelp)
 	command.Flags().StringVar(&settings.subGroupSize, "sub-group-size", "", subGroupHelp)
 	command.Flags().StringVar(&settings.as, "as", "", "report the device as a `gpu` or cpu, for a program that needs one")
+	command.Flags().BoolVar(&settings.cuda, "cuda", false, "stand in for CUDA's libraries, also for a script or its children")
 	command.Flags().StringVar(&files.JSON, "json", "", "write the findings and refused calls to `FILE`, as JSON")
 	command.Flags().StringVar(&files.SARIF, "sarif", "", "write the findings to `FILE`, as SARIF")
 	command.Flags().StringVar(&settings.suppressions, "suppressions", os.Getenv(hosted.SuppressionsVariable),
@@ -74,7 +75,7 @@ func newExecCommand() *cobra.Command {
 // driverSettings are the flags that reach the driver through the environment.
 type driverSettings struct {
 	checks, subGroupSize, as, suppressions string
-	strict                                 bool
+	strict, cuda                           bool
 }
 
 // variables gives all but the checks.
@@ -119,5 +120,9 @@ func execute(settings driverSettings, args []string) (result hosted.Result, err 
 	program := exec.Command(args[0], args[1:]...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
 	program.Env = append(program.Environ(), variables...)
-	return hosted.Run(program, library, level)
+	cuda, err := hosted.FindCUDA(program.Path, library, settings.cuda, os.Stderr)
+	if err != nil {
+		return result, workbench.Usagef("%v", err)
+	}
+	return hosted.Run(program, library, level, cuda)
 }

@@ -35,6 +35,10 @@ func caller() *audit.Call {
 	if !C.kiln_notes_callers {
 		return nil
 	}
+	return currentCall()
+}
+
+func currentCall() *audit.Call {
 	c := C.kiln_current_caller()
 	if c == nil {
 		return &audit.Call{Function: "call"}
@@ -156,7 +160,8 @@ func lineOf(call *audit.Call) (innermost symbols.Line) {
 
 // isForeign tells the headers of the system, of OpenCL's wrappers and of SYCL from the host's own files.
 func isForeign(path string) bool {
-	return slices.ContainsFunc([]string{"/usr/include/", "/include/c++/", "/include/sycl/", "/CL/", "/boost/compute/"},
+	return slices.ContainsFunc([]string{"/usr/include/", "/include/c++/", "/include/sycl/", "/CL/", "/boost/compute/",
+		"/include/cuda", "/include/crt/", "/tmpxft_"},
 		func(folder string) bool { return strings.Contains(path, folder) })
 }
 
@@ -167,6 +172,9 @@ func (x *context) reportHostFindings(findings []audit.Finding) {
 }
 
 func (x *context) reportHostFinding(f audit.Finding) {
+	if x.reword != nil {
+		x.reword(&f)
+	}
 	// Finding lines is slow, so most repeats are told by their stacks.
 	if _, seen := x.reported.LoadOrStore(fmt.Sprint(f.Kind, f.Kernel, f.Remedy, f.At.Stack), nil); seen {
 		return
@@ -239,7 +247,9 @@ func reportLeaks() {
 	}
 	if h := heap.Load(); h != nil {
 		for _, a := range h.Live() {
-			note(a.Owner.(*allocation).made, "allocation")
+			if made := ownerOf(a).made; made != nil { // or else it is a variable of CUDA's
+				note(made, "allocation")
+			}
 		}
 	}
 	reporter := &context{}
@@ -249,4 +259,12 @@ func reportLeaks() {
 			Message: fmt.Sprintf("%s from %s %s never released", words.Counted(l.count, l.kind), l.made.Function, verb),
 			Remedy:  "release each " + l.kind + " once it is not needed, as often as it was made and retained"})
 	}
+}
+
+// originOf says which call made an allocation, for findings in kernels.
+func originOf(made *audit.Call) string {
+	if pos := placeOf(made); pos.IsKnown() {
+		return fmt.Sprintf("%s at %v", made.Function, pos)
+	}
+	return made.Function
 }

@@ -36,9 +36,17 @@ func execWithJSON(t *testing.T, env []string, args ...string) (report execReport
 
 func TestHostChecks(t *testing.T) {
 	prepare(t)
-	text, err := os.ReadFile("testdata/host_checks.c")
-	if err != nil || compileC("host_checks") != nil {
-		t.Fatal(err, compileC("host_checks"))
+	if err := compileC("host_checks"); err != nil {
+		t.Fatal(err)
+	}
+	checkCases(t, "testdata/host_checks.c", filepath.Join(folder, "host_checks"))
+}
+
+// checkCases runs each case of a program in its good form, and in its bad form if a comment says what that finds.
+func checkCases(t *testing.T, source, program string) {
+	text, err := os.ReadFile(source)
+	if err != nil {
+		t.Fatal(err)
 	}
 	wanted, name := map[string]reportedFinding{}, ""
 	for i, line := range strings.Split(string(text), "\n") {
@@ -51,7 +59,7 @@ func TestHostChecks(t *testing.T) {
 	for name, want := range wanted {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			args := []string{"--checks", "all", "--strict", filepath.Join(folder, "host_checks"), name}
+			args := []string{"--checks", "all", "--strict", program, name}
 			if _, output, status := execWithJSON(t, nil, append(args, "good")...); status != 0 {
 				t.Errorf("the good form has status %d:\n%s", status, output)
 			}
@@ -60,7 +68,7 @@ func TestHostChecks(t *testing.T) {
 			}
 			report, output, status := execWithJSON(t, []string{"WITH_HANDLER=1"}, append(args, "bad")...)
 			isWanted := func(f reportedFinding) bool {
-				return f.Kind == want.Kind && f.Line == want.Line && filepath.Base(f.File) == "host_checks.c"
+				return f.Kind == want.Kind && f.Line == want.Line && filepath.Base(f.File) == filepath.Base(source)
 			}
 			if status != 1 || report.ExitStatus != 0 || !slices.ContainsFunc(report.Findings, isWanted) {
 				t.Errorf("the bad form has status %d and no %s at line %d:\n%s", status, want.Kind, want.Line, output)

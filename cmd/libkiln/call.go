@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
+	"github.com/kiln/kiln/cmd/libkiln/internal/cuda"
 	"github.com/kiln/kiln/internal/runtime/queue"
 	"github.com/kiln/kiln/internal/workbench/hosted"
 )
@@ -20,6 +21,7 @@ import (
 type call struct {
 	name    string
 	context *context // whose callback hears of a refusal: that of the first argument which has one
+	isCUDA  bool
 }
 
 // refusal ends a call with an error code. It travels as a panic, so that a function reads as its list of checks.
@@ -27,15 +29,17 @@ type refusal struct {
 	status cl.Status
 	reason string
 	loud   bool // the fault is not in the call, so standard error hears of it whatever KILN_LOG says
+
+	isReported bool // as a finding
 }
 
 // refuse ends the current call. The reason names the argument and says what is wrong with it.
 func refuse(status cl.Status, format string, args ...any) {
-	panic(refusal{status, fmt.Sprintf(format, args...), false})
+	panic(refusal{status: status, reason: fmt.Sprintf(format, args...)})
 }
 
 func refuseLoudly(status cl.Status, format string, args ...any) {
-	panic(refusal{status, fmt.Sprintf(format, args...), true})
+	panic(refusal{status: status, reason: fmt.Sprintf(format, args...), loud: true})
 }
 
 // answer runs the body of a function that returns a status. No panic gets past it.
@@ -87,16 +91,23 @@ func (c *call) fail(cause any) cl.Status {
 	if !deliberate {
 		err := queue.PanicError(cause)
 		if errors.Is(err, queue.ErrBadAddress) {
-			r = refusal{cl.INVALID_VALUE, "a pointer among the arguments is wrong: " + err.Error(), false}
+			r = refusal{status: cl.INVALID_VALUE, reason: "a pointer among the arguments is wrong: " + err.Error()}
 		} else {
-			r = refusal{cl.OUT_OF_HOST_MEMORY, err.Error(), true}
+			r = refusal{status: cl.OUT_OF_HOST_MEMORY, reason: err.Error(), loud: true}
 		}
 	}
-	message := fmt.Sprintf("%s: %s (%s)", c.name, r.reason, r.status)
+	var name any = r.status
+	if r.isReported {
+		return r.status
+	} else if c.isCUDA {
+		r.status = cuda.ErrorFor(r.status)
+		name = cudaErrorName(c.name, r.status)
+	}
+	message := fmt.Sprintf("%s: %s (%s)", c.name, r.reason, name)
 	c.context.report(message, r.loud)
 	if _, seen := refused.LoadOrStore(fmt.Sprint(c.name, r.status), nil); !seen {
 		first, _, _ := strings.Cut(r.reason, "\n")
-		record(hosted.Entry{Refusal: fmt.Sprintf("%s: %s (%s)", c.name, first, r.status)})
+		record(hosted.Entry{Refusal: fmt.Sprintf("%s: %s (%s)", c.name, first, name)})
 	}
 	return r.status
 }

@@ -23,12 +23,13 @@ type context struct {
 	properties       []uint64
 	notify, userData address
 	scheduler        queue.Scheduler
-	auditor          *audit.Auditor // nil unless every check is on
-	life             queue.Lifetime // ends after its memory has been freed
-	closed           atomic.Bool    // the callback may no longer be called
-	hasAllocated     atomic.Bool    // from the heap
-	followers        queue.Resource // the launches that may follow pointers to any allocation
-	reported         sync.Map       // the places whose findings have been given
+	auditor          *audit.Auditor       // nil unless every check is on
+	reword           func(*audit.Finding) // nil for OpenCL
+	life             queue.Lifetime       // ends after its memory has been freed
+	closed           atomic.Bool          // the callback may no longer be called
+	hasAllocated     atomic.Bool          // from the heap
+	followers        queue.Resource       // the launches that may follow pointers to any allocation
+	reported         sync.Map             // the places whose findings have been given
 }
 
 func (*context) kind() kind { return kind{"a context", cl.INVALID_CONTEXT} }

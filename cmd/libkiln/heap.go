@@ -46,7 +46,12 @@ func (x *context) allocateInHeap(request svm.Request, owner *allocation) address
 			maxAllocation())
 	}
 	h := x.openHeap()
-	owner.context, owner.made, request.Owner = x, caller(), owner
+	if owner.context, request.Owner = x, owner; x.reword == nil {
+		owner.made = caller()
+	}
+	if owner.made != nil {
+		request.Origin = func() string { return originOf(owner.made) }
+	}
 	a, err := h.Allocate(request)
 	if err != nil {
 		refuse(cl.OUT_OF_RESOURCES, "%v", err)

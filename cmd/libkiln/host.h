@@ -173,6 +173,11 @@ int32_t kiln_call_go_noted(struct kiln_call *call, const char *function);
 // Has the C library overwrite the memory that the host frees, or stops that.
 void kiln_watch_frees(bool on);
 
+// cuda.c
+
+enum { KILN_CUDA_ARGUMENTS = 11 };
+const char *kiln_cuda_error_name(int32_t number, bool is_runtime);
+
 // host.c
 
 // Writes to the host's standard output or error, in order with what the host has printed. Returns 0 or errno.

@@ -133,15 +133,22 @@ func (k *kernel) bind(code *ir.Kernel) (args []launch.Arg, memories []*queue.Mem
 }
 
 func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.Range, around events) {
+	w := q.launchWork(k, r)
+	if w.Run == nil {
+		c.remark("global_work_size is NULL or has a size of 0, %s, so kernel %q does not run", r.Spell(r.Global), k.Label())
+	}
+	q.submitWork(c, commandType, w, 0, around)
+}
+
+// launchWork does nothing for an empty range.
+func (q *commandQueue) launchWork(k *kernel, r launch.Range) audit.Work {
 	h, form := heap.Load(), k.Kernel
 	if h != nil {
 		form = k.program.withHeap(form)
 	}
 	args, memories, localBytes := k.bind(form)
 	if product(r.Global) == 0 {
-		c.remark("global_work_size is NULL or has a size of 0, %s, so kernel %q does not run", r.Spell(r.Global), k.Label())
-		q.submit(c, commandType, queue.Command{}, 0, around)
-		return
+		return audit.Work{}
 	}
 	code := k.program.load(form)
 	if localBytes += code.Usage().Local; localBytes > maxLocalBytes() {
@@ -162,7 +169,7 @@ func (q *commandQueue) launch(c *call, commandType uint32, k *kernel, r launch.R
 	if h != nil {
 		w.Command = q.context.inHeap(h, form, l, memories, w.Command)
 	}
-	q.submitWork(c, commandType, w, 0, around)
+	return w
 }
 
 // judge reports what a launch came to, and returns its event's error.

@@ -34,15 +34,21 @@ func newQueue(c *call, in, device handle, features uint64, list []uint64) handle
 	if features&onDevice != 0 {
 		refuse(cl.INVALID_QUEUE_PROPERTIES, "properties asks for a queue on the device, which has none")
 	}
-	q := &commandQueue{features: features, properties: list, Queue: x.scheduler.NewQueue(queue.Options{
+	q := x.newQueue(features)
+	q.properties, q.destroy = list, x.scheduler.Flush
+	return publish(q, x)
+}
+
+func (x *context) newQueue(features uint64) *commandQueue {
+	options := queue.Options{
 		OutOfOrder: features&cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
 		Timed:      features&cl.QUEUE_PROFILING_ENABLE != 0,
-	})}
-	if x.auditor != nil {
-		q.audited = x.auditor.NewQueue(q.Queue, features&cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0)
 	}
-	q.destroy = x.scheduler.Flush
-	return publish(q, x)
+	q := &commandQueue{object: object{context: x}, features: features, Queue: x.scheduler.NewQueue(options)}
+	if x.auditor != nil {
+		q.audited = x.auditor.NewQueue(q.Queue, options.OutOfOrder)
+	}
+	return q
 }
 
 //export kilnCreateCommandQueue
@@ -145,12 +151,6 @@ func (q *commandQueue) submit(c *call, commandType uint32, command queue.Command
 
 func (q *commandQueue) submitWork(c *call, commandType uint32, w audit.Work, blocking uint32, around events) {
 	w.After, w.IsBlocking = around.check(c), blocking != 0
-	if run := w.Run; run != nil && hostHasFaults() {
-		w.Run = func() error {
-			reserveStack(false) // for a handler that makes protected pages writable, as some collectors have
-			return run()
-		}
-	}
 	enqueued := q.enqueue(w)
 	if w.IsBlocking {
 		checkEnd(q.context.wait(enqueued))
@@ -161,6 +161,12 @@ func (q *commandQueue) submitWork(c *call, commandType uint32, w audit.Work, blo
 }
 
 func (q *commandQueue) enqueue(w audit.Work) *queue.Event {
+	if run := w.Run; run != nil && hostHasFaults() {
+		w.Run = func() error {
+			reserveStack(false) // for a handler that makes protected pages writable, as some collectors have
+			return run()
+		}
+	}
 	if q.audited != nil {
 		return q.audited.Enqueue(caller(), w)
 	}

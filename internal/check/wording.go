@@ -218,6 +218,9 @@ func (c *Collector) outOfBounds(t *summary) wording {
 		w.advice = []string{fmt.Sprintf("this counts from the start of the allocation, and %q points %s into it",
 			site.Object.Name, words.Counted(c.launch.Args[site.Object.Param].Start, "byte"))}
 	}
+	if site.Object.IsParam {
+		w.advice = append(w.advice, c.originOf(c.launch.Args[site.Object.Param].Address)...)
+	}
 	w.advice = append(w.advice, c.boundsRemedy(t, offset, size))
 	return w
 }

@@ -5,6 +5,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/ir"
@@ -98,8 +99,16 @@ func (c *Collector) badAddress(t *summary, address, root uint64) wording {
 		remedy = "a pointer into a buffer is good only in the launch that made it: " +
 			"pass the buffer as an argument, and store indices in place of pointers"
 	}
-	w.advice = append(c.sources(&t.first), remedy)
+	w.advice = slices.Concat(c.sources(&t.first), c.originOf(root), []string{remedy})
 	return w
+}
+
+// originOf gives a note of the call that made the allocation at an address, if that is known.
+func (c *Collector) originOf(address uint64) []string {
+	if a, _ := c.allocationAt(address); a.Origin != nil {
+		return []string{fmt.Sprintf("the allocation of %s was made by %s", words.Counted(a.Size, "byte"), a.Origin())}
+	}
+	return nil
 }
 
 // sources says where a faulty pointer came from.

@@ -41,4 +41,5 @@ type Allocation struct {
 	Address uint64
 	Size    int64 // zero if it was freed so long ago that this is forgotten
 	Freed   bool
+	Origin  func() string // nil, or names the call that made it
 }

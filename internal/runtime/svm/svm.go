@@ -45,6 +45,7 @@ type Request struct {
 	IsExposed bool  // the host may use it without mapping it
 	Access    queue.Access
 	Owner     any
+	Origin    func() string // as launch.Allocation's
 }
 
 // Allocation is a Request that has been granted. It never changes.
@@ -279,7 +280,7 @@ func (h *Heap) Locate(address uint64) (launch.Allocation, bool) {
 	if a == nil {
 		return launch.Allocation{Address: start, Freed: true}, start != 0
 	}
-	return launch.Allocation{Address: a.Address, Size: a.Size, Freed: a.freed}, true
+	return launch.Allocation{Address: a.Address, Size: a.Size, Freed: a.freed, Origin: a.Origin}, true
 }
 
 // find also gives the start of the last allocation that the address belonged to, which may be all that is known of it.

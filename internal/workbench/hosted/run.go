@@ -22,7 +22,7 @@ var syclDefaults = []string{
 
 // Run runs a command in which the OpenCL loader sees no driver but the one at the path library. It sets the command's
 // environment. That the command ends with a status other than 0 is no error.
-func Run(command *exec.Cmd, library string, checks check.Level) (result Result, err error) {
+func Run(command *exec.Cmd, library string, checks check.Level, cuda CUDA) (result Result, err error) {
 	folder, err := os.MkdirTemp("", "kiln-exec-")
 	if err != nil {
 		return result, err
@@ -42,6 +42,9 @@ func Run(command *exec.Cmd, library string, checks check.Level) (result Result, 
 	command.Env = append(slices.Concat(syclDefaults, slices.DeleteFunc(command.Environ(), others)),
 		"OCL_ICD_VENDORS="+folder+string(filepath.Separator), journalVariable+"="+journal,
 		"KILN_CHECKS="+checks.String(), strings.TrimSuffix("KILN_LOG=api,"+os.Getenv("KILN_LOG"), ","))
+	if err := cuda.replace(command, library, folder); err != nil {
+		return result, err
+	}
 	if result.Status, err = process.Supervise(command); err != nil {
 		return result, err
 	}

@@ -1,0 +1,402 @@
+//go:build linux && cgo && (amd64 || arm64)
+
+package main
+
+// CUDA's modules, with their kernels and variables, and launches.
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
+	"github.com/kiln/kiln/cmd/libkiln/internal/compiled"
+	"github.com/kiln/kiln/cmd/libkiln/internal/cuda"
+	"github.com/kiln/kiln/internal/check"
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/launch"
+	"github.com/kiln/kiln/internal/runtime/queue"
+	"github.com/kiln/kiln/internal/sys/alloc"
+	"github.com/kiln/kiln/internal/workbench/hosted"
+)
+
+type cudaModule struct {
+	object
+	wrapper address            // of the fat binary that the runtime has registered, if any
+	managed map[string]address // where the host keeps the address of each managed variable
+
+	mu        sync.Mutex
+	failure   *refusal // of loading it
+	program   *program
+	kernels   map[string]*kernel
+	variables map[string]address
+}
+
+func (*cudaModule) kind() kind { return kind{"a module", cuda.InvalidHandle} }
+
+// symbol is a kernel or variable that the runtime has registered.
+type symbol struct {
+	module *cudaModule
+	name   string
+}
+
+// linker gathers PTX, which is linked by being compiled as one text.
+type linker struct {
+	object
+	text   []byte
+	output *alloc.Block
+}
+
+func (*linker) kind() kind { return kind{"a link state", cuda.InvalidHandle} }
+
+var cudaModuleFunctions = map[string]any{
+	"__cudaRegisterFunction __cudaRegisterVar": func(c cudaCall, wrapper, inHost, _, name address) {
+		c.register(wrapper, inHost, text(name))
+	},
+	"__cudaRegisterManagedVar": func(c cudaCall, wrapper, inHost, _, name address) {
+		c.register(wrapper, inHost, text(name)).managed[text(name)] = inHost
+	},
+	"__cudaInitModule":          func(c cudaCall, wrapper address) { c.loadRegistered(c.register(wrapper, 0, "")) },
+	"__cudaUnregisterFatBinary": cudaCall.unregister,
+	"cudaGetSymbolAddress":      func(c cudaCall, out, symbol address) { give(out, c.within(symbol, 0)) },
+	"cudaGetSymbolSize":         func(c cudaCall, out, symbol address) { give(out, allocationAt(c.within(symbol, 0)).Size) },
+
+	"cuModuleLoadData cuModuleLoadFatBinary": func(c cudaCall, out, image address) { c.loadModule(out, c.ptxAt(image)) },
+	"cuModuleLoadDataEx": func(c cudaCall, out, image address, count uint32, options, values address) {
+		clearLogs(count, options, values)
+		c.loadModule(out, c.ptxAt(image))
+	},
+	"cuModuleLoad": func(c cudaCall, out, path address) {
+		contents, err := os.ReadFile(text(path))
+		if err != nil {
+			refuse(cuda.FileNotFound, "%v", err)
+		}
+		c.loadModule(out, c.ptxIn(contents))
+	},
+	"cuModuleUnload": func(c cudaCall, h handle) {
+		c.synchronize()
+		find[*cudaModule](c.call, "module", h).count(-1, 0)
+	},
+	"cuModuleGetFunction": func(c cudaCall, out address, h handle, name address) {
+		give(out, find[*cudaModule](c.call, "module", h).kernel(cuda.NotFound, text(name)).handle)
+	},
+	"cuModuleGetGlobal": func(c cudaCall, out, sizeOut address, h handle, name address) {
+		at := find[*cudaModule](c.call, "module", h).variable(cuda.NotFound, text(name))
+		store(out, at)
+		store(sizeOut, allocationAt(at).Size)
+	},
+
+	"cuLinkCreate": func(c cudaCall, count uint32, options, values, out address) {
+		clearLogs(count, options, values)
+		give(out, publish(&linker{}, c.context))
+	},
+	"cuLinkAddData": func(c cudaCall, h handle, _ uint32, data address, size uint64) {
+		l := find[*linker](c.call, "state", h)
+		l.text = append(append(l.text, c.ptxIn(hostBytes(cuda.InvalidValue, "data", data, size))...), '\n')
+	},
+	"cuLinkComplete": cudaCall.completeLink,
+	"cuLinkDestroy":  func(c cudaCall, h handle) { find[*linker](c.call, "state", h).count(-1, 0) },
+
+	"cuFuncGetAttribute": func(c cudaCall, out address, attribute uint32, h handle) {
+		attributes := c.function(h).cudaAttributes()
+		give(out, int32(attributes[min(int(attribute), len(attributes)-1)]))
+	},
+	"cudaFuncGetAttributes": func(c cudaCall, out, stub address) {
+		a := c.registeredKernel(stub).cudaAttributes()
+		give(out, [18]int64{a[1], a[2], a[3], a[0] | a[4]<<32, a[5] | a[6]<<32, a[8] << 32})
+	},
+	"cuOccupancyMaxPotentialBlockSize": func(c cudaCall, gridOut, blockOut address, h handle, _, _ uint64, limit int32) {
+		c.function(h)
+		if limit <= 0 || limit > preferredBlockSize {
+			limit = preferredBlockSize
+		}
+		give(gridOut, int32(c.device(0).Processors*cuda.MaxBlockSize/preferredBlockSize))
+		give(blockOut, limit)
+	},
+	"cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags": func(_ cudaCall, out, _ address, blockSize int32) {
+		give(out, cuda.MaxBlockSize/max(blockSize, cuda.MaxBlockSize/16))
+	},
+	"cuLaunchKernel": func(c cudaCall, h handle, gx, gy, gz, bx, by, bz, shared uint32, on handle, values, extra address) {
+		c.launch(c.function(h), [3]uint32{gx, gy, gz}, [3]uint32{bx, by, bz}, uint64(shared), on, values, extra)
+	},
+	"cudaLaunchKernel": func(c cudaCall, stub address, gxy uint64, gz uint32, bxy uint64, bz uint32, values address,
+		shared uint64, on handle) {
+		c.launch(c.registeredKernel(stub), [3]uint32{uint32(gxy), uint32(gxy >> 32), gz},
+			[3]uint32{uint32(bxy), uint32(bxy >> 32), bz}, shared, on, values, 0)
+	},
+}
+
+const preferredBlockSize = 256
+
+func (c cudaCall) register(wrapper, inHost address, name string) *cudaModule {
+	s := &cudaState
+	s.Lock()
+	defer s.Unlock()
+	if s.modules[wrapper] == nil {
+		s.modules[wrapper] = &cudaModule{wrapper: wrapper, managed: map[string]address{}}
+	}
+	if inHost != 0 {
+		s.symbols[inHost] = symbol{s.modules[wrapper], name}
+	}
+	return s.modules[wrapper]
+}
+
+// unregister waits, so that the last launches have their say before the program ends.
+func (c cudaCall) unregister(wrapper address) {
+	c.synchronize()
+	s := &cudaState
+	s.Lock()
+	defer s.Unlock()
+	if m := s.modules[wrapper]; m != nil {
+		for inHost, each := range s.symbols {
+			if each.module == m {
+				delete(s.symbols, inHost)
+			}
+		}
+		delete(s.modules, wrapper)
+		m.unload()
+	}
+}
+
+func (c cudaCall) registered(status cl.Status, inHost address) symbol {
+	cudaState.Lock()
+	s, found := cudaState.symbols[inHost]
+	cudaState.Unlock()
+	if !found {
+		refuse(status, "%#x is no kernel or __device__ variable; pass a variable itself, without & or quotes", inHost)
+	}
+	c.loadRegistered(s.module)
+	return s
+}
+
+func (c cudaCall) registeredKernel(stub address) *kernel {
+	s := c.registered(cuda.InvalidFunction, stub)
+	return s.module.kernel(cuda.InvalidFunction, s.name)
+}
+
+// within gives the address at an offset in a registered variable.
+func (c cudaCall) within(inHost address, offset uint64) address {
+	s := c.registered(cuda.InvalidSymbol, inHost)
+	at := s.module.variable(cuda.InvalidSymbol, s.name)
+	if size := allocationAt(at).Size; offset > uint64(size) {
+		refuse(cuda.InvalidValue, "the offset is %d, but %s has %d bytes", offset, s.name, size)
+	}
+	return at + address(offset)
+}
+
+func (c cudaCall) function(h handle) *kernel {
+	return findOr[*kernel](c.call, cuda.InvalidHandle, "the function", h)
+}
+
+// loadRegistered compiles a module at its first use, and remembers if that fails.
+func (c cudaCall) loadRegistered(m *cudaModule) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.failure != nil {
+		panic(*m.failure)
+	} else if m.program != nil {
+		return
+	}
+	m.failure = &refusal{status: cuda.InvalidPTX, isReported: true}
+	c.compile(m, c.ptxAt(m.wrapper))
+	m.failure = nil
+}
+
+// cannotRun is a finding, since few programs ask whether a launch has worked.
+func (c cudaCall) cannotRun(status cl.Status, reason string) {
+	f := check.Finding{Kind: check.Failure, Message: c.name + ": " + reason, Count: 1}
+	c.context.give(f.Message, hosted.Finding{Finding: f})
+	panic(refusal{status: status, isReported: true})
+}
+
+// ptxAt takes PTX, a fat binary or the runtime's wrapper of one.
+func (c cudaCall) ptxAt(image address) []byte {
+	const wrapperMagic, relocatable = 0x466243b1, 2
+	switch need("the image", image); load[uint32](image) {
+	case wrapperMagic:
+		parts := load[address](image + 16)
+		if load[uint32](image+4) != relocatable || parts == 0 {
+			return c.ptxAt(load[address](image + 8))
+		}
+		var all []byte
+		for ; load[address](parts) != 0; parts += 8 {
+			all = append(append(all, c.ptxAt(load[address](parts))...), '\n')
+		}
+		return all
+	case cuda.FatMagic:
+		size, _ := cuda.FatSize(array[byte](image, cuda.FatHeaderBytes))
+		return c.ptxIn(array[byte](image, max(size, cuda.FatHeaderBytes)))
+	}
+	return c.ptxIn([]byte(text(image)))
+}
+
+func (c cudaCall) ptxIn(image []byte) []byte {
+	code, err := cuda.PTXOf(image)
+	if errors.Is(err, cuda.ErrNoPTX) {
+		c.cannotRun(cuda.NoKernelImage, err.Error())
+	} else if err != nil {
+		c.cannotRun(cuda.InvalidImage, err.Error())
+	}
+	return bytes.Clone(code)
+}
+
+func (c cudaCall) loadModule(out address, code []byte) {
+	give[handle](out, 0)
+	m := &cudaModule{}
+	c.compile(m, code)
+	m.destroy = m.unload
+	store(out, publish(m, c.context))
+}
+
+// compile also makes the variables, in the heap, since the host may ask for their addresses.
+func (c cudaCall) compile(m *cudaModule, code []byte) {
+	il, err := compiled.ReadIL(code)
+	if err != nil {
+		c.cannotRun(cuda.InvalidImage, "the module is not PTX")
+	}
+	result, log, err := il.Build("")
+	if err != nil {
+		c.cannotRun(cuda.InvalidPTX, strings.TrimSpace(log))
+	}
+	p := &program{origin: fromIL, variables: map[*ir.Object]*queue.Memory{}}
+	p.publishIn(c.context)
+	p.makeInternal()
+	p.build = build{status: cl.BUILD_SUCCESS, result: result}
+	m.program, m.kernels, m.variables = p, map[string]*kernel{}, map[string]address{}
+	for _, k := range p.newKernels(func(module *ir.Module) []*ir.Kernel { return module.Kernels }) {
+		k.makeInternal()
+		m.kernels[k.Name] = k
+	}
+	for _, v := range result.Module.Variables {
+		usmType, size := uint32(deviceMemory), uint64(max(v.Size, 1))
+		if m.managed[v.Symbol] != 0 {
+			usmType = managedMemory
+		}
+		at := c.allocate(usmType, size, nil)
+		view, contents := extentAt(cuda.InvalidValue, v.Name, at, size).View, make([]byte, size)
+		copy(contents, v.Data)
+		fillFrom(view, queue.View{Memory: queue.Borrow(contents), Rect: view.Rect})
+		store(m.managed[v.Symbol], at)
+		m.variables[v.Symbol], p.variables[v] = at, view.Memory
+		if usmType == managedMemory { // The host names it by its address.
+			c.register(m.wrapper, at, v.Symbol)
+		}
+	}
+}
+
+func (m *cudaModule) unload() {
+	if m.program == nil {
+		return
+	}
+	for _, at := range m.variables {
+		m.program.context.free(at)
+	}
+	for _, k := range m.kernels {
+		k.count(0, -1)
+	}
+	m.program.count(0, -1)
+}
+
+func (m *cudaModule) kernel(status cl.Status, name string) *kernel {
+	if m.kernels[name] == nil {
+		refuse(status, "the module has no kernel %q", name)
+	}
+	return m.kernels[name]
+}
+
+func (m *cudaModule) variable(status cl.Status, name string) address {
+	if m.variables[name] == 0 {
+		refuse(status, "the module has no variable %q", name)
+	}
+	return m.variables[name]
+}
+
+// clearLogs leaves the logs that a caller has asked for empty. Errors go to standard error.
+func clearLogs(count uint32, options, values address) {
+	const infoLog, errorLog = 3, 5
+	for i, option := range array[uint32](options, uint64(count)) {
+		if option == infoLog || option == errorLog {
+			store[byte](load[address](values+8*address(i)), 0)
+		}
+	}
+}
+
+func (c cudaCall) completeLink(h handle, out, sizeOut address) {
+	l := find[*linker](c.call, "state", h)
+	if l.output == nil {
+		block, err := alloc.Allocate(int64(len(l.text) + 1))
+		if err != nil {
+			refuse(cuda.OutOfMemory, "%v", err)
+		}
+		copy(block.Bytes, l.text)
+		l.output, l.destroy = block, block.Free
+	}
+	give(out, addressOf(l.output.Bytes))
+	store(sizeOut, uint64(len(l.output.Bytes)))
+}
+
+// cudaAttributes are in the driver's order. The last stands for all the others.
+func (k *kernel) cudaAttributes() [10]int64 {
+	const registers, target = 32, 10*cuda.Major + cuda.Minor
+	usage := k.program.load(k.program.withHeap(k.Kernel)).Usage()
+	return [...]int64{cuda.MaxBlockSize, usage.Local, 0, usage.Private, registers, target, target, 0,
+		max(cuda.SharedBytes-usage.Local, 0), 0}
+}
+
+func (c cudaCall) launch(shared *kernel, grid, block [3]uint32, sharedBytes uint64, on handle, values, extra address) {
+	r := launch.Range{Dims: 3}
+	for d := range 3 {
+		r.Local[d], r.Global[d] = uint64(block[d]), uint64(grid[d])*uint64(block[d])
+	}
+	for r.Dims > 1 && r.Global[r.Dims-1] == 1 {
+		r.Dims--
+	}
+	if total := product(r.Global); total == 0 || total >= absurdCount || product(r.Local) > cuda.MaxBlockSize ||
+		block[2] > cuda.MaxBlockDepth || grid[0] > cuda.MaxGridWidth || max(grid[1], grid[2]) > cuda.MaxGridSide ||
+		sharedBytes > uint64(maxLocalBytes()) {
+		c.mistake(check.Argument, cuda.InvalidConfiguration, nil, "no size may be 0, a block has up to 1,024 threads and a "+
+			"depth of 64, and a grid's height and depth are at most 65,535",
+			"cannot launch kernel %q with grid %v, block %v and %d bytes of shared memory", shared.Label(), grid, block,
+			sharedBytes)
+	}
+	// Threads may launch one kernel at once, so each has its own arguments.
+	k := &kernel{object: object{context: c.context}, Kernel: shared.Kernel, program: shared.program}
+	next := argumentReader(values, extra)
+	for _, p := range k.Declared() {
+		a := argument{isSet: true}
+		switch p.Kind {
+		case ir.ParamLocal:
+			a.localBytes = int64(max(sharedBytes, 1))
+		case ir.ParamBuffer:
+			a.pointer = load[address](next(8, 8))
+		default:
+			a.value = slices.Clone(array[byte](next(p.Data.Size, p.Data.Align), uint64(p.Data.Size)))
+		}
+		k.arguments = append(k.arguments, a)
+	}
+	c.submit(on, c.stream(on).queue.launchWork(k, r))
+}
+
+// argumentReader gives the place of each argument in turn, from a list of pointers or from the buffer that extra has.
+func argumentReader(values, extra address) func(size, align int64) address {
+	const bufferKey = 1
+	var buffer, offset address
+	for ; extra != 0 && load[uint64](extra) != 0; extra += 16 {
+		if load[uint64](extra) == bufferKey {
+			buffer = load[address](extra + 8)
+		}
+	}
+	return func(size, align int64) address {
+		if buffer == 0 {
+			need("the list of arguments", values)
+			values += 8
+			return load[address](values - 8)
+		}
+		unit := address(max(align, 1))
+		offset = (offset+unit-1)/unit*unit + address(size)
+		return buffer + offset - address(size)
+	}
+}

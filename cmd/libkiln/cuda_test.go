@@ -1,0 +1,98 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var nvcc = flag.String("nvcc", "", "the path of nvcc, for the tests of CUDA programs")
+
+func TestCUDACalls(t *testing.T) {
+	prepare(t)
+	links, program := t.TempDir(), filepath.Join(folder, "calls")
+	for _, name := range []string{"libcuda.so.1", "libcudart.so.13"} {
+		if err := os.Symlink(filepath.Join(folder, "libkiln.so"), filepath.Join(links, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const source = "testdata/cuda/calls.c"
+	if err := runTool("cc", "-g", "-Wall", "-o", program, source, "-L", links, "-l:libcudart.so.13"); err != nil {
+		t.Fatal(err)
+	}
+	checkCases(t, source, program)
+}
+
+func TestEachCUDAFunctionIsAnswered(t *testing.T) {
+	text, err := os.ReadFile("cuda_functions.h")
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed := []string{"__cudaInitModule"}
+	for _, match := range regexp.MustCompile(`[A-Z]\((?:\w+, )?(\w+)\)`).FindAllStringSubmatch(string(text), -1) {
+		listed = append(listed, match[1])
+	}
+	for _, name := range listed {
+		if method, found := cudaFunctions()[name]; !found || method.Type().NumIn() > 12 {
+			t.Errorf("%s is exported, and has no answer that takes up to 11 arguments", name)
+		}
+	}
+	for name := range cudaFunctions() {
+		if !slices.Contains(listed, name) {
+			t.Errorf("%s is not exported", name)
+		}
+	}
+}
+
+// checkProgram builds a source, whose path is from the top of the repository, and holds it to its comments.
+func checkProgram(t *testing.T, source string, compiler ...string) {
+	prepare(t)
+	program, text := filepath.Join(t.TempDir(), "program"), readFromTop(t, source)
+	if err := runTool(compiler[0], append(compiler[1:], filepath.Join("../..", source), "-o", program)...); err != nil {
+		t.Fatal(err)
+	}
+	kiln, want := filepath.Join(folder, "kiln"), regexp.MustCompile(`// prints: (.*\n)`).FindStringSubmatch(text)[1]
+	for _, checks := range []string{"safe", "all"} {
+		if stdout, stderr, status := kilnExec(t, kiln, nil, "--checks", checks, program); status != 0 || stdout != want {
+			t.Errorf("with %s: got status %d and %q, want %q\n%s", checks, status, stdout, want, stderr)
+		}
+	}
+	before, after, _ := strings.Cut(text, "// finds: ")
+	place := fmt.Sprintf(`%s:%d:\d+: %s: `, filepath.Base(source), 1+strings.Count(before, "\n"), strings.Fields(after)[0])
+	if _, stderr, status := kilnExec(t, kiln, nil, program, "wrong"); status != 1 ||
+		!regexp.MustCompile(place).MatchString(stderr) {
+		t.Errorf("got status %d and no %s in\n%s", status, place, stderr)
+	}
+}
+
+func TestOpenACC(t *testing.T) {
+	if _, err := exec.LookPath("nvptx-none-as"); err != nil && !*toolsRequired {
+		t.Skip("this needs GCC's offloading to PTX")
+	}
+	checkProgram(t, "examples/cuda/histogram.cpp", "g++", "-O2", "-g", "-fopenacc", "-foffload=nvptx-none")
+}
+
+func TestNVCC(t *testing.T) {
+	if *nvcc == "" {
+		t.Skip("this needs nvcc: name it with -nvcc")
+	}
+	const source = "cmd/libkiln/testdata/cuda/runtime.cu"
+	compiler := []string{*nvcc, "-ccbin", "g++", "-lineinfo"}
+	checkProgram(t, source, append(compiler, "-cudart", "shared")...)
+	for options, says := range map[string]string{
+		"-cudart static": "rebuild it with nvcc -cudart shared",
+		"-cudart shared -gencode arch=compute_90,code=sm_90": "but no PTX",
+	} {
+		program := filepath.Join(t.TempDir(), "program")
+		err := runTool(*nvcc, slices.Concat(compiler[1:], strings.Fields(options), []string{"../../" + source, "-o", program})...)
+		if _, stderr, _ := kilnExec(t, filepath.Join(folder, "kiln"), nil, program); err != nil || !strings.Contains(stderr, says) {
+			t.Errorf("with %s: %v\n%s", options, err, stderr)
+		}
+	}
+}

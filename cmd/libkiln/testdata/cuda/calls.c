@@ -1,0 +1,185 @@
+// CUDA's driver and runtime, called as nvcc's code would. "calls NAME good|bad" runs one case, as host_checks.c does.
+#include <stdint.h>
+
+#include "../harness.h"
+
+typedef struct {
+	unsigned x, y, z;
+} dim3;
+typedef void *handle;
+enum { TO_DEVICE = 1, TO_HOST, ON_DEVICE, N = 64, BYTES = N * sizeof(int) };
+
+int cudaMalloc(void *, size_t), cudaMallocHost(void *, size_t), cudaMallocPitch(void *, size_t *, size_t, size_t),
+	cudaFree(void *), cudaFreeHost(void *), cudaMemset(void *, int, size_t), cudaMemcpy(void *, void *, size_t, int),
+	cudaMemcpyAsync(void *, void *, size_t, int, handle), cudaMemcpyToSymbol(void *, void *, size_t, size_t, int),
+	cudaMemcpy2D(void *, size_t, void *, size_t, size_t, size_t, int), cudaGetLastError(void),
+	cudaLaunchKernel(void *, dim3, dim3, void **, size_t, handle), cudaStreamCreateWithFlags(handle *, unsigned),
+	cudaStreamDestroy(handle), cudaStreamSynchronize(handle), cudaStreamWaitEvent(handle, handle, unsigned),
+	cudaEventCreate(handle *), cudaEventRecord(handle, handle), cudaEventDestroy(handle),
+	cudaEventElapsedTime(float *, handle, handle), cudaLaunchHostFunc(handle, void (*)(void *), void *),
+	cudaGetDeviceProperties(void *, int), cudaSetDevice(int), cuModuleLoadData(handle *, const void *),
+	cuModuleGetFunction(handle *, handle, const char *), cuModuleGetGlobal_v2(void *, size_t *, handle, const char *),
+	cuMemcpyHtoD_v2(void *, void *, size_t), cuModuleUnload(handle),
+	cuLaunchKernel(handle, int, int, int, int, int, int, int, handle, void **, void **);
+const char *cudaGetErrorName(int);
+handle __cudaRegisterFatBinary(void *);
+void __cudaUnregisterFatBinary(handle), __cudaRegisterFunction(handle, void *, char *, char *),
+	__cudaRegisterVar(handle, void *, char *, char *);
+
+// add(int extra, int *p) does p[i] += step + extra.
+#define PTX ".version 7.0\n.target sm_75\n.address_size 64\n.global .align 4 .u32 step = 1;\n" \
+	".visible .entry add(.param .u32 extra, .param .u64 p) {\n .reg .b32 %r<6>;\n .reg .b64 %a<4>;\n" \
+	" ld.param.u64 %a0, [p];\n ld.param.u32 %r0, [extra];\n cvta.to.global.u64 %a1, %a0;\n mov.u32 %r1, %tid.x;\n" \
+	" mul.wide.u32 %a2, %r1, 4;\n add.s64 %a3, %a1, %a2;\n ld.global.u32 %r2, [%a3];\n ld.global.u32 %r3, [step];\n" \
+	" add.s32 %r4, %r2, %r3;\n add.s32 %r5, %r4, %r0;\n st.global.u32 [%a3], %r5;\n ret;\n}\n"
+
+static struct {
+	uint32_t magic;
+	uint16_t version, header_bytes;
+	uint64_t bytes;
+	uint16_t kind, unused;
+	uint32_t entry_header_bytes;
+	uint64_t code_bytes, rest[6];
+	char code[1024];
+} fat = {0xba55ed50, 1, 16, 64 + 1024, 1, 0, 64, 1024, {0}, PTX};
+static void *wrapper[3] = {(void *)0x1466243b1, &fat};
+
+static int bad, add, step, host[N], *on_device; // that starts as zeros
+static handle stream, independent;
+
+static int launch(handle on, unsigned threads) {
+	return cudaLaunchKernel(&add, (dim3){1, 1, 1}, (dim3){threads, 1, 1}, (void *[]){&(int){10}, &on_device}, 0, on);
+}
+
+static int last_element(void) {
+	OK(cudaMemcpy(host, on_device, BYTES, TO_HOST));
+	return host[N - 1];
+}
+
+static void variable(void) {
+	OK(launch(NULL, N));
+	int values[] = {100, 0};
+	EXPECT(cudaMemcpyToSymbol(&step, values, 4 + bad, 0, TO_DEVICE) == bad); // found: out-of-bounds
+	OK(launch(NULL, N));
+	EXPECT(last_element() == (bad ? 22 : 121));
+}
+
+static void driver(void) {
+	handle module, function;
+	size_t size = 0;
+	int *global;
+	struct {
+		int extra, *p;
+	} arguments = {5, on_device};
+	OK(cuModuleLoadData(&module, PTX));
+	EXPECT(cuModuleGetFunction(&function, module, "absent") == 500);
+	OK(cuModuleGetFunction(&function, module, "add"));
+	EXPECT(cuModuleGetGlobal_v2(&global, &size, module, "step") == 0 && size == 4);
+	OK(cuMemcpyHtoD_v2(global, &(int){2}, 4));
+	void *extra[] = {(void *)1, &arguments, (void *)2, &(size_t){sizeof arguments}, NULL};
+	OK(cuLaunchKernel(function, 1, 1, 1, N, 1, 1, 0, NULL, NULL, extra));
+	OK(cuModuleUnload(module));
+	EXPECT(last_element() == 7);
+}
+
+static void errors(void) {
+	char properties[1008];
+	EXPECT(cudaGetDeviceProperties(properties, 0) == 0 && strncmp(properties, "kiln", 4) == 0);
+	EXPECT(cudaSetDevice(1) == 101 && cudaSetDevice(0) == 0 && cudaGetLastError() == 101 && cudaGetLastError() == 0);
+	EXPECT(cudaMalloc(&(void *){0}, (size_t)1 << 60) == 2);
+	EXPECT(strcmp(cudaGetErrorName(cudaStreamSynchronize(&step)), "cudaErrorInvalidResourceHandle") == 0);
+}
+
+static void too_large_a_block(void) {
+	dim3 one = {1, 1, 1}, block = {1, 1, 64 + bad};
+	void *arguments[] = {&bad, &on_device};
+	if (bad) EXPECT(cudaLaunchKernel(&add, one, block, arguments, 0, NULL) == 9); // found: argument
+}
+
+static void direction(void) {
+	EXPECT(cudaMemcpy(host, on_device, BYTES, bad ? TO_DEVICE : TO_HOST) == bad); // found: argument
+}
+
+static void rows(void) {
+	size_t pitch;
+	int *pitched, back[4][3];
+	OK(cudaMallocPitch(&pitched, &pitch, 12, 4));
+	for (int i = 0; i < N; i++) host[i] = i;
+	EXPECT(cudaMemcpy2D(pitched, pitch, host, 32, 12, 4 + bad, TO_DEVICE) == bad); // found: out-of-bounds
+	if (!bad) EXPECT(cudaMemcpy2D(back, 12, pitched, pitch, 12, 4, TO_HOST) == 0 && back[3][2] == 26);
+	OK(cudaFree(pitched));
+}
+
+static void freed(void) {
+	int *p;
+	OK(cudaMalloc(&p, BYTES));
+	if (bad) OK(cudaFree(p));
+	EXPECT(cudaMemset(p, 0, BYTES) == bad); // found: use-after-free
+	if (!bad) OK(cudaFree(p));
+}
+
+static void freed_twice(void) {
+	int *p;
+	OK(cudaMalloc(&p, BYTES));
+	if (bad) OK(cudaFree(p));
+	EXPECT(cudaFree(p) == bad); // found: double-free
+}
+
+static void default_stream(void) {
+	OK(launch(bad ? independent : stream, N));
+	OK(cudaMemcpy(host, on_device, BYTES, TO_HOST)); // found: command-race
+	EXPECT(bad || host[0] == 11);
+}
+
+static void events(void) {
+	handle before, after;
+	float ms = -1;
+	EXPECT(cudaEventCreate(&before) == 0 && cudaEventCreate(&after) == 0 && cudaEventRecord(before, stream) == 0);
+	OK(launch(stream, N));
+	OK(cudaEventRecord(after, stream));
+	OK(cudaStreamWaitEvent(independent, bad ? before : after, 0));
+	OK(cudaMemcpyAsync(host, on_device, BYTES, TO_HOST, independent)); // found: command-race
+	EXPECT(bad || (host[0] == 11 && cudaEventElapsedTime(&ms, before, after) == 0 && ms > 0));
+	EXPECT(cudaEventDestroy(before) == 0 && cudaEventDestroy(after) == 0);
+}
+
+// Pageable memory may be used again at once, and pinned memory may not.
+static void pinned_source(void) {
+	int *pinned;
+	OK(cudaMallocHost(&pinned, BYTES));
+	int *source = bad ? pinned : host;
+	source[N - 1] = 4;
+	OK(cudaMemcpyAsync(on_device, source, BYTES, TO_DEVICE, stream));
+	source[N - 1] = 5;
+	EXPECT(last_element() == 4);
+	OK(cudaFreeHost(pinned));
+}
+
+static void note_first(void *pinned) { step = *(int *)pinned; }
+
+static void host_function(void) {
+	int *pinned;
+	OK(cudaMallocHost(&pinned, BYTES));
+	OK(launch(stream, N));
+	OK(cudaMemcpyAsync(pinned, on_device, BYTES, TO_HOST, stream));
+	OK(cudaLaunchHostFunc(stream, note_first, pinned));
+	EXPECT(cudaStreamSynchronize(stream) == 0 && step == 11);
+	OK(cudaFreeHost(pinned));
+}
+
+#define CASE(name) if (strcmp(arguments[1], #name) == 0) ran++, name();
+
+int main(int count, char **arguments) {
+	bad = count > 2 && strcmp(arguments[2], "bad") == 0;
+	handle module = __cudaRegisterFatBinary(wrapper);
+	__cudaRegisterFunction(module, &add, "add", "add");
+	__cudaRegisterVar(module, &step, "step", "step");
+	EXPECT(cudaMalloc(&on_device, BYTES) == 0 && cudaMemcpy(on_device, host, BYTES, TO_DEVICE) == 0);
+	EXPECT(cudaStreamCreateWithFlags(&stream, 0) == 0 && cudaStreamCreateWithFlags(&independent, 1) == 0);
+	int ran = 0;
+	CASE(variable) CASE(driver) CASE(errors) CASE(too_large_a_block) CASE(direction) CASE(rows) CASE(freed)
+	CASE(freed_twice) CASE(default_stream) CASE(events) CASE(pinned_source) CASE(host_function)
+	EXPECT(ran == 1 && cudaStreamDestroy(stream) == 0 && cudaStreamDestroy(independent) == 0 && cudaFree(on_device) == 0);
+	__cudaUnregisterFatBinary(module);
+	return finish();
+}
