@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/check"
@@ -206,6 +207,8 @@ func (x *context) reportHostFinding(f audit.Finding) {
 		x.give(shown.String(), hosted.Finding{Finding: finding, Kernel: f.Kernel, Objects: objects})
 	}
 }
+
+func countLaunches(change int64) { atomic.AddInt64((*int64)(&C.kiln_unfinished_launches), change) }
 
 //export kilnEnd
 func kilnEnd() int32 {

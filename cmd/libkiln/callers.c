@@ -1,9 +1,10 @@
 //go:build linux && cgo && (amd64 || arm64)
 
-// With every check on, notes who makes each call, and has Go look for leaks when the host ends.
+// With every check on, notes who makes each call, and says what the host leaves undone when it ends.
 #define _GNU_SOURCE
 #include <execinfo.h>
 #include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include "host.h"
 
 bool kiln_notes_callers;
+int64_t kiln_unfinished_launches;
 
 int32_t kiln_call_go_noted(struct kiln_call *call, const char *function) {
 	struct kiln_caller caller = {function, syscall(SYS_gettid)};
@@ -25,12 +27,16 @@ void kiln_watch_frees(bool on) {
 }
 
 static void end(void *unused) {
-	if (kiln_start() == 0) kiln_call_go(&(struct kiln_call){(kiln_word)kilnEnd});
+	if (kiln_notes_callers) kiln_call_go(&(struct kiln_call){(kiln_word)kilnEnd});
+	long count = LOAD(kiln_unfinished_launches);
+	if (count > 0 && getenv("KILN_EXEC_JOURNAL")) {
+		fprintf(stderr, "kiln: %ld of the program's launches had not run when it ended, and went unchecked\n", count);
+	}
 }
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 
 // The destructors of other libraries may still release objects. A handler that is registered now runs after them all.
 __attribute__((destructor)) static void prepare_end(void) {
-	if (kiln_notes_callers && kiln_is_running()) __cxa_atexit(end, NULL, NULL);
+	if (kiln_is_running()) __cxa_atexit(end, NULL, NULL);
 }

@@ -168,6 +168,8 @@ extern bool kiln_host_has_faults;
 
 // Is set before the host has a device, if every check is on.
 extern bool kiln_notes_callers;
+// Counts those that have been enqueued and have not run.
+extern int64_t kiln_unfinished_launches;
 // Does what kiln_call_go does, with a note of the caller.
 int32_t kiln_call_go_noted(struct kiln_call *call, const char *function);
 // Has the C library overwrite the memory that the host frees, or stops that.

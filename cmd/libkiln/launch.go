@@ -160,9 +160,12 @@ func (q *commandQueue) launchWork(k *kernel, r launch.Range) audit.Work {
 		refuse(cl.INVALID_WORK_GROUP_SIZE, "local_work_size does not fit: %v", err)
 	}
 	name := k.Label()
-	judge := func(findings []check.Finding, err error) error { return q.context.judge(name, findings, err) }
+	judge := func(findings []check.Finding, err error) error {
+		defer countLaunches(-1)
+		return q.context.judge(name, findings, err)
+	}
 	w := audit.Work{Command: k.captured(l, memories, queue.Launch(gocontext.Background(), code, l, memories, judge))}
-	if q.audited != nil {
+	if w.IsLaunch = true; q.audited != nil {
 		w.Trace = audit.NewTrace(form, l, memories)
 		w.Run = w.Trace.Around(w.Run)
 	}

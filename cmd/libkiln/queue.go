@@ -167,6 +167,9 @@ func (q *commandQueue) enqueue(w audit.Work) *queue.Event {
 			return run()
 		}
 	}
+	if w.IsLaunch {
+		countLaunches(1)
+	}
 	if q.audited != nil {
 		return q.audited.Enqueue(caller(), w)
 	}

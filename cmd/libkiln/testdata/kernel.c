@@ -1,5 +1,5 @@
-// kernel SOURCE [STATUS] launches kernel k of SOURCE three times, with five work-items and a buffer of four ints that
-// has never been written, and prints what the host sees. It exits with STATUS.
+// kernel SOURCE [STATUS [held]] launches kernel k of SOURCE three times, with five work-items and a buffer of four ints that
+// has never been written, and prints what the host sees. It exits with STATUS, and perhaps with a launch held back.
 #include "harness.h"
 
 int main(int count, char **arguments) {
@@ -14,5 +14,6 @@ int main(int count, char **arguments) {
 	printf("event %d, last %d\n", state_of(event), int_at(buffer, 3));
 	OK(run(queue, kernel, 5, NULL));
 	printf("finish %d\n", clFinish(queue));
+	if (count > 3) OK(clEnqueueTask(queue, kernel, 1, &(cl_event){clCreateUserEvent(context, NULL)}, NULL));
 	return count > 2 ? atoi(arguments[2]) : failures;
 }

@@ -106,6 +106,7 @@ func (f *Finding) mention(what string, call *Call) *Finding {
 type Work struct {
 	queue.Command
 	Trace      *Trace // of a launch
+	IsLaunch   bool
 	IsBlocking bool
 	mapping    *mapping // that it begins or ends
 	unmaps     bool
