@@ -21,8 +21,8 @@ func newExecCommand() *cobra.Command {
 	var files workbench.HostedFiles
 	command := &cobra.Command{
 		Use:   "exec [--checks C] [--capture DIR] -- PROGRAM [ARGUMENT ...]",
-		Short: "Run an OpenCL or SYCL program on kiln's driver",
-		Long: "Run an OpenCL or SYCL program with kiln as its only platform. Wrong calls and faults in kernels are\n" +
+		Short: "Run an OpenCL, SYCL, CUDA or OpenACC program on kiln's driver",
+		Long: "Run an OpenCL, SYCL, CUDA or OpenACC program on kiln alone. Wrong calls and faults in kernels are\n" +
 			"explained as they happen. The exit status is the program's own if that is not 0, or else 1 if there was\n" +
 			"a finding.",
 		Example: "  kiln exec -- ./blur photo.png\n  kiln exec --checks all -- python3 -m pytest\n" +

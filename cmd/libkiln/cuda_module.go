@@ -32,6 +32,7 @@ type cudaModule struct {
 	failure   *refusal // of loading it
 	program   *program
 	kernels   map[string]*kernel
+	refused   map[string]string // why each of the others cannot run
 	variables map[string]address
 }
 
@@ -81,12 +82,16 @@ var cudaModuleFunctions = map[string]any{
 		find[*cudaModule](c.call, "module", h).count(-1, 0)
 	},
 	"cuModuleGetFunction": func(c cudaCall, out address, h handle, name address) {
-		give(out, find[*cudaModule](c.call, "module", h).kernel(cuda.NotFound, text(name)).handle)
+		give(out, c.kernelIn(find[*cudaModule](c.call, "module", h), cuda.NotFound, text(name)).handle)
 	},
-	"cuModuleGetGlobal": func(c cudaCall, out, sizeOut address, h handle, name address) {
-		at := find[*cudaModule](c.call, "module", h).variable(cuda.NotFound, text(name))
+	"cuModuleGetGlobal": func(c cudaCall, out, sizeOut address, h handle, name address) cl.Status {
+		at := find[*cudaModule](c.call, "module", h).variables[text(name)]
+		if at == 0 {
+			return cuda.NotFound // in silence, since GCC's runtime asks for variables that are optional
+		}
 		store(out, at)
 		store(sizeOut, allocationAt(at).Size)
+		return 0
 	},
 
 	"cuLinkCreate": func(c cudaCall, count uint32, options, values, out address) {
@@ -174,14 +179,16 @@ func (c cudaCall) registered(status cl.Status, inHost address) symbol {
 
 func (c cudaCall) registeredKernel(stub address) *kernel {
 	s := c.registered(cuda.InvalidFunction, stub)
-	return s.module.kernel(cuda.InvalidFunction, s.name)
+	return c.kernelIn(s.module, cuda.InvalidFunction, s.name)
 }
 
 // within gives the address at an offset in a registered variable.
 func (c cudaCall) within(inHost address, offset uint64) address {
 	s := c.registered(cuda.InvalidSymbol, inHost)
-	at := s.module.variable(cuda.InvalidSymbol, s.name)
-	if size := allocationAt(at).Size; offset > uint64(size) {
+	at := s.module.variables[s.name]
+	if at == 0 {
+		refuse(cuda.InvalidSymbol, "the module has no variable %q", s.name)
+	} else if size := allocationAt(at).Size; offset > uint64(size) {
 		refuse(cuda.InvalidValue, "the offset is %d, but %s has %d bytes", offset, s.name, size)
 	}
 	return at + address(offset)
@@ -208,7 +215,9 @@ func (c cudaCall) loadRegistered(m *cudaModule) {
 // cannotRun is a finding, since few programs ask whether a launch has worked.
 func (c cudaCall) cannotRun(status cl.Status, reason string) {
 	f := check.Finding{Kind: check.Failure, Message: c.name + ": " + reason, Count: 1}
-	c.context.give(f.Message, hosted.Finding{Finding: f})
+	if _, seen := c.context.reported.LoadOrStore(f.Message, nil); !seen {
+		c.context.give(f.Message, hosted.Finding{Finding: f})
+	}
 	panic(refusal{status: status, isReported: true})
 }
 
@@ -253,11 +262,7 @@ func (c cudaCall) loadModule(out address, code []byte) {
 
 // compile also makes the variables, in the heap, since the host may ask for their addresses.
 func (c cudaCall) compile(m *cudaModule, code []byte) {
-	il, err := compiled.ReadIL(code)
-	if err != nil {
-		c.cannotRun(cuda.InvalidImage, "the module is not PTX")
-	}
-	result, log, err := il.Build("")
+	result, refused, log, err := compiled.BuildPTX(code)
 	if err != nil {
 		c.cannotRun(cuda.InvalidPTX, strings.TrimSpace(log))
 	}
@@ -265,7 +270,7 @@ func (c cudaCall) compile(m *cudaModule, code []byte) {
 	p.publishIn(c.context)
 	p.makeInternal()
 	p.build = build{status: cl.BUILD_SUCCESS, result: result}
-	m.program, m.kernels, m.variables = p, map[string]*kernel{}, map[string]address{}
+	m.program, m.refused, m.kernels, m.variables = p, refused, map[string]*kernel{}, map[string]address{}
 	for _, k := range p.newKernels(func(module *ir.Module) []*ir.Kernel { return module.Kernels }) {
 		k.makeInternal()
 		m.kernels[k.Name] = k
@@ -300,18 +305,13 @@ func (m *cudaModule) unload() {
 	m.program.count(0, -1)
 }
 
-func (m *cudaModule) kernel(status cl.Status, name string) *kernel {
-	if m.kernels[name] == nil {
+func (c cudaCall) kernelIn(m *cudaModule, status cl.Status, name string) *kernel {
+	if why := m.refused[name]; why != "" {
+		c.cannotRun(cuda.InvalidPTX, strings.TrimSpace(why))
+	} else if m.kernels[name] == nil {
 		refuse(status, "the module has no kernel %q", name)
 	}
 	return m.kernels[name]
-}
-
-func (m *cudaModule) variable(status cl.Status, name string) address {
-	if m.variables[name] == 0 {
-		refuse(status, "the module has no variable %q", name)
-	}
-	return m.variables[name]
 }
 
 // clearLogs leaves the logs that a caller has asked for empty. Errors go to standard error.

@@ -1,3 +1,5 @@
+//go:build linux && cgo && (amd64 || arm64)
+
 package main
 
 import (
@@ -75,7 +77,8 @@ func TestOpenACC(t *testing.T) {
 	if _, err := exec.LookPath("nvptx-none-as"); err != nil && !*toolsRequired {
 		t.Skip("this needs GCC's offloading to PTX")
 	}
-	checkProgram(t, "examples/cuda/histogram.cpp", "g++", "-O2", "-g", "-fopenacc", "-foffload=nvptx-none")
+	checkProgram(t, "examples/cuda/histogram.cpp", "g++", "-O2", "-g", "-fopenacc", "-foffload=nvptx-none",
+		"-foffload-options=-Wa,--no-verify") // A recent ptxas would refuse GCC's target.
 }
 
 func TestNVCC(t *testing.T) {
