@@ -60,7 +60,7 @@ func newExecCommand() *cobra.Command {
 	command.Flags().BoolVar(&settings.strict, "strict", false, strictHelp)
 	command.Flags().StringVar(&settings.subGroupSize, "sub-group-size", "", subGroupHelp)
 	command.Flags().StringVar(&settings.as, "as", "", "report the device as a `gpu` or cpu, for a program that needs one")
-	command.Flags().BoolVar(&settings.cuda, "cuda", false, "stand in for CUDA's libraries, also for a script or its children")
+	command.Flags().BoolVar(&settings.cuda, "cuda", false, "stand in for CUDA's libraries, even under a script")
 	command.Flags().StringVar(&files.JSON, "json", "", "write the findings and refused calls to `FILE`, as JSON")
 	command.Flags().StringVar(&files.SARIF, "sarif", "", "write the findings to `FILE`, as SARIF")
 	command.Flags().StringVar(&settings.suppressions, "suppressions", os.Getenv(hosted.SuppressionsVariable),

@@ -37,7 +37,8 @@ type cudaCall struct{ *call }
 // cudaFunctions has the methods of cudaCall that answer each name. Their parameters are the function's first ones.
 var cudaFunctions = sync.OnceValue(func() map[string]reflect.Value {
 	byName := map[string]reflect.Value{}
-	for _, table := range []map[string]any{cudaDeviceFunctions, cudaMemoryFunctions, cudaStreamFunctions, cudaModuleFunctions} {
+	tables := []map[string]any{cudaDeviceFunctions, cudaMemoryFunctions, cudaStreamFunctions, cudaModuleFunctions}
+	for _, table := range tables {
 		for names, method := range table {
 			for name := range strings.FieldsSeq(names) {
 				byName[name] = reflect.ValueOf(method)
@@ -90,7 +91,7 @@ func cudaContext() *context {
 // makeInternal keeps a new object from counting as the host's to release.
 func (o *object) makeInternal() { o.count(-1, 1) }
 
-var cudaWords = strings.NewReplacer("its shared memory", "its device memory", "non-blocking ", "", "the buffer", "the allocation")
+var cudaWords = strings.NewReplacer("its shared memory", "its device memory", "non-blocking ", "")
 
 func inCUDAsWords(f *audit.Finding) {
 	f.Message = cudaWords.Replace(f.Message)

@@ -112,7 +112,9 @@ var cudaMemoryFunctions = map[string]any{
 	"cuMemsetD8Async cudaMemsetAsync": func(c cudaCall, to address, value byte, size uint64, on handle) {
 		c.fill(to, queue.Run(0, size), []byte{value}, on)
 	},
-	"cuMemsetD32":      func(c cudaCall, to address, value uint32, count uint64) { c.fillWords(to, value, count, synchronous) },
+	"cuMemsetD32": func(c cudaCall, to address, value uint32, count uint64) {
+		c.fillWords(to, value, count, synchronous)
+	},
 	"cuMemsetD32Async": cudaCall.fillWords,
 	"cudaMemset2D": func(c cudaCall, to address, pitch uint64, value byte, width, height uint64) {
 		c.fill(to, rowsOf(pitch, width, height), []byte{value}, synchronous)
@@ -208,8 +210,8 @@ func (c cudaCall) copyFromSymbol(to, symbol address, size, offset uint64, way cu
 }
 
 // copyRows waits just where CUDA promises to, so that a program which relies on more has its race found.
-func (c cudaCall) copyRows(to address, toPitch uint64, from address, fromPitch, width, height uint64, way cuda.Direction,
-	on handle) {
+func (c cudaCall) copyRows(to address, toPitch uint64, from address, fromPitch, width, height uint64,
+	way cuda.Direction, on handle) {
 	if way > cuda.Inferred {
 		refuse(cuda.InvalidDirection, "the direction is %d, which means nothing", way)
 	} else if width == 0 || height == 0 {

@@ -63,7 +63,9 @@ var cudaModuleFunctions = map[string]any{
 	"__cudaInitModule":          func(c cudaCall, wrapper address) { c.loadRegistered(c.register(wrapper, 0, "")) },
 	"__cudaUnregisterFatBinary": cudaCall.unregister,
 	"cudaGetSymbolAddress":      func(c cudaCall, out, symbol address) { give(out, c.within(symbol, 0)) },
-	"cudaGetSymbolSize":         func(c cudaCall, out, symbol address) { give(out, allocationAt(c.within(symbol, 0)).Size) },
+	"cudaGetSymbolSize": func(c cudaCall, out, symbol address) {
+		give(out, allocationAt(c.within(symbol, 0)).Size)
+	},
 
 	"cuModuleLoadData cuModuleLoadFatBinary": func(c cudaCall, out, image address) { c.loadModule(out, c.ptxAt(image)) },
 	"cuModuleLoadDataEx": func(c cudaCall, out, image address, count uint32, options, values address) {

@@ -45,7 +45,9 @@ var cudaStreamFunctions = map[string]any{
 		store[int32](least, 0)
 		store[int32](greatest, 0)
 	},
-	"cuStreamDestroy cudaStreamDestroy": func(c cudaCall, h handle) { find[*cudaStream](c.call, "stream", h).count(-1, 0) },
+	"cuStreamDestroy cudaStreamDestroy": func(c cudaCall, h handle) {
+		find[*cudaStream](c.call, "stream", h).count(-1, 0)
+	},
 	"cuStreamSynchronize cudaStreamSynchronize": func(c cudaCall, h handle) {
 		c.wait(c.submit(h, audit.Work{}))
 	},

@@ -93,8 +93,10 @@ func TestNVCC(t *testing.T) {
 		"-cudart shared -gencode arch=compute_90,code=sm_90": "but no PTX",
 	} {
 		program := filepath.Join(t.TempDir(), "program")
-		err := runTool(*nvcc, slices.Concat(compiler[1:], strings.Fields(options), []string{"../../" + source, "-o", program})...)
-		if _, stderr, _ := kilnExec(t, filepath.Join(folder, "kiln"), nil, program); err != nil || !strings.Contains(stderr, says) {
+		args := slices.Concat(compiler[1:], strings.Fields(options), []string{"../../" + source, "-o", program})
+		err := runTool(*nvcc, args...)
+		_, stderr, _ := kilnExec(t, filepath.Join(folder, "kiln"), nil, program)
+		if err != nil || !strings.Contains(stderr, says) {
 			t.Errorf("with %s: %v\n%s", options, err, stderr)
 		}
 	}

@@ -53,10 +53,11 @@ func inspect(f *elf.File, library string, messages io.Writer) (use CUDA) {
 	paths, _ := f.DynString(elf.DT_RPATH)
 	names := lists.Map(imported, func(s elf.ImportedSymbol) string { return s.Name })
 	use.hasRPath = len(paths) > 0
-	if slices.Contains(needed, cudaDriver) || slices.Contains(names, "GOACC_parallel_keyed") && slices.Contains(names, "GOMP_offload_register_ver") {
+	isOpenACC := slices.Contains(names, "GOACC_parallel_keyed")
+	if slices.Contains(needed, cudaDriver) || isOpenACC && slices.Contains(names, "GOMP_offload_register_ver") {
 		use.libraries = append(use.libraries, cudaDriver)
-	} else if slices.Contains(names, "GOACC_parallel_keyed") {
-		_, _ = fmt.Fprintln(messages, "kiln: the program's OpenACC has no code for a GPU: rebuild it with -foffload=nvptx-none")
+	} else if isOpenACC {
+		_, _ = fmt.Fprintln(messages, "kiln: the program's OpenACC has no GPU code: rebuild it with -foffload=nvptx-none")
 	}
 	switch runtime := lists.Find(needed, func(name string) bool { return strings.HasPrefix(name, "libcudart.") }); {
 	case runtime == cudaRuntime:
@@ -85,7 +86,8 @@ func lacking(library string, imported []string) []string {
 	defer func() { _ = f.Close() }()
 	exported, _ := f.DynamicSymbols()
 	return slices.DeleteFunc(imported, func(name string) bool {
-		return !cudaFunction.MatchString(name) || slices.ContainsFunc(exported, func(s elf.Symbol) bool { return s.Name == name })
+		isIt := func(s elf.Symbol) bool { return s.Name == name }
+		return !cudaFunction.MatchString(name) || slices.ContainsFunc(exported, isIt)
 	})
 }
 
