@@ -109,7 +109,7 @@ static void coarse_grained(void) {
 	HEARD("has been freed before");
 }
 
-// A kernel may reach all of an allocation through a sub-buffer of it, but no further.
+// A kernel may reach all of an allocation through a sub-buffer of it, but no further, and only until it is freed.
 static void sub_buffers(void) {
 	int *p = clSVMAlloc(context, 0, 256, 0), zero = 0, before = heard_count;
 	OK(clEnqueueSVMMemFill(queue, p, &zero, sizeof zero, 256, NO_EVENTS));
@@ -123,9 +123,12 @@ static void sub_buffers(void) {
 	OK(run(queue, set, 33, NULL));
 	OK(clFinish(queue));
 	HEARD("out-of-bounds: write at index 64");
+	clSVMFree(context, p);
+	OK(run(queue, set, 1, NULL));
+	OK(clFinish(queue));
+	HEARD("use-after-free: write of 4 bytes at byte 128 of the allocation of 256 bytes");
 	OK(clReleaseMemObject(part));
 	OK(clReleaseMemObject(whole));
-	clSVMFree(context, p);
 }
 
 static void CL_CALLBACK free_all(cl_command_queue on, cl_uint count, void *pointers[], void *freed) {

@@ -42,7 +42,11 @@ func (h *Heap) Bind(kernel *ir.Kernel, l *launch.Launch, memories []*queue.Memor
 			arg.Bytes = h.shortcutFor(kernel, l.Args[:i])
 		case memories[i] != nil:
 			address := uint64(alloc.Address(memories[i].Bytes))
-			if a, _ := h.find(address); a != nil && kernel.Params[i].Kind == ir.ParamBuffer {
+			switch a, start := h.find(address); {
+			case start == 0 || kernel.Params[i].Kind != ir.ParamBuffer:
+			case a == nil || a.freed: // It is then like any other stale pointer.
+				memories[i], arg.Bytes, arg.Address = nil, nil, address
+			default:
 				access := memories[i].Access
 				memories[i] = h.Memory(a, 0, uint64(a.Size))
 				memories[i].Access, arg.Address, arg.Start = access, a.Address, int64(address-a.Address)
