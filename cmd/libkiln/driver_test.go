@@ -159,6 +159,7 @@ func TestExec(t *testing.T) {
 			"finish -5\ncallbacks 2\nevent -5, last 7\nfinish -5\n", "2 |  p[get_global_id(0)] = 7; }"},
 		{"the program's status comes first", "", []string{"--", kernel, overrun, "42"}, 42, "callbacks 1", "1 finding"},
 		{"a launch that never runs", "", []string{kernel, clean, "0", "held"}, 0, "finish 0", "1 of the program's launches"},
+		{"a launch that is never waited for", "", []string{kernel, overrun, "leave"}, 1, "", "kiln: 1 finding\n"},
 		{"safe checks", "", []string{"--checks", "safe", "--", kernel, unset}, 0, "callbacks 0", "no findings"},
 		{"all checks", "", []string{"--checks", "all", "--", kernel, unset}, 1, "callbacks 1", "  uninitialized in kernel"},
 		{"checks from the environment", "KILN_CHECKS=all", []string{kernel, unset}, 1, "callbacks 1",

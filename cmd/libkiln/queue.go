@@ -6,8 +6,10 @@ import "C"
 
 import (
 	"errors"
+	"time"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
+	"github.com/kiln/kiln/internal/check"
 	"github.com/kiln/kiln/internal/runtime/audit"
 	"github.com/kiln/kiln/internal/runtime/queue"
 )
@@ -77,7 +79,29 @@ func kilnRetainCommandQueue(h handle) int32 {
 
 //export kilnReleaseCommandQueue
 func kilnReleaseCommandQueue(h handle) int32 {
-	return release[*commandQueue]("clReleaseCommandQueue", "command_queue", h)
+	const name = "clReleaseCommandQueue"
+	if status := onQueue(name, h, func(_ *call, q *commandQueue) { q.drain() }); status != 0 {
+		return status
+	}
+	return release[*commandQueue](name, "command_queue", h)
+}
+
+// drainTime bounds drain, since a running kernel may be waiting for what the host does next.
+const drainTime = 2 * time.Second
+
+// drain lets a queue's commands run before the host's last reference to it goes. The host may be about to end, and
+// their findings would then be lost. It does not wait for those that a user event holds back.
+func (q *commandQueue) drain() {
+	s := &q.context.scheduler
+	if q.context.device.checks == check.Off || q.referenceCount() != 1 || inCallback() || !s.IsBusy() {
+		return
+	}
+	last := q.Enqueue(queue.Command{AfterAll: true})
+	for start := time.Now(); s.IsBusy() && time.Since(start) < drainTime; time.Sleep(100 * time.Microsecond) {
+		if state, _ := last.Poll(); state == queue.Ended {
+			return
+		}
+	}
 }
 
 //export kilnGetCommandQueueInfo

@@ -1,5 +1,6 @@
-// kernel SOURCE [STATUS [held]] launches kernel k of SOURCE three times, with five work-items and a buffer of four ints that
-// has never been written, and prints what the host sees. It exits with STATUS, and perhaps with a launch held back.
+// kernel SOURCE [STATUS [held]] launches kernel k of SOURCE three times, with five work-items and a buffer of four ints
+// that has never been written, and prints what the host sees. It exits with STATUS, and perhaps with a launch held
+// back. If STATUS is "leave", it releases the queue and exits without waiting.
 #include "harness.h"
 
 int main(int count, char **arguments) {
@@ -9,6 +10,7 @@ int main(int count, char **arguments) {
 	cl_event event;
 	SET(kernel, 0, buffer);
 	for (int i = 0; i < 3; i++) OK(run(queue, kernel, 5, &event));
+	if (count > 2 && !strcmp(arguments[2], "leave")) return clReleaseCommandQueue(queue);
 	printf("finish %d\n", clFinish(queue));
 	printf("callbacks %d\n", heard_count);
 	printf("event %d, last %d\n", state_of(event), int_at(buffer, 3));
