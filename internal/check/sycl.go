@@ -21,6 +21,7 @@ var syclTerms = strings.NewReplacer(
 	"an atomic function such as atomic_add", "an atomic_ref or a reduction",
 	"barrier(CLK_LOCAL_MEM_FENCE)", "a group_barrier",
 	"barrier(CLK_GLOBAL_MEM_FENCE)", "a group_barrier",
+	"; a barrier orders only the memory that its flags name", "",
 	"with clSVMAlloc or as unified shared memory", "with malloc_shared, malloc_device or malloc_host",
 	"use vloadn and vstoren in place of a cast", "use vec's load and store in place of a cast",
 )

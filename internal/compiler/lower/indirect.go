@@ -58,8 +58,8 @@ func (l *lowering) addHeapParams() {
 		if at, isField := l.fieldOf(v); isField && l.paramFor(at) < 0 {
 			holder := &l.kernel.Params[at.holder]
 			name := holder.Name + fieldPath(holder.Data, at.offset)
-			if holder.IsLambda {
-				name = strings.TrimPrefix(name, holder.Name+".")
+			for holder.IsLambda && strings.HasPrefix(name, holder.Name+".") { // A reduction wraps it in one more.
+				name = name[len(holder.Name)+1:]
 			}
 			add(ir.Param{Name: name, Role: ir.FieldPointer, Holder: at.holder,
 				HolderOffset: at.offset, Pos: holder.Pos}, ir.Global)

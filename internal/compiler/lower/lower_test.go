@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -119,5 +120,20 @@ func BenchmarkKernel(b *testing.B) {
 		if _, err := Kernel(kernel, l, check.Safe); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestCapturedPointersHaveTheirOwnNames(t *testing.T) {
+	const text = `typedef struct { global int *own; struct { global int *wrapped; } f; } lambda;
+		kernel void k(lambda f) { *f.own = *f.f.wrapped; }`
+	module, _ := opencl.Compile(source.NewFile("k.cl", []byte(text)), opencl.Options{Version: 200})
+	kernel := module.Kernels[0]
+	kernel.Params[0].IsLambda = true
+	var names []string
+	for _, param := range WithHeap(kernel).Params[1:] {
+		names = append(names, param.Name)
+	}
+	if slices.Sort(names); !slices.Equal(names, []string{"own", "wrapped"}) {
+		t.Errorf("got %q", names)
 	}
 }

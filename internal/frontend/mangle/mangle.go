@@ -2,6 +2,7 @@
 package mangle
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -69,7 +70,7 @@ func shorten(tree demangle.AST) string {
 		return shorten(tree.Name)
 	case *demangle.Qualified:
 		if _, isLambda := tree.Name.(*demangle.Closure); isLambda {
-			return "lambda in " + outermost(tree.Scope)
+			return "lambda in " + outermost(authorsLambda(tree).Scope)
 		}
 		return shorten(tree.Name)
 	case *demangle.Template:
@@ -83,6 +84,37 @@ func shorten(tree demangle.AST) string {
 		return name
 	}
 	return spellName(tree)
+}
+
+// authorsLambda finds the lambda that a library's own was made for, as in a reduction, or else gives the latter.
+func authorsLambda(lambda *demangle.Qualified) *demangle.Qualified {
+	var found *demangle.Qualified
+	steps := maxMangled // Parts of a name are shared, so a whole walk may be far longer than it.
+	lambda.Traverse(func(part demangle.AST) bool {
+		if name, ok := part.(*demangle.Qualified); ok && found == nil && steps > 0 {
+			if _, isLambda := name.Name.(*demangle.Closure); isLambda && !isInLibrary(name) {
+				found = name
+			}
+		}
+		steps--
+		return found == nil && steps > 0
+	})
+	return cmp.Or(found, lambda)
+}
+
+// isInLibrary goes by the outermost scope of a name, whatever the types of the functions on the way.
+func isInLibrary(tree demangle.AST) bool {
+	switch tree := tree.(type) {
+	case *demangle.Qualified:
+		return isInLibrary(tree.Scope)
+	case *demangle.Typed:
+		return isInLibrary(tree.Name)
+	case *demangle.Template:
+		return isInLibrary(tree.Name)
+	case *demangle.Name:
+		return tree.Name == "sycl" || tree.Name == "oneapi" || tree.Name == "std"
+	}
+	return false
 }
 
 // outermost names the function or functor that a lambda lies in, within any other lambdas.

@@ -63,6 +63,9 @@ int main(int, char **argv) {
     if (mistake == "null") h.parallel_for(64, [=](id<1> i) {
       none[i] = 1; // null, safe: null-pointer
     });
+    if (mistake == "sum") h.parallel_for(range(65), reduction(shared, plus<>()), [=](id<1> i, auto &sum) {
+      sum += data[i]; // sum, safe: in kernel "lambda in main"
+    });
     if (mistake == "assert") h.parallel_for(64, [=](id<1> i) {
       assert(data[i] < 60); // assert, safe: data[i] < 60
     });
