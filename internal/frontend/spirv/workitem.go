@@ -2,7 +2,10 @@ package spirv
 
 // The built-in variables, which say where a work-item is.
 
-import "github.com/kiln/kiln/internal/ir"
+import (
+	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
+)
 
 // The built-in variables by their numbers: ids, what the launch gives, and functions of the library.
 var (
@@ -46,9 +49,9 @@ func (f *function) builtInValues(which uint32) (parts []*ir.Value) {
 	case which == builtInWorkDim:
 		return one(f.Input(ir.I32, ir.Input{Kind: ir.InputWorkDim}))
 	case which == builtInLocalIndex:
-		return one(f.linearID(ir.OpLocalID, ir.InputLocalSize))
+		return one(build.LinearID(f.Builder, ir.OpLocalID, ir.InputLocalSize))
 	case which == builtInGlobalIndex:
-		return one(f.linearID(ir.OpGlobalID, ir.InputGlobalSize))
+		return one(build.LinearID(f.Builder, ir.OpGlobalID, ir.InputGlobalSize))
 	}
 	for d := range uint16(3) {
 		if op, isID := builtInIDs[which]; isID {
@@ -60,16 +63,4 @@ func (f *function) builtInValues(which uint32) (parts []*ir.Value) {
 		}
 	}
 	return parts
-}
-
-func (f *function) linearID(op ir.Op, size ir.InputKind) *ir.Value {
-	linear := f.Int(ir.I64, 0)
-	for _, d := range []uint16{2, 1, 0} {
-		id := f.EmitImm(op, ir.I64, uint64(d))
-		if op == ir.OpGlobalID {
-			id = f.op(ir.OpSub, id, f.Input(ir.I64, ir.Input{Kind: ir.InputGlobalOffset, Index: d}))
-		}
-		linear = f.op(ir.OpAdd, f.op(ir.OpMul, linear, f.Input(ir.I64, ir.Input{Kind: size, Index: d})), id)
-	}
-	return linear
 }

@@ -141,3 +141,16 @@ func Dispatch(b *ir.Builder, key *ir.Value, targets []*ir.Block, keys []int) {
 	}
 	b.Block.JumpTo(targets[last])
 }
+
+// LinearID appends a work-item's number in its group or its launch, from its ids and the matching sizes.
+func LinearID(b *ir.Builder, ids ir.Op, size ir.InputKind) *ir.Value {
+	linear := b.Int(ir.I64, 0)
+	for _, dim := range []uint16{2, 1, 0} {
+		id := b.EmitImm(ids, ir.I64, uint64(dim))
+		if ids == ir.OpGlobalID {
+			id = Arith(b, ir.OpSub, id, b.Input(ir.I64, ir.Input{Kind: ir.InputGlobalOffset, Index: dim}))
+		}
+		linear = Arith(b, ir.OpAdd, Arith(b, ir.OpMul, linear, b.Input(ir.I64, ir.Input{Kind: size, Index: dim})), id)
+	}
+	return linear
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/kiln/kiln/internal/frontend/opencl/ast"
 	"github.com/kiln/kiln/internal/frontend/opencl/types"
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 // intrinsics generates the functions that have no body. Package typecheck gives their signatures.
@@ -58,9 +59,9 @@ func (in intrinsics) scalar(c *ast.Callee, args []*ir.Value) *ir.Value {
 	case "input":
 		return in.Input(ir.I32, ir.Input{Kind: c.Aux.(ir.InputKind)})
 	case "get_global_linear_id":
-		return in.linearID(ir.OpGlobalID, ir.InputGlobalSize)
+		return build.LinearID(in.Builder, ir.OpGlobalID, ir.InputGlobalSize)
 	case "get_local_linear_id":
-		return in.linearID(ir.OpLocalID, ir.InputLocalSize)
+		return build.LinearID(in.Builder, ir.OpLocalID, ir.InputLocalSize)
 	case "dimension":
 		return in.dimension(c.Aux, args[0])
 	case "to_space":
@@ -121,18 +122,6 @@ func (in intrinsics) dimension(what any, dimension *ir.Value) *ir.Value {
 		}
 	}
 	return result
-}
-
-func (in intrinsics) linearID(op ir.Op, size ir.InputKind) *ir.Value {
-	linear := in.Int(ir.I64, 0)
-	for _, dim := range []uint16{2, 1, 0} {
-		id := in.EmitImm(op, ir.I64, uint64(dim))
-		if op == ir.OpGlobalID {
-			id = in.op(ir.OpSub, id, in.Input(ir.I64, ir.Input{Kind: ir.InputGlobalOffset, Index: dim}))
-		}
-		linear = in.op(ir.OpAdd, in.op(ir.OpMul, linear, in.Input(ir.I64, ir.Input{Kind: size, Index: dim})), id)
-	}
-	return linear
 }
 
 func (in intrinsics) atomic(kind ir.AtomicKind, t *types.Type, args []*ir.Value) *ir.Value {
