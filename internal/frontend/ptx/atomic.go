@@ -61,6 +61,8 @@ func (t *translator) atomic(hasResult bool) {
 	space, ordering, s, first, count := t.space(), t.ordering(), t.number(), 0, 2
 	if s.bits < 32 {
 		t.unsupported("atomics of 16 bits")
+	} else if ordering == nil {
+		ordering = t.orderArguments(ir.Relaxed, ir.Relaxed, ir.DeviceScope)
 	}
 	if hasResult {
 		first = 1
@@ -118,13 +120,11 @@ func (t *translator) retry(pointer *ir.Value, s scalar, ordering []*ir.Value,
 func (t *translator) fence() {
 	t.operands(0)
 	t.take("sc", "acq_rel", "acquire", "release")
-	t.need("cta", "gl", "gpu", "sys")
-	t.fullFence()
+	t.fullFence(cmp.Or(scopes[t.need("cta", "gl", "gpu", "sys")], ir.DeviceScope))
 }
 
-func (t *translator) fullFence() {
-	t.Emit(ir.OpFence, ir.Void, t.Int(ir.I32, allMemory), t.Int(ir.I32, int64(ir.Sequential)),
-		t.Int(ir.I32, int64(ir.Unscoped)))
+func (t *translator) fullFence(scope ir.Scope) {
+	t.Emit(ir.OpFence, ir.Void, t.Int(ir.I32, allMemory), t.Int(ir.I32, int64(ir.Sequential)), t.Int(ir.I32, int64(scope)))
 }
 
 func (t *translator) barrier() {

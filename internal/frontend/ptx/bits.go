@@ -19,7 +19,7 @@ func (t *translator) logic(name string, s scalar) {
 		t.result(s, t.resize(t.toBits(t.opImm(ir.OpEq, t.sources(s)[0], 0)), b32, s.carrier()))
 	case "shl":
 		x := t.sources(s, b32)
-		t.result(s, t.shift(ir.OpShl, x[0], x[1]))
+		t.result(s, t.shift(ir.OpShl, unextended(s, x[:1])[0], x[1]))
 	case "shr":
 		x := t.sources(s, b32)
 		t.result(s, t.shift(s.choose(ir.OpShrS, ir.OpShrU), x[0], x[1]))
@@ -28,7 +28,7 @@ func (t *translator) logic(name string, s scalar) {
 		t.require(x[3].IsConst(), "a constant table")
 		t.result(s, t.lookUpBits(x[3].Imm, x[:3], x[0].Type))
 	default:
-		t.result(s, t.op(logicOps[name], t.sources(s, s)...))
+		t.result(s, t.op(logicOps[name], unextended(s, t.sources(s, s))...))
 	}
 }
 
@@ -78,6 +78,9 @@ func (t *translator) bitwise(name string, s scalar) {
 			x = t.op(ir.OpOr, t.opImm(ir.OpShl, t.op(ir.OpAnd, x, low), bits), t.op(ir.OpAnd, t.opImm(ir.OpShrU, x, bits), low))
 		}
 		t.result(s, x)
+	case "fns":
+		x := t.sources(b32, b32, b32)
+		t.result(b32, t.findSetBit(x[0], x[1], x[2]))
 	case "bfe":
 		x := t.sources(s, b32, b32)
 		t.result(s, t.extractField(s, x[0], t.opImm(ir.OpAnd, x[1], 0xff), t.opImm(ir.OpAnd, x[2], 0xff)))
@@ -99,6 +102,23 @@ func (t *translator) extractField(s scalar, x, start, length *ir.Value) *ir.Valu
 	}
 	unused := t.op(ir.OpSub, t.Int(ir.I32, s.bits), t.opImm(ir.OpMinU, length, s.bits))
 	return t.shift(ir.OpShrS, t.shift(ir.OpShl, t.shift(ir.OpShrS, x, start), unused), unused)
+}
+
+// findSetBit counts set bits up or down from a base, and gives the place of the last, or -1. A count of zero looks only
+// at the base.
+func (t *translator) findSetBit(mask, base, count *ir.Value) *ir.Value {
+	below := func(end *ir.Value) *ir.Value {
+		return t.op(ir.OpPopcount, t.op(ir.OpAnd, mask, t.lowMask(ir.I32, end)))
+	}
+	before, through := below(base), below(t.opImm(ir.OpAdd, base, 1))
+	rank := t.op(ir.OpAdd, count, t.pick(t.opImm(ir.OpLeS, count, 0), through, t.opImm(ir.OpSub, before, 1)))
+	rank = t.pick(t.opImm(ir.OpEq, count, 0), t.pick(t.op(ir.OpEq, before, through), t.Int(ir.I32, -1), before), rank)
+	place := t.Int(ir.I32, 0)
+	for step := int64(16); step > 0; step /= 2 {
+		further := t.opImm(ir.OpAdd, place, step)
+		place = t.pick(t.op(ir.OpLeU, below(further), rank), further, place)
+	}
+	return t.pick(t.op(ir.OpLtU, rank, t.op(ir.OpPopcount, mask)), place, t.Int(ir.I32, -1))
 }
 
 func (t *translator) rearrange(name string) *ir.Value {

@@ -36,9 +36,12 @@ func (t *translator) statement(in *statement) {
 	if in.guard != nil {
 		guard = t.read(*in.guard, pred)
 	}
-	if words[0] == "bra" {
+	switch {
+	case words[0] == "bra":
 		t.branch(guard)
-	} else {
+	case guard.Is(0):
+		t.modifiers = nil
+	default:
 		t.Block.Pos = t.At
 		build.If(t.Builder, guard, false, func() { t.instruction(words[0]) })
 	}
@@ -63,7 +66,7 @@ func (t *translator) instruction(name string) {
 		t.floatArithmetic(name, t.number())
 	case "and", "or", "xor", "not", "cnot", "lop3", "shl", "shr":
 		t.logic(name, t.scalar())
-	case "popc", "clz", "bfind", "brev", "bfe", "bfi", "shf", "prmt", "bmsk":
+	case "popc", "clz", "bfind", "brev", "bfe", "bfi", "shf", "prmt", "bmsk", "fns":
 		t.bitwise(name, t.word())
 	case "dp2a", "dp4a":
 		t.dotProduct(int64(name[2] - '0'))

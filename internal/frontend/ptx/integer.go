@@ -8,7 +8,7 @@ func (t *translator) integerArithmetic(name string, s scalar) {
 	t.require(s.bits >= 16, "a type of 16 bits or more")
 	switch name {
 	case "add", "sub", "addc", "subc":
-		x := t.sources(s, s)
+		x := unextended(s, t.sources(s, s))
 		t.result(s, t.sum(s, x[0], x[1], name[0] == 's', len(name) == 4))
 	case "mul", "mad", "madc", "mul24", "mad24":
 		t.multiply(name, s)
@@ -69,6 +69,9 @@ func (t *translator) multiply(name string, s scalar) {
 		types = append(types, to)
 	}
 	x := t.sources(types...)
+	if part == "lo" {
+		x = unextended(s, x)
+	}
 	var product *ir.Value
 	switch {
 	case name[len(name)-1] == '4':

@@ -25,6 +25,7 @@ type translator struct {
 	in        *statement
 	modifiers []string // of that, those that have not been taken
 	marked    source.Pos
+	latest    map[int]written // by variable
 
 	carry, clock int                    // variables
 	own          map[*symbol]*ir.Object // in local and shared memory
@@ -41,7 +42,7 @@ func (k *linker) addKernel(d *symbol) {
 	}
 	f := &ir.Func{Name: mangle.Short(d.name), Pos: k.start(d)}
 	t := &translator{
-		linker: k, Builder: ir.NewBuilder(f.NewBlock()), own: map[*symbol]*ir.Object{},
+		linker: k, Builder: ir.NewBuilder(f.NewBlock()), own: map[*symbol]*ir.Object{}, latest: map[int]written{},
 		kernel: &ir.Kernel{Name: d.name, Entry: f, Pos: f.Pos, GroupSize: d.function.blockSize, CUDA: true},
 		carry:  f.NewVar("carry", ir.Bool), clock: f.NewVar("clock", ir.I64),
 	}
@@ -56,6 +57,7 @@ func (k *linker) addKernel(d *symbol) {
 
 	ir.PromoteVars(f)
 	fold(f)
+	letWaitersRunApart(f)
 	t.resolveShared()
 	t.resolveStrings()
 	t.recoverPointers(strings.Contains(d.name, "$_omp_fn$"))

@@ -161,6 +161,9 @@ func (t *translator) transfer(isStore bool) {
 func (t *translator) access(pointer *ir.Value, space string, s scalar, count int, values []*ir.Value) []*ir.Value {
 	access, flags := &ir.Access{Align: int64(count) * s.bytes()}, ir.Flags(0)
 	ordering := t.ordering()
+	if ordering == nil && space == "global" && s.bits >= 32 && t.has("volatile") { // as PTX's memory model has it
+		ordering = t.orderArguments(ir.Relaxed, ir.Relaxed, ir.SystemScope)
+	}
 	if ordering != nil && s.bits >= 32 {
 		return t.atomicTransfer(pointer, s, count, values, ordering)
 	} else if t.has("volatile") || ordering != nil {
@@ -168,22 +171,17 @@ func (t *translator) access(pointer *ir.Value, space string, s scalar, count int
 	}
 	if values == nil {
 		if values = t.Load(s.mem(), count, pointer, access, flags); ordering != nil {
-			t.fullFence()
+			t.fullFence(ir.DeviceScope)
 		}
 		return values
 	} else if ordering != nil {
-		t.fullFence()
+		t.fullFence(ir.DeviceScope)
 	}
-	// Older kernels count on a warp's threads keeping in step around volatile shared memory. This orders no memory for
-	// the checks, which still report the race.
-	keepInStep := func() {
-		if flags != 0 && space == "shared" {
-			t.Emit(ir.OpSubGroupBarrier, ir.Void, t.Int(ir.I32, 0))
-		}
+	if flags != 0 && space == "shared" {
+		t.keepInStep()
+		defer t.keepInStep()
 	}
-	keepInStep()
 	t.Store(s.mem(), pointer, values, access, flags)
-	keepInStep()
 	return nil
 }
 

@@ -18,6 +18,12 @@ type registerName struct {
 	index, component int64
 }
 
+// written is what a register was given. The rest of the block reads that directly, and so sees which are constants.
+type written struct {
+	block *ir.Block
+	value *ir.Value
+}
+
 func ones(bits int64) uint64 { return ^uint64(0) >> (64 - bits) }
 
 func (t *translator) register(r registerName) int {
@@ -61,7 +67,11 @@ func (t *translator) read(o operand, s scalar) *ir.Value {
 		x = t.addressBits(r.symbol, s)
 	default:
 		t.requireFit(r, s)
-		x = t.Get(t.register(r))
+		if latest := t.latest[t.register(r)]; latest.block == t.Block {
+			x = latest.value
+		} else {
+			x = t.Get(t.register(r))
+		}
 	}
 	if t.require((x.Type == ir.Bool) == (s == pred) && (o.bits == 0 || x.Type.IsInt()), "other operands"); o.isNegated {
 		return t.op(ir.OpNot, x)
@@ -91,6 +101,16 @@ func (t *translator) extend(x *ir.Value, s scalar) *ir.Value {
 	return t.op(ir.OpSExt16, x)
 }
 
+// unextended undoes the extension of 16-bit operands, for an operation whose low bits depend only on theirs.
+func unextended(s scalar, operands []*ir.Value) []*ir.Value {
+	for i, x := range operands {
+		if s.bits == 16 && (x.Op == ir.OpSExt16 || x.Op == ir.OpAnd && x.Args[1].Is(0xffff)) {
+			operands[i] = x.Args[0]
+		}
+	}
+	return operands
+}
+
 // resize gives an integer that has been extended as an s another width.
 func (t *translator) resize(x *ir.Value, s scalar, to ir.Type) *ir.Value {
 	if x.Type == ir.I32 && to == ir.I64 && s.kind == signed {
@@ -116,6 +136,7 @@ func (t *translator) write(o operand, s scalar, x *ir.Value) {
 		x = t.fromBits(t.toBits(x), to)
 	}
 	t.Set(t.register(r), x)
+	t.latest[t.register(r)] = written{t.Block, x}
 }
 
 // writePair writes a result, and a predicate if the operand has the form d|p.

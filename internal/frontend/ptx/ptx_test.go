@@ -231,3 +231,31 @@ func TestOneKernelMayBeRefused(t *testing.T) {
 		t.Errorf("refused %q; the log is %q", refused, log)
 	}
 }
+
+func TestThreadsOfAWarpTakeALockInTurn(t *testing.T) {
+	k := compile(t, kernel("", `wait: atom.global.cas.b32 %r0, [%out], 0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra wait;
+		membar.gl; ld.u32 %r1, [%out+4]; add.u32 %r1, %r1, 1; st.u32 [%out+4], %r1; membar.gl;
+		atom.global.exch.b32 %r0, [%out], 0;`)).Kernels[0]
+	expect(t, k, 40, 0, 40)
+	k = compile(t, kernel(".shared .u32 lock;", `st.relaxed.cta.shared.u32 [lock], 0; bar.sync 0;
+		wait: atom.shared.exch.b32 %r0, [lock], 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra wait;
+		red.add.u32 [%out], 1; st.volatile.shared.u32 [lock], 0;`)).Kernels[0]
+	for _, d := range devices(t) {
+		data := make([]byte, 4)
+		if run(t, d, k, check.Safe, 1, 40, data); data[0] != 40 {
+			t.Errorf("%s: got %v", d.Info().Name, data)
+		}
+	}
+}
+
+func TestThreadsAtDifferentBarriersAreReported(t *testing.T) {
+	k := compile(t, kernel("", `mov.u32 %r0, %tid.x; setp.eq.u32 %p0, %r0, 1; setp.eq.u32 %p1, %r0, 2; @%p0 ret;
+		@%p1 bar.sync 0;
+		@!%p1 bar.sync 0; ld.volatile.u32 %r0, [%out];`)).Kernels[0]
+	for _, d := range devices(t) {
+		findings, _ := run(t, d, k, check.Safe, 1, 4, make([]byte, 4))
+		if len(findings) != 1 || !strings.Contains(findings[0].String(), "thread 2 waits at the barrier at k.ptx:9") {
+			t.Errorf("got %v", findings)
+		}
+	}
+}

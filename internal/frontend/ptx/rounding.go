@@ -5,6 +5,8 @@ package ptx
 // they are equal.
 
 import (
+	"math"
+
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/lists"
 )
@@ -21,6 +23,10 @@ func (t *translator) rounded(op ir.Op, mode string, x ...*ir.Value) *ir.Value {
 		return t.op(op, x...)
 	case op == ir.OpFSub:
 		return t.rounded(ir.OpFAdd, mode, x[0], negated(x[1]))
+	case op == ir.OpFma && staysNearAddend(x[0], x[1], x[2]):
+		nearest := t.op(op, x...)
+		shortfall := t.op(op, x[0], x[1], t.op(ir.OpFSub, x[2], nearest))
+		return t.fromBits(t.step(t.toBits(nearest), nearest.Type.Bits(), shortfall, mode), nearest.Type)
 	case mode == "rm" && op == ir.OpFAdd: // which makes an exact zero negative
 		return negated(t.rounded(op, "rp", negated(x[0]), negated(x[1])))
 	case mode == "rm" && op == ir.OpFma:
@@ -37,6 +43,14 @@ func (t *translator) rounded(op ir.Op, mode string, x ...*ir.Value) *ir.Value {
 		shortfall = t.doubleShortfall(op, nearest, x)
 	}
 	return t.fromBits(t.step(t.toBits(nearest), nearest.Type.Bits(), shortfall, mode), nearest.Type)
+}
+
+// staysNearAddend reports whether a*b + c is so near c that their difference is exact, as it is in NVIDIA's expf.
+func staysNearAddend(a, b, c *ir.Value) bool {
+	size := func(x *ir.Value) float64 { return math.Abs(ir.FloatOf(x.Type, x.Imm)) }
+	isSaturated := a.Op == ir.OpFMin && a.Args[1].Is(ir.FloatBits(a.Type, 1)) && a.Args[0].Op == ir.OpFMax &&
+		a.Args[0].Args[1].Is(0)
+	return isSaturated && b.IsConst() && c.IsConst() && size(b) >= 1 && size(b) <= size(c)/4 && size(c) < 1e30
 }
 
 func (t *translator) double(x *ir.Value) *ir.Value { return t.cast(ir.OpFConvert, ir.F64, x) }

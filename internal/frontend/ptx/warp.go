@@ -3,6 +3,8 @@ package ptx
 // What the threads of a warp do together. A warp is a sub-group of the default size.
 
 import (
+	"slices"
+
 	"github.com/kiln/kiln/internal/ir"
 	"github.com/kiln/kiln/internal/ir/build"
 )
@@ -15,6 +17,48 @@ func (t *translator) lane() *ir.Value {
 
 func (t *translator) ballot(holds *ir.Value) *ir.Value {
 	return t.Emit(ir.OpSubGroupBallot, ir.I32, holds)
+}
+
+// keepInStep is for older kernels, which count on a warp's threads reaching volatile shared memory together. It orders
+// no memory for the checks, so they still report the race.
+func (t *translator) keepInStep() { t.Emit(ir.OpSubGroupBarrier, ir.Void, t.Int(ir.I32, 0)) }
+
+// letWaitersRunApart undoes that where a thread may wait for another, which could then never write.
+func letWaitersRunApart(f *ir.Func) {
+	isStep := func(v *ir.Value) bool { return v.Op == ir.OpSubGroupBarrier && v.Args[0].Is(0) }
+	if ir.ContainsFunc(f.Blocks, isStep) && mayWait(f) {
+		for _, b := range f.Blocks {
+			b.Values = slices.DeleteFunc(b.Values, isStep)
+		}
+	}
+}
+
+// mayWait reports whether the end of a loop depends on what another thread writes. Retrying a swap is not waiting.
+func mayWait(f *ir.Func) bool {
+	loops, isSeen := ir.FindLoops(f), make([]bool, f.NumValues())
+	var work []*ir.Value
+	for _, b := range f.Blocks {
+		if loop := loops.Of(b); b.Cond != nil && (loops.Irreducible || loop != nil && loops.Leaves(loop, b)) {
+			work = append(work, b.Cond)
+		}
+	}
+	for ; len(work) > 0; work = work[1:] {
+		switch v := work[0]; {
+		case isSeen[v.ID], v.Op == ir.OpAtomic && v.Atomic == ir.AtomicCmpXchg && !v.Args[1].IsConst():
+		case v.Op == ir.OpAtomic, v.Flags&ir.Volatile != 0:
+			return true
+		default:
+			isSeen[v.ID], work = true, append(work, v.Args...)
+			if v.Op == ir.OpPhi { // which the branches before it decide
+				for _, b := range append(slices.Clip(v.Block.Preds), loops.Parent(v.Block)) {
+					if b.Cond != nil {
+						work = append(work, b.Cond)
+					}
+				}
+			}
+		}
+	}
+	return false
 }
 
 // collective reads an instruction's sources, and the mask of the threads that it is for, which older PTX leaves out.
