@@ -166,6 +166,11 @@ func isForeign(path string) bool {
 		func(folder string) bool { return strings.Contains(path, folder) })
 }
 
+var syclRemedies = map[string]string{
+	check.CommandRace: "pass the other command's event to depends_on, or wait for it first, or make the queue in_order",
+	check.HostAccess:  "wait for the command's event, or for its queue, before touching or freeing that memory",
+}
+
 func (x *context) reportHostFindings(findings []audit.Finding) {
 	for _, f := range findings {
 		x.reportHostFinding(f)
@@ -189,9 +194,12 @@ func (x *context) reportHostFinding(f audit.Finding) {
 		}
 		finding.Notes, others = append(finding.Notes, note), others+note
 	}
-	finding.Notes = append(finding.Notes, f.Remedy)
 	frames, isInterpreted := hostFrames(f.At)
 	objects := slices.Compact(lists.Map(frames, func(f symbols.Frame) string { return f.Object }))
+	if slices.ContainsFunc(objects, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "libsycl.") }) {
+		f.Remedy = cmp.Or(syclRemedies[f.Kind], f.Remedy)
+	}
+	finding.Notes = append(finding.Notes, f.Remedy)
 	place := finding.Pos.String()
 	if !finding.Pos.IsKnown() && len(frames) > 0 {
 		place = fmt.Sprint(frames[0])

@@ -70,5 +70,9 @@ int main(int, char **argv) {
       assert(data[i] < 60); // assert, safe: data[i] < 60
     });
   });
+  if (mistake == "unordered") {
+    q.memset(shared, 1, 256);
+    q.memcpy(shared + 32, shared, 128); // unordered, all: depends_on
+  }
   q.wait();
 }
