@@ -30,6 +30,7 @@ static const struct error {
 	{400, "cudaErrorInvalidResourceHandle", "CUDA_ERROR_INVALID_HANDLE", "invalid resource handle"},
 	{500, "cudaErrorSymbolNotFound", "CUDA_ERROR_NOT_FOUND", "named symbol not found"},
 	{600, "cudaErrorNotReady", "CUDA_ERROR_NOT_READY", "device not ready"},
+	{710, "cudaErrorAssert", "CUDA_ERROR_ASSERT", "device-side assert triggered"},
 	{719, "cudaErrorLaunchFailure", "CUDA_ERROR_LAUNCH_FAILED", "unspecified launch failure"},
 	{800, "cudaErrorNotPermitted", "CUDA_ERROR_NOT_PERMITTED", "operation not permitted"},
 	{999, "cudaErrorUnknown", "CUDA_ERROR_UNKNOWN", "unknown error"},

@@ -37,7 +37,9 @@ type cudaCall struct{ *call }
 // cudaFunctions has the methods of cudaCall that answer each name. Their parameters are the function's first ones.
 var cudaFunctions = sync.OnceValue(func() map[string]reflect.Value {
 	byName := map[string]reflect.Value{}
-	tables := []map[string]any{cudaDeviceFunctions, cudaMemoryFunctions, cudaStreamFunctions, cudaModuleFunctions}
+	tables := []map[string]any{
+		cudaDeviceFunctions, cudaMemoryFunctions, cudaBoxFunctions, cudaStreamFunctions, cudaModuleFunctions,
+	}
 	for _, table := range tables {
 		for names, method := range table {
 			for name := range strings.FieldsSeq(names) {
@@ -123,6 +125,7 @@ var cudaDeviceFunctions = map[string]any{
 	// These are hints, or are about what there is only one of.
 	"cuInit cuCtxSetCurrent cuCtxPushCurrent cuCtxSetLimit cuFuncSetAttribute cudaSetDeviceFlags cudaDeviceSetLimit " +
 		"cudaDeviceSetCacheConfig cudaFuncSetAttribute cudaFuncSetCacheConfig cudaMemAdvise cudaMemPrefetchAsync " +
+		"cuMemHostRegister cuMemHostUnregister cudaMemPoolSetAttribute cudaMemPoolTrimTo " +
 		"cudaStreamAttachMemAsync cudaHostRegister cudaHostUnregister cudaProfilerStart cudaProfilerStop": func(cudaCall) {},
 	"cuDriverGetVersion cudaDriverGetVersion cudaRuntimeGetVersion": func(_ cudaCall, out address) {
 		give[int32](out, cuda.Version)
@@ -137,8 +140,22 @@ var cudaDeviceFunctions = map[string]any{
 	"cuCtxCreate cuCtxCreate_v4 cuCtxGetCurrent cuCtxPopCurrent cuDevicePrimaryCtxRetain": func(c cudaCall, out address) {
 		store(out, c.context.handle)
 	},
+	"cudaDeviceGetDefaultMemPool cudaDeviceGetMemPool": func(c cudaCall, out address, ordinal int32) {
+		c.device(ordinal)
+		give(out, c.context.handle)
+	},
+	"cuDeviceCanAccessPeer cudaDeviceCanAccessPeer": func(c cudaCall, out address, ordinal, peer int32) {
+		c.device(ordinal)
+		c.device(peer)
+		give[int32](out, 0)
+	},
+	"cuDeviceComputeCapability": func(c cudaCall, major, minor address, ordinal int32) {
+		c.device(ordinal)
+		give[int32](major, cuda.Major)
+		give[int32](minor, cuda.Minor)
+	},
 	"cuCtxSynchronize cuCtxDestroy cuDevicePrimaryCtxRelease cudaDeviceSynchronize": cudaCall.synchronize,
-	"cudaDeviceReset": cudaCall.reset,
+	"cuDevicePrimaryCtxReset cudaDeviceReset":                                       cudaCall.reset,
 	"cuDeviceGetAttribute cudaDeviceGetAttribute": func(c cudaCall, out address, number, ordinal int32) {
 		give(out, c.device(ordinal).Attribute(int(number)))
 	},

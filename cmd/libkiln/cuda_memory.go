@@ -7,6 +7,7 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/cmd/libkiln/internal/cuda"
@@ -30,22 +31,14 @@ var cudaMemoryFunctions = map[string]any{
 	"cuMemAlloc cudaMalloc cudaMallocAsync":                      allocator(deviceMemory),
 	"cuMemAllocHost cuMemHostAlloc cudaMallocHost cudaHostAlloc": allocator(pinnedMemory),
 	"cuMemAllocManaged cudaMallocManaged":                        allocator(managedMemory),
-	"cuMemAllocPitch cudaMallocPitch": func(c cudaCall, out, pitchOut address, width, height uint64) {
-		pitch := queue.MultiplyAdd(width, 1, pitchAlignment-1) &^ (pitchAlignment - 1)
-		give(pitchOut, pitch)
-		allocator(deviceMemory)(c, out, queue.MultiplyAdd(pitch, height, 0))
-	},
-	"cuMemFree cudaFree": func(c cudaCall, p address) {
-		c.synchronize()
-		c.checkFree(p, false)
-		c.context.free(p)
-	},
-	"cuMemFreeHost cudaFreeHost": func(c cudaCall, p address) {
-		c.synchronize()
-		c.checkFree(p, true)
-		c.context.free(p)
-	},
+	"cudaMallocFromPoolAsync":                                    allocator(deviceMemory),
+	"cuMemAllocPitch cudaMallocPitch":                            cudaCall.allocatePitched,
+	"cuMemFree cudaFree":                                         func(c cudaCall, p address) { c.free(p, false) },
+	"cuMemFreeHost cudaFreeHost":                                 func(c cudaCall, p address) { c.free(p, true) },
 	"cudaFreeAsync": func(c cudaCall, p address, on handle) {
+		if p == 0 {
+			return
+		}
 		c.checkFree(p, false)
 		c.submit(on, audit.Work{Command: queue.Command{Always: true, Run: func() error {
 			c.context.freeOrReport(c.name, p)
@@ -57,7 +50,8 @@ var cudaMemoryFunctions = map[string]any{
 		for _, a := range heap.Load().Live() {
 			used += uint64(a.Size)
 		}
-		store(free, min(all-min(all, used), maxAllocation()))
+		room := min(all, maxAllocation()) // Programs allocate what is free in one piece.
+		store(free, room-min(room, used))
 		store(total, all)
 	},
 	"cuMemGetAddressRange": func(c cudaCall, base, size, p address) {
@@ -116,6 +110,9 @@ var cudaMemoryFunctions = map[string]any{
 		c.fillWords(to, value, count, synchronous)
 	},
 	"cuMemsetD32Async": cudaCall.fillWords,
+	"cudaMemset2DAsync": func(c cudaCall, to address, pitch uint64, value byte, width, height uint64, on handle) {
+		c.fill(to, rowsOf(pitch, width, height), []byte{value}, on)
+	},
 	"cudaMemset2D": func(c cudaCall, to address, pitch uint64, value byte, width, height uint64) {
 		c.fill(to, rowsOf(pitch, width, height), []byte{value}, synchronous)
 	},
@@ -135,15 +132,27 @@ func (c cudaCall) allocate(usmType uint32, size uint64, made *audit.Call) addres
 	return c.context.allocateInHeap(request, &allocation{usmType: usmType, made: made})
 }
 
+func (c cudaCall) allocatePitched(out, pitchOut address, width, height uint64) {
+	pitch := queue.MultiplyAdd(width, 1, pitchAlignment-1) &^ (pitchAlignment - 1)
+	give(pitchOut, pitch)
+	allocator(deviceMemory)(c, out, queue.MultiplyAdd(pitch, height, 0))
+}
+
+// free waits for the device, unless there is nothing to free.
+func (c cudaCall) free(p address, isPinned bool) {
+	if p != 0 {
+		c.synchronize()
+		c.checkFree(p, isPinned)
+		c.context.free(p)
+	}
+}
+
 func (c cudaCall) reset() {
 	c.synchronize()
 	heap.Load().FreeAll(func(a *svm.Allocation) bool { return ownerOf(a).context == c.context && ownerOf(a).made != nil })
 }
 
 func (c cudaCall) checkFree(p address, isPinned bool) {
-	if p == 0 {
-		return
-	}
 	switch a, problem := c.context.toFree(p); {
 	case a == nil:
 		c.mistake(check.DoubleFree, cuda.InvalidValue, nil, "free each allocation once, by the pointer that it was made with",
@@ -209,17 +218,27 @@ func (c cudaCall) copyFromSymbol(to, symbol address, size, offset uint64, way cu
 	c.copy(to, c.within(symbol, offset), size, way, on)
 }
 
-// copyRows waits just where CUDA promises to, so that a program which relies on more has its race found.
 func (c cudaCall) copyRows(to address, toPitch uint64, from address, fromPitch, width, height uint64,
 	way cuda.Direction, on handle) {
+	c.copyBox(cuda.Copy{
+		To: cuda.Side{Pointer: uint64(to), Pitch: toPitch}, From: cuda.Side{Pointer: uint64(from), Pitch: fromPitch},
+		Size: [3]uint64{width, height, 1}, Way: way,
+	}, on)
+}
+
+// copyBox waits just where CUDA promises to, so that a program which relies on more has its race found.
+func (c cudaCall) copyBox(box cuda.Copy, on handle) {
+	way := box.Way
 	if way > cuda.Inferred {
 		refuse(cuda.InvalidDirection, "the direction is %d, which means nothing", way)
-	} else if width == 0 || height == 0 {
+	} else if slices.Contains(box.Size[:], 0) {
 		return
 	}
+	to, toRect := boxIn(box.To, box.Size)
+	from, fromRect := boxIn(box.From, box.Size)
 	toDevice, fromDevice := way == cuda.HostToDevice || way == cuda.DeviceToDevice, way>>1 == 1
-	target := c.side("destination", to, rowsOf(toPitch, width, height), toDevice, !toDevice && way != cuda.Inferred)
-	source := c.side("source", from, rowsOf(fromPitch, width, height), fromDevice, !fromDevice && way != cuda.Inferred)
+	target := c.side("destination", to, toRect, toDevice, !toDevice && way != cuda.Inferred)
+	source := c.side("source", from, fromRect, fromDevice, !fromDevice && way != cuda.Inferred)
 	isBlocking := target.allocation == nil || on == synchronous && (isHosts(target) || isHosts(source))
 	if source.allocation == nil && !isBlocking { // The host may use pageable memory again at once.
 		source.Memory = queue.Borrow(bytes.Clone(source.Memory.Bytes))

@@ -5,11 +5,13 @@ package main
 // CUDA's streams and events.
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
 	"github.com/kiln/kiln/cmd/libkiln/internal/cl"
 	"github.com/kiln/kiln/cmd/libkiln/internal/cuda"
+	"github.com/kiln/kiln/internal/lists"
 	"github.com/kiln/kiln/internal/runtime/audit"
 	"github.com/kiln/kiln/internal/runtime/queue"
 )
@@ -39,8 +41,9 @@ const (
 )
 
 var cudaStreamFunctions = map[string]any{
-	"cudaStreamCreate": func(c cudaCall, out address) { c.createStream(out, 0) },
-	"cuStreamCreate cudaStreamCreateWithFlags cudaStreamCreateWithPriority": cudaCall.createStream,
+	"cudaStreamCreate":                                        func(c cudaCall, out address) { c.createStream(out, 0) },
+	"cuStreamCreate cudaStreamCreateWithFlags":                cudaCall.createStream,
+	"cuStreamCreateWithPriority cudaStreamCreateWithPriority": cudaCall.createStream,
 	"cudaDeviceGetStreamPriorityRange": func(_ cudaCall, least, greatest address) {
 		store[int32](least, 0)
 		store[int32](greatest, 0)
@@ -67,7 +70,7 @@ var cudaStreamFunctions = map[string]any{
 	"cudaEventCreate":                        func(c cudaCall, out address) { c.createEvent(out, 0) },
 	"cuEventCreate cudaEventCreateWithFlags": cudaCall.createEvent,
 	"cuEventDestroy cudaEventDestroy":        func(c cudaCall, h handle) { c.event(h).count(-1, 0) },
-	"cuEventRecord cudaEventRecord": func(c cudaCall, h, on handle) {
+	"cuEventRecord cudaEventRecord cudaEventRecordWithFlags": func(c cudaCall, h, on handle) {
 		c.event(h).recorded.Store(c.submit(on, audit.Work{}))
 	},
 	"cuEventSynchronize cudaEventSynchronize": func(c cudaCall, h handle) { c.wait(c.event(h).recorded.Load()) },
@@ -146,17 +149,22 @@ func (c cudaCall) submitCallback(on handle, function address, arguments ...addre
 	}}})
 }
 
-// wait also forgets the event where it is a stream's last, so that a failure is given once.
-func (c cudaCall) wait(e *queue.Event) {
-	if e == nil {
-		return
+// wait waits for all the events that are not nil, even if one fails. It forgets those that are a stream's last, so that
+// a failure is given once.
+func (c cudaCall) wait(events ...*queue.Event) {
+	var failure error
+	for _, e := range events {
+		if e != nil {
+			failure = cmp.Or(failure, c.context.wait(e))
+			for _, s := range c.allStreams() {
+				s.last.CompareAndSwap(e, nil)
+			}
+		}
 	}
-	err := c.context.wait(e)
-	for _, s := range c.allStreams() {
-		s.last.CompareAndSwap(e, nil)
-	}
-	if err != nil {
-		refuse(cuda.LaunchFailure, "%v", err)
+	if c.context.hasAborted.Swap(false) {
+		panic(refusal{status: cuda.FailedAssertion, isReported: true})
+	} else if failure != nil {
+		refuse(cuda.LaunchFailure, "%v", failure)
 	}
 }
 
@@ -167,9 +175,7 @@ func (cudaCall) allStreams() []*cudaStream {
 }
 
 func (c cudaCall) synchronize() {
-	for _, s := range c.allStreams() {
-		c.wait(s.last.Load())
-	}
+	c.wait(lists.Map(c.allStreams(), func(s *cudaStream) *queue.Event { return s.last.Load() })...)
 }
 
 func (c cudaCall) query(e *queue.Event) cl.Status {

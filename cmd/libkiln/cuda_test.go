@@ -29,6 +29,10 @@ func TestCUDACalls(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkCases(t, source, program)
+	report, output, _ := execWithJSON(t, nil, program, "aborted", "bad")
+	if report.ExitStatus != 0 || len(report.Findings) != 1 || report.Findings[0].Kind != "assertion" {
+		t.Errorf("a kernel that aborts gives:\n%s", output)
+	}
 }
 
 func TestEachCUDAFunctionIsAnswered(t *testing.T) {
@@ -79,6 +83,14 @@ func TestOpenACC(t *testing.T) {
 	}
 	checkProgram(t, "examples/cuda/histogram.cpp", "g++", "-O2", "-g", "-fopenacc", "-foffload=nvptx-none",
 		"-foffload-options=-Wa,--no-verify") // A recent ptxas would refuse GCC's target.
+
+	program := filepath.Join(t.TempDir(), "program")
+	if err := runTool("gcc", "-fopenacc", "testdata/cuda/no_kernels.c", "-o", program); err != nil {
+		t.Fatal(err)
+	}
+	if _, stderr, status := kilnExec(t, filepath.Join(folder, "kiln"), nil, program); status != 0 {
+		t.Errorf("a program without kernels has status %d:\n%s", status, stderr)
+	}
 }
 
 func TestNVCC(t *testing.T) {

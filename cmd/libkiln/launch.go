@@ -180,6 +180,9 @@ func (x *context) judge(kernel string, findings []check.Finding, err error) erro
 	counts := false
 	for _, f := range findings {
 		counts = x.reportFinding(kernel, f) || counts
+		if f.Kind == check.Assertion {
+			x.hasAborted.Store(true)
+		}
 	}
 	if err != nil {
 		x.report(fmt.Sprintf("kernel %q failed: %v", kernel, err), true)

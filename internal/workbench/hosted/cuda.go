@@ -26,7 +26,10 @@ type CUDA struct {
 	hasRPath  bool // which counts for more than LD_LIBRARY_PATH
 }
 
-var cudaFunction = regexp.MustCompile(`^(cu|cuda|__cuda)[A-Z]`)
+var (
+	cudaFunction    = regexp.MustCompile(`^(cu|cuda|__cuda)[A-Z]`)
+	openACCFunction = regexp.MustCompile(`^(GOACC|acc)_`)
+)
 
 // FindCUDA looks at a program, and tells messages of whatever will keep its kernels from running under the library.
 // With always, both of CUDA's libraries are replaced whatever the program is.
@@ -53,10 +56,12 @@ func inspect(f *elf.File, library string, messages io.Writer) (use CUDA) {
 	paths, _ := f.DynString(elf.DT_RPATH)
 	names := lists.Map(imported, func(s elf.ImportedSymbol) string { return s.Name })
 	use.hasRPath = len(paths) > 0
-	isOpenACC := slices.Contains(names, "GOACC_parallel_keyed")
-	if slices.Contains(needed, cudaDriver) || isOpenACC && slices.Contains(names, "GOMP_offload_register_ver") {
+	lacksKernels := slices.Contains(names, "GOACC_parallel_keyed") &&
+		!slices.Contains(names, "GOMP_offload_register_ver")
+	isOpenACC := slices.Contains(needed, "libgomp.so.1") && slices.ContainsFunc(names, openACCFunction.MatchString)
+	if slices.Contains(needed, cudaDriver) || isOpenACC && !lacksKernels {
 		use.libraries = append(use.libraries, cudaDriver)
-	} else if isOpenACC {
+	} else if lacksKernels {
 		_, _ = fmt.Fprintln(messages, "kiln: the program's OpenACC has no GPU code: rebuild it with -foffload=nvptx-none")
 	}
 	switch runtime := lists.Find(needed, func(name string) bool { return strings.HasPrefix(name, "libcudart.") }); {

@@ -24,6 +24,7 @@ const (
 	InvalidHandle        cl.Status = 400
 	NotFound             cl.Status = 500
 	NotReady             cl.Status = 600
+	FailedAssertion      cl.Status = 710
 	LaunchFailure        cl.Status = 719
 	NotPermitted         cl.Status = 800
 )

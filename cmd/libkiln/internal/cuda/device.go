@@ -39,6 +39,7 @@ func (d Device) facts() []fact {
 		{75, 360, 4, Major}, {76, 364, 4, Minor}, {81, 624, 8, d.MostSharedMemory}, {97, 672, 8, d.MostSharedMemory},
 		{83, 636, 4, 1},   // managed memory
 		{106, 688, 4, 16}, // blocks on a processor
+		{115, 720, 4, 1},  // allocations in a stream's order
 	}
 }
 

@@ -6,6 +6,13 @@
 typedef struct {
 	unsigned x, y, z;
 } dim3;
+typedef struct {
+	size_t x, y, z;
+} extent;
+typedef struct {
+	void *p;
+	size_t pitch, width, height;
+} pitched_pointer;
 typedef void *handle;
 enum { TO_DEVICE = 1, TO_HOST, ON_DEVICE, N = 64, BYTES = N * sizeof(int) };
 
@@ -19,6 +26,10 @@ int cudaMalloc(void *, size_t), cudaMallocHost(void *, size_t), cudaMallocPitch(
 	cudaEventElapsedTime(float *, handle, handle), cudaLaunchHostFunc(handle, void (*)(void *), void *),
 	cudaGetDeviceProperties(void *, int), cudaSetDevice(int), cuModuleLoadData(handle *, const void *),
 	cuModuleGetFunction(handle *, handle, const char *), cuModuleGetGlobal_v2(void *, size_t *, handle, const char *),
+	cuMemcpy2D_v2(void *), cuMemcpy3D_v2(void *), cudaMemcpy3D(void *), cudaMalloc3D(pitched_pointer *, extent),
+	cudaMemGetInfo(size_t *, size_t *), cudaDeviceSynchronize(void), cudaDeviceGetAttribute(int *, int, int),
+	cudaDeviceGetDefaultMemPool(handle *, int), cudaMallocFromPoolAsync(void *, size_t, handle, handle),
+	cudaFreeAsync(void *, handle), cudaMemset2DAsync(void *, size_t, int, size_t, size_t, handle),
 	cuMemcpyHtoD_v2(void *, void *, size_t), cuModuleUnload(handle),
 	cuLaunchKernel(handle, int, int, int, int, int, int, int, handle, void **, void **);
 const char *cudaGetErrorName(int);
@@ -31,7 +42,9 @@ void __cudaUnregisterFatBinary(handle), __cudaRegisterFunction(handle, void *, c
 	".visible .entry add(.param .u32 extra, .param .u64 p) {\n .reg .b32 %r<6>;\n .reg .b64 %a<4>;\n" \
 	" ld.param.u64 %a0, [p];\n ld.param.u32 %r0, [extra];\n cvta.to.global.u64 %a1, %a0;\n mov.u32 %r1, %tid.x;\n" \
 	" mul.wide.u32 %a2, %r1, 4;\n add.s64 %a3, %a1, %a2;\n ld.global.u32 %r2, [%a3];\n ld.global.u32 %r3, [step];\n" \
-	" add.s32 %r4, %r2, %r3;\n add.s32 %r5, %r4, %r0;\n st.global.u32 [%a3], %r5;\n ret;\n}\n"
+	" add.s32 %r4, %r2, %r3;\n add.s32 %r5, %r4, %r0;\n st.global.u32 [%a3], %r5;\n ret;\n}\n" \
+	".visible .entry stop(.param .u32 wanted) {\n .reg .b32 %r;\n .reg .pred %p;\n ld.param.u32 %r, [wanted];\n" \
+	" setp.ne.u32 %p, %r, 0;\n @%p trap;\n ret;\n}\n"
 
 static struct {
 	uint32_t magic;
@@ -44,7 +57,7 @@ static struct {
 } fat = {0xba55ed50, 1, 16, 64 + 1024, 1, 0, 64, 1024, {0}, PTX};
 static void *wrapper[3] = {(void *)0x1466243b1, &fat};
 
-static int bad, add, step, host[N], *on_device; // that starts as zeros
+static int bad, add, stop, step, host[N], *on_device; // that starts as zeros
 static handle stream, independent;
 
 static int launch(handle on, unsigned threads) {
@@ -90,6 +103,13 @@ static void errors(void) {
 	EXPECT(strcmp(cudaGetErrorName(cudaStreamSynchronize(&step)), "cudaErrorInvalidResourceHandle") == 0);
 }
 
+// The error comes once, from the next call that waits.
+static void aborted(void) {
+	dim3 one = {1, 1, 1};
+	OK(cudaLaunchKernel(&stop, one, one, (void *[]){&bad}, 0, stream));
+	EXPECT(cudaDeviceSynchronize() == (bad ? 710 : 0) && cudaDeviceSynchronize() == 0);
+}
+
 static void too_large_a_block(void) {
 	dim3 one = {1, 1, 1}, block = {1, 1, 64 + bad};
 	void *arguments[] = {&bad, &on_device};
@@ -108,6 +128,42 @@ static void rows(void) {
 	EXPECT(cudaMemcpy2D(pitched, pitch, host, 32, 12, 4 + bad, TO_DEVICE) == bad); // found: out-of-bounds
 	if (!bad) EXPECT(cudaMemcpy2D(back, 12, pitched, pitch, 12, 4, TO_HOST) == 0 && back[3][2] == 26);
 	OK(cudaFree(pitched));
+}
+
+// host is 4 by 4 by 4. The middle 2 by 2 by 2 goes to the device, and parts of that come back.
+static void boxes(void) {
+	enum { HOST = 1, DEVICE };
+	pitched_pointer box;
+	int back[4] = {0};
+	for (int i = 0; i < N; i++) host[i] = i;
+	OK(cudaMalloc3D(&box, (extent){8, 2, 2}));
+	EXPECT(box.pitch >= 8 && box.width == 8 && box.height == 2);
+	size_t from = (size_t)host, at = (size_t)box.p, to = (size_t)back;
+	size_t in[] = {0, 4, 1, 1, from, 16, 16, 4, 0, 0, 0, bad, at, box.pitch, 8, 2, 8, 2, 2, TO_DEVICE};
+	EXPECT(cudaMemcpy3D(in) == bad); // found: out-of-bounds
+	size_t column[] = {4, 0, 0, 0, DEVICE, 0, at, 0, 0, box.pitch, 2, 0, 0, 0, 0, HOST, to, 0, 0, 0, 4, 2, 4, 2, 2};
+	if (!bad) EXPECT(cuMemcpy3D_v2(column) == 0 && memcmp(back, (int[]){22, 26, 38, 42}, 16) == 0);
+	size_t last_rows[] = {0, 2, DEVICE, 0, at, 0, box.pitch, 4, 0, HOST, to, 0, 0, 8, 4, 2};
+	if (!bad) EXPECT(cuMemcpy2D_v2(last_rows) == 0 && memcmp(back, (int[]){22, 37, 38, 41}, 16) == 0);
+	OK(cudaFree(box.p));
+}
+
+static void pool(void) {
+	size_t before, after, total;
+	handle memory;
+	int has_pools, *p;
+	EXPECT(cudaDeviceGetAttribute(&has_pools, 115, 0) == 0 && has_pools && cudaMemGetInfo(&before, &total) == 0);
+	EXPECT(cudaDeviceGetDefaultMemPool(&memory, 0) == 0 && cudaMallocFromPoolAsync(&p, BYTES, memory, stream) == 0);
+	EXPECT(cudaMemGetInfo(&after, &total) == 0 && before - after == BYTES);
+	OK(cudaMemset2DAsync(p, 16, 1, 4, 2, stream));
+	EXPECT(cudaMemcpyAsync(host, p + 4, 4, TO_HOST, stream) == 0 && host[0] == 0x01010101);
+	EXPECT(cudaFreeAsync(p, stream) == 0 && cudaFreeAsync(NULL, stream) == 0 && cudaDeviceSynchronize() == 0);
+}
+
+static void free_of_nothing(void) {
+	OK(launch(independent, N));
+	OK(bad ? cudaFree(NULL) : cudaDeviceSynchronize());
+	OK(cudaMemcpy(host, on_device, BYTES, TO_HOST)); // found: command-race
 }
 
 static void freed(void) {
@@ -173,12 +229,14 @@ int main(int count, char **arguments) {
 	bad = count > 2 && strcmp(arguments[2], "bad") == 0;
 	handle module = __cudaRegisterFatBinary(wrapper);
 	__cudaRegisterFunction(module, &add, "add", "add");
+	__cudaRegisterFunction(module, &stop, "stop", "stop");
 	__cudaRegisterVar(module, &step, "step", "step");
 	EXPECT(cudaMalloc(&on_device, BYTES) == 0 && cudaMemcpy(on_device, host, BYTES, TO_DEVICE) == 0);
 	EXPECT(cudaStreamCreateWithFlags(&stream, 0) == 0 && cudaStreamCreateWithFlags(&independent, 1) == 0);
 	int ran = 0;
 	CASE(variable) CASE(driver) CASE(errors) CASE(too_large_a_block) CASE(direction) CASE(rows) CASE(freed)
-	CASE(freed_twice) CASE(default_stream) CASE(events) CASE(pinned_source) CASE(host_function)
+	CASE(freed_twice) CASE(default_stream) CASE(events) CASE(pinned_source) CASE(host_function) CASE(boxes) CASE(pool)
+	CASE(free_of_nothing) CASE(aborted)
 	EXPECT(ran == 1 && cudaStreamDestroy(stream) == 0 && cudaStreamDestroy(independent) == 0 && cudaFree(on_device) == 0);
 	__cudaUnregisterFatBinary(module);
 	return finish();
