@@ -15,6 +15,7 @@ var cudaTerms = strings.NewReplacer(
 	"private array", "local array", "private variable", "local memory", "private memory", "local memory",
 	"an atomic function such as atomic_add", "an atomic function such as atomicAdd",
 	"barrier(CLK_LOCAL_MEM_FENCE)", "__syncthreads()", "barrier(CLK_GLOBAL_MEM_FENCE)", "__syncthreads()",
+	"; a barrier orders only the memory that its flags name", "",
 	"sub_group_barrier", "__syncwarp()", "global ids run", "the threads' indices run", "test the id", "test the index",
 	"with clSVMAlloc or as unified shared memory, or pass a buffer and store indices",
 	"with cudaMalloc or cudaMallocManaged, or in OpenACC copy it in and attach it",
