@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/kiln/kiln/internal/ir"
+	"github.com/kiln/kiln/internal/ir/build"
 )
 
 var logicOps = map[string]ir.Op{"and": ir.OpAnd, "or": ir.OpOr, "xor": ir.OpXor}
@@ -123,15 +124,7 @@ func (t *translator) findSetBit(mask, base, count *ir.Value) *ir.Value {
 
 func (t *translator) rearrange(name string) *ir.Value {
 	if name == "prmt" {
-		x, word := t.sources(b32, b32, b32), t.Int(ir.I32, 0)
-		for i := range int64(4) {
-			choice := t.opImm(ir.OpShrU, x[2], 4*i)
-			isSet := func(bit int64) *ir.Value { return t.opImm(ir.OpNe, t.opImm(ir.OpAnd, choice, bit), 0) }
-			chosen := t.op(ir.OpShrU, t.pick(isSet(4), x[1], x[0]), t.opImm(ir.OpShl, t.opImm(ir.OpAnd, choice, 3), 3))
-			chosen = t.pick(isSet(8), t.opImm(ir.OpShrS, t.op(ir.OpSExt8, chosen), 7), chosen)
-			word = t.op(ir.OpOr, t.opImm(ir.OpShl, t.opImm(ir.OpAnd, chosen, 0xff), 8*i), word)
-		}
-		return word
+		return t.permute(t.sources(b32, b32, b32))
 	}
 	wraps := t.need("wrap", "clamp") == "wrap"
 	limit := func(count *ir.Value) *ir.Value {
@@ -154,4 +147,52 @@ func (t *translator) rearrange(name string) *ir.Value {
 		return t.op(ir.OpRotl, x[0], left)
 	}
 	return t.op(ir.OpOr, t.shift(ir.OpShl, x[1], left), t.shift(ir.OpShrU, x[0], right))
+}
+
+// permute gives the four bytes of two words that the digits of a third choose.
+func (t *translator) permute(x []*ir.Value) *ir.Value {
+	word := t.Int(ir.I32, 0)
+	for i := range int64(4) {
+		choice := t.opImm(ir.OpShrU, x[2], 4*i)
+		isSet := func(bit int64) *ir.Value { return t.opImm(ir.OpNe, t.opImm(ir.OpAnd, choice, bit), 0) }
+		chosen := t.byteOf(t.pick(isSet(4), x[1], x[0]), t.opImm(ir.OpAnd, choice, 3))
+		chosen = t.pick(isSet(8), t.opImm(ir.OpShrU, t.op(ir.OpSExt8, chosen), 24), chosen)
+		word = t.op(ir.OpOr, t.opImm(ir.OpShl, chosen, 8*i), word)
+	}
+	return word
+}
+
+func (t *translator) byteOf(word, index *ir.Value) *ir.Value {
+	const depth = 8
+	if index.IsConst() {
+		if packed := t.packedByte(word, index.Int(), depth); packed != nil {
+			return packed
+		}
+	}
+	return t.opImm(ir.OpAnd, t.op(ir.OpShrU, word, t.opImm(ir.OpShl, index, 3)), 0xff)
+}
+
+// packedByte finds the loaded byte, or the constant, that was put at a place in a word, or gives nil. nvcc packs bytes
+// only for dp4a to take them apart.
+func (t *translator) packedByte(word *ir.Value, index int64, depth int) *ir.Value {
+	isByte := word.Op == ir.OpExtract && word.Args[0].Mem == ir.MemU8
+	switch {
+	case index < 0, isByte && index > 0:
+		return t.Int(ir.I32, 0)
+	case word.IsConst():
+		return t.Const(ir.I32, word.Imm>>(8*index)&0xff)
+	case isByte:
+		return word
+	case depth == 0:
+	case word.Op == ir.OpShl && word.Args[1].IsConst() && word.Args[1].Imm&^24 == 0:
+		return t.packedByte(word.Args[0], index-word.Args[1].Int()/8, depth-1)
+	case word.Op == ir.OpOr, word.Op == ir.OpAnd:
+		x, y := t.packedByte(word.Args[0], index, depth-1), t.packedByte(word.Args[1], index, depth-1)
+		if x != nil && y != nil && word.Op == ir.OpAnd && y.Is(0xff) {
+			return x
+		} else if x != nil && y != nil {
+			return build.Simplified(t.Func, word.Op, ir.I32, []*ir.Value{x, y})
+		}
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package ptx
 // Arithmetic on floats. Halves are computed as floats, which have enough bits to round twice.
 
 import (
+	"math"
 	"slices"
 
 	"github.com/kiln/kiln/internal/ir"
@@ -46,7 +47,7 @@ func (t *translator) floatArithmetic(name string, s scalar) {
 	flushes, limit := t.has("ftz"), t.take("sat", "relu")
 	spreadsNaN := (name == "min" || name == "max") && t.has("NaN")
 	operands := lists.Map(t.sources(slices.Repeat([]scalar{s}, rule.operands)...), func(x *ir.Value) []*ir.Value {
-		return t.unpack(x, s, flushes)
+		return t.unpack(x, s, flushes && name != "ex2") // for which a subnormal number is as zero anyway
 	})
 	results := make([]*ir.Value, len(operands[0]))
 	for i := range results {
@@ -141,6 +142,9 @@ func (t *translator) extreme(isLesser, spreadsNaN bool, x, y *ir.Value) *ir.Valu
 	op, merge := ir.OpFMax, ir.OpAnd
 	if isLesser {
 		op, merge = ir.OpFMin, ir.OpOr
+	}
+	if y.IsConst() && !spreadsNaN && math.Abs(ir.FloatOf(y.Type, y.Imm)) > 0 {
+		return t.op(op, x, y)
 	}
 	chosen := t.pick(t.op(ir.OpFEq, x, y), t.fromBits(t.op(merge, t.toBits(x), t.toBits(y)), x.Type), t.op(op, x, y))
 	if spreadsNaN {

@@ -125,8 +125,11 @@ func (t *translator) dotProduct(count int64) {
 	x := t.sources(b32, b32, b32)
 	left.bits, right.bits = 32/count, 8
 	for i := range count {
-		x[2] = t.op(ir.OpAdd, x[2], t.op(ir.OpMul, t.extend(t.opImm(ir.OpShrU, x[0], i*left.bits), left),
-			t.extend(t.opImm(ir.OpShrU, x[1], (first+i)*8), right)))
+		a, b := t.byteOf(x[0], t.Int(ir.I32, i)), t.byteOf(x[1], t.Int(ir.I32, first+i))
+		if count == 2 {
+			a = t.opImm(ir.OpShrU, x[0], 16*i)
+		}
+		x[2] = t.op(ir.OpAdd, x[2], t.op(ir.OpMul, t.extend(a, left), t.extend(b, right)))
 	}
 	t.result(b32, x[2])
 }

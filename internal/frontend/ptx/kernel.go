@@ -58,6 +58,7 @@ func (k *linker) addKernel(d *symbol) {
 	ir.PromoteVars(f)
 	fold(f)
 	letWaitersRunApart(f)
+	t.findGlobalIDs()
 	t.resolveShared()
 	t.resolveStrings()
 	t.recoverPointers(strings.Contains(d.name, "$_omp_fn$"))
@@ -124,6 +125,27 @@ func fold(f *ir.Func) {
 		}
 	}
 	f.Cleanup()
+}
+
+// findGlobalIDs recognises ctaid*ntid + tid. A kernel that uses its ids in no other way may have its blocks merged.
+func (t *translator) findGlobalIDs() {
+	isCut := func(v *ir.Value, op ir.Op, imm uint64) bool {
+		return v.Op == ir.OpTrunc && v.Args[0].Op == op && v.Args[0].Imm == imm
+	}
+	isBlockStart := func(v *ir.Value, d uint16) bool {
+		size := ir.Input{Kind: ir.InputLocalSize, Index: d}.Pack()
+		return v.Op == ir.OpMul && (isCut(v.Args[0], ir.OpGroupID, uint64(d)) && isCut(v.Args[1], ir.OpInput, size) ||
+			isCut(v.Args[1], ir.OpGroupID, uint64(d)) && isCut(v.Args[0], ir.OpInput, size))
+	}
+	t.replace(func(v *ir.Value) *ir.Value {
+		for i := 0; v.Op == ir.OpAdd && i < 6; i++ {
+			if d := uint16(i / 2); isCut(v.Args[i%2], ir.OpLocalID, uint64(d)) && isBlockStart(v.Args[1-i%2], d) {
+				offset := t.Input(ir.I64, ir.Input{Kind: ir.InputGlobalOffset, Index: d})
+				return t.narrow(t.op(ir.OpSub, t.EmitImm(ir.OpGlobalID, ir.I64, uint64(d)), offset), b32)
+			}
+		}
+		return nil
+	})
 }
 
 // keepSharedProducts lets a product be fused only with its one use. NVIDIA's mathematical functions correct the

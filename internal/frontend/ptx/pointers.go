@@ -167,7 +167,9 @@ func (r *recovery) noteAddress(v *ir.Value) {
 	if r.origins[v.ID] != possible || r.isAddress[v] {
 		return
 	}
-	r.isAddress[v] = true
+	if r.isAddress[v] = true; v.Op == ir.OpAtomic { // whose operand may be a size that it adds
+		return
+	}
 	for _, arg := range v.Args {
 		r.noteAddress(arg)
 	}

@@ -259,3 +259,13 @@ func TestThreadsAtDifferentBarriersAreReported(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAddressesBecomeBuffers(t *testing.T) {
+	k := compile(t, header+`.entry k(.param .u64 top, .param .u64 size, .param .u64 bytes, .param .u64 offset) {
+		.reg .b64 %d<5>; ld.param.u64 %d0, [top]; ld.param.u64 %d1, [size]; ld.param.u64 %d2, [bytes];
+		ld.param.u64 %d3, [offset]; atom.add.u64 %d4, [%d0], %d1; st.u8 [%d4], 1;
+		cvta.to.global.u64 %d2, %d2; add.u64 %d3, %d3, %d2; st.global.u8 [%d3], 1; }`).Kernels[0]
+	if got := lists.Join(k.Params, " ", func(p ir.Param) string { return p.TypeName }); got != "long* long uchar* long" {
+		t.Errorf("got %s", got)
+	}
+}
