@@ -43,4 +43,4 @@ RUNTIME(cudaStreamDestroy) RUNTIME(cudaStreamQuery) RUNTIME(cudaStreamSynchroniz
 FREQUENT(cuLaunchKernel, cuLaunchKernel) FREQUENT(cudaLaunchKernel, cudaLaunchKernel)
 FREQUENT(__cudaLaunchKernel, cudaLaunchKernel) FREQUENT(__cudaRegisterFunction, __cudaRegisterFunction)
 FREQUENT(__cudaRegisterVar, __cudaRegisterVar) FREQUENT(__cudaRegisterManagedVar, __cudaRegisterManagedVar)
-FREQUENT(__cudaUnregisterFatBinary, __cudaUnregisterFatBinary)
+FREQUENT(__cudaUnregisterFatBinary, __cudaUnregisterFatBinary) FREQUENT(cudaLaunchKernelExC, cudaLaunchKernelExC)

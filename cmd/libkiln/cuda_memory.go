@@ -150,6 +150,7 @@ func (c cudaCall) free(p address, isPinned bool) {
 func (c cudaCall) reset() {
 	c.synchronize()
 	heap.Load().FreeAll(func(a *svm.Allocation) bool { return ownerOf(a).context == c.context && ownerOf(a).made != nil })
+	resetVariables()
 }
 
 func (c cudaCall) checkFree(p address, isPinned bool) {

@@ -6,7 +6,9 @@ package main
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -32,8 +34,9 @@ type cudaModule struct {
 	failure   *refusal // of loading it
 	program   *program
 	kernels   map[string]*kernel
-	refused   map[string]string // why each of the others cannot run
-	variables map[string]address
+	refused   map[string]string  // why each of the others cannot run
+	variables map[string]address // those that have symbols
+	places    map[*ir.Object]address
 }
 
 func (*cudaModule) kind() kind { return kind{"a module", cuda.InvalidHandle} }
@@ -128,6 +131,16 @@ var cudaModuleFunctions = map[string]any{
 	},
 	"cuLaunchKernel": func(c cudaCall, h handle, gx, gy, gz, bx, by, bz, shared uint32, on handle, values, extra address) {
 		c.launch(c.function(h), [3]uint32{gx, gy, gz}, [3]uint32{bx, by, bz}, uint64(shared), on, values, extra)
+	},
+	"cudaLaunchKernelExC": func(c cudaCall, configuration, stub, values address) {
+		need("the configuration", configuration)
+		given := load[cuda.LaunchConfiguration](configuration)
+		for _, a := range array[cuda.LaunchAttribute](address(given.Attributes), uint64(given.AttributeCount)) {
+			if a.JoinsBlocks() {
+				c.cannotRun(cuda.InvalidValue, "kiln has no cooperative launches, and no clusters")
+			}
+		}
+		c.launch(c.registeredKernel(stub), given.Grid, given.Block, given.SharedBytes, handle(given.Stream), values, 0)
 	},
 	"cudaLaunchKernel": func(c cudaCall, stub address, gxy uint64, gz uint32, bxy uint64, bz uint32, values address,
 		shared uint64, on handle) {
@@ -277,28 +290,56 @@ func (c cudaCall) compile(m *cudaModule, code []byte) {
 		k.makeInternal()
 		m.kernels[k.Name] = k
 	}
+	m.places = map[*ir.Object]address{}
 	for _, v := range result.Module.Variables {
 		usmType, size := uint32(deviceMemory), uint64(max(v.Size, 1))
 		if m.managed[v.Symbol] != 0 {
 			usmType = managedMemory
 		}
 		at := c.allocate(usmType, size, nil)
-		view, contents := extentAt(cuda.InvalidValue, v.Name, at, size).View, make([]byte, size)
-		copy(contents, v.Data)
-		fillFrom(view, queue.View{Memory: queue.Borrow(contents), Rect: view.Rect})
 		store(m.managed[v.Symbol], at)
-		m.variables[v.Symbol], p.variables[v] = at, view.Memory
+		m.variables[v.Symbol], m.places[v], p.variables[v] = at, at, extentAt(cuda.InvalidValue, v.Name, at, size).Memory
 		if usmType == managedMemory { // The host names it by its address.
 			c.register(m.wrapper, at, v.Symbol)
 		}
 	}
+	m.initialize()
+}
+
+// initialize gives the variables their first contents, in which pointers are addresses in the heap.
+func (m *cudaModule) initialize() {
+	for v, at := range m.places {
+		contents := make([]byte, max(v.Size, 1))
+		copy(contents, v.Data)
+		for _, p := range v.Pointers {
+			binary.LittleEndian.PutUint64(contents[p.At:], uint64(m.places[p.To])+uint64(p.Offset))
+		}
+		view := extentAt(cuda.InvalidValue, v.Name, at, uint64(len(contents))).View
+		fillFrom(view, queue.View{Memory: queue.Borrow(contents), Rect: view.Rect})
+	}
+}
+
+// resetVariables is for the modules that the runtime has registered, which outlast a reset of the device.
+func resetVariables() {
+	cudaState.Lock()
+	modules := slices.Collect(maps.Values(cudaState.modules))
+	cudaState.Unlock()
+	for _, m := range modules {
+		m.reset()
+	}
+}
+
+func (m *cudaModule) reset() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.initialize()
 }
 
 func (m *cudaModule) unload() {
 	if m.program == nil {
 		return
 	}
-	for _, at := range m.variables {
+	for _, at := range m.places {
 		m.program.context.free(at)
 	}
 	for _, k := range m.kernels {

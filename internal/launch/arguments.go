@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -185,7 +186,7 @@ func (a *Arg) Overlaps(other *Arg) bool {
 func (l *Launch) address(kernel *ir.Kernel, index int) uint64 {
 	param, memory := &kernel.Params[index], l.Args[index].Bytes
 	if param.Variable != nil {
-		return param.Variable.Address
+		return cmp.Or(l.Args[index].Address, param.Variable.Address) // It has the first if it is in the heap.
 	} else if address := l.Args[index].Address; address != 0 || param.Kind == ir.ParamBuffer && memory == nil {
 		return address
 	}

@@ -63,3 +63,22 @@ const (
 	MaxGridSide   = 65535
 	SharedBytes   = 48 << 10
 )
+
+// LaunchConfiguration is a cudaLaunchConfig_t.
+type LaunchConfiguration struct {
+	Grid, Block                     [3]uint32
+	SharedBytes, Stream, Attributes uint64
+	AttributeCount                  uint32
+}
+
+// LaunchAttribute is a cudaLaunchAttribute.
+type LaunchAttribute struct {
+	id, _ uint32
+	value [16]uint32
+}
+
+// JoinsBlocks reports whether it asks for blocks to run together. Other attributes are hints.
+func (a LaunchAttribute) JoinsBlocks() bool {
+	const cooperative, clusterSize = 2, 4
+	return a.id == cooperative && a.value[0] != 0 || a.id == clusterSize && max(a.value[0], a.value[1], a.value[2]) > 1
+}

@@ -30,6 +30,8 @@ int cudaMalloc(void *, size_t), cudaMallocHost(void *, size_t), cudaMallocPitch(
 	cudaMemGetInfo(size_t *, size_t *), cudaDeviceSynchronize(void), cudaDeviceGetAttribute(int *, int, int),
 	cudaDeviceGetDefaultMemPool(handle *, int), cudaMallocFromPoolAsync(void *, size_t, handle, handle),
 	cudaFreeAsync(void *, handle), cudaMemset2DAsync(void *, size_t, int, size_t, size_t, handle),
+	cudaGetSymbolAddress(void *, void *), cudaDeviceReset(void), cudaLaunchKernelExC(void *, void *, void **),
+	cudaMemcpyFromSymbol(void *, void *, size_t, size_t, int),
 	cuMemcpyHtoD_v2(void *, void *, size_t), cuModuleUnload(handle),
 	cuLaunchKernel(handle, int, int, int, int, int, int, int, handle, void **, void **);
 const char *cudaGetErrorName(int);
@@ -44,7 +46,11 @@ void __cudaUnregisterFatBinary(handle), __cudaRegisterFunction(handle, void *, c
 	" mul.wide.u32 %a2, %r1, 4;\n add.s64 %a3, %a1, %a2;\n ld.global.u32 %r2, [%a3];\n ld.global.u32 %r3, [step];\n" \
 	" add.s32 %r4, %r2, %r3;\n add.s32 %r5, %r4, %r0;\n st.global.u32 [%a3], %r5;\n ret;\n}\n" \
 	".visible .entry stop(.param .u32 wanted) {\n .reg .b32 %r;\n .reg .pred %p;\n ld.param.u32 %r, [wanted];\n" \
-	" setp.ne.u32 %p, %r, 0;\n @%p trap;\n ret;\n}\n"
+	" setp.ne.u32 %p, %r, 0;\n @%p trap;\n ret;\n}\n" \
+	".global .align 8 .u64 link = generic(step);\n" \
+	".visible .entry follow(.param .u64 p) {\n .reg .b32 %r;\n .reg .b64 %a<4>;\n ld.param.u64 %a0, [p];\n" \
+	" ld.global.u64 %a1, [link];\n ld.u32 %r, [%a1];\n st.u32 [%a0], %r;\n mov.u64 %a2, step;\n" \
+	" cvta.global.u64 %a3, %a2;\n st.u64 [%a0+8], %a3;\n ret;\n}\n"
 
 static struct {
 	uint32_t magic;
@@ -53,11 +59,11 @@ static struct {
 	uint16_t kind, unused;
 	uint32_t entry_header_bytes;
 	uint64_t code_bytes, rest[6];
-	char code[1024];
-} fat = {0xba55ed50, 1, 16, 64 + 1024, 1, 0, 64, 1024, {0}, PTX};
+	char code[2048];
+} fat = {0xba55ed50, 1, 16, 64 + 2048, 1, 0, 64, 2048, {0}, PTX};
 static void *wrapper[3] = {(void *)0x1466243b1, &fat};
 
-static int bad, add, stop, step, host[N], *on_device; // that starts as zeros
+static int bad, add, stop, follow, step, host[N], *on_device; // that starts as zeros
 static handle stream, independent;
 
 static int launch(handle on, unsigned threads) {
@@ -75,6 +81,35 @@ static void variable(void) {
 	EXPECT(cudaMemcpyToSymbol(&step, values, 4 + bad, 0, TO_DEVICE) == bad); // found: out-of-bounds
 	OK(launch(NULL, N));
 	EXPECT(last_element() == (bad ? 22 : 121));
+}
+
+// A variable has one address: in first contents, in kernels and in the host.
+static void address_of_variable(void) {
+	dim3 one = {1, 1, 1};
+	void *wanted;
+	OK(cudaMemcpyToSymbol(&step, &(int){9}, 4, 0, TO_DEVICE));
+	OK(cudaLaunchKernel(&follow, one, one, (void *[]){&on_device}, 0, NULL));
+	EXPECT(cudaGetSymbolAddress(&wanted, &step) == 0 && last_element() == 0);
+	EXPECT(host[0] == 9 && memcmp(&host[2], &wanted, 8) == 0);
+}
+
+static void reset(void) {
+	OK(cudaMemcpyToSymbol(&step, &(int){9}, 4, 0, TO_DEVICE));
+	OK(cudaDeviceReset());
+	EXPECT(cudaMemcpyFromSymbol(host, &step, 4, 0, TO_HOST) == 0 && host[0] == 1);
+	OK(cudaMalloc(&on_device, BYTES));
+}
+
+static void configured_launch(void) {
+	int not_cooperative[18] = {2};
+	struct {
+		dim3 grid, block;
+		size_t shared;
+		void *stream, *attributes;
+		unsigned count;
+	} configuration = {{1, 1, 1}, {N, 1, 1}, 0, stream, not_cooperative, 1};
+	OK(cudaLaunchKernelExC(&configuration, &add, (void *[]){&(int){2}, &on_device}));
+	EXPECT(last_element() == 3);
 }
 
 static void driver(void) {
@@ -230,13 +265,14 @@ int main(int count, char **arguments) {
 	handle module = __cudaRegisterFatBinary(wrapper);
 	__cudaRegisterFunction(module, &add, "add", "add");
 	__cudaRegisterFunction(module, &stop, "stop", "stop");
+	__cudaRegisterFunction(module, &follow, "follow", "follow");
 	__cudaRegisterVar(module, &step, "step", "step");
 	EXPECT(cudaMalloc(&on_device, BYTES) == 0 && cudaMemcpy(on_device, host, BYTES, TO_DEVICE) == 0);
 	EXPECT(cudaStreamCreateWithFlags(&stream, 0) == 0 && cudaStreamCreateWithFlags(&independent, 1) == 0);
 	int ran = 0;
 	CASE(variable) CASE(driver) CASE(errors) CASE(too_large_a_block) CASE(direction) CASE(rows) CASE(freed)
 	CASE(freed_twice) CASE(default_stream) CASE(events) CASE(pinned_source) CASE(host_function) CASE(boxes) CASE(pool)
-	CASE(free_of_nothing) CASE(aborted)
+	CASE(free_of_nothing) CASE(aborted) CASE(address_of_variable) CASE(reset) CASE(configured_launch)
 	EXPECT(ran == 1 && cudaStreamDestroy(stream) == 0 && cudaStreamDestroy(independent) == 0 && cudaFree(on_device) == 0);
 	__cudaUnregisterFatBinary(module);
 	return finish();
