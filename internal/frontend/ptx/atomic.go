@@ -123,6 +123,19 @@ func (t *translator) fence() {
 	t.fullFence(cmp.Or(scopes[t.need("cta", "gl", "gpu", "sys")], ir.DeviceScope))
 }
 
+// acquireByAtomics serves the pattern of NVIDIA's guide, in which the last block to count itself reads what the others
+// wrote before their fences, and has no fence of its own.
+func acquireByAtomics(f *ir.Func) {
+	if !ir.Contains(f.Blocks, ir.OpFence) {
+		return
+	}
+	for v := range ir.Values(f.Blocks) {
+		if order := len(v.Args) - 3; v.Op == ir.OpAtomic && v.Atomic < ir.AtomicLoad && v.Args[order].Is(uint64(ir.Relaxed)) {
+			v.Args[order] = f.Int(ir.I32, int64(ir.Acquire))
+		}
+	}
+}
+
 func (t *translator) fullFence(scope ir.Scope) {
 	t.Emit(ir.OpFence, ir.Void, t.Int(ir.I32, allMemory), t.Int(ir.I32, int64(ir.Sequential)), t.Int(ir.I32, int64(scope)))
 }

@@ -58,6 +58,7 @@ func (k *linker) addKernel(d *symbol) {
 	ir.PromoteVars(f)
 	fold(f)
 	letWaitersRunApart(f)
+	acquireByAtomics(f)
 	t.findGlobalIDs()
 	t.resolveShared()
 	t.resolveStrings()

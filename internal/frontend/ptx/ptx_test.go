@@ -269,3 +269,17 @@ func TestOnlyAddressesBecomeBuffers(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTheLastBlockMayReadWhatTheOthersFenced(t *testing.T) {
+	for fence, races := range map[string]int{"membar.gl;": 0, "": 1} {
+		k := compile(t, kernel("", `mov.u32 %r0, %ctaid.x; mad.wide.u32 %d0, %r0, 4, %out; st.u32 [%d0+4], 5;`+fence+
+			`atom.inc.u32 %r1, [%out], 9; setp.ne.u32 %p0, %r1, 1; @%p0 ret;
+			ld.u32 %r2, [%out+4]; ld.u32 %r3, [%out+8]; add.u32 %r2, %r2, %r3; st.u32 [%out+12], %r2;`)).Kernels[0]
+		for _, d := range devices(t) {
+			data := make([]byte, 16)
+			if findings, _ := run(t, d, k, check.All, 2, 1, data); min(len(findings), 1) != races || data[12] != 10 {
+				t.Errorf("with %q: got %v and %v", fence, data, findings)
+			}
+		}
+	}
+}
