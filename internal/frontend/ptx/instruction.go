@@ -20,7 +20,7 @@ var omitted = map[string]string{
 	"cp mbarrier tensormap":                                                             "asynchronous copies",
 	"mapa getctarank clusterlaunchcontrol":                                              "clusters",
 	"alloca stacksave stackrestore":                                                     "alloca",
-	"vadd vsub vabsdiff vmin vmax vshl vshr vmad vset":                                  "video instructions",
+	"vabsdiff vmin vmax vshl vshr vmad vset":                                            "video instructions",
 	"vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 vadd4 vsub4 vavrg4 vabsdiff4 vmin4": "video instructions",
 	"vmax4 vset4": "video instructions",
 }
@@ -70,6 +70,8 @@ func (t *translator) instruction(name string) {
 		t.bitwise(name, t.word())
 	case "dp2a", "dp4a":
 		t.dotProduct(int64(name[2] - '0'))
+	case "vadd", "vsub":
+		t.videoSum(name == "vsub")
 	case "set", "setp":
 		t.compare(name == "setp")
 	case "selp", "slct":

@@ -58,6 +58,16 @@ func (t *translator) sum(s scalar, x, y *ir.Value, subtracts, takesCarry bool) *
 	return total
 }
 
+// videoSum takes the form that GCC has for a sum of three: whole words that wrap, so their signs do not matter.
+func (t *translator) videoSum(subtracts bool) {
+	for range 3 {
+		t.need("u32", "s32")
+	}
+	t.need("add")
+	x := t.sources(b32, b32, b32)
+	t.result(b32, t.op(ir.OpAdd, t.sum(b32, x[0], x[1], subtracts, false), x[2]))
+}
+
 func (t *translator) multiply(name string, s scalar) {
 	part, to := t.need("lo", "hi", "wide"), s
 	if part == "wide" {
