@@ -18,7 +18,7 @@ const launched = `kernel void k(global int *a) { a[get_global_id(0)] = 7; }
 
 func TestAFileWithNoLaunchForTheDeviceDoesNotPass(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "k.cl")
-	if err := os.WriteFile(path, []byte("kernel void k() {}\n//! run global=1 checks=all\n"), 0o666); err != nil {
+	if err := os.WriteFile(path, []byte("kernel void k() {}\n//! run global=2048 local=2048\n"), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	if err := Check(path, gpusim.Open(gpusim.Threads(discrete.PTX))); !errors.Is(err, ErrNothingToRun) {
