@@ -65,7 +65,7 @@ func (s *storage) size(dim int) int {
 }
 
 func (s *storage) whole() queue.View {
-	return queue.View{Memory: s.memory, Rect: queue.Run(0, uint64(len(s.memory.Bytes)))}
+	return s.memory.All()
 }
 
 // NewBuffer returns a buffer of zeros with one, two or three sizes. T is made of numbers and bools, in any arrays

@@ -75,8 +75,10 @@ var freeWatchers struct {
 func watchFrees(on bool) {
 	freeWatchers.Lock()
 	defer freeWatchers.Unlock()
-	if freeWatchers.count--; on {
-		freeWatchers.count += 2
+	if on {
+		freeWatchers.count++
+	} else {
+		freeWatchers.count--
 	}
 	C.kiln_watch_frees(freeWatchers.count > 0)
 }
@@ -196,7 +198,7 @@ func (x *context) reportHostFinding(f audit.Finding) {
 	}
 	frames, isInterpreted := hostFrames(f.At)
 	objects := slices.Compact(lists.Map(frames, func(f symbols.Frame) string { return f.Object }))
-	if slices.ContainsFunc(objects, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "libsycl.") }) {
+	if isSYCLs(f.At) {
 		f.Remedy = cmp.Or(syclRemedies[f.Kind], f.Remedy)
 	}
 	finding.Notes = append(finding.Notes, f.Remedy)
@@ -242,8 +244,9 @@ func reportLeaks() {
 	var leaks []*leak
 	byPlace := map[string]*leak{}
 	note := func(made *audit.Call, kind string) {
-		place := fmt.Sprint(made.Function, lineOf(made))
-		if frames, _ := hostFrames(made); lineOf(made).File == "" && len(frames) > 0 {
+		line := lineOf(made)
+		place := fmt.Sprint(made.Function, line)
+		if frames, _ := hostFrames(made); line.File == "" && len(frames) > 0 {
 			place = fmt.Sprint(made.Function, frames[0])
 		}
 		if byPlace[place] == nil {

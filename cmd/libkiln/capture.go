@@ -76,7 +76,7 @@ func isLoosePointer(arg launch.Arg) bool {
 func bringToHost(memories []*queue.Memory) (err error) {
 	for _, m := range memories {
 		if m != nil {
-			err = cmp.Or(err, queue.View{Memory: m, Rect: queue.Run(0, uint64(len(m.Bytes)))}.OnHost(true, false))
+			err = cmp.Or(err, m.All().OnHost(true, false))
 		}
 	}
 	return err

@@ -146,9 +146,9 @@ func (m *memObject) publishIn(x *context) handle {
 // startAudit gives an object that uses the host's memory a copy instead, as a discrete GPU would.
 func (m *memObject) startAudit(x *context) {
 	var lent *queue.Memory
-	if all := queue.Run(0, m.size()); m.host != 0 {
+	if m.host != 0 {
 		lent, m.storage = m.storage, x.allocate(m.size(), false)
-		fillFrom(queue.View{Memory: m.storage, Rect: all}, queue.View{Memory: lent, Rect: all})
+		fillFrom(m.storage.All(), lent.All())
 	}
 	x.auditor.AddBuffer(caller(), m.storage, lent)
 }
@@ -170,8 +170,8 @@ func newBuffer(c *call, in handle, list address, flags, size uint64, host addres
 	}
 	if given := m.storage; flags&cl.MEM_USE_HOST_PTR == 0 {
 		m.storage = x.allocate(size, given == nil)
-		if all := queue.Run(0, size); given != nil {
-			fillFrom(queue.View{Memory: m.storage, Rect: all}, queue.View{Memory: given, Rect: all})
+		if given != nil {
+			fillFrom(m.storage.All(), given.All())
 		}
 	}
 	return m.publishIn(x)

@@ -36,7 +36,7 @@ func whole(m *queue.Memory) queue.View {
 	if m == nil {
 		return queue.View{}
 	}
-	return queue.View{Memory: m, Rect: queue.Run(0, uint64(len(m.Bytes)))}
+	return m.All()
 }
 
 // AddBuffer must come before any use of a new buffer's memory. If the host has lent it some, memory is a copy of that.

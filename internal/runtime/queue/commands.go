@@ -44,7 +44,7 @@ func (v View) inPieces(unit uint64, inOrder bool, work func(n, start, end uint64
 		}
 	}
 	total := rowUnits * v.rowCount()
-	if v.isBrief() || inOrder || v.Memory.root().IsGuarded {
+	if v.isBrief() || inOrder || v.Memory.Root().IsGuarded {
 		cover(0, total)
 		return nil
 	}
@@ -64,7 +64,7 @@ func (v View) inPieces(unit uint64, inOrder bool, work func(n, start, end uint64
 func transfer(work func() error, isBrief bool, memories ...*Memory) Command {
 	command := Command{Run: work, Brief: isBrief, Keeps: make([]*Lifetime, len(memories))}
 	for i, m := range memories {
-		if command.Keeps[i] = &m.Lifetime; m.root().mirror.IsWindowed() {
+		if command.Keeps[i] = &m.Lifetime; m.Root().mirror.IsWindowed() {
 			all := slices.Clone(memories)
 			command.Run, command.Brief = func() error { return inTurn(all, false, work) }, false
 		}
@@ -98,10 +98,10 @@ func (v View) copy(from View) error {
 // copyOnHost allows for views that overlap, as a buffer in the host's memory may with what it is read into. It then
 // copies whole rows, starting at the end that they move towards.
 func copyOnHost(to, from View) error {
-	target, source := to.absolute(), from.absolute()
-	overlap := target.Offset < source.End() && source.Offset < target.End() && target.Overlaps(source)
-	return to.inPieces(1, overlap || from.Memory.root().IsGuarded, func(n, start, end uint64) {
-		if overlap && target.End() > source.End() {
+	overlap := to.SharesAddresses(from)
+	isBackwards := overlap && to.absolute().End() > from.absolute().End()
+	return to.inPieces(1, overlap || from.Memory.Root().IsGuarded, func(n, start, end uint64) {
+		if isBackwards {
 			n = to.rowCount() - 1 - n
 		}
 		copy(to.rowOf(n)[start:end], from.rowOf(n)[start:])
@@ -174,7 +174,7 @@ func Map(v View, writes bool) (begin, end Command) {
 func (v View) Overlaps(other View) bool {
 	v.Offset += v.Memory.offset
 	other.Offset += other.Memory.offset
-	return v.Memory.root() == other.Memory.root() && v.Rect.Overlaps(other.Rect)
+	return v.Memory.Root() == other.Memory.Root() && v.Rect.Overlaps(other.Rect)
 }
 
 // Kernel is an executable that is released once its creator and all its launches have let go of it.

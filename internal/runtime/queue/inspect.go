@@ -8,11 +8,8 @@ import (
 	"slices"
 )
 
-// Root is the memory that m is a part of, or else m.
-func (m *Memory) Root() *Memory { return m.root() }
-
 // IsBorrowed reports whether m's bytes came from Borrow.
-func (m *Memory) IsBorrowed() bool { return m.root().slack == 0 }
+func (m *Memory) IsBorrowed() bool { return m.Root().slack == 0 }
 
 // Rows gives the host's bytes of each row.
 func (v View) Rows() iter.Seq[[]byte] {

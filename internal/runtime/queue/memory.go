@@ -117,7 +117,7 @@ func (m *Memory) Part(offset, size uint64) *Memory {
 func (m *Memory) part(offset, size uint64) *Memory {
 	end := offset + size
 	part := &Memory{Bytes: m.Bytes[offset:end:end], Access: m.Access, slack: m.slack}
-	part.whole, part.offset = m.root(), m.offset+offset
+	part.whole, part.offset = m.Root(), m.offset+offset
 	if m.unset != nil {
 		part.unset = m.unset.part(offset, size)
 	}
@@ -132,7 +132,7 @@ func (m *Memory) bind(arg *launch.Arg) {
 		arg.Unset = m.unset.Bytes
 	}
 	arg.ReadOnly, arg.WriteOnly = m.Access == ReadOnly, m.Access == WriteOnly
-	whole, offset := m.root(), int64(m.offset)
+	whole, offset := m.Root(), int64(m.offset)
 	if !whole.wasMapped.Load() {
 		return
 	}
@@ -145,7 +145,11 @@ func (m *Memory) bind(arg *launch.Arg) {
 	}
 }
 
-func (m *Memory) root() *Memory {
+// All is the view of all of m's bytes.
+func (m *Memory) All() View { return View{m, Run(0, uint64(len(m.Bytes)))} }
+
+// Root is the memory that m is a part of, or else m.
+func (m *Memory) Root() *Memory {
 	if m.whole == nil {
 		return m
 	}
@@ -154,7 +158,7 @@ func (m *Memory) root() *Memory {
 
 // setMapped adds or removes a mapping, whose place is given within the whole.
 func (m *Memory) setMapped(mapping *launch.Mapping, mapped bool) {
-	whole := m.root()
+	whole := m.Root()
 	whole.mu.Lock()
 	defer whole.mu.Unlock()
 	if mapped {

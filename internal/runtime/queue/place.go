@@ -9,7 +9,7 @@ import (
 // use is the bytes of m from start up to end, in the mirror of its whole.
 func (m *Memory) use(start, end uint64) mirror.Use {
 	span := mirror.Span{Start: int64(m.offset + start), End: int64(m.offset + end)}
-	return mirror.Use{Mirror: m.root().mirror, Span: span}
+	return mirror.Use{Mirror: m.Root().mirror, Span: span}
 }
 
 func (m *Memory) useAll() mirror.Use { return m.use(0, uint64(len(m.Bytes))) }

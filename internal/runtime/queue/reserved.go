@@ -39,19 +39,19 @@ func (m *Memory) Reset(start, end int64, isExposed bool) {
 // inTurn calls work once it is the turn of a transfer or a launch on each of the memories that demands that.
 func inTurn(memories []*Memory, isLaunch bool, work func() error) error {
 	for i, m := range memories {
-		if m == nil || !m.root().mirror.IsWindowed() {
+		if m == nil || !m.Root().mirror.IsWindowed() {
 			continue
 		}
-		isSame := func(other *Memory) bool { return other != nil && other.root() == m.root() }
+		isSame := func(other *Memory) bool { return other != nil && other.Root() == m.Root() }
 		rest := slices.DeleteFunc(slices.Clone(memories[i:]), isSame)
 		if m.unset != nil {
 			rest = append(rest, m.unset)
 		}
 		next := func() error { return inTurn(rest, isLaunch, work) }
 		if isLaunch {
-			return m.root().mirror.WithLaunch(next)
+			return m.Root().mirror.WithLaunch(next)
 		}
-		return m.root().mirror.WithTransfer(next)
+		return m.Root().mirror.WithTransfer(next)
 	}
 	return work()
 }

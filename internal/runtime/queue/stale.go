@@ -16,7 +16,7 @@ type staleBytes struct {
 
 // clearStale comes before every use of the memory's bytes, but for that of overwrite.
 func (m *Memory) clearStale() {
-	s := &m.root().stale
+	s := &m.Root().stale
 	if !s.isLeft.Load() {
 		return
 	}
@@ -31,7 +31,7 @@ func (m *Memory) clearStale() {
 // overwrite calls write, which sets all of the view's bytes on the host unless it fails. If those are the whole
 // memory, it need not be cleared first.
 func (v View) overwrite(write func() error) error {
-	whole := v.Memory.root()
+	whole := v.Memory.Root()
 	if v.byteCount() < uint64(len(whole.Bytes)) {
 		whole.clearStale()
 	}

@@ -10,7 +10,7 @@ func (m *Memory) TrackWrites() (err error) {
 		return err
 	}
 	m.AtEnd(m.unset.Release)
-	return View{m.unset, Run(0, uint64(len(m.Bytes)))}.fill([]byte{0xff})
+	return m.unset.All().fill([]byte{0xff})
 }
 
 // MarkUnset says whether some bytes of Reserved memory count as never written.

@@ -117,5 +117,5 @@ func (s *sharing) view(a *svm.Allocation) queue.View {
 }
 
 func viewOf(data []byte) queue.View {
-	return queue.View{Memory: queue.Borrow(data), Rect: queue.Run(0, uint64(len(data)))}
+	return queue.Borrow(data).All()
 }
